@@ -1,0 +1,1 @@
+//! Shapes, contacts and casts.

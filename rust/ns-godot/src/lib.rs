@@ -1,0 +1,3 @@
+//! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
+
+mod entry;

@@ -1,0 +1,1 @@
+//! Focus, actions and timed runs.

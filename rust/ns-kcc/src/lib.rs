@@ -1,0 +1,1 @@
+//! The character's state, move and stock processors.

@@ -1,0 +1,1 @@
+//! Settings tables: each setting declared once.

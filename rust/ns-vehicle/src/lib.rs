@@ -1,0 +1,1 @@
+//! Suspension, tyres, powertrain and chassis.

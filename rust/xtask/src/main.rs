@@ -1,0 +1,2 @@
+//! The project's commands: demo, test, lint and package.
+fn main() {}
