@@ -1,3 +1,5 @@
 //! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
 
 mod entry;
+mod stepper;
+mod support;

@@ -1,1 +1,14 @@
-//! Settings tables: each setting declared once.
+//! Settings, each declared once.
+//!
+//! A [`table!`] lists name, type, default, limits and help. From it come the struct that the
+//! simulation reads, its serde form, a check of every value, and the Godot property.
+
+mod limits;
+mod table;
+mod value;
+mod variables;
+
+pub use limits::{Limits, Range, angle, layers, range, unlimited};
+pub use table::{Row, SettingError, Table, key};
+pub use value::Value;
+pub use variables::{Variable, VariableError, Variables};

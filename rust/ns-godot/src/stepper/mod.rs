@@ -1,0 +1,128 @@
+//! Steps every vehicle, character and interaction, late in each physics tick.
+//!
+//! A node joins when it enters a 3D world and leaves by dropping its [`Membership`]. The stepping
+//! is done from outside because a script that extends a class replaces that class's own
+//! `_physics_process`, and because input must act in its tick whatever the order of the tree.
+#![allow(dead_code)]
+
+mod node;
+mod space;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use godot::classes::Engine;
+use godot::prelude::*;
+
+pub use self::space::Space;
+
+/// The parts of a tick, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Vehicles,
+    Characters,
+    Interactions,
+}
+
+/// The simulation behind a node. Both methods may run scripts, which may free any node.
+pub trait Stepped {
+    /// Advances by one physics tick.
+    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32);
+
+    /// Updates what is drawn, once a frame, after the game's `_process`.
+    fn draw(self: Rc<Self>, _delta: f32) {}
+}
+
+/// A member's place: its phase, then the order of joining.
+type Place = (Phase, u64);
+
+struct Member {
+    node: Gd<Node>,
+    simulation: Weak<dyn Stepped>,
+    space: Rc<Space>,
+}
+
+#[derive(Default)]
+struct Roster {
+    members: BTreeMap<Place, Member>,
+    joined: u64,
+}
+
+thread_local! {
+    /// Only the main thread adds nodes to the tree, so only its roster is ever used.
+    static ROSTER: RefCell<Roster> = RefCell::default();
+}
+
+/// Keeps a simulation stepped until it is dropped, which must be by the time its node exits the
+/// world.
+pub struct Membership {
+    place: Place,
+    space: Rc<Space>,
+}
+
+impl Membership {
+    /// Steps `simulation` on each tick in which `node` can process.
+    ///
+    /// Returns `None` in the editor, where nothing simulates, and for a node outside any world.
+    pub fn join(node: &Gd<Node3D>, phase: Phase, simulation: Weak<dyn Stepped>) -> Option<Self> {
+        if Engine::singleton().is_editor_hint() || !node.is_inside_tree() {
+            return None;
+        }
+        let space = Space::of(&node.get_world_3d()?);
+        node::ensure_running(node.get_tree());
+        let member = Member { node: node.clone().upcast(), simulation, space: space.clone() };
+        let place = ROSTER.with_borrow_mut(|roster| {
+            roster.joined += 1;
+            roster.members.insert((phase, roster.joined), member);
+            (phase, roster.joined)
+        });
+        Some(Self { place, space })
+    }
+
+    /// The physics space that the node is in.
+    pub fn space(&self) -> &Rc<Space> {
+        &self.space
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        ROSTER.with_borrow_mut(|roster| roster.members.remove(&self.place));
+    }
+}
+
+/// How many simulations are being stepped.
+pub fn member_count() -> usize {
+    ROSTER.with_borrow(|roster| roster.members.len())
+}
+
+fn step_all(delta: f32) {
+    Space::begin_tick_everywhere(delta);
+    for_each_running(|simulation, space| simulation.step(space, delta));
+}
+
+fn draw_all(delta: f32) {
+    for_each_running(|simulation, _| simulation.draw(delta));
+}
+
+/// Visits the members in order, with the roster free to change meanwhile. Whoever joins during the
+/// visit waits for the next one, so that a handler which rejoins cannot make it endless.
+fn for_each_running(mut visit: impl FnMut(Rc<dyn Stepped>, &Rc<Space>)) {
+    let newest = ROSTER.with_borrow(|roster| roster.joined);
+    let mut from: Place = (Phase::Vehicles, 0);
+    while let Some((simulation, space)) = ROSTER.with_borrow(|roster| {
+        roster.members.range(from..).find_map(|(&(phase, order), member)| {
+            from = (phase, order + 1);
+            let node = &member.node;
+            let is_running = order <= newest
+                && node.is_instance_valid()
+                && node.is_inside_tree()
+                && node.can_process();
+            is_running.then_some(())?;
+            Some((member.simulation.upgrade()?, member.space.clone()))
+        })
+    }) {
+        visit(simulation, &space);
+    }
+}

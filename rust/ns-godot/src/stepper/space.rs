@@ -1,0 +1,36 @@
+//! What the members in one physics space share.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use godot::classes::World3D;
+use godot::prelude::*;
+
+/// One physics space. It lives as long as something is stepped in it.
+pub struct Space {
+    world: Gd<World3D>,
+}
+
+thread_local! {
+    static SPACES: RefCell<Vec<Weak<Space>>> = RefCell::default();
+}
+
+impl Space {
+    pub(super) fn of(world: &Gd<World3D>) -> Rc<Self> {
+        Self::all().into_iter().find(|space| space.world == *world).unwrap_or_else(|| {
+            let space = Rc::new(Self { world: world.clone() });
+            SPACES.with_borrow_mut(|spaces| spaces.push(Rc::downgrade(&space)));
+            space
+        })
+    }
+
+    /// Every space that has a member.
+    pub fn all() -> Vec<Rc<Self>> {
+        SPACES.with_borrow_mut(|spaces| {
+            spaces.retain(|space| space.strong_count() > 0);
+            spaces.iter().filter_map(Weak::upgrade).collect()
+        })
+    }
+
+    pub(super) fn begin_tick_everywhere(_delta: f32) {}
+}

@@ -1,0 +1,56 @@
+//! Whose input drives a character, a vehicle or an interaction component.
+
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::prelude::*;
+
+/// `controller_peer`: the node's multiplayer authority.
+pub const AUTHORITY: i32 = 0;
+/// `controller_peer`: nobody, so the inputs are neutral.
+pub const NONE: i32 = -1;
+/// `controller_peer`: scripts on the server.
+pub const AI: i32 = -2;
+
+const SERVER: i32 = 1;
+
+/// A checked value of a `controller_peer` property.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Controller(i32);
+
+/// A number that is neither a peer's id nor a constant.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "controller_peer cannot be {0}: it must be a peer's id, CONTROLLER_AUTHORITY, \
+     CONTROLLER_NONE or CONTROLLER_AI"
+)]
+pub struct ControllerError(i64);
+
+impl Controller {
+    pub fn new(peer: i64) -> Result<Self, ControllerError> {
+        let checked = i32::try_from(peer).ok().filter(|peer| *peer >= AI);
+        checked.map(Self).ok_or(ControllerError(peer))
+    }
+
+    /// The property's value.
+    pub fn peer(self) -> i32 {
+        self.0
+    }
+
+    /// Whether input given to `node` on this machine counts.
+    pub fn is_here(self, node: &Node) -> bool {
+        let controller = match self.0 {
+            NONE => return false,
+            AI => SERVER,
+            AUTHORITY => node.get_multiplayer_authority(),
+            peer => peer,
+        };
+        controller == local_peer(node)
+    }
+}
+
+/// This machine's id. With no live connection it is its own server.
+fn local_peer(node: &Node) -> i32 {
+    node.get_multiplayer()
+        .and_then(|multiplayer| multiplayer.get_multiplayer_peer())
+        .filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED)
+        .map_or(SERVER, |peer| peer.get_unique_id())
+}

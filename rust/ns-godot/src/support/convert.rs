@@ -1,0 +1,54 @@
+//! Between Godot's maths types and glam's.
+
+use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
+use godot::prelude::*;
+
+/// A Godot value that has a counterpart in the core crates.
+pub trait ToCore {
+    type Core;
+
+    fn to_core(self) -> Self::Core;
+}
+
+/// A value of the core crates that has a counterpart in Godot.
+pub trait ToEngine {
+    type Engine;
+
+    fn to_engine(self) -> Self::Engine;
+}
+
+macro_rules! counterparts {
+    ($($engine:ty, $core:ty, |$value:ident| $to_core:expr, $to_engine:expr;)*) => {$(
+        impl ToCore for $engine {
+            type Core = $core;
+
+            #[inline]
+            fn to_core(self) -> $core {
+                let $value = self;
+                $to_core
+            }
+        }
+
+        impl ToEngine for $core {
+            type Engine = $engine;
+
+            #[inline]
+            fn to_engine(self) -> $engine {
+                let $value = self;
+                $to_engine
+            }
+        }
+    )*};
+}
+
+counterparts! {
+    Vector2, Vec2, |v| Vec2::new(v.x, v.y), Vector2::new(v.x, v.y);
+    Vector3, Vec3, |v| Vec3::new(v.x, v.y, v.z), Vector3::new(v.x, v.y, v.z);
+    Quaternion, Quat, |q| Quat::from_xyzw(q.x, q.y, q.z, q.w), Quaternion::new(q.x, q.y, q.z, q.w);
+    Basis, Mat3, |m|
+        Mat3::from_cols(m.col_a().to_core(), m.col_b().to_core(), m.col_c().to_core()),
+        Basis::from_cols(m.x_axis.to_engine(), m.y_axis.to_engine(), m.z_axis.to_engine());
+    Transform3D, Affine3A, |t|
+        Affine3A::from_mat3_translation(t.basis.to_core(), t.origin.to_core()),
+        Transform3D::new(Mat3::from(t.matrix3).to_engine(), Vec3::from(t.translation).to_engine());
+}

@@ -1,0 +1,8 @@
+//! What every system needs to talk to Godot.
+#![allow(dead_code, unused_imports, unused_macros)]
+
+pub mod controller;
+pub mod convert;
+pub mod report;
+pub mod settings;
+pub mod variables;

@@ -1,0 +1,67 @@
+//! Messages for the game's author. Each names the node or resource that it is about.
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use godot::prelude::*;
+use rustc_hash::FxHashSet;
+
+/// The object's class, with its path in the tree or on disk where it has one.
+pub fn describe<T: Inherits<Object>>(object: &Gd<T>) -> String {
+    if !object.is_instance_valid() {
+        return "A freed object".to_owned();
+    }
+    let object = object.clone().upcast::<Object>();
+    let script_name = object.get_script().map(|script| script.get_global_name().to_string());
+    let class = script_name.filter(|name| !name.is_empty());
+    let class = class.unwrap_or_else(|| object.get_class().to_string());
+    let place = match_class! { object,
+        node @ Node => if node.is_inside_tree() {
+            node.get_path().to_string()
+        } else {
+            node.get_name().to_string()
+        },
+        resource @ Resource => resource.get_path().to_string(),
+        _ => String::new(),
+    };
+    if place.is_empty() { class } else { format!("{class} \"{place}\"") }
+}
+
+/// Logs that something asked of `object` was refused.
+pub fn error<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
+    godot::global::push_error(&[sentence(object, message)]);
+}
+
+/// Logs a set-up of `object` that works, but probably not as its author meant.
+pub fn warning<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
+    godot::global::push_warning(&[sentence(object, message)]);
+}
+
+fn sentence<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) -> Variant {
+    format!("{}: {message}.", describe(object)).to_variant()
+}
+
+/// Logs each kind of fault once, for faults that a game would repeat on every tick.
+#[derive(Default)]
+pub struct Once(RefCell<FxHashSet<String>>);
+
+impl Once {
+    /// Logs an error, unless one of this `kind` was logged before.
+    pub fn error<T: Inherits<Object>>(&self, kind: &str, object: &Gd<T>, message: impl Display) {
+        if self.is_new(kind) {
+            error(object, message);
+        }
+    }
+
+    /// Logs a warning, unless one of this `kind` was logged before.
+    pub fn warning<T: Inherits<Object>>(&self, kind: &str, object: &Gd<T>, message: impl Display) {
+        if self.is_new(kind) {
+            warning(object, message);
+        }
+    }
+
+    fn is_new(&self, kind: &str) -> bool {
+        let mut seen = self.0.borrow_mut();
+        !seen.contains(kind) && seen.insert(kind.to_owned())
+    }
+}

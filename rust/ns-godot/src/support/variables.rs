@@ -1,0 +1,60 @@
+//! Between `Variant`s and the variables that scripts declare.
+
+use godot::prelude::*;
+use ns_settings::{Variable, VariableError, Variables};
+
+use super::convert::{ToCore, ToEngine};
+
+/// Why a script's value cannot be kept as state.
+#[derive(Debug, thiserror::Error)]
+pub enum ScriptValueError {
+    #[error(
+        "\"{name}\" cannot hold a value of type {given}: it must be a bool, int, float, Vector2, \
+         Vector3, Quaternion or String"
+    )]
+    Unsupported { name: String, given: GString },
+    #[error(transparent)]
+    Refused(#[from] VariableError),
+}
+
+/// The value of the variable `name` as plain data.
+pub fn from_variant(name: &str, value: &Variant) -> Result<Variable, ScriptValueError> {
+    Ok(match value.get_type() {
+        VariantType::BOOL => Variable::Bool(value.to()),
+        VariantType::INT => Variable::Int(value.to()),
+        VariantType::FLOAT => Variable::Float(value.to()),
+        VariantType::VECTOR2 => Variable::Vector2(value.to::<Vector2>().to_core()),
+        VariantType::VECTOR3 => Variable::Vector3(value.to::<Vector3>().to_core()),
+        VariantType::QUATERNION => Variable::Quaternion(value.to::<Quaternion>().to_core()),
+        VariantType::STRING | VariantType::STRING_NAME => Variable::String(value.to_string()),
+        other => {
+            let given = godot::global::type_string(other.ord().into());
+            return Err(ScriptValueError::Unsupported { name: name.to_owned(), given });
+        }
+    })
+}
+
+pub fn to_variant(value: &Variable) -> Variant {
+    match value {
+        Variable::Bool(flag) => flag.to_variant(),
+        Variable::Int(number) => number.to_variant(),
+        Variable::Float(number) => number.to_variant(),
+        Variable::Vector2(vector) => vector.to_engine().to_variant(),
+        Variable::Vector3(vector) => vector.to_engine().to_variant(),
+        Variable::Quaternion(rotation) => rotation.to_engine().to_variant(),
+        Variable::String(text) => text.to_variant(),
+    }
+}
+
+/// The variables that a dictionary of names and defaults declares.
+pub fn declared_by(defaults: &AnyDictionary) -> Result<Variables, ScriptValueError> {
+    let mut variables = Variables::default();
+    for (name, default) in defaults.iter_shared() {
+        let name = name.to_string();
+        let default = from_variant(&name, &default)?;
+        variables.declare(&name, default.clone());
+        // A default passes the same checks as any later value.
+        variables.set(&name, default)?;
+    }
+    Ok(variables)
+}

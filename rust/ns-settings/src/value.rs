@@ -1,0 +1,93 @@
+//! The types that a setting can have.
+
+use std::fmt::Debug;
+
+use glam::Vec3;
+
+use crate::Limits;
+
+/// A type that a setting can have.
+pub trait Value: Sized {
+    /// The form in which a script hands it over: every integer and every choice is an `i64`.
+    type Plain: Debug;
+
+    /// The names of a [`choice!`](crate::choice)'s variants, in order; empty for other types.
+    const CHOICES: &'static [&'static str] = &[];
+
+    /// The value as a script sees it.
+    fn to_plain(&self) -> Self::Plain;
+
+    /// The value, if `plain` stands for one within `limits`.
+    fn from_plain(plain: &Self::Plain, limits: &Limits) -> Option<Self>;
+}
+
+macro_rules! plain_values {
+    ($($kind:ty => $is_allowed:expr;)*) => {$(
+        impl Value for $kind {
+            type Plain = Self;
+
+            fn to_plain(&self) -> Self {
+                self.clone()
+            }
+
+            fn from_plain(plain: &Self, limits: &Limits) -> Option<Self> {
+                let is_allowed: fn(&Self, &Limits) -> bool = $is_allowed;
+                is_allowed(plain, limits).then(|| plain.clone())
+            }
+        }
+    )*};
+}
+
+plain_values! {
+    bool => |_, _| true;
+    String => |_, _| true;
+    Vec<String> => |_, _| true;
+    f32 => |number, limits| limits.allows(*number);
+    Vec3 => |vector, limits| vector.to_array().iter().all(|number| limits.allows(*number));
+    Vec<f32> => |list, limits| list.iter().all(|number| limits.allows(*number));
+}
+
+macro_rules! integer_values {
+    ($($kind:ty),*) => {$(
+        impl Value for $kind {
+            type Plain = i64;
+
+            fn to_plain(&self) -> i64 {
+                i64::from(*self)
+            }
+
+            fn from_plain(plain: &i64, limits: &Limits) -> Option<Self> {
+                Self::try_from(*plain).ok().filter(|_| limits.allows(*plain as f32))
+            }
+        }
+    )*};
+}
+
+integer_values!(i32, u32);
+
+/// Declares an enum that a setting can hold. A script sees each variant as its position, so new
+/// variants go at the end.
+#[macro_export]
+macro_rules! choice {
+    ($(#[$meta:meta])* pub enum $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, ::serde::Serialize, ::serde::Deserialize)]
+        pub enum $name {
+            $($(#[$variant_meta])* $variant,)+
+        }
+
+        impl $crate::Value for $name {
+            type Plain = i64;
+
+            const CHOICES: &'static [&'static str] = &[$(stringify!($variant)),+];
+
+            fn to_plain(&self) -> i64 {
+                *self as i64
+            }
+
+            fn from_plain(plain: &i64, _: &$crate::Limits) -> Option<Self> {
+                [$(Self::$variant),+].get(usize::try_from(*plain).ok()?).copied()
+            }
+        }
+    };
+}
