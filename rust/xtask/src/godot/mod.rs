@@ -1,0 +1,89 @@
+//! Finding Godot: `GODOT4_BIN`, then `PATH`, then the user's cache, fetching it if need be.
+
+mod debian;
+mod official;
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{process, workspace};
+
+const MINIMUM_VERSION: (u32, u32) = (4, 6);
+
+/// A Godot editor that is new enough.
+pub struct Godot(PathBuf);
+
+impl Godot {
+    pub fn find() -> Result<Self> {
+        if let Some(path) = env::var_os("GODOT4_BIN").filter(|path| !path.is_empty()) {
+            return Self::at(path.into()).context("GODOT4_BIN does not name a usable Godot");
+        }
+        let on_path = ["godot4", "godot", "Godot"]
+            .iter()
+            .find_map(|name| Self::at(name.into()).ok());
+        match on_path {
+            Some(godot) => Ok(godot),
+            None => fetch().context("cannot fetch Godot: install it, and set GODOT4_BIN"),
+        }
+    }
+
+    fn at(path: PathBuf) -> Result<Self> {
+        let version = process::output(Command::new(&path).arg("--version"))?;
+        let (major, minor) = MINIMUM_VERSION;
+        ensure!(
+            version.lines().any(is_supported),
+            "{} is version {version}, and {major}.{minor} or later is needed",
+            path.display()
+        );
+        Ok(Self(path))
+    }
+
+    pub fn command(&self, project: &Path) -> Command {
+        let mut command = Command::new(&self.0);
+        command.arg("--path").arg(project);
+        command
+    }
+
+    /// Runs with no window, as fast as it can, with 60 frames to a simulated second.
+    pub fn headless(&self, project: &Path) -> Command {
+        let mut command = self.command(project);
+        command.args(["--headless", "--fixed-fps", "60"]);
+        command
+    }
+}
+
+fn fetch() -> Result<Godot> {
+    let cache = workspace::cache()?;
+    let official = cache.join(format!("godot-{}", official::VERSION));
+    if !official.exists() && cfg!(target_os = "linux") {
+        match debian::fetch(&cache.join("godot-debian")).and_then(Godot::at) {
+            Ok(godot) => return Ok(godot),
+            Err(error) => eprintln!("Not using Debian's Godot: {error:#}"),
+        }
+    }
+    Godot::at(official::fetch(official::RELEASES, &official)?)
+}
+
+fn is_supported(version: &str) -> bool {
+    let mut numbers = version.split('.').map_while(|part| part.parse().ok());
+    let version = numbers.next().zip(numbers.next());
+    version.is_some_and(|version| version >= MINIMUM_VERSION)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_compare_as_numbers() {
+        for version in ["4.6.stable.official.89cea1439", "4.6.3.stable", "4.10.dev"] {
+            assert!(is_supported(version), "{version}");
+        }
+        for version in ["3.6.stable", "4.5.1.stable", "4", "", "not found"] {
+            assert!(!is_supported(version), "{version}");
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Godot's official release, checked against its published SHA-512 sums.
+
+use std::env::consts::{ARCH, OS};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha512};
+use zip::ZipArchive;
+
+use crate::process;
+
+pub const VERSION: &str = "4.6.3-stable";
+pub const RELEASES: &str = "https://github.com/godotengine/godot/releases/download";
+const SUMS: &str = "SHA512-SUMS.txt";
+
+/// Returns the editor in `folder`, downloading it from `releases` first if it is not there.
+pub fn fetch(releases: &str, folder: &Path) -> Result<PathBuf> {
+    let (archive, program) = names(OS, ARCH)?;
+    if !folder.exists() {
+        eprintln!("Downloading {archive} into {}", folder.display());
+        let cache = folder.parent().context("the cache needs a folder")?;
+        fs::create_dir_all(cache)?;
+        let work = tempfile::tempdir_in(cache)?;
+        let sums = fs::read_to_string(download(releases, SUMS, work.path())?)?;
+        let zip = download(releases, &archive, work.path())?;
+        verify(&fs::read(&zip)?, &archive, &sums)?;
+        // The folder appears whole or not at all.
+        let unpacked = work.path().join("unpacked");
+        ZipArchive::new(File::open(zip)?)?.extract(&unpacked)?;
+        fs::rename(unpacked, folder)?;
+    }
+    Ok(folder.join(program))
+}
+
+/// The release's archive for a platform, and the program inside it.
+fn names(os: &str, architecture: &str) -> Result<(String, String)> {
+    let (archive, program) = match (os, architecture) {
+        ("linux", "x86_64") => ("linux.x86_64", "linux.x86_64"),
+        ("linux", "aarch64") => ("linux.arm64", "linux.arm64"),
+        ("windows", "x86_64") => ("win64.exe", "win64_console.exe"),
+        ("windows", "aarch64") => ("windows_arm64.exe", "windows_arm64_console.exe"),
+        ("macos", _) => ("macos.universal", ""),
+        _ => bail!("Godot has no release for {os} on {architecture}"),
+    };
+    let program = match os {
+        "macos" => "Godot.app/Contents/MacOS/Godot".to_owned(),
+        _ => format!("Godot_v{VERSION}_{program}"),
+    };
+    Ok((format!("Godot_v{VERSION}_{archive}.zip"), program))
+}
+
+/// Uses curl, which Windows and macOS ship, and so the system's proxy and certificates.
+fn download(releases: &str, name: &str, folder: &Path) -> Result<PathBuf> {
+    let path = folder.join(name);
+    let mut curl = Command::new("curl");
+    curl.args(["--fail", "--location", "--silent", "--show-error"]);
+    curl.args(["--retry", "3", "--output"]).arg(&path);
+    process::output(curl.arg(format!("{releases}/{VERSION}/{name}")))?;
+    Ok(path)
+}
+
+fn verify(contents: &[u8], name: &str, sums: &str) -> Result<()> {
+    let (published, _) = sums
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .find(|(_, file)| file.trim_matches([' ', '*']) == name)
+        .with_context(|| format!("{SUMS} does not list {name}"))?;
+    let actual = format!("{:x}", Sha512::digest(contents));
+    ensure!(
+        actual.eq_ignore_ascii_case(published),
+        "{name} does not match its published checksum"
+    );
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Cursor, Write};
+
+    use zip::{ZipWriter, write::SimpleFileOptions};
+
+    use super::*;
+    use crate::files;
+
+    /// Lays out a release in `site`, with the sums that `sums` makes of the true sum and name.
+    fn publish(site: &Path, sums: impl Fn(&str, &str) -> String) -> Result<String> {
+        let (archive, program) = names(OS, ARCH)?;
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        zip.start_file(
+            program,
+            SimpleFileOptions::default().unix_permissions(0o755),
+        )?;
+        zip.write_all(b"editor")?;
+        let zip = zip.finish()?.into_inner();
+        let sum = format!("{:x}", Sha512::digest(&zip));
+        files::write(&site.join(VERSION).join(SUMS), sums(&sum, &archive))?;
+        files::write(&site.join(VERSION).join(archive), zip)?;
+        let path = files::with_slashes(site).replace(' ', "%20");
+        Ok(format!("file:///{}", path.trim_start_matches('/')))
+    }
+
+    #[test]
+    fn a_release_is_unpacked_once() -> Result<()> {
+        let (site, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        let releases = publish(site.path(), |sum, name| {
+            format!("00  other.zip\n{sum}  {name}\n")
+        })?;
+        let folder = cache.path().join("godot");
+        let program = fetch(&releases, &folder)?;
+        assert_eq!(fs::read(&program)?, b"editor");
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::PermissionsExt;
+            assert_ne!(fs::metadata(&program)?.permissions().mode() & 0o100, 0);
+        }
+        site.close()?;
+        assert_eq!(fetch(&releases, &folder)?, program);
+        Ok(())
+    }
+
+    #[test]
+    fn a_release_without_its_sum_is_refused_and_leaves_nothing() -> Result<()> {
+        let (archive, _) = names(OS, ARCH)?;
+        for (sums, reason) in [
+            (format!("00  {archive}"), "does not match"),
+            (String::new(), "does not list"),
+        ] {
+            let (site, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
+            let releases = publish(site.path(), |_, _| sums.clone())?;
+            let error = fetch(&releases, &cache.path().join("godot")).unwrap_err();
+            assert!(error.to_string().contains(reason), "{error}");
+            assert_eq!(fs::read_dir(cache.path())?.count(), 0);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Building the extension's library, and naming it as the `.gdextension` does.
+
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::workspace::{self, ADDON};
+use crate::{files, process};
+
+pub const MANIFEST: &str = "ns_gameplay.gdextension";
+
+/// Which of Godot's builds loads a library.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    /// The editor and debug exports.
+    Debug,
+}
+
+impl Slot {
+    /// This platform's library, from the addon's folder.
+    pub fn file(self) -> Result<String> {
+        let slot = match self {
+            Self::Debug => "debug",
+        };
+        let key = format!("{OS}.{slot}.{}", ARCH.replace("aarch64", "arm64"));
+        let manifest = fs::read_to_string(workspace::path(ADDON).join(MANIFEST))?;
+        let (_, file) = manifest
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .find(|(name, _)| name.trim() == key)
+            .with_context(|| format!("{MANIFEST} lists no library for {key}"))?;
+        Ok(file.trim().trim_matches('"').to_owned())
+    }
+}
+
+/// Builds the development library and puts it in the addon. Returns where.
+pub fn install() -> Result<PathBuf> {
+    let installed = workspace::path(ADDON).join(Slot::Debug.file()?);
+    files::copy(&build("debug", &[])?, &installed)?;
+    Ok(installed)
+}
+
+fn build(folder: &str, arguments: &[&str]) -> Result<PathBuf> {
+    process::run(workspace::cargo(&["build", "-p", "ns-godot"]).args(arguments))?;
+    let name = format!("{DLL_PREFIX}ns_gameplay{DLL_SUFFIX}");
+    Ok(workspace::target()?.join(folder).join(name))
+}

@@ -1,0 +1,59 @@
+//! Reading Godot's log. Its exit code says nothing of errors, panics or leaks.
+
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::process::Watched;
+
+/// Real time for one test, import or tour. Only a hang should reach it, even on a busy machine.
+pub const HANG_LIMIT: Duration = Duration::from_secs(180);
+
+/// Whether the line opens an error or a warning.
+pub fn is_error(line: &str) -> bool {
+    ["ERROR:", "WARNING:", "SCRIPT ERROR:", "SHADER ERROR:"]
+        .iter()
+        .any(|label| line.starts_with(label))
+}
+
+/// godot-rust's report of a panic, or Rust's own.
+pub fn is_panic(line: &str) -> bool {
+    line.contains("[panic ") || line.contains(" panicked at ")
+}
+
+/// Whether the line is blank, or one that the engine or godot-rust prints at every start.
+pub fn is_banner(line: &str) -> bool {
+    line.is_empty()
+        || line.starts_with("Godot Engine v")
+        || line.starts_with("Initialize godot-rust")
+}
+
+/// What is wrong with the way that Godot ended, if anything.
+pub fn exit_fault(status: Option<ExitStatus>) -> Option<String> {
+    match status {
+        None => Some("Godot hung, and was stopped".to_owned()),
+        Some(status) if status.success() => None,
+        Some(status) => Some(format!("Godot failed or crashed ({status})")),
+    }
+}
+
+/// Runs Godot to its end and returns its log without the banner. Fails, with the log, on a hang,
+/// an exit code, an error, a warning or a panic.
+pub fn run_clean(command: Command) -> Result<Vec<String>> {
+    let mut godot = Watched::start(command, HANG_LIMIT)?;
+    let lines: Vec<_> = std::iter::from_fn(|| godot.next_line())
+        .filter(|line| !is_banner(line))
+        .collect();
+    let fault = exit_fault(godot.finish()?).or_else(|| {
+        let logged = lines.iter().any(|line| is_error(line) || is_panic(line));
+        logged.then(|| "Godot logged an error or a warning".to_owned())
+    });
+    ensure!(
+        fault.is_none(),
+        "{}:\n{}",
+        fault.unwrap_or_default(),
+        lines.join("\n")
+    );
+    Ok(lines)
+}

@@ -1,0 +1,46 @@
+//! Starting Godot on a chosen physics backend.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::godot::Godot;
+use crate::workspace;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backend {
+    Jolt,
+    Godot,
+}
+
+impl Backend {
+    pub const ALL: [Self; 2] = [Self::Jolt, Self::Godot];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Jolt => "jolt",
+            Self::Godot => "godot",
+        }
+    }
+
+    /// A headless run of `scene` that logs an error if it is not on this backend. `user://` goes
+    /// under `home`, so that runs side by side share no file that they write.
+    pub fn command(self, godot: &Godot, project: &Path, scene: &str, home: &Path) -> Command {
+        let mut command = godot.headless(project);
+        let main_loop = workspace::path("tests/runner/backend.gd");
+        command.arg("--script").arg(main_loop).arg(scene);
+        command.env("NS_BACKEND", self.name());
+        // Each `project.godot` overrides its physics engine for this feature tag.
+        let features = match self {
+            Self::Jolt => "",
+            Self::Godot => "godot_physics",
+        };
+        command.env("GODOT_EDITOR_CUSTOM_FEATURES", features);
+        let data_variable = match std::env::consts::OS {
+            "windows" => "APPDATA",
+            "macos" => "HOME",
+            _ => "XDG_DATA_HOME",
+        };
+        command.env(data_variable, home);
+        command
+    }
+}

@@ -1,0 +1,100 @@
+//! One run of the GDScript runner, and the reading of its log.
+//!
+//! The runner prints `[test] name`, a `[fault] why` for each failure, `[end] n` with the number of
+//! errors and warnings that it has judged, and `[done]` after the last test. What it cannot see or
+//! survive is judged here: panics, errors outside a test, leaks at exit, crashes and hangs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::backend::Backend;
+use super::tally::Outcome;
+use crate::godot::Godot;
+use crate::log::{self, HANG_LIMIT};
+use crate::process::Watched;
+
+/// The name under which faults outside any test are reported.
+pub const OUTSIDE: &str = "(outside any test)";
+
+pub struct Run<'a> {
+    pub godot: &'a Godot,
+    pub project: &'a Path,
+    pub backend: Backend,
+    /// The `res://` folder to search for tests.
+    pub cases: &'a str,
+    pub filter: &'a str,
+    /// The real time that one test may take.
+    pub hang_limit: Duration,
+}
+
+impl Run<'_> {
+    /// Runs the tests, and reports each as it ends.
+    pub fn execute(&self, mut report: impl FnMut(Outcome)) -> Result<()> {
+        let home = tempfile::tempdir()?;
+        let scene = "res://runner/runner.tscn";
+        let mut command = self
+            .backend
+            .command(self.godot, self.project, scene, home.path());
+        command
+            .env("NS_CASES", self.cases)
+            .env("NS_FILTER", self.filter);
+        let mut godot = Watched::start(command, HANG_LIMIT)?;
+
+        let mut outside = Outcome::new(OUTSIDE);
+        let mut running = None;
+        let mut done = false;
+        while let Some(line) = godot.next_line() {
+            if let Some(name) = line.strip_prefix("[test] ") {
+                running = Some(Outcome::new(name));
+                godot.allow(self.hang_limit);
+            } else if let Some(judged) = line.strip_prefix("[end] ")
+                && let Some(outcome) = running.take()
+            {
+                report(scan(outcome, judged.parse()?));
+                godot.allow(HANG_LIMIT);
+            } else if line == "[done]" {
+                done = true;
+            } else if !log::is_banner(&line) {
+                let outcome = running.as_mut().unwrap_or(&mut outside);
+                match line.strip_prefix("[fault] ") {
+                    Some(fault) => outcome.faults.push(fault.to_owned()),
+                    None => outcome.output.push(line),
+                }
+            }
+        }
+
+        let last = running.as_mut().unwrap_or(&mut outside);
+        last.faults.extend(log::exit_fault(godot.finish()?));
+        if !done {
+            last.faults
+                .push("the run ended early: any later tests did not run".to_owned());
+        }
+        let rest = running.into_iter().chain([scan(outside, 0)]);
+        rest.filter(|outcome| !outcome.faults.is_empty())
+            .for_each(report);
+        Ok(())
+    }
+}
+
+/// Adds the faults that only the log shows, and hides the errors that a passing test expected.
+fn scan(mut outcome: Outcome, judged: usize) -> Outcome {
+    let output = &mut outcome.output;
+    if output.iter().any(|line| log::is_panic(line)) {
+        outcome.faults.push("Rust panicked".to_owned());
+    }
+    if output.iter().filter(|line| log::is_error(line)).count() > judged {
+        outcome
+            .faults
+            .push("the log holds an error or a warning that no test expected".to_owned());
+    }
+    if outcome.faults.is_empty() {
+        let mut in_error = false;
+        output.retain(|line| {
+            in_error = log::is_error(line) || (in_error && line.starts_with([' ', '\t']));
+            !in_error
+        });
+    }
+    outcome
+}

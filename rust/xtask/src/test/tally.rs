@@ -1,0 +1,77 @@
+//! Results, and their count.
+
+use std::fmt::Write;
+
+/// How one test went.
+pub struct Outcome {
+    pub name: String,
+    /// Why it failed. Empty if it passed.
+    pub faults: Vec<String>,
+    /// What it printed.
+    pub output: Vec<String>,
+}
+
+impl Outcome {
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            faults: Vec::new(),
+            output: Vec::new(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: Vec<String>,
+}
+
+impl Tally {
+    /// Counts an outcome and prints it, in one piece because the backends run side by side.
+    pub fn report(&mut self, group: &str, outcome: Outcome) {
+        /// An error on every tick would otherwise bury the rest of the run.
+        const MOST_LINES: usize = 60;
+
+        let name = format!("[{group}] {}", outcome.name);
+        let passed = outcome.faults.is_empty();
+        let mut text = format!("{} {name}", if passed { "ok    " } else { "FAILED" });
+        for (lines, margin) in [(&outcome.faults, ""), (&outcome.output, "| ")] {
+            for line in lines.iter().take(MOST_LINES) {
+                let _ = write!(text, "\n         {margin}{line}");
+            }
+            if lines.len() > MOST_LINES {
+                let left = lines.len() - MOST_LINES;
+                let _ = write!(text, "\n         {margin}... and {left} more lines");
+            }
+        }
+        println!("{text}");
+        if passed {
+            self.passed += 1;
+        } else {
+            self.failed.push(name);
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.passed += other.passed;
+        self.failed.extend(other.failed);
+    }
+
+    /// Prints the summary, and returns whether the run passed.
+    pub fn conclude(&self) -> bool {
+        println!();
+        for name in &self.failed {
+            println!("FAILED {name}");
+        }
+        if self.passed == 0 && self.failed.is_empty() {
+            println!("FAILED: no test matched");
+        }
+        println!("{} passed, {} failed", self.passed, self.failed.len());
+        self.is_success()
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.passed > 0 && self.failed.is_empty()
+    }
+}

@@ -1,0 +1,29 @@
+extends Logger
+## Collects the engine's errors and warnings, from any thread.
+
+var _entries := []
+var _mutex := Mutex.new()
+
+
+func _log_error(function, file, line, code, rationale, _editor_notify, type, _backtraces):
+	_mutex.lock()
+	(
+		_entries
+		. append(
+			{
+				text = ("%s %s" % [code, rationale]).strip_edges(),
+				place = "%s:%d" % [file, line],
+				aborted = "%s:%s" % [file, function] if type == ERROR_TYPE_SCRIPT else "",
+			}
+		)
+	)
+	_mutex.unlock()
+
+
+## Returns what was logged since the last call.
+func take() -> Array:
+	_mutex.lock()
+	var taken := _entries
+	_entries = []
+	_mutex.unlock()
+	return taken

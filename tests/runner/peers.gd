@@ -1,0 +1,51 @@
+## Several ENet peers in one process, for [method NsTest.peers].
+
+const ADDRESS := "127.0.0.1"
+const CONNECT_LIMIT_MSEC := 10_000
+
+
+static func connect_all(test: Node, client_count: int) -> Array:
+	var server := _new_peer()
+	server.create_server(0, maxi(client_count, 1))
+	var roots := [_add_root(test, "Server", server)]
+	for index in client_count:
+		var client := _new_peer()
+		client.create_client(ADDRESS, server.host.get_local_port(), 0, 0, 0, _free_port())
+		roots.append(_add_root(test, "Client%d" % (index + 1), client))
+	var deadline := Time.get_ticks_msec() + CONNECT_LIMIT_MSEC
+	while roots.any(func(root): return root.multiplayer.get_peers().size() < client_count):
+		if Time.get_ticks_msec() > deadline:
+			test.test_runner.fault("the peers did not connect")
+			break
+		# ENet keeps real time, which simulated time would outrun.
+		OS.delay_msec(1)
+		await test.get_tree().process_frame
+	return roots
+
+
+static func _new_peer() -> ENetMultiplayerPeer:
+	var peer := ENetMultiplayerPeer.new()
+	peer.set_bind_ip(ADDRESS)
+	return peer
+
+
+# A client heeds its bind address only when it is given a port.
+static func _free_port() -> int:
+	var probe := PacketPeerUDP.new()
+	probe.bind(0, ADDRESS)
+	var port := probe.get_local_port()
+	probe.close()
+	return port
+
+
+static func _add_root(test: Node, title: String, peer: MultiplayerPeer) -> SubViewport:
+	var root := SubViewport.new()
+	root.name = title
+	root.own_world_3d = true
+	test.add(root)
+	var api := SceneMultiplayer.new()
+	var tree := test.get_tree()
+	tree.set_multiplayer(api, root.get_path())
+	api.multiplayer_peer = peer
+	test.test_runner.clean_ups.append(tree.set_multiplayer.bind(null, root.get_path()))
+	return root

@@ -1,0 +1,150 @@
+extends Node
+## Finds the tests and runs each in a world of its own. `cargo xtask test` starts it, and reads
+## the lines in square brackets.
+
+const ErrorLog := preload("error_log.gd")
+
+## How many physics ticks have begun to process nodes.
+var tick := 0
+## True from the start of a tick until its first `_physics_process`.
+var at_tick_start := false
+var checks := 0
+var expected_errors := []
+## Called once the test's world is gone.
+var clean_ups: Array[Callable] = []
+
+var _cases := OS.get_environment("NS_CASES")
+var _filter := OS.get_environment("NS_FILTER").replace(".gd", "")
+var _log := ErrorLog.new()
+var _world: SubViewport
+var _returned := false
+
+
+func _ready():
+	OS.add_logger(_log)
+	get_tree().physics_frame.connect(func(): at_tick_start = true)
+	await _run_folder(_cases)
+	OS.remove_logger(_log)
+	print("[done]")
+	get_tree().quit()
+
+
+func _physics_process(_delta):
+	tick += 1
+	at_tick_start = false
+
+
+func _input(event):
+	if _world:
+		_world.push_input(event)
+
+
+## Fails the running test.
+func fault(text: String):
+	print("[fault] ", text.replace("\n", "\\n"))
+
+
+func _run_folder(folder: String):
+	for file in DirAccess.get_files_at(folder):
+		if file.begins_with("test_") and file.ends_with(".gd"):
+			await _run_file(folder.path_join(file))
+	for child in DirAccess.get_directories_at(folder):
+		await _run_folder(folder.path_join(child))
+
+
+func _run_file(path: String):
+	var prefix := path.trim_prefix(_cases + "/").get_basename() + "/"
+	var wanted := func(method): return _filter.is_empty() or _filter in prefix + method
+	# Reading the names from the text spares a filtered run from compiling every file.
+	var source := FileAccess.get_file_as_string(path)
+	var declared := RegEx.create_from_string(r"func (test_\w+)").search_all(source)
+	if not wanted.call("") and not declared.any(func(found): return wanted.call(found.strings[1])):
+		return
+	var script: GDScript = load(path)
+	var methods := []
+	if script and script.can_instantiate():
+		for method in script.get_script_method_list():
+			if method.name.begins_with("test_") and method.name not in methods:
+				methods.append(method.name)
+	if methods.is_empty():
+		print("[test] ", prefix.trim_suffix("/"))
+		fault("%s does not compile, or has no test_ function" % path)
+		print("[end] ", _settle_errors(""))
+	for method in methods.filter(wanted):
+		print("[test] ", prefix + method)
+		await _run_test(script, method)
+		print("[end] ", _settle_errors("%s:%s" % [path, method]))
+
+
+func _run_test(script: GDScript, method: String):
+	var orphans := get_orphan_node_ids()
+	var tick_rate := Engine.physics_ticks_per_second
+	checks = 0
+	_world = SubViewport.new()
+	_world.own_world_3d = true
+	_world.process_mode = PROCESS_MODE_PAUSABLE
+	add_child(_world, true)
+	await get_tree().physics_frame
+	var test = script.new()
+	if test is NsTest:
+		test.test_runner = self
+		_world.add_child(test)
+		await _await_return(test, method)
+	if checks == 0:
+		fault("the test made no check")
+
+	await get_tree().process_frame
+	_world.free()
+	_world = null
+	while clean_ups:
+		clean_ups.pop_back().call()
+	get_tree().paused = false
+	Engine.time_scale = 1.0
+	Engine.physics_ticks_per_second = tick_rate
+	Input.flush_buffered_events()
+	for action in InputMap.get_actions():
+		Input.action_release(action)
+	InputMap.load_from_project_settings()
+	# Lets queued frees and deferred calls run.
+	await get_tree().physics_frame
+	await get_tree().process_frame
+	for id in get_orphan_node_ids():
+		if id not in orphans:
+			fault("leaked the node %s" % instance_from_id(id))
+
+
+func _await_return(test: NsTest, method: String):
+	_returned = false
+	_call(test, method)
+	var elapsed := 0.0
+	while not _returned:
+		if elapsed > test.time_limit:
+			fault("timed out after %s simulated seconds" % test.time_limit)
+			return
+		await get_tree().physics_frame
+		elapsed += 1.0 / Engine.physics_ticks_per_second
+
+
+func _call(test: NsTest, method: String):
+	await test.call(method)
+	_returned = true
+
+
+## Holds what was logged against what the test expected. Returns how many entries there were,
+## so that xtask can tell whether the log has one that never came here.
+func _settle_errors(test_function: String) -> int:
+	var entries := _log.take()
+	for entry in entries:
+		var matches := expected_errors.filter(func(expected): return expected.text in entry.text)
+		var open := matches.filter(func(expected): return expected.seen < expected.count)
+		if entry.aborted and entry.aborted == test_function:
+			fault("%s: a script error ended the test: %s" % [entry.place, entry.text])
+		elif matches.is_empty():
+			fault("%s: unexpected error or warning: %s" % [entry.place, entry.text])
+		else:
+			(open + matches)[0].seen += 1
+	for expected in expected_errors:
+		if expected.seen != expected.count:
+			fault('{place}: expected "{text}" {count} time(s), got it {seen}'.format(expected))
+	expected_errors.clear()
+	return entries.size()

@@ -1,0 +1,73 @@
+class_name Level
+## Builders of test geometry. Each returns a node that is not yet in the tree, whose first child
+## is its [CollisionShape3D].
+
+
+static func body(shape: Shape3D, position := Vector3.ZERO) -> StaticBody3D:
+	var node := StaticBody3D.new()
+	node.position = position
+	node.add_child(_collider(shape))
+	return node
+
+
+## A box with its centre at `position`.
+static func box(size: Vector3, position := Vector3.ZERO) -> StaticBody3D:
+	return body(_box_shape(size), position)
+
+
+## A square slab, 1 m thick, with its top at y = 0.
+static func ground(size := 200.0) -> StaticBody3D:
+	return box(Vector3(size, 1.0, size), Vector3(0.0, -0.5, 0.0))
+
+
+## A box-shaped area with its centre at `position`.
+static func area(size: Vector3, position := Vector3.ZERO) -> Area3D:
+	var node := Area3D.new()
+	node.position = position
+	node.add_child(_collider(_box_shape(size)))
+	return node
+
+
+## A mesh of three points a triangle, solid on the side from which they run clockwise.
+static func faces(triangles: PackedVector3Array) -> StaticBody3D:
+	var shape := ConcavePolygonShape3D.new()
+	shape.set_faces(triangles)
+	return body(shape)
+
+
+## A slab that rises towards -Z at `angle` radians. `length` is measured along the slope, and
+## `foot_position` is the middle of its surface's lower edge.
+static func ramp(
+	angle: float, length: float, width: float, foot_position := Vector3.ZERO
+) -> StaticBody3D:
+	var tilt := Basis(Vector3.RIGHT, angle)
+	var centre := foot_position + tilt * Vector3(0.0, -0.5, -length / 2.0)
+	var node := box(Vector3(width, 1.0, length), centre)
+	node.basis = tilt
+	return node
+
+
+## Solid steps that rise towards -Z. `foot_position` is the middle of the first riser's lower edge.
+static func stairs(
+	count: int, rise: float, tread: float, width: float, foot_position := Vector3.ZERO
+) -> StaticBody3D:
+	var node := StaticBody3D.new()
+	node.position = foot_position
+	for index in count:
+		var height := rise * (index + 1)
+		var step := _collider(_box_shape(Vector3(width, height, tread)))
+		step.position = Vector3(0.0, height / 2.0, -tread * (index + 0.5))
+		node.add_child(step)
+	return node
+
+
+static func _box_shape(size: Vector3) -> BoxShape3D:
+	var shape := BoxShape3D.new()
+	shape.size = size
+	return shape
+
+
+static func _collider(shape: Shape3D) -> CollisionShape3D:
+	var collider := CollisionShape3D.new()
+	collider.shape = shape
+	return collider
