@@ -13,7 +13,7 @@ func _log_error(function, file, line, code, rationale, _editor_notify, type, _ba
 			{
 				text = ("%s %s" % [code, rationale]).strip_edges(),
 				place = "%s:%d" % [file, line],
-				aborted = "%s:%s" % [file, function] if type == ERROR_TYPE_SCRIPT else "",
+				aborted_function = function if type == ERROR_TYPE_SCRIPT else "",
 			}
 		)
 	)

@@ -73,7 +73,7 @@ func _run_file(path: String):
 	for method in methods.filter(wanted):
 		print("[test] ", prefix + method)
 		await _run_test(script, method)
-		print("[end] ", _settle_errors("%s:%s" % [path, method]))
+		print("[end] ", _settle_errors(method))
 
 
 func _run_test(script: GDScript, method: String):
@@ -137,7 +137,7 @@ func _settle_errors(test_function: String) -> int:
 	for entry in entries:
 		var matches := expected_errors.filter(func(expected): return expected.text in entry.text)
 		var open := matches.filter(func(expected): return expected.seen < expected.count)
-		if entry.aborted and entry.aborted == test_function:
+		if test_function and entry.aborted_function == test_function:
 			fault("%s: a script error ended the test: %s" % [entry.place, entry.text])
 		elif matches.is_empty():
 			fault("%s: unexpected error or warning: %s" % [entry.place, entry.text])

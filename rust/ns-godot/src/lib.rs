@@ -3,3 +3,5 @@
 mod entry;
 mod stepper;
 mod support;
+#[cfg(debug_assertions)]
+mod test_panic;

@@ -25,12 +25,10 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
 }
 
 /// A relative path as Godot and zip files write it.
-#[cfg(test)]
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
@@ -59,21 +57,20 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
     replace().with_context(|| format!("writing {}", to.display()))
 }
 
-/// Makes `to` hold the files of `from` and no others.
+/// Makes `to` hold the files of `from` and no others. Git has no empty folders, so a missing
+/// `from` counts as one.
 pub fn mirror(from: &Path, to: &Path) -> Result<()> {
-    let wanted = list(from)?;
+    let wanted = if from.exists() { list(from)? } else { Vec::new() };
     fs::create_dir_all(to)?;
     for file in list(to)? {
         if !wanted.contains(&file) {
             fs::remove_file(to.join(file))?;
         }
     }
-    wanted
-        .iter()
-        .try_for_each(|file| copy(&from.join(file), &to.join(file)))
+    wanted.iter().try_for_each(|file| copy(&from.join(file), &to.join(file)))
 }
 
-pub fn create_parent(path: &Path) -> Result<()> {
+fn create_parent(path: &Path) -> Result<()> {
     let parent = path.parent().context("a file needs a folder")?;
     fs::create_dir_all(parent).with_context(|| format!("creating {}", parent.display()))
 }

@@ -16,6 +16,7 @@ pub const MANIFEST: &str = "ns_gameplay.gdextension";
 pub enum Slot {
     /// The editor and debug exports.
     Debug,
+    Release,
 }
 
 impl Slot {
@@ -23,6 +24,7 @@ impl Slot {
     pub fn file(self) -> Result<String> {
         let slot = match self {
             Self::Debug => "debug",
+            Self::Release => "release",
         };
         let key = format!("{OS}.{slot}.{}", ARCH.replace("aarch64", "arm64"));
         let manifest = fs::read_to_string(workspace::path(ADDON).join(MANIFEST))?;
@@ -40,6 +42,14 @@ pub fn install() -> Result<PathBuf> {
     let installed = workspace::path(ADDON).join(Slot::Debug.file()?);
     files::copy(&build("debug", &[])?, &installed)?;
     Ok(installed)
+}
+
+/// Builds the optimised library for a slot. The next build overwrites it.
+pub fn build_optimised(slot: Slot) -> Result<PathBuf> {
+    match slot {
+        Slot::Debug => build("release", &["--release"]),
+        Slot::Release => build("release", &["--release", "--no-default-features"]),
+    }
 }
 
 fn build(folder: &str, arguments: &[&str]) -> Result<PathBuf> {

@@ -22,13 +22,6 @@ pub fn is_panic(line: &str) -> bool {
     line.contains("[panic ") || line.contains(" panicked at ")
 }
 
-/// Whether the line is blank, or one that the engine or godot-rust prints at every start.
-pub fn is_banner(line: &str) -> bool {
-    line.is_empty()
-        || line.starts_with("Godot Engine v")
-        || line.starts_with("Initialize godot-rust")
-}
-
 /// What is wrong with the way that Godot ended, if anything.
 pub fn exit_fault(status: Option<ExitStatus>) -> Option<String> {
     match status {
@@ -38,22 +31,16 @@ pub fn exit_fault(status: Option<ExitStatus>) -> Option<String> {
     }
 }
 
-/// Runs Godot to its end and returns its log without the banner. Fails, with the log, on a hang,
+/// Runs Godot to its end and returns what it printed. Fails, with the log, on a hang,
 /// an exit code, an error, a warning or a panic.
 pub fn run_clean(command: Command) -> Result<Vec<String>> {
     let mut godot = Watched::start(command, HANG_LIMIT)?;
-    let lines: Vec<_> = std::iter::from_fn(|| godot.next_line())
-        .filter(|line| !is_banner(line))
-        .collect();
+    let lines: Vec<_> =
+        std::iter::from_fn(|| godot.next_line()).filter(|line| !line.is_empty()).collect();
     let fault = exit_fault(godot.finish()?).or_else(|| {
         let logged = lines.iter().any(|line| is_error(line) || is_panic(line));
         logged.then(|| "Godot logged an error or a warning".to_owned())
     });
-    ensure!(
-        fault.is_none(),
-        "{}:\n{}",
-        fault.unwrap_or_default(),
-        lines.join("\n")
-    );
+    ensure!(fault.is_none(), "{}:\n{}", fault.unwrap_or_default(), lines.join("\n"));
     Ok(lines)
 }

@@ -1,12 +1,18 @@
 //! The project's commands. `docs/contributing.md` describes them.
 
+mod backend;
+mod demo;
 mod files;
+mod gdtoolkit;
 mod godot;
 mod library;
+mod lint;
 mod log;
+mod package;
 mod process;
 mod project;
 mod test;
+mod tour;
 mod workspace;
 
 use std::process::ExitCode;
@@ -14,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 
-use crate::test::Backend;
+use crate::backend::Backend;
 
 fn main() -> ExitCode {
     match run(&interface().get_matches()) {
@@ -39,11 +45,24 @@ fn interface() -> Command {
                 .value_parser(Backend::ALL.map(Backend::name))
                 .help("Uses one physics backend only"),
         );
+    let demo = Command::new("demo")
+        .about("Starts the demo, or runs its tour headless when there is no display")
+        .arg(
+            Arg::new("arguments")
+                .num_args(..)
+                .trailing_var_arg(true)
+                .allow_hyphen_values(true)
+                .help("Added to the game's command line"),
+        );
+    let lint = Command::new("lint")
+        .about("Checks the format, lints and types of all Rust and GDScript")
+        .arg(flag("fix").help("Formats the code first"));
+    let package = Command::new("package").about("Writes the addon's zip to dist, and proves it");
     Command::new("xtask")
         .bin_name("cargo xtask")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([test])
+        .subcommands([demo, test, lint, package])
 }
 
 /// Returns whether the command passed.
@@ -60,6 +79,10 @@ fn run(matches: &ArgMatches) -> Result<bool> {
                     .collect(),
             })
         }
+        // As typed: clap would swallow a `--`, which to Godot starts the game's own arguments.
+        Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
+        Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
+        Some(("package", _)) => package::run().map(|()| true),
         _ => unreachable!("clap accepts only the commands above"),
     }
 }

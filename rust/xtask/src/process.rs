@@ -19,11 +19,7 @@ pub fn run(command: &mut Command) -> Result<()> {
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| cannot_start(command))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{} failed: {complaint}",
-        name(command)
-    );
+    ensure!(output.status.success(), "{} failed: {complaint}", name(command));
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
@@ -58,11 +54,7 @@ impl Watched {
             }
         });
         let deadline = Instant::now() + limit;
-        Ok(Self {
-            child,
-            lines,
-            deadline,
-        })
+        Ok(Self { child, lines, deadline })
     }
 
     /// Gives the program this long from now.

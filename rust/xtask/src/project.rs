@@ -1,4 +1,4 @@
-//! Getting a Godot project ready to run: the addon copied in, and its files imported.
+//! Getting a Godot project ready to run: shared folders mirrored into it, and its files imported.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,19 +7,46 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::godot::Godot;
-use crate::workspace::{self, ADDON};
+use crate::workspace::{self, ADDON, DEMO, TESTS};
 use crate::{files, library, log};
 
-/// Brings one of the checkout's projects up to date with the addon, and returns its path.
+/// A folder that a project holds a copy of. A link would not work on every system.
+struct Mirror {
+    source: &'static str,
+    project: &'static str,
+    /// Where the copy is in the project. `.gitignore` lists it.
+    folder: &'static str,
+}
+
+const MIRRORS: [Mirror; 3] = [
+    Mirror { source: ADDON, project: DEMO, folder: ADDON },
+    Mirror { source: ADDON, project: TESTS, folder: ADDON },
+    Mirror { source: "godot-project/examples", project: TESTS, folder: "examples" },
+];
+
+/// Whether a path, given from the top of the checkout, is a copy rather than a source.
+pub fn is_mirrored(path: &Path) -> bool {
+    MIRRORS.iter().any(|mirror| path.starts_with(Path::new(mirror.project).join(mirror.folder)))
+}
+
+/// Brings one of the checkout's projects up to date, and returns its path.
 pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
     let project = workspace::path(name);
-    let (addon, copy) = (workspace::path(ADDON), project.join(ADDON));
-    files::mirror(&addon, &copy)?;
+    let mirrors: Vec<_> = MIRRORS
+        .iter()
+        .filter(|mirror| mirror.project == name)
+        .map(|mirror| (workspace::path(mirror.source), project.join(mirror.folder)))
+        .collect();
+    for (source, copy) in &mirrors {
+        files::mirror(source, copy)?;
+    }
     let stamp = project.join(".godot/xtask_import");
     if fs::read_to_string(&stamp).ok() != Some(fingerprint(&project)?) {
         eprintln!("Importing {name}");
         let imported = import(godot, &project);
-        keep_sidecars(&copy, &addon)?;
+        for (source, copy) in &mirrors {
+            keep_sidecars(copy, source)?;
+        }
         imported?;
         files::write(&stamp, fingerprint(&project)?)?;
     }
@@ -27,13 +54,13 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
 }
 
 /// Imports a project's files, and fails if that logs an error or a warning.
-pub fn import(godot: &Godot, project: &Path) -> Result<Vec<String>> {
+pub fn import(godot: &Godot, project: &Path) -> Result<()> {
     // Godot aborts at exit if it first learns of an extension during a headless import.
     let list = project.join(".godot/extension_list.cfg");
     files::write(&list, format!("res://{ADDON}/{}\n", library::MANIFEST))?;
     let mut command = godot.command(project);
     command.args(["--headless", "--import"]);
-    log::run_clean(command).with_context(|| format!("importing {}", project.display()))
+    log::run_clean(command).map(drop).with_context(|| format!("importing {}", project.display()))
 }
 
 /// Copies the `.uid` and `.import` files that an import made in `copy` to beside their sources,
@@ -60,9 +87,7 @@ fn fingerprint(project: &Path) -> Result<String> {
             fs::read_to_string(path)?
                 .lines()
                 .filter(|line| {
-                    ["class_name", "extends", "@"]
-                        .iter()
-                        .any(|word| line.starts_with(word))
+                    ["class_name", "extends", "@"].iter().any(|word| line.starts_with(word))
                 })
                 .for_each(|line| line.hash(&mut hasher));
         } else if !file.starts_with(Path::new(ADDON).join("bin")) {
@@ -75,6 +100,23 @@ fn fingerprint(project: &Path) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn new_sidecars_go_back_to_their_sources_and_replace_none() -> Result<()> {
+        let (source, copy) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        let (source, copy) = (source.path(), copy.path());
+        for file in ["new.gd", "old.gd", "old.gd.uid"] {
+            files::write(&source.join(file), "source")?;
+        }
+        for file in ["new.gd.uid", "old.gd.uid", "gone.gd", "gone.gd.uid"] {
+            files::write(&copy.join(file), "imported")?;
+        }
+        keep_sidecars(copy, source)?;
+        let kept = ["new.gd", "new.gd.uid", "old.gd", "old.gd.uid"];
+        assert_eq!(files::list(source)?, kept.map(Path::new));
+        assert_eq!(fs::read_to_string(source.join("old.gd.uid"))?, "source");
+        Ok(())
+    }
 
     #[test]
     fn only_what_an_import_reads_calls_for_one() -> Result<()> {

@@ -8,7 +8,10 @@ use anyhow::{Context, Result};
 
 /// The addon's folder, in the checkout and in any project that uses it.
 pub const ADDON: &str = "addons/ns_gameplay";
+pub const DEMO: &str = "godot-project";
 pub const TESTS: &str = "tests";
+/// What a new user writes. Its `main.tscn` quits by itself, and prints nothing.
+pub const FIRST_PROJECT: &str = "tests/first_project";
 
 /// A path given from the top of the checkout.
 pub fn path(relative: &str) -> PathBuf {

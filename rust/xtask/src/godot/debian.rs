@@ -57,12 +57,7 @@ fn unpack(mirror: &str, prefix: &Path) -> Result<()> {
     files::write(&work.join("sources.list"), source)?;
     let apt = || {
         let mut apt = Command::new("apt-get");
-        apt.args([
-            "-qq",
-            "-y",
-            "-oDebug::NoLocking=true",
-            "-oAcquire::Retries=3",
-        ]);
+        apt.args(["-qq", "-y", "-oDebug::NoLocking=true", "-oAcquire::Retries=3"]);
         for (option, path) in [
             ("Etc::sourcelist", "sources.list"),
             ("Etc::sourceparts", "parts"),
@@ -106,10 +101,7 @@ fn link_against(prefix: &Path) -> Result<()> {
         process::run(patchelf(&program).args(set_path).arg(&search_path))?;
     }
     // A library with a search path of its own would ignore the one set above.
-    for folder in [&libraries, &audio]
-        .into_iter()
-        .filter(|path| path.exists())
-    {
+    for folder in [&libraries, &audio].into_iter().filter(|path| path.exists()) {
         for library in entries(folder, |name| name.contains(".so"))? {
             let own_path = process::output(patchelf(&library).arg("--print-rpath"));
             if own_path.is_ok_and(|path| !path.is_empty()) {

@@ -21,9 +21,8 @@ impl Godot {
         if let Some(path) = env::var_os("GODOT4_BIN").filter(|path| !path.is_empty()) {
             return Self::at(path.into()).context("GODOT4_BIN does not name a usable Godot");
         }
-        let on_path = ["godot4", "godot", "Godot"]
-            .iter()
-            .find_map(|name| Self::at(name.into()).ok());
+        let on_path =
+            ["godot4", "godot", "Godot"].iter().find_map(|name| Self::at(name.into()).ok());
         match on_path {
             Some(godot) => Ok(godot),
             None => fetch().context("cannot fetch Godot: install it, and set GODOT4_BIN"),
@@ -43,7 +42,8 @@ impl Godot {
 
     pub fn command(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.0);
-        command.arg("--path").arg(project);
+        // `--no-header` silences godot-rust's banner as well as the engine's.
+        command.arg("--no-header").arg("--path").arg(project);
         command
     }
 

@@ -56,6 +56,9 @@ fn download(releases: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let path = folder.join(name);
     let mut curl = Command::new("curl");
     curl.args(["--fail", "--location", "--silent", "--show-error"]);
+    if cfg!(test) {
+        curl.args(["--noproxy", "*"]);
+    }
     curl.args(["--retry", "3", "--output"]).arg(&path);
     process::output(curl.arg(format!("{releases}/{VERSION}/{name}")))?;
     Ok(path)
@@ -68,45 +71,58 @@ fn verify(contents: &[u8], name: &str, sums: &str) -> Result<()> {
         .find(|(_, file)| file.trim_matches([' ', '*']) == name)
         .with_context(|| format!("{SUMS} does not list {name}"))?;
     let actual = format!("{:x}", Sha512::digest(contents));
-    ensure!(
-        actual.eq_ignore_ascii_case(published),
-        "{name} does not match its published checksum"
-    );
+    ensure!(actual.eq_ignore_ascii_case(published), "{name} does not match its published checksum");
     Ok(())
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::{Cursor, Write};
+    use std::io::{BufRead, BufReader, Cursor, Write};
+    use std::net::TcpListener;
+    use std::thread;
 
     use zip::{ZipWriter, write::SimpleFileOptions};
 
     use super::*;
-    use crate::files;
 
-    /// Lays out a release in `site`, with the sums that `sums` makes of the true sum and name.
-    fn publish(site: &Path, sums: impl Fn(&str, &str) -> String) -> Result<String> {
-        let (archive, program) = names(OS, ARCH)?;
+    /// Serves each file once, in order and behind a redirect as the real site does, then stops.
+    fn serve(files: Vec<(String, Vec<u8>)>) -> Result<String> {
+        let listener = TcpListener::bind("127.0.0.1:0")?;
+        let address = format!("http://{}", listener.local_addr()?);
+        let answer = move |path: &str, head: &str, body: &[u8]| -> Result<()> {
+            let (mut stream, _) = listener.accept()?;
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+            let is_wanted = request[0].starts_with(&format!("GET {path} "));
+            let head = if is_wanted { head } else { "404 Not Found" };
+            write!(stream, "HTTP/1.0 {head}\r\nContent-Length: {}\r\n\r\n", body.len())?;
+            Ok(stream.write_all(body)?)
+        };
+        thread::spawn(move || {
+            files.iter().try_for_each(|(name, contents)| {
+                answer(&format!("/{VERSION}/{name}"), "302 Found\r\nLocation: /store", &[])?;
+                answer("/store", "200 OK", contents)
+            })
+        });
+        Ok(address)
+    }
+
+    /// Serves an archive, with the sums that `sums` makes of its true sum.
+    fn publish(archive: &str, sums: impl Fn(&str) -> String) -> Result<String> {
+        let (_, program) = names(OS, ARCH)?;
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-        zip.start_file(
-            program,
-            SimpleFileOptions::default().unix_permissions(0o755),
-        )?;
+        zip.start_file(program, SimpleFileOptions::default().unix_permissions(0o755))?;
         zip.write_all(b"editor")?;
         let zip = zip.finish()?.into_inner();
-        let sum = format!("{:x}", Sha512::digest(&zip));
-        files::write(&site.join(VERSION).join(SUMS), sums(&sum, &archive))?;
-        files::write(&site.join(VERSION).join(archive), zip)?;
-        let path = files::with_slashes(site).replace(' ', "%20");
-        Ok(format!("file:///{}", path.trim_start_matches('/')))
+        let sums = sums(&format!("{:x}", Sha512::digest(&zip)));
+        serve(vec![(SUMS.to_owned(), sums.into_bytes()), (archive.to_owned(), zip)])
     }
 
     #[test]
-    fn a_release_is_unpacked_once() -> Result<()> {
-        let (site, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
-        let releases = publish(site.path(), |sum, name| {
-            format!("00  other.zip\n{sum}  {name}\n")
-        })?;
+    fn a_release_is_downloaded_once() -> Result<()> {
+        let (archive, _) = names(OS, ARCH)?;
+        let releases = publish(&archive, |sum| format!("00  other.zip\n{sum}  {archive}\n"))?;
+        let cache = tempfile::tempdir()?;
         let folder = cache.path().join("godot");
         let program = fetch(&releases, &folder)?;
         assert_eq!(fs::read(&program)?, b"editor");
@@ -115,20 +131,19 @@ mod tests {
             use std::os::unix::fs::PermissionsExt;
             assert_ne!(fs::metadata(&program)?.permissions().mode() & 0o100, 0);
         }
-        site.close()?;
         assert_eq!(fetch(&releases, &folder)?, program);
         Ok(())
     }
 
     #[test]
-    fn a_release_without_its_sum_is_refused_and_leaves_nothing() -> Result<()> {
+    fn a_bad_release_is_refused_and_leaves_nothing() -> Result<()> {
         let (archive, _) = names(OS, ARCH)?;
-        for (sums, reason) in [
-            (format!("00  {archive}"), "does not match"),
-            (String::new(), "does not list"),
+        for (releases, reason) in [
+            (publish(&archive, |_| format!("00  {archive}"))?, "does not match"),
+            (publish(&archive, |sum| format!("{sum}  other.zip"))?, "does not list"),
+            (publish("other.zip", |sum| format!("{sum}  {archive}"))?, "404"),
         ] {
-            let (site, cache) = (tempfile::tempdir()?, tempfile::tempdir()?);
-            let releases = publish(site.path(), |_, _| sums.clone())?;
+            let cache = tempfile::tempdir()?;
             let error = fetch(&releases, &cache.path().join("godot")).unwrap_err();
             assert!(error.to_string().contains(reason), "{error}");
             assert_eq!(fs::read_dir(cache.path())?.count(), 0);

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::backend::Backend;
 use super::tally::Outcome;
+use crate::backend::Backend;
 use crate::godot::Godot;
 use crate::log::{self, HANG_LIMIT};
 use crate::process::Watched;
@@ -34,19 +34,16 @@ impl Run<'_> {
     pub fn execute(&self, mut report: impl FnMut(Outcome)) -> Result<()> {
         let home = tempfile::tempdir()?;
         let scene = "res://runner/runner.tscn";
-        let mut command = self
-            .backend
-            .command(self.godot, self.project, scene, home.path());
-        command
-            .env("NS_CASES", self.cases)
-            .env("NS_FILTER", self.filter);
+        let mut command = self.backend.command(self.godot, self.project, scene, home.path());
+        command.env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
         let mut godot = Watched::start(command, HANG_LIMIT)?;
 
         let mut outside = Outcome::new(OUTSIDE);
         let mut running = None;
-        let mut done = false;
+        let (mut found, mut done) = (false, false);
         while let Some(line) = godot.next_line() {
             if let Some(name) = line.strip_prefix("[test] ") {
+                found = true;
                 running = Some(Outcome::new(name));
                 godot.allow(self.hang_limit);
             } else if let Some(judged) = line.strip_prefix("[end] ")
@@ -56,7 +53,7 @@ impl Run<'_> {
                 godot.allow(HANG_LIMIT);
             } else if line == "[done]" {
                 done = true;
-            } else if !log::is_banner(&line) {
+            } else if !line.is_empty() {
                 let outcome = running.as_mut().unwrap_or(&mut outside);
                 match line.strip_prefix("[fault] ") {
                     Some(fault) => outcome.faults.push(fault.to_owned()),
@@ -68,12 +65,13 @@ impl Run<'_> {
         let last = running.as_mut().unwrap_or(&mut outside);
         last.faults.extend(log::exit_fault(godot.finish()?));
         if !done {
-            last.faults
-                .push("the run ended early: any later tests did not run".to_owned());
+            last.faults.push("the run ended early: any later tests did not run".to_owned());
+        } else if !found && self.filter.is_empty() {
+            // Otherwise the Rust tests' passes would hide this.
+            last.faults.push(format!("{} holds no test", self.cases));
         }
         let rest = running.into_iter().chain([scan(outside, 0)]);
-        rest.filter(|outcome| !outcome.faults.is_empty())
-            .for_each(report);
+        rest.filter(|outcome| !outcome.faults.is_empty()).for_each(report);
         Ok(())
     }
 }
@@ -84,10 +82,9 @@ fn scan(mut outcome: Outcome, judged: usize) -> Outcome {
     if output.iter().any(|line| log::is_panic(line)) {
         outcome.faults.push("Rust panicked".to_owned());
     }
-    if output.iter().filter(|line| log::is_error(line)).count() > judged {
-        outcome
-            .faults
-            .push("the log holds an error or a warning that no test expected".to_owned());
+    let mut errors = output.iter().filter(|line| log::is_error(line));
+    if let Some(line) = errors.nth(judged) {
+        outcome.faults.push(format!("no test expected this: {line}"));
     }
     if outcome.faults.is_empty() {
         let mut in_error = false;

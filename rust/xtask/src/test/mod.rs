@@ -1,19 +1,21 @@
 //! `cargo xtask test`.
 
-mod backend;
 mod engine;
+mod fixtures;
 mod rust;
 mod tally;
 
+use std::num::NonZero;
+use std::sync::Mutex;
 use std::thread;
 
 use anyhow::Result;
 
-pub use self::backend::Backend;
-use self::tally::Tally;
+use self::tally::{Outcome, Tally};
+use crate::backend::Backend;
 use crate::godot::Godot;
-use crate::workspace::TESTS;
-use crate::{library, log, project};
+use crate::workspace::{self, DEMO, TESTS};
+use crate::{library, log, package, project, tour};
 
 pub struct Options {
     /// Only tests with this in their names run.
@@ -22,36 +24,96 @@ pub struct Options {
     pub backends: Vec<Backend>,
 }
 
+/// Work that needs a Godot process or two, and can run beside any other.
+type Job<'a> = Box<dyn FnOnce(&mut Tally) + Send + 'a>;
+
 /// Returns whether the run passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let godot = Godot::find()?;
     let mut tally = Tally::default();
     if !options.engine_only {
         tally.merge(rust::run(&options.filter)?);
     }
-    library::install()?;
-    let project = project::prepare(&godot, TESTS)?;
-    thread::scope(|scope| {
-        let start = |&backend: &Backend| {
-            let run = engine::Run {
-                godot: &godot,
-                project: &project,
-                backend,
-                cases: "res://cases",
-                filter: &options.filter,
-                hang_limit: log::HANG_LIMIT,
-            };
-            scope.spawn(move || {
-                let mut tally = Tally::default();
-                run.execute(|outcome| tally.report(backend.name(), outcome))?;
-                anyhow::Ok(tally)
-            })
-        };
-        let threads: Vec<_> = options.backends.iter().map(start).collect();
-        for thread in threads {
-            tally.merge(thread.join().expect("a backend's thread panicked")?);
-        }
-        anyhow::Ok(())
-    })?;
+    match run_in_godot(options) {
+        Ok(engine) => tally.merge(engine),
+        Err(error) => tally.report("engine", &Outcome::of("set-up", Err(error))),
+    }
     Ok(tally.conclude())
+}
+
+fn run_in_godot(options: &Options) -> Result<Tally> {
+    let godot = &Godot::find()?;
+    let library = &library::install()?;
+    let tests = &project::prepare(godot, TESTS)?;
+    let demo = &workspace::path(DEMO);
+    let wanted = |name: &str| name.contains(&options.filter);
+    let engine_run = |backend| engine::Run {
+        godot,
+        project: tests,
+        backend,
+        cases: "res://cases",
+        filter: &options.filter,
+        hang_limit: log::HANG_LIMIT,
+    };
+
+    let mut jobs: Vec<Job> = Vec::new();
+    for &backend in &options.backends {
+        jobs.push(Box::new(move |tally| {
+            let group = backend.name();
+            let ran = engine_run(backend).execute(|outcome| tally.report(group, &outcome));
+            if ran.is_err() {
+                tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
+            }
+        }));
+    }
+    let name = "demo/tour";
+    if wanted(name) {
+        project::prepare(godot, DEMO)?;
+        for &backend in &options.backends {
+            let tour = move || tour::run(godot, demo, backend, []).map(drop);
+            jobs.push(one_test(backend.name(), name, tour));
+        }
+    }
+    let name = "package/first_project";
+    if wanted(name) {
+        jobs.push(one_test("zip", name, || package::rehearse(godot, library, &options.backends)));
+    }
+    for fixture in fixtures::ALL {
+        let name = format!("runner/fixtures/{}", fixture.0);
+        if wanted(&name) {
+            let backend = options.backends[0];
+            let check = move || fixtures::check(engine_run(backend), fixture);
+            jobs.push(one_test(backend.name(), &name, check));
+        }
+    }
+    Ok(run_side_by_side(jobs))
+}
+
+fn one_test<'a>(
+    group: &'a str,
+    name: &str,
+    test: impl FnOnce() -> Result<()> + Send + 'a,
+) -> Job<'a> {
+    let name = name.to_owned();
+    Box::new(move |tally| tally.report(group, &Outcome::of(&name, test())))
+}
+
+fn run_side_by_side(jobs: Vec<Job>) -> Tally {
+    let queue = Mutex::new(jobs.into_iter());
+    let next = || queue.lock().expect("nothing panics with the lock").next();
+    let work = || {
+        let mut tally = Tally::default();
+        while let Some(job) = next() {
+            job(&mut tally);
+        }
+        tally
+    };
+    thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        let mut total = Tally::default();
+        for worker in workers {
+            total.merge(worker.join().expect("a job panicked"));
+        }
+        total
+    })
 }

@@ -23,9 +23,7 @@ pub fn run(filter: &str) -> Result<Tally> {
             Some((name, "FAILED")) => tally.failed.push(format!("[rust] {name}")),
             _ => {}
         }
-        let is_noise = ["running ", "test result: ok"]
-            .iter()
-            .any(|start| line.starts_with(start));
+        let is_noise = ["running ", "test result: ok"].iter().any(|start| line.starts_with(start));
         if !line.is_empty() && !is_noise {
             println!("{line}");
         }

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
+use anyhow::Result;
+
 /// How one test went.
+#[derive(Debug)]
 pub struct Outcome {
     pub name: String,
     /// Why it failed. Empty if it passed.
@@ -13,11 +16,15 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(name: &str) -> Self {
-        Self {
-            name: name.to_owned(),
-            faults: Vec::new(),
-            output: Vec::new(),
+        Self { name: name.to_owned(), faults: Vec::new(), output: Vec::new() }
+    }
+
+    pub fn of(name: &str, result: Result<()>) -> Self {
+        let mut outcome = Self::new(name);
+        if let Err(error) = result {
+            outcome.faults = format!("{error:#}").split('\n').map(str::to_owned).collect();
         }
+        outcome
     }
 }
 
@@ -29,13 +36,12 @@ pub struct Tally {
 
 impl Tally {
     /// Counts an outcome and prints it, in one piece because the backends run side by side.
-    pub fn report(&mut self, group: &str, outcome: Outcome) {
+    pub fn report(&mut self, group: &str, outcome: &Outcome) {
         /// An error on every tick would otherwise bury the rest of the run.
         const MOST_LINES: usize = 60;
 
-        let name = format!("[{group}] {}", outcome.name);
-        let passed = outcome.faults.is_empty();
-        let mut text = format!("{} {name}", if passed { "ok    " } else { "FAILED" });
+        let verdict = if outcome.faults.is_empty() { "ok" } else { "FAILED" };
+        let mut text = format!("{verdict:6} [{group}] {}", outcome.name);
         for (lines, margin) in [(&outcome.faults, ""), (&outcome.output, "| ")] {
             for line in lines.iter().take(MOST_LINES) {
                 let _ = write!(text, "\n         {margin}{line}");
@@ -46,10 +52,14 @@ impl Tally {
             }
         }
         println!("{text}");
-        if passed {
+        self.count(group, outcome);
+    }
+
+    pub fn count(&mut self, group: &str, outcome: &Outcome) {
+        if outcome.faults.is_empty() {
             self.passed += 1;
         } else {
-            self.failed.push(name);
+            self.failed.push(format!("[{group}] {}", outcome.name));
         }
     }
 

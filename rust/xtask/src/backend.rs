@@ -22,6 +22,14 @@ impl Backend {
         }
     }
 
+    /// The value of the project setting `physics/3d/physics_engine`.
+    pub fn setting(self) -> &'static str {
+        match self {
+            Self::Jolt => "Jolt Physics",
+            Self::Godot => "GodotPhysics3D",
+        }
+    }
+
     /// A headless run of `scene` that logs an error if it is not on this backend. `user://` goes
     /// under `home`, so that runs side by side share no file that they write.
     pub fn command(self, godot: &Godot, project: &Path, scene: &str, home: &Path) -> Command {
