@@ -1,1 +1,25 @@
-//! Shapes, contacts and casts.
+//! Shapes, contacts and casts for characters and wheels.
+//!
+//! 1. A [`Scene`] holds bodies: shapes, a pose, and the last seconds of that pose's history.
+//! 2. [`World::gather`] copies what lies in a small region into a [`Nearby`], as convex primitives
+//!    in world space, in an order that depends only on the bodies.
+//! 3. The mover asks its [`Nearby`] for contacts, casts and rays. It holds no borrow of the world
+//!    meanwhile, so scripts may run between any two questions.
+//!
+//! The interface is in `f32`. The primitives work in `f64`, so that a floor a kilometre wide is as
+//! smooth as a small one.
+
+mod body;
+mod capsule;
+pub mod levels;
+mod nearby;
+mod primitive;
+mod scene;
+mod shape;
+
+pub use body::{Body, BodyId, BodyKind, Collider, Motion};
+pub use capsule::Capsule;
+pub use nearby::{Contact, Hit, NearBody, Nearby, ShapeId};
+pub use rapier3d::parry::bounding_volume::Aabb;
+pub use scene::{Query, Scene, World};
+pub use shape::{Faces, Heightmap, Hull, Mesh, Shape, finish_background_work};

@@ -6,4 +6,10 @@ use godot::prelude::*;
 struct NsGameplay;
 
 #[gdextension]
-unsafe impl ExtensionLibrary for NsGameplay {}
+unsafe impl ExtensionLibrary for NsGameplay {
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            ns_collision::finish_background_work();
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
 
+mod collision;
 mod entry;
 mod stepper;
 mod support;

@@ -98,7 +98,7 @@ pub fn member_count() -> usize {
 }
 
 fn step_all(delta: f32) {
-    Space::begin_tick_everywhere(delta);
+    Space::begin_tick_everywhere();
     for_each_running(|simulation, space| simulation.step(space, delta));
 }
 

@@ -1,14 +1,17 @@
 //! What the members in one physics space share.
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::rc::{Rc, Weak};
 
 use godot::classes::World3D;
 use godot::prelude::*;
 
+use crate::collision::Cache;
+
 /// One physics space. It lives as long as something is stepped in it.
 pub struct Space {
     world: Gd<World3D>,
+    collision: RefCell<Cache>,
 }
 
 thread_local! {
@@ -18,7 +21,7 @@ thread_local! {
 impl Space {
     pub(super) fn of(world: &Gd<World3D>) -> Rc<Self> {
         Self::all().into_iter().find(|space| space.world == *world).unwrap_or_else(|| {
-            let space = Rc::new(Self { world: world.clone() });
+            let space = Rc::new(Self { world: world.clone(), collision: Cache::new(world).into() });
             SPACES.with_borrow_mut(|spaces| spaces.push(Rc::downgrade(&space)));
             space
         })
@@ -32,5 +35,14 @@ impl Space {
         })
     }
 
-    pub(super) fn begin_tick_everywhere(_delta: f32) {}
+    /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
+    pub fn collision(&self) -> RefMut<'_, Cache> {
+        self.collision.borrow_mut()
+    }
+
+    pub(super) fn begin_tick_everywhere() {
+        for space in Self::all() {
+            space.collision().refresh(false);
+        }
+    }
 }

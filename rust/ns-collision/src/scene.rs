@@ -1,0 +1,273 @@
+//! The bodies that movers can meet, and the search for those in a region.
+
+use std::collections::VecDeque;
+
+use glam::Vec3;
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rustc_hash::FxHashMap;
+
+use crate::shape::transformed_bounds;
+use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby, ShapeId};
+
+/// How long past poses are kept, in seconds: longer than any round trip that can be played on.
+const HISTORY_SECONDS: f32 = 2.0;
+/// How far a body may move before its place in the tree is worked out again, in metres.
+const TREE_MARGIN: f32 = 0.25;
+/// Up to this many colliders, testing each is quicker than a tree.
+const FEW_COLLIDERS: usize = 16;
+
+/// A source of geometry: a [`Scene`], or an engine's physics space.
+pub trait World {
+    /// Replaces the contents of `nearby` with all that `query` selects.
+    fn gather(&mut self, query: &Query, nearby: &mut Nearby);
+}
+
+/// Selects the geometry that one mover may touch.
+#[derive(Clone, Copy, Debug)]
+pub struct Query {
+    /// The mover where it starts. An engine finds a one-sided mesh only from its front, and looks
+    /// from here.
+    pub mover: Capsule,
+    /// Holds all that the mover may touch. Keep it small: split a long move into several.
+    pub region: Aabb,
+    /// The mover's own body, which is left out along with its exceptions.
+    pub body: BodyId,
+    /// The layers to look on.
+    pub mask: u32,
+    /// Whether to include triggers.
+    pub triggers: bool,
+    /// A past tick whose poses to use, for a replay. `None` is the present.
+    pub tick: Option<u64>,
+}
+
+impl Query {
+    /// The solids within `margin` of `mover` along `motion`, on every layer, at present.
+    pub fn along(mover: Capsule, motion: Vec3, margin: f32) -> Self {
+        let region = mover.grown(margin).swept_bounds(motion);
+        Self { mover, region, body: BodyId(0), mask: u32::MAX, triggers: false, tick: None }
+    }
+}
+
+struct Entry {
+    id: BodyId,
+    body: Body,
+    colliders: Vec<Collider>,
+    /// Each collider's bounds in the body's space, and a tree over them where there are many.
+    collider_bounds: Vec<Aabb>,
+    collider_tree: Option<Bvh>,
+    local_bounds: Option<Aabb>,
+    motion: Motion,
+    /// Earlier motions, oldest first, each with the tick on which it stopped holding.
+    history: VecDeque<(u64, Motion)>,
+    last_near: u64,
+}
+
+impl Entry {
+    fn motion_at(&self, tick: Option<u64>) -> &Motion {
+        let Some(tick) = tick else { return &self.motion };
+        let index = self.history.partition_point(|(until, _)| *until <= tick);
+        self.history.get(index).map_or(&self.motion, |(_, motion)| motion)
+    }
+
+    fn add_to(&self, nearby: &mut Nearby, query: &Query, now: u64, found: &mut Vec<u32>) {
+        let motion = *self.motion_at(query.tick);
+        let to_local = motion.pose.inverse();
+        if !to_local.is_finite() {
+            return;
+        }
+        let region = transformed_bounds(&query.region, &to_local);
+        found.clear();
+        if let Some(tree) = &self.collider_tree {
+            found.extend(tree.intersect_aabb(&region));
+            found.sort_unstable();
+        } else {
+            let all = (0..).zip(&self.collider_bounds);
+            found.extend(all.filter(|(_, bounds)| bounds.intersects(&region)).map(|(at, _)| at));
+        }
+        if found.is_empty() {
+            return;
+        }
+        let Body { kind, friction, .. } = self.body;
+        nearby.add_body(NearBody { id: self.id, kind, friction, motion });
+        for collider in found.iter().map(|at| &self.colliders[*at as usize]) {
+            let id = ShapeId { body: self.id, index: collider.index };
+            let pose = motion.pose.as_daffine3() * collider.transform.as_daffine3();
+            nearby.add_shape(id, &collider.shape, &pose, &query.region, now);
+        }
+    }
+}
+
+/// A set of bodies that can be searched by region.
+#[derive(Default)]
+pub struct Scene {
+    entries: Vec<Option<Entry>>,
+    free_slots: Vec<u32>,
+    slots: FxHashMap<BodyId, u32>,
+    tree: Bvh,
+    tick: u64,
+    history_ticks: u64,
+    // Kept between searches, so that a search allocates nothing.
+    found_bodies: Vec<(BodyId, u32)>,
+    found_colliders: Vec<u32>,
+}
+
+impl Scene {
+    /// The present tick.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// Starts `tick`, of `delta` seconds. Motions set from now on belong to it.
+    pub fn begin_tick(&mut self, tick: u64, delta: f32) {
+        self.tick = tick;
+        self.history_ticks = (HISTORY_SECONDS / delta.max(f32::EPSILON)).ceil() as u64;
+    }
+
+    /// Adds a body with no shapes yet, in place of any with that id.
+    pub fn insert(&mut self, id: BodyId, body: Body, motion: Motion) {
+        self.remove(id);
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.entries.push(None);
+            self.entries.len() as u32 - 1
+        });
+        self.slots.insert(id, slot);
+        self.entries[slot as usize] = Some(Entry {
+            id,
+            body,
+            colliders: Vec::new(),
+            collider_bounds: Vec::new(),
+            collider_tree: None,
+            local_bounds: None,
+            motion,
+            history: VecDeque::new(),
+            last_near: self.tick,
+        });
+    }
+
+    /// Removes a body, if it is there.
+    pub fn remove(&mut self, id: BodyId) {
+        if let Some(slot) = self.slots.remove(&id) {
+            self.entries[slot as usize] = None;
+            self.free_slots.push(slot);
+            self.tree.remove(slot);
+        }
+    }
+
+    /// A body's kind, layer, friction and exceptions, to edit.
+    pub fn body_mut(&mut self, id: BodyId) -> Option<&mut Body> {
+        self.entry_mut(id).map(|entry| &mut entry.body)
+    }
+
+    /// A body's motion on a past tick, or at present.
+    pub fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<&Motion> {
+        self.entry(id).map(|entry| entry.motion_at(tick))
+    }
+
+    /// The last tick on which a search came near the body.
+    pub fn last_near(&self, id: BodyId) -> Option<u64> {
+        self.entry(id).map(|entry| entry.last_near)
+    }
+
+    /// Counts a body as near a search on this tick.
+    pub fn keep(&mut self, id: BodyId) {
+        let tick = self.tick;
+        if let Some(entry) = self.entry_mut(id) {
+            entry.last_near = tick;
+        }
+    }
+
+    /// Moves a body, and remembers where it was.
+    pub fn set_motion(&mut self, id: BodyId, motion: Motion) {
+        let (tick, kept) = (self.tick, self.history_ticks);
+        let Some(entry) = self.entry_mut(id).filter(|entry| entry.motion != motion) else { return };
+        while entry.history.front().is_some_and(|(until, _)| until.saturating_add(kept) < tick) {
+            entry.history.pop_front();
+        }
+        if entry.history.back().is_none_or(|(until, _)| *until < tick) {
+            entry.history.push_back((tick, entry.motion));
+        }
+        entry.motion = motion;
+        self.place_in_tree(id);
+    }
+
+    /// Replaces a body's shapes. Those that have no extent or no finite place are left out.
+    pub fn set_colliders(&mut self, id: BodyId, colliders: impl IntoIterator<Item = Collider>) {
+        let Some(entry) = self.entry_mut(id) else { return };
+        (entry.collider_bounds, entry.colliders) = colliders
+            .into_iter()
+            .map(|it| (transformed_bounds(&it.shape.bounds(), &it.transform), it))
+            .filter(|(bounds, _)| is_usable(bounds))
+            .unzip();
+        let bounds = &entry.collider_bounds;
+        entry.local_bounds = bounds.iter().copied().reduce(|all, one| all.merged(&one));
+        entry.collider_tree = (bounds.len() > FEW_COLLIDERS)
+            .then(|| Bvh::from_leaves(BvhBuildStrategy::Binned, bounds));
+        self.place_in_tree(id);
+    }
+
+    fn place_in_tree(&mut self, id: BodyId) {
+        let (Some(&slot), Some(entry)) = (self.slots.get(&id), self.entry(id)) else { return };
+        let bounds = entry.local_bounds.map(|local| transformed_bounds(&local, &entry.motion.pose));
+        match bounds.filter(is_usable) {
+            Some(bounds) => {
+                self.tree.reinsert_or_update_with_change_detection(bounds, slot, TREE_MARGIN);
+            }
+            None => self.tree.remove(slot),
+        }
+    }
+
+    fn entry(&self, id: BodyId) -> Option<&Entry> {
+        self.entries[*self.slots.get(&id)? as usize].as_ref()
+    }
+
+    fn entry_mut(&mut self, id: BodyId) -> Option<&mut Entry> {
+        self.entries[*self.slots.get(&id)? as usize].as_mut()
+    }
+
+    /// The bodies that `query` may select, in the order of their ids.
+    fn find_bodies(&self, query: &Query, found: &mut Vec<(BodyId, u32)>) {
+        let own_exceptions = self.entry(query.body).map_or(&[][..], |own| &own.body.exceptions);
+        let select = |slot: u32| {
+            let Entry { id, body, .. } = self.entries[slot as usize].as_ref()?;
+            let is_selected = *id != query.body
+                && body.layer & query.mask != 0
+                && (query.triggers || body.kind != BodyKind::Trigger)
+                && !own_exceptions.contains(id)
+                && !body.exceptions.contains(&query.body);
+            is_selected.then_some((*id, slot))
+        };
+        found.clear();
+        found.extend(self.tree.intersect_aabb(&query.region).filter_map(select));
+        if let Some(tick) = query.tick {
+            // The tree knows only the present, so whatever has moved since is a candidate too.
+            let has_moved = |slot: &u32| {
+                let entry = self.entries[*slot as usize].as_ref();
+                entry.and_then(|entry| entry.history.back()).is_some_and(|(until, _)| *until > tick)
+            };
+            found.extend((0..self.entries.len() as u32).filter(has_moved).filter_map(select));
+        }
+        found.sort_unstable();
+        found.dedup();
+    }
+}
+
+impl World for Scene {
+    fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
+        nearby.clear();
+        let mut found = std::mem::take(&mut self.found_bodies);
+        self.find_bodies(query, &mut found);
+        for (_, slot) in &found {
+            if let Some(entry) = &mut self.entries[*slot as usize] {
+                entry.last_near = self.tick;
+                entry.add_to(nearby, query, self.tick, &mut self.found_colliders);
+            }
+        }
+        self.found_bodies = found;
+    }
+}
+
+/// Whether bounds can go in a tree, whose costs are volumes and must stay finite.
+fn is_usable(bounds: &Aabb) -> bool {
+    bounds.mins.cmple(bounds.maxs).all() && bounds.extents().max_element().powi(3).is_finite()
+}

@@ -1,0 +1,97 @@
+//! Geometry as it was authored, in its own space.
+
+mod background;
+mod heightmap;
+mod hull;
+mod mesh;
+
+use glam::{Affine3A, Vec3};
+
+pub use self::background::finish_background_work;
+pub use self::heightmap::Heightmap;
+pub use self::hull::Hull;
+pub use self::mesh::{Faces, Mesh};
+use crate::Aabb;
+
+/// The half-size of the bounds of something endless, in metres.
+pub(crate) const ENDLESS: f32 = 1e7;
+
+/// A collision shape. Capsules and cylinders lie along Y.
+#[allow(missing_docs, reason = "the fields are the usual measures")]
+pub enum Shape {
+    Sphere {
+        radius: f32,
+    },
+    /// `half_length` is that of the straight part.
+    Capsule {
+        radius: f32,
+        half_length: f32,
+    },
+    Cuboid {
+        half_extents: Vec3,
+    },
+    Cylinder {
+        radius: f32,
+        half_height: f32,
+    },
+    /// A line from the origin along +Z.
+    Line {
+        length: f32,
+    },
+    /// All points `p` with `p.dot(normal) <= distance`.
+    HalfSpace {
+        normal: Vec3,
+        distance: f32,
+    },
+    Hull(Hull),
+    Mesh(Mesh),
+    Heightmap(Heightmap),
+    /// A shape that only its engine can answer for. See [`Nearby::add_plane`](crate::Nearby::add_plane).
+    Unread,
+}
+
+impl Shape {
+    /// A box that holds the shape.
+    pub fn bounds(&self) -> Aabb {
+        let around_origin = |half_extents| Aabb::from_half_extents(Vec3::ZERO, half_extents);
+        match *self {
+            Self::Sphere { radius } => around_origin(Vec3::splat(radius)),
+            Self::Capsule { radius, half_length } => around_origin(Vec3::Y * half_length + radius),
+            Self::Cuboid { half_extents } => around_origin(half_extents),
+            Self::Cylinder { radius, half_height } => {
+                around_origin(Vec3::new(radius, half_height, radius))
+            }
+            Self::Line { length } => Aabb::from_points([Vec3::ZERO, Vec3::Z * length]),
+            Self::HalfSpace { .. } | Self::Unread => around_origin(Vec3::splat(ENDLESS)),
+            Self::Hull(ref hull) => Aabb::from_points(hull.points.iter().copied()),
+            Self::Mesh(ref mesh) => mesh.bounds(),
+            Self::Heightmap(ref heightmap) => heightmap.bounds(),
+        }
+    }
+
+    /// A point in or on the shape, and the direction from which it can be touched there: zero for
+    /// a point inside. With these an engine can be asked whether it has the shape switched on.
+    pub fn sample(&self) -> Option<(Vec3, Vec3)> {
+        let on_triangle =
+            |[a, b, c]: [Vec3; 3]| Some(((a + b + c) / 3.0, (c - a).cross(b - a).try_normalize()?));
+        match self {
+            Self::HalfSpace { normal, distance } => Some((normal * *distance, Vec3::ZERO)),
+            Self::Hull(hull) => {
+                Some((hull.points.iter().sum::<Vec3>() / hull.points.len() as f32, Vec3::ZERO))
+            }
+            Self::Mesh(mesh) => mesh.triangles().find_map(on_triangle),
+            Self::Heightmap(heightmap) => heightmap.triangles().find_map(on_triangle),
+            Self::Line { .. } | Self::Unread => None,
+            _ => Some((self.bounds().center(), Vec3::ZERO)),
+        }
+    }
+}
+
+/// A box that holds `bounds` after `transform`, with room for the rounding of both.
+pub(crate) fn transformed_bounds(bounds: &Aabb, transform: &Affine3A) -> Aabb {
+    const ROUNDING: f32 = 4.0 * f32::EPSILON;
+    let center = transform.transform_point3(bounds.center());
+    let half_extents = transform.matrix3.abs() * bounds.half_extents();
+    let size = center.abs() + half_extents.abs() + Vec3::from(transform.translation).abs();
+    Aabb::from_half_extents(center, half_extents + size.max_element() * ROUNDING)
+}

@@ -1,0 +1,35 @@
+//! The cache as scripts see it.
+
+use godot::prelude::*;
+
+use crate::stepper::Space;
+
+/// The addon's copy of the collision shapes that characters and wheels are near.
+///
+/// The copy follows every change made through nodes by the next tick, with no help. It takes up to half a second to notice a shape that was edited or disabled through [PhysicsServer3D], or an edit of a [GridMap] that keeps the number of shapes. Call [method refresh] if that is too long.
+#[derive(GodotClass)]
+#[class(no_init, base = Object)]
+pub struct NsCollision;
+
+#[godot_api]
+impl NsCollision {
+    /// Rereads every shape near a character or a wheel now. A [GridMap] applies its edits at the end of the frame, so after one use [code]NsCollision.refresh.call_deferred()[/code].
+    #[func]
+    fn refresh() {
+        for space in Space::all() {
+            space.collision().refresh(true);
+        }
+    }
+
+    /// How many bodies and areas the copy holds.
+    #[func]
+    fn get_body_count() -> i64 {
+        Space::all().iter().map(|space| space.collision().size().0 as i64).sum()
+    }
+
+    /// How many different shapes the copy holds.
+    #[func]
+    fn get_shape_count() -> i64 {
+        Space::all().iter().map(|space| space.collision().size().1 as i64).sum()
+    }
+}

@@ -1,0 +1,206 @@
+//! A copy of the part of a physics space that characters and wheels are near.
+//!
+//! 1. Once a tick, every known body is compared with the engine's ([`known`]).
+//! 2. Before each search, one small query asks the engine for bodies that are not yet known
+//!    ([`queries`]). Their shapes are read once and shared ([`shapes`]).
+//! 3. The search itself runs on the copy, in `ns-collision`.
+//!
+//! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
+//! four times a second. No script runs while the cache is borrowed.
+#![allow(dead_code)]
+
+mod class;
+mod known;
+mod owner;
+mod queries;
+mod read;
+mod server;
+mod shapes;
+
+use glam::Affine3A;
+use godot::classes::{Engine, World3D};
+use godot::prelude::*;
+use ns_collision::{BodyId, Motion, Nearby, Query, Scene, World};
+use rustc_hash::FxHashMap;
+
+use self::known::{Known, Pass};
+use self::queries::Queries;
+use self::server::Handle;
+use self::shapes::Shapes;
+
+/// How often the unannounced is reread, in seconds. Two rounds fit in the promised half second.
+const AUDIT_PERIOD: f64 = 0.2;
+/// A body that nothing has come near for this many ticks is forgotten. It must outlast a replay.
+const IDLE_TICKS: u64 = 600;
+
+/// The id under which the core crates know an engine body or area.
+pub fn body_id(rid: Rid) -> BodyId {
+    BodyId(rid.to_u64())
+}
+
+/// The engine's name for a body.
+pub fn body_rid(id: BodyId) -> Rid {
+    Rid::new(id.0)
+}
+
+/// The bodies of one physics space that something has come near.
+pub struct Cache {
+    queries: Queries,
+    scene: Scene,
+    shapes: Shapes,
+    known: FxHashMap<BodyId, Known>,
+    /// Simulated seconds since the cache was made.
+    time: f64,
+    delta: f32,
+}
+
+impl Cache {
+    pub fn new(world: &Gd<World3D>) -> Self {
+        let (scene, shapes, known) = Default::default();
+        Self { queries: Queries::new(world), scene, shapes, known, time: 0.0, delta: 0.0 }
+    }
+
+    /// The engine's present physics tick.
+    pub fn tick(&mut self) -> u64 {
+        self.catch_up();
+        self.scene.tick()
+    }
+
+    /// Compares every known body with the engine's. A thorough pass rereads all shapes as well.
+    pub fn refresh(&mut self, is_thorough: bool) {
+        let engine = Engine::singleton();
+        let tick = engine.get_physics_frames();
+        if tick != self.scene.tick() {
+            let rate = f64::from(engine.get_physics_ticks_per_second());
+            self.delta = (engine.get_time_scale() / rate) as f32;
+            self.time += f64::from(self.delta);
+            self.scene.begin_tick(tick, (1.0 / rate) as f32);
+        }
+        self.shapes.begin_pass(self.time, is_thorough);
+        let count = self.known.len();
+        let (known, mut pass) = self.pass(is_thorough);
+        known.retain(|id, body| {
+            let is_wanted = body.is_character
+                || pass.scene.last_near(*id).is_some_and(|near| near + IDLE_TICKS >= tick);
+            let is_kept = is_wanted && body.refresh(&mut pass);
+            if !is_kept {
+                pass.scene.remove(*id);
+            }
+            is_kept
+        });
+        if self.known.len() != count {
+            self.queries.forget_exclusions();
+        }
+    }
+
+    /// Rereads one body at once, after a change that the addon itself has made to it.
+    pub fn refresh_body(&mut self, id: BodyId) {
+        let (known, mut pass) = self.pass(false);
+        if known.get_mut(&id).is_some_and(|body| !body.audit_now(&mut pass)) {
+            self.known.remove(&id);
+            self.scene.remove(id);
+            self.queries.forget_exclusions();
+        }
+    }
+
+    /// Tells the cache where a character has just gone, which the engine learns a tick later.
+    pub fn move_character(&mut self, id: BodyId, pose: Affine3A) {
+        self.add_mover(id);
+        if self
+            .known
+            .get_mut(&id)
+            .is_some_and(|body| !std::mem::replace(&mut body.is_character, true))
+        {
+            self.refresh_body(id);
+        }
+        let before = self.scene.motion(id, self.scene.tick().checked_sub(1));
+        if let Some(motion) = before.map(|before| before.moved_to(pose, self.delta)) {
+            self.scene.set_motion(id, motion);
+        }
+    }
+
+    /// A known body's motion on a past tick, or at present.
+    pub fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.scene.motion(id, tick).copied()
+    }
+
+    /// The object that a known body belongs to: most often its node.
+    pub fn object(&self, id: BodyId) -> Option<Gd<Object>> {
+        self.known.get(&id)?.object()
+    }
+
+    /// Starts to follow a body that no search has found yet, such as one named in a saved state.
+    pub fn add(&mut self, rid: Rid, is_area: bool) {
+        self.catch_up();
+        let id = body_id(rid);
+        if !self.known.contains_key(&id) {
+            let (known, mut pass) = self.pass(false);
+            known.insert(id, Known::load(Handle { rid, is_area }, &mut pass));
+            self.queries.forget_exclusions();
+        }
+    }
+
+    /// How many bodies and how many shapes are held.
+    pub fn size(&self) -> (usize, usize) {
+        (self.known.len(), self.shapes.len())
+    }
+
+    /// A mover's own body is always known, for the sake of its exceptions.
+    fn add_mover(&mut self, id: BodyId) {
+        if id != BodyId::default() {
+            self.add(body_rid(id), false);
+        }
+    }
+
+    /// For a script that asks before the stepper has run in this tick.
+    fn catch_up(&mut self) {
+        if Engine::singleton().get_physics_frames() != self.scene.tick() {
+            self.refresh(false);
+        }
+    }
+
+    fn pass(&mut self, is_thorough: bool) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
+        let Self { queries, scene, shapes, known, time, delta } = self;
+        let (space, copies_meshes) = (queries.space(), queries.is_godot_physics());
+        (
+            known,
+            Pass { space, scene, shapes, time: *time, delta: *delta, is_thorough, copies_meshes },
+        )
+    }
+
+    fn add_newcomers(&mut self, query: &Query) {
+        loop {
+            let found = self.queries.newcomers(query, self.known.keys().copied().map(body_rid));
+            let count = self.known.len();
+            for Handle { rid, is_area } in found {
+                self.add(rid, is_area);
+            }
+            // One mesh can fill an answer and hide the rest, so ask until nothing is new.
+            if self.known.len() == count {
+                return;
+            }
+        }
+    }
+}
+
+impl World for Cache {
+    fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
+        self.catch_up();
+        self.add_mover(query.body);
+        self.scene.keep(query.body);
+        self.add_newcomers(query);
+        self.scene.gather(query, nearby);
+        nearby.retain_shapes(|shape| {
+            let body = self.known.get_mut(&shape.body);
+            body.is_none_or(|body| body.is_on(shape.index, query, &mut self.queries, self.time))
+        });
+        for at in 0..nearby.unread_shapes().len() {
+            let shape = nearby.unread_shapes()[at];
+            let Some(body) = self.known.get(&shape.body) else { continue };
+            let others = self.known.keys().filter(|id| **id != shape.body).copied().map(body_rid);
+            for (point, normal) in self.queries.planes(body.handle, query, others) {
+                nearby.add_plane(shape, point, normal);
+            }
+        }
+    }
+}

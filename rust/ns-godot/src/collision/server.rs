@@ -1,0 +1,47 @@
+//! The physics server's getters, which differ in name between bodies and areas.
+
+use godot::classes::PhysicsServer3D;
+use godot::classes::physics_server_3d::BodyState;
+use godot::prelude::*;
+
+/// A body or an area. Its getters log errors once it has been freed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handle {
+    pub rid: Rid,
+    pub is_area: bool,
+}
+
+macro_rules! getters {
+    ($($name:ident($($index:ident)?) -> $value:ty = $of_area:ident | $of_body:ident;)*) => {
+        impl Handle {$(
+            pub fn $name(self $(, $index: i32)?) -> $value {
+                let server = PhysicsServer3D::singleton();
+                if self.is_area {
+                    server.$of_area(self.rid $(, $index)?)
+                } else {
+                    server.$of_body(self.rid $(, $index)?)
+                }
+            }
+        )*}
+    };
+}
+
+getters! {
+    space() -> Rid = area_get_space | body_get_space;
+    layer() -> u32 = area_get_collision_layer | body_get_collision_layer;
+    object_id() -> u64 = area_get_object_instance_id | body_get_object_instance_id;
+    shape_count() -> i32 = area_get_shape_count | body_get_shape_count;
+    shape(index) -> Rid = area_get_shape | body_get_shape;
+    shape_transform(index) -> Transform3D = area_get_shape_transform | body_get_shape_transform;
+}
+
+impl Handle {
+    pub fn pose(self) -> Transform3D {
+        let server = PhysicsServer3D::singleton();
+        if self.is_area {
+            server.area_get_transform(self.rid)
+        } else {
+            server.body_get_state(self.rid, BodyState::TRANSFORM).try_to().unwrap_or_default()
+        }
+    }
+}
