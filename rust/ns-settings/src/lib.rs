@@ -8,7 +8,7 @@ mod table;
 mod value;
 mod variables;
 
-pub use limits::{Limits, Range, angle, layers, range, unlimited};
+pub use limits::{Limits, Range, angle, flags, layers, range, unlimited};
 pub use table::{Row, SettingError, Table, key};
 pub use value::Value;
 pub use variables::{Variable, VariableError, Variables};

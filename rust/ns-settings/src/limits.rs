@@ -11,6 +11,8 @@ pub enum Limits {
     Range(Range),
     /// A bit mask of physics layers.
     Layers,
+    /// A bit mask with one bit for each name, lowest first.
+    Flags(&'static [&'static str]),
 }
 
 /// A closed range, in the unit that a designer sees.
@@ -36,6 +38,11 @@ pub const fn unlimited() -> Limits {
 /// For a mask of physics layers.
 pub const fn layers() -> Limits {
     Limits::Layers
+}
+
+/// For a mask with one bit for each name, lowest first.
+pub const fn flags(names: &'static [&'static str]) -> Limits {
+    Limits::Flags(names)
 }
 
 /// For a number from `min` to `max`, both included.
@@ -73,6 +80,7 @@ impl Limits {
                 let (min, max) = range.stored_bounds();
                 (min as f32..=max as f32).contains(&number)
             }
+            Self::Flags(names) => (0.0..(1_u64 << names.len()) as f32).contains(&number),
             Self::Unlimited | Self::Layers => number.is_finite(),
         }
     }
@@ -95,6 +103,7 @@ impl fmt::Display for Limits {
         match self {
             Self::Unlimited => write!(f, "finite"),
             Self::Layers => write!(f, "a mask of 32 layers"),
+            Self::Flags(names) => write!(f, "a mask of the flags {}", names.join(", ")),
             Self::Range(range @ Range { min, max, unit, is_angle: true, .. }) => {
                 let (low, high) = range.stored_bounds();
                 write!(f, "from {low:.3} to {high:.3} in radians ({min}{unit} to {max}{unit})")

@@ -126,6 +126,7 @@ fn hint(kind: VariantType, limits: Limits, choices: &[&str], step: f64) -> Prope
         }
         Limits::Unlimited => (PropertyHint::NONE, String::new()),
         Limits::Layers => (PropertyHint::LAYERS_3D_PHYSICS, String::new()),
+        Limits::Flags(names) => (PropertyHint::FLAGS, names.join(",")),
         Limits::Range(range) if kind == VariantType::PACKED_FLOAT32_ARRAY => {
             let (element, hint) = (VariantType::FLOAT.ord(), PropertyHint::RANGE.ord());
             (PropertyHint::TYPE_STRING, format!("{element}/{hint}:{}", range_text(range, step)))
