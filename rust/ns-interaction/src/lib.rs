@@ -1,1 +1,38 @@
 //! Focus, actions and timed runs.
+//!
+//! A [`User`] is given [`Target`]s by its sensors. From them an [`Interactor`] works out what each
+//! [`Action`] offers, focuses one [`Actor`], and turns input into [`Request`]s. The machine that
+//! decides checks a request and makes it a [`Run`], which ends exactly once.
+//!
+//! The game is reached through [`Host`]. Any of its scripts may call back in or remove anything, so
+//! no state is borrowed across a call to it, and the rules are checked again after each script.
+
+mod action;
+mod bounds;
+mod focus;
+mod host;
+mod id;
+mod interactor;
+mod offer;
+mod refusal;
+mod request;
+mod run;
+mod saved;
+mod settings;
+mod user;
+mod view;
+
+pub use action::{Action, ActionState, Actor, Slot};
+pub use bounds::Bounds;
+pub use focus::{Focus, Targets};
+pub use host::{Event, Host, Question, Role, Shared, vacate};
+pub use id::{ActionKey, ActorId, ObjectId, PartId, SourceId, Target, UserId};
+pub use interactor::Interactor;
+pub use offer::Offer;
+pub use refusal::{Reason, Refusal};
+pub use request::{DataError, Request, check_data};
+pub use run::{Origin, Run, Status};
+pub use saved::{LoadError, SavedActor, SavedLevel};
+pub use settings::*;
+pub use user::{State, User};
+pub use view::{Sighting, ViewLine};

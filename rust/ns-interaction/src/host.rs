@@ -1,0 +1,154 @@
+//! What the rules need of a game, and what they tell it.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use glam::Vec3;
+use ns_settings::Variable;
+
+use crate::{
+    Action, ActionKey, Actor, ActorId, Bounds, ConditionSettings, ObjectId, Offer, PartId, Request,
+    Run, State, Target, User, UserId,
+};
+
+/// State that the host owns and the rules work on. It outlives its node while a rule holds it.
+pub type Shared<T> = Rc<RefCell<T>>;
+
+/// What this machine is to a user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Role {
+    /// It decides the actions whose authority is the server.
+    pub is_server: bool,
+    /// The user's input is given here.
+    pub is_controller: bool,
+    /// Something carries an [`Event::Request`] to the server.
+    pub has_transport: bool,
+}
+
+/// What a condition asks the game's scripts.
+#[derive(Debug)]
+pub enum Question<'a, S> {
+    /// Is the user alive?
+    IsAlive,
+    /// Has the user this item?
+    HasItem(&'a str),
+    /// Does this script's condition hold?
+    Holds(&'a S),
+}
+
+/// Something that the game should hear of. `R` is the host's handle to a run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event<R> {
+    /// The user's state changed.
+    StateChanged(State),
+    /// The actor became a target.
+    Entered(ActorId),
+    /// The actor is a target no longer.
+    Exited(ActorId),
+    /// For the actor: it gained the focus.
+    Focused(ActorId),
+    /// For the actor: it lost the focus.
+    Unfocused(ActorId),
+    /// For the user: the focus moved.
+    FocusChanged(Option<ActorId>),
+    /// The list of options reads differently.
+    OffersChanged(Vec<Offer>),
+    /// The selected option reads differently.
+    SelectionChanged(Option<Offer>),
+    /// The key went down.
+    Pressed,
+    /// The key came up.
+    Released,
+    /// A request for the server, from a machine that is not it.
+    Request(Request),
+    /// A run passed its checks.
+    Started(R),
+    /// A move in the minigame of a run.
+    Data(R, Variable),
+    /// An action succeeded: once, however many users worked on it.
+    Interacted(R),
+    /// The user now keeps a slot.
+    Occupied(ActionKey),
+    /// The user keeps that slot no longer.
+    Vacated(ActionKey),
+    /// The action's last use is gone.
+    Spent(ActorId, ActionKey),
+    /// The one ending of a run.
+    Finished(R),
+    /// An action of this actor may have a timer that needs ticks. No script may run for this.
+    TimerSet(ActorId),
+    /// Scripts called back in without end, and were cut off.
+    TooDeep,
+}
+
+/// The game. The methods from [`edit_offer`](Self::edit_offer) on may run scripts, which may do
+/// anything; those before it must not.
+pub trait Host {
+    /// A handle to a run, with whatever the game attaches to one.
+    type Run: Clone + Deref<Target = RefCell<Run>>;
+    /// A scripted condition.
+    type Script;
+
+    /// The user, while it exists.
+    fn user(&self, user: UserId) -> Option<Shared<User<Self::Run>>>;
+    /// The actor, while it is in the world.
+    fn actor(&self, actor: ActorId) -> Option<Shared<Actor>>;
+    /// An actor's actions, in their authored order.
+    fn actions(&self, actor: ActorId) -> Vec<ActionKey>;
+    /// The action, while it exists.
+    fn action(&self, action: ActionKey) -> Option<Shared<Action>>;
+    /// Whether a free verb's target is still there.
+    fn exists(&self, object: ObjectId) -> bool;
+    /// Makes a handle.
+    fn new_run(&self, run: Run) -> Self::Run;
+    /// What this machine is to the user.
+    fn role(&self, user: UserId) -> Role;
+    /// The user that suppresses this one while it is busy.
+    fn master(&self, user: UserId) -> Option<UserId>;
+    /// Whether the actor is on the user's ignore list, or is the user's own.
+    fn ignores(&self, user: UserId, actor: ActorId) -> bool;
+    /// Whether one part is, holds or lies in the other.
+    fn overlaps(&self, part: PartId, other: PartId) -> bool;
+    /// Where the user's reach and sight start.
+    fn eye(&self, user: UserId) -> Vec3;
+    /// The boxes of an object, or of one part of it. None, if the part is not the object's.
+    fn bounds(&self, object: ObjectId, part: Option<PartId>) -> Vec<Bounds>;
+    /// The name of what hides a point of an actor from the user.
+    fn obstacle(&self, user: UserId, actor: ActorId, point: Vec3) -> Option<String>;
+    /// Whether the user looks at the target, give or take `tolerance` radians.
+    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool;
+    /// The conditions of the user, and of the run's action or free verb.
+    fn conditions(&self, run: &Self::Run) -> Vec<(ConditionSettings, Self::Script)>;
+    /// Whether a run of this action by this user would have any.
+    fn has_conditions(&self, user: UserId, action: ActionKey) -> bool;
+
+    /// Lets scripts change an offer. False withholds it.
+    fn edit_offer(&self, user: UserId, offer: &mut Offer) -> bool;
+    /// How good an offer is: [`Offer::score`], unless a script knows better.
+    fn score(&self, user: UserId, offer: &Offer) -> f64;
+    /// The object's state, in any form that differs when it has changed.
+    fn fingerprint(&self, object: ObjectId) -> Vec<u8>;
+    /// Asks a script. Anything but a clear yes is a no.
+    fn ask(&self, question: Question<'_, Self::Script>, run: &Self::Run) -> bool;
+    /// Applies a run's effect. False means that there was none.
+    fn execute(&self, run: &Self::Run) -> bool;
+    /// Tells the game.
+    fn emit(&self, user: UserId, event: Event<Self::Run>);
+}
+
+/// Frees the slot that a user keeps, even if one of the two is gone. Returns whether it kept one.
+pub fn vacate(host: &impl Host, action: ActionKey, user: UserId) -> bool {
+    if let Some(state) = host.user(user) {
+        let mut state = state.borrow_mut();
+        state.seats.retain(|seat| *seat != action);
+        state.refresh_in = 0.0;
+    }
+    let Some(state) = host.action(action) else { return false };
+    let was_kept = state.borrow().slot_of(user).is_some_and(|slot| slot.is_kept);
+    if was_kept {
+        state.borrow_mut().slots.retain(|slot| slot.user != user);
+        host.emit(user, Event::Vacated(action));
+    }
+    was_kept
+}

@@ -1,0 +1,210 @@
+//! What a target offers a user.
+//!
+//! A refusal either hides an option (out of reach, disabled, wrong tags) or is shown with it
+//! (cooling down, in use, a condition), since waiting or fetching something would help.
+
+use glam::Vec3;
+
+use super::Interactor;
+use crate::{ActionKey, Bounds, Event, Host, Offer, Origin, PartId, Refusal, Run, Target, Trigger};
+
+/// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.
+const REACH_SLACK: f32 = 0.05;
+
+/// How deep scripts may ask for options from inside their own answers.
+const MAX_NESTED_QUERIES: u32 = 4;
+
+/// Which of the measurements can refuse.
+#[derive(Clone, Copy)]
+pub(super) struct Demands {
+    pub reach: bool,
+    pub sight: bool,
+}
+
+/// The distance to a part, and where its prompt goes.
+type Measure = Result<(f32, Vec3), Refusal>;
+
+impl<H: Host> Interactor<'_, H> {
+    /// The best option of a target, whether or not it is enabled. Nothing changes.
+    pub fn query(&self, target: Target) -> Option<Offer> {
+        self.offers(target).into_iter().reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|b| b.0)
+    }
+
+    /// Whether a sensor should settle on this target.
+    pub fn is_worth_sensing(&self, target: Target) -> bool {
+        let is_running = self.run().is_some_and(|run| {
+            run.borrow().offer.as_ref().is_some_and(|offer| self.is_offered_by(offer, target))
+        });
+        is_running || self.drafts(target).is_ok_and(|drafts| drafts.iter().any(Result::is_ok))
+    }
+
+    /// Every option of a target, with its score.
+    pub(super) fn offers(&self, target: Target) -> Vec<(Offer, f64)> {
+        let drafts = self.drafts(target).into_iter().flatten().flatten();
+        drafts.map(|offer| self.scored(self.previewed(offer))).collect()
+    }
+
+    /// The offer that a request names, and whether it is a tap with no action of its own.
+    pub(super) fn resolve(&self, target: Target, id: &str) -> Result<(Offer, bool), Refusal> {
+        let keys = self.host.actions(target.actor);
+        let drafts = self.drafts(target)?;
+        let offers = || drafts.iter().flatten().cloned();
+        let found = if id.is_empty() {
+            let scored = offers().map(|offer| self.scored(self.previewed(offer)));
+            let rank = |(offer, score): &(Offer, f64)| (offer.refusal.is_none(), *score);
+            scored.reduce(|a, b| if rank(&b) > rank(&a) { b } else { a }).map(|best| best.0)
+        } else {
+            offers().find(|offer| offer.action_id == id).map(|offer| self.previewed(offer))
+        };
+        if let Some(offer) = found {
+            return Ok((offer, false));
+        }
+        let has_id = |key: &ActionKey| self.host.action(*key).is_some_and(|a| a.borrow().id == id);
+        let refusals = || keys.iter().zip(&drafts).filter_map(|(k, d)| Some((k, d.clone().err()?)));
+        if let Some((_, refusal)) = refusals().find(|(key, _)| id.is_empty() || has_id(key)) {
+            return Err(refusal);
+        }
+        if let Some(hold) = offers().find(|offer| !id.is_empty() && offer.tap_action_id == id) {
+            return Ok((self.previewed(hold).into_tap(), true));
+        }
+        // An id that only a script gives out is unknown while the script's option is refused.
+        let hidden = refusals().next().filter(|_| offers().next().is_none());
+        Err(hidden.map_or_else(|| Refusal::NoSuchAction(id.to_owned()), |(_, refusal)| refusal))
+    }
+
+    /// What each action of the target offers, before its conditions.
+    fn drafts(&self, target: Target) -> Result<Vec<Result<Offer, Refusal>>, Refusal> {
+        if !self.user.borrow().is_present {
+            return Err(Refusal::UserGone);
+        }
+        self.check_actor(target.actor)?;
+        let (demands, mut measured) = (Demands { reach: true, sight: true }, None);
+        let keys = self.host.actions(target.actor).into_iter();
+        Ok(keys.map(|key| self.draft(target, key, demands, &mut measured)).collect())
+    }
+
+    /// What one action offers. `measured` spares the next action of the same part its rays.
+    pub(super) fn draft(
+        &self,
+        target: Target,
+        key: ActionKey,
+        demands: Demands,
+        measured: &mut Option<(Option<PartId>, Measure)>,
+    ) -> Result<Offer, Refusal> {
+        let actor = self.host.actor(target.actor).ok_or(Refusal::TargetGone)?;
+        let actor = actor.borrow().settings.clone();
+        let action = self.host.action(key).ok_or(Refusal::TargetGone)?.borrow().clone();
+        action.check_offered(self.id, &self.settings().tags)?;
+        if !self.parts_agree(action.part, target.part) {
+            return Err(Refusal::WrongPart(action.id));
+        }
+        let part = action.part.or(target.part);
+        measured.take_if(|(last, _)| *last != part);
+        let measure =
+            || (part, self.measure(Target { part, ..target }, actor.max_distance, demands));
+        let (distance, position) = measured.get_or_insert_with(measure).1.clone()?;
+
+        let settings = &action.settings;
+        let prompt_text = match settings.prompt_text.as_str() {
+            "" if self.host.actions(target.actor).len() == 1 => actor.prompt_text.clone(),
+            "" => in_words(&action.id),
+            text => text.to_owned(),
+        };
+        let refusal = self.check_free(target.actor, key).err();
+        let mut offer = Offer {
+            target,
+            action: key,
+            part,
+            action_id: action.id,
+            tap_action_id: settings.tap_action.clone(),
+            title: actor.title.clone(),
+            prompt_text,
+            refusal: refusal.clone(),
+            trigger: settings.trigger,
+            duration: settings.duration,
+            authority: settings.authority,
+            position,
+            priority: settings.priority,
+            distance,
+        };
+        if !self.nested(|| self.host.edit_offer(self.id, &mut offer))? {
+            let is_gone = self.host.actor(target.actor).is_none();
+            return Err(if is_gone { Refusal::TargetGone } else { Refusal::Withheld });
+        }
+        // A script can add a refusal or reword one, but not lift one.
+        offer.refusal = offer.refusal.or(refusal);
+        if offer.trigger != Trigger::Hold {
+            offer.tap_action_id.clear();
+        }
+        Ok(offer)
+    }
+
+    fn measure(&self, target: Target, own_reach: f32, demands: Demands) -> Measure {
+        let eye = self.host.eye(self.id);
+        let all = self.host.bounds(target.actor.into(), target.part);
+        let (nearest, distance) = Bounds::nearest(&all, eye).ok_or(Refusal::TargetGone)?;
+        let reach = if own_reach > 0.0 { own_reach } else { self.settings().max_distance };
+        let limit = reach + if self.is_engaged_with(target) { REACH_SLACK } else { 0.0 };
+        if demands.reach && distance > limit {
+            return Err(Refusal::OutOfRange { distance, reach });
+        }
+        let obstacle = |point| self.host.obstacle(self.id, target.actor, point);
+        if demands.sight
+            && let Some(name) = obstacle(nearest.nearest_point(eye))
+        {
+            let mut near = all.iter().filter(|bounds| bounds.distance(eye) <= limit.max(distance));
+            if !near.any(|bounds| bounds.spare_points().any(|point| obstacle(point).is_none())) {
+                return Err(Refusal::Blocked(name));
+            }
+        }
+        Ok((distance, nearest.centre()))
+    }
+
+    fn is_engaged_with(&self, target: Target) -> bool {
+        let user = self.user.borrow();
+        user.focus.actor() == Some(target.actor)
+            || user.fired.iter().any(|(actor, _)| *actor == target.actor)
+    }
+
+    /// The offer, disabled if a run of it would fail a condition.
+    fn previewed(&self, mut offer: Offer) -> Offer {
+        if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
+            let trial = self.host.new_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
+            offer.refusal = self.check_conditions(&trial).err();
+        }
+        offer
+    }
+
+    fn scored(&self, offer: Offer) -> (Offer, f64) {
+        let score = self.nested(|| self.host.score(self.id, &offer));
+        let score = score.unwrap_or_else(|_| offer.score());
+        (offer, score)
+    }
+
+    /// Runs a script that answers a query, unless too many are already waiting for their own.
+    pub(super) fn nested<T>(&self, script: impl FnOnce() -> T) -> Result<T, Refusal> {
+        if self.user.borrow().nesting.queries >= MAX_NESTED_QUERIES {
+            self.emit(Event::TooDeep);
+            return Err(Refusal::TooDeep);
+        }
+        self.user.borrow_mut().nesting.queries += 1;
+        let answer = script();
+        self.user.borrow_mut().nesting.queries -= 1;
+        Ok(answer)
+    }
+
+    pub(super) fn is_offered_by(&self, offer: &Offer, target: Target) -> bool {
+        let part = self.host.action(offer.action).and_then(|action| action.borrow().part);
+        offer.target.actor == target.actor && self.parts_agree(part, target.part)
+    }
+
+    fn parts_agree(&self, wanted: Option<PartId>, sensed: Option<PartId>) -> bool {
+        wanted.zip(sensed).is_none_or(|(wanted, sensed)| self.host.overlaps(wanted, sensed))
+    }
+}
+
+/// "pick_lock" as "Pick lock".
+fn in_words(id: &str) -> String {
+    let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

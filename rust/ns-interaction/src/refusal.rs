@@ -1,0 +1,181 @@
+//! Why something cannot be used, or why a run ended early.
+
+use serde::{Deserialize, Serialize};
+
+/// A refusal's kind, for scripts to branch on. The numbers are public: new ones go at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is described by the refusals that have it")]
+pub enum Reason {
+    None,
+    Busy,
+    Inactive,
+    Unavailable,
+    OutOfRange,
+    Blocked,
+    LookedAway,
+    Cooldown,
+    Spent,
+    InUse,
+    TooFewUsers,
+    Condition,
+    TargetGone,
+    TargetChanged,
+    Interrupted,
+    Released,
+    TooSlow,
+    Cancelled,
+    Failed,
+    NotAllowed,
+}
+
+/// The cause in full. It displays as an explanation for the game's author;
+/// [`message`](Self::message) is for the player.
+#[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Refusal {
+    #[error("the component is busy with \"{0}\"")]
+    Busy(String),
+    #[error("the component is {0}")]
+    Inactive(crate::State),
+    #[error("the component has left the tree")]
+    UserGone,
+    #[error("the actor is ignored, or is the user's own")]
+    Ignored,
+    #[error("the actor is disabled")]
+    ActorDisabled,
+    #[error("\"{0}\" is disabled")]
+    ActionDisabled(String),
+    #[error("there is no action \"{0}\"")]
+    NoSuchAction(String),
+    #[error("\"{0}\" belongs to another part")]
+    WrongPart(String),
+    #[error("the user lacks the tag \"{0}\"")]
+    MissingTag(String),
+    #[error("the user has the excluded tag \"{0}\"")]
+    ExcludedTag(String),
+    #[error("_get_interaction_option did not return true")]
+    Withheld,
+    #[error("_get_interaction_option disabled the option: \"{0}\"")]
+    OptionDisabled(String),
+    #[error("{} m away, reach is {} m", rounded(*.distance), rounded(*.reach))]
+    OutOfRange { distance: f32, reach: f32 },
+    #[error("blocked by {0}")]
+    Blocked(String),
+    #[error("the user is not looking at it")]
+    LookedAway,
+    #[error("cooling down for another {} s", rounded(*.0))]
+    Cooldown(f32),
+    #[error("all {0} uses are spent")]
+    Spent(u32),
+    #[error("all {0} slots are taken")]
+    Full(u32),
+    #[error("the actor is in use")]
+    InUse,
+    #[error("the user already holds a slot")]
+    AlreadyUsing,
+    #[error("{present} of the {needed} users that it needs")]
+    TooFewUsers { present: u32, needed: u32 },
+    #[error("a condition fails: \"{text}\"")]
+    Condition { reason: Reason, text: String },
+    #[error("target gone")]
+    TargetGone,
+    #[error("the target changed")]
+    TargetChanged,
+    #[error("the user was interrupted")]
+    Interrupted,
+    #[error("the key was released")]
+    Released,
+    #[error("time ran out")]
+    TooSlow,
+    #[error("cancelled: \"{0}\"")]
+    Cancelled(String),
+    #[error("failed: \"{0}\"")]
+    Failed(String),
+    #[error("this machine does not decide it")]
+    NotAllowed,
+    #[error("nothing carries requests to the server")]
+    NoTransport,
+    #[error("scripts call back into the component without end")]
+    TooDeep,
+}
+
+/// To the centimetre, or the hundredth of a second.
+fn rounded(number: f32) -> f32 {
+    (number * 100.0).round() / 100.0
+}
+
+impl Refusal {
+    /// The kind.
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Busy(_) => Reason::Busy,
+            Self::Inactive(_) | Self::UserGone => Reason::Inactive,
+            Self::Ignored
+            | Self::ActorDisabled
+            | Self::ActionDisabled(_)
+            | Self::NoSuchAction(_)
+            | Self::WrongPart(_)
+            | Self::MissingTag(_)
+            | Self::ExcludedTag(_)
+            | Self::Withheld
+            | Self::OptionDisabled(_) => Reason::Unavailable,
+            Self::OutOfRange { .. } => Reason::OutOfRange,
+            Self::Blocked(_) => Reason::Blocked,
+            Self::LookedAway => Reason::LookedAway,
+            Self::Cooldown(_) => Reason::Cooldown,
+            Self::Spent(_) => Reason::Spent,
+            Self::Full(_) | Self::InUse | Self::AlreadyUsing => Reason::InUse,
+            Self::TooFewUsers { .. } => Reason::TooFewUsers,
+            Self::Condition { reason, .. } => *reason,
+            Self::TargetGone => Reason::TargetGone,
+            Self::TargetChanged => Reason::TargetChanged,
+            Self::Interrupted => Reason::Interrupted,
+            Self::Released => Reason::Released,
+            Self::TooSlow => Reason::TooSlow,
+            Self::Cancelled(_) => Reason::Cancelled,
+            Self::Failed(_) => Reason::Failed,
+            Self::NotAllowed | Self::NoTransport | Self::TooDeep => Reason::NotAllowed,
+        }
+    }
+
+    /// The text for the player: the game's own, or a stock one. Stock texts hold no numbers, so
+    /// that each is one key to translate.
+    pub fn message(&self) -> &str {
+        match self {
+            Self::OptionDisabled(text)
+            | Self::Condition { text, .. }
+            | Self::Cancelled(text)
+            | Self::Failed(text)
+                if !text.is_empty() =>
+            {
+                text
+            }
+            _ => self.reason().stock_message(),
+        }
+    }
+}
+
+impl Reason {
+    pub(crate) fn stock_message(self) -> &'static str {
+        match self {
+            Self::None => "",
+            Self::Busy => "Busy",
+            Self::Inactive | Self::Unavailable | Self::Condition | Self::NotAllowed => {
+                "Not available"
+            }
+            Self::OutOfRange => "Too far away",
+            Self::Blocked => "Out of sight",
+            Self::LookedAway => "Looked away",
+            Self::Cooldown => "Not ready",
+            Self::Spent => "Used up",
+            Self::InUse => "In use",
+            Self::TooFewUsers => "Needs more help",
+            Self::TargetGone => "Target gone",
+            Self::TargetChanged => "Target changed",
+            Self::Interrupted => "Interrupted",
+            Self::Released | Self::Cancelled => "Cancelled",
+            Self::TooSlow => "Too slow",
+            Self::Failed => "Failed",
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The state of someone who uses things.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ActionKey, ActorId, Focus, Mode, Offer, Targets, UserSettings};
+
+/// What a user is doing. The numbers are public.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    /// Looking for something to use.
+    #[default]
+    Scanning,
+    /// In a run.
+    Active,
+    /// See [`Mode::Asleep`].
+    Asleep,
+    /// See [`Mode::Suppressed`]. A user is also suppressed while its master is busy.
+    Suppressed,
+    /// See [`Mode::Disabled`].
+    Disabled,
+}
+
+impl State {
+    /// Whether sensors run.
+    pub fn senses(self) -> bool {
+        !matches!(self, Self::Asleep | Self::Disabled)
+    }
+
+    /// Whether there is a prompt, and input counts.
+    pub fn takes_input(self) -> bool {
+        matches!(self, Self::Scanning | Self::Active)
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What the game has been told so far. Events come from the difference between this and the
+/// truth, so each "entered" gets its "exited" whatever the handlers do in between.
+#[derive(Debug, Default)]
+pub(crate) struct Told {
+    pub state: State,
+    pub entered: BTreeSet<ActorId>,
+    /// The actor that was told that it has the focus.
+    pub focused: Option<ActorId>,
+    pub focus: Option<ActorId>,
+    pub offers: Vec<Offer>,
+    pub selected: Option<Offer>,
+}
+
+/// The press that woke a user must start nothing. A game may read it in a physics tick or in a
+/// frame, so presses are ignored until one of each has ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Waking {
+    pub awaits_tick: bool,
+    pub awaits_frame: bool,
+}
+
+/// How deep scripts have called back in.
+#[derive(Debug, Default)]
+pub(crate) struct Nesting {
+    pub starts: u32,
+    pub queries: u32,
+    pub is_scanning: bool,
+    pub is_announcing: bool,
+}
+
+/// Someone who uses things. `R` is the host's handle to a run.
+#[derive(Debug)]
+pub struct User<R> {
+    /// Its settings.
+    pub settings: Rc<UserSettings>,
+    /// What its sensors have found.
+    pub targets: Targets,
+    /// What its prompt shows.
+    pub focus: Focus,
+    /// The run that keeps it busy.
+    pub run: Option<R>,
+    /// The actions in which it keeps a slot.
+    pub seats: Vec<ActionKey>,
+    /// Whether it is in a world.
+    pub is_present: bool,
+    /// `None` until the game sets one.
+    pub(crate) mode: Option<Mode>,
+    /// The actors among the targets that count.
+    pub(crate) sensed: BTreeSet<ActorId>,
+    /// Automatic actions that have had their turn, and wait for the user to leave.
+    pub(crate) fired: Vec<(ActorId, ActionKey)>,
+    /// Seconds until the next look at the targets.
+    pub(crate) refresh_in: f64,
+    pub(crate) waking: Waking,
+    pub(crate) told: Told,
+    pub(crate) nesting: Nesting,
+}
+
+impl<R> Default for User<R> {
+    fn default() -> Self {
+        Self {
+            settings: Rc::default(),
+            targets: Targets::default(),
+            focus: Focus::default(),
+            run: None,
+            seats: Vec::new(),
+            is_present: false,
+            mode: None,
+            sensed: BTreeSet::new(),
+            fired: Vec::new(),
+            refresh_in: 0.0,
+            waking: Waking::default(),
+            told: Told::default(),
+            nesting: Nesting::default(),
+        }
+    }
+}
+
+impl<R> User<R> {
+    /// The state that the game has put it in.
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or(self.settings.default_state)
+    }
+
+    /// Ignores presses until one physics tick and one frame have ended.
+    pub fn wake(&mut self) {
+        self.waking = Waking { awaits_tick: true, awaits_frame: true };
+    }
+
+    /// To be called at the end of each drawn frame.
+    pub fn end_frame(&mut self) {
+        self.waking.awaits_frame = false;
+    }
+}
