@@ -2,6 +2,7 @@
 
 mod collision;
 mod entry;
+mod interaction;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

@@ -124,6 +124,14 @@ impl Run {
         !matches!(self.status, Status::Pending | Status::Running)
     }
 
+    /// What other players may learn: whether the user is busy, and perhaps the whole run.
+    pub fn as_seen_by_others(&self) -> (bool, Option<&Self>) {
+        (
+            self.visibility != Visibility::Owner,
+            (self.visibility == Visibility::Everyone).then_some(self),
+        )
+    }
+
     /// Whether it is under way and can still be stopped.
     pub fn is_open(&self) -> bool {
         self.status == Status::Running && !self.is_concluding

@@ -126,6 +126,16 @@ impl<R> User<R> {
         self.mode.unwrap_or(self.settings.default_state)
     }
 
+    /// The actors among its targets that count.
+    pub fn sensed(&self) -> impl Iterator<Item = ActorId> + '_ {
+        self.sensed.iter().copied()
+    }
+
+    /// Takes on new settings, which the next tick applies to the focus.
+    pub fn configure(&mut self, settings: UserSettings) {
+        (self.settings, self.refresh_in) = (Rc::new(settings), 0.0);
+    }
+
     /// Ignores presses until one physics tick and one frame have ended.
     pub fn wake(&mut self) {
         self.waking = Waking { awaits_tick: true, awaits_frame: true };

@@ -22,6 +22,11 @@ impl<H: Host> Interactor<'_, H> {
         self.start(run, if may_decide { Ok(()) } else { Err(Refusal::NotAllowed) });
     }
 
+    /// Ends a new run that the host has found fault with.
+    pub fn refuse(&self, run: &H::Run, refusal: Refusal) {
+        self.start(run, Err(refusal));
+    }
+
     /// Tells the run that the user was disturbed. It ends at once if it minds.
     pub fn interrupt(&self) {
         let Some(run) = self.run() else { return };

@@ -1,0 +1,261 @@
+use std::rc::Rc;
+
+use godot::classes::notify::NodeNotification;
+use godot::prelude::*;
+use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigger, Visibility};
+
+use super::{
+    NsInteractableActor, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
+};
+use crate::interaction::links::ActionLink;
+use crate::interaction::registry::{self, PAWNS, number, object};
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+settings_class! {
+    ns_interaction::action_table => ActionSettings;
+    /// One thing that can be done with its parent, an `NsInteractableActor`.
+    ///
+    /// Add one for a hold, a cooldown, a seat or a condition, and several for a list of actions.
+    #[class(init, base = Node)]
+    pub struct NsInteractionAction {
+        /// The name by which signals and requests know the action. If left empty, it is the node's
+        /// name in snake_case.
+        #[export_group(name = "")]
+        #[export]
+        #[var(get, set)]
+        id: PhantomVar<StringName>,
+        /// A disabled action is not offered, and its runs are cancelled.
+        #[export]
+        #[var(get, set)]
+        enabled: PhantomVar<bool>,
+        /// A body, area or collision shape of the actor. If set, only that part offers the action,
+        /// and reach is measured to it.
+        #[export]
+        #[var(get, set)]
+        part: PhantomVar<Option<Gd<Node3D>>>,
+        /// All must hold for as long as a run lasts. While one fails, the prompt shows its text.
+        #[export]
+        #[var(get, set)]
+        conditions: PhantomVar<Array<Option<Gd<NsInteractionCondition>>>>,
+        own_id: StringName,
+        link: Rc<ActionLink>,
+    }
+}
+
+#[godot_api]
+impl NsInteractionAction {
+    /// One press. With a `duration`, the run goes on by itself.
+    #[constant]
+    const TRIGGER_PRESS: i32 = Trigger::Press as i32;
+    /// The key must stay down for the `duration`.
+    #[constant]
+    const TRIGGER_HOLD: i32 = Trigger::Hold as i32;
+    /// It takes `mash_count` presses, at most `mash_gap` apart.
+    #[constant]
+    const TRIGGER_MASH: i32 = Trigger::Mash as i32;
+    /// It starts when a sensor finds it within reach: once a visit, or once each `cooldown`.
+    #[constant]
+    const TRIGGER_AUTO: i32 = Trigger::Auto as i32;
+    /// One press starts it, and a script ends it with the run's `complete()` or `fail()`.
+    #[constant]
+    const TRIGGER_MANUAL: i32 = Trigger::Manual as i32;
+    /// The server decides.
+    #[constant]
+    const AUTHORITY_SERVER: i32 = Authority::Server as i32;
+    /// The user's own machine decides, and tells no other.
+    #[constant]
+    const AUTHORITY_LOCAL: i32 = Authority::Local as i32;
+    /// Other players learn nothing of a run.
+    #[constant]
+    const VISIBILITY_OWNER: i32 = Visibility::Owner as i32;
+    /// Other players learn that the user is busy.
+    #[constant]
+    const VISIBILITY_BUSY_FLAG: i32 = Visibility::BusyFlag as i32;
+    /// Other players learn the action and its progress.
+    #[constant]
+    const VISIBILITY_EVERYONE: i32 = Visibility::Everyone as i32;
+    /// In `cancel_on`: the user leaves reach.
+    #[constant]
+    const CANCEL_OUT_OF_RANGE: i32 = CancelOn::OutOfRange as i32;
+    /// In `cancel_on`: something comes between the user and the part.
+    #[constant]
+    const CANCEL_SIGHT_LOST: i32 = CancelOn::SightLost as i32;
+    /// In `cancel_on`: no sensor has the actor any more. Runs started from code do not mind.
+    #[constant]
+    const CANCEL_LOOK_AWAY: i32 = CancelOn::LookAway as i32;
+    /// In `cancel_on`: one of the actor's `synced_properties` changes.
+    #[constant]
+    const CANCEL_TARGET_CHANGED: i32 = CancelOn::TargetChanged as i32;
+    /// In `cancel_on`: the component's `interrupt()` is called.
+    #[constant]
+    const CANCEL_INTERRUPT: i32 = CancelOn::Interrupt as i32;
+
+    /// The action succeeded: change the game here. It comes once, on the machine that decides,
+    /// with the first user if several worked on it.
+    #[signal]
+    fn interacted(user: Gd<Node>);
+    /// The action succeeded: play sounds and effects here. It follows `interacted`.
+    #[signal]
+    fn performed(user: Gd<Node>);
+    /// With `keep_slot`: the user succeeded, and now keeps a slot.
+    #[signal]
+    fn occupied(user: Gd<Node>);
+    /// A kept slot is free again, through `release()` or because the user or the action is going.
+    #[signal]
+    fn vacated(user: Gd<Node>);
+    /// The last of the `uses` is gone.
+    #[signal]
+    fn spent();
+    /// A run of this action passed its checks.
+    #[signal]
+    fn started(run: Gd<NsInteractionRun>);
+    /// A run that had started has ended, well or not.
+    #[signal]
+    fn finished(run: Gd<NsInteractionRun>);
+    /// The user of a manual run called the component's `send_data()`.
+    #[signal]
+    fn data_received(run: Gd<NsInteractionRun>, data: Variant);
+
+    /// Adds a condition: a function that takes the `NsInteractionRun`, or nothing, and must return
+    /// `true`. `text` is what the player is told otherwise.
+    #[func]
+    fn require(&self, callable: Callable, #[opt(default = "")] text: GString) {
+        self.link.requirements.add(&self.to_gd().upcast(), callable, &text);
+    }
+
+    /// Removes a condition that `require()` added.
+    #[func]
+    fn remove_requirement(&self, callable: Callable) {
+        self.link.requirements.remove(&callable);
+    }
+
+    /// Everyone who holds a slot, in a run or in a seat, in the order of arrival.
+    #[func]
+    fn get_users(&self) -> Array<Gd<Node>> {
+        let action = self.link.state.borrow();
+        action.slots.iter().filter_map(|slot| registry::user(slot.user.0)?.pawn.get()).collect()
+    }
+
+    /// Frees the slot that a pawn or a component keeps. Returns whether it kept one. On the user's
+    /// client it makes a request of the server.
+    #[func(gd_self)]
+    fn release(this: Gd<Self>, user: Option<Gd<Node>>) -> bool {
+        let Some(user) = user else {
+            report::error(&this, "release() cannot take null: it needs a pawn or a component");
+            return false;
+        };
+        let link = this.bind().link.clone();
+        let actor = ActorId(this.get_parent().as_ref().map_or(0, number));
+        let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
+        users.extend(user.try_cast::<NsInteractionComponent>().ok().as_ref().map(number));
+        users.into_iter().filter_map(registry::user).any(|u| u.rules().leave(actor, link.key()))
+    }
+
+    /// How many more times the action can succeed, or -1 if there is no limit.
+    #[func]
+    fn get_uses_left(&self) -> i64 {
+        self.link.state.borrow().uses_left().map_or(-1, i64::from)
+    }
+
+    /// Seconds until the cooldown is over.
+    #[func]
+    fn get_cooldown_left(&self) -> f64 {
+        self.link.state.borrow().state.cooldown_left
+    }
+
+    /// The bar that the users share, from 0 to 1, also while it is only being kept.
+    #[func]
+    fn get_progress(&self) -> f64 {
+        self.link.state.borrow().state.progress
+    }
+
+    /// Gives back every use, ends the cooldown and empties the bar.
+    #[func]
+    fn reset(&self) {
+        let state = &mut self.link.state.borrow_mut().state;
+        *state = ns_interaction::ActionState { is_enabled: state.is_enabled, ..Default::default() };
+    }
+
+    #[func]
+    fn get_id(&self) -> StringName {
+        match &self.own_id {
+            id if id.is_empty() => (&self.base().get_name().to_snake_case()).into(),
+            id => id.clone(),
+        }
+    }
+
+    #[func]
+    fn set_id(&mut self, id: StringName) {
+        self.own_id = id;
+        self.updated_link();
+    }
+
+    #[func]
+    fn get_enabled(&self) -> bool {
+        self.link.state.borrow().state.is_enabled
+    }
+
+    #[func]
+    fn set_enabled(&mut self, enabled: bool) {
+        self.link.state.borrow_mut().state.is_enabled = enabled;
+    }
+
+    #[func]
+    fn get_part(&self) -> Option<Gd<Node3D>> {
+        object(self.link.state.borrow().part?.0)
+    }
+
+    #[func]
+    fn set_part(&mut self, part: Option<Gd<Node3D>>) {
+        self.link.state.borrow_mut().part = part.map(|part| PartId(number(&part)));
+    }
+
+    #[func]
+    fn get_conditions(&self) -> Array<Option<Gd<NsInteractionCondition>>> {
+        self.link.conditions.borrow().clone()
+    }
+
+    #[func]
+    fn set_conditions(&mut self, conditions: Array<Option<Gd<NsInteractionCondition>>>) {
+        self.link.conditions.replace(conditions.duplicate_shallow());
+    }
+}
+
+impl NsInteractionAction {
+    /// The link, with the node's present id.
+    pub fn updated_link(&self) -> Rc<ActionLink> {
+        self.link.node.set(Some(&self.to_gd()));
+        self.link.state.borrow_mut().id = self.get_id().to_string();
+        self.link.clone()
+    }
+}
+
+impl Configured for NsInteractionAction {
+    fn settings_changed(this: Gd<Self>) {
+        let this = this.bind();
+        this.link.state.borrow_mut().settings = Rc::new(this.settings.get());
+    }
+}
+
+#[godot_api]
+impl INode for NsInteractionAction {
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE => {
+                self.updated_link().register();
+                let parent = self.base().get_parent();
+                if parent.is_none_or(|parent| parent.try_cast::<NsInteractableActor>().is_err()) {
+                    report::warning(&self.to_gd(), "its parent must be an NsInteractableActor");
+                }
+            }
+            NodeNotification::PATH_RENAMED => drop(self.updated_link()),
+            NodeNotification::PREDELETE => {
+                let link = self.link.clone();
+                let _scripts_may_call_back = self.base_mut();
+                link.unregister();
+            }
+            _ => {}
+        }
+    }
+}

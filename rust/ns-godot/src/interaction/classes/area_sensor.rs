@@ -1,0 +1,45 @@
+use std::rc::Rc;
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, IArea3D};
+use godot::prelude::*;
+
+use super::NsInteractionComponent;
+use crate::interaction::links::{SensorLink, rewire};
+
+/// Gives an `NsInteractionComponent` every actor that overlaps this area.
+///
+/// It needs a collision shape, and a `collision_mask` that has the layers of the usable things. The
+/// component's reach and sight still apply.
+#[derive(GodotClass)]
+#[class(init, base = Area3D)]
+pub struct NsInteractionAreaSensor {
+    /// The component that gets the targets. If empty, it is the nearest one up the tree: an
+    /// ancestor, or the child of one.
+    #[export]
+    #[var(get, set)]
+    component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
+    link: Rc<SensorLink>,
+    base: Base<Area3D>,
+}
+
+#[godot_api]
+impl NsInteractionAreaSensor {
+    #[func]
+    fn get_component(&self) -> Option<Gd<NsInteractionComponent>> {
+        self.link.component.get()
+    }
+
+    #[func]
+    fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
+        self.link.component.set(component.as_ref());
+        rewire();
+    }
+}
+
+#[godot_api]
+impl IArea3D for NsInteractionAreaSensor {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        self.link.notify(what, || self.to_gd().upcast());
+    }
+}

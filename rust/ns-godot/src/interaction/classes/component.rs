@@ -1,0 +1,284 @@
+use std::rc::Rc;
+
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use ns_interaction::{Mode, State, UserSettings};
+
+use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
+use crate::interaction::links::UserLink;
+use crate::support::controller::{self, Controller};
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+settings_class! {
+    ns_interaction::user_table => UserSettings;
+    /// Lets its parent, the *pawn*, use things. Reach and sight start here, so place it at the chest
+    /// or the head.
+    ///
+    /// Sensors give it targets. It focuses one actor, lists that actor's options, and runs one at a
+    /// time. It reads no input: call `begin_interact()` and `end_interact()` from the game's own.
+    #[class(init, base = Node3D)]
+    pub struct NsInteractionComponent {
+        /// What it is doing: a `STATE_` constant. A script may set any but `STATE_ACTIVE`. Presses
+        /// are ignored for one tick and frame after it wakes, so that the one which closed a
+        /// dialogue starts nothing.
+        #[var(get, set = state_setter)]
+        state: PhantomVar<i64>,
+        /// While this other component is busy, this one is suppressed.
+        #[export_group(name = "")]
+        #[export]
+        #[var(get, set)]
+        master: PhantomVar<Option<Gd<NsInteractionComponent>>>,
+        /// Actors at or below these nodes are never targets, and traces pass through their colliders.
+        #[export]
+        #[var(get, set)]
+        ignored_actors: PhantomVar<Array<Option<Gd<Node>>>>,
+        /// Whether settings that are left at their defaults come from the project's
+        /// `NsInteractionConfig`.
+        #[export]
+        #[init(val = true)]
+        use_project_config: bool,
+        /// Whose input counts: a peer's id or a `CONTROLLER_` constant.
+        #[export_group(name = "Multiplayer")]
+        #[export]
+        #[var(get, set = controller_peer_setter)]
+        controller_peer: PhantomVar<i64>,
+        /// Turn it off if the game carries each `server_request` to `execute_on_server()` by itself.
+        /// While it is on, a client refuses the actions that the server decides, because the addon
+        /// has no transport of its own.
+        #[export]
+        #[var(get, set)]
+        send_server_requests: PhantomVar<bool>,
+        has_read_config: bool,
+        link: Rc<UserLink>,
+    }
+}
+
+#[godot_api]
+impl NsInteractionComponent {
+    /// It senses, focuses and takes input.
+    #[constant]
+    const STATE_SCANNING: i32 = State::Scanning as i32;
+    /// It is in a run, and its selection is locked.
+    #[constant]
+    const STATE_ACTIVE: i32 = State::Active as i32;
+    /// It senses nothing and takes no input, but runs what code starts. For cutscenes and menus.
+    #[constant]
+    const STATE_ASLEEP: i32 = State::Asleep as i32;
+    /// It senses, but focuses and runs nothing.
+    #[constant]
+    const STATE_SUPPRESSED: i32 = State::Suppressed as i32;
+    /// It does nothing.
+    #[constant]
+    const STATE_DISABLED: i32 = State::Disabled as i32;
+    /// The pawn's `controller_peer` if it has one, else the pawn's multiplayer authority.
+    #[constant]
+    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    /// Nobody: it senses nothing and takes no input.
+    #[constant]
+    const CONTROLLER_NONE: i32 = controller::NONE;
+    /// Scripts on the server. It shows no prompt and no highlight.
+    #[constant]
+    const CONTROLLER_AI: i32 = controller::AI;
+
+    /// Another actor has the focus, or none has and `actor` is null.
+    #[signal]
+    fn focus_changed(actor: Option<Gd<NsInteractableActor>>);
+    /// The list of options reads differently.
+    #[signal]
+    fn options_changed(options: Array<Gd<NsInteractionOption>>);
+    /// The selected option reads differently, or there is none and `option` is null. A change of
+    /// its position or distance does not count.
+    #[signal]
+    fn option_changed(option: Option<Gd<NsInteractionOption>>);
+    /// `state` has changed.
+    #[signal]
+    fn state_changed(state: i64);
+    /// `begin_interact()` was called and counted, whether or not anything is in focus.
+    #[signal]
+    fn pressed();
+    /// `end_interact()` was called and counted.
+    #[signal]
+    fn released();
+    /// A run passed its checks.
+    #[signal]
+    fn started(run: Gd<NsInteractionRun>);
+    /// A run has ended. Every run has this once, also one that was refused.
+    #[signal]
+    fn finished(run: Gd<NsInteractionRun>);
+    /// On a client: a request to pass to the server's `execute_on_server()`, reliably and in order.
+    #[signal]
+    fn server_request(request: VarDictionary);
+    /// A setting or the ignore list was set.
+    #[signal]
+    fn config_changed();
+    /// The component's controller, or the pawn's that it follows, has changed.
+    #[signal]
+    fn controller_changed();
+
+    /// Override it to rank options: the highest wins. The stock score is
+    /// `option.priority * 1000 - option.distance`.
+    #[func(virtual, gd_self)]
+    fn score_option(_this: Gd<Self>, option: Gd<NsInteractionOption>) -> f64 {
+        let _ = option;
+        0.0
+    }
+
+    /// Whether input given on this machine counts.
+    #[func(gd_self)]
+    fn is_controlled_here(this: Gd<Self>) -> bool {
+        Self::link(&this).role().is_controller
+    }
+
+    /// Whether it is controlled here, and not by `CONTROLLER_AI`: whether to show it a prompt.
+    #[func(gd_self)]
+    fn is_local_player(this: Gd<Self>) -> bool {
+        Self::link(&this).is_local_player()
+    }
+
+    /// Adds a node to `ignored_actors`.
+    #[func(gd_self)]
+    fn add_ignored_actor(this: Gd<Self>, actor: Gd<Node>) {
+        let mut ignored = Self::link(&this).ignored.borrow().clone();
+        if !ignored.contains(Some(&actor)) {
+            ignored.push(Some(&actor));
+            Self::settings_changed(this);
+        }
+    }
+
+    /// Removes a node from `ignored_actors`.
+    #[func(gd_self)]
+    fn remove_ignored_actor(this: Gd<Self>, actor: Gd<Node>) {
+        let mut ignored = Self::link(&this).ignored.borrow().clone();
+        if ignored.contains(Some(&actor)) {
+            ignored.erase(Some(&actor));
+            Self::settings_changed(this);
+        }
+    }
+
+    #[func]
+    fn get_state(&self) -> i64 {
+        self.link.rules().state() as i64
+    }
+
+    #[func(gd_self)]
+    fn set_state(this: Gd<Self>, state: i64) {
+        let mode = match i32::try_from(state) {
+            Ok(Self::STATE_SCANNING) => Mode::Scanning,
+            Ok(Self::STATE_ASLEEP) => Mode::Asleep,
+            Ok(Self::STATE_SUPPRESSED) => Mode::Suppressed,
+            Ok(Self::STATE_DISABLED) => Mode::Disabled,
+            _ => {
+                let allowed = "STATE_SCANNING, STATE_ASLEEP, STATE_SUPPRESSED or STATE_DISABLED";
+                return report::error(
+                    &this,
+                    format!("state cannot be {state}: it must be {allowed}"),
+                );
+            }
+        };
+        Self::link(&this).rules().set_mode(mode);
+    }
+
+    #[func]
+    fn get_master(&self) -> Option<Gd<NsInteractionComponent>> {
+        self.link.master.get()
+    }
+
+    #[func]
+    fn set_master(&mut self, master: Option<Gd<NsInteractionComponent>>) {
+        self.link.master.set(master.as_ref());
+    }
+
+    #[func]
+    fn get_ignored_actors(&self) -> Array<Option<Gd<Node>>> {
+        self.link.ignored.borrow().clone()
+    }
+
+    #[func]
+    fn set_ignored_actors(&mut self, actors: Array<Option<Gd<Node>>>) {
+        self.link.ignored.replace(actors.duplicate_shallow());
+        let this = self.to_gd();
+        let _scripts_may_call_back = self.base_mut();
+        Self::settings_changed(this);
+    }
+
+    #[func]
+    fn get_controller_peer(&self) -> i64 {
+        self.link.controller.get().peer().into()
+    }
+
+    #[func(gd_self)]
+    fn set_controller_peer(this: Gd<Self>, peer: i64) {
+        let link = Self::link(&this);
+        match Controller::new(peer) {
+            Ok(controller) => link.controller.set(controller),
+            Err(error) => return report::error(&this, error),
+        }
+        link.notice_controller();
+    }
+
+    #[func]
+    fn get_send_server_requests(&self) -> bool {
+        !self.link.has_own_transport.get()
+    }
+
+    #[func]
+    fn set_send_server_requests(&mut self, enabled: bool) {
+        self.link.has_own_transport.set(!enabled);
+    }
+}
+
+// godot-rust wants a property's setter to bind its node, but these run scripts that may free it. So
+// it is shown stand-ins, whose registered names are those of the real setters above.
+#[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
+impl __godot_NsInteractionComponent_Funcs {
+    const state_setter: &str = "set_state";
+    const controller_peer_setter: &str = "set_controller_peer";
+}
+
+impl NsInteractionComponent {
+    fn state_setter(&mut self, _: i64) {}
+
+    fn controller_peer_setter(&mut self, _: i64) {}
+
+    /// The link, with the node left unbound.
+    pub fn link(this: &Gd<Self>) -> Rc<UserLink> {
+        let link = this.bind().link.clone();
+        link.node.set(Some(this));
+        link
+    }
+}
+
+impl Configured for NsInteractionComponent {
+    fn settings_changed(mut this: Gd<Self>) {
+        Self::link(&this).state.borrow_mut().configure(this.bind().settings.get());
+        this.emit_signal("config_changed", &[]);
+    }
+}
+
+#[godot_api]
+impl INode3D for NsInteractionComponent {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        let react: fn(&Rc<UserLink>) = match what {
+            Node3DNotification::ENTER_TREE => UserLink::enter_tree,
+            Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
+            Node3DNotification::PREDELETE => |link| link.unregister(),
+            Node3DNotification::UNPAUSED => |link| link.state.borrow_mut().wake(),
+            Node3DNotification::PAUSED | Node3DNotification::APPLICATION_FOCUS_OUT => {
+                |link| link.rules().lose_key()
+            }
+            _ => return,
+        };
+        let reads_config = what == Node3DNotification::ENTER_TREE
+            && !std::mem::replace(&mut self.has_read_config, true)
+            && self.use_project_config;
+        let (link, mut node) = (self.link.clone(), self.to_gd().upcast::<Node>());
+        link.node.set(Some(&node));
+        let _scripts_may_call_back = self.base_mut();
+        if let Some(config) = reads_config.then(|| NsInteractionConfig::of_project(&node)).flatten()
+        {
+            NsInteractionConfig::fill_in(&config, &mut node);
+        }
+        react(&link);
+    }
+}

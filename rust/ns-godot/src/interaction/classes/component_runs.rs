@@ -1,0 +1,219 @@
+//! The component's methods for input and runs.
+
+use godot::prelude::*;
+use ns_interaction::{ActorId, ObjectId, Refusal, Run, Target, check_data};
+
+use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
+use crate::interaction::links::RunHandle;
+use crate::interaction::registry::number;
+use crate::interaction::requests;
+use crate::interaction::scene::parts;
+use crate::support::{report, variables};
+
+#[godot_api(secondary)]
+impl NsInteractionComponent {
+    /// Call it when the key goes down. It starts the selected option, or counts a press of a mash.
+    #[func(gd_self)]
+    fn begin_interact(this: Gd<Self>) {
+        if this.is_inside_tree() && this.can_process() {
+            Self::link(&this).rules().press();
+        }
+    }
+
+    /// Call it when the key comes up. It cancels a hold with more than 0.1 s to go, and runs the
+    /// hold's tap action.
+    #[func(gd_self)]
+    fn end_interact(this: Gd<Self>) {
+        if this.is_inside_tree() && this.can_process() {
+            Self::link(&this).rules().release();
+        }
+    }
+
+    /// Moves the selection along the list of options: 1 is down and -1 is up. It wraps round, and
+    /// does nothing during a run.
+    #[func(gd_self)]
+    fn cycle_action(this: Gd<Self>, #[opt(default = 1)] direction: i64) {
+        Self::link(&this).rules().cycle(direction);
+    }
+
+    /// Selects the option with this id. Returns `false` if it is not listed, or during a run.
+    #[func(gd_self)]
+    fn select_action(this: Gd<Self>, action_id: StringName) -> bool {
+        Self::link(&this).rules().select(&action_id.to_string())
+    }
+
+    /// Sends a move of a minigame to the `data_received` signal of the manual action that is
+    /// running: a bool, int, float, Vector2, Vector3, Quaternion, or a String of up to 256 bytes.
+    #[func(gd_self)]
+    fn send_data(this: Gd<Self>, data: Variant) {
+        let link = Self::link(&this);
+        let data = variables::from_variant("data", &data).map_err(|error| error.to_string());
+        match data.and_then(|data| check_data(&data).map(|()| data).map_err(|e| e.to_string())) {
+            Ok(data) => link.rules().send_data(data),
+            Err(error) => link.once.error(&error, &this, &error),
+        }
+    }
+
+    /// Uses an actor, a host or one collider from code, with the checks that a player gets but for
+    /// the aim. With no id it takes the best option. A hold or a mash runs on by itself. Unless the
+    /// action is local, call it on the server.
+    #[func(gd_self)]
+    fn interact(
+        this: Gd<Self>,
+        actor: Option<Gd<Node>>,
+        #[opt(default = "")] action_id: StringName,
+    ) -> Gd<NsInteractionRun> {
+        let target = Self::target_or_nothing(&this, actor, "interact");
+        Self::link(&this).rules().interact(target, &action_id.to_string()).object
+    }
+
+    /// Starts a timed verb that needs no actor, such as eating; only on the server.
+    ///
+    /// `target` is any object, or null. `conditions` holds `NsInteractionCondition`s and functions.
+    /// `on_complete` takes the run or nothing, and is called once if the run reaches its end; it may
+    /// be null. With a `duration` of 0 or less, all of that happens inside this call.
+    #[func(gd_self)]
+    fn try_start(
+        this: Gd<Self>,
+        verb: StringName,
+        target: Option<Gd<Object>>,
+        duration: f32,
+        conditions: AnyArray,
+        on_complete: Variant,
+    ) -> Gd<NsInteractionRun> {
+        let link = Self::link(&this);
+        let id = target.as_ref().map(|target| ObjectId(number(target)));
+        let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string(), id, duration));
+        run.link.kept_target.replace(target.to_variant());
+        match attach(&run, duration, &conditions, &on_complete) {
+            Ok(()) => link.rules().start_verb(&run),
+            Err(message) => {
+                report::error(&this, message);
+                link.rules().refuse(&run, Refusal::Failed(String::new()));
+            }
+        }
+        run.object
+    }
+
+    /// Cancels the run, if there is one, and tells the player `text`.
+    #[func(gd_self)]
+    fn cancel(this: Gd<Self>, #[opt(default = "")] text: GString) {
+        let rules = Self::link(&this).rules();
+        if let Some(run) = rules.run() {
+            rules.stop(&run, Refusal::Cancelled(text.to_string()));
+        }
+    }
+
+    /// Call it when the pawn is hurt. It cancels a run whose action has `CANCEL_INTERRUPT`, or
+    /// that has the condition `not_interrupted()`.
+    #[func(gd_self)]
+    fn interrupt(this: Gd<Self>) {
+        Self::link(&this).rules().interrupt();
+    }
+
+    /// Adds a condition to all that this component does: a function that takes the
+    /// `NsInteractionRun`, or nothing, and must return `true`. `text` is what the player is told
+    /// otherwise.
+    #[func(gd_self)]
+    fn require(this: Gd<Self>, callable: Callable, #[opt(default = "")] text: GString) {
+        Self::link(&this).requirements.add(&this.upcast(), callable, &text);
+    }
+
+    /// Removes a condition that `require()` added.
+    #[func(gd_self)]
+    fn remove_requirement(this: Gd<Self>, callable: Callable) {
+        Self::link(&this).requirements.remove(&callable);
+    }
+
+    /// Whether a run is under way. An instant one never counts.
+    #[func(gd_self)]
+    fn is_busy(this: Gd<Self>) -> bool {
+        Self::link(&this).rules().run().is_some()
+    }
+
+    /// The run that is under way, or null.
+    #[func(gd_self)]
+    fn get_run(this: Gd<Self>) -> Option<Gd<NsInteractionRun>> {
+        Some(Self::link(&this).rules().run()?.object)
+    }
+
+    /// The progress of the run, from 0 to 1; 0 if there is none.
+    #[func(gd_self)]
+    fn get_progress(this: Gd<Self>) -> f64 {
+        Self::link(&this).rules().run().map_or(0.0, |run| run.borrow().progress)
+    }
+
+    /// What the run's `visibility` lets other players know: `busy`, and perhaps `action_id` and
+    /// `progress`.
+    #[func(gd_self)]
+    fn get_public_state(this: Gd<Self>) -> VarDictionary {
+        let run = Self::link(&this).rules().run().map(|run| run.borrow().clone());
+        let (is_busy, shown) = run.as_ref().map_or((false, None), Run::as_seen_by_others);
+        let mut state = vdict! { "busy" => is_busy };
+        if let Some(run) = shown {
+            state.set("action_id", &StringName::from(&run.verb));
+            state.set("progress", run.progress);
+        }
+        state
+    }
+
+    /// On the server: checks and carries out what a client's `server_request` gave. Call it from
+    /// the RPC that brought the request, whose sender must be this component's controller; any
+    /// other's request, or a malformed one, is dropped. Returns the run that a start made, or null.
+    #[func(gd_self)]
+    fn execute_on_server(this: Gd<Self>, request: AnyDictionary) -> Option<Gd<NsInteractionRun>> {
+        let link = Self::link(&this);
+        if !this.is_inside_tree() || !link.role().is_server {
+            link.once.error("server", &this, "execute_on_server() needs the server's scene tree");
+            return None;
+        }
+        let sender = this.get_multiplayer().map_or(0, |api| api.get_remote_sender_id());
+        // No sender means that the server's own script is asking.
+        (this.can_process() && (sender == 0 || sender == link.sender())).then_some(())?;
+        let request = requests::decode(&this.upcast(), &request)?;
+        Some(link.rules().receive(request)?.object)
+    }
+}
+
+impl NsInteractionComponent {
+    /// The target that a script means. Null, or a node of no actor, is one that is gone.
+    pub(super) fn target_or_nothing(
+        this: &Gd<Self>,
+        node: Option<Gd<Node>>,
+        method: &str,
+    ) -> Target {
+        let target = node.as_ref().and_then(parts::target_of);
+        if let (None, Some(node)) = (target, node.filter(|node| node.is_inside_tree())) {
+            let name = report::describe(&node);
+            let message = format!("{method}() cannot take {name}: it belongs to no actor");
+            Self::link(this).once.error(&name, this, message);
+        }
+        target.unwrap_or(ActorId(0).into())
+    }
+}
+
+/// Checks a free verb's arguments, and hangs its scripts on the run.
+fn attach(
+    run: &RunHandle,
+    duration: f32,
+    conditions: &AnyArray,
+    on_complete: &Variant,
+) -> Result<(), String> {
+    if !duration.is_finite() {
+        return Err(format!("duration cannot be {duration}: it must be finite"));
+    }
+    let condition = |value: Variant| {
+        NsInteractionCondition::requirement_from(&value).ok_or_else(|| {
+            format!(
+                "a condition cannot be {value}: it must be an NsInteractionCondition or callable"
+            )
+        })
+    };
+    run.link.conditions.replace(conditions.iter_shared().map(condition).collect::<Result<_, _>>()?);
+    let effect = on_complete.try_to::<Callable>().ok();
+    if effect.is_none() && !on_complete.is_nil() {
+        return Err(format!("on_complete cannot be {on_complete}: it must be callable or null"));
+    }
+    run.link.on_complete.replace(effect);
+    Ok(())
+}

@@ -1,0 +1,115 @@
+use godot::prelude::*;
+use ns_interaction::{ConditionKind, ConditionSettings};
+
+use super::NsInteractionRun;
+use crate::interaction::scripts::{self, Requirement, Script};
+use crate::support::settings::{Configured, settings_class};
+
+settings_class! {
+    ns_interaction::condition_table => ConditionSettings;
+    /// Something that must hold at the start of a run, on each of its ticks and at its end.
+    ///
+    /// Choose a `kind`, or extend the class and override `_holds()`. A condition keeps no state,
+    /// so one can serve any number of actions and free verbs.
+    #[class(init, base = Resource)]
+    pub struct NsInteractionCondition {
+        callable: Option<Callable>,
+    }
+}
+
+#[godot_api]
+impl NsInteractionCondition {
+    /// The script's `_holds()` decides.
+    #[constant]
+    const KIND_SCRIPT: i32 = ConditionKind::Script as i32;
+    /// The target's nearest collider, or else its origin, is within `distance`.
+    #[constant]
+    const KIND_IN_RANGE: i32 = ConditionKind::InRange as i32;
+    /// The pawn's `is_alive()` returns `true`.
+    #[constant]
+    const KIND_ALIVE: i32 = ConditionKind::Alive as i32;
+    /// The pawn's `has_item(item)` returns `true`.
+    #[constant]
+    const KIND_HAS_ITEM: i32 = ConditionKind::HasItem as i32;
+    /// The `synced_properties` of the target's actor are as they were at the start.
+    #[constant]
+    const KIND_TARGET_UNCHANGED: i32 = ConditionKind::TargetUnchanged as i32;
+    /// The component's `interrupt()` has not been called since the start.
+    #[constant]
+    const KIND_NOT_INTERRUPTED: i32 = ConditionKind::NotInterrupted as i32;
+
+    /// Override it to return `true` while the run may go on. To fill a prompt it is also called
+    /// with a pending run that never starts. Keep what it must remember in the run's metadata.
+    #[func(virtual, gd_self)]
+    fn holds(_this: Gd<Self>, run: Gd<NsInteractionRun>) -> bool {
+        let _ = run;
+        false
+    }
+
+    /// A condition that the target stays within `distance` metres.
+    #[func]
+    fn in_range(distance: f32, #[opt(default = "")] text: GString) -> Gd<Self> {
+        let mut condition = Self::of_kind(ConditionKind::InRange, &text);
+        condition.set("distance", &distance.to_variant());
+        condition
+    }
+
+    /// A condition that the pawn's `is_alive()` returns `true`.
+    #[func]
+    fn alive(#[opt(default = "")] text: GString) -> Gd<Self> {
+        Self::of_kind(ConditionKind::Alive, &text)
+    }
+
+    /// A condition that the pawn's `has_item(item)` returns `true`.
+    #[func]
+    fn has_item(item: GString, #[opt(default = "")] text: GString) -> Gd<Self> {
+        let condition = Self::of_kind(ConditionKind::HasItem, &text);
+        condition.bind().settings.edit(|settings| settings.item = item.to_string());
+        condition
+    }
+
+    /// A condition that the target's `synced_properties` do not change.
+    #[func]
+    fn target_unchanged(#[opt(default = "")] text: GString) -> Gd<Self> {
+        Self::of_kind(ConditionKind::TargetUnchanged, &text)
+    }
+
+    /// A condition that the component's `interrupt()` is not called.
+    #[func]
+    fn not_interrupted(#[opt(default = "")] text: GString) -> Gd<Self> {
+        Self::of_kind(ConditionKind::NotInterrupted, &text)
+    }
+
+    /// A condition that a function, which takes the run or nothing, returns `true`. The function
+    /// is not saved with the resource.
+    #[func]
+    fn from_callable(callable: Callable, #[opt(default = "")] text: GString) -> Gd<Self> {
+        let mut condition = Self::of_kind(ConditionKind::Script, &text);
+        condition.bind_mut().callable = Some(callable);
+        condition
+    }
+}
+
+impl NsInteractionCondition {
+    fn of_kind(kind: ConditionKind, text: &GString) -> Gd<Self> {
+        let condition = Self::new_gd();
+        let settings = condition.bind().settings.clone();
+        settings.edit(|settings| (settings.kind, settings.failure_text) = (kind, text.to_string()));
+        condition
+    }
+
+    /// The condition as the rules take it.
+    pub fn requirement(this: Gd<Self>) -> Requirement {
+        let (settings, callable) = (this.bind().settings.get(), this.bind().callable.clone());
+        (settings, callable.map_or(Script::Resource(this), Script::Callable))
+    }
+
+    /// A condition or a callable as the rules take it.
+    pub fn requirement_from(value: &Variant) -> Option<Requirement> {
+        let callable = value.try_to::<Callable>().ok().filter(Callable::is_valid);
+        let callable = callable.map(|callable| scripts::requirement(callable, &GString::new()));
+        callable.or_else(|| value.try_to().ok().map(Self::requirement))
+    }
+}
+
+impl Configured for NsInteractionCondition {}

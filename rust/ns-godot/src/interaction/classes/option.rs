@@ -1,0 +1,149 @@
+use godot::prelude::*;
+use ns_interaction::{ActionSettings, Offer, PartId, Reason, Refusal};
+use ns_settings::{Row, SettingError, key};
+
+use super::{NsInteractableActor, NsInteractionAction};
+use crate::interaction::registry::{number, object};
+use crate::support::convert::{ToCore, ToEngine};
+
+/// A snapshot of one line of a prompt: what one action offers one user.
+///
+/// Only in `_get_interaction_option()` does a change to it have any effect.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct NsInteractionOption {
+    /// The actor that offers it.
+    #[var(get, no_set)]
+    actor: PhantomVar<Option<Gd<NsInteractableActor>>>,
+    /// The action that offers it; null for an actor's default action.
+    #[var(get, no_set)]
+    action: PhantomVar<Option<Gd<NsInteractionAction>>>,
+    /// The action's `part`; else the collision shape that a view sensor found, or the body that an
+    /// area sensor found; else null.
+    #[var(get, set)]
+    part: PhantomVar<Option<Gd<Node3D>>>,
+    /// The name by which it is requested, and which `interacted` passes on.
+    #[var]
+    action_id: StringName,
+    /// For a hold: what an early release runs, or nothing.
+    #[var]
+    tap_action_id: StringName,
+    /// The object's name, not yet translated.
+    #[var]
+    title: GString,
+    /// The action's name, not yet translated.
+    #[var]
+    prompt_text: GString,
+    /// Whether it can be used now. A script can turn this off, but not on.
+    #[var]
+    enabled: bool,
+    /// Why it is not enabled, for the player; not yet translated.
+    #[var]
+    disabled_text: GString,
+    /// Why it is not enabled: a `REASON_` constant of `NsInteractionRun`.
+    #[var(no_set)]
+    reason: i64,
+    /// A `TRIGGER_` constant of `NsInteractionAction`.
+    #[var]
+    trigger: i64,
+    /// How long it takes, in seconds.
+    #[var]
+    duration: f32,
+    /// An `AUTHORITY_` constant of `NsInteractionAction`.
+    #[var]
+    authority: i64,
+    /// Where a marker belongs, in global space: the middle of the part's box.
+    #[var]
+    prompt_position: Vector3,
+    /// One step of it outweighs 1000 m of distance.
+    #[var]
+    priority: i64,
+    /// From the component to the nearest point of the part's box, in metres.
+    #[var(no_set)]
+    distance: f32,
+    actor_number: u64,
+    action_number: u64,
+    part_id: Option<PartId>,
+}
+
+#[godot_api]
+impl NsInteractionOption {
+    #[func]
+    fn get_actor(&self) -> Option<Gd<NsInteractableActor>> {
+        object(self.actor_number)
+    }
+
+    #[func]
+    fn get_action(&self) -> Option<Gd<NsInteractionAction>> {
+        object(self.action_number)
+    }
+
+    #[func]
+    fn get_part(&self) -> Option<Gd<Node3D>> {
+        object(self.part_id?.0)
+    }
+
+    #[func]
+    fn set_part(&mut self, part: Option<Gd<Node3D>>) {
+        self.part_id = part.map(|part| PartId(number(&part)));
+    }
+}
+
+impl NsInteractionOption {
+    pub fn of(offer: &Offer) -> Gd<Self> {
+        let refusal = offer.refusal.as_ref();
+        Gd::from_object(Self {
+            actor: PhantomVar::default(),
+            action: PhantomVar::default(),
+            part: PhantomVar::default(),
+            action_id: (&offer.action_id).into(),
+            tap_action_id: (&offer.tap_action_id).into(),
+            title: (&offer.title).into(),
+            prompt_text: (&offer.prompt_text).into(),
+            enabled: refusal.is_none(),
+            disabled_text: refusal.map_or("", Refusal::message).into(),
+            reason: refusal.map_or(Reason::None, Refusal::reason) as i64,
+            trigger: offer.trigger as i64,
+            duration: offer.duration,
+            authority: offer.authority as i64,
+            prompt_position: offer.position.to_engine(),
+            priority: offer.priority.into(),
+            distance: offer.distance,
+            actor_number: offer.target.actor.0,
+            action_number: offer.action.0,
+            part_id: offer.part,
+        })
+    }
+
+    pub fn list(offers: &[Offer]) -> Array<Gd<Self>> {
+        offers.iter().map(Self::of).collect()
+    }
+
+    /// Copies a script's edits back. From the first number that an action would not allow, the
+    /// offer keeps its own.
+    pub fn apply_to(&self, offer: &mut Offer) -> Result<(), SettingError> {
+        offer.part = self.part_id.or(offer.part);
+        offer.action_id = self.action_id.to_string();
+        offer.tap_action_id = self.tap_action_id.to_string();
+        offer.title = self.title.to_string();
+        offer.prompt_text = self.prompt_text.to_string();
+        let text = self.disabled_text.to_string();
+        match &offer.refusal {
+            None if !self.enabled => offer.refusal = Some(Refusal::OptionDisabled(text)),
+            Some(old) if old.message() != text => {
+                offer.refusal = Some(Refusal::Condition { reason: old.reason(), text });
+            }
+            _ => {}
+        }
+        offer.trigger = <ActionSettings as Row<{ key("trigger") }>>::accept(&self.trigger)?;
+        offer.duration = <ActionSettings as Row<{ key("duration") }>>::accept(&self.duration)?;
+        offer.authority = <ActionSettings as Row<{ key("authority") }>>::accept(&self.authority)?;
+        offer.priority = <ActionSettings as Row<{ key("priority") }>>::accept(&self.priority)?;
+        if !self.prompt_position.is_finite() {
+            let (value, allowed) = (self.prompt_position.to_string(), "finite".to_owned());
+            return Err(SettingError { name: "prompt_position", value, allowed });
+        }
+        offer.position = self.prompt_position.to_core();
+        Ok(())
+    }
+}

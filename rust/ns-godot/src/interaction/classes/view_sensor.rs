@@ -1,0 +1,107 @@
+use std::rc::Rc;
+
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use ns_interaction::{TraceShape, ViewMode, ViewSettings};
+
+use super::NsInteractionComponent;
+use crate::interaction::links::{SensorLink, rewire};
+use crate::interaction::scene::parts;
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+settings_class! {
+    ns_interaction::view_table => ViewSettings;
+    /// Gives an `NsInteractionComponent` the one thing that the player looks or points at.
+    ///
+    /// It traces in each physics tick, on the machine that controls the component. It passes
+    /// through the pawn and through areas that offer nothing, and starts level with the pawn, so a
+    /// camera behind the player needs no set-up.
+    #[class(init, base = Node3D)]
+    pub struct NsInteractionViewSensor {
+        /// The node whose -Z is the view. If empty, it is the pawn's camera, or else the sensor
+        /// itself. Under the cursor it must be a camera, and falls back to the viewport's.
+        #[export_group(name = "")]
+        #[export]
+        #[var(get, set)]
+        view_source: PhantomVar<Option<Gd<Node3D>>>,
+        /// The component that gets the target. If empty, it is the nearest one up the tree: an
+        /// ancestor, or the child of one.
+        #[export]
+        #[var(get, set)]
+        component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
+        #[init(val = Rc::new(SensorLink::of_view()))]
+        link: Rc<SensorLink>,
+    }
+}
+
+#[godot_api]
+impl NsInteractionViewSensor {
+    /// Look along the view source's -Z.
+    #[constant]
+    const MODE_FORWARD: i32 = ViewMode::Forward as i32;
+    /// Look under the mouse cursor.
+    #[constant]
+    const MODE_CURSOR: i32 = ViewMode::Cursor as i32;
+    /// Trace the line alone.
+    #[constant]
+    const SHAPE_RAY: i32 = TraceShape::Ray as i32;
+    /// Also sweep a sphere.
+    #[constant]
+    const SHAPE_SPHERE: i32 = TraceShape::Sphere as i32;
+    /// Also sweep a cube.
+    #[constant]
+    const SHAPE_BOX: i32 = TraceShape::Box as i32;
+
+    /// Whether a collider, or any part of an actor or host, is on the line of view, or visible
+    /// within `assist_angle`, `assist_stick` and `extra_angle` (in radians) together.
+    #[func]
+    fn is_part_in_view(&self, part: Gd<Node>, #[opt(default = 0.0)] extra_angle: f32) -> bool {
+        let node = self.to_gd().upcast();
+        if !(0.0..f32::INFINITY).contains(&extra_angle) {
+            let message = format!("extra_angle cannot be {extra_angle}: it must be 0 or more");
+            report::error(&node, message);
+            return false;
+        }
+        let sees = || {
+            let (user, target) = (self.link.user()?, parts::target_of(&part)?);
+            self.link.view.as_ref()?.sees(&node, &user, target, extra_angle)
+        };
+        sees().unwrap_or(false)
+    }
+
+    #[func]
+    fn get_view_source(&self) -> Option<Gd<Node3D>> {
+        self.link.view.as_ref()?.source.get()
+    }
+
+    #[func]
+    fn set_view_source(&mut self, source: Option<Gd<Node3D>>) {
+        self.link.view.iter().for_each(|view| view.source.set(source.as_ref()));
+    }
+
+    #[func]
+    fn get_component(&self) -> Option<Gd<NsInteractionComponent>> {
+        self.link.component.get()
+    }
+
+    #[func]
+    fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
+        self.link.component.set(component.as_ref());
+        rewire();
+    }
+}
+
+impl Configured for NsInteractionViewSensor {
+    fn settings_changed(this: Gd<Self>) {
+        let this = this.bind();
+        this.link.view.iter().for_each(|view| *view.settings.borrow_mut() = this.settings.get());
+    }
+}
+
+#[godot_api]
+impl INode3D for NsInteractionViewSensor {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        self.link.notify(what, || self.to_gd().upcast());
+    }
+}

@@ -1,0 +1,131 @@
+//! From the rules' events to signals. Any handler may free any node, so each emission looks its
+//! node up afresh.
+
+use godot::prelude::*;
+use ns_interaction::{ActionKey, ActorId, Event, Status, UserId};
+
+use super::classes::{NsInteractionAction, NsInteractionOption};
+use super::links::RunHandle;
+use super::registry::{self, number, object};
+use super::scene::is_in_play;
+use super::{requests, saving};
+use crate::support::variables;
+
+/// The user as scripts know it.
+pub fn pawn(user: UserId) -> Variant {
+    registry::user(user.0).and_then(|user| user.pawn.get::<Node>()).to_variant()
+}
+
+pub fn deliver(user: UserId, event: Event<RunHandle>) {
+    match event {
+        Event::StateChanged(state) => emit(user.0, "state_changed", vslice![state as i64]),
+        Event::Entered(actor) => emit(actor.0, "interactor_entered", &[pawn(user)]),
+        Event::Exited(actor) => emit(actor.0, "interactor_exited", &[pawn(user)]),
+        Event::Focused(actor) => {
+            watch(user, actor, registry::user(user.0).is_some_and(|user| user.is_local_player()));
+            emit(actor.0, "focused", &[pawn(user)]);
+        }
+        Event::Unfocused(actor) => {
+            watch(user, actor, false);
+            emit(actor.0, "unfocused", &[pawn(user)]);
+        }
+        Event::FocusChanged(actor) => {
+            let actor = actor.and_then(|actor| object::<Node>(actor.0));
+            emit(user.0, "focus_changed", &[actor.to_variant()]);
+        }
+        Event::OffersChanged(offers) => {
+            emit(user.0, "options_changed", &[NsInteractionOption::list(&offers).to_variant()]);
+        }
+        Event::SelectionChanged(offer) => {
+            let option = offer.as_ref().map(NsInteractionOption::of);
+            emit(user.0, "option_changed", &[option.to_variant()]);
+        }
+        Event::Pressed => emit(user.0, "pressed", &[]),
+        Event::Released => emit(user.0, "released", &[]),
+        Event::Request(request) => {
+            if let Some(node) = object::<Node>(user.0).filter(|node| node.is_inside_tree()) {
+                emit(user.0, "server_request", &[requests::encode(&node, &request).to_variant()]);
+            }
+        }
+        Event::Started(run) => {
+            emit(user.0, "started", &[run.object.to_variant()]);
+            emit_for_run(&run, "started", &[run.object.to_variant()]);
+        }
+        Event::Data(run, data) => {
+            let arguments = [run.object.to_variant(), variables::to_variant(&data)];
+            emit_for_run(&run, "data_received", &arguments);
+        }
+        Event::Interacted(run) => interacted(&run),
+        Event::Occupied(action) => emit_on_action(action, "occupied", &[pawn(user)]),
+        Event::Vacated(action) => vacated(user, action),
+        Event::Spent(actor, action) => {
+            emit_on_action(action, "spent", &[]);
+            registry::actor(actor.0).inspect(|actor| saving::free_if_spent(actor));
+        }
+        Event::Finished(run) => finished(user, &run),
+        Event::TimerSet(actor) => {
+            registry::actor(actor.0).inspect(|actor| actor.update_stepping());
+        }
+        Event::TooDeep => {
+            if let Some((user, node)) = registry::user(user.0).zip(object::<Node>(user.0)) {
+                let message = "scripts call back into it without end, and were cut off";
+                user.once.error("depth", &node, message);
+            }
+        }
+    }
+}
+
+fn interacted(run: &RunHandle) {
+    let Some(offer) = run.borrow().offer.clone() else { return };
+    let user = || run.link.pawn.get::<Node>().to_variant();
+    emit_for_run(run, "interacted", &[user()]);
+    let action_id = StringName::from(&offer.action_id).to_variant();
+    emit(offer.target.actor.0, "interacted", &[user(), action_id]);
+    emit_for_run(run, "performed", &[user()]);
+}
+
+/// When a seat and its user go together, as at the end of a level, nobody is left to get up.
+fn vacated(user: UserId, action: ActionKey) {
+    if [user.0, action.0].into_iter().filter_map(object::<Node>).any(|node| is_in_play(&node)) {
+        emit_on_action(action, "vacated", &[pawn(user)]);
+    }
+}
+
+fn finished(user: UserId, run: &RunHandle) {
+    run.link.conditions.take();
+    run.link.on_complete.take();
+    let arguments = [run.object.to_variant()];
+    if run.borrow().status != Status::Refused {
+        emit_for_run(run, "finished", &arguments);
+    }
+    emit(user.0, "finished", &arguments);
+    emit(number(&run.object), "finished", &arguments);
+}
+
+fn watch(user: UserId, actor: ActorId, is_watching: bool) {
+    let Some(actor) = registry::actor(actor.0) else { return };
+    if is_watching {
+        actor.highlight.borrow_mut().watchers.insert(user.0);
+    } else {
+        actor.highlight.borrow_mut().watchers.remove(&user.0);
+    }
+    actor.update_highlight();
+}
+
+fn emit_for_run(run: &RunHandle, signal: &str, arguments: &[Variant]) {
+    let action = run.borrow().action();
+    action.inspect(|action| emit_on_action(*action, signal, arguments));
+}
+
+/// An actor's default action has no node, and so no signals.
+fn emit_on_action(action: ActionKey, signal: &str, arguments: &[Variant]) {
+    if object::<NsInteractionAction>(action.0).is_some() {
+        emit(action.0, signal, arguments);
+    }
+}
+
+fn emit(number: u64, signal: &str, arguments: &[Variant]) {
+    if let Some(mut emitter) = object::<Object>(number) {
+        emitter.emit_signal(signal, arguments);
+    }
+}

@@ -1,0 +1,214 @@
+//! The scene tree, as the rules see it.
+
+use glam::Vec3;
+use godot::prelude::*;
+use ns_interaction::{
+    Action, ActionKey, Actor, ActorId, Bounds, Event, Host, ObjectId, Offer, PartId, Question,
+    Role, Run, Shared, Target, User, UserId,
+};
+
+use super::classes::{NsInteractionCondition, NsInteractionOption};
+use super::links::{RunHandle, UserLink};
+use super::registry::{self, object};
+use super::scene::trace::Tracer;
+use super::scene::{branch, is_in_play, is_within, parts};
+use super::scripts::{self, Requirement, Script, is_yes};
+use super::{events, saving};
+use crate::support::convert::ToCore;
+
+/// A line of sight ends this many metres short of its target, which may be flush with a wall.
+const SIGHT_MARGIN: f32 = 0.02;
+
+/// What blocks a line that cannot be traced now.
+const UNTRACEABLE: &str = "the physics thread: call this from _physics_process";
+
+pub struct Game;
+
+impl Host for Game {
+    type Run = RunHandle;
+    type Script = Script;
+
+    fn user(&self, user: UserId) -> Option<Shared<User<RunHandle>>> {
+        Some(registry::user(user.0)?.state.clone())
+    }
+
+    fn actor(&self, actor: ActorId) -> Option<Shared<Actor>> {
+        Some(registry::actor(actor.0).filter(|actor| actor.is_in_play())?.state.clone())
+    }
+
+    fn actions(&self, actor: ActorId) -> Vec<ActionKey> {
+        let actions = registry::actor(actor.0).map(|actor| actor.actions()).unwrap_or_default();
+        let stays =
+            |key: &ActionKey| object::<Node>(key.0).is_some_and(|n| !n.is_queued_for_deletion());
+        actions.iter().map(|action| action.key()).filter(stays).collect()
+    }
+
+    fn action(&self, action: ActionKey) -> Option<Shared<Action>> {
+        Some(registry::action(action.0)?.state.clone())
+    }
+
+    fn exists(&self, target: ObjectId) -> bool {
+        object::<Object>(target.0).is_some_and(|target| match target.try_cast::<Node>() {
+            Ok(node) => is_in_play(&node),
+            Err(_) => true,
+        })
+    }
+
+    fn new_run(&self, run: Run) -> RunHandle {
+        RunHandle::new(run)
+    }
+
+    fn role(&self, user: UserId) -> Role {
+        let unplaced = Role { is_server: true, is_controller: false, has_transport: false };
+        registry::user(user.0).map_or(unplaced, |user| user.role())
+    }
+
+    fn master(&self, user: UserId) -> Option<UserId> {
+        Some(UserId(registry::user(user.0)?.master.number()))
+    }
+
+    fn ignores(&self, user: UserId, actor: ActorId) -> bool {
+        registry::user(user.0).is_some_and(|user| user.ignores(actor))
+    }
+
+    fn overlaps(&self, part: PartId, other: PartId) -> bool {
+        let nodes = object::<Node>(part.0).zip(object::<Node>(other.0));
+        nodes.is_some_and(|(part, other)| is_within(&part, &other) || is_within(&other, &part))
+    }
+
+    fn eye(&self, user: UserId) -> Vec3 {
+        let node = object::<Node3D>(user.0).filter(|node| node.is_inside_tree());
+        node.map_or(Vec3::NAN, |node| node.get_global_position().to_core())
+    }
+
+    fn bounds(&self, target: ObjectId, part: Option<PartId>) -> Vec<Bounds> {
+        let Some(node) = object::<Node>(part.map_or(target.0, |part| part.0)) else {
+            return Vec::new();
+        };
+        let Some(actor) = registry::actor(target.0) else {
+            return parts::bounds_among(branch(&node, |_| true), &node);
+        };
+        let Some(host) = actor.host() else { return Vec::new() };
+        match part {
+            None => parts::bounds_among(parts::members(&host, actor.id()), &node),
+            Some(_) if node == host || parts::actor_of(&node) == Some(actor.id()) => {
+                parts::bounds_among(parts::members(&node, actor.id()), &node)
+            }
+            Some(_) => Vec::new(),
+        }
+    }
+
+    fn obstacle(&self, id: UserId, actor: ActorId, point: Vec3) -> Option<String> {
+        let user = registry::user(id.0)?;
+        let mask = Some(user.state.borrow().settings.sight_mask).filter(|mask| *mask != 0)?;
+        let Some(tracer) = Tracer::of(&user.node.get()?, mask) else {
+            return (!was_seen(&user, actor)).then(|| UNTRACEABLE.to_owned());
+        };
+        let hides = |hit: &_| user.is_hidden_by(hit, actor);
+        Some(tracer.obstacle((self.eye(id), point), SIGHT_MARGIN, hides)?.name())
+    }
+
+    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool {
+        let Some(user) = registry::user(user.0) else { return false };
+        user.sensors().iter().any(|sensor| {
+            sensor.view.as_ref().zip(sensor.node.get()).is_some_and(|(view, node)| {
+                let sees = view.sees(&node, &user, target, tolerance);
+                sees.unwrap_or_else(|| was_seen(&user, target.actor))
+            })
+        })
+    }
+
+    fn conditions(&self, run: &RunHandle) -> Vec<Requirement> {
+        let state = run.borrow();
+        let mut all =
+            registry::user(state.user.0).map(|u| u.requirements.all()).unwrap_or_default();
+        if let Some(action) = state.offer.as_ref().and_then(|o| registry::action(o.action.0)) {
+            let resources = action.conditions.borrow();
+            all.extend(resources.iter_shared().flatten().map(NsInteractionCondition::requirement));
+            all.extend(action.requirements.all());
+        }
+        all.extend(run.link.conditions.borrow().iter().cloned());
+        all
+    }
+
+    fn has_conditions(&self, user: UserId, action: ActionKey) -> bool {
+        registry::user(user.0).is_some_and(|user| !user.requirements.is_empty())
+            || registry::action(action.0).is_some_and(|action| {
+                !action.requirements.is_empty() || !action.conditions.borrow().is_empty()
+            })
+    }
+
+    fn edit_offer(&self, user: UserId, offer: &mut Offer) -> bool {
+        const HOOK: &str = "_get_interaction_option";
+        let Some(actor) = registry::actor(offer.target.actor.0) else { return false };
+        let Some(script) = scripts::implementer(&actor, HOOK) else { return true };
+        let option = NsInteractionOption::of(offer);
+        let arguments = [events::pawn(user), option.to_variant()];
+        let answer = scripts::call(&script, HOOK, &arguments, &actor.once);
+        if let Err(error) = option.bind().apply_to(offer) {
+            actor.once.error(error.name, &script, format!("in {HOOK}(), the option's {error}"));
+        }
+        is_yes(&answer)
+    }
+
+    fn score(&self, user: UserId, offer: &Offer) -> f64 {
+        const HOOK: &str = "_score_option";
+        let script = object::<Node>(user.0).filter(|node| node.has_method(HOOK));
+        let Some((script, user)) = script.zip(registry::user(user.0)) else { return offer.score() };
+        let option = NsInteractionOption::of(offer).to_variant();
+        let answer = scripts::call(&script, HOOK, &[option], &user.once);
+        let score = answer.try_to::<f64>().or_else(|_| answer.try_to::<i64>().map(|n| n as f64));
+        score.ok().filter(|score| score.is_finite()).unwrap_or_else(|| {
+            let message = format!("{HOOK}() cannot return {answer}: it must be a finite number");
+            user.once.error(HOOK, &script, message);
+            offer.score()
+        })
+    }
+
+    fn fingerprint(&self, target: ObjectId) -> Vec<u8> {
+        let target = object(target.0).and_then(|node| parts::target_of(&node));
+        let actor = target.and_then(|target| registry::actor(target.actor.0));
+        let values = actor.map(|actor| saving::synced_values(&actor)).unwrap_or_default();
+        values.into_iter().flat_map(|(_, bytes)| bytes).collect()
+    }
+
+    fn ask(&self, question: Question<'_, Script>, run: &RunHandle) -> bool {
+        let user = registry::user(run.borrow().user.0);
+        let Some((user, pawn)) = user.zip(run.link.pawn.get::<Node>()) else { return false };
+        is_yes(&match question {
+            Question::IsAlive => scripts::call(&pawn, "is_alive", &[], &user.once),
+            Question::HasItem(item) => {
+                scripts::call(&pawn, "has_item", &[item.to_variant()], &user.once)
+            }
+            Question::Holds(Script::Callable(callable)) => scripts::call_with_run(callable, run),
+            Question::Holds(Script::Resource(condition)) => {
+                scripts::call(condition, "_holds", &[run.object.to_variant()], &user.once)
+            }
+        })
+    }
+
+    fn execute(&self, run: &RunHandle) -> bool {
+        const HOOK: &str = "_execute_interaction";
+        let (user, offer) = (run.borrow().user, run.borrow().offer.clone());
+        let Some(offer) = offer else {
+            if let Some(effect) = run.link.on_complete.take() {
+                scripts::call_with_run(&effect, run);
+            }
+            return true;
+        };
+        let Some(actor) = registry::actor(offer.target.actor.0) else { return false };
+        scripts::implementer(&actor, HOOK).is_none_or(|script| {
+            let arguments = [events::pawn(user), NsInteractionOption::of(&offer).to_variant()];
+            is_yes(&scripts::call(&script, HOOK, &arguments, &actor.once))
+        })
+    }
+
+    fn emit(&self, user: UserId, event: Event<RunHandle>) {
+        events::deliver(user, event);
+    }
+}
+
+/// Between ticks, while the physics thread has the space, the last tick's focus has to do.
+fn was_seen(user: &UserLink, actor: ActorId) -> bool {
+    user.state.borrow().focus.actor() == Some(actor)
+}

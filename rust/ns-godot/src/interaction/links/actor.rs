@@ -1,0 +1,162 @@
+//! An actor's state. It is stepped only while a timer runs or a seat is taken.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use godot::prelude::*;
+use ns_interaction::{ActionSettings, Actor, ActorId, ActorSettings, Shared, vacate};
+
+use super::ActionLink;
+use crate::interaction::classes::NsInteractionAction;
+use crate::interaction::game::Game;
+use crate::interaction::registry::{self, ACTOR_VISITS, ACTORS, Counter, HOSTS, NodeRef};
+use crate::interaction::scene::highlight::Highlight;
+use crate::interaction::scene::{is_in_play, parts};
+use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::report;
+
+/// The id of the action that an actor has when it has no action nodes.
+const DEFAULT_ACTION: &str = "use";
+
+#[derive(Default)]
+pub struct ActorLink {
+    pub node: NodeRef,
+    pub state: Shared<Actor>,
+    pub highlight: RefCell<Highlight>,
+    pub is_restoring: Cell<bool>,
+    pub once: report::Once,
+    /// The parent that it is listed under as standing for it.
+    hosting_parent: NodeRef,
+    default_action: Rc<ActionLink>,
+    /// `None` when the children have changed.
+    actions: RefCell<Option<Rc<[Rc<ActionLink>]>>>,
+    membership: RefCell<Option<Membership>>,
+}
+
+impl ActorLink {
+    pub fn id(&self) -> ActorId {
+        ActorId(self.node.number())
+    }
+
+    pub fn configure(&self, settings: ActorSettings) {
+        let uses = u32::from(settings.free_when_spent);
+        self.default_action.state.borrow_mut().settings =
+            Rc::new(ActionSettings { uses, ..Default::default() });
+        self.state.borrow_mut().settings = Rc::new(settings);
+    }
+
+    /// The object that the actor stands for.
+    pub fn host(&self) -> Option<Gd<Node>> {
+        let node = self.node.get::<Node>()?;
+        if node.is_inside_tree() {
+            return self.hosting_parent.get().or(Some(node));
+        }
+        node.get_parent().filter(|_| !parts::has_colliders(&node)).or(Some(node))
+    }
+
+    pub fn is_in_play(&self) -> bool {
+        self.node.get::<Node>().is_some_and(|node| is_in_play(&node))
+    }
+
+    /// The actions, in the order of their nodes.
+    pub fn actions(&self) -> Rc<[Rc<ActionLink>]> {
+        let known = self.actions.borrow().clone();
+        let actions = known.unwrap_or_else(|| self.find_actions());
+        self.actions.replace(Some(actions.clone()));
+        actions
+    }
+
+    fn find_actions(&self) -> Rc<[Rc<ActionLink>]> {
+        let Some(node) = self.node.get::<Node>() else { return Rc::default() };
+        let children = node.get_children();
+        let nodes = children.iter_shared().filter_map(|n| n.try_cast::<NsInteractionAction>().ok());
+        let mut actions: Vec<_> = nodes.map(|action| action.bind().updated_link()).collect();
+        if actions.is_empty() {
+            DEFAULT_ACTION.clone_into(&mut self.default_action.state.borrow_mut().id);
+            actions.push(self.default_action.clone());
+        }
+        let ids: Vec<_> = actions.iter().map(|action| action.state.borrow().id.clone()).collect();
+        if let Some((_, id)) = ids.iter().enumerate().find(|(at, id)| ids[..*at].contains(id)) {
+            let message = format!("two actions have the id \"{id}\": each needs its own");
+            self.once.warning(id, &node, message);
+        }
+        actions.into()
+    }
+
+    /// To be called when the actor's children have changed.
+    pub fn reread_children(&self) {
+        self.actions.take();
+        let node = self.node.get::<Node>().filter(|node| node.is_inside_tree());
+        let node = node.filter(|node| !parts::has_colliders(node));
+        self.set_hosting_parent(node.and_then(|node| node.get_parent()));
+    }
+
+    fn set_hosting_parent(&self, parent: Option<Gd<Node>>) {
+        HOSTS.with(|hosts| {
+            hosts.set(self.hosting_parent.number(), self.node.number(), false);
+            self.hosting_parent.set(parent.as_ref());
+            hosts.set(self.hosting_parent.number(), self.node.number(), parent.is_some());
+        });
+    }
+
+    pub fn enter_tree(self: &Rc<Self>) {
+        ACTORS.with(|actors| actors.insert(self.node.number(), self));
+        self.default_action.node.set(self.node.get::<Node>().as_ref());
+        self.default_action.register();
+        self.reread_children();
+        self.update_stepping();
+    }
+
+    pub fn exit_tree(&self) {
+        self.membership.take();
+        // An actor that only changes its parent keeps its seats.
+        if !self.is_in_play() {
+            self.actions().iter().for_each(|action| action.empty_seats());
+        }
+        self.set_hosting_parent(None);
+    }
+
+    pub fn unregister(&self) {
+        self.highlight.borrow_mut().watchers.clear();
+        self.update_highlight();
+        self.actions().iter().for_each(|action| action.empty_seats());
+        self.default_action.unregister();
+        ACTORS.with(|actors| actors.remove(self.node.number()));
+    }
+
+    /// Joins or leaves the stepper, by whether there is anything to step.
+    pub fn update_stepping(self: &Rc<Self>) {
+        let has_work = self.actions().iter().any(|action| {
+            let action = action.state.borrow();
+            action.is_timing() || action.slots.iter().any(|slot| slot.is_kept)
+        });
+        let mut membership = self.membership.borrow_mut();
+        if !has_work {
+            *membership = None;
+        } else if let (None, Some(node)) = (&*membership, self.node.get()) {
+            let simulation: Weak<Self> = Rc::downgrade(self);
+            *membership = Membership::join(&node, Phase::Interactions, simulation);
+        }
+    }
+
+    pub fn update_highlight(&self) {
+        let members = || self.host().map(|host| parts::members(&host, self.id()));
+        self.highlight.borrow_mut().update(|| members().unwrap_or_default());
+    }
+}
+
+impl Stepped for ActorLink {
+    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+        ACTOR_VISITS.with(Counter::count);
+        for action in self.actions().iter() {
+            action.state.borrow_mut().tick(delta);
+            let slots = action.state.borrow().slots.clone();
+            for slot in slots {
+                if !registry::user(slot.user.0).is_some_and(|user| user.is_in_play()) {
+                    vacate(&Game, action.key(), slot.user);
+                }
+            }
+        }
+        self.update_stepping();
+    }
+}

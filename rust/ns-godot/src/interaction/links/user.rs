@@ -1,0 +1,178 @@
+//! A component's state, and its tick.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use godot::classes::CollisionObject3D;
+use godot::prelude::*;
+use ns_interaction::{ActorId, Interactor, Role, Shared, User, UserId, vacate};
+
+use super::{RunHandle, SensorLink, rewire, sensor};
+use crate::interaction::game::Game;
+use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
+use crate::interaction::scene::trace::Hit;
+use crate::interaction::scene::{is_in_play, is_within, parts};
+use crate::interaction::scripts::Requirements;
+use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::controller::{self, Controller};
+use crate::support::report;
+
+const SERVER: i32 = 1;
+
+#[derive(Default)]
+pub struct UserLink {
+    pub node: NodeRef,
+    pub pawn: NodeRef,
+    pub state: Shared<User<RunHandle>>,
+    pub master: NodeRef,
+    pub ignored: RefCell<Array<Option<Gd<Node>>>>,
+    pub requirements: Requirements,
+    pub controller: Cell<Controller>,
+    /// The game forwards `server_request` by itself.
+    pub has_own_transport: Cell<bool>,
+    pub sensors: RefCell<Vec<Weak<SensorLink>>>,
+    pub once: report::Once,
+    /// The controller that `controller_changed` last told of.
+    known_controller: Cell<i32>,
+    membership: RefCell<Option<Membership>>,
+}
+
+impl UserLink {
+    pub fn id(&self) -> UserId {
+        UserId(self.node.number())
+    }
+
+    pub fn rules(&self) -> Interactor<'static, Game> {
+        Interactor::new(&Game, self.id(), self.state.clone())
+    }
+
+    pub fn is_in_play(&self) -> bool {
+        self.node.get::<Node>().is_some_and(|node| is_in_play(&node))
+    }
+
+    pub fn sensors(&self) -> Vec<Rc<SensorLink>> {
+        sensor::wire_if_needed();
+        self.sensors.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// A peer's id, `NONE` or `AI`: the component's own controller, or else its pawn's.
+    pub fn controller_peer(&self) -> i32 {
+        let own = Some(self.controller.get().peer()).filter(|peer| *peer != controller::AUTHORITY);
+        own.unwrap_or_else(|| {
+            let Some(pawn) = self.pawn.get::<Node>() else { return SERVER };
+            let peer = pawn.get("controller_peer").try_to::<i32>().ok();
+            let peer = peer.filter(|peer| *peer != controller::AUTHORITY);
+            peer.unwrap_or_else(|| pawn.get_multiplayer_authority())
+        })
+    }
+
+    /// The peer whose requests count.
+    pub fn sender(&self) -> i32 {
+        Some(self.controller_peer()).filter(|peer| *peer != controller::AI).unwrap_or(SERVER)
+    }
+
+    pub fn role(&self) -> Role {
+        let node = self.node.get::<Node>();
+        let is_here = |peer: i32| {
+            let controller = Controller::new(peer.into()).ok();
+            controller.zip(node.as_ref()).is_some_and(|(controller, node)| controller.is_here(node))
+        };
+        Role {
+            is_server: is_here(SERVER),
+            is_controller: is_here(self.controller_peer()),
+            has_transport: self.has_own_transport.get(),
+        }
+    }
+
+    /// Whether a person on this machine looks through it.
+    pub fn is_local_player(&self) -> bool {
+        self.role().is_controller && self.controller_peer() != controller::AI
+    }
+
+    /// Emits `controller_changed` if the controller has.
+    pub fn notice_controller(&self) {
+        let peer = self.controller_peer();
+        if self.known_controller.replace(peer) != peer
+            && let Some(mut node) = self.node.get::<Node>().filter(|node| node.is_inside_tree())
+        {
+            node.emit_signal("controller_changed", &[]);
+        }
+    }
+
+    /// Whether the actor is the pawn's own, or is in a branch on the ignore list.
+    pub fn ignores(&self, actor: ActorId) -> bool {
+        let Some(actor) = registry::actor(actor.0) else { return false };
+        actor.host().is_some_and(|host| number(&host) == self.pawn.number())
+            || actor.node.get().is_some_and(|node| self.lists(&node))
+    }
+
+    /// Whether this user's traces pass through a collider.
+    pub fn sees_through(&self, collider: &Gd<Node>) -> bool {
+        // A parent that is no body may well be the whole level.
+        let body = self.pawn.get::<CollisionObject3D>();
+        body.is_some_and(|body| is_within(collider, &body.upcast()))
+            || !is_in_play(collider)
+            || self.lists(collider)
+            || parts::actor_of(collider).is_some_and(|actor| self.ignores(actor))
+    }
+
+    /// Whether what a ray met on its way to an actor hides that actor.
+    pub fn is_hidden_by(&self, hit: &Hit, actor: ActorId) -> bool {
+        let is_harmless = |part| self.sees_through(part) || parts::actor_of(part) == Some(actor);
+        !hit.part.as_ref().is_some_and(is_harmless)
+    }
+
+    fn lists(&self, node: &Gd<Node>) -> bool {
+        let ignored = self.ignored.borrow().clone().upcast_any_array();
+        ignored.iter_shared().any(|root| root.try_to().is_ok_and(|root| is_within(node, &root)))
+    }
+
+    pub fn enter_tree(self: &Rc<Self>) {
+        let Some(node) = self.node.get::<Node3D>() else { return };
+        self.pawn.set(node.get_parent().as_ref());
+        USERS.with(|users| users.insert(self.node.number(), self));
+        PAWNS.with(|pawns| pawns.set(self.pawn.number(), self.node.number(), true));
+        let simulation: Weak<Self> = Rc::downgrade(self);
+        self.membership.replace(Membership::join(&node, Phase::Interactions, simulation));
+        self.known_controller.set(self.controller_peer());
+        rewire();
+        self.rules().arrive();
+    }
+
+    pub fn exit_tree(&self) {
+        self.membership.take();
+        PAWNS.with(|pawns| pawns.set(self.pawn.number(), self.node.number(), false));
+        rewire();
+        self.rules().depart();
+        // A pawn that only changes its parent keeps its seats.
+        if !self.is_in_play() {
+            self.rules().leave_seats();
+        }
+    }
+
+    pub fn unregister(&self) {
+        self.rules().leave_seats();
+        USERS.with(|users| users.remove(self.node.number()));
+    }
+}
+
+impl Stepped for UserLink {
+    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+        self.notice_controller();
+        let seats = self.state.borrow().seats.clone();
+        for seat in seats {
+            if !registry::object::<Node>(seat.0).is_some_and(|action| is_in_play(&action)) {
+                vacate(&Game, seat, self.id());
+            }
+        }
+        let senses = self.rules().state().senses() && self.role().is_controller;
+        for sensor in self.sensors() {
+            sensor.report(&self, senses, delta);
+        }
+        self.rules().tick(delta);
+    }
+
+    fn draw(self: Rc<Self>, _: f32) {
+        self.state.borrow_mut().end_frame();
+    }
+}
