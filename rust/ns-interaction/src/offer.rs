@@ -8,6 +8,9 @@ use crate::{ActionKey, Authority, PartId, Refusal, Target, Trigger};
 /// One step of priority outweighs this many metres.
 const PRIORITY_WEIGHT: f64 = 1000.0;
 
+/// How fast a mash goes when it is done by holding, in presses a second.
+const HELD_MASH_RATE: f32 = 5.0;
+
 /// What one action offers one user at one moment. Scripts know it as an option.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Offer {
@@ -58,6 +61,16 @@ impl Offer {
             && self.duration == other.duration
             && self.refusal.as_ref().map(Refusal::message)
                 == other.refusal.as_ref().map(Refusal::message)
+    }
+
+    /// If it is a mash, of `count` presses, turns it into a hold.
+    pub(crate) fn hold_instead_of_mashing(&mut self, count: u32) {
+        if self.trigger == Trigger::Mash {
+            self.trigger = Trigger::Hold;
+            if self.duration <= 0.0 {
+                self.duration = count as f32 / HELD_MASH_RATE;
+            }
+        }
     }
 
     /// The offer that an early release makes of this one, if the tap is no action of its own.

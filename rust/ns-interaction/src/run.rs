@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ActionKey, ObjectId, Offer, Refusal, Trigger, UserId, Visibility};
 
-/// How fast a mash goes when it is done by holding, in presses a second.
-const HELD_MASH_RATE: f32 = 5.0;
-
 /// How far a run has come. The numbers are public: new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
@@ -109,14 +106,6 @@ impl Run {
         let (verb, target) = (offer.action_id.clone(), Some(offer.target.actor.into()));
         let run = Self::of_verb(user, verb, target, offer.duration);
         Self { origin, trigger: offer.trigger, offer: Some(offer), ..run }
-    }
-
-    /// Turns a mash of `count` presses into a hold.
-    pub(crate) fn hold_instead_of_mashing(&mut self, count: u32) {
-        self.trigger = Trigger::Hold;
-        if self.duration <= 0.0 {
-            self.duration = count as f32 / HELD_MASH_RATE;
-        }
     }
 
     /// Whether it has had its ending.

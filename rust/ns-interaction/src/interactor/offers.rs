@@ -136,6 +136,9 @@ impl<H: Host> Interactor<'_, H> {
         if offer.trigger != Trigger::Hold {
             offer.tap_action_id.clear();
         }
+        if self.settings().mash_as_hold {
+            offer.hold_instead_of_mashing(settings.mash_count);
+        }
         Ok(offer)
     }
 

@@ -63,11 +63,12 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Fits a new run to its action, its user and this machine.
     fn prepare(&self, run: &mut Run, mash_as_hold: bool) -> Result<(), Refusal> {
-        let offer = run.offer.clone().ok_or(Refusal::TargetGone)?;
+        let mut offer = run.offer.clone().ok_or(Refusal::TargetGone)?;
         let action = self.host.action(offer.action).ok_or(Refusal::TargetGone)?;
         let settings = action.borrow().settings.clone();
-        if run.trigger == Trigger::Mash && mash_as_hold {
-            run.hold_instead_of_mashing(settings.mash_count);
+        if mash_as_hold {
+            offer.hold_instead_of_mashing(settings.mash_count);
+            (run.trigger, run.duration) = (offer.trigger, offer.duration);
         }
         run.needs_key = run.trigger == Trigger::Hold && run.origin != Origin::Code;
         run.visibility = settings.visibility;
@@ -136,7 +137,7 @@ impl<H: Host> Interactor<'_, H> {
         if run.is_predicted
             && let Some(offer) = run.offer
         {
-            let (target, mash_as_hold) = (offer.target, run.trigger != offer.trigger);
+            let (target, mash_as_hold) = (offer.target, run.trigger == Trigger::Hold);
             self.emit(Event::Request(Request::Start { target, action_id: run.verb, mash_as_hold }));
         }
         self.emit(Event::Started(handle.clone()));
