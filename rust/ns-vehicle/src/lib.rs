@@ -1,1 +1,53 @@
-//! Suspension, tyres, powertrain and chassis.
+//! A wheeled vehicle: suspension, tyres, powertrain and chassis.
+//!
+//! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick and returns the
+//! one [`Impulse`] that its rigid body should receive. Whoever owns that body integrates it: a
+//! physics engine, or [`Chassis::advanced`] in a replay.
+//!
+//! Units are SI and radians. Forward is -Z, up is +Y, and a positive steering angle turns right.
+
+pub mod ai;
+mod chassis;
+mod curve;
+mod layout;
+pub mod modules;
+pub mod parts;
+mod readings;
+mod snapshot;
+mod solver;
+mod state;
+mod step;
+mod vehicle;
+pub mod wheel;
+
+pub use chassis::{BodyState, Chassis, Impulse};
+pub use curve::Curve;
+pub use layout::Layout;
+pub use modules::{Module, VehicleSettings};
+pub use readings::Readings;
+pub use snapshot::SnapshotError;
+pub use state::{CUSTOM_INPUTS, Controls, Input, Powertrain, Switches, VehicleState};
+pub use step::{Host, Outcome, step};
+pub use vehicle::{Event, Vehicle};
+
+/// Standard gravity in m/s², for sizing parts. Weight comes from [`Chassis::gravity`].
+const STANDARD_GRAVITY: f32 = 9.81;
+
+/// `setting`, or `sized` where the setting is 0, which asks for a value that suits the vehicle.
+fn or_sized(setting: f32, sized: f32) -> f32 {
+    if setting > 0.0 { setting } else { sized }
+}
+
+/// Moves `value` towards `target` at a rate that covers a distance of 1 in `time` seconds.
+fn ramp(value: f32, target: f32, time: f32, delta: f32) -> f32 {
+    if (target - value).abs() * time <= delta {
+        target
+    } else {
+        value + (delta / time).copysign(target - value)
+    }
+}
+
+/// The share of a gap that closes in `delta` seconds under the time constant `time`.
+fn easing(time: f32, delta: f32) -> f32 {
+    if time > 0.0 { 1.0 - (-delta / time).exp() } else { 1.0 }
+}

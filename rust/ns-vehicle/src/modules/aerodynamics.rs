@@ -1,0 +1,56 @@
+//! Drag and downforce, and the resistance that a game adds.
+
+use glam::Vec3;
+use ns_settings::{range, unlimited};
+
+use crate::{Vehicle, or_sized};
+
+/// A typical car's frontal area over its mass, in m²/kg.
+const AREA_RATIO: f32 = 2.2 / 1200.0;
+
+ns_settings::table! {
+    /// The air.
+    pub struct AerodynamicsSettings as aerodynamics_table {
+        /// Off, the air neither slows the vehicle nor presses it down.
+        enabled: bool = true, unlimited();
+        /// How much the shape drags: about 0.3 for a car, 0.7 for a truck. It sets the top speed.
+        drag_coefficient: f32 = 0.32, range(0.0, 100.0, "").slider(2.0);
+        /// The area seen from the front. 0 sizes it from the mass.
+        frontal_area: f32 = 0.0, range(0.0, 1000.0, "m²").slider(10.0);
+        /// How much the air presses the vehicle down, which adds grip at speed: up to 3 for a racing car. A negative value lifts it.
+        downforce_coefficient: f32 = 0.0, range(-10.0, 100.0, "").slider(5.0);
+        /// How far ahead of the centre of mass the downforce acts. Behind it (negative), the vehicle is steadier at speed.
+        downforce_offset: f32 = 0.0, range(-10.0, 10.0, "m");
+        /// Both forces grow with this. The default is air at sea level and 20 °C.
+        air_density: f32 = 1.204, range(0.0, 2000.0, "kg/m³").slider(2.0);
+    }
+}
+
+pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
+    let (settings, chassis) = (&vehicle.settings.aerodynamics, vehicle.chassis);
+    if !settings.enabled {
+        return;
+    }
+    let area = or_sized(settings.frontal_area, AREA_RATIO * chassis.mass);
+    let pressure = 0.5 * settings.air_density * area;
+    let (velocity, forward) = (chassis.body.linear, chassis.body.forward());
+    let drag = pressure * settings.drag_coefficient * velocity.length_squared();
+    let downforce = pressure * settings.downforce_coefficient * velocity.dot(forward).powi(2);
+    let point = chassis.center() + forward * settings.downforce_offset;
+    vehicle.add_force_at(-chassis.body.up() * downforce, point);
+    vehicle.resist(velocity, drag, delta);
+}
+
+impl Vehicle {
+    /// Applies [`Switches::external_resistance`](crate::Switches::external_resistance).
+    pub(crate) fn add_external_resistance(&mut self, delta: f32) {
+        let velocity = self.chassis.body.rotation * self.state.readings.local_velocity.with_y(0.0);
+        self.resist(velocity, self.state.switches.external_resistance, delta);
+    }
+
+    /// Pushes against `velocity`, but never so hard as to reverse it.
+    fn resist(&mut self, velocity: Vec3, force: f32, delta: f32) {
+        let stopping = self.chassis.mass * velocity.length() / delta;
+        self.state.force -= velocity.normalize_or_zero() * force.min(stopping);
+    }
+}

@@ -1,0 +1,40 @@
+//! Turns the vehicle in the air.
+
+use glam::Vec3;
+use ns_settings::{range, unlimited};
+
+use crate::{Vehicle, easing};
+
+ns_settings::table! {
+    /// Control in the air.
+    pub struct AirControlSettings as air_control_table {
+        /// Off, the air inputs do nothing and a tumble goes on.
+        enabled: bool = true, unlimited();
+        /// How fast [member NsVehicle.air_pitch] turns the nose up or down.
+        pitch_acceleration: f32 = 4.0, range(0.0, 100.0, "rad/s²").slider(20.0);
+        /// How fast [member NsVehicle.air_roll] rolls the vehicle.
+        roll_acceleration: f32 = 6.0, range(0.0, 100.0, "rad/s²").slider(20.0);
+        /// How fast [member NsVehicle.air_yaw] turns the nose aside.
+        yaw_acceleration: f32 = 3.0, range(0.0, 100.0, "rad/s²").slider(20.0);
+        /// How fast any turning dies away in the air. At 1 about a third is left after a second.
+        damping: f32 = 0.0, range(0.0, 100.0, "/s").slider(5.0);
+        /// How many wheels must be off the ground for the vehicle to count as airborne. 0 means all. Detached wheels do not count.
+        airborne_wheel_count: u32 = 0, range(0.0, 64.0, "").slider(8.0);
+    }
+}
+
+pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
+    let (settings, body) = (&vehicle.settings.air_control, &vehicle.chassis.body);
+    if !(settings.enabled && vehicle.state.readings.is_airborne) {
+        return;
+    }
+    let strength = Vec3::new(
+        settings.pitch_acceleration,
+        -settings.yaw_acceleration,
+        -settings.roll_acceleration,
+    );
+    let slowing = easing(settings.damping.recip(), delta) / delta;
+    let acceleration =
+        vehicle.state.live_input().air * strength - body.rotation.inverse() * body.angular * slowing;
+    vehicle.state.torque += vehicle.chassis.torque_for(acceleration);
+}

@@ -1,0 +1,86 @@
+//! How the body rolls and pitches, beyond what the springs do.
+
+use glam::Vec3;
+use ns_settings::{angle, range, unlimited};
+
+use crate::Vehicle;
+
+/// The share of the moment that would tip the vehicle which cornering may use. The rest is left
+/// for the body's swing.
+const TIPPING_SHARE: f32 = 0.6;
+/// The speed in m/s at which lean steer has its whole effect.
+const LEAN_SPEED: f32 = 10.0;
+
+ns_settings::table! {
+    /// Roll, pitch and balance.
+    pub struct BodyDynamicsSettings as body_dynamics_table {
+        /// Off, only the springs hold the body, and a two-wheeler falls over.
+        enabled: bool = true, unlimited();
+        /// The front anti-roll bar's stiffness, as a share of what the springs alone set against roll.
+        front_anti_roll: f32 = 0.5, range(0.0, 10.0, "").slider(3.0);
+        /// The same at the rear.
+        rear_anti_roll: f32 = 0.3, range(0.0, 10.0, "").slider(3.0);
+        /// Keeps cornering alone from tipping a tall vehicle. It does nothing until the inner wheels have lost most of their load; kerbs and crashes can still roll it.
+        rollover_protection: bool = true, unlimited();
+        /// Adds to the dive under braking and the squat under power. 1 doubles them, and -1 keeps the body level.
+        extra_pitch: f32 = 0.0, range(-1.0, 5.0, "");
+        /// Rolls the body into the turn with the steering, at speed. A negative value rolls it outwards.
+        lean_steer: f32 = 0.0, range(-100.0, 100.0, "rad/s²");
+        ["Two Wheels"]
+        /// Keeps a vehicle whose wheels stand in one line upright, and leans it into turns.
+        balance: bool = true, unlimited();
+        /// The furthest that it leans.
+        max_lean_angle: f32 = 50_f32.to_radians(), angle(0.0, 65.0);
+        /// How long it takes to reach most of a new lean.
+        lean_time: f32 = 0.2, range(0.05, 5.0, "s").slider(1.0);
+    }
+}
+
+pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
+    let settings = &vehicle.settings.body_dynamics;
+    if !settings.enabled {
+        return;
+    }
+    let (mut load, mut force) = (0.0, Vec3::ZERO);
+    for wheel in &mut vehicle.wheels {
+        let is_front = wheel.role.is_front;
+        wheel.demand.anti_roll =
+            if is_front { settings.front_anti_roll } else { settings.rear_anti_roll };
+        let contact = wheel.state.contact.unwrap_or_default();
+        let (sin, cos) = wheel.state.steer_angle.sin_cos();
+        load += contact.load;
+        force += Vec3::new(sin, 0.0, -cos) * contact.force.x;
+        force += Vec3::new(cos, 0.0, sin) * contact.force.y;
+    }
+
+    // What the tyres' forces do to the body, from the height of the ground.
+    let (layout, readings) = (vehicle.layout, vehicle.state.readings);
+    let moment = (Vec3::NEG_Y * layout.height).cross(force);
+    let mut torque = Vec3::X * moment.x * settings.extra_pitch;
+    if layout.is_single_track {
+        vehicle.roll_rate = settings.balance.then(|| roll_rate(vehicle));
+    } else if settings.rollover_protection {
+        let most = TIPPING_SHARE * load * layout.half_track;
+        torque.z = moment.z.min(most).max(-most) - moment.z;
+    }
+    vehicle.state.torque += vehicle.chassis.body.rotation * torque;
+
+    let lean = vehicle.state.applied.steer * (readings.speed().abs() / LEAN_SPEED).min(1.0);
+    if lean * settings.lean_steer != 0.0 && !readings.is_airborne {
+        vehicle.state.torque += vehicle.chassis.torque_for(Vec3::NEG_Z * lean * settings.lean_steer);
+    }
+}
+
+/// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.
+fn roll_rate(vehicle: &Vehicle) -> f32 {
+    let (settings, body) = (&vehicle.settings.body_dynamics, &vehicle.chassis.body);
+    let gravity = vehicle.felt_gravity();
+    let up = (-gravity).normalize_or(body.up());
+    let lean = (-body.right().dot(up)).atan2(body.up().dot(up));
+    let readings = &vehicle.state.readings;
+    let turn = if readings.is_airborne { 0.0 } else { -body.angular.dot(up) * readings.speed() };
+    let most = settings.max_lean_angle;
+    // Pointing straight up or down, the vehicle has no lean to speak of.
+    let level = up.cross(body.forward()).length();
+    (turn.atan2(gravity.length()).clamp(-most, most) - lean) * level / settings.lean_time
+}

@@ -1,0 +1,84 @@
+//! The modules. Each has a table of settings and a `step` that reads and changes the vehicle.
+
+pub mod aerodynamics;
+pub mod air_control;
+pub mod anti_gravity;
+pub mod body_dynamics;
+pub mod brakes;
+pub mod controls;
+pub mod drivetrain;
+pub mod engine;
+pub mod idle_lock;
+pub mod replication;
+pub mod steering;
+pub mod transmission;
+pub mod wheel_animation;
+
+use crate::Curve;
+
+/// Hands the list of modules to a macro, as `field: Variant, SettingsType;`.
+#[macro_export]
+macro_rules! with_modules {
+    ($callback:ident) => {
+        $callback! {
+            controls: Controls, ControlsSettings;
+            engine: Engine, EngineSettings;
+            transmission: Transmission, TransmissionSettings;
+            drivetrain: Drivetrain, DrivetrainSettings;
+            brakes: Brakes, BrakesSettings;
+            steering: Steering, SteeringSettings;
+            body_dynamics: BodyDynamics, BodyDynamicsSettings;
+            aerodynamics: Aerodynamics, AerodynamicsSettings;
+            air_control: AirControl, AirControlSettings;
+            anti_gravity: AntiGravity, AntiGravitySettings;
+            idle_lock: IdleLock, IdleLockSettings;
+            replication: Replication, ReplicationSettings;
+            wheel_animation: WheelAnimation, WheelAnimationSettings;
+        }
+    };
+}
+
+macro_rules! declare {
+    ($($field:ident: $variant:ident, $settings:ident;)*) => {
+        /// Names a module.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs, reason = "each is the module of its name")]
+        pub enum Module {
+            $($variant,)*
+        }
+
+        impl Module {
+            /// Every module, each at the index of its own number.
+            pub const ALL: [Self; [$(Self::$variant),*].len()] = [$(Self::$variant),*];
+        }
+
+        /// The settings of all the modules.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[allow(missing_docs, reason = "each is the module of its name")]
+        pub struct VehicleSettings {
+            $(pub $field: $field::$settings,)*
+            /// The engine's torque in N·m over its rpm.
+            pub torque_curve: Curve,
+            /// The share of the steering lock that is left, over the speed in m/s.
+            pub speed_limit_curve: Curve,
+        }
+    };
+}
+
+with_modules!(declare);
+
+impl VehicleSettings {
+    /// For wheels on a plain rigid body: they spring, grip and brake, and nothing else acts.
+    pub fn unpowered() -> Self {
+        let mut settings = Self::default();
+        settings.controls.enabled = false;
+        settings.engine.enabled = false;
+        settings.drivetrain.enabled = false;
+        settings.steering.enabled = false;
+        settings.body_dynamics.enabled = false;
+        settings.aerodynamics.enabled = false;
+        settings.air_control.enabled = false;
+        settings.idle_lock.enabled = false;
+        settings
+    }
+}

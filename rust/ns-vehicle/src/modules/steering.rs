@@ -1,0 +1,117 @@
+//! Turns the steered wheels.
+
+use glam::Vec3;
+use ns_settings::{angle, range, unlimited};
+
+use crate::layout::mean;
+use crate::{STANDARD_GRAVITY, Vehicle, ramp};
+
+/// The tail's slip angle from which it counts as sliding, in radians: most of its grip is used.
+const SLIDE_ANGLE: f32 = 0.07;
+/// Below this speed in m/s there is no slide to catch.
+const SLIDE_SPEED: f32 = 3.0;
+/// What the built-in speed limit adds to the angle of the tightest turn, in radians.
+const SPARE_ANGLE: f32 = 0.015;
+
+ns_settings::choice! {
+    /// How the lock shrinks with speed.
+    pub enum SpeedLimitMode {
+        /// It does not.
+        None,
+        /// To a fixed share, above a speed.
+        Constant,
+        /// Evenly, up to a speed.
+        Linear,
+        /// Along a curve.
+        Curve,
+    }
+}
+
+ns_settings::table! {
+    /// The steering.
+    pub struct SteeringSettings as steering_table {
+        /// Off, the wheels keep the angles that a script gives them.
+        enabled: bool = true, unlimited();
+        /// The front wheels' angle at full lock, while no wheel has a [member NsVehicleSuspension.max_steer_angle] of its own.
+        default_steer_angle: f32 = 35_f32.to_radians(), angle(0.0, 80.0);
+        /// How long the steering takes from straight ahead to full lock.
+        response_time: f32 = 0.3, range(0.0, 10.0, "s").slider(1.0);
+        /// How long it takes back.
+        return_time: f32 = 0.15, range(0.0, 10.0, "s").slider(1.0);
+        /// At 1 the inner wheel turns further, so that no tyre scrubs in a slow turn. At 0 the wheels stay parallel.
+        ackermann: f32 = 1.0, range(0.0, 1.0, "");
+        ["Speed Limit"]
+        /// How the lock shrinks with speed: not at all (0), at once above [member limit_speed] (1), evenly up to it (2), or along [member speed_limit_curve] (3). With that unset, full lock is the tightest turn that the tyres can hold.
+        speed_limit_mode: SpeedLimitMode = SpeedLimitMode::Curve, unlimited();
+        /// The speed from which only [member limited_lock] is left, in the constant and linear modes.
+        limit_speed: f32 = 25.0, range(0.0, 500.0, "m/s").slider(100.0);
+        /// The share of the lock that is left at [member limit_speed].
+        limited_lock: f32 = 0.2, range(0.0, 1.0, "");
+        ["Slides"]
+        /// How far the wheels turn into a slide by themselves. At 1 they follow the whole of it.
+        counter_steer: f32 = 0.7, range(0.0, 1.0, "");
+        /// Turns the body with the steering while the tail slides, so that a drift can be aimed.
+        drift_torque: f32 = 0.0, range(0.0, 100.0, "rad/s²").slider(10.0);
+    }
+}
+
+impl Vehicle {
+    /// The steering angle that full input gives at the present speed.
+    pub fn available_lock(&self) -> f32 {
+        let (settings, lock) = (&self.settings.steering, self.layout.lock);
+        let speed = self.state.readings.speed().abs();
+        let limited = |progress: f32| lock * (1.0 + (settings.limited_lock - 1.0) * progress);
+        match settings.speed_limit_mode {
+            SpeedLimitMode::None => lock,
+            SpeedLimitMode::Constant => limited(f32::from(speed >= settings.limit_speed)),
+            SpeedLimitMode::Linear => limited((speed / settings.limit_speed).min(1.0)),
+            SpeedLimitMode::Curve => match self.settings.speed_limit_curve.sample(speed) {
+                Some(share) => lock * share.clamp(0.0, 1.0),
+                None => self.gripping_lock(speed).min(lock),
+            },
+        }
+    }
+
+    fn gripping_lock(&self, speed: f32) -> f32 {
+        let friction = mean(self.wheels.iter().map(|wheel| wheel.setup.tire.friction));
+        let grip = friction.unwrap_or_default();
+        (self.layout.wheelbase * grip * STANDARD_GRAVITY).atan2(speed * speed) + SPARE_ANGLE
+    }
+
+    /// How far the tail's slip angle is beyond a slide's, positive to the right.
+    fn slide(&self) -> f32 {
+        let readings = &self.state.readings;
+        let behind = self.layout.pivot - self.chassis.center_of_mass.z;
+        let slip = (readings.local_velocity.x + readings.yaw_rate * behind).atan2(readings.speed());
+        let can_slide = readings.speed() > SLIDE_SPEED && !readings.is_airborne;
+        if can_slide { slip - slip.clamp(-SLIDE_ANGLE, SLIDE_ANGLE) } else { 0.0 }
+    }
+}
+
+pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
+    let (settings, layout) = (&vehicle.settings.steering, vehicle.layout);
+    if !settings.enabled || layout.lock <= 0.0 {
+        return;
+    }
+    let (steer, wanted) = (vehicle.state.applied.steer, vehicle.state.live_input().controls.steer);
+    let is_returning = (wanted - steer) * steer < 0.0;
+    let time = if is_returning { settings.return_time } else { settings.response_time };
+    let steer = ramp(steer, wanted, time, delta);
+    vehicle.state.applied.steer = steer;
+
+    let slide = vehicle.slide();
+    let angle = steer * vehicle.available_lock() + settings.counter_steer * slide;
+    let share = (angle / layout.lock).clamp(-1.0, 1.0);
+    for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.lock != 0.0) {
+        let (place, tangent) = (wheel.mount.position, (share * wheel.role.lock).tan());
+        let ahead = layout.pivot - place.z;
+        let curvature = if ahead.abs() > f32::EPSILON { tangent / ahead } else { 0.0 };
+        let inward = settings.ackermann * place.x * curvature;
+        wheel.state.steer_angle = tangent.atan2((1.0 - inward).max(0.0));
+    }
+
+    let turn = -steer * settings.drift_torque * (slide.abs() / SLIDE_ANGLE).min(1.0);
+    if turn != 0.0 {
+        vehicle.state.torque += vehicle.chassis.torque_for(Vec3::Y * turn);
+    }
+}

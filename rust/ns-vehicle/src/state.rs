@@ -1,0 +1,190 @@
+//! All that changes while a vehicle runs, apart from its body and its wheels.
+
+use glam::Vec3;
+use ns_settings::Variables;
+use serde::{Deserialize, Serialize};
+
+use crate::modules::anti_gravity::Adhesion;
+use crate::modules::idle_lock::Idling;
+use crate::{BodyState, Impulse, Module, Readings};
+
+/// How many inputs are left for the game to define.
+pub const CUSTOM_INPUTS: usize = 6;
+
+/// The pedals, from 0 to 1, and the steering, from -1 (left) to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is the control of its name")]
+pub struct Controls {
+    pub throttle: f32,
+    pub brake: f32,
+    pub handbrake: f32,
+    pub steer: f32,
+}
+
+/// What the driver asks for. It holds until it is changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    /// Pedals and steering.
+    pub controls: Controls,
+    /// Nose up, nose right and roll right while airborne, each from -1 to 1.
+    pub air: Vec3,
+    /// For the game, each from -1 to 1.
+    pub custom: [f32; CUSTOM_INPUTS],
+    /// A gear to change to. The next step takes it.
+    pub gear: Option<i32>,
+}
+
+/// What a game switches at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Switches {
+    /// Off, the engine stops and the vehicle coasts.
+    pub engine_running: bool,
+    /// Off, the pedal and the handbrake do nothing.
+    pub brakes_enabled: bool,
+    /// Off, the input is kept but counts as neutral.
+    pub input_enabled: bool,
+    /// Nobody is in control.
+    pub parked: bool,
+    /// The body is moved by the game, and the wheels only follow.
+    pub animation_mode: bool,
+    /// Replaces the ratio of the gear in use, unless 0.
+    pub gear_ratio_override: f32,
+    /// Replaces the differential's ratio, unless 0.
+    pub differential_ratio_override: f32,
+    /// A force against the motion over the ground, in newtons.
+    pub external_resistance: f32,
+}
+
+impl Default for Switches {
+    fn default() -> Self {
+        Self {
+            engine_running: true,
+            brakes_enabled: true,
+            input_enabled: true,
+            parked: false,
+            animation_mode: false,
+            gear_ratio_override: 0.0,
+            differential_ratio_override: 0.0,
+            external_resistance: 0.0,
+        }
+    }
+}
+
+/// The state of the engine and the gearbox.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Powertrain {
+    /// The engine's speed.
+    pub rpm: f32,
+    /// What the engine makes, in N·m; negative when it brakes.
+    pub engine_torque: f32,
+    /// How long the limiter keeps the fuel cut.
+    pub cut_time: f32,
+    /// -1 is reverse and 0 is neutral.
+    pub gear: i32,
+    /// How long the gear change still takes.
+    pub shift_time: f32,
+    /// The recent throttle, by which an automatic gearbox picks its shift points.
+    pub effort: f32,
+    /// From 0 (open) to 1 (closed).
+    pub clutch: f32,
+    /// What the clutch carried in the last sub-step, in N·m.
+    pub clutch_torque: f32,
+}
+
+impl Default for Powertrain {
+    fn default() -> Self {
+        Self {
+            rpm: 0.0,
+            engine_torque: 0.0,
+            cut_time: 0.0,
+            gear: 1,
+            shift_time: 0.0,
+            effort: 0.0,
+            clutch: 0.0,
+            clutch_torque: 0.0,
+        }
+    }
+}
+
+/// The state of one vehicle.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct VehicleState {
+    /// What the driver asks for.
+    pub input: Input,
+    /// What the game has switched.
+    pub switches: Switches,
+    /// The controls as the other modules see them, after smoothing.
+    pub applied: Controls,
+    /// The brake input drives backwards, and the throttle input brakes.
+    pub pedals_swapped: bool,
+    /// How long the pedal that would change the direction has been held at a stop.
+    pub reverse_time: f32,
+    /// The engine and the gearbox.
+    pub powertrain: Powertrain,
+    /// The idle lock and sleep.
+    pub idling: Idling,
+    /// The surface that anti-gravity pulls towards.
+    pub adhesion: Adhesion,
+    /// What kept a two-wheeler upright in the last sub-step, in N·m.
+    pub balance_torque: f32,
+    /// The force that acts during the next step, at the centre of mass.
+    pub force: Vec3,
+    /// The torque that acts during the next step.
+    pub torque: Vec3,
+    /// The impulse that acts at the start of the next step.
+    pub impulse: Impulse,
+    /// The body at the start of the last step; `None` when new or just teleported.
+    pub previous: Option<BodyState>,
+    /// What the last step measured.
+    pub readings: Readings,
+    /// Where each articulated part is, in the order of the scene.
+    pub articulations: Vec<f32>,
+    /// What the script of each module has declared.
+    pub module_variables: [Variables; Module::ALL.len()],
+    /// What the vehicle's own script has declared.
+    pub variables: Variables,
+}
+
+impl VehicleState {
+    /// The input that counts.
+    pub fn live_input(&self) -> Input {
+        if self.switches.input_enabled && !self.switches.parked {
+            self.input
+        } else {
+            Input::default()
+        }
+    }
+
+    /// Whether every number is finite.
+    pub(crate) fn is_finite(&self) -> bool {
+        let Self { input, switches, powertrain: power, .. } = self;
+        let controls = [input.controls, self.applied]
+            .into_iter()
+            .flat_map(|it| [it.throttle, it.brake, it.handbrake, it.steer]);
+        let numbers = [
+            switches.gear_ratio_override,
+            switches.differential_ratio_override,
+            switches.external_resistance,
+            self.reverse_time,
+            power.rpm,
+            power.engine_torque,
+            power.cut_time,
+            power.shift_time,
+            power.effort,
+            power.clutch,
+            power.clutch_torque,
+            self.idling.still_time,
+            self.adhesion.time_left,
+            self.balance_torque,
+        ];
+        let lists = input.custom.iter().chain(&self.articulations).copied();
+        controls.chain(numbers).chain(lists).all(f32::is_finite)
+            && [input.air, self.adhesion.normal, self.force, self.torque]
+                .iter()
+                .all(|vector| vector.is_finite())
+            && self.impulse.is_finite()
+            && self.previous.is_none_or(|body| body.is_sound())
+            && self.readings.is_finite()
+            && self.module_variables.iter().chain([&self.variables]).all(Variables::is_finite)
+    }
+}
