@@ -7,3 +7,4 @@ mod stepper;
 mod support;
 #[cfg(debug_assertions)]
 mod test_panic;
+mod vehicle;

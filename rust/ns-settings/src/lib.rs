@@ -4,6 +4,7 @@
 //! simulation reads, its serde form, a check of every value, and the Godot property.
 
 mod limits;
+pub mod preset;
 mod table;
 mod value;
 mod variables;

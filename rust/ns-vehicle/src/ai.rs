@@ -152,8 +152,8 @@ impl Driver {
         let correction = settings.proportional_gain * error
             + settings.integral_gain * self.integral
             + settings.derivative_gain * rate;
-        let curvature = line.curvature(along + speed * REACTION_TIME, up)
-            - 2.0 * correction / (reach * reach);
+        let curvature =
+            line.curvature(along + speed * REACTION_TIME, up) - 2.0 * correction / (reach * reach);
         let angle = (curvature * vehicle.layout.wheelbase).atan();
         let steer = (angle / vehicle.available_lock().max(f32::EPSILON)).clamp(-1.0, 1.0);
 

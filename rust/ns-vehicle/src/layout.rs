@@ -79,7 +79,8 @@ impl Vehicle {
             .map(|arm| Mat2::from_cols(arm * arm.x, arm * arm.y))
             .fold(Mat2::IDENTITY * LEAST_SPREAD, |sum, term| sum + term);
         let slope = spread.inverse() * (self.chassis.center_of_mass.xz() - middle);
-        let share = |place: Vec2| (1.0 / count + slope.dot(place - middle)).max(LEAST_SHARE / count);
+        let share =
+            |place: Vec2| (1.0 / count + slope.dot(place - middle)).max(LEAST_SHARE / count);
         let total: f32 = places().map(share).sum();
         for Wheel { role, setup, mount, .. } in &mut self.wheels {
             role.mass = self.chassis.mass * share(mount.position.xz()) / total;

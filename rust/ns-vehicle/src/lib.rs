@@ -12,6 +12,7 @@ mod curve;
 mod layout;
 pub mod modules;
 pub mod parts;
+pub mod preset;
 mod readings;
 mod snapshot;
 mod solver;

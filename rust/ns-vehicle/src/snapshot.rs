@@ -24,7 +24,8 @@ impl Vehicle {
         let wheels: Vec<_> = self.wheels.iter().map(|wheel| &wheel.state).collect();
         let header = [TAG, &[VERSION]].concat();
         // Writing plain data to a growing list cannot fail.
-        let mut bytes = postcard::to_extend(&(body, &self.state, wheels), header).unwrap_or_default();
+        let mut bytes =
+            postcard::to_extend(&(body, &self.state, wheels), header).unwrap_or_default();
         bytes.extend(checksum(&bytes));
         bytes
     }

@@ -3,6 +3,7 @@
 
 pub mod controller;
 pub mod convert;
+pub mod preset;
 pub mod report;
 pub mod settings;
 pub mod variables;

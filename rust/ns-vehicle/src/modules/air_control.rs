@@ -34,7 +34,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
         -settings.roll_acceleration,
     );
     let slowing = easing(settings.damping.recip(), delta) / delta;
-    let acceleration =
-        vehicle.state.live_input().air * strength - body.rotation.inverse() * body.angular * slowing;
+    let acceleration = vehicle.state.live_input().air * strength
+        - body.rotation.inverse() * body.angular * slowing;
     vehicle.state.torque += vehicle.chassis.torque_for(acceleration);
 }

@@ -67,7 +67,8 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
 
     let lean = vehicle.state.applied.steer * (readings.speed().abs() / LEAN_SPEED).min(1.0);
     if lean * settings.lean_steer != 0.0 && !readings.is_airborne {
-        vehicle.state.torque += vehicle.chassis.torque_for(Vec3::NEG_Z * lean * settings.lean_steer);
+        vehicle.state.torque +=
+            vehicle.chassis.torque_for(Vec3::NEG_Z * lean * settings.lean_steer);
     }
 }
 

@@ -75,3 +75,12 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
         }
     }
 }
+
+impl Vehicle {
+    /// The pedal that a trailer's brakes should get.
+    pub fn trailer_brake(&self) -> f32 {
+        let has_brakes = self.settings.brakes.enabled && self.state.switches.brakes_enabled;
+        let pedal = if has_brakes { self.state.applied.brake } else { 0.0 };
+        if self.state.idling.is_locked { 1.0 } else { pedal }
+    }
+}

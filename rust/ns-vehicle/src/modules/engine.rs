@@ -111,8 +111,11 @@ fn standard_torque(vehicle: &mut Vehicle, delta: f32) -> f32 {
     }
     let (settings, power) = (&vehicle.settings.engine, &mut vehicle.state.powertrain);
     let revs = power.rpm / settings.max_rpm;
-    power.cut_time =
-        if revs >= LIMITER_BAND { settings.limiter_cut_time } else { (power.cut_time - delta).max(0.0) };
+    power.cut_time = if revs >= LIMITER_BAND {
+        settings.limiter_cut_time
+    } else {
+        (power.cut_time - delta).max(0.0)
+    };
     let is_cut = power.cut_time > 0.0 || power.shift_time > 0.0;
     let (rpm, throttle) = (power.rpm, if is_cut { 0.0 } else { vehicle.state.applied.throttle });
     let drag = settings.engine_braking * vehicle.peak_torque() * revs;

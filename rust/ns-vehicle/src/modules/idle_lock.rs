@@ -1,6 +1,7 @@
 //! Holds an idle vehicle still, and lets it sleep.
 
 use glam::Vec3;
+use ns_collision::BodyKind;
 use ns_settings::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,9 @@ const RESERVE: f32 = 3.0;
 const PARKING_BRAKE: f32 = 0.5;
 /// Slower than this, in m/s and rad/s, a vehicle is still.
 const STILL: f32 = 0.01;
+/// A body that its owner has put to sleep stays so only after this long still, in seconds. It may
+/// have been at the top of a bounce.
+const SETTLING_TIME: f32 = 0.1;
 /// Ground that moves this far under a sleeping wheel wakes the vehicle, in metres.
 const DISTURBANCE: f32 = 1e-3;
 
@@ -74,7 +78,7 @@ pub(crate) fn sleeps(vehicle: &mut Vehicle, delta: f32) -> bool {
         && !chassis.is_asleep
         && !idling.is_restless
         && idling.still_time >= vehicle.settings.idle_lock.sleep_delay;
-    idling.is_dozing || (chassis.is_asleep && is_still)
+    idling.is_dozing || (chassis.is_asleep && idling.still_time >= SETTLING_TIME)
 }
 
 fn is_driven(vehicle: &Vehicle) -> bool {
@@ -97,6 +101,8 @@ fn is_still(vehicle: &Vehicle) -> bool {
             || ground.normal.cross(down).length() <= wheel.setup.tire.rolling_resistance;
         let has_sunk = chassis.is_asleep && wheel.sag.abs() > DISTURBANCE;
         cannot_roll
+            // A rigid body must go on feeling the load.
+            && ground.kind != BodyKind::Rigid
             && !has_sunk
             && contact.load > 0.0
             && wheel.state.spin.abs() < STILL

@@ -68,7 +68,8 @@ impl Vehicle {
         let power = &mut self.state.powertrain;
         if gear != power.gear {
             power.gear = gear;
-            power.shift_time = if is_standard { self.settings.transmission.shift_time } else { 0.0 };
+            power.shift_time =
+                if is_standard { self.settings.transmission.shift_time } else { 0.0 };
             self.state.pedals_swapped = false;
         }
     }
@@ -185,7 +186,8 @@ fn clutch(vehicle: &Vehicle) -> f32 {
     const IN_STEP: f32 = 0.02;
     // Once in step, the clutch stays closed down to this share of the way from idle to the launch.
     const STAYS_CLOSED: f32 = 0.25;
-    let (rpm, geared, idle) = (vehicle.state.powertrain.rpm, vehicle.geared_rpm(), vehicle.idle_rpm());
+    let (rpm, geared, idle) =
+        (vehicle.state.powertrain.rpm, vehicle.geared_rpm(), vehicle.idle_rpm());
     let span = vehicle.settings.engine.max_rpm - idle;
     let launch = (vehicle.settings.transmission.launch_rpm - idle)
         .clamp(span * LAUNCH_SPAN.0, span * LAUNCH_SPAN.1);

@@ -100,8 +100,11 @@ impl Corner {
         delta: f32,
     ) {
         let last = wheel.state.contact.unwrap_or_default();
-        let (load, force) =
-            if body.time > 0.0 { (self.support / delta, self.tread.impulse / delta) } else { (last.load, last.force) };
+        let (load, force) = if body.time > 0.0 {
+            (self.support / delta, self.tread.impulse / delta)
+        } else {
+            (last.load, last.force)
+        };
         self.tread = Tread::in_the_air(wheel, delta);
         self.support = 0.0;
         let Some(plane) = self.plane.filter(|_| self.is_touching) else { return };
@@ -183,7 +186,9 @@ impl Corner {
     /// Ends the tick.
     pub fn finish(&self, wheel: &mut Wheel, body: &Body, delta: f32) {
         let radius = wheel.radius();
-        let (Some(ground), Some(contact)) = (wheel.ground, &mut wheel.state.contact) else { return };
+        let (Some(ground), Some(contact)) = (wheel.ground, &mut wheel.state.contact) else {
+            return;
+        };
         let tread = &self.tread;
         let (velocity, force) = (tread.velocity(body), tread.impulse / delta);
         let usage = tread.grip.scaled.length() / PEAK_SLIP;

@@ -117,8 +117,9 @@ impl Tread {
             room.max(whole * LEAST_SLIP_SHARE) * self.grip.unit_slip.x * self.pace
         };
         let brake_limit = wheel.demand.brake_limit.filter(|_| travel.abs() > ANTI_LOCK_SPEED);
-        let slowest = brake_limit
-            .map(|share| (travel.abs() - sliding_at(share)).max(0.0).copysign(travel) / self.radius);
+        let slowest = brake_limit.map(|share| {
+            (travel.abs() - sliding_at(share)).max(0.0).copysign(travel) / self.radius
+        });
         let direction = gear.signum() as f32;
         let fastest = wheel.demand.traction_limit.map(|share| {
             // A vehicle that still rolls the other way may stop its wheels, as a brake would.

@@ -7,7 +7,7 @@
 //!    centimetres only, and would throw a fast car into the air.
 
 use glam::{Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Capsule, Hit, Motion, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, Capsule, Hit, Motion, NearBody, Nearby, Query};
 
 use super::{Contact, Wheel};
 use crate::{Chassis, Host};
@@ -80,7 +80,13 @@ impl Wheel {
     }
 
     /// How the wheel stands on a plane, with its rest at `rest` and the body turned by `rotation`.
-    pub(crate) fn stance(&self, rotation: Quat, rest: Vec3, on_plane: Vec3, normal: Vec3) -> Stance {
+    pub(crate) fn stance(
+        &self,
+        rotation: Quat,
+        rest: Vec3,
+        on_plane: Vec3,
+        normal: Vec3,
+    ) -> Stance {
         let Axes { up, axle } = self.axes(rotation);
         let forward = normal.cross(axle).normalize_or_zero();
         let radial = axle.cross(forward);
@@ -113,16 +119,17 @@ impl Wheel {
 
         let hit = self.probe(nearby, &axes, top, down)?;
         let body = nearby.body(hit.shape.body)?;
+        let surface = surface_motion(body, hit.point);
         let mut ground = Ground {
             body: body.id,
             kind: body.kind,
             friction: body.friction.max(0.0),
-            motion: body.motion,
+            motion: surface,
             point: hit.point,
             normal: hit.normal,
         };
 
-        let carried = body.motion.velocity_at(top) - body.motion.belt_velocity_at(top);
+        let carried = surface.velocity_at(top) - surface.belt_velocity_at(top);
         let ahead = (motion - carried * delta).reject_from_normalized(axes.up);
         let hub_on = |hit: &Hit, top: Vec3| {
             top - axes.up * (hit.normal.dot(top - hit.point) - radius) / hit.normal.dot(axes.up)
@@ -152,4 +159,19 @@ impl Wheel {
         let hit = nearby.ray(top, down - axes.up * self.radius())?;
         (hit.normal.dot(axes.up) >= STEEPEST_FACE).then_some(hit)
     }
+}
+
+/// A body that the game puts somewhere else seems to move very fast for one tick, and would fire
+/// the vehicle off. Such a jump counts as standing still.
+fn surface_motion(body: &NearBody, point: Vec3) -> Motion {
+    // In m/s. Level geometry is seldom moved steadily, while a platform may be a train.
+    let fastest = match body.kind {
+        BodyKind::Rigid => f32::MAX,
+        BodyKind::Static => 10.0,
+        _ => 150.0,
+    };
+    let motion = body.motion;
+    let has_jumped =
+        (motion.velocity_at(point) - motion.belt_velocity_at(point)).length() > fastest;
+    if has_jumped { Motion { linear: Vec3::ZERO, angular: Vec3::ZERO, ..motion } } else { motion }
 }

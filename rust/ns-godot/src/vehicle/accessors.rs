@@ -1,0 +1,81 @@
+//! Properties that read and write a simulation's state.
+
+use godot::prelude::*;
+
+use crate::support::report::Once;
+
+/// No force, torque or ratio that a game means is greater, and its square is still finite.
+pub const HUGE: f32 = 1e12;
+
+/// `value` within `least..=most`. NaN and infinity are refused, with one error.
+pub fn checked<T: Inherits<Object>>(
+    once: &Once,
+    object: impl FnOnce() -> Gd<T>,
+    name: &str,
+    value: f32,
+    (least, most): (f32, f32),
+) -> Option<f32> {
+    if !value.is_finite() {
+        once.error(name, &object(), format_args!("{name} cannot be {value}: it must be finite"));
+    }
+    value.is_finite().then(|| value.clamp(least, most))
+}
+
+/// Writes the getters and setters of a class's `PhantomVar`s, from what each is in the state.
+///
+/// The class has `with(|state| …)` and `checked(name, value, bounds)`. The setters take `&self`,
+/// so a script may use them while any other method runs.
+macro_rules! accessors {
+    (
+        $class:ident, |$state:ident|
+        numbers { $($number:ident: $number_place:expr, $bounds:expr;)* }
+        flags { $($flag:ident: $flag_place:expr;)* }
+        readings { $($reading:ident: $kind:ty = $value:expr;)* }
+    ) => { pastey::paste! {
+        // godot-rust looks up a property's accessors here, and lists only the primary block's.
+        #[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
+        impl [<__godot_ $class _Funcs>] {
+            $(pub const [<get_ $number>]: &str = concat!("get_", stringify!($number));)*
+            $(pub const [<set_ $number>]: &str = concat!("set_", stringify!($number));)*
+            $(pub const [<get_ $flag>]: &str = concat!("get_", stringify!($flag));)*
+            $(pub const [<set_ $flag>]: &str = concat!("set_", stringify!($flag));)*
+            $(pub const [<get_ $reading>]: &str = concat!("get_", stringify!($reading));)*
+        }
+
+        #[godot_api(secondary)]
+        impl $class {
+            $(
+                #[func]
+                pub fn [<get_ $number>](&self) -> f32 {
+                    self.with(|$state| $number_place)
+                }
+
+                #[func]
+                pub fn [<set_ $number>](&self, value: f32) {
+                    if let Some(value) = self.checked(stringify!($number), value, $bounds) {
+                        self.with(|$state| $number_place = value);
+                    }
+                }
+            )*
+            $(
+                #[func]
+                pub fn [<get_ $flag>](&self) -> bool {
+                    self.with(|$state| $flag_place)
+                }
+
+                #[func]
+                pub fn [<set_ $flag>](&self, value: bool) {
+                    self.with(|$state| $flag_place = value);
+                }
+            )*
+            $(
+                #[func]
+                pub fn [<get_ $reading>](&self) -> $kind {
+                    self.with(|$state| $value)
+                }
+            )*
+        }
+    }};
+}
+
+pub(super) use accessors;

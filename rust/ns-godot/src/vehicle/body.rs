@@ -1,0 +1,102 @@
+//! Reads and writes a `RigidBody3D` for the core.
+
+use glam::{Mat3, Vec3};
+use godot::classes::physics_server_3d::BodyState as Field;
+use godot::classes::{PhysicsServer3D, RigidBody3D};
+use godot::prelude::*;
+use ns_collision::BodyKind;
+use ns_vehicle::wheel::Wheel;
+use ns_vehicle::{BodyState, Chassis, Impulse};
+
+use crate::collision::{body_id, body_rid};
+use crate::support::convert::{ToCore, ToEngine};
+
+/// The most that one wheel accelerates the body under it, in m/s². A can under a lorry's wheel
+/// would otherwise be fired through the floor.
+const HARDEST_REACTION: f32 = 100.0;
+
+/// The body as the engine is about to integrate it. Works in the physics process only.
+pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
+    // A script may have moved the node in this tick.
+    body.force_update_transform();
+    let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid())?;
+    let pose =
+        if body.is_freeze_enabled() { body.get_global_transform() } else { state.get_transform() };
+    let motion = body_state(pose, state.get_linear_velocity(), state.get_angular_velocity());
+    let rotation = Mat3::from_quat(motion.rotation);
+    let inverse_inertia =
+        rotation.transpose() * state.get_inverse_inertia_tensor().to_core() * rotation;
+    // GodotPhysics keeps the old mass and inertia until it next steps.
+    let inverse_inertia = inverse_inertia / (state.get_inverse_mass() * body.get_mass());
+    motion.is_sound().then(|| Chassis {
+        body: motion,
+        mass: body.get_mass(),
+        center_of_mass: state.get_center_of_mass_local().to_core(),
+        inverse_inertia: if inverse_inertia.is_finite() { inverse_inertia } else { Mat3::ZERO },
+        gravity: state.get_total_gravity().to_core(),
+        id: body_id(body.get_rid()),
+        mask: body.get_collision_mask(),
+        can_sleep: body.is_able_to_sleep(),
+        is_asleep: state.is_sleeping(),
+    })
+}
+
+/// The body's pose and velocities at any time. Between two ticks the node is a step behind them.
+pub fn state(body: &mut Gd<RigidBody3D>) -> BodyState {
+    if !body.is_inside_tree() || body.is_freeze_enabled() {
+        let pose =
+            if body.is_inside_tree() { body.get_global_transform() } else { body.get_transform() };
+        return body_state(pose, body.get_linear_velocity(), body.get_angular_velocity());
+    }
+    body.force_update_transform();
+    let field = |field| PhysicsServer3D::singleton().body_get_state(body.get_rid(), field);
+    body_state(
+        field(Field::TRANSFORM).try_to().unwrap_or_default(),
+        field(Field::LINEAR_VELOCITY).try_to().unwrap_or_default(),
+        field(Field::ANGULAR_VELOCITY).try_to().unwrap_or_default(),
+    )
+}
+
+pub fn body_state(pose: Transform3D, linear: Vector3, angular: Vector3) -> BodyState {
+    let (_, rotation, position) = pose.to_core().to_scale_rotation_translation();
+    BodyState {
+        position,
+        rotation: rotation.normalize(),
+        linear: linear.to_core(),
+        angular: angular.to_core(),
+    }
+}
+
+/// Moves the node and its body at once.
+pub fn place(body: &mut Gd<RigidBody3D>, state: &BodyState) {
+    let pose =
+        glam::Affine3A::from_rotation_translation(state.rotation, state.position).to_engine();
+    body.set_linear_velocity(state.linear.to_engine());
+    body.set_angular_velocity(state.angular.to_engine());
+    body.set_sleeping(false);
+    if body.is_inside_tree() {
+        body.set_global_transform(pose);
+        body.force_update_transform();
+    } else {
+        body.set_transform(pose);
+    }
+}
+
+/// As a force, so that the velocity which others read in this tick stays that of its start.
+pub fn push(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) {
+    let mut server = PhysicsServer3D::singleton();
+    server.body_apply_central_force(body.get_rid(), (impulse.linear / delta).to_engine());
+    server.body_apply_torque(body.get_rid(), (impulse.angular / delta).to_engine());
+}
+
+/// Lets a rigid body under a wheel feel it.
+pub fn push_ground(wheel: &Wheel, delta: f32) {
+    let Some(ground) = wheel.ground.filter(|ground| ground.kind == BodyKind::Rigid) else { return };
+    let state = PhysicsServer3D::singleton().body_get_direct_state(body_rid(ground.body));
+    let Some(mut state) = state.filter(|_| wheel.reaction != Vec3::ZERO) else { return };
+    let impulse =
+        wheel.reaction.clamp_length_max(HARDEST_REACTION * delta / state.get_inverse_mass());
+    let point = wheel.state.contact.map_or(ground.point, |contact| contact.point);
+    let offset = point.to_engine() - state.get_transform().origin;
+    state.apply_force_ex((impulse / delta).to_engine()).position(offset).done();
+}

@@ -1,0 +1,346 @@
+//! `NsVehicle`: its properties, signals and life in the tree.
+
+mod input;
+mod preset;
+mod properties;
+mod state;
+
+use std::rc::{Rc, Weak};
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::rigid_body_3d::DampMode;
+use godot::classes::{Engine, IRigidBody3D, RigidBody3D};
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use ns_vehicle::{Chassis, Module, Vehicle};
+
+use super::accessors::checked;
+use super::modules::*;
+use super::simulation::Simulation;
+use super::suspension::NsVehicleSuspension;
+use crate::stepper::{Membership, Phase, Stepped};
+use crate::support::controller::{self, Controller};
+use crate::support::report;
+
+/// A wheeled vehicle on a tyre model.
+///
+/// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
+///
+/// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's damping is replaced by the drag of [member aerodynamics].
+#[derive(GodotClass)]
+#[class(init, tool, base = RigidBody3D)]
+pub struct NsVehicle {
+    /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped.
+    #[export]
+    #[var(get, set)]
+    controller_peer: PhantomVar<i64>,
+
+    /// Pedal smoothing, and the brake as reverse. Like every module it is never null: assigning null restores the defaults.
+    #[export_group(name = "Modules")]
+    #[export]
+    #[var(get, set)]
+    controls: PhantomVar<Option<Gd<NsVehicleControls>>>,
+    /// The engine.
+    #[export]
+    #[var(get, set)]
+    engine: PhantomVar<Option<Gd<NsVehicleEngine>>>,
+    /// The gearbox and the clutch.
+    #[export]
+    #[var(get, set)]
+    transmission: PhantomVar<Option<Gd<NsVehicleTransmission>>>,
+    /// The differential and traction control.
+    #[export]
+    #[var(get, set)]
+    drivetrain: PhantomVar<Option<Gd<NsVehicleDrivetrain>>>,
+    /// The brakes and the handbrake.
+    #[export]
+    #[var(get, set)]
+    brakes: PhantomVar<Option<Gd<NsVehicleBrakes>>>,
+    /// The steering.
+    #[export]
+    #[var(get, set)]
+    steering: PhantomVar<Option<Gd<NsVehicleSteering>>>,
+    /// Anti-roll bars, pitch, lean and balance.
+    #[export]
+    #[var(get, set)]
+    body_dynamics: PhantomVar<Option<Gd<NsVehicleBodyDynamics>>>,
+    /// Drag and downforce.
+    #[export]
+    #[var(get, set)]
+    aerodynamics: PhantomVar<Option<Gd<NsVehicleAerodynamics>>>,
+    /// Turning in the air.
+    #[export]
+    #[var(get, set)]
+    air_control: PhantomVar<Option<Gd<NsVehicleAirControl>>>,
+    /// Wall and ceiling driving.
+    #[export]
+    #[var(get, set)]
+    anti_gravity: PhantomVar<Option<Gd<NsVehicleAntiGravity>>>,
+    /// Standing still and sleeping.
+    #[export]
+    #[var(get, set)]
+    idle_lock: PhantomVar<Option<Gd<NsVehicleIdleLock>>>,
+    /// How the vehicle is to be shown on other machines.
+    #[export]
+    #[var(get, set)]
+    replication: PhantomVar<Option<Gd<NsVehicleReplication>>>,
+    /// The wheels in [member animation_mode].
+    #[export]
+    #[var(get, set)]
+    wheel_animation: PhantomVar<Option<Gd<NsVehicleWheelAnimation>>>,
+
+    /// The accelerator, from 0 to 1. Like every input it holds until it is changed, and a value out of range counts as the nearest in it.
+    #[var(get, set)]
+    throttle: PhantomVar<f32>,
+    /// The brake pedal, from 0 to 1. See [member NsVehicleControls.brake_reverses].
+    #[var(get, set)]
+    brake: PhantomVar<f32>,
+    /// The handbrake, from 0 to 1.
+    #[var(get, set)]
+    handbrake: PhantomVar<f32>,
+    /// The steering, from -1 (left) to 1 (right).
+    #[var(get, set)]
+    steer: PhantomVar<f32>,
+    /// Turns the nose down (-1) or up (1) while [member airborne].
+    #[var(get, set)]
+    air_pitch: PhantomVar<f32>,
+    /// Rolls to the left (-1) or the right (1) while [member airborne].
+    #[var(get, set)]
+    air_roll: PhantomVar<f32>,
+    /// Turns the nose to the left (-1) or the right (1) while [member airborne].
+    #[var(get, set)]
+    air_yaw: PhantomVar<f32>,
+    /// -1 is reverse, 0 is neutral and 1 is first. Setting it starts a gear change; an automatic gearbox then carries on from any forward gear.
+    #[var(get, set)]
+    gear: PhantomVar<i64>,
+
+    /// Off, the engine stops and the vehicle coasts.
+    #[var(get, set)]
+    engine_running: PhantomVar<bool>,
+    /// Off, the brake pedal and the handbrake do nothing. The idle lock still holds.
+    #[var(get, set)]
+    brakes_enabled: PhantomVar<bool>,
+    /// Off, the inputs are kept but count as neutral.
+    #[var(get, set)]
+    input_enabled: PhantomVar<bool>,
+    /// On, the body is frozen, and the wheels spin and steer from however the game moves the node: for cutscenes and replays. Turned off, the vehicle rolls on at that speed.
+    #[var(get, set)]
+    animation_mode: PhantomVar<bool>,
+    /// Above 0, replaces the ratio of the gear in use, and an automatic gearbox stays in that gear.
+    #[var(get, set)]
+    gear_ratio_override: PhantomVar<f32>,
+    /// Above 0, replaces [member NsVehicleDrivetrain.differential_ratio].
+    #[var(get, set)]
+    differential_ratio_override: PhantomVar<f32>,
+    /// A force in newtons against the motion over the ground, such as that of mud or a plough.
+    #[var(get, set)]
+    external_resistance: PhantomVar<f32>,
+
+    /// The throttle as the engine gets it: smoothed, and taken from [member brake] in reverse. A script that replaces [member controls] sets it.
+    #[var(get, set)]
+    applied_throttle: PhantomVar<f32>,
+    /// The pedal as the brakes get it, for brake lights. A script that replaces [member controls] sets it.
+    #[var(get, set)]
+    applied_brake: PhantomVar<f32>,
+    /// The handbrake as the brakes get it. A script that replaces [member controls] sets it.
+    #[var(get, set)]
+    applied_handbrake: PhantomVar<f32>,
+    /// The steering after smoothing, from -1 to 1. A script that replaces [member steering] sets it.
+    #[var(get, set)]
+    applied_steer: PhantomVar<f32>,
+    /// What the engine makes, in N·m; negative when it brakes. In arcade mode it is the torque at the wheels. A script that replaces [member engine] sets it.
+    #[var(get, set)]
+    engine_torque: PhantomVar<f32>,
+    /// From 0 (open) to 1 (closed). A script that replaces [member transmission] sets it.
+    #[var(get, set)]
+    clutch: PhantomVar<f32>,
+
+    /// The speed over the ground along the nose, in m/s; negative in reverse. Read only.
+    #[var(get, no_set)]
+    speed: PhantomVar<f32>,
+    /// The engine's speed. Read only.
+    #[var(get, no_set)]
+    rpm: PhantomVar<f32>,
+    /// The velocity over the ground, in the vehicle's own space. Read only.
+    #[var(get, no_set)]
+    local_velocity: PhantomVar<Vector3>,
+    /// In m/s², in the vehicle's own space. Collisions show in it. Read only.
+    #[var(get, no_set)]
+    acceleration: PhantomVar<Vector3>,
+    /// How fast it turns about its up, in rad/s, positive to the left. Read only.
+    #[var(get, no_set)]
+    yaw_rate: PhantomVar<f32>,
+    /// How fast [member yaw_rate] changes, in rad/s². Read only.
+    #[var(get, no_set)]
+    yaw_acceleration: PhantomVar<f32>,
+    /// The angle from its length to its path, in radians, positive when it slides to its right. Read only.
+    #[var(get, no_set)]
+    side_slip_angle: PhantomVar<f32>,
+    /// The mean [member NsVehicleSuspension.slip_ratio] of the driven wheels. Read only.
+    #[var(get, no_set)]
+    drive_slip: PhantomVar<f32>,
+    /// Whether it is in the air. See [member NsVehicleAirControl.airborne_wheel_count]. Read only.
+    #[var(get, no_set)]
+    airborne: PhantomVar<bool>,
+
+    #[init(val = prepare(base.to_init_gd()))]
+    simulation: Rc<Simulation>,
+    base: Base<RigidBody3D>,
+}
+
+#[godot_api]
+impl IRigidBody3D for NsVehicle {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            Node3DNotification::ENTER_WORLD => self.enter_world(),
+            Node3DNotification::EXIT_WORLD => drop(self.simulation.membership.take()),
+            _ => {}
+        }
+    }
+
+    /// Godot takes a class's defaults from a new instance, and warns if one is an object. So a
+    /// module is neither shown nor stored until it has been made.
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let module = module_named(&property.property_name.to_string());
+        if module.is_some_and(|module| !self.simulation.modules.is_filled(module)) {
+            property.usage = PropertyUsageFlags::NONE;
+        }
+    }
+}
+
+#[godot_api]
+impl NsVehicle {
+    /// For [member controller_peer]: the node's multiplayer authority drives. Offline, that is this machine.
+    #[constant]
+    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    /// For [member controller_peer]: nobody drives, and the vehicle parks.
+    #[constant]
+    const CONTROLLER_NONE: i32 = controller::NONE;
+    /// For [member controller_peer]: scripts on the server drive.
+    #[constant]
+    const CONTROLLER_AI: i32 = controller::AI;
+
+    /// The change to `gear` has started.
+    #[signal]
+    pub fn gear_changed(gear: i32);
+
+    /// The vehicle has become [member airborne].
+    #[signal]
+    pub fn took_off();
+
+    /// The vehicle is no longer [member airborne].
+    #[signal]
+    pub fn landed();
+
+    /// A wheel has come off.
+    #[signal]
+    pub fn wheel_detached(wheel: Gd<NsVehicleSuspension>);
+
+    /// A wheel is back on.
+    #[signal]
+    pub fn wheel_reattached(wheel: Gd<NsVehicleSuspension>);
+
+    /// [member controller_peer] has changed.
+    #[signal]
+    fn controller_changed();
+
+    /// Runs at the start of each of the vehicle's steps, in a replay too. Set inputs and call [method add_force] here. Any node under the vehicle may define it as well.
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, reason = "declared for scripts")]
+    fn vehicle_step(_this: Gd<Self>, delta: f64) {
+        let _ = delta;
+    }
+
+    /// Return the names and first values of the variables that [method get_state] and [method set_state] keep. They are saved and restored with the vehicle.
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, reason = "declared for scripts")]
+    fn get_state_defaults(_this: Gd<Self>) -> VarDictionary {
+        VarDictionary::new()
+    }
+
+    /// Whether input that is given on this machine counts.
+    #[func]
+    fn is_controlled_here(&self) -> bool {
+        self.simulation.controller.get().is_here(&self.base())
+    }
+
+    /// The wheels that carry the vehicle while it is in the tree, in the order of the scene.
+    #[func]
+    fn get_wheels(&self) -> Array<Gd<NsVehicleSuspension>> {
+        self.simulation.rig.links().iter().filter_map(|link| link.node()).collect()
+    }
+
+    #[func]
+    fn get_controller_peer(&self) -> i64 {
+        self.simulation.controller.get().peer().into()
+    }
+
+    #[func]
+    fn set_controller_peer(&mut self, peer: i64) {
+        match Controller::new(peer) {
+            Ok(new) if self.simulation.controller.replace(new) != new => {
+                self.with(|core| core.state.switches.parked = new.peer() == controller::NONE);
+                self.signals().controller_changed().emit();
+            }
+            Ok(_) => {}
+            Err(error) => report::error(&self.to_gd(), error),
+        }
+    }
+
+    #[func]
+    fn get_gear(&self) -> i64 {
+        self.with(|core| core.state.live_input().gear.unwrap_or(core.state.powertrain.gear).into())
+    }
+
+    #[func]
+    fn set_gear(&self, gear: i64) {
+        self.request_gear(gear);
+    }
+
+    #[func]
+    fn get_animation_mode(&self) -> bool {
+        self.with(|core| core.state.switches.animation_mode)
+    }
+
+    #[func]
+    fn set_animation_mode(&self, value: bool) {
+        self.simulation.set_animation_mode(value);
+    }
+}
+
+impl NsVehicle {
+    fn with<R>(&self, visit: impl FnOnce(&mut Vehicle) -> R) -> R {
+        visit(&mut self.simulation.rig.core.borrow_mut())
+    }
+
+    fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
+        checked(&self.simulation.rig.once, || self.to_gd(), name, value, bounds)
+    }
+
+    /// The simulation, for a method that must not stay bound while it runs.
+    pub(super) fn simulation_of(this: &Gd<Self>) -> Rc<Simulation> {
+        this.bind().simulation.clone()
+    }
+
+    fn enter_world(&mut self) {
+        let simulation = &self.simulation;
+        if Engine::singleton().is_editor_hint() {
+            for module in Module::ALL {
+                simulation.modules.get(module);
+            }
+        }
+        let stepped: Weak<dyn Stepped> = Rc::<Simulation>::downgrade(simulation);
+        let membership = Membership::join(&self.to_gd().upcast(), Phase::Vehicles, stepped);
+        simulation.membership.replace(membership);
+    }
+}
+
+/// Gives a new body a car's defaults, and returns its simulation.
+fn prepare(mut body: Gd<RigidBody3D>) -> Rc<Simulation> {
+    body.set_mass(Chassis::default().mass);
+    body.set_linear_damp_mode(DampMode::REPLACE);
+    body.set_angular_damp_mode(DampMode::REPLACE);
+    let simulation = Simulation::default();
+    simulation.rig.body.replace(Some(body));
+    Rc::new(simulation)
+}

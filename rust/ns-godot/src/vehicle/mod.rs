@@ -1,0 +1,30 @@
+//! The vehicle classes.
+//!
+//! A [`rig::Rig`] joins one rigid body to the wheels that carry it. `NsVehicle` has a
+//! [`simulation::Simulation`], which adds the modules, the scripts and the parts; wheels on a plain
+//! body share a bare rig.
+
+mod accessors;
+mod attachments;
+mod body;
+mod class;
+mod curve;
+mod modules;
+mod parts;
+mod rig;
+mod simulation;
+mod suspension;
+mod tire;
+
+use godot::prelude::*;
+
+/// The nearest ancestor of `node` that is a `T`.
+fn ancestor<T: Inherits<Node>>(node: &Node) -> Option<Gd<T>> {
+    std::iter::successors(node.get_parent(), |node| node.get_parent())
+        .find_map(|node| node.try_cast().ok())
+}
+
+/// `object`, unless it has been freed.
+fn alive<T: GodotClass>(object: &Option<Gd<T>>) -> Option<Gd<T>> {
+    object.as_ref().filter(|object| object.is_instance_valid()).cloned()
+}

@@ -1,0 +1,165 @@
+//! `NsVehicleAI`.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::classes::{Curve3D, Path3D};
+use godot::prelude::*;
+use ns_vehicle::Controls;
+use ns_vehicle::ai::{AiSettings, Driver, Line};
+
+use super::Part;
+use crate::support::convert::ToCore;
+use crate::support::settings::{Configured, Shared, settings_class};
+use crate::vehicle::accessors::accessors;
+use crate::vehicle::alive;
+use crate::vehicle::rig::Rig;
+
+settings_class! {
+    ns_vehicle::ai_table => AiSettings;
+    /// Works out how the [NsVehicle] above it should steer and how fast it should go to follow a [Path3D].
+    ///
+    /// Read [member steer], [member throttle] and [member brake] and mix them with your own logic, or turn on [member driving]. It laps a path that ends where it starts, and stops at the end of any other. It does not see traffic.
+    #[class(init, tool, base = Node)]
+    pub struct NsVehicleAI {
+        /// The line to follow, from its first point to its last.
+        #[export_group(name = "")]
+        #[export]
+        #[var(get = get_path_to_follow, set = set_path_to_follow)]
+        path: PhantomVar<Option<Gd<Path3D>>>,
+        /// On, it sets the vehicle's pedals and steering in every step. Turned off, it leaves them neutral.
+        #[export]
+        #[var(get, set)]
+        driving: PhantomVar<bool>,
+        /// The steering that it would give, from -1 to 1. Read only.
+        #[var(get, no_set)]
+        steer: PhantomVar<f32>,
+        /// The throttle that it would give. Read only.
+        #[var(get, no_set)]
+        throttle: PhantomVar<f32>,
+        /// The brake that it would give. Read only.
+        #[var(get, no_set)]
+        brake: PhantomVar<f32>,
+        /// The speed that it aims for here, in m/s. Read only.
+        #[var(get, no_set)]
+        target_speed: PhantomVar<f32>,
+        /// How far the vehicle is to the right of the path, in metres. Read only.
+        #[var(get, no_set)]
+        lateral_error: PhantomVar<f32>,
+        /// How far along the path the vehicle is, in metres. Read only.
+        #[var(get, no_set)]
+        progress: PhantomVar<f32>,
+        pilot: Rc<Pilot>,
+    }
+}
+
+impl Configured for NsVehicleAI {}
+
+accessors! {
+    NsVehicleAI, |driver|
+    numbers {}
+    flags {}
+    readings {
+        steer: f32 = driver.controls.steer;
+        throttle: f32 = driver.controls.throttle;
+        brake: f32 = driver.controls.brake;
+        target_speed: f32 = driver.target_speed;
+        lateral_error: f32 = driver.lateral_error;
+        progress: f32 = driver.progress.unwrap_or_default();
+    }
+}
+
+#[godot_api]
+impl NsVehicleAI {
+    #[func]
+    fn get_path_to_follow(&self) -> Option<Gd<Path3D>> {
+        alive(&self.pilot.path.borrow())
+    }
+
+    #[func]
+    fn set_path_to_follow(&self, path: Option<Gd<Path3D>>) {
+        self.pilot.path.replace(path);
+    }
+
+    #[func]
+    fn get_driving(&self) -> bool {
+        self.pilot.is_driving.get()
+    }
+
+    #[func]
+    fn set_driving(&self, value: bool) {
+        self.pilot.is_driving.set(value);
+    }
+}
+
+impl NsVehicleAI {
+    pub fn part(&self) -> Rc<dyn Part> {
+        Rc::new(Ai {
+            node: self.to_gd(),
+            settings: self.settings.clone(),
+            pilot: self.pilot.clone(),
+        })
+    }
+
+    fn with<R>(&self, read: impl FnOnce(Driver) -> R) -> R {
+        read(self.pilot.driver.get())
+    }
+}
+
+#[derive(Default)]
+struct Pilot {
+    path: RefCell<Option<Gd<Path3D>>>,
+    is_driving: Cell<bool>,
+    /// It set the vehicle's input in the last step.
+    has_driven: Cell<bool>,
+    driver: Cell<Driver>,
+    /// The baked points that the line was made from. Godot copies them on any change.
+    line: RefCell<(PackedVector3Array, Option<Line>)>,
+}
+
+impl Pilot {
+    /// Decides the next input, unless there is no line.
+    fn decide(&self, settings: &AiSettings, rig: &Rig, delta: f32) -> Option<Controls> {
+        let path = alive(&self.path.borrow()).filter(|path| path.is_inside_tree())?;
+        self.read_line(&path.get_curve()?);
+        let to_line =
+            Some(path.get_global_transform().to_core().inverse()).filter(|it| it.is_finite())?;
+        let (line, core) = (self.line.borrow(), rig.core.borrow());
+        // A new vehicle has not yet read its body.
+        core.state.previous?;
+        let mut driver = self.driver.get();
+        driver.step(settings, line.1.as_ref()?, to_line, &core, delta);
+        self.driver.set(driver);
+        Some(driver.controls)
+    }
+
+    fn read_line(&self, curve: &Gd<Curve3D>) {
+        let (points, mut line) = (curve.get_baked_points(), self.line.borrow_mut());
+        if !std::ptr::eq(points.as_slice(), line.0.as_slice()) {
+            line.1 = Line::new(points.as_slice().iter().map(|point| point.to_core()));
+            line.0 = points;
+            self.driver.take();
+        }
+    }
+}
+
+struct Ai {
+    node: Gd<NsVehicleAI>,
+    settings: Shared<AiSettings>,
+    pilot: Rc<Pilot>,
+}
+
+impl Part for Ai {
+    fn step(&self, rig: &Rig, delta: f32) {
+        let (node, pilot) = (&self.node, &self.pilot);
+        let is_running = node.is_instance_valid() && node.is_inside_tree() && node.can_process();
+        let controls = is_running.then(|| pilot.decide(&self.settings.get(), rig, delta)).flatten();
+        if controls.is_none() {
+            pilot.driver.take();
+        }
+        let controls = controls.filter(|_| pilot.is_driving.get());
+        if pilot.has_driven.replace(controls.is_some()) || controls.is_some() {
+            rig.core.borrow_mut().state.input.controls = controls.unwrap_or_default();
+        }
+    }
+}

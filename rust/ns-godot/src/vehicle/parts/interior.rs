@@ -1,0 +1,78 @@
+//! `NsVehicleInterior`.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use godot::prelude::*;
+use ns_vehicle::parts::InteriorSettings;
+
+use super::{Mover, Part};
+use crate::support::settings::{Configured, Shared, settings_class};
+use crate::vehicle::class::NsVehicle;
+use crate::vehicle::rig::Rig;
+
+const DRIVE_VALUE: &str = "_get_drive_value";
+
+settings_class! {
+    ns_vehicle::interior_table => InteriorSettings;
+    /// A needle, a steering wheel, a pedal or a lever, which turns with one value of the [NsVehicle] above it.
+    ///
+    /// Place it at the pivot, in its resting pose, with the mesh as its child.
+    #[class(init, tool, base = Node3D)]
+    pub struct NsVehicleInterior {
+        motion: Rc<Motion>,
+    }
+}
+
+impl Configured for NsVehicleInterior {}
+
+#[godot_api]
+impl NsVehicleInterior {
+    /// Define this in a script to show a value of your own, such as the fuel. The part reaches [member full_angle] when it returns [member full_scale].
+    #[func(virtual, gd_self)]
+    #[allow(dead_code, reason = "declared for scripts")]
+    fn get_drive_value(_this: Gd<Self>, vehicle: Gd<NsVehicle>) -> f32 {
+        let _ = vehicle;
+        0.0
+    }
+}
+
+impl NsVehicleInterior {
+    pub fn part(&self) -> Rc<dyn Part> {
+        self.motion.mover.adopt(self.to_gd().upcast());
+        Rc::new(Interior { settings: self.settings.clone(), motion: self.motion.clone() })
+    }
+}
+
+#[derive(Default)]
+struct Motion {
+    mover: Mover,
+    angle: Cell<f32>,
+}
+
+struct Interior {
+    settings: Shared<InteriorSettings>,
+    motion: Rc<Motion>,
+}
+
+impl Part for Interior {
+    fn draw(&self, rig: &Rig, delta: f32) {
+        let Motion { mover, angle } = &*self.motion;
+        let Some((mut node, vehicle)) = mover.node().zip(rig.body()) else { return };
+        let settings = self.settings.get();
+        let value = if node.has_method(DRIVE_VALUE) {
+            let value = node.try_call(DRIVE_VALUE, &[vehicle.to_variant()]).ok();
+            value.and_then(|value| value.try_to_relaxed::<f32>().ok()).filter(|it| it.is_finite())
+        } else {
+            Some(settings.value(&rig.core.borrow()))
+        };
+        let Some(value) = value else {
+            let message =
+                format_args!("{DRIVE_VALUE} must take a vehicle and return a finite number");
+            return rig.once.error(DRIVE_VALUE, &node, message);
+        };
+        angle.set(settings.follow(angle.get(), value, &rig.core.borrow(), delta));
+        mover.skip_interpolation();
+        mover.place(settings.pose(angle.get()));
+    }
+}

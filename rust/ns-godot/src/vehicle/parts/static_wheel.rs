@@ -1,0 +1,76 @@
+//! `NsVehicleStaticWheel`.
+
+use std::cell::Cell;
+use std::f32::consts::TAU;
+use std::rc::{Rc, Weak};
+
+use godot::classes::IMeshInstance3D;
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use ns_vehicle::parts::{StaticWheelSettings, wheel_rotation};
+
+use super::Mover;
+use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::settings::{Configured, Shared, settings_class};
+
+settings_class! {
+    ns_vehicle::static_wheel_table => StaticWheelSettings;
+    /// A wheel that rolls as far as it is moved, with no vehicle and no physics: for a cart on a path, or distant traffic.
+    ///
+    /// It spins about its parent's X axis, by its motion along the parent's -Z.
+    #[class(init, tool, base = MeshInstance3D)]
+    pub struct NsVehicleStaticWheel {
+        mover: Rc<Mover>,
+        running: Option<(Rc<Rolling>, Membership)>,
+    }
+}
+
+impl Configured for NsVehicleStaticWheel {}
+
+#[godot_api]
+impl NsVehicleStaticWheel {}
+
+#[godot_api]
+impl IMeshInstance3D for NsVehicleStaticWheel {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            Node3DNotification::ENTER_WORLD => {
+                let node = self.to_gd().upcast();
+                self.mover.adopt(Gd::clone(&node));
+                let (settings, mover) = (self.settings.clone(), self.mover.clone());
+                let rolling = Rc::new(Rolling { settings, mover, ..Rolling::default() });
+                let stepped: Weak<dyn Stepped> = Rc::<Rolling>::downgrade(&rolling);
+                self.running = Some(rolling).zip(Membership::join(&node, Phase::Vehicles, stepped));
+            }
+            Node3DNotification::EXIT_WORLD => self.running = None,
+            _ => {}
+        }
+    }
+}
+
+#[derive(Default)]
+struct Rolling {
+    settings: Shared<StaticWheelSettings>,
+    mover: Rc<Mover>,
+    position: Cell<Option<Vector3>>,
+    angle: Cell<f32>,
+}
+
+impl Stepped for Rolling {
+    fn step(self: Rc<Self>, _space: &Rc<Space>, _delta: f32) {}
+
+    fn draw(self: Rc<Self>, _delta: f32) {
+        let Some(node) = self.mover.node() else { return };
+        let Some(radius) = self.mover.wheel_radius(self.settings.get().radius) else { return };
+        let position = node.get_global_position();
+        let moved = position - self.position.replace(Some(position)).unwrap_or(position);
+        let back =
+            node.get_parent_node_3d().map_or(Vector3::BACK, |it| it.get_global_basis().col_c());
+        let angle = (self.angle.get() - moved.dot(back.normalized_or_zero()) / radius) % TAU;
+        if angle.is_finite() {
+            self.angle.set(angle);
+            self.mover.skip_interpolation();
+            self.mover.turn(wheel_rotation(0.0, angle));
+        }
+    }
+}

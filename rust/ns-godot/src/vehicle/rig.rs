@@ -1,0 +1,180 @@
+//! One rigid body and the wheels that carry it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::classes::RigidBody3D;
+use godot::prelude::*;
+use ns_collision::{Nearby, Query, World};
+use ns_vehicle::{Chassis, Host, Module, Outcome, Vehicle};
+
+use super::simulation::Simulation;
+use super::suspension::Link;
+use super::{alive, body};
+use crate::stepper::Space;
+use crate::support::report::Once;
+
+/// Who moves the body after a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Integrator {
+    /// The physics engine, later in the tick.
+    Engine,
+    /// The rig, at once and touching nothing.
+    Alone,
+}
+
+#[derive(Default)]
+pub struct Rig {
+    /// Never borrowed while a script runs.
+    pub core: RefCell<Vehicle>,
+    pub body: RefCell<Option<Gd<RigidBody3D>>>,
+    pub once: Once,
+    /// The link of each of the core's wheels.
+    links: RefCell<Vec<Rc<Link>>>,
+    /// Wheels that came during a step, whose number of wheels must not change.
+    waiting: RefCell<Vec<Rc<Link>>>,
+    nearby: RefCell<Nearby>,
+    is_stepping: Cell<bool>,
+    /// The body was put somewhere else while the step was under way.
+    was_moved: Cell<bool>,
+    /// The last tick in which it was stepped without a simulation.
+    pub last_tick: Cell<Option<u64>>,
+}
+
+impl Rig {
+    pub fn body(&self) -> Option<Gd<RigidBody3D>> {
+        alive(&self.body.borrow())
+    }
+
+    pub fn is_stepping(&self) -> bool {
+        self.is_stepping.get()
+    }
+
+    /// Voids a step that is under way, since its forces belong to the old place.
+    pub fn note_move(&self) {
+        self.was_moved.set(true);
+    }
+
+    pub fn links(&self) -> Vec<Rc<Link>> {
+        self.links.borrow().clone()
+    }
+
+    /// A wheel's place in the core's list.
+    pub fn index_of(&self, link: &Link) -> Option<usize> {
+        self.links.borrow().iter().position(|own| std::ptr::eq(&**own, link))
+    }
+
+    /// Takes on a wheel whose link already names this rig.
+    pub fn add(&self, link: Rc<Link>) {
+        self.waiting.borrow_mut().push(link);
+        self.update_roster();
+    }
+
+    /// Drops the wheels that have left, and puts the new ones in the order of the scene.
+    pub fn update_roster(&self) {
+        if self.is_stepping() {
+            return;
+        }
+        let (mut links, mut core) = (self.links.borrow_mut(), self.core.borrow_mut());
+        let mut stays = links.iter().map(|link| link.belongs_to(self));
+        core.wheels.retain(|_| stays.next().unwrap_or_default());
+        links.retain(|link| link.belongs_to(self));
+        for link in self.waiting.take() {
+            if link.belongs_to(self) && !links.iter().any(|own| Rc::ptr_eq(own, &link)) {
+                let index = links.partition_point(|own| link.comes_after(own));
+                core.wheels.insert(index, link.spare());
+                links.insert(index, link);
+            }
+        }
+    }
+
+    /// Copies each wheel's settings and place into the core.
+    pub fn read_wheels(&self) {
+        let Some(body) = self.body() else { return };
+        for (link, wheel) in self.links.borrow().iter().zip(&mut self.core.borrow_mut().wheels) {
+            link.read_into(wheel, &body);
+        }
+    }
+
+    pub fn step(&self, simulation: Option<&Simulation>, space: &Space, delta: f32, by: Integrator) {
+        self.is_stepping.set(true);
+        let nearby = self.nearby.take();
+        let mut host = Surroundings { rig: self, simulation, space, nearby };
+        let outcome = ns_vehicle::step(&self.core, &mut host, delta);
+        self.nearby.replace(host.nearby);
+        self.is_stepping.set(false);
+        self.update_roster();
+        if let Some(body) = self.body().filter(|_| !self.was_moved.get()) {
+            self.carry_out(outcome, body, delta, by);
+        }
+    }
+
+    fn carry_out(&self, outcome: Outcome, mut body: Gd<RigidBody3D>, delta: f32, by: Integrator) {
+        let chassis = self.core.borrow().chassis;
+        match (outcome, by) {
+            (Outcome::Push(impulse), Integrator::Engine) => {
+                if chassis.is_asleep {
+                    body.set_sleeping(false);
+                }
+                body::push(&body, impulse, delta);
+                self.core.borrow().wheels.iter().for_each(|wheel| body::push_ground(wheel, delta));
+            }
+            (Outcome::Push(impulse), Integrator::Alone) => {
+                body::place(&mut body, &chassis.advanced(impulse, delta));
+            }
+            (Outcome::Sleep, _) if !chassis.is_asleep => body.set_sleeping(true),
+            (Outcome::Sleep | Outcome::Leave, _) => {}
+            (Outcome::Overflow, _) => {
+                let message = "the forces overflowed, so a step was left out: a setting, a force \
+                               or the speed is far too great for the mass";
+                self.once.error("overflow", &body, message);
+            }
+        }
+    }
+
+    /// Places the wheels' visuals.
+    pub fn draw(&self) {
+        let mut index = 0;
+        while let Some(link) = { self.links.borrow().get(index).cloned() } {
+            link.draw();
+            index += 1;
+        }
+    }
+}
+
+struct Surroundings<'a> {
+    rig: &'a Rig,
+    simulation: Option<&'a Simulation>,
+    space: &'a Space,
+    nearby: Nearby,
+}
+
+impl Host for Surroundings<'_> {
+    fn chassis(&mut self) -> Option<Chassis> {
+        let mut body = self.rig.body().filter(|body| body.is_inside_tree())?;
+        self.rig.was_moved.set(false);
+        self.rig.read_wheels();
+        if body.is_freeze_enabled() && !self.rig.core.borrow().state.switches.animation_mode {
+            return None;
+        }
+        let chassis = body::chassis(&mut body)?;
+        // A plain body has no input to wake it, and may be jointed to one that has.
+        let can_sleep = chassis.can_sleep && self.simulation.is_some_and(|it| !it.tows());
+        Some(Chassis { can_sleep, ..chassis })
+    }
+
+    fn gather(&mut self, query: &Query) -> &Nearby {
+        self.space.collision().gather(query, &mut self.nearby);
+        &self.nearby
+    }
+
+    fn run_hook(&mut self, delta: f32) {
+        if let Some(simulation) = self.simulation {
+            simulation.run_hooks(delta);
+        }
+    }
+
+    fn run_script(&mut self, module: Module, delta: f32) -> bool {
+        self.simulation.is_some_and(|simulation| simulation.run_module(module, delta))
+    }
+}

@@ -1,0 +1,230 @@
+//! `NsVehicleSuspension`.
+
+mod link;
+mod visual;
+
+use std::rc::Rc;
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Engine, INode3D, RigidBody3D};
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use ns_vehicle::wheel::{Contact, SuspensionSettings, Wheel, WheelSetup};
+
+pub use self::link::{Link, pose_within};
+use super::accessors::{HUGE, accessors, checked};
+use super::class::NsVehicle;
+use super::tire::{NsVehicleTire, TireSource};
+use super::{alive, ancestor};
+use crate::stepper::Space;
+use crate::support::convert::ToEngine;
+use crate::support::settings::{Configured, settings_class};
+
+const NO_BODY: &str = "this wheel carries nothing: put it under an NsVehicle or a RigidBody3D, or set its physics_body";
+
+settings_class! {
+    ns_vehicle::suspension_table => SuspensionSettings;
+    /// A sprung wheel with a tyre. Place it where the wheel's centre should rest.
+    ///
+    /// It carries the nearest [NsVehicle] or [RigidBody3D] above it in the scene, and moves, steers and spins its first [Node3D] child. On a plain body, drive it with [member drive_torque], [member brake_torque] and [member steer_angle].
+    #[class(init, tool, base = Node3D)]
+    pub struct NsVehicleSuspension {
+        /// How the wheel grips. It is never null: assigning null restores the defaults.
+        #[export_group(name = "")]
+        #[export]
+        #[var(get, set)]
+        tire: PhantomVar<Option<Gd<NsVehicleTire>>>,
+        /// Another body for the wheel to carry, such as a trailer. The wheel keeps its present place on that body, and still brakes with the [NsVehicle] above it in the scene.
+        #[export]
+        #[var(get, set)]
+        physics_body: PhantomVar<Option<Gd<RigidBody3D>>>,
+        /// A torque in N·m that turns the wheel forwards, on top of any engine's. It holds until it is changed.
+        #[var(get, set)]
+        drive_torque: PhantomVar<f32>,
+        /// A brake torque in N·m, on top of the vehicle's brakes. It holds until it is changed.
+        #[var(get, set)]
+        brake_torque: PhantomVar<f32>,
+        /// In radians, positive to the right. A vehicle's steering sets it on the wheels that steer.
+        #[var(get, set)]
+        steer_angle: PhantomVar<f32>,
+        /// How fast the wheel turns, in rad/s, positive forwards.
+        #[var(get, set)]
+        spin: PhantomVar<f32>,
+        /// The wheel's share of the gearbox's torque. A script that replaces [member NsVehicle.drivetrain] sets it in every step, so that the shares add up to 1.
+        #[var(get, set)]
+        drive_share: PhantomVar<f32>,
+        /// Whether the wheel has come off. Read only.
+        #[var(get, no_set)]
+        detached: PhantomVar<bool>,
+        /// How far the wheel is above where it was placed, in metres; negative when it hangs. Read only.
+        #[var(get, no_set)]
+        compression: PhantomVar<f32>,
+        /// Whether the tyre touches the ground. Read only.
+        #[var(get, no_set)]
+        in_contact: PhantomVar<bool>,
+        /// Where it touches, in world space. Read only.
+        #[var(get, no_set)]
+        contact_point: PhantomVar<Vector3>,
+        /// The direction out of the ground there. Read only.
+        #[var(get, no_set)]
+        contact_normal: PhantomVar<Vector3>,
+        /// The friction of the ground's [PhysicsMaterial]; 1 for a body with none. Read only.
+        #[var(get, no_set)]
+        surface_friction: PhantomVar<f32>,
+        /// How hard the tyre presses on the ground, in newtons. Read only.
+        #[var(get, no_set)]
+        load: PhantomVar<f32>,
+        /// The tyre's force on the body, in newtons: x forwards, y to the right. Read only.
+        #[var(get, no_set)]
+        tire_force: PhantomVar<Vector2>,
+        /// From -1 (locked) through 0 (rolling) to 1 (spinning on the spot). Read only.
+        #[var(get, no_set)]
+        slip_ratio: PhantomVar<f32>,
+        /// The angle from the wheel's plane to its path, in radians, positive when it slides to its right. Read only.
+        #[var(get, no_set)]
+        slip_angle: PhantomVar<f32>,
+        /// From 0 while the tyre grips to 1 well past its peak, for tyre noise and skid marks. Read only.
+        #[var(get, no_set)]
+        skid: PhantomVar<f32>,
+        /// What the ground does to the steering, in N·m, positive to the right, for force feedback. Read only.
+        #[var(get, no_set)]
+        steering_torque: PhantomVar<f32>,
+        link: Rc<Link>,
+    }
+}
+
+impl Configured for NsVehicleSuspension {}
+
+accessors! {
+    NsVehicleSuspension, |wheel|
+    numbers {
+        drive_torque: wheel.state.drive_torque, (-HUGE, HUGE);
+        brake_torque: wheel.state.brake_torque, (0.0, HUGE);
+        steer_angle: wheel.state.steer_angle, (-std::f32::consts::PI, std::f32::consts::PI);
+        spin: wheel.state.spin, (-1e6, 1e6);
+        drive_share: wheel.demand.drive_share, (0.0, 1.0);
+    }
+    flags {}
+    readings {
+        detached: bool = wheel.state.detached;
+        compression: f32 = wheel.state.compression;
+        in_contact: bool = wheel.state.contact.is_some();
+        contact_point: Vector3 = contact(wheel).point.to_engine();
+        contact_normal: Vector3 = contact(wheel).normal.to_engine();
+        surface_friction: f32 = contact(wheel).friction;
+        load: f32 = contact(wheel).load;
+        tire_force: Vector2 = contact(wheel).force.to_engine();
+        slip_ratio: f32 = contact(wheel).slip_ratio;
+        slip_angle: f32 = contact(wheel).slip_angle;
+        skid: f32 = contact(wheel).skid;
+        steering_torque: f32 = contact(wheel).steering_torque;
+    }
+}
+
+/// All zeros in the air.
+fn contact(wheel: &Wheel) -> Contact {
+    wheel.state.contact.unwrap_or_default()
+}
+
+#[godot_api]
+impl INode3D for NsVehicleSuspension {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            Node3DNotification::ENTER_WORLD if Engine::singleton().is_editor_hint() => {
+                self.get_tire();
+            }
+            Node3DNotification::ENTER_WORLD => self.link().enter(),
+            Node3DNotification::EXIT_WORLD => self.link.leave(),
+            Node3DNotification::CHILD_ORDER_CHANGED => self.link.visual.invalidate(),
+            _ => {}
+        }
+    }
+
+    /// As for a vehicle's modules: a new instance must have no object among its defaults.
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        if property.property_name == "tire" && self.link.tire.borrow().is_none() {
+            property.usage = PropertyUsageFlags::NONE;
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let warning = self.link().carrier().is_none().then(|| format!("T{}.", &NO_BODY[1..]));
+        warning.iter().map(GString::from).collect()
+    }
+}
+
+#[godot_api]
+impl NsVehicleSuspension {
+    /// Takes the wheel off: it carries nothing, and its visual rolls away on a rigid body of its own.
+    #[func(gd_self)]
+    fn detach_wheel(this: Gd<Self>) {
+        Self::set_detached(&this, true);
+    }
+
+    /// Puts a detached wheel back.
+    #[func(gd_self)]
+    fn reattach_wheel(this: Gd<Self>) {
+        Self::set_detached(&this, false);
+    }
+
+    /// The node or other object that the tyre stands on, or null.
+    #[func]
+    fn get_contact_body(&self) -> Option<Gd<Object>> {
+        let body = self.with(|wheel| wheel.state.contact)?.body;
+        Space::all().iter().find_map(|space| space.collision().object(body))
+    }
+
+    #[func]
+    fn get_tire(&self) -> Option<Gd<NsVehicleTire>> {
+        let mut tire = self.link.tire.borrow_mut();
+        Some(tire.get_or_insert_with(|| TireSource::new(&WheelSetup::default())).resource.clone())
+    }
+
+    #[func]
+    fn set_tire(&self, tire: Option<Gd<NsVehicleTire>>) {
+        let tire = tire.map_or_else(|| TireSource::new(&WheelSetup::default()), TireSource::of);
+        self.link.tire.replace(Some(tire));
+    }
+
+    #[func]
+    fn get_physics_body(&self) -> Option<Gd<RigidBody3D>> {
+        alive(&self.link.physics_body.borrow())
+    }
+
+    #[func]
+    fn set_physics_body(&self, body: Option<Gd<RigidBody3D>>) {
+        self.link.set_physics_body(body);
+    }
+}
+
+impl NsVehicleSuspension {
+    /// The link. It learns of its node here, since a node cannot name itself while it is made.
+    pub fn link(&self) -> Rc<Link> {
+        self.link.adopt(self.to_gd(), self.settings.clone());
+        self.link.clone()
+    }
+
+    fn with<R>(&self, visit: impl FnOnce(&mut Wheel) -> R) -> R {
+        self.link.with(visit)
+    }
+
+    fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
+        checked(&self.link.once, || self.to_gd(), name, value, bounds)
+    }
+
+    fn set_detached(this: &Gd<Self>, detached: bool) {
+        let link = this.bind().link();
+        if link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached {
+            return;
+        }
+        link.with(|wheel| (wheel.state.contact, wheel.ground) = (None, None));
+        if let Some(mut body) = link.carrier() {
+            body.set_sleeping(false);
+        }
+        match ancestor::<NsVehicle>(this.upcast_ref()) {
+            Some(vehicle) if detached => vehicle.signals().wheel_detached().emit(this),
+            Some(vehicle) => vehicle.signals().wheel_reattached().emit(this),
+            None => {}
+        }
+    }
+}

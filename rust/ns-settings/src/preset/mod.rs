@@ -1,0 +1,144 @@
+//! Presets: settings as RON files that people edit.
+//!
+//! A preset is one struct with a `version` field. [`read`] takes the file as any editor may have
+//! saved it, and an error says where in it the fault is.
+
+mod outline;
+
+use std::borrow::Cow;
+
+use ron::extensions::Extensions;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use self::outline::Outline;
+use crate::Table;
+
+/// The size of the largest file that is read, in bytes.
+pub const LARGEST_FILE: usize = 1 << 20;
+/// How deep brackets may nest.
+pub const DEEPEST_NESTING: usize = 64;
+
+/// The contents of one kind of preset file.
+pub trait Preset: Serialize + DeserializeOwned {
+    /// The format that this build writes, and the newest that it reads.
+    const VERSION: u32;
+
+    /// Checks every value.
+    fn check(&self) -> Result<(), Refusal>;
+}
+
+/// A well-formed value that is not allowed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Where it is, such as `wheels[2].tire.friction`.
+    pub field: String,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl Refusal {
+    /// Checks the table that a preset holds in `field`, which is empty for the preset's top level.
+    pub fn check(field: &str, table: &impl Table) -> Result<(), Self> {
+        table.check().map_err(|error| Self {
+            field: [field, error.name].join(".").trim_start_matches('.').to_owned(),
+            message: format!("it cannot be {}: it must be {}", error.value, error.allowed),
+        })
+    }
+}
+
+/// Why a file is no preset.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum PresetError {
+    #[error("the file has {0} bytes, and a preset may have {LARGEST_FILE} (1 MB)")]
+    TooLarge(u64),
+    #[error("line {line}, column {column}{}: {message}", in_field(field))]
+    At { line: usize, column: usize, field: String, message: String },
+}
+
+fn in_field(field: &str) -> String {
+    if field.is_empty() { String::new() } else { format!(", field {field}") }
+}
+
+/// Reads and checks a preset.
+pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
+    if bytes.len() > LARGEST_FILE {
+        return Err(PresetError::TooLarge(bytes.len() as u64));
+    }
+    let text = decode(bytes);
+    let outline = Outline::of(&text)?;
+    // Before parsing, or a newer file would be blamed for its new fields.
+    if let Some(version) = outline.number("version").filter(|it| !(1..=P::VERSION).contains(it)) {
+        let message = format!("it cannot be {version}: this build reads 1 to {}", P::VERSION);
+        return Err(outline.refuse(Refusal { field: "version".to_owned(), message }));
+    }
+    let preset: P = options().from_str(&text).map_err(|error| {
+        let place = error.span.start;
+        outline.error_at(place.line, place.col, explain(&error.code))
+    })?;
+    preset.check().map_err(|refusal| outline.refuse(refusal))?;
+    Ok(preset)
+}
+
+/// A preset as text, with every field.
+pub fn write<P: Preset>(preset: &P) -> String {
+    let style = ron::ser::PrettyConfig::new().new_line("\n").compact_arrays(true);
+    // Settings are plain data, which always has a form in RON.
+    options().to_string_pretty(preset, style).unwrap_or_default() + "\n"
+}
+
+fn options() -> ron::Options {
+    ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
+}
+
+/// UTF-8, or UTF-16 after its byte order mark. Other bytes can only be in a comment or a name.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
+        Cow::Owned(String::from_utf16_lossy(&units))
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    }
+}
+
+fn explain(error: &ron::Error) -> String {
+    let unknown = |kind: &str, found: &str, known: &[&str]| {
+        // No name is nearly this long, and the search grows with the length.
+        let found: String = found.chars().take(64).collect();
+        let nearest = known.iter().min_by_key(|name| distance(&found, name));
+        let hint = nearest.map(|name| format!("; the nearest is {name}")).unwrap_or_default();
+        format!("there is no {kind} {found}{hint}")
+    };
+    match error {
+        ron::Error::NoSuchStructField { expected, found, .. } => unknown("field", found, expected),
+        ron::Error::NoSuchEnumVariant { expected, found, .. } => unknown("choice", found, expected),
+        ron::Error::ExpectedNamedStructLike(_) => "expected fields in round brackets".to_owned(),
+        other => {
+            let mut message = other.to_string();
+            if let Some(first) = message.get_mut(..1) {
+                first.make_ascii_lowercase();
+            }
+            message
+        }
+    }
+}
+
+/// How unlike two names are: the characters that are not in their longest common subsequence.
+/// Unlike an edit distance, it finds `gear_ratios` from `ratios`.
+fn distance(a: &str, b: &str) -> usize {
+    let mut common = vec![0; b.len() + 1];
+    for left in a.bytes() {
+        let mut diagonal = 0;
+        for (index, right) in b.bytes().enumerate() {
+            let above = common[index + 1];
+            let is_same = left.eq_ignore_ascii_case(&right);
+            common[index + 1] = if is_same { diagonal + 1 } else { above.max(common[index]) };
+            diagonal = above;
+        }
+    }
+    a.len() + b.len() - 2 * common[b.len()]
+}

@@ -1,0 +1,182 @@
+//! A whole vehicle's settings as one file.
+
+use glam::Vec3;
+use ns_settings::preset::{Preset, Refusal};
+use ns_settings::{Limits, range};
+use serde::{Deserialize, Serialize};
+
+use crate::layout::span;
+use crate::modules::*;
+use crate::wheel::{SuspensionSettings, TireSettings, WheelSetup};
+use crate::{Curve, VehicleSettings};
+
+const MOST_WHEELS: usize = 64;
+const MASS: Limits = range(0.001, 1e7, "kg");
+const INERTIA: Limits = range(0.0, 1e10, "kg·m²");
+const PLACE: Limits = range(-1000.0, 1000.0, "m");
+
+macro_rules! declare {
+    ($($field:ident: $variant:ident, $settings:ident;)*) => {
+        /// The contents of a vehicle's preset.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields, rename = "Vehicle")]
+        #[allow(missing_docs, reason = "each module has its name")]
+        pub struct VehiclePreset {
+            /// The format.
+            pub version: u32,
+            /// The body's mass. Like the next two, it stays as it is when the file has none.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub mass: Option<f32>,
+            /// In the body's space.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub center_of_mass: Option<Vec3>,
+            /// About the body's axes; 0 leaves an axis to the collision shapes.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub inertia: Option<Vec3>,
+            $(pub $field: $field::$settings,)*
+            pub torque_curve: Curve,
+            pub speed_limit_curve: Curve,
+            /// The wheels. With none, a vehicle's own stay as they are.
+            pub wheels: Vec<WheelPreset>,
+        }
+
+        impl From<VehicleSettings> for VehiclePreset {
+            fn from(settings: VehicleSettings) -> Self {
+                Self {
+                    version: Self::VERSION,
+                    mass: None,
+                    center_of_mass: None,
+                    inertia: None,
+                    $($field: settings.$field,)*
+                    torque_curve: settings.torque_curve,
+                    speed_limit_curve: settings.speed_limit_curve,
+                    wheels: Vec::new(),
+                }
+            }
+        }
+
+        impl VehiclePreset {
+            /// The modules' settings.
+            pub fn settings(&self) -> VehicleSettings {
+                VehicleSettings {
+                    $($field: self.$field.clone(),)*
+                    torque_curve: self.torque_curve.clone(),
+                    speed_limit_curve: self.speed_limit_curve.clone(),
+                }
+            }
+
+            fn check_modules(&self) -> Result<(), Refusal> {
+                $(Refusal::check(stringify!($field), &self.$field)?;)*
+                Ok(())
+            }
+        }
+    };
+}
+
+crate::with_modules!(declare);
+
+impl Default for VehiclePreset {
+    fn default() -> Self {
+        VehicleSettings::default().into()
+    }
+}
+
+/// One wheel in a preset.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename = "Wheel")]
+#[allow(missing_docs, reason = "as in `WheelSetup`")]
+pub struct WheelPreset {
+    /// Where its centre rests, in the body's space.
+    pub position: Vec3,
+    /// There is another like it across the vehicle.
+    pub mirrored: bool,
+    pub suspension: SuspensionSettings,
+    pub tire: TireSettings,
+    pub longitudinal_curve: Curve,
+    pub lateral_curve: Curve,
+}
+
+impl WheelPreset {
+    /// A single wheel.
+    pub fn new(position: Vec3, setup: WheelSetup) -> Self {
+        let WheelSetup { suspension, tire, longitudinal_curve, lateral_curve } = setup;
+        Self { position, mirrored: false, suspension, tire, longitudinal_curve, lateral_curve }
+    }
+
+    fn setup(&self) -> WheelSetup {
+        let Self { suspension, tire, longitudinal_curve, lateral_curve, .. } = self.clone();
+        WheelSetup { suspension, tire, longitudinal_curve, lateral_curve }
+    }
+}
+
+impl VehiclePreset {
+    /// Every wheel's position and settings, with the mirror images.
+    pub fn all_wheels(&self) -> Vec<(Vec3, WheelSetup)> {
+        let mut all = Vec::new();
+        for wheel in &self.wheels {
+            all.push((wheel.position, wheel.setup()));
+            if wheel.mirrored {
+                all.push((wheel.position.with_x(-wheel.position.x), wheel.setup()));
+            }
+        }
+        all
+    }
+
+    /// The settings for a vehicle's own wheels at `positions`. Each takes those of the wheel that
+    /// is nearest once both vehicles are scaled to one size. Empty if the preset has no wheels.
+    pub fn fit_wheels(&self, positions: &[Vec3]) -> Vec<WheelSetup> {
+        let (own_positions, setups): (Vec<_>, Vec<_>) = self.all_wheels().into_iter().unzip();
+        let own_places = in_unit_square(&own_positions);
+        let nearest = |place: Vec3| {
+            let wheels = own_places.iter().map(|own| own.distance(place)).zip(&setups);
+            wheels.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, setup)| setup.clone())
+        };
+        in_unit_square(positions).into_iter().filter_map(nearest).collect()
+    }
+}
+
+/// The plan of `positions`, centred and scaled to a size of 1 each way.
+fn in_unit_square(positions: &[Vec3]) -> Vec<Vec3> {
+    let [(left, right), (front, rear)] =
+        [0, 2].map(|axis| span(positions.iter().map(|it| it[axis])));
+    let middle = Vec3::new(left.midpoint(right), 0.0, front.midpoint(rear));
+    let size = Vec3::new(right - left, 1.0, rear - front).max(Vec3::splat(f32::EPSILON));
+    positions.iter().map(|position| (position.with_y(0.0) - middle) / size).collect()
+}
+
+impl Preset for VehiclePreset {
+    const VERSION: u32 = 1;
+
+    fn check(&self) -> Result<(), Refusal> {
+        check_numbers("mass", self.mass, MASS)?;
+        check_numbers(
+            "center_of_mass",
+            self.center_of_mass.iter().flat_map(Vec3::to_array),
+            PLACE,
+        )?;
+        check_numbers("inertia", self.inertia.iter().flat_map(Vec3::to_array), INERTIA)?;
+        self.check_modules()?;
+        if self.wheels.len() > MOST_WHEELS {
+            let message = format!("it has {}, and may have {MOST_WHEELS}", self.wheels.len());
+            return Err(Refusal { field: "wheels".to_owned(), message });
+        }
+        for (index, wheel) in self.wheels.iter().enumerate() {
+            let field = |name: &str| format!("wheels[{index}].{name}");
+            check_numbers(&field("position"), wheel.position.to_array(), PLACE)?;
+            Refusal::check(&field("suspension"), &wheel.suspension)?;
+            Refusal::check(&field("tire"), &wheel.tire)?;
+        }
+        Ok(())
+    }
+}
+
+fn check_numbers(
+    field: &str,
+    numbers: impl IntoIterator<Item = f32>,
+    limits: Limits,
+) -> Result<(), Refusal> {
+    numbers.into_iter().find(|number| !limits.allows(*number)).map_or(Ok(()), |number| {
+        let message = format!("it cannot be {number:?}: it must be {limits}");
+        Err(Refusal { field: field.to_owned(), message })
+    })
+}
