@@ -177,7 +177,9 @@ func test_scripted_modules_make_a_whole_electric_car():
 	car.controls = _module("Controls", "v.applied_throttle = v.throttle; v.applied_brake = v.brake")
 	car.transmission = _module("Transmission", "v.gear = 4; v.clutch = 1.0")
 	car.drivetrain = _module("Drivetrain", "for w in v.get_wheels(): w.drive_share = 0.25")
-	car.brakes = _module("Brakes", "for w in v.get_wheels(): w.brake_torque = 500 * v.applied_brake")
+	car.brakes = _module(
+		"Brakes", "for w in v.get_wheels(): w.brake_torque = 500 * v.applied_brake"
+	)
 	car.steering = _module("Steering", "for i in 2: v.get_wheels()[i].steer_angle = v.steer")
 	add(car)
 	car.throttle = 1.0

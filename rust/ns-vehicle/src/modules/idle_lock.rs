@@ -14,10 +14,10 @@ const RESERVE: f32 = 3.0;
 /// The pedal that stops a vehicle whose driver has left.
 const PARKING_BRAKE: f32 = 0.5;
 /// Slower than this, in m/s and rad/s, a vehicle is still.
-const STILL: f32 = 0.01;
+const STILL: f32 = 0.005;
 /// A body that its owner has put to sleep stays so only after this long still, in seconds. It may
 /// have been at the top of a bounce.
-const SETTLING_TIME: f32 = 0.1;
+const SETTLING_TIME: f32 = 0.3;
 /// Ground that moves this far under a sleeping wheel wakes the vehicle, in metres.
 const DISTURBANCE: f32 = 1e-3;
 
@@ -31,7 +31,7 @@ ns_settings::table! {
         /// Brakes to a stop while [member NsVehicle.controller_peer] is [constant NsVehicle.CONTROLLER_NONE]. Off, an abandoned vehicle coasts.
         brakes_when_parked: bool = true, unlimited();
         /// How long the vehicle stands still before its body sleeps, if [member RigidBody3D.can_sleep] allows. Input, a push or a change in the ground wakes it.
-        sleep_delay: f32 = 1.0, range(0.1, 3600.0, "s").slider(10.0);
+        sleep_delay: f32 = 1.0, range(0.3, 3600.0, "s").slider(10.0);
     }
 }
 

@@ -1,0 +1,31 @@
+class_name NsKeyboardDriver
+extends Node
+## Drives its parent [NsVehicle] from the keyboard, with no input map: WASD or the arrows, Space for
+## the handbrake, Q and E for the gears, and R to get back on the wheels.
+
+@onready var _vehicle: NsVehicle = get_parent()
+
+
+func _physics_process(_delta: float) -> void:
+	_vehicle.throttle = _strength(KEY_W, KEY_UP)
+	_vehicle.brake = _strength(KEY_S, KEY_DOWN)
+	_vehicle.steer = _strength(KEY_D, KEY_RIGHT) - _strength(KEY_A, KEY_LEFT)
+	_vehicle.handbrake = float(Input.is_physical_key_pressed(KEY_SPACE))
+	_vehicle.air_yaw = _vehicle.steer
+
+
+func _unhandled_key_input(event: InputEvent) -> void:
+	if not (event is InputEventKey and event.is_pressed() and _vehicle.is_controlled_here()):
+		return
+	match 0 if event.is_echo() else (event as InputEventKey).physical_keycode:
+		KEY_E:
+			_vehicle.shift_up()
+		KEY_Q:
+			_vehicle.shift_down()
+		KEY_R:
+			var heading := Basis(Vector3.UP, _vehicle.global_rotation.y)
+			_vehicle.teleport(Transform3D(heading, _vehicle.global_position + Vector3.UP))
+
+
+func _strength(key: Key, other_key: Key) -> float:
+	return float(Input.is_physical_key_pressed(key) or Input.is_physical_key_pressed(other_key))
