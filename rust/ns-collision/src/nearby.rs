@@ -118,19 +118,30 @@ impl Nearby {
     ///
     /// A solid that it overlaps at the start stops it only if the motion leads further in.
     pub fn cast(&self, capsule: Capsule, motion: Vec3) -> Option<Hit> {
-        self.cast_where(capsule, motion, |_, _| true)
+        let pieces = self.solids_in(capsule.swept_bounds(motion));
+        first_hit(pieces, |piece, within| piece.cast(&capsule, motion, within))
     }
 
-    /// As [`Self::cast`], among the bodies that `is_solid` accepts.
-    pub fn cast_where(
+    /// As [`Self::cast`], among the bodies that `is_solid` accepts, and passing over whatever the
+    /// capsule would enter by less than `skin` if it went `overshoot` farther. So a motion along a
+    /// surface, or over the seam between two, meets nothing.
+    pub fn cast_with_skin(
         &self,
         capsule: Capsule,
         motion: Vec3,
-        is_solid: impl Fn(BodyId, BodyKind) -> bool,
+        (skin, overshoot): (f32, f32),
+        is_solid: impl Fn(BodyId) -> bool,
     ) -> Option<Hit> {
-        let pieces = self.solids_in(capsule.swept_bounds(motion));
-        let pieces = pieces.filter(|piece| is_solid(piece.shape.body, piece.kind));
-        first_hit(pieces, |piece, within| piece.cast(&capsule, motion, within))
+        let (thinner, longer) =
+            (capsule.grown(-skin), motion + motion.try_normalize()? * overshoot);
+        let pieces = self.solids_in(thinner.swept_bounds(longer));
+        let hits = pieces.filter(|piece| is_solid(piece.shape.body)).filter_map(|piece| {
+            let (entered, _) = piece.cast(&thinner, longer, 1.0)?;
+            Some((piece.hit(piece.cast(&capsule, motion, 1.0)?), entered))
+        });
+        // Of the pieces that it touches already, the one that it would enter first is in its way.
+        hits.min_by(|a, b| a.0.fraction.total_cmp(&b.0.fraction).then(a.1.total_cmp(&b.1)))
+            .map(|(hit, _)| hit)
     }
 
     /// The first solid surface on the line from `from` along `motion`, with that surface's own

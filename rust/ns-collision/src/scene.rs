@@ -154,7 +154,12 @@ impl Scene {
         }
     }
 
-    /// A body's kind, layer, friction and exceptions, to edit.
+    /// A body's kind, layer, friction and exceptions.
+    pub fn body(&self, id: BodyId) -> Option<&Body> {
+        self.entry(id).map(|entry| &entry.body)
+    }
+
+    /// The same, to edit.
     pub fn body_mut(&mut self, id: BodyId) -> Option<&mut Body> {
         self.entry_mut(id).map(|entry| &mut entry.body)
     }

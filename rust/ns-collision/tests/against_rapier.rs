@@ -188,7 +188,9 @@ proptest! {
         let ray = nearby.ray(from, motion);
         if let Some(hit) = ray {
             prop_assert!(hit.point.distance(from + motion * hit.fraction) < ROUNDING);
-            prop_assert!(solid.gap_along(point(hit.point), hit.normal).abs() < ROUNDING);
+            // On a stretched curve the normal is good to a ten-thousandth, over up to five metres.
+            let off = solid.gap_along(point(hit.point), hit.normal);
+            prop_assert!(off.abs() < 5.0 * ROUNDING, "{hit:?} is {off} off");
             prop_assert!(solid.gap(point(hit.point)).start < ROUNDING);
         }
         let theirs = local_ray_intersection_with_support_map_with_params(

@@ -1,1 +1,39 @@
-//! The character's state, move and stock processors.
+//! A kinematic character whose movement is a stack of processors.
+//!
+//! A [`Character`] holds [`Settings`] and a [`State`]. [`Character::step`] makes one move, in which
+//! processors decide the velocity, stage by stage, and `motion` sweeps the capsule through the
+//! world. All that lies outside the character comes through a [`Host`]: geometry, the processors
+//! and their scripts.
+//!
+//! Scripts run in the middle of a move and call back into it. So every method takes `&self`, and
+//! the state is borrowed for one native call at a time, never across a call of a script.
+
+mod character;
+mod data;
+mod effects;
+mod error;
+mod host;
+mod input;
+mod motion;
+mod moving;
+mod orientation;
+mod processing;
+mod save;
+mod settings;
+mod state;
+mod step;
+pub mod stock;
+mod view;
+
+pub use character::{Character, Core, Event};
+pub use data::{Data, Ground, Hit, HitKind};
+pub use effects::Effect;
+pub use error::{Error, check_number, check_position, check_vector};
+pub use host::{Change, Declarations, Host, Id, Mass, Moment, Surroundings};
+pub use input::Input;
+pub use moving::Move;
+pub use orientation::{Look, Orientation};
+pub use processing::{Hook, Hooks, Stage, TraceEntry};
+pub use save::{Identity, Named, Names};
+pub use settings::{BodySettings, FacingMode, RenderMode, Settings};
+pub use state::{Interaction, Member, State};

@@ -1,0 +1,109 @@
+//! The character, as its host holds it.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+
+use crate::motion::Gathered;
+use crate::moving::Trail;
+use crate::processing::Processing;
+use crate::view::View;
+use crate::{BodySettings, Id, Settings, State};
+
+/// Something that a move did. A replay reports none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Event {
+    /// It jumped.
+    Jumped,
+    /// It came to ground, at this speed into the surface.
+    Landed(f32),
+    /// It lost the ground, in any way but a teleport.
+    LeftGround,
+    /// A provider or a modifier began to act on it.
+    InteractionStarted(Id),
+    /// A provider or a modifier ceased to.
+    InteractionStopped(Id),
+    /// It was caught in a space that is too small for it.
+    Crushed,
+    /// It was put somewhere.
+    Teleported,
+}
+
+/// The part of a character that native code works on. No method of it runs a script.
+pub struct Core {
+    /// The character's own settings.
+    pub settings: Settings,
+    /// Those of its body in the engine.
+    pub body: BodySettings,
+    /// Whether anything controls it. If not, its inputs are neutral.
+    pub is_controlled: bool,
+    /// All that is saved.
+    pub state: State,
+    /// What has happened since the host last emptied this list.
+    pub events: Vec<Event>,
+    /// The past tick that this move repeats.
+    pub(crate) replayed_tick: Option<u64>,
+    /// The tick on which a state was last loaded, and how many moves had been made by then.
+    pub(crate) rewound: Option<(u64, u64)>,
+    pub(crate) gathered: Gathered,
+    pub(crate) trail: Trail,
+    pub(crate) view: View,
+}
+
+impl Core {
+    /// The capsule's height at present.
+    pub fn height(&self) -> f32 {
+        self.state.height.unwrap_or(self.settings.height).max(2.0 * self.settings.radius)
+    }
+
+    /// Whether this move has been made before.
+    pub fn is_replaying(&self) -> bool {
+        self.replayed_tick.is_some()
+    }
+
+    pub(crate) fn emit(&mut self, event: Event) {
+        if !self.is_replaying() {
+            self.events.push(event);
+        }
+    }
+}
+
+impl Default for Core {
+    fn default() -> Self {
+        Self {
+            settings: Settings::default(),
+            body: BodySettings::default(),
+            is_controlled: true,
+            state: State::default(),
+            events: Vec::new(),
+            replayed_tick: None,
+            rewound: None,
+            gathered: Gathered::default(),
+            trail: Trail::default(),
+            view: View::default(),
+        }
+    }
+}
+
+/// A character. Its methods may be called from the scripts that they run.
+#[derive(Default)]
+pub struct Character {
+    core: RefCell<Core>,
+    pub(crate) processing: RefCell<Processing>,
+    pub(crate) is_moving: Cell<bool>,
+}
+
+impl Character {
+    /// Settings and state, to read. Let go before a script runs.
+    pub fn core(&self) -> Ref<'_, Core> {
+        self.core.borrow()
+    }
+
+    /// Settings and state, to change. Let go before a script runs.
+    pub fn core_mut(&self) -> RefMut<'_, Core> {
+        self.core.borrow_mut()
+    }
+
+    /// Whether a move, a stage or a processor's callback is under way.
+    pub fn is_busy(&self) -> bool {
+        self.is_moving.get() || !self.processing.borrow().is_idle()
+    }
+}

@@ -1,0 +1,122 @@
+//! What a character needs from the game round it.
+
+use glam::{Affine3A, Mat3, Vec3};
+use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query};
+use ns_settings::Variables;
+use serde::{Deserialize, Serialize};
+
+use crate::stock::Stock;
+use crate::{Hook, Hooks, Stage};
+
+/// The host's name for a processor, a provider of processors or a seat.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Id(pub u64);
+
+/// How a rigid body answers a push.
+#[derive(Clone, Copy, Debug)]
+pub struct Mass {
+    /// In kilograms.
+    pub mass: f32,
+    /// The centre of mass, in world space.
+    pub center: Vec3,
+    /// The inverse of the inertia tensor, in world space.
+    pub inverse_inertia: Mat3,
+}
+
+/// The physical world. None of these methods may call back into the character.
+pub trait Surroundings {
+    /// As [`ns_collision::World::gather`].
+    fn gather(&self, query: &Query, nearby: &mut Nearby);
+
+    /// A body's motion on a past tick, or at present.
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion>;
+
+    /// What moves a body.
+    fn kind(&self, body: BodyId) -> Option<BodyKind>;
+
+    /// The present tick.
+    fn tick(&self) -> u64;
+
+    /// The strength of the world's gravity.
+    fn gravity(&self) -> f32;
+
+    /// Where a provider or a seat is.
+    fn pose(&self, id: Id) -> Option<Affine3A>;
+
+    /// `None` unless the body is a rigid one.
+    fn mass(&self, body: BodyId) -> Option<Mass>;
+
+    /// Applies an impulse to a rigid body, at a point in world space.
+    fn push(&self, body: BodyId, impulse: Vec3, point: Vec3);
+}
+
+/// The start or the end of an interaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Change {
+    Start,
+    Stop,
+}
+
+/// A stage object's turns in its stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    /// Before the processors.
+    Before,
+    /// After the processors, and before the post-processes.
+    Execute,
+    /// Last of all.
+    After,
+}
+
+/// The variables that a processor declares, each with its default.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    /// What it keeps for each character.
+    pub state: Variables,
+    /// What it reads from the controller.
+    pub inputs: Variables,
+}
+
+/// The processors and their providers. A method that says so may run a script, which may call any
+/// method of the character.
+pub trait Host: Surroundings {
+    /// What a game can hand to the processors of a stage.
+    type StageObject;
+
+    /// Appends the character's own processors.
+    fn own_processors(&self, list: &mut Vec<Id>);
+
+    /// Appends the processors of a provider, or `subject` itself if it is a processor.
+    fn processors_of(&self, subject: Id, list: &mut Vec<Id>);
+
+    /// Appends the providers that act on whatever touches `body`.
+    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>);
+
+    /// Whether a provider or a modifier is still there.
+    fn exists(&self, subject: Id) -> bool;
+
+    /// Whether an interaction may start or stop now. May run a script.
+    fn allows(&self, subject: Id, change: Change) -> bool;
+
+    /// What a processor's script declares. May run a script.
+    fn declarations(&self, processor: Id) -> Declarations;
+
+    /// Higher goes first. May run a script.
+    fn priority(&self, processor: Id) -> f32;
+
+    /// Hands over a processor's native part, if it has one.
+    fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R>;
+
+    /// The built-in hooks that a processor's script defines.
+    fn scripted_hooks(&self, processor: Id) -> Hooks;
+
+    /// Whether a processor's script defines a stage that the game has named.
+    fn defines(&self, processor: Id, stage: &Stage) -> bool;
+
+    /// Runs a hook of a processor's script.
+    fn call(&self, processor: Id, hook: &Hook, object: Option<&Self::StageObject>);
+
+    /// Gives a stage object its turn. May run a script.
+    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, moment: Moment);
+}

@@ -1,0 +1,95 @@
+//! What the controller asks for. Each input holds until it is changed.
+
+use glam::Vec3;
+use ns_settings::{Variable, VariableError};
+use serde::{Deserialize, Serialize};
+
+use crate::{Core, Error, Id, check_vector};
+
+/// Far more than a game has buttons; it stops a script that makes up a name on every tick.
+const MOST_NAMED: usize = 64;
+
+/// The controller's wishes, apart from the look.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    /// Where to go, no longer than 1.
+    pub direction: Vec3,
+    /// The speed, where a velocity was asked for.
+    pub speed: Option<f32>,
+    /// Whether to jump. The next move clears it.
+    pub jump: bool,
+    /// The inputs that processors read. They are held even while no processor declares them.
+    pub named: Vec<(String, Variable)>,
+}
+
+impl Input {
+    /// Asks for a direction. Its length, up to 1, scales the speed.
+    pub fn set_direction(&mut self, direction: Vec3) -> Result<(), Error> {
+        self.direction = check_vector("the input direction", direction)?.clamp_length_max(1.0);
+        self.speed = None;
+        Ok(())
+    }
+
+    /// Asks for a velocity, which the character reaches if it is fast enough.
+    pub fn set_velocity(&mut self, velocity: Vec3) -> Result<(), Error> {
+        self.direction = check_vector("the input velocity", velocity)?.normalize_or_zero();
+        self.speed = Some(velocity.length());
+        Ok(())
+    }
+
+    fn find(&self, name: &str) -> Option<&Variable> {
+        self.named.iter().find(|(held, _)| held == name).map(|(_, value)| value)
+    }
+}
+
+impl Core {
+    /// Holds a named input. If a processor declares it, it must be of that type.
+    pub fn set_input(&mut self, name: &str, value: Variable) -> Result<(), Error> {
+        if !value.is_finite() {
+            let (name, value) = (name.to_owned(), format!("{value:?}"));
+            return Err(VariableError::NotFinite { name, value }.into());
+        }
+        let mut defaults = self.state.processors.iter().filter_map(|it| it.inputs.find(name));
+        if let Some(default) = defaults.find(|default| as_type_of(default, &value).is_none()) {
+            let (declared, given) = (default.type_name(), value.type_name());
+            return Err(VariableError::WrongType { name: name.to_owned(), declared, given }.into());
+        }
+        let named = &mut self.state.input.named;
+        match named.iter().position(|(held, _)| held == name) {
+            Some(at) => named[at].1 = value,
+            None if named.len() < MOST_NAMED => named.push((name.to_owned(), value)),
+            None => return Err(Error::TooManyInputs { name: name.to_owned(), most: MOST_NAMED }),
+        }
+        Ok(())
+    }
+
+    /// A named input as `processor` declares it, or as any does. It has its default while input is
+    /// off.
+    pub fn input(&self, name: &str, processor: Option<Id>) -> Result<Variable, Error> {
+        let mut members = self.state.processors.iter();
+        let asker = members.clone().find(|member| Some(member.id) == processor);
+        let declarer =
+            asker.into_iter().chain(&mut members).find(|it| it.inputs.find(name).is_some());
+        let member = declarer.or(asker).ok_or(Error::NoProcessor("get_input"))?;
+        let default = member.inputs.get(name)?;
+        let held = self.state.input.find(name).filter(|_| self.takes_input());
+        Ok(held.and_then(|held| as_type_of(default, held)).unwrap_or_else(|| default.clone()))
+    }
+
+    /// Whether the controller's input counts.
+    pub fn takes_input(&self) -> bool {
+        self.state.is_input_enabled && self.is_controlled
+    }
+
+    pub(crate) fn is_pressed(&self, name: &str) -> bool {
+        self.takes_input() && self.state.input.find(name) == Some(&Variable::Bool(true))
+    }
+}
+
+/// An int may stand for a float, as in GDScript.
+fn as_type_of(default: &Variable, value: &Variable) -> Option<Variable> {
+    match (default, value) {
+        (Variable::Float(_), Variable::Int(number)) => Some(Variable::Float(*number as f64)),
+        _ => (default.type_name() == value.type_name()).then(|| value.clone()),
+    }
+}

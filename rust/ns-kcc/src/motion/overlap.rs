@@ -1,0 +1,88 @@
+//! Getting out of solids that have moved into the capsule, or that it was put in.
+//!
+//! Every piece within reach lies behind its contact plane, so a shift that stays in front of all
+//! those planes crosses nothing. Where no such shift exists, the deepest overlaps give way: a wall
+//! that the capsule only touches holds against the press that pushes it there.
+
+use glam::Vec3;
+use ns_collision::BodyKind;
+use smallvec::SmallVec;
+
+use super::planes::{Plane, nearest_allowed};
+use super::{CRUSH, Probe, SLOP, level};
+
+/// A wedge moves the capsule at most this many times the overlap; a sharper one crushes it.
+const LEVERAGE: f32 = 12.0;
+/// The longest shift in one round, in metres.
+const LONGEST_SHIFT: f32 = 1.0;
+/// Curves and deep overlaps take more than one round. What is left waits for the next move.
+const MOST_ROUNDS: usize = 4;
+/// How often an overlap that cannot be left is halved in search of the part that can.
+const MOST_HALVINGS: usize = 6;
+
+impl Probe<'_> {
+    /// The nearest place that is clear of all but characters, and whether the capsule is crushed.
+    pub fn leave_solids(&mut self, mut feet: Vec3) -> (Vec3, bool) {
+        for _ in 0..MOST_ROUNDS {
+            let overlaps = self.contacts(feet, -SLOP);
+            let Some(deepest) = overlaps.iter().find(|it| it.kind != BodyKind::Character) else {
+                return (feet, false);
+            };
+            let depth = -deepest.gap;
+            feet +=
+                self.way_out(feet, (depth * LEVERAGE).min(depth + self.radius).min(LONGEST_SHIFT));
+        }
+        let overlaps = self.contacts(feet, -CRUSH);
+        (feet, overlaps.iter().any(|it| matches!(it.kind, BodyKind::Static | BodyKind::Kinematic)))
+    }
+
+    /// A level shift of at most `longest` away from the characters that the capsule overlaps. They
+    /// part gently, since both are moving.
+    pub fn parting(&mut self, feet: Vec3, longest: f32) -> Vec3 {
+        let overlaps = self.contacts(feet, -2.0 * super::SKIN);
+        let aside = self.up.any_orthonormal_vector();
+        let shifts = overlaps.iter().filter(|contact| contact.kind == BodyKind::Character);
+        let shifts = shifts.map(|it| level(it.normal, self.up).normalize_or(aside) * -it.gap);
+        shifts.sum::<Vec3>().clamp_length_max(longest)
+    }
+
+    fn way_out(&mut self, feet: Vec3, reach: f32) -> Vec3 {
+        let mut contacts = self.contacts(feet, reach);
+        contacts.retain(|contact| contact.kind != BodyKind::Character);
+        // The edges between the pieces of one flat surface would push sideways.
+        let all = contacts.clone();
+        contacts.retain(|contact| {
+            !all.iter().any(|deeper| {
+                deeper.gap < contact.gap
+                    && deeper.normal.dot(contact.normal) > 0.0
+                    && (contact.point - deeper.point).dot(deeper.normal).abs() <= SLOP
+            })
+        });
+        // The engine moves a rigid body out of the way, so those give way first.
+        contacts.sort_by(|a, b| {
+            (a.kind == BodyKind::Rigid)
+                .cmp(&(b.kind == BodyKind::Rigid))
+                .then(b.gap.total_cmp(&a.gap))
+        });
+        let (mut planes, mut shift) = (SmallVec::<[Plane; 16]>::new(), Vec3::ZERO);
+        for contact in contacts {
+            let mut depth = (-contact.gap).min(reach * 0.99);
+            for _ in 0..MOST_HALVINGS {
+                let Some(plane) = Plane::new(contact.normal, depth) else { break };
+                planes.push(plane);
+                if depth <= shift.dot(contact.normal) {
+                    break;
+                }
+                if let Some(found) =
+                    nearest_allowed(Vec3::ZERO, &planes).filter(|it| it.length() <= reach)
+                {
+                    shift = found;
+                    break;
+                }
+                planes.pop();
+                depth = depth.midpoint(shift.dot(contact.normal));
+            }
+        }
+        shift
+    }
+}

@@ -1,0 +1,172 @@
+//! The character's capsule, and the questions that it puts to the world.
+
+use glam::Vec3;
+use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
+use smallvec::SmallVec;
+
+use super::{SKIN, SLOP};
+use crate::{Core, HitKind, Surroundings};
+
+/// How much more is gathered than a question needs, in metres, so that the next one is covered too.
+const SPARE: f32 = 0.35;
+/// How far ahead a cast looks to tell an obstacle from a surface that it runs along. One at less
+/// than 3° to the motion can be entered by up to the skin, and is left on the next move.
+const OVERSHOOT: f32 = 20.0 * SKIN;
+/// A ramp built at exactly the slope limit must count as ground, as a cosine.
+const ANGLE_ROUNDING: f32 = 1e-4;
+/// A surface within 5° of upright is a wall, as a sine.
+const UPRIGHT: f32 = 0.087;
+/// Steeper ground than 89° would need an endless lift to walk along, as a cosine.
+const STEEPEST_FLOOR: f32 = 0.0175;
+
+/// The geometry that was last gathered, and where it is complete.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    nearby: Nearby,
+    region: Option<Aabb>,
+}
+
+impl Gathered {
+    /// Call when the world may have changed.
+    pub fn forget(&mut self) {
+        self.region = None;
+    }
+}
+
+/// Where a cast ended against a solid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stop {
+    /// Where the feet are.
+    pub position: Vec3,
+    pub hit: Hit,
+}
+
+pub(crate) type Contacts = SmallVec<[Contact; 16]>;
+
+/// Every method takes the position of the feet, and gathers what it needs.
+pub(crate) struct Probe<'a> {
+    gathered: &'a mut Gathered,
+    world: &'a dyn Surroundings,
+    body: BodyId,
+    mask: u32,
+    tick: Option<u64>,
+    floor_cosine: f32,
+    pub radius: f32,
+    pub height: f32,
+    pub up: Vec3,
+}
+
+impl Core {
+    pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn Surroundings) -> Probe<'a> {
+        Probe {
+            height: self.height(),
+            gathered: &mut self.gathered,
+            world,
+            body: self.body.id,
+            mask: self.body.mask,
+            tick: self.replayed_tick,
+            floor_cosine: (self.body.floor_max_angle.cos() - ANGLE_ROUNDING).max(STEEPEST_FLOOR),
+            radius: self.settings.radius,
+            up: self.state.orientation.up,
+        }
+    }
+}
+
+impl Probe<'_> {
+    pub fn is_walkable(&self, normal: Vec3) -> bool {
+        normal.dot(self.up) >= self.floor_cosine
+    }
+
+    pub fn kind_of(&self, normal: Vec3) -> HitKind {
+        match normal.dot(self.up) {
+            rise if rise >= self.floor_cosine => HitKind::Ground,
+            rise if rise > UPRIGHT => HitKind::Slope,
+            rise if rise > -self.floor_cosine => HitKind::Wall,
+            _ => HitKind::Ceiling,
+        }
+    }
+
+    /// A body that the last question found.
+    pub fn body(&self, id: BodyId) -> Option<&NearBody> {
+        self.gathered.nearby.body(id)
+    }
+
+    /// The first solid along `motion`.
+    pub fn cast(&mut self, feet: Vec3, motion: Vec3) -> Option<Stop> {
+        self.cast_where(feet, motion, |_| true)
+    }
+
+    pub fn cast_where(
+        &mut self,
+        feet: Vec3,
+        motion: Vec3,
+        is_solid: impl Fn(&NearBody) -> bool,
+    ) -> Option<Stop> {
+        let capsule = self.capsule(feet);
+        let nearby = self.cover(capsule, capsule.grown(OVERSHOOT).swept_bounds(motion));
+        let is_solid = |id| nearby.body(id).is_some_and(&is_solid);
+        let hit = nearby.cast_with_skin(capsule, motion, (SKIN, OVERSHOOT), is_solid)?;
+        Some(Stop { position: feet + motion * hit.fraction, hit })
+    }
+
+    /// As far along `motion` as is free.
+    pub fn advance(&mut self, feet: Vec3, motion: Vec3) -> Vec3 {
+        self.cast(feet, motion).map_or(feet + motion, |stop| stop.position)
+    }
+
+    /// The first solid within `distance` below.
+    pub fn drop(&mut self, feet: Vec3, distance: f32) -> Option<Stop> {
+        self.cast(feet, self.up * -(distance + SKIN))
+    }
+
+    /// The first surface on a line near the character.
+    pub fn ray(&mut self, feet: Vec3, from: Vec3, motion: Vec3) -> Option<Hit> {
+        let line = Capsule::sphere(from, SKIN).swept_bounds(motion);
+        self.cover(self.capsule(feet), line).ray(from, motion)
+    }
+
+    /// Each convex piece within `margin`, nearest first.
+    pub fn contacts(&mut self, feet: Vec3, margin: f32) -> Contacts {
+        let capsule = self.capsule(feet);
+        let nearby = self.cover(capsule, capsule.grown(margin.max(0.0)).swept_bounds(Vec3::ZERO));
+        let mut contacts: Contacts = nearby.contacts(capsule, margin).collect();
+        contacts.sort_by(|a, b| a.gap.total_cmp(&b.gap));
+        contacts
+    }
+
+    /// The triggers that the capsule overlaps anywhere along `motion`.
+    pub fn triggers(&mut self, feet: Vec3, motion: Vec3) -> SmallVec<[ShapeId; 8]> {
+        let capsule = self.capsule(feet);
+        self.cover(capsule, capsule.swept_bounds(motion)).triggers(capsule, motion).collect()
+    }
+
+    pub fn fits(&mut self, feet: Vec3) -> bool {
+        self.contacts(feet, -SKIN - SLOP).is_empty()
+    }
+
+    /// Whether the top of the capsule can rise by `growth`.
+    pub fn has_headroom(&mut self, feet: Vec3, growth: f32) -> bool {
+        self.gathered.forget();
+        self.cast(feet, self.up * growth).is_none()
+    }
+
+    fn capsule(&self, feet: Vec3) -> Capsule {
+        Capsule::standing(feet, self.up, self.radius, self.height)
+    }
+
+    fn cover(&mut self, mover: Capsule, needed: Aabb) -> &Nearby {
+        let is_covered = |region: Aabb| {
+            region.mins.cmple(needed.mins).all() && region.maxs.cmpge(needed.maxs).all()
+        };
+        if !self.gathered.region.is_some_and(is_covered) {
+            let own = mover.swept_bounds(Vec3::ZERO);
+            let region =
+                Aabb::new(needed.mins.min(own.mins) - SPARE, needed.maxs.max(own.maxs) + SPARE);
+            let Self { body, mask, tick, .. } = *self;
+            let query = Query { mover, region, body, mask, triggers: true, tick };
+            self.world.gather(&query, &mut self.gathered.nearby);
+            self.gathered.region = Some(region);
+        }
+        &self.gathered.nearby
+    }
+}

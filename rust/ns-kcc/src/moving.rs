@@ -1,0 +1,247 @@
+//! The native parts of a move: what happens to the capsule between the stages.
+
+use glam::Vec3;
+use ns_collision::{BodyKind, Contact, NearBody, ShapeId};
+
+use crate::data::GREATEST_SPEED;
+use crate::motion::{LEAVING_SPEED, Obstacles, Probe, Slide, TOUCH, level};
+use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
+
+/// How fast overlapping characters part, in metres a second each.
+const PARTING_SPEED: f32 = 3.0;
+/// The most parts that one sweep is cut into. A longer sweep has longer parts.
+const MOST_PARTS: f32 = 128.0;
+
+/// What the stages of one move share, and no later move needs.
+#[derive(Default)]
+pub(crate) struct Trail {
+    /// The kinematic velocity that the environment set, and its mean over the move.
+    pub kinematic_mean: (Vec3, Vec3),
+    /// The displacement of each part of the sweep that is still to come.
+    pub wish: Vec3,
+    /// Where the latest part began, and how it went.
+    pub start: Vec3,
+    pub slide: Slide,
+    /// The ground that the latest part began on, if it was walked.
+    pub footing: Option<Ground>,
+    /// The ground that the move began on.
+    pub first_ground: Option<Ground>,
+    /// The velocity that the sweep began with.
+    pub velocity: Vec3,
+    /// The speed into the ground at a landing.
+    pub impact: f32,
+    /// How far steps have moved the feet off the slope of the ground.
+    pub bump: f32,
+    /// How far the ground has turned the character.
+    pub ground_turn: f32,
+}
+
+/// A character in its world, as a stock processor sees it.
+pub struct Move<'a> {
+    pub(crate) core: &'a mut Core,
+    pub(crate) world: &'a dyn Surroundings,
+    /// The interaction that brought the running processor.
+    pub(crate) source: Option<Id>,
+}
+
+impl Move<'_> {
+    pub(crate) fn data(&mut self) -> &mut Data {
+        &mut self.core.state.data
+    }
+
+    pub(crate) fn probe(&mut self) -> Probe<'_> {
+        self.core.probe(self.world)
+    }
+
+    pub(crate) fn feet(&self) -> Vec3 {
+        self.core.state.data.target_position
+    }
+
+    pub(crate) fn up(&self) -> Vec3 {
+        self.core.state.orientation.up
+    }
+
+    /// Finds the ground and the zones where the character has just been put.
+    pub(crate) fn settle(&mut self) {
+        self.leave_solids();
+        let (feet, data) = (self.feet(), &self.core.state.data);
+        let is_rising = data.dynamic_velocity.dot(self.up()) > LEAVING_SPEED;
+        self.data().ground = self.probe().ground_at(feet).filter(|_| !is_rising);
+        self.data().base_position = feet;
+        self.note_touches();
+    }
+
+    /// Turns the velocities into a displacement, and returns how many parts it is swept in.
+    pub(crate) fn plan_sweep(&mut self) -> u32 {
+        self.data().hits.clear();
+        let start = self.feet();
+        self.leave_solids();
+        let (feet, up, delta) = (self.feet(), self.up(), self.data().delta);
+        let parting = self.probe().parting(feet, PARTING_SPEED * delta);
+        let Core { state, trail, settings, .. } = &mut *self.core;
+        let (data, pending) = (&mut state.data, &mut state.pending);
+
+        if data.ground.is_some() && pending.velocity.dot(up) > 0.0 {
+            // A flight begins with this move, so its mean velocity has had half a move of gravity.
+            data.dynamic_velocity -= data.gravity * delta / 2.0;
+        }
+        data.dynamic_velocity += std::mem::take(&mut pending.velocity)
+            + std::mem::take(&mut pending.acceleration) * delta;
+        data.dynamic_velocity = data.dynamic_velocity.clamp_length_max(GREATEST_SPEED);
+        let is_untouched = trail.kinematic_mean.0 == data.kinematic_velocity;
+        let kinematic = if is_untouched { trail.kinematic_mean.1 } else { data.kinematic_velocity };
+        let driven = (kinematic + std::mem::take(&mut pending.delta) / delta)
+            .clamp_length_max(GREATEST_SPEED);
+
+        if let Some(ground) = data.ground {
+            let is_leaving = data.dynamic_velocity.dot(up) > LEAVING_SPEED
+                || driven.dot(up).min(driven.dot(ground.normal)) > LEAVING_SPEED;
+            if is_leaving {
+                data.ground = None;
+            } else {
+                data.dynamic_velocity = level(data.dynamic_velocity, up);
+            }
+        }
+        trail.velocity = driven + data.dynamic_velocity;
+        // A body that has pushed the capsule the way that it was going has done that part of its move.
+        let (pushed, length) = (feet - start).normalize_and_length();
+        let done = pushed * (trail.velocity.dot(pushed) * delta).clamp(0.0, length);
+        let displacement = trail.velocity * delta - done + parting;
+        data.desired_position = feet + displacement;
+        let parts = part_count(displacement, settings.radius);
+        trail.wish = displacement / parts as f32;
+        parts
+    }
+
+    /// Sweeps one part, and finds the ground at its end.
+    pub(crate) fn sweep_part(&mut self) {
+        let (start, up, wish) = (self.feet(), self.up(), self.core.trail.wish);
+        let footing = self.data().ground.filter(|ground| ground.normal.dot(up) > 0.0);
+        let mut probe = self.probe();
+        let mut slide = probe.slide(start, wish, footing.map(|ground| ground.normal));
+        if slide.obstacles.floor.is_some() {
+            // A ramp or an edge that has lifted the capsule may have ended within this part.
+            let lowest = slide.stops.iter().map(|(stop, _)| stop.position).chain([start]);
+            let lift = lowest.map(|it| (slide.end - it).dot(up)).fold(0.0, f32::max);
+            slide.end = probe.drop(slide.end, lift + TOUCH).map_or(slide.end, |stop| stop.position);
+        }
+        let mut ground = probe.ground_at(slide.end);
+        if let (None, Some(found)) = (footing, ground) {
+            ground = self.land(found).then_some(found);
+            if ground.is_some() {
+                slide.end = self.probe().slide(slide.end, up * -TOUCH, None).end;
+            }
+        }
+        let data = self.data();
+        (data.target_position, data.ground, data.is_on_ledge) = (slide.end, ground, false);
+        let trail = &mut self.core.trail;
+        (trail.start, trail.slide, trail.footing) = (start, slide, footing);
+    }
+
+    /// Notes what the part hit, and takes the velocity that leads into it. Returns whether any of
+    /// the sweep is left.
+    pub(crate) fn finish_part(&mut self) -> bool {
+        let (feet, up, ground) = (self.feet(), self.up(), self.data().ground);
+        let (start, slide) = (self.core.trail.start, std::mem::take(&mut self.core.trail.slide));
+        for (stop, _) in &slide.stops {
+            self.note_solid(stop.hit.shape, stop.hit.point, stop.hit.normal, true);
+        }
+        self.note_triggers(start, feet - start, true);
+        if let (Some(footing), Some(ground)) = (self.core.trail.footing, ground)
+            && (footing.is_edge
+                || ground.is_edge
+                || self.data().has_stepped_up
+                || self.data().has_snapped)
+        {
+            let off_slope = |floor: Vec3| (feet - start).dot(floor) / up.dot(floor);
+            let [before, after] = [footing.normal, ground.normal].map(off_slope);
+            // Between two slopes, such as at a crest, any height is on the way.
+            self.core.trail.bump += 0_f32.clamp(before.min(after), before.max(after));
+        }
+
+        let mut obstacles =
+            Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
+        let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
+        let wish = self.core.trail.wish;
+        let probe = self.probe();
+        let (wish, dynamic) = (obstacles.allow(wish, &probe), obstacles.allow(dynamic, &probe));
+        // The character keeps pressing against what can give way.
+        obstacles.others.retain(|(_, kind)| !matches!(kind, BodyKind::Rigid | BodyKind::Character));
+        let kinematic = if obstacles.others.is_empty() {
+            kinematic
+        } else {
+            obstacles.allow(kinematic, &probe)
+        };
+        self.data().kinematic_velocity = kinematic;
+        self.data().dynamic_velocity = if ground.is_some() { level(dynamic, up) } else { dynamic };
+        self.core.trail.wish = wish;
+        wish != Vec3::ZERO
+    }
+
+    /// Moves the capsule by `displacement`, sliding along the bodies that `is_solid` accepts.
+    pub(crate) fn carry(&mut self, displacement: Vec3, is_solid: impl Fn(&NearBody) -> bool) {
+        let parts = part_count(displacement, self.core.settings.radius);
+        for _ in 0..parts {
+            let feet = self.feet();
+            let slide =
+                self.probe().slide_where(feet, displacement / parts as f32, None, &is_solid);
+            self.data().target_position = slide.end;
+        }
+    }
+
+    /// Notes all that the capsule touches where it is now.
+    pub(crate) fn note_touches(&mut self) {
+        let feet = self.feet();
+        for Contact { shape, point, normal, .. } in self.probe().touches(feet) {
+            self.note_solid(shape, point, normal, false);
+        }
+        self.note_triggers(feet, Vec3::ZERO, false);
+    }
+
+    fn leave_solids(&mut self) {
+        let feet = self.feet();
+        let (freed, is_crushed) = self.probe().leave_solids(feet);
+        // A crush lasts until the character is free, however the press wavers.
+        let is_held = self.data().is_crushed && !self.probe().fits(freed);
+        (self.data().target_position, self.data().is_crushed) = (freed, is_crushed || is_held);
+    }
+
+    /// Whether a character in flight comes to rest on ground that it touches.
+    fn land(&mut self, ground: Ground) -> bool {
+        // Until the move in which it leaves is over, its velocity is relative to the ground.
+        let is_relative = self.core.trail.first_ground.is_some();
+        let body = self.probe().body(ground.body).filter(|_| !is_relative).map(|body| body.motion);
+        let ground_velocity = body.map_or(Vec3::ZERO, |it| it.velocity_at(ground.point));
+        let velocity = self.core.trail.velocity - ground_velocity;
+        let speed = -velocity.dot(ground.normal);
+        let is_landing = speed >= -LEAVING_SPEED || velocity.dot(self.up()) <= 0.0;
+        if is_landing {
+            self.core.trail.impact = speed.max(0.0);
+        }
+        is_landing
+    }
+
+    fn note_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3, is_past: bool) {
+        let kind = self.probe().kind_of(normal);
+        self.data().add_hit(Hit {
+            kind,
+            body: shape.body,
+            shape: shape.index,
+            point,
+            normal,
+            is_past,
+        });
+    }
+
+    fn note_triggers(&mut self, point: Vec3, motion: Vec3, is_past: bool) {
+        for ShapeId { body, index: shape } in self.probe().triggers(point, motion) {
+            let (kind, normal) = (HitKind::Trigger, Vec3::ZERO);
+            self.data().add_hit(Hit { kind, body, shape, point, normal, is_past });
+        }
+    }
+}
+
+/// Parts no longer than the radius keep each search small, and let no stair pass unseen.
+fn part_count(displacement: Vec3, radius: f32) -> u32 {
+    (displacement.length() / radius).ceil().clamp(1.0, MOST_PARTS) as u32
+}

@@ -1,0 +1,150 @@
+//! Starting and stopping interactions, and the processors that come and go with them.
+
+use smallvec::SmallVec;
+
+use super::Ids;
+use crate::{Change, Character, Event, HitKind, Hook, Hooks, Host, Id, Interaction, Member};
+
+impl Character {
+    /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
+    pub fn add_modifier(&self, subject: Id) -> bool {
+        let modifiers = &mut self.core_mut().state.modifiers;
+        let is_new = !modifiers.contains(&subject);
+        modifiers.extend(is_new.then_some(subject));
+        is_new
+    }
+
+    /// Removes a modifier, from the next move on. Returns whether it was one.
+    pub fn remove_modifier(&self, subject: Id) -> bool {
+        let modifiers = &mut self.core_mut().state.modifiers;
+        modifiers.extract_if(.., |modifier| *modifier == subject).count() > 0
+    }
+
+    /// Lets the character's own processors enter, if no move has done so yet.
+    pub fn prepare_processors(&self, host: &impl Host) {
+        if self.core().state.moves == 0 && !self.is_busy() {
+            self.update_processors(host);
+        }
+    }
+
+    /// Brings the interactions in line with the modifiers, and with the hits if those are new.
+    pub(crate) fn update_interactions(&self, host: &impl Host, are_hits_new: bool) {
+        let touched = if are_hits_new { self.touched_providers(host) } else { Ids::new() };
+        let started: SmallVec<[Interaction; 8]> = {
+            let state = &mut self.core_mut().state;
+            state.modifiers.retain(|modifier| host.exists(*modifier));
+            for interaction in state.interactions.iter_mut().filter(|_| are_hits_new) {
+                interaction.is_touching = touched.contains(&interaction.subject);
+            }
+            state.interactions.iter().copied().collect()
+        };
+        let allows = |subject, change| self.within(None, || host.allows(subject, change));
+
+        for Interaction { subject, is_touching } in &started {
+            let is_wanted = *is_touching || self.core().state.modifiers.contains(subject);
+            // A character that has been switched off cannot be held.
+            let is_active = self.core().state.is_active;
+            if !host.exists(*subject)
+                || !is_wanted && (!is_active || allows(*subject, Change::Stop))
+            {
+                let mut core = self.core_mut();
+                core.state.interactions.retain(|interaction| interaction.subject != *subject);
+                core.emit(Event::InteractionStopped(*subject));
+            }
+        }
+        let mut wanted: Ids = self.core().state.modifiers.iter().copied().collect();
+        let modifier_count = wanted.len();
+        for provider in &touched {
+            if !wanted[..modifier_count].contains(provider) {
+                wanted.push(*provider);
+            }
+        }
+        for subject in wanted {
+            if started.iter().all(|it| it.subject != subject) && allows(subject, Change::Start) {
+                let mut core = self.core_mut();
+                core.state
+                    .interactions
+                    .push(Interaction { subject, is_touching: touched.contains(&subject) });
+                core.emit(Event::InteractionStarted(subject));
+            }
+        }
+        self.update_processors(host);
+    }
+
+    /// The providers on what the character touches. A trigger that it has passed right through
+    /// counts for one move.
+    fn touched_providers(&self, host: &impl Host) -> Ids {
+        let mut touched = Ids::new();
+        let state = &self.core().state;
+        let hits = state
+            .data
+            .hits
+            .iter()
+            .map(|hit| (hit.body, hit.is_past && hit.kind == HitKind::Trigger));
+        for (body, is_left) in hits.chain(state.data.ground.map(|ground| (ground.body, false))) {
+            for provider in self.listed(|list| host.providers_on(body, list)) {
+                let is_started = state.interactions.iter().any(|it| it.subject == provider);
+                if !(touched.contains(&provider) || is_left && is_started) {
+                    touched.push(provider);
+                }
+            }
+        }
+        touched
+    }
+
+    /// Lets processors exit and enter until the list is the one that the interactions call for.
+    pub(crate) fn update_processors(&self, host: &impl Host) {
+        let wanted = self.wanted_processors(host);
+        let place = |id| wanted.iter().position(|(wanted, _)| *wanted == id);
+        let present: Ids = self.core().state.processors.iter().map(|member| member.id).collect();
+        for id in present.iter().filter(|id| place(**id).is_none()) {
+            self.call(host, *id, &Hook::Exit, None);
+            self.core_mut().state.processors.retain(|member| member.id != *id);
+        }
+        let newcomers = wanted.iter().filter(|(id, _)| !present.contains(id));
+        for &(id, source) in newcomers.clone() {
+            let mut declared = self.within(None, || host.declarations(id));
+            host.with_stock(id, |stock| stock.declare_inputs(&mut declared.inputs));
+            let (variables, inputs, hooks) = (declared.state, declared.inputs, Default::default());
+            self.core_mut().state.processors.push(Member { id, source, variables, inputs, hooks });
+        }
+        {
+            let members = &mut self.core_mut().state.processors;
+            members.sort_unstable_by_key(|member| place(member.id));
+            for (member, (_, source)) in members.iter_mut().zip(&wanted) {
+                (member.source, member.hooks) = (*source, hooks_of(host, member.id));
+            }
+        }
+        if newcomers.count() > 0 {
+            for id in self.takers(host, &Hook::Enter).into_iter().filter(|id| !present.contains(id))
+            {
+                self.call(host, id, &Hook::Enter, None);
+            }
+        }
+    }
+
+    /// Each processor once, with its source. The newest interaction comes first, so that a zone
+    /// wins a tie with the character's own processors.
+    fn wanted_processors(&self, host: &impl Host) -> SmallVec<[(Id, Option<Id>); 16]> {
+        let subjects: Ids =
+            self.core().state.interactions.iter().rev().map(|it| it.subject).collect();
+        let mut wanted = SmallVec::<[(Id, Option<Id>); 16]>::new();
+        for source in subjects.into_iter().map(Some).chain([None]) {
+            let listed = self.listed(|list| match source {
+                Some(subject) => host.processors_of(subject, list),
+                None => host.own_processors(list),
+            });
+            for id in listed {
+                if wanted.iter().all(|(other, _)| *other != id) {
+                    wanted.push((id, source));
+                }
+            }
+        }
+        wanted
+    }
+}
+
+/// The built-in hooks of a processor's native part and of its script.
+pub(crate) fn hooks_of(host: &impl Host, id: Id) -> (Hooks, Hooks) {
+    (host.with_stock(id, |stock| stock.hooks()).unwrap_or_default(), host.scripted_hooks(id))
+}

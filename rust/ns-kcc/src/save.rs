@@ -1,0 +1,213 @@
+//! A character's state as bytes.
+//!
+//! The format is `NKCC`, one byte of version, the state in `postcard` encoding, and a checksum of
+//! all that. Ids mean nothing outside one run, so each is replaced by its place in a list of
+//! [`Identity`]s that comes first.
+
+use ns_collision::BodyId;
+use serde::{Deserialize, Serialize};
+
+use crate::processing::hooks_of;
+use crate::{Character, Error, Host, Id, State, check_position};
+
+const MAGIC: &[u8] = b"NKCC";
+const VERSION: u8 = 1;
+/// No value of a state that a character can reach is larger, so no move from it can overflow.
+const GREATEST: f32 = 1e14;
+
+/// Something that a state refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Named {
+    /// A body that was touched.
+    Body(BodyId),
+    /// A provider, a modifier or a seat.
+    Object(Id),
+    /// A processor, and the interaction that brought it.
+    Processor(Id, Option<Id>),
+}
+
+/// How to find something again. Saved states name each variant by its position.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Identity {
+    /// The node at this path.
+    Node(String),
+    /// The resource at this path.
+    Resource(String),
+    /// A stock processor made in code, as the text of its settings.
+    Stock(String),
+    /// The processor at a place in the list of the provider at a path, or in the character's own.
+    Listed(Option<String>, u32),
+    /// A body with no node of its own, which can be found in this run only.
+    Body(u64),
+    /// Something that was gone when the state was saved.
+    Gone,
+}
+
+/// Turns ids into identities and back. An error says what is wrong, for the game's author.
+pub trait Names {
+    /// The identity of something that a state refers to.
+    fn identify(&self, named: Named) -> Result<Identity, String>;
+
+    /// The body with this identity, if it is there.
+    fn find_body(&self, identity: &Identity) -> Option<BodyId>;
+
+    /// The provider, processor or seat with this identity, if it is there.
+    fn find(&self, identity: &Identity) -> Result<Option<Id>, String>;
+}
+
+impl Character {
+    /// The whole state, inputs included.
+    pub fn save(&self, names: &impl Names) -> Result<Vec<u8>, Error> {
+        if self.is_busy() {
+            return Err(Error::Busy("save_state"));
+        }
+        let mut state = self.core().state.clone();
+        let mut seen = Vec::<u64>::new();
+        let mut identities = Vec::new();
+        state.rename(|named| {
+            let (Named::Body(BodyId(key)) | Named::Object(Id(key)) | Named::Processor(Id(key), _)) =
+                named;
+            // A body's number and an object's come from different counters.
+            let is_body = matches!(named, Named::Body(_));
+            let known = seen.iter().position(|it| *it == key).filter(|_| !is_body);
+            if known.is_none() {
+                identities.push(names.identify(named).map_err(Error::Unsavable)?);
+                seen.push(if is_body { 0 } else { key });
+            }
+            Ok(known.unwrap_or(seen.len() - 1) as u64)
+        })?;
+        let header = [MAGIC, &[VERSION]].concat();
+        let mut bytes = postcard::to_extend(&(identities, state), header)
+            .map_err(|error| Error::Unsavable(error.to_string()))?;
+        bytes.extend(checksum(&bytes));
+        Ok(bytes)
+    }
+
+    /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
+    pub fn load(&self, bytes: &[u8], host: &(impl Host + Names)) -> Result<(), Error> {
+        if self.is_busy() {
+            return Err(Error::Busy("load_state"));
+        }
+        let (identities, mut state) = decode(bytes)?;
+        let mut found: Vec<Option<u64>> = vec![None; identities.len()];
+        state.rename(|named| {
+            let (Named::Body(BodyId(at)) | Named::Object(Id(at)) | Named::Processor(Id(at), _)) =
+                named;
+            let identity = identities.get(at as usize).ok_or(Error::Damaged)?;
+            if let Named::Body(_) = named {
+                return Ok(host.find_body(identity).unwrap_or_default().0);
+            }
+            let id = match found[at as usize] {
+                Some(id) => id,
+                None => host.find(identity).map_err(Error::Unresolved)?.unwrap_or_default().0,
+            };
+            Ok(*found[at as usize].insert(id))
+        })?;
+        // What has gone since is as if it had been freed just now.
+        let mut seen = vec![Id::default()];
+        state.processors.retain_mut(|member| {
+            member.hooks = hooks_of(host, member.id);
+            let is_kept = !seen.contains(&member.id);
+            seen.push(member.id);
+            is_kept
+        });
+        state.interactions.retain(|interaction| interaction.subject != Id::default());
+
+        let (core, now) = (&mut *self.core_mut(), host.tick());
+        let moves_made =
+            core.rewound.filter(|(tick, _)| *tick == now).map_or(0, |(_, moves)| moves);
+        core.rewound = Some((now, moves_made.max(core.state.moves)));
+        core.view.jump_to(state.data.target_position);
+        core.state = state;
+        Ok(())
+    }
+}
+
+fn decode(bytes: &[u8]) -> Result<(Vec<Identity>, State), Error> {
+    let (content, sum) = bytes.split_last_chunk().ok_or(Error::Damaged)?;
+    let (&version, body) =
+        content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Error::Damaged)?;
+    if checksum(content) != *sum {
+        return Err(Error::Damaged);
+    }
+    if version > VERSION {
+        return Err(Error::NewerFormat { found: version, known: VERSION });
+    }
+    match postcard::take_from_bytes::<(Vec<Identity>, State)>(body) {
+        Ok((saved, [])) if saved.1.is_sound() => Ok(saved),
+        _ => Err(Error::Damaged),
+    }
+}
+
+/// FNV-1a, which changes with any one byte.
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
+    bytes.iter().fold(0x811c_9dc5, mix).to_le_bytes()
+}
+
+impl State {
+    /// Replaces every id with what `rename` makes of it.
+    fn rename(&mut self, mut rename: impl FnMut(Named) -> Result<u64, Error>) -> Result<(), Error> {
+        let hits = self.data.hits.iter_mut().map(|hit| &mut hit.body);
+        for body in hits.chain(self.data.ground.as_mut().map(|ground| &mut ground.body)) {
+            *body = BodyId(rename(Named::Body(*body))?);
+        }
+        let subjects = self.interactions.iter_mut().map(|interaction| &mut interaction.subject);
+        for id in self.modifiers.iter_mut().chain(subjects).chain(&mut self.seat) {
+            *id = Id(rename(Named::Object(*id))?);
+        }
+        for member in &mut self.processors {
+            member.id = Id(rename(Named::Processor(member.id, member.source))?);
+            if let Some(source) = &mut member.source {
+                *source = Id(rename(Named::Object(*source))?);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether every number is one that a move can work with.
+    fn is_sound(&self) -> bool {
+        let Self { input, orientation, data, pending, .. } = self;
+        let vectors = [
+            input.direction,
+            data.input_direction,
+            data.gravity,
+            data.kinematic_direction,
+            data.kinematic_tangent,
+            data.kinematic_velocity,
+            data.dynamic_velocity,
+            data.platform_velocity,
+            data.real_velocity,
+            data.base_position,
+            data.desired_position,
+            pending.velocity,
+            pending.acceleration,
+            pending.delta,
+        ];
+        let points = data
+            .hits
+            .iter()
+            .flat_map(|hit| [hit.point, hit.normal])
+            .chain(data.ground.map(|it| it.point));
+        let numbers = [
+            orientation.facing,
+            orientation.look.pitch,
+            orientation.look.yaw,
+            data.delta,
+            data.kinematic_speed,
+            data.air_time,
+        ];
+        let optional = [input.speed, data.input_speed, data.jump_wait];
+        let mut numbers = (vectors.into_iter().chain(points).flat_map(|vector| vector.to_array()))
+            .chain(numbers)
+            .chain(optional.into_iter().flatten());
+        numbers.all(|number| number.abs() <= GREATEST)
+            && check_position("", data.target_position).is_ok()
+            && self.height.is_none_or(|height| (0.0..=200.0).contains(&height))
+            && [orientation.up, self.home_up].iter().all(|up| up.is_normalized())
+            && orientation.frame.is_normalized()
+            && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())
+            && input.named.iter().all(|(_, value)| value.is_finite())
+            && self.processors.iter().all(|it| it.variables.is_finite() && it.inputs.is_finite())
+    }
+}

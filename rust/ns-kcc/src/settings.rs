@@ -1,0 +1,71 @@
+//! What a designer sets on the character itself.
+
+use ns_collision::BodyId;
+use ns_settings::{angle, range, unlimited};
+
+ns_settings::choice! {
+    /// What turns the body.
+    pub enum FacingMode {
+        /// It faces where it looks.
+        Look,
+        /// It turns to where it walks.
+        Movement,
+        /// The game turns it.
+        Manual,
+    }
+}
+
+ns_settings::choice! {
+    /// Where the character is drawn between two ticks.
+    pub enum RenderMode {
+        /// Between its last two positions.
+        Interpolate,
+        /// Ahead of its last position.
+        Predict,
+    }
+}
+
+ns_settings::table! {
+    /// A character's own settings. Its movement is set on its processors.
+    pub struct Settings as character_table {
+        /// The capsule's radius. A doorway must be more than twice as wide.
+        radius: f32 = 0.35, range(0.01, 50.0, "m").slider(2.0);
+        /// The capsule's height when standing, from the feet. It counts as at least twice the radius.
+        height: f32 = 1.8, range(0.02, 200.0, "m").slider(4.0);
+        /// Divides forces and impulses: a heavier character is thrown less far.
+        mass: f32 = 80.0, range(0.001, 1e6, "kg").slider(300.0);
+        /// Stops the automatic move on each tick, for a game that calls [method step] itself.
+        manual_update: bool = false, unlimited();
+        ["Facing"]
+        /// What turns the body: the look, as in first person; the movement, as in third person; or your own script, through the node's rotation.
+        facing_mode: FacingMode = FacingMode::Look, unlimited();
+        /// How fast the body turns to face its movement. If it is too low, the character walks sideways.
+        turn_speed: f32 = 720_f32.to_radians(), angle(0.0, 36_000.0).slider(1440.0).unit("°/s");
+        /// How far down the look can go.
+        min_pitch: f32 = -89_f32.to_radians(), angle(-90.0, 0.0);
+        /// How far up the look can go.
+        max_pitch: f32 = 89_f32.to_radians(), angle(0.0, 90.0);
+        ["Rendering"]
+        /// Where [member visual] is drawn between ticks. Interpolating is always smooth, and up to one tick behind. Predicting carries the last move on to the time of the frame; it applies only to a character that is controlled on this machine.
+        render_mode: RenderMode = RenderMode::Interpolate, unlimited();
+        /// How long [member visual] takes to catch up with most of a step. Zero follows the capsule exactly; a long time lets the feet sink into stairs.
+        smoothing_time: f32 = 0.08, range(0.0, 1.0, "s");
+    }
+}
+
+/// The settings that the engine's own body has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct BodySettings {
+    /// The character's own body, which it does not collide with.
+    pub id: BodyId,
+    /// The layers that it collides with.
+    pub mask: u32,
+    /// The steepest ground that it can stand on, in radians.
+    pub floor_max_angle: f32,
+}
+
+impl Default for BodySettings {
+    fn default() -> Self {
+        Self { id: BodyId::default(), mask: 1, floor_max_angle: 45_f32.to_radians() }
+    }
+}

@@ -1,0 +1,98 @@
+//! All that changes from move to move. Restoring it and the inputs repeats a move bit for bit.
+
+use glam::Vec3;
+use ns_settings::Variables;
+use serde::{Deserialize, Serialize};
+
+use crate::effects::Pending;
+use crate::{Data, Hooks, Id, Input, Orientation};
+
+/// A provider or a modifier that acts on the character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interaction {
+    /// The provider, or the processor that was added as a modifier.
+    pub subject: Id,
+    /// Whether the character touches the provider's body.
+    pub is_touching: bool,
+}
+
+/// A processor that acts on the character.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// The processor.
+    pub id: Id,
+    /// The interaction that brought it; `None` for one of the character's own.
+    pub source: Option<Id>,
+    /// What it keeps for this character.
+    pub variables: Variables,
+    /// The inputs that it declares, with their defaults.
+    pub inputs: Variables,
+    /// The built-in hooks of its native part and of its script, as of this move.
+    #[serde(skip)]
+    pub(crate) hooks: (Hooks, Hooks),
+}
+
+/// One character's state. Its fields and their order are the saved format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// How many moves it has made.
+    pub moves: u64,
+    /// The world's tick at the last of them.
+    pub tick: u64,
+    /// Whether it moves and collides.
+    pub is_active: bool,
+    /// Whether its input counts.
+    pub is_input_enabled: bool,
+    /// The controller's wishes.
+    pub input: Input,
+    /// Which way it stands, faces and looks.
+    pub orientation: Orientation,
+    /// The up direction that the game has set, to which it returns from a gravity zone or a seat.
+    pub home_up: Vec3,
+    /// Its height, while that differs from the setting.
+    pub height: Option<f32>,
+    /// What it is attached to.
+    pub seat: Option<Id>,
+    /// The last move.
+    pub data: Data,
+    /// The modifiers, started or not, oldest first.
+    pub modifiers: Vec<Id>,
+    /// The interactions that have started, oldest first.
+    pub interactions: Vec<Interaction>,
+    /// The processors, in the order that breaks a tie of priorities.
+    pub processors: Vec<Member>,
+    pub(crate) pending: Pending,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            moves: 0,
+            tick: 0,
+            is_active: true,
+            is_input_enabled: true,
+            input: Input::default(),
+            orientation: Orientation::default(),
+            home_up: Vec3::Y,
+            height: None,
+            seat: None,
+            data: Data::default(),
+            modifiers: Vec::new(),
+            interactions: Vec::new(),
+            processors: Vec::new(),
+            pending: Pending { needs_settling: true, ..Pending::default() },
+        }
+    }
+}
+
+impl State {
+    /// Whether the capsule is in the world: the character is active and has no seat.
+    pub fn is_solid(&self) -> bool {
+        self.is_active && self.seat.is_none()
+    }
+
+    /// The entry of a processor that acts on the character.
+    pub fn member(&self, id: Id) -> Option<&Member> {
+        self.processors.iter().find(|member| member.id == id)
+    }
+}

@@ -1,0 +1,160 @@
+//! Walking, falling and jumping.
+
+use glam::Vec3;
+use ns_settings::range;
+
+use super::{Family, Sequel, Stock};
+use crate::motion::{along_floor, level};
+use crate::{Data, Hook, Hooks, Move, Stage};
+
+/// The speed that the braking time refers to for a character that cannot walk, in metres a second.
+const USUAL_SPEED: f32 = 5.0;
+/// A time that is a whole number of ticks must include the last of them, in seconds.
+const TIME_ROUNDING: f32 = 1e-4;
+
+processor_table! {
+    /// How a character walks, falls and jumps.
+    pub struct Environment as environment_table, priority 1000.0 {
+        /// The walking speed at full input.
+        speed: f32 = 5.0, range(0.0, 10_000.0, "m/s").slider(20.0);
+        /// The time from standing to full speed. Zero is instant; a second feels like ice.
+        acceleration_time: f32 = 0.15, range(0.0, 600.0, "s").slider(2.0);
+        /// The time from full speed to standing. It also sets how soon the ground stops a knock-back.
+        stop_time: f32 = 0.1, range(0.0, 600.0, "s").slider(2.0);
+        ["Air"]
+        /// The acceleration of a fall, against the up direction. Zero takes the world's default gravity. Most games feel better with about 20.
+        gravity: f32 = 0.0, range(0.0, 10_000.0, "m/s²").slider(50.0);
+        /// How quickly the character can change its velocity in the air, as a part of that on the ground.
+        air_control: f32 = 0.3, range(0.0, 1.0, "");
+        /// The part of its dynamic velocity that the character loses each second, as a rate. Water has about 3.
+        drag: f32 = 0.0, range(0.0, 1000.0, "/s").slider(10.0);
+        /// Gravity does not make a fall faster than this.
+        max_fall_speed: f32 = 55.0, range(0.0, 10_000.0, "m/s").slider(100.0);
+        ["Jump"]
+        /// How high the feet rise in a jump. Zero forbids jumping.
+        jump_height: f32 = 1.0, range(0.0, 1000.0, "m").slider(5.0);
+        /// For how long after walking off an edge a jump still works.
+        coyote_time: f32 = 0.1, range(0.0, 10.0, "s").slider(0.5);
+        /// For how long before landing a jump is remembered.
+        jump_buffer_time: f32 = 0.1, range(0.0, 10.0, "s").slider(0.5);
+    }
+}
+
+impl Stock for Environment {
+    fn hooks(&self) -> Hooks {
+        Hooks::stages([
+            Stage::PrepareData,
+            Stage::SetGravity,
+            Stage::SetDynamicVelocity,
+            Stage::SetKinematicDirection,
+            Stage::SetKinematicTangent,
+            Stage::SetKinematicVelocity,
+        ])
+    }
+
+    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+        let (up, world) = (character.up(), character.world);
+        let data = &mut character.core.state.data;
+        match hook {
+            Hook::Stage(Stage::PrepareData) => {
+                data.kinematic_speed = self.speed;
+                return Sequel::NestEnvironment;
+            }
+            Hook::Stage(Stage::SetGravity) => {
+                data.gravity =
+                    -up * if self.gravity > 0.0 { self.gravity } else { world.gravity() };
+            }
+            Hook::Stage(Stage::SetDynamicVelocity) => {
+                self.fall(data, up);
+                self.jump(data, up);
+            }
+            Hook::Stage(Stage::SetKinematicDirection) => {
+                let heading = level(data.input_direction, up);
+                // Input that points straight up has no heading, only rounding.
+                let has_heading = heading.length() > 1e-3 * data.input_direction.length();
+                let heading = if has_heading { heading.normalize_or_zero() } else { Vec3::ZERO };
+                data.kinematic_direction = heading * data.input_direction.length();
+            }
+            Hook::Stage(Stage::SetKinematicTangent) => {
+                data.kinematic_tangent =
+                    along_ground(data.kinematic_direction, data, up).normalize_or_zero();
+            }
+            _ => character.core.trail.kinematic_mean = self.walk(data, up),
+        }
+        Sequel::Nothing
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Environment)
+    }
+}
+
+impl Environment {
+    fn fall(&self, data: &mut Data, up: Vec3) {
+        let mut velocity = data.dynamic_velocity * (-self.drag * data.delta).exp();
+        let down = data.gravity.normalize_or_zero();
+        let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
+        velocity += (data.gravity * data.delta).clamp_length_max(spare_speed);
+        if data.ground.is_some() {
+            let braking = self.full_speed(data) / self.stop_time * data.delta;
+            velocity -= level(velocity, up).clamp_length_max(braking);
+        }
+        data.dynamic_velocity = velocity;
+    }
+
+    fn jump(&self, data: &mut Data, up: Vec3) {
+        let waited =
+            if data.jump_requested { Some(0.0) } else { data.jump_wait.map(|it| it + data.delta) };
+        data.jump_wait = waited.filter(|waited| *waited <= self.jump_buffer_time + TIME_ROUNDING);
+        let has_just_left =
+            !data.is_jump_spent && data.air_time <= self.coyote_time + TIME_ROUNDING;
+        let gravity = -data.gravity.dot(up);
+        if data.jump_wait.is_some()
+            && (data.ground.is_some() || has_just_left)
+            && self.jump_height * gravity > 0.0
+        {
+            // The mean speed of the first move, so that every tick lies on the true parabola.
+            let speed = (2.0 * gravity * self.jump_height).sqrt() - gravity * data.delta / 2.0;
+            data.dynamic_velocity += up * (speed - data.dynamic_velocity.dot(up)).max(0.0);
+            (data.has_jumped, data.jump_wait) = (true, None);
+        }
+    }
+
+    /// Accelerates evenly towards the wanted velocity. Returns the new velocity and the mean one.
+    fn walk(&self, data: &mut Data, up: Vec3) -> (Vec3, Vec3) {
+        let speed = data.kinematic_speed * data.kinematic_direction.length().min(1.0);
+        let wanted =
+            data.kinematic_tangent * data.input_speed.map_or(speed, |asked| speed.min(asked));
+        let start = match data.ground {
+            Some(_) => {
+                along_ground(data.kinematic_velocity, data, up).normalize_or_zero()
+                    * data.kinematic_velocity.length()
+            }
+            None => level(data.kinematic_velocity, up),
+        };
+        let time = if wanted == Vec3::ZERO { self.stop_time } else { self.acceleration_time };
+        let control = if data.ground.is_some() { 1.0 } else { self.air_control };
+        let change = wanted - start;
+        // The part of the move that the whole change would take.
+        let needed = change.length() * time / (self.full_speed(data) * control * data.delta);
+        let (end, mean) = match needed {
+            _ if control == 0.0 => (start, start),
+            ..=1.0 => (wanted, wanted - change * needed / 2.0),
+            _ => (start + change / needed, start + change / needed / 2.0),
+        };
+        data.kinematic_velocity = end;
+        (end, mean)
+    }
+
+    /// The speed that the acceleration and stop times refer to.
+    fn full_speed(&self, data: &Data) -> f32 {
+        Some(self.speed.max(data.kinematic_speed))
+            .filter(|speed| *speed > 1e-3)
+            .unwrap_or(USUAL_SPEED)
+    }
+}
+
+fn along_ground(vector: Vec3, data: &Data, up: Vec3) -> Vec3 {
+    let floor = data.ground.map(|ground| ground.normal).filter(|normal| normal.dot(up) > 0.0);
+    floor.map_or(vector, |floor| along_floor(vector, floor, up))
+}

@@ -1,0 +1,61 @@
+//! Gravity zones and planets.
+
+use glam::Vec3;
+use ns_settings::{range, unlimited};
+
+use super::{Family, Sequel, Stock};
+use crate::{Hook, Hooks, Move, Stage};
+
+ns_settings::choice! {
+    /// Where a zone's gravity points.
+    pub enum GravityMode {
+        /// The same way everywhere.
+        Direction,
+        /// To one point.
+        Point,
+    }
+}
+
+processor_table! {
+    /// Gravity that replaces the environment's.
+    pub struct Gravity as gravity_table, priority 0.0 {
+        /// Whether gravity has one direction, or pulls to a point as on a planet.
+        mode: GravityMode = GravityMode::Direction, unlimited();
+        /// The acceleration of a fall.
+        strength: f32 = 9.8, range(0.0, 10_000.0, "m/s²").slider(50.0);
+        /// Which way things fall, in the provider's space. With no provider it is in the world's.
+        direction: Vec3 = Vec3::NEG_Y, range(-1.0, 1.0, "");
+        /// The point that things fall to, in the provider's space. With no provider it is in the world's.
+        center: Vec3 = Vec3::ZERO, range(-1e7, 1e7, "m");
+        /// Whether the character stands up against this gravity. It returns to its own up direction afterwards.
+        align_up: bool = true, unlimited();
+    }
+}
+
+impl Stock for Gravity {
+    fn hooks(&self) -> Hooks {
+        Hooks::stages([Stage::SetGravity]).and(Hook::Exit)
+    }
+
+    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+        if *hook == Hook::Exit {
+            character.core.state.pending.wants_home_up |= self.align_up;
+            return Sequel::Nothing;
+        }
+        let pose = character.provider_pose();
+        let down = match self.mode {
+            GravityMode::Direction => pose.transform_vector3(self.direction),
+            GravityMode::Point => pose.transform_point3(self.center) - character.feet(),
+        };
+        let down = down.normalize_or_zero();
+        character.data().gravity = down * self.strength;
+        if self.align_up && character.core.set_up(-down).is_ok() {
+            character.core.state.pending.wants_home_up = false;
+        }
+        Sequel::Nothing
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Gravity)
+    }
+}

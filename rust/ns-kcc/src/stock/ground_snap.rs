@@ -1,0 +1,87 @@
+//! Staying on the ground down stairs and over crests, and letting go at ledges.
+
+use glam::Vec3;
+use ns_settings::range;
+
+use super::{Sequel, Stock};
+use crate::motion::{Probe, SKIN, level};
+use crate::{Ground, Hook, Hooks, Move, Stage};
+
+/// How far beyond and above an edge the ray for the next tread starts, in metres.
+const OVERHANG: f32 = 0.02;
+
+processor_table! {
+    /// How a character keeps to the ground.
+    pub struct GroundSnap as ground_snap_table, priority 100.0 {
+        /// The deepest drop that the character walks down without falling. If it is less than a stair's rise, the character hops down the stairs.
+        snap_distance: f32 = 0.3, range(0.0, 50.0, "m").slider(1.0);
+    }
+}
+
+impl Stock for GroundSnap {
+    fn hooks(&self) -> Hooks {
+        Hooks::stages([Stage::AfterMoveStep])
+    }
+
+    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+        let (feet, up, trail) = (character.feet(), character.up(), &character.core.trail);
+        let (has_walked, speed) = (trail.footing.is_some(), level(trail.velocity, up).length());
+        let data = character.data();
+        let (ground, gravity) = (data.ground, -data.gravity.dot(up));
+        let mut probe = character.probe();
+        match ground {
+            Some(ground) if ground.is_edge => {
+                let is_on_ledge = self.ground_beyond(&mut probe, feet, ground.point).is_none();
+                character.data().is_on_ledge = is_on_ledge && !character.data().has_stepped_up;
+            }
+            None if has_walked => {
+                if let Some((position, ground, is_on_ledge)) =
+                    self.snap(&mut probe, feet, speed, gravity)
+                {
+                    let data = character.data();
+                    data.has_snapped |= position.distance(feet) > SKIN;
+                    (data.target_position, data.ground, data.is_on_ledge) =
+                        (position, Some(ground), is_on_ledge);
+                }
+            }
+            _ => {}
+        }
+        Sequel::Nothing
+    }
+}
+
+impl GroundSnap {
+    /// Where the feet go, the ground there, and whether that is a ledge.
+    fn snap(
+        &self,
+        probe: &mut Probe,
+        feet: Vec3,
+        speed: f32,
+        gravity: f32,
+    ) -> Option<(Vec3, Ground, bool)> {
+        let stop = probe.drop(feet, self.snap_distance)?;
+        let ground = probe.ground_at(stop.position);
+        if let Some(ground) = ground.filter(|ground| !ground.is_edge) {
+            return Some((stop.position, ground, false));
+        }
+        if let Some(below) = self.ground_beyond(probe, feet, stop.hit.point) {
+            return Some((
+                stop.position,
+                ground.unwrap_or(Ground { is_edge: true, ..below }),
+                false,
+            ));
+        }
+        // At a ledge the capsule rounds the edge only while gravity could hold it there.
+        let is_held = speed * speed <= gravity * probe.radius * stop.hit.normal.dot(probe.up);
+        ground.filter(|_| is_held).map(|ground| (stop.position, ground, true))
+    }
+
+    /// Ground within the snap distance: just beyond `edge`, or under the feet.
+    fn ground_beyond(&self, probe: &mut Probe, feet: Vec3, edge: Vec3) -> Option<Ground> {
+        let (up, depth) = (probe.up, OVERHANG + self.snap_distance + SKIN);
+        let beyond = edge + level(feet - edge, up).normalize_or_zero() * OVERHANG;
+        [beyond, feet]
+            .into_iter()
+            .find_map(|from| probe.ground_below(feet, from + up * OVERHANG, depth))
+    }
+}

@@ -1,0 +1,34 @@
+//! Jump pads.
+
+use glam::Vec3;
+use ns_collision::Motion;
+use ns_settings::{range, unlimited};
+
+use super::{Sequel, Stock};
+use crate::{Effect, Hook, Hooks, Move};
+
+processor_table! {
+    /// A throw that a character gets once, as the processor begins to act on it.
+    pub struct Launch as launch_table, priority 0.0 {
+        /// The velocity of the throw, turned with the provider. With no provider it is in world space.
+        velocity: Vec3 = Vec3::new(0.0, 10.0, 0.0), range(-10_000.0, 10_000.0, "m/s");
+        /// Whether the throw adds to the velocity that the character came with. If not, every throw flies the same arc.
+        additive: bool = false, unlimited();
+    }
+}
+
+impl Stock for Launch {
+    fn hooks(&self) -> Hooks {
+        Hooks::default().and(Hook::Enter)
+    }
+
+    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+        let velocity = Motion::at(character.provider_pose()).rotation() * self.velocity;
+        let data = character.data();
+        if !self.additive {
+            (data.kinematic_velocity, data.dynamic_velocity) = (Vec3::ZERO, Vec3::ZERO);
+        }
+        character.core.add_effect(Effect::Velocity, velocity).ok();
+        Sequel::Nothing
+    }
+}

@@ -1,0 +1,120 @@
+//! Riding what moves.
+//!
+//! The character goes where the change in its ground's pose takes it. Going by velocity would drift
+//! off a turning platform, and slip on one that speeds up.
+
+use glam::{DVec3, Quat, Vec3};
+use ns_collision::{BodyKind, Motion, NearBody};
+use ns_settings::{range, unlimited};
+
+use super::{Family, Sequel, Stock};
+use crate::motion::level;
+use crate::{Ground, Hook, Hooks, Move, Stage};
+
+processor_table! {
+    /// How a character rides moving bodies.
+    pub struct Platform as platform_table, priority 500.0 {
+        /// Whether the character and its look turn with the platform.
+        follow_yaw: bool = true, unlimited();
+        /// Whether the character keeps the platform's velocity when it jumps or falls off.
+        keep_momentum: bool = true, unlimited();
+        /// A rigid body that is lighter than this does not carry the character, so that a ball underfoot cannot throw it.
+        min_mass: f32 = 10.0, range(0.0, 1e6, "kg").slider(100.0);
+        /// A body that moves faster than this counts as teleported, and leaves the character behind.
+        max_speed: f32 = 150.0, range(0.0, 10_000.0, "m/s").slider(300.0);
+    }
+}
+
+impl Stock for Platform {
+    fn hooks(&self) -> Hooks {
+        Hooks::stages([Stage::BeginMove, Stage::EndMove]).and(Hook::Exit)
+    }
+
+    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+        match hook {
+            Hook::Stage(Stage::EndMove) => self.change_frames(character),
+            _ => {
+                character.data().platform_velocity = Vec3::ZERO;
+                if let (Hook::Stage(_), Some(ground)) = (hook, character.data().ground) {
+                    self.ride(character, ground);
+                }
+            }
+        }
+        Sequel::Nothing
+    }
+
+    fn family(&self) -> Option<Family> {
+        Some(Family::Platform)
+    }
+}
+
+impl Platform {
+    fn ride(&self, character: &mut Move, ground: Ground) {
+        let Some(motion) = character.world.motion(ground.body, character.core.replayed_tick) else {
+            return;
+        };
+        let has_moved = motion.pose != ground.body_pose;
+        let is_belt = motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO;
+        if !(has_moved || is_belt) || !self.is_carrier(character, &ground) {
+            return;
+        }
+        let (feet, up, delta) = (character.feet(), character.up(), character.data().delta);
+        let belt_turn = Quat::from_scaled_axis(motion.belt_angular * delta);
+        let carry = |point: Vec3| {
+            let (now, before) = (motion.pose.as_daffine3(), ground.body_pose.as_daffine3());
+            let arm = now.transform_vector3(before.inverse().transform_point3(point.into()));
+            let turned = if is_belt { belt_turn.as_dquat().normalize() * arm } else { arm };
+            (now.translation + turned - DVec3::from(point)).as_vec3() + motion.belt_linear * delta
+        };
+        // The centre of the capsule's lower end keeps its distance from a platform that tilts.
+        let displacement = carry(feet + up * character.core.settings.radius);
+        if !displacement.is_finite() || displacement.length() > self.max_speed * delta {
+            return;
+        }
+        // What moves is at its new pose already, and may well be travelling along.
+        character.carry(displacement, |body: &NearBody| {
+            let is_still = body.motion.linear == Vec3::ZERO && body.motion.angular == Vec3::ZERO;
+            is_still && body.kind != BodyKind::Character && !(has_moved && body.id == ground.body)
+        });
+        let turn = motion.rotation() * Motion::at(ground.body_pose).rotation().inverse();
+        let (normal, point) =
+            ((turn * ground.normal).normalize(), ground.point + carry(ground.point));
+        let is_walkable = character.probe().is_walkable(normal);
+        let data = character.data();
+        data.platform_velocity = (data.target_position - feet) / delta;
+        data.ground =
+            is_walkable.then_some(Ground { normal, point, body_pose: motion.pose, ..ground });
+        if self.follow_yaw {
+            let turn = belt_turn * turn;
+            character.core.turn_with_ground(2.0 * turn.xyz().dot(up).atan2(turn.w));
+        }
+    }
+
+    /// On the ground the velocities are relative to it, and in the air to the world.
+    fn change_frames(&self, character: &mut Move) {
+        let up = character.up();
+        match (character.data().was_grounded, character.data().ground) {
+            (true, None) if self.keep_momentum => {
+                let data = character.data();
+                data.dynamic_velocity += data.platform_velocity;
+            }
+            (false, Some(ground)) if self.keep_momentum => {
+                let motion = character.world.motion(ground.body, character.core.replayed_tick);
+                let velocity = motion.map_or(Vec3::ZERO, |it| it.velocity_at(character.feet()));
+                if velocity != Vec3::ZERO
+                    && velocity.length() <= self.max_speed
+                    && self.is_carrier(character, &ground)
+                {
+                    let data = character.data();
+                    data.dynamic_velocity -= level(velocity, up);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn is_carrier(&self, character: &mut Move, ground: &Ground) -> bool {
+        character.world.kind(ground.body) != Some(BodyKind::Character)
+            && character.world.mass(ground.body).is_none_or(|body| body.mass >= self.min_mass)
+    }
+}

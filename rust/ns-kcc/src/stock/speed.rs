@@ -1,0 +1,27 @@
+//! Mud and boosts.
+
+use ns_settings::{range, unlimited};
+
+use super::{Sequel, Stock};
+use crate::{Hook, Hooks, Move, Stage};
+
+processor_table! {
+    /// A change of a character's speed.
+    pub struct Speed as speed_table, priority 0.0 {
+        /// Multiplies the speed: below 1 for mud, above 1 for a boost.
+        speed_multiplier: f32 = 0.5, range(0.0, 100.0, "").slider(4.0);
+        /// Whether processors of a lower priority, such as sprint, are kept from changing the speed.
+        suppress_others: bool = false, unlimited();
+    }
+}
+
+impl Stock for Speed {
+    fn hooks(&self) -> Hooks {
+        Hooks::stages([Stage::SetKinematicSpeed])
+    }
+
+    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+        character.data().scale_speed(self.speed_multiplier);
+        if self.suppress_others { Sequel::SuppressAll } else { Sequel::Nothing }
+    }
+}

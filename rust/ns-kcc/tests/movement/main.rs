@@ -1,0 +1,10 @@
+//! The character in small levels, at three tick rates, on boxes and on one mesh.
+
+mod air;
+mod platforms;
+mod random;
+mod replay;
+mod rig;
+mod slopes;
+mod stairs;
+mod walls;

@@ -1,0 +1,364 @@
+//! A character in a scene, with the stock processors and closures for scripts.
+
+use std::cell::{Ref, RefCell};
+use std::rc::Rc;
+
+use glam::{Affine3A, Vec3};
+use ns_collision::levels::{Block, Build, add_block, add_shape, move_body, next_tick};
+use ns_collision::{BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape, World};
+use ns_kcc::stock::{Environment, GroundSnap, Platform, Push, Scripted, Sprint, StepUp, Stock};
+use ns_kcc::{
+    Change, Character, Data, Declarations, Event, Hook, Hooks, Host, Id, Identity, Mass, Moment,
+    Named, Names, Stage, Surroundings,
+};
+
+pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
+pub const RADIUS: f32 = 0.35;
+pub const GRAVITY: f32 = 20.0;
+/// The deepest that a character may be in a solid.
+const PENETRATION: f32 = 2e-3;
+/// Providers are numbered from here, and processors from 1.
+const FIRST_PROVIDER: u64 = 1000;
+
+type Script = Box<dyn Fn(&Character)>;
+
+struct Processor {
+    stock: Box<dyn Stock>,
+    script: Option<(Hook, Declarations, Script)>,
+}
+
+pub struct Rig {
+    pub scene: Rc<RefCell<Scene>>,
+    pub character: Character,
+    pub delta: f32,
+    pub events: Vec<Event>,
+    /// Whether each move checks that the character is outside every solid.
+    pub checks_overlap: bool,
+    /// The tick rate and the kind of level, for a failure's message.
+    pub case: String,
+    processors: Vec<Processor>,
+    pub own: Vec<Id>,
+    providers: Vec<(BodyId, Id)>,
+}
+
+/// A rig at `feet` for each tick rate and each way to build `blocks`.
+pub fn rigs(blocks: &[Block], feet: impl Into<Vec3> + Copy) -> impl Iterator<Item = Rig> {
+    let cases = RATES.into_iter().flat_map(|rate| Build::ALL.map(|build| (rate, build)));
+    cases.map(move |(rate, build)| {
+        let mut rig = Rig::new(Rc::new(build.scene(blocks).into()), rate, feet.into());
+        rig.case = format!("{rate} Hz, {build:?}");
+        rig
+    })
+}
+
+/// The unit direction that is `degrees` to the right of -Z.
+pub fn heading(degrees: f32) -> Vec3 {
+    Vec3::new(degrees.to_radians().sin(), 0.0, -degrees.to_radians().cos())
+}
+
+impl Rig {
+    pub fn new(scene: Rc<RefCell<Scene>>, rate: f32, feet: Vec3) -> Self {
+        let (character, events, processors, own, providers) = Default::default();
+        let (delta, case) = (1.0 / rate, format!("{rate} Hz"));
+        let mut rig = Self {
+            scene,
+            character,
+            delta,
+            events,
+            checks_overlap: true,
+            case,
+            processors,
+            own,
+            providers,
+        };
+        rig.own = vec![
+            rig.add(Environment { gravity: GRAVITY, ..Default::default() }),
+            rig.add(StepUp::default()),
+            rig.add(GroundSnap::default()),
+            rig.add(Platform::default()),
+            rig.add(Push::default()),
+            rig.add(Sprint::default()),
+        ];
+        rig.character.core_mut().place(feet).expect("a position");
+        rig
+    }
+
+    /// Makes a processor, which acts on nothing yet.
+    pub fn add(&mut self, stock: impl Stock + 'static) -> Id {
+        self.processors.push(Processor { stock: Box::new(stock), script: None });
+        Id(self.processors.len() as u64)
+    }
+
+    pub fn add_own(&mut self, stock: impl Stock + 'static) -> Id {
+        let id = self.add(stock);
+        self.own.push(id);
+        id
+    }
+
+    pub fn add_script(
+        &mut self,
+        hook: Hook,
+        declared: Declarations,
+        run: impl Fn(&Character) + 'static,
+    ) {
+        self.add_own(Scripted::default());
+        self.processors.last_mut().expect("just added").script =
+            Some((hook, declared, Box::new(run)));
+    }
+
+    pub fn add_zone(&mut self, block: Block, stock: impl Stock + 'static) -> Id {
+        let body = self.add_body(BodyKind::Trigger, block);
+        let processor = self.add(stock);
+        self.providers.push((body, processor));
+        Id(FIRST_PROVIDER + self.providers.len() as u64 - 1)
+    }
+
+    pub fn add_body(&self, kind: BodyKind, block: Block) -> BodyId {
+        add_block(&mut self.scene.borrow_mut(), kind, &block)
+    }
+
+    /// Gives the character a body that others collide with.
+    pub fn embody(&self) {
+        let shape = Shape::Capsule { radius: RADIUS, half_length: 0.9 - RADIUS };
+        let id =
+            add_shape(&mut self.scene.borrow_mut(), BodyKind::Character, shape, self.body_pose());
+        self.character.core_mut().body.id = id;
+    }
+
+    pub fn set_environment(&mut self, edit: impl FnOnce(&mut Environment)) {
+        let mut environment = Environment { gravity: GRAVITY, ..Default::default() };
+        edit(&mut environment);
+        self.processors[0].stock = Box::new(environment);
+    }
+
+    /// Walks at `speed` from the next move on, with no time to get up to it.
+    pub fn walk_at(&mut self, speed: f32, direction: Vec3) {
+        self.set_environment(|it| (it.speed, it.acceleration_time) = (speed, 0.0));
+        self.steer(direction);
+    }
+
+    pub fn steer(&self, direction: Vec3) {
+        self.character.core_mut().state.input.set_direction(direction).expect("a direction");
+    }
+
+    pub fn jump(&self) {
+        self.character.core_mut().state.input.jump = true;
+    }
+
+    pub fn data(&self) -> Ref<'_, Data> {
+        Ref::map(self.character.core(), |core| &core.state.data)
+    }
+
+    pub fn feet(&self) -> Vec3 {
+        self.data().target_position
+    }
+
+    pub fn is_grounded(&self) -> bool {
+        self.data().ground.is_some()
+    }
+
+    pub fn level_speed(&self) -> f32 {
+        self.data().real_velocity.with_y(0.0).length()
+    }
+
+    pub fn count(&self, event: Event) -> usize {
+        self.events.iter().filter(|it| **it == event).count()
+    }
+
+    pub fn ticks_in(&self, seconds: f32) -> usize {
+        (seconds / self.delta).round() as usize
+    }
+
+    pub fn begin_tick(&self) {
+        next_tick(&mut self.scene.borrow_mut(), self.delta);
+    }
+
+    pub fn move_body(&self, body: BodyId, pose: Affine3A) {
+        move_body(&mut self.scene.borrow_mut(), body, pose, self.delta);
+    }
+
+    /// Moves the character in the present tick.
+    pub fn step(&mut self) {
+        self.character.step(self, self.delta).expect("a move");
+        self.events.append(&mut self.character.core_mut().events);
+        let own_body = self.character.core().body.id;
+        self.move_body(own_body, self.body_pose());
+        assert!(self.feet().is_finite(), "{}", self.case);
+        if self.checks_overlap {
+            assert!(
+                self.depth() <= PENETRATION,
+                "{}: {} deep at {}",
+                self.case,
+                self.depth(),
+                self.feet()
+            );
+        }
+    }
+
+    pub fn tick(&mut self) {
+        self.begin_tick();
+        self.step();
+    }
+
+    pub fn run(&mut self, seconds: f32) {
+        self.run_each(seconds, |_| ());
+    }
+
+    pub fn run_each(&mut self, seconds: f32, mut after_each: impl FnMut(&Self)) {
+        for _ in 0..self.ticks_in(seconds) {
+            self.tick();
+            after_each(self);
+        }
+    }
+
+    pub fn capsule(&self) -> Capsule {
+        let core = self.character.core();
+        Capsule::standing(
+            self.feet(),
+            core.state.orientation.up,
+            core.settings.radius,
+            core.height(),
+        )
+    }
+
+    pub fn nearby(&self, margin: f32) -> Nearby {
+        let (mut nearby, core) = (Nearby::default(), self.character.core());
+        let tick = Some(core.state.tick);
+        let query =
+            Query { body: core.body.id, tick, ..Query::along(self.capsule(), Vec3::ZERO, margin) };
+        self.gather(&query, &mut nearby);
+        nearby
+    }
+
+    pub fn depth(&self) -> f32 {
+        self.nearby(0.0)
+            .contacts(self.capsule(), 0.0)
+            .map(|contact| -contact.gap)
+            .fold(0.0, f32::max)
+    }
+
+    fn body_pose(&self) -> Affine3A {
+        Affine3A::from_translation(self.capsule().center())
+    }
+
+    fn processor(&self, id: Id) -> &Processor {
+        &self.processors[id.0 as usize - 1]
+    }
+}
+
+impl Surroundings for Rig {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        self.scene.borrow_mut().gather(query, nearby);
+    }
+
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.scene.borrow().motion(body, tick).copied()
+    }
+
+    fn kind(&self, body: BodyId) -> Option<BodyKind> {
+        self.scene.borrow().body(body).map(|body| body.kind)
+    }
+
+    fn tick(&self) -> u64 {
+        self.scene.borrow().tick()
+    }
+
+    fn gravity(&self) -> f32 {
+        9.8
+    }
+
+    fn pose(&self, _: Id) -> Option<Affine3A> {
+        None
+    }
+
+    fn mass(&self, _: BodyId) -> Option<Mass> {
+        None
+    }
+
+    fn push(&self, _: BodyId, _: Vec3, _: Vec3) {
+        unreachable!("no body here has a mass");
+    }
+}
+
+impl Host for Rig {
+    type StageObject = ();
+
+    fn own_processors(&self, list: &mut Vec<Id>) {
+        list.extend(&self.own);
+    }
+
+    fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
+        list.push(
+            subject
+                .0
+                .checked_sub(FIRST_PROVIDER)
+                .map_or(subject, |at| self.providers[at as usize].1),
+        );
+    }
+
+    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>) {
+        let numbered = (FIRST_PROVIDER..).zip(&self.providers);
+        list.extend(numbered.filter(|(_, (on, _))| *on == body).map(|(number, _)| Id(number)));
+    }
+
+    fn exists(&self, _: Id) -> bool {
+        true
+    }
+
+    fn allows(&self, _: Id, _: Change) -> bool {
+        true
+    }
+
+    fn declarations(&self, id: Id) -> Declarations {
+        self.processor(id)
+            .script
+            .as_ref()
+            .map(|(_, declared, _)| declared.clone())
+            .unwrap_or_default()
+    }
+
+    fn priority(&self, id: Id) -> f32 {
+        self.processor(id).stock.priority()
+    }
+
+    fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+        Some(visit(&*self.processor(id).stock))
+    }
+
+    fn scripted_hooks(&self, id: Id) -> Hooks {
+        self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect()
+    }
+
+    fn defines(&self, _: Id, _: &Stage) -> bool {
+        false
+    }
+
+    fn call(&self, id: Id, _: &Hook, _: Option<&()>) {
+        self.processor(id).script.iter().for_each(|(.., run)| run(&self.character));
+    }
+
+    fn call_stage_object(&self, (): &(), _: &Stage, _: Moment) {}
+}
+
+impl Names for Rig {
+    fn identify(&self, named: Named) -> Result<Identity, String> {
+        Ok(match named {
+            Named::Body(BodyId(number)) => Identity::Body(number),
+            Named::Object(Id(number)) | Named::Processor(Id(number), _) => {
+                Identity::Listed(None, number as u32)
+            }
+        })
+    }
+
+    fn find_body(&self, identity: &Identity) -> Option<BodyId> {
+        let Identity::Body(number) = identity else { return None };
+        Some(BodyId(*number))
+    }
+
+    fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
+        match identity {
+            Identity::Listed(None, number) => Ok(Some(Id((*number).into()))),
+            other => Err(format!("{other:?} is not here")),
+        }
+    }
+}
