@@ -11,7 +11,7 @@ use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::links::{RunHandle, UserLink};
 use super::registry::{self, object};
 use super::scene::trace::Tracer;
-use super::scene::{branch, is_in_play, is_within, parts};
+use super::scene::{branch, is_doomed, is_within, parts};
 use super::scripts::{self, Requirement, Script, is_yes};
 use super::{events, saving};
 use crate::support::convert::ToCore;
@@ -49,7 +49,7 @@ impl Host for Game {
 
     fn exists(&self, target: ObjectId) -> bool {
         object::<Object>(target.0).is_some_and(|target| match target.try_cast::<Node>() {
-            Ok(node) => is_in_play(&node),
+            Ok(node) => !is_doomed(&node),
             Err(_) => true,
         })
     }

@@ -12,7 +12,7 @@ impl<H: Host> Interactor<'_, H> {
     pub fn explain(&self, target: Target, action_id: &str) -> Result<(), Refusal> {
         self.check_state(Origin::Input)?;
         self.check_idle()?;
-        let (offer, _) = self.resolve(target, action_id)?;
+        let offer = self.previewed(self.resolve(target, action_id)?.0);
         offer.refusal.clone().map_or(Ok(()), Err)?;
         self.check_aim(&offer)?;
         let Some(action) = self.host.action(offer.action) else { return Ok(()) };

@@ -44,7 +44,8 @@ impl<H: Host> Interactor<'_, H> {
         drafts.map(|offer| self.scored(self.previewed(offer))).collect()
     }
 
-    /// The offer that a request names, and whether it is a tap with no action of its own.
+    /// The offer that a request names, and whether it is a tap with no action of its own. Its
+    /// conditions are left to the caller.
     pub(super) fn resolve(&self, target: Target, id: &str) -> Result<(Offer, bool), Refusal> {
         let keys = self.host.actions(target.actor);
         let drafts = self.drafts(target)?;
@@ -54,7 +55,7 @@ impl<H: Host> Interactor<'_, H> {
             let rank = |(offer, score): &(Offer, f64)| (offer.refusal.is_none(), *score);
             scored.reduce(|a, b| if rank(&b) > rank(&a) { b } else { a }).map(|best| best.0)
         } else {
-            offers().find(|offer| offer.action_id == id).map(|offer| self.previewed(offer))
+            offers().find(|offer| offer.action_id == id)
         };
         if let Some(offer) = found {
             return Ok((offer, false));
@@ -65,7 +66,7 @@ impl<H: Host> Interactor<'_, H> {
             return Err(refusal);
         }
         if let Some(hold) = offers().find(|offer| !id.is_empty() && offer.tap_action_id == id) {
-            return Ok((self.previewed(hold).into_tap(), true));
+            return Ok((hold.into_tap(), true));
         }
         // An id that only a script gives out is unknown while the script's option is refused.
         let hidden = refusals().next().filter(|_| offers().next().is_none());
@@ -170,7 +171,7 @@ impl<H: Host> Interactor<'_, H> {
     }
 
     /// The offer, disabled if a run of it would fail a condition.
-    fn previewed(&self, mut offer: Offer) -> Offer {
+    pub(super) fn previewed(&self, mut offer: Offer) -> Offer {
         if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
             let trial = self.host.new_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
             offer.refusal = self.check_conditions(&trial).err();

@@ -113,10 +113,7 @@ impl<H: Host> Interactor<'_, H> {
             Ok(())
         };
         check_standing()?;
-        // An action's conditions were checked when its offer was made.
-        if run.offer.is_none() {
-            self.check_conditions(handle)?;
-        }
+        self.check_conditions(handle)?;
         let fingerprint = run.target.map(|target| self.host.fingerprint(target));
         handle.borrow_mut().fingerprint = fingerprint.unwrap_or_default();
         check_standing()

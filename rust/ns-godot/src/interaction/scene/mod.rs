@@ -11,11 +11,14 @@ pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>
     std::iter::successors(Some(node.clone().upcast::<Node>()), |node| node.get_parent())
 }
 
-/// Whether the node is in the tree and will stay there: neither it nor an ancestor is queued for
-/// deletion.
-pub fn is_in_play<T: Inherits<Node>>(node: &Gd<T>) -> bool {
-    node.clone().upcast::<Node>().is_inside_tree()
-        && !lineage(node).any(|node| node.is_queued_for_deletion())
+/// Whether the node or an ancestor is queued for deletion. The engine marks only the one.
+pub fn is_doomed(node: &Gd<Node>) -> bool {
+    lineage(node).any(|node| node.is_queued_for_deletion())
+}
+
+/// Whether the node is in the tree and will stay there.
+pub fn is_in_play(node: &Gd<Node>) -> bool {
+    node.is_inside_tree() && !is_doomed(node)
 }
 
 /// Whether `node` is `root` or lies below it.

@@ -1,0 +1,8 @@
+//! The rules, on a game with no engine.
+
+mod focus;
+mod geometry;
+mod random_play;
+mod runner;
+mod saved;
+mod stage;

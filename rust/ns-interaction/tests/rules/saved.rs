@@ -1,0 +1,34 @@
+//! The stored form of a state.
+
+use ns_interaction::{ActionState, LoadError, SavedActor, SavedLevel};
+
+fn actor() -> SavedActor {
+    let state = ActionState { used: 2, cooldown_left: 1.5, ..Default::default() };
+    let (actions, properties) = (vec![("use".into(), state)], vec![("open".into(), vec![1])]);
+    SavedActor { is_enabled: true, actions, properties }
+}
+
+#[test]
+fn every_cut_and_every_flipped_bit_is_noticed() {
+    let bytes = actor().to_bytes();
+    assert_eq!(SavedActor::from_bytes(&bytes), Ok(actor()));
+    for at in 0..bytes.len() {
+        assert!(SavedActor::from_bytes(&bytes[..at]).is_err());
+        for bit in 0..8 {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 1 << bit;
+            assert!(SavedActor::from_bytes(&damaged).is_err());
+        }
+    }
+}
+
+#[test]
+fn another_version_another_kind_and_unsound_numbers_are_refused() {
+    let mut bytes = actor().to_bytes();
+    assert_eq!(SavedLevel::from_bytes(&bytes), Err(LoadError::Damaged("a level")));
+    bytes[0] = 2;
+    assert_eq!(SavedActor::from_bytes(&bytes), Err(LoadError::Version(2)));
+    let mut unsound = actor();
+    unsound.actions[0].1.cooldown_left = f64::NAN;
+    assert!(SavedActor::from_bytes(&unsound.to_bytes()).is_err());
+}
