@@ -8,20 +8,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ActionKey, ActorId, Focus, Mode, Offer, Targets, UserSettings};
 
-/// What a user is doing. The numbers are public.
+/// What a user is doing. The numbers are public, and each [`Mode`] has that of its state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum State {
     /// Looking for something to use.
     #[default]
     Scanning,
-    /// In a run.
-    Active,
+
     /// See [`Mode::Asleep`].
     Asleep,
     /// See [`Mode::Suppressed`]. A user is also suppressed while its master is busy.
     Suppressed,
     /// See [`Mode::Disabled`].
     Disabled,
+    /// In a run.
+    Active,
 }
 
 impl State {

@@ -6,6 +6,16 @@ const EYE := Vector3(0, 1.5, 0)
 ## A box of the usual size here has its near face 1.75 m from the component.
 const AHEAD := Vector3(0, 1.5, -2)
 const SIZE := Vector3.ONE / 2
+const POCKETS := """extends CharacterBody3D
+var items := []
+var health := 1
+func is_alive(): return health > 0
+func has_item(item): return item in items
+func add_item(item):
+	if items.size() == 2: return false
+	items.append(item)
+	return true
+"""
 
 
 ## A component with no sensor, under a capsule body.
@@ -45,6 +55,12 @@ func toucher(position := Vector3.ZERO) -> NsInteractionComponent:
 	collider.shape.radius = 10.0
 	sensor.add_child(collider)
 	component.add_child(sensor, true)
+	return component
+
+
+## Gives the component's pawn health, and room for two items.
+func with_pockets(component: NsInteractionComponent) -> NsInteractionComponent:
+	pawn_of(component).set_script(script_from(POCKETS))
 	return component
 
 

@@ -26,6 +26,70 @@ func test_a_loaded_door_skips_its_swing():
 	check(leaf.rotation.y < 0.5)
 
 
+func test_the_pickup_goes_into_a_pocket_that_has_room():
+	add(Level.ground())
+	var hands := with_pockets(player())
+	var pickup := _example("pickup", Vector3(0, 0.05, -1.5))
+	camera_of(hands).look_at(pickup.position)
+	pawn_of(hands).items = ["rope", "plank"]
+	await settle()
+	tap(hands)
+	await settle()
+	check_eq(hands.get_option().prompt_text, "Take", "the pockets were full")
+	pawn_of(hands).items = []
+	tap(hands)
+	tap(hands)
+	await settle()
+	check_eq([pawn_of(hands).items, is_instance_valid(pickup)], [["lockpick"], false])
+
+
+func test_the_workbench_crafts_wears_and_is_repaired():
+	var hands := with_pockets(player())
+	var bench := _example("workbench", Vector3(0, 1, -2))
+	await settle()
+	check_eq(ids(hands.get_options()), ["craft", "inspect"])
+	check_eq(hands.get_option().disabled_text, "Needs a plank")
+	pawn_of(hands).items = ["plank"]
+	hands.begin_interact()
+	await seconds(1.5)
+	check_eq(pawn_of(hands).items, ["plank", "lockpick"])
+	check_eq(ids(hands.get_options()), ["craft", "repair", "inspect"])
+	hands.cycle_action(-1)
+	tap(hands)
+	check_eq(bench.get_node("Note").text, "Wear: 1")
+	hands.cycle_action(-1)
+	for press in 5:
+		tap(hands)
+	check_eq(bench.wear, 0)
+
+
+func test_the_lock_opens_to_the_right_pins():
+	var hands := with_pockets(player())
+	var chest := _example("lockpick", Vector3(0, 1.2, -2))
+	var finished := record(hands.finished)
+	await settle()
+	tap(hands)
+	pawn_of(hands).items = ["lockpick"]
+	for pins in [[2, 3], ["2"], [2, 1, 3]]:
+		tap(hands)
+		pins.map(hands.send_data)
+	var messages := finished.map(func(ending): return ending[0].message)
+	check_eq(messages, ["Needs a lockpick", "The pick slipped", "The pick slipped", ""])
+	await seconds(0.5)
+	check_near(chest.get_node("Lid").rotation.x, -1.2, 1e-4)
+	check(not hands.get_focus())
+
+
+func test_two_helpers_revive_the_friend_in_half_the_time():
+	var friend := _example("revive", Vector3(0, 0.3, -1.5))
+	for place in [Vector3.ZERO, Vector3.LEFT]:
+		with_pockets(user(place)).interact(friend)
+	await ticks(119)
+	check(friend.is_down)
+	await ticks(1)
+	check_eq([friend.is_down, friend.get_node("Use").enabled], [false, false])
+
+
 func _example(title: String, position := Vector3(0, 0, -2)) -> Node3D:
 	var scene: Node3D = load("res://examples/interaction/%s.tscn" % title).instantiate()
 	scene.position = position

@@ -103,13 +103,7 @@ fn finished(user: UserId, run: &RunHandle) {
 }
 
 fn watch(user: UserId, actor: ActorId, is_watching: bool) {
-    let Some(actor) = registry::actor(actor.0) else { return };
-    if is_watching {
-        actor.highlight.borrow_mut().watchers.insert(user.0);
-    } else {
-        actor.highlight.borrow_mut().watchers.remove(&user.0);
-    }
-    actor.update_highlight();
+    registry::actor(actor.0).inspect(|actor| actor.set_watcher(user, is_watching));
 }
 
 fn emit_for_run(run: &RunHandle, signal: &str, arguments: &[Variant]) {

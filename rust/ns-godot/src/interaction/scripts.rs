@@ -74,7 +74,11 @@ pub fn call<T: Inherits<Object>>(
 ) -> Variant {
     object.clone().upcast::<Object>().try_call(method, arguments).unwrap_or_else(|_| {
         let count = arguments.len();
-        once.error(method, object, format!("it needs a {method}() that takes {count} argument(s)"));
+        once.error(
+            method,
+            object,
+            format!("it needs a method {method}() that takes {count} argument(s)"),
+        );
         Variant::nil()
     })
 }

@@ -13,7 +13,7 @@ impl<H: Host> Interactor<'_, H> {
         self.give_up_slot(run);
         self.free_user(run);
         if run.borrow().is_predicted {
-            self.emit(Event::Request(Request::Cancel));
+            self.forward(Request::Cancel);
         }
         let has_failed = matches!(refusal, Refusal::Failed(_));
         self.finish(

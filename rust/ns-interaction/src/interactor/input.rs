@@ -92,7 +92,7 @@ impl<H: Host> Interactor<'_, H> {
             && !role.is_server
             && let Some(action_id) = self.host.action(action).map(|a| a.borrow().id.clone())
         {
-            self.emit(Event::Request(Request::Leave { actor, action_id }));
+            self.forward(Request::Leave { actor, action_id });
         }
         has_left
     }
@@ -109,7 +109,7 @@ impl<H: Host> Interactor<'_, H> {
 
     fn submit(&self, request: Request) {
         if self.run().is_some_and(|run| run.borrow().is_predicted) {
-            self.emit(Event::Request(request.clone()));
+            self.forward(request.clone());
         }
         self.serve(request, Origin::Input);
     }

@@ -9,7 +9,9 @@ mod scan;
 
 use std::rc::Rc;
 
-use crate::{Event, Host, Mode, Refusal, Shared, State, Targets, User, UserId, UserSettings};
+use crate::{
+    Event, Host, Mode, Refusal, Request, Shared, State, Targets, User, UserId, UserSettings,
+};
 
 /// One user, in one game. It is made for a call and holds no state of its own.
 pub struct Interactor<'a, H: Host> {
@@ -101,6 +103,13 @@ impl<'a, H: Host> Interactor<'a, H> {
 
     fn settings(&self) -> Rc<UserSettings> {
         self.user.borrow().settings.clone()
+    }
+
+    /// Hands a request to the transport, which a user on its way out of the world has lost.
+    fn forward(&self, request: Request) {
+        if self.user.borrow().is_present {
+            self.emit(Event::Request(request));
+        }
     }
 
     fn emit(&self, event: Event<H::Run>) {

@@ -135,7 +135,7 @@ impl<H: Host> Interactor<'_, H> {
             && let Some(offer) = run.offer
         {
             let (target, mash_as_hold) = (offer.target, run.trigger == Trigger::Hold);
-            self.emit(Event::Request(Request::Start { target, action_id: run.verb, mash_as_hold }));
+            self.forward(Request::Start { target, action_id: run.verb, mash_as_hold });
         }
         self.emit(Event::Started(handle.clone()));
         if is_instant {

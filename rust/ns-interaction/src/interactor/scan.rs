@@ -120,7 +120,7 @@ impl<H: Host> Interactor<'_, H> {
             && !role.is_server
         {
             let selection = offer.as_ref().map(|offer| (offer.target, offer.action_id.clone()));
-            self.emit(Event::Request(Request::Select(selection)));
+            self.forward(Request::Select(selection));
         }
         self.emit(event);
     }

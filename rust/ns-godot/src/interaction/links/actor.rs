@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
-use ns_interaction::{ActionSettings, Actor, ActorId, ActorSettings, Shared, vacate};
+use ns_interaction::{ActionSettings, Actor, ActorId, ActorSettings, Shared, UserId, vacate};
 
 use super::ActionLink;
 use crate::interaction::classes::NsInteractionAction;
@@ -137,6 +137,16 @@ impl ActorLink {
             let simulation: Weak<Self> = Rc::downgrade(self);
             *membership = Membership::join(&node, Phase::Interactions, simulation);
         }
+    }
+
+    /// Says whether a user on this machine sees the actor as focused.
+    pub fn set_watcher(&self, user: UserId, is_watching: bool) {
+        if is_watching {
+            self.highlight.borrow_mut().watchers.insert(user.0);
+        } else {
+            self.highlight.borrow_mut().watchers.remove(&user.0);
+        }
+        self.update_highlight();
     }
 
     pub fn update_highlight(&self) {

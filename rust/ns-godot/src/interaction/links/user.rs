@@ -95,6 +95,10 @@ impl UserLink {
         if self.known_controller.replace(peer) != peer
             && let Some(mut node) = self.node.get::<Node>().filter(|node| node.is_inside_tree())
         {
+            let focus = self.state.borrow().focus.actor();
+            if let Some(actor) = focus.and_then(|actor| registry::actor(actor.0)) {
+                actor.set_watcher(self.id(), self.is_local_player());
+            }
             node.emit_signal("controller_changed", &[]);
         }
     }

@@ -1,0 +1,165 @@
+class_name NsInteractionPrompt
+extends Control
+## Shows what an [NsInteractionComponent] has in focus.
+##
+## Put an instance of [code]prompt.tscn[/code] under each pawn: it shows itself only to a player on
+## this machine. To restyle it, give it a copy of [code]prompt_theme.tres[/code].
+
+const Row := preload("prompt_row.gd")
+const Binding := preload("binding.gd")
+const ROW_SCENE := preload("prompt_row.tscn")
+
+## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
+## of one.
+@export var component: NsInteractionComponent
+## The input action whose key or pad button is shown.
+@export var input_action := &"interact"
+## Whether this player uses the keyboard and mouse. Turn it off for a second player on a pad.
+@export var uses_keyboard := true
+## The number of this player's pad, or -1 for any.
+@export_range(-1, 15) var pad := -1
+## How long the reason stays up after a run was refused or cut short.
+@export_range(0.0, 10.0, 0.1, "suffix:s") var message_time := 1.5
+## From the marker to the middle of the panel's left edge.
+@export var panel_offset := Vector2(24, 0)
+
+var _binding := Binding.new()
+var _watched: NsInteractionComponent
+var _message := ""
+var _message_left := 0.0
+
+@onready var _marker: Control = %Marker
+@onready var _panel: Control = %Panel
+@onready var _title: Label = %Title
+@onready var _rows: Control = %Rows
+@onready var _progress: ProgressBar = %Progress
+@onready var _refusal: Label = %Refusal
+
+
+func _input(event: InputEvent) -> void:
+	_binding.notice(event, pad)
+
+
+# Everything is read afresh, because nothing signals a change to the input map.
+func _process(delta: float) -> void:
+	_watch(component if is_instance_valid(component) else _nearest_component())
+	_message_left -= delta
+	_panel.visible = _watched != null and _has_something_to_show()
+	var option := _watched.get_option() if _panel.visible else null
+	_marker.visible = option != null
+	if _panel.visible:
+		_fill(option, _watched.get_run())
+		_place(option)
+
+
+func _nearest_component() -> NsInteractionComponent:
+	if is_instance_valid(_watched):
+		return _watched
+	var node := get_parent()
+	while node:
+		for candidate: Node in [node] + node.get_children():
+			if candidate is NsInteractionComponent:
+				return candidate
+		node = node.get_parent()
+	return null
+
+
+func _watch(found: NsInteractionComponent) -> void:
+	if is_instance_valid(_watched):
+		if _watched == found:
+			return
+		_watched.finished.disconnect(_on_finished)
+	_watched = found
+	if found:
+		found.finished.connect(_on_finished)
+
+
+func _has_something_to_show() -> bool:
+	if not (_watched.is_inside_tree() and _watched.can_process() and _watched.is_local_player()):
+		return false
+	return _watched.get_option_index() >= 0 or _watched.is_busy() or _message_left > 0.0
+
+
+func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
+	var verb := String(run.action_id).capitalize() if run else ""
+	_show_text(_title, option.title if option else verb)
+	_fill_rows()
+	_progress.visible = run != null
+	_progress.value = _watched.get_progress()
+	if run:
+		_show_text(_refusal, run.message)
+	elif option and not option.enabled:
+		_show_text(_refusal, option.disabled_text)
+	else:
+		_show_text(_refusal, _message if _message_left > 0.0 else "")
+
+
+func _fill_rows() -> void:
+	var key := _binding.describe(input_action, uses_keyboard, pad)
+	var options := _watched.get_options()
+	var count := 0
+	for index in options.size():
+		var option := options[index]
+		var is_selected := index == _watched.get_option_index()
+		var gesture := _gesture(option.trigger, key) if is_selected else ""
+		_row(count).display(gesture, option.prompt_text, option.enabled and is_selected)
+		count += 1
+		if is_selected and option.enabled and option.tap_action_id:
+			var tap := tr("%s twice") % key if key and _watched.hold_as_toggle else key
+			_row(count).display(tap, _tap_text(option), true)
+			count += 1
+	_rows.visible = count > 0
+	for spare in range(count, _rows.get_child_count()):
+		_row(spare).hide()
+
+
+func _row(index: int) -> Row:
+	if index == _rows.get_child_count():
+		_rows.add_child(ROW_SCENE.instantiate())
+	return _rows.get_child(index)
+
+
+func _gesture(trigger: int, key: String) -> String:
+	if key.is_empty() or trigger == NsInteractionAction.TRIGGER_AUTO:
+		return ""
+	if trigger == NsInteractionAction.TRIGGER_MASH:
+		return tr("Mash %s") % key
+	if trigger == NsInteractionAction.TRIGGER_HOLD and not _watched.hold_as_toggle:
+		return tr("Hold %s") % key
+	return key
+
+
+func _tap_text(option: NsInteractionOption) -> String:
+	var action := option.actor.get_action(option.tap_action_id) if option.actor else null
+	if action and action.prompt_text:
+		return action.prompt_text
+	return String(option.tap_action_id).capitalize()
+
+
+## Puts the marker on the part, and the panel beside it and within the screen.
+func _place(option: NsInteractionOption) -> void:
+	var camera := get_viewport().get_camera_3d()
+	_panel.reset_size()
+	var corner := (size - _panel.size) * Vector2(0.5, 0.75)
+	if option and camera and not camera.is_position_behind(option.prompt_position):
+		var on_screen := camera.unproject_position(option.prompt_position)
+		var point := (get_global_transform_with_canvas().affine_inverse() * on_screen).clamp(
+			Vector2.ZERO, size
+		)
+		_marker.position = point - _marker.size / 2.0
+		corner = point + panel_offset - Vector2(0.0, _panel.size.y / 2.0)
+	else:
+		_marker.hide()
+	_panel.position = corner.min(size - _panel.size).max(Vector2.ZERO).round()
+
+
+func _show_text(label: Label, text: String) -> void:
+	label.text = text
+	label.visible = not text.is_empty()
+
+
+func _on_finished(run: NsInteractionRun) -> void:
+	# Players know when they have let go or looked away.
+	var is_obvious := run.reason in [run.REASON_RELEASED, run.REASON_LOOKED_AWAY]
+	_message = run.message
+	_message_left = 0.0 if is_obvious or _message.is_empty() else message_time
