@@ -106,7 +106,7 @@ pub trait Host {
     fn role(&self, user: UserId) -> Role;
     /// The user that suppresses this one while it is busy.
     fn master(&self, user: UserId) -> Option<UserId>;
-    /// Whether the actor is on the user's ignore list, or is the user's own.
+    /// Whether the actor is on the user's ignore list, is the user's own, or is in another world.
     fn ignores(&self, user: UserId, actor: ActorId) -> bool;
     /// Whether one part is, holds or lies in the other.
     fn overlaps(&self, part: PartId, other: PartId) -> bool;

@@ -37,9 +37,9 @@ pub enum Refusal {
     Busy(String),
     #[error("the component is {0}")]
     Inactive(crate::State),
-    #[error("the component has left the tree")]
+    #[error("the component is not in the tree")]
     UserGone,
-    #[error("the actor is ignored, or is the user's own")]
+    #[error("the actor is ignored, is the user's own, or is in another world")]
     Ignored,
     #[error("the actor is disabled")]
     ActorDisabled,

@@ -76,6 +76,16 @@ func test_another_peers_request_is_dropped():
 		check_eq(uses.size(), 0 if sender == 2 else 1)
 
 
+func test_a_remote_hold_ends_when_the_pawn_changes_hands():
+	var hands := user()
+	hands.controller_peer = 7
+	var run := hands.execute_on_server({actor = hold(thing(), 1.0).get_parent()})
+	await settle()
+	check_eq(run.status, run.STATUS_RUNNING)
+	hands.controller_peer = 8
+	check_eq(run.status, run.STATUS_CANCELLED)
+
+
 func test_a_client_decides_only_local_actions():
 	var client: Dictionary = (await _match())[1]
 	var hands: NsInteractionComponent = client.hands

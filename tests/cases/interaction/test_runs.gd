@@ -216,6 +216,16 @@ func test_a_cooldown_and_uses_limit_an_action():
 	check(hands.interact(well.get_parent()).succeeded)
 
 
+func test_a_cooldown_runs_on_under_another_actor():
+	var ring := action(thing(), "Ring", {cooldown = 1.0})
+	var other := thing(AHEAD + Vector3.RIGHT)
+	user().interact(ring.get_parent())
+	await settle()
+	ring.reparent(other)
+	await seconds(1.0)
+	check_eq(ring.get_cooldown_left(), 0.0)
+
+
 func test_an_effect_that_fails_spends_nothing():
 	var lever := scripted_thing("func _execute_interaction(_user, _option): return false")
 	var pull := action(lever, "Pull", {uses = 1, cooldown = 1.0, keep_slot = true})

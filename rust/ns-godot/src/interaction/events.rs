@@ -118,7 +118,8 @@ fn emit_on_action(action: ActionKey, signal: &str, arguments: &[Variant]) {
     }
 }
 
-fn emit(number: u64, signal: &str, arguments: &[Variant]) {
+/// Emits a signal of the object with this number, if it still exists.
+pub fn emit(number: u64, signal: &str, arguments: &[Variant]) {
     if let Some(mut emitter) = object::<Object>(number) {
         emitter.emit_signal(signal, arguments);
     }

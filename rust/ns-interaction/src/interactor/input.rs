@@ -63,6 +63,14 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
+    /// Another player has the user now, so what the last one began or selected ends.
+    pub fn change_hands(&self) {
+        self.sense(MIRROR, Vec::new());
+        if let Some(run) = self.run().filter(|run| run.borrow().origin != Origin::Code) {
+            self.stop(&run, Refusal::NotAllowed);
+        }
+    }
+
     /// Moves the selection by `steps`, unless a run has locked it.
     pub fn cycle(&self, steps: i64) {
         if self.takes_input() && self.run().is_none() {

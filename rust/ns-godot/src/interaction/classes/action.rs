@@ -4,6 +4,7 @@ use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigger, Visibility};
 
+use super::arguments::{list_of, required, stand_in_setters};
 use super::{
     NsInteractableActor, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
 };
@@ -36,7 +37,7 @@ settings_class! {
         part: PhantomVar<Option<Gd<Node3D>>>,
         /// All must hold for as long as a run lasts. While one fails, the prompt shows its text.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = conditions_setter)]
         conditions: PhantomVar<Array<Option<Gd<NsInteractionCondition>>>>,
         own_id: StringName,
         link: Rc<ActionLink>,
@@ -141,10 +142,7 @@ impl NsInteractionAction {
     /// client it makes a request of the server.
     #[func(gd_self)]
     fn release(this: Gd<Self>, user: Option<Gd<Node>>) -> bool {
-        let Some(user) = user else {
-            report::error(&this, "release() cannot take null: it needs a pawn or a component");
-            return false;
-        };
+        let Some(user) = required(user, "release") else { return false };
         let link = this.bind().link.clone();
         let actor = ActorId(this.get_parent().as_ref().map_or(0, number));
         let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
@@ -217,10 +215,16 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_conditions(&mut self, conditions: Array<Option<Gd<NsInteractionCondition>>>) {
-        self.link.conditions.replace(conditions.duplicate_shallow());
+    fn set_conditions(&mut self, conditions: AnyArray) {
+        if let Some(conditions) = list_of(&self.to_gd().upcast(), "conditions", &conditions) {
+            self.link.conditions.replace(conditions);
+        }
     }
 }
+
+stand_in_setters!(NsInteractionAction {
+    conditions_setter(Array<Option<Gd<NsInteractionCondition>>>) => set_conditions,
+});
 
 impl NsInteractionAction {
     /// The link, with the node's present id.

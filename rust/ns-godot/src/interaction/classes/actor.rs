@@ -5,6 +5,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_interaction::{ActorSettings, SavedActor, SavedLevel};
 
+use super::arguments::required;
 use super::{NsInteractionAction, NsInteractionOption};
 use crate::interaction::links::ActorLink;
 use crate::interaction::saving;
@@ -115,7 +116,10 @@ impl NsInteractableActor {
 
     /// The state of every actor below `root`, and which pickups were spent and freed.
     #[func]
-    fn save_level(root: Gd<Node>) -> PackedByteArray {
+    fn save_level(root: Option<Gd<Node>>) -> PackedByteArray {
+        let Some(root) = required(root, "save_level") else {
+            return PackedByteArray::new();
+        };
         saving::save_level(&root).to_bytes().into()
     }
 
@@ -123,7 +127,10 @@ impl NsInteractableActor {
     /// spent pickups but cannot bring any back. A damaged state is reported, changes nothing and
     /// gives `false`.
     #[func]
-    fn load_level(root: Gd<Node>, state: PackedByteArray) -> bool {
+    fn load_level(root: Option<Gd<Node>>, state: PackedByteArray) -> bool {
+        let Some(root) = required(root, "load_level") else {
+            return false;
+        };
         let saved = SavedLevel::from_bytes(state.as_slice());
         let saved = saved.inspect_err(|error| report::error(&root, error));
         saved.map(|saved| saving::load_level(&root, &saved)).is_ok()
@@ -170,7 +177,7 @@ impl INode3D for NsInteractableActor {
     fn on_notification(&mut self, what: Node3DNotification) {
         let react: fn(&Rc<ActorLink>) = match what {
             Node3DNotification::ENTER_TREE => ActorLink::enter_tree,
-            Node3DNotification::CHILD_ORDER_CHANGED => |link| link.reread_children(),
+            Node3DNotification::CHILD_ORDER_CHANGED => ActorLink::reread_children,
             Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
             Node3DNotification::PREDELETE => |link| link.unregister(),
             _ => return,

@@ -4,6 +4,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_interaction::{Mode, State, UserSettings};
 
+use super::arguments::{list_of, required, stand_in_setters};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
 use crate::interaction::links::UserLink;
 use crate::support::controller::{self, Controller};
@@ -31,7 +32,7 @@ settings_class! {
         master: PhantomVar<Option<Gd<NsInteractionComponent>>>,
         /// Actors at or below these nodes are never targets, and traces pass through their colliders.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = ignored_actors_setter)]
         ignored_actors: PhantomVar<Array<Option<Gd<Node>>>>,
         /// Whether settings that are left at their defaults come from the project's
         /// `NsInteractionConfig`.
@@ -138,7 +139,10 @@ impl NsInteractionComponent {
 
     /// Adds a node to `ignored_actors`.
     #[func(gd_self)]
-    fn add_ignored_actor(this: Gd<Self>, actor: Gd<Node>) {
+    fn add_ignored_actor(this: Gd<Self>, actor: Option<Gd<Node>>) {
+        let Some(actor) = required(actor, "add_ignored_actor") else {
+            return;
+        };
         let mut ignored = Self::link(&this).ignored.borrow().clone();
         if !ignored.contains(Some(&actor)) {
             ignored.push(Some(&actor));
@@ -148,7 +152,10 @@ impl NsInteractionComponent {
 
     /// Removes a node from `ignored_actors`.
     #[func(gd_self)]
-    fn remove_ignored_actor(this: Gd<Self>, actor: Gd<Node>) {
+    fn remove_ignored_actor(this: Gd<Self>, actor: Option<Gd<Node>>) {
+        let Some(actor) = required(actor, "remove_ignored_actor") else {
+            return;
+        };
         let mut ignored = Self::link(&this).ignored.borrow().clone();
         if ignored.contains(Some(&actor)) {
             ignored.erase(Some(&actor));
@@ -194,12 +201,12 @@ impl NsInteractionComponent {
         self.link.ignored.borrow().clone()
     }
 
-    #[func]
-    fn set_ignored_actors(&mut self, actors: Array<Option<Gd<Node>>>) {
-        self.link.ignored.replace(actors.duplicate_shallow());
-        let this = self.to_gd();
-        let _scripts_may_call_back = self.base_mut();
-        Self::settings_changed(this);
+    #[func(gd_self)]
+    fn set_ignored_actors(this: Gd<Self>, actors: AnyArray) {
+        if let Some(actors) = list_of(&this.clone().upcast(), "ignored_actors", &actors) {
+            Self::link(&this).ignored.replace(actors);
+            Self::settings_changed(this);
+        }
     }
 
     #[func]
@@ -228,19 +235,13 @@ impl NsInteractionComponent {
     }
 }
 
-// godot-rust wants a property's setter to bind its node, but these run scripts that may free it. So
-// it is shown stand-ins, whose registered names are those of the real setters above.
-#[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
-impl __godot_NsInteractionComponent_Funcs {
-    const state_setter: &str = "set_state";
-    const controller_peer_setter: &str = "set_controller_peer";
-}
+stand_in_setters!(NsInteractionComponent {
+    state_setter(i64) => set_state,
+    controller_peer_setter(i64) => set_controller_peer,
+    ignored_actors_setter(Array<Option<Gd<Node>>>) => set_ignored_actors,
+});
 
 impl NsInteractionComponent {
-    fn state_setter(&mut self, _: i64) {}
-
-    fn controller_peer_setter(&mut self, _: i64) {}
-
     /// The link, with the node left unbound.
     pub fn link(this: &Gd<Self>) -> Rc<UserLink> {
         let link = this.bind().link.clone();

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 use ns_interaction::{Host, SourceId, Target};
 
+use super::arguments::required;
 use super::{NsInteractableActor, NsInteractionComponent, NsInteractionOption};
 use crate::interaction::game::Game;
 use crate::interaction::registry::{ACTOR_VISITS, Counter, QUERIES, object};
@@ -68,14 +69,28 @@ impl NsInteractionComponent {
 
     /// Adds to the set that `set_targets()` replaces.
     #[func(gd_self)]
-    fn add_target(this: Gd<Self>, target: Gd<Node>, #[opt(default = "")] sensor: StringName) {
+    fn add_target(
+        this: Gd<Self>,
+        target: Option<Gd<Node>>,
+        #[opt(default = "")] sensor: StringName,
+    ) {
+        let Some(target) = required(target, "add_target") else {
+            return;
+        };
         Self::edit_targets(&this, &sensor, |set| set.extend(parts::target_of(&target)));
     }
 
     /// Removes from the set that `set_targets()` replaces. An actor or host takes all of its
     /// colliders with it.
     #[func(gd_self)]
-    fn remove_target(this: Gd<Self>, target: Gd<Node>, #[opt(default = "")] sensor: StringName) {
+    fn remove_target(
+        this: Gd<Self>,
+        target: Option<Gd<Node>>,
+        #[opt(default = "")] sensor: StringName,
+    ) {
+        let Some(target) = required(target, "remove_target") else {
+            return;
+        };
         let Some(gone) = parts::target_of(&target) else { return };
         let is_gone = |target: &Target| *target == gone || Target::from(target.actor) == gone;
         Self::edit_targets(&this, &sensor, |set| set.retain(|target| !is_gone(target)));

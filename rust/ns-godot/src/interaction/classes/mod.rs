@@ -3,6 +3,7 @@
 mod action;
 mod actor;
 mod area_sensor;
+mod arguments;
 mod component;
 mod component_runs;
 mod component_targets;

@@ -56,7 +56,11 @@ impl NsInteractionViewSensor {
     /// Whether a collider, or any part of an actor or host, is on the line of view, or visible
     /// within `assist_angle`, `assist_stick` and `extra_angle` (in radians) together.
     #[func]
-    fn is_part_in_view(&self, part: Gd<Node>, #[opt(default = 0.0)] extra_angle: f32) -> bool {
+    fn is_part_in_view(
+        &self,
+        part: Option<Gd<Node>>,
+        #[opt(default = 0.0)] extra_angle: f32,
+    ) -> bool {
         let node = self.to_gd().upcast();
         if !(0.0..f32::INFINITY).contains(&extra_angle) {
             let message = format!("extra_angle cannot be {extra_angle}: it must be 0 or more");
@@ -64,7 +68,7 @@ impl NsInteractionViewSensor {
             return false;
         }
         let sees = || {
-            let (user, target) = (self.link.user()?, parts::target_of(&part)?);
+            let (user, target) = (self.link.user()?, parts::target_of(&part?)?);
             self.link.view.as_ref()?.sees(&node, &user, target, extra_angle)
         };
         sees().unwrap_or(false)

@@ -83,9 +83,11 @@ impl ActorLink {
         actions.into()
     }
 
-    /// To be called when the actor's children have changed.
-    pub fn reread_children(&self) {
+    /// To be called when the actor's children have changed. It is stepped once, in case an action
+    /// has arrived with a timer running.
+    pub fn reread_children(self: &Rc<Self>) {
         self.actions.take();
+        self.set_stepping(true);
         let node = self.node.get::<Node>().filter(|node| node.is_inside_tree());
         let node = node.filter(|node| !parts::has_colliders(node));
         self.set_hosting_parent(node.and_then(|node| node.get_parent()));
@@ -104,7 +106,6 @@ impl ActorLink {
         self.default_action.node.set(self.node.get::<Node>().as_ref());
         self.default_action.register();
         self.reread_children();
-        self.update_stepping();
     }
 
     pub fn exit_tree(&self) {
@@ -130,8 +131,12 @@ impl ActorLink {
             let action = action.state.borrow();
             action.is_timing() || action.slots.iter().any(|slot| slot.is_kept)
         });
+        self.set_stepping(has_work);
+    }
+
+    fn set_stepping(self: &Rc<Self>, is_stepped: bool) {
         let mut membership = self.membership.borrow_mut();
-        if !has_work {
+        if !is_stepped {
             *membership = None;
         } else if let (None, Some(node)) = (&*membership, self.node.get()) {
             let simulation: Weak<Self> = Rc::downgrade(self);

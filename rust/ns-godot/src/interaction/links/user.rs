@@ -8,6 +8,7 @@ use godot::prelude::*;
 use ns_interaction::{ActorId, Interactor, Role, Shared, User, UserId, vacate};
 
 use super::{RunHandle, SensorLink, rewire, sensor};
+use crate::interaction::events;
 use crate::interaction::game::Game;
 use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
 use crate::interaction::scene::trace::Hit;
@@ -92,22 +93,23 @@ impl UserLink {
     /// Emits `controller_changed` if the controller has.
     pub fn notice_controller(&self) {
         let peer = self.controller_peer();
-        if self.known_controller.replace(peer) != peer
-            && let Some(mut node) = self.node.get::<Node>().filter(|node| node.is_inside_tree())
-        {
+        if self.known_controller.replace(peer) != peer && self.state.borrow().is_present {
             let focus = self.state.borrow().focus.actor();
             if let Some(actor) = focus.and_then(|actor| registry::actor(actor.0)) {
                 actor.set_watcher(self.id(), self.is_local_player());
             }
-            node.emit_signal("controller_changed", &[]);
+            self.rules().change_hands();
+            events::emit(self.node.number(), "controller_changed", &[]);
         }
     }
 
-    /// Whether the actor is the pawn's own, or is in a branch on the ignore list.
+    /// Whether the actor is the pawn's own, in a branch on the ignore list, or in another world.
     pub fn ignores(&self, actor: ActorId) -> bool {
         let Some(actor) = registry::actor(actor.0) else { return false };
+        let world = |node: &NodeRef| node.get::<Node3D>()?.get_viewport()?.find_world_3d();
         actor.host().is_some_and(|host| number(&host) == self.pawn.number())
             || actor.node.get().is_some_and(|node| self.lists(&node))
+            || world(&actor.node).zip(world(&self.node)).is_some_and(|(its, own)| its != own)
     }
 
     /// Whether this user's traces pass through a collider.

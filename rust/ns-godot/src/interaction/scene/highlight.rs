@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use godot::classes::{GeometryInstance3D, Label3D, Material};
+use godot::classes::{GeometryInstance3D, Material};
 use godot::prelude::*;
 
 use crate::interaction::registry::{number, object};
+
+/// Labels, sprites and particles would show the overlay as whole squares.
+const MESH_CLASSES: [&str; 3] = ["MeshInstance3D", "MultiMeshInstance3D", "CSGShape3D"];
 
 #[derive(Default)]
 pub struct Highlight {
@@ -33,8 +36,8 @@ impl Highlight {
         }
         self.shown = wanted;
         let Some(material) = &self.shown else { return };
-        let nodes =
-            members().into_iter().filter(|node| node.clone().try_cast::<Label3D>().is_err());
+        let is_mesh = |node: &Gd<Node>| MESH_CLASSES.iter().any(|class| node.is_class(*class));
+        let nodes = members().into_iter().filter(is_mesh);
         for mut mesh in nodes.filter_map(|node| node.try_cast::<GeometryInstance3D>().ok()) {
             self.covered.push((number(&mesh), mesh.get_material_overlay()));
             mesh.set_material_overlay(material);
