@@ -27,6 +27,7 @@ var _binding := Binding.new()
 var _watched: NsInteractionComponent
 var _message := ""
 var _message_left := 0.0
+var _has_warned := false
 
 @onready var _marker: Control = %Marker
 @onready var _panel: Control = %Panel
@@ -81,7 +82,7 @@ func _has_something_to_show() -> bool:
 
 
 func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
-	var verb := String(run.action_id).capitalize() if run else ""
+	var verb := _in_words(run.action_id) if run else ""
 	_show_text(_title, option.title if option else verb)
 	_fill_rows()
 	_progress.visible = run != null
@@ -96,6 +97,10 @@ func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
 
 func _fill_rows() -> void:
 	var key := _binding.describe(input_action, uses_keyboard, pad)
+	if not InputMap.has_action(input_action) and not _has_warned:
+		_has_warned = true
+		var text := 'NsInteractionPrompt "%s": the input map has no action "%s" to show the key of.'
+		push_warning(text % [get_path(), input_action])
 	var options := _watched.get_options()
 	var count := 0
 	for index in options.size():
@@ -133,7 +138,12 @@ func _tap_text(option: NsInteractionOption) -> String:
 	var action := option.actor.get_action(option.tap_action_id) if option.actor else null
 	if action and action.prompt_text:
 		return action.prompt_text
-	return String(option.tap_action_id).capitalize()
+	return _in_words(option.tap_action_id)
+
+
+## "pick_lock" as "Pick lock", as the component words an action with no text.
+func _in_words(id: String) -> String:
+	return id.left(1).to_upper() + id.substr(1).replace("_", " ")
 
 
 ## Puts the marker on the part, and the panel beside it and within the screen.

@@ -71,6 +71,19 @@ func test_the_prompt_follows_a_rebind_a_pad_and_the_language():
 	TranslationServer.remove_translation(german)
 
 
+func test_the_prompt_words_a_toggled_hold_and_reports_an_unknown_input_action():
+	var hands := player()
+	var prompt := _prompt(hands)
+	hands.hold_as_toggle = true
+	hold(thing(), 1.0, {tap_action = "look_inside"})
+	await settle()
+	check_eq(_texts(prompt), ["E", "Use", "E twice", "Look inside"])
+	expect_error('no action "intreact"')
+	prompt.input_action = &"intreact"
+	await settle()
+	check_eq(_texts(prompt), ["Use", "Look inside"])
+
+
 func test_pad_buttons_have_their_makers_names():
 	check_eq(Binding.names_on("PS5 Controller").X, "Square")
 	check_eq(Binding.names_on("Nintendo Switch Pro Controller").X, "Y")

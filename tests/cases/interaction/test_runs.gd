@@ -32,6 +32,17 @@ func test_each_user_has_one_run_and_a_second_is_refused():
 	check_eq(done, ["search", "tie"])
 
 
+func test_a_verb_ends_when_its_target_is_freed():
+	var corpse: Node3D = add(Node3D.new())
+	corpse.position = AHEAD
+	var near := NsInteractionCondition.in_range(2.1)
+	var run := user().try_start(&"search", corpse, 1.0, [near], func(): check(false))
+	await seconds(0.5)
+	corpse.queue_free()
+	await seconds(1.0)
+	check_eq([run.status, run.reason], [run.STATUS_CANCELLED, run.REASON_TARGET_GONE])
+
+
 func test_an_effect_may_start_the_next_verb():
 	var hands := user()
 	hands.try_start(&"cook", null, 0.5, [], func(): hands.try_start(&"eat", null, 1.0, [], null))

@@ -15,7 +15,7 @@ func test_a_seat_keeps_its_slot_until_released():
 	check(not driver.is_busy() and not driver.get_option())
 	pawn_of(driver).position.z = 100.0
 	await settle()
-	check_eq(seat.get_users(), [pawn_of(driver)])
+	check_eq([seat.get_users(), driver.get_seats()], [[pawn_of(driver)], [seat]])
 	check_refused(other.interact(car), NsInteractionRun.REASON_IN_USE)
 	check_eq(other.query_option(car).disabled_text, "In use")
 	check(not seat.release(pawn_of(other)))

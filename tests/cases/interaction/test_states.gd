@@ -106,3 +106,7 @@ func test_visibility_limits_what_others_may_learn():
 		hands.interact(pick.get_parent())
 		check_eq(hands.get_public_state(), expected[visibility])
 		hands.cancel()
+	var run := hands.try_start(&"eat", null, 1.0, [], null)
+	check_eq(hands.get_public_state(), {busy = false})
+	run.visibility = pick.VISIBILITY_BUSY_FLAG
+	check_eq(hands.get_public_state(), {busy = true})

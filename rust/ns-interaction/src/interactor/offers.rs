@@ -6,7 +6,9 @@
 use glam::Vec3;
 
 use super::Interactor;
-use crate::{ActionKey, Bounds, Event, Host, Offer, Origin, PartId, Refusal, Run, Target, Trigger};
+use crate::{
+    ActionKey, Bounds, Event, Host, Offer, Origin, PartId, Refusal, Run, Status, Target, Trigger,
+};
 
 /// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.
 const REACH_SLACK: f32 = 0.05;
@@ -175,6 +177,7 @@ impl<H: Host> Interactor<'_, H> {
         if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
             let trial = self.host.new_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
             offer.refusal = self.check_conditions(&trial).err();
+            trial.borrow_mut().status = Status::Refused;
         }
         offer
     }

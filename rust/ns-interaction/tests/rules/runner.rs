@@ -61,8 +61,8 @@ fn linked(action: &ActionSettings) -> [Stage; 2] {
 fn deliver(client: &Stage, server: &Stage) {
     for (_, event) in client.log.take() {
         if let Event::Request(request) = event {
-            let bytes = postcard::to_stdvec(&request).unwrap();
-            server.rules(0).receive(postcard::from_bytes(&bytes).unwrap());
+            let bytes = postcard::to_stdvec(&request).expect("a request is plain data");
+            server.rules(0).receive(postcard::from_bytes(&bytes).expect("it reads back"));
         }
     }
 }

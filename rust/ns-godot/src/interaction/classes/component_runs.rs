@@ -3,9 +3,11 @@
 use godot::prelude::*;
 use ns_interaction::{ActorId, ObjectId, Refusal, Run, Target, check_data};
 
-use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
+use super::{
+    NsInteractionAction, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
+};
 use crate::interaction::links::RunHandle;
-use crate::interaction::registry::number;
+use crate::interaction::registry::{number, object};
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
 use crate::support::{report, variables};
@@ -123,6 +125,12 @@ impl NsInteractionComponent {
     #[func(gd_self)]
     fn remove_requirement(this: Gd<Self>, callable: Callable) {
         Self::link(&this).requirements.remove(&callable);
+    }
+
+    /// The actions in which the user keeps a slot. To get up, call their `release()`.
+    #[func(gd_self)]
+    fn get_seats(this: Gd<Self>) -> Array<Gd<NsInteractionAction>> {
+        Self::link(&this).state.borrow().seats.iter().filter_map(|seat| object(seat.0)).collect()
     }
 
     /// Whether a run is under way. An instant one never counts.

@@ -2,7 +2,8 @@ use std::cell::Ref;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_interaction::{Interactor, Reason, Refusal, Run, Status, Trigger};
+use ns_interaction::{ActionSettings, Interactor, Reason, Refusal, Run, Status, Trigger};
+use ns_settings::{Row, key};
 
 use super::NsInteractionOption;
 use crate::interaction::game::Game;
@@ -46,6 +47,10 @@ pub struct NsInteractionRun {
     /// The option that it took up. Null for a free verb, and if no option was on offer.
     #[var(get, no_set)]
     option: PhantomVar<Option<Gd<NsInteractionOption>>>,
+    /// A `VISIBILITY_` constant of `NsInteractionAction`: the action's, or `VISIBILITY_OWNER` for a
+    /// free verb until a script sets another.
+    #[var(get, set)]
+    visibility: PhantomVar<i64>,
     link: Rc<RunLink>,
     base: Base<RefCounted>,
 }
@@ -220,6 +225,19 @@ impl NsInteractionRun {
     }
 
     #[func]
+    fn get_visibility(&self) -> i64 {
+        self.run().visibility as i64
+    }
+
+    #[func]
+    fn set_visibility(&mut self, visibility: i64) {
+        match <ActionSettings as Row<{ key("visibility") }>>::accept(&visibility) {
+            Ok(visibility) => self.link.state.borrow_mut().visibility = visibility,
+            Err(error) => report::error(&self.to_gd(), error),
+        }
+    }
+
+    #[func]
     fn set_progress(&mut self, progress: f64) {
         if self.run().trigger != Trigger::Manual {
             report::error(&self.to_gd(), "progress can only be set on a manual run");
@@ -245,6 +263,7 @@ impl NsInteractionRun {
             action_id: PhantomVar::default(),
             target: PhantomVar::default(),
             option: PhantomVar::default(),
+            visibility: PhantomVar::default(),
             link,
             base,
         })
