@@ -15,6 +15,12 @@ const RETURN_RATE: f32 = 12.0;
 const FASTEST_RETURN: f32 = 0.5;
 /// The distance of rolling over which a tyre lets go of its anchor, in metres.
 const RELAXATION_LENGTH: f32 = 0.05;
+/// A tyre that slides faster than this loses its anchor, in m/s. It is above the jump in speed that
+/// a platform makes from one tick to the next.
+const SLIDING_SPEED: f32 = 0.15;
+/// The furthest that a tyre gets from its anchor before it drags that along, in metres. The pull
+/// there is beyond the peak of any road tyre's grip.
+const DRAGGING_STRETCH: f32 = 0.015;
 /// A tyre that is further than this from its anchor has been moved, in metres.
 const LONGEST_STRETCH: f32 = 0.05;
 /// How far behind the steering axis a gripping tyre pushes, over its radius.
@@ -127,6 +133,9 @@ impl Corner {
         // A blow on the bump stop is no guide to the next sub-step.
         self.support = (load * delta).min(2.0 * self.spring.max(0.0));
 
+        // The tyre answers the velocity at the end of the sub-step, so it must point as it will then.
+        let turn = body.angular.dot(plane.normal) * delta;
+        let forward = (forward + plane.normal.cross(forward) * turn).normalize_or_zero();
         let axes = [axis(forward), axis(forward.cross(plane.normal))];
         let along = |vector: Vec3| Vec2::from(axes.map(|axis| axis.direction.dot(vector)));
         let pull = along(self.stretch.unwrap_or_default()) * RETURN_RATE;
@@ -172,12 +181,13 @@ impl Corner {
         let (velocity, rolling) = (tread.velocity(body), tread.spin * wheel.radius());
         let holds = self.support > 0.0
             && velocity.length().max(rolling.abs()) < CRAWL
-            && tread.grip.scaled.length() < PEAK_SLIP;
+            && (velocity - Vec2::X * rolling).length() < SLIDING_SPEED;
         self.has_slid |= !holds;
         self.stretch = self.stretch.filter(|_| holds).map(|stretch| {
             let rolled = tread.to_world(Vec2::X * rolling * delta);
             let stretch = stretch + tread.to_world(velocity * delta) - rolled;
-            let released = stretch * (rolling.abs() * delta / RELAXATION_LENGTH);
+            let relaxed = stretch * (1.0 - rolling.abs() * delta / RELAXATION_LENGTH);
+            let released = stretch - relaxed.clamp_length_max(DRAGGING_STRETCH);
             self.anchor_shift += rolled + released;
             stretch - released
         });

@@ -46,10 +46,10 @@ pub struct Tread {
     hold: f32,
     /// The arm of the rolling resistance.
     rolling_arm: f32,
-    /// The spin below which the pedal's brake eases.
-    slowest: Option<f32>,
-    /// The spin that traction control allows, and the direction of the drive.
-    fastest: Option<(f32, f32)>,
+    /// The sliding speed that anti-lock allows, and the direction of travel.
+    braking: Option<(f32, f32)>,
+    /// The sliding speed that traction control allows, and the direction of the drive.
+    driving: Option<(f32, f32)>,
 }
 
 /// One outcome for the wheel.
@@ -103,11 +103,11 @@ impl Tread {
 
     pub fn slip_ratio(&self, body: &Body) -> f32 {
         let (travel, rolling) = (self.velocity(body).x, self.spin * self.radius);
-        let ratio = (rolling - travel) / self.pace;
+        let ratio = (rolling - travel) / travel.abs().max(rolling.abs()).max(CRAWL);
         (ratio * (travel + rolling).signum()).clamp(-1.0, 1.0)
     }
 
-    /// Works out the spins that anti-lock and traction control keep to. Both leave room for the
+    /// Works out the sliding that anti-lock and traction control allow. Both leave room for the
     /// sideways slip, so that the vehicle still turns.
     pub fn limit_slip(&mut self, wheel: &Wheel, gear: i32) {
         let travel = self.start_velocity.x;
@@ -117,16 +117,9 @@ impl Tread {
             room.max(whole * LEAST_SLIP_SHARE) * self.grip.unit_slip.x * self.pace
         };
         let brake_limit = wheel.demand.brake_limit.filter(|_| travel.abs() > ANTI_LOCK_SPEED);
-        let slowest = brake_limit.map(|share| {
-            (travel.abs() - sliding_at(share)).max(0.0).copysign(travel) / self.radius
-        });
-        let direction = gear.signum() as f32;
-        let fastest = wheel.demand.traction_limit.map(|share| {
-            // A vehicle that still rolls the other way may stop its wheels, as a brake would.
-            let speed = (travel * direction + sliding_at(share)).max(0.0);
-            (speed * direction / self.radius, direction)
-        });
-        (self.slowest, self.fastest) = (slowest, fastest);
+        let allowances = [brake_limit, wheel.demand.traction_limit].map(|it| it.map(sliding_at));
+        self.braking = allowances[0].map(|sliding| (sliding, travel.signum()));
+        self.driving = allowances[1].map(|sliding| (sliding, gear.signum() as f32));
     }
 
     /// `impulse`, shortened to the ellipse of grip under the impulse `support`.
@@ -146,8 +139,9 @@ impl Tread {
     pub fn solve(&mut self, body: &mut Body, support: f32) {
         let Self { radius, inertia, .. } = *self;
         let mobility = Vec2::from(self.axes.map(|axis| axis.mobility));
+        let velocity = self.velocity(body);
         // The wheel and the body as they would be without this tyre and brake.
-        let free_velocity = self.velocity(body) + self.pull - mobility * self.impulse;
+        let free_velocity = velocity + self.pull - mobility * self.impulse;
         let free_spin = self.spin + (self.impulse.x * radius - self.friction) / inertia;
         let rate = self.grip.stiffness * support / self.pace;
 
@@ -174,16 +168,20 @@ impl Tread {
         let hold = self.hold + self.rolling_arm * support;
         let brake = hold + self.pedal;
         let mut trial = hold_at(0.0, -brake, brake);
-        if let Some(slowest) = self.slowest
-            && (trial.spin - slowest) * slowest < 0.0
+        // A vehicle that still rolls the other way may stop its wheels, as a brake would.
+        let spin_at = |sliding: f32, direction: f32| {
+            (velocity.x * direction + sliding).max(0.0) * direction / radius
+        };
+        if let Some((sliding, direction)) = self.braking
+            && (trial.spin - spin_at(-sliding, direction)) * direction < 0.0
         {
-            let eased = hold_against(slowest, slowest, hold, brake);
+            let eased = hold_against(direction, spin_at(-sliding, direction), hold, brake);
             // The other brakes alone may lock the wheel, but never turn it backwards.
-            trial = if eased.spin * slowest > 0.0 { eased } else { hold_at(0.0, -hold, hold) };
-        } else if let Some((fastest, direction)) = self.fastest
-            && (trial.spin - fastest) * direction > 0.0
+            trial = if eased.spin * direction > 0.0 { eased } else { hold_at(0.0, -hold, hold) };
+        } else if let Some((sliding, direction)) = self.driving
+            && (trial.spin - spin_at(sliding, direction)) * direction > 0.0
         {
-            trial = hold_against(direction, fastest, brake, f32::MAX);
+            trial = hold_against(direction, spin_at(sliding, direction), brake, f32::MAX);
         }
 
         self.push(body, trial.impulse - self.impulse);

@@ -1,0 +1,118 @@
+//! Presets are read however they were saved, and errors say where the fault is.
+
+use ns_settings::preset::{Preset, PresetError, Refusal, read};
+use ns_settings::{range, unlimited};
+use serde::{Deserialize, Serialize};
+
+ns_settings::choice! {
+    /// Which way.
+    pub enum Side {
+        /// Left.
+        Left,
+        /// Right.
+        Right,
+    }
+}
+
+ns_settings::table! {
+    /// A door.
+    pub struct Door as door_table {
+        /// A number.
+        open_time: f32 = 0.4, range(0.0, 60.0, "s");
+        /// A choice.
+        side: Side = Side::Left, unlimited();
+        /// Text.
+        sign: String = String::new(), unlimited();
+    }
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct House {
+    version: u32,
+    door: Door,
+}
+
+impl Preset for House {
+    const VERSION: u32 = 1;
+
+    fn check(&self) -> Result<(), Refusal> {
+        Refusal::check("door", &self.door)
+    }
+}
+
+fn refusal(text: &str) -> String {
+    read::<House>(text.as_bytes()).unwrap_err().to_string()
+}
+
+#[test]
+fn a_file_is_read_however_an_editor_saved_it() {
+    let text = "// Tür\r\n(\r\n\tdoor: (open_time: 12, /* a /* b */ ( */),\r\n) // end";
+    let marked = format!("\u{feff}{text}");
+    let files: [Vec<u8>; 5] = [
+        text.into(),
+        marked.clone().into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        text.chars().map(|latin| latin as u8).collect(),
+    ];
+    for file in files {
+        assert_eq!(read::<House>(&file).unwrap().door, Door { open_time: 12.0, ..Door::default() });
+    }
+}
+
+#[test]
+fn an_unknown_name_is_placed_and_the_nearest_suggested() {
+    assert_eq!(
+        refusal("(\r\n  door: (\r\n    side: Left,\r\n    open_tmie: 1,\r\n  ),\r\n)"),
+        "line 4, column 5, field door.open_tmie: there is no field open_tmie; the nearest is open_time"
+    );
+    assert_eq!(
+        refusal("(door: (side: right))"),
+        "line 1, column 15, field door.side: there is no choice right; the nearest is Right"
+    );
+}
+
+#[test]
+fn a_wrong_value_is_placed_at_its_field() {
+    assert_eq!(
+        refusal("(door: (sign: \"é, open_time: (\", open_time: 61))"),
+        "line 1, column 34, field door.open_time: it cannot be 61.0: it must be from 0 to 60 s"
+    );
+    assert_eq!(
+        refusal("(door: (\n  open_time: \"slow\"))"),
+        "line 2, column 14, field door.open_time: expected float"
+    );
+    assert!(refusal("(door: (open_time: inf))").contains("it cannot be inf"));
+    assert!(refusal("(door: (open_time: 1\n  side: Left))").starts_with("line 2, column 3"));
+}
+
+#[test]
+fn a_newer_version_is_blamed_before_its_fields() {
+    assert_eq!(
+        refusal("(roof: (), version: 2)"),
+        "line 1, column 12, field version: it cannot be 2: this build reads 1 to 1"
+    );
+}
+
+#[test]
+fn a_huge_or_deep_file_is_refused() {
+    assert_eq!(
+        read::<House>(&vec![b' '; (1 << 20) + 1]),
+        Err(PresetError::TooLarge((1 << 20) + 1))
+    );
+    assert_eq!(
+        refusal(&"([".repeat(400_000)),
+        "line 1, column 65: brackets nest more than 64 deep"
+    );
+    assert!(refusal(&format!("({})", "a:".repeat(400_000))).contains("no field a"));
+}
+
+#[test]
+fn every_cut_of_a_file_is_an_error_and_no_panic() {
+    let text = "(version: 1, /* é */ door: (sign: \"a\\\"é\", side: Right))";
+    assert!(read::<House>(text.as_bytes()).is_ok());
+    for length in 0..text.len() {
+        assert!(read::<House>(&text.as_bytes()[..length]).is_err());
+    }
+}

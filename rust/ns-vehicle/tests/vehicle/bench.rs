@@ -1,0 +1,279 @@
+//! A vehicle on a free rigid body, in a scene.
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+use glam::{Affine3A, Quat, Vec3};
+use ns_collision::levels::{self, Block, Build};
+use ns_collision::{BodyId, Nearby, Query, Scene, World};
+use ns_vehicle::wheel::{Contact, Wheel, WheelSetup};
+use ns_vehicle::{Chassis, Controls, Host, Outcome, Vehicle};
+
+pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
+pub const GRAVITY: f32 = 9.81;
+pub const MASS: f32 = 1200.0;
+pub const RADIUS: f32 = 0.33;
+/// Of the centre of mass, which is the body's origin.
+pub const HEIGHT: f32 = 0.55;
+pub const WHEELBASE: f32 = 2.6;
+pub const TRACK: f32 = 1.6;
+/// The mass that a force accelerates, with that of the default wheels' spin.
+pub const ROLLING_MASS: f32 = MASS * 1.04;
+pub const KMH: f32 = 1.0 / 3.6;
+/// The first body of a scene.
+pub const GROUND: BodyId = BodyId(1);
+
+#[track_caller]
+pub fn assert_near(actual: f32, expected: f32, tolerance: f32) {
+    let is_near = (actual - expected).abs() <= tolerance;
+    assert!(is_near, "expected {expected} within {tolerance}, got {actual}");
+}
+
+/// `share` is a part of the expected value.
+#[track_caller]
+pub fn assert_within(actual: f32, expected: f32, share: f32) {
+    assert_near(actual, expected, expected.abs() * share);
+}
+
+#[track_caller]
+pub fn assert_below(actual: f32, limit: f32) {
+    assert!(actual < limit, "expected less than {limit}, got {actual}");
+}
+
+pub struct Bench {
+    vehicle: Vehicle,
+    pub scene: Scene,
+    nearby: Nearby,
+    pub delta: f32,
+    pub time: f32,
+}
+
+impl Deref for Bench {
+    type Target = Vehicle;
+
+    fn deref(&self) -> &Vehicle {
+        &self.vehicle
+    }
+}
+
+impl DerefMut for Bench {
+    fn deref_mut(&mut self) -> &mut Vehicle {
+        &mut self.vehicle
+    }
+}
+
+struct Surroundings<'a>(Chassis, &'a mut Scene, &'a mut Nearby);
+
+impl Host for Surroundings<'_> {
+    fn chassis(&mut self) -> Option<Chassis> {
+        Some(self.0)
+    }
+
+    fn gather(&mut self, query: &Query) -> &Nearby {
+        self.1.gather(query, self.2);
+        self.2
+    }
+}
+
+/// Both wheels of an axle at each of `places` along the vehicle.
+pub fn axles(places: &[f32]) -> Vec<Wheel> {
+    let axle = |z: &f32| [-0.5, 0.5].map(|side| Vec3::new(side * TRACK, RADIUS - HEIGHT, *z));
+    places.iter().flat_map(axle).map(Wheel::at).collect()
+}
+
+impl Bench {
+    /// Four default wheels and default modules, standing on level ground.
+    pub fn stock(rate: f32) -> Self {
+        let mut vehicle = Vehicle::default();
+        vehicle.wheels = axles(&[-WHEELBASE / 2.0, WHEELBASE / 2.0]);
+        vehicle.chassis.body.position.y = HEIGHT;
+        let scene = Build::Boxes.scene(&[Block::ground(40_000.0)]);
+        Self { vehicle, scene, nearby: Nearby::default(), delta: rate.recip(), time: 0.0 }
+    }
+
+    /// With no idle lock, and a brake that only brakes.
+    pub fn car(rate: f32) -> Self {
+        let mut car = Self::stock(rate);
+        car.settings.idle_lock.enabled = false;
+        car.settings.controls.brake_reverses = false;
+        car
+    }
+
+    /// A car that nothing slows or helps, whose controls act at once.
+    pub fn bare(rate: f32) -> Self {
+        let mut car = Self::car(rate);
+        let settings = &mut car.settings;
+        settings.controls.enabled = false;
+        settings.engine.enabled = false;
+        settings.aerodynamics.enabled = false;
+        settings.steering.response_time = 0.0;
+        settings.steering.return_time = 0.0;
+        settings.steering.counter_steer = 0.0;
+        settings.steering.speed_limit_mode = ns_vehicle::modules::steering::SpeedLimitMode::None;
+        car.each_wheel(|wheel| wheel.tire.rolling_resistance = 0.0);
+        car
+    }
+
+    /// A motorbike of 250 kg.
+    pub fn bike(rate: f32) -> Self {
+        let mut bike = Self::bare(rate);
+        bike.chassis = Chassis::solid_box(250.0, Vec3::new(0.4, 1.0, 1.8));
+        bike.chassis.body.position.y = HEIGHT;
+        bike.wheels = [-0.7, 0.7].map(|z| Wheel::at(Vec3::new(0.0, RADIUS - HEIGHT, z))).into();
+        bike
+    }
+
+    #[must_use]
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    pub fn each_wheel(&mut self, change: impl Fn(&mut WheelSetup)) {
+        self.wheels.iter_mut().for_each(|wheel| change(&mut wheel.setup));
+    }
+
+    /// Tilts the ground and the vehicle on it, so that the way to -Z leads uphill.
+    pub fn tilt(&mut self, degrees: f32) {
+        let turn = Quat::from_rotation_x(degrees.to_radians());
+        self.scene = Build::Boxes.scene(&[Block::ground(400.0).placed(Affine3A::from_quat(turn))]);
+        let body = &mut self.chassis.body;
+        (body.position, body.rotation) = (turn * body.position, turn * body.rotation);
+    }
+
+    /// Takes the ground and gravity away.
+    pub fn float(&mut self) {
+        (self.scene, self.chassis.gravity) = Default::default();
+    }
+
+    pub fn set_friction(&mut self, friction: f32) {
+        self.scene.body_mut(GROUND).unwrap().friction = friction;
+    }
+
+    /// Sets it rolling along its nose.
+    pub fn launch(&mut self, speed: f32) {
+        self.chassis.body.linear = self.chassis.body.forward() * speed;
+        self.forget_motion();
+    }
+
+    pub fn input(&mut self) -> &mut Controls {
+        &mut self.state.input.controls
+    }
+
+    pub fn speed(&self) -> f32 {
+        self.state.readings.speed()
+    }
+
+    pub fn position(&self) -> Vec3 {
+        self.chassis.body.position
+    }
+
+    pub fn rpm(&self) -> f32 {
+        self.state.powertrain.rpm
+    }
+
+    pub fn gear(&self) -> i32 {
+        self.state.powertrain.gear
+    }
+
+    pub fn contact(&self, wheel: usize) -> Contact {
+        self.wheels[wheel].state.contact.unwrap()
+    }
+
+    /// To the right, in radians.
+    pub fn roll(&self) -> f32 {
+        (-self.chassis.body.right().y).asin()
+    }
+
+    /// Nose up, in radians.
+    pub fn pitch(&self) -> f32 {
+        self.chassis.body.forward().y.asin()
+    }
+
+    /// Towards the centre of a steady turn to the right.
+    pub fn cornering(&self) -> f32 {
+        -self.chassis.body.angular.y * self.chassis.body.linear.length()
+    }
+
+    pub fn tick(&mut self) -> Outcome {
+        let vehicle = RefCell::new(std::mem::take(&mut self.vehicle));
+        let mut host = Surroundings(vehicle.borrow().chassis, &mut self.scene, &mut self.nearby);
+        let outcome = ns_vehicle::step(&vehicle, &mut host, self.delta);
+        self.vehicle = vehicle.into_inner();
+        self.chassis.is_asleep = outcome == Outcome::Sleep;
+        if let Outcome::Push(impulse) = outcome {
+            self.chassis.body = self.chassis.advanced(impulse, self.delta);
+        }
+        self.time += self.delta;
+        levels::next_tick(&mut self.scene, self.delta);
+        outcome
+    }
+
+    pub fn run(&mut self, seconds: f32) {
+        self.run_with(seconds, |_| ());
+    }
+
+    /// Calls `each` before every tick.
+    pub fn run_with(&mut self, seconds: f32, mut each: impl FnMut(&mut Self)) {
+        for _ in 0..(seconds / self.delta).round() as u32 {
+            each(self);
+            self.tick();
+        }
+    }
+
+    /// The greatest value of `measure` over some time.
+    pub fn most(&mut self, seconds: f32, measure: impl Fn(&Self) -> f32) -> f32 {
+        let mut most = f32::MIN;
+        self.run_with(seconds, |car| most = most.max(measure(car)));
+        most
+    }
+
+    /// Runs until `is_done`, and returns how long that took.
+    #[track_caller]
+    pub fn until(&mut self, is_done: impl Fn(&Self) -> bool) -> f32 {
+        let start = self.time;
+        loop {
+            self.tick();
+            if is_done(self) {
+                return self.time - start;
+            }
+            assert!(self.time - start < 120.0, "it never happened");
+        }
+    }
+
+    /// The mean acceleration along the nose over some time.
+    pub fn acceleration(&mut self, seconds: f32) -> f32 {
+        let before = self.speed();
+        self.run(seconds);
+        (self.speed() - before) / seconds
+    }
+
+    /// Drives the last two wheels, or a bike's last, towards `speed`.
+    pub fn hold_speed(&mut self, speed: f32) {
+        let driven = self.wheels.len() / 2;
+        let error = speed - self.chassis.body.linear.length();
+        let force = (4.0 * error).clamp(-3.0, 3.0) * self.chassis.mass / driven as f32;
+        for wheel in self.wheels.iter_mut().skip(driven) {
+            wheel.state.drive_torque = force * wheel.radius();
+        }
+    }
+
+    /// Settles into a turn at `speed`, with the steered wheels at `angle`.
+    pub fn corner(&mut self, speed: f32, angle: f32) {
+        self.launch(speed);
+        let (start, lock) = (self.time, self.settings.steering.default_steer_angle);
+        self.run_with(8.0, |car| {
+            car.input().steer = (car.time - start).min(1.0) * angle / lock;
+            car.hold_speed(speed);
+        });
+    }
+
+    /// The distance in which it stops from `speed` at full pedal.
+    pub fn stopping_distance(&mut self, speed: f32) -> f32 {
+        self.launch(speed);
+        let start = self.position();
+        (self.input().throttle, self.input().brake) = (0.0, 1.0);
+        self.until(|car| car.speed() < 0.05);
+        self.position().distance(start)
+    }
+}

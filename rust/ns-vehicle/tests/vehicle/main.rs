@@ -1,0 +1,11 @@
+//! The vehicle's step, on a free rigid body among test levels.
+
+mod ai;
+mod bench;
+mod ground;
+mod handling;
+mod presets;
+mod published;
+mod settings;
+mod standing;
+mod state;

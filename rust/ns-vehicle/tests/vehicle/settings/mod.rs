@@ -1,0 +1,41 @@
+//! Each setting changes the result as its help says.
+
+mod chassis;
+mod driver;
+mod parts;
+mod powertrain;
+mod wheels;
+
+use std::fs;
+use std::path::Path;
+
+/// Every row of every table must be assigned somewhere in this folder.
+#[test]
+fn every_setting_has_a_test() {
+    fn text_under(folder: &Path) -> String {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        paths
+            .map(
+                |path| {
+                    if path.is_dir() {
+                        text_under(&path)
+                    } else {
+                        fs::read_to_string(path).unwrap()
+                    }
+                },
+            )
+            .collect()
+    }
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (source, tests) =
+        (text_under(&root.join("src")), text_under(&root.join("tests/vehicle/settings")));
+    let is_row =
+        |line: &&str| [", range(", ", angle(", ", unlimited("].iter().any(|it| line.contains(it));
+    let names: Vec<_> =
+        source.lines().filter(is_row).filter_map(|line| line.trim().split_once(": ")).collect();
+    assert!(names.len() > 100, "the tables were found");
+    // The first acts only over a network. The second needs a mesh, so an engine test has it.
+    for (name, _) in names.into_iter().filter(|(name, _)| !["method", "radius"].contains(name)) {
+        assert!(tests.contains(&format!(".{name} = ")), "no test sets {name}");
+    }
+}
