@@ -69,3 +69,33 @@ static func launch(vehicle: NsVehicle, speed: float):
 ## The angle between a body's up and the world's, in degrees.
 static func tilt(body: Node3D) -> float:
 	return rad_to_deg(body.global_basis.y.angle_to(Vector3.UP))
+
+
+## The places of both wheels of an axle at each of `offsets` along the vehicle.
+static func axles(offsets: Array) -> Array:
+	var places := []
+	for offset in offsets:
+		places.append_array([-0.8, 0.8].map(func(x): return Vector3(x, RADIUS - HEIGHT, offset)))
+	return places
+
+
+## Makes the steering act at once and unaided.
+static func steer_directly(vehicle: NsVehicle):
+	vehicle.steering.response_time = 0.0
+	vehicle.steering.return_time = 0.0
+	vehicle.steering.counter_steer = 0.0
+	vehicle.steering.speed_limit_mode = 0
+
+
+## Drives the rear half of the wheels towards `speed`. Call it in every tick.
+static func hold_speed(vehicle: NsVehicle, speed: float):
+	var rear := vehicle.get_wheels().slice(vehicle.get_wheels().size() >> 1)
+	var force := clampf(4.0 * (speed - vehicle.linear_velocity.length()), -3.0, 3.0) * vehicle.mass
+	for wheel in rear:
+		wheel.drive_torque = force * wheel.wheel_radius / rear.size()
+
+
+## Steers towards a right-hand circle of `radius`. Call it in every tick.
+static func hold_circle(vehicle: NsVehicle, speed: float, radius: float):
+	hold_speed(vehicle, speed)
+	vehicle.steer += (1.0 / radius + vehicle.angular_velocity.y / speed) / 10.0

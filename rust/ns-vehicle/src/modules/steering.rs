@@ -59,7 +59,7 @@ impl Vehicle {
     /// The steering angle that full input gives at the present speed.
     pub fn available_lock(&self) -> f32 {
         let (settings, lock) = (&self.settings.steering, self.layout.lock);
-        let speed = self.state.readings.speed().abs();
+        let speed = self.state.readings.local_velocity.with_y(0.0).length();
         let limited = |progress: f32| lock * (1.0 + (settings.limited_lock - 1.0) * progress);
         match settings.speed_limit_mode {
             SpeedLimitMode::None => lock,
@@ -75,7 +75,15 @@ impl Vehicle {
     fn gripping_lock(&self, speed: f32) -> f32 {
         let friction = mean(self.wheels.iter().map(|wheel| wheel.setup.tire.friction));
         let grip = friction.unwrap_or_default();
-        (self.layout.wheelbase * grip * STANDARD_GRAVITY).atan2(speed * speed) + SPARE_ANGLE
+        let softness = |is_front: bool| {
+            let at_end = self.wheels.iter().filter(|wheel| wheel.role.is_front == is_front);
+            mean(at_end.map(|wheel| wheel.setup.tire.cornering_stiffness.recip()))
+                .unwrap_or_default()
+        };
+        // Near their limit the tyres slip about twice as far as their stiffness says.
+        let understeer = 2.0 * grip * (softness(true) - softness(false)).max(0.0);
+        let turn = (self.layout.wheelbase * grip * STANDARD_GRAVITY).atan2(speed * speed);
+        turn + understeer + SPARE_ANGLE
     }
 
     /// How far the tail's slip angle is beyond a slide's, positive to the right.

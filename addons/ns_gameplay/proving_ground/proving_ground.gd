@@ -1,0 +1,115 @@
+class_name NsProvingGround
+extends Node3D
+## Measures a vehicle scene: 0-100 km/h, top speed, braking, skid pad and step steer.
+##
+## Set [member vehicle_scene] and run the scene, or name the vehicle on the command line:
+## [codeblock lang=text]
+## godot --headless --fixed-fps 60 addons/ns_gameplay/proving_ground/proving_ground.tscn -- car.tscn
+## [/codeblock]
+
+## The trials are over. `results` is empty if there was no vehicle to try.
+signal finished(results: Dictionary)
+
+const Plot := preload("plot.gd")
+const TestDriver := preload("test_driver.gd")
+const Trials := preload("trials.gd")
+const COLUMNS := 3
+
+## A scene with an [NsVehicle] in it, at its root or below.
+@export var vehicle_scene: PackedScene
+## Where the figures (JSON) and the plots (SVG) are written, named after the scene.
+@export_dir var output_folder := "user://proving_ground"
+## How many times faster than life the trials run. The length of a physics tick stays the same.
+@export_range(1, 20) var speed_up := 8
+
+var _vehicle: NsVehicle
+
+@onready var _camera: Camera3D = $Camera
+@onready var _sheet: GridContainer = $Sheet
+
+
+func _ready() -> void:
+	var is_main := get_tree().current_scene == self
+	var arguments := OS.get_cmdline_user_args()
+	if is_main and not arguments.is_empty():
+		vehicle_scene = load(arguments[0]) as PackedScene
+		output_folder = arguments[1] if arguments.size() > 1 else output_folder
+	await get_tree().physics_frame
+	var results := await _run()
+	finished.emit(results)
+	if is_main and DisplayServer.get_name() == "headless":
+		get_tree().quit(1 if results.is_empty() else 0)
+
+
+func _process(_delta: float) -> void:
+	if is_instance_valid(_vehicle):
+		var target := _vehicle.global_position
+		_camera.look_at_from_position(target + Vector3(8.0, 4.0, 8.0), target)
+
+
+func _run() -> Dictionary:
+	_vehicle = _add_vehicle()
+	if _vehicle == null:
+		push_error("The proving ground needs a vehicle_scene with an NsVehicle in it.")
+		return {}
+	var driver := TestDriver.new()
+	_vehicle.add_child(driver)
+	var trials := Trials.new(driver)
+	_scale_time(speed_up)
+	await trials.run_all()
+	_scale_time(1.0 / speed_up)
+	driver.queue_free()
+	_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
+	_report(trials)
+	return trials.results
+
+
+## Stands the scene on the ground, heading along -Z.
+func _add_vehicle() -> NsVehicle:
+	if vehicle_scene == null:
+		return null
+	var scene := vehicle_scene.instantiate()
+	add_child(scene)
+	var found := find_children("*", "NsVehicle", true, false)
+	if found.is_empty():
+		return null
+	var vehicle: NsVehicle = found[0]
+	var height := 0.0
+	for wheel in vehicle.get_wheels():
+		height = maxf(height, wheel.wheel_radius - vehicle.to_local(wheel.global_position).y)
+	vehicle.teleport(Transform3D(Basis(), Vector3.UP * height))
+	($Ground as StaticBody3D).collision_layer = vehicle.collision_mask
+	return vehicle
+
+
+func _scale_time(factor: float) -> void:
+	Engine.time_scale *= factor
+	Engine.physics_ticks_per_second = roundi(Engine.physics_ticks_per_second * factor)
+	Engine.max_physics_steps_per_frame = roundi(Engine.max_physics_steps_per_frame * factor)
+
+
+func _report(trials: Trials) -> void:
+	var size := Plot.SIZE * Vector2(COLUMNS, ceilf(trials.plots.size() / float(COLUMNS)))
+	var svg := '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
+	svg += 'width="%d" height="%d">\n' % [size.x, size.y]
+	for index in trials.plots.size():
+		var plot := trials.plots[index]
+		print("%s: %s" % [plot.title, plot.summary])
+		svg += plot.to_svg(Plot.SIZE * Vector2(index % COLUMNS, floorf(index / float(COLUMNS))))
+		var canvas := Control.new()
+		canvas.custom_minimum_size = Plot.SIZE
+		canvas.draw.connect(func() -> void: plot.draw_on(canvas))
+		_sheet.add_child(canvas)
+	_write("svg", svg + "</svg>\n")
+	_write("json", JSON.stringify(trials.results, "\t") + "\n")
+
+
+func _write(extension: String, text: String) -> void:
+	var stem := vehicle_scene.resource_path.get_file().get_basename()
+	var path := output_folder.path_join("%s.%s" % [stem if stem else "vehicle", extension])
+	DirAccess.make_dir_recursive_absolute(output_folder)
+	var file := FileAccess.open(path, FileAccess.WRITE)
+	if file != null and file.store_string(text):
+		print("Wrote ", ProjectSettings.globalize_path(path))
+	else:
+		push_error("Cannot write %s: %s." % [path, error_string(FileAccess.get_open_error())])

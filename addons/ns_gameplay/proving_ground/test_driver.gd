@@ -1,0 +1,87 @@
+extends Node
+## Takes the controls of its parent [NsVehicle] from whatever script has them.
+
+const MANUAL_GEARBOX := 2
+
+var throttle := 0.0
+var brake := 0.0
+var steer := 0.0
+## Above 0, the pedals keep to this speed.
+var cruise_speed := 0.0
+## Since [method start], in simulated seconds.
+var time := 0.0
+
+var _cruise_throttle := 0.0
+
+@onready var vehicle: NsVehicle = get_parent()
+@onready var _start := vehicle.global_transform
+
+
+func _ready() -> void:
+	vehicle.controller_peer = NsVehicle.CONTROLLER_AUTHORITY
+	vehicle.input_enabled = true
+	vehicle.engine_running = true
+	for driver: NsVehicleAI in vehicle.find_children("*", "NsVehicleAI", true, false):
+		driver.driving = false
+
+
+func _vehicle_step(delta: float) -> void:
+	time += delta
+	if cruise_speed > 0.0:
+		var error := cruise_speed - vehicle.local_velocity.length()
+		_cruise_throttle = clampf(_cruise_throttle + 0.2 * error * delta, 0.0, 1.0)
+		throttle = _cruise_throttle + 0.3 * error
+	vehicle.throttle = throttle
+	vehicle.brake = brake
+	vehicle.steer = steer
+	vehicle.handbrake = 0.0
+	if vehicle.transmission.mode == MANUAL_GEARBOX and vehicle.rpm > 0.95 * vehicle.engine.max_rpm:
+		# The revs stay high for a moment after a change.
+		if vehicle.clutch > 0.0:
+			vehicle.shift_up()
+
+
+## Lets the vehicle settle at the start line, then sets it going at `speed`.
+func start(speed: float) -> void:
+	throttle = 0.0
+	brake = 0.0
+	steer = 0.0
+	cruise_speed = 0.0
+	_cruise_throttle = 0.0
+	vehicle.teleport(_start)
+	vehicle.gear = mini(1, vehicle.transmission.gear_ratios.size())
+	await wait(2.0)
+	vehicle.teleport(vehicle.global_transform, -vehicle.global_basis.z * speed)
+	await tick()
+	time = 0.0
+
+
+func tick() -> void:
+	await get_tree().physics_frame
+
+
+func wait(duration: float) -> void:
+	var end := time + duration
+	while time < end:
+		await tick()
+
+
+## The rate at which the vehicle turns to the right, in rad/s.
+func turn_rate() -> float:
+	return -vehicle.angular_velocity.y
+
+
+## Towards the centre of a steady turn, in g.
+func cornering() -> float:
+	return turn_rate() * vehicle.local_velocity.length() / 9.81
+
+
+## The mean angle of the wheels that turn to the right, in degrees.
+func wheel_angle() -> float:
+	var sum := 0.0
+	var count := 0
+	for wheel in vehicle.get_wheels():
+		if wheel.steer_angle > 0.0:
+			sum += wheel.steer_angle
+			count += 1
+	return rad_to_deg(sum / maxi(count, 1))

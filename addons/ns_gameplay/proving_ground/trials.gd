@@ -1,0 +1,146 @@
+extends RefCounted
+## The standard manoeuvres. Each adds to [member results] and [member plots].
+
+const Plot := preload("plot.gd")
+const TestDriver := preload("test_driver.gd")
+const KMH := 1.0 / 3.6
+const SKID_PAD_RADIUS := 40.0
+## No trial runs longer than this, in seconds.
+const PATIENCE := 150.0
+
+## The figures by name, each in the unit that ends its name. One that was out of reach is absent.
+var results: Dictionary[String, float] = {}
+var plots: Array[Plot] = []
+
+var _driver: TestDriver
+var _vehicle: NsVehicle
+var _top_speed := 0.0
+
+
+func _init(driver: TestDriver) -> void:
+	_driver = driver
+	_vehicle = driver.vehicle
+
+
+func run_all() -> void:
+	await _accelerate()
+	# The other trials need a vehicle that can get going.
+	if _top_speed > 2.0:
+		await _brake(minf(100.0 * KMH, _top_speed))
+		await _circle()
+		await _step_steer(minf(80.0 * KMH, 0.7 * _top_speed))
+
+
+func _accelerate() -> void:
+	var sprint := _new_plot("Sprint", "time (s)", "speed (km/h)")
+	var whole := _new_plot("Top speed", "time (s)", "speed (km/h)")
+	await _driver.start(0.0)
+	_driver.throttle = 1.0
+	var last_gain := Vector2.ZERO
+	while _driver.time < minf(last_gain.x + 5.0, PATIENCE):
+		await _driver.tick()
+		var sample := Vector2(_driver.time, _vehicle.speed / KMH)
+		_top_speed = maxf(_top_speed, _vehicle.speed)
+		if sample.y > last_gain.y + 0.2:
+			last_gain = sample
+		_add_sparsely(whole, sample, 0.25)
+		if not results.has("time_to_100_s"):
+			_add_sparsely(sprint, sample, 0.05)
+			if sample.y >= 100.0:
+				results["time_to_100_s"] = sample.x
+	results["top_speed_kmh"] = _top_speed / KMH
+	sprint.summary = _say("0-100 km/h in %.2f s", "time_to_100_s", "100 km/h is out of reach")
+	whole.summary = "%.1f km/h" % results["top_speed_kmh"]
+
+
+func _brake(speed: float) -> void:
+	var plot := _new_plot("Braking", "distance (m)", "speed (km/h)")
+	await _driver.start(speed)
+	var start := _vehicle.global_position
+	_driver.brake = 1.0
+	while _vehicle.speed > 0.1 and _driver.time < PATIENCE:
+		await _driver.tick()
+		var distance := start.distance_to(_vehicle.global_position)
+		plot.points.append(Vector2(distance, maxf(_vehicle.speed, 0.0) / KMH))
+	results["braking_from_kmh"] = speed / KMH
+	if _driver.time < PATIENCE:
+		results["braking_distance_m"] = start.distance_to(_vehicle.global_position)
+	var pattern := "%%.1f m from %.0f km/h" % (speed / KMH)
+	plot.summary = _say(pattern, "braking_distance_m", "it did not stop")
+
+
+## Goes ever faster round one circle, until the vehicle cannot keep to it.
+func _circle() -> void:
+	var plot := _new_plot("Skid pad", "cornering (g)", "wheel angle (°)")
+	var slowest := minf(4.0, _top_speed / 2.0)
+	await _driver.start(slowest)
+	var off_circle_time := 0.0
+	while off_circle_time < 2.0 and _driver.time < PATIENCE:
+		_driver.cruise_speed = slowest + 0.3 * maxf(_driver.time - 6.0, 0.0)
+		await _driver.tick()
+		var delta := _driver.get_physics_process_delta_time()
+		var speed := maxf(_vehicle.local_velocity.length(), 0.1)
+		var error := 1.0 - _driver.turn_rate() / speed * SKID_PAD_RADIUS
+		_driver.steer = clampf(
+			_driver.steer + (0.1 + _driver.steer) * error * 1.5 * delta, 0.0, 1.0
+		)
+		var is_sliding := absf(_vehicle.side_slip_angle) > deg_to_rad(12.0)
+		if _driver.time < 6.0:
+			continue
+		if absf(error) > 0.05 or is_sliding or speed < _driver.cruise_speed - 3.0:
+			off_circle_time += delta
+		else:
+			off_circle_time = 0.0
+			_add_sparsely(plot, Vector2(_driver.cornering(), _driver.wheel_angle()), 0.005)
+	plot.summary = "it cannot keep to a circle of %d m" % SKID_PAD_RADIUS
+	if plot.points.size() > 1:
+		var gentle := plot.points[0]
+		var firm := plot.points[maxi(plot.points.size() >> 1, 1)]
+		results["cornering_g"] = plot.points[-1].x
+		results["understeer_deg_per_g"] = (firm.y - gentle.y) / (firm.x - gentle.x)
+		var figures := [results["cornering_g"], results["understeer_deg_per_g"]]
+		plot.summary = "%.2f g; understeer %.2f°/g" % figures
+
+
+## Finds the input that gives 0.3 g, then gives it all at once.
+func _step_steer(speed: float) -> void:
+	var plot := _new_plot("Step steer", "time (s)", "yaw rate (°/s)")
+	await _driver.start(speed)
+	_driver.cruise_speed = speed
+	while _driver.cornering() < 0.3 and _driver.steer < 1.0:
+		await _driver.tick()
+		_driver.steer += (0.005 + 0.3 * _driver.steer) * _driver.get_physics_process_delta_time()
+	var input := _driver.steer
+	await _driver.start(speed)
+	_driver.cruise_speed = speed
+	await _driver.wait(3.0)
+	_driver.steer = input
+	_driver.time = 0.0
+	while _driver.time < 3.0:
+		plot.points.append(Vector2(_driver.time, rad_to_deg(_driver.turn_rate())))
+		await _driver.tick()
+	var steady := plot.points[-1].y
+	plot.summary = "it does not turn"
+	if steady > 0.01 and _driver.wheel_angle() > 0.0:
+		var rates := Array(plot.points).map(func(point: Vector2) -> float: return point.y)
+		var risen := rates.find_custom(func(rate: float) -> bool: return rate >= 0.9 * steady)
+		results["step_steer_at_kmh"] = speed / KMH
+		results["yaw_gain_per_s"] = steady / _driver.wheel_angle()
+		results["rise_time_s"] = plot.points[risen].x
+		results["overshoot_percent"] = 100.0 * (rates.max() / steady - 1.0)
+		var figures := [results["rise_time_s"], results["overshoot_percent"], speed / KMH]
+		plot.summary = "90%% in %.2f s, overshoot %.0f%%, at %.0f km/h" % figures
+
+
+func _new_plot(title: String, across: String, up: String) -> Plot:
+	plots.append(Plot.new(title, across, up))
+	return plots[-1]
+
+
+func _add_sparsely(plot: Plot, point: Vector2, spacing: float) -> void:
+	if plot.points.is_empty() or point.x >= plot.points[-1].x + spacing:
+		plot.points.append(point)
+
+
+func _say(pattern: String, result: String, otherwise: String) -> String:
+	return pattern % results[result] if results.has(result) else otherwise
