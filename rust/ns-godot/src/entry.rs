@@ -1,5 +1,5 @@
-//! The symbol that Godot loads.
-#![allow(unsafe_code, reason = "godot-rust's entry trait is unsafe")]
+//! The symbol that Godot loads, and the one other promise that godot-rust needs made.
+#![allow(unsafe_code, reason = "godot-rust declares these traits unsafe")]
 
 use godot::prelude::*;
 
@@ -20,3 +20,6 @@ unsafe impl ExtensionLibrary for NsGameplay {
         }
     }
 }
+
+// SAFETY: the only default value that an `Optional` is given is null, which nothing can change.
+unsafe impl godot::meta::GodotImmutable for crate::support::optional::Optional {}

@@ -3,6 +3,7 @@
 mod collision;
 mod entry;
 mod interaction;
+mod kcc;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

@@ -2,6 +2,9 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
+use ns_collision::BodyId;
+
+use crate::stock::Unevenness;
 use crate::motion::Gathered;
 use crate::moving::Trail;
 use crate::processing::Processing;
@@ -25,6 +28,8 @@ pub enum Event {
     Crushed,
     /// It was put somewhere.
     Teleported,
+    /// The body that it rides moves in jerks, as one does that is moved outside the physics tick.
+    PlatformStutters(BodyId),
 }
 
 /// The part of a character that native code works on. No method of it runs a script.
@@ -46,6 +51,7 @@ pub struct Core {
     pub(crate) gathered: Gathered,
     pub(crate) trail: Trail,
     pub(crate) view: View,
+    pub(crate) unevenness: Unevenness,
 }
 
 impl Core {
@@ -79,6 +85,7 @@ impl Default for Core {
             gathered: Gathered::default(),
             trail: Trail::default(),
             view: View::default(),
+unevenness: Unevenness::default(),
         }
     }
 }

@@ -51,10 +51,10 @@ impl Core {
     }
 
     /// Changes the dynamic velocity so that the whole is `velocity`, on each axis on which that
-    /// differs from the real velocity.
-    pub fn overwrite_velocity(&mut self, velocity: Vec3) -> Result<(), Error> {
+    /// differs from the `shown` one.
+    pub fn overwrite_velocity(&mut self, velocity: Vec3, shown: Vec3) -> Result<(), Error> {
         let data = &self.state.data;
-        let is_written = check_vector("velocity", velocity)?.cmpne(data.real_velocity);
+        let is_written = check_vector("velocity", velocity)?.cmpne(shown);
         let carried = if data.ground.is_some() { data.platform_velocity } else { Vec3::ZERO };
         let change = velocity - data.kinematic_velocity - data.dynamic_velocity - carried;
         self.state.pending.velocity = Vec3::select(is_written, change, self.state.pending.velocity);

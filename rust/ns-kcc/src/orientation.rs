@@ -129,6 +129,13 @@ impl Core {
         Ok(())
     }
 
+    /// As [`Self::set_up`], and it returns to this direction from a gravity zone or a seat.
+    pub fn set_home_up(&mut self, direction: Vec3) -> Result<(), Error> {
+        self.set_up(direction)?;
+        self.state.home_up = direction.normalize();
+        Ok(())
+    }
+
     /// Stands up again after the last gravity zone. This move's gravity turns along.
     pub(crate) fn return_to_home_up(&mut self) {
         if std::mem::take(&mut self.state.pending.wants_home_up) {

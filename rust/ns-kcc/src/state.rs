@@ -5,7 +5,7 @@ use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;
-use crate::{Data, Hooks, Id, Input, Orientation};
+use crate::{Data, Hook, Hooks, Id, Input, Orientation};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +89,16 @@ impl State {
     /// Whether the capsule is in the world: the character is active and has no seat.
     pub fn is_solid(&self) -> bool {
         self.is_active && self.seat.is_none()
+    }
+
+    /// Whether it has been put somewhere since its last move.
+    pub fn is_newly_placed(&self) -> bool {
+        self.pending.needs_settling
+    }
+
+    /// Whether any processor has a built-in hook.
+    pub fn has_hook(&self, hook: &Hook) -> bool {
+        self.processors.iter().any(|member| member.hooks.0.has(hook) || member.hooks.1.has(hook))
     }
 
     /// The entry of a processor that acts on the character.

@@ -11,8 +11,10 @@ use glam::Vec3;
 use crate::moving::Trail;
 use crate::{Character, Core, Error, Event, Hook, Host, Move, Stage, Surroundings, check_position};
 
-/// The shortest and the longest move, in seconds.
-const DELTAS: std::ops::RangeInclusive<f32> = 1e-6..=10.0;
+/// The shortest move, in seconds.
+pub const SHORTEST_MOVE: f32 = 1e-6;
+/// The longest move, in seconds.
+pub const LONGEST_MOVE: f32 = 10.0;
 
 impl Character {
     /// Makes one move of `delta` seconds.
@@ -20,7 +22,7 @@ impl Character {
     /// On the tick of a [`Self::load`], the moves that were made before are replayed: against the
     /// world as it was, with no events and no pushes.
     pub fn step(&self, host: &impl Host, delta: f32) -> Result<(), Error> {
-        if !DELTAS.contains(&delta) {
+        if !(SHORTEST_MOVE..=LONGEST_MOVE).contains(&delta) {
             return Err(Error::value("delta", delta, "from a microsecond to 10 s"));
         }
         if self.is_busy() {

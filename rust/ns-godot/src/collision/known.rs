@@ -13,6 +13,7 @@ use super::queries::Queries;
 use super::server::Handle;
 use super::shapes::{Doubt, Shapes};
 use super::{AUDIT_PERIOD, body_id};
+use crate::kcc::KCC;
 use crate::support::convert::ToCore;
 
 /// A node and its body on the server are in one place if they are this near, in metres.
@@ -75,7 +76,7 @@ impl Poses {
 pub struct Known {
     pub handle: Handle,
     pub is_character: bool,
-    object: Option<InstanceId>,
+    pub object: Option<InstanceId>,
     owner: Owner,
     exceptions: Option<Exceptions>,
     conveyor: Option<Gd<StaticBody3D>>,
@@ -111,6 +112,7 @@ impl Known {
             if known.owner.is_gone() {
                 known.owner = Owner::None;
             }
+            known.is_character = known.owner.as_class::<KCC>().is_some();
             known.exceptions = known.owner.as_class().map(Exceptions::of);
             known.conveyor = known.owner.as_class();
             known.poses = Poses::new(handle.pose(), known.owner.pose());
@@ -141,12 +143,6 @@ impl Known {
             self.update(state, pass);
         }
         is_here
-    }
-
-    /// As [`Self::refresh`], and rereads the shapes too.
-    pub fn audit_now(&mut self, pass: &mut Pass) -> bool {
-        self.next_audit = f64::MIN;
-        self.refresh(pass)
     }
 
     /// Whether the server has a shape switched on. It has no getter for that, so it is asked to

@@ -7,7 +7,7 @@
 //!
 //! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
 //! four times a second. No script runs while the cache is borrowed.
-#![allow(dead_code)]
+
 
 mod class;
 mod known;
@@ -20,7 +20,7 @@ mod shapes;
 use glam::Affine3A;
 use godot::classes::{Engine, World3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, Motion, Nearby, Query, Scene, World};
+use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, Scene, World};
 use rustc_hash::FxHashMap;
 
 use self::known::{Known, Pass};
@@ -93,26 +93,9 @@ impl Cache {
         }
     }
 
-    /// Rereads one body at once, after a change that the addon itself has made to it.
-    pub fn refresh_body(&mut self, id: BodyId) {
-        let (known, mut pass) = self.pass(false);
-        if known.get_mut(&id).is_some_and(|body| !body.audit_now(&mut pass)) {
-            self.known.remove(&id);
-            self.scene.remove(id);
-            self.queries.forget_exclusions();
-        }
-    }
-
     /// Tells the cache where a character has just gone, which the engine learns a tick later.
     pub fn move_character(&mut self, id: BodyId, pose: Affine3A) {
         self.add_mover(id);
-        if self
-            .known
-            .get_mut(&id)
-            .is_some_and(|body| !std::mem::replace(&mut body.is_character, true))
-        {
-            self.refresh_body(id);
-        }
         let before = self.scene.motion(id, self.scene.tick().checked_sub(1));
         if let Some(motion) = before.map(|before| before.moved_to(pose, self.delta)) {
             self.scene.set_motion(id, motion);
@@ -124,9 +107,19 @@ impl Cache {
         self.scene.motion(id, tick).copied()
     }
 
+    /// What moves a known body.
+    pub fn kind(&self, id: BodyId) -> Option<BodyKind> {
+        self.scene.body(id).map(|body| body.kind)
+    }
+
     /// The object that a known body belongs to: most often its node.
     pub fn object(&self, id: BodyId) -> Option<Gd<Object>> {
         self.known.get(&id)?.object()
+    }
+
+    /// That object's id, even if it has just been freed.
+    pub fn object_id(&self, id: BodyId) -> Option<InstanceId> {
+        self.known.get(&id)?.object
     }
 
     /// Starts to follow a body that no search has found yet, such as one named in a saved state.

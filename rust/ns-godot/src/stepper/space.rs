@@ -35,6 +35,10 @@ impl Space {
         })
     }
 
+    pub fn rid(&self) -> Rid {
+        self.world.get_space()
+    }
+
     /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
     pub fn collision(&self) -> RefMut<'_, Cache> {
         self.collision.borrow_mut()

@@ -3,6 +3,7 @@
 
 pub mod controller;
 pub mod convert;
+pub mod optional;
 pub mod preset;
 pub mod report;
 pub mod settings;

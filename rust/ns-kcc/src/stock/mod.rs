@@ -31,6 +31,7 @@ macro_rules! processor_table {
     };
 }
 
+mod any;
 mod crouch;
 mod environment;
 mod gravity;
@@ -45,12 +46,14 @@ mod step_up;
 use glam::Affine3A;
 use ns_settings::Variables;
 
+pub use self::any::AnyStock;
 pub use self::crouch::Crouch;
 pub use self::environment::Environment;
 pub use self::gravity::{Gravity, GravityMode};
 pub use self::ground_snap::GroundSnap;
 pub use self::launch::Launch;
 pub use self::platform::Platform;
+pub(crate) use self::platform::Unevenness;
 pub use self::push::Push;
 pub use self::speed::Speed;
 pub use self::sprint::Sprint;

@@ -9,7 +9,7 @@ use ns_settings::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::motion::level;
-use crate::{Ground, Hook, Hooks, Move, Stage};
+use crate::{Event, Ground, Hook, Hooks, Move, Stage};
 
 processor_table! {
     /// How a character rides moving bodies.
@@ -55,6 +55,10 @@ impl Platform {
         };
         let has_moved = motion.pose != ground.body_pose;
         let is_belt = motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO;
+        let speed = motion.velocity_at(ground.point).length();
+        if character.core.unevenness.note(speed) && character.world.mass(ground.body).is_none() {
+            character.core.emit(Event::PlatformStutters(ground.body));
+        }
         if !(has_moved || is_belt) || !self.is_carrier(character, &ground) {
             return;
         }
@@ -116,5 +120,31 @@ impl Platform {
     fn is_carrier(&self, character: &mut Move, ground: &Ground) -> bool {
         character.world.kind(ground.body) != Some(BodyKind::Character)
             && character.world.mass(ground.body).is_none_or(|body| body.mass >= self.min_mass)
+    }
+}
+
+/// Watches a platform's speed for the zigzag of one that is moved on each frame, not on each tick.
+#[derive(Default)]
+pub(crate) struct Unevenness {
+    speed: f32,
+    change: f32,
+    score: f32,
+}
+
+impl Unevenness {
+    /// Frames come two or three to a tick at 144 Hz, which changes the speed by a third.
+    const LEAST_CHANGE: f32 = 0.2;
+    /// A zigzag counts for about a second, and this many are no accident.
+    const FADING: f32 = 0.98;
+    const ENOUGH: f32 = 5.0;
+
+    /// Returns whether the platform has stuttered for a while.
+    fn note(&mut self, speed: f32) -> bool {
+        let change = speed - self.speed;
+        let is_sudden = change.abs() > (Self::LEAST_CHANGE * speed.max(self.speed)).max(0.05);
+        let change = if is_sudden { change } else { 0.0 };
+        let score = self.score * Self::FADING + f32::from(change * self.change < 0.0);
+        *self = Self { speed, change, score };
+        score > Self::ENOUGH
     }
 }

@@ -91,6 +91,9 @@ pub fn set<C: Configured, T: Row<KEY> + Table, const KEY: u64>(
 ///
 /// The struct gains the fields `base` and `settings: Shared<SprintSettings>`. The class must have a
 /// `#[godot_api] impl` block and implement [`Configured`]. A file holds one such class.
+///
+/// `#[init]` cannot name `base` from outside the macro. For a field that is made from the base object,
+/// write `from_base name: Type = function;` after the struct.
 macro_rules! settings_class {
     ($source:ident :: $listing:ident => $table:ty; $($class:tt)*) => {
         use $crate::support::settings::settings_class_with_rows;
@@ -101,7 +104,8 @@ macro_rules! settings_class {
 macro_rules! settings_class_with_rows {
     (
         $table:ty;
-        { $(#[$($meta:tt)*])* pub struct $class:ident { $($fields:tt)* } }
+        { $(#[$($meta:tt)*])* pub struct $class:ident { $($fields:tt)* }
+          $(from_base $made:ident: $made_kind:ty = $make:path;)? }
         { $($([$group:tt])? $(#[doc = $help:tt])+ $name:ident)+ }
     ) => { pastey::paste! {
         mod rows {
@@ -124,6 +128,7 @@ macro_rules! settings_class_with_rows {
                 $name: PhantomVar<rows::[<$name:camel>]>,
             )+
             pub settings: $crate::support::settings::Shared<$table>,
+            $(#[init(val = $make(base.to_init_gd()))] $made: $made_kind,)?
             base: Base<<$class as GodotClass>::Base>,
             $($fields)*
         }

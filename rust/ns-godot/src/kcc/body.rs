@@ -1,0 +1,206 @@
+//! The node and its capsule, kept equal to the state.
+//!
+//! A script may write the node's inherited properties at any time, and nothing tells the extension.
+//! So what was last written is remembered, and any difference from it is taken as the script's wish.
+
+use std::cell::Cell;
+
+use glam::{Affine3A, Mat3A, Vec3};
+use godot::classes::physics_server_3d::{BodyMode, BodyState};
+use godot::classes::{CapsuleShape3D, CharacterBody3D, Engine, PhysicsServer3D};
+use godot::prelude::*;
+use ns_kcc::{Error, check_number};
+
+use super::simulation::Simulation;
+use crate::collision::body_id;
+use crate::support::convert::{ToCore, ToEngine};
+
+/// A change of a transform below this part of its size is the rounding of a change of parent.
+const ROUNDING: f32 = 1e-5;
+/// A basis whose axes are this near to unit length is unscaled.
+const UNSCALED: f32 = 1e-3;
+
+/// The node's properties as they were last read or written.
+#[derive(Clone, Copy)]
+struct Shown {
+    pose: Affine3A,
+    local_pose: Transform3D,
+    velocity: Vec3,
+    up: Vec3,
+}
+
+pub struct Body {
+    node: Gd<CharacterBody3D>,
+    capsule: Gd<CapsuleShape3D>,
+    shape_owner: u32,
+    /// The capsule's radius and height, and whether it is in the body.
+    shape: Cell<(f32, f32, bool)>,
+    shown: Cell<Shown>,
+    /// The node has entered the tree since it was last read.
+    pub is_newly_placed: Cell<bool>,
+}
+
+impl Body {
+    pub fn new(node: Gd<CharacterBody3D>) -> Self {
+        let (pose, local_pose) = (Affine3A::IDENTITY, Transform3D::IDENTITY);
+        Self {
+            shape_owner: node.clone().create_shape_owner(&node),
+            capsule: CapsuleShape3D::new_gd(),
+            shape: Cell::default(),
+            shown: Cell::new(Shown { pose, local_pose, velocity: Vec3::ZERO, up: Vec3::Y }),
+            is_newly_placed: Cell::new(true),
+            node,
+        }
+    }
+
+    /// The node, unless a script has freed it.
+    pub fn node(&self) -> Option<Gd<CharacterBody3D>> {
+        self.node.is_instance_valid().then(|| self.node.clone())
+    }
+
+    /// Its global transform; outside the tree, its own.
+    pub fn pose(&self) -> Option<Affine3A> {
+        let node = self.node()?;
+        Some(if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core())
+    }
+
+    /// Whether a global transform can be turned into a local one.
+    fn has_sound_parent(&self) -> bool {
+        let parent = self.node.is_inside_tree().then(|| self.node.get_parent_node_3d()).flatten();
+        parent.is_none_or(|parent| parent.get_global_transform().to_core().inverse().is_finite())
+    }
+}
+
+impl Simulation {
+    /// Takes in what scripts have written to the node. Returns whether the character can move.
+    pub fn read_node(&self) -> bool {
+        let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else { return false };
+        let shown = self.body.shown.get();
+        let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
+        let is_newly_placed = self.body.is_newly_placed.replace(false);
+        let slope_limit = check_number("floor_max_angle", node.get_floor_max_angle());
+        let mut results = [Ok(()), Ok(()), Ok(()), slope_limit.clone().map(drop)];
+        {
+            let core = &mut *self.character.core_mut();
+            (core.body.id, core.body.mask) = (body_id(node.get_rid()), node.get_collision_mask());
+            core.body.floor_max_angle = slope_limit.unwrap_or(core.body.floor_max_angle);
+            if up != shown.up {
+                results[0] = core.set_home_up(up);
+            }
+            if velocity != shown.velocity {
+                results[1] = core.overwrite_velocity(velocity, shown.velocity);
+            }
+        }
+        if results[3].is_err() {
+            node.set_floor_max_angle(self.character.core().body.floor_max_angle);
+        }
+        let has_moved = pose != shown.pose;
+        if has_moved {
+            if !self.body.has_sound_parent() {
+                self.report("parent", "it cannot move while a parent is scaled to nothing or is not finite");
+                return false;
+            }
+            let is_carried = node.get_transform() == shown.local_pose;
+            results[2] = self.read_pose(pose, shown.pose, is_newly_placed, is_carried);
+        }
+        self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });
+        let is_refused = results.iter().any(Result::is_err);
+        for result in results {
+ self.check(result);
+}
+        if has_moved || is_refused {
+            self.write_node();
+        }
+        true
+    }
+
+    fn read_pose(&self, pose: Affine3A, shown: Affine3A, is_newly_placed: bool, is_carried: bool) -> Result<(), Error> {
+        let core = &mut *self.character.core_mut();
+        let is_spawn = is_newly_placed || core.state.moves == 0;
+        let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
+        if !pose.is_finite() {
+            return refusal("the transform", pose.to_engine().to_string(), "finite");
+        }
+        let is_scaled = !(pose.matrix3.transpose() * pose.matrix3).abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
+            || pose.matrix3.determinant() < 0.0;
+        if (is_spawn || !is_scaled) && !(is_carried && core.state.seat.is_some()) {
+            let position = Vec3::from(pose.translation);
+            if position.distance(shown.translation.into()) > ROUNDING * position.length().max(1.0) {
+                if is_spawn || is_carried { core.place(position) } else { core.teleport(position, true) }?;
+            }
+            if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING) && core.state.seat.is_none() {
+                core.face(pose.transform_vector3(Vec3::NEG_Z), core.state.moves == 0);
+            }
+        }
+        if is_scaled {
+            let scale = pose.to_scale_rotation_translation().0.to_string();
+            return refusal("the global scale", scale, "1, so unscale the node and its parents, and set radius and height");
+        }
+        Ok(())
+    }
+
+    /// Shows the state in the node.
+    pub fn write_node(&self) {
+        let Some(mut node) = self.body.node() else { return };
+        if Engine::singleton().is_editor_hint() {
+            return self.write_shape();
+        }
+        let (pose, velocity, up, is_jump) = {
+            let state = &self.character.core().state;
+            let pose = Affine3A::from_rotation_translation(state.orientation.body(), state.data.target_position);
+            (pose, state.data.real_velocity, state.orientation.up, state.is_newly_placed())
+        };
+        self.write_shape();
+        node.set_velocity(velocity.to_engine());
+        node.set_up_direction(up.to_engine());
+        let up = node.get_up_direction().to_core();
+        // The new values are noted first, since a script can hear of the move and call back.
+        self.body.shown.set(Shown { velocity, up, ..self.body.shown.get() });
+        if pose != self.body.shown.get().pose && self.body.has_sound_parent() {
+            self.body.shown.set(Shown { pose, ..self.body.shown.get() });
+            if node.is_inside_tree() {
+                node.set_global_transform(pose.to_engine());
+            } else {
+                node.set_transform(pose.to_engine());
+            }
+            let Some(pose) = self.body.pose() else { return };
+            self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });
+        }
+        if is_jump {
+            self.stop_body_racing();
+        }
+        self.place_head();
+    }
+
+    /// Puts the engine's body in its new place at once. Being kinematic, it would race there over
+    /// one tick and fling whatever it touches.
+    pub fn stop_body_racing(&self) {
+        let Some(mut node) = self.body.node().filter(|node| node.is_inside_tree()) else { return };
+        let (mut server, rid) = (PhysicsServer3D::singleton(), node.get_rid());
+        server.body_set_mode(rid, BodyMode::STATIC);
+        server.body_set_state(rid, BodyState::TRANSFORM, &self.body.shown.get().pose.to_engine().to_variant());
+        server.body_set_mode(rid, BodyMode::KINEMATIC);
+        node.reset_physics_interpolation();
+    }
+
+    /// Sizes the capsule. It is taken out rather than disabled, which an area's signal may not do.
+    pub fn write_shape(&self) {
+        let Some(mut node) = self.body.node() else { return };
+        let shape @ (radius, height, is_solid) = {
+            let core = self.character.core();
+            (core.settings.radius, core.height(), core.state.is_solid())
+        };
+        let (old_radius, old_height, was_solid) = self.body.shape.replace(shape);
+        let (mut capsule, owner) = (self.body.capsule.clone(), self.body.shape_owner);
+        if (radius, height) != (old_radius, old_height) {
+            capsule.set_radius(radius);
+            capsule.set_height(height);
+            node.shape_owner_set_transform(owner, Transform3D::new(Basis::IDENTITY, Vector3::UP * height / 2.0));
+        }
+        match (was_solid, is_solid) {
+            (false, true) => node.shape_owner_add_shape(owner, &capsule),
+            (true, false) => node.shape_owner_clear_shapes(owner),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What a game does to a `KCC`.
+
+use godot::prelude::*;
+use ns_kcc::{Effect, check_vector};
+
+use super::KCC;
+use crate::kcc::handle::{describe, id_of, object_of};
+use crate::support::convert::ToCore;
+
+#[godot_api(secondary)]
+impl KCC {
+    /// Puts the feet at `position`, out of any seat. Unless `facing` is zero, the body and the look turn to that direction. The node moves at once; [signal teleported] and the change of zones come with the next move.
+    #[func(gd_self)]
+    fn teleport(
+        this: Gd<Self>,
+        position: Vector3,
+        #[opt(default = Vector3::ZERO)] facing: Vector3,
+        #[opt(default = false)] keep_velocity: bool,
+    ) {
+        Self::simulation_of(&this).edit(|character, _| {
+            let (mut core, facing) = (character.core_mut(), check_vector("facing", facing.to_core())?);
+            core.teleport(position.to_core(), keep_velocity)?;
+            core.face(facing, true);
+            Ok(())
+        });
+    }
+
+    /// Adds to the dynamic velocity, in m/s. Like every push, it acts when the capsule is next moved.
+    #[func]
+    fn add_external_velocity(&self, velocity: Vector3) {
+        self.add_effect(Effect::Velocity, velocity);
+    }
+
+    /// Adds an impulse in N·s, which [member mass] divides.
+    #[func]
+    fn add_external_impulse(&self, impulse: Vector3) {
+        self.add_effect(Effect::Impulse, impulse);
+    }
+
+    /// Adds a force in newtons for one move, which [member mass] divides.
+    #[func]
+    fn add_external_force(&self, force: Vector3) {
+        self.add_effect(Effect::Force, force);
+    }
+
+    /// Adds an acceleration in m/s² for one move.
+    #[func]
+    fn add_external_acceleration(&self, acceleration: Vector3) {
+        self.add_effect(Effect::Acceleration, acceleration);
+    }
+
+    /// Adds a displacement to one move, for root motion. It collides, and leaves no velocity behind.
+    #[func]
+    fn add_external_delta(&self, displacement: Vector3) {
+        self.add_effect(Effect::Delta, displacement);
+    }
+
+    /// Changes the capsule's present height, with the feet still. Returns false, and changes nothing, if there is no room to grow. Pass [member height] to stand up again.
+    #[func(gd_self)]
+    fn try_set_height(this: Gd<Self>, height: f32) -> bool {
+        let simulation = Self::simulation_of(&this);
+        simulation.edit(|character, host| character.core_mut().try_set_height(height, host)) == Some(true)
+    }
+
+    /// Whether the capsule would be clear of every solid with its feet at `position`.
+    #[func(gd_self)]
+    fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
+        let simulation = Self::simulation_of(&this);
+        simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host)) == Some(true)
+    }
+
+    /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character stays where it is.
+    #[func(gd_self)]
+    fn attach_to(this: Gd<Self>, seat: Variant) {
+        let simulation = Self::simulation_of(&this);
+        let node = seat.try_to::<Gd<Node3D>>().ok().filter(|node| node.is_inside_tree());
+        match node.filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node)) {
+            Some(node) => drop(simulation.edit(|character, host| {
+                character.core_mut().attach(id_of(node.instance_id()), host);
+                Ok(())
+            })),
+            None => {
+                let allowed = "a Node3D in the tree that is not part of the character";
+                simulation.report("seat", format_args!("the seat cannot be {}: it must be {allowed}", describe(&seat)));
+            }
+        }
+    }
+
+    /// Leaves the seat for `position`, upright and with the seat's velocity. Check the place with [method can_fit_at] first.
+    #[func(gd_self)]
+    fn detach(this: Gd<Self>, position: Vector3) {
+        Self::simulation_of(&this).edit(|character, _| character.core_mut().detach(position.to_core()));
+    }
+
+    /// The node that the character is attached to, or null.
+    #[func]
+    fn get_seat(&self) -> Option<Gd<Node3D>> {
+        self.simulation.character.core().state.seat.and_then(object_of)
+    }
+}
+
+impl KCC {
+    fn add_effect(&self, effect: Effect, amount: Vector3) {
+        let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());
+        self.simulation.check(result);
+    }
+}

@@ -1,0 +1,259 @@
+//! `KCC`: its properties, signals and life in the tree.
+
+mod effects;
+mod input;
+mod processing;
+mod readings;
+mod saving;
+
+use std::rc::{Rc, Weak};
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::ICharacterBody3D;
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use ns_kcc::{FacingMode, RenderMode, Settings};
+
+use super::data::KCCData;
+use super::processors::ProcessorList;
+use super::simulation::Simulation;
+use crate::stepper::{Membership, Phase, Stepped};
+use crate::support::controller::{self, Controller};
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+/// The inherited settings that nothing here reads, by the starts of their names.
+const IGNORED: [&str; 11] = [
+    "motion_mode", "slide_on_ceiling", "max_slides", "wall_min_slide_angle", "floor_stop_on_slope",
+    "floor_constant_speed", "floor_block_on_wall", "floor_snap_length", "platform_", "safe_margin",
+    "axis_lock_",
+];
+
+settings_class! {
+    ns_kcc::character_table => Settings;
+    /// A kinematic character whose movement is a stack of processors.
+    ///
+    /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
+    ///
+    /// It honours [member CharacterBody3D.up_direction], [member CharacterBody3D.floor_max_angle], layers, masks and collision exceptions. [member CharacterBody3D.velocity] reads the real velocity, and writing it changes the dynamic velocity. Writing the position teleports.
+    #[class(init, tool, base = CharacterBody3D)]
+    pub struct KCC {
+        /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
+        #[export]
+        #[var(get, set)]
+        visual: PhantomVar<Option<Gd<Node3D>>>,
+        /// A node under the character, such as a camera or its pivot, that is kept turned to the look.
+        #[export]
+        #[var(get, set)]
+        head: PhantomVar<Option<Gd<Node3D>>>,
+
+        /// The character's own processors: stock ones, or scripts that extend [KCCProcessor]. The array can be edited in place, and a change acts from the next move.
+        #[export_group(name = "Behavior")]
+        #[export]
+        #[var(get = get_own_processors, set = set_own_processors)]
+        processors: PhantomVar<ProcessorList>,
+        /// Off, the character neither moves nor collides, and it leaves every zone.
+        #[export]
+        #[var(get, set)]
+        active: PhantomVar<bool>,
+        /// Off, the inputs are kept but count as neutral, and the look cannot be turned.
+        #[export]
+        #[var(get, set)]
+        input_enabled: PhantomVar<bool>,
+        /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped.
+        #[export]
+        #[var(get, set)]
+        controller_peer: PhantomVar<i64>,
+
+        /// The move that is being made, or the last one.
+        #[var(get, no_set)]
+        data: PhantomVar<Option<Gd<KCCData>>>,
+    }
+    from_base simulation: Rc<Simulation> = Simulation::new;
+}
+
+impl Configured for KCC {
+    fn settings_changed(this: Gd<Self>) {
+        let (simulation, settings) = (Self::simulation_of(&this), this.bind().settings.get());
+        simulation.character.core_mut().settings = settings;
+        simulation.write_shape();
+    }
+}
+
+#[godot_api]
+impl ICharacterBody3D for KCC {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        let simulation = &self.simulation;
+        match what {
+            Node3DNotification::ENTER_WORLD => {
+                let stepped: Weak<dyn Stepped> = Rc::<Simulation>::downgrade(simulation);
+                let node = self.to_gd().upcast();
+                simulation.membership.replace(Membership::join(&node, Phase::Characters, stepped));
+                simulation.body.is_newly_placed.set(true);
+            }
+            Node3DNotification::EXIT_WORLD => drop(simulation.membership.take()),
+            _ => {}
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        let name = property.property_name.to_string();
+        let is_inherited = property.usage.ord() & PropertyUsageFlags::SCRIPT_VARIABLE.ord() == 0;
+        if is_inherited && IGNORED.iter().any(|start| name.starts_with(start)) {
+            property.usage = PropertyUsageFlags::NONE;
+        }
+    }
+}
+
+#[godot_api]
+impl KCC {
+    /// For [member controller_peer]: the node's multiplayer authority. Offline, that is this machine.
+    #[constant]
+    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    /// For [member controller_peer]: nobody, so the inputs are neutral.
+    #[constant]
+    const CONTROLLER_NONE: i32 = controller::NONE;
+    /// For [member controller_peer]: scripts on the server.
+    #[constant]
+    const CONTROLLER_AI: i32 = controller::AI;
+    /// For [member facing_mode]: the body faces where it looks.
+    #[constant]
+    const FACING_LOOK: i32 = FacingMode::Look as i32;
+    /// For [member facing_mode]: the body turns to where it walks.
+    #[constant]
+    const FACING_MOVEMENT: i32 = FacingMode::Movement as i32;
+    /// For [member facing_mode]: only a script turns the body.
+    #[constant]
+    const FACING_MANUAL: i32 = FacingMode::Manual as i32;
+    /// For [member render_mode]: between the last two ticks.
+    #[constant]
+    const RENDER_INTERPOLATE: i32 = RenderMode::Interpolate as i32;
+    /// For [member render_mode]: ahead of the last tick.
+    #[constant]
+    const RENDER_PREDICT: i32 = RenderMode::Predict as i32;
+
+    /// The character has jumped. Like every signal here it comes after the move, and never in a replay.
+    #[signal]
+    fn jumped();
+
+    /// The character has come to ground, at `speed` into the surface.
+    #[signal]
+    fn landed(speed: f32);
+
+    /// The character has lost the ground, in any way but a teleport.
+    #[signal]
+    fn left_ground();
+
+    /// A [KCCProcessorProvider], or a processor that was added as a modifier, has begun to act on the character.
+    #[signal]
+    fn interaction_started(source: Option<Gd<Object>>);
+
+    /// A provider or a modifier has ceased to act on the character. `source` is null if it has been freed.
+    #[signal]
+    fn interaction_stopped(source: Option<Gd<Object>>);
+
+    /// The character is caught in a space that is too small for it. It comes again only after the character has been free.
+    #[signal]
+    fn crushed();
+
+    /// The character was put somewhere: by [method teleport], by [method detach], or by a write of its position.
+    #[signal]
+    fn teleported();
+
+    /// [member controller_peer] has changed.
+    #[signal]
+    fn controller_changed();
+
+    /// Whether input that is given on this machine counts.
+    #[func]
+    fn is_controlled_here(&self) -> bool {
+        self.simulation.is_controlled_here()
+    }
+
+    #[func]
+    fn get_controller_peer(&self) -> i64 {
+        self.simulation.controller.get().peer().into()
+    }
+
+    #[func]
+    fn set_controller_peer(&mut self, peer: i64) {
+        let controller = Controller::new(peer).map_err(|error| report::error(&self.to_gd(), error));
+        if controller.is_ok_and(|new| self.simulation.controller.replace(new) != new) {
+            self.simulation.character.core_mut().state.input = ns_kcc::Input::default();
+            self.signals().controller_changed().emit();
+        }
+    }
+
+    #[func]
+    fn get_visual(&self) -> Option<Gd<Node3D>> {
+        self.simulation.drawing.visual.get()
+    }
+
+    #[func]
+    fn set_visual(&mut self, visual: Option<Gd<Node3D>>) {
+        self.unbound(|simulation| simulation.set_visual(visual));
+    }
+
+    #[func]
+    fn get_head(&self) -> Option<Gd<Node3D>> {
+        self.simulation.drawing.head.get()
+    }
+
+    #[func]
+    fn set_head(&self, head: Option<Gd<Node3D>>) {
+        self.simulation.drawing.head.set(head);
+    }
+
+    // `get_processors` is the look-up by type, so the property's getter has another name.
+    #[func]
+    fn get_own_processors(&self) -> ProcessorList {
+ ProcessorList::sharing(&self.simulation.processors.borrow())
+    }
+
+    #[func]
+    fn set_own_processors(&mut self, processors: ProcessorList) {
+        self.unbound(|simulation| drop(simulation.processors.replace(processors.copy())));
+    }
+
+    #[func]
+    fn get_active(&self) -> bool {
+        self.simulation.character.core().state.is_active
+    }
+
+    #[func]
+    fn set_active(&mut self, active: bool) {
+        self.unbound(|simulation| {
+            simulation.character.core_mut().set_active(active);
+            simulation.write_shape();
+        });
+    }
+
+    #[func]
+    fn get_input_enabled(&self) -> bool {
+        self.simulation.character.core().state.is_input_enabled
+    }
+
+    #[func]
+    fn set_input_enabled(&self, enabled: bool) {
+        self.simulation.character.core_mut().state.is_input_enabled = enabled;
+    }
+
+    #[func]
+    fn get_data(&self) -> Option<Gd<KCCData>> {
+        Some(self.simulation.data.clone())
+    }
+}
+
+impl KCC {
+    /// The simulation, for a method that must not stay bound while it runs.
+    fn simulation_of(this: &Gd<Self>) -> Rc<Simulation> {
+        this.bind().simulation.clone()
+    }
+
+    /// Runs `work` so that a script, or a notification, can call back into the node.
+    fn unbound(&mut self, work: impl FnOnce(&Simulation)) {
+        let simulation = self.simulation.clone();
+        let _guard = self.base_mut();
+        work(&simulation);
+    }
+}

@@ -1,0 +1,171 @@
+//! `KCC`'s interactions and stages.
+
+use std::rc::Rc;
+
+use godot::prelude::*;
+use ns_kcc::{Error, Id};
+
+use super::KCC;
+use crate::kcc::filter::Filter;
+use crate::kcc::handle::{describe, id_of, object_of, variant_of};
+use crate::kcc::provider::KCCProcessorProvider;
+use crate::kcc::simulation::Simulation;
+use crate::support::optional::Optional;
+
+#[godot_api(secondary)]
+impl KCC {
+    /// Makes a processor or a [KCCProcessorProvider] act on the character, from the next move until [method remove_modifier]. Returns false if it is a modifier already.
+    #[func]
+    fn add_modifier(&self, modifier: Variant) -> bool {
+        let simulation = &self.simulation;
+        let provider = modifier.try_to::<Gd<KCCProcessorProvider>>().ok().map(|it| id_of(it.instance_id()));
+        let id = provider.or_else(|| simulation.handles.hold(&modifier));
+        if id.is_none() {
+            let message = format_args!("a modifier cannot be {}: it must be a processor or a KCCProcessorProvider", describe(&modifier));
+            simulation.report(&message.to_string(), message);
+        }
+        id.is_some_and(|id| simulation.character.add_modifier(id))
+    }
+
+    /// Ends a modifier on the next move, or when its provider allows. Returns false if it is none.
+    #[func]
+    fn remove_modifier(&self, modifier: Variant) -> bool {
+        modifier.object_id().is_some_and(|id| self.simulation.character.remove_modifier(id_of(id)))
+    }
+
+    /// Whether `modifier` has been added and not removed.
+    #[func]
+    fn has_modifier(&self, modifier: Variant) -> bool {
+        modifier.object_id().is_some_and(|id| self.simulation.character.core().state.modifiers.contains(&id_of(id)))
+    }
+
+    /// The providers and modifiers that act on the character, oldest first. `type` is a script, a class, or the name of a class or a group; null picks all.
+    #[func(gd_self)]
+    fn get_interactions(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) -> VarArray {
+        let simulation = Self::simulation_of(&this);
+        let subjects: Vec<Id> = simulation.character.core().state.interactions.iter().map(|it| it.subject).collect();
+        simulation.pick(subjects, &r#type.0).into_iter().collect()
+    }
+
+    /// The processors of a type that act on the character, from any source: those of the newest interaction first, and its own last. `type` is as for [method get_interactions].
+    #[func(gd_self)]
+    fn get_processors(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) -> VarArray {
+        let simulation = Self::simulation_of(&this);
+        simulation.pick(simulation.processor_ids(), &r#type.0).into_iter().collect()
+    }
+
+    /// The first of [method get_processors], or null.
+    #[func(gd_self)]
+    fn get_processor(this: Gd<Self>, r#type: Variant) -> Option<Gd<Resource>> {
+        let simulation = Self::simulation_of(&this);
+        simulation.pick(simulation.processor_ids(), &r#type).first()?.try_to().ok()
+    }
+
+    /// The provider that brought the processor whose method is running, or null.
+    #[func]
+    fn get_current_provider(&self) -> Option<Gd<KCCProcessorProvider>> {
+        let character = &self.simulation.character;
+        let source = character.core().state.member(character.current_processor()?)?.source;
+        object_of(source?)
+    }
+
+    /// Runs the stage `name`: each processor's [code]_name(kcc, data)[/code], by priority. It may be called at any time, from within a stage too.
+    ///
+    /// A `stage_object` is passed to each as a third argument. If it is an object, its [code]_before_stage(kcc, data)[/code] runs first and its own [code]_name[/code] after the processors; the post-processes follow, and then its [code]_after_stage(kcc, data)[/code].
+    #[func(gd_self)]
+    fn execute_stage(this: Gd<Self>, name: StringName, #[opt(default = Optional::null())] stage_object: Optional) {
+        let (simulation, object) = (Self::simulation_of(&this), Some(&stage_object.0).filter(|it| !it.is_nil()));
+        simulation.check(simulation.character.execute_stage(&simulation.host(), &name.to_string(), object));
+    }
+
+    /// Keeps one processor from running in the present stage. Other stages are not affected.
+    #[func]
+    fn suppress_processor(&self, processor: Variant) {
+        let simulation = &self.simulation;
+        match processor.object_id().map(id_of) {
+            Some(suppressed) => drop(simulation.check(simulation.character.suppress(|id| id == suppressed))),
+            None => simulation.report("suppress", format_args!("the processor to suppress cannot be {}", describe(&processor))),
+        }
+    }
+
+    /// Keeps the pending processors of a type from running in the present stage. `type` is as for [method get_interactions].
+    #[func(gd_self)]
+    fn suppress_processors(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) {
+        let simulation = Self::simulation_of(&this);
+        if let Some(filter) = simulation.filter(&r#type.0) {
+            simulation.check(simulation.character.suppress(|id| object_of(id).is_some_and(|it| filter.matches(&it))));
+        }
+    }
+
+    /// Calls [code]callable(kcc, data)[/code] when the present stage's processors have run: a light way to have the last word.
+    #[func(gd_self)]
+    fn enqueue_post_process(this: Gd<Self>, callable: Callable) {
+        let simulation = Self::simulation_of(&this);
+        if !callable.is_valid() {
+            return simulation.report("post-process", "a post-process must be a valid Callable");
+        }
+        let weak = Rc::downgrade(&simulation);
+        simulation.check(simulation.character.enqueue_post_process(move || {
+            let Some(simulation) = weak.upgrade().filter(|_| callable.is_valid()) else { return };
+            let Some(node) = simulation.body.node() else { return };
+            let arguments = [node.to_variant(), simulation.data.to_variant()];
+            callable.callv(&arguments.into_iter().take(callable.get_argument_count()).collect::<VarArray>());
+        }));
+    }
+
+    /// The processors that have yet to run in the present stage, in order.
+    #[func]
+    fn get_pending_processors(&self) -> VarArray {
+        self.list(self.simulation.character.pending_processors())
+    }
+
+    /// The processors that have finished their turns in the present stage, in order.
+    #[func]
+    fn get_executed_processors(&self) -> VarArray {
+        self.list(self.simulation.character.executed_processors())
+    }
+
+    /// Each processor's turn in each stage since the last move began, up to 4096 of them. An entry has [code]stage[/code], [code]depth[/code] (of nesting), [code]processor[/code] and [code]suppressed[/code].
+    #[func]
+    fn get_stage_trace(&self) -> Array<VarDictionary> {
+        let entry = |entry: ns_kcc::TraceEntry| {
+            vdict! {
+                "stage" => &StringName::from(entry.stage.name()),
+                "depth" => entry.depth as i64,
+                "processor" => &variant_of(entry.processor),
+                "suppressed" => entry.is_suppressed,
+            }
+        };
+        self.simulation.character.trace().into_iter().map(entry).collect()
+    }
+}
+
+impl KCC {
+    fn list(&self, ids: Result<Vec<Id>, Error>) -> VarArray {
+        self.simulation.check(ids).into_iter().flatten().map(variant_of).collect()
+    }
+}
+
+impl Simulation {
+    fn filter(&self, kind: &Variant) -> Option<Filter> {
+        Filter::new(kind).map_err(|message| self.report(&message, &message)).ok()
+    }
+
+    fn pick(&self, ids: Vec<Id>, kind: &Variant) -> Vec<Variant> {
+        let Some(filter) = self.filter(kind) else { return Vec::new() };
+        let objects = ids.into_iter().filter_map(object_of::<Object>);
+        objects.filter(|object| filter.matches(object)).map(|object| object.to_variant()).collect()
+    }
+
+    /// Those that interactions have brought, then the own list as it is now, even before a move.
+    fn processor_ids(&self) -> Vec<Id> {
+        let members = &self.character.core().state.processors;
+        let mut ids: Vec<Id> = members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
+        for id in self.processors.borrow().iter_shared().filter_map(|value| self.handles.hold(&value)) {
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        ids
+    }
+}

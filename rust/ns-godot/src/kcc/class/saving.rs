@@ -1,0 +1,81 @@
+//! `KCC`'s stepping by hand, saved states and presets.
+
+use godot::global::Error;
+use godot::prelude::*;
+use ns_kcc::Preset;
+use ns_settings::preset::Preset as _;
+
+use super::KCC;
+use crate::kcc::processors::{self, as_plain_stock};
+use crate::support::settings::Configured;
+use crate::support::{preset, report};
+
+#[godot_api(secondary)]
+impl KCC {
+    /// Makes one move of `delta` seconds now. Set [member manual_update] to stop the automatic one, and call this from the physics process after any platforms have moved.
+    ///
+    /// In the tick of a [method load_state], the moves that had been made since that state are replayed: against moving bodies where they were, up to two seconds ago, with no signals and no pushes.
+    #[func(gd_self)]
+    fn step(this: Gd<Self>, delta: f32) {
+        let simulation = Self::simulation_of(&this);
+        if simulation.membership.borrow().is_some() {
+            simulation.make_move(delta);
+        } else {
+            simulation.report("step", "step works only in the tree of a running game");
+        }
+    }
+
+    /// Whether the move that is being made is a replay. A processor must not deal damage or play a sound in one.
+    #[func]
+    fn is_resimulating(&self) -> bool {
+        self.simulation.character.core().is_replaying()
+    }
+
+    /// The whole state: pose, velocities, inputs, ground, seat, interactions and the processors' variables. Settings are not in it. If a modifier has no identity, this logs an error and returns an empty array.
+    #[func(gd_self)]
+    fn save_state(this: Gd<Self>) -> PackedByteArray {
+        let simulation = Self::simulation_of(&this);
+        simulation.read_node();
+        simulation.check(simulation.character.save(&simulation.host())).unwrap_or_default().into()
+    }
+
+    /// Restores what [method save_state] returned, with no signal and no callback. Providers and seats that are gone count as freed. Returns false, and changes nothing, if the state is damaged or names a resource that is missing.
+    #[func(gd_self)]
+    fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
+        let simulation = Self::simulation_of(&this);
+        simulation.read_node();
+        let result = simulation.character.load(state.as_slice(), &simulation.host());
+        let is_loaded = result.map_err(|error| report::error(&this, error)).is_ok();
+        if is_loaded {
+            simulation.write_node();
+            simulation.stop_body_racing();
+        }
+        is_loaded
+    }
+
+    /// Takes the settings and the stock processors from a RON file. Processors with scripts stay. After an error, which is logged, nothing has changed.
+    #[func(gd_self)]
+    fn load_preset(this: Gd<Self>, path: GString) -> Error {
+        let preset: Preset = match preset::load(&this, &path) {
+            Ok(preset) => preset,
+            Err(error) => return error,
+        };
+        let simulation = Self::simulation_of(&this);
+        let stock = preset.processors.into_iter().map(|stock| processors::make(stock).to_variant());
+        let old = simulation.processors.borrow().clone();
+        let scripted = old.iter_shared().filter(|processor| as_plain_stock(processor).is_none());
+        simulation.processors.replace(stock.chain(scripted).collect());
+        this.bind().settings.edit(|settings| *settings = preset.character);
+        Self::settings_changed(this);
+        Error::OK
+    }
+
+    /// Writes the settings and the stock processors to a RON file.
+    #[func(gd_self)]
+    fn save_preset(this: Gd<Self>, path: GString) -> Error {
+        let own = Self::simulation_of(&this).processors.borrow().clone();
+        let processors = own.iter_shared().filter_map(|processor| as_plain_stock(&processor)).collect();
+        let character = this.bind().settings.get();
+        preset::save(&this, &path, &Preset { version: Preset::VERSION, character, processors })
+    }
+}

@@ -1,0 +1,101 @@
+//! What a character holds of each processor that acts on it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use godot::prelude::*;
+use ns_kcc::{Hook, Hooks, Id};
+use rustc_hash::FxHashMap;
+
+use super::processors::Native;
+use crate::support::report;
+
+pub fn id_of(instance: InstanceId) -> Id {
+    Id(instance.to_i64() as u64)
+}
+
+/// The provider, processor or seat with this id, unless it has been freed.
+pub fn object_of<T: GodotClass>(id: Id) -> Option<Gd<T>> {
+    Gd::try_from_instance_id(InstanceId::try_from_i64(id.0 as i64)?).ok()
+}
+
+/// The same as a value for a script, which is null once it has been freed.
+pub fn variant_of(id: Id) -> Variant {
+    object_of::<Object>(id).to_variant()
+}
+
+/// What a value is, for a message that refuses it.
+pub fn describe(value: &Variant) -> String {
+    match (value.try_to::<Gd<Object>>(), value.get_type()) {
+        (Ok(object), _) => report::describe(&object),
+        (_, VariantType::OBJECT) => "a null or freed object".to_owned(),
+        (_, VariantType::NIL) => "null".to_owned(),
+        (_, other) => format!("a value of type {}", godot::global::type_string(other.ord().into())),
+    }
+}
+
+/// The name of a script's method for a hook.
+pub fn method_of(name: &str) -> StringName {
+    StringName::from(&format!("_{name}"))
+}
+
+/// What a processor's script defines.
+#[derive(Default)]
+pub struct Methods {
+    pub hooks: Hooks,
+    /// By [`Hook::index`].
+    pub names: Vec<StringName>,
+    pub priority: Option<StringName>,
+}
+
+pub struct Handle {
+    /// Keeps the resource alive until it has had its `_on_exit`.
+    pub object: Gd<Object>,
+    pub native: Native,
+    script: Cell<Option<InstanceId>>,
+    methods: RefCell<Rc<Methods>>,
+}
+
+impl Handle {
+    pub fn methods(&self) -> Rc<Methods> {
+        self.methods.borrow().clone()
+    }
+
+    /// Looks the methods up again if the processor has been given another script.
+    pub fn follow_script(&self) {
+        let script = self.object.get_script().map(|script| script.instance_id());
+        if self.script.replace(script) != script {
+            let defined = |name| Some(method_of(name)).filter(|name| self.object.has_method(name));
+            self.methods.replace(Rc::new(Methods {
+                hooks: Hook::built_in().filter(|hook| self.object.has_method(&method_of(hook.name()))).collect(),
+                names: Hook::built_in().map(|hook| method_of(hook.name())).collect(),
+                priority: defined("get_priority"),
+            }));
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Handles(RefCell<FxHashMap<Id, Rc<Handle>>>);
+
+impl Handles {
+    pub fn get(&self, id: Id) -> Option<Rc<Handle>> {
+        self.0.borrow().get(&id).cloned()
+    }
+
+    /// Takes hold of `value`, if it is a processor.
+    pub fn hold(&self, value: &Variant) -> Option<Id> {
+        let id = id_of(value.object_id()?);
+        if !self.0.borrow().contains_key(&id) {
+            let object = value.try_to::<Gd<Object>>().ok()?;
+            let (native, script, methods) = (Native::of(&object)?, Cell::new(None), RefCell::default());
+            self.0.borrow_mut().insert(id, Rc::new(Handle { object, native, script, methods }));
+        }
+        Some(id)
+    }
+
+    /// Lets go of all but the `needed` ones.
+    pub fn release(&self, needed: impl Fn(Id) -> bool) -> Vec<Rc<Handle>> {
+        self.0.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, handle)| handle).collect()
+    }
+}

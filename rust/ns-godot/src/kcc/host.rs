@@ -1,0 +1,226 @@
+//! The engine and the scripts, as the core sees them.
+
+use std::rc::Rc;
+
+use glam::{Affine3A, Vec3};
+use godot::classes::{Engine, PhysicsDirectBodyState3D, PhysicsServer3D};
+use godot::classes::physics_server_3d::AreaParameter;
+use godot::prelude::*;
+use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, World};
+use ns_kcc::stock::Stock;
+use ns_kcc::{Change, Declarations, Hook, Hooks, Host, Id, Mass, Moment, Stage, Surroundings};
+use ns_settings::Variables;
+
+use super::handle::{describe, method_of, object_of};
+use super::provider::{self, KCCProcessorProvider};
+use super::simulation::Simulation;
+use crate::collision::body_rid;
+use crate::stepper::Space;
+use crate::support::convert::{ToCore, ToEngine};
+use crate::support::{report, variables};
+
+pub struct Scripts<'a> {
+    pub simulation: &'a Simulation,
+    /// `None` outside the tree, where the world is empty.
+    pub space: Option<Rc<Space>>,
+}
+
+impl Scripts<'_> {
+    /// The node that a body belongs to.
+    pub fn object(&self, body: BodyId) -> Option<Gd<Object>> {
+        self.space.as_ref()?.collision().object(body)
+    }
+
+    /// Appends the processors in an array, and reports whatever else is in it.
+    fn hold_all(&self, array: &VarArray, owner: impl Fn() -> String, list: &mut Vec<Id>) {
+        for (at, value) in array.iter_shared().enumerate() {
+            match self.simulation.handles.hold(&value) {
+                Some(id) => list.push(id),
+                None => {
+                    let place = format!("processors[{at}]{}", owner());
+                    let message = format_args!("{place} is left out: it is {}, and must be a processor", describe(&value));
+                    self.simulation.report(&place, message);
+                }
+            }
+        }
+    }
+
+    /// Calls a method with the character, its data and, if the method takes it, a stage object.
+    fn call_with_data(&self, target: &Gd<Object>, method: &StringName, object: Option<&Variant>) -> Option<Variant> {
+        let arguments = [self.simulation.body.node()?.to_variant(), self.simulation.data.to_variant(), object.cloned().unwrap_or_default()];
+        let takes_object = object.is_some() && target.get_method_argument_count(method) > 2;
+        self.call_script(target, method, &arguments[..2 + usize::from(takes_object)])
+    }
+
+    fn call_script(&self, target: &Gd<Object>, method: &StringName, arguments: &[Variant]) -> Option<Variant> {
+        let result = target.clone().try_call(method, arguments).ok();
+        if result.is_none() {
+            let place = format!("{method} of {}", report::describe(target));
+            let expected = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"][arguments.len()];
+            self.simulation.report(&place, format_args!("{place} cannot be called: it must take {expected}"));
+        }
+        result
+    }
+
+    fn declared(&self, processor: &Gd<Object>, method: &str) -> Variables {
+        let name = StringName::from(method);
+        let Some(defaults) = processor.has_method(&name).then(|| self.call_script(processor, &name, &[])).flatten() else {
+            return Variables::default();
+        };
+        let declared = match defaults.try_to::<AnyDictionary>() {
+            Ok(defaults) => variables::declared_by(&defaults).map_err(|error| error.to_string()),
+            Err(_) => Err(format!("it returned {}, and must return a Dictionary", describe(&defaults))),
+        };
+        declared.unwrap_or_else(|fault| {
+            let place = format!("{method} of {}", report::describe(processor));
+            self.simulation.report(&place, format_args!("{place} declares nothing: {fault}"));
+            Variables::default()
+        })
+    }
+
+    fn rigid_state(&self, body: BodyId) -> Option<Gd<PhysicsDirectBodyState3D>> {
+        (self.kind(body)? == BodyKind::Rigid).then(|| PhysicsServer3D::singleton().body_get_direct_state(body_rid(body)))?
+    }
+}
+
+impl Surroundings for Scripts<'_> {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        match &self.space {
+            Some(space) => space.collision().gather(query, nearby),
+            None => *nearby = Nearby::default(),
+        }
+    }
+
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.space.as_ref()?.collision().motion(body, tick)
+    }
+
+    fn kind(&self, body: BodyId) -> Option<BodyKind> {
+        self.space.as_ref()?.collision().kind(body)
+    }
+
+    fn tick(&self) -> u64 {
+        self.space.as_ref().map_or_else(|| Engine::singleton().get_physics_frames(), |it| it.collision().tick())
+    }
+
+    fn gravity(&self) -> f32 {
+        let Some(space) = &self.space else { return 0.0 };
+        // A space's own id stands for its default area.
+        let strength = PhysicsServer3D::singleton().area_get_param(space.rid(), AreaParameter::GRAVITY);
+        strength.try_to().ok().and_then(|it| ns_kcc::check_number("", it).ok()).unwrap_or_default()
+    }
+
+    fn pose(&self, id: Id) -> Option<Affine3A> {
+        object_of::<Node3D>(id).filter(|node| node.is_inside_tree()).map(|node| node.get_global_transform().to_core())
+    }
+
+    fn mass(&self, body: BodyId) -> Option<Mass> {
+        let state = self.rigid_state(body)?;
+        Some(Mass {
+            mass: state.get_inverse_mass().recip(),
+            center: (state.get_transform().origin + state.get_center_of_mass()).to_core(),
+            inverse_inertia: state.get_inverse_inertia_tensor().to_core(),
+        })
+    }
+
+    fn push(&self, body: BodyId, impulse: Vec3, point: Vec3) {
+        if let Some(mut state) = self.rigid_state(body) {
+            let arm = point.to_engine() - state.get_transform().origin;
+            state.set_sleep_state(false);
+            state.apply_impulse_ex(impulse.to_engine()).position(arm).done();
+        }
+    }
+}
+
+impl Host for Scripts<'_> {
+    type StageObject = Variant;
+
+    fn own_processors(&self, list: &mut Vec<Id>) {
+        let array = self.simulation.processors.borrow().clone();
+        self.hold_all(&array, String::new, list);
+    }
+
+    fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
+        if self.simulation.handles.get(subject).is_some() {
+            list.push(subject);
+        } else if let Some(provider) = object_of::<KCCProcessorProvider>(subject) {
+            let array = provider.bind().list.clone();
+            self.hold_all(&array, || format!(" of {}", report::describe(&provider)), list);
+        }
+    }
+
+    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>) {
+        if let Some(owner) = self.space.as_ref().and_then(|space| space.collision().object_id(body)) {
+            provider::providers_on(owner, list);
+        }
+    }
+
+    fn exists(&self, subject: Id) -> bool {
+        object_of::<Object>(subject).is_some()
+    }
+
+    fn allows(&self, subject: Id, change: Change) -> bool {
+        let Some(subject) = object_of::<Object>(subject) else { return false };
+        let method = match change {
+            Change::Start => "_can_start_interaction",
+            Change::Stop => "_can_stop_interaction",
+        };
+        // A script that fails returns null, so only `true` passes.
+        !subject.has_method(method)
+            || self.call_with_data(&subject, &method.into(), None).is_some_and(|it| it.try_to().is_ok_and(|it: bool| it))
+    }
+
+    fn declarations(&self, processor: Id) -> Declarations {
+        self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| Declarations {
+            state: self.declared(&handle.object, "_get_state_defaults"),
+            inputs: self.declared(&handle.object, "_get_input_defaults"),
+        })
+    }
+
+    fn priority(&self, processor: Id) -> f32 {
+        let Some(handle) = self.simulation.handles.get(processor) else { return 0.0 };
+        let scripted = handle.methods().priority.as_ref().and_then(|method| {
+            let answer = self.call_script(&handle.object, method, &[self.simulation.body.node()?.to_variant()])?;
+            let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
+            if priority.is_none() {
+                let place = format!("_get_priority of {}", report::describe(&handle.object));
+                self.simulation.report(&place, format_args!("{place} returned {answer}: it must return a finite number"));
+            }
+            priority
+        });
+        scripted.unwrap_or_else(|| handle.native.with(|stock| stock.priority()))
+    }
+
+    fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+        Some(self.simulation.handles.get(processor)?.native.with(visit))
+    }
+
+    fn scripted_hooks(&self, processor: Id) -> Hooks {
+        self.simulation.handles.get(processor).map_or_else(Hooks::default, |handle| {
+            handle.follow_script();
+            handle.methods().hooks
+        })
+    }
+
+    fn defines(&self, processor: Id, stage: &Stage) -> bool {
+        self.simulation.handles.get(processor).is_some_and(|it| it.object.has_method(&method_of(stage.name())))
+    }
+
+    fn call(&self, processor: Id, hook: &Hook, object: Option<&Variant>) {
+        let Some(handle) = self.simulation.handles.get(processor) else { return };
+        let known = hook.index().and_then(|at| handle.methods().names.get(at).cloned());
+        self.call_with_data(&handle.object, &known.unwrap_or_else(|| method_of(hook.name())), object);
+    }
+
+    fn call_stage_object(&self, object: &Variant, stage: &Stage, moment: Moment) {
+        let (name, argument) = match moment {
+            Moment::Before => ("before_stage", None),
+            Moment::Execute => (stage.name(), Some(object)),
+            Moment::After => ("after_stage", None),
+        };
+        let method = method_of(name);
+        if let Some(target) = object.try_to::<Gd<Object>>().ok().filter(|it| it.has_method(&method)) {
+            self.call_with_data(&target, &method, argument);
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The character controller's classes.
+//!
+//! [`KCC`] is a thin face on a [`simulation::Simulation`], which the stepper drives without binding
+//! the node. For each call into the core, a [`host::Scripts`] stands for the engine and the scripts.
+
+mod body;
+mod class;
+mod data;
+mod drawing;
+mod filter;
+mod handle;
+mod hit;
+mod host;
+mod names;
+mod processors;
+mod provider;
+mod simulation;
+
+pub use self::class::KCC;

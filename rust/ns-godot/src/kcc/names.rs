@@ -1,0 +1,120 @@
+//! How a saved state names nodes, resources and bodies.
+//!
+//! A node's path is taken from the character's viewport, so a state also fits another world that is
+//! built alike.
+
+use godot::classes::{CollisionObject3D, ResourceLoader};
+use godot::prelude::*;
+use ns_collision::BodyId;
+use ns_kcc::stock::AnyStock;
+use ns_kcc::{Id, Identity, Named, Names, Surroundings};
+
+use super::handle::{id_of, object_of, variant_of};
+use super::host::Scripts;
+use super::processors::{self, as_plain_stock};
+use super::provider::KCCProcessorProvider;
+use crate::collision::body_id;
+use crate::support::report;
+
+impl Names for Scripts<'_> {
+    fn identify(&self, named: Named) -> Result<Identity, String> {
+        match named {
+            Named::Body(body) => {
+                let node = self.object(body).and_then(|it| it.try_cast::<CollisionObject3D>().ok());
+                let path = node.filter(|node| body_id(node.get_rid()) == body).and_then(|it| self.path_of(&it.upcast()));
+                Ok(path.map_or(Identity::Body(body.0), Identity::Node))
+            }
+            Named::Object(id) => self.identify_object(id),
+            Named::Processor(id, source) => {
+                let provider = source.and_then(object_of::<KCCProcessorProvider>);
+                let path = provider.and_then(|provider| self.path_of(&provider.upcast()));
+                let list = self.list_at(path.as_deref()).filter(|_| source.is_some() == path.is_some());
+                let place = list.and_then(|list| list.iter_shared().position(|it| it.object_id().map(id_of) == Some(id)));
+                // One that has just been taken off its list would exit on the next move.
+                Ok(place.map_or(Identity::Gone, |at| Identity::Listed(path, at as u32)))
+            }
+        }
+    }
+
+    fn find_body(&self, identity: &Identity) -> Option<BodyId> {
+        match identity {
+            Identity::Node(path) => {
+                let node = self.node_at(path)?.try_cast::<CollisionObject3D>().ok()?;
+                self.space.as_ref()?.collision().add(node.get_rid(), node.is_class("Area3D"));
+                Some(body_id(node.get_rid()))
+            }
+            Identity::Body(number) => Some(BodyId(*number)).filter(|body| self.kind(*body).is_some()),
+            _ => None,
+        }
+    }
+
+    fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
+        let hold = |value: Variant| self.simulation.handles.hold(&value);
+        Ok(match identity {
+            Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
+            Identity::Listed(path, at) => self.list_at(path.as_deref()).and_then(|list| list.get(*at as usize)).and_then(hold),
+            Identity::Resource(path) => {
+                let found = load(path).and_then(|resource| hold(resource.to_variant()));
+                Some(found.ok_or_else(|| format!("its modifier \"{path}\" is no processor of this project"))?)
+            }
+            Identity::Stock(text) => {
+                let stock = AnyStock::from_text(text).ok_or("one of its modifiers is of an unknown kind")?;
+                let mut saved = self.simulation.saved_by_value.borrow_mut();
+                // Taken to the back, so that a second modifier with equal settings gets the other object.
+                let at = saved.iter().position(|id| as_plain_stock(&variant_of(*id)).as_ref() == Some(&stock));
+                let found = hold(at.map_or_else(|| processors::make(stock).to_variant(), |at| variant_of(saved.remove(at))));
+                saved.extend(found);
+                found
+            }
+            Identity::Body(_) | Identity::Gone => None,
+        })
+    }
+}
+
+impl Scripts<'_> {
+    fn identify_object(&self, id: Id) -> Result<Identity, String> {
+        let Some(object) = object_of::<Object>(id) else { return Ok(Identity::Gone) };
+        let name = report::describe(&object);
+        if let Ok(node) = object.clone().try_cast::<Node>() {
+            return self.path_of(&node).map(Identity::Node).ok_or_else(|| format!("{name} is outside the tree, so it has no path"));
+        }
+        let path = object.try_cast::<Resource>().map(|it| it.get_path().to_string()).unwrap_or_default();
+        if path.starts_with("res://") {
+            return Ok(Identity::Resource(path));
+        }
+        let stock = as_plain_stock(&variant_of(id)).ok_or_else(|| {
+            format!("the modifier {name} has no identity: save it as a resource of the project, or give it to a KCCProcessorProvider")
+        })?;
+        let mut saved = self.simulation.saved_by_value.borrow_mut();
+        saved.retain(|other| *other != id && object_of::<Object>(*other).is_some());
+        saved.push(id);
+        Ok(Identity::Stock(stock.to_text()))
+    }
+
+    fn root(&self) -> Option<Gd<Node>> {
+        self.simulation.body.node()?.get_viewport().map(Gd::upcast)
+    }
+
+    fn path_of(&self, node: &Gd<Node>) -> Option<String> {
+        self.root().filter(|_| node.is_inside_tree()).map(|root| root.get_path_to(node).to_string())
+    }
+
+    fn node_at(&self, path: &str) -> Option<Gd<Node>> {
+        self.root()?.get_node_or_null(path)
+    }
+
+    /// The processors of the provider at `path`, or the character's own.
+    fn list_at(&self, path: Option<&str>) -> Option<VarArray> {
+        let Some(path) = path else { return Some(self.simulation.processors.borrow().clone()) };
+        Some(self.node_at(path)?.try_cast::<KCCProcessorProvider>().ok()?.bind().list.clone())
+    }
+}
+
+/// A resource of the project. Bytes from elsewhere must not load, and so run, any other file.
+fn load(path: &str) -> Option<Gd<Resource>> {
+    let mut loader = ResourceLoader::singleton();
+    let is_in_project = path.starts_with("res://") && !path.contains("..");
+    let is_resource_file = [".tres", ".res"].iter().any(|extension| path.ends_with(extension));
+    is_in_project.then_some(())?;
+    loader.get_cached_ref(path).or_else(|| (is_resource_file && loader.exists(path)).then(|| loader.load(path))?)
+}

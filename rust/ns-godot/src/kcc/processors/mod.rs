@@ -1,0 +1,116 @@
+//! The processor resources.
+//!
+//! godot-rust cannot derive one class of an extension from another, so each extends `Resource`, and
+//! [`Native`] is what they have in common.
+
+/// Declares a processor's class, with any constants and methods in braces.
+macro_rules! stock_class {
+    (ns_kcc::$listing:ident => $table:ident; $(#[$($help:tt)*])* $class:ident $({ $($items:tt)* })?) => {
+        use godot::prelude::*;
+        use ns_kcc::stock::$table;
+
+        $crate::support::settings::settings_class! {
+            ns_kcc::$listing => $table;
+            $(#[$($help)*])*
+            #[class(init, tool, base = Resource)]
+            pub struct $class {}
+        }
+
+        impl $crate::support::settings::Configured for $class {}
+
+        #[godot_api]
+        impl $class {
+            $($($items)*)?
+        }
+    };
+}
+
+mod crouch;
+mod environment;
+mod gravity;
+mod ground_snap;
+mod launch;
+mod list;
+mod platform;
+mod push;
+mod scripted;
+mod speed;
+mod sprint;
+mod step_up;
+
+use godot::prelude::*;
+use ns_kcc::stock::{self, AnyStock, Stock};
+use stock_class;
+
+pub use self::list::ProcessorList;
+use crate::support::settings::Shared;
+
+macro_rules! natives {
+    ($($name:ident: $module:ident::$class:ident,)*) => {
+        /// A processor resource's settings, which are also its native part.
+        pub enum Native {
+            Scripted(Shared<stock::Scripted>),
+            $($name(Shared<stock::$name>),)*
+        }
+
+        const CLASS_NAMES: &str = concat!("KCCProcessor" $(, ",", stringify!($class))*);
+
+        impl Native {
+            /// `None` if `object` is no processor.
+            pub fn of(object: &Gd<Object>) -> Option<Self> {
+                $(if let Ok(processor) = object.clone().try_cast::<$module::$class>() {
+                    return Some(Self::$name(processor.bind().settings.clone()));
+                })*
+                let processor = object.clone().try_cast::<scripted::KCCProcessor>().ok()?;
+                Some(Self::Scripted(processor.bind().settings.clone()))
+            }
+
+            pub fn with<R>(&self, visit: impl FnOnce(&dyn Stock) -> R) -> R {
+                match self {
+                    Self::Scripted(settings) => settings.with(|it| visit(it)),
+                    $(Self::$name(settings) => settings.with(|it| visit(it)),)*
+                }
+            }
+
+            /// A copy of a stock processor's settings.
+            pub fn to_stock(&self) -> Option<AnyStock> {
+                match self {
+                    Self::Scripted(_) => None,
+                    $(Self::$name(settings) => Some(AnyStock::$name(settings.get())),)*
+                }
+            }
+        }
+
+        /// A new resource with these settings. Each instance of a scene gets a copy of its own.
+        pub fn make(stock: AnyStock) -> Gd<Resource> {
+            let mut resource: Gd<Resource> = match stock {
+                $(AnyStock::$name(settings) => {
+                    let processor = $module::$class::new_gd();
+                    processor.bind().settings.edit(|own| *own = settings);
+                    processor.upcast()
+                })*
+            };
+            resource.set_local_to_scene(true);
+            resource
+        }
+    };
+}
+
+natives! {
+    Environment: environment::KCCEnvironmentProcessor,
+    StepUp: step_up::KCCStepUpProcessor,
+    GroundSnap: ground_snap::KCCGroundSnapProcessor,
+    Platform: platform::KCCPlatformProcessor,
+    Push: push::KCCPushProcessor,
+    Sprint: sprint::KCCSprintProcessor,
+    Crouch: crouch::KCCCrouchProcessor,
+    Speed: speed::KCCSpeedProcessor,
+    Gravity: gravity::KCCGravityProcessor,
+    Launch: launch::KCCLaunchProcessor,
+}
+
+/// The settings of `value`, if it is a stock processor with no script.
+pub fn as_plain_stock(value: &Variant) -> Option<AnyStock> {
+    let object = value.try_to::<Gd<Object>>().ok()?;
+    object.get_script().is_none().then(|| Native::of(&object)?.to_stock())?
+}

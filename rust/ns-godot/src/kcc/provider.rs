@@ -1,0 +1,106 @@
+//! `KCCProcessorProvider`, and the list of those on each body.
+
+use std::cell::RefCell;
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{CsgShape3D, INode3D};
+use godot::prelude::*;
+use ns_kcc::Id;
+use rustc_hash::FxHashMap;
+
+use super::KCC;
+use super::data::KCCData;
+use super::handle::id_of;
+use super::processors::ProcessorList;
+
+thread_local! {
+    /// The providers in the tree, by the node whose collision they belong to.
+    static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<Id>>> = RefCell::default();
+}
+
+/// Appends the providers that act on whatever touches `body`.
+pub fn providers_on(body: InstanceId, list: &mut Vec<Id>) {
+    PROVIDERS.with_borrow(|providers| list.extend(providers.get(&body).into_iter().flatten()));
+}
+
+/// Gives processors to each [KCC] that touches the body or area above it.
+///
+/// Put it anywhere under an [Area3D], a physics body, a [GridMap] or a CSG shape, on a layer in the character's mask. The contact comes from the character's own move, so it holds at any speed and in a replay. A provider can also be given to [method KCC.add_modifier].
+///
+/// It may carry any script, for [method KCC.get_interactions] to find. Stock processors take their directions in its space.
+#[derive(GodotClass)]
+#[class(init, base = Node3D)]
+pub struct KCCProcessorProvider {
+    /// The processors that it gives. It may give none.
+    #[export]
+    #[var(get, set)]
+    processors: PhantomVar<ProcessorList>,
+
+    pub(super) list: VarArray,
+    body: Option<InstanceId>,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for KCCProcessorProvider {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            Node3DNotification::ENTER_TREE => self.set_body(body_above(self.base().get_parent())),
+            Node3DNotification::EXIT_TREE => self.set_body(None),
+            _ => {}
+        }
+    }
+}
+
+#[godot_api]
+#[allow(dead_code, unused_variables, reason = "the virtual methods are declared for scripts")]
+impl KCCProcessorProvider {
+    /// Return false to put off the start of an interaction. It is asked again on each move, while the character touches the body or has the provider as a modifier.
+    #[func(virtual, gd_self)]
+    fn can_start_interaction(_this: Gd<Self>, kcc: Gd<KCC>, data: Gd<KCCData>) -> bool {
+        true
+    }
+
+    /// Return false to keep acting on a character that has left. It is asked again on each move. Freeing the provider, or turning [member KCC.active] off, ends the interaction anyway.
+    #[func(virtual, gd_self)]
+    fn can_stop_interaction(_this: Gd<Self>, kcc: Gd<KCC>, data: Gd<KCCData>) -> bool {
+        true
+    }
+
+    #[func]
+    fn get_processors(&self) -> ProcessorList {
+ ProcessorList::sharing(&self.list)
+    }
+
+    #[func]
+    fn set_processors(&mut self, processors: ProcessorList) {
+        self.list = processors.copy();
+    }
+}
+
+impl KCCProcessorProvider {
+    fn set_body(&mut self, body: Option<InstanceId>) {
+        let own = id_of(self.base().instance_id());
+        PROVIDERS.with_borrow_mut(|providers| {
+            if let Some(old) = std::mem::replace(&mut self.body, body) {
+                providers.entry(old).or_default().retain(|id| *id != own);
+                if providers[&old].is_empty() {
+                    providers.remove(&old);
+                }
+            }
+            if let Some(body) = body {
+                providers.entry(body).or_default().push(own);
+            }
+        });
+    }
+}
+
+/// The nearest node from `start` upwards that makes a body or an area.
+fn body_above(start: Option<Gd<Node>>) -> Option<InstanceId> {
+    let is_csg = |node: &Gd<Node>| node.clone().try_cast::<CsgShape3D>().is_ok();
+    let makes_body = |node: &Gd<Node>| {
+        let is_root_csg = is_csg(node) && !node.get_parent().is_some_and(|parent| is_csg(&parent));
+        is_root_csg || node.is_class("CollisionObject3D") || node.is_class("GridMap")
+    };
+    std::iter::successors(start, |node| node.get_parent()).find(makes_body).map(|node| node.instance_id())
+}

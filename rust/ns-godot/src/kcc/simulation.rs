@@ -1,0 +1,159 @@
+//! One character: the core's, and its ties to the engine.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::rc::{Rc, Weak};
+
+use godot::classes::CharacterBody3D;
+use godot::prelude::*;
+use ns_kcc::stock::AnyStock;
+use ns_kcc::{Character, Error, Event, Id};
+
+use super::body::Body;
+use super::data::KCCData;
+use super::drawing::Drawing;
+use super::handle::{Handles, variant_of};
+use super::host::Scripts;
+use super::processors;
+use crate::stepper::{Membership, Space, Stepped};
+use crate::support::controller::{self, Controller};
+use crate::support::report::Once;
+
+pub struct Simulation {
+    pub character: Character,
+    pub body: Body,
+    pub drawing: Drawing,
+    pub data: Gd<KCCData>,
+    /// The `processors` property, which scripts may edit in place.
+    pub processors: RefCell<VarArray>,
+    pub handles: Handles,
+    /// Stock modifiers that were saved by value, so that loading finds the same objects again.
+    pub saved_by_value: RefCell<Vec<Id>>,
+    pub controller: Cell<Controller>,
+    pub membership: RefCell<Option<Membership>>,
+    pub once: Once,
+}
+
+impl Simulation {
+    pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
+        let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
+        let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
+            character: Character::default(),
+            body: Body::new(node),
+            drawing: Drawing::default(),
+            data: KCCData::of(weak.clone()),
+            processors: RefCell::new(defaults.collect()),
+            handles: Handles::default(),
+            saved_by_value: RefCell::default(),
+            controller: Cell::default(),
+            membership: RefCell::default(),
+            once: Once::default(),
+        });
+        simulation.write_shape();
+        simulation
+    }
+
+    /// The engine and the scripts, for a call into the core.
+    pub fn host(&self) -> Scripts<'_> {
+        let space = self.membership.borrow().as_ref().map(|it| it.space().clone());
+        Scripts { simulation: self, space }
+    }
+
+    /// Whether input that is given on this machine counts.
+    pub fn is_controlled_here(&self) -> bool {
+        self.body.node().is_some_and(|node| self.controller.get().is_here(&node))
+    }
+
+    /// Logs a fault, unless one of this kind has been logged: a game repeats it on every tick.
+    pub fn report(&self, kind: &str, message: impl Display) {
+        if let Some(node) = self.body.node() {
+            self.once.error(kind, &node, message);
+        }
+    }
+
+    /// The value, or `None` and a message.
+    pub fn check<T>(&self, result: Result<T, Error>) -> Option<T> {
+        let report = |error: Error| match error {
+            Error::Value { name, .. } => self.report(name, error),
+            _ => self.report(&error.to_string(), error),
+        };
+        result.map_err(report).ok()
+    }
+
+    /// A script's value for the variable or input `name`, or `None` and a message.
+    pub fn plain(&self, name: &str, value: &Variant) -> Option<ns_settings::Variable> {
+        crate::support::variables::from_variant(name, value).map_err(|error| self.report(name, error)).ok()
+    }
+
+    /// Runs `edit` between a reading of what scripts wrote to the node and a writing of the result.
+    pub fn edit<R>(&self, edit: impl FnOnce(&Character, &Scripts) -> Result<R, Error>) -> Option<R> {
+        self.read_node();
+        let result = edit(&self.character, &self.host());
+        self.write_node();
+        self.check(result)
+    }
+
+    /// Makes one move, and emits its signals.
+    pub fn make_move(&self, delta: f32) {
+        if !self.read_node() {
+            return;
+        }
+        self.character.core_mut().is_controlled = self.controller.get().peer() != controller::NONE;
+        let host = self.host();
+        let result = self.character.step(&host, delta);
+        if self.check(result).is_none() {
+            return;
+        }
+        // A processor may have written to the node too.
+        self.read_node();
+        self.write_node();
+        if let (Some(space), Some(pose)) = (&host.space, self.body.pose()) {
+            space.collision().move_character(self.character.core().body.id, pose);
+        }
+        self.place_visual(&host, 1.0);
+
+        // A modifier that has just left must outlive its signal.
+        let _released = self.handles.release(|id| {
+            let state = &self.character.core().state;
+            state.member(id).is_some() || state.modifiers.contains(&id)
+        });
+        let events = std::mem::take(&mut self.character.core_mut().events);
+        for event in events {
+            self.emit(event, &host);
+        }
+    }
+
+    fn emit(&self, event: Event, host: &Scripts) {
+        let Some(mut node) = self.body.node() else { return };
+        let (signal, argument) = match event {
+            Event::Jumped => ("jumped", None),
+            Event::Landed(speed) => ("landed", Some(speed.to_variant())),
+            Event::LeftGround => ("left_ground", None),
+            Event::InteractionStarted(id) => ("interaction_started", Some(variant_of(id))),
+            Event::InteractionStopped(id) => ("interaction_stopped", Some(variant_of(id))),
+            Event::Crushed => ("crushed", None),
+            Event::Teleported => ("teleported", None),
+            Event::PlatformStutters(body) => {
+                let platform = super::handle::describe(&host.object(body).to_variant());
+                let advice = "move it in _physics_process, or by a tween or an animation in physics mode";
+                let message = format_args!("it rides {platform}, which moves in jerks: {advice}");
+                return self.once.warning("stutter", &node, message);
+            }
+        };
+        node.emit_signal(signal, argument.as_slice());
+    }
+}
+
+impl Stepped for Simulation {
+    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+        // With `Engine.time_scale` at zero, ticks come with no time in them.
+        if !self.character.core().settings.manual_update && delta >= ns_kcc::SHORTEST_MOVE {
+            self.character.end_replay();
+            self.make_move(delta.min(ns_kcc::LONGEST_MOVE));
+        }
+    }
+
+    fn draw(self: Rc<Self>, _: f32) {
+        self.draw_frame();
+    }
+}

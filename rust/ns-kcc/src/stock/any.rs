@@ -1,0 +1,53 @@
+//! Any stock processor as a value, for presets and saved states.
+
+use ns_settings::preset::Refusal;
+use serde::{Deserialize, Serialize};
+
+use super::{Crouch, Environment, Gravity, GroundSnap, Launch, Platform, Push, Speed, Sprint, StepUp};
+
+macro_rules! any_stock {
+    ($($name:ident)*) => {
+        /// One of the stock processors. Files name each by its variant.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[allow(missing_docs, reason = "each is named after its processor")]
+        pub enum AnyStock {
+            $($name($name),)*
+        }
+
+        impl AnyStock {
+            /// Checks every value; `field` is the processor's place in its file.
+            pub fn check(&self, field: &str) -> Result<(), Refusal> {
+                match self {
+                    $(Self::$name(settings) => Refusal::check(field, settings),)*
+                }
+            }
+        }
+    };
+}
+
+any_stock!(Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch);
+
+impl AnyStock {
+    /// The processors of a new character.
+    pub fn defaults() -> Vec<Self> {
+        vec![
+            Self::Environment(Environment::default()),
+            Self::StepUp(StepUp::default()),
+            Self::GroundSnap(GroundSnap::default()),
+            Self::Platform(Platform::default()),
+            Self::Push(Push::default()),
+            Self::Sprint(Sprint::default()),
+        ]
+    }
+
+    /// One line of RON. It names each setting, so it still reads after settings are added.
+    pub fn to_text(&self) -> String {
+        // Settings are plain data, which always has a form in RON.
+        ron::to_string(self).unwrap_or_default()
+    }
+
+    /// The processor that [`Self::to_text`] wrote.
+    pub fn from_text(text: &str) -> Option<Self> {
+        ron::from_str(text).ok().filter(|stock: &Self| stock.check("").is_ok())
+    }
+}

@@ -1,0 +1,173 @@
+extends CharacterTest
+
+const SAMPLE := "res://cases/kcc/samples/state_1.bin"
+const PRESET_SAMPLE := "res://cases/kcc/samples/preset_1.ron"
+
+
+func play(kcc: KCC, tick: int):
+	kcc.set_input_direction(heading(tick * 90.0 / Engine.physics_ticks_per_second))
+	kcc.set_input(&"thrust", tick % 200 > 180)
+	if tick % 70 == 50:
+		kcc.jump()
+
+
+func test_a_replay_gives_the_same_bits_and_no_signals():
+	var level := [floor_block()]
+	for step in 8:
+		level.append(block(Vector3(-15, 0, -0.5 - 0.28 * step), Vector3(15, 0.18 * (step + 1), -0.78 - 0.28 * step)))
+	await in_each_case(level, record_and_replay)
+
+
+func record_and_replay():
+	var platform := AnimatableBody3D.new()
+	platform.position = Vector3(0, 0.1, 5)
+	platform.add_child(Level.collider(Vector3(24, 0.2, 8)))
+	add(platform)
+	zone(Vector3(40, 3, 2), Vector3(0, 1.5, 0), [Mud.new()])
+	var kcc := spawn()
+	var pack := Jetpack.new()
+	kcc.processors.append(pack)
+	var signals := [kcc.jumped, kcc.landed, kcc.left_ground, kcc.interaction_started, kcc.interaction_stopped].map(record)
+	var states := []
+	var seen := {}
+	for tick in 600:
+		platform.position.x = sin(float(tick) / Engine.physics_ticks_per_second)
+		play(kcc, tick)
+		await ticks(1)
+		states.append(kcc.save_state())
+		seen.merge({} if not kcc.get_platform_velocity() else {platform = true})
+		seen.merge({} if not kcc.data.has_stepped_up else {stairs = true})
+		seen.merge({} if kcc.data.get_state(&"fuel", pack) == pack.capacity else {jetpack = true})
+		if tick >= 30 and tick % 10 == 0:
+			var emitted := signals.duplicate(true)
+			kcc.load_state(states[tick - 30])
+			for past in range(tick - 29, tick + 1):
+				play(kcc, past)
+				kcc.step(get_physics_process_delta_time())
+			if not check(kcc.save_state() == states[tick] and signals == emitted, "%s, tick %d" % [case, tick]):
+				return
+	check(seen.size() == 3 and signals.all(func(it): return it.size() > 0), "%s: %s" % [case, seen])
+
+
+func test_only_repeated_moves_count_as_resimulating():
+	var witness := processor("var seen := []\nfunc _on_stay(kcc, _d): seen.append(kcc.is_resimulating())")
+	var kcc := spawn()
+	kcc.manual_update = true
+	kcc.processors.append(witness)
+	await ticks(3)
+	check_eq(kcc.position, Vector3.ZERO)
+	var state := kcc.save_state()
+	kcc.step(0.1)
+	kcc.step(0.1)
+	kcc.load_state(state)
+	for count in 3:
+		kcc.step(0.1)
+	check_eq(witness.seen, [false, false, true, true, false])
+	check_near(kcc.velocity.y, -GRAVITY * 0.3, 0.001)
+
+
+func test_modifiers_of_each_kind_come_back_on_another_character():
+	var stock := KCCSpeedProcessor.new()
+	stock.speed_multiplier = 3.0
+	var provider := provide(self, [Jetpack.new()])
+	var saved: Resource = load("res://cases/kcc/samples/mud.tres")
+	var kcc := spawn()
+	for modifier in [stock, provider, saved]:
+		kcc.add_modifier(modifier)
+	kcc.set_input(&"thrust", true)
+	await ticks(30)
+	var state := kcc.save_state()
+	var other := spawn(Vector3.ONE)
+	check(other.load_state(state))
+	check_eq(other.global_transform, kcc.global_transform)
+	check(other.has_modifier(provider) and other.has_modifier(saved))
+	check_eq(other.get_processor(KCCSpeedProcessor).speed_multiplier, 3.0)
+	await ticks(10)
+	check_eq(other.save_state(), kcc.save_state())
+	kcc.remove_modifier(stock)
+	await ticks(1)
+	check(kcc.load_state(state) and kcc.has_modifier(stock))
+
+
+func test_a_modifier_with_no_identity_is_refused():
+	var kcc := spawn()
+	kcc.add_modifier(Mud.new())
+	expect_error("has no identity")
+	check(kcc.save_state().is_empty())
+
+
+func test_a_provider_that_is_gone_counts_as_freed():
+	var provider := zone(Vector3.ONE * 9, Vector3.ZERO, [Mud.new()])
+	var kcc := spawn()
+	await ticks(1)
+	var state := kcc.save_state()
+	provider.get_parent().free()
+	await ticks(1)
+	check(kcc.load_state(state))
+	await ticks(1)
+	check_eq([kcc.get_interactions(), kcc.data.kinematic_speed], [[], 5.0])
+
+
+func test_a_damaged_state_changes_nothing():
+	var kcc := spawn()
+	await ticks(1)
+	var old := kcc.save_state()
+	await ticks(5)
+	var present := kcc.save_state()
+	var flipped := old.duplicate()
+	flipped[40] ^= 4
+	expect_error("it is damaged", 4)
+	for state in [flipped, old.slice(0, -1), PackedByteArray(), "not a state".to_utf8_buffer()]:
+		check(not kcc.load_state(state))
+	check_eq(kcc.save_state(), present)
+
+
+func test_a_state_of_the_first_format_opens():
+	var pack := Jetpack.new()
+	var kcc := spawn()
+	kcc.processors.append(pack)
+	if OS.has_environment("NS_SAMPLE"):
+		kcc.teleport(Vector3(1, 2, 3), Vector3.LEFT)
+		kcc.add_modifier(KCCSpeedProcessor.new())
+		kcc.add_modifier(load("res://cases/kcc/samples/mud.tres"))
+		kcc.set_input(&"thrust", true)
+		await ticks(30)
+		FileAccess.open(SAMPLE, FileAccess.WRITE).store_buffer(kcc.save_state())
+	# Saved after 30 ticks of thrust from (1, 2, 3), facing left, with two modifiers.
+	check(kcc.load_state(FileAccess.get_file_as_bytes(SAMPLE)))
+	check_near(kcc.position, Vector3(1, 2 + 10.0 * 30 * 31 / 2 / 3600, 3), 0.001)
+	check_near(kcc.velocity, Vector3.UP * 5, 0.001)
+	check_near(kcc.get_look_rotation(), Vector2(0, PI / 2), 0.001)
+	check_near(kcc.data.get_state(&"fuel", pack), 1.0, 0.001)
+	check_eq([kcc.data.get_input(&"thrust"), kcc.get_interactions().size()], [true, 2])
+
+
+func test_a_preset_carries_the_settings_and_leaves_scripts_alone():
+	var kcc := spawn()
+	kcc.radius = 0.5
+	environment(kcc).speed = 7.0
+	check_eq(kcc.save_preset("user://character.ron"), OK)
+	var other := spawn()
+	other.processors = [Mud.new(), KCCCrouchProcessor.new()]
+	check_eq(other.load_preset("user://character.ron"), OK)
+	DirAccess.remove_absolute("user://character.ron")
+	check_eq([other.radius, environment(other).speed, other.processors.size()], [0.5, 7.0, 7])
+	check(other.get_processor(Mud) and not other.get_processor(KCCCrouchProcessor))
+
+
+func test_a_preset_of_the_first_format_opens():
+	var kcc := spawn()
+	check_eq(kcc.load_preset(PRESET_SAMPLE), OK)
+	check_eq([kcc.height, kcc.facing_mode, kcc.processors.size()], [1.5, KCC.FACING_MOVEMENT, 10])
+	check_eq(kcc.get_processor(KCCLaunchProcessor).velocity, Vector3(0, 12, -3))
+
+
+func test_a_bad_preset_changes_nothing():
+	var file := FileAccess.open("user://bad.ron", FileAccess.WRITE)
+	file.store_string("(version: 1, character: (radius: 1.0),\nprocessors: [Sprint((speed_multiplier: -1))])")
+	file.close()
+	var kcc := spawn()
+	expect_error("line 2")
+	check_eq(kcc.load_preset("user://bad.ron"), ERR_PARSE_ERROR)
+	DirAccess.remove_absolute("user://bad.ron")
+	check_near(kcc.radius, RADIUS, 1e-6)
