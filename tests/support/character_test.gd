@@ -48,14 +48,18 @@ func processor(source: String, priority := 0.0) -> KCCProcessor:
 
 ## Puts a provider under `body`, and returns it.
 func provide(body: Node, processors: Array, source := "") -> KCCProcessorProvider:
-	var provider: KCCProcessorProvider = script_from("extends KCCProcessorProvider\n" + source).new()
+	var provider: KCCProcessorProvider = (
+		script_from("extends KCCProcessorProvider\n" + source).new()
+	)
 	provider.processors = processors
 	body.add_child(provider, true)
 	return provider
 
 
 ## A provider in a new area.
-func zone(size: Vector3, position: Vector3, processors: Array, source := "") -> KCCProcessorProvider:
+func zone(
+	size: Vector3, position: Vector3, processors: Array, source := ""
+) -> KCCProcessorProvider:
 	return provide(add(Level.area(size, position)), processors, source)
 
 
@@ -80,8 +84,8 @@ func in_each_case(blocks: Array, scenario: Callable):
 				child.free()
 
 
-## Calls `each` after every tick for `duration` seconds, and checks that the `characters` stay out of
-## every solid: `can_fit_at` allows 1.1 mm.
+## Calls `each` after every tick for `duration` seconds, and checks that the `characters` stay out
+## of every solid: `can_fit_at` allows 1.1 mm.
 func watch(duration: float, characters: Array, each := func(): pass):
 	var are_clear := true
 	for tick in roundi(duration * Engine.physics_ticks_per_second):

@@ -71,3 +71,20 @@ static func _collider(shape: Shape3D) -> CollisionShape3D:
 	var collider := CollisionShape3D.new()
 	collider.shape = shape
 	return collider
+
+
+## A box-shaped collider, for a body of any kind.
+static func collider(size: Vector3) -> CollisionShape3D:
+	return _collider(_box_shape(size))
+
+
+## A grid of 1 m cells, with a cube (item 0) in each of `cells`.
+static func grid(cells: Array) -> GridMap:
+	var map := GridMap.new()
+	map.cell_size = Vector3.ONE
+	map.mesh_library = MeshLibrary.new()
+	map.mesh_library.create_item(0)
+	map.mesh_library.set_item_shapes(0, [BoxShape3D.new(), Transform3D()])
+	for cell in cells:
+		map.set_cell_item(cell, 0)
+	return map

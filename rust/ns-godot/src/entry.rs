@@ -10,6 +10,8 @@ unsafe impl ExtensionLibrary for NsGameplay {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             crate::support::preset::add_loader();
+        } else if stage == InitStage::MainLoop {
+            crate::stepper::start();
         }
     }
 

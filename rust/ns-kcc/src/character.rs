@@ -4,10 +4,10 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::BodyId;
 
-use crate::stock::Unevenness;
 use crate::motion::Gathered;
 use crate::moving::Trail;
 use crate::processing::Processing;
+use crate::stock::Unevenness;
 use crate::view::View;
 use crate::{BodySettings, Id, Settings, State};
 
@@ -85,7 +85,7 @@ impl Default for Core {
             gathered: Gathered::default(),
             trail: Trail::default(),
             view: View::default(),
-unevenness: Unevenness::default(),
+            unevenness: Unevenness::default(),
         }
     }
 }

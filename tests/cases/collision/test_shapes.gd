@@ -77,7 +77,9 @@ func test_a_heightmap_has_its_slope_and_its_holes():
 	var heights := PackedFloat32Array()
 	for at in 64:
 		heights.append(NAN if at == 5 * 8 + 5 else (at % 8 - 3.5) * 0.5)
-	add(Level.body(with(HeightMapShape3D.new(), {map_width = 8, map_depth = 8, map_data = heights})))
+	add(
+		Level.body(with(HeightMapShape3D.new(), {map_width = 8, map_depth = 8, map_data = heights}))
+	)
 	check_near(await landing_height(-2, -2), -1.0 + RADIUS * (sqrt(1.25) - 1), 0.0002)
 	check_eq(await landing_height(1.5, 1.5), -INF)
 
@@ -91,7 +93,9 @@ func test_a_separation_ray_is_a_line():
 func test_a_polygon_a_grid_and_csg_are_felt():
 	var body := StaticBody3D.new()
 	var polygon := CollisionPolygon3D.new()
-	polygon.polygon = [Vector2(-2, 0), Vector2(-2, 3), Vector2(-1, 1), Vector2(1, 1), Vector2(2, 3), Vector2(2, 0)]
+	polygon.polygon = [
+		Vector2(-2, 0), Vector2(-2, 3), Vector2(-1, 1), Vector2(1, 1), Vector2(2, 3), Vector2(2, 0)
+	]
 	body.add_child(polygon)
 	add(body)
 	check_near(await landing_height(), 1.0, 0.0002)
@@ -159,7 +163,9 @@ func test_a_soft_body_is_passed_through():
 
 func test_bodies_and_shapes_leave_the_cache_when_freed_or_left_behind():
 	add(Level.ground())
-	var boxes := range(5).map(func(at): return add(Level.box(Vector3.ONE * 0.1, Vector3(0.5, 0.1 * at, 0))))
+	var boxes := range(5).map(
+		func(at): return add(Level.box(Vector3.ONE * 0.1, Vector3(0.5, 0.1 * at, 0)))
+	)
 	var kcc := spawn()
 	await ticks(1)
 	check_eq([NsCollision.get_body_count(), NsCollision.get_shape_count()], [7, 7])

@@ -52,7 +52,9 @@ func test_a_turning_disc_carries_and_turns_the_character():
 func swing(body: AnimatableBody3D, way: String, reach: Vector3):
 	var place := func(time): body.position = reach * sin(time * PI)
 	if way == "tween":
-		body.create_tween().set_process_mode(Tween.TWEEN_PROCESS_PHYSICS).tween_method(place, 0.0, 4.0, 4.0)
+		body.create_tween().set_process_mode(Tween.TWEEN_PROCESS_PHYSICS).tween_method(
+			place, 0.0, 4.0, 4.0
+		)
 	elif way == "animation":
 		var animation := Animation.new()
 		animation.length = 4.0
@@ -83,7 +85,9 @@ func ride_each_kind_of_platform():
 				body.collision_layer = 1 << rides.size()
 				kcc.collision_mask = body.collision_layer
 				move_child(kcc, 0 if is_rider_first else -1)
-				rides.append({body = body, kcc = kcc, way = way, reach = reach, worst = 0.0, farthest = 0.0})
+				rides.append(
+					{body = body, kcc = kcc, way = way, reach = reach, worst = 0.0, farthest = 0.0}
+				)
 	await ticks(1)
 	for ride in rides:
 		swing(ride.body, ride.way, ride.reach)
@@ -91,7 +95,9 @@ func ride_each_kind_of_platform():
 	var observe := func(_time):
 		for ride in rides:
 			var offset: Vector3 = ride.kcc.position - ride.body.position
-			ride.worst = maxf(ride.worst, offset.distance_to(Vector3(1, 0, 2)) if ride.kcc.is_on_floor() else INF)
+			ride.worst = maxf(
+				ride.worst, offset.distance_to(Vector3(1, 0, 2)) if ride.kcc.is_on_floor() else INF
+			)
 			ride.farthest = maxf(ride.farthest, ride.body.position.length())
 	var observer := add(Node.new())
 	drive(observer, observe)
@@ -169,7 +175,11 @@ func test_a_moving_wall_carries_and_then_crushes_once():
 
 func test_a_light_crate_is_pushed_a_heavy_one_is_not_and_a_ball_throws_nobody():
 	var scenario := func():
-		var bodies := [crate(10, Vector3(0, 0.5, -1)), crate(1000, Vector3(20, 0.5, -1)), crate(1, Vector3(40, 0.15, -1))]
+		var bodies := [
+			crate(10, Vector3(0, 0.5, -1)),
+			crate(1000, Vector3(20, 0.5, -1)),
+			crate(1, Vector3(40, 0.15, -1))
+		]
 		bodies[2].get_child(0).shape = SphereShape3D.new()
 		bodies[2].get_child(0).shape.radius = 0.15
 		await seconds(0.5)
@@ -180,7 +190,11 @@ func test_a_light_crate_is_pushed_a_heavy_one_is_not_and_a_ball_throws_nobody():
 			pushers[-1].collision_layer = 1
 			pushers[-1].set_input_direction(Vector3.FORWARD)
 		var speeds := []
-		await watch(3.0, [], func(): speeds.append_array(pushers.map(func(kcc): return kcc.velocity.length())))
+		await watch(
+			3.0,
+			[],
+			func(): speeds.append_array(pushers.map(func(kcc): return kcc.velocity.length()))
+		)
 		check(bodies[0].position.distance_to(starts[0]) > 1.0, case)
 		check_near(bodies[1].position, starts[1], 0.01, case)
 		check(pushers[2].position.z < -5.0, case)

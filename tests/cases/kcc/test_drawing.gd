@@ -15,7 +15,7 @@ func film(kcc: KCC, count: int) -> Array:
 	for frame in count:
 		await frames(1)
 		await late_in_the_frame()
-		places.append(kcc.visual.get_global_transform_interpolated().origin - Vector3.UP * 0.9)
+		places.append(kcc.visual.global_position - Vector3.UP * 0.9)
 	return places
 
 
@@ -35,6 +35,7 @@ func test_the_visual_moves_evenly_in_both_modes_with_and_without_the_engines_int
 			var places := await film(kcc, 10)
 			for at in 9:
 				check_near(places[at + 1] - places[at], Vector3.RIGHT * 0.1, 0.002)
+			check(not kcc.visual.is_physics_interpolated(), "the engine draws it where it is")
 			var lead: float = places[9].x - kcc.position.x
 			check_between(lead if mode == KCC.RENDER_PREDICT else -lead, -0.001, 0.301)
 	get_tree().physics_interpolation = false

@@ -60,7 +60,15 @@ func test_a_swimmer_floats_and_dives_along_its_look():
 func test_the_damage_area_hurts_by_the_second_and_not_in_a_replay():
 	add(Level.ground())
 	zone(Vector3.ONE, Vector3.ZERO, [DamageArea.new()])
-	var kcc := spawn(Vector3.ZERO, script_from("extends KCC\nvar health := 100.0\nfunc take_damage(amount): health -= amount").new())
+	var kcc := spawn(
+		Vector3.ZERO,
+		(
+			script_from(
+				"extends KCC\nvar health := 100.0\nfunc take_damage(amount): health -= amount"
+			)
+			. new()
+		)
+	)
 	var state := kcc.save_state()
 	await seconds(1.0)
 	kcc.load_state(state)

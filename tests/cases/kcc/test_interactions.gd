@@ -29,7 +29,9 @@ func test_a_trigger_starts_and_stops_an_interaction():
 	var kcc := walker(Vector3.ZERO, 5.0, Vector3.FORWARD)
 	var events := [record(kcc.interaction_started), record(kcc.interaction_stopped)]
 	await seconds(0.8)
-	check_eq([counts(), kcc.get_interactions(), counter.providers[0]], [[1, 0], [provider], provider])
+	check_eq(
+		[counts(), kcc.get_interactions(), counter.providers[0]], [[1, 0], [provider], provider]
+	)
 	await seconds(0.7)
 	check_eq([counts(), kcc.get_interactions(), events], [[1, 1], [], [[[provider]], [[provider]]]])
 	check_near(counter.stays, (2 + 2 * RADIUS) / 5.0 * 60, 1)
@@ -77,10 +79,16 @@ func test_a_zone_outside_the_mask_does_nothing():
 func test_a_modifier_acts_from_the_next_move_until_it_is_removed():
 	var kcc := spawn()
 	var stopped := record(kcc.interaction_stopped)
-	check_eq([kcc.add_modifier(counter), kcc.add_modifier(counter), kcc.has_modifier(counter), counts()], [true, false, true, [0, 0]])
+	check_eq(
+		[kcc.add_modifier(counter), kcc.add_modifier(counter), kcc.has_modifier(counter), counts()],
+		[true, false, true, [0, 0]]
+	)
 	await ticks(3)
 	check_eq([counts(), counter.providers], [[1, 0], [null, null, null]])
-	check_eq([kcc.remove_modifier(counter), kcc.remove_modifier(counter), kcc.has_modifier(counter)], [true, false, false])
+	check_eq(
+		[kcc.remove_modifier(counter), kcc.remove_modifier(counter), kcc.has_modifier(counter)],
+		[true, false, false]
+	)
 	await ticks(1)
 	check_eq([counts(), counter.stays, stopped], [[1, 1], 3, [[counter]]])
 
@@ -89,7 +97,9 @@ func test_start_and_stop_wait_for_the_provider_by_either_route():
 	add(Level.ground())
 	for is_modifier in [false, true]:
 		counter = processor(COUNTER)
-		var provider := zone(Vector3.ONE, Vector3.RIGHT * (30 if is_modifier else 0), [counter], GATE)
+		var provider := zone(
+			Vector3.ONE, Vector3.RIGHT * (30 if is_modifier else 0), [counter], GATE
+		)
 		var kcc := spawn(Vector3.LEFT * (9 if is_modifier else 0))
 		if is_modifier:
 			kcc.add_modifier(provider)
@@ -157,7 +167,10 @@ func test_interactions_and_processors_are_found_by_script_class_and_group():
 		check_eq(kcc.get_interactions(type).map(func(it): return it.location), ["Swamp"])
 	for type in [KCCSpeedProcessor, "KCCSpeedProcessor", &"buffs"]:
 		check_eq([kcc.get_processors(type), kcc.get_interactions(type)], [[boost], [boost]])
-	check_eq([kcc.get_processor(Mud), kcc.get_processor("Mud"), kcc.get_processor("Ice")], [place.processors[0], place.processors[0], null])
+	check_eq(
+		[kcc.get_processor(Mud), kcc.get_processor("Mud"), kcc.get_processor("Ice")],
+		[place.processors[0], place.processors[0], null]
+	)
 	check_eq(kcc.get_processors().size(), 8)
 	expect_error("a type cannot be a value of type int")
 	check_eq(kcc.get_processors(3), [])

@@ -11,9 +11,20 @@ func test_the_inherited_readings_are_true():
 	await ticks(1)
 	check(kcc.is_on_floor_only() and not kcc.is_on_wall())
 	await seconds(0.5)
-	check_eq([kcc.is_on_floor(), kcc.is_on_floor_only(), kcc.is_on_wall(), kcc.is_on_wall_only()], [true, false, true, false])
-	check_eq([kcc.get_floor_normal(), kcc.get_wall_normal(), kcc.get_gravity()], [Vector3.UP, Vector3.BACK, Vector3.DOWN * GRAVITY])
-	for velocity in [kcc.velocity, kcc.get_real_velocity(), kcc.get_position_delta() * 60, kcc.get_last_motion() * 60]:
+	check_eq(
+		[kcc.is_on_floor(), kcc.is_on_floor_only(), kcc.is_on_wall(), kcc.is_on_wall_only()],
+		[true, false, true, false]
+	)
+	check_eq(
+		[kcc.get_floor_normal(), kcc.get_wall_normal(), kcc.get_gravity()],
+		[Vector3.UP, Vector3.BACK, Vector3.DOWN * GRAVITY]
+	)
+	for velocity in [
+		kcc.velocity,
+		kcc.get_real_velocity(),
+		kcc.get_position_delta() * 60,
+		kcc.get_last_motion() * 60
+	]:
 		check_near(velocity, Vector3.RIGHT * 2.5, 0.001)
 	check_near(kcc.data.desired_position - kcc.data.base_position, heading(30) * 5 / 60, 0.001)
 	var hits := {}
@@ -35,8 +46,19 @@ func test_the_methods_of_move_and_slide_point_elsewhere_and_its_settings_are_hid
 		kcc.get_slide_collision_count()
 		kcc.get_slide_collision(0)
 		kcc.get_last_slide_collision()
-	var shown := kcc.get_property_list().filter(func(it): return it.usage & PROPERTY_USAGE_EDITOR).map(func(it): return it.name)
-	check("floor_max_angle" in shown and not "floor_snap_length" in shown and not "safe_margin" in shown)
+	var shown := (
+		kcc
+		. get_property_list()
+		. filter(func(it): return it.usage & PROPERTY_USAGE_EDITOR)
+		. map(func(it): return it.name)
+	)
+	check(
+		(
+			"floor_max_angle" in shown
+			and not "floor_snap_length" in shown
+			and not "safe_margin" in shown
+		)
+	)
 
 
 func test_floor_max_angle_and_up_direction_are_honoured():
@@ -86,7 +108,11 @@ func test_a_teleport_can_turn_the_character_and_keep_its_velocity():
 
 
 func test_a_processor_can_teleport_in_the_middle_of_a_move():
-	var portal := processor("func _after_move_step(kcc, data):\n\tif data.target_position.z < -1: kcc.teleport(Vector3(9, 0, 0))")
+	var portal := processor(
+		"""func _after_move_step(kcc, data):
+	if data.target_position.z < -1: kcc.teleport(Vector3(9, 0, 0))
+"""
+	)
 	add(Level.ground())
 	var kcc := walker(Vector3.ZERO, 300.0, Vector3.FORWARD)
 	kcc.processors.append(portal)
@@ -125,7 +151,9 @@ func test_a_navigation_agent_leads_the_character_round_a_corner():
 	var region := NavigationRegion3D.new()
 	region.navigation_mesh = NavigationMesh.new()
 	var corners := [[-1, 1], [1, 1], [1, -4], [-1, -6], [8, -4], [8, -6]]
-	region.navigation_mesh.vertices = PackedVector3Array(corners.map(func(it): return Vector3(it[0], 0, it[1])))
+	region.navigation_mesh.vertices = PackedVector3Array(
+		corners.map(func(it): return Vector3(it[0], 0, it[1]))
+	)
 	region.navigation_mesh.add_polygon([0, 3, 2, 1])
 	region.navigation_mesh.add_polygon([2, 3, 5, 4])
 	add(region)
@@ -138,11 +166,25 @@ func test_a_navigation_agent_leads_the_character_round_a_corner():
 	agent.velocity_computed.connect(kcc.set_input_velocity)
 	kcc.add_child(agent)
 	# The map is built on a thread, in real time.
-	while NavigationServer3D.map_get_iteration_id(agent.get_navigation_map()) == 0 or NavigationServer3D.map_get_closest_point(agent.get_navigation_map(), Vector3(7, 0, -5)).x < 6:
+	while (
+		NavigationServer3D.map_get_iteration_id(agent.get_navigation_map()) == 0
+		or (
+			(
+				NavigationServer3D
+				. map_get_closest_point(agent.get_navigation_map(), Vector3(7, 0, -5))
+				. x
+			)
+			< 6
+		)
+	):
 		OS.delay_msec(2)
 		await ticks(1)
 	agent.target_position = Vector3(7, 0, -5)
-	await watch(5.0, [kcc], func(): agent.velocity = (agent.get_next_path_position() - kcc.position).normalized() * 3)
+	await watch(
+		5.0,
+		[kcc],
+		func(): agent.velocity = (agent.get_next_path_position() - kcc.position).normalized() * 3
+	)
 	check_near(kcc.position, agent.target_position, 0.5)
 
 

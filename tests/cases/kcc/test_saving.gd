@@ -14,7 +14,12 @@ func play(kcc: KCC, tick: int):
 func test_a_replay_gives_the_same_bits_and_no_signals():
 	var level := [floor_block()]
 	for step in 8:
-		level.append(block(Vector3(-15, 0, -0.5 - 0.28 * step), Vector3(15, 0.18 * (step + 1), -0.78 - 0.28 * step)))
+		level.append(
+			block(
+				Vector3(-15, 0, -0.5 - 0.28 * step),
+				Vector3(15, 0.18 * (step + 1), -0.78 - 0.28 * step)
+			)
+		)
 	await in_each_case(level, record_and_replay)
 
 
@@ -27,7 +32,10 @@ func record_and_replay():
 	var kcc := spawn()
 	var pack := Jetpack.new()
 	kcc.processors.append(pack)
-	var signals := [kcc.jumped, kcc.landed, kcc.left_ground, kcc.interaction_started, kcc.interaction_stopped].map(record)
+	var signals := (
+		[kcc.jumped, kcc.landed, kcc.left_ground, kcc.interaction_started, kcc.interaction_stopped]
+		. map(record)
+	)
 	var states := []
 	var seen := {}
 	for tick in 600:
@@ -44,13 +52,18 @@ func record_and_replay():
 			for past in range(tick - 29, tick + 1):
 				play(kcc, past)
 				kcc.step(get_physics_process_delta_time())
-			if not check(kcc.save_state() == states[tick] and signals == emitted, "%s, tick %d" % [case, tick]):
+			if not check(
+				kcc.save_state() == states[tick] and signals == emitted,
+				"%s, tick %d" % [case, tick]
+			):
 				return
 	check(seen.size() == 3 and signals.all(func(it): return it.size() > 0), "%s: %s" % [case, seen])
 
 
 func test_only_repeated_moves_count_as_resimulating():
-	var witness := processor("var seen := []\nfunc _on_stay(kcc, _d): seen.append(kcc.is_resimulating())")
+	var witness := processor(
+		"var seen := []\nfunc _on_stay(kcc, _d): seen.append(kcc.is_resimulating())"
+	)
 	var kcc := spawn()
 	kcc.manual_update = true
 	kcc.processors.append(witness)
@@ -126,13 +139,6 @@ func test_a_state_of_the_first_format_opens():
 	var pack := Jetpack.new()
 	var kcc := spawn()
 	kcc.processors.append(pack)
-	if OS.has_environment("NS_SAMPLE"):
-		kcc.teleport(Vector3(1, 2, 3), Vector3.LEFT)
-		kcc.add_modifier(KCCSpeedProcessor.new())
-		kcc.add_modifier(load("res://cases/kcc/samples/mud.tres"))
-		kcc.set_input(&"thrust", true)
-		await ticks(30)
-		FileAccess.open(SAMPLE, FileAccess.WRITE).store_buffer(kcc.save_state())
 	# Saved after 30 ticks of thrust from (1, 2, 3), facing left, with two modifiers.
 	check(kcc.load_state(FileAccess.get_file_as_bytes(SAMPLE)))
 	check_near(kcc.position, Vector3(1, 2 + 10.0 * 30 * 31 / 2 / 3600, 3), 0.001)
@@ -164,7 +170,9 @@ func test_a_preset_of_the_first_format_opens():
 
 func test_a_bad_preset_changes_nothing():
 	var file := FileAccess.open("user://bad.ron", FileAccess.WRITE)
-	file.store_string("(version: 1, character: (radius: 1.0),\nprocessors: [Sprint((speed_multiplier: -1))])")
+	file.store_string(
+		"(version: 1, character: (radius: 1.0),\nprocessors: [Sprint((speed_multiplier: -1))])"
+	)
 	file.close()
 	var kcc := spawn()
 	expect_error("line 2")

@@ -11,7 +11,11 @@ func _process(_delta): pass
 
 func test_a_script_can_override_every_virtual_and_its_input_acts_in_the_same_tick():
 	add(Level.ground())
-	var source := "extends KCC" + OVERRIDES + "func _physics_process(_delta): set_input_direction(Vector3.RIGHT)"
+	var source := (
+		"extends KCC"
+		+ OVERRIDES
+		+ "func _physics_process(_delta): set_input_direction(Vector3.RIGHT)"
+	)
 	var kcc := spawn(Vector3.ZERO, script_from(source).new())
 	zone(Vector3.ONE * 9, Vector3.ZERO, [Mud.new()], OVERRIDES)
 	await ticks(1)
@@ -67,15 +71,30 @@ func call_everything(kcc: KCC):
 func test_every_hook_and_signal_can_call_back():
 	add(Level.ground())
 	var source := "var call_back: Callable\nvar seen := {}\n"
-	var hooks := ["on_enter", "on_exit", "on_stay", "on_interpolate", "begin_move", "set_gravity", "after_move_step", "end_move"]
+	var hooks := [
+		"on_enter",
+		"on_exit",
+		"on_stay",
+		"on_interpolate",
+		"begin_move",
+		"set_gravity",
+		"after_move_step",
+		"end_move"
+	]
 	for hook in hooks:
 		source += "func _%s(kcc, _d):\n\tseen['%s'] = true\n\tcall_back.call(kcc)\n" % [hook, hook]
 	var caller := processor(source)
 	caller.call_back = call_everything
 	zone(Vector3.ONE, Vector3.ZERO, [caller])
 	var kcc := spawn()
-	for emitted in [kcc.jumped, kcc.left_ground, kcc.interaction_started, kcc.interaction_stopped, kcc.landed]:
-		emitted.connect(func(..._arguments): call_everything(kcc); kcc.load_state(kcc.save_state()))
+	for emitted in [
+		kcc.jumped, kcc.left_ground, kcc.interaction_started, kcc.interaction_stopped, kcc.landed
+	]:
+		emitted.connect(
+			func(..._arguments):
+				call_everything(kcc)
+				kcc.load_state(kcc.save_state())
+		)
 	kcc.jump()
 	await seconds(1.0)
 	check(caller.seen.size() == hooks.size() and kcc.is_on_floor())
@@ -83,21 +102,38 @@ func test_every_hook_and_signal_can_call_back():
 
 func test_a_character_can_be_freed_or_removed_from_any_hook():
 	add(Level.ground())
-	for hook in ["on_enter", "begin_move", "set_kinematic_speed", "after_move_step", "end_move", "on_stay", "on_interpolate"]:
+	for hook in [
+		"on_enter",
+		"begin_move",
+		"set_kinematic_speed",
+		"after_move_step",
+		"end_move",
+		"on_stay",
+		"on_interpolate"
+	]:
 		var freed := walker(Vector3.ZERO, 90.0, Vector3.RIGHT)
 		var data := freed.data
 		freed.processors.append(processor("func _%s(kcc, _d): kcc.free()" % hook, 5.0))
 		freed.processors.append(Jetpack.new())
 		var removed := walker(Vector3.ZERO, 90.0, Vector3.RIGHT)
-		removed.processors.append(processor("func _%s(kcc, _d): if kcc.get_parent(): kcc.get_parent().remove_child(kcc)" % hook))
+		removed.processors.append(
+			processor(
+				"func _%s(kcc, _d): if kcc.get_parent(): kcc.get_parent().remove_child(kcc)" % hook
+			)
+		)
 		await ticks(2)
-		check(not is_instance_valid(freed) and not removed.is_inside_tree() and data.delta == 0.0, hook)
+		check(
+			not is_instance_valid(freed) and not removed.is_inside_tree() and data.delta == 0.0,
+			hook
+		)
 		removed.free()
 
 
 func test_stepping_saving_and_loading_are_refused_during_a_move():
 	var kcc := spawn()
-	kcc.processors.append(processor("func _end_move(kcc, _d):\n\tkcc.step(1.0)\n\tkcc.save_state()"))
+	kcc.processors.append(
+		processor("func _end_move(kcc, _d):\n\tkcc.step(1.0)\n\tkcc.save_state()")
+	)
 	expect_error("cannot be called during a move", 2)
 	await ticks(6)
 	check_near(kcc.velocity.y, -GRAVITY / 10, 0.001)
@@ -109,11 +145,25 @@ func test_nan_and_infinity_each_give_one_message_and_change_nothing():
 		var kcc := spawn()
 		await ticks(1)
 		var before := kcc.save_state()
-		var calls := [kcc.set_input_direction, kcc.set_input_velocity, kcc.teleport, kcc.add_external_velocity, kcc.add_external_impulse, kcc.add_external_force, kcc.add_external_acceleration, kcc.add_external_delta].map(func(it): return it.bind(Vector3(0, bad, 0)))
-		calls += [kcc.step.bind(bad), kcc.try_set_height.bind(bad), kcc.set_look_rotation.bind(Vector2(bad, 0)), kcc.add_look_rotation.bind(Vector2(0, bad)), kcc.set_input.bind(&"x", bad)]
-		for name in ["gravity", "kinematic_velocity", "dynamic_velocity", "target_position", "up_direction"]:
+		var calls := [kcc.set_input_direction, kcc.set_input_velocity, kcc.teleport, kcc.add_external_velocity, kcc.add_external_impulse, kcc.add_external_force, kcc.add_external_acceleration, kcc.add_external_delta].map(
+			func(it): return it.bind(Vector3(0, bad, 0))
+		)
+		calls += [
+			kcc.step.bind(bad),
+			kcc.try_set_height.bind(bad),
+			kcc.set_look_rotation.bind(Vector2(bad, 0)),
+			kcc.add_look_rotation.bind(Vector2(0, bad)),
+			kcc.set_input.bind(&"x", bad)
+		]
+		for name in [
+			"gravity", "kinematic_velocity", "dynamic_velocity", "target_position", "up_direction"
+		]:
 			calls.append(kcc.data.set.bind(name, Vector3(bad, 0, 0)))
-		calls += [kcc.data.set.bind("kinematic_speed", bad), kcc.set.bind("velocity", Vector3.ONE * bad), kcc.set.bind("floor_max_angle", bad)]
+		calls += [
+			kcc.data.set.bind("kinematic_speed", bad),
+			kcc.set.bind("velocity", Vector3.ONE * bad),
+			kcc.set.bind("floor_max_angle", bad)
+		]
 		for repeat in 2:
 			for bad_call in calls:
 				bad_call.call()
@@ -139,7 +189,11 @@ func test_a_null_or_freed_processor_gives_one_message_and_the_others_run():
 	var freed := Node.new()
 	kcc.processors.append_array([null, freed, Curve.new()])
 	freed.free()
-	for text in ["[6] is left out: it is null", "[7] is left out: it is a null or freed object", "[8] is left out: it is Curve"]:
+	for text in [
+		"[6] is left out: it is null",
+		"[7] is left out: it is a null or freed object",
+		"[8] is left out: it is Curve"
+	]:
 		expect_error(text)
 	expect_error("a modifier cannot be", 2)
 	check(not kcc.add_modifier(null) and not kcc.add_modifier(freed))
@@ -167,7 +221,19 @@ func test_a_scaled_parent_gives_one_message_and_leaves_the_character_as_it_was()
 func test_a_processor_with_wrong_methods_is_reported_once_and_the_character_walks_on():
 	add(Level.ground())
 	var kcc := walker(Vector3.ZERO, 5.0, Vector3.RIGHT)
-	kcc.processors.append(processor("func _x(): pass\nfunc _get_priority(_k): return NAN\nfunc _prepare_data(kcc, _d): kcc.execute_stage(&'x')\nfunc _get_state_defaults(): return {list = []}"))
+	(
+		kcc
+		. processors
+		. append(
+			processor(
+				"""func _x(): pass
+func _get_priority(_k): return NAN
+func _prepare_data(kcc, _d): kcc.execute_stage(&'x')
+func _get_state_defaults(): return {list = []}
+"""
+			)
+		)
+	)
 	for text in ["must take (kcc, data)", "must return a finite number", "declares nothing"]:
 		expect_error(text)
 	await seconds(1.0)

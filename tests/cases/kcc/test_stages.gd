@@ -8,7 +8,10 @@ var calls := []
 func noter(label: String, hooks: Array, priority := 0.0, action := Callable()) -> KCCProcessor:
 	var source := "var calls\nvar action: Callable\n"
 	for hook in hooks:
-		source += "func _%s(_kcc, _data):\n\tcalls.append('%s %s')\n\tif action: action.call()\n" % [hook, label, hook]
+		source += (
+			"func _%s(_kcc, _data):\n\tcalls.append('%s %s')\n\tif action: action.call()\n"
+			% [hook, label, hook]
+		)
 	var made := processor(source, priority)
 	made.calls = calls
 	made.action = action
@@ -23,9 +26,20 @@ func equip(processors: Array):
 
 func test_a_move_runs_its_stages_and_callbacks_in_order():
 	var order := [
-		"on_enter", "begin_move", "set_gravity", "set_dynamic_velocity", "set_kinematic_direction",
-		"set_kinematic_tangent", "set_kinematic_speed", "set_kinematic_velocity", "prepare_data",
-		"after_move_step", "end_move", "on_stay", "on_interpolate", "on_exit",
+		"on_enter",
+		"begin_move",
+		"set_gravity",
+		"set_dynamic_velocity",
+		"set_kinematic_direction",
+		"set_kinematic_tangent",
+		"set_kinematic_speed",
+		"set_kinematic_velocity",
+		"prepare_data",
+		"after_move_step",
+		"end_move",
+		"on_stay",
+		"on_interpolate",
+		"on_exit",
 	]
 	equip([noter("a", order)])
 	await ticks(1)
@@ -42,14 +56,25 @@ func test_a_fast_move_has_several_move_steps():
 
 
 func test_higher_priorities_run_first_and_a_script_can_work_its_own_out():
-	var climber := processor("var calls\nvar rank := -5.0\nfunc _get_priority(_kcc): return rank\nfunc _x(_k, _d): calls.append('c x')")
+	var climber := processor(
+		"""var calls
+var rank := -5.0
+func _get_priority(_kcc): return rank
+func _x(_k, _d): calls.append('c x')
+"""
+	)
 	climber.calls = calls
 	equip([climber, noter("a", ["x"], 1.0), noter("b", ["x"], 2.0), noter("d", ["x"], 1.0)])
 	kcc.execute_stage(&"x")
 	climber.rank = 5.0
 	kcc.execute_stage(&"x")
 	check_eq(calls, ["b x", "a x", "d x", "c x", "c x", "b x", "a x", "d x"])
-	var priorities := [environment(kcc).priority, KCCProcessor.new().priority, KCCSprintProcessor.new().priority, KCCCrouchProcessor.new().priority]
+	var priorities := [
+		environment(kcc).priority,
+		KCCProcessor.new().priority,
+		KCCSprintProcessor.new().priority,
+		KCCCrouchProcessor.new().priority
+	]
 	check_eq(priorities, [1000.0, 0.0, -100.0, -100.0])
 
 
@@ -63,7 +88,9 @@ func test_mud_halves_the_speed_and_suppresses_sprint():
 	await seconds(1.5)
 	check_near(level_speed(kcc), 2.5, 0.001)
 	var turns := kcc.get_stage_trace().filter(func(it): return it.stage == &"set_kinematic_speed")
-	var expected := [[kcc.get_processor(Mud), 1, false], [kcc.get_processor(KCCSprintProcessor), 1, true]]
+	var expected := [
+		[kcc.get_processor(Mud), 1, false], [kcc.get_processor(KCCSprintProcessor), 1, true]
+	]
 	check_eq(turns.map(func(it): return [it.processor, it.depth, it.suppressed]), expected)
 	await seconds(4.0)
 	check_near(level_speed(kcc), 8.0, 0.001)
@@ -73,8 +100,14 @@ func test_suppression_picks_by_instance_script_class_and_group_for_one_stage():
 	var victim := noter("victim", ["x", "y"])
 	victim.groups = ["buffs"]
 	var picks := []
-	equip([noter("first", ["x"], 9.0, func(): picks.pop_back().call()), victim, noter("other", ["x"])])
-	for pick in [kcc.suppress_processor.bind(victim), kcc.suppress_processors.bind(victim.get_script()), kcc.suppress_processors.bind(&"buffs")]:
+	equip(
+		[noter("first", ["x"], 9.0, func(): picks.pop_back().call()), victim, noter("other", ["x"])]
+	)
+	for pick in [
+		kcc.suppress_processor.bind(victim),
+		kcc.suppress_processors.bind(victim.get_script()),
+		kcc.suppress_processors.bind(&"buffs")
+	]:
 		picks.append(pick)
 		calls.clear()
 		kcc.execute_stage(&"x")
@@ -97,26 +130,39 @@ func test_a_processor_in_a_zone_runs_a_nested_stage_that_suppresses_only_within_
 
 
 func test_callbacks_cannot_be_suppressed():
-	equip([noter("a", ["end_move"], 1.0, func(): kcc.suppress_processors()), noter("b", ["end_move", "on_stay", "on_interpolate"])])
+	equip(
+		[
+			noter("a", ["end_move"], 1.0, func(): kcc.suppress_processors()),
+			noter("b", ["end_move", "on_stay", "on_interpolate"])
+		]
+	)
 	await ticks(1)
 	check_eq(calls, ["a end_move", "b on_stay", "b on_interpolate"])
 
 
 func test_the_executed_and_pending_lists_surround_the_running_processor():
 	var lists := []
-	var note := func(): lists.append_array([kcc.get_executed_processors(), kcc.get_pending_processors()])
-	var all := [noter("a", ["x"], 4), noter("b", ["x"], 3, note), noter("c", ["x"], 2), noter("d", ["x"], 1)]
+	var note := func():
+		lists.append_array([kcc.get_executed_processors(), kcc.get_pending_processors()])
+	var all := [
+		noter("a", ["x"], 4), noter("b", ["x"], 3, note), noter("c", ["x"], 2), noter("d", ["x"], 1)
+	]
 	equip(all)
 	kcc.execute_stage(&"x")
 	check_eq(lists, [[all[0]], [all[2], all[3]]])
 
 
 func test_a_stage_object_and_the_post_processes_take_their_turns():
-	var object: RefCounted = script_from("""var calls
+	var object: RefCounted = (
+		script_from(
+			"""var calls
 func _before_stage(_k, _d): calls.append("before")
 func _x(_k, _d, own): calls.append("object" if own == self else "")
 func _after_stage(_k, _d): calls.append("after")
-""").new()
+"""
+		)
+		. new()
+	)
 	object.calls = calls
 	var post := func(given, data): calls.append("post" if given == kcc and data == kcc.data else "")
 	var taker := processor("func _x(_k, _d, object): object.calls.append('taker')")
@@ -126,7 +172,9 @@ func _after_stage(_k, _d): calls.append("after")
 
 
 func test_a_post_process_has_the_last_word_on_the_speed():
-	var cap := "func _set_kinematic_speed(kcc, _d): kcc.enqueue_post_process(func(_k, data): data.kinematic_speed = minf(data.kinematic_speed, 6))"
+	var cap := """func _set_kinematic_speed(kcc, _d):
+	kcc.enqueue_post_process(func(_k, data): data.kinematic_speed = minf(data.kinematic_speed, 6))
+"""
 	equip([processor(cap, 50.0)])
 	kcc.set_input(&"sprint", true)
 	kcc.set_input_direction(Vector3.FORWARD)
@@ -147,7 +195,14 @@ func test_a_script_can_replace_the_environment():
 
 
 func test_a_script_can_extend_a_stock_processor():
-	var boost: KCCSpeedProcessor = script_from("extends KCCSpeedProcessor\nfunc _set_kinematic_speed(_k, data): data.kinematic_speed += 1").new()
+	var boost: KCCSpeedProcessor = (
+		script_from(
+			"""extends KCCSpeedProcessor
+func _set_kinematic_speed(_k, data): data.kinematic_speed += 1
+"""
+		)
+		. new()
+	)
 	equip([boost])
 	await ticks(1)
 	check_eq(kcc.data.kinematic_speed, 3.5)
@@ -190,52 +245,3 @@ func test_a_name_that_is_no_stage_is_refused():
 	for name in ["", "two words", "on_enter", "begin_move", "init"]:
 		kcc.execute_stage(name)
 	check_eq(calls.size(), 2)
-
-
-func test_state_is_kept_for_each_character_and_processor_and_reset_on_exit():
-	var source := """func _get_state_defaults(): return {count = 0}
-func _on_stay(_k, data): data.set_state(&"count", data.get_state(&"count") + 1)
-"""
-	var shared := processor(source)
-	var later := processor(source)
-	equip([shared])
-	await ticks(3)
-	var second := spawn()
-	second.add_modifier(shared)
-	kcc.add_modifier(later)
-	await ticks(2)
-	check_eq([kcc.data.get_state(&"count", shared), kcc.data.get_state(&"count", later), second.data.get_state(&"count", shared)], [5, 2, 2])
-	second.remove_modifier(shared)
-	await ticks(1)
-	second.add_modifier(shared)
-	await ticks(1)
-	check_eq(second.data.get_state(&"count", shared), 1)
-
-
-func test_state_and_inputs_must_be_declared_and_keep_their_types():
-	var pack := Jetpack.new()
-	equip([pack])
-	await ticks(1)
-	for text in ['"fule" is not declared', "cannot hold a value of type String", "it must be finite", "of type Array", "get_state needs a processor", "cannot hold a value of type int"]:
-		expect_error(text)
-	kcc.data.get_state(&"fule", pack)
-	kcc.data.set_state(&"fuel", "full", pack)
-	kcc.data.set_state(&"fuel", NAN, pack)
-	kcc.data.set_state(&"fuel", [], pack)
-	kcc.data.get_state(&"fuel")
-	kcc.set_input(&"thrust", 1)
-	check_eq([kcc.data.get_state(&"fuel", pack), kcc.data.get_input(&"thrust")], [1.5, false])
-
-
-func test_an_input_waits_for_its_processor_and_a_misspelt_one_is_reported():
-	equip([])
-	kcc.set_input(&"thrust", true)
-	await ticks(1)
-	expect_error('one declares "sprint"')
-	kcc.set_input(&"sprnt", true)
-	kcc.set_input(&"sprnt", true)
-	kcc.add_modifier(Jetpack.new())
-	await seconds(0.5)
-	check(kcc.position.y > 1.0)
-	kcc.input_enabled = false
-	check_eq(kcc.data.get_input(&"thrust"), false)

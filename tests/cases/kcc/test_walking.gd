@@ -6,7 +6,9 @@ func ledge(height: float) -> Dictionary:
 
 
 func wall(side: float, turn := 0.0) -> Dictionary:
-	return block(Vector3(0, 0, 100), Vector3(side, 4, -100), Transform3D().rotated(Vector3.UP, turn))
+	return block(
+		Vector3(0, 0, 100), Vector3(side, 4, -100), Transform3D().rotated(Vector3.UP, turn)
+	)
 
 
 func ramp(degrees: float, length: float) -> Dictionary:
@@ -28,7 +30,12 @@ func test_a_bare_character_walks_up_stairs():
 func test_stairs_are_walked_both_ways_grounded_and_at_full_speed():
 	var level := [floor_block(), block(Vector3(-100, 0, -2.8), Vector3(100, 1.8, -20))]
 	for step in 10:
-		level.append(block(Vector3(-100, 0, -0.28 * step), Vector3(100, 0.18, -0.28) + Vector3(0, 0.18, -0.28) * step))
+		level.append(
+			block(
+				Vector3(-100, 0, -0.28 * step),
+				Vector3(100, 0.18, -0.28) + Vector3(0, 0.18, -0.28) * step
+			)
+		)
 	await in_each_case(level, walk_the_stairs)
 
 
@@ -38,8 +45,12 @@ func walk_the_stairs():
 		for speed in [0.5, 5.0, 10.0]:
 			for angle in [0.0, 45.0, 75.0]:
 				var kcc := walker(way[0], speed, heading(angle) * way[1])
-				var ticks_left := roundi(3.7 / (speed * -heading(angle).z) * Engine.physics_ticks_per_second)
-				walks.append({kcc = kcc, speed = speed, top = way[2], count = ticks_left, speeds = []})
+				var ticks_left := roundi(
+					3.7 / (speed * -heading(angle).z) * Engine.physics_ticks_per_second
+				)
+				walks.append(
+					{kcc = kcc, speed = speed, top = way[2], count = ticks_left, speeds = []}
+				)
 	while walks:
 		await ticks(1)
 		for walk in walks.duplicate():
@@ -50,7 +61,9 @@ func walk_the_stairs():
 				return
 			if walk.speeds.size() == walk.count:
 				check_near(kcc.position.y, walk.top, 0.01, case)
-				check_between(walk.speeds.reduce(func(a, b): return a + b) / walk.count, 0.9, 1.01, case)
+				check_between(
+					walk.speeds.reduce(func(a, b): return a + b) / walk.count, 0.9, 1.01, case
+				)
 				walks.erase(walk)
 				kcc.free()
 
@@ -78,7 +91,10 @@ func test_seams_in_floor_and_wall_are_not_felt():
 		kcc.set_input_direction(heading(30))
 		await seconds(0.6)
 		var errors := []
-		var note := func(): errors.append(maxf(absf(level_speed(kcc) / 4.33 - 1) / 0.01, absf(kcc.position.y) / 0.001))
+		var note := func():
+			errors.append(
+				maxf(absf(level_speed(kcc) / 4.33 - 1) / 0.01, absf(kcc.position.y) / 0.001)
+			)
 		await watch(8.0, [kcc], note)
 		check(errors.max() <= 1.0, case)
 	await in_each_case(level, scenario)
@@ -129,14 +145,19 @@ func test_a_ramp_between_two_flats_is_never_left():
 		var all := []
 		var falls := []
 		for speed in [1.0, 5.0, 12.0]:
-			all += [walker(Vector3.BACK, speed, Vector3.FORWARD), walker(top + Vector3.FORWARD, speed, Vector3.BACK)]
+			all += [
+				walker(Vector3.BACK, speed, Vector3.FORWARD),
+				walker(top + Vector3.FORWARD, speed, Vector3.BACK)
+			]
 		for kcc in all:
 			falls.append(record(kcc.left_ground))
 		await watch(6.0, all)
 		for at in all.size():
 			check(falls[at].is_empty(), case)
 			check_near(all[at].position.y, 0.0 if at % 2 else 2.0, 0.001, case)
-	await in_each_case([floor_block(), ramp(30, 4), block(top + Vector3.LEFT * 9, Vector3(9, 0, -90))], scenario)
+	await in_each_case(
+		[floor_block(), ramp(30, 4), block(top + Vector3.LEFT * 9, Vector3(9, 0, -90))], scenario
+	)
 
 
 func test_standing_on_a_walkable_slope_does_not_drift():
@@ -178,7 +199,9 @@ func test_a_crouch_lasts_until_there_is_room_to_stand():
 		kcc.set_input(&"crouch", false)
 		var states := []
 		await watch(1.5, [kcc], func(): states.append([kcc.position, kcc.data.is_crouching]))
-		check(states.all(func(it): return absf(it[0].y) < 0.001 and (it[1] or it[0].z < -4.34)), case)
+		check(
+			states.all(func(it): return absf(it[0].y) < 0.001 and (it[1] or it[0].z < -4.34)), case
+		)
 		check(states.filter(func(it): return it[1] and it[0].z < -4.35).size() <= 2, case)
 		check_near(kcc.data.height, 1.8, 1e-6, case)
 	await in_each_case([floor_block(), block(Vector3(-5, 1.2, -1), Vector3(5, 3, -4))], scenario)

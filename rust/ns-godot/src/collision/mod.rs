@@ -8,7 +8,6 @@
 //! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
 //! four times a second. No script runs while the cache is borrowed.
 
-
 mod class;
 mod known;
 mod owner;

@@ -61,7 +61,10 @@ impl Body {
     /// Its global transform; outside the tree, its own.
     pub fn pose(&self) -> Option<Affine3A> {
         let node = self.node()?;
-        Some(if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core())
+        Some(
+            if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }
+                .to_core(),
+        )
     }
 
     /// Whether a global transform can be turned into a local one.
@@ -74,7 +77,9 @@ impl Body {
 impl Simulation {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
-        let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else { return false };
+        let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else {
+            return false;
+        };
         let shown = self.body.shown.get();
         let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
@@ -97,7 +102,10 @@ impl Simulation {
         let has_moved = pose != shown.pose;
         if has_moved {
             if !self.body.has_sound_parent() {
-                self.report("parent", "it cannot move while a parent is scaled to nothing or is not finite");
+                self.report(
+                    "parent",
+                    "it cannot move while a parent is scaled to nothing or is not finite",
+                );
                 return false;
             }
             let is_carried = node.get_transform() == shown.local_pose;
@@ -106,27 +114,38 @@ impl Simulation {
         self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });
         let is_refused = results.iter().any(Result::is_err);
         for result in results {
- self.check(result);
-}
+            self.check(result);
+        }
         if has_moved || is_refused {
             self.write_node();
         }
         true
     }
 
-    fn read_pose(&self, pose: Affine3A, shown: Affine3A, is_newly_placed: bool, is_carried: bool) -> Result<(), Error> {
+    fn read_pose(
+        &self,
+        pose: Affine3A,
+        shown: Affine3A,
+        is_newly_placed: bool,
+        is_carried: bool,
+    ) -> Result<(), Error> {
         let core = &mut *self.character.core_mut();
         let is_spawn = is_newly_placed || core.state.moves == 0;
         let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
         if !pose.is_finite() {
             return refusal("the transform", pose.to_engine().to_string(), "finite");
         }
-        let is_scaled = !(pose.matrix3.transpose() * pose.matrix3).abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
+        let is_scaled = !(pose.matrix3.transpose() * pose.matrix3)
+            .abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
             || pose.matrix3.determinant() < 0.0;
         if (is_spawn || !is_scaled) && !(is_carried && core.state.seat.is_some()) {
             let position = Vec3::from(pose.translation);
             if position.distance(shown.translation.into()) > ROUNDING * position.length().max(1.0) {
-                if is_spawn || is_carried { core.place(position) } else { core.teleport(position, true) }?;
+                if is_spawn || is_carried {
+                    core.place(position)
+                } else {
+                    core.teleport(position, true)
+                }?;
             }
             if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING) && core.state.seat.is_none() {
                 core.face(pose.transform_vector3(Vec3::NEG_Z), core.state.moves == 0);
@@ -134,7 +153,11 @@ impl Simulation {
         }
         if is_scaled {
             let scale = pose.to_scale_rotation_translation().0.to_string();
-            return refusal("the global scale", scale, "1, so unscale the node and its parents, and set radius and height");
+            return refusal(
+                "the global scale",
+                scale,
+                "1, so unscale the node and its parents, and set radius and height",
+            );
         }
         Ok(())
     }
@@ -147,7 +170,10 @@ impl Simulation {
         }
         let (pose, velocity, up, is_jump) = {
             let state = &self.character.core().state;
-            let pose = Affine3A::from_rotation_translation(state.orientation.body(), state.data.target_position);
+            let pose = Affine3A::from_rotation_translation(
+                state.orientation.body(),
+                state.data.target_position,
+            );
             (pose, state.data.real_velocity, state.orientation.up, state.is_newly_placed())
         };
         self.write_shape();
@@ -178,7 +204,11 @@ impl Simulation {
         let Some(mut node) = self.body.node().filter(|node| node.is_inside_tree()) else { return };
         let (mut server, rid) = (PhysicsServer3D::singleton(), node.get_rid());
         server.body_set_mode(rid, BodyMode::STATIC);
-        server.body_set_state(rid, BodyState::TRANSFORM, &self.body.shown.get().pose.to_engine().to_variant());
+        server.body_set_state(
+            rid,
+            BodyState::TRANSFORM,
+            &self.body.shown.get().pose.to_engine().to_variant(),
+        );
         server.body_set_mode(rid, BodyMode::KINEMATIC);
         node.reset_physics_interpolation();
     }
@@ -195,7 +225,10 @@ impl Simulation {
         if (radius, height) != (old_radius, old_height) {
             capsule.set_radius(radius);
             capsule.set_height(height);
-            node.shape_owner_set_transform(owner, Transform3D::new(Basis::IDENTITY, Vector3::UP * height / 2.0));
+            node.shape_owner_set_transform(
+                owner,
+                Transform3D::new(Basis::IDENTITY, Vector3::UP * height / 2.0),
+            );
         }
         match (was_solid, is_solid) {
             (false, true) => node.shape_owner_add_shape(owner, &capsule),

@@ -6,7 +6,7 @@ use glam::Vec3;
 use godot::prelude::*;
 use ns_kcc::{Core, Error, Id, check_number, check_position, check_vector};
 
-use super::handle::{describe, id_of};
+use super::handle::{describe, id_in};
 use super::hit::KCCHit;
 use super::simulation::Simulation;
 use crate::support::convert::{ToCore, ToEngine};
@@ -198,11 +198,18 @@ impl KCCData {
     }
 
     /// Asks about the variables of `processor`, or of the running one.
-    fn ask<R>(&self, processor: &Optional, ask: impl FnOnce(&Simulation, Option<Id>) -> Result<R, Error>) -> Option<R> {
+    fn ask<R>(
+        &self,
+        processor: &Optional,
+        ask: impl FnOnce(&Simulation, Option<Id>) -> Result<R, Error>,
+    ) -> Option<R> {
         let simulation = self.simulation.upgrade()?;
-        let id = processor.0.object_id().map(id_of);
+        let id = id_in(&processor.0);
         if id.is_none() && !processor.0.is_nil() {
-            simulation.report("processor", format_args!("the processor cannot be {}", describe(&processor.0)));
+            simulation.report(
+                "processor",
+                format_args!("the processor cannot be {}", describe(&processor.0)),
+            );
             return None;
         }
         simulation.character.prepare_processors(&simulation.host());

@@ -41,7 +41,9 @@ pub struct Drawing {
 impl Simulation {
     /// Puts the old visual back as its author had it, and takes another.
     pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
-        if let (Some(mut old), Some((rest, _))) = (self.drawing.visual.get(), self.drawing.rest_and_written.take()) {
+        if let (Some(mut old), Some((rest, _))) =
+            (self.drawing.visual.get(), self.drawing.rest_and_written.take())
+        {
             old.set_transform(rest);
         }
         if let (Some(mut node), Some(mode)) = (self.body.node(), self.drawing.own_mode.take()) {
@@ -57,7 +59,8 @@ impl Simulation {
         }
         let (engine, host) = (Engine::singleton(), self.host());
         let has_just_moved = self.character.core().state.tick == engine.get_physics_frames();
-        let fraction = if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
+        let fraction =
+            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
         self.place_visual(&host, (fraction as f32).clamp(0.0, 1.0));
         if self.character.core().state.is_active {
             self.character.call_all(&host, &Hook::Interpolate);
@@ -75,12 +78,16 @@ impl Simulation {
         }
         let (drawn, gaze) = self.drawn_pose(host, fraction);
         let local = visual.get_transform();
-        let rest = self.drawing.rest_and_written.get().map_or(local, |(rest, written)| Transform3D {
-            basis: if local.basis == written.basis { rest.basis } else { local.basis },
-            origin: if local.origin == written.origin { rest.origin } else { local.origin },
-        });
-        let parent = visual.get_parent_node_3d().map_or(Affine3A::IDENTITY, |it| it.get_global_transform().to_core());
-        let written = (parent.inverse() * drawn * pose.inverse() * parent * rest.to_core()).to_engine();
+        let rest =
+            self.drawing.rest_and_written.get().map_or(local, |(rest, written)| Transform3D {
+                basis: if local.basis == written.basis { rest.basis } else { local.basis },
+                origin: if local.origin == written.origin { rest.origin } else { local.origin },
+            });
+        let parent = visual
+            .get_parent_node_3d()
+            .map_or(Affine3A::IDENTITY, |it| it.get_global_transform().to_core());
+        let written =
+            (parent.inverse() * drawn * pose.inverse() * parent * rest.to_core()).to_engine();
         if written.is_finite() {
             self.drawing.rest_and_written.set(Some((rest, written)));
             visual.set_transform(written);
@@ -96,7 +103,8 @@ impl Simulation {
 
     fn turn_head(&self, gaze: Quat) {
         let Some(mut head) = self.descendant("head", &self.drawing.head) else { return };
-        let parent = head.get_parent_node_3d().map_or(Mat3::IDENTITY, |it| it.get_global_basis().to_core());
+        let parent =
+            head.get_parent_node_3d().map_or(Mat3::IDENTITY, |it| it.get_global_basis().to_core());
         let basis = parent.inverse() * Mat3::from_quat(gaze);
         if basis.is_finite() {
             head.set_basis(basis.to_engine());
@@ -108,11 +116,17 @@ impl Simulation {
         let is_between_ticks = !Engine::singleton().is_in_physics_frame();
         let predicts = self.character.core().settings.render_mode == RenderMode::Predict;
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
-        let (mut position, mut orientation) = self.character.core_mut().drawn(fraction, may_predict, host);
+        let (mut position, mut orientation) =
+            self.character.core_mut().drawn(fraction, may_predict, host);
         let seat = self.character.core().state.seat.and_then(object_of::<Node3D>);
         if let Some(mut seat) = seat.filter(|seat| seat.is_inside_tree()) {
-            let pose = if is_between_ticks { seat.get_global_transform_interpolated() } else { seat.get_global_transform() };
-            (position, orientation.frame) = (pose.origin.to_core(), Motion::at(pose.to_core()).rotation());
+            let pose = if is_between_ticks {
+                seat.get_global_transform_interpolated()
+            } else {
+                seat.get_global_transform()
+            };
+            (position, orientation.frame) =
+                (pose.origin.to_core(), Motion::at(pose.to_core()).rotation());
         }
         (Affine3A::from_rotation_translation(orientation.body(), position), orientation.gaze())
     }
@@ -120,7 +134,13 @@ impl Simulation {
     fn descendant(&self, property: &str, link: &Link) -> Option<Gd<Node3D>> {
         let (linked, node) = (link.get()?, self.body.node().filter(|it| it.is_inside_tree())?);
         if !node.is_ancestor_of(&linked) {
-            self.report(property, format_args!("{property} cannot be \"{}\": it must be a node under the character", linked.get_name()));
+            self.report(
+                property,
+                format_args!(
+                    "{property} cannot be \"{}\": it must be a node under the character",
+                    linked.get_name()
+                ),
+            );
             return None;
         }
         linked.is_inside_tree().then_some(linked)

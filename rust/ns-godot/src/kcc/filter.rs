@@ -39,17 +39,24 @@ impl Filter {
     }
 
     pub fn matches(&self, object: &Gd<Object>) -> bool {
-        let mut scripts = std::iter::successors(object.get_script(), |script| script.get_base_script());
+        let mut scripts =
+            std::iter::successors(object.get_script(), |script| script.get_base_script());
         match self {
             Self::Any => true,
             Self::Script(wanted) => scripts.any(|script| script == *wanted),
             Self::Name(name) => {
                 let text = name.to_string();
-                let is_processor_in = |native: Native| text == "KCCProcessor" || native.with(|it| it.groups().contains(&text));
+                let is_processor_in = |native: Native| {
+                    text == "KCCProcessor" || native.with(|it| it.groups().contains(&text))
+                };
                 object.is_class(name)
-                    || !name.is_empty() && scripts.any(|script| script.get_global_name() == text.as_str())
+                    || !name.is_empty()
+                        && scripts.any(|script| script.get_global_name() == text.as_str())
                     || Native::of(object).is_some_and(is_processor_in)
-                    || object.clone().try_cast::<Node>().is_ok_and(|node| node.is_in_group(text.as_str()))
+                    || object
+                        .clone()
+                        .try_cast::<Node>()
+                        .is_ok_and(|node| node.is_in_group(text.as_str()))
             }
         }
     }

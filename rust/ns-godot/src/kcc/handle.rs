@@ -14,6 +14,11 @@ pub fn id_of(instance: InstanceId) -> Id {
     Id(instance.to_i64() as u64)
 }
 
+/// The id of the object in `value`, unless that is null or freed.
+pub fn id_in(value: &Variant) -> Option<Id> {
+    value.try_to::<Gd<Object>>().ok().map(|object| id_of(object.instance_id()))
+}
+
 /// The provider, processor or seat with this id, unless it has been freed.
 pub fn object_of<T: GodotClass>(id: Id) -> Option<Gd<T>> {
     Gd::try_from_instance_id(InstanceId::try_from_i64(id.0 as i64)?).ok()
@@ -67,7 +72,9 @@ impl Handle {
         if self.script.replace(script) != script {
             let defined = |name| Some(method_of(name)).filter(|name| self.object.has_method(name));
             self.methods.replace(Rc::new(Methods {
-                hooks: Hook::built_in().filter(|hook| self.object.has_method(&method_of(hook.name()))).collect(),
+                hooks: Hook::built_in()
+                    .filter(|hook| self.object.has_method(&method_of(hook.name())))
+                    .collect(),
                 names: Hook::built_in().map(|hook| method_of(hook.name())).collect(),
                 priority: defined("get_priority"),
             }));
@@ -85,10 +92,11 @@ impl Handles {
 
     /// Takes hold of `value`, if it is a processor.
     pub fn hold(&self, value: &Variant) -> Option<Id> {
-        let id = id_of(value.object_id()?);
+        let id = id_in(value)?;
         if !self.0.borrow().contains_key(&id) {
             let object = value.try_to::<Gd<Object>>().ok()?;
-            let (native, script, methods) = (Native::of(&object)?, Cell::new(None), RefCell::default());
+            let (native, script, methods) =
+                (Native::of(&object)?, Cell::new(None), RefCell::default());
             self.0.borrow_mut().insert(id, Rc::new(Handle { object, native, script, methods }));
         }
         Some(id)

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use godot::classes::{Engine, PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::classes::physics_server_3d::AreaParameter;
+use godot::classes::{Engine, PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, World};
 use ns_kcc::stock::Stock;
@@ -38,7 +38,10 @@ impl Scripts<'_> {
                 Some(id) => list.push(id),
                 None => {
                     let place = format!("processors[{at}]{}", owner());
-                    let message = format_args!("{place} is left out: it is {}, and must be a processor", describe(&value));
+                    let message = format_args!(
+                        "{place} is left out: it is {}, and must be a processor",
+                        describe(&value)
+                    );
                     self.simulation.report(&place, message);
                 }
             }
@@ -46,30 +49,50 @@ impl Scripts<'_> {
     }
 
     /// Calls a method with the character, its data and, if the method takes it, a stage object.
-    fn call_with_data(&self, target: &Gd<Object>, method: &StringName, object: Option<&Variant>) -> Option<Variant> {
-        let arguments = [self.simulation.body.node()?.to_variant(), self.simulation.data.to_variant(), object.cloned().unwrap_or_default()];
+    fn call_with_data(
+        &self,
+        target: &Gd<Object>,
+        method: &StringName,
+        object: Option<&Variant>,
+    ) -> Option<Variant> {
+        let arguments = [
+            self.simulation.body.node()?.to_variant(),
+            self.simulation.data.to_variant(),
+            object.cloned().unwrap_or_default(),
+        ];
         let takes_object = object.is_some() && target.get_method_argument_count(method) > 2;
         self.call_script(target, method, &arguments[..2 + usize::from(takes_object)])
     }
 
-    fn call_script(&self, target: &Gd<Object>, method: &StringName, arguments: &[Variant]) -> Option<Variant> {
+    fn call_script(
+        &self,
+        target: &Gd<Object>,
+        method: &StringName,
+        arguments: &[Variant],
+    ) -> Option<Variant> {
         let result = target.clone().try_call(method, arguments).ok();
         if result.is_none() {
             let place = format!("{method} of {}", report::describe(target));
-            let expected = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"][arguments.len()];
-            self.simulation.report(&place, format_args!("{place} cannot be called: it must take {expected}"));
+            let expected = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"]
+                [arguments.len()];
+            self.simulation
+                .report(&place, format_args!("{place} cannot be called: it must take {expected}"));
         }
         result
     }
 
     fn declared(&self, processor: &Gd<Object>, method: &str) -> Variables {
         let name = StringName::from(method);
-        let Some(defaults) = processor.has_method(&name).then(|| self.call_script(processor, &name, &[])).flatten() else {
+        let Some(defaults) =
+            processor.has_method(&name).then(|| self.call_script(processor, &name, &[])).flatten()
+        else {
             return Variables::default();
         };
         let declared = match defaults.try_to::<AnyDictionary>() {
             Ok(defaults) => variables::declared_by(&defaults).map_err(|error| error.to_string()),
-            Err(_) => Err(format!("it returned {}, and must return a Dictionary", describe(&defaults))),
+            Err(_) => {
+                Err(format!("it returned {}, and must return a Dictionary", describe(&defaults)))
+            }
         };
         declared.unwrap_or_else(|fault| {
             let place = format!("{method} of {}", report::describe(processor));
@@ -79,7 +102,8 @@ impl Scripts<'_> {
     }
 
     fn rigid_state(&self, body: BodyId) -> Option<Gd<PhysicsDirectBodyState3D>> {
-        (self.kind(body)? == BodyKind::Rigid).then(|| PhysicsServer3D::singleton().body_get_direct_state(body_rid(body)))?
+        (self.kind(body)? == BodyKind::Rigid)
+            .then(|| PhysicsServer3D::singleton().body_get_direct_state(body_rid(body)))?
     }
 }
 
@@ -100,18 +124,23 @@ impl Surroundings for Scripts<'_> {
     }
 
     fn tick(&self) -> u64 {
-        self.space.as_ref().map_or_else(|| Engine::singleton().get_physics_frames(), |it| it.collision().tick())
+        self.space
+            .as_ref()
+            .map_or_else(|| Engine::singleton().get_physics_frames(), |it| it.collision().tick())
     }
 
     fn gravity(&self) -> f32 {
         let Some(space) = &self.space else { return 0.0 };
         // A space's own id stands for its default area.
-        let strength = PhysicsServer3D::singleton().area_get_param(space.rid(), AreaParameter::GRAVITY);
+        let strength =
+            PhysicsServer3D::singleton().area_get_param(space.rid(), AreaParameter::GRAVITY);
         strength.try_to().ok().and_then(|it| ns_kcc::check_number("", it).ok()).unwrap_or_default()
     }
 
     fn pose(&self, id: Id) -> Option<Affine3A> {
-        object_of::<Node3D>(id).filter(|node| node.is_inside_tree()).map(|node| node.get_global_transform().to_core())
+        object_of::<Node3D>(id)
+            .filter(|node| node.is_inside_tree())
+            .map(|node| node.get_global_transform().to_core())
     }
 
     fn mass(&self, body: BodyId) -> Option<Mass> {
@@ -150,7 +179,8 @@ impl Host for Scripts<'_> {
     }
 
     fn providers_on(&self, body: BodyId, list: &mut Vec<Id>) {
-        if let Some(owner) = self.space.as_ref().and_then(|space| space.collision().object_id(body)) {
+        if let Some(owner) = self.space.as_ref().and_then(|space| space.collision().object_id(body))
+        {
             provider::providers_on(owner, list);
         }
     }
@@ -167,24 +197,36 @@ impl Host for Scripts<'_> {
         };
         // A script that fails returns null, so only `true` passes.
         !subject.has_method(method)
-            || self.call_with_data(&subject, &method.into(), None).is_some_and(|it| it.try_to().is_ok_and(|it: bool| it))
+            || self
+                .call_with_data(&subject, &method.into(), None)
+                .is_some_and(|it| it.try_to().is_ok_and(|it: bool| it))
     }
 
     fn declarations(&self, processor: Id) -> Declarations {
-        self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| Declarations {
-            state: self.declared(&handle.object, "_get_state_defaults"),
-            inputs: self.declared(&handle.object, "_get_input_defaults"),
+        self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| {
+            Declarations {
+                state: self.declared(&handle.object, "_get_state_defaults"),
+                inputs: self.declared(&handle.object, "_get_input_defaults"),
+            }
         })
     }
 
     fn priority(&self, processor: Id) -> f32 {
         let Some(handle) = self.simulation.handles.get(processor) else { return 0.0 };
         let scripted = handle.methods().priority.as_ref().and_then(|method| {
-            let answer = self.call_script(&handle.object, method, &[self.simulation.body.node()?.to_variant()])?;
-            let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
+            let answer = self.call_script(
+                &handle.object,
+                method,
+                &[self.simulation.body.node()?.to_variant()],
+            )?;
+            let priority =
+                answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
             if priority.is_none() {
                 let place = format!("_get_priority of {}", report::describe(&handle.object));
-                self.simulation.report(&place, format_args!("{place} returned {answer}: it must return a finite number"));
+                self.simulation.report(
+                    &place,
+                    format_args!("{place} returned {answer}: it must return a finite number"),
+                );
             }
             priority
         });
@@ -203,13 +245,20 @@ impl Host for Scripts<'_> {
     }
 
     fn defines(&self, processor: Id, stage: &Stage) -> bool {
-        self.simulation.handles.get(processor).is_some_and(|it| it.object.has_method(&method_of(stage.name())))
+        self.simulation
+            .handles
+            .get(processor)
+            .is_some_and(|it| it.object.has_method(&method_of(stage.name())))
     }
 
     fn call(&self, processor: Id, hook: &Hook, object: Option<&Variant>) {
         let Some(handle) = self.simulation.handles.get(processor) else { return };
         let known = hook.index().and_then(|at| handle.methods().names.get(at).cloned());
-        self.call_with_data(&handle.object, &known.unwrap_or_else(|| method_of(hook.name())), object);
+        self.call_with_data(
+            &handle.object,
+            &known.unwrap_or_else(|| method_of(hook.name())),
+            object,
+        );
     }
 
     fn call_stage_object(&self, object: &Variant, stage: &Stage, moment: Moment) {
@@ -219,7 +268,8 @@ impl Host for Scripts<'_> {
             Moment::After => ("after_stage", None),
         };
         let method = method_of(name);
-        if let Some(target) = object.try_to::<Gd<Object>>().ok().filter(|it| it.has_method(&method)) {
+        if let Some(target) = object.try_to::<Gd<Object>>().ok().filter(|it| it.has_method(&method))
+        {
             self.call_with_data(&target, &method, argument);
         }
     }

@@ -9,7 +9,7 @@ use ns_collision::BodyId;
 use ns_kcc::stock::AnyStock;
 use ns_kcc::{Id, Identity, Named, Names, Surroundings};
 
-use super::handle::{id_of, object_of, variant_of};
+use super::handle::{id_in, id_of, object_of, variant_of};
 use super::host::Scripts;
 use super::processors::{self, as_plain_stock};
 use super::provider::KCCProcessorProvider;
@@ -21,15 +21,19 @@ impl Names for Scripts<'_> {
         match named {
             Named::Body(body) => {
                 let node = self.object(body).and_then(|it| it.try_cast::<CollisionObject3D>().ok());
-                let path = node.filter(|node| body_id(node.get_rid()) == body).and_then(|it| self.path_of(&it.upcast()));
+                let path = node
+                    .filter(|node| body_id(node.get_rid()) == body)
+                    .and_then(|it| self.path_of(&it.upcast()));
                 Ok(path.map_or(Identity::Body(body.0), Identity::Node))
             }
             Named::Object(id) => self.identify_object(id),
             Named::Processor(id, source) => {
                 let provider = source.and_then(object_of::<KCCProcessorProvider>);
                 let path = provider.and_then(|provider| self.path_of(&provider.upcast()));
-                let list = self.list_at(path.as_deref()).filter(|_| source.is_some() == path.is_some());
-                let place = list.and_then(|list| list.iter_shared().position(|it| it.object_id().map(id_of) == Some(id)));
+                let list =
+                    self.list_at(path.as_deref()).filter(|_| source.is_some() == path.is_some());
+                let place =
+                    list.and_then(|list| list.iter_shared().position(|it| id_in(&it) == Some(id)));
                 // One that has just been taken off its list would exit on the next move.
                 Ok(place.map_or(Identity::Gone, |at| Identity::Listed(path, at as u32)))
             }
@@ -43,7 +47,9 @@ impl Names for Scripts<'_> {
                 self.space.as_ref()?.collision().add(node.get_rid(), node.is_class("Area3D"));
                 Some(body_id(node.get_rid()))
             }
-            Identity::Body(number) => Some(BodyId(*number)).filter(|body| self.kind(*body).is_some()),
+            Identity::Body(number) => {
+                Some(BodyId(*number)).filter(|body| self.kind(*body).is_some())
+            }
             _ => None,
         }
     }
@@ -52,17 +58,27 @@ impl Names for Scripts<'_> {
         let hold = |value: Variant| self.simulation.handles.hold(&value);
         Ok(match identity {
             Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
-            Identity::Listed(path, at) => self.list_at(path.as_deref()).and_then(|list| list.get(*at as usize)).and_then(hold),
+            Identity::Listed(path, at) => {
+                self.list_at(path.as_deref()).and_then(|list| list.get(*at as usize)).and_then(hold)
+            }
             Identity::Resource(path) => {
                 let found = load(path).and_then(|resource| hold(resource.to_variant()));
-                Some(found.ok_or_else(|| format!("its modifier \"{path}\" is no processor of this project"))?)
+                Some(found.ok_or_else(|| {
+                    format!("its modifier \"{path}\" is no processor of this project")
+                })?)
             }
             Identity::Stock(text) => {
-                let stock = AnyStock::from_text(text).ok_or("one of its modifiers is of an unknown kind")?;
+                let stock = AnyStock::from_text(text)
+                    .ok_or("one of its modifiers is of an unknown kind")?;
                 let mut saved = self.simulation.saved_by_value.borrow_mut();
                 // Taken to the back, so that a second modifier with equal settings gets the other object.
-                let at = saved.iter().position(|id| as_plain_stock(&variant_of(*id)).as_ref() == Some(&stock));
-                let found = hold(at.map_or_else(|| processors::make(stock).to_variant(), |at| variant_of(saved.remove(at))));
+                let at = saved
+                    .iter()
+                    .position(|id| as_plain_stock(&variant_of(*id)).as_ref() == Some(&stock));
+                let found = hold(at.map_or_else(
+                    || processors::make(stock).to_variant(),
+                    |at| variant_of(saved.remove(at)),
+                ));
                 saved.extend(found);
                 found
             }
@@ -76,9 +92,13 @@ impl Scripts<'_> {
         let Some(object) = object_of::<Object>(id) else { return Ok(Identity::Gone) };
         let name = report::describe(&object);
         if let Ok(node) = object.clone().try_cast::<Node>() {
-            return self.path_of(&node).map(Identity::Node).ok_or_else(|| format!("{name} is outside the tree, so it has no path"));
+            return self
+                .path_of(&node)
+                .map(Identity::Node)
+                .ok_or_else(|| format!("{name} is outside the tree, so it has no path"));
         }
-        let path = object.try_cast::<Resource>().map(|it| it.get_path().to_string()).unwrap_or_default();
+        let path =
+            object.try_cast::<Resource>().map(|it| it.get_path().to_string()).unwrap_or_default();
         if path.starts_with("res://") {
             return Ok(Identity::Resource(path));
         }
@@ -116,5 +136,7 @@ fn load(path: &str) -> Option<Gd<Resource>> {
     let is_in_project = path.starts_with("res://") && !path.contains("..");
     let is_resource_file = [".tres", ".res"].iter().any(|extension| path.ends_with(extension));
     is_in_project.then_some(())?;
-    loader.get_cached_ref(path).or_else(|| (is_resource_file && loader.exists(path)).then(|| loader.load(path))?)
+    loader
+        .get_cached_ref(path)
+        .or_else(|| (is_resource_file && loader.exists(path)).then(|| loader.load(path))?)
 }

@@ -69,7 +69,7 @@ impl KCCProcessorProvider {
 
     #[func]
     fn get_processors(&self) -> ProcessorList {
- ProcessorList::sharing(&self.list)
+        ProcessorList::sharing(&self.list)
     }
 
     #[func]
@@ -102,5 +102,7 @@ fn body_above(start: Option<Gd<Node>>) -> Option<InstanceId> {
         let is_root_csg = is_csg(node) && !node.get_parent().is_some_and(|parent| is_csg(&parent));
         is_root_csg || node.is_class("CollisionObject3D") || node.is_class("GridMap")
     };
-    std::iter::successors(start, |node| node.get_parent()).find(makes_body).map(|node| node.instance_id())
+    std::iter::successors(start, |node| node.get_parent())
+        .find(makes_body)
+        .map(|node| node.instance_id())
 }

@@ -82,11 +82,16 @@ impl Simulation {
 
     /// A script's value for the variable or input `name`, or `None` and a message.
     pub fn plain(&self, name: &str, value: &Variant) -> Option<ns_settings::Variable> {
-        crate::support::variables::from_variant(name, value).map_err(|error| self.report(name, error)).ok()
+        crate::support::variables::from_variant(name, value)
+            .map_err(|error| self.report(name, error))
+            .ok()
     }
 
     /// Runs `edit` between a reading of what scripts wrote to the node and a writing of the result.
-    pub fn edit<R>(&self, edit: impl FnOnce(&Character, &Scripts) -> Result<R, Error>) -> Option<R> {
+    pub fn edit<R>(
+        &self,
+        edit: impl FnOnce(&Character, &Scripts) -> Result<R, Error>,
+    ) -> Option<R> {
         self.read_node();
         let result = edit(&self.character, &self.host());
         self.write_node();
@@ -135,7 +140,8 @@ impl Simulation {
             Event::Teleported => ("teleported", None),
             Event::PlatformStutters(body) => {
                 let platform = super::handle::describe(&host.object(body).to_variant());
-                let advice = "move it in _physics_process, or by a tween or an animation in physics mode";
+                let advice =
+                    "move it in _physics_process, or by a tween or an animation in physics mode";
                 let message = format_args!("it rides {platform}, which moves in jerks: {advice}");
                 return self.once.warning("stutter", &node, message);
             }

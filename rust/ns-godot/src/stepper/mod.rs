@@ -92,6 +92,15 @@ impl Drop for Membership {
     }
 }
 
+/// Gets the stepper into a game before its first tick, so that it misses no node that is made in one.
+pub fn start() {
+    let engine = Engine::singleton();
+    let tree = engine.get_main_loop().and_then(|main_loop| main_loop.try_cast().ok());
+    if let Some(tree) = tree.filter(|_| !engine.is_editor_hint()) {
+        node::ensure_running(tree);
+    }
+}
+
 /// How many simulations are being stepped.
 pub fn member_count() -> usize {
     ROSTER.with_borrow(|roster| roster.members.len())

@@ -86,6 +86,11 @@ impl Probe<'_> {
         }
     }
 
+    /// Whether a body is a rigid one of less than `mass`.
+    pub fn is_lighter(&self, id: BodyId, mass: f32) -> bool {
+        self.world.mass(id).is_some_and(|body| body.mass < mass)
+    }
+
     /// A body that the last question found.
     pub fn body(&self, id: BodyId) -> Option<&NearBody> {
         self.gathered.nearby.body(id)

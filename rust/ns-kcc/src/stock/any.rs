@@ -3,7 +3,9 @@
 use ns_settings::preset::Refusal;
 use serde::{Deserialize, Serialize};
 
-use super::{Crouch, Environment, Gravity, GroundSnap, Launch, Platform, Push, Speed, Sprint, StepUp};
+use super::{
+    Crouch, Environment, Gravity, GroundSnap, Launch, Platform, Push, Speed, Sprint, StepUp,
+};
 
 macro_rules! any_stock {
     ($($name:ident)*) => {

@@ -119,7 +119,7 @@ impl Platform {
 
     fn is_carrier(&self, character: &mut Move, ground: &Ground) -> bool {
         character.world.kind(ground.body) != Some(BodyKind::Character)
-            && character.world.mass(ground.body).is_none_or(|body| body.mass >= self.min_mass)
+            && !character.probe().is_lighter(ground.body, self.min_mass)
     }
 }
 

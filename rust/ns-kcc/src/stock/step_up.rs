@@ -25,6 +25,8 @@ processor_table! {
         step_height: f32 = 0.4, range(0.0, 50.0, "m").slider(1.0);
         /// The least depth of a tread. If it is too small, the character climbs the ledges of a wall.
         step_depth: f32 = 0.1, range(0.0, 50.0, "m").slider(1.0);
+        /// A rigid body that is lighter than this is no step: the character kicks it along.
+        min_mass: f32 = 10.0, range(0.0, 1e6, "kg").slider(100.0);
     }
 }
 
@@ -98,7 +100,10 @@ impl StepUp {
     fn find_tread(&self, probe: &mut Probe, stop: &Stop, base: Vec3) -> Option<Ground> {
         let (up, feet) = (probe.up, stop.position);
         let top = (base - feet).dot(up) + self.step_height + SKIN;
-        if probe.is_walkable(stop.hit.normal) || (stop.hit.point - feet).dot(up) > top {
+        if probe.is_walkable(stop.hit.normal)
+            || probe.is_lighter(stop.hit.shape.body, self.min_mass)
+            || (stop.hit.point - feet).dot(up) > top
+        {
             return None;
         }
         let inwards = -level(stop.hit.normal, up).try_normalize()?;

@@ -18,7 +18,8 @@ impl KCC {
         #[opt(default = false)] keep_velocity: bool,
     ) {
         Self::simulation_of(&this).edit(|character, _| {
-            let (mut core, facing) = (character.core_mut(), check_vector("facing", facing.to_core())?);
+            let (mut core, facing) =
+                (character.core_mut(), check_vector("facing", facing.to_core())?);
             core.teleport(position.to_core(), keep_velocity)?;
             core.face(facing, true);
             Ok(())
@@ -59,14 +60,16 @@ impl KCC {
     #[func(gd_self)]
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.edit(|character, host| character.core_mut().try_set_height(height, host)) == Some(true)
+        simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
+            == Some(true)
     }
 
     /// Whether the capsule would be clear of every solid with its feet at `position`.
     #[func(gd_self)]
     fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host)) == Some(true)
+        simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
+            == Some(true)
     }
 
     /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character stays where it is.
@@ -74,14 +77,19 @@ impl KCC {
     fn attach_to(this: Gd<Self>, seat: Variant) {
         let simulation = Self::simulation_of(&this);
         let node = seat.try_to::<Gd<Node3D>>().ok().filter(|node| node.is_inside_tree());
-        match node.filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node)) {
+        match node
+            .filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node))
+        {
             Some(node) => drop(simulation.edit(|character, host| {
                 character.core_mut().attach(id_of(node.instance_id()), host);
                 Ok(())
             })),
             None => {
                 let allowed = "a Node3D in the tree that is not part of the character";
-                simulation.report("seat", format_args!("the seat cannot be {}: it must be {allowed}", describe(&seat)));
+                simulation.report(
+                    "seat",
+                    format_args!("the seat cannot be {}: it must be {allowed}", describe(&seat)),
+                );
             }
         }
     }
@@ -89,7 +97,8 @@ impl KCC {
     /// Leaves the seat for `position`, upright and with the seat's velocity. Check the place with [method can_fit_at] first.
     #[func(gd_self)]
     fn detach(this: Gd<Self>, position: Vector3) {
-        Self::simulation_of(&this).edit(|character, _| character.core_mut().detach(position.to_core()));
+        Self::simulation_of(&this)
+            .edit(|character, _| character.core_mut().detach(position.to_core()));
     }
 
     /// The node that the character is attached to, or null.

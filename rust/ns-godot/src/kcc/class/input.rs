@@ -52,7 +52,8 @@ impl KCC {
     /// Turns the look by a pitch and a yaw. For a mouse, pass [code]-Vector2(relative.y, relative.x) * sensitivity[/code].
     #[func(gd_self)]
     fn add_look_rotation(this: Gd<Self>, rotation: Vector2) {
-        Self::simulation_of(&this).look(|old| Look { pitch: old.pitch + rotation.x, yaw: old.yaw + rotation.y });
+        Self::simulation_of(&this)
+            .look(|old| Look { pitch: old.pitch + rotation.x, yaw: old.yaw + rotation.y });
     }
 
     /// The look's pitch and yaw, in radians.
@@ -86,12 +87,27 @@ impl Simulation {
     fn warn_if_misspelt(&self, name: &str) {
         let meant = {
             let core = self.character.core();
-            let declared = || core.state.processors.iter().flat_map(|member| member.inputs.iter()).map(|(name, _)| name);
+            let declared = || {
+                core.state
+                    .processors
+                    .iter()
+                    .flat_map(|member| member.inputs.iter())
+                    .map(|(name, _)| name)
+            };
             let is_alike = |other: &&str| GString::from(name).similarity(*other) >= MISSPELT;
-            declared().all(|other| other != name).then(|| declared().find(is_alike).map(str::to_owned)).flatten()
+            declared()
+                .all(|other| other != name)
+                .then(|| declared().find(is_alike).map(str::to_owned))
+                .flatten()
         };
         if let (Some(meant), Some(node)) = (meant, self.body.node()) {
-            self.once.warning(name, &node, format_args!("no processor declares the input \"{name}\"; one declares \"{meant}\""));
+            self.once.warning(
+                name,
+                &node,
+                format_args!(
+                    "no processor declares the input \"{name}\"; one declares \"{meant}\""
+                ),
+            );
         }
     }
 }

@@ -1,4 +1,5 @@
 //! `KCC`: its properties, signals and life in the tree.
+#![allow(clippy::upper_case_acronyms, reason = "it is the class's name in Godot")]
 
 mod effects;
 mod input;
@@ -8,8 +9,8 @@ mod saving;
 
 use std::rc::{Rc, Weak};
 
-use godot::classes::notify::Node3DNotification;
 use godot::classes::ICharacterBody3D;
+use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_kcc::{FacingMode, RenderMode, Settings};
@@ -24,8 +25,16 @@ use crate::support::settings::{Configured, settings_class};
 
 /// The inherited settings that nothing here reads, by the starts of their names.
 const IGNORED: [&str; 11] = [
-    "motion_mode", "slide_on_ceiling", "max_slides", "wall_min_slide_angle", "floor_stop_on_slope",
-    "floor_constant_speed", "floor_block_on_wall", "floor_snap_length", "platform_", "safe_margin",
+    "motion_mode",
+    "slide_on_ceiling",
+    "max_slides",
+    "wall_min_slide_angle",
+    "floor_stop_on_slope",
+    "floor_constant_speed",
+    "floor_block_on_wall",
+    "floor_snap_length",
+    "platform_",
+    "safe_margin",
     "axis_lock_",
 ];
 
@@ -207,7 +216,7 @@ impl KCC {
     // `get_processors` is the look-up by type, so the property's getter has another name.
     #[func]
     fn get_own_processors(&self) -> ProcessorList {
- ProcessorList::sharing(&self.simulation.processors.borrow())
+        ProcessorList::sharing(&self.simulation.processors.borrow())
     }
 
     #[func]

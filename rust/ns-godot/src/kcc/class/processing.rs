@@ -7,7 +7,7 @@ use ns_kcc::{Error, Id};
 
 use super::KCC;
 use crate::kcc::filter::Filter;
-use crate::kcc::handle::{describe, id_of, object_of, variant_of};
+use crate::kcc::handle::{describe, id_in, id_of, object_of, variant_of};
 use crate::kcc::provider::KCCProcessorProvider;
 use crate::kcc::simulation::Simulation;
 use crate::support::optional::Optional;
@@ -18,10 +18,14 @@ impl KCC {
     #[func]
     fn add_modifier(&self, modifier: Variant) -> bool {
         let simulation = &self.simulation;
-        let provider = modifier.try_to::<Gd<KCCProcessorProvider>>().ok().map(|it| id_of(it.instance_id()));
+        let provider =
+            modifier.try_to::<Gd<KCCProcessorProvider>>().ok().map(|it| id_of(it.instance_id()));
         let id = provider.or_else(|| simulation.handles.hold(&modifier));
         if id.is_none() {
-            let message = format_args!("a modifier cannot be {}: it must be a processor or a KCCProcessorProvider", describe(&modifier));
+            let message = format_args!(
+                "a modifier cannot be {}: it must be a processor or a KCCProcessorProvider",
+                describe(&modifier)
+            );
             simulation.report(&message.to_string(), message);
         }
         id.is_some_and(|id| simulation.character.add_modifier(id))
@@ -30,26 +34,34 @@ impl KCC {
     /// Ends a modifier on the next move, or when its provider allows. Returns false if it is none.
     #[func]
     fn remove_modifier(&self, modifier: Variant) -> bool {
-        modifier.object_id().is_some_and(|id| self.simulation.character.remove_modifier(id_of(id)))
+        id_in(&modifier).is_some_and(|id| self.simulation.character.remove_modifier(id))
     }
 
     /// Whether `modifier` has been added and not removed.
     #[func]
     fn has_modifier(&self, modifier: Variant) -> bool {
-        modifier.object_id().is_some_and(|id| self.simulation.character.core().state.modifiers.contains(&id_of(id)))
+        id_in(&modifier)
+            .is_some_and(|id| self.simulation.character.core().state.modifiers.contains(&id))
     }
 
     /// The providers and modifiers that act on the character, oldest first. `type` is a script, a class, or the name of a class or a group; null picks all.
     #[func(gd_self)]
-    fn get_interactions(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) -> VarArray {
+    fn get_interactions(
+        this: Gd<Self>,
+        #[opt(default = Optional::null())] r#type: Optional,
+    ) -> VarArray {
         let simulation = Self::simulation_of(&this);
-        let subjects: Vec<Id> = simulation.character.core().state.interactions.iter().map(|it| it.subject).collect();
+        let subjects: Vec<Id> =
+            simulation.character.core().state.interactions.iter().map(|it| it.subject).collect();
         simulation.pick(subjects, &r#type.0).into_iter().collect()
     }
 
     /// The processors of a type that act on the character, from any source: those of the newest interaction first, and its own last. `type` is as for [method get_interactions].
     #[func(gd_self)]
-    fn get_processors(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) -> VarArray {
+    fn get_processors(
+        this: Gd<Self>,
+        #[opt(default = Optional::null())] r#type: Optional,
+    ) -> VarArray {
         let simulation = Self::simulation_of(&this);
         simulation.pick(simulation.processor_ids(), &r#type.0).into_iter().collect()
     }
@@ -73,18 +85,32 @@ impl KCC {
     ///
     /// A `stage_object` is passed to each as a third argument. If it is an object, its [code]_before_stage(kcc, data)[/code] runs first and its own [code]_name[/code] after the processors; the post-processes follow, and then its [code]_after_stage(kcc, data)[/code].
     #[func(gd_self)]
-    fn execute_stage(this: Gd<Self>, name: StringName, #[opt(default = Optional::null())] stage_object: Optional) {
-        let (simulation, object) = (Self::simulation_of(&this), Some(&stage_object.0).filter(|it| !it.is_nil()));
-        simulation.check(simulation.character.execute_stage(&simulation.host(), &name.to_string(), object));
+    fn execute_stage(
+        this: Gd<Self>,
+        name: StringName,
+        #[opt(default = Optional::null())] stage_object: Optional,
+    ) {
+        let (simulation, object) =
+            (Self::simulation_of(&this), Some(&stage_object.0).filter(|it| !it.is_nil()));
+        simulation.check(simulation.character.execute_stage(
+            &simulation.host(),
+            &name.to_string(),
+            object,
+        ));
     }
 
     /// Keeps one processor from running in the present stage. Other stages are not affected.
     #[func]
     fn suppress_processor(&self, processor: Variant) {
         let simulation = &self.simulation;
-        match processor.object_id().map(id_of) {
-            Some(suppressed) => drop(simulation.check(simulation.character.suppress(|id| id == suppressed))),
-            None => simulation.report("suppress", format_args!("the processor to suppress cannot be {}", describe(&processor))),
+        match id_in(&processor) {
+            Some(suppressed) => {
+                simulation.check(simulation.character.suppress(|id| id == suppressed));
+            }
+            None => simulation.report(
+                "suppress",
+                format_args!("the processor to suppress cannot be {}", describe(&processor)),
+            ),
         }
     }
 
@@ -93,7 +119,11 @@ impl KCC {
     fn suppress_processors(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) {
         let simulation = Self::simulation_of(&this);
         if let Some(filter) = simulation.filter(&r#type.0) {
-            simulation.check(simulation.character.suppress(|id| object_of(id).is_some_and(|it| filter.matches(&it))));
+            simulation.check(
+                simulation
+                    .character
+                    .suppress(|id| object_of(id).is_some_and(|it| filter.matches(&it))),
+            );
         }
     }
 
@@ -109,7 +139,9 @@ impl KCC {
             let Some(simulation) = weak.upgrade().filter(|_| callable.is_valid()) else { return };
             let Some(node) = simulation.body.node() else { return };
             let arguments = [node.to_variant(), simulation.data.to_variant()];
-            callable.callv(&arguments.into_iter().take(callable.get_argument_count()).collect::<VarArray>());
+            callable.callv(
+                &arguments.into_iter().take(callable.get_argument_count()).collect::<VarArray>(),
+            );
         }));
     }
 
@@ -160,8 +192,11 @@ impl Simulation {
     /// Those that interactions have brought, then the own list as it is now, even before a move.
     fn processor_ids(&self) -> Vec<Id> {
         let members = &self.character.core().state.processors;
-        let mut ids: Vec<Id> = members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
-        for id in self.processors.borrow().iter_shared().filter_map(|value| self.handles.hold(&value)) {
+        let mut ids: Vec<Id> =
+            members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
+        for id in
+            self.processors.borrow().iter_shared().filter_map(|value| self.handles.hold(&value))
+        {
             if !ids.contains(&id) {
                 ids.push(id);
             }

@@ -17,7 +17,9 @@ impl KCC {
     #[func]
     fn get_ground_relative_velocity(&self) -> Vector3 {
         let is_seated = self.simulation.character.core().state.seat.is_some();
-        self.vector(|data| if is_seated { Vec3::ZERO } else { data.real_velocity - data.platform_velocity })
+        self.vector(|data| {
+            if is_seated { Vec3::ZERO } else { data.real_velocity - data.platform_velocity }
+        })
     }
 
     /// Whether the character stands on something.
@@ -65,7 +67,9 @@ impl KCC {
     /// The angle between the ground's normal and `up_direction`, in radians, or zero.
     #[func]
     fn get_floor_angle(&self, #[opt(default = Vector3::UP)] up_direction: Vector3) -> f32 {
-        self.read(|data| data.ground.map_or(0.0, |it| angle_between(it.normal, up_direction.to_core())))
+        self.read(|data| {
+            data.ground.map_or(0.0, |it| angle_between(it.normal, up_direction.to_core()))
+        })
     }
 
     /// The normal of the wall or steep slope that it touched, or zero.
@@ -89,7 +93,9 @@ impl KCC {
     /// How far it went in its last move, without a platform's part.
     #[func]
     fn get_last_motion(&self) -> Vector3 {
-        self.vector(|data| data.target_position - data.base_position - data.platform_velocity * data.delta)
+        self.vector(|data| {
+            data.target_position - data.base_position - data.platform_velocity * data.delta
+        })
     }
 
     /// The velocity with which the ground carried it.
@@ -102,7 +108,8 @@ impl KCC {
     #[func]
     fn get_platform_angular_velocity(&self) -> Vector3 {
         let host = self.simulation.host();
-        let motion = self.read(|data| data.ground).and_then(|ground| host.motion(ground.body, None));
+        let motion =
+            self.read(|data| data.ground).and_then(|ground| host.motion(ground.body, None));
         motion.map_or(Vector3::ZERO, |motion| (motion.angular + motion.belt_angular).to_engine())
     }
 
@@ -115,7 +122,10 @@ impl KCC {
     /// Logs an error: the character moves by itself. See [method set_input_direction].
     #[func]
     fn move_and_slide(&self) -> bool {
-        self.refer("move_and_slide", "it moves by itself, so give it input with set_input_direction");
+        self.refer(
+            "move_and_slide",
+            "it moves by itself, so give it input with set_input_direction",
+        );
         false
     }
 
@@ -158,7 +168,13 @@ impl KCC {
 
     /// Floor, wall and ceiling.
     fn touches(&self) -> [bool; 3] {
-        self.read(|data| [data.ground.is_some(), data.hit_of(WALLS).is_some(), data.hit_of(&[HitKind::Ceiling]).is_some()])
+        self.read(|data| {
+            [
+                data.ground.is_some(),
+                data.hit_of(WALLS).is_some(),
+                data.hit_of(&[HitKind::Ceiling]).is_some(),
+            ]
+        })
     }
 
     fn refer(&self, method: &str, advice: &str) {

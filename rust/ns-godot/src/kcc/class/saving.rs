@@ -74,7 +74,8 @@ impl KCC {
     #[func(gd_self)]
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
         let own = Self::simulation_of(&this).processors.borrow().clone();
-        let processors = own.iter_shared().filter_map(|processor| as_plain_stock(&processor)).collect();
+        let processors =
+            own.iter_shared().filter_map(|processor| as_plain_stock(&processor)).collect();
         let character = this.bind().settings.get();
         preset::save(&this, &path, &Preset { version: Preset::VERSION, character, processors })
     }
