@@ -45,7 +45,7 @@ pub enum Outcome {
     Push(Impulse),
     /// Put the body to sleep, or leave it asleep.
     Sleep,
-    /// Nothing: the body is animated, or has gone.
+    /// Nothing: the body is animated or frozen, or has gone.
     Leave,
     /// Nothing: the numbers overflowed, and the vehicle has forgotten its motion.
     Overflow,
@@ -80,13 +80,15 @@ pub fn step(vehicle: &RefCell<Vehicle>, host: &mut impl Host, delta: f32) -> Out
         return Outcome::Leave;
     }
     host.run_hook(delta);
-    let Some(chassis) = host.chassis() else { return Outcome::Leave };
     let gear = vehicle.borrow().state.powertrain.gear;
+    let Some(chassis) = host.chassis() else {
+        return vehicle.borrow_mut().finish(Outcome::Leave, gear, delta);
+    };
     vehicle.borrow_mut().begin(chassis);
 
     let outcome = if vehicle.borrow().state.switches.animation_mode {
-        run(vehicle, host, &[(Module::WheelAnimation, wheel_animation::step)], delta);
-        vehicle.borrow_mut().state.previous = Some(chassis.body);
+        let is_scripted = host.run_script(Module::WheelAnimation, delta);
+        vehicle.borrow_mut().animate(is_scripted, delta);
         Outcome::Leave
     } else {
         vehicle.borrow_mut().find_ground(host, delta);
@@ -102,7 +104,7 @@ pub fn step(vehicle: &RefCell<Vehicle>, host: &mut impl Host, delta: f32) -> Out
         }
     };
 
-    run(vehicle, host, &[(Module::Replication, |_, _| ())], delta);
+    host.run_script(Module::Replication, delta);
     vehicle.borrow_mut().finish(outcome, gear, delta)
 }
 
@@ -129,6 +131,15 @@ impl Vehicle {
             wheel.reaction = Vec3::ZERO;
         }
         transmission::take_request(self);
+    }
+
+    fn animate(&mut self, is_scripted: bool, delta: f32) {
+        if is_scripted {
+            self.wheels.iter_mut().for_each(|wheel| wheel.state.turn(wheel.state.spin * delta));
+        } else {
+            wheel_animation::step(self, delta);
+        }
+        self.state.previous = Some(self.chassis.body);
     }
 
     fn find_ground(&mut self, host: &mut impl Host, delta: f32) {

@@ -41,7 +41,11 @@ func test_scripts_may_override_every_callback():
 func test_a_scene_loads_on_a_thread():
 	add(Level.ground(1000.0))
 	var path := "res://addons/ns_gameplay/vehicles/hatchback.tscn"
-	ResourceLoader.load_threaded_request(path, "", true, ResourceLoader.CACHE_MODE_IGNORE_DEEP)
+	# Godot now and then leaks an object when a load with sub-threads is waited for, on any scene.
+	ResourceLoader.load_threaded_request(path, "", false, ResourceLoader.CACHE_MODE_IGNORE_DEEP)
+	while ResourceLoader.load_threaded_get_status(path) == ResourceLoader.THREAD_LOAD_IN_PROGRESS:
+		OS.delay_msec(1)
+		await frames(1)
 	var scene: PackedScene = ResourceLoader.load_threaded_get(path)
 	var thread := Thread.new()
 	thread.start(scene.instantiate)
@@ -193,6 +197,16 @@ func test_scripted_modules_make_a_whole_electric_car():
 	car.brake = 1.0
 	await seconds(2.0)
 	check_near(car.speed, 0.0, 0.01)
+
+
+func test_a_scripted_wheel_animation_turns_the_visuals():
+	var car = add(Garage.car())
+	var visual := Node3D.new()
+	car.get_wheels()[0].add_child(visual)
+	car.wheel_animation = _module("WheelAnimation", "v.get_wheels()[0].spin = 1.0")
+	car.animation_mode = true
+	await seconds(1.0)
+	check_near(visual.rotation.x, -1.0, 0.02)
 
 
 func test_a_step_with_the_wrong_arguments_is_reported_once():

@@ -185,6 +185,39 @@ func test_bad_input_is_refused_once_and_changes_nothing():
 	check_eq(car.steer, 1.0)
 
 
+func test_forces_on_a_frozen_vehicle_are_not_kept_for_later():
+	var car = add(Garage.coasting_car())
+	car.freeze = true
+	car.add_impulse(Vector3.RIGHT * 1e4)
+	await ticks(2)
+	car.freeze = false
+	await ticks(2)
+	check_eq(car.linear_velocity.x, 0.0)
+
+
+func test_input_counts_only_on_the_machine_in_control():
+	add(Level.ground())
+	var car = add(Garage.car())
+	car.controller_peer = 42
+	car.add_child(
+		script_from("extends Node\nfunc _vehicle_step(_d): get_parent().throttle = 1").new()
+	)
+	await seconds(1.0)
+	check_near(car.speed, 0.0, 0.01)
+	car.controller_peer = NsVehicle.CONTROLLER_AI
+	await seconds(1.0)
+	check(car.speed > 2.0)
+
+
+func test_a_torque_curve_that_was_left_within_0_to_1_is_reported_once():
+	var curve := Curve.new()
+	curve.add_point(Vector2(0.0, 200.0))
+	curve.add_point(Vector2(6000.0, 250.0))
+	add(Garage.car()).engine.torque_curve = curve
+	expect_error("torque_curve ends at 1 rpm")
+	await ticks(3)
+
+
 func test_a_wheel_with_no_body_is_reported_once():
 	add(NsVehicleSuspension.new())
 	expect_error("this wheel carries nothing")

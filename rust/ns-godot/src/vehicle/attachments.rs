@@ -1,7 +1,10 @@
 //! What lies under a vehicle in the scene: script hooks, parts and trailers' wheels.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use godot::prelude::*;
 
@@ -15,7 +18,8 @@ const HOOK: &str = "_vehicle_step";
 #[derive(Default)]
 pub struct Attachments {
     found: RefCell<Rc<Found>>,
-    is_current: Rc<Cell<bool>>,
+    /// Atomic, since a scene may be built on one thread and changed on another.
+    is_current: Arc<AtomicBool>,
     /// Connected to every node that was searched.
     on_change: OnceCell<Callable>,
 }
@@ -29,7 +33,7 @@ struct Found {
 
 impl Attachments {
     pub fn invalidate(&self) {
-        self.is_current.set(false);
+        self.is_current.store(false, Relaxed);
     }
 
     pub fn has_trailer_wheels(&self) -> bool {
@@ -55,6 +59,8 @@ impl Attachments {
     /// Lets the parts see a state that has just been loaded.
     pub fn restore(&self, rig: &Rig) {
         self.found.borrow().parts.iter().for_each(|part| part.restore(rig));
+        // The state may have come from a vehicle with other parts.
+        self.invalidate();
     }
 
     /// Runs the scripts' hooks, the vehicle's own first, and then the parts.
@@ -75,7 +81,7 @@ impl Attachments {
     }
 
     fn current(&self, vehicle: &Gd<NsVehicle>, rig: &Rig) -> Rc<Found> {
-        if !self.is_current.replace(true) {
+        if !self.is_current.swap(true, Relaxed) {
             let mut found = Found::default();
             for node in
                 [vehicle.clone().upcast()].into_iter().chain(descendants(vehicle.upcast_ref()))
@@ -99,7 +105,7 @@ impl Attachments {
     fn watch(&self, mut node: Gd<Node>) {
         let on_change = self.on_change.get_or_init(|| {
             let is_current = self.is_current.clone();
-            Callable::from_fn("search_again", move |_| is_current.set(false))
+            Callable::from_sync_fn("search_again", move |_| is_current.store(false, Relaxed))
         });
         for signal in ["child_order_changed", "script_changed"] {
             if !node.is_connected(signal, on_change) {

@@ -25,6 +25,8 @@ pub struct Simulation {
     pub membership: RefCell<Option<Membership>>,
     /// The module whose script is running.
     pub running: Cell<Option<Module>>,
+    /// Another machine, or nobody, is in control.
+    is_foreign: Cell<bool>,
     /// The vehicle's script when it was last looked at.
     script: Cell<Option<InstanceId>>,
     /// Whether the body was frozen before animation mode froze it.
@@ -62,6 +64,7 @@ impl Simulation {
     /// Runs one tick, without its signals.
     pub fn advance(&self, space: &Space, delta: f32, by: Integrator) {
         self.refresh();
+        self.check_set_up();
         self.rig.step(Some(self), space, delta, by);
     }
 
@@ -69,6 +72,7 @@ impl Simulation {
         if let Some(node) = self.node() {
             self.attachments.step(&node, &self.rig, delta);
         }
+        self.drop_foreign_input();
         // A hook may have edited a module.
         self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
     }
@@ -115,14 +119,31 @@ impl Simulation {
         body.set_freeze_enabled(is_on || was_frozen);
     }
 
-    /// Drops the input that was given on a machine which is not in control.
     fn check_control(&self, node: &Gd<NsVehicle>) {
         let controller = self.controller.get();
-        let is_here = controller.is_here(node.upcast_ref());
-        let state = &mut self.rig.core.borrow_mut().state;
-        state.switches.parked = controller.peer() == controller::NONE;
-        if !is_here {
-            state.input = Input::default();
+        self.is_foreign.set(!controller.is_here(node.upcast_ref()));
+        self.rig.core.borrow_mut().state.switches.parked = controller.peer() == controller::NONE;
+        self.drop_foreign_input();
+    }
+
+    /// Drops the input that was given on a machine which is not in control.
+    fn drop_foreign_input(&self) {
+        if self.is_foreign.get() {
+            self.rig.core.borrow_mut().state.input = Input::default();
+        }
+    }
+
+    /// A new `Curve` silently keeps its points within 0 to 1, which leaves an engine with no torque.
+    fn check_set_up(&self) {
+        let points = self.rig.core.borrow().settings.torque_curve.points().last_chunk().copied();
+        if let Some([_, (rpm @ ..=1.0, _)]) = points
+            && let Some(node) = self.node()
+        {
+            let message = format_args!(
+                "the engine's torque_curve ends at {rpm} rpm: set the curve's max_domain and \
+                 max_value before adding its points"
+            );
+            self.rig.once.warning("torque_curve", &node, message);
         }
     }
 
