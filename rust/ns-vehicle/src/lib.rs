@@ -22,7 +22,7 @@ mod vehicle;
 pub mod wheel;
 
 pub use chassis::{BodyState, Chassis, Impulse};
-pub use curve::Curve;
+pub use curve::{Curve, CurveError};
 pub use layout::Layout;
 pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;

@@ -41,14 +41,10 @@ func test_scripts_may_override_every_callback():
 func test_a_scene_loads_on_a_thread():
 	add(Level.ground(1000.0))
 	var path := "res://addons/ns_gameplay/vehicles/hatchback.tscn"
-	# Godot now and then leaks an object when a load with sub-threads is waited for, on any scene.
-	ResourceLoader.load_threaded_request(path, "", false, ResourceLoader.CACHE_MODE_IGNORE_DEEP)
-	while ResourceLoader.load_threaded_get_status(path) == ResourceLoader.THREAD_LOAD_IN_PROGRESS:
-		OS.delay_msec(1)
-		await frames(1)
-	var scene: PackedScene = ResourceLoader.load_threaded_get(path)
+	# Not `load_threaded_request`, which now and then leaks an object in Godot, on any scene.
+	var fresh := ResourceLoader.CACHE_MODE_IGNORE_DEEP
 	var thread := Thread.new()
-	thread.start(scene.instantiate)
+	thread.start(func(): return ResourceLoader.load(path, "", fresh).instantiate())
 	var car = add(thread.wait_to_finish())
 	car.throttle = 1.0
 	await seconds(3.0)

@@ -1,8 +1,9 @@
 //! A `Curve` property, kept as points that the simulation can read.
 
-use godot::classes::Curve;
 use godot::classes::curve::TangentMode;
+use godot::classes::{Curve, Engine};
 use godot::prelude::*;
+use ns_vehicle::CurveError;
 
 use crate::support::report;
 use crate::support::settings::Shared;
@@ -10,31 +11,59 @@ use crate::support::settings::Shared;
 /// How many straight lines stand for a bent part between two points.
 const PIECES: i32 = 12;
 
-/// Holds a `Curve`, and samples it again whenever it changes.
+/// Holds a `Curve`, and notes when it changes.
 #[derive(Default)]
 pub struct CurveSlot {
-    source: Option<(Gd<Curve>, Callable)>,
-    pub points: Shared<ns_vehicle::Curve>,
+    curve: Option<Gd<Curve>>,
+    on_change: Option<Callable>,
+    pub points: Points,
+}
+
+/// A slot's points, for a reader that does not bind the slot's owner.
+#[derive(Clone, Default)]
+pub struct Points(Shared<Samples>);
+
+#[derive(Clone, Default)]
+struct Samples {
+    points: ns_vehicle::Curve,
+    /// The curve, while it may differ from the points.
+    stale: Option<InstanceId>,
+}
+
+impl Points {
+    /// Updates `target`, sampling the curve again if it has changed.
+    pub fn copy_to(&self, target: &mut ns_vehicle::Curve) {
+        let stale = self.0.with(|samples| samples.stale);
+        if let Some(curve) = stale.and_then(|id| Gd::try_from_instance_id(id).ok()) {
+            let points = sample(&curve).map_err(|error| report::error(&curve, error));
+            self.0.edit(|samples| {
+                samples.points = points.unwrap_or_else(|()| samples.points.clone());
+                samples.stale = stale.filter(|_| Engine::singleton().is_editor_hint());
+            });
+        }
+        self.0.with(|samples| {
+            if samples.points != *target {
+                target.clone_from(&samples.points);
+            }
+        });
+    }
 }
 
 impl CurveSlot {
     pub fn get(&self) -> Option<Gd<Curve>> {
-        self.source.as_ref().map(|(curve, _)| curve.clone())
+        self.curve.clone()
     }
 
     pub fn set(&mut self, curve: Option<Gd<Curve>>) {
         self.disconnect();
-        self.points.edit(|points| *points = ns_vehicle::Curve::default());
-        let Some(mut curve) = curve else { return };
-        resample(&curve, &self.points);
-        let (id, points) = (curve.instance_id(), self.points.clone());
-        let on_change = Callable::from_sync_fn("resample", move |_| {
-            if let Ok(curve) = Gd::try_from_instance_id(id) {
-                resample(&curve, &points);
-            }
-        });
-        curve.connect("changed", &on_change);
-        self.source = Some((curve, on_change));
+        let (stale, points) = (curve.as_ref().map(Gd::instance_id), self.points.clone());
+        points.0.edit(|samples| *samples = Samples { stale, ..Samples::default() });
+        self.curve = curve;
+        // A closure would not survive a reload of the library, so the editor samples on every read.
+        if let Some(curve) = self.curve.as_mut().filter(|_| !Engine::singleton().is_editor_hint()) {
+            let mark = move |_: &[&Variant]| points.0.edit(|samples| samples.stale = stale);
+            curve.connect("changed", self.on_change.insert(Callable::from_sync_fn("mark", mark)));
+        }
     }
 
     /// Holds a new `Curve` of straight lines through `points`, or none if they are unset.
@@ -57,7 +86,7 @@ impl CurveSlot {
     }
 
     fn disconnect(&mut self) {
-        if let Some((mut curve, on_change)) = self.source.take() {
+        if let Some((curve, on_change)) = self.curve.as_mut().zip(self.on_change.take()) {
             curve.disconnect("changed", &on_change);
         }
     }
@@ -69,7 +98,7 @@ impl Drop for CurveSlot {
     }
 }
 
-fn resample(curve: &Gd<Curve>, into: &Shared<ns_vehicle::Curve>) {
+fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::Curve, CurveError> {
     let mut points = Vec::new();
     for index in 0..curve.get_point_count() {
         let end = curve.get_point_position(index);
@@ -84,8 +113,5 @@ fn resample(curve: &Gd<Curve>, into: &Shared<ns_vehicle::Curve>) {
         }
         points.push((end.x, end.y));
     }
-    match points.try_into() {
-        Ok(points) => into.edit(|old| *old = points),
-        Err(error) => report::error(curve, error),
-    }
+    points.try_into()
 }

@@ -69,8 +69,8 @@ impl TireSource {
         drop(tire);
         let copy_to = Box::new(move |setup: &mut WheelSetup| {
             copy_changed(&settings, &mut setup.tire);
-            copy_changed(&longitudinal, &mut setup.longitudinal_curve);
-            copy_changed(&lateral, &mut setup.lateral_curve);
+            longitudinal.copy_to(&mut setup.longitudinal_curve);
+            lateral.copy_to(&mut setup.lateral_curve);
         });
         Self { resource, copy_to }
     }

@@ -75,7 +75,7 @@ macro_rules! module_class {
                 $(let $curve = self.[<$curve _slot>].points.clone();)?
                 Box::new(move |all| {
                     copy_changed(&settings, &mut all.$field);
-                    $(copy_changed(&$curve, &mut all.$curve);)?
+                    $($curve.copy_to(&mut all.$curve);)?
                 })
             }
 
