@@ -4,11 +4,11 @@ extends AnimatableBody3D
 var open := false:
 	set(value):
 		open = value
-		var use: NsInteractableActor = $Use
-		use.prompt_text = "Close" if open else "Open"
-		var time := 0.0 if use.is_restoring() else 0.4
+		$Use.prompt_text = "Close" if open else "Open"
 		var swing := create_tween().set_process_mode(Tween.TWEEN_PROCESS_PHYSICS)
-		swing.tween_property(self, "rotation:y", PI / 2 if open else 0.0, time)
+		swing.tween_property(
+			self, "rotation:y", PI / 2 if open else 0.0, 0.0 if $Use.is_restoring() else 0.4
+		)
 
 
 func _on_use_interacted(_user: Node, _action_id: StringName) -> void:

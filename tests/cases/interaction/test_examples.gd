@@ -90,6 +90,60 @@ func test_two_helpers_revive_the_friend_in_half_the_time():
 	check_eq([friend.is_down, friend.get_node("Use").enabled], [false, false])
 
 
+func test_the_npc_opens_the_door_and_walks_through():
+	add(Level.ground())
+	var leaf: Node3D = _example("door", Vector3(0, 0, -4)).get_node("Leaf")
+	var uses := record(leaf.get_node("Use").interacted)
+	var npc := _example("npc", Vector3.ZERO)
+	await seconds(8.0)
+	check_eq([uses, leaf.open], [[[npc, &"use"]], true])
+	check(npc.position.z < -6.0, str(npc.position))
+	check(not npc.get_node("Interaction").is_local_player())
+
+
+func test_the_player_gets_into_the_car_drives_and_gets_out():
+	add(Level.ground())
+	var car := _example("vehicle_seat", Vector3(0, 0, -4))
+	var driver := _example("player", Vector3.ZERO)
+	driver.set_look_rotation(Vector2(-0.3, 0.0))
+	await seconds(1.0)
+	await _press(KEY_F, 0.1)
+	check_near(driver.global_position, car.get_node("Seat").global_position, 0.01)
+	check(car.is_controlled_here())
+	await _press(KEY_W, 2.0)
+	check(car.position.z < -7.0, str(car.position))
+	check_near(driver.global_position, car.get_node("Seat").global_position, 0.3)
+	await _press(KEY_SPACE, 4.0)
+	await _press(KEY_X, 0.05)
+	check_near(driver.global_position, car.get_node("Exit").global_position, 0.5)
+	check_eq([car.is_controlled_here(), car.get_node("Use/Drive").get_users()], [false, []])
+
+
+func test_in_the_showroom_the_keys_craft_a_pick_and_open_the_chest():
+	var room := _example("showroom", Vector3.ZERO)
+	var visitor: KCC = room.get_node("Player")
+	visitor.teleport(Vector3(0, 0, 1))
+	visitor.set_look_rotation(Vector2(-0.5, 0.0))
+	await settle()
+	await _press(KEY_F, 1.6)
+	await _press(KEY_TAB, 0.1)
+	check_eq(visitor.get_node("Interaction").get_option().action_id, &"repair")
+	visitor.teleport(Vector3(-3, 0, 1))
+	await settle()
+	for key in [KEY_F, KEY_2, KEY_1, KEY_3]:
+		await _press(key, 0.1)
+	check_eq(room.get_node("Chest/Use/Pick").get_uses_left(), 0)
+
+
+func _press(key: Key, duration: float):
+	for is_down in [true, false]:
+		var event := InputEventKey.new()
+		event.physical_keycode = key
+		event.pressed = is_down
+		Input.parse_input_event(event)
+		await seconds(duration if is_down else 0.05)
+
+
 func _example(title: String, position := Vector3(0, 0, -2)) -> Node3D:
 	var scene: Node3D = load("res://examples/interaction/%s.tscn" % title).instantiate()
 	scene.position = position

@@ -1,0 +1,12 @@
+extends NsVehicle
+## A car with a seat: its action "Drive" has "Keep Slot" on. To get out, call its release().
+
+
+func _on_drive_occupied(user: KCC) -> void:
+	user.attach_to($Seat)
+	controller_peer = user.controller_peer
+
+
+func _on_drive_vacated(user: KCC) -> void:
+	controller_peer = CONTROLLER_NONE
+	user.detach(($Exit as Node3D).global_position)
