@@ -21,6 +21,8 @@ pub struct Layout {
     pub pivot: f32,
     /// From the middle to the outermost wheel.
     pub half_track: f32,
+    /// From the centre of mass to the first or the last axle, whichever is nearer.
+    pub reach: f32,
     /// From the centre of mass down to level ground, at rest.
     pub height: f32,
     /// The mean radius of the driven wheels.
@@ -104,6 +106,8 @@ impl Vehicle {
                 .unwrap_or(rear - front),
             pivot,
             half_track: (right - left) / 2.0,
+            reach: (self.chassis.center_of_mass.z - front)
+                .min(rear - self.chassis.center_of_mass.z),
             height: self.chassis.center_of_mass.y - ground.unwrap_or_default(),
             drive_radius: mean(driven.map(Wheel::radius)).unwrap_or_default(),
             lock: wheels().map(|wheel| wheel.role.lock.abs()).fold(0.0, f32::max),

@@ -8,6 +8,8 @@ use crate::Vehicle;
 /// The share of the moment that would tip the vehicle which cornering may use. The rest is left
 /// for the body's swing.
 const TIPPING_SHARE: f32 = 0.6;
+/// The same for the moment of driving and braking that would lift an axle.
+const LIFTING_SHARE: f32 = 0.8;
 /// The speed in m/s at which lean steer has its whole effect.
 const LEAN_SPEED: f32 = 10.0;
 
@@ -20,7 +22,7 @@ ns_settings::table! {
         front_anti_roll: f32 = 0.5, range(0.0, 10.0, "").slider(3.0);
         /// The same at the rear.
         rear_anti_roll: f32 = 0.3, range(0.0, 10.0, "").slider(3.0);
-        /// Keeps cornering alone from tipping a tall vehicle. It does nothing until the inner wheels have lost most of their load; kerbs and crashes can still roll it.
+        /// Keeps cornering, braking and power from tipping a tall vehicle. It does nothing until some wheels have lost most of their load; kerbs and crashes can still roll it.
         rollover_protection: bool = true, unlimited();
         /// Adds to the dive under braking and the squat under power. 1 doubles them, and -1 keeps the body level.
         extra_pitch: f32 = 0.0, range(-1.0, 5.0, "");
@@ -57,6 +59,10 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     let (layout, readings) = (vehicle.layout, vehicle.state.readings);
     let moment = (Vec3::NEG_Y * layout.height).cross(force);
     let mut torque = Vec3::X * moment.x * settings.extra_pitch;
+    if settings.rollover_protection && layout.reach > 0.0 {
+        let (most, pitch) = (LIFTING_SHARE * load * layout.reach, moment.x + torque.x);
+        torque.x = pitch.min(most).max(-most) - moment.x;
+    }
     if layout.is_single_track {
         vehicle.roll_rate = settings.balance.then(|| roll_rate(vehicle));
     } else if settings.rollover_protection {

@@ -7,6 +7,8 @@ use crate::{Controls, Vehicle, ramp};
 
 /// A pedal counts as pressed beyond this, so that a worn trigger changes no gear.
 const PRESSED: f32 = 0.05;
+/// The share of the reverse speed over which the throttle closes.
+const REVERSE_FADE: f32 = 0.2;
 
 ns_settings::table! {
     /// How input reaches the pedals.
@@ -21,6 +23,8 @@ ns_settings::table! {
         brake_reverses: bool = true, unlimited();
         /// How long the brake must be held at a stop before it reverses.
         reverse_delay: f32 = 0.2, range(0.0, 10.0, "s").slider(1.0);
+        /// The speed in reverse at which the brake input stops pulling.
+        reverse_speed: f32 = 10.0, range(0.1, 500.0, "m/s").slider(30.0);
     }
 }
 
@@ -29,6 +33,8 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     choose_direction(vehicle, wanted, delta);
     if vehicle.state.pedals_swapped {
         std::mem::swap(&mut wanted.throttle, &mut wanted.brake);
+        let spare = 1.0 + vehicle.state.readings.speed() / vehicle.settings.controls.reverse_speed;
+        wanted.throttle *= (spare / REVERSE_FADE).clamp(0.0, 1.0);
     }
     let (settings, applied) = (&vehicle.settings.controls, &mut vehicle.state.applied);
     if settings.enabled {

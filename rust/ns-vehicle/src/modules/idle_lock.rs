@@ -5,6 +5,7 @@ use ns_collision::BodyKind;
 use ns_settings::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
+use super::engine::EngineMode;
 use crate::readings::CRAWL;
 use crate::wheel::Wheel;
 use crate::{Impulse, Vehicle};
@@ -24,7 +25,7 @@ const DISTURBANCE: f32 = 1e-3;
 ns_settings::table! {
     /// Standing still.
     pub struct IdleLockSettings as idle_lock_table {
-        /// Brakes every wheel of a slow vehicle until it is given throttle, so that it stays put on a slope. Off, it rolls away.
+        /// Brakes every wheel of a slow vehicle until its drive can pull away, so that it stays put on a slope. Off, it rolls away.
         enabled: bool = true, unlimited();
         /// The lock takes hold below this speed.
         speed_threshold: f32 = 0.5, range(0.0, 100.0, "m/s").slider(3.0);
@@ -84,9 +85,23 @@ pub(crate) fn sleeps(vehicle: &mut Vehicle, delta: f32) -> bool {
 fn is_driven(vehicle: &Vehicle) -> bool {
     let state = &vehicle.state;
     let has_drive = vehicle.is_engine_running() && state.powertrain.gear != 0;
-    (has_drive && state.applied.throttle > 0.0)
+    (has_drive && state.applied.throttle > 0.0 && can_climb(vehicle))
         || vehicle.wheels.iter().any(|wheel| wheel.state.drive_torque != 0.0)
         || state.force != Vec3::ZERO
+}
+
+/// Whether the drive has built up enough to hold the vehicle on its slope.
+fn can_climb(vehicle: &Vehicle) -> bool {
+    // A slope that pulls less than this is level, in m/s².
+    const LEVEL: f32 = 0.2;
+    let (power, chassis) = (&vehicle.state.powertrain, &vehicle.chassis);
+    let heading = chassis.body.forward() * power.gear.signum() as f32;
+    let pull_back = -vehicle.felt_gravity().dot(heading) - LEVEL;
+    let torque = match vehicle.settings.engine.mode {
+        EngineMode::Standard => power.clutch_torque * vehicle.overall_ratio(power.gear).abs(),
+        EngineMode::Arcade => power.engine_torque,
+    };
+    pull_back <= 0.0 || torque >= pull_back * chassis.mass * vehicle.layout.drive_radius
 }
 
 /// Whether nothing moves, and nothing is about to.

@@ -40,6 +40,19 @@ fn rollover_protection_keeps_a_tall_car_on_its_wheels() {
 }
 
 #[test]
+fn rollover_protection_keeps_a_short_car_from_going_over_its_nose() {
+    let [tipped, held] = [false, true].map(|is_on| {
+        let mut car = Bench::bare(60.0).with(|car| car.chassis.center_of_mass.y = 0.4);
+        car.wheels = axles(&[-0.6, 0.6]);
+        car.settings.body_dynamics.rollover_protection = is_on;
+        car.launch(100.0 * KMH);
+        car.input().brake = 1.0;
+        car.most(4.0, |car| -car.pitch().to_degrees())
+    });
+    assert!(tipped > 60.0 && held < 20.0, "{tipped} {held}");
+}
+
+#[test]
 fn extra_pitch_scales_the_dive() {
     let [level, plain, doubled] = [-1.0, 0.0, 1.0].map(|extra| {
         let mut car = Bench::bare(60.0).with(|car| car.settings.body_dynamics.extra_pitch = extra);

@@ -28,7 +28,8 @@ fn the_brake_reverses_after_its_delay_and_the_throttle_then_stops_and_goes_on() 
     car.settings.controls.brake_reverses = true;
     car.settings.controls.reverse_delay = 0.7;
     assert_near(car.until(|car| car.gear() == -1), 0.7, 0.02);
-    car.until(|car| car.speed() < -5.0);
+    car.settings.controls.reverse_speed = 5.0;
+    assert_within(car.most(8.0, |car| -car.speed()), 5.0, 0.1);
     (car.input().throttle, car.input().brake) = (1.0, 0.0);
     assert_below(car.until(|car| car.speed() > 3.0), 2.5);
 }
@@ -176,6 +177,17 @@ fn the_idle_lock_holds_on_a_slope_below_its_threshold() {
     assert_near(speed_after(true, 2.0), 0.0, 1e-3);
     assert_below(speed_after(true, 0.5), -5.0);
     assert_below(speed_after(false, 2.0), -5.0);
+}
+
+#[test]
+fn the_idle_lock_lets_a_car_pull_away_uphill_without_rolling_back() {
+    for rate in RATES {
+        let mut car = Bench::stock(rate).with(|car| car.tilt(20.0));
+        car.run(3.0);
+        car.input().throttle = 1.0;
+        assert_below(car.most(3.0, |car| -car.speed()), 0.03);
+        assert!(car.speed() > 3.0);
+    }
 }
 
 #[test]
