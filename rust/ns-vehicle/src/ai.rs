@@ -16,6 +16,8 @@ const REACTION_TIME: f32 = 0.15;
 const PEDAL_SPAN: f32 = 1.5;
 /// The most that the integral holds, in m·s.
 const MOST_INTEGRAL: f32 = 3.0;
+/// The integral only grows this near the line, in metres, or the way there would wind it up.
+const ON_LINE: f32 = 1.0;
 /// Further than this from the part of the line that it was on, in metres, the driver looks again.
 const LOST: f32 = 15.0;
 
@@ -147,8 +149,10 @@ impl Driver {
         // However far off it is, the vehicle heads for the line at no more than about 60°.
         let error = self.lateral_error.clamp(-reach, reach) + reach * heading;
         let rate = (error - self.last_error.replace(error).unwrap_or(error)) / delta;
-        self.integral =
-            (self.integral + self.lateral_error * delta).clamp(-MOST_INTEGRAL, MOST_INTEGRAL);
+        if self.lateral_error.abs() < ON_LINE {
+            self.integral =
+                (self.integral + self.lateral_error * delta).clamp(-MOST_INTEGRAL, MOST_INTEGRAL);
+        }
         let correction = settings.proportional_gain * error
             + settings.integral_gain * self.integral
             + settings.derivative_gain * rate;

@@ -154,6 +154,16 @@ func test_a_bad_file_is_named_and_leaves_the_vehicle_as_it_was():
 	check_eq(_text_of(car), before)
 
 
+func test_the_manuals_examples_load():
+	var path := ProjectSettings.globalize_path("res://../docs/presets.md")
+	var manual := FileAccess.get_file_as_string(path)
+	var nodes := [add(NsVehicle.new()), add(KCC.new())]
+	for index in 2:
+		_write(manual.get_slice("```ron\n", index + 1).get_slice("```", 0))
+		check_eq(nodes[index].load_preset(_file), OK)
+	check_eq([nodes[0].get_wheels().size(), nodes[1].processors[0].speed], [4, 6.5])
+
+
 func test_a_preset_is_a_resource_so_that_exports_hold_it():
 	check_eq(load(PRESET % "kart").resource_path, PRESET % "kart")
 

@@ -195,6 +195,19 @@ func test_scripted_modules_make_a_whole_electric_car():
 	check_near(car.speed, 0.0, 0.01)
 
 
+func test_the_manuals_motor_drives_and_drains_its_battery():
+	add(Level.ground(1000.0))
+	var manual := FileAccess.get_file_as_string(
+		ProjectSettings.globalize_path("res://../docs/vehicle.md")
+	)
+	var car = add(Garage.car())
+	car.engine = script_from(manual.get_slice("```gdscript\n", 2).get_slice("```", 0)).new()
+	car.throttle = 1.0
+	await seconds(3.0)
+	check(car.speed > 10.0)
+	check_near(car.get_state("charge"), 1.0 - 3.0 / 600.0, 0.001)
+
+
 func test_a_scripted_wheel_animation_turns_the_visuals():
 	var car = add(Garage.car())
 	var visual := Node3D.new()

@@ -185,6 +185,26 @@ func test_bad_input_is_refused_once_and_changes_nothing():
 	check_eq(car.steer, 1.0)
 
 
+func test_a_paused_vehicle_waits_and_slow_motion_changes_no_result():
+	add(Level.ground(1000.0))
+	var speeds := []
+	for time_scale in [1.0, 0.5]:
+		Engine.time_scale = time_scale
+		await frames(1)
+		var car = add(Garage.car())
+		car.throttle = 1.0
+		await seconds(1.0)
+		car.process_mode = Node.PROCESS_MODE_DISABLED
+		await ticks(20)
+		car.process_mode = Node.PROCESS_MODE_INHERIT
+		await seconds(1.0)
+		speeds.append(car.speed)
+		car.free()
+	Engine.time_scale = 1.0
+	check(speeds[0] > 5.0)
+	check_near(speeds[1], speeds[0], 0.1)
+
+
 func test_forces_on_a_frozen_vehicle_are_not_kept_for_later():
 	var car = add(Garage.coasting_car())
 	car.freeze = true

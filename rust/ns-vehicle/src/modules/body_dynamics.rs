@@ -5,11 +5,11 @@ use ns_settings::{angle, range, unlimited};
 
 use crate::Vehicle;
 
-/// The share of the moment that would tip the vehicle which cornering may use. The rest is left
-/// for the body's swing.
-const TIPPING_SHARE: f32 = 0.6;
-/// The same for the moment of driving and braking that would lift an axle.
-const LIFTING_SHARE: f32 = 0.8;
+/// The share of the moment that would tip the vehicle which the tyres may use. The rest is left for
+/// the body's swing.
+const TIPPING_SHARE: f32 = 0.7;
+/// The sine of the most lean that rollover protection makes up for. More is a crash, not a turn.
+const GUARDED_LEAN: f32 = 0.25;
 /// The speed in m/s at which lean steer has its whole effect.
 const LEAN_SPEED: f32 = 10.0;
 
@@ -43,14 +43,14 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     if !settings.enabled {
         return;
     }
-    let (mut load, mut force) = (0.0, Vec3::ZERO);
+    let (mut support, mut force) = (Vec3::ZERO, Vec3::ZERO);
     for wheel in &mut vehicle.wheels {
         let is_front = wheel.role.is_front;
         wheel.demand.anti_roll =
             if is_front { settings.front_anti_roll } else { settings.rear_anti_roll };
         let contact = wheel.state.contact.unwrap_or_default();
         let (sin, cos) = wheel.state.steer_angle.sin_cos();
-        load += contact.load;
+        support += contact.normal * contact.load;
         force += Vec3::new(sin, 0.0, -cos) * contact.force.x;
         force += Vec3::new(cos, 0.0, sin) * contact.force.y;
     }
@@ -59,15 +59,11 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     let (layout, readings) = (vehicle.layout, vehicle.state.readings);
     let moment = (Vec3::NEG_Y * layout.height).cross(force);
     let mut torque = Vec3::X * moment.x * settings.extra_pitch;
-    if settings.rollover_protection && layout.reach > 0.0 {
-        let (most, pitch) = (LIFTING_SHARE * load * layout.reach, moment.x + torque.x);
-        torque.x = pitch.min(most).max(-most) - moment.x;
+    if settings.rollover_protection {
+        torque -= excess(vehicle, moment + torque, support);
     }
     if layout.is_single_track {
         vehicle.roll_rate = settings.balance.then(|| roll_rate(vehicle));
-    } else if settings.rollover_protection {
-        let most = TIPPING_SHARE * load * layout.half_track;
-        torque.z = moment.z.min(most).max(-most) - moment.z;
     }
     vehicle.state.torque += vehicle.chassis.body.rotation * torque;
 
@@ -76,6 +72,21 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
         vehicle.state.torque +=
             vehicle.chassis.torque_for(Vec3::NEG_Z * lean * settings.lean_steer);
     }
+}
+
+/// How far `moment`, with that of the body's own lean, is beyond what the wheels can safely hold.
+/// `support` is the ground's push, in world space.
+fn excess(vehicle: &Vehicle, moment: Vec3, support: Vec3) -> Vec3 {
+    let (layout, load) = (vehicle.layout, support.length());
+    let lean = (vehicle.chassis.body.rotation.inverse() * support).with_y(0.0);
+    let lean = lean.clamp_length_max(GUARDED_LEAN * load);
+    let moment = moment + (Vec3::NEG_Y * layout.height).cross(lean);
+    let beyond = |moment: f32, arm: f32| {
+        let most = TIPPING_SHARE * load * arm;
+        if arm > 0.0 { moment - moment.min(most).max(-most) } else { 0.0 }
+    };
+    let half_track = if layout.is_single_track { 0.0 } else { layout.half_track };
+    Vec3::new(beyond(moment.x, layout.reach), 0.0, beyond(moment.z, half_track))
 }
 
 /// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.

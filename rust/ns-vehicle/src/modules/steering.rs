@@ -12,6 +12,8 @@ const SLIDE_ANGLE: f32 = 0.07;
 const SLIDE_SPEED: f32 = 3.0;
 /// What the built-in speed limit adds to the angle of the tightest turn, in radians.
 const SPARE_ANGLE: f32 = 0.015;
+/// The share of the grip that it uses in reverse, where a vehicle that understeers would spin.
+const REVERSE_GRIP: f32 = 0.4;
 
 ns_settings::choice! {
     /// How the lock shrinks with speed.
@@ -74,7 +76,8 @@ impl Vehicle {
 
     fn gripping_lock(&self, speed: f32) -> f32 {
         let friction = mean(self.wheels.iter().map(|wheel| wheel.setup.tire.friction));
-        let grip = friction.unwrap_or_default();
+        let is_reversing = self.state.readings.speed() < 0.0;
+        let grip = friction.unwrap_or_default() * if is_reversing { REVERSE_GRIP } else { 1.0 };
         let softness = |is_front: bool| {
             let at_end = self.wheels.iter().filter(|wheel| wheel.role.is_front == is_front);
             mean(at_end.map(|wheel| wheel.setup.tire.cornering_stiffness.recip()))

@@ -106,6 +106,16 @@ fn a_car_goes_straight_under_full_power_and_full_brake() {
 }
 
 #[test]
+fn full_lock_in_reverse_does_not_spin_a_car_that_understeers() {
+    let mut car = Bench::stock(60.0);
+    car.wheels[..2].iter_mut().for_each(|wheel| wheel.setup.tire.friction = 0.9);
+    car.input().brake = 1.0;
+    car.run(5.0);
+    car.input().steer = 1.0;
+    assert_below(car.most(4.0, Bench::speed), -8.0);
+}
+
+#[test]
 fn the_steering_torque_pulls_the_wheels_straight() {
     let mut car = Bench::bare(60.0);
     car.corner(15.0, 0.04);
