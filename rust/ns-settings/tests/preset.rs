@@ -1,4 +1,5 @@
 //! Presets are read however they were saved, and errors say where the fault is.
+#![cfg(test)]
 
 use ns_settings::preset::{Preset, PresetError, Refusal, read};
 use ns_settings::{range, unlimited};

@@ -1,4 +1,5 @@
 //! The vehicle's step, on a free rigid body among test levels.
+#![cfg(test)]
 
 mod ai;
 mod bench;

@@ -168,6 +168,7 @@ fn the_bmw_stops_where_its_multibody_model_does() {
 /// The 2016 Jaguar F-Type V6. Friction, shift time, wheelbase, balance and height are assumed; all
 /// else that its maker does not publish is left at the default.
 #[test]
+#[allow(clippy::approx_constant, reason = "second gear is 3.14")]
 fn the_jaguar_is_as_quick_and_as_fast_as_its_maker_says() {
     for rate in RATES {
         let mut car = Bench::car(rate);

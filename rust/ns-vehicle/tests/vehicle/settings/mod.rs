@@ -1,4 +1,5 @@
 //! Each setting changes the result as its help says.
+#![allow(clippy::field_reassign_with_default, reason = "the test below looks for assignments")]
 
 mod chassis;
 mod driver;

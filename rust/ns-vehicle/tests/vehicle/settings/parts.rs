@@ -11,12 +11,6 @@ use ns_vehicle::parts::*;
 use crate::ai::{course, drive};
 use crate::bench::*;
 
-fn edited<T: Default>(change: impl FnOnce(&mut T)) -> T {
-    let mut settings = T::default();
-    change(&mut settings);
-    settings
-}
-
 #[test]
 fn an_interior_part_turns_to_its_share_of_the_full_angle() {
     let mut car = Bench::car(60.0);
@@ -85,8 +79,7 @@ fn off_line(
     wind: f32,
     change: impl FnOnce(&mut AiSettings),
 ) -> (f32, f32) {
-    let mut settings: AiSettings =
-        edited(|it: &mut AiSettings| (it.max_speed, it.integral_gain) = (10.0, 0.0));
+    let mut settings = AiSettings { max_speed: 10.0, integral_gain: 0.0, ..Default::default() };
     change(&mut settings);
     let (mut car, mut least) = (Bench::stock(60.0), start);
     car.chassis.body.position.x = start;
