@@ -8,6 +8,8 @@ extends Control
 const Row := preload("prompt_row.gd")
 const Binding := preload("binding.gd")
 const ROW_SCENE := preload("prompt_row.tscn")
+## How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
+const PATIENCE := 5.0
 
 ## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
 ## of one.
@@ -25,16 +27,24 @@ const ROW_SCENE := preload("prompt_row.tscn")
 
 var _binding := Binding.new()
 var _watched: NsInteractionComponent
+var _patience := PATIENCE
 var _message := ""
 var _message_left := 0.0
-var _has_warned := false
+var _warnings: Array[String] = []
 
-@onready var _marker: Control = %Marker
-@onready var _panel: Control = %Panel
-@onready var _title: Label = %Title
-@onready var _rows: Control = %Rows
-@onready var _progress: ProgressBar = %Progress
-@onready var _refusal: Label = %Refusal
+@onready var _marker: Control = get_node_or_null("%Marker")
+@onready var _panel: Control = get_node_or_null("%Panel")
+@onready var _title: Label = get_node_or_null("%Title")
+@onready var _rows: Control = get_node_or_null("%Rows")
+@onready var _progress: ProgressBar = get_node_or_null("%Progress")
+@onready var _refusal: Label = get_node_or_null("%Refusal")
+
+
+func _ready() -> void:
+	if not _panel:
+		var text := 'NsInteractionPrompt "%s": the script alone shows nothing: instantiate %s.'
+		push_error(text % [get_path(), "addons/ns_gameplay/prompt/prompt.tscn"])
+		set_process(false)
 
 
 func _input(event: InputEvent) -> void:
@@ -45,6 +55,9 @@ func _input(event: InputEvent) -> void:
 func _process(delta: float) -> void:
 	_watch(component if is_instance_valid(component) else _nearest_component())
 	_message_left -= delta
+	_patience = INF if _watched else _patience - delta
+	if _patience < 0.0:
+		_warn_once("no NsInteractionComponent was found: put it under the pawn, or set component")
 	_panel.visible = _watched != null and _has_something_to_show()
 	var option := _watched.get_option() if _panel.visible else null
 	_marker.visible = option != null
@@ -97,10 +110,8 @@ func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
 
 func _fill_rows() -> void:
 	var key := _binding.describe(input_action, uses_keyboard, pad)
-	if not InputMap.has_action(input_action) and not _has_warned:
-		_has_warned = true
-		var text := 'NsInteractionPrompt "%s": the input map has no action "%s" to show the key of.'
-		push_warning(text % [get_path(), input_action])
+	if not InputMap.has_action(input_action):
+		_warn_once('the input map has no action "%s" to show the key of' % input_action)
 	var options := _watched.get_options()
 	var count := 0
 	for index in options.size():
@@ -166,6 +177,12 @@ func _place(option: NsInteractionOption) -> void:
 func _show_text(label: Label, text: String) -> void:
 	label.text = text
 	label.visible = not text.is_empty()
+
+
+func _warn_once(text: String) -> void:
+	if text not in _warnings:
+		_warnings.append(text)
+		push_warning('NsInteractionPrompt "%s": %s.' % [get_path(), text])
 
 
 func _on_finished(run: NsInteractionRun) -> void:

@@ -8,8 +8,9 @@ var items: Array[String] = ["plank"]
 @onready var _interaction: NsInteractionComponent = $Interaction
 
 
-# A game would have this action in its project settings.
 func _ready() -> void:
+	_interaction.require(func() -> bool: return get_seat() == null, "Get out first")
+	# A game would have this action in its project settings.
 	if not InputMap.has_action(&"interact"):
 		var key := InputEventKey.new()
 		key.physical_keycode = KEY_F

@@ -9,4 +9,6 @@ func _on_drive_occupied(user: KCC) -> void:
 
 func _on_drive_vacated(user: KCC) -> void:
 	controller_peer = CONTROLLER_NONE
-	user.detach(($Exit as Node3D).global_position)
+	# Either of the two may be on its way out of the game.
+	if user and user.is_inside_tree() and is_inside_tree():
+		user.detach(($Exit as Node3D).global_position)

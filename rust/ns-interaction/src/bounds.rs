@@ -42,6 +42,12 @@ impl Bounds {
         self.nearest_point(point).distance(point)
     }
 
+    /// Whether the point of `other` that is nearest to this box's middle lies in this box.
+    pub fn touches(&self, other: &Self) -> bool {
+        let offset = other.nearest_point(self.centre) - self.centre;
+        self.axes.iter().all(|&(axis, half)| offset.dot(axis).abs() <= half)
+    }
+
     /// Where else to look when the nearest point is hidden: the middle, and that of each face. So
     /// a railing or a table's edge does not hide the whole box.
     pub fn spare_points(&self) -> impl Iterator<Item = Vec3> + '_ {

@@ -2,19 +2,48 @@ extends "rig.gd"
 ## What every class of the system must stand.
 
 
-func test_null_is_refused_in_words():
+func test_a_null_or_freed_node_is_gone_and_cannot_be_added():
 	var hands: NsInteractionComponent = player()
 	var view: NsInteractionViewSensor = view_of(hands)
 	var seat: NsInteractionAction = action(thing(), "Sit")
-	var nothing: Node = null
-	expect_error("cannot take null", 7)
-	hands.add_target(nothing)
-	hands.remove_target(nothing)
-	hands.add_ignored_actor(nothing)
-	hands.remove_ignored_actor(nothing)
-	check(not seat.release(nothing))
-	check(not NsInteractableActor.load_level(nothing, NsInteractableActor.save_level(nothing)))
-	check(not view.is_part_in_view(nothing) and not hands.query_option(nothing))
+	expect_error("it needs a node", 8)
+	for is_null in [true, false]:
+		var gone: Node = null if is_null else Node.new()
+		if gone:
+			gone.free()
+		hands.add_target(gone, &"")
+		hands.add_ignored_actor(gone)
+		check(not NsInteractableActor.load_level(gone, NsInteractableActor.save_level(gone)))
+		hands.remove_target(gone, &"")
+		hands.remove_ignored_actor(gone)
+		check(not seat.release(gone) and not hands.query_option(gone))
+		check(not view.is_part_in_view(gone, 0.0) and hands.explain(gone, &""))
+		check_refused(hands.interact(gone, &""), NsInteractionRun.REASON_TARGET_GONE)
+		var reason := hands.try_start(&"wave", gone, 0.0).reason
+		check_eq(reason, 0 if is_null else NsInteractionRun.REASON_TARGET_GONE)
+
+
+func test_what_is_no_node_is_reported():
+	var hands := user()
+	expect_error("interact() cannot take Door")
+	expect_error("target cannot be 5")
+	expect_error("conditions cannot be 5")
+	check(not hands.interact("Door").succeeded)
+	check(not hands.try_start(&"eat", 5, 0.0).succeeded)
+	check(not hands.try_start(&"eat", null, 0.0, 5).succeeded)
+
+
+func test_a_part_of_another_object_is_reported():
+	expect_error("must belong to the action's actor")
+	action(thing(), "Pull", {part = thing(EYE).get_host()})
+	await settle()
+
+
+func test_the_target_of_a_refused_run_is_the_host_too():
+	var lever := thing(AHEAD * 9)
+	var hands := user()
+	check_eq(hands.interact(lever).target, lever.get_host())
+	check_eq(hands.try_start(&"point", lever, 0.0).target, lever)
 
 
 func test_a_list_with_a_stranger_in_it_is_refused():
@@ -68,8 +97,13 @@ func test_an_actions_id_follows_its_name_until_it_is_set():
 	check_eq(pull.id, &"pull_hard")
 	pull.name = "Push"
 	check(hands.interact(lever, &"push").succeeded)
+	var copy := pull.duplicate()
+	copy.name = "Twist"
+	lever.add_child(copy)
+	check(hands.interact(lever, &"twist").succeeded, "so does a copy's")
 	pull.id = &"shove"
 	check(hands.interact(lever, &"shove").succeeded)
+	check_eq(_id_of_a_copy(pull), &"shove")
 
 
 func test_an_actor_in_another_world_is_out_of_reach():
@@ -89,3 +123,10 @@ func test_a_flattened_or_mirrored_pawn_does_no_harm():
 		await settle()
 		check(hands.interact(lever).succeeded)
 	check_eq(hands.get_focus(), lever)
+
+
+func _id_of_a_copy(original: Node) -> StringName:
+	var copy := original.duplicate()
+	var id: StringName = copy.id
+	copy.free()
+	return id

@@ -84,6 +84,14 @@ func test_the_prompt_words_a_toggled_hold_and_reports_an_unknown_input_action():
 	check_eq(_texts(prompt), ["Use", "Look inside"])
 
 
+func test_a_prompt_without_its_scene_or_a_component_says_so_once():
+	expect_error("the script alone shows nothing")
+	expect_error("no NsInteractionComponent was found")
+	add(NsInteractionPrompt.new())
+	add(PROMPT.instantiate())
+	await seconds(6.0)
+
+
 func test_pad_buttons_have_their_makers_names():
 	check_eq(Binding.names_on("PS5 Controller").X, "Square")
 	check_eq(Binding.names_on("Nintendo Switch Pro Controller").X, "Y")

@@ -11,6 +11,7 @@ func test_an_instant_verb_completes_inside_the_call():
 		var cake := Resource.new()
 		check(hands.try_start(&"eat", cake, duration, [], eat).succeeded)
 		check_eq(seen, [[pawn_of(hands), &"eat", cake, false]])
+	expect_error("cannot return 1")
 	var refused := hands.try_start(&"eat", null, 0.0, [func(): return 1], func(): check(false))
 	check_refused(refused, NsInteractionRun.REASON_CONDITION, "only true passes")
 	check_eq(finished.size(), 3)

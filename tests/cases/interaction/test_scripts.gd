@@ -129,8 +129,43 @@ func test_a_condition_whose_script_errs_refuses_the_run():
 	action(lever, "Pull").conditions = [broken.new()]
 	var finished := record(hands.finished)
 	expect_error("no_such_method")
+	expect_error("_holds() cannot return")
 	check_refused(hands.interact(lever, &"pull"), NsInteractionRun.REASON_CONDITION)
 	check_eq(finished.size(), 1)
+
+
+func test_a_script_that_gives_no_clear_answer_is_reported_once():
+	var hands := user()
+	var owner_node := Node.new()
+	var faults := {
+		"cannot return 1": func(): return 1,
+		"must take the run or nothing": func(_run, _more): return true,
+		"its object is gone": owner_node.is_inside_tree,
+	}
+	var levers := []
+	for fault in faults:
+		expect_error(fault)
+		levers.append(thing())
+		action(levers[-1], "Pull").require(faults[fault])
+	owner_node.free()
+	expect_error("_execute_interaction() cannot return")
+	levers.append(scripted_thing("func _execute_interaction(_user, _option): pass"))
+	expect_error("_get_interaction_option() cannot return")
+	levers.append(scripted_thing("func _get_interaction_option(_user, _option): pass"))
+	for lever in levers + levers:
+		check(not hands.interact(lever).succeeded)
+
+
+func test_a_verb_succeeds_only_if_its_effect_could_be_called():
+	var hands := user()
+	var healed := []
+	var heal := func(amount := 25): healed.append(amount)
+	check(hands.try_start(&"heal", null, 0.0, [], heal).succeeded)
+	check(hands.try_start(&"heal", null, 0.0, [], heal.bind(50)).succeeded)
+	check_eq(healed, [25, 50])
+	expect_error("on_complete")
+	var run := hands.try_start(&"heal", null, 0.0, [], func(_run, _more): pass)
+	check_eq(run.status, run.STATUS_FAILED)
 
 
 func test_a_condition_may_free_the_target_or_the_user():

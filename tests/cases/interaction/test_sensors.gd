@@ -43,6 +43,25 @@ func test_the_area_sensor_feeds_bodies_and_areas_on_its_layers():
 	check_eq([hands.get_targets(), exits.size()], [[], 1])
 
 
+func test_the_area_sensor_tells_apart_the_actors_of_one_body():
+	for is_below_shape in [true, false]:
+		var hands := toucher()
+		var panel := StaticBody3D.new()
+		var buttons := []
+		for x in [-0.5, 0.5, 30.0]:
+			var shape := Level.collider(SIZE)
+			shape.position = AHEAD + Vector3.RIGHT * x
+			panel.add_child(shape)
+			buttons.append(NsInteractableActor.new())
+			(shape if is_below_shape else panel).add_child(buttons[-1])
+			buttons[-1].position = Vector3.ZERO if is_below_shape else shape.position
+		add(panel)
+		await settle()
+		check_eq(hands.get_targets(), buttons.slice(0, 2))
+		panel.free()
+		pawn_of(hands).free()
+
+
 func test_the_view_passes_an_unrelated_area_but_not_a_body():
 	var hands := player()
 	var lever := thing()

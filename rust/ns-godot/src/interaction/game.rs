@@ -11,10 +11,11 @@ use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::links::{RunHandle, UserLink};
 use super::registry::{self, object};
 use super::scene::trace::Tracer;
-use super::scene::{branch, is_doomed, is_within, parts};
-use super::scripts::{self, Requirement, Script, is_yes};
+use super::scene::{boxes, branch, is_doomed, is_within, parts};
+use super::scripts::{self, Requirement, Script};
 use super::{events, saving};
 use crate::support::convert::ToCore;
+use crate::support::report;
 
 /// A line of sight ends this many metres short of its target, which may be flush with a wall.
 const SIGHT_MARGIN: f32 = 0.02;
@@ -86,13 +87,13 @@ impl Host for Game {
             return Vec::new();
         };
         let Some(actor) = registry::actor(target.0) else {
-            return parts::bounds_among(branch(&node, |_| true), &node);
+            return boxes::bounds_among(branch(&node, |_| true), &node);
         };
         let Some(host) = actor.host() else { return Vec::new() };
         match part {
-            None => parts::bounds_among(parts::members(&host, actor.id()), &node),
-            Some(_) if node == host || parts::actor_of(&node) == Some(actor.id()) => {
-                parts::bounds_among(parts::members(&node, actor.id()), &node)
+            None => boxes::bounds_among(parts::members(&host, actor.id()), &node),
+            Some(_) if actor.has_part(&node) => {
+                boxes::bounds_among(parts::members(&node, actor.id()), &node)
             }
             Some(_) => Vec::new(),
         }
@@ -144,11 +145,11 @@ impl Host for Game {
         let Some(script) = scripts::implementer(&actor, HOOK) else { return true };
         let option = NsInteractionOption::of(offer);
         let arguments = [events::pawn(user), option.to_variant()];
-        let answer = scripts::call(&script, HOOK, &arguments, &actor.once);
+        let is_offered = scripts::ask(&script, HOOK, &arguments, &actor.once);
         if let Err(error) = option.bind().apply_to(offer) {
             actor.once.error(error.name, &script, format!("in {HOOK}(), the option's {error}"));
         }
-        is_yes(&answer)
+        is_offered
     }
 
     fn score(&self, user: UserId, offer: &Offer) -> f64 {
@@ -156,7 +157,9 @@ impl Host for Game {
         let script = object::<Node>(user.0).filter(|node| node.has_method(HOOK));
         let Some((script, user)) = script.zip(registry::user(user.0)) else { return offer.score() };
         let option = NsInteractionOption::of(offer).to_variant();
-        let answer = scripts::call(&script, HOOK, &[option], &user.once);
+        let Some(answer) = scripts::call(&script, HOOK, &[option], &user.once) else {
+            return offer.score();
+        };
         let score = answer.try_to::<f64>().or_else(|_| answer.try_to::<i64>().map(|n| n as f64));
         score.ok().filter(|score| score.is_finite()).unwrap_or_else(|| {
             let message = format!("{HOOK}() cannot return {answer}: it must be a finite number");
@@ -175,37 +178,44 @@ impl Host for Game {
     fn ask(&self, question: Question<'_, Script>, run: &RunHandle) -> bool {
         let user = registry::user(run.borrow().user.0);
         let Some((user, pawn)) = user.zip(run.link.pawn.get::<Node>()) else { return false };
-        is_yes(&match question {
-            Question::IsAlive => scripts::call(&pawn, "is_alive", &[], &user.once),
+        match question {
+            Question::IsAlive => scripts::ask(&pawn, "is_alive", &[], &user.once),
             Question::HasItem(item) => {
-                scripts::call(&pawn, "has_item", &[item.to_variant()], &user.once)
+                scripts::ask(&pawn, "has_item", &[item.to_variant()], &user.once)
             }
-            Question::Holds(Script::Callable(callable)) => scripts::call_with_run(callable, run),
+            Question::Holds(Script::Callable(callable)) => {
+                scripts::ask_function(callable, run, &pawn, &user.once)
+            }
             Question::Holds(Script::Resource(condition)) => {
-                scripts::call(condition, "_holds", &[run.object.to_variant()], &user.once)
+                scripts::ask(condition, "_holds", &[run.object.to_variant()], &user.once)
             }
-        })
+        }
     }
 
     fn execute(&self, run: &RunHandle) -> bool {
         const HOOK: &str = "_execute_interaction";
         let (user, offer) = (run.borrow().user, run.borrow().offer.clone());
-        let Some(offer) = offer else {
-            if let Some(effect) = run.link.on_complete.take() {
-                scripts::call_with_run(&effect, run);
-            }
-            return true;
-        };
+        let Some(offer) = offer else { return complete_verb(user, run) };
         let Some(actor) = registry::actor(offer.target.actor.0) else { return false };
         scripts::implementer(&actor, HOOK).is_none_or(|script| {
             let arguments = [events::pawn(user), NsInteractionOption::of(&offer).to_variant()];
-            is_yes(&scripts::call(&script, HOOK, &arguments, &actor.once))
+            scripts::ask(&script, HOOK, &arguments, &actor.once)
         })
     }
 
     fn emit(&self, user: UserId, event: Event<RunHandle>) {
         events::deliver(user, event);
     }
+}
+
+/// Calls a free verb's `on_complete`. False if it has one that cannot be called.
+fn complete_verb(user: UserId, run: &RunHandle) -> bool {
+    let Some(effect) = run.link.on_complete.take() else { return true };
+    let was_called = scripts::call_with_run(&effect, run).is_some();
+    if let (false, Some(component)) = (was_called, object::<Node>(user.0)) {
+        report::error(&component, scripts::cannot_call("on_complete", &effect));
+    }
+    was_called
 }
 
 /// Between ticks, while the physics thread has the space, the last tick's focus has to do.

@@ -12,3 +12,4 @@ mod requests;
 mod saving;
 mod scene;
 mod scripts;
+mod set_up;

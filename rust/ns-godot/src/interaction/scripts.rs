@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use godot::classes::Expression;
 use godot::prelude::*;
 use ns_interaction::ConditionSettings;
 
@@ -52,35 +53,83 @@ impl Requirements {
     }
 }
 
-pub fn is_yes(answer: &Variant) -> bool {
-    answer.try_to::<bool>().is_ok_and(|answer| answer)
+/// Calls a function with the run, or with nothing if it cannot take the run. `None` if it can be
+/// called in neither way.
+pub fn call_with_run(callable: &Callable, run: &RunHandle) -> Option<Variant> {
+    // `Callable::call` hides a call that failed for its arguments, which an expression tells of.
+    let attempt = |source: &str| {
+        let mut expression = Expression::new_gd();
+        expression
+            .parse_ex(source)
+            .input_names(&["function", "run"].map(GString::from).into())
+            .done();
+        let inputs = varray![callable, &run.object];
+        let answer = expression.execute_ex().inputs(&inputs).show_error(false).done();
+        (!expression.has_execute_failed()).then_some(answer)
+    };
+    callable.is_valid().then_some(())?;
+    let takes_run = callable.get_argument_count() > 0;
+    takes_run
+        .then(|| attempt("function.call(run)"))
+        .flatten()
+        .or_else(|| attempt("function.call()"))
 }
 
-/// Calls a function with the run, or with nothing if it takes nothing.
-pub fn call_with_run(callable: &Callable, run: &RunHandle) -> Variant {
-    match callable {
-        _ if !callable.is_valid() => Variant::nil(),
-        _ if callable.get_argument_count() == 0 => callable.call(&[]),
-        _ => callable.call(&[run.object.to_variant()]),
-    }
+/// Why [`call_with_run`] gave nothing.
+pub fn cannot_call(role: &str, callable: &Callable) -> String {
+    let fault =
+        if callable.is_valid() { "it must take the run or nothing" } else { "its object is gone" };
+    format!("{role} {callable} cannot be called: {fault}")
 }
 
-/// Calls a method. One that is missing or has other parameters is reported, and gives null.
+/// Whether a function says yes. One that says neither yes nor no is reported on `owner`.
+pub fn ask_function(callable: &Callable, run: &RunHandle, owner: &Gd<Node>, once: &Once) -> bool {
+    let Some(answer) = call_with_run(callable, run) else {
+        once.error(&callable.to_string(), owner, cannot_call("the condition", callable));
+        return false;
+    };
+    is_yes(&answer, || format!("the condition {callable}"), owner, once)
+}
+
+/// Whether a method says yes. One that says neither yes nor no is reported.
+pub fn ask<T: Inherits<Object>>(
+    object: &Gd<T>,
+    method: &str,
+    arguments: &[Variant],
+    once: &Once,
+) -> bool {
+    let answer = call(object, method, arguments, once);
+    answer.is_some_and(|answer| is_yes(&answer, || format!("{method}()"), object, once))
+}
+
+fn is_yes<T: Inherits<Object>>(
+    answer: &Variant,
+    name: impl FnOnce() -> String,
+    owner: &Gd<T>,
+    once: &Once,
+) -> bool {
+    answer.try_to().unwrap_or_else(|_| {
+        let name = name();
+        let message = format!("{name} cannot return {answer}: it must be true or false, at once");
+        once.error(&name, owner, message);
+        false
+    })
+}
+
+/// Calls a method. One that is missing or has other parameters is reported.
 pub fn call<T: Inherits<Object>>(
     object: &Gd<T>,
     method: &str,
     arguments: &[Variant],
     once: &Once,
-) -> Variant {
-    object.clone().upcast::<Object>().try_call(method, arguments).unwrap_or_else(|_| {
+) -> Option<Variant> {
+    let answer = object.clone().upcast::<Object>().try_call(method, arguments).ok();
+    if answer.is_none() {
         let count = arguments.len();
-        once.error(
-            method,
-            object,
-            format!("it needs a method {method}() that takes {count} argument(s)"),
-        );
-        Variant::nil()
-    })
+        let message = format!("it needs a method {method}() that takes {count} argument(s)");
+        once.error(method, object, message);
+    }
+    answer
 }
 
 /// The actor if its script has this method, else the host if it has.

@@ -23,7 +23,8 @@ table! {
         /// Bodies on these layers block the line from the component to a target. With no layers,
         /// things can be used through walls.
         sight_mask: u32 = 1, layers();
-        /// Matched against each action's `required_tags` and `excluded_tags`.
+        /// Matched against each action's `required_tags` and `excluded_tags`. Reading it gives a
+        /// copy, so a script must assign the changed list.
         tags: Vec<String> = Vec::new(), unlimited();
         /// The state until a script sets `state`.
         default_state: Mode = Mode::Scanning, unlimited();

@@ -2,15 +2,14 @@ use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigger, Visibility};
 
-use super::arguments::{list_of, required, stand_in_setters};
-use super::{
-    NsInteractableActor, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
-};
+use super::arguments::{list_of, stand_in_setters, unless_gone};
+use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
 use crate::interaction::links::ActionLink;
 use crate::interaction::registry::{self, PAWNS, number, object};
-use crate::support::report;
+use crate::interaction::set_up;
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -18,7 +17,7 @@ settings_class! {
     /// One thing that can be done with its parent, an `NsInteractableActor`.
     ///
     /// Add one for a hold, a cooldown, a seat or a condition, and several for a list of actions.
-    #[class(init, base = Node)]
+    #[class(init, tool, base = Node)]
     pub struct NsInteractionAction {
         /// The name by which signals and requests know the action. If left empty, it is the node's
         /// name in snake_case.
@@ -141,8 +140,8 @@ impl NsInteractionAction {
     /// Frees the slot that a pawn or a component keeps. Returns whether it kept one. On the user's
     /// client it makes a request of the server.
     #[func(gd_self)]
-    fn release(this: Gd<Self>, user: Option<Gd<Node>>) -> bool {
-        let Some(user) = required(user, "release") else { return false };
+    fn release(this: Gd<Self>, user: Variant) -> bool {
+        let Some(user) = unless_gone(&this, &user, "release") else { return false };
         let link = this.bind().link.clone();
         let actor = ActorId(this.get_parent().as_ref().map_or(0, number));
         let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
@@ -248,10 +247,8 @@ impl INode for NsInteractionAction {
         match what {
             NodeNotification::ENTER_TREE => {
                 self.updated_link().register();
-                let parent = self.base().get_parent();
-                if parent.is_none_or(|parent| parent.try_cast::<NsInteractableActor>().is_err()) {
-                    report::warning(&self.to_gd(), "its parent must be an NsInteractableActor");
-                }
+                let node = self.to_gd().upcast();
+                set_up::warn(&node, set_up::fault_of_action(&node));
             }
             NodeNotification::PATH_RENAMED => drop(self.updated_link()),
             NodeNotification::PREDELETE => {
@@ -261,5 +258,16 @@ impl INode for NsInteractionAction {
             }
             _ => {}
         }
+    }
+
+    /// An id that follows the name is not stored, so that it still does in a copy.
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        if property.property_name == "id" && self.own_id.is_empty() {
+            property.usage = PropertyUsageFlags::EDITOR;
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        set_up::for_editor(set_up::fault_of_action(&self.to_gd().upcast()))
     }
 }

@@ -5,7 +5,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_interaction::{ActorSettings, SavedActor, SavedLevel};
 
-use super::arguments::required;
+use super::arguments;
 use super::{NsInteractionAction, NsInteractionOption};
 use crate::interaction::links::ActorLink;
 use crate::interaction::saving;
@@ -116,8 +116,8 @@ impl NsInteractableActor {
 
     /// The state of every actor below `root`, and which pickups were spent and freed.
     #[func]
-    fn save_level(root: Option<Gd<Node>>) -> PackedByteArray {
-        let Some(root) = required(root, "save_level") else {
+    fn save_level(root: Variant) -> PackedByteArray {
+        let Some(root) = level_root(&root, "save_level") else {
             return PackedByteArray::new();
         };
         saving::save_level(&root).to_bytes().into()
@@ -127,8 +127,8 @@ impl NsInteractableActor {
     /// spent pickups but cannot bring any back. A damaged state is reported, changes nothing and
     /// gives `false`.
     #[func]
-    fn load_level(root: Option<Gd<Node>>, state: PackedByteArray) -> bool {
-        let Some(root) = required(root, "load_level") else {
+    fn load_level(root: Variant, state: PackedByteArray) -> bool {
+        let Some(root) = level_root(&root, "load_level") else {
             return false;
         };
         let saved = SavedLevel::from_bytes(state.as_slice());
@@ -163,6 +163,14 @@ impl NsInteractableActor {
         self.link.node.set(Some(&self.to_gd()));
         self.link.clone()
     }
+}
+
+/// A static method has no node of its own to report on.
+fn level_root(root: &Variant, method: &str) -> Option<Gd<Node>> {
+    let report = |message: &String| {
+        godot::global::push_error(&[format!("NsInteractableActor: {message}.").to_variant()]);
+    };
+    arguments::node(root, method).inspect_err(report).ok()
 }
 
 impl Configured for NsInteractableActor {

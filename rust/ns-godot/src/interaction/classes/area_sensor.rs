@@ -6,13 +6,14 @@ use godot::prelude::*;
 
 use super::NsInteractionComponent;
 use crate::interaction::links::{SensorLink, rewire};
+use crate::interaction::set_up;
 
 /// Gives an `NsInteractionComponent` every actor that overlaps this area.
 ///
 /// It needs a collision shape, and a `collision_mask` that has the layers of the usable things. The
 /// component's reach and sight still apply.
 #[derive(GodotClass)]
-#[class(init, base = Area3D)]
+#[class(init, tool, base = Area3D)]
 pub struct NsInteractionAreaSensor {
     /// The component that gets the targets. If empty, it is the nearest one up the tree: an
     /// ancestor, or the child of one.
@@ -34,6 +35,7 @@ impl NsInteractionAreaSensor {
     fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
         self.link.component.set(component.as_ref());
         rewire();
+        self.base_mut().update_configuration_warnings();
     }
 }
 
@@ -41,5 +43,9 @@ impl NsInteractionAreaSensor {
 impl IArea3D for NsInteractionAreaSensor {
     fn on_notification(&mut self, what: Node3DNotification) {
         self.link.notify(what, || self.to_gd().upcast());
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        set_up::for_editor(set_up::fault_of_sensor(&self.link))
     }
 }

@@ -4,14 +4,35 @@ use godot::prelude::*;
 
 use crate::support::report;
 
-/// A node that `method` needs. It is taken as an option, since typed GDScript can pass null to any
-/// parameter.
-pub fn required(node: Option<Gd<Node>>, method: &str) -> Option<Gd<Node>> {
-    if node.is_none() {
-        let message = format!("{method}() cannot take null: it needs a node.");
-        godot::global::push_error(&[message.to_variant()]);
-    }
-    node
+/// Whether the value is an object that has been freed.
+fn is_freed(value: &Variant) -> bool {
+    value.get_type() == VariantType::OBJECT && !value.booleanize()
+}
+
+/// The node that `method` was given, or why there is none.
+///
+/// Nodes are taken as `Variant`s. Given a freed one, a typed parameter would end the calling
+/// script, and from typed GDScript it would be a dangling pointer.
+pub fn node(value: &Variant, method: &str) -> Result<Gd<Node>, String> {
+    value.try_to().map_err(|_| format!("{method}() cannot take {value}: it needs a node"))
+}
+
+/// A node that a method of `owner` needs. Anything else is reported.
+pub fn required<T: Inherits<Object>>(
+    owner: &Gd<T>,
+    value: &Variant,
+    method: &str,
+) -> Option<Gd<Node>> {
+    node(value, method).inspect_err(|message| report::error(owner, message)).ok()
+}
+
+/// The same, where a node that is null or freed is an ordinary event.
+pub fn unless_gone<T: Inherits<Object>>(
+    owner: &Gd<T>,
+    value: &Variant,
+    method: &str,
+) -> Option<Gd<Node>> {
+    (!value.is_nil() && !is_freed(value)).then(|| required(owner, value, method))?
 }
 
 /// A typed copy of any array of `T`s, in which freed ones are null. Anything else is reported.
@@ -22,7 +43,7 @@ pub fn list_of<T: GodotClass>(
 ) -> Option<Array<Option<Gd<T>>>> {
     let element = |value: Variant| match value.try_to::<Option<Gd<T>>>() {
         Ok(object) => Some(object),
-        Err(_) if value.get_type() == VariantType::OBJECT && !value.booleanize() => Some(None),
+        Err(_) if is_freed(&value) => Some(None),
         Err(_) => {
             let class = T::class_id();
             report::error(owner, format!("{property} cannot hold {value}: it must be a {class}"));

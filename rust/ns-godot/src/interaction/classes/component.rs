@@ -4,7 +4,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_interaction::{Mode, State, UserSettings};
 
-use super::arguments::{list_of, required, stand_in_setters};
+use super::arguments::{list_of, required, stand_in_setters, unless_gone};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
 use crate::interaction::links::UserLink;
 use crate::support::controller::{self, Controller};
@@ -139,8 +139,8 @@ impl NsInteractionComponent {
 
     /// Adds a node to `ignored_actors`.
     #[func(gd_self)]
-    fn add_ignored_actor(this: Gd<Self>, actor: Option<Gd<Node>>) {
-        let Some(actor) = required(actor, "add_ignored_actor") else {
+    fn add_ignored_actor(this: Gd<Self>, actor: Variant) {
+        let Some(actor) = required(&this, &actor, "add_ignored_actor") else {
             return;
         };
         let mut ignored = Self::link(&this).ignored.borrow().clone();
@@ -152,8 +152,8 @@ impl NsInteractionComponent {
 
     /// Removes a node from `ignored_actors`.
     #[func(gd_self)]
-    fn remove_ignored_actor(this: Gd<Self>, actor: Option<Gd<Node>>) {
-        let Some(actor) = required(actor, "remove_ignored_actor") else {
+    fn remove_ignored_actor(this: Gd<Self>, actor: Variant) {
+        let Some(actor) = unless_gone(&this, &actor, "remove_ignored_actor") else {
             return;
         };
         let mut ignored = Self::link(&this).ignored.borrow().clone();

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 use ns_interaction::{ActorId, ObjectId, Refusal, Run, Target, check_data};
 
+use super::arguments::unless_gone;
 use super::{
     NsInteractionAction, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
 };
@@ -10,6 +11,7 @@ use crate::interaction::links::RunHandle;
 use crate::interaction::registry::{number, object};
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
+use crate::support::optional::Optional;
 use crate::support::{report, variables};
 
 #[godot_api(secondary)]
@@ -62,32 +64,33 @@ impl NsInteractionComponent {
     #[func(gd_self)]
     fn interact(
         this: Gd<Self>,
-        actor: Option<Gd<Node>>,
+        actor: Variant,
         #[opt(default = "")] action_id: StringName,
     ) -> Gd<NsInteractionRun> {
-        let target = Self::target_or_nothing(&this, actor, "interact");
+        let target = target_or_nothing(&this, &actor);
         Self::link(&this).rules().interact(target, &action_id.to_string()).object
     }
 
     /// Starts a timed verb that needs no actor, such as eating; only on the server.
     ///
-    /// `target` is any object, or null. `conditions` holds `NsInteractionCondition`s and functions.
-    /// `on_complete` takes the run or nothing, and is called once if the run reaches its end; it may
-    /// be null. With a `duration` of 0 or less, all of that happens inside this call.
+    /// `target` is any object, or null. `conditions` is an array of `NsInteractionCondition`s and
+    /// functions. `on_complete` takes the run or nothing, and is called once if the run reaches its
+    /// end. With a `duration` of 0 or less, all of that happens inside this call.
     #[func(gd_self)]
     fn try_start(
         this: Gd<Self>,
         verb: StringName,
-        target: Option<Gd<Object>>,
+        target: Variant,
         duration: f32,
-        conditions: AnyArray,
-        on_complete: Variant,
+        #[opt(default = Optional::null())] conditions: Optional,
+        #[opt(default = Optional::null())] on_complete: Optional,
     ) -> Gd<NsInteractionRun> {
         let link = Self::link(&this);
-        let id = target.as_ref().map(|target| ObjectId(number(target)));
+        // Nothing has the number 0, so a freed target is one that is gone.
+        let id = target.try_to::<Gd<Object>>().map_or(0, |target| number(&target));
+        let id = (!target.is_nil()).then_some(ObjectId(id));
         let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string(), id, duration));
-        run.link.kept_target.replace(target.to_variant());
-        match attach(&run, duration, &conditions, &on_complete) {
+        match attach(&run, target, duration, &conditions.0, &on_complete.0) {
             Ok(()) => link.rules().start_verb(&run),
             Err(message) => {
                 report::error(&this, message);
@@ -183,32 +186,36 @@ impl NsInteractionComponent {
     }
 }
 
-impl NsInteractionComponent {
-    /// The target that a script means. Null, or a node of no actor, is one that is gone.
-    pub(super) fn target_or_nothing(
-        this: &Gd<Self>,
-        node: Option<Gd<Node>>,
-        method: &str,
-    ) -> Target {
-        let target = node.as_ref().and_then(parts::target_of);
-        if let (None, Some(node)) = (target, node.filter(|node| node.is_inside_tree())) {
-            let name = report::describe(&node);
-            let message = format!("{method}() cannot take {name}: it belongs to no actor");
-            Self::link(this).once.error(&name, this, message);
-        }
-        target.unwrap_or(ActorId(0).into())
+/// The target that a script means. Null, a freed node or one of no actor is a target that is gone.
+fn target_or_nothing(this: &Gd<NsInteractionComponent>, actor: &Variant) -> Target {
+    let node = unless_gone(this, actor, "interact");
+    let target = node.as_ref().and_then(parts::target_of);
+    if let (None, Some(node)) = (target, node.filter(|node| node.is_inside_tree())) {
+        let name = report::describe(&node);
+        let message = format!("interact() cannot take {name}: it belongs to no actor");
+        NsInteractionComponent::link(this).once.error(&name, this, message);
     }
+    target.unwrap_or(ActorId(0).into())
 }
 
 /// Checks a free verb's arguments, and hangs its scripts on the run.
 fn attach(
     run: &RunHandle,
+    target: Variant,
     duration: f32,
-    conditions: &AnyArray,
+    conditions: &Variant,
     on_complete: &Variant,
 ) -> Result<(), String> {
     if !duration.is_finite() {
         return Err(format!("duration cannot be {duration}: it must be finite"));
+    }
+    if !matches!(target.get_type(), VariantType::NIL | VariantType::OBJECT) {
+        return Err(format!("target cannot be {target}: it must be an object or null"));
+    }
+    run.link.kept_target.replace(target);
+    let list = conditions.try_to::<AnyArray>().ok();
+    if list.is_none() && !conditions.is_nil() {
+        return Err(format!("conditions cannot be {conditions}: it must be an array"));
     }
     let condition = |value: Variant| {
         NsInteractionCondition::requirement_from(&value).ok_or_else(|| {
@@ -217,11 +224,12 @@ fn attach(
             )
         })
     };
-    run.link.conditions.replace(conditions.iter_shared().map(condition).collect::<Result<_, _>>()?);
+    let conditions = list.iter().flat_map(AnyArray::iter_shared).map(condition);
+    run.link.conditions.replace(conditions.collect::<Result<_, _>>()?);
     let effect = on_complete.try_to::<Callable>().ok();
     if effect.is_none() && !on_complete.is_nil() {
         return Err(format!("on_complete cannot be {on_complete}: it must be callable or null"));
     }
-    run.link.on_complete.replace(effect);
+    run.link.on_complete.replace(effect.filter(|effect| !effect.is_null()));
     Ok(())
 }

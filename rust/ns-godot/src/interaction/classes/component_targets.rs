@@ -3,7 +3,7 @@
 use godot::prelude::*;
 use ns_interaction::{Host, SourceId, Target};
 
-use super::arguments::required;
+use super::arguments::{required, unless_gone};
 use super::{NsInteractableActor, NsInteractionComponent, NsInteractionOption};
 use crate::interaction::game::Game;
 use crate::interaction::registry::{ACTOR_VISITS, Counter, QUERIES, object};
@@ -38,8 +38,9 @@ impl NsInteractionComponent {
     /// The best option that an actor, a host or one collider offers this user now, or null. It need
     /// not be a target, and nothing changes.
     #[func(gd_self)]
-    fn query_option(this: Gd<Self>, target: Option<Gd<Node>>) -> Option<Gd<NsInteractionOption>> {
-        let offer = Self::link(&this).rules().query(parts::target_of(&target?)?)?;
+    fn query_option(this: Gd<Self>, target: Variant) -> Option<Gd<NsInteractionOption>> {
+        let target = parts::target_of(&unless_gone(&this, &target, "query_option")?)?;
+        let offer = Self::link(&this).rules().query(target)?;
         Some(NsInteractionOption::of(&offer))
     }
 
@@ -48,9 +49,10 @@ impl NsInteractionComponent {
     #[func(gd_self)]
     fn explain(
         this: Gd<Self>,
-        actor: Option<Gd<Node>>,
+        actor: Variant,
         #[opt(default = "")] action_id: StringName,
     ) -> GString {
+        let actor = unless_gone(&this, &actor, "explain");
         let Some(target) = actor.as_ref().and_then(parts::target_of) else {
             return "it belongs to no NsInteractableActor in the tree".into();
         };
@@ -69,12 +71,8 @@ impl NsInteractionComponent {
 
     /// Adds to the set that `set_targets()` replaces.
     #[func(gd_self)]
-    fn add_target(
-        this: Gd<Self>,
-        target: Option<Gd<Node>>,
-        #[opt(default = "")] sensor: StringName,
-    ) {
-        let Some(target) = required(target, "add_target") else {
+    fn add_target(this: Gd<Self>, target: Variant, #[opt(default = "")] sensor: StringName) {
+        let Some(target) = required(&this, &target, "add_target") else {
             return;
         };
         Self::edit_targets(&this, &sensor, |set| set.extend(parts::target_of(&target)));
@@ -83,12 +81,8 @@ impl NsInteractionComponent {
     /// Removes from the set that `set_targets()` replaces. An actor or host takes all of its
     /// colliders with it.
     #[func(gd_self)]
-    fn remove_target(
-        this: Gd<Self>,
-        target: Option<Gd<Node>>,
-        #[opt(default = "")] sensor: StringName,
-    ) {
-        let Some(target) = required(target, "remove_target") else {
+    fn remove_target(this: Gd<Self>, target: Variant, #[opt(default = "")] sensor: StringName) {
+        let Some(target) = unless_gone(&this, &target, "remove_target") else {
             return;
         };
         let Some(gone) = parts::target_of(&target) else { return };

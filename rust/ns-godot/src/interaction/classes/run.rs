@@ -8,7 +8,7 @@ use ns_settings::{Row, key};
 use super::NsInteractionOption;
 use crate::interaction::game::Game;
 use crate::interaction::links::{RunHandle, RunLink};
-use crate::interaction::registry::{self, object};
+use crate::interaction::registry;
 use crate::support::report;
 
 /// One attempt at an action or a free verb. It ends exactly once.
@@ -214,9 +214,8 @@ impl NsInteractionRun {
 
     #[func]
     fn get_target(&self) -> Option<Gd<Object>> {
-        let run = self.run();
-        let actor = run.offer.as_ref().and_then(|offer| registry::actor(offer.target.actor.0));
-        actor.map_or_else(|| object(run.target?.0), |actor| actor.host().map(Gd::upcast))
+        let host = || Some(registry::actor(self.run().target?.0)?.host()?.upcast());
+        self.link.kept_target.borrow().try_to().ok().or_else(host)
     }
 
     #[func]

@@ -5,8 +5,10 @@ use godot::prelude::*;
 use ns_interaction::{TraceShape, ViewMode, ViewSettings};
 
 use super::NsInteractionComponent;
+use super::arguments::unless_gone;
 use crate::interaction::links::{SensorLink, rewire};
 use crate::interaction::scene::parts;
+use crate::interaction::set_up;
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -17,7 +19,7 @@ settings_class! {
     /// It traces in each physics tick, on the machine that controls the component. It passes
     /// through the pawn and through areas that offer nothing, and starts level with the pawn, so a
     /// camera behind the player needs no set-up.
-    #[class(init, base = Node3D)]
+    #[class(init, tool, base = Node3D)]
     pub struct NsInteractionViewSensor {
         /// The node whose -Z is the view. If empty, it is the pawn's camera, or else the sensor
         /// itself. Under the cursor it must be a camera, and falls back to the viewport's.
@@ -56,17 +58,14 @@ impl NsInteractionViewSensor {
     /// Whether a collider, or any part of an actor or host, is on the line of view, or visible
     /// within `assist_angle`, `assist_stick` and `extra_angle` (in radians) together.
     #[func]
-    fn is_part_in_view(
-        &self,
-        part: Option<Gd<Node>>,
-        #[opt(default = 0.0)] extra_angle: f32,
-    ) -> bool {
-        let node = self.to_gd().upcast();
+    fn is_part_in_view(&self, part: Variant, #[opt(default = 0.0)] extra_angle: f32) -> bool {
+        let node = self.to_gd().upcast::<Node3D>();
         if !(0.0..f32::INFINITY).contains(&extra_angle) {
             let message = format!("extra_angle cannot be {extra_angle}: it must be 0 or more");
             report::error(&node, message);
             return false;
         }
+        let part = unless_gone(&node, &part, "is_part_in_view");
         let sees = || {
             let (user, target) = (self.link.user()?, parts::target_of(&part?)?);
             self.link.view.as_ref()?.sees(&node, &user, target, extra_angle)
@@ -93,6 +92,7 @@ impl NsInteractionViewSensor {
     fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
         self.link.component.set(component.as_ref());
         rewire();
+        self.base_mut().update_configuration_warnings();
     }
 }
 
@@ -107,5 +107,9 @@ impl Configured for NsInteractionViewSensor {
 impl INode3D for NsInteractionViewSensor {
     fn on_notification(&mut self, what: Node3DNotification) {
         self.link.notify(what, || self.to_gd().upcast());
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        set_up::for_editor(set_up::fault_of_sensor(&self.link))
     }
 }

@@ -58,6 +58,11 @@ impl ActorLink {
         self.node.get::<Node>().is_some_and(|node| is_in_play(&node))
     }
 
+    /// Whether the node is the host, or belongs to this actor.
+    pub fn has_part(&self, node: &Gd<Node>) -> bool {
+        self.host().as_ref() == Some(node) || parts::actor_of(node) == Some(self.id())
+    }
+
     /// The actions, in the order of their nodes.
     pub fn actions(&self) -> Rc<[Rc<ActionLink>]> {
         let known = self.actions.borrow().clone();
@@ -125,6 +130,17 @@ impl ActorLink {
         ACTORS.with(|actors| actors.remove(self.node.number()));
     }
 
+    /// Warns of an action that can never be offered, because its part is not the actor's.
+    fn check_part(&self, action: &ActionLink) {
+        let part = action.state.borrow().part.and_then(|part| registry::object::<Node>(part.0));
+        let stranger = part.filter(|part| part.is_inside_tree() && !self.has_part(part));
+        if let Some((part, node)) = stranger.zip(action.node.get::<Node>()) {
+            let name = report::describe(&part);
+            let message = format!("part cannot be {name}: it must belong to the action's actor");
+            self.once.warning(&name, &node, message);
+        }
+    }
+
     /// Joins or leaves the stepper, by whether there is anything to step.
     pub fn update_stepping(self: &Rc<Self>) {
         let has_work = self.actions().iter().any(|action| {
@@ -164,6 +180,7 @@ impl Stepped for ActorLink {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         ACTOR_VISITS.with(Counter::count);
         for action in self.actions().iter() {
+            self.check_part(action);
             action.state.borrow_mut().tick(delta);
             let slots = action.state.borrow().slots.clone();
             for slot in slots {

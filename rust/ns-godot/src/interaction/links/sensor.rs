@@ -11,7 +11,8 @@ use ns_interaction::{SourceId, Target};
 
 use super::{UserLink, View};
 use crate::interaction::registry::{self, NodeRef, PAWNS, SENSORS, USERS, number};
-use crate::interaction::scene::{lineage, parts};
+use crate::interaction::scene::{boxes, lineage, parts};
+use crate::interaction::set_up;
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::report;
 
@@ -125,9 +126,7 @@ impl Stepped for SensorLink {
     fn step(self: Rc<Self>, _: &Rc<Space>, _: f32) {
         self.membership.take();
         if let (None, Some(node)) = (self.user(), self.node.get::<Node>()) {
-            let message = "no NsInteractionComponent was found: make one a child of the pawn, or \
-                           set the sensor's component";
-            report::warning(&node, message);
+            report::warning(&node, set_up::NO_COMPONENT);
         }
     }
 }
@@ -138,5 +137,24 @@ fn overlapping(area: &Gd<Area3D>) -> Vec<Target> {
     }
     let (bodies, areas) = (area.get_overlapping_bodies(), area.get_overlapping_areas());
     let nodes = bodies.iter_shared().map(Gd::upcast).chain(areas.iter_shared().map(Gd::upcast));
-    nodes.filter_map(|node| parts::target_of_collider(&node)).collect()
+    let mut targets = Vec::new();
+    for node in nodes {
+        let whole = parts::target_of_collider(&node);
+        targets.extend(whole);
+        // The engine names only the body, whose shapes may have actors of their own.
+        let shapes = parts::shared_shapes(&node).into_iter().filter(|shape| touches(area, shape));
+        let shapes = shapes.filter_map(|shape| parts::target_of_collider(&shape));
+        targets.extend(shapes.filter(|shape| Some(shape.actor) != whole.map(|whole| whole.actor)));
+    }
+    targets
+}
+
+/// Whether the shape's box reaches into the box of one of the area's shapes.
+fn touches(area: &Gd<Area3D>, shape: &Gd<Node>) -> bool {
+    let Some(bounds) = boxes::bounds_of(shape) else { return false };
+    let children = area.get_children();
+    children
+        .iter_shared()
+        .filter_map(|child| boxes::placed_box(&child))
+        .any(|own| own.touches(&bounds))
 }

@@ -14,7 +14,7 @@ use ns_interaction::{Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSetti
 use super::UserLink;
 use crate::interaction::registry::{self, NodeRef, number, object};
 use crate::interaction::scene::trace::{Hit, Tracer};
-use crate::interaction::scene::{branch, is_within, parts};
+use crate::interaction::scene::{boxes, branch, is_within, parts};
 use crate::support::convert::{ToCore, ToEngine};
 
 /// Something must be this many metres in front of a part to hide it from the assist, so that the
@@ -82,7 +82,7 @@ impl View {
             let part = hit.part.and_then(|part| object(part.0));
             hit.actor == target.actor && part.is_some_and(|part| is_within(&part, &root))
         };
-        let all = parts::bounds_among(parts::members(&root, target.actor), &root);
+        let all = boxes::bounds_among(parts::members(&root, target.actor), &root);
         let mut sightings = all.iter().filter_map(|bounds| look.line.sight(bounds));
         let is_near = |s| look.settings.accepts(&s, extra_angle) && look.is_clear(target, &s);
         Some(look.hit(is_wanted).is_some() || sightings.any(is_near))
@@ -216,7 +216,7 @@ impl Look<'_> {
         });
         nodes.filter_map(|node| {
             let target = parts::target_of_collider(&node)?;
-            Some((target, self.line.sight(&parts::bounds_of(&node)?)?))
+            Some((target, self.line.sight(&boxes::bounds_of(&node)?)?))
         })
     }
 

@@ -1,5 +1,6 @@
 //! Reads the scene tree and the physics space.
 
+pub mod boxes;
 pub mod highlight;
 pub mod parts;
 pub mod trace;
@@ -19,6 +20,11 @@ pub fn is_doomed(node: &Gd<Node>) -> bool {
 /// Whether the node is in the tree and will stay there.
 pub fn is_in_play(node: &Gd<Node>) -> bool {
     node.is_inside_tree() && !is_doomed(node)
+}
+
+/// Whether the node gives its parent a shape.
+pub fn is_shape(node: &Gd<Node>) -> bool {
+    node.is_class("CollisionShape3D") || node.is_class("CollisionPolygon3D")
 }
 
 /// Whether `node` is `root` or lies below it.

@@ -1,16 +1,12 @@
-//! Which actor a collider belongs to, and the box round it.
+//! Which actor a collider belongs to.
 
-use godot::classes::{
-    BoxShape3D, CapsuleShape3D, CollisionObject3D, CollisionPolygon3D, CollisionShape3D,
-    CsgShape3D, CylinderShape3D, GridMap, Shape3D, SphereShape3D,
-};
+use godot::classes::{CollisionObject3D, CsgShape3D, GridMap};
 use godot::prelude::*;
-use ns_interaction::{ActorId, Bounds, PartId, Target};
+use ns_interaction::{ActorId, PartId, Target};
 
 use super::{branch, lineage};
 use crate::interaction::classes::{NsInteractableActor, NsInteractionAreaSensor};
 use crate::interaction::registry::{self, HOSTS, number, object};
-use crate::support::convert::ToCore;
 
 /// The actor that the node belongs to: the first that a walk up the tree meets, or passes as the
 /// child of a host.
@@ -76,70 +72,15 @@ pub fn has_colliders(node: &Gd<Node>) -> bool {
     })
 }
 
-/// The boxes of the colliders among `nodes`, or if there are none, the origin of `fallback`.
-pub fn bounds_among(nodes: Vec<Gd<Node>>, fallback: &Gd<Node>) -> Vec<Bounds> {
-    let mut all: Vec<_> = nodes.iter().filter_map(bounds_of).collect();
-    if all.is_empty()
-        && let Ok(node) = fallback.clone().try_cast::<Node3D>()
-        && node.is_inside_tree()
-    {
-        all.push(Bounds::point(node.get_global_position().to_core()));
-    }
-    all
-}
-
-/// The box of a node that is one collision shape, and can be hit.
-pub fn bounds_of(node: &Gd<Node>) -> Option<Bounds> {
-    let is_solid = || {
-        let body = node.get_parent().filter(|body| !is_sensor(body));
-        let body = body.and_then(|body| body.try_cast::<CollisionObject3D>().ok());
-        body.is_some_and(|body| body.get_collision_layer() != 0)
-    };
-    let local = match_class! { node.clone(),
-        shape @ CollisionShape3D => {
-            shape.get_shape().filter(|_| !shape.is_disabled() && is_solid()).and_then(shape_box)
-        },
-        polygon @ CollisionPolygon3D => {
-            polygon_box(&polygon).filter(|_| !polygon.is_disabled() && is_solid())
-        },
-        csg @ CsgShape3D => csg.is_using_collision().then(|| csg.get_aabb()),
-        grid @ GridMap => grid_box(&grid),
-        _ => None,
-    }?;
-    let node = node.clone().try_cast::<Node3D>().ok().filter(|node| node.is_inside_tree())?;
-    let pose = node.get_global_transform().to_core();
-    Some(Bounds::new(pose, local.center().to_core(), local.size.to_core() / 2.0))
-}
-
-fn shape_box(shape: Gd<Shape3D>) -> Option<Aabb> {
-    let upright = |radius: f32, height| Vector3::new(2.0 * radius, height, 2.0 * radius);
-    let size = match_class! { shape.clone(),
-        cuboid @ BoxShape3D => cuboid.get_size(),
-        sphere @ SphereShape3D => Vector3::splat(2.0 * sphere.get_radius()),
-        capsule @ CapsuleShape3D => upright(capsule.get_radius(), capsule.get_height()),
-        cylinder @ CylinderShape3D => upright(cylinder.get_radius(), cylinder.get_height()),
-        // The engine keeps this mesh until the shape changes.
-        _ => return Some(shape.get_debug_mesh()?.get_aabb()),
-    };
-    Some(Aabb::new(-size / 2.0, size))
-}
-
-fn polygon_box(polygon: &CollisionPolygon3D) -> Option<Aabb> {
-    let depth = polygon.get_depth();
-    let edge = |point: &Vector2| {
-        Aabb::new(Vector3::new(point.x, point.y, -depth / 2.0), Vector3::BACK * depth)
-    };
-    polygon.get_polygon().as_slice().iter().map(edge).reduce(Aabb::merge)
-}
-
-fn grid_box(grid: &GridMap) -> Option<Aabb> {
-    let size = grid.get_cell_size();
-    let cell = |cell| Aabb::new(grid.map_to_local(cell) - size / 2.0, size);
-    grid.get_used_cells().iter_shared().map(cell).reduce(Aabb::merge)
+/// The children of a body that several actors share out, or that host an actor themselves.
+pub fn shared_shapes(body: &Gd<Node>) -> Vec<Gd<Node>> {
+    let hosted = |node: &Gd<Node>| HOSTS.with(|hosts| hosts.of(number(node))).len();
+    let is_shared = hosted(body) > 1;
+    body.get_children().iter_shared().filter(|child| is_shared || hosted(child) > 0).collect()
 }
 
 /// A user's area sensor is no part of the actor by which others revive or search that user.
-fn is_sensor(node: &Gd<Node>) -> bool {
+pub(super) fn is_sensor(node: &Gd<Node>) -> bool {
     let is_one = |node: Gd<Node>| node.try_cast::<NsInteractionAreaSensor>().is_ok();
     lineage(node).take(2).any(is_one)
 }

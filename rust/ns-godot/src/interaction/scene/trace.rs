@@ -7,6 +7,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use super::{is_shape, lineage};
 use crate::interaction::registry::{Counter, QUERIES};
 use crate::support::convert::ToEngine;
 
@@ -23,10 +24,7 @@ pub struct Hit {
 impl Hit {
     /// The body's name, for a message.
     pub fn name(&self) -> String {
-        let is_shape = |node: &Gd<Node>| {
-            node.is_class("CollisionShape3D") || node.is_class("CollisionPolygon3D")
-        };
-        let body = self.part.iter().flat_map(super::lineage).find(|node| !is_shape(node));
+        let body = self.part.iter().flat_map(lineage).find(|node| !is_shape(node));
         body.map_or_else(|| "a body with no node".to_owned(), |body| body.get_name().to_string())
     }
 }
