@@ -1,10 +1,11 @@
 extends NsTest
 ## Real cars, set up from their published parameters alone. `published.rs` in the vehicle crate
-## names the sources and works the same figures out at three tick rates.
+## names the sources, explains the conversion and works the same figures out at three tick rates.
 
 const Garage = preload("garage.gd")
 const GRAVITY := 9.81
 const MASS := 1093.2952
+const UNSPRUNG := 63.7922
 const RADIUS := 0.344
 const HEIGHT := 0.574869
 ## Place along the car, track, wheel rate, damping and roll stiffness.
@@ -102,14 +103,15 @@ func _bmw() -> NsVehicle:
 		var wheel = Garage.wheels(car)[index]
 		var axle: Array = AXLES[index >> 1]
 		var mass: float = MASS / 2.0 * (1.0 - absf(axle[0]) / (AXLES[1][0] - AXLES[0][0]))
+		var load_ratio := 1.0 - 2.0 * UNSPRUNG / MASS + UNSPRUNG / 2.0 / mass
 		wheel.wheel_radius = RADIUS
 		wheel.wheel_inertia = 1.7
 		wheel.frequency = sqrt(axle[2] / mass) / TAU
 		wheel.damping_ratio = axle[3] / (2.0 * sqrt(axle[2] * mass))
-		wheel.tire.friction = 1.0489
+		wheel.tire.friction = 1.0489 * load_ratio
 		wheel.tire.longitudinal_grip = 1.1739 / 1.0489
-		wheel.tire.cornering_stiffness = 21.92
-		wheel.tire.longitudinal_stiffness = 22.303
+		wheel.tire.cornering_stiffness = 21.92 * load_ratio
+		wheel.tire.longitudinal_stiffness = 22.303 * load_ratio
 		wheel.tire.sliding_grip = sin(1.6411 * atan(lerpf(lock_slip, atan(lock_slip), 0.46403)))
 		wheel.tire.rolling_resistance = 0.0
 	var bars := AXLES.map(func(axle): return axle[4] / (axle[2] * axle[1] * axle[1] / 2.0) - 1.0)

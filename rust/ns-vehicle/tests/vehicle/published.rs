@@ -7,72 +7,133 @@ use ns_vehicle::wheel::Wheel;
 
 use crate::bench::*;
 
-/// The BMW 320i of the CommonRoad vehicle models 3.0.2, with the names that it has there. The wheel
-/// rates and roll stiffnesses are its springs and bars in series with its tyres.
-mod bmw {
-    pub const M: f32 = 1093.2952;
-    pub const A: f32 = 1.156_195_7;
-    pub const B: f32 = 1.422_717_1;
-    pub const H_CG: f32 = 0.574_869;
+/// A car of the CommonRoad vehicle models 3.0.2. The wheel rates and roll stiffnesses are its
+/// springs and bars in series with its tyres.
+struct Model {
+    name: &'static str,
+    mass: f32,
+    /// The part of that which is each axle's own.
+    unsprung: f32,
+    /// From the centre of mass to the front axle, the rear axle and the ground.
+    place: [f32; 3],
     /// Pitch, yaw, and the roll of the body with both axles.
-    pub const INERTIA: [f32; 3] = [1565.8179, 1791.5995, 207.265_24 + 30.673_28 + 29.670_408];
-    pub const R_W: f32 = 0.344;
-    pub const I_Y_W: f32 = 1.7;
-    pub const T_SB: f32 = 0.66;
+    inertia: [f32; 3],
     /// Front, then rear: track, wheel rate, damping and roll stiffness.
-    pub const AXLES: [[f32; 4]; 2] =
-        [[1.38684, 21181.0, 1786.2441, 25361.0], [1.36398, 17469.0, 1649.0833, 18309.0]];
-    pub const P_CX1: f32 = 1.6411;
-    pub const P_DX1: f32 = 1.1739;
-    pub const P_EX1: f32 = 0.46403;
-    pub const P_KX1: f32 = 22.303;
-    pub const P_DY1: f32 = 1.0489;
-    pub const P_KY1: f32 = 21.92;
+    axles: [[f32; 4]; 2],
+    is_front_driven: bool,
+    /// The multibody model's answer to a step of steering at each of `STEP_SPEEDS`: yaw gain, rise
+    /// time, side slip in degrees, and roll in degrees for each g.
+    steps: [[f32; 4]; 3],
 }
 
-fn bmw(rate: f32) -> Bench {
-    use bmw::*;
+/// In km/h, each with the tolerance of its yaw gain.
+const STEP_SPEEDS: [(f32, f32); 3] = [(40.0, 0.05), (80.0, 0.05), (120.0, 0.12)];
+
+const BMW: Model = Model {
+    name: "BMW 320i",
+    mass: 1093.2952,
+    unsprung: 63.7922,
+    place: [1.156_195_7, 1.422_717_1, 0.574_869],
+    inertia: [1565.8179, 1791.5995, 267.608_93],
+    axles: [[1.38684, 21181.0, 1786.2441, 25361.0], [1.36398, 17469.0, 1649.0833, 18309.0]],
+    is_front_driven: false,
+    steps: [
+        [4.286, 0.132, 0.33, 8.87],
+        [8.3811, 0.242, -0.347, 8.91],
+        [11.1869, 0.27, -1.507, 9.03],
+    ],
+};
+
+const ESCORT: Model = Model {
+    name: "Ford Escort",
+    mass: 1225.8878,
+    unsprung: 65.6726,
+    place: [0.88392, 1.50876, 0.557_784],
+    inertia: [1342.2598, 1538.8534, 309.1265],
+    axles: [[1.389_888, 19633.0, 1459.3903, 28703.0], [1.423_416, 19633.0, 1459.3903, 19889.0]],
+    is_front_driven: true,
+    steps: [
+        [4.5794, 0.126, 0.393, 8.7],
+        [8.7014, 0.211, -0.306, 8.74],
+        [10.9467, 0.209, -1.369, 8.86],
+    ],
+};
+
+const VANAGON: Model = Model {
+    name: "VW Vanagon",
+    mass: 1478.898,
+    unsprung: 81.1443,
+    place: [1.150_791_6, 1.321_136_4, 0.747_816_7],
+    inertia: [2204.3228, 2473.1177, 578.5101],
+    axles: [[1.574_292, 28998.0, 2405.564, 58720.0], [1.543_812, 33045.0, 2769.7272, 44755.0]],
+    is_front_driven: false,
+    steps: [
+        [4.4804, 0.144, 0.303, 6.47],
+        [8.7904, 0.266, -0.412, 6.49],
+        [11.4677, 0.279, -1.602, 6.54],
+    ],
+};
+
+// The wheel and the tyre that all three share, under the names that they have there.
+const R_W: f32 = 0.344;
+const I_Y_W: f32 = 1.7;
+const P_CX1: f32 = 1.6411;
+const P_DX1: f32 = 1.1739;
+const P_EX1: f32 = 0.46403;
+const P_KX1: f32 = 22.303;
+const P_DY1: f32 = 1.0489;
+const P_KY1: f32 = 21.92;
+
+fn build(model: &Model, rate: f32) -> Bench {
+    let [ahead, behind, height] = model.place;
     let mut car = Bench::bare(rate);
-    car.chassis.mass = M;
-    car.chassis.inverse_inertia = Mat3::from_diagonal(Vec3::from(INERTIA).recip());
-    car.chassis.body.position.y = H_CG;
+    car.chassis.mass = model.mass;
+    car.chassis.inverse_inertia = Mat3::from_diagonal(Vec3::from(model.inertia).recip());
+    car.chassis.body.position.y = height;
     // The magic formula at a locked wheel, over its peak.
     let slip = P_KX1 / (P_CX1 * P_DX1);
     let sliding_grip = (P_CX1 * (slip - P_EX1 * (slip - slip.atan())).atan()).sin();
 
     car.wheels.clear();
-    for ([track, rate, damping, _], (z, share)) in AXLES.into_iter().zip([(-A, B), (B, A)]) {
-        let mass = M * share / (A + B) / 2.0;
+    for ([track, rate, damping, _], (z, share)) in
+        model.axles.into_iter().zip([(-ahead, behind), (behind, ahead)])
+    {
+        let mass = model.mass * share / (ahead + behind) / 2.0;
+        // The multibody model turns its whole mass about the body's centre, but rests each axle's
+        // own weight on that axle. This gives each tyre the forces that it has under that load.
+        let sprung = mass * (1.0 - 2.0 * model.unsprung / model.mass);
+        let load_ratio = (sprung + model.unsprung / 2.0) / mass;
         for side in [-0.5, 0.5] {
-            let mut wheel = Wheel::at(Vec3::new(side * track, R_W - H_CG, z));
+            let mut wheel = Wheel::at(Vec3::new(side * track, R_W - height, z));
             let (suspension, tire) = (&mut wheel.setup.suspension, &mut wheel.setup.tire);
             (suspension.wheel_radius, suspension.wheel_inertia) = (R_W, I_Y_W);
             suspension.frequency = (rate / mass).sqrt() / TAU;
             suspension.damping_ratio = damping / (2.0 * (rate * mass).sqrt());
-            (tire.friction, tire.longitudinal_grip) = (P_DY1, P_DX1 / P_DY1);
-            (tire.cornering_stiffness, tire.longitudinal_stiffness) = (P_KY1, P_KX1);
+            (tire.friction, tire.longitudinal_grip) = (P_DY1 * load_ratio, P_DX1 / P_DY1);
+            (tire.cornering_stiffness, tire.longitudinal_stiffness) =
+                (P_KY1 * load_ratio, P_KX1 * load_ratio);
             (tire.sliding_grip, tire.rolling_resistance) = (sliding_grip, 0.0);
             car.wheels.push(wheel);
         }
     }
     let settings = &mut car.settings;
     [settings.body_dynamics.front_anti_roll, settings.body_dynamics.rear_anti_roll] =
-        AXLES.map(|[track, rate, _, roll]| roll / (rate * track * track / 2.0) - 1.0);
+        model.axles.map(|[track, rate, _, roll]| roll / (rate * track * track / 2.0) - 1.0);
     settings.body_dynamics.rollover_protection = false;
     settings.steering.ackermann = 0.0;
-    (settings.brakes.front_bias, settings.brakes.abs_enabled) = (T_SB, false);
     car
 }
 
 /// Holds `speed` as the reference does, while the road wheels follow `degrees` over time. Returns
 /// the car, and after each tick the time, the yaw rate and the sideways acceleration.
 fn steer(
+    model: &Model,
     rate: f32,
     speed: f32,
     seconds: f32,
     degrees: impl Fn(f32) -> f32,
 ) -> (Bench, Vec<[f32; 3]>) {
-    let mut car = bmw(rate);
+    let mut car = build(model, rate);
     car.launch(speed);
     car.run(1.0);
     let (start, mut integral, mut samples) = (car.time, 0.0, Vec::new());
@@ -84,8 +145,8 @@ fn steer(
         car.input().steer = angle / car.settings.steering.default_steer_angle;
         let error = speed - car.chassis.body.linear.length();
         integral += error * car.delta;
-        for wheel in &mut car.wheels[2..] {
-            wheel.state.drive_torque = bmw::M * bmw::R_W * (2.0 * error + integral) / 2.0;
+        for wheel in car.wheels.iter_mut().filter(|it| it.role.is_front == model.is_front_driven) {
+            wheel.state.drive_torque = model.mass * R_W * (2.0 * error + integral) / 2.0;
         }
         car.tick();
         samples.push([
@@ -109,16 +170,15 @@ fn time_at(samples: &[[f32; 3]], level: f32) -> f32 {
 }
 
 #[test]
-fn the_bmw_answers_a_step_of_steering_as_its_multibody_model_does() {
-    // Speed; yaw gain and its tolerance; rise time; side slip; roll in degrees for each g.
-    let reference = [
-        (40.0, 4.286, 0.05, 0.132, 0.33_f32, 8.87),
-        (80.0, 8.3811, 0.05, 0.242, -0.347, 8.91),
-        (120.0, 11.1869, 0.12, 0.27, -1.507, 9.03),
-    ];
-    for rate in RATES {
-        for (speed, gain, tolerance, rise_time, side_slip, roll) in reference {
-            let (car, samples) = steer(rate, speed * KMH, 5.0, |time| (time / 0.1).min(1.0));
+fn three_cars_answer_a_step_of_steering_as_their_multibody_models_do() {
+    for (model, rate) in
+        [&BMW, &ESCORT, &VANAGON].into_iter().flat_map(|it| RATES.map(|rate| (it, rate)))
+    {
+        for ((speed, tolerance), [gain, rise_time, side_slip, roll]) in
+            STEP_SPEEDS.into_iter().zip(model.steps)
+        {
+            let name = model.name;
+            let (car, samples) = steer(model, rate, speed * KMH, 5.0, |time| (time / 0.1).min(1.0));
             let last = &samples[samples.len() - (rate / 2.0) as usize..];
             let steady = last.iter().map(|sample| sample[1]).sum::<f32>() / last.len() as f32;
             let measured = [
@@ -127,12 +187,11 @@ fn the_bmw_answers_a_step_of_steering_as_its_multibody_model_does() {
                 car.state.readings.side_slip_angle().to_degrees(),
                 -car.roll().to_degrees() / (car.cornering() / GRAVITY),
             ];
-            println!("{rate} Hz, {speed} km/h: gain, rise time, side slip, roll {measured:.4?}");
+            println!(
+                "{name}, {rate} Hz, {speed} km/h: gain, rise time, side slip, roll {measured:.4?}"
+            );
             assert_within(measured[0], gain, tolerance);
-            // A known miss, which the manual states: at 30 Hz and 120 km/h the rise is 1.2 ms later
-            // than the reference's tolerance allows.
-            let miss = if (rate, speed) == (30.0, 120.0) { 0.002 } else { 0.0 };
-            assert_near(measured[1], rise_time, 0.04 + miss);
+            assert_near(measured[1], rise_time, 0.04);
             assert_near(measured[2], side_slip, (0.15 * side_slip.abs()).max(0.15));
             assert_within(measured[3], roll, 0.15);
         }
@@ -142,7 +201,7 @@ fn the_bmw_answers_a_step_of_steering_as_its_multibody_model_does() {
 #[test]
 fn the_bmw_corners_as_hard_as_its_models_do() {
     for rate in RATES {
-        let (_, samples) = steer(rate, 80.0 * KMH, 15.0, |time| 0.5 * time);
+        let (_, samples) = steer(&BMW, rate, 80.0 * KMH, 15.0, |time| 0.5 * time);
         let limit = samples.iter().map(|sample| sample[2] / GRAVITY).fold(0.0, f32::max);
         println!("{rate} Hz: limit {limit:.3} g");
         // From the multibody model's wheel lift to the single-track model's limit.
@@ -156,8 +215,9 @@ fn the_bmw_stops_where_its_multibody_model_does() {
         for (command, distance, tolerance) in
             [(4.0, 101.61, 0.02), (7.0, 58.12, 0.02), (40.0, 46.6, 0.05)]
         {
-            let mut car = bmw(rate);
-            car.settings.brakes.max_torque = bmw::M * bmw::R_W * command;
+            let mut car = build(&BMW, rate);
+            (car.settings.brakes.front_bias, car.settings.brakes.abs_enabled) = (0.66, false);
+            car.settings.brakes.max_torque = BMW.mass * R_W * command;
             let measured = car.stopping_distance(100.0 * KMH);
             println!("{rate} Hz, {command} m/s²: {measured:.2} m");
             assert_within(measured, distance, tolerance);
