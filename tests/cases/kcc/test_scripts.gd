@@ -145,9 +145,12 @@ func test_nan_and_infinity_each_give_one_message_and_change_nothing():
 		var kcc := spawn()
 		await ticks(1)
 		var before := kcc.save_state()
-		var calls := [kcc.set_input_direction, kcc.set_input_velocity, kcc.teleport, kcc.add_external_velocity, kcc.add_external_impulse, kcc.add_external_force, kcc.add_external_acceleration, kcc.add_external_delta].map(
-			func(it): return it.bind(Vector3(0, bad, 0))
-		)
+		var calls := []
+		var methods := ["set_input_direction", "set_input_velocity", "teleport"]
+		for push in ["velocity", "impulse", "force", "acceleration", "delta"]:
+			methods.append("add_external_" + push)
+		for method in methods:
+			calls.append(kcc.call.bind(method, Vector3(0, bad, 0)))
 		calls += [
 			kcc.step.bind(bad),
 			kcc.try_set_height.bind(bad),
