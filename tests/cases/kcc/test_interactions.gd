@@ -172,7 +172,7 @@ func test_interactions_and_processors_are_found_by_script_class_and_group():
 		[place.processors[0], place.processors[0], null]
 	)
 	check_eq(kcc.get_processors().size(), 8)
-	expect_error("a type cannot be a value of type int")
+	expect_error("a kind cannot be a value of type int")
 	check_eq(kcc.get_processors(3), [])
 
 

@@ -1,4 +1,4 @@
-//! A "type", as scripts give one to pick processors and providers.
+//! A "kind", as scripts give one to pick processors and providers.
 
 use godot::classes::Script;
 use godot::prelude::*;
@@ -33,7 +33,7 @@ impl Filter {
             VariantType::NIL => Ok(Self::Any),
             VariantType::STRING | VariantType::STRING_NAME => Ok(Self::Name(kind.stringify())),
             _ => by_object().ok_or_else(|| {
-                format!("a type cannot be {}: it must be a script, a class, or the name of a class or a group", describe(kind))
+                format!("a kind cannot be {}: it must be a script, a class, or the name of a class or a group", describe(kind))
             }),
         }
     }

@@ -213,7 +213,7 @@ impl KCC {
         self.simulation.drawing.head.set(head);
     }
 
-    // `get_processors` is the look-up by type, so the property's getter has another name.
+    // `get_processors` is the look-up by kind, so the property's getter has another name.
     #[func]
     fn get_own_processors(&self) -> ProcessorList {
         ProcessorList::sharing(&self.simulation.processors.borrow())

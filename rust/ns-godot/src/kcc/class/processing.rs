@@ -44,33 +44,33 @@ impl KCC {
             .is_some_and(|id| self.simulation.character.core().state.modifiers.contains(&id))
     }
 
-    /// The providers and modifiers that act on the character, oldest first. `type` is a script, a class, or the name of a class or a group; null picks all.
+    /// The providers and modifiers that act on the character, oldest first. `kind` is a script, a class, or the name of a class or a group; null picks all.
     #[func(gd_self)]
     fn get_interactions(
         this: Gd<Self>,
-        #[opt(default = Optional::null())] r#type: Optional,
+        #[opt(default = Optional::null())] kind: Optional,
     ) -> VarArray {
         let simulation = Self::simulation_of(&this);
         let subjects: Vec<Id> =
             simulation.character.core().state.interactions.iter().map(|it| it.subject).collect();
-        simulation.pick(subjects, &r#type.0).into_iter().collect()
+        simulation.pick(subjects, &kind.0).into_iter().collect()
     }
 
-    /// The processors of a type that act on the character, from any source: those of the newest interaction first, and its own last. `type` is as for [method get_interactions].
+    /// The processors of a kind that act on the character, from any source: those of the newest interaction first, and its own last. `kind` is as for [method get_interactions].
     #[func(gd_self)]
     fn get_processors(
         this: Gd<Self>,
-        #[opt(default = Optional::null())] r#type: Optional,
+        #[opt(default = Optional::null())] kind: Optional,
     ) -> VarArray {
         let simulation = Self::simulation_of(&this);
-        simulation.pick(simulation.processor_ids(), &r#type.0).into_iter().collect()
+        simulation.pick(simulation.processor_ids(), &kind.0).into_iter().collect()
     }
 
     /// The first of [method get_processors], or null.
     #[func(gd_self)]
-    fn get_processor(this: Gd<Self>, r#type: Variant) -> Option<Gd<Resource>> {
+    fn get_processor(this: Gd<Self>, kind: Variant) -> Option<Gd<Resource>> {
         let simulation = Self::simulation_of(&this);
-        simulation.pick(simulation.processor_ids(), &r#type).first()?.try_to().ok()
+        simulation.pick(simulation.processor_ids(), &kind).first()?.try_to().ok()
     }
 
     /// The provider that brought the processor whose method is running, or null.
@@ -114,11 +114,11 @@ impl KCC {
         }
     }
 
-    /// Keeps the pending processors of a type from running in the present stage. `type` is as for [method get_interactions].
+    /// Keeps the pending processors of a kind from running in the present stage. `kind` is as for [method get_interactions].
     #[func(gd_self)]
-    fn suppress_processors(this: Gd<Self>, #[opt(default = Optional::null())] r#type: Optional) {
+    fn suppress_processors(this: Gd<Self>, #[opt(default = Optional::null())] kind: Optional) {
         let simulation = Self::simulation_of(&this);
-        if let Some(filter) = simulation.filter(&r#type.0) {
+        if let Some(filter) = simulation.filter(&kind.0) {
             simulation.check(
                 simulation
                     .character
