@@ -78,9 +78,10 @@ func test_a_swinging_platform_keeps_the_offset_however_it_is_moved():
 func ride_each_kind_of_platform():
 	var rides := []
 	for reach in [Vector3.RIGHT * 4, Vector3.UP]:
-		for way in ["script", "synced script", "tween", "animation"]:
-			for is_rider_first in [false, true]:
-				var body: AnimatableBody3D = add(slab(Vector3(10, 1, 10), way != "script"))
+		for way in ["script", "tween", "animation"]:
+			for variant in 4:
+				var is_rider_first := variant < 2
+				var body: AnimatableBody3D = add(slab(Vector3(10, 1, 10), variant % 2 == 0))
 				var kcc := spawn(Vector3(1, 0, 2))
 				body.collision_layer = 1 << rides.size()
 				kcc.collision_mask = body.collision_layer
@@ -91,21 +92,30 @@ func ride_each_kind_of_platform():
 	await ticks(1)
 	for ride in rides:
 		swing(ride.body, ride.way, ride.reach)
-	# After the stepper, where a character and a platform of any kind have both moved.
-	var observe := func(_time):
+	for tick in 3 * Engine.physics_ticks_per_second:
+		# At the end of the tick, when a character and a platform of any kind have both moved.
+		await ticks(0)
+		await end_of_tick()
 		for ride in rides:
 			var offset: Vector3 = ride.kcc.position - ride.body.position
 			ride.worst = maxf(
 				ride.worst, offset.distance_to(Vector3(1, 0, 2)) if ride.kcc.is_on_floor() else INF
 			)
 			ride.farthest = maxf(ride.farthest, ride.body.position.length())
-	var observer := add(Node.new())
-	drive(observer, observe)
-	observer.get_child(0).process_physics_priority = 2_000_000
-	await seconds(3.0)
 	for ride in rides:
 		check(ride.worst <= 0.001, "%s, %s, %s: %f" % [case, ride.way, ride.reach, ride.worst])
 		check_near(ride.farthest, ride.reach.length(), 0.01)
+
+
+func end_of_tick():
+	await get_tree().create_timer(0.0, true, true).timeout
+	await (
+		get_tree()
+		. create_tween()
+		. set_process_mode(Tween.TWEEN_PROCESS_PHYSICS)
+		. tween_interval(0.0)
+		. finished
+	)
 
 
 func test_a_platform_that_moves_in_idle_time_is_reported_once():

@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
-use godot::classes::CharacterBody3D;
+use godot::classes::{AnimatableBody3D, CharacterBody3D};
 use godot::prelude::*;
+use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
-use ns_kcc::{Character, Error, Event, Id};
+use ns_kcc::{Character, Error, Event, Id, Surroundings};
 
 use super::body::Body;
 use super::data::KCCData;
@@ -153,10 +154,20 @@ impl Simulation {
 impl Stepped for Simulation {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         // With `Engine.time_scale` at zero, ticks come with no time in them.
-        if !self.character.core().settings.manual_update && delta >= ns_kcc::SHORTEST_MOVE {
+        let is_automatic = !self.character.core().settings.manual_update;
+        if is_automatic && self.membership.borrow().is_some() && delta >= ns_kcc::SHORTEST_MOVE {
             self.character.end_replay();
             self.make_move(delta.min(ns_kcc::LONGEST_MOVE));
         }
+    }
+
+    /// A platform that is not synchronised to the physics moves the moment that it is told to.
+    fn waits_for_tweens(&self) -> bool {
+        let (host, ground) = (self.host(), self.character.core().state.data.ground);
+        let platform = ground.filter(|ground| host.kind(ground.body) == Some(BodyKind::Kinematic));
+        let node = platform
+            .and_then(|ground| host.object(ground.body)?.try_cast::<AnimatableBody3D>().ok());
+        node.is_some_and(|node| !node.is_sync_to_physics_enabled())
     }
 
     fn draw(self: Rc<Self>, _: f32) {

@@ -3,8 +3,8 @@
 //! A node joins when it enters a 3D world and leaves by dropping its [`Membership`]. The stepping
 //! is done from outside because a script that extends a class replaces that class's own
 //! `_physics_process`, and because input must act in its tick whatever the order of the tree.
-#![allow(dead_code)]
 
+mod late;
 mod node;
 mod space;
 
@@ -29,6 +29,11 @@ pub enum Phase {
 pub trait Stepped {
     /// Advances by one physics tick.
     fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32);
+
+    /// Whether it depends on a node that a physics tween may be about to move.
+    fn waits_for_tweens(&self) -> bool {
+        false
+    }
 
     /// Updates what is drawn, once a frame, after the game's `_process`.
     fn draw(self: Rc<Self>, _delta: f32) {}
@@ -101,14 +106,21 @@ pub fn start() {
     }
 }
 
-/// How many simulations are being stepped.
-pub fn member_count() -> usize {
-    ROSTER.with_borrow(|roster| roster.members.len())
-}
-
-fn step_all(delta: f32) {
+fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     Space::begin_tick_everywhere();
-    for_each_running(|simulation, space| simulation.step(space, delta));
+    let (mut waiting, mut may_tween) = (Vec::new(), None);
+    for_each_running(|simulation, space| {
+        if simulation.waits_for_tweens()
+            && *may_tween.get_or_insert_with(|| late::may_tween(&mut tree))
+        {
+            waiting.push((Rc::downgrade(&simulation), Rc::downgrade(space)));
+        } else {
+            simulation.step(space, delta);
+        }
+    });
+    if !waiting.is_empty() {
+        late::step_after_tweens(&mut tree, waiting, delta);
+    }
 }
 
 fn draw_all(delta: f32) {

@@ -30,8 +30,8 @@ struct NsStepper {
 #[godot_api]
 impl INode for NsStepper {
     #[func(gd_self)]
-    fn physics_process(_this: Gd<Self>, delta: f64) {
-        super::step_all(delta as f32);
+    fn physics_process(this: Gd<Self>, delta: f64) {
+        super::step_all(this.get_tree(), delta as f32);
     }
 
     #[func(gd_self)]

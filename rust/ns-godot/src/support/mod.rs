@@ -1,5 +1,5 @@
 //! What every system needs to talk to Godot.
-#![allow(dead_code, unused_imports, unused_macros)]
+#![allow(unused_imports)]
 
 pub mod controller;
 pub mod convert;
