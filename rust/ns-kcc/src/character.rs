@@ -4,6 +4,7 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::BodyId;
 
+use crate::carriers::PoseLog;
 use crate::motion::Gathered;
 use crate::moving::Trail;
 use crate::processing::Processing;
@@ -51,6 +52,7 @@ pub struct Core {
     pub(crate) gathered: Gathered,
     pub(crate) trail: Trail,
     pub(crate) view: View,
+    pub(crate) poses: PoseLog,
     pub(crate) unevenness: Unevenness,
 }
 
@@ -85,6 +87,7 @@ impl Default for Core {
             gathered: Gathered::default(),
             trail: Trail::default(),
             view: View::default(),
+poses: PoseLog::default(),
             unevenness: Unevenness::default(),
         }
     }

@@ -103,6 +103,9 @@ pub struct Data {
     /// Whether it has jumped since it last stood.
     pub is_jump_spent: bool,
 
+    /// Whether a force or an acceleration from outside acted in its last sweep.
+    pub is_forced: bool,
+
     /// Whether it jumped in this move.
     pub has_jumped: bool,
     /// Whether it climbed a step in this move.

@@ -26,6 +26,8 @@ pub(crate) struct Pending {
     pub velocity: Vec3,
     pub acceleration: Vec3,
     pub delta: Vec3,
+    /// The axes of the whole velocity that the game has set.
+    pub written_velocity: [Option<f32>; 3],
     /// The character has been put somewhere, and has not looked round yet.
     pub needs_settling: bool,
     pub has_teleported: bool,
@@ -50,14 +52,13 @@ impl Core {
         Ok(())
     }
 
-    /// Changes the dynamic velocity so that the whole is `velocity`, on each axis on which that
-    /// differs from the `shown` one.
+    /// Makes the next move's velocity `velocity`, on each axis on which that differs from the `shown`
+    /// one. It carries on as dynamic velocity.
     pub fn overwrite_velocity(&mut self, velocity: Vec3, shown: Vec3) -> Result<(), Error> {
-        let data = &self.state.data;
-        let is_written = check_vector("velocity", velocity)?.cmpne(shown);
-        let carried = if data.ground.is_some() { data.platform_velocity } else { Vec3::ZERO };
-        let change = velocity - data.kinematic_velocity - data.dynamic_velocity - carried;
-        self.state.pending.velocity = Vec3::select(is_written, change, self.state.pending.velocity);
+        check_vector("velocity", velocity)?;
+        for axis in (0..3).filter(|axis| velocity[*axis] != shown[*axis]) {
+            self.state.pending.written_velocity[axis] = Some(velocity[axis]);
+        }
         self.state.data.real_velocity = velocity;
         Ok(())
     }
@@ -142,7 +143,7 @@ impl Core {
     /// Takes the seat's pose, or leaves a seat that is gone.
     pub(crate) fn follow_seat(&mut self, world: &dyn Surroundings) {
         let Some(seat) = self.state.seat else { return };
-        let Some(pose) = world.pose(seat) else {
+        let Some(pose) = self.pose_of(seat, world) else {
             self.detach(self.state.data.target_position).ok();
             return;
         };
@@ -175,6 +176,7 @@ impl Core {
             &mut pending.delta,
         ] {
             *vector = Vec3::ZERO;
-        }
+}
+pending.written_velocity = [None; 3];
     }
 }

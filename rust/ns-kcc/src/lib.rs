@@ -8,6 +8,7 @@
 //! Scripts run in the middle of a move and call back into it. So every method takes `&self`, and
 //! the state is borrowed for one native call at a time, never across a call of a script.
 
+mod carriers;
 mod character;
 mod data;
 mod effects;
@@ -24,6 +25,7 @@ mod settings;
 mod state;
 mod step;
 pub mod stock;
+mod velocity;
 mod view;
 
 pub use character::{Character, Core, Event};

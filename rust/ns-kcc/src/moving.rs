@@ -3,7 +3,7 @@
 use glam::Vec3;
 use ns_collision::{BodyKind, Contact, NearBody, ShapeId};
 
-use crate::data::GREATEST_SPEED;
+
 use crate::motion::{LEAVING_SPEED, Obstacles, Probe, Slide, TOUCH, level};
 use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
 
@@ -76,40 +76,19 @@ impl Move<'_> {
         self.data().hits.clear();
         let start = self.feet();
         self.leave_solids();
-        let (feet, up, delta) = (self.feet(), self.up(), self.data().delta);
-        let parting = self.probe().parting(feet, PARTING_SPEED * delta);
-        let Core { state, trail, settings, .. } = &mut *self.core;
-        let (data, pending) = (&mut state.data, &mut state.pending);
-
-        if data.ground.is_some() && pending.velocity.dot(up) > 0.0 {
-            // A flight begins with this move, so its mean velocity has had half a move of gravity.
-            data.dynamic_velocity -= data.gravity * delta / 2.0;
-        }
-        data.dynamic_velocity += std::mem::take(&mut pending.velocity)
-            + std::mem::take(&mut pending.acceleration) * delta;
-        data.dynamic_velocity = data.dynamic_velocity.clamp_length_max(GREATEST_SPEED);
-        let is_untouched = trail.kinematic_mean.0 == data.kinematic_velocity;
-        let kinematic = if is_untouched { trail.kinematic_mean.1 } else { data.kinematic_velocity };
-        let driven = (kinematic + std::mem::take(&mut pending.delta) / delta)
-            .clamp_length_max(GREATEST_SPEED);
-
-        if let Some(ground) = data.ground {
-            let is_leaving = data.dynamic_velocity.dot(up) > LEAVING_SPEED
-                || driven.dot(up).min(driven.dot(ground.normal)) > LEAVING_SPEED;
-            if is_leaving {
-                data.ground = None;
-            } else {
-                data.dynamic_velocity = level(data.dynamic_velocity, up);
-            }
-        }
-        trail.velocity = driven + data.dynamic_velocity;
-        // A body that has pushed the capsule the way that it was going has done that part of its move.
+        let (feet, delta) = (self.feet(), self.data().delta);
         let (pushed, length) = (feet - start).normalize_and_length();
-        let done = pushed * (trail.velocity.dot(pushed) * delta).clamp(0.0, length);
-        let displacement = trail.velocity * delta - done + parting;
-        data.desired_position = feet + displacement;
-        let parts = part_count(displacement, settings.radius);
-        trail.wish = displacement / parts as f32;
+        if length > 0.0 && self.data().ground.is_none() {
+            self.share_velocity_of_pusher(pushed);
+        }
+        let parting = self.probe().parting(feet, PARTING_SPEED * delta);
+        let velocity = self.core.sum_velocities();
+        // A body that has pushed the capsule the way that it was going has done that part of its move.
+        let done = pushed * (velocity.dot(pushed) * delta).clamp(0.0, length);
+        let displacement = velocity * delta - done + parting;
+        let parts = part_count(displacement, self.core.settings.radius);
+        self.data().desired_position = feet + displacement;
+        (self.core.trail.velocity, self.core.trail.wish) = (velocity, displacement / parts as f32);
         parts
     }
 
@@ -159,12 +138,18 @@ impl Move<'_> {
             self.core.trail.bump += 0_f32.clamp(before.min(after), before.max(after));
         }
 
-        let mut obstacles =
-            Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
+        // In the air, a wall that travels along takes none of the velocity that both have.
+        let mut shared = Vec3::ZERO;
+        for (stop, _) in slide.stops.iter().filter(|_| ground.is_none()) {
+            if shared == Vec3::ZERO {
+                shared = self.velocity_of_obstacle(stop.hit.shape.body, stop.hit.kind, stop.hit.point);
+            }
+        }
+        let mut obstacles = Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
         let wish = self.core.trail.wish;
         let probe = self.probe();
-        let (wish, dynamic) = (obstacles.allow(wish, &probe), obstacles.allow(dynamic, &probe));
+        let (wish, dynamic) = (obstacles.allow(wish, &probe), obstacles.allow(dynamic - shared, &probe) + shared);
         // The character keeps pressing against what can give way.
         obstacles.others.retain(|(_, kind)| !matches!(kind, BodyKind::Rigid | BodyKind::Character));
         let kinematic = if obstacles.others.is_empty() {
@@ -210,8 +195,7 @@ impl Move<'_> {
     fn land(&mut self, ground: Ground) -> bool {
         // Until the move in which it leaves is over, its velocity is relative to the ground.
         let is_relative = self.core.trail.first_ground.is_some();
-        let body = self.probe().body(ground.body).filter(|_| !is_relative).map(|body| body.motion);
-        let ground_velocity = body.map_or(Vec3::ZERO, |it| it.velocity_at(ground.point));
+        let ground_velocity = if is_relative { Vec3::ZERO } else { self.velocity_of(ground.body, ground.point) };
         let velocity = self.core.trail.velocity - ground_velocity;
         let speed = -velocity.dot(ground.normal);
         let is_landing = speed >= -LEAVING_SPEED || velocity.dot(self.up()) <= 0.0;

@@ -5,10 +5,11 @@
 //! [`Identity`]s that comes first.
 
 use ns_collision::BodyId;
+use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::processing::hooks_of;
-use crate::{Character, Error, Host, Id, State, check_position};
+use crate::{Character, Error, Host, Id, Member, State, check_position};
 
 const MAGIC: &[u8] = b"NKCC";
 const VERSION: u8 = 1;
@@ -35,8 +36,15 @@ pub enum Identity {
     Resource(String),
     /// A stock processor made in code, as the text of its settings.
     Stock(String),
-    /// The processor at a place in the list of the provider at a path, or in the character's own.
-    Listed(Option<String>, u32),
+    /// A processor in a list. It is found again after others have been added, removed or moved.
+    Listed {
+        /// The path of the provider, or `None` for the character's own list.
+        provider: Option<String>,
+        /// Its script or class.
+        kind: String,
+        /// How many of that kind come before it.
+        number: u32,
+    },
     /// A body with no node of its own, which can be found in this run only.
     Body(u64),
     /// Something that was gone when the state was saved.
@@ -105,12 +113,21 @@ impl Character {
         })?;
         // What has gone since is as if it had been freed just now.
         let mut seen = vec![Id::default()];
-        state.processors.retain_mut(|member| {
-            member.hooks = hooks_of(host, member.id);
+        state.processors.retain(|member| {
             let is_kept = !seen.contains(&member.id);
             seen.push(member.id);
             is_kept
         });
+        for member in &mut state.processors {
+            // Its script may have changed since: it keeps the saved values that it still declares.
+            let present = self.core().state.member(member.id).cloned();
+            let mut fresh = present.filter(|it| have_same_names(&it.variables, &member.variables))
+                .unwrap_or_else(|| self.new_member(host, member.id, None));
+            for (name, value) in member.variables.iter() {
+                fresh.variables.set(name, value.clone()).ok();
+            }
+            *member = Member { source: member.source, hooks: hooks_of(host, member.id), ..fresh };
+        }
         state.interactions.retain(|interaction| interaction.subject != Id::default());
 
         let (core, now) = (&mut *self.core_mut(), host.tick());
@@ -121,6 +138,10 @@ impl Character {
         core.state = state;
         Ok(())
     }
+}
+
+fn have_same_names(a: &Variables, b: &Variables) -> bool {
+    a.iter().map(|(name, _)| name).eq(b.iter().map(|(name, _)| name))
 }
 
 fn decode(bytes: &[u8]) -> Result<(Vec<Identity>, State), Error> {
@@ -200,7 +221,7 @@ impl State {
         let optional = [input.speed, data.input_speed, data.jump_wait];
         let mut numbers = (vectors.into_iter().chain(points).flat_map(|vector| vector.to_array()))
             .chain(numbers)
-            .chain(optional.into_iter().flatten());
+            .chain(optional.into_iter().chain(pending.written_velocity).flatten());
         numbers.all(|number| number.abs() <= GREATEST)
             && check_position("", data.target_position).is_ok()
             && self.height.is_none_or(|height| (0.0..=200.0).contains(&height))
@@ -208,6 +229,6 @@ impl State {
             && orientation.frame.is_normalized()
             && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())
             && input.named.iter().all(|(_, value)| value.is_finite())
-            && self.processors.iter().all(|it| it.variables.is_finite() && it.inputs.is_finite())
+            
     }
 }

@@ -26,6 +26,7 @@ pub struct Member {
     /// What it keeps for this character.
     pub variables: Variables,
     /// The inputs that it declares, with their defaults.
+    #[serde(skip)]
     pub inputs: Variables,
     /// The built-in hooks of its native part and of its script, as of this move.
     #[serde(skip)]

@@ -236,3 +236,19 @@ func test_a_character_that_loses_its_crouch_processor_stands_when_it_can():
 	roof.free()
 	await ticks(1)
 	check_near(kcc.data.height, 1.8, 1e-6)
+
+
+func test_a_character_that_is_freed_leaves_its_zones():
+	zone(Vector3.ONE * 9, Vector3.ZERO, [counter])
+	var kcc := spawn()
+	var stopped := record(kcc.interaction_stopped)
+	await ticks(1)
+	kcc.free()
+	check_eq([counts(), stopped.size()], [[1, 1], 1])
+
+
+func test_a_zone_on_no_layer_is_reported():
+	var area: Area3D = add(Level.area(Vector3.ONE))
+	area.collision_layer = 0
+	expect_error("is on no collision layer")
+	provide(area, [])

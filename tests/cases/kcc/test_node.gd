@@ -88,7 +88,7 @@ func test_writing_the_velocity_throws_and_writing_the_position_teleports():
 	await ticks(2)
 	kcc.velocity.y = 8.0
 	await ticks(1)
-	check_near(kcc.velocity, Vector3(0, 8 - GRAVITY / 120, -5), 0.001)
+	check_near(kcc.velocity, Vector3(0, 8, -5), 0.001)
 	kcc.position = Vector3(20, 5, 0)
 	await ticks(1)
 	check_near(kcc.data.base_position, Vector3(20, 5, 0), 0.0)

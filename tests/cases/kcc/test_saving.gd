@@ -179,3 +179,30 @@ func test_a_bad_preset_changes_nothing():
 	check_eq(kcc.load_preset("user://bad.ron"), ERR_PARSE_ERROR)
 	DirAccess.remove_absolute("user://bad.ron")
 	check_near(kcc.radius, RADIUS, 1e-6)
+
+
+func test_a_state_follows_its_processors_through_an_edit_of_the_list():
+	var pack := Jetpack.new()
+	var dash := Dash.new()
+	var kcc := spawn()
+	kcc.processors.append_array([pack, dash])
+	kcc.set_input(&"thrust", true)
+	await seconds(0.5)
+	var state := kcc.save_state()
+	kcc.processors.push_front(Mud.new())
+	check(kcc.load_state(state))
+	check_near(kcc.data.get_state(&"fuel", pack), 1.0, 0.001)
+	kcc.processors.erase(pack)
+	check(kcc.load_state(state))
+	check_eq(kcc.data.get_state(&"age", dash), dash.cooldown)
+
+
+func test_a_processor_keeps_the_saved_variables_that_it_still_declares():
+	var kcc := spawn()
+	kcc.processors.append(processor("func _get_state_defaults(): return {kept = 1, dropped = 2}"))
+	kcc.data.set_state(&"kept", 5, kcc.processors[-1])
+	var newer := processor("func _get_state_defaults(): return {added = 3, kept = 1}")
+	var state := kcc.save_state()
+	kcc.processors[-1] = newer
+	check(kcc.load_state(state))
+	check_eq([kcc.data.get_state(&"kept", newer), kcc.data.get_state(&"added", newer)], [5, 3])

@@ -251,3 +251,36 @@ func test_a_seat_must_be_another_node_in_the_tree():
 		check_eq(kcc.get_seat(), null)
 	outside.free()
 	expect_error("the seat cannot be", 3)
+
+
+func test_a_duplicate_has_default_processors_of_its_own():
+	var kcc := spawn()
+	var mud := Mud.new()
+	kcc.processors.append(mud)
+	var copy: KCC = add(kcc.duplicate())
+	environment(copy).speed = 9.0
+	check_eq([environment(kcc).speed, environment(copy).gravity], [5.0, GRAVITY])
+	check_eq(copy.get_processor(Mud), mud)
+
+
+func test_a_collision_shape_under_the_character_is_reported_and_is_off_in_a_seat():
+	var kcc := spawn()
+	kcc.collision_layer = 1
+	kcc.add_child(Level.collider(Vector3.ONE))
+	var witness := spawn(Vector3.RIGHT * 50)
+	expect_error("ignores the 1 collision shape")
+	kcc.attach_to(add(Node3D.new()))
+	await ticks(2)
+	check(witness.can_fit_at(Vector3.ZERO) and kcc.collision_layer == 1)
+
+
+func test_with_threaded_physics_the_space_is_not_asked_between_ticks():
+	# The cache reads the setting as it is made, and the engine only as it starts.
+	ProjectSettings.set_setting("physics/3d/run_on_separate_thread", true)
+	var kcc := spawn()
+	ProjectSettings.set_setting("physics/3d/run_on_separate_thread", false)
+	await frames(1)
+	expect_error("works only in the physics process")
+	check(not kcc.can_fit_at(Vector3.ZERO))
+	await ticks(0)
+	check(kcc.can_fit_at(Vector3.ZERO))

@@ -17,7 +17,7 @@ mod server;
 mod shapes;
 
 use glam::Affine3A;
-use godot::classes::{Engine, World3D};
+use godot::classes::{Engine, ProjectSettings, World3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, Scene, World};
 use rustc_hash::FxHashMap;
@@ -51,12 +51,22 @@ pub struct Cache {
     /// Simulated seconds since the cache was made.
     time: f64,
     delta: f32,
+    /// Whether physics runs on a thread of its own.
+    is_threaded: bool,
+    /// A thorough pass was asked for when the engine could not answer.
+    is_thorough_due: bool,
 }
 
 impl Cache {
     pub fn new(world: &Gd<World3D>) -> Self {
         let (scene, shapes, known) = Default::default();
-        Self { queries: Queries::new(world), scene, shapes, known, time: 0.0, delta: 0.0 }
+        let is_threaded = ProjectSettings::singleton().get_setting_with_override("physics/3d/run_on_separate_thread").booleanize();
+Self { queries: Queries::new(world), scene, shapes, known, time: 0.0, delta: 0.0, is_threaded, is_thorough_due: false }
+    }
+
+    /// Whether the engine answers now. While it does not, a search finds known bodies only.
+    pub fn can_ask(&self) -> bool {
+        !self.is_threaded || Engine::singleton().is_in_physics_frame()
     }
 
     /// The engine's present physics tick.
@@ -67,7 +77,12 @@ impl Cache {
 
     /// Compares every known body with the engine's. A thorough pass rereads all shapes as well.
     pub fn refresh(&mut self, is_thorough: bool) {
-        let engine = Engine::singleton();
+self.is_thorough_due |= is_thorough;
+if !self.can_ask() {
+return;
+}
+let is_thorough = std::mem::take(&mut self.is_thorough_due);
+let engine = Engine::singleton();
         let tick = engine.get_physics_frames();
         if tick != self.scene.tick() {
             let rate = f64::from(engine.get_physics_ticks_per_second());
@@ -125,7 +140,7 @@ impl Cache {
     pub fn add(&mut self, rid: Rid, is_area: bool) {
         self.catch_up();
         let id = body_id(rid);
-        if !self.known.contains_key(&id) {
+        if !self.known.contains_key(&id) && self.can_ask() {
             let (known, mut pass) = self.pass(false);
             known.insert(id, Known::load(Handle { rid, is_area }, &mut pass));
             self.queries.forget_exclusions();
@@ -152,7 +167,7 @@ impl Cache {
     }
 
     fn pass(&mut self, is_thorough: bool) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
-        let Self { queries, scene, shapes, known, time, delta } = self;
+        let Self { queries, scene, shapes, known, time, delta, .. } = self;
         let (space, copies_meshes) = (queries.space(), queries.is_godot_physics());
         (
             known,
@@ -177,7 +192,10 @@ impl Cache {
 
 impl World for Cache {
     fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
-        self.catch_up();
+if !self.can_ask() {
+return self.scene.gather(query, nearby);
+}
+self.catch_up();
         self.add_mover(query.body);
         self.scene.keep(query.body);
         self.add_newcomers(query);

@@ -11,6 +11,7 @@ use godot::classes::{CapsuleShape3D, CharacterBody3D, Engine, PhysicsServer3D};
 use godot::prelude::*;
 use ns_kcc::{Error, check_number};
 
+use super::host::Scripts;
 use super::simulation::Simulation;
 use crate::collision::body_id;
 use crate::support::convert::{ToCore, ToEngine};
@@ -19,6 +20,9 @@ use crate::support::convert::{ToCore, ToEngine};
 const ROUNDING: f32 = 1e-5;
 /// A basis whose axes are this near to unit length is unscaled.
 const UNSCALED: f32 = 1e-3;
+
+/// A parent that moves farther than this at once is no vehicle: the world has been shifted. In metres.
+const LONGEST_RIDE: f32 = 2.5;
 
 /// The node's properties as they were last read or written.
 #[derive(Clone, Copy)]
@@ -33,24 +37,35 @@ pub struct Body {
     node: Gd<CharacterBody3D>,
     capsule: Gd<CapsuleShape3D>,
     shape_owner: u32,
-    /// The capsule's radius and height, and whether it is in the body.
+    /// The capsule's radius and height, and whether it collides.
     shape: Cell<(f32, f32, bool)>,
+    /// The ground that it last stood on moves whenever the node's parent does.
+    rides_parent: Cell<bool>,
     shown: Cell<Shown>,
     /// The node has entered the tree since it was last read.
     pub is_newly_placed: Cell<bool>,
 }
 
 impl Body {
-    pub fn new(node: Gd<CharacterBody3D>) -> Self {
+    pub fn new(mut node: Gd<CharacterBody3D>) -> Self {
         let (pose, local_pose) = (Affine3A::IDENTITY, Transform3D::IDENTITY);
+        let (shape_owner, capsule) = (node.clone().create_shape_owner(&node), CapsuleShape3D::new_gd());
+        node.shape_owner_add_shape(shape_owner, &capsule);
         Self {
-            shape_owner: node.clone().create_shape_owner(&node),
-            capsule: CapsuleShape3D::new_gd(),
-            shape: Cell::default(),
+            node,
+            capsule,
+            shape_owner,
+            shape: Cell::new((0.0, 0.0, true)),
+            rides_parent: Cell::new(false),
             shown: Cell::new(Shown { pose, local_pose, velocity: Vec3::ZERO, up: Vec3::Y }),
             is_newly_placed: Cell::new(true),
-            node,
         }
+    }
+
+    /// What is wrong with the node's set-up.
+    pub fn warning(&self) -> Option<String> {
+        let count = self.node()?.get_shape_owners().len().checked_sub(1).filter(|count| *count > 0)?;
+        Some(format!("it moves as a capsule of its own radius and height, and ignores the {count} collision shape(s) under it"))
     }
 
     /// The node, unless a script has freed it.
@@ -83,6 +98,9 @@ impl Simulation {
         let shown = self.body.shown.get();
         let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
+        if is_newly_placed && let Some(warning) = self.body.warning() {
+            self.once.warning("shapes", &node, warning);
+        }
         let slope_limit = check_number("floor_max_angle", node.get_floor_max_angle());
         let mut results = [Ok(()), Ok(()), Ok(()), slope_limit.clone().map(drop)];
         {
@@ -138,8 +156,11 @@ impl Simulation {
         let is_scaled = !(pose.matrix3.transpose() * pose.matrix3)
             .abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
             || pose.matrix3.determinant() < 0.0;
-        if (is_spawn || !is_scaled) && !(is_carried && core.state.seat.is_some()) {
-            let position = Vec3::from(pose.translation);
+        let position = Vec3::from(pose.translation);
+        // The seat or the platform processor will move it as the parent has.
+        let is_riding = core.state.seat.is_some()
+            || core.state.is_active && self.body.rides_parent.get() && !is_spawn && position.distance(shown.translation.into()) <= LONGEST_RIDE;
+        if (is_spawn || !is_scaled) && !(is_carried && is_riding) {
             if position.distance(shown.translation.into()) > ROUNDING * position.length().max(1.0) {
                 if is_spawn || is_carried {
                     core.place(position)
@@ -213,7 +234,7 @@ impl Simulation {
         node.reset_physics_interpolation();
     }
 
-    /// Sizes the capsule. It is taken out rather than disabled, which an area's signal may not do.
+    /// Sizes the capsule, and takes a character that is not solid off the server's layers.
     pub fn write_shape(&self) {
         let Some(mut node) = self.body.node() else { return };
         let shape @ (radius, height, is_solid) = {
@@ -221,19 +242,27 @@ impl Simulation {
             (core.settings.radius, core.height(), core.state.is_solid())
         };
         let (old_radius, old_height, was_solid) = self.body.shape.replace(shape);
-        let (mut capsule, owner) = (self.body.capsule.clone(), self.body.shape_owner);
         if (radius, height) != (old_radius, old_height) {
+            let mut capsule = self.body.capsule.clone();
             capsule.set_radius(radius);
             capsule.set_height(height);
-            node.shape_owner_set_transform(
-                owner,
-                Transform3D::new(Basis::IDENTITY, Vector3::UP * height / 2.0),
-            );
+            let raised = Transform3D::new(Basis::IDENTITY, Vector3::UP * height / 2.0);
+            node.shape_owner_set_transform(self.body.shape_owner, raised);
         }
-        match (was_solid, is_solid) {
-            (false, true) => node.shape_owner_add_shape(owner, &capsule),
-            (true, false) => node.shape_owner_clear_shapes(owner),
-            _ => {}
+        // Again on each move, since a script may have set the node's layers.
+        if !(is_solid && was_solid) {
+            let (mut server, kept) = (PhysicsServer3D::singleton(), u32::from(is_solid));
+            server.body_set_collision_layer(node.get_rid(), node.get_collision_layer() * kept);
+            server.body_set_collision_mask(node.get_rid(), node.get_collision_mask() * kept);
         }
+    }
+
+    /// Notes whether the ground hangs under the node's parent too, as a ship's deck does.
+    pub fn note_ground(&self, host: &Scripts) {
+        let Some(ground) = self.character.core().state.data.ground else { return };
+        let parent = self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
+        let ground = parent.as_ref().and_then(|_| host.object(ground.body)?.try_cast::<Node>().ok());
+        let are_kin = |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
+        self.body.rides_parent.set(parent.zip(ground).is_some_and(are_kin));
     }
 }

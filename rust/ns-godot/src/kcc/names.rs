@@ -32,10 +32,10 @@ impl Names for Scripts<'_> {
                 let path = provider.and_then(|provider| self.path_of(&provider.upcast()));
                 let list =
                     self.list_at(path.as_deref()).filter(|_| source.is_some() == path.is_some());
-                let place =
-                    list.and_then(|list| list.iter_shared().position(|it| id_in(&it) == Some(id)));
+                let kind = kind_of(&variant_of(id));
+                let number = list.and_then(|list| of_kind(&list, &kind).position(|it| id_in(&it) == Some(id)));
                 // One that has just been taken off its list would exit on the next move.
-                Ok(place.map_or(Identity::Gone, |at| Identity::Listed(path, at as u32)))
+                Ok(number.map_or(Identity::Gone, |at| Identity::Listed { provider: path, kind, number: at as u32 }))
             }
         }
     }
@@ -58,8 +58,9 @@ impl Names for Scripts<'_> {
         let hold = |value: Variant| self.simulation.handles.hold(&value);
         Ok(match identity {
             Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
-            Identity::Listed(path, at) => {
-                self.list_at(path.as_deref()).and_then(|list| list.get(*at as usize)).and_then(hold)
+            Identity::Listed { provider, kind, number } => {
+                let list = self.list_at(provider.as_deref()).unwrap_or_default();
+                of_kind(&list, kind).nth(*number as usize).and_then(hold)
             }
             Identity::Resource(path) => {
                 let found = load(path).and_then(|resource| hold(resource.to_variant()));
@@ -128,6 +129,17 @@ impl Scripts<'_> {
         let Some(path) = path else { return Some(self.simulation.processors.borrow().clone()) };
         Some(self.node_at(path)?.try_cast::<KCCProcessorProvider>().ok()?.bind().list.clone())
     }
+}
+
+/// A processor's `class_name`, or else its script's path, or else its class.
+fn kind_of(processor: &Variant) -> String {
+    let Ok(object) = processor.try_to::<Gd<Object>>() else { return String::new() };
+    let names = object.get_script().map(|it| [it.get_global_name().to_string(), it.get_path().to_string()]);
+    names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_else(|| object.get_class().to_string())
+}
+
+fn of_kind<'a>(list: &'a VarArray, kind: &'a str) -> impl Iterator<Item = Variant> + 'a {
+    list.iter_shared().filter(move |processor| kind_of(processor) == kind)
 }
 
 /// A resource of the project. Bytes from elsewhere must not load, and so run, any other file.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{CsgShape3D, INode3D};
+use godot::classes::{CollisionObject3D, CsgShape3D, Engine, INode3D};
 use godot::prelude::*;
 use ns_kcc::Id;
 use rustc_hash::FxHashMap;
@@ -12,6 +12,7 @@ use super::KCC;
 use super::data::KCCData;
 use super::handle::id_of;
 use super::processors::ProcessorList;
+use crate::support::report;
 
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
@@ -25,11 +26,11 @@ pub fn providers_on(body: InstanceId, list: &mut Vec<Id>) {
 
 /// Gives processors to each [KCC] that touches the body or area above it.
 ///
-/// Put it anywhere under an [Area3D], a physics body, a [GridMap] or a CSG shape, on a layer in the character's mask. The contact comes from the character's own move, so it holds at any speed and in a replay. A provider can also be given to [method KCC.add_modifier].
+/// Put it anywhere under an [Area3D], a physics body, a [GridMap] or a CSG shape, on a layer in the character's mask. The contact comes from the character's own move, so it holds at any speed and in a replay; an area's mask and [member Area3D.monitoring] play no part. A provider can also be given to [method KCC.add_modifier].
 ///
 /// It may carry any script, for [method KCC.get_interactions] to find. Stock processors take their directions in its space.
 #[derive(GodotClass)]
-#[class(init, base = Node3D)]
+#[class(init, tool, base = Node3D)]
 pub struct KCCProcessorProvider {
     /// The processors that it gives. It may give none.
     #[export]
@@ -47,8 +48,17 @@ impl INode3D for KCCProcessorProvider {
         match what {
             Node3DNotification::ENTER_TREE => self.set_body(body_above(self.base().get_parent())),
             Node3DNotification::EXIT_TREE => self.set_body(None),
+            Node3DNotification::READY if !Engine::singleton().is_editor_hint() => {
+                let (this, warning) = (self.to_gd(), self.warning());
+                let _loggers_may_call_back = self.base_mut();
+                warning.into_iter().for_each(|warning| report::warning(&this, warning));
+            }
             _ => {}
         }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.warning().iter().map(GString::from).collect()
     }
 }
 
@@ -79,6 +89,12 @@ impl KCCProcessorProvider {
 }
 
 impl KCCProcessorProvider {
+    fn warning(&self) -> Option<String> {
+        let body = Gd::<CollisionObject3D>::try_from_instance_id(self.body?).ok()?;
+        let advice = "so no character can touch it: put it on one in the character's mask";
+        (body.get_collision_layer() == 0).then(|| format!("\"{}\" is on no collision layer, {advice}", body.get_name()))
+    }
+
     fn set_body(&mut self, body: Option<InstanceId>) {
         let own = id_of(self.base().instance_id());
         PROVIDERS.with_borrow_mut(|providers| {

@@ -15,7 +15,7 @@ use super::data::KCCData;
 use super::drawing::Drawing;
 use super::handle::{Handles, variant_of};
 use super::host::Scripts;
-use super::processors;
+use super::processors::{self, Claims};
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::report::Once;
@@ -27,6 +27,7 @@ pub struct Simulation {
     pub data: Gd<KCCData>,
     /// The `processors` property, which scripts may edit in place.
     pub processors: RefCell<VarArray>,
+    pub claims: Claims,
     pub handles: Handles,
     /// Stock modifiers that were saved by value, so that loading finds the same objects again.
     pub saved_by_value: RefCell<Vec<Id>>,
@@ -38,12 +39,14 @@ pub struct Simulation {
 impl Simulation {
     pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
         let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
-        let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
+        let claims = Claims::default();
+let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
             character: Character::default(),
             body: Body::new(node),
             drawing: Drawing::default(),
             data: KCCData::of(weak.clone()),
-            processors: RefCell::new(defaults.collect()),
+            processors: RefCell::new(claims.take(&defaults.collect())),
+claims,
             handles: Handles::default(),
             saved_by_value: RefCell::default(),
             controller: Cell::default(),
@@ -60,6 +63,12 @@ impl Simulation {
         Scripts { simulation: self, space }
     }
 
+    /// Replaces the character's own processors.
+    pub fn set_processors(&self, processors: &VarArray) {
+        let taken = self.claims.take(processors);
+        self.processors.replace(taken);
+    }
+
     /// Whether input that is given on this machine counts.
     pub fn is_controlled_here(&self) -> bool {
         self.body.node().is_some_and(|node| self.controller.get().is_here(&node))
@@ -70,6 +79,15 @@ impl Simulation {
         if let Some(node) = self.body.node() {
             self.once.error(kind, &node, message);
         }
+    }
+
+    /// Whether `method`, which needs the physics space, can run now. If not, it says so.
+    pub fn can_ask_space(&self, method: &str) -> bool {
+        let can_ask = self.host().space.is_none_or(|space| space.collision().can_ask());
+        if !can_ask {
+            self.report(method, format_args!("with physics on its own thread, {method} works only in the physics process"));
+        }
+        can_ask
     }
 
     /// The value, or `None` and a message.
@@ -116,8 +134,22 @@ impl Simulation {
         if let (Some(space), Some(pose)) = (&host.space, self.body.pose()) {
             space.collision().move_character(self.character.core().body.id, pose);
         }
+        self.note_ground(&host);
         self.place_visual(&host, 1.0);
+        self.emit_events(&host);
+    }
 
+    /// Ends the touches of a character that leaves the tree, as an area would.
+    pub fn exit_world(&self) {
+        let host = self.host();
+        self.membership.take();
+        self.character.leave_zones(&host);
+        if !self.character.is_busy() {
+            self.emit_events(&host);
+        }
+    }
+
+    fn emit_events(&self, host: &Scripts) {
         // A modifier that has just left must outlive its signal.
         let _released = self.handles.release(|id| {
             let state = &self.character.core().state;
@@ -125,7 +157,7 @@ impl Simulation {
         });
         let events = std::mem::take(&mut self.character.core_mut().events);
         for event in events {
-            self.emit(event, &host);
+            self.emit(event, host);
         }
     }
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Ids;
-use crate::{Change, Character, Event, HitKind, Hook, Hooks, Host, Id, Interaction, Member};
+use crate::{Change, Character, Event, HitKind, Hook, Hooks, Host, Id, Interaction, Member, State};
 
 impl Character {
     /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
@@ -23,6 +23,21 @@ impl Character {
     /// Lets the character's own processors enter, if no move has done so yet.
     pub fn prepare_processors(&self, host: &impl Host) {
         if self.core().state.moves == 0 && !self.is_busy() {
+            self.update_processors(host);
+        }
+    }
+
+    /// Ends the interactions that come from touches, for a character that leaves the world.
+    pub fn leave_zones(&self, host: &impl Host) {
+        let has_left = !self.is_busy() && {
+            let core = &mut *self.core_mut();
+            let State { interactions, modifiers, .. } = &mut core.state;
+            let left = interactions.extract_if(.., |it| !modifiers.contains(&it.subject));
+            let count = core.events.len();
+            core.events.extend(left.map(|it| Event::InteractionStopped(it.subject)));
+            core.events.len() > count
+        };
+        if has_left {
             self.update_processors(host);
         }
     }
@@ -103,10 +118,8 @@ impl Character {
         }
         let newcomers = wanted.iter().filter(|(id, _)| !present.contains(id));
         for &(id, source) in newcomers.clone() {
-            let mut declared = self.within(None, || host.declarations(id));
-            host.with_stock(id, |stock| stock.declare_inputs(&mut declared.inputs));
-            let (variables, inputs, hooks) = (declared.state, declared.inputs, Default::default());
-            self.core_mut().state.processors.push(Member { id, source, variables, inputs, hooks });
+            let member = self.new_member(host, id, source);
+            self.core_mut().state.processors.push(member);
         }
         {
             let members = &mut self.core_mut().state.processors;
@@ -121,6 +134,13 @@ impl Character {
                 self.call(host, id, &Hook::Enter, None);
             }
         }
+    }
+
+    /// A processor's entry, with the variables that it declares.
+    pub(crate) fn new_member(&self, host: &impl Host, id: Id, source: Option<Id>) -> Member {
+        let mut declared = self.within(None, || host.declarations(id));
+        host.with_stock(id, |stock| stock.declare_inputs(&mut declared.inputs));
+        Member { id, source, variables: declared.state, inputs: declared.inputs, hooks: Default::default() }
     }
 
     /// Each processor once, with its source. The newest interaction comes first, so that a zone

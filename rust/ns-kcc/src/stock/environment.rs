@@ -19,7 +19,7 @@ processor_table! {
         speed: f32 = 5.0, range(0.0, 10_000.0, "m/s").slider(20.0);
         /// The time from standing to full speed. Zero is instant; a second feels like ice.
         acceleration_time: f32 = 0.15, range(0.0, 600.0, "s").slider(2.0);
-        /// The time from full speed to standing. It also sets how soon the ground stops a knock-back.
+        /// The time from full speed to standing. It also sets how soon the ground stops a knock-back, and a lasting force drives the character at its acceleration times this.
         stop_time: f32 = 0.1, range(0.0, 600.0, "s").slider(2.0);
         ["Air"]
         /// The acceleration of a fall, against the up direction. Zero takes the world's default gravity. Most games feel better with about 20.
@@ -96,8 +96,10 @@ impl Environment {
         let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
         velocity += (data.gravity * data.delta).clamp_length_max(spare_speed);
         if data.ground.is_some() {
-            let braking = self.full_speed(data) / self.stop_time * data.delta;
-            velocity -= level(velocity, up).clamp_length_max(braking);
+            // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
+            let sliding = level(velocity, up);
+            let grip = if data.is_forced { sliding.length() } else { self.full_speed(data) };
+            velocity -= sliding.clamp_length_max(grip * data.delta / self.stop_time.max(f32::EPSILON));
         }
         data.dynamic_velocity = velocity;
     }

@@ -11,6 +11,9 @@ use super::{Family, Sequel, Stock};
 use crate::motion::level;
 use crate::{Event, Ground, Hook, Hooks, Move, Stage};
 
+/// A carry that differs by more than this from the platform's velocity is no motion, in m/s.
+const MISMATCH: f32 = 1.0;
+
 processor_table! {
     /// How a character rides moving bodies.
     pub struct Platform as platform_table, priority 500.0 {
@@ -84,8 +87,14 @@ impl Platform {
         let (normal, point) =
             ((turn * ground.normal).normalize(), ground.point + carry(ground.point));
         let is_walkable = character.probe().is_walkable(normal);
+        let body_velocity = character.velocity_of(ground.body, character.feet());
         let data = character.data();
         data.platform_velocity = (data.target_position - feet) / delta;
+        if (displacement / delta).distance(body_velocity) > MISMATCH.max(body_velocity.length() / 2.0) {
+            // The platform was put somewhere, or moved while the character stood paused or saved.
+            data.base_position += (data.platform_velocity - body_velocity) * delta;
+            data.platform_velocity = body_velocity;
+        }
         data.ground =
             is_walkable.then_some(Ground { normal, point, body_pose: motion.pose, ..ground });
         if self.follow_yaw {
@@ -103,8 +112,7 @@ impl Platform {
                 data.dynamic_velocity += data.platform_velocity;
             }
             (false, Some(ground)) if self.keep_momentum => {
-                let motion = character.world.motion(ground.body, character.core.replayed_tick);
-                let velocity = motion.map_or(Vec3::ZERO, |it| it.velocity_at(character.feet()));
+                let velocity = character.velocity_of(ground.body, character.feet());
                 if velocity != Vec3::ZERO
                     && velocity.length() <= self.max_speed
                     && self.is_carrier(character, &ground)

@@ -21,7 +21,7 @@ const CLEARANCE: f32 = 0.02;
 processor_table! {
     /// How a character climbs steps.
     pub struct StepUp as step_up_table, priority 200.0 {
-        /// The highest step that the character walks up. If it is too high, the character walks over furniture.
+        /// The highest step that the character walks up. If it is too high, the character walks over furniture. Whatever it is, the capsule's round foot rolls over an edge as gentle as a walkable slope: 0.29 of the radius at 45°.
         step_height: f32 = 0.4, range(0.0, 50.0, "m").slider(1.0);
         /// The least depth of a tread. If it is too small, the character climbs the ledges of a wall.
         step_depth: f32 = 0.1, range(0.0, 50.0, "m").slider(1.0);

@@ -345,7 +345,7 @@ impl Names for Rig {
         Ok(match named {
             Named::Body(BodyId(number)) => Identity::Body(number),
             Named::Object(Id(number)) | Named::Processor(Id(number), _) => {
-                Identity::Listed(None, number as u32)
+                Identity::Node(number.to_string())
             }
         })
     }
@@ -357,7 +357,7 @@ impl Names for Rig {
 
     fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
         match identity {
-            Identity::Listed(None, number) => Ok(Some(Id((*number).into()))),
+            Identity::Node(number) => Ok(number.parse().ok().map(Id)),
             other => Err(format!("{other:?} is not here")),
         }
     }

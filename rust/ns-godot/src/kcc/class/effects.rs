@@ -38,7 +38,7 @@ impl KCC {
         self.add_effect(Effect::Impulse, impulse);
     }
 
-    /// Adds a force in newtons for one move, which [member mass] divides.
+    /// Adds a force in newtons for one move, which [member mass] divides. Call it on each tick for a wind; for one blow, use [method add_external_impulse].
     #[func]
     fn add_external_force(&self, force: Vector3) {
         self.add_effect(Effect::Force, force);
@@ -60,7 +60,7 @@ impl KCC {
     #[func(gd_self)]
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
+        simulation.can_ask_space("try_set_height") && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
             == Some(true)
     }
 
@@ -68,7 +68,7 @@ impl KCC {
     #[func(gd_self)]
     fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
+        simulation.can_ask_space("can_fit_at") && simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
             == Some(true)
     }
 

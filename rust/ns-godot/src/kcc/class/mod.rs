@@ -44,14 +44,14 @@ settings_class! {
     ///
     /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
     ///
-    /// It honours [member CharacterBody3D.up_direction], [member CharacterBody3D.floor_max_angle], layers, masks and collision exceptions. [member CharacterBody3D.velocity] reads the real velocity, and writing it changes the dynamic velocity. Writing the position teleports.
+    /// It honours [member CharacterBody3D.up_direction], [member CharacterBody3D.floor_max_angle], layers, masks and collision exceptions. [member CharacterBody3D.velocity] reads the real velocity, and what is written to it becomes the dynamic velocity. Writing the position teleports.
     #[class(init, tool, base = CharacterBody3D)]
     pub struct KCC {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
         #[export]
         #[var(get, set)]
         visual: PhantomVar<Option<Gd<Node3D>>>,
-        /// A node under the character, such as a camera or its pivot, that is kept turned to the look.
+        /// A node under the character, such as a camera or its pivot, that is kept turned to the look. To roll or shake a camera, put it under the head.
         #[export]
         #[var(get, set)]
         head: PhantomVar<Option<Gd<Node3D>>>,
@@ -100,10 +100,14 @@ impl ICharacterBody3D for KCC {
                 simulation.membership.replace(Membership::join(&node, Phase::Characters, stepped));
                 simulation.body.is_newly_placed.set(true);
             }
-            Node3DNotification::EXIT_WORLD => drop(simulation.membership.take()),
+            Node3DNotification::EXIT_WORLD => self.unbound(Simulation::exit_world),
             _ => {}
         }
     }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+ self.simulation.body.warning().iter().map(GString::from).collect()
+}
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
@@ -221,7 +225,7 @@ impl KCC {
 
     #[func]
     fn set_own_processors(&mut self, processors: ProcessorList) {
-        self.unbound(|simulation| drop(simulation.processors.replace(processors.copy())));
+        self.unbound(|simulation| simulation.set_processors(&processors.copy()));
     }
 
     #[func]

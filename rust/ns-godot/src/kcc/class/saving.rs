@@ -18,10 +18,10 @@ impl KCC {
     #[func(gd_self)]
     fn step(this: Gd<Self>, delta: f32) {
         let simulation = Self::simulation_of(&this);
-        if simulation.membership.borrow().is_some() {
-            simulation.make_move(delta);
-        } else {
+        if simulation.membership.borrow().is_none() {
             simulation.report("step", "step works only in the tree of a running game");
+        } else if simulation.can_ask_space("step") {
+            simulation.make_move(delta);
         }
     }
 
@@ -64,7 +64,7 @@ impl KCC {
         let stock = preset.processors.into_iter().map(|stock| processors::make(stock).to_variant());
         let old = simulation.processors.borrow().clone();
         let scripted = old.iter_shared().filter(|processor| as_plain_stock(processor).is_none());
-        simulation.processors.replace(stock.chain(scripted).collect());
+        simulation.set_processors(&stock.chain(scripted).collect());
         this.bind().settings.edit(|settings| *settings = preset.character);
         Self::settings_changed(this);
         Error::OK

@@ -25,6 +25,7 @@ macro_rules! stock_class {
     };
 }
 
+mod claims;
 mod crouch;
 mod environment;
 mod gravity;
@@ -42,6 +43,7 @@ use godot::prelude::*;
 use ns_kcc::stock::{self, AnyStock, Stock};
 use stock_class;
 
+pub use self::claims::Claims;
 pub use self::list::ProcessorList;
 use crate::support::settings::Shared;
 

@@ -34,7 +34,7 @@ super::stock_class! {
         #[func(virtual, gd_self)]
         fn on_enter(_this: Gd<Self>, kcc: Gd<KCC>, data: Gd<KCCData>) {}
 
-        /// Runs once, when it ceases to. Its state is dropped afterwards.
+        /// Runs once, when it ceases to. Its state is dropped afterwards. A character that leaves the tree leaves its zones, but keeps its own processors and its modifiers.
         #[func(virtual, gd_self)]
         fn on_exit(_this: Gd<Self>, kcc: Gd<KCC>, data: Gd<KCCData>) {}
 

@@ -1,0 +1,76 @@
+//! How the character shares the motion of the bodies that it meets, and the poses of its seat and
+//! its providers.
+
+use std::collections::VecDeque;
+
+use glam::{Affine3A, Vec3};
+use ns_collision::{BodyId, BodyKind};
+
+use crate::{Core, Id, Move, Surroundings};
+
+/// A body whose velocity changes by more than this in one tick has been put somewhere, in m/s.
+const SUDDEN_CHANGE: f32 = 10.0;
+/// Enough for two seconds of replay at 120 Hz, with four nodes in each move.
+const MOST_POSES: usize = 1024;
+
+/// The poses that recent moves have read, by the number of the move.
+#[derive(Default)]
+pub(crate) struct PoseLog(VecDeque<(u64, Id, Affine3A)>);
+
+impl Core {
+    /// Where a seat or a provider is; in a replay, where it was.
+    pub(crate) fn pose_of(&mut self, id: Id, world: &dyn Surroundings) -> Option<Affine3A> {
+        let (number, is_replaying, log) = (self.state.moves, self.is_replaying(), &mut self.poses.0);
+        if is_replaying {
+            let logged = log.iter().rev().find(|(at, of, _)| (*at, *of) == (number, id));
+            return logged.map(|(.., pose)| *pose).or_else(|| world.pose(id));
+        }
+        let pose = world.pose(id)?;
+        if log.len() == MOST_POSES {
+            log.pop_front();
+        }
+        log.push_back((number, id, pose));
+        Some(pose)
+    }
+}
+
+impl Move<'_> {
+    /// The velocity of a body at a point. A jump of its pose does not count as one.
+    pub(crate) fn velocity_of(&self, body: BodyId, point: Vec3) -> Vec3 {
+        let on = |tick| self.world.motion(body, tick).map_or(Vec3::ZERO, |it| it.velocity_at(point));
+        let now = on(self.core.replayed_tick);
+        if now.length() <= SUDDEN_CHANGE {
+            return now;
+        }
+        let before = on(self.core.state.tick.checked_sub(1));
+        if now.distance(before) > SUDDEN_CHANGE && before.length() < now.length() { before } else { now }
+    }
+
+    /// The velocity of an obstacle, in the frame that the character's own velocity is in. One that
+    /// would give way counts as still.
+    pub(crate) fn velocity_of_obstacle(&mut self, body: BodyId, kind: BodyKind, point: Vec3) -> Vec3 {
+        let own_mass = self.core.settings.mass;
+        if kind == BodyKind::Character || self.probe().is_lighter(body, own_mass) {
+            return Vec3::ZERO;
+        }
+        self.velocity_of(body, point) - self.core.state.data.platform_velocity
+    }
+
+    /// Lets a wall or a ceiling that has just pushed an airborne character along `direction` take
+    /// it along.
+    pub(crate) fn share_velocity_of_pusher(&mut self, direction: Vec3) {
+        let feet = self.feet();
+        let touches = self.probe().touches(feet);
+        let pushers = touches.iter().filter(|it| it.normal.dot(direction) > 0.0);
+        for contact in pushers {
+            if !self.probe().is_walkable(contact.normal) {
+                let velocity = self.velocity_of_obstacle(contact.shape.body, contact.kind, contact.point);
+                let (normal, data) = (contact.normal, self.data());
+                let lack = (velocity - data.dynamic_velocity).dot(normal);
+                if velocity != Vec3::ZERO && lack > 0.0 {
+                    data.dynamic_velocity += normal * lack;
+                }
+            }
+        }
+    }
+}
