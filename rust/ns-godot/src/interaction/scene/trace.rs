@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::classes::{
     Area3D, CollisionObject3D, Engine, PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D,
-    PhysicsShapeQueryParameters3D, ProjectSettings, Shape3D, World3D,
+    PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings, Shape3D, World3D,
 };
 use godot::prelude::*;
 
@@ -38,10 +38,7 @@ pub struct Tracer {
 impl Tracer {
     /// `None` outside the tree, and while physics runs on its own thread.
     pub fn of(node: &Gd<Node3D>, mask: u32) -> Option<Self> {
-        let is_locked = !Engine::singleton().is_in_physics_frame()
-            && ProjectSettings::singleton()
-                .get_setting_with_override("physics/3d/run_on_separate_thread")
-                .booleanize();
+        let is_locked = !Engine::singleton().is_in_physics_frame() && is_threaded();
         (node.is_inside_tree() && !is_locked).then_some(())?;
         Some(Self { world: node.get_world_3d()?, mask })
     }
@@ -87,6 +84,10 @@ impl Tracer {
 
     /// Every body and area that overlaps a shape.
     pub fn overlaps(&self, shape: &Gd<Shape3D>, pose: Transform3D) -> Vec<Gd<Node>> {
+        if is_threaded() {
+            // A new shape's size waits in the server's queue, which any getter empties.
+            PhysicsServer3D::singleton().shape_get_type(shape.get_rid());
+        }
         let mut query = PhysicsShapeQueryParameters3D::new_gd();
         query.set_shape(shape);
         query.set_transform(pose);
@@ -115,6 +116,11 @@ impl Tracer {
         QUERIES.with(Counter::count);
         self.world.get_direct_space_state()
     }
+}
+
+fn is_threaded() -> bool {
+    let setting = "physics/3d/run_on_separate_thread";
+    ProjectSettings::singleton().get_setting_with_override(setting).booleanize()
 }
 
 fn collider(hit: &AnyDictionary) -> Option<Gd<Node>> {
