@@ -20,7 +20,8 @@ pub(crate) struct PoseLog(VecDeque<(u64, Id, Affine3A)>);
 impl Core {
     /// Where a seat or a provider is; in a replay, where it was.
     pub(crate) fn pose_of(&mut self, id: Id, world: &dyn Surroundings) -> Option<Affine3A> {
-        let (number, is_replaying, log) = (self.state.moves, self.is_replaying(), &mut self.poses.0);
+        let (number, is_replaying, log) =
+            (self.state.moves, self.is_replaying(), &mut self.poses.0);
         if is_replaying {
             let logged = log.iter().rev().find(|(at, of, _)| (*at, *of) == (number, id));
             return logged.map(|(.., pose)| *pose).or_else(|| world.pose(id));
@@ -37,18 +38,28 @@ impl Core {
 impl Move<'_> {
     /// The velocity of a body at a point. A jump of its pose does not count as one.
     pub(crate) fn velocity_of(&self, body: BodyId, point: Vec3) -> Vec3 {
-        let on = |tick| self.world.motion(body, tick).map_or(Vec3::ZERO, |it| it.velocity_at(point));
+        let on =
+            |tick| self.world.motion(body, tick).map_or(Vec3::ZERO, |it| it.velocity_at(point));
         let now = on(self.core.replayed_tick);
         if now.length() <= SUDDEN_CHANGE {
             return now;
         }
         let before = on(self.core.state.tick.checked_sub(1));
-        if now.distance(before) > SUDDEN_CHANGE && before.length() < now.length() { before } else { now }
+        if now.distance(before) > SUDDEN_CHANGE && before.length() < now.length() {
+            before
+        } else {
+            now
+        }
     }
 
     /// The velocity of an obstacle, in the frame that the character's own velocity is in. One that
     /// would give way counts as still.
-    pub(crate) fn velocity_of_obstacle(&mut self, body: BodyId, kind: BodyKind, point: Vec3) -> Vec3 {
+    pub(crate) fn velocity_of_obstacle(
+        &mut self,
+        body: BodyId,
+        kind: BodyKind,
+        point: Vec3,
+    ) -> Vec3 {
         let own_mass = self.core.settings.mass;
         if kind == BodyKind::Character || self.probe().is_lighter(body, own_mass) {
             return Vec3::ZERO;
@@ -64,7 +75,8 @@ impl Move<'_> {
         let pushers = touches.iter().filter(|it| it.normal.dot(direction) > 0.0);
         for contact in pushers {
             if !self.probe().is_walkable(contact.normal) {
-                let velocity = self.velocity_of_obstacle(contact.shape.body, contact.kind, contact.point);
+                let velocity =
+                    self.velocity_of_obstacle(contact.shape.body, contact.kind, contact.point);
                 let (normal, data) = (contact.normal, self.data());
                 let lack = (velocity - data.dynamic_velocity).dot(normal);
                 if velocity != Vec3::ZERO && lack > 0.0 {

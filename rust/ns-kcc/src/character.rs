@@ -87,7 +87,7 @@ impl Default for Core {
             gathered: Gathered::default(),
             trail: Trail::default(),
             view: View::default(),
-poses: PoseLog::default(),
+            poses: PoseLog::default(),
             unevenness: Unevenness::default(),
         }
     }

@@ -176,7 +176,7 @@ impl Core {
             &mut pending.delta,
         ] {
             *vector = Vec3::ZERO;
-}
-pending.written_velocity = [None; 3];
+        }
+        pending.written_velocity = [None; 3];
     }
 }

@@ -3,7 +3,6 @@
 use glam::Vec3;
 use ns_collision::{BodyKind, Contact, NearBody, ShapeId};
 
-
 use crate::motion::{LEAVING_SPEED, Obstacles, Probe, Slide, TOUCH, level};
 use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
 
@@ -142,14 +141,17 @@ impl Move<'_> {
         let mut shared = Vec3::ZERO;
         for (stop, _) in slide.stops.iter().filter(|_| ground.is_none()) {
             if shared == Vec3::ZERO {
-                shared = self.velocity_of_obstacle(stop.hit.shape.body, stop.hit.kind, stop.hit.point);
+                shared =
+                    self.velocity_of_obstacle(stop.hit.shape.body, stop.hit.kind, stop.hit.point);
             }
         }
-        let mut obstacles = Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
+        let mut obstacles =
+            Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
         let wish = self.core.trail.wish;
         let probe = self.probe();
-        let (wish, dynamic) = (obstacles.allow(wish, &probe), obstacles.allow(dynamic - shared, &probe) + shared);
+        let (wish, dynamic) =
+            (obstacles.allow(wish, &probe), obstacles.allow(dynamic - shared, &probe) + shared);
         // The character keeps pressing against what can give way.
         obstacles.others.retain(|(_, kind)| !matches!(kind, BodyKind::Rigid | BodyKind::Character));
         let kinematic = if obstacles.others.is_empty() {
@@ -195,7 +197,8 @@ impl Move<'_> {
     fn land(&mut self, ground: Ground) -> bool {
         // Until the move in which it leaves is over, its velocity is relative to the ground.
         let is_relative = self.core.trail.first_ground.is_some();
-        let ground_velocity = if is_relative { Vec3::ZERO } else { self.velocity_of(ground.body, ground.point) };
+        let ground_velocity =
+            if is_relative { Vec3::ZERO } else { self.velocity_of(ground.body, ground.point) };
         let velocity = self.core.trail.velocity - ground_velocity;
         let speed = -velocity.dot(ground.normal);
         let is_landing = speed >= -LEAVING_SPEED || velocity.dot(self.up()) <= 0.0;

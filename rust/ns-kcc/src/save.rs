@@ -121,7 +121,8 @@ impl Character {
         for member in &mut state.processors {
             // Its script may have changed since: it keeps the saved values that it still declares.
             let present = self.core().state.member(member.id).cloned();
-            let mut fresh = present.filter(|it| have_same_names(&it.variables, &member.variables))
+            let mut fresh = present
+                .filter(|it| have_same_names(&it.variables, &member.variables))
                 .unwrap_or_else(|| self.new_member(host, member.id, None));
             for (name, value) in member.variables.iter() {
                 fresh.variables.set(name, value.clone()).ok();
@@ -229,6 +230,5 @@ impl State {
             && orientation.frame.is_normalized()
             && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())
             && input.named.iter().all(|(_, value)| value.is_finite())
-            
     }
 }

@@ -16,8 +16,10 @@ impl Core {
         let (data, pending) = (&mut self.state.data, &mut self.state.pending);
         let (up, delta) = (self.state.orientation.up, data.delta);
         let (set, mean) = self.trail.kinematic_mean;
-        let mut kinematic = if set == data.kinematic_velocity { mean } else { data.kinematic_velocity };
-        for (axis, written) in std::mem::take(&mut pending.written_velocity).into_iter().enumerate() {
+        let mut kinematic =
+            if set == data.kinematic_velocity { mean } else { data.kinematic_velocity };
+        for (axis, written) in std::mem::take(&mut pending.written_velocity).into_iter().enumerate()
+        {
             if let Some(written) = written {
                 (kinematic[axis], data.kinematic_velocity[axis]) = (0.0, 0.0);
                 data.dynamic_velocity[axis] = written - data.platform_velocity[axis];
@@ -29,13 +31,16 @@ impl Core {
             data.dynamic_velocity -= data.gravity * delta / 2.0;
         }
         data.is_forced = level(pending.acceleration, up) != Vec3::ZERO;
-        let gain = std::mem::take(&mut pending.velocity) + std::mem::take(&mut pending.acceleration) * delta;
+        let gain = std::mem::take(&mut pending.velocity)
+            + std::mem::take(&mut pending.acceleration) * delta;
         data.dynamic_velocity = (data.dynamic_velocity + gain).clamp_length_max(GREATEST_SPEED);
         let root_motion = std::mem::take(&mut pending.delta) / delta;
 
         if let Some(ground) = data.ground {
             let rise = |velocity: Vec3| velocity.dot(up).min(velocity.dot(ground.normal));
-            if data.dynamic_velocity.dot(up).max(rise(kinematic)) > LEAVING_SPEED || rise(root_motion) > BOBBING_SPEED {
+            if data.dynamic_velocity.dot(up).max(rise(kinematic)) > LEAVING_SPEED
+                || rise(root_motion) > BOBBING_SPEED
+            {
                 data.ground = None;
             } else {
                 data.dynamic_velocity = level(data.dynamic_velocity, up);

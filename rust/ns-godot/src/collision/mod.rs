@@ -60,8 +60,19 @@ pub struct Cache {
 impl Cache {
     pub fn new(world: &Gd<World3D>) -> Self {
         let (scene, shapes, known) = Default::default();
-        let is_threaded = ProjectSettings::singleton().get_setting_with_override("physics/3d/run_on_separate_thread").booleanize();
-Self { queries: Queries::new(world), scene, shapes, known, time: 0.0, delta: 0.0, is_threaded, is_thorough_due: false }
+        let is_threaded = ProjectSettings::singleton()
+            .get_setting_with_override("physics/3d/run_on_separate_thread")
+            .booleanize();
+        Self {
+            queries: Queries::new(world),
+            scene,
+            shapes,
+            known,
+            time: 0.0,
+            delta: 0.0,
+            is_threaded,
+            is_thorough_due: false,
+        }
     }
 
     /// Whether the engine answers now. While it does not, a search finds known bodies only.
@@ -77,12 +88,12 @@ Self { queries: Queries::new(world), scene, shapes, known, time: 0.0, delta: 0.0
 
     /// Compares every known body with the engine's. A thorough pass rereads all shapes as well.
     pub fn refresh(&mut self, is_thorough: bool) {
-self.is_thorough_due |= is_thorough;
-if !self.can_ask() {
-return;
-}
-let is_thorough = std::mem::take(&mut self.is_thorough_due);
-let engine = Engine::singleton();
+        self.is_thorough_due |= is_thorough;
+        if !self.can_ask() {
+            return;
+        }
+        let is_thorough = std::mem::take(&mut self.is_thorough_due);
+        let engine = Engine::singleton();
         let tick = engine.get_physics_frames();
         if tick != self.scene.tick() {
             let rate = f64::from(engine.get_physics_ticks_per_second());
@@ -192,10 +203,10 @@ let engine = Engine::singleton();
 
 impl World for Cache {
     fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
-if !self.can_ask() {
-return self.scene.gather(query, nearby);
-}
-self.catch_up();
+        if !self.can_ask() {
+            return self.scene.gather(query, nearby);
+        }
+        self.catch_up();
         self.add_mover(query.body);
         self.scene.keep(query.body);
         self.add_newcomers(query);

@@ -82,6 +82,7 @@ fn interacted(run: &RunHandle) {
     let action_id = StringName::from(&offer.action_id).to_variant();
     emit(offer.target.actor.0, "interacted", &[user(), action_id]);
     emit_for_run(run, "performed", &[user()]);
+    registry::actor(offer.target.actor.0).inspect(|actor| saving::notice_if_taken(actor));
 }
 
 /// When a seat and its user go together, as at the end of a level, nobody is left to get up.

@@ -8,11 +8,14 @@ use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
 use ns_interaction::{SavedActor, SavedLevel};
 
-use super::classes::NsInteractableActor;
+use super::classes::{NsInteractableActor, NsInteractionComponent};
 use super::links::ActorLink;
 use super::registry::{number, object};
-use super::scene::{branch, is_within};
+use super::scene::{branch, is_doomed, is_within};
 use crate::support::report;
+
+/// How deep the containers in a synced property may be nested. It also stops one that holds itself.
+const MAX_DEPTH: u32 = 32;
 
 thread_local! {
     /// For each node that held a spent pickup, the paths from it to the actors that are gone.
@@ -27,9 +30,7 @@ pub fn synced_values(actor: &ActorLink) -> Vec<(String, Vec<u8>)> {
         let value = host.get(name);
         let fault = match value.get_type() {
             VariantType::NIL if !has_property(&host, name) => "the host has no such property",
-            VariantType::OBJECT | VariantType::CALLABLE | VariantType::SIGNAL => {
-                "it must hold plain data"
-            }
+            _ if !is_plain(&value, MAX_DEPTH) => "it must hold plain data",
             _ => return Some((name.clone(), var_to_bytes(&value).to_vec())),
         };
         let message = format!("synced_properties cannot name \"{name}\": {fault}");
@@ -37,6 +38,22 @@ pub fn synced_values(actor: &ActorLink) -> Vec<(String, Vec<u8>)> {
         None
     };
     settings.synced_properties.iter().filter_map(read).collect()
+}
+
+/// Whether the value means the same in another game: it is no object, and holds none.
+fn is_plain(value: &Variant, depth: u32) -> bool {
+    let is_plain = |inner: &Variant| depth > 0 && is_plain(inner, depth - 1);
+    match value.get_type() {
+        VariantType::OBJECT | VariantType::CALLABLE | VariantType::SIGNAL | VariantType::RID => {
+            false
+        }
+        VariantType::ARRAY => value.to::<AnyArray>().iter_shared().all(|item| is_plain(&item)),
+        VariantType::DICTIONARY => {
+            let pairs = value.to::<AnyDictionary>();
+            pairs.iter_shared().all(|(key, item)| is_plain(&key) && is_plain(&item))
+        }
+        _ => true,
+    }
 }
 
 fn has_property(host: &Gd<Node>, name: &str) -> bool {
@@ -82,9 +99,24 @@ pub fn free_if_spent(actor: &ActorLink) {
     }
 }
 
+/// Counts a host as a spent pickup if a script is freeing it after a use. A pawn is no pickup, and
+/// nor is what goes with its level.
+pub fn notice_if_taken(actor: &ActorLink) {
+    let Some(host) = actor.host().filter(|host| host.is_queued_for_deletion()) else { return };
+    let is_component = |node: Gd<Node>| node.try_cast::<NsInteractionComponent>().is_ok();
+    if actor.actions().iter().any(|action| action.state.borrow().state.used > 0)
+        && host.get_parent().is_some_and(|holder| !is_doomed(&holder))
+        && !host.get_children().iter_shared().any(is_component)
+    {
+        free_host(actor);
+    }
+}
+
 fn free_host(actor: &ActorLink) {
     let Some((mut host, node)) = actor.host().zip(actor.node.get::<Node>()) else { return };
-    host.queue_free();
+    if !host.is_queued_for_deletion() {
+        host.queue_free();
+    }
     let Some(holder) = host.get_parent() else { return };
     let path = holder.get_path_to(&node).to_string();
     // A name that the engine made up will not be there in the next game.

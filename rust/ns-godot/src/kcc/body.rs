@@ -49,7 +49,8 @@ pub struct Body {
 impl Body {
     pub fn new(mut node: Gd<CharacterBody3D>) -> Self {
         let (pose, local_pose) = (Affine3A::IDENTITY, Transform3D::IDENTITY);
-        let (shape_owner, capsule) = (node.clone().create_shape_owner(&node), CapsuleShape3D::new_gd());
+        let (shape_owner, capsule) =
+            (node.clone().create_shape_owner(&node), CapsuleShape3D::new_gd());
         node.shape_owner_add_shape(shape_owner, &capsule);
         Self {
             node,
@@ -64,8 +65,11 @@ impl Body {
 
     /// What is wrong with the node's set-up.
     pub fn warning(&self) -> Option<String> {
-        let count = self.node()?.get_shape_owners().len().checked_sub(1).filter(|count| *count > 0)?;
-        Some(format!("it moves as a capsule of its own radius and height, and ignores the {count} collision shape(s) under it"))
+        let count =
+            self.node()?.get_shape_owners().len().checked_sub(1).filter(|count| *count > 0)?;
+        Some(format!(
+            "it moves as a capsule of its own radius and height, and ignores the {count} collision shape(s) under it"
+        ))
     }
 
     /// The node, unless a script has freed it.
@@ -159,7 +163,10 @@ impl Simulation {
         let position = Vec3::from(pose.translation);
         // The seat or the platform processor will move it as the parent has.
         let is_riding = core.state.seat.is_some()
-            || core.state.is_active && self.body.rides_parent.get() && !is_spawn && position.distance(shown.translation.into()) <= LONGEST_RIDE;
+            || core.state.is_active
+                && self.body.rides_parent.get()
+                && !is_spawn
+                && position.distance(shown.translation.into()) <= LONGEST_RIDE;
         if (is_spawn || !is_scaled) && !(is_carried && is_riding) {
             if position.distance(shown.translation.into()) > ROUNDING * position.length().max(1.0) {
                 if is_spawn || is_carried {
@@ -260,9 +267,12 @@ impl Simulation {
     /// Notes whether the ground hangs under the node's parent too, as a ship's deck does.
     pub fn note_ground(&self, host: &Scripts) {
         let Some(ground) = self.character.core().state.data.ground else { return };
-        let parent = self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
-        let ground = parent.as_ref().and_then(|_| host.object(ground.body)?.try_cast::<Node>().ok());
-        let are_kin = |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
+        let parent =
+            self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
+        let ground =
+            parent.as_ref().and_then(|_| host.object(ground.body)?.try_cast::<Node>().ok());
+        let are_kin =
+            |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
         self.body.rides_parent.set(parent.zip(ground).is_some_and(are_kin));
     }
 }

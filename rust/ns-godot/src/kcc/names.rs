@@ -33,9 +33,14 @@ impl Names for Scripts<'_> {
                 let list =
                     self.list_at(path.as_deref()).filter(|_| source.is_some() == path.is_some());
                 let kind = kind_of(&variant_of(id));
-                let number = list.and_then(|list| of_kind(&list, &kind).position(|it| id_in(&it) == Some(id)));
+                let number = list
+                    .and_then(|list| of_kind(&list, &kind).position(|it| id_in(&it) == Some(id)));
                 // One that has just been taken off its list would exit on the next move.
-                Ok(number.map_or(Identity::Gone, |at| Identity::Listed { provider: path, kind, number: at as u32 }))
+                Ok(number.map_or(Identity::Gone, |at| Identity::Listed {
+                    provider: path,
+                    kind,
+                    number: at as u32,
+                }))
             }
         }
     }
@@ -134,8 +139,13 @@ impl Scripts<'_> {
 /// A processor's `class_name`, or else its script's path, or else its class.
 fn kind_of(processor: &Variant) -> String {
     let Ok(object) = processor.try_to::<Gd<Object>>() else { return String::new() };
-    let names = object.get_script().map(|it| [it.get_global_name().to_string(), it.get_path().to_string()]);
-    names.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or_else(|| object.get_class().to_string())
+    let names =
+        object.get_script().map(|it| [it.get_global_name().to_string(), it.get_path().to_string()]);
+    names
+        .into_iter()
+        .flatten()
+        .find(|name| !name.is_empty())
+        .unwrap_or_else(|| object.get_class().to_string())
 }
 
 fn of_kind<'a>(list: &'a VarArray, kind: &'a str) -> impl Iterator<Item = Variant> + 'a {

@@ -92,7 +92,8 @@ impl KCCProcessorProvider {
     fn warning(&self) -> Option<String> {
         let body = Gd::<CollisionObject3D>::try_from_instance_id(self.body?).ok()?;
         let advice = "so no character can touch it: put it on one in the character's mask";
-        (body.get_collision_layer() == 0).then(|| format!("\"{}\" is on no collision layer, {advice}", body.get_name()))
+        (body.get_collision_layer() == 0)
+            .then(|| format!("\"{}\" is on no collision layer, {advice}", body.get_name()))
     }
 
     fn set_body(&mut self, body: Option<InstanceId>) {

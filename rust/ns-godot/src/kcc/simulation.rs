@@ -40,13 +40,13 @@ impl Simulation {
     pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
         let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
         let claims = Claims::default();
-let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
+        let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
             character: Character::default(),
             body: Body::new(node),
             drawing: Drawing::default(),
             data: KCCData::of(weak.clone()),
             processors: RefCell::new(claims.take(&defaults.collect())),
-claims,
+            claims,
             handles: Handles::default(),
             saved_by_value: RefCell::default(),
             controller: Cell::default(),
@@ -85,7 +85,12 @@ claims,
     pub fn can_ask_space(&self, method: &str) -> bool {
         let can_ask = self.host().space.is_none_or(|space| space.collision().can_ask());
         if !can_ask {
-            self.report(method, format_args!("with physics on its own thread, {method} works only in the physics process"));
+            self.report(
+                method,
+                format_args!(
+                    "with physics on its own thread, {method} works only in the physics process"
+                ),
+            );
         }
         can_ask
     }

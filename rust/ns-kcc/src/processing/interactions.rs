@@ -140,7 +140,13 @@ impl Character {
     pub(crate) fn new_member(&self, host: &impl Host, id: Id, source: Option<Id>) -> Member {
         let mut declared = self.within(None, || host.declarations(id));
         host.with_stock(id, |stock| stock.declare_inputs(&mut declared.inputs));
-        Member { id, source, variables: declared.state, inputs: declared.inputs, hooks: Default::default() }
+        Member {
+            id,
+            source,
+            variables: declared.state,
+            inputs: declared.inputs,
+            hooks: Default::default(),
+        }
     }
 
     /// Each processor once, with its source. The newest interaction comes first, so that a zone

@@ -99,7 +99,8 @@ impl Environment {
             // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
             let sliding = level(velocity, up);
             let grip = if data.is_forced { sliding.length() } else { self.full_speed(data) };
-            velocity -= sliding.clamp_length_max(grip * data.delta / self.stop_time.max(f32::EPSILON));
+            velocity -=
+                sliding.clamp_length_max(grip * data.delta / self.stop_time.max(f32::EPSILON));
         }
         data.dynamic_velocity = velocity;
     }

@@ -125,7 +125,7 @@ impl Stock for Scripted {
 impl Move<'_> {
     /// The space of the running processor's vectors: its provider's, or the world's.
     fn provider_pose(&mut self) -> Affine3A {
-let pose = self.source.and_then(|source| self.core.pose_of(source, self.world));
+        let pose = self.source.and_then(|source| self.core.pose_of(source, self.world));
         pose.filter(|pose| pose.is_finite()).unwrap_or_default()
     }
 }

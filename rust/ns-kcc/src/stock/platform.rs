@@ -90,7 +90,9 @@ impl Platform {
         let body_velocity = character.velocity_of(ground.body, character.feet());
         let data = character.data();
         data.platform_velocity = (data.target_position - feet) / delta;
-        if (displacement / delta).distance(body_velocity) > MISMATCH.max(body_velocity.length() / 2.0) {
+        if (displacement / delta).distance(body_velocity)
+            > MISMATCH.max(body_velocity.length() / 2.0)
+        {
             // The platform was put somewhere, or moved while the character stood paused or saved.
             data.base_position += (data.platform_velocity - body_velocity) * delta;
             data.platform_velocity = body_velocity;

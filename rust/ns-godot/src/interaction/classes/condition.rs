@@ -81,7 +81,7 @@ impl NsInteractionCondition {
     }
 
     /// A condition that a function, which takes the run or nothing, returns `true`. The function
-    /// is not saved with the resource.
+    /// is not saved or duplicated with the resource.
     #[func]
     fn from_callable(callable: Callable, #[opt(default = "")] text: GString) -> Gd<Self> {
         let mut condition = Self::of_kind(ConditionKind::Script, &text);

@@ -10,6 +10,7 @@ use super::ActionLink;
 use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::Game;
 use crate::interaction::registry::{self, ACTOR_VISITS, ACTORS, Counter, HOSTS, NodeRef};
+use crate::interaction::saving;
 use crate::interaction::scene::highlight::Highlight;
 use crate::interaction::scene::{is_in_play, parts};
 use crate::stepper::{Membership, Phase, Space, Stepped};
@@ -111,12 +112,16 @@ impl ActorLink {
         self.default_action.node.set(self.node.get::<Node>().as_ref());
         self.default_action.register();
         self.reread_children();
+        if let Some((mut node, host)) = self.node.get().zip(self.host()) {
+            self.highlight.borrow().clean_copy(&mut node, &host);
+        }
     }
 
     pub fn exit_tree(&self) {
         self.membership.take();
         // An actor that only changes its parent keeps its seats.
         if !self.is_in_play() {
+            saving::notice_if_taken(self);
             self.actions().iter().for_each(|action| action.empty_seats());
         }
         self.set_hosting_parent(None);
@@ -172,7 +177,9 @@ impl ActorLink {
 
     pub fn update_highlight(&self) {
         let members = || self.host().map(|host| parts::members(&host, self.id()));
-        self.highlight.borrow_mut().update(|| members().unwrap_or_default());
+        if let Some(mut node) = self.node.get() {
+            self.highlight.borrow_mut().update(&mut node, || members().unwrap_or_default());
+        }
     }
 }
 

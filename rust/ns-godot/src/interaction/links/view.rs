@@ -12,7 +12,7 @@ use godot::prelude::*;
 use ns_interaction::{Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSettings};
 
 use super::UserLink;
-use crate::interaction::registry::{self, NodeRef, number, object};
+use crate::interaction::registry::{self, NodeRef, object};
 use crate::interaction::scene::trace::{Hit, Tracer};
 use crate::interaction::scene::{boxes, branch, is_within, parts};
 use crate::support::convert::{ToCore, ToEngine};
@@ -24,13 +24,18 @@ const HIDING_DEPTH: f32 = 0.1;
 /// Timers are sums of ticks, which fall short of a round figure by rounding. In seconds.
 const TIME_TOLERANCE: f32 = 1e-5;
 
+/// A pawn with no camera is searched for one after this many looks.
+const SEARCH_INTERVAL: u32 = 60;
+
 #[derive(Default)]
 pub struct View {
     pub settings: RefCell<ViewSettings>,
     /// The view source that the author chose.
     pub source: NodeRef,
-    /// The pawn that was searched for a camera, and what was found.
-    searched: (NodeRef, NodeRef),
+    /// The first camera that a search of the pawn found.
+    camera: NodeRef,
+    /// How many looks must pass before a pawn with no camera is searched again.
+    search_in: Cell<u32>,
     wait: Cell<f32>,
 }
 
@@ -127,15 +132,21 @@ impl View {
         self.source.get().filter(is_placed).or_else(|| {
             let pawn = user.pawn.get::<Node>()?;
             let current = node.get_viewport().and_then(|viewport| viewport.get_camera_3d());
-            let (searched, first) = &self.searched;
-            if searched.number() != number(&pawn) {
-                searched.set(Some(&pawn));
-                let nodes = branch(&pawn, |_| true);
-                first.set(nodes.iter().find(|node| node.is_class("Camera3D")));
-            }
-            let current = current.filter(|camera| pawn.is_ancestor_of(camera)).map(Gd::upcast);
-            current.or_else(|| first.get().filter(is_placed))
+            let is_pawns = |camera: &Gd<Node3D>| pawn.is_ancestor_of(camera);
+            let known = current.map(Gd::upcast).filter(is_pawns);
+            let known = known.or_else(|| self.camera.get().filter(is_pawns));
+            known.or_else(|| self.search(&pawn)).filter(is_placed)
         })
+    }
+
+    fn search(&self, pawn: &Gd<Node>) -> Option<Gd<Node3D>> {
+        let wait = self.search_in.get().checked_sub(1);
+        self.search_in.set(wait.unwrap_or(SEARCH_INTERVAL));
+        wait.is_none().then_some(())?;
+        let camera = branch(pawn, |_| true).into_iter().find(|node| node.is_class("Camera3D"))?;
+        self.camera.set(Some(&camera));
+        self.search_in.set(0);
+        self.camera.get()
     }
 }
 

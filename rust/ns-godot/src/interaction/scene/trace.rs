@@ -75,7 +75,7 @@ impl Tracer {
                 is_area: body.clone().is_some_and(|body| body.try_cast::<Area3D>().is_ok()),
                 part: body.map(|body| shape.and_then(|s| shape_node(&body, s)).unwrap_or(body)),
             };
-            if stops(&hit) {
+            if !is_freed(&found) && stops(&hit) {
                 return Some(hit);
             }
             query.set_exclude(&passed);
@@ -121,6 +121,12 @@ impl Tracer {
 fn is_threaded() -> bool {
     let setting = "physics/3d/run_on_separate_thread";
     ProjectSettings::singleton().get_setting_with_override(setting).booleanize()
+}
+
+/// While physics has its own thread, a body outlasts its node by a tick.
+fn is_freed(hit: &AnyDictionary) -> bool {
+    let id = hit.get("collider_id").and_then(|id| InstanceId::try_from_i64(id.try_to().ok()?));
+    id.is_some_and(|id| !id.lookup_validity())
 }
 
 fn collider(hit: &AnyDictionary) -> Option<Gd<Node>> {

@@ -60,16 +60,19 @@ impl KCC {
     #[func(gd_self)]
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.can_ask_space("try_set_height") && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
-            == Some(true)
+        simulation.can_ask_space("try_set_height")
+            && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
+                == Some(true)
     }
 
     /// Whether the capsule would be clear of every solid with its feet at `position`.
     #[func(gd_self)]
     fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.can_ask_space("can_fit_at") && simulation.edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
-            == Some(true)
+        simulation.can_ask_space("can_fit_at")
+            && simulation
+                .edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
+                == Some(true)
     }
 
     /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character stays where it is.

@@ -106,8 +106,8 @@ impl ICharacterBody3D for KCC {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
- self.simulation.body.warning().iter().map(GString::from).collect()
-}
+        self.simulation.body.warning().iter().map(GString::from).collect()
+    }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();

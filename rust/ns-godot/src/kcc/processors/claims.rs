@@ -25,7 +25,8 @@ impl Claims {
         self.release();
         let take_one = |value: Variant| {
             let local = value.try_to::<Gd<Resource>>().ok().filter(|it| it.is_local_to_scene());
-            let Some(mut local) = local.filter(|it| !self.0.borrow().contains(&it.instance_id())) else {
+            let Some(mut local) = local.filter(|it| !self.0.borrow().contains(&it.instance_id()))
+            else {
                 return value;
             };
             if claimed().contains(&local.instance_id()) {
