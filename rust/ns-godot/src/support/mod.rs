@@ -1,5 +1,4 @@
 //! What every system needs to talk to Godot.
-#![allow(unused_imports)]
 
 pub mod controller;
 pub mod convert;
