@@ -19,6 +19,8 @@ unsafe impl ExtensionLibrary for NsGameplay {
         if stage == InitStage::Scene {
             crate::support::preset::remove_loader();
             ns_collision::finish_background_work();
+        } else if stage == InitStage::MainLoop {
+            crate::network::shut_down();
         }
     }
 }

@@ -4,6 +4,7 @@ mod collision;
 mod entry;
 mod interaction;
 mod kcc;
+mod network;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

@@ -4,8 +4,10 @@
 use std::collections::VecDeque;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::{BodyId, BodyKind};
+use ns_collision::{BodyId, BodyKind, Motion};
+use serde::{Deserialize, Serialize};
 
+use crate::orientation::wrap;
 use crate::{Core, Id, Move, Surroundings};
 
 /// A body whose velocity changes by more than this in one tick has been put somewhere, in m/s.
@@ -13,11 +15,52 @@ const SUDDEN_CHANGE: f32 = 10.0;
 /// Enough for two seconds of replay at 120 Hz, with four nodes in each move.
 const MOST_POSES: usize = 1024;
 
+/// For how long in the air a character still goes by its carrier, in seconds.
+const LONGEST_HOP: f32 = 1.5;
+/// A rigid body that is lighter than this is no carrier, since it tumbles, in kg.
+const LIGHTEST_CARRIER: f32 = 50.0;
+
+/// A body in whose space peers agree on where the character is. It plays no part in a move.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Carrier {
+    /// The body.
+    pub body: BodyId,
+    /// Where it was at the end of the last move.
+    pub pose: Affine3A,
+}
+
+impl Carrier {
+    /// How far it is turned about `up`.
+    pub(crate) fn yaw(&self, up: Vec3) -> f32 {
+        let rotation = Motion::at(self.pose).rotation();
+        wrap(2.0 * rotation.xyz().dot(up).atan2(rotation.w))
+    }
+}
+
 /// The poses that recent moves have read, by the number of the move.
 #[derive(Default)]
 pub(crate) struct PoseLog(VecDeque<(u64, Id, Affine3A)>);
 
 impl Core {
+    pub(crate) fn update_carrier(&mut self, world: &dyn Surroundings) {
+        let (data, old) = (&self.state.data, self.state.carrier.map(|carrier| carrier.body));
+        let body =
+            data.ground.map(|ground| ground.body).or(old.filter(|_| data.air_time < LONGEST_HOP));
+        self.state.carrier = body.and_then(|body| {
+            let motion = world.motion(body, self.replayed_tick)?;
+            let can_move = match world.kind(body)? {
+                BodyKind::Kinematic => true,
+                BodyKind::Rigid => world.mass(body).is_some_and(|it| it.mass >= LIGHTEST_CARRIER),
+                BodyKind::Static => {
+                    old == Some(body) || motion.linear != Vec3::ZERO || motion.angular != Vec3::ZERO
+                }
+                BodyKind::Character | BodyKind::Trigger => false,
+            };
+            (can_move && motion.pose.inverse().is_finite())
+                .then_some(Carrier { body, pose: motion.pose })
+        });
+    }
+
     /// Where a seat or a provider is; in a replay, where it was.
     pub(crate) fn pose_of(&mut self, id: Id, world: &dyn Surroundings) -> Option<Affine3A> {
         let (number, is_replaying, log) =

@@ -68,6 +68,7 @@ impl Core {
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
+        self.state.tally.add(event);
         if !self.is_replaying() {
             self.events.push(event);
         }

@@ -71,6 +71,7 @@ impl Core {
             (position, position, position);
         (data.ground, data.platform_velocity, data.is_on_ledge) = (None, Vec3::ZERO, false);
         data.hits.clear();
+        self.state.carrier = None;
         self.state.pending.needs_settling = true;
         self.view.jump_to(position);
         Ok(())
@@ -92,6 +93,7 @@ impl Core {
         self.state.seat = Some(seat);
         let orientation = &mut self.state.orientation;
         (orientation.facing, orientation.look) = (0.0, Look { yaw: 0.0, ..orientation.look });
+        self.state.tally.turns = self.state.tally.turns.wrapping_add(1);
         self.halt();
         self.follow_seat(world);
         self.place(self.state.data.target_position).ok();

@@ -76,6 +76,8 @@ pub struct Declarations {
     pub state: Variables,
     /// What it reads from the controller.
     pub inputs: Variables,
+    /// The names of the state that other players see.
+    pub public: Vec<String>,
 }
 
 /// The processors and their providers. A method that says so may run a script, which may call any

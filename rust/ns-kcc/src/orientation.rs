@@ -105,6 +105,7 @@ impl Core {
             orientation.facing = yaw;
             if with_look || self.settings.facing_mode == FacingMode::Look {
                 orientation.look.yaw = yaw;
+                self.state.tally.turns = self.state.tally.turns.wrapping_add(1);
             }
         }
     }

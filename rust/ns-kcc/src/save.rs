@@ -69,24 +69,8 @@ impl Character {
         if self.is_busy() {
             return Err(Error::Busy("save_state"));
         }
-        let mut state = self.core().state.clone();
-        let mut seen = Vec::<u64>::new();
-        let mut identities = Vec::new();
-        state.rename(|named| {
-            let (Named::Body(BodyId(key)) | Named::Object(Id(key)) | Named::Processor(Id(key), _)) =
-                named;
-            // A body's number and an object's come from different counters.
-            let is_body = matches!(named, Named::Body(_));
-            let known = seen.iter().position(|it| *it == key).filter(|_| !is_body);
-            if known.is_none() {
-                identities.push(names.identify(named).map_err(Error::Unsavable)?);
-                seen.push(if is_body { 0 } else { key });
-            }
-            Ok(known.unwrap_or(seen.len() - 1) as u64)
-        })?;
-        let header = [MAGIC, &[VERSION]].concat();
-        let mut bytes = postcard::to_extend(&(identities, state), header)
-            .map_err(|error| Error::Unsavable(error.to_string()))?;
+        let state = self.core().state.clone();
+        let mut bytes = state.encode([MAGIC, &[VERSION]].concat(), names)?;
         bytes.extend(checksum(&bytes));
         Ok(bytes)
     }
@@ -96,7 +80,23 @@ impl Character {
         if self.is_busy() {
             return Err(Error::Busy("load_state"));
         }
-        let (identities, mut state) = decode(bytes)?;
+        let state = self.decode(unwrap(bytes)?, host)?;
+        let (core, now) = (&mut *self.core_mut(), host.tick());
+        let moves_made =
+            core.rewound.filter(|(tick, _)| *tick == now).map_or(0, |(_, moves)| moves);
+        core.rewound = Some((now, moves_made.max(core.state.moves)));
+        core.view.jump_to(state.data.target_position);
+        core.state = state;
+        Ok(())
+    }
+
+    /// The state that [`State::encode`] wrote, with this run's ids.
+    pub(crate) fn decode(&self, bytes: &[u8], host: &(impl Host + Names)) -> Result<State, Error> {
+        let (identities, mut state) =
+            match postcard::take_from_bytes::<(Vec<Identity>, State)>(bytes) {
+                Ok((saved, [])) if saved.1.is_sound() => saved,
+                _ => return Err(Error::Damaged),
+            };
         let mut found: Vec<Option<u64>> = vec![None; identities.len()];
         state.rename(|named| {
             let (Named::Body(BodyId(at)) | Named::Object(Id(at)) | Named::Processor(Id(at), _)) =
@@ -122,7 +122,7 @@ impl Character {
             // Its script may have changed since: it keeps the saved values that it still declares.
             let present = self.core().state.member(member.id).cloned();
             let mut fresh = present
-                .filter(|it| have_same_names(&it.variables, &member.variables))
+                .filter(|it| is_enough(&it.variables, &member.variables))
                 .unwrap_or_else(|| self.new_member(host, member.id, None));
             for (name, value) in member.variables.iter() {
                 fresh.variables.set(name, value.clone()).ok();
@@ -131,21 +131,17 @@ impl Character {
         }
         state.interactions.retain(|interaction| interaction.subject != Id::default());
 
-        let (core, now) = (&mut *self.core_mut(), host.tick());
-        let moves_made =
-            core.rewound.filter(|(tick, _)| *tick == now).map_or(0, |(_, moves)| moves);
-        core.rewound = Some((now, moves_made.max(core.state.moves)));
-        core.view.jump_to(state.data.target_position);
-        core.state = state;
-        Ok(())
+        Ok(state)
     }
 }
 
-fn have_same_names(a: &Variables, b: &Variables) -> bool {
-    a.iter().map(|(name, _)| name).eq(b.iter().map(|(name, _)| name))
+/// Whether the `saved` values leave nothing of the `present` ones, so that no default is needed.
+fn is_enough(present: &Variables, saved: &Variables) -> bool {
+    present.iter().map(|(name, _)| name).eq(saved.iter().map(|(name, _)| name))
 }
 
-fn decode(bytes: &[u8]) -> Result<(Vec<Identity>, State), Error> {
+/// What is between the header and the checksum.
+fn unwrap(bytes: &[u8]) -> Result<&[u8], Error> {
     let (content, sum) = bytes.split_last_chunk().ok_or(Error::Damaged)?;
     let (&version, body) =
         content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Error::Damaged)?;
@@ -155,10 +151,7 @@ fn decode(bytes: &[u8]) -> Result<(Vec<Identity>, State), Error> {
     if version > VERSION {
         return Err(Error::NewerFormat { found: version, known: VERSION });
     }
-    match postcard::take_from_bytes::<(Vec<Identity>, State)>(body) {
-        Ok((saved, [])) if saved.1.is_sound() => Ok(saved),
-        _ => Err(Error::Damaged),
-    }
+    Ok(body)
 }
 
 /// FNV-1a, which changes with any one byte.
@@ -168,12 +161,28 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
 }
 
 impl State {
+    /// Appends the identities and the state to `start`.
+    pub(crate) fn encode(mut self, start: Vec<u8>, names: &impl Names) -> Result<Vec<u8>, Error> {
+        let (mut seen, mut identities) = (Vec::new(), Vec::new());
+        self.rename(|named| {
+            // A body's number and an object's come from different counters.
+            let key = match named {
+                Named::Body(BodyId(number)) => (true, number),
+                Named::Object(Id(number)) | Named::Processor(Id(number), _) => (false, number),
+            };
+            let known = seen.iter().position(|it| *it == key);
+            if known.is_none() {
+                identities.push(names.identify(named).map_err(Error::Unsavable)?);
+                seen.push(key);
+            }
+            Ok(known.unwrap_or(seen.len() - 1) as u64)
+        })?;
+        postcard::to_extend(&(identities, self), start)
+            .map_err(|error| Error::Unsavable(error.to_string()))
+    }
+
     /// Replaces every id with what `rename` makes of it.
     fn rename(&mut self, mut rename: impl FnMut(Named) -> Result<u64, Error>) -> Result<(), Error> {
-        let hits = self.data.hits.iter_mut().map(|hit| &mut hit.body);
-        for body in hits.chain(self.data.ground.as_mut().map(|ground| &mut ground.body)) {
-            *body = BodyId(rename(Named::Body(*body))?);
-        }
         let subjects = self.interactions.iter_mut().map(|interaction| &mut interaction.subject);
         for id in self.modifiers.iter_mut().chain(subjects).chain(&mut self.seat) {
             *id = Id(rename(Named::Object(*id))?);
@@ -183,6 +192,16 @@ impl State {
             if let Some(source) = &mut member.source {
                 *source = Id(rename(Named::Object(*source))?);
             }
+        }
+        // Bodies come last, since they change most often, and each change moves all that follows.
+        let ground = self.data.ground.as_mut().map(|ground| &mut ground.body);
+        let carrier = self.carrier.as_mut().map(|carrier| &mut carrier.body);
+        for body in ground
+            .into_iter()
+            .chain(carrier)
+            .chain(self.data.hits.iter_mut().map(|hit| &mut hit.body))
+        {
+            *body = BodyId(rename(Named::Body(*body))?);
         }
         Ok(())
     }
@@ -218,6 +237,7 @@ impl State {
             data.delta,
             data.kinematic_speed,
             data.air_time,
+            self.tally.impact,
         ];
         let optional = [input.speed, data.input_speed, data.jump_wait];
         let mut numbers = (vectors.into_iter().chain(points).flat_map(|vector| vector.to_array()))
@@ -229,6 +249,7 @@ impl State {
             && [orientation.up, self.home_up].iter().all(|up| up.is_normalized())
             && orientation.frame.is_normalized()
             && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())
+            && self.carrier.is_none_or(|carrier| carrier.pose.is_finite())
             && input.named.iter().all(|(_, value)| value.is_finite())
     }
 }

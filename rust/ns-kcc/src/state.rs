@@ -5,7 +5,7 @@ use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;
-use crate::{Data, Hook, Hooks, Id, Input, Orientation};
+use crate::{Carrier, Data, Event, Hook, Hooks, Id, Input, Orientation};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,9 +28,59 @@ pub struct Member {
     /// The inputs that it declares, with their defaults.
     #[serde(skip)]
     pub inputs: Variables,
+    /// The names of the variables that other players see.
+    #[serde(skip)]
+    pub public: Vec<String>,
     /// The built-in hooks of its native part and of its script, as of this move.
     #[serde(skip)]
     pub(crate) hooks: (Hooks, Hooks),
+}
+
+/// How often things have happened, so that a peer can tell each once. The counts wrap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub(crate) jumps: u8,
+    pub(crate) leavings: u8,
+    pub(crate) landings: u8,
+    pub(crate) crushes: u8,
+    pub(crate) teleports: u8,
+    /// The speed of the last landing.
+    pub(crate) impact: f32,
+    /// How often the game, and not the controller, has turned the look.
+    pub turns: u8,
+}
+
+impl Tally {
+    /// The count of each of [`Self::events`].
+    pub fn counts(&self) -> [u8; 5] {
+        [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]
+    }
+
+    /// The last event of each kind that is counted.
+    pub fn events(&self) -> [Event; 5] {
+        [
+            Event::Jumped,
+            Event::LeftGround,
+            Event::Landed(self.impact),
+            Event::Crushed,
+            Event::Teleported,
+        ]
+    }
+
+    pub(crate) fn add(&mut self, event: Event) {
+        let count = match event {
+            Event::Jumped => &mut self.jumps,
+            Event::LeftGround => &mut self.leavings,
+            Event::Landed(speed) => {
+                self.impact = speed;
+                &mut self.landings
+            }
+            Event::Crushed => &mut self.crushes,
+            Event::Teleported => &mut self.teleports,
+            _ => return,
+        };
+        *count = count.wrapping_add(1);
+    }
 }
 
 /// One character's state. Its fields and their order are the saved format.
@@ -62,6 +112,10 @@ pub struct State {
     pub interactions: Vec<Interaction>,
     /// The processors, in the order that breaks a tie of priorities.
     pub processors: Vec<Member>,
+    /// The moving body that it stands on, or has just jumped from.
+    pub carrier: Option<Carrier>,
+    /// What has happened to it.
+    pub tally: Tally,
     pub(crate) pending: Pending,
 }
 
@@ -81,6 +135,8 @@ impl Default for State {
             modifiers: Vec::new(),
             interactions: Vec::new(),
             processors: Vec::new(),
+            carrier: None,
+            tally: Tally::default(),
             pending: Pending { needs_settling: true, ..Pending::default() },
         }
     }

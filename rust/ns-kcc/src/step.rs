@@ -39,7 +39,7 @@ impl Character {
         if self.core().state.is_active {
             self.call_all(host, &Hook::Stay);
         }
-        self.core_mut().end(was_crushed);
+        self.core_mut().end(host, was_crushed);
         self.is_moving.set(false);
         Ok(())
     }
@@ -125,7 +125,7 @@ impl Core {
         data.real_velocity = (data.target_position - data.base_position) / data.delta;
     }
 
-    fn end(&mut self, was_crushed: bool) {
+    fn end(&mut self, world: &dyn Surroundings, was_crushed: bool) {
         let is_put = self.state.pending.needs_settling;
         if self.state.is_solid() {
             self.update_facing();
@@ -143,7 +143,8 @@ impl Core {
             (data.is_crushed && !was_crushed).then_some(Event::Crushed),
         ];
         events.into_iter().flatten().for_each(|event| self.emit(event));
-        self.view.record(&self.state.data, self.state.orientation, self.trail.bump, &self.settings);
+        self.view.record(&self.state.data, self.state.orientation, &self.trail, &self.settings);
+        self.update_carrier(world);
         self.replayed_tick = None;
         self.gathered.forget();
     }

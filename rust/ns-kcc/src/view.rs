@@ -2,20 +2,28 @@
 
 use glam::{Quat, Vec3};
 
+use crate::moving::Trail;
 use crate::orientation::wrap;
 use crate::{Core, Data, FacingMode, Orientation, RenderMode, Settings, Surroundings};
 
 /// The drawn feet are never farther than this from the real ones on stairs, in metres.
 const LONGEST_LAG: f32 = 0.6;
 
+/// A longer correction is not eased, and a shorter one than the second is over, in metres.
+const LONGEST_EASE: f32 = 4.0;
+const GONE: f32 = 1e-5;
+
 /// The drawn pose at the last two ticks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct View {
     positions: [Vec3; 2],
     /// `None` until a move has been made where the character is.
     orientations: Option<[Orientation; 2]>,
     /// How far the drawn feet are above the real ones.
     lag: f32,
+    /// What is left of corrections, and how fast that fades, in seconds.
+    offset: Vec3,
+    ease_time: f32,
 }
 
 impl View {
@@ -23,17 +31,31 @@ impl View {
         *self = Self { positions: [position; 2], ..Self::default() };
     }
 
-    /// Notes a finished move, in which steps changed the height by `bump`.
+    /// Hides that the feet have been put from one place to another, unless that is too far.
+    pub fn ease(&mut self, from: Vec3, to: Vec3, time: f32) {
+        (self.offset, self.ease_time) = (self.offset + from - to, time);
+        if self.offset.length() > LONGEST_EASE {
+            self.jump_to(to);
+        }
+    }
+
+    /// Notes a finished move.
     pub fn record(
         &mut self,
         data: &Data,
         orientation: Orientation,
-        bump: f32,
+        trail: &Trail,
         settings: &Settings,
     ) {
         let kept = (-data.delta / settings.smoothing_time).exp();
-        self.lag = ((self.lag - bump) * kept).clamp(-LONGEST_LAG, LONGEST_LAG);
-        self.positions = [self.positions[1], data.target_position + orientation.up * self.lag];
+        self.lag = ((self.lag - trail.bump) * kept).clamp(-LONGEST_LAG, LONGEST_LAG);
+        if self.offset != Vec3::ZERO {
+            let turned = Quat::from_axis_angle(orientation.up, trail.ground_turn) * self.offset;
+            self.offset =
+                turned * (-data.delta / self.ease_time).exp() * f32::from(turned.length() > GONE);
+        }
+        self.positions =
+            [self.positions[1], data.target_position + orientation.up * self.lag + self.offset];
         self.orientations =
             Some([self.orientations.map_or(orientation, |[_, last]| last), orientation]);
     }

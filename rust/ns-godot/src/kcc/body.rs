@@ -14,6 +14,7 @@ use ns_kcc::{Error, check_number};
 use super::host::Scripts;
 use super::simulation::Simulation;
 use crate::collision::body_id;
+use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// A change of a transform below this part of its size is the rounding of a change of parent.
@@ -99,7 +100,7 @@ impl Simulation {
         let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else {
             return false;
         };
-        let shown = self.body.shown.get();
+        let (shown, decides) = (self.body.shown.get(), self.decides());
         let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
         if is_newly_placed && let Some(warning) = self.body.warning() {
@@ -111,10 +112,10 @@ impl Simulation {
             let core = &mut *self.character.core_mut();
             (core.body.id, core.body.mask) = (body_id(node.get_rid()), node.get_collision_mask());
             core.body.floor_max_angle = slope_limit.unwrap_or(core.body.floor_max_angle);
-            if up != shown.up {
+            if up != shown.up && decides {
                 results[0] = core.set_home_up(up);
             }
-            if velocity != shown.velocity {
+            if velocity != shown.velocity && decides {
                 results[1] = core.overwrite_velocity(velocity, shown.velocity);
             }
         }
@@ -138,7 +139,7 @@ impl Simulation {
         for result in results {
             self.check(result);
         }
-        if has_moved || is_refused {
+        if has_moved || is_refused || !decides && (up, velocity) != (shown.up, shown.velocity) {
             self.write_node();
         }
         true
@@ -151,6 +152,7 @@ impl Simulation {
         is_newly_placed: bool,
         is_carried: bool,
     ) -> Result<(), Error> {
+        let (decides, is_controlled) = (self.decides(), self.is_controlled_here());
         let core = &mut *self.character.core_mut();
         let is_spawn = is_newly_placed || core.state.moves == 0;
         let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
@@ -168,15 +170,26 @@ impl Simulation {
                 && !is_spawn
                 && position.distance(shown.translation.into()) <= LONGEST_RIDE;
         if (is_spawn || !is_scaled) && !(is_carried && is_riding) {
-            if position.distance(shown.translation.into()) > ROUNDING * position.length().max(1.0) {
+            if decides
+                && position.distance(shown.translation.into())
+                    > ROUNDING * position.length().max(1.0)
+            {
                 if is_spawn || is_carried {
                     core.place(position)
                 } else {
                     core.teleport(position, true)
                 }?;
             }
-            if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING) && core.state.seat.is_none() {
+            if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING)
+                && core.state.seat.is_none()
+                && (decides || is_controlled)
+            {
+                let turns = core.state.tally.turns;
                 core.face(pose.transform_vector3(Vec3::NEG_Z), core.state.moves == 0);
+                // On the controller's machine, turning the node is input.
+                if is_controlled && !self.is_moving.get() {
+                    core.state.tally.turns = turns;
+                }
             }
         }
         if is_scaled {
@@ -246,7 +259,11 @@ impl Simulation {
         let Some(mut node) = self.body.node() else { return };
         let shape @ (radius, height, is_solid) = {
             let core = self.character.core();
-            (core.settings.radius, core.height(), core.state.is_solid())
+            (
+                core.settings.radius,
+                core.height(),
+                core.state.is_solid() && self.network.link.role() != Role::Hidden,
+            )
         };
         let (old_radius, old_height, was_solid) = self.body.shape.replace(shape);
         if (radius, height) != (old_radius, old_height) {

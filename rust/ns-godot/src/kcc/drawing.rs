@@ -2,16 +2,17 @@
 
 use std::cell::Cell;
 
-use glam::{Affine3A, Mat3, Quat};
+use glam::{Affine3A, Mat3, Quat, Vec3};
 use godot::classes::Engine;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_collision::Motion;
-use ns_kcc::{Hook, RenderMode};
+use ns_kcc::{Hook, RenderMode, Surroundings};
 
 use super::handle::object_of;
 use super::host::Scripts;
 use super::simulation::Simulation;
+use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// A property that names a node, which may be freed.
@@ -118,6 +119,10 @@ impl Simulation {
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
         let (mut position, mut orientation) =
             self.character.core_mut().drawn(fraction, may_predict, host);
+        position += self.lead_of_carrier(host) * (1.0 - fraction);
+        if is_between_ticks && self.network.link.role() == Role::Observer {
+            self.network.link.note_drawn_between_ticks();
+        }
         let seat = self.character.core().state.seat.and_then(object_of::<Node3D>);
         if let Some(mut seat) = seat.filter(|seat| seat.is_inside_tree()) {
             let pose = if is_between_ticks {
@@ -129,6 +134,20 @@ impl Simulation {
                 (pose.origin.to_core(), Motion::at(pose.to_core()).rotation());
         }
         (Affine3A::from_rotation_translation(orientation.body(), position), orientation.gaze())
+    }
+
+    /// How far the last tick has moved a carrier that the engine draws with no interpolation. Its rider must
+    /// be drawn as far ahead, or would shake on it.
+    fn lead_of_carrier(&self, host: &Scripts) -> Vec3 {
+        let state = &self.character.core().state;
+        let lead = state.carrier.filter(|_| state.data.ground.is_some()).and_then(|carrier| {
+            let node = host.object(carrier.body)?.try_cast::<Node>().ok()?;
+            let before = host.motion(carrier.body, state.tick.checked_sub(1))?.pose;
+            let feet = state.data.target_position;
+            let lead = feet - (before * carrier.pose.inverse()).transform_point3(feet);
+            (!node.is_physics_interpolated_and_enabled() && lead.is_finite()).then_some(lead)
+        });
+        lead.unwrap_or_default()
     }
 
     fn descendant(&self, property: &str, link: &Link) -> Option<Gd<Node3D>> {

@@ -23,6 +23,8 @@ pub struct Scripts<'a> {
     pub simulation: &'a Simulation,
     /// `None` outside the tree, where the world is empty.
     pub space: Option<Rc<Space>>,
+    /// Whether names are for another peer, not for a saved state.
+    pub is_for_wire: bool,
 }
 
 impl Scripts<'_> {
@@ -99,6 +101,29 @@ impl Scripts<'_> {
             self.simulation.report(&place, format_args!("{place} declares nothing: {fault}"));
             Variables::default()
         })
+    }
+
+    fn public_names(&self, processor: &Gd<Object>) -> Vec<String> {
+        let method = StringName::from("_get_public_state");
+        let Some(names) = processor
+            .has_method(&method)
+            .then(|| self.call_script(processor, &method, &[]))
+            .flatten()
+        else {
+            return Vec::new();
+        };
+        let list = names.try_to_relaxed::<PackedStringArray>().unwrap_or_else(|_| {
+            let place = format!("{method} of {}", report::describe(processor));
+            self.simulation.report(
+                &place,
+                format_args!(
+                    "{place} returned {}: it must return a PackedStringArray",
+                    describe(&names)
+                ),
+            );
+            PackedStringArray::new()
+        });
+        list.as_slice().iter().map(GString::to_string).collect()
     }
 
     fn rigid_state(&self, body: BodyId) -> Option<Gd<PhysicsDirectBodyState3D>> {
@@ -207,6 +232,7 @@ impl Host for Scripts<'_> {
             Declarations {
                 state: self.declared(&handle.object, "_get_state_defaults"),
                 inputs: self.declared(&handle.object, "_get_input_defaults"),
+                public: self.public_names(&handle.object),
             }
         })
     }

@@ -12,8 +12,10 @@ mod handle;
 mod hit;
 mod host;
 mod names;
+mod network;
 mod processors;
 mod provider;
+mod shared;
 mod simulation;
 
 pub use self::class::KCC;

@@ -1,6 +1,6 @@
-//! How a saved state names nodes, resources and bodies.
+//! How a saved state or a snapshot names nodes, resources and bodies.
 //!
-//! A node's path is taken from the character's viewport, so a state also fits another world that is
+//! In a saved state a node's path is taken from the character's viewport, so a state also fits another world that is
 //! built alike.
 
 use godot::classes::{CollisionObject3D, ResourceLoader};
@@ -24,9 +24,11 @@ impl Names for Scripts<'_> {
                 let path = node
                     .filter(|node| body_id(node.get_rid()) == body)
                     .and_then(|it| self.path_of(&it.upcast()));
-                Ok(path.map_or(Identity::Body(body.0), Identity::Node))
+                let unnamed =
+                    if self.is_for_wire { Identity::Gone } else { Identity::Body(body.0) };
+                Ok(path.map_or(unnamed, Identity::Node))
             }
-            Named::Object(id) => self.identify_object(id),
+            Named::Object(id) => self.or_left_out(self.identify_object(id), Identity::Gone),
             Named::Processor(id, source) => {
                 let provider = source.and_then(object_of::<KCCProcessorProvider>);
                 let path = provider.and_then(|provider| self.path_of(&provider.upcast()));
@@ -52,7 +54,7 @@ impl Names for Scripts<'_> {
                 self.space.as_ref()?.collision().add(node.get_rid(), node.is_class("Area3D"));
                 Some(body_id(node.get_rid()))
             }
-            Identity::Body(number) => {
+            Identity::Body(number) if !self.is_for_wire => {
                 Some(BodyId(*number)).filter(|body| self.kind(*body).is_some())
             }
             _ => None,
@@ -60,6 +62,24 @@ impl Names for Scripts<'_> {
     }
 
     fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
+        self.or_left_out(self.find_object(identity), None)
+    }
+}
+
+impl Scripts<'_> {
+    /// A saved state is whole or refused. On the wire the rest of the state must still get through.
+    fn or_left_out<T>(&self, result: Result<T, String>, nothing: T) -> Result<T, String> {
+        result.or_else(|fault| {
+            if !self.is_for_wire {
+                return Err(fault);
+            }
+            self.simulation
+                .report(&fault, format_args!("its peers will disagree, because {fault}"));
+            Ok(nothing)
+        })
+    }
+
+    fn find_object(&self, identity: &Identity) -> Result<Option<Id>, String> {
         let hold = |value: Variant| self.simulation.handles.hold(&value);
         Ok(match identity {
             Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
@@ -91,9 +111,7 @@ impl Names for Scripts<'_> {
             Identity::Body(_) | Identity::Gone => None,
         })
     }
-}
 
-impl Scripts<'_> {
     fn identify_object(&self, id: Id) -> Result<Identity, String> {
         let Some(object) = object_of::<Object>(id) else { return Ok(Identity::Gone) };
         let name = report::describe(&object);
@@ -122,10 +140,16 @@ impl Scripts<'_> {
     }
 
     fn path_of(&self, node: &Gd<Node>) -> Option<String> {
+        if self.is_for_wire {
+            return self.simulation.network.link.name_of(node);
+        }
         self.root().filter(|_| node.is_inside_tree()).map(|root| root.get_path_to(node).to_string())
     }
 
     fn node_at(&self, path: &str) -> Option<Gd<Node>> {
+        if self.is_for_wire {
+            return self.simulation.network.link.find(path);
+        }
         self.root()?.get_node_or_null(path)
     }
 

@@ -1,6 +1,7 @@
 //! `KCCProcessorProvider`, and the list of those on each body.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{CollisionObject3D, CsgShape3D, Engine, INode3D};
@@ -12,6 +13,8 @@ use super::KCC;
 use super::data::KCCData;
 use super::handle::id_of;
 use super::processors::ProcessorList;
+use super::shared::SharedState;
+use crate::network::Traffic;
 use crate::support::report;
 
 thread_local! {
@@ -37,6 +40,12 @@ pub struct KCCProcessorProvider {
     #[var(get, set)]
     processors: PhantomVar<ProcessorList>,
 
+    /// The names of this node's variables that the server sends to every client: state that all characters share, such as whether a trap is armed. Each is a bool, int, float, Vector2, Vector3, Quaternion or String. A replay sees their newest values.
+    #[export]
+    #[var(get, set)]
+    synced_properties: PhantomVar<PackedStringArray>,
+
+    shared: Rc<SharedState>,
     pub(super) list: VarArray,
     body: Option<InstanceId>,
     base: Base<Node3D>,
@@ -46,8 +55,14 @@ pub struct KCCProcessorProvider {
 impl INode3D for KCCProcessorProvider {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
-            Node3DNotification::ENTER_TREE => self.set_body(body_above(self.base().get_parent())),
-            Node3DNotification::EXIT_TREE => self.set_body(None),
+            Node3DNotification::ENTER_TREE => {
+                self.set_body(body_above(self.base().get_parent()));
+                self.share();
+            }
+            Node3DNotification::EXIT_TREE => {
+                self.set_body(None);
+                self.shared.link.exit();
+            }
             Node3DNotification::READY if !Engine::singleton().is_editor_hint() => {
                 let (this, warning) = (self.to_gd(), self.warning());
                 let _loggers_may_call_back = self.base_mut();
@@ -86,9 +101,31 @@ impl KCCProcessorProvider {
     fn set_processors(&mut self, processors: ProcessorList) {
         self.list = processors.copy();
     }
+
+    #[func]
+    fn get_synced_properties(&self) -> PackedStringArray {
+        self.shared.names.borrow().clone()
+    }
+
+    #[func]
+    fn set_synced_properties(&mut self, names: PackedStringArray) {
+        self.shared.names.replace(names);
+        self.share();
+    }
 }
 
 impl KCCProcessorProvider {
+    fn share(&self) {
+        if self.base().is_inside_tree() && !self.shared.names.borrow().is_empty() {
+            self.shared.node.set(Some(self.base().instance_id()));
+            self.shared.link.enter(
+                &self.to_gd().upcast(),
+                Rc::<SharedState>::downgrade(&self.shared),
+                Traffic::Snapshots,
+            );
+        }
+    }
+
     fn warning(&self) -> Option<String> {
         let body = Gd::<CollisionObject3D>::try_from_instance_id(self.body?).ok()?;
         let advice = "so no character can touch it: put it on one in the character's mask";

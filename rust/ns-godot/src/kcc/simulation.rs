@@ -15,6 +15,7 @@ use super::data::KCCData;
 use super::drawing::Drawing;
 use super::handle::{Handles, variant_of};
 use super::host::Scripts;
+use super::network::Network;
 use super::processors::{self, Claims};
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::{self, Controller};
@@ -33,6 +34,9 @@ pub struct Simulation {
     pub saved_by_value: RefCell<Vec<Id>>,
     pub controller: Cell<Controller>,
     pub membership: RefCell<Option<Membership>>,
+    pub network: Network,
+    /// A move is under way, with its reading of what processors wrote to the node.
+    pub is_moving: Cell<bool>,
     pub once: Once,
 }
 
@@ -51,6 +55,8 @@ impl Simulation {
             saved_by_value: RefCell::default(),
             controller: Cell::default(),
             membership: RefCell::default(),
+            network: Network::default(),
+            is_moving: Cell::default(),
             once: Once::default(),
         });
         simulation.write_shape();
@@ -60,7 +66,23 @@ impl Simulation {
     /// The engine and the scripts, for a call into the core.
     pub fn host(&self) -> Scripts<'_> {
         let space = self.membership.borrow().as_ref().map(|it| it.space().clone());
-        Scripts { simulation: self, space }
+        Scripts { simulation: self, space, is_for_wire: false }
+    }
+
+    /// The same, naming things as peers do.
+    pub fn wire_host(&self) -> Scripts<'_> {
+        Scripts { is_for_wire: true, ..self.host() }
+    }
+
+    /// Gives the character another controller, whose inputs start out neutral.
+    pub fn set_controller(&self, controller: Controller) {
+        if self.controller.replace(controller) != controller {
+            self.character.core_mut().state.input = ns_kcc::Input::default();
+            self.body
+                .node()
+                .into_iter()
+                .for_each(|mut node| _ = node.emit_signal("controller_changed", &[]));
+        }
     }
 
     /// Replaces the character's own processors.
@@ -122,20 +144,40 @@ impl Simulation {
         self.check(result)
     }
 
+    /// As [`Self::edit`], for what only the server or a processor may do.
+    pub fn affect(&self, edit: impl FnOnce(&Character, &Scripts) -> Result<(), Error>) {
+        if self.decides() {
+            self.edit(edit);
+        }
+    }
+
     /// Makes one move, and emits its signals.
     pub fn make_move(&self, delta: f32) {
+        if self.simulate(delta) {
+            self.publish_move();
+        }
+    }
+
+    /// Makes one move, and shows it in the node. Returns whether it could.
+    pub fn simulate(&self, delta: f32) -> bool {
         if !self.read_node() {
-            return;
+            return false;
         }
         self.character.core_mut().is_controlled = self.controller.get().peer() != controller::NONE;
-        let host = self.host();
-        let result = self.character.step(&host, delta);
-        if self.check(result).is_none() {
-            return;
+        let was_moving = self.is_moving.replace(true);
+        let has_moved = self.check(self.character.step(&self.host(), delta)).is_some();
+        if has_moved {
+            // A processor may have written to the node too.
+            self.read_node();
+            self.write_node();
         }
-        // A processor may have written to the node too.
-        self.read_node();
-        self.write_node();
+        self.is_moving.set(was_moving);
+        has_moved
+    }
+
+    /// Tells the other characters, the visual and the game of a move.
+    pub fn publish_move(&self) {
+        let host = self.host();
         if let (Some(space), Some(pose)) = (&host.space, self.body.pose()) {
             space.collision().move_character(self.character.core().body.id, pose);
         }
@@ -148,7 +190,10 @@ impl Simulation {
     pub fn exit_world(&self) {
         let host = self.host();
         self.membership.take();
-        self.character.leave_zones(&host);
+        self.network.link.exit();
+        if self.decides() {
+            self.character.leave_zones(&host);
+        }
         if !self.character.is_busy() {
             self.emit_events(&host);
         }
@@ -191,10 +236,11 @@ impl Simulation {
 impl Stepped for Simulation {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         // With `Engine.time_scale` at zero, ticks come with no time in them.
-        let is_automatic = !self.character.core().settings.manual_update;
+        let is_automatic =
+            !self.character.core().settings.manual_update || self.is_moved_by_network();
         if is_automatic && self.membership.borrow().is_some() && delta >= ns_kcc::SHORTEST_MOVE {
             self.character.end_replay();
-            self.make_move(delta.min(ns_kcc::LONGEST_MOVE));
+            self.step_on_network(delta.min(ns_kcc::LONGEST_MOVE));
         }
     }
 

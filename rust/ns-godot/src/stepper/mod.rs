@@ -16,10 +16,13 @@ use godot::classes::Engine;
 use godot::prelude::*;
 
 pub use self::space::Space;
+use crate::network;
 
 /// The parts of a tick, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
+    /// What only follows the server.
+    Bodies,
     Vehicles,
     Characters,
     Interactions,
@@ -107,9 +110,13 @@ pub fn start() {
 }
 
 fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
+    network::before_step();
     Space::begin_tick_everywhere();
     let (mut waiting, mut may_tween) = (Vec::new(), None);
-    for_each_running(|simulation, space| {
+    for_each_running(|phase, simulation, space| {
+        if phase >= Phase::Characters {
+            space.catch_up_with_moves();
+        }
         if simulation.waits_for_tweens()
             && *may_tween.get_or_insert_with(|| late::may_tween(&mut tree))
         {
@@ -121,17 +128,19 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     if !waiting.is_empty() {
         late::step_after_tweens(&mut tree, waiting, delta);
     }
+    network::after_step();
 }
 
 fn draw_all(delta: f32) {
-    for_each_running(|simulation, _| simulation.draw(delta));
+    for_each_running(|_, simulation, _| simulation.draw(delta));
+    network::draw();
 }
 
 /// Visits the members in order, with the roster free to change meanwhile. Whoever joins during the
 /// visit waits for the next one, so that a handler which rejoins cannot make it endless.
-fn for_each_running(mut visit: impl FnMut(Rc<dyn Stepped>, &Rc<Space>)) {
+fn for_each_running(mut visit: impl FnMut(Phase, Rc<dyn Stepped>, &Rc<Space>)) {
     let newest = ROSTER.with_borrow(|roster| roster.joined);
-    let mut from: Place = (Phase::Vehicles, 0);
+    let mut from: Place = (Phase::Bodies, 0);
     while let Some((simulation, space)) = ROSTER.with_borrow(|roster| {
         roster.members.range(from..).find_map(|(&(phase, order), member)| {
             from = (phase, order + 1);
@@ -144,6 +153,6 @@ fn for_each_running(mut visit: impl FnMut(Rc<dyn Stepped>, &Rc<Space>)) {
             Some((member.simulation.upgrade()?, member.space.clone()))
         })
     }) {
-        visit(simulation, &space);
+        visit(from.0, simulation, &space);
     }
 }

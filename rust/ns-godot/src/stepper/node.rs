@@ -40,6 +40,14 @@ impl INode for NsStepper {
     }
 }
 
+#[godot_api]
+impl NsStepper {
+    #[func(gd_self)]
+    fn _begin_tick(_this: Gd<Self>) {
+        crate::network::begin_tick();
+    }
+}
+
 /// Sees to it that the tree has a stepper from its next physics tick on.
 ///
 /// The root refuses a child while the main scene is entering it, and a deferred call would miss the
@@ -67,4 +75,6 @@ fn add_to(tree: &SceneTree) {
     stepper.set_physics_process_priority(PRIORITY);
     root.add_child_ex(&stepper).internal(InternalMode::BACK).done();
     PRESENCE.set(Presence::Added(stepper.instance_id()));
+    root.get_tree().connect("physics_frame", &stepper.callable("_begin_tick"));
+    crate::network::start(&root.upcast());
 }

@@ -1,6 +1,6 @@
 //! What the members in one physics space share.
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::{Rc, Weak};
 
 use godot::classes::World3D;
@@ -12,6 +12,7 @@ use crate::collision::Cache;
 pub struct Space {
     world: Gd<World3D>,
     collision: RefCell<Cache>,
+    has_moves: Cell<bool>,
 }
 
 thread_local! {
@@ -21,7 +22,11 @@ thread_local! {
 impl Space {
     pub(super) fn of(world: &Gd<World3D>) -> Rc<Self> {
         Self::all().into_iter().find(|space| space.world == *world).unwrap_or_else(|| {
-            let space = Rc::new(Self { world: world.clone(), collision: Cache::new(world).into() });
+            let space = Rc::new(Self {
+                world: world.clone(),
+                collision: Cache::new(world).into(),
+                has_moves: Cell::default(),
+            });
             SPACES.with_borrow_mut(|spaces| spaces.push(Rc::downgrade(&space)));
             space
         })
@@ -42,6 +47,17 @@ impl Space {
     /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
     pub fn collision(&self) -> RefMut<'_, Cache> {
         self.collision.borrow_mut()
+    }
+
+    /// Says that a body has been moved in this step, which the characters must see before they move.
+    pub fn note_moved(&self) {
+        self.has_moves.set(true);
+    }
+
+    pub(super) fn catch_up_with_moves(&self) {
+        if self.has_moves.take() {
+            self.collision().refresh(false);
+        }
     }
 
     pub(super) fn begin_tick_everywhere() {

@@ -37,18 +37,22 @@ impl Controller {
 
     /// Whether input given to `node` on this machine counts.
     pub fn is_here(self, node: &Node) -> bool {
-        let controller = match self.0 {
-            NONE => return false,
-            AI => SERVER,
-            AUTHORITY => node.get_multiplayer_authority(),
-            peer => peer,
-        };
-        controller == local_peer(node)
+        self.resolve(node).is_some_and(|peer| peer == local_peer(node))
+    }
+
+    /// The peer whose input drives `node`.
+    pub fn resolve(self, node: &Node) -> Option<i32> {
+        match self.0 {
+            NONE => None,
+            AI => Some(SERVER),
+            AUTHORITY => Some(node.get_multiplayer_authority()),
+            peer => Some(peer),
+        }
     }
 }
 
 /// This machine's id. With no live connection it is its own server.
-fn local_peer(node: &Node) -> i32 {
+pub fn local_peer(node: &Node) -> i32 {
     node.get_multiplayer()
         .and_then(|multiplayer| multiplayer.get_multiplayer_peer())
         .filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED)

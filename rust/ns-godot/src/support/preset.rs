@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use godot::classes::file_access::ModeFlags;
-use godot::classes::{FileAccess, IResourceFormatLoader, ResourceFormatLoader, ResourceLoader};
+use godot::classes::{FileAccess, IResourceFormatLoader, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
 use ns_settings::preset::{self, LARGEST_FILE, Preset, PresetError};

@@ -145,6 +145,7 @@ impl Character {
             source,
             variables: declared.state,
             inputs: declared.inputs,
+            public: declared.public,
             hooks: Default::default(),
         }
     }

@@ -17,7 +17,7 @@ impl KCC {
         #[opt(default = Vector3::ZERO)] facing: Vector3,
         #[opt(default = false)] keep_velocity: bool,
     ) {
-        Self::simulation_of(&this).edit(|character, _| {
+        Self::simulation_of(&this).affect(|character, _| {
             let (mut core, facing) =
                 (character.core_mut(), check_vector("facing", facing.to_core())?);
             core.teleport(position.to_core(), keep_velocity)?;
@@ -60,7 +60,8 @@ impl KCC {
     #[func(gd_self)]
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.can_ask_space("try_set_height")
+        simulation.decides()
+            && simulation.can_ask_space("try_set_height")
             && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
                 == Some(true)
     }
@@ -83,10 +84,10 @@ impl KCC {
         match node
             .filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node))
         {
-            Some(node) => drop(simulation.edit(|character, host| {
+            Some(node) => simulation.affect(|character, host| {
                 character.core_mut().attach(id_of(node.instance_id()), host);
                 Ok(())
-            })),
+            }),
             None => {
                 let allowed = "a Node3D in the tree that is not part of the character";
                 simulation.report(
@@ -101,7 +102,7 @@ impl KCC {
     #[func(gd_self)]
     fn detach(this: Gd<Self>, position: Vector3) {
         Self::simulation_of(&this)
-            .edit(|character, _| character.core_mut().detach(position.to_core()));
+            .affect(|character, _| character.core_mut().detach(position.to_core()));
     }
 
     /// The node that the character is attached to, or null.
@@ -113,7 +114,9 @@ impl KCC {
 
 impl KCC {
     fn add_effect(&self, effect: Effect, amount: Vector3) {
-        let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());
-        self.simulation.check(result);
+        if self.simulation.decides() {
+            let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());
+            self.simulation.check(result);
+        }
     }
 }

@@ -18,6 +18,7 @@ use ns_kcc::{FacingMode, RenderMode, Settings};
 use super::data::KCCData;
 use super::processors::ProcessorList;
 use super::simulation::Simulation;
+use crate::network::Traffic;
 use crate::stepper::{Membership, Phase, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::report;
@@ -69,7 +70,7 @@ settings_class! {
         #[export]
         #[var(get, set)]
         input_enabled: PhantomVar<bool>,
-        /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped.
+        /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. The server sets it, and the clients follow.
         #[export]
         #[var(get, set)]
         controller_peer: PhantomVar<i64>,
@@ -99,6 +100,11 @@ impl ICharacterBody3D for KCC {
                 let node = self.to_gd().upcast();
                 simulation.membership.replace(Membership::join(&node, Phase::Characters, stepped));
                 simulation.body.is_newly_placed.set(true);
+                simulation.network.link.enter(
+                    &node.upcast(),
+                    Rc::<Simulation>::downgrade(simulation),
+                    Traffic::Mover,
+                );
             }
             Node3DNotification::EXIT_WORLD => self.unbound(Simulation::exit_world),
             _ => {}
@@ -191,9 +197,10 @@ impl KCC {
     #[func]
     fn set_controller_peer(&mut self, peer: i64) {
         let controller = Controller::new(peer).map_err(|error| report::error(&self.to_gd(), error));
-        if controller.is_ok_and(|new| self.simulation.controller.replace(new) != new) {
-            self.simulation.character.core_mut().state.input = ns_kcc::Input::default();
-            self.signals().controller_changed().emit();
+        if let (Ok(controller), false) =
+            (controller, self.simulation.network.link.role().is_following())
+        {
+            self.unbound(|simulation| simulation.set_controller(controller));
         }
     }
 
@@ -236,8 +243,10 @@ impl KCC {
     #[func]
     fn set_active(&mut self, active: bool) {
         self.unbound(|simulation| {
-            simulation.character.core_mut().set_active(active);
-            simulation.write_shape();
+            if simulation.decides() {
+                simulation.character.core_mut().set_active(active);
+                simulation.write_shape();
+            }
         });
     }
 
@@ -248,7 +257,9 @@ impl KCC {
 
     #[func]
     fn set_input_enabled(&self, enabled: bool) {
-        self.simulation.character.core_mut().state.is_input_enabled = enabled;
+        if self.simulation.decides() {
+            self.simulation.character.core_mut().state.is_input_enabled = enabled;
+        }
     }
 
     #[func]

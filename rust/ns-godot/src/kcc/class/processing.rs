@@ -28,13 +28,15 @@ impl KCC {
             );
             simulation.report(&message.to_string(), message);
         }
-        id.is_some_and(|id| simulation.character.add_modifier(id))
+        id.is_some_and(|id| simulation.decides() && simulation.character.add_modifier(id))
     }
 
     /// Ends a modifier on the next move, or when its provider allows. Returns false if it is none.
     #[func]
     fn remove_modifier(&self, modifier: Variant) -> bool {
-        id_in(&modifier).is_some_and(|id| self.simulation.character.remove_modifier(id))
+        id_in(&modifier).is_some_and(|id| {
+            self.simulation.decides() && self.simulation.character.remove_modifier(id)
+        })
     }
 
     /// Whether `modifier` has been added and not removed.

@@ -12,7 +12,7 @@ use crate::support::{preset, report};
 
 #[godot_api(secondary)]
 impl KCC {
-    /// Makes one move of `delta` seconds now. Set [member manual_update] to stop the automatic one, and call this from the physics process after any platforms have moved.
+    /// Makes one move of `delta` seconds now. Set [member manual_update] to stop the automatic one, and call this from the physics process after any platforms have moved. It does nothing on a client, or for a character that a client controls: those move once a tick.
     ///
     /// In the tick of a [method load_state], the moves that had been made since that state are replayed: against moving bodies where they were, up to two seconds ago, with no signals and no pushes.
     #[func(gd_self)]
@@ -20,7 +20,7 @@ impl KCC {
         let simulation = Self::simulation_of(&this);
         if simulation.membership.borrow().is_none() {
             simulation.report("step", "step works only in the tree of a running game");
-        } else if simulation.can_ask_space("step") {
+        } else if !simulation.is_moved_by_network() && simulation.can_ask_space("step") {
             simulation.make_move(delta);
         }
     }
@@ -43,6 +43,10 @@ impl KCC {
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::simulation_of(&this);
+        if !simulation.decides() {
+            report::error(&this, "load_state works only on the server");
+            return false;
+        }
         simulation.read_node();
         let result = simulation.character.load(state.as_slice(), &simulation.host());
         let is_loaded = result.map_err(|error| report::error(&this, error)).is_ok();

@@ -24,6 +24,12 @@ super::stock_class! {
             VarDictionary::new()
         }
 
+        /// Return the names of the variables that reach the other players too, for their animation and sound. The rest reach only the player who controls the character.
+        #[func(virtual, gd_self)]
+        fn get_public_state(_this: Gd<Self>) -> PackedStringArray {
+            PackedStringArray::new()
+        }
+
         /// Return the names and neutral values of the inputs that [method KCC.set_input] writes and [method KCCData.get_input] reads.
         #[func(virtual, gd_self)]
         fn get_input_defaults(_this: Gd<Self>) -> VarDictionary {

@@ -1,0 +1,55 @@
+//! A provider's `synced_properties`, from the server to every client.
+
+use std::cell::{Cell, RefCell};
+
+use godot::prelude::*;
+use ns_net::Frame;
+use ns_settings::Variable;
+
+use crate::network::{Audience, Link, Replica};
+use crate::support::report::Once;
+use crate::support::variables::{from_variant, to_variant};
+
+#[derive(Default)]
+pub struct SharedState {
+    pub link: Link,
+    pub node: Cell<Option<InstanceId>>,
+    pub names: RefCell<PackedStringArray>,
+    once: Once,
+}
+
+impl SharedState {
+    fn node(&self) -> Option<Gd<Object>> {
+        Gd::try_from_instance_id(self.node.get()?).ok()
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.names.borrow().as_slice().iter().map(GString::to_string).collect()
+    }
+}
+
+impl Replica for SharedState {
+    fn capture(&self, _: Audience) -> Option<Frame> {
+        let read = |name: String| {
+            let node = self.node()?;
+            let value = from_variant(&name, &node.get(name.as_str()));
+            let report = |error| {
+                self.once.error(&name, &node, format_args!("in synced_properties, {error}"))
+            };
+            value.map_err(report).ok().filter(Variable::is_finite)
+        };
+        let values: Vec<Option<Variable>> = self.names().into_iter().map(read).collect();
+        Some(Frame { words: Vec::new(), bytes: postcard::to_stdvec(&values).ok()? })
+    }
+
+    fn state_arrived(&self, frame: &Frame) {
+        let values: Vec<Option<Variable>> = postcard::from_bytes(&frame.bytes).unwrap_or_default();
+        for (name, value) in self.names().iter().zip(values) {
+            if let Some((mut node, value)) = self.node().zip(value)
+                && from_variant(name, &node.get(name.as_str())).is_ok_and(|own| own != value)
+            {
+                node.set(name.as_str(), &to_variant(&value));
+            }
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! `NsNetworkBody`.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use glam::{Affine3A, Quat, Vec3};
+use godot::classes::notify::NodeNotification;
+use godot::classes::rigid_body_3d::FreezeMode;
+use godot::classes::{Engine, RigidBody3D};
+use godot::prelude::*;
+use ns_collision::Motion;
+use ns_net::{BodySettings, Frame, Moving, Timing};
+
+use super::{Audience, Link, Replica, Role, Traffic, hub};
+use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::convert::{ToCore, ToEngine};
+use crate::support::report;
+use crate::support::settings::{Configured, Shared, settings_class};
+
+const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
+/// A body that seems to have moved faster than this was put there, in m/s.
+const FASTEST: f32 = 150.0;
+/// An extrapolated body that is farther than this from where it belongs jumps there, in metres.
+const LONGEST_EASE: f32 = 5.0;
+
+settings_class! {
+    ns_net::body_table => BodySettings;
+    /// Makes its parent follow the server on every client: a lift, a crate, a trailer.
+    ///
+    /// Move the parent on the server only, in the physics process. A [RigidBody3D] is frozen on the clients while it follows, and is thawed when the connection ends. A [KCC] and an [NsVehicle] need none.
+    #[class(init, tool, base = Node)]
+    pub struct NsNetworkBody {
+        follower: Rc<Follower>,
+    }
+}
+
+impl Configured for NsNetworkBody {}
+
+#[godot_api]
+impl INode for NsNetworkBody {
+    fn on_notification(&mut self, what: NodeNotification) {
+        let (follower, this, settings) =
+            (self.follower.clone(), self.to_gd(), self.settings.clone());
+        match what {
+            NodeNotification::ENTER_TREE if !Engine::singleton().is_editor_hint() => {
+                let parent = self.parent();
+                let _loggers_may_call_back = self.base_mut();
+                match parent {
+                    Some(parent) => follower.enter(&parent, settings),
+                    None => report::warning(&this, NEEDS_PARENT),
+                }
+            }
+            NodeNotification::EXIT_TREE => {
+                follower.membership.take();
+                follower.link.exit();
+            }
+            NodeNotification::UNPARENTED => follower.thaw(),
+            _ => {}
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.parent().is_none().then(|| GString::from(NEEDS_PARENT)).into_iter().collect()
+    }
+}
+
+#[godot_api]
+impl NsNetworkBody {
+    /// For [member timing]: shown in the past, on its true path.
+    #[constant]
+    const TIMING_INTERPOLATE: i32 = Timing::Interpolate as i32;
+    /// For [member timing]: shown where it will be when the player's input reaches the server.
+    #[constant]
+    const TIMING_EXTRAPOLATE: i32 = Timing::Extrapolate as i32;
+}
+
+impl NsNetworkBody {
+    fn parent(&self) -> Option<Gd<Node3D>> {
+        self.base().get_parent()?.try_cast().ok()
+    }
+}
+
+#[derive(Default)]
+struct Follower {
+    link: Link,
+    parent: Cell<Option<InstanceId>>,
+    settings: RefCell<Shared<BodySettings>>,
+    membership: RefCell<Option<Membership>>,
+    /// On the server: the parent's motion over the last tick. On a client: what was last shown.
+    moving: Cell<Option<Moving>>,
+    /// How a rigid parent was set before it was frozen.
+    thawed: Cell<Option<(bool, FreezeMode)>>,
+}
+
+impl Follower {
+    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: Shared<BodySettings>) {
+        self.parent.set(Some(parent.instance_id()));
+        self.settings.replace(settings);
+        let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);
+        self.membership.replace(Membership::join(parent, Phase::Bodies, stepped));
+        self.link.enter(&parent.clone().upcast(), Rc::<Self>::downgrade(self), Traffic::Mover);
+    }
+
+    fn parent<T: GodotClass>(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.parent.get()?).ok()
+    }
+
+    fn freeze(&self) {
+        if let Some(mut body) = self.parent::<RigidBody3D>().filter(|_| self.thawed.get().is_none())
+        {
+            self.thawed.set(Some((body.is_freeze_enabled(), body.get_freeze_mode())));
+            body.set_freeze_mode(FreezeMode::KINEMATIC);
+            body.set_freeze_enabled(true);
+        }
+    }
+
+    fn thaw(&self) {
+        if let (Some(mut body), Some((is_frozen, mode))) =
+            (self.parent::<RigidBody3D>(), self.thawed.take())
+        {
+            body.set_freeze_mode(mode);
+            body.set_freeze_enabled(is_frozen);
+        }
+    }
+
+    fn measure(&self, parent: &Gd<Node3D>) -> Moving {
+        let pose = parent.get_global_transform().to_core();
+        let (position, rotation) = (pose.translation.into(), Motion::at(pose).rotation());
+        if let Some(body) = self.parent::<RigidBody3D>().filter(|body| !body.is_freeze_enabled()) {
+            let awake = f32::from(!body.is_sleeping());
+            let angular = body.get_angular_velocity().to_core() * awake;
+            let centre = rotation * body.get_center_of_mass().to_core();
+            let linear = body.get_linear_velocity().to_core() * awake - angular.cross(centre);
+            return Moving { position, rotation, linear, angular };
+        }
+        let before =
+            self.moving.get().unwrap_or(Moving { position, rotation, ..Moving::default() });
+        let moved =
+            Motion::at(Affine3A::from_rotation_translation(before.rotation, before.position))
+                .moved_to(Affine3A::from_rotation_translation(rotation, position), hub::delta());
+        let kept = f32::from(moved.linear.length() <= FASTEST);
+        Moving { position, rotation, linear: moved.linear * kept, angular: moved.angular * kept }
+    }
+
+    /// Carries the newest state on to the predicted time, and eases over what that got wrong before.
+    fn extrapolated(&self) -> Option<Moving> {
+        let (delta, settings) = (hub::delta(), self.link.settings());
+        let (frame, ticks) = self.link.newest()?;
+        let longest = self.link.round_trip(hub::SERVER) + settings.max_extrapolation;
+        let target = Moving::unpack(&frame).ahead((ticks * delta).min(longest));
+        let Some(shown) =
+            self.moving.get().filter(|it| it.position.distance(target.position) < LONGEST_EASE)
+        else {
+            return Some(target);
+        };
+        let carried =
+            Moving { linear: target.linear, angular: target.angular, ..shown }.ahead(delta);
+        let kept = (-delta / settings.correction_time).exp();
+        let position: Vec3 = target.position.lerp(carried.position, kept);
+        let rotation: Quat = target.rotation.slerp(carried.rotation, kept);
+        Some(Moving { position, rotation, ..target })
+    }
+}
+
+impl Replica for Follower {
+    fn role_changed(&self, _: Role) {
+        self.moving.take();
+        if self.link.role() == Role::Authority {
+            self.thaw();
+        }
+    }
+
+    fn begin_tick(&self) {
+        if let Some(parent) = self.parent::<Node3D>() {
+            self.moving.set(Some(self.measure(&parent)));
+        }
+    }
+
+    fn capture(&self, _: Audience) -> Option<Frame> {
+        Some(Frame { words: self.moving.get()?.pack().collect(), bytes: Vec::new() })
+    }
+}
+
+impl Stepped for Follower {
+    fn step(self: Rc<Self>, space: &Rc<Space>, _: f32) {
+        if self.link.role() == Role::Authority {
+            return;
+        }
+        self.freeze();
+        let timing = self.settings.borrow().with(|settings| settings.timing);
+        let moving = match timing {
+            Timing::Interpolate => {
+                self.link.sample().map(|sample| Moving::at(&sample, hub::delta()))
+            }
+            Timing::Extrapolate => self.extrapolated(),
+        };
+        let (Some(moving), Some(mut parent)) = (moving, self.parent::<Node3D>()) else { return };
+        let (before, pose) = (self.moving.replace(Some(moving)), parent.get_global_transform());
+        let is_in_place = pose.origin.to_core().abs_diff_eq(moving.position, 1e-4);
+        if before == Some(moving) && is_in_place {
+            return;
+        }
+        let basis = Basis::from_quaternion(moving.rotation.to_engine())
+            * Basis::from_scale(pose.basis.get_scale());
+        parent.set_global_transform(Transform3D::new(basis, moving.position.to_engine()));
+        if before.is_none_or(|it| it.position.distance(moving.position) > FASTEST * hub::delta()) {
+            parent.reset_physics_interpolation();
+        }
+        space.note_moved();
+    }
+}

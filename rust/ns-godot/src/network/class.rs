@@ -1,0 +1,163 @@
+//! `NsNetwork`.
+
+use std::rc::{Rc, Weak};
+
+use godot::classes::{Engine, PhysicsRayQueryParameters3D};
+use godot::prelude::*;
+use ns_net::Settings;
+
+use super::hub::{self, Figures, Hub, SERVER};
+use super::rewind;
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+settings_class! {
+    ns_net::network_table => Settings;
+    /// The settings and the figures of the addon's multiplayer.
+    ///
+    /// There is one for each [MultiplayerAPI]: get it with [method of]. A game need not touch it. Characters, vehicles and interactions replicate as soon as the API has a peer, and peer 1 decides. Settings are local, and last through changes of scene and of connection.
+    #[class(init, base = RefCounted)]
+    pub struct NsNetwork {
+        /// On the server: a function of a peer's id and a character, vehicle or body, which returns whether that peer is told of it. Only [code]true[/code] passes. It is asked for each snapshot, within [member relevance_distance], and never about what that peer controls.
+        #[var]
+        #[init(val = Callable::invalid())]
+        visibility_filter: Callable,
+
+        hub: Weak<Hub>,
+    }
+}
+
+impl Configured for NsNetwork {}
+
+#[godot_api]
+impl NsNetwork {
+    /// On a client: the server has disagreed with a prediction. `report` is as for [method get_last_correction].
+    #[signal]
+    fn corrected(report: VarDictionary);
+
+    /// On a client: `node` has left its sight and been hidden, or has come back.
+    #[signal]
+    fn relevance_changed(node: Option<Gd<Node>>, is_relevant: bool);
+
+    /// `peer` has another version of the protocol or another tick rate, so the two exchange nothing. Disconnecting is up to the game.
+    #[signal]
+    fn mismatch_found(peer: i32, reason: GString);
+
+    /// On the server: something from `peer` was dropped as malformed, too large or too frequent. It comes at most once a second for each peer.
+    #[signal]
+    fn packet_refused(peer: i32, reason: GString);
+
+    /// The one for the multiplayer API of `node`, which must be in the tree.
+    #[func]
+    fn of(node: Option<Gd<Node>>) -> Option<Gd<Self>> {
+        let node =
+            node.filter(|node| node.is_inside_tree() && !Engine::singleton().is_editor_hint());
+        let hub = node.and_then(|node| Hub::of(&node));
+        if hub.is_none() {
+            godot_error!("NsNetwork.of needs a node in the tree of a running game.");
+        }
+        hub.map(|hub| hub.face.clone())
+    }
+
+    /// The server's present tick. On a client it is the tick on which the present input will run there.
+    #[func]
+    fn get_tick(&self) -> i64 {
+        self.hub().and_then(|hub| hub.client.predicted_tick()).unwrap_or_else(|| hub::now().into())
+    }
+
+    /// The server's tick, with a fraction, at which this machine shows what others control. Send it with a shot, for [method intersect_ray_at].
+    #[func]
+    fn get_view_tick(&self) -> f64 {
+        self.hub().and_then(|hub| hub.client.shown()).unwrap_or_else(|| hub::now().into())
+    }
+
+    /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where they were on `tick`, up to two seconds ago. Colliders under one, such as hit boxes, go with it in their present pose. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
+    #[func]
+    fn intersect_ray_at(
+        &self,
+        tick: f64,
+        query: Option<Gd<PhysicsRayQueryParameters3D>>,
+    ) -> VarDictionary {
+        let is_sound = |it: &Gd<PhysicsRayQueryParameters3D>| {
+            it.get_from().is_finite() && it.get_to().is_finite()
+        };
+        let Some(query) = query.filter(|query| tick.is_finite() && is_sound(query)) else {
+            report::error(&self.to_gd(), "intersect_ray_at needs a finite tick and a finite ray");
+            return VarDictionary::new();
+        };
+        let Some(hub) = self.hub() else { return VarDictionary::new() };
+        let mover = hub
+            .directory
+            .borrow()
+            .movers
+            .values()
+            .find_map(|entity| entity.spatial()?.get_world_3d());
+        let world = mover.or_else(|| hub.root()?.get_viewport()?.find_world_3d());
+        let space = world.and_then(|world| world.get_direct_space_state());
+        space
+            .map(|mut space| rewind::intersect_ray(&hub, &mut space, tick, &query))
+            .unwrap_or_default()
+    }
+
+    /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.
+    #[func]
+    fn get_round_trip(&self, #[opt(default = SERVER)] peer: i32) -> f32 {
+        self.hub().map_or(0.0, |hub| hub.round_trip(peer))
+    }
+
+    /// What the addon has sent to all peers in the last second, without the few bytes of each RPC's envelope.
+    #[func]
+    fn get_sent_bytes_per_second(&self) -> f32 {
+        self.figure(|figures| figures.sent.rate())
+    }
+
+    /// What the addon has received in the last second.
+    #[func]
+    fn get_received_bytes_per_second(&self) -> f32 {
+        self.figure(|figures| figures.received.rate())
+    }
+
+    /// On a client: how many predictions the server has disagreed with, in this connection.
+    #[func]
+    fn get_correction_count(&self) -> i64 {
+        self.figure(|figures| figures.corrections)
+    }
+
+    /// On the server: how many packets and requests it has dropped, in this connection.
+    #[func]
+    fn get_refusal_count(&self) -> i64 {
+        self.figure(|figures| figures.refusals)
+    }
+
+    /// On a client: the last correction, or an empty dictionary. It has the [code]node[/code], the server's [code]tick[/code], the first [code]field[/code] that differed, the [code]amount[/code] by which it did, and the [code]distance[/code] that the node moved.
+    #[func]
+    fn get_last_correction(&self) -> VarDictionary {
+        self.figure(|figures| figures.last_correction.duplicate_shallow())
+    }
+}
+
+impl NsNetwork {
+    pub(super) fn on(hub: Weak<Hub>) -> Gd<Self> {
+        let mut this = Self::new_gd();
+        this.bind_mut().hub = hub;
+        this
+    }
+
+    pub(super) fn filter(&self) -> Callable {
+        self.visibility_filter.clone()
+    }
+
+    fn hub(&self) -> Option<Rc<Hub>> {
+        if self.hub.ptr_eq(&Weak::new()) {
+            report::error(
+                &self.to_gd(),
+                "it belongs to no multiplayer API: get one from NsNetwork.of(node)",
+            );
+        }
+        self.hub.upgrade()
+    }
+
+    fn figure<R: Default>(&self, read: impl FnOnce(&Figures) -> R) -> R {
+        self.hub().map(|hub| read(&hub.figures.borrow())).unwrap_or_default()
+    }
+}

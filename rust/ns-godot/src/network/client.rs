@@ -1,0 +1,265 @@
+//! A client's end of its connection.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use ns_net::{
+    Clock, Header, InputSender, Inputs, MTU, Message, Record, RoundTrip, Slot, SnapshotReceiver,
+    Tick,
+};
+use rustc_hash::FxHashMap;
+
+use super::hub::{self, Hub, SERVER};
+use super::link::Entity;
+use super::snapshots::unseal;
+use super::transport::Channel;
+use super::{Role, Traffic};
+
+/// An unanswered hello is repeated after this long, in seconds: the server may have had no hub yet.
+const HELLO_PERIOD: f32 = 2.0;
+/// Public states are kept for this long, in seconds: longer than any interpolation delay.
+const KEPT: f32 = 1.5;
+
+#[derive(Default)]
+struct Connection {
+    greeted_on: Option<Tick>,
+    /// `None` until the server has answered.
+    is_welcome: Option<bool>,
+    inputs: InputSender,
+    snapshots: SnapshotReceiver,
+    clock: Clock,
+    slots: FxHashMap<Slot, Rc<Entity>>,
+    /// The nodes of `slots` that travel in snapshots.
+    streams: BTreeMap<Slot, Rc<Entity>>,
+    by_serial: FxHashMap<u64, Rc<Entity>>,
+    last_slot: Slot,
+    /// The view of the tick before, and the one that is on the screen.
+    last_view: Option<f64>,
+    shown: Option<f64>,
+}
+
+#[derive(Default)]
+pub(super) struct Client {
+    connection: RefCell<Connection>,
+    pub draws_between_ticks: Cell<bool>,
+}
+
+impl Client {
+    /// The server's tick that observers are to show in this step.
+    pub fn view(&self) -> Option<f64> {
+        self.connection.borrow().clock.view()
+    }
+
+    /// The one that they show now.
+    pub fn shown(&self) -> Option<f64> {
+        self.connection.borrow().shown
+    }
+
+    pub fn predicted_tick(&self) -> Option<i64> {
+        self.connection.borrow().clock.predicted(hub::now())
+    }
+
+    pub fn round_trip(&self) -> RoundTrip {
+        self.connection.borrow().clock.round_trip()
+    }
+
+    pub fn with_serial(&self, serial: u64) -> Option<Rc<Entity>> {
+        self.connection.borrow().by_serial.get(&serial).cloned()
+    }
+
+    pub fn reset(&self) {
+        self.connection.take().slots.values().for_each(|entity| unbind(entity));
+    }
+
+    /// Asks the server for a node's state, once the two have greeted each other.
+    pub fn ask(&self, hub: &Hub, entity: &Rc<Entity>) {
+        let connection = &mut *self.connection.borrow_mut();
+        let (Some(true), Some([key, _]), None) =
+            (connection.is_welcome, entity.keys.get(), entity.slot.get())
+        else {
+            return;
+        };
+        connection.last_slot += 1;
+        let slot = connection.last_slot;
+        entity.slot.set(Some(slot));
+        connection.slots.insert(slot, entity.clone());
+        if entity.traffic.get() != Traffic::Mail {
+            connection.streams.insert(slot, entity.clone());
+            connection.snapshots.open(slot);
+        }
+        hub.post(SERVER, Message::Ask(slot, key));
+    }
+
+    pub fn remove(&self, hub: &Hub, entity: &Entity) {
+        if let Some(slot) = entity.slot.get() {
+            self.close(slot);
+            hub.post(SERVER, Message::Leave(slot));
+        }
+    }
+
+    /// Scripts may run.
+    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<(i32, Channel, Vec<u8>)>) {
+        self.greet(hub);
+        for (_, channel, packet) in inbox {
+            if channel == Channel::Messages {
+                let messages = Message::unpack(&packet).unwrap_or_default();
+                messages.into_iter().for_each(|message| self.read_message(hub, message));
+                continue;
+            }
+            let snapshot = self.connection.borrow_mut().snapshots.read(&packet);
+            if let Ok((header, records)) = snapshot {
+                self.connection.borrow_mut().clock.hear(header, hub::now(), hub::delta());
+                records.iter().for_each(|record| self.read_record(header, record));
+            }
+        }
+    }
+
+    /// Scripts may run.
+    pub fn before_step(&self, hub: &Hub) {
+        let streams: Vec<_> = {
+            let connection = &mut *self.connection.borrow_mut();
+            if connection.is_welcome != Some(true) {
+                return;
+            }
+            let delay = hub.settings.with(|settings| settings.interpolation_delay);
+            connection.last_view = connection.clock.view();
+            connection.clock.advance(hub::now(), delay, hub::delta());
+            connection.shown = connection.clock.view();
+            connection.streams.iter().map(|(slot, entity)| (*slot, entity.clone())).collect()
+        };
+        let input = |(slot, entity): (Slot, Rc<Entity>)| {
+            let is_driven = matches!(entity.role.get(), Role::Owner | Role::Observer)
+                && entity.controlling_peer() == Some(hub.own_id())
+                && entity.node()?.can_process();
+            Some((slot, entity.replica().filter(|_| is_driven)?.input()))
+        };
+        let inputs = Inputs(streams.into_iter().filter_map(input).collect());
+        let packet = {
+            let connection = &mut *self.connection.borrow_mut();
+            connection.inputs.write(hub::now(), inputs, connection.snapshots.acks())
+        };
+        let channel = if packet.len() > MTU { Channel::LargeStream } else { Channel::Stream };
+        hub.send(SERVER, channel, &packet);
+    }
+
+    pub fn draw(&self, hub: &Hub) {
+        let is_interpolated =
+            hub.root().is_some_and(|root| root.get_tree().is_physics_interpolation_enabled());
+        let connection = &mut *self.connection.borrow_mut();
+        if let (Some(before), Some(view)) = (connection.last_view, connection.clock.view())
+            && (self.draws_between_ticks.take() || is_interpolated)
+        {
+            let fraction = Engine::singleton().get_physics_interpolation_fraction();
+            connection.shown = Some(before.lerp(view, fraction.clamp(0.0, 1.0)));
+        }
+    }
+
+    fn greet(&self, hub: &Hub) {
+        let is_due = {
+            let connection = self.connection.borrow();
+            let age = connection.greeted_on.map(|tick| (hub::now() - tick) as f32 * hub::delta());
+            connection.is_welcome.is_none() && age.is_none_or(|age| age >= HELLO_PERIOD)
+        };
+        if is_due && hub.peers().contains(SERVER) {
+            self.connection.borrow_mut().greeted_on = Some(hub::now());
+            hub.post(SERVER, Message::Hello(hub::own_greeting()));
+        }
+    }
+
+    fn entity(&self, slot: Slot) -> Option<Rc<Entity>> {
+        self.connection.borrow().slots.get(&slot).cloned()
+    }
+
+    fn close(&self, slot: Slot) -> Option<Rc<Entity>> {
+        let connection = &mut *self.connection.borrow_mut();
+        let entity = connection.slots.remove(&slot)?;
+        connection.streams.remove(&slot);
+        connection.snapshots.close(slot);
+        if let Some(serial) = entity.server_serial.get() {
+            connection.by_serial.remove(&serial);
+        }
+        unbind(&entity);
+        Some(entity)
+    }
+
+    fn read_message(&self, hub: &Hub, message: Message) {
+        match message {
+            Message::Hello(greeting) => {
+                let agrees = hub.agrees(SERVER, greeting);
+                self.connection.borrow_mut().is_welcome = Some(agrees);
+                let entities: Vec<_> = hub.directory.borrow().all.values().cloned().collect();
+                entities.iter().for_each(|entity| self.ask(hub, entity));
+            }
+            Message::Bound(slot, serial) => {
+                let Some(entity) = self.entity(slot) else { return };
+                entity.server_serial.set(Some(serial));
+                entity.has_been_bound.set(true);
+                self.connection.borrow_mut().by_serial.insert(serial, entity.clone());
+                if entity.traffic.get() == Traffic::Mail {
+                    entity.set_role(Role::Observer);
+                } else if entity.role.get() == Role::Authority {
+                    entity.set_role(Role::Waiting);
+                }
+            }
+            // A node that the server never had is this client's own. One that it has lost stands still.
+            Message::Unknown(slot) => {
+                if let Some(entity) = self.entity(slot).filter(|it| !it.has_been_bound.get()) {
+                    entity.set_role(Role::Authority);
+                }
+            }
+            Message::Gone(slot) => self.close(slot).iter().for_each(|entity| hub.introduce(entity)),
+            Message::Buried(slot) => {
+                if let Some(replica) = self.close(slot).and_then(|entity| entity.replica()) {
+                    replica.buried();
+                }
+            }
+            Message::Mail(slot, mail) => {
+                if let Some(replica) = self.entity(slot).and_then(|entity| entity.replica()) {
+                    replica.receive(SERVER, &mail);
+                }
+            }
+            Message::Ask(..) | Message::Leave(_) => {}
+        }
+    }
+
+    fn read_record(&self, header: Header, record: &Record) {
+        let (Some(entity), Some((frame, role, controller))) =
+            (self.entity(record.slot), unseal(&record.frame))
+        else {
+            return;
+        };
+        let is_newest = entity.newest.get().is_none_or(|newest| header.tick > newest);
+        if role == Role::Observer && (is_newest || entity.role.get() == role) {
+            let (mut states, kept) =
+                (entity.public_states.borrow_mut(), (KEPT / hub::delta()) as u32);
+            if let Some((tick, rest)) = &record.rest
+                && let Some((rest, Role::Observer, _)) = unseal(rest)
+            {
+                states.insert(*tick, Rc::new(rest), kept);
+            }
+            let frame = Rc::new(frame);
+            states.insert(header.tick, frame.clone(), kept);
+            drop(states);
+            entity.replica().iter().filter(|_| is_newest).for_each(|it| it.state_arrived(&frame));
+        } else if role == Role::Owner && is_newest {
+            entity.own_state.replace(Some((header.ran, frame)));
+        }
+        if is_newest {
+            entity.newest.set(Some(header.tick));
+            entity.set_role(role);
+            let replica =
+                entity.replica().filter(|it| it.controller().is_some_and(|own| own != controller));
+            replica.iter().for_each(|replica| replica.adopt_controller(controller));
+        }
+    }
+}
+
+fn unbind(entity: &Entity) {
+    entity.slot.take();
+    entity.server_serial.take();
+    entity.newest.take();
+    entity.public_states.borrow_mut().clear();
+}

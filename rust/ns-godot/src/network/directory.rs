@@ -1,0 +1,132 @@
+//! Which nodes a hub has, and which are gone for good.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Traffic;
+use super::hub::Hub;
+use super::link::Entity;
+use crate::support::report;
+
+thread_local! {
+    /// The nodes that have entered or left the tree since the last step. A reparented one does both, and
+    /// a new one may yet be renamed, or its branch given another multiplayer API.
+    static MOVED: RefCell<Vec<Rc<Entity>>> = RefCell::default();
+}
+
+#[derive(Default)]
+pub(super) struct Directory {
+    pub all: BTreeMap<u64, Rc<Entity>>,
+    pub movers: BTreeMap<u64, Rc<Entity>>,
+    pub by_key: FxHashMap<u64, Rc<Entity>>,
+    pub by_node: FxHashMap<InstanceId, Rc<Entity>>,
+    /// For each buried key, the level that it was in.
+    graves: FxHashMap<u64, InstanceId>,
+    last_serial: u64,
+}
+
+impl Directory {
+    pub fn is_buried(&self, key: u64) -> bool {
+        let level = self.graves.get(&key).and_then(|id| Gd::<Node>::try_from_instance_id(*id).ok());
+        level.is_some_and(|level| level.is_inside_tree())
+    }
+
+    fn add(&mut self, entity: &Rc<Entity>, node: InstanceId) {
+        self.last_serial += 1;
+        entity.serial.set(self.last_serial);
+        self.all.insert(self.last_serial, entity.clone());
+        self.by_node.insert(node, entity.clone());
+        if entity.traffic.get() == Traffic::Mover {
+            self.movers.insert(self.last_serial, entity.clone());
+        }
+    }
+
+    fn set_key(&mut self, entity: &Rc<Entity>, key: u64) {
+        self.remove_keys(entity);
+        let keys = [entity.keys.get().map_or(key, |[first, _]| first), key];
+        entity.keys.set(Some(keys));
+        self.by_key.entry(keys[0]).or_insert_with(|| entity.clone());
+        self.by_key.insert(key, entity.clone());
+        self.graves.remove(&key);
+    }
+
+    fn remove_keys(&mut self, entity: &Rc<Entity>) {
+        for key in entity.keys.get().into_iter().flatten() {
+            if self.by_key.get(&key).is_some_and(|owner| Rc::ptr_eq(owner, entity)) {
+                self.by_key.remove(&key);
+            }
+        }
+    }
+
+    fn remove(&mut self, entity: &Rc<Entity>) {
+        self.all.remove(&entity.serial.get());
+        self.movers.remove(&entity.serial.get());
+        if let Some(node) = entity.node.get() {
+            self.by_node.remove(&node);
+        }
+        self.remove_keys(entity);
+        if let Some((keys, level)) = entity.keys.get().zip(entity.grave.get()) {
+            if self.graves.len() == self.graves.capacity() {
+                self.graves.retain(|_, level| level.lookup_validity());
+            }
+            self.graves.extend(keys.map(|key| (key, level)));
+        }
+    }
+}
+
+pub(super) fn note_move(entity: &Rc<Entity>) {
+    MOVED.with_borrow_mut(|moved| moved.push(entity.clone()));
+}
+
+pub(super) fn forget_moves() {
+    MOVED.take();
+}
+
+/// Enters what has moved in the directories, and tells the peers. Scripts may run.
+pub(super) fn settle_moves() {
+    let moved = MOVED.take();
+    let place = |entity: &Entity| {
+        let node = entity.node().filter(|_| entity.is_present.get())?;
+        Some((Hub::of(&node)?, node))
+    };
+    // Those that leave go first, since a level that is loaded again has the same paths.
+    for entity in &moved {
+        let stays = |old: &Rc<Hub>| place(entity).is_some_and(|(new, _)| Rc::ptr_eq(old, &new));
+        if let Some(old) = entity.hub().filter(|old| !stays(old)) {
+            old.directory.borrow_mut().remove(entity);
+            old.server.remove(&old, entity);
+            old.client.remove(&old, entity);
+            entity.hub.replace(Weak::new());
+        }
+    }
+    for entity in &moved {
+        if let Some((hub, node)) = place(entity) {
+            arrive(&hub, entity, &node);
+        }
+    }
+}
+
+fn arrive(hub: &Rc<Hub>, entity: &Rc<Entity>, node: &Gd<Node>) {
+    let Some(root) = hub.root() else { return };
+    let is_new = entity.hub().is_none();
+    if is_new {
+        if hub.directory.borrow().by_node.contains_key(&node.instance_id()) {
+            return report::warning(
+                node,
+                "it is replicated already, so its NsNetworkBody does nothing",
+            );
+        }
+        entity.hub.replace(Rc::downgrade(hub));
+        hub.directory.borrow_mut().add(entity, node.instance_id());
+    }
+    let key = ns_settings::key(&root.get_path_to(node).to_string());
+    hub.directory.borrow_mut().set_key(entity, key);
+    hub.server.add(hub, entity);
+    if is_new {
+        hub.introduce(entity);
+    }
+}

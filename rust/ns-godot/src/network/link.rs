@@ -1,0 +1,224 @@
+//! One node's tie to its counterparts.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use glam::Affine3A;
+use godot::classes::Engine;
+use godot::prelude::*;
+use ns_net::{Frame, Message, Outcome, Sample, Settings, Slot, Tick, Timeline};
+
+use super::hub::{self, Hub, SERVER};
+use super::{RemoteInput, Replica, Role, Traffic, directory, names};
+use crate::support::controller;
+
+/// What the hub knows of a node.
+#[derive(Default)]
+pub(super) struct Entity {
+    pub node: Cell<Option<InstanceId>>,
+    pub replica: RefCell<Option<Weak<dyn Replica>>>,
+    pub traffic: Cell<Traffic>,
+    pub role: Cell<Role>,
+    pub is_present: Cell<bool>,
+    pub hub: RefCell<Weak<Hub>>,
+    /// The keys of its first path and of its present one.
+    pub keys: Cell<Option<[u64; 2]>>,
+    /// Its number in this machine's directory.
+    pub serial: Cell<u64>,
+    /// The level in which it must stay gone.
+    pub grave: Cell<Option<InstanceId>>,
+
+    /// On the server: each client that has a copy, and its slot there.
+    pub subscribers: RefCell<Vec<(i32, Slot)>>,
+    /// On the server: where it has been.
+    pub poses: RefCell<Timeline<Affine3A>>,
+
+    /// On the server: the clients that it is out of sight of.
+    pub hidden_from: RefCell<Vec<i32>>,
+
+    /// On a client: the server has had this node, even if it has it no longer.
+    pub has_been_bound: Cell<bool>,
+    /// On a client: its slot, and its number in the server's directory.
+    pub slot: Cell<Option<Slot>>,
+    pub server_serial: Cell<Option<u64>>,
+    /// On a client: the server's tick of the newest record.
+    pub newest: Cell<Option<Tick>>,
+    pub public_states: RefCell<Timeline<Rc<Frame>>>,
+    pub own_state: RefCell<Option<(Tick, Frame)>>,
+    /// The hub has hidden the node, and will show it again.
+    pub is_veiled: Cell<bool>,
+}
+
+impl Entity {
+    /// The node, while it is in the tree.
+    pub fn node(&self) -> Option<Gd<Node>> {
+        let node = Gd::<Node>::try_from_instance_id(self.node.get()?).ok()?;
+        node.is_inside_tree().then_some(node)
+    }
+
+    pub fn spatial(&self) -> Option<Gd<Node3D>> {
+        self.node()?.try_cast().ok()
+    }
+
+    pub fn replica(&self) -> Option<Rc<dyn Replica>> {
+        self.replica.borrow().as_ref()?.upgrade()
+    }
+
+    pub fn hub(&self) -> Option<Rc<Hub>> {
+        self.hub.borrow().upgrade()
+    }
+
+    /// The peer whose input drives it.
+    pub fn controlling_peer(&self) -> Option<i32> {
+        self.replica()?.controller()?.resolve(&*self.node()?)
+    }
+
+    pub fn slot_of(&self, peer: i32) -> Option<Slot> {
+        self.subscribers.borrow().iter().find(|(own, _)| *own == peer).map(|(_, slot)| *slot)
+    }
+
+    /// Scripts may run.
+    pub fn set_role(&self, role: Role) {
+        let before = self.role.replace(role);
+        if before == role {
+            return;
+        }
+        if before == Role::Observer {
+            self.public_states.borrow_mut().clear();
+        }
+        if role != Role::Owner {
+            self.own_state.take();
+        }
+        if let Some(mut node) = self.spatial() {
+            let is_veiled = role == Role::Hidden && node.is_visible();
+            if self.is_veiled.replace(is_veiled) != is_veiled {
+                node.set_visible(!is_veiled);
+            }
+        }
+        if let Some(replica) = self.replica() {
+            replica.role_changed(before);
+        }
+        if let Some(hub) = self.hub().filter(|_| [before, role].contains(&Role::Hidden)) {
+            let arguments = [self.node().to_variant(), (role != Role::Hidden).to_variant()];
+            hub.emit("relevance_changed", &arguments);
+        }
+    }
+}
+
+/// A node's handle on the network. It does nothing offline, and in the editor.
+#[derive(Default)]
+pub struct Link(Rc<Entity>);
+
+impl Link {
+    /// Call when `node` enters the tree. Peers find it by the path that it has at the next step, and it
+    /// keeps that identity when it is reparented.
+    pub fn enter(&self, node: &Gd<Node>, replica: Weak<dyn Replica>, traffic: Traffic) {
+        if Engine::singleton().is_editor_hint() {
+            return;
+        }
+        let entity = &self.0;
+        entity.node.set(Some(node.instance_id()));
+        entity.replica.replace(Some(replica));
+        entity.traffic.set(traffic);
+        entity.is_present.set(true);
+        if entity.hub().is_none() && controller::local_peer(node) != SERVER {
+            entity.role.set(Role::Waiting);
+        }
+        directory::note_move(entity);
+    }
+
+    /// Call when it leaves.
+    pub fn exit(&self) {
+        if self.0.is_present.replace(false) {
+            directory::note_move(&self.0);
+        }
+    }
+
+    pub fn role(&self) -> Role {
+        self.0.role.get()
+    }
+
+    /// This machine's settings.
+    pub fn settings(&self) -> Settings {
+        self.0.hub().map(|hub| hub.settings.get()).unwrap_or_default()
+    }
+
+    /// A name by which other peers can find `node`, which need have no link of its own.
+    pub fn name_of(&self, node: &Gd<Node>) -> Option<String> {
+        names::name_of(&*self.0.hub()?, node)
+    }
+
+    /// The node that a peer has named. It is always one under the multiplayer API's root.
+    pub fn find(&self, name: &str) -> Option<Gd<Node>> {
+        names::find(&*self.0.hub()?, name)
+    }
+
+    /// On the server: the input of the client that controls the node, or `None` if no client does.
+    pub fn remote_input(&self) -> Option<RemoteInput> {
+        let hub = self.0.hub().filter(|hub| hub.is_server())?;
+        let peer = self.0.controlling_peer().filter(|peer| *peer != SERVER)?;
+        Some(self.0.slot_of(peer).and_then(|slot| hub.server.input(peer, slot)).unwrap_or_default())
+    }
+
+    /// For an owner: the newest state from the server, once, with the tick here that it is the end of.
+    pub fn take_server_state(&self) -> Option<(Tick, Frame)> {
+        self.0.own_state.take()
+    }
+
+    /// For an owner: reports what came of that state. `distance` is how far it moved the node.
+    pub fn note_outcome(&self, outcome: &Outcome, distance: f32) {
+        if let (Some(hub), Outcome::Corrected(difference)) = (self.0.hub(), outcome) {
+            hub.note_correction(&self.0, difference, distance);
+        }
+    }
+
+    /// For an observer: the public states round the view's time. `beyond` is at most the setting.
+    pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
+        let hub = self.0.hub()?;
+        let mut sample = self.0.public_states.borrow().at(hub.client.view()?)?;
+        let longest = hub.settings.with(|settings| settings.max_extrapolation);
+        sample.beyond = sample.beyond.min(longest / hub::delta());
+        Some(sample)
+    }
+
+    /// For an observer: the newest public state, and the ticks from it to the time that owners predict.
+    pub fn newest(&self) -> Option<(Rc<Frame>, f32)> {
+        let predicted = self.0.hub()?.client.predicted_tick()?;
+        let (tick, frame) = self.0.public_states.borrow().newest()?.clone();
+        Some((frame, (predicted - i64::from(tick)).max(0) as f32))
+    }
+
+    /// For an observer: says that it is drawn between its last two ticks, which the view tick must tell.
+    pub fn note_drawn_between_ticks(&self) {
+        if let Some(hub) = self.0.hub() {
+            hub.client.draws_between_ticks.set(true);
+        }
+    }
+}
+
+#[allow(dead_code, reason = "for the systems that speak by mail")]
+impl Link {
+    /// On the server: the clients that have a copy.
+    pub fn subscribers(&self) -> Vec<i32> {
+        self.0.subscribers.borrow().iter().map(|(peer, _)| *peer).collect()
+    }
+
+    /// Mails the counterpart on `peer`, reliably and in order with all other mail to that peer. Returns
+    /// whether there is one. A client can mail only the server, at a limited size and rate.
+    pub fn send(&self, peer: i32, mail: Vec<u8>) -> bool {
+        let to_server = self.0.slot.get().filter(|_| peer == SERVER && self.role().is_following());
+        let found = self.0.hub().zip(to_server.or_else(|| self.0.slot_of(peer)));
+        found.map(|(hub, slot)| hub.post(peer, Message::Mail(slot, mail))).is_some()
+    }
+
+    /// Call on the authority before the node is freed for good. Every copy is then told to go, even
+    /// one that a client loads later, for as long as `level` is in the tree.
+    pub fn bury(&self, level: &Gd<Node>) {
+        self.0.grave.set(Some(level.instance_id()));
+    }
+
+    /// The round trip to `peer`, in seconds.
+    pub fn round_trip(&self, peer: i32) -> f32 {
+        self.0.hub().map_or(0.0, |hub| hub.round_trip(peer))
+    }
+}

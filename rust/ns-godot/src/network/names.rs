@@ -1,0 +1,39 @@
+//! How one peer names a node to another.
+//!
+//! A name is a path from the nearest linked node above, such as `@12/Seat`, which holds after that node
+//! has been reparented. With none above, it is a path from the root, such as `@/Level/Floor`.
+
+use godot::prelude::*;
+
+use super::hub::Hub;
+
+/// No path of a real game is longer.
+const LONGEST: usize = 1024;
+
+pub(super) fn name_of(hub: &Hub, node: &Gd<Node>) -> Option<String> {
+    let root = hub.root().filter(|root| node.is_inside_tree() && root.is_ancestor_of(node))?;
+    let directory = hub.directory.borrow();
+    let mut above = std::iter::successors(Some(node.clone()), |node| node.get_parent());
+    let linked = above.find_map(|above| {
+        let entity = directory.by_node.get(&above.instance_id())?;
+        let serial =
+            if hub.is_server() { entity.serial.get() } else { entity.server_serial.get()? };
+        Some((serial.to_string(), above))
+    });
+    let (serial, start) = linked.unwrap_or((String::new(), root));
+    Some(format!("@{serial}/{}", start.get_path_to(node)))
+}
+
+pub(super) fn find(hub: &Hub, name: &str) -> Option<Gd<Node>> {
+    let (serial, path) = name.strip_prefix('@')?.split_once('/')?;
+    let is_downward = path.split('/').all(|part| !["", ".."].contains(&part));
+    if !is_downward || path.len() > LONGEST || path.contains([':', '%', '\0']) {
+        return None;
+    }
+    let start = match serial {
+        "" => hub.root(),
+        _ if hub.is_server() => hub.directory.borrow().all.get(&serial.parse().ok()?)?.node(),
+        _ => hub.client.with_serial(serial.parse().ok()?)?.node(),
+    };
+    start?.get_node_or_null(path)
+}

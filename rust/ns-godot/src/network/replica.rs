@@ -1,0 +1,103 @@
+//! What a system tells the hub, and what the hub tells it.
+
+use ns_net::Frame;
+
+use crate::support::controller::Controller;
+
+/// What one copy of a node is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// It decides: offline, on the server, or as a client's node that the server does not have.
+    #[default]
+    Authority,
+    /// A client's copy that has no state from the server yet, or no longer.
+    Waiting,
+    /// A client's copy that is out of that client's sight. The hub hides it.
+    Hidden,
+    /// A client's copy that follows the server.
+    Observer,
+    /// The copy of the client that controls it, which predicts.
+    Owner,
+}
+
+impl Role {
+    /// Whether what a script on this machine does to the node's state is to be dropped.
+    pub fn is_following(self) -> bool {
+        matches!(self, Self::Hidden | Self::Observer | Self::Owner)
+    }
+}
+
+/// How a node's state travels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Traffic {
+    /// Only by its own mail, so that it costs nothing on a tick. A bound copy is an observer.
+    #[default]
+    Mail,
+    /// In snapshots too.
+    Snapshots,
+    /// The same, and it is a body that moves: relevance and rewound rays apply to it.
+    Mover,
+}
+
+/// Whom a state is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// The client that controls the node.
+    Owner,
+    /// Any other.
+    Public,
+}
+
+/// A client's input for this tick. It may hold anything, so check each value.
+#[derive(Clone, Debug, Default)]
+pub struct RemoteInput {
+    /// It is empty, which is neutral, once inputs have stopped.
+    pub frame: Frame,
+    /// It has run before, so a press in it must not count again.
+    pub is_repeat: bool,
+}
+
+/// The networked side of a node.
+pub trait Replica {
+    /// Whose input drives it, if anyone's can. The hub replicates this in snapshots.
+    fn controller(&self) -> Option<Controller> {
+        None
+    }
+
+    /// On a client: the server has named another controller.
+    fn adopt_controller(&self, _controller: Controller) {}
+
+    /// The role has changed from `before`.
+    fn role_changed(&self, _before: Role) {}
+
+    /// On the server, for a mover: a tick has ended, and its snapshot may be about to be taken.
+    fn begin_tick(&self) {}
+
+    /// On the server: the state for a snapshot. With no state for the owner, that client gets the
+    /// public one and is an observer that sends input. With no public one, nothing is sent.
+    fn capture(&self, _audience: Audience) -> Option<Frame> {
+        None
+    }
+
+    /// On an observer: the newest public state, for what needs no interpolation.
+    fn state_arrived(&self, _frame: &Frame) {}
+
+    /// On the client that controls it: this tick's input, quantised.
+    fn input(&self) -> Frame {
+        Frame::default()
+    }
+
+    /// On the server: a client now has a copy, and needs whatever does not travel in snapshots.
+    fn subscribed(&self, _peer: i32) {}
+
+    /// On the server: that copy is gone, or the client is.
+    fn unsubscribed(&self, _peer: i32) {}
+
+    /// Mail from the counterpart on `sender`. Returns false if it is malformed or not that peer's to send.
+    fn receive(&self, _sender: i32, _mail: &[u8]) -> bool {
+        false
+    }
+
+    /// On a client: the server's node has been buried, and the copy must go too.
+    fn buried(&self) {}
+}

@@ -1,0 +1,297 @@
+//! The server's end of each connection: what a client may send, and what is done with it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use godot::prelude::*;
+use ns_net::{Budget, InputBuffer, InputPacket, Message, RoundTrip, Slot, SnapshotSender, Tick};
+use rustc_hash::FxHashMap;
+
+use super::hub::{self, Hub};
+use super::link::Entity;
+use super::transport::Channel;
+use super::{RemoteInput, Traffic, rewind, snapshots};
+
+/// The largest packet of inputs, of messages, and the largest mail, in bytes.
+const LARGEST_INPUT: usize = 8_000;
+const LARGEST_MESSAGES: usize = 32_000;
+const LARGEST_MAIL: usize = 8_000;
+/// The most nodes that a client can ask for at one time.
+const MOST_SLOTS: usize = 100_000;
+/// A client may send twice what an honest one does, and this many seconds of that at once, as it does
+/// after either side has stood still.
+const BURST: f32 = 5.0;
+
+/// One client.
+pub(super) struct Connection {
+    /// `None` until it has said hello.
+    is_welcome: Option<bool>,
+    pub inputs: InputBuffer,
+    pub snapshots: SnapshotSender,
+    /// The nodes of `slots` that travel in snapshots.
+    pub streams: BTreeMap<Slot, Rc<Entity>>,
+    slots: FxHashMap<Slot, Rc<Entity>>,
+    /// What it has asked for that is not here, both ways round.
+    wanted_keys: FxHashMap<u64, Slot>,
+    wanted_slots: FxHashMap<Slot, u64>,
+    last_slot: Slot,
+    round_trip: RoundTrip,
+    /// Packets of inputs, bytes of messages, and pieces of mail.
+    budgets: [Budget; 3],
+    last_complaint: Option<Tick>,
+}
+
+impl Default for Connection {
+    fn default() -> Self {
+        let packets = 2.0 / hub::delta();
+        Self {
+            is_welcome: None,
+            inputs: InputBuffer::default(),
+            snapshots: SnapshotSender::default(),
+            streams: BTreeMap::new(),
+            slots: FxHashMap::default(),
+            wanted_keys: FxHashMap::default(),
+            wanted_slots: FxHashMap::default(),
+            last_slot: 0,
+            round_trip: RoundTrip::default(),
+            // The bytes of a burst must hold the asks for the largest level.
+            budgets: [
+                Budget::new(packets, BURST * packets),
+                Budget::new(1e5, 2e6),
+                Budget::new(packets, BURST * packets),
+            ],
+            last_complaint: None,
+        }
+    }
+}
+
+impl Connection {
+    fn close(&mut self, slot: Slot) -> Option<Rc<Entity>> {
+        if let Some(key) = self.wanted_slots.remove(&slot) {
+            self.wanted_keys.remove(&key);
+        }
+        self.streams.remove(&slot);
+        self.snapshots.forget(slot);
+        self.slots.remove(&slot)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Server {
+    pub connections: RefCell<BTreeMap<i32, Connection>>,
+    /// The part of a snapshot that is due.
+    pub snapshot_due: Cell<f32>,
+}
+
+impl Server {
+    pub fn input(&self, peer: i32, slot: Slot) -> Option<RemoteInput> {
+        self.with(peer, |Connection { inputs, .. }| {
+            Some(RemoteInput {
+                frame: inputs.current().of(slot)?.clone(),
+                is_repeat: inputs.is_repeat(),
+            })
+        })?
+    }
+
+    pub fn round_trip(&self, peer: i32) -> RoundTrip {
+        self.with(peer, |connection| connection.round_trip).unwrap_or_default()
+    }
+
+    /// Whether a packet is within the limits of size and rate.
+    pub fn admit(&self, hub: &Hub, peer: i32, channel: Channel, size: usize) -> bool {
+        /// What even an empty packet of messages counts as, in bytes.
+        const ENVELOPE: usize = 200;
+        let refusal = {
+            let mut connections = self.connections.borrow_mut();
+            let [packets, bytes, _] = &mut connections.entry(peer).or_default().budgets;
+            let (largest, is_paid) = match channel {
+                Channel::Messages => (LARGEST_MESSAGES, bytes.spend(size + ENVELOPE)),
+                Channel::Stream | Channel::LargeStream => (LARGEST_INPUT, packets.spend(1)),
+            };
+            (size > largest)
+                .then_some("a packet is too large")
+                .or((!is_paid).then_some("it sends too fast"))
+        };
+        refusal.inspect(|reason| self.refuse(hub, peer, reason)).is_none()
+    }
+
+    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<(i32, Channel, Vec<u8>)>) {
+        self.keep_only(hub.peers().as_slice());
+        let movers: Vec<_> = hub.directory.borrow().movers.values().cloned().collect();
+        for mover in movers.iter().filter(|mover| mover.node().is_some()) {
+            rewind::record_pose(mover);
+            mover.replica().iter().for_each(|replica| replica.begin_tick());
+        }
+        let (inputs, messages): (Vec<_>, Vec<_>) =
+            inbox.into_iter().partition(|(_, channel, _)| *channel != Channel::Messages);
+        for (peer, _, packet) in inputs {
+            self.read_inputs(hub, peer, &packet);
+        }
+        snapshots::send(hub);
+        for (peer, _, packet) in messages {
+            match Message::unpack(&packet) {
+                Ok(messages) => {
+                    messages.into_iter().for_each(|it| self.read_message(hub, peer, it))
+                }
+                Err(_) => self.refuse(hub, peer, "a message is malformed"),
+            }
+        }
+        let delta = hub::delta();
+        let depth = (hub.settings.with(|settings| settings.input_delay) / delta).round() as usize;
+        for connection in self.connections.borrow_mut().values_mut() {
+            connection.inputs.advance(depth, delta);
+            connection.budgets.iter_mut().for_each(|budget| budget.refill(delta));
+        }
+    }
+
+    /// Forgets every client but these. Scripts may run.
+    pub fn keep_only(&self, peers: &[i32]) {
+        let gone: Vec<_> =
+            self.connections.borrow_mut().extract_if(.., |peer, _| !peers.contains(peer)).collect();
+        for (peer, connection) in gone {
+            let mut entities: Vec<_> = connection.slots.into_values().collect();
+            entities.sort_unstable_by_key(|entity| entity.serial.get());
+            entities.iter().for_each(|entity| unsubscribe(entity, peer));
+        }
+    }
+
+    /// Binds a node that has come to the clients that are waiting for it. Scripts may run.
+    pub fn add(&self, hub: &Hub, entity: &Rc<Entity>) {
+        let keys = entity.keys.get().unwrap_or_default();
+        let waiting = |(peer, connection): (&i32, &Connection)| {
+            Some((*peer, *keys.iter().find_map(|key| connection.wanted_keys.get(key))?))
+        };
+        let waiting: Vec<_> = self.connections.borrow().iter().filter_map(waiting).collect();
+        waiting.into_iter().for_each(|(peer, slot)| self.bind(hub, peer, slot, entity));
+    }
+
+    pub fn remove(&self, hub: &Hub, entity: &Entity) {
+        let is_buried = entity.grave.get().is_some();
+        for (peer, slot) in entity.subscribers.take() {
+            self.with(peer, |connection| connection.close(slot));
+            hub.post(peer, if is_buried { Message::Buried(slot) } else { Message::Gone(slot) });
+        }
+        entity.poses.borrow_mut().clear();
+    }
+
+    fn with<R>(&self, peer: i32, visit: impl FnOnce(&mut Connection) -> R) -> Option<R> {
+        self.connections.borrow_mut().get_mut(&peer).map(visit)
+    }
+
+    /// Counts a refusal, and tells the game of at most one a second for each peer.
+    fn refuse(&self, hub: &Hub, peer: i32, reason: &str) {
+        hub.figures.borrow_mut().refusals += 1;
+        let is_news = self.with(peer, |Connection { last_complaint, .. }| {
+            let age =
+                last_complaint.map(|last| hub::now().saturating_sub(last) as f32 * hub::delta());
+            let is_news = age.is_none_or(|age| age >= 1.0);
+            *last_complaint = if is_news { Some(hub::now()) } else { *last_complaint };
+            is_news
+        });
+        if is_news == Some(true) {
+            hub.emit("packet_refused", &[peer.to_variant(), reason.to_variant()]);
+        }
+    }
+
+    fn read_inputs(&self, hub: &Hub, peer: i32, packet: &[u8]) {
+        let Ok(packet) = InputPacket::read(packet) else {
+            return self.refuse(hub, peer, "an input is malformed");
+        };
+        self.with(peer, |connection| {
+            if connection.is_welcome == Some(true) {
+                connection.inputs.receive(packet.tick, packet.inputs);
+                if let Some(tick) = connection.snapshots.acknowledge(packet.acks) {
+                    // A snapshot leaves on the tick after its own.
+                    connection.round_trip.measure(tick + 1, hub::now());
+                }
+            }
+        });
+    }
+
+    fn read_message(&self, hub: &Hub, peer: i32, message: Message) {
+        let Some(is_welcome) = self.with(peer, |connection| connection.is_welcome) else { return };
+        match (message, is_welcome) {
+            (Message::Hello(greeting), None) => {
+                hub.post(peer, Message::Hello(hub::own_greeting()));
+                let agrees = hub.agrees(peer, greeting);
+                self.with(peer, |connection| connection.is_welcome = Some(agrees));
+            }
+            (Message::Hello(_), _) => {}
+            (Message::Ask(slot, key), Some(true)) => self.answer(hub, peer, slot, key),
+            (Message::Leave(slot), Some(true)) => {
+                if let Some(entity) = self.with(peer, |connection| connection.close(slot)).flatten()
+                {
+                    unsubscribe(&entity, peer);
+                }
+            }
+            (Message::Mail(slot, mail), Some(true)) => self.deliver(hub, peer, slot, &mail),
+            _ => self.refuse(hub, peer, "a message is out of place"),
+        }
+    }
+
+    fn answer(&self, hub: &Hub, peer: i32, slot: Slot, key: u64) {
+        let is_allowed = self.with(peer, |connection| {
+            let has_room = connection.slots.len() + connection.wanted_slots.len() < MOST_SLOTS;
+            let is_new = slot > connection.last_slot;
+            connection.last_slot = connection.last_slot.max(slot);
+            has_room && is_new
+        });
+        if is_allowed != Some(true) {
+            return self.refuse(hub, peer, "it asks for too many nodes");
+        }
+        let found = hub.directory.borrow().by_key.get(&key).cloned();
+        match found {
+            Some(entity) if entity.slot_of(peer).is_none() => self.bind(hub, peer, slot, &entity),
+            None if hub.directory.borrow().is_buried(key) => hub.post(peer, Message::Buried(slot)),
+            _ => {
+                self.with(peer, |connection| {
+                    connection.wanted_slots.insert(slot, key);
+                    connection.wanted_keys.insert(key, slot);
+                });
+                hub.post(peer, Message::Unknown(slot));
+            }
+        }
+    }
+
+    fn bind(&self, hub: &Hub, peer: i32, slot: Slot, entity: &Rc<Entity>) {
+        if entity.slot_of(peer).is_some() {
+            return;
+        }
+        self.with(peer, |connection| {
+            connection.close(slot);
+            connection.slots.insert(slot, entity.clone());
+            if entity.traffic.get() != Traffic::Mail {
+                connection.streams.insert(slot, entity.clone());
+            }
+        });
+        entity.subscribers.borrow_mut().push((peer, slot));
+        hub.post(peer, Message::Bound(slot, entity.serial.get()));
+        if let Some(replica) = entity.replica() {
+            replica.subscribed(peer);
+        }
+    }
+
+    fn deliver(&self, hub: &Hub, peer: i32, slot: Slot, mail: &[u8]) {
+        let found = self.with(peer, |connection| {
+            let [.., pieces] = &mut connection.budgets;
+            (pieces.spend(1), connection.slots.get(&slot).and_then(|entity| entity.replica()))
+        });
+        match found {
+            Some((false, _)) => self.refuse(hub, peer, "it sends requests too fast"),
+            _ if mail.len() > LARGEST_MAIL => self.refuse(hub, peer, "a request is too large"),
+            Some((true, Some(replica))) if !replica.receive(peer, mail) => {
+                self.refuse(hub, peer, "a request is malformed, or not its to make");
+            }
+            _ => {}
+        }
+    }
+}
+
+fn unsubscribe(entity: &Entity, peer: i32) {
+    entity.subscribers.borrow_mut().retain(|(own, _)| *own != peer);
+    entity.hidden_from.borrow_mut().retain(|own| *own != peer);
+    if let Some(replica) = entity.replica() {
+        replica.unsubscribed(peer);
+    }
+}

@@ -1,0 +1,260 @@
+//! `NsLinkSimulator`.
+
+use std::collections::VecDeque;
+
+use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
+use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeer};
+use godot::global::Error;
+use godot::prelude::*;
+use ns_net::{BadLink, Delivery, LinkSettings};
+
+use super::hub;
+use crate::support::report;
+use crate::support::settings::{Configured, settings_class};
+
+struct Packet {
+    /// Whom it is for, or from.
+    peer: i32,
+    channel: i32,
+    mode: TransferMode,
+    bytes: PackedByteArray,
+}
+
+impl Packet {
+    fn delivery(&self) -> Delivery {
+        match self.mode {
+            TransferMode::UNRELIABLE => Delivery::Unreliable,
+            TransferMode::UNRELIABLE_ORDERED => Delivery::Ordered,
+            _ => Delivery::Reliable,
+        }
+    }
+}
+
+/// The signals that are passed on from the wrapped peer, and the methods that do so.
+const FORWARDED: [(&str, &str); 2] =
+    [("peer_connected", "_on_peer_connected"), ("peer_disconnected", "_on_peer_disconnected")];
+
+settings_class! {
+    ns_net::link_table => LinkSettings;
+    /// A peer that wraps another and makes its link worse, for testing.
+    ///
+    /// Set [member peer], then give the simulator to [member MultiplayerAPI.multiplayer_peer]. It acts on both directions, so wrap one end only. It counts time in physics ticks, so a run with [code]--fixed-fps[/code] and one [member seed] can be repeated. Connecting and disconnecting are not delayed.
+    #[class(init, tool, base = MultiplayerPeerExtension)]
+    pub struct NsLinkSimulator {
+        /// The peer that carries the packets. Set it before it connects.
+        #[var(set)]
+        peer: Option<Gd<MultiplayerPeer>>,
+        /// Where the random numbers start. Setting it starts them again.
+        #[var(set)]
+        seed: i64,
+
+        outward: BadLink<Packet>,
+        inward: BadLink<Packet>,
+        arrived: VecDeque<Packet>,
+        target: i32,
+        channel: i32,
+        #[init(val = TransferMode::RELIABLE)]
+        mode: TransferMode,
+        /// Seconds, and the tick on which they were last counted.
+        clock: (f64, Option<u32>),
+    }
+}
+
+impl Configured for NsLinkSimulator {}
+
+#[godot_api]
+impl NsLinkSimulator {
+    #[func]
+    fn set_peer(&mut self, peer: Option<Gd<MultiplayerPeer>>) {
+        let this = self.to_gd();
+        let inner = |peer: &Gd<MultiplayerPeer>| {
+            peer.clone().try_cast::<Self>().ok().filter(|it| *it != this)?.bind().peer.clone()
+        };
+        if std::iter::successors(peer.clone(), inner)
+            .any(|it| it.instance_id() == this.instance_id())
+        {
+            return report::error(&this, "peer cannot be the simulator itself");
+        }
+        let old = std::mem::replace(&mut self.peer, peer.clone());
+        for (signal, method) in FORWARDED {
+            old.iter().for_each(|old| old.clone().disconnect(signal, &this.callable(method)));
+            peer.iter().for_each(|new| _ = new.clone().connect(signal, &this.callable(method)));
+        }
+        self.retain(|_| false);
+        self.set_seed(self.seed);
+    }
+
+    #[func]
+    fn set_seed(&mut self, seed: i64) {
+        self.seed = seed;
+        self.outward.reseed(seed.cast_unsigned());
+        self.inward.reseed(!seed.cast_unsigned());
+    }
+
+    /// Called by the wrapped peer.
+    #[func]
+    fn _on_peer_connected(&mut self, id: i32) {
+        self.base_mut().emit_signal("peer_connected", &[id.to_variant()]);
+    }
+
+    /// Called by the wrapped peer.
+    #[func]
+    fn _on_peer_disconnected(&mut self, id: i32) {
+        self.retain(|packet| packet.peer != id);
+        self.base_mut().emit_signal("peer_disconnected", &[id.to_variant()]);
+    }
+}
+
+impl NsLinkSimulator {
+    fn retain(&mut self, keep: impl Fn(&Packet) -> bool) {
+        self.outward.retain(&keep);
+        self.inward.retain(&keep);
+        self.arrived.retain(&keep);
+    }
+
+    fn now(&mut self) -> f64 {
+        let (tick, (seconds, last)) = (hub::now(), self.clock);
+        let passed = f64::from(tick - last.unwrap_or(tick)) * f64::from(hub::delta());
+        self.clock = (seconds + passed, Some(tick));
+        self.clock.0
+    }
+
+    /// Calls the wrapped peer, whose signals reach scripts that may call back.
+    fn with_peer<R>(&mut self, call: impl FnOnce(&mut Gd<MultiplayerPeer>) -> R) -> Option<R> {
+        let mut peer = self.peer.clone()?;
+        let _guard = self.base_mut();
+        Some(call(&mut peer))
+    }
+
+    /// Hands the wrapped peer what is due by `time`.
+    fn send_due(&mut self, time: f64) {
+        while let Some(packet) = self.outward.receive(time) {
+            self.with_peer(|peer| {
+                if peer.get_connection_status() == ConnectionStatus::CONNECTED {
+                    peer.set_target_peer(packet.peer);
+                    peer.set_transfer_channel(packet.channel);
+                    peer.set_transfer_mode(packet.mode);
+                    peer.put_packet(&packet.bytes);
+                }
+            });
+        }
+    }
+}
+
+fn take_packet(peer: &mut Gd<MultiplayerPeer>) -> Option<Packet> {
+    (peer.get_available_packet_count() > 0).then(|| Packet {
+        peer: peer.get_packet_peer(),
+        channel: peer.get_packet_channel(),
+        mode: peer.get_packet_mode(),
+        bytes: peer.get_packet(),
+    })
+}
+
+#[godot_api]
+impl IMultiplayerPeerExtension for NsLinkSimulator {
+    fn poll(&mut self) {
+        let (now, settings) = (self.now(), self.settings.get());
+        // A packet can only arrive on a tick, so each goes to the nearest.
+        let nearest = now + f64::from(hub::delta()) / 2.0;
+        self.send_due(nearest);
+        self.with_peer(|peer| {
+            if peer.get_connection_status() != ConnectionStatus::DISCONNECTED {
+                peer.poll();
+            }
+        });
+        while let Some(packet) = self.with_peer(take_packet).flatten() {
+            let delivery = packet.delivery();
+            self.inward.send(packet, delivery, now, &settings);
+        }
+        self.arrived.extend(std::iter::from_fn(|| self.inward.receive(nearest)));
+    }
+
+    fn put_packet_script(&mut self, bytes: PackedByteArray) -> Error {
+        let packet = Packet { peer: self.target, channel: self.channel, mode: self.mode, bytes };
+        let (delivery, now) = (packet.delivery(), self.now());
+        self.outward.send(packet, delivery, now, &self.settings.get());
+        Error::OK
+    }
+
+    fn get_packet_script(&mut self) -> PackedByteArray {
+        self.arrived.pop_front().map(|packet| packet.bytes).unwrap_or_default()
+    }
+
+    fn get_available_packet_count(&self) -> i32 {
+        self.arrived.len() as i32
+    }
+
+    fn get_max_packet_size(&self) -> i32 {
+        // The wrapped peer does not tell scripts its own; this is ENet's.
+        1 << 24
+    }
+
+    fn get_packet_peer(&self) -> i32 {
+        self.arrived.front().map_or(0, |packet| packet.peer)
+    }
+
+    fn get_packet_channel(&self) -> i32 {
+        self.arrived.front().map_or(0, |packet| packet.channel)
+    }
+
+    fn get_packet_mode(&self) -> TransferMode {
+        self.arrived.front().map_or(TransferMode::RELIABLE, |packet| packet.mode)
+    }
+
+    fn set_target_peer(&mut self, peer: i32) {
+        self.target = peer;
+    }
+
+    fn set_transfer_channel(&mut self, channel: i32) {
+        self.channel = channel;
+    }
+
+    fn get_transfer_channel(&self) -> i32 {
+        self.channel
+    }
+
+    fn set_transfer_mode(&mut self, mode: TransferMode) {
+        self.mode = mode;
+    }
+
+    fn get_transfer_mode(&self) -> TransferMode {
+        self.mode
+    }
+
+    fn close(&mut self) {
+        self.send_due(f64::INFINITY);
+        self.retain(|_| false);
+        self.with_peer(|peer| peer.close());
+    }
+
+    fn disconnect_peer(&mut self, id: i32, force: bool) {
+        self.retain(|packet| packet.peer != id);
+        self.with_peer(|peer| peer.disconnect_peer_ex(id).force(force).done());
+    }
+
+    fn is_server(&self) -> bool {
+        self.get_unique_id() == hub::SERVER
+    }
+
+    fn get_unique_id(&self) -> i32 {
+        self.peer.as_ref().map_or(0, |peer| peer.get_unique_id())
+    }
+
+    fn get_connection_status(&self) -> ConnectionStatus {
+        self.peer
+            .as_ref()
+            .map_or(ConnectionStatus::DISCONNECTED, |peer| peer.get_connection_status())
+    }
+
+    fn set_refuse_new_connections(&mut self, refuses: bool) {
+        self.with_peer(|peer| peer.set_refuse_new_connections(refuses));
+    }
+
+    fn is_refusing_new_connections(&self) -> bool {
+        self.peer.as_ref().is_some_and(|peer| peer.is_refusing_new_connections())
+    }
+
+    fn is_server_relay_supported(&self) -> bool {
+        self.peer.as_ref().is_some_and(|peer| peer.is_server_relay_supported())
+    }
+}

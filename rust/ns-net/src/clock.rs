@@ -1,0 +1,83 @@
+//! A client's idea of the server's time.
+
+use crate::{Header, Tick};
+
+/// The weight of each new measurement.
+const SMOOTHING: f64 = 0.05;
+/// The view runs at most this much fast or slow to catch up, which no eye sees.
+const MOST_STRETCH: f64 = 0.04;
+/// The part of its error that the view makes up in a tick.
+const CATCH_UP: f64 = 0.02;
+/// A view that is off by more than this jumps, in seconds.
+const LONGEST_ERROR: f64 = 0.3;
+
+/// A smoothed round trip.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RoundTrip(Option<f64>);
+
+impl RoundTrip {
+    /// Notes that what was `sent` on one tick has been answered `now`.
+    pub fn measure(&mut self, sent: Tick, now: Tick) {
+        // Each end reads its packets at the start of a tick, which adds half a tick twice.
+        let ticks = f64::from(now.saturating_sub(sent).saturating_sub(1));
+        self.0 = Some(self.0.map_or(ticks, |mean| mean + (ticks - mean) * 2.0 * SMOOTHING));
+    }
+
+    /// In ticks; zero until it has been measured.
+    pub fn ticks(self) -> f64 {
+        self.0.unwrap_or_default()
+    }
+}
+
+/// Follows the server's ticks.
+#[derive(Default)]
+pub struct Clock {
+    newest: Option<Header>,
+    /// The tick of a snapshot that arrives now, less the client's own, on average.
+    offset: f64,
+    view: Option<f64>,
+    round_trip: RoundTrip,
+}
+
+impl Clock {
+    /// Notes a snapshot that has arrived on the client's tick `now`.
+    pub fn hear(&mut self, header: Header, now: Tick, delta: f32) {
+        if self.newest.is_some_and(|newest| header.tick <= newest.tick) {
+            return;
+        }
+        let error = f64::from(header.tick) - f64::from(now) - self.offset;
+        let is_lost = self.newest.is_none() || error.abs() * f64::from(delta) > LONGEST_ERROR;
+        self.offset += if is_lost { error } else { error * SMOOTHING };
+        if self.newest.is_none_or(|newest| header.heard > newest.heard) {
+            self.round_trip.measure(header.heard, now);
+        }
+        self.newest = Some(header);
+    }
+
+    /// Moves the view on by about one tick, towards `delay` seconds behind the snapshots.
+    pub fn advance(&mut self, now: Tick, delay: f32, delta: f32) {
+        if self.newest.is_none() {
+            return;
+        }
+        let target = f64::from(now) + self.offset - f64::from(delay / delta);
+        let next = self.view.map(|view| view + 1.0);
+        let near = next.filter(|next| (target - next).abs() * f64::from(delta) <= LONGEST_ERROR);
+        let stretch = |next: f64| ((target - next) * CATCH_UP).clamp(-MOST_STRETCH, MOST_STRETCH);
+        self.view = Some(near.map_or(target, |next| next + stretch(next)));
+    }
+
+    /// The server's tick at which the things that others control are shown.
+    pub fn view(&self) -> Option<f64> {
+        self.view
+    }
+
+    /// The server's tick on which the input of the client's tick `now` will run.
+    pub fn predicted(&self, now: Tick) -> Option<i64> {
+        self.newest.map(|it| i64::from(it.tick) + i64::from(now) - i64::from(it.ran))
+    }
+
+    /// The time from an input to the snapshot that has heard of it.
+    pub fn round_trip(&self) -> RoundTrip {
+        self.round_trip
+    }
+}

@@ -1,0 +1,41 @@
+//! What a game can tune.
+
+use ns_settings::{range, unlimited};
+
+ns_settings::table! {
+    /// One peer's settings.
+    pub struct Settings as network_table {
+        /// On the server: how many snapshots each client gets in a second, up to one a tick. Keep [member interpolation_delay] at two snapshots or more.
+        snapshot_rate: f32 = 20.0, range(1.0, 1000.0, "Hz").slider(60.0);
+        /// On the server: how long a client's input waits before it runs, so that the next is there in time. The wait grows by itself on a link that needs more. The client's own prediction is never delayed.
+        input_delay: f32 = 0.05, range(0.0, 1.0, "s").slider(0.2);
+        /// On a client: how far behind the snapshots it shows what others control. If it is too short, they jerk when a snapshot is lost.
+        interpolation_delay: f32 = 0.11, range(0.0, 1.0, "s");
+        /// On a client: for how long others carry on at their last velocity when snapshots stop.
+        max_extrapolation: f32 = 0.25, range(0.0, 1.0, "s");
+        /// On a client: how long the drawn position takes to make up most of a correction. Zero jumps.
+        correction_time: f32 = 0.1, range(0.0, 2.0, "s").slider(0.5);
+        /// On the server: a client is told nothing of a character, a vehicle or a body that is farther than this from all that it controls, and hides its copy. Zero is no limit.
+        relevance_distance: f32 = 0.0, range(0.0, 1e9, "m").slider(1000.0);
+        /// On a client: replays after every snapshot, even one that agrees with the prediction. Turn it on to find a script that misbehaves in a replay.
+        always_replay: bool = false, unlimited();
+    }
+}
+
+ns_settings::choice! {
+    /// At what time a client shows a body.
+    pub enum Timing {
+        /// In the past, on its true path.
+        Interpolate,
+        /// Where it will be when the player's input reaches the server.
+        Extrapolate,
+    }
+}
+
+ns_settings::table! {
+    /// How a body follows the server.
+    pub struct BodySettings as body_table {
+        /// Interpolating shows the true path, a round trip and a little more behind the player's own character. Extrapolating lets a player jump onto a fast platform and meet it where it is, but overshoots where the platform stops or turns back.
+        timing: Timing = Timing::Interpolate, unlimited();
+    }
+}

@@ -1,0 +1,281 @@
+//! States from the server to one client, each as the changes from the last that it acknowledged.
+//!
+//! A packet is a header and a list of records, in the order of their slots. A record names the packet
+//! that holds its base. A client acknowledges a packet only if it has kept every record in it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::rc::Rc;
+
+use crate::bits::{Malformed, Reader, Writer};
+use crate::{Frame, Slot, Tick};
+
+/// The most bytes in a packet, unless one record alone is larger. It leaves room for any transport's
+/// envelope in 1280 bytes, the least that a link may carry.
+pub const MTU: usize = 1150;
+/// How many packets before the newest an acknowledgement covers.
+const WINDOW: u32 = 16;
+/// After this many records with no acknowledgement, a state is sent whole. A client keeps more.
+const MOST_IN_FLIGHT: usize = 48;
+
+/// A packet's number. The first is 1.
+type Sequence = u32;
+
+/// The packets that a client has kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Acks {
+    newest: Sequence,
+    /// A bit for each packet that is missing, from the one before the newest backwards.
+    missing: u32,
+}
+
+impl Acks {
+    fn add(&mut self, sequence: Sequence) {
+        let bit = |age: u32| 1_u32.checked_shl(age).unwrap_or_default();
+        if sequence > self.newest {
+            let gap = (sequence - self.newest).min(WINDOW + 1);
+            self.missing = (self.missing << gap | (bit(gap - 1) - 1)) & (bit(WINDOW) - 1);
+            self.newest = sequence;
+        } else if sequence < self.newest {
+            self.missing &= !bit(self.newest - sequence - 1);
+        }
+    }
+
+    fn has(self, sequence: Sequence) -> bool {
+        match self.newest.checked_sub(sequence) {
+            Some(0) => true,
+            Some(age @ ..=WINDOW) => self.missing >> (age - 1) & 1 == 0,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn write(self, writer: &mut Writer) {
+        writer.number(self.newest);
+        writer.number(self.missing);
+    }
+
+    pub(crate) fn read(reader: &mut Reader) -> Result<Self, Malformed> {
+        Ok(Self { newest: reader.number()?, missing: reader.number()? })
+    }
+}
+
+/// When a snapshot was taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Header {
+    /// The server's tick, at whose end the states were taken.
+    pub tick: Tick,
+    /// The client's last input that had run by then.
+    pub ran: Tick,
+    /// Its newest input that had arrived.
+    pub heard: Tick,
+}
+
+/// One node's state on one tick.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// The node.
+    pub slot: Slot,
+    /// The state.
+    pub frame: Rc<Frame>,
+    /// The last tick of a rest, during which nothing was sent, and the state in it.
+    pub rest: Option<(Tick, Rc<Frame>)>,
+}
+
+#[derive(Default)]
+struct Outgoing {
+    base: Option<(Sequence, Rc<Frame>)>,
+    in_flight: VecDeque<(Sequence, Rc<Frame>)>,
+    /// The last tick on which it was left out, and the last packet that had been begun by then.
+    rest: Option<(Tick, Sequence)>,
+}
+
+impl Outgoing {
+    /// Whether the client has this state, whichever packets have reached it.
+    fn is_known(&self, frame: &Rc<Frame>) -> bool {
+        self.base.is_some()
+            && self.base.iter().chain(&self.in_flight).all(|(_, sent)| sent == frame)
+    }
+
+    fn acknowledge(&mut self, acks: Acks) {
+        if let Some(at) = self.in_flight.iter().rposition(|(sequence, _)| acks.has(*sequence)) {
+            self.base = self.in_flight.drain(..=at).next_back();
+            let acknowledged = self.base.as_ref().map_or(0, |(sequence, _)| *sequence);
+            self.rest = self.rest.filter(|(_, last)| acknowledged <= *last);
+        }
+    }
+}
+
+/// A packet that is being filled.
+struct Packet {
+    writer: Writer,
+    header: Header,
+    sequence: Sequence,
+    /// The slot and the age of the base of the last record, from which the next are counted.
+    last: Option<(Slot, u32)>,
+}
+
+impl Packet {
+    fn new(sequence: Sequence, header: Header) -> Self {
+        let mut writer = Writer::default();
+        for number in [sequence, header.tick, header.ran, header.heard.wrapping_sub(header.ran)] {
+            writer.number(number);
+        }
+        Self { writer, header, sequence, last: None }
+    }
+
+    /// Returns false, and writes nothing, if the record belongs in a new packet.
+    fn add(&mut self, slot: Slot, frame: &Frame, stream: &Outgoing) -> bool {
+        let (start, writer) = (self.writer.position(), &mut self.writer);
+        let age = stream.base.as_ref().map_or(0, |(sequence, _)| self.sequence - sequence);
+        let (last_slot, last_age) = self.last.unwrap_or_default();
+        writer.bit(true);
+        writer.number(slot.wrapping_sub(last_slot).wrapping_sub(1));
+        writer.signed(age.wrapping_sub(last_age).cast_signed());
+        writer.number(stream.rest.map_or(0, |(tick, _)| self.header.tick.wrapping_sub(tick)));
+        frame.write(stream.base.as_ref().map_or(&Frame::default(), |(_, base)| base), writer);
+        let fits = writer.size() < MTU || self.last.is_none();
+        if fits {
+            self.last = Some((slot, age));
+        } else {
+            writer.rewind(start);
+        }
+        fits
+    }
+
+    fn finish(mut self) -> Vec<u8> {
+        self.writer.bit(false);
+        self.writer.finish()
+    }
+}
+
+/// The server's end, for one client.
+#[derive(Default)]
+pub struct SnapshotSender {
+    streams: BTreeMap<Slot, Outgoing>,
+    sequence: Sequence,
+    acks: Acks,
+    /// The ticks of the packets that may yet be acknowledged.
+    sent_on: VecDeque<(Sequence, Tick)>,
+}
+
+impl SnapshotSender {
+    /// The packets of one snapshot: at least one. `states` come in the order of their slots, each with
+    /// whether it must be sent even if it has not changed.
+    pub fn write(
+        &mut self,
+        header: Header,
+        states: impl IntoIterator<Item = (Slot, Rc<Frame>, bool)>,
+    ) -> Vec<Vec<u8>> {
+        self.sequence += 1;
+        self.sent_on.push_back((self.sequence, header.tick));
+        self.sent_on.drain(..self.sent_on.len().saturating_sub(MOST_IN_FLIGHT));
+        let (mut packet, mut packets) = (Packet::new(self.sequence, header), Vec::new());
+        for (slot, frame, is_due) in states {
+            let stream = self.streams.entry(slot).or_default();
+            if !is_due && stream.is_known(&frame) {
+                stream.rest = Some((header.tick, self.sequence));
+                continue;
+            }
+            if stream.in_flight.len() >= MOST_IN_FLIGHT {
+                stream.in_flight.pop_front();
+                (stream.base, stream.rest) = (None, None);
+            }
+            while !packet.add(slot, &frame, stream) {
+                self.sequence += 1;
+                let next = Packet::new(self.sequence, header);
+                packets.push(std::mem::replace(&mut packet, next).finish());
+            }
+            stream.in_flight.push_back((self.sequence, frame));
+        }
+        packets.push(packet.finish());
+        packets
+    }
+
+    /// Notes what the client has. Returns the tick of the newest snapshot, if that is news.
+    pub fn acknowledge(&mut self, acks: Acks) -> Option<Tick> {
+        if acks.newest < self.acks.newest || acks.newest > self.sequence || acks == self.acks {
+            return None;
+        }
+        self.acks = acks;
+        self.streams.values_mut().for_each(|stream| stream.acknowledge(acks));
+        let count = self.sent_on.partition_point(|(sequence, _)| *sequence <= acks.newest);
+        self.sent_on.drain(..count).next_back().map(|(_, tick)| tick)
+    }
+
+    /// Drops what is kept for a node.
+    pub fn forget(&mut self, slot: Slot) {
+        self.streams.remove(&slot);
+    }
+}
+
+/// The client's end.
+#[derive(Default)]
+pub struct SnapshotReceiver {
+    /// For each open slot, the states that the server may yet name as a base.
+    streams: BTreeMap<Slot, BTreeMap<Sequence, Rc<Frame>>>,
+    acks: Acks,
+}
+
+impl SnapshotReceiver {
+    /// Starts to take records for a node. Those for any other are passed over.
+    pub fn open(&mut self, slot: Slot) {
+        self.streams.entry(slot).or_default();
+    }
+
+    /// Stops that.
+    pub fn close(&mut self, slot: Slot) {
+        self.streams.remove(&slot);
+    }
+
+    /// What to tell the server.
+    pub fn acks(&self) -> Acks {
+        self.acks
+    }
+
+    /// Decodes a packet. Packets may come in any order.
+    pub fn read(&mut self, bytes: &[u8]) -> Result<(Header, Vec<Record>), Malformed> {
+        let reader = &mut Reader::new(bytes);
+        let (sequence, tick, ran) = (reader.number()?, reader.number()?, reader.number()?);
+        let header = Header { tick, ran, heard: ran.wrapping_add(reader.number()?) };
+        let (mut records, mut is_whole) = (Vec::new(), true);
+        let (mut slot, mut age, nothing): (Slot, u32, Rc<Frame>) = Default::default();
+        while reader.bit()? {
+            slot = reader
+                .number()?
+                .checked_add(1)
+                .and_then(|gap| slot.checked_add(gap))
+                .ok_or(Malformed)?;
+            age = age.wrapping_add_signed(reader.signed()?);
+            let (rested, based_on) = (reader.number()?, sequence.wrapping_sub(age));
+            let stream = self.streams.get(&slot);
+            let base =
+                if age == 0 { Some(&nothing) } else { stream.and_then(|it| it.get(&based_on)) };
+            let frame = Rc::new(Frame::read(base.unwrap_or(&nothing), reader)?);
+            match (stream, base) {
+                (Some(_), Some(base)) => {
+                    let rest = tick.checked_sub(rested).filter(|_| rested > 0 && age > 0);
+                    let rest = rest.map(|tick| (tick, base.clone()));
+                    records.push((Record { slot, frame, rest }, (age > 0).then_some(based_on)));
+                }
+                (Some(_), None) => is_whole = false,
+                (None, _) => {}
+            }
+        }
+        for (record, based_on) in &records {
+            self.keep(record, sequence, *based_on);
+        }
+        if is_whole {
+            self.acks.add(sequence);
+        }
+        Ok((header, records.into_iter().map(|(record, _)| record).collect()))
+    }
+
+    fn keep(&mut self, record: &Record, sequence: Sequence, based_on: Option<Sequence>) {
+        let Some(stream) = self.streams.get_mut(&record.slot) else { return };
+        stream.insert(sequence, record.frame.clone());
+        // Two older bases stay, for a packet that has been overtaken.
+        let older = stream.range(..based_on.unwrap_or_default()).count().saturating_sub(2);
+        for _ in 0..older.max(stream.len().saturating_sub(2 * MOST_IN_FLIGHT)) {
+            stream.pop_first();
+        }
+    }
+}
