@@ -78,7 +78,9 @@ func settle():
 func check_agreed(copies: Array, tolerance: float, message := ""):
 	for index in range(1, copies.size()):
 		var expected: Vector3 = copies[0].global_position
-		check_near(copies[index].global_position, expected, tolerance, "%s, peer %d" % [message, index])
+		check_near(
+			copies[index].global_position, expected, tolerance, "%s, peer %d" % [message, index]
+		)
 
 
 func _add_peer(title: String, wire: MemoryPeer, link: NsLinkSimulator) -> Node:

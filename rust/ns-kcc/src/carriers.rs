@@ -52,7 +52,10 @@ impl Core {
                 BodyKind::Kinematic => true,
                 BodyKind::Rigid => world.mass(body).is_some_and(|it| it.mass >= LIGHTEST_CARRIER),
                 BodyKind::Static => {
-                    old == Some(body) || motion.linear != Vec3::ZERO || motion.angular != Vec3::ZERO
+                    old == Some(body)
+                        || world.is_replicated(body)
+                        || motion.linear != Vec3::ZERO
+                        || motion.angular != Vec3::ZERO
                 }
                 BodyKind::Character | BodyKind::Trigger => false,
             };

@@ -34,6 +34,11 @@ pub trait Surroundings {
     /// What moves a body.
     fn kind(&self, body: BodyId) -> Option<BodyKind>;
 
+    /// Whether peers are told how this body moves.
+    fn is_replicated(&self, _body: BodyId) -> bool {
+        false
+    }
+
     /// The present tick.
     fn tick(&self) -> u64;
 

@@ -148,6 +148,10 @@ impl Surroundings for Scripts<'_> {
         self.space.as_ref()?.collision().kind(body)
     }
 
+    fn is_replicated(&self, body: BodyId) -> bool {
+        self.simulation.network.link.is_mover(|| self.space.as_ref()?.collision().object_id(body))
+    }
+
     fn tick(&self) -> u64 {
         self.space
             .as_ref()

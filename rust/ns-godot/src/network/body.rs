@@ -39,11 +39,10 @@ impl Configured for NsNetworkBody {}
 #[godot_api]
 impl INode for NsNetworkBody {
     fn on_notification(&mut self, what: NodeNotification) {
-        let (follower, this, settings) =
-            (self.follower.clone(), self.to_gd(), self.settings.clone());
+        let follower = self.follower.clone();
         match what {
             NodeNotification::ENTER_TREE if !Engine::singleton().is_editor_hint() => {
-                let parent = self.parent();
+                let (parent, this, settings) = (self.parent(), self.to_gd(), self.settings.clone());
                 let _loggers_may_call_back = self.base_mut();
                 match parent {
                     Some(parent) => follower.enter(&parent, settings),

@@ -153,6 +153,14 @@ impl Link {
         names::find(&*self.0.hub()?, name)
     }
 
+    /// Whether a node is a mover in a game that is online. Offline, `node` is not even called.
+    pub fn is_mover(&self, node: impl FnOnce() -> Option<InstanceId>) -> bool {
+        let hub = self.0.hub().filter(|hub| hub.is_server() || hub.is_client());
+        let traffic =
+            hub.and_then(|hub| Some(hub.directory.borrow().by_node.get(&node()?)?.traffic.get()));
+        traffic == Some(Traffic::Mover)
+    }
+
     /// On the server: the input of the client that controls the node, or `None` if no client does.
     pub fn remote_input(&self) -> Option<RemoteInput> {
         let hub = self.0.hub().filter(|hub| hub.is_server())?;

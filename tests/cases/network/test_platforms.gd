@@ -1,0 +1,161 @@
+extends NetworkTest
+## Bodies that only the server moves, and the characters on them.
+
+
+func _platform(kind := AnimatableBody3D, timing := NsNetworkBody.TIMING_INTERPOLATE) -> Node3D:
+	var body: Node3D = kind.new()
+	body.position.y = -0.5
+	body.add_child(Level.collider(Vector3(8, 1, 8)))
+	body.add_child(NsNetworkBody.new())
+	body.get_child(1).timing = timing
+	return body
+
+
+func _crate() -> RigidBody3D:
+	var crate := RigidBody3D.new()
+	crate.mass = 10.0
+	crate.position = Vector3(2, 0.5, 0)
+	crate.physics_material_override = PhysicsMaterial.new()
+	crate.physics_material_override.friction = 0.5
+	crate.add_child(Level.collider(Vector3.ONE))
+	crate.add_child(NsNetworkBody.new())
+	return crate
+
+
+## Moves the server's platform by `path`, and returns each peer's greatest error in each rider's offset.
+func _ride(platforms: Array, riders: Array, path: Callable, duration: float) -> Array:
+	var offset := func(index, copies): return platforms[index].to_local(copies[index].position)
+	var starts := riders.map(func(copies): return offset.call(0, copies))
+	var errors := [0.0, 0.0, 0.0]
+	for tick in roundi(duration * 60):
+		platforms[0].transform = path.call(tick / 60.0)
+		await frames(1)
+		for index in 3:
+			for at in riders.size():
+				var error: float = offset.call(index, riders[at]).distance_to(starts[at])
+				errors[index] = maxf(errors[index], error)
+		await ticks(0)
+	return errors
+
+
+func _shuttle(time: float) -> Transform3D:
+	return Transform3D(Basis(), Vector3(pingpong(4.0 * time, 8.0), -0.5, 0))
+
+
+func _roundabout(time: float) -> Transform3D:
+	return Transform3D(Basis(Vector3.UP, time), Vector3(4.0 * sin(time), sin(time) - 0.5, 0))
+
+
+func _two_riders(kind, timing, path: Callable):
+	await serve()
+	var platforms := everywhere("Platform", _platform.bind(kind, timing))
+	var riders := [
+		everywhere("One", player.bind(1, Vector3(2, 0, 1))), everywhere("Two", player.bind(2))
+	]
+	await settle()
+	var errors := await _ride(platforms, riders, path, 8.0)
+	for index in 3:
+		check(errors[index] < 0.01, "peer %d is off by %s" % [index, errors[index]])
+	check(platforms[1].position.length() > 0.6)
+	check(hub(1).get_correction_count() <= 2, str(hub(1).get_last_correction()))
+
+
+func test_riders_keep_their_places_on_a_shuttle():
+	await _two_riders(AnimatableBody3D, NsNetworkBody.TIMING_INTERPOLATE, _shuttle)
+
+
+func test_riders_keep_their_places_on_a_platform_that_turns_and_rises():
+	await _two_riders(StaticBody3D, NsNetworkBody.TIMING_INTERPOLATE, _roundabout)
+
+
+func test_riders_keep_their_places_on_an_extrapolated_platform():
+	await _two_riders(AnimatableBody3D, NsNetworkBody.TIMING_EXTRAPOLATE, _roundabout)
+
+
+func test_walking_and_jumping_on_a_moving_platform_is_predicted():
+	await serve()
+	var platforms := everywhere("Platform", _platform)
+	var copies := everywhere("Player", player.bind(1))
+	await settle()
+	var corrections := record(hub(1).corrected)
+	for tick in 600:
+		var time := tick / 60.0
+		platforms[0].transform = Transform3D(
+			Basis(Vector3.UP, 0.3 * time), Vector3(4 * time, -0.5, 0)
+		)
+		var goal: Vector3 = platforms[1].to_global(Vector3(2 * sin(time * 2), 0.5, 0))
+		var is_walking := tick > 60 and tick < 480
+		copies[1].set_input_direction((goal - copies[1].position) * int(is_walking))
+		if is_walking and tick % 120 == 0:
+			copies[1].jump()
+		await ticks(1)
+	var largest := 0.0
+	for correction in corrections:
+		largest = maxf(largest, correction[0].distance)
+	print("on a turning platform: %d corrections, the largest %s" % [corrections.size(), largest])
+	check(largest < 0.15, str(largest))
+	await frames(1)
+	var on_server: Vector3 = platforms[0].to_local(copies[0].position)
+	for index in [1, 2]:
+		check_near(platforms[index].to_local(copies[index].position), on_server, 0.01)
+
+
+func test_an_extrapolated_platform_is_where_the_players_input_will_meet_it():
+	await serve(1)
+	var late := everywhere("Late", _platform)
+	var early := everywhere("Early", _platform.bind(StaticBody3D, NsNetworkBody.TIMING_EXTRAPOLATE))
+	await settle()
+	var start := hub(0).get_tick()
+	for tick in 120:
+		late[0].position.x = 4.0 * tick / 60.0
+		early[0].position.x = 4.0 * tick / 60.0
+		await ticks(1)
+	var last_tick := hub(1).get_tick() - 1 - start
+	check_near(early[1].position.x, 4.0 * last_tick / 60.0, 0.01)
+	check(late[1].position.x < late[0].position.x - 0.5)
+
+
+func test_a_pushed_crate_ends_in_one_place_for_all():
+	await serve()
+	everywhere("Ground", Level.ground)
+	var crates := everywhere("Crate", _crate)
+	var copies := everywhere("Player", player.bind(1))
+	for kcc in copies:
+		kcc.processors.append(KCCPushProcessor.new())
+	await settle()
+	copies[1].set_input_direction(Vector3.RIGHT * 0.5)
+	await seconds(3.0)
+	copies[1].set_input_direction(Vector3.ZERO)
+	await seconds(3.0)
+	check(crates[0].position.x > 3.0)
+	check_agreed(crates, 0.002, "the crate")
+	check_agreed(copies, 0.01, "the player")
+	check(crates[1].freeze and not crates[0].freeze)
+	wires[0].close()
+	await seconds(0.5)
+	check(not crates[1].freeze, "it is thawed when the server has gone")
+
+
+func test_a_seated_player_sits_in_the_seat_on_every_peer():
+	await serve()
+	var platforms := everywhere("Platform", _platform)
+	var seats := platforms.map(func(platform): return place(platform, "Seat", Marker3D.new))
+	var copies := everywhere("Player", player.bind(1))
+	await settle()
+	copies[0].attach_to(seats[0])
+	await seconds(0.6)
+	var corrections := record(hub(1).corrected)
+	var errors := await _ride(platforms, [copies], _roundabout, 4.0)
+	for index in 3:
+		check_eq(copies[index].get_seat(), seats[index])
+		check(errors[index] < 0.001, "peer %d is off by %s" % [index, errors[index]])
+	check_eq(corrections, [])
+	copies[0].detach(platforms[0].position + Vector3.UP)
+	await seconds(3.0)
+	check_eq(copies.map(func(kcc): return kcc.get_seat()), [null, null, null])
+	check_agreed(copies, 0.01)
+
+
+func test_a_body_with_no_spatial_parent_says_so():
+	expect_error("must be a Node3D")
+	add(NsNetworkBody.new())
