@@ -50,7 +50,8 @@ fn refusal(text: &str) -> String {
 fn a_file_is_read_however_an_editor_saved_it() {
     let text = "// Tür\r\n(\r\n\tdoor: (open_time: 12, /* a /* b */ ( */),\r\n) // end";
     let marked = format!("\u{feff}{text}");
-    let files: [Vec<u8>; 5] = [
+    let files: [Vec<u8>; 6] = [
+        text.replace('\n', "").into(),
         text.into(),
         marked.clone().into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -86,6 +87,13 @@ fn a_wrong_value_is_placed_at_its_field() {
     );
     assert!(refusal("(door: (open_time: inf))").contains("it cannot be inf"));
     assert!(refusal("(door: (open_time: 1\n  side: Left))").starts_with("line 2, column 3"));
+}
+
+#[test]
+fn an_empty_file_is_called_so() {
+    for text in ["", " // nothing yet\n"] {
+        assert_eq!(read::<House>(text.as_bytes()), Err(PresetError::Empty));
+    }
 }
 
 #[test]

@@ -53,6 +53,8 @@ impl Refusal {
 pub enum PresetError {
     #[error("the file has {0} bytes, and a preset may have {LARGEST_FILE} (1 MB)")]
     TooLarge(u64),
+    #[error("the file is empty, and a preset is a list of fields in round brackets")]
+    Empty,
     #[error("line {line}, column {column}{}: {message}", in_field(field))]
     At { line: usize, column: usize, field: String, message: String },
 }
@@ -66,8 +68,12 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
     if bytes.len() > LARGEST_FILE {
         return Err(PresetError::TooLarge(bytes.len() as u64));
     }
-    let text = decode(bytes);
+    // A lone carriage return would not end a comment.
+    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
     let outline = Outline::of(&text)?;
+    if outline.is_blank() {
+        return Err(PresetError::Empty);
+    }
     // Before parsing, or a newer file would be blamed for its new fields.
     if let Some(version) = outline.number("version").filter(|it| !(1..=P::VERSION).contains(it)) {
         let message = format!("it cannot be {version}: this build reads 1 to {}", P::VERSION);

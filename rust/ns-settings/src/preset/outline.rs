@@ -59,6 +59,11 @@ impl<'a> Outline<'a> {
         Ok(outline)
     }
 
+    /// Whether the text holds nothing but spaces and comments.
+    pub fn is_blank(&self) -> bool {
+        tokens(self.text).next().is_none()
+    }
+
     /// The whole number in a field of the top level.
     pub fn number(&self, field: &str) -> Option<u32> {
         let is_wanted = |entry: &&Entry| {
