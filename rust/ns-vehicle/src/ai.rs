@@ -5,6 +5,7 @@
 
 use glam::Vec3;
 use ns_settings::range;
+use serde::{Deserialize, Serialize};
 
 use crate::{Controls, Vehicle};
 
@@ -109,8 +110,10 @@ impl Line {
 }
 
 /// What a driver remembers, and what it last decided.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Driver {
+    /// It set the vehicle's input in the last step.
+    pub has_driven: bool,
     /// The input that it would give.
     pub controls: Controls,
     /// The speed that it aims for.
@@ -124,6 +127,21 @@ pub struct Driver {
 }
 
 impl Driver {
+    pub(crate) fn is_finite(&self) -> bool {
+        let Controls { throttle, brake, handbrake, steer } = self.controls;
+        [throttle, brake, handbrake, steer, self.target_speed, self.lateral_error, self.integral]
+            .into_iter()
+            .chain(self.progress)
+            .chain(self.last_error)
+            .all(f32::is_finite)
+    }
+
+    /// A driver who knows nothing of the line, and still has the controls if this one has.
+    #[must_use]
+    pub fn lost(&self) -> Self {
+        Self { has_driven: self.has_driven, ..Self::default() }
+    }
+
     /// Decides the next input. `to_line` takes a point from the world to the line's space.
     pub fn step(
         &mut self,

@@ -1,9 +1,10 @@
 //! What follows from where the wheels are: the load on each, its partner and its duties.
 
 use glam::{Mat2, Vec2, Vec3Swizzles};
+use smallvec::SmallVec;
 
 use crate::wheel::{Role, Wheel};
-use crate::{Vehicle, or_sized};
+use crate::{STANDARD_GRAVITY, Vehicle, or_sized};
 
 /// Wheels nearer than this along the vehicle share an axle, and across it a line, in metres.
 const SAME_PLACE: f32 = 0.05;
@@ -19,10 +20,6 @@ pub struct Layout {
     pub wheelbase: f32,
     /// That point's Z in the body's space.
     pub pivot: f32,
-    /// From the middle to the outermost wheel.
-    pub half_track: f32,
-    /// From the centre of mass to the first or the last axle, whichever is nearer.
-    pub reach: f32,
     /// From the centre of mass down to level ground, at rest.
     pub height: f32,
     /// The mean radius of the driven wheels.
@@ -42,6 +39,25 @@ impl Vehicle {
             self.share_weight();
             self.measure_layout();
         }
+    }
+
+    /// The lines over which the vehicle would tip, in its plan: for each, the direction out of the
+    /// wheels' outline and the distance from the centre of mass.
+    pub(crate) fn tipping_lines(&self) -> SmallVec<[(Vec2, f32); 8]> {
+        let center = self.chassis.center_of_mass.xz();
+        let places = || self.wheels.iter().map(|wheel| wheel.mount.position.xz() - center);
+        let reach = |out: Vec2| places().map(|place| place.dot(out)).fold(f32::MIN, f32::max);
+        let mut lines: SmallVec<_> = [Vec2::Y, Vec2::NEG_Y].map(|out| (out, reach(out)))[..].into();
+        if !self.layout.is_single_track {
+            for (from, to) in places().flat_map(|from| places().map(move |to| (from, to))) {
+                let Some(out) = (to - from).perp().try_normalize() else { continue };
+                if places().all(|place| (place - from).dot(out) < SAME_PLACE) {
+                    lines.push((out, from.dot(out)));
+                }
+            }
+        }
+        lines.retain(|(_, distance)| *distance > 0.0);
+        lines
     }
 
     /// Where no wheel is marked for a duty, the usual ones take it.
@@ -86,6 +102,7 @@ impl Vehicle {
         let total: f32 = places().map(share).sum();
         for Wheel { role, setup, mount, .. } in &mut self.wheels {
             role.mass = self.chassis.mass * share(mount.position.xz()) / total;
+            role.weight = role.mass * self.chassis.gravity.length().max(STANDARD_GRAVITY);
             let sized = WHEEL_INERTIA_RATIO * role.mass * setup.suspension.wheel_radius.powi(2);
             role.inertia = or_sized(setup.suspension.wheel_inertia, sized);
         }
@@ -105,9 +122,6 @@ impl Vehicle {
             wheelbase: mean(steered.map(|wheel| (pivot - along(wheel)).abs()))
                 .unwrap_or(rear - front),
             pivot,
-            half_track: (right - left) / 2.0,
-            reach: (self.chassis.center_of_mass.z - front)
-                .min(rear - self.chassis.center_of_mass.z),
             height: self.chassis.center_of_mass.y - ground.unwrap_or_default(),
             drive_radius: mean(driven.map(Wheel::radius)).unwrap_or_default(),
             lock: wheels().map(|wheel| wheel.role.lock.abs()).fold(0.0, f32::max),

@@ -40,9 +40,9 @@ ns_settings::choice! {
 ns_settings::table! {
     /// A needle, a wheel, a pedal or a lever.
     pub struct InteriorSettings as interior_table {
-        /// What the part shows: its script's value (0), the revs (1), the speed (2), the steering (3), the throttle (4), the brake (5) or the handbrake (6).
+        /// What the part shows: see the KIND constants.
         kind: InteriorKind = InteriorKind::Custom, unlimited();
-        /// The axis of its own that it turns about: X (0), Y (1) or Z (2).
+        /// The axis of its own that it turns about, such as [constant Vector3.AXIS_Z].
         axis: PartAxis = PartAxis::Z, unlimited();
         /// How far it turns from where it is placed, at full scale. A negative angle is clockwise, seen from the axis's tip.
         full_angle: f32 = -270_f32.to_radians(), angle(-1440.0, 1440.0);
@@ -101,9 +101,9 @@ ns_settings::table! {
     pub struct ArticulatedSettings as articulated_table {
         /// Which of the vehicle's custom inputs moves it.
         input_index: u32 = 0, range(0.0, 5.0, "");
-        /// Whether it turns about its axis (0) or slides along it (1).
+        /// Whether it turns about its axis or slides along it.
         motion: Articulation = Articulation::Turn, unlimited();
-        /// That axis, of its own: X (0), Y (1) or Z (2).
+        /// That axis, of its own, such as [constant Vector3.AXIS_X].
         axis: PartAxis = PartAxis::X, unlimited();
         /// How fast it moves at full input, in rad/s or m/s.
         speed: f32 = 0.5, range(0.0, 1000.0, "").slider(5.0);

@@ -49,11 +49,28 @@ impl Vehicle {
         if saved != present {
             return Err(SnapshotError::WheelCount { saved, present });
         }
-        self.state = state;
+        self.restore(state, wheels);
+        Ok(body)
+    }
+
+    /// Takes a state that may come from another version of the game's scripts.
+    pub(crate) fn restore(&mut self, state: VehicleState, wheels: Vec<WheelState>) {
+        let old = std::mem::replace(&mut self.state, state);
+        let declared = old.module_variables.into_iter().chain([old.variables]);
+        let saved = self.state.module_variables.iter_mut().chain([&mut self.state.variables]);
+        for (saved, mut declared) in saved.zip(declared) {
+            for (name, value) in saved.iter() {
+                // A variable that is no longer declared, or has another type now, is left out.
+                let _ = declared.set(name, value.clone());
+            }
+            *saved = declared;
+        }
         for (wheel, state) in self.wheels.iter_mut().zip(wheels) {
             wheel.state = state;
         }
-        Ok(body)
+        // The parts read these before the next step renews them.
+        self.chassis.body = self.state.previous.unwrap_or(self.chassis.body);
+        self.lay_out();
     }
 }
 

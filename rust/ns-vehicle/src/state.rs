@@ -4,6 +4,7 @@ use glam::Vec3;
 use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
+use crate::ai::Driver;
 use crate::modules::anti_gravity::Adhesion;
 use crate::modules::idle_lock::Idling;
 use crate::{BodyState, Impulse, Module, Readings};
@@ -139,6 +140,8 @@ pub struct VehicleState {
     pub readings: Readings,
     /// Where each articulated part is, in the order of the scene.
     pub articulations: Vec<f32>,
+    /// What each computer driver remembers, in the order of the scene.
+    pub drivers: Vec<Driver>,
     /// What the script of each module has declared.
     pub module_variables: [Variables; Module::ALL.len()],
     /// What the vehicle's own script has declared.
@@ -185,6 +188,7 @@ impl VehicleState {
             && self.impulse.is_finite()
             && self.previous.is_none_or(|body| body.is_sound())
             && self.readings.is_finite()
+            && self.drivers.iter().all(Driver::is_finite)
             && self.module_variables.iter().chain([&self.variables]).all(Variables::is_finite)
     }
 }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use crate::ai::Driver;
 use crate::wheel::{Wheel, WheelState};
 use crate::{Chassis, Layout, Powertrain, VehicleSettings, VehicleState};
 
@@ -53,6 +54,7 @@ impl Vehicle {
             pedals_swapped: old.pedals_swapped,
             powertrain: Powertrain { gear: old.powertrain.gear, ..Powertrain::default() },
             articulations: old.articulations,
+            drivers: old.drivers.iter().map(Driver::lost).collect(),
             module_variables: old.module_variables,
             variables: old.variables,
             ..VehicleState::default()

@@ -84,7 +84,7 @@ static func steer_directly(vehicle: NsVehicle):
 	vehicle.steering.response_time = 0.0
 	vehicle.steering.return_time = 0.0
 	vehicle.steering.counter_steer = 0.0
-	vehicle.steering.speed_limit_mode = 0
+	vehicle.steering.speed_limit_mode = NsVehicleSteering.SPEED_LIMIT_NONE
 
 
 ## Drives the rear half of the wheels towards `speed`. Call it in every tick.

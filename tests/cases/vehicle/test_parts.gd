@@ -111,8 +111,8 @@ func test_an_articulated_part_follows_its_input_and_is_saved():
 	var arm := NsVehicleArticulated.new()
 	arm.input_index = 2
 	var boom := NsVehicleArticulated.new()
-	boom.motion = 1
-	boom.axis = 2
+	boom.motion = NsVehicleArticulated.MOTION_SLIDE
+	boom.axis = Vector3.AXIS_Z
 	boom.position.y = 1.0
 	arm.add_child(boom)
 	car.add_child(arm)
@@ -127,7 +127,6 @@ func test_an_articulated_part_follows_its_input_and_is_saved():
 	await seconds(2.0)
 	check_near(arm.travel, 1.0, 1e-6, "it stops at its limit")
 	car.load_state(saved)
-	await ticks(1)
 	check_near(arm.rotation.x, 0.5, 1e-4)
 
 

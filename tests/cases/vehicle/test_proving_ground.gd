@@ -7,7 +7,7 @@ const SCENE := "res://addons/ns_gameplay/proving_ground/proving_ground.tscn"
 func test_it_measures_a_scripted_car_as_mechanics_predicts():
 	var car := Garage.car()
 	car.set_script(script_from("extends NsVehicle\nfunc _physics_process(_delta): throttle = 0.0"))
-	car.engine.mode = 1
+	car.engine.mode = NsVehicleEngine.MODE_ARCADE
 	car.engine.engine_braking = 0.0
 	car.engine.arcade_acceleration = 5.2
 	car.engine.arcade_top_speed = 35.0

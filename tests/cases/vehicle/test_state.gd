@@ -98,7 +98,7 @@ func test_the_switches_cut_input_engine_and_brakes():
 func test_the_gears_go_from_reverse_to_top_by_hand():
 	add(Level.ground())
 	var car = add(Garage.car())
-	car.transmission.mode = 2
+	car.transmission.mode = NsVehicleTransmission.MODE_MANUAL
 	for press in 9:
 		car.shift_up()
 	await ticks(1)
@@ -234,7 +234,7 @@ func test_a_torque_curve_that_was_left_within_0_to_1_is_reported_once():
 	curve.add_point(Vector2(0.0, 200.0))
 	curve.add_point(Vector2(6000.0, 250.0))
 	add(Garage.car()).engine.torque_curve = curve
-	expect_error("torque_curve ends at 1 rpm")
+	expect_error("torque_curve ends at 1 rpm or less")
 	await ticks(3)
 
 

@@ -31,6 +31,15 @@ struct Found {
     wheels: Vec<Rc<Link>>,
 }
 
+impl Found {
+    fn enrol(&self, rig: &Rig) {
+        let state = &mut rig.core.borrow_mut().state;
+        state.articulations.clear();
+        state.drivers.clear();
+        self.parts.iter().for_each(|part| part.enrol(state));
+    }
+}
+
 impl Attachments {
     pub fn invalidate(&self) {
         self.is_current.store(false, Relaxed);
@@ -56,11 +65,12 @@ impl Attachments {
         self.current(vehicle, rig);
     }
 
-    /// Lets the parts see a state that has just been loaded.
+    /// Lets the parts see a state that has just been replaced.
     pub fn restore(&self, rig: &Rig) {
-        self.found.borrow().parts.iter().for_each(|part| part.restore(rig));
+        let found = self.found.borrow().clone();
+        found.parts.iter().for_each(|part| part.restore(rig));
         // The state may have come from a vehicle with other parts.
-        self.invalidate();
+        found.enrol(rig);
     }
 
     /// Runs the scripts' hooks, the vehicle's own first, and then the parts.
@@ -94,9 +104,7 @@ impl Attachments {
                 let wheel = node.try_cast::<NsVehicleSuspension>().ok();
                 found.wheels.extend(wheel.map(|wheel| wheel.bind().link()));
             }
-            let mut articulations = Vec::new();
-            found.parts.iter().for_each(|part| part.enrol(&mut articulations));
-            rig.core.borrow_mut().state.articulations = articulations;
+            found.enrol(rig);
             self.found.replace(Rc::new(found));
         }
         self.found.borrow().clone()

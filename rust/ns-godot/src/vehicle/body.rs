@@ -19,6 +19,8 @@ const HARDEST_REACTION: f32 = 100.0;
 pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     // A script may have moved the node in this tick.
     body.force_update_transform();
+    // With physics on its own thread that waits in the server's queue, which only a getter empties.
+    PhysicsServer3D::singleton().body_get_mode(body.get_rid());
     let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid())?;
     let pose =
         if body.is_freeze_enabled() { body.get_global_transform() } else { state.get_transform() };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_collision::{Nearby, Query, World};
-use ns_vehicle::{Chassis, Host, Module, Outcome, Vehicle};
+use ns_vehicle::{BodyState, Chassis, Host, Module, Outcome, Vehicle};
 
 use super::simulation::Simulation;
 use super::suspension::Link;
@@ -93,6 +93,15 @@ impl Rig {
         let Some(body) = self.body() else { return };
         for (link, wheel) in self.links.borrow().iter().zip(&mut self.core.borrow_mut().wheels) {
             link.read_into(wheel, &body);
+        }
+    }
+
+    /// Writes where the loose wheels are into the state.
+    pub fn note_loose_wheels(&self) {
+        for link in self.links() {
+            if let Some(loose) = link.visual.loose_state().filter(BodyState::is_sound) {
+                link.with(|wheel| wheel.state.loose = Some(loose));
+            }
         }
     }
 

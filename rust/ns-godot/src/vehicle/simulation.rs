@@ -11,6 +11,7 @@ use super::attachments::Attachments;
 use super::class::NsVehicle;
 use super::modules::Modules;
 use super::rig::{Integrator, Rig};
+use super::set_up;
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::convert::ToEngine;
@@ -27,6 +28,7 @@ pub struct Simulation {
     pub running: Cell<Option<Module>>,
     /// Another machine, or nobody, is in control.
     is_foreign: Cell<bool>,
+    has_run: Cell<bool>,
     /// The vehicle's script when it was last looked at.
     script: Cell<Option<InstanceId>>,
     /// Whether the body was frozen before animation mode froze it.
@@ -133,17 +135,14 @@ impl Simulation {
         }
     }
 
-    /// A new `Curve` silently keeps its points within 0 to 1, which leaves an engine with no torque.
     fn check_set_up(&self) {
-        let points = self.rig.core.borrow().settings.torque_curve.points().last_chunk().copied();
-        if let Some([_, (rpm @ ..=1.0, _)]) = points
-            && let Some(node) = self.node()
-        {
-            let message = format_args!(
-                "the engine's torque_curve ends at {rpm} rpm: set the curve's max_domain and \
-                 max_value before adding its points"
-            );
-            self.rig.once.warning("torque_curve", &node, message);
+        let Some(body) = self.rig.body() else { return };
+        let core = self.rig.core.borrow();
+        let lacks_wheels = !self.has_run.replace(true) && core.wheels.is_empty();
+        let fault = set_up::fault_of_vehicle(&body, &core.settings);
+        drop(core);
+        if let Some(fault) = fault.or(lacks_wheels.then_some(set_up::NO_WHEELS)) {
+            self.rig.once.warning(fault, &body, fault);
         }
     }
 

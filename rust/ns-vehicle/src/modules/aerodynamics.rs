@@ -31,17 +31,27 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     if !settings.enabled {
         return;
     }
-    let area = or_sized(settings.frontal_area, AREA_RATIO * chassis.mass);
-    let pressure = 0.5 * settings.air_density * area;
     let (velocity, forward) = (chassis.body.linear, chassis.body.forward());
-    let drag = pressure * settings.drag_coefficient * velocity.length_squared();
-    let downforce = pressure * settings.downforce_coefficient * velocity.dot(forward).powi(2);
+    let drag = vehicle.air_pressure() * settings.drag_coefficient * velocity.length_squared();
     let point = chassis.center() + forward * settings.downforce_offset;
-    vehicle.add_force_at(-chassis.body.up() * downforce, point);
+    vehicle.add_force_at(-chassis.body.up() * vehicle.downforce(), point);
     vehicle.resist(velocity, drag, delta);
 }
 
 impl Vehicle {
+    /// How hard the air presses the body down, in newtons.
+    pub(crate) fn downforce(&self) -> f32 {
+        let (settings, body) = (&self.settings.aerodynamics, &self.chassis.body);
+        let coefficient = if settings.enabled { settings.downforce_coefficient } else { 0.0 };
+        self.air_pressure() * coefficient * body.linear.dot(body.forward()).powi(2)
+    }
+
+    /// The air's force for a coefficient of 1, at 1 m/s.
+    fn air_pressure(&self) -> f32 {
+        let settings = &self.settings.aerodynamics;
+        0.5 * settings.air_density * or_sized(settings.frontal_area, AREA_RATIO * self.chassis.mass)
+    }
+
     /// Applies [`Switches::external_resistance`](crate::Switches::external_resistance).
     pub(crate) fn add_external_resistance(&mut self, delta: f32) {
         let velocity = self.chassis.body.rotation * self.state.readings.local_velocity.with_y(0.0);

@@ -1,6 +1,6 @@
 //! How the body rolls and pitches, beyond what the springs do.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use ns_settings::{angle, range, unlimited};
 
 use crate::Vehicle;
@@ -81,12 +81,13 @@ fn excess(vehicle: &Vehicle, moment: Vec3, support: Vec3) -> Vec3 {
     let lean = (vehicle.chassis.body.rotation.inverse() * support).with_y(0.0);
     let lean = lean.clamp_length_max(GUARDED_LEAN * load);
     let moment = moment + (Vec3::NEG_Y * layout.height).cross(lean);
-    let beyond = |moment: f32, arm: f32| {
-        let most = TIPPING_SHARE * load * arm;
-        if arm > 0.0 { moment - moment.min(most).max(-most) } else { 0.0 }
-    };
-    let half_track = if layout.is_single_track { 0.0 } else { layout.half_track };
-    Vec3::new(beyond(moment.x, layout.reach), 0.0, beyond(moment.z, half_track))
+    // Where the ground must push to answer that, from the centre of mass, times the load.
+    let needed = Vec2::new(-moment.z, moment.x);
+    let held = vehicle.tipping_lines().iter().fold(needed, |push, (out, distance)| {
+        push - *out * (push.dot(*out) - TIPPING_SHARE * load * distance).max(0.0)
+    });
+    let beyond = needed - held;
+    Vec3::new(beyond.y, 0.0, -beyond.x)
 }
 
 /// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.

@@ -4,7 +4,7 @@ use ns_settings::{range, unlimited};
 
 use crate::readings::CRAWL;
 use crate::wheel::Wheel;
-use crate::{STANDARD_GRAVITY, Vehicle, or_sized};
+use crate::{Vehicle, or_sized};
 
 /// Brakes sized from the mass could stop it at this many times the tyres' grip.
 const RESERVE: f32 = 1.3;
@@ -39,7 +39,7 @@ impl Wheel {
     pub(crate) fn locking_torque(&self) -> f32 {
         let tire = &self.setup.tire;
         let grip = (tire.friction * tire.longitudinal_grip).max(1.0);
-        self.role.mass * STANDARD_GRAVITY * grip * self.radius()
+        self.role.weight * grip * self.radius()
     }
 }
 

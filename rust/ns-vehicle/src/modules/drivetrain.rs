@@ -36,7 +36,7 @@ ns_settings::table! {
         enabled: bool = true, unlimited();
         /// The final drive, which multiplies every gear. Higher pulls harder and lowers the speed of each gear.
         differential_ratio: f32 = 3.9, range(0.01, 1000.0, "").slider(10.0);
-        /// Open (0) lets one wheel spin the power away. Limited slip (1) moves part of it to the slower wheels. Locked (2) turns all driven wheels together, which resists turning.
+        /// How freely the driven wheels turn against each other: see the DIFFERENTIAL constants.
         differential: Differential = Differential::Open, unlimited();
         /// The share of the torque that a limited-slip differential can move.
         limited_slip_lock: f32 = 0.4, range(0.0, 1.0, "");
@@ -46,7 +46,7 @@ ns_settings::table! {
         traction_control: bool = true, unlimited();
         /// The slip that traction control allows, as a share of that at which the tyre grips best. Above 1 the tail can step out.
         traction_slip: f32 = 0.7, range(0.1, 5.0, "");
-        /// Tires (0) drives as far as they grip. Center of mass (1) pushes the body while a driven wheel is on the ground: no wheelspin and no squat, even on ice.
+        /// Where the drive acts: see the FORCE_POINT constants.
         force_point: ForcePoint = ForcePoint::Tires, unlimited();
     }
 }

@@ -31,7 +31,7 @@ ns_settings::table! {
     pub struct EngineSettings as engine_table {
         /// Off, the vehicle has no engine: it rolls, steers and brakes.
         enabled: bool = true, unlimited();
-        /// Standard (0) drives through a torque curve, a clutch and a gearbox. Arcade (1) pulls evenly up to a top speed, with no gears.
+        /// Standard drives through a torque curve, a clutch and a gearbox. Arcade pulls evenly up to a top speed, with no gears.
         mode: EngineMode = EngineMode::Standard, unlimited();
         /// The height of the built-in torque curve, which serves while [member torque_curve] is unset. 0 sizes it from the mass.
         peak_torque: f32 = 0.0, range(0.0, 1e7, "N·m").slider(1000.0);

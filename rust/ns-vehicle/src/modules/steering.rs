@@ -1,10 +1,13 @@
 //! Turns the steered wheels.
 
+use std::f32::consts::FRAC_PI_2;
+
 use glam::Vec3;
 use ns_settings::{angle, range, unlimited};
 
 use crate::layout::mean;
-use crate::{STANDARD_GRAVITY, Vehicle, ramp};
+use crate::readings::CRAWL;
+use crate::{Vehicle, ramp};
 
 /// The tail's slip angle from which it counts as sliding, in radians: most of its grip is used.
 const SLIDE_ANGLE: f32 = 0.07;
@@ -43,7 +46,7 @@ ns_settings::table! {
         /// At 1 the inner wheel turns further, so that no tyre scrubs in a slow turn. At 0 the wheels stay parallel.
         ackermann: f32 = 1.0, range(0.0, 1.0, "");
         ["Speed Limit"]
-        /// How the lock shrinks with speed: not at all (0), at once above [member limit_speed] (1), evenly up to it (2), or along [member speed_limit_curve] (3). With that unset, full lock is the tightest turn that the tyres can hold.
+        /// How the lock shrinks with speed: see the SPEED_LIMIT constants.
         speed_limit_mode: SpeedLimitMode = SpeedLimitMode::Curve, unlimited();
         /// The speed from which only [member limited_lock] is left, in the constant and linear modes.
         limit_speed: f32 = 25.0, range(0.0, 500.0, "m/s").slider(100.0);
@@ -85,7 +88,10 @@ impl Vehicle {
         };
         // Near their limit the tyres slip about twice as far as their stiffness says.
         let understeer = 2.0 * grip * (softness(true) - softness(false)).max(0.0);
-        let turn = (self.layout.wheelbase * grip * STANDARD_GRAVITY).atan2(speed * speed);
+        let pressing = self.felt_gravity().length() + self.downforce() / self.chassis.mass;
+        let turn = (self.layout.wheelbase * grip * pressing.max(0.0)).atan2(speed * speed);
+        // At a standstill, and with no weight, any turn holds.
+        let turn = if speed > CRAWL { turn } else { FRAC_PI_2 };
         turn + understeer + SPARE_ANGLE
     }
 

@@ -30,7 +30,7 @@ ns_settings::choice! {
 ns_settings::table! {
     /// The gearbox and the clutch.
     pub struct TransmissionSettings as transmission_table {
-        /// Automatic by rpm (0) or by speed (1), or manual (2). The clutch is always automatic.
+        /// Who changes gear: the gearbox, by the revs or by the speed, or the driver. The clutch is always automatic.
         mode: ShiftMode = ShiftMode::AutomaticByRpm, unlimited();
         /// The forward gears, from first to top. A higher ratio pulls harder and runs out sooner.
         gear_ratios: Vec<f32> = vec![3.4, 2.1, 1.45, 1.1, 0.88, 0.72], range(0.01, 1000.0, "").slider(10.0);

@@ -13,7 +13,7 @@ pub(crate) use self::ground::Stance;
 pub use self::suspension::SuspensionSettings;
 pub use self::tire::TireSettings;
 pub(crate) use self::tire::{Grip, PEAK_SLIP};
-use crate::Curve;
+use crate::{BodyState, Curve};
 
 /// All the settings of one wheel.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +41,9 @@ pub struct Mount {
 pub struct Role {
     /// The part of the vehicle's mass that it carries at rest.
     pub mass: f32,
+    /// The load that its brakes are sized for, in newtons: its resting load, in at least standard
+    /// gravity.
+    pub weight: f32,
     /// Its inertia about its axle.
     pub inertia: f32,
     /// It is in the front half.
@@ -110,6 +113,8 @@ pub struct Contact {
 pub struct WheelState {
     /// It has come off.
     pub detached: bool,
+    /// Where it then is, once the vehicle's owner has noted that.
+    pub loose: Option<BodyState>,
     /// A torque that the game adds, positive forwards.
     pub drive_torque: f32,
     /// A brake torque that the game adds.
@@ -156,7 +161,9 @@ impl WheelState {
         ];
         let anchor = contact.anchor.unwrap_or_default();
         let vectors = [contact.point, contact.normal, contact.force.extend(0.0), anchor];
-        numbers.into_iter().all(f32::is_finite) && vectors.into_iter().all(Vec3::is_finite)
+        numbers.into_iter().all(f32::is_finite)
+            && vectors.into_iter().all(Vec3::is_finite)
+            && self.loose.is_none_or(|loose| loose.is_sound())
     }
 }
 

@@ -15,7 +15,9 @@ use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_vehicle::{Chassis, Module, Vehicle};
 
 use super::accessors::checked;
+use super::attachments::descendants;
 use super::modules::*;
+use super::set_up;
 use super::simulation::Simulation;
 use super::suspension::NsVehicleSuspension;
 use crate::stepper::{Membership, Phase, Stepped};
@@ -194,8 +196,20 @@ impl IRigidBody3D for NsVehicle {
         match what {
             Node3DNotification::ENTER_WORLD => self.enter_world(),
             Node3DNotification::EXIT_WORLD => drop(self.simulation.membership.take()),
+            Node3DNotification::CHILD_ORDER_CHANGED if Engine::singleton().is_editor_hint() => {
+                self.base_mut().update_configuration_warnings();
+            }
             _ => {}
         }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        let mut settings = Default::default();
+        self.simulation.modules.copy_to(&mut settings);
+        let is_wheel = |node: &Gd<Node>| node.is_class("NsVehicleSuspension");
+        let no_wheels =
+            (!descendants(&self.base()).iter().any(is_wheel)).then_some(set_up::NO_WHEELS);
+        set_up::for_editor(set_up::fault_of_vehicle(&self.base(), &settings).or(no_wheels))
     }
 
     /// Godot takes a class's defaults from a new instance, and warns if one is an object. So a

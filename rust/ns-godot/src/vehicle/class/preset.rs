@@ -7,7 +7,6 @@ use ns_vehicle::preset::{VehiclePreset, WheelPreset};
 use super::*;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::preset;
-use crate::vehicle::attachments::descendants;
 use crate::vehicle::suspension::{Link, pose_within};
 
 #[godot_api(secondary)]

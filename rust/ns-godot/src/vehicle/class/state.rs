@@ -15,16 +15,17 @@ const FARTHEST: f32 = 1e9;
 
 #[godot_api(secondary)]
 impl NsVehicle {
-    /// All that changes as the vehicle runs: its body, inputs, switches, wheels, articulated parts and script variables. Settings are not in it, and neither is a trailer.
+    /// All that changes as the vehicle runs: its body, inputs, switches, wheels (loose ones too), articulated parts, what an [NsVehicleAI] remembers, and script variables. Settings are not in it, and neither is a trailer.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
         let simulation = Self::refreshed(&this);
         let Some(mut body) = simulation.rig.body() else { return PackedByteArray::new() };
         let body = body::state(&mut body);
+        simulation.rig.note_loose_wheels();
         simulation.rig.core.borrow().save(&body).into()
     }
 
-    /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed.
+    /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::refreshed(&this);
@@ -34,6 +35,8 @@ impl NsVehicle {
                 simulation.adopt_animation_mode();
                 simulation.rig.note_move();
                 body::place(&mut body, &state);
+                body.reset_physics_interpolation();
+                simulation.rig.links().iter().for_each(|link| link.visual.drop_loose());
                 simulation.attachments.restore(&simulation.rig);
                 true
             }
@@ -70,6 +73,7 @@ impl NsVehicle {
             }
         }
         relocate(&simulation.rig, &to);
+        simulation.attachments.restore(&simulation.rig);
     }
 
     /// Advances this vehicle alone by `delta` seconds, to replay ticks after [method load_state]. The wheels meet the world, the body collides with nothing, and no signal is emitted. Call it in a physics process.

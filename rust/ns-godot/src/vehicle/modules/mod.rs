@@ -7,12 +7,13 @@ use ns_vehicle::{Module, VehicleSettings};
 
 use crate::support::settings::Shared;
 
-/// Declares the resource of one module, with at most one `Curve`.
+/// Declares the resource of one module, with the names of its choices and at most one `Curve`.
 macro_rules! module_class {
     (
         $(#[doc = $help:tt])+
         $class:ident: $field:ident, $listing:ident => $table:ident;
-        $($(#[doc = $curve_help:tt])+ $curve:ident;)?
+        $(constants { $($(#[doc = $constant_help:tt])+ $constant:ident = $kind:ident::$choice:ident;)+ })?
+        $(curve { $(#[doc = $curve_help:tt])+ $curve:ident; })?
     ) => { pastey::paste! {
         use godot::prelude::*;
         use ns_vehicle::VehicleSettings;
@@ -42,6 +43,12 @@ macro_rules! module_class {
 
         #[godot_api]
         impl $class {
+            $($(
+                $(#[doc = $constant_help])+
+                #[constant]
+                const $constant: i32 = ns_vehicle::modules::$field::$kind::$choice as i32;
+            )+)?
+
             /// Define this in a script to replace what the module does. It runs once in each physics tick. Vehicles may share a module, so keep what changes in [method NsVehicle.set_state].
             #[func(virtual, gd_self)]
             #[allow(dead_code, reason = "declared for scripts")]

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use godot::classes::{Curve3D, Path3D};
 use godot::prelude::*;
-use ns_vehicle::Controls;
 use ns_vehicle::ai::{AiSettings, Driver, Line};
+use ns_vehicle::{Controls, VehicleState};
 
 use super::Part;
 use crate::support::convert::ToCore;
@@ -14,6 +14,7 @@ use crate::support::settings::{Configured, Shared, settings_class};
 use crate::vehicle::accessors::accessors;
 use crate::vehicle::alive;
 use crate::vehicle::rig::Rig;
+use crate::vehicle::set_up::needs_vehicle;
 
 settings_class! {
     ns_vehicle::ai_table => AiSettings;
@@ -54,6 +55,8 @@ settings_class! {
 }
 
 impl Configured for NsVehicleAI {}
+
+needs_vehicle!(NsVehicleAI: INode, NodeNotification);
 
 accessors! {
     NsVehicleAI, |driver|
@@ -98,6 +101,7 @@ impl NsVehicleAI {
             node: self.to_gd(),
             settings: self.settings.clone(),
             pilot: self.pilot.clone(),
+            index: Cell::default(),
         })
     }
 
@@ -110,8 +114,6 @@ impl NsVehicleAI {
 struct Pilot {
     path: RefCell<Option<Gd<Path3D>>>,
     is_driving: Cell<bool>,
-    /// It set the vehicle's input in the last step.
-    has_driven: Cell<bool>,
     driver: Cell<Driver>,
     /// The baked points that the line was made from. Godot copies them on any change.
     line: RefCell<(PackedVector3Array, Option<Line>)>,
@@ -136,9 +138,12 @@ impl Pilot {
     fn read_line(&self, curve: &Gd<Curve3D>) {
         let (points, mut line) = (curve.get_baked_points(), self.line.borrow_mut());
         if !std::ptr::eq(points.as_slice(), line.0.as_slice()) {
+            // What it knows before its first line came from a saved state.
+            if line.1.is_some() {
+                self.driver.set(self.driver.get().lost());
+            }
             line.1 = Line::new(points.as_slice().iter().map(|point| point.to_core()));
             line.0 = points;
-            self.driver.take();
         }
     }
 }
@@ -147,19 +152,39 @@ struct Ai {
     node: Gd<NsVehicleAI>,
     settings: Shared<AiSettings>,
     pilot: Rc<Pilot>,
+    /// Its place in the vehicle's list.
+    index: Cell<usize>,
 }
 
 impl Part for Ai {
+    fn enrol(&self, state: &mut VehicleState) {
+        self.index.set(state.drivers.len());
+        state.drivers.push(self.pilot.driver.get());
+    }
+
+    fn restore(&self, rig: &Rig) {
+        let saved = rig.core.borrow().state.drivers.get(self.index.get()).copied();
+        self.pilot.driver.set(saved.unwrap_or_default());
+    }
+
     fn step(&self, rig: &Rig, delta: f32) {
         let (node, pilot) = (&self.node, &self.pilot);
         let is_running = node.is_instance_valid() && node.is_inside_tree() && node.can_process();
         let controls = is_running.then(|| pilot.decide(&self.settings.get(), rig, delta)).flatten();
-        if controls.is_none() {
-            pilot.driver.take();
+        if is_running && pilot.is_driving.get() && pilot.path.borrow().is_none() {
+            rig.once.warning("path", node, "it is driving, but has no path to follow");
         }
+        let driver = pilot.driver.get();
+        let mut driver = if controls.is_some() { driver } else { driver.lost() };
         let controls = controls.filter(|_| pilot.is_driving.get());
-        if pilot.has_driven.replace(controls.is_some()) || controls.is_some() {
-            rig.core.borrow_mut().state.input.controls = controls.unwrap_or_default();
+        let state = &mut rig.core.borrow_mut().state;
+        if driver.has_driven || controls.is_some() {
+            state.input.controls = controls.unwrap_or_default();
+        }
+        driver.has_driven = controls.is_some();
+        pilot.driver.set(driver);
+        if let Some(slot) = state.drivers.get_mut(self.index.get()) {
+            *slot = driver;
         }
     }
 }

@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_vehicle::parts::ArticulatedSettings;
+use ns_vehicle::VehicleState;
+use ns_vehicle::parts::{ArticulatedSettings, Articulation};
 
 use super::{Mover, Part};
 use crate::support::settings::{Configured, Shared, settings_class};
 use crate::vehicle::rig::Rig;
+use crate::vehicle::set_up::needs_vehicle;
 
 settings_class! {
     ns_vehicle::articulated_table => ArticulatedSettings;
@@ -26,8 +28,17 @@ settings_class! {
 
 impl Configured for NsVehicleArticulated {}
 
+needs_vehicle!(NsVehicleArticulated: INode3D, Node3DNotification);
+
 #[godot_api]
 impl NsVehicleArticulated {
+    /// For [member motion]: it turns about [member axis].
+    #[constant]
+    const MOTION_TURN: i32 = Articulation::Turn as i32;
+    /// For [member motion]: it slides along [member axis].
+    #[constant]
+    const MOTION_SLIDE: i32 = Articulation::Slide as i32;
+
     #[func]
     fn get_travel(&self) -> f32 {
         self.joint.travel.get()
@@ -56,14 +67,15 @@ struct Articulated {
 }
 
 impl Part for Articulated {
-    fn enrol(&self, articulations: &mut Vec<f32>) {
-        self.index.set(articulations.len());
-        articulations.push(self.joint.travel.get());
+    fn enrol(&self, state: &mut VehicleState) {
+        self.index.set(state.articulations.len());
+        state.articulations.push(self.joint.travel.get());
     }
 
     fn restore(&self, rig: &Rig) {
         let saved = rig.core.borrow().state.articulations.get(self.index.get()).copied();
         self.joint.travel.set(saved.unwrap_or_default());
+        self.joint.mover.place(self.settings.get().pose(self.joint.travel.get()));
     }
 
     fn step(&self, rig: &Rig, delta: f32) {

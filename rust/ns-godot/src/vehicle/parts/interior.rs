@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_vehicle::parts::InteriorSettings;
+use ns_vehicle::parts::{InteriorKind, InteriorSettings};
 
 use super::{Mover, Part};
 use crate::support::settings::{Configured, Shared, settings_class};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::rig::Rig;
+use crate::vehicle::set_up::needs_vehicle;
 
 const DRIVE_VALUE: &str = "_get_drive_value";
 
@@ -26,8 +27,32 @@ settings_class! {
 
 impl Configured for NsVehicleInterior {}
 
+needs_vehicle!(NsVehicleInterior: INode3D, Node3DNotification);
+
 #[godot_api]
 impl NsVehicleInterior {
+    /// For [member kind]: what [method _get_drive_value] returns.
+    #[constant]
+    const KIND_CUSTOM: i32 = InteriorKind::Custom as i32;
+    /// For [member kind]: the revs.
+    #[constant]
+    const KIND_TACHOMETER: i32 = InteriorKind::Tachometer as i32;
+    /// For [member kind]: the speed.
+    #[constant]
+    const KIND_SPEEDOMETER: i32 = InteriorKind::Speedometer as i32;
+    /// For [member kind]: the steering.
+    #[constant]
+    const KIND_STEERING_WHEEL: i32 = InteriorKind::SteeringWheel as i32;
+    /// For [member kind]: the throttle.
+    #[constant]
+    const KIND_THROTTLE_PEDAL: i32 = InteriorKind::ThrottlePedal as i32;
+    /// For [member kind]: the brake.
+    #[constant]
+    const KIND_BRAKE_PEDAL: i32 = InteriorKind::BrakePedal as i32;
+    /// For [member kind]: the handbrake.
+    #[constant]
+    const KIND_HANDBRAKE_LEVER: i32 = InteriorKind::HandbrakeLever as i32;
+
     /// Define this in a script to show a value of your own, such as the fuel. The part reaches [member full_angle] when it returns [member full_scale].
     #[func(virtual, gd_self)]
     #[allow(dead_code, reason = "declared for scripts")]

@@ -13,15 +13,16 @@ use glam::Affine3A;
 use godot::classes::MeshInstance3D;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
+use ns_vehicle::VehicleState;
 
-use super::alive;
 use super::rig::Rig;
+use super::{alive, placement};
 use crate::support::convert::{ToCore, ToEngine};
 
 /// What a vehicle does with a part. Its core is not borrowed during any of these.
 pub trait Part {
-    /// The vehicle has found it. A part with a position adds that to the list.
-    fn enrol(&self, _articulations: &mut Vec<f32>) {}
+    /// The vehicle has found it. A part with state adds that to the vehicle's list of its kind.
+    fn enrol(&self, _state: &mut VehicleState) {}
 
     /// The vehicle has loaded a state.
     fn restore(&self, _rig: &Rig) {}
@@ -50,6 +51,7 @@ struct Mover {
     node: RefCell<Option<Gd<Node3D>>>,
     /// Its authored transform, and the one that it was last given.
     transforms: Cell<Option<(Transform3D, Transform3D)>>,
+    noted: Cell<Option<Transform3D>>,
 }
 
 impl Mover {
@@ -69,7 +71,8 @@ impl Mover {
             Some((rest, given)) if given.basis == present.basis => {
                 rest.translated(present.origin - given.origin)
             }
-            _ => present,
+            Some(_) => present,
+            None => placement::recall(node),
         }
     }
 
@@ -96,6 +99,7 @@ impl Mover {
         let rest = self.rest(&node);
         let given = pose(rest.to_core());
         if given.is_finite() {
+            placement::note(&mut node, &self.noted, rest, given.to_engine());
             self.transforms.set(Some((rest, given.to_engine())));
             node.set_transform(given.to_engine());
         }

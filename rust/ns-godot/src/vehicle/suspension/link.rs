@@ -10,8 +10,8 @@ use ns_vehicle::wheel::{Mount, SuspensionSettings, Wheel, WheelSetup};
 use ns_vehicle::{Controls, VehicleSettings};
 use rustc_hash::FxHashMap;
 
+use super::NsVehicleSuspension;
 use super::visual::{Look, Visual};
-use super::{NO_BODY, NsVehicleSuspension};
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report::Once;
@@ -19,6 +19,7 @@ use crate::support::settings::Shared;
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
 use crate::vehicle::rig::{Integrator, Rig};
+use crate::vehicle::set_up::NO_BODY;
 use crate::vehicle::tire::TireSource;
 use crate::vehicle::{alive, ancestor};
 

@@ -15,12 +15,10 @@ pub use self::link::{Link, pose_within};
 use super::accessors::{HUGE, accessors, checked};
 use super::class::NsVehicle;
 use super::tire::{NsVehicleTire, TireSource};
-use super::{alive, ancestor};
+use super::{alive, ancestor, set_up};
 use crate::stepper::Space;
 use crate::support::convert::ToEngine;
 use crate::support::settings::{Configured, settings_class};
-
-const NO_BODY: &str = "this wheel carries nothing: put it under an NsVehicle or a RigidBody3D, or set its physics_body";
 
 settings_class! {
     ns_vehicle::suspension_table => SuspensionSettings;
@@ -148,8 +146,7 @@ impl INode3D for NsVehicleSuspension {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let warning = self.link().carrier().is_none().then(|| format!("T{}.", &NO_BODY[1..]));
-        warning.iter().map(GString::from).collect()
+        set_up::for_editor(self.link().carrier().is_none().then_some(set_up::NO_BODY))
     }
 }
 
@@ -217,7 +214,10 @@ impl NsVehicleSuspension {
         if link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached {
             return;
         }
-        link.with(|wheel| (wheel.state.contact, wheel.ground) = (None, None));
+        link.with(|wheel| {
+            (wheel.state.contact, wheel.state.loose, wheel.ground) = (None, None, None)
+        });
+        link.visual.drop_loose();
         if let Some(mut body) = link.carrier() {
             body.set_sleeping(false);
         }

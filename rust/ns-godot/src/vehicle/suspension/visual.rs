@@ -6,11 +6,12 @@ use glam::{Affine3A, Vec3};
 use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::classes::{CollisionShape3D, CylinderShape3D, Engine, RigidBody3D};
 use godot::prelude::*;
+use ns_vehicle::BodyState;
 use ns_vehicle::parts::wheel_rotation;
 use ns_vehicle::wheel::{Mount, Wheel, WheelState};
 
 use crate::support::convert::{ToCore, ToEngine};
-use crate::vehicle::alive;
+use crate::vehicle::{alive, body, placement};
 
 /// A loose wheel's mass, as a share of what it carried.
 const LOOSE_MASS_SHARE: f32 = 0.06;
@@ -44,6 +45,7 @@ pub struct Visual {
     child: RefCell<Option<Gd<Node3D>>>,
     /// The child's transform as it was authored.
     rest: Cell<Transform3D>,
+    noted: Cell<Option<Transform3D>>,
     is_current: Cell<bool>,
     /// The body that a detached wheel rolls away on.
     loose: RefCell<Option<Gd<RigidBody3D>>>,
@@ -52,6 +54,18 @@ pub struct Visual {
 impl Visual {
     pub fn invalidate(&self) {
         self.is_current.set(false);
+    }
+
+    /// The body of the loose wheel, if it has one yet.
+    pub fn loose_state(&self) -> Option<BodyState> {
+        alive(&self.loose.borrow()).map(|mut loose| body::state(&mut loose))
+    }
+
+    /// Drops the loose wheel's body. If the wheel is off, the next frame makes one from its state.
+    pub fn drop_loose(&self) {
+        if let Some(mut loose) = alive(&self.loose.take()) {
+            loose.queue_free();
+        }
     }
 
     /// `pose` is that of `node` on `body`.
@@ -74,14 +88,14 @@ impl Visual {
             }
             hub = body.get_global_transform().to_core().inverse()
                 * loose.get_global_transform().to_core();
-        } else if let Some(mut loose) = alive(&self.loose.take()) {
-            loose.queue_free();
         }
         let at_rest = Affine3A::from_rotation_translation(look.mount.rotation, look.mount.position);
         let pose = pose.to_core();
         let motion = pose.inverse() * hub * at_rest.inverse() * pose;
         if motion.is_finite() {
-            child.set_transform(motion.to_engine() * self.rest.get());
+            let given = motion.to_engine() * self.rest.get();
+            placement::note(&mut child, &self.noted, self.rest.get(), given);
+            child.set_transform(given);
         }
     }
 
@@ -91,7 +105,8 @@ impl Visual {
                 node.get_children().iter_shared().find_map(|it| it.try_cast::<Node3D>().ok());
             let old = alive(&self.child.replace(first.clone()));
             if let Some(mut child) = first.filter(|child| Some(child) != old.as_ref()) {
-                self.rest.set(child.get_transform());
+                self.rest.set(placement::recall(&child));
+                self.noted.take();
                 // It is placed in every drawn frame, which leaves nothing to interpolate.
                 child.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
             }
@@ -118,13 +133,16 @@ impl Visual {
         let mut loose = RigidBody3D::new_alloc();
         loose.add_child(&collider);
         loose.set_as_top_level(true);
-        loose.set_transform(hub);
         loose.set_mass((look.mass * LOOSE_MASS_SHARE).max(f32::EPSILON));
         loose.set_collision_layer(0);
         loose.set_collision_mask(body.get_collision_mask());
         loose.add_collision_exception_with(body);
-        loose.set_linear_velocity(body.get_linear_velocity() + swing);
-        loose.set_angular_velocity(-hub.basis.col_a() * look.state.spin);
+        let (linear, angular) =
+            (body.get_linear_velocity() + swing, -hub.basis.col_a() * look.state.spin);
+        body::place(
+            &mut loose,
+            &look.state.loose.unwrap_or(body::body_state(hub, linear, angular)),
+        );
         self.loose.replace(Some(loose.clone()));
         node.add_child_ex(&loose).internal(InternalMode::BACK).done();
         loose

@@ -53,6 +53,50 @@ fn rollover_protection_keeps_a_short_car_from_going_over_its_nose() {
 }
 
 #[test]
+fn rollover_protection_keeps_three_wheels_down_whichever_end_has_two() {
+    for single in [-1.1, 1.1] {
+        let [tipped, held] = [false, true].map(|is_on| {
+            let mut car = Bench::car(60.0).with(|car| car.chassis.center_of_mass.y = 0.1);
+            car.wheels = axles(&[-single, single]);
+            car.wheels.pop();
+            car.wheels[2].mount.position.x = 0.0;
+            car.settings.body_dynamics.rollover_protection = is_on;
+            car.launch(100.0 * KMH);
+            (car.input().steer, car.input().throttle) = (1.0, 1.0);
+            car.most(4.0, |car| car.roll().abs().to_degrees())
+        });
+        assert!(tipped > 60.0 && held < 12.0, "{single}: {tipped} {held}");
+    }
+}
+
+#[test]
+fn full_lock_and_full_brake_use_the_grip_of_any_gravity() {
+    for scale in [0.17, 1.0, 3.0] {
+        let make = || Bench::car(60.0).with(|car| car.chassis.gravity *= scale);
+        let (mut car, speed) = (make(), 20.0 * scale.sqrt());
+        car.launch(speed);
+        car.input().steer = 1.0;
+        car.run(2.0);
+        let sideways = car.state.readings.acceleration.x;
+        assert_within(sideways, 0.9 * scale * GRAVITY, 0.15);
+        assert_below(car.state.readings.side_slip_angle().abs(), 0.2);
+        assert_within(make().stopping_distance(speed), 400.0 / (2.0 * GRAVITY), 0.2);
+    }
+}
+
+#[test]
+fn full_lock_uses_the_grip_that_downforce_adds() {
+    let mut car = Bench::car(60.0);
+    let air = &mut car.settings.aerodynamics;
+    // As much again as the weight, at 30 m/s.
+    air.downforce_coefficient = MASS * GRAVITY / (0.5 * air.air_density * 2.2 * 900.0);
+    car.launch(30.0);
+    car.input().steer = 1.0;
+    car.run_with(3.0, |car| car.hold_speed(30.0));
+    assert_within(car.cornering(), 0.9 * 2.0 * GRAVITY, 0.1);
+}
+
+#[test]
 fn extra_pitch_scales_the_dive() {
     let [level, plain, doubled] = [-1.0, 0.0, 1.0].map(|extra| {
         let mut car = Bench::bare(60.0).with(|car| car.settings.body_dynamics.extra_pitch = extra);

@@ -1,0 +1,69 @@
+//! Mistakes in a scene. The editor shows them on the node, and a game logs them once.
+
+use godot::classes::RigidBody3D;
+use godot::prelude::*;
+use ns_vehicle::VehicleSettings;
+use ns_vehicle::modules::engine::EngineMode;
+
+pub const NO_BODY: &str = "this wheel carries nothing: put it under an NsVehicle or a RigidBody3D, \
+                           or set its physics_body";
+pub const NO_VEHICLE: &str = "this part follows nothing: put it under an NsVehicle";
+pub const NO_WHEELS: &str =
+    "this vehicle has no wheels: add NsVehicleSuspension children, or load a preset";
+
+/// What keeps a vehicle from driving, apart from its wheels.
+pub fn fault_of_vehicle(body: &RigidBody3D, settings: &VehicleSettings) -> Option<&'static str> {
+    let has_gearbox = settings.engine.enabled && settings.engine.mode == EngineMode::Standard;
+    if body.is_using_custom_integrator() {
+        Some("custom_integrator is on, which makes physics ignore the wheels' forces: turn it off")
+    } else if has_gearbox && settings.transmission.gear_ratios.is_empty() {
+        Some("the transmission has no gear_ratios, so the vehicle cannot drive forwards")
+    } else if has_gearbox && settings.torque_curve.points().last().is_some_and(|it| it.0 <= 1.0) {
+        // A new `Curve` silently keeps its points within 0 to 1.
+        Some(
+            "the engine's torque_curve ends at 1 rpm or less: set the curve's max_domain and \
+             max_value before adding its points",
+        )
+    } else {
+        None
+    }
+}
+
+/// Faults as a node's configuration warnings.
+pub fn for_editor(faults: impl IntoIterator<Item = &'static str>) -> PackedStringArray {
+    let sentence = |fault: &str| format!("{}{}.", fault[..1].to_uppercase(), &fault[1..]);
+    faults.into_iter().map(|fault| GString::from(&sentence(fault))).collect()
+}
+
+/// Makes a part's class warn while it has no vehicle above it.
+macro_rules! needs_vehicle {
+    ($class:ident: $interface:ident, $notification:ident) => {
+        use godot::classes::notify::$notification;
+        use godot::classes::$interface;
+
+        #[godot_api]
+        impl $interface for $class {
+            fn on_notification(&mut self, what: $notification) {
+                if what == $notification::READY
+                    && !godot::classes::Engine::singleton().is_editor_hint()
+                    && let Some(fault) = self.fault()
+                {
+                    $crate::support::report::warning(&self.to_gd(), fault);
+                }
+            }
+
+            fn get_configuration_warnings(&self) -> PackedStringArray {
+                $crate::vehicle::set_up::for_editor(self.fault())
+            }
+        }
+
+        impl $class {
+            fn fault(&self) -> Option<&'static str> {
+                use $crate::vehicle::{ancestor, class, set_up};
+                ancestor::<class::NsVehicle>(&self.base()).is_none().then_some(set_up::NO_VEHICLE)
+            }
+        }
+    };
+}
+
+pub(super) use needs_vehicle;
