@@ -100,8 +100,8 @@ func script_from(source: String) -> GDScript:
 
 ## Connects a server and its clients, each with its own world and `multiplayer`.
 ## Returns their root nodes, the server's first.
-func peers(client_count: int) -> Array:
-	var roots: Array = await preload("peers.gd").connect_all(self, client_count)
+func peers(client_count: int, over_websocket := false) -> Array:
+	var roots: Array = await preload("peers.gd").connect_all(self, client_count, over_websocket)
 	await ticks(0)
 	return roots
 

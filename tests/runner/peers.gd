@@ -1,17 +1,14 @@
-## Several ENet peers in one process, for [method NsTest.peers].
+## Several real peers in one process, for [method NsTest.peers].
 
 const ADDRESS := "127.0.0.1"
 const CONNECT_LIMIT_MSEC := 10_000
 
 
-static func connect_all(test: Node, client_count: int) -> Array:
-	var server := _new_peer()
-	server.create_server(0, maxi(client_count, 1))
-	var roots := [_add_root(test, "Server", server)]
-	for index in client_count:
-		var client := _new_peer()
-		client.create_client(ADDRESS, server.host.get_local_port(), 0, 0, 0, _free_port())
-		roots.append(_add_root(test, "Client%d" % (index + 1), client))
+static func connect_all(test: Node, client_count: int, over_websocket: bool) -> Array:
+	var all := _websocket_peers(client_count) if over_websocket else _enet_peers(client_count)
+	var roots := []
+	for index in all.size():
+		roots.append(_add_root(test, "Client%d" % index if index else "Server", all[index]))
 	var deadline := Time.get_ticks_msec() + CONNECT_LIMIT_MSEC
 	while roots.any(func(root): return root.multiplayer.get_peers().size() < client_count):
 		if Time.get_ticks_msec() > deadline:
@@ -21,6 +18,28 @@ static func connect_all(test: Node, client_count: int) -> Array:
 		OS.delay_msec(1)
 		await test.get_tree().process_frame
 	return roots
+
+
+static func _enet_peers(client_count: int) -> Array:
+	var all := [_new_peer()]
+	all[0].create_server(0, maxi(client_count, 1))
+	for index in client_count:
+		all.append(_new_peer())
+		all[-1].create_client(ADDRESS, all[0].host.get_local_port(), 0, 0, 0, _free_port())
+	return all
+
+
+static func _websocket_peers(client_count: int) -> Array:
+	var probe := TCPServer.new()
+	probe.listen(0, ADDRESS)
+	var port := probe.get_local_port()
+	probe.stop()
+	var all := [WebSocketMultiplayerPeer.new()]
+	all[0].create_server(port, ADDRESS)
+	for index in client_count:
+		all.append(WebSocketMultiplayerPeer.new())
+		all[-1].create_client("ws://%s:%d" % [ADDRESS, port])
+	return all
 
 
 static func _new_peer() -> ENetMultiplayerPeer:

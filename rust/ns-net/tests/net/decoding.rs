@@ -1,0 +1,72 @@
+//! What the decoders make of bytes that no honest peer would send.
+
+use std::rc::Rc;
+
+use ns_net::{
+    Acks, Header, InputPacket, InputSender, Inputs, Message, SnapshotReceiver, SnapshotSender,
+};
+use proptest::prelude::*;
+
+use crate::{any_frame, seeded};
+
+/// One bit can stand for eight unchanged bytes, or for a whole unchanged input of which a packet has
+/// eight. Lists grow by doubling.
+const BYTES_PER_BYTE: u64 = 8 * 8 * 8 * 2;
+/// What an empty packet may cost.
+const OVERHEAD: u64 = 1024;
+
+fn decode_with_each(bytes: &[u8]) {
+    let mut receiver = SnapshotReceiver::default();
+    (1..=8).for_each(|slot| receiver.open(slot));
+    let decoders: [&mut dyn FnMut(); 3] =
+        [&mut || drop(InputPacket::read(bytes)), &mut || drop(Message::unpack(bytes)), &mut || {
+            drop(receiver.read(bytes))
+        }];
+    for decode in decoders {
+        let allocated = allocation_counter::measure(decode).bytes_total;
+        assert!(
+            allocated <= OVERHEAD + BYTES_PER_BYTE * bytes.len() as u64,
+            "{allocated} for {bytes:?}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(20_000))]
+
+    #[test]
+    fn random_bytes_never_panic_or_allocate_much(
+        bytes in prop::collection::vec(prop_oneof![Just(0), Just(255), 0..8_u8, any::<u8>()], 0..80),
+    ) {
+        decode_with_each(&bytes);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn real_packets_survive_being_cut_off_or_flipped(frame in any_frame(), flip: prop::sample::Index) {
+        let input = InputSender::default().write(7, Inputs(vec![(1, frame.clone())]), Acks::default());
+        let mail = Message::pack([Message::Mail(1, frame.bytes.clone())]);
+        let snapshot = SnapshotSender::default().write(Header::default(), [(1, Rc::new(frame), false)]);
+        for length in 0..input.len() {
+            prop_assert!(InputPacket::read(&input[..length]).is_err());
+        }
+        for mut packet in mail.into_iter().chain(snapshot).chain([input]) {
+            (0..packet.len()).for_each(|length| decode_with_each(&packet[..length]));
+            let bit = flip.index(packet.len() * 8);
+            packet[bit / 8] ^= 1 << (bit % 8);
+            decode_with_each(&packet);
+        }
+    }
+}
+
+#[test]
+fn many_messages_are_split_into_packets_and_keep_their_order() {
+    let messages: Vec<_> = (1..20_000).map(|slot| Message::Ask(slot, u64::MAX)).collect();
+    let packets = Message::pack(messages.clone());
+    assert!(packets.len() > 1 && packets.iter().all(|packet| packet.len() < 17_000));
+    let unpacked = packets.iter().flat_map(|packet| Message::unpack(packet).expect("it is whole"));
+    assert!(unpacked.eq(messages));
+}

@@ -1,0 +1,96 @@
+use std::rc::Rc;
+
+use ns_net::{
+    BadLink, Delivery, Frame, Header, LinkSettings, MTU, Record, SnapshotReceiver, SnapshotSender,
+};
+use proptest::prelude::*;
+
+use crate::{any_frame, frame, seeded};
+
+fn header(tick: u32) -> Header {
+    Header { tick, ran: tick + 100, heard: tick + 103 }
+}
+
+/// A sender and a receiver on a perfect link.
+#[derive(Default)]
+struct Pair(SnapshotSender, SnapshotReceiver);
+
+impl Pair {
+    /// Returns the size of each packet, and the records.
+    fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<Record>) {
+        let states = (1..).zip(frames).map(|(slot, frame)| (slot, Rc::new(frame.clone()), false));
+        (1..=frames.len() as u32).for_each(|slot| self.1.open(slot));
+        let packets = self.0.write(header(tick), states);
+        let records =
+            packets.iter().flat_map(|packet| self.1.read(packet).expect("it is whole").1).collect();
+        self.0.acknowledge(self.1.acks());
+        (packets.iter().map(Vec::len).collect(), records)
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn on_any_link_each_record_is_true_and_the_last_state_arrives(
+        frames in prop::collection::vec(any_frame(), 4),
+        picks in prop::collection::vec([0..4_usize, 0..4], 1..150),
+        (delay, loss, seed) in (0.0..4_f32, 0.0..0.7_f32, any::<u64>()),
+    ) {
+        let settings = LinkSettings { delay, jitter: delay / 4.0, loss, reordering: true };
+        let (Pair(mut sender, mut receiver), mut down, mut up) = (Pair::default(), BadLink::default(), BadLink::default());
+        down.reseed(seed);
+        up.reseed(!seed);
+        let state = |tick: u32, slot: u32| &frames[picks[(tick as usize / 3).min(picks.len() - 1)][slot as usize - 1]];
+        (1..=2).for_each(|slot| receiver.open(slot));
+        let mut newest = [(0, Rc::default()), (0, Rc::default())];
+        for tick in 1..700 {
+            let now = f64::from(tick) / 20.0;
+            let states = (1..=2).map(|slot| (slot, Rc::new(state(tick, slot).clone()), false));
+            for packet in sender.write(header(tick), states) {
+                down.send(packet, Delivery::Unreliable, now, &settings);
+            }
+            while let Some(packet) = down.receive(now) {
+                let (read, records) = receiver.read(&packet)?;
+                prop_assert_eq!(read, header(read.tick));
+                for Record { slot, frame, rest } in records {
+                    prop_assert_eq!(&*frame, state(read.tick, slot));
+                    prop_assert!(rest.is_none_or(|(tick, frame)| *frame == *state(tick, slot)));
+                    if read.tick > newest[slot as usize - 1].0 {
+                        newest[slot as usize - 1] = (read.tick, frame);
+                    }
+                }
+            }
+            up.send(receiver.acks(), Delivery::Unreliable, now, &settings);
+            while let Some(acks) = up.receive(now) {
+                sender.acknowledge(acks);
+            }
+        }
+        prop_assert!((1..).zip(&newest).all(|(slot, (_, frame))| **frame == *state(700, slot)));
+    }
+}
+
+#[test]
+fn a_state_at_rest_is_left_out_and_its_rest_is_told_when_it_moves() {
+    let mut pair = Pair::default();
+    assert_eq!(pair.send(1, &[frame(&[5])]).1.len(), 1);
+    assert!((2..10).all(|tick| pair.send(tick, &[frame(&[5])]).1.is_empty()));
+    assert_eq!(pair.send(10, &[frame(&[6])]).1[0].rest, Some((9, Rc::new(frame(&[5])))));
+    assert_eq!(pair.send(11, &[frame(&[7])]).1[0].rest, None);
+}
+
+#[test]
+fn a_large_snapshot_is_split_under_the_mtu() {
+    let frames: Vec<_> = (0..500).map(|at| frame(&[at * 1000; 6])).collect();
+    let (sizes, records) = Pair::default().send(1, &frames);
+    assert!(sizes.len() > 5 && sizes.iter().all(|size| *size <= MTU));
+    assert!(records.iter().map(|record| &*record.frame).eq(&frames));
+}
+
+#[test]
+fn bytes_put_in_the_middle_cost_little_more_than_themselves() {
+    let (mut pair, mut bytes) = (Pair::default(), (0..=255).collect::<Vec<u8>>());
+    pair.send(1, &[Frame { words: Vec::new(), bytes: bytes.clone() }]);
+    bytes.splice(100..100, [9; 10]);
+    assert!(pair.send(2, &[Frame { words: Vec::new(), bytes }]).0[0] < 30);
+}
