@@ -25,7 +25,7 @@ static func _enet_peers(client_count: int) -> Array:
 	all[0].create_server(0, maxi(client_count, 1))
 	for index in client_count:
 		all.append(_new_peer())
-		all[-1].create_client(ADDRESS, all[0].host.get_local_port(), 0, 0, 0, _free_port())
+		all[-1].create_client(ADDRESS, all[0].host.get_local_port(), 0, 0, 0, free_port())
 	return all
 
 
@@ -49,7 +49,7 @@ static func _new_peer() -> ENetMultiplayerPeer:
 
 
 # A client heeds its bind address only when it is given a port.
-static func _free_port() -> int:
+static func free_port() -> int:
 	var probe := PacketPeerUDP.new()
 	probe.bind(0, ADDRESS)
 	var port := probe.get_local_port()

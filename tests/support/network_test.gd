@@ -2,7 +2,7 @@ class_name NetworkTest
 extends CharacterTest
 ## The base of multiplayer tests: a server and its clients in one process, on a seeded bad link.
 ##
-## Peers are counted by their place in [member roots]: 0 is the server, and client n has the id n + 1.
+## Peers are counted by their place in [member roots]: 0 is the server; client n has the id n + 1.
 
 ## The link that new clients get.
 var delay := 0.15
@@ -33,6 +33,16 @@ func join() -> Node:
 	link.jitter = jitter
 	link.loss = loss
 	return _add_peer("Client%d" % roots.size(), wire, link)
+
+
+## Disconnects the client at this place, and frees all that it had.
+func leave(index: int):
+	wires[index].close()
+	var path: NodePath = roots[index].get_path()
+	roots[index].free()
+	get_tree().set_multiplayer(null, path)
+	for list in [roots, wires, links]:
+		list[index] = null
 
 
 ## The multiplayer id of the peer at this place.

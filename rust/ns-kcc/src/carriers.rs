@@ -114,9 +114,9 @@ impl Move<'_> {
     }
 
     /// Lets a wall or a ceiling that has just pushed an airborne character along `direction` take
-    /// it along.
-    pub(crate) fn share_velocity_of_pusher(&mut self, direction: Vec3) {
-        let feet = self.feet();
+    /// it along. Returns whether one was the faster.
+    pub(crate) fn share_velocity_of_pusher(&mut self, direction: Vec3) -> bool {
+        let (feet, before) = (self.feet(), self.data().dynamic_velocity);
         let touches = self.probe().touches(feet);
         let pushers = touches.iter().filter(|it| it.normal.dot(direction) > 0.0);
         for contact in pushers {
@@ -130,5 +130,6 @@ impl Move<'_> {
                 }
             }
         }
+        self.data().dynamic_velocity != before
     }
 }

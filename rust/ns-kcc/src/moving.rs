@@ -77,13 +77,14 @@ impl Move<'_> {
         self.leave_solids();
         let (feet, delta) = (self.feet(), self.data().delta);
         let (pushed, length) = (feet - start).normalize_and_length();
-        if length > 0.0 && self.data().ground.is_none() {
-            self.share_velocity_of_pusher(pushed);
-        }
+        let is_overtaken =
+            length > 0.0 && self.data().ground.is_none() && self.share_velocity_of_pusher(pushed);
         let parting = self.probe().parting(feet, PARTING_SPEED * delta);
         let velocity = self.core.sum_velocities();
         // A body that has pushed the capsule the way that it was going has done that part of its move.
-        let done = pushed * (velocity.dot(pushed) * delta).clamp(0.0, length);
+        // One that has overtaken it has done all, or would leave a gap behind the capsule.
+        let most = if is_overtaken { f32::MAX } else { length };
+        let done = pushed * (velocity.dot(pushed) * delta).clamp(0.0, most);
         let displacement = velocity * delta - done + parting;
         let parts = part_count(displacement, self.core.settings.radius);
         self.data().desired_position = feet + displacement;
@@ -137,9 +138,10 @@ impl Move<'_> {
             self.core.trail.bump += 0_f32.clamp(before.min(after), before.max(after));
         }
 
-        // In the air, a wall that travels along takes none of the velocity that both have.
+        // In the air and at a landing, a wall that travels along takes none of the velocity of both.
+        let is_flying = ground.is_none() || !self.data().was_grounded;
         let mut shared = Vec3::ZERO;
-        for (stop, _) in slide.stops.iter().filter(|_| ground.is_none()) {
+        for (stop, _) in slide.stops.iter().filter(|_| is_flying) {
             if shared == Vec3::ZERO {
                 shared =
                     self.velocity_of_obstacle(stop.hit.shape.body, stop.hit.kind, stop.hit.point);

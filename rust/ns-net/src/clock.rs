@@ -18,8 +18,8 @@ pub struct RoundTrip(Option<f64>);
 impl RoundTrip {
     /// Notes that what was `sent` on one tick has been answered `now`.
     pub fn measure(&mut self, sent: Tick, now: Tick) {
-        // Each end reads its packets at the start of a tick, which adds half a tick twice.
-        let ticks = f64::from(now.saturating_sub(sent).saturating_sub(1));
+        // Each end reads a packet on the tick after the frame that polled it.
+        let ticks = f64::from(now.saturating_sub(sent).saturating_sub(2));
         self.0 = Some(self.0.map_or(ticks, |mean| mean + (ticks - mean) * 2.0 * SMOOTHING));
     }
 

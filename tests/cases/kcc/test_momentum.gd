@@ -10,7 +10,7 @@ func vehicle(velocity: Vector3, boxes: Array) -> AnimatableBody3D:
 		body.add_child(Level.collider(box[0]))
 		body.get_child(-1).position = box[1]
 	add(body)
-	get_tree().physics_frame.connect(advance.bind(body, velocity))
+	get_tree().physics_frame.connect(func(): advance(body, velocity))
 	return body
 
 
@@ -63,7 +63,8 @@ func test_a_jump_against_the_front_wall_of_a_train_keeps_its_speed():
 	kcc.jump()
 	var offsets := []
 	await watch(1.0, [], func(): offsets.append(kcc.data.target_position.x - train.position.x))
-	check(offsets.max() - offsets.min() < 0.01 and kcc.is_on_floor(), str(offsets))
+	check_near(offsets.min(), offsets.max(), 0.01)
+	check(kcc.is_on_floor())
 
 
 func test_a_jump_against_a_lifts_ceiling_falls_as_in_a_room():
@@ -78,7 +79,7 @@ func test_a_jump_against_a_lifts_ceiling_falls_as_in_a_room():
 		kcc.jump()
 		await seconds(1.0)
 	for landing in landings:
-		check_near(landing[0][0], sqrt(2 * GRAVITY * 0.5), GRAVITY / 60 + 0.001)
+		check_near(landing[0][0], sqrt(2 * GRAVITY * 0.5), GRAVITY / 60 + 0.001, str(landings))
 
 
 func test_a_platform_that_jumps_or_runs_on_without_its_rider_gives_it_no_speed():

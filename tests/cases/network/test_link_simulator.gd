@@ -1,7 +1,7 @@
 extends NetworkTest
 
 
-## Sends a numbered packet from the client on each tick. Returns [number, ticks taken] for each arrival.
+## Sends a numbered packet from the client on each tick. Returns each arrival: [number, ticks].
 func _arrivals(mode: MultiplayerPeer.TransferMode, index := 1) -> Array:
 	var arrivals := []
 	var start := Engine.get_physics_frames()

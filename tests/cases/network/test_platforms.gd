@@ -22,7 +22,7 @@ func _crate() -> RigidBody3D:
 	return crate
 
 
-## Moves the server's platform by `path`, and returns each peer's greatest error in each rider's offset.
+## Moves the server's platform by `path`. Returns each peer's greatest error in each rider's offset.
 func _ride(platforms: Array, riders: Array, path: Callable, duration: float) -> Array:
 	var offset := func(index, copies): return platforms[index].to_local(copies[index].position)
 	var starts := riders.map(func(copies): return offset.call(0, copies))

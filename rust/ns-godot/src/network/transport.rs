@@ -11,6 +11,7 @@ use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
 use super::hub::{Hub, SERVER};
+use crate::support::optional::Optional;
 
 /// What a packet holds, and how it travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,22 +41,22 @@ pub(super) struct NsTransport {
     base: Base<Node>,
 }
 
-// Each takes any value, so that a peer cannot fill the log by sending a wrong type.
+// Each takes any value or none, so that a peer cannot fill the log. Empty bytes arrive as none.
 #[godot_api]
 impl NsTransport {
     #[func(gd_self)]
-    fn _stream(this: Gd<Self>, packet: Variant) {
-        Self::deliver(&this, Channel::Stream, &packet);
+    fn _stream(this: Gd<Self>, #[opt(default = Optional::null())] packet: Optional) {
+        Self::deliver(&this, Channel::Stream, &packet.0);
     }
 
     #[func(gd_self)]
-    fn _large_stream(this: Gd<Self>, packet: Variant) {
-        Self::deliver(&this, Channel::LargeStream, &packet);
+    fn _large_stream(this: Gd<Self>, #[opt(default = Optional::null())] packet: Optional) {
+        Self::deliver(&this, Channel::LargeStream, &packet.0);
     }
 
     #[func(gd_self)]
-    fn _messages(this: Gd<Self>, packet: Variant) {
-        Self::deliver(&this, Channel::Messages, &packet);
+    fn _messages(this: Gd<Self>, #[opt(default = Optional::null())] packet: Optional) {
+        Self::deliver(&this, Channel::Messages, &packet.0);
     }
 }
 

@@ -1,0 +1,121 @@
+extends NetworkTest
+## A client that sends what an honest one would not. Client 1 cheats, and client 2 plays on.
+
+var _cheat: Array
+var _honest: Array
+
+
+## Writes numbers as the addon's packets hold them.
+class Forger:
+	var bytes := PackedByteArray()
+	var _count := 0
+
+	func bits(value: int, count: int):
+		for at in count:
+			if _count % 8 == 0:
+				bytes.append(0)
+			bytes[-1] |= (value >> at & 1) << _count % 8
+			_count += 1
+
+	func number(value: int):
+		bits(0b11111, 5)
+		bits(value, 32)
+
+	## One tick's packet, with the same words for each of `slots`.
+	func input(tick: int, slots: Array, words: Array) -> PackedByteArray:
+		for value in [tick, 0, 0]:
+			number(value)
+		bits(0b11, 2)
+		for value in [slots.size()] + slots:
+			number(value)
+		for slot in slots:
+			bits(1, 1)
+			number(words.size())
+			for word in words:
+				number(word << 1 ^ word >> 63)
+			bits(0, 1)
+		bits(0, 1)
+		return bytes
+
+
+func _set_up():
+	await serve()
+	everywhere("Ground", Level.ground.bind(2000.0))
+	_cheat = everywhere("Cheat", player.bind(1))
+	_honest = everywhere("Honest", player.bind(2, Vector3.BACK))
+	await settle()
+	_honest[2].set_input_direction(Vector3.BACK)
+
+
+func _send(method: StringName, packet):
+	roots[1].get_node("NsNetwork").rpc_id(1, method, packet)
+
+
+func _check_the_other_plays_on():
+	check_near(_honest[0].velocity, Vector3(0, 0, 5), 0.01)
+	check_eq(_honest[0].position.x, 0.0)
+	check(hub(2).get_correction_count() <= 1)
+
+
+## Sends `count` forged inputs a tick for two seconds, for both characters.
+func _forge(count: int, words: Array):
+	var tick := Engine.get_physics_frames() + 10_000
+	for frame in 120:
+		for repeat in count:
+			tick += 1
+			_send(&"_stream", Forger.new().input(tick, [1, 2], words))
+		await ticks(1)
+
+
+func test_forged_input_moves_only_the_senders_character_and_no_faster():
+	await _set_up()
+	_cheat[1].process_mode = PROCESS_MODE_DISABLED
+	await _forge(1, [2_000_000_000, 0, 0, 2_000_000_000, 0, 0, 2_000_000_000, 0, 0, 0])
+	check_between(_cheat[0].position.x, 1.0, 10.0, "the forgery is understood, and clamped")
+	check_near(_cheat[0].get_look_rotation().x, _cheat[0].max_pitch, 0.001)
+	_check_the_other_plays_on()
+
+
+func test_ten_times_the_tick_rate_gains_nothing():
+	await _set_up()
+	var complaints := record(hub(0).packet_refused)
+	await _forge(10, [511, 0, 0, 0, 0, 0, 0, 0, 0, 0])
+	check_between(_cheat[0].position.x, 1.0, 10.0)
+	check(hub(0).get_refusal_count() > 100)
+	check_between(complaints.size(), 1, 2, "one complaint a second")
+	check_eq(complaints[0], [id(1), "it sends too fast"])
+	_check_the_other_plays_on()
+
+
+func test_nan_never_leaves_the_client():
+	await _set_up()
+	expect_error("the input direction cannot be")
+	expect_error("yaw cannot be")
+	_cheat[1].set_input_direction(Vector3(NAN, 0, 0))
+	_cheat[1].set_look_rotation(Vector2(0, NAN))
+	await seconds(1.0)
+	check_near(_cheat[0].position, Vector3.ZERO, 0.005)
+
+
+func test_random_and_cut_off_bytes_harm_nobody():
+	await _set_up()
+	var random := RandomNumberGenerator.new()
+	random.seed = 1
+	for tick in 300:
+		var noise := PackedByteArray()
+		for at in random.randi_range(0, 60):
+			noise.append(random.randi() % (8 if tick % 2 else 256))
+		var cut := Forger.new().input(tick, [1, 2], [511, 0, 0]).slice(0, tick % 40)
+		for method in [&"_stream", &"_large_stream", &"_messages"]:
+			_send(method, [noise, cut, "text", null][random.randi() % 4])
+		# One client can address another through the server.
+		roots[1].get_node("NsNetwork").rpc_id(id(2), &"_messages", PackedByteArray([6, 1]))
+		roots[1].get_node("NsNetwork").rpc_id(id(2), &"_stream", noise)
+		await ticks(1)
+	var huge := PackedByteArray()
+	huge.resize(1_000_000)
+	_send(&"_messages", huge)
+	await seconds(1.0)
+	check(hub(0).get_refusal_count() > 100)
+	check(_cheat[0].position.length() < 30.0)
+	_check_the_other_plays_on()

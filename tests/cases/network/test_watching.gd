@@ -1,0 +1,262 @@
+extends NetworkTest
+## What a client sees of the others, and what that costs.
+
+
+func _flat() -> Array:
+	await serve()
+	everywhere("Ground", Level.ground.bind(2000.0))
+	return everywhere("Player", player.bind(1))
+
+
+func test_a_remote_copy_moves_evenly_and_has_what_animation_needs():
+	var copies := await _flat()
+	for kcc in copies:
+		kcc.processors.append(KCCCrouchProcessor.new())
+		kcc.facing_mode = KCC.FACING_MOVEMENT
+	await settle()
+	copies[1].set_input_direction(Vector3.RIGHT)
+	copies[1].set_look_rotation(Vector2(0.4, 1.0))
+	await seconds(1.0)
+	var remote: KCC = copies[2]
+	for tick in 600:
+		var before := remote.position
+		await ticks(1)
+		check_near(remote.position - before, Vector3(5.0 / 60.0, 0, 0), 0.1 * 5.0 / 60.0)
+	check_near(remote.get_ground_relative_velocity(), Vector3(5, 0, 0), 0.04)
+	check(remote.is_on_floor())
+	check_eq(remote.data.ground_collider, roots[2].get_node("Ground"))
+	check_near(remote.get_look_rotation(), Vector2(0.4, 1.0), 0.002)
+	check_near(remote.rotation.y, -PI / 2.0, 0.002)
+	copies[1].set_input(&"crouch", true)
+	await seconds(0.6)
+	check(remote.data.is_crouching)
+	check_near(remote.data.height, copies[0].data.height, 0.002)
+
+
+func test_a_remote_copy_drives_an_animation_tree_and_lands_when_it_is_seen_to():
+	var copies := await _flat()
+	var remote: KCC = copies[2]
+	var machine := AnimationNodeStateMachine.new()
+	var tree := AnimationTree.new()
+	tree.add_animation_library(&"", AnimationLibrary.new())
+	for title in [&"stand", &"fall"]:
+		tree.get_animation_library(&"").add_animation(title, Animation.new())
+		machine.add_node(title, AnimationNodeAnimation.new())
+		machine.get_node(title).animation = title
+	for edge in [
+		[&"Start", &"stand", ""],
+		[&"stand", &"fall", "not is_on_floor()"],
+		[&"fall", &"stand", "is_on_floor()"]
+	]:
+		var transition := AnimationNodeStateMachineTransition.new()
+		transition.advance_mode = AnimationNodeStateMachineTransition.ADVANCE_MODE_AUTO
+		transition.advance_expression = edge[2]
+		machine.add_transition(edge[0], edge[1], transition)
+	await settle()
+	tree.tree_root = machine
+	tree.advance_expression_base_node = ^".."
+	remote.add_child(tree)
+	var landings := []
+	remote.landed.connect(func(speed): landings.append([speed, remote.position.y]))
+	var true_landings := record(copies[0].landed)
+	copies[1].jump()
+	var states := []
+	for tick in 90:
+		await ticks(1)
+		var state: StringName = tree.get("parameters/playback").get_current_node()
+		if state != &"Start" and (states.is_empty() or states[-1] != state):
+			states.append(state)
+	check_eq(states, [&"stand", &"fall", &"stand"])
+	check_eq(landings.size(), 1)
+	check_near(landings[0][0], true_landings[0][0], 0.04)
+	check_near(landings[0][1], 0.0, 0.005)
+
+
+func test_a_remote_copy_carries_on_briefly_over_a_gap():
+	var copies := await _flat()
+	await settle()
+	copies[1].set_input_direction(Vector3.RIGHT)
+	await seconds(1.0)
+	hub(2).max_extrapolation = 0.5
+	var last_heard: float = copies[0].position.x
+	links[2].loss = 1.0
+	await seconds(2.0)
+	check_between(copies[2].position.x - last_heard, 5.0 * (0.5 - 0.15), 5.0 * 0.5)
+
+
+func test_only_public_variables_reach_the_other_players():
+	var copies := await _flat()
+	var source := """
+func _get_state_defaults(): return {glow = 0, secret = 0}
+func _get_public_state(): return ["glow"]
+"""
+	for kcc in copies:
+		kcc.processors.append(processor(source))
+	await settle()
+	for key in [&"glow", &"secret"]:
+		copies[0].data.set_state(key, 7, copies[0].processors[-1])
+	await settle()
+	var read := func(kcc):
+		return [&"glow", &"secret"].map(kcc.data.get_state.bind(kcc.processors[-1]))
+	check_eq(copies.map(read), [[7, 7], [7, 7], [7, 0]])
+
+
+func test_a_providers_synced_properties_reach_every_client():
+	await serve(1)
+	var build := func():
+		var area := Level.area(Vector3.ONE)
+		var provider := provide(area, [], "var armed := false\nvar own := 0")
+		provider.name = "Trap"
+		provider.synced_properties = ["armed"]
+		return area
+	var traps := everywhere("Zone", build).map(func(area): return area.get_node("Trap"))
+	await settle()
+	traps[0].armed = true
+	traps[0].own = 1
+	traps.append(place(join(), "Zone", build).get_node("Trap"))
+	await settle()
+	check_eq(
+		traps.map(func(trap): return [trap.armed, trap.own]), [[true, 1], [true, 0], [true, 0]]
+	)
+
+
+func test_what_is_out_of_sight_is_hidden_and_not_sent():
+	var copies := await _flat()
+	everywhere("Watcher", player.bind(2))
+	hub(0).relevance_distance = 20.0
+	var changes := record(hub(2).relevance_changed)
+	await settle()
+	copies[0].teleport(Vector3(50, 0, 0))
+	await settle()
+	check(not copies[2].visible and copies[1].visible)
+	check_near(copies[2].position, Vector3.ZERO, 0.01, "it is not told where")
+	copies[0].teleport(Vector3(10, 0, 0))
+	await settle()
+	check(copies[2].visible)
+	check_agreed(copies, 0.01)
+	hub(0).visibility_filter = func(peer, node): return peer != id(2) or node != copies[0]
+	await settle()
+	check_eq(changes, [[copies[2], false], [copies[2], true], [copies[2], false]])
+
+
+func _shoot_a_crossing_player(has_visual: bool):
+	await serve()
+	everywhere("Ground", Level.ground)
+	everywhere("Wall", Level.box.bind(Vector3(2, 4, 1), Vector3(20, 2, 5)))
+	var copies := everywhere("Player", player.bind(1, Vector3(-20, 0, 0)))
+	for kcc in copies:
+		kcc.collision_layer = 1
+		environment(kcc).speed = 8.0
+		kcc.visual = kcc.visual if has_visual else null
+	await settle()
+	copies[1].set_input_direction(Vector3.RIGHT)
+	await seconds(1.0)
+	var worst := 0.0
+	for shot in 12:
+		var drawn: Node3D = copies[2].visual if has_visual else copies[2]
+		var aim := drawn.global_position + Vector3.UP * 0.9
+		var view_tick := hub(2).get_view_tick()
+		await seconds(0.1)
+		var ray := PhysicsRayQueryParameters3D.create(
+			aim + Vector3.BACK * 10, aim + Vector3.FORWARD
+		)
+		check(
+			roots[0].find_world_3d().direct_space_state.intersect_ray(ray).is_empty(), "it has gone"
+		)
+		var hit := hub(0).intersect_ray_at(view_tick, ray)
+		if check_eq(hit.get("collider"), copies[0]):
+			# The normal leans by as much as the ray is off the capsule's axis.
+			worst = maxf(worst, absf(hit.normal.x) * RADIUS)
+			check_near(hit.position, aim + Vector3.BACK * RADIUS, 0.01)
+	print("a rewound ray is off by at most %.4f m" % worst)
+	check(worst < 0.05)
+	var blocked := PhysicsRayQueryParameters3D.create(Vector3(20, 1, 10), Vector3(20, 1, -1))
+	check_eq(hub(0).intersect_ray_at(0.0, blocked).collider, roots[0].get_node("Wall"))
+
+
+func test_a_rewound_ray_hits_a_visual_where_it_was_drawn():
+	await _shoot_a_crossing_player(true)
+
+
+func test_a_rewound_ray_hits_a_plain_character_where_it_was_drawn():
+	await _shoot_a_crossing_player(false)
+
+
+func test_the_figures_and_the_monitors_tell_of_the_link():
+	await _flat()
+	await seconds(4.0)
+	check_near(hub(1).get_round_trip(), delay, 0.03)
+	check_near(hub(0).get_round_trip(id(1)), delay, 0.03)
+	check_near(Performance.get_custom_monitor("NsNetwork/Round trip (ms)"), delay * 1000.0, 30.0)
+	var before: int = wires[1].received
+	await seconds(1.0)
+	check_between(hub(1).get_received_bytes_per_second() / (wires[1].received - before), 0.6, 1.0)
+	check(hub(1).get_sent_bytes_per_second() > 0.0)
+
+
+func test_the_delays_are_as_they_are_set():
+	jitter = 0.0
+	loss = 0.0
+	await _flat()
+	await seconds(2.0)
+	var lead := hub(1).get_tick() - hub(0).get_tick()
+	var lag := hub(0).get_tick() - hub(2).get_view_tick()
+	hub(0).input_delay += 0.2
+	hub(2).interpolation_delay += 0.2
+	join()
+	await seconds(8.0)
+	check_eq(hub(3).get_tick() - hub(0).get_tick(), lead + 12)
+	check_near(hub(0).get_tick() - hub(2).get_view_tick(), lag + 12.0, 0.5)
+
+
+func test_idle_things_cost_next_to_nothing():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	for index in 50:
+		everywhere("Idle%d" % index, player.bind(0, Vector3(index, 0, 0)))
+	await seconds(3.0)
+	var before: int = wires[1].received
+	await seconds(2.0)
+	check_between((wires[1].received - before) / 2.0, 1.0, 400.0, "bytes a second")
+
+
+## Two clients are real, and the server drives the other thirty as players would.
+func _measure_traffic(round_trip: float):
+	delay = round_trip
+	jitter = minf(jitter, round_trip / 2.0)
+	await serve()
+	everywhere("Ground", Level.ground)
+	everywhere("Stairs", Level.stairs.bind(8, 0.18, 0.28, 8.0, Vector3(0, 0, -3)))
+	var drivers := []
+	for index in 32:
+		var driver := index + 1 if index < 2 else 0
+		drivers.append(everywhere("P%d" % index, player.bind(driver, Vector3(index, 0, 0)))[driver])
+	await settle()
+	var random := RandomNumberGenerator.new()
+	random.seed = 1
+	var turns := drivers.map(func(_kcc): return Vector2())
+	var before := [wires[1].received, wires[1].sent]
+	for tick in 360:
+		for at in 32:
+			var kcc: KCC = drivers[at]
+			turns[at] = turns[at] * 0.95 + Vector2(random.randfn(0, 0.002), random.randfn(0, 0.01))
+			kcc.add_look_rotation(turns[at])
+			kcc.set_input_direction(-kcc.global_basis.z)
+			kcc.set_input(&"sprint", (tick + at * 20) % 240 < 80)
+			if random.randf() < 0.004:
+				kcc.jump()
+		await ticks(1)
+	var down: float = (wires[1].received - before[0]) / 6.0
+	# The simulator drops its share before the transport is handed it.
+	var up: float = (wires[1].sent - before[1]) / 6.0 / (1.0 - loss)
+	print("32 players at %d ms: %d B/s down, %d B/s up" % [round_trip * 1000, down, up])
+	check_between(down, 1.0, 12_000.0)
+	check_between(up, 1.0, 3_000.0)
+
+
+func test_thirty_two_players_fit_the_budget_on_a_short_link():
+	await _measure_traffic(0.02)
+
+
+func test_thirty_two_players_fit_the_budget_on_a_long_link():
+	await _measure_traffic(0.2)
