@@ -3,6 +3,12 @@ extends StaticBody3D
 
 @export var pins: Array[int] = [2, 1, 3]
 
+var is_open := false:
+	set(value):
+		is_open = value
+		var time := 0.0 if ($Use as NsInteractableActor).is_restoring() else 0.4
+		create_tween().tween_property($Lid, "rotation:x", -1.2 if is_open else 0.0, time)
+
 
 func _on_pick_data_received(run: NsInteractionRun, pin: Variant) -> void:
 	var solved := roundi(run.progress * pins.size())
@@ -14,5 +20,5 @@ func _on_pick_data_received(run: NsInteractionRun, pin: Variant) -> void:
 		run.complete()
 
 
-func _on_pick_performed(_user: Node) -> void:
-	create_tween().tween_property($Lid, "rotation:x", -1.2, 0.4)
+func _on_pick_interacted(_user: Node) -> void:
+	is_open = true

@@ -10,6 +10,8 @@ var items: Array[String] = ["plank"]
 
 func _ready() -> void:
 	_interaction.require(func() -> bool: return get_seat() == null, "Get out first")
+	($Camera as Camera3D).current = is_controlled_here()
+	($Keys as Label).visible = is_controlled_here()
 	# A game would have this action in its project settings.
 	if not InputMap.has_action(&"interact"):
 		var key := InputEventKey.new()
@@ -24,6 +26,8 @@ func _physics_process(_delta: float) -> void:
 
 
 func _unhandled_input(event: InputEvent) -> void:
+	if not is_controlled_here():
+		return
 	if event.is_action_pressed(&"interact"):
 		_interaction.begin_interact()
 	elif event.is_action_released(&"interact"):

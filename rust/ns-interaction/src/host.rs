@@ -9,7 +9,7 @@ use ns_settings::Variable;
 
 use crate::{
     Action, ActionKey, Actor, ActorId, Bounds, ConditionSettings, ObjectId, Offer, PartId, Request,
-    Run, State, Target, User, UserId,
+    Run, Slot, State, Target, User, UserId,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.
@@ -22,7 +22,7 @@ pub struct Role {
     pub is_server: bool,
     /// The user's input is given here.
     pub is_controller: bool,
-    /// Something carries an [`Event::Request`] to the server.
+    /// The server has a copy of the user, to which an [`Event::Request`] is carried.
     pub has_transport: bool,
 }
 
@@ -151,4 +151,21 @@ pub fn vacate(host: &impl Host, action: ActionKey, user: UserId) -> bool {
         host.emit(user, Event::Vacated(action));
     }
     was_kept
+}
+
+/// Gives a client's action the slots that the server has, and tells of the seats that changed.
+pub fn adopt_slots(host: &impl Host, action: ActionKey, slots: &[Slot]) {
+    let Some(state) = host.action(action) else { return };
+    let old = state.borrow().slots.clone();
+    for slot in old.iter().filter(|slot| slot.is_kept && !slots.contains(slot)) {
+        vacate(host, action, slot.user);
+    }
+    let old = std::mem::replace(&mut state.borrow_mut().slots, slots.to_vec());
+    for slot in slots.iter().filter(|slot| slot.is_kept && !old.contains(slot)) {
+        let is_seated = state.borrow().slots.contains(slot);
+        if let Some(user) = host.user(slot.user).filter(|_| is_seated) {
+            user.borrow_mut().seats.push(action);
+            host.emit(slot.user, Event::Occupied(action));
+        }
+    }
 }

@@ -2,7 +2,8 @@
 //!
 //! A [`User`] is given [`Target`]s by its sensors. From them an [`Interactor`] works out what each
 //! [`Action`] offers, focuses one [`Actor`], and turns input into [`Request`]s. The machine that
-//! decides checks a request and makes it a [`Run`], which ends exactly once.
+//! decides checks a request and makes it a [`Run`], which ends exactly once. A client
+//! predicts its runs, and learns what came of them from the server's [`Report`]s.
 //!
 //! The game is reached through [`Host`]. Any of its scripts may call back in or remove anything, so
 //! no state is borrowed across a call to it, and the rules are checked again after each script.
@@ -15,6 +16,7 @@ mod id;
 mod interactor;
 mod offer;
 mod refusal;
+mod report;
 mod request;
 mod run;
 mod saved;
@@ -25,11 +27,12 @@ mod view;
 pub use action::{Action, ActionState, Actor, Slot};
 pub use bounds::Bounds;
 pub use focus::{Focus, Targets};
-pub use host::{Event, Host, Question, Role, Shared, vacate};
+pub use host::{Event, Host, Question, Role, Shared, adopt_slots, vacate};
 pub use id::{ActionKey, ActorId, ObjectId, PartId, SourceId, Target, UserId};
 pub use interactor::Interactor;
 pub use offer::Offer;
 pub use refusal::{Reason, Refusal};
+pub use report::{ActionReport, Excuse, Glimpse, Pace, Report, RunReport, Ticket, Verdict};
 pub use request::{DataError, Request, check_data};
 pub use run::{Origin, Run, Status};
 pub use saved::{LoadError, SavedActor, SavedLevel};

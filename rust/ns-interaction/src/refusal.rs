@@ -26,6 +26,7 @@ pub enum Reason {
     Cancelled,
     Failed,
     NotAllowed,
+    NoAnswer,
 }
 
 /// The cause in full. It displays as an explanation for the game's author;
@@ -93,8 +94,12 @@ pub enum Refusal {
     Failed(String),
     #[error("this machine does not decide it")]
     NotAllowed,
-    #[error("nothing carries requests to the server")]
+    #[error("the server has no copy of the component, or has not said so yet")]
     NoTransport,
+    #[error("the server did not answer")]
+    NoAnswer,
+    #[error("the server says \"{text}\"")]
+    Told { reason: Reason, text: String },
     #[error("scripts call back into the component without end")]
     TooDeep,
 }
@@ -126,7 +131,7 @@ impl Refusal {
             Self::Spent(_) => Reason::Spent,
             Self::Full(_) | Self::InUse | Self::AlreadyUsing => Reason::InUse,
             Self::TooFewUsers { .. } => Reason::TooFewUsers,
-            Self::Condition { reason, .. } => *reason,
+            Self::Condition { reason, .. } | Self::Told { reason, .. } => *reason,
             Self::TargetGone => Reason::TargetGone,
             Self::TargetChanged => Reason::TargetChanged,
             Self::Interrupted => Reason::Interrupted,
@@ -134,8 +139,14 @@ impl Refusal {
             Self::TooSlow => Reason::TooSlow,
             Self::Cancelled(_) => Reason::Cancelled,
             Self::Failed(_) => Reason::Failed,
-            Self::NotAllowed | Self::NoTransport | Self::TooDeep => Reason::NotAllowed,
+            Self::NotAllowed | Self::TooDeep => Reason::NotAllowed,
+            Self::NoTransport | Self::NoAnswer => Reason::NoAnswer,
         }
+    }
+
+    /// Whether it follows from an action's state, which clients are told, and not from a script.
+    pub(crate) fn is_plain_to_clients(&self) -> bool {
+        matches!(self.reason(), Reason::Cooldown | Reason::InUse)
     }
 
     /// The text for the player: the game's own, or a stock one. Stock texts hold no numbers, so
@@ -144,6 +155,7 @@ impl Refusal {
         match self {
             Self::OptionDisabled(text)
             | Self::Condition { text, .. }
+            | Self::Told { text, .. }
             | Self::Cancelled(text)
             | Self::Failed(text)
                 if !text.is_empty() =>
@@ -176,6 +188,7 @@ impl Reason {
             Self::Released | Self::Cancelled => "Cancelled",
             Self::TooSlow => "Too slow",
             Self::Failed => "Failed",
+            Self::NoAnswer => "No connection",
         }
     }
 }

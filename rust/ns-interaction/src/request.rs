@@ -3,17 +3,22 @@
 use ns_settings::Variable;
 use serde::{Deserialize, Serialize};
 
-use crate::{ActorId, Target};
+use crate::Target;
 
-/// The longest text that a minigame may send, in bytes.
+/// The most targets with automatic actions that a client can ask about.
+pub(crate) const MOST_NEAR: usize = 8;
+
+/// The longest text that a client may send, in bytes: an action's id, or a minigame's move.
 const MAX_TEXT: usize = 256;
 
 /// A wish of a user. None of them can finish a run: only time and the server's scripts do that.
+/// `T` names a target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
-pub enum Request {
-    /// Start the action of this id, or the best one if the id is empty.
-    Start { target: Target, action_id: String, mash_as_hold: bool },
+pub enum Request<T = Target> {
+    /// Start the action of this id, or the best one if the id is empty. A tap takes the place of
+    /// the hold before it. The server's reports quote the ticket.
+    Start { target: T, action_id: String, mash_as_hold: bool, is_tap: bool, ticket: Option<u32> },
     /// The key of a hold came up.
     Release,
     /// One more press of a mash.
@@ -21,11 +26,52 @@ pub enum Request {
     /// Give up the run.
     Cancel,
     /// The prompt now shows this action of this target, or nothing.
-    Select(Option<(Target, String)>),
+    Select(Option<(T, String)>),
     /// A move in a minigame.
     Data(Variable),
     /// Give up a kept slot.
-    Leave { actor: ActorId, action_id: String },
+    Leave { target: T, action_id: String },
+    /// These targets have automatic actions, whose conditions the server is to judge.
+    Near(Vec<T>),
+    /// The player has put the user to rest or woken it, since the server's `serial`th state.
+    Rest { serial: u32, is_resting: bool },
+}
+
+impl<T> Request<T> {
+    /// A plain start.
+    pub fn start(target: T, action_id: &str) -> Self {
+        let action_id = action_id.to_owned();
+        Self::Start { target, action_id, mash_as_hold: false, is_tap: false, ticket: None }
+    }
+
+    /// Whether an honest client could have sent it.
+    pub fn is_sound(&self) -> bool {
+        match self {
+            Self::Start { action_id, .. }
+            | Self::Leave { action_id, .. }
+            | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT,
+            Self::Data(data) => check_data(data).is_ok(),
+            Self::Near(targets) => targets.len() <= MOST_NEAR,
+            _ => true,
+        }
+    }
+
+    /// The same with other names.
+    pub fn renamed<U>(self, name: impl Fn(T) -> U) -> Request<U> {
+        match self {
+            Self::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
+                Request::Start { target: name(target), action_id, mash_as_hold, is_tap, ticket }
+            }
+            Self::Release => Request::Release,
+            Self::Mash => Request::Mash,
+            Self::Cancel => Request::Cancel,
+            Self::Select(selection) => Request::Select(selection.map(|(it, id)| (name(it), id))),
+            Self::Data(data) => Request::Data(data),
+            Self::Leave { target, action_id } => Request::Leave { target: name(target), action_id },
+            Self::Near(all) => Request::Near(all.into_iter().take(MOST_NEAR).map(name).collect()),
+            Self::Rest { serial, is_resting } => Request::Rest { serial, is_resting },
+        }
+    }
 }
 
 /// Why a value cannot be sent to a minigame.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionKey, ObjectId, Offer, Refusal, Trigger, UserId, Visibility};
+use crate::{ActionKey, ObjectId, Offer, Pace, Refusal, Ticket, Trigger, UserId, Visibility};
 
 /// How far a run has come. The numbers are public: new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,8 +19,6 @@ pub enum Status {
     Cancelled,
     /// Reached its end, and a script said no.
     Failed,
-    /// Played out on a client; what came of it is for the server to say.
-    Sent,
 }
 
 /// Who asked for a run.
@@ -63,11 +61,21 @@ pub struct Run {
     pub trigger: Trigger,
     /// This machine only shows the run; the server has the real one.
     pub is_predicted: bool,
+    /// Its name between the server and its user's client.
+    pub(crate) ticket: Option<Ticket>,
+    /// For a predicted run: the server has spoken of it.
+    pub(crate) is_answered: bool,
+    /// For a predicted run: the bar as the server last gave it, or as expected.
+    pub(crate) pace: Pace,
+    /// The presses of a mash so far.
+    pub(crate) presses: u32,
+    /// It takes the place of a hold that was released early.
+    pub(crate) is_tap: bool,
     /// A release of the key would end it.
     pub(crate) needs_key: bool,
     /// It is a tap with no action of its own, so it spends nothing of the hold's.
     pub(crate) is_bare_tap: bool,
-    /// Its effect is under way, and it can no longer be stopped.
+    /// Its effect is under way, or a client has given it up: it can no longer be stopped.
     pub(crate) is_concluding: bool,
     pub(crate) is_interrupted: bool,
     /// When the last press of a mash came, on the clock of `elapsed`.
@@ -93,6 +101,11 @@ impl Run {
             visibility: Visibility::Owner,
             trigger: Trigger::Press,
             is_predicted: false,
+            ticket: None,
+            is_answered: false,
+            pace: Pace::default(),
+            presses: 0,
+            is_tap: false,
             needs_key: false,
             is_bare_tap: false,
             is_concluding: false,
@@ -111,14 +124,6 @@ impl Run {
     /// Whether it has had its ending.
     pub fn is_over(&self) -> bool {
         !matches!(self.status, Status::Pending | Status::Running)
-    }
-
-    /// What other players may learn: whether the user is busy, and perhaps the whole run.
-    pub fn as_seen_by_others(&self) -> (bool, Option<&Self>) {
-        (
-            self.visibility != Visibility::Owner,
-            (self.visibility == Visibility::Everyone).then_some(self),
-        )
     }
 
     /// Whether it is under way and can still be stopped.

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionKey, ActorId, Focus, Mode, Offer, Targets, UserSettings};
+use crate::interactor::{Following, Serving};
+use crate::{ActionKey, ActorId, Focus, Glimpse, Mode, Offer, Targets, UserSettings};
 
 /// What a user is doing. The numbers are public, and each [`Mode`] has that of its state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +91,15 @@ pub struct User<R> {
     pub is_present: bool,
     /// `None` until the game sets one.
     pub(crate) mode: Option<Mode>,
+    /// How often the server has set the mode.
+    pub(crate) mode_serial: u32,
+    /// A mode that a client has set. It can only take away from what the server's allows.
+    pub(crate) rest: Option<Mode>,
+    /// The server says that another player's client has set one.
+    pub(crate) is_said_to_rest: bool,
+    pub(crate) following: Following<R>,
+    pub(crate) serving: Serving,
+    last_ticket: u32,
     /// The actors among the targets that count.
     pub(crate) sensed: BTreeSet<ActorId>,
     /// Automatic actions that have had their turn, and wait for the user to leave.
@@ -111,6 +121,12 @@ impl<R> Default for User<R> {
             seats: Vec::new(),
             is_present: false,
             mode: None,
+            mode_serial: 0,
+            rest: None,
+            is_said_to_rest: false,
+            following: Following::default(),
+            serving: Serving::default(),
+            last_ticket: 0,
             sensed: BTreeSet::new(),
             fired: Vec::new(),
             refresh_in: 0.0,
@@ -124,7 +140,29 @@ impl<R> Default for User<R> {
 impl<R> User<R> {
     /// The state that the game has put it in.
     pub fn mode(&self) -> Mode {
-        self.mode.unwrap_or(self.settings.default_state)
+        let (mode, ..) = self.decreed_mode();
+        let rest = self.rest.or(self.is_said_to_rest.then_some(Mode::Asleep));
+        rest.filter(|_| mode == Mode::Scanning).unwrap_or(mode)
+    }
+
+    /// The state that the server has set, how often it has, and whether the player rests.
+    pub fn decreed_mode(&self) -> (Mode, u32, bool) {
+        (self.mode.unwrap_or(self.settings.default_state), self.mode_serial, self.rest.is_some())
+    }
+
+    /// Whether it has a run, or the server says that it has.
+    pub fn is_busy(&self) -> bool {
+        self.run.is_some() || self.following.glimpse.0 != Glimpse::Idle
+    }
+
+    /// On a client: the runs whose ending the server has yet to report.
+    pub fn awaited(&self) -> &[R] {
+        &self.following.awaited
+    }
+
+    pub(crate) fn next_ticket(&mut self) -> u32 {
+        self.last_ticket = self.last_ticket.wrapping_add(1);
+        self.last_ticket
     }
 
     /// The actors among its targets that count.

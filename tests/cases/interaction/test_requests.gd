@@ -53,7 +53,7 @@ func test_a_client_holds_cycles_and_sits_through_the_games_transport():
 	check_eq(client.hands.get_option().action_id, &"sit", "at once")
 	await _until(func(): return server.hands.get_option_index() == 1)
 	tap(client.hands)
-	await _until(func(): return server.seat.get_users().size() == 1)
+	await _until(func(): return client.seat.get_users().size() == 1)
 	client.seat.release(client.hands)
 	await _until(func(): return server.seat.get_users().is_empty())
 	client.hands.select_action(&"hold")
@@ -62,7 +62,7 @@ func test_a_client_holds_cycles_and_sits_through_the_games_transport():
 	check_near(client.hands.get_progress(), 0.5, 1e-5)
 	await _until(func(): return uses[0].size() == 2 and finished.size() == 2)
 	check_eq(uses[0].map(func(use): return use[1]), [&"sit", &"hold"])
-	check_eq([uses[1], uses[2], finished[1][0].status], [[], [], NsInteractionRun.STATUS_SENT])
+	check_eq([uses[1], uses[2], finished[1][0].succeeded], [[], [], true])
 
 
 func test_another_peers_request_is_dropped():
@@ -91,11 +91,7 @@ func test_a_client_decides_only_local_actions():
 	var hands: NsInteractionComponent = client.hands
 	check_refused(hands.interact(client.actor, &"sit"), NsInteractionRun.REASON_NOT_ALLOWED)
 	check_refused(hands.try_start(&"eat", null, 0.0, [], null), NsInteractionRun.REASON_NOT_ALLOWED)
-	hands.send_server_requests = true
 	var finished := record(hands.finished)
-	tap(hands)
-	check_ended(finished, NsInteractionRun.REASON_NOT_ALLOWED)
-	finished.clear()
 	client.seat.authority = NsInteractionAction.AUTHORITY_LOCAL
 	hands.select_action(&"sit")
 	tap(hands)

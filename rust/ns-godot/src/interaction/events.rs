@@ -1,11 +1,13 @@
 //! From the rules' events to signals. Any handler may free any node, so each emission looks its
 //! node up afresh.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
 use ns_interaction::{ActionKey, ActorId, Event, Status, UserId};
 
 use super::classes::{NsInteractionAction, NsInteractionOption};
-use super::links::RunHandle;
+use super::links::{ActorLink, RunHandle};
 use super::registry::{self, number, object};
 use super::scene::is_in_play;
 use super::{requests, saving};
@@ -43,22 +45,32 @@ pub fn deliver(user: UserId, event: Event<RunHandle>) {
         Event::Pressed => emit(user.0, "pressed", &[]),
         Event::Released => emit(user.0, "released", &[]),
         Event::Request(request) => {
-            if let Some(node) = object::<Node>(user.0).filter(|node| node.is_inside_tree()) {
-                emit(user.0, "server_request", &[requests::encode(&node, &request).to_variant()]);
+            let node = object::<Node>(user.0).filter(|node| node.is_inside_tree());
+            let message = node.map(|node| requests::encode(&node, &request).to_variant());
+            let user_link = registry::user(user.0).filter(|user| !user.has_own_transport.get());
+            user_link.inspect(|user| user.send_request(request));
+            if let Some(message) = message {
+                emit(user.0, "server_request", &[message]);
             }
         }
         Event::Started(run) => {
+            actor_of(&run).inspect(|actor| actor.touch());
             emit(user.0, "started", &[run.object.to_variant()]);
             emit_for_run(&run, "started", &[run.object.to_variant()]);
         }
         Event::Data(run, data) => {
             let arguments = [run.object.to_variant(), variables::to_variant(&data)];
+            actor_of(&run).inspect(|actor| actor.touch());
             emit_for_run(&run, "data_received", &arguments);
         }
         Event::Interacted(run) => interacted(&run),
-        Event::Occupied(action) => emit_on_action(action, "occupied", &[pawn(user)]),
+        Event::Occupied(action) => {
+            publish_seats(action);
+            emit_on_action(action, "occupied", &[pawn(user)]);
+        }
         Event::Vacated(action) => vacated(user, action),
         Event::Spent(actor, action) => {
+            registry::actor(actor.0).inspect(|actor| actor.send_spent(action));
             emit_on_action(action, "spent", &[]);
             registry::actor(actor.0).inspect(|actor| saving::free_if_spent(actor));
         }
@@ -81,12 +93,15 @@ fn interacted(run: &RunHandle) {
     emit_for_run(run, "interacted", &[user()]);
     let action_id = StringName::from(&offer.action_id).to_variant();
     emit(offer.target.actor.0, "interacted", &[user(), action_id]);
+    let (action, user_id) = (run.borrow().action(), run.borrow().user);
+    action.zip(actor_of(run)).inspect(|(action, actor)| actor.send_performed(*action, user_id));
     emit_for_run(run, "performed", &[user()]);
     registry::actor(offer.target.actor.0).inspect(|actor| saving::notice_if_taken(actor));
 }
 
 /// When a seat and its user go together, as at the end of a level, nobody is left to get up.
 fn vacated(user: UserId, action: ActionKey) {
+    publish_seats(action);
     if [user.0, action.0].into_iter().filter_map(object::<Node>).any(|node| is_in_play(&node)) {
         emit_on_action(action, "vacated", &[pawn(user)]);
     }
@@ -96,11 +111,30 @@ fn finished(user: UserId, run: &RunHandle) {
     run.link.conditions.take();
     run.link.on_complete.take();
     let arguments = [run.object.to_variant()];
-    if run.borrow().status != Status::Refused {
+    let has_started = run.borrow().status != Status::Refused;
+    if let Some(actor) = actor_of(run).filter(|_| has_started) {
+        // Once for the client's `finished`, and once for what the handlers here will do.
+        actor.publish();
+        actor.touch();
+    }
+    registry::user(user.0).inspect(|user| user.send_ending(run));
+    if has_started {
         emit_for_run(run, "finished", &arguments);
     }
     emit(user.0, "finished", &arguments);
     emit(number(&run.object), "finished", &arguments);
+}
+
+fn actor_of(run: &RunHandle) -> Option<Rc<ActorLink>> {
+    registry::actor(run.borrow().target?.0)
+}
+
+/// At once, so that clients hear of a seat that is taken and freed within a tick.
+fn publish_seats(action: ActionKey) {
+    if let Some(actor) = registry::action(action.0).and_then(|action| action.actor()) {
+        actor.publish();
+        actor.touch();
+    }
 }
 
 fn watch(user: UserId, actor: ActorId, is_watching: bool) {
@@ -113,7 +147,7 @@ fn emit_for_run(run: &RunHandle, signal: &str, arguments: &[Variant]) {
 }
 
 /// An actor's default action has no node, and so no signals.
-fn emit_on_action(action: ActionKey, signal: &str, arguments: &[Variant]) {
+pub fn emit_on_action(action: ActionKey, signal: &str, arguments: &[Variant]) {
     if object::<NsInteractionAction>(action.0).is_some() {
         emit(action.0, signal, arguments);
     }

@@ -7,9 +7,12 @@ mod classes;
 mod events;
 mod game;
 mod links;
+mod network;
 mod registry;
 mod requests;
 mod saving;
 mod scene;
 mod scripts;
 mod set_up;
+
+pub use self::network::publish;

@@ -9,19 +9,23 @@ use crate::support::variables;
 
 pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
     let mut message = VarDictionary::new();
+    let path = |number| {
+        let node = object::<Node>(number).filter(|node| node.is_inside_tree());
+        node.map(|node| component.get_path_to(&node)).unwrap_or_default()
+    };
     let mut name = |target: Target, action_id: &str| {
         let nodes = [("actor", Some(target.actor.0)), ("part", target.part.map(|part| part.0))];
         for (key, number) in nodes {
-            if let Some(node) = number.and_then(object::<Node>).filter(|n| n.is_inside_tree()) {
-                message.set(key, &component.get_path_to(&node));
-            }
+            number.inspect(|number| message.set(key, &path(*number)));
         }
         message.set("action_id", action_id);
     };
     let kind = match request {
-        Request::Start { target, action_id, mash_as_hold } => {
+        Request::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
             name(*target, action_id);
             message.set("mash_as_hold", *mash_as_hold);
+            message.set("is_tap", *is_tap);
+            ticket.inspect(|ticket| message.set("ticket", *ticket));
             "start"
         }
         Request::Release => "release",
@@ -35,9 +39,19 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
             message.set("data", &variables::to_variant(data));
             "data"
         }
-        Request::Leave { actor, action_id } => {
-            name((*actor).into(), action_id);
+        Request::Leave { target, action_id } => {
+            name(*target, action_id);
             "leave"
+        }
+        Request::Near(targets) => {
+            let paths: VarArray = targets.iter().map(|it| path(it.actor.0).to_variant()).collect();
+            message.set("actors", &paths);
+            "near"
+        }
+        Request::Rest { serial, is_resting } => {
+            message.set("serial", *serial);
+            message.set("is_resting", *is_resting);
+            "rest"
         }
     };
     message.set("kind", kind);
@@ -51,11 +65,13 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
         Some(text) => matches!(text.get_type(), VariantType::STRING | VariantType::STRING_NAME)
             .then(|| text.to_string()),
     };
-    let node = |key: &str| {
-        let value = message.get(key)?;
+    let flag = |key: &str| message.get(key).is_some_and(|flag| flag.booleanize());
+    let count = |key: &str| message.get(key)?.try_to::<u32>().ok();
+    let find = |value: Variant| {
         let by_path = || component.get_node_or_null(&value.try_to::<NodePath>().ok()?);
         value.try_to::<Gd<Node>>().ok().or_else(by_path)
     };
+    let node = |key: &str| find(message.get(key)?);
     let target = node("actor").and_then(|actor| parts::target_of(&actor)).map(|target| Target {
         part: node("part").map(|part| PartId(number(&part))).or(target.part),
         ..target
@@ -66,14 +82,22 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
             // The actor may have been freed while the request was on its way.
             target: target.unwrap_or(ActorId(0).into()),
             action_id,
-            mash_as_hold: message.get("mash_as_hold").is_some_and(|flag| flag.booleanize()),
+            mash_as_hold: flag("mash_as_hold"),
+            is_tap: flag("is_tap"),
+            ticket: count("ticket"),
         },
         "release" => Request::Release,
         "mash" => Request::Mash,
         "cancel" => Request::Cancel,
         "select" => Request::Select(target.map(|target| (target, action_id))),
         "data" => Request::Data(variables::from_variant("data", &message.get("data")?).ok()?),
-        "leave" => Request::Leave { actor: target?.actor, action_id },
+        "leave" => Request::Leave { target: target?, action_id },
+        "near" => {
+            let actors = message.get("actors")?.try_to::<AnyArray>().ok()?;
+            let actors = actors.iter_shared().filter_map(find);
+            Request::Near(actors.filter_map(|actor| parts::target_of(&actor)).collect())
+        }
+        "rest" => Request::Rest { serial: count("serial")?, is_resting: flag("is_resting") },
         _ => return None,
     })
 }

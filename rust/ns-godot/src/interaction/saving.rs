@@ -40,6 +40,16 @@ pub fn synced_values(actor: &ActorLink) -> Vec<(String, Vec<u8>)> {
     settings.synced_properties.iter().filter_map(read).collect()
 }
 
+/// Sets those of `values` that are synced properties here. None is decoded as an object.
+pub fn set_synced_values(actor: &ActorLink, values: &[(String, Vec<u8>)]) {
+    let settings = actor.state.borrow().settings.clone();
+    for (name, bytes) in values {
+        if let Some(mut host) = actor.host().filter(|_| settings.synced_properties.contains(name)) {
+            host.set(name, &bytes_to_var(&PackedByteArray::from(bytes.as_slice())));
+        }
+    }
+}
+
 /// Whether the value means the same in another game: it is no object, and holds none.
 fn is_plain(value: &Variant, depth: u32) -> bool {
     let is_plain = |inner: &Variant| depth > 0 && is_plain(inner, depth - 1);
@@ -72,13 +82,8 @@ pub fn save_actor(actor: &ActorLink) -> SavedActor {
 
 /// What the state does not name stays as it is, so a game can gain actions between versions.
 pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) {
-    let settings = actor.state.borrow().settings.clone();
     let was_restoring = actor.is_restoring.replace(true);
-    for (name, bytes) in &saved.properties {
-        if let Some(mut host) = actor.host().filter(|_| settings.synced_properties.contains(name)) {
-            host.set(name, &bytes_to_var(&PackedByteArray::from(bytes.as_slice())));
-        }
-    }
+    set_synced_values(actor, &saved.properties);
     actor.is_restoring.set(was_restoring);
     actor.state.borrow_mut().is_enabled = saved.is_enabled;
     for action in actor.actions().iter() {
@@ -88,6 +93,7 @@ pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) {
         }
     }
     actor.update_stepping();
+    actor.touch_all();
     free_if_spent(actor);
 }
 
@@ -112,12 +118,13 @@ pub fn notice_if_taken(actor: &ActorLink) {
     }
 }
 
-fn free_host(actor: &ActorLink) {
+pub fn free_host(actor: &ActorLink) {
     let Some((mut host, node)) = actor.host().zip(actor.node.get::<Node>()) else { return };
     if !host.is_queued_for_deletion() {
         host.queue_free();
     }
     let Some(holder) = host.get_parent() else { return };
+    actor.bury(&holder);
     let path = holder.get_path_to(&node).to_string();
     // A name that the engine made up will not be there in the next game.
     if host.get_name().to_string().starts_with('@') {

@@ -110,6 +110,17 @@ pub(super) fn settle_moves() {
     }
 }
 
+/// A node that is buried as its level loads is freed before the next step, so it gets its key now.
+pub(super) fn settle_if_buried(entity: &Rc<Entity>) {
+    if entity.grave.get().is_some()
+        && entity.hub().is_none()
+        && let Some(node) = entity.node()
+        && let Some(hub) = Hub::of(&node)
+    {
+        arrive(&hub, entity, &node);
+    }
+}
+
 fn arrive(hub: &Rc<Hub>, entity: &Rc<Entity>, node: &Gd<Node>) {
     let Some(root) = hub.root() else { return };
     let is_new = entity.hub().is_none();

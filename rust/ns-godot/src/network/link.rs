@@ -125,6 +125,7 @@ impl Link {
             entity.role.set(Role::Waiting);
         }
         directory::note_move(entity);
+        directory::settle_if_buried(entity);
     }
 
     /// Call when it leaves.
@@ -202,10 +203,7 @@ impl Link {
             hub.client.draws_between_ticks.set(true);
         }
     }
-}
 
-#[allow(dead_code, reason = "for the systems that speak by mail")]
-impl Link {
     /// On the server: the clients that have a copy.
     pub fn subscribers(&self) -> Vec<i32> {
         self.0.subscribers.borrow().iter().map(|(peer, _)| *peer).collect()
@@ -223,6 +221,7 @@ impl Link {
     /// one that a client loads later, for as long as `level` is in the tree.
     pub fn bury(&self, level: &Gd<Node>) {
         self.0.grave.set(Some(level.instance_id()));
+        directory::settle_if_buried(&self.0);
     }
 
     /// The round trip to `peer`, in seconds.

@@ -16,7 +16,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 
 pub use self::space::Space;
-use crate::network;
+use crate::{interaction, network};
 
 /// The parts of a tick, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -128,6 +128,7 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     if !waiting.is_empty() {
         late::step_after_tweens(&mut tree, waiting, delta);
     }
+    interaction::publish();
     network::after_step();
 }
 

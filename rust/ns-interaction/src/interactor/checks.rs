@@ -32,7 +32,8 @@ impl<H: Host> Interactor<'_, H> {
                 reach: settings.cancels_on(CancelOn::OutOfRange),
                 sight: settings.cancels_on(CancelOn::SightLost),
             };
-            let offer = self.draft(taken.target, taken.action, demands, &mut None)?;
+            let mut offer = self.draft(taken.target, taken.action, demands, &mut None)?;
+            offer.refusal.take_if(|refusal| run.is_predicted && !refusal.is_plain_to_clients());
             offer.refusal.clone().map_or(Ok(()), Err)?;
             if settings.cancels_on(CancelOn::LookAway) && run.origin != Origin::Code {
                 self.check_attention(&offer, run.origin)?;
@@ -113,7 +114,11 @@ impl<H: Host> Interactor<'_, H> {
         if is_met { Ok(()) } else { Err(Refusal::LookedAway) }
     }
 
+    /// A client leaves those of a predicted run to the server, whose scripts may know more.
     pub(super) fn check_conditions(&self, run: &H::Run) -> Result<(), Refusal> {
+        if run.borrow().is_predicted {
+            return Ok(());
+        }
         self.host.conditions(run).iter().try_for_each(|(condition, script)| {
             if self.nested(|| self.holds(condition, script, run))? {
                 return Ok(());

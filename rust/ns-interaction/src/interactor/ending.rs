@@ -1,7 +1,7 @@
 //! The ways in which a run ends. Each ends in [`finish`](Interactor::finish), once.
 
 use super::Interactor;
-use crate::{Event, Host, Origin, Refusal, Request, Status, vacate};
+use crate::{Event, Host, Origin, Refusal, Status, vacate};
 
 impl<H: Host> Interactor<'_, H> {
     /// Ends a run early. Nothing happens to one that is over, or whose effect has begun.
@@ -9,12 +9,12 @@ impl<H: Host> Interactor<'_, H> {
         if !run.borrow().is_open() {
             return;
         }
+        if run.borrow().is_predicted {
+            return self.withdraw(run, refusal);
+        }
         run.borrow_mut().is_concluding = true;
         self.give_up_slot(run);
         self.free_user(run);
-        if run.borrow().is_predicted {
-            self.forward(Request::Cancel);
-        }
         let has_failed = matches!(refusal, Refusal::Failed(_));
         self.finish(
             run,
@@ -26,12 +26,8 @@ impl<H: Host> Interactor<'_, H> {
     /// Ends a run well, with all that share its bar: checks again, executes, spends the use, frees
     /// or keeps the slots, and only then tells the game.
     pub fn complete(&self, run: &H::Run) {
-        if !self.survives_last_check(run) {
+        if run.borrow().is_predicted || !self.survives_last_check(run) {
             return;
-        }
-        if run.borrow().is_predicted {
-            self.free_user(run);
-            return self.finish(run, Status::Sent, None);
         }
         let mut crew = self.crew(run);
         crew.retain(|(_, run)| run.borrow().is_open());
@@ -90,19 +86,25 @@ impl<H: Host> Interactor<'_, H> {
     }
 
     fn succeed(&self, handle: &H::Run) {
+        self.rearm(handle);
         let action = self.claimed_action(handle);
         let mut run = handle.borrow_mut();
         (run.status, run.progress, run.refusal) = (Status::Succeeded, 1.0, None);
         let (Some(action), Some(key)) = (action, run.action()) else { return };
         let (mut action, mut user) = (action.borrow_mut(), self.user.borrow_mut());
-        if action.settings.cooldown > 0.0 {
-            user.fired.retain(|(_, fired)| *fired != key);
-        }
         if action.settings.keep_slot && user.is_present {
             action.slots.iter_mut().filter(|s| s.user == self.id).for_each(|s| s.is_kept = true);
             user.seats.push(key);
         } else {
             action.slots.retain(|slot| slot.user != self.id);
+        }
+    }
+
+    /// After a success, an automatic action with a cooldown may have another turn.
+    pub(super) fn rearm(&self, handle: &H::Run) {
+        let key = handle.borrow().action();
+        if self.own_action(handle).is_some_and(|action| action.borrow().settings.cooldown > 0.0) {
+            self.user.borrow_mut().fired.retain(|(_, fired)| Some(*fired) != key);
         }
     }
 
@@ -137,7 +139,7 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    fn free_user(&self, run: &H::Run) {
+    pub(super) fn free_user(&self, run: &H::Run) {
         if self.is_busy_with(run) {
             self.user.borrow_mut().run = None;
         }
@@ -149,6 +151,9 @@ impl<H: Host> Interactor<'_, H> {
             (run.status, run.refusal, run.needs_key) = (status, refusal, false);
             run.origin
         };
+        if origin == Origin::Remote {
+            self.user.borrow_mut().serving.has_succeeded = status == Status::Succeeded;
+        }
         self.emit(Event::Finished(handle.clone()));
         if status != Status::Refused || origin == Origin::Input {
             self.refresh();

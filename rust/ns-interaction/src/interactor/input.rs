@@ -1,23 +1,24 @@
 //! From keys to requests, and from requests to runs.
 //!
 //! Input never acts by itself: it becomes a [`Request`], which [`serve`](Interactor::serve) checks.
-//! A client does the same to predict, and also hands the request on for the server.
+//! A client does the same to [predict](super::predicting), and hands on what the server must hear.
 
 use ns_settings::Variable;
 
 use super::Interactor;
+use super::Serving;
+use super::runner::Start;
+use super::serving::MIRROR;
+use crate::request::MOST_NEAR;
 use crate::user::Waking;
 use crate::{
-    ActionKey, ActorId, Event, Host, Origin, Refusal, Request, SourceId, Trigger, check_data,
-    vacate,
+    ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Ticket, Trigger,
+    check_data, vacate,
 };
 
 /// A release this near the end of a hold, in seconds, does not cancel it. The server's bar lags
 /// the player's, who lets go when theirs looks full.
 const RELEASE_GRACE: f64 = 0.1;
-
-/// The set of targets in which the server mirrors a client's selection.
-const MIRROR: SourceId = SourceId(u64::MAX);
 
 impl<H: Host> Interactor<'_, H> {
     /// The key went down.
@@ -39,8 +40,8 @@ impl<H: Host> Interactor<'_, H> {
         self.refresh();
         let selected = self.user.borrow().focus.selected().cloned();
         if let Some(offer) = selected.filter(|_| self.run().is_none()) {
-            let (target, action_id) = (offer.target, offer.action_id);
-            self.submit(Request::Start { target, action_id, mash_as_hold: settings.mash_as_hold });
+            let how = Start { mash_as_hold: settings.mash_as_hold, ..Start::by(Origin::Input) };
+            self.start_action(offer.target, &offer.action_id, how);
         }
     }
 
@@ -63,9 +64,18 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    /// Another player has the user now, so what the last one began or selected ends.
+    /// Another player has the user now, so what the last one began, asked for or selected ends.
     pub fn change_hands(&self) {
         self.sense(MIRROR, Vec::new());
+        let role = self.host.role(self.id);
+        let mut user = self.user.borrow_mut();
+        user.serving = Serving::default();
+        user.rest.take_if(|_| role.is_server || !role.is_controller);
+        user.is_said_to_rest &= !role.is_controller;
+        drop(user);
+        if !role.is_controller {
+            self.stop_awaiting(&Refusal::NotAllowed);
+        }
         if let Some(run) = self.run().filter(|run| run.borrow().origin != Origin::Code) {
             self.stop(&run, Refusal::NotAllowed);
         }
@@ -91,18 +101,20 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    /// Gives up a kept slot, or on a client asks for that. Returns whether it is given up.
-    pub fn leave(&self, actor: ActorId, action: ActionKey) -> bool {
-        let has_left = vacate(self.host, action, self.id);
-        let role = self.host.role(self.id);
-        if !has_left
-            && role.is_controller
-            && !role.is_server
-            && let Some(action_id) = self.host.action(action).map(|a| a.borrow().id.clone())
-        {
-            self.forward(Request::Leave { actor, action_id });
+    /// Gives up a kept slot, or on the user's client asks for that. Returns whether it did either.
+    pub fn leave(&self, actor: ActorId, key: ActionKey) -> bool {
+        let (role, Some(action)) = (self.host.role(self.id), self.host.action(key)) else {
+            return false;
+        };
+        let action = action.borrow().clone();
+        if role.is_server || action.settings.authority == Authority::Local {
+            return vacate(self.host, key, self.id);
         }
-        has_left
+        let may_ask = role.is_controller && self.user.borrow().seats.contains(&key);
+        if may_ask {
+            self.forward(Request::Leave { target: actor.into(), action_id: action.id });
+        }
+        may_ask
     }
 
     /// Checks and carries out a request that a transport has brought from the user's machine.
@@ -127,28 +139,41 @@ impl<H: Host> Interactor<'_, H> {
         let own_run = self.run().filter(|run| run.borrow().origin == origin);
         let has_trigger = |run: &H::Run, trigger| run.borrow().trigger == trigger;
         match request {
-            Request::Start { target, action_id, mash_as_hold } => {
-                return Some(self.start_action(target, &action_id, origin, mash_as_hold));
+            Request::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
+                let how = Start { origin, mash_as_hold, is_tap, ticket: ticket.map(Ticket::Asked) };
+                return Some(self.start_action(target, &action_id, how));
             }
             Request::Release => self.release_hold(&own_run?),
             Request::Mash => self.mash(&own_run.filter(|run| has_trigger(run, Trigger::Mash))?),
             Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(String::new())),
             Request::Select(selection) => {
                 self.sense(MIRROR, selection.iter().map(|(target, _)| *target).collect());
+                self.user.borrow_mut().serving.verdicts_in = 0.0;
                 self.refresh();
                 self.select_listed(&selection?.1);
             }
+            Request::Near(mut targets) => {
+                targets.truncate(MOST_NEAR);
+                self.user.borrow_mut().serving.near = targets;
+            }
+            // Sleep is the one state that leaves the server's scripts free to run verbs.
+            Request::Rest { serial, is_resting } => self.change_mode(|user| {
+                if serial == user.mode_serial {
+                    user.rest = is_resting.then_some(Mode::Asleep);
+                }
+            }),
             Request::Data(data) => {
                 let run = self.run().filter(|run| has_trigger(run, Trigger::Manual))?;
                 if check_data(&data).is_ok() && !run.borrow().is_predicted {
                     self.emit(Event::Data(run, data));
                 }
             }
-            Request::Leave { actor, action_id } => {
+            Request::Leave { target, action_id } => {
                 let has_id = |key: &ActionKey| {
                     self.host.action(*key).is_some_and(|action| action.borrow().id == action_id)
                 };
-                vacate(self.host, self.host.actions(actor).into_iter().find(has_id)?, self.id);
+                let key = self.host.actions(target.actor).into_iter().find(has_id)?;
+                vacate(self.host, key, self.id);
             }
         }
         None
@@ -163,16 +188,15 @@ impl<H: Host> Interactor<'_, H> {
     /// Lets go of a hold. If that cancels it, the tap action is requested in its place.
     fn let_go(&self) {
         let Some(run) = self.run().filter(|run| run.borrow().needs_key) else { return };
-        self.submit(Request::Release);
+        // A client passes on only a release that cancels, so that lag cannot make a late one early.
+        self.serve(Request::Release, Origin::Input);
         let (refusal, offer) = (run.borrow().refusal.clone(), run.borrow().offer.clone());
         if refusal == Some(Refusal::Released)
             && let Some(offer) = offer.filter(|offer| !offer.tap_action_id.is_empty())
         {
-            let (target, action_id) = (offer.target, offer.tap_action_id);
-            let start = Request::Start { target, action_id, mash_as_hold: true };
-            if let Some(tap) = self.serve(start, Origin::Input) {
-                tap.borrow_mut().needs_key = false;
-            }
+            let how = Start { mash_as_hold: true, is_tap: true, ..Start::by(Origin::Input) };
+            self.start_action(offer.target, &offer.tap_action_id, how).borrow_mut().needs_key =
+                false;
         }
     }
 

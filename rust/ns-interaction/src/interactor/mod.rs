@@ -4,11 +4,15 @@ mod checks;
 mod ending;
 mod input;
 mod offers;
+mod predicting;
 mod runner;
 mod scan;
+mod serving;
 
 use std::rc::Rc;
 
+pub(crate) use self::predicting::Following;
+pub(crate) use self::serving::Serving;
 use crate::{
     Event, Host, Mode, Refusal, Request, Shared, State, Targets, User, UserId, UserSettings,
 };
@@ -40,19 +44,33 @@ impl<'a, H: Host> Interactor<'a, H> {
             Mode::Disabled => State::Disabled,
             Mode::Suppressed => State::Suppressed,
             Mode::Asleep => State::Asleep,
-            _ if master.is_some_and(|master| master.borrow().run.is_some()) => State::Suppressed,
-            _ if user.run.is_some() => State::Active,
+            _ if master.is_some_and(|master| master.borrow().is_busy()) => State::Suppressed,
+            _ if user.is_busy() => State::Active,
             _ => State::Scanning,
         }
     }
 
-    /// Changes the state, and cancels a run that the new one does not allow.
+    /// Changes the state, and cancels a run that the new one does not allow. On a client it holds
+    /// only while the server's state is scanning, and until the server next sets one.
     pub fn set_mode(&self, mode: Mode) {
+        let is_server = self.host.role(self.id).is_server;
+        self.change_mode(|user| {
+            if is_server {
+                (user.mode, user.rest) = (Some(mode), None);
+                user.mode_serial = user.mode_serial.wrapping_add(1);
+            } else {
+                user.rest = Some(mode).filter(|mode| *mode != Mode::Scanning);
+            }
+        });
+    }
+
+    fn change_mode(&self, change: impl FnOnce(&mut User<H::Run>)) {
         let mut user = self.user.borrow_mut();
-        if user.is_present && mode == Mode::Scanning && user.mode() != mode {
+        let before = user.mode();
+        change(&mut user);
+        if user.is_present && user.mode() == Mode::Scanning && before != Mode::Scanning {
             user.wake();
         }
-        user.mode = Some(mode);
         drop(user);
         if let Some(run) = self.run() {
             let origin = run.borrow().origin;
@@ -66,10 +84,13 @@ impl<'a, H: Host> Interactor<'a, H> {
     /// Advances by one physics tick. The sensors should have reported first.
     pub fn tick(&self, delta: f32) {
         self.user.borrow_mut().refresh_in -= f64::from(delta);
-        if let Some(run) = self.run() {
+        self.serve_queue(delta.into());
+        self.follow(delta.into());
+        if let Some(run) = self.run().filter(|run| !run.borrow().is_predicted) {
             self.advance(&run, delta);
         }
         self.refresh_if_due();
+        self.confide(delta.into());
         self.user.borrow_mut().waking.awaits_tick = false;
     }
 
@@ -105,11 +126,8 @@ impl<'a, H: Host> Interactor<'a, H> {
         self.user.borrow().settings.clone()
     }
 
-    /// Hands a request to the transport, which a user on its way out of the world has lost.
     fn forward(&self, request: Request) {
-        if self.user.borrow().is_present {
-            self.emit(Event::Request(request));
-        }
+        self.emit(Event::Request(request));
     }
 
     fn emit(&self, event: Event<H::Run>) {

@@ -6,8 +6,10 @@
 use glam::Vec3;
 
 use super::Interactor;
+use super::serving::MIRROR;
 use crate::{
     ActionKey, Bounds, Event, Host, Offer, Origin, PartId, Refusal, Run, Status, Target, Trigger,
+    Verdict,
 };
 
 /// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.
@@ -21,6 +23,10 @@ const MAX_NESTED_QUERIES: u32 = 4;
 pub(super) struct Demands {
     pub reach: bool,
     pub sight: bool,
+}
+
+impl Demands {
+    pub const ALL: Self = Self { reach: true, sight: true };
 }
 
 /// The distance to a part, and where its prompt goes.
@@ -43,7 +49,21 @@ impl<H: Host> Interactor<'_, H> {
     /// Every option of a target, with its score.
     pub(super) fn offers(&self, target: Target) -> Vec<(Offer, f64)> {
         let drafts = self.drafts(target).into_iter().flatten().flatten();
-        drafts.map(|offer| self.scored(self.previewed(offer))).collect()
+        let mut drafts: Vec<_> = drafts.collect();
+        // With nothing left the focus would go, and with it the server's reason to say so.
+        let is_withheld = |offer: &Offer| self.verdict(offer) == Some(Verdict::Withheld);
+        if !drafts.iter().all(is_withheld) {
+            drafts.retain(|offer| !is_withheld(offer));
+        }
+        drafts.into_iter().map(|offer| self.scored(self.previewed(offer))).collect()
+    }
+
+    /// The offer of this id, wherever the user stands.
+    pub(super) fn offer_named(&self, target: Target, id: &str) -> Option<Offer> {
+        let demands = Demands { reach: false, sight: false };
+        let keys = self.host.actions(target.actor).into_iter();
+        let mut offers = keys.filter_map(|key| self.draft(target, key, demands, &mut None).ok());
+        offers.find(|offer| offer.action_id == id)
     }
 
     /// The offer that a request names, and whether it is a tap with no action of its own. Its
@@ -81,7 +101,7 @@ impl<H: Host> Interactor<'_, H> {
             return Err(Refusal::UserGone);
         }
         self.check_actor(target.actor)?;
-        let (demands, mut measured) = (Demands { reach: true, sight: true }, None);
+        let (demands, mut measured) = (Demands::ALL, None);
         let keys = self.host.actions(target.actor).into_iter();
         Ok(keys.map(|key| self.draft(target, key, demands, &mut measured)).collect())
     }
@@ -169,11 +189,27 @@ impl<H: Host> Interactor<'_, H> {
     fn is_engaged_with(&self, target: Target) -> bool {
         let user = self.user.borrow();
         user.focus.actor() == Some(target.actor)
+            || user.targets.of(MIRROR).iter().any(|selected| selected.actor == target.actor)
             || user.fired.iter().any(|(actor, _)| *actor == target.actor)
     }
 
-    /// The offer, disabled if a run of it would fail a condition.
+    /// On a client: why an offer cannot be taken up, going by the server's word and not its own
+    /// scripts'.
+    pub(super) fn known_refusal(&self, offer: &Offer) -> Option<Refusal> {
+        let told = || match self.verdict(offer)? {
+            Verdict::Open => None,
+            Verdict::Refused(excuse) => Some(excuse.into()),
+            Verdict::Withheld => Some(Refusal::Withheld),
+        };
+        offer.refusal.clone().filter(Refusal::is_plain_to_clients).or_else(told)
+    }
+
+    /// The offer, disabled if a run of it would fail a condition. A client's own scripts only
+    /// guess at that until the server has said.
     pub(super) fn previewed(&self, mut offer: Offer) -> Offer {
+        if self.verdict(&offer).is_some() {
+            return Offer { refusal: self.known_refusal(&offer), ..offer };
+        }
         if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
             let trial = self.host.new_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
             offer.refusal = self.check_conditions(&trial).err();

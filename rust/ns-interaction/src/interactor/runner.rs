@@ -3,17 +3,36 @@
 use super::{Interactor, is_same};
 use crate::action::TIME_TOLERANCE;
 use crate::{
-    Action, Authority, Event, Host, Origin, Refusal, Request, Run, Shared, Status, Target, Trigger,
+    Action, Authority, Event, Host, Origin, Refusal, Run, Shared, Status, Target, Ticket, Trigger,
 };
 
 /// How deep handlers may start runs from inside the signals of other runs.
 const MAX_NESTED_STARTS: u32 = 16;
 
+/// A client cancels a slow mash by itself. The server allows this many seconds more, for presses
+/// that are held up on their way.
+const MASH_LAG: f32 = 0.5;
+
+/// How an action is asked for.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub origin: Origin,
+    pub mash_as_hold: bool,
+    pub is_tap: bool,
+    pub ticket: Option<Ticket>,
+}
+
+impl Start {
+    pub fn by(origin: Origin) -> Self {
+        Self { origin, mash_as_hold: origin == Origin::Code, is_tap: false, ticket: None }
+    }
+}
+
 impl<H: Host> Interactor<'_, H> {
     /// Starts an action for a script; an empty id means the best one. No key is needed, so a hold
     /// or a mash runs on by itself.
     pub fn interact(&self, target: Target, action_id: &str) -> H::Run {
-        self.start_action(target, action_id, Origin::Code, true)
+        self.start_action(target, action_id, Start::by(Origin::Code))
     }
 
     /// Starts a free verb, made with [`Run::of_verb`].
@@ -36,14 +55,13 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    pub(super) fn start_action(
-        &self,
-        target: Target,
-        action_id: &str,
-        origin: Origin,
-        mash_as_hold: bool,
-    ) -> H::Run {
-        let checked = self.check_state(origin).and_then(|()| self.check_idle());
+    pub(super) fn start_action(&self, target: Target, action_id: &str, how: Start) -> H::Run {
+        let Start { origin, mash_as_hold, is_tap, ticket } = how;
+        // The release that the tap follows may have come too late to stop its hold.
+        let is_late =
+            is_tap && origin == Origin::Remote && self.user.borrow().serving.has_succeeded;
+        let checked = if is_late { Err(Refusal::Released) } else { self.check_state(origin) };
+        let checked = checked.and_then(|()| self.check_idle());
         let (run, verdict) = match checked.and_then(|()| self.resolve(target, action_id)) {
             Ok((offer, is_bare_tap)) => {
                 let mut run = Run { is_bare_tap, ..Run::of_offer(self.id, offer, origin) };
@@ -56,7 +74,7 @@ impl<H: Host> Interactor<'_, H> {
                 (Run { origin, ..run }, Err(refusal))
             }
         };
-        let run = self.host.new_run(run);
+        let run = self.host.new_run(Run { is_tap, ticket, ..run });
         self.start(&run, verdict);
         run
     }
@@ -81,7 +99,9 @@ impl<H: Host> Interactor<'_, H> {
             (Authority::Local, Origin::Input | Origin::Code) => {}
             _ => return Err(Refusal::NotAllowed),
         }
-        offer.refusal.clone().map_or(Ok(()), Err)?;
+        let refusal =
+            if run.is_predicted { self.known_refusal(&offer) } else { offer.refusal.clone() };
+        refusal.map_or(Ok(()), Err)?;
         if run.origin == Origin::Code { Ok(()) } else { self.check_aim(&offer) }
     }
 
@@ -95,6 +115,7 @@ impl<H: Host> Interactor<'_, H> {
         }
         self.user.borrow_mut().nesting.starts += 1;
         match verdict.and_then(|()| self.admit(run)) {
+            Ok(()) if run.borrow().is_predicted => self.begin_prediction(run),
             Ok(()) => self.begin(run),
             Err(refusal) => self.finish(run, Status::Refused, Some(refusal)),
         }
@@ -121,6 +142,8 @@ impl<H: Host> Interactor<'_, H> {
 
     fn begin(&self, handle: &H::Run) {
         handle.borrow_mut().status = Status::Running;
+        let given = || Ticket::Given(self.user.borrow_mut().next_ticket());
+        handle.borrow_mut().ticket.get_or_insert_with(given);
         let action = self.claimed_action(handle);
         if let Some(action) = &action {
             action.borrow_mut().claim(self.id);
@@ -130,12 +153,6 @@ impl<H: Host> Interactor<'_, H> {
         let is_instant = run.is_timed() && run.duration <= 0.0 && run.refusal.is_none();
         if !is_instant {
             self.user.borrow_mut().run = Some(handle.clone());
-        }
-        if run.is_predicted
-            && let Some(offer) = run.offer
-        {
-            let (target, mash_as_hold) = (offer.target, run.trigger == Trigger::Hold);
-            self.forward(Request::Start { target, action_id: run.verb, mash_as_hold });
         }
         self.emit(Event::Started(handle.clone()));
         if is_instant {
@@ -151,11 +168,7 @@ impl<H: Host> Interactor<'_, H> {
     pub(super) fn advance(&self, handle: &H::Run, delta: f32) {
         let delta = f64::from(delta);
         handle.borrow_mut().elapsed += delta;
-        let is_abandoned =
-            handle.borrow().origin == Origin::Input && !self.host.role(self.id).is_controller;
-        let checked =
-            if is_abandoned { Err(Refusal::NotAllowed) } else { self.check_running(handle) };
-        if let Err(refusal) = checked.and_then(|()| self.check_pace(handle)) {
+        if let Err(refusal) = self.check_tick(handle) {
             return self.stop(handle, refusal);
         }
         let (is_timed, duration) = (handle.borrow().is_timed(), handle.borrow().duration);
@@ -167,36 +180,63 @@ impl<H: Host> Interactor<'_, H> {
         self.work(handle, share);
     }
 
+    pub(super) fn check_tick(&self, handle: &H::Run) -> Result<(), Refusal> {
+        if handle.borrow().origin == Origin::Input && !self.host.role(self.id).is_controller {
+            return Err(Refusal::NotAllowed);
+        }
+        self.check_running(handle)?;
+        self.check_pace(handle)
+    }
+
     pub(super) fn mash(&self, handle: &H::Run) {
         let Some(action) = self.own_action(handle) else { return };
         let count = action.borrow().settings.mash_count;
         let mut run = handle.borrow_mut();
-        run.last_press = run.elapsed;
+        (run.last_press, run.presses) = (run.elapsed, run.presses.saturating_add(1));
         drop(run);
+        if handle.borrow().is_predicted {
+            return self.show_progress(handle);
+        }
         self.work(handle, 1.0 / f64::from(count));
     }
 
     /// Seconds until a timed bar is full, at the present rate.
     pub(super) fn time_left(&self, handle: &H::Run) -> f64 {
         let run = handle.borrow();
-        if run.refusal.is_some() {
-            return f64::INFINITY;
+        match self.rate(handle) {
+            0.0 if run.refusal.is_none() && run.duration <= 0.0 => 0.0,
+            0.0 => f64::INFINITY,
+            rate => (1.0 - run.progress) / rate - TIME_TOLERANCE,
         }
-        let rate = self.shared_bar(handle).map_or(1.0, |action| {
+    }
+
+    /// How much of the bar time alone fills in a second.
+    pub(super) fn rate(&self, handle: &H::Run) -> f64 {
+        let run = handle.borrow();
+        if run.is_predicted {
+            return run.pace.rate.into();
+        }
+        if run.refusal.is_some() || !run.is_timed() || run.duration <= 0.0 {
+            return 0.0;
+        }
+        let speed = self.shared_bar(handle).map_or(1.0, |action| {
             let action = action.borrow();
             let helpers = action.workers().count().saturating_sub(1);
             1.0 + helpers as f64 * f64::from(action.settings.helper_speed)
         });
-        (1.0 - run.progress) * f64::from(run.duration) / rate - TIME_TOLERANCE
+        speed / f64::from(run.duration)
     }
 
     fn check_pace(&self, handle: &H::Run) -> Result<(), Refusal> {
         let run = handle.borrow();
         let (waited, limit) = match (run.trigger, self.own_action(handle)) {
             (Trigger::Mash, Some(action)) => {
-                (run.elapsed - run.last_press, action.borrow().settings.mash_gap)
+                let lag = if run.origin == Origin::Remote { MASH_LAG } else { 0.0 };
+                (run.elapsed - run.last_press, action.borrow().settings.mash_gap + lag)
             }
-            (Trigger::Manual, _) if run.duration > 0.0 => (run.elapsed, run.duration),
+            (Trigger::Manual, _) if run.duration > 0.0 && !run.is_predicted => {
+                (run.elapsed, run.duration)
+            }
             _ => return Ok(()),
         };
         if waited > f64::from(limit) + TIME_TOLERANCE { Err(Refusal::TooSlow) } else { Ok(()) }
@@ -259,7 +299,7 @@ impl<H: Host> Interactor<'_, H> {
         self.run().is_some_and(|run| is_same(&run, handle))
     }
 
-    fn own_action(&self, handle: &H::Run) -> Option<Shared<Action>> {
+    pub(super) fn own_action(&self, handle: &H::Run) -> Option<Shared<Action>> {
         self.host.action(handle.borrow().action()?)
     }
 

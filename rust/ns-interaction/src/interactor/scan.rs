@@ -1,8 +1,11 @@
 //! Keeps the focus up to date, and tells the game what changed.
 
 use super::Interactor;
+use super::runner::Start;
+use super::serving::MIRROR;
 use crate::action::TIME_TOLERANCE;
-use crate::{Event, Focus, Host, Offer, Origin, Request, SourceId, State, Target, Trigger};
+use crate::request::MOST_NEAR;
+use crate::{Authority, Event, Focus, Host, Offer, Origin, SourceId, State, Target, Trigger};
 
 /// Handlers that undo each other's changes are cut off after this many events in one go.
 const MAX_ROUNDS: usize = 64;
@@ -54,11 +57,23 @@ impl<H: Host> Interactor<'_, H> {
         // The scripts that made the offers may have changed anything.
         let (state, run, targets) = (self.state(), self.run(), self.live_targets());
         let mut user = self.user.borrow_mut();
-        user.sensed = targets.iter().map(|target| target.actor).collect();
+        // A client's selection is only its word, until that has offered the user something here.
+        let is_credible = |target: &&Target| {
+            !user.targets.of(MIRROR).contains(target)
+                || user.sensed.contains(&target.actor)
+                || scored.iter().any(|(offer, _)| offer.target.actor == target.actor)
+                || run.as_ref().is_some_and(|run| run.borrow().target == Some(target.actor.into()))
+        };
+        user.sensed = targets.iter().filter(is_credible).map(|target| target.actor).collect();
         scored.retain(|(offer, _)| user.sensed.contains(&offer.target.actor));
         let (automatic, prompted) =
             scored.into_iter().partition::<Vec<_>, _>(|(offer, _)| offer.trigger == Trigger::Auto);
         let automatic = automatic.into_iter().map(|(offer, _)| offer);
+        if state == State::Scanning {
+            let is_judged = |offer: &Offer| self.host.has_conditions(self.id, offer.action);
+            let near = automatic.clone().filter(is_judged).map(|offer| offer.target);
+            user.following.near = near.take(MOST_NEAR).collect();
+        }
         let automatic: Vec<_> = automatic.filter(|offer| offer.refusal.is_none()).collect();
         match (state, run.and_then(|run| run.borrow().offer.clone())) {
             (State::Active, Some(offer)) => user.focus.lock(offer),
@@ -86,13 +101,14 @@ impl<H: Host> Interactor<'_, H> {
 
     fn start_automatic(&self, offers: Vec<Offer>) {
         for offer in offers {
-            let turn = (offer.target.actor, offer.action);
+            let (turn, role) = ((offer.target.actor, offer.action), self.host.role(self.id));
             if self.state() == State::Scanning
                 && !self.user.borrow().fired.contains(&turn)
-                && self.host.role(self.id).is_controller
+                && role.is_controller
+                && (role.is_server || role.has_transport || offer.authority == Authority::Local)
             {
                 self.user.borrow_mut().fired.push(turn);
-                self.start_action(offer.target, &offer.action_id, Origin::Input, false);
+                self.start_action(offer.target, &offer.action_id, Start::by(Origin::Input));
             }
         }
     }
@@ -107,22 +123,10 @@ impl<H: Host> Interactor<'_, H> {
             MAX_ROUNDS + user.sensed.len() + user.told.entered.len()
         };
         let news = std::iter::from_fn(|| self.next_news()).take(budget);
-        if news.map(|event| self.tell(event)).count() == budget {
+        if news.map(|event| self.emit(event)).count() == budget {
             self.emit(Event::TooDeep);
         }
         self.user.borrow_mut().nesting.is_announcing = false;
-    }
-
-    fn tell(&self, event: Event<H::Run>) {
-        if let Event::SelectionChanged(offer) = &event
-            && let role = self.host.role(self.id)
-            && role.is_controller
-            && !role.is_server
-        {
-            let selection = offer.as_ref().map(|offer| (offer.target, offer.action_id.clone()));
-            self.forward(Request::Select(selection));
-        }
-        self.emit(event);
     }
 
     /// The next difference between the truth and what was told, which then counts as told.

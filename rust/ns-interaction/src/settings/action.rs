@@ -107,7 +107,8 @@ table! {
         /// Which machine decides. Choose Local for what concerns one screen only, such as reading
         /// a sign.
         authority: Authority = Authority::Server, unlimited();
-        /// How much of a run the component's `get_public_state()` gives away to other players.
+        /// How much other players' machines are told of a run while it lasts. Its success and a
+        /// kept slot reach them regardless.
         visibility: Visibility = Visibility::Owner, unlimited();
     }
 }

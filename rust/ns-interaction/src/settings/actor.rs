@@ -15,8 +15,8 @@ table! {
         /// Frees the host once every action is spent. An actor with no action nodes is then spent
         /// by its first use, like a pickup.
         free_when_spent: bool = false, unlimited();
-        /// Variables of the host that make up its state. They are saved and loaded, and a change
-        /// to one counts as "target changed".
+        /// Variables of the host that make up its state. They reach every client, are saved and
+        /// loaded, and a change to one counts as "target changed".
         synced_properties: Vec<String> = Vec::new(), unlimited();
     }
 }

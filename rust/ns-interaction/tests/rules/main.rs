@@ -2,6 +2,7 @@
 
 mod focus;
 mod geometry;
+mod online;
 mod random_play;
 mod runner;
 mod saved;

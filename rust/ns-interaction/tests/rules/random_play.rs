@@ -66,7 +66,7 @@ fn deed() -> impl Strategy<Value = (usize, Deed)> {
 }
 
 prop_compose! {
-    fn action()(
+    pub fn action()(
         trigger in select(
             &[Trigger::Press, Trigger::Hold, Trigger::Mash, Trigger::Auto, Trigger::Manual][..]
         ),
@@ -100,8 +100,7 @@ fn apply(stage: &Stage, (index, deed): (usize, Deed), asked: &RefCell<Vec<Handle
         }
         Deed::Interact(thing, id) => keep(user.interact(target(thing), id)),
         Deed::Receive(thing, id) => {
-            let (target, action_id) = (target(thing), id.to_owned());
-            user.receive(Request::Start { target, action_id, mash_as_hold: false }).map(keep);
+            user.receive(Request::start(target(thing), id)).map(keep);
         }
         Deed::Verb(duration) => {
             let run = Run::of_verb(UserId(index as u64), "eat".into(), Some(ObjectId(0)), duration);

@@ -16,6 +16,7 @@ pub type Handle = Shared<Run>;
 pub enum Moment<'a> {
     Event(&'a Event<Handle>),
     Query,
+    Condition,
     Effect,
 }
 
@@ -39,6 +40,8 @@ pub struct Stage {
     /// Answers for every handler, hook and condition. With none, the answer is yes.
     pub script: RefCell<Option<Script>>,
     pub is_client: Cell<bool>,
+    /// Its users are controlled from another machine.
+    pub is_remote: Cell<bool>,
 }
 
 impl Stage {
@@ -117,7 +120,11 @@ impl Host for Stage {
     }
 
     fn role(&self, _: UserId) -> Role {
-        Role { is_server: !self.is_client.get(), is_controller: true, has_transport: true }
+        Role {
+            is_server: !self.is_client.get(),
+            is_controller: !self.is_remote.get(),
+            has_transport: true,
+        }
     }
 
     /// The first user is the third one's master.
@@ -173,7 +180,7 @@ impl Host for Stage {
     }
 
     fn ask(&self, _: Question<'_, ()>, _: &Handle) -> bool {
-        self.run_script(Moment::Query)
+        self.run_script(Moment::Condition)
     }
 
     fn execute(&self, run: &Handle) -> bool {

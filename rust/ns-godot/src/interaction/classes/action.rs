@@ -95,10 +95,12 @@ impl NsInteractionAction {
     /// with the first user if several worked on it.
     #[signal]
     fn interacted(user: Gd<Node>);
-    /// The action succeeded: play sounds and effects here. It follows `interacted`.
+    /// The action succeeded: play sounds and effects here. It follows `interacted`, on every peer.
+    /// `user` is null on a client that does not have that pawn.
     #[signal]
     fn performed(user: Gd<Node>);
-    /// With `keep_slot`: the user succeeded, and now keeps a slot.
+    /// With `keep_slot`: the user succeeded, and now keeps a slot. It comes on every peer, also on
+    /// one that joins later.
     #[signal]
     fn occupied(user: Gd<Node>);
     /// A kept slot is free again, through `release()` or because the user or the action is going.
@@ -130,7 +132,8 @@ impl NsInteractionAction {
         self.link.requirements.remove(&callable);
     }
 
-    /// Everyone who holds a slot, in a run or in a seat, in the order of arrival.
+    /// Everyone who holds a slot, in a run or in a seat, in the order of arrival. A client knows of
+    /// those in a run only with `VISIBILITY_EVERYONE`.
     #[func]
     fn get_users(&self) -> Array<Gd<Node>> {
         let action = self.link.state.borrow();
@@ -164,12 +167,13 @@ impl NsInteractionAction {
     /// The bar that the users share, from 0 to 1, also while it is only being kept.
     #[func]
     fn get_progress(&self) -> f64 {
-        self.link.state.borrow().state.progress
+        self.link.progress()
     }
 
     /// Gives back every use, ends the cooldown and empties the bar.
     #[func]
     fn reset(&self) {
+        self.link.touch();
         let state = &mut self.link.state.borrow_mut().state;
         *state = ns_interaction::ActionState { is_enabled: state.is_enabled, ..Default::default() };
     }
@@ -185,7 +189,7 @@ impl NsInteractionAction {
     #[func]
     fn set_id(&mut self, id: StringName) {
         self.own_id = id;
-        self.updated_link();
+        self.updated_link().touch();
     }
 
     #[func]
@@ -196,6 +200,7 @@ impl NsInteractionAction {
     #[func]
     fn set_enabled(&mut self, enabled: bool) {
         self.link.state.borrow_mut().state.is_enabled = enabled;
+        self.link.touch();
     }
 
     #[func]
@@ -238,6 +243,7 @@ impl Configured for NsInteractionAction {
     fn settings_changed(this: Gd<Self>) {
         let this = this.bind();
         this.link.state.borrow_mut().settings = Rc::new(this.settings.get());
+        this.link.touch();
     }
 }
 

@@ -85,12 +85,19 @@ impl NsInteractableActor {
     /// The action node with this id, or null.
     #[func]
     fn get_action(&self, action_id: StringName) -> Option<Gd<NsInteractionAction>> {
-        let (actions, id) = (self.link().actions(), action_id.to_string());
-        actions.iter().find(|action| action.state.borrow().id == id)?.node.get()
+        self.link().action(&action_id.to_string())?.node.get()
     }
 
-    /// True while a saved state is being put into the `synced_properties`, so that a setter can
-    /// skip its animation.
+    /// On the server: sends changed `synced_properties` at the end of this tick. Without it, a
+    /// change that no interaction made waits for the actor's turn: 16 actors have theirs on each
+    /// tick.
+    #[func]
+    fn queue_sync(&self) {
+        self.link.touch();
+    }
+
+    /// True while a saved state, or the first from the server, is being put into the
+    /// `synced_properties`, so that a setter can skip its animation.
     #[func]
     fn is_restoring(&self) -> bool {
         self.link.is_restoring.get()
@@ -144,6 +151,7 @@ impl NsInteractableActor {
     #[func]
     fn set_enabled(&mut self, enabled: bool) {
         self.link.state.borrow_mut().is_enabled = enabled;
+        self.link.touch();
     }
 
     #[func]

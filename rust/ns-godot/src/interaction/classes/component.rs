@@ -22,7 +22,8 @@ settings_class! {
     pub struct NsInteractionComponent {
         /// What it is doing: a `STATE_` constant. A script may set any but `STATE_ACTIVE`. Presses
         /// are ignored for one tick and frame after it wakes, so that the one which closed a
-        /// dialogue starts nothing.
+        /// dialogue starts nothing. A client can rest and wake its own, but not wake what the server
+        /// has put to rest.
         #[var(get, set = state_setter)]
         state: PhantomVar<i64>,
         /// While this other component is busy, this one is suppressed.
@@ -39,14 +40,14 @@ settings_class! {
         #[export]
         #[init(val = true)]
         use_project_config: bool,
-        /// Whose input counts: a peer's id or a `CONTROLLER_` constant.
+        /// Whose input counts: a peer's id or a `CONTROLLER_` constant. The server's value reaches
+        /// every client.
         #[export_group(name = "Multiplayer")]
         #[export]
         #[var(get, set = controller_peer_setter)]
         controller_peer: PhantomVar<i64>,
         /// Turn it off if the game carries each `server_request` to `execute_on_server()` by itself.
-        /// While it is on, a client refuses the actions that the server decides, because the addon
-        /// has no transport of its own.
+        /// The answers still come through the addon.
         #[export]
         #[var(get, set)]
         send_server_requests: PhantomVar<bool>,
@@ -107,7 +108,8 @@ impl NsInteractionComponent {
     /// A run has ended. Every run has this once, also one that was refused.
     #[signal]
     fn finished(run: Gd<NsInteractionRun>);
-    /// On a client: a request to pass to the server's `execute_on_server()`, reliably and in order.
+    /// On a client: a request for the server. With `send_server_requests` off, pass it to
+    /// `execute_on_server()` there, reliably and in order.
     #[signal]
     fn server_request(request: VarDictionary);
     /// A setting or the ignore list was set.

@@ -1,7 +1,7 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{ActorId, ObjectId, Refusal, Run, Target, check_data};
+use ns_interaction::{ActorId, Glimpse, ObjectId, Refusal, Run, Target, check_data};
 
 use super::arguments::unless_gone;
 use super::{
@@ -136,10 +136,11 @@ impl NsInteractionComponent {
         Self::link(&this).state.borrow().seats.iter().filter_map(|seat| object(seat.0)).collect()
     }
 
-    /// Whether a run is under way. An instant one never counts.
+    /// Whether a run is under way. An instant one never counts, nor another player's that its
+    /// `visibility` hides.
     #[func(gd_self)]
     fn is_busy(this: Gd<Self>) -> bool {
-        Self::link(&this).rules().run().is_some()
+        Self::link(&this).state.borrow().is_busy()
     }
 
     /// The run that is under way, or null.
@@ -148,22 +149,22 @@ impl NsInteractionComponent {
         Some(Self::link(&this).rules().run()?.object)
     }
 
-    /// The progress of the run, from 0 to 1; 0 if there is none.
+    /// The progress of the run, from 0 to 1; 0 if there is none, or its `visibility` hides it.
     #[func(gd_self)]
     fn get_progress(this: Gd<Self>) -> f64 {
-        Self::link(&this).rules().run().map_or(0.0, |run| run.borrow().progress)
+        Self::link(&this).rules().progress()
     }
 
     /// What the run's `visibility` lets other players know: `busy`, and perhaps `action_id` and
     /// `progress`.
     #[func(gd_self)]
     fn get_public_state(this: Gd<Self>) -> VarDictionary {
-        let run = Self::link(&this).rules().run().map(|run| run.borrow().clone());
-        let (is_busy, shown) = run.as_ref().map_or((false, None), Run::as_seen_by_others);
-        let mut state = vdict! { "busy" => is_busy };
-        if let Some(run) = shown {
-            state.set("action_id", &StringName::from(&run.verb));
-            state.set("progress", run.progress);
+        let rules = Self::link(&this).rules();
+        let glimpse = rules.glimpse();
+        let mut state = vdict! { "busy" => glimpse != Glimpse::Idle };
+        if let Glimpse::Shown(verb, _) = glimpse {
+            state.set("action_id", &StringName::from(verb.as_str()));
+            state.set("progress", rules.progress());
         }
         state
     }

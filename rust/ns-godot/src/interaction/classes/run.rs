@@ -75,9 +75,6 @@ impl NsInteractionRun {
     /// A script ended it with `fail()`, or `_execute_interaction()` did not return `true`.
     #[constant]
     const STATUS_FAILED: i32 = Status::Failed as i32;
-    /// It played out on a client; what came of it is for the server to say.
-    #[constant]
-    const STATUS_SENT: i32 = Status::Sent as i32;
     /// Nothing is wrong.
     #[constant]
     const REASON_NONE: i32 = Reason::None as i32;
@@ -138,6 +135,9 @@ impl NsInteractionRun {
     /// This machine or sender may not ask for that.
     #[constant]
     const REASON_NOT_ALLOWED: i32 = Reason::NotAllowed as i32;
+    /// On a client: the server is gone, has no copy of the component, or was silent for 5 s.
+    #[constant]
+    const REASON_NO_ANSWER: i32 = Reason::NoAnswer as i32;
 
     /// The run has ended. An instant or refused one ends before a script can connect: use `wait()`.
     #[signal]
@@ -215,7 +215,8 @@ impl NsInteractionRun {
     #[func]
     fn get_target(&self) -> Option<Gd<Object>> {
         let host = || Some(registry::actor(self.run().target?.0)?.host()?.upcast());
-        self.link.kept_target.borrow().try_to().ok().or_else(host)
+        let named_by_server = || registry::object(self.run().target?.0);
+        self.link.kept_target.borrow().try_to().ok().or_else(host).or_else(named_by_server)
     }
 
     #[func]

@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_interaction::{Action, ActionKey, Shared, vacate};
+use ns_interaction::{Action, ActionKey, Authority, Shared, vacate};
 
+use super::ActorLink;
 use crate::interaction::classes::NsInteractionCondition;
 use crate::interaction::game::Game;
-use crate::interaction::registry::{ACTIONS, NodeRef};
+use crate::interaction::registry::{self, ACTIONS, NodeRef, number};
 use crate::interaction::scripts::Requirements;
 
 #[derive(Default)]
@@ -18,11 +19,37 @@ pub struct ActionLink {
     pub state: Shared<Action>,
     pub conditions: RefCell<Array<Option<Gd<NsInteractionCondition>>>>,
     pub requirements: Requirements,
+    /// On a client: the users as the server named them, and whether each keeps its slot.
+    pub named_users: RefCell<Vec<(String, bool)>>,
 }
 
 impl ActionLink {
     pub fn key(&self) -> ActionKey {
         ActionKey(self.node.number())
+    }
+
+    pub fn actor(&self) -> Option<Rc<ActorLink>> {
+        let parent = || registry::actor(number(&self.node.get::<Node>()?.get_parent()?));
+        registry::actor(self.node.number()).or_else(parent)
+    }
+
+    /// Whether the server decides it.
+    pub fn is_shared(&self) -> bool {
+        self.state.borrow().settings.authority == Authority::Server
+    }
+
+    /// To be called after a change that clients must hear of.
+    pub fn touch(&self) {
+        self.actor().inspect(|actor| actor.touch());
+    }
+
+    /// The shared bar. While users work on it, a client knows it through theirs.
+    pub fn progress(&self) -> f64 {
+        let action = self.state.borrow();
+        let worker = action.slots.first().filter(|_| action.settings.shares_bar());
+        let worker = worker.and_then(|slot| registry::user(slot.user.0));
+        let worker = worker.filter(|user| self.is_shared() && !user.role().is_server);
+        worker.map_or(action.state.progress, |user| user.rules().progress())
     }
 
     pub fn register(self: &Rc<Self>) {

@@ -9,6 +9,7 @@ use ns_interaction::{ActionSettings, Actor, ActorId, ActorSettings, Shared, User
 use super::ActionLink;
 use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::Game;
+use crate::interaction::network::ActorNetwork;
 use crate::interaction::registry::{self, ACTOR_VISITS, ACTORS, Counter, HOSTS, NodeRef};
 use crate::interaction::saving;
 use crate::interaction::scene::highlight::Highlight;
@@ -26,6 +27,7 @@ pub struct ActorLink {
     pub highlight: RefCell<Highlight>,
     pub is_restoring: Cell<bool>,
     pub once: report::Once,
+    pub network: ActorNetwork,
     /// The parent that it is listed under as standing for it.
     hosting_parent: NodeRef,
     default_action: Rc<ActionLink>,
@@ -44,6 +46,7 @@ impl ActorLink {
         self.default_action.state.borrow_mut().settings =
             Rc::new(ActionSettings { uses, ..Default::default() });
         self.state.borrow_mut().settings = Rc::new(settings);
+        self.touch();
     }
 
     /// The object that the actor stands for.
@@ -72,6 +75,10 @@ impl ActorLink {
         actions
     }
 
+    pub fn action(&self, id: &str) -> Option<Rc<ActionLink>> {
+        self.actions().iter().find(|action| action.state.borrow().id == id).cloned()
+    }
+
     fn find_actions(&self) -> Rc<[Rc<ActionLink>]> {
         let Some(node) = self.node.get::<Node>() else { return Rc::default() };
         let children = node.get_children();
@@ -93,6 +100,7 @@ impl ActorLink {
     /// has arrived with a timer running.
     pub fn reread_children(self: &Rc<Self>) {
         self.actions.take();
+        self.touch();
         self.set_stepping(true);
         let node = self.node.get::<Node>().filter(|node| node.is_inside_tree());
         let node = node.filter(|node| !parts::has_colliders(node));
@@ -115,6 +123,7 @@ impl ActorLink {
         if let Some((mut node, host)) = self.node.get().zip(self.host()) {
             self.highlight.borrow().clean_copy(&mut node, &host);
         }
+        self.node.get().inspect(|node| self.go_online(node));
     }
 
     pub fn exit_tree(&self) {
@@ -125,6 +134,7 @@ impl ActorLink {
             self.actions().iter().for_each(|action| action.empty_seats());
         }
         self.set_hosting_parent(None);
+        self.network.link.exit();
     }
 
     pub fn unregister(&self) {
@@ -149,8 +159,9 @@ impl ActorLink {
     /// Joins or leaves the stepper, by whether there is anything to step.
     pub fn update_stepping(self: &Rc<Self>) {
         let has_work = self.actions().iter().any(|action| {
+            let has_users = !action.named_users.borrow().is_empty();
             let action = action.state.borrow();
-            action.is_timing() || action.slots.iter().any(|slot| slot.is_kept)
+            has_users || action.is_timing() || action.slots.iter().any(|slot| slot.is_kept)
         });
         self.set_stepping(has_work);
     }
@@ -186,9 +197,14 @@ impl ActorLink {
 impl Stepped for ActorLink {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         ACTOR_VISITS.with(Counter::count);
+        self.catch_up();
         for action in self.actions().iter() {
             self.check_part(action);
+            let was_timing = action.state.borrow().is_timing();
             action.state.borrow_mut().tick(delta);
+            if was_timing && !action.state.borrow().is_timing() {
+                self.touch();
+            }
             let slots = action.state.borrow().slots.clone();
             for slot in slots {
                 if !registry::user(slot.user.0).is_some_and(|user| user.is_in_play()) {

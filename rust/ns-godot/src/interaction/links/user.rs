@@ -5,11 +5,12 @@ use std::rc::{Rc, Weak};
 
 use godot::classes::CollisionObject3D;
 use godot::prelude::*;
-use ns_interaction::{ActorId, Interactor, Role, Shared, User, UserId, vacate};
+use ns_interaction::{ActorId, Interactor, Refusal, Role, Shared, User, UserId, vacate};
 
 use super::{RunHandle, SensorLink, rewire, sensor};
 use crate::interaction::events;
 use crate::interaction::game::Game;
+use crate::interaction::network::UserNetwork;
 use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
 use crate::interaction::scene::trace::Hit;
 use crate::interaction::scene::{is_in_play, is_within, parts};
@@ -33,6 +34,7 @@ pub struct UserLink {
     pub has_own_transport: Cell<bool>,
     pub sensors: RefCell<Vec<Weak<SensorLink>>>,
     pub once: report::Once,
+    pub network: UserNetwork,
     /// The controller that `controller_changed` last told of.
     known_controller: Cell<i32>,
     membership: RefCell<Option<Membership>>,
@@ -81,7 +83,7 @@ impl UserLink {
         Role {
             is_server: is_here(SERVER),
             is_controller: is_here(self.controller_peer()),
-            has_transport: self.has_own_transport.get(),
+            has_transport: self.network.link.role().is_following(),
         }
     }
 
@@ -99,6 +101,7 @@ impl UserLink {
                 actor.set_watcher(self.id(), self.is_local_player());
             }
             self.rules().change_hands();
+            self.hand_over();
             events::emit(self.node.number(), "controller_changed", &[]);
         }
     }
@@ -142,6 +145,7 @@ impl UserLink {
         self.membership.replace(Membership::join(&node, Phase::Interactions, simulation));
         self.known_controller.set(self.controller_peer());
         rewire();
+        self.go_online(&node.upcast());
         self.rules().arrive();
     }
 
@@ -149,6 +153,7 @@ impl UserLink {
         self.membership.take();
         PAWNS.with(|pawns| pawns.set(self.pawn.number(), self.node.number(), false));
         rewire();
+        self.go_offline();
         self.rules().depart();
         // A pawn that only changes its parent keeps its seats.
         if !self.is_in_play() {
@@ -157,6 +162,7 @@ impl UserLink {
     }
 
     pub fn unregister(&self) {
+        self.rules().lose_server(&Refusal::UserGone);
         self.rules().leave_seats();
         USERS.with(|users| users.remove(self.node.number()));
     }
@@ -165,6 +171,7 @@ impl UserLink {
 impl Stepped for UserLink {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         self.notice_controller();
+        self.look_up_ignored();
         let seats = self.state.borrow().seats.clone();
         for seat in seats {
             if !registry::object::<Node>(seat.0).is_some_and(|action| is_in_play(&action)) {

@@ -1,0 +1,211 @@
+//! The server's side: it works through a client's requests, and finds what to report.
+
+use std::collections::VecDeque;
+
+use super::Interactor;
+use super::offers::Demands;
+use crate::action::TIME_TOLERANCE;
+use crate::{
+    Authority, Glimpse, Host, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
+    Ticket, Verdict, Visibility,
+};
+
+/// The set of targets in which the server mirrors a client's selection.
+pub(super) const MIRROR: SourceId = SourceId(u64::MAX);
+/// More requests than this cannot wait.
+const LONGEST_QUEUE: usize = 64;
+/// A request can overtake the moves that bring its user into reach, so one that fails only on
+/// reach, sight or aim is tried again for this many seconds.
+const PATIENCE: f64 = 0.25;
+/// The presses of a mash count no faster than one in this many seconds.
+const MASH_INTERVAL: f64 = 0.05;
+/// The time between two looks at the options that a client sees, in seconds.
+const VERDICT_INTERVAL: f64 = 0.1;
+
+/// What the server keeps for a user that a client controls.
+#[derive(Debug, Default)]
+pub(crate) struct Serving {
+    pub near: Vec<Target>,
+    /// The client's last run succeeded.
+    pub has_succeeded: bool,
+    pub verdicts_in: f64,
+    queue: VecDeque<Request>,
+    /// How long the first in the queue has waited.
+    waited: f64,
+    mash_in: f64,
+    told_run: Option<RunReport>,
+    told_verdicts: Vec<(Target, String, Verdict)>,
+}
+
+impl<H: Host> Interactor<'_, H> {
+    /// Keeps a client's request for the next tick. Returns false if too many are waiting.
+    pub fn enqueue(&self, request: Request) -> bool {
+        let queue = &mut self.user.borrow_mut().serving.queue;
+        let has_room = queue.len() < LONGEST_QUEUE;
+        queue.extend(has_room.then_some(request));
+        has_room
+    }
+
+    pub(super) fn serve_queue(&self, delta: f64) {
+        {
+            let serving = &mut self.user.borrow_mut().serving;
+            serving.mash_in -= delta;
+            serving.verdicts_in -= delta;
+        }
+        let first = || self.user.borrow().serving.queue.front().cloned();
+        while let Some(request) = first() {
+            let must_wait = self.must_wait(&request);
+            let mut user = self.user.borrow_mut();
+            let serving = &mut user.serving;
+            if must_wait {
+                serving.waited += delta;
+                return;
+            }
+            if matches!(request, Request::Mash | Request::Start { .. }) {
+                serving.mash_in = MASH_INTERVAL;
+            }
+            serving.waited = 0.0;
+            // A script that was asked just now may have given the user to another client.
+            let request = serving.queue.pop_front();
+            drop(user);
+            request.and_then(|request| self.receive(request));
+        }
+    }
+
+    fn must_wait(&self, request: &Request) -> bool {
+        match request {
+            Request::Mash => self.user.borrow().serving.mash_in > TIME_TOLERANCE,
+            Request::Start { target, action_id, .. } => {
+                let is_misplaced = |refusal: Refusal| {
+                    use Refusal::{Blocked, LookedAway, OutOfRange};
+                    matches!(refusal, OutOfRange { .. } | Blocked(_) | LookedAway)
+                };
+                let has_time = self.user.borrow().serving.waited < PATIENCE;
+                let aimed = || self.check_aim(&self.resolve(*target, action_id)?.0);
+                has_time && aimed().is_err_and(is_misplaced)
+            }
+            _ => false,
+        }
+    }
+
+    /// What the user's client has not yet heard. Call it when all users have had their tick.
+    pub fn news(&self) -> Vec<Report> {
+        let run = self.run().and_then(|run| self.report(&run));
+        let is_due = self.user.borrow().serving.verdicts_in <= TIME_TOLERANCE;
+        let verdicts = (is_due && self.run().is_none()).then(|| self.verdicts());
+        let serving = &mut self.user.borrow_mut().serving;
+        let mut news = Vec::new();
+        let is_known = |run: &RunReport| {
+            serving.told_run.as_ref().is_some_and(|told| {
+                (told.ticket, &told.excuse) == (run.ticket, &run.excuse)
+                    && told.pace.foretells(&run.pace)
+            })
+        };
+        if let Some(run) = run.filter(|run| !is_known(run)) {
+            serving.told_run = Some(run.clone());
+            news.push(Report::Run(run));
+        }
+        if let Some(verdicts) = verdicts {
+            serving.verdicts_in = VERDICT_INTERVAL;
+            if verdicts != serving.told_verdicts {
+                serving.told_verdicts.clone_from(&verdicts);
+                news.push(Report::Verdicts(verdicts));
+            }
+        }
+        news
+    }
+
+    /// Another client has the user, or a new copy of it, and has heard nothing yet.
+    pub fn forget_news(&self) {
+        let serving = &mut self.user.borrow_mut().serving;
+        (serving.told_run, serving.told_verdicts) = (None, Vec::new());
+    }
+
+    /// A run as its user's client may know it, unless it is none of that client's business.
+    pub fn report(&self, handle: &H::Run) -> Option<RunReport> {
+        let run = handle.borrow();
+        let ticket = run.ticket.filter(|_| !run.is_predicted)?;
+        let is_local = run.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local);
+        if matches!(ticket, Ticket::Given(_)) && (is_local || run.status == Status::Refused) {
+            return None;
+        }
+        let object = run.target.map(|object| crate::ActorId(object.0).into());
+        let target = run.offer.as_ref().map(|offer| offer.target).or(object);
+        Some(RunReport {
+            ticket,
+            status: run.status,
+            excuse: run.refusal.as_ref().map(Into::into),
+            pace: self.pace(handle),
+            verb: run.verb.clone(),
+            trigger: run.trigger,
+            duration: run.duration,
+            target: target.filter(|_| matches!(ticket, Ticket::Given(_))),
+            is_action: run.offer.is_some(),
+        })
+    }
+
+    /// What other players may know of the user's run. On their own machines, what they were told.
+    pub fn glimpse(&self) -> Glimpse {
+        let Some(handle) = self.run() else {
+            return match self.user.borrow().following.glimpse.clone() {
+                (Glimpse::Shown(verb, pace), time) => {
+                    let (elapsed, progress) = (time as f32, pace.at(time) as f32);
+                    Glimpse::Shown(verb, Pace { elapsed, progress, ..pace })
+                }
+                (glimpse, _) => glimpse,
+            };
+        };
+        let run = handle.borrow();
+        let is_local = run.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local);
+        match run.visibility {
+            _ if is_local => Glimpse::Idle,
+            Visibility::Owner => Glimpse::Idle,
+            Visibility::BusyFlag => Glimpse::Busy,
+            Visibility::Everyone => Glimpse::Shown(run.verb.clone(), self.pace(&handle)),
+        }
+    }
+
+    /// The bar of the user's run, as far as this machine may know it.
+    pub fn progress(&self) -> f64 {
+        match (self.run(), &self.user.borrow().following.glimpse) {
+            (Some(run), _) => run.borrow().progress,
+            (None, (Glimpse::Shown(_, pace), time)) => pace.at(*time),
+            (None, _) => 0.0,
+        }
+    }
+
+    fn pace(&self, handle: &H::Run) -> Pace {
+        let run = handle.borrow();
+        Pace {
+            elapsed: run.elapsed as f32,
+            progress: run.progress as f32,
+            rate: self.rate(handle) as f32,
+            presses: run.presses,
+        }
+    }
+
+    /// Whether others use an action is left out, since a run's visibility decides who may know.
+    fn verdicts(&self) -> Vec<(Target, String, Verdict)> {
+        let mut targets = self.user.borrow().targets.of(MIRROR).to_vec();
+        targets.extend(&self.user.borrow().serving.near);
+        targets.retain(|target| self.check_actor(target.actor).is_ok());
+        let mut verdicts = Vec::new();
+        for target in targets {
+            let mut measured = None;
+            for key in self.host.actions(target.actor) {
+                let verdict = match self.draft(target, key, Demands::ALL, &mut measured) {
+                    Ok(mut offer) => {
+                        offer.refusal.take_if(|refusal| refusal.is_plain_to_clients());
+                        let refusal = self.previewed(offer).refusal;
+                        refusal.map_or(Verdict::Open, |refusal| Verdict::Refused((&refusal).into()))
+                    }
+                    Err(Refusal::Withheld) => Verdict::Withheld,
+                    Err(_) => continue,
+                };
+                let id = self.host.action(key).map(|action| action.borrow().id.clone());
+                verdicts.extend(id.map(|id| (target, id, verdict)));
+            }
+        }
+        verdicts
+    }
+}
