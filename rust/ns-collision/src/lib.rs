@@ -20,6 +20,7 @@ mod shape;
 pub use body::{Body, BodyId, BodyKind, Collider, Motion};
 pub use capsule::Capsule;
 pub use nearby::{Contact, Hit, NearBody, Nearby, ShapeId};
+pub use primitive::Convex;
 pub use rapier3d::parry::bounding_volume::Aabb;
 pub use scene::{Query, Scene, World};
 pub use shape::{Faces, Heightmap, Hull, Mesh, Shape, finish_background_work};

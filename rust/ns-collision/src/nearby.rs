@@ -4,7 +4,7 @@ use glam::{DAffine3, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use std::rc::Rc;
 
-use crate::primitive::{Primitive, Segment, Separation};
+use crate::primitive::{Convex, Primitive, Segment, Separation};
 use crate::{Aabb, BodyId, BodyKind, Capsule, Motion, Shape};
 
 /// One shape of one body.
@@ -166,6 +166,14 @@ impl Nearby {
                         || piece.cast(&capsule, motion, 1.0).is_some())
             })
             .map(|piece| piece.shape)
+    }
+
+    /// Each solid piece that faces `origin`, as rapier's shape round that point, with its body.
+    pub fn convexes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
+        let solids = self.pieces.iter().filter(|piece| piece.kind != BodyKind::Trigger);
+        solids.filter(move |piece| piece.primitive.faces(origin.into())).filter_map(move |piece| {
+            Some((self.body(piece.shape.body)?, piece.primitive.to_convex(origin)?))
+        })
     }
 
     /// The shapes in the region that are [`Shape::Unread`].

@@ -7,6 +7,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rustc_hash::FxHashMap;
 
+use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
 use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby, ShapeId};
 
@@ -167,6 +168,26 @@ impl Scene {
     /// A body's motion on a past tick, or at present.
     pub fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<&Motion> {
         self.entry(id).map(|entry| entry.motion_at(tick))
+    }
+
+    /// A body's convex shapes, as rapier's, in its own space.
+    pub fn convexes(&self, id: BodyId) -> Vec<Convex> {
+        let colliders = self.entry(id).into_iter().flat_map(|entry| &entry.colliders);
+        let (mut all, region) = (Vec::new(), Aabb::new(Vec3::ZERO, Vec3::ZERO));
+        for Collider { shape, transform, .. } in colliders {
+            if !matches!(**shape, crate::Shape::Mesh(_) | crate::Shape::Heightmap(_)) {
+                let add = |piece: Primitive| all.extend(piece.to_convex(Vec3::ZERO));
+                Primitive::each_of(
+                    shape,
+                    &transform.as_daffine3(),
+                    &region,
+                    0,
+                    &mut Vec::new(),
+                    add,
+                );
+            }
+        }
+        all
     }
 
     /// The last tick on which a search came near the body.

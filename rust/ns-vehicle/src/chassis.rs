@@ -24,6 +24,12 @@ impl BodyState {
             && self.rotation.is_normalized()
     }
 
+    /// Where its velocities take it in `seconds`.
+    #[must_use]
+    pub fn ahead(&self, seconds: f32) -> Self {
+        ns_net::Moving::from(*self).ahead(seconds).into()
+    }
+
     /// The direction of the nose.
     pub fn forward(&self) -> Vec3 {
         self.rotation * Vec3::NEG_Z

@@ -2,7 +2,7 @@
 //!
 //! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick and returns the
 //! one [`Impulse`] that its rigid body should receive. Whoever owns that body integrates it: a
-//! physics engine, or [`Chassis::advanced`] in a replay.
+//! physics engine, or [`network::collide`] in a replay.
 //!
 //! Units are SI and radians. Forward is -Z, up is +Y, and a positive steering angle turns right.
 
@@ -11,6 +11,7 @@ mod chassis;
 mod curve;
 mod layout;
 pub mod modules;
+pub mod network;
 pub mod parts;
 pub mod preset;
 mod readings;

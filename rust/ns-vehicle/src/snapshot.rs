@@ -1,5 +1,7 @@
 //! A vehicle's whole state as bytes: a tag, a version, the state, and a checksum of all three.
 
+use ns_settings::Variables;
+
 use crate::wheel::WheelState;
 use crate::{BodyState, Vehicle, VehicleState};
 
@@ -59,10 +61,7 @@ impl Vehicle {
         let declared = old.module_variables.into_iter().chain([old.variables]);
         let saved = self.state.module_variables.iter_mut().chain([&mut self.state.variables]);
         for (saved, mut declared) in saved.zip(declared) {
-            for (name, value) in saved.iter() {
-                // A variable that is no longer declared, or has another type now, is left out.
-                let _ = declared.set(name, value.clone());
-            }
+            copy_declared(saved, &mut declared);
             *saved = declared;
         }
         for (wheel, state) in self.wheels.iter_mut().zip(wheels) {
@@ -71,6 +70,13 @@ impl Vehicle {
         // The parts read these before the next step renews them.
         self.chassis.body = self.state.previous.unwrap_or(self.chassis.body);
         self.lay_out();
+    }
+}
+
+/// A variable that is not `declared`, or is with another type, is left out.
+pub(crate) fn copy_declared(from: &Variables, declared: &mut Variables) {
+    for (name, value) in from.iter() {
+        let _ = declared.set(name, value.clone());
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Vehicle {
     pub layout: Layout,
     /// The rate of roll to the right at which a two-wheeler is held in this tick.
     pub(crate) roll_rate: Option<f32>,
+    /// How often its owner has put it somewhere else. The count wraps.
+    pub teleports: u8,
     /// What has happened since the owner last emptied this list.
     pub events: Vec<Event>,
 }

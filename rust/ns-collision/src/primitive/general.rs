@@ -30,6 +30,15 @@ impl General {
             .unwrap_or_else(|| self.way_out(segment))
     }
 
+    /// Points whose hull is the shape, or for a round one nearly so.
+    pub fn corners(&self) -> Vec<DVec3> {
+        if let Shape::Hull(hull) = &*self.shape {
+            return hull.points.iter().map(|it| self.pose.transform_point3((*it).into())).collect();
+        }
+        let towards = |at: i32| DVec3::from([at % 3, at / 3 % 3, at / 9].map(f64::from)) - 1.0;
+        (0..27).map(|at| self.support(towards(at))).collect()
+    }
+
     /// For a segment that touches the shape or reaches into it.
     fn way_out(&self, segment: &Segment) -> Separation {
         // Rapier works in `f32`, so give it the problem with the segment at the origin.

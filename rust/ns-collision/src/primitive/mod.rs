@@ -6,6 +6,7 @@
 //! before it, never beyond. It takes one step for a face and a few for a curve.
 
 mod general;
+mod rigid;
 mod segment;
 mod simplex;
 mod solid;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use self::general::General;
+pub use self::rigid::Convex;
 pub(crate) use self::segment::Segment;
 use self::solid::{Cuboid, Cylinder, Frame};
 use self::triangle::Triangle;

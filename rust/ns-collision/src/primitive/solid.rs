@@ -11,8 +11,8 @@ const MOST_SEARCH_STEPS: usize = 100;
 
 /// A position and three unit axes at right angles.
 pub(crate) struct Frame {
-    axes: DMat3,
-    origin: DVec3,
+    pub axes: DMat3,
+    pub origin: DVec3,
 }
 
 impl Frame {

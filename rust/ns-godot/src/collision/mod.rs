@@ -132,6 +132,19 @@ impl Cache {
         self.scene.motion(id, tick).copied()
     }
 
+    /// A body's convex shapes, for a rigid-body solver.
+    pub fn convexes(&mut self, id: BodyId) -> Vec<ns_collision::Convex> {
+        self.add_mover(id);
+        self.scene.convexes(id)
+    }
+
+    /// Whether either of two known bodies passes through the other.
+    pub fn are_excepted(&self, [a, b]: [BodyId; 2]) -> bool {
+        let excepts =
+            |own, other| self.scene.body(own).is_some_and(|it| it.exceptions.contains(other));
+        excepts(a, &b) || excepts(b, &a)
+    }
+
     /// What moves a known body.
     pub fn kind(&self, id: BodyId) -> Option<BodyKind> {
         self.scene.body(id).map(|body| body.kind)

@@ -79,8 +79,32 @@ impl NsNetworkBody {
     }
 }
 
+/// While this lives, a body's `NsNetworkBody` leaves it to the vehicle that tows it.
+pub struct TakeOver(Rc<Follower>);
+
+impl TakeOver {
+    /// `None` if the body has no `NsNetworkBody`.
+    pub fn of(body: &Node) -> Option<Self> {
+        let mut children = body.get_children().iter_shared().collect::<Vec<_>>().into_iter();
+        let node = children.find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
+        let follower = node.bind().follower.clone();
+        follower.towers.update(|count| count + 1);
+        follower.moving.take();
+        follower.thaw();
+        Some(Self(follower))
+    }
+}
+
+impl Drop for TakeOver {
+    fn drop(&mut self) {
+        self.0.towers.update(|count| count - 1);
+    }
+}
+
 #[derive(Default)]
 struct Follower {
+    /// How many [`TakeOver`]s there are.
+    towers: Cell<u32>,
     link: Link,
     parent: Cell<Option<InstanceId>>,
     settings: RefCell<Shared<BodySettings>>,
@@ -182,7 +206,7 @@ impl Replica for Follower {
 
 impl Stepped for Follower {
     fn step(self: Rc<Self>, space: &Rc<Space>, _: f32) {
-        if self.link.role() == Role::Authority {
+        if self.link.role() == Role::Authority || self.towers.get() > 0 {
             return;
         }
         self.freeze();

@@ -115,6 +115,11 @@ impl Client {
                 records.iter().for_each(|record| self.read_record(header, record));
             }
         }
+        let owned: Vec<_> = (self.connection.borrow().streams.values())
+            .filter(|entity| entity.role.get() == Role::Owner)
+            .filter_map(|entity| entity.replica())
+            .collect();
+        owned.iter().for_each(|replica| replica.begin_own_tick());
     }
 
     /// Scripts may run.

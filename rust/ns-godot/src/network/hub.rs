@@ -268,7 +268,7 @@ pub fn now() -> Tick {
 }
 
 /// The real time from tick to tick, in seconds.
-pub(super) fn delta() -> f32 {
+pub fn delta() -> f32 {
     (Engine::singleton().get_physics_ticks_per_second() as f32).recip()
 }
 

@@ -162,6 +162,14 @@ impl Link {
         traffic == Some(Traffic::Mover)
     }
 
+    /// On a client: every mover that is shown in the past.
+    pub fn observed_movers(&self) -> Vec<Gd<Node3D>> {
+        let Some(hub) = self.0.hub() else { return Vec::new() };
+        let directory = hub.directory.borrow();
+        let observed = directory.movers.values().filter(|it| it.role.get() == Role::Observer);
+        observed.filter_map(|entity| entity.spatial()).collect()
+    }
+
     /// On the server: the input of the client that controls the node, or `None` if no client does.
     pub fn remote_input(&self) -> Option<RemoteInput> {
         let hub = self.0.hub().filter(|hub| hub.is_server())?;

@@ -73,6 +73,9 @@ pub trait Replica {
     /// On the server, for a mover: a tick has ended, and its snapshot may be about to be taken.
     fn begin_tick(&self) {}
 
+    /// On an owner: this tick's snapshots have been read, and no script has run yet.
+    fn begin_own_tick(&self) {}
+
     /// On the server: the state for a snapshot. With no state for the owner, that client gets the
     /// public one and is an observer that sends input. With no public one, nothing is sent.
     fn capture(&self, _audience: Audience) -> Option<Frame> {

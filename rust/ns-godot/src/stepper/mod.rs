@@ -114,7 +114,7 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     Space::begin_tick_everywhere();
     let (mut waiting, mut may_tween) = (Vec::new(), None);
     for_each_running(|phase, simulation, space| {
-        if phase >= Phase::Characters {
+        if phase >= Phase::Vehicles {
             space.catch_up_with_moves();
         }
         if simulation.waits_for_tweens()

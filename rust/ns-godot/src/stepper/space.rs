@@ -49,7 +49,7 @@ impl Space {
         self.collision.borrow_mut()
     }
 
-    /// Says that a body has been moved in this step, which the characters must see before they move.
+    /// Says that a body has been moved in this step, which vehicles and characters must see before they move.
     pub fn note_moved(&self) {
         self.has_moves.set(true);
     }

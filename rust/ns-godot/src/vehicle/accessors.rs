@@ -24,11 +24,12 @@ pub fn checked<T: Inherits<Object>>(
 /// Writes the getters and setters of a class's `PhantomVar`s, from what each is in the state.
 ///
 /// The class has `with(|state| …)` and `checked(name, value, bounds)`. The setters take `&self`,
-/// so a script may use them while any other method runs.
+/// so a script may use them while any other method runs. A number with an `if` is set only while that
+/// method returns true.
 macro_rules! accessors {
     (
         $class:ident, |$state:ident|
-        numbers { $($number:ident: $number_place:expr, $bounds:expr;)* }
+        numbers { $($number:ident: $number_place:expr, $bounds:expr $(, if $guard:ident)?;)* }
         flags { $($flag:ident: $flag_place:expr;)* }
         readings { $($reading:ident: $kind:ty = $value:expr;)* }
     ) => { pastey::paste! {
@@ -52,7 +53,9 @@ macro_rules! accessors {
 
                 #[func]
                 pub fn [<set_ $number>](&self, value: f32) {
-                    if let Some(value) = self.checked(stringify!($number), value, $bounds) {
+                    if let Some(value) = self.checked(stringify!($number), value, $bounds)
+                        $(&& self.$guard())?
+                    {
                         self.with(|$state| $number_place = value);
                     }
                 }

@@ -73,8 +73,8 @@ impl Attachments {
         found.enrol(rig);
     }
 
-    /// Runs the scripts' hooks, the vehicle's own first, and then the parts.
-    pub fn step(&self, vehicle: &Gd<NsVehicle>, rig: &Rig, delta: f32) {
+    /// Runs the scripts' hooks, the vehicle's own first.
+    pub fn run_hooks(&self, vehicle: &Gd<NsVehicle>, rig: &Rig, delta: f32) {
         let found = self.current(vehicle, rig);
         for hook in &found.hooks {
             let is_running =
@@ -83,6 +83,10 @@ impl Attachments {
                 rig.once.error(HOOK, hook, format_args!("{HOOK} must take a delta"));
             }
         }
+    }
+
+    pub fn step_parts(&self, rig: &Rig, delta: f32) {
+        let found = self.found.borrow().clone();
         found.parts.iter().for_each(|part| part.step(rig, delta));
     }
 

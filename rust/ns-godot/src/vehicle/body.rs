@@ -91,6 +91,26 @@ pub fn push(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) {
     server.body_apply_torque(body.get_rid(), (impulse.angular / delta).to_engine());
 }
 
+/// `impulse`, and what the engine would add in a tick for the body's damping and constant forces.
+pub fn with_own_forces(
+    body: &Gd<RigidBody3D>,
+    chassis: &Chassis,
+    impulse: Impulse,
+    delta: f32,
+) -> Impulse {
+    let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid());
+    let Some(state) = state else { return impulse };
+    let lost = |damping: f32| (damping * delta).min(1.0);
+    let momentum = chassis.body.linear * chassis.mass;
+    let spin = chassis.torque_for(chassis.body.rotation.inverse() * chassis.body.angular);
+    Impulse {
+        linear: impulse.linear + state.get_constant_force().to_core() * delta
+            - momentum * lost(state.get_total_linear_damp()),
+        angular: impulse.angular + state.get_constant_torque().to_core() * delta
+            - spin * lost(state.get_total_angular_damp()),
+    }
+}
+
 /// Lets a rigid body under a wheel feel it.
 pub fn push_ground(wheel: &Wheel, delta: f32) {
     let Some(ground) = wheel.ground.filter(|ground| ground.kind == BodyKind::Rigid) else { return };

@@ -10,6 +10,7 @@ mod body;
 mod class;
 mod curve;
 mod modules;
+mod network;
 mod parts;
 mod placement;
 mod rig;

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_collision::{Nearby, Query, World};
-use ns_vehicle::{BodyState, Chassis, Host, Module, Outcome, Vehicle};
+use ns_vehicle::network::Moment;
+use ns_vehicle::{BodyState, Chassis, Controls, Host, Module, Outcome, Vehicle};
 
 use super::simulation::Simulation;
 use super::suspension::Link;
@@ -53,6 +54,12 @@ impl Rig {
     /// Voids a step that is under way, since its forces belong to the old place.
     pub fn note_move(&self) {
         self.was_moved.set(true);
+    }
+
+    /// Tells clients not to smooth the way to where the body now is.
+    pub fn note_teleport(&self) {
+        let count = &mut self.core.borrow_mut().teleports;
+        *count = count.wrapping_add(1);
     }
 
     pub fn links(&self) -> Vec<Rc<Link>> {
@@ -106,15 +113,47 @@ impl Rig {
     }
 
     pub fn step(&self, simulation: Option<&Simulation>, space: &Space, delta: f32, by: Integrator) {
+        let outcome = self.plan(simulation, space, delta, None);
+        if let Some(body) = self.body() {
+            self.carry_out(outcome, body, delta, by);
+        }
+    }
+
+    /// Runs a step, among bodies where they were on `tick` if there is one, and moves nothing.
+    pub fn plan(
+        &self,
+        simulation: Option<&Simulation>,
+        space: &Space,
+        delta: f32,
+        tick: Option<u64>,
+    ) -> Outcome {
         self.is_stepping.set(true);
         let nearby = self.nearby.take();
-        let mut host = Surroundings { rig: self, simulation, space, nearby };
+        let mut host = Surroundings { rig: self, simulation, space, nearby, tick };
         let outcome = ns_vehicle::step(&self.core, &mut host, delta);
         self.nearby.replace(host.nearby);
         self.is_stepping.set(false);
         self.update_roster();
-        if let Some(body) = self.body().filter(|_| !self.was_moved.get()) {
-            self.carry_out(outcome, body, delta, by);
+        if self.was_moved.get() { Outcome::Leave } else { outcome }
+    }
+
+    /// Stands in for a step, on a copy that follows the server.
+    pub fn show(&self, moment: &Moment, space: &Space, delta: f32) {
+        let body = self.body().filter(|body| body.is_inside_tree() && delta > 0.0);
+        let Some(mut chassis) = body.and_then(|mut body| body::chassis(&mut body)) else { return };
+        (chassis.body.linear, chassis.body.angular) = (moment.body.linear, moment.body.angular);
+        self.read_wheels();
+        let nearby = self.nearby.take();
+        let mut host = Surroundings { rig: self, simulation: None, space, nearby, tick: None };
+        self.core.borrow_mut().show(moment, chassis, &mut host, delta);
+        self.nearby.replace(host.nearby);
+    }
+
+    /// Makes a trailer brake with the vehicle that its wheels are under.
+    pub fn follow_leader(&self) {
+        if let Some(leader) = self.links.borrow().iter().find_map(|link| link.leader()) {
+            let brake = leader.core.borrow().trailer_brake();
+            self.core.borrow_mut().state.input.controls = Controls { brake, ..Controls::default() };
         }
     }
 
@@ -129,6 +168,7 @@ impl Rig {
                 self.core.borrow().wheels.iter().for_each(|wheel| body::push_ground(wheel, delta));
             }
             (Outcome::Push(impulse), Integrator::Alone) => {
+                let impulse = body::with_own_forces(&body, &chassis, impulse, delta);
                 body::place(&mut body, &chassis.advanced(impulse, delta));
             }
             (Outcome::Sleep, _) if !chassis.is_asleep => body.set_sleeping(true),
@@ -156,6 +196,7 @@ struct Surroundings<'a> {
     simulation: Option<&'a Simulation>,
     space: &'a Space,
     nearby: Nearby,
+    tick: Option<u64>,
 }
 
 impl Host for Surroundings<'_> {
@@ -173,7 +214,7 @@ impl Host for Surroundings<'_> {
     }
 
     fn gather(&mut self, query: &Query) -> &Nearby {
-        self.space.collision().gather(query, &mut self.nearby);
+        self.space.collision().gather(&Query { tick: self.tick, ..*query }, &mut self.nearby);
         &self.nearby
     }
 

@@ -10,8 +10,10 @@ use ns_vehicle::{Event, Input, Module};
 use super::attachments::Attachments;
 use super::class::NsVehicle;
 use super::modules::Modules;
+use super::network::Network;
 use super::rig::{Integrator, Rig};
 use super::set_up;
+use crate::network::Role;
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::convert::ToEngine;
@@ -26,8 +28,13 @@ pub struct Simulation {
     pub membership: RefCell<Option<Membership>>,
     /// The module whose script is running.
     pub running: Cell<Option<Module>>,
-    /// Another machine, or nobody, is in control.
-    is_foreign: Cell<bool>,
+    pub network: Network,
+    /// Its input comes over the network, so that none can be given here.
+    pub is_remote: Cell<bool>,
+    /// The input that counts in this step, whatever scripts set.
+    imposed: Cell<Option<Input>>,
+    /// Meanwhile, the input of this machine's driver.
+    set_aside: Cell<Option<Input>>,
     has_run: Cell<bool>,
     /// The vehicle's script when it was last looked at.
     script: Cell<Option<InstanceId>>,
@@ -38,6 +45,10 @@ pub struct Simulation {
 impl Simulation {
     pub fn node(&self) -> Option<Gd<NsVehicle>> {
         self.rig.body()?.try_cast().ok()
+    }
+
+    pub fn space(&self) -> Option<Rc<Space>> {
+        self.membership.borrow().as_ref().map(|membership| membership.space().clone())
     }
 
     /// Whether some of its wheels carry another body.
@@ -63,6 +74,14 @@ impl Simulation {
         }
     }
 
+    /// The same, and the list of parts.
+    pub fn refresh_parts(&self) {
+        self.refresh();
+        if let Some(node) = self.node() {
+            self.attachments.update(&node, &self.rig);
+        }
+    }
+
     /// Runs one tick, without its signals.
     pub fn advance(&self, space: &Space, delta: f32, by: Integrator) {
         self.refresh();
@@ -72,9 +91,11 @@ impl Simulation {
 
     pub fn run_hooks(&self, delta: f32) {
         if let Some(node) = self.node() {
-            self.attachments.step(&node, &self.rig, delta);
+            self.attachments.run_hooks(&node, &self.rig, delta);
+            self.impose_input();
+            self.attachments.step_parts(&self.rig, delta);
         }
-        self.drop_foreign_input();
+        self.impose_input();
         // A hook may have edited a module.
         self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
     }
@@ -98,6 +119,10 @@ impl Simulation {
 
     /// Takes the body from physics, or hands it back at its present speed.
     pub fn set_animation_mode(&self, is_on: bool) {
+        if self.role().is_following() {
+            return;
+        }
+        self.release_train();
         let mut core = self.rig.core.borrow_mut();
         if std::mem::replace(&mut core.state.switches.animation_mode, is_on) == is_on {
             return;
@@ -121,17 +146,45 @@ impl Simulation {
         body.set_freeze_enabled(is_on || was_frozen);
     }
 
-    fn check_control(&self, node: &Gd<NsVehicle>) {
-        let controller = self.controller.get();
-        self.is_foreign.set(!controller.is_here(node.upcast_ref()));
-        self.rig.core.borrow_mut().state.switches.parked = controller.peer() == controller::NONE;
-        self.drop_foreign_input();
+    /// Scripts may run.
+    pub fn set_controller(&self, controller: Controller) {
+        if self.controller.replace(controller) != controller {
+            self.note_control();
+            self.node().into_iter().for_each(|node| node.signals().controller_changed().emit());
+        }
     }
 
-    /// Drops the input that was given on a machine which is not in control.
-    fn drop_foreign_input(&self) {
-        if self.is_foreign.get() {
-            self.rig.core.borrow_mut().state.input = Input::default();
+    /// Works out whose input counts. The input of one machine is never left to another.
+    pub fn note_control(&self) {
+        let (controller, remote) = (self.controller.get(), self.network.link.remote_input());
+        let is_here = self.rig.body().is_some_and(|body| controller.is_here(&body));
+        let is_remote = remote.is_some() || !is_here && self.role().is_following();
+        let imposed = remote.map(|remote| Input::unpack(&remote.frame, remote.is_repeat));
+        self.imposed.set(imposed.or((!is_here).then(Input::default)));
+        let state = &mut self.rig.core.borrow_mut().state;
+        state.switches.parked = controller.peer() == controller::NONE;
+        if self.is_remote.replace(is_remote) != is_remote {
+            state.input = Input::default();
+        }
+    }
+
+    /// Runs a step with an input that has been over the network. What its scripts ask for goes to
+    /// the server with the next one.
+    pub fn drive_by(&self, input: Input, step: impl FnOnce()) {
+        let own = std::mem::replace(&mut self.rig.core.borrow_mut().state.input, input);
+        self.set_aside.set(Some(own));
+        let imposed = self.imposed.replace(Some(input));
+        step();
+        self.imposed.set(imposed);
+        self.rig.core.borrow_mut().state.input = self.set_aside.take().unwrap_or(own);
+    }
+
+    fn impose_input(&self) {
+        let Some(imposed) = self.imposed.get() else { return };
+        let asked = std::mem::replace(&mut self.rig.core.borrow_mut().state.input, imposed);
+        if let Some(mut own) = self.set_aside.get() {
+            own.adopt_changes(imposed, asked);
+            self.set_aside.set(Some(own));
         }
     }
 
@@ -161,9 +214,11 @@ impl Simulation {
 
 impl Stepped for Simulation {
     fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
-        let Some(node) = self.node() else { return };
-        self.check_control(&node);
-        self.advance(space, delta, Integrator::Engine);
+        self.note_control();
+        if self.role() != Role::Observer {
+            self.impose_input();
+        }
+        self.step_on_network(space, delta);
         self.emit_events();
     }
 

@@ -1,6 +1,6 @@
 //! How a vehicle is to be shown on other machines.
 
-use ns_settings::unlimited;
+use ns_settings::{range, unlimited};
 
 ns_settings::choice! {
     /// What clients do.
@@ -19,7 +19,9 @@ ns_settings::choice! {
 ns_settings::table! {
     /// The vehicle over a network.
     pub struct ReplicationSettings as replication_table {
-        /// Predicted (0), full (1), data only (2) or none (3). It is kept in scenes and presets; this version sends nothing over a network, whatever the method.
+        /// What the clients do: see the METHOD constants. It must be the same on every peer.
         method: ReplicationMethod = ReplicationMethod::Predicted, unlimited();
+        /// How often a client's copy is put where the server has the vehicle. With the data only method, 0 is never. With the full method, 0 keeps the copy frozen on the server's path, and more leaves it a live body that takes the server's velocities between snaps.
+        snap_interval: f32 = 0.0, range(0.0, 3600.0, "s").slider(5.0);
     }
 }

@@ -74,7 +74,8 @@ impl Wheel {
         self.state.contact = touch.map(|(ground, stance)| {
             let last = self.state.contact.unwrap_or_default();
             let Ground { body, normal, friction, .. } = ground;
-            let anchor = last.anchor.filter(|_| last.body == body);
+            // A state from another machine names no body.
+            let anchor = last.anchor.filter(|_| [body, BodyId::default()].contains(&last.body));
             Contact { body, point: stance.point, normal, friction, anchor, ..last }
         });
     }

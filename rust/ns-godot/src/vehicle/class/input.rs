@@ -27,6 +27,7 @@ impl NsVehicle {
     fn set_custom_input(&self, index: i64, value: f32) {
         if let Some(index) = self.custom_index(index)
             && let Some(value) = self.checked("a custom input", value, AXIS)
+            && self.takes_input()
         {
             self.with(|core| core.state.input.custom[index] = value);
         }
@@ -70,7 +71,9 @@ impl NsVehicle {
     pub(super) fn request_gear(&self, gear: i64) {
         let top = self.top_gear();
         if (-1..=top).contains(&gear) {
-            self.with(|core| core.state.input.gear = Some(gear as i32));
+            if self.takes_input() {
+                self.with(|core| core.state.input.gear = Some(gear as i32));
+            }
         } else {
             let message = format_args!("gear cannot be {gear}: it must be from -1 to {top}");
             self.simulation.rig.once.error("gear", &self.to_gd(), message);

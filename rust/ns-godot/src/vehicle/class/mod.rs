@@ -20,6 +20,7 @@ use super::modules::*;
 use super::set_up;
 use super::simulation::Simulation;
 use super::suspension::NsVehicleSuspension;
+use crate::network::{Replica, Traffic};
 use crate::stepper::{Membership, Phase, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::report;
@@ -32,7 +33,7 @@ use crate::support::report;
 #[derive(GodotClass)]
 #[class(init, tool, base = RigidBody3D)]
 pub struct NsVehicle {
-    /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped.
+    /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. In multiplayer the server sets it, and it reaches every peer.
     #[export]
     #[var(get, set)]
     controller_peer: PhantomVar<i64>,
@@ -195,7 +196,7 @@ impl IRigidBody3D for NsVehicle {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
             Node3DNotification::ENTER_WORLD => self.enter_world(),
-            Node3DNotification::EXIT_WORLD => drop(self.simulation.membership.take()),
+            Node3DNotification::EXIT_WORLD => self.simulation.exit_world(),
             Node3DNotification::CHILD_ORDER_CHANGED if Engine::singleton().is_editor_hint() => {
                 self.base_mut().update_configuration_warnings();
             }
@@ -256,7 +257,7 @@ impl NsVehicle {
 
     /// [member controller_peer] has changed.
     #[signal]
-    fn controller_changed();
+    pub fn controller_changed();
 
     /// Runs at the start of each of the vehicle's steps, in a replay too. Set inputs and call [method add_force] here. Any node under the vehicle may define it as well.
     #[func(virtual, gd_self)]
@@ -278,6 +279,12 @@ impl NsVehicle {
         self.simulation.controller.get().is_here(&self.base())
     }
 
+    /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.
+    #[func]
+    fn is_replaying(&self) -> bool {
+        self.simulation.network.is_replaying.get()
+    }
+
     /// The wheels that carry the vehicle while it is in the tree, in the order of the scene.
     #[func]
     fn get_wheels(&self) -> Array<Gd<NsVehicleSuspension>> {
@@ -292,9 +299,10 @@ impl NsVehicle {
     #[func]
     fn set_controller_peer(&mut self, peer: i64) {
         match Controller::new(peer) {
-            Ok(new) if self.simulation.controller.replace(new) != new => {
-                self.with(|core| core.state.switches.parked = new.peer() == controller::NONE);
-                self.signals().controller_changed().emit();
+            Ok(new) if !self.simulation.role().is_following() => {
+                let simulation = self.simulation.clone();
+                let _handlers_may_call_back = self.base_mut();
+                simulation.set_controller(new);
             }
             Ok(_) => {}
             Err(error) => report::error(&self.to_gd(), error),
@@ -327,6 +335,11 @@ impl NsVehicle {
         visit(&mut self.simulation.rig.core.borrow_mut())
     }
 
+    /// Whether an input that is set now is kept.
+    fn takes_input(&self) -> bool {
+        !self.simulation.is_remote.get() || self.simulation.rig.is_stepping()
+    }
+
     fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
         checked(&self.simulation.rig.once, || self.to_gd(), name, value, bounds)
     }
@@ -346,6 +359,8 @@ impl NsVehicle {
         let stepped: Weak<dyn Stepped> = Rc::<Simulation>::downgrade(simulation);
         let membership = Membership::join(&self.to_gd().upcast(), Phase::Vehicles, stepped);
         simulation.membership.replace(membership);
+        let replica: Weak<dyn Replica> = Rc::<Simulation>::downgrade(simulation);
+        simulation.network.link.enter(&self.to_gd().upcast(), replica, Traffic::Mover);
     }
 }
 

@@ -13,13 +13,13 @@ const RATIO: (f32, f32) = (0.0, 1000.0);
 accessors! {
     NsVehicle, |core|
     numbers {
-        throttle: core.state.input.controls.throttle, PEDAL;
-        brake: core.state.input.controls.brake, PEDAL;
-        handbrake: core.state.input.controls.handbrake, PEDAL;
-        steer: core.state.input.controls.steer, AXIS;
-        air_pitch: core.state.input.air.x, AXIS;
-        air_yaw: core.state.input.air.y, AXIS;
-        air_roll: core.state.input.air.z, AXIS;
+        throttle: core.state.input.controls.throttle, PEDAL, if takes_input;
+        brake: core.state.input.controls.brake, PEDAL, if takes_input;
+        handbrake: core.state.input.controls.handbrake, PEDAL, if takes_input;
+        steer: core.state.input.controls.steer, AXIS, if takes_input;
+        air_pitch: core.state.input.air.x, AXIS, if takes_input;
+        air_yaw: core.state.input.air.y, AXIS, if takes_input;
+        air_roll: core.state.input.air.z, AXIS, if takes_input;
         gear_ratio_override: core.state.switches.gear_ratio_override, RATIO;
         differential_ratio_override: core.state.switches.differential_ratio_override, RATIO;
         external_resistance: core.state.switches.external_resistance, (0.0, HUGE);

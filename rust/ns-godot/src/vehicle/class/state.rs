@@ -29,6 +29,10 @@ impl NsVehicle {
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::refreshed(&this);
+        if !simulation.decides() {
+            return false;
+        }
+        simulation.release_train();
         let loaded = simulation.rig.core.borrow_mut().load(state.as_slice());
         match (loaded, simulation.rig.body()) {
             (Ok(state), Some(mut body)) => {
@@ -36,7 +40,11 @@ impl NsVehicle {
                 simulation.rig.note_move();
                 body::place(&mut body, &state);
                 body.reset_physics_interpolation();
-                simulation.rig.links().iter().for_each(|link| link.visual.drop_loose());
+                simulation.rig.note_teleport();
+                for link in simulation.rig.links() {
+                    link.announce(false);
+                    link.visual.drop_loose();
+                }
                 simulation.attachments.restore(&simulation.rig);
                 true
             }
@@ -48,7 +56,7 @@ impl NsVehicle {
         }
     }
 
-    /// Puts the vehicle somewhere else, at rest or at `velocity`, with its wheels and its gear matched to that speed. Bodies that its wheels carry come along.
+    /// Puts the vehicle somewhere else, at rest or at `velocity`, with its wheels and its gear matched to that speed. Bodies that its wheels carry come along. In multiplayer, call it on the server.
     #[func(gd_self)]
     fn teleport(
         this: Gd<Self>,
@@ -64,6 +72,10 @@ impl NsVehicle {
             return report::error(&this, message);
         }
         let simulation = Self::simulation_of(&this);
+        if !simulation.decides() {
+            return;
+        }
+        simulation.release_train();
         let from = body::state(&mut this.clone().upcast());
         let turn = to.rotation * from.rotation.inverse();
         for trailer in simulation.attachments.trailers(&this, &simulation.rig) {
@@ -80,7 +92,7 @@ impl NsVehicle {
     #[func(gd_self)]
     fn step(this: Gd<Self>, delta: f32) {
         let simulation = Self::simulation_of(&this);
-        let space = simulation.membership.borrow().as_ref().map(|it| it.space().clone());
+        let space = simulation.space();
         let refuse = |message: &str| simulation.rig.once.error(message, &this, message);
         match space {
             _ if !(delta > 0.0 && delta <= LONGEST_STEP) => report::error(
@@ -117,10 +129,7 @@ impl NsVehicle {
     /// The simulation, with its settings, variables and parts up to date.
     pub(super) fn refreshed(this: &Gd<Self>) -> Rc<Simulation> {
         let simulation = Self::simulation_of(this);
-        simulation.refresh();
-        if let Some(node) = simulation.node() {
-            simulation.attachments.update(&node, &simulation.rig);
-        }
+        simulation.refresh_parts();
         simulation
     }
 
@@ -162,6 +171,7 @@ fn scope<'a>(
 fn relocate(rig: &Rig, to: &BodyState) {
     rig.core.borrow_mut().forget_motion();
     rig.note_move();
+    rig.note_teleport();
     if let Some(mut body) = rig.body() {
         body::place(&mut body, to);
         body.reset_physics_interpolation();

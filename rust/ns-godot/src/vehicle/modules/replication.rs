@@ -3,7 +3,7 @@
 module_class! {
     /// How an [NsVehicle] is to be shown on other machines.
     ///
-    /// A script's [method _step] runs last in each tick.
+    /// A script's [method _step] runs last in each tick, on every copy.
     NsVehicleReplication: replication, replication_table => ReplicationSettings;
     constants {
         /// For [member method]: the driver's machine simulates ahead and is corrected. The others follow the server.

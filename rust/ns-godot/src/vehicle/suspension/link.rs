@@ -45,6 +45,8 @@ pub struct Link {
     membership: RefCell<Option<Membership>>,
     /// The vehicle whose brake a trailer's wheel follows.
     leader: RefCell<Weak<Rig>>,
+    /// The game has last heard that it is off.
+    is_known_lost: Cell<bool>,
 }
 
 impl Link {
@@ -68,6 +70,26 @@ impl Link {
     /// Its rig, if that is a plain body's.
     pub fn trailer(&self) -> Option<Rc<Rig>> {
         self.membership.borrow().as_ref().and(self.rig.borrow().clone())
+    }
+
+    /// The vehicle's rig, for a trailer's wheel that is under one.
+    pub fn leader(&self) -> Option<Rc<Rig>> {
+        self.trailer().and(self.leader.borrow().upgrade())
+    }
+
+    /// Acts on a wheel that has come off or gone back on. Scripts may run, if it `is_news`.
+    pub fn announce(&self, is_news: bool) {
+        let is_lost = self.with(|wheel| wheel.state.detached);
+        let Some(node) = self.node().filter(|_| self.is_known_lost.replace(is_lost) != is_lost)
+        else {
+            return;
+        };
+        self.visual.drop_loose();
+        match ancestor::<NsVehicle>(node.upcast_ref()).filter(|_| is_news) {
+            Some(vehicle) if is_lost => vehicle.signals().wheel_detached().emit(&node),
+            Some(vehicle) => vehicle.signals().wheel_reattached().emit(&node),
+            None => {}
+        }
     }
 
     pub fn belongs_to(&self, rig: &Rig) -> bool {
@@ -203,9 +225,8 @@ impl Stepped for Link {
         };
         let tick = Some(Engine::singleton().get_physics_frames());
         if rig.last_tick.replace(tick) != tick {
-            let leader = self.leader.borrow().upgrade();
-            let brake = leader.map_or(0.0, |leader| leader.core.borrow().trailer_brake());
-            rig.core.borrow_mut().state.input.controls = Controls { brake, ..Controls::default() };
+            rig.core.borrow_mut().state.input.controls = Controls::default();
+            rig.follow_leader();
             rig.step(None, space, delta, Integrator::Engine);
             rig.core.borrow_mut().events.clear();
         }
@@ -216,7 +237,8 @@ impl Stepped for Link {
     }
 }
 
-fn plain_rig(body: Gd<RigidBody3D>) -> Rc<Rig> {
+/// The rig of a body that is no `NsVehicle`.
+pub fn plain_rig(body: Gd<RigidBody3D>) -> Rc<Rig> {
     PLAIN_RIGS.with_borrow_mut(|rigs| {
         rigs.get(&body.instance_id()).and_then(Weak::upgrade).unwrap_or_else(|| {
             let rig = Rc::new(Rig::default());

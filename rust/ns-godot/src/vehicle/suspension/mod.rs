@@ -11,7 +11,7 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_vehicle::wheel::{Contact, SuspensionSettings, Wheel, WheelSetup};
 
-pub use self::link::{Link, pose_within};
+pub use self::link::{Link, plain_rig, pose_within};
 use super::accessors::{HUGE, accessors, checked};
 use super::class::NsVehicle;
 use super::tire::{NsVehicleTire, TireSource};
@@ -152,7 +152,7 @@ impl INode3D for NsVehicleSuspension {
 
 #[godot_api]
 impl NsVehicleSuspension {
-    /// Takes the wheel off: it carries nothing, and its visual rolls away on a rigid body of its own.
+    /// Takes the wheel off: it carries nothing, and its visual rolls away on a rigid body of its own. In multiplayer, call it on the server.
     #[func(gd_self)]
     fn detach_wheel(this: Gd<Self>) {
         Self::set_detached(&this, true);
@@ -211,20 +211,22 @@ impl NsVehicleSuspension {
 
     fn set_detached(this: &Gd<Self>, detached: bool) {
         let link = this.bind().link();
-        if link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached {
+        let vehicle =
+            ancestor::<NsVehicle>(this.upcast_ref()).map(|it| NsVehicle::simulation_of(&it));
+        if vehicle.as_ref().is_some_and(|vehicle| !vehicle.decides())
+            || link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached
+        {
             return;
         }
         link.with(|wheel| {
             (wheel.state.contact, wheel.state.loose, wheel.ground) = (None, None, None)
         });
-        link.visual.drop_loose();
         if let Some(mut body) = link.carrier() {
             body.set_sleeping(false);
         }
-        match ancestor::<NsVehicle>(this.upcast_ref()) {
-            Some(vehicle) if detached => vehicle.signals().wheel_detached().emit(this),
-            Some(vehicle) => vehicle.signals().wheel_reattached().emit(this),
-            None => {}
+        // A client's copy tells of it after the step, which may be a replay.
+        if vehicle.is_none_or(|vehicle| !vehicle.role().is_following()) {
+            link.announce(true);
         }
     }
 }

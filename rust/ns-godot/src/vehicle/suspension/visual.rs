@@ -15,6 +15,8 @@ use crate::vehicle::{alive, body, placement};
 
 /// A loose wheel's mass, as a share of what it carried.
 const LOOSE_MASS_SHARE: f32 = 0.06;
+/// How far a client's loose wheel may be from the server's: in metres, and in seconds of its speed.
+const LOOSE_SLACK: (f32, f32) = (0.05, 0.25);
 
 /// What drawing needs of a wheel.
 pub struct Look {
@@ -59,6 +61,16 @@ impl Visual {
     /// The body of the loose wheel, if it has one yet.
     pub fn loose_state(&self) -> Option<BodyState> {
         alive(&self.loose.borrow()).map(|mut loose| body::state(&mut loose))
+    }
+
+    /// Keeps the loose wheel near where the server has it, a moment ago.
+    pub fn follow_loose(&self, state: Option<BodyState>) {
+        if let Some((mut loose, state)) = alive(&self.loose.borrow()).zip(state) {
+            let gap = body::state(&mut loose).position.distance(state.position);
+            if gap > LOOSE_SLACK.0 + LOOSE_SLACK.1 * state.linear.length() {
+                body::place(&mut loose, &state);
+            }
+        }
     }
 
     /// Drops the loose wheel's body. If the wheel is off, the next frame makes one from its state.

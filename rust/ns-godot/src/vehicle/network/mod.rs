@@ -1,0 +1,229 @@
+//! A vehicle's part in multiplayer: telling of it, predicting it ([`owner`]) and following it
+//! ([`observer`]), always together with what it tows ([`train`]).
+
+mod observer;
+mod owner;
+mod replay;
+mod traffic;
+mod train;
+mod unit;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use ns_collision::BodyKind;
+use ns_net::Frame;
+use ns_vehicle::modules::replication::ReplicationMethod;
+use ns_vehicle::network::{Carrier, Detail, TrainState, join};
+use ns_vehicle::wheel::Ground;
+use ns_vehicle::{BodyState, Event, Input};
+
+use self::observer::Observer;
+use self::owner::Owner;
+use self::traffic::Traffic;
+use self::train::Train;
+use super::body;
+use super::rig::Integrator;
+use super::simulation::Simulation;
+use crate::network::{self, Audience, Link, Replica, Role};
+use crate::stepper::Space;
+use crate::support::controller::Controller;
+
+#[derive(Default)]
+pub struct Network {
+    pub link: Link,
+    /// A replay is under way.
+    pub is_replaying: Cell<bool>,
+    train: Train,
+    traffic: Traffic,
+    owner: Owner,
+    observer: Observer,
+    /// The gear and the flight that a client's copy has last told the game of.
+    announced: Cell<Option<(i32, bool)>>,
+}
+
+impl Simulation {
+    /// What this copy is. With no replication, every copy decides for itself.
+    pub fn role(&self) -> Role {
+        match self.network.link.role() {
+            role if role == Role::Authority || self.method() != ReplicationMethod::None => role,
+            _ => Role::Authority,
+        }
+    }
+
+    /// Whether what a script does to the vehicle counts: on a client, only in the vehicle's step.
+    pub fn decides(&self) -> bool {
+        self.rig.is_stepping() || !self.role().is_following()
+    }
+
+    pub fn step_on_network(self: &Rc<Self>, space: &Space, delta: f32) {
+        let (role, train) = (self.role(), &self.network.train);
+        if role != Role::Authority || train.is_new() {
+            train.update(&self.rig);
+        }
+        if role != Role::Owner {
+            self.network.traffic.clear();
+        }
+        match role {
+            Role::Authority => {
+                self.let_go();
+                self.advance(space, delta, Integrator::Engine);
+            }
+            Role::Owner => self.predict(space, delta),
+            Role::Observer => self.follow(space, delta),
+            Role::Waiting | Role::Hidden => {
+                train.units().iter().for_each(|unit| unit.hold(role == Role::Hidden));
+            }
+        }
+    }
+
+    /// Gives the train back to physics, as the game had set it up, before the game moves it.
+    pub fn release_train(&self) {
+        self.network.train.update(&self.rig);
+        self.let_go();
+    }
+
+    pub fn exit_world(&self) {
+        self.membership.take();
+        self.network.link.exit();
+        self.network.observer.leave();
+        self.network.traffic.clear();
+        self.let_go();
+        self.network.train.clear();
+    }
+
+    fn let_go(&self) {
+        if self.network.train.let_go() {
+            self.adopt_animation_mode();
+        }
+    }
+
+    fn method(&self) -> ReplicationMethod {
+        let settings = &mut self.rig.core.borrow_mut().settings;
+        self.modules.copy_to(settings);
+        settings.replication.method
+    }
+
+    /// The state of the train, without what it stands on.
+    fn train_state(&self) -> TrainState {
+        let units = self.network.train.units().iter().filter_map(|unit| unit.state()).collect();
+        TrainState { teleports: self.rig.core.borrow().teleports, carrier: None, units }
+    }
+
+    /// The ground of the last tick, if several wheels stood on it and none on any other.
+    fn common_ground(&self) -> Option<Ground> {
+        let core = self.rig.core.borrow();
+        let mut grounds = core.grounded_wheels().filter_map(|wheel| wheel.ground).peekable();
+        let first = grounds.next()?;
+        (grounds.peek().is_some() && grounds.all(|it| it.body == first.body)).then_some(first)
+    }
+
+    /// That ground, if it can move.
+    fn carrier(&self) -> Option<Carrier> {
+        let ground = self.common_ground()?;
+        let node = self.space()?.collision().object(ground.body)?.try_cast::<Node>().ok()?;
+        let link = &self.network.link;
+        let can_move =
+            ground.kind != BodyKind::Static || link.is_mover(|| Some(node.instance_id()));
+        Some(Carrier::new(can_move.then(|| link.name_of(&node))??, &ground.motion))
+    }
+
+    /// Replaces the events of a client's copy with what has changed since the game last heard.
+    /// The first state from the server is no event. Scripts may run.
+    fn announce(&self) {
+        let has_heard = {
+            let core = &mut *self.rig.core.borrow_mut();
+            let (gear, flies) = (core.state.powertrain.gear, core.state.readings.is_airborne);
+            let before = self.network.announced.replace(Some((gear, flies)));
+            let (old_gear, flew) = before.unwrap_or((gear, flies));
+            let flight = if flies { Event::TookOff } else { Event::Landed };
+            core.events.clear();
+            core.events.extend((gear != old_gear).then_some(Event::GearChanged(gear)));
+            core.events.extend((flies != flew).then_some(flight));
+            before.is_some()
+        };
+        for unit in self.network.train.units() {
+            unit.rig.links().iter().for_each(|link| link.announce(has_heard));
+        }
+    }
+}
+
+impl Replica for Simulation {
+    fn controller(&self) -> Option<Controller> {
+        Some(self.controller.get())
+    }
+
+    fn adopt_controller(&self, controller: Controller) {
+        self.set_controller(controller);
+    }
+
+    fn role_changed(&self, before: Role) {
+        let network = &self.network;
+        network.owner.reset();
+        network.observer.reset();
+        if !matches!(before, Role::Owner | Role::Observer) {
+            network.announced.take();
+            network.train.units().iter().for_each(|unit| unit.forget_drawing());
+        }
+        if let Some(node) = self.node() {
+            super::class::NsVehicle::simulation_of(&node).join_early();
+        }
+        self.note_control();
+    }
+
+    fn begin_own_tick(&self) {
+        let is_running = self.node().is_some_and(|it| it.is_inside_tree() && it.can_process());
+        if let Some(space) = self.space().filter(|_| is_running && self.role() == Role::Owner) {
+            let engine = Engine::singleton();
+            let delta = engine.get_time_scale() / f64::from(engine.get_physics_ticks_per_second());
+            self.reconcile(&space, delta as f32);
+        }
+    }
+
+    fn capture(&self, audience: Audience) -> Option<Frame> {
+        let (method, is_frozen) = (self.method(), self.rig.body()?.is_freeze_enabled());
+        if audience == Audience::Owner {
+            return (method == ReplicationMethod::Predicted && !is_frozen)
+                .then(|| TrainState { carrier: self.carrier(), ..self.train_state() }.pack());
+        }
+        let detail = match method {
+            ReplicationMethod::None => return None,
+            ReplicationMethod::DataOnly if !is_frozen => Detail::Driving,
+            _ => Detail::Wheels,
+        };
+        self.network.train.update(&self.rig);
+        let units = self.network.train.units();
+        let platform = self.common_ground().filter(|ground| ground.kind != BodyKind::Rigid);
+        Some(join(units.iter().filter_map(|unit| {
+            let mut state = body::state(&mut unit.rig.body()?);
+            // The engine has carried it a tick beyond a platform that the game is yet to move.
+            if let Some(Ground { motion, .. }) = platform {
+                let carried =
+                    motion.velocity_at(state.position) - motion.belt_velocity_at(state.position);
+                let back = BodyState { linear: carried, angular: motion.angular, ..state }
+                    .ahead(-network::delta());
+                (state.position, state.rotation) = (back.position, back.rotation);
+            }
+            unit.rig.note_loose_wheels();
+            let mut core = unit.rig.core.borrow_mut();
+            if core.state.switches.animation_mode {
+                state.linear = state.rotation * core.state.readings.local_velocity;
+                state.angular = state.up() * core.state.readings.yaw_rate;
+            }
+            Some(core.pack_public(state, is_frozen, detail))
+        })))
+    }
+
+    fn input(&self) -> Frame {
+        if self.role() == Role::Authority {
+            return Frame::default();
+        }
+        let input: &mut Input = &mut self.rig.core.borrow_mut().state.input;
+        let frame = input.pack();
+        input.gear = None;
+        self.network.owner.note_sent(network::now(), frame.clone());
+        frame
+    }
+}

@@ -1,0 +1,187 @@
+//! A client's copy that is not predicted. Its bodies are placed early in the tick, so that wheels and
+//! riders find them there; the rest follows in the vehicle's own step.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use ns_vehicle::Module;
+use ns_vehicle::modules::replication::ReplicationMethod;
+use ns_vehicle::network::{Detail, Ease, Moment, moments};
+
+use super::unit::Unit;
+use crate::network::{self, Role};
+use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::convert::ToEngine;
+use crate::vehicle::body;
+use crate::vehicle::rig::Integrator;
+use crate::vehicle::simulation::Simulation;
+
+/// A body that is this far from where its velocity led has been put there, in metres.
+const JUMP: f32 = 2.0;
+
+#[derive(Default)]
+pub struct Observer {
+    early: RefCell<Option<(Rc<Early>, Option<Membership>)>>,
+    /// Each unit in this tick.
+    moments: RefCell<Vec<Moment>>,
+    /// For how long it has waited for the view to reach its first state, and whether that is over.
+    waited: Cell<f32>,
+    has_begun: Cell<bool>,
+    /// For a live body: the time since it was put in its place.
+    since_snap: Cell<Option<f32>>,
+}
+
+struct Early(Weak<Simulation>);
+
+impl Stepped for Early {
+    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
+        if let Some(simulation) = self.0.upgrade().filter(|it| it.role() == Role::Observer) {
+            simulation.place_train(delta);
+            space.note_moved();
+        }
+    }
+}
+
+impl Observer {
+    pub fn reset(&self) {
+        self.moments.take();
+        self.waited.take();
+        self.has_begun.take();
+        self.since_snap.take();
+    }
+
+    pub fn leave(&self) {
+        self.early.take();
+    }
+}
+
+impl Simulation {
+    /// Takes a place in the early part of the tick, for as long as it is an observer.
+    pub(super) fn join_early(self: &Rc<Self>) {
+        let mut place = self.network.observer.early.borrow_mut();
+        if self.network.link.role() != Role::Observer {
+            *place = None;
+        } else if let Some(body) =
+            self.rig.body().filter(|it| place.is_none() && it.is_inside_tree())
+        {
+            let early = Rc::new(Early(Rc::downgrade(self)));
+            let stepped: Weak<dyn Stepped> = Rc::<Early>::downgrade(&early);
+            *place = Some((early, Membership::join(&body.upcast(), Phase::Bodies, stepped)));
+        }
+    }
+
+    pub(super) fn follow(self: &Rc<Self>, space: &Space, delta: f32) {
+        self.join_early();
+        let (moments, units) = (self.network.observer.moments.take(), self.network.train.units());
+        let Some(first) = moments.first() else { return };
+        self.refresh_parts();
+        let simulates = self.method() == ReplicationMethod::DataOnly && !self.is_held(first);
+        for (unit, moment) in units.iter().zip(&moments) {
+            if simulates {
+                unit.rig.core.borrow_mut().adopt(moment, Detail::Driving);
+            } else {
+                unit.rig.show(moment, space, delta);
+                unit.rig.last_tick.set(Some(Engine::singleton().get_physics_frames()));
+            }
+            for link in unit.rig.links() {
+                link.visual.follow_loose(link.with(|wheel| wheel.state.loose));
+            }
+        }
+        if simulates {
+            self.drive_by(first.input(), || self.advance(space, delta, Integrator::Engine));
+            self.rig.core.borrow_mut().adopt(first, Detail::Driving);
+        }
+        if self.is_remote.get() {
+            self.rig.core.borrow_mut().state.input = first.input();
+        }
+        self.attachments.restore(&self.rig);
+        if !simulates {
+            self.run_module(Module::Replication, delta);
+        }
+        self.announce();
+    }
+
+    /// Whether the bodies are frozen on the server's path.
+    fn is_held(&self, moment: &Moment) -> bool {
+        let (method, snaps) = (self.method(), self.snap_interval() > 0.0);
+        let is_live =
+            method == ReplicationMethod::DataOnly || method == ReplicationMethod::Full && snaps;
+        !is_live || moment.is_frozen() || !self.network.observer.has_begun.get()
+    }
+
+    fn snap_interval(&self) -> f32 {
+        self.rig.core.borrow().settings.replication.snap_interval
+    }
+
+    fn place_train(&self, delta: f32) {
+        let (link, observer) = (&self.network.link, &self.network.observer);
+        self.network.train.update(&self.rig);
+        let (units, settings) = (self.network.train.units(), link.settings());
+        let Some(sample) = link.sample() else { return units.iter().for_each(|it| it.hold(false)) };
+        // The first state is the server's newest, which the view reaches only after its delay.
+        observer.waited.update(|waited| waited + network::delta());
+        let is_early = sample.span + sample.beyond == 0.0
+            && observer.waited.get() < 2.0 * settings.interpolation_delay
+            && !observer.has_begun.get();
+        let is_first = !is_early && !observer.has_begun.replace(true);
+        let moments = moments(&sample, network::delta());
+        let Some(first) = moments.first() else { return };
+        let has_jumped = self.rig.core.borrow().teleports != first.teleports();
+        let (is_held, interval) = (self.is_held(first), self.snap_interval());
+        let since = observer
+            .since_snap
+            .get()
+            .map(|since| since + delta)
+            .filter(|since| !(is_held || has_jumped || interval > 0.0 && *since >= interval));
+        observer.since_snap.set((!is_held).then_some(since.unwrap_or_default()));
+
+        for (unit, moment) in units.iter().zip(&moments) {
+            if !is_held {
+                let takes_velocity = self.method() == ReplicationMethod::Full;
+                steer_live(unit, moment, since.is_none(), takes_velocity, delta);
+                continue;
+            }
+            let coasted = unit.drawn.get().filter(|_| !has_jumped).map(|drawn| drawn.ahead(delta));
+            unit.ease.update(|ease| match coasted? {
+                drawn if is_first => {
+                    Ease::for_hand_over(&drawn, &moment.body, settings.correction_time)
+                }
+                _ => ease?.advanced(delta),
+            });
+            // A copy that was predicted until now coasts on meanwhile.
+            let eased = unit.ease.get().map_or(moment.body, |ease| ease.apply(&moment.body));
+            let drawn = coasted.filter(|_| is_early).unwrap_or(eased);
+            unit.hold_at(&drawn);
+            unit.drawn.set(Some(drawn).filter(|_| coasted.is_some() || !is_early));
+            if coasted.is_none_or(|it| it.position.distance(drawn.position) > JUMP) {
+                unit.rig.body().into_iter().for_each(|mut body| body.reset_physics_interpolation());
+            }
+        }
+        if !is_held {
+            self.adopt_animation_mode();
+        }
+        observer.moments.replace(moments);
+    }
+}
+
+/// Leaves a body to the engine, after a snap to the server's state or with its velocities.
+fn steer_live(unit: &Unit, moment: &Moment, snaps: bool, takes_velocity: bool, delta: f32) {
+    unit.run();
+    unit.forget_drawing();
+    let Some(mut body) = unit.rig.body() else { return };
+    if snaps {
+        let is_far = body::state(&mut body).position.distance(moment.body.position) > JUMP;
+        body::place(&mut body, &moment.body);
+        if is_far {
+            unit.rig.core.borrow_mut().forget_motion();
+            body.reset_physics_interpolation();
+        }
+    }
+    if takes_velocity {
+        let fall = body.get_gravity() * delta;
+        body.set_linear_velocity(moment.body.linear.to_engine() - fall);
+        body.set_angular_velocity(moment.body.angular.to_engine());
+    }
+}

@@ -1,0 +1,183 @@
+//! Runs a train's past ticks again. Each is placed in the engine, where scripts read it.
+
+use std::rc::Rc;
+
+use godot::classes::RigidBody3D;
+use godot::prelude::*;
+use ns_collision::{Capsule, Nearby, Query, World};
+use ns_net::{Difference, Frame, Model, Tick};
+use ns_vehicle::ai::Driver;
+use ns_vehicle::network::{Hull, Member, Rival, TrainState, collide};
+use ns_vehicle::{Chassis, Impulse, Input, Outcome};
+
+use super::unit::Unit;
+use crate::collision::body_id;
+use crate::stepper::Space;
+use crate::vehicle::body;
+use crate::vehicle::simulation::Simulation;
+
+pub struct Replay<'a> {
+    simulation: &'a Simulation,
+    space: &'a Space,
+    units: &'a [Rc<Unit>],
+    delta: f32,
+    /// One for each unit.
+    hulls: Vec<Hull>,
+    rivals: Vec<Rival>,
+    /// Set once it has gone back.
+    present: Option<Present>,
+}
+
+/// What belongs to this machine's present, and must outlast a replay.
+struct Present {
+    input: Input,
+    drivers: Vec<Driver>,
+    /// How far each wheel of each unit has turned.
+    angles: Vec<Vec<f32>>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(
+        simulation: &'a Simulation,
+        space: &'a Space,
+        units: &'a [Rc<Unit>],
+        delta: f32,
+    ) -> Self {
+        Self {
+            simulation,
+            space,
+            units,
+            delta,
+            hulls: Vec::new(),
+            rivals: Vec::new(),
+            present: None,
+        }
+    }
+
+    pub fn finish(self) {
+        let (Some(present), rig) = (self.present, &self.simulation.rig) else { return };
+        self.simulation.network.is_replaying.set(false);
+        for (unit, angles) in self.units.iter().zip(present.angles) {
+            let core = &mut *unit.rig.core.borrow_mut();
+            core.wheels.iter_mut().zip(angles).for_each(|(wheel, angle)| wheel.state.angle = angle);
+            core.events.clear();
+        }
+        {
+            let state = &mut rig.core.borrow_mut().state;
+            (state.input, state.drivers) = (present.input, present.drivers);
+        }
+        self.simulation.attachments.restore(rig);
+    }
+
+    /// What the chassis can run into in this tick.
+    fn obstacles(&self, chassis: &Chassis, hull: &Hull, tick: Tick) -> Nearby {
+        let (mut nearby, region) = (Nearby::default(), hull.reach(&chassis.body, self.delta));
+        let query = Query {
+            mover: Capsule::sphere(region.center(), 0.0),
+            region,
+            body: chassis.id,
+            mask: chassis.mask,
+            triggers: false,
+            tick: Some(tick.into()),
+        };
+        self.space.collision().gather(&query, &mut nearby);
+        let own = self.units.iter().filter_map(|unit| Some(body_id(unit.rig.body()?.get_rid())));
+        let left_out: Vec<_> = own.chain(self.simulation.network.traffic.bodies()).collect();
+        nearby.retain_shapes(|shape| !left_out.contains(&shape.body));
+        nearby
+    }
+
+    /// Moves the bodies that a step has pushed. Each comes with its unit's number.
+    fn integrate(&mut self, pushed: Vec<(usize, Gd<RigidBody3D>, Chassis, Impulse)>, tick: Tick) {
+        let nearby: Vec<_> = (pushed.iter())
+            .map(|(index, _, chassis, _)| self.obstacles(chassis, &self.hulls[*index], tick))
+            .collect();
+        let mut members: Vec<_> = (pushed.iter().zip(&nearby))
+            .map(|(&(index, _, chassis, impulse), nearby)| Member {
+                chassis,
+                impulse,
+                hull: &self.hulls[index],
+                nearby,
+            })
+            .collect();
+        let ids: Vec<_> = pushed.iter().map(|(_, body, ..)| body.instance_id()).collect();
+        let hitches = self.simulation.network.train.hitches(&ids);
+        collide(&mut members, &hitches, &mut self.rivals, self.delta);
+        for ((_, mut body, ..), member) in pushed.into_iter().zip(members) {
+            body::place(&mut body, &member.chassis.body);
+        }
+    }
+}
+
+impl Model for Replay<'_> {
+    type State = TrainState;
+
+    fn difference(&self, predicted: &TrainState, actual: &TrainState) -> Option<Difference> {
+        predicted.difference(actual)
+    }
+
+    fn restore(&mut self, tick: Tick, state: &TrainState) {
+        let (simulation, rig) = (self.simulation, &self.simulation.rig);
+        simulation.refresh_parts();
+        let angles = |unit: &Rc<Unit>| {
+            unit.rig.core.borrow().wheels.iter().map(|wheel| wheel.state.angle).collect()
+        };
+        let (input, drivers) = {
+            let state = &rig.core.borrow().state;
+            (state.input, state.drivers.clone())
+        };
+        self.present =
+            Some(Present { input, drivers, angles: self.units.iter().map(angles).collect() });
+        simulation.network.is_replaying.set(true);
+        let hull = |unit: &Rc<Unit>| match unit.rig.body() {
+            Some(body) => hull_of(&body, self.space),
+            None => Hull::new(Vec::new(), 0.0, 0.0),
+        };
+        self.hulls = self.units.iter().map(hull).collect();
+        self.rivals = simulation.network.traffic.rivals(tick, self.space, self.delta);
+
+        rig.core.borrow_mut().teleports = state.teleports;
+        for (unit, state) in self.units.iter().zip(&state.units) {
+            unit.rig.core.borrow_mut().rewind_to(state);
+            if let Some(mut body) = unit.rig.body() {
+                body::place(&mut body, &state.body);
+                body.set_sleeping(state.is_asleep);
+            }
+        }
+        simulation.adopt_animation_mode();
+        simulation.attachments.restore(rig);
+    }
+
+    fn replay(&mut self, tick: Tick, input: &Frame) -> TrainState {
+        let (simulation, space, delta) = (self.simulation, self.space, self.delta);
+        let mut outcomes = Vec::new();
+        simulation.drive_by(Input::unpack(input, false), || {
+            outcomes.extend(self.units.iter().enumerate().map(|(index, unit)| {
+                unit.rig.follow_leader();
+                unit.rig.plan((index == 0).then_some(simulation), space, delta, Some(tick.into()))
+            }));
+        });
+        // A joint wakes all that it holds.
+        let all_sleep = outcomes.iter().all(|outcome| *outcome == Outcome::Sleep);
+        let mut pushed = Vec::new();
+        for (index, (unit, outcome)) in self.units.iter().zip(outcomes).enumerate() {
+            match (unit.rig.body(), outcome) {
+                (Some(body), Outcome::Push(impulse)) => {
+                    let chassis = unit.rig.core.borrow().chassis;
+                    let impulse = body::with_own_forces(&body, &chassis, impulse, delta);
+                    pushed.push((index, body, chassis, impulse));
+                }
+                (Some(mut body), Outcome::Sleep) => body.set_sleeping(all_sleep),
+                _ => {}
+            }
+        }
+        self.integrate(pushed, tick);
+        simulation.train_state()
+    }
+}
+
+pub fn hull_of(body: &Gd<RigidBody3D>, space: &Space) -> Hull {
+    let material = body.get_physics_material_override();
+    let (friction, bounce) = material.map_or((1.0, 0.0), |it| (it.get_friction(), it.get_bounce()));
+    Hull::new(space.collision().convexes(body_id(body.get_rid())), friction, bounce)
+}

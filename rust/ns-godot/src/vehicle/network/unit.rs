@@ -1,0 +1,140 @@
+//! One body of a train, and what a client does to it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use glam::Affine3A;
+use godot::classes::rigid_body_3d::FreezeMode;
+use godot::classes::{PhysicsServer3D, RigidBody3D};
+use godot::prelude::*;
+use ns_vehicle::BodyState;
+use ns_vehicle::network::{Ease, UnitState};
+
+use crate::network::TakeOver;
+use crate::support::convert::ToEngine;
+use crate::vehicle::body;
+use crate::vehicle::rig::Rig;
+
+pub struct Unit {
+    pub rig: Rc<Rig>,
+    /// Where it was last drawn, and how it moved.
+    pub drawn: Cell<Option<BodyState>>,
+    /// The gap from the body, or from the server's path, to where it is drawn.
+    pub ease: Cell<Option<Ease>>,
+    held: Cell<Option<Held>>,
+    /// `Some` while a client moves the body.
+    take_over: RefCell<Option<Option<TakeOver>>>,
+}
+
+/// A body that has been frozen here.
+#[derive(Clone, Copy)]
+struct Held {
+    /// How the game had set it.
+    was_frozen: bool,
+    mode: FreezeMode,
+    /// It goes on at these velocities when it is thawed.
+    moving: BodyState,
+    /// It is on no layer, so that nothing meets a copy that is out of sight.
+    is_ghost: bool,
+}
+
+impl Unit {
+    pub fn new(rig: Rc<Rig>) -> Rc<Self> {
+        let (drawn, ease, held, take_over) = Default::default();
+        Rc::new(Self { rig, drawn, ease, held, take_over })
+    }
+
+    pub fn state(&self) -> Option<UnitState> {
+        let mut body = self.rig.body()?;
+        let (moving, is_asleep) = (body::state(&mut body), body.is_sleeping());
+        Some(self.rig.core.borrow().unit_state(moving, is_asleep))
+    }
+
+    /// Freezes the body.
+    pub fn hold(&self, is_ghost: bool) {
+        let Some(mut body) = self.claim() else { return };
+        let held = self.held.get().unwrap_or_else(|| Held {
+            was_frozen: body.is_freeze_enabled(),
+            mode: body.get_freeze_mode(),
+            moving: body::state(&mut body),
+            is_ghost: false,
+        });
+        self.held.set(Some(Held { is_ghost, ..held }));
+        body.set_freeze_mode(FreezeMode::KINEMATIC);
+        body.set_freeze_enabled(true);
+        if is_ghost != held.is_ghost {
+            set_ghost(&body, is_ghost);
+        }
+    }
+
+    /// Freezes the body and puts it at `state`.
+    pub fn hold_at(&self, state: &BodyState) {
+        self.hold(false);
+        self.held.set(self.held.get().map(|held| Held { moving: *state, ..held }));
+        if let Some(mut body) = self.rig.body().filter(|body| body.is_inside_tree()) {
+            body.set_global_transform(pose_of(state));
+            body.force_update_transform();
+        }
+    }
+
+    /// Thaws the body, for a client that simulates it.
+    pub fn run(&self) {
+        self.claim();
+        self.thaw();
+    }
+
+    /// Undoes all that a client has done. Returns whether the body was frozen here.
+    pub fn let_go(&self) -> bool {
+        self.forget_drawing();
+        self.take_over.take();
+        self.thaw()
+    }
+
+    pub fn forget_drawing(&self) {
+        self.drawn.take();
+        self.ease.take();
+    }
+
+    /// Puts the node of a live body at `state`, and leaves the body where it is. The engine puts the
+    /// node back after its next step.
+    pub fn draw_at(&self, state: &BodyState) {
+        if let Some(mut body) = self.rig.body().filter(|body| body.is_inside_tree()) {
+            body.set_ignore_transform_notification(true);
+            body.set_global_transform(pose_of(state));
+            body.set_ignore_transform_notification(false);
+        }
+    }
+
+    fn claim(&self) -> Option<Gd<RigidBody3D>> {
+        let body = self.rig.body()?;
+        if self.take_over.borrow().is_none() {
+            // A trailer's wheels must know their places on it before the two bodies part.
+            self.rig.read_wheels();
+            let is_trailer = !body.is_class("NsVehicle");
+            self.take_over.replace(Some(is_trailer.then(|| TakeOver::of(&body)).flatten()));
+        }
+        Some(body)
+    }
+
+    fn thaw(&self) -> bool {
+        let Some((held, mut body)) = self.held.take().zip(self.rig.body()) else { return false };
+        body.set_freeze_enabled(held.was_frozen);
+        body.set_freeze_mode(held.mode);
+        set_ghost(&body, false);
+        if !held.was_frozen {
+            body.set_linear_velocity(held.moving.linear.to_engine());
+            body.set_angular_velocity(held.moving.angular.to_engine());
+        }
+        true
+    }
+}
+
+/// Only the server's layer changes, so the game's own stays on the node.
+fn set_ghost(body: &Gd<RigidBody3D>, is_ghost: bool) {
+    let layer = if is_ghost { 0 } else { body.get_collision_layer() };
+    PhysicsServer3D::singleton().body_set_collision_layer(body.get_rid(), layer);
+}
+
+fn pose_of(state: &BodyState) -> Transform3D {
+    Affine3A::from_rotation_translation(state.rotation, state.position).to_engine()
+}
