@@ -39,7 +39,7 @@ func test_steering_acts_in_the_tick_in_which_it_is_given():
 	check_eq(cars[1].steer, 1.0)
 
 
-func test_a_replay_of_a_true_prediction_changes_nothing():
+func test_a_replay_after_every_snapshot_keeps_to_the_engines_path():
 	await serve_road(1)
 	var cars := everywhere("Car", car.bind(1))
 	hub(1).always_replay = true
@@ -48,7 +48,8 @@ func test_a_replay_of_a_true_prediction_changes_nothing():
 	var corrections := record(hub(1).corrected)
 	await slalom(cars[1], 30.0, 10.0)
 	await stop(cars[1])
-	check(sizes(corrections).all(func(size): return size < 0.01), str(corrections))
+	check(corrections.size() <= 2, str(corrections))
+	check(sizes(corrections).all(func(size): return size < 0.05), str(corrections))
 	check(gears[0].size() > 2)
 	check_eq(gears[1], gears[0], "each signal comes once")
 

@@ -35,8 +35,10 @@ fn every_setting_has_a_test() {
     let names: Vec<_> =
         source.lines().filter(is_row).filter_map(|line| line.trim().split_once(": ")).collect();
     assert!(names.len() > 100, "the tables were found");
-    // The first acts only over a network. The second needs a mesh, so an engine test has it.
-    for (name, _) in names.into_iter().filter(|(name, _)| !["method", "radius"].contains(name)) {
+    // Engine tests have these: two act only over a network, and the third needs a mesh.
+    for (name, _) in
+        names.into_iter().filter(|(name, _)| !["method", "snap_interval", "radius"].contains(name))
+    {
         assert!(tests.contains(&format!(".{name} = ")), "no test sets {name}");
     }
 }
