@@ -109,7 +109,8 @@ func _run_test(script: GDScript, method: String):
 	await get_tree().physics_frame
 	await get_tree().process_frame
 	for id in get_orphan_node_ids():
-		if id not in orphans:
+		# The editor keeps nodes of its own outside the tree.
+		if id not in orphans and not Engine.is_editor_hint():
 			fault("leaked the node %s" % instance_from_id(id))
 
 

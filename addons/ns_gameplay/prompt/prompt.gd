@@ -1,3 +1,4 @@
+@icon("../icons/interaction_prompt.svg")
 class_name NsInteractionPrompt
 extends Control
 ## Shows what an [NsInteractionComponent] has in focus.

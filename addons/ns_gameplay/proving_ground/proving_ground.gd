@@ -1,3 +1,4 @@
+@icon("../icons/proving_ground.svg")
 class_name NsProvingGround
 extends Node3D
 ## Measures a vehicle scene: 0-100 km/h, top speed, braking, skid pad and step steer.
@@ -7,7 +8,7 @@ extends Node3D
 ## godot --headless --fixed-fps 60 addons/ns_gameplay/proving_ground/proving_ground.tscn -- car.tscn
 ## [/codeblock]
 
-## The trials are over. `results` is empty if there was no vehicle to try.
+## The trials are over. [code]results[/code] is empty if there was no vehicle to try.
 signal finished(results: Dictionary)
 
 const Plot := preload("plot.gd")

@@ -1,3 +1,4 @@
+@icon("../icons/keyboard_driver.svg")
 class_name NsKeyboardDriver
 extends Node
 ## Drives its parent [NsVehicle] from the keyboard, with no input map: WASD or the arrows, Space for

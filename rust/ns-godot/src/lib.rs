@@ -1,6 +1,7 @@
 //! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
 
 mod collision;
+mod editor;
 mod entry;
 mod interaction;
 mod kcc;

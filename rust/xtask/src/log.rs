@@ -17,6 +17,11 @@ pub fn is_error(line: &str) -> bool {
         .any(|label| line.starts_with(label))
 }
 
+/// Whether the line is one of the editor's progress bars, which alone are coloured in a pipe.
+pub fn is_progress(line: &str) -> bool {
+    line.contains("\x1b[1m") || line == "\x1b[0m"
+}
+
 /// godot-rust's report of a panic, or Rust's own.
 pub fn is_panic(line: &str) -> bool {
     line.contains("[panic ") || line.contains(" panicked at ")

@@ -55,12 +55,16 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
 
 /// Imports a project's files, and fails if that logs an error or a warning.
 pub fn import(godot: &Godot, project: &Path) -> Result<()> {
-    // Godot aborts at exit if it first learns of an extension during a headless import.
-    let list = project.join(".godot/extension_list.cfg");
-    files::write(&list, format!("res://{ADDON}/{}\n", library::MANIFEST))?;
+    list_extension(project)?;
     let mut command = godot.command(project);
     command.args(["--headless", "--import"]);
     log::run_clean(command).map(drop).with_context(|| format!("importing {}", project.display()))
+}
+
+/// Godot aborts at exit if it first learns of an extension during a headless import.
+pub fn list_extension(project: &Path) -> Result<()> {
+    let list = project.join(".godot/extension_list.cfg");
+    files::write(&list, format!("res://{ADDON}/{}\n", library::MANIFEST))
 }
 
 /// Copies the `.uid` and `.import` files that an import made in `copy` to beside their sources,

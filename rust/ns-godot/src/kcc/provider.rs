@@ -73,7 +73,7 @@ impl INode3D for KCCProcessorProvider {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.warning().iter().map(GString::from).collect()
+        crate::editor::warnings(self.to_gd(), self.warning().iter().map(GString::from).collect())
     }
 }
 

@@ -15,7 +15,7 @@ pub const NO_WHEELS: &str =
 pub fn fault_of_vehicle(body: &RigidBody3D, settings: &VehicleSettings) -> Option<&'static str> {
     let has_gearbox = settings.engine.enabled && settings.engine.mode == EngineMode::Standard;
     if body.is_using_custom_integrator() {
-        Some("custom_integrator is on, which makes physics ignore the wheels' forces: turn it off")
+        Some("its custom_integrator is on, so physics ignores the wheels' forces: turn it off")
     } else if has_gearbox && settings.transmission.gear_ratios.is_empty() {
         Some("the transmission has no gear_ratios, so the vehicle cannot drive forwards")
     } else if has_gearbox && settings.torque_curve.points().last().is_some_and(|it| it.0 <= 1.0) {
@@ -53,7 +53,8 @@ macro_rules! needs_vehicle {
             }
 
             fn get_configuration_warnings(&self) -> PackedStringArray {
-                $crate::vehicle::set_up::for_editor(self.fault())
+                let own = $crate::vehicle::set_up::for_editor(self.fault());
+                $crate::editor::warnings(self.to_gd(), own)
             }
         }
 

@@ -5,6 +5,7 @@
 //! survive is judged here: panics, errors outside a test, leaks at exit, crashes and hangs.
 
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -31,10 +32,14 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     /// Runs the tests, and reports each as it ends.
-    pub fn execute(&self, mut report: impl FnMut(Outcome)) -> Result<()> {
+    pub fn execute(&self, report: impl FnMut(Outcome)) -> Result<()> {
         let home = tempfile::tempdir()?;
         let scene = "res://runner/runner.tscn";
-        let mut command = self.backend.command(self.godot, self.project, scene, home.path());
+        self.watch(self.backend.command(self.godot, self.project, scene, home.path()), report)
+    }
+
+    /// The same, with a command that starts the runner in some other way.
+    pub fn watch(&self, mut command: Command, mut report: impl FnMut(Outcome)) -> Result<()> {
         command.env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
         let mut godot = Watched::start(command, HANG_LIMIT)?;
 
@@ -53,7 +58,7 @@ impl Run<'_> {
                 godot.allow(HANG_LIMIT);
             } else if line == "[done]" {
                 done = true;
-            } else if !line.is_empty() {
+            } else if !line.is_empty() && !log::is_progress(&line) {
                 let outcome = running.as_mut().unwrap_or(&mut outside);
                 match line.strip_prefix("[fault] ") {
                     Some(fault) => outcome.faults.push(fault.to_owned()),

@@ -1,5 +1,6 @@
 //! `cargo xtask test`.
 
+mod editor;
 mod engine;
 mod fixtures;
 mod rust;
@@ -62,6 +63,15 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
             let ran = engine_run(backend).execute(|outcome| tally.report(group, &outcome));
             if ran.is_err() {
                 tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
+            }
+        }));
+    }
+    if editor::has_match(&options.filter)? {
+        jobs.push(Box::new(move |tally| {
+            let run = engine_run(options.backends[0]);
+            let ran = editor::run(run, library, |outcome| tally.report("editor", &outcome));
+            if ran.is_err() {
+                tally.report("editor", &Outcome::of(engine::OUTSIDE, ran));
             }
         }));
     }

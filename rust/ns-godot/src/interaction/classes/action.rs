@@ -274,6 +274,7 @@ impl INode for NsInteractionAction {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::for_editor(set_up::fault_of_action(&self.to_gd().upcast()))
+        let own = set_up::for_editor(set_up::fault_of_action(&self.to_gd().upcast()));
+        crate::editor::warnings(self.to_gd(), own)
     }
 }

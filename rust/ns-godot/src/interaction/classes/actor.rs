@@ -19,7 +19,7 @@ settings_class! {
     /// The object is the *host*: the actor's parent, or the actor itself if the colliders are below
     /// it. A collider belongs to the nearest actor. With no `NsInteractionAction` children, the
     /// actor offers one press action with the id `use`. An idle actor costs nothing per frame.
-    #[class(init, base = Node3D)]
+    #[class(init, tool, base = Node3D)]
     pub struct NsInteractableActor {
         /// A disabled actor offers nothing, and runs on it are cancelled.
         #[export]
@@ -192,6 +192,7 @@ impl Configured for NsInteractableActor {
 impl INode3D for NsInteractableActor {
     fn on_notification(&mut self, what: Node3DNotification) {
         let react: fn(&Rc<ActorLink>) = match what {
+            _ if crate::editor::is_open() => return,
             Node3DNotification::ENTER_TREE => ActorLink::enter_tree,
             Node3DNotification::CHILD_ORDER_CHANGED => ActorLink::reread_children,
             Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
@@ -201,5 +202,9 @@ impl INode3D for NsInteractableActor {
         let link = self.link();
         let _scripts_may_call_back = self.base_mut();
         react(&link);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        crate::editor::warnings(self.to_gd(), PackedStringArray::new())
     }
 }

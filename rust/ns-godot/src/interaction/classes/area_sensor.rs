@@ -46,6 +46,9 @@ impl IArea3D for NsInteractionAreaSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::for_editor(set_up::fault_of_sensor(&self.link))
+        crate::editor::warnings(
+            self.to_gd(),
+            set_up::for_editor(set_up::fault_of_sensor(&self.link)),
+        )
     }
 }

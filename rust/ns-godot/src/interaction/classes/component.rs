@@ -18,7 +18,7 @@ settings_class! {
     ///
     /// Sensors give it targets. It focuses one actor, lists that actor's options, and runs one at a
     /// time. It reads no input: call `begin_interact()` and `end_interact()` from the game's own.
-    #[class(init, base = Node3D)]
+    #[class(init, tool, base = Node3D)]
     pub struct NsInteractionComponent {
         /// What it is doing: a `STATE_` constant. A script may set any but `STATE_ACTIVE`. Presses
         /// are ignored for one tick and frame after it wakes, so that the one which closed a
@@ -263,6 +263,7 @@ impl Configured for NsInteractionComponent {
 impl INode3D for NsInteractionComponent {
     fn on_notification(&mut self, what: Node3DNotification) {
         let react: fn(&Rc<UserLink>) = match what {
+            _ if crate::editor::is_open() => return,
             Node3DNotification::ENTER_TREE => UserLink::enter_tree,
             Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
             Node3DNotification::PREDELETE => |link| link.unregister(),
@@ -283,5 +284,9 @@ impl INode3D for NsInteractionComponent {
             NsInteractionConfig::fill_in(&config, &mut node);
         }
         react(&link);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        crate::editor::warnings(self.to_gd(), PackedStringArray::new())
     }
 }

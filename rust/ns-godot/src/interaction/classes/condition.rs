@@ -11,7 +11,7 @@ settings_class! {
     ///
     /// Choose a `kind`, or extend the class and override `_holds()`. A condition keeps no state,
     /// so one can serve any number of actions and free verbs.
-    #[class(init, base = Resource)]
+    #[class(init, tool, base = Resource)]
     pub struct NsInteractionCondition {
         callable: Option<Callable>,
     }

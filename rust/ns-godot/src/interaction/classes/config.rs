@@ -15,7 +15,7 @@ settings_class! {
     /// Save one as `res://ns_interaction_config.tres`, or put its path into a project setting named
     /// `ns_gameplay/interaction/config`. When a component first enters the tree, each setting that
     /// it has left at the built-in default takes the value from here.
-    #[class(init, base = Resource)]
+    #[class(init, tool, base = Resource)]
     pub struct NsInteractionConfig {}
 }
 

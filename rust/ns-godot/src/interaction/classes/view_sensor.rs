@@ -110,6 +110,9 @@ impl INode3D for NsInteractionViewSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::for_editor(set_up::fault_of_sensor(&self.link))
+        crate::editor::warnings(
+            self.to_gd(),
+            set_up::for_editor(set_up::fault_of_sensor(&self.link)),
+        )
     }
 }

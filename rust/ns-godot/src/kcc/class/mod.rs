@@ -112,7 +112,10 @@ impl ICharacterBody3D for KCC {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        self.simulation.body.warning().iter().map(GString::from).collect()
+        crate::editor::warnings(
+            self.to_gd(),
+            self.simulation.body.warning().iter().map(GString::from).collect(),
+        )
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -232,7 +235,8 @@ impl KCC {
 
     #[func]
     fn set_own_processors(&mut self, processors: ProcessorList) {
-        self.unbound(|simulation| simulation.set_processors(&processors.copy()));
+        let processors = crate::editor::apart_from_default("KCC", "processors", processors.copy());
+        self.unbound(|simulation| simulation.set_processors(&processors));
     }
 
     #[func]

@@ -210,7 +210,9 @@ impl IRigidBody3D for NsVehicle {
         let is_wheel = |node: &Gd<Node>| node.is_class("NsVehicleSuspension");
         let no_wheels =
             (!descendants(&self.base()).iter().any(is_wheel)).then_some(set_up::NO_WHEELS);
-        set_up::for_editor(set_up::fault_of_vehicle(&self.base(), &settings).or(no_wheels))
+        let own =
+            set_up::for_editor(set_up::fault_of_vehicle(&self.base(), &settings).or(no_wheels));
+        crate::editor::warnings(self.to_gd(), own)
     }
 
     /// Godot takes a class's defaults from a new instance, and warns if one is an object. So a

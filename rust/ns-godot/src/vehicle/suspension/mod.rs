@@ -146,7 +146,8 @@ impl INode3D for NsVehicleSuspension {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::for_editor(self.link().carrier().is_none().then_some(set_up::NO_BODY))
+        let own = set_up::for_editor(self.link().carrier().is_none().then_some(set_up::NO_BODY));
+        crate::editor::warnings(self.to_gd(), own)
     }
 }
 

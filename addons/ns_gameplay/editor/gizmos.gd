@@ -1,0 +1,99 @@
+@tool
+extends EditorNode3DGizmoPlugin
+## Draws each node's figure in the 3D view, and lets its lengths be dragged.
+
+const Figure := preload("figure.gd")
+
+const SHAPE_COLOR := Color(0.3, 0.9, 1.0)
+const GUIDE_COLOR := Color(1.0, 0.8, 0.2)
+## A dragged length comes in these steps, and is at least two of them, in metres.
+const STEP := 0.01
+## The length that stands for an endless line, in metres.
+const FAR := 4096.0
+
+
+func _init() -> void:
+	create_material("shape", SHAPE_COLOR)
+	create_material("guide", GUIDE_COLOR, false, true)
+	create_handle_material("handles")
+
+
+func _get_gizmo_name() -> String:
+	return "NsGameplay"
+
+
+func _has_gizmo(node: Node3D) -> bool:
+	return node.get_class() in Figure.CLASSES
+
+
+func _redraw(gizmo: EditorNode3DGizmo) -> void:
+	gizmo.clear()
+	var node := gizmo.get_node_3d()
+	if not node.is_inside_tree() or is_zero_approx(node.global_basis.determinant()):
+		return
+	var figure := Figure.new(node)
+	var guides := figure.guides.points
+	if node in EditorInterface.get_selection().get_selected_nodes():
+		guides += figure.details.points
+	gizmo.add_lines(figure.shape.points, get_material("shape", gizmo))
+	gizmo.add_lines(guides, get_material("guide", gizmo))
+	if node is KCC or node is NsVehicleSuspension:
+		gizmo.add_collision_segments(figure.shape.points)
+	var points := PackedVector3Array()
+	for property: StringName in figure.handles:
+		points.append(figure.handles[property] * node.get(property))
+	if not points.is_empty():
+		gizmo.add_handles(points, get_material("handles", gizmo), [])
+
+
+func _get_handle_name(gizmo: EditorNode3DGizmo, id: int, _secondary: bool) -> String:
+	return _property(gizmo, id).capitalize()
+
+
+func _get_handle_value(gizmo: EditorNode3DGizmo, id: int, _secondary: bool) -> Variant:
+	return gizmo.get_node_3d().get(_property(gizmo, id))
+
+
+func _set_handle(
+	gizmo: EditorNode3DGizmo, id: int, _secondary: bool, camera: Camera3D, cursor: Vector2
+) -> void:
+	var node := gizmo.get_node_3d()
+	var property := _property(gizmo, id)
+	var direction := Figure.new(node).handles[property]
+	var nearest := Geometry3D.get_closest_points_between_segments(
+		Vector3.ZERO,
+		direction * FAR,
+		node.to_local(camera.project_ray_origin(cursor)),
+		node.to_local(camera.project_position(cursor, FAR))
+	)
+	var length := snappedf(nearest[0].length(), STEP)
+	node.set(property, clampf(length, 2.0 * STEP, _longest(node, property)))
+	node.update_gizmos()
+
+
+func _commit_handle(
+	gizmo: EditorNode3DGizmo, id: int, _secondary: bool, restore: Variant, cancel: bool
+) -> void:
+	var node := gizmo.get_node_3d()
+	var property := _property(gizmo, id)
+	if cancel:
+		node.set(property, restore)
+		node.update_gizmos()
+		return
+	var history := EditorInterface.get_editor_undo_redo()
+	history.create_action("Set " + property)
+	history.add_do_property(node, property, node.get(property))
+	history.add_undo_property(node, property, restore)
+	history.commit_action()
+
+
+func _property(gizmo: EditorNode3DGizmo, id: int) -> StringName:
+	return Figure.new(gizmo.get_node_3d()).handles.keys()[id]
+
+
+# The setting's own limit is not known here, but it allows this much more than its slider.
+func _longest(node: Node3D, property: StringName) -> float:
+	for row: Dictionary in node.get_property_list():
+		if row.name == property:
+			return 5.0 * float(row.hint_string.get_slice(",", 1))
+	return FAR

@@ -1,0 +1,76 @@
+//! The tests that run inside the editor, in a new project that holds only them and the addon.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::engine::Run;
+use super::tally::Outcome;
+use crate::library::Slot;
+use crate::workspace::{self, ADDON, TESTS};
+use crate::{files, log, project};
+
+const CASES: &str = "in_editor";
+const PLUGIN: &str = r#"[plugin]
+name="Tests"
+description=""
+author=""
+version=""
+script="editor.gd"
+"#;
+const PROJECT: &str = r#"config_version=5
+[editor_plugins]
+enabled=PackedStringArray("res://runner/plugin.cfg")
+"#;
+
+/// Whether any of them has `filter` in its name. The editor is slow to start.
+pub fn has_match(filter: &str) -> Result<bool> {
+    let folder = workspace::path(TESTS).join(CASES);
+    for file in files::list(&folder)? {
+        let prefix = format!("{CASES}/{}/", file.with_extension("").display());
+        let source = fs::read_to_string(folder.join(file))?;
+        let mut tests = source.lines().filter_map(|line| line.strip_prefix("func test_"));
+        if tests.any(|name| format!("{prefix}test_{name}").contains(filter)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub fn run(run: Run, library: &Path, report: impl FnMut(Outcome)) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let (project, home) = (&work.path().join("project"), work.path().join("home"));
+    let (tests, cache) = (workspace::path(TESTS), home.join("cache"));
+    fs::create_dir_all(&cache)?;
+    files::mirror(&workspace::path(ADDON), &project.join(ADDON))?;
+    files::copy(library, &project.join(ADDON).join(Slot::Debug.file()?))?;
+    files::mirror(&tests.join(CASES), &project.join("cases").join(CASES))?;
+    for file in ["runner.gd", "ns_test.gd", "error_log.gd", "peers.gd", "editor.gd"] {
+        files::copy(&tests.join("runner").join(file), &project.join("runner").join(file))?;
+    }
+    files::copy(&tests.join("support/api.gd"), &project.join("support/api.gd"))?;
+    files::write(&project.join("runner/plugin.cfg"), PLUGIN)?;
+    files::write(&project.join("project.godot"), PROJECT)?;
+    project::list_extension(project)?;
+
+    let in_own_home = |mut command: Command| {
+        // The editor writes its settings, which must not be the user's own.
+        for variable in ["HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"] {
+            command.env(variable, &home);
+        }
+        command.env("XDG_CACHE_HOME", &cache).env("LOCALAPPDATA", &cache);
+        command
+    };
+    // Godot shows an extension's help only once it has cached its own, which an earlier start does.
+    let empty = work.path().join("empty");
+    files::write(&empty.join("project.godot"), "config_version=5\n")?;
+    let mut first_start = in_own_home(run.godot.headless(&empty));
+    first_start.arg("--import");
+    log::run_clean(first_start)?;
+
+    let mut command = in_own_home(run.godot.headless(project));
+    command.arg("--editor");
+    Run { project, ..run }.watch(command, report)
+}
