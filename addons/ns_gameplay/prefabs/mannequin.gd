@@ -1,0 +1,62 @@
+extends Node3D
+## A stand-in body that walks, crouches and sits with the [KCC] above it. Delete it for your own.
+
+## The metres that two steps cover.
+const STRIDE := 3.2
+## The speed at which the limbs swing furthest, in m/s.
+const FULL_SWING_SPEED := 6.0
+## How quickly the limbs follow, as a rate.
+const LIMB_RATE := 18.0
+
+## The colour of the shirt.
+@export var color := Color(0.95, 0.45, 0.15):
+	set(value):
+		color = value
+		if is_node_ready():
+			_dress()
+
+## On, only its shadow is drawn, for the player who looks out of it.
+var is_shadow_only := false:
+	set(value):
+		is_shadow_only = value
+		if is_node_ready():
+			_dress()
+
+var _phase := 0.0
+var _character: KCC
+
+@onready var _limbs: Array[Node3D] = [$LeftLeg, $RightLeg, $LeftArm, $RightArm]
+
+
+func _ready() -> void:
+	var node := get_parent()
+	while node and node is not KCC:
+		node = node.get_parent()
+	_character = node
+	set_process(_character != null)
+	_dress()
+
+
+func _process(delta: float) -> void:
+	var speed := _character.get_ground_relative_velocity().length()
+	_phase = fmod(_phase + TAU * speed * delta / STRIDE, TAU)
+	var swing := sin(_phase) * minf(speed / FULL_SWING_SPEED, 1.0)
+	var angles: Array[float] = [swing, -swing, -swing, swing]
+	if _character.get_seat():
+		angles = [1.4, 1.4, 0.6, 0.6]
+	elif not _character.is_on_floor():
+		angles = [0.6, -0.3, -0.7, 1.0]
+	var kept := exp(-LIMB_RATE * delta)
+	for index in _limbs.size():
+		_limbs[index].rotation.x = lerpf(angles[index], _limbs[index].rotation.x, kept)
+	scale.y = lerpf(_character.data.height / _character.height, scale.y, kept)
+
+
+func _dress() -> void:
+	(($Torso as MeshInstance3D).material_override as StandardMaterial3D).albedo_color = color
+	for mesh: MeshInstance3D in find_children("*", "MeshInstance3D"):
+		mesh.cast_shadow = (
+			GeometryInstance3D.SHADOW_CASTING_SETTING_SHADOWS_ONLY
+			if is_shadow_only
+			else GeometryInstance3D.SHADOW_CASTING_SETTING_ON
+		)

@@ -1,0 +1,124 @@
+class_name NsPlayer
+extends KCC
+## The script of [code]first_person_player.tscn[/code] and [code]third_person_player.tscn[/code].
+##
+## It walks, looks, uses things and leaves seats, on keyboard, mouse and pad. Online, name the node
+## after the id of the peer that plays it, or set [member KCC.controller_peer] on the server.
+## A script that extends it must call [code]super()[/code] from the virtual methods that it defines.
+
+const Actions := preload("actions.gd")
+const Mannequin := preload("mannequin.gd")
+## From the top of the capsule down to the eyes, in metres.
+const BROW := 0.15
+## How quickly the eyes follow a crouch, as a rate.
+const DUCK_RATE := 15.0
+
+## Off, the player and what it drives ignore the keys and the pad: while a menu is open, say.
+## Unlike [member KCC.input_enabled], a client can set it.
+@export var reads_input := true:
+	set(value):
+		reads_input = value
+		if not value and is_node_ready():
+			interaction.end_interact()
+## Captures the mouse at the start and on a click, and frees it on [code]ui_cancel[/code].
+## A free mouse turns the look only while a button is held.
+@export var captures_mouse := true
+## The turn for each pixel that the mouse moves.
+@export_range(0.01, 2.0, 0.001, "radians_as_degrees") var mouse_sensitivity := 0.0025
+## The turn in a second with the right stick fully over.
+@export_range(10.0, 720.0, 1.0, "radians_as_degrees") var stick_sensitivity := 3.0
+## Pushing the mouse or the stick away looks down.
+@export var invert_pitch := false
+
+## What the player reaches for things with.
+@onready var interaction: NsInteractionComponent = %Interaction
+## It becomes the current camera on the machine that plays this character.
+@onready var camera: Camera3D = %Camera
+@onready var _prompt: Control = %Prompt
+@onready var _mannequin: Mannequin = get_node_or_null("%Mannequin")
+@onready var _arm := camera.get_parent() as SpringArm3D
+
+
+func _enter_tree() -> void:
+	Actions.add_missing()
+	if controller_peer == CONTROLLER_AUTHORITY and name.is_valid_int() and name.to_int() > 0:
+		controller_peer = name.to_int()
+
+
+func _ready() -> void:
+	interaction.require(func() -> bool: return get_seat() == null, "Get up first")
+	if _arm:
+		_arm.add_excluded_object(get_rid())
+	controller_changed.connect(_on_controller_changed)
+	_on_controller_changed()
+
+
+func _process(delta: float) -> void:
+	head.position.y = lerpf(data.height - BROW, head.position.y, exp(-DUCK_RATE * delta))
+	_prompt.visible = get_seat() == null
+	if reads_input and is_local_player():
+		var stick := Input.get_vector(
+			&"ns_look_left", &"ns_look_right", &"ns_look_up", &"ns_look_down"
+		)
+		if stick:
+			_turn(stick * stick_sensitivity * delta)
+
+
+func _physics_process(_delta: float) -> void:
+	if not is_local_player():
+		return
+	var stick := Input.get_vector(&"ns_left", &"ns_right", &"ns_forward", &"ns_back")
+	var right := head.global_basis.x
+	var direction := right * stick.x + right.cross(data.up_direction) * stick.y
+	set_input_direction(direction if reads_input else Vector3.ZERO)
+	set_input(&"sprint", reads_input and Input.is_action_pressed(&"ns_sprint"))
+	set_input(&"crouch", reads_input and Input.is_action_pressed(&"ns_crouch"))
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if not (reads_input and is_local_player()):
+		return
+	var motion := event as InputEventMouseMotion
+	if motion and (Input.mouse_mode == Input.MOUSE_MODE_CAPTURED or motion.button_mask):
+		_turn(motion.screen_relative * mouse_sensitivity)
+	elif event.is_action_pressed(&"ns_jump") and not get_seat():
+		jump()
+	elif event.is_action_pressed(&"ns_interact"):
+		_use_or_get_up()
+	elif event.is_action_released(&"ns_interact"):
+		interaction.end_interact()
+	elif event.is_action_pressed(&"ns_next_action"):
+		interaction.cycle_action()
+	elif captures_mouse and event.is_action_pressed(&"ui_cancel"):
+		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+	elif captures_mouse and event is InputEventMouseButton and event.is_pressed():
+		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+
+
+## Whether a person at this machine plays it.
+func is_local_player() -> bool:
+	return is_controlled_here() and controller_peer != CONTROLLER_AI
+
+
+func _use_or_get_up() -> void:
+	var seats := interaction.get_seats()
+	if seats.is_empty():
+		interaction.begin_interact()
+	for seat in seats:
+		seat.release(self)
+
+
+func _turn(on_screen: Vector2) -> void:
+	add_look_rotation(Vector2(on_screen.y if invert_pitch else -on_screen.y, -on_screen.x))
+
+
+func _on_controller_changed() -> void:
+	var is_local := is_local_player()
+	if _mannequin:
+		_mannequin.is_shadow_only = is_local and not _arm
+	if is_local:
+		camera.make_current()
+		if captures_mouse and reads_input:
+			Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+	elif camera.current:
+		camera.clear_current()

@@ -1,0 +1,116 @@
+extends "rig.gd"
+
+const SEAT := preload("res://addons/ns_gameplay/prefabs/driver_seat.tscn")
+## From here a player looks at the car's tail.
+const BEHIND := Vector3(0, 0, 3.2)
+
+var car: NsVehicle
+var pawn: NsPlayer
+
+
+func _get_in(scene := THIRD_PERSON):
+	add(Level.ground(1000))
+	car = add(make(CAR))
+	pawn = add(make(scene, BEHIND))
+	await seconds(0.3)
+	pawn.set_look_rotation(Vector2(-0.2, 0))
+	await ticks(3)
+	await hold(key, KEY_E)
+	check(pawn.get_seat(), pawn.interaction.explain(car))
+
+
+func test_a_car_by_itself_is_driven_at_once():
+	add(Level.ground(1000))
+	car = add(make(CAR))
+	await hold(key, KEY_W, 3.0)
+	check(car.speed > 7.0)
+	var view := car.to_local(camera_of(car).global_position)
+	check(view.z > 4.0 and view.y > 1.5, "the camera is behind and above: %s" % view)
+
+
+func test_a_car_beside_a_player_is_parked():
+	add(Level.ground())
+	car = add(make(CAR))
+	pawn = add(make(FIRST_PERSON, Vector3(5, 0, 0)))
+	await hold(key, KEY_W, 1.0)
+	check_near(car.position, Vector3.ZERO, 0.02)
+	check_eq(camera_of(car), pawn.camera)
+
+
+func test_a_player_gets_in_drives_and_gets_out_on_the_keyboard():
+	await _get_in(FIRST_PERSON)
+	check(car.is_ancestor_of(camera_of(car)))
+	check(not pawn.visual.visible)
+	await hold(key, KEY_W, 2.0)
+	await hold(key, KEY_D, 1.0)
+	check(car.position.z < -8.0 and car.rotation.y < -0.3, "ahead, and to the right")
+	await hold(key, KEY_E)
+	await seconds(4.0)
+	check(pawn.is_on_floor() and pawn.visual.visible)
+	check_eq(camera_of(car), pawn.camera)
+	check_near(car.speed, 0.0, 0.01)
+
+
+func test_a_pad_drives():
+	await _get_in()
+	axis(JOY_AXIS_TRIGGER_RIGHT, 1.0)
+	axis(JOY_AXIS_LEFT_X, -1.0)
+	await seconds(2.0)
+	check(car.speed > 3.0 and car.rotation.y > 0.3, "ahead, and to the left")
+	axis(JOY_AXIS_TRIGGER_RIGHT, 0.0)
+	axis(JOY_AXIS_TRIGGER_LEFT, 1.0)
+	await seconds(3.0)
+	check(car.speed < -1.0, "reversing")
+	axis(JOY_AXIS_TRIGGER_LEFT, 0.0)
+	axis(JOY_AXIS_LEFT_X, 0.0)
+	await hold(button, JOY_BUTTON_X)
+	check_eq(pawn.get_seat(), null)
+
+
+func test_the_view_switches_to_the_drivers_eyes():
+	await _get_in()
+	await hold(key, KEY_V)
+	check_near(camera_of(car).global_position, car.get_node("DriverSeat").global_position, 0.001)
+	await hold(button, JOY_BUTTON_Y)
+	check(camera_of(car).global_position.z > 4.0)
+
+
+func test_the_driver_gets_out_on_the_side_with_room():
+	await _get_in()
+	add(Level.box(Vector3(1, 4, 10), Vector3(-1.6, 2, 0)))
+	await hold(key, KEY_E, 0.5)
+	check(pawn.position.x > 1.0)
+
+
+func test_a_car_on_its_roof_is_recovered():
+	await _get_in()
+	car.teleport(Transform3D(Basis(Vector3.BACK, PI), Vector3.UP * 1.6))
+	await seconds(1.5)
+	await hold(key, KEY_R, 3.0)
+	check_near(car.global_basis.y, Vector3.UP, 0.02)
+
+
+func test_the_driver_of_a_freed_car_stands_and_sees():
+	await _get_in()
+	car.queue_free()
+	await seconds(1.0)
+	check(pawn.is_on_floor() and pawn.visual.visible)
+	check_near(pawn.position.y, 0.0, 0.01)
+	check_eq(camera_of(pawn), pawn.camera)
+
+
+func test_the_car_of_a_freed_driver_is_free_for_the_next():
+	await _get_in()
+	pawn.queue_free()
+	await ticks(5)
+	pawn = add(make(THIRD_PERSON, BEHIND))
+	await seconds(0.3)
+	check_eq(car.controller_peer, NsVehicle.CONTROLLER_NONE)
+	await hold(key, KEY_E)
+	check(pawn.get_seat())
+
+
+func test_a_seat_needs_a_vehicle():
+	expect_error("its parent must be an NsVehicle")
+	add(SEAT.instantiate())
+	await ticks(2)
