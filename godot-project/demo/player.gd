@@ -1,39 +1,54 @@
-extends KCC
-## A first-person player. The node named "Camera" is its head, so the look turns it.
+extends NsPlayer
+## The ready-made third-person player, with pockets, a first-person view and quick travel.
 
-const MOUSE_SENSITIVITY := 0.0025
-const STICK_SENSITIVITY := 3.0
-## From the top of the capsule down to the eyes.
-const BROW := 0.15
+const PINS: Array[StringName] = [&"pin_1", &"pin_2", &"pin_3"]
+const GUEST_SATURATION := 0.7
 
-@onready var _interaction: NsInteractionComponent = %Interaction
+## The server fills it, and the MultiplayerSynchronizer tells the clients.
+var items: Array[String] = ["plank"]
 
-
-func _process(delta: float) -> void:
-	var stick := Input.get_vector(&"look_left", &"look_right", &"look_up", &"look_down")
-	if stick:
-		_turn(stick * STICK_SENSITIVITY * delta)
-	head.position.y = lerpf(data.height - BROW, head.position.y, exp(-15.0 * delta))
+@onready var _arm_length := _arm.spring_length
 
 
-func _physics_process(_delta: float) -> void:
-	var stick := Input.get_vector(&"left", &"right", &"forward", &"back")
-	set_input_direction(global_basis * Vector3(stick.x, 0, stick.y))
-	set_input(&"sprint", Input.is_action_pressed(&"sprint"))
-	set_input(&"crouch", Input.is_action_pressed(&"crouch"))
-	if Input.is_action_just_pressed(&"jump"):
-		jump()
+func _ready() -> void:
+	super()
+	if controller_peer > 1:
+		_mannequin.color = Color.from_hsv(controller_peer % 100 / 100.0, GUEST_SATURATION, 0.85)
 
 
 func _unhandled_input(event: InputEvent) -> void:
-	var motion := event as InputEventMouseMotion
-	if motion and (Input.mouse_mode == Input.MOUSE_MODE_CAPTURED or motion.button_mask):
-		_turn(motion.screen_relative * MOUSE_SENSITIVITY)
-	elif event.is_action_pressed(&"interact"):
-		_interaction.begin_interact()
-	elif event.is_action_released(&"interact"):
-		_interaction.end_interact()
+	super(event)
+	if not (reads_input and is_local_player()) or get_seat():
+		return
+	if event.is_action_pressed(&"ns_switch_view"):
+		_mannequin.is_shadow_only = not _mannequin.is_shadow_only
+		_arm.spring_length = 0.0 if _mannequin.is_shadow_only else _arm_length
+	for index in PINS.size():
+		if event.is_action_pressed(PINS[index]):
+			interaction.send_data(index + 1)
 
 
-func _turn(on_screen: Vector2) -> void:
-	add_look_rotation(-Vector2(on_screen.y, on_screen.x))
+func is_alive() -> bool:
+	return true
+
+
+func has_item(item: String) -> bool:
+	return item in items
+
+
+func add_item(item: String) -> bool:
+	items.append(item)
+	return true
+
+
+## Asks the server to put this player in front of a station.
+@rpc("any_peer", "call_local", "reliable")
+func travel_to(station_name: String) -> void:
+	if not multiplayer.is_server() or multiplayer.get_remote_sender_id() != controller_peer:
+		return
+	for station in get_tree().get_nodes_in_group(&"stations"):
+		if station.name == station_name:
+			for seat in interaction.get_seats():
+				seat.release(self)
+			var arrival: Node3D = station.get_node("Arrival")
+			teleport(arrival.global_position, -arrival.global_basis.z)

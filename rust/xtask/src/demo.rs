@@ -10,12 +10,19 @@ use crate::godot::Godot;
 use crate::workspace::DEMO;
 use crate::{library, process, project, tour};
 
+/// The demo's own arguments. The first three start a network game.
+const OWN: [&str; 8] =
+    ["--server", "--host", "--join", "--port", "--bind", "--delay", "--loss", "--until-empty"];
+
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
+    let arguments = separate(arguments);
+    let has = |flag: &&str| arguments.iter().any(|argument| argument == flag);
     let godot = Godot::find()?;
     library::install()?;
     let demo = project::prepare(&godot, DEMO)?;
-    if has_display() {
-        return process::run(godot.command(&demo).args(arguments));
+    if has_display() || OWN[..3].iter().any(has) {
+        let headless = (has(&"--server") || !has_display()).then_some("--headless");
+        return process::run(godot.command(&demo).args(headless).args(arguments));
     }
     println!("There is no display, so the demo plays its tour headless.");
     for line in tour::run(&godot, &demo, Backend::Jolt, arguments)? {
@@ -24,7 +31,30 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
     Ok(())
 }
 
+/// Puts a `--` before the first of the demo's own arguments, so that Godot passes them on.
+fn separate(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+    let mut arguments: Vec<_> = arguments.into_iter().collect();
+    let first = arguments.iter().position(|it| it == "--" || OWN.iter().any(|own| it == own));
+    if let Some(index) = first.filter(|&index| arguments[index] != "--") {
+        arguments.insert(index, "--".into());
+    }
+    arguments
+}
+
 fn has_display() -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
     cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_demos_arguments_are_set_apart_from_godots() {
+        let separated = |line: &str| separate(line.split(' ').map(Into::into)).join(" ".as_ref());
+        assert_eq!(separated("--verbose --join --port 1"), "--verbose -- --join --port 1");
+        assert_eq!(separated("-- --host"), "-- --host");
+        assert_eq!(separated("--verbose"), "--verbose");
+    }
 }

@@ -39,7 +39,11 @@ pub fn exit_fault(status: Option<ExitStatus>) -> Option<String> {
 /// Runs Godot to its end and returns what it printed. Fails, with the log, on a hang,
 /// an exit code, an error, a warning or a panic.
 pub fn run_clean(command: Command) -> Result<Vec<String>> {
-    let mut godot = Watched::start(command, HANG_LIMIT)?;
+    finish_clean(Watched::start(command, HANG_LIMIT)?)
+}
+
+/// As [`run_clean`], for the rest of a run that has begun.
+pub fn finish_clean(mut godot: Watched) -> Result<Vec<String>> {
     let lines: Vec<_> =
         std::iter::from_fn(|| godot.next_line()).filter(|line| !line.is_empty()).collect();
     let fault = exit_fault(godot.finish()?).or_else(|| {

@@ -3,13 +3,21 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::backend::Backend;
 use crate::godot::Godot;
 use crate::log;
+use crate::process::Watched;
 
 const SCENE: &str = "tour/tour.tscn";
+const MAIN: &str = "demo/main.tscn";
+/// Command lines that the demo must refuse, and what it says.
+const REFUSED: [(&[&str], &str); 3] = [
+    (&["--host", "--port", "70000"], "--port needs a whole number"),
+    (&["--host", "--server"], "Only one of"),
+    (&["--server", "--bind"], "give an IP address"),
+];
 
 /// Plays the tour headless, and returns what it printed.
 pub fn run(
@@ -22,7 +30,41 @@ pub fn run(
     let home = tempfile::tempdir()?;
     let mut command = backend.command(godot, demo, &format!("res://{SCENE}"), home.path());
     command.args(arguments);
-    let lines = log::run_clean(command)?;
+    judge(log::run_clean(command)?)
+}
+
+/// Plays the demo between processes on 127.0.0.1, in real time.
+pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
+    let game = |scene: &str, arguments: &[&str]| {
+        let mut command = godot.command(demo);
+        command.args(["--headless", scene, "--"]).args(arguments);
+        command
+    };
+    let play = |legs: &str, arguments: &[&str]| {
+        let mut command = game(SCENE, arguments);
+        command.env("NS_TOUR", legs);
+        judge(log::run_clean(command)?).with_context(|| format!("playing the legs {legs}"))
+    };
+    for (mode, legs) in [("--server", "Guest"), ("--host", "Visitor")] {
+        let command = game(MAIN, &[mode, "--port", "0", "--until-empty"]);
+        let mut server = Watched::start(command, log::HANG_LIMIT)?;
+        let first = server.next_line().unwrap_or_default();
+        let port = first.strip_prefix("Listening on 127.0.0.1:");
+        let port = port.with_context(|| format!("{mode} began with \"{first}\""))?;
+        play(legs, &["--join", "127.0.0.1", "--port", port, "--delay", "100", "--loss", "3"])?;
+        log::finish_clean(server).with_context(|| format!("running with {mode}"))?;
+    }
+    // That server shares the output, so its log is judged too, and it must quit for this to end.
+    play("OwnServer", &["--port", "0"])?;
+    for (arguments, complaint) in REFUSED {
+        let ended = log::run_clean(game(MAIN, arguments)).err().map(|error| error.to_string());
+        let ended = ended.unwrap_or_default();
+        ensure!(ended.contains(complaint), "{arguments:?} should be refused, but: {ended}");
+    }
+    Ok(())
+}
+
+fn judge(lines: Vec<String>) -> Result<Vec<String>> {
     let printed = |word| lines.iter().any(|line| line.starts_with(word));
     ensure!(
         printed("ok ") && !printed("FAILED "),

@@ -83,6 +83,11 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
             jobs.push(one_test(backend.name(), name, tour));
         }
     }
+    let name = "demo/online";
+    if wanted(name) {
+        project::prepare(godot, DEMO)?;
+        jobs.push(one_test("enet", name, || tour::run_online(godot, demo)));
+    }
     let name = "package/first_project";
     if wanted(name) {
         jobs.push(one_test("zip", name, || package::rehearse(godot, library, &options.backends)));

@@ -1,0 +1,42 @@
+extends NsVehicle
+## Custom inputs 0 to 2 move the three NsVehicleArticulated parts; the fourth works the magnet.
+
+const MAGNET_INPUT := 3
+## The pull on a load for each metre that it is from the magnet, in m/s², and its damping as a rate.
+const STIFFNESS := 60.0
+const DAMPING := 10.0
+
+var _is_magnet_on := false
+
+@onready var _seat: NsDriverSeat = $DriverSeat
+@onready var _hook: Node3D = %Hook
+@onready var _field: Area3D = %Field
+@onready var _glow: Node3D = %Glow
+
+
+func _physics_process(_delta: float) -> void:
+	var gain := float(_seat.is_reading_input())
+	set_custom_input(0, gain * Input.get_axis(&"crane_right", &"crane_left"))
+	set_custom_input(1, gain * Input.get_axis(&"crane_down", &"crane_up"))
+	set_custom_input(2, gain * Input.get_axis(&"crane_out", &"crane_in"))
+	set_custom_input(MAGNET_INPUT, float(_is_magnet_on))
+	_hook.global_basis = Basis.IDENTITY
+	_glow.visible = get_custom_input(MAGNET_INPUT) > 0.5
+	if _glow.visible and multiplayer.is_server():
+		_pull()
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if _seat.is_reading_input() and event.is_action_pressed(&"crane_magnet"):
+		_is_magnet_on = not _is_magnet_on
+
+
+func _pull() -> void:
+	for body in _field.get_overlapping_bodies():
+		var cargo := body as RigidBody3D
+		if cargo and cargo is not NsVehicle:
+			var gap := _field.global_position - cargo.global_position
+			var pull := gap * STIFFNESS - cargo.linear_velocity * DAMPING - cargo.get_gravity()
+			cargo.apply_central_force(pull * cargo.mass)
+			cargo.angular_velocity *= 0.9
+			return
