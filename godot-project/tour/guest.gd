@@ -3,7 +3,15 @@ extends "leg.gd"
 
 
 func get_steps() -> Array[Callable]:
-	return [_gets_a_player, _walks_up_the_stairs, _feels_the_delay]
+	return [
+		_gets_a_player,
+		_walks_up_the_stairs,
+		_feels_the_delay,
+		_takes_a_coin,
+		_opens_the_door,
+		_drives_a_car,
+		_gets_out,
+	]
 
 
 func _gets_a_player() -> bool:
@@ -24,3 +32,36 @@ func _feels_the_delay() -> bool:
 		main.session.delay > 0.0
 		and NsNetwork.of(self).get_round_trip() >= main.session.delay - 0.02
 	)
+
+
+func _takes_a_coin() -> bool:
+	await visit("Workshop")
+	await walk_to(4, -1.8)
+	return await until(
+		func() -> bool: return player.has_item("coin") and not station.has_node("Coin1")
+	)
+
+
+func _opens_the_door() -> bool:
+	await walk_to(0, -3)
+	await approach(Vector3(0, 1.2, -7), "Open")
+	await tap(KEY_E)
+	await until(func() -> bool: return station.get_node("Door/Leaf").get("open"))
+	await wait(0.5)
+	return await walk_to(0.1, -8.5)
+
+
+func _drives_a_car() -> bool:
+	await visit("Garage")
+	var car: NsVehicle = station.get_node("Hatchback")
+	if not await get_into(car) or not await hold(KEY_W, func() -> bool: return car.speed > 6.0):
+		return false
+	return await hold(KEY_SPACE, func() -> bool: return car.speed < 0.1)
+
+
+# The server picks the place, so it shows that the car has moved there too.
+func _gets_out() -> bool:
+	var car: NsVehicle = station.get_node("Hatchback")
+	await tap(KEY_E)
+	await until(func() -> bool: return not player.get_seat() and player.is_on_floor())
+	return player.camera.current and place.z < -12.0 and place.distance_to(car.position) < 2.5

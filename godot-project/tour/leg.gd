@@ -22,13 +22,18 @@ func get_steps() -> Array[Callable]:
 	return []
 
 
-## Travels by the menu.
+## Travels by the menu. Offline, the other stations then stand still, which makes the tour quicker.
 func visit(station_name: String) -> void:
 	station = main.playground.get_node(station_name)
+	station.process_mode = PROCESS_MODE_INHERIT
 	await tap(KEY_ESCAPE)
 	await click("%Stations/" + station_name)
 	var arrival := (station.get_node("Arrival") as Node3D).position
 	await until(func() -> bool: return place.distance_to(arrival) < 0.1 and player.is_on_floor())
+	if main.session.mode == Main.Session.Mode.OFFLINE:
+		for other in get_tree().get_nodes_in_group(&"stations"):
+			if other != station:
+				other.process_mode = PROCESS_MODE_DISABLED
 	await wait(0.2)
 
 

@@ -4,6 +4,8 @@ extends MultiMeshInstance3D
 const CAPACITY := 600
 ## The least `skid` that leaves a mark.
 const THRESHOLD := 0.3
+## Slower than this, in m/s, the wheels are not looked at.
+const AT_REST := 0.05
 const DARKEST := 0.6
 ## The shortest and the longest piece, in metres. A wheel that went further was teleported.
 const SHORTEST := 0.4
@@ -28,8 +30,10 @@ func _ready() -> void:
 
 
 func _physics_process(_delta: float) -> void:
+	if _vehicle.linear_velocity.length() < AT_REST:
+		return
 	for wheel in _vehicle.get_wheels():
-		if not wheel.in_contact or wheel.skid < THRESHOLD:
+		if wheel.skid < THRESHOLD or not wheel.in_contact:
 			_ends.erase(wheel)
 			continue
 		var end := wheel.contact_point + wheel.contact_normal * LIFT

@@ -31,10 +31,12 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
+	var is_driven := _vehicle.controller_peer != NsVehicle.CONTROLLER_NONE
+	if not (is_driven or _engine.playing or _tires.playing):
+		return
 	var skid := 0.0
 	for wheel in _vehicle.get_wheels():
-		skid = maxf(skid, wheel.skid if wheel.in_contact else 0.0)
-	var is_driven := _vehicle.controller_peer != NsVehicle.CONTROLLER_NONE
+		skid = maxf(skid, wheel.skid)
 	# A four-stroke cylinder fires on every second turn.
 	_engine.pitch_scale = maxf(_vehicle.rpm / 120.0 * cylinders / FIRING_RATE, 0.1)
 	_fade(_engine, lerpf(0.3, 0.7, _vehicle.applied_throttle) if is_driven else 0.0, delta)

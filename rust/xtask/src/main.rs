@@ -52,8 +52,10 @@ fn interface() -> Command {
                 .num_args(..)
                 .trailing_var_arg(true)
                 .allow_hyphen_values(true)
-                .help("Godot's arguments, then the demo's: --host, --join [address], --server, \
-                     --port <number>, --bind <address>, --delay <ms>, --loss <percent>"),
+                .help(
+                    "Godot's arguments, then the demo's: --host, --join [address], --server, \
+                     --port <number>, --bind <address>, --delay <ms>, --loss <percent>",
+                ),
         );
     let lint = Command::new("lint")
         .about("Checks the format, lints and types of all Rust and GDScript")

@@ -114,3 +114,59 @@ func test_a_seat_needs_a_vehicle():
 	expect_error("its parent must be an NsVehicle")
 	add(SEAT.instantiate())
 	await ticks(2)
+
+
+## A car on a server, and the first client's player in it. Returns the copies of both.
+func _get_in_online() -> Array:
+	await serve()
+	everywhere("Ground", Level.ground.bind(1000))
+	var cars := everywhere("Car", make.bind(CAR))
+	var drivers := everywhere(str(id(1)), make.bind(THIRD_PERSON, BEHIND))
+	await settle()
+	await hold(key, KEY_E)
+	await settle()
+	return [cars, drivers]
+
+
+func test_a_client_gets_in_drives_and_gets_out():
+	var copies := await _get_in_online()
+	var cars: Array = copies[0]
+	var drivers: Array = copies[1]
+	check_eq(cars.map(func(it): return it.controller_peer), [id(1), id(1), id(1)])
+	check(cars[1].is_ancestor_of(camera_of(cars[1])))
+	await hold(key, KEY_W, 2.0)
+	await hold(key, KEY_E)
+	await seconds(4.0)
+	check(cars[0].position.z < -5.0)
+	check_agreed(cars, 0.02)
+	check_agreed(drivers, 0.01)
+	check(drivers.all(func(it): return it.visual.visible and not it.get_seat()))
+	check_eq(camera_of(cars[1]), drivers[1].camera)
+
+
+func test_a_client_asks_the_server_to_recover_its_car():
+	var cars: Array = (await _get_in_online())[0]
+	cars[0].teleport(Transform3D(Basis(Vector3.BACK, PI), Vector3.UP * 1.6))
+	await seconds(2.0)
+	await hold(key, KEY_R, 4.0)
+	for copy in cars:
+		check_near(copy.global_basis.y, Vector3.UP, 0.02)
+
+
+func test_a_late_joiner_finds_the_driver_seated():
+	await _get_in_online()
+	var root := join()
+	place(root, "Ground", Level.ground)
+	var late_car := place(root, "Car", make.bind(CAR))
+	var driver := place(root, str(id(1)), make.bind(THIRD_PERSON))
+	await settle()
+	check_eq(late_car.get_node("DriverSeat").driver, driver)
+	check(driver.get_seat() and not driver.visual.visible)
+
+
+func test_a_driver_who_disconnects_leaves_the_car_parked():
+	var cars: Array = (await _get_in_online())[0]
+	wires[1].close()
+	await settle()
+	check_eq([cars[0].controller_peer, cars[2].controller_peer], [-1, -1])
+	check_eq(cars[2].get_node("DriverSeat").driver, null)

@@ -50,8 +50,9 @@ func _uses_what_is_ahead(scene: PackedScene):
 	var uses := record(lever.get_child(1).interacted)
 	var pawn := await _stand(scene)
 	await hold(key, KEY_E)
+	await hold(key, KEY_W, 0.5)
 	await hold(button, JOY_BUTTON_X)
-	check_eq(uses, [[pawn, &"use"], [pawn, &"use"]])
+	check_eq(uses, [[pawn, &"use"], [pawn, &"use"]], "from a step away, and touching it")
 
 
 func test_the_first_person_player_plays_on_the_keyboard():

@@ -84,7 +84,7 @@ func test_the_car_drives():
 
 
 func test_two_instances_play_together():
-	var port: int = preload("res://runner/peers.gd")._free_port()
+	var port: int = preload("res://runner/peers.gd").free_port()
 	var scenes := [_run_instance(port), _run_instance(port)]
 	await seconds(0.2)
 	_focus(scenes[0])
@@ -103,3 +103,5 @@ func test_two_instances_play_together():
 	check_near(guests[0].position, Vector3(0, 0.3, -5.9 + guests[0].radius), 0.01, "at the door")
 	check_agreed(guests, 0.01)
 	check_agreed([host, scenes[1].get_node("1")], 0.01)
+	await hold(key, KEY_E, 1.5)
+	check(scenes.all(func(it): return it.get_node("Door").open))
