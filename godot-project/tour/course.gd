@@ -6,13 +6,16 @@ func get_steps() -> Array[Callable]:
 	return [
 		_stands_on_the_plaza,
 		_walks_up_the_stairs,
+		_crouches_through_the_tunnel,
 		_climbs_a_slope_but_not_a_wall,
 		_rides_the_lift_and_the_shuttle,
+		_is_carried_by_the_conveyor,
 		_climbs_the_ladder,
 		_wades_through_mud,
 		_slides_on_ice,
 		_is_thrown_onto_the_tower,
 		_swims,
+		_wades_out,
 		_lands_on_the_planet,
 		_walks_under_the_planet_and_falls_home,
 	]
@@ -29,6 +32,16 @@ func _walks_up_the_stairs() -> bool:
 	var falls: Array[bool] = []
 	player.left_ground.connect(falls.append.bind(true), CONNECT_ONE_SHOT)
 	return await walk_to(0, -6) and falls.is_empty() and absf(place.y - 1.8) < 0.001
+
+
+func _crouches_through_the_tunnel() -> bool:
+	await walk_to(-5.5, -7.5)
+	await until(player.is_on_floor)
+	await walk_to(-5.5, -7.5)
+	send_key(KEY_C, true)
+	var is_through := await walk_to(5, -7.5)
+	send_key(KEY_C, false)
+	return is_through and place.y < 0.1
 
 
 func _climbs_a_slope_but_not_a_wall() -> bool:
@@ -57,6 +70,14 @@ func _rides_the_lift_and_the_shuttle() -> bool:
 	await until(func() -> bool: return shuttle.position.x < -0.94)
 	await walk_to(-1, -8.5)
 	return await until(func() -> bool: return place.x > 3.5) and absf(place.y - 4.0) < 0.01
+
+
+func _is_carried_by_the_conveyor() -> bool:
+	await visit("Platforms")
+	await walk_to(5.2, 1)
+	await walk_to(5.2, -1.5)
+	await wait(0.5)
+	return absf(player.velocity.z + 2.0) < 0.01
 
 
 func _climbs_the_ladder() -> bool:
@@ -93,6 +114,10 @@ func _swims() -> bool:
 	await walk_to(0, -10)
 	await wait(2.0)
 	return not player.is_on_floor() and absf(place.y + 1.5) < 0.2
+
+
+func _wades_out() -> bool:
+	return await walk_to(0, 1) and absf(place.y) < 0.01
 
 
 func _lands_on_the_planet() -> bool:

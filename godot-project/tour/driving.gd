@@ -14,6 +14,7 @@ func get_steps() -> Array[Callable]:
 		_reads_the_gauges,
 		_lifts_a_barrel_with_the_crane,
 		_drives_up_to_the_top_of_the_loop,
+		_hangs_there,
 		_comes_out_of_the_loop,
 		_stops_the_traffic,
 		_sees_the_traffic_keep_to_the_track,
@@ -95,8 +96,14 @@ func _drives_up_to_the_top_of_the_loop() -> bool:
 	_car = station.get_node("Kart")
 	if not await get_into(_car):
 		return false
-	send_key(KEY_W, true)
-	return await until(func() -> bool: return _car.position.y > 17.5 and _car.basis.y.y < -0.9)
+	await hold(KEY_W, func() -> bool: return _car.speed > 18.0)
+	return await until(func() -> bool: return _car.position.y > 14.0)
+
+
+func _hangs_there() -> bool:
+	await hold(KEY_S, func() -> bool: return _car.speed < 0.2)
+	await wait(1.0)
+	return _car.position.y > 14.0 and _car.basis.y.y < -0.5 and absf(_car.speed) < 1.5
 
 
 func _comes_out_of_the_loop() -> bool:

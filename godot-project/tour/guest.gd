@@ -7,6 +7,7 @@ func get_steps() -> Array[Callable]:
 		_gets_a_player,
 		_walks_up_the_stairs,
 		_feels_the_delay,
+		_arrives_facing_a_station,
 		_takes_a_coin,
 		_opens_the_door,
 		_drives_a_car,
@@ -32,6 +33,12 @@ func _feels_the_delay() -> bool:
 		main.session.delay > 0.0
 		and NsNetwork.of(self).get_round_trip() >= main.session.delay - 0.02
 	)
+
+
+func _arrives_facing_a_station() -> bool:
+	await visit("Mud")
+	await wait(0.5)
+	return player.head.global_basis.z.dot(station.global_basis.z) > 0.9
 
 
 func _takes_a_coin() -> bool:

@@ -6,12 +6,25 @@ const Session := preload("res://demo/session.gd")
 
 func get_steps() -> Array[Callable]:
 	return [
-		_pauses, _is_told_of_a_bad_address, _hosts_on_this_machine_only, _worsens_the_link, _leaves
+		_shows_the_debug_overlay,
+		_pauses,
+		_is_told_of_a_bad_address,
+		_hosts_on_this_machine_only,
+		_worsens_the_link,
+		_leaves
 	]
 
 
-func _pauses() -> bool:
+func _shows_the_debug_overlay() -> bool:
+	var overlay: NsDebugOverlay = main.get_node("Overlay")
+	var was_hidden := not overlay.visible
 	await visit("Plaza")
+	await tap(KEY_F3, 0.2)
+	return was_hidden and overlay.visible
+
+
+func _pauses() -> bool:
+	await tap(KEY_F3)
 	await tap(KEY_SPACE)
 	await tap(KEY_ESCAPE)
 	var height := place.y

@@ -34,7 +34,7 @@ func _process(_delta: float) -> void:
 		_show_vehicle(driver_seat.get_parent())
 	elif _pockets.visible:
 		_show_items(player.items)
-	_keys.text += "     Esc  menu"
+	_keys.text += "     F3  debug     Esc  menu"
 
 
 func _show_vehicle(vehicle: NsVehicle) -> void:

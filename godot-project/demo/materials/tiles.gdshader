@@ -20,5 +20,7 @@ void fragment() {
 	vec2 lines = 1.0 - smoothstep(vec2(0.008), 0.008 + width, abs(fract(on_face + 0.5) - 0.5));
 	lines *= clamp(0.02 / width, 0.0, 1.0);
 	ALBEDO = color * (1.0 - 0.05 * hash(floor(on_face)) - 0.16 * max(lines.x, lines.y));
+	// Darker walls set the risers of stairs off from their treads.
+	ALBEDO *= mix(0.84, 1.0, facing.y);
 	ROUGHNESS = 0.9;
 }
