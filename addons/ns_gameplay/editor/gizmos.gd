@@ -4,7 +4,7 @@ extends EditorNode3DGizmoPlugin
 
 const Figure := preload("figure.gd")
 
-const SHAPE_COLOR := Color(0.3, 0.9, 1.0)
+const SHAPE_COLOR := Color(0.3, 0.9, 1.0, 0.7)
 const GUIDE_COLOR := Color(1.0, 0.8, 0.2)
 ## A dragged length comes in these steps, and is at least two of them, in metres.
 const STEP := 0.01
@@ -13,7 +13,13 @@ const FAR := 4096.0
 
 
 func _init() -> void:
-	create_material("shape", SHAPE_COLOR)
+	# A stock material fades too far while unselected, and a character may have no mesh yet.
+	var material := StandardMaterial3D.new()
+	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
+	material.disable_fog = true
+	material.albedo_color = SHAPE_COLOR
+	add_material("shape", material)
 	create_material("guide", GUIDE_COLOR, false, true)
 	create_handle_material("handles")
 

@@ -31,6 +31,7 @@ func _enter_tree() -> void:
 	add_tool_menu_item(INSTALL_TEMPLATES, _install_templates)
 	get_undo_redo().history_changed.connect(_on_edited)
 	get_undo_redo().version_changed.connect(_on_edited)
+	EditorInterface.get_selection().selection_changed.connect(_on_edited)
 	get_tree().node_added.connect(_on_node_added)
 
 
@@ -40,6 +41,7 @@ func _exit_tree() -> void:
 	remove_tool_menu_item(INSTALL_TEMPLATES)
 	get_undo_redo().history_changed.disconnect(_on_edited)
 	get_undo_redo().version_changed.disconnect(_on_edited)
+	EditorInterface.get_selection().selection_changed.disconnect(_on_edited)
 	get_tree().node_added.disconnect(_on_node_added)
 
 

@@ -49,6 +49,7 @@ settings_class! {
     #[class(init, tool, base = CharacterBody3D)]
     pub struct KCC {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
+        #[export_group(name = "")]
         #[export]
         #[var(get, set)]
         visual: PhantomVar<Option<Gd<Node3D>>>,
