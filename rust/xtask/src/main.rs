@@ -1,5 +1,6 @@
 //! The project's commands. `docs/contributing.md` describes them.
 
+mod api;
 mod backend;
 mod demo;
 mod files;
@@ -60,12 +61,15 @@ fn interface() -> Command {
     let lint = Command::new("lint")
         .about("Checks the format, lints and types of all Rust and GDScript")
         .arg(flag("fix").help("Formats the code first"));
-    let package = Command::new("package").about("Writes the addon's zip to dist, and proves it");
+    let package = Command::new("package")
+        .about("Writes the addon's zip to dist, and proves it")
+        .arg(flag("portable").help("Fails if older Linux systems could not load the libraries"));
+    let api = Command::new("api").about("Rewrites docs/api.txt, the listing of the public API");
     Command::new("xtask")
         .bin_name("cargo xtask")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([demo, test, lint, package])
+        .subcommands([demo, test, lint, package, api])
 }
 
 /// Returns whether the command passed.
@@ -85,7 +89,8 @@ fn run(matches: &ArgMatches) -> Result<bool> {
         // As typed: clap would swallow a `--`, which to Godot starts the game's own arguments.
         Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
         Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
-        Some(("package", _)) => package::run().map(|()| true),
+        Some(("package", arguments)) => package::run(arguments.get_flag("portable")).map(|()| true),
+        Some(("api", _)) => api::run().map(|()| true),
         _ => unreachable!("clap accepts only the commands above"),
     }
 }

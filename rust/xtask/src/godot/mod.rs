@@ -40,6 +40,13 @@ impl Godot {
         Ok(Self(path))
     }
 
+    /// The Linux release template: `GODOT4_TEMPLATE`, or the one that Debian puts beside the editor.
+    pub fn release_template(&self) -> Option<PathBuf> {
+        let chosen = env::var_os("GODOT4_TEMPLATE").filter(|path| !path.is_empty());
+        let beside = Some(self.0.with_file_name("godot-template-release")).filter(|it| it.exists());
+        chosen.map(PathBuf::from).or(beside).filter(|_| cfg!(target_os = "linux"))
+    }
+
     pub fn command(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.0);
         // `--no-header` silences godot-rust's banner as well as the engine's.

@@ -92,6 +92,16 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
     if wanted(name) {
         jobs.push(one_test("zip", name, || package::rehearse(godot, library, &options.backends)));
     }
+    let name = "package/exported_demo";
+    if wanted(name) {
+        match godot.release_template() {
+            Some(template) => {
+                let export = move || package::rehearse_export(godot, library, &template);
+                jobs.push(one_test("zip", name, export));
+            }
+            None => println!("{}", package::NO_TEMPLATE),
+        }
+    }
     for fixture in fixtures::ALL {
         let name = format!("runner/fixtures/{}", fixture.0);
         if wanted(&name) {

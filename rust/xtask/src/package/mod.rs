@@ -1,5 +1,9 @@
 //! `cargo xtask package`: the zip that a user gets, and the proof that it runs in a new project.
 
+mod export;
+mod glibc;
+mod licences;
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -16,21 +20,39 @@ use crate::{files, log, project};
 
 /// The class that `ns-godot` has only in development builds.
 const TEST_HOOK: &[u8] = b"NsTestPanic";
+pub const NO_TEMPLATE: &str = "The demo was not exported: that needs Linux, and Godot's release \
+                               template beside the editor or in GODOT4_TEMPLATE.";
 
-pub fn run() -> Result<()> {
+/// With `portable`, a library that older systems cannot load is an error and not a warning.
+pub fn run(portable: bool) -> Result<()> {
     let godot = Godot::find()?;
     let work = tempfile::tempdir()?;
     let mut libraries = Vec::new();
     for slot in [Slot::Debug, Slot::Release] {
         let kept = work.path().join(slot.file()?);
         files::copy(&library::build_optimised(slot)?, &kept)?;
-        let has_hook = fs::read(&kept)?.windows(TEST_HOOK.len()).any(|bytes| bytes == TEST_HOOK);
+        let bytes = fs::read(&kept)?;
+        let has_hook = bytes.windows(TEST_HOOK.len()).any(|bytes| bytes == TEST_HOOK);
         ensure!(!has_hook, "the library has the tests' panic hook: turn debug assertions off");
+        if cfg!(target_os = "linux") {
+            match glibc::check(&bytes) {
+                Ok(needed) => println!("{} needs {needed}.", slot.file()?),
+                Err(error) if portable => return Err(error),
+                Err(error) => eprintln!("warning: {error}"),
+            }
+        }
         libraries.push((slot, kept));
     }
     let zip = work.path().join("addon.zip");
     write_zip(&zip, &libraries)?;
     prove(&godot, &zip, &Backend::ALL)?;
+    match godot.release_template() {
+        Some(template) => {
+            export::prove(&godot, &template, &zip, false)?;
+            println!("The exported demo ran alone, as a dedicated server and as its client.");
+        }
+        None => println!("{NO_TEMPLATE}"),
+    }
     let name = format!("dist/ns_gameplay-{}.zip", env!("CARGO_PKG_VERSION"));
     files::copy(&zip, &workspace::path(&name))?;
     println!("Wrote {name}, which ran {FIRST_PROJECT} with a clean log.");
@@ -43,6 +65,14 @@ pub fn rehearse(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<(
     let zip = work.path().join("addon.zip");
     write_zip(&zip, &[(Slot::Debug, library.to_owned())])?;
     prove(godot, &zip, backends)
+}
+
+/// The export and its runs, with the development library in both slots.
+pub fn rehearse_export(godot: &Godot, library: &Path, template: &Path) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let zip = work.path().join("addon.zip");
+    write_zip(&zip, &[Slot::Debug, Slot::Release].map(|slot| (slot, library.to_owned())))?;
+    export::prove(godot, template, &zip, true)
 }
 
 fn write_zip(path: &Path, libraries: &[(Slot, PathBuf)]) -> Result<()> {
@@ -61,6 +91,8 @@ fn write_zip(path: &Path, libraries: &[(Slot, PathBuf)]) -> Result<()> {
         zip.start_file(format!("{ADDON}/{name}"), SimpleFileOptions::default())?;
         zip.write_all(&fs::read(source)?)?;
     }
+    zip.start_file(format!("{ADDON}/THIRD_PARTY_LICENSES.txt"), SimpleFileOptions::default())?;
+    zip.write_all(licences::notice()?.as_bytes())?;
     zip.finish()?;
     Ok(())
 }

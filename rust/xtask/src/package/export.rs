@@ -1,0 +1,119 @@
+//! Exports the demo with Godot's release template, and plays the exported game.
+
+use std::env::consts::ARCH;
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use zip::ZipArchive;
+
+use crate::godot::Godot;
+use crate::log::{self, HANG_LIMIT};
+use crate::process::Watched;
+use crate::workspace::{self, DEMO};
+use crate::{files, project};
+
+/// An autoload that plays the game, prints `ok <role>` and quits.
+const PROBE: &str = "tests/exported/probe.gd";
+/// What a library with the editor's help, such as the development one, makes a game say.
+const HELP_WARNING: &str = "register-docs";
+
+/// `zip` must have a library in the release slot.
+pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Result<()> {
+    let work = tempfile::tempdir()?;
+    let (work, project) = (work.path(), &work.path().join("project"));
+    set_up(project, zip, template)?;
+    project::import(godot, project)?;
+    for preset in ["player", "server"] {
+        fs::create_dir(work.join(preset))?;
+        let mut command = godot.command(project);
+        command
+            .args(["--headless", "--export-release", preset])
+            .arg(work.join(preset).join("game"));
+        log::run_clean(command).with_context(|| format!("exporting the {preset}"))?;
+    }
+    // Nothing may be read from the project.
+    fs::remove_dir_all(project)?;
+
+    let start = |preset: &str, arguments: &[&str]| {
+        let mut command = Command::new(work.join(preset).join("game"));
+        command.env("XDG_DATA_HOME", work).arg("--no-header").args(arguments);
+        Watched::start(command, HANG_LIMIT)
+    };
+    let alone = start("player", &["--headless", "--fixed-fps", "60"])?;
+    judge("player", alone, Vec::new(), has_help)?;
+
+    // A dedicated server's export needs no `--headless`.
+    let listen = ["--", "--server", "--bind", "127.0.0.1", "--port", "0"];
+    let (mut server, mut lines) = (start("server", &listen)?, Vec::new());
+    let port = loop {
+        let line = server.next_line();
+        let line = line.with_context(|| format!("no server came up:\n{}", lines.join("\n")))?;
+        match line.strip_prefix("Listening on 127.0.0.1:") {
+            Some(port) => break port.to_owned(),
+            None => lines.push(line),
+        }
+    };
+    let client = start("player", &["--headless", "--", "--join", "127.0.0.1", "--port", &port])?;
+    judge("client", client, Vec::new(), has_help)?;
+    judge("server", server, lines, has_help)
+}
+
+fn set_up(project: &Path, zip: &Path, template: &Path) -> Result<()> {
+    let demo = workspace::path(DEMO);
+    for file in files::list(&demo)?.iter().filter(|file| !file.starts_with("addons")) {
+        files::copy(&demo.join(file), &project.join(file))?;
+    }
+    ZipArchive::new(File::open(zip)?)?.extract(project)?;
+    files::copy(&workspace::path(PROBE), &project.join("probe.gd"))?;
+    // A release build holds its output back, and the server's port is needed at once.
+    let settings = fs::read_to_string(demo.join("project.godot"))?
+        + "\n[autoload]\nProbe=\"*res://probe.gd\"\n[application]\nrun/flush_stdout_on_print=true\n";
+    files::write(&project.join("project.godot"), settings)?;
+    let presets = preset(0, "player", template) + &preset(1, "server", template);
+    files::write(&project.join("export_presets.cfg"), presets)
+}
+
+/// It names no file to include: the presets must get into the game as resources.
+fn preset(index: usize, name: &str, template: &Path) -> String {
+    let is_server = name == "server";
+    format!(
+        r#"[preset.{index}]
+name="{name}"
+platform="Linux"
+runnable=false
+dedicated_server={is_server}
+export_filter="{filter}"
+customized_files={{"res://": "strip"}}
+include_filter=""
+exclude_filter=""
+[preset.{index}.options]
+custom_template/release={template:?}
+binary_format/architecture="{architecture}"
+"#,
+        filter = if is_server { "customized" } else { "all_resources" },
+        architecture = ARCH.replace("aarch64", "arm64"),
+    )
+}
+
+fn judge(role: &str, mut game: Watched, mut lines: Vec<String>, has_help: bool) -> Result<()> {
+    lines.extend(std::iter::from_fn(|| game.next_line()));
+    let is_fault = |line: &String| {
+        let is_expected = is_templates_own(line) || has_help && line.contains(HELP_WARNING);
+        log::is_panic(line) || log::is_error(line) && !is_expected
+    };
+    let passed = log::exit_fault(game.finish()?).is_none()
+        && lines.contains(&format!("ok {role}"))
+        && !lines.iter().any(is_fault);
+    ensure!(passed, "the exported {role} failed:\n{}", lines.join("\n"));
+    Ok(())
+}
+
+/// Debian's release template logs these for each child of a container that is freed, even in a
+/// project with no addon.
+fn is_templates_own(line: &str) -> bool {
+    let is_about = |signal| line.ends_with(&format!("Signal: '{signal}', callable: ''."));
+    line.starts_with("ERROR: Attempt to disconnect a nonexistent connection")
+        && ["size_flags_changed", "visibility_changed"].into_iter().any(is_about)
+}

@@ -1,0 +1,46 @@
+//! Which Linux systems can load a library: those whose glibc is as new as its newest symbol.
+
+use anyhow::{Context, Result, ensure};
+
+/// That of Ubuntu 22.04. `docs/platforms.md` promises it.
+const OLDEST_SUPPORTED: (u32, u32) = (2, 35);
+
+/// Says which glibc `library` needs, and fails if that is newer than the oldest supported.
+pub fn check(library: &[u8]) -> Result<String> {
+    let (major, minor) = needed(library).context("the library names no version of glibc")?;
+    ensure!(
+        (major, minor) <= OLDEST_SUPPORTED,
+        "the library needs glibc {major}.{minor}, so a game with it will not start on {}.{}: \
+         build it on an older system",
+        OLDEST_SUPPORTED.0,
+        OLDEST_SUPPORTED.1
+    );
+    Ok(format!("glibc {major}.{minor}"))
+}
+
+/// The versions that the loader asks for are in the library's table of strings.
+fn needed(library: &[u8]) -> Option<(u32, u32)> {
+    let version = |text: &[u8]| {
+        let mut numbers = str::from_utf8(text.strip_prefix(b"GLIBC_")?).ok()?.split('.');
+        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+    };
+    library.split(|byte| *byte == 0).filter_map(version).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_newest_version_counts_as_a_number() {
+        let strings = b"\0GLIBC_2.2.5\0GLIBC_2.34\0GLIBC_2.9\0GLIBC_PRIVATE\0GCC_4.2.0\0";
+        assert_eq!(needed(strings), Some((2, 34)));
+    }
+
+    #[test]
+    fn a_library_that_is_too_new_or_names_no_version_fails() {
+        assert!(check(b"\0GLIBC_2.35\0").is_ok());
+        assert!(check(b"\0GLIBC_2.17\0GLIBC_2.39\0").is_err());
+        assert!(check(b"MZ").is_err());
+    }
+}

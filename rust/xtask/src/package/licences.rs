@@ -1,0 +1,108 @@
+//! The licences of the crates that are linked into the library, on any platform.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{process, workspace};
+
+const APACHE: &str = include_str!("standard/Apache-2.0.txt");
+/// For a crate that is published without its licence's text.
+const STANDARD: [(&str, &str); 2] =
+    [("Apache-2.0", APACHE), ("MPL-2.0", include_str!("standard/MPL-2.0.txt"))];
+/// Those that let a closed game ship the library with this notice and no other duty.
+const ALLOWED: [&str; 8] =
+    ["MIT", "Apache-2.0", "MPL-2.0", "Zlib", "BSD-2-Clause", "BSD-3-Clause", "ISC", "Unicode-3.0"];
+const PREFACE: &str = "The libraries in bin/ hold the following, unmodified. Ship this file with a \
+                       game.\nEach crate's source code is at its address.\n\n";
+const RUST: &str = "The Rust standard library";
+
+/// The text of the package's `THIRD_PARTY_LICENSES.txt`.
+pub fn notice() -> Result<String> {
+    let mut tree = workspace::cargo(&["tree", "--locked", "-p", "ns-godot", "--target", "all"]);
+    tree.args(["--edges", "normal,no-proc-macro", "--prefix", "none", "--format", "{p}|{l}|{r}|"]);
+    let listing = process::output(&mut tree)?;
+    let crates: BTreeSet<_> = listing.lines().filter_map(parse).collect();
+
+    let mut notice =
+        format!("{PREFACE}{RUST}: MIT OR Apache-2.0, https://github.com/rust-lang/rust\n");
+    let mut texts = BTreeMap::from([(APACHE.trim().to_owned(), vec![RUST])]);
+    for [name, version, licence, address] in crates {
+        ensure!(is_allowed(licence), "{name} has the licence \"{licence}\", which needs a look");
+        notice += &format!("{name} {version}: {licence}, {address}\n");
+        for text in texts_of(name, version, licence)? {
+            texts.entry(text.replace('\r', "").trim().to_owned()).or_default().push(name);
+        }
+    }
+    for (text, users) in texts {
+        notice += &format!("\n{}\n{}\n\n{text}\n", "=".repeat(80), users.join(", "));
+    }
+    Ok(notice)
+}
+
+/// A crate's name, version, licence and address. The workspace's own have a path after the version.
+fn parse(line: &str) -> Option<[&str; 4]> {
+    let mut fields = line.split('|');
+    let (name, version) = fields.next()?.split_once(" v")?;
+    (!version.contains(' ')).then_some([name, version, fields.next()?, fields.next()?])
+}
+
+fn is_allowed(expression: &str) -> bool {
+    expression.split(" AND ").all(|choices| {
+        let mut choices = choices.split(['/', ' ', '(', ')']);
+        choices.any(|licence| ALLOWED.contains(&licence))
+    })
+}
+
+fn texts_of(name: &str, version: &str, licence: &str) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for entry in fs::read_dir(source_of(name, version)?)? {
+        let entry = entry?;
+        let file = entry.file_name().to_string_lossy().to_uppercase();
+        let is_notice = ["LICEN", "COPY", "NOTICE"].iter().any(|start| file.starts_with(start));
+        if is_notice && entry.file_type()?.is_file() {
+            paths.push(entry.path());
+        }
+    }
+    if paths.is_empty() {
+        let standard = STANDARD.iter().find(|(known, _)| licence.contains(known));
+        let (_, text) = standard.with_context(|| format!("{name} comes with no licence text"))?;
+        return Ok(vec![(*text).to_owned()]);
+    }
+    Ok(paths.iter().map(fs::read_to_string).collect::<Result<_, _>>()?)
+}
+
+/// Where cargo has unpacked a crate, as `cargo tree` made it do.
+fn source_of(name: &str, version: &str) -> Result<PathBuf> {
+    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).context("no home folder")?;
+    let registries = fs::read_dir(home.join("registry/src"))?.flatten();
+    let mut folders = registries.map(|registry| registry.path().join(format!("{name}-{version}")));
+    folders.find(|folder| folder.exists()).with_context(|| format!("cargo's cache lacks {name}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_allowed_choice_is_needed_for_each_part() {
+        assert!(is_allowed("MIT/Apache-2.0") && is_allowed("GPL-3.0 OR MIT"));
+        assert!(is_allowed("(MIT OR Apache-2.0) AND Unicode-3.0"));
+        assert!(!is_allowed("MIT AND GPL-3.0") && !is_allowed(""));
+    }
+
+    #[test]
+    fn the_notice_has_what_is_linked_and_not_the_tools() -> Result<()> {
+        let notice = notice()?;
+        for part in ["\nrapier3d ", "\ngodot-core ", "Mozilla Public License Version 2.0"] {
+            assert!(notice.contains(part), "{part}");
+        }
+        for part in ["\nproptest ", "\nclap ", "\nns-kcc "] {
+            assert!(!notice.contains(part), "{part}");
+        }
+        Ok(())
+    }
+}
