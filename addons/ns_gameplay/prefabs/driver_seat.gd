@@ -1,3 +1,4 @@
+@icon("../icons/driver_seat.svg")
 class_name NsDriverSeat
 extends NsInteractableActor
 ## The script of [code]driver_seat.tscn[/code], which makes its parent [NsVehicle] drivable.
@@ -8,10 +9,10 @@ extends NsInteractableActor
 
 const Actions := preload("actions.gd")
 const ChaseCamera := preload("chase_camera.gd")
-## A vehicle that is faster than this cannot be put back on its wheels, in m/s.
-const RECOVERY_SPEED := 3.0
-## The least time between two recoveries, in seconds.
-const RECOVERY_PERIOD := 1.5
+# A vehicle that is faster than this cannot be put back on its wheels, in m/s.
+const _RECOVERY_SPEED := 3.0
+# The least time between two recoveries, in seconds.
+const _RECOVERY_PERIOD := 1.5
 
 ## How far behind the vehicle the chase camera is.
 @export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0
@@ -107,8 +108,8 @@ func _ask_to_recover() -> void:
 
 
 func _recover() -> void:
-	if _recovery_wait <= 0.0 and _vehicle.linear_velocity.length() < RECOVERY_SPEED:
-		_recovery_wait = RECOVERY_PERIOD
+	if _recovery_wait <= 0.0 and _vehicle.linear_velocity.length() < _RECOVERY_SPEED:
+		_recovery_wait = _RECOVERY_PERIOD
 		var nose := -_vehicle.global_basis.z
 		var heading := Basis(Vector3.UP, atan2(-nose.x, -nose.z))
 		_vehicle.teleport(Transform3D(heading, _vehicle.global_position + Vector3.UP))
@@ -162,7 +163,7 @@ func _show_driver() -> void:
 		driver.visual.visible = not (hides_driver or _is_viewed and inside_view)
 
 
-## The first place beside the vehicle with room to stand, or else the air above it.
+# The first place beside the vehicle with room to stand, or else the air above it.
 func _free_exit(user: KCC) -> Vector3:
 	var side := exit_distance if position.x > 0.0 else -exit_distance
 	for x: float in [side, -side]:

@@ -1,3 +1,4 @@
+@icon("../icons/player.svg")
 class_name NsPlayer
 extends KCC
 ## The script of [code]first_person_player.tscn[/code] and [code]third_person_player.tscn[/code].
@@ -8,10 +9,10 @@ extends KCC
 
 const Actions := preload("actions.gd")
 const Mannequin := preload("mannequin.gd")
-## From the top of the capsule down to the eyes, in metres.
-const BROW := 0.15
-## How quickly the eyes follow a crouch, as a rate.
-const DUCK_RATE := 15.0
+# From the top of the capsule down to the eyes, in metres.
+const _BROW := 0.15
+# How quickly the eyes follow a crouch, as a rate.
+const _DUCK_RATE := 15.0
 
 ## Off, the player and what it drives ignore the keys and the pad: while a menu is open, say.
 ## Unlike [member KCC.input_enabled], a client can set it.
@@ -54,7 +55,7 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	head.position.y = lerpf(data.height - BROW, head.position.y, exp(-DUCK_RATE * delta))
+	head.position.y = lerpf(data.height - _BROW, head.position.y, exp(-_DUCK_RATE * delta))
 	_prompt.visible = get_seat() == null
 	if reads_input and is_local_player():
 		var stick := Input.get_vector(

@@ -8,9 +8,9 @@ extends Control
 
 const Row := preload("prompt_row.gd")
 const Binding := preload("binding.gd")
-const ROW_SCENE := preload("prompt_row.tscn")
-## How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
-const PATIENCE := 5.0
+const _ROW_SCENE := preload("prompt_row.tscn")
+# How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
+const _PATIENCE := 5.0
 
 ## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
 ## of one.
@@ -28,7 +28,7 @@ const PATIENCE := 5.0
 
 var _binding := Binding.new()
 var _watched: NsInteractionComponent
-var _patience := PATIENCE
+var _patience := _PATIENCE
 var _message := ""
 var _message_left := 0.0
 var _warnings: Array[String] = []
@@ -132,7 +132,7 @@ func _fill_rows() -> void:
 
 func _row(index: int) -> Row:
 	if index == _rows.get_child_count():
-		_rows.add_child(ROW_SCENE.instantiate())
+		_rows.add_child(_ROW_SCENE.instantiate())
 	return _rows.get_child(index)
 
 
@@ -153,12 +153,12 @@ func _tap_text(option: NsInteractionOption) -> String:
 	return _in_words(option.tap_action_id)
 
 
-## "pick_lock" as "Pick lock", as the component words an action with no text.
+# "pick_lock" as "Pick lock", as the component words an action with no text.
 func _in_words(id: String) -> String:
 	return id.left(1).to_upper() + id.substr(1).replace("_", " ")
 
 
-## Puts the marker on the part, and the panel beside it and within the screen.
+# Puts the marker on the part, and the panel beside it and within the screen.
 func _place(option: NsInteractionOption) -> void:
 	var camera := get_viewport().get_camera_3d()
 	_panel.reset_size()

@@ -14,7 +14,7 @@ signal finished(results: Dictionary)
 const Plot := preload("plot.gd")
 const TestDriver := preload("test_driver.gd")
 const Trials := preload("trials.gd")
-const COLUMNS := 3
+const _COLUMNS := 3
 
 ## A scene with an [NsVehicle] in it, at its root or below.
 @export var vehicle_scene: PackedScene
@@ -65,7 +65,7 @@ func _run() -> Dictionary:
 	return trials.results
 
 
-## Stands the scene on the ground, heading along -Z.
+# Stands the scene on the ground, heading along -Z.
 func _add_vehicle() -> NsVehicle:
 	if vehicle_scene == null:
 		return null
@@ -90,13 +90,13 @@ func _scale_time(factor: float) -> void:
 
 
 func _report(trials: Trials) -> void:
-	var size := Plot.SIZE * Vector2(COLUMNS, ceilf(trials.plots.size() / float(COLUMNS)))
+	var size := Plot.SIZE * Vector2(_COLUMNS, ceilf(trials.plots.size() / float(_COLUMNS)))
 	var svg := '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
 	svg += 'width="%d" height="%d">\n' % [size.x, size.y]
 	for index in trials.plots.size():
 		var plot := trials.plots[index]
 		print("%s: %s" % [plot.title, plot.summary])
-		svg += plot.to_svg(Plot.SIZE * Vector2(index % COLUMNS, floorf(index / float(COLUMNS))))
+		svg += plot.to_svg(Plot.SIZE * Vector2(index % _COLUMNS, floorf(index / float(_COLUMNS))))
 		var canvas := Control.new()
 		canvas.custom_minimum_size = Plot.SIZE
 		canvas.draw.connect(func() -> void: plot.draw_on(canvas))

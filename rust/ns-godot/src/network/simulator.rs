@@ -30,9 +30,8 @@ impl Packet {
     }
 }
 
-/// The signals that are passed on from the wrapped peer, and the methods that do so.
-const FORWARDED: [(&str, &str); 2] =
-    [("peer_connected", "_on_peer_connected"), ("peer_disconnected", "_on_peer_disconnected")];
+/// The signals that are passed on from the wrapped peer.
+const FORWARDED: [&str; 2] = ["peer_connected", "peer_disconnected"];
 
 settings_class! {
     ns_net::link_table => LinkSettings;
@@ -48,6 +47,7 @@ settings_class! {
         #[var(set)]
         seed: i64,
 
+        forwarders: Option<[Callable; 2]>,
         outward: BadLink<Packet>,
         inward: BadLink<Packet>,
         arrived: VecDeque<Packet>,
@@ -76,9 +76,11 @@ impl NsLinkSimulator {
             return report::error(&this, "peer cannot be the simulator itself");
         }
         let old = std::mem::replace(&mut self.peer, peer.clone());
-        for (signal, method) in FORWARDED {
-            old.iter().for_each(|old| old.clone().disconnect(signal, &this.callable(method)));
-            peer.iter().for_each(|new| _ = new.clone().connect(signal, &this.callable(method)));
+        let forwarders =
+            self.forwarders.get_or_insert_with(|| FORWARDED.map(|it| forwarder(&this, it)));
+        for (signal, forwarder) in FORWARDED.into_iter().zip(forwarders) {
+            old.iter().for_each(|old| old.clone().disconnect(signal, forwarder));
+            peer.iter().for_each(|new| _ = new.clone().connect(signal, forwarder));
         }
         self.retain(|_| false);
         self.set_seed(self.seed);
@@ -89,19 +91,6 @@ impl NsLinkSimulator {
         self.seed = seed;
         self.outward.reseed(seed.cast_unsigned());
         self.inward.reseed(!seed.cast_unsigned());
-    }
-
-    /// Called by the wrapped peer.
-    #[func]
-    fn _on_peer_connected(&mut self, id: i32) {
-        self.base_mut().emit_signal("peer_connected", &[id.to_variant()]);
-    }
-
-    /// Called by the wrapped peer.
-    #[func]
-    fn _on_peer_disconnected(&mut self, id: i32) {
-        self.retain(|packet| packet.peer != id);
-        self.base_mut().emit_signal("peer_disconnected", &[id.to_variant()]);
     }
 }
 
@@ -139,6 +128,21 @@ impl NsLinkSimulator {
             });
         }
     }
+}
+
+/// Emits `signal` on the simulator. Unlike a method, it is not part of the class's API.
+fn forwarder(simulator: &Gd<NsLinkSimulator>, signal: &'static str) -> Callable {
+    let id = simulator.instance_id();
+    Callable::from_linked_fn(signal, simulator, move |arguments| {
+        let (Ok(mut this), [peer]) = (Gd::<NsLinkSimulator>::try_from_instance_id(id), arguments)
+        else {
+            return;
+        };
+        if signal == "peer_disconnected" {
+            this.bind_mut().retain(|packet| packet.peer.to_variant() != **peer);
+        }
+        this.emit_signal(signal, &[(*peer).clone()]);
+    })
 }
 
 fn take_packet(peer: &mut Gd<MultiplayerPeer>) -> Option<Packet> {

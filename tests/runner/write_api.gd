@@ -1,0 +1,9 @@
+extends SceneTree
+## `cargo xtask api`.
+
+const Listing := preload("../support/api_listing.gd")
+
+
+func _initialize() -> void:
+	FileAccess.open(Listing.path(), FileAccess.WRITE).store_string(Listing.text())
+	quit()
