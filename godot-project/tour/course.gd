@@ -105,8 +105,8 @@ func _slides_on_ice() -> bool:
 
 func _is_thrown_onto_the_tower() -> bool:
 	await visit("JumpPad")
-	await hold(KEY_W, func() -> bool: return place.y > 1.0)
-	return await until(player.is_on_floor) and absf(place.y - 5.0) < 0.01
+	await hold(KEY_W, _has_landed_aloft)
+	return absf(place.y - 5.0) < 0.01
 
 
 func _swims() -> bool:
@@ -122,8 +122,7 @@ func _wades_out() -> bool:
 
 func _lands_on_the_planet() -> bool:
 	await visit("Planet")
-	await hold(KEY_W, func() -> bool: return place.y > 1.0)
-	return await until(player.is_on_floor) and place.y > 14.0
+	return await hold(KEY_W, _has_landed_aloft) and place.y > 14.0
 
 
 func _walks_under_the_planet_and_falls_home() -> bool:
@@ -133,3 +132,7 @@ func _walks_under_the_planet_and_falls_home() -> bool:
 	await hold(KEY_W, func() -> bool: return not player.is_on_floor())
 	var is_home := await until(func() -> bool: return place.y < 0.1 and player.is_on_floor())
 	return is_home and player.data.up_direction.is_equal_approx(Vector3.UP)
+
+
+func _has_landed_aloft() -> bool:
+	return place.y > 1.0 and player.is_on_floor()

@@ -47,13 +47,13 @@ func walk_to(x: float, z: float) -> bool:
 	var target := Vector3(x, place.y + 1.2, z)
 	await _turn_to(station.to_global(target) - player.head.global_position)
 	var way := (target - place).slide(Vector3.UP)
-	return await hold(KEY_W, func() -> bool: return (target - place).dot(way) < 0.3 * way.length())
+	return await _walk_until(func() -> bool: return (target - place).dot(way) < 0.3 * way.length())
 
 
 ## Walks towards a thing until the prompt offers `text`.
 func approach(target: Vector3, text: String) -> bool:
 	await _turn_to(station.to_global(target) - player.head.global_position)
-	return await hold(KEY_W, func() -> bool: return prompt().begins_with(text))
+	return await _walk_until(func() -> bool: return prompt().begins_with(text))
 
 
 func get_into(vehicle: NsVehicle) -> bool:
@@ -61,7 +61,7 @@ func get_into(vehicle: NsVehicle) -> bool:
 	await _turn_to(vehicle.global_position + Vector3.UP * 0.6 - player.head.global_position)
 	var is_offered := func() -> bool:
 		return prompt() == "Drive" and player.interaction.get_option().title == title
-	if not await hold(KEY_W, is_offered):
+	if not await _walk_until(is_offered):
 		return false
 	await tap(KEY_E)
 	return await until(func() -> bool: return player.get_seat() and vehicle.is_controlled_here())
@@ -107,6 +107,17 @@ func until(is_done: Callable) -> bool:
 
 func wait(seconds: float) -> void:
 	await get_tree().create_timer(seconds, true, true).timeout
+
+
+# On a busy machine the server can miss inputs, and then puts the player back.
+func _walk_until(is_there: Callable) -> bool:
+	var is_in_time := await hold(KEY_W, is_there)
+	while is_in_time and not multiplayer.is_server():
+		await wait(0.5)
+		if is_there.call():
+			break
+		is_in_time = await hold(KEY_W, is_there)
+	return is_in_time
 
 
 func _turn_to(direction: Vector3) -> void:
