@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionSettings, ActorSettings, PartId, Refusal, UserId};
+use crate::{ActionSettings, ActorSettings, PartId, Refusal, Text, UserId};
 
 /// Timers are sums of ticks, which fall short of a round figure by rounding. In seconds.
 pub(crate) const TIME_TOLERANCE: f64 = 1e-5;
@@ -58,7 +58,7 @@ pub struct Slot {
 #[derive(Clone, Debug, Default)]
 pub struct Action {
     /// The name by which requests and signals know it.
-    pub id: String,
+    pub id: Text,
     /// The only part that offers it.
     pub part: Option<PartId>,
     /// Its settings.
@@ -110,9 +110,9 @@ impl Action {
         } else if self.is_spent() {
             Err(Refusal::Spent(settings.uses))
         } else if let Some(tag) = settings.required_tags.iter().find(|tag| !tags.contains(tag)) {
-            Err(Refusal::MissingTag(tag.clone()))
+            Err(Refusal::MissingTag(tag.as_str().into()))
         } else if let Some(tag) = settings.excluded_tags.iter().find(|tag| tags.contains(tag)) {
-            Err(Refusal::ExcludedTag(tag.clone()))
+            Err(Refusal::ExcludedTag(tag.as_str().into()))
         } else if self.slot_of(user).is_some_and(|slot| slot.is_kept) {
             Err(Refusal::AlreadyUsing)
         } else {

@@ -6,39 +6,55 @@ use crate::{ActionKey, ActorId, Offer, SourceId, Target};
 
 /// The targets of each source, in the order in which the sources first reported.
 #[derive(Clone, Debug, Default)]
-pub struct Targets(Vec<(SourceId, Vec<Target>)>);
+pub struct Targets {
+    sets: Vec<(SourceId, Vec<Target>)>,
+    merged: Vec<Target>,
+}
 
 impl Targets {
     /// One source's set.
     pub fn of(&self, source: SourceId) -> &[Target] {
-        self.0.iter().find(|(id, _)| *id == source).map_or(&[], |(_, targets)| targets)
+        self.sets.iter().find(|(id, _)| *id == source).map_or(&[], |(_, targets)| targets)
     }
 
     /// Replaces one source's set. Returns whether that changed it.
-    pub fn set(&mut self, source: SourceId, mut targets: Vec<Target>) -> bool {
-        let mut seen = BTreeSet::new();
-        targets.retain(|target| seen.insert(*target));
+    pub fn set(&mut self, source: SourceId, targets: &[Target]) -> bool {
         if self.of(source) == targets {
             return false;
         }
-        match self.0.iter_mut().find(|(id, _)| *id == source) {
-            Some((_, old)) => *old = targets,
-            None => self.0.push((source, targets)),
+        let targets = each_once(targets);
+        if self.of(source) == targets {
+            return false;
         }
-        self.0.retain(|(_, targets)| !targets.is_empty());
+        match self.sets.iter_mut().find(|(id, _)| *id == source) {
+            Some((_, old)) => *old = targets,
+            None => self.sets.push((source, targets)),
+        }
+        self.merge();
         true
     }
 
     /// Every target once.
-    pub fn merged(&self) -> Vec<Target> {
-        let mut seen = BTreeSet::new();
-        let all = self.0.iter().flat_map(|(_, targets)| targets);
-        all.copied().filter(|target| seen.insert(*target)).collect()
+    pub fn merged(&self) -> &[Target] {
+        &self.merged
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(&Target) -> bool) {
-        self.0.iter_mut().for_each(|(_, targets)| targets.retain(&keep));
+        if !self.merged.iter().all(&keep) {
+            self.sets.iter_mut().for_each(|(_, targets)| targets.retain(&keep));
+            self.merge();
+        }
     }
+
+    fn merge(&mut self) {
+        self.sets.retain(|(_, targets)| !targets.is_empty());
+        self.merged = each_once(self.sets.iter().flat_map(|(_, targets)| targets));
+    }
+}
+
+fn each_once<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Vec<Target> {
+    let mut seen = BTreeSet::new();
+    targets.into_iter().copied().filter(|target| seen.insert(*target)).collect()
 }
 
 /// The focused actor's options, best first, and the one that is selected.
@@ -73,7 +89,7 @@ impl Focus {
 
     /// Picks the actor with the best offer and lists what it offers. The first wins a tie, and
     /// what was best before gets `margin` added to its score.
-    pub fn choose(&mut self, mut scored: Vec<(Offer, f64)>, margin: f32, cap: usize) {
+    pub fn choose(&mut self, scored: &mut Vec<(Offer, f64)>, margin: f32, cap: usize) {
         let bonus = |applies: bool| if applies { f64::from(margin) } else { 0.0 };
         let (focused, first) = (self.actor(), self.offers.first().map(|offer| offer.action));
         let as_actor = |(offer, score): &(Offer, f64)| {
@@ -90,15 +106,17 @@ impl Focus {
 
         // A tap is shown with its hold, not again by itself.
         let usable = scored.iter().map(|(offer, _)| offer).filter(|offer| offer.refusal.is_none());
-        let holds: Vec<_> = usable.filter(|offer| !offer.tap_action_id.is_empty()).collect();
+        let holds = usable.filter(|offer| !offer.tap_action_id.is_empty());
         let is_tap = |offer: &Offer| {
             offer.tap_action_id.is_empty()
-                && holds.iter().any(|hold| hold.tap_action_id == offer.action_id)
+                && holds.clone().any(|hold| hold.tap_action_id == offer.action_id)
         };
-        let mut listed = BTreeSet::new();
-        let offers = scored.iter().map(|(offer, _)| offer).filter(|offer| !is_tap(offer));
-        self.offers =
-            offers.filter(|offer| listed.insert(offer.action)).take(cap).cloned().collect();
+        self.offers.clear();
+        for offer in scored.iter().map(|(offer, _)| offer).filter(|offer| !is_tap(offer)) {
+            if self.offers.len() < cap && self.offers.iter().all(|it| it.action != offer.action) {
+                self.offers.push(offer.clone());
+            }
+        }
         self.chosen = self.chosen.filter(|key| self.offers.iter().any(|o| o.action == *key));
     }
 

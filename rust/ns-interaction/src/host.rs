@@ -6,14 +6,18 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use ns_settings::Variable;
+use smallvec::SmallVec;
 
 use crate::{
     Action, ActionKey, Actor, ActorId, Bounds, ConditionSettings, ObjectId, Offer, PartId, Request,
-    Run, Slot, State, Target, User, UserId,
+    Run, Slot, State, Target, Text, User, UserId,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.
 pub type Shared<T> = Rc<RefCell<T>>;
+
+/// The actions, boxes or conditions of one actor, which are seldom many.
+pub type List<T> = SmallVec<[T; 8]>;
 
 /// What this machine is to a user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,13 +99,15 @@ pub trait Host {
     /// The actor, while it is in the world.
     fn actor(&self, actor: ActorId) -> Option<Shared<Actor>>;
     /// An actor's actions, in their authored order.
-    fn actions(&self, actor: ActorId) -> Vec<ActionKey>;
+    fn actions(&self, actor: ActorId) -> List<ActionKey>;
     /// The action, while it exists.
     fn action(&self, action: ActionKey) -> Option<Shared<Action>>;
     /// Whether a free verb's target is still there.
     fn exists(&self, object: ObjectId) -> bool;
     /// Makes a handle.
     fn new_run(&self, run: Run) -> Self::Run;
+    /// Whether no script has kept the handle or left a mark on it, so that it can pass for new.
+    fn is_untouched(&self, run: &Self::Run) -> bool;
     /// What this machine is to the user.
     fn role(&self, user: UserId) -> Role;
     /// The user that suppresses this one while it is busy.
@@ -113,13 +119,13 @@ pub trait Host {
     /// Where the user's reach and sight start.
     fn eye(&self, user: UserId) -> Vec3;
     /// The boxes of an object, or of one part of it. None, if the part is not the object's.
-    fn bounds(&self, object: ObjectId, part: Option<PartId>) -> Vec<Bounds>;
+    fn bounds(&self, object: ObjectId, part: Option<PartId>) -> List<Bounds>;
     /// The name of what hides a point of an actor from the user.
-    fn obstacle(&self, user: UserId, actor: ActorId, point: Vec3) -> Option<String>;
+    fn obstacle(&self, user: UserId, actor: ActorId, point: Vec3) -> Option<Text>;
     /// Whether the user looks at the target, give or take `tolerance` radians.
     fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool;
     /// The conditions of the user, and of the run's action or free verb.
-    fn conditions(&self, run: &Self::Run) -> Vec<(ConditionSettings, Self::Script)>;
+    fn conditions(&self, run: &Self::Run) -> List<(Rc<ConditionSettings>, Self::Script)>;
     /// Whether a run of this action by this user would have any.
     fn has_conditions(&self, user: UserId, action: ActionKey) -> bool;
 
@@ -127,8 +133,8 @@ pub trait Host {
     fn edit_offer(&self, user: UserId, offer: &mut Offer) -> bool;
     /// How good an offer is: [`Offer::score`], unless a script knows better.
     fn score(&self, user: UserId, offer: &Offer) -> f64;
-    /// The object's state, in any form that differs when it has changed.
-    fn fingerprint(&self, object: ObjectId) -> Vec<u8>;
+    /// The object's state, as a hash.
+    fn fingerprint(&self, object: ObjectId) -> u64;
     /// Asks a script. Anything but a clear yes is a no.
     fn ask(&self, question: Question<'_, Self::Script>, run: &Self::Run) -> bool;
     /// Applies a run's effect. False means that there was none.

@@ -7,6 +7,8 @@
 //!
 //! The game is reached through [`Host`]. Any of its scripts may call back in or remove anything, so
 //! no state is borrowed across a call to it, and the rules are checked again after each script.
+//!
+//! A tick in which nothing changes allocates nothing, while each [`List`] fits its own room.
 
 mod action;
 mod bounds;
@@ -21,13 +23,14 @@ mod request;
 mod run;
 mod saved;
 mod settings;
+mod text;
 mod user;
 mod view;
 
 pub use action::{Action, ActionState, Actor, Slot};
 pub use bounds::Bounds;
 pub use focus::{Focus, Targets};
-pub use host::{Event, Host, Question, Role, Shared, adopt_slots, vacate};
+pub use host::{Event, Host, List, Question, Role, Shared, adopt_slots, vacate};
 pub use id::{ActionKey, ActorId, ObjectId, PartId, SourceId, Target, UserId};
 pub use interactor::Interactor;
 pub use offer::Offer;
@@ -37,5 +40,6 @@ pub use request::{DataError, Request, check_data};
 pub use run::{Origin, Run, Status};
 pub use saved::{LoadError, SavedActor, SavedLevel};
 pub use settings::*;
+pub use text::Text;
 pub use user::{State, User};
 pub use view::{Sighting, ViewLine};

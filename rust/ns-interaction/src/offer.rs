@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionKey, Authority, PartId, Refusal, Target, Trigger};
+use crate::{ActionKey, Authority, PartId, Refusal, Target, Text, Trigger};
 
 /// One step of priority outweighs this many metres.
 const PRIORITY_WEIGHT: f64 = 1000.0;
@@ -21,13 +21,13 @@ pub struct Offer {
     /// The part that the offer is about.
     pub part: Option<PartId>,
     /// The name by which it is requested.
-    pub action_id: String,
+    pub action_id: Text,
     /// What an early release requests, or nothing.
-    pub tap_action_id: String,
+    pub tap_action_id: Text,
     /// The actor's name for the player.
-    pub title: String,
+    pub title: Text,
     /// The action's name for the player.
-    pub prompt_text: String,
+    pub prompt_text: Text,
     /// Why it is shown but cannot be taken up.
     pub refusal: Option<Refusal>,
     /// What the user must do.
@@ -77,7 +77,7 @@ impl Offer {
     pub(crate) fn into_tap(self) -> Self {
         Self {
             action_id: self.tap_action_id,
-            tap_action_id: String::new(),
+            tap_action_id: Text::default(),
             trigger: Trigger::Press,
             duration: 0.0,
             ..self

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Text;
+
 /// A refusal's kind, for scripts to branch on. The numbers are public: new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each is described by the refusals that have it")]
@@ -35,7 +37,7 @@ pub enum Reason {
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Refusal {
     #[error("the component is busy with \"{0}\"")]
-    Busy(String),
+    Busy(Text),
     #[error("the component is {0}")]
     Inactive(crate::State),
     #[error("the component is not in the tree")]
@@ -45,23 +47,23 @@ pub enum Refusal {
     #[error("the actor is disabled")]
     ActorDisabled,
     #[error("\"{0}\" is disabled")]
-    ActionDisabled(String),
+    ActionDisabled(Text),
     #[error("there is no action \"{0}\"")]
-    NoSuchAction(String),
+    NoSuchAction(Text),
     #[error("\"{0}\" belongs to another part")]
-    WrongPart(String),
+    WrongPart(Text),
     #[error("the user lacks the tag \"{0}\"")]
-    MissingTag(String),
+    MissingTag(Text),
     #[error("the user has the excluded tag \"{0}\"")]
-    ExcludedTag(String),
+    ExcludedTag(Text),
     #[error("_get_interaction_option did not return true")]
     Withheld,
     #[error("_get_interaction_option disabled the option: \"{0}\"")]
-    OptionDisabled(String),
+    OptionDisabled(Text),
     #[error("{} m away, reach is {} m", rounded(*.distance), rounded(*.reach))]
     OutOfRange { distance: f32, reach: f32 },
     #[error("blocked by {0}")]
-    Blocked(String),
+    Blocked(Text),
     #[error("the user is not looking at it")]
     LookedAway,
     #[error("cooling down for another {} s", rounded(*.0))]
@@ -77,7 +79,7 @@ pub enum Refusal {
     #[error("{present} of the {needed} users that it needs")]
     TooFewUsers { present: u32, needed: u32 },
     #[error("a condition fails: \"{text}\"")]
-    Condition { reason: Reason, text: String },
+    Condition { reason: Reason, text: Text },
     #[error("target gone")]
     TargetGone,
     #[error("the target changed")]
@@ -89,9 +91,9 @@ pub enum Refusal {
     #[error("time ran out")]
     TooSlow,
     #[error("cancelled: \"{0}\"")]
-    Cancelled(String),
+    Cancelled(Text),
     #[error("failed: \"{0}\"")]
-    Failed(String),
+    Failed(Text),
     #[error("this machine does not decide it")]
     NotAllowed,
     #[error("the server has no copy of the component, or has not said so yet")]
@@ -99,7 +101,7 @@ pub enum Refusal {
     #[error("the server did not answer")]
     NoAnswer,
     #[error("the server says \"{text}\"")]
-    Told { reason: Reason, text: String },
+    Told { reason: Reason, text: Text },
     #[error("scripts call back into the component without end")]
     TooDeep,
 }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Authority, Reason, Refusal, Status, Target, Trigger, UserId, Visibility};
+use crate::{
+    Action, Authority, Reason, Refusal, Status, Target, Text, Trigger, UserId, Visibility,
+};
 
 /// A bar is sent again once it is this far from where its last rate has carried it.
 const DRIFT: f64 = 0.02;
@@ -54,11 +56,11 @@ fn is_amount(number: f32) -> bool {
 
 /// What a player may know of a refusal: not the names and figures behind it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Excuse(Reason, String);
+pub struct Excuse(Reason, Text);
 
 impl From<&Refusal> for Excuse {
     fn from(refusal: &Refusal) -> Self {
-        Self(refusal.reason(), refusal.message().to_owned())
+        Self(refusal.reason(), refusal.message().into())
     }
 }
 
@@ -76,7 +78,7 @@ pub struct RunReport<T = Target> {
     pub status: Status,
     pub excuse: Option<Excuse>,
     pub pace: Pace,
-    pub verb: String,
+    pub verb: Text,
     pub trigger: Trigger,
     pub duration: f32,
     pub target: Option<T>,
@@ -93,7 +95,7 @@ pub enum Glimpse {
     /// There is one.
     Busy,
     /// The action's id, and the bar.
-    Shown(String, Pace),
+    Shown(Text, Pace),
 }
 
 impl Glimpse {
@@ -125,7 +127,7 @@ pub enum Report<T = Target> {
     /// For its controller: a run has started, changed its pace or ended.
     Run(RunReport<T>),
     /// For its controller: a verdict on each action, by its id, of the targets that it asked about.
-    Verdicts(Vec<(T, String, Verdict)>),
+    Verdicts(Vec<(T, Text, Verdict)>),
     /// For its last controller: no more will be said of its runs.
     Dismissed,
     /// For the others.
@@ -172,7 +174,7 @@ impl<T> Report<T> {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are those of an action")]
 pub struct ActionReport<N> {
-    pub id: String,
+    pub id: Text,
     pub is_enabled: bool,
     /// The settings of these names.
     pub uses: u32,

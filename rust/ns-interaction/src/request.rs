@@ -3,7 +3,7 @@
 use ns_settings::Variable;
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
+use crate::{Target, Text};
 
 /// The most targets with automatic actions that a client can ask about.
 pub(crate) const MOST_NEAR: usize = 8;
@@ -18,7 +18,7 @@ const MAX_TEXT: usize = 256;
 pub enum Request<T = Target> {
     /// Start the action of this id, or the best one if the id is empty. A tap takes the place of
     /// the hold before it. The server's reports quote the ticket.
-    Start { target: T, action_id: String, mash_as_hold: bool, is_tap: bool, ticket: Option<u32> },
+    Start { target: T, action_id: Text, mash_as_hold: bool, is_tap: bool, ticket: Option<u32> },
     /// The key of a hold came up.
     Release,
     /// One more press of a mash.
@@ -26,11 +26,11 @@ pub enum Request<T = Target> {
     /// Give up the run.
     Cancel,
     /// The prompt now shows this action of this target, or nothing.
-    Select(Option<(T, String)>),
+    Select(Option<(T, Text)>),
     /// A move in a minigame.
     Data(Variable),
     /// Give up a kept slot.
-    Leave { target: T, action_id: String },
+    Leave { target: T, action_id: Text },
     /// These targets have automatic actions, whose conditions the server is to judge.
     Near(Vec<T>),
     /// The player has put the user to rest or woken it, since the server's `serial`th state.
@@ -40,7 +40,7 @@ pub enum Request<T = Target> {
 impl<T> Request<T> {
     /// A plain start.
     pub fn start(target: T, action_id: &str) -> Self {
-        let action_id = action_id.to_owned();
+        let action_id = action_id.into();
         Self::Start { target, action_id, mash_as_hold: false, is_tap: false, ticket: None }
     }
 

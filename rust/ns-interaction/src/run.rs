@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionKey, ObjectId, Offer, Pace, Refusal, Ticket, Trigger, UserId, Visibility};
+use crate::{ActionKey, ObjectId, Offer, Pace, Refusal, Text, Ticket, Trigger, UserId, Visibility};
 
 /// How far a run has come. The numbers are public: new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub struct Run {
     /// Whose it is.
     pub user: UserId,
     /// The action's id, or the free verb.
-    pub verb: String,
+    pub verb: Text,
     /// What it is aimed at.
     pub target: Option<ObjectId>,
     /// The offer that it took up, as last checked. A free verb has none.
@@ -81,12 +81,12 @@ pub struct Run {
     /// When the last press of a mash came, on the clock of `elapsed`.
     pub(crate) last_press: f64,
     /// The target's state at the start.
-    pub(crate) fingerprint: Vec<u8>,
+    pub(crate) fingerprint: u64,
 }
 
 impl Run {
     /// An attempt that no action stands behind.
-    pub fn of_verb(user: UserId, verb: String, target: Option<ObjectId>, duration: f32) -> Self {
+    pub fn of_verb(user: UserId, verb: Text, target: Option<ObjectId>, duration: f32) -> Self {
         Self {
             user,
             verb,
@@ -111,7 +111,7 @@ impl Run {
             is_concluding: false,
             is_interrupted: false,
             last_press: 0.0,
-            fingerprint: Vec::new(),
+            fingerprint: 0,
         }
     }
 

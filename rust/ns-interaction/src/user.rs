@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interactor::{Following, Serving};
+use crate::interactor::{Following, Scratch, Serving};
 use crate::{ActionKey, ActorId, Focus, Glimpse, Mode, Offer, Targets, UserSettings};
 
 /// What a user is doing. The numbers are public, and each [`Mode`] has that of its state.
@@ -100,12 +100,15 @@ pub struct User<R> {
     pub(crate) following: Following<R>,
     pub(crate) serving: Serving,
     last_ticket: u32,
-    /// The actors among the targets that count.
-    pub(crate) sensed: BTreeSet<ActorId>,
+    /// The actors among the targets that count, in the order of their numbers.
+    pub(crate) sensed: Vec<ActorId>,
     /// Automatic actions that have had their turn, and wait for the user to leave.
     pub(crate) fired: Vec<(ActorId, ActionKey)>,
     /// Seconds until the next look at the targets.
     pub(crate) refresh_in: f64,
+    pub(crate) scratch: Scratch,
+    /// The run on which conditions were last tried for a prompt.
+    pub(crate) trial: Option<R>,
     pub(crate) waking: Waking,
     pub(crate) told: Told,
     pub(crate) nesting: Nesting,
@@ -127,7 +130,9 @@ impl<R> Default for User<R> {
             following: Following::default(),
             serving: Serving::default(),
             last_ticket: 0,
-            sensed: BTreeSet::new(),
+            sensed: Vec::new(),
+            scratch: Scratch::default(),
+            trial: None,
             fired: Vec::new(),
             refresh_in: 0.0,
             waking: Waking::default(),

@@ -91,7 +91,7 @@ fn interacted(run: &RunHandle) {
     let Some(offer) = run.borrow().offer.clone() else { return };
     let user = || run.link.pawn.get::<Node>().to_variant();
     emit_for_run(run, "interacted", &[user()]);
-    let action_id = StringName::from(&offer.action_id).to_variant();
+    let action_id = StringName::from(offer.action_id.as_str()).to_variant();
     emit(offer.target.actor.0, "interacted", &[user(), action_id]);
     let (action, user_id) = (run.borrow().action(), run.borrow().user);
     action.zip(actor_of(run)).inspect(|(action, actor)| actor.send_performed(*action, user_id));

@@ -1,10 +1,12 @@
 //! The scene tree, as the rules see it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use glam::Vec3;
 use godot::prelude::*;
 use ns_interaction::{
-    Action, ActionKey, Actor, ActorId, Bounds, Event, Host, ObjectId, Offer, PartId, Question,
-    Role, Run, Shared, Target, User, UserId,
+    Action, ActionKey, Actor, ActorId, Bounds, Event, Host, List, ObjectId, Offer, PartId,
+    Question, Role, Run, Shared, Target, Text, User, UserId,
 };
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
@@ -37,7 +39,7 @@ impl Host for Game {
         Some(registry::actor(actor.0).filter(|actor| actor.is_in_play())?.state.clone())
     }
 
-    fn actions(&self, actor: ActorId) -> Vec<ActionKey> {
+    fn actions(&self, actor: ActorId) -> List<ActionKey> {
         let actions = registry::actor(actor.0).map(|actor| actor.actions()).unwrap_or_default();
         let stays =
             |key: &ActionKey| object::<Node>(key.0).is_some_and(|n| !n.is_queued_for_deletion());
@@ -57,6 +59,13 @@ impl Host for Game {
 
     fn new_run(&self, run: Run) -> RunHandle {
         RunHandle::new(run)
+    }
+
+    fn is_untouched(&self, run: &RunHandle) -> bool {
+        let object = &run.object;
+        object.get_reference_count() == 1
+            && object.get_meta_list().is_empty()
+            && !object.has_connections("finished")
     }
 
     fn role(&self, user: UserId) -> Role {
@@ -82,31 +91,31 @@ impl Host for Game {
         node.map_or(Vec3::NAN, |node| node.get_global_position().to_core())
     }
 
-    fn bounds(&self, target: ObjectId, part: Option<PartId>) -> Vec<Bounds> {
+    fn bounds(&self, target: ObjectId, part: Option<PartId>) -> List<Bounds> {
         let Some(node) = object::<Node>(part.map_or(target.0, |part| part.0)) else {
-            return Vec::new();
+            return List::new();
         };
         let Some(actor) = registry::actor(target.0) else {
             return boxes::bounds_among(branch(&node, |_| true), &node);
         };
-        let Some(host) = actor.host() else { return Vec::new() };
+        let Some(host) = actor.host() else { return List::new() };
         match part {
             None => boxes::bounds_among(parts::members(&host, actor.id()), &node),
             Some(_) if actor.has_part(&node) => {
                 boxes::bounds_among(parts::members(&node, actor.id()), &node)
             }
-            Some(_) => Vec::new(),
+            Some(_) => List::new(),
         }
     }
 
-    fn obstacle(&self, id: UserId, actor: ActorId, point: Vec3) -> Option<String> {
+    fn obstacle(&self, id: UserId, actor: ActorId, point: Vec3) -> Option<Text> {
         let user = registry::user(id.0)?;
         let mask = Some(user.state.borrow().settings.sight_mask).filter(|mask| *mask != 0)?;
         let Some(tracer) = Tracer::of(&user.node.get()?, mask) else {
-            return (!was_seen(&user, actor)).then(|| UNTRACEABLE.to_owned());
+            return (!was_seen(&user, actor)).then(|| UNTRACEABLE.into());
         };
         let hides = |hit: &_| user.is_hidden_by(hit, actor);
-        Some(tracer.obstacle((self.eye(id), point), SIGHT_MARGIN, hides)?.name())
+        Some(tracer.obstacle((self.eye(id), point), SIGHT_MARGIN, hides)?.name().into())
     }
 
     fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool {
@@ -119,7 +128,7 @@ impl Host for Game {
         })
     }
 
-    fn conditions(&self, run: &RunHandle) -> Vec<Requirement> {
+    fn conditions(&self, run: &RunHandle) -> List<Requirement> {
         let state = run.borrow();
         let mut all =
             registry::user(state.user.0).map(|u| u.requirements.all()).unwrap_or_default();
@@ -168,11 +177,13 @@ impl Host for Game {
         })
     }
 
-    fn fingerprint(&self, target: ObjectId) -> Vec<u8> {
+    fn fingerprint(&self, target: ObjectId) -> u64 {
         let target = object(target.0).and_then(|node| parts::target_of(&node));
         let actor = target.and_then(|target| registry::actor(target.actor.0));
         let values = actor.map(|actor| saving::synced_values(&actor)).unwrap_or_default();
-        values.into_iter().flat_map(|(_, bytes)| bytes).collect()
+        let mut hasher = DefaultHasher::new();
+        values.hash(&mut hasher);
+        hasher.finish()
     }
 
     fn ask(&self, question: Question<'_, Script>, run: &RunHandle) -> bool {

@@ -76,7 +76,7 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
         part: node("part").map(|part| PartId(number(&part))).or(target.part),
         ..target
     });
-    let action_id = text("action_id", "")?;
+    let action_id = text("action_id", "")?.into();
     Some(match text("kind", "start")?.as_str() {
         "start" => Request::Start {
             // The actor may have been freed while the request was on its way.

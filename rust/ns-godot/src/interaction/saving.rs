@@ -75,7 +75,7 @@ fn has_property(host: &Gd<Node>, name: &str) -> bool {
 pub fn save_actor(actor: &ActorLink) -> SavedActor {
     let actions = actor.actions();
     let actions = actions.iter().map(|action| action.state.borrow());
-    let actions = actions.map(|action| (action.id.clone(), action.state)).collect();
+    let actions = actions.map(|action| (action.id.to_string(), action.state)).collect();
     let is_enabled = actor.state.borrow().is_enabled;
     SavedActor { is_enabled, actions, properties: synced_values(actor) }
 }
@@ -88,7 +88,7 @@ pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) {
     actor.state.borrow_mut().is_enabled = saved.is_enabled;
     for action in actor.actions().iter() {
         let mut action = action.state.borrow_mut();
-        if let Some((_, state)) = saved.actions.iter().find(|(id, _)| *id == action.id) {
+        if let Some((_, state)) = saved.actions.iter().find(|(id, _)| action.id == id.as_str()) {
             action.restore(*state);
         }
     }

@@ -1,10 +1,11 @@
 //! Calls into the game's scripts. One that errs returns a default, so only `true` is a yes.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use godot::classes::Expression;
 use godot::prelude::*;
-use ns_interaction::ConditionSettings;
+use ns_interaction::{ConditionSettings, List};
 
 use super::classes::NsInteractionCondition;
 use super::links::{ActorLink, RunHandle};
@@ -18,12 +19,12 @@ pub enum Script {
 }
 
 /// A condition, as the rules take it.
-pub type Requirement = (ConditionSettings, Script);
+pub type Requirement = (Rc<ConditionSettings>, Script);
 
 /// A callable as a condition.
 pub fn requirement(callable: Callable, text: &GString) -> Requirement {
     let settings = ConditionSettings { failure_text: text.to_string(), ..Default::default() };
-    (settings, Script::Callable(callable))
+    (Rc::new(settings), Script::Callable(callable))
 }
 
 /// The conditions that `require()` added.
@@ -48,8 +49,8 @@ impl Requirements {
         self.0.borrow().is_empty()
     }
 
-    pub fn all(&self) -> Vec<Requirement> {
-        self.0.borrow().clone()
+    pub fn all(&self) -> List<Requirement> {
+        self.0.borrow().iter().cloned().collect()
     }
 }
 

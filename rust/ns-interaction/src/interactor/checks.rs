@@ -133,7 +133,7 @@ impl<H: Host> Interactor<'_, H> {
                 "" => reason.stock_message(),
                 text => text,
             };
-            Err(Refusal::Condition { reason, text: text.to_owned() })
+            Err(Refusal::Condition { reason, text: text.into() })
         })
     }
 
@@ -161,8 +161,8 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Only the controlling machine has the sensors' targets; the server can check the aim.
     fn check_attention(&self, offer: &Offer, origin: Origin) -> Result<(), Refusal> {
-        let targets = self.user.borrow().targets.merged();
-        if origin == Origin::Input && !targets.iter().any(|t| self.is_offered_by(offer, *t)) {
+        let is_sensed = |it: &Target| self.is_offered_by(offer, *it);
+        if origin == Origin::Input && !self.user.borrow().targets.merged().iter().any(is_sensed) {
             return Err(Refusal::LookedAway);
         }
         self.check_aim(offer)

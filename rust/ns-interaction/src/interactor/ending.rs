@@ -1,7 +1,7 @@
 //! The ways in which a run ends. Each ends in [`finish`](Interactor::finish), once.
 
 use super::Interactor;
-use crate::{Event, Host, Origin, Refusal, Status, vacate};
+use crate::{Event, Host, Origin, Refusal, Status, Text, vacate};
 
 impl<H: Host> Interactor<'_, H> {
     /// Ends a run early. Nothing happens to one that is over, or whose effect has begun.
@@ -48,7 +48,7 @@ impl<H: Host> Interactor<'_, H> {
 
         if !has_effect {
             crew.iter().for_each(|(member, run)| member.give_up_slot(run));
-            let refusal = Refusal::Failed(String::new());
+            let refusal = Refusal::Failed(Text::default());
             for (member, run) in &crew {
                 member.finish(run, Status::Failed, Some(refusal.clone()));
             }

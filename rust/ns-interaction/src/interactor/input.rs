@@ -12,8 +12,8 @@ use super::serving::MIRROR;
 use crate::request::MOST_NEAR;
 use crate::user::Waking;
 use crate::{
-    ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Ticket, Trigger,
-    check_data, vacate,
+    ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Text, Ticket,
+    Trigger, check_data, vacate,
 };
 
 /// A release this near the end of a hold, in seconds, does not cancel it. The server's bar lags
@@ -66,7 +66,7 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Another player has the user now, so what the last one began, asked for or selected ends.
     pub fn change_hands(&self) {
-        self.sense(MIRROR, Vec::new());
+        self.sense(MIRROR, &[]);
         let role = self.host.role(self.id);
         let mut user = self.user.borrow_mut();
         user.serving = Serving::default();
@@ -145,9 +145,9 @@ impl<H: Host> Interactor<'_, H> {
             }
             Request::Release => self.release_hold(&own_run?),
             Request::Mash => self.mash(&own_run.filter(|run| has_trigger(run, Trigger::Mash))?),
-            Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(String::new())),
+            Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(Text::default())),
             Request::Select(selection) => {
-                self.sense(MIRROR, selection.iter().map(|(target, _)| *target).collect());
+                self.sense(MIRROR, selection.as_ref().map(|(target, _)| *target).as_slice());
                 self.user.borrow_mut().serving.verdicts_in = 0.0;
                 self.refresh();
                 self.select_listed(&selection?.1);

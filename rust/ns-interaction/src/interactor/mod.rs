@@ -12,6 +12,7 @@ mod serving;
 use std::rc::Rc;
 
 pub(crate) use self::predicting::Following;
+pub(crate) use self::scan::Scratch;
 pub(crate) use self::serving::Serving;
 use crate::{
     Event, Host, Mode, Refusal, Request, Shared, State, Targets, User, UserId, UserSettings,
@@ -109,7 +110,7 @@ impl<'a, H: Host> Interactor<'a, H> {
         {
             let mut user = self.user.borrow_mut();
             user.is_present = false;
-            user.targets = Targets::default();
+            (user.targets, user.trial) = (Targets::default(), None);
         }
         if let Some(run) = self.run() {
             self.stop(&run, Refusal::UserGone);

@@ -8,8 +8,8 @@ use glam::Vec3;
 use super::Interactor;
 use super::serving::MIRROR;
 use crate::{
-    ActionKey, Bounds, Event, Host, Offer, Origin, PartId, Refusal, Run, Status, Target, Trigger,
-    Verdict,
+    ActionKey, Bounds, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target,
+    Text, Trigger, Verdict,
 };
 
 /// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.
@@ -47,9 +47,9 @@ impl<H: Host> Interactor<'_, H> {
     }
 
     /// Every option of a target, with its score.
-    pub(super) fn offers(&self, target: Target) -> Vec<(Offer, f64)> {
+    pub(super) fn offers(&self, target: Target) -> List<(Offer, f64)> {
         let drafts = self.drafts(target).into_iter().flatten().flatten();
-        let mut drafts: Vec<_> = drafts.collect();
+        let mut drafts: List<_> = drafts.collect();
         // With nothing left the focus would go, and with it the server's reason to say so.
         let is_withheld = |offer: &Offer| self.verdict(offer) == Some(Verdict::Withheld);
         if !drafts.iter().all(is_withheld) {
@@ -92,11 +92,11 @@ impl<H: Host> Interactor<'_, H> {
         }
         // An id that only a script gives out is unknown while the script's option is refused.
         let hidden = refusals().next().filter(|_| offers().next().is_none());
-        Err(hidden.map_or_else(|| Refusal::NoSuchAction(id.to_owned()), |(_, refusal)| refusal))
+        Err(hidden.map_or_else(|| Refusal::NoSuchAction(id.into()), |(_, refusal)| refusal))
     }
 
     /// What each action of the target offers, before its conditions.
-    fn drafts(&self, target: Target) -> Result<Vec<Result<Offer, Refusal>>, Refusal> {
+    fn drafts(&self, target: Target) -> Result<List<Result<Offer, Refusal>>, Refusal> {
         if !self.user.borrow().is_present {
             return Err(Refusal::UserGone);
         }
@@ -116,31 +116,34 @@ impl<H: Host> Interactor<'_, H> {
     ) -> Result<Offer, Refusal> {
         let actor = self.host.actor(target.actor).ok_or(Refusal::TargetGone)?;
         let actor = actor.borrow().settings.clone();
-        let action = self.host.action(key).ok_or(Refusal::TargetGone)?.borrow().clone();
-        action.check_offered(self.id, &self.settings().tags)?;
-        if !self.parts_agree(action.part, target.part) {
-            return Err(Refusal::WrongPart(action.id));
+        let (action_id, part, settings) = {
+            let action = self.host.action(key).ok_or(Refusal::TargetGone)?;
+            let action = action.borrow();
+            action.check_offered(self.id, &self.settings().tags)?;
+            (action.id.clone(), action.part, action.settings.clone())
+        };
+        if !self.parts_agree(part, target.part) {
+            return Err(Refusal::WrongPart(action_id));
         }
-        let part = action.part.or(target.part);
+        let part = part.or(target.part);
         measured.take_if(|(last, _)| *last != part);
         let measure =
             || (part, self.measure(Target { part, ..target }, actor.max_distance, demands));
         let (distance, position) = measured.get_or_insert_with(measure).1.clone()?;
 
-        let settings = &action.settings;
         let prompt_text = match settings.prompt_text.as_str() {
-            "" if self.host.actions(target.actor).len() == 1 => actor.prompt_text.clone(),
-            "" => in_words(&action.id),
-            text => text.to_owned(),
+            "" if self.host.actions(target.actor).len() == 1 => actor.prompt_text.as_str().into(),
+            "" => in_words(&action_id),
+            text => text.into(),
         };
         let refusal = self.check_free(target.actor, key).err();
         let mut offer = Offer {
             target,
             action: key,
             part,
-            action_id: action.id,
-            tap_action_id: settings.tap_action.clone(),
-            title: actor.title.clone(),
+            action_id,
+            tap_action_id: settings.tap_action.as_str().into(),
+            title: actor.title.as_str().into(),
             prompt_text,
             refusal: refusal.clone(),
             trigger: settings.trigger,
@@ -157,7 +160,7 @@ impl<H: Host> Interactor<'_, H> {
         // A script can add a refusal or reword one, but not lift one.
         offer.refusal = offer.refusal.or(refusal);
         if offer.trigger != Trigger::Hold {
-            offer.tap_action_id.clear();
+            offer.tap_action_id = Text::default();
         }
         if self.settings().mash_as_hold {
             offer.hold_instead_of_mashing(settings.mash_count);
@@ -211,11 +214,21 @@ impl<H: Host> Interactor<'_, H> {
             return Offer { refusal: self.known_refusal(&offer), ..offer };
         }
         if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
-            let trial = self.host.new_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
+            let trial = self.trial_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
             offer.refusal = self.check_conditions(&trial).err();
             trial.borrow_mut().status = Status::Refused;
+            self.user.borrow_mut().trial = Some(trial);
         }
         offer
+    }
+
+    fn trial_run(&self, run: Run) -> H::Run {
+        let last = self.user.borrow_mut().trial.take();
+        let Some(handle) = last.filter(|last| self.host.is_untouched(last)) else {
+            return self.host.new_run(run);
+        };
+        handle.replace(run);
+        handle
     }
 
     fn scored(&self, offer: Offer) -> (Offer, f64) {
@@ -247,7 +260,7 @@ impl<H: Host> Interactor<'_, H> {
 }
 
 /// "pick_lock" as "Pick lock".
-fn in_words(id: &str) -> String {
+fn in_words(id: &str) -> Text {
     let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

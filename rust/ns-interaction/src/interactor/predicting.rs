@@ -6,14 +6,22 @@
 use super::Interactor;
 use crate::action::TIME_TOLERANCE;
 use crate::{
-    Authority, Event, Glimpse, Host, Mode, Offer, Origin, Pace, Reason, Refusal, Report, Request,
-    Run, RunReport, Status, Target, Ticket, Trigger, Verdict,
+    Authority, Event, Glimpse, Host, List, Mode, Offer, Origin, Pace, Reason, Refusal, Report,
+    Request, Run, RunReport, Status, Target, Text, Ticket, Trigger, Verdict,
 };
 
 /// A request that has had no answer for this many seconds is given up.
 const ANSWER_LIMIT: f64 = 5.0;
 /// The server hears of the selection at most once in this many seconds.
 const SELECT_INTERVAL: f64 = 0.1;
+
+/// What the server was last told.
+#[derive(Debug, Default)]
+struct Confided {
+    selection: Option<(Target, Text)>,
+    near: Vec<Target>,
+    rest: Option<(u32, bool)>,
+}
 
 /// What a client keeps for one user.
 #[derive(Debug)]
@@ -23,9 +31,8 @@ pub(crate) struct Following<R> {
     pub near: Vec<Target>,
     /// Another player's run, and the time on its clock.
     pub glimpse: (Glimpse, f64),
-    verdicts: Vec<(Target, String, Verdict)>,
-    /// What the server was last told.
-    told: (Option<(Target, String)>, Vec<Target>, Option<(u32, bool)>),
+    verdicts: Vec<(Target, Text, Verdict)>,
+    told: Confided,
     select_in: f64,
 }
 
@@ -143,7 +150,7 @@ impl<H: Host> Interactor<'_, H> {
     /// One tick of all that the server has the last word on.
     pub(super) fn follow(&self, delta: f64) {
         self.user.borrow_mut().following.glimpse.1 += delta;
-        let awaited = self.user.borrow().following.awaited.clone();
+        let awaited: List<_> = self.user.borrow().awaited().iter().cloned().collect();
         for handle in &awaited {
             handle.borrow_mut().elapsed += delta;
             let run = handle.borrow().clone();
@@ -189,18 +196,18 @@ impl<H: Host> Interactor<'_, H> {
             let user = &mut *self.user.borrow_mut();
             let Following { told, near, select_in, .. } = &mut user.following;
             let (serial, is_resting) = (user.mode_serial, user.rest.is_some());
-            if told.2.replace((serial, is_resting)) != Some((serial, is_resting)) {
+            if told.rest.replace((serial, is_resting)) != Some((serial, is_resting)) {
                 requests.push(Request::Rest { serial, is_resting });
             }
             *select_in -= delta;
             if *select_in <= TIME_TOLERANCE {
                 let selection = user.focus.selected().map(|it| (it.target, it.action_id.clone()));
-                if told.0 != selection {
-                    told.0.clone_from(&selection);
+                if told.selection != selection {
+                    told.selection.clone_from(&selection);
                     requests.push(Request::Select(selection));
                 }
-                if told.1 != *near {
-                    told.1.clone_from(near);
+                if told.near != *near {
+                    told.near.clone_from(near);
                     requests.push(Request::Near(near.clone()));
                 }
             }

@@ -3,7 +3,8 @@
 use super::{Interactor, is_same};
 use crate::action::TIME_TOLERANCE;
 use crate::{
-    Action, Authority, Event, Host, Origin, Refusal, Run, Shared, Status, Target, Ticket, Trigger,
+    Action, Authority, Event, Host, List, Origin, Refusal, Run, Shared, Status, Target, Ticket,
+    Trigger,
 };
 
 /// How deep handlers may start runs from inside the signals of other runs.
@@ -69,8 +70,7 @@ impl<H: Host> Interactor<'_, H> {
                 (run, verdict)
             }
             Err(refusal) => {
-                let run =
-                    Run::of_verb(self.id, action_id.to_owned(), Some(target.actor.into()), 0.0);
+                let run = Run::of_verb(self.id, action_id.into(), Some(target.actor.into()), 0.0);
                 (Run { origin, ..run }, Err(refusal))
             }
         };
@@ -280,9 +280,9 @@ impl<H: Host> Interactor<'_, H> {
     }
 
     /// This run and all that share its bar, each with its user, in the order of arrival.
-    pub(super) fn crew(&self, handle: &H::Run) -> Vec<(Self, H::Run)> {
+    pub(super) fn crew(&self, handle: &H::Run) -> List<(Self, H::Run)> {
         let own = || (Self::new(self.host, self.id, self.user.clone()), handle.clone());
-        let Some(action) = self.shared_bar(handle) else { return vec![own()] };
+        let Some(action) = self.shared_bar(handle) else { return List::from_iter([own()]) };
         let key = handle.borrow().claimed_action();
         let member = |id| {
             if id == self.id {

@@ -5,14 +5,24 @@ use super::runner::Start;
 use super::serving::MIRROR;
 use crate::action::TIME_TOLERANCE;
 use crate::request::MOST_NEAR;
-use crate::{Authority, Event, Focus, Host, Offer, Origin, SourceId, State, Target, Trigger};
+use crate::{
+    ActorId, Authority, Event, Focus, Host, List, Offer, Origin, SourceId, State, Target, Trigger,
+};
 
 /// Handlers that undo each other's changes are cut off after this many events in one go.
 const MAX_ROUNDS: usize = 64;
 
+/// Lists that keep their room from one scan to the next.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    targets: Vec<Target>,
+    scored: Vec<(Offer, f64)>,
+    sensed: Vec<ActorId>,
+}
+
 impl<H: Host> Interactor<'_, H> {
     /// Replaces one source's targets, to be looked at in this tick. Returns whether they changed.
-    pub fn sense(&self, source: SourceId, targets: Vec<Target>) -> bool {
+    pub fn sense(&self, source: SourceId, targets: &[Target]) -> bool {
         let mut user = self.user.borrow_mut();
         let has_changed = user.targets.set(source, targets);
         if has_changed {
@@ -35,81 +45,103 @@ impl<H: Host> Interactor<'_, H> {
         if is_due || self.state() != self.user.borrow().told.state {
             let automatic = self.scan();
             self.announce();
-            self.start_automatic(automatic);
+            automatic.into_iter().for_each(|offer| self.start_automatic(&offer));
         }
     }
 
-    /// Works out the focus. Returns the automatic actions that could run.
-    fn scan(&self) -> Vec<Offer> {
+    /// Works out the focus. Returns the automatic actions that could run, and have not had their turn.
+    fn scan(&self) -> List<Offer> {
         let settings = self.settings();
         if self.user.borrow().nesting.is_scanning {
             self.user.borrow_mut().refresh_in = 0.0;
-            return Vec::new();
+            return List::new();
         }
         self.user.borrow_mut().refresh_in = f64::from(settings.refresh_interval);
-        let mut scored = Vec::new();
+        let mut scratch = std::mem::take(&mut self.user.borrow_mut().scratch);
+        let Scratch { targets, scored, .. } = &mut scratch;
+        scored.clear();
         if self.state() == State::Scanning {
             self.user.borrow_mut().nesting.is_scanning = true;
-            scored.extend(self.live_targets().into_iter().flat_map(|target| self.offers(target)));
+            self.find_live(targets);
+            targets.iter().for_each(|target| scored.extend(self.offers(*target)));
             self.user.borrow_mut().nesting.is_scanning = false;
         }
 
         // The scripts that made the offers may have changed anything.
-        let (state, run, targets) = (self.state(), self.run(), self.live_targets());
+        self.note_sensed(&mut scratch);
+        let (state, run, scored) = (self.state(), self.run(), &mut scratch.scored);
+        let mut automatic = List::new();
+        match (state, run.and_then(|run| run.borrow().offer.clone())) {
+            (State::Active, Some(offer)) => self.user.borrow_mut().focus.lock(offer),
+            (State::Scanning, _) => {
+                automatic = self.note_automatic(scored);
+                scored.retain(|(offer, _)| offer.trigger != Trigger::Auto);
+                let focus = &mut self.user.borrow_mut().focus;
+                focus.choose(scored, settings.switch_margin, settings.max_actions as usize);
+            }
+            _ => self.user.borrow_mut().focus = Focus::default(),
+        }
+        self.user.borrow_mut().scratch = scratch;
+        automatic
+    }
+
+    /// Forgets the targets that are gone, and lists those that count now.
+    fn find_live(&self, live: &mut Vec<Target>) {
+        let senses = self.state().senses();
         let mut user = self.user.borrow_mut();
+        user.targets.retain(|target| self.host.actor(target.actor).is_some());
+        let counts =
+            |t: &&Target| senses && user.is_present && !self.host.ignores(self.id, t.actor);
+        live.clear();
+        live.extend(user.targets.merged().iter().filter(counts));
+    }
+
+    /// Notes which actors count, and drops the offers of all others.
+    fn note_sensed(&self, Scratch { targets, scored, sensed }: &mut Scratch) {
+        self.find_live(targets);
+        let used = self.run().and_then(|run| run.borrow().target);
+        let user = &mut *self.user.borrow_mut();
         // A client's selection is only its word, until that has offered the user something here.
         let is_credible = |target: &&Target| {
             !user.targets.of(MIRROR).contains(target)
                 || user.sensed.contains(&target.actor)
                 || scored.iter().any(|(offer, _)| offer.target.actor == target.actor)
-                || run.as_ref().is_some_and(|run| run.borrow().target == Some(target.actor.into()))
+                || used == Some(target.actor.into())
         };
-        user.sensed = targets.iter().filter(is_credible).map(|target| target.actor).collect();
-        scored.retain(|(offer, _)| user.sensed.contains(&offer.target.actor));
-        let (automatic, prompted) =
-            scored.into_iter().partition::<Vec<_>, _>(|(offer, _)| offer.trigger == Trigger::Auto);
-        let automatic = automatic.into_iter().map(|(offer, _)| offer);
-        if state == State::Scanning {
-            let is_judged = |offer: &Offer| self.host.has_conditions(self.id, offer.action);
-            let near = automatic.clone().filter(is_judged).map(|offer| offer.target);
-            user.following.near = near.take(MOST_NEAR).collect();
-        }
-        let automatic: Vec<_> = automatic.filter(|offer| offer.refusal.is_none()).collect();
-        match (state, run.and_then(|run| run.borrow().offer.clone())) {
-            (State::Active, Some(offer)) => user.focus.lock(offer),
-            (State::Scanning, _) => {
-                user.focus.choose(prompted, settings.switch_margin, settings.max_actions as usize);
-                user.fired.retain(|(_, key)| automatic.iter().any(|offer| offer.action == *key));
-                if automatic.len() > user.fired.len() {
-                    user.refresh_in = 0.0;
-                }
-            }
-            _ => user.focus = Focus::default(),
-        }
-        automatic
+        sensed.clear();
+        sensed.extend(targets.iter().filter(is_credible).map(|target| target.actor));
+        sensed.sort_unstable();
+        sensed.dedup();
+        user.sensed.clone_from(sensed);
+        scored.retain(|(offer, _)| sensed.binary_search(&offer.target.actor).is_ok());
     }
 
-    /// Forgets the targets that are gone, and returns those that count now.
-    fn live_targets(&self) -> Vec<Target> {
-        let senses = self.state().senses();
-        let mut user = self.user.borrow_mut();
-        user.targets.retain(|target| self.host.actor(target.actor).is_some());
-        let mut targets = user.targets.merged();
-        targets.retain(|t| senses && user.is_present && !self.host.ignores(self.id, t.actor));
-        targets
+    /// Gives a new turn to the automatic actions that have been left. Returns those that have one.
+    fn note_automatic(&self, scored: &[(Offer, f64)]) -> List<Offer> {
+        let user = &mut *self.user.borrow_mut();
+        let all = scored.iter().map(|(offer, _)| offer).filter(|it| it.trigger == Trigger::Auto);
+        let judged = all.clone().filter(|offer| self.host.has_conditions(self.id, offer.action));
+        user.following.near.clear();
+        user.following.near.extend(judged.map(|offer| offer.target).take(MOST_NEAR));
+        let open = all.filter(|offer| offer.refusal.is_none());
+        user.fired.retain(|(_, key)| open.clone().any(|offer| offer.action == *key));
+        let due = open.filter(|it| !user.fired.contains(&(it.target.actor, it.action)));
+        let due: List<_> = due.cloned().collect();
+        if !due.is_empty() {
+            user.refresh_in = 0.0;
+        }
+        due
     }
 
-    fn start_automatic(&self, offers: Vec<Offer>) {
-        for offer in offers {
-            let (turn, role) = ((offer.target.actor, offer.action), self.host.role(self.id));
-            if self.state() == State::Scanning
-                && !self.user.borrow().fired.contains(&turn)
-                && role.is_controller
-                && (role.is_server || role.has_transport || offer.authority == Authority::Local)
-            {
-                self.user.borrow_mut().fired.push(turn);
-                self.start_action(offer.target, &offer.action_id, Start::by(Origin::Input));
-            }
+    fn start_automatic(&self, offer: &Offer) {
+        let (turn, role) = ((offer.target.actor, offer.action), self.host.role(self.id));
+        if self.state() == State::Scanning
+            && !self.user.borrow().fired.contains(&turn)
+            && role.is_controller
+            && (role.is_server || role.has_transport || offer.authority == Authority::Local)
+        {
+            self.user.borrow_mut().fired.push(turn);
+            self.start_action(offer.target, &offer.action_id, Start::by(Origin::Input));
         }
     }
 
@@ -138,15 +170,16 @@ impl<H: Host> Interactor<'_, H> {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.shows_same(b))
         };
         let selected = focus.selected().map_or(&[][..], std::slice::from_ref);
+        let is_left = |actor: &&ActorId| user.sensed.binary_search(actor).is_err();
         Some(if told.state != state && user.is_present {
             told.state = state;
             Event::StateChanged(state)
         } else if let Some(actor) = told.focused.take_if(|actor| Some(*actor) != focus.actor()) {
             Event::Unfocused(actor)
-        } else if let Some(&actor) = { told.entered.difference(&user.sensed).next() } {
+        } else if let Some(&actor) = told.entered.iter().find(is_left) {
             told.entered.remove(&actor);
             Event::Exited(actor)
-        } else if let Some(&actor) = { user.sensed.difference(&told.entered).next() } {
+        } else if let Some(&actor) = user.sensed.iter().find(|it| !told.entered.contains(it)) {
             told.entered.insert(actor);
             Event::Entered(actor)
         } else if let (None, Some(actor)) = (told.focused, focus.actor()) {

@@ -2,12 +2,15 @@
 
 use std::collections::VecDeque;
 
+use smallvec::SmallVec;
+
 use super::Interactor;
 use super::offers::Demands;
 use crate::action::TIME_TOLERANCE;
+use crate::request::MOST_NEAR;
 use crate::{
     Authority, Glimpse, Host, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
-    Ticket, Verdict, Visibility,
+    Text, Ticket, Verdict, Visibility,
 };
 
 /// The set of targets in which the server mirrors a client's selection.
@@ -34,7 +37,9 @@ pub(crate) struct Serving {
     waited: f64,
     mash_in: f64,
     told_run: Option<RunReport>,
-    told_verdicts: Vec<(Target, String, Verdict)>,
+    told_verdicts: Vec<(Target, Text, Verdict)>,
+    /// The list that the next verdicts go into, kept for its room.
+    spare_verdicts: Vec<(Target, Text, Verdict)>,
 }
 
 impl<H: Host> Interactor<'_, H> {
@@ -109,8 +114,9 @@ impl<H: Host> Interactor<'_, H> {
             serving.verdicts_in = VERDICT_INTERVAL;
             if verdicts != serving.told_verdicts {
                 serving.told_verdicts.clone_from(&verdicts);
-                news.push(Report::Verdicts(verdicts));
+                news.push(Report::Verdicts(verdicts.clone()));
             }
+            serving.spare_verdicts = verdicts;
         }
         news
     }
@@ -185,11 +191,13 @@ impl<H: Host> Interactor<'_, H> {
     }
 
     /// Whether others use an action is left out, since a run's visibility decides who may know.
-    fn verdicts(&self) -> Vec<(Target, String, Verdict)> {
-        let mut targets = self.user.borrow().targets.of(MIRROR).to_vec();
-        targets.extend(&self.user.borrow().serving.near);
+    fn verdicts(&self) -> Vec<(Target, Text, Verdict)> {
+        let mut targets = SmallVec::<[_; MOST_NEAR + 1]>::new();
+        targets.extend_from_slice(self.user.borrow().targets.of(MIRROR));
+        targets.extend_from_slice(&self.user.borrow().serving.near);
         targets.retain(|target| self.check_actor(target.actor).is_ok());
-        let mut verdicts = Vec::new();
+        let mut verdicts = std::mem::take(&mut self.user.borrow_mut().serving.spare_verdicts);
+        verdicts.clear();
         for target in targets {
             let mut measured = None;
             for key in self.host.actions(target.actor) {

@@ -19,7 +19,7 @@ fn an_actor_scores_as_its_best_option() {
     let stage = Stage::default();
     let near = stage.add_thing(0.1, &[press()]);
     let far = stage.add_thing(2.4, &[with_priority(-5), with_priority(1), press()]);
-    stage.add_user().sense(SENSOR, vec![near, far]);
+    stage.add_user().sense(SENSOR, &[near, far]);
     let focus = focus(&stage);
     assert_eq!(focus.actor(), Some(far.actor));
     assert_eq!(focus.offers().iter().map(|o| &*o.action_id).collect::<Vec<_>>(), ["b", "c", "a"]);
@@ -30,7 +30,7 @@ fn an_actor_scores_as_its_best_option() {
 fn the_first_target_wins_a_tie() {
     let stage = Stage::default();
     let [left, right] = [-1.0, 1.0].map(|x| stage.add_thing(x, &[press()]));
-    stage.add_user().sense(SENSOR, vec![right, left]);
+    stage.add_user().sense(SENSOR, &[right, left]);
     assert_eq!(focus(&stage).actor(), Some(right.actor));
 }
 
@@ -38,7 +38,7 @@ fn the_first_target_wins_a_tie() {
 fn the_focus_moves_only_when_another_is_nearer_by_the_margin() {
     let stage = Stage::default();
     let [left, right] = [-1.0, 1.0].map(|x| stage.add_thing(x, &[press()]));
-    stage.add_user().sense(SENSOR, vec![left, right]);
+    stage.add_user().sense(SENSOR, &[left, right]);
     // A step of x makes the difference 2x, and the margin is 0.1 m.
     for (x, expected) in [(0.0, left), (0.049, left), (0.051, right), (-0.049, right)] {
         stage.users.borrow_mut()[0].1 = Vec3::X * x;
@@ -50,7 +50,7 @@ fn the_focus_moves_only_when_another_is_nearer_by_the_margin() {
 fn cycling_wraps_round_for_any_step() {
     let stage = Stage::default();
     let user = stage.add_user();
-    user.sense(SENSOR, vec![stage.add_thing(1.0, &[press(), press(), press()])]);
+    user.sense(SENSOR, &[stage.add_thing(1.0, &[press(), press(), press()])]);
     user.refresh();
     // 2^63 leaves 2 when divided by 3.
     for (steps, expected) in [(-1, 2), (1, 0), (4, 1), (i64::MAX, 2), (i64::MIN, 0)] {

@@ -1,5 +1,6 @@
 //! The rules, on a game with no engine.
 
+mod allocations;
 mod focus;
 mod geometry;
 mod online;

@@ -15,10 +15,18 @@ use crate::stage::{Handle, Moment, SENSOR, Stage, hold, press};
 
 const THING: Target = Target { actor: ActorId(0), part: None };
 
+fn write(message: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(message).expect("plain data has an encoding")
+}
+
+fn read<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+    postcard::from_bytes(bytes).expect("the other side wrote it")
+}
+
 /// Each side has one user, and one actor with these actions.
-struct Pair {
-    client: Stage,
-    server: Stage,
+pub struct Pair {
+    pub client: Stage,
+    pub server: Stage,
     /// The ticks that each new message takes. None overtakes another.
     lag: usize,
     now: usize,
@@ -30,28 +38,28 @@ struct Pair {
 }
 
 impl Pair {
-    fn new(actions: &[ActionSettings]) -> Self {
+    pub fn new(actions: &[ActionSettings]) -> Self {
         let [client, server] = [true, false].map(|is_client| {
             let stage = Stage::default();
             stage.is_client.set(is_client);
             stage.is_remote.set(!is_client);
             let (user, thing) = (stage.add_user(), stage.add_thing(1.0, actions));
-            user.sense(SENSOR, Vec::from_iter(is_client.then_some(thing)));
+            user.sense(SENSOR, is_client.then_some(thing).as_slice());
             stage
         });
         let (up, down, endings) = Default::default();
         Self { client, server, lag: 5, now: 0, up, down, run_reports: 0, endings }
     }
 
-    fn player(&self) -> Interactor<'_, Stage> {
+    pub fn player(&self) -> Interactor<'_, Stage> {
         self.client.rules(0)
     }
 
-    fn tick(&mut self, count: usize) {
+    pub fn tick(&mut self, count: usize) {
         for _ in 0..count {
             self.now += 1;
             while let Some((_, bytes)) = self.down.pop_front_if(|(due, _)| *due <= self.now) {
-                let report: Report = postcard::from_bytes(&bytes).unwrap();
+                let report: Report = read(&bytes);
                 assert!(report.is_sound());
                 self.run_reports += usize::from(matches!(report, Report::Run(_)));
                 self.player().hear(report);
@@ -60,16 +68,14 @@ impl Pair {
             let due = self.now + self.lag;
             for (_, event) in self.client.log.take() {
                 match event {
-                    Event::Request(it) => {
-                        self.up.push_back((due, postcard::to_stdvec(&it).unwrap()))
-                    }
+                    Event::Request(it) => self.up.push_back((due, write(&it))),
                     Event::Finished(run) => self.endings[0].push(run),
                     _ => {}
                 }
             }
             let user = self.server.rules(0);
             while let Some((_, bytes)) = self.up.pop_front_if(|(due, _)| *due <= self.now) {
-                assert!(user.enqueue(postcard::from_bytes(&bytes).unwrap()));
+                assert!(user.enqueue(read(&bytes)));
             }
             self.server.tick(1);
             let mut reports = Vec::new();
@@ -80,12 +86,12 @@ impl Pair {
                 }
             }
             reports.extend(user.news());
-            self.down.extend(reports.iter().map(|it| (due, postcard::to_stdvec(it).unwrap())));
+            self.down.extend(reports.iter().map(|it| (due, write(it))));
         }
     }
 
     fn effects(&self) -> Vec<String> {
-        self.server.effects.borrow().iter().map(|run| run.borrow().verb.clone()).collect()
+        self.server.effects.borrow().iter().map(|run| run.borrow().verb.to_string()).collect()
     }
 
     fn statuses(&self) -> Vec<Status> {
@@ -135,7 +141,7 @@ fn an_early_release_gives_the_tap_or_if_it_is_held_up_the_hold_but_never_both() 
         pair.tick(200);
         assert_eq!(pair.effects(), [effect]);
         let won = pair.endings[0].iter().filter(|run| run.borrow().status == Status::Succeeded);
-        assert_eq!(won.map(|run| run.borrow().verb.clone()).collect::<Vec<_>>(), [effect]);
+        assert_eq!(won.map(|run| run.borrow().verb.to_string()).collect::<Vec<_>>(), [effect]);
     }
 }
 
@@ -262,7 +268,7 @@ fn random_play_on_a_changing_link_ends_each_run_once_and_as_the_server_did() {
                 3 => player.release(),
                 4 => player.cycle(1),
                 5 => player.run().iter().for_each(|run| player.stop(run, Refusal::Interrupted)),
-                6 => _ = player.sense(SENSOR, Vec::from_iter((amount > 4).then_some(THING))),
+                6 => _ = player.sense(SENSOR, (amount > 4).then_some(THING).as_slice()),
                 7 => player.set_mode(if amount > 4 { Mode::Scanning } else { Mode::Disabled }),
                 8 => drop(server.interact(THING, "b")),
                 9 => server.run().iter().for_each(|run| server.complete(run)),
@@ -279,7 +285,7 @@ fn random_play_on_a_changing_link_ends_each_run_once_and_as_the_server_did() {
         assert!(pair.client.users.borrow()[0].0.borrow().awaited().is_empty());
         let won = pair.endings.each_ref().map(|runs| {
             let won = runs.iter().filter(|run| run.borrow().status == Status::Succeeded);
-            won.map(|run| run.borrow().verb.clone()).collect::<Vec<_>>()
+            won.map(|run| run.borrow().verb.to_string()).collect::<Vec<_>>()
         });
         assert_eq!(won[0], won[1]);
         for run in &pair.endings[0] {
@@ -304,7 +310,8 @@ fn random_bytes_do_no_harm_to_either_side() {
             if let Some(report) = postcard::from_bytes(&bytes).ok().filter(Report::is_sound) {
                 pair.player().hear(report);
             }
-            [&pair.client, &pair.server].map(|stage| stage.tick(1));
+            pair.client.tick(1);
+            pair.server.tick(1);
             assert!(pair.player().run().is_none_or(|run| run.borrow().progress.is_finite()));
         }
         let effects = pair.server.effects.borrow().len() + pair.client.effects.borrow().len();

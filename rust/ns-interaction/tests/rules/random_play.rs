@@ -95,7 +95,7 @@ fn apply(stage: &Stage, (index, deed): (usize, Deed), asked: &RefCell<Vec<Handle
         Deed::Release => user.release(),
         Deed::Cycle(steps) => user.cycle(steps),
         Deed::Look(thing) => {
-            user.sense(SENSOR, thing.map(target).into_iter().collect());
+            user.sense(SENSOR, thing.map(target).as_slice());
             user.refresh();
         }
         Deed::Interact(thing, id) => keep(user.interact(target(thing), id)),

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use glam::Vec3;
 use ns_interaction::*;
@@ -25,7 +25,7 @@ type Script = Rc<dyn Fn(&Stage, Moment<'_>) -> bool>;
 pub struct Thing {
     pub state: Shared<Actor>,
     pub position: Vec3,
-    pub actions: Vec<ActionKey>,
+    pub actions: List<ActionKey>,
 }
 
 #[derive(Default)]
@@ -39,6 +39,9 @@ pub struct Stage {
     pub effects: RefCell<Vec<Handle>>,
     /// Answers for every handler, hook and condition. With none, the answer is yes.
     pub script: RefCell<Option<Script>>,
+    /// The run that a condition was last asked about.
+    pub last_asked: RefCell<Weak<RefCell<Run>>>,
+    condition: Rc<ConditionSettings>,
     pub is_client: Cell<bool>,
     /// Its users are controlled from another machine.
     pub is_remote: Cell<bool>,
@@ -62,7 +65,7 @@ impl Stage {
         let actor = ActorId(all.len() as u64);
         let add = |(settings, letter): (&ActionSettings, char)| {
             let mut action = Action::default();
-            (action.id, action.settings) = (letter.to_string(), Rc::new(settings.clone()));
+            (action.id, action.settings) = (Text::from_iter([letter]), Rc::new(settings.clone()));
             all.push(Rc::new(RefCell::new(action)));
             ActionKey(all.len() as u64 - 1)
         };
@@ -74,7 +77,7 @@ impl Stage {
 
     pub fn tick(&self, count: usize) {
         for _ in 0..count {
-            let users = self.users.borrow().clone();
+            let users: List<_> = self.users.borrow().iter().cloned().collect();
             for (index, (user, _)) in users.iter().enumerate() {
                 if user.borrow().is_present {
                     self.rules(index).tick(TICK);
@@ -103,7 +106,7 @@ impl Host for Stage {
         Some(self.things.borrow().get(&actor)?.state.clone())
     }
 
-    fn actions(&self, actor: ActorId) -> Vec<ActionKey> {
+    fn actions(&self, actor: ActorId) -> List<ActionKey> {
         self.things.borrow().get(&actor).map(|thing| thing.actions.clone()).unwrap_or_default()
     }
 
@@ -117,6 +120,10 @@ impl Host for Stage {
 
     fn new_run(&self, run: Run) -> Handle {
         Rc::new(RefCell::new(run))
+    }
+
+    fn is_untouched(&self, run: &Handle) -> bool {
+        Rc::strong_count(run) == 1
     }
 
     fn role(&self, _: UserId) -> Role {
@@ -144,21 +151,21 @@ impl Host for Stage {
         self.users.borrow()[user.0 as usize].1
     }
 
-    fn bounds(&self, object: ObjectId, _: Option<PartId>) -> Vec<Bounds> {
+    fn bounds(&self, object: ObjectId, _: Option<PartId>) -> List<Bounds> {
         let things = self.things.borrow();
         things.get(&ActorId(object.0)).map(|t| Bounds::point(t.position)).into_iter().collect()
     }
 
-    fn obstacle(&self, _: UserId, _: ActorId, _: Vec3) -> Option<String> {
-        None
+    fn obstacle(&self, _: UserId, _: ActorId, point: Vec3) -> Option<Text> {
+        (point.y < 0.0).then(|| "the floor".into())
     }
 
     fn is_aimed_at(&self, _: UserId, _: Target, _: f32) -> bool {
         true
     }
 
-    fn conditions(&self, _: &Handle) -> Vec<(ConditionSettings, ())> {
-        vec![(ConditionSettings::default(), ())]
+    fn conditions(&self, _: &Handle) -> List<(Rc<ConditionSettings>, ())> {
+        List::from_iter([(self.condition.clone(), ())])
     }
 
     fn has_conditions(&self, _: UserId, _: ActionKey) -> bool {
@@ -174,12 +181,13 @@ impl Host for Stage {
         offer.score()
     }
 
-    fn fingerprint(&self, _: ObjectId) -> Vec<u8> {
+    fn fingerprint(&self, _: ObjectId) -> u64 {
         self.run_script(Moment::Query);
-        Vec::new()
+        0
     }
 
-    fn ask(&self, _: Question<'_, ()>, _: &Handle) -> bool {
+    fn ask(&self, _: Question<'_, ()>, run: &Handle) -> bool {
+        self.last_asked.replace(Rc::downgrade(run));
         self.run_script(Moment::Condition)
     }
 

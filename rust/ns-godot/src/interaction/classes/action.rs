@@ -234,7 +234,7 @@ impl NsInteractionAction {
     /// The link, with the node's present id.
     pub fn updated_link(&self) -> Rc<ActionLink> {
         self.link.node.set(Some(&self.to_gd()));
-        self.link.state.borrow_mut().id = self.get_id().to_string();
+        self.link.state.borrow_mut().id = self.get_id().to_string().into();
         self.link.clone()
     }
 }

@@ -1,7 +1,7 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{ActorId, Glimpse, ObjectId, Refusal, Run, Target, check_data};
+use ns_interaction::{ActorId, Glimpse, ObjectId, Refusal, Run, Target, Text, check_data};
 
 use super::arguments::unless_gone;
 use super::{
@@ -89,12 +89,12 @@ impl NsInteractionComponent {
         // Nothing has the number 0, so a freed target is one that is gone.
         let id = target.try_to::<Gd<Object>>().map_or(0, |target| number(&target));
         let id = (!target.is_nil()).then_some(ObjectId(id));
-        let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string(), id, duration));
+        let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string().into(), id, duration));
         match attach(&run, target, duration, &conditions.0, &on_complete.0) {
             Ok(()) => link.rules().start_verb(&run),
             Err(message) => {
                 report::error(&this, message);
-                link.rules().refuse(&run, Refusal::Failed(String::new()));
+                link.rules().refuse(&run, Refusal::Failed(Text::default()));
             }
         }
         run.object
@@ -105,7 +105,7 @@ impl NsInteractionComponent {
     fn cancel(this: Gd<Self>, #[opt(default = "")] text: GString) {
         let rules = Self::link(&this).rules();
         if let Some(run) = rules.run() {
-            rules.stop(&run, Refusal::Cancelled(text.to_string()));
+            rules.stop(&run, Refusal::Cancelled(text.to_string().into()));
         }
     }
 

@@ -120,7 +120,7 @@ impl NsInteractionComponent {
         let (link, source) = (Self::link(this), SourceId(ns_settings::key(&sensor.to_string())));
         let mut set = link.state.borrow().targets.of(source).to_vec();
         edit(&mut set);
-        link.rules().sense(source, set);
+        link.rules().sense(source, &set);
         link.rules().refresh();
     }
 }

@@ -101,7 +101,7 @@ impl NsInteractionCondition {
     /// The condition as the rules take it.
     pub fn requirement(this: Gd<Self>) -> Requirement {
         let (settings, callable) = (this.bind().settings.get(), this.bind().callable.clone());
-        (settings, callable.map_or(Script::Resource(this), Script::Callable))
+        (settings.into(), callable.map_or(Script::Resource(this), Script::Callable))
     }
 
     /// A condition or a callable as the rules take it.

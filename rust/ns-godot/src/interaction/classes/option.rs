@@ -1,5 +1,5 @@
 use godot::prelude::*;
-use ns_interaction::{ActionSettings, Offer, PartId, Reason, Refusal};
+use ns_interaction::{ActionSettings, Offer, PartId, Reason, Refusal, Text};
 use ns_settings::{Row, SettingError, key};
 
 use super::{NsInteractableActor, NsInteractionAction};
@@ -96,10 +96,10 @@ impl NsInteractionOption {
             actor: PhantomVar::default(),
             action: PhantomVar::default(),
             part: PhantomVar::default(),
-            action_id: (&offer.action_id).into(),
-            tap_action_id: (&offer.tap_action_id).into(),
-            title: (&offer.title).into(),
-            prompt_text: (&offer.prompt_text).into(),
+            action_id: offer.action_id.as_str().into(),
+            tap_action_id: offer.tap_action_id.as_str().into(),
+            title: offer.title.as_str().into(),
+            prompt_text: offer.prompt_text.as_str().into(),
             enabled: refusal.is_none(),
             disabled_text: refusal.map_or("", Refusal::message).into(),
             reason: refusal.map_or(Reason::None, Refusal::reason) as i64,
@@ -123,14 +123,14 @@ impl NsInteractionOption {
     /// offer keeps its own.
     pub fn apply_to(&self, offer: &mut Offer) -> Result<(), SettingError> {
         offer.part = self.part_id.or(offer.part);
-        offer.action_id = self.action_id.to_string();
-        offer.tap_action_id = self.tap_action_id.to_string();
-        offer.title = self.title.to_string();
-        offer.prompt_text = self.prompt_text.to_string();
-        let text = self.disabled_text.to_string();
+        offer.action_id = self.action_id.to_string().into();
+        offer.tap_action_id = self.tap_action_id.to_string().into();
+        offer.title = self.title.to_string().into();
+        offer.prompt_text = self.prompt_text.to_string().into();
+        let text = Text::from(self.disabled_text.to_string());
         match &offer.refusal {
             None if !self.enabled => offer.refusal = Some(Refusal::OptionDisabled(text)),
-            Some(old) if old.message() != text => {
+            Some(old) if text != old.message() => {
                 offer.refusal = Some(Refusal::Condition { reason: old.reason(), text });
             }
             _ => {}

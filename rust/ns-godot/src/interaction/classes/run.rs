@@ -168,7 +168,7 @@ impl NsInteractionRun {
     #[func(gd_self)]
     fn fail(this: Gd<Self>, #[opt(default = "")] text: GString) {
         if let Some((rules, run)) = Self::under_way(&this, "fail") {
-            rules.stop(&run, Refusal::Failed(text.to_string()));
+            rules.stop(&run, Refusal::Failed(text.to_string().into()));
         }
     }
 
@@ -209,7 +209,7 @@ impl NsInteractionRun {
 
     #[func]
     fn get_action_id(&self) -> StringName {
-        (&self.run().verb).into()
+        self.run().verb.as_str().into()
     }
 
     #[func]

@@ -85,7 +85,7 @@ impl ActorLink {
         let nodes = children.iter_shared().filter_map(|n| n.try_cast::<NsInteractionAction>().ok());
         let mut actions: Vec<_> = nodes.map(|action| action.bind().updated_link()).collect();
         if actions.is_empty() {
-            DEFAULT_ACTION.clone_into(&mut self.default_action.state.borrow_mut().id);
+            self.default_action.state.borrow_mut().id = DEFAULT_ACTION.into();
             actions.push(self.default_action.clone());
         }
         let ids: Vec<_> = actions.iter().map(|action| action.state.borrow().id.clone()).collect();

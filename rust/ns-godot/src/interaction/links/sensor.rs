@@ -92,7 +92,7 @@ impl SensorLink {
         };
         // A script that the view asked may have removed the sensor.
         if self.user.borrow().upgrade().is_some_and(|current| current.id() == user.id()) {
-            user.rules().sense(self.source(), targets);
+            user.rules().sense(self.source(), &targets);
         }
     }
 
@@ -117,7 +117,7 @@ impl SensorLink {
     fn attach(&self, user: Option<Rc<UserLink>>) {
         let old = self.user.replace(user.as_ref().map(Rc::downgrade).unwrap_or_default());
         if let Some(old) = old.upgrade().filter(|old| Some(old.id()) != user.map(|new| new.id())) {
-            old.rules().sense(self.source(), Vec::new());
+            old.rules().sense(self.source(), &[]);
         }
     }
 }

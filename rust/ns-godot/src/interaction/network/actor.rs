@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
-use ns_interaction::{ActionKey, ActionReport, Authority, Glimpse, Slot, UserId, adopt_slots};
+use ns_interaction::{
+    ActionKey, ActionReport, Authority, Glimpse, Slot, Text, UserId, adopt_slots,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{TOUCHED, WATCHED, names, post};
@@ -47,8 +49,8 @@ enum Mail<S = State> {
     Restore(S),
     Change(S),
     /// An action's id, and its user.
-    Performed(String, Option<String>),
-    Spent(String),
+    Performed(Text, Option<String>),
+    Spent(Text),
 }
 
 #[derive(Default)]
@@ -150,7 +152,7 @@ impl ActorLink {
     }
 
     /// A default action has no signals, so nothing is said of it but its state.
-    fn send_event(&self, action: ActionKey, mail: impl FnOnce(String) -> Mail) {
+    fn send_event(&self, action: ActionKey, mail: impl FnOnce(Text) -> Mail) {
         self.publish();
         let peers = self.network.link.subscribers();
         let has_signals = || object::<NsInteractionAction>(action.0).is_some();

@@ -5,7 +5,7 @@ use godot::classes::{
     CsgShape3D, CylinderShape3D, GridMap, Shape3D, SphereShape3D,
 };
 use godot::prelude::*;
-use ns_interaction::Bounds;
+use ns_interaction::{Bounds, List};
 
 use super::is_shape;
 use super::parts::is_sensor;
@@ -13,8 +13,8 @@ use crate::interaction::registry::number;
 use crate::support::convert::ToCore;
 
 /// The boxes of the colliders among `nodes`, or if there are none, the origin of `fallback`.
-pub fn bounds_among(nodes: Vec<Gd<Node>>, fallback: &Gd<Node>) -> Vec<Bounds> {
-    let mut all: Vec<_> = nodes.iter().filter_map(bounds_of).collect();
+pub fn bounds_among(nodes: Vec<Gd<Node>>, fallback: &Gd<Node>) -> List<Bounds> {
+    let mut all: List<_> = nodes.iter().filter_map(bounds_of).collect();
     if all.is_empty()
         && let Ok(node) = fallback.clone().try_cast::<Node3D>()
         && node.is_inside_tree()
