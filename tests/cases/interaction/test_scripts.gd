@@ -248,3 +248,21 @@ func _interfere(deed: String, nodes: Dictionary, is_from_user: bool):
 		# The engine itself forbids freeing the object whose signal is being emitted.
 		"free_other":
 			(nodes.host if is_from_user else nodes.pawn).free()
+
+
+func test_what_a_condition_leaves_on_a_prompts_run_is_not_on_the_next():
+	var hands := player()
+	var marks := []
+	var marking := func(run):
+		marks.append(run.has_meta(&"seen"))
+		run.set_meta(&"seen", true)
+		return true
+	thing()
+	hands.require(marking)
+	await settle()
+	check(marks.size() > 1 and true not in marks, str(marks))
+	hands.remove_requirement(marking)
+	var kept := {}
+	hands.require(func(run): return kept.get_or_add(run, 0) == 0)
+	await ticks(3)
+	check(kept.size() >= 3)

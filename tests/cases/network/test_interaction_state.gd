@@ -137,6 +137,27 @@ func test_a_pickup_that_a_saved_game_removes_is_gone_for_clients():
 		await ticks(2)
 
 
+func test_a_spawned_pickup_plays_its_effect_everywhere_and_can_be_spawned_again():
+	delay = 0.0
+	jitter = 0.0
+	loss = 0.0
+	await serve()
+	var takers := [hands_of(0)[0], hands_of(1)[1]]
+	var effects := []
+	var spawners := everywhere("Spawner", _coin_spawner.bind(effects))
+	await settle()
+	for taker in takers + takers:
+		await frames(1)
+		spawners[0].spawn()
+		await exchange()
+		check_eq(answers(spawners, &"get_child_count"), [1, 1, 1])
+		await frames(1)
+		rig.tap(taker)
+		await exchange()
+		check_eq([effects, answers(spawners, &"get_child_count")], [[true, true, true], [0, 0, 0]])
+		effects.clear()
+
+
 func test_a_seat_is_taken_and_left_on_every_peer_and_a_disconnect_frees_it():
 	await serve()
 	var hands := hands_of(1)
@@ -249,6 +270,22 @@ func _level(root: Node) -> Node:
 	rig.action(level.get_node("Seat/Use"), "Sit", {keep_slot = true})
 	hands_in(level, 0).sight_mask = 0
 	return level
+
+
+## `effects` notes whether each coin was still in the tree for its `performed`.
+func _coin_spawner(effects: Array) -> MultiplayerSpawner:
+	var spawner := MultiplayerSpawner.new()
+	spawner.spawn_path = ^"."
+	spawner.spawn_function = func(_data):
+		var actor := rig.thing()
+		var coin := actor.get_parent()
+		rig.remove_child(coin)
+		coin.request_ready()
+		actor.free_when_spent = true
+		var take := rig.action(actor, "Take", {uses = 1})
+		take.performed.connect(func(_user): effects.append(coin.is_inside_tree()))
+		return coin
+	return spawner
 
 
 ## A list that gains each reliable packet which the server sends to the peer at `index`.

@@ -144,9 +144,18 @@ impl Hub {
             // The server relays what one client addresses to another.
             sender == SERVER
         };
-        if is_admitted {
+        if is_admitted && self.is_client() && channel == Channel::Messages && packet.is_empty() {
+            let messages = self.inbox.borrow_mut().extract_if(.., |it| it.1 == channel).collect();
+            self.client.begin_tick(self, messages);
+        } else if is_admitted {
             self.inbox.borrow_mut().push((sender, channel, packet.to_vec()));
         }
+    }
+
+    /// Sends all mail now, and an empty packet, on which `peers` read theirs without waiting for a tick.
+    pub fn hurry(&self, peers: &[i32]) {
+        self.flush();
+        peers.iter().for_each(|peer| self.send(*peer, Channel::Messages, &[]));
     }
 
     /// Whether this peer can play with one that has sent `greeting`. If not, it says so.

@@ -133,6 +133,10 @@ impl Link {
         if self.0.is_present.replace(false) {
             directory::note_move(&self.0);
         }
+        // A spawner is about to free the copies, which must first have their last mail.
+        if let Some(hub) = self.0.hub().filter(|_| self.0.grave.get().is_some()) {
+            hub.hurry(&self.subscribers());
+        }
     }
 
     pub fn role(&self) -> Role {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::hub::{self, Hub};
 use super::link::Entity;
 use super::transport::Channel;
-use super::{RemoteInput, Traffic, rewind, snapshots};
+use super::{RemoteInput, Traffic, directory, rewind, snapshots};
 
 /// The largest packet of inputs, of messages, and the largest mail, in bytes.
 const LARGEST_INPUT: usize = 8_000;
@@ -239,6 +239,10 @@ impl Server {
         });
         if is_allowed != Some(true) {
             return self.refuse(hub, peer, "it asks for too many nodes");
+        }
+        if hub.directory.borrow().is_buried(key) {
+            // A node may have been spawned under that name since the last step.
+            directory::settle_moves();
         }
         let found = hub.directory.borrow().by_key.get(&key).cloned();
         match found {
