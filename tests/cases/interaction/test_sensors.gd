@@ -43,6 +43,18 @@ func test_the_area_sensor_feeds_bodies_and_areas_on_its_layers():
 	check_eq([hands.get_targets(), exits.size()], [[], 1])
 
 
+func test_an_area_sensor_at_rest_notices_static_bodies_that_come_and_go():
+	var hands := toucher()
+	await seconds(0.2)
+	var crate := thing()
+	await settle()
+	check_eq(hands.get_targets(), [crate])
+	for case in [[Vector3(9, 9, 0), []], [AHEAD, [crate]]]:
+		crate.get_parent().position = case[0]
+		await settle()
+		check_eq(hands.get_targets(), case[1])
+
+
 func test_the_area_sensor_tells_apart_the_actors_of_one_body():
 	for is_below_shape in [true, false]:
 		var hands := toucher()

@@ -4,8 +4,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use godot::classes::Area3D;
 use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_interaction::{SourceId, Target};
 
@@ -135,6 +135,7 @@ fn overlapping(area: &Gd<Area3D>) -> Vec<Target> {
     if !area.is_monitoring() {
         return Vec::new();
     }
+    stir(area);
     let (bodies, areas) = (area.get_overlapping_bodies(), area.get_overlapping_areas());
     let nodes = bodies.iter_shared().map(Gd::upcast).chain(areas.iter_shared().map(Gd::upcast));
     let mut targets = Vec::new();
@@ -147,6 +148,15 @@ fn overlapping(area: &Gd<Area3D>) -> Vec<Target> {
         targets.extend(shapes.filter(|shape| Some(shape.actor) != whole.map(|whole| whole.actor)));
     }
     targets
+}
+
+/// GodotPhysics compares an area with static bodies only in a step before which it has been placed.
+fn stir(area: &Gd<Area3D>) {
+    let mut server = PhysicsServer3D::singleton();
+    let pose = server.area_get_transform(area.get_rid());
+    if pose.basis.determinant() != 0.0 {
+        server.area_set_transform(area.get_rid(), pose);
+    }
 }
 
 /// Whether the shape's box reaches into the box of one of the area's shapes.
