@@ -7,8 +7,11 @@ use anyhow::{Result, ensure};
 
 use crate::process::Watched;
 
-/// Real time for one test, import or tour. Only a hang should reach it, even on a busy machine.
+/// Real time for one test, import or step of a tour. Only a hang should reach it, even on a busy
+/// machine.
 pub const HANG_LIMIT: Duration = Duration::from_secs(180);
+/// How a tour's line for a step that went right begins.
+pub const STEP_PASSED: &str = "ok ";
 
 /// Whether the line opens an error or a warning.
 pub fn is_error(line: &str) -> bool {
@@ -44,8 +47,14 @@ pub fn run_clean(command: Command) -> Result<Vec<String>> {
 
 /// As [`run_clean`], for the rest of a run that has begun.
 pub fn finish_clean(mut godot: Watched) -> Result<Vec<String>> {
-    let lines: Vec<_> =
-        std::iter::from_fn(|| godot.next_line()).filter(|line| !line.is_empty()).collect();
+    let mut lines = Vec::new();
+    godot.allow(HANG_LIMIT);
+    while let Some(line) = godot.next_line() {
+        if line.starts_with(STEP_PASSED) {
+            godot.allow(HANG_LIMIT);
+        }
+        lines.extend(Some(line).filter(|line| !line.is_empty()));
+    }
     let fault = exit_fault(godot.finish()?).or_else(|| {
         let logged = lines.iter().any(|line| is_error(line) || is_panic(line));
         logged.then(|| "Godot logged an error or a warning".to_owned())

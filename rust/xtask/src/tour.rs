@@ -67,7 +67,7 @@ pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
 fn judge(lines: Vec<String>) -> Result<Vec<String>> {
     let printed = |word| lines.iter().any(|line| line.starts_with(word));
     ensure!(
-        printed("ok ") && !printed("FAILED "),
+        printed(log::STEP_PASSED) && !printed("FAILED "),
         "the tour failed a step, or took none:\n{}",
         lines.join("\n")
     );
