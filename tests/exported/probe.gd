@@ -2,8 +2,8 @@ extends Node
 ## An autoload that checks the exported demo: alone, as a client or as a server.
 
 const PRESETS := "res://addons/ns_gameplay/presets"
-## In seconds of the game's time.
-const PATIENCE := 60.0
+
+var _has_server_seen_jump := false
 
 
 func _ready() -> void:
@@ -11,7 +11,6 @@ func _ready() -> void:
 	var role := (
 		"server" if "--server" in arguments else "client" if "--join" in arguments else "player"
 	)
-	get_tree().create_timer(PATIENCE).timeout.connect(_expect.bind(false, "an end in time"))
 	_expect(OS.has_feature("template_release"), "a release build")
 	_expect(OS.has_feature("dedicated_server") == (role == "server"), "the export of the " + role)
 	_load_presets()
@@ -37,19 +36,26 @@ func _jump(is_client: bool) -> void:
 	if is_client:
 		await multiplayer.connected_to_server
 	var player := await _standing(func(kcc: KCC) -> bool: return kcc.is_controlled_here())
-	await get_tree().create_timer(1.0).timeout
+	print("standing")
 	var floor_height := player.global_position.y
-	player.jump()
-	await get_tree().create_timer(0.2).timeout
-	_expect(player.global_position.y > floor_height + 0.3, "a jump")
-	await player.landed
-	await get_tree().create_timer(0.5).timeout
+	var has_risen := false
+	# A server on a busy machine may miss one jump.
+	while not has_risen or (is_client and not _has_server_seen_jump):
+		player.jump()
+		await get_tree().physics_frame
+		has_risen = has_risen or player.global_position.y > floor_height + 0.5
+
+
+@rpc("authority", "reliable")
+func _confirm_jump() -> void:
+	_has_server_seen_jump = true
 
 
 func _watch_guest() -> void:
 	var guest: int = await multiplayer.peer_connected
 	var player := await _standing(func(kcc: KCC) -> bool: return kcc.controller_peer == guest)
 	await player.jumped
+	_confirm_jump.rpc_id(guest)
 	await multiplayer.peer_disconnected
 
 

@@ -103,10 +103,11 @@ fn judge(role: &str, mut game: Watched, mut lines: Vec<String>, has_help: bool) 
         let is_expected = is_templates_own(line) || has_help && line.contains(HELP_WARNING);
         log::is_panic(line) || log::is_error(line) && !is_expected
     };
-    let passed = log::exit_fault(game.finish()?).is_none()
-        && lines.contains(&format!("ok {role}"))
-        && !lines.iter().any(is_fault);
-    ensure!(passed, "the exported {role} failed:\n{}", lines.join("\n"));
+    let passed = lines.contains(&format!("ok {role}")) && !lines.iter().any(is_fault);
+    lines.retain(|line| !is_templates_own(line) && !line.contains("at: _disconnect"));
+    let fault = log::exit_fault(game.finish()?);
+    let (log, passed) = (lines.join("\n"), passed && fault.is_none());
+    ensure!(passed, "the exported {role} failed. {}\n{log}", fault.unwrap_or_default());
     Ok(())
 }
 
