@@ -111,10 +111,9 @@ fn judge(role: &str, mut game: Watched, mut lines: Vec<String>, has_help: bool) 
     Ok(())
 }
 
-/// Debian's release template logs these for each child of a container that is freed, even in a
-/// project with no addon.
+/// Debian's release template logs this when the engine disconnects one of its own methods, which
+/// have no names there. A container with one child shows it, in a project with no addon.
 fn is_templates_own(line: &str) -> bool {
-    let is_about = |signal| line.ends_with(&format!("Signal: '{signal}', callable: ''."));
     line.starts_with("ERROR: Attempt to disconnect a nonexistent connection")
-        && ["size_flags_changed", "visibility_changed"].into_iter().any(is_about)
+        && line.ends_with("callable: ''.")
 }
