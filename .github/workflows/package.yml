@@ -17,7 +17,7 @@ jobs:
         # The oldest Ubuntu, because a library needs the glibc that it was built with.
         runner: [ubuntu-22.04, windows-2022, macos-15, macos-15-intel]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal --no-self-update
