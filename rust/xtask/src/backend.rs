@@ -6,6 +6,9 @@ use std::process::Command;
 use crate::godot::Godot;
 use crate::workspace;
 
+/// The variable that lists a run's feature tags.
+pub const FEATURES: &str = "GODOT_EDITOR_CUSTOM_FEATURES";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Backend {
     Jolt,
@@ -30,6 +33,14 @@ impl Backend {
         }
     }
 
+    /// Each `project.godot` overrides its physics engine for this feature tag.
+    pub fn feature(self) -> &'static str {
+        match self {
+            Self::Jolt => "jolt",
+            Self::Godot => "godot_physics",
+        }
+    }
+
     /// A headless run of `scene` that logs an error if it is not on this backend. `user://` goes
     /// under `home`, so that runs side by side share no file that they write.
     pub fn command(self, godot: &Godot, project: &Path, scene: &str, home: &Path) -> Command {
@@ -37,12 +48,7 @@ impl Backend {
         let main_loop = workspace::path("tests/runner/backend.gd");
         command.arg("--script").arg(main_loop).arg(scene);
         command.env("NS_BACKEND", self.name());
-        // Each `project.godot` overrides its physics engine for this feature tag.
-        let features = match self {
-            Self::Jolt => "",
-            Self::Godot => "godot_physics",
-        };
-        command.env("GODOT_EDITOR_CUSTOM_FEATURES", features);
+        command.env(FEATURES, self.feature());
         let data_variable = match std::env::consts::OS {
             "windows" => "APPDATA",
             "macos" => "HOME",

@@ -137,6 +137,7 @@ impl Queries {
         let radius = mover.radius + margin.length();
         capsule.set_radius(radius);
         capsule.set_height(mover.a.distance(mover.b) + 2.0 * radius);
+        wait_for_size(capsule.get_rid());
         let upright = Quat::from_rotation_arc(Vec3::Y, (mover.b - mover.a).normalize_or(Vec3::Y));
         let mut parameters = Parameters::default();
         choose(&mut parameters, handle.is_area);
@@ -173,6 +174,7 @@ impl Queries {
             let mut cube = BoxShape3D::new_gd();
             cube.set_size(Vector3::ONE * 2.0 * PROBE * (self.cubes.len() as f32 / 2.0).exp2());
             cube.set_margin(0.0);
+            wait_for_size(cube.get_rid());
             self.cubes.push(cube);
         }
         parameters.set_shape_rid(self.cubes[class].get_rid());
@@ -193,6 +195,11 @@ impl Drop for Queries {
 fn reach(query: &Query) -> f32 {
     let center = query.mover.center();
     (query.region.maxs - center).max(center - query.region.mins).max_element()
+}
+
+/// With physics on its own thread a new shape's size waits in the server's queue, which any getter empties.
+fn wait_for_size(shape: Rid) {
+    PhysicsServer3D::singleton().shape_get_type(shape);
 }
 
 fn choose(parameters: &mut Parameters, is_area: bool) {

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::tally::Outcome;
-use crate::backend::Backend;
+use crate::backend::{Backend, FEATURES};
 use crate::godot::Godot;
 use crate::log::{self, HANG_LIMIT};
 use crate::process::Watched;
@@ -26,6 +26,8 @@ pub struct Run<'a> {
     /// The `res://` folder to search for tests.
     pub cases: &'a str,
     pub filter: &'a str,
+    /// Whether physics runs on a thread of its own.
+    pub is_threaded: bool,
     /// The real time that one test may take.
     pub hang_limit: Duration,
 }
@@ -41,6 +43,9 @@ impl Run<'_> {
     /// The same, with a command that starts the runner in some other way.
     pub fn watch(&self, mut command: Command, mut report: impl FnMut(Outcome)) -> Result<()> {
         command.env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
+        if self.is_threaded {
+            command.env(FEATURES, format!("{},threaded_physics", self.backend.feature()));
+        }
         let mut godot = Watched::start(command, HANG_LIMIT)?;
 
         let mut outside = Outcome::new(OUTSIDE);

@@ -25,6 +25,9 @@ pub struct Options {
     pub backends: Vec<Backend>,
 }
 
+/// These run again with physics on its own thread, which is too slow for all.
+const THREADED: [&str; 2] = ["vehicle/test_ground", "network/test_vehicles/test_a_crash"];
+
 /// Work that needs a Godot process or two, and can run beside any other.
 type Job<'a> = Box<dyn FnOnce(&mut Tally) + Send + 'a>;
 
@@ -53,6 +56,7 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
         backend,
         cases: "res://cases",
         filter: &options.filter,
+        is_threaded: false,
         hang_limit: log::HANG_LIMIT,
     };
 
@@ -74,6 +78,18 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
                 tally.report("editor", &Outcome::of(engine::OUTSIDE, ran));
             }
         }));
+    }
+    for filter in THREADED.into_iter().filter(|name| wanted(&format!("threaded/{name}"))) {
+        for &backend in &options.backends {
+            jobs.push(Box::new(move |tally| {
+                let group = &format!("{}, threaded", backend.name());
+                let run = engine::Run { filter, is_threaded: true, ..engine_run(backend) };
+                let ran = run.execute(|outcome| tally.report(group, &outcome));
+                if ran.is_err() {
+                    tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
+                }
+            }));
+        }
     }
     let name = "demo/tour";
     if wanted(name) {
