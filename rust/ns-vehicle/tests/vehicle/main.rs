@@ -5,6 +5,7 @@ mod ai;
 mod bench;
 mod ground;
 mod handling;
+mod network;
 mod presets;
 mod published;
 mod settings;
