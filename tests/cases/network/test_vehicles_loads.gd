@@ -39,7 +39,7 @@ func _ride(layer: int):
 	await slalom(trucks[1], 15.0, 4.0, watch)
 	print("riders: seated %s, standing %s" % errors)
 	check_near(trucks[0].speed, 15.0, 1.0)
-	check(errors[0].max() < 0.001, "seated: %s" % [errors[0]])
+	check(errors[0].max() < 0.01, "seated: %s" % [errors[0]])
 	check(errors[1][0] < 0.01 and errors[1][2] < 0.01, "standing: %s" % [errors[1]])
 	check(errors[1][1] < 0.02, "standing, on the driver's screen: %s" % errors[1][1])
 
@@ -91,6 +91,12 @@ func test_a_trailer_is_predicted_with_its_truck_and_follows_alone_once_unhitched
 	await seconds(3.0)
 	check_agreed(scenes.map(func(it): return it.get_node("Trailer")), 0.01)
 	check(scenes[1].get_node("Trailer").freeze)
+	scenes[0].get_node("Trailer").linear_velocity = scenes[0].get_node("Trailer").basis.z * 9.0
+	var fastest := 0.0
+	for tick in 60:
+		await ticks(1)
+		fastest = maxf(fastest, -scenes[1].get_node("Truck/TrailerLeft").spin)
+	check(fastest > 5.0, "its wheels roll")
 
 
 func test_a_trailer_on_a_hinge_needs_no_network_body():

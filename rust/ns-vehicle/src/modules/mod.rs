@@ -79,6 +79,7 @@ impl VehicleSettings {
         settings.aerodynamics.enabled = false;
         settings.air_control.enabled = false;
         settings.idle_lock.enabled = false;
+        settings.wheel_animation.steers = false;
         settings
     }
 }

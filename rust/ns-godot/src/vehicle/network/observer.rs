@@ -83,7 +83,6 @@ impl Simulation {
                 unit.rig.core.borrow_mut().adopt(moment, Detail::Driving);
             } else {
                 unit.rig.show(moment, space, delta);
-                unit.rig.last_tick.set(Some(Engine::singleton().get_physics_frames()));
             }
             for link in unit.rig.links() {
                 link.visual.follow_loose(link.with(|wheel| wheel.state.loose));
@@ -138,8 +137,12 @@ impl Simulation {
         observer.since_snap.set((!is_held).then_some(since.unwrap_or_default()));
 
         for (unit, moment) in units.iter().zip(&moments) {
+            let takes_velocity = self.method() == ReplicationMethod::Full;
+            if is_held || takes_velocity {
+                // A trailer's wheels are shown, and must not be stepped too.
+                unit.rig.last_tick.set(Some(Engine::singleton().get_physics_frames()));
+            }
             if !is_held {
-                let takes_velocity = self.method() == ReplicationMethod::Full;
                 steer_live(unit, moment, since.is_none(), takes_velocity, delta);
                 continue;
             }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use glam::{Quat, Vec3};
+use godot::classes::node::PhysicsInterpolationMode;
 use godot::classes::{Engine, RigidBody3D};
 use godot::prelude::*;
 use ns_vehicle::wheel::{Mount, SuspensionSettings, Wheel, WheelSetup};
@@ -11,7 +12,7 @@ use ns_vehicle::{Controls, VehicleSettings};
 use rustc_hash::FxHashMap;
 
 use super::NsVehicleSuspension;
-use super::visual::{Look, Visual};
+use super::visual::{Look, Visual, drawn_pose};
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report::Once;
@@ -188,7 +189,13 @@ impl Link {
         let Some(pose) = self.pose_on(&body).filter(|_| body.is_inside_tree()) else { return };
         let mut node = node.upcast::<Node3D>();
         if self.fixed_pose.get().is_some() {
-            node.set_global_transform(body.get_global_transform() * pose);
+            let parent = node.get_parent_node_3d().map(|parent| drawn_pose(&parent));
+            let local =
+                (parent.unwrap_or_default().inverse() * drawn_pose(&body)).to_engine() * pose;
+            if local.is_finite() {
+                node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+                node.set_transform(local);
+            }
         }
         let look = self.with(|wheel| Look::of(wheel));
         self.visual.draw(node, &body, pose, &look);
@@ -225,7 +232,12 @@ impl Stepped for Link {
         };
         let tick = Some(Engine::singleton().get_physics_frames());
         if rig.last_tick.replace(tick) != tick {
-            rig.core.borrow_mut().state.input.controls = Controls::default();
+            {
+                let state = &mut rig.core.borrow_mut().state;
+                state.input.controls = Controls::default();
+                // On a frozen body, such as a client's copy, the wheels roll as it is moved.
+                state.switches.animation_mode = rig.body().is_some_and(|it| it.is_freeze_enabled());
+            }
             rig.follow_leader();
             rig.step(None, space, delta, Integrator::Engine);
             rig.core.borrow_mut().events.clear();

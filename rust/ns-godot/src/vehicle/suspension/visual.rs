@@ -83,7 +83,7 @@ impl Visual {
     /// `pose` is that of `node` on `body`.
     pub fn draw(&self, node: Gd<Node3D>, body: &Gd<RigidBody3D>, pose: Transform3D, look: &Look) {
         let Some(mut child) = self.child(&node) else { return };
-        let is_interpolated = node.is_physics_interpolated_and_enabled();
+        let is_interpolated = body.is_physics_interpolated_and_enabled();
         let fraction = Engine::singleton().get_physics_interpolation_fraction();
         let lag = if is_interpolated {
             (1.0 - fraction) * node.get_physics_process_delta_time()
@@ -98,8 +98,7 @@ impl Visual {
             {
                 return;
             }
-            hub = body.get_global_transform().to_core().inverse()
-                * loose.get_global_transform().to_core();
+            hub = drawn_pose(body).inverse() * drawn_pose(&loose);
         }
         let at_rest = Affine3A::from_rotation_translation(look.mount.rotation, look.mount.position);
         let pose = pose.to_core();
@@ -145,6 +144,7 @@ impl Visual {
         let mut loose = RigidBody3D::new_alloc();
         loose.add_child(&collider);
         loose.set_as_top_level(true);
+        loose.set_physics_interpolation_mode(PhysicsInterpolationMode::ON);
         loose.set_mass((look.mass * LOOSE_MASS_SHARE).max(f32::EPSILON));
         loose.set_collision_layer(0);
         loose.set_collision_mask(body.get_collision_mask());
@@ -159,4 +159,9 @@ impl Visual {
         node.add_child_ex(&loose).internal(InternalMode::BACK).done();
         loose
     }
+}
+
+/// Where the engine draws a node in this frame.
+pub fn drawn_pose<T: Inherits<Node3D>>(node: &Gd<T>) -> Affine3A {
+    node.clone().upcast().get_global_transform_interpolated().to_core()
 }
