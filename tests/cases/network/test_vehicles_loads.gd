@@ -70,7 +70,7 @@ func _tow(build: Callable):
 	hub(1).always_replay = true
 	await slalom(trucks[1], 15.0, 12.0, watch)
 	var distances := sizes(corrections)
-	print("trailer: %d corrections, to %s; gaps %s" % [distances.size(), distances.max(), gaps])
+	print("trailer: corrections of %s m; gaps at the hitch %s" % [distances, gaps])
 	check(trucks[0].speed > 10.0)
 	check(distances.all(func(size): return size < 0.05), str(distances))
 	check(gaps.max() < gaps[0] + 0.03, str(gaps))
