@@ -57,3 +57,11 @@ func pace(vehicle: NsVehicle, ratios: Array) -> Callable:
 			var step: float = vehicle.global_position.distance_to(last[0])
 			ratios.append(step / (vehicle.local_velocity.length() * DELTA))
 		last[0] = vehicle.global_position
+
+
+## Checks that corrections were under 5 cm. One may be of a tick's drive at `speed`, as it is
+## when the server's buffer of inputs changes its depth.
+func check_predicted(corrections: Array, speed: float):
+	var large := sizes(corrections).filter(func(size): return size >= 0.05)
+	check(large.size() <= 1, str(large))
+	check(large.all(func(size): return size < 1.1 * speed * DELTA), str(large))

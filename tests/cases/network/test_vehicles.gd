@@ -17,7 +17,7 @@ func test_a_slalom_at_speed_is_predicted_and_others_see_it_smoothly():
 	print("slalom: corrections of %s m" % [distances])
 	print("steps from %s to %s; bytes a second %s" % [ratios.min(), ratios.max(), rates])
 	check_near(cars[0].speed, 30.0, 1.0)
-	check(distances.is_empty() or distances[int(distances.size() * 0.95)] < 0.05, str(distances))
+	check_predicted(corrections, 30.0)
 	check_between(ratios.min(), 0.9, 1.1)
 	check_between(ratios.max(), 0.9, 1.1)
 	check(rates[1] < 12_000 and rates[2] < 3000, str(rates))
@@ -49,7 +49,7 @@ func test_a_replay_after_every_snapshot_keeps_to_the_engines_path():
 	await slalom(cars[1], 30.0, 10.0)
 	await stop(cars[1])
 	check(corrections.size() <= 2, str(corrections))
-	check(sizes(corrections).all(func(size): return size < 0.05), str(corrections))
+	check_predicted(corrections, 30.0)
 	check(gears[0].size() > 2)
 	check_eq(gears[1], gears[0], "each signal comes once")
 

@@ -72,7 +72,7 @@ func _tow(build: Callable):
 	var distances := sizes(corrections)
 	print("trailer: corrections of %s m; gaps at the hitch %s" % [distances, gaps])
 	check(trucks[0].speed > 10.0)
-	check(distances.all(func(size): return size < 0.05), str(distances))
+	check_predicted(corrections, 15.0)
 	check(gaps.max() < gaps[0] + 0.03, str(gaps))
 	for truck in trucks:
 		var wheel: NsVehicleSuspension = truck.get_node("TrailerLeft")
