@@ -13,6 +13,9 @@ pub const HANG_LIMIT: Duration = Duration::from_secs(180);
 /// How a tour's line for a step that went right begins.
 pub const STEP_PASSED: &str = "ok ";
 
+/// The same for the benchmarks and for the soak run.
+pub const LONG_RUN_LIMIT: Duration = Duration::from_secs(2 * 3600);
+
 /// Whether the line opens an error or a warning.
 pub fn is_error(line: &str) -> bool {
     ["ERROR:", "WARNING:", "SCRIPT ERROR:", "SHADER ERROR:"]

@@ -2,6 +2,7 @@
 
 mod api;
 mod backend;
+mod bench;
 mod demo;
 mod files;
 mod gdtoolkit;
@@ -36,16 +37,22 @@ fn main() -> ExitCode {
 
 fn interface() -> Command {
     let flag = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
+    let backend = Arg::new("backend")
+        .long("backend")
+        .value_parser(Backend::ALL.map(Backend::name))
+        .help("Uses one physics backend only");
     let test = Command::new("test")
         .about("Runs the Rust tests, then the engine tests on both physics backends")
         .arg(Arg::new("filter").help("Runs only the tests with this in their names"))
         .arg(flag("engine").help("Skips the Rust tests"))
-        .arg(
-            Arg::new("backend")
-                .long("backend")
-                .value_parser(Backend::ALL.map(Backend::name))
-                .help("Uses one physics backend only"),
-        );
+        .arg(&backend);
+    let bench = Command::new("bench")
+        .about("Times the addon's nodes beside Godot's own, with the release library")
+        .arg(Arg::new("filter").help("Runs only the benchmarks with this in their names"))
+        .arg(&backend);
+    let soak = Command::new("soak")
+        .about("Lets sixteen clients play for 30 simulated minutes, with the release library")
+        .arg(&backend);
     let demo = Command::new("demo")
         .about("Starts the demo, or runs its tour headless when there is no display")
         .arg(
@@ -69,23 +76,21 @@ fn interface() -> Command {
         .bin_name("cargo xtask")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([demo, test, lint, package, api])
+        .subcommands([demo, test, lint, bench, soak, package, api])
 }
 
 /// Returns whether the command passed.
 fn run(matches: &ArgMatches) -> Result<bool> {
     match matches.subcommand() {
-        Some(("test", arguments)) => {
-            let only = arguments.get_one::<String>("backend");
-            test::run(&test::Options {
-                filter: arguments.get_one("filter").cloned().unwrap_or_default(),
-                engine_only: arguments.get_flag("engine"),
-                backends: Backend::ALL
-                    .into_iter()
-                    .filter(|backend| only.is_none_or(|name| name == backend.name()))
-                    .collect(),
-            })
+        Some(("test", arguments)) => test::run(&test::Options {
+            filter: filter(arguments),
+            engine_only: arguments.get_flag("engine"),
+            backends: backends(arguments),
+        }),
+        Some(("bench", arguments)) => {
+            bench::run(&filter(arguments), &backends(arguments)).map(|()| true)
         }
+        Some(("soak", arguments)) => test::soak(backends(arguments)[0]),
         // As typed: clap would swallow a `--`, which to Godot starts the game's own arguments.
         Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
         Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
@@ -93,4 +98,13 @@ fn run(matches: &ArgMatches) -> Result<bool> {
         Some(("api", _)) => api::run().map(|()| true),
         _ => unreachable!("clap accepts only the commands above"),
     }
+}
+
+fn filter(arguments: &ArgMatches) -> String {
+    arguments.get_one("filter").cloned().unwrap_or_default()
+}
+
+fn backends(arguments: &ArgMatches) -> Vec<Backend> {
+    let only = arguments.get_one::<String>("backend");
+    Backend::ALL.into_iter().filter(|it| only.is_none_or(|name| name == it.name())).collect()
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::godot::Godot;
+use crate::library::Slot;
 use crate::workspace::{self, ADDON, DEMO, TESTS};
 use crate::{files, library, log};
 
@@ -50,6 +51,22 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
         imported?;
         files::write(&stamp, fingerprint(&project)?)?;
     }
+    Ok(project)
+}
+
+/// Makes a copy of the tests' project in the target folder, with the release library, and returns
+/// its path.
+pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
+    let project = workspace::target()?.join(folder);
+    files::mirror(&workspace::path(TESTS), &project)?;
+    for mirror in MIRRORS.iter().filter(|mirror| mirror.project == TESTS) {
+        files::mirror(&workspace::path(mirror.source), &project.join(mirror.folder))?;
+    }
+    // The editor loads only the debug slot.
+    let slot = project.join(ADDON).join(Slot::Debug.file()?);
+    files::copy(&library::build_optimised(Slot::Release)?, &slot)?;
+    files::write(&project.join("first_project/.gdignore"), "")?;
+    import(godot, &project)?;
     Ok(project)
 }
 

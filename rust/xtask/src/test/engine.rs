@@ -19,6 +19,7 @@ use crate::process::Watched;
 /// The name under which faults outside any test are reported.
 pub const OUTSIDE: &str = "(outside any test)";
 
+#[derive(Clone, Copy)]
 pub struct Run<'a> {
     pub godot: &'a Godot,
     pub project: &'a Path,
@@ -30,6 +31,8 @@ pub struct Run<'a> {
     pub is_threaded: bool,
     /// The real time that one test may take.
     pub hang_limit: Duration,
+    /// Added to Godot's command line.
+    pub arguments: &'a [&'a str],
 }
 
 impl Run<'_> {
@@ -42,7 +45,7 @@ impl Run<'_> {
 
     /// The same, with a command that starts the runner in some other way.
     pub fn watch(&self, mut command: Command, mut report: impl FnMut(Outcome)) -> Result<()> {
-        command.env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
+        command.args(self.arguments).env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
         if self.is_threaded {
             command.env(FEATURES, format!("{},threaded_physics", self.backend.feature()));
         }

@@ -3,6 +3,7 @@
 mod editor;
 mod engine;
 mod fixtures;
+mod processes;
 mod rust;
 mod tally;
 
@@ -44,6 +45,22 @@ pub fn run(options: &Options) -> Result<bool> {
     Ok(tally.conclude())
 }
 
+/// Runs the tests of `tests/soak` on the optimised library. Returns whether they passed.
+pub fn soak(backend: Backend) -> Result<bool> {
+    let godot = &Godot::find()?;
+    let run = engine::Run {
+        godot,
+        project: &project::prepare_optimised(godot, "soak")?,
+        backend,
+        cases: "res://soak",
+        filter: "",
+        hang_limit: log::LONG_RUN_LIMIT,
+        arguments: &[],
+    };
+    let job = many_tests(backend.name(), move |report| run.execute(report));
+    Ok(run_side_by_side(vec![job]).conclude())
+}
+
 fn run_in_godot(options: &Options) -> Result<Tally> {
     let godot = &Godot::find()?;
     let library = &library::install()?;
@@ -58,26 +75,22 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
         filter: &options.filter,
         is_threaded: false,
         hang_limit: log::HANG_LIMIT,
+        arguments: &[],
     };
 
     let mut jobs: Vec<Job> = Vec::new();
     for &backend in &options.backends {
-        jobs.push(Box::new(move |tally| {
-            let group = backend.name();
-            let ran = engine_run(backend).execute(|outcome| tally.report(group, &outcome));
-            if ran.is_err() {
-                tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
-            }
+        jobs.push(many_tests(backend.name(), move |report| engine_run(backend).execute(report)));
+    }
+    if wanted("processes/test_game") {
+        let backend = options.backends[0];
+        jobs.push(many_tests(backend.name(), move |report| {
+            processes::run(engine_run(backend), report)
         }));
     }
     if editor::has_match(&options.filter)? {
-        jobs.push(Box::new(move |tally| {
-            let run = engine_run(options.backends[0]);
-            let ran = editor::run(run, library, |outcome| tally.report("editor", &outcome));
-            if ran.is_err() {
-                tally.report("editor", &Outcome::of(engine::OUTSIDE, ran));
-            }
-        }));
+        let run = engine_run(options.backends[0]);
+        jobs.push(many_tests("editor", move |report| editor::run(run, library, report)));
     }
     for filter in THREADED.into_iter().filter(|name| wanted(&format!("threaded/{name}"))) {
         for &backend in &options.backends {
@@ -127,6 +140,18 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
         }
     }
     Ok(run_side_by_side(jobs))
+}
+
+fn many_tests<'a>(
+    group: &'a str,
+    run: impl FnOnce(&mut dyn FnMut(Outcome)) -> Result<()> + Send + 'a,
+) -> Job<'a> {
+    Box::new(move |tally| {
+        let ran = run(&mut |outcome| tally.report(group, &outcome));
+        if ran.is_err() {
+            tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
+        }
+    })
 }
 
 fn one_test<'a>(

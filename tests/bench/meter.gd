@@ -1,0 +1,61 @@
+extends Node
+## Times whole frames, each of one physics tick, in a world that holds nothing else.
+
+const THREADS := "/proc/self/task"
+const WARM_UP := 90
+const MEASURED := 120
+
+
+## Microseconds that all threads have run, so that other programs count for little. Where the
+## system does not tell, the time of day.
+static func now() -> float:
+	if not DirAccess.dir_exists_absolute(THREADS):
+		return Time.get_ticks_usec()
+	var total := 0.0
+	for thread in DirAccess.get_directories_at(THREADS):
+		var file := FileAccess.open(THREADS.path_join(thread + "/schedstat"), FileAccess.READ)
+		total += file.get_line().get_slice(" ", 0).to_float() / 1000.0 if file else 0.0
+	return total
+
+
+## The bytes of the process that are in memory, or NAN where the system does not tell.
+static func resident_bytes() -> float:
+	var file := FileAccess.open("/proc/self/status", FileAccess.READ)
+	while file and not file.eof_reached():
+		var line := file.get_line()
+		if line.begins_with("VmRSS:"):
+			return line.get_slice(":", 1).strip_edges().to_float() * 1024.0
+	return NAN
+
+
+## A new world with these nodes in it. Free it afterwards.
+func open(nodes: Array) -> Node:
+	var world := SubViewport.new()
+	world.own_world_3d = true
+	add_child(world)
+	for node in nodes:
+		world.add_child(node)
+	return world
+
+
+func wait(ticks: int):
+	for tick in ticks:
+		await get_tree().physics_frame
+
+
+## The mean frame of the worlds that are open, in microseconds.
+func frame_time(ticks := MEASURED) -> float:
+	await wait(WARM_UP)
+	var start := now()
+	await wait(ticks)
+	return (now() - start) / ticks
+
+
+## The longest of the next frames, in microseconds of the time of day.
+func longest_frame(ticks: int) -> int:
+	var longest := 0
+	for tick in ticks:
+		var start := Time.get_ticks_usec()
+		await wait(1)
+		longest = maxi(longest, Time.get_ticks_usec() - start)
+	return longest
