@@ -56,9 +56,12 @@ impl Motion {
         if pose == self.pose || delta <= 0.0 {
             return Self { pose, linear: Vec3::ZERO, angular: Vec3::ZERO, ..*self };
         }
+        let linear = Vec3::from(pose.translation - self.pose.translation) / delta;
+        if pose.matrix3 == self.pose.matrix3 {
+            return Self { pose, linear, angular: Vec3::ZERO, ..*self };
+        }
         let turn = Self::at(pose).rotation() * self.rotation().inverse();
         let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
-        let linear = Vec3::from(pose.translation - self.pose.translation) / delta;
         Self { pose, linear, angular: shortest_turn.to_scaled_axis() / delta, ..*self }
     }
 

@@ -13,6 +13,7 @@ mod body;
 mod capsule;
 pub mod levels;
 mod nearby;
+mod patch;
 mod primitive;
 mod scene;
 mod shape;

@@ -1,11 +1,10 @@
 //! The geometry round one mover, and the questions that it can ask.
 
-use glam::{DAffine3, Vec3};
-use rapier3d::parry::bounding_volume::BoundingVolume;
-use std::rc::Rc;
+use glam::Vec3;
 
+use crate::patch::{Patch, Piece};
 use crate::primitive::{Convex, Primitive, Segment, Separation};
-use crate::{Aabb, BodyId, BodyKind, Capsule, Motion, Shape};
+use crate::{Aabb, BodyId, BodyKind, Capsule, Motion};
 
 /// One shape of one body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,7 +16,7 @@ pub struct ShapeId {
 }
 
 /// A body in the region, as it was on the tick that was asked for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NearBody {
     /// Which body.
     pub id: BodyId,
@@ -59,14 +58,15 @@ pub struct Hit {
     pub kind: BodyKind,
 }
 
-struct Piece {
-    bounds: Aabb,
-    primitive: Primitive,
+/// A piece, with the body that it is part of.
+#[derive(Clone, Copy)]
+struct Found<'a> {
+    primitive: &'a Primitive,
     shape: ShapeId,
     kind: BodyKind,
 }
 
-impl Piece {
+impl Found<'_> {
     fn hit(&self, (fraction, Separation { point, normal, .. }): (f64, Separation)) -> Hit {
         let (point, normal) = (point.as_vec3(), normal.as_vec3());
         Hit { fraction: fraction as f32, point, normal, shape: self.shape, kind: self.kind }
@@ -96,22 +96,41 @@ impl Piece {
 /// Keep one for each mover and fill it again on each tick: it then stops allocating.
 #[derive(Default)]
 pub struct Nearby {
-    bodies: Vec<NearBody>,
-    pieces: Vec<Piece>,
-    unread: Vec<ShapeId>,
-    found_triangles: Vec<u32>,
+    /// The first `count` are in the region, in the order of their ids. The rest lend their memory.
+    patches: Vec<Patch>,
+    count: usize,
+    region: Option<Aabb>,
+    edition: u64,
 }
 
 impl Nearby {
-    /// A body that has a shape in the region.
+    /// A number that stays the same for as long as searches find the very same.
+    pub fn edition(&self) -> u64 {
+        self.edition
+    }
+
+    /// The bodies whose bounds reach into the region.
+    pub fn bodies(&self) -> impl Iterator<Item = &NearBody> {
+        self.patches[..self.count].iter().map(|patch| &patch.body)
+    }
+
+    /// One of [`Self::bodies`].
     pub fn body(&self, id: BodyId) -> Option<&NearBody> {
-        self.bodies.iter().find(|body| body.id == id)
+        self.bodies().find(|body| body.id == id)
     }
 
     /// Every solid piece whose gap to `capsule` is at most `margin`.
     pub fn contacts(&self, capsule: Capsule, margin: f32) -> impl Iterator<Item = Contact> {
         self.solids_in(capsule.grown(margin).swept_bounds(Vec3::ZERO))
             .filter_map(move |piece| piece.contact(&capsule, margin))
+    }
+
+    /// Each solid piece that faces `origin`, as rapier's shape round that point, with its body.
+    pub fn convexes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
+        let solids = self.region.into_iter().flat_map(|region| self.solids_in(region));
+        solids.filter(move |piece| piece.primitive.faces(origin.into())).filter_map(move |piece| {
+            Some((self.body(piece.shape.body)?, piece.primitive.to_convex(origin)?))
+        })
     }
 
     /// The first solid that `capsule` meets along `motion`.
@@ -156,92 +175,98 @@ impl Nearby {
     /// The trigger shapes that `capsule` overlaps anywhere along `motion`. A shape of several
     /// pieces may come more than once.
     pub fn triggers(&self, capsule: Capsule, motion: Vec3) -> impl Iterator<Item = ShapeId> {
-        let bounds = capsule.swept_bounds(motion);
-        self.pieces
-            .iter()
+        self.pieces_in(capsule.swept_bounds(motion), true)
             .filter(move |piece| {
-                piece.kind == BodyKind::Trigger
-                    && piece.bounds.intersects(&bounds)
-                    && (piece.contact(&capsule, 0.0).is_some()
-                        || piece.cast(&capsule, motion, 1.0).is_some())
+                piece.contact(&capsule, 0.0).is_some()
+                    || piece.cast(&capsule, motion, 1.0).is_some()
             })
             .map(|piece| piece.shape)
     }
 
-    /// Each solid piece that faces `origin`, as rapier's shape round that point, with its body.
-    pub fn convexes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
-        let solids = self.pieces.iter().filter(|piece| piece.kind != BodyKind::Trigger);
-        solids.filter(move |piece| piece.primitive.faces(origin.into())).filter_map(move |piece| {
-            Some((self.body(piece.shape.body)?, piece.primitive.to_convex(origin)?))
-        })
-    }
-
-    /// The shapes in the region that are [`Shape::Unread`].
-    pub fn unread_shapes(&self) -> &[ShapeId] {
-        &self.unread
+    /// The shapes in the region that are [`Shape::Unread`](crate::Shape::Unread).
+    pub fn unread_shapes(&self) -> impl Iterator<Item = ShapeId> {
+        let patches = self.patches[..self.count].iter();
+        patches.flat_map(|patch| patch.unread.iter().map(|index| patch.shape(*index)))
     }
 
     /// Stands in for part of an unread shape with the solid half of space behind a plane.
     pub fn add_plane(&mut self, shape: ShapeId, point: Vec3, normal: Vec3) {
-        let Some(kind) = self.body(shape.body).map(|body| body.kind) else { return };
         let primitive = Primitive::HalfSpace { point: point.into(), normal: normal.into() };
-        self.pieces.push(Piece { bounds: primitive.bounds(), primitive, shape, kind });
+        if let Some(patch) =
+            self.patches[..self.count].iter_mut().find(|it| it.body.id == shape.body)
+        {
+            patch.add_for_now(Piece { primitive, index: shape.index });
+            self.edition += 1;
+        }
     }
 
     /// Asks `keep` once about each shape in the region, and drops those that it rejects.
     pub fn retain_shapes(&mut self, mut keep: impl FnMut(ShapeId) -> bool) {
-        let mut last = None;
-        self.pieces.retain(|piece| match last {
-            Some((shape, is_kept)) if shape == piece.shape => is_kept,
-            _ => last.insert((piece.shape, keep(piece.shape))).1,
-        });
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.bodies.clear();
-        self.pieces.clear();
-        self.unread.clear();
-    }
-
-    pub(crate) fn add_body(&mut self, body: NearBody) {
-        self.bodies.push(body);
-    }
-
-    /// Adds the pieces in `region` of a shape of the body that was added last.
-    pub(crate) fn add_shape(
-        &mut self,
-        id: ShapeId,
-        shape: &Rc<Shape>,
-        pose: &DAffine3,
-        region: &Aabb,
-        tick: u64,
-    ) {
-        let Some(kind) = self.bodies.last().map(|body| body.kind) else { return };
-        if matches!(**shape, Shape::Unread) {
-            self.unread.push(id);
+        let Some(region) = self.region else { return };
+        for patch in &mut self.patches[..self.count] {
+            self.edition += u64::from(patch.retain(&region, &mut keep));
         }
-        Primitive::each_of(shape, pose, region, tick, &mut self.found_triangles, |primitive| {
-            let bounds = primitive.bounds();
-            if bounds.intersects(region) {
-                self.pieces.push(Piece { bounds, primitive, shape: id, kind });
-            }
-        });
     }
 
-    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = &Piece> {
-        let is_wanted = move |piece: &&Piece| {
-            piece.kind != BodyKind::Trigger && piece.bounds.intersects(&bounds)
-        };
-        self.pieces.iter().filter(is_wanted)
+    /// Leaves nothing in it.
+    pub fn clear(&mut self) {
+        self.region = None;
+        self.end_search(0);
+    }
+
+    pub(crate) fn begin_search(&mut self, region: Aabb) {
+        self.region = Some(region);
+    }
+
+    /// Makes `body` number `at` of the search. If its pieces are not the ones that the last search
+    /// had, returns their patch, and the region to fill it for.
+    pub(crate) fn take_body(
+        &mut self,
+        at: usize,
+        body: NearBody,
+        edition: u64,
+    ) -> Option<(&mut Patch, Aabb)> {
+        let own = (at..self.patches.len()).find(|it| self.patches[*it].body.id == body.id);
+        let place = own.unwrap_or_else(|| {
+            if self.patches.len() <= self.count.max(at) {
+                self.patches.push(Patch::new(body));
+            }
+            self.patches.len() - 1
+        });
+        self.patches.swap(at, place);
+        let patch = &mut self.patches[at];
+        let is_same = place == at && patch.body == body;
+        let region = patch.renew(body, edition, &self.region?);
+        self.edition += u64::from(!is_same || region.is_some());
+        Some((patch, region?))
+    }
+
+    pub(crate) fn end_search(&mut self, count: usize) {
+        self.edition += u64::from(std::mem::replace(&mut self.count, count) != count);
+    }
+
+    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = Found<'_>> {
+        self.pieces_in(bounds, false)
+    }
+
+    fn pieces_in(&self, bounds: Aabb, of_triggers: bool) -> impl Iterator<Item = Found<'_>> {
+        let is_wanted = move |it: &&Patch| (it.body.kind == BodyKind::Trigger) == of_triggers;
+        self.patches[..self.count].iter().filter(is_wanted).flat_map(move |patch| {
+            patch.pieces_in(bounds).map(|Piece { primitive, index }| Found {
+                primitive,
+                shape: patch.shape(*index),
+                kind: patch.body.kind,
+            })
+        })
     }
 }
 
 /// The earliest hit; the first piece wins a tie. `test` is given the fraction to beat.
 fn first_hit<'a>(
-    pieces: impl Iterator<Item = &'a Piece>,
-    test: impl Fn(&Piece, f64) -> Option<(f64, Separation)>,
+    pieces: impl Iterator<Item = Found<'a>>,
+    test: impl Fn(Found, f64) -> Option<(f64, Separation)>,
 ) -> Option<Hit> {
-    let mut first: Option<(&Piece, (f64, Separation))> = None;
+    let mut first: Option<(Found, (f64, Separation))> = None;
     for piece in pieces {
         let earliest = first.map(|(_, (fraction, _))| fraction);
         if let Some(found) = test(piece, earliest.unwrap_or(1.0))

@@ -1,15 +1,17 @@
 //! The bodies that movers can meet, and the search for those in a region.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::Vec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rustc_hash::FxHashMap;
 
+use crate::patch::Patch;
 use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
-use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby, ShapeId};
+use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby};
 
 /// How long past poses are kept, in seconds: longer than any round trip that can be played on.
 const HISTORY_SECONDS: f32 = 2.0;
@@ -17,6 +19,8 @@ const HISTORY_SECONDS: f32 = 2.0;
 const TREE_MARGIN: f32 = 0.25;
 /// Up to this many colliders, testing each is quicker than a tree.
 const FEW_COLLIDERS: usize = 16;
+
+static EDITIONS: AtomicU64 = AtomicU64::new(1);
 
 /// A source of geometry: a [`Scene`], or an engine's physics space.
 pub trait World {
@@ -54,6 +58,8 @@ struct Entry {
     id: BodyId,
     body: Body,
     colliders: Vec<Collider>,
+    /// Names this list of colliders among those of all scenes.
+    edition: u64,
     /// Each collider's bounds in the body's space, and a tree over them where there are many.
     collider_bounds: Vec<Aabb>,
     collider_tree: Option<Bvh>,
@@ -66,18 +72,24 @@ struct Entry {
 
 impl Entry {
     fn motion_at(&self, tick: Option<u64>) -> &Motion {
-        let Some(tick) = tick else { return &self.motion };
-        let index = self.history.partition_point(|(until, _)| *until <= tick);
-        self.history.get(index).map_or(&self.motion, |(_, motion)| motion)
+        // Most questions are about this tick or the one before, which need no search.
+        let mut newest_first =
+            self.history.iter().rev().take_while(|it| tick.is_some_and(|tick| it.0 > tick));
+        match (newest_first.next(), newest_first.next(), tick) {
+            (Some(_), Some(_), Some(tick)) => {
+                &self.history[self.history.partition_point(|(until, _)| *until <= tick)].1
+            }
+            (newest, ..) => newest.map_or(&self.motion, |(_, motion)| motion),
+        }
     }
 
-    fn add_to(&self, nearby: &mut Nearby, query: &Query, now: u64, found: &mut Vec<u32>) {
-        let motion = *self.motion_at(query.tick);
-        let to_local = motion.pose.inverse();
+    fn fill(&self, patch: &mut Patch, region: &Aabb, now: u64, scratch: &mut [Vec<u32>; 2]) {
+        let ([found, triangles], pose) = (scratch, patch.body.motion.pose);
+        let to_local = pose.inverse();
         if !to_local.is_finite() {
             return;
         }
-        let region = transformed_bounds(&query.region, &to_local);
+        let region = transformed_bounds(region, &to_local);
         found.clear();
         if let Some(tree) = &self.collider_tree {
             found.extend(tree.intersect_aabb(&region));
@@ -86,15 +98,9 @@ impl Entry {
             let all = (0..).zip(&self.collider_bounds);
             found.extend(all.filter(|(_, bounds)| bounds.intersects(&region)).map(|(at, _)| at));
         }
-        if found.is_empty() {
-            return;
-        }
-        let Body { kind, friction, .. } = self.body;
-        nearby.add_body(NearBody { id: self.id, kind, friction, motion });
         for collider in found.iter().map(|at| &self.colliders[*at as usize]) {
-            let id = ShapeId { body: self.id, index: collider.index };
-            let pose = motion.pose.as_daffine3() * collider.transform.as_daffine3();
-            nearby.add_shape(id, &collider.shape, &pose, &query.region, now);
+            let pose = pose.as_daffine3() * collider.transform.as_daffine3();
+            patch.add_shape(collider.index, &collider.shape, &pose, now, triangles);
         }
     }
 }
@@ -110,7 +116,7 @@ pub struct Scene {
     history_ticks: u64,
     // Kept between searches, so that a search allocates nothing.
     found_bodies: Vec<(BodyId, u32)>,
-    found_colliders: Vec<u32>,
+    scratch: [Vec<u32>; 2],
 }
 
 impl Scene {
@@ -137,6 +143,7 @@ impl Scene {
             id,
             body,
             colliders: Vec::new(),
+            edition: 0,
             collider_bounds: Vec::new(),
             collider_tree: None,
             local_bounds: None,
@@ -225,6 +232,7 @@ impl Scene {
             .map(|it| (transformed_bounds(&it.shape.bounds(), &it.transform), it))
             .filter(|(bounds, _)| is_usable(bounds))
             .unzip();
+        entry.edition = EDITIONS.fetch_add(1, Ordering::Relaxed);
         let bounds = &entry.collider_bounds;
         entry.local_bounds = bounds.iter().copied().reduce(|all, one| all.merged(&one));
         entry.collider_tree = (bounds.len() > FEW_COLLIDERS)
@@ -280,15 +288,19 @@ impl Scene {
 
 impl World for Scene {
     fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
-        nearby.clear();
         let mut found = std::mem::take(&mut self.found_bodies);
         self.find_bodies(query, &mut found);
-        for (_, slot) in &found {
-            if let Some(entry) = &mut self.entries[*slot as usize] {
-                entry.last_near = self.tick;
-                entry.add_to(nearby, query, self.tick, &mut self.found_colliders);
+        nearby.begin_search(query.region);
+        for (at, (id, slot)) in found.iter().enumerate() {
+            let Some(entry) = &mut self.entries[*slot as usize] else { continue };
+            entry.last_near = self.tick;
+            let Body { kind, friction, .. } = entry.body;
+            let body = NearBody { id: *id, kind, friction, motion: *entry.motion_at(query.tick) };
+            if let Some((patch, region)) = nearby.take_body(at, body, entry.edition) {
+                entry.fill(patch, &region, self.tick, &mut self.scratch);
             }
         }
+        nearby.end_search(found.len());
         self.found_bodies = found;
     }
 }

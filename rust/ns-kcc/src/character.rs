@@ -8,6 +8,7 @@ use crate::carriers::PoseLog;
 use crate::motion::Gathered;
 use crate::moving::Trail;
 use crate::processing::Processing;
+use crate::rest::Rest;
 use crate::stock::Unevenness;
 use crate::view::View;
 use crate::{BodySettings, Id, Settings, State};
@@ -51,6 +52,7 @@ pub struct Core {
     pub(crate) rewound: Option<(u64, u64)>,
     pub(crate) gathered: Gathered,
     pub(crate) trail: Trail,
+    pub(crate) rest: Rest,
     pub(crate) view: View,
     pub(crate) poses: PoseLog,
     pub(crate) unevenness: Unevenness,
@@ -87,6 +89,7 @@ impl Default for Core {
             rewound: None,
             gathered: Gathered::default(),
             trail: Trail::default(),
+            rest: Rest::default(),
             view: View::default(),
             poses: PoseLog::default(),
             unevenness: Unevenness::default(),

@@ -115,8 +115,11 @@ pub trait Host: Surroundings {
     /// Hands over a processor's native part, if it has one.
     fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R>;
 
-    /// The built-in hooks that a processor's script defines.
-    fn scripted_hooks(&self, processor: Id) -> Hooks;
+    /// A number that changes whenever any processor's settings or script do.
+    fn edition(&self) -> u64;
+
+    /// The built-in hooks that a processor's script defines, and whether it decides its priority.
+    fn scripted_hooks(&self, processor: Id) -> (Hooks, bool);
 
     /// Whether a processor's script defines a stage that the game has named.
     fn defines(&self, processor: Id, stage: &Stage) -> bool;

@@ -21,6 +21,7 @@ mod network;
 mod orientation;
 mod preset;
 mod processing;
+mod rest;
 mod save;
 mod settings;
 mod state;

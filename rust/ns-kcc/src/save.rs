@@ -8,7 +8,6 @@ use ns_collision::BodyId;
 use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
-use crate::processing::hooks_of;
 use crate::{Character, Error, Host, Id, Member, State, check_position};
 
 const MAGIC: &[u8] = b"NKCC";
@@ -127,7 +126,7 @@ impl Character {
             for (name, value) in member.variables.iter() {
                 fresh.variables.set(name, value.clone()).ok();
             }
-            *member = Member { source: member.source, hooks: hooks_of(host, member.id), ..fresh };
+            *member = Member { source: member.source, ..fresh };
         }
         state.interactions.retain(|interaction| interaction.subject != Id::default());
 

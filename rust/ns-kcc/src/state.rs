@@ -5,7 +5,8 @@ use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;
-use crate::{Carrier, Data, Event, Hook, Hooks, Id, Input, Orientation};
+use crate::processing::Traits;
+use crate::{Carrier, Data, Event, Hook, Id, Input, Orientation};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,9 +32,9 @@ pub struct Member {
     /// The names of the variables that other players see.
     #[serde(skip)]
     pub public: Vec<String>,
-    /// The built-in hooks of its native part and of its script, as of this move.
+
     #[serde(skip)]
-    pub(crate) hooks: (Hooks, Hooks),
+    pub(crate) traits: Traits,
 }
 
 /// How often things have happened, so that a peer can tell each once. The counts wrap.
@@ -155,7 +156,7 @@ impl State {
 
     /// Whether any processor has a built-in hook.
     pub fn has_hook(&self, hook: &Hook) -> bool {
-        self.processors.iter().any(|member| member.hooks.0.has(hook) || member.hooks.1.has(hook))
+        self.processors.iter().any(|member| member.traits.has(hook))
     }
 
     /// The entry of a processor that acts on the character.

@@ -29,13 +29,15 @@ impl Character {
             return Err(Error::Busy("step"));
         }
         self.is_moving.set(true);
-        self.processing.borrow_mut().clear_trace();
+        self.processing.borrow_mut().begin_trace();
         let was_crushed = self.core().state.data.is_crushed;
         self.core_mut().begin(host, delta);
         self.look_round(host);
-        if self.core().state.is_solid() {
-            self.make_move(host);
+        let is_solid = self.core().state.is_solid();
+        if is_solid && !self.move_unless_resting(host, || self.make_move(host)) {
+            self.processing.borrow_mut().repeat_trace();
         }
+        self.processing.borrow_mut().end_trace();
         if self.core().state.is_active {
             self.call_all(host, &Hook::Stay);
         }
@@ -76,7 +78,9 @@ impl Character {
         if !is_put() {
             self.native(host, |it| it.note_touches());
             self.core_mut().measure();
-            self.update_interactions(host, true);
+            if self.may_interact(host) {
+                self.update_interactions(host, true);
+            }
         }
         self.run_stage(host, &Stage::EndMove);
     }

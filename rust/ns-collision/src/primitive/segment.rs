@@ -39,7 +39,7 @@ impl Segment {
         if self.span().dot(direction) >= 0.0 { self.a } else { self.b }
     }
 
-    fn nearest_to(&self, point: DVec3) -> DVec3 {
+    pub fn nearest_to(&self, point: DVec3) -> DVec3 {
         let length_squared = self.span().length_squared();
         if length_squared == 0.0 {
             return self.a;

@@ -43,11 +43,13 @@ impl Triangle {
         if self.covers(nearest_to_plane) {
             return face;
         }
-        let [first, rest @ ..] = self.edges().map(|edge| edge.nearest_pair(segment));
-        let gap = |(on_edge, on_segment): (DVec3, DVec3)| on_edge.distance_squared(on_segment);
-        let (point, on_segment) = rest
-            .into_iter()
-            .fold(first, |best, pair| if gap(pair) < gap(best) { pair } else { best });
+        // Most often the lowest end is nearest. It is if the segment leads away from there.
+        let end = segment.lowest_along(normal);
+        let mut pair = self.nearest_edge(|edge| (edge.nearest_to(end), end));
+        if face.distance < 0.0 || (end - pair.0).dot(segment.center() - end) < 0.0 {
+            pair = self.nearest_edge(|edge| edge.nearest_pair(segment));
+        }
+        let (point, on_segment) = pair;
         Separation::between(point, on_segment).unwrap_or(Separation {
             distance: 0.0,
             point,
@@ -64,6 +66,15 @@ impl Triangle {
         let fraction = self.height_of(from).abs() / closing_speed;
         let point = from + motion * fraction;
         self.covers(point).then_some((fraction, Separation { distance: 0.0, point, normal }))
+    }
+
+    /// The nearest of the pairs of points that `pair` gives for the edges.
+    fn nearest_edge(&self, pair: impl Fn(&Segment) -> (DVec3, DVec3)) -> (DVec3, DVec3) {
+        let [first, second, third] = &self.edges();
+        let nearer = |a: (DVec3, DVec3), b: (DVec3, DVec3)| {
+            if b.0.distance_squared(b.1) < a.0.distance_squared(a.1) { b } else { a }
+        };
+        nearer(nearer(pair(first), pair(second)), pair(third))
     }
 
     fn height_of(&self, point: DVec3) -> f64 {

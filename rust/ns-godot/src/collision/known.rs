@@ -76,6 +76,8 @@ impl Poses {
 pub struct Known {
     pub handle: Handle,
     pub is_character: bool,
+    /// The last tick on which a character told of its own move.
+    pub stepped_on: Option<u64>,
     pub object: Option<InstanceId>,
     owner: Owner,
     exceptions: Option<Exceptions>,
@@ -94,6 +96,7 @@ impl Known {
         let mut known = Self {
             handle,
             is_character: false,
+            stepped_on: None,
             object: None,
             owner: Owner::None,
             exceptions: None,
@@ -131,6 +134,15 @@ impl Known {
 
     /// Brings the scene's copy up to date. Returns `false` if the body is no longer in the space.
     pub fn refresh(&mut self, pass: &mut Pass) -> bool {
+        let is_stepped = self.stepped_on.is_some_and(|tick| tick + 1 >= pass.scene.tick());
+        if is_stepped
+            && !pass.is_thorough
+            && pass.time < self.next_audit
+            && self.shapes_edition == pass.shapes.edition()
+        {
+            self.glance(pass);
+            return true;
+        }
         let state = self.direct_state();
         // Nothing tells whether an area without a node has been freed, so it is found anew.
         let exists =
@@ -172,6 +184,24 @@ impl Known {
             .then(|| PhysicsServer3D::singleton().body_get_direct_state(self.handle.rid))?
     }
 
+    /// The least reading of a character that has just moved in this space: what a script can change.
+    fn glance(&mut self, pass: &mut Pass) {
+        self.update_filters(false, pass);
+        let (id, before) = (self.id(), pass.scene.tick().checked_sub(1));
+        if let (Some(pose), Some(before)) = (self.owner.pose(), pass.scene.motion(id, before)) {
+            pass.scene.set_motion(id, before.moved_to(pose.to_core(), pass.delta));
+        }
+    }
+
+    fn update_filters(&mut self, is_audit: bool, pass: &mut Pass) {
+        let Some(body) = pass.scene.body_mut(self.id()) else { return };
+        body.layer = self.handle.layer();
+        body.exceptions.clear();
+        if let Some(exceptions) = &mut self.exceptions {
+            body.exceptions.extend(exceptions.read(is_audit).map(body_id));
+        }
+    }
+
     fn update(&mut self, state: Option<Gd<PhysicsDirectBodyState3D>>, pass: &mut Pass) {
         let is_audit = pass.is_thorough || pass.time >= self.next_audit;
         if is_audit {
@@ -179,7 +209,7 @@ impl Known {
         }
         let kind = self.kind();
         if let Some(body) = pass.scene.body_mut(self.id()) {
-            (body.kind, body.layer) = (kind, self.handle.layer());
+            body.kind = kind;
             if !self.handle.is_area {
                 let server = PhysicsServer3D::singleton();
                 let friction = server.body_get_param(self.handle.rid, BodyParameter::FRICTION);
@@ -187,11 +217,8 @@ impl Known {
                 body.friction =
                     friction.try_to().ok().filter(|it: &f32| it.is_finite()).map_or(1.0, f32::abs);
             }
-            body.exceptions.clear();
-            if let Some(exceptions) = &mut self.exceptions {
-                body.exceptions.extend(exceptions.read(is_audit).map(body_id));
-            }
         }
+        self.update_filters(is_audit, pass);
         self.update_motion(kind, state, pass);
         self.update_shapes(is_audit, pass);
     }

@@ -17,7 +17,8 @@ mod server;
 mod shapes;
 
 use glam::Affine3A;
-use godot::classes::{Engine, ProjectSettings, World3D};
+use godot::classes::physics_server_3d::AreaParameter;
+use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, World3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, Scene, World};
 use rustc_hash::FxHashMap;
@@ -51,6 +52,9 @@ pub struct Cache {
     /// Simulated seconds since the cache was made.
     time: f64,
     delta: f32,
+    gravity: f32,
+    /// In the steps of a tick, which cannot begin another.
+    pub is_stepping: bool,
     /// Whether physics runs on a thread of its own.
     is_threaded: bool,
     /// A thorough pass was asked for when the engine could not answer.
@@ -70,6 +74,8 @@ impl Cache {
             known,
             time: 0.0,
             delta: 0.0,
+            gravity: 0.0,
+            is_stepping: false,
             is_threaded,
             is_thorough_due: false,
         }
@@ -101,6 +107,10 @@ impl Cache {
             self.time += f64::from(self.delta);
             self.scene.begin_tick(tick, (1.0 / rate) as f32);
         }
+        // A space's own id stands for its default area.
+        let server = PhysicsServer3D::singleton();
+        let gravity = server.area_get_param(self.queries.space(), AreaParameter::GRAVITY);
+        self.gravity = gravity.try_to().unwrap_or_default();
         self.shapes.begin_pass(self.time, is_thorough);
         let count = self.known.len();
         let (known, mut pass) = self.pass(is_thorough);
@@ -121,10 +131,26 @@ impl Cache {
     /// Tells the cache where a character has just gone, which the engine learns a tick later.
     pub fn move_character(&mut self, id: BodyId, pose: Affine3A) {
         self.add_mover(id);
+        if let Some(known) = self.known.get_mut(&id) {
+            known.stepped_on = Some(self.scene.tick());
+        }
         let before = self.scene.motion(id, self.scene.tick().checked_sub(1));
         if let Some(motion) = before.map(|before| before.moved_to(pose, self.delta)) {
             self.scene.set_motion(id, motion);
         }
+    }
+
+    /// Says that a character no longer tells of its moves, so that the engine must.
+    pub fn doubt(&mut self, id: BodyId) {
+        if let Some(known) = self.known.get_mut(&id) {
+            known.stepped_on = None;
+        }
+    }
+
+    /// The strength of the space's own gravity in this tick.
+    pub fn gravity(&mut self) -> f32 {
+        self.catch_up();
+        self.gravity
     }
 
     /// A known body's motion on a past tick, or at present.
@@ -185,7 +211,7 @@ impl Cache {
 
     /// For a script that asks before the stepper has run in this tick.
     fn catch_up(&mut self) {
-        if Engine::singleton().get_physics_frames() != self.scene.tick() {
+        if !self.is_stepping && Engine::singleton().get_physics_frames() != self.scene.tick() {
             self.refresh(false);
         }
     }
@@ -228,8 +254,7 @@ impl World for Cache {
             let body = self.known.get_mut(&shape.body);
             body.is_none_or(|body| body.is_on(shape.index, query, &mut self.queries, self.time))
         });
-        for at in 0..nearby.unread_shapes().len() {
-            let shape = nearby.unread_shapes()[at];
+        for shape in nearby.unread_shapes().collect::<Vec<_>>() {
             let Some(body) = self.known.get(&shape.body) else { continue };
             let others = self.known.keys().filter(|id| **id != shape.body).copied().map(body_rid);
             for (point, normal) in self.queries.planes(body.handle, query, others) {

@@ -128,7 +128,13 @@ impl Exceptions {
     }
 
     fn reread(&mut self) {
-        let listed = self.node.get_collision_exceptions().upcast_any_array();
+        let listed = self.node.get_collision_exceptions();
+        if listed.is_empty() {
+            self.others.clear();
+            self.has_unnamed = Some(false);
+            return;
+        }
+        let listed = listed.upcast_any_array();
         let bodies = listed.iter_shared().filter_map(|it| it.try_to::<Gd<PhysicsBody3D>>().ok());
         self.others.clear();
         self.others.extend(bodies.map(|body| (body.get_rid(), body.instance_id())));

@@ -26,11 +26,16 @@ pub struct Queries {
     /// Leaves out every known body, while `are_exclusions_set`.
     search: Parameters,
     are_exclusions_set: bool,
+    /// The mask, whether areas count, and the cube that `search` has been given.
+    search_filter: Option<(u32, bool, usize)>,
+    probe: Parameters,
+    space: Rid,
+    /// On Jolt and GodotPhysics it lasts as long as the space.
+    state: Option<Gd<PhysicsDirectSpaceState3D>>,
     /// Cubes by size, since a backend rebuilds a shape that is resized.
     cubes: Vec<Gd<BoxShape3D>>,
     /// GodotPhysics files new shapes only on its next step, or when any body gets an impulse.
     idle_body: Option<Rid>,
-    is_backend_known: bool,
 }
 
 impl Queries {
@@ -39,14 +44,17 @@ impl Queries {
             world: world.clone(),
             search: Parameters::default(),
             are_exclusions_set: false,
+            search_filter: None,
+            probe: Parameters::default(),
+            space: world.get_space(),
+            state: None,
             cubes: Vec::new(),
             idle_body: None,
-            is_backend_known: false,
         }
     }
 
     pub fn space(&self) -> Rid {
-        self.world.get_space()
+        self.space
     }
 
     pub fn is_godot_physics(&self) -> bool {
@@ -62,23 +70,30 @@ impl Queries {
     /// there are none.
     pub fn newcomers(&mut self, query: &Query, known: impl Iterator<Item = Rid>) -> Vec<Handle> {
         let Some(mut state) = self.state() else { return Vec::new() };
-        let mut search = self.search.clone();
         if !std::mem::replace(&mut self.are_exclusions_set, true) {
-            search.set_exclude(&known.collect());
+            self.search.set_exclude(&known.collect());
         }
-        self.aim(&mut search, query.mover.center(), reach(query));
-        search.set_collision_mask(query.mask);
-        search.set_collide_with_bodies(true);
-        search.set_collide_with_areas(query.triggers);
+        let filter @ (mask, with_areas, class) =
+            (query.mask, query.triggers, class_of(reach(query)));
+        if self.search_filter.replace(filter) != Some(filter) {
+            let cube = self.cube(class);
+            self.search.set_shape_rid(cube);
+            self.search.set_collision_mask(mask);
+            self.search.set_collide_with_bodies(true);
+            self.search.set_collide_with_areas(with_areas);
+        }
+        let search = &mut self.search;
+        search.set_transform(at(query.mover.center()));
         let mut found = Vec::new();
-        if state.intersect_shape_ex(&search).max_results(1).done().is_empty() {
+        if state.intersect_shape_ex(&*search).max_results(1).done().is_empty() {
             return found;
         }
         // A hit does not say whether it is a body or an area.
+        self.search_filter = None;
         for is_area in [false, true].into_iter().filter(|is_area| query.triggers || !is_area) {
-            choose(&mut search, is_area);
+            choose(search, is_area);
             found.extend(
-                hits(&mut state, &search).into_iter().map(|(rid, _)| Handle { rid, is_area }),
+                hits(&mut state, search).into_iter().map(|(rid, _)| Handle { rid, is_area }),
             );
         }
         found
@@ -98,11 +113,13 @@ impl Queries {
         let Some(mut state) = self.state() else { return true };
         let front = (pose.matrix3.inverse().transpose() * front).normalize_or_zero();
         let sample = pose.transform_point3(point) + front * PROBE / 2.0;
-        let mut probe = Parameters::default();
+        let mut probe = self.probe.clone();
+        probe.set_exclude(&Array::new());
         choose(&mut probe, handle.is_area);
         [(sample, PROBE), (query.mover.center(), reach(query))].into_iter().any(
             |(center, half_size)| {
-                self.aim(&mut probe, center, half_size);
+                probe.set_shape_rid(self.cube(class_of(half_size)));
+                probe.set_transform(at(center));
                 loop {
                     let found = hits(&mut state, &probe);
                     let is_found = found.contains(&(handle.rid, index));
@@ -155,21 +172,19 @@ impl Queries {
     }
 
     fn state(&mut self) -> Option<Gd<PhysicsDirectSpaceState3D>> {
-        let state = self.world.get_direct_space_state()?;
-        let mut server = PhysicsServer3D::singleton();
-        if !std::mem::replace(&mut self.is_backend_known, true) {
-            self.idle_body = state.get_class().begins_with("Godot").then(|| server.body_create());
+        if !self.state.as_ref().is_some_and(Gd::is_instance_valid) {
+            let state = self.state.insert(self.world.get_direct_space_state()?);
+            if self.idle_body.is_none() && state.get_class().begins_with("Godot") {
+                self.idle_body = Some(PhysicsServer3D::singleton().body_create());
+            }
         }
         if let Some(body) = self.idle_body {
-            server.body_apply_central_impulse(body, Vector3::ZERO);
+            PhysicsServer3D::singleton().body_apply_central_impulse(body, Vector3::ZERO);
         }
-        Some(state)
+        self.state.clone()
     }
 
-    /// Points a query at a cube of at least this half-size.
-    fn aim(&mut self, parameters: &mut Parameters, center: Vec3, half_size: f32) {
-        const LARGEST: usize = 40;
-        let class = (((half_size / PROBE).log2() * 2.0).ceil() as usize).min(LARGEST);
+    fn cube(&mut self, class: usize) -> Rid {
         while self.cubes.len() <= class {
             let mut cube = BoxShape3D::new_gd();
             cube.set_size(Vector3::ONE * 2.0 * PROBE * (self.cubes.len() as f32 / 2.0).exp2());
@@ -177,9 +192,18 @@ impl Queries {
             wait_for_size(cube.get_rid());
             self.cubes.push(cube);
         }
-        parameters.set_shape_rid(self.cubes[class].get_rid());
-        parameters.set_transform(Transform3D::new(Basis::IDENTITY, center.to_engine()));
+        self.cubes[class].get_rid()
     }
+}
+
+/// The number of the smallest cube of at least this half-size.
+fn class_of(half_size: f32) -> usize {
+    const LARGEST: usize = 40;
+    (((half_size / PROBE).log2() * 2.0).ceil() as usize).min(LARGEST)
+}
+
+fn at(center: Vec3) -> Transform3D {
+    Transform3D::new(Basis::IDENTITY, center.to_engine())
 }
 
 impl Drop for Queries {

@@ -10,6 +10,7 @@ use ns_collision::Shape;
 use rustc_hash::FxHashMap;
 
 use super::{AUDIT_PERIOD, read};
+use crate::support::connection::Connection;
 
 /// How long the copy of a resource outlives the last body near a mover, in seconds.
 const SPARE_SECONDS: f64 = 20.0;
@@ -28,8 +29,7 @@ pub enum Doubt {
 
 /// A connection to a resource's `changed` signal, which any thread may emit.
 struct Watch {
-    resource: InstanceId,
-    callable: Callable,
+    connection: Connection,
     has_changed: Arc<AtomicBool>,
 }
 
@@ -37,23 +37,15 @@ impl Watch {
     fn new(resource: &Gd<Shape3D>, any_has_changed: Arc<AtomicBool>) -> Self {
         let has_changed = Arc::new(AtomicBool::new(false));
         let flags = [has_changed.clone(), any_has_changed];
-        let callable = Callable::from_sync_fn("note_shape_change", move |_| {
-            flags.iter().for_each(|flag| flag.store(true, Ordering::Release));
-        });
-        resource.clone().connect("changed", &callable);
-        Self { resource: resource.instance_id(), callable, has_changed }
+        let raise = move || flags.iter().for_each(|flag| flag.store(true, Ordering::Release));
+        Self {
+            connection: Connection::new(&resource.clone().upcast(), "changed", raise),
+            has_changed,
+        }
     }
 
     fn resource(&self) -> Option<Gd<Shape3D>> {
-        Gd::try_from_instance_id(self.resource).ok()
-    }
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        if let Some(mut resource) = self.resource() {
-            resource.disconnect("changed", &self.callable);
-        }
+        Gd::try_from_instance_id(self.connection.object).ok()
     }
 }
 
@@ -155,7 +147,8 @@ impl Shapes {
                 if Rc::strong_count(&entry.shape) > 1 {
                     entry.used_at = time;
                 }
-                let is_alive = entry.watch.as_ref().is_some_and(|it| it.resource.lookup_validity());
+                let is_alive =
+                    entry.watch.as_ref().is_some_and(|it| it.connection.object.lookup_validity());
                 time - entry.used_at <= if is_alive { SPARE_SECONDS } else { AUDIT_PERIOD }
             });
         }

@@ -9,9 +9,9 @@ use glam::{Affine3A, Mat3A, Vec3};
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
 use godot::classes::{CapsuleShape3D, CharacterBody3D, Engine, PhysicsServer3D};
 use godot::prelude::*;
+use ns_collision::BodyId;
 use ns_kcc::{Error, check_number};
 
-use super::host::Scripts;
 use super::simulation::Simulation;
 use crate::collision::body_id;
 use crate::network::Role;
@@ -36,12 +36,12 @@ struct Shown {
 
 pub struct Body {
     node: Gd<CharacterBody3D>,
+    pub rid: Rid,
     capsule: Gd<CapsuleShape3D>,
     shape_owner: u32,
     /// The capsule's radius and height, and whether it collides.
     shape: Cell<(f32, f32, bool)>,
-    /// The ground that it last stood on moves whenever the node's parent does.
-    rides_parent: Cell<bool>,
+    last_ground: Cell<Option<BodyId>>,
     shown: Cell<Shown>,
     /// The node has entered the tree since it was last read.
     pub is_newly_placed: Cell<bool>,
@@ -54,11 +54,12 @@ impl Body {
             (node.clone().create_shape_owner(&node), CapsuleShape3D::new_gd());
         node.shape_owner_add_shape(shape_owner, &capsule);
         Self {
+            rid: node.get_rid(),
             node,
             capsule,
             shape_owner,
             shape: Cell::new((0.0, 0.0, true)),
-            rides_parent: Cell::new(false),
+            last_ground: Cell::default(),
             shown: Cell::new(Shown { pose, local_pose, velocity: Vec3::ZERO, up: Vec3::Y }),
             is_newly_placed: Cell::new(true),
         }
@@ -87,6 +88,11 @@ impl Body {
         )
     }
 
+    /// Its pose as it was last read or written.
+    pub fn shown_pose(&self) -> Affine3A {
+        self.shown.get().pose
+    }
+
     /// Whether a global transform can be turned into a local one.
     fn has_sound_parent(&self) -> bool {
         let parent = self.node.is_inside_tree().then(|| self.node.get_parent_node_3d()).flatten();
@@ -110,7 +116,7 @@ impl Simulation {
         let mut results = [Ok(()), Ok(()), Ok(()), slope_limit.clone().map(drop)];
         {
             let core = &mut *self.character.core_mut();
-            (core.body.id, core.body.mask) = (body_id(node.get_rid()), node.get_collision_mask());
+            (core.body.id, core.body.mask) = (body_id(self.body.rid), node.get_collision_mask());
             core.body.floor_max_angle = slope_limit.unwrap_or(core.body.floor_max_angle);
             if up != shown.up && decides {
                 results[0] = core.set_home_up(up);
@@ -122,7 +128,7 @@ impl Simulation {
         if results[3].is_err() {
             node.set_floor_max_angle(self.character.core().body.floor_max_angle);
         }
-        let has_moved = pose != shown.pose;
+        let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
         if has_moved {
             if !self.body.has_sound_parent() {
                 self.report(
@@ -131,10 +137,10 @@ impl Simulation {
                 );
                 return false;
             }
-            let is_carried = node.get_transform() == shown.local_pose;
+            let is_carried = local_pose == shown.local_pose;
             results[2] = self.read_pose(pose, shown.pose, is_newly_placed, is_carried);
         }
-        self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });
+        self.body.shown.set(Shown { pose, local_pose, velocity, up });
         let is_refused = results.iter().any(Result::is_err);
         for result in results {
             self.check(result);
@@ -153,6 +159,7 @@ impl Simulation {
         is_carried: bool,
     ) -> Result<(), Error> {
         let (decides, is_controlled) = (self.decides(), self.is_controlled_here());
+        let rides_parent = is_carried && self.rides_parent();
         let core = &mut *self.character.core_mut();
         let is_spawn = is_newly_placed || core.state.moves == 0;
         let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
@@ -166,7 +173,7 @@ impl Simulation {
         // The seat or the platform processor will move it as the parent has.
         let is_riding = core.state.seat.is_some()
             || core.state.is_active
-                && self.body.rides_parent.get()
+                && rides_parent
                 && !is_spawn
                 && position.distance(shown.translation.into()) <= LONGEST_RIDE;
         if (is_spawn || !is_scaled) && !(is_carried && is_riding) {
@@ -206,10 +213,11 @@ impl Simulation {
     /// Shows the state in the node.
     pub fn write_node(&self) {
         let Some(mut node) = self.body.node() else { return };
-        if Engine::singleton().is_editor_hint() {
+        let is_in_world = self.membership.borrow().is_some();
+        if !is_in_world && Engine::singleton().is_editor_hint() {
             return self.write_shape();
         }
-        let (pose, velocity, up, is_jump) = {
+        let (pose, velocity, mut up, is_jump) = {
             let state = &self.character.core().state;
             let pose = Affine3A::from_rotation_translation(
                 state.orientation.body(),
@@ -218,9 +226,14 @@ impl Simulation {
             (pose, state.data.real_velocity, state.orientation.up, state.is_newly_placed())
         };
         self.write_shape();
-        node.set_velocity(velocity.to_engine());
-        node.set_up_direction(up.to_engine());
-        let up = node.get_up_direction().to_core();
+        let shown = self.body.shown.get();
+        if velocity != shown.velocity {
+            node.set_velocity(velocity.to_engine());
+        }
+        if up != shown.up {
+            node.set_up_direction(up.to_engine());
+            up = node.get_up_direction().to_core();
+        }
         // The new values are noted first, since a script can hear of the move and call back.
         self.body.shown.set(Shown { velocity, up, ..self.body.shown.get() });
         if pose != self.body.shown.get().pose && self.body.has_sound_parent() {
@@ -256,7 +269,6 @@ impl Simulation {
 
     /// Sizes the capsule, and takes a character that is not solid off the server's layers.
     pub fn write_shape(&self) {
-        let Some(mut node) = self.body.node() else { return };
         let shape @ (radius, height, is_solid) = {
             let core = self.character.core();
             (
@@ -266,6 +278,8 @@ impl Simulation {
             )
         };
         let (old_radius, old_height, was_solid) = self.body.shape.replace(shape);
+        let is_same = is_solid && shape == (old_radius, old_height, was_solid);
+        let Some(mut node) = (!is_same).then(|| self.body.node()).flatten() else { return };
         if (radius, height) != (old_radius, old_height) {
             let mut capsule = self.body.capsule.clone();
             capsule.set_radius(radius);
@@ -281,15 +295,20 @@ impl Simulation {
         }
     }
 
-    /// Notes whether the ground hangs under the node's parent too, as a ship's deck does.
-    pub fn note_ground(&self, host: &Scripts) {
-        let Some(ground) = self.character.core().state.data.ground else { return };
+    pub fn note_ground(&self) {
+        if let Some(ground) = &self.character.core().state.data.ground {
+            self.body.last_ground.set(Some(ground.body));
+        }
+    }
+
+    /// Whether the ground that it last stood on hangs under the node's parent too, as a ship's deck does.
+    fn rides_parent(&self) -> bool {
         let parent =
             self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
-        let ground =
-            parent.as_ref().and_then(|_| host.object(ground.body)?.try_cast::<Node>().ok());
+        let ground = self.body.last_ground.get();
+        let ground = ground.and_then(|body| self.host().object(body)?.try_cast::<Node>().ok());
         let are_kin =
             |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
-        self.body.rides_parent.set(parent.zip(ground).is_some_and(are_kin));
+        parent.zip(ground).is_some_and(are_kin)
     }
 }

@@ -24,6 +24,10 @@ impl Link {
         Gd::try_from_instance_id(self.0.get()?).ok()
     }
 
+    pub fn is_set(&self) -> bool {
+        self.0.get().is_some()
+    }
+
     pub fn set(&self, node: Option<Gd<Node3D>>) {
         self.0.set(node.map(|node| node.instance_id()));
     }
@@ -54,8 +58,7 @@ impl Simulation {
     }
 
     pub fn draw_frame(&self) {
-        let has_hook = self.character.core().state.has_hook(&Hook::Interpolate);
-        if self.drawing.visual.0.get().is_none() && !has_hook || !self.read_node() {
+        if !self.read_node() {
             return;
         }
         let (engine, host) = (Engine::singleton(), self.host());
@@ -98,8 +101,10 @@ impl Simulation {
 
     /// Turns the head to the look.
     pub fn place_head(&self) {
-        let gaze = self.character.core().state.orientation.gaze();
-        self.turn_head(gaze);
+        if self.drawing.head.is_set() {
+            let gaze = self.character.core().state.orientation.gaze();
+            self.turn_head(gaze);
+        }
     }
 
     fn turn_head(&self, gaze: Quat) {

@@ -8,7 +8,8 @@ use ns_kcc::{Hook, Hooks, Id};
 use rustc_hash::FxHashMap;
 
 use super::processors::Native;
-use crate::support::report;
+use crate::support::connection::Connection;
+use crate::support::{report, settings};
 
 pub fn id_of(instance: InstanceId) -> Id {
     Id(instance.to_i64() as u64)
@@ -59,6 +60,7 @@ pub struct Handle {
     pub native: Native,
     script: Cell<Option<InstanceId>>,
     methods: RefCell<Rc<Methods>>,
+    _watch: Connection,
 }
 
 impl Handle {
@@ -83,27 +85,56 @@ impl Handle {
 }
 
 #[derive(Default)]
-pub struct Handles(RefCell<FxHashMap<Id, Rc<Handle>>>);
+pub struct Handles {
+    held: RefCell<FxHashMap<Id, Rc<Handle>>>,
+    /// A copy of the character's own array, and the processors in it.
+    remembered: RefCell<(Option<VarArray>, Vec<Id>)>,
+}
 
 impl Handles {
     pub fn get(&self, id: Id) -> Option<Rc<Handle>> {
-        self.0.borrow().get(&id).cloned()
+        self.held.borrow().get(&id).cloned()
     }
 
     /// Takes hold of `value`, if it is a processor.
     pub fn hold(&self, value: &Variant) -> Option<Id> {
-        let id = id_in(value)?;
-        if !self.0.borrow().contains_key(&id) {
+        let id = id_of(value.object_id()?);
+        if !self.held.borrow().contains_key(&id) {
             let object = value.try_to::<Gd<Object>>().ok()?;
             let (native, script, methods) =
                 (Native::of(&object)?, Cell::new(None), RefCell::default());
-            self.0.borrow_mut().insert(id, Rc::new(Handle { object, native, script, methods }));
+            let _watch = Connection::new(&object, "script_changed", settings::note_edit);
+            let handle = Handle { object, native, script, methods, _watch };
+            self.held.borrow_mut().insert(id, Rc::new(handle));
         }
         Some(id)
     }
 
-    /// Lets go of all but the `needed` ones.
-    pub fn release(&self, needed: impl Fn(Id) -> bool) -> Vec<Rc<Handle>> {
-        self.0.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, handle)| handle).collect()
+    pub fn remember(&self, copy: VarArray, processors: &[Id]) {
+        self.remembered.replace((Some(copy), processors.to_vec()));
+    }
+
+    /// Appends the processors that were remembered, if `array` is still as it was. That takes one
+    /// call into the engine, and reading the array takes several for each.
+    pub fn recall(&self, array: &VarArray, list: &mut Vec<Id>) -> bool {
+        let (copy, processors) = &*self.remembered.borrow();
+        let is_same = copy.as_ref() == Some(array);
+        if is_same {
+            list.extend(processors);
+        }
+        is_same
+    }
+
+    /// Lets go of all but the `needed` ones, of which there are at least `least`.
+    pub fn release(&self, least: usize, needed: impl Fn(Id) -> bool) -> Vec<Rc<Handle>> {
+        if self.held.borrow().len() <= least {
+            return Vec::new();
+        }
+        let released: Vec<_> =
+            self.held.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, it)| it).collect();
+        if !released.is_empty() {
+            self.remembered.take();
+        }
+        released
     }
 }

@@ -1,9 +1,10 @@
 //! The engine and the scripts, as the core sees them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use godot::classes::physics_server_3d::AreaParameter;
+
 use godot::classes::{Engine, PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, World};
@@ -17,7 +18,7 @@ use super::simulation::Simulation;
 use crate::collision::body_rid;
 use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
-use crate::support::{report, variables};
+use crate::support::{report, settings, variables};
 
 pub struct Scripts<'a> {
     pub simulation: &'a Simulation,
@@ -25,6 +26,7 @@ pub struct Scripts<'a> {
     pub space: Option<Rc<Space>>,
     /// Whether names are for another peer, not for a saved state.
     pub is_for_wire: bool,
+    pub has_run_script: Cell<bool>,
 }
 
 impl Scripts<'_> {
@@ -72,6 +74,7 @@ impl Scripts<'_> {
         method: &StringName,
         arguments: &[Variant],
     ) -> Option<Variant> {
+        self.has_run_script.set(true);
         let result = target.clone().try_call(method, arguments).ok();
         if result.is_none() {
             let place = format!("{method} of {}", report::describe(target));
@@ -136,7 +139,7 @@ impl Surroundings for Scripts<'_> {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
         match &self.space {
             Some(space) => space.collision().gather(query, nearby),
-            None => *nearby = Nearby::default(),
+            None => nearby.clear(),
         }
     }
 
@@ -159,11 +162,8 @@ impl Surroundings for Scripts<'_> {
     }
 
     fn gravity(&self) -> f32 {
-        let Some(space) = &self.space else { return 0.0 };
-        // A space's own id stands for its default area.
-        let strength =
-            PhysicsServer3D::singleton().area_get_param(space.rid(), AreaParameter::GRAVITY);
-        strength.try_to().ok().and_then(|it| ns_kcc::check_number("", it).ok()).unwrap_or_default()
+        let strength = self.space.as_ref().map(|space| space.collision().gravity());
+        strength.and_then(|it| ns_kcc::check_number("", it).ok()).unwrap_or_default()
     }
 
     fn pose(&self, id: Id) -> Option<Affine3A> {
@@ -194,8 +194,12 @@ impl Host for Scripts<'_> {
     type StageObject = Variant;
 
     fn own_processors(&self, list: &mut Vec<Id>) {
-        let array = self.simulation.processors.borrow().clone();
-        self.hold_all(&array, String::new, list);
+        let (handles, own) = (&self.simulation.handles, &self.simulation.processors);
+        if !handles.recall(&own.borrow(), list) {
+            let (array, first) = (own.borrow().duplicate_shallow(), list.len());
+            self.hold_all(&array, String::new, list);
+            handles.remember(array, &list[first..]);
+        }
     }
 
     fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
@@ -267,10 +271,14 @@ impl Host for Scripts<'_> {
         Some(self.simulation.handles.get(processor)?.native.with(visit))
     }
 
-    fn scripted_hooks(&self, processor: Id) -> Hooks {
-        self.simulation.handles.get(processor).map_or_else(Hooks::default, |handle| {
+    fn edition(&self) -> u64 {
+        settings::edition()
+    }
+
+    fn scripted_hooks(&self, processor: Id) -> (Hooks, bool) {
+        self.simulation.handles.get(processor).map_or_else(Default::default, |handle| {
             handle.follow_script();
-            handle.methods().hooks
+            (handle.methods().hooks, handle.methods().priority.is_some())
         })
     }
 

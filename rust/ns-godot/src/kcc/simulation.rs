@@ -8,7 +8,9 @@ use godot::classes::{AnimatableBody3D, CharacterBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
-use ns_kcc::{Character, Error, Event, Id, Surroundings};
+use ns_kcc::{Character, Error, Event, Hook, Id, Surroundings};
+
+use smallvec::SmallVec;
 
 use super::body::Body;
 use super::data::KCCData;
@@ -16,6 +18,7 @@ use super::drawing::Drawing;
 use super::handle::{Handles, variant_of};
 use super::host::Scripts;
 use super::network::Network;
+use super::presence;
 use super::processors::{self, Claims};
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::{self, Controller};
@@ -42,6 +45,7 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
+        presence::listen(&mut node.clone().upcast());
         let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
         let claims = Claims::default();
         let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
@@ -66,7 +70,7 @@ impl Simulation {
     /// The engine and the scripts, for a call into the core.
     pub fn host(&self) -> Scripts<'_> {
         let space = self.membership.borrow().as_ref().map(|it| it.space().clone());
-        Scripts { simulation: self, space, is_for_wire: false }
+        Scripts { simulation: self, space, is_for_wire: false, has_run_script: Cell::default() }
     }
 
     /// The same, naming things as peers do.
@@ -93,7 +97,10 @@ impl Simulation {
 
     /// Whether input that is given on this machine counts.
     pub fn is_controlled_here(&self) -> bool {
-        self.body.node().is_some_and(|node| self.controller.get().is_here(&node))
+        let is_here = |node: Gd<CharacterBody3D>| {
+            self.controller.get().resolve(&node) == Some(self.network.link.local_peer(&node))
+        };
+        self.body.node().is_some_and(is_here)
     }
 
     /// Logs a fault, unless one of this kind has been logged: a game repeats it on every tick.
@@ -165,10 +172,13 @@ impl Simulation {
         }
         self.character.core_mut().is_controlled = self.controller.get().peer() != controller::NONE;
         let was_moving = self.is_moving.replace(true);
-        let has_moved = self.check(self.character.step(&self.host(), delta)).is_some();
+        let host = self.host();
+        let has_moved = self.check(self.character.step(&host, delta)).is_some();
         if has_moved {
             // A processor may have written to the node too.
-            self.read_node();
+            if host.has_run_script.get() {
+                self.read_node();
+            }
             self.write_node();
         }
         self.is_moving.set(was_moving);
@@ -178,34 +188,22 @@ impl Simulation {
     /// Tells the other characters, the visual and the game of a move.
     pub fn publish_move(&self) {
         let host = self.host();
-        if let (Some(space), Some(pose)) = (&host.space, self.body.pose()) {
-            space.collision().move_character(self.character.core().body.id, pose);
+        if let Some(space) = host.space.as_ref().filter(|_| self.membership.borrow().is_some()) {
+            space.collision().move_character(self.character.core().body.id, self.body.shown_pose());
         }
-        self.note_ground(&host);
+        self.note_ground();
         self.place_visual(&host, 1.0);
         self.emit_events(&host);
     }
 
-    /// Ends the touches of a character that leaves the tree, as an area would.
-    pub fn exit_world(&self) {
-        let host = self.host();
-        self.membership.take();
-        self.network.link.exit();
-        if self.decides() {
-            self.character.leave_zones(&host);
-        }
-        if !self.character.is_busy() {
-            self.emit_events(&host);
-        }
-    }
-
-    fn emit_events(&self, host: &Scripts) {
+    pub fn emit_events(&self, host: &Scripts) {
         // A modifier that has just left must outlive its signal.
-        let _released = self.handles.release(|id| {
+        let count = self.character.core().state.processors.len();
+        let _released = self.handles.release(count, |id| {
             let state = &self.character.core().state;
             state.member(id).is_some() || state.modifiers.contains(&id)
         });
-        let events = std::mem::take(&mut self.character.core_mut().events);
+        let events: SmallVec<[Event; 4]> = self.character.core_mut().events.drain(..).collect();
         for event in events {
             self.emit(event, host);
         }
@@ -234,11 +232,13 @@ impl Simulation {
 }
 
 impl Stepped for Simulation {
-    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
         // With `Engine.time_scale` at zero, ticks come with no time in them.
         let is_automatic =
             !self.character.core().settings.manual_update || self.is_moved_by_network();
-        if is_automatic && self.membership.borrow().is_some() && delta >= ns_kcc::SHORTEST_MOVE {
+        let is_member = self.membership.borrow().is_some();
+        let is_here = is_member && self.stays_in(space);
+        if is_automatic && is_here && delta >= ns_kcc::SHORTEST_MOVE {
             self.character.end_replay();
             self.step_on_network(delta.min(ns_kcc::LONGEST_MOVE));
         }
@@ -246,11 +246,18 @@ impl Stepped for Simulation {
 
     /// A platform that is not synchronised to the physics moves the moment that it is told to.
     fn waits_for_tweens(&self) -> bool {
+        if self.character.core().state.carrier.is_none() {
+            return false;
+        }
         let (host, ground) = (self.host(), self.character.core().state.data.ground);
         let platform = ground.filter(|ground| host.kind(ground.body) == Some(BodyKind::Kinematic));
         let node = platform
             .and_then(|ground| host.object(ground.body)?.try_cast::<AnimatableBody3D>().ok());
         node.is_some_and(|node| !node.is_sync_to_physics_enabled())
+    }
+
+    fn is_drawn(&self) -> bool {
+        self.drawing.visual.is_set() || self.character.core().state.has_hook(&Hook::Interpolate)
     }
 
     fn draw(self: Rc<Self>, _: f32) {

@@ -23,6 +23,7 @@ pub(super) const SERVER: i32 = 1;
 
 thread_local! {
     static HUBS: RefCell<Vec<Rc<Hub>>> = RefCell::default();
+ static IS_IN_TICK: Cell<bool> = const { Cell::new(false) };
 }
 
 /// One connection, from its start to its end.
@@ -296,6 +297,12 @@ pub fn begin_tick() {
         hub.directory.borrow().all.values().for_each(directory::note_move);
     }
     all().iter().for_each(Hub::begin_tick);
+    IS_IN_TICK.set(true);
+}
+
+/// Whether it is between [`begin_tick`] and [`after_step`].
+pub(super) fn is_in_tick() -> bool {
+    IS_IN_TICK.get()
 }
 
 pub fn before_step() {
@@ -304,6 +311,7 @@ pub fn before_step() {
 }
 
 pub fn after_step() {
+    IS_IN_TICK.set(false);
     all().iter().for_each(|hub| hub.flush());
 }
 

@@ -143,6 +143,12 @@ impl Link {
         self.0.role.get()
     }
 
+    /// This machine's id. In a physics tick it is the one that the tick began with, which costs nothing.
+    pub fn local_peer(&self, node: &Node) -> i32 {
+        let hub = self.0.hub().filter(|_| self.0.is_present.get() && hub::is_in_tick());
+        hub.map_or_else(|| controller::local_peer(node), |hub| hub.own_id())
+    }
+
     /// This machine's settings.
     pub fn settings(&self) -> Settings {
         self.0.hub().map(|hub| hub.settings.get()).unwrap_or_default()

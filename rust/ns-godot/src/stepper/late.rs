@@ -19,12 +19,13 @@ pub(super) fn step_after_tweens(
     delta: f32,
 ) {
     let step = Callable::from_fn("step_after_tweens", move |_| {
-        Space::begin_tick_everywhere();
-        for (simulation, space) in &waiting {
-            if let (Some(simulation), Some(space)) = (simulation.upgrade(), space.upgrade()) {
-                simulation.step(&space, delta);
+        Space::step_everywhere(|| {
+            for (simulation, space) in &waiting {
+                if let (Some(simulation), Some(space)) = (simulation.upgrade(), space.upgrade()) {
+                    simulation.step(&space, delta);
+                }
             }
-        }
+        });
     });
     let mut tween = tree.create_tween();
     tween.set_process_mode(TweenProcessMode::PHYSICS);

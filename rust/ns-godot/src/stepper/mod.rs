@@ -38,6 +38,11 @@ pub trait Stepped {
         false
     }
 
+    /// Whether it has anything to draw.
+    fn is_drawn(&self) -> bool {
+        true
+    }
+
     /// Updates what is drawn, once a frame, after the game's `_process`.
     fn draw(self: Rc<Self>, _delta: f32) {}
 }
@@ -111,9 +116,8 @@ pub fn start() {
 
 fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     network::before_step();
-    Space::begin_tick_everywhere();
     let (mut waiting, mut may_tween) = (Vec::new(), None);
-    for_each_running(|phase, simulation, space| {
+    let step = |phase, simulation: Rc<dyn Stepped>, space: &Rc<Space>| {
         if phase >= Phase::Vehicles {
             space.catch_up_with_moves();
         }
@@ -124,7 +128,8 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
         } else {
             simulation.step(space, delta);
         }
-    });
+    };
+    Space::step_everywhere(|| for_each_running(|_| true, step));
     if !waiting.is_empty() {
         late::step_after_tweens(&mut tree, waiting, delta);
     }
@@ -133,25 +138,28 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
 }
 
 fn draw_all(delta: f32) {
-    for_each_running(|_, simulation, _| simulation.draw(delta));
+    for_each_running(|it| it.is_drawn(), |_, simulation, _| simulation.draw(delta));
     network::draw();
 }
 
 /// Visits the members in order, with the roster free to change meanwhile. Whoever joins during the
 /// visit waits for the next one, so that a handler which rejoins cannot make it endless.
-fn for_each_running(mut visit: impl FnMut(Phase, Rc<dyn Stepped>, &Rc<Space>)) {
+fn for_each_running(
+    is_wanted: impl Fn(&dyn Stepped) -> bool,
+    mut visit: impl FnMut(Phase, Rc<dyn Stepped>, &Rc<Space>),
+) {
     let newest = ROSTER.with_borrow(|roster| roster.joined);
     let mut from: Place = (Phase::Bodies, 0);
     while let Some((simulation, space)) = ROSTER.with_borrow(|roster| {
         roster.members.range(from..).find_map(|(&(phase, order), member)| {
             from = (phase, order + 1);
-            let node = &member.node;
+            let (node, simulation) = (&member.node, member.simulation.upgrade()?);
             let is_running = order <= newest
+                && is_wanted(&*simulation)
                 && node.is_instance_valid()
                 && node.is_inside_tree()
                 && node.can_process();
-            is_running.then_some(())?;
-            Some((member.simulation.upgrade()?, member.space.clone()))
+            is_running.then(|| (simulation, member.space.clone()))
         })
     }) {
         visit(from.0, simulation, &space);

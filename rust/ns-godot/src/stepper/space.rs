@@ -11,6 +11,7 @@ use crate::collision::Cache;
 /// One physics space. It lives as long as something is stepped in it.
 pub struct Space {
     world: Gd<World3D>,
+    rid: Rid,
     collision: RefCell<Cache>,
     has_moves: Cell<bool>,
 }
@@ -24,6 +25,7 @@ impl Space {
         Self::all().into_iter().find(|space| space.world == *world).unwrap_or_else(|| {
             let space = Rc::new(Self {
                 world: world.clone(),
+                rid: world.get_space(),
                 collision: Cache::new(world).into(),
                 has_moves: Cell::default(),
             });
@@ -41,7 +43,7 @@ impl Space {
     }
 
     pub fn rid(&self) -> Rid {
-        self.world.get_space()
+        self.rid
     }
 
     /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
@@ -60,9 +62,15 @@ impl Space {
         }
     }
 
-    pub(super) fn begin_tick_everywhere() {
-        for space in Self::all() {
-            space.collision().refresh(false);
+    /// Brings every space up to date, and runs `steps` with them.
+    pub(super) fn step_everywhere(steps: impl FnOnce()) {
+        let all = Self::all();
+        for space in &all {
+            let mut collision = space.collision();
+            collision.refresh(false);
+            collision.is_stepping = true;
         }
+        steps();
+        all.iter().for_each(|space| space.collision().is_stepping = false);
     }
 }

@@ -1,5 +1,6 @@
 //! What every system needs to talk to Godot.
 
+pub mod connection;
 pub mod controller;
 pub mod convert;
 pub mod optional;

@@ -4,7 +4,7 @@ use glam::Vec3;
 use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
-use super::{SKIN, SLOP};
+use super::{SKIN, SLOP, TOUCH};
 use crate::{Core, HitKind, Surroundings};
 
 /// How much more is gathered than a question needs, in metres, so that the next one is covered too.
@@ -24,6 +24,14 @@ const STEEPEST_FLOOR: f32 = 0.0175;
 pub(crate) struct Gathered {
     nearby: Nearby,
     region: Option<Aabb>,
+    /// How often the world has been searched.
+    pub searches: u64,
+    /// The contacts within [`TOUCH`] of one capsule, in one edition of `nearby`. A move asks for them
+    /// several times where it ends, and the next one begins there.
+    touched_by: Option<(Capsule, u64)>,
+    touched: Vec<Contact>,
+    /// The slope limit, and the least cosine that is ground under it.
+    floor_limit: Option<(f32, f32)>,
 }
 
 impl Gathered {
@@ -58,6 +66,11 @@ pub(crate) struct Probe<'a> {
 
 impl Core {
     pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn Surroundings) -> Probe<'a> {
+        let angle = self.body.floor_max_angle;
+        let known = self.gathered.floor_limit.filter(|(known, _)| *known == angle);
+        let floor_cosine =
+            known.map_or_else(|| (angle.cos() - ANGLE_ROUNDING).max(STEEPEST_FLOOR), |it| it.1);
+        self.gathered.floor_limit = Some((angle, floor_cosine));
         Probe {
             height: self.height(),
             gathered: &mut self.gathered,
@@ -65,7 +78,7 @@ impl Core {
             body: self.body.id,
             mask: self.body.mask,
             tick: self.replayed_tick,
-            floor_cosine: (self.body.floor_max_angle.cos() - ANGLE_ROUNDING).max(STEEPEST_FLOOR),
+            floor_cosine,
             radius: self.settings.radius,
             up: self.state.orientation.up,
         }
@@ -133,10 +146,27 @@ impl Probe<'_> {
     /// Each convex piece within `margin`, nearest first.
     pub fn contacts(&mut self, feet: Vec3, margin: f32) -> Contacts {
         let capsule = self.capsule(feet);
-        let nearby = self.cover(capsule, capsule.grown(margin.max(0.0)).swept_bounds(Vec3::ZERO));
-        let mut contacts: Contacts = nearby.contacts(capsule, margin).collect();
-        contacts.sort_by(|a, b| a.gap.total_cmp(&b.gap));
-        contacts
+        let by_gap = |a: &Contact, b: &Contact| a.gap.total_cmp(&b.gap);
+        self.cover(capsule, capsule.grown(margin.max(TOUCH)).swept_bounds(Vec3::ZERO));
+        let Gathered { nearby, touched_by, touched, .. } = self.gathered;
+        if margin > TOUCH {
+            let mut contacts: Contacts = nearby.contacts(capsule, margin).collect();
+            contacts.sort_by(by_gap);
+            return contacts;
+        }
+        let asked = Some((capsule, nearby.edition()));
+        if std::mem::replace(touched_by, asked) != asked {
+            touched.clear();
+            nearby.contacts(capsule, TOUCH).for_each(|contact| touched.push(contact));
+            touched.sort_by(by_gap);
+        }
+        Contacts::from_slice(&touched[..touched.partition_point(|it| it.gap <= margin)])
+    }
+
+    /// All that a move which goes nowhere can meet.
+    pub fn surroundings(&mut self, feet: Vec3) -> &Nearby {
+        let capsule = self.capsule(feet);
+        self.cover(capsule, capsule.grown(TOUCH).swept_bounds(Vec3::ZERO))
     }
 
     /// The triggers that the capsule overlaps anywhere along `motion`.
@@ -171,6 +201,7 @@ impl Probe<'_> {
             let query = Query { mover, region, body, mask, triggers: true, tick };
             self.world.gather(&query, &mut self.gathered.nearby);
             self.gathered.region = Some(region);
+            self.gathered.searches += 1;
         }
         &self.gathered.nearby
     }

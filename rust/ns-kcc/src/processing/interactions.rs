@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Ids;
-use crate::{Change, Character, Event, HitKind, Hook, Hooks, Host, Id, Interaction, Member, State};
+use super::{Ids, Traits};
+use crate::{Change, Character, Event, HitKind, Hook, Host, Id, Interaction, Member, State};
 
 impl Character {
     /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
@@ -86,6 +86,15 @@ impl Character {
         self.update_processors(host);
     }
 
+    /// Whether there is more to the character than its own stock processors, or is about to be.
+    pub(crate) fn may_interact(&self, host: &impl Host) -> bool {
+        let state = &self.core().state;
+        !state.interactions.is_empty()
+            || !state.modifiers.is_empty()
+            || state.processors.iter().any(|member| member.traits.is_scripted())
+            || !self.touched_providers(host).is_empty()
+    }
+
     /// The providers on what the character touches. A trigger that it has passed right through
     /// counts for one move.
     fn touched_providers(&self, host: &impl Host) -> Ids {
@@ -110,6 +119,12 @@ impl Character {
     /// Lets processors exit and enter until the list is the one that the interactions call for.
     pub(crate) fn update_processors(&self, host: &impl Host) {
         let wanted = self.wanted_processors(host);
+        let is_as_wanted = |state: &State| {
+            state.processors.iter().map(|it| (it.id, it.source)).eq(wanted.iter().copied())
+        };
+        if is_as_wanted(&self.core().state) {
+            return self.follow_edits(host);
+        }
         let place = |id| wanted.iter().position(|(wanted, _)| *wanted == id);
         let present: Ids = self.core().state.processors.iter().map(|member| member.id).collect();
         for id in present.iter().filter(|id| place(**id).is_none()) {
@@ -125,7 +140,7 @@ impl Character {
             let members = &mut self.core_mut().state.processors;
             members.sort_unstable_by_key(|member| place(member.id));
             for (member, (_, source)) in members.iter_mut().zip(&wanted) {
-                (member.source, member.hooks) = (*source, hooks_of(host, member.id));
+                member.source = *source;
             }
         }
         if newcomers.count() > 0 {
@@ -146,7 +161,7 @@ impl Character {
             variables: declared.state,
             inputs: declared.inputs,
             public: declared.public,
-            hooks: Default::default(),
+            traits: Traits::of(host, id),
         }
     }
 
@@ -169,9 +184,4 @@ impl Character {
         }
         wanted
     }
-}
-
-/// The built-in hooks of a processor's native part and of its script.
-pub(crate) fn hooks_of(host: &impl Host, id: Id) -> (Hooks, Hooks) {
-    (host.with_stock(id, |stock| stock.hooks()).unwrap_or_default(), host.scripted_hooks(id))
 }

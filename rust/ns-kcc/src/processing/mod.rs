@@ -3,11 +3,14 @@
 mod hook;
 mod interactions;
 mod stages;
+mod traits;
+
+use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
 pub use self::hook::{Hook, Hooks, Stage};
-pub(crate) use self::interactions::hooks_of;
+pub(crate) use self::traits::Traits;
 use crate::{Character, Error, Host, Id, Move};
 use ns_settings::Variable;
 
@@ -38,6 +41,9 @@ pub(crate) struct Processing {
     /// Set by endless nesting, until the outermost stage has ended.
     has_overflowed: bool,
     trace: Vec<TraceEntry>,
+    last_trace: Vec<TraceEntry>,
+    /// How much of the trace the last move left. Stages that ran after it follow.
+    turns_in_move: usize,
     /// Lent to the host to fill, and kept so that a move allocates nothing.
     spare_list: Vec<Id>,
 }
@@ -47,8 +53,19 @@ impl Processing {
         self.stages.is_empty() && self.scopes.is_empty()
     }
 
-    pub fn clear_trace(&mut self) {
+    pub fn begin_trace(&mut self) {
+        std::mem::swap(&mut self.trace, &mut self.last_trace);
         self.trace.clear();
+    }
+
+    /// For a move that is left out because it would be the same as the last.
+    pub fn repeat_trace(&mut self) {
+        std::mem::swap(&mut self.trace, &mut self.last_trace);
+        self.trace.truncate(self.turns_in_move);
+    }
+
+    pub fn end_trace(&mut self) {
+        self.turns_in_move = self.trace.len();
     }
 
     fn note(&mut self, processor: Id, is_suppressed: bool) {
@@ -99,27 +116,30 @@ impl Character {
 
     /// The processors that have `hook`, highest priority first.
     fn takers(&self, host: &impl Host, hook: &Hook) -> Ids {
-        let mut takers: SmallVec<[(f32, Id); 16]> = (self.core().state.processors.iter())
-            .filter(|member| match hook {
+        self.follow_edits(host);
+        let mut takers = SmallVec::<[(Option<f32>, Id); 16]>::new();
+        for member in &self.core().state.processors {
+            let is_taker = match hook {
                 Hook::Stage(stage @ Stage::Named(_)) => host.defines(member.id, stage),
-                _ => member.hooks.0.has(hook) || member.hooks.1.has(hook),
-            })
-            .map(|member| (0.0, member.id))
-            .collect();
-        if takers.len() > 1 {
-            for (priority, id) in &mut takers {
-                // Adding zero makes -0 and 0 one priority.
-                *priority = self.within(Some(*id), || host.priority(*id)) + 0.0;
+                _ => member.traits.has(hook),
+            };
+            if is_taker {
+                takers.push((member.traits.priority, member.id));
             }
-            takers.sort_by(|a, b| b.0.total_cmp(&a.0));
         }
-        takers.into_iter().map(|(_, id)| id).collect()
+        if takers.len() > 1 {
+            for (priority, id) in takers.iter_mut().filter(|it| it.0.is_none()) {
+                *priority = Some(self.within(Some(*id), || host.priority(*id)));
+            }
+            takers.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(Ordering::Equal));
+        }
+        takers.iter().map(|(_, id)| *id).collect()
     }
 
     /// Runs a processor's native part, the stages that this nests, and then its script.
     fn call<H: Host>(&self, host: &H, id: Id, hook: &Hook, object: Option<&H::StageObject>) {
-        let Some(((native, scripted), source)) =
-            self.core().state.member(id).map(|it| (it.hooks, it.source))
+        let Some((Traits { native, scripted, family, .. }, source)) =
+            self.core().state.member(id).map(|it| (it.traits, it.source))
         else {
             return;
         };
@@ -128,7 +148,7 @@ impl Character {
                 let sequel = host.with_stock(id, |stock| {
                     stock.run(hook, &mut Move { core: &mut self.core_mut(), world: host, source })
                 });
-                self.follow_up(host, id, sequel.unwrap_or_default());
+                self.follow_up(host, family, sequel.unwrap_or_default());
             }
             if scripted.has(hook) || matches!(hook, Hook::Stage(Stage::Named(_))) {
                 host.call(id, hook, object);

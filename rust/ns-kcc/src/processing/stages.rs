@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::Ids;
-use crate::stock::Sequel;
+use crate::stock::{Family, Sequel};
 use crate::{Character, Error, Hook, Host, Id, Moment, Stage};
 
 /// No game nests stages this deep on purpose, and a script's stack holds it.
@@ -88,9 +88,8 @@ impl Character {
     }
 
     /// Does what a stock processor has asked for, now that it has let go of the state.
-    pub(super) fn follow_up(&self, host: &impl Host, id: Id, sequel: Sequel) {
-        let family_of = |id| host.with_stock(id, |stock| stock.family()).flatten();
-        let family = family_of(id);
+    pub(super) fn follow_up(&self, host: &impl Host, family: Option<Family>, sequel: Sequel) {
+        let family_of = |id| self.core().state.member(id).and_then(|it| it.traits.family);
         let has_pending = self.innermost(|running| !running.pending.is_empty()) == Some(true);
         if has_pending && (family.is_some() || sequel == Sequel::SuppressAll) {
             self.suppress(|other| sequel == Sequel::SuppressAll || family_of(other) == family).ok();

@@ -1,6 +1,7 @@
 //! The character in small levels, at three tick rates, on boxes and on one mesh.
 
 mod air;
+mod cost;
 mod platforms;
 mod random;
 mod replay;

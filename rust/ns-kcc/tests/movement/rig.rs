@@ -1,6 +1,6 @@
 //! A character in a scene, with the stock processors and closures for scripts.
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
@@ -39,6 +39,10 @@ pub struct Rig {
     processors: Vec<Processor>,
     pub own: Vec<Id>,
     providers: Vec<(BodyId, Id)>,
+    /// Raising it also keeps the character from resting.
+    pub edition: u64,
+    /// How often a stock processor has been looked at.
+    pub visits: Cell<usize>,
 }
 
 /// A rig at `feet` for each tick rate and each way to build `blocks`.
@@ -70,6 +74,8 @@ impl Rig {
             processors,
             own,
             providers,
+            edition: 0,
+            visits: Cell::default(),
         };
         rig.own = vec![
             rig.add(Environment { gravity: GRAVITY, ..Default::default() }),
@@ -129,6 +135,7 @@ impl Rig {
         let mut environment = Environment { gravity: GRAVITY, ..Default::default() };
         edit(&mut environment);
         self.processors[0].stock = Box::new(environment);
+        self.edition += 1;
     }
 
     /// Walks at `speed` from the next move on, with no time to get up to it.
@@ -322,11 +329,16 @@ impl Host for Rig {
     }
 
     fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+        self.visits.set(self.visits.get() + 1);
         Some(visit(&*self.processor(id).stock))
     }
 
-    fn scripted_hooks(&self, id: Id) -> Hooks {
-        self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect()
+    fn edition(&self) -> u64 {
+        self.edition
+    }
+
+    fn scripted_hooks(&self, id: Id) -> (Hooks, bool) {
+        (self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect(), false)
     }
 
     fn defines(&self, _: Id, _: &Stage) -> bool {

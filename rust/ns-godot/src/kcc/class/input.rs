@@ -13,30 +13,32 @@ const MISSPELT: f64 = 0.6;
 #[godot_api(secondary)]
 impl KCC {
     /// Walks towards `direction`, in world space, until it is changed. Its length, up to 1, scales the speed.
-    #[func]
-    fn set_input_direction(&self, direction: Vector3) {
-        self.simulation.give_input(|core| core.state.input.set_direction(direction.to_core()));
+    #[func(gd_self)]
+    fn set_input_direction(this: Gd<Self>, direction: Vector3) {
+        Self::simulation_of(&this)
+            .give_input(|core| core.state.input.set_direction(direction.to_core()));
     }
 
     /// Walks at `velocity`, in world space, or as near to it as the processors allow. It takes the place of [method set_input_direction], for a [NavigationAgent3D].
-    #[func]
-    fn set_input_velocity(&self, velocity: Vector3) {
-        self.simulation.give_input(|core| core.state.input.set_velocity(velocity.to_core()));
+    #[func(gd_self)]
+    fn set_input_velocity(this: Gd<Self>, velocity: Vector3) {
+        Self::simulation_of(&this)
+            .give_input(|core| core.state.input.set_velocity(velocity.to_core()));
     }
 
     /// Asks for one jump in the next move.
-    #[func]
-    fn jump(&self) {
-        self.simulation.give_input(|core| {
+    #[func(gd_self)]
+    fn jump(this: Gd<Self>) {
+        Self::simulation_of(&this).give_input(|core| {
             core.state.input.jump = true;
             Ok(())
         });
     }
 
     /// Holds an input that processors declare, such as [code]sprint[/code], until it is changed. It may be set before the processor that reads it arrives.
-    #[func]
-    fn set_input(&self, name: StringName, value: Variant) {
-        let (simulation, name) = (&self.simulation, name.to_string());
+    #[func(gd_self)]
+    fn set_input(this: Gd<Self>, name: StringName, value: Variant) {
+        let (simulation, name) = (Self::simulation_of(&this), name.to_string());
         if let Some(value) = simulation.plain(&name, &value) {
             simulation.give_input(|core| core.set_input(&name, value));
             simulation.warn_if_misspelt(&name);

@@ -7,10 +7,9 @@ mod processing;
 mod readings;
 mod saving;
 
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use godot::classes::ICharacterBody3D;
-use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_kcc::{FacingMode, RenderMode, Settings};
@@ -18,8 +17,6 @@ use ns_kcc::{FacingMode, RenderMode, Settings};
 use super::data::KCCData;
 use super::processors::ProcessorList;
 use super::simulation::Simulation;
-use crate::network::Traffic;
-use crate::stepper::{Membership, Phase, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
@@ -93,25 +90,6 @@ impl Configured for KCC {
 
 #[godot_api]
 impl ICharacterBody3D for KCC {
-    fn on_notification(&mut self, what: Node3DNotification) {
-        let simulation = &self.simulation;
-        match what {
-            Node3DNotification::ENTER_WORLD => {
-                let stepped: Weak<dyn Stepped> = Rc::<Simulation>::downgrade(simulation);
-                let node = self.to_gd().upcast();
-                simulation.membership.replace(Membership::join(&node, Phase::Characters, stepped));
-                simulation.body.is_newly_placed.set(true);
-                simulation.network.link.enter(
-                    &node.upcast(),
-                    Rc::<Simulation>::downgrade(simulation),
-                    Traffic::Mover,
-                );
-            }
-            Node3DNotification::EXIT_WORLD => self.unbound(Simulation::exit_world),
-            _ => {}
-        }
-    }
-
     fn get_configuration_warnings(&self) -> PackedStringArray {
         crate::editor::warnings(
             self.to_gd(),
@@ -276,7 +254,11 @@ impl KCC {
 impl KCC {
     /// The simulation, for a method that must not stay bound while it runs.
     fn simulation_of(this: &Gd<Self>) -> Rc<Simulation> {
-        this.bind().simulation.clone()
+        super::presence::simulation_of(this)
+    }
+
+    pub(super) fn simulation(&self) -> Rc<Simulation> {
+        self.simulation.clone()
     }
 
     /// Runs `work` so that a script, or a notification, can call back into the node.

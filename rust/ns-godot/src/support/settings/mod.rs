@@ -2,6 +2,7 @@
 
 mod property;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use godot::obj::WithBaseField;
@@ -10,6 +11,17 @@ use ns_settings::{Row, Table, Value};
 
 pub use self::property::{Bridge, Property};
 use super::report;
+
+static EDITION: AtomicU64 = AtomicU64::new(0);
+
+/// A number that rises with every edit of any settings. While it stays, copies of them hold.
+pub fn edition() -> u64 {
+    EDITION.load(Ordering::Acquire)
+}
+
+pub fn note_edit() {
+    EDITION.fetch_add(1, Ordering::Release);
+}
 
 /// Settings that their Godot object shares with the simulation, which so never binds the object.
 ///
@@ -33,7 +45,9 @@ impl<T> Shared<T> {
 
     /// Changes the settings. `edit` must not call a script.
     pub fn edit<R>(&self, edit: impl FnOnce(&mut T) -> R) -> R {
-        edit(&mut self.0.write().unwrap_or_else(PoisonError::into_inner))
+        let mut settings = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        note_edit();
+        edit(&mut settings)
     }
 }
 

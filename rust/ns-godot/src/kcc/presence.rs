@@ -1,0 +1,93 @@
+//! A character's coming into a world and leaving it.
+//!
+//! It listens to its node's signals, and not to notifications: godot-rust binds the node for each of
+//! those, twice a tick, and every bind costs a system call.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use godot::classes::PhysicsServer3D;
+use godot::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::KCC;
+use super::simulation::Simulation;
+use crate::network::Traffic;
+use crate::stepper::{Membership, Phase, Space, Stepped};
+
+thread_local! {
+    /// The characters that are in the tree.
+    static PRESENT: RefCell<FxHashMap<InstanceId, Weak<Simulation>>> = RefCell::default();
+}
+
+/// Makes a new node report when it enters and leaves the tree. Any thread may call it.
+pub fn listen(node: &mut Gd<Node>) {
+    let id = node.instance_id();
+    let mut on = |signal: &'static str, act: fn(&Gd<KCC>)| {
+        let tell = move |_: &[&Variant]| Gd::try_from_instance_id(id).iter().for_each(act);
+        node.connect(signal, &Callable::from_sync_fn(signal, tell));
+    };
+    on("tree_entered", |node| simulation_of(node).enter_world());
+    on("tree_exiting", |node| simulation_of(node).exit_world());
+    on("tree_exited", |node| {
+        if !node.is_inside_tree() {
+            PRESENT.with_borrow_mut(|all| all.remove(&node.instance_id()));
+        }
+    });
+}
+
+/// A node's simulation. In the tree it is found without a bind.
+pub fn simulation_of(node: &Gd<KCC>) -> Rc<Simulation> {
+    let id = node.instance_id_unchecked();
+    PRESENT.with_borrow(|all| all.get(&id)?.upgrade()).unwrap_or_else(|| {
+        let simulation = node.bind().simulation();
+        if node.is_inside_tree() {
+            PRESENT.with_borrow_mut(|all| all.insert(id, Rc::downgrade(&simulation)));
+            // A script's `_enter_tree` comes before the signal.
+            simulation.enter_world();
+        }
+        simulation
+    })
+}
+
+impl Simulation {
+    fn enter_world(self: &Rc<Self>) {
+        let Some(node) = self.body.node().filter(|_| self.membership.borrow().is_none()) else {
+            return;
+        };
+        let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);
+        let node = node.upcast();
+        self.membership.replace(Membership::join(&node, Phase::Characters, stepped));
+        self.body.is_newly_placed.set(true);
+        self.network.link.enter(&node.upcast(), Rc::<Self>::downgrade(self), Traffic::Mover);
+    }
+
+    /// Ends the touches of a character that leaves the tree, as an area would.
+    fn exit_world(&self) {
+        let host = self.host();
+        self.membership.take();
+        self.network.link.exit();
+        if let Some(space) = &host.space {
+            space.collision().doubt(self.character.core().body.id);
+        }
+        if self.decides() {
+            self.character.leave_zones(&host);
+        }
+        if !self.character.is_busy() {
+            self.emit_events(&host);
+        }
+    }
+
+    /// Follows a viewport that has been given another world, of which no signal tells. Returns whether
+    /// the character is still in `space`.
+    pub fn stays_in(self: &Rc<Self>, space: &Space) -> bool {
+        let Some(node) = self.body.node() else { return false };
+        let is_here = PhysicsServer3D::singleton().body_get_space(self.body.rid) == space.rid()
+            || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
+        if !is_here {
+            self.exit_world();
+            self.enter_world();
+        }
+        is_here
+    }
+}

@@ -1,0 +1,30 @@
+//! Listening to a signal for as long as a value lives.
+
+use godot::prelude::*;
+
+/// A connection to a signal that any thread may emit. It does not keep the object alive.
+pub struct Connection {
+    pub object: InstanceId,
+    signal: &'static str,
+    callable: Callable,
+}
+
+impl Connection {
+    pub fn new(
+        object: &Gd<Object>,
+        signal: &'static str,
+        listener: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
+        let callable = Callable::from_sync_fn(signal, move |_| listener());
+        object.clone().connect(signal, &callable);
+        Self { object: object.instance_id(), signal, callable }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if let Ok(mut object) = Gd::<Object>::try_from_instance_id(self.object) {
+            object.disconnect(self.signal, &self.callable);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! What is known of a processor without asking its host.
+
+use crate::stock::Family;
+use crate::{Character, Hook, Hooks, Host, Id};
+
+/// It holds until the host's [`Host::edition`] changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Traits {
+    edition: Option<u64>,
+    /// The built-in hooks of its native part and of its script.
+    pub native: Hooks,
+    pub scripted: Hooks,
+    /// `None` if a script decides it.
+    pub priority: Option<f32>,
+    pub family: Option<Family>,
+}
+
+impl Traits {
+    pub fn of(host: &impl Host, id: Id) -> Self {
+        let edition = Some(host.edition());
+        let (native, priority, family) =
+            host.with_stock(id, |it| (it.hooks(), it.priority(), it.family())).unwrap_or_default();
+        let (scripted, has_scripted_priority) = host.scripted_hooks(id);
+        let priority = (!has_scripted_priority).then_some(priority);
+        Self { edition, native, scripted, priority, family }
+    }
+
+    pub fn has(&self, hook: &Hook) -> bool {
+        self.native.has(hook) || self.scripted.has(hook)
+    }
+
+    /// Whether a move may run its script.
+    pub fn is_scripted(&self) -> bool {
+        self.scripted != Hooks::default() || self.priority.is_none()
+    }
+}
+
+impl Character {
+    /// Reads the traits again where they may be out of date.
+    pub(super) fn follow_edits(&self, host: &impl Host) {
+        let edition = Some(host.edition());
+        for member in &mut self.core_mut().state.processors {
+            if member.traits.edition != edition {
+                member.traits = Traits::of(host, member.id);
+            }
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Sparing a character that stands still the work of a move.
+//!
+//! With stock processors only, a move is a function of the state, the settings and what is near. So a
+//! move that has changed nothing will change nothing again, until one of those differs.
+
+use glam::Vec3;
+use ns_collision::BodyKind;
+
+use crate::effects::Pending;
+use crate::{BodySettings, Character, Core, Data, Host, Id, Input, Orientation, Settings};
+
+/// All that a move reads of the character, and the numbers that stand for the rest.
+#[derive(Default)]
+struct Conditions {
+    data: Data,
+    input: Input,
+    processors: Vec<Id>,
+    figures: Option<Figures>,
+}
+
+#[derive(PartialEq)]
+struct Figures {
+    settings: Settings,
+    body: BodySettings,
+    orientation: Orientation,
+    home_up: Vec3,
+    height: Option<f32>,
+    takes_input: bool,
+    gravity: f32,
+    /// Of the processors' settings, and of what is near.
+    editions: [u64; 2],
+}
+
+/// What the last move began with.
+#[derive(Default)]
+pub(crate) struct Rest {
+    conditions: Conditions,
+    /// That move changed nothing.
+    is_resting: bool,
+}
+
+impl Character {
+    /// Calls `make_move`, unless it is known to change nothing. Returns whether it did.
+    pub(crate) fn move_unless_resting(&self, host: &impl Host, make_move: impl FnOnce()) -> bool {
+        let is_still = self.core().is_still() && !self.may_interact(host);
+        let Some(figures) = is_still.then(|| self.core_mut().figures(host)).flatten() else {
+            self.core_mut().rest.is_resting = false;
+            make_move();
+            return true;
+        };
+        let searches = {
+            let core = &mut *self.core_mut();
+            if core.rest.is_resting && core.matches(&figures) {
+                return false;
+            }
+            core.remember(figures);
+            core.gathered.searches
+        };
+        make_move();
+        let core = &mut *self.core_mut();
+        // A move that looked farther afield depends on more than the figures tell.
+        core.rest.is_resting = core.gathered.searches == searches
+            && core.is_still()
+            && core.trail.bump == 0.0
+            && core.figures(host).is_some_and(|figures| core.matches(&figures));
+        true
+    }
+}
+
+impl Core {
+    fn is_still(&self) -> bool {
+        let data = &self.state.data;
+        data.real_velocity == Vec3::ZERO
+            && data.ground.is_some()
+            && self.state.pending == Pending::default()
+    }
+
+    /// `None` near a rigid body, whose mass is not among them, and which a move may push.
+    fn figures(&mut self, host: &impl Host) -> Option<Figures> {
+        let feet = self.state.data.target_position;
+        let mut probe = self.probe(host);
+        let nearby = probe.surroundings(feet);
+        let editions = [host.edition(), nearby.edition()];
+        let is_calm = nearby.bodies().all(|body| body.kind != BodyKind::Rigid);
+        is_calm.then(|| Figures {
+            settings: self.settings.clone(),
+            body: self.body,
+            orientation: self.state.orientation,
+            home_up: self.state.home_up,
+            height: self.state.height,
+            takes_input: self.takes_input(),
+            gravity: host.gravity(),
+            editions,
+        })
+    }
+
+    fn remember(&mut self, figures: Figures) {
+        let (state, kept) = (&self.state, &mut self.rest.conditions);
+        // The lists keep their memory.
+        let mut hits = std::mem::take(&mut kept.data.hits);
+        hits.clone_from(&state.data.hits);
+        kept.data = Data { hits, ..state.data };
+        if kept.input != state.input {
+            kept.input = state.input.clone();
+        }
+        kept.processors.clear();
+        kept.processors.extend(state.processors.iter().map(|member| member.id));
+        kept.figures = Some(figures);
+    }
+
+    fn matches(&self, figures: &Figures) -> bool {
+        let (state, kept) = (&self.state, &self.rest.conditions);
+        kept.figures.as_ref() == Some(figures)
+            && kept.data == state.data
+            && kept.input == state.input
+            && state.processors.iter().map(|member| &member.id).eq(&kept.processors)
+    }
+}

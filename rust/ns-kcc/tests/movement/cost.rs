@@ -1,0 +1,99 @@
+//! The work that a move is spared.
+
+use glam::{Affine3A, Vec3, vec3};
+use ns_collision::BodyKind;
+use ns_collision::levels::Block;
+use ns_kcc::Effect;
+use ns_kcc::stock::{Crouch, Speed};
+use ns_settings::Variable;
+
+use crate::rig::{Rig, heading, rigs};
+
+fn stairs() -> Vec<Block> {
+    [vec![Block::ground(100.0)], Block::stairs(vec3(0.0, 0.0, -0.5), 8, 0.18, 0.28, 30.0)].concat()
+}
+
+fn around() -> Block {
+    Block::between([-9.0, 0.0, -9.0], [9.0, 3.0, 9.0])
+}
+
+/// Each of these must end a rest.
+const DISTURBANCES: [fn(&mut Rig); 9] = [
+    |rig| rig.steer(heading(10.0)),
+    |rig| rig.jump(),
+    |rig| rig.character.core_mut().set_input("crouch", Variable::Bool(true)).expect("a flag"),
+    |rig| rig.character.core_mut().add_effect(Effect::Velocity, Vec3::X).expect("a push"),
+    |rig| rig.character.core_mut().body.mask = 0,
+    |rig| rig.character.core_mut().settings.radius = 0.6,
+    |rig| rig.set_environment(|it| it.speed = 2.0),
+    |rig| _ = rig.add_zone(around(), Speed::default()),
+    |rig| {
+        let wall = rig.add_body(
+            BodyKind::Kinematic,
+            around().placed(Affine3A::from_translation(Vec3::X * 9.5)),
+        );
+        rig.run(0.2);
+        rig.move_body(wall, Affine3A::from_translation(vec3(9.2, 1.5, 0.0)));
+    },
+];
+
+#[test]
+fn a_resting_character_has_the_same_bits_as_one_that_makes_every_move() {
+    for (number, disturb) in DISTURBANCES.into_iter().enumerate() {
+        for (mut resting, mut restless) in
+            rigs(&stairs(), Vec3::ZERO).zip(rigs(&stairs(), Vec3::ZERO))
+        {
+            for rig in [&mut resting, &mut restless] {
+                rig.add_own(Crouch::default());
+            }
+            for tick in 0..60 {
+                restless.edition += 1;
+                for rig in [&mut resting, &mut restless] {
+                    if tick == 20 {
+                        disturb(rig);
+                    }
+                    rig.checks_overlap = false;
+                    rig.tick();
+                }
+                let outcome = |rig: &Rig| (rig.character.save(rig), rig.character.trace());
+                assert_eq!(outcome(&resting), outcome(&restless), "{number}, {}", resting.case);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resting_character_runs_no_processor() {
+    for mut rig in rigs(&stairs(), Vec3::ZERO) {
+        rig.run(0.5);
+        let visits = rig.visits.get();
+        rig.run(0.5);
+        assert_eq!(rig.visits.get(), visits, "{}", rig.case);
+    }
+}
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    for mut rig in rigs(&stairs(), Vec3::ZERO) {
+        rig.add_zone(Block::between([-20.0, 0.0, 1.0], [20.0, 3.0, 0.0]), Speed::default());
+        rig.embody();
+        rig.checks_overlap = false;
+        let mut lap = || {
+            for tick in 0..rig.ticks_in(5.0) {
+                let time = tick as f32 * rig.delta;
+                rig.steer(if time < 4.0 {
+                    (heading(time * 180.0) * 2.0 - rig.feet().with_y(0.0)) / 2.0
+                } else {
+                    Vec3::ZERO
+                });
+                if tick == 50 {
+                    rig.jump();
+                }
+                rig.tick();
+                rig.events.clear();
+            }
+        };
+        (0..3).for_each(|_| lap());
+        assert_eq!(allocation_counter::measure(lap).count_total, 0, "{}", rig.case);
+    }
+}
