@@ -86,8 +86,17 @@ impl Found<'_> {
         })
     }
 
+    fn is_clear_of(&self, capsule: &Capsule, motion: Vec3) -> bool {
+        self.primitive.is_clear_of(&Segment::of(capsule), capsule.radius.into(), motion.into())
+    }
+
     fn cast(&self, capsule: &Capsule, motion: Vec3, within: f64) -> Option<(f64, Separation)> {
-        self.primitive.cast(&Segment::of(capsule), capsule.radius.into(), motion.into(), within)
+        let (segment, radius, motion) =
+            (Segment::of(capsule), capsule.radius.into(), motion.as_dvec3());
+        if self.primitive.is_clear_of(&segment, radius, motion * within) {
+            return None;
+        }
+        self.primitive.cast(&segment, radius, motion, within)
     }
 }
 
@@ -154,13 +163,23 @@ impl Nearby {
         let (thinner, longer) =
             (capsule.grown(-skin), motion + motion.try_normalize()? * overshoot);
         let pieces = self.solids_in(thinner.swept_bounds(longer));
-        let hits = pieces.filter(|piece| is_solid(piece.shape.body)).filter_map(|piece| {
-            let (entered, _) = piece.cast(&thinner, longer, 1.0)?;
-            Some((piece.hit(piece.cast(&capsule, motion, 1.0)?), entered))
-        });
-        // Of the pieces that it touches already, the one that it would enter first is in its way.
-        hits.min_by(|a, b| a.0.fraction.total_cmp(&b.0.fraction).then(a.1.total_cmp(&b.1)))
-            .map(|(hit, _)| hit)
+        let mut first: Option<(Hit, f64)> = None;
+        for piece in
+            pieces.filter(|it| !it.is_clear_of(&thinner, longer) && is_solid(it.shape.body))
+        {
+            // The margin is for the rounding of a fraction, by which two may tie.
+            let within = first.map_or(1.0, |(hit, _)| f64::from(hit.fraction.next_up()).min(1.0));
+            let Some(found) = piece.cast(&capsule, motion, within) else { continue };
+            let Some((entered, _)) = piece.cast(&thinner, longer, 1.0) else { continue };
+            let hit = piece.hit(found);
+            // Of the pieces that it touches already, the one that it would enter first is in its way.
+            if first
+                .is_none_or(|(best, soonest)| (hit.fraction, entered) < (best.fraction, soonest))
+            {
+                first = Some((hit, entered));
+            }
+        }
+        first.map(|(hit, _)| hit)
     }
 
     /// The first solid surface on the line from `from` along `motion`, with that surface's own

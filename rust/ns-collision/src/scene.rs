@@ -13,7 +13,7 @@ use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
 use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby};
 
-/// How long past poses are kept, in seconds: longer than any round trip that can be played on.
+/// How long past poses are kept at least, in seconds: longer than any round trip that can be played on.
 const HISTORY_SECONDS: f32 = 2.0;
 /// How far a body may move before its place in the tree is worked out again, in metres.
 const TREE_MARGIN: f32 = 0.25;
@@ -67,19 +67,24 @@ struct Entry {
     motion: Motion,
     /// Earlier motions, oldest first, each with the tick on which it stopped holding.
     history: VecDeque<(u64, Motion)>,
+    /// The newest of them is kept apart, with the end of the one before, since most questions are
+    /// about the last tick and then need not reach into the list.
+    last: Option<(u64, Motion)>,
+    history_end: u64,
     last_near: u64,
 }
 
 impl Entry {
     fn motion_at(&self, tick: Option<u64>) -> &Motion {
-        // Most questions are about this tick or the one before, which need no search.
-        let mut newest_first =
-            self.history.iter().rev().take_while(|it| tick.is_some_and(|tick| it.0 > tick));
-        match (newest_first.next(), newest_first.next(), tick) {
-            (Some(_), Some(_), Some(tick)) => {
-                &self.history[self.history.partition_point(|(until, _)| *until <= tick)].1
+        match (tick, &self.last) {
+            (Some(tick), Some((until, last))) if tick < *until => {
+                if tick >= self.history_end {
+                    return last;
+                }
+                let index = self.history.partition_point(|(until, _)| *until <= tick);
+                self.history.get(index).map_or(last, |(_, motion)| motion)
             }
-            (newest, ..) => newest.map_or(&self.motion, |(_, motion)| motion),
+            _ => &self.motion,
         }
     }
 
@@ -149,6 +154,8 @@ impl Scene {
             local_bounds: None,
             motion,
             history: VecDeque::new(),
+            last: None,
+            history_end: 0,
             last_near: self.tick,
         });
     }
@@ -214,11 +221,14 @@ impl Scene {
     pub fn set_motion(&mut self, id: BodyId, motion: Motion) {
         let (tick, kept) = (self.tick, self.history_ticks);
         let Some(entry) = self.entry_mut(id).filter(|entry| entry.motion != motion) else { return };
-        while entry.history.front().is_some_and(|(until, _)| until.saturating_add(kept) < tick) {
-            entry.history.pop_front();
-        }
-        if entry.history.back().is_none_or(|(until, _)| *until < tick) {
-            entry.history.push_back((tick, entry.motion));
+        if entry.last.is_none_or(|(until, _)| until < tick)
+            && let Some(older) = entry.last.replace((tick, entry.motion))
+        {
+            while entry.history.len() > kept as usize {
+                entry.history.pop_front();
+            }
+            entry.history.push_back(older);
+            entry.history_end = older.0;
         }
         entry.motion = motion;
         self.place_in_tree(id);
@@ -277,7 +287,7 @@ impl Scene {
             // The tree knows only the present, so whatever has moved since is a candidate too.
             let has_moved = |slot: &u32| {
                 let entry = self.entries[*slot as usize].as_ref();
-                entry.and_then(|entry| entry.history.back()).is_some_and(|(until, _)| *until > tick)
+                entry.and_then(|entry| entry.last).is_some_and(|(until, _)| until > tick)
             };
             found.extend((0..self.entries.len() as u32).filter(has_moved).filter_map(select));
         }

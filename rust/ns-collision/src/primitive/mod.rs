@@ -179,6 +179,11 @@ impl Primitive {
         }
     }
 
+    /// A quick test that may tell that a moving segment never comes within `reach`.
+    pub fn is_clear_of(&self, segment: &Segment, reach: f64, motion: DVec3) -> bool {
+        matches!(self, Self::Triangle(triangle) if triangle.is_clear_of(segment, reach, motion))
+    }
+
     pub fn separation(&self, segment: &Segment) -> Separation {
         match self {
             Self::Triangle(triangle) => triangle.separation(segment),

@@ -57,6 +57,14 @@ impl Triangle {
         })
     }
 
+    /// Whether `segment` stays farther than `reach` from the triangle's plane all along `motion`.
+    pub fn is_clear_of(&self, segment: &Segment, reach: f64, motion: DVec3) -> bool {
+        let (a, b, rise) =
+            (self.height_of(segment.a), self.height_of(segment.b), self.normal.dot(motion));
+        let reach = reach + 2.0 * TOUCHING;
+        a.min(b) + rise.min(0.0) > reach || a.max(b) + rise.max(0.0) < -reach
+    }
+
     pub fn ray(&self, from: DVec3, motion: DVec3) -> Option<(f64, Separation)> {
         let normal = self.normal_towards(from);
         let closing_speed = -normal.dot(motion);

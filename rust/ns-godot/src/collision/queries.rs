@@ -69,7 +69,7 @@ impl Queries {
     /// Some of the bodies and areas in the query's region that are not among `known`; none only if
     /// there are none.
     pub fn newcomers(&mut self, query: &Query, known: impl Iterator<Item = Rid>) -> Vec<Handle> {
-        let Some(mut state) = self.state() else { return Vec::new() };
+        self.get_ready();
         if !std::mem::replace(&mut self.are_exclusions_set, true) {
             self.search.set_exclude(&known.collect());
         }
@@ -82,7 +82,7 @@ impl Queries {
             self.search.set_collide_with_bodies(true);
             self.search.set_collide_with_areas(with_areas);
         }
-        let search = &mut self.search;
+        let (Some(state), search) = (&mut self.state, &mut self.search) else { return Vec::new() };
         search.set_transform(at(query.mover.center()));
         let mut found = Vec::new();
         if state.intersect_shape_ex(&*search).max_results(1).done().is_empty() {
@@ -92,9 +92,7 @@ impl Queries {
         self.search_filter = None;
         for is_area in [false, true].into_iter().filter(|is_area| query.triggers || !is_area) {
             choose(search, is_area);
-            found.extend(
-                hits(&mut state, search).into_iter().map(|(rid, _)| Handle { rid, is_area }),
-            );
+            found.extend(hits(state, search).into_iter().map(|(rid, _)| Handle { rid, is_area }));
         }
         found
     }
@@ -172,16 +170,20 @@ impl Queries {
     }
 
     fn state(&mut self) -> Option<Gd<PhysicsDirectSpaceState3D>> {
-        if !self.state.as_ref().is_some_and(Gd::is_instance_valid) {
-            let state = self.state.insert(self.world.get_direct_space_state()?);
-            if self.idle_body.is_none() && state.get_class().begins_with("Godot") {
+        self.get_ready();
+        self.state.clone()
+    }
+
+    fn get_ready(&mut self) {
+        if self.state.is_none() {
+            self.state = self.world.get_direct_space_state();
+            if self.state.as_ref().is_some_and(|it| it.get_class().begins_with("Godot")) {
                 self.idle_body = Some(PhysicsServer3D::singleton().body_create());
             }
         }
         if let Some(body) = self.idle_body {
             PhysicsServer3D::singleton().body_apply_central_impulse(body, Vector3::ZERO);
         }
-        self.state.clone()
     }
 
     fn cube(&mut self, class: usize) -> Rid {

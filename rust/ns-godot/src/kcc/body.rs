@@ -3,7 +3,7 @@
 //! A script may write the node's inherited properties at any time, and nothing tells the extension.
 //! So what was last written is remembered, and any difference from it is taken as the script's wish.
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 
 use glam::{Affine3A, Mat3A, Vec3};
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
@@ -76,12 +76,17 @@ impl Body {
 
     /// The node, unless a script has freed it.
     pub fn node(&self) -> Option<Gd<CharacterBody3D>> {
-        self.node.is_instance_valid().then(|| self.node.clone())
+        self.seen().cloned()
+    }
+
+    /// The same, to read. godot-rust takes a lock to clone a pointer.
+    pub fn seen(&self) -> Option<&Gd<CharacterBody3D>> {
+        self.node.is_instance_valid().then_some(&self.node)
     }
 
     /// Its global transform; outside the tree, its own.
     pub fn pose(&self) -> Option<Affine3A> {
-        let node = self.node()?;
+        let node = self.seen()?;
         Some(
             if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }
                 .to_core(),
@@ -103,14 +108,14 @@ impl Body {
 impl Simulation {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
-        let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else {
+        let (Some(node), Some(pose)) = (self.body.seen(), self.body.pose()) else {
             return false;
         };
         let (shown, decides) = (self.body.shown.get(), self.decides());
         let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
         if is_newly_placed && let Some(warning) = self.body.warning() {
-            self.once.warning("shapes", &node, warning);
+            self.once.warning("shapes", node, warning);
         }
         let slope_limit = check_number("floor_max_angle", node.get_floor_max_angle());
         let mut results = [Ok(()), Ok(()), Ok(()), slope_limit.clone().map(drop)];
@@ -126,7 +131,7 @@ impl Simulation {
             }
         }
         if results[3].is_err() {
-            node.set_floor_max_angle(self.character.core().body.floor_max_angle);
+            node.clone().set_floor_max_angle(self.character.core().body.floor_max_angle);
         }
         let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
         if has_moved {
@@ -212,7 +217,8 @@ impl Simulation {
 
     /// Shows the state in the node.
     pub fn write_node(&self) {
-        let Some(mut node) = self.body.node() else { return };
+        let Some(node) = self.body.seen() else { return };
+        let mut writable = LazyCell::new(|| node.clone());
         let is_in_world = self.membership.borrow().is_some();
         if !is_in_world && Engine::singleton().is_editor_hint() {
             return self.write_shape();
@@ -228,10 +234,10 @@ impl Simulation {
         self.write_shape();
         let shown = self.body.shown.get();
         if velocity != shown.velocity {
-            node.set_velocity(velocity.to_engine());
+            writable.set_velocity(velocity.to_engine());
         }
         if up != shown.up {
-            node.set_up_direction(up.to_engine());
+            writable.set_up_direction(up.to_engine());
             up = node.get_up_direction().to_core();
         }
         // The new values are noted first, since a script can hear of the move and call back.
@@ -239,9 +245,9 @@ impl Simulation {
         if pose != self.body.shown.get().pose && self.body.has_sound_parent() {
             self.body.shown.set(Shown { pose, ..self.body.shown.get() });
             if node.is_inside_tree() {
-                node.set_global_transform(pose.to_engine());
+                writable.set_global_transform(pose.to_engine());
             } else {
-                node.set_transform(pose.to_engine());
+                writable.set_transform(pose.to_engine());
             }
             let Some(pose) = self.body.pose() else { return };
             self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });

@@ -4,8 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use godot::prelude::*;
+use ns_kcc::stock::{AnyStock, Stock};
 use ns_kcc::{Hook, Hooks, Id};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::processors::Native;
 use crate::support::connection::Connection;
@@ -88,12 +90,29 @@ impl Handle {
 pub struct Handles {
     held: RefCell<FxHashMap<Id, Rc<Handle>>>,
     /// A copy of the character's own array, and the processors in it.
-    remembered: RefCell<(Option<VarArray>, Vec<Id>)>,
+    remembered: RefCell<(Option<VarArray>, SmallVec<[Id; 8]>)>,
+    /// The stock processors' settings, side by side and with no lock, and the edition that they are of.
+    copies: RefCell<(u64, Vec<(Id, AnyStock)>)>,
 }
 
 impl Handles {
     pub fn get(&self, id: Id) -> Option<Rc<Handle>> {
         self.held.borrow().get(&id).cloned()
+    }
+
+    /// Visits a processor's native part. `visit` must not come back here.
+    pub fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+        let (edition, copies) = &mut *self.copies.borrow_mut();
+        let newest = settings::edition();
+        if std::mem::replace(edition, newest) != newest {
+            copies.clear();
+        }
+        if let Some((_, copy)) = copies.iter().find(|(own, _)| *own == id) {
+            return Some(visit(copy.as_stock()));
+        }
+        let handle = self.get(id)?;
+        copies.extend(handle.native.to_stock().map(|copy| (id, copy)));
+        Some(handle.native.with(visit))
     }
 
     /// Takes hold of `value`, if it is a processor.
@@ -111,7 +130,7 @@ impl Handles {
     }
 
     pub fn remember(&self, copy: VarArray, processors: &[Id]) {
-        self.remembered.replace((Some(copy), processors.to_vec()));
+        self.remembered.replace((Some(copy), processors.into()));
     }
 
     /// Appends the processors that were remembered, if `array` is still as it was. That takes one
@@ -134,6 +153,7 @@ impl Handles {
             self.held.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, it)| it).collect();
         if !released.is_empty() {
             self.remembered.take();
+            self.copies.take();
         }
         released
     }

@@ -268,7 +268,7 @@ impl Host for Scripts<'_> {
     }
 
     fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
-        Some(self.simulation.handles.get(processor)?.native.with(visit))
+        self.simulation.handles.with_stock(processor, visit)
     }
 
     fn edition(&self) -> u64 {

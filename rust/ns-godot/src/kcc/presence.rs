@@ -81,7 +81,7 @@ impl Simulation {
     /// Follows a viewport that has been given another world, of which no signal tells. Returns whether
     /// the character is still in `space`.
     pub fn stays_in(self: &Rc<Self>, space: &Space) -> bool {
-        let Some(node) = self.body.node() else { return false };
+        let Some(node) = self.body.seen() else { return false };
         let is_here = PhysicsServer3D::singleton().body_get_space(self.body.rid) == space.rid()
             || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
         if !is_here {

@@ -97,10 +97,10 @@ impl Simulation {
 
     /// Whether input that is given on this machine counts.
     pub fn is_controlled_here(&self) -> bool {
-        let is_here = |node: Gd<CharacterBody3D>| {
-            self.controller.get().resolve(&node) == Some(self.network.link.local_peer(&node))
+        let is_here = |node: &Gd<CharacterBody3D>| {
+            self.controller.get().resolve(node) == Some(self.network.link.local_peer(node))
         };
-        self.body.node().is_some_and(is_here)
+        self.body.seen().is_some_and(is_here)
     }
 
     /// Logs a fault, unless one of this kind has been logged: a game repeats it on every tick.

@@ -17,6 +17,13 @@ macro_rules! any_stock {
         }
 
         impl AnyStock {
+            /// The processor, whichever it is.
+            pub fn as_stock(&self) -> &dyn super::Stock {
+                match self {
+                    $(Self::$name(settings) => settings,)*
+                }
+            }
+
             /// Checks every value; `field` is the processor's place in its file.
             pub fn check(&self, field: &str) -> Result<(), Refusal> {
                 match self {
