@@ -84,6 +84,11 @@ func expect_error(substring: String, count := 1):
 	)
 
 
+## Lets the test log any errors and warnings. A panic still fails it, as does its own script error.
+func tolerate_errors():
+	test_runner.tolerates_errors = true
+
+
 ## Returns a list that gains an array of arguments at each emission.
 func record(source: Signal) -> Array:
 	var emissions := []

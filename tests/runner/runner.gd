@@ -10,6 +10,7 @@ var tick := 0
 var at_tick_start := false
 var checks := 0
 var expected_errors := []
+var tolerates_errors := false
 ## Called once the test's world is gone.
 var clean_ups: Array[Callable] = []
 
@@ -140,12 +141,13 @@ func _settle_errors(test_function: String) -> int:
 		var open := matches.filter(func(expected): return expected.seen < expected.count)
 		if test_function and entry.aborted_function == test_function:
 			fault("%s: a script error ended the test: %s" % [entry.place, entry.text])
-		elif matches.is_empty():
-			fault("%s: unexpected error or warning: %s" % [entry.place, entry.text])
-		else:
+		elif matches:
 			(open + matches)[0].seen += 1
+		elif not tolerates_errors:
+			fault("%s: unexpected error or warning: %s" % [entry.place, entry.text])
 	for expected in expected_errors:
 		if expected.seen != expected.count:
 			fault('{place}: expected "{text}" {count} time(s), got it {seen}'.format(expected))
 	expected_errors.clear()
+	tolerates_errors = false
 	return entries.size()

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use godot::classes::Engine;
 use godot::prelude::*;
 use ns_kcc::stock::{AnyStock, Stock};
 use ns_kcc::{Hook, Hooks, Id};
@@ -62,7 +63,8 @@ pub struct Handle {
     pub native: Native,
     script: Cell<Option<InstanceId>>,
     methods: RefCell<Rc<Methods>>,
-    _watch: Connection,
+    /// The editor makes no moves, and warns of such a connection.
+    _watch: Option<Connection>,
 }
 
 impl Handle {
@@ -122,7 +124,8 @@ impl Handles {
             let object = value.try_to::<Gd<Object>>().ok()?;
             let (native, script, methods) =
                 (Native::of(&object)?, Cell::new(None), RefCell::default());
-            let _watch = Connection::new(&object, "script_changed", settings::note_edit);
+            let _watch = (!Engine::singleton().is_editor_hint())
+                .then(|| Connection::new(&object, "script_changed", settings::note_edit));
             let handle = Handle { object, native, script, methods, _watch };
             self.held.borrow_mut().insert(id, Rc::new(handle));
         }

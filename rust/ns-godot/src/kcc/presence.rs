@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use godot::classes::PhysicsServer3D;
+use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -22,6 +22,9 @@ thread_local! {
 
 /// Makes a new node report when it enters and leaves the tree. Any thread may call it.
 pub fn listen(node: &mut Gd<Node>) {
+    if Engine::singleton().is_editor_hint() {
+        return;
+    }
     let id = node.instance_id();
     let mut on = |signal: &'static str, act: fn(&Gd<KCC>)| {
         let tell = move |_: &[&Variant]| Gd::try_from_instance_id(id).iter().for_each(act);
@@ -41,7 +44,7 @@ pub fn simulation_of(node: &Gd<KCC>) -> Rc<Simulation> {
     let id = node.instance_id_unchecked();
     PRESENT.with_borrow(|all| all.get(&id)?.upgrade()).unwrap_or_else(|| {
         let simulation = node.bind().simulation();
-        if node.is_inside_tree() {
+        if node.is_inside_tree() && !Engine::singleton().is_editor_hint() {
             PRESENT.with_borrow_mut(|all| all.insert(id, Rc::downgrade(&simulation)));
             // A script's `_enter_tree` comes before the signal.
             simulation.enter_world();
