@@ -119,7 +119,7 @@ impl Handles {
 
     /// Takes hold of `value`, if it is a processor.
     pub fn hold(&self, value: &Variant) -> Option<Id> {
-        let id = id_of(value.object_id()?);
+        let id = id_in(value)?;
         if !self.held.borrow().contains_key(&id) {
             let object = value.try_to::<Gd<Object>>().ok()?;
             let (native, script, methods) =
