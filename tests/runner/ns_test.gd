@@ -84,7 +84,8 @@ func expect_error(substring: String, count := 1):
 	)
 
 
-## Lets the test log any errors and warnings. A panic still fails it, as does its own script error.
+## Lets the test log any errors and warnings, but for panics and for script errors outside the
+## functions whose names begin with `try`.
 func tolerate_errors():
 	test_runner.tolerates_errors = true
 

@@ -143,7 +143,7 @@ func _settle_errors(test_function: String) -> int:
 			fault("%s: a script error ended the test: %s" % [entry.place, entry.text])
 		elif matches:
 			(open + matches)[0].seen += 1
-		elif not tolerates_errors:
+		elif not (tolerates_errors and _may_fail(entry.aborted_function)):
 			fault("%s: unexpected error or warning: %s" % [entry.place, entry.text])
 	for expected in expected_errors:
 		if expected.seen != expected.count:
@@ -151,3 +151,7 @@ func _settle_errors(test_function: String) -> int:
 	expected_errors.clear()
 	tolerates_errors = false
 	return entries.size()
+
+
+func _may_fail(function: String) -> bool:
+	return function.is_empty() or function.trim_prefix("_").begins_with("try")

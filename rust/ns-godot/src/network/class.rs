@@ -49,9 +49,12 @@ impl NsNetwork {
 
     /// The one for the multiplayer API of `node`, which must be in the tree.
     #[func]
-    fn of(node: Option<Gd<Node>>) -> Option<Gd<Self>> {
-        let node =
-            node.filter(|node| node.is_inside_tree() && !Engine::singleton().is_editor_hint());
+    fn of(node: Variant) -> Option<Gd<Self>> {
+        // Typed as a node, a freed one would arrive as a dangling pointer.
+        let node = node
+            .try_to::<Gd<Node>>()
+            .ok()
+            .filter(|node| node.is_inside_tree() && !Engine::singleton().is_editor_hint());
         let hub = node.and_then(|node| Hub::of(&node));
         if hub.is_none() {
             godot_error!("NsNetwork.of needs a node in the tree of a running game.");

@@ -64,15 +64,13 @@ pub(super) fn send(hub: &Hub) {
     if due < 1.0 {
         return;
     }
-    let clients: Vec<(i32, Header, Vec<(Slot, Rc<Entity>)>)> =
-        (hub.server.connections.borrow().iter())
-            .filter_map(|(peer, connection)| {
-                let (ran, heard) = (connection.inputs.ran()?, connection.inputs.newest());
-                let streams =
-                    connection.streams.iter().map(|(slot, entity)| (*slot, entity.clone()));
-                Some((*peer, Header { tick: hub::now() - 1, ran, heard }, streams.collect()))
-            })
-            .collect();
+    let clients: Vec<(i32, Header, Vec<_>)> = (hub.server.connections.borrow().iter())
+        .filter_map(|(peer, connection)| {
+            let (ran, heard) = (connection.inputs.ran()?, connection.inputs.newest());
+            let streams = connection.streams.iter().map(|(slot, entity)| (*slot, entity.clone()));
+            Some((*peer, Header { tick: hub::now() - 1, ran, heard }, streams.collect()))
+        })
+        .collect();
     let mut taken = FxHashMap::default();
     for (peer, header, streams) in clients {
         for (_, entity) in &streams {
