@@ -27,7 +27,12 @@ pub struct Options {
 }
 
 /// These run again with physics on its own thread, which is too slow for all.
-const THREADED: [&str; 2] = ["vehicle/test_ground", "network/test_vehicles/test_a_crash"];
+const THREADED: [&str; 4] = [
+    "robustness/test_conditions/test_a",
+    "robustness/test_hostile/test_inside_the_tree",
+    "vehicle/test_ground",
+    "network/test_vehicles/test_a_crash",
+];
 
 /// Work that needs a Godot process or two, and can run beside any other.
 type Job<'a> = Box<dyn FnOnce(&mut Tally) + Send + 'a>;
@@ -55,6 +60,7 @@ pub fn soak(backend: Backend) -> Result<bool> {
         cases: "res://soak",
         filter: "",
         hang_limit: log::LONG_RUN_LIMIT,
+        is_threaded: false,
         arguments: &[],
     };
     let job = many_tests(backend.name(), move |report| run.execute(report));
@@ -94,14 +100,9 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
     }
     for filter in THREADED.into_iter().filter(|name| wanted(&format!("threaded/{name}"))) {
         for &backend in &options.backends {
-            jobs.push(Box::new(move |tally| {
-                let group = &format!("{}, threaded", backend.name());
-                let run = engine::Run { filter, is_threaded: true, ..engine_run(backend) };
-                let ran = run.execute(|outcome| tally.report(group, &outcome));
-                if ran.is_err() {
-                    tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
-                }
-            }));
+            let run = engine::Run { filter, is_threaded: true, ..engine_run(backend) };
+            let group = format!("{}, threaded", backend.name());
+            jobs.push(many_tests(&group, move |report| run.execute(report)));
         }
     }
     let name = "demo/tour";
@@ -143,13 +144,14 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
 }
 
 fn many_tests<'a>(
-    group: &'a str,
+    group: &str,
     run: impl FnOnce(&mut dyn FnMut(Outcome)) -> Result<()> + Send + 'a,
 ) -> Job<'a> {
+    let group = group.to_owned();
     Box::new(move |tally| {
-        let ran = run(&mut |outcome| tally.report(group, &outcome));
+        let ran = run(&mut |outcome| tally.report(&group, &outcome));
         if ran.is_err() {
-            tally.report(group, &Outcome::of(engine::OUTSIDE, ran));
+            tally.report(&group, &Outcome::of(engine::OUTSIDE, ran));
         }
     })
 }
