@@ -28,8 +28,6 @@ func play(part: String):
 	var peer := ENetMultiplayerPeer.new()
 	peer.set_bind_ip(ADDRESS)
 	peer.create_client(ADDRESS, _port, 0, 0, 0, preload("../runner/peers.gd").free_port())
-	# ENet drops unreliable packets by itself when a busy machine makes the round trip vary.
-	peer.get_peer(1).throttle_configure(5000, 32, 0)
 	var link := NsLinkSimulator.new()
 	link.peer = peer
 	link.delay = 0.15
@@ -65,6 +63,7 @@ func until(condition: Callable, what: String):
 @rpc("any_peer", "reliable")
 func _introduce(part: String):
 	clients[part] = multiplayer.get_remote_sender_id()
+	# ENet drops unreliable packets by itself when a busy machine makes the round trip vary.
 	multiplayer.multiplayer_peer.get_peer(clients[part]).throttle_configure(5000, 32, 0)
 
 
