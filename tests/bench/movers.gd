@@ -68,7 +68,6 @@ static func _our_car() -> RigidBody3D:
 static func _engine_car() -> RigidBody3D:
 	var body := Garage.on_wheels(EngineCar.new(), [])
 	body.mass = 1200.0
-	body.steering = 0.3
 	for corner in Garage.CORNERS:
 		var wheel := VehicleWheel3D.new()
 		wheel.position = corner
@@ -78,4 +77,5 @@ static func _engine_car() -> RigidBody3D:
 		wheel.use_as_steering = corner.z > 0.0
 		wheel.use_as_traction = corner.z < 0.0
 		body.add_child(wheel)
+		wheel.steering = 0.3 * int(wheel.use_as_steering)
 	return body

@@ -34,7 +34,8 @@ pub struct Rig {
     links: RefCell<Vec<Rc<Link>>>,
     /// Wheels that came during a step, whose number of wheels must not change.
     waiting: RefCell<Vec<Rc<Link>>>,
-    nearby: RefCell<Nearby>,
+    /// One for each search of a step, so that each wheel keeps the ground that is near it.
+    nearby: RefCell<Vec<Nearby>>,
     is_stepping: Cell<bool>,
     /// The body was put somewhere else while the step was under way.
     was_moved: Cell<bool>,
@@ -129,7 +130,7 @@ impl Rig {
     ) -> Outcome {
         self.is_stepping.set(true);
         let nearby = self.nearby.take();
-        let mut host = Surroundings { rig: self, simulation, space, nearby, tick };
+        let mut host = Surroundings { rig: self, simulation, space, nearby, searches: 0, tick };
         let outcome = ns_vehicle::step(&self.core, &mut host, delta);
         self.nearby.replace(host.nearby);
         self.is_stepping.set(false);
@@ -144,7 +145,8 @@ impl Rig {
         (chassis.body.linear, chassis.body.angular) = (moment.body.linear, moment.body.angular);
         self.read_wheels();
         let nearby = self.nearby.take();
-        let mut host = Surroundings { rig: self, simulation: None, space, nearby, tick: None };
+        let mut host =
+            Surroundings { rig: self, simulation: None, space, nearby, searches: 0, tick: None };
         self.core.borrow_mut().show(moment, chassis, &mut host, delta);
         self.nearby.replace(host.nearby);
     }
@@ -195,7 +197,8 @@ struct Surroundings<'a> {
     rig: &'a Rig,
     simulation: Option<&'a Simulation>,
     space: &'a Space,
-    nearby: Nearby,
+    nearby: Vec<Nearby>,
+    searches: usize,
     tick: Option<u64>,
 }
 
@@ -214,8 +217,11 @@ impl Host for Surroundings<'_> {
     }
 
     fn gather(&mut self, query: &Query) -> &Nearby {
-        self.space.collision().gather(&Query { tick: self.tick, ..*query }, &mut self.nearby);
-        &self.nearby
+        self.searches += 1;
+        self.nearby.resize_with(self.searches.max(self.nearby.len()), Nearby::default);
+        let nearby = &mut self.nearby[self.searches - 1];
+        self.space.collision().gather(&Query { tick: self.tick, ..*query }, nearby);
+        nearby
     }
 
     fn run_hook(&mut self, delta: f32) {
