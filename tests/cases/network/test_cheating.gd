@@ -119,3 +119,27 @@ func test_random_and_cut_off_bytes_harm_nobody():
 	check(hub(0).get_refusal_count() > 100)
 	check(_cheat[0].position.length() < 30.0)
 	_check_the_other_plays_on()
+
+
+func test_a_stunned_player_cannot_turn():
+	await _set_up()
+	_cheat[0].input_enabled = false
+	_cheat[1].process_mode = PROCESS_MODE_DISABLED
+	await _forge(1, [0, 0, 0, 1000, 1000, 0, 0, 0, 0, 0])
+	check_eq(_cheat[0].get_look_rotation(), Vector2.ZERO)
+
+
+func test_a_client_that_drops_its_character_sees_no_farther():
+	await _set_up()
+	hub(0).relevance_distance = 20.0
+	_honest[0].teleport(Vector3(0, 0, 50))
+	_cheat[1].free()
+	await settle()
+	check(not _honest[1].visible)
+
+
+func test_shots_of_nan_are_reported_once():
+	await _set_up()
+	expect_error("needs a finite tick")
+	for shot in 3:
+		check_eq(hub(0).intersect_ray_at(NAN, PhysicsRayQueryParameters3D.new()), {})

@@ -227,3 +227,55 @@ func test_the_hub_is_one_for_each_api_and_hidden():
 	check_eq(NsNetwork.of(null), null)
 	expect_error("get one from NsNetwork.of")
 	check_eq(NsNetwork.new().get_correction_count(), 0)
+
+
+func test_a_players_own_character_stops_when_the_server_quits():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	var kcc: KCC = everywhere("Player", player.bind(1))[1]
+	await settle()
+	kcc.set_input_direction(Vector3.RIGHT)
+	await seconds(0.5)
+	wires[0].close()
+	await seconds(0.5)
+	check_eq(kcc.velocity, Vector3.ZERO)
+	kcc.controller_peer = 1
+	kcc.set_input_direction(Vector3.LEFT)
+	await seconds(0.5)
+	check_near(kcc.velocity, Vector3.LEFT * 5.0, 0.01)
+
+
+func test_a_character_whose_signals_are_blocked_can_be_freed():
+	await serve(1)
+	var levels := everywhere("Level", _level)
+	place(roots[0], "Other", player.bind(0))
+	await settle()
+	levels[0].get_node("Host").set_block_signals(true)
+	levels[0].get_node("Host").free()
+	await seconds(0.5)
+	check(roots[0].get_node("Other").is_on_floor())
+
+
+func test_using_driving_and_loading_late_work_over_websocket():
+	var all_roots := await peers(2, true)
+	var load_level := func(root: Node):
+		var village := Village.level()
+		Village.put(village, "Player", Village.player(), Vector3(18.2, 0, 0))
+		Village.put(village, "Car", Village.car(), Vector3(20, 0.7, 0))
+		root.add_child(village)
+		return village
+	var villages := all_roots.slice(0, 2).map(load_level)
+	for path in ["Player", "Player/Interaction"]:
+		villages[0].get_node(path).controller_peer = all_roots[1].multiplayer.get_unique_id()
+	await _real_seconds(1.5)
+	villages[1].get_node("Player").use()
+	await _real_seconds(1.0)
+	villages[1].get_node("Car").throttle = 1.0
+	await _real_seconds(2.0)
+	villages[1].get_node("Player").get_out()
+	await _real_seconds(5.0)
+	villages.append(load_level.call(all_roots[2]))
+	await _real_seconds(1.5)
+	check(villages[0].get_node("Car").position.z < -3.0, "it was driven")
+	for path in ["Player", "Car"]:
+		check_agreed(villages.map(func(village): return village.get_node(path)), 0.01, path)

@@ -139,6 +139,7 @@ impl Known {
             && !pass.is_thorough
             && pass.time < self.next_audit
             && self.shapes_edition == pass.shapes.edition()
+            && !self.owner.is_gone()
         {
             self.glance(pass);
             return true;

@@ -24,6 +24,7 @@ settings_class! {
         visibility_filter: Callable,
 
         hub: Weak<Hub>,
+        once: report::Once,
     }
 }
 
@@ -85,7 +86,9 @@ impl NsNetwork {
             it.get_from().is_finite() && it.get_to().is_finite()
         };
         let Some(query) = query.filter(|query| tick.is_finite() && is_sound(query)) else {
-            report::error(&self.to_gd(), "intersect_ray_at needs a finite tick and a finite ray");
+            // The tick and the ray come from a client, which must not fill the log.
+            let message = "intersect_ray_at needs a finite tick and a finite ray";
+            self.once.error("ray", &self.to_gd(), message);
             return VarDictionary::new();
         };
         let Some(hub) = self.hub() else { return VarDictionary::new() };

@@ -109,6 +109,13 @@ impl Entity {
 #[derive(Default)]
 pub struct Link(Rc<Entity>);
 
+impl Drop for Link {
+    /// A node whose signals are blocked may go without a word.
+    fn drop(&mut self) {
+        self.exit();
+    }
+}
+
 impl Link {
     /// Call when `node` enters the tree. Peers find it by the path that it has at the next step, and it
     /// keeps that identity when it is reparented.

@@ -19,6 +19,8 @@ const LARGEST_MESSAGES: usize = 32_000;
 const LARGEST_MAIL: usize = 8_000;
 /// The most nodes that a client can ask for at one time.
 const MOST_SLOTS: usize = 100_000;
+/// How many times over it can ask for the whole level in one tick. Each answer may run scripts.
+const MOST_RELOADS: usize = 4;
 /// A client may send twice what an honest one does, and this many seconds of that at once, as it does
 /// after either side has stood still.
 const BURST: f32 = 5.0;
@@ -36,6 +38,8 @@ pub(super) struct Connection {
     wanted_keys: FxHashMap<u64, Slot>,
     wanted_slots: FxHashMap<Slot, u64>,
     last_slot: Slot,
+    /// The nodes that it has been given in this tick.
+    binds: usize,
     round_trip: RoundTrip,
     /// Packets of inputs, bytes of messages, and pieces of mail.
     budgets: [Budget; 3],
@@ -54,6 +58,7 @@ impl Default for Connection {
             wanted_keys: FxHashMap::default(),
             wanted_slots: FxHashMap::default(),
             last_slot: 0,
+            binds: 0,
             round_trip: RoundTrip::default(),
             // The bytes of a burst must hold the asks for the largest level.
             budgets: [
@@ -141,6 +146,7 @@ impl Server {
         let depth = (hub.settings.with(|settings| settings.input_delay) / delta).round() as usize;
         for connection in self.connections.borrow_mut().values_mut() {
             connection.inputs.advance(depth, delta);
+            connection.binds = 0;
             connection.budgets.iter_mut().for_each(|budget| budget.refill(delta));
         }
     }
@@ -231,8 +237,10 @@ impl Server {
     }
 
     fn answer(&self, hub: &Hub, peer: i32, slot: Slot, key: u64) {
+        let most_binds = MOST_RELOADS * hub.directory.borrow().all.len();
         let is_allowed = self.with(peer, |connection| {
-            let has_room = connection.slots.len() + connection.wanted_slots.len() < MOST_SLOTS;
+            let has_room = connection.slots.len() + connection.wanted_slots.len() < MOST_SLOTS
+                && connection.binds <= most_binds;
             let is_new = slot > connection.last_slot;
             connection.last_slot = connection.last_slot.max(slot);
             has_room && is_new
@@ -264,6 +272,7 @@ impl Server {
         }
         self.with(peer, |connection| {
             connection.close(slot);
+            connection.binds += 1;
             connection.slots.insert(slot, entity.clone());
             if entity.traffic.get() != Traffic::Mail {
                 connection.streams.insert(slot, entity.clone());

@@ -98,8 +98,11 @@ fn states_for(
 ) -> Vec<(Slot, Rc<Frame>, bool)> {
     let reach = hub.settings.with(|settings| settings.relevance_distance);
     let filter = hub.face.bind().filter();
-    let own = streams.iter().filter(|(.., taken)| taken.peer == Some(peer));
-    let eyes: Vec<Vector3> = own.filter_map(|(.., taken)| taken.position).collect();
+    // Not from its streams, which a client chooses.
+    let eyes: Vec<Vector3> = (hub.directory.borrow().movers.values())
+        .filter(|mover| reach > 0.0 && mover.controlling_peer() == Some(peer))
+        .filter_map(|mover| Some(mover.spatial()?.get_global_position()))
+        .collect();
     let is_relevant = |entity: &Entity, position: Vector3| {
         let reach =
             reach * if entity.hidden_from.borrow().contains(&peer) { 1.0 } else { HYSTERESIS };

@@ -94,7 +94,7 @@ impl Core {
             named: Vec::new(),
         };
         // The look of a client that has not yet heard that it was turned would undo the turn.
-        if turns == i32::from(self.state.tally.turns) {
+        if self.state.is_input_enabled && turns == i32::from(self.state.tally.turns) {
             self.set_look(Look { pitch: ANGLE.unpack(pitch), yaw: ANGLE.unpack(yaw) + turn }).ok();
             if self.settings.facing_mode == FacingMode::Manual && self.state.seat.is_none() {
                 self.state.orientation.facing = wrap(ANGLE.unpack(facing) + turn);
