@@ -6,6 +6,8 @@ const CLIENTS := 16
 const CARS := 4
 const DOORS := 4
 const MINUTES := 30
+## Seventeen worlds share one thread.
+const TICK_RATE := 30
 ## A client leaves and a new one joins this often, in seconds.
 const TURNOVER := 20
 ## Memory is compared with what it was after this many minutes, when every buffer has its size.
@@ -20,6 +22,7 @@ var _counts := {joins = 0, doors = 0, rides = 0}
 func test_memory_stays_flat_and_all_peers_agree():
 	time_limit = INF
 	_random.seed = 1
+	await set_tick_rate(TICK_RATE)
 	await serve(0)
 	_load_level(roots[0])
 	for index in DOORS:
@@ -100,7 +103,7 @@ func _play_a_second():
 				_drive(kcc, kcc.get_seat().get_parent())
 			elif kcc:
 				_walk(kcc, peer)
-		await ticks(6)
+		await seconds(0.1)
 
 
 func _walk(kcc: Village.Player, peer: int):

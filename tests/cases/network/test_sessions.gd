@@ -279,3 +279,15 @@ func test_using_driving_and_loading_late_work_over_websocket():
 	check(villages[0].get_node("Car").position.z < -3.0, "it was driven")
 	for path in ["Player", "Car"]:
 		check_agreed(villages.map(func(village): return village.get_node(path)), 0.01, path)
+
+
+func test_a_player_who_is_slow_to_hear_of_being_kicked_causes_no_error():
+	var all_roots := await peers(1)
+	var ids := _spawn_players(all_roots)
+	await _real_seconds(0.5)
+	var client: MultiplayerPeer = all_roots[1].multiplayer.multiplayer_peer
+	all_roots[1].multiplayer.multiplayer_peer = OfflineMultiplayerPeer.new()
+	all_roots[0].multiplayer.multiplayer_peer.disconnect_peer(ids[1])
+	await _real_seconds(0.5)
+	check(ids[1] in all_roots[0].multiplayer.get_peers(), "it has not answered")
+	client.close()

@@ -129,7 +129,10 @@ impl Hub {
 
     /// Scripts may run: a game can write its own peer.
     pub fn send(&self, peer: i32, channel: Channel, packet: &[u8]) {
-        if let Some(mut transport) = self.transport().filter(|_| self.peers().contains(peer)) {
+        let is_closing = |own| super::transport::is_closing(own, peer);
+        let is_open = self.peers().contains(peer)
+            && !self.api().and_then(|api| api.get_multiplayer_peer()).is_some_and(is_closing);
+        if let Some(mut transport) = self.transport().filter(|_| is_open) {
             self.figures.borrow_mut().sent.add(packet.len());
             NsTransport::send(&mut transport, peer, channel, packet);
         }

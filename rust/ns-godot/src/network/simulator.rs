@@ -119,7 +119,9 @@ impl NsLinkSimulator {
     fn send_due(&mut self, time: f64) {
         while let Some(packet) = self.outward.receive(time) {
             self.with_peer(|peer| {
-                if peer.get_connection_status() == ConnectionStatus::CONNECTED {
+                if peer.get_connection_status() == ConnectionStatus::CONNECTED
+                    && !super::transport::is_closing(peer.clone(), packet.peer)
+                {
                     peer.set_target_peer(packet.peer);
                     peer.set_transfer_channel(packet.channel);
                     peer.set_transfer_mode(packet.mode);

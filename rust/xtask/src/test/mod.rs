@@ -61,7 +61,7 @@ pub fn soak(backend: Backend) -> Result<bool> {
         filter: "",
         hang_limit: log::LONG_RUN_LIMIT,
         is_threaded: false,
-        arguments: &[],
+        arguments: &["--fixed-fps", "30"],
     };
     let job = many_tests(backend.name(), move |report| run.execute(report));
     Ok(run_side_by_side(vec![job]).conclude())
