@@ -98,7 +98,7 @@ func _view_sensor():
 
 
 func _huge_mesh():
-	var walker := Movers.walker(true, Vector3.RIGHT)
+	var walker: KCC = Movers.walker(true, Vector3.RIGHT)
 	walker.position = Vector3(0, 500, 0)
 	var world := open([Levels.terrain(708), walker])
 	await wait(WARM_UP)
