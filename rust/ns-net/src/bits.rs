@@ -8,10 +8,11 @@ pub struct Malformed;
 /// A number's length takes this many bits. The greatest length stands for all 32.
 const LENGTH_BITS: u32 = 4;
 const WHOLE: u32 = (1 << LENGTH_BITS) - 1;
-/// The next length stands for all those up to this one, which holds a day of ticks.
-const LONG: (u32, u32) = (WHOLE - 1, 23);
+/// The next length stands for all those up to `LONG_BITS`, which hold a day of ticks.
+const LONG: u32 = WHOLE - 1;
+const LONG_BITS: u32 = 23;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Writer {
     bytes: Vec<u8>,
     count: usize,
@@ -36,14 +37,15 @@ impl Writer {
         self.bit(value != 0);
         let Some(length) = value.checked_ilog2() else { return };
         let (code, count) = match length {
-            _ if length < LONG.0 => (length, length),
-            _ if length < LONG.1 => LONG,
+            _ if length < LONG => (length, length),
+            _ if length < LONG_BITS => (LONG, LONG_BITS),
             _ => (WHOLE, u32::BITS),
         };
         self.bits(code, LENGTH_BITS);
         self.bits(value, count);
     }
 
+    /// Numbers take turns from zero, as 0, -1, 1, -2, so that a small one of either sign is short.
     pub fn signed(&mut self, value: i32) {
         self.number((value << 1 ^ value >> 31).cast_unsigned());
     }
@@ -66,8 +68,8 @@ impl Writer {
         self.bytes.len()
     }
 
-    pub fn finish(self) -> Vec<u8> {
-        self.bytes
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 }
 
@@ -97,7 +99,7 @@ impl<'a> Reader<'a> {
         }
         match self.bits(LENGTH_BITS)? {
             WHOLE => self.bits(u32::BITS),
-            code if code == LONG.0 => self.bits(LONG.1),
+            LONG => self.bits(LONG_BITS),
             length => Ok(1 << length | self.bits(length)?),
         }
     }

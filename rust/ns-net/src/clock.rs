@@ -1,9 +1,17 @@
 //! A client's idea of the server's time.
+//!
+//! Each snapshot corrects a running mean of the offset between the two machines' ticks. The *view*
+//! follows that mean at a delay, by running a little fast or slow, and jumps only when it is far off.
 
 use crate::{Header, Tick};
 
-/// The weight of each new measurement.
+/// The weight of each new measurement of the server's time.
 const SMOOTHING: f64 = 0.05;
+/// The weight of each new measurement of a round trip.
+const ROUND_TRIP_SMOOTHING: f64 = 0.1;
+/// The ticks of a round trip that are not the link's: each end reads a packet on the tick after the
+/// frame that polled it.
+const READING_TICKS: Tick = 2;
 /// The view runs at most this much fast or slow to catch up, which no eye sees.
 const MOST_STRETCH: f64 = 0.04;
 /// The part of its error that the view makes up in a tick.
@@ -18,9 +26,8 @@ pub struct RoundTrip(Option<f64>);
 impl RoundTrip {
     /// Notes that what was `sent` on one tick has been answered `now`.
     pub fn measure(&mut self, sent: Tick, now: Tick) {
-        // Each end reads a packet on the tick after the frame that polled it.
-        let ticks = f64::from(now.saturating_sub(sent).saturating_sub(2));
-        self.0 = Some(self.0.map_or(ticks, |mean| mean + (ticks - mean) * 2.0 * SMOOTHING));
+        let ticks = f64::from(now.saturating_sub(sent).saturating_sub(READING_TICKS));
+        self.0 = Some(self.0.map_or(ticks, |mean| mean + (ticks - mean) * ROUND_TRIP_SMOOTHING));
     }
 
     /// In ticks; zero until it has been measured.

@@ -1,9 +1,15 @@
 //! One state or one input, and its coding as the changes from another.
+//!
+//! The words go as differences from the base's, up to the last that has changed. The bytes go in
+//! groups: a bit says whether a group has changed, and then one for each byte whether that has.
 
 use crate::bits::{Malformed, Reader, Writer};
 
 /// This many unchanged bytes take one bit.
 const GROUP: usize = 8;
+/// A list that is used again keeps at most this many bytes of room, so that a peer's large frames do
+/// not hold memory for good.
+const KEPT_ROOM: usize = 4096;
 
 /// A state or an input, in the form that travels.
 ///
@@ -27,6 +33,12 @@ impl Frame {
         std::array::from_fn(|at| self.word(index + at))
     }
 
+    /// Becomes equal to `other`, in the room that it has.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        refill(&mut self.words, other.words.iter().copied());
+        refill(&mut self.bytes, other.bytes.iter().copied());
+    }
+
     pub(crate) fn write(&self, base: &Self, writer: &mut Writer) {
         let is_resized = self.words.len() != base.words.len();
         let differs = |at: &usize| self.words[*at] != base.word(*at);
@@ -42,18 +54,27 @@ impl Frame {
         }
     }
 
-    /// With a wrong `base` the result is wrong, but the reader still ends in the right place.
-    pub(crate) fn read(base: &Self, reader: &mut Reader) -> Result<Self, Malformed> {
+    /// Becomes the frame that was written. With a wrong `base` the result is wrong, but the reader
+    /// still ends in the right place.
+    pub(crate) fn read(&mut self, base: &Self, reader: &mut Reader) -> Result<(), Malformed> {
         let (is_resized, count) = (reader.bit()?, reader.count(1)?);
         let length = if is_resized { count } else { count.max(base.words.len()) };
-        let mut words: Vec<i32> = (0..length).map(|at| base.word(at)).collect();
-        for word in &mut words[..count] {
+        refill(&mut self.words, (0..length).map(|at| base.word(at)));
+        for word in &mut self.words[..count] {
             *word = word.wrapping_add(reader.signed()?);
         }
-        let bytes =
-            if reader.bit()? { read_bytes(&base.bytes, reader)? } else { base.bytes.clone() };
-        Ok(Self { words, bytes })
+        if reader.bit()? {
+            return read_bytes(&mut self.bytes, &base.bytes, reader);
+        }
+        refill(&mut self.bytes, base.bytes.iter().copied());
+        Ok(())
     }
+}
+
+fn refill<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) {
+    list.clear();
+    list.shrink_to(KEPT_ROOM / size_of::<T>());
+    list.extend(items);
 }
 
 /// What is expected at `at` among `length` bytes. From `split` on, the ends are lined up in place of
@@ -63,6 +84,7 @@ fn expected(base: &[u8], length: usize, split: usize, at: usize) -> u8 {
     at.and_then(|at| base.get(at)).copied().unwrap_or_default()
 }
 
+/// The split with which the most bytes are as [`expected`].
 fn best_split(bytes: &[u8], base: &[u8]) -> usize {
     let matches = |split, at| i32::from(expected(base, bytes.len(), split, at) == bytes[at]);
     let gains = (0..bytes.len()).scan(0, |gain, at| {
@@ -90,9 +112,9 @@ fn write_bytes(bytes: &[u8], base: &[u8], writer: &mut Writer) {
     }
 }
 
-fn read_bytes(base: &[u8], reader: &mut Reader) -> Result<Vec<u8>, Malformed> {
+fn read_bytes(bytes: &mut Vec<u8>, base: &[u8], reader: &mut Reader) -> Result<(), Malformed> {
     let (length, split) = (reader.count(GROUP)?, reader.number()? as usize);
-    let mut bytes: Vec<u8> = (0..length).map(|at| expected(base, length, split, at)).collect();
+    refill(bytes, (0..length).map(|at| expected(base, length, split, at)));
     for group in bytes.chunks_mut(GROUP) {
         if reader.bit()? {
             for byte in group {
@@ -102,5 +124,5 @@ fn read_bytes(base: &[u8], reader: &mut Reader) -> Result<Vec<u8>, Malformed> {
             }
         }
     }
-    Ok(bytes)
+    Ok(())
 }

@@ -10,12 +10,17 @@
 //! 4. It shows all else a little in the past, between two snapshots ([`Clock`], [`Timeline`]).
 //!
 //! Which node is which, and all that must not be lost, goes in reliable [`Message`]s.
+//!
+//! A steady tick allocates nothing here. The frames that a caller hands in are the caller's to make,
+//! and messages, which are rare, allocate.
 
+mod announcer;
 mod bad_link;
 mod bits;
 mod budget;
 mod clock;
 mod frame;
+mod input_buffer;
 mod inputs;
 mod message;
 mod moving;
@@ -23,21 +28,21 @@ mod prediction;
 pub mod quantize;
 mod settings;
 mod snapshots;
-mod tally;
 mod timeline;
 
+pub use announcer::Announcer;
 pub use bad_link::{BadLink, Delivery, LinkSettings};
 pub use bits::Malformed;
 pub use budget::{Budget, Meter};
 pub use clock::{Clock, RoundTrip};
 pub use frame::Frame;
-pub use inputs::{InputBuffer, InputPacket, InputSender, Inputs};
+pub use input_buffer::InputBuffer;
+pub use inputs::{InputPacket, InputSender, Inputs};
 pub use message::{Greeting, Message, PROTOCOL};
 pub use moving::Moving;
 pub use prediction::{Difference, Model, Outcome, Prediction};
 pub use settings::{BodySettings, Settings, Timing};
 pub use snapshots::{Acks, Header, MTU, Record, SnapshotReceiver, SnapshotSender};
-pub use tally::Announcer;
 pub use timeline::{Sample, Timeline};
 
 /// The number of a physics tick, on the machine that made it.

@@ -42,7 +42,7 @@ pub enum Message {
     Ask(Slot, u64),
     /// The client no longer has the node.
     Leave(Slot),
-    /// The server has the node, and knows it by this key.
+    /// The server has the node, and knows it by this serial number.
     Bound(Slot, u64),
     /// The server has no such node. It binds the slot if one comes.
     Unknown(Slot),

@@ -100,14 +100,17 @@ impl<S> Prediction<S> {
             Some(None) | None => Outcome::Replayed,
         };
         let start = ran.clamp(last.saturating_sub(LONGEST_REPLAY), last);
-        let mut old = std::mem::take(&mut self.0);
+        self.0.retain(|step| start < step.tick && step.tick <= last);
         model.restore(start, &actual);
-        self.0.push_back(Step { tick: start, input: Frame::default(), state: actual });
-        for tick in (start..last).map(|before| before + 1) {
-            let step = old.iter_mut().find(|step| step.tick == tick);
-            let input = step.map(|step| std::mem::take(&mut step.input)).unwrap_or_default();
-            let state = model.replay(tick, &input);
-            self.0.push_back(Step { tick, input, state });
+        self.0.push_front(Step { tick: start, input: Frame::default(), state: actual });
+        for (at, tick) in (1..).zip((start..last).map(|before| before + 1)) {
+            if let Some(step) = self.0.get_mut(at).filter(|step| step.tick == tick) {
+                step.state = model.replay(tick, &step.input);
+            } else {
+                let input = Frame::default();
+                let state = model.replay(tick, &input);
+                self.0.insert(at, Step { tick, input, state });
+            }
         }
         outcome
     }

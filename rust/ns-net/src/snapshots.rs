@@ -16,6 +16,10 @@ pub const MTU: usize = 1150;
 const WINDOW: u32 = 16;
 /// After this many records with no acknowledgement, a state is sent whole. A client keeps more.
 const MOST_IN_FLIGHT: usize = 48;
+/// The most states that a client keeps for one node.
+const MOST_KEPT: usize = 2 * MOST_IN_FLIGHT;
+/// How many states from before the newest base a client keeps, for a packet that has been overtaken.
+const OLDER_BASES: usize = 2;
 
 /// A packet's number. The first is 1.
 type Sequence = u32;
@@ -78,6 +82,8 @@ pub struct Record {
     pub frame: Rc<Frame>,
     /// The last tick of a rest, during which nothing was sent, and the state in it.
     pub rest: Option<(Tick, Rc<Frame>)>,
+    /// The packet that holds its base.
+    based_on: Option<Sequence>,
 }
 
 #[derive(Default)]
@@ -104,7 +110,8 @@ impl Outgoing {
     }
 }
 
-/// A packet that is being filled.
+/// One packet of a snapshot.
+#[derive(Default)]
 struct Packet {
     writer: Writer,
     header: Header,
@@ -114,12 +121,13 @@ struct Packet {
 }
 
 impl Packet {
-    fn new(sequence: Sequence, header: Header) -> Self {
-        let mut writer = Writer::default();
+    /// Starts it afresh, in the room that it has.
+    fn begin(&mut self, sequence: Sequence, header: Header) {
+        (self.header, self.sequence, self.last) = (header, sequence, None);
+        self.writer.rewind(0);
         for number in [sequence, header.tick, header.ran, header.heard.wrapping_sub(header.ran)] {
-            writer.number(number);
+            self.writer.number(number);
         }
-        Self { writer, header, sequence, last: None }
     }
 
     /// Returns false, and writes nothing, if the record belongs in a new packet.
@@ -141,9 +149,8 @@ impl Packet {
         fits
     }
 
-    fn finish(mut self) -> Vec<u8> {
+    fn finish(&mut self) {
         self.writer.bit(false);
-        self.writer.finish()
     }
 }
 
@@ -155,6 +162,8 @@ pub struct SnapshotSender {
     acks: Acks,
     /// The ticks of the packets that may yet be acknowledged.
     sent_on: VecDeque<(Sequence, Tick)>,
+    /// Those of the last snapshot, kept for their room.
+    packets: Vec<Packet>,
 }
 
 impl SnapshotSender {
@@ -164,11 +173,16 @@ impl SnapshotSender {
         &mut self,
         header: Header,
         states: impl IntoIterator<Item = (Slot, Rc<Frame>, bool)>,
-    ) -> Vec<Vec<u8>> {
+    ) -> impl Iterator<Item = &[u8]> {
+        let begin = |packets: &mut Vec<Packet>, at: usize, sequence| {
+            packets.resize_with(packets.len().max(at + 1), Packet::default);
+            packets[at].begin(sequence, header);
+        };
         self.sequence += 1;
         self.sent_on.push_back((self.sequence, header.tick));
         self.sent_on.drain(..self.sent_on.len().saturating_sub(MOST_IN_FLIGHT));
-        let (mut packet, mut packets) = (Packet::new(self.sequence, header), Vec::new());
+        let mut open = 0;
+        begin(&mut self.packets, open, self.sequence);
         for (slot, frame, is_due) in states {
             let stream = self.streams.entry(slot).or_default();
             if !is_due && stream.is_known(&frame) {
@@ -179,15 +193,16 @@ impl SnapshotSender {
                 stream.in_flight.pop_front();
                 (stream.base, stream.rest) = (None, None);
             }
-            while !packet.add(slot, &frame, stream) {
+            while !self.packets[open].add(slot, &frame, stream) {
+                self.packets[open].finish();
                 self.sequence += 1;
-                let next = Packet::new(self.sequence, header);
-                packets.push(std::mem::replace(&mut packet, next).finish());
+                open += 1;
+                begin(&mut self.packets, open, self.sequence);
             }
             stream.in_flight.push_back((self.sequence, frame));
         }
-        packets.push(packet.finish());
-        packets
+        self.packets[open].finish();
+        self.packets[..=open].iter().map(|packet| packet.writer.bytes())
     }
 
     /// Notes what the client has. Returns the tick of the newest snapshot, if that is news.
@@ -210,9 +225,11 @@ impl SnapshotSender {
 /// The client's end.
 #[derive(Default)]
 pub struct SnapshotReceiver {
-    /// For each open slot, the states that the server may yet name as a base.
-    streams: BTreeMap<Slot, BTreeMap<Sequence, Rc<Frame>>>,
+    /// For each open slot, the states that the server may yet name as a base, oldest first.
+    streams: BTreeMap<Slot, VecDeque<(Sequence, Rc<Frame>)>>,
     acks: Acks,
+    /// States that nothing else holds, kept for their room.
+    spare: Vec<Rc<Frame>>,
 }
 
 impl SnapshotReceiver {
@@ -231,51 +248,56 @@ impl SnapshotReceiver {
         self.acks
     }
 
-    /// Decodes a packet. Packets may come in any order.
-    pub fn read(&mut self, bytes: &[u8]) -> Result<(Header, Vec<Record>), Malformed> {
+    /// Decodes a packet into `records`, which mean nothing after an error. Packets may come in any
+    /// order.
+    pub fn read(&mut self, bytes: &[u8], records: &mut Vec<Record>) -> Result<Header, Malformed> {
+        records.clear();
         let reader = &mut Reader::new(bytes);
         let (sequence, tick, ran) = (reader.number()?, reader.number()?, reader.number()?);
         let header = Header { tick, ran, heard: ran.wrapping_add(reader.number()?) };
-        let (mut records, mut is_whole) = (Vec::new(), true);
-        let (mut slot, mut age, nothing): (Slot, u32, Rc<Frame>) = Default::default();
+        let (mut slot, mut age): (Slot, u32) = (0, 0);
+        let (mut is_whole, nothing) = (true, Frame::default());
         while reader.bit()? {
-            slot = reader
-                .number()?
-                .checked_add(1)
-                .and_then(|gap| slot.checked_add(gap))
-                .ok_or(Malformed)?;
+            let gap = reader.number()?.checked_add(1).ok_or(Malformed)?;
+            slot = slot.checked_add(gap).ok_or(Malformed)?;
             age = age.wrapping_add_signed(reader.signed()?);
-            let (rested, based_on) = (reader.number()?, sequence.wrapping_sub(age));
-            let stream = self.streams.get(&slot);
-            let base =
-                if age == 0 { Some(&nothing) } else { stream.and_then(|it| it.get(&based_on)) };
-            let frame = Rc::new(Frame::read(base.unwrap_or(&nothing), reader)?);
-            match (stream, base) {
-                (Some(_), Some(base)) => {
-                    let rest = tick.checked_sub(rested).filter(|_| rested > 0 && age > 0);
-                    let rest = rest.map(|tick| (tick, base.clone()));
-                    records.push((Record { slot, frame, rest }, (age > 0).then_some(based_on)));
-                }
-                (Some(_), None) => is_whole = false,
-                (None, _) => {}
+            let rested = reader.number()?;
+            let based_on = (age > 0).then(|| sequence.wrapping_sub(age));
+            let base = based_on.and_then(|based_on| self.state(slot, based_on));
+            let mut frame = self.spare.pop().unwrap_or_default();
+            Rc::make_mut(&mut frame).read(base.as_deref().unwrap_or(&nothing), reader)?;
+
+            let is_open = self.streams.contains_key(&slot);
+            let lacks_base = based_on.is_some() && base.is_none();
+            if is_open && !lacks_base {
+                let rest = tick.checked_sub(rested).filter(|_| rested > 0).zip(base);
+                records.push(Record { slot, frame, rest, based_on });
+            } else {
+                is_whole &= !is_open;
+                self.spare.push(frame);
             }
         }
-        for (record, based_on) in &records {
-            self.keep(record, sequence, *based_on);
-        }
+        records.iter().for_each(|record| self.keep(record, sequence));
         if is_whole {
             self.acks.add(sequence);
         }
-        Ok((header, records.into_iter().map(|(record, _)| record).collect()))
+        Ok(header)
     }
 
-    fn keep(&mut self, record: &Record, sequence: Sequence, based_on: Option<Sequence>) {
+    fn state(&self, slot: Slot, sequence: Sequence) -> Option<Rc<Frame>> {
+        let (_, frame) = self.streams.get(&slot)?.iter().find(|(own, _)| *own == sequence)?;
+        Some(frame.clone())
+    }
+
+    fn keep(&mut self, record: &Record, sequence: Sequence) {
         let Some(stream) = self.streams.get_mut(&record.slot) else { return };
-        stream.insert(sequence, record.frame.clone());
-        // Two older bases stay, for a packet that has been overtaken.
-        let older = stream.range(..based_on.unwrap_or_default()).count().saturating_sub(2);
-        for _ in 0..older.max(stream.len().saturating_sub(2 * MOST_IN_FLIGHT)) {
-            stream.pop_first();
+        match stream.binary_search_by_key(&sequence, |(own, _)| *own) {
+            Ok(at) => stream[at].1 = record.frame.clone(),
+            Err(at) => stream.insert(at, (sequence, record.frame.clone())),
         }
+        let older = stream.partition_point(|(own, _)| Some(*own) < record.based_on);
+        let surplus = older.saturating_sub(OLDER_BASES).max(stream.len().saturating_sub(MOST_KEPT));
+        let dropped = stream.drain(..surplus).map(|(_, frame)| frame);
+        self.spare.extend(dropped.filter(|frame| Rc::strong_count(frame) == 1));
     }
 }

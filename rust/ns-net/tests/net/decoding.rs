@@ -18,10 +18,11 @@ const OVERHEAD: u64 = 1024;
 fn decode_with_each(bytes: &[u8]) {
     let mut receiver = SnapshotReceiver::default();
     (1..=8).for_each(|slot| receiver.open(slot));
-    let decoders: [&mut dyn FnMut(); 3] =
-        [&mut || drop(InputPacket::read(bytes)), &mut || drop(Message::unpack(bytes)), &mut || {
-            drop(receiver.read(bytes))
-        }];
+    let decoders: [&mut dyn FnMut(); 3] = [
+        &mut || _ = InputPacket::default().read(bytes),
+        &mut || _ = Message::unpack(bytes),
+        &mut || _ = receiver.read(bytes, &mut Vec::new()),
+    ];
     for decode in decoders {
         let allocated = allocation_counter::measure(decode).bytes_total;
         assert!(
@@ -47,11 +48,13 @@ proptest! {
 
     #[test]
     fn real_packets_survive_being_cut_off_or_flipped(frame in any_frame(), flip: prop::sample::Index) {
-        let input = InputSender::default().write(7, Inputs(vec![(1, frame.clone())]), Acks::default());
+        let inputs = Inputs(vec![(1, frame.clone())]);
+        let input = InputSender::default().write(7, inputs, Acks::default()).to_vec();
         let mail = Message::pack([Message::Mail(1, frame.bytes.clone())]);
-        let snapshot = SnapshotSender::default().write(Header::default(), [(1, Rc::new(frame), false)]);
+        let mut sender = SnapshotSender::default();
+        let snapshot = sender.write(Header::default(), [(1, Rc::new(frame), false)]).map(Vec::from);
         for length in 0..input.len() {
-            prop_assert!(InputPacket::read(&input[..length]).is_err());
+            prop_assert!(InputPacket::default().read(&input[..length]).is_err());
         }
         for mut packet in mail.into_iter().chain(snapshot).chain([input]) {
             (0..packet.len()).for_each(|length| decode_with_each(&packet[..length]));

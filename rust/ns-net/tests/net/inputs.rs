@@ -11,7 +11,7 @@ fn numbered(tick: Tick) -> Vec<Inputs> {
 
 /// Gives the buffer these inputs, and returns the one that it runs.
 fn step(buffer: &mut InputBuffer, ticks: impl IntoIterator<Item = Tick>) -> Option<i32> {
-    ticks.into_iter().for_each(|tick| buffer.receive(tick, numbered(tick)));
+    ticks.into_iter().for_each(|tick| buffer.receive(tick, &numbered(tick)));
     buffer.advance(DEPTH, DELTA);
     buffer.current().of(1).map(|frame| frame.word(0))
 }
@@ -22,11 +22,12 @@ proptest! {
     #[test]
     fn a_packet_repeats_at_least_the_last_three_inputs(frames in prop::collection::vec(any_frame(), 3..12)) {
         let inputs: Vec<_> = frames.into_iter().map(|frame| Inputs(vec![(4, frame)])).collect();
-        let mut sender = InputSender::default();
-        let packets = (1..).zip(&inputs).map(|(tick, it)| sender.write(tick, it.clone(), Acks::default()));
-        let packet = InputPacket::read(&packets.collect::<Vec<_>>()[inputs.len() - 1])?;
-        prop_assert!(packet.inputs.len() >= 3 && packet.tick as usize == inputs.len());
-        prop_assert!(packet.inputs.iter().zip(inputs.iter().rev()).all(|(read, sent)| read == sent));
+        let (mut sender, mut packet) = (InputSender::default(), InputPacket::default());
+        for (tick, sent) in (1..).zip(&inputs) {
+            packet.read(sender.write(tick, sent.clone(), Acks::default()))?;
+        }
+        prop_assert!(packet.inputs().len() >= 3 && packet.tick as usize == inputs.len());
+        prop_assert!(packet.inputs().iter().zip(inputs.iter().rev()).all(|(read, sent)| read == sent));
     }
 
     #[test]
@@ -73,7 +74,7 @@ fn a_buffer_that_is_too_deep_is_cut_down_but_keeps_each_press() {
     };
     let (mut buffer, mut presses) = (InputBuffer::default(), 0);
     for tick in 1..=1000 {
-        buffer.receive(tick, vec![Inputs(vec![(1, press(tick))])]);
+        buffer.receive(tick, &[Inputs(vec![(1, press(tick))])]);
         // The server misses ten ticks.
         if !(20..30).contains(&tick) {
             buffer.advance(DEPTH, DELTA);

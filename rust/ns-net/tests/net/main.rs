@@ -1,5 +1,6 @@
 //! The protocol, with no engine.
 
+mod allocations;
 mod decoding;
 mod inputs;
 mod play;

@@ -7,7 +7,7 @@ use ns_net::*;
 use crate::{DELTA, frame};
 
 #[derive(Default)]
-struct Sum(i32);
+pub struct Sum(pub i32);
 
 impl Model for Sum {
     type State = i32;
@@ -42,13 +42,14 @@ fn play(
     let (mut inputs, mut receiver) = (InputSender::default(), SnapshotReceiver::default());
     let (mut sum, mut prediction, mut corrections) =
         (Sum::default(), Prediction::default(), Vec::new());
+    let (mut packet, mut records) = (InputPacket::default(), Vec::new());
     receiver.open(1);
     let mut own_tick = 50_000;
     for tick in 1..3700 {
         let now = f64::from(tick) * f64::from(DELTA);
-        while let Some(packet) = up.receive(now) {
-            let packet = InputPacket::read(&packet).expect("it is whole");
-            buffer.receive(packet.tick, packet.inputs);
+        while let Some(bytes) = up.receive(now) {
+            packet.read(&bytes).expect("it is whole");
+            buffer.receive(packet.tick, packet.inputs());
             sender.acknowledge(packet.acks);
         }
         buffer.advance(3, DELTA);
@@ -56,12 +57,12 @@ fn play(
         if let Some(ran) = buffer.ran().filter(|_| tick % 3 == 0) {
             let header = Header { tick, ran, heard: buffer.newest() };
             for packet in sender.write(header, [(1, Rc::new(frame(&[truth])), true)]) {
-                down.send(packet, Delivery::Ordered, now, &link);
+                down.send(packet.to_vec(), Delivery::Ordered, now, &link);
             }
         }
         for _ in 0..client_ticks(tick) {
             while let Some(packet) = down.receive(now) {
-                let (header, records) = receiver.read(&packet).expect("it is whole");
+                let header = receiver.read(&packet, &mut records).expect("it is whole");
                 let actual = (header.ran, records[0].frame.word(0));
                 if let Outcome::Corrected(it) =
                     prediction.reconcile(&mut sum, actual, own_tick, false)
@@ -72,7 +73,7 @@ fn play(
             own_tick += 1;
             let input = frame(&[if tick < 3600 { own_tick as i32 % 7 + 1 } else { 0 }]);
             let packet = inputs.write(own_tick, Inputs(vec![(1, input.clone())]), receiver.acks());
-            up.send(packet, Delivery::Unreliable, now, &link);
+            up.send(packet.to_vec(), Delivery::Unreliable, now, &link);
             prediction.record(own_tick, input.clone(), sum.replay(own_tick, &input));
         }
     }

@@ -20,11 +20,14 @@ impl Pair {
     fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<Record>) {
         let states = (1..).zip(frames).map(|(slot, frame)| (slot, Rc::new(frame.clone()), false));
         (1..=frames.len() as u32).for_each(|slot| self.1.open(slot));
-        let packets = self.0.write(header(tick), states);
-        let records =
-            packets.iter().flat_map(|packet| self.1.read(packet).expect("it is whole").1).collect();
+        let (mut sizes, mut all, mut records) = (Vec::new(), Vec::new(), Vec::new());
+        for packet in self.0.write(header(tick), states) {
+            self.1.read(packet, &mut records).expect("it is whole");
+            sizes.push(packet.len());
+            all.append(&mut records);
+        }
         self.0.acknowledge(self.1.acks());
-        (packets.iter().map(Vec::len).collect(), records)
+        (sizes, all)
     }
 }
 
@@ -48,12 +51,13 @@ proptest! {
             let now = f64::from(tick) / 20.0;
             let states = (1..=2).map(|slot| (slot, Rc::new(state(tick, slot).clone()), false));
             for packet in sender.write(header(tick), states) {
-                down.send(packet, Delivery::Unreliable, now, &settings);
+                down.send(packet.to_vec(), Delivery::Unreliable, now, &settings);
             }
             while let Some(packet) = down.receive(now) {
-                let (read, records) = receiver.read(&packet)?;
+                let mut records = Vec::new();
+                let read = receiver.read(&packet, &mut records)?;
                 prop_assert_eq!(read, header(read.tick));
-                for Record { slot, frame, rest } in records {
+                for Record { slot, frame, rest, .. } in records {
                     prop_assert_eq!(&*frame, state(read.tick, slot));
                     prop_assert!(rest.is_none_or(|(tick, frame)| *frame == *state(tick, slot)));
                     if read.tick > newest[slot as usize - 1].0 {

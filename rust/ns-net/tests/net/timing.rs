@@ -1,6 +1,7 @@
+use std::rc::Rc;
+
 use glam::{Quat, Vec3};
 use ns_net::{Announcer, Clock, Frame, Greeting, Header, Moving, Timeline};
-use std::rc::Rc;
 
 use crate::DELTA;
 
