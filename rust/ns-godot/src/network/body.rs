@@ -3,15 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::Affine3A;
+use godot::classes::RigidBody3D;
 use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
-use godot::classes::{Engine, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::Motion;
 use ns_net::{BodySettings, Frame, Moving, Timing};
 
-use super::{Audience, Link, Replica, Role, Traffic, hub};
+use super::{Audience, Link, Replica, Role, SERVER, Traffic, hub};
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
@@ -22,6 +22,9 @@ const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
 const FASTEST: f32 = 150.0;
 /// An extrapolated body that is farther than this from where it belongs jumps there, in metres.
 const LONGEST_EASE: f32 = 5.0;
+/// A parent that is this near to where it was put has not been moved since, in metres. A global
+/// position comes back rounded, through the transforms above it.
+const IN_PLACE: f32 = 1e-4;
 
 settings_class! {
     ns_net::body_table => BodySettings;
@@ -41,7 +44,7 @@ impl INode for NsNetworkBody {
     fn on_notification(&mut self, what: NodeNotification) {
         let follower = self.follower.clone();
         match what {
-            NodeNotification::ENTER_TREE if !Engine::singleton().is_editor_hint() => {
+            NodeNotification::ENTER_TREE if !crate::editor::is_open() => {
                 let (parent, this, settings) = (self.parent(), self.to_gd(), self.settings.clone());
                 let _loggers_may_call_back = self.base_mut();
                 match parent {
@@ -85,10 +88,11 @@ pub struct TakeOver(Rc<Follower>);
 impl TakeOver {
     /// `None` if the body has no `NsNetworkBody`.
     pub fn of(body: &Node) -> Option<Self> {
-        let mut children = body.get_children().iter_shared().collect::<Vec<_>>().into_iter();
-        let node = children.find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
+        let children = body.get_children();
+        let node =
+            children.iter_shared().find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
         let follower = node.bind().follower.clone();
-        follower.towers.update(|count| count + 1);
+        follower.take_overs.update(|count| count + 1);
         follower.moving.take();
         follower.thaw();
         Some(Self(follower))
@@ -97,14 +101,14 @@ impl TakeOver {
 
 impl Drop for TakeOver {
     fn drop(&mut self) {
-        self.0.towers.update(|count| count - 1);
+        self.0.take_overs.update(|count| count - 1);
     }
 }
 
 #[derive(Default)]
 struct Follower {
     /// How many [`TakeOver`]s there are.
-    towers: Cell<u32>,
+    take_overs: Cell<u32>,
     link: Link,
     parent: Cell<Option<InstanceId>>,
     settings: RefCell<Shared<BodySettings>>,
@@ -112,7 +116,7 @@ struct Follower {
     /// On the server: the parent's motion over the last tick. On a client: what was last shown.
     moving: Cell<Option<Moving>>,
     /// How a rigid parent was set before it was frozen.
-    thawed: Cell<Option<(bool, FreezeMode)>>,
+    before_freezing: Cell<Option<(bool, FreezeMode)>>,
 }
 
 impl Follower {
@@ -129,9 +133,10 @@ impl Follower {
     }
 
     fn freeze(&self) {
-        if let Some(mut body) = self.parent::<RigidBody3D>().filter(|_| self.thawed.get().is_none())
+        if let Some(mut body) =
+            self.parent::<RigidBody3D>().filter(|_| self.before_freezing.get().is_none())
         {
-            self.thawed.set(Some((body.is_freeze_enabled(), body.get_freeze_mode())));
+            self.before_freezing.set(Some((body.is_freeze_enabled(), body.get_freeze_mode())));
             body.set_freeze_mode(FreezeMode::KINEMATIC);
             body.set_freeze_enabled(true);
         }
@@ -139,7 +144,7 @@ impl Follower {
 
     fn thaw(&self) {
         if let (Some(mut body), Some((is_frozen, mode))) =
-            (self.parent::<RigidBody3D>(), self.thawed.take())
+            (self.parent::<RigidBody3D>(), self.before_freezing.take())
         {
             body.set_freeze_mode(mode);
             body.set_freeze_enabled(is_frozen);
@@ -169,7 +174,7 @@ impl Follower {
     fn extrapolated(&self) -> Option<Moving> {
         let (delta, settings) = (hub::delta(), self.link.settings());
         let (frame, ticks) = self.link.newest()?;
-        let longest = self.link.round_trip(hub::SERVER) + settings.max_extrapolation;
+        let longest = self.link.round_trip(SERVER) + settings.max_extrapolation;
         let target = Moving::unpack(&frame).ahead((ticks * delta).min(longest));
         let Some(shown) =
             self.moving.get().filter(|it| it.position.distance(target.position) < LONGEST_EASE)
@@ -179,8 +184,8 @@ impl Follower {
         let carried =
             Moving { linear: target.linear, angular: target.angular, ..shown }.ahead(delta);
         let kept = (-delta / settings.correction_time).exp();
-        let position: Vec3 = target.position.lerp(carried.position, kept);
-        let rotation: Quat = target.rotation.slerp(carried.rotation, kept);
+        let position = target.position.lerp(carried.position, kept);
+        let rotation = target.rotation.slerp(carried.rotation, kept);
         Some(Moving { position, rotation, ..target })
     }
 }
@@ -206,7 +211,7 @@ impl Replica for Follower {
 
 impl Stepped for Follower {
     fn step(self: Rc<Self>, space: &Rc<Space>, _: f32) {
-        if self.link.role() == Role::Authority || self.towers.get() > 0 {
+        if self.link.role() == Role::Authority || self.take_overs.get() > 0 {
             return;
         }
         self.freeze();
@@ -219,7 +224,7 @@ impl Stepped for Follower {
         };
         let (Some(moving), Some(mut parent)) = (moving, self.parent::<Node3D>()) else { return };
         let (before, pose) = (self.moving.replace(Some(moving)), parent.get_global_transform());
-        let is_in_place = pose.origin.to_core().abs_diff_eq(moving.position, 1e-4);
+        let is_in_place = pose.origin.to_core().abs_diff_eq(moving.position, IN_PLACE);
         if before == Some(moving) && is_in_place {
             return;
         }

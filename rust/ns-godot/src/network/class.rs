@@ -2,12 +2,12 @@
 
 use std::rc::{Rc, Weak};
 
-use godot::classes::{Engine, PhysicsRayQueryParameters3D};
+use godot::classes::PhysicsRayQueryParameters3D;
 use godot::prelude::*;
 use ns_net::Settings;
 
-use super::hub::{self, Figures, Hub, SERVER};
-use super::rewind;
+use super::hub::{self, Figures, Hub};
+use super::{SERVER, rewind};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -55,7 +55,7 @@ impl NsNetwork {
         let node = node
             .try_to::<Gd<Node>>()
             .ok()
-            .filter(|node| node.is_inside_tree() && !Engine::singleton().is_editor_hint());
+            .filter(|node| node.is_inside_tree() && !crate::editor::is_open());
         let hub = node.and_then(|node| Hub::of(&node));
         if hub.is_none() {
             godot_error!("NsNetwork.of needs a node in the tree of a running game.");

@@ -1,4 +1,10 @@
 //! A client's end of its connection.
+//!
+//! 1. It says hello until the server answers.
+//! 2. It gives each linked node a slot, and asks for it by the key of its path.
+//! 3. The server binds the slot. From then on mail travels under it, and each record in a snapshot
+//!    gives the node its state and its role.
+//! 4. On each tick it sends the input of the nodes that it controls.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -7,16 +13,15 @@ use std::rc::Rc;
 use godot::classes::Engine;
 use godot::prelude::*;
 use ns_net::{
-    Clock, Header, InputSender, Inputs, MTU, Message, Record, RoundTrip, Slot, SnapshotReceiver,
-    Tick,
+    Clock, Header, InputSender, Inputs, Message, Record, RoundTrip, Slot, SnapshotReceiver, Tick,
 };
 use rustc_hash::FxHashMap;
 
-use super::hub::{self, Hub, SERVER};
-use super::link::Entity;
+use super::entity::Entity;
+use super::hub::{self, Handshake, Hub};
 use super::snapshots::unseal;
-use super::transport::Channel;
-use super::{Role, Traffic};
+use super::transport::{Arrival, Channel};
+use super::{Role, SERVER, Traffic};
 
 /// An unanswered hello is repeated after this long, in seconds: the server may have had no hub yet.
 const HELLO_PERIOD: f32 = 2.0;
@@ -26,8 +31,7 @@ const KEPT: f32 = 1.5;
 #[derive(Default)]
 struct Connection {
     greeted_on: Option<Tick>,
-    /// `None` until the server has answered.
-    is_welcome: Option<bool>,
+    handshake: Handshake,
     inputs: InputSender,
     snapshots: SnapshotReceiver,
     clock: Clock,
@@ -44,6 +48,8 @@ struct Connection {
 #[derive(Default)]
 pub(super) struct Client {
     connection: RefCell<Connection>,
+    /// The list that snapshots are read into, kept for its room.
+    records: Cell<Vec<Record>>,
     pub draws_between_ticks: Cell<bool>,
 }
 
@@ -77,8 +83,8 @@ impl Client {
     /// Asks the server for a node's state, once the two have greeted each other.
     pub fn ask(&self, hub: &Hub, entity: &Rc<Entity>) {
         let connection = &mut *self.connection.borrow_mut();
-        let (Some(true), Some([key, _]), None) =
-            (connection.is_welcome, entity.keys.get(), entity.slot.get())
+        let (Handshake::Agreed, Some([key, _]), None) =
+            (connection.handshake, entity.keys.get(), entity.slot.get())
         else {
             return;
         };
@@ -101,18 +107,14 @@ impl Client {
     }
 
     /// Scripts may run.
-    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<(i32, Channel, Vec<u8>)>) {
+    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<Arrival>) {
         self.greet(hub);
-        for (_, channel, packet) in inbox {
+        for Arrival { channel, bytes, .. } in inbox {
             if channel == Channel::Messages {
-                let messages = Message::unpack(&packet).unwrap_or_default();
+                let messages = Message::unpack(&bytes).unwrap_or_default();
                 messages.into_iter().for_each(|message| self.read_message(hub, message));
-                continue;
-            }
-            let snapshot = self.connection.borrow_mut().snapshots.read(&packet);
-            if let Ok((header, records)) = snapshot {
-                self.connection.borrow_mut().clock.hear(header, hub::now(), hub::delta());
-                records.iter().for_each(|record| self.read_record(header, record));
+            } else {
+                self.read_snapshot(&bytes);
             }
         }
         let owned: Vec<_> = (self.connection.borrow().streams.values())
@@ -126,7 +128,7 @@ impl Client {
     pub fn before_step(&self, hub: &Hub) {
         let streams: Vec<_> = {
             let connection = &mut *self.connection.borrow_mut();
-            if connection.is_welcome != Some(true) {
+            if connection.handshake != Handshake::Agreed {
                 return;
             }
             let delay = hub.settings.with(|settings| settings.interpolation_delay);
@@ -144,10 +146,10 @@ impl Client {
         let inputs = Inputs(streams.into_iter().filter_map(input).collect());
         let packet = {
             let connection = &mut *self.connection.borrow_mut();
-            connection.inputs.write(hub::now(), inputs, connection.snapshots.acks())
+            let acks = connection.snapshots.acks();
+            PackedByteArray::from(connection.inputs.write(hub::now(), inputs, acks))
         };
-        let channel = if packet.len() > MTU { Channel::LargeStream } else { Channel::Stream };
-        hub.send(SERVER, channel, &packet);
+        hub.send(SERVER, Channel::for_stream(packet.len()), &packet);
     }
 
     pub fn draw(&self, hub: &Hub) {
@@ -166,7 +168,7 @@ impl Client {
         let is_due = {
             let connection = self.connection.borrow();
             let age = connection.greeted_on.map(|tick| (hub::now() - tick) as f32 * hub::delta());
-            connection.is_welcome.is_none() && age.is_none_or(|age| age >= HELLO_PERIOD)
+            connection.handshake == Handshake::Awaited && age.is_none_or(|age| age >= HELLO_PERIOD)
         };
         if is_due && hub.peers().contains(SERVER) {
             self.connection.borrow_mut().greeted_on = Some(hub::now());
@@ -193,8 +195,8 @@ impl Client {
     fn read_message(&self, hub: &Hub, message: Message) {
         match message {
             Message::Hello(greeting) => {
-                let agrees = hub.agrees(SERVER, greeting);
-                self.connection.borrow_mut().is_welcome = Some(agrees);
+                let handshake = hub.shake_hands(SERVER, greeting);
+                self.connection.borrow_mut().handshake = handshake;
                 let entities: Vec<_> = hub.directory.borrow().all.values().cloned().collect();
                 entities.iter().for_each(|entity| self.ask(hub, entity));
             }
@@ -230,6 +232,16 @@ impl Client {
         }
     }
 
+    fn read_snapshot(&self, packet: &[u8]) {
+        let mut records = self.records.take();
+        let header = self.connection.borrow_mut().snapshots.read(packet, &mut records);
+        if let Ok(header) = header {
+            self.connection.borrow_mut().clock.hear(header, hub::now(), hub::delta());
+            records.iter().for_each(|record| self.read_record(header, record));
+        }
+        self.records.set(records);
+    }
+
     fn read_record(&self, header: Header, record: &Record) {
         let (Some(entity), Some((frame, role, controller))) =
             (self.entity(record.slot), unseal(&record.frame))
@@ -248,16 +260,20 @@ impl Client {
             let frame = Rc::new(frame);
             states.insert(header.tick, frame.clone(), kept);
             drop(states);
-            entity.replica().iter().filter(|_| is_newest).for_each(|it| it.state_arrived(&frame));
+            if is_newest && let Some(replica) = entity.replica() {
+                replica.state_arrived(&frame);
+            }
         } else if role == Role::Owner && is_newest {
             entity.own_state.replace(Some((header.ran, frame)));
         }
         if is_newest {
             entity.newest.set(Some(header.tick));
             entity.set_role(role);
-            let replica =
-                entity.replica().filter(|it| it.controller().is_some_and(|own| own != controller));
-            replica.iter().for_each(|replica| replica.adopt_controller(controller));
+            if let Some(replica) = entity.replica()
+                && replica.controller().is_some_and(|own| own != controller)
+            {
+                replica.adopt_controller(controller);
+            }
         }
     }
 }

@@ -8,8 +8,8 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Traffic;
+use super::entity::Entity;
 use super::hub::Hub;
-use super::link::Entity;
 use crate::support::report;
 
 thread_local! {

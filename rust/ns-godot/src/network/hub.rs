@@ -12,18 +12,16 @@ use ns_net::{Difference, Greeting, Message, Meter, PROTOCOL, Settings, Tick};
 use super::class::NsNetwork;
 use super::client::Client;
 use super::directory::{self, Directory};
-use super::link::Entity;
+use super::entity::Entity;
 use super::server::Server;
-use super::transport::{Channel, NsTransport};
-use super::{Role, monitors};
+use super::transport::{Arrival, Channel, NsTransport};
+use super::{Role, SERVER, monitors};
 use crate::support::report;
 use crate::support::settings::Shared;
 
-pub(super) const SERVER: i32 = 1;
-
 thread_local! {
     static HUBS: RefCell<Vec<Rc<Hub>>> = RefCell::default();
- static IS_IN_TICK: Cell<bool> = const { Cell::new(false) };
+    static IS_IN_TICK: Cell<bool> = const { Cell::new(false) };
 }
 
 /// One connection, from its start to its end.
@@ -31,6 +29,16 @@ thread_local! {
 struct Session {
     peer: InstanceId,
     own_id: i32,
+}
+
+/// What has come of the other end's hello.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Handshake {
+    #[default]
+    Awaited,
+    Agreed,
+    /// The two cannot play together, and exchange nothing.
+    Mismatched,
 }
 
 #[derive(Default)]
@@ -47,7 +55,7 @@ pub(super) struct Hub {
     root: Cell<InstanceId>,
     transport: Cell<Option<InstanceId>>,
     session: Cell<Option<Session>>,
-    inbox: RefCell<Vec<(i32, Channel, Vec<u8>)>>,
+    inbox: RefCell<Vec<Arrival>>,
     outbox: RefCell<BTreeMap<i32, Vec<Message>>>,
     pub face: Gd<NsNetwork>,
     pub settings: Shared<Settings>,
@@ -86,6 +94,7 @@ impl Hub {
             }
         });
         HUBS.with_borrow_mut(|hubs| hubs.push(hub.clone()));
+        hub.follow_session();
         Some(hub)
     }
 
@@ -128,7 +137,7 @@ impl Hub {
     }
 
     /// Scripts may run: a game can write its own peer.
-    pub fn send(&self, peer: i32, channel: Channel, packet: &[u8]) {
+    pub fn send(&self, peer: i32, channel: Channel, packet: &PackedByteArray) {
         let is_closing = |own| super::transport::is_closing(own, peer);
         let is_open = self.peers().contains(peer)
             && !self.api().and_then(|api| api.get_multiplayer_peer()).is_some_and(is_closing);
@@ -138,7 +147,7 @@ impl Hub {
         }
     }
 
-    /// Keeps a packet for the next tick.
+    /// Keeps a packet for the next tick, unless it is the word to [hurry](Self::hurry).
     pub fn receive(self: &Rc<Self>, sender: i32, channel: Channel, packet: &[u8]) {
         self.follow_session();
         self.figures.borrow_mut().received.add(packet.len());
@@ -148,29 +157,34 @@ impl Hub {
             // The server relays what one client addresses to another.
             sender == SERVER
         };
-        if is_admitted && self.is_client() && channel == Channel::Messages && packet.is_empty() {
-            let messages = self.inbox.borrow_mut().extract_if(.., |it| it.1 == channel).collect();
-            self.client.begin_tick(self, messages);
-        } else if is_admitted {
-            self.inbox.borrow_mut().push((sender, channel, packet.to_vec()));
+        if !is_admitted {
+            return;
+        }
+        let is_mail = |channel| channel == Channel::Messages;
+        let is_hurried = self.is_client() && is_mail(channel) && packet.is_empty();
+        if is_hurried {
+            let mail = self.inbox.borrow_mut().extract_if(.., |it| is_mail(it.channel)).collect();
+            self.client.begin_tick(self, mail);
+        } else {
+            self.inbox.borrow_mut().push(Arrival { sender, channel, bytes: packet.to_vec() });
         }
     }
 
     /// Sends all mail now, and an empty packet, on which `peers` read theirs without waiting for a tick.
     pub fn hurry(&self, peers: &[i32]) {
         self.flush();
-        peers.iter().for_each(|peer| self.send(*peer, Channel::Messages, &[]));
+        peers.iter().for_each(|peer| self.send(*peer, Channel::Messages, &PackedByteArray::new()));
     }
 
-    /// Whether this peer can play with one that has sent `greeting`. If not, it says so.
-    pub fn agrees(&self, peer: i32, greeting: Greeting) -> bool {
-        let Some(reason) = own_greeting().mismatch(greeting) else { return true };
+    /// Judges a peer's greeting, and tells the game of a mismatch.
+    pub fn shake_hands(&self, peer: i32, greeting: Greeting) -> Handshake {
+        let Some(reason) = own_greeting().mismatch(greeting) else { return Handshake::Agreed };
         report::error(
             &self.face,
             format_args!("peer {peer} gets no state and gives none: {reason}"),
         );
         self.emit("mismatch_found", &[peer.to_variant(), reason.to_variant()]);
-        false
+        Handshake::Mismatched
     }
 
     pub fn note_correction(&self, entity: &Entity, difference: &Difference, distance: f32) {
@@ -211,7 +225,7 @@ impl Hub {
 
     /// Starts afresh if the connection is not the one that it was. Scripts may run.
     fn follow_session(self: &Rc<Self>) {
-        let session = self.present_session();
+        let (session, former_id) = (self.present_session(), self.own_id());
         if self.session.replace(session) == session {
             return;
         }
@@ -224,6 +238,10 @@ impl Hub {
         entities.iter().for_each(|entity| self.introduce(entity));
         if session.is_some() {
             monitors::add();
+        }
+        if former_id != self.own_id() {
+            let ids = [former_id, self.own_id()];
+            entities.iter().for_each(|entity| entity.announce_control_if_among(ids));
         }
     }
 
@@ -250,7 +268,9 @@ impl Hub {
 
     fn flush(&self) {
         for (peer, messages) in self.outbox.take() {
-            Message::pack(messages).iter().for_each(|it| self.send(peer, Channel::Messages, it));
+            for packet in Message::pack(messages) {
+                self.send(peer, Channel::Messages, &packet.into());
+            }
         }
     }
 }
@@ -309,6 +329,8 @@ pub(super) fn is_in_tick() -> bool {
 }
 
 pub fn before_step() {
+    // A script may have connected in this tick, and a new client must not step as its own server.
+    all().iter().for_each(Hub::follow_session);
     directory::settle_moves();
     all().iter().filter(|hub| hub.is_client()).for_each(|hub| hub.client.before_step(hub));
 }

@@ -1,109 +1,13 @@
 //! One node's tie to its counterparts.
 
-use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use glam::Affine3A;
-use godot::classes::Engine;
 use godot::prelude::*;
-use ns_net::{Frame, Message, Outcome, Sample, Settings, Slot, Tick, Timeline};
+use ns_net::{Frame, Message, Outcome, Sample, Settings, Tick};
 
-use super::hub::{self, Hub, SERVER};
-use super::{RemoteInput, Replica, Role, Traffic, directory, names};
-use crate::support::controller;
-
-/// What the hub knows of a node.
-#[derive(Default)]
-pub(super) struct Entity {
-    pub node: Cell<Option<InstanceId>>,
-    pub replica: RefCell<Option<Weak<dyn Replica>>>,
-    pub traffic: Cell<Traffic>,
-    pub role: Cell<Role>,
-    pub is_present: Cell<bool>,
-    pub hub: RefCell<Weak<Hub>>,
-    /// The keys of its first path and of its present one.
-    pub keys: Cell<Option<[u64; 2]>>,
-    /// Its number in this machine's directory.
-    pub serial: Cell<u64>,
-    /// The level in which it must stay gone.
-    pub grave: Cell<Option<InstanceId>>,
-
-    /// On the server: each client that has a copy, and its slot there.
-    pub subscribers: RefCell<Vec<(i32, Slot)>>,
-    /// On the server: where it has been.
-    pub poses: RefCell<Timeline<Affine3A>>,
-
-    /// On the server: the clients that it is out of sight of.
-    pub hidden_from: RefCell<Vec<i32>>,
-
-    /// On a client: the server has had this node, even if it has it no longer.
-    pub has_been_bound: Cell<bool>,
-    /// On a client: its slot, and its number in the server's directory.
-    pub slot: Cell<Option<Slot>>,
-    pub server_serial: Cell<Option<u64>>,
-    /// On a client: the server's tick of the newest record.
-    pub newest: Cell<Option<Tick>>,
-    pub public_states: RefCell<Timeline<Rc<Frame>>>,
-    pub own_state: RefCell<Option<(Tick, Frame)>>,
-    /// The hub has hidden the node, and will show it again.
-    pub is_veiled: Cell<bool>,
-}
-
-impl Entity {
-    /// The node, while it is in the tree.
-    pub fn node(&self) -> Option<Gd<Node>> {
-        let node = Gd::<Node>::try_from_instance_id(self.node.get()?).ok()?;
-        node.is_inside_tree().then_some(node)
-    }
-
-    pub fn spatial(&self) -> Option<Gd<Node3D>> {
-        self.node()?.try_cast().ok()
-    }
-
-    pub fn replica(&self) -> Option<Rc<dyn Replica>> {
-        self.replica.borrow().as_ref()?.upgrade()
-    }
-
-    pub fn hub(&self) -> Option<Rc<Hub>> {
-        self.hub.borrow().upgrade()
-    }
-
-    /// The peer whose input drives it.
-    pub fn controlling_peer(&self) -> Option<i32> {
-        self.replica()?.controller()?.resolve(&*self.node()?)
-    }
-
-    pub fn slot_of(&self, peer: i32) -> Option<Slot> {
-        self.subscribers.borrow().iter().find(|(own, _)| *own == peer).map(|(_, slot)| *slot)
-    }
-
-    /// Scripts may run.
-    pub fn set_role(&self, role: Role) {
-        let before = self.role.replace(role);
-        if before == role {
-            return;
-        }
-        if before == Role::Observer {
-            self.public_states.borrow_mut().clear();
-        }
-        if role != Role::Owner {
-            self.own_state.take();
-        }
-        if let Some(mut node) = self.spatial() {
-            let is_veiled = role == Role::Hidden && node.is_visible();
-            if self.is_veiled.replace(is_veiled) != is_veiled {
-                node.set_visible(!is_veiled);
-            }
-        }
-        if let Some(replica) = self.replica() {
-            replica.role_changed(before);
-        }
-        if let Some(hub) = self.hub().filter(|_| [before, role].contains(&Role::Hidden)) {
-            let arguments = [self.node().to_variant(), (role != Role::Hidden).to_variant()];
-            hub.emit("relevance_changed", &arguments);
-        }
-    }
-}
+use super::entity::Entity;
+use super::{RemoteInput, Replica, Role, SERVER, Traffic, directory, hub, names};
+use crate::support::controller::{self, Controller};
 
 /// A node's handle on the network. It does nothing offline, and in the editor.
 #[derive(Default)]
@@ -120,7 +24,7 @@ impl Link {
     /// Call when `node` enters the tree. Peers find it by the path that it has at the next step, and it
     /// keeps that identity when it is reparented.
     pub fn enter(&self, node: &Gd<Node>, replica: Weak<dyn Replica>, traffic: Traffic) {
-        if Engine::singleton().is_editor_hint() {
+        if crate::editor::is_open() {
             return;
         }
         let entity = &self.0;
@@ -150,10 +54,16 @@ impl Link {
         self.0.role.get()
     }
 
-    /// This machine's id. In a physics tick it is the one that the tick began with, which costs nothing.
+    /// This machine's id. In a physics tick it is the one that the hub last saw, which costs nothing.
+    /// The hub looks as the tick begins, and again before the systems step.
     pub fn local_peer(&self, node: &Node) -> i32 {
         let hub = self.0.hub().filter(|_| self.0.is_present.get() && hub::is_in_tick());
         hub.map_or_else(|| controller::local_peer(node), |hub| hub.own_id())
+    }
+
+    /// Whether input that is given to `node` on this machine counts, by [`Self::local_peer`].
+    pub fn is_here(&self, controller: Controller, node: &Node) -> bool {
+        controller.resolve(node).is_some_and(|peer| peer == self.local_peer(node))
     }
 
     /// This machine's settings.

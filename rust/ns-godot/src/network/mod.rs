@@ -21,6 +21,7 @@ mod body;
 mod class;
 mod client;
 mod directory;
+mod entity;
 mod hub;
 mod link;
 mod monitors;
@@ -36,3 +37,6 @@ pub use self::body::TakeOver;
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};
+
+/// The id of the peer that decides.
+pub const SERVER: i32 = 1;

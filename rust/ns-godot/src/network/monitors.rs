@@ -3,7 +3,8 @@
 use godot::classes::Performance;
 use godot::prelude::*;
 
-use super::hub::{self, Hub, SERVER};
+use super::SERVER;
+use super::hub::{self, Hub};
 
 type Reading = fn(&Hub) -> f32;
 

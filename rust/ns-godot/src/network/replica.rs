@@ -59,7 +59,8 @@ pub struct RemoteInput {
 
 /// The networked side of a node.
 pub trait Replica {
-    /// Whose input drives it, if anyone's can. The hub replicates this in snapshots.
+    /// Whose input drives it, if anyone's can. The hub replicates this in snapshots, and emits the
+    /// node's `controller_changed` when a change of connection brings control here or takes it away.
     fn controller(&self) -> Option<Controller> {
         None
     }

@@ -9,8 +9,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use super::entity::Entity;
 use super::hub::{self, Hub};
-use super::link::Entity;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// How long poses are kept, in seconds.

@@ -1,4 +1,11 @@
 //! The server's end of each connection: what a client may send, and what is done with it.
+//!
+//! A packet is held against the limits of size and rate as it arrives. Then each tick:
+//!
+//! 1. Notes where the movers are, for rewound rays.
+//! 2. Reads the inputs, whose acknowledgements make the snapshots smaller, and sends those.
+//! 3. Answers the messages.
+//! 4. Moves each client's inputs on by one.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -8,9 +15,9 @@ use godot::prelude::*;
 use ns_net::{Budget, InputBuffer, InputPacket, Message, RoundTrip, Slot, SnapshotSender, Tick};
 use rustc_hash::FxHashMap;
 
-use super::hub::{self, Hub};
-use super::link::Entity;
-use super::transport::Channel;
+use super::entity::Entity;
+use super::hub::{self, Handshake, Hub};
+use super::transport::{Arrival, Channel};
 use super::{RemoteInput, Traffic, directory, rewind, snapshots};
 
 /// The largest packet of inputs, of messages, and the largest mail, in bytes.
@@ -24,11 +31,44 @@ const MOST_RELOADS: usize = 4;
 /// A client may send twice what an honest one does, and this many seconds of that at once, as it does
 /// after either side has stood still.
 const BURST: f32 = 5.0;
+/// The bytes of messages that it may send in a second, and at once. A burst must hold the asks for the
+/// largest level.
+const MESSAGE_RATE: f32 = 1e5;
+const MESSAGE_BURST: f32 = 2e6;
+/// The game hears of one peer's refusals at most once in this many seconds.
+const COMPLAINT_PERIOD: f32 = 1.0;
+
+/// How much more one client may send.
+struct Budgets {
+    input_packets: Budget,
+    message_bytes: Budget,
+    mail: Budget,
+}
+
+impl Default for Budgets {
+    fn default() -> Self {
+        let rate = 2.0 / hub::delta();
+        let twice_a_tick = Budget::new(rate, BURST * rate);
+        Self {
+            input_packets: twice_a_tick,
+            message_bytes: Budget::new(MESSAGE_RATE, MESSAGE_BURST),
+            mail: twice_a_tick,
+        }
+    }
+}
+
+impl Budgets {
+    fn refill(&mut self, delta: f32) {
+        for budget in [&mut self.input_packets, &mut self.message_bytes, &mut self.mail] {
+            budget.refill(delta);
+        }
+    }
+}
 
 /// One client.
+#[derive(Default)]
 pub(super) struct Connection {
-    /// `None` until it has said hello.
-    is_welcome: Option<bool>,
+    handshake: Handshake,
     pub inputs: InputBuffer,
     pub snapshots: SnapshotSender,
     /// The nodes of `slots` that travel in snapshots.
@@ -41,39 +81,15 @@ pub(super) struct Connection {
     /// The nodes that it has been given in this tick.
     binds: usize,
     round_trip: RoundTrip,
-    /// Packets of inputs, bytes of messages, and pieces of mail.
-    budgets: [Budget; 3],
+    budgets: Budgets,
     last_complaint: Option<Tick>,
-}
-
-impl Default for Connection {
-    fn default() -> Self {
-        let packets = 2.0 / hub::delta();
-        Self {
-            is_welcome: None,
-            inputs: InputBuffer::default(),
-            snapshots: SnapshotSender::default(),
-            streams: BTreeMap::new(),
-            slots: FxHashMap::default(),
-            wanted_keys: FxHashMap::default(),
-            wanted_slots: FxHashMap::default(),
-            last_slot: 0,
-            binds: 0,
-            round_trip: RoundTrip::default(),
-            // The bytes of a burst must hold the asks for the largest level.
-            budgets: [
-                Budget::new(packets, BURST * packets),
-                Budget::new(1e5, 2e6),
-                Budget::new(packets, BURST * packets),
-            ],
-            last_complaint: None,
-        }
-    }
 }
 
 impl Connection {
     fn close(&mut self, slot: Slot) -> Option<Rc<Entity>> {
-        if let Some(key) = self.wanted_slots.remove(&slot) {
+        if let Some(key) = self.wanted_slots.remove(&slot)
+            && self.wanted_keys.get(&key) == Some(&slot)
+        {
             self.wanted_keys.remove(&key);
         }
         self.streams.remove(&slot);
@@ -87,6 +103,8 @@ pub(super) struct Server {
     pub connections: RefCell<BTreeMap<i32, Connection>>,
     /// The part of a snapshot that is due.
     pub snapshot_due: Cell<f32>,
+    /// What inputs are read into, kept for its room.
+    packet: RefCell<InputPacket>,
 }
 
 impl Server {
@@ -109,45 +127,45 @@ impl Server {
         const ENVELOPE: usize = 200;
         let refusal = {
             let mut connections = self.connections.borrow_mut();
-            let [packets, bytes, _] = &mut connections.entry(peer).or_default().budgets;
+            let budgets = &mut connections.entry(peer).or_default().budgets;
             let (largest, is_paid) = match channel {
-                Channel::Messages => (LARGEST_MESSAGES, bytes.spend(size + ENVELOPE)),
-                Channel::Stream | Channel::LargeStream => (LARGEST_INPUT, packets.spend(1)),
+                Channel::Messages => {
+                    (LARGEST_MESSAGES, budgets.message_bytes.spend(size + ENVELOPE))
+                }
+                Channel::Stream | Channel::LargeStream => {
+                    (LARGEST_INPUT, budgets.input_packets.spend(1))
+                }
             };
-            (size > largest)
-                .then_some("a packet is too large")
-                .or((!is_paid).then_some("it sends too fast"))
+            if size > largest {
+                Some("a packet is too large")
+            } else {
+                (!is_paid).then_some("it sends too fast")
+            }
         };
         refusal.inspect(|reason| self.refuse(hub, peer, reason)).is_none()
     }
 
-    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<(i32, Channel, Vec<u8>)>) {
+    pub fn begin_tick(&self, hub: &Hub, inbox: Vec<Arrival>) {
         self.keep_only(hub.peers().as_slice());
         let movers: Vec<_> = hub.directory.borrow().movers.values().cloned().collect();
         for mover in movers.iter().filter(|mover| mover.node().is_some()) {
             rewind::record_pose(mover);
             mover.replica().iter().for_each(|replica| replica.begin_tick());
         }
-        let (inputs, messages): (Vec<_>, Vec<_>) =
-            inbox.into_iter().partition(|(_, channel, _)| *channel != Channel::Messages);
-        for (peer, _, packet) in inputs {
-            self.read_inputs(hub, peer, &packet);
+        let holds_messages = |arrival: &&Arrival| arrival.channel == Channel::Messages;
+        for arrival in inbox.iter().filter(|arrival| !holds_messages(arrival)) {
+            self.read_inputs(hub, arrival.sender, &arrival.bytes);
         }
         snapshots::send(hub);
-        for (peer, _, packet) in messages {
-            match Message::unpack(&packet) {
-                Ok(messages) => {
-                    messages.into_iter().for_each(|it| self.read_message(hub, peer, it))
-                }
-                Err(_) => self.refuse(hub, peer, "a message is malformed"),
-            }
+        for arrival in inbox.iter().filter(holds_messages) {
+            self.read_messages(hub, arrival.sender, &arrival.bytes);
         }
         let delta = hub::delta();
         let depth = (hub.settings.with(|settings| settings.input_delay) / delta).round() as usize;
         for connection in self.connections.borrow_mut().values_mut() {
             connection.inputs.advance(depth, delta);
             connection.binds = 0;
-            connection.budgets.iter_mut().for_each(|budget| budget.refill(delta));
+            connection.budgets.refill(delta);
         }
     }
 
@@ -191,8 +209,10 @@ impl Server {
         let is_news = self.with(peer, |Connection { last_complaint, .. }| {
             let age =
                 last_complaint.map(|last| hub::now().saturating_sub(last) as f32 * hub::delta());
-            let is_news = age.is_none_or(|age| age >= 1.0);
-            *last_complaint = if is_news { Some(hub::now()) } else { *last_complaint };
+            let is_news = age.is_none_or(|age| age >= COMPLAINT_PERIOD);
+            if is_news {
+                *last_complaint = Some(hub::now());
+            }
             is_news
         });
         if is_news == Some(true) {
@@ -200,13 +220,15 @@ impl Server {
         }
     }
 
-    fn read_inputs(&self, hub: &Hub, peer: i32, packet: &[u8]) {
-        let Ok(packet) = InputPacket::read(packet) else {
+    fn read_inputs(&self, hub: &Hub, peer: i32, bytes: &[u8]) {
+        let is_malformed = self.packet.borrow_mut().read(bytes).is_err();
+        if is_malformed {
             return self.refuse(hub, peer, "an input is malformed");
-        };
+        }
+        let packet = self.packet.borrow();
         self.with(peer, |connection| {
-            if connection.is_welcome == Some(true) {
-                connection.inputs.receive(packet.tick, packet.inputs);
+            if connection.handshake == Handshake::Agreed {
+                connection.inputs.receive(packet.tick, packet.inputs());
                 if let Some(tick) = connection.snapshots.acknowledge(packet.acks) {
                     // A snapshot leaves on the tick after its own.
                     connection.round_trip.measure(tick + 1, hub::now());
@@ -215,32 +237,39 @@ impl Server {
         });
     }
 
+    fn read_messages(&self, hub: &Hub, peer: i32, bytes: &[u8]) {
+        let Ok(messages) = Message::unpack(bytes) else {
+            return self.refuse(hub, peer, "a message is malformed");
+        };
+        messages.into_iter().for_each(|message| self.read_message(hub, peer, message));
+    }
+
     fn read_message(&self, hub: &Hub, peer: i32, message: Message) {
-        let Some(is_welcome) = self.with(peer, |connection| connection.is_welcome) else { return };
-        match (message, is_welcome) {
-            (Message::Hello(greeting), None) => {
+        let Some(handshake) = self.with(peer, |connection| connection.handshake) else { return };
+        match (message, handshake) {
+            (Message::Hello(greeting), Handshake::Awaited) => {
                 hub.post(peer, Message::Hello(hub::own_greeting()));
-                let agrees = hub.agrees(peer, greeting);
-                self.with(peer, |connection| connection.is_welcome = Some(agrees));
+                let handshake = hub.shake_hands(peer, greeting);
+                self.with(peer, |connection| connection.handshake = handshake);
             }
             (Message::Hello(_), _) => {}
-            (Message::Ask(slot, key), Some(true)) => self.answer(hub, peer, slot, key),
-            (Message::Leave(slot), Some(true)) => {
+            (Message::Ask(slot, key), Handshake::Agreed) => self.answer(hub, peer, slot, key),
+            (Message::Leave(slot), Handshake::Agreed) => {
                 if let Some(entity) = self.with(peer, |connection| connection.close(slot)).flatten()
                 {
                     unsubscribe(&entity, peer);
                 }
             }
-            (Message::Mail(slot, mail), Some(true)) => self.deliver(hub, peer, slot, &mail),
+            (Message::Mail(slot, mail), Handshake::Agreed) => self.deliver(hub, peer, slot, &mail),
             _ => self.refuse(hub, peer, "a message is out of place"),
         }
     }
 
     fn answer(&self, hub: &Hub, peer: i32, slot: Slot, key: u64) {
-        let most_binds = MOST_RELOADS * hub.directory.borrow().all.len();
+        let most_binds = MOST_RELOADS * hub.directory.borrow().all.len().max(1);
         let is_allowed = self.with(peer, |connection| {
             let has_room = connection.slots.len() + connection.wanted_slots.len() < MOST_SLOTS
-                && connection.binds <= most_binds;
+                && connection.binds < most_binds;
             let is_new = slot > connection.last_slot;
             connection.last_slot = connection.last_slot.max(slot);
             has_room && is_new
@@ -287,8 +316,8 @@ impl Server {
 
     fn deliver(&self, hub: &Hub, peer: i32, slot: Slot, mail: &[u8]) {
         let found = self.with(peer, |connection| {
-            let [.., pieces] = &mut connection.budgets;
-            (pieces.spend(1), connection.slots.get(&slot).and_then(|entity| entity.replica()))
+            let is_paid = connection.budgets.mail.spend(1);
+            (is_paid, connection.slots.get(&slot).and_then(|entity| entity.replica()))
         });
         match found {
             Some((false, _)) => self.refuse(hub, peer, "it sends requests too fast"),

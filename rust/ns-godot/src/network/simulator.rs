@@ -6,9 +6,9 @@ use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
 use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeer};
 use godot::global::Error;
 use godot::prelude::*;
-use ns_net::{BadLink, Delivery, LinkSettings};
+use ns_net::{BadLink, Delivery, LinkSettings, Tick};
 
-use super::hub;
+use super::{SERVER, hub};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -32,6 +32,8 @@ impl Packet {
 
 /// The signals that are passed on from the wrapped peer.
 const FORWARDED: [&str; 2] = ["peer_connected", "peer_disconnected"];
+/// The wrapped peer does not tell scripts its own limit. This is ENet's, in bytes.
+const LARGEST_PACKET: i32 = 1 << 24;
 
 settings_class! {
     ns_net::link_table => LinkSettings;
@@ -55,8 +57,9 @@ settings_class! {
         channel: i32,
         #[init(val = TransferMode::RELIABLE)]
         mode: TransferMode,
-        /// Seconds, and the tick on which they were last counted.
-        clock: (f64, Option<u32>),
+        /// The simulator's own time, and the tick on which it was last moved on.
+        seconds: f64,
+        counted_on: Option<Tick>,
     }
 }
 
@@ -102,10 +105,10 @@ impl NsLinkSimulator {
     }
 
     fn now(&mut self) -> f64 {
-        let (tick, (seconds, last)) = (hub::now(), self.clock);
-        let passed = f64::from(tick - last.unwrap_or(tick)) * f64::from(hub::delta());
-        self.clock = (seconds + passed, Some(tick));
-        self.clock.0
+        let tick = hub::now();
+        let passed = tick - self.counted_on.replace(tick).unwrap_or(tick);
+        self.seconds += f64::from(passed) * f64::from(hub::delta());
+        self.seconds
     }
 
     /// Calls the wrapped peer, whose signals reach scripts that may call back.
@@ -191,8 +194,7 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
     }
 
     fn get_max_packet_size(&self) -> i32 {
-        // The wrapped peer does not tell scripts its own; this is ENet's.
-        1 << 24
+        LARGEST_PACKET
     }
 
     fn get_packet_peer(&self) -> i32 {
@@ -239,7 +241,7 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
     }
 
     fn is_server(&self) -> bool {
-        self.get_unique_id() == hub::SERVER
+        self.get_unique_id() == SERVER
     }
 
     fn get_unique_id(&self) -> i32 {

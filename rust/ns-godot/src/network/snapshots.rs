@@ -1,13 +1,17 @@
 //! What goes into each client's snapshot.
+//!
+//! A node's public state is taken once for all clients. The client that controls the node gets its whole
+//! state instead, and one that is out of sight of it an empty frame. The last two words of each frame
+//! give the copy its role and its controller.
 
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_net::{Frame, Header, MTU, Slot};
+use ns_net::{Frame, Header, Slot};
 use rustc_hash::FxHashMap;
 
+use super::entity::Entity;
 use super::hub::{self, Hub};
-use super::link::Entity;
 use super::transport::Channel;
 use super::{Audience, Role, Traffic};
 use crate::support::controller::Controller;
@@ -82,15 +86,19 @@ pub(super) fn send(hub: &Hub) {
             })
             .collect();
         let states = states_for(hub, peer, &streams);
-        let packets = (hub.server.connections.borrow_mut().get_mut(&peer))
-            .map(|connection| connection.snapshots.write(header, states));
-        for packet in packets.into_iter().flatten() {
-            let channel = if packet.len() > MTU { Channel::LargeStream } else { Channel::Stream };
-            hub.send(peer, channel, &packet);
+        let packets: Vec<_> = match hub.server.connections.borrow_mut().get_mut(&peer) {
+            Some(connection) => {
+                connection.snapshots.write(header, states).map(PackedByteArray::from).collect()
+            }
+            None => continue,
+        };
+        for packet in packets {
+            hub.send(peer, Channel::for_stream(packet.len()), &packet);
         }
     }
 }
 
+/// The frame of each node for one client, and whether it is sent even if it has not changed.
 fn states_for(
     hub: &Hub,
     peer: i32,
@@ -110,9 +118,9 @@ fn states_for(
             || eyes.is_empty()
             || eyes.iter().any(|eye| eye.distance_to(position) <= reach);
         // A script that fails returns null, so only `true` passes.
-        let is_let =
+        let is_allowed =
             || filter.callv(&varray![peer, &entity.node().to_variant()]) == true.to_variant();
-        let is_relevant = is_near && (!filter.is_valid() || is_let());
+        let is_relevant = is_near && (!filter.is_valid() || is_allowed());
         let mut hidden_from = entity.hidden_from.borrow_mut();
         hidden_from.retain(|other| *other != peer);
         hidden_from.extend((!is_relevant).then_some(peer));

@@ -11,8 +11,10 @@ use godot::classes::multiplayer_peer::TransferMode;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::{ENetMultiplayerPeer, MultiplayerPeer};
 use godot::prelude::*;
+use ns_net::MTU;
 
-use super::hub::{Hub, SERVER};
+use super::SERVER;
+use super::hub::Hub;
 use crate::support::optional::Optional;
 
 /// What a packet holds, and how it travels.
@@ -20,12 +22,17 @@ use crate::support::optional::Optional;
 pub(super) enum Channel {
     /// Inputs or a snapshot.
     Stream,
-    /// A snapshot that is too large for one datagram.
+    /// The same, if too large for one datagram. It travels reliably.
     LargeStream,
     Messages,
 }
 
 impl Channel {
+    /// The one for inputs or a snapshot of `size` bytes.
+    pub fn for_stream(size: usize) -> Self {
+        if size > MTU { Self::LargeStream } else { Self::Stream }
+    }
+
     fn method(self) -> &'static str {
         match self {
             Self::Stream => "_stream",
@@ -33,6 +40,13 @@ impl Channel {
             Self::Messages => "_messages",
         }
     }
+}
+
+/// A packet that waits for the next tick.
+pub(super) struct Arrival {
+    pub sender: i32,
+    pub channel: Channel,
+    pub bytes: Vec<u8>,
 }
 
 /// Carries the addon's packets. The addon adds it by itself.
@@ -81,8 +95,8 @@ impl NsTransport {
         node
     }
 
-    pub fn send(node: &mut Gd<Node>, peer: i32, channel: Channel, packet: &[u8]) {
-        node.rpc_id(peer.into(), channel.method(), &[PackedByteArray::from(packet).to_variant()]);
+    pub fn send(node: &mut Gd<Node>, peer: i32, channel: Channel, packet: &PackedByteArray) {
+        node.rpc_id(peer.into(), channel.method(), &[packet.to_variant()]);
     }
 
     fn deliver(this: &Gd<Self>, channel: Channel, packet: &Variant) {
