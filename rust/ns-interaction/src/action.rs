@@ -89,7 +89,8 @@ impl Action {
 
     /// Advances the timers.
     pub fn tick(&mut self, delta: f32) {
-        let count_down = |left: f64| Some(left - f64::from(delta)).filter(|t| *t > TIME_TOLERANCE);
+        let count_down =
+            |left: f64| Some(left - f64::from(delta)).filter(|left| *left > TIME_TOLERANCE);
         self.state.cooldown_left = count_down(self.state.cooldown_left).unwrap_or(0.0);
         if self.state.keep_left > 0.0 {
             self.state.keep_left = count_down(self.state.keep_left).unwrap_or(0.0);
@@ -153,10 +154,7 @@ impl Action {
     /// Frees the slot of a run that did not succeed.
     pub(crate) fn abandon(&mut self, user: UserId) {
         self.slots.retain(|slot| slot.user != user);
-        if self.workers().next().is_none() && self.state.progress > 0.0 {
-            self.state.keep_left = f64::from(self.settings.keep_progress);
-            self.drop_abandoned_progress();
-        }
+        self.keep_abandoned_progress();
     }
 
     /// Counts a success.
@@ -169,7 +167,14 @@ impl Action {
     pub fn restore(&mut self, state: ActionState) {
         self.state = state;
         // A bar that was saved in mid-run has lost its users.
-        if state.progress > 0.0 && state.keep_left == 0.0 && self.workers().next().is_none() {
+        if state.keep_left == 0.0 {
+            self.keep_abandoned_progress();
+        }
+    }
+
+    /// Starts the time for which a bar is kept, if nobody works on it.
+    fn keep_abandoned_progress(&mut self) {
+        if self.state.progress > 0.0 && self.workers().next().is_none() {
             self.state.keep_left = f64::from(self.settings.keep_progress);
             self.drop_abandoned_progress();
         }

@@ -182,7 +182,8 @@ pub struct ActionReport<N> {
     pub used: u32,
     pub cooldown_left: f32,
     /// A bar that nobody works on, and how long it is still kept.
-    pub kept: (f32, f32),
+    pub kept_progress: f32,
+    pub keep_left: f32,
     /// Each user that all may know of, and whether it keeps its slot.
     pub users: Vec<(N, bool)>,
 }
@@ -207,11 +208,8 @@ impl<N> ActionReport<N> {
             cooldown: settings.cooldown,
             used: if is_shared { state.used } else { 0 },
             cooldown_left: if is_shared { state.cooldown_left as f32 } else { 0.0 },
-            kept: if shows_bar {
-                (state.progress as f32, state.keep_left as f32)
-            } else {
-                (0.0, 0.0)
-            },
+            kept_progress: if shows_bar { state.progress as f32 } else { 0.0 },
+            keep_left: if shows_bar { state.keep_left as f32 } else { 0.0 },
             users: slots.filter_map(|slot| Some((name(slot.user)?, slot.is_kept))).collect(),
         }
     }
@@ -222,16 +220,16 @@ impl<N> ActionReport<N> {
         N: PartialEq,
     {
         let counts_down = |from: f32, to: f32| to <= from && (to > 0.0) == (from > 0.0);
-        let fixed = |it: &Self| (it.is_enabled, it.uses, it.cooldown, it.used, it.kept.0);
+        let fixed = |it: &Self| (it.is_enabled, it.uses, it.cooldown, it.used, it.kept_progress);
         (&self.id, fixed(self), &self.users) == (&later.id, fixed(later), &later.users)
             && counts_down(self.cooldown_left, later.cooldown_left)
-            && counts_down(self.kept.1, later.kept.1)
+            && counts_down(self.keep_left, later.keep_left)
     }
 
     /// Whether an honest server could have sent it.
     pub fn is_sound(&self) -> bool {
-        [self.cooldown, self.cooldown_left, self.kept.1].into_iter().all(is_amount)
-            && (0.0..=1.0).contains(&self.kept.0)
+        [self.cooldown, self.cooldown_left, self.keep_left].into_iter().all(is_amount)
+            && (0.0..=1.0).contains(&self.kept_progress)
     }
 
     /// Gives a client's action all but its settings and users. A local one keeps its own count.
@@ -240,7 +238,7 @@ impl<N> ActionReport<N> {
         state.is_enabled = self.is_enabled;
         if action.settings.authority == Authority::Server {
             (state.used, state.cooldown_left) = (self.used, self.cooldown_left.into());
-            (state.progress, state.keep_left) = (self.kept.0.into(), self.kept.1.into());
+            (state.progress, state.keep_left) = (self.kept_progress.into(), self.keep_left.into());
         }
     }
 }

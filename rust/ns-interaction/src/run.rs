@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionKey, ObjectId, Offer, Pace, Refusal, Text, Ticket, Trigger, UserId, Visibility};
+use crate::{
+    ActionKey, Authority, ObjectId, Offer, Pace, Refusal, Text, Ticket, Trigger, UserId, Visibility,
+};
 
 /// How far a run has come. The numbers are public: new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,6 +141,11 @@ impl Run {
     /// The action in which it holds a slot on this machine.
     pub(crate) fn claimed_action(&self) -> Option<ActionKey> {
         self.action().filter(|_| !self.is_predicted)
+    }
+
+    /// Whether its user's own machine decides it.
+    pub(crate) fn is_local(&self) -> bool {
+        self.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local)
     }
 
     /// Whether time alone fills its bar.

@@ -52,10 +52,9 @@ impl SavedActor {
 
     fn is_sound(&self) -> bool {
         self.actions.iter().all(|(_, state)| {
+            let timers = [state.cooldown_left, state.keep_left];
             (0.0..=1.0).contains(&state.progress)
-                && [state.cooldown_left, state.keep_left]
-                    .iter()
-                    .all(|t| (0.0..f64::MAX).contains(t))
+                && timers.iter().all(|left| (0.0..f64::MAX).contains(left))
         })
     }
 }

@@ -11,9 +11,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// The pool has room for this many texts that nothing holds, such as those of the last tick.
 const SPARE: usize = 1024;
 
+/// The texts that have been made.
+#[derive(Default)]
+struct Pool {
+    texts: HashSet<Arc<str>>,
+    /// Twice the number that were in use at the last sweep.
+    limit: usize,
+}
+
 thread_local! {
-    /// The texts that have been made, and twice the number that were in use at the last sweep.
-    static POOL: RefCell<(HashSet<Arc<str>>, usize)> = RefCell::default();
+    static POOL: RefCell<Pool> = RefCell::default();
+    /// Where a text is put together, kept for its room.
     static SPELLING: RefCell<String> = RefCell::default();
 }
 
@@ -30,16 +38,16 @@ impl Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        POOL.with_borrow_mut(|(pool, limit)| {
-            if let Some(known) = pool.get(text) {
+        POOL.with_borrow_mut(|Pool { texts, limit }| {
+            if let Some(known) = texts.get(text) {
                 return Self(known.clone());
             }
-            if pool.len() >= *limit + SPARE {
-                pool.retain(|known| Arc::strong_count(known) > 1);
-                *limit = 2 * pool.len();
+            if texts.len() >= *limit + SPARE {
+                texts.retain(|known| Arc::strong_count(known) > 1);
+                *limit = 2 * texts.len();
             }
             let new = Arc::<str>::from(text);
-            pool.insert(new.clone());
+            texts.insert(new.clone());
             Self(new)
         })
     }

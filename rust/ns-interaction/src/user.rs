@@ -15,7 +15,6 @@ pub enum State {
     /// Looking for something to use.
     #[default]
     Scanning,
-
     /// See [`Mode::Asleep`].
     Asleep,
     /// See [`Mode::Suppressed`]. A user is also suppressed while its master is busy.
@@ -42,6 +41,17 @@ impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
     }
+}
+
+/// What the server says of a user's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decree {
+    /// The state that it has set.
+    pub mode: Mode,
+    /// How often it has set one.
+    pub serial: u32,
+    /// Whether the player has put the user to rest.
+    pub is_resting: bool,
 }
 
 /// What the game has been told so far. Events come from the difference between this and the
@@ -145,19 +155,23 @@ impl<R> Default for User<R> {
 impl<R> User<R> {
     /// The state that the game has put it in.
     pub fn mode(&self) -> Mode {
-        let (mode, ..) = self.decreed_mode();
+        let mode = self.decree().mode;
         let rest = self.rest.or(self.is_said_to_rest.then_some(Mode::Asleep));
         rest.filter(|_| mode == Mode::Scanning).unwrap_or(mode)
     }
 
-    /// The state that the server has set, how often it has, and whether the player rests.
-    pub fn decreed_mode(&self) -> (Mode, u32, bool) {
-        (self.mode.unwrap_or(self.settings.default_state), self.mode_serial, self.rest.is_some())
+    /// On the server: what the clients are to be told of its state.
+    pub fn decree(&self) -> Decree {
+        Decree {
+            mode: self.mode.unwrap_or(self.settings.default_state),
+            serial: self.mode_serial,
+            is_resting: self.rest.is_some(),
+        }
     }
 
     /// Whether it has a run, or the server says that it has.
     pub fn is_busy(&self) -> bool {
-        self.run.is_some() || self.following.glimpse.0 != Glimpse::Idle
+        self.run.is_some() || self.following.glimpse != Glimpse::Idle
     }
 
     /// On a client: the runs whose ending the server has yet to report.

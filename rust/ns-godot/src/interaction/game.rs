@@ -41,8 +41,9 @@ impl Host for Game {
 
     fn actions(&self, actor: ActorId) -> List<ActionKey> {
         let actions = registry::actor(actor.0).map(|actor| actor.actions()).unwrap_or_default();
-        let stays =
-            |key: &ActionKey| object::<Node>(key.0).is_some_and(|n| !n.is_queued_for_deletion());
+        let stays = |key: &ActionKey| {
+            object::<Node>(key.0).is_some_and(|node| !node.is_queued_for_deletion())
+        };
         actions.iter().map(|action| action.key()).filter(stays).collect()
     }
 
@@ -131,8 +132,9 @@ impl Host for Game {
     fn conditions(&self, run: &RunHandle) -> List<Requirement> {
         let state = run.borrow();
         let mut all =
-            registry::user(state.user.0).map(|u| u.requirements.all()).unwrap_or_default();
-        if let Some(action) = state.offer.as_ref().and_then(|o| registry::action(o.action.0)) {
+            registry::user(state.user.0).map(|user| user.requirements.all()).unwrap_or_default();
+        let action = state.offer.as_ref().and_then(|offer| registry::action(offer.action.0));
+        if let Some(action) = action {
             let resources = action.conditions.borrow();
             all.extend(resources.iter_shared().flatten().map(NsInteractionCondition::requirement));
             all.extend(action.requirements.all());

@@ -5,8 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
+use ns_interaction::{ActorId, Target};
 
 use super::links::{ActionLink, ActorLink, SensorLink, UserLink};
+
+/// No object has this number, so it stands for one that is gone.
+pub const NOTHING: u64 = 0;
+/// What the rules are given for a target that cannot be found.
+pub const GONE_TARGET: Target = Target { actor: ActorId(NOTHING), part: None };
 
 /// The number by which the rules know an object.
 pub fn number<T: GodotClass>(object: &Gd<T>) -> u64 {
@@ -28,7 +34,7 @@ impl NodeRef {
     }
 
     pub fn set<T: GodotClass>(&self, node: Option<&Gd<T>>) {
-        self.0.set(node.map_or(0, number));
+        self.0.set(node.map_or(NOTHING, number));
     }
 
     pub fn number(&self) -> u64 {
@@ -69,13 +75,12 @@ impl Children {
         Self(RefCell::new(BTreeSet::new()))
     }
 
-    pub fn set(&self, parent: u64, child: u64, is_listed: bool) {
-        let mut pairs = self.0.borrow_mut();
-        if is_listed {
-            pairs.insert((parent, child));
-        } else {
-            pairs.remove(&(parent, child));
-        }
+    pub fn insert(&self, parent: u64, child: u64) {
+        self.0.borrow_mut().insert((parent, child));
+    }
+
+    pub fn remove(&self, parent: u64, child: u64) {
+        self.0.borrow_mut().remove(&(parent, child));
     }
 
     pub fn of(&self, parent: u64) -> Vec<u64> {

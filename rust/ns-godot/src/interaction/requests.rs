@@ -1,9 +1,9 @@
 //! Requests as dictionaries, for a game's own transport. Nodes go as paths from the component.
 
 use godot::prelude::*;
-use ns_interaction::{ActorId, PartId, Request, Target};
+use ns_interaction::{PartId, Request, Target};
 
-use super::registry::{number, object};
+use super::registry::{GONE_TARGET, number, object};
 use super::scene::parts;
 use crate::support::variables;
 
@@ -80,7 +80,7 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
     Some(match text("kind", "start")?.as_str() {
         "start" => Request::Start {
             // The actor may have been freed while the request was on its way.
-            target: target.unwrap_or(ActorId(0).into()),
+            target: target.unwrap_or(GONE_TARGET),
             action_id,
             mash_as_hold: flag("mash_as_hold"),
             is_tap: flag("is_tap"),

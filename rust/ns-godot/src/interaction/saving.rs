@@ -68,7 +68,7 @@ fn is_plain(value: &Variant, depth: u32) -> bool {
 
 fn has_property(host: &Gd<Node>, name: &str) -> bool {
     let is_it =
-        |property: VarDictionary| property.get("name").is_some_and(|n| n.to_string() == name);
+        |property: VarDictionary| property.get("name").is_some_and(|own| own.to_string() == name);
     host.is_instance_valid() && host.get_property_list().iter_shared().any(is_it)
 }
 
@@ -132,6 +132,7 @@ pub fn free_host(actor: &ActorLink) {
     }
     GONE.with_borrow_mut(|gone| {
         gone.entry(number(&holder)).or_default().insert(path);
+        // Holders that have been freed are swept out ever more seldom as the list grows.
         if gone.len().is_power_of_two() {
             gone.retain(|holder, _| object::<Node>(*holder).is_some());
         }
@@ -142,7 +143,7 @@ pub fn save_level(root: &Gd<Node>) -> SavedLevel {
     let nodes = branch(root, |node| !node.is_queued_for_deletion()).into_iter();
     let actors = nodes.filter_map(|node| node.try_cast::<NsInteractableActor>().ok());
     let actors: Vec<_> =
-        actors.map(|a| (root.get_path_to(&a).to_string(), a.bind().link())).collect();
+        actors.map(|actor| (root.get_path_to(&actor).to_string(), actor.bind().link())).collect();
     let mut gone = BTreeSet::new();
     GONE.with_borrow(|all| {
         for (holder, paths) in all {

@@ -41,7 +41,7 @@ impl Requirements {
     }
 
     pub fn remove(&self, callable: &Callable) {
-        let is_it = |script: &Script| matches!(script, Script::Callable(c) if c == callable);
+        let is_it = |script: &Script| matches!(script, Script::Callable(own) if own == callable);
         self.0.borrow_mut().retain(|(_, script)| !is_it(script));
     }
 
@@ -68,7 +68,9 @@ pub fn call_with_run(callable: &Callable, run: &RunHandle) -> Option<Variant> {
         let answer = expression.execute_ex().inputs(&inputs).show_error(false).done();
         (!expression.has_execute_failed()).then_some(answer)
     };
-    callable.is_valid().then_some(())?;
+    if !callable.is_valid() {
+        return None;
+    }
     let takes_run = callable.get_argument_count() > 0;
     takes_run
         .then(|| attempt("function.call(run)"))

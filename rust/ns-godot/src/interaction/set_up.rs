@@ -1,11 +1,11 @@
 //! Mistakes in a scene. The editor shows them on the node, and a game logs them.
 
-use godot::classes::Engine;
 use godot::prelude::*;
 
 use super::classes::{NsInteractableActor, NsInteractionComponent};
 use super::links::SensorLink;
 use super::scene::lineage;
+use crate::editor;
 use crate::support::report;
 
 pub const NO_COMPONENT: &str = "no NsInteractionComponent was found: make one a child of the pawn, \
@@ -28,13 +28,12 @@ pub fn fault_of_sensor(sensor: &SensorLink) -> Option<&'static str> {
 
 /// Logs a fault in a running game.
 pub fn warn(node: &Gd<Node>, fault: Option<&str>) {
-    if let Some(fault) = fault.filter(|_| !Engine::singleton().is_editor_hint()) {
+    if let Some(fault) = fault.filter(|_| !editor::is_open()) {
         report::warning(node, fault);
     }
 }
 
-/// A fault as a node's configuration warnings.
-pub fn for_editor(fault: Option<&str>) -> PackedStringArray {
-    let sentence = |fault: &str| format!("{}{}.", fault[..1].to_uppercase(), &fault[1..]);
-    fault.map(sentence).iter().map(GString::from).collect()
+/// A node's configuration warnings, with this fault as the first.
+pub fn show<T: Inherits<Node>>(node: Gd<T>, fault: Option<&str>) -> PackedStringArray {
+    editor::warnings(node, fault.into_iter().map(GString::from).collect())
 }

@@ -93,7 +93,8 @@ impl<H: Host> Interactor<'_, H> {
         let (Some(action), Some(key)) = (action, run.action()) else { return };
         let (mut action, mut user) = (action.borrow_mut(), self.user.borrow_mut());
         if action.settings.keep_slot && user.is_present {
-            action.slots.iter_mut().filter(|s| s.user == self.id).for_each(|s| s.is_kept = true);
+            let own = action.slots.iter_mut().filter(|slot| slot.user == self.id);
+            own.for_each(|slot| slot.is_kept = true);
             user.seats.push(key);
         } else {
             action.slots.retain(|slot| slot.user != self.id);

@@ -5,10 +5,9 @@
 
 use ns_settings::Variable;
 
-use super::Interactor;
-use super::Serving;
 use super::runner::Start;
 use super::serving::MIRROR;
+use super::{Interactor, Serving};
 use crate::request::MOST_NEAR;
 use crate::user::Waking;
 use crate::{
@@ -169,10 +168,8 @@ impl<H: Host> Interactor<'_, H> {
                 }
             }
             Request::Leave { target, action_id } => {
-                let has_id = |key: &ActionKey| {
-                    self.host.action(*key).is_some_and(|action| action.borrow().id == action_id)
-                };
-                let key = self.host.actions(target.actor).into_iter().find(has_id)?;
+                let mut keys = self.host.actions(target.actor).into_iter();
+                let key = keys.find(|key| self.has_id(*key, &action_id))?;
                 vacate(self.host, key, self.id);
             }
         }
@@ -195,8 +192,8 @@ impl<H: Host> Interactor<'_, H> {
             && let Some(offer) = offer.filter(|offer| !offer.tap_action_id.is_empty())
         {
             let how = Start { mash_as_hold: true, is_tap: true, ..Start::by(Origin::Input) };
-            self.start_action(offer.target, &offer.tap_action_id, how).borrow_mut().needs_key =
-                false;
+            let tap = self.start_action(offer.target, &offer.tap_action_id, how);
+            tap.borrow_mut().needs_key = false;
         }
     }
 

@@ -82,8 +82,10 @@ impl<H: Host> Interactor<'_, H> {
         if let Some(offer) = found {
             return Ok((offer, false));
         }
-        let has_id = |key: &ActionKey| self.host.action(*key).is_some_and(|a| a.borrow().id == id);
-        let refusals = || keys.iter().zip(&drafts).filter_map(|(k, d)| Some((k, d.clone().err()?)));
+        let has_id = |key: &ActionKey| self.has_id(*key, id);
+        let refusals = || {
+            keys.iter().zip(&drafts).filter_map(|(key, draft)| Some((key, draft.clone().err()?)))
+        };
         if let Some((_, refusal)) = refusals().find(|(key, _)| id.is_empty() || has_id(key)) {
             return Err(refusal);
         }
@@ -252,6 +254,10 @@ impl<H: Host> Interactor<'_, H> {
     pub(super) fn is_offered_by(&self, offer: &Offer, target: Target) -> bool {
         let part = self.host.action(offer.action).and_then(|action| action.borrow().part);
         offer.target.actor == target.actor && self.parts_agree(part, target.part)
+    }
+
+    pub(super) fn has_id(&self, key: ActionKey, id: &str) -> bool {
+        self.host.action(key).is_some_and(|action| action.borrow().id == id)
     }
 
     fn parts_agree(&self, wanted: Option<PartId>, sensed: Option<PartId>) -> bool {

@@ -6,7 +6,7 @@
 use super::Interactor;
 use crate::action::TIME_TOLERANCE;
 use crate::{
-    Authority, Event, Glimpse, Host, List, Mode, Offer, Origin, Pace, Reason, Refusal, Report,
+    Authority, Decree, Event, Glimpse, Host, List, Offer, Origin, Pace, Reason, Refusal, Report,
     Request, Run, RunReport, Status, Target, Text, Ticket, Trigger, Verdict,
 };
 
@@ -29,8 +29,10 @@ pub(crate) struct Following<R> {
     pub awaited: Vec<R>,
     /// The targets with an automatic action that has conditions.
     pub near: Vec<Target>,
-    /// Another player's run, and the time on its clock.
-    pub glimpse: (Glimpse, f64),
+    /// Another player's run.
+    pub glimpse: Glimpse,
+    /// The time on that run's clock, in seconds.
+    pub glimpse_time: f64,
     verdicts: Vec<(Target, Text, Verdict)>,
     told: Confided,
     select_in: f64,
@@ -41,7 +43,8 @@ impl<R> Default for Following<R> {
         Self {
             awaited: Vec::new(),
             near: Vec::new(),
-            glimpse: Default::default(),
+            glimpse: Glimpse::Idle,
+            glimpse_time: 0.0,
             verdicts: Vec::new(),
             told: Default::default(),
             select_in: 0.0,
@@ -61,15 +64,16 @@ impl<H: Host> Interactor<'_, H> {
             }
             Report::Glimpse(glimpse) => {
                 let time = if let Glimpse::Shown(_, pace) = &glimpse { pace.elapsed } else { 0.0 };
-                self.user.borrow_mut().following.glimpse = (glimpse, time.into());
+                let mut user = self.user.borrow_mut();
+                (user.following.glimpse, user.following.glimpse_time) = (glimpse, time.into());
+                drop(user);
                 self.announce();
             }
         }
     }
 
-    /// Takes on the state that the server has set for the `serial`th time. That overrides the
-    /// client's own rest; another player's is `is_resting`.
-    pub fn adopt_mode(&self, mode: Mode, serial: u32, is_resting: bool) {
+    /// Takes on the server's word. A state that it has set anew overrides the client's own rest.
+    pub fn adopt_decree(&self, Decree { mode, serial, is_resting }: Decree) {
         let is_controller = self.host.role(self.id).is_controller;
         self.change_mode(|user| {
             let is_new = std::mem::replace(&mut user.mode_serial, serial) != serial;
@@ -85,7 +89,7 @@ impl<H: Host> Interactor<'_, H> {
     pub fn lose_server(&self, refusal: &Refusal) {
         {
             let mut user = self.user.borrow_mut();
-            (user.following.glimpse, user.is_said_to_rest) = Default::default();
+            (user.following.glimpse, user.is_said_to_rest) = (Glimpse::Idle, false);
         }
         self.stop_awaiting(refusal);
     }
@@ -94,7 +98,9 @@ impl<H: Host> Interactor<'_, H> {
         let awaited = {
             let following = &mut self.user.borrow_mut().following;
             let glimpse = std::mem::take(&mut following.glimpse);
-            std::mem::replace(following, Following { glimpse, ..Following::default() }).awaited
+            let kept =
+                Following { glimpse, glimpse_time: following.glimpse_time, ..Following::default() };
+            std::mem::replace(following, kept).awaited
         };
         awaited.iter().for_each(|run| self.free_user(run));
         awaited.iter().for_each(|run| self.finish(run, Status::Cancelled, Some(refusal.clone())));
@@ -149,7 +155,7 @@ impl<H: Host> Interactor<'_, H> {
 
     /// One tick of all that the server has the last word on.
     pub(super) fn follow(&self, delta: f64) {
-        self.user.borrow_mut().following.glimpse.1 += delta;
+        self.user.borrow_mut().following.glimpse_time += delta;
         let awaited: List<_> = self.user.borrow().awaited().iter().cloned().collect();
         for handle in &awaited {
             handle.borrow_mut().elapsed += delta;
@@ -222,9 +228,8 @@ impl<H: Host> Interactor<'_, H> {
     pub(super) fn verdict(&self, offer: &Offer) -> Option<Verdict> {
         let user = self.user.borrow();
         let mut all = user.following.verdicts.iter().filter(|it| it.0.actor == offer.target.actor);
-        let has_id = |id| self.host.action(offer.action).is_some_and(|it| it.borrow().id == id);
-        let found = all.find(|(_, id, _)| has_id(id.as_str()))?;
-        (offer.authority == Authority::Server).then(|| found.2.clone())
+        let (.., verdict) = all.find(|(_, id, _)| self.has_id(offer.action, id))?;
+        (offer.authority == Authority::Server).then(|| verdict.clone())
     }
 
     fn hear_of_run(&self, report: RunReport) {
@@ -267,12 +272,13 @@ impl<H: Host> Interactor<'_, H> {
     /// A copy of a run that a script on the server has started.
     fn mirror(&self, report: &RunReport) -> H::Run {
         let acted_on = report.target.filter(|_| report.is_action);
+        let object = report.target.map(|target| target.actor.into());
         let run = Run {
             offer: acted_on.and_then(|target| self.offer_named(target, &report.verb)),
             status: Status::Running,
             ticket: Some(report.ticket),
             is_predicted: true,
-            ..Run::of_verb(self.id, report.verb.clone(), report.target.map(|t| t.actor.into()), 0.0)
+            ..Run::of_verb(self.id, report.verb.clone(), object, 0.0)
         };
         let handle = self.host.new_run(run);
         self.user.borrow_mut().following.awaited.push(handle.clone());

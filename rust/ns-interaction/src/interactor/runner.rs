@@ -1,4 +1,9 @@
 //! Starts runs and fills their bars.
+//!
+//! 1. A request is resolved to an offer, and its run is fitted to the action and to this machine.
+//! 2. The run is admitted: the checks that need no script, then the conditions, then those checks again.
+//! 3. It claims a slot. An instant run completes there and then; a client only predicts.
+//! 4. Each tick checks it again and adds to its bar, which helpers share. A full bar completes it.
 
 use super::{Interactor, is_same};
 use crate::action::TIME_TOLERANCE;

@@ -1,4 +1,8 @@
 //! Keeps the focus up to date, and tells the game what changed.
+//!
+//! 1. A scan gathers the offers of every target, and focuses the actor that has the best.
+//! 2. The result is held against what the game was last told, and each difference becomes an event.
+//! 3. Automatic actions that have not had their turn are started.
 
 use super::Interactor;
 use super::runner::Start;
@@ -90,8 +94,9 @@ impl<H: Host> Interactor<'_, H> {
         let senses = self.state().senses();
         let mut user = self.user.borrow_mut();
         user.targets.retain(|target| self.host.actor(target.actor).is_some());
-        let counts =
-            |t: &&Target| senses && user.is_present && !self.host.ignores(self.id, t.actor);
+        let counts = |target: &&Target| {
+            senses && user.is_present && !self.host.ignores(self.id, target.actor)
+        };
         live.clear();
         live.extend(user.targets.merged().iter().filter(counts));
     }

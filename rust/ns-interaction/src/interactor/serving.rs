@@ -9,7 +9,7 @@ use super::offers::Demands;
 use crate::action::TIME_TOLERANCE;
 use crate::request::MOST_NEAR;
 use crate::{
-    Authority, Glimpse, Host, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
+    ActorId, Glimpse, Host, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
     Text, Ticket, Verdict, Visibility,
 };
 
@@ -73,7 +73,9 @@ impl<H: Host> Interactor<'_, H> {
             // A script that was asked just now may have given the user to another client.
             let request = serving.queue.pop_front();
             drop(user);
-            request.and_then(|request| self.receive(request));
+            if let Some(request) = request {
+                self.receive(request);
+            }
         }
     }
 
@@ -131,11 +133,10 @@ impl<H: Host> Interactor<'_, H> {
     pub fn report(&self, handle: &H::Run) -> Option<RunReport> {
         let run = handle.borrow();
         let ticket = run.ticket.filter(|_| !run.is_predicted)?;
-        let is_local = run.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local);
-        if matches!(ticket, Ticket::Given(_)) && (is_local || run.status == Status::Refused) {
+        if matches!(ticket, Ticket::Given(_)) && (run.is_local() || run.status == Status::Refused) {
             return None;
         }
-        let object = run.target.map(|object| crate::ActorId(object.0).into());
+        let object = run.target.map(|object| ActorId(object.0).into());
         let target = run.offer.as_ref().map(|offer| offer.target).or(object);
         Some(RunReport {
             ticket,
@@ -153,18 +154,19 @@ impl<H: Host> Interactor<'_, H> {
     /// What other players may know of the user's run. On their own machines, what they were told.
     pub fn glimpse(&self) -> Glimpse {
         let Some(handle) = self.run() else {
-            return match self.user.borrow().following.glimpse.clone() {
-                (Glimpse::Shown(verb, pace), time) => {
+            let following = &self.user.borrow().following;
+            return match following.glimpse.clone() {
+                Glimpse::Shown(verb, pace) => {
+                    let time = following.glimpse_time;
                     let (elapsed, progress) = (time as f32, pace.at(time) as f32);
                     Glimpse::Shown(verb, Pace { elapsed, progress, ..pace })
                 }
-                (glimpse, _) => glimpse,
+                glimpse => glimpse,
             };
         };
         let run = handle.borrow();
-        let is_local = run.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local);
         match run.visibility {
-            _ if is_local => Glimpse::Idle,
+            _ if run.is_local() => Glimpse::Idle,
             Visibility::Owner => Glimpse::Idle,
             Visibility::BusyFlag => Glimpse::Busy,
             Visibility::Everyone => Glimpse::Shown(run.verb.clone(), self.pace(&handle)),
@@ -173,9 +175,10 @@ impl<H: Host> Interactor<'_, H> {
 
     /// The bar of the user's run, as far as this machine may know it.
     pub fn progress(&self) -> f64 {
-        match (self.run(), &self.user.borrow().following.glimpse) {
+        let following = &self.user.borrow().following;
+        match (self.run(), &following.glimpse) {
             (Some(run), _) => run.borrow().progress,
-            (None, (Glimpse::Shown(_, pace), time)) => pace.at(*time),
+            (None, Glimpse::Shown(_, pace)) => pace.at(following.glimpse_time),
             (None, _) => 0.0,
         }
     }

@@ -56,7 +56,8 @@ fn walking_among_a_hundred_targets_allocates_nothing() {
 #[test]
 fn a_shared_hold_allocates_nothing() {
     let stage = Stage::default();
-    let all_causes = ActionSettings { cancel_on: 31, max_users: 2, ..hold(60.0) };
+    let cancel_on = ActionSettings::default().cancel_on | CancelOn::TargetChanged as u32;
+    let all_causes = ActionSettings { cancel_on, max_users: 2, ..hold(60.0) };
     let lever = stage.add_thing(1.0, &[all_causes]);
     let users = [stage.add_user(), stage.add_user()];
     for user in &users {

@@ -8,7 +8,7 @@ use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigg
 use super::arguments::{list_of, stand_in_setters, unless_gone};
 use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
 use crate::interaction::links::ActionLink;
-use crate::interaction::registry::{self, PAWNS, number, object};
+use crate::interaction::registry::{self, NOTHING, PAWNS, number, object};
 use crate::interaction::set_up;
 use crate::support::settings::{Configured, settings_class};
 
@@ -146,10 +146,11 @@ impl NsInteractionAction {
     fn release(this: Gd<Self>, user: Variant) -> bool {
         let Some(user) = unless_gone(&this, &user, "release") else { return false };
         let link = this.bind().link.clone();
-        let actor = ActorId(this.get_parent().as_ref().map_or(0, number));
+        let actor = ActorId(this.get_parent().as_ref().map_or(NOTHING, number));
         let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
         users.extend(user.try_cast::<NsInteractionComponent>().ok().as_ref().map(number));
-        users.into_iter().filter_map(registry::user).any(|u| u.rules().leave(actor, link.key()))
+        let mut users = users.into_iter().filter_map(registry::user);
+        users.any(|user| user.rules().leave(actor, link.key()))
     }
 
     /// How many more times the action can succeed, or -1 if there is no limit.
@@ -274,7 +275,6 @@ impl INode for NsInteractionAction {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let own = set_up::for_editor(set_up::fault_of_action(&self.to_gd().upcast()));
-        crate::editor::warnings(self.to_gd(), own)
+        set_up::show(self.to_gd(), set_up::fault_of_action(&self.to_gd().upcast()))
     }
 }

@@ -5,7 +5,7 @@ use godot::classes::{Area3D, IArea3D};
 use godot::prelude::*;
 
 use super::NsInteractionComponent;
-use crate::interaction::links::{SensorLink, rewire};
+use crate::interaction::links::SensorLink;
 use crate::interaction::set_up;
 
 /// Gives an `NsInteractionComponent` every actor that overlaps this area.
@@ -33,8 +33,7 @@ impl NsInteractionAreaSensor {
 
     #[func]
     fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
-        self.link.component.set(component.as_ref());
-        rewire();
+        self.link.choose_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
@@ -46,9 +45,6 @@ impl IArea3D for NsInteractionAreaSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        crate::editor::warnings(
-            self.to_gd(),
-            set_up::for_editor(set_up::fault_of_sensor(&self.link)),
-        )
+        set_up::show(self.to_gd(), set_up::fault_of_sensor(&self.link))
     }
 }

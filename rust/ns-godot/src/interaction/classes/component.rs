@@ -115,7 +115,8 @@ impl NsInteractionComponent {
     /// A setting or the ignore list was set.
     #[signal]
     fn config_changed();
-    /// The component's controller, or the pawn's that it follows, has changed.
+    /// The component's controller, or the pawn's that it follows, has changed. It also comes when
+    /// the start or the end of a connection changes `is_controlled_here()`.
     #[signal]
     fn controller_changed();
 

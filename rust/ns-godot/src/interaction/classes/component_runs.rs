@@ -1,14 +1,14 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{ActorId, Glimpse, ObjectId, Refusal, Run, Target, Text, check_data};
+use ns_interaction::{Glimpse, ObjectId, Refusal, Run, Target, Text, check_data};
 
 use super::arguments::unless_gone;
 use super::{
     NsInteractionAction, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
 };
 use crate::interaction::links::RunHandle;
-use crate::interaction::registry::{number, object};
+use crate::interaction::registry::{GONE_TARGET, NOTHING, number, object};
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
 use crate::support::optional::Optional;
@@ -52,7 +52,8 @@ impl NsInteractionComponent {
     fn send_data(this: Gd<Self>, data: Variant) {
         let link = Self::link(&this);
         let data = variables::from_variant("data", &data).map_err(|error| error.to_string());
-        match data.and_then(|data| check_data(&data).map(|()| data).map_err(|e| e.to_string())) {
+        let checked = |data| check_data(&data).map(|()| data).map_err(|error| error.to_string());
+        match data.and_then(checked) {
             Ok(data) => link.rules().send_data(data),
             Err(error) => link.once.error(&error, &this, &error),
         }
@@ -86,8 +87,7 @@ impl NsInteractionComponent {
         #[opt(default = Optional::null())] on_complete: Optional,
     ) -> Gd<NsInteractionRun> {
         let link = Self::link(&this);
-        // Nothing has the number 0, so a freed target is one that is gone.
-        let id = target.try_to::<Gd<Object>>().map_or(0, |target| number(&target));
+        let id = target.try_to::<Gd<Object>>().map_or(NOTHING, |target| number(&target));
         let id = (!target.is_nil()).then_some(ObjectId(id));
         let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string().into(), id, duration));
         match attach(&run, target, duration, &conditions.0, &on_complete.0) {
@@ -181,7 +181,10 @@ impl NsInteractionComponent {
         }
         let sender = this.get_multiplayer().map_or(0, |api| api.get_remote_sender_id());
         // No sender means that the server's own script is asking.
-        (this.can_process() && (sender == 0 || sender == link.sender())).then_some(())?;
+        let may_ask = sender == 0 || sender == link.sender();
+        if !may_ask || !this.can_process() {
+            return None;
+        }
         let request = requests::decode(&this.upcast(), &request)?;
         Some(link.rules().receive(request)?.object)
     }
@@ -196,7 +199,7 @@ fn target_or_nothing(this: &Gd<NsInteractionComponent>, actor: &Variant) -> Targ
         let message = format!("interact() cannot take {name}: it belongs to no actor");
         NsInteractionComponent::link(this).once.error(&name, this, message);
     }
-    target.unwrap_or(ActorId(0).into())
+    target.unwrap_or(GONE_TARGET)
 }
 
 /// Checks a free verb's arguments, and hangs its scripts on the run.

@@ -6,7 +6,7 @@ use ns_interaction::{TraceShape, ViewMode, ViewSettings};
 
 use super::NsInteractionComponent;
 use super::arguments::unless_gone;
-use crate::interaction::links::{SensorLink, rewire};
+use crate::interaction::links::SensorLink;
 use crate::interaction::scene::parts;
 use crate::interaction::set_up;
 use crate::support::report;
@@ -90,8 +90,7 @@ impl NsInteractionViewSensor {
 
     #[func]
     fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
-        self.link.component.set(component.as_ref());
-        rewire();
+        self.link.choose_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
@@ -110,9 +109,6 @@ impl INode3D for NsInteractionViewSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        crate::editor::warnings(
-            self.to_gd(),
-            set_up::for_editor(set_up::fault_of_sensor(&self.link)),
-        )
+        set_up::show(self.to_gd(), set_up::fault_of_sensor(&self.link))
     }
 }

@@ -109,9 +109,11 @@ impl ActorLink {
 
     fn set_hosting_parent(&self, parent: Option<Gd<Node>>) {
         HOSTS.with(|hosts| {
-            hosts.set(self.hosting_parent.number(), self.node.number(), false);
+            hosts.remove(self.hosting_parent.number(), self.node.number());
             self.hosting_parent.set(parent.as_ref());
-            hosts.set(self.hosting_parent.number(), self.node.number(), parent.is_some());
+            if parent.is_some() {
+                hosts.insert(self.hosting_parent.number(), self.node.number());
+            }
         });
     }
 

@@ -10,6 +10,6 @@ mod view;
 pub use action::ActionLink;
 pub use actor::ActorLink;
 pub use run::{RunHandle, RunLink};
-pub use sensor::{SensorLink, rewire};
+pub use sensor::SensorLink;
 pub use user::UserLink;
 pub use view::View;

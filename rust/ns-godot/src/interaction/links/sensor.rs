@@ -10,6 +10,7 @@ use godot::prelude::*;
 use ns_interaction::{SourceId, Target};
 
 use super::{UserLink, View};
+use crate::interaction::classes::NsInteractionComponent;
 use crate::interaction::registry::{self, NodeRef, PAWNS, SENSORS, USERS, number};
 use crate::interaction::scene::{boxes, lineage, parts};
 use crate::interaction::set_up;
@@ -21,7 +22,7 @@ thread_local! {
 }
 
 /// Makes every sensor look for its component again, before it is next needed.
-pub fn rewire() {
+pub(super) fn rewire() {
     IS_WIRED.set(false);
 }
 
@@ -47,6 +48,11 @@ pub struct SensorLink {
 impl SensorLink {
     pub fn of_view() -> Self {
         Self { view: Some(View::default()), ..Default::default() }
+    }
+
+    pub fn choose_component(&self, component: Option<&Gd<NsInteractionComponent>>) {
+        self.component.set(component);
+        rewire();
     }
 
     pub fn user(&self) -> Option<Rc<UserLink>> {

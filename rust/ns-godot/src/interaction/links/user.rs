@@ -7,7 +7,7 @@ use godot::classes::CollisionObject3D;
 use godot::prelude::*;
 use ns_interaction::{ActorId, Interactor, Refusal, Role, Shared, User, UserId, vacate};
 
-use super::{RunHandle, SensorLink, rewire, sensor};
+use super::{RunHandle, SensorLink, sensor};
 use crate::interaction::events;
 use crate::interaction::game::Game;
 use crate::interaction::network::UserNetwork;
@@ -15,11 +15,17 @@ use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
 use crate::interaction::scene::trace::Hit;
 use crate::interaction::scene::{is_in_play, is_within, parts};
 use crate::interaction::scripts::Requirements;
+use crate::network::SERVER;
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::controller::{self, Controller};
 use crate::support::report;
 
-const SERVER: i32 = 1;
+/// Whose input drives a user, and whether that is given on this machine.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Control {
+    peer: i32,
+    is_here: bool,
+}
 
 #[derive(Default)]
 pub struct UserLink {
@@ -35,8 +41,8 @@ pub struct UserLink {
     pub sensors: RefCell<Vec<Weak<SensorLink>>>,
     pub once: report::Once,
     pub network: UserNetwork,
-    /// The controller that `controller_changed` last told of.
-    known_controller: Cell<i32>,
+    /// What `controller_changed` last told of.
+    known_control: Cell<Control>,
     membership: RefCell<Option<Membership>>,
 }
 
@@ -75,35 +81,45 @@ impl UserLink {
     }
 
     pub fn role(&self) -> Role {
-        let node = self.node.get::<Node>();
-        let is_here = |peer: i32| {
-            let controller = Controller::new(peer.into()).ok();
-            controller.zip(node.as_ref()).is_some_and(|(controller, node)| controller.is_here(node))
-        };
+        let (link, node) = (&self.network.link, self.node.get::<Node>());
         Role {
-            is_server: is_here(SERVER),
-            is_controller: is_here(self.controller_peer()),
-            has_transport: self.network.link.role().is_following(),
+            is_server: node.is_some_and(|node| link.local_peer(&node) == SERVER),
+            is_controller: self.control().is_here,
+            has_transport: link.role().is_following(),
         }
     }
 
     /// Whether a person on this machine looks through it.
     pub fn is_local_player(&self) -> bool {
-        self.role().is_controller && self.controller_peer() != controller::AI
+        let control = self.control();
+        control.is_here && control.peer != controller::AI
     }
 
-    /// Emits `controller_changed` if the controller has.
-    pub fn notice_controller(&self) {
+    fn control(&self) -> Control {
         let peer = self.controller_peer();
-        if self.known_controller.replace(peer) != peer && self.state.borrow().is_present {
-            let focus = self.state.borrow().focus.actor();
-            if let Some(actor) = focus.and_then(|actor| registry::actor(actor.0)) {
-                actor.set_watcher(self.id(), self.is_local_player());
-            }
+        let found = Controller::new(peer.into()).ok().zip(self.node.get::<Node>());
+        let is_here =
+            |(controller, node): (_, Gd<Node>)| self.network.link.is_here(controller, &node);
+        Control { peer, is_here: found.is_some_and(is_here) }
+    }
+
+    /// Emits `controller_changed` if the controller has, or if a change of connection has brought
+    /// control here or taken it away.
+    pub fn notice_controller(&self) {
+        let control = self.control();
+        let known = self.known_control.replace(control);
+        if known == control || !self.state.borrow().is_present {
+            return;
+        }
+        let focus = self.state.borrow().focus.actor();
+        if let Some(actor) = focus.and_then(|actor| registry::actor(actor.0)) {
+            actor.set_watcher(self.id(), self.is_local_player());
+        }
+        if known.peer != control.peer {
             self.rules().change_hands();
             self.hand_over();
-            events::emit(self.node.number(), "controller_changed", &[]);
         }
+        events::emit(self.node.number(), "controller_changed", &[]);
     }
 
     /// Whether the actor is the pawn's own, in a branch on the ignore list, or in another world.
@@ -140,19 +156,19 @@ impl UserLink {
         let Some(node) = self.node.get::<Node3D>() else { return };
         self.pawn.set(node.get_parent().as_ref());
         USERS.with(|users| users.insert(self.node.number(), self));
-        PAWNS.with(|pawns| pawns.set(self.pawn.number(), self.node.number(), true));
+        PAWNS.with(|pawns| pawns.insert(self.pawn.number(), self.node.number()));
         let simulation: Weak<Self> = Rc::downgrade(self);
         self.membership.replace(Membership::join(&node, Phase::Interactions, simulation));
-        self.known_controller.set(self.controller_peer());
-        rewire();
+        self.known_control.set(self.control());
+        sensor::rewire();
         self.go_online(&node.upcast());
         self.rules().arrive();
     }
 
     pub fn exit_tree(&self) {
         self.membership.take();
-        PAWNS.with(|pawns| pawns.set(self.pawn.number(), self.node.number(), false));
-        rewire();
+        PAWNS.with(|pawns| pawns.remove(self.pawn.number(), self.node.number()));
+        sensor::rewire();
         self.go_offline();
         self.rules().depart();
         // A pawn that only changes its parent keeps its seats.
@@ -178,7 +194,7 @@ impl Stepped for UserLink {
                 vacate(&Game, seat, self.id());
             }
         }
-        let senses = self.rules().state().senses() && self.role().is_controller;
+        let senses = self.rules().state().senses() && self.known_control.get().is_here;
         for sensor in self.sensors() {
             sensor.report(&self, senses, delta);
         }

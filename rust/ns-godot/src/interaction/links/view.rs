@@ -89,7 +89,9 @@ impl View {
         };
         let all = boxes::bounds_among(parts::members(&root, target.actor), &root);
         let mut sightings = all.iter().filter_map(|bounds| look.line.sight(bounds));
-        let is_near = |s| look.settings.accepts(&s, extra_angle) && look.is_clear(target, &s);
+        let is_near = |sighting| {
+            look.settings.accepts(&sighting, extra_angle) && look.is_clear(target, &sighting)
+        };
         Some(look.hit(is_wanted).is_some() || sightings.any(is_near))
     }
 
@@ -140,9 +142,11 @@ impl View {
     }
 
     fn search(&self, pawn: &Gd<Node>) -> Option<Gd<Node3D>> {
-        let wait = self.search_in.get().checked_sub(1);
-        self.search_in.set(wait.unwrap_or(SEARCH_INTERVAL));
-        wait.is_none().then_some(())?;
+        if let Some(left) = self.search_in.get().checked_sub(1) {
+            self.search_in.set(left);
+            return None;
+        }
+        self.search_in.set(SEARCH_INTERVAL);
         let camera = branch(pawn, |_| true).into_iter().find(|node| node.is_class("Camera3D"))?;
         self.camera.set(Some(&camera));
         self.search_in.set(0);

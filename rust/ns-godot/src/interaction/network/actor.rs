@@ -15,9 +15,7 @@ use crate::interaction::game::Game;
 use crate::interaction::links::{ActionLink, ActorLink};
 use crate::interaction::registry::{self, object};
 use crate::interaction::{events, saving};
-use crate::network::{Link, Replica, Role, Traffic};
-
-const SERVER: i32 = 1;
+use crate::network::{Link, Replica, Role, SERVER, Traffic};
 
 /// An actor's state, or the part of it that has changed.
 #[derive(Serialize, Deserialize)]
@@ -178,7 +176,9 @@ impl ActorLink {
     }
 
     fn adopt(&self, mut state: State, is_restoring: bool) -> Option<()> {
-        state.actions.iter().all(ActionReport::is_sound).then_some(())?;
+        if !state.actions.iter().all(ActionReport::is_sound) {
+            return None;
+        }
         let was_restoring = self.is_restoring.replace(is_restoring);
         if !state.properties.is_empty() {
             let own = saving::synced_values(self);

@@ -13,6 +13,7 @@ mod user;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
+use ns_net::Tick;
 use serde::Serialize;
 
 pub use self::actor::ActorNetwork;
@@ -35,8 +36,9 @@ thread_local! {
     static TOUCHED: Roll = Roll::default();
     /// The actors that take turns.
     static WATCHED: Roll = Roll::default();
-    /// Whose turn is next, and the tick on which the round began.
-    static ROUND: Cell<(u64, u32)> = const { Cell::new((0, 0)) };
+    /// Whose turn is next, while a round is under way.
+    static NEXT_TURN: Cell<Option<u64>> = const { Cell::new(None) };
+    static ROUND_BEGAN: Cell<Tick> = const { Cell::new(0) };
 }
 
 /// Mails all that has changed. To be called when every user and actor has been stepped.
@@ -57,17 +59,16 @@ pub fn publish() {
 }
 
 fn take_turns() {
-    let (from, mut began) = ROUND.get();
-    if from == 0 {
-        if network::now().wrapping_sub(began) < SHORTEST_ROUND {
+    if NEXT_TURN.get().is_none() {
+        if network::now().wrapping_sub(ROUND_BEGAN.get()) < SHORTEST_ROUND {
             return;
         }
-        began = network::now();
+        ROUND_BEGAN.set(network::now());
     }
     WATCHED.with_borrow(|watched| {
-        let mut due = watched.range(from..).copied();
+        let mut due = watched.range(NEXT_TURN.get().unwrap_or_default()..).copied();
         TOUCHED.with_borrow_mut(|touched| touched.extend(due.by_ref().take(TURNS)));
-        ROUND.set((due.next().unwrap_or(0), began));
+        NEXT_TURN.set(due.next());
     });
 }
 

@@ -4,17 +4,16 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
-use ns_interaction::{ActorId, Glimpse, Mode, Refusal, Report, Request, Target};
+use ns_interaction::{Decree, Glimpse, Refusal, Report, Request};
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, TargetName};
 use super::{USERS, post};
 use crate::interaction::links::{RunHandle, UserLink};
-use crate::interaction::registry::{self, number};
-use crate::network::{self, Link, Replica, Role, Traffic};
+use crate::interaction::registry::{self, GONE_TARGET, number};
+use crate::network::{self, Link, Replica, Role, SERVER, Traffic};
 use crate::support::controller::Controller;
 
-const SERVER: i32 = 1;
 /// An ignored node that a client does not have is looked for again this often, in ticks.
 const LOOK_UP_PERIOD: u32 = 30;
 
@@ -22,7 +21,7 @@ const LOOK_UP_PERIOD: u32 = 30;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Standing {
     controller: i32,
-    mode: (Mode, u32, bool),
+    decree: Decree,
     tags: Vec<String>,
     sight_mask: u32,
 }
@@ -143,7 +142,7 @@ impl UserLink {
         let user = self.state.borrow();
         Standing {
             controller: self.controller.get().peer(),
-            mode: user.decreed_mode(),
+            decree: user.decree(),
             tags: user.settings.tags.clone(),
             sight_mask: user.settings.sight_mask,
         }
@@ -176,9 +175,8 @@ impl UserLink {
             // It may have been on its way when the user changed hands.
             return sender == self.network.former_client.get();
         }
-        // Nothing has the number 0, so what cannot be found is a target that is gone.
-        let gone = Target::from(ActorId(0));
-        self.rules().enqueue(request.renamed(|name| name.find(&self.network.link).unwrap_or(gone)))
+        let find = |name: TargetName| name.find(&self.network.link).unwrap_or(GONE_TARGET);
+        self.rules().enqueue(request.renamed(find))
     }
 
     fn read_mail(&self, mail: &[u8]) -> Option<()> {
@@ -204,8 +202,7 @@ impl UserLink {
         if own.sight_mask != standing.sight_mask {
             self.node.get::<Node>()?.set("sight_mask", &standing.sight_mask.to_variant());
         }
-        let (mode, serial, is_resting) = standing.mode;
-        self.rules().adopt_mode(mode, serial, is_resting);
+        self.rules().adopt_decree(standing.decree);
         Some(())
     }
 

@@ -39,7 +39,9 @@ impl Tracer {
     /// `None` outside the tree, and while physics runs on its own thread.
     pub fn of(node: &Gd<Node3D>, mask: u32) -> Option<Self> {
         let is_locked = !Engine::singleton().is_in_physics_frame() && is_threaded();
-        (node.is_inside_tree() && !is_locked).then_some(())?;
+        if is_locked || !node.is_inside_tree() {
+            return None;
+        }
         Some(Self { world: node.get_world_3d()?, mask })
     }
 
@@ -61,7 +63,9 @@ impl Tracer {
         sees_areas: bool,
         mut stops: impl FnMut(&Hit) -> bool,
     ) -> Option<Hit> {
-        (from.is_finite() && to.is_finite() && self.mask != 0).then_some(())?;
+        if !from.is_finite() || !to.is_finite() || self.mask == 0 {
+            return None;
+        }
         let mut query = PhysicsRayQueryParameters3D::create(from.to_engine(), to.to_engine())?;
         query.set_collision_mask(self.mask);
         query.set_collide_with_areas(sees_areas);
@@ -70,10 +74,10 @@ impl Tracer {
             let found = self.space()?.intersect_ray(&query);
             passed.push(found.get("rid")?.try_to::<Rid>().ok()?);
             let body = collider(&found);
-            let shape = found.get("shape").and_then(|shape| shape.try_to().ok());
+            let index = found.get("shape").and_then(|index| index.try_to().ok());
             let hit = Hit {
                 is_area: body.clone().is_some_and(|body| body.try_cast::<Area3D>().is_ok()),
-                part: body.map(|body| shape.and_then(|s| shape_node(&body, s)).unwrap_or(body)),
+                part: body.map(|body| index.and_then(|at| shape_node(&body, at)).unwrap_or(body)),
             };
             if !is_freed(&found) && stops(&hit) {
                 return Some(hit);
