@@ -10,9 +10,9 @@ use crate::godot::Godot;
 use crate::workspace::DEMO;
 use crate::{library, process, project, tour};
 
-/// The demo's own arguments. The first three start a network game.
-const OWN: [&str; 8] =
-    ["--server", "--host", "--join", "--port", "--bind", "--delay", "--loss", "--until-empty"];
+/// The demo's own arguments: those that start a network game, and those that shape one.
+const MODES: [&str; 3] = ["--server", "--host", "--join"];
+const OPTIONS: [&str; 5] = ["--port", "--bind", "--delay", "--loss", "--until-empty"];
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
     let arguments = separate(arguments);
@@ -20,7 +20,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
     let godot = Godot::find()?;
     library::install()?;
     let demo = project::prepare(&godot, DEMO)?;
-    if has_display() || OWN[..3].iter().any(has) {
+    if has_display() || MODES.iter().any(has) {
         let headless = (has(&"--server") || !has_display()).then_some("--headless");
         return process::run(godot.command(&demo).args(headless).args(arguments));
     }
@@ -34,7 +34,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
 /// Puts a `--` before the first of the demo's own arguments, so that Godot passes them on.
 fn separate(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments: Vec<_> = arguments.into_iter().collect();
-    let first = arguments.iter().position(|it| it == "--" || OWN.iter().any(|own| it == own));
+    let is_own = |argument: &OsString| MODES.iter().chain(&OPTIONS).any(|own| argument == own);
+    let first = arguments.iter().position(|argument| argument == "--" || is_own(argument));
     if let Some(index) = first.filter(|&index| arguments[index] != "--") {
         arguments.insert(index, "--".into());
     }

@@ -26,7 +26,7 @@ impl Slot {
             Self::Debug => "debug",
             Self::Release => "release",
         };
-        let key = format!("{OS}.{slot}.{}", ARCH.replace("aarch64", "arm64"));
+        let key = format!("{OS}.{slot}.{}", architecture());
         let manifest = fs::read_to_string(workspace::path(ADDON).join(MANIFEST))?;
         let (_, file) = manifest
             .lines()
@@ -35,6 +35,11 @@ impl Slot {
             .with_context(|| format!("{MANIFEST} lists no library for {key}"))?;
         Ok(file.trim().trim_matches('"').to_owned())
     }
+}
+
+/// This machine's architecture, as Godot names it.
+pub fn architecture() -> &'static str {
+    if ARCH == "aarch64" { "arm64" } else { ARCH }
 }
 
 /// Builds the development library and puts it in the addon. Returns where.

@@ -3,18 +3,20 @@
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
 use crate::process::Watched;
 
 /// Real time for one test, import or step of a tour. Only a hang should reach it, even on a busy
 /// machine.
 pub const HANG_LIMIT: Duration = Duration::from_secs(180);
-/// How a tour's line for a step that went right begins.
-pub const STEP_PASSED: &str = "ok ";
-
 /// The same for the benchmarks and for the soak run.
 pub const LONG_RUN_LIMIT: Duration = Duration::from_secs(2 * 3600);
+
+/// How a tour's line for a step that went right begins.
+pub const STEP_PASSED: &str = "ok ";
+/// What the demo's server prints before its port.
+pub const LISTENING: &str = "Listening on 127.0.0.1:";
 
 /// Whether the line opens an error or a warning.
 pub fn is_error(line: &str) -> bool {
@@ -62,6 +64,8 @@ pub fn finish_clean(mut godot: Watched) -> Result<Vec<String>> {
         let logged = lines.iter().any(|line| is_error(line) || is_panic(line));
         logged.then(|| "Godot logged an error or a warning".to_owned())
     });
-    ensure!(fault.is_none(), "{}:\n{}", fault.unwrap_or_default(), lines.join("\n"));
+    if let Some(fault) = fault {
+        bail!("{fault}:\n{}", lines.join("\n"));
+    }
     Ok(lines)
 }

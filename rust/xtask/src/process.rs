@@ -8,6 +8,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
+/// How often a program whose output has ended is asked whether it has exited.
+const EXIT_POLL: Duration = Duration::from_millis(5);
+
 /// Runs a program on this terminal, and fails if it does.
 pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| cannot_start(command))?;
@@ -74,7 +77,7 @@ impl Watched {
             if let Some(status) = self.child.try_wait()? {
                 return Ok(Some(status));
             }
-            thread::sleep(Duration::from_millis(5));
+            thread::sleep(EXIT_POLL);
         }
         Ok(None)
     }

@@ -49,7 +49,7 @@ pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
         let command = game(MAIN, &[mode, "--port", "0", "--until-empty"]);
         let mut server = Watched::start(command, log::HANG_LIMIT)?;
         let first = server.next_line().unwrap_or_default();
-        let port = first.strip_prefix("Listening on 127.0.0.1:");
+        let port = first.strip_prefix(log::LISTENING);
         let port = port.with_context(|| format!("{mode} began with \"{first}\""))?;
         play(legs, &["--join", "127.0.0.1", "--port", port, "--delay", "100", "--loss", "3"])?;
         log::finish_clean(server).with_context(|| format!("running with {mode}"))?;

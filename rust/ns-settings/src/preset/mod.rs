@@ -18,6 +18,8 @@ use crate::Table;
 pub const LARGEST_FILE: usize = 1 << 20;
 /// How deep brackets may nest.
 pub const DEEPEST_NESTING: usize = 64;
+/// An unknown name is cut to this many characters, since the search for a hint grows with its length.
+const LONGEST_NAME: usize = 64;
 
 /// The contents of one kind of preset file.
 pub trait Preset: Serialize + DeserializeOwned {
@@ -113,8 +115,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 fn explain(error: &ron::Error) -> String {
     let unknown = |kind: &str, found: &str, known: &[&str]| {
-        // No name is nearly this long, and the search grows with the length.
-        let found: String = found.chars().take(64).collect();
+        let found: String = found.chars().take(LONGEST_NAME).collect();
         let nearest = known.iter().min_by_key(|name| distance(&found, name));
         let hint = nearest.map(|name| format!("; the nearest is {name}")).unwrap_or_default();
         format!("there is no {kind} {found}{hint}")

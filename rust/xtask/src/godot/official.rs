@@ -41,14 +41,13 @@ fn names(os: &str, architecture: &str) -> Result<(String, String)> {
         ("linux", "aarch64") => ("linux.arm64", "linux.arm64"),
         ("windows", "x86_64") => ("win64.exe", "win64_console.exe"),
         ("windows", "aarch64") => ("windows_arm64.exe", "windows_arm64_console.exe"),
-        ("macos", _) => ("macos.universal", ""),
+        ("macos", _) => {
+            let archive = format!("Godot_v{VERSION}_macos.universal.zip");
+            return Ok((archive, "Godot.app/Contents/MacOS/Godot".to_owned()));
+        }
         _ => bail!("Godot has no release for {os} on {architecture}"),
     };
-    let program = match os {
-        "macos" => "Godot.app/Contents/MacOS/Godot".to_owned(),
-        _ => format!("Godot_v{VERSION}_{program}"),
-    };
-    Ok((format!("Godot_v{VERSION}_{archive}.zip"), program))
+    Ok((format!("Godot_v{VERSION}_{archive}.zip"), format!("Godot_v{VERSION}_{program}")))
 }
 
 /// Uses curl, which Windows and macOS ship, and so the system's proxy and certificates.

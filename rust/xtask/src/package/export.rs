@@ -1,6 +1,5 @@
 //! Exports the demo with Godot's release template, and plays the exported game.
 
-use std::env::consts::ARCH;
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
@@ -12,14 +11,14 @@ use crate::godot::Godot;
 use crate::log::{self, HANG_LIMIT};
 use crate::process::Watched;
 use crate::workspace::{self, DEMO};
-use crate::{files, project};
+use crate::{files, library, project};
 
 /// An autoload that plays the game, prints `ok <role>` and quits.
 const PROBE: &str = "tests/exported/probe.gd";
 /// What a library with the editor's help, such as the development one, makes a game say.
 const HELP_WARNING: &str = "register-docs";
 
-/// `zip` must have a library in the release slot.
+/// `zip` must have a library in the release slot. With `has_help`, its [`HELP_WARNING`] is no fault.
 pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Result<()> {
     let work = tempfile::tempdir()?;
     let (work, project) = (work.path(), &work.path().join("project"));
@@ -50,7 +49,7 @@ pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Resu
     let port = loop {
         let line = server.next_line();
         let line = line.with_context(|| format!("no server came up:\n{}", lines.join("\n")))?;
-        match line.strip_prefix("Listening on 127.0.0.1:") {
+        match line.strip_prefix(log::LISTENING) {
             Some(port) => break port.to_owned(),
             None => lines.push(line),
         }
@@ -93,7 +92,7 @@ custom_template/release={template:?}
 binary_format/architecture="{architecture}"
 "#,
         filter = if is_server { "customized" } else { "all_resources" },
-        architecture = ARCH.replace("aarch64", "arm64"),
+        architecture = library::architecture(),
     )
 }
 
