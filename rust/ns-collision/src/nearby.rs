@@ -109,6 +109,8 @@ pub struct Nearby {
     patches: Vec<Patch>,
     count: usize,
     region: Option<Aabb>,
+    /// How far the region has moved since the search before.
+    travel: Vec3,
     edition: u64,
 }
 
@@ -219,11 +221,11 @@ impl Nearby {
         }
     }
 
-    /// Asks `keep` once about each shape in the region, and drops those that it rejects.
-    pub fn retain_shapes(&mut self, mut keep: impl FnMut(ShapeId) -> bool) {
-        let Some(region) = self.region else { return };
-        for patch in &mut self.patches[..self.count] {
-            self.edition += u64::from(patch.retain(&region, &mut keep));
+    /// Asks `keep` once about each shape of a body in the region, and drops those that it rejects.
+    pub fn retain_shapes(&mut self, body: BodyId, keep: impl FnMut(u32) -> bool) {
+        let patch = self.patches[..self.count].iter_mut().find(|it| it.body.id == body);
+        if let Some((patch, region)) = patch.zip(self.region) {
+            self.edition += u64::from(patch.retain(&region, keep));
         }
     }
 
@@ -234,7 +236,8 @@ impl Nearby {
     }
 
     pub(crate) fn begin_search(&mut self, region: Aabb) {
-        self.region = Some(region);
+        let before = self.region.replace(region);
+        self.travel = before.map_or(Vec3::ZERO, |before| region.center() - before.center());
     }
 
     /// Makes `body` number `at` of the search. If its pieces are not the ones that the last search
@@ -255,7 +258,7 @@ impl Nearby {
         self.patches.swap(at, place);
         let patch = &mut self.patches[at];
         let is_same = place == at && patch.body == body;
-        let region = patch.renew(body, edition, &self.region?);
+        let region = patch.renew(body, edition, &self.region?, self.travel);
         self.edition += u64::from(!is_same || region.is_some());
         Some((patch, region?))
     }

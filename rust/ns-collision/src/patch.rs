@@ -5,14 +5,17 @@
 
 use std::rc::Rc;
 
-use glam::DAffine3;
+use glam::{DAffine3, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 
 use crate::primitive::Primitive;
 use crate::{Aabb, NearBody, Shape, ShapeId};
 
 /// In metres. A wider one lasts longer, and leaves more pieces to pass over in each question.
-const MARGIN: f32 = 0.3;
+const MARGIN: f32 = 0.1;
+/// The pieces reach farther where the mover is heading: for this many searches, and so many metres at most.
+const LEAD: f32 = 8.0;
+const LONGEST_LEAD: f32 = 1.0;
 
 pub(crate) struct Piece {
     pub primitive: Primitive,
@@ -37,14 +40,24 @@ impl Patch {
 
     /// Takes the body as it is now. If the pieces do not serve for `region`, it drops them and returns
     /// the region to add others for.
-    pub fn renew(&mut self, body: NearBody, edition: u64, region: &Aabb) -> Option<Aabb> {
+    pub fn renew(
+        &mut self,
+        body: NearBody,
+        edition: u64,
+        region: &Aabb,
+        travel: Vec3,
+    ) -> Option<Aabb> {
         let before = std::mem::replace(&mut self.body, body);
         let is_still = (before.id, before.motion.pose) == (body.id, body.motion.pose);
         let kept = self.source.filter(|(own, _)| is_still && *own == edition);
         if kept.is_some_and(|(_, kept)| kept.contains(region)) {
             return None;
         }
-        let region = if kept.is_some() { region.loosened(MARGIN) } else { *region };
+        let lead = (travel * LEAD).clamp_length_max(LONGEST_LEAD);
+        let region = match kept {
+            Some(_) => region.merged(&region.translated(lead)).loosened(MARGIN),
+            None => *region,
+        };
         self.source = Some((edition, region));
         self.bounds.clear();
         self.pieces.clear();
@@ -82,13 +95,13 @@ impl Patch {
     }
 
     /// Drops the shapes in `region` that `keep` rejects, for this search only. Returns whether any went.
-    pub fn retain(&mut self, region: &Aabb, mut keep: impl FnMut(ShapeId) -> bool) -> bool {
+    pub fn retain(&mut self, region: &Aabb, mut keep: impl FnMut(u32) -> bool) -> bool {
         let (count, mut last, mut at) = (self.pieces.len(), None, 0);
         while let Some(bounds) = self.bounds.get(at) {
             let is_kept = !bounds.intersects(region)
                 || match (last, self.pieces[at].index) {
                     (Some((asked, is_kept)), index) if asked == index => is_kept,
-                    (_, index) => last.insert((index, keep(self.shape(index)))).1,
+                    (_, index) => last.insert((index, keep(index))).1,
                 };
             if is_kept {
                 at += 1;

@@ -116,6 +116,8 @@ pub struct Scene {
     entries: Vec<Option<Entry>>,
     free_slots: Vec<u32>,
     slots: FxHashMap<BodyId, u32>,
+    /// By slot, the last tick on which another body's search reached it, selected or not.
+    met_on: Vec<u64>,
     tree: Bvh,
     tick: u64,
     history_ticks: u64,
@@ -141,6 +143,7 @@ impl Scene {
         self.remove(id);
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.entries.push(None);
+            self.met_on.push(0);
             self.entries.len() as u32 - 1
         });
         self.slots.insert(id, slot);
@@ -209,6 +212,11 @@ impl Scene {
         self.entry(id).map(|entry| entry.last_near)
     }
 
+    /// Whether no other mover has searched near the body in this tick or the last.
+    pub fn is_alone(&self, id: BodyId) -> bool {
+        self.slots.get(&id).is_some_and(|slot| self.met_on[*slot as usize] + 1 < self.tick)
+    }
+
     /// Counts a body as near a search on this tick.
     pub fn keep(&mut self, id: BodyId) {
         let tick = self.tick;
@@ -270,8 +278,10 @@ impl Scene {
     }
 
     /// The bodies that `query` may select, in the order of their ids.
-    fn find_bodies(&self, query: &Query, found: &mut Vec<(BodyId, u32)>) {
-        let own_exceptions = self.entry(query.body).map_or(&[][..], |own| &own.body.exceptions);
+    fn find_bodies(&mut self, query: &Query, found: &mut Vec<(BodyId, u32)>) {
+        let own_slot = self.slots.get(&query.body).copied();
+        let own = own_slot.and_then(|slot| self.entries[slot as usize].as_ref());
+        let own_exceptions = own.map_or(&[][..], |own| &own.body.exceptions);
         let select = |slot: u32| {
             let Entry { id, body, .. } = self.entries[slot as usize].as_ref()?;
             let is_selected = *id != query.body
@@ -282,7 +292,10 @@ impl Scene {
             is_selected.then_some((*id, slot))
         };
         found.clear();
-        found.extend(self.tree.intersect_aabb(&query.region).filter_map(select));
+        for slot in self.tree.intersect_aabb(&query.region).filter(|it| Some(*it) != own_slot) {
+            self.met_on[slot as usize] = self.tick;
+            found.extend(select(slot));
+        }
         if let Some(tick) = query.tick {
             // The tree knows only the present, so whatever has moved since is a candidate too.
             let has_moved = |slot: &u32| {

@@ -3,12 +3,13 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::BodyId;
+use smallvec::SmallVec;
 
 use crate::carriers::PoseLog;
 use crate::motion::Gathered;
 use crate::moving::Trail;
 use crate::processing::Processing;
-use crate::rest::Rest;
+use crate::rest::{Rest, Sleep};
 use crate::stock::Unevenness;
 use crate::view::View;
 use crate::{BodySettings, Id, Settings, State};
@@ -103,6 +104,7 @@ pub struct Character {
     core: RefCell<Core>,
     pub(crate) processing: RefCell<Processing>,
     pub(crate) is_moving: Cell<bool>,
+    pub(crate) sleep: Cell<Option<Sleep>>,
 }
 
 impl Character {
@@ -111,9 +113,20 @@ impl Character {
         self.core.borrow()
     }
 
-    /// Settings and state, to change. Let go before a script runs.
+    /// Settings and state, to change, which wakes the character. Let go before a script runs.
     pub fn core_mut(&self) -> RefMut<'_, Core> {
+        self.sleep.set(None);
+        self.core_unwoken()
+    }
+
+    /// The same, for what no move depends on.
+    pub(crate) fn core_unwoken(&self) -> RefMut<'_, Core> {
         self.core.borrow_mut()
+    }
+
+    /// What has happened since the last call.
+    pub fn take_events(&self) -> SmallVec<[Event; 4]> {
+        self.core_unwoken().events.drain(..).collect()
     }
 
     /// Whether a move, a stage or a processor's callback is under way.

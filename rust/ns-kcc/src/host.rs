@@ -118,6 +118,10 @@ pub trait Host: Surroundings {
     /// A number that changes whenever any processor's settings or script do.
     fn edition(&self) -> u64;
 
+    /// A number that changes whenever [`Self::own_processors`] or [`Self::providers_on`] would answer
+    /// otherwise.
+    fn lists_edition(&self) -> u64;
+
     /// The built-in hooks that a processor's script defines, and whether it decides its priority.
     fn scripted_hooks(&self, processor: Id) -> (Hooks, bool);
 

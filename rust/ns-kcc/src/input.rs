@@ -4,7 +4,7 @@ use glam::Vec3;
 use ns_settings::{Variable, VariableError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Core, Error, Id, check_vector};
+use crate::{Character, Core, Error, Id, check_vector};
 
 /// Far more than a game has buttons; it stops a script that makes up a name on every tick.
 const MOST_NAMED: usize = 64;
@@ -39,6 +39,20 @@ impl Input {
 
     fn find(&self, name: &str) -> Option<&Variable> {
         self.named.iter().find(|(held, _)| held == name).map(|(_, value)| value)
+    }
+}
+
+impl Character {
+    /// Sets the input's direction and speed. Asking for the same again does not wake the character.
+    pub fn steer(&self, steer: impl FnOnce(&mut Input) -> Result<(), Error>) -> Result<(), Error> {
+        let mut new = Input::default();
+        steer(&mut new)?;
+        let is_same = |old: &Input| (old.direction, old.speed) == (new.direction, new.speed);
+        if !is_same(&self.core().state.input) {
+            let input = &mut self.core_mut().state.input;
+            (input.direction, input.speed) = (new.direction, new.speed);
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,9 @@
 //!
 //! With stock processors only, a move is a function of the state, the settings and what is near. So a
 //! move that has changed nothing will change nothing again, until one of those differs.
+//!
+//! 1. A *resting* character compares all three with those of its last move, and leaves out the stages.
+//! 2. It is *asleep* from then on, until anything borrows it to edit. Only the world is compared then.
 
 use glam::Vec3;
 use ns_collision::BodyKind;
@@ -39,7 +42,51 @@ pub(crate) struct Rest {
     is_resting: bool,
 }
 
+/// What can wake a character that nothing has edited.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Sleep {
+    delta: f32,
+    gravity: f32,
+    /// Of the processors' settings, of the lists of processors, and of what is near.
+    editions: [u64; 3],
+}
+
 impl Character {
+    /// Whether its last move changed nothing, and nothing has edited it since.
+    pub fn is_asleep(&self) -> bool {
+        self.sleep.get().is_some()
+    }
+
+    /// Stands in for a whole move, if the character is asleep and stays so. Returns whether it did.
+    pub(crate) fn sleep_on(&self, host: &impl Host, delta: f32) -> bool {
+        let Some(sleep) = self.sleep.get() else { return false };
+        let core = &mut *self.core_unwoken();
+        core.gathered.forget();
+        let feet = core.state.data.target_position;
+        let nearby = core.probe(host).surroundings(feet).edition();
+        core.gathered.forget();
+        let editions = [host.edition(), host.lists_edition(), nearby];
+        let is_same = sleep == Sleep { delta, gravity: host.gravity(), editions };
+        if is_same {
+            (core.state.tick, core.state.moves) = (host.tick(), core.state.moves.saturating_add(1));
+        }
+        is_same
+    }
+
+    /// Call at the very end of a move that was left out.
+    pub(crate) fn fall_asleep(&self, host: &impl Host) {
+        let core = self.core();
+        let is_settled = core.view.is_settled() && core.rewound.is_none() && core.events.is_empty();
+        let figures = core.rest.conditions.figures.as_ref().filter(|_| is_settled);
+        self.sleep.set(figures.map(
+            |&Figures { gravity, editions: [settings, nearby], .. }| Sleep {
+                delta: core.state.data.delta,
+                gravity,
+                editions: [settings, host.lists_edition(), nearby],
+            },
+        ));
+    }
+
     /// Calls `make_move`, unless it is known to change nothing. Returns whether it did.
     pub(crate) fn move_unless_resting(&self, host: &impl Host, make_move: impl FnOnce()) -> bool {
         let is_still = self.core().is_still() && !self.may_interact(host);

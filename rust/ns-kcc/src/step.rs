@@ -28,13 +28,17 @@ impl Character {
         if self.is_busy() {
             return Err(Error::Busy("step"));
         }
+        if self.sleep_on(host, delta) {
+            return Ok(());
+        }
         self.is_moving.set(true);
         self.processing.borrow_mut().begin_trace();
         let was_crushed = self.core().state.data.is_crushed;
         self.core_mut().begin(host, delta);
         self.look_round(host);
         let is_solid = self.core().state.is_solid();
-        if is_solid && !self.move_unless_resting(host, || self.make_move(host)) {
+        let is_resting = is_solid && !self.move_unless_resting(host, || self.make_move(host));
+        if is_resting {
             self.processing.borrow_mut().repeat_trace();
         }
         self.processing.borrow_mut().end_trace();
@@ -43,12 +47,15 @@ impl Character {
         }
         self.core_mut().end(host, was_crushed);
         self.is_moving.set(false);
+        if is_resting {
+            self.fall_asleep(host);
+        }
         Ok(())
     }
 
     /// Ends any replay, so that the next move is made in the present.
     pub fn end_replay(&self) {
-        self.core_mut().rewound = None;
+        self.core_unwoken().rewound = None;
     }
 
     fn look_round(&self, host: &impl Host) {

@@ -4,13 +4,14 @@ use glam::{Quat, Vec3};
 
 use crate::moving::Trail;
 use crate::orientation::wrap;
-use crate::{Core, Data, FacingMode, Orientation, RenderMode, Settings, Surroundings};
+use crate::{Character, Data, FacingMode, Orientation, RenderMode, Settings, Surroundings};
 
 /// The drawn feet are never farther than this from the real ones on stairs, in metres.
 const LONGEST_LAG: f32 = 0.6;
 
-/// A longer correction is not eased, and a shorter one than the second is over, in metres.
+/// A longer correction is not eased, in metres.
 const LONGEST_EASE: f32 = 4.0;
+/// A lag or a correction that has faded to this is over, in metres.
 const GONE: f32 = 1e-5;
 
 /// The drawn pose at the last two ticks.
@@ -39,6 +40,13 @@ impl View {
         }
     }
 
+    /// Whether a move that changes nothing would leave it as it is.
+    pub fn is_settled(&self) -> bool {
+        (self.lag, self.offset) == (0.0, Vec3::ZERO)
+            && self.positions[0] == self.positions[1]
+            && self.orientations.is_some_and(|[before, last]| before == last)
+    }
+
     /// Notes a finished move.
     pub fn record(
         &mut self,
@@ -47,8 +55,13 @@ impl View {
         trail: &Trail,
         settings: &Settings,
     ) {
-        let kept = (-data.delta / settings.smoothing_time).exp();
-        self.lag = ((self.lag - trail.bump) * kept).clamp(-LONGEST_LAG, LONGEST_LAG);
+        self.lag -= trail.bump;
+        self.lag = if self.lag.abs() > GONE {
+            (self.lag * (-data.delta / settings.smoothing_time).exp())
+                .clamp(-LONGEST_LAG, LONGEST_LAG)
+        } else {
+            0.0
+        };
         if self.offset != Vec3::ZERO {
             let turned = Quat::from_axis_angle(orientation.up, trail.ground_turn) * self.offset;
             self.offset =
@@ -61,35 +74,36 @@ impl View {
     }
 }
 
-impl Core {
+impl Character {
     /// The feet and the orientation to draw, `fraction` of a tick after the last move.
     ///
     /// A turn of the look since that move shows in full. Only a character that `may_predict` follows
     /// [`RenderMode::Predict`].
     pub fn drawn(
-        &mut self,
+        &self,
         fraction: f32,
         may_predict: bool,
         world: &dyn Surroundings,
     ) -> (Vec3, Orientation) {
-        let [before, last] = self.view.positions;
+        let core = &mut *self.core_unwoken();
+        let [before, last] = core.view.positions;
         let mut position = before.lerp(last, fraction);
-        if may_predict && self.settings.render_mode == RenderMode::Predict && self.state.is_solid()
+        if may_predict && core.settings.render_mode == RenderMode::Predict && core.state.is_solid()
         {
             // A platform is drawn between its ticks, so its part of the motion must be too.
-            let data = &self.state.data;
+            let data = &core.state.data;
             let (feet, carried) = (data.target_position, data.platform_velocity * data.delta);
             let ahead = (last - before - carried) * fraction;
-            let slid = self.probe(world).slide(feet, ahead, None).end - feet;
-            self.gathered.forget();
+            let slid = core.probe(world).slide(feet, ahead, None).end - feet;
+            core.gathered.forget();
             position = last + slid - carried * (1.0 - fraction);
         }
-        let mut orientation = self.state.orientation;
-        if let Some([before, last]) = self.view.orientations {
+        let mut orientation = core.state.orientation;
+        if let Some([before, last]) = core.view.orientations {
             let behind = |from: Quat, to: Quat| from.slerp(to, fraction) * to.inverse();
-            let ground_turn = self.trail.ground_turn;
+            let ground_turn = core.trail.ground_turn;
             orientation.turn(-ground_turn * (1.0 - fraction));
-            if self.settings.facing_mode == FacingMode::Movement {
+            if core.settings.facing_mode == FacingMode::Movement {
                 let own_turn = wrap(last.facing - before.facing - ground_turn);
                 orientation.facing -= own_turn * (1.0 - fraction);
             }

@@ -131,7 +131,9 @@ static func _argument_lists(parameters: Array, objects: Array) -> Array:
 
 
 static func _plain(type: int):
-	return {TYPE_FLOAT: 0.02, TYPE_VECTOR3: Vector3.UP}.get(type, type_convert(null, type))
+	# A string may be taken for a path to save at.
+	var plain := {TYPE_FLOAT: 0.02, TYPE_VECTOR3: Vector3.UP, TYPE_STRING: "user://plain"}
+	return plain.get(type, type_convert(null, type))
 
 
 static func _freed():

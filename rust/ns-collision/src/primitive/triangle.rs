@@ -24,31 +24,31 @@ impl Triangle {
     /// Whether `point` lies straight above or below the triangle. A point on a shared edge counts
     /// for both neighbours, so that nothing slips between them.
     pub fn covers(&self, point: DVec3) -> bool {
-        self.edges().iter().all(|edge| {
-            let inwards = self.normal.cross(edge.span());
-            let depth = inwards.dot(point - edge.a);
-            depth >= 0.0 || depth * depth <= TOUCHING * TOUCHING * inwards.length_squared()
-        })
+        self.edges().iter().all(|edge| !self.is_beyond(edge, point))
     }
 
     pub fn separation(&self, segment: &Segment) -> Separation {
         let normal = self.normal_towards(segment.center());
         let face = Separation::from_plane(self.corners[0], normal, segment);
-        let nearest_to_plane = if face.distance >= 0.0 {
-            face.point
-        } else {
+        if face.distance < 0.0 {
             let (from, to) = (self.height_of(segment.a), self.height_of(segment.b));
-            segment.at(from / (from - to))
+            if self.covers(segment.at(from / (from - to))) {
+                return face;
+            }
+        }
+        // Most often the lowest end is nearest: to the face, or to an edge that it is beyond. It is if
+        // the segment leads away from there.
+        let (end, edges) = (segment.lowest_along(normal), self.edges());
+        let passed = edges.iter().filter(|edge| self.is_beyond(edge, end));
+        let pair = match nearest(passed.map(|edge| (edge.nearest_to(end), end))) {
+            None if face.distance >= 0.0 => return face,
+            Some((point, _))
+                if face.distance >= 0.0 && (end - point).dot(segment.center() - end) >= 0.0 =>
+            {
+                (point, end)
+            }
+            _ => nearest(edges.iter().map(|edge| edge.nearest_pair(segment))).unwrap_or_default(),
         };
-        if self.covers(nearest_to_plane) {
-            return face;
-        }
-        // Most often the lowest end is nearest. It is if the segment leads away from there.
-        let end = segment.lowest_along(normal);
-        let mut pair = self.nearest_edge(|edge| (edge.nearest_to(end), end));
-        if face.distance < 0.0 || (end - pair.0).dot(segment.center() - end) < 0.0 {
-            pair = self.nearest_edge(|edge| edge.nearest_pair(segment));
-        }
         let (point, on_segment) = pair;
         Separation::between(point, on_segment).unwrap_or(Separation {
             distance: 0.0,
@@ -76,13 +76,11 @@ impl Triangle {
         self.covers(point).then_some((fraction, Separation { distance: 0.0, point, normal }))
     }
 
-    /// The nearest of the pairs of points that `pair` gives for the edges.
-    fn nearest_edge(&self, pair: impl Fn(&Segment) -> (DVec3, DVec3)) -> (DVec3, DVec3) {
-        let [first, second, third] = &self.edges();
-        let nearer = |a: (DVec3, DVec3), b: (DVec3, DVec3)| {
-            if b.0.distance_squared(b.1) < a.0.distance_squared(a.1) { b } else { a }
-        };
-        nearer(nearer(pair(first), pair(second)), pair(third))
+    /// Whether `point`, seen from the front, is on the outer side of `edge`.
+    fn is_beyond(&self, edge: &Segment, point: DVec3) -> bool {
+        let inwards = self.normal.cross(edge.span());
+        let depth = inwards.dot(point - edge.a);
+        depth < 0.0 && depth * depth > TOUCHING * TOUCHING * inwards.length_squared()
     }
 
     fn height_of(&self, point: DVec3) -> f64 {
@@ -97,4 +95,9 @@ impl Triangle {
         let [a, b, c] = self.corners;
         [Segment { a, b }, Segment { a: b, b: c }, Segment { a: c, b: a }]
     }
+}
+
+/// The pair of points that are nearest to each other.
+fn nearest(pairs: impl Iterator<Item = (DVec3, DVec3)>) -> Option<(DVec3, DVec3)> {
+    pairs.reduce(|a, b| if b.0.distance_squared(b.1) < a.0.distance_squared(a.1) { b } else { a })
 }

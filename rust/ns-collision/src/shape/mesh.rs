@@ -12,7 +12,7 @@
 use std::cell::RefCell;
 use std::sync::mpsc::{self, Receiver};
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
@@ -66,13 +66,7 @@ impl Mesh {
         let index = Index::Copying { copied: Vec::with_capacity(count), last_tick: None };
         let mut mesh =
             Self { faces: Box::new(faces), is_two_sided, blocks: Vec::new(), index: index.into() };
-        mesh.blocks = (0..count.div_ceil(BLOCK))
-            .map(|block| {
-                let mut bounds = Aabb::new_invalid();
-                mesh.visit_block(block, |_, one| bounds.merge(&one));
-                bounds
-            })
-            .collect();
+        mesh.blocks = (0..count.div_ceil(BLOCK)).map(|block| mesh.block_bounds(block)).collect();
         mesh
     }
 
@@ -135,13 +129,34 @@ impl Mesh {
         }
     }
 
-    /// Hands over each triangle's number and bounds. One that is not finite has no bounds.
-    fn visit_block(&self, block: usize, mut visit: impl FnMut(usize, Aabb)) {
-        let first = block * BLOCK;
+    /// A first meeting waits for this over the whole mesh, so it treats a block as plain corners.
+    fn block_bounds(&self, block: usize) -> Aabb {
         let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
+        let (mut low, mut high, mut sum) = (Vec3A::MAX, Vec3A::MIN, Vec3A::ZERO);
+        for triangle in self.read_block(block, &mut buffer) {
+            let [a, b, c] = triangle.map(Vec3A::from);
+            (low, high) = (low.min(a.min(b).min(c)), high.max(a.max(b).max(c)));
+            sum += a + b + c;
+        }
+        if sum.element_sum().is_finite() {
+            return Aabb::new(low.into(), high.into());
+        }
+        let mut bounds = Aabb::new_invalid();
+        self.visit_block(block, |_, one| bounds.merge(&one));
+        bounds
+    }
+
+    fn read_block<'a>(&self, block: usize, buffer: &'a mut [[Vec3; 3]; BLOCK]) -> &'a [[Vec3; 3]] {
+        let first = block * BLOCK;
         let triangles = &mut buffer[..BLOCK.min(self.faces.count() - first)];
         self.faces.read(first, triangles);
-        for (number, &[a, b, c]) in (first..).zip(&*triangles) {
+        triangles
+    }
+
+    /// Hands over each triangle's number and bounds. One that is not finite has no bounds.
+    fn visit_block(&self, block: usize, mut visit: impl FnMut(usize, Aabb)) {
+        let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
+        for (number, &[a, b, c]) in (block * BLOCK..).zip(self.read_block(block, &mut buffer)) {
             let bounds = Aabb::new(a.min(b).min(c), a.max(b).max(c));
             let is_finite = (a + b + c).element_sum().is_finite();
             visit(number, if is_finite { bounds } else { Aabb::new_invalid() });

@@ -78,6 +78,8 @@ pub struct Known {
     pub is_character: bool,
     /// The last tick on which a character told of its own move.
     pub stepped_on: Option<u64>,
+    /// The last tick on which its layer and exceptions were read.
+    filtered_on: u64,
     pub object: Option<InstanceId>,
     owner: Owner,
     exceptions: Option<Exceptions>,
@@ -97,6 +99,7 @@ impl Known {
             handle,
             is_character: false,
             stepped_on: None,
+            filtered_on: 0,
             object: None,
             owner: Owner::None,
             exceptions: None,
@@ -139,9 +142,8 @@ impl Known {
             && !pass.is_thorough
             && pass.time < self.next_audit
             && self.shapes_edition == pass.shapes.edition()
-            && !self.owner.is_gone()
+            && (pass.scene.is_alone(self.id()) || self.glance(pass))
         {
-            self.glance(pass);
             return true;
         }
         let state = self.direct_state();
@@ -158,6 +160,18 @@ impl Known {
         is_here
     }
 
+    /// Reads what the refresh has left to a character that was alone, now that its node is at hand.
+    pub fn catch_up(&mut self, pass: &mut Pass) {
+        if self.is_character && self.filtered_on != pass.scene.tick() && !self.owner.is_gone() {
+            self.update_filters(false, pass);
+        }
+    }
+
+    /// Whether [`Self::is_on`] would say yes of every shape without asking.
+    pub fn is_all_on(&self, time: f64) -> bool {
+        self.copies.iter().all(|copy| time < copy.is_on_until)
+    }
+
     /// Whether the server has a shape switched on. It has no getter for that, so it is asked to
     /// find the shape. One that is off is asked about again each time.
     pub fn is_on(&mut self, index: u32, query: &Query, queries: &mut Queries, time: f64) -> bool {
@@ -165,7 +179,7 @@ impl Known {
         let (Some(slot), Some(copy)) = (self.slots.get(at), self.copies.get_mut(at)) else {
             return true;
         };
-        if time >= copy.is_on_until && !self.is_character {
+        if time >= copy.is_on_until {
             let pose = (self.poses.server * slot.transform).to_core();
             if !queries.finds(self.handle, index, &copy.shape, &pose, query) {
                 return false;
@@ -186,15 +200,21 @@ impl Known {
     }
 
     /// The least reading of a character that has just moved in this space: what a script can change.
-    fn glance(&mut self, pass: &mut Pass) {
+    /// Returns `false` if it has gone.
+    fn glance(&mut self, pass: &mut Pass) -> bool {
+        if self.owner.is_gone() {
+            return false;
+        }
         self.update_filters(false, pass);
         let (id, before) = (self.id(), pass.scene.tick().checked_sub(1));
         if let (Some(pose), Some(before)) = (self.owner.pose(), pass.scene.motion(id, before)) {
             pass.scene.set_motion(id, before.moved_to(pose.to_core(), pass.delta));
         }
+        true
     }
 
     fn update_filters(&mut self, is_audit: bool, pass: &mut Pass) {
+        self.filtered_on = pass.scene.tick();
         let Some(body) = pass.scene.body_mut(self.id()) else { return };
         body.layer = self.handle.layer();
         body.exceptions.clear();
@@ -206,7 +226,8 @@ impl Known {
     fn update(&mut self, state: Option<Gd<PhysicsDirectBodyState3D>>, pass: &mut Pass) {
         let is_audit = pass.is_thorough || pass.time >= self.next_audit;
         if is_audit {
-            self.next_audit = pass.time + AUDIT_PERIOD;
+            // A character's capsule is the addon's own, so no second round of rereading follows.
+            self.next_audit = pass.time + AUDIT_PERIOD * if self.is_character { 2.0 } else { 1.0 };
         }
         let kind = self.kind();
         if let Some(body) = pass.scene.body_mut(self.id()) {

@@ -22,6 +22,7 @@ use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, World3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, Scene, World};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::known::{Known, Pass};
 use self::queries::Queries;
@@ -130,11 +131,11 @@ impl Cache {
 
     /// Tells the cache where a character has just gone, which the engine learns a tick later.
     pub fn move_character(&mut self, id: BodyId, pose: Affine3A) {
-        self.add_mover(id);
-        if let Some(known) = self.known.get_mut(&id) {
-            known.stepped_on = Some(self.scene.tick());
+        let tick = self.tick();
+        if let Some(known) = self.meet_mover(id) {
+            known.stepped_on = Some(tick);
         }
-        let before = self.scene.motion(id, self.scene.tick().checked_sub(1));
+        let before = self.scene.motion(id, tick.checked_sub(1));
         if let Some(motion) = before.map(|before| before.moved_to(pose, self.delta)) {
             self.scene.set_motion(id, motion);
         }
@@ -209,6 +210,20 @@ impl Cache {
         }
     }
 
+    /// The same for a mover that is about to search, or has moved.
+    fn meet_mover(&mut self, id: BodyId) -> Option<&mut Known> {
+        if !self.known.contains_key(&id) {
+            self.add_mover(id);
+        }
+        let can_ask = self.can_ask();
+        let (known, mut pass) = self.pass(false);
+        let mover = known.get_mut(&id)?;
+        if can_ask {
+            mover.catch_up(&mut pass);
+        }
+        Some(mover)
+    }
+
     /// For a script that asks before the stepper has run in this tick.
     fn catch_up(&mut self) {
         if !self.is_stepping && Engine::singleton().get_physics_frames() != self.scene.tick() {
@@ -246,14 +261,16 @@ impl World for Cache {
             return self.scene.gather(query, nearby);
         }
         self.catch_up();
-        self.add_mover(query.body);
+        self.meet_mover(query.body);
         self.scene.keep(query.body);
         self.add_newcomers(query);
         self.scene.gather(query, nearby);
-        nearby.retain_shapes(|shape| {
-            let body = self.known.get_mut(&shape.body);
-            body.is_none_or(|body| body.is_on(shape.index, query, &mut self.queries, self.time))
-        });
+        let solids = nearby.bodies().filter(|body| body.kind != BodyKind::Character);
+        for id in solids.map(|body| body.id).collect::<SmallVec<[_; 8]>>() {
+            if let Some(body) = self.known.get_mut(&id).filter(|it| !it.is_all_on(self.time)) {
+                nearby.retain_shapes(id, |at| body.is_on(at, query, &mut self.queries, self.time));
+            }
+        }
         for shape in nearby.unread_shapes().collect::<Vec<_>>() {
             let Some(body) = self.known.get(&shape.body) else { continue };
             let others = self.known.keys().filter(|id| **id != shape.body).copied().map(body_rid);

@@ -86,11 +86,7 @@ impl Body {
 
     /// Its global transform; outside the tree, its own.
     pub fn pose(&self) -> Option<Affine3A> {
-        let node = self.seen()?;
-        Some(
-            if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }
-                .to_core(),
-        )
+        self.seen().map(pose_of)
     }
 
     /// Its pose as it was last read or written.
@@ -105,33 +101,29 @@ impl Body {
     }
 }
 
+fn pose_of(node: &Gd<CharacterBody3D>) -> Affine3A {
+    if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core()
+}
+
 impl Simulation {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
-        let (Some(node), Some(pose)) = (self.body.seen(), self.body.pose()) else {
-            return false;
-        };
-        let (shown, decides) = (self.body.shown.get(), self.decides());
+        let Some(node) = self.body.seen() else { return false };
+        let (pose, shown, decides) = (pose_of(node), self.body.shown.get(), self.decides());
         let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
         if is_newly_placed && let Some(warning) = self.body.warning() {
             self.once.warning("shapes", node, warning);
         }
-        let slope_limit = check_number("floor_max_angle", node.get_floor_max_angle());
-        let mut results = [Ok(()), Ok(()), Ok(()), slope_limit.clone().map(drop)];
-        {
-            let core = &mut *self.character.core_mut();
-            (core.body.id, core.body.mask) = (body_id(self.body.rid), node.get_collision_mask());
-            core.body.floor_max_angle = slope_limit.unwrap_or(core.body.floor_max_angle);
-            if up != shown.up && decides {
-                results[0] = core.set_home_up(up);
-            }
-            if velocity != shown.velocity && decides {
-                results[1] = core.overwrite_velocity(velocity, shown.velocity);
-            }
+        let mut refusals = Vec::new();
+        refusals.extend(self.read_settings(node).err());
+        if up != shown.up && decides {
+            refusals.extend(self.character.core_mut().set_home_up(up).err());
         }
-        if results[3].is_err() {
-            node.clone().set_floor_max_angle(self.character.core().body.floor_max_angle);
+        if velocity != shown.velocity && decides {
+            refusals.extend(
+                self.character.core_mut().overwrite_velocity(velocity, shown.velocity).err(),
+            );
         }
         let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
         if has_moved {
@@ -143,17 +135,32 @@ impl Simulation {
                 return false;
             }
             let is_carried = local_pose == shown.local_pose;
-            results[2] = self.read_pose(pose, shown.pose, is_newly_placed, is_carried);
+            refusals.extend(self.read_pose(pose, shown.pose, is_newly_placed, is_carried).err());
         }
         self.body.shown.set(Shown { pose, local_pose, velocity, up });
-        let is_refused = results.iter().any(Result::is_err);
-        for result in results {
-            self.check(result);
+        let is_refused = !refusals.is_empty();
+        for refusal in refusals {
+            self.check::<()>(Err(refusal));
         }
         if has_moved || is_refused || !decides && (up, velocity) != (shown.up, shown.velocity) {
             self.write_node();
         }
         true
+    }
+
+    fn read_settings(&self, node: &Gd<CharacterBody3D>) -> Result<(), Error> {
+        let old = self.character.core().body;
+        let angle = check_number("floor_max_angle", node.get_floor_max_angle());
+        let mut new = old;
+        (new.id, new.mask) = (body_id(self.body.rid), node.get_collision_mask());
+        match angle {
+            Ok(angle) => new.floor_max_angle = angle,
+            Err(_) => node.clone().set_floor_max_angle(old.floor_max_angle),
+        }
+        if new != old {
+            self.character.core_mut().body = new;
+        }
+        angle.map(drop)
     }
 
     fn read_pose(

@@ -66,7 +66,7 @@ impl Simulation {
         let fraction =
             if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
         self.place_visual(&host, (fraction as f32).clamp(0.0, 1.0));
-        if self.character.core().state.is_active {
+        if self.character.core().state.is_active && !self.character.is_asleep() {
             self.character.call_all(&host, &Hook::Interpolate);
         }
     }
@@ -122,8 +122,7 @@ impl Simulation {
         let is_between_ticks = !Engine::singleton().is_in_physics_frame();
         let predicts = self.character.core().settings.render_mode == RenderMode::Predict;
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
-        let (mut position, mut orientation) =
-            self.character.core_mut().drawn(fraction, may_predict, host);
+        let (mut position, mut orientation) = self.character.drawn(fraction, may_predict, host);
         position += self.lead_of_carrier(host) * (1.0 - fraction);
         if is_between_ticks && self.network.link.role() == Role::Observer {
             self.network.link.note_drawn_between_ticks();

@@ -8,7 +8,6 @@ use godot::prelude::*;
 use ns_kcc::stock::{AnyStock, Stock};
 use ns_kcc::{Hook, Hooks, Id};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::processors::Native;
 use crate::support::connection::Connection;
@@ -91,8 +90,6 @@ impl Handle {
 #[derive(Default)]
 pub struct Handles {
     held: RefCell<FxHashMap<Id, Rc<Handle>>>,
-    /// A copy of the character's own array, and the processors in it.
-    remembered: RefCell<(Option<VarArray>, SmallVec<[Id; 8]>)>,
     /// The stock processors' settings, side by side and with no lock, and the edition that they are of.
     copies: RefCell<(u64, Vec<(Id, AnyStock)>)>,
 }
@@ -132,21 +129,6 @@ impl Handles {
         Some(id)
     }
 
-    pub fn remember(&self, copy: VarArray, processors: &[Id]) {
-        self.remembered.replace((Some(copy), processors.into()));
-    }
-
-    /// Appends the processors that were remembered, if `array` is still as it was. That takes one
-    /// call into the engine, and reading the array takes several for each.
-    pub fn recall(&self, array: &VarArray, list: &mut Vec<Id>) -> bool {
-        let (copy, processors) = &*self.remembered.borrow();
-        let is_same = copy.as_ref() == Some(array);
-        if is_same {
-            list.extend(processors);
-        }
-        is_same
-    }
-
     /// Lets go of all but the `needed` ones, of which there are at least `least`.
     pub fn release(&self, least: usize, needed: impl Fn(Id) -> bool) -> Vec<Rc<Handle>> {
         if self.held.borrow().len() <= least {
@@ -155,7 +137,6 @@ impl Handles {
         let released: Vec<_> =
             self.held.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, it)| it).collect();
         if !released.is_empty() {
-            self.remembered.take();
             self.copies.take();
         }
         released

@@ -194,12 +194,9 @@ impl Host for Scripts<'_> {
     type StageObject = Variant;
 
     fn own_processors(&self, list: &mut Vec<Id>) {
-        let (handles, own) = (&self.simulation.handles, &self.simulation.processors);
-        if !handles.recall(&own.borrow(), list) {
-            let (array, first) = (own.borrow().duplicate_shallow(), list.len());
-            self.hold_all(&array, String::new, list);
-            handles.remember(array, &list[first..]);
-        }
+        self.simulation
+            .processors
+            .list(list, |array, list| self.hold_all(array, String::new, list));
     }
 
     fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
@@ -273,6 +270,10 @@ impl Host for Scripts<'_> {
 
     fn edition(&self) -> u64 {
         settings::edition()
+    }
+
+    fn lists_edition(&self) -> u64 {
+        self.simulation.processors.edition() + provider::edition()
     }
 
     fn scripted_hooks(&self, processor: Id) -> (Hooks, bool) {

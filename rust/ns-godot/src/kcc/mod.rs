@@ -13,6 +13,7 @@ mod hit;
 mod host;
 mod names;
 mod network;
+mod own;
 mod presence;
 mod processors;
 mod provider;

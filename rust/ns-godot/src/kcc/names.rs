@@ -155,7 +155,7 @@ impl Scripts<'_> {
 
     /// The processors of the provider at `path`, or the character's own.
     fn list_at(&self, path: Option<&str>) -> Option<VarArray> {
-        let Some(path) = path else { return Some(self.simulation.processors.borrow().clone()) };
+        let Some(path) = path else { return Some(self.simulation.processors.copy()) };
         Some(self.node_at(path)?.try_cast::<KCCProcessorProvider>().ok()?.bind().list.clone())
     }
 }

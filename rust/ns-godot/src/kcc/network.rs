@@ -8,7 +8,7 @@ use ns_net::{Announcer, Difference, Frame, Model, Outcome, Prediction, Tick};
 
 use super::simulation::Simulation;
 use crate::network::{self, Audience, Link, Replica, Role};
-use crate::support::controller::{self, Controller};
+use crate::support::controller::Controller;
 
 /// A remote copy looks its seat and its providers up again this often, in ticks: one may have come late.
 const LOOK_UP_PERIOD: u32 = 30;
@@ -43,9 +43,7 @@ impl Simulation {
             Role::Authority => {
                 if let Some(input) = self.network.link.remote_input().filter(|_| self.read_node()) {
                     self.character.core_mut().apply_input(&input.frame, input.is_repeat);
-                } else if self.controller.get().peer() >= controller::AUTHORITY
-                    && !self.is_controlled_here()
-                {
+                } else if self.controller.get().is_player() && !self.is_controlled_here() {
                     // The connection has ended, and with it the input of that peer.
                     self.character.core_mut().state.input = Input::default();
                 }

@@ -1,6 +1,6 @@
 //! `KCCProcessorProvider`, and the list of those on each body.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -20,6 +20,12 @@ use crate::support::report;
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
     static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<Id>>> = RefCell::default();
+    static EDITION: Cell<u64> = const { Cell::new(0) };
+}
+
+/// A number that rises whenever a provider comes or goes.
+pub fn edition() -> u64 {
+    EDITION.get()
 }
 
 /// Appends the providers that act on whatever touches `body`.
@@ -135,6 +141,7 @@ impl KCCProcessorProvider {
 
     fn set_body(&mut self, body: Option<InstanceId>) {
         let own = id_of(self.base().instance_id());
+        EDITION.set(edition() + 1);
         PROVIDERS.with_borrow_mut(|providers| {
             if let Some(old) = std::mem::replace(&mut self.body, body) {
                 providers.entry(old).or_default().retain(|id| *id != own);

@@ -10,18 +10,16 @@ use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
 use ns_kcc::{Character, Error, Event, Hook, Id, Surroundings};
 
-use smallvec::SmallVec;
-
 use super::body::Body;
 use super::data::KCCData;
 use super::drawing::Drawing;
 use super::handle::{Handles, variant_of};
 use super::host::Scripts;
 use super::network::Network;
-use super::presence;
-use super::processors::{self, Claims};
+use super::own::OwnProcessors;
+use super::{presence, processors};
 use crate::stepper::{Membership, Space, Stepped};
-use crate::support::controller::{self, Controller};
+use crate::support::controller::Controller;
 use crate::support::report::Once;
 
 pub struct Simulation {
@@ -29,9 +27,7 @@ pub struct Simulation {
     pub body: Body,
     pub drawing: Drawing,
     pub data: Gd<KCCData>,
-    /// The `processors` property, which scripts may edit in place.
-    pub processors: RefCell<VarArray>,
-    pub claims: Claims,
+    pub processors: OwnProcessors,
     pub handles: Handles,
     /// Stock modifiers that were saved by value, so that loading finds the same objects again.
     pub saved_by_value: RefCell<Vec<Id>>,
@@ -47,14 +43,13 @@ impl Simulation {
     pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
         presence::listen(&mut node.clone().upcast());
         let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
-        let claims = Claims::default();
+
         let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
             character: Character::default(),
             body: Body::new(node),
             drawing: Drawing::default(),
             data: KCCData::of(weak.clone()),
-            processors: RefCell::new(claims.take(&defaults.collect())),
-            claims,
+            processors: OwnProcessors::default(),
             handles: Handles::default(),
             saved_by_value: RefCell::default(),
             controller: Cell::default(),
@@ -63,6 +58,7 @@ impl Simulation {
             is_moving: Cell::default(),
             once: Once::default(),
         });
+        simulation.processors.replace(&defaults.collect());
         simulation.write_shape();
         simulation
     }
@@ -89,18 +85,9 @@ impl Simulation {
         }
     }
 
-    /// Replaces the character's own processors.
-    pub fn set_processors(&self, processors: &VarArray) {
-        let taken = self.claims.take(processors);
-        self.processors.replace(taken);
-    }
-
     /// Whether input that is given on this machine counts.
     pub fn is_controlled_here(&self) -> bool {
-        let is_here = |node: &Gd<CharacterBody3D>| {
-            self.controller.get().resolve(node) == Some(self.network.link.local_peer(node))
-        };
-        self.body.seen().is_some_and(is_here)
+        self.body.seen().is_some_and(|node| self.network.link.is_here(self.controller.get(), node))
     }
 
     /// Logs a fault, unless one of this kind has been logged: a game repeats it on every tick.
@@ -170,11 +157,16 @@ impl Simulation {
         if !self.read_node() {
             return false;
         }
-        self.character.core_mut().is_controlled = self.controller.get().peer() != controller::NONE;
+        let is_controlled = !self.controller.get().is_nobody();
+        if self.character.core().is_controlled != is_controlled {
+            self.character.core_mut().is_controlled = is_controlled;
+        }
         let was_moving = self.is_moving.replace(true);
         let host = self.host();
         let has_moved = self.check(self.character.step(&host, delta)).is_some();
-        if has_moved {
+        if self.character.is_asleep() {
+            self.place_head();
+        } else if has_moved {
             // A processor may have written to the node too.
             if host.has_run_script.get() {
                 self.read_node();
@@ -199,12 +191,14 @@ impl Simulation {
     pub fn emit_events(&self, host: &Scripts) {
         // A modifier that has just left must outlive its signal.
         let count = self.character.core().state.processors.len();
-        let _released = self.handles.release(count, |id| {
+        let released = self.handles.release(count, |id| {
             let state = &self.character.core().state;
             state.member(id).is_some() || state.modifiers.contains(&id)
         });
-        let events: SmallVec<[Event; 4]> = self.character.core_mut().events.drain(..).collect();
-        for event in events {
+        if !released.is_empty() {
+            self.processors.forget();
+        }
+        for event in self.character.take_events() {
             self.emit(event, host);
         }
     }
@@ -257,7 +251,9 @@ impl Stepped for Simulation {
     }
 
     fn is_drawn(&self) -> bool {
-        self.drawing.visual.is_set() || self.character.core().state.has_hook(&Hook::Interpolate)
+        self.drawing.visual.is_set()
+            || !self.character.is_asleep()
+                && self.character.core().state.has_hook(&Hook::Interpolate)
     }
 
     fn draw(self: Rc<Self>, _: f32) {

@@ -3,14 +3,14 @@
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::prelude::*;
 
+use crate::network::SERVER;
+
 /// `controller_peer`: the node's multiplayer authority.
 pub const AUTHORITY: i32 = 0;
 /// `controller_peer`: nobody, so the inputs are neutral.
 pub const NONE: i32 = -1;
 /// `controller_peer`: scripts on the server.
 pub const AI: i32 = -2;
-
-const SERVER: i32 = 1;
 
 /// A checked value of a `controller_peer` property.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,9 +35,13 @@ impl Controller {
         self.0
     }
 
-    /// Whether input given to `node` on this machine counts.
-    pub fn is_here(self, node: &Node) -> bool {
-        self.resolve(node).is_some_and(|peer| peer == local_peer(node))
+    pub fn is_nobody(self) -> bool {
+        self.0 == NONE
+    }
+
+    /// Whether the input comes from some peer's player.
+    pub fn is_player(self) -> bool {
+        self.0 >= AUTHORITY
     }
 
     /// The peer whose input drives `node`.

@@ -45,6 +45,12 @@ impl Attachments {
         self.is_current.store(false, Relaxed);
     }
 
+    /// Whether there is known to be no hook and no part.
+    pub fn is_bare(&self) -> bool {
+        let found = self.found.borrow();
+        self.is_current.load(Relaxed) && found.hooks.is_empty() && found.parts.is_empty()
+    }
+
     pub fn has_trailer_wheels(&self) -> bool {
         self.found.borrow().wheels.iter().any(|link| link.trailer().is_some())
     }

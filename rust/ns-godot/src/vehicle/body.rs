@@ -20,8 +20,9 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     // A script may have moved the node in this tick.
     body.force_update_transform();
     // With physics on its own thread that waits in the server's queue, which only a getter empties.
-    PhysicsServer3D::singleton().body_get_mode(body.get_rid());
-    let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid())?;
+    let (mut server, rid, mass) = (PhysicsServer3D::singleton(), body.get_rid(), body.get_mass());
+    server.body_get_mode(rid);
+    let state = server.body_get_direct_state(rid)?;
     let pose =
         if body.is_freeze_enabled() { body.get_global_transform() } else { state.get_transform() };
     let motion = body_state(pose, state.get_linear_velocity(), state.get_angular_velocity());
@@ -29,14 +30,14 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     let inverse_inertia =
         rotation.transpose() * state.get_inverse_inertia_tensor().to_core() * rotation;
     // GodotPhysics keeps the old mass and inertia until it next steps.
-    let inverse_inertia = inverse_inertia / (state.get_inverse_mass() * body.get_mass());
+    let inverse_inertia = inverse_inertia / (state.get_inverse_mass() * mass);
     motion.is_sound().then(|| Chassis {
         body: motion,
-        mass: body.get_mass(),
+        mass,
         center_of_mass: state.get_center_of_mass_local().to_core(),
         inverse_inertia: if inverse_inertia.is_finite() { inverse_inertia } else { Mat3::ZERO },
         gravity: state.get_total_gravity().to_core(),
-        id: body_id(body.get_rid()),
+        id: body_id(rid),
         mask: body.get_collision_mask(),
         can_sleep: body.is_able_to_sleep(),
         is_asleep: state.is_sleeping(),

@@ -48,6 +48,11 @@ impl Rig {
         alive(&self.body.borrow())
     }
 
+    /// Looks at the body with no clone of its pointer, which takes a lock. `read` must run no script.
+    pub fn with_body<R>(&self, read: impl FnOnce(&Gd<RigidBody3D>) -> R) -> Option<R> {
+        self.body.borrow().as_ref().filter(|body| body.is_instance_valid()).map(read)
+    }
+
     pub fn is_stepping(&self) -> bool {
         self.is_stepping.get()
     }

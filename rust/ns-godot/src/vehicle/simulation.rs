@@ -15,9 +15,9 @@ use super::rig::{Integrator, Rig};
 use super::set_up;
 use crate::network::Role;
 use crate::stepper::{Membership, Space, Stepped};
-use crate::support::controller::{self, Controller};
+use crate::support::controller::Controller;
 use crate::support::convert::ToEngine;
-use crate::support::{report, variables};
+use crate::support::{report, settings, variables};
 
 #[derive(Default)]
 pub struct Simulation {
@@ -36,6 +36,7 @@ pub struct Simulation {
     /// Meanwhile, the input of this machine's driver.
     set_aside: Cell<Option<Input>>,
     has_run: Cell<bool>,
+    copied: settings::Copied,
     /// The vehicle's script when it was last looked at.
     script: Cell<Option<InstanceId>>,
     /// Whether the body was frozen before animation mode froze it.
@@ -58,7 +59,7 @@ impl Simulation {
 
     /// Brings the core's settings and script variables up to date. Scripts may run.
     pub fn refresh(&self) {
-        self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
+        self.copy_settings();
         for module in Module::ALL {
             if let Some(resource) = self.modules.take_changed_script(module) {
                 let variables = declared_by(resource.upcast());
@@ -74,7 +75,14 @@ impl Simulation {
         }
     }
 
-    /// The same, and the list of parts.
+    /// Copies the modules' values into the core, if any may have changed.
+    pub fn copy_settings(&self) {
+        if self.copied.is_outdated() {
+            self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
+        }
+    }
+
+    /// As [`Self::refresh`], and the list of parts.
     pub fn refresh_parts(&self) {
         self.refresh();
         if let Some(node) = self.node() {
@@ -90,14 +98,16 @@ impl Simulation {
     }
 
     pub fn run_hooks(&self, delta: f32) {
-        if let Some(node) = self.node() {
+        if !self.attachments.is_bare()
+            && let Some(node) = self.node()
+        {
             self.attachments.run_hooks(&node, &self.rig, delta);
             self.impose_input();
             self.attachments.step_parts(&self.rig, delta);
         }
         self.impose_input();
         // A hook may have edited a module.
-        self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
+        self.copy_settings();
     }
 
     pub fn run_module(&self, module: Module, delta: f32) -> bool {
@@ -157,12 +167,13 @@ impl Simulation {
     /// Works out whose input counts. The input of one machine is never left to another.
     pub fn note_control(&self) {
         let (controller, remote) = (self.controller.get(), self.network.link.remote_input());
-        let is_here = self.rig.body().is_some_and(|body| controller.is_here(&body));
+        let is_here =
+            self.rig.with_body(|body| self.network.link.is_here(controller, body)) == Some(true);
         let is_remote = remote.is_some() || !is_here && self.role().is_following();
         let imposed = remote.map(|remote| Input::unpack(&remote.frame, remote.is_repeat));
         self.imposed.set(imposed.or((!is_here).then(Input::default)));
         let state = &mut self.rig.core.borrow_mut().state;
-        state.switches.parked = controller.peer() == controller::NONE;
+        state.switches.parked = controller.is_nobody();
         if self.is_remote.replace(is_remote) != is_remote {
             state.input = Input::default();
         }
@@ -224,7 +235,9 @@ impl Stepped for Simulation {
 
     fn draw(self: Rc<Self>, delta: f32) {
         self.rig.draw();
-        if let Some(node) = self.node() {
+        if !self.attachments.is_bare()
+            && let Some(node) = self.node()
+        {
             self.attachments.draw(&node, &self.rig, delta);
         }
     }

@@ -83,8 +83,12 @@ impl Character {
         self.in_stage("get_executed_processors", |running| running.executed.to_vec())
     }
 
+    /// Runs a built-in stage.
     pub(crate) fn run_stage(&self, host: &impl Host, stage: &Stage) {
-        self.run_stage_with(host, stage, None);
+        self.follow_edits(host);
+        if self.core().state.has_hook(&Hook::Stage(stage.clone())) {
+            self.run_stage_with(host, stage, None);
+        }
     }
 
     /// Does what a stock processor has asked for, now that it has let go of the state.

@@ -18,7 +18,9 @@ fn around() -> Block {
 }
 
 /// Each of these must end a rest.
-const DISTURBANCES: [fn(&mut Rig); 9] = [
+const DISTURBANCES: [fn(&mut Rig); 11] = [
+    |rig| rig.delta /= 2.0,
+    |rig| _ = rig.add_own(ns_kcc::stock::Launch::default()),
     |rig| rig.steer(heading(10.0)),
     |rig| rig.jump(),
     |rig| rig.character.core_mut().set_input("crouch", Variable::Bool(true)).expect("a flag"),
@@ -68,7 +70,9 @@ fn a_resting_character_runs_no_processor() {
         rig.run(0.5);
         let visits = rig.visits.get();
         rig.run(0.5);
+        rig.steer(Vec3::ZERO);
         assert_eq!(rig.visits.get(), visits, "{}", rig.case);
+        assert!(rig.character.is_asleep(), "{}", rig.case);
     }
 }
 

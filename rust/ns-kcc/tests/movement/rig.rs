@@ -145,7 +145,7 @@ impl Rig {
     }
 
     pub fn steer(&self, direction: Vec3) {
-        self.character.core_mut().state.input.set_direction(direction).expect("a direction");
+        self.character.steer(|input| input.set_direction(direction)).expect("a direction");
     }
 
     pub fn jump(&self) {
@@ -187,7 +187,7 @@ impl Rig {
     /// Moves the character in the present tick.
     pub fn step(&mut self) {
         self.character.step(self, self.delta).expect("a move");
-        self.events.append(&mut self.character.core_mut().events);
+        self.events.extend(self.character.take_events());
         let own_body = self.character.core().body.id;
         self.move_body(own_body, self.body_pose());
         assert!(self.feet().is_finite(), "{}", self.case);
@@ -335,6 +335,10 @@ impl Host for Rig {
 
     fn edition(&self) -> u64 {
         self.edition
+    }
+
+    fn lists_edition(&self) -> u64 {
+        (self.own.len() + self.providers.len()) as u64
     }
 
     fn scripted_hooks(&self, id: Id) -> (Hooks, bool) {

@@ -46,6 +46,8 @@ pub struct Bench {
     nearby: Nearby,
     pub delta: f32,
     pub time: f32,
+    /// How often its steps have taken from the heap.
+    pub allocations: u64,
 }
 
 impl Deref for Bench {
@@ -88,7 +90,14 @@ impl Bench {
         vehicle.wheels = axles(&[-WHEELBASE / 2.0, WHEELBASE / 2.0]);
         vehicle.chassis.body.position.y = HEIGHT;
         let scene = Build::Boxes.scene(&[Block::ground(40_000.0)]);
-        Self { vehicle, scene, nearby: Nearby::default(), delta: rate.recip(), time: 0.0 }
+        Self {
+            vehicle,
+            scene,
+            nearby: Nearby::default(),
+            delta: rate.recip(),
+            time: 0.0,
+            allocations: 0,
+        }
     }
 
     /// With no idle lock, and a brake that only brakes.
@@ -198,7 +207,9 @@ impl Bench {
     pub fn tick(&mut self) -> Outcome {
         let vehicle = RefCell::new(std::mem::take(&mut self.vehicle));
         let mut host = Surroundings(vehicle.borrow().chassis, &mut self.scene, &mut self.nearby);
-        let outcome = ns_vehicle::step(&vehicle, &mut host, self.delta);
+        let mut outcome = Outcome::Leave;
+        let step = || outcome = ns_vehicle::step(&vehicle, &mut host, self.delta);
+        self.allocations += allocation_counter::measure(step).count_total;
         self.vehicle = vehicle.into_inner();
         self.chassis.is_asleep = outcome == Outcome::Sleep;
         if let Outcome::Push(impulse) = outcome {

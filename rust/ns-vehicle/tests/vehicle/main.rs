@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod ai;
+mod allocations;
 mod bench;
 mod ground;
 mod handling;

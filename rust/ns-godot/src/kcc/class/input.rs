@@ -1,7 +1,7 @@
 //! `KCC`'s input.
 
 use godot::prelude::*;
-use ns_kcc::{Core, Error, Look};
+use ns_kcc::{Character, Error, Look};
 
 use super::KCC;
 use crate::kcc::simulation::Simulation;
@@ -16,21 +16,21 @@ impl KCC {
     #[func(gd_self)]
     fn set_input_direction(this: Gd<Self>, direction: Vector3) {
         Self::simulation_of(&this)
-            .give_input(|core| core.state.input.set_direction(direction.to_core()));
+            .give_input(|it| it.steer(|input| input.set_direction(direction.to_core())));
     }
 
     /// Walks at `velocity`, in world space, or as near to it as the processors allow. It takes the place of [method set_input_direction], for a [NavigationAgent3D].
     #[func(gd_self)]
     fn set_input_velocity(this: Gd<Self>, velocity: Vector3) {
         Self::simulation_of(&this)
-            .give_input(|core| core.state.input.set_velocity(velocity.to_core()));
+            .give_input(|it| it.steer(|input| input.set_velocity(velocity.to_core())));
     }
 
     /// Asks for one jump in the next move.
     #[func(gd_self)]
     fn jump(this: Gd<Self>) {
-        Self::simulation_of(&this).give_input(|core| {
-            core.state.input.jump = true;
+        Self::simulation_of(&this).give_input(|character| {
+            character.core_mut().state.input.jump = true;
             Ok(())
         });
     }
@@ -40,7 +40,7 @@ impl KCC {
     fn set_input(this: Gd<Self>, name: StringName, value: Variant) {
         let (simulation, name) = (Self::simulation_of(&this), name.to_string());
         if let Some(value) = simulation.plain(&name, &value) {
-            simulation.give_input(|core| core.set_input(&name, value));
+            simulation.give_input(|character| character.core_mut().set_input(&name, value));
             simulation.warn_if_misspelt(&name);
         }
     }
@@ -69,10 +69,9 @@ impl KCC {
 }
 
 impl Simulation {
-    fn give_input(&self, give: impl FnOnce(&mut Core) -> Result<(), Error>) {
+    fn give_input(&self, give: impl FnOnce(&Character) -> Result<(), Error>) {
         if self.is_controlled_here() {
-            let result = give(&mut self.character.core_mut());
-            self.check(result);
+            self.check(give(&self.character));
         }
     }
 

@@ -161,7 +161,7 @@ impl KCC {
     #[signal]
     fn teleported();
 
-    /// [member controller_peer] has changed.
+    /// [member controller_peer] has changed, or the start or the end of a connection has changed [method is_controlled_here].
     #[signal]
     fn controller_changed();
 
@@ -209,13 +209,13 @@ impl KCC {
     // `get_processors` is the look-up by kind, so the property's getter has another name.
     #[func]
     fn get_own_processors(&self) -> ProcessorList {
-        ProcessorList::sharing(&self.simulation.processors.borrow())
+        ProcessorList::sharing(&self.simulation.processors.lend())
     }
 
     #[func]
     fn set_own_processors(&mut self, processors: ProcessorList) {
         let processors = crate::editor::apart_from_default("KCC", "processors", processors.copy());
-        self.unbound(|simulation| simulation.set_processors(&processors));
+        self.unbound(|simulation| simulation.processors.replace(&processors));
     }
 
     #[func]

@@ -196,8 +196,7 @@ impl Simulation {
         let members = &self.character.core().state.processors;
         let mut ids: Vec<Id> =
             members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
-        for id in
-            self.processors.borrow().iter_shared().filter_map(|value| self.handles.hold(&value))
+        for id in self.processors.copy().iter_shared().filter_map(|value| self.handles.hold(&value))
         {
             if !ids.contains(&id) {
                 ids.push(id);

@@ -66,9 +66,9 @@ impl KCC {
         };
         let simulation = Self::simulation_of(&this);
         let stock = preset.processors.into_iter().map(|stock| processors::make(stock).to_variant());
-        let old = simulation.processors.borrow().clone();
+        let old = simulation.processors.copy();
         let scripted = old.iter_shared().filter(|processor| as_plain_stock(processor).is_none());
-        simulation.set_processors(&stock.chain(scripted).collect());
+        simulation.processors.replace(&stock.chain(scripted).collect());
         this.bind().settings.edit(|settings| *settings = preset.character);
         Self::settings_changed(this);
         Error::OK
@@ -77,7 +77,7 @@ impl KCC {
     /// Writes the settings and the stock processors to a RON file.
     #[func(gd_self)]
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
-        let own = Self::simulation_of(&this).processors.borrow().clone();
+        let own = Self::simulation_of(&this).processors.copy();
         let processors =
             own.iter_shared().filter_map(|processor| as_plain_stock(&processor)).collect();
         let character = this.bind().settings.get();

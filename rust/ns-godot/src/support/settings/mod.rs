@@ -2,6 +2,7 @@
 
 mod property;
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -21,6 +22,18 @@ pub fn edition() -> u64 {
 
 pub fn note_edit() {
     EDITION.fetch_add(1, Ordering::Release);
+}
+
+/// When a copy of some settings was made.
+#[derive(Default)]
+pub struct Copied(Cell<Option<u64>>);
+
+impl Copied {
+    /// Whether the copy must be made again, which the caller then does.
+    pub fn is_outdated(&self) -> bool {
+        let newest = Some(edition());
+        self.0.replace(newest) != newest
+    }
 }
 
 /// Settings that their Godot object shares with the simulation, which so never binds the object.

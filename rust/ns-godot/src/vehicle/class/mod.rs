@@ -257,7 +257,7 @@ impl NsVehicle {
     #[signal]
     pub fn wheel_reattached(wheel: Gd<NsVehicleSuspension>);
 
-    /// [member controller_peer] has changed.
+    /// [member controller_peer] has changed, or the start or the end of a connection has changed [method is_controlled_here].
     #[signal]
     pub fn controller_changed();
 
@@ -278,7 +278,7 @@ impl NsVehicle {
     /// Whether input that is given on this machine counts.
     #[func]
     fn is_controlled_here(&self) -> bool {
-        self.simulation.controller.get().is_here(&self.base())
+        self.simulation.network.link.is_here(self.simulation.controller.get(), &self.base())
     }
 
     /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use godot::prelude::*;
 use ns_vehicle::{Module, VehicleSettings};
 
-use crate::support::settings::Shared;
+use crate::support::settings::{self, Shared};
 
 /// Declares the resource of one module, with the names of its choices and at most one `Curve`.
 macro_rules! module_class {
@@ -193,6 +193,7 @@ impl Modules {
         if own.as_ref().is_none_or(|own| own.resource != slot.resource) {
             // The old module's script may run as it is freed.
             let old = own.replace(slot);
+            settings::note_edit();
             drop(slots);
             drop(old);
         }

@@ -101,9 +101,8 @@ impl Simulation {
     }
 
     fn method(&self) -> ReplicationMethod {
-        let settings = &mut self.rig.core.borrow_mut().settings;
-        self.modules.copy_to(settings);
-        settings.replication.method
+        self.copy_settings();
+        self.rig.core.borrow().settings.replication.method
     }
 
     /// The state of the train, without what it stands on.

@@ -83,7 +83,7 @@ impl<'a> Replay<'a> {
         self.space.collision().gather(&query, &mut nearby);
         let own = self.units.iter().filter_map(|unit| Some(body_id(unit.rig.body()?.get_rid())));
         let left_out: Vec<_> = own.chain(self.simulation.network.traffic.bodies()).collect();
-        nearby.retain_shapes(|shape| !left_out.contains(&shape.body));
+        left_out.iter().for_each(|body| nearby.retain_shapes(*body, |_| false));
         nearby
     }
 

@@ -16,12 +16,12 @@ use super::visual::{Look, Visual, drawn_pose};
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report::Once;
-use crate::support::settings::Shared;
+use crate::support::settings::{self, Copied, Shared};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
 use crate::vehicle::rig::{Integrator, Rig};
 use crate::vehicle::set_up::NO_BODY;
-use crate::vehicle::tire::TireSource;
+use crate::vehicle::tire::{NsVehicleTire, TireSource};
 use crate::vehicle::{alive, ancestor};
 
 thread_local! {
@@ -31,7 +31,7 @@ thread_local! {
 
 #[derive(Default)]
 pub struct Link {
-    pub tire: RefCell<Option<TireSource>>,
+    tire: RefCell<Option<TireSource>>,
     pub physics_body: RefCell<Option<Gd<RigidBody3D>>>,
     pub visual: Visual,
     pub once: Once,
@@ -42,6 +42,11 @@ pub struct Link {
     spare: RefCell<Wheel>,
     /// Its place on a body that is not above it in the scene.
     fixed_pose: Cell<Option<Transform3D>>,
+    /// Its parent is its body, so that its own transform is its place.
+    is_child_of_body: Cell<bool>,
+    /// The place and the settings that its wheel has been given.
+    mounted_at: Cell<Option<Transform3D>>,
+    copied: Copied,
     /// Held while no `NsVehicle` steps it.
     membership: RefCell<Option<Membership>>,
     /// The vehicle whose brake a trailer's wheel follows.
@@ -54,6 +59,7 @@ impl Link {
     pub fn adopt(&self, node: Gd<NsVehicleSuspension>, settings: Shared<SuspensionSettings>) {
         self.node.replace(Some(node));
         self.settings.replace(settings);
+        settings::note_edit();
     }
 
     pub fn node(&self) -> Option<Gd<NsVehicleSuspension>> {
@@ -123,7 +129,16 @@ impl Link {
     /// Takes new settings and a new tyre.
     pub fn set_setup(&self, setup: &WheelSetup) {
         self.settings.borrow().edit(|settings| settings.clone_from(&setup.suspension));
-        self.tire.replace(Some(TireSource::new(setup)));
+        self.set_tire(TireSource::new(setup));
+    }
+
+    pub fn tire(&self) -> Option<Gd<NsVehicleTire>> {
+        self.tire.borrow().as_ref().map(|tire| tire.resource.clone())
+    }
+
+    pub fn set_tire(&self, tire: TireSource) {
+        settings::note_edit();
+        self.tire.replace(Some(tire));
     }
 
     pub fn set_physics_body(self: &Rc<Self>, body: Option<Gd<RigidBody3D>>) {
@@ -138,6 +153,9 @@ impl Link {
 
     pub fn enter(self: &Rc<Self>) {
         let Some(node) = self.node() else { return };
+        let parent = node.get_parent().map(|parent| parent.instance_id());
+        self.is_child_of_body
+            .set(self.carrier().is_some_and(|it| Some(it.instance_id()) == parent));
         let rig_of = |vehicle: Gd<NsVehicle>| NsVehicle::simulation_of(&vehicle).rig.clone();
         let rig = match self.carrier().map(Gd::try_cast) {
             Some(Ok(vehicle)) => Some(rig_of(vehicle)),
@@ -161,6 +179,7 @@ impl Link {
         (wheel.ground, wheel.state.contact) = (None, None);
         self.spare.replace(wheel);
         self.membership.take();
+        self.is_child_of_body.set(false);
         if let Some(rig) = self.rig.take() {
             rig.update_roster();
             if let Some(mut body) = rig.body() {
@@ -171,8 +190,11 @@ impl Link {
 
     /// Copies the node's settings and place into its wheel on `body`.
     pub fn read_into(&self, wheel: &mut Wheel, body: &Gd<RigidBody3D>) {
-        self.copy_setup_to(&mut wheel.setup);
-        let Some(pose) = self.pose_on(body) else { return };
+        if self.copied.is_outdated() {
+            self.copy_setup_to(&mut wheel.setup);
+        }
+        let pose = self.pose_on(body);
+        let Some(pose) = pose.filter(|_| self.mounted_at.replace(pose) != pose) else { return };
         let (_, rotation, position) = pose.to_core().to_scale_rotation_translation();
         // Wheels on one side are often turned round, so that one mesh serves both.
         let is_turned = (rotation * Vec3::Z).z < 0.0;
@@ -184,6 +206,9 @@ impl Link {
     }
 
     pub fn draw(&self) {
+        if self.visual.is_absent() && self.is_child_of_body.get() {
+            return;
+        }
         let rig = self.rig.borrow().clone();
         let Some((node, body)) = self.node().zip(rig.and_then(|rig| rig.body())) else { return };
         let Some(pose) = self.pose_on(&body).filter(|_| body.is_inside_tree()) else { return };
@@ -209,6 +234,10 @@ impl Link {
     }
 
     fn pose_on(&self, body: &Gd<RigidBody3D>) -> Option<Transform3D> {
+        if self.is_child_of_body.get() {
+            let node = self.node.borrow();
+            return node.as_ref().filter(|it| it.is_instance_valid()).map(|it| it.get_transform());
+        }
         let node = self.node()?.upcast();
         self.fixed_pose.get().or_else(|| pose_within(&node, body)).or_else(|| {
             let are_placed = node.is_inside_tree() && body.is_inside_tree();

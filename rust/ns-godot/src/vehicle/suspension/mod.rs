@@ -140,7 +140,7 @@ impl INode3D for NsVehicleSuspension {
 
     /// As for a vehicle's modules: a new instance must have no object among its defaults.
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        if property.property_name == "tire" && self.link.tire.borrow().is_none() {
+        if property.property_name == "tire" && self.link.tire().is_none() {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
@@ -174,14 +174,16 @@ impl NsVehicleSuspension {
 
     #[func]
     fn get_tire(&self) -> Option<Gd<NsVehicleTire>> {
-        let mut tire = self.link.tire.borrow_mut();
-        Some(tire.get_or_insert_with(|| TireSource::new(&WheelSetup::default())).resource.clone())
+        if self.link.tire().is_none() {
+            self.set_tire(None);
+        }
+        self.link.tire()
     }
 
     #[func]
     fn set_tire(&self, tire: Option<Gd<NsVehicleTire>>) {
         let tire = tire.map_or_else(|| TireSource::new(&WheelSetup::default()), TireSource::of);
-        self.link.tire.replace(Some(tire));
+        self.link.set_tire(tire);
     }
 
     #[func]

@@ -58,6 +58,11 @@ impl Visual {
         self.is_current.set(false);
     }
 
+    /// Whether there is known to be nothing to draw.
+    pub fn is_absent(&self) -> bool {
+        self.is_current.get() && self.child.borrow().is_none()
+    }
+
     /// The body of the loose wheel, if it has one yet.
     pub fn loose_state(&self) -> Option<BodyState> {
         alive(&self.loose.borrow()).map(|mut loose| body::state(&mut loose))
