@@ -68,7 +68,7 @@ static func _script_members(script: GDScript) -> Array:
 		members.append(_variable(row, null))
 	var constants := script.get_script_constant_map()
 	for title in constants:
-		if not title.begins_with("_") and constants[title] is not Object:
+		if not title.begins_with("_"):
 			members.append("const %s = %s" % [title, _literal(constants[title])])
 	return members
 

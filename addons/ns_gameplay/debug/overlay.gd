@@ -7,11 +7,12 @@ extends CanvasLayer
 ## watch, it takes the character and the vehicle that are controlled on this machine and nearest to
 ## the camera. While it is hidden it does no work.
 
-const CharacterReport := preload("character_report.gd")
-const Graph := preload("graph.gd")
-const InteractionReport := preload("interaction_report.gd")
-const Marks := preload("marks.gd")
-const VehicleReport := preload("vehicle_report.gd")
+# gdlint: disable=load-constant-name
+const _CharacterReport := preload("character_report.gd")
+const _Graph := preload("graph.gd")
+const _InteractionReport := preload("interaction_report.gd")
+const _Marks := preload("marks.gd")
+const _VehicleReport := preload("vehicle_report.gd")
 
 # The time between searches of the scene, in seconds.
 const _SEARCH_INTERVAL := 1.0
@@ -32,7 +33,7 @@ var _until_search := 0.0
 var _until_text := 0.0
 var _corrections := -1
 
-@onready var _marks: Marks = get_node_or_null("%Marks")
+@onready var _marks: _Marks = get_node_or_null("%Marks")
 
 
 func _ready() -> void:
@@ -69,9 +70,9 @@ func _physics_process(delta: float) -> void:
 	var car: NsVehicle = vehicle if _is_placed(vehicle) else _vehicle_of(kcc)
 	_marks.clear()
 	if kcc and not kcc.get_seat():
-		CharacterReport.mark(kcc, _marks)
+		_CharacterReport.mark(kcc, _marks)
 	if car:
-		VehicleReport.mark(car, _marks)
+		_VehicleReport.mark(car, _marks)
 	_until_text -= delta
 	if _until_text <= 0.0:
 		_until_text += _TEXT_INTERVAL
@@ -84,10 +85,10 @@ func _write(kcc: KCC, car: NsVehicle) -> void:
 		component if _is_placed(component) else _nearest(&"NsInteractionComponent", kcc)
 	)
 	var actors := _placed(&"NsInteractableActor")
-	_show(%Character, CharacterReport.text(kcc) if kcc else "")
-	_show(%Stages, CharacterReport.stages(kcc) if kcc and not kcc.get_seat() else "")
-	_show(%Vehicle, VehicleReport.text(car) if car else "")
-	_show(%Interaction, InteractionReport.text(user, actors) if user else "")
+	_show(%Character, _CharacterReport.text(kcc) if kcc else "")
+	_show(%Stages, _CharacterReport.stages(kcc) if kcc and not kcc.get_seat() else "")
+	_show(%Vehicle, _VehicleReport.text(car) if car else "")
+	_show(%Interaction, _InteractionReport.text(user, actors) if user else "")
 
 
 func _show(label: RichTextLabel, text: String) -> void:
@@ -111,10 +112,10 @@ func _plot_network() -> void:
 	for id: int in multiplayer.get_peers() if multiplayer.is_server() else PackedInt32Array([1]):
 		round_trip = maxf(round_trip, network.get_round_trip(id))
 	var corrections := network.get_correction_count()
-	(%RoundTrip as Graph).add(round_trip * 1000.0)
-	(%Sent as Graph).add(network.get_sent_bytes_per_second() / 1000.0)
-	(%Received as Graph).add(network.get_received_bytes_per_second() / 1000.0)
-	(%Corrections as Graph).add(maxi(corrections - _corrections, 0) if _corrections >= 0 else 0)
+	(%RoundTrip as _Graph).add(round_trip * 1000.0)
+	(%Sent as _Graph).add(network.get_sent_bytes_per_second() / 1000.0)
+	(%Received as _Graph).add(network.get_received_bytes_per_second() / 1000.0)
+	(%Corrections as _Graph).add(maxi(corrections - _corrections, 0) if _corrections >= 0 else 0)
 	_corrections = corrections
 	var last := network.get_last_correction()
 	var text := ""

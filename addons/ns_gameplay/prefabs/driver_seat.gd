@@ -7,8 +7,9 @@ extends NsInteractableActor
 ## then takes that player's keyboard or pad. An [NsPlayer] gets out by itself; for any other
 ## character, call [method NsInteractionAction.release] on [member drive].
 
-const Actions := preload("actions.gd")
-const ChaseCamera := preload("chase_camera.gd")
+# gdlint: disable=load-constant-name
+const _Actions := preload("actions.gd")
+const _ChaseCamera := preload("chase_camera.gd")
 # A vehicle that is faster than this cannot be put back on its wheels, in m/s.
 const _RECOVERY_SPEED := 3.0
 # The least time between two recoveries, in seconds.
@@ -42,7 +43,7 @@ var _recovery_wait := 0.0
 ## The action that takes the seat.
 @onready var drive: NsInteractionAction = $Drive
 @onready var _vehicle := get_parent() as NsVehicle
-@onready var _chase: ChaseCamera = $Chase
+@onready var _chase: _ChaseCamera = $Chase
 @onready var _eyes: Camera3D = $Eyes
 
 
@@ -52,7 +53,7 @@ func _ready() -> void:
 		enabled = false
 		process_mode = PROCESS_MODE_DISABLED
 		return
-	Actions.add_missing()
+	_Actions.add_missing()
 	if _vehicle.controller_peer == NsVehicle.CONTROLLER_AUTHORITY:
 		_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 	_chase.vehicle = _vehicle

@@ -7,8 +7,9 @@ extends KCC
 ## after the id of the peer that plays it, or set [member KCC.controller_peer] on the server.
 ## A script that extends it must call [code]super()[/code] from the virtual methods that it defines.
 
-const Actions := preload("actions.gd")
-const Mannequin := preload("mannequin.gd")
+# gdlint: disable=load-constant-name
+const _Actions := preload("actions.gd")
+const _Mannequin := preload("mannequin.gd")
 # From the top of the capsule down to the eyes, in metres.
 const _BROW := 0.15
 # How quickly the eyes follow a crouch, as a rate.
@@ -36,12 +37,12 @@ const _DUCK_RATE := 15.0
 ## It becomes the current camera on the machine that plays this character.
 @onready var camera: Camera3D = %Camera
 @onready var _prompt: Control = %Prompt
-@onready var _mannequin: Mannequin = get_node_or_null("%Mannequin")
+@onready var _mannequin: _Mannequin = get_node_or_null("%Mannequin")
 @onready var _arm := camera.get_parent() as SpringArm3D
 
 
 func _enter_tree() -> void:
-	Actions.add_missing()
+	_Actions.add_missing()
 	if controller_peer == CONTROLLER_AUTHORITY and name.is_valid_int() and name.to_int() > 0:
 		controller_peer = name.to_int()
 

@@ -6,8 +6,9 @@ extends Control
 ## Put an instance of [code]prompt.tscn[/code] under each pawn: it shows itself only to a player on
 ## this machine. To restyle it, give it a copy of [code]prompt_theme.tres[/code].
 
-const Row := preload("prompt_row.gd")
-const Binding := preload("binding.gd")
+# gdlint: disable=load-constant-name
+const _Row := preload("prompt_row.gd")
+const _Binding := preload("binding.gd")
 const _ROW_SCENE := preload("prompt_row.tscn")
 # How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
 const _PATIENCE := 5.0
@@ -26,7 +27,7 @@ const _PATIENCE := 5.0
 ## From the marker to the middle of the panel's left edge.
 @export var panel_offset := Vector2(24, 0)
 
-var _binding := Binding.new()
+var _binding := _Binding.new()
 var _watched: NsInteractionComponent
 var _patience := _PATIENCE
 var _message := ""
@@ -130,7 +131,7 @@ func _fill_rows() -> void:
 		_row(spare).hide()
 
 
-func _row(index: int) -> Row:
+func _row(index: int) -> _Row:
 	if index == _rows.get_child_count():
 		_rows.add_child(_ROW_SCENE.instantiate())
 	return _rows.get_child(index)

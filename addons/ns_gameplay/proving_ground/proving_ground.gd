@@ -11,9 +11,10 @@ extends Node3D
 ## The trials are over. [code]results[/code] is empty if there was no vehicle to try.
 signal finished(results: Dictionary)
 
-const Plot := preload("plot.gd")
-const TestDriver := preload("test_driver.gd")
-const Trials := preload("trials.gd")
+# gdlint: disable=load-constant-name
+const _Plot := preload("plot.gd")
+const _TestDriver := preload("test_driver.gd")
+const _Trials := preload("trials.gd")
 const _COLUMNS := 3
 
 ## A scene with an [NsVehicle] in it, at its root or below.
@@ -53,9 +54,9 @@ func _run() -> Dictionary:
 	if _vehicle == null:
 		push_error("The proving ground needs a vehicle_scene with an NsVehicle in it.")
 		return {}
-	var driver := TestDriver.new()
+	var driver := _TestDriver.new()
 	_vehicle.add_child(driver)
-	var trials := Trials.new(driver)
+	var trials := _Trials.new(driver)
 	_scale_time(speed_up)
 	await trials.run_all()
 	_scale_time(1.0 / speed_up)
@@ -89,16 +90,16 @@ func _scale_time(factor: float) -> void:
 	Engine.max_physics_steps_per_frame = roundi(Engine.max_physics_steps_per_frame * factor)
 
 
-func _report(trials: Trials) -> void:
-	var size := Plot.SIZE * Vector2(_COLUMNS, ceilf(trials.plots.size() / float(_COLUMNS)))
+func _report(trials: _Trials) -> void:
+	var size := _Plot.SIZE * Vector2(_COLUMNS, ceilf(trials.plots.size() / float(_COLUMNS)))
 	var svg := '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
 	svg += 'width="%d" height="%d">\n' % [size.x, size.y]
 	for index in trials.plots.size():
 		var plot := trials.plots[index]
 		print("%s: %s" % [plot.title, plot.summary])
-		svg += plot.to_svg(Plot.SIZE * Vector2(index % _COLUMNS, floorf(index / float(_COLUMNS))))
+		svg += plot.to_svg(_Plot.SIZE * Vector2(index % _COLUMNS, floorf(index / float(_COLUMNS))))
 		var canvas := Control.new()
-		canvas.custom_minimum_size = Plot.SIZE
+		canvas.custom_minimum_size = _Plot.SIZE
 		canvas.draw.connect(func() -> void: plot.draw_on(canvas))
 		_sheet.add_child(canvas)
 	_write("svg", svg + "</svg>\n")
