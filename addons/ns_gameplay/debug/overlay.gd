@@ -12,6 +12,7 @@ const _CharacterReport := preload("character_report.gd")
 const _Graph := preload("graph.gd")
 const _InteractionReport := preload("interaction_report.gd")
 const _Marks := preload("marks.gd")
+const _SceneCheck := preload("../scene_check.gd")
 const _VehicleReport := preload("vehicle_report.gd")
 
 # The time between searches of the scene, in seconds.
@@ -38,9 +39,7 @@ var _corrections := -1
 
 func _ready() -> void:
 	if not _marks:
-		var text := 'NsDebugOverlay "%s": the script alone shows nothing: instantiate %s.'
-		push_error(text % [get_path(), "addons/ns_gameplay/debug/overlay.tscn"])
-		set_physics_process(false)
+		_SceneCheck.refuse_bare(self, "NsDebugOverlay", "debug/overlay.tscn")
 
 
 func _unhandled_key_input(event: InputEvent) -> void:

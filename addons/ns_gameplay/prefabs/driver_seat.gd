@@ -10,15 +10,26 @@ extends NsInteractableActor
 # gdlint: disable=load-constant-name
 const _Actions := preload("actions.gd")
 const _ChaseCamera := preload("chase_camera.gd")
+const _SceneCheck := preload("../scene_check.gd")
 # A vehicle that is faster than this cannot be put back on its wheels, in m/s.
 const _RECOVERY_SPEED := 3.0
 # The least time between two recoveries, in seconds.
 const _RECOVERY_PERIOD := 1.5
+# A recovered vehicle, or a driver with no room beside it, is put this much higher, in metres.
+const _LIFT := Vector3.UP
+# The driver gets out this far above the vehicle's origin, to clear uneven ground.
+const _EXIT_CLEARANCE := Vector3.UP * 0.2
 
 ## How far behind the vehicle the chase camera is.
-@export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0
+@export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0:
+	set(value):
+		camera_distance = value
+		_place_chase_camera()
 ## How far above the vehicle's origin the chase camera aims.
-@export_range(0.0, 10.0, 0.1, "suffix:m") var camera_height := 1.5
+@export_range(0.0, 10.0, 0.1, "suffix:m") var camera_height := 1.5:
+	set(value):
+		camera_height = value
+		_place_chase_camera()
 ## Looks through the driver's eyes, not the chase camera. The player can switch.
 @export var inside_view := false:
 	set(value):
@@ -41,13 +52,17 @@ var _camera_before: Camera3D
 var _recovery_wait := 0.0
 
 ## The action that takes the seat.
-@onready var drive: NsInteractionAction = $Drive
+@onready var drive: NsInteractionAction = get_node_or_null("Drive")
 @onready var _vehicle := get_parent() as NsVehicle
-@onready var _chase: _ChaseCamera = $Chase
-@onready var _eyes: Camera3D = $Eyes
+@onready var _chase: _ChaseCamera = get_node_or_null("Chase")
+@onready var _eyes: Camera3D = get_node_or_null("Eyes")
 
 
 func _ready() -> void:
+	if not (drive and _chase and _eyes):
+		_SceneCheck.refuse_bare(self, "NsDriverSeat", "prefabs/driver_seat.tscn")
+		enabled = false
+		return
 	if not _vehicle:
 		push_error('NsDriverSeat "%s": its parent must be an NsVehicle.' % get_path())
 		enabled = false
@@ -58,8 +73,7 @@ func _ready() -> void:
 		_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 	_chase.vehicle = _vehicle
 	_chase.add_excluded_object(_vehicle.get_rid())
-	_chase.spring_length = camera_distance
-	_chase.height = camera_height
+	_place_chase_camera()
 
 
 func _process(_delta: float) -> void:
@@ -89,7 +103,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		if _decides():
 			_recover()
 		else:
-			_ask_to_recover.rpc_id(1)
+			_ask_to_recover.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER)
 
 
 func _get_interaction_option(user: Node, _option: NsInteractionOption) -> bool:
@@ -111,9 +125,8 @@ func _ask_to_recover() -> void:
 func _recover() -> void:
 	if _recovery_wait <= 0.0 and _vehicle.linear_velocity.length() < _RECOVERY_SPEED:
 		_recovery_wait = _RECOVERY_PERIOD
-		var nose := -_vehicle.global_basis.z
-		var heading := Basis(Vector3.UP, atan2(-nose.x, -nose.z))
-		_vehicle.teleport(Transform3D(heading, _vehicle.global_position + Vector3.UP))
+		var heading := Basis(Vector3.UP, _vehicle.global_rotation.y)
+		_vehicle.teleport(Transform3D(heading, _vehicle.global_position + _LIFT))
 
 
 func _is_offline() -> bool:
@@ -151,6 +164,12 @@ func _set_viewed(is_viewed: bool) -> void:
 		_camera_before.make_current()
 
 
+func _place_chase_camera() -> void:
+	if _chase:
+		_chase.spring_length = camera_distance
+		_chase.height = camera_height
+
+
 func _show_view() -> void:
 	if inside_view:
 		_eyes.make_current()
@@ -168,10 +187,17 @@ func _show_driver() -> void:
 func _free_exit(user: KCC) -> Vector3:
 	var side := exit_distance if position.x > 0.0 else -exit_distance
 	for x: float in [side, -side]:
-		var exit := _vehicle.to_global(Vector3(x, 0.0, position.z)) + Vector3.UP * 0.2
+		var exit := _vehicle.to_global(Vector3(x, 0.0, position.z)) + _EXIT_CLEARANCE
 		if user.can_fit_at(exit):
 			return exit
-	return _vehicle.global_position + Vector3.UP * (position.y + 1.0)
+	return _vehicle.global_position + Vector3.UP * position.y + _LIFT
+
+
+# CONTROLLER_AUTHORITY would mean the vehicle's own authority, and not the driver's.
+func _peer_of(user: KCC) -> int:
+	if user.controller_peer == KCC.CONTROLLER_AUTHORITY:
+		return user.get_multiplayer_authority()
+	return user.controller_peer
 
 
 func _on_drive_occupied(user: KCC) -> void:
@@ -180,7 +206,7 @@ func _on_drive_occupied(user: KCC) -> void:
 	_show_driver()
 	if _decides():
 		user.attach_to($Feet)
-		_vehicle.controller_peer = user.controller_peer
+		_vehicle.controller_peer = _peer_of(user)
 	_set_viewed(user.is_controlled_here() and user.controller_peer != KCC.CONTROLLER_AI)
 
 
@@ -193,4 +219,4 @@ func _on_drive_vacated(user: KCC) -> void:
 	if user and user.visual:
 		user.visual.show()
 	if user and user.is_inside_tree() and user.get_seat():
-		user.detach(_free_exit(user) if is_inside_tree() else user.global_position + Vector3.UP)
+		user.detach(_free_exit(user) if is_inside_tree() else user.global_position + _LIFT)

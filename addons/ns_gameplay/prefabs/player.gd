@@ -10,6 +10,7 @@ extends KCC
 # gdlint: disable=load-constant-name
 const _Actions := preload("actions.gd")
 const _Mannequin := preload("mannequin.gd")
+const _SceneCheck := preload("../scene_check.gd")
 # From the top of the capsule down to the eyes, in metres.
 const _BROW := 0.15
 # How quickly the eyes follow a crouch, as a rate.
@@ -20,7 +21,7 @@ const _DUCK_RATE := 15.0
 @export var reads_input := true:
 	set(value):
 		reads_input = value
-		if not value and is_node_ready():
+		if not value and interaction:
 			interaction.end_interact()
 ## Captures the mouse at the start and on a click, and frees it on [code]ui_cancel[/code].
 ## A free mouse turns the look only while a button is held.
@@ -33,12 +34,12 @@ const _DUCK_RATE := 15.0
 @export var invert_pitch := false
 
 ## What the player reaches for things with.
-@onready var interaction: NsInteractionComponent = %Interaction
+@onready var interaction: NsInteractionComponent = get_node_or_null("%Interaction")
 ## It becomes the current camera on the machine that plays this character.
-@onready var camera: Camera3D = %Camera
-@onready var _prompt: Control = %Prompt
+@onready var camera: Camera3D = get_node_or_null("%Camera")
+@onready var _prompt: Control = get_node_or_null("%Prompt")
 @onready var _mannequin: _Mannequin = get_node_or_null("%Mannequin")
-@onready var _arm := camera.get_parent() as SpringArm3D
+@onready var _arm := camera.get_parent() as SpringArm3D if camera else null
 
 
 func _enter_tree() -> void:
@@ -48,6 +49,9 @@ func _enter_tree() -> void:
 
 
 func _ready() -> void:
+	if not (interaction and camera and head):
+		_SceneCheck.refuse_bare(self, "NsPlayer", "prefabs/first_person_player.tscn")
+		return
 	interaction.require(func() -> bool: return get_seat() == null, "Get up first")
 	if _arm:
 		_arm.add_excluded_object(get_rid())
@@ -57,7 +61,8 @@ func _ready() -> void:
 
 func _process(delta: float) -> void:
 	head.position.y = lerpf(data.height - _BROW, head.position.y, exp(-_DUCK_RATE * delta))
-	_prompt.visible = get_seat() == null
+	if _prompt:
+		_prompt.visible = get_seat() == null
 	if reads_input and is_local_player():
 		var stick := Input.get_vector(
 			&"ns_look_left", &"ns_look_right", &"ns_look_up", &"ns_look_down"

@@ -9,9 +9,12 @@ extends Control
 # gdlint: disable=load-constant-name
 const _Row := preload("prompt_row.gd")
 const _Binding := preload("binding.gd")
+const _SceneCheck := preload("../scene_check.gd")
 const _ROW_SCENE := preload("prompt_row.tscn")
 # How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
 const _PATIENCE := 5.0
+# Where the panel goes when it has no part to stand beside, as shares of the free room.
+const _RESTING_PLACE := Vector2(0.5, 0.75)
 
 ## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
 ## of one.
@@ -44,9 +47,7 @@ var _warnings: Array[String] = []
 
 func _ready() -> void:
 	if not _panel:
-		var text := 'NsInteractionPrompt "%s": the script alone shows nothing: instantiate %s.'
-		push_error(text % [get_path(), "addons/ns_gameplay/prompt/prompt.tscn"])
-		set_process(false)
+		_SceneCheck.refuse_bare(self, "NsInteractionPrompt", "prompt/prompt.tscn")
 
 
 func _input(event: InputEvent) -> void:
@@ -163,7 +164,7 @@ func _in_words(id: String) -> String:
 func _place(option: NsInteractionOption) -> void:
 	var camera := get_viewport().get_camera_3d()
 	_panel.reset_size()
-	var corner := (size - _panel.size) * Vector2(0.5, 0.75)
+	var corner := (size - _panel.size) * _RESTING_PLACE
 	if option and camera and not camera.is_position_behind(option.prompt_position):
 		var on_screen := camera.unproject_position(option.prompt_position)
 		var point := (get_global_transform_with_canvas().affine_inverse() * on_screen).clamp(

@@ -13,9 +13,11 @@ signal finished(results: Dictionary)
 
 # gdlint: disable=load-constant-name
 const _Plot := preload("plot.gd")
+const _SceneCheck := preload("../scene_check.gd")
 const _TestDriver := preload("test_driver.gd")
 const _Trials := preload("trials.gd")
 const _COLUMNS := 3
+const _CAMERA_OFFSET := Vector3(8.0, 4.0, 8.0)
 
 ## A scene with an [NsVehicle] in it, at its root or below.
 @export var vehicle_scene: PackedScene
@@ -25,12 +27,16 @@ const _COLUMNS := 3
 @export_range(1, 20) var speed_up := 8
 
 var _vehicle: NsVehicle
+var _present_speed_up := 1
 
-@onready var _camera: Camera3D = $Camera
-@onready var _sheet: GridContainer = $Sheet
+@onready var _camera: Camera3D = get_node_or_null("Camera")
+@onready var _sheet: GridContainer = get_node_or_null("Sheet")
 
 
 func _ready() -> void:
+	if not (_camera and _sheet):
+		_SceneCheck.refuse_bare(self, "NsProvingGround", "proving_ground/proving_ground.tscn")
+		return
 	var is_main := get_tree().current_scene == self
 	var arguments := OS.get_cmdline_user_args()
 	if is_main and not arguments.is_empty():
@@ -46,7 +52,11 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	if is_instance_valid(_vehicle):
 		var target := _vehicle.global_position
-		_camera.look_at_from_position(target + Vector3(8.0, 4.0, 8.0), target)
+		_camera.look_at_from_position(target + _CAMERA_OFFSET, target)
+
+
+func _exit_tree() -> void:
+	_speed_time_up(1)
 
 
 func _run() -> Dictionary:
@@ -57,9 +67,9 @@ func _run() -> Dictionary:
 	var driver := _TestDriver.new()
 	_vehicle.add_child(driver)
 	var trials := _Trials.new(driver)
-	_scale_time(speed_up)
+	_speed_time_up(speed_up)
 	await trials.run_all()
-	_scale_time(1.0 / speed_up)
+	_speed_time_up(1)
 	driver.queue_free()
 	_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 	_report(trials)
@@ -84,7 +94,9 @@ func _add_vehicle() -> NsVehicle:
 	return vehicle
 
 
-func _scale_time(factor: float) -> void:
+func _speed_time_up(times: int) -> void:
+	var factor := float(times) / _present_speed_up
+	_present_speed_up = times
 	Engine.time_scale *= factor
 	Engine.physics_ticks_per_second = roundi(Engine.physics_ticks_per_second * factor)
 	Engine.max_physics_steps_per_frame = roundi(Engine.max_physics_steps_per_frame * factor)

@@ -4,7 +4,13 @@ extends Node
 ## Drives its parent [NsVehicle] from the keyboard, with no input map: WASD or the arrows, Space for
 ## the handbrake, Q and E for the gears, and R to get back on the wheels.
 
-@onready var _vehicle: NsVehicle = get_parent()
+@onready var _vehicle := get_parent() as NsVehicle
+
+
+func _ready() -> void:
+	if not _vehicle:
+		push_error('NsKeyboardDriver "%s": its parent must be an NsVehicle.' % get_path())
+		process_mode = PROCESS_MODE_DISABLED
 
 
 func _physics_process(_delta: float) -> void:
@@ -16,9 +22,10 @@ func _physics_process(_delta: float) -> void:
 
 
 func _unhandled_key_input(event: InputEvent) -> void:
-	if not (event is InputEventKey and event.is_pressed() and _vehicle.is_controlled_here()):
+	var key := event as InputEventKey
+	if not key or not key.pressed or key.echo or not _vehicle.is_controlled_here():
 		return
-	match 0 if event.is_echo() else (event as InputEventKey).physical_keycode:
+	match key.physical_keycode:
 		KEY_E:
 			_vehicle.shift_up()
 		KEY_Q:

@@ -5,6 +5,8 @@ extends NsVehicle
 func _on_drive_occupied(user: KCC) -> void:
 	user.attach_to($Seat)
 	controller_peer = user.controller_peer
+	if controller_peer == CONTROLLER_AUTHORITY:
+		controller_peer = user.get_multiplayer_authority()
 
 
 func _on_drive_vacated(user: KCC) -> void:

@@ -85,7 +85,7 @@ func test_the_prompt_words_a_toggled_hold_and_reports_an_unknown_input_action():
 
 
 func test_a_prompt_without_its_scene_or_a_component_says_so_once():
-	expect_error("the script alone shows nothing")
+	expect_error("the script alone does nothing")
 	expect_error("no NsInteractionComponent was found")
 	add(NsInteractionPrompt.new())
 	add(PROMPT.instantiate())

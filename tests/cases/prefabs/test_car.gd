@@ -116,12 +116,22 @@ func test_a_seat_needs_a_vehicle():
 	await ticks(2)
 
 
+func test_the_chase_camera_follows_its_settings_while_driving():
+	await _get_in()
+	var seat: NsDriverSeat = car.get_node("DriverSeat")
+	seat.camera_distance = 12.0
+	seat.camera_height = 3.0
+	await ticks(3)
+	var aim := car.global_position + Vector3.UP * 3.0
+	check_near(camera_of(car).global_position.distance_to(aim), 12.0, 0.05)
+
+
 ## A car on a server, and the first client's player in it. Returns the copies of both.
-func _get_in_online() -> Array:
+func _get_in_online(title := str(id(1)), build := make.bind(THIRD_PERSON, BEHIND)) -> Array:
 	await serve()
 	everywhere("Ground", Level.ground.bind(1000))
 	var cars := everywhere("Car", make.bind(CAR))
-	var drivers := everywhere(str(id(1)), make.bind(THIRD_PERSON, BEHIND))
+	var drivers := everywhere(title, build)
 	await settle()
 	await hold(key, KEY_E)
 	await settle()
@@ -142,6 +152,15 @@ func test_a_client_gets_in_drives_and_gets_out():
 	check_agreed(drivers, 0.01)
 	check(drivers.all(func(it): return it.visual.visible and not it.get_seat()))
 	check_eq(camera_of(cars[1]), drivers[1].camera)
+
+
+func test_a_client_drives_whose_player_is_its_own_by_multiplayer_authority():
+	var build := func():
+		var own := make(THIRD_PERSON, BEHIND)
+		own.set_multiplayer_authority(id(1))
+		return own
+	var cars: Array = (await _get_in_online("Player", build))[0]
+	check_eq(cars.map(func(copy): return copy.is_controlled_here()), [false, true, false])
 
 
 func test_a_client_asks_the_server_to_recover_its_car():
@@ -168,5 +187,6 @@ func test_a_driver_who_disconnects_leaves_the_car_parked():
 	var cars: Array = (await _get_in_online())[0]
 	wires[1].close()
 	await settle()
-	check_eq([cars[0].controller_peer, cars[2].controller_peer], [-1, -1])
+	check_eq(cars[0].controller_peer, NsVehicle.CONTROLLER_NONE)
+	check_eq(cars[2].controller_peer, NsVehicle.CONTROLLER_NONE)
 	check_eq(cars[2].get_node("DriverSeat").driver, null)

@@ -1,0 +1,10 @@
+extends NsTest
+## The editor's dialog for a new node offers each of the addon's scripts without its scene.
+
+
+func test_each_says_once_what_it_needs():
+	expect_error("the script alone does nothing: instantiate addons/ns_gameplay/", 5)
+	expect_error("its parent must be an NsVehicle")
+	for entry in Api.scripts():
+		add(load(entry.path).new())
+	await ticks(5)
