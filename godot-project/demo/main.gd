@@ -83,7 +83,7 @@ func _on_session_started() -> void:
 	playground = PLAYGROUND.instantiate()
 	add_child(playground)
 	if session.mode in [Session.Mode.OFFLINE, Session.Mode.HOST]:
-		playground.add_player(1)
+		playground.add_player(MultiplayerPeer.TARGET_PEER_SERVER)
 	menu.list_stations(playground.get_stations())
 	menu.hide()
 	_on_menu_visibility_changed()
@@ -113,4 +113,4 @@ func _on_menu_visibility_changed() -> void:
 
 func _on_menu_station_chosen(station: String) -> void:
 	if get_player():
-		get_player().travel_to.rpc_id(1, station)
+		get_player().travel_to.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER, station)

@@ -3,13 +3,15 @@ extends Node3D
 
 const Player := preload("player.gd")
 const PLAYER := preload("player.tscn")
+## Players arrive in a row of this many places, a metre apart.
+const ARRIVAL_PLACES := 5
 
 
 func add_player(id: int) -> void:
 	var player: Player = PLAYER.instantiate()
 	player.name = str(id)
 	player.position = ($Plaza/Arrival as Node3D).global_position
-	player.position.x += $Players.get_child_count() % 5
+	player.position.x += $Players.get_child_count() % ARRIVAL_PLACES
 	$Players.add_child(player)
 
 

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Measures a vehicle at rest from its nodes, in its own space. In the editor nothing has simulated.
 
+## Contacts are rounded to this, in metres, so that a motorbike's stand in one line.
+const GRAIN := 0.01
+
 
 ## The wheels that carry `vehicle` itself, and not its trailer.
 static func wheels(vehicle: RigidBody3D) -> Array[NsVehicleSuspension]:
@@ -29,7 +32,7 @@ static func contacts(vehicle: RigidBody3D) -> PackedVector3Array:
 static func footprint(vehicle: RigidBody3D) -> PackedVector2Array:
 	var points := PackedVector2Array()
 	for contact: Vector3 in contacts(vehicle):
-		points.append(Vector2(contact.x, contact.z).snappedf(0.01))
+		points.append(Vector2(contact.x, contact.z).snappedf(GRAIN))
 	var outline := Geometry2D.convex_hull(points)
 	# The outline ends with its first point again.
 	return outline if outline.size() > 3 else PackedVector2Array()

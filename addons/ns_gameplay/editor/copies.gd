@@ -13,29 +13,39 @@ static func separate(added: Node, scene: Node) -> void:
 	if above and not above.is_node_ready():
 		return
 	var taken: Dictionary[Resource, bool] = {}
-	for slot: Array in _slots(scene):
-		if slot[0] != added and not added.is_ancestor_of(slot[0]):
-			taken[slot[2]] = true
+	for slot: Slot in _slots(scene):
+		if slot.node != added and not added.is_ancestor_of(slot.node):
+			taken[slot.resource] = true
 	var copies: Dictionary[Resource, Resource] = {}
-	for slot: Array in _slots(added):
-		var resource: Resource = slot[2]
-		if resource in taken:
-			if resource not in copies:
-				copies[resource] = resource.duplicate_deep()
-			slot[0].set(slot[1], copies[resource])
+	for slot: Slot in _slots(added):
+		if slot.resource in taken:
+			if slot.resource not in copies:
+				copies[slot.resource] = slot.resource.duplicate_deep()
+			slot.node.set(slot.property, copies[slot.resource])
 
 
 static func applies_to(node: Node) -> bool:
 	return node is NsVehicle or node is NsVehicleSuspension
 
 
-## Each is a node of the branch, the name of its property, and the local resource in that.
-static func _slots(branch: Node) -> Array[Array]:
-	var slots: Array[Array] = []
+static func _slots(branch: Node) -> Array[Slot]:
+	var slots: Array[Slot] = []
 	for node: Node in ([branch] + branch.find_children("*", "", true, false)).filter(applies_to):
 		for property: Dictionary in ClassDB.class_get_property_list(node.get_class(), true):
 			if property.hint == PROPERTY_HINT_RESOURCE_TYPE:
 				var resource: Resource = node.get(property.name)
 				if resource and resource.resource_local_to_scene:
-					slots.append([node, property.name, resource])
+					slots.append(Slot.new(node, property.name))
 	return slots
+
+
+## A node's property that holds a resource which is local to the scene.
+class Slot:
+	var node: Node
+	var property: StringName
+	var resource: Resource
+
+	func _init(holder: Node, name: StringName) -> void:
+		node = holder
+		property = name
+		resource = holder.get(name)

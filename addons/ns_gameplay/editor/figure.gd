@@ -15,6 +15,8 @@ const CLASSES: Array[StringName] = [
 	&"NsInteractionViewSensor",
 ]
 const MASS_MARK_RADIUS := 0.12
+## The rings at the step and crouch heights, in radii of the capsule.
+const RING_SIZE := 1.25
 
 ## The thing itself.
 var shape := Lines.new()
@@ -46,9 +48,9 @@ func _draw_character(kcc: KCC) -> void:
 	guides.arrow(Vector3.ZERO, Vector3.FORWARD * kcc.radius * 2.0)
 	for processor: Variant in kcc.processors:
 		if processor is KCCStepUpProcessor:
-			details.circle(Vector3.UP * processor.step_height, Vector3.UP, kcc.radius * 1.25)
+			details.circle(Vector3.UP * processor.step_height, Vector3.UP, kcc.radius * RING_SIZE)
 		elif processor is KCCCrouchProcessor:
-			details.circle(Vector3.UP * processor.height, Vector3.UP, kcc.radius * 1.25)
+			details.circle(Vector3.UP * processor.height, Vector3.UP, kcc.radius * RING_SIZE)
 	handles = {&"radius": Vector3.RIGHT, &"height": Vector3.UP}
 
 

@@ -10,6 +10,8 @@ const GUIDE_COLOR := Color(1.0, 0.8, 0.2)
 const STEP := 0.01
 ## The length that stands for an endless line, in metres.
 const FAR := 4096.0
+## A setting's own limit is not known here, but each allows this many times its slider's end.
+const BEYOND_SLIDER := 5.0
 
 
 func _init() -> void:
@@ -97,9 +99,8 @@ func _property(gizmo: EditorNode3DGizmo, id: int) -> StringName:
 	return Figure.new(gizmo.get_node_3d()).handles.keys()[id]
 
 
-# The setting's own limit is not known here, but it allows this much more than its slider.
 func _longest(node: Node3D, property: StringName) -> float:
 	for row: Dictionary in node.get_property_list():
 		if row.name == property:
-			return 5.0 * float(row.hint_string.get_slice(",", 1))
+			return BEYOND_SLIDER * float(row.hint_string.get_slice(",", 1))
 	return FAR

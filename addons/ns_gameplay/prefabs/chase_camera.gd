@@ -7,10 +7,12 @@ const PITCH := -0.22
 const FOLLOW_RATE := 5.0
 ## The cosine of the steepest ground on which the horizon is kept level.
 const LEVEL_LIMIT := 0.9
+## The sine of the angle from the vertical within which the nose gives no heading.
+const UPRIGHT_LIMIT := 0.1
 
 var vehicle: NsVehicle
 ## How far above the vehicle's origin it aims.
-var height := 1.4
+var height := 0.0
 
 var _heading := Quaternion.IDENTITY
 
@@ -32,7 +34,7 @@ func _follow(weight: float) -> void:
 	var pose := vehicle.get_global_transform_interpolated()
 	var up := _ground_normal()
 	var ahead := (-pose.basis.z).slide(up)
-	if ahead.length() > 0.1:
+	if ahead.length() > UPRIGHT_LIMIT:
 		var wanted := Basis.looking_at(ahead, up).get_rotation_quaternion()
 		_heading = _heading.slerp(wanted, weight).normalized()
 	var turned := Basis(_heading)

@@ -7,6 +7,9 @@ const STRIDE := 3.2
 const FULL_SWING_SPEED := 6.0
 ## How quickly the limbs follow, as a rate.
 const LIMB_RATE := 18.0
+## Poses, as the angles of the two legs and the two arms.
+const SITTING: Array[float] = [1.4, 1.4, 0.6, 0.6]
+const LEAPING: Array[float] = [0.6, -0.3, -0.7, 1.0]
 
 ## The colour of the shirt.
 @export var color := Color(0.95, 0.45, 0.15):
@@ -43,9 +46,9 @@ func _process(delta: float) -> void:
 	var swing := sin(_phase) * minf(speed / FULL_SWING_SPEED, 1.0)
 	var angles: Array[float] = [swing, -swing, -swing, swing]
 	if _character.get_seat():
-		angles = [1.4, 1.4, 0.6, 0.6]
+		angles = SITTING
 	elif not _character.is_on_floor():
-		angles = [0.6, -0.3, -0.7, 1.0]
+		angles = LEAPING
 	var kept := exp(-LIMB_RATE * delta)
 	for index in _limbs.size():
 		_limbs[index].rotation.x = lerpf(angles[index], _limbs[index].rotation.x, kept)

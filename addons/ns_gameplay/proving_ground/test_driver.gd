@@ -1,7 +1,15 @@
 extends Node
 ## Takes the controls of its parent [NsVehicle] from whatever script has them.
 
-const MANUAL_GEARBOX := 2
+## Standard gravity, in m/s².
+const ONE_G := 9.81
+## How long the vehicle stands at the start line, in seconds.
+const SETTLING_TIME := 2.0
+## The cruise control's throttle for each m/s that it is too slow, and for each metre that it lost.
+const CRUISE_PROPORTIONAL_GAIN := 0.3
+const CRUISE_INTEGRAL_GAIN := 0.2
+## A manual gearbox is shifted up at this share of the engine's greatest rpm.
+const SHIFT_UP_POINT := 0.95
 
 var throttle := 0.0
 var brake := 0.0
@@ -29,13 +37,14 @@ func _vehicle_step(delta: float) -> void:
 	time += delta
 	if cruise_speed > 0.0:
 		var error := cruise_speed - vehicle.local_velocity.length()
-		_cruise_throttle = clampf(_cruise_throttle + 0.2 * error * delta, 0.0, 1.0)
-		throttle = _cruise_throttle + 0.3 * error
+		_cruise_throttle = clampf(_cruise_throttle + CRUISE_INTEGRAL_GAIN * error * delta, 0.0, 1.0)
+		throttle = _cruise_throttle + CRUISE_PROPORTIONAL_GAIN * error
 	vehicle.throttle = throttle
 	vehicle.brake = brake
 	vehicle.steer = steer
 	vehicle.handbrake = 0.0
-	if vehicle.transmission.mode == MANUAL_GEARBOX and vehicle.rpm > 0.95 * vehicle.engine.max_rpm:
+	var is_manual := vehicle.transmission.mode == NsVehicleTransmission.MODE_MANUAL
+	if is_manual and vehicle.rpm > SHIFT_UP_POINT * vehicle.engine.max_rpm:
 		# The revs stay high for a moment after a change.
 		if vehicle.clutch > 0.0:
 			vehicle.shift_up()
@@ -50,7 +59,7 @@ func start(speed: float) -> void:
 	_cruise_throttle = 0.0
 	vehicle.teleport(_start)
 	vehicle.gear = mini(1, vehicle.transmission.gear_ratios.size())
-	await wait(2.0)
+	await wait(SETTLING_TIME)
 	vehicle.teleport(vehicle.global_transform, -vehicle.global_basis.z * speed)
 	await tick()
 	time = 0.0
@@ -73,7 +82,7 @@ func turn_rate() -> float:
 
 ## Towards the centre of a steady turn, in g.
 func cornering() -> float:
-	return turn_rate() * vehicle.local_velocity.length() / 9.81
+	return turn_rate() * vehicle.local_velocity.length() / ONE_G
 
 
 ## The mean angle of the wheels that turn to the right, in degrees.

@@ -3,10 +3,39 @@ extends RefCounted
 
 const Plot := preload("plot.gd")
 const TestDriver := preload("test_driver.gd")
+
+## One km/h. Speeds are in m/s, and times in seconds.
 const KMH := 1.0 / 3.6
-const SKID_PAD_RADIUS := 40.0
-## No trial runs longer than this, in seconds.
+## No trial runs longer than this.
 const PATIENCE := 150.0
+## Below this speed the vehicle stands.
+const STANDSTILL := 0.1
+## A vehicle that cannot reach this speed is spared the trials after the sprint.
+const LEAST_TOP_SPEED := 2.0
+## The top speed is reached when the vehicle gains less than so many km/h in so long.
+const LEAST_GAIN_KMH := 0.2
+const GAIN_TIME := 5.0
+
+const SKID_PAD_RADIUS := 40.0
+## The vehicle finds the circle at this speed for so long, and then speeds up by so many m/s².
+const SKID_PAD_ENTRY_SPEED := 4.0
+const SKID_PAD_ENTRY_TIME := 6.0
+const SKID_PAD_ACCELERATION := 0.3
+## It is off the circle when its curve is wrong by this share, it slides by this angle, or it is
+## this much too slow. The trial ends when it has been off for so long.
+const MOST_CURVE_ERROR := 0.05
+const MOST_SIDE_SLIP := deg_to_rad(12.0)
+const MOST_SPEED_LAG := 3.0
+const MOST_TIME_OFF_CIRCLE := 2.0
+
+## The step is made at this speed, or at this share of the top speed if that is lower.
+const STEP_SPEED := 80.0 * KMH
+const STEP_SPEED_SHARE := 0.7
+const STEP_CORNERING_G := 0.3
+## How long the vehicle runs straight before the step, and is watched after it.
+const STEP_TIME := 3.0
+## The rise time ends at this share of the steady yaw rate.
+const RISEN_SHARE := 0.9
 
 ## The figures by name, each in the unit that ends its name. One that was out of reach is absent.
 var results: Dictionary[String, float] = {}
@@ -25,10 +54,10 @@ func _init(driver: TestDriver) -> void:
 func run_all() -> void:
 	await _accelerate()
 	# The other trials need a vehicle that can get going.
-	if _top_speed > 2.0:
+	if _top_speed > LEAST_TOP_SPEED:
 		await _brake(minf(100.0 * KMH, _top_speed))
 		await _circle()
-		await _step_steer(minf(80.0 * KMH, 0.7 * _top_speed))
+		await _step_steer(minf(STEP_SPEED, STEP_SPEED_SHARE * _top_speed))
 
 
 func _accelerate() -> void:
@@ -37,11 +66,11 @@ func _accelerate() -> void:
 	await _driver.start(0.0)
 	_driver.throttle = 1.0
 	var last_gain := Vector2.ZERO
-	while _driver.time < minf(last_gain.x + 5.0, PATIENCE):
+	while _driver.time < minf(last_gain.x + GAIN_TIME, PATIENCE):
 		await _driver.tick()
 		var sample := Vector2(_driver.time, _vehicle.speed / KMH)
 		_top_speed = maxf(_top_speed, _vehicle.speed)
-		if sample.y > last_gain.y + 0.2:
+		if sample.y > last_gain.y + LEAST_GAIN_KMH:
 			last_gain = sample
 		_add_sparsely(whole, sample, 0.25)
 		if not results.has("time_to_100_s"):
@@ -58,7 +87,7 @@ func _brake(speed: float) -> void:
 	await _driver.start(speed)
 	var start := _vehicle.global_position
 	_driver.brake = 1.0
-	while _vehicle.speed > 0.1 and _driver.time < PATIENCE:
+	while _vehicle.speed > STANDSTILL and _driver.time < PATIENCE:
 		await _driver.tick()
 		var distance := start.distance_to(_vehicle.global_position)
 		plot.points.append(Vector2(distance, maxf(_vehicle.speed, 0.0) / KMH))
@@ -72,22 +101,25 @@ func _brake(speed: float) -> void:
 ## Goes ever faster round one circle, until the vehicle cannot keep to it.
 func _circle() -> void:
 	var plot := _new_plot("Skid pad", "cornering (g)", "wheel angle (°)")
-	var slowest := minf(4.0, _top_speed / 2.0)
+	var slowest := minf(SKID_PAD_ENTRY_SPEED, _top_speed / 2.0)
 	await _driver.start(slowest)
 	var off_circle_time := 0.0
-	while off_circle_time < 2.0 and _driver.time < PATIENCE:
-		_driver.cruise_speed = slowest + 0.3 * maxf(_driver.time - 6.0, 0.0)
+	while off_circle_time < MOST_TIME_OFF_CIRCLE and _driver.time < PATIENCE:
+		var since_entry := maxf(_driver.time - SKID_PAD_ENTRY_TIME, 0.0)
+		_driver.cruise_speed = slowest + SKID_PAD_ACCELERATION * since_entry
 		await _driver.tick()
 		var delta := _driver.get_physics_process_delta_time()
-		var speed := maxf(_vehicle.local_velocity.length(), 0.1)
+		var speed := maxf(_vehicle.local_velocity.length(), STANDSTILL)
 		var error := 1.0 - _driver.turn_rate() / speed * SKID_PAD_RADIUS
+		# The gain grows with the input, so that it suits a vehicle of any lock.
 		_driver.steer = clampf(
 			_driver.steer + (0.1 + _driver.steer) * error * 1.5 * delta, 0.0, 1.0
 		)
-		var is_sliding := absf(_vehicle.side_slip_angle) > deg_to_rad(12.0)
-		if _driver.time < 6.0:
+		var is_sliding := absf(_vehicle.side_slip_angle) > MOST_SIDE_SLIP
+		if _driver.time < SKID_PAD_ENTRY_TIME:
 			continue
-		if absf(error) > 0.05 or is_sliding or speed < _driver.cruise_speed - 3.0:
+		var is_lagging := speed < _driver.cruise_speed - MOST_SPEED_LAG
+		if absf(error) > MOST_CURVE_ERROR or is_sliding or is_lagging:
 			off_circle_time += delta
 		else:
 			off_circle_time = 0.0
@@ -102,28 +134,30 @@ func _circle() -> void:
 		plot.summary = "%.2f g; understeer %.2f°/g" % figures
 
 
-## Finds the input that gives 0.3 g, then gives it all at once.
+## Finds the input that gives [constant STEP_CORNERING_G], then gives it all at once.
 func _step_steer(speed: float) -> void:
 	var plot := _new_plot("Step steer", "time (s)", "yaw rate (°/s)")
 	await _driver.start(speed)
 	_driver.cruise_speed = speed
-	while _driver.cornering() < 0.3 and _driver.steer < 1.0:
+	while _driver.cornering() < STEP_CORNERING_G and _driver.steer < 1.0:
 		await _driver.tick()
 		_driver.steer += (0.005 + 0.3 * _driver.steer) * _driver.get_physics_process_delta_time()
 	var input := _driver.steer
 	await _driver.start(speed)
 	_driver.cruise_speed = speed
-	await _driver.wait(3.0)
+	await _driver.wait(STEP_TIME)
 	_driver.steer = input
 	_driver.time = 0.0
-	while _driver.time < 3.0:
+	while _driver.time < STEP_TIME:
 		plot.points.append(Vector2(_driver.time, rad_to_deg(_driver.turn_rate())))
 		await _driver.tick()
 	var steady := plot.points[-1].y
 	plot.summary = "it does not turn"
 	if steady > 0.01 and _driver.wheel_angle() > 0.0:
 		var rates := Array(plot.points).map(func(point: Vector2) -> float: return point.y)
-		var risen := rates.find_custom(func(rate: float) -> bool: return rate >= 0.9 * steady)
+		var risen := rates.find_custom(
+			func(rate: float) -> bool: return rate >= RISEN_SHARE * steady
+		)
 		results["step_steer_at_kmh"] = speed / KMH
 		results["yaw_gain_per_s"] = steady / _driver.wheel_angle()
 		results["rise_time_s"] = plot.points[risen].x

@@ -1,10 +1,14 @@
 extends NsVehicle
-## Custom inputs 0 to 2 move the three NsVehicleArticulated parts; the fourth works the magnet.
+## A crane, whose custom inputs move three NsVehicleArticulated parts and work the magnet.
 
-const MAGNET_INPUT := 3
+## The first three are the parts' `input_index`.
+enum CustomInput { TURN, LIFT, EXTEND, MAGNET }
+
 ## The pull on a load for each metre that it is from the magnet, in m/s², and its damping as a rate.
 const STIFFNESS := 60.0
 const DAMPING := 10.0
+## The share of its spin that a load keeps in each tick.
+const SPIN_KEPT := 0.9
 
 var _is_magnet_on := false
 
@@ -16,12 +20,12 @@ var _is_magnet_on := false
 
 func _physics_process(_delta: float) -> void:
 	var gain := float(_seat.is_reading_input())
-	set_custom_input(0, gain * Input.get_axis(&"crane_right", &"crane_left"))
-	set_custom_input(1, gain * Input.get_axis(&"crane_down", &"crane_up"))
-	set_custom_input(2, gain * Input.get_axis(&"crane_out", &"crane_in"))
-	set_custom_input(MAGNET_INPUT, float(_is_magnet_on))
+	set_custom_input(CustomInput.TURN, gain * Input.get_axis(&"crane_right", &"crane_left"))
+	set_custom_input(CustomInput.LIFT, gain * Input.get_axis(&"crane_down", &"crane_up"))
+	set_custom_input(CustomInput.EXTEND, gain * Input.get_axis(&"crane_out", &"crane_in"))
+	set_custom_input(CustomInput.MAGNET, float(_is_magnet_on))
 	_hook.global_basis = Basis.IDENTITY
-	_glow.visible = get_custom_input(MAGNET_INPUT) > 0.5
+	_glow.visible = get_custom_input(CustomInput.MAGNET) > 0.5
 	if _glow.visible and multiplayer.is_server():
 		_pull()
 
@@ -38,5 +42,5 @@ func _pull() -> void:
 			var gap := _field.global_position - cargo.global_position
 			var pull := gap * STIFFNESS - cargo.linear_velocity * DAMPING - cargo.get_gravity()
 			cargo.apply_central_force(pull * cargo.mass)
-			cargo.angular_velocity *= 0.9
+			cargo.angular_velocity *= SPIN_KEPT
 			return

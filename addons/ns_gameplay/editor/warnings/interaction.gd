@@ -23,12 +23,8 @@ static func _of_actor(actor: NsInteractableActor) -> PackedStringArray:
 		return found
 	var colliders := Wiring.colliders_of(actor)
 	if colliders.is_empty():
-		(
-			found
-			. append(
-				"No collider belongs to this actor, so no sensor finds it: put it under a body or an area."
-			)
-		)
+		var advice := "put it under a body or an area."
+		found.append("No collider belongs to this actor, so no sensor finds it: " + advice)
 	elif _layers_of(colliders) == 0:
 		found.append('"%s" is on no collision layer, so no sensor finds it.' % colliders[0].name)
 	for property: String in actor.synced_properties:
