@@ -6,7 +6,7 @@ class_name Level
 static func body(shape: Shape3D, position := Vector3.ZERO) -> StaticBody3D:
 	var node := StaticBody3D.new()
 	node.position = position
-	node.add_child(_collider(shape))
+	node.add_child(collider_of(shape))
 	return node
 
 
@@ -24,7 +24,7 @@ static func ground(size := 200.0) -> StaticBody3D:
 static func area(size: Vector3, position := Vector3.ZERO) -> Area3D:
 	var node := Area3D.new()
 	node.position = position
-	node.add_child(_collider(_box_shape(size)))
+	node.add_child(collider(size))
 	return node
 
 
@@ -55,27 +55,33 @@ static func stairs(
 	node.position = foot_position
 	for index in count:
 		var height := rise * (index + 1)
-		var step := _collider(_box_shape(Vector3(width, height, tread)))
+		var step := collider(Vector3(width, height, tread))
 		step.position = Vector3(0.0, height / 2.0, -tread * (index + 0.5))
 		node.add_child(step)
 	return node
 
 
-static func _box_shape(size: Vector3) -> BoxShape3D:
-	var shape := BoxShape3D.new()
-	shape.size = size
-	return shape
+## A collider of any shape, for a body of any kind.
+static func collider_of(shape: Shape3D) -> CollisionShape3D:
+	var node := CollisionShape3D.new()
+	node.shape = shape
+	return node
 
 
-static func _collider(shape: Shape3D) -> CollisionShape3D:
-	var collider := CollisionShape3D.new()
-	collider.shape = shape
-	return collider
+## A cube of 1 m with a friction of 0.5.
+static func crate(mass: float, position: Vector3) -> RigidBody3D:
+	var node := RigidBody3D.new()
+	node.mass = mass
+	node.position = position
+	node.physics_material_override = PhysicsMaterial.new()
+	node.physics_material_override.friction = 0.5
+	node.add_child(collider(Vector3.ONE))
+	return node
 
 
 ## A box-shaped collider, for a body of any kind.
 static func collider(size: Vector3) -> CollisionShape3D:
-	return _collider(_box_shape(size))
+	return collider_of(_box_shape(size))
 
 
 ## A grid of 1 m cells, with a cube (item 0) in each of `cells`.
@@ -88,3 +94,9 @@ static func grid(cells: Array) -> GridMap:
 	for cell in cells:
 		map.set_cell_item(cell, 0)
 	return map
+
+
+static func _box_shape(size: Vector3) -> BoxShape3D:
+	var shape := BoxShape3D.new()
+	shape.size = size
+	return shape

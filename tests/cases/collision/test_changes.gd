@@ -79,8 +79,7 @@ func node(kind: String, shape: Shape3D = BoxShape3D.new()) -> CollisionObject3D:
 	var body: CollisionObject3D = ClassDB.instantiate(kind)
 	body.collision_mask = 0
 	body.set("gravity_scale", 0.0)
-	body.add_child(CollisionShape3D.new())
-	body.get_child(0).shape = shape
+	body.add_child(Level.collider_of(shape))
 	return add(body)
 
 

@@ -23,8 +23,7 @@ func user(position := Vector3.ZERO, parent: Node = self) -> NsInteractionCompone
 	var pawn := CharacterBody3D.new()
 	pawn.name = "Pawn"
 	pawn.position = position
-	var collider := CollisionShape3D.new()
-	collider.shape = CapsuleShape3D.new()
+	var collider := Level.collider_of(CapsuleShape3D.new())
 	collider.shape.radius = 0.3
 	collider.position.y = 1.0
 	pawn.add_child(collider)
@@ -47,11 +46,10 @@ func player(position := Vector3.ZERO, parent: Node = self) -> NsInteractionCompo
 
 
 ## A component with an area sensor of 10 m radius below it.
-func toucher(position := Vector3.ZERO) -> NsInteractionComponent:
-	var component := user(position)
+func toucher(position := Vector3.ZERO, parent: Node = self) -> NsInteractionComponent:
+	var component := user(position, parent)
 	var sensor := NsInteractionAreaSensor.new()
-	var collider := CollisionShape3D.new()
-	collider.shape = SphereShape3D.new()
+	var collider := Level.collider_of(SphereShape3D.new())
 	collider.shape.radius = 10.0
 	sensor.add_child(collider)
 	component.add_child(sensor, true)

@@ -271,9 +271,7 @@ func test_holds_complete_on_a_moving_body_and_on_a_huge_one():
 	truck.linear_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 	truck.linear_velocity = Vector3(10, 0, 0)
 	truck.position = AHEAD
-	var collider := CollisionShape3D.new()
-	collider.shape = BoxShape3D.new()
-	truck.add_child(collider)
+	truck.add_child(Level.collider(Vector3.ONE))
 	truck.add_child(NsInteractableActor.new())
 	hold(truck.get_child(1), 1.0)
 	add(truck)

@@ -19,16 +19,6 @@ func slab(size := Vector3(10, 1, 10), is_synced := false) -> AnimatableBody3D:
 	return body
 
 
-func crate(mass: float, position: Vector3) -> RigidBody3D:
-	var body := RigidBody3D.new()
-	body.mass = mass
-	body.position = position
-	body.physics_material_override = PhysicsMaterial.new()
-	body.physics_material_override.friction = 0.5
-	body.add_child(Level.collider(Vector3.ONE))
-	return add(body)
-
-
 ## Calls `move` with the time on each tick, from a child of `node`.
 func drive(node: Node, move: Callable):
 	var mover: Node = script_from(MOVER).new()
@@ -155,7 +145,7 @@ func test_a_rider_can_keep_its_yaw_on_a_turntable():
 
 
 func test_a_rigid_raft_carries_unless_it_is_too_light():
-	var raft := crate(50.0, Vector3(0, -0.5, 0))
+	var raft: RigidBody3D = add(Level.crate(50.0, Vector3(0, -0.5, 0)))
 	raft.custom_integrator = true
 	raft.linear_velocity = Vector3.RIGHT * 0.2
 	var rider := spawn()
@@ -186,9 +176,9 @@ func test_a_moving_wall_carries_and_then_crushes_once():
 func test_a_light_crate_is_pushed_a_heavy_one_is_not_and_a_ball_throws_nobody():
 	var scenario := func():
 		var bodies := [
-			crate(10, Vector3(0, 0.5, -1)),
-			crate(1000, Vector3(20, 0.5, -1)),
-			crate(1, Vector3(40, 0.15, -1))
+			add(Level.crate(10, Vector3(0, 0.5, -1))),
+			add(Level.crate(1000, Vector3(20, 0.5, -1))),
+			add(Level.crate(1, Vector3(40, 0.15, -1)))
 		]
 		bodies[2].get_child(0).shape = SphereShape3D.new()
 		bodies[2].get_child(0).shape.radius = 0.15
@@ -214,7 +204,7 @@ func test_a_light_crate_is_pushed_a_heavy_one_is_not_and_a_ball_throws_nobody():
 
 func test_a_push_is_no_stronger_than_its_greatest_force():
 	add(Level.ground())
-	var body := crate(100, Vector3(0, 1, -0.5 - RADIUS))
+	var body: RigidBody3D = add(Level.crate(100, Vector3(0, 1, -0.5 - RADIUS)))
 	body.gravity_scale = 0.0
 	body.linear_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 	body.lock_rotation = true
@@ -227,7 +217,7 @@ func test_a_push_is_no_stronger_than_its_greatest_force():
 
 func test_a_teleport_flings_nothing_that_the_character_touched():
 	add(Level.ground())
-	var body := crate(1, Vector3(0, 0.5, -0.499 - RADIUS))
+	var body: RigidBody3D = add(Level.crate(1, Vector3(0, 0.5, -0.499 - RADIUS)))
 	var kcc := spawn()
 	kcc.collision_layer = 1
 	await ticks(2)

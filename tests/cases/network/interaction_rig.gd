@@ -24,16 +24,10 @@ func serve(client_count := 2):
 
 ## A component for the peer at `index`, with an area sensor, under `root`.
 func hands_in(root: Node, index: int) -> NsInteractionComponent:
-	var component := rig.user(Vector3(index - 1.0, 0, 0), root)
+	var component := rig.toucher(Vector3(index - 1.0, 0, 0), root)
 	component.get_parent().name = "Pawn%d" % index
 	component.get_parent().collision_layer = 0
 	component.controller_peer = id(index)
-	var sensor := NsInteractionAreaSensor.new()
-	var collider := CollisionShape3D.new()
-	collider.shape = SphereShape3D.new()
-	collider.shape.radius = 10.0
-	sensor.add_child(collider)
-	component.add_child(sensor, true)
 	return component
 
 

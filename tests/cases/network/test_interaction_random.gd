@@ -3,8 +3,21 @@ extends "interaction_rig.gd"
 
 const ACTIONS := {
 	"Sit": {keep_slot = true, max_users = 2},
-	"Lift": {trigger = 1, duration = 0.4, max_users = 3, keep_progress = 1.0, visibility = 2},
-	"Pump": {trigger = 2, mash_count = 2, cooldown = 0.5, visibility = 1},
+	"Lift":
+	{
+		trigger = NsInteractionAction.TRIGGER_HOLD,
+		duration = 0.4,
+		max_users = 3,
+		keep_progress = 1.0,
+		visibility = NsInteractionAction.VISIBILITY_EVERYONE
+	},
+	"Pump":
+	{
+		trigger = NsInteractionAction.TRIGGER_MASH,
+		mash_count = 2,
+		cooldown = 0.5,
+		visibility = NsInteractionAction.VISIBILITY_BUSY_FLAG
+	},
 	"Take": {uses = 5},
 }
 

@@ -12,12 +12,7 @@ func _platform(kind := AnimatableBody3D, timing := NsNetworkBody.TIMING_INTERPOL
 
 
 func _crate() -> RigidBody3D:
-	var crate := RigidBody3D.new()
-	crate.mass = 10.0
-	crate.position = Vector3(2, 0.5, 0)
-	crate.physics_material_override = PhysicsMaterial.new()
-	crate.physics_material_override.friction = 0.5
-	crate.add_child(Level.collider(Vector3.ONE))
+	var crate := Level.crate(10.0, Vector3(2, 0.5, 0))
 	crate.add_child(NsNetworkBody.new())
 	return crate
 

@@ -15,10 +15,7 @@ const CORNERS := [
 
 ## Gives `body` a box and default wheels, and stands it on the plane y = 0.
 static func on_wheels(body: RigidBody3D, places := CORNERS) -> RigidBody3D:
-	var collider := CollisionShape3D.new()
-	collider.shape = BoxShape3D.new()
-	collider.shape.size = Vector3(1.7, 0.6, 4.0)
-	body.add_child(collider)
+	body.add_child(Level.collider(Vector3(1.7, 0.6, 4.0)))
 	for place in places:
 		var wheel := NsVehicleSuspension.new()
 		wheel.position = place

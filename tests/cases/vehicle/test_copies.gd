@@ -1,7 +1,7 @@
 extends NsTest
 ## Copies of a running vehicle, all that a saved state brings back, and faults of set-up.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 
 
 func test_a_copy_of_a_moving_vehicle_keeps_its_parts_as_they_were_built():

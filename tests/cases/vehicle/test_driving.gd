@@ -1,6 +1,6 @@
 extends NsTest
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const EXAMPLE := """extends NsVehicle
 
 func _physics_process(_delta: float) -> void:

@@ -1,7 +1,7 @@
 extends NsTest
 ## Rolling over gaps, kerbs, seams and loops.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 
 
 func test_a_wheel_bridges_a_slot():

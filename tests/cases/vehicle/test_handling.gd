@@ -1,7 +1,7 @@
 extends NsTest
 ## Accelerating, braking and turning, against what mechanics predicts.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 
 
 func test_the_tick_rate_changes_neither_the_sprint_nor_the_stop():

@@ -1,7 +1,7 @@
 extends NsTest
 ## Wheels' visuals, loose wheels, and the parts that follow a vehicle.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 
 
 func test_a_wheel_places_steers_and_spins_its_visual():

@@ -1,7 +1,7 @@
 extends NsTest
 ## Preset files, and the vehicles that the addon ships.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const NAMES := ["hatchback", "sports_car", "drift_car", "off_roader", "truck", "kart", "motorbike"]
 const PRESET := "res://addons/ns_gameplay/presets/%s.ron"
 const SCENE := "res://addons/ns_gameplay/vehicles/%s.tscn"

@@ -1,6 +1,6 @@
 extends NsTest
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const SCENE := "res://addons/ns_gameplay/proving_ground/proving_ground.tscn"
 
 

@@ -2,7 +2,7 @@ extends NsTest
 ## Real cars, set up from their published parameters alone. `published.rs` in the vehicle crate
 ## names the sources, explains the conversion and works the same figures out at three tick rates.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const GRAVITY := 9.81
 const MASS := 1093.2952
 const UNSPRUNG := 63.7922

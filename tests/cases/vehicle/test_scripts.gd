@@ -1,7 +1,7 @@
 extends NsTest
 ## Scripts extend the classes, replace modules and call back into a running step.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const OVERRIDES := """extends %s
 var calls := {}
 func _ready(): calls.ready = true

@@ -1,7 +1,7 @@
 extends NsTest
 ## At rest: on slopes, on springs, and on ground that moves.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const SLOPE := deg_to_rad(20.0)
 
 
@@ -78,9 +78,7 @@ func test_a_braked_car_rides_a_lift():
 func test_a_rigid_body_under_the_wheels_feels_them():
 	var ice = add(Level.ground())
 	var raft := RigidBody3D.new()
-	raft.add_child(CollisionShape3D.new())
-	raft.get_child(0).shape = BoxShape3D.new()
-	raft.get_child(0).shape.size = Vector3(6.0, 1.0, 40.0)
+	raft.add_child(Level.collider(Vector3(6.0, 1.0, 40.0)))
 	raft.mass = 3600.0
 	raft.linear_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 	raft.position.y = 0.5
@@ -118,9 +116,7 @@ func _on_a_slope(friction: float) -> Array:
 
 func _check_carried(pose_at: Callable):
 	var deck := AnimatableBody3D.new()
-	var collider := CollisionShape3D.new()
-	collider.shape = BoxShape3D.new()
-	collider.shape.size = Vector3(30.0, 1.0, 30.0)
+	var collider := Level.collider(Vector3(30.0, 1.0, 30.0))
 	collider.position.y = -0.5
 	deck.add_child(collider)
 	add(deck)

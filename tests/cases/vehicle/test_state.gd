@@ -1,7 +1,7 @@
 extends NsTest
 ## Saving, replaying, teleporting, switches and bad input.
 
-const Garage = preload("garage.gd")
+const Garage := preload("garage.gd")
 const THRUSTER := """extends Node
 func _vehicle_step(_delta):
 	get_parent().add_force(get_parent().global_basis.x * 900.0, Vector3(0.0, 0.2, 1.0))
