@@ -53,13 +53,17 @@ func test_it_refuses_a_scene_with_no_vehicle():
 	check_eq(await _ground_for(Node3D.new()).finished, {})
 
 
-func test_freeing_it_in_a_trial_gives_the_game_its_time_back():
-	var ground := _ground_for(Garage.car())
+func test_leaving_the_tree_in_a_trial_gives_the_game_its_time_back():
+	var car := Garage.car()
+	car.engine.enabled = false
+	var ground := _ground_for(car)
 	await ticks(30)
 	check_eq(Engine.time_scale, ground.speed_up)
-	ground.free()
+	remove_child(ground)
 	check_eq([Engine.time_scale, Engine.physics_ticks_per_second], [1.0, 60])
-	await ticks(2)
+	# The engine leaks nested coroutines that are freed as they wait.
+	await add(ground).finished
+	check_eq(Engine.time_scale, 1.0)
 
 
 func _ground_for(root: Node) -> NsProvingGround:
