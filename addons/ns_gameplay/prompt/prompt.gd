@@ -6,11 +6,15 @@ extends Control
 ## Put an instance of [code]prompt.tscn[/code] under each pawn: it shows itself only to a player on
 ## this machine. To restyle it, give it a copy of [code]prompt_theme.tres[/code].
 
-const Row := preload("prompt_row.gd")
-const Binding := preload("binding.gd")
+# gdlint: disable=load-constant-name
+const _Row := preload("prompt_row.gd")
+const _Binding := preload("binding.gd")
+const _SceneCheck := preload("../scene_check.gd")
 const _ROW_SCENE := preload("prompt_row.tscn")
 # How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
 const _PATIENCE := 5.0
+# Where the panel goes when it has no part to stand beside, as shares of the free room.
+const _RESTING_PLACE := Vector2(0.5, 0.75)
 
 ## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
 ## of one.
@@ -26,7 +30,7 @@ const _PATIENCE := 5.0
 ## From the marker to the middle of the panel's left edge.
 @export var panel_offset := Vector2(24, 0)
 
-var _binding := Binding.new()
+var _binding := _Binding.new()
 var _watched: NsInteractionComponent
 var _patience := _PATIENCE
 var _message := ""
@@ -43,9 +47,7 @@ var _warnings: Array[String] = []
 
 func _ready() -> void:
 	if not _panel:
-		var text := 'NsInteractionPrompt "%s": the script alone shows nothing: instantiate %s.'
-		push_error(text % [get_path(), "addons/ns_gameplay/prompt/prompt.tscn"])
-		set_process(false)
+		_SceneCheck.refuse_bare(self, "NsInteractionPrompt", "prompt/prompt.tscn")
 
 
 func _input(event: InputEvent) -> void:
@@ -130,7 +132,7 @@ func _fill_rows() -> void:
 		_row(spare).hide()
 
 
-func _row(index: int) -> Row:
+func _row(index: int) -> _Row:
 	if index == _rows.get_child_count():
 		_rows.add_child(_ROW_SCENE.instantiate())
 	return _rows.get_child(index)
@@ -162,7 +164,7 @@ func _in_words(id: String) -> String:
 func _place(option: NsInteractionOption) -> void:
 	var camera := get_viewport().get_camera_3d()
 	_panel.reset_size()
-	var corner := (size - _panel.size) * Vector2(0.5, 0.75)
+	var corner := (size - _panel.size) * _RESTING_PLACE
 	if option and camera and not camera.is_position_behind(option.prompt_position):
 		var on_screen := camera.unproject_position(option.prompt_position)
 		var point := (get_global_transform_with_canvas().affine_inverse() * on_screen).clamp(
