@@ -25,7 +25,7 @@ const _DUCK_RATE := 15.0
 			interaction.end_interact()
 ## Captures the mouse at the start and on a click, and frees it on [code]ui_cancel[/code].
 ## A free mouse turns the look only while a button is held.
-@export var captures_mouse := true
+@export var capture_mouse := true
 ## The turn for each pixel that the mouse moves.
 @export_range(0.01, 2.0, 0.001, "radians_as_degrees") var mouse_sensitivity := 0.0025
 ## The turn in a second with the right stick fully over.
@@ -96,9 +96,9 @@ func _unhandled_input(event: InputEvent) -> void:
 		interaction.end_interact()
 	elif event.is_action_pressed(&"ns_next_action"):
 		interaction.cycle_action()
-	elif captures_mouse and event.is_action_pressed(&"ui_cancel"):
+	elif capture_mouse and event.is_action_pressed(&"ui_cancel"):
 		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
-	elif captures_mouse and event is InputEventMouseButton and event.is_pressed():
+	elif capture_mouse and event is InputEventMouseButton and event.is_pressed():
 		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
 
@@ -125,7 +125,7 @@ func _on_controller_changed() -> void:
 		_mannequin.is_shadow_only = is_local and not _arm
 	if is_local:
 		camera.make_current()
-		if captures_mouse and reads_input:
+		if capture_mouse and reads_input:
 			Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 	elif camera.current:
 		camera.clear_current()

@@ -1,6 +1,6 @@
 //! The geometry round one mover, and the questions that it can ask.
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::patch::{Patch, Piece};
 use crate::primitive::{Convex, Primitive, Segment, Separation};
@@ -74,6 +74,13 @@ impl Found<'_> {
 
     fn contact(&self, capsule: &Capsule, margin: f32) -> Option<Contact> {
         let segment = Segment::of(capsule);
+        if self.primitive.is_clear_of(
+            &segment,
+            f64::from(capsule.radius) + f64::from(margin),
+            DVec3::ZERO,
+        ) {
+            return None;
+        }
         let Separation { distance, point, normal } = self.primitive.separation(&segment);
         let gap = (distance - f64::from(capsule.radius)) as f32;
         let (point, normal) = (point.as_vec3(), normal.as_vec3());

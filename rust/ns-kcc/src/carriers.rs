@@ -4,8 +4,9 @@
 use std::collections::VecDeque;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::{BodyId, BodyKind, Motion};
+use ns_collision::{BodyId, BodyKind, Contact, Motion};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::orientation::wrap;
 use crate::{Core, Id, Move, Surroundings};
@@ -117,7 +118,7 @@ impl Move<'_> {
     /// it along. Returns whether one was the faster.
     pub(crate) fn share_velocity_of_pusher(&mut self, direction: Vec3) -> bool {
         let (feet, before) = (self.feet(), self.data().dynamic_velocity);
-        let touches = self.probe().touches(feet);
+        let touches = SmallVec::<[Contact; 16]>::from_slice(self.probe().touches(feet));
         let pushers = touches.iter().filter(|it| it.normal.dot(direction) > 0.0);
         for contact in pushers {
             if !self.probe().is_walkable(contact.normal) {

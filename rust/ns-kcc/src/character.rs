@@ -6,7 +6,7 @@ use ns_collision::BodyId;
 use smallvec::SmallVec;
 
 use crate::carriers::PoseLog;
-use crate::motion::Gathered;
+use crate::motion::{Gathered, Slide};
 use crate::moving::Trail;
 use crate::processing::Processing;
 use crate::rest::{Rest, Sleep};
@@ -53,6 +53,8 @@ pub struct Core {
     pub(crate) rewound: Option<(u64, u64)>,
     pub(crate) gathered: Gathered,
     pub(crate) trail: Trail,
+    /// How the latest part of the sweep went. It is too large to clear with the trail.
+    pub(crate) slide: Slide,
     pub(crate) rest: Rest,
     pub(crate) view: View,
     pub(crate) poses: PoseLog,
@@ -90,6 +92,7 @@ impl Default for Core {
             rewound: None,
             gathered: Gathered::default(),
             trail: Trail::default(),
+            slide: Slide::default(),
             rest: Rest::default(),
             view: View::default(),
             poses: PoseLog::default(),
@@ -104,6 +107,8 @@ pub struct Character {
     core: RefCell<Core>,
     pub(crate) processing: RefCell<Processing>,
     pub(crate) is_moving: Cell<bool>,
+    /// Lent to the host to fill, and kept so that a move allocates nothing.
+    pub(crate) spare_list: Cell<Vec<Id>>,
     pub(crate) sleep: Cell<Option<Sleep>>,
 }
 

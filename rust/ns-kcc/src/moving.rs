@@ -3,7 +3,7 @@
 use glam::Vec3;
 use ns_collision::{BodyKind, Contact, NearBody, ShapeId};
 
-use crate::motion::{LEAVING_SPEED, Obstacles, Probe, Slide, TOUCH, level};
+use crate::motion::{LEAVING_SPEED, Probe, TOUCH, level};
 use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
 
 /// How fast overlapping characters part, in metres a second each.
@@ -18,9 +18,8 @@ pub(crate) struct Trail {
     pub kinematic_mean: (Vec3, Vec3),
     /// The displacement of each part of the sweep that is still to come.
     pub wish: Vec3,
-    /// Where the latest part began, and how it went.
+    /// Where the latest part began.
     pub start: Vec3,
-    pub slide: Slide,
     /// The ground that the latest part began on, if it was walked.
     pub footing: Option<Ground>,
     /// The ground that the move began on.
@@ -114,16 +113,18 @@ impl Move<'_> {
         let data = self.data();
         (data.target_position, data.ground, data.is_on_ledge) = (slide.end, ground, false);
         let trail = &mut self.core.trail;
-        (trail.start, trail.slide, trail.footing) = (start, slide, footing);
+        (trail.start, trail.footing) = (start, footing);
+        self.core.slide = slide;
     }
 
     /// Notes what the part hit, and takes the velocity that leads into it. Returns whether any of
     /// the sweep is left.
     pub(crate) fn finish_part(&mut self) -> bool {
         let (feet, up, ground) = (self.feet(), self.up(), self.data().ground);
-        let (start, slide) = (self.core.trail.start, std::mem::take(&mut self.core.trail.slide));
-        for (stop, _) in &slide.stops {
-            self.note_solid(stop.hit.shape, stop.hit.point, stop.hit.normal, true);
+        let (start, stops) = (self.core.trail.start, self.core.slide.stops.len());
+        for at in 0..stops {
+            let hit = self.core.slide.stops[at].0.hit;
+            self.note_solid(hit.shape, hit.point, hit.normal, true);
         }
         self.note_triggers(start, feet - start, true);
         if let (Some(footing), Some(ground)) = (self.core.trail.footing, ground)
@@ -141,14 +142,14 @@ impl Move<'_> {
         // In the air and at a landing, a wall that travels along takes none of the velocity of both.
         let is_flying = ground.is_none() || !self.data().was_grounded;
         let mut shared = Vec3::ZERO;
-        for (stop, _) in slide.stops.iter().filter(|_| is_flying) {
-            if shared == Vec3::ZERO {
-                shared =
-                    self.velocity_of_obstacle(stop.hit.shape.body, stop.hit.kind, stop.hit.point);
+        for at in 0..stops {
+            if is_flying && shared == Vec3::ZERO {
+                let hit = self.core.slide.stops[at].0.hit;
+                shared = self.velocity_of_obstacle(hit.shape.body, hit.kind, hit.point);
             }
         }
-        let mut obstacles =
-            Obstacles { floor: ground.map(|ground| ground.normal), ..slide.obstacles };
+        let mut obstacles = std::mem::take(&mut self.core.slide.obstacles);
+        obstacles.floor = ground.map(|ground| ground.normal);
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
         let wish = self.core.trail.wish;
         let probe = self.probe();
@@ -181,7 +182,8 @@ impl Move<'_> {
     /// Notes all that the capsule touches where it is now.
     pub(crate) fn note_touches(&mut self) {
         let feet = self.feet();
-        for Contact { shape, point, normal, .. } in self.probe().touches(feet) {
+        for at in 0..self.probe().touches(feet).len() {
+            let Contact { shape, point, normal, .. } = self.probe().touches(feet)[at];
             self.note_solid(shape, point, normal, false);
         }
         self.note_triggers(feet, Vec3::ZERO, false);

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;
 use crate::processing::Traits;
-use crate::{Carrier, Data, Event, Hook, Id, Input, Orientation};
+use crate::{Carrier, Data, Event, Hook, Hooks, Id, Input, Orientation};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -156,7 +156,7 @@ impl State {
 
     /// Whether any processor has a built-in hook.
     pub fn has_hook(&self, hook: &Hook) -> bool {
-        self.processors.iter().any(|member| member.traits.has(hook))
+        self.processors.iter().any(|member| member.traits.has_any(Hooks::of(hook)))
     }
 
     /// The entry of a processor that acts on the character.

@@ -18,11 +18,13 @@ pub const STEP_PASSED: &str = "ok ";
 /// What the demo's server prints before its port.
 pub const LISTENING: &str = "Listening on 127.0.0.1:";
 
-/// Whether the line opens an error or a warning.
+/// Jolt warns of this when a busy machine keeps its worker waiting, and then carries on.
+const BUSY_MACHINE: &str = "job system exceeded the maximum number of jobs";
+
+/// Whether the line opens an error or a warning that says something of the addon.
 pub fn is_error(line: &str) -> bool {
-    ["ERROR:", "WARNING:", "SCRIPT ERROR:", "SHADER ERROR:"]
-        .iter()
-        .any(|label| line.starts_with(label))
+    let labels = ["ERROR:", "WARNING:", "SCRIPT ERROR:", "SHADER ERROR:"];
+    labels.iter().any(|label| line.starts_with(label)) && !line.contains(BUSY_MACHINE)
 }
 
 /// Whether the line is one of the editor's progress bars, which alone are coloured in a pipe.

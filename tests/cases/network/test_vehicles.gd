@@ -185,7 +185,7 @@ func test_a_scripts_forces_and_variables_are_predicted():
 var replayed := 0
 func _get_state_defaults(): return {fuel = 1.0}
 func _vehicle_step(delta):
-	replayed += int(is_replaying())
+	replayed += int(is_resimulating())
 	if get_custom_input(0) > 0.5 and get_state("fuel") > 0.0:
 		set_state("fuel", get_state("fuel") - delta)
 		add_force(-global_basis.z * mass * 10.0)

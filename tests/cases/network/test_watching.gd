@@ -88,7 +88,7 @@ func test_only_public_variables_reach_the_other_players():
 	var copies := await _flat()
 	var source := """
 func _get_state_defaults(): return {glow = 0, secret = 0}
-func _get_public_state(): return ["glow"]
+func _get_public_state_names(): return ["glow"]
 """
 	for kcc in copies:
 		kcc.processors.append(processor(source))

@@ -107,7 +107,7 @@ impl Scripts<'_> {
     }
 
     fn public_names(&self, processor: &Gd<Object>) -> Vec<String> {
-        let method = StringName::from("_get_public_state");
+        let method = StringName::from("_get_public_state_names");
         let Some(names) = processor
             .has_method(&method)
             .then(|| self.call_script(processor, &method, &[]))

@@ -1,11 +1,11 @@
-//! What the capsule touches, and whether it can stand on it.
+//! Whether the capsule can stand on what it touches.
 
 use glam::Vec3;
 use ns_collision::{BodyId, Contact, Motion};
 
 use super::planes::clip;
-use super::probe::Contacts;
-use super::{Probe, SAME_NORMAL, SLOP, TOUCH, level};
+
+use super::{Probe, SAME_NORMAL, SLOP, level};
 use crate::Ground;
 
 /// How far behind a contact the surface is sampled, in metres.
@@ -14,51 +14,29 @@ const INSET: f32 = 0.01;
 const ON_THE_FACE: f32 = 0.9994;
 
 impl Probe<'_> {
-    /// The surfaces that the capsule touches.
-    ///
-    /// The edges of the next triangle or box on a flat surface are within reach too, with normals
-    /// that lean. They lie in the plane of a nearer contact, which no real obstacle can.
-    pub fn touches(&mut self, feet: Vec3) -> Contacts {
-        let mut touches = Contacts::new();
-        for contact in self.contacts(feet, TOUCH) {
-            let hides = |nearer: &Contact| {
-                let is_flush = nearer.shape.body != contact.shape.body
-                    && nearer.normal.abs_diff_eq(contact.normal, SAME_NORMAL);
-                !is_flush
-                    && nearer.gap >= -TOUCH
-                    && (contact.point - nearer.point).dot(nearer.normal) <= SLOP
-            };
-            if !touches.iter().any(hides) {
-                touches.push(contact);
-            }
-        }
-        touches
-    }
-
-    /// The ground among `touches`: the most level one, or a crease of steep slopes that holds the
-    /// capsule as a walkable floor would.
-    pub fn ground_among(&mut self, feet: Vec3, touches: &[Contact]) -> Option<Ground> {
+    /// The most level surface that the capsule touches, or a crease of steep slopes that holds it as
+    /// a walkable floor would.
+    pub fn ground_at(&mut self, feet: Vec3) -> Option<Ground> {
         let up = self.up;
+        let (touches, nearby) = self.touches_and_bodies(feet);
         // Of two that are flush, a conveyor or a platform wins over the floor that it is set in.
         let rank = |contact: &&Contact| {
-            let body = self.body(contact.shape.body);
+            let body = nearby.body(contact.shape.body);
             let moves = body.is_some_and(|body| body.motion != Motion::at(body.motion.pose));
             ((contact.normal.dot(up) / SLOP).round() as i32, moves)
         };
-        let best = touches.iter().rev().max_by_key(rank)?;
+        let best = match touches {
+            [only] => *only,
+            _ => *touches.iter().rev().max_by_key(rank)?,
+        };
         if self.is_walkable(best.normal) {
-            let (normal, is_edge) = self.surface_at(feet, best);
+            let (normal, is_edge) = self.surface_at(feet, &best);
             return Some(Ground { is_edge, ..self.ground(best.shape.body, best.point, normal) });
         }
-        let slip = clip(-up, touches.iter().map(|contact| contact.normal));
+        let slip = clip(-up, self.touches(feet).iter().map(|contact| contact.normal));
         let support = (slip + up).normalize_or_zero();
         (slip.length() < 1.0 - SAME_NORMAL && self.is_walkable(support))
             .then(|| self.ground(best.shape.body, best.point, support))
-    }
-
-    pub fn ground_at(&mut self, feet: Vec3) -> Option<Ground> {
-        let touches = self.touches(feet);
-        self.ground_among(feet, &touches)
     }
 
     /// Walkable ground on the line from `from` down by `depth`.

@@ -8,11 +8,12 @@ mod overlap;
 mod planes;
 mod probe;
 mod slide;
+mod touched;
 
 use glam::Vec3;
 
 pub(crate) use self::probe::{Gathered, Probe, Stop};
-pub(crate) use self::slide::{Obstacles, Slide};
+pub(crate) use self::slide::Slide;
 
 /// The deepest that a move can go into a solid, in metres. It must exceed the rounding of a
 /// position, which is half of it 8 km from the origin.

@@ -24,7 +24,7 @@ impl Probe<'_> {
     /// The nearest place that is clear of all but characters, and whether the capsule is crushed.
     pub fn leave_solids(&mut self, mut feet: Vec3) -> (Vec3, bool) {
         for _ in 0..MOST_ROUNDS {
-            let overlaps = self.contacts(feet, -SLOP);
+            let overlaps = self.overlaps(feet, SLOP);
             let Some(deepest) = overlaps.iter().find(|it| it.kind != BodyKind::Character) else {
                 return (feet, false);
             };
@@ -32,17 +32,17 @@ impl Probe<'_> {
             feet +=
                 self.way_out(feet, (depth * LEVERAGE).min(depth + self.radius).min(LONGEST_SHIFT));
         }
-        let overlaps = self.contacts(feet, -CRUSH);
+        let overlaps = self.overlaps(feet, CRUSH);
         (feet, overlaps.iter().any(|it| matches!(it.kind, BodyKind::Static | BodyKind::Kinematic)))
     }
 
     /// A level shift of at most `longest` away from the characters that the capsule overlaps. They
     /// part gently, since both are moving.
     pub fn parting(&mut self, feet: Vec3, longest: f32) -> Vec3 {
-        let overlaps = self.contacts(feet, -2.0 * super::SKIN);
-        let aside = self.up.any_orthonormal_vector();
+        let (up, aside) = (self.up, self.up.any_orthonormal_vector());
+        let overlaps = self.overlaps(feet, 2.0 * super::SKIN);
         let shifts = overlaps.iter().filter(|contact| contact.kind == BodyKind::Character);
-        let shifts = shifts.map(|it| level(it.normal, self.up).normalize_or(aside) * -it.gap);
+        let shifts = shifts.map(|it| level(it.normal, up).normalize_or(aside) * -it.gap);
         shifts.sum::<Vec3>().clamp_length_max(longest)
     }
 

@@ -71,8 +71,11 @@ pub(super) fn nearest_allowed(target: Vec3, planes: &[Plane]) -> Option<Vec3> {
 
 /// The part of `vector` that leads into none of the surfaces with these normals.
 pub(super) fn clip(vector: Vec3, normals: impl Iterator<Item = Vec3>) -> Vec3 {
-    let planes: smallvec::SmallVec<[Plane; 8]> =
-        normals.filter_map(|it| Plane::new(it, 0.0)).collect();
+    let mut planes = smallvec::SmallVec::<[Plane; 8]>::new();
+    normals.filter_map(|it| Plane::new(it, 0.0)).for_each(|plane| planes.push(plane));
+    if planes.is_empty() {
+        return vector;
+    }
     nearest_allowed(vector, &planes).unwrap_or_default()
 }
 

@@ -4,6 +4,7 @@ use glam::Vec3;
 use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
+use super::touched::{Touched, by_gap};
 use super::{SKIN, SLOP, TOUCH};
 use crate::{Core, HitKind, Surroundings};
 
@@ -26,10 +27,7 @@ pub(crate) struct Gathered {
     region: Option<Aabb>,
     /// How often the world has been searched.
     pub searches: u64,
-    /// The contacts within [`TOUCH`] of one capsule, in one edition of `nearby`. A move asks for them
-    /// several times where it ends, and the next one begins there.
-    touched_by: Option<(Capsule, u64)>,
-    touched: Vec<Contact>,
+    touched: Touched,
     /// The slope limit, and the least cosine that is ground under it.
     floor_limit: Option<(f32, f32)>,
 }
@@ -48,8 +46,6 @@ pub(crate) struct Stop {
     pub position: Vec3,
     pub hit: Hit,
 }
-
-pub(crate) type Contacts = SmallVec<[Contact; 16]>;
 
 /// Every method takes the position of the feet, and gathers what it needs.
 pub(crate) struct Probe<'a> {
@@ -144,23 +140,29 @@ impl Probe<'_> {
     }
 
     /// Each convex piece within `margin`, nearest first.
-    pub fn contacts(&mut self, feet: Vec3, margin: f32) -> Contacts {
+    pub fn contacts(&mut self, feet: Vec3, margin: f32) -> SmallVec<[Contact; 16]> {
         let capsule = self.capsule(feet);
-        let by_gap = |a: &Contact, b: &Contact| a.gap.total_cmp(&b.gap);
-        self.cover(capsule, capsule.grown(margin.max(TOUCH)).swept_bounds(Vec3::ZERO));
-        let Gathered { nearby, touched_by, touched, .. } = self.gathered;
-        if margin > TOUCH {
-            let mut contacts: Contacts = nearby.contacts(capsule, margin).collect();
-            contacts.sort_by(by_gap);
-            return contacts;
-        }
-        let asked = Some((capsule, nearby.edition()));
-        if std::mem::replace(touched_by, asked) != asked {
-            touched.clear();
-            nearby.contacts(capsule, TOUCH).for_each(|contact| touched.push(contact));
-            touched.sort_by(by_gap);
-        }
-        Contacts::from_slice(&touched[..touched.partition_point(|it| it.gap <= margin)])
+        let nearby = self.cover(capsule, capsule.grown(margin).swept_bounds(Vec3::ZERO));
+        let mut contacts: SmallVec<_> = nearby.contacts(capsule, margin).collect();
+        contacts.sort_by(by_gap);
+        contacts
+    }
+
+    /// Each convex piece that the capsule is at least `depth` into, deepest first.
+    pub fn overlaps(&mut self, feet: Vec3, depth: f32) -> &[Contact] {
+        let pieces = &self.touched(feet).pieces;
+        &pieces[..pieces.partition_point(|it| it.gap <= -depth)]
+    }
+
+    /// The surfaces that the capsule touches, nearest first.
+    pub fn touches(&mut self, feet: Vec3) -> &[Contact] {
+        &self.touched(feet).surfaces
+    }
+
+    /// The same, with the bodies that they belong to.
+    pub fn touches_and_bodies(&mut self, feet: Vec3) -> (&[Contact], &Nearby) {
+        self.touched(feet);
+        (&self.gathered.touched.surfaces, &self.gathered.nearby)
     }
 
     /// All that a move which goes nowhere can meet.
@@ -176,13 +178,21 @@ impl Probe<'_> {
     }
 
     pub fn fits(&mut self, feet: Vec3) -> bool {
-        self.contacts(feet, -SKIN - SLOP).is_empty()
+        self.overlaps(feet, SKIN + SLOP).is_empty()
     }
 
     /// Whether the top of the capsule can rise by `growth`.
     pub fn has_headroom(&mut self, feet: Vec3, growth: f32) -> bool {
         self.gathered.forget();
         self.cast(feet, self.up * growth).is_none()
+    }
+
+    fn touched(&mut self, feet: Vec3) -> &Touched {
+        self.surroundings(feet);
+        let capsule = self.capsule(feet);
+        let Gathered { nearby, touched, .. } = self.gathered;
+        touched.update(nearby, capsule);
+        touched
     }
 
     fn capsule(&self, feet: Vec3) -> Capsule {

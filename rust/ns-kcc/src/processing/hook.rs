@@ -156,15 +156,21 @@ impl Hooks {
         stages.into_iter().map(Hook::Stage).collect()
     }
 
+    /// The set of one hook. It is empty for a named stage.
+    #[inline]
+    pub fn of(hook: &Hook) -> Self {
+        Self(hook.index().map_or(0, |index| 1 << index))
+    }
+
     /// This set and one hook more.
     #[must_use]
     pub fn and(self, hook: Hook) -> Self {
-        Self(self.0 | hook.index().map_or(0, |index| 1 << index))
+        Self(self.0 | Self::of(&hook).0)
     }
 
-    /// Whether `hook` is in the set.
-    pub fn has(self, hook: &Hook) -> bool {
-        hook.index().is_some_and(|index| self.0 >> index & 1 == 1)
+    /// Whether the two sets share a hook.
+    pub fn has_any(self, other: Self) -> bool {
+        self.0 & other.0 != 0
     }
 }
 

@@ -45,6 +45,11 @@ impl Character {
     /// Brings the interactions in line with the modifiers, and with the hits if those are new.
     pub(crate) fn update_interactions(&self, host: &impl Host, are_hits_new: bool) {
         let touched = if are_hits_new { self.touched_providers(host) } else { Ids::new() };
+        let is_plain = |state: &State| state.interactions.is_empty() && state.modifiers.is_empty();
+        if touched.is_empty() && is_plain(&self.core().state) && self.has_only_own_processors(host)
+        {
+            return self.follow_edits(host);
+        }
         let started: SmallVec<[Interaction; 8]> = {
             let state = &mut self.core_mut().state;
             state.modifiers.retain(|modifier| host.exists(*modifier));
@@ -86,6 +91,15 @@ impl Character {
         self.update_processors(host);
     }
 
+    /// Whether the processors that act are the character's own, in their order.
+    fn has_only_own_processors(&self, host: &impl Host) -> bool {
+        self.with_list(|own| {
+            host.own_processors(own);
+            let members = &self.core().state.processors;
+            members.iter().map(|it| (it.id, it.source)).eq(own.iter().map(|id| (*id, None)))
+        })
+    }
+
     /// Whether there is more to the character than its own stock processors, or is about to be.
     pub(crate) fn may_interact(&self, host: &impl Host) -> bool {
         let state = &self.core().state;
@@ -106,12 +120,15 @@ impl Character {
             .iter()
             .map(|hit| (hit.body, hit.is_past && hit.kind == HitKind::Trigger));
         for (body, is_left) in hits.chain(state.data.ground.map(|ground| (ground.body, false))) {
-            for provider in self.listed(|list| host.providers_on(body, list)) {
-                let is_started = state.interactions.iter().any(|it| it.subject == provider);
-                if !(touched.contains(&provider) || is_left && is_started) {
-                    touched.push(provider);
+            self.with_list(|providers| {
+                host.providers_on(body, providers);
+                for provider in providers {
+                    let is_started = state.interactions.iter().any(|it| it.subject == *provider);
+                    if !(touched.contains(provider) || is_left && is_started) {
+                        touched.push(*provider);
+                    }
                 }
-            }
+            });
         }
         touched
     }
@@ -144,10 +161,7 @@ impl Character {
             }
         }
         if newcomers.count() > 0 {
-            for id in self.takers(host, &Hook::Enter).into_iter().filter(|id| !present.contains(id))
-            {
-                self.call(host, id, &Hook::Enter, None);
-            }
+            self.call_where(host, &Hook::Enter, |id| !present.contains(&id));
         }
     }
 
@@ -172,15 +186,17 @@ impl Character {
             self.core().state.interactions.iter().rev().map(|it| it.subject).collect();
         let mut wanted = SmallVec::<[(Id, Option<Id>); 16]>::new();
         for source in subjects.into_iter().map(Some).chain([None]) {
-            let listed = self.listed(|list| match source {
-                Some(subject) => host.processors_of(subject, list),
-                None => host.own_processors(list),
-            });
-            for id in listed {
-                if wanted.iter().all(|(other, _)| *other != id) {
-                    wanted.push((id, source));
+            self.with_list(|listed| {
+                match source {
+                    Some(subject) => host.processors_of(subject, listed),
+                    None => host.own_processors(listed),
                 }
-            }
+                for id in listed {
+                    if wanted.iter().all(|(other, _)| other != id) {
+                        wanted.push((*id, source));
+                    }
+                }
+            });
         }
         wanted
     }

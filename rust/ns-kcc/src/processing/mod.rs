@@ -4,8 +4,7 @@ mod hook;
 mod interactions;
 mod stages;
 mod traits;
-
-use std::cmp::Ordering;
+mod turns;
 
 use smallvec::SmallVec;
 
@@ -36,6 +35,7 @@ pub struct TraceEntry {
 #[derive(Default)]
 pub(crate) struct Processing {
     stages: Vec<stages::Running>,
+    turns: Vec<turns::Turn>,
     /// The processors whose code is running, innermost last. `None` is a stage object's.
     scopes: Vec<Option<Id>>,
     /// Set by endless nesting, until the outermost stage has ended.
@@ -44,8 +44,6 @@ pub(crate) struct Processing {
     last_trace: Vec<TraceEntry>,
     /// How much of the trace the last move left. Stages that ran after it follow.
     turns_in_move: usize,
-    /// Lent to the host to fill, and kept so that a move allocates nothing.
-    spare_list: Vec<Id>,
 }
 
 impl Processing {
@@ -107,35 +105,6 @@ impl Character {
         Ok(member.ok_or(Error::NoProcessor("set_state"))?.variables.set(name, value)?)
     }
 
-    /// Gives every processor a callback, by priority. Nothing can suppress it.
-    pub fn call_all(&self, host: &impl Host, hook: &Hook) {
-        for id in self.takers(host, hook) {
-            self.call(host, id, hook, None);
-        }
-    }
-
-    /// The processors that have `hook`, highest priority first.
-    fn takers(&self, host: &impl Host, hook: &Hook) -> Ids {
-        self.follow_edits(host);
-        let mut takers = SmallVec::<[(Option<f32>, Id); 16]>::new();
-        for member in &self.core().state.processors {
-            let is_taker = match hook {
-                Hook::Stage(stage @ Stage::Named(_)) => host.defines(member.id, stage),
-                _ => member.traits.has(hook),
-            };
-            if is_taker {
-                takers.push((member.traits.priority, member.id));
-            }
-        }
-        if takers.len() > 1 {
-            for (priority, id) in takers.iter_mut().filter(|it| it.0.is_none()) {
-                *priority = Some(self.within(Some(*id), || host.priority(*id)));
-            }
-            takers.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(Ordering::Equal));
-        }
-        takers.iter().map(|(_, id)| *id).collect()
-    }
-
     /// Runs a processor's native part, the stages that this nests, and then its script.
     fn call<H: Host>(&self, host: &H, id: Id, hook: &Hook, object: Option<&H::StageObject>) {
         let Some((Traits { native, scripted, family, .. }, source)) =
@@ -144,13 +113,14 @@ impl Character {
             return;
         };
         self.within(Some(id), || {
-            if native.has(hook) {
+            let wanted = Hooks::of(hook);
+            if native.has_any(wanted) {
                 let sequel = host.with_stock(id, |stock| {
                     stock.run(hook, &mut Move { core: &mut self.core_mut(), world: host, source })
                 });
                 self.follow_up(host, family, sequel.unwrap_or_default());
             }
-            if scripted.has(hook) || matches!(hook, Hook::Stage(Stage::Named(_))) {
+            if scripted.has_any(wanted) || matches!(hook, Hook::Stage(Stage::Named(_))) {
                 host.call(id, hook, object);
             }
         });
@@ -163,12 +133,12 @@ impl Character {
         result
     }
 
-    /// What the host appends to a list.
-    fn listed(&self, fill: impl FnOnce(&mut Vec<Id>)) -> Ids {
-        let mut list = std::mem::take(&mut self.processing.borrow_mut().spare_list);
-        fill(&mut list);
-        let ids = list.drain(..).collect();
-        self.processing.borrow_mut().spare_list = list;
-        ids
+    /// Lends an empty list, for the host to append to.
+    fn with_list<R>(&self, work: impl FnOnce(&mut Vec<Id>) -> R) -> R {
+        let mut list = self.spare_list.take();
+        let result = work(&mut list);
+        list.clear();
+        self.spare_list.set(list);
+        result
     }
 }

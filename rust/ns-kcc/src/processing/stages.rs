@@ -1,8 +1,9 @@
 //! Running a stage: its order, suppression, nesting and post-processes.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
-use super::Ids;
+use super::turns::Progress;
 use crate::stock::{Family, Sequel};
 use crate::{Character, Error, Hook, Host, Id, Moment, Stage};
 
@@ -16,9 +17,8 @@ type PostProcess = (Option<Id>, Box<dyn FnOnce()>);
 
 pub(super) struct Running {
     pub stage: Stage,
-    /// The next to run is last.
-    pending: Ids,
-    executed: Ids,
+    /// Its part of the list of turns. It is empty until they are in order.
+    turns: Range<usize>,
     post_processes: VecDeque<PostProcess>,
     enqueued: usize,
 }
@@ -49,11 +49,13 @@ impl Character {
 
     /// Keeps the pending processors that `is_suppressed` picks from running in the innermost stage.
     pub fn suppress(&self, is_suppressed: impl Fn(Id) -> bool) -> Result<(), Error> {
-        let pending =
-            self.in_stage("suppressing a processor", |running| running.pending.clone())?;
-        for id in pending.into_iter().rev().filter(|id| is_suppressed(*id)) {
-            self.in_stage("", |running| running.pending.retain(|it| *it != id))?;
-            self.processing.borrow_mut().note(id, true);
+        for at in self.in_stage("suppressing a processor", |running| running.turns.clone())? {
+            let turn = self.processing.borrow().turns[at];
+            if turn.progress == Progress::Pending && is_suppressed(turn.processor) {
+                let mut processing = self.processing.borrow_mut();
+                processing.turns[at].progress = Progress::Suppressed;
+                processing.note(turn.processor, true);
+            }
         }
         Ok(())
     }
@@ -73,29 +75,23 @@ impl Character {
 
     /// The processors that have yet to run in the innermost stage, in order.
     pub fn pending_processors(&self) -> Result<Vec<Id>, Error> {
-        self.in_stage("get_pending_processors", |running| {
-            running.pending.iter().rev().copied().collect()
-        })
+        self.processors_in_stage("get_pending_processors", Progress::Pending)
     }
 
     /// The processors that have finished their turns in the innermost stage, in order.
     pub fn executed_processors(&self) -> Result<Vec<Id>, Error> {
-        self.in_stage("get_executed_processors", |running| running.executed.to_vec())
+        self.processors_in_stage("get_executed_processors", Progress::Executed)
     }
 
-    /// Runs a built-in stage.
     pub(crate) fn run_stage(&self, host: &impl Host, stage: &Stage) {
-        self.follow_edits(host);
-        if self.core().state.has_hook(&Hook::Stage(stage.clone())) {
-            self.run_stage_with(host, stage, None);
-        }
+        self.run_stage_with(host, stage, None);
     }
 
     /// Does what a stock processor has asked for, now that it has let go of the state.
     pub(super) fn follow_up(&self, host: &impl Host, family: Option<Family>, sequel: Sequel) {
         let family_of = |id| self.core().state.member(id).and_then(|it| it.traits.family);
-        let has_pending = self.innermost(|running| !running.pending.is_empty()) == Some(true);
-        if has_pending && (family.is_some() || sequel == Sequel::SuppressAll) {
+        let has_others = || self.innermost(|running| running.turns.len() > 1) == Some(true);
+        if (family.is_some() || sequel == Sequel::SuppressAll) && has_others() {
             self.suppress(|other| sequel == Sequel::SuppressAll || family_of(other) == family).ok();
         }
         if sequel == Sequel::NestEnvironment {
@@ -110,13 +106,19 @@ impl Character {
 
     fn run_stage_with<H: Host>(&self, host: &H, stage: &Stage, object: Option<&H::StageObject>) {
         let hook = Hook::Stage(stage.clone());
-        let (pending, executed, post_processes) = Default::default();
-        let running =
-            Running { stage: stage.clone(), pending, executed, post_processes, enqueued: 0 };
+        let turns = self.add_turns(host, &hook);
+        if turns.is_empty() && object.is_none() {
+            return;
+        }
         // The stage is open while priorities are asked for, so that nesting from there is counted.
-        self.processing.borrow_mut().stages.push(running);
-        let takers = self.takers(host, &hook);
-        self.innermost(|running| running.pending = takers.into_iter().rev().collect());
+        self.processing.borrow_mut().stages.push(Running {
+            stage: stage.clone(),
+            turns: 0..0,
+            post_processes: VecDeque::new(),
+            enqueued: 0,
+        });
+        self.order_turns(host, turns.clone());
+        self.innermost(|running| running.turns = turns.clone());
         let give_turn = |moment| {
             if let Some(object) = object {
                 self.within(None, || host.call_stage_object(object, stage, moment));
@@ -124,21 +126,52 @@ impl Character {
         };
 
         give_turn(Moment::Before);
-        while let Some(id) = self.innermost(|running| running.pending.pop()).flatten() {
-            self.processing.borrow_mut().note(id, false);
-            self.call(host, id, &hook, object);
-            self.innermost(|running| running.executed.push(id));
+        for at in turns.clone() {
+            self.take_turn(host, at, &hook, object);
         }
-        give_turn(Moment::Execute);
-        self.run_post_processes();
-        give_turn(Moment::After);
-        self.run_post_processes();
+        for moment in [Moment::Execute, Moment::After] {
+            give_turn(moment);
+            self.run_post_processes();
+        }
 
         let mut processing = self.processing.borrow_mut();
+        processing.turns.truncate(turns.start);
         processing.stages.pop();
         processing.has_overflowed &= !processing.stages.is_empty();
     }
 
+    fn take_turn<H: Host>(
+        &self,
+        host: &H,
+        at: usize,
+        hook: &Hook,
+        object: Option<&H::StageObject>,
+    ) {
+        let turn = self.processing.borrow().turns[at];
+        if turn.progress == Progress::Pending {
+            let set = |progress| self.processing.borrow_mut().turns[at].progress = progress;
+            set(Progress::Running);
+            self.processing.borrow_mut().note(turn.processor, false);
+            self.call(host, turn.processor, hook, object);
+            set(Progress::Executed);
+        }
+    }
+
+    fn processors_in_stage(
+        &self,
+        call: &'static str,
+        progress: Progress,
+    ) -> Result<Vec<Id>, Error> {
+        let places = self.in_stage(call, |running| running.turns.clone())?;
+        let turns = &self.processing.borrow().turns[places];
+        Ok(turns
+            .iter()
+            .filter(|turn| turn.progress == progress)
+            .map(|turn| turn.processor)
+            .collect())
+    }
+
+    #[inline]
     fn run_post_processes(&self) {
         while let Some((scope, work)) = self.innermost(|it| it.post_processes.pop_front()).flatten()
         {

@@ -1,7 +1,7 @@
 //! What is known of a processor without asking its host.
 
 use crate::stock::Family;
-use crate::{Character, Hook, Hooks, Host, Id};
+use crate::{Character, Hooks, Host, Id};
 
 /// It holds until the host's [`Host::edition`] changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -25,8 +25,8 @@ impl Traits {
         Self { edition, native, scripted, priority, family }
     }
 
-    pub fn has(&self, hook: &Hook) -> bool {
-        self.native.has(hook) || self.scripted.has(hook)
+    pub fn has_any(&self, hooks: Hooks) -> bool {
+        self.native.has_any(hooks) || self.scripted.has_any(hooks)
     }
 
     /// Whether a move may run its script.

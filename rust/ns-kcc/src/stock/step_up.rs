@@ -36,18 +36,17 @@ impl Stock for StepUp {
     }
 
     fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
-        let trail = &character.core.trail;
-        let Some(footing) = trail.footing.filter(|_| !trail.slide.obstacles.others.is_empty())
-        else {
+        let (trail, slide) = (&character.core.trail, &character.core.slide);
+        let Some(footing) = trail.footing.filter(|_| !slide.obstacles.others.is_empty()) else {
             return Sequel::Nothing;
         };
-        let (walked, wish) = (trail.slide.clone(), trail.wish);
+        let (walked, wish) = (slide.clone(), trail.wish);
         if let Some((slide, ground)) =
             self.climb(&mut character.probe(), walked, wish, footing.point)
         {
             let data = character.data();
             (data.target_position, data.ground, data.has_stepped_up) = (slide.end, ground, true);
-            character.core.trail.slide = slide;
+            character.core.slide = slide;
         }
         Sequel::Nothing
     }

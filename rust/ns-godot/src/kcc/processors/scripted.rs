@@ -26,7 +26,7 @@ super::stock_class! {
 
         /// Return the names of the variables that reach the other players too, for their animation and sound. The rest reach only the player who controls the character.
         #[func(virtual, gd_self)]
-        fn get_public_state(_this: Gd<Self>) -> PackedStringArray {
+        fn get_public_state_names(_this: Gd<Self>) -> PackedStringArray {
             PackedStringArray::new()
         }
 

@@ -283,7 +283,7 @@ impl NsVehicle {
 
     /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.
     #[func]
-    fn is_replaying(&self) -> bool {
+    fn is_resimulating(&self) -> bool {
         self.simulation.network.is_replaying.get()
     }
 
