@@ -15,6 +15,7 @@ pub mod levels;
 mod nearby;
 mod patch;
 mod primitive;
+mod query;
 mod scene;
 mod shape;
 
@@ -22,6 +23,7 @@ pub use body::{Body, BodyId, BodyKind, Collider, Motion};
 pub use capsule::Capsule;
 pub use nearby::{Contact, Hit, NearBody, Nearby, ShapeId};
 pub use primitive::Convex;
+pub use query::{Query, World};
 pub use rapier3d::parry::bounding_volume::Aabb;
-pub use scene::{Query, Scene, World};
+pub use scene::Scene;
 pub use shape::{Faces, Heightmap, Hull, Mesh, Shape, finish_background_work};

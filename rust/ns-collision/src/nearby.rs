@@ -203,7 +203,7 @@ impl Nearby {
     /// The trigger shapes that `capsule` overlaps anywhere along `motion`. A shape of several
     /// pieces may come more than once.
     pub fn triggers(&self, capsule: Capsule, motion: Vec3) -> impl Iterator<Item = ShapeId> {
-        self.pieces_in(capsule.swept_bounds(motion), true)
+        self.pieces_in(capsule.swept_bounds(motion), |kind| kind == BodyKind::Trigger)
             .filter(move |piece| {
                 piece.contact(&capsule, 0.0).is_some()
                     || piece.cast(&capsule, motion, 1.0).is_some()
@@ -275,18 +275,23 @@ impl Nearby {
     }
 
     fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = Found<'_>> {
-        self.pieces_in(bounds, false)
+        self.pieces_in(bounds, |kind| kind != BodyKind::Trigger)
     }
 
-    fn pieces_in(&self, bounds: Aabb, of_triggers: bool) -> impl Iterator<Item = Found<'_>> {
-        let is_wanted = move |it: &&Patch| (it.body.kind == BodyKind::Trigger) == of_triggers;
-        self.patches[..self.count].iter().filter(is_wanted).flat_map(move |patch| {
-            patch.pieces_in(bounds).map(|Piece { primitive, index }| Found {
-                primitive,
-                shape: patch.shape(*index),
-                kind: patch.body.kind,
-            })
-        })
+    fn pieces_in(
+        &self,
+        bounds: Aabb,
+        is_wanted: impl Fn(BodyKind) -> bool,
+    ) -> impl Iterator<Item = Found<'_>> {
+        self.patches[..self.count].iter().filter(move |it| is_wanted(it.body.kind)).flat_map(
+            move |patch| {
+                patch.pieces_in(bounds).map(|Piece { primitive, index }| Found {
+                    primitive,
+                    shape: patch.shape(*index),
+                    kind: patch.body.kind,
+                })
+            },
+        )
     }
 }
 

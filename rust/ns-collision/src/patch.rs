@@ -13,8 +13,9 @@ use crate::{Aabb, NearBody, Shape, ShapeId};
 
 /// In metres. A wider one lasts longer, and leaves more pieces to pass over in each question.
 const MARGIN: f32 = 0.1;
-/// The pieces reach farther where the mover is heading: for this many searches, and so many metres at most.
+/// The pieces reach farther where the mover is heading: by its travel in this many searches.
 const LEAD: f32 = 8.0;
+/// The most that this adds, in metres.
 const LONGEST_LEAD: f32 = 1.0;
 
 pub(crate) struct Piece {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::patch::Patch;
 use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
-use crate::{Aabb, Body, BodyId, BodyKind, Capsule, Collider, Motion, NearBody, Nearby};
+use crate::{Aabb, Body, BodyId, BodyKind, Collider, Motion, NearBody, Nearby, Query, World};
 
 /// How long past poses are kept at least, in seconds: longer than any round trip that can be played on.
 const HISTORY_SECONDS: f32 = 2.0;
@@ -21,38 +21,6 @@ const TREE_MARGIN: f32 = 0.25;
 const FEW_COLLIDERS: usize = 16;
 
 static EDITIONS: AtomicU64 = AtomicU64::new(1);
-
-/// A source of geometry: a [`Scene`], or an engine's physics space.
-pub trait World {
-    /// Replaces the contents of `nearby` with all that `query` selects.
-    fn gather(&mut self, query: &Query, nearby: &mut Nearby);
-}
-
-/// Selects the geometry that one mover may touch.
-#[derive(Clone, Copy, Debug)]
-pub struct Query {
-    /// The mover where it starts. An engine finds a one-sided mesh only from its front, and looks
-    /// from here.
-    pub mover: Capsule,
-    /// Holds all that the mover may touch. Keep it small: split a long move into several.
-    pub region: Aabb,
-    /// The mover's own body, which is left out along with its exceptions.
-    pub body: BodyId,
-    /// The layers to look on.
-    pub mask: u32,
-    /// Whether to include triggers.
-    pub triggers: bool,
-    /// A past tick whose poses to use, for a replay. `None` is the present.
-    pub tick: Option<u64>,
-}
-
-impl Query {
-    /// The solids within `margin` of `mover` along `motion`, on every layer, at present.
-    pub fn along(mover: Capsule, motion: Vec3, margin: f32) -> Self {
-        let region = mover.grown(margin).swept_bounds(motion);
-        Self { mover, region, body: BodyId(0), mask: u32::MAX, triggers: false, tick: None }
-    }
-}
 
 struct Entry {
     id: BodyId,
@@ -118,6 +86,8 @@ pub struct Scene {
     slots: FxHashMap<BodyId, u32>,
     /// By slot, the last tick on which another body's search reached it, selected or not.
     met_on: Vec<u64>,
+    /// The bodies that were alone until the last search.
+    newly_met: Vec<BodyId>,
     tree: Bvh,
     tick: u64,
     history_ticks: u64,
@@ -217,6 +187,11 @@ impl Scene {
         self.slots.get(&id).is_some_and(|slot| self.met_on[*slot as usize] + 1 < self.tick)
     }
 
+    /// The bodies that were alone until the last search reached them.
+    pub fn newly_met(&self) -> &[BodyId] {
+        &self.newly_met
+    }
+
     /// Counts a body as near a search on this tick.
     pub fn keep(&mut self, id: BodyId) {
         let tick = self.tick;
@@ -292,8 +267,11 @@ impl Scene {
             is_selected.then_some((*id, slot))
         };
         found.clear();
+        self.newly_met.clear();
         for slot in self.tree.intersect_aabb(&query.region).filter(|it| Some(*it) != own_slot) {
-            self.met_on[slot as usize] = self.tick;
+            if std::mem::replace(&mut self.met_on[slot as usize], self.tick) + 1 < self.tick {
+                self.newly_met.extend(self.entries[slot as usize].as_ref().map(|entry| entry.id));
+            }
             found.extend(select(slot));
         }
         if let Some(tick) = query.tick {

@@ -1,20 +1,15 @@
-//! How the character shares the motion of the bodies that it meets, and the poses of its seat and
-//! its providers.
-
-use std::collections::VecDeque;
+//! How the character shares the motion of the bodies that it meets.
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{BodyId, BodyKind, Contact, Motion};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::orientation::wrap;
-use crate::{Core, Id, Move, Surroundings};
+use crate::orientation::{twist, wrap};
+use crate::{Core, Move, Surroundings};
 
 /// A body whose velocity changes by more than this in one tick has been put somewhere, in m/s.
 const SUDDEN_CHANGE: f32 = 10.0;
-/// Enough for two seconds of replay at 120 Hz, with four nodes in each move.
-const MOST_POSES: usize = 1024;
 
 /// For how long in the air a character still goes by its carrier, in seconds.
 const LONGEST_HOP: f32 = 1.5;
@@ -33,14 +28,9 @@ pub struct Carrier {
 impl Carrier {
     /// How far it is turned about `up`.
     pub(crate) fn yaw(&self, up: Vec3) -> f32 {
-        let rotation = Motion::at(self.pose).rotation();
-        wrap(2.0 * rotation.xyz().dot(up).atan2(rotation.w))
+        wrap(twist(Motion::at(self.pose).rotation(), up))
     }
 }
-
-/// The poses that recent moves have read, by the number of the move.
-#[derive(Default)]
-pub(crate) struct PoseLog(VecDeque<(u64, Id, Affine3A)>);
 
 impl Core {
     pub(crate) fn update_carrier(&mut self, world: &dyn Surroundings) {
@@ -63,22 +53,6 @@ impl Core {
             (can_move && motion.pose.inverse().is_finite())
                 .then_some(Carrier { body, pose: motion.pose })
         });
-    }
-
-    /// Where a seat or a provider is; in a replay, where it was.
-    pub(crate) fn pose_of(&mut self, id: Id, world: &dyn Surroundings) -> Option<Affine3A> {
-        let (number, is_replaying, log) =
-            (self.state.moves, self.is_replaying(), &mut self.poses.0);
-        if is_replaying {
-            let logged = log.iter().rev().find(|(at, of, _)| (*at, *of) == (number, id));
-            return logged.map(|(.., pose)| *pose).or_else(|| world.pose(id));
-        }
-        let pose = world.pose(id)?;
-        if log.len() == MOST_POSES {
-            log.pop_front();
-        }
-        log.push_back((number, id, pose));
-        Some(pose)
     }
 }
 

@@ -5,9 +5,9 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 use ns_collision::BodyId;
 use smallvec::SmallVec;
 
-use crate::carriers::PoseLog;
 use crate::motion::{Gathered, Slide};
 use crate::moving::Trail;
+use crate::poses::PoseLog;
 use crate::processing::Processing;
 use crate::rest::{Rest, Sleep};
 use crate::stock::Unevenness;

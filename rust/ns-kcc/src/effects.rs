@@ -3,7 +3,8 @@
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Core, Error, Id, Look, Surroundings, check_position, check_vector};
+use crate::settings::GREATEST_HEIGHT;
+use crate::{Core, Error, Id, Look, Surroundings, Turning, check_position, check_vector};
 
 /// A push from outside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,15 @@ pub enum Effect {
     Force,
     /// A displacement that collides and leaves no velocity.
     Delta,
+}
+
+/// What a teleport does to the velocity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Momentum {
+    /// The character carries on.
+    Kept,
+    /// It arrives at rest.
+    Lost,
 }
 
 /// What waits for the next move.
@@ -78,11 +88,11 @@ impl Core {
     }
 
     /// Puts the feet at `position`, out of any seat. In a move, this ends the sweep.
-    pub fn teleport(&mut self, position: Vec3, keeps_velocity: bool) -> Result<(), Error> {
+    pub fn teleport(&mut self, position: Vec3, momentum: Momentum) -> Result<(), Error> {
         self.place(position)?;
         self.leave_seat();
         self.state.pending.has_teleported = true;
-        if !keeps_velocity {
+        if momentum == Momentum::Lost {
             self.halt();
         }
         Ok(())
@@ -102,8 +112,9 @@ impl Core {
     /// Leaves the seat for `position`, with the seat's velocity.
     pub fn detach(&mut self, position: Vec3) -> Result<(), Error> {
         let velocity = self.state.data.real_velocity;
-        self.teleport(position, false)?;
-        self.state.data.dynamic_velocity = check_vector("", velocity).unwrap_or_default();
+        self.teleport(position, Momentum::Lost)?;
+        self.state.data.dynamic_velocity =
+            check_vector("the seat's velocity", velocity).unwrap_or_default();
         Ok(())
     }
 
@@ -117,7 +128,7 @@ impl Core {
 
     /// Changes the capsule's height, with the feet still. It grows only if there is room.
     pub fn try_set_height(&mut self, height: f32, world: &dyn Surroundings) -> Result<bool, Error> {
-        if !(height > 0.0 && height <= 200.0) {
+        if !(height > 0.0 && height <= GREATEST_HEIGHT) {
             return Err(Error::value("the height", height, "above 0 and at most 200 m"));
         }
         let (feet, growth) = (self.state.data.target_position, height - self.height());
@@ -150,7 +161,7 @@ impl Core {
             return;
         };
         let rotation = ns_collision::Motion::at(pose).rotation();
-        if let Ok(position) = check_position("", pose.translation.into()) {
+        if let Ok(position) = check_position("the seat", pose.translation.into()) {
             self.state.data.target_position = position;
             (self.state.orientation.frame, self.state.orientation.up) =
                 (rotation, rotation * Vec3::Y);
@@ -163,7 +174,7 @@ impl Core {
                 * Quat::from_rotation_y(self.state.orientation.look.yaw)
                 * Vec3::NEG_Z;
             self.state.orientation.set_up(self.state.home_up);
-            self.face(forward, true);
+            self.face(forward, Turning::BodyAndGaze);
         }
     }
 

@@ -66,8 +66,11 @@ pub fn check_number(name: &'static str, number: f32) -> Result<f32, Error> {
 
 /// `position`, if a character can be there.
 pub fn check_position(name: &'static str, position: Vec3) -> Result<Vec3, Error> {
-    let is_allowed = position.abs().cmple(Vec3::splat(FARTHEST)).all();
-    is_allowed
+    is_position(position)
         .then_some(position)
         .ok_or_else(|| Error::value(name, position, "finite, and within 10,000 km of the origin"))
+}
+
+pub(crate) fn is_position(position: Vec3) -> bool {
+    position.abs().cmple(Vec3::splat(FARTHEST)).all()
 }

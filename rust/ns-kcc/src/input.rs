@@ -54,6 +54,13 @@ impl Character {
         }
         Ok(())
     }
+
+    /// As [`Core::set_input`]. Holding the same again does not wake the character.
+    pub fn set_input(&self, name: &str, value: Variable) -> Result<(), Error> {
+        let is_held =
+            self.core().state.input.named.iter().any(|(own, held)| own == name && *held == value);
+        if is_held { Ok(()) } else { self.core_mut().set_input(name, value) }
+    }
 }
 
 impl Core {

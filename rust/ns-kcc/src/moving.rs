@@ -34,6 +34,15 @@ pub(crate) struct Trail {
     pub ground_turn: f32,
 }
 
+/// When the capsule met something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Touch {
+    /// On its way.
+    Passed,
+    /// Where it is now.
+    Present,
+}
+
 /// A character in its world, as a stock processor sees it.
 pub struct Move<'a> {
     pub(crate) core: &'a mut Core,
@@ -120,14 +129,21 @@ impl Move<'_> {
     /// Notes what the part hit, and takes the velocity that leads into it. Returns whether any of
     /// the sweep is left.
     pub(crate) fn finish_part(&mut self) -> bool {
-        let (feet, up, ground) = (self.feet(), self.up(), self.data().ground);
-        let (start, stops) = (self.core.trail.start, self.core.slide.stops.len());
-        for at in 0..stops {
+        let (feet, start) = (self.feet(), self.core.trail.start);
+        for at in 0..self.core.slide.stops.len() {
             let hit = self.core.slide.stops[at].0.hit;
-            self.note_solid(hit.shape, hit.point, hit.normal, true);
+            self.note_solid(hit.shape, hit.point, hit.normal, Touch::Passed);
         }
-        self.note_triggers(start, feet - start, true);
-        if let (Some(footing), Some(ground)) = (self.core.trail.footing, ground)
+        self.note_triggers(start, feet - start, Touch::Passed);
+        self.note_bump();
+        self.clip_velocities();
+        self.core.trail.wish != Vec3::ZERO
+    }
+
+    /// Notes how far a step has taken the feet off the slope of the ground in this part.
+    fn note_bump(&mut self) {
+        let (feet, up, start) = (self.feet(), self.up(), self.core.trail.start);
+        if let (Some(footing), Some(ground)) = (self.core.trail.footing, self.data().ground)
             && (footing.is_edge
                 || ground.is_edge
                 || self.data().has_stepped_up
@@ -138,16 +154,24 @@ impl Move<'_> {
             // Between two slopes, such as at a crest, any height is on the way.
             self.core.trail.bump += 0_f32.clamp(before.min(after), before.max(after));
         }
+    }
 
+    /// The velocity of the first moving obstacle that the part hit.
+    fn shared_velocity(&mut self) -> Vec3 {
+        let stops = self.core.slide.stops.len();
+        let velocity_of = |at: usize| {
+            let hit = self.core.slide.stops[at].0.hit;
+            self.velocity_of_obstacle(hit.shape.body, hit.kind, hit.point)
+        };
+        (0..stops).map(velocity_of).find(|it| *it != Vec3::ZERO).unwrap_or_default()
+    }
+
+    /// Takes from the velocities and from the rest of the sweep what leads into the part's obstacles.
+    fn clip_velocities(&mut self) {
+        let (up, ground) = (self.up(), self.data().ground);
         // In the air and at a landing, a wall that travels along takes none of the velocity of both.
         let is_flying = ground.is_none() || !self.data().was_grounded;
-        let mut shared = Vec3::ZERO;
-        for at in 0..stops {
-            if is_flying && shared == Vec3::ZERO {
-                let hit = self.core.slide.stops[at].0.hit;
-                shared = self.velocity_of_obstacle(hit.shape.body, hit.kind, hit.point);
-            }
-        }
+        let shared = if is_flying { self.shared_velocity() } else { Vec3::ZERO };
         let mut obstacles = std::mem::take(&mut self.core.slide.obstacles);
         obstacles.floor = ground.map(|ground| ground.normal);
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
@@ -165,7 +189,6 @@ impl Move<'_> {
         self.data().kinematic_velocity = kinematic;
         self.data().dynamic_velocity = if ground.is_some() { level(dynamic, up) } else { dynamic };
         self.core.trail.wish = wish;
-        wish != Vec3::ZERO
     }
 
     /// Moves the capsule by `displacement`, sliding along the bodies that `is_solid` accepts.
@@ -184,9 +207,9 @@ impl Move<'_> {
         let feet = self.feet();
         for at in 0..self.probe().touches(feet).len() {
             let Contact { shape, point, normal, .. } = self.probe().touches(feet)[at];
-            self.note_solid(shape, point, normal, false);
+            self.note_solid(shape, point, normal, Touch::Present);
         }
-        self.note_triggers(feet, Vec3::ZERO, false);
+        self.note_triggers(feet, Vec3::ZERO, Touch::Present);
     }
 
     fn leave_solids(&mut self) {
@@ -212,7 +235,8 @@ impl Move<'_> {
         is_landing
     }
 
-    fn note_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3, is_past: bool) {
+    fn note_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3, touch: Touch) {
+        let is_past = touch == Touch::Passed;
         let kind = self.probe().kind_of(normal);
         self.data().add_hit(Hit {
             kind,
@@ -224,7 +248,8 @@ impl Move<'_> {
         });
     }
 
-    fn note_triggers(&mut self, point: Vec3, motion: Vec3, is_past: bool) {
+    fn note_triggers(&mut self, point: Vec3, motion: Vec3, touch: Touch) {
+        let is_past = touch == Touch::Passed;
         for ShapeId { body, index: shape } in self.probe().triggers(point, motion) {
             let (kind, normal) = (HitKind::Trigger, Vec3::ZERO);
             self.data().add_hit(Hit { kind, body, shape, point, normal, is_past });

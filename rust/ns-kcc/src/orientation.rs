@@ -10,6 +10,8 @@ use crate::{Core, Error, FacingMode, check_number, check_vector};
 /// Up to this change of the up direction, as the cosine of 10°, the feet stay where they are. A
 /// greater one turns the capsule about its middle, or it would swing into the floor.
 const SLIGHT_TILT: f32 = 0.985;
+/// Below this cosine, rounding decides the axis of the shortest turn between two directions.
+const UPSIDE_DOWN: f32 = -1.0 + 1e-5;
 
 /// The direction of the gaze, in radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,6 +20,15 @@ pub struct Look {
     pub pitch: f32,
     /// To the left of the frame's -Z.
     pub yaw: f32,
+}
+
+/// What turns to face a direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turning {
+    /// The body, and the gaze only if the body follows that.
+    Body,
+    /// Both.
+    BodyAndGaze,
 }
 
 /// Two turns about the up direction, and the frame that they are measured in.
@@ -65,7 +76,7 @@ impl Orientation {
 
     pub(crate) fn set_up(&mut self, up: Vec3) {
         // Upside down, any axis is as short: roll about the forward one, which keeps the heading.
-        let is_flip = self.up.dot(up) < -1.0 + 1e-5;
+        let is_flip = self.up.dot(up) < UPSIDE_DOWN;
         let flip =
             if is_flip { Quat::from_axis_angle(self.body() * Vec3::Z, PI) } else { Quat::IDENTITY };
         let flipped = flip * self.frame;
@@ -76,9 +87,8 @@ impl Orientation {
         self.up = up;
         if up == Vec3::Y {
             // Back upright, yaw is measured from the world's -Z again.
-            let twist = 2.0 * self.frame.y.atan2(self.frame.w);
-            self.frame = Quat::IDENTITY;
-            self.turn(twist);
+            let frame = std::mem::take(&mut self.frame);
+            self.turn(twist(frame, up));
         }
     }
 }
@@ -97,13 +107,12 @@ impl Core {
         Ok(())
     }
 
-    /// Turns the body to face along `direction`, and the gaze too if `with_look` or the body
-    /// follows the gaze.
-    pub fn face(&mut self, direction: Vec3, with_look: bool) {
+    /// Faces along `direction`.
+    pub fn face(&mut self, direction: Vec3, turning: Turning) {
         let orientation = &mut self.state.orientation;
         if let Some(yaw) = orientation.yaw_of(direction) {
             orientation.facing = yaw;
-            if with_look || self.settings.facing_mode == FacingMode::Look {
+            if turning == Turning::BodyAndGaze || self.settings.facing_mode == FacingMode::Look {
                 orientation.look.yaw = yaw;
                 self.state.tally.turns = self.state.tally.turns.wrapping_add(1);
             }
@@ -165,6 +174,11 @@ impl Core {
             FacingMode::Manual => {}
         }
     }
+}
+
+/// How far `rotation` turns about `up`.
+pub(crate) fn twist(rotation: Quat, up: Vec3) -> f32 {
+    2.0 * rotation.xyz().dot(up).atan2(rotation.w)
 }
 
 /// The same angle from -π to π. One that is there already keeps its bits.

@@ -30,8 +30,14 @@ struct Figures {
     height: Option<f32>,
     takes_input: bool,
     gravity: f32,
-    /// Of the processors' settings, and of what is near.
-    editions: [u64; 2],
+    editions: Editions,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Editions {
+    /// Of the processors' settings.
+    settings: u64,
+    nearby: u64,
 }
 
 /// What the last move began with.
@@ -47,8 +53,8 @@ pub(crate) struct Rest {
 pub(crate) struct Sleep {
     delta: f32,
     gravity: f32,
-    /// Of the processors' settings, of the lists of processors, and of what is near.
-    editions: [u64; 3],
+    editions: Editions,
+    lists_edition: u64,
 }
 
 impl Character {
@@ -59,14 +65,18 @@ impl Character {
 
     /// Stands in for a whole move, if the character is asleep and stays so. Returns whether it did.
     pub(crate) fn sleep_on(&self, host: &impl Host, delta: f32) -> bool {
+        // A processor that has been taken off its list may run a script as it is freed.
+        let Some(lists_edition) = self.is_asleep().then(|| host.lists_edition()) else {
+            return false;
+        };
         let Some(sleep) = self.sleep.get() else { return false };
         let core = &mut *self.core_unwoken();
         core.gathered.forget();
         let feet = core.state.data.target_position;
         let nearby = core.probe(host).surroundings(feet).edition();
         core.gathered.forget();
-        let editions = [host.edition(), host.lists_edition(), nearby];
-        let is_same = sleep == Sleep { delta, gravity: host.gravity(), editions };
+        let editions = Editions { settings: host.edition(), nearby };
+        let is_same = sleep == Sleep { delta, gravity: host.gravity(), editions, lists_edition };
         if is_same {
             (core.state.tick, core.state.moves) = (host.tick(), core.state.moves.saturating_add(1));
         }
@@ -75,16 +85,19 @@ impl Character {
 
     /// Call at the very end of a move that was left out.
     pub(crate) fn fall_asleep(&self, host: &impl Host) {
+        let lists_edition = host.lists_edition();
         let core = self.core();
-        let is_settled = core.view.is_settled() && core.rewound.is_none() && core.events.is_empty();
+        let is_settled = core.view.is_settled()
+            && !core.state.data.jump_requested
+            && core.rewound.is_none()
+            && core.events.is_empty();
         let figures = core.rest.conditions.figures.as_ref().filter(|_| is_settled);
-        self.sleep.set(figures.map(
-            |&Figures { gravity, editions: [settings, nearby], .. }| Sleep {
-                delta: core.state.data.delta,
-                gravity,
-                editions: [settings, host.lists_edition(), nearby],
-            },
-        ));
+        self.sleep.set(figures.map(|&Figures { gravity, editions, .. }| Sleep {
+            delta: core.state.data.delta,
+            gravity,
+            editions,
+            lists_edition,
+        }));
     }
 
     /// Calls `make_move`, unless it is known to change nothing. Returns whether it did.
@@ -127,7 +140,7 @@ impl Core {
         let feet = self.state.data.target_position;
         let mut probe = self.probe(host);
         let nearby = probe.surroundings(feet);
-        let editions = [host.edition(), nearby.edition()];
+        let editions = Editions { settings: host.edition(), nearby: nearby.edition() };
         let is_calm = nearby.bodies().all(|body| body.kind != BodyKind::Rigid);
         is_calm.then(|| Figures {
             settings: self.settings.clone(),

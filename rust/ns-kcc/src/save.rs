@@ -8,7 +8,9 @@ use ns_collision::BodyId;
 use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
-use crate::{Character, Error, Host, Id, Member, State, check_position};
+use crate::error::is_position;
+use crate::settings::GREATEST_HEIGHT;
+use crate::{Character, Error, Host, Id, Member, State};
 
 const MAGIC: &[u8] = b"NKCC";
 const VERSION: u8 = 1;
@@ -243,8 +245,8 @@ impl State {
             .chain(numbers)
             .chain(optional.into_iter().chain(pending.written_velocity).flatten());
         numbers.all(|number| number.abs() <= GREATEST)
-            && check_position("", data.target_position).is_ok()
-            && self.height.is_none_or(|height| (0.0..=200.0).contains(&height))
+            && is_position(data.target_position)
+            && self.height.is_none_or(|height| (0.0..=GREATEST_HEIGHT).contains(&height))
             && [orientation.up, self.home_up].iter().all(|up| up.is_normalized())
             && orientation.frame.is_normalized()
             && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())

@@ -3,6 +3,9 @@
 use ns_collision::BodyId;
 use ns_settings::{angle, range, unlimited};
 
+/// The tallest capsule, in metres.
+pub(crate) const GREATEST_HEIGHT: f32 = 200.0;
+
 ns_settings::choice! {
     /// What turns the body.
     pub enum FacingMode {
@@ -31,7 +34,7 @@ ns_settings::table! {
         /// The capsule's radius. A doorway must be more than twice as wide.
         radius: f32 = 0.35, range(0.01, 50.0, "m").slider(2.0);
         /// The capsule's height when standing, from the feet. It counts as at least twice the radius.
-        height: f32 = 1.8, range(0.02, 200.0, "m").slider(4.0);
+        height: f32 = 1.8, range(0.02, GREATEST_HEIGHT as f64, "m").slider(4.0);
         /// Divides forces and impulses: a heavier character is thrown less far.
         mass: f32 = 80.0, range(0.001, 1e6, "kg").slider(300.0);
         /// Stops the automatic move on each tick, for a game that calls [method step] itself.

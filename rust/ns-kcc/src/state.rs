@@ -52,13 +52,16 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// How many kinds of event are counted.
+    pub const KINDS: usize = 5;
+
     /// The count of each of [`Self::events`].
-    pub fn counts(&self) -> [u8; 5] {
+    pub fn counts(&self) -> [u8; Self::KINDS] {
         [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]
     }
 
     /// The last event of each kind that is counted.
-    pub fn events(&self) -> [Event; 5] {
+    pub fn events(&self) -> [Event; Self::KINDS] {
         [
             Event::Jumped,
             Event::LeftGround,

@@ -8,8 +8,10 @@
 
 use glam::Vec3;
 
+use crate::error::is_position;
 use crate::moving::Trail;
-use crate::{Character, Core, Error, Event, Hook, Host, Move, Stage, Surroundings, check_position};
+use crate::processing::Hits;
+use crate::{Character, Core, Error, Event, Hook, Host, Move, Stage, Surroundings};
 
 /// The shortest move, in seconds.
 pub const SHORTEST_MOVE: f32 = 1e-6;
@@ -63,7 +65,7 @@ impl Character {
         if is_placed && self.core().state.is_solid() {
             self.native(host, |it| it.settle());
         }
-        self.update_interactions(host, is_placed);
+        self.update_interactions(host, if is_placed { Hits::New } else { Hits::Known });
         let core = &mut *self.core_mut();
         core.trail.first_ground = core.state.data.ground;
         core.state.data.was_grounded = core.state.data.ground.is_some();
@@ -86,7 +88,7 @@ impl Character {
             self.native(host, |it| it.note_touches());
             self.core_mut().measure();
             if self.may_interact(host) {
-                self.update_interactions(host, true);
+                self.update_interactions(host, Hits::New);
             }
         }
         self.run_stage(host, &Stage::EndMove);
@@ -129,7 +131,7 @@ impl Core {
 
     fn measure(&mut self) {
         let data = &mut self.state.data;
-        if check_position("", data.target_position).is_err() {
+        if !is_position(data.target_position) {
             // The edge of the range of positions is a wall, so that every state can be saved.
             data.target_position = data.base_position;
         }

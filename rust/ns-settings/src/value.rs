@@ -7,7 +7,7 @@ use glam::Vec3;
 use crate::Limits;
 
 /// A type that a setting can have.
-pub trait Value: Sized {
+pub trait Value: Sized + PartialEq {
     /// The form in which a script hands it over: every integer and every choice is an `i64`.
     type Plain: Debug;
 

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Controls, Vehicle};
 
+/// A short path is a loop only if its ends are nearer than this part of its length.
+const WIDEST_LOOP_GAP: f32 = 0.25;
 /// The distance over which a bend is measured, and between two looks at the line, in metres.
 const STRIDE: f32 = 2.0;
 /// How long the steering and the tyres take to answer, in seconds.
@@ -68,7 +70,7 @@ impl Line {
             }
         }
         let (&(_, first), &(length, last)) = (spaced.first()?, spaced.last()?);
-        let is_loop = first.distance(last) < STRIDE.min(length / 4.0);
+        let is_loop = first.distance(last) < STRIDE.min(length * WIDEST_LOOP_GAP);
         (length > 0.0 && length.is_finite()).then_some(Self { points: spaced, length, is_loop })
     }
 

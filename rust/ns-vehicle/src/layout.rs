@@ -1,7 +1,6 @@
 //! What follows from where the wheels are: the load on each, its partner and its duties.
 
 use glam::{Mat2, Vec2, Vec3Swizzles};
-use smallvec::SmallVec;
 
 use crate::wheel::{Role, Wheel};
 use crate::{STANDARD_GRAVITY, Vehicle, or_sized};
@@ -32,7 +31,7 @@ pub struct Layout {
 
 impl Vehicle {
     /// Works out [`Self::layout`] and each wheel's role from the mounts and [`Self::chassis`].
-    pub fn lay_out(&mut self) {
+    pub(crate) fn lay_out(&mut self) {
         self.layout = Layout::default();
         if !self.wheels.is_empty() {
             self.assign_duties();
@@ -43,21 +42,19 @@ impl Vehicle {
 
     /// The lines over which the vehicle would tip, in its plan: for each, the direction out of the
     /// wheels' outline and the distance from the centre of mass.
-    pub(crate) fn tipping_lines(&self) -> SmallVec<[(Vec2, f32); 8]> {
+    pub(crate) fn tipping_lines(&self) -> impl Iterator<Item = (Vec2, f32)> {
         let center = self.chassis.center_of_mass.xz();
-        let places = || self.wheels.iter().map(|wheel| wheel.mount.position.xz() - center);
+        let places =
+            move || self.wheels.iter().map(move |wheel| wheel.mount.position.xz() - center);
         let reach = |out: Vec2| places().map(|place| place.dot(out)).fold(f32::MIN, f32::max);
-        let mut lines: SmallVec<_> = [Vec2::Y, Vec2::NEG_Y].map(|out| (out, reach(out)))[..].into();
-        if !self.layout.is_single_track {
-            for (from, to) in places().flat_map(|from| places().map(move |to| (from, to))) {
-                let Some(out) = (to - from).perp().try_normalize() else { continue };
-                if places().all(|place| (place - from).dot(out) < SAME_PLACE) {
-                    lines.push((out, from.dot(out)));
-                }
-            }
-        }
-        lines.retain(|(_, distance)| *distance > 0.0);
-        lines
+        let ends = [Vec2::Y, Vec2::NEG_Y].map(|out| (out, reach(out)));
+        let corners = places().filter(|_| !self.layout.is_single_track);
+        let pairs = corners.flat_map(move |from| places().map(move |to| (from, to)));
+        let sides = pairs.filter_map(move |(from, to)| {
+            let out = (to - from).perp().try_normalize()?;
+            places().all(|place| (place - from).dot(out) < SAME_PLACE).then(|| (out, from.dot(out)))
+        });
+        ends.into_iter().chain(sides).filter(|(_, distance)| *distance > 0.0)
     }
 
     /// Where no wheel is marked for a duty, the usual ones take it.

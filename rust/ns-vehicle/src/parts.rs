@@ -100,7 +100,7 @@ ns_settings::table! {
     /// A crane's arm, a fork, a tipper's bed.
     pub struct ArticulatedSettings as articulated_table {
         /// Which of the vehicle's custom inputs moves it.
-        input_index: u32 = 0, range(0.0, 5.0, "");
+        input_index: u32 = 0, range(0.0, (crate::CUSTOM_INPUTS - 1) as f64, "");
         /// Whether it turns about its axis or slides along it.
         motion: Articulation = Articulation::Turn, unlimited();
         /// That axis, of its own, such as [constant Vector3.AXIS_X].
@@ -129,7 +129,7 @@ impl ArticulatedSettings {
     }
 
     /// The nearest position that the limits allow.
-    pub fn within_limits(&self, position: f32) -> f32 {
+    fn within_limits(&self, position: f32) -> f32 {
         if self.limited { position.min(self.upper_limit).max(self.lower_limit) } else { position }
     }
 
@@ -148,7 +148,7 @@ ns_settings::table! {
     pub struct VisualWheelSettings as visual_wheel_table {
         /// The distance from its centre to its tread, which sets how fast it spins. 0 measures the mesh.
         radius: f32 = 0.0, range(0.0, 100.0, "m").slider(1.0);
-        /// Its angle at full lock, on a vehicle.
+        /// Its angle at full lock.
         max_steer_angle: f32 = 0.0, angle(-80.0, 80.0);
     }
 }

@@ -17,8 +17,8 @@ pub enum Event {
     Landed,
 }
 
-/// A vehicle. Its state is [`Self::state`] and that of each wheel; the rest is settings, or is
-/// worked out afresh in every step.
+/// A vehicle. Its state is [`Self::state`] and that of each wheel; the rest is settings, news for
+/// its owner, or is worked out afresh in every step.
 #[derive(Clone, Debug, Default)]
 pub struct Vehicle {
     /// The modules' settings.

@@ -240,6 +240,31 @@ func test_two_characters_part_and_a_rider_falls_in_place():
 	await in_each_case([floor_block()], scenario)
 
 
+func test_a_distant_character_is_met_as_it_is_now():
+	add(Level.ground(400.0))
+	var edits := {
+		inactive = func(kcc, _other): kcc.active = false,
+		layer = func(kcc, _other): kcc.collision_layer = 0,
+		exception = func(kcc, other): kcc.add_collision_exception_with(other),
+		teleport = func(kcc, _other): kcc.teleport(Vector3(-50, 0, 0)),
+		written = func(kcc, _other): kcc.position.x = -50,
+	}
+	for edit in edits:
+		var place := Vector3(50, 0, 0)
+		var asker := spawn()
+		var distant := spawn(place)
+		distant.collision_layer = 1
+		await ticks(10)
+		await frames(1)
+		edits[edit].call(distant, asker)
+		await get_tree().physics_frame
+		check(asker.can_fit_at(place), edit)
+		if edit == "teleport":
+			check(not asker.can_fit_at(-place), edit)
+		asker.free()
+		distant.free()
+
+
 func test_areas_and_rays_see_the_character():
 	add(Level.ground())
 	var area: Area3D = add(Level.area(Vector3.ONE, Vector3(0, 1, -3)))

@@ -95,6 +95,30 @@ func _step(vehicle, _delta):
 	check_near(car.position.y, Garage.HEIGHT, 0.02)
 
 
+func test_a_wheel_that_changes_body_in_mid_step_keeps_its_next_edit():
+	add(Level.ground(1000.0))
+	var source := """extends NsVehicle
+var other: NsVehicle
+func _vehicle_step(_delta):
+	if other:
+		var wheel = get_wheels()[0]
+		wheel.reparent(other)
+		wheel.position = Vector3(0, -0.1, 0)
+		wheel.wheel_radius = 0.5
+		other = null
+"""
+	var giver = add(Garage.on_wheels(script_from(source).new()))
+	var taker := Garage.car()
+	taker.position.x = 20.0
+	add(taker)
+	var wheel = giver.get_wheels()[0]
+	await ticks(2)
+	giver.other = taker
+	await seconds(1.0)
+	check(wheel.in_contact)
+	check_near(wheel.contact_point, taker.position.slide(Vector3.UP), 0.05)
+
+
 func test_a_module_may_free_its_vehicle_in_mid_step():
 	add(Level.ground(1000.0))
 	var car = add(Garage.car())

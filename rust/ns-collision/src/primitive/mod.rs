@@ -206,8 +206,16 @@ impl Primitive {
         motion: DVec3,
         within: f64,
     ) -> Option<(f64, Separation)> {
-        let mut fraction = 0.0;
-        let mut nearest = self.separation(segment);
+        let mut fraction = match self {
+            Self::Triangle(triangle) if radius > TOUCHING => {
+                triangle.reaches_plane_at(segment, radius, motion)?
+            }
+            _ => 0.0,
+        };
+        if fraction > within {
+            return None;
+        }
+        let mut nearest = self.separation(&segment.moved(motion * fraction));
         for _ in 0..MOST_CAST_STEPS {
             let closing_speed = -nearest.normal.dot(motion);
             let gap = nearest.distance - radius;
@@ -215,6 +223,10 @@ impl Primitive {
                 return None;
             }
             if gap <= TOUCHING {
+                // The edge of the next triangle can be this near too, and must not tie with the face.
+                if fraction > 0.0 && gap > 0.0 {
+                    fraction = (fraction + gap / closing_speed).min(within);
+                }
                 break;
             }
             fraction += gap / closing_speed;

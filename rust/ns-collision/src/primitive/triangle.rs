@@ -65,6 +65,15 @@ impl Triangle {
         a.min(b) + rise.min(0.0) > reach || a.max(b) + rise.max(0.0) < -reach
     }
 
+    /// The fraction of `motion` at which a capsule first touches the triangle's plane. It cannot touch
+    /// the triangle sooner.
+    pub fn reaches_plane_at(&self, segment: &Segment, radius: f64, motion: DVec3) -> Option<f64> {
+        let normal = self.normal_towards(segment.center());
+        let gap = Separation::from_plane(self.corners[0], normal, segment).distance - radius;
+        let closing_speed = -normal.dot(motion);
+        if gap <= TOUCHING { Some(0.0) } else { (closing_speed > 0.0).then(|| gap / closing_speed) }
+    }
+
     pub fn ray(&self, from: DVec3, motion: DVec3) -> Option<(f64, Separation)> {
         let normal = self.normal_towards(from);
         let closing_speed = -normal.dot(motion);

@@ -4,7 +4,7 @@
 //! stall a frame. So the triangles stay in their owner's buffer, and a large mesh is indexed in steps:
 //!
 //! 1. One pass notes the bounds of each block of triangles. Searches scan the blocks that overlap.
-//! 2. Each tick with a search copies the bounds of some more triangles.
+//! 2. Each tick in which the mesh is searched copies the bounds of some more triangles.
 //! 3. A worker builds the tree from the copy, and searches then use that.
 //!
 //! Both ways find the same triangles in the same order.

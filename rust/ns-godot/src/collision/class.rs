@@ -2,6 +2,7 @@
 
 use godot::prelude::*;
 
+use super::Depth;
 use crate::stepper::Space;
 
 /// The addon's copy of the collision shapes that characters and wheels are near.
@@ -17,7 +18,7 @@ impl NsCollision {
     #[func]
     fn refresh() {
         for space in Space::all() {
-            space.collision().refresh(true);
+            space.collision().refresh(Depth::Thorough);
         }
     }
 

@@ -1,23 +1,25 @@
 //! One body in the cache, and how it is kept equal to the engine's.
 
-use std::rc::Rc;
-
 use glam::Vec3;
 use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use ns_collision::{Body, BodyId, BodyKind, Collider, Motion, Query, Scene, Shape};
+use ns_collision::{Body, BodyId, BodyKind, Motion, Query, Scene};
 
 use super::owner::{self, Exceptions, Owner};
+use super::poses::{Poses, velocities};
 use super::queries::Queries;
 use super::server::Handle;
-use super::shapes::{Doubt, Shapes};
-use super::{AUDIT_PERIOD, body_id};
+use super::shapes::Shapes;
+use super::slots::Slots;
+use super::{AUDIT_PERIOD, Depth, body_id};
 use crate::kcc::KCC;
 use crate::support::convert::ToCore;
 
-/// A node and its body on the server are in one place if they are this near, in metres.
-const SAME_PLACE: f32 = 1e-3;
+/// A character's capsule is the addon's own, so no second round of rereading need follow its audit.
+const CHARACTER_AUDIT_PERIOD: f64 = 2.0 * AUDIT_PERIOD;
+/// The audits of bodies that came together are spread over this many parts of the period.
+const AUDIT_PHASES: u64 = 16;
 
 /// What a refresh works with.
 pub struct Pass<'a> {
@@ -26,51 +28,9 @@ pub struct Pass<'a> {
     pub shapes: &'a mut Shapes,
     pub time: f64,
     pub delta: f32,
-    pub is_thorough: bool,
+    pub depth: Depth,
     /// Whether the backend copies a mesh each time that it is asked for one.
     pub copies_meshes: bool,
-}
-
-/// One of the body's shapes, as the server lists it.
-#[derive(Clone, Copy, PartialEq)]
-struct Slot {
-    rid: Rid,
-    transform: Transform3D,
-    is_disabled: bool,
-}
-
-/// The copy of the shape in a slot.
-struct Copied {
-    shape: Rc<Shape>,
-    /// Until when the server is trusted to have it switched on.
-    is_on_until: f64,
-}
-
-/// A node moves before its body does, but a body can also be moved on the server alone.
-#[derive(Default)]
-struct Poses {
-    server: Transform3D,
-    node: Option<Transform3D>,
-    node_moved_on: u64,
-    follows_server: bool,
-}
-
-impl Poses {
-    fn new(server: Transform3D, node: Option<Transform3D>) -> Self {
-        let is_apart = |node: Transform3D| node.origin.distance_to(server.origin) > SAME_PLACE;
-        Self { server, node, node_moved_on: 0, follows_server: node.is_none_or(is_apart) }
-    }
-
-    /// The pose that was set last.
-    fn newest(&mut self, server: Transform3D, node: Option<Transform3D>, tick: u64) -> Transform3D {
-        if node != self.node {
-            (self.node_moved_on, self.follows_server) = (tick, false);
-        } else if server != self.server && tick > self.node_moved_on + 1 {
-            self.follows_server = true;
-        }
-        (self.server, self.node) = (server, node);
-        node.filter(|_| !self.follows_server).unwrap_or(server)
-    }
 }
 
 pub struct Known {
@@ -85,10 +45,7 @@ pub struct Known {
     exceptions: Option<Exceptions>,
     conveyor: Option<Gd<StaticBody3D>>,
     poses: Poses,
-    slots: Vec<Slot>,
-    spare_slots: Vec<Slot>,
-    copies: Vec<Copied>,
-    shapes_edition: u64,
+    pub slots: Slots,
     next_audit: f64,
 }
 
@@ -105,10 +62,7 @@ impl Known {
             exceptions: None,
             conveyor: None,
             poses: Poses::default(),
-            slots: Vec::new(),
-            spare_slots: Vec::new(),
-            copies: Vec::new(),
-            shapes_edition: 0,
+            slots: Slots::new(handle),
             next_audit: f64::MIN,
         };
         let state = known.direct_state();
@@ -125,8 +79,8 @@ impl Known {
             let pose = known.poses.newest(known.poses.server, known.poses.node, 0).to_core();
             pass.scene.insert(known.id(), Body::new(BodyKind::Static), Motion::at(pose));
             known.update(state, pass);
-            // Spread the audits of bodies that came together over the period.
-            known.next_audit -= AUDIT_PERIOD * (handle.rid.to_u64() % 16) as f64 / 16.0;
+            known.next_audit -=
+                AUDIT_PERIOD * (handle.rid.to_u64() % AUDIT_PHASES) as f64 / AUDIT_PHASES as f64;
         }
         known
     }
@@ -139,9 +93,9 @@ impl Known {
     pub fn refresh(&mut self, pass: &mut Pass) -> bool {
         let is_stepped = self.stepped_on.is_some_and(|tick| tick + 1 >= pass.scene.tick());
         if is_stepped
-            && !pass.is_thorough
+            && pass.depth == Depth::Quick
             && pass.time < self.next_audit
-            && self.shapes_edition == pass.shapes.edition()
+            && self.slots.edition == pass.shapes.edition()
             && (pass.scene.is_alone(self.id()) || self.glance(pass))
         {
             return true;
@@ -160,33 +114,26 @@ impl Known {
         is_here
     }
 
-    /// Reads what the refresh has left to a character that was alone, now that its node is at hand.
+    /// For a character that was alone and is about to move, and so to tell of its pose: reads the rest
+    /// of what the refresh has left out.
     pub fn catch_up(&mut self, pass: &mut Pass) {
-        if self.is_character && self.filtered_on != pass.scene.tick() && !self.owner.is_gone() {
-            self.update_filters(false, pass);
+        if self.is_unread(pass) && !self.owner.is_gone() {
+            self.update_filters(Depth::Quick, pass);
         }
     }
 
-    /// Whether [`Self::is_on`] would say yes of every shape without asking.
-    pub fn is_all_on(&self, time: f64) -> bool {
-        self.copies.iter().all(|copy| time < copy.is_on_until)
+    /// For one that another mover has come near: reads all of that. Returns whether there was any.
+    pub fn catch_up_with_pose(&mut self, pass: &mut Pass) -> bool {
+        self.is_unread(pass) && self.glance(pass)
     }
 
-    /// Whether the server has a shape switched on. It has no getter for that, so it is asked to
-    /// find the shape. One that is off is asked about again each time.
+    /// Whether the server has a shape switched on.
     pub fn is_on(&mut self, index: u32, query: &Query, queries: &mut Queries, time: f64) -> bool {
-        let at = index as usize;
-        let (Some(slot), Some(copy)) = (self.slots.get(at), self.copies.get_mut(at)) else {
-            return true;
-        };
-        if time >= copy.is_on_until {
-            let pose = (self.poses.server * slot.transform).to_core();
-            if !queries.finds(self.handle, index, &copy.shape, &pose, query) {
-                return false;
-            }
-            copy.is_on_until = time + 2.0 * AUDIT_PERIOD;
-        }
-        true
+        self.slots.is_on(index, self.poses.server, query, queries, time)
+    }
+
+    fn is_unread(&self, pass: &Pass) -> bool {
+        self.is_character && self.filtered_on != pass.scene.tick()
     }
 
     fn id(&self) -> BodyId {
@@ -205,7 +152,7 @@ impl Known {
         if self.owner.is_gone() {
             return false;
         }
-        self.update_filters(false, pass);
+        self.update_filters(Depth::Quick, pass);
         let (id, before) = (self.id(), pass.scene.tick().checked_sub(1));
         if let (Some(pose), Some(before)) = (self.owner.pose(), pass.scene.motion(id, before)) {
             pass.scene.set_motion(id, before.moved_to(pose.to_core(), pass.delta));
@@ -213,21 +160,22 @@ impl Known {
         true
     }
 
-    fn update_filters(&mut self, is_audit: bool, pass: &mut Pass) {
+    fn update_filters(&mut self, depth: Depth, pass: &mut Pass) {
         self.filtered_on = pass.scene.tick();
         let Some(body) = pass.scene.body_mut(self.id()) else { return };
         body.layer = self.handle.layer();
         body.exceptions.clear();
         if let Some(exceptions) = &mut self.exceptions {
-            body.exceptions.extend(exceptions.read(is_audit).map(body_id));
+            body.exceptions.extend(exceptions.read(depth > Depth::Quick).map(body_id));
         }
     }
 
     fn update(&mut self, state: Option<Gd<PhysicsDirectBodyState3D>>, pass: &mut Pass) {
-        let is_audit = pass.is_thorough || pass.time >= self.next_audit;
-        if is_audit {
-            // A character's capsule is the addon's own, so no second round of rereading follows.
-            self.next_audit = pass.time + AUDIT_PERIOD * if self.is_character { 2.0 } else { 1.0 };
+        let depth =
+            pass.depth.max(if pass.time >= self.next_audit { Depth::Audit } else { Depth::Quick });
+        if depth > Depth::Quick {
+            self.next_audit =
+                pass.time + if self.is_character { CHARACTER_AUDIT_PERIOD } else { AUDIT_PERIOD };
         }
         let kind = self.kind();
         if let Some(body) = pass.scene.body_mut(self.id()) {
@@ -240,9 +188,9 @@ impl Known {
                     friction.try_to().ok().filter(|it: &f32| it.is_finite()).map_or(1.0, f32::abs);
             }
         }
-        self.update_filters(is_audit, pass);
+        self.update_filters(depth, pass);
         self.update_motion(kind, state, pass);
-        self.update_shapes(is_audit, pass);
+        self.slots.update(&mut self.owner, depth, pass);
     }
 
     fn kind(&self) -> BodyKind {
@@ -290,82 +238,4 @@ impl Known {
         }
         pass.scene.set_motion(self.id(), motion);
     }
-
-    fn update_shapes(&mut self, is_audit: bool, pass: &mut Pass) {
-        let is_rebuilt = self.owner.take_rebuilt();
-        let count = self.handle.shape_count();
-        let may_differ = is_audit
-            || is_rebuilt
-            || self.shapes_edition != pass.shapes.edition()
-            || count as usize != self.slots.len();
-        // A grid's many shapes are too slow to list on every tick.
-        if !may_differ && matches!(self.owner, Owner::GridMap(_)) {
-            return;
-        }
-        let are_slots_new = self.read_slots(count);
-        if !may_differ && !are_slots_new {
-            return;
-        }
-        let doubt = match (is_rebuilt, is_audit || are_slots_new) {
-            (true, _) => Doubt::Changed,
-            (_, true) => Doubt::Audit,
-            _ => Doubt::None,
-        };
-        let resources = if are_slots_new { self.owner.resources() } else { Vec::new() };
-        pass.shapes.watch(&resources);
-        let mut are_shapes_new = are_slots_new;
-        self.copies.truncate(self.slots.len());
-        for (at, slot) in self.slots.iter().enumerate() {
-            let shape = pass.shapes.get(slot.rid, doubt, pass.copies_meshes);
-            let is_same = self.copies.get(at).is_some_and(|copy| Rc::ptr_eq(&copy.shape, &shape));
-            are_shapes_new |= !is_same;
-            if !is_same || are_slots_new || pass.is_thorough {
-                let copy = Copied { shape, is_on_until: f64::MIN };
-                match self.copies.get_mut(at) {
-                    Some(old) => *old = copy,
-                    None => self.copies.push(copy),
-                }
-            }
-        }
-        self.shapes_edition = pass.shapes.edition();
-        if are_shapes_new {
-            let all = (0..).zip(self.slots.iter().zip(&self.copies));
-            let colliders =
-                all.filter(|(_, (slot, _))| !slot.is_disabled).map(|(index, (slot, copy))| {
-                    Collider {
-                        index,
-                        shape: copy.shape.clone(),
-                        transform: slot.transform.to_core(),
-                    }
-                });
-            pass.scene.set_colliders(self.id(), colliders);
-        }
-    }
-
-    /// Returns whether the list has changed.
-    fn read_slots(&mut self, count: i32) -> bool {
-        let (handle, slots) = (self.handle, &mut self.spare_slots);
-        slots.clear();
-        slots.extend((0..count).map(|at| Slot {
-            rid: handle.shape(at),
-            transform: handle.shape_transform(at),
-            is_disabled: false,
-        }));
-        self.owner.each_disabled(|at| {
-            if let Some(slot) = slots.get_mut(at) {
-                slot.is_disabled = true;
-            }
-        });
-        std::mem::swap(&mut self.slots, &mut self.spare_slots);
-        self.slots != self.spare_slots
-    }
-}
-
-/// The linear velocity of a body's origin and its angular velocity. Only the velocity at a point
-/// includes a static body's surface speed on both backends.
-fn velocities(state: &Gd<PhysicsDirectBodyState3D>) -> (Vec3, Vec3) {
-    let [origin, along_x, along_y] = [Vector3::ZERO, Vector3::RIGHT, Vector3::UP]
-        .map(|point| state.get_velocity_at_local_position(point).to_core());
-    let (along_x, along_y) = (along_x - origin, along_y - origin);
-    (origin, Vec3::new(along_y.z, -along_x.z, along_x.y))
 }

@@ -1,20 +1,23 @@
 //! A copy of the part of a physics space that characters and wheels are near.
 //!
-//! 1. Once a tick, every known body is compared with the engine's ([`known`]).
+//! 1. Once a tick, every known body is compared with the engine's ([`known`]). A character that is
+//!    alone is left until it moves, or another mover comes near.
 //! 2. Before each search, one small query asks the engine for bodies that are not yet known
 //!    ([`queries`]). Their shapes are read once and shared ([`shapes`]).
 //! 3. The search itself runs on the copy, in `ns-collision`.
 //!
 //! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
-//! four times a second. No script runs while the cache is borrowed.
+//! five times a second. No script runs while the cache is borrowed.
 
 mod class;
 mod known;
 mod owner;
+mod poses;
 mod queries;
 mod read;
 mod server;
 mod shapes;
+mod slots;
 
 use glam::Affine3A;
 use godot::classes::physics_server_3d::AreaParameter;
@@ -26,13 +29,24 @@ use smallvec::SmallVec;
 
 use self::known::{Known, Pass};
 use self::queries::Queries;
-use self::server::Handle;
+pub use self::server::Handle;
 use self::shapes::Shapes;
 
 /// How often the unannounced is reread, in seconds. Two rounds fit in the promised half second.
 const AUDIT_PERIOD: f64 = 0.2;
 /// A body that nothing has come near for this many ticks is forgotten. It must outlast a replay.
 const IDLE_TICKS: u64 = 600;
+
+/// How much of a body is read again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// What the engine shows cheaply.
+    Quick,
+    /// Also the shapes that have not been read lately.
+    Audit,
+    /// Everything.
+    Thorough,
+}
 
 /// The id under which the core crates know an engine body or area.
 pub fn body_id(rid: Rid) -> BodyId {
@@ -58,8 +72,8 @@ pub struct Cache {
     pub is_stepping: bool,
     /// Whether physics runs on a thread of its own.
     is_threaded: bool,
-    /// A thorough pass was asked for when the engine could not answer.
-    is_thorough_due: bool,
+    /// The deepest pass that was asked for while the engine could not answer.
+    due: Depth,
 }
 
 impl Cache {
@@ -78,7 +92,7 @@ impl Cache {
             gravity: 0.0,
             is_stepping: false,
             is_threaded,
-            is_thorough_due: false,
+            due: Depth::Quick,
         }
     }
 
@@ -93,13 +107,13 @@ impl Cache {
         self.scene.tick()
     }
 
-    /// Compares every known body with the engine's. A thorough pass rereads all shapes as well.
-    pub fn refresh(&mut self, is_thorough: bool) {
-        self.is_thorough_due |= is_thorough;
+    /// Compares every known body with the engine's.
+    pub fn refresh(&mut self, depth: Depth) {
+        self.due = self.due.max(depth);
         if !self.can_ask() {
             return;
         }
-        let is_thorough = std::mem::take(&mut self.is_thorough_due);
+        let depth = std::mem::replace(&mut self.due, Depth::Quick);
         let engine = Engine::singleton();
         let tick = engine.get_physics_frames();
         if tick != self.scene.tick() {
@@ -112,9 +126,9 @@ impl Cache {
         let server = PhysicsServer3D::singleton();
         let gravity = server.area_get_param(self.queries.space(), AreaParameter::GRAVITY);
         self.gravity = gravity.try_to().unwrap_or_default();
-        self.shapes.begin_pass(self.time, is_thorough);
+        self.shapes.begin_pass(self.time, depth == Depth::Thorough);
         let count = self.known.len();
-        let (known, mut pass) = self.pass(is_thorough);
+        let (known, mut pass) = self.pass(depth);
         known.retain(|id, body| {
             let is_wanted = body.is_character
                 || pass.scene.last_near(*id).is_some_and(|near| near + IDLE_TICKS >= tick);
@@ -188,12 +202,12 @@ impl Cache {
     }
 
     /// Starts to follow a body that no search has found yet, such as one named in a saved state.
-    pub fn add(&mut self, rid: Rid, is_area: bool) {
+    pub fn add(&mut self, handle: Handle) {
         self.catch_up();
-        let id = body_id(rid);
+        let id = body_id(handle.rid);
         if !self.known.contains_key(&id) && self.can_ask() {
-            let (known, mut pass) = self.pass(false);
-            known.insert(id, Known::load(Handle { rid, is_area }, &mut pass));
+            let (known, mut pass) = self.pass(Depth::Quick);
+            known.insert(id, Known::load(handle, &mut pass));
             self.queries.forget_exclusions();
         }
     }
@@ -206,7 +220,7 @@ impl Cache {
     /// A mover's own body is always known, for the sake of its exceptions.
     fn add_mover(&mut self, id: BodyId) {
         if id != BodyId::default() {
-            self.add(body_rid(id), false);
+            self.add(Handle { rid: body_rid(id), is_area: false });
         }
     }
 
@@ -216,7 +230,7 @@ impl Cache {
             self.add_mover(id);
         }
         let can_ask = self.can_ask();
-        let (known, mut pass) = self.pass(false);
+        let (known, mut pass) = self.pass(Depth::Quick);
         let mover = known.get_mut(&id)?;
         if can_ask {
             mover.catch_up(&mut pass);
@@ -227,26 +241,30 @@ impl Cache {
     /// For a script that asks before the stepper has run in this tick.
     fn catch_up(&mut self) {
         if !self.is_stepping && Engine::singleton().get_physics_frames() != self.scene.tick() {
-            self.refresh(false);
+            self.refresh(Depth::Quick);
         }
     }
 
-    fn pass(&mut self, is_thorough: bool) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
+    fn pass(&mut self, depth: Depth) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
         let Self { queries, scene, shapes, known, time, delta, .. } = self;
         let (space, copies_meshes) = (queries.space(), queries.is_godot_physics());
-        (
-            known,
-            Pass { space, scene, shapes, time: *time, delta: *delta, is_thorough, copies_meshes },
-        )
+        (known, Pass { space, scene, shapes, time: *time, delta: *delta, depth, copies_meshes })
+    }
+
+    /// Reads the characters that were alone until the last search. Returns whether there were any.
+    fn catch_up_with_newly_met(&mut self) -> bool {
+        let met = SmallVec::<[_; 8]>::from_slice(self.scene.newly_met());
+        let (known, mut pass) = self.pass(Depth::Quick);
+        let was_unread =
+            |id: &&BodyId| known.get_mut(id).is_some_and(|it| it.catch_up_with_pose(&mut pass));
+        met.iter().filter(was_unread).count() > 0
     }
 
     fn add_newcomers(&mut self, query: &Query) {
         loop {
             let found = self.queries.newcomers(query, self.known.keys().copied().map(body_rid));
             let count = self.known.len();
-            for Handle { rid, is_area } in found {
-                self.add(rid, is_area);
-            }
+            found.into_iter().for_each(|handle| self.add(handle));
             // One mesh can fill an answer and hide the rest, so ask until nothing is new.
             if self.known.len() == count {
                 return;
@@ -265,9 +283,13 @@ impl World for Cache {
         self.scene.keep(query.body);
         self.add_newcomers(query);
         self.scene.gather(query, nearby);
+        if self.catch_up_with_newly_met() {
+            self.scene.gather(query, nearby);
+        }
         let solids = nearby.bodies().filter(|body| body.kind != BodyKind::Character);
         for id in solids.map(|body| body.id).collect::<SmallVec<[_; 8]>>() {
-            if let Some(body) = self.known.get_mut(&id).filter(|it| !it.is_all_on(self.time)) {
+            if let Some(body) = self.known.get_mut(&id).filter(|it| !it.slots.is_all_on(self.time))
+            {
                 nearby.retain_shapes(id, |at| body.is_on(at, query, &mut self.queries, self.time));
             }
         }

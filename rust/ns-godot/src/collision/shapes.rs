@@ -14,6 +14,8 @@ use crate::support::connection::Connection;
 
 /// How long the copy of a resource outlives the last body near a mover, in seconds.
 const SPARE_SECONDS: f64 = 20.0;
+/// A little under the period, so that rounding cannot make a shape miss every other audit.
+const SHORTEST_AUDIT_GAP: f64 = 0.9 * AUDIT_PERIOD;
 /// GodotPhysics takes 4 ms to hand over a mesh of this many corners. A larger one is taken from its
 /// resource, and is not audited.
 const MOST_COPIED_CORNERS: usize = 300_000;
@@ -171,7 +173,7 @@ impl Shapes {
         let entry = self.entries.entry(rid).or_insert_with(Entry::new);
         let is_due = match (entry.source, doubt) {
             (Source::Stale | Source::Distrusted, _) | (_, Doubt::Changed) => true,
-            (Source::Server, Doubt::Audit) => self.time - entry.read_at >= AUDIT_PERIOD * 0.9,
+            (Source::Server, Doubt::Audit) => self.time - entry.read_at >= SHORTEST_AUDIT_GAP,
             (Source::Server | Source::Large, _) => false,
         };
         if is_due {

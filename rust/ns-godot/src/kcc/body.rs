@@ -1,37 +1,24 @@
 //! The node and its capsule, kept equal to the state.
-//!
-//! A script may write the node's inherited properties at any time, and nothing tells the extension.
-//! So what was last written is remembered, and any difference from it is taken as the script's wish.
 
 use std::cell::{Cell, LazyCell};
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::{Affine3A, Vec3};
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
 use godot::classes::{CapsuleShape3D, CharacterBody3D, Engine, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_kcc::{Error, check_number};
 
 use super::simulation::Simulation;
-use crate::collision::body_id;
 use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
-/// A change of a transform below this part of its size is the rounding of a change of parent.
-const ROUNDING: f32 = 1e-5;
-/// A basis whose axes are this near to unit length is unscaled.
-const UNSCALED: f32 = 1e-3;
-
-/// A parent that moves farther than this at once is no vehicle: the world has been shifted. In metres.
-const LONGEST_RIDE: f32 = 2.5;
-
 /// The node's properties as they were last read or written.
 #[derive(Clone, Copy)]
-struct Shown {
-    pose: Affine3A,
-    local_pose: Transform3D,
-    velocity: Vec3,
-    up: Vec3,
+pub struct Shown {
+    pub pose: Affine3A,
+    pub local_pose: Transform3D,
+    pub velocity: Vec3,
+    pub up: Vec3,
 }
 
 pub struct Body {
@@ -41,8 +28,8 @@ pub struct Body {
     shape_owner: u32,
     /// The capsule's radius and height, and whether it collides.
     shape: Cell<(f32, f32, bool)>,
-    last_ground: Cell<Option<BodyId>>,
-    shown: Cell<Shown>,
+    pub last_ground: Cell<Option<BodyId>>,
+    pub shown: Cell<Shown>,
     /// The node has entered the tree since it was last read.
     pub is_newly_placed: Cell<bool>,
 }
@@ -95,133 +82,17 @@ impl Body {
     }
 
     /// Whether a global transform can be turned into a local one.
-    fn has_sound_parent(&self) -> bool {
+    pub fn has_sound_parent(&self) -> bool {
         let parent = self.node.is_inside_tree().then(|| self.node.get_parent_node_3d()).flatten();
         parent.is_none_or(|parent| parent.get_global_transform().to_core().inverse().is_finite())
     }
 }
 
-fn pose_of(node: &Gd<CharacterBody3D>) -> Affine3A {
+pub fn pose_of(node: &Gd<CharacterBody3D>) -> Affine3A {
     if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core()
 }
 
 impl Simulation {
-    /// Takes in what scripts have written to the node. Returns whether the character can move.
-    pub fn read_node(&self) -> bool {
-        let Some(node) = self.body.seen() else { return false };
-        let (pose, shown, decides) = (pose_of(node), self.body.shown.get(), self.decides());
-        let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
-        let is_newly_placed = self.body.is_newly_placed.replace(false);
-        if is_newly_placed && let Some(warning) = self.body.warning() {
-            self.once.warning("shapes", node, warning);
-        }
-        let mut refusals = Vec::new();
-        refusals.extend(self.read_settings(node).err());
-        if up != shown.up && decides {
-            refusals.extend(self.character.core_mut().set_home_up(up).err());
-        }
-        if velocity != shown.velocity && decides {
-            refusals.extend(
-                self.character.core_mut().overwrite_velocity(velocity, shown.velocity).err(),
-            );
-        }
-        let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
-        if has_moved {
-            if !self.body.has_sound_parent() {
-                self.report(
-                    "parent",
-                    "it cannot move while a parent is scaled to nothing or is not finite",
-                );
-                return false;
-            }
-            let is_carried = local_pose == shown.local_pose;
-            refusals.extend(self.read_pose(pose, shown.pose, is_newly_placed, is_carried).err());
-        }
-        self.body.shown.set(Shown { pose, local_pose, velocity, up });
-        let is_refused = !refusals.is_empty();
-        for refusal in refusals {
-            self.check::<()>(Err(refusal));
-        }
-        if has_moved || is_refused || !decides && (up, velocity) != (shown.up, shown.velocity) {
-            self.write_node();
-        }
-        true
-    }
-
-    fn read_settings(&self, node: &Gd<CharacterBody3D>) -> Result<(), Error> {
-        let old = self.character.core().body;
-        let angle = check_number("floor_max_angle", node.get_floor_max_angle());
-        let mut new = old;
-        (new.id, new.mask) = (body_id(self.body.rid), node.get_collision_mask());
-        match angle {
-            Ok(angle) => new.floor_max_angle = angle,
-            Err(_) => node.clone().set_floor_max_angle(old.floor_max_angle),
-        }
-        if new != old {
-            self.character.core_mut().body = new;
-        }
-        angle.map(drop)
-    }
-
-    fn read_pose(
-        &self,
-        pose: Affine3A,
-        shown: Affine3A,
-        is_newly_placed: bool,
-        is_carried: bool,
-    ) -> Result<(), Error> {
-        let (decides, is_controlled) = (self.decides(), self.is_controlled_here());
-        let rides_parent = is_carried && self.rides_parent();
-        let core = &mut *self.character.core_mut();
-        let is_spawn = is_newly_placed || core.state.moves == 0;
-        let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
-        if !pose.is_finite() {
-            return refusal("the transform", pose.to_engine().to_string(), "finite");
-        }
-        let is_scaled = !(pose.matrix3.transpose() * pose.matrix3)
-            .abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
-            || pose.matrix3.determinant() < 0.0;
-        let position = Vec3::from(pose.translation);
-        // The seat or the platform processor will move it as the parent has.
-        let is_riding = core.state.seat.is_some()
-            || core.state.is_active
-                && rides_parent
-                && !is_spawn
-                && position.distance(shown.translation.into()) <= LONGEST_RIDE;
-        if (is_spawn || !is_scaled) && !(is_carried && is_riding) {
-            if decides
-                && position.distance(shown.translation.into())
-                    > ROUNDING * position.length().max(1.0)
-            {
-                if is_spawn || is_carried {
-                    core.place(position)
-                } else {
-                    core.teleport(position, true)
-                }?;
-            }
-            if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING)
-                && core.state.seat.is_none()
-                && (decides || is_controlled)
-            {
-                let turns = core.state.tally.turns;
-                core.face(pose.transform_vector3(Vec3::NEG_Z), core.state.moves == 0);
-                // On the controller's machine, turning the node is input.
-                if is_controlled && !self.is_moving.get() {
-                    core.state.tally.turns = turns;
-                }
-            }
-        }
-        if is_scaled {
-            let scale = pose.to_scale_rotation_translation().0.to_string();
-            return refusal(
-                "the global scale",
-                scale,
-                "1, so unscale the node and its parents, and set radius and height",
-            );
-        }
-        Ok(())
-    }
-
     /// Shows the state in the node.
     pub fn write_node(&self) {
         let Some(node) = self.body.seen() else { return };
@@ -261,6 +132,9 @@ impl Simulation {
         }
         if is_jump {
             self.stop_body_racing();
+            if let Some(space) = self.host().space {
+                space.collision().doubt(self.character.core().body.id);
+            }
         }
         self.place_head();
     }
@@ -312,16 +186,5 @@ impl Simulation {
         if let Some(ground) = &self.character.core().state.data.ground {
             self.body.last_ground.set(Some(ground.body));
         }
-    }
-
-    /// Whether the ground that it last stood on hangs under the node's parent too, as a ship's deck does.
-    fn rides_parent(&self) -> bool {
-        let parent =
-            self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
-        let ground = self.body.last_ground.get();
-        let ground = ground.and_then(|body| self.host().object(body)?.try_cast::<Node>().ok());
-        let are_kin =
-            |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
-        parent.zip(ground).is_some_and(are_kin)
     }
 }

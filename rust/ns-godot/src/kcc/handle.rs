@@ -90,8 +90,9 @@ impl Handle {
 #[derive(Default)]
 pub struct Handles {
     held: RefCell<FxHashMap<Id, Rc<Handle>>>,
-    /// The stock processors' settings, side by side and with no lock, and the edition that they are of.
-    copies: RefCell<(u64, Vec<(Id, AnyStock)>)>,
+    /// The stock processors' settings, side by side and with no lock.
+    copies: RefCell<Vec<(Id, AnyStock)>>,
+    copied: settings::Copied,
 }
 
 impl Handles {
@@ -101,9 +102,8 @@ impl Handles {
 
     /// Visits a processor's native part. `visit` must not come back here.
     pub fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
-        let (edition, copies) = &mut *self.copies.borrow_mut();
-        let newest = settings::edition();
-        if std::mem::replace(edition, newest) != newest {
+        let mut copies = self.copies.borrow_mut();
+        if self.copied.is_outdated() {
             copies.clear();
         }
         if let Some((_, copy)) = copies.iter().find(|(own, _)| *own == id) {

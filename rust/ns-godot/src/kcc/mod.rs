@@ -19,5 +19,7 @@ mod processors;
 mod provider;
 mod shared;
 mod simulation;
+mod surroundings;
+mod written;
 
 pub use self::class::KCC;

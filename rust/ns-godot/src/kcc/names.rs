@@ -13,6 +13,7 @@ use super::handle::{id_in, id_of, object_of, variant_of};
 use super::host::Scripts;
 use super::processors::{self, as_plain_stock};
 use super::provider::KCCProcessorProvider;
+use crate::collision::Handle;
 use crate::collision::body_id;
 use crate::support::report;
 
@@ -51,7 +52,10 @@ impl Names for Scripts<'_> {
         match identity {
             Identity::Node(path) => {
                 let node = self.node_at(path)?.try_cast::<CollisionObject3D>().ok()?;
-                self.space.as_ref()?.collision().add(node.get_rid(), node.is_class("Area3D"));
+                self.space
+                    .as_ref()?
+                    .collision()
+                    .add(Handle { rid: node.get_rid(), is_area: node.is_class("Area3D") });
                 Some(body_id(node.get_rid()))
             }
             Identity::Body(number) if !self.is_for_wire => {

@@ -23,7 +23,7 @@ pub struct Network {
     adopted: RefCell<Option<Rc<Frame>>>,
     /// The copy has gone from predicting to following, which puts it back in time.
     is_falling_back: Cell<bool>,
-    announcers: RefCell<[Announcer; 5]>,
+    announcers: RefCell<[Announcer; ns_kcc::Tally::KINDS]>,
     announced_interactions: RefCell<Vec<Id>>,
 }
 

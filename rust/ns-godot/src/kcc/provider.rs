@@ -16,6 +16,7 @@ use super::processors::ProcessorList;
 use super::shared::SharedState;
 use crate::network::Traffic;
 use crate::support::report;
+use crate::support::tree::lineage;
 
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
@@ -72,7 +73,9 @@ impl INode3D for KCCProcessorProvider {
             Node3DNotification::READY if !Engine::singleton().is_editor_hint() => {
                 let (this, warning) = (self.to_gd(), self.warning());
                 let _loggers_may_call_back = self.base_mut();
-                warning.into_iter().for_each(|warning| report::warning(&this, warning));
+                if let Some(warning) = warning {
+                    report::warning(&this, warning);
+                }
             }
             _ => {}
         }
@@ -163,7 +166,5 @@ fn body_above(start: Option<Gd<Node>>) -> Option<InstanceId> {
         let is_root_csg = is_csg(node) && !node.get_parent().is_some_and(|parent| is_csg(&parent));
         is_root_csg || node.is_class("CollisionObject3D") || node.is_class("GridMap")
     };
-    std::iter::successors(start, |node| node.get_parent())
-        .find(makes_body)
-        .map(|node| node.instance_id())
+    lineage(start).find(makes_body).map(|node| node.instance_id())
 }

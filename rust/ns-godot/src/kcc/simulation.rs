@@ -78,10 +78,9 @@ impl Simulation {
     pub fn set_controller(&self, controller: Controller) {
         if self.controller.replace(controller) != controller {
             self.character.core_mut().state.input = ns_kcc::Input::default();
-            self.body
-                .node()
-                .into_iter()
-                .for_each(|mut node| _ = node.emit_signal("controller_changed", &[]));
+            if let Some(mut node) = self.body.node() {
+                node.emit_signal("controller_changed", &[]);
+            }
         }
     }
 

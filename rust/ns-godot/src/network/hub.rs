@@ -18,6 +18,7 @@ use super::transport::{Arrival, Channel, NsTransport};
 use super::{Role, SERVER, monitors};
 use crate::support::report;
 use crate::support::settings::Shared;
+use crate::support::tree::lineage;
 
 thread_local! {
     static HUBS: RefCell<Vec<Rc<Hub>>> = RefCell::default();
@@ -279,7 +280,7 @@ impl Hub {
 fn root_of(node: &Gd<Node>, api: &Gd<MultiplayerApi>) -> InstanceId {
     let path = api.clone().try_cast::<SceneMultiplayer>().ok().map(|api| api.get_root_path());
     let topmost = || {
-        let above = std::iter::successors(Some(node.clone()), |node| node.get_parent());
+        let above = lineage(Some(node.clone()));
         above.take_while(|node| node.get_multiplayer().as_ref() == Some(api)).last()
     };
     let root = path.and_then(|path| node.get_node_or_null(&path)).or_else(topmost);

@@ -7,13 +7,15 @@ use godot::prelude::*;
 
 use super::hub::Hub;
 
+use crate::support::tree::lineage;
+
 /// No path of a real game is longer.
 const LONGEST: usize = 1024;
 
 pub(super) fn name_of(hub: &Hub, node: &Gd<Node>) -> Option<String> {
     let root = hub.root().filter(|root| node.is_inside_tree() && root.is_ancestor_of(node))?;
     let directory = hub.directory.borrow();
-    let mut above = std::iter::successors(Some(node.clone()), |node| node.get_parent());
+    let mut above = lineage(Some(node.clone()));
     let linked = above.find_map(|above| {
         let entity = directory.by_node.get(&above.instance_id())?;
         let serial =

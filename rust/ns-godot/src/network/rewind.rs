@@ -12,6 +12,7 @@ use godot::prelude::*;
 use super::entity::Entity;
 use super::hub::{self, Hub};
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::tree::lineage;
 
 /// How long poses are kept, in seconds.
 const KEPT: f32 = 2.0;
@@ -43,8 +44,7 @@ pub(super) fn intersect_ray(
     // A collider goes with the nearest mover above it.
     let mover_of = |hit: &VarDictionary| {
         let collider = hit.get("collider")?.try_to::<Gd<Node>>().ok();
-        let mut above =
-            std::iter::successors(collider, |node| node.get_parent()).map(|it| it.instance_id());
+        let mut above = lineage(collider).map(|it| it.instance_id());
         above.find(|id| shifts.iter().any(|(mover, _)| mover == id))
     };
     let passes = shifts.iter().map(|(mover, shift)| (Some(*mover), *shift));

@@ -16,6 +16,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 
 pub use self::space::Space;
+use crate::support::tree::is_running;
 use crate::{interaction, network};
 
 /// The parts of a tick, in order.
@@ -28,7 +29,7 @@ pub enum Phase {
     Interactions,
 }
 
-/// The simulation behind a node. Both methods may run scripts, which may free any node.
+/// The simulation behind a node. `step` and `draw` may run scripts, which may free any node.
 pub trait Stepped {
     /// Advances by one physics tick.
     fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32);
@@ -154,12 +155,8 @@ fn for_each_running(
         roster.members.range(from..).find_map(|(&(phase, order), member)| {
             from = (phase, order + 1);
             let (node, simulation) = (&member.node, member.simulation.upgrade()?);
-            let is_running = order <= newest
-                && is_wanted(&*simulation)
-                && node.is_instance_valid()
-                && node.is_inside_tree()
-                && node.can_process();
-            is_running.then(|| (simulation, member.space.clone()))
+            let is_due = order <= newest && is_wanted(&*simulation) && is_running(node);
+            is_due.then(|| (simulation, member.space.clone()))
         })
     }) {
         visit(from.0, simulation, &space);

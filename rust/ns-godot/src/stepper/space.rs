@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::World3D;
 use godot::prelude::*;
 
-use crate::collision::Cache;
+use crate::collision::{Cache, Depth};
 
 /// One physics space. It lives as long as something is stepped in it.
 pub struct Space {
@@ -58,7 +58,7 @@ impl Space {
 
     pub(super) fn catch_up_with_moves(&self) {
         if self.has_moves.take() {
-            self.collision().refresh(false);
+            self.collision().refresh(Depth::Quick);
         }
     }
 
@@ -67,7 +67,7 @@ impl Space {
         let all = Self::all();
         for space in &all {
             let mut collision = space.collision();
-            collision.refresh(false);
+            collision.refresh(Depth::Quick);
             collision.is_stepping = true;
         }
         steps();

@@ -7,4 +7,5 @@ pub mod optional;
 pub mod preset;
 pub mod report;
 pub mod settings;
+pub mod tree;
 pub mod variables;

@@ -12,6 +12,7 @@ use super::class::NsVehicle;
 use super::parts::{self, Part};
 use super::rig::Rig;
 use super::suspension::{Link, NsVehicleSuspension};
+use crate::support::tree::is_running;
 
 const HOOK: &str = "_vehicle_step";
 
@@ -83,9 +84,7 @@ impl Attachments {
     pub fn run_hooks(&self, vehicle: &Gd<NsVehicle>, rig: &Rig, delta: f32) {
         let found = self.current(vehicle, rig);
         for hook in &found.hooks {
-            let is_running =
-                hook.is_instance_valid() && hook.is_inside_tree() && hook.can_process();
-            if is_running && hook.clone().try_call(HOOK, &[delta.to_variant()]).is_err() {
+            if is_running(hook) && hook.clone().try_call(HOOK, &[delta.to_variant()]).is_err() {
                 rig.once.error(HOOK, hook, format_args!("{HOOK} must take a delta"));
             }
         }

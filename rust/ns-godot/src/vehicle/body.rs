@@ -19,8 +19,8 @@ const HARDEST_REACTION: f32 = 100.0;
 pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     // A script may have moved the node in this tick.
     body.force_update_transform();
-    // With physics on its own thread that waits in the server's queue, which only a getter empties.
     let (mut server, rid, mass) = (PhysicsServer3D::singleton(), body.get_rid(), body.get_mass());
+    // With physics on its own thread the move waits in the server's queue, which only a getter empties.
     server.body_get_mode(rid);
     let state = server.body_get_direct_state(rid)?;
     let pose =
@@ -70,10 +70,13 @@ pub fn body_state(pose: Transform3D, linear: Vector3, angular: Vector3) -> BodyS
     }
 }
 
+pub fn pose_of(state: &BodyState) -> Transform3D {
+    glam::Affine3A::from_rotation_translation(state.rotation, state.position).to_engine()
+}
+
 /// Moves the node and its body at once.
 pub fn place(body: &mut Gd<RigidBody3D>, state: &BodyState) {
-    let pose =
-        glam::Affine3A::from_rotation_translation(state.rotation, state.position).to_engine();
+    let pose = pose_of(state);
     body.set_linear_velocity(state.linear.to_engine());
     body.set_angular_velocity(state.angular.to_engine());
     body.set_sleeping(false);
@@ -87,9 +90,9 @@ pub fn place(body: &mut Gd<RigidBody3D>, state: &BodyState) {
 
 /// As a force, so that the velocity which others read in this tick stays that of its start.
 pub fn push(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) {
-    let mut server = PhysicsServer3D::singleton();
-    server.body_apply_central_force(body.get_rid(), (impulse.linear / delta).to_engine());
-    server.body_apply_torque(body.get_rid(), (impulse.angular / delta).to_engine());
+    let (mut server, rid) = (PhysicsServer3D::singleton(), body.get_rid());
+    server.body_apply_central_force(rid, (impulse.linear / delta).to_engine());
+    server.body_apply_torque(rid, (impulse.angular / delta).to_engine());
 }
 
 /// `impulse`, and what the engine would add in a tick for the body's damping and constant forces.

@@ -21,10 +21,11 @@ mod tire;
 
 use godot::prelude::*;
 
+use crate::support::tree::lineage;
+
 /// The nearest ancestor of `node` that is a `T`.
 fn ancestor<T: Inherits<Node>>(node: &Node) -> Option<Gd<T>> {
-    std::iter::successors(node.get_parent(), |node| node.get_parent())
-        .find_map(|node| node.try_cast().ok())
+    lineage(node.get_parent()).find_map(|node| node.try_cast().ok())
 }
 
 /// `object`, unless it has been freed.

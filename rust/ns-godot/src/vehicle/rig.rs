@@ -103,10 +103,15 @@ impl Rig {
 
     /// Copies each wheel's settings and place into the core.
     pub fn read_wheels(&self) {
-        let Some(body) = self.body() else { return };
-        for (link, wheel) in self.links.borrow().iter().zip(&mut self.core.borrow_mut().wheels) {
-            link.read_into(wheel, &body);
-        }
+        self.with_body(|body| {
+            for (link, wheel) in self.links.borrow().iter().zip(&mut self.core.borrow_mut().wheels)
+            {
+                // One that has left during a step is still listed.
+                if link.belongs_to(self) {
+                    link.read_into(wheel, body);
+                }
+            }
+        });
     }
 
     /// Writes where the loose wheels are into the state.

@@ -66,9 +66,10 @@ impl Simulation {
                 self.rig.core.borrow_mut().state.module_variables[module as usize] = variables;
             }
         }
-        let Some(body) = self.rig.body() else { return };
-        let script = body.get_script().map(|script| script.instance_id());
-        if self.script.replace(script) != script {
+        let script = self.rig.with_body(|body| Some(body.get_script()?.instance_id())).flatten();
+        if self.script.replace(script) != script
+            && let Some(body) = self.rig.body()
+        {
             self.attachments.invalidate();
             let variables = declared_by(body.upcast());
             self.rig.core.borrow_mut().state.variables = variables;
@@ -160,7 +161,9 @@ impl Simulation {
     pub fn set_controller(&self, controller: Controller) {
         if self.controller.replace(controller) != controller {
             self.note_control();
-            self.node().into_iter().for_each(|node| node.signals().controller_changed().emit());
+            if let Some(node) = self.node() {
+                node.signals().controller_changed().emit();
+            }
         }
     }
 
@@ -170,7 +173,10 @@ impl Simulation {
         let is_here =
             self.rig.with_body(|body| self.network.link.is_here(controller, body)) == Some(true);
         let is_remote = remote.is_some() || !is_here && self.role().is_following();
-        let imposed = remote.map(|remote| Input::unpack(&remote.frame, remote.is_repeat));
+        let imposed = remote.map(|remote| {
+            let input = Input::unpack(&remote.frame);
+            if remote.is_repeat { input.repeated() } else { input }
+        });
         self.imposed.set(imposed.or((!is_here).then(Input::default)));
         let state = &mut self.rig.core.borrow_mut().state;
         state.switches.parked = controller.is_nobody();

@@ -4,12 +4,13 @@ use glam::Vec3;
 use ns_collision::{BodyId, Contact, Motion};
 
 use super::planes::clip;
-
 use super::{Probe, SAME_NORMAL, SLOP, level};
 use crate::Ground;
 
 /// How far behind a contact the surface is sampled, in metres.
 const INSET: f32 = 0.01;
+/// How far above and below the contact it looks there: enough for a slope of 70°.
+const SAMPLE_REACH: f32 = 3.0 * INSET;
 /// The cosine of 2°: a contact whose normal is farther from the surface's is on an edge.
 const ON_THE_FACE: f32 = 0.9994;
 
@@ -56,8 +57,8 @@ impl Probe<'_> {
         if outwards.length() < SAME_NORMAL {
             return (contact.normal, false);
         }
-        let from = contact.point - outwards.normalize() * INSET + self.up * 3.0 * INSET;
-        match self.ground_below(feet, from, 6.0 * INSET) {
+        let from = contact.point - outwards.normalize() * INSET + self.up * SAMPLE_REACH;
+        match self.ground_below(feet, from, 2.0 * SAMPLE_REACH) {
             Some(surface) if surface.normal.dot(contact.normal) >= ON_THE_FACE => {
                 (contact.normal, false)
             }

@@ -11,6 +11,8 @@ use smallvec::SmallVec;
 use super::planes::{Plane, nearest_allowed};
 use super::{CRUSH, Probe, SLOP, level};
 
+/// A shift aims for this part of its limit at most, so that rounding cannot take it past.
+const WITHIN_REACH: f32 = 0.99;
 /// A wedge moves the capsule at most this many times the overlap; a sharper one crushes it.
 const LEVERAGE: f32 = 12.0;
 /// The longest shift in one round, in metres.
@@ -66,7 +68,7 @@ impl Probe<'_> {
         });
         let (mut planes, mut shift) = (SmallVec::<[Plane; 16]>::new(), Vec3::ZERO);
         for contact in contacts {
-            let mut depth = (-contact.gap).min(reach * 0.99);
+            let mut depth = (-contact.gap).min(reach * WITHIN_REACH);
             for _ in 0..MOST_HALVINGS {
                 let Some(plane) = Plane::new(contact.normal, depth) else { break };
                 planes.push(plane);

@@ -14,6 +14,8 @@ use smallvec::SmallVec;
 use super::planes::clip;
 use super::{Probe, SKIN, Stop, along_floor, level};
 
+/// Less than this, left of a wish by a corner, is rounding and would add up to a creep, in metres.
+const LEAST_REMAINDER: f32 = SKIN * 1e-3;
 /// A corner takes three hits and a rough wall a few more. Motion left after these is dropped.
 const MOST_HITS: usize = 8;
 
@@ -66,8 +68,7 @@ impl Probe<'_> {
         let mut slide = Slide { end: feet, obstacles, stops: SmallVec::new() };
         for _ in 0..MOST_HITS {
             let motion = slide.obstacles.allow(wish, self);
-            // What a corner leaves of a wish is rounding, and would add up to a creep.
-            let least = if slide.stops.is_empty() { 0.0 } else { SKIN * 1e-3 };
+            let least = if slide.stops.is_empty() { 0.0 } else { LEAST_REMAINDER };
             if motion.length() <= least {
                 break;
             }

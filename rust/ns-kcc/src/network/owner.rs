@@ -5,6 +5,7 @@ use ns_net::{Difference, Frame};
 use ns_settings::Variable;
 
 use crate::carriers::Carrier;
+use crate::error::is_position;
 use crate::orientation::wrap;
 use crate::view::View;
 use crate::{
@@ -178,7 +179,7 @@ impl State {
         let data = &mut self.data;
         // The centre of the capsule's lower end keeps its distance from a platform that tilts.
         let feet = |feet: Vec3| moved(feet + up * radius) - up * radius;
-        if crate::check_position("", feet(data.target_position)).is_err() {
+        if !is_position(feet(data.target_position)) {
             return false;
         }
         for position in

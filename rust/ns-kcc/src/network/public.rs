@@ -8,6 +8,7 @@ use ns_settings::Variables;
 
 use crate::carriers::Carrier;
 use crate::orientation::wrap;
+use crate::settings::GREATEST_HEIGHT;
 use crate::{
     Character, Core, Error, Ground, Host, Identity, Look, Member, Named, Names, Orientation, State,
     Surroundings, Tally,
@@ -121,7 +122,7 @@ impl Outline {
             is_active,
             is_input_enabled,
         ] = std::array::from_fn(|at| flags >> at & 1 == 1);
-        let height = POSITION.unpack(frame.word(16)).min(200.0);
+        let height = POSITION.unpack(frame.word(16)).min(GREATEST_HEIGHT);
         Self {
             position: POSITION.unpack_vector([x, y, z]),
             velocity: VELOCITY.unpack_vector([vx, vy, vz]),

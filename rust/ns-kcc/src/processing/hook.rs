@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::Error;
 
 /// Names whose methods mean something else, to a processor or to any object of the engine.
-const RESERVED: [&str; 22] = [
+const RESERVED: &[&str] = &[
     "on_enter",
     "on_exit",
     "on_stay",
@@ -13,6 +13,9 @@ const RESERVED: [&str; 22] = [
     "get_priority",
     "get_state_defaults",
     "get_input_defaults",
+    "get_public_state_names",
+    "can_start_interaction",
+    "can_stop_interaction",
     "before_stage",
     "after_stage",
     "init",

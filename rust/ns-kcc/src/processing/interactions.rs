@@ -5,6 +5,13 @@ use smallvec::SmallVec;
 use super::{Ids, Traits};
 use crate::{Change, Character, Event, HitKind, Hook, Host, Id, Interaction, Member, State};
 
+/// Whether the hits have been noted since the interactions last followed them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hits {
+    New,
+    Known,
+}
+
 impl Character {
     /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
     pub fn add_modifier(&self, subject: Id) -> bool {
@@ -43,7 +50,8 @@ impl Character {
     }
 
     /// Brings the interactions in line with the modifiers, and with the hits if those are new.
-    pub(crate) fn update_interactions(&self, host: &impl Host, are_hits_new: bool) {
+    pub(crate) fn update_interactions(&self, host: &impl Host, hits: Hits) {
+        let are_hits_new = hits == Hits::New;
         let touched = if are_hits_new { self.touched_providers(host) } else { Ids::new() };
         let is_plain = |state: &State| state.interactions.is_empty() && state.modifiers.is_empty();
         if touched.is_empty() && is_plain(&self.core().state) && self.has_only_own_processors(host)

@@ -6,6 +6,8 @@ mod stages;
 mod traits;
 mod turns;
 
+pub(crate) use self::interactions::Hits;
+
 use smallvec::SmallVec;
 
 pub use self::hook::{Hook, Hooks, Stage};

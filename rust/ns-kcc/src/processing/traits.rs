@@ -39,6 +39,9 @@ impl Character {
     /// Reads the traits again where they may be out of date.
     pub(super) fn follow_edits(&self, host: &impl Host) {
         let edition = Some(host.edition());
+        if self.core().state.processors.iter().all(|member| member.traits.edition == edition) {
+            return;
+        }
         for member in &mut self.core_mut().state.processors {
             if member.traits.edition != edition {
                 member.traits = Traits::of(host, member.id);

@@ -3,6 +3,7 @@
 use ns_settings::{Variable, Variables, range};
 
 use super::{Sequel, Stock};
+use crate::settings::GREATEST_HEIGHT;
 use crate::{Hook, Hooks, Move, Stage};
 
 const INPUT: &str = "crouch";
@@ -11,7 +12,7 @@ processor_table! {
     /// How a character crouches.
     pub struct Crouch as crouch_table, priority -100.0 {
         /// The capsule's height while the input [code]crouch[/code] is true. The feet stay where they are.
-        height: f32 = 1.1, range(0.02, 200.0, "m").slider(2.0);
+        height: f32 = 1.1, range(0.02, GREATEST_HEIGHT as f64, "m").slider(2.0);
         /// Multiplies the speed while the character crouches.
         speed_multiplier: f32 = 0.5, range(0.0, 100.0, "").slider(1.0);
     }

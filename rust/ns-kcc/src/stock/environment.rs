@@ -7,6 +7,10 @@ use super::{Family, Sequel, Stock};
 use crate::motion::{along_floor, level};
 use crate::{Data, Hook, Hooks, Move, Stage};
 
+/// Input that is level by less than this part points straight up, and its heading is rounding.
+const LEAST_HEADING: f32 = 1e-3;
+/// A character whose full speed is below this cannot walk, in metres a second.
+const STANDSTILL: f32 = 1e-3;
 /// The speed that the braking time refers to for a character that cannot walk, in metres a second.
 const USUAL_SPEED: f32 = 5.0;
 /// A time that is a whole number of ticks must include the last of them, in seconds.
@@ -70,8 +74,7 @@ impl Stock for Environment {
             }
             Hook::Stage(Stage::SetKinematicDirection) => {
                 let heading = level(data.input_direction, up);
-                // Input that points straight up has no heading, only rounding.
-                let has_heading = heading.length() > 1e-3 * data.input_direction.length();
+                let has_heading = heading.length() > LEAST_HEADING * data.input_direction.length();
                 let heading = if has_heading { heading.normalize_or_zero() } else { Vec3::ZERO };
                 data.kinematic_direction = heading * data.input_direction.length();
             }
@@ -152,7 +155,7 @@ impl Environment {
     /// The speed that the acceleration and stop times refer to.
     fn full_speed(&self, data: &Data) -> f32 {
         Some(self.speed.max(data.kinematic_speed))
-            .filter(|speed| *speed > 1e-3)
+            .filter(|speed| *speed > STANDSTILL)
             .unwrap_or(USUAL_SPEED)
     }
 }

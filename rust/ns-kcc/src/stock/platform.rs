@@ -9,6 +9,7 @@ use ns_settings::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::motion::level;
+use crate::orientation::twist;
 use crate::{Event, Ground, Hook, Hooks, Move, Stage};
 
 /// A carry that differs by more than this from the platform's velocity is no motion, in m/s.
@@ -100,8 +101,7 @@ impl Platform {
         data.ground =
             is_walkable.then_some(Ground { normal, point, body_pose: motion.pose, ..ground });
         if self.follow_yaw {
-            let turn = belt_turn * turn;
-            character.core.turn_with_ground(2.0 * turn.xyz().dot(up).atan2(turn.w));
+            character.core.turn_with_ground(twist(belt_turn * turn, up));
         }
     }
 
@@ -147,11 +147,14 @@ impl Unevenness {
     /// A zigzag counts for about a second, and this many are no accident.
     const FADING: f32 = 0.98;
     const ENOUGH: f32 = 5.0;
+    /// A smaller change of speed is the rounding of a pose, in m/s.
+    const NOISE: f32 = 0.05;
 
     /// Returns whether the platform has stuttered for a while.
     fn note(&mut self, speed: f32) -> bool {
         let change = speed - self.speed;
-        let is_sudden = change.abs() > (Self::LEAST_CHANGE * speed.max(self.speed)).max(0.05);
+        let is_sudden =
+            change.abs() > (Self::LEAST_CHANGE * speed.max(self.speed)).max(Self::NOISE);
         let change = if is_sudden { change } else { 0.0 };
         let score = self.score * Self::FADING + f32::from(change * self.change < 0.0);
         *self = Self { speed, change, score };

@@ -77,6 +77,33 @@ fn a_resting_character_runs_no_processor() {
 }
 
 #[test]
+fn a_jump_that_could_not_be_made_is_forgotten_in_sleep_too() {
+    for mut rig in rigs(&stairs(), Vec3::ZERO) {
+        rig.set_environment(|it| it.jump_height = 0.0);
+        for _ in 0..20 {
+            rig.jump();
+            rig.tick();
+        }
+        rig.run(1.0);
+        rig.set_environment(|it| it.jump_height = 1.0);
+        rig.run(0.1);
+        assert!(rig.feet().y < 0.01, "{}", rig.case);
+    }
+}
+
+#[test]
+fn holding_the_same_named_input_does_not_wake_a_character() {
+    for mut rig in rigs(&stairs(), Vec3::ZERO) {
+        rig.character.set_input("sprint", Variable::Bool(false)).expect("a flag");
+        rig.run(0.5);
+        rig.character.set_input("sprint", Variable::Bool(false)).expect("a flag");
+        assert!(rig.character.is_asleep(), "{}", rig.case);
+        rig.character.set_input("sprint", Variable::Bool(true)).expect("a flag");
+        assert!(!rig.character.is_asleep(), "{}", rig.case);
+    }
+}
+
+#[test]
 fn a_steady_tick_allocates_nothing() {
     for mut rig in rigs(&stairs(), Vec3::ZERO) {
         rig.add_zone(Block::between([-20.0, 0.0, 1.0], [20.0, 3.0, 0.0]), Speed::default());

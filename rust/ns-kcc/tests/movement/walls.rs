@@ -191,7 +191,7 @@ fn a_rider_falls_in_place_when_the_character_under_it_is_teleported() {
                     lower
                         .character
                         .core_mut()
-                        .teleport(Vec3::X * distance, false)
+                        .teleport(Vec3::X * distance, ns_kcc::Momentum::Lost)
                         .expect("a position");
                 }
                 lower.tick();

@@ -83,8 +83,8 @@ fn excess(vehicle: &Vehicle, moment: Vec3, support: Vec3) -> Vec3 {
     let moment = moment + (Vec3::NEG_Y * layout.height).cross(lean);
     // Where the ground must push to answer that, from the centre of mass, times the load.
     let needed = Vec2::new(-moment.z, moment.x);
-    let held = vehicle.tipping_lines().iter().fold(needed, |push, (out, distance)| {
-        push - *out * (push.dot(*out) - TIPPING_SHARE * load * distance).max(0.0)
+    let held = vehicle.tipping_lines().fold(needed, |push, (out, distance)| {
+        push - out * (push.dot(out) - TIPPING_SHARE * load * distance).max(0.0)
     });
     let beyond = needed - held;
     Vec3::new(beyond.y, 0.0, -beyond.x)

@@ -10,6 +10,8 @@ use crate::readings::CRAWL;
 use crate::wheel::Wheel;
 use crate::{Impulse, Vehicle};
 
+/// An engine this near to its resting speed has settled, in rpm.
+const SETTLED_RPM: f32 = 1.0;
 /// The lock holds this many times a wheel's resting grip.
 const RESERVE: f32 = 3.0;
 /// The pedal that stops a vehicle whose driver has left.
@@ -129,6 +131,6 @@ fn is_still(vehicle: &Vehicle) -> bool {
         && state.applied.throttle == 0.0
         && state.torque == Vec3::ZERO
         && state.impulse == Impulse::default()
-        && (state.powertrain.rpm - vehicle.resting_rpm()).abs() < 1.0
+        && (state.powertrain.rpm - vehicle.resting_rpm()).abs() < SETTLED_RPM
         && vehicle.wheels.iter().all(rests)
 }

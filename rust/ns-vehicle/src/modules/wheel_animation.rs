@@ -5,6 +5,8 @@ use ns_settings::{range, unlimited};
 
 use crate::{Vehicle, easing};
 
+/// The cosine of 60°. A wheel that is steered further spins no faster for it.
+const WIDEST_STEER: f32 = 0.5;
 /// A step shorter than this in metres gives no direction to steer by.
 const SHORTEST_STEP: f32 = 1e-3;
 
@@ -49,7 +51,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
             wheel.state.steer_angle += (angle - wheel.state.steer_angle) * ease;
             vehicle.state.applied.steer = (wheel.state.steer_angle / lock).clamp(-1.0, 1.0);
         }
-        let rolled = forward / wheel.state.steer_angle.cos().max(0.5) / wheel.radius();
+        let rolled = forward / wheel.state.steer_angle.cos().max(WIDEST_STEER) / wheel.radius();
         wheel.state.spin += (rolled / delta - wheel.state.spin) * ease;
         wheel.state.turn(rolled);
     }

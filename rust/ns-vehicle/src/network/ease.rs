@@ -4,6 +4,8 @@ use glam::{Quat, Vec3};
 
 use crate::{BodyState, easing};
 
+/// The most that a hand-over changes the drawn speed by, as a part of it.
+const HAND_OVER_PACE: f32 = 1.0 / 3.0;
 /// A gap that is smaller than this is closed, in metres and radians.
 const CLOSED: f32 = 1e-4;
 /// No gap closes more slowly, or a car that has stopped would creep on, in m/s.
@@ -31,10 +33,11 @@ impl Ease {
     }
 
     /// The same from the past to the predicted present, or back. That gap grows with the speed, so
-    /// it closes slowly enough to change the drawn speed by a third at most.
+    /// it closes slowly enough to keep the drawn speed believable.
     pub fn for_hand_over(drawn: &BodyState, actual: &BodyState, time: f32) -> Option<Self> {
         let ease = Self::between(drawn, actual, time)?;
-        let gentle = 3.0 * ease.position.length() / drawn.linear.length().max(f32::EPSILON);
+        let gentle =
+            ease.position.length() / HAND_OVER_PACE / drawn.linear.length().max(f32::EPSILON);
         Some(Self { time: gentle.min(LONGEST_HAND_OVER).max(time), ..ease })
     }
 

@@ -18,16 +18,21 @@ impl Input {
         Frame { words: words.collect(), bytes: bytes.into_iter().collect() }
     }
 
-    /// From a frame that may hold anything: each axis is brought into its range. The gear change of
-    /// a frame that has run before does not count again.
-    pub fn unpack(frame: &Frame, is_repeat: bool) -> Self {
-        let gear = frame.bytes.first().filter(|_| !is_repeat);
+    /// From a frame that may hold anything: each axis is brought into its range.
+    pub fn unpack(frame: &Frame) -> Self {
+        let gear = frame.bytes.first();
         let mut input =
             Self { gear: gear.map(|gear| gear.cast_signed().into()), ..Self::default() };
         for ((value, least), word) in input.axes().zip(&frame.words) {
             *value = AXIS.unpack(*word).clamp(least, 1.0);
         }
         input
+    }
+
+    /// The same input for a further tick, in which its gear change does not count again.
+    #[must_use]
+    pub fn repeated(self) -> Self {
+        Self { gear: None, ..self }
     }
 
     /// Takes over whatever has changed from `before` to `after`.

@@ -5,7 +5,7 @@
 //! replay keeps nothing from tick to tick.
 
 use glam::{Mat3, Vec3};
-use ns_collision::{Aabb, BodyKind, Convex, Nearby};
+use ns_collision::{Aabb, BodyKind, Convex, NearBody, Nearby};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::{
     CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, Group, InteractionGroups,
@@ -21,6 +21,10 @@ const MARGIN: f32 = 0.05;
 const PASSES: usize = 12;
 /// How fast a body leaves a wall that one tick has put it deep into, in m/s. Engines are as quick.
 const WAY_OUT: f32 = 12.0;
+/// Of rapier's 32 collision groups, one is the rivals'.
+const MEMBER_GROUPS: usize = 31;
+/// A locked axis has no inverse inertia, and gets this much for each kilogram, in 1/m².
+const LOCKED_AXIS: f32 = 1e-6;
 
 /// The shapes of one body, in its own space.
 pub struct Hull {
@@ -106,38 +110,15 @@ pub fn collide(members: &mut [Member], hitches: &[Hitch], rivals: &mut [Rival], 
     let mut handles = Vec::new();
     for (index, (member, obstacles)) in members.iter().zip(obstacles).enumerate() {
         // Each member meets the rivals and its own obstacles, and no other member.
-        let own = Group::from_bits_retain(2 << (index % 31));
+        let own = Group::from_bits_retain(2 << (index % MEMBER_GROUPS));
         let BodyState { linear, angular, .. } = member.flown(delta);
         let body = BodyState { linear, angular, ..member.chassis.body };
         let chassis = Chassis { body, ..member.chassis };
         handles.push(world.add(&chassis, member.hull, groups(own, own | RIVALS)));
-        for (body, (pose, shape)) in obstacles {
-            let moving = RigidBodyBuilder::kinematic_velocity_based()
-                .linvel(body.motion.velocity_at(origin))
-                .angvel(body.motion.angular);
-            let collider = ColliderBuilder::new(shape).position(pose).friction(body.friction);
-            world.world.insert(moving, collider.collision_groups(groups(own, own)));
-        }
+        obstacles.into_iter().for_each(|(body, piece)| world.add_obstacle(body, piece, own));
     }
-    for Hitch { ends: [a, b], is_hinge } in hitches {
-        let locked = match is_hinge {
-            true => JointAxesMask::LOCKED_REVOLUTE_AXES,
-            false => JointAxesMask::LOCKED_SPHERICAL_AXES,
-        };
-        let joint = GenericJointBuilder::new(locked)
-            .local_frame1(Pose::from_parts(a.1, a.2))
-            .local_frame2(Pose::from_parts(b.1, b.2));
-        if let Some((a, b)) = handles.get(a.0).zip(handles.get(b.0)) {
-            world.world.insert_impulse_joint(*a, *b, joint);
-        }
-    }
-    let add = |rival: &&mut Rival| {
-        let bounds = rival.hull.bounds;
-        let even = Chassis::solid_box(rival.mass, bounds.extents().max(Vec3::splat(MARGIN)));
-        let chassis = Chassis { body: rival.body, center_of_mass: bounds.center(), ..even };
-        world.add(&chassis, &rival.hull, groups(RIVALS, !RIVALS))
-    };
-    let rival_handles: Vec<_> = near.iter().map(add).collect();
+    hitches.iter().for_each(|hitch| world.add_hitch(hitch, &handles));
+    let rival_handles: Vec<_> = near.iter().map(|rival| world.add_rival(rival)).collect();
 
     world.world.step();
     for (member, handle) in members.iter_mut().zip(handles) {
@@ -194,8 +175,8 @@ impl Stage {
         hull: &Hull,
         groups: InteractionGroups,
     ) -> RigidBodyHandle {
-        // A locked axis has no inverse inertia, and gets a million square metres.
-        let inertia = (chassis.inverse_inertia * chassis.mass + Mat3::IDENTITY * 1e-6).inverse();
+        let inertia =
+            (chassis.inverse_inertia * chassis.mass + Mat3::IDENTITY * LOCKED_AXIS).inverse();
         let (body, mass) = (chassis.body, chassis.mass);
         let mass =
             MassProperties::with_inertia_matrix(chassis.center_of_mass, mass, inertia * mass);
@@ -219,6 +200,34 @@ impl Stage {
             self.world.insert_collider(collider, Some(handle));
         }
         handle
+    }
+
+    fn add_obstacle(&mut self, body: &NearBody, (pose, shape): Convex, own: Group) {
+        let moving = RigidBodyBuilder::kinematic_velocity_based()
+            .linvel(body.motion.velocity_at(self.origin))
+            .angvel(body.motion.angular);
+        let collider = ColliderBuilder::new(shape).position(pose).friction(body.friction);
+        self.world.insert(moving, collider.collision_groups(groups(own, own)));
+    }
+
+    fn add_hitch(&mut self, Hitch { ends: [a, b], is_hinge }: &Hitch, handles: &[RigidBodyHandle]) {
+        let locked = match is_hinge {
+            true => JointAxesMask::LOCKED_REVOLUTE_AXES,
+            false => JointAxesMask::LOCKED_SPHERICAL_AXES,
+        };
+        let joint = GenericJointBuilder::new(locked)
+            .local_frame1(Pose::from_parts(a.1, a.2))
+            .local_frame2(Pose::from_parts(b.1, b.2));
+        if let Some((a, b)) = handles.get(a.0).zip(handles.get(b.0)) {
+            self.world.insert_impulse_joint(*a, *b, joint);
+        }
+    }
+
+    fn add_rival(&mut self, rival: &Rival) -> RigidBodyHandle {
+        let bounds = rival.hull.bounds;
+        let even = Chassis::solid_box(rival.mass, bounds.extents().max(Vec3::splat(MARGIN)));
+        let chassis = Chassis { body: rival.body, center_of_mass: bounds.center(), ..even };
+        self.add(&chassis, &rival.hull, groups(RIVALS, !RIVALS))
     }
 
     fn read(&self, handle: RigidBodyHandle) -> Option<BodyState> {

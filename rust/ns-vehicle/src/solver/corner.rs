@@ -8,6 +8,8 @@ use crate::readings::CRAWL;
 use crate::wheel::{Contact, PEAK_SLIP, Stance, Wheel};
 use crate::{Chassis, STANDARD_GRAVITY, Vehicle};
 
+/// The most that a sub-step starts from, over the spring's impulse: a blow on the bump stop is no guide.
+const WARMEST_START: f32 = 2.0;
 /// How fast a tyre returns to its anchor, and a wheel out of its bump stop, in 1/s. Times the
 /// longest tick, it must stay well under 1.
 const RETURN_RATE: f32 = 12.0;
@@ -130,8 +132,7 @@ impl Corner {
         } else {
             (overrun * RETURN_RATE).min(FASTEST_RETURN)
         };
-        // A blow on the bump stop is no guide to the next sub-step.
-        self.support = (load * delta).min(2.0 * self.spring.max(0.0));
+        self.support = (load * delta).min(WARMEST_START * self.spring.max(0.0));
 
         // The tyre answers the velocity at the end of the sub-step, so it must point as it will then.
         let turn = body.angular.dot(plane.normal) * delta;

@@ -145,16 +145,22 @@ impl Tread {
         let free_spin = self.spin + (self.impulse.x * radius - self.friction) / inertia;
         let rate = self.grip.stiffness * support / self.pace;
 
+        let most_grip = (self.grip.limit.x * support * radius).abs();
+
         let tire = |spin: f32, wheel_mobility: f32| {
             let sliding = free_velocity - Vec2::X * spin * radius;
             let yielding = mobility + Vec2::X * wheel_mobility;
             self.within_grip(-rate * sliding / (1.0 + rate * yielding), support)
         };
         let hold_at = |spin: f32, least: f32, most: f32| {
-            let impulse = tire(spin, 0.0);
-            let friction = (spin - free_spin) * inertia + impulse.x * radius;
-            if (least..=most).contains(&friction) {
-                return Trial { spin, impulse, friction };
+            let mut friction = (spin - free_spin) * inertia;
+            // Most often the wheel rolls, and no grip could make up what the brake lacks to hold it.
+            if (least - most_grip..=most + most_grip).contains(&friction) {
+                let impulse = tire(spin, 0.0);
+                friction += impulse.x * radius;
+                if (least..=most).contains(&friction) {
+                    return Trial { spin, impulse, friction };
+                }
             }
             let friction = friction.max(least).min(most);
             let braked = free_spin + friction / inertia;

@@ -32,7 +32,7 @@ proptest! {
 
     #[test]
     fn any_frame_is_an_input_in_range(words: Vec<i32>, bytes: Vec<u8>) {
-        let input = Input::unpack(&Frame { words, bytes }, false);
+        let input = Input::unpack(&Frame { words, bytes });
         let pedals = [input.controls.throttle, input.controls.brake, input.controls.handbrake];
         let axes = input.custom.into_iter().chain(input.air.to_array()).chain([input.controls.steer]);
         prop_assert!(pedals.iter().all(|pedal| (0.0..=1.0).contains(pedal)));
@@ -68,7 +68,7 @@ proptest! {
 fn a_repeated_input_changes_no_gear() {
     let frame = Input { gear: Some(-1), ..Input::default() }.pack();
     assert_eq!(
-        [false, true].map(|is_repeat| Input::unpack(&frame, is_repeat).gear),
+        [Input::unpack(&frame).gear, Input::unpack(&frame).repeated().gear],
         [Some(-1), None]
     );
 }

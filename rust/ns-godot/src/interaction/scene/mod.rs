@@ -7,9 +7,11 @@ pub mod trace;
 
 use godot::prelude::*;
 
+use crate::support::tree;
+
 /// The node, its parent, and so on up to the root.
 pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>> + use<T> {
-    std::iter::successors(Some(node.clone().upcast::<Node>()), |node| node.get_parent())
+    tree::lineage(Some(node.clone().upcast::<Node>()))
 }
 
 /// Whether the node or an ancestor is queued for deletion. The engine marks only the one.

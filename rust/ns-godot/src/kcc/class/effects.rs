@@ -1,7 +1,7 @@
 //! What a game does to a `KCC`.
 
 use godot::prelude::*;
-use ns_kcc::{Effect, check_vector};
+use ns_kcc::{Effect, Momentum, Turning, check_vector};
 
 use super::KCC;
 use crate::kcc::handle::{describe, id_of, object_of};
@@ -20,8 +20,9 @@ impl KCC {
         Self::simulation_of(&this).affect(|character, _| {
             let (mut core, facing) =
                 (character.core_mut(), check_vector("facing", facing.to_core())?);
-            core.teleport(position.to_core(), keep_velocity)?;
-            core.face(facing, true);
+            let momentum = if keep_velocity { Momentum::Kept } else { Momentum::Lost };
+            core.teleport(position.to_core(), momentum)?;
+            core.face(facing, Turning::BodyAndGaze);
             Ok(())
         });
     }

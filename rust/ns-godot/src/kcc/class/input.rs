@@ -40,7 +40,7 @@ impl KCC {
     fn set_input(this: Gd<Self>, name: StringName, value: Variant) {
         let (simulation, name) = (Self::simulation_of(&this), name.to_string());
         if let Some(value) = simulation.plain(&name, &value) {
-            simulation.give_input(|character| character.core_mut().set_input(&name, value));
+            simulation.give_input(|character| character.set_input(&name, value));
             simulation.warn_if_misspelt(&name);
         }
     }

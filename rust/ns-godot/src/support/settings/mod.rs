@@ -34,6 +34,11 @@ impl Copied {
         let newest = Some(edition());
         self.0.replace(newest) != newest
     }
+
+    /// Makes it outdated.
+    pub fn forget(&self) {
+        self.0.take();
+    }
 }
 
 /// Settings that their Godot object shares with the simulation, which so never binds the object.
@@ -91,7 +96,10 @@ pub fn set<C: Configured, T: Row<KEY> + Table, const KEY: u64>(
     match T::accept(&Bridge::from_engine(value.0)) {
         Err(refusal) => report::error(&this, refusal),
         Ok(value) => {
-            settings.edit(|table| *table.field_mut() = value);
+            // A new edition would wake every character, and some games assign on each tick.
+            if settings.with(|table| *table.field() != value) {
+                settings.edit(|table| *table.field_mut() = value);
+            }
             C::settings_changed(this.clone());
             // A handler may have freed a node.
             if this.is_instance_valid()

@@ -81,10 +81,8 @@ impl NsVehicle {
     }
 
     fn top_gear(&self) -> i64 {
-        self.with(|core| {
-            self.simulation.modules.copy_to(&mut core.settings);
-            core.top_gear().into()
-        })
+        self.simulation.copy_settings();
+        self.with(|core| core.top_gear().into())
     }
 
     fn custom_index(&self, index: i64) -> Option<usize> {

@@ -85,7 +85,7 @@ fn own_wheels(vehicle: &Gd<NsVehicle>) -> Vec<(glam::Vec3, Rc<Link>)> {
     let own = |node: Gd<Node>| {
         let wheel = node.try_cast::<NsVehicleSuspension>().ok()?;
         let link = wheel.bind().link();
-        let position = pose_within(&wheel.upcast(), &body)?.origin.to_core();
+        let position = pose_within(&wheel, &body)?.origin.to_core();
         (link.carrier()? == body).then_some((position, link))
     };
     descendants(vehicle.upcast_ref()).into_iter().filter_map(own).collect()

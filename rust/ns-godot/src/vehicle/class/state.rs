@@ -42,7 +42,7 @@ impl NsVehicle {
                 body.reset_physics_interpolation();
                 simulation.rig.note_teleport();
                 for link in simulation.rig.links() {
-                    link.announce(false);
+                    link.follow_loss();
                     link.visual.drop_loose();
                 }
                 simulation.attachments.restore(&simulation.rig);

@@ -73,8 +73,9 @@ impl Simulation {
             }
             Role::Owner => self.predict(space, delta),
             Role::Observer => self.follow(space, delta),
-            Role::Waiting | Role::Hidden => {
-                train.units().iter().for_each(|unit| unit.hold(role == Role::Hidden));
+            Role::Waiting => train.units().iter().for_each(|unit| unit.hold()),
+            Role::Hidden => {
+                train.units().iter().for_each(|unit| unit.hold_as(unit::Presence::Ghost))
             }
         }
     }
@@ -144,7 +145,13 @@ impl Simulation {
             before.is_some()
         };
         for unit in self.network.train.units() {
-            unit.rig.links().iter().for_each(|link| link.announce(has_heard));
+            for link in unit.rig.links() {
+                if has_heard {
+                    link.announce();
+                } else {
+                    link.follow_loss();
+                }
+            }
         }
     }
 }

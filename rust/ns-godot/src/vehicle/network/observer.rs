@@ -20,6 +20,8 @@ use crate::vehicle::simulation::Simulation;
 
 /// A body that is this far from where its velocity led has been put there, in metres.
 const JUMP: f32 = 2.0;
+/// How long the view may take to reach the first state, as a multiple of its delay.
+const LONGEST_WAIT: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Observer {
@@ -118,11 +120,11 @@ impl Simulation {
         let (link, observer) = (&self.network.link, &self.network.observer);
         self.network.train.update(&self.rig);
         let (units, settings) = (self.network.train.units(), link.settings());
-        let Some(sample) = link.sample() else { return units.iter().for_each(|it| it.hold(false)) };
+        let Some(sample) = link.sample() else { return units.iter().for_each(|it| it.hold()) };
         // The first state is the server's newest, which the view reaches only after its delay.
         observer.waited.update(|waited| waited + network::delta());
         let is_early = sample.span + sample.beyond == 0.0
-            && observer.waited.get() < 2.0 * settings.interpolation_delay
+            && observer.waited.get() < LONGEST_WAIT * settings.interpolation_delay
             && !observer.has_begun.get();
         let is_first = !is_early && !observer.has_begun.replace(true);
         let moments = moments(&sample, network::delta());
@@ -143,7 +145,14 @@ impl Simulation {
                 unit.rig.last_tick.set(Some(Engine::singleton().get_physics_frames()));
             }
             if !is_held {
-                steer_live(unit, moment, since.is_none(), takes_velocity, delta);
+                unit.run();
+                unit.forget_drawing();
+                if since.is_none() {
+                    snap(unit, moment);
+                }
+                if takes_velocity {
+                    take_velocity(unit, moment, delta);
+                }
                 continue;
             }
             let coasted = unit.drawn.get().filter(|_| !has_jumped).map(|drawn| drawn.ahead(delta));
@@ -169,22 +178,21 @@ impl Simulation {
     }
 }
 
-/// Leaves a body to the engine, after a snap to the server's state or with its velocities.
-fn steer_live(unit: &Unit, moment: &Moment, snaps: bool, takes_velocity: bool, delta: f32) {
-    unit.run();
-    unit.forget_drawing();
+/// Puts a live body at the server's state.
+fn snap(unit: &Unit, moment: &Moment) {
     let Some(mut body) = unit.rig.body() else { return };
-    if snaps {
-        let is_far = body::state(&mut body).position.distance(moment.body.position) > JUMP;
-        body::place(&mut body, &moment.body);
-        if is_far {
-            unit.rig.core.borrow_mut().forget_motion();
-            body.reset_physics_interpolation();
-        }
+    let is_far = body::state(&mut body).position.distance(moment.body.position) > JUMP;
+    body::place(&mut body, &moment.body);
+    if is_far {
+        unit.rig.core.borrow_mut().forget_motion();
+        body.reset_physics_interpolation();
     }
-    if takes_velocity {
-        let fall = body.get_gravity() * delta;
-        body.set_linear_velocity(moment.body.linear.to_engine() - fall);
-        body.set_angular_velocity(moment.body.angular.to_engine());
-    }
+}
+
+/// Gives a live body the server's velocities, less the gravity that the engine is about to add.
+fn take_velocity(unit: &Unit, moment: &Moment, delta: f32) {
+    let Some(mut body) = unit.rig.body() else { return };
+    let fall = body.get_gravity() * delta;
+    body.set_linear_velocity(moment.body.linear.to_engine() - fall);
+    body.set_angular_velocity(moment.body.angular.to_engine());
 }

@@ -5,6 +5,7 @@
 //! where it was and catches up.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use godot::classes::PhysicsBody3D;
 use ns_net::{Frame, Outcome, Prediction, Tick};
@@ -29,6 +30,16 @@ pub struct Owner {
     has_begun: Cell<bool>,
 }
 
+/// What a correction comes from.
+#[derive(Clone, Copy)]
+enum Onset {
+    /// The copy was following the server until this tick, of `delta` seconds.
+    HandOver {
+        delta: f32,
+    },
+    Misprediction,
+}
+
 impl Owner {
     pub fn reset(&self) {
         self.prediction.borrow_mut().clear();
@@ -49,12 +60,12 @@ impl Simulation {
     pub(super) fn predict(&self, space: &Space, delta: f32) {
         let (owner, units) = (&self.network.owner, self.network.train.units());
         if !owner.has_begun.get() {
-            return units.iter().for_each(|unit| unit.hold(false));
+            return units.iter().for_each(|unit| unit.hold());
         }
         // The hooks must find the node where a replay and the server have it.
         let eased: Vec<_> = units.iter().filter(|unit| unit.ease.get().is_some()).collect();
         eased.iter().for_each(|unit| draw(unit, None));
-        let input = Input::unpack(&owner.sent_on(network::now()).unwrap_or_default(), false);
+        let input = Input::unpack(&owner.sent_on(network::now()).unwrap_or_default());
         self.drive_by(input, || self.advance(space, delta, Integrator::Engine));
         eased.iter().for_each(|unit| draw(unit, unit.ease.get()));
         self.announce();
@@ -95,33 +106,45 @@ impl Simulation {
             outcome
         });
 
-        let (has_jumped, time) =
-            (self.rig.core.borrow().teleports != before.teleports, link.settings().correction_time);
-        let mut distance = None;
-        for ((unit, before), was_eased) in units.iter().zip(&before.units).zip(was_eased) {
-            let Some(mut body) = unit.rig.body() else { continue };
-            let after = body::state(&mut body);
-            if outcome != Outcome::Confirmed {
-                distance.get_or_insert(after.position.distance(before.body.position));
-                let old = unit.ease.get();
-                let ease = if is_first {
-                    let drawn = unit.drawn.get().map(|drawn| drawn.ahead(delta));
-                    drawn.and_then(|drawn| Ease::for_hand_over(&drawn, &after, time))
-                } else {
-                    let drawn = old.map_or(before.body, |ease| ease.apply(&before.body));
-                    Ease::between(&drawn, &after, time).map(|ease| ease.after(old))
-                };
-                unit.ease.set(ease.filter(|_| !has_jumped));
-                if unit.ease.get().is_none() && (time > 0.0 || has_jumped) {
-                    body.reset_physics_interpolation();
-                }
-            }
+        let onset = if is_first { Onset::HandOver { delta } } else { Onset::Misprediction };
+        let distance =
+            (outcome != Outcome::Confirmed).then(|| self.ease_correction(&units, &before, onset));
+        for (unit, was_eased) in units.iter().zip(was_eased) {
+            let Some(after) = unit.rig.body().map(|mut body| body::state(&mut body)) else {
+                continue;
+            };
             unit.drawn.set(Some(unit.ease.get().map_or(after, |ease| ease.apply(&after))));
             if unit.ease.get().or(was_eased).is_some() {
                 draw(unit, unit.ease.get());
             }
         }
         link.note_outcome(&outcome, distance.unwrap_or_default());
+    }
+
+    /// Lets each node catch up from where it was drawn. Returns how far the first body was corrected.
+    fn ease_correction(&self, units: &[Rc<Unit>], before: &TrainState, onset: Onset) -> f32 {
+        let has_jumped = self.rig.core.borrow().teleports != before.teleports;
+        let (time, mut distance) = (self.network.link.settings().correction_time, None);
+        for (unit, before) in units.iter().zip(&before.units) {
+            let Some(mut body) = unit.rig.body() else { continue };
+            let (after, old) = (body::state(&mut body), unit.ease.get());
+            distance.get_or_insert(after.position.distance(before.body.position));
+            let ease = match onset {
+                Onset::HandOver { delta } => {
+                    let drawn = unit.drawn.get().map(|drawn| drawn.ahead(delta));
+                    drawn.and_then(|drawn| Ease::for_hand_over(&drawn, &after, time))
+                }
+                Onset::Misprediction => {
+                    let drawn = old.map_or(before.body, |ease| ease.apply(&before.body));
+                    Ease::between(&drawn, &after, time).map(|ease| ease.after(old))
+                }
+            };
+            unit.ease.set(ease.filter(|_| !has_jumped));
+            if unit.ease.get().is_none() && (time > 0.0 || has_jumped) {
+                body.reset_physics_interpolation();
+            }
+        }
+        distance.unwrap_or_default()
     }
 
     /// The server's state, moved to where this machine had its carrier on the tick `ran`.

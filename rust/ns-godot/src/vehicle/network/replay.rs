@@ -151,7 +151,7 @@ impl Model for Replay<'_> {
     fn replay(&mut self, tick: Tick, input: &Frame) -> TrainState {
         let (simulation, space, delta) = (self.simulation, self.space, self.delta);
         let mut outcomes = Vec::new();
-        simulation.drive_by(Input::unpack(input, false), || {
+        simulation.drive_by(Input::unpack(input), || {
             outcomes.extend(self.units.iter().enumerate().map(|(index, unit)| {
                 unit.rig.follow_leader();
                 unit.rig.plan((index == 0).then_some(simulation), space, delta, Some(tick.into()))

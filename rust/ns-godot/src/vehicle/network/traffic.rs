@@ -52,7 +52,9 @@ struct Other {
 impl Traffic {
     pub fn clear(&self) {
         self.others.take();
-        self.set_exceptions(&[]);
+        if !self.exceptions.borrow().is_empty() {
+            self.set_exceptions(&[]);
+        }
     }
 
     /// The bodies that a replay must not meet where they were drawn.
@@ -79,27 +81,7 @@ impl Traffic {
     pub fn update(&self, simulation: &Simulation, units: &[Rc<Unit>], space: &Space) {
         let Some(vehicle) = simulation.rig.body() else { return };
         let own: Vec<_> = units.iter().filter_map(|unit| unit.rig.body()).collect();
-        let is_near = |body: &Gd<RigidBody3D>| {
-            body.is_freeze_enabled()
-                && body.get_collision_layer() & vehicle.get_collision_mask() != 0
-                && body.get_global_position().distance_to(vehicle.get_global_position()) < RANGE
-                && body.get_world_3d() == vehicle.get_world_3d()
-                && !own.contains(body)
-        };
-        let movers = simulation.network.link.observed_movers().into_iter();
-        let movers: Vec<_> = movers.filter_map(|it| it.try_cast().ok()).filter(is_near).collect();
-        let mut others: Vec<_> = movers.iter().flat_map(parts_of).collect();
-        for body in movers.into_iter().filter(|it| it.get_mass() < LIGHT * vehicle.get_mass()) {
-            if others.iter().all(|other| other.body != body) {
-                others.push(Other {
-                    rid: body.get_rid(),
-                    body,
-                    newest: None,
-                    acceleration: Vec3::ZERO,
-                    is_passed: true,
-                });
-            }
-        }
+        let mut others = others_near(simulation, &vehicle, &own);
         // What it stands on stays solid.
         let is_underfoot = |other: &Other| {
             let stands = |unit: &Rc<Unit>| {
@@ -129,16 +111,46 @@ impl Traffic {
             (self.exceptions.replace(wanted.to_vec()), PhysicsServer3D::singleton());
         let rid_of = |id| Gd::<RigidBody3D>::try_from_instance_id(id).ok().map(|it| it.get_rid());
         for (own, other) in old.iter().filter(|pair| !wanted.contains(pair)) {
-            rid_of(*own)
-                .into_iter()
-                .for_each(|own| server.body_remove_collision_exception(own, *other));
+            if let Some(own) = rid_of(*own) {
+                server.body_remove_collision_exception(own, *other);
+            }
         }
         for (own, other) in wanted.iter().filter(|pair| !old.contains(pair)) {
-            rid_of(*own)
-                .into_iter()
-                .for_each(|own| server.body_add_collision_exception(own, *other));
+            if let Some(own) = rid_of(*own) {
+                server.body_add_collision_exception(own, *other);
+            }
         }
     }
+}
+
+/// The parts of other vehicles, and the light bodies, that `vehicle` may meet.
+fn others_near(
+    simulation: &Simulation,
+    vehicle: &Gd<RigidBody3D>,
+    own: &[Gd<RigidBody3D>],
+) -> Vec<Other> {
+    let is_near = |body: &Gd<RigidBody3D>| {
+        body.is_freeze_enabled()
+            && body.get_collision_layer() & vehicle.get_collision_mask() != 0
+            && body.get_global_position().distance_to(vehicle.get_global_position()) < RANGE
+            && body.get_world_3d() == vehicle.get_world_3d()
+            && !own.contains(body)
+    };
+    let movers = simulation.network.link.observed_movers().into_iter();
+    let movers: Vec<_> = movers.filter_map(|it| it.try_cast().ok()).filter(is_near).collect();
+    let mut others: Vec<_> = movers.iter().flat_map(parts_of).collect();
+    for body in movers.into_iter().filter(|it| it.get_mass() < LIGHT * vehicle.get_mass()) {
+        if others.iter().all(|other| other.body != body) {
+            others.push(Other {
+                rid: body.get_rid(),
+                body,
+                newest: None,
+                acceleration: Vec3::ZERO,
+                is_passed: true,
+            });
+        }
+    }
+    others
 }
 
 /// Each body of the train of `body`, if that is a vehicle.

@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use glam::Affine3A;
 use godot::classes::rigid_body_3d::FreezeMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
@@ -26,6 +25,13 @@ pub struct Unit {
     take_over: RefCell<Option<Option<TakeOver>>>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Presence {
+    Solid,
+    /// On no layer, so that nothing meets a copy that is out of sight.
+    Ghost,
+}
+
 /// A body that has been frozen here.
 #[derive(Clone, Copy)]
 struct Held {
@@ -34,8 +40,7 @@ struct Held {
     mode: FreezeMode,
     /// It goes on at these velocities when it is thawed.
     moving: BodyState,
-    /// It is on no layer, so that nothing meets a copy that is out of sight.
-    is_ghost: bool,
+    presence: Presence,
 }
 
 impl Unit {
@@ -51,28 +56,33 @@ impl Unit {
     }
 
     /// Freezes the body.
-    pub fn hold(&self, is_ghost: bool) {
+    pub fn hold(&self) {
+        self.hold_as(Presence::Solid);
+    }
+
+    /// Freezes the body, and takes it off its layers or puts it back.
+    pub fn hold_as(&self, presence: Presence) {
         let Some(mut body) = self.claim() else { return };
         let held = self.held.get().unwrap_or_else(|| Held {
             was_frozen: body.is_freeze_enabled(),
             mode: body.get_freeze_mode(),
             moving: body::state(&mut body),
-            is_ghost: false,
+            presence: Presence::Solid,
         });
-        self.held.set(Some(Held { is_ghost, ..held }));
+        self.held.set(Some(Held { presence, ..held }));
         body.set_freeze_mode(FreezeMode::KINEMATIC);
         body.set_freeze_enabled(true);
-        if is_ghost != held.is_ghost {
-            set_ghost(&body, is_ghost);
+        if presence != held.presence {
+            set_presence(&body, presence);
         }
     }
 
     /// Freezes the body and puts it at `state`.
     pub fn hold_at(&self, state: &BodyState) {
-        self.hold(false);
+        self.hold();
         self.held.set(self.held.get().map(|held| Held { moving: *state, ..held }));
         if let Some(mut body) = self.rig.body().filter(|body| body.is_inside_tree()) {
-            body.set_global_transform(pose_of(state));
+            body.set_global_transform(body::pose_of(state));
             body.force_update_transform();
         }
     }
@@ -100,7 +110,7 @@ impl Unit {
     pub fn draw_at(&self, state: &BodyState) {
         if let Some(mut body) = self.rig.body().filter(|body| body.is_inside_tree()) {
             body.set_ignore_transform_notification(true);
-            body.set_global_transform(pose_of(state));
+            body.set_global_transform(body::pose_of(state));
             body.set_ignore_transform_notification(false);
         }
     }
@@ -120,7 +130,7 @@ impl Unit {
         let Some((held, mut body)) = self.held.take().zip(self.rig.body()) else { return false };
         body.set_freeze_enabled(held.was_frozen);
         body.set_freeze_mode(held.mode);
-        set_ghost(&body, false);
+        set_presence(&body, Presence::Solid);
         if !held.was_frozen {
             body.set_linear_velocity(held.moving.linear.to_engine());
             body.set_angular_velocity(held.moving.angular.to_engine());
@@ -130,11 +140,7 @@ impl Unit {
 }
 
 /// Only the server's layer changes, so the game's own stays on the node.
-fn set_ghost(body: &Gd<RigidBody3D>, is_ghost: bool) {
-    let layer = if is_ghost { 0 } else { body.get_collision_layer() };
+fn set_presence(body: &Gd<RigidBody3D>, presence: Presence) {
+    let layer = if presence == Presence::Ghost { 0 } else { body.get_collision_layer() };
     PhysicsServer3D::singleton().body_set_collision_layer(body.get_rid(), layer);
-}
-
-fn pose_of(state: &BodyState) -> Transform3D {
-    Affine3A::from_rotation_translation(state.rotation, state.position).to_engine()
 }

@@ -11,6 +11,7 @@ use ns_vehicle::{Controls, VehicleState};
 use super::Part;
 use crate::support::convert::ToCore;
 use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::tree::is_running;
 use crate::vehicle::accessors::accessors;
 use crate::vehicle::alive;
 use crate::vehicle::rig::Rig;
@@ -169,7 +170,7 @@ impl Part for Ai {
 
     fn step(&self, rig: &Rig, delta: f32) {
         let (node, pilot) = (&self.node, &self.pilot);
-        let is_running = node.is_instance_valid() && node.is_inside_tree() && node.can_process();
+        let is_running = is_running(node);
         let controls = is_running.then(|| pilot.decide(&self.settings.get(), rig, delta)).flatten();
         if is_running && pilot.is_driving.get() && pilot.path.borrow().is_none() {
             rig.once.warning("path", node, "it is driving, but has no path to follow");

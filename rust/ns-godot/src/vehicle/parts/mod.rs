@@ -15,9 +15,10 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_vehicle::VehicleState;
 
+use super::placement;
 use super::rig::Rig;
-use super::{alive, placement};
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::tree::is_running;
 
 /// What a vehicle does with a part. Its core is not borrowed during any of these.
 pub trait Part {
@@ -40,7 +41,7 @@ pub fn of(node: &Gd<Node>) -> Option<Rc<dyn Part>> {
         node @ ai::NsVehicleAI => Some(node.bind().part()),
         node @ articulated::NsVehicleArticulated => Some(node.bind().part()),
         node @ interior::NsVehicleInterior => Some(node.bind().part()),
-        node @ wheel::NsVehicleWheel => Some(node.bind().part()),
+        node @ wheel::NsVehicleWheel => node.bind().part(),
         _ => None,
     }
 }
@@ -61,7 +62,7 @@ impl Mover {
 
     /// The node, while it runs.
     fn node(&self) -> Option<Gd<Node3D>> {
-        alive(&self.node.borrow()).filter(|node| node.is_inside_tree() && node.can_process())
+        self.node.borrow().as_ref().filter(|node| is_running(node)).cloned()
     }
 
     /// The authored transform. Where a script has set a new one, that is it.

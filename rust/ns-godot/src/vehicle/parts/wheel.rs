@@ -28,11 +28,13 @@ impl Configured for NsVehicleWheel {}
 impl NsVehicleWheel {}
 
 impl NsVehicleWheel {
-    pub fn part(&self) -> Rc<dyn Part> {
+    /// `None` under a suspension, which turns it.
+    pub fn part(&self) -> Option<Rc<dyn Part>> {
         self.motion.mover.adopt(self.to_gd().upcast());
         let is_carried =
             self.base().get_parent().is_some_and(|it| it.is_class("NsVehicleSuspension"));
-        Rc::new(Wheel { settings: self.settings.clone(), motion: self.motion.clone(), is_carried })
+        let wheel = Wheel { settings: self.settings.clone(), motion: self.motion.clone() };
+        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn Part>)
     }
 }
 
@@ -45,13 +47,12 @@ struct Motion {
 struct Wheel {
     settings: Shared<VisualWheelSettings>,
     motion: Rc<Motion>,
-    is_carried: bool,
 }
 
 impl Part for Wheel {
     fn draw(&self, rig: &Rig, delta: f32) {
         let (Motion { mover, angle }, settings) = (&*self.motion, self.settings.get());
-        let Some(radius) = mover.wheel_radius(settings.radius).filter(|_| !self.is_carried) else {
+        let Some(radius) = mover.wheel_radius(settings.radius) else {
             return;
         };
         let core = rig.core.borrow();

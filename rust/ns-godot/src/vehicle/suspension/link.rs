@@ -3,31 +3,24 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use glam::{Quat, Vec3};
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::classes::{Engine, RigidBody3D};
 use godot::prelude::*;
-use ns_vehicle::wheel::{Mount, SuspensionSettings, Wheel, WheelSetup};
-use ns_vehicle::{Controls, VehicleSettings};
-use rustc_hash::FxHashMap;
+use ns_vehicle::wheel::{SuspensionSettings, Wheel, WheelSetup};
 
 use super::NsVehicleSuspension;
+use super::place::Place;
+use super::trailer::plain_rig;
 use super::visual::{Look, Visual, drawn_pose};
-use crate::stepper::{Membership, Phase, Space, Stepped};
-use crate::support::convert::{ToCore, ToEngine};
+use crate::stepper::{Membership, Phase, Stepped};
+use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 use crate::support::settings::{self, Copied, Shared};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
-use crate::vehicle::rig::{Integrator, Rig};
-use crate::vehicle::set_up::NO_BODY;
+use crate::vehicle::rig::Rig;
 use crate::vehicle::tire::{NsVehicleTire, TireSource};
 use crate::vehicle::{alive, ancestor};
-
-thread_local! {
-    /// The rigs of plain bodies. Their wheels own them.
-    static PLAIN_RIGS: RefCell<FxHashMap<InstanceId, Weak<Rig>>> = RefCell::default();
-}
 
 #[derive(Default)]
 pub struct Link {
@@ -40,12 +33,7 @@ pub struct Link {
     rig: RefCell<Option<Rc<Rig>>>,
     /// The wheel while it is in no rig.
     spare: RefCell<Wheel>,
-    /// Its place on a body that is not above it in the scene.
-    fixed_pose: Cell<Option<Transform3D>>,
-    /// Its parent is its body, so that its own transform is its place.
-    is_child_of_body: Cell<bool>,
-    /// The place and the settings that its wheel has been given.
-    mounted_at: Cell<Option<Transform3D>>,
+    place: Place,
     copied: Copied,
     /// Held while no `NsVehicle` steps it.
     membership: RefCell<Option<Membership>>,
@@ -59,7 +47,6 @@ impl Link {
     pub fn adopt(&self, node: Gd<NsVehicleSuspension>, settings: Shared<SuspensionSettings>) {
         self.node.replace(Some(node));
         self.settings.replace(settings);
-        settings::note_edit();
     }
 
     pub fn node(&self) -> Option<Gd<NsVehicleSuspension>> {
@@ -84,16 +71,23 @@ impl Link {
         self.trailer().and(self.leader.borrow().upgrade())
     }
 
-    /// Acts on a wheel that has come off or gone back on. Scripts may run, if it `is_news`.
-    pub fn announce(&self, is_news: bool) {
+    /// Acts on a wheel that has come off or gone back on. Returns whether it has.
+    pub fn follow_loss(&self) -> bool {
         let is_lost = self.with(|wheel| wheel.state.detached);
-        let Some(node) = self.node().filter(|_| self.is_known_lost.replace(is_lost) != is_lost)
-        else {
-            return;
-        };
-        self.visual.drop_loose();
-        match ancestor::<NsVehicle>(node.upcast_ref()).filter(|_| is_news) {
-            Some(vehicle) if is_lost => vehicle.signals().wheel_detached().emit(&node),
+        let has_changed = self.node().is_some() && self.is_known_lost.replace(is_lost) != is_lost;
+        if has_changed {
+            self.visual.drop_loose();
+        }
+        has_changed
+    }
+
+    /// The same, and tells the game. Scripts may run.
+    pub fn announce(&self) {
+        let Some(node) = self.follow_loss().then(|| self.node()).flatten() else { return };
+        match ancestor::<NsVehicle>(node.upcast_ref()) {
+            Some(vehicle) if self.is_known_lost.get() => {
+                vehicle.signals().wheel_detached().emit(&node)
+            }
             Some(vehicle) => vehicle.signals().wheel_reattached().emit(&node),
             None => {}
         }
@@ -143,7 +137,7 @@ impl Link {
 
     pub fn set_physics_body(self: &Rc<Self>, body: Option<Gd<RigidBody3D>>) {
         self.physics_body.replace(body);
-        self.fixed_pose.set(None);
+        self.place.release();
         let is_running = !Engine::singleton().is_editor_hint();
         if is_running && self.node().is_some_and(|node| node.is_inside_tree()) {
             self.leave();
@@ -153,9 +147,8 @@ impl Link {
 
     pub fn enter(self: &Rc<Self>) {
         let Some(node) = self.node() else { return };
-        let parent = node.get_parent().map(|parent| parent.instance_id());
-        self.is_child_of_body
-            .set(self.carrier().is_some_and(|it| Some(it.instance_id()) == parent));
+        self.place.enter(&node.clone().upcast(), self.carrier().as_ref());
+        self.copied.forget();
         let rig_of = |vehicle: Gd<NsVehicle>| NsVehicle::simulation_of(&vehicle).rig.clone();
         let rig = match self.carrier().map(Gd::try_cast) {
             Some(Ok(vehicle)) => Some(rig_of(vehicle)),
@@ -179,7 +172,7 @@ impl Link {
         (wheel.ground, wheel.state.contact) = (None, None);
         self.spare.replace(wheel);
         self.membership.take();
-        self.is_child_of_body.set(false);
+        self.place.leave();
         if let Some(rig) = self.rig.take() {
             rig.update_roster();
             if let Some(mut body) = rig.body() {
@@ -193,27 +186,20 @@ impl Link {
         if self.copied.is_outdated() {
             self.copy_setup_to(&mut wheel.setup);
         }
-        let pose = self.pose_on(body);
-        let Some(pose) = pose.filter(|_| self.mounted_at.replace(pose) != pose) else { return };
-        let (_, rotation, position) = pose.to_core().to_scale_rotation_translation();
-        // Wheels on one side are often turned round, so that one mesh serves both.
-        let is_turned = (rotation * Vec3::Z).z < 0.0;
-        let rotation =
-            if is_turned { rotation * Quat::from_xyzw(0.0, 1.0, 0.0, 0.0) } else { rotation };
-        if position.is_finite() && rotation.is_finite() {
-            wheel.mount = Mount { position, rotation: rotation.normalize() };
+        if let Some(mount) = self.pose_on(body).and_then(|pose| self.place.new_mount(pose)) {
+            wheel.mount = mount;
         }
     }
 
     pub fn draw(&self) {
-        if self.visual.is_absent() && self.is_child_of_body.get() {
+        if self.visual.is_absent() && self.place.is_child() {
             return;
         }
         let rig = self.rig.borrow().clone();
         let Some((node, body)) = self.node().zip(rig.and_then(|rig| rig.body())) else { return };
         let Some(pose) = self.pose_on(&body).filter(|_| body.is_inside_tree()) else { return };
         let mut node = node.upcast::<Node3D>();
-        if self.fixed_pose.get().is_some() {
+        if self.place.is_fixed() {
             let parent = node.get_parent_node_3d().map(|parent| drawn_pose(&parent));
             let local =
                 (parent.unwrap_or_default().inverse() * drawn_pose(&body)).to_engine() * pose;
@@ -234,71 +220,7 @@ impl Link {
     }
 
     fn pose_on(&self, body: &Gd<RigidBody3D>) -> Option<Transform3D> {
-        if self.is_child_of_body.get() {
-            let node = self.node.borrow();
-            return node.as_ref().filter(|it| it.is_instance_valid()).map(|it| it.get_transform());
-        }
-        let node = self.node()?.upcast();
-        self.fixed_pose.get().or_else(|| pose_within(&node, body)).or_else(|| {
-            let are_placed = node.is_inside_tree() && body.is_inside_tree();
-            self.fixed_pose.set(are_placed.then(|| {
-                let to_body = body.get_global_transform().to_core().inverse();
-                to_body.to_engine() * node.get_global_transform()
-            }));
-            self.fixed_pose.get()
-        })
+        let node = self.node.borrow();
+        self.place.pose(node.as_ref().filter(|it| it.is_instance_valid())?, body)
     }
-}
-
-/// On a plain body, the first wheel to be stepped in a tick steps them all.
-impl Stepped for Link {
-    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
-        let Some(rig) = self.trailer() else {
-            if let Some(node) = self.node() {
-                self.once.warning(NO_BODY, &node, NO_BODY);
-            }
-            return;
-        };
-        let tick = Some(Engine::singleton().get_physics_frames());
-        if rig.last_tick.replace(tick) != tick {
-            {
-                let state = &mut rig.core.borrow_mut().state;
-                state.input.controls = Controls::default();
-                // On a frozen body, such as a client's copy, the wheels roll as it is moved.
-                state.switches.animation_mode = rig.body().is_some_and(|it| it.is_freeze_enabled());
-            }
-            rig.follow_leader();
-            rig.step(None, space, delta, Integrator::Engine);
-            rig.core.borrow_mut().events.clear();
-        }
-    }
-
-    fn draw(self: Rc<Self>, _delta: f32) {
-        Link::draw(&self);
-    }
-}
-
-/// The rig of a body that is no `NsVehicle`.
-pub fn plain_rig(body: Gd<RigidBody3D>) -> Rc<Rig> {
-    PLAIN_RIGS.with_borrow_mut(|rigs| {
-        rigs.get(&body.instance_id()).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let rig = Rc::new(Rig::default());
-            rig.core.borrow_mut().settings = VehicleSettings::unpowered();
-            rigs.retain(|_, rig| rig.strong_count() > 0);
-            rigs.insert(body.instance_id(), Rc::downgrade(&rig));
-            rig.body.replace(Some(body));
-            rig
-        })
-    })
-}
-
-/// The pose of `node` in the space of `body`, if it moves with that body. Made from the local
-/// transforms, so that it is the same wherever the body is.
-pub fn pose_within(node: &Gd<Node3D>, body: &Gd<RigidBody3D>) -> Option<Transform3D> {
-    let (mut pose, mut parent) = (node.get_transform(), node.get_parent()?);
-    while parent.instance_id() != body.instance_id() {
-        let between = parent.try_cast::<Node3D>().ok().filter(|it| !it.is_class("RigidBody3D"))?;
-        (pose, parent) = (between.get_transform() * pose, between.get_parent()?);
-    }
-    Some(pose)
 }

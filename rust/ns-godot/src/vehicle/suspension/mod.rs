@@ -1,6 +1,8 @@
 //! `NsVehicleSuspension`.
 
 mod link;
+mod place;
+mod trailer;
 mod visual;
 
 use std::rc::Rc;
@@ -11,7 +13,9 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_vehicle::wheel::{Contact, SuspensionSettings, Wheel, WheelSetup};
 
-pub use self::link::{Link, plain_rig, pose_within};
+pub use self::link::Link;
+pub use self::place::pose_within;
+pub use self::trailer::plain_rig;
 use super::accessors::{HUGE, accessors, checked};
 use super::class::NsVehicle;
 use super::tire::{NsVehicleTire, TireSource};
@@ -19,6 +23,9 @@ use super::{alive, ancestor, set_up};
 use crate::stepper::Space;
 use crate::support::convert::ToEngine;
 use crate::support::settings::{Configured, settings_class};
+
+/// The most that a script can set, in rad/s.
+const FASTEST_SPIN: f32 = 1e6;
 
 settings_class! {
     ns_vehicle::suspension_table => SuspensionSettings;
@@ -99,7 +106,7 @@ accessors! {
         drive_torque: wheel.state.drive_torque, (-HUGE, HUGE);
         brake_torque: wheel.state.brake_torque, (0.0, HUGE);
         steer_angle: wheel.state.steer_angle, (-std::f32::consts::PI, std::f32::consts::PI);
-        spin: wheel.state.spin, (-1e6, 1e6);
+        spin: wheel.state.spin, (-FASTEST_SPIN, FASTEST_SPIN);
         drive_share: wheel.demand.drive_share, (0.0, 1.0);
     }
     flags {}
@@ -229,7 +236,7 @@ impl NsVehicleSuspension {
         }
         // A client's copy tells of it after the step, which may be a replay.
         if vehicle.is_none_or(|vehicle| !vehicle.role().is_following()) {
-            link.announce(true);
+            link.announce();
         }
     }
 }

@@ -15,8 +15,10 @@ use crate::vehicle::{alive, body, placement};
 
 /// A loose wheel's mass, as a share of what it carried.
 const LOOSE_MASS_SHARE: f32 = 0.06;
-/// How far a client's loose wheel may be from the server's: in metres, and in seconds of its speed.
-const LOOSE_SLACK: (f32, f32) = (0.05, 0.25);
+/// How far a client's loose wheel may be from the server's, in metres.
+const LOOSE_SLACK: f32 = 0.05;
+/// It may lag by this many seconds of its speed more.
+const LOOSE_LAG: f32 = 0.25;
 
 /// What drawing needs of a wheel.
 pub struct Look {
@@ -72,7 +74,7 @@ impl Visual {
     pub fn follow_loose(&self, state: Option<BodyState>) {
         if let Some((mut loose, state)) = alive(&self.loose.borrow()).zip(state) {
             let gap = body::state(&mut loose).position.distance(state.position);
-            if gap > LOOSE_SLACK.0 + LOOSE_SLACK.1 * state.linear.length() {
+            if gap > LOOSE_SLACK + LOOSE_LAG * state.linear.length() {
                 body::place(&mut loose, &state);
             }
         }

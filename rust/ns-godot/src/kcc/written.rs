@@ -1,0 +1,159 @@
+//! What scripts have written to the node.
+//!
+//! A script may write the node's inherited properties at any time, and nothing tells the extension.
+//! So any difference from what was last shown is taken as the script's wish.
+
+use glam::{Affine3A, Mat3A, Vec3};
+use godot::classes::CharacterBody3D;
+use godot::prelude::*;
+use ns_kcc::{Error, Momentum, Turning, check_number};
+
+use super::body::{Shown, pose_of};
+use super::simulation::Simulation;
+use crate::collision::body_id;
+use crate::support::convert::{ToCore, ToEngine};
+
+/// A change of a transform below this part of its size is the rounding of a change of parent.
+const ROUNDING: f32 = 1e-5;
+/// A basis whose axes are this near to unit length is unscaled.
+const UNSCALED: f32 = 1e-3;
+/// A parent that moves farther than this at once is no vehicle: the world has been shifted. In metres.
+const LONGEST_RIDE: f32 = 2.5;
+
+/// How the node came by a new pose.
+#[derive(Clone, Copy)]
+struct Placing {
+    /// It has entered the tree, or has made no move yet.
+    is_spawn: bool,
+    /// Only a parent has moved.
+    is_carried: bool,
+}
+
+impl Simulation {
+    /// Takes in what scripts have written to the node. Returns whether the character can move.
+    pub fn read_node(&self) -> bool {
+        let Some(node) = self.body.seen() else { return false };
+        let (pose, shown, decides) = (pose_of(node), self.body.shown.get(), self.decides());
+        let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
+        let is_newly_placed = self.body.is_newly_placed.replace(false);
+        if is_newly_placed && let Some(warning) = self.body.warning() {
+            self.once.warning("shapes", node, warning);
+        }
+        let mut refusals = Vec::new();
+        refusals.extend(self.read_settings(node).err());
+        if up != shown.up && decides {
+            refusals.extend(self.character.core_mut().set_home_up(up).err());
+        }
+        if velocity != shown.velocity && decides {
+            refusals.extend(
+                self.character.core_mut().overwrite_velocity(velocity, shown.velocity).err(),
+            );
+        }
+        let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
+        if has_moved {
+            if !self.body.has_sound_parent() {
+                self.report(
+                    "parent",
+                    "it cannot move while a parent is scaled to nothing or is not finite",
+                );
+                return false;
+            }
+            let placing = Placing {
+                is_spawn: is_newly_placed || self.character.core().state.moves == 0,
+                is_carried: local_pose == shown.local_pose,
+            };
+            refusals.extend(self.read_pose(pose, shown.pose, placing).err());
+        }
+        self.body.shown.set(Shown { pose, local_pose, velocity, up });
+        let is_refused = !refusals.is_empty();
+        for refusal in refusals {
+            self.check::<()>(Err(refusal));
+        }
+        if has_moved || is_refused || !decides && (up, velocity) != (shown.up, shown.velocity) {
+            self.write_node();
+        }
+        true
+    }
+
+    fn read_settings(&self, node: &Gd<CharacterBody3D>) -> Result<(), Error> {
+        let old = self.character.core().body;
+        let angle = check_number("floor_max_angle", node.get_floor_max_angle());
+        let mut new = old;
+        (new.id, new.mask) = (body_id(self.body.rid), node.get_collision_mask());
+        match angle {
+            Ok(angle) => new.floor_max_angle = angle,
+            Err(_) => node.clone().set_floor_max_angle(old.floor_max_angle),
+        }
+        if new != old {
+            self.character.core_mut().body = new;
+        }
+        angle.map(drop)
+    }
+
+    fn read_pose(&self, pose: Affine3A, shown: Affine3A, placing: Placing) -> Result<(), Error> {
+        let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
+        if !pose.is_finite() {
+            return refusal("the transform", pose.to_engine().to_string(), "finite");
+        }
+        let is_scaled = !(pose.matrix3.transpose() * pose.matrix3)
+            .abs_diff_eq(Mat3A::IDENTITY, UNSCALED)
+            || pose.matrix3.determinant() < 0.0;
+        let (position, before) = (Vec3::from(pose.translation), Vec3::from(shown.translation));
+        if (placing.is_spawn || !is_scaled) && !self.is_riding(placing, position.distance(before)) {
+            self.take_position(position, before, placing)?;
+            if !pose.matrix3.abs_diff_eq(shown.matrix3, ROUNDING) {
+                self.take_heading(pose.transform_vector3(Vec3::NEG_Z));
+            }
+        }
+        if is_scaled {
+            let scale = pose.to_scale_rotation_translation().0.to_string();
+            let advice = "1, so unscale the node and its parents, and set radius and height";
+            return refusal("the global scale", scale, advice);
+        }
+        Ok(())
+    }
+
+    /// Whether the seat or the platform processor will move it as its parent has, by `distance`.
+    fn is_riding(&self, placing: Placing, distance: f32) -> bool {
+        let state = &self.character.core().state;
+        let may_ride = state.is_active && !placing.is_spawn && distance <= LONGEST_RIDE;
+        placing.is_carried && (state.seat.is_some() || may_ride && self.rides_parent())
+    }
+
+    fn take_position(&self, position: Vec3, before: Vec3, placing: Placing) -> Result<(), Error> {
+        if !self.decides() || position.distance(before) <= ROUNDING * position.length().max(1.0) {
+            Ok(())
+        } else if placing.is_spawn || placing.is_carried {
+            self.character.core_mut().place(position)
+        } else {
+            self.character.core_mut().teleport(position, Momentum::Kept)
+        }
+    }
+
+    fn take_heading(&self, heading: Vec3) {
+        let (decides, is_controlled) = (self.decides(), self.is_controlled_here());
+        let core = &mut *self.character.core_mut();
+        if core.state.seat.is_none() && (decides || is_controlled) {
+            let turns = core.state.tally.turns;
+            core.face(
+                heading,
+                if core.state.moves == 0 { Turning::BodyAndGaze } else { Turning::Body },
+            );
+            // On the controller's machine, turning the node is input.
+            if is_controlled && !self.is_moving.get() {
+                core.state.tally.turns = turns;
+            }
+        }
+    }
+
+    /// Whether the ground that it last stood on hangs under the node's parent too, as a ship's deck does.
+    fn rides_parent(&self) -> bool {
+        let parent =
+            self.body.node().and_then(|node| node.get_parent_node_3d()).map(Gd::upcast::<Node>);
+        let ground = self.body.last_ground.get();
+        let ground = ground.and_then(|body| self.host().object(body)?.try_cast::<Node>().ok());
+        let are_kin =
+            |(a, b): (Gd<Node>, Gd<Node>)| a == b || a.is_ancestor_of(&b) || b.is_ancestor_of(&a);
+        parent.zip(ground).is_some_and(are_kin)
+    }
+}

@@ -1,0 +1,16 @@
+//! Questions about a node's place in the scene tree.
+
+use godot::prelude::*;
+
+/// `node`, then its parent, and so on up.
+pub fn lineage(node: Option<Gd<Node>>) -> impl Iterator<Item = Gd<Node>> {
+    std::iter::successors(node, |node| node.get_parent())
+}
+
+/// Whether `node` exists, is in the tree, and is neither paused nor disabled.
+pub fn is_running<T: Inherits<Node>>(node: &Gd<T>) -> bool {
+    node.is_instance_valid() && {
+        let node = node.upcast_ref::<Node>();
+        node.is_inside_tree() && node.can_process()
+    }
+}
