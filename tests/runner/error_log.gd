@@ -1,11 +1,16 @@
 extends Logger
 ## Collects the engine's errors and warnings, from any thread.
 
+## Jolt warns of this when a busy machine keeps its worker waiting, and then carries on.
+const BUSY_MACHINE := "job system exceeded the maximum number of jobs"
+
 var _entries := []
 var _mutex := Mutex.new()
 
 
 func _log_error(function, file, line, code, rationale, _editor_notify, type, _backtraces):
+	if BUSY_MACHINE in code:
+		return
 	_mutex.lock()
 	(
 		_entries
