@@ -3,6 +3,7 @@ extends "meter.gd"
 
 const Levels := preload("levels.gd")
 const Movers := preload("movers.gd")
+const OURS := Movers.Make.OURS
 const COUNT := 500
 const REPLAYED := 10
 
@@ -60,7 +61,7 @@ func _stage_call():
 
 
 func _replays():
-	for mover in [Movers.walker(true, Vector3.RIGHT), Movers.car(true)]:
+	for mover in [Movers.walker(OURS, Vector3.RIGHT), Movers.car(OURS)]:
 		mover.position.y = 1.0
 		var world := open([Levels.terrain(200), mover])
 		await wait(WARM_UP)
@@ -98,7 +99,7 @@ func _view_sensor():
 
 
 func _huge_mesh():
-	var walker: KCC = Movers.walker(true, Vector3.RIGHT)
+	var walker: KCC = Movers.walker(OURS, Vector3.RIGHT)
 	walker.position = Vector3(0, 500, 0)
 	var world := open([Levels.terrain(708), walker])
 	await wait(WARM_UP)
@@ -114,7 +115,7 @@ func _huge_mesh():
 func _walkers(count: int) -> Array:
 	var walkers := []
 	for index in count:
-		walkers.append(Movers.walker(true, Vector3.RIGHT))
+		walkers.append(Movers.walker(OURS, Vector3.RIGHT))
 		walkers[-1].position = _place(index) + Vector3.UP * 1.6
 	return walkers
 

@@ -18,12 +18,13 @@ static func now() -> float:
 	return total
 
 
-## The bytes of the process that are in memory, or NAN where the system does not tell.
+## The bytes of the process that are in memory, or NAN where the system does not tell. Mapped files
+## are left out, since the system drops their pages at will.
 static func resident_bytes() -> float:
 	var file := FileAccess.open("/proc/self/status", FileAccess.READ)
 	while file and not file.eof_reached():
 		var line := file.get_line()
-		if line.begins_with("VmRSS:"):
+		if line.begins_with("RssAnon:"):
 			return line.get_slice(":", 1).strip_edges().to_float() * 1024.0
 	return NAN
 

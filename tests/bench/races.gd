@@ -3,8 +3,9 @@ extends "meter.gd"
 
 const Levels := preload("levels.gd")
 const Movers := preload("movers.gd")
-## The two take turns, and each one's best round counts.
+## The makes take turns, and each one's best round counts.
 const ROUNDS := 3
+const LARGE_ROUNDS := 2
 ## The side of a level for the usual count, in metres: 80,000 triangles of terrain.
 const SIDE := 200
 const RACES := {
@@ -18,28 +19,30 @@ const RACES := {
 
 
 func run(is_wanted: Callable):
-	print(
-		"| Work | Ours, µs each | Godot's, µs each | Times faster | Ten times as many: cost of each |"
-	)
-	print("|---|---|---|---|---|")
+	print("| Work | Ours | Godot's | Bare | Times faster | Ten times as many |")
+	print("|---|---|---|---|---|---|")
 	for race: String in RACES.keys().filter(is_wanted):
-		var costs := [INF, INF]
-		for turn in 2 * ROUNDS:
-			costs[turn % 2] = minf(costs[turn % 2], await _cost(race, turn % 2 == 0, 1))
-		var growth: float = await _cost(race, true, 10) / costs[0]
-		var row := [RACES[race][1], RACES[race][0], costs[0], costs[1], costs[1] / costs[0], growth]
-		print("| %d %s | %.1f | %.1f | %.1f | %.2fx |" % row)
+		var costs := [INF, INF, INF]
+		var growth := INF
+		for turn in ROUNDS:
+			for make in Movers.Make.values():
+				costs[make] = minf(costs[make], await _cost(race, make, 1))
+		for turn in LARGE_ROUNDS:
+			growth = minf(growth, await _cost(race, Movers.Make.OURS, 10) / costs[0])
+		var row := [RACES[race][1], RACES[race][0]] + costs + [costs[1] / costs[0], growth]
+		print("| %d %s | %.1f | %.1f | %.1f | %.1f | %.2f |" % row)
 
 
 ## The whole frame, divided among the movers. The level grows with their number.
-func _cost(race: String, is_ours: bool, multiple: int) -> float:
+func _cost(race: String, make: Movers.Make, multiple: int) -> float:
 	var count: int = RACES[race][1] * multiple
 	var side := roundi(SIDE * sqrt(multiple))
-	var movers := _movers(race, is_ours, count, side)
+	var movers := _movers(race, make, count, side)
 	var world := open([_level(race, count, side)] + movers)
-	var ticks := MEASURED * (4 if race == "cars" and multiple == 1 else 1)
+	var ticks := MEASURED * (4 if race in ["cars", "idle"] and multiple == 1 else 1)
 	var cost: float = await frame_time(ticks) / count
-	_check_route(race, movers)
+	if make != Movers.Make.BARE:
+		_check_route(race, movers)
 	world.free()
 	return cost
 
@@ -55,7 +58,7 @@ func _level(race: String, count: int, side: int) -> Node3D:
 	return Levels.terrain(side)
 
 
-func _movers(race: String, is_ours: bool, count: int, side: int) -> Array:
+func _movers(race: String, make: Movers.Make, count: int, side: int) -> Array:
 	var columns := ceili(sqrt(count))
 	var spacing: float = {crowd = 1.0, cars = (side - 60.0) / columns}.get(race, 8.0)
 	var random := RandomNumberGenerator.new()
@@ -70,10 +73,10 @@ func _movers(race: String, is_ours: bool, count: int, side: int) -> Array:
 			place.y = Levels.height_at(place.x, place.z) + 0.1
 		var heading := Vector3.FORWARD.rotated(Vector3.UP, random.randf() * TAU)
 		if race == "cars":
-			movers.append(Movers.car(is_ours))
+			movers.append(Movers.car(make))
 			place.y += 1.0
 		else:
-			movers.append(Movers.walker(is_ours, heading * int(race != "idle")))
+			movers.append(Movers.walker(make, heading * int(race != "idle")))
 		movers[-1].position = place
 	return movers
 

@@ -39,7 +39,7 @@ func test_memory_stays_flat_and_all_peers_agree():
 				_leave(_goals.keys()[_random.randi() % CLIENTS])
 				await _join()
 		memory.append(snappedf(Meter.resident_bytes() / 1e6, 0.1))
-	print("MB after each minute: ", memory, "\n", _counts)
+		print("minute %d: %.1f MB, %s" % [minute + 1, memory[-1], _counts])
 	check_near(memory[-1], memory[WARM_UP], 0.02 * memory[WARM_UP], "memory")
 	check(_counts.doors > 100 and _counts.rides > 100, "they played")
 	await _check_all_agree()
