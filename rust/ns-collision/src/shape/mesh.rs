@@ -12,11 +12,12 @@
 use std::cell::RefCell;
 use std::sync::mpsc::{self, Receiver};
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
 use super::background;
+use super::faces::{AnyFaces, Faces, block_bounds, triangle_bounds};
 use crate::Aabb;
 
 /// Triangles in a block.
@@ -26,25 +27,6 @@ const SMALL_MESH: usize = 2048;
 /// Triangles copied for the worker in one tick.
 const COPIED_PER_TICK: usize = 32_768;
 
-/// A buffer of triangles, each clockwise from its front.
-pub trait Faces {
-    /// How many triangles there are.
-    fn count(&self) -> usize;
-
-    /// Fills `triangles` with those from number `first` on, all of which exist.
-    fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]);
-}
-
-impl Faces for Vec<[Vec3; 3]> {
-    fn count(&self) -> usize {
-        self.len()
-    }
-
-    fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]) {
-        triangles.copy_from_slice(&self[first..first + triangles.len()]);
-    }
-}
-
 enum Index {
     Copying { copied: Vec<Aabb>, last_tick: Option<u64> },
     Building(Receiver<Bvh>),
@@ -53,7 +35,7 @@ enum Index {
 
 /// Triangles with no inside.
 pub struct Mesh {
-    faces: Box<dyn Faces>,
+    faces: Box<dyn AnyFaces>,
     pub(crate) is_two_sided: bool,
     blocks: Vec<Aabb>,
     index: RefCell<Index>,
@@ -62,12 +44,9 @@ pub struct Mesh {
 impl Mesh {
     /// A mesh that is solid from the front of each triangle, or from both sides.
     pub fn new(faces: impl Faces + 'static, is_two_sided: bool) -> Self {
-        let count = faces.count();
-        let index = Index::Copying { copied: Vec::with_capacity(count), last_tick: None };
-        let mut mesh =
-            Self { faces: Box::new(faces), is_two_sided, blocks: Vec::new(), index: index.into() };
-        mesh.blocks = (0..count.div_ceil(BLOCK)).map(|block| mesh.block_bounds(block)).collect();
-        mesh
+        let index = Index::Copying { copied: Vec::with_capacity(faces.count()), last_tick: None };
+        let blocks = block_bounds(&faces, BLOCK);
+        Self { faces: Box::new(faces), is_two_sided, blocks, index: index.into() }
     }
 
     /// Whether searches use the tree yet.
@@ -129,37 +108,14 @@ impl Mesh {
         }
     }
 
-    /// A first meeting waits for this over the whole mesh, so it treats a block as plain corners.
-    fn block_bounds(&self, block: usize) -> Aabb {
-        let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
-        let (mut low, mut high, mut sum) = (Vec3A::MAX, Vec3A::MIN, Vec3A::ZERO);
-        for triangle in self.read_block(block, &mut buffer) {
-            let [a, b, c] = triangle.map(Vec3A::from);
-            (low, high) = (low.min(a.min(b).min(c)), high.max(a.max(b).max(c)));
-            sum += a + b + c;
-        }
-        if sum.element_sum().is_finite() {
-            return Aabb::new(low.into(), high.into());
-        }
-        let mut bounds = Aabb::new_invalid();
-        self.visit_block(block, |_, one| bounds.merge(&one));
-        bounds
-    }
-
-    fn read_block<'a>(&self, block: usize, buffer: &'a mut [[Vec3; 3]; BLOCK]) -> &'a [[Vec3; 3]] {
+    /// Hands over each triangle's number and bounds.
+    fn visit_block(&self, block: usize, mut visit: impl FnMut(usize, Aabb)) {
         let first = block * BLOCK;
+        let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
         let triangles = &mut buffer[..BLOCK.min(self.faces.count() - first)];
         self.faces.read(first, triangles);
-        triangles
-    }
-
-    /// Hands over each triangle's number and bounds. One that is not finite has no bounds.
-    fn visit_block(&self, block: usize, mut visit: impl FnMut(usize, Aabb)) {
-        let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
-        for (number, &[a, b, c]) in (block * BLOCK..).zip(self.read_block(block, &mut buffer)) {
-            let bounds = Aabb::new(a.min(b).min(c), a.max(b).max(c));
-            let is_finite = (a + b + c).element_sum().is_finite();
-            visit(number, if is_finite { bounds } else { Aabb::new_invalid() });
+        for (number, &triangle) in (first..).zip(&*triangles) {
+            visit(number, triangle_bounds(triangle));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Geometry as it was authored, in its own space.
 
 mod background;
+mod faces;
 mod heightmap;
 mod hull;
 mod mesh;
@@ -8,9 +9,10 @@ mod mesh;
 use glam::{Affine3A, Vec3};
 
 pub use self::background::finish_background_work;
+pub use self::faces::Faces;
 pub use self::heightmap::Heightmap;
 pub use self::hull::Hull;
-pub use self::mesh::{Faces, Mesh};
+pub use self::mesh::Mesh;
 use crate::Aabb;
 
 /// The half-size of the bounds of something endless, in metres.

@@ -88,15 +88,14 @@ fn buffer(value: &Variant) -> Option<usize> {
 struct Corners(PackedVector3Array);
 
 impl Faces for Corners {
-    fn count(&self) -> usize {
-        self.0.len() / 3
+    type Corner = Vector3;
+
+    fn corners(&self) -> &[Vector3] {
+        self.0.as_slice()
     }
 
-    fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]) {
-        let corners = &self.0.as_slice()[first * 3..];
-        for (copy, corner) in triangles.as_flattened_mut().iter_mut().zip(corners) {
-            *copy = corner.to_core();
-        }
+    fn point(corner: Vector3) -> Vec3 {
+        corner.to_core()
     }
 }
 
