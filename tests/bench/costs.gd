@@ -6,6 +6,8 @@ const Movers := preload("movers.gd")
 const OURS := Movers.Make.OURS
 const COUNT := 500
 const REPLAYED := 10
+## A single frame is at the mercy of the machine, so the median of this many is given.
+const MEETINGS := 5
 
 
 class FourStages:
@@ -99,6 +101,17 @@ func _view_sensor():
 
 
 func _huge_mesh():
+	var longest := []
+	for meeting in MEETINGS:
+		longest.append(await _meet_a_huge_mesh() / 1000.0)
+	longest.sort()
+	var row := [longest[MEETINGS >> 1], longest[0], longest[-1]]
+	print(
+		"| The longest frame as a `KCC` meets a million triangles | %.1f ms (%.1f to %.1f) |" % row
+	)
+
+
+func _meet_a_huge_mesh() -> int:
 	var walker: KCC = Movers.walker(OURS, Vector3.RIGHT)
 	walker.position = Vector3(0, 500, 0)
 	var world := open([Levels.terrain(708), walker])
@@ -107,9 +120,8 @@ func _huge_mesh():
 	var longest: int = await longest_frame(600)
 	if not walker.is_on_floor():
 		push_error("the walker has not met the mesh")
-	var row := longest / 1000.0
-	print("| The longest whole frame as a `KCC` meets a million triangles | %.1f ms |" % row)
 	world.free()
+	return longest
 
 
 func _walkers(count: int) -> Array:

@@ -9,10 +9,9 @@ const MEASURED := 120
 ## Microseconds that all threads have run, so that other programs count for little. Where the
 ## system does not tell, the time of day.
 static func now() -> float:
-	if not DirAccess.dir_exists_absolute(THREADS):
-		return Time.get_ticks_usec()
-	var total := 0.0
-	for thread in DirAccess.get_directories_at(THREADS):
+	var threads := _threads()
+	var total := 0.0 if threads else float(Time.get_ticks_usec())
+	for thread in threads:
 		var file := FileAccess.open(THREADS.path_join(thread + "/schedstat"), FileAccess.READ)
 		total += file.get_line().get_slice(" ", 0).to_float() / 1000.0 if file else 0.0
 	return total
@@ -27,6 +26,10 @@ static func resident_bytes() -> float:
 		if line.begins_with("RssAnon:"):
 			return line.get_slice(":", 1).strip_edges().to_float() * 1024.0
 	return NAN
+
+
+static func _threads() -> PackedStringArray:
+	return DirAccess.get_directories_at(THREADS) if DirAccess.dir_exists_absolute(THREADS) else []
 
 
 ## A new world with these nodes in it. Free it afterwards.
@@ -47,9 +50,12 @@ func wait(ticks: int):
 ## The mean frame of the worlds that are open, in microseconds.
 func frame_time(ticks := MEASURED) -> float:
 	await wait(WARM_UP)
+	var threads := _threads()
 	var start := now()
 	await wait(ticks)
-	return (now() - start) / ticks
+	var mean := (now() - start) / ticks
+	# A thread that ends takes its time out of the total.
+	return mean if threads == _threads() else await frame_time(ticks)
 
 
 ## The longest of the next frames, in microseconds of the time of day.

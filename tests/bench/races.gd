@@ -4,7 +4,7 @@ extends "meter.gd"
 const Levels := preload("levels.gd")
 const Movers := preload("movers.gd")
 ## The makes take turns, and each one's best round counts.
-const ROUNDS := 3
+const ROUNDS := 5
 const LARGE_ROUNDS := 2
 ## The side of a level for the usual count, in metres: 80,000 triangles of terrain.
 const SIDE := 200
