@@ -87,10 +87,9 @@ func _view_sensor():
 		var thing := Level.box(Vector3.ONE * 0.4, _place(index) + Vector3(0, 1.5, -1.5))
 		thing.add_child(actor)
 		var user := Node3D.new()
-		user.position = _place(index)
+		user.position = _place(index) + Vector3.UP * 1.5
 		user.add_child(NsInteractionComponent.new())
 		user.get_child(0).add_child(NsInteractionViewSensor.new())
-		user.get_child(0).get_child(0).position.y = 1.5
 		world.add_child(thing)
 		world.add_child(user)
 	var each: float = (await frame_time() - without) / COUNT

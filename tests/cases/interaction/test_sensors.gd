@@ -20,6 +20,15 @@ func test_a_wall_hides_a_crate_in_the_area_until_the_user_steps_round():
 	check_eq(hands.get_focus(), crate)
 
 
+func test_the_floor_hides_nothing_from_a_component_that_lies_on_it():
+	add(Level.ground())
+	var hands := user()
+	hands.position = Vector3.ZERO
+	var crate := thing(Vector3(0, 1, -1))
+	await settle()
+	check_eq(hands.explain(crate), "")
+
+
 func test_a_railing_does_not_hide_a_whole_crate():
 	var hands := user()
 	add(Level.box(Vector3(4, 0.05, 0.05), Vector3(0, 1.5, -1)))

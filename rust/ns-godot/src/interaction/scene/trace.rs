@@ -13,6 +13,8 @@ use crate::support::convert::ToEngine;
 
 /// How many hits one overlap query asks for.
 const BATCH: usize = 32;
+/// On GodotPhysics a ray hits the surface that it starts on, so sight starts this many metres out.
+const HEAD_START: f32 = 1e-3;
 
 /// What a ray met.
 pub struct Hit {
@@ -52,8 +54,8 @@ impl Tracer {
         margin: f32,
         stops: impl FnMut(&Hit) -> bool,
     ) -> Option<Hit> {
-        let length = Some(from.distance(to) - margin).filter(|length| *length > 0.0)?;
-        self.ray((from, from.move_towards(to, length)), false, stops)
+        let length = Some(from.distance(to) - margin).filter(|length| *length > HEAD_START)?;
+        self.ray((from.move_towards(to, HEAD_START), from.move_towards(to, length)), false, stops)
     }
 
     /// The first thing on the line that `stops` accepts. `stops` may run scripts.
