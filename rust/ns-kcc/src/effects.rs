@@ -1,6 +1,6 @@
 //! What the game does to a character: pushes, teleports, seats and changes of height.
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::GREATEST_HEIGHT;
@@ -156,10 +156,13 @@ impl Core {
     /// Takes the seat's pose, or leaves a seat that is gone.
     pub(crate) fn follow_seat(&mut self, world: &dyn Surroundings) {
         let Some(seat) = self.state.seat else { return };
-        let Some(pose) = self.pose_of(seat, world) else {
-            self.detach(self.state.data.target_position).ok();
-            return;
-        };
+        match self.pose_of(seat, world) {
+            Some(pose) => self.sit_at(pose),
+            None => _ = self.detach(self.state.data.target_position),
+        }
+    }
+
+    pub(crate) fn sit_at(&mut self, pose: Affine3A) {
         let rotation = ns_collision::Motion::at(pose).rotation();
         if let Ok(position) = check_position("the seat", pose.translation.into()) {
             self.state.data.target_position = position;

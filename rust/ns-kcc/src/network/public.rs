@@ -274,8 +274,9 @@ impl Core {
         data.air_time = if shown.flags.is_grounded { 0.0 } else { data.air_time + delta };
         data.hits.clear();
         self.state.data.ground = shown.flags.is_grounded.then(|| self.ground_under(position, host));
-        if self.state.seat.is_some_and(|seat| host.pose(seat).is_some()) {
-            self.follow_seat(host);
+        // An observer never replays, so the pose need not be logged.
+        if let Some(pose) = self.state.seat.and_then(|seat| host.pose(seat)) {
+            self.sit_at(pose);
         }
 
         let position = self.state.data.target_position;

@@ -1,10 +1,13 @@
 //! The work that a move is spared.
 
+use std::rc::Rc;
+
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_collision::levels::Block;
-use ns_kcc::Effect;
 use ns_kcc::stock::{Crouch, Speed};
+use ns_kcc::{Effect, Id};
+use ns_net::Sample;
 use ns_settings::Variable;
 
 use crate::rig::{Rig, heading, rigs};
@@ -126,5 +129,25 @@ fn a_steady_tick_allocates_nothing() {
         };
         (0..3).for_each(|_| lap());
         assert_eq!(allocation_counter::measure(lap).count_total, 0, "{}", rig.case);
+    }
+}
+
+#[test]
+fn an_observer_follows_its_seat_and_keeps_no_history_of_it() {
+    for mut rig in rigs(&stairs(), Vec3::ZERO) {
+        rig.pose = Some(Affine3A::IDENTITY);
+        rig.character.core_mut().attach(Id(99), &rig);
+        let frame = Rc::new(rig.character.pack_public(&rig).expect("a frame"));
+        let sample =
+            Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };
+        let mut show_at = |x: u8| {
+            let place = Vec3::X * f32::from(x);
+            rig.pose = Some(Affine3A::from_translation(place));
+            rig.character.core_mut().show(&sample, rig.delta, None, &rig);
+            assert_eq!(rig.feet(), place);
+        };
+        show_at(0);
+        let kept = allocation_counter::measure(|| (1..100).for_each(show_at)).bytes_current;
+        assert_eq!(kept, 0, "{}", rig.case);
     }
 }

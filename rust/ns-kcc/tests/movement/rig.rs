@@ -43,6 +43,8 @@ pub struct Rig {
     pub edition: u64,
     /// How often a stock processor has been looked at.
     pub visits: Cell<usize>,
+    /// Where every seat and provider is.
+    pub pose: Option<Affine3A>,
 }
 
 /// A rig at `feet` for each tick rate and each way to build `blocks`.
@@ -76,6 +78,7 @@ impl Rig {
             providers,
             edition: 0,
             visits: Cell::default(),
+            pose: None,
         };
         rig.own = vec![
             rig.add(Environment { gravity: GRAVITY, ..Default::default() }),
@@ -275,7 +278,7 @@ impl Surroundings for Rig {
     }
 
     fn pose(&self, _: Id) -> Option<Affine3A> {
-        None
+        self.pose
     }
 
     fn mass(&self, _: BodyId) -> Option<Mass> {
