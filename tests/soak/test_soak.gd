@@ -3,6 +3,8 @@ extends NetworkTest
 
 const Meter := preload("../bench/meter.gd")
 const CLIENTS := 16
+## These never leave, so that what a client hoards is not freed before it shows.
+const STAYING := 8
 const CARS := 4
 const DOORS := 4
 const MINUTES := 30
@@ -36,7 +38,7 @@ func test_memory_stays_flat_and_all_peers_agree():
 		for second in 60:
 			await _play_a_second()
 			if second % TURNOVER == 0:
-				_leave(_goals.keys()[_random.randi() % CLIENTS])
+				_leave(_goals.keys()[_random.randi_range(STAYING, CLIENTS - 1)])
 				await _join()
 		memory.append(snappedf(Meter.resident_bytes() / 1e6, 0.1))
 		print("minute %d: %.1f MB, %s" % [minute + 1, memory[-1], _counts])
