@@ -4,19 +4,20 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
+use ns_collision::{Aabb, PlacedShape};
 use ns_settings::Variable;
 use smallvec::SmallVec;
 
 use crate::{
-    Action, ActionKey, Actor, ActorId, Bounds, ConditionSettings, ObjectId, Offer, PartId, Request,
-    Run, State, Target, Text, User, UserId,
+    Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, ObjectId, Obstacle, Offer, PartId, Request,
+    Run, State, Target, User, UserId, Viewpoint,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.
 pub type Shared<T> = Rc<RefCell<T>>;
 
-/// The actions, boxes or conditions of one actor, which are seldom many.
+/// The actions, shapes or conditions of one actor, which are seldom many.
 pub type List<T> = SmallVec<[T; 8]>;
 
 /// What this machine is to a user.
@@ -28,6 +29,17 @@ pub struct Role {
     pub is_controller: bool,
     /// The server has a copy of the user, to which an [`Event::Request`] is carried.
     pub has_transport: bool,
+}
+
+/// A line from a viewer to a point that it may see.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SightLine {
+    /// The viewer.
+    pub from: Vec3,
+    /// The point.
+    pub to: Vec3,
+    /// A past tick of the server, to have all that moves where it was then. `None` is the present.
+    pub tick: Option<f64>,
 }
 
 /// What a condition asks the game's scripts.
@@ -116,14 +128,31 @@ pub trait Host {
     fn ignores(&self, user: UserId, actor: ActorId) -> bool;
     /// Whether one part is, holds or lies in the other.
     fn overlaps(&self, part: PartId, other: PartId) -> bool;
-    /// Where the user's reach and sight start.
-    fn eye(&self, user: UserId) -> Vec3;
-    /// The boxes of an object, or of one part of it. None, if the part is not the object's.
-    fn bounds(&self, object: ObjectId, part: Option<PartId>) -> List<Bounds>;
-    /// The name of what hides a point of an actor from the user.
-    fn obstacle(&self, user: UserId, actor: ActorId, point: Vec3) -> Option<Text>;
-    /// Whether the user looks at the target, give or take `tolerance` radians.
-    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool;
+    /// Where the user's reach starts.
+    fn hand(&self, user: UserId) -> Vec3;
+    /// That, and where the user sees from.
+    fn viewpoint(&self, user: UserId) -> Viewpoint;
+    /// From an actor's own space to the world's.
+    fn pose(&self, actor: ActorId) -> Affine3A;
+    /// The shapes of an object, or of one part of it. There are none if the part is not the
+    /// object's. Shapes outside `region` may be left out, as long as any are left.
+    fn shapes(
+        &self,
+        user: UserId,
+        object: ObjectId,
+        part: Option<PartId>,
+        region: &Aabb,
+    ) -> List<PlacedShape>;
+    /// What blocks the user's line to a point of the target. If the target names a part, the rest
+    /// of its actor can.
+    fn obstacle(&self, user: UserId, target: Target, line: SightLine) -> Option<Obstacle>;
+    /// This machine's time, if the user is in a game that is online.
+    fn clock(&self, user: UserId) -> Option<Clock>;
+    /// On the server: what takes the target from where it is to where it was on a past tick.
+    fn rewind(&self, user: UserId, target: Target, tick: f64) -> Affine3A;
+    /// Whether the user looks at the target, give or take `tolerance` radians. With a tick, the
+    /// target is taken to be where it was then.
+    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32, tick: Option<f64>) -> bool;
     /// The conditions of the user, and of the run's action or free verb.
     fn conditions(&self, run: &Self::Run) -> List<(Rc<ConditionSettings>, Self::Script)>;
     /// Whether a run of this action by this user would have any.

@@ -11,7 +11,6 @@
 //! A tick in which nothing changes allocates nothing, while each [`List`] fits its own room.
 
 mod action;
-mod bounds;
 mod focus;
 mod host;
 mod id;
@@ -24,24 +23,27 @@ mod run;
 mod saved;
 mod seats;
 mod settings;
+mod sight;
 mod text;
 mod user;
 mod view;
+mod viewpoint;
 
 pub use action::{Action, ActionState, Actor, Slot};
-pub use bounds::Bounds;
 pub use focus::{Focus, Targets};
-pub use host::{Event, Host, List, Question, Role, Shared};
+pub use host::{Event, Host, List, Question, Role, Shared, SightLine};
 pub use id::{ActionKey, ActorId, ObjectId, PartId, SourceId, Target, UserId};
-pub use interactor::Interactor;
+pub use interactor::{Clock, Interactor};
 pub use offer::Offer;
 pub use refusal::{Reason, Refusal};
 pub use report::{ActionReport, Excuse, Glimpse, Pace, Report, RunReport, Ticket, Verdict};
-pub use request::{DataError, Request, check_data};
+pub use request::{Aim, DataError, Request, check_data};
 pub use run::{Origin, Run, Status};
 pub use saved::{LoadError, SavedActor, SavedLevel};
 pub use seats::{adopt_slots, vacate};
 pub use settings::*;
+pub use sight::{Obstacle, SightSearch, nearest_shape};
 pub use text::Text;
 pub use user::{Decree, State, User};
 pub use view::{Sighting, ViewLine};
+pub use viewpoint::{Camera, Pawn, Viewpoint};

@@ -112,6 +112,11 @@ fn rounded(number: f32) -> f32 {
 }
 
 impl Refusal {
+    /// Whether it is only a matter of where the user stands or looks.
+    pub(crate) fn is_about_placement(&self) -> bool {
+        matches!(self, Self::OutOfRange { .. } | Self::Blocked(_) | Self::LookedAway)
+    }
+
     /// The kind.
     pub fn reason(&self) -> Reason {
         match self {

@@ -1,5 +1,6 @@
 //! All that a player's machine ever tells the server.
 
+use glam::Vec3;
 use ns_settings::Variable;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,24 @@ pub enum Request<T = Target> {
     Near(Vec<T>),
     /// The player has put the user to rest or woken it, since the server's `serial`th state.
     Rest { serial: u32, is_resting: bool },
+    /// What the player sees of this target. It comes before a start, and while a run lasts.
+    Aim { target: T, aim: Aim },
+}
+
+/// What a client sees of an actor. The server checks it, and takes none of it on trust.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Aim {
+    /// A point that is visible and within reach, in the actor's own space.
+    pub point: Vec3,
+    /// The server's tick at which the client shows what others control.
+    pub view_tick: f64,
+}
+
+impl Aim {
+    /// Whether all its numbers are finite.
+    pub fn is_finite(&self) -> bool {
+        self.point.is_finite() && self.view_tick.is_finite()
+    }
 }
 
 impl<T> Request<T> {
@@ -52,6 +71,7 @@ impl<T> Request<T> {
             | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT,
             Self::Data(data) => check_data(data).is_ok(),
             Self::Near(targets) => targets.len() <= MOST_NEAR,
+            Self::Aim { aim, .. } => aim.is_finite(),
             _ => true,
         }
     }
@@ -70,6 +90,7 @@ impl<T> Request<T> {
             Self::Leave { target, action_id } => Request::Leave { target: name(target), action_id },
             Self::Near(all) => Request::Near(all.into_iter().take(MOST_NEAR).map(name).collect()),
             Self::Rest { serial, is_resting } => Request::Rest { serial, is_resting },
+            Self::Aim { target, aim } => Request::Aim { target: name(target), aim },
         }
     }
 }

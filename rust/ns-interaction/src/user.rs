@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interactor::{Following, Scratch, Serving};
+use crate::interactor::{Following, Scratch, SeenPoints, Serving};
 use crate::{ActionKey, ActorId, Focus, Glimpse, Mode, Offer, Targets, UserSettings};
 
 /// What a user is doing. The numbers are public, and each [`Mode`] has that of its state.
@@ -109,6 +109,7 @@ pub struct User<R> {
     pub(crate) is_said_to_rest: bool,
     pub(crate) following: Following<R>,
     pub(crate) serving: Serving,
+    pub(crate) seen_points: SeenPoints,
     last_ticket: u32,
     /// The actors among the targets that count, in the order of their numbers.
     pub(crate) sensed: Vec<ActorId>,
@@ -139,6 +140,7 @@ impl<R> Default for User<R> {
             is_said_to_rest: false,
             following: Following::default(),
             serving: Serving::default(),
+            seen_points: SeenPoints::default(),
             last_ticket: 0,
             sensed: Vec::new(),
             scratch: Scratch::default(),

@@ -1,14 +1,15 @@
 //! The geometry of looking at things.
 
 use glam::Vec3;
+use ns_collision::{Aabb, PlacedShape};
 
-use crate::{Bounds, TraceShape, ViewSettings};
+use crate::{TraceShape, ViewSettings};
 
-/// Each step keeps two thirds of the line, so 24 find the nearest point to 0.006% of its length.
-const SEARCH_STEPS: usize = 24;
-
-/// Room for the search's error when a point lies on the edge of the traced stretch, in metres.
+/// Room for rounding when a point lies on the edge of the traced stretch, in metres.
 const EDGE: f32 = 1e-3;
+
+/// A cone that is wider than this has no useful bounds, in radians: 80°.
+const WIDEST_ANGLE: f32 = 1.4;
 
 /// The stretch of a line of view in which targets count.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,10 +24,10 @@ pub struct ViewLine {
     pub far: f32,
 }
 
-/// Where a box comes nearest to a line of view.
+/// How a point lies to a line of view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sighting {
-    /// That point of the box.
+    /// The point.
     pub point: Vec3,
     /// The angle at the viewer between it and the line.
     pub angle: f32,
@@ -55,23 +56,34 @@ impl ViewLine {
         self.origin + self.direction * distance
     }
 
-    /// Where `bounds` comes nearest to the line, unless that is before or beyond the stretch.
-    pub fn sight(&self, bounds: &Bounds) -> Option<Sighting> {
-        // The distance from a box is convex along a line, so a ternary search finds its least.
-        let (mut low, mut high) = (self.near, self.far);
-        for _ in 0..SEARCH_STEPS {
-            let third = (high - low) / 3.0;
-            if bounds.distance(self.at(low + third)) <= bounds.distance(self.at(high - third)) {
-                high -= third;
-            } else {
-                low += third;
-            }
-        }
-        let point = bounds.nearest_point(self.at((low + high) / 2.0));
+    /// Where a shape comes nearest to the line, unless that is before or beyond the stretch.
+    pub fn sight(&self, shape: &PlacedShape) -> Option<Sighting> {
+        self.sight_point(shape.nearest_to_segment(self.at(self.near), self.at(self.far))?.point)
+    }
+
+    /// How a point lies to the line, unless it is before or beyond the stretch.
+    pub fn sight_point(&self, point: Vec3) -> Option<Sighting> {
         let depth = (point - self.origin).dot(self.direction);
         let offset = point.distance(self.at(depth));
         let sighting = Sighting { point, angle: offset.atan2(depth), offset };
         (self.near - EDGE..=self.far + EDGE).contains(&depth).then_some(sighting)
+    }
+
+    /// A quick test: false only if nothing in `bounds` is within `angle` or `width` of the line.
+    pub fn may_pass_near(&self, bounds: &Aabb, angle: f32, width: f32) -> bool {
+        let radius = bounds.half_extents().length();
+        let depth = (bounds.center() - self.origin).dot(self.direction);
+        let offset = bounds.center().distance(self.at(depth));
+        let least_offset = offset - radius;
+        least_offset <= width || least_offset.atan2(depth + radius) <= angle
+    }
+
+    /// A box that holds all that is within `angle` or `width` of the stretch, for angles that aim
+    /// assists have.
+    pub fn region(&self, angle: f32, width: f32) -> Aabb {
+        let margin = (self.far * angle.min(WIDEST_ANGLE).tan()).max(width);
+        let (start, end) = (self.at(self.near), self.at(self.far));
+        Aabb::new(start.min(end) - margin, start.max(end) + margin)
     }
 }
 
@@ -88,11 +100,5 @@ impl ViewSettings {
     /// The angle by which parts are ranked. The one that was found last sticks.
     pub fn rank(&self, sighting: &Sighting, was_found_last: bool) -> f32 {
         sighting.angle - if was_found_last { self.assist_stick } else { 0.0 }
-    }
-
-    /// Whether a check of a player's aim should accept this sighting.
-    pub fn accepts(&self, sighting: &Sighting, extra_angle: f32) -> bool {
-        sighting.offset <= self.sweep_width()
-            || sighting.angle <= self.assist_angle + self.assist_stick + extra_angle
     }
 }

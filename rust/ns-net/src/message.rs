@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Malformed, Slot};
 
 /// The version of all that goes over the wire, the systems' own frames and messages included.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// A packet is closed once it has this many bytes.
 const FULL_PACKET: usize = 16_000;
 

@@ -204,7 +204,7 @@ func test_the_assist_passes_over_what_is_hidden_or_offers_nothing():
 	var hidden := _speck(-3.0)
 	var plain := _speck(4.5)
 	var screen := add(Level.box(Vector3(0.05, 0.05, 0.01)))
-	for case in [[0.06, hidden], [0.15, plain]]:
+	for case in [[-0.06, hidden], [0.015, plain], [0.15, plain]]:
 		screen.position = hidden.global_position.move_toward(EYE, case[0])
 		await settle()
 		check_eq(hands.get_focus(), case[1], "a screen %s m in front" % case[0])

@@ -15,6 +15,7 @@ mod owner;
 mod poses;
 mod queries;
 mod read;
+mod resources;
 mod server;
 mod shapes;
 mod slots;

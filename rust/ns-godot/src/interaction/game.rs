@@ -2,25 +2,24 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::prelude::*;
+use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{
-    Action, ActionKey, Actor, ActorId, Bounds, Event, Host, List, ObjectId, Offer, PartId,
-    Question, Role, Run, Shared, Target, Text, User, UserId,
+    Action, ActionKey, Actor, ActorId, Clock, Event, Host, List, ObjectId, Obstacle, Offer, PartId,
+    Question, Role, Run, Shared, SightLine, Target, User, UserId, Viewpoint,
 };
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::links::{RunHandle, UserLink};
 use super::registry::{self, object};
 use super::scene::trace::Tracer;
-use super::scene::{boxes, branch, is_doomed, is_within, parts};
+use super::scene::{branch, is_doomed, is_within, parts};
 use super::scripts::{self, Requirement, Script};
 use super::{events, saving};
+use crate::network;
 use crate::support::convert::ToCore;
 use crate::support::report;
-
-/// A line of sight ends this many metres short of its target, which may be flush with a wall.
-const SIGHT_MARGIN: f32 = 0.02;
 
 /// What blocks a line that cannot be traced now.
 const UNTRACEABLE: &str = "the physics thread: call this from _physics_process";
@@ -87,43 +86,74 @@ impl Host for Game {
         nodes.is_some_and(|(part, other)| is_within(&part, &other) || is_within(&other, &part))
     }
 
-    fn eye(&self, user: UserId) -> Vec3 {
-        let node = object::<Node3D>(user.0).filter(|node| node.is_inside_tree());
-        node.map_or(Vec3::NAN, |node| node.get_global_position().to_core())
+    fn hand(&self, user: UserId) -> Vec3 {
+        registry::user(user.0).map_or(Vec3::NAN, |user| user.hand())
     }
 
-    fn bounds(&self, target: ObjectId, part: Option<PartId>) -> List<Bounds> {
-        let Some(node) = object::<Node>(part.map_or(target.0, |part| part.0)) else {
-            return List::new();
-        };
+    fn viewpoint(&self, user: UserId) -> Viewpoint {
+        registry::user(user.0).map_or(Viewpoint::at(Vec3::NAN), |user| user.viewpoint())
+    }
+
+    fn pose(&self, actor: ActorId) -> Affine3A {
+        let node = object::<Node3D>(actor.0).filter(|node| node.is_inside_tree());
+        node.map_or(Affine3A::IDENTITY, |node| node.get_global_transform().to_core())
+    }
+
+    fn shapes(
+        &self,
+        user: UserId,
+        target: ObjectId,
+        part: Option<PartId>,
+        region: &Aabb,
+    ) -> List<PlacedShape> {
+        let reader = registry::user(user.0).and_then(|user| user.shape_reader(*region));
+        let node = object::<Node>(part.map_or(target.0, |part| part.0));
+        let Some((reader, node)) = reader.zip(node) else { return List::new() };
         let Some(actor) = registry::actor(target.0) else {
-            return boxes::bounds_among(branch(&node, |_| true), &node);
+            return reader.among(&branch(&node, |_| true), &node);
         };
         let Some(host) = actor.host() else { return List::new() };
         match part {
-            None => boxes::bounds_among(parts::members(&host, actor.id()), &node),
+            None => reader.among(&parts::members(&host, actor.id()), &node),
             Some(_) if actor.has_part(&node) => {
-                boxes::bounds_among(parts::members(&node, actor.id()), &node)
+                reader.among(&parts::members(&node, actor.id()), &node)
             }
             Some(_) => List::new(),
         }
     }
 
-    fn obstacle(&self, id: UserId, actor: ActorId, point: Vec3) -> Option<Text> {
-        let user = registry::user(id.0)?;
+    fn obstacle(&self, user: UserId, target: Target, line: SightLine) -> Option<Obstacle> {
+        let user = registry::user(user.0)?;
         let mask = Some(user.state.borrow().settings.sight_mask).filter(|mask| *mask != 0)?;
         let Some(tracer) = Tracer::of(&user.node.get()?, mask) else {
-            return (!was_seen(&user, actor)).then(|| UNTRACEABLE.into());
+            let untraceable = || Obstacle { name: UNTRACEABLE.into(), pieces: List::new() };
+            return (!was_seen(&user, target.actor)).then(untraceable);
         };
-        let hides = |hit: &_| user.is_hidden_by(hit, actor);
-        Some(tracer.obstacle((self.eye(id), point), SIGHT_MARGIN, hides)?.name().into())
+        let past = line.tick.and_then(|tick| user.network.link.past(tick));
+        user.obstacle(&tracer.rewound(past), target, line.from, line.to)
     }
 
-    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32) -> bool {
+    fn clock(&self, user: UserId) -> Option<Clock> {
+        let user = registry::user(user.0)?;
+        let link = &user.network.link;
+        Some(Clock {
+            tick: link.view_tick()?,
+            delta: network::delta().into(),
+            round_trip: link.round_trip(user.sender()).into(),
+        })
+    }
+
+    fn rewind(&self, user: UserId, target: Target, tick: f64) -> Affine3A {
+        let past = registry::user(user.0).and_then(|user| user.network.link.past(tick));
+        let node = object(target.part.map_or(target.actor.0, |part| part.0));
+        past.zip(node).and_then(|(past, node)| past.shift_of(node)).unwrap_or_default()
+    }
+
+    fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32, tick: Option<f64>) -> bool {
         let Some(user) = registry::user(user.0) else { return false };
         user.sensors().iter().any(|sensor| {
             sensor.view.as_ref().zip(sensor.node.get()).is_some_and(|(view, node)| {
-                let sees = view.sees(&node, &user, target, tolerance);
+                let sees = view.sees(&node, &user, target, tolerance, tick);
                 sees.unwrap_or_else(|| was_seen(&user, target.actor))
             })
         })

@@ -1,10 +1,11 @@
 //! Requests as dictionaries, for a game's own transport. Nodes go as paths from the component.
 
 use godot::prelude::*;
-use ns_interaction::{PartId, Request, Target};
+use ns_interaction::{Aim, PartId, Request, Target};
 
 use super::registry::{GONE_TARGET, number, object};
 use super::scene::parts;
+use crate::support::convert::{ToCore, ToEngine};
 use crate::support::variables;
 
 pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
@@ -53,6 +54,12 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
             message.set("is_resting", *is_resting);
             "rest"
         }
+        Request::Aim { target, aim } => {
+            message.set("actor", &path(target.actor.0));
+            message.set("point", aim.point.to_engine());
+            message.set("view_tick", aim.view_tick);
+            "aim"
+        }
     };
     message.set("kind", kind);
     message
@@ -98,6 +105,11 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
             Request::Near(actors.filter_map(|actor| parts::target_of(&actor)).collect())
         }
         "rest" => Request::Rest { serial: count("serial")?, is_resting: flag("is_resting") },
+        "aim" => {
+            let point = message.get("point")?.try_to::<Vector3>().ok()?.to_core();
+            let view_tick = message.get("view_tick")?.try_to().ok()?;
+            Request::Aim { target: target?, aim: Aim { point, view_tick } }
+        }
         _ => return None,
     })
 }

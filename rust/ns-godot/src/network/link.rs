@@ -6,7 +6,7 @@ use godot::prelude::*;
 use ns_net::{Frame, Message, Outcome, Sample, Settings, Tick};
 
 use super::entity::Entity;
-use super::{RemoteInput, Replica, Role, SERVER, Traffic, directory, hub, names};
+use super::{Past, RemoteInput, Replica, Role, SERVER, Traffic, directory, hub, names};
 use crate::support::controller::{self, Controller};
 
 /// A node's handle on the network. It does nothing offline, and in the editor.
@@ -157,6 +157,18 @@ impl Link {
     pub fn bury(&self, level: &Gd<Node>) {
         self.0.grave.set(Some(level.instance_id()));
         directory::settle_if_buried(&self.0);
+    }
+
+    /// The present tick on the server, and on a client the server's tick that observers show in this
+    /// step. `None` offline.
+    pub fn view_tick(&self) -> Option<f64> {
+        let hub = self.0.hub()?;
+        if hub.is_server() { Some(hub::now().into()) } else { hub.client.view() }
+    }
+
+    /// On the server: the world as it was on `tick`.
+    pub fn past(&self, tick: f64) -> Option<Past> {
+        self.0.hub().filter(|hub| hub.is_server()).map(|hub| Past { hub, tick })
     }
 
     /// The round trip to `peer`, in seconds.

@@ -36,6 +36,7 @@ mod transport;
 pub use self::body::TakeOver;
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
+pub use self::rewind::Past;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};
 
 /// The id of the peer that decides.

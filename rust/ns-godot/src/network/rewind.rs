@@ -2,6 +2,8 @@
 //!
 //! Nothing is moved. For each mover, the ray is moved instead, by as much as the mover has since.
 
+use std::rc::Rc;
+
 use glam::Affine3A;
 use godot::classes::physics_server_3d::BodyState;
 use godot::classes::{
@@ -9,6 +11,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
+use super::Traffic;
 use super::entity::Entity;
 use super::hub::{self, Hub};
 use crate::support::convert::{ToCore, ToEngine};
@@ -20,6 +23,32 @@ const KEPT: f32 = 2.0;
 const FASTEST: f32 = 300.0;
 /// The most colliders that a ray passes over in search of one.
 const MOST_PASSED: usize = 256;
+
+/// The server's world on a past tick.
+pub struct Past {
+    pub(super) hub: Rc<Hub>,
+    pub(super) tick: f64,
+}
+
+impl Past {
+    /// As the engine's `intersect_ray`.
+    pub fn intersect_ray(
+        &self,
+        space: &mut Gd<PhysicsDirectSpaceState3D>,
+        query: &Gd<PhysicsRayQueryParameters3D>,
+    ) -> VarDictionary {
+        intersect_ray(&self.hub, space, self.tick, query)
+    }
+
+    /// What takes a node from where it is to where it was. It goes with the nearest mover above it.
+    pub fn shift_of(&self, node: Gd<Node>) -> Option<Affine3A> {
+        let directory = self.hub.directory.borrow();
+        let mut entities = lineage(Some(node)).filter_map(|it| directory.by_node.get(&it.instance_id()));
+        let mover = entities.find(|entity| entity.traffic.get() == Traffic::Mover)?;
+        let present = mover.spatial()?.get_global_transform().to_core();
+        Some(past_pose(mover, self.tick)? * present.inverse()).filter(Affine3A::is_finite)
+    }
+}
 
 pub(super) fn record_pose(entity: &Entity) {
     if let Some(pose) = entity.spatial().map(|node| node.get_global_transform().to_core()) {

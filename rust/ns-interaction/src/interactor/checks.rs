@@ -1,10 +1,10 @@
 //! Whether a user may use something. The prompt and the server both ask here, so they agree.
 
 use super::Interactor;
-use super::offers::Demands;
+use super::reach::{Demands, cube_around};
 use crate::{
-    ActionKey, ActorId, Bounds, CancelOn, ConditionKind, ConditionSettings, Host, Offer, Origin,
-    Question, Reason, Refusal, Run, State, Target, Trigger,
+    ActionKey, ActorId, CancelOn, ConditionKind, ConditionSettings, Host, Offer, Origin,
+    Question, Reason, Refusal, Run, State, Target, Trigger, nearest_shape,
 };
 
 impl<H: Host> Interactor<'_, H> {
@@ -32,7 +32,12 @@ impl<H: Host> Interactor<'_, H> {
                 reach: settings.cancels_on(CancelOn::OutOfRange),
                 sight: settings.cancels_on(CancelOn::SightLost),
             };
-            let mut offer = self.draft(taken.target, taken.action, demands, &mut None)?;
+            let draft = |target| self.draft(target, taken.action, demands, &mut None);
+            let mut offer = draft(taken.target).or_else(|refusal| {
+                // A user who walks along a car loses sight of the shape that the run began on.
+                let may_try_whole = refusal.is_about_placement() && taken.target.part.is_some();
+                if may_try_whole { draft(taken.target.actor.into()) } else { Err(refusal) }
+            })?;
             offer.refusal.take_if(|refusal| run.is_predicted && !refusal.is_plain_to_clients());
             offer.refusal.clone().map_or(Ok(()), Err)?;
             if settings.cancels_on(CancelOn::LookAway) && run.origin != Origin::Code {
@@ -108,9 +113,11 @@ impl<H: Host> Interactor<'_, H> {
     pub(super) fn check_aim(&self, offer: &Offer) -> Result<(), Refusal> {
         let settings = self.settings();
         let target = Target { part: offer.part, ..offer.target };
+        let is_aimed = |tick| self.host.is_aimed_at(self.id, target, settings.aim_tolerance, tick);
         let is_met = !settings.check_aim
             || offer.trigger == Trigger::Auto
-            || self.host.is_aimed_at(self.id, target, settings.aim_tolerance);
+            || is_aimed(None)
+            || self.claimed_ticks(target.actor).into_iter().any(|tick| is_aimed(Some(tick)));
         if is_met { Ok(()) } else { Err(Refusal::LookedAway) }
     }
 
@@ -147,8 +154,10 @@ impl<H: Host> Interactor<'_, H> {
             ConditionKind::NotInterrupted => !run.is_interrupted,
             ConditionKind::InRange => {
                 let distance = run.offer.map(|offer| offer.distance).or_else(|| {
-                    let bounds = self.host.bounds(run.target?, None);
-                    Some(Bounds::nearest(&bounds, self.host.eye(self.id))?.1)
+                    let hand = self.host.hand(self.id);
+                    let region = cube_around(hand, condition.distance);
+                    let shapes = self.host.shapes(self.id, run.target?, None, &region);
+                    Some(nearest_shape(&shapes, hand)?.1.distance)
                 });
                 distance.is_some_and(|distance| distance <= condition.distance)
             }

@@ -140,8 +140,9 @@ impl<H: Host> Interactor<'_, H> {
         match request {
             Request::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
                 let how = Start { origin, mash_as_hold, is_tap, ticket: ticket.map(Ticket::Asked) };
-                return Some(self.start_action(target, &action_id, how));
+                return Some(self.judging_start(|| self.start_action(target, &action_id, how)));
             }
+            Request::Aim { target, aim } => self.hear_aim(target.actor, aim),
             Request::Release => self.release_hold(&own_run?),
             Request::Mash => self.mash(&own_run.filter(|run| has_trigger(run, Trigger::Mash))?),
             Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(Text::default())),

@@ -3,15 +3,19 @@
 mod checks;
 mod ending;
 mod input;
+mod lag;
 mod offers;
 mod predicting;
+mod reach;
 mod runner;
 mod scan;
 mod serving;
 
 use std::rc::Rc;
 
+pub use self::lag::Clock;
 pub(crate) use self::predicting::Following;
+pub(crate) use self::reach::SeenPoints;
 pub(crate) use self::scan::Scratch;
 pub(crate) use self::serving::Serving;
 use crate::{
@@ -85,6 +89,7 @@ impl<'a, H: Host> Interactor<'a, H> {
     /// Advances by one physics tick. The sensors should have reported first.
     pub fn tick(&self, delta: f32) {
         self.user.borrow_mut().refresh_in -= f64::from(delta);
+        self.record_viewpoint();
         self.serve_queue(delta.into());
         self.follow(delta.into());
         if let Some(run) = self.run().filter(|run| !run.borrow().is_predicted) {

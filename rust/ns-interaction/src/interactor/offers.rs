@@ -3,34 +3,15 @@
 //! A refusal either hides an option (out of reach, disabled, wrong tags) or is shown with it
 //! (cooling down, in use, a condition), since waiting or fetching something would help.
 
-use glam::Vec3;
-
 use super::Interactor;
-use super::serving::MIRROR;
+use super::reach::{Demands, Measurement, Subject};
 use crate::{
-    ActionKey, Bounds, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target,
+    ActionKey, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target,
     Text, Trigger, Verdict,
 };
 
-/// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.
-const REACH_SLACK: f32 = 0.05;
-
 /// How deep scripts may ask for options from inside their own answers.
 const MAX_NESTED_QUERIES: u32 = 4;
-
-/// Which of the measurements can refuse.
-#[derive(Clone, Copy)]
-pub(super) struct Demands {
-    pub reach: bool,
-    pub sight: bool,
-}
-
-impl Demands {
-    pub const ALL: Self = Self { reach: true, sight: true };
-}
-
-/// The distance to a part, and where its prompt goes.
-type Measure = Result<(f32, Vec3), Refusal>;
 
 impl<H: Host> Interactor<'_, H> {
     /// The best option of a target, whether or not it is enabled. Nothing changes.
@@ -114,7 +95,7 @@ impl<H: Host> Interactor<'_, H> {
         target: Target,
         key: ActionKey,
         demands: Demands,
-        measured: &mut Option<(Option<PartId>, Measure)>,
+        measured: &mut Option<(Subject, Result<Measurement, Refusal>)>,
     ) -> Result<Offer, Refusal> {
         let actor = self.host.actor(target.actor).ok_or(Refusal::TargetGone)?;
         let actor = actor.borrow().settings.clone();
@@ -127,11 +108,14 @@ impl<H: Host> Interactor<'_, H> {
         if !self.parts_agree(part, target.part) {
             return Err(Refusal::WrongPart(action_id));
         }
-        let part = part.or(target.part);
-        measured.take_if(|(last, _)| *last != part);
-        let measure =
-            || (part, self.measure(Target { part, ..target }, actor.max_distance, demands));
-        let (distance, position) = measured.get_or_insert_with(measure).1.clone()?;
+        let own_part = part;
+        let part = own_part.or(target.part);
+        let has_own_reach = actor.max_distance > 0.0;
+        let reach = if has_own_reach { actor.max_distance } else { self.settings().max_distance };
+        let subject = Subject { target: Target { part, ..target }, own_part, reach };
+        measured.take_if(|(last, _)| *last != subject);
+        let measure = || (subject, self.measure(subject, demands));
+        let Measurement { distance, position } = measured.get_or_insert_with(measure).1.clone()?;
 
         let prompt_text = match settings.prompt_text.as_str() {
             "" if self.host.actions(target.actor).len() == 1 => actor.prompt_text.as_str().into(),
@@ -168,34 +152,6 @@ impl<H: Host> Interactor<'_, H> {
             offer.hold_instead_of_mashing(settings.mash_count);
         }
         Ok(offer)
-    }
-
-    fn measure(&self, target: Target, own_reach: f32, demands: Demands) -> Measure {
-        let eye = self.host.eye(self.id);
-        let all = self.host.bounds(target.actor.into(), target.part);
-        let (nearest, distance) = Bounds::nearest(&all, eye).ok_or(Refusal::TargetGone)?;
-        let reach = if own_reach > 0.0 { own_reach } else { self.settings().max_distance };
-        let limit = reach + if self.is_engaged_with(target) { REACH_SLACK } else { 0.0 };
-        if demands.reach && distance > limit {
-            return Err(Refusal::OutOfRange { distance, reach });
-        }
-        let obstacle = |point| self.host.obstacle(self.id, target.actor, point);
-        if demands.sight
-            && let Some(name) = obstacle(nearest.nearest_point(eye))
-        {
-            let mut near = all.iter().filter(|bounds| bounds.distance(eye) <= limit.max(distance));
-            if !near.any(|bounds| bounds.spare_points().any(|point| obstacle(point).is_none())) {
-                return Err(Refusal::Blocked(name));
-            }
-        }
-        Ok((distance, nearest.centre()))
-    }
-
-    fn is_engaged_with(&self, target: Target) -> bool {
-        let user = self.user.borrow();
-        user.focus.actor() == Some(target.actor)
-            || user.targets.of(MIRROR).iter().any(|selected| selected.actor == target.actor)
-            || user.fired.iter().any(|(actor, _)| *actor == target.actor)
     }
 
     /// On a client: why an offer cannot be taken up, going by the server's word and not its own

@@ -12,7 +12,7 @@ use crate::{
 
 /// A request that has had no answer for this many seconds is given up.
 const ANSWER_LIMIT: f64 = 5.0;
-/// The server hears of the selection at most once in this many seconds.
+/// The server hears of the selection, and of the aim during a run, at most once in this many seconds.
 const SELECT_INTERVAL: f64 = 0.1;
 
 /// What the server was last told.
@@ -127,6 +127,9 @@ impl<H: Host> Interactor<'_, H> {
             self.user.borrow_mut().run = Some(handle.clone());
         }
         if let Some(offer) = run.offer {
+            if let Some(aim) = self.aim_request(offer.target) {
+                self.forward(aim);
+            }
             self.forward(Request::Start {
                 target: offer.target,
                 action_id: run.verb,
@@ -191,12 +194,17 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    /// Tells the server of the selection and of a rest, if they are not as it last heard.
+    /// Tells the server of the selection and of a rest, if they are not as it last heard, and of the
+    /// aim while a run lasts.
     pub(super) fn confide(&self, delta: f64) {
         let role = self.host.role(self.id);
         if role.is_server || !role.is_controller || !role.has_transport {
             return;
         }
+        let own_run = self.run().filter(|run| run.borrow().is_predicted);
+        let used = own_run.and_then(|run| Some(run.borrow().offer.as_ref()?.target));
+        let selected = self.user.borrow().focus.selected().map(|offer| offer.target);
+        let aim = used.or(selected).and_then(|target| self.aim_request(target));
         let mut requests = Vec::new();
         {
             let user = &mut *self.user.borrow_mut();
@@ -208,6 +216,9 @@ impl<H: Host> Interactor<'_, H> {
             *select_in -= delta;
             if *select_in <= TIME_TOLERANCE {
                 let selection = user.focus.selected().map(|it| (it.target, it.action_id.clone()));
+                if used.is_some() || told.selection != selection {
+                    requests.extend(aim);
+                }
                 if told.selection != selection {
                     told.selection.clone_from(&selection);
                     requests.push(Request::Select(selection));

@@ -147,6 +147,7 @@ impl<H: Host> Interactor<'_, H> {
 
     fn begin(&self, handle: &H::Run) {
         handle.borrow_mut().status = Status::Running;
+        self.user.borrow_mut().serving.misplaced_for = 0.0;
         let given = || Ticket::Given(self.user.borrow_mut().next_ticket());
         handle.borrow_mut().ticket.get_or_insert_with(given);
         let action = self.claimed_action(handle);
@@ -174,8 +175,12 @@ impl<H: Host> Interactor<'_, H> {
         let delta = f64::from(delta);
         handle.borrow_mut().elapsed += delta;
         if let Err(refusal) = self.check_tick(handle) {
-            return self.stop(handle, refusal);
+            if !self.may_wait(handle, &refusal, delta) {
+                self.stop(handle, refusal);
+            }
+            return;
         }
+        self.user.borrow_mut().serving.misplaced_for = 0.0;
         let (is_timed, duration) = (handle.borrow().is_timed(), handle.borrow().duration);
         let share = match duration {
             _ if !is_timed => 0.0,

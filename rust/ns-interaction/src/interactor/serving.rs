@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use smallvec::SmallVec;
 
 use super::Interactor;
-use super::offers::Demands;
+use super::lag::Lag;
+use super::reach::Demands;
 use crate::action::TIME_TOLERANCE;
 use crate::request::MOST_NEAR;
 use crate::{
-    ActorId, Glimpse, Host, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
+    ActorId, Glimpse, Host, Origin, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
     Text, Ticket, Verdict, Visibility,
 };
 
@@ -18,7 +19,7 @@ pub(super) const MIRROR: SourceId = SourceId(u64::MAX);
 /// More requests than this cannot wait.
 const LONGEST_QUEUE: usize = 64;
 /// A request can overtake the moves that bring its user into reach, so one that fails only on
-/// reach, sight or aim is tried again for this many seconds.
+/// reach, sight or aim is tried again for this many seconds. A run waits as long before it ends.
 const PATIENCE: f64 = 0.25;
 /// The presses of a mash count no faster than one in this many seconds.
 const MASH_INTERVAL: f64 = 0.05;
@@ -32,6 +33,9 @@ pub(crate) struct Serving {
     /// The client's last run succeeded.
     pub has_succeeded: bool,
     pub verdicts_in: f64,
+    pub lag: Lag,
+    /// How long the client's run has been out of reach, sight or aim.
+    pub misplaced_for: f64,
     queue: VecDeque<Request>,
     /// How long the first in the queue has waited.
     waited: f64,
@@ -83,16 +87,23 @@ impl<H: Host> Interactor<'_, H> {
         match request {
             Request::Mash => self.user.borrow().serving.mash_in > TIME_TOLERANCE,
             Request::Start { target, action_id, .. } => {
-                let is_misplaced = |refusal: Refusal| {
-                    use Refusal::{Blocked, LookedAway, OutOfRange};
-                    matches!(refusal, OutOfRange { .. } | Blocked(_) | LookedAway)
-                };
-                let has_time = self.user.borrow().serving.waited < PATIENCE;
-                let aimed = || self.check_aim(&self.resolve(*target, action_id)?.0);
-                has_time && aimed().is_err_and(is_misplaced)
+                let waited = self.user.borrow().serving.waited;
+                let check = || self.check_aim(&self.resolve(*target, action_id)?.0);
+                // The pawn's past does not change, so it is searched only on the first try.
+                let check = || if waited == 0.0 { self.judging_start(check) } else { check() };
+                waited < PATIENCE && check().is_err_and(|refusal| refusal.is_about_placement())
             }
             _ => false,
         }
+    }
+
+    /// Whether a run that has failed a check may wait for the next tick. The server's view of a
+    /// client's pawn can be wrong for a moment, as when inputs were lost. The bar stands still meanwhile.
+    pub(super) fn may_wait(&self, run: &H::Run, refusal: &Refusal, delta: f64) -> bool {
+        let has_client = run.borrow().origin == Origin::Remote && self.host.clock(self.id).is_some();
+        let serving = &mut self.user.borrow_mut().serving;
+        serving.misplaced_for += delta;
+        has_client && refusal.is_about_placement() && serving.misplaced_for <= PATIENCE
     }
 
     /// What the user's client has not yet heard. Call it when all users have had their tick.

@@ -17,10 +17,10 @@ choice! {
 table! {
     /// How someone reaches for things.
     pub struct UserSettings as user_table {
-        /// The reach: from the component to the nearest point of a part's box. What has the focus
-        /// keeps it for 5 cm more, so that a prompt does not flicker at the edge.
+        /// The reach: how near to the component a visible point of a part must be. What has the
+        /// focus keeps it for 5 cm more, so that a prompt does not flicker at the edge.
         max_distance: f32 = 2.5, range(0.0, 100000.0, "m").slider(10.0);
-        /// Bodies on these layers block the line from the component to a target. With no layers,
+        /// Bodies on these layers block the line from the pawn's eyes to a target. With no layers,
         /// things can be used through walls.
         sight_mask: u32 = 1, layers();
         /// Matched against each action's `required_tags` and `excluded_tags`. Reading it gives a

@@ -1,21 +1,27 @@
-//! Boxes and lines of view, against trigonometry.
+//! Shapes and lines of view, against trigonometry.
 
 use std::f32::consts::{FRAC_PI_4, SQRT_2};
+use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_interaction::{Bounds, ViewLine};
+use ns_collision::{PlacedShape, Shape};
+use ns_interaction::ViewLine;
 
-fn cube(centre: Vec3, half: f32) -> Bounds {
-    Bounds::new(Affine3A::IDENTITY, centre, Vec3::splat(half))
+fn cube_at(pose: Affine3A, half: f32) -> PlacedShape {
+    PlacedShape { shape: Rc::new(Shape::Cuboid { half_extents: Vec3::splat(half) }), pose }
+}
+
+fn cube(centre: Vec3, half: f32) -> PlacedShape {
+    cube_at(Affine3A::from_translation(centre), half)
 }
 
 #[test]
 fn distance_follows_a_boxs_rotation_and_scale() {
     let turn = Quat::from_rotation_y(FRAC_PI_4);
     let pose = Affine3A::from_scale_rotation_translation(Vec3::splat(2.0), turn, Vec3::X * 5.0);
-    let bounds = Bounds::new(pose, Vec3::ZERO, Vec3::splat(0.5));
-    assert!((bounds.distance(Vec3::ZERO) - (5.0 - SQRT_2)).abs() < 1e-5);
-    assert!(bounds.distance(Vec3::new(5.5, 0.5, 0.0)) < 1e-5);
+    let distance = |point| cube_at(pose, 0.5).nearest_to_point(point).unwrap().distance;
+    assert!((distance(Vec3::ZERO) - (5.0 - SQRT_2)).abs() < 1e-5);
+    assert!(distance(Vec3::new(5.5, 0.5, 0.0)) < 1e-5);
 }
 
 #[test]
@@ -26,7 +32,7 @@ fn the_angle_is_to_the_nearest_point_of_the_box() {
         Quat::from_rotation_y(FRAC_PI_4),
         Vec3::new(1.0, 0.0, -3.0),
     );
-    let sighting = line.sight(&Bounds::new(pose, Vec3::ZERO, Vec3::splat(0.5))).unwrap();
+    let sighting = line.sight(&cube_at(pose, 0.5)).unwrap();
     let offset = 1.0 - 0.5 * SQRT_2;
     assert!((sighting.offset - offset).abs() < 1e-4);
     assert!((sighting.angle - (offset / 3.0).atan()).abs() < 1e-4);

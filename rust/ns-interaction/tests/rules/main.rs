@@ -7,4 +7,5 @@ mod online;
 mod random_play;
 mod runner;
 mod saved;
+mod sight;
 mod stage;

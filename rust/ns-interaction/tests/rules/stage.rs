@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
+use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::*;
 
 pub const TICK: f32 = 1.0 / 60.0;
@@ -25,6 +26,8 @@ type Script = Rc<dyn Fn(&Stage, Moment<'_>) -> bool>;
 pub struct Thing {
     pub state: Shared<Actor>,
     pub position: Vec3,
+    /// A shape of no size, which `position` places.
+    point: PlacedShape,
     pub actions: List<ActionKey>,
 }
 
@@ -70,7 +73,9 @@ impl Stage {
             ActionKey(all.len() as u64 - 1)
         };
         let actions = actions.iter().zip('a'..).map(add).collect();
-        let thing = Thing { state: Shared::default(), position: Vec3::X * distance, actions };
+        let position = Vec3::X * distance;
+        let point = PlacedShape::point(Vec3::ZERO);
+        let thing = Thing { state: Shared::default(), position, point, actions };
         self.things.borrow_mut().insert(actor, thing);
         actor.into()
     }
@@ -147,20 +152,38 @@ impl Host for Stage {
         part == other
     }
 
-    fn eye(&self, user: UserId) -> Vec3 {
+    fn hand(&self, user: UserId) -> Vec3 {
         self.users.borrow()[user.0 as usize].1
     }
 
-    fn bounds(&self, object: ObjectId, _: Option<PartId>) -> List<Bounds> {
-        let things = self.things.borrow();
-        things.get(&ActorId(object.0)).map(|t| Bounds::point(t.position)).into_iter().collect()
+    fn viewpoint(&self, user: UserId) -> Viewpoint {
+        Viewpoint::at(self.hand(user))
     }
 
-    fn obstacle(&self, _: UserId, _: ActorId, point: Vec3) -> Option<Text> {
-        (point.y < 0.0).then(|| "the floor".into())
+    fn pose(&self, actor: ActorId) -> Affine3A {
+        let position = self.things.borrow().get(&actor).map(|thing| thing.position);
+        Affine3A::from_translation(position.unwrap_or_default())
     }
 
-    fn is_aimed_at(&self, _: UserId, _: Target, _: f32) -> bool {
+    fn shapes(&self, _: UserId, object: ObjectId, _: Option<PartId>, _: &Aabb) -> List<PlacedShape> {
+        let actor = ActorId(object.0);
+        let point = self.things.borrow().get(&actor).map(|thing| thing.point.clone());
+        point.map(|point| PlacedShape { pose: self.pose(actor), ..point }).into_iter().collect()
+    }
+
+    fn obstacle(&self, _: UserId, _: Target, line: SightLine) -> Option<Obstacle> {
+        (line.to.y < 0.0).then(|| Obstacle { name: "the floor".into(), pieces: List::new() })
+    }
+
+    fn clock(&self, _: UserId) -> Option<Clock> {
+        None
+    }
+
+    fn rewind(&self, _: UserId, _: Target, _: f64) -> Affine3A {
+        Affine3A::IDENTITY
+    }
+
+    fn is_aimed_at(&self, _: UserId, _: Target, _: f32, _: Option<f64>) -> bool {
         true
     }
 

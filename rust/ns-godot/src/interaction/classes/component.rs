@@ -13,8 +13,8 @@ use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
     ns_interaction::user_table => UserSettings;
-    /// Lets its parent, the *pawn*, use things. Reach and sight start here, so place it at the chest
-    /// or the head.
+    /// Lets its parent, the *pawn*, use things. Reach starts here, so place it at the chest. Sight
+    /// starts at the pawn's first-person camera, or else at a `KCC`'s head, or else here too.
     ///
     /// Sensors give it targets. It focuses one actor, lists that actor's options, and runs one at a
     /// time. It reads no input: call `begin_interact()` and `end_interact()` from the game's own.

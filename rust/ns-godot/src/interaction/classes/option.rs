@@ -52,13 +52,14 @@ pub struct NsInteractionOption {
     /// An `AUTHORITY_` constant of `NsInteractionAction`.
     #[var]
     authority: i64,
-    /// Where a marker belongs, in global space: the middle of the part's box.
+    /// Where a marker belongs, in global space: the middle of the part's nearest shape, or the nearest
+    /// point of a shape that is very large.
     #[var]
     prompt_position: Vector3,
     /// One step of it outweighs 1000 m of distance.
     #[var]
     priority: i64,
-    /// From the component to the nearest point of the part's box, in metres.
+    /// From the component to the nearest point of the part's shapes, in metres.
     #[var(no_set)]
     distance: f32,
     actor_number: u64,

@@ -68,7 +68,7 @@ impl NsInteractionViewSensor {
         let part = unless_gone(&node, &part, "is_part_in_view");
         let sees = || {
             let (user, target) = (self.link.user()?, parts::target_of(&part?)?);
-            self.link.view.as_ref()?.sees(&node, &user, target, extra_angle)
+            self.link.view.as_ref()?.sees(&node, &user, target, extra_angle, None)
         };
         sees().unwrap_or(false)
     }

@@ -4,6 +4,7 @@ mod action;
 mod actor;
 mod run;
 mod sensor;
+mod sight;
 mod user;
 mod view;
 

@@ -7,12 +7,13 @@ use std::rc::{Rc, Weak};
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
+use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{SourceId, Target};
 
 use super::{UserLink, View};
 use crate::interaction::classes::NsInteractionComponent;
 use crate::interaction::registry::{self, NodeRef, PAWNS, SENSORS, USERS, number};
-use crate::interaction::scene::{boxes, lineage, parts};
+use crate::interaction::scene::{lineage, parts};
 use crate::interaction::set_up;
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::report;
@@ -94,7 +95,7 @@ impl SensorLink {
             _ if !senses || !node.can_process() => Vec::new(),
             Some(view) if !view.is_due(delta) => return,
             Some(view) => view.find(&node, user, last).into_iter().collect(),
-            None => node.try_cast().map(|area| overlapping(&area)).unwrap_or_default(),
+            None => node.try_cast().map(|area| overlapping(&area, user)).unwrap_or_default(),
         };
         // A script that the view asked may have removed the sensor.
         if self.user.borrow().upgrade().is_some_and(|current| current.id() == user.id()) {
@@ -137,7 +138,7 @@ impl Stepped for SensorLink {
     }
 }
 
-fn overlapping(area: &Gd<Area3D>) -> Vec<Target> {
+fn overlapping(area: &Gd<Area3D>, user: &UserLink) -> Vec<Target> {
     if !area.is_monitoring() {
         return Vec::new();
     }
@@ -149,7 +150,7 @@ fn overlapping(area: &Gd<Area3D>) -> Vec<Target> {
         let whole = parts::target_of_collider(&node);
         targets.extend(whole);
         // The engine names only the body, whose shapes may have actors of their own.
-        let shapes = parts::shared_shapes(&node).into_iter().filter(|shape| touches(area, shape));
+        let shapes = parts::shared_shapes(&node).into_iter().filter(|shape| touches(area, shape, user));
         let shapes = shapes.filter_map(|shape| parts::target_of_collider(&shape));
         targets.extend(shapes.filter(|shape| Some(shape.actor) != whole.map(|whole| whole.actor)));
     }
@@ -165,12 +166,10 @@ fn stir(area: &Gd<Area3D>) {
     }
 }
 
-/// Whether the shape's box reaches into the box of one of the area's shapes.
-fn touches(area: &Gd<Area3D>, shape: &Gd<Node>) -> bool {
-    let Some(bounds) = boxes::bounds_of(shape) else { return false };
-    let children = area.get_children();
-    children
-        .iter_shared()
-        .filter_map(|child| boxes::placed_box(&child))
-        .any(|own| own.touches(&bounds))
+/// Whether a collider reaches into one of the area's shapes.
+fn touches(area: &Gd<Area3D>, collider: &Gd<Node>, user: &UserLink) -> bool {
+    let Some(reader) = user.shape_reader(Aabb::new(user.hand(), user.hand())) else { return false };
+    let own_shapes = reader.of_body(&area.clone().upcast());
+    let is_touched = |shape: &PlacedShape| own_shapes.iter().any(|own| own.touches(shape));
+    reader.hittable(collider).iter().any(is_touched)
 }

@@ -12,7 +12,6 @@ use crate::interaction::events;
 use crate::interaction::game::Game;
 use crate::interaction::network::UserNetwork;
 use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
-use crate::interaction::scene::trace::Hit;
 use crate::interaction::scene::{is_in_play, is_within, parts};
 use crate::interaction::scripts::Requirements;
 use crate::network::SERVER;
@@ -141,10 +140,9 @@ impl UserLink {
             || parts::actor_of(collider).is_some_and(|actor| self.ignores(actor))
     }
 
-    /// Whether what a ray met on its way to an actor hides that actor.
-    pub fn is_hidden_by(&self, hit: &Hit, actor: ActorId) -> bool {
-        let is_harmless = |part| self.sees_through(part) || parts::actor_of(part) == Some(actor);
-        !hit.part.as_ref().is_some_and(is_harmless)
+    /// The physics space that the component is in.
+    pub fn space(&self) -> Option<Rc<Space>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
     }
 
     fn lists(&self, node: &Gd<Node>) -> bool {

@@ -1,25 +1,26 @@
 //! Picks one target by looking.
 //!
 //! 1. Trace the line. What it hits wins, if it offers anything.
-//! 2. Else gather the parts in the swept shape and in the assist's cone, and rank them by angle.
-//! 3. The first that is not hidden and offers anything wins.
+//! 2. Else gather the parts in the swept shape and in the assist's cone.
+//! 3. Of those that offer anything, the one with a visible point at the smallest angle wins.
+//!
+//! The point that was found is passed on to the rules, which try it first for reach and sight.
 
 use std::cell::{Cell, RefCell};
 use std::f32::consts::FRAC_PI_2;
 
+use glam::Vec3;
 use godot::classes::{BoxShape3D, Camera3D, CapsuleShape3D, Shape3D, SphereShape3D};
 use godot::prelude::*;
-use ns_interaction::{Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSettings};
+use ns_collision::PlacedShape;
+use ns_interaction::{Camera, Host, List, SightSearch, Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSettings};
 
 use super::UserLink;
+use crate::interaction::game::Game;
 use crate::interaction::registry::{self, NodeRef, object};
-use crate::interaction::scene::trace::{Hit, Tracer};
-use crate::interaction::scene::{boxes, branch, is_within, parts};
+use crate::interaction::scene::trace::Tracer;
+use crate::interaction::scene::{branch, is_within, parts};
 use crate::support::convert::{ToCore, ToEngine};
-
-/// Something must be this many metres in front of a part to hide it from the assist, so that the
-/// table under a coin does not.
-const HIDING_DEPTH: f32 = 0.1;
 
 /// Timers are sums of ticks, which fall short of a round figure by rounding. In seconds.
 const TIME_TOLERANCE: f32 = 1e-5;
@@ -49,6 +50,28 @@ struct Look<'a> {
     tracer: Tracer,
 }
 
+/// How far from the line a point may be: within an angle, or else within a distance.
+#[derive(Clone, Copy)]
+struct Tolerance {
+    angle: f32,
+    width: f32,
+}
+
+impl Tolerance {
+    fn accepts(&self, sighting: &Sighting) -> bool {
+        sighting.offset <= self.width || sighting.angle <= self.angle
+    }
+}
+
+/// A part that is near the line, and may be hidden.
+struct Candidate {
+    target: Target,
+    shapes: List<PlacedShape>,
+    /// Its nearest approach to the line.
+    nearest: Sighting,
+    tolerance: Tolerance,
+}
+
 impl View {
     /// Counts down the interval.
     pub fn is_due(&self, delta: f32) -> bool {
@@ -62,37 +85,53 @@ impl View {
     /// The target in view. `last` is the one found last time.
     pub fn find(&self, node: &Gd<Node3D>, user: &UserLink, last: Option<Target>) -> Option<Target> {
         let look = self.look(node, user)?;
-        let offers = |target: &Target| user.rules().is_worth_sensing(*target);
-        look.hit(offers).or_else(|| {
-            look.candidates(last).into_iter().find_map(|(target, sighting)| {
-                (look.is_clear(target, &sighting) && offers(&target)).then_some(target)
-            })
-        })
+        let offers = |target: Target, point: Vec3| {
+            user.rules().note_seen_point(target.actor, point);
+            user.rules().is_worth_sensing(target)
+        };
+        look.hit(offers).or_else(|| look.nearest_to_line(last, offers))
+    }
+
+    /// The camera that the view is seen through, if it has one.
+    pub fn camera(&self, node: &Gd<Node3D>, user: &UserLink) -> Option<Camera> {
+        if self.settings.borrow().mode == ViewMode::Cursor {
+            return Some(Camera::Unknown);
+        }
+        Some(Camera::At(pose_of(self.source(node, user)?).origin.to_core()))
     }
 
     /// Whether the target is hit by the line, or visible within the assist's widest angle and
-    /// `extra_angle`. It runs no script. `None` if the space cannot be asked now.
+    /// `extra_angle`. With a tick, all that moves is taken to be where it was then. It runs no
+    /// script. `None` if the space cannot be asked now.
     pub fn sees(
         &self,
         node: &Gd<Node3D>,
         user: &UserLink,
         target: Target,
         extra_angle: f32,
+        tick: Option<f64>,
     ) -> Option<bool> {
-        let look = self.look(node, user)?;
+        let mut look = self.look(node, user)?;
+        look.tracer = look.tracer.rewound(tick.and_then(|tick| user.network.link.past(tick)));
         let actor = registry::actor(target.actor.0);
         let root = target.part.map_or_else(|| actor?.host(), |part| object(part.0));
         let Some(root) = root else { return Some(false) };
-        let is_wanted = |hit: &Target| {
+        let is_wanted = |hit: Target, _| {
             let part = hit.part.and_then(|part| object(part.0));
             hit.actor == target.actor && part.is_some_and(|part| is_within(&part, &root))
         };
-        let all = boxes::bounds_among(parts::members(&root, target.actor), &root);
-        let mut sightings = all.iter().filter_map(|bounds| look.line.sight(bounds));
-        let is_near = |sighting| {
-            look.settings.accepts(&sighting, extra_angle) && look.is_clear(target, &sighting)
-        };
-        Some(look.hit(is_wanted).is_some() || sightings.any(is_near))
+        if look.hit(is_wanted).is_some() {
+            return Some(true);
+        }
+        let angle = look.settings.assist_angle + look.settings.assist_stick + extra_angle;
+        let tolerance = Tolerance { angle, width: look.settings.sweep_width() };
+        let reader = user.shape_reader(look.line.region(angle, tolerance.width))?;
+        let mut shapes = reader.among(&parts::members(&root, target.actor), &root);
+        if let Some(shift) = tick.map(|tick| Game.rewind(user.id(), target, tick)) {
+            shapes.iter_mut().for_each(|shape| shape.pose = shift * shape.pose);
+        }
+        let candidate = look.candidate(target, shapes, tolerance);
+        Some(candidate.is_some_and(|candidate| look.visible_point(&candidate).is_some()))
     }
 
     fn look<'a>(&self, node: &Gd<Node3D>, user: &'a UserLink) -> Option<Look<'a>> {
@@ -104,12 +143,7 @@ impl View {
         let source = self.source(node, user);
         let (line, basis) = match settings.mode {
             ViewMode::Forward => {
-                let source = source.unwrap_or_else(|| node.clone());
-                // A camera's offsets are not in its node's transform.
-                let pose = match source.try_cast::<Camera3D>() {
-                    Ok(camera) => camera.get_camera_transform(),
-                    Err(source) => source.get_global_transform(),
-                };
+                let pose = pose_of(source.unwrap_or_else(|| node.clone()));
                 let direction = -pose.basis.col_c().to_core().try_normalize()?;
                 let up = hand.basis.col_b().to_core().try_normalize()?;
                 let origin = pose.origin.to_core();
@@ -154,40 +188,80 @@ impl View {
     }
 }
 
+/// A camera's offsets are not in its node's transform.
+fn pose_of(source: Gd<Node3D>) -> Transform3D {
+    match source.try_cast::<Camera3D>() {
+        Ok(camera) => camera.get_camera_transform(),
+        Err(source) => source.get_global_transform(),
+    }
+}
+
 impl Look<'_> {
     /// What the line hits, if `accepts` agrees. Bodies stop the line; areas only if accepted.
-    fn hit(&self, accepts: impl Fn(&Target) -> bool) -> Option<Target> {
+    fn hit(&self, accepts: impl Fn(Target, Vec3) -> bool) -> Option<Target> {
         let mut found = None;
         let ends = (self.line.at(self.line.near), self.line.at(self.line.far));
         self.tracer.ray(ends, true, |hit| {
             if hit.part.as_ref().is_some_and(|part| self.user.sees_through(part)) {
                 return false;
             }
-            found = hit.part.as_ref().and_then(parts::target_of_collider).filter(&accepts);
+            let target = hit.part.as_ref().and_then(parts::target_of_collider);
+            found = target.filter(|target| accepts(*target, hit.position));
             found.is_some() || !hit.is_area
         });
         found
     }
 
-    /// The parts near the line, nearest first.
-    fn candidates(&self, last: Option<Target>) -> Vec<(Target, Sighting)> {
+    /// The part that has a visible point at the smallest angle to the line, of those that `accepts`
+    /// agrees to. `last` is the one found last time, which sticks.
+    fn nearest_to_line(
+        &self,
+        last: Option<Target>,
+        accepts: impl Fn(Target, Vec3) -> bool,
+    ) -> Option<Target> {
+        let rank = |target, sighting: &Sighting| self.settings.rank(sighting, Some(target) == last);
+        let mut candidates = self.candidates(last);
+        candidates.sort_by(|a, b| {
+            let by_angle = rank(a.target, &a.nearest).total_cmp(&rank(b.target, &b.nearest));
+            by_angle.then(a.target.cmp(&b.target))
+        });
+        let mut best: Option<(Target, f32)> = None;
+        for candidate in candidates {
+            let target = candidate.target;
+            let beats_best = |sighting: &Sighting| {
+                best.is_none_or(|(_, best_rank)| rank(target, sighting) < best_rank)
+            };
+            // What can be seen of a part is no nearer to the line than the part is.
+            if !beats_best(&candidate.nearest) {
+                break;
+            }
+            if let Some(seen) = self.visible_point(&candidate).filter(beats_best)
+                && accepts(target, seen.point)
+            {
+                best = Some((target, rank(target, &seen)));
+            }
+        }
+        best.map(|(target, _)| target)
+    }
+
+    /// The parts in the swept shape and in the assist's cone.
+    fn candidates(&self, last: Option<Target>) -> Vec<Candidate> {
         let settings = &self.settings;
-        let rank = |(target, sighting): &(Target, Sighting)| {
-            settings.rank(sighting, Some(*target) == last)
-        };
         let mut found = Vec::new();
         if let Some((shape, pose)) = self.sweep() {
-            let swept = self.sightings(&shape, pose);
-            found.extend(swept.filter(|(_, sighting)| sighting.offset <= settings.sweep_width()));
+            let tolerance = Tolerance { angle: 0.0, width: settings.sweep_width() };
+            found.extend(self.candidates_in(&shape, pose, |_| tolerance));
         }
         if settings.assist_angle > 0.0 {
             let mut sphere = SphereShape3D::new_gd();
             sphere.set_radius(settings.trace_distance.max(self.line.far - self.line.near));
             let pose = Transform3D::new(Basis::IDENTITY, self.line.at(self.line.near).to_engine());
-            let near = self.sightings(&sphere.upcast(), pose);
-            found.extend(near.filter(|candidate| rank(candidate) <= settings.assist_angle));
+            let tolerance_for = |target| {
+                let stick = if Some(target) == last { settings.assist_stick } else { 0.0 };
+                Tolerance { angle: settings.assist_angle + stick, width: 0.0 }
+            };
+            found.extend(self.candidates_in(&sphere.upcast(), pose, tolerance_for));
         }
-        found.sort_by(|a, b| rank(a).total_cmp(&rank(b)).then(a.0.cmp(&b.0)));
         found
     }
 
@@ -218,26 +292,59 @@ impl Look<'_> {
         ))
     }
 
-    fn sightings(
+    /// The parts that overlap a shape, and come near enough to the line.
+    fn candidates_in(
         &self,
         shape: &Gd<Shape3D>,
         pose: Transform3D,
-    ) -> impl Iterator<Item = (Target, Sighting)> + use<'_> {
+        tolerance_for: impl Fn(Target) -> Tolerance,
+    ) -> Vec<Candidate> {
         let bodies = self.tracer.overlaps(shape, pose).into_iter();
         let bodies = bodies.filter(|body| !self.user.sees_through(body));
         let nodes = bodies.flat_map(|body| {
             let children: Vec<_> = body.get_children().iter_shared().collect();
             std::iter::once(body).chain(children)
         });
-        nodes.filter_map(|node| {
+        let candidate = |node: Gd<Node>| {
             let target = parts::target_of_collider(&node)?;
-            Some((target, self.line.sight(&boxes::bounds_of(&node)?)?))
-        })
+            let tolerance = tolerance_for(target);
+            let reader = self.user.shape_reader(self.line.region(tolerance.angle, tolerance.width))?;
+            self.candidate(target, reader.hittable(&node), tolerance)
+        };
+        nodes.filter_map(candidate).collect()
     }
 
-    fn is_clear(&self, target: Target, sighting: &Sighting) -> bool {
-        let hides = |hit: &Hit| self.user.is_hidden_by(hit, target.actor);
-        let ends = (self.line.at(self.line.near), sighting.point);
-        self.tracer.obstacle(ends, HIDING_DEPTH, hides).is_none()
+    /// `None` if no shape comes near enough to the line.
+    fn candidate(
+        &self,
+        target: Target,
+        mut shapes: List<PlacedShape>,
+        tolerance: Tolerance,
+    ) -> Option<Candidate> {
+        let Tolerance { angle, width } = tolerance;
+        shapes.retain(|shape| self.line.may_pass_near(&shape.bounds(), angle, width));
+        let sightings = shapes.iter().filter_map(|shape| self.line.sight(shape));
+        let sightings = sightings.filter(|sighting| tolerance.accepts(sighting));
+        let nearest = sightings.min_by(|a, b| a.angle.total_cmp(&b.angle))?;
+        Some(Candidate { target, shapes, nearest, tolerance })
+    }
+
+    /// A point of the candidate that is near enough to the line, and that nothing on the sensor's
+    /// layers hides. A view from outside the pawn may also go by what the pawn's eyes see.
+    fn visible_point(&self, candidate: &Candidate) -> Option<Sighting> {
+        let Candidate { target, shapes, nearest, tolerance } = candidate;
+        let region = self.line.region(tolerance.angle, tolerance.width);
+        let is_near = |point| self.line.sight_point(point).is_some_and(|it| tolerance.accepts(&it));
+        let search_from = |viewer: Vec3| {
+            let trace = |point| self.user.obstacle(&self.tracer, target.actor.into(), viewer, point);
+            SightSearch::new(viewer, is_near, trace).find([nearest.point], shapes, &region)
+        };
+        let viewpoint = self.user.viewpoint();
+        let point = if viewpoint.camera.is_some() && self.settings.mode == ViewMode::Forward {
+            search_from(self.line.origin).or_else(|| search_from(viewpoint.eyes))?
+        } else {
+            search_from(self.line.at(self.line.near))?
+        };
+        self.line.sight_point(point)
     }
 }

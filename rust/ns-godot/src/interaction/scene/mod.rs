@@ -1,8 +1,8 @@
 //! Reads the scene tree and the physics space.
 
-pub mod boxes;
 pub mod highlight;
 pub mod parts;
+pub mod shapes;
 pub mod trace;
 
 use godot::prelude::*;

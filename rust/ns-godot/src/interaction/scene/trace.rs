@@ -9,7 +9,8 @@ use godot::prelude::*;
 
 use super::{is_shape, lineage};
 use crate::interaction::registry::{Counter, QUERIES};
-use crate::support::convert::ToEngine;
+use crate::network::Past;
+use crate::support::convert::{ToCore, ToEngine};
 
 /// How many hits one overlap query asks for.
 const BATCH: usize = 32;
@@ -21,6 +22,7 @@ pub struct Hit {
     /// The collision shape's node, or the body where it has none. A server-only body has no node.
     pub part: Option<Gd<Node>>,
     pub is_area: bool,
+    pub position: Vec3,
 }
 
 impl Hit {
@@ -35,6 +37,8 @@ impl Hit {
 pub struct Tracer {
     world: Gd<World3D>,
     mask: u32,
+    /// If set, rays meet all that moves where it was on a past tick.
+    past: Option<Past>,
 }
 
 impl Tracer {
@@ -44,7 +48,12 @@ impl Tracer {
         if is_locked || !node.is_inside_tree() {
             return None;
         }
-        Some(Self { world: node.get_world_3d()?, mask })
+        Some(Self { world: node.get_world_3d()?, mask, past: None })
+    }
+
+    /// The same, with rays that look into the past.
+    pub fn rewound(self, past: Option<Past>) -> Self {
+        Self { past, ..self }
     }
 
     /// The first body that `stops` accepts, on the way to `margin` short of `to`.
@@ -73,11 +82,16 @@ impl Tracer {
         query.set_collide_with_areas(sees_areas);
         let mut passed = Array::new();
         loop {
-            let found = self.space()?.intersect_ray(&query);
+            let mut space = self.space()?;
+            let found = match &self.past {
+                Some(past) => past.intersect_ray(&mut space, &query),
+                None => space.intersect_ray(&query),
+            };
             passed.push(found.get("rid")?.try_to::<Rid>().ok()?);
             let body = collider(&found);
             let index = found.get("shape").and_then(|index| index.try_to().ok());
             let hit = Hit {
+                position: found.get("position")?.try_to::<Vector3>().ok()?.to_core(),
                 is_area: body.clone().is_some_and(|body| body.try_cast::<Area3D>().is_ok()),
                 part: body.map(|body| index.and_then(|at| shape_node(&body, at)).unwrap_or(body)),
             };

@@ -1,0 +1,195 @@
+//! The shapes of colliders, read from their nodes. Reach, sight and aim are measured to these.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use glam::Vec3;
+use godot::classes::{
+    CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgShape3D, GridMap, Shape3D,
+};
+use godot::prelude::*;
+use ns_collision::{Aabb, Mesh, PlacedShape, Shape};
+use ns_interaction::List;
+
+use super::is_shape;
+use super::parts::is_sensor;
+use crate::interaction::registry::{number, object};
+use crate::stepper::Space;
+use crate::support::convert::{ToCore, ToEngine};
+
+/// A region with more cells than this is not searched cell by cell: the grid's own list is used.
+const MAX_SEARCHED_CELLS: f32 = 4096.0;
+
+thread_local! {
+    /// For each CSG node's number: the mesh that it drew when its triangles were copied, and the
+    /// copy. The drawn mesh is replaced whenever the collision is.
+    static CSG_COPIES: RefCell<BTreeMap<u64, (Rid, Rc<Shape>)>> = RefCell::default();
+}
+
+/// Reads the shapes of nodes in one physics space.
+pub struct ShapeReader {
+    pub space: Rc<Space>,
+    /// Of a `GridMap`, only the cells near this region are read, unless it has none there.
+    pub region: Aabb,
+}
+
+impl ShapeReader {
+    /// The shapes of the colliders among `nodes`, or if there are none, the origin of `fallback`.
+    pub fn among(&self, nodes: &[Gd<Node>], fallback: &Gd<Node>) -> List<PlacedShape> {
+        let mut all: List<_> = nodes.iter().flat_map(|node| self.hittable(node)).collect();
+        if all.is_empty()
+            && let Ok(node) = fallback.clone().try_cast::<Node3D>()
+            && node.is_inside_tree()
+        {
+            all.push(PlacedShape::point(node.get_global_position().to_core()));
+        }
+        all
+    }
+
+    /// The shapes of a collider, if it is on any layer.
+    pub fn hittable(&self, node: &Gd<Node>) -> List<PlacedShape> {
+        let shapes = self.of(node);
+        if shapes.is_empty() || is_hittable(node) { shapes } else { List::new() }
+    }
+
+    /// The shapes of a body or an area and of its children, whatever its layers.
+    pub fn of_body(&self, body: &Gd<Node>) -> List<PlacedShape> {
+        match body.clone().try_cast::<CollisionObject3D>() {
+            Ok(body) => self.owned(&body, |_| true),
+            Err(_) => List::new(),
+        }
+    }
+
+    /// The shapes that the node itself has switched on, whatever their layers.
+    pub fn of(&self, node: &Gd<Node>) -> List<PlacedShape> {
+        if !node.is_inside_tree() {
+            return List::new();
+        }
+        match_class! { node.clone(),
+            collider @ CollisionShape3D => {
+                let resource = collider.get_shape().filter(|_| !collider.is_disabled());
+                resource.iter().map(|shape| self.place(shape, collider.get_global_transform())).collect()
+            },
+            polygon @ CollisionPolygon3D => {
+                let body = polygon.get_parent().and_then(|parent| parent.try_cast().ok());
+                body.map(|body| self.owned(&body, |owner| owner == number(node))).unwrap_or_default()
+            },
+            // These are the shapes that have no node of their own, such as the capsule of a `KCC`.
+            body @ CollisionObject3D => self.owned(&body, |owner| owner == number(node)),
+            csg @ CsgShape3D => csg_shape(csg).into_iter().collect(),
+            grid @ GridMap => self.cells(&grid),
+            _ => List::new(),
+        }
+    }
+
+    /// A body's shapes that are switched on, and whose owner `is_wanted` accepts by its number. A
+    /// shape with no owner counts as the body's own.
+    fn owned(
+        &self,
+        body: &Gd<CollisionObject3D>,
+        is_wanted: impl Fn(u64) -> bool,
+    ) -> List<PlacedShape> {
+        let mut shapes = List::new();
+        for owner in body.get_shape_owners().as_slice().iter().map(|owner| owner.cast_unsigned()) {
+            let node = body.shape_owner_get_owner(owner).map_or(number(body), |node| number(&node));
+            if !is_wanted(node) || body.is_shape_owner_disabled(owner) {
+                continue;
+            }
+            let pose = body.get_global_transform() * body.shape_owner_get_transform(owner);
+            let indices = 0..body.shape_owner_get_shape_count(owner);
+            let resources = indices.filter_map(|index| body.shape_owner_get_shape(owner, index));
+            shapes.extend(resources.map(|resource| self.place(&resource, pose)));
+        }
+        shapes
+    }
+
+    fn cells(&self, grid: &Gd<GridMap>) -> List<PlacedShape> {
+        let shapes_of = |cell| self.cell(grid, cell);
+        let near: List<_> = self.cells_in_region(grid).into_iter().flat_map(shapes_of).collect();
+        if near.is_empty() {
+            return grid.get_used_cells().iter_shared().flat_map(shapes_of).collect();
+        }
+        near
+    }
+
+    /// The cells that touch the region, and their neighbours, whose shapes may stick out into it.
+    /// There are none if the region has too many.
+    fn cells_in_region(&self, grid: &GridMap) -> Vec<Vector3i> {
+        let Aabb { mins, maxs } = self.region;
+        let region = godot::builtin::Aabb::new(mins.to_engine(), (maxs - mins).to_engine());
+        let to_local = grid.get_global_transform().to_core().inverse();
+        if !to_local.is_finite() {
+            return Vec::new();
+        }
+        let local = to_local.to_engine() * region;
+        let cell_size = grid.get_cell_size().to_core();
+        let low = (local.position.to_core() / cell_size).floor() - 1.0;
+        let high = (local.end().to_core() / cell_size).floor() + 1.0;
+        let count = (high - low + 1.0).element_product();
+        if count.is_nan() || count > MAX_SEARCHED_CELLS {
+            return Vec::new();
+        }
+        let (low, high) = (low.as_ivec3(), high.as_ivec3());
+        let mut cells = Vec::new();
+        for x in low.x..=high.x {
+            for y in low.y..=high.y {
+                cells.extend((low.z..=high.z).map(|z| Vector3i::new(x, y, z)));
+            }
+        }
+        cells
+    }
+
+    fn cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> List<PlacedShape> {
+        let item = grid.get_cell_item(cell);
+        if item == GridMap::INVALID_CELL_ITEM {
+            return List::new();
+        }
+        // The engine logs an error for an item that the library does not have.
+        let library = grid.get_mesh_library().filter(|library| library.get_item_list().contains(item));
+        let Some(library) = library else { return List::new() };
+        let basis = grid.get_cell_item_basis(cell).scaled(Vector3::splat(grid.get_cell_scale()));
+        let pose = grid.get_global_transform() * Transform3D::new(basis, grid.map_to_local(cell));
+        // The list has a shape and then its transform, for each of the item's shapes.
+        let listed: Vec<_> = library.get_item_shapes(item).iter_shared().collect();
+        let place = |[shape, offset]: &[Variant; 2]| {
+            Some(self.place(&shape.try_to().ok()?, pose * offset.try_to::<Transform3D>().ok()?))
+        };
+        listed.as_chunks().0.iter().filter_map(place).collect()
+    }
+
+    fn place(&self, resource: &Gd<Shape3D>, pose: Transform3D) -> PlacedShape {
+        let shape = self.space.collision().shape_of(resource);
+        PlacedShape { shape, pose: pose.to_core() }
+    }
+}
+
+fn is_hittable(node: &Gd<Node>) -> bool {
+    let body = if is_shape(node) { node.get_parent() } else { Some(node.clone()) };
+    body.is_some_and(|body| match body.clone().try_cast::<CollisionObject3D>() {
+        Ok(object) => object.get_collision_layer() != 0 && !is_sensor(&body),
+        Err(_) => !is_shape(node),
+    })
+}
+
+/// Only the root of a CSG tree has collision, and that is of the whole tree.
+fn csg_shape(mut csg: Gd<CsgShape3D>) -> Option<PlacedShape> {
+    if !csg.is_using_collision() || !csg.is_root_shape() {
+        return None;
+    }
+    let drawn = csg.get_base();
+    let shape = CSG_COPIES.with_borrow_mut(|copies| {
+        let known = copies.get(&number(&csg)).filter(|(copied, _)| *copied == drawn);
+        if let Some((_, shape)) = known {
+            return Some(shape.clone());
+        }
+        let corners = csg.bake_collision_shape()?.get_faces();
+        let triangles = corners.as_slice().as_chunks().0.iter();
+        let triangles: Vec<[Vec3; 3]> = triangles.map(|corners| corners.map(ToCore::to_core)).collect();
+        let shape = Rc::new(Shape::Mesh(Mesh::new(triangles, false)));
+        copies.retain(|node, _| object::<Node>(*node).is_some());
+        copies.insert(number(&csg), (drawn, shape.clone()));
+        Some(shape)
+    })?;
+    Some(PlacedShape { shape, pose: csg.get_global_transform().to_core() })
+}

@@ -1,0 +1,164 @@
+//! Finds a point of an object that a viewer can see.
+//!
+//! One line of sight is not enough: a railing, a drawer's front or a door frame can hide the nearest
+//! point of something that is in plain view. So a [`SightSearch`] tries points in this order:
+//!
+//! 1. The points that the caller expects to be visible, such as the one under the crosshair.
+//! 2. Points that are spread evenly over the side of the object that faces the viewer.
+//!
+//! Only the game can trace a line, and that is slow. So each obstacle that a trace meets is
+//! remembered, and a point that it hides too is passed over with no trace. A wall costs one trace.
+
+use glam::{Vec3, Vec4};
+use ns_collision::{Aabb, ConvexPiece, Nearest, PlacedShape};
+
+use crate::{List, Text};
+
+/// The angle between neighbouring samples, as the viewer sees them, in radians: about 2°.
+const SAMPLE_SPACING: f32 = 0.035;
+/// Even a tiny object gets this many samples, since most of it may be hidden.
+const MIN_SAMPLES: usize = 32;
+/// A large object gets no more samples than this.
+const MAX_SAMPLES: usize = 256;
+/// A search gives up after this many traces that were blocked.
+const MAX_TRACES: usize = 32;
+
+/// Adding these fractions again and again, and dropping the whole part, fills a unit cube of four
+/// dimensions evenly. They are the inverse powers of the root of x⁵ = x + 1.
+const SAMPLE_STEP: Vec4 = Vec4::new(0.856_674_9, 0.733_891_9, 0.628_706_7, 0.538_597_3);
+
+/// What a line of sight met before its end.
+pub struct Obstacle {
+    /// Its name, for a message.
+    pub name: Text,
+    /// Its geometry where the line met it, as far as that is known.
+    pub pieces: List<ConvexPiece>,
+}
+
+/// The shape that is nearest to `point`, and where it is so.
+pub fn nearest_shape(shapes: &[PlacedShape], point: Vec3) -> Option<(&PlacedShape, Nearest)> {
+    let measured = shapes.iter().filter_map(|shape| Some((shape, shape.nearest_to_point(point)?)));
+    measured.min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))
+}
+
+/// A search for a visible point, from one place.
+pub struct SightSearch<A, T> {
+    viewer: Vec3,
+    accepts: A,
+    trace: T,
+    blocked_traces: usize,
+    occluders: List<ConvexPiece>,
+    first_obstacle: Option<Text>,
+}
+
+impl<A: Fn(Vec3) -> bool, T: Fn(Vec3) -> Option<Obstacle>> SightSearch<A, T> {
+    /// `accepts` says whether a point would do if it were visible: whether it is within reach, say.
+    /// `trace` returns what hides a point from `viewer`.
+    pub fn new(viewer: Vec3, accepts: A, trace: T) -> Self {
+        Self {
+            viewer,
+            accepts,
+            trace,
+            blocked_traces: 0,
+            occluders: List::new(),
+            first_obstacle: None,
+        }
+    }
+
+    /// The name of the first thing that was in the way.
+    pub fn first_obstacle(&self) -> Option<Text> {
+        self.first_obstacle.clone()
+    }
+
+    /// The first acceptable and visible point: of `expected`, or else of `shapes` within `region`.
+    pub fn find(
+        &mut self,
+        expected: impl IntoIterator<Item = Vec3>,
+        shapes: &[PlacedShape],
+        region: &Aabb,
+    ) -> Option<Vec3> {
+        let found = expected.into_iter().find(|point| self.is_visible(*point));
+        found.or_else(|| self.sample(shapes, region))
+    }
+
+    fn sample(&mut self, shapes: &[PlacedShape], region: &Aabb) -> Option<Vec3> {
+        let surface = Surface::facing(self.viewer, shapes, region);
+        let mut fractions = Vec4::splat(0.5);
+        for _ in 0..surface.sample_count() {
+            if self.blocked_traces >= MAX_TRACES {
+                break;
+            }
+            let point = surface.point_at(fractions, self.viewer)?;
+            if self.is_visible(point) {
+                return Some(point);
+            }
+            fractions = (fractions + SAMPLE_STEP).fract();
+        }
+        None
+    }
+
+    fn is_visible(&mut self, point: Vec3) -> bool {
+        let hides = |occluder: &ConvexPiece| occluder.ray(self.viewer, point).is_some();
+        if !(self.accepts)(point) || self.occluders.iter().any(hides) {
+            return false;
+        }
+        let Some(obstacle) = (self.trace)(point) else { return true };
+        self.blocked_traces += 1;
+        self.occluders.extend(obstacle.pieces);
+        self.first_obstacle.get_or_insert(obstacle.name);
+        false
+    }
+}
+
+/// The part of a convex piece that lies in the searched region.
+struct Patch {
+    piece: ConvexPiece,
+    bounds: Aabb,
+    /// The apparent size of this patch and of all before it, in square radians.
+    running_size: f32,
+}
+
+/// The pieces of an object that face a viewer.
+struct Surface(List<Patch>);
+
+impl Surface {
+    fn facing(viewer: Vec3, shapes: &[PlacedShape], region: &Aabb) -> Self {
+        let mut patches = List::new();
+        let mut running_size = 0.0;
+        for shape in shapes {
+            shape.each_piece(region, |piece| {
+                let bounds = piece.bounds().intersection(region);
+                if let Some(bounds) = bounds.filter(|_| piece.faces(viewer)) {
+                    running_size += apparent_size(&bounds, viewer);
+                    patches.push(Patch { piece, bounds, running_size });
+                }
+            });
+        }
+        Self(patches)
+    }
+
+    fn size(&self) -> f32 {
+        self.0.last().map_or(0.0, |patch| patch.running_size)
+    }
+
+    fn sample_count(&self) -> usize {
+        ((self.size() / SAMPLE_SPACING.powi(2)) as usize).clamp(MIN_SAMPLES, MAX_SAMPLES)
+    }
+
+    /// Turns four fractions into a point: one chooses the patch, and three a place in its bounds.
+    /// The result is the point of the piece that the viewer sees in that place, or nearest to it.
+    fn point_at(&self, fractions: Vec4, viewer: Vec3) -> Option<Vec3> {
+        let wanted_size = fractions.w * self.size();
+        let index = self.0.partition_point(|patch| patch.running_size < wanted_size);
+        let Patch { piece, bounds, .. } = self.0.get(index)?;
+        let on_piece = piece.nearest_point(bounds.mins + bounds.extents() * fractions.truncate());
+        Some(piece.ray(viewer, on_piece).unwrap_or(on_piece))
+    }
+}
+
+/// Roughly how much of the view a box fills, in square radians.
+fn apparent_size(bounds: &Aabb, viewer: Vec3) -> f32 {
+    let diagonal = bounds.extents().length();
+    let distance = bounds.center().distance(viewer).max(diagonal / 2.0).max(f32::EPSILON);
+    (diagonal / distance).powi(2)
+}
