@@ -10,8 +10,8 @@ use ns_settings::Variable;
 use smallvec::SmallVec;
 
 use crate::{
-    Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, ObjectId, Obstacle, Offer, PartId, Request,
-    Run, State, Target, User, UserId, Viewpoint,
+    Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, ObjectId, Obstacle, Offer, PartId,
+    Request, Run, State, Target, User, UserId, Viewpoint,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.

@@ -124,9 +124,13 @@ func test_reach_is_to_the_surface_and_not_to_the_box_round_it():
 	var ball := _place(Level.body(SphereShape3D.new(), hand + Vector3(4, 0, -4)))
 	ball.scale = Vector3.ONE * 6.0
 	await ticks(3)
-	check_near(_pawn.interaction.explain(ring).to_float(), 20.0, 0.03, "it begins with the distance")
+	check_near(
+		_pawn.interaction.explain(ring).to_float(), 20.0, 0.03, "it begins with the distance"
+	)
 	for host in [ring, grid, ball]:
-		await _check_refused(host, hand + Vector3(4, 0, -4), NsInteractionRun.REASON_OUT_OF_RANGE, "")
+		await _check_refused(
+			host, hand + Vector3(4, 0, -4), NsInteractionRun.REASON_OUT_OF_RANGE, ""
+		)
 	_pawn.teleport(Vector3(0, 0, 18))
 	await _check_usable(ring, Vector3(0, hand.y, 20.2), "the ring")
 	check_near(_pawn.interaction.get_option().distance, 2.0, 0.03)

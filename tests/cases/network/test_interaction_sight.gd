@@ -34,7 +34,10 @@ func test_a_glance_through_a_keyhole_is_believed():
 	await _start_game()
 	var hole := Vector3(0.3, 1.45, -1)
 	for side in [Vector3.LEFT, Vector3.RIGHT, Vector3.UP, Vector3.DOWN]:
-		everywhere("Door%d" % roots[0].get_child_count(), Level.box.bind(Vector3(4, 4, 0.005), hole + side * 2.005))
+		everywhere(
+			"Door%d" % roots[0].get_child_count(),
+			Level.box.bind(Vector3(4, 4, 0.005), hole + side * 2.005)
+		)
 	_items("Machine", Vector3(3, 2, 0.3), Vector3(0, 1, -1.6))
 	await _spawn(FIRST_PERSON)
 	await aim(_pawn, hole)
@@ -48,7 +51,9 @@ func test_a_sprinter_uses_each_post_in_the_last_tick_that_it_is_offered():
 	await _start_game()
 	var posts := []
 	for index in 12:
-		posts.append(_items("Post%d" % index, Vector3(0.2, 2, 0.2), Vector3(8 * index + 8, 1, -2))[1])
+		posts.append(
+			_items("Post%d" % index, Vector3(0.2, 2, 0.2), Vector3(8 * index + 8, 1, -2))[1]
+		)
 	await _spawn(FIRST_PERSON)
 	_pawn.set_input(&"sprint", true)
 	_pawn.set_input_direction(Vector3.RIGHT)
@@ -66,7 +71,9 @@ func test_a_crate_that_has_passed_on_the_server_is_used_where_the_client_sees_it
 	await _spawn(FIRST_PERSON)
 	for has_aim_check in [false, true]:
 		_server_pawn.interaction.check_aim = has_aim_check
-		var crates := _movers(Vector3.ONE * 0.5, Vector3(-25, 1.2, -1.5), Vector3.RIGHT * 12.0, true)
+		var crates := _movers(
+			Vector3.ONE * 0.5, Vector3(-25, 1.2, -1.5), Vector3.RIGHT * 12.0, true
+		)
 		while crates[1].position.x < 1.0:
 			turn_towards(_pawn, Vector3(1, 1.2, -1.5))
 			await ticks(1)
@@ -119,7 +126,9 @@ func test_a_client_cannot_claim_a_hidden_point_a_false_point_or_an_old_tick():
 	await seconds(1.8)
 	var in_the_open := _server_pawn.position + Vector3(-0.5, 1, 0)
 	for host in [lever, far, crate]:
-		for point in [Vector3.ZERO, host.to_local(in_the_open), Vector3(NAN, 0, 0), Vector3.ONE * 1e30]:
+		for point in [
+			Vector3.ZERO, host.to_local(in_the_open), Vector3(NAN, 0, 0), Vector3.ONE * 1e30
+		]:
 			for tick in [tick_when_near, -1e300, 1e300, NAN]:
 				var claim := {kind = "aim", actor = host, point = point, view_tick = tick}
 				_server_pawn.interaction.execute_on_server(claim)

@@ -36,8 +36,8 @@ mod transport;
 pub use self::body::TakeOver;
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
-pub use self::rewind::Past;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};
+pub use self::rewind::Past;
 
 /// The id of the peer that decides.
 pub const SERVER: i32 = 1;

@@ -43,7 +43,8 @@ impl Past {
     /// What takes a node from where it is to where it was. It goes with the nearest mover above it.
     pub fn shift_of(&self, node: Gd<Node>) -> Option<Affine3A> {
         let directory = self.hub.directory.borrow();
-        let mut entities = lineage(Some(node)).filter_map(|it| directory.by_node.get(&it.instance_id()));
+        let mut entities =
+            lineage(Some(node)).filter_map(|it| directory.by_node.get(&it.instance_id()));
         let mover = entities.find(|entity| entity.traffic.get() == Traffic::Mover)?;
         let present = mover.spatial()?.get_global_transform().to_core();
         Some(past_pose(mover, self.tick)? * present.inverse()).filter(Affine3A::is_finite)

@@ -3,8 +3,8 @@
 use super::Interactor;
 use super::reach::{Demands, cube_around};
 use crate::{
-    ActionKey, ActorId, CancelOn, ConditionKind, ConditionSettings, Host, Offer, Origin,
-    Question, Reason, Refusal, Run, State, Target, Trigger, nearest_shape,
+    ActionKey, ActorId, CancelOn, ConditionKind, ConditionSettings, Host, Offer, Origin, Question,
+    Reason, Refusal, Run, State, Target, Trigger, nearest_shape,
 };
 
 impl<H: Host> Interactor<'_, H> {

@@ -119,7 +119,8 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Runs `judge` with the pawn's recent viewpoints counting as well as its present one.
     pub(super) fn judging_start<T>(&self, judge: impl FnOnce() -> T) -> T {
-        let before = std::mem::replace(&mut self.user.borrow_mut().serving.lag.is_judging_start, true);
+        let before =
+            std::mem::replace(&mut self.user.borrow_mut().serving.lag.is_judging_start, true);
         let verdict = judge();
         self.user.borrow_mut().serving.lag.is_judging_start = before;
         verdict

@@ -6,8 +6,8 @@
 use super::Interactor;
 use super::reach::{Demands, Measurement, Subject};
 use crate::{
-    ActionKey, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target,
-    Text, Trigger, Verdict,
+    ActionKey, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target, Text,
+    Trigger, Verdict,
 };
 
 /// How deep scripts may ask for options from inside their own answers.

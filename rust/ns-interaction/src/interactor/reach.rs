@@ -10,8 +10,8 @@ use ns_collision::{Aabb, Nearest, PlacedShape};
 use super::Interactor;
 use super::serving::MIRROR;
 use crate::{
-    ActorId, Host, List, Obstacle, PartId, Refusal, SightLine, SightSearch, Target,
-    Viewpoint, nearest_shape,
+    ActorId, Host, List, Obstacle, PartId, Refusal, SightLine, SightSearch, Target, Viewpoint,
+    nearest_shape,
 };
 
 /// What has the focus stays in reach for this many metres more, so that a sway cannot shake it off.

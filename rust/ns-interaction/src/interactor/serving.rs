@@ -10,8 +10,8 @@ use super::reach::Demands;
 use crate::action::TIME_TOLERANCE;
 use crate::request::MOST_NEAR;
 use crate::{
-    ActorId, Glimpse, Host, Origin, Pace, Refusal, Report, Request, RunReport, SourceId, Status, Target,
-    Text, Ticket, Verdict, Visibility,
+    ActorId, Glimpse, Host, Origin, Pace, Refusal, Report, Request, RunReport, SourceId, Status,
+    Target, Text, Ticket, Verdict, Visibility,
 };
 
 /// The set of targets in which the server mirrors a client's selection.
@@ -100,7 +100,8 @@ impl<H: Host> Interactor<'_, H> {
     /// Whether a run that has failed a check may wait for the next tick. The server's view of a
     /// client's pawn can be wrong for a moment, as when inputs were lost. The bar stands still meanwhile.
     pub(super) fn may_wait(&self, run: &H::Run, refusal: &Refusal, delta: f64) -> bool {
-        let has_client = run.borrow().origin == Origin::Remote && self.host.clock(self.id).is_some();
+        let has_client =
+            run.borrow().origin == Origin::Remote && self.host.clock(self.id).is_some();
         let serving = &mut self.user.borrow_mut().serving;
         serving.misplaced_for += delta;
         has_client && refusal.is_about_placement() && serving.misplaced_for <= PATIENCE

@@ -79,13 +79,15 @@ fn the_eyes_are_always_in_the_pawn() {
     let body = [placed(Shape::Capsule { radius: 0.35, half_length: 0.55 }, Vec3::Y * 0.9)];
     let (hand, head) = (Vec3::Y * 1.1, Vec3::Y * 1.6);
     let chase = Vec3::new(1.0, 2.0, 4.0);
-    let view = |head, camera| Viewpoint::of_pawn(&Pawn { body: &body, hand, up: Vec3::Y, head, camera });
+    let view =
+        |head, camera| Viewpoint::of_pawn(&Pawn { body: &body, hand, up: Vec3::Y, head, camera });
 
     assert_eq!(view(None, None), Viewpoint::at(hand));
     assert_eq!(view(None, Some(Camera::At(head))), Viewpoint { hand, eyes: head, camera: None });
     let third_person = Viewpoint { hand, eyes: head, camera: Some(chase) };
     assert_eq!(view(Some(head), Some(Camera::At(chase))), third_person);
-    for headless in [view(None, Some(Camera::At(chase))), view(Some(chase), Some(Camera::Unknown))] {
+    for headless in [view(None, Some(Camera::At(chase))), view(Some(chase), Some(Camera::Unknown))]
+    {
         assert!(headless.eyes.abs_diff_eq(Vec3::Y * 1.65, 1e-4), "{headless:?}");
     }
     let leaning = view(None, Some(Camera::At(Vec3::new(0.8, 0.9, 0.0))));

@@ -165,7 +165,13 @@ impl Host for Stage {
         Affine3A::from_translation(position.unwrap_or_default())
     }
 
-    fn shapes(&self, _: UserId, object: ObjectId, _: Option<PartId>, _: &Aabb) -> List<PlacedShape> {
+    fn shapes(
+        &self,
+        _: UserId,
+        object: ObjectId,
+        _: Option<PartId>,
+        _: &Aabb,
+    ) -> List<PlacedShape> {
         let actor = ActorId(object.0);
         let point = self.things.borrow().get(&actor).map(|thing| thing.point.clone());
         point.map(|point| PlacedShape { pose: self.pose(actor), ..point }).into_iter().collect()

@@ -150,7 +150,8 @@ fn overlapping(area: &Gd<Area3D>, user: &UserLink) -> Vec<Target> {
         let whole = parts::target_of_collider(&node);
         targets.extend(whole);
         // The engine names only the body, whose shapes may have actors of their own.
-        let shapes = parts::shared_shapes(&node).into_iter().filter(|shape| touches(area, shape, user));
+        let shapes =
+            parts::shared_shapes(&node).into_iter().filter(|shape| touches(area, shape, user));
         let shapes = shapes.filter_map(|shape| parts::target_of_collider(&shape));
         targets.extend(shapes.filter(|shape| Some(shape.actor) != whole.map(|whole| whole.actor)));
     }

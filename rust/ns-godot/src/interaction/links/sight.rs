@@ -33,9 +33,10 @@ impl UserLink {
         let Some(pawn) = self.pawn.get::<Node>() else { return Viewpoint::at(hand) };
         let head = pawn.is_class("KCC").then(|| pawn.get("head"));
         let head = head.and_then(|head| position_of(&head.try_to().ok()?));
-        let camera = self.sensors().iter().find_map(|sensor| {
-            sensor.view.as_ref()?.camera(&sensor.node.get()?, self)
-        });
+        let camera = self
+            .sensors()
+            .iter()
+            .find_map(|sensor| sensor.view.as_ref()?.camera(&sensor.node.get()?, self));
         if head.is_none() && camera.is_none() {
             return Viewpoint::at(hand);
         }
@@ -56,7 +57,8 @@ impl UserLink {
         point: Vec3,
     ) -> Option<Obstacle> {
         let margin = SURFACE_MARGIN + point.abs().max_element() * ROUNDING;
-        let hit = tracer.obstacle((from, point), margin, |hit| self.is_hidden_by(hit, target, point))?;
+        let hit =
+            tracer.obstacle((from, point), margin, |hit| self.is_hidden_by(hit, target, point))?;
         if hit.position.distance(point) <= ORIGIN_MARGIN && has_no_collider(target) {
             return None;
         }

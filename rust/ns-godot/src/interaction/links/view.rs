@@ -13,7 +13,9 @@ use glam::Vec3;
 use godot::classes::{BoxShape3D, Camera3D, CapsuleShape3D, Shape3D, SphereShape3D};
 use godot::prelude::*;
 use ns_collision::PlacedShape;
-use ns_interaction::{Camera, Host, List, SightSearch, Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSettings};
+use ns_interaction::{
+    Camera, Host, List, SightSearch, Sighting, Target, TraceShape, ViewLine, ViewMode, ViewSettings,
+};
 
 use super::UserLink;
 use crate::interaction::game::Game;
@@ -308,7 +310,8 @@ impl Look<'_> {
         let candidate = |node: Gd<Node>| {
             let target = parts::target_of_collider(&node)?;
             let tolerance = tolerance_for(target);
-            let reader = self.user.shape_reader(self.line.region(tolerance.angle, tolerance.width))?;
+            let reader =
+                self.user.shape_reader(self.line.region(tolerance.angle, tolerance.width))?;
             self.candidate(target, reader.hittable(&node), tolerance)
         };
         nodes.filter_map(candidate).collect()
@@ -336,7 +339,8 @@ impl Look<'_> {
         let region = self.line.region(tolerance.angle, tolerance.width);
         let is_near = |point| self.line.sight_point(point).is_some_and(|it| tolerance.accepts(&it));
         let search_from = |viewer: Vec3| {
-            let trace = |point| self.user.obstacle(&self.tracer, target.actor.into(), viewer, point);
+            let trace =
+                |point| self.user.obstacle(&self.tracer, target.actor.into(), viewer, point);
             SightSearch::new(viewer, is_near, trace).find([nearest.point], shapes, &region)
         };
         let viewpoint = self.user.viewpoint();

@@ -146,7 +146,8 @@ impl ShapeReader {
             return List::new();
         }
         // The engine logs an error for an item that the library does not have.
-        let library = grid.get_mesh_library().filter(|library| library.get_item_list().contains(item));
+        let library =
+            grid.get_mesh_library().filter(|library| library.get_item_list().contains(item));
         let Some(library) = library else { return List::new() };
         let basis = grid.get_cell_item_basis(cell).scaled(Vector3::splat(grid.get_cell_scale()));
         let pose = grid.get_global_transform() * Transform3D::new(basis, grid.map_to_local(cell));
@@ -185,7 +186,8 @@ fn csg_shape(mut csg: Gd<CsgShape3D>) -> Option<PlacedShape> {
         }
         let corners = csg.bake_collision_shape()?.get_faces();
         let triangles = corners.as_slice().as_chunks().0.iter();
-        let triangles: Vec<[Vec3; 3]> = triangles.map(|corners| corners.map(ToCore::to_core)).collect();
+        let triangles: Vec<[Vec3; 3]> =
+            triangles.map(|corners| corners.map(ToCore::to_core)).collect();
         let shape = Rc::new(Shape::Mesh(Mesh::new(triangles, false)));
         copies.retain(|node, _| object::<Node>(*node).is_some());
         copies.insert(number(&csg), (drawn, shape.clone()));
