@@ -55,7 +55,5 @@ func travel_to(station_name: String) -> void:
 		return
 	for station in get_tree().get_nodes_in_group(&"stations"):
 		if station.name == station_name:
-			for seat in interaction.get_seats():
-				seat.release(self)
 			var arrival: Node3D = station.get_node("Arrival")
 			teleport(arrival.global_position, -arrival.global_basis.z)

@@ -6,6 +6,15 @@ extends NsInteractableActor
 ## Put the scene where the driver's eyes go. The vehicle stays parked until a [KCC] uses it, and
 ## then takes that player's keyboard or pad. An [NsPlayer] gets out by itself; for any other
 ## character, call [method NsInteractionAction.release] on [member drive].
+## [codeblock]
+## var seat: NsDriverSeat = $Car/DriverSeat
+## if seat.driver and not seat.drive.release(seat.driver):
+##     print("No room to get out")
+## [/codeblock]
+
+## The driver asked to be put back on the wheels, and that was refused. [param message] is for the
+## player. It comes on the server and on the driver's machine.
+signal recovery_refused(message: String)
 
 # gdlint: disable=load-constant-name
 const _Actions := preload("actions.gd")
@@ -15,10 +24,7 @@ const _SceneCheck := preload("../scene_check.gd")
 const _RECOVERY_SPEED := 3.0
 # The least time between two recoveries, in seconds.
 const _RECOVERY_PERIOD := 1.5
-# A recovered vehicle, or a driver with no room beside it, is put this much higher, in metres.
-const _LIFT := Vector3.UP
-# The driver gets out this far above the vehicle's origin, to clear uneven ground.
-const _EXIT_CLEARANCE := Vector3.UP * 0.2
+const _NO_ROOM := "No room to recover"
 
 ## How far behind the vehicle the chase camera is.
 @export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0:
@@ -36,20 +42,34 @@ const _EXIT_CLEARANCE := Vector3.UP * 0.2
 		inside_view = value
 		if _is_viewed:
 			_show_view()
-## How far from the vehicle's middle the driver gets out: on this side, or else on the other.
-@export_range(0.5, 5.0, 0.1, "suffix:m") var exit_distance := 1.6
+## How far from the vehicle's middle the driver gets out: on this side, or else on the other. If
+## neither is safe and free, the nearest place that is will do.
+@export_range(0.5, 5.0, 0.1, "suffix:m") var exit_distance := 1.6:
+	set(value):
+		exit_distance = value
+		_place_exits()
 ## Hides the driver's [member KCC.visual] while seated. The inside view always does.
-@export var hides_driver := true
-## Offline, in a scene with no other camera, the vehicle is driven with nobody in it.
+@export var hides_driver := true:
+	set(value):
+		hides_driver = value
+		_show_driver()
+## Offline, in a scene with no other camera, the vehicle is driven with nobody in it. That ends for
+## good once somebody has sat here.
 @export var drives_alone := true
 
-## Who sits here, or null.
+## Who sits here, or null. It follows [method KCC.get_seat], so do not set it.
 var driver: KCC
 
 var _is_viewed := false
 var _is_alone := false
+var _has_had_driver := false
 var _camera_before: Camera3D
 var _recovery_wait := 0.0
+var _wants_recovery := false
+# The peer that the vehicle was last given to.
+var _driver_peer := NsVehicle.CONTROLLER_NONE
+# Beside the driver's door, and beside the other one.
+var _exits: Array[Node3D] = []
 
 ## The action that takes the seat.
 @onready var drive: NsInteractionAction = get_node_or_null("Drive")
@@ -72,8 +92,8 @@ func _ready() -> void:
 	if _vehicle.controller_peer == NsVehicle.CONTROLLER_AUTHORITY:
 		_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 	_chase.vehicle = _vehicle
-	_chase.add_excluded_object(_vehicle.get_rid())
 	_place_chase_camera()
+	_set_up_action()
 
 
 func _process(_delta: float) -> void:
@@ -84,14 +104,22 @@ func _process(_delta: float) -> void:
 
 func _physics_process(delta: float) -> void:
 	_recovery_wait -= delta
+	if _wants_recovery:
+		_wants_recovery = false
+		_recover()
 	_check_alone()
-	if _is_viewed:
-		var gain := float(is_reading_input())
-		_vehicle.throttle = gain * Input.get_action_strength(&"ns_throttle")
-		_vehicle.brake = gain * Input.get_action_strength(&"ns_brake")
-		_vehicle.handbrake = gain * Input.get_action_strength(&"ns_handbrake")
-		_vehicle.steer = gain * Input.get_axis(&"ns_left", &"ns_right")
-		_vehicle.air_yaw = _vehicle.steer
+	# No signal tells of a new multiplayer authority.
+	if is_instance_valid(driver) and _peer_of(driver) != _driver_peer:
+		_follow_driver()
+	if _is_viewed and _is_played_here():
+		_write_inputs(float(is_reading_input()))
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_DISABLED and _is_viewed:
+		_write_inputs(0.0)
+	elif what == NOTIFICATION_PARENTED and is_node_ready():
+		_move_to_vehicle(get_parent() as NsVehicle)
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -101,7 +129,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		inside_view = not inside_view
 	elif event.is_action_pressed(&"ns_recover"):
 		if _decides():
-			_recover()
+			_wants_recovery = true
 		else:
 			_ask_to_recover.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER)
 
@@ -112,21 +140,85 @@ func _get_interaction_option(user: Node, _option: NsInteractionOption) -> bool:
 
 ## Whether this machine's keyboard and pad work the vehicle now.
 func is_reading_input() -> bool:
-	var player := driver as NsPlayer if is_instance_valid(driver) else null
-	return _is_viewed and (player == null or player.reads_input)
+	if not (_is_viewed and _is_played_here()):
+		return false
+	if not is_instance_valid(driver):
+		return true
+	var player := driver as NsPlayer
+	return driver.active and driver.input_enabled and (player == null or player.reads_input)
+
+
+func _set_up_action() -> void:
+	for side in 2:
+		_exits.append(Marker3D.new())
+		add_child(_exits[side], false, INTERNAL_MODE_BACK)
+	_place_exits()
+	drive.seat = $Feet
+	if drive.exits.is_empty():
+		drive.exits = _exits
+	for user in drive.get_users():
+		if user is KCC and (user as KCC).get_seat() == drive.seat:
+			_on_drive_occupied(user)
+
+
+# The seat has been given another parent. It takes its driver along, if that is a vehicle.
+func _move_to_vehicle(vehicle: NsVehicle) -> void:
+	if vehicle == _vehicle or _exits.is_empty():
+		return
+	var passenger := driver if is_instance_valid(driver) else null
+	_forget_driver()
+	_vehicle = vehicle
+	_chase.vehicle = vehicle
+	if not vehicle:
+		process_mode = PROCESS_MODE_DISABLED
+		enabled = false
+		if passenger:
+			drive.release.call_deferred(passenger)
+	elif passenger:
+		_on_drive_occupied(passenger)
+		_driver_peer = NsVehicle.CONTROLLER_NONE
+
+
+func _is_played_here() -> bool:
+	return _vehicle.is_controlled_here() and _vehicle.controller_peer != NsVehicle.CONTROLLER_AI
+
+
+func _write_inputs(gain: float) -> void:
+	_vehicle.throttle = gain * Input.get_action_strength(&"ns_throttle")
+	_vehicle.brake = gain * Input.get_action_strength(&"ns_brake")
+	_vehicle.handbrake = gain * Input.get_action_strength(&"ns_handbrake")
+	_vehicle.steer = gain * Input.get_axis(&"ns_left", &"ns_right")
+	_vehicle.air_yaw = _vehicle.steer
 
 
 @rpc("any_peer", "reliable")
 func _ask_to_recover() -> void:
 	if _vehicle and _decides() and multiplayer.get_remote_sender_id() == _vehicle.controller_peer:
-		_recover()
+		_wants_recovery = true
 
 
+@rpc("any_peer", "reliable")
+func _hear_of_refused_recovery() -> void:
+	if multiplayer.get_remote_sender_id() == MultiplayerPeer.TARGET_PEER_SERVER:
+		_report_refused_recovery()
+
+
+# It runs in the physics tick, where the space can be searched even if physics has its own thread.
 func _recover() -> void:
-	if _recovery_wait <= 0.0 and _vehicle.linear_velocity.length() < _RECOVERY_SPEED:
-		_recovery_wait = _RECOVERY_PERIOD
-		var heading := Basis(Vector3.UP, _vehicle.global_rotation.y)
-		_vehicle.teleport(Transform3D(heading, _vehicle.global_position + _LIFT))
+	if _recovery_wait > 0.0 or _vehicle.linear_velocity.length() >= _RECOVERY_SPEED:
+		return
+	_recovery_wait = _RECOVERY_PERIOD
+	if _vehicle.try_recover():
+		return
+	if not _is_offline() and _vehicle.controller_peer in multiplayer.get_peers():
+		_hear_of_refused_recovery.rpc_id(_vehicle.controller_peer)
+	_report_refused_recovery()
+
+
+func _report_refused_recovery() -> void:
+	if is_instance_valid(driver) and driver is NsPlayer:
+		(driver as NsPlayer).show_message(_NO_ROOM)
+	recovery_refused.emit(_NO_ROOM)
 
 
 func _is_offline() -> bool:
@@ -142,9 +234,9 @@ func _decides() -> bool:
 
 # The engine makes the first camera of a scene current, unless another asks to be.
 func _check_alone() -> void:
-	var has_view := _chase.camera.current or _eyes.current
 	var is_free := _is_alone or _vehicle.controller_peer == NsVehicle.CONTROLLER_NONE
-	var is_alone := drives_alone and has_view and is_free and not driver and _is_offline()
+	var may_drive_alone := drives_alone and not _has_had_driver
+	var is_alone := may_drive_alone and _has_view() and is_free and _is_offline()
 	if is_alone != _is_alone:
 		_is_alone = is_alone
 		_set_viewed(is_alone)
@@ -154,14 +246,32 @@ func _check_alone() -> void:
 
 
 func _set_viewed(is_viewed: bool) -> void:
-	if is_viewed == _is_viewed:
-		return
+	var was_viewed := _is_viewed
 	_is_viewed = is_viewed
 	if is_viewed:
-		_camera_before = get_viewport().get_camera_3d()
+		if not _has_view():
+			_camera_before = get_viewport().get_camera_3d()
 		_show_view()
-	elif (_chase.camera.current or _eyes.current) and is_instance_valid(_camera_before):
+	elif was_viewed:
+		if is_instance_valid(_vehicle):
+			_write_inputs(0.0)
+		_give_view_back()
+
+
+func _has_view() -> bool:
+	return _chase.camera.current or _eyes.current
+
+
+func _give_view_back() -> void:
+	if not is_instance_valid(_camera_before):
+		return
+	# A seat that has left the tree has lost the view, and the engine has chosen any other camera.
+	if not is_instance_valid(_eyes) or not _eyes.is_inside_tree() or _has_view():
 		_camera_before.make_current()
+	# Outside the tree a camera remembers that it was current, and takes the view when it returns.
+	if is_instance_valid(_eyes) and is_instance_valid(_chase):
+		_chase.camera.clear_current(false)
+		_eyes.clear_current(false)
 
 
 func _place_chase_camera() -> void:
@@ -183,14 +293,13 @@ func _show_driver() -> void:
 		driver.visual.visible = not (hides_driver or _is_viewed and inside_view)
 
 
-# The first place beside the vehicle with room to stand, or else the air above it.
-func _free_exit(user: KCC) -> Vector3:
-	var side := exit_distance if position.x > 0.0 else -exit_distance
-	for x: float in [side, -side]:
-		var exit := _vehicle.to_global(Vector3(x, 0.0, position.z)) + _EXIT_CLEARANCE
-		if user.can_fit_at(exit):
-			return exit
-	return _vehicle.global_position + Vector3.UP * position.y + _LIFT
+func _place_exits() -> void:
+	if _exits.is_empty():
+		return
+	var own_side := exit_distance if position.x > 0.0 else -exit_distance
+	var from_vehicle := transform.affine_inverse()
+	_exits[0].position = from_vehicle * Vector3(own_side, 0.0, position.z)
+	_exits[1].position = from_vehicle * Vector3(-own_side, 0.0, position.z)
 
 
 # CONTROLLER_AUTHORITY would mean the vehicle's own authority, and not the driver's.
@@ -200,23 +309,46 @@ func _peer_of(user: KCC) -> int:
 	return user.controller_peer
 
 
-func _on_drive_occupied(user: KCC) -> void:
-	driver = user
-	_is_alone = false
+# Gives the vehicle and the view to whoever controls the driver now.
+func _follow_driver() -> void:
+	if not (is_instance_valid(driver) and driver.is_inside_tree() and is_inside_tree()):
+		return
+	_driver_peer = _peer_of(driver)
+	_set_viewed(driver.is_controlled_here() and driver.controller_peer != KCC.CONTROLLER_AI)
 	_show_driver()
 	if _decides():
-		user.attach_to($Feet)
-		_vehicle.controller_peer = _peer_of(user)
-	_set_viewed(user.is_controlled_here() and user.controller_peer != KCC.CONTROLLER_AI)
+		_vehicle.controller_peer = _driver_peer
 
 
-# Either of the two may be on its way out of the game.
-func _on_drive_vacated(user: KCC) -> void:
+func _on_drive_occupied(user: KCC) -> void:
+	# A state may be loaded before this node or the driver is ready.
+	if _exits.is_empty() or not _vehicle:
+		return
+	driver = user
+	_is_alone = false
+	_has_had_driver = true
+	_place_exits()
+	if not user.is_node_ready():
+		await user.ready
+	if driver == user and not user.controller_changed.is_connected(_follow_driver):
+		user.controller_changed.connect(_follow_driver)
+		_follow_driver()
+
+
+func _on_drive_vacated(_user: KCC) -> void:
+	_forget_driver()
+
+
+# The driver, the seat or the vehicle may be on its way out of the game.
+func _forget_driver() -> void:
+	if _exits.is_empty():
+		return
+	if is_instance_valid(driver):
+		if driver.controller_changed.is_connected(_follow_driver):
+			driver.controller_changed.disconnect(_follow_driver)
+		if driver.visual:
+			driver.visual.show()
 	driver = null
 	_set_viewed(false)
-	if not is_inside_tree() or _decides():
+	if is_instance_valid(_vehicle) and (not is_inside_tree() or _decides()):
 		_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
-	if user and user.visual:
-		user.visual.show()
-	if user and user.is_inside_tree() and user.get_seat():
-		user.detach(_free_exit(user) if is_inside_tree() else user.global_position + _LIFT)

@@ -33,6 +33,9 @@ const _DUCK_RATE := 15.0
 ## Pushing the mouse or the stick away looks down.
 @export var invert_pitch := false
 
+# For how many more seconds the prompt shows a message, which it does even in a seat.
+var _message_left := 0.0
+
 ## What the player reaches for things with.
 @onready var interaction: NsInteractionComponent = get_node_or_null("%Interaction")
 ## It becomes the current camera on the machine that plays this character.
@@ -53,6 +56,7 @@ func _ready() -> void:
 		_SceneCheck.refuse_bare(self, "NsPlayer", "prefabs/first_person_player.tscn")
 		return
 	interaction.require(func() -> bool: return get_seat() == null, "Get up first")
+	interaction.release_refused.connect(_on_release_refused)
 	if _arm:
 		_arm.add_excluded_object(get_rid())
 	controller_changed.connect(_on_controller_changed)
@@ -62,7 +66,8 @@ func _ready() -> void:
 func _process(delta: float) -> void:
 	head.position.y = lerpf(data.height - _BROW, head.position.y, exp(-_DUCK_RATE * delta))
 	if _prompt:
-		_prompt.visible = get_seat() == null
+		_prompt.visible = get_seat() == null or _message_left > 0.0
+	_message_left -= delta
 	if reads_input and is_local_player():
 		var stick := Input.get_vector(
 			&"ns_look_left", &"ns_look_right", &"ns_look_up", &"ns_look_down"
@@ -107,6 +112,14 @@ func is_local_player() -> bool:
 	return is_controlled_here() and controller_peer != CONTROLLER_AI
 
 
+## Shows a short message to this player, in the prompt. The text is translated.
+func show_message(text: String) -> void:
+	var prompt := _prompt as NsInteractionPrompt
+	if prompt:
+		prompt.show_message(text)
+		_message_left = prompt.message_time
+
+
 func _use_or_get_up() -> void:
 	var seats := interaction.get_seats()
 	if seats.is_empty():
@@ -117,6 +130,10 @@ func _use_or_get_up() -> void:
 
 func _turn(on_screen: Vector2) -> void:
 	add_look_rotation(Vector2(on_screen.y if invert_pitch else -on_screen.y, -on_screen.x))
+
+
+func _on_release_refused(_action: NsInteractionAction, message: String) -> void:
+	show_message(message)
 
 
 func _on_controller_changed() -> void:

@@ -35,6 +35,8 @@ var _watched: NsInteractionComponent
 var _patience := _PATIENCE
 var _message := ""
 var _message_left := 0.0
+# The message is shown by itself, in place of the options.
+var _is_message_alone := false
 var _warnings: Array[String] = []
 
 @onready var _marker: Control = get_node_or_null("%Marker")
@@ -62,11 +64,19 @@ func _process(delta: float) -> void:
 	if _patience < 0.0:
 		_warn_once("no NsInteractionComponent was found: put it under the pawn, or set component")
 	_panel.visible = _watched != null and _has_something_to_show()
-	var option := _watched.get_option() if _panel.visible else null
+	_is_message_alone = _is_message_alone and _message_left > 0.0
+	var option := _watched.get_option() if _panel.visible and not _is_message_alone else null
 	_marker.visible = option != null
 	if _panel.visible:
 		_fill(option, _watched.get_run())
 		_place(option)
+
+
+## Shows a text in place of the options, for [member message_time]. The text is translated.
+func show_message(text: String) -> void:
+	_message = text
+	_message_left = message_time
+	_is_message_alone = true
 
 
 func _nearest_component() -> NsInteractionComponent:
@@ -127,7 +137,7 @@ func _fill_rows() -> void:
 			var tap := tr("%s twice") % key if key and _watched.hold_as_toggle else key
 			_row(count).display(tap, _tap_text(option), true)
 			count += 1
-	_rows.visible = count > 0
+	_rows.visible = count > 0 and not _is_message_alone
 	for spare in range(count, _rows.get_child_count()):
 		_row(spare).hide()
 
@@ -192,4 +202,5 @@ func _on_finished(run: NsInteractionRun) -> void:
 	# Players know when they have let go or looked away.
 	var is_obvious := run.reason in [run.REASON_RELEASED, run.REASON_LOOKED_AWAY]
 	_message = run.message
+	_is_message_alone = false
 	_message_left = 0.0 if is_obvious or _message.is_empty() else message_time

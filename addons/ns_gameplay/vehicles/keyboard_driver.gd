@@ -31,8 +31,9 @@ func _unhandled_key_input(event: InputEvent) -> void:
 		KEY_Q:
 			_vehicle.shift_down()
 		KEY_R:
-			var heading := Basis(Vector3.UP, _vehicle.global_rotation.y)
-			_vehicle.teleport(Transform3D(heading, _vehicle.global_position + Vector3.UP))
+			# With physics on its own thread, the space can be searched only in a physics tick.
+			await get_tree().physics_frame
+			_vehicle.try_recover()
 
 
 func _strength(key: Key, other_key: Key) -> float:

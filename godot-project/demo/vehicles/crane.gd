@@ -19,6 +19,8 @@ var _is_magnet_on := false
 
 
 func _physics_process(_delta: float) -> void:
+	# The magnet is switched off when its operator leaves.
+	_is_magnet_on = _is_magnet_on and _seat.driver != null
 	var gain := float(_seat.is_reading_input())
 	set_custom_input(CustomInput.TURN, gain * Input.get_axis(&"crane_right", &"crane_left"))
 	set_custom_input(CustomInput.LIFT, gain * Input.get_axis(&"crane_down", &"crane_up"))

@@ -1,16 +1,23 @@
 extends NsVehicle
-## A car with a seat: its action "Drive" has "Keep Slot" on. To get out, call its release().
+## A car with a seat. Its action "Drive" has "Keep Slot" on, and names a "Seat" and an exit, so the
+## action gets the driver in and out. This script only hands over the controls.
+
+var _driver: KCC
 
 
 func _on_drive_occupied(user: KCC) -> void:
-	user.attach_to($Seat)
-	controller_peer = user.controller_peer
-	if controller_peer == CONTROLLER_AUTHORITY:
-		controller_peer = user.get_multiplayer_authority()
+	_driver = user
+	user.controller_changed.connect(_follow_driver)
+	_follow_driver()
 
 
-func _on_drive_vacated(user: KCC) -> void:
+func _on_drive_vacated(_user: KCC) -> void:
+	if is_instance_valid(_driver):
+		_driver.controller_changed.disconnect(_follow_driver)
+	_driver = null
 	controller_peer = CONTROLLER_NONE
-	# Either of the two may be on its way out of the game.
-	if user and user.is_inside_tree() and is_inside_tree():
-		user.detach(($Exit as Node3D).global_position)
+
+
+func _follow_driver() -> void:
+	var peer := _driver.controller_peer
+	controller_peer = _driver.get_multiplayer_authority() if peer == CONTROLLER_AUTHORITY else peer

@@ -15,6 +15,7 @@ pub mod levels;
 mod nearby;
 mod patch;
 mod placed;
+pub mod placement;
 mod primitive;
 mod query;
 mod scene;

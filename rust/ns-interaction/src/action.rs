@@ -103,6 +103,16 @@ impl Action {
         self.slots.iter().copied().find(|slot| slot.user == user)
     }
 
+    /// Whether one more user could keep a slot.
+    pub fn has_free_seat(&self) -> bool {
+        self.slots.iter().filter(|slot| slot.is_kept).count() < self.capacity() as usize
+    }
+
+    /// How many slots it has.
+    pub(crate) fn capacity(&self) -> u32 {
+        self.settings.max_users.max(self.settings.min_users)
+    }
+
     /// Why this user is not offered the action at all.
     pub(crate) fn check_offered(&self, user: UserId, tags: &[String]) -> Result<(), Refusal> {
         let settings = &self.settings;
@@ -123,7 +133,7 @@ impl Action {
 
     /// Why this user, who is offered the action, must wait for it.
     pub(crate) fn check_free(&self, user: UserId) -> Result<(), Refusal> {
-        let capacity = self.settings.max_users.max(self.settings.min_users);
+        let capacity = self.capacity();
         if self.state.cooldown_left > 0.0 {
             Err(Refusal::Cooldown(self.state.cooldown_left as f32))
         } else if self.is_executing {

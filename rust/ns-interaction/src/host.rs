@@ -10,8 +10,8 @@ use ns_settings::Variable;
 use smallvec::SmallVec;
 
 use crate::{
-    Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, ObjectId, Obstacle, Offer, PartId,
-    Request, Run, State, Target, User, UserId, Viewpoint,
+    Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, GettingUp, ObjectId, Obstacle,
+    Offer, PartId, Request, Run, State, Target, User, UserId, Viewpoint,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.
@@ -168,6 +168,10 @@ pub trait Host {
     fn ask(&self, question: Question<'_, Self::Script>, run: &Self::Run) -> bool;
     /// Applies a run's effect. False means that there was none.
     fn execute(&self, run: &Self::Run) -> bool;
+    /// Gets a user out of the seat of a slot that is to be released.
+    fn try_get_up(&self, _user: UserId, _action: ActionKey) -> GettingUp {
+        GettingUp::Done
+    }
     /// Tells the game.
     fn emit(&self, user: UserId, event: Event<Self::Run>);
 }

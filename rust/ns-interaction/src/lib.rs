@@ -40,7 +40,7 @@ pub use report::{ActionReport, Excuse, Glimpse, Pace, Report, RunReport, Ticket,
 pub use request::{Aim, DataError, Request, check_data};
 pub use run::{Origin, Run, Status};
 pub use saved::{LoadError, SavedActor, SavedLevel};
-pub use seats::{adopt_slots, vacate};
+pub use seats::{GettingUp, adopt_slots, vacate};
 pub use settings::*;
 pub use sight::{Obstacle, SightSearch, nearest_shape};
 pub use text::Text;

@@ -2,6 +2,17 @@
 
 use crate::{ActionKey, Event, Host, Slot, UserId};
 
+/// What came of getting a user out of its seat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GettingUp {
+    /// The user is out, or was in no seat.
+    Done,
+    /// The host cannot tell yet, and will ask again.
+    Later,
+    /// There is no room, so the user keeps the slot.
+    Refused,
+}
+
 /// Frees the slot that a user keeps, even if one of the two is gone. Returns whether it kept one.
 pub fn vacate(host: &impl Host, action: ActionKey, user: UserId) -> bool {
     if let Some(state) = host.user(user) {

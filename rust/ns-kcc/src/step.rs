@@ -119,7 +119,7 @@ impl Core {
         data.base_position = data.target_position;
         (data.has_jumped, data.has_stepped_up, data.has_snapped, data.has_teleported) =
             (false, false, false, false);
-        if self.state.seat.is_some() && self.state.is_active {
+        if self.state.seat.is_some() {
             self.follow_seat(world);
             self.measure();
         }

@@ -10,7 +10,7 @@ use super::classes::{NsInteractionAction, NsInteractionOption};
 use super::links::{ActorLink, RunHandle};
 use super::registry::{self, number, object};
 use super::scene::is_in_play;
-use super::{requests, saving};
+use super::{requests, saving, seats};
 use crate::support::variables;
 
 /// The user as scripts know it.
@@ -64,10 +64,7 @@ pub fn deliver(user: UserId, event: Event<RunHandle>) {
             emit_for_run(&run, "data_received", &arguments);
         }
         Event::Interacted(run) => interacted(&run),
-        Event::Occupied(action) => {
-            publish_seats(action);
-            emit_on_action(action, "occupied", &[pawn(user)]);
-        }
+        Event::Occupied(action) => occupied(user, action),
         Event::Vacated(action) => vacated(user, action),
         Event::Spent(actor, action) => {
             registry::actor(actor.0).inspect(|actor| actor.send_spent(action));
@@ -99,11 +96,26 @@ fn interacted(run: &RunHandle) {
     registry::actor(offer.target.actor.0).inspect(|actor| saving::notice_if_taken(actor));
 }
 
+fn occupied(user: UserId, action: ActionKey) {
+    publish_seats(action);
+    let signal = || emit_on_action(action, "occupied", &[pawn(user)]);
+    match registry::user(user.0) {
+        Some(user) => seats::sit_down(&user, action, signal),
+        None => signal(),
+    }
+}
+
 /// When a seat and its user go together, as at the end of a level, nobody is left to get up.
 fn vacated(user: UserId, action: ActionKey) {
     publish_seats(action);
-    if [user.0, action.0].into_iter().filter_map(object::<Node>).any(|node| is_in_play(&node)) {
-        emit_on_action(action, "vacated", &[pawn(user)]);
+    let signal = || {
+        if [user.0, action.0].into_iter().filter_map(object::<Node>).any(|node| is_in_play(&node)) {
+            emit_on_action(action, "vacated", &[pawn(user)]);
+        }
+    };
+    match registry::user(user.0) {
+        Some(user) => seats::get_up(&user, action, signal),
+        None => signal(),
     }
 }
 

@@ -6,8 +6,8 @@ use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{
-    Action, ActionKey, Actor, ActorId, Clock, Event, Host, List, ObjectId, Obstacle, Offer, PartId,
-    Question, Role, Run, Shared, SightLine, Target, User, UserId, Viewpoint,
+    Action, ActionKey, Actor, ActorId, Clock, Event, GettingUp, Host, List, ObjectId, Obstacle,
+    Offer, PartId, Question, Role, Run, Shared, SightLine, Target, User, UserId, Viewpoint,
 };
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
@@ -16,7 +16,7 @@ use super::registry::{self, object};
 use super::scene::trace::Tracer;
 use super::scene::{branch, is_doomed, is_within, parts};
 use super::scripts::{self, Requirement, Script};
-use super::{events, saving};
+use super::{events, saving, seats};
 use crate::network;
 use crate::support::convert::ToCore;
 use crate::support::report;
@@ -244,6 +244,10 @@ impl Host for Game {
             let arguments = [events::pawn(user), NsInteractionOption::of(&offer).to_variant()];
             scripts::ask(&script, HOOK, &arguments, &actor.once)
         })
+    }
+
+    fn try_get_up(&self, user: UserId, action: ActionKey) -> GettingUp {
+        registry::user(user.0).map_or(GettingUp::Done, |user| seats::try_get_up(&user, action))
     }
 
     fn emit(&self, user: UserId, event: Event<RunHandle>) {

@@ -13,6 +13,8 @@ mod requests;
 mod saving;
 mod scene;
 mod scripts;
+mod seats;
 mod set_up;
 
 pub use self::network::publish;
+pub use self::seats::{SeatChange, follow_seat};

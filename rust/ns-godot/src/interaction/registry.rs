@@ -37,6 +37,11 @@ impl NodeRef {
         self.0.set(node.map_or(NOTHING, number));
     }
 
+    /// Whether it has been given a node, even one that has been freed since.
+    pub fn is_set(&self) -> bool {
+        self.0.get() != NOTHING
+    }
+
     pub fn number(&self) -> u64 {
         self.0.get()
     }

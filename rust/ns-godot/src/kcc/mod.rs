@@ -17,9 +17,12 @@ mod own;
 mod presence;
 mod processors;
 mod provider;
+mod seating;
 mod shared;
 mod simulation;
 mod surroundings;
 mod written;
 
 pub use self::class::KCC;
+pub use self::presence::simulation_of;
+pub use self::simulation::Simulation;

@@ -17,7 +17,9 @@ use super::handle::{Handles, variant_of};
 use super::host::Scripts;
 use super::network::Network;
 use super::own::OwnProcessors;
+use super::seating::Seating;
 use super::{presence, processors};
+use crate::interaction::SeatChange;
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::Controller;
 use crate::support::report::Once;
@@ -34,6 +36,7 @@ pub struct Simulation {
     pub controller: Cell<Controller>,
     pub membership: RefCell<Option<Membership>>,
     pub network: Network,
+    pub seating: Seating,
     /// A move is under way, with its reading of what processors wrote to the node.
     pub is_moving: Cell<bool>,
     pub once: Once,
@@ -55,6 +58,7 @@ impl Simulation {
             controller: Cell::default(),
             membership: RefCell::default(),
             network: Network::default(),
+            seating: Seating::default(),
             is_moving: Cell::default(),
             once: Once::default(),
         });
@@ -146,6 +150,7 @@ impl Simulation {
 
     /// Makes one move, and emits its signals.
     pub fn make_move(&self, delta: f32) {
+        self.settle_seat();
         if self.simulate(delta) {
             self.publish_move();
         }
@@ -184,6 +189,7 @@ impl Simulation {
         }
         self.note_ground();
         self.place_visual(&host, 1.0);
+        self.announce_seat(SeatChange::Played);
         self.emit_events(&host);
     }
 

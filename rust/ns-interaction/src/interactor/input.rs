@@ -12,7 +12,7 @@ use crate::request::MOST_NEAR;
 use crate::user::Waking;
 use crate::{
     ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Text, Ticket,
-    Trigger, check_data, vacate,
+    Trigger, check_data,
 };
 
 /// A release this near the end of a hold, in seconds, does not cancel it. The server's bar lags
@@ -107,7 +107,7 @@ impl<H: Host> Interactor<'_, H> {
         };
         let action = action.borrow().clone();
         if role.is_server || action.settings.authority == Authority::Local {
-            return vacate(self.host, key, self.id);
+            return self.get_up(key);
         }
         let may_ask = role.is_controller && self.user.borrow().seats.contains(&key);
         if may_ask {
@@ -171,7 +171,7 @@ impl<H: Host> Interactor<'_, H> {
             Request::Leave { target, action_id } => {
                 let mut keys = self.host.actions(target.actor).into_iter();
                 let key = keys.find(|key| self.has_id(*key, &action_id))?;
-                vacate(self.host, key, self.id);
+                self.get_up(key);
             }
         }
         None

@@ -9,6 +9,7 @@ mod predicting;
 mod reach;
 mod runner;
 mod scan;
+mod seating;
 mod serving;
 
 use std::rc::Rc;

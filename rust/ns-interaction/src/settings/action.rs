@@ -101,7 +101,8 @@ table! {
         min_users: u32 = 1, range(1.0, 1000.0, "").slider(8.0);
         /// Users share one bar. Each after the first adds this fraction of one user's speed.
         helper_speed: f32 = 1.0, range(0.0, 100.0, "").slider(2.0);
-        /// A user who succeeds keeps the slot until `release()`, as in a seat.
+        /// A user who succeeds keeps the slot until `release()`. With a `seat`, a character
+        /// sits there meanwhile.
         keep_slot: bool = false, unlimited();
         ["Multiplayer"]
         /// Which machine decides. Choose Local for what concerns one screen only, such as reading

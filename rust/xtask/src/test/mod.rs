@@ -27,7 +27,8 @@ pub struct Options {
 }
 
 /// These run again with physics on its own thread, which is too slow for all.
-const THREADED: [&str; 4] = [
+const THREADED: [&str; 5] = [
+    "prefabs/test_seat_exits/test_a_seat_is_left_between_two_ticks",
     "robustness/test_conditions/test_a",
     "robustness/test_hostile/test_inside_the_tree",
     "vehicle/test_ground",

@@ -38,6 +38,18 @@ settings_class! {
         #[export]
         #[var(get, set = conditions_setter)]
         conditions: PhantomVar<Array<Option<Gd<NsInteractionCondition>>>>,
+        /// With `keep_slot`: where the feet of a `KCC` go while it keeps the slot. The action seats
+        /// the character, and finds it a place with room when it is released. The slot follows the
+        /// character through a teleport or a loaded state. Give each seat an action of its own.
+        #[export_group(name = "Seat")]
+        #[export]
+        #[var(get, set)]
+        seat: PhantomVar<Option<Gd<Node3D>>>,
+        /// Where a character would best get out of the `seat`, in order. If none of them is safe
+        /// and has room and a free path, the nearest such place is used.
+        #[export]
+        #[var(get, set = exits_setter)]
+        exits: PhantomVar<Array<Option<Gd<Node3D>>>>,
         own_id: StringName,
         link: Rc<ActionLink>,
     }
@@ -103,7 +115,8 @@ impl NsInteractionAction {
     /// one that joins later.
     #[signal]
     fn occupied(user: Gd<Node>);
-    /// A kept slot is free again, through `release()` or because the user or the action is going.
+    /// A kept slot is free again, through `release()`, because the user or the action is going, or
+    /// because the character has left the seat in another way, such as a teleport.
     #[signal]
     fn vacated(user: Gd<Node>);
     /// The last of the `uses` is gone.
@@ -140,8 +153,11 @@ impl NsInteractionAction {
         action.slots.iter().filter_map(|slot| registry::user(slot.user.0)?.pawn.get()).collect()
     }
 
-    /// Frees the slot that a pawn or a component keeps. Returns whether it kept one. On the user's
-    /// client it makes a request of the server.
+    /// Frees the slot that a pawn or a component keeps. Returns false if it kept none, or if it has
+    /// no room to get out of the `seat`; the component then emits `release_refused`.
+    ///
+    /// On the user's client it makes a request of the server. With physics on its own thread, a
+    /// seat is left in the next physics tick.
     #[func(gd_self)]
     fn release(this: Gd<Self>, user: Variant) -> bool {
         let Some(user) = unless_gone(&this, &user, "release") else { return false };
@@ -215,6 +231,28 @@ impl NsInteractionAction {
     }
 
     #[func]
+    fn get_seat(&self) -> Option<Gd<Node3D>> {
+        self.link.seat.get()
+    }
+
+    #[func]
+    fn set_seat(&mut self, seat: Option<Gd<Node3D>>) {
+        self.link.seat.set(seat.as_ref());
+    }
+
+    #[func]
+    fn get_exits(&self) -> Array<Option<Gd<Node3D>>> {
+        self.link.exits.borrow().clone()
+    }
+
+    #[func]
+    fn set_exits(&mut self, exits: AnyArray) {
+        if let Some(exits) = list_of(&self.to_gd().upcast(), "exits", &exits) {
+            self.link.exits.replace(exits);
+        }
+    }
+
+    #[func]
     fn get_conditions(&self) -> Array<Option<Gd<NsInteractionCondition>>> {
         self.link.conditions.borrow().clone()
     }
@@ -229,6 +267,7 @@ impl NsInteractionAction {
 
 stand_in_setters!(NsInteractionAction {
     conditions_setter(Array<Option<Gd<NsInteractionCondition>>>) => set_conditions,
+    exits_setter(Array<Option<Gd<Node3D>>>) => set_exits,
 });
 
 impl NsInteractionAction {

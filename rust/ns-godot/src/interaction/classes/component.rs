@@ -108,6 +108,10 @@ impl NsInteractionComponent {
     /// A run has ended. Every run has this once, also one that was refused.
     #[signal]
     fn finished(run: Gd<NsInteractionRun>);
+    /// The `release()` of an action was refused, because the pawn has no room to get out of its
+    /// `seat`. `message` is for the player. It comes on the server and on the user's client.
+    #[signal]
+    fn release_refused(action: Gd<super::NsInteractionAction>, message: GString);
     /// On a client: a request for the server. With `send_server_requests` off, pass it to
     /// `execute_on_server()` there, reliably and in order.
     #[signal]

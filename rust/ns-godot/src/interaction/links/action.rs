@@ -18,6 +18,9 @@ pub struct ActionLink {
     pub node: NodeRef,
     pub state: Shared<Action>,
     pub conditions: RefCell<Array<Option<Gd<NsInteractionCondition>>>>,
+    /// Where a character sits while it keeps the slot, and where it would best get out.
+    pub seat: NodeRef,
+    pub exits: RefCell<Array<Option<Gd<Node3D>>>>,
     pub requirements: Requirements,
     /// On a client: the users as the server named them, and whether each keeps its slot.
     pub named_users: RefCell<Vec<(String, bool)>>,

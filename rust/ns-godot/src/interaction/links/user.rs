@@ -14,6 +14,7 @@ use crate::interaction::network::UserNetwork;
 use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
 use crate::interaction::scene::{is_in_play, is_within, parts};
 use crate::interaction::scripts::Requirements;
+use crate::interaction::seats::{self, UserSeating};
 use crate::network::SERVER;
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::controller::{self, Controller};
@@ -40,6 +41,7 @@ pub struct UserLink {
     pub sensors: RefCell<Vec<Weak<SensorLink>>>,
     pub once: report::Once,
     pub network: UserNetwork,
+    pub seating: UserSeating,
     /// What `controller_changed` last told of.
     known_control: Cell<Control>,
     membership: RefCell<Option<Membership>>,
@@ -186,6 +188,7 @@ impl Stepped for UserLink {
     fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
         self.notice_controller();
         self.look_up_ignored();
+        seats::finish_waiting_release(&self);
         let seats = self.state.borrow().seats.clone();
         for seat in seats {
             if !registry::object::<Node>(seat.0).is_some_and(|action| is_in_play(&action)) {

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::{TOUCHED, WATCHED, names, post};
 use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::Game;
-use crate::interaction::links::{ActionLink, ActorLink};
+use crate::interaction::links::{ActionLink, ActorLink, UserLink};
 use crate::interaction::registry::{self, object};
-use crate::interaction::{events, saving};
+use crate::interaction::{events, saving, seats};
 use crate::network::{Link, Replica, Role, SERVER, Traffic};
 
 /// An actor's state, or the part of it that has changed.
@@ -49,6 +49,8 @@ enum Mail<S = State> {
     /// An action's id, and its user.
     Performed(Text, Option<String>),
     Spent(Text),
+    /// An action's id, and the user who has no room to get out of its seat.
+    ReleaseRefused(Text, String),
 }
 
 #[derive(Default)]
@@ -92,6 +94,17 @@ impl ActorLink {
 
     pub fn send_spent(&self, action: ActionKey) {
         self.send_event(action, Mail::Spent);
+    }
+
+    /// Tells a user's client that there is no room to get out of a seat.
+    pub fn send_release_refused(&self, action: ActionKey, user: &UserLink) {
+        let link = &self.network.link;
+        let client = link.subscribers().into_iter().find(|peer| *peer == user.sender());
+        if let Some((action, name)) = registry::action(action.0).zip(names::name(link, user.id().0))
+        {
+            let id = action.state.borrow().id.clone();
+            post(link, client, &Mail::<State>::ReleaseRefused(id, name));
+        }
     }
 
     /// Has every copy go for good, unless all that was done with it concerned one screen.
@@ -171,6 +184,10 @@ impl ActorLink {
                 events::emit_on_action(self.action(&id)?.key(), "performed", &[pawn]);
             }
             Mail::Spent(id) => events::emit_on_action(self.action(&id)?.key(), "spent", &[]),
+            Mail::ReleaseRefused(id, user) => {
+                let user = registry::user(names::find_user(&self.network.link, &user)?.0)?;
+                seats::report_refused_release(&user, self.action(&id)?.key());
+            }
         }
         Some(())
     }

@@ -4,7 +4,8 @@ use godot::prelude::*;
 use ns_kcc::{Effect, Momentum, Turning, check_vector};
 
 use super::KCC;
-use crate::kcc::handle::{describe, id_of, object_of};
+use crate::interaction::SeatChange;
+use crate::kcc::handle::{describe, id_in, id_of, object_of};
 use crate::support::convert::ToCore;
 
 #[godot_api(secondary)]
@@ -17,7 +18,8 @@ impl KCC {
         #[opt(default = Vector3::ZERO)] facing: Vector3,
         #[opt(default = false)] keep_velocity: bool,
     ) {
-        Self::simulation_of(&this).affect(|character, _| {
+        let simulation = Self::simulation_of(&this);
+        simulation.affect(|character, _| {
             let (mut core, facing) =
                 (character.core_mut(), check_vector("facing", facing.to_core())?);
             let momentum = if keep_velocity { Momentum::Kept } else { Momentum::Lost };
@@ -25,6 +27,7 @@ impl KCC {
             core.face(facing, Turning::BodyAndGaze);
             Ok(())
         });
+        simulation.announce_seat(SeatChange::Played);
     }
 
     /// Adds to the dynamic velocity, in m/s. Like every push, it acts when the capsule is next moved.
@@ -77,7 +80,9 @@ impl KCC {
                 == Some(true)
     }
 
-    /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character stays where it is.
+    /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character gets out at the nearest place with room.
+    ///
+    /// If the node is the [member NsInteractionAction.seat] of an action, the character takes that action's slot, and whoever had it gets out.
     #[func(gd_self)]
     fn attach_to(this: Gd<Self>, seat: Variant) {
         let simulation = Self::simulation_of(&this);
@@ -85,10 +90,13 @@ impl KCC {
         match node
             .filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node))
         {
-            Some(node) => simulation.affect(|character, host| {
-                character.core_mut().attach(id_of(node.instance_id()), host);
-                Ok(())
-            }),
+            Some(node) => {
+                let seat = id_of(node.instance_id());
+                if !simulation.intercepts_attach(seat) {
+                    simulation.sit(seat);
+                    simulation.announce_seat(SeatChange::Played);
+                }
+            }
             None => {
                 let allowed = "a Node3D in the tree that is not part of the character";
                 simulation.report(
@@ -99,11 +107,42 @@ impl KCC {
         }
     }
 
-    /// Leaves the seat for `position`, upright and with the seat's velocity. Check the place with [method can_fit_at] first.
+    /// Leaves the seat for `position`, upright and with the seat's velocity. The place is not checked: [method try_detach] finds one that is safe.
+    ///
+    /// It does nothing in a handler of [signal NsInteractionAction.vacated] when the character has left that seat already, as by [method teleport].
     #[func(gd_self)]
     fn detach(this: Gd<Self>, position: Vector3) {
-        Self::simulation_of(&this)
-            .affect(|character, _| character.core_mut().detach(position.to_core()));
+        let simulation = Self::simulation_of(&this);
+        if !simulation.ignores_detach() {
+            simulation.affect(|character, _| character.core_mut().detach(position.to_core()));
+            simulation.announce_seat(SeatChange::Played);
+        }
+    }
+
+    /// Leaves the seat for a place that has room and a free path to it. Firm ground is preferred to an edge, a roof or a fall. Among equally safe places, the [Node3D]s in `exits` come first, in their order, and then the nearest.
+    ///
+    /// Returns false, and changes nothing, if there is no such place or the character has no seat.
+    /// [codeblock]
+    /// if not player.try_detach([$LeftDoor, $RightDoor]):
+    ///     print("No room to get out")
+    /// [/codeblock]
+    #[func(gd_self)]
+    fn try_detach(this: Gd<Self>, exits: AnyArray) -> bool {
+        let simulation = Self::simulation_of(&this);
+        if let Some(wrong) = exits.iter_shared().find(|it| it.try_to::<Gd<Node3D>>().is_err()) {
+            let message =
+                format_args!("an exit cannot be {}: it must be a Node3D", describe(&wrong));
+            simulation.report("exits", message);
+            return false;
+        }
+        let exits: Vec<_> = exits.iter_shared().filter_map(|exit| id_in(&exit)).collect();
+        let has_left = simulation.seat().is_some()
+            && !simulation.ignores_detach()
+            && simulation.can_ask_space("try_detach")
+            && simulation.can_find_exit()
+            && simulation.try_leave_seat(&exits);
+        simulation.announce_seat(SeatChange::Played);
+        has_left
     }
 
     /// The node that the character is attached to, or null.

@@ -6,6 +6,7 @@ use ns_kcc::Preset;
 use ns_settings::preset::Preset as _;
 
 use super::KCC;
+use crate::interaction::SeatChange;
 use crate::kcc::processors::{self, as_plain_stock};
 use crate::support::settings::Configured;
 use crate::support::{preset, report};
@@ -39,7 +40,7 @@ impl KCC {
         simulation.check(simulation.character.save(&simulation.host())).unwrap_or_default().into()
     }
 
-    /// Restores what [method save_state] returned, with no signal and no callback. Providers and seats that are gone count as freed. Returns false, and changes nothing, if the state is damaged or names a resource that is missing.
+    /// Restores what [method save_state] returned, with no signal of its own and no callback. The [NsInteractionAction] of a seat that it takes or leaves follows, and emits its signals. Providers and seats that are gone count as freed. Returns false, and changes nothing, if the state is damaged or names a resource that is missing.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::simulation_of(&this);
@@ -53,6 +54,7 @@ impl KCC {
         if is_loaded {
             simulation.write_node();
             simulation.stop_body_racing();
+            simulation.announce_seat(SeatChange::Loaded);
         }
         is_loaded
     }

@@ -3,6 +3,7 @@
 mod input;
 mod preset;
 mod properties;
+mod recovery;
 mod state;
 
 use std::rc::{Rc, Weak};

@@ -168,7 +168,7 @@ fn scope<'a>(
     }
 }
 
-fn relocate(rig: &Rig, to: &BodyState) {
+pub(super) fn relocate(rig: &Rig, to: &BodyState) {
     rig.core.borrow_mut().forget_motion();
     rig.note_move();
     rig.note_teleport();

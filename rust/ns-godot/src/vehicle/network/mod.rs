@@ -23,7 +23,7 @@ use ns_vehicle::{BodyState, Event, Input};
 use self::observer::Observer;
 use self::owner::Owner;
 use self::traffic::Traffic;
-use self::train::Train;
+pub use self::train::Train;
 use super::body;
 use super::rig::Integrator;
 use super::simulation::Simulation;

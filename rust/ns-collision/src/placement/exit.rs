@@ -1,0 +1,251 @@
+//! Where a character can stand when it leaves a seat.
+//!
+//! 1. The path starts at the occupant's head. In a vehicle it starts inside the vehicle's shape.
+//! 2. The preferred exits are tried first, and then rings round the seat, nearest first.
+//! 3. For each, the path leads level to the spot and then down to the ground. The capsule must fit
+//!    there, and be able to walk back to the seat, so that nobody is put over a fence.
+
+use glam::{Quat, Vec3};
+
+use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, Site, safest};
+use crate::{BodyId, BodyKind, Capsule, Hit, ShapeId};
+
+/// How many spots each ring has.
+const SPOTS_IN_A_RING: u8 = 24;
+/// The distance between two rings, in metres.
+const RING_SPACING: f32 = 0.2;
+/// How far beyond the seat or its vehicle the rings go, in metres.
+const SEARCH_MARGIN: f32 = 2.0;
+/// No exit is farther from the seat than this, in metres. It bounds the cost of a search.
+const MAX_DISTANCE: f32 = 12.0;
+/// Ground that is farther than this below the seat or its vehicle is a fall, in metres.
+const MAX_STEP_DOWN: f32 = 1.5;
+/// Ground that is higher than this above the underside of the seat or its vehicle is the top of
+/// something, in metres.
+const MAX_STEP_UP: f32 = 0.8;
+/// An obstacle of up to this height does not bar the walk from the seat, in metres.
+const STEP_HEIGHT: f32 = 0.4;
+/// The room that is left beside a vehicle, whose wheels may stand out of its shape, in metres.
+const VEHICLE_CLEARANCE: f32 = 0.1;
+/// A vehicle that is faster than this would run over whoever gets out ahead of it, in m/s.
+const DANGEROUS_SPEED: f32 = 1.0;
+
+/// A character in a seat, and the vehicle round it.
+pub struct ExitSearch<'a> {
+    /// The character's own body.
+    pub body: BodyId,
+    /// The layers that it collides with.
+    pub mask: u32,
+    /// Its capsule's radius.
+    pub radius: f32,
+    /// Its capsule's height.
+    pub height: f32,
+    /// Its up direction when it stands.
+    pub up: Vec3,
+    /// The steepest ground that it can stand on, in radians.
+    pub max_slope: f32,
+    /// Where its feet are in the seat.
+    pub seat_position: Vec3,
+    /// The seat's rotation. Its front is -Z.
+    pub seat_rotation: Quat,
+    /// The rigid body that the seat is part of.
+    pub vehicle: Option<&'a RigidShape>,
+    /// That body is about to be removed, so its place counts as free.
+    pub is_vehicle_going: bool,
+    /// Where the game would like the character to get out, best first.
+    pub exits: &'a [Vec3],
+}
+
+impl ExitSearch<'_> {
+    /// The best place for the feet, or `None` if there is no way out.
+    pub fn run(&self, gather: Gather) -> Option<Vec3> {
+        let survey = Survey::new(self, gather);
+        let preferred = self.exits.iter().filter_map(|exit| survey.try_exit(*exit));
+        let others = survey.rings().filter_map(|offset| survey.try_spot(offset, survey.floor));
+        safest(preferred.chain(others)).map(|(feet, _)| feet)
+    }
+
+    /// The capsule in the seat.
+    fn seated(&self) -> Capsule {
+        Capsule::standing(
+            self.seat_position,
+            self.seat_rotation * Vec3::Y,
+            self.radius,
+            self.height,
+        )
+    }
+
+    fn standing(&self, feet: Vec3) -> Capsule {
+        Capsule::standing(feet, self.up, self.radius, self.height)
+    }
+}
+
+/// What is known of the seat's surroundings.
+struct Survey<'a> {
+    search: &'a ExitSearch<'a>,
+    site: Site,
+    /// Where every path starts.
+    start: Vec3,
+    /// The underside of the seat or its vehicle, as a height above `start`. It is usually negative.
+    floor: f32,
+    /// How far from `start` the rings go.
+    reach: f32,
+    /// The shapes that the occupant sits in, if they are not a vehicle's: a chair's, say.
+    furniture: Vec<ShapeId>,
+}
+
+impl<'a> Survey<'a> {
+    fn new(search: &'a ExitSearch<'a>, gather: Gather) -> Self {
+        let head = search.seated().b;
+        let center = search.vehicle.map_or(head, |vehicle| vehicle.center_near(head));
+        let size = search.vehicle.map_or(0.0, |it| it.position.distance(head) + it.radius());
+        let reach = (size + search.radius + SEARCH_MARGIN).min(MAX_DISTANCE);
+        let farthest_exit = search.exits.iter().map(|it| it.distance(head)).fold(0.0, f32::max);
+        let region = reach.max(farthest_exit.min(MAX_DISTANCE)) + search.height + MAX_STEP_DOWN;
+        let mut site = Site::gather(gather, search.body, search.mask, center, region, search.up);
+
+        let Some(vehicle) = search.vehicle else {
+            let round_head = site.nearby.contacts(Capsule::sphere(head, SKIN), 0.0);
+            site.passable = round_head.map(|contact| contact.shape.body).collect();
+            let furniture = site.nearby.contacts(search.seated(), 0.0).map(|it| it.shape).collect();
+            let floor = (search.seat_position - head).dot(search.up).min(0.0);
+            return Self { search, site, start: head, floor, reach, furniture };
+        };
+        site.passable.push(vehicle.body);
+        if search.is_vehicle_going {
+            site.remove(vehicle.body);
+        }
+        // The head may stick out of the vehicle's shape: into a ceiling, or into the ground.
+        let start = center.lerp(head, site.obstacle(center, head).map_or(1.0, |hit| hit.fraction));
+        let floor = (vehicle.position - start).dot(search.up) - vehicle.extent(-search.up);
+        Self { search, site, start, floor, reach, furniture: Vec::new() }
+    }
+
+    /// Level offsets from the start: none at all, and then ring after ring.
+    fn rings(&self) -> impl Iterator<Item = Vec3> {
+        let front = self.search.seat_rotation * Vec3::NEG_Z;
+        let ring_count = (self.reach / RING_SPACING) as u16;
+        let spots = (1..=ring_count).flat_map(move |ring| {
+            let radius = f32::from(ring) * RING_SPACING;
+            self.site.directions(front, SPOTS_IN_A_RING).map(move |direction| direction * radius)
+        });
+        std::iter::once(Vec3::ZERO).chain(spots)
+    }
+
+    /// The place at a preferred exit. That of a fixed seat may be on another level than the seat.
+    fn try_exit(&self, exit: Vec3) -> Option<(Vec3, Footing)> {
+        let offset = exit - self.start;
+        if offset.length() > MAX_DISTANCE {
+            return None;
+        }
+        let floor =
+            if self.search.vehicle.is_some() { self.floor } else { offset.dot(self.site.up) };
+        self.try_spot(self.site.level(offset), floor)
+    }
+
+    /// The place at a level `offset` from the start, where the ground is expected at `floor`.
+    fn try_spot(&self, offset: Vec3, floor: f32) -> Option<(Vec3, Footing)> {
+        let places = self.site.reachable(self.start, self.start + offset);
+        safest(places.filter_map(|above| self.step_down(above, floor)))
+    }
+
+    /// The place below a point that has been reached, if the character can be there.
+    fn step_down(&self, above: Vec3, floor: f32) -> Option<(Vec3, Footing)> {
+        let ExitSearch { up, radius, height, .. } = *self.search;
+        let height_above_floor = (above - self.start).dot(up) - floor;
+        let descent = -up * (height_above_floor + MAX_STEP_DOWN).max(PATH_CLIMB);
+
+        // A small ball finds the ground under a low ceiling. The capsule's lower end then settles on it.
+        let ball = Capsule::sphere(above, PATH_RADIUS);
+        let Some(found) = self.site.nearby.cast(ball, descent) else {
+            let feet = above - up * (height - radius).min(height_above_floor);
+            return self.has_room(feet, Footing::Falling).then_some((feet, Footing::Falling));
+        };
+        let raised_feet = above + descent * found.fraction + up * (radius - PATH_RADIUS);
+        let lower_end = Capsule::sphere(raised_feet + up * radius, radius);
+        let settling = -up * 2.0 * radius.max(PATH_RADIUS);
+        let ground = self.site.nearby.cast(lower_end, settling)?;
+        let feet = raised_feet + settling * ground.fraction;
+
+        let footing = self.footing(feet, &ground, floor);
+        // A one-sided ceiling may lie between the point that was reached and the settled capsule.
+        let is_reached = self.site.obstacle(above, self.search.standing(feet).a).is_none();
+        (is_reached && self.has_room(feet, footing) && self.can_walk_back(feet))
+            .then_some((feet, footing))
+    }
+
+    fn has_room(&self, feet: Vec3, footing: Footing) -> bool {
+        let mut contacts = self.site.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
+        contacts.all(|contact| {
+            let needs_clearance = self.is_vehicle(contact.shape.body) && footing != Footing::Raised;
+            contact.gap >= -SKIN && !needs_clearance
+        })
+    }
+
+    /// Whether a character at `feet` that walks towards the seat meets nothing before the seat itself.
+    fn can_walk_back(&self, feet: Vec3) -> bool {
+        let ExitSearch { up, radius, height, .. } = *self.search;
+        // The walker is as thin as the path, so that it does not catch on a wall that it walks along.
+        let knees = feet + up * STEP_HEIGHT;
+        let walker = Capsule::standing(knees, up, PATH_RADIUS.min(radius), height - STEP_HEIGHT);
+        let way_back = self.site.level(self.start - feet);
+        self.site.nearby.cast(walker, way_back).is_none_or(|hit| {
+            self.site.passable.contains(&hit.shape.body)
+                || self.furniture.contains(&hit.shape)
+                || self.is_walkable(hit.normal)
+        })
+    }
+
+    fn footing(&self, feet: Vec3, ground: &Hit, floor: f32) -> Footing {
+        // Measured square to the ground, so that the uphill side of a slope is not a rise.
+        let rise = (feet - self.start - self.site.up * floor).dot(ground.normal);
+        if !self.is_walkable(ground.normal) || ground.kind == BodyKind::Character {
+            Footing::Falling
+        } else if self.is_vehicle(ground.shape.body) {
+            Footing::Raised
+        } else if self.is_in_traffic(feet) {
+            Footing::InTraffic
+        } else if rise > MAX_STEP_UP {
+            Footing::Raised
+        } else if self.is_near_drop(feet, ground.normal) {
+            Footing::Edge
+        } else {
+            Footing::Firm
+        }
+    }
+
+    /// Whether the ground ends within about a stride. Rays slant down and outwards from the waist,
+    /// so a wall or a railing counts as well as ground does.
+    fn is_near_drop(&self, feet: Vec3, normal: Vec3) -> bool {
+        const RAY_COUNT: u8 = 8;
+        let waist_height = self.search.height / 2.0;
+        let waist = feet + self.site.up * waist_height;
+        self.site.directions(Vec3::X, RAY_COUNT).any(|direction| {
+            let outwards = direction.reject_from_normalized(normal) * 2.5 * self.search.radius;
+            let down = -self.site.up * (waist_height + STEP_HEIGHT);
+            self.site.nearby.ray(waist, outwards + down).is_none()
+        })
+    }
+
+    /// Whether a moving body, the seat's own vehicle included, is about to hit a character at `feet`.
+    fn is_in_traffic(&self, feet: Vec3) -> bool {
+        /// How far ahead it looks, in seconds.
+        const WARNING_TIME: f32 = 1.0;
+        let capsule = self.search.standing(feet + self.site.up * STEP_HEIGHT / 2.0);
+        self.site.nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
+            let linear = body.motion.linear;
+            let approach = -self.site.level(linear) * WARNING_TIME;
+            let is_it = |other| other == body.id;
+            linear.length() > DANGEROUS_SPEED
+                && self.site.nearby.cast_with_skin(capsule, approach, (SKIN, 0.0), is_it).is_some()
+        })
+    }
+
+    fn is_vehicle(&self, body: BodyId) -> bool {
+        self.search.vehicle.is_some_and(|vehicle| vehicle.body == body)
+    }
+
+    fn is_walkable(&self, normal: Vec3) -> bool {
+        normal.dot(self.site.up) >= self.search.max_slope.cos()
+    }
+}

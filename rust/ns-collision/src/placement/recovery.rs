@@ -1,0 +1,199 @@
+//! Where a vehicle can be put back on its wheels.
+//!
+//! 1. The spot where the vehicle lies is tried first, and then rings round it, nearest first.
+//! 2. At each, the vehicle and its trailers are laid along the ground, and raised until they have room.
+//! 3. Each of them needs a free path from where it is. The place is firm if every wheel has ground.
+
+use glam::{Quat, Vec3};
+use rapier3d::math::Pose;
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::query::intersection_test;
+
+use super::{Footing, Gather, RigidShape, Site, safest};
+use crate::{Aabb, Convex};
+
+/// The radii of the rings, in metres.
+const RINGS: [f32; 6] = [0.25, 0.5, 1.0, 1.5, 2.25, 3.0];
+/// How many spots each ring has.
+const SPOTS_IN_A_RING: u8 = 8;
+/// The heights above the ground that are tried, in metres.
+const LIFTS: [f32; 5] = [0.02, 0.15, 0.3, 0.6, 1.0];
+/// A wheel that is farther than this above the ground has none, in metres.
+const MAX_WHEEL_DROP: f32 = 0.6;
+/// The cosine of the steepest ground that a vehicle is laid along: 40°.
+const MIN_GROUND_COSINE: f32 = 0.766;
+
+/// A wheel, in the space of the body that it carries.
+#[derive(Clone, Copy, Debug)]
+pub struct Wheel {
+    /// Its centre.
+    pub hub: Vec3,
+    /// Its radius.
+    pub radius: f32,
+}
+
+/// A vehicle's own body, or a trailer.
+#[derive(Clone)]
+pub struct VehiclePart {
+    /// The body.
+    pub shape: RigidShape,
+    /// The wheels that carry it.
+    pub wheels: Vec<Wheel>,
+    /// For a trailer: the index of the earlier part that tows it, and the hitch in that part's space.
+    pub towed_by: Option<(usize, Vec3)>,
+    /// For a trailer: the hitch in its own space.
+    pub hitch: Vec3,
+}
+
+/// A vehicle that is to be put back on its wheels.
+pub struct RecoverySearch<'a> {
+    /// The vehicle's own body, and then its trailers.
+    pub parts: &'a [VehiclePart],
+    /// The layers that the vehicle collides with.
+    pub mask: u32,
+    /// The direction against gravity.
+    pub up: Vec3,
+}
+
+impl RecoverySearch<'_> {
+    /// The new position and rotation of each part, or `None` if there is no room.
+    pub fn run(&self, gather: Gather) -> Option<Vec<(Vec3, Quat)>> {
+        let vehicle = &self.parts.first()?.shape;
+        let center = vehicle.center_near(vehicle.position);
+        let sizes =
+            self.parts.iter().map(|it| it.shape.position.distance(center) + it.shape.radius());
+        let reach = sizes.fold(0.0, f32::max) + RINGS[RINGS.len() - 1] + LIFTS[LIFTS.len() - 1];
+        let mut site = Site::gather(gather, vehicle.body, self.mask, center, reach, self.up);
+        for part in self.parts {
+            site.remove(part.shape.body);
+        }
+        let solids = site.nearby.convexes(center).map(|(_, solid)| solid);
+        let solids = solids.map(|solid| (solid.1.compute_aabb(&solid.0), solid)).collect();
+        let survey = Survey { parts: self.parts, site, center, solids };
+
+        let sideways = survey.heading(vehicle).cross(self.up);
+        let rings = RINGS.into_iter().flat_map(|radius| {
+            survey.site.directions(sideways, SPOTS_IN_A_RING).map(move |way| way * radius)
+        });
+        let offsets = std::iter::once(Vec3::ZERO).chain(rings);
+        let (placed, _) = safest(offsets.filter_map(|offset| survey.try_spot(offset)))?;
+        Some(placed.iter().map(|shape| (shape.position, shape.rotation)).collect())
+    }
+}
+
+/// What is known of the vehicle's surroundings.
+struct Survey<'a> {
+    parts: &'a [VehiclePart],
+    site: Site,
+    /// A point inside the vehicle, where it is now.
+    center: Vec3,
+    /// The solids and their bounds, measured from `center`.
+    solids: Vec<(Aabb, Convex)>,
+}
+
+impl Survey<'_> {
+    /// The lowest place with room at a level `offset` from the vehicle.
+    fn try_spot(&self, offset: Vec3) -> Option<(Vec<RigidShape>, Footing)> {
+        let vehicle = &self.parts[0];
+        let above = self.site.reachable(self.center, self.center + offset).next()?;
+        let depth = vehicle.shape.radius() + MAX_WHEEL_DROP;
+        let ground = self.site.nearby.ray(above, -self.site.up * depth);
+        let normal = ground.map(|hit| hit.normal);
+        let normal = normal.filter(|normal| normal.dot(self.site.up) >= MIN_GROUND_COSINE);
+        let normal = normal.unwrap_or(self.site.up);
+
+        let rotation = self.upright(&vehicle.shape, normal);
+        let own_center = vehicle.shape.rotation.inverse() * (self.center - vehicle.shape.position);
+        let new_center = match ground {
+            Some(hit) => hit.point + normal * (own_center.y - underside(vehicle)),
+            None => above,
+        };
+        LIFTS.into_iter().find_map(|lift| {
+            let position = new_center + normal * lift - rotation * own_center;
+            let placed = self.assemble(position, normal);
+            let mut footing = Footing::Firm;
+            for (part, shape) in self.parts.iter().zip(&placed) {
+                footing = footing.max(self.judge(part, shape)?);
+            }
+            Some((placed, footing))
+        })
+    }
+
+    /// Every part upright on ground with this `normal`, with the vehicle's origin at `position`.
+    fn assemble(&self, position: Vec3, normal: Vec3) -> Vec<RigidShape> {
+        let mut placed: Vec<RigidShape> = Vec::new();
+        for part in self.parts {
+            let rotation = self.upright(&part.shape, normal);
+            let tow =
+                part.towed_by.and_then(|(index, hitch)| Some(placed.get(index)?.to_world(hitch)));
+            let position = tow.map_or(position, |hitch| hitch - rotation * part.hitch);
+            placed.push(RigidShape { position, rotation, ..part.shape.clone() });
+        }
+        placed
+    }
+
+    /// How well a part would stand as `placed`, or `None` if it cannot be put there.
+    fn judge(&self, part: &VehiclePart, placed: &RigidShape) -> Option<Footing> {
+        let old_center = part.shape.center_near(part.shape.position);
+        let new_center = placed.center_near(placed.position);
+        if self.site.obstacle(old_center, new_center).is_some() || self.overlaps_solid(placed) {
+            return None;
+        }
+        let up = placed.rotation * Vec3::Y;
+        let mut wheels_on_ground = 0;
+        for wheel in &part.wheels {
+            let hub = placed.to_world(wheel.hub);
+            let length = wheel.radius + MAX_WHEEL_DROP;
+            let distance = self.site.nearby.ray(hub, -up * length).map(|hit| hit.fraction * length);
+            let is_hub_buried = self.site.nearby.ray(new_center, hub - new_center).is_some();
+            if is_hub_buried || distance.is_some_and(|distance| distance < wheel.radius) {
+                return None;
+            }
+            wheels_on_ground += usize::from(distance.is_some());
+        }
+        Some(match wheels_on_ground {
+            count if count == part.wheels.len() => Footing::Firm,
+            0 => Footing::Falling,
+            _ => Footing::Edge,
+        })
+    }
+
+    fn overlaps_solid(&self, shape: &RigidShape) -> bool {
+        let body_pose = Pose::from_parts(shape.position - self.center, shape.rotation);
+        shape.pieces.iter().any(|(pose, piece)| {
+            let pose = body_pose * *pose;
+            let bounds = piece.compute_aabb(&pose);
+            let mut near = self.solids.iter().filter(|(other, _)| other.intersects(&bounds));
+            near.any(|(_, (solid_pose, solid))| {
+                let test = intersection_test(&pose, &**piece, solid_pose, &**solid);
+                test.is_ok_and(|it| it.intersecting)
+            })
+        })
+    }
+
+    /// The level direction in which a body points. One that stands on its nose or tail is tipped
+    /// back on to its wheels.
+    fn heading(&self, shape: &RigidShape) -> Vec3 {
+        /// The sine of the angle from the vertical within which the nose gives no heading.
+        const MIN_LEVEL_PART: f32 = 0.2;
+        let forward = shape.rotation * Vec3::NEG_Z;
+        let level = self.site.level(forward);
+        if level.length() >= MIN_LEVEL_PART {
+            return level.normalize();
+        }
+        let roof = shape.rotation * Vec3::Y;
+        self.site.level(roof * -forward.dot(self.site.up)).normalize()
+    }
+
+    /// The rotation of a body that keeps its heading and stands on ground with this `normal`.
+    fn upright(&self, shape: &RigidShape, normal: Vec3) -> Quat {
+        let right = self.heading(shape).cross(normal).normalize();
+        Quat::from_mat3(&glam::Mat3::from_cols(right, normal, right.cross(normal)))
+    }
+}
+
+/// The height of a part's lowest point, wheels included, in its own space.
+fn underside(part: &VehiclePart) -> f32 {
+    let of_body = -part.shape.extent(part.shape.rotation * Vec3::NEG_Y);
+    part.wheels.iter().map(|wheel| wheel.hub.y - wheel.radius).fold(of_body, f32::min)
+}
