@@ -52,6 +52,7 @@ func act(tick: int):
 		12: [["NsInteractionRun", "complete"]],
 		20: [["NsInteractionComponent", "end_interact"]],
 		22: [["NsInteractionAction", "release", cast.KCC]],
+		23: [["KCC", "teleport", Vector3(0, 0, 0.1)]],
 		25: [["KCC", "jump"], ["NsVehicleSuspension", "detach_wheel"]],
 		27: [["NsVehicleSuspension", "reattach_wheel"], ["NsVehicle", "set", "gear", 2]],
 		30: [["NsVehicle", "set", "linear_velocity", Vector3.UP * 4]],
@@ -102,6 +103,9 @@ func _add_lever():
 	)
 	action.trigger = NsInteractionAction.TRIGGER_MANUAL
 	action.keep_slot = true
+	# The seat is deep in a rock, so that a release is refused.
+	action.seat = Level.box(Vector3.ONE * 12, Vector3(0, 0, 30))
+	add_child(action.seat)
 	action.uses = 1
 	action.conditions = [_make(&"NsInteractionCondition")]
 	cast.NsInteractionComponent.started.connect(_enlist)

@@ -14,6 +14,9 @@ use crate::{BodyId, BodyKind, Capsule, Hit, ShapeId};
 const SPOTS_IN_A_RING: u8 = 24;
 /// The distance between two rings, in metres.
 const RING_SPACING: f32 = 0.2;
+/// A preferred exit is also tried this much farther from the seat, or nearer to it, in metres. So a
+/// vehicle that is wide, or leans over its exit, is still left on that side.
+const EXIT_SHIFTS: [f32; 5] = [0.0, 0.2, -0.2, 0.4, 0.6];
 /// How far beyond the seat or its vehicle the rings go, in metres.
 const SEARCH_MARGIN: f32 = 2.0;
 /// No exit is farther from the seat than this, in metres. It bounds the cost of a search.
@@ -140,7 +143,10 @@ impl<'a> Survey<'a> {
         }
         let floor =
             if self.search.vehicle.is_some() { self.floor } else { offset.dot(self.site.up) };
-        self.try_spot(self.site.level(offset), floor)
+        let offset = self.site.level(offset);
+        let spots =
+            EXIT_SHIFTS.into_iter().map(|shift| offset + offset.normalize_or_zero() * shift);
+        safest(spots.filter_map(|spot| self.try_spot(spot, floor)))
     }
 
     /// The place at a level `offset` from the start, where the ground is expected at `floor`.
