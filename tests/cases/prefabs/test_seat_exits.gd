@@ -101,7 +101,7 @@ func test_the_driver_stands_on_a_slope_on_either_side():
 		await seconds(0.3)
 		await _get_out()
 		check(pawn.is_on_floor() and pawn.can_fit_at(pawn.position))
-		check_between(car.to_local(pawn.position).x, -2.0, -1.2)
+		check_near(car.to_local(pawn.position).x, -seat.exit_distance, 0.6, "on its own side")
 
 
 func test_every_kind_of_vehicle_is_left_however_it_lies():
