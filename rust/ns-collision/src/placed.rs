@@ -4,12 +4,15 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 
-use crate::primitive::{Primitive, Segment};
+use crate::primitive::{Primitive, Segment, Triangle};
 use crate::shape::transformed_bounds;
-use crate::{Aabb, Shape};
+use crate::{Aabb, Mesh, Shape};
 
 /// How far the first round of a search for the nearest triangle looks, in metres.
 const FIRST_SEARCH_RADIUS: f32 = 0.05;
+/// Of several triangles that a segment passes through, the first must count. So each metre from the
+/// segment's start counts as this much distance.
+const DEPTH_WEIGHT: f32 = 1e-5;
 /// Shapes that are this near to each other touch, in metres.
 const TOUCHING_GAP: f32 = 1e-3;
 /// Only shapes that meet at a very shallow angle need more rounds than this to be found touching.
@@ -64,14 +67,42 @@ impl PlacedShape {
 
     /// The point of the shape that is nearest to the segment. Where the segment passes through the
     /// shape, it is the one at which it enters. `None` for a shape that is empty or not finite.
-    ///
-    /// A mesh may have a million triangles, so the search starts in a small region round the
-    /// segment, and doubles that until nothing outside it can be nearer.
     pub fn nearest_to_segment(&self, from: Vec3, to: Vec3) -> Option<Nearest> {
+        if !from.is_finite() || !to.is_finite() {
+            return None;
+        }
+        let by_tree = match &*self.shape {
+            Shape::Mesh(mesh) => self.nearest_in_tree(mesh, from, to),
+            _ => None,
+        };
+        by_tree.or_else(|| self.nearest_in_growing_region(from, to))
+    }
+
+    /// Descends a mesh's tree, and skips each branch that cannot hold a nearer triangle.
+    fn nearest_in_tree(&self, mesh: &Mesh, from: Vec3, to: Vec3) -> Option<Nearest> {
+        let pose = self.pose.as_daffine3();
+        let segment = Segment { a: from.into(), b: to.into() };
+        let nearest_on = |number| {
+            let corners = mesh.triangle(number).map(|corner| pose.transform_point3(corner.into()));
+            let piece = ConvexPiece(Primitive::Triangle(Triangle::new(corners, true)?));
+            Some(piece.nearest_to_segment(from, to))
+        };
+        let least_cost = |local: &Aabb| {
+            let bounds = transformed_bounds(local, &self.pose);
+            let to_middle = segment.nearest_to(bounds.center().into()).as_vec3() - bounds.center();
+            let to_sphere = to_middle.length() - bounds.half_extents().length();
+            to_sphere.max(gap_between(&bounds, from, to))
+        };
+        nearest_on(mesh.cheapest(least_cost, |number| Some(cost(&nearest_on(number)?, from)))?)
+    }
+
+    /// A heightmap may have a million triangles, so the search starts in a small region round the
+    /// segment, and doubles that until nothing outside it can be nearer.
+    fn nearest_in_growing_region(&self, from: Vec3, to: Vec3) -> Option<Nearest> {
         let bounds = self.bounds();
         let (low, high) = (from.min(to), from.max(to));
-        let gap = (bounds.mins - high).max(low - bounds.maxs).max(Vec3::ZERO).length();
-        if !gap.is_finite() || !from.is_finite() || !to.is_finite() {
+        let gap = gap_between(&bounds, from, to);
+        if !gap.is_finite() {
             return None;
         }
         let has_triangles = matches!(*self.shape, Shape::Mesh(_) | Shape::Heightmap(_));
@@ -109,18 +140,27 @@ impl PlacedShape {
     }
 
     fn nearest_in(&self, region: &Aabb, from: Vec3, to: Vec3) -> Option<Nearest> {
-        // Of several triangles that the segment passes through, the first counts.
-        let rank = |nearest: &Nearest| (nearest.distance, nearest.point.distance_squared(from));
         let mut best: Option<Nearest> = None;
         self.each_piece(region, |piece| {
             let nearest = piece.nearest_to_segment(from, to);
-            if nearest.distance.is_finite() && best.is_none_or(|best| rank(&nearest) < rank(&best))
+            if nearest.distance.is_finite()
+                && best.is_none_or(|best| cost(&nearest, from) < cost(&best, from))
             {
                 best = Some(nearest);
             }
         });
         best
     }
+}
+
+/// The lower, the better a candidate is for the point nearest to a segment that starts at `from`.
+fn cost(nearest: &Nearest, from: Vec3) -> f32 {
+    nearest.distance + DEPTH_WEIGHT * nearest.point.distance(from)
+}
+
+/// The distance from `bounds` to the box round a segment.
+fn gap_between(bounds: &Aabb, from: Vec3, to: Vec3) -> f32 {
+    (bounds.mins - from.max(to)).max(from.min(to) - bounds.maxs).max(Vec3::ZERO).length()
 }
 
 impl ConvexPiece {

@@ -42,19 +42,23 @@ pub fn nearest_shape(shapes: &[PlacedShape], point: Vec3) -> Option<(&PlacedShap
 }
 
 /// A search for a visible point, from one place.
-pub struct SightSearch<A, T> {
+pub struct SightSearch<'a> {
     viewer: Vec3,
-    accepts: A,
-    trace: T,
+    accepts: &'a dyn Fn(Vec3) -> bool,
+    trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
     blocked_traces: usize,
     occluders: List<ConvexPiece>,
     first_obstacle: Option<Text>,
 }
 
-impl<A: Fn(Vec3) -> bool, T: Fn(Vec3) -> Option<Obstacle>> SightSearch<A, T> {
+impl<'a> SightSearch<'a> {
     /// `accepts` says whether a point would do if it were visible: whether it is within reach, say.
     /// `trace` returns what hides a point from `viewer`.
-    pub fn new(viewer: Vec3, accepts: A, trace: T) -> Self {
+    pub fn new(
+        viewer: Vec3,
+        accepts: &'a dyn Fn(Vec3) -> bool,
+        trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
+    ) -> Self {
         Self {
             viewer,
             accepts,
@@ -82,6 +86,9 @@ impl<A: Fn(Vec3) -> bool, T: Fn(Vec3) -> Option<Obstacle>> SightSearch<A, T> {
     }
 
     fn sample(&mut self, shapes: &[PlacedShape], region: &Aabb) -> Option<Vec3> {
+        if shapes.iter().all(|shape| self.is_wholly_hidden(shape)) {
+            return None;
+        }
         let surface = Surface::facing(self.viewer, shapes, region);
         let mut fractions = Vec4::splat(0.5);
         for _ in 0..surface.sample_count() {
@@ -95,6 +102,20 @@ impl<A: Fn(Vec3) -> bool, T: Fn(Vec3) -> Option<Obstacle>> SightSearch<A, T> {
             fractions = (fractions + SAMPLE_STEP).fract();
         }
         None
+    }
+
+    /// The shadow of a convex obstacle is convex, so one that hides all corners of the box round a
+    /// shape hides the whole shape.
+    fn is_wholly_hidden(&self, shape: &PlacedShape) -> bool {
+        if self.occluders.is_empty() {
+            return false;
+        }
+        let corners =
+            shape.shape.bounds().vertices().map(|corner| shape.pose.transform_point3(corner));
+        let hides_all = |occluder: &ConvexPiece| {
+            corners.iter().all(|corner| occluder.ray(self.viewer, *corner).is_some())
+        };
+        self.occluders.iter().any(hides_all)
     }
 
     fn is_visible(&mut self, point: Vec3) -> bool {

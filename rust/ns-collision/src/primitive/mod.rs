@@ -20,7 +20,7 @@ use self::general::General;
 pub use self::rigid::Convex;
 pub(crate) use self::segment::Segment;
 use self::solid::{Cuboid, Cylinder, Frame};
-use self::triangle::Triangle;
+pub(crate) use self::triangle::Triangle;
 use crate::shape::{ENDLESS, transformed_bounds};
 use crate::{Aabb, Shape};
 

@@ -14,7 +14,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use glam::Vec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use super::background;
 use super::faces::{AnyFaces, Faces, block_bounds, triangle_bounds};
@@ -85,6 +85,19 @@ impl Mesh {
                 }
             });
         }
+    }
+
+    /// The number of the triangle that has the lowest `cost`, once searches use the tree. No triangle
+    /// in a box may cost less than `least_cost` says of that box.
+    pub(crate) fn cheapest(
+        &self,
+        least_cost: impl Fn(&Aabb) -> f32,
+        cost: impl Fn(usize) -> Option<f32>,
+    ) -> Option<usize> {
+        let Index::Ready(tree) = &*self.index.borrow() else { return None };
+        let of_node = |node: &BvhNode, _| least_cost(&node.aabb());
+        let (number, _) = tree.find_best(f32::MAX, of_node, |number, _| cost(number as usize))?;
+        Some(number as usize)
     }
 
     fn advance(&self, index: &mut Index, tick: u64) {

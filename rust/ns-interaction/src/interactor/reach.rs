@@ -141,14 +141,14 @@ impl<H: Host> Interactor<'_, H> {
         let is_in_reach = |point: Vec3| point == nearest || point.distance(viewpoint.hand) <= limit;
 
         let from_eyes = |point| self.obstacle(subject, viewpoint.eyes, point, None);
-        let mut search = SightSearch::new(viewpoint.eyes, is_in_reach, from_eyes);
+        let mut search = SightSearch::new(viewpoint.eyes, &is_in_reach, &from_eyes);
         let found = search.find(expected(), shapes, &region).or_else(|| {
             let camera = self.usable_camera(subject, &viewpoint, None)?;
             let from_hand_and_camera = |point| {
                 let before_hand = self.obstacle(subject, viewpoint.hand, point, None);
                 before_hand.or_else(|| self.obstacle(subject, camera, point, None))
             };
-            let mut search = SightSearch::new(viewpoint.hand, is_in_reach, from_hand_and_camera);
+            let mut search = SightSearch::new(viewpoint.hand, &is_in_reach, &from_hand_and_camera);
             search.find(expected(), shapes, &region)
         });
         found.ok_or_else(|| Refusal::Blocked(search.first_obstacle().unwrap_or_default()))

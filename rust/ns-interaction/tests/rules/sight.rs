@@ -30,7 +30,7 @@ fn look(target: &PlacedShape, walls: &[PlacedShape]) -> (Option<Vec3>, usize) {
         }
         (!pieces.is_empty()).then(|| Obstacle { name: "wall".into(), pieces })
     };
-    let mut search = SightSearch::new(Vec3::ZERO, |_| true, trace);
+    let mut search = SightSearch::new(Vec3::ZERO, &|_| true, &trace);
     (search.find([], std::slice::from_ref(target), &region), traces.get())
 }
 
@@ -69,8 +69,13 @@ proptest! {
         let triangles: Vec<_> =
             (0..SIDES).map(|at| [corner(at, 0.0), corner(at + 1, 0.0), corner(at, 1.0)]).collect();
         let ring = placed(Shape::Mesh(Mesh::new(triangles, false)), Vec3::ZERO);
-        let nearest = ring.nearest_to_point(Vec3::X * offset).expect("the ring is not empty");
-        prop_assert!((nearest.distance - (20.0 - offset)).abs() < 1e-3);
+        // The first search has no tree yet, and builds the one that the second uses.
+        for _ in 0..2 {
+            let nearest = ring.nearest_to_point(Vec3::X * offset).expect("the ring is not empty");
+            prop_assert!((nearest.distance - (20.0 - offset)).abs() < 1e-3);
+        }
+        let across = ring.nearest_to_segment(Vec3::new(-30.0, 0.1, 0.01), Vec3::new(30.0, 0.1, 0.01));
+        prop_assert!(across.is_some_and(|entry| (entry.point.x + 20.0).abs() < 1e-3));
     }
 }
 

@@ -341,7 +341,7 @@ impl Look<'_> {
         let search_from = |viewer: Vec3| {
             let trace =
                 |point| self.user.obstacle(&self.tracer, target.actor.into(), viewer, point);
-            SightSearch::new(viewer, is_near, trace).find([nearest.point], shapes, &region)
+            SightSearch::new(viewer, &is_near, &trace).find([nearest.point], shapes, &region)
         };
         let viewpoint = self.user.viewpoint();
         let point = if viewpoint.camera.is_some() && self.settings.mode == ViewMode::Forward {
