@@ -283,7 +283,9 @@ func _check_peers(cars: Array, drivers: Array, peer: int):
 		var message := "peer %d, driven by %d" % [index, peer]
 		check_eq(cars[index].controller_peer, peer, message)
 		check_eq(copy.driver, driver if is_seated else null, message)
-		check_eq([driver.get_seat() != null, not driver.visual.visible], [is_seated, is_seated], message)
+		check_eq(
+			[driver.get_seat() != null, not driver.visual.visible], [is_seated, is_seated], message
+		)
 		check_eq(copy.is_reading_input(), id(index) == peer, message)
 		check(id(index) != peer or copy.is_ancestor_of(camera_of(copy)), message)
 

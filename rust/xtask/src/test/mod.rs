@@ -74,6 +74,8 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
     let tests = &project::prepare(godot, TESTS)?;
     let demo = &workspace::path(DEMO);
     let wanted = |name: &str| name.contains(&options.filter);
+    // A random play takes as long as this variable asks.
+    let is_long_play = std::env::var_os("NS_PLAY_SECONDS").is_some();
     let engine_run = |backend| engine::Run {
         godot,
         project: tests,
@@ -81,7 +83,7 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
         cases: "res://cases",
         filter: &options.filter,
         is_threaded: false,
-        hang_limit: log::HANG_LIMIT,
+        hang_limit: if is_long_play { log::LONG_RUN_LIMIT } else { log::HANG_LIMIT },
         arguments: &[],
     };
 

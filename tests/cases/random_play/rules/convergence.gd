@@ -1,0 +1,65 @@
+extends "rule.gd"
+## The clients' copies follow the server's, and come to rest where it does.
+##
+## A client shows a thing a little before or after the server's time. So a copy may be as far from
+## the server's as that has moved or turned lately, which for a thing at rest is nothing.
+
+## The motion of this many seconds counts.
+const MEMORY_TIME := 1.0
+## How long a copy may disagree by more than that, in seconds.
+const CATCH_UP_TIME := 2.0
+## What is allowed at rest, in metres and in radians.
+const REST_DISTANCE := 0.05
+const REST_ANGLE := 0.05
+
+## For each thing: its pose on the server in each of the last ticks, oldest first, as
+## `{position, rotation, travelled, turned}`. The last two are running totals.
+var _trails := {}
+
+
+func check():
+	if game.towns.size() == 1:
+		return
+	var trails := {}
+	for thing in game.things:
+		trails[thing] = _extended(_trails.get(thing, []), thing.on(0))
+		for peer in range(1, game.towns.size()):
+			var difference := _difference(thing, peer, trails[thing])
+			if difference:
+				var what := "on peer %d, %s %s" % [peer, thing.title, difference]
+				fail_after(
+					CATCH_UP_TIME,
+					"peer %d" % peer,
+					what,
+					[thing] + game.things.filter(thing.is_near)
+				)
+	_trails = trails
+
+
+func _extended(trail: Array, node: Node3D) -> Array:
+	var rotation := node.global_basis.get_rotation_quaternion()
+	var now := {position = node.global_position, rotation = rotation, travelled = 0.0, turned = 0.0}
+	if trail:
+		now.travelled = trail[-1].travelled + now.position.distance_to(trail[-1].position)
+		now.turned = trail[-1].turned + rotation.angle_to(trail[-1].rotation)
+	trail.append(now)
+	if trail.size() > game.ticks_in(MEMORY_TIME):
+		trail.pop_front()
+	return trail
+
+
+## In words, or empty if the copy agrees.
+func _difference(thing: Thing, peer: int, trail: Array) -> String:
+	var copy := thing.on(peer)
+	if not copy:
+		return "does not exist"
+	if thing.kind == Thing.Kind.PLAYER and (copy.get_seat() != null) != thing.is_seated():
+		return "disagrees about being in a seat"
+	var now: Dictionary = trail[-1]
+	var distance := copy.global_position.distance_to(now.position)
+	if distance > REST_DISTANCE + now.travelled - trail[0].travelled:
+		return "is %.2f m from the server's" % distance
+	var angle := copy.global_basis.get_rotation_quaternion().angle_to(now.rotation)
+	if angle > REST_ANGLE + now.turned - trail[0].turned:
+		return "is turned %.0f° from the server's" % rad_to_deg(angle)
+	return ""

@@ -1,0 +1,129 @@
+extends "rule.gd"
+## Nothing is inside a solid, or has passed through one. The engine's queries are the judge.
+
+const Town := preload("../town.gd")
+## How deep a character may be in something, in metres.
+const CHARACTER_DEPTH := 0.05
+## How deep a rigid body may be in something, in metres.
+const BODY_DEPTH := 0.15
+## A moving solid may overlap a character for this long, and a crash may overlap two bodies, in
+## seconds. A character may never be in the level.
+const CHARACTER_TIME := 0.25
+const BODY_TIME := 1.0
+
+## For each thing: where its middle was on the last tick, and for a driver, where its eyes were.
+var _last_points := {}
+## For each collision shape: a copy that is smaller by the allowed depth.
+var _shrunk_shapes := {}
+var _capsule := CapsuleShape3D.new()
+
+
+func check():
+	var points := {}
+	for thing in game.things:
+		if thing.kind == Thing.Kind.DOOR:
+			continue
+		if thing.is_seated():
+			points[thing] = thing.on(0).get_seat().get_parent().global_position
+			continue
+		points[thing] = thing.centre
+		_check_in_town(thing)
+		if was_placed(thing):
+			continue
+		if thing in _last_points:
+			_check_path(thing, _last_points[thing])
+		if thing.kind == Thing.Kind.PLAYER:
+			_check_character(thing, 0)
+			if thing.peer != 0 and thing.on(thing.peer) and not thing.on(thing.peer).get_seat():
+				_check_character(thing, thing.peer)
+		else:
+			_check_body(thing)
+	_last_points = points
+
+
+func _check_in_town(thing: Thing):
+	var is_in_walls := maxf(absf(thing.centre.x), absf(thing.centre.z)) < Town.HALF_SIZE
+	if not (is_in_walls and thing.centre.y > -Town.POND_DEPTH):
+		fail("outside", "%s has left the town" % thing.title, [thing])
+
+
+## A driver who gets out beside a low wall passes over it, so a character has two lines to try.
+func _check_path(thing: Thing, from: Vector3):
+	if from.is_equal_approx(thing.centre):
+		return
+	var wall := _level_between(from, thing.centre)
+	if wall and thing.kind == Thing.Kind.PLAYER and from.distance_to(thing.centre) > 1.0:
+		wall = _level_between(from, thing.centre + Vector3.UP)
+	if wall:
+		var what := "%s went through %s, from %.2v" % [thing.title, wall.name, from]
+		fail("through " + wall.name, what, [thing] + game.things.filter(thing.is_near))
+
+
+## The first part of the level on a line, or null.
+func _level_between(from: Vector3, to: Vector3) -> Node:
+	var ray := PhysicsRayQueryParameters3D.create(from, to)
+	var passed: Array[RID] = []
+	var hit: Dictionary = game.space().intersect_ray(ray)
+	while hit and not _is_level(hit.collider):
+		passed.append(hit.rid)
+		ray.exclude = passed
+		hit = game.space().intersect_ray(ray)
+	return hit.get("collider")
+
+
+## On a client only the level counts, since all that moves is shown at another time there.
+func _check_character(player: Thing, peer: int):
+	var kcc: KCC = player.on(peer)
+	_capsule.radius = kcc.radius - CHARACTER_DEPTH
+	_capsule.height = kcc.data.height - 2.0 * CHARACTER_DEPTH
+	var middle := kcc.global_position + Vector3.UP * kcc.data.height / 2.0
+	for solid in _overlaps(_capsule, Transform3D(Basis.IDENTITY, middle), kcc, peer):
+		if _is_level(solid) or peer == 0:
+			var time := 0.0 if _is_level(solid) else CHARACTER_TIME
+			_fail_inside(time, player, solid, peer)
+
+
+## A character in a body is left to the character's own check.
+func _check_body(thing: Thing):
+	for collider in thing.colliders():
+		for solid in _overlaps(_shrunk(collider.shape), collider.global_transform, thing.on(0), 0):
+			# A joint lets a truck and its trailer overlap.
+			var is_joined: bool = game.scene_of(thing).is_ancestor_of(solid)
+			if solid is not KCC and not is_joined:
+				_fail_inside(BODY_TIME, thing, solid, 0)
+
+
+func _fail_inside(seconds: float, thing: Thing, solid: Node, peer: int):
+	var title := str(game.towns[peer].get_path_to(solid))
+	var what := "%s is inside %s on peer %d" % [thing.title, title, peer]
+	var involved: Array = [thing] + game.things.filter(thing.is_near)
+	fail_after(seconds, "inside %s %d" % [title, peer], what, involved)
+
+
+func _overlaps(shape: Shape3D, pose: Transform3D, own: CollisionObject3D, peer: int) -> Array:
+	var query := PhysicsShapeQueryParameters3D.new()
+	query.shape = shape
+	query.transform = pose
+	query.exclude = [own.get_rid()]
+	var solids: Array = game.space(peer).intersect_shape(query, 8).map(
+		func(hit): return hit.collider
+	)
+	return solids.filter(func(solid): return solid and not solid.is_queued_for_deletion())
+
+
+func _is_level(solid: Object) -> bool:
+	return solid is StaticBody3D and solid is not AnimatableBody3D
+
+
+## A hull in which each corner is moved inwards along each axis.
+func _shrunk(shape: Shape3D) -> Shape3D:
+	if shape not in _shrunk_shapes:
+		var mesh := shape.get_debug_mesh()
+		var bounds := mesh.get_aabb()
+		var size := (bounds.size - Vector3.ONE * 2.0 * BODY_DEPTH).max(bounds.size * 0.1)
+		var corners := {}
+		for corner in mesh.surface_get_arrays(0)[Mesh.ARRAY_VERTEX]:
+			corners[bounds.get_center() + (corner - bounds.get_center()) * size / bounds.size] = true
+		_shrunk_shapes[shape] = ConvexPolygonShape3D.new()
+		_shrunk_shapes[shape].points = corners.keys()
+	return _shrunk_shapes[shape]
