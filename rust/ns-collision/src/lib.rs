@@ -28,5 +28,5 @@ pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
 pub use query::{Query, World};
 pub use rapier3d::parry::bounding_volume::Aabb;
-pub use scene::Scene;
+pub use scene::{AreaGravity, FASTEST_BODY, GravityArea, GravityField, GravityOverride, Scene};
 pub use shape::{Faces, Heightmap, Hull, Mesh, Shape, finish_background_work};

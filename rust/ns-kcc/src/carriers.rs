@@ -41,7 +41,7 @@ impl Core {
             let motion = world.motion(body, self.replayed_tick)?;
             let can_move = match world.kind(body)? {
                 BodyKind::Kinematic => true,
-                BodyKind::Rigid => world.mass(body).is_some_and(|it| it.mass >= LIGHTEST_CARRIER),
+                BodyKind::Rigid => world.mass(body).is_some_and(|it| it >= LIGHTEST_CARRIER),
                 BodyKind::Static => {
                     old == Some(body)
                         || world.is_replicated(body)
@@ -89,11 +89,13 @@ impl Move<'_> {
     }
 
     /// Lets a wall or a ceiling that has just pushed an airborne character along `direction` take
-    /// it along. Returns whether one was the faster.
+    /// it along. Returns whether one was the faster. A rigid body does that by an impulse instead.
     pub(crate) fn share_velocity_of_pusher(&mut self, direction: Vec3) -> bool {
         let (feet, before) = (self.feet(), self.data().dynamic_velocity);
         let touches = SmallVec::<[Contact; 16]>::from_slice(self.probe().touches(feet));
-        let pushers = touches.iter().filter(|it| it.normal.dot(direction) > 0.0);
+        let pushers = touches
+            .iter()
+            .filter(|it| it.kind != BodyKind::Rigid && it.normal.dot(direction) > 0.0);
         for contact in pushers {
             if !self.probe().is_walkable(contact.normal) {
                 let velocity =

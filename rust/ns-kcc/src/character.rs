@@ -2,9 +2,10 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
-use ns_collision::BodyId;
+use ns_collision::{AreaGravity, BodyId, Capsule};
 use smallvec::SmallVec;
 
+use crate::contact::Rider;
 use crate::motion::{Gathered, Slide};
 use crate::moving::Trail;
 use crate::poses::PoseLog;
@@ -12,7 +13,7 @@ use crate::processing::Processing;
 use crate::rest::{Rest, Sleep};
 use crate::stock::Unevenness;
 use crate::view::View;
-use crate::{BodySettings, Id, Settings, State};
+use crate::{BodySettings, Id, Impact, Settings, State, Surroundings};
 
 /// Something that a move did. A replay reports none.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,6 +30,8 @@ pub enum Event {
     InteractionStopped(Id),
     /// It was caught in a space that is too small for it.
     Crushed,
+    /// A rigid body ran into it.
+    HitBy(Impact),
     /// It was put somewhere.
     Teleported,
     /// The body that it rides moves in jerks, as one does that is moved outside the physics tick.
@@ -55,6 +58,7 @@ pub struct Core {
     pub(crate) trail: Trail,
     /// How the latest part of the sweep went. It is too large to clear with the trail.
     pub(crate) slide: Slide,
+    pub(crate) rider: Option<Rider>,
     pub(crate) rest: Rest,
     pub(crate) view: View,
     pub(crate) poses: PoseLog,
@@ -67,13 +71,21 @@ impl Core {
         self.state.height.unwrap_or(self.settings.height).max(2.0 * self.settings.radius)
     }
 
+    /// What the areas round the character make of its gravity.
+    pub(crate) fn area_gravity(&self, world: &dyn Surroundings) -> AreaGravity {
+        let feet = self.state.data.target_position;
+        let up = self.state.orientation.up;
+        let capsule = Capsule::standing(feet, up, self.settings.radius, self.height());
+        world.area_gravity(capsule, self.body.layer, self.replayed_tick)
+    }
+
     /// Whether this move has been made before.
     pub fn is_replaying(&self) -> bool {
         self.replayed_tick.is_some()
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
-        self.state.tally.add(event);
+        self.state.count(event);
         if !self.is_replaying() {
             self.events.push(event);
         }
@@ -93,6 +105,7 @@ impl Default for Core {
             gathered: Gathered::default(),
             trail: Trail::default(),
             slide: Slide::default(),
+            rider: None,
             rest: Rest::default(),
             view: View::default(),
             poses: PoseLog::default(),

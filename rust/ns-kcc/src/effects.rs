@@ -3,6 +3,7 @@
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
+use crate::motion::level;
 use crate::settings::GREATEST_HEIGHT;
 use crate::{Core, Error, Id, Look, Surroundings, Turning, check_position, check_vector};
 
@@ -59,6 +60,9 @@ impl Core {
             Effect::Delta => ("an external delta", &mut pending.delta, 1.0),
         };
         *sum = check_vector(name, *sum + check_vector(name, amount)? / mass)?;
+        let is_blow = matches!(effect, Effect::Velocity | Effect::Impulse);
+        self.state.is_knocked_back |=
+            is_blow && level(amount, self.state.orientation.up) != Vec3::ZERO;
         Ok(())
     }
 
@@ -194,5 +198,7 @@ impl Core {
             *vector = Vec3::ZERO;
         }
         pending.written_velocity = [None; 3];
+        self.state.is_knocked_back = false;
+        self.state.shift_before_hit = Vec3::ZERO;
     }
 }

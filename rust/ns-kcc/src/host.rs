@@ -1,27 +1,16 @@
 //! What a character needs from the game round it.
 
-use glam::{Affine3A, Mat3, Vec3};
-use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query};
+use glam::Affine3A;
+use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
 use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::stock::Stock;
-use crate::{Hook, Hooks, Stage};
+use crate::{Closeness, Hook, Hooks, Impulse, MassProperties, Stage, Timing};
 
 /// The host's name for a processor, a provider of processors or a seat.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Id(pub u64);
-
-/// How a rigid body answers a push.
-#[derive(Clone, Copy, Debug)]
-pub struct Mass {
-    /// In kilograms.
-    pub mass: f32,
-    /// The centre of mass, in world space.
-    pub center: Vec3,
-    /// The inverse of the inertia tensor, in world space.
-    pub inverse_inertia: Mat3,
-}
 
 /// The physical world. None of these methods may call back into the character.
 pub trait Surroundings {
@@ -45,14 +34,24 @@ pub trait Surroundings {
     /// The strength of the world's gravity.
     fn gravity(&self) -> f32;
 
+    /// As [`ns_collision::Scene::area_gravity`].
+    fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity;
+
     /// Where a provider or a seat is.
     fn pose(&self, id: Id) -> Option<Affine3A>;
 
-    /// `None` unless the body is a rigid one.
-    fn mass(&self, body: BodyId) -> Option<Mass>;
+    /// The mass of a rigid body, or of a client's copy of one that the server simulates.
+    fn mass(&self, body: BodyId) -> Option<f32>;
 
-    /// Applies an impulse to a rigid body, at a point in world space.
-    fn push(&self, body: BodyId, impulse: Vec3, point: Vec3);
+    /// A rigid body that is simulated on this machine, and its motion with every impulse so far.
+    fn rigid_body(&self, body: BodyId) -> Option<(MassProperties, Motion)>;
+
+    /// Applies an impulse to a rigid body.
+    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: Timing);
+
+    /// Has the engine pass a rigid body through the character in its coming step, because the
+    /// character solves their contact.
+    fn take_over_contact(&self, body: BodyId, closeness: Closeness);
 }
 
 /// The start or the end of an interaction.

@@ -10,6 +10,7 @@
 
 mod carriers;
 mod character;
+mod contact;
 mod data;
 mod effects;
 mod error;
@@ -19,6 +20,7 @@ mod motion;
 mod moving;
 mod network;
 mod orientation;
+mod overtaking;
 mod poses;
 mod preset;
 mod processing;
@@ -34,10 +36,11 @@ mod view;
 
 pub use carriers::Carrier;
 pub use character::{Character, Core, Event};
+pub use contact::{Closeness, Impact, Impacts, Impulse, MassProperties, Timing};
 pub use data::{Data, Ground, Hit, HitKind};
 pub use effects::{Effect, Momentum};
 pub use error::{Error, check_number, check_position, check_vector};
-pub use host::{Change, Declarations, Host, Id, Mass, Moment, Surroundings};
+pub use host::{Change, Declarations, Host, Id, Moment, Surroundings};
 pub use input::Input;
 pub use moving::Move;
 pub use network::Rewind;

@@ -24,8 +24,12 @@ pub(crate) struct Trail {
     pub footing: Option<Ground>,
     /// The ground that the move began on.
     pub first_ground: Option<Ground>,
+    /// Whether the character has been put somewhere since the move before.
+    pub is_newly_placed: bool,
     /// The velocity that the sweep began with.
     pub velocity: Vec3,
+    /// The part of that which is the character's own walk or root motion.
+    pub effort: Vec3,
     /// The speed into the ground at a landing.
     pub impact: f32,
     /// How far steps have moved the feet off the slope of the ground.
@@ -70,34 +74,50 @@ impl Move<'_> {
 
     /// Finds the ground and the zones where the character has just been put.
     pub(crate) fn settle(&mut self) {
+        self.core.rider = None;
         self.leave_solids();
-        let (feet, data) = (self.feet(), &self.core.state.data);
+        let feet = self.feet();
+        self.probe().ignore_merged_characters(feet);
+        let data = &self.core.state.data;
         let is_rising = data.dynamic_velocity.dot(self.up()) > LEAVING_SPEED;
         self.data().ground = self.probe().ground_at(feet).filter(|_| !is_rising);
         self.data().base_position = feet;
         self.note_touches();
+        self.core.gathered.forget();
     }
 
     /// Turns the velocities into a displacement, and returns how many parts it is swept in.
     pub(crate) fn plan_sweep(&mut self) -> u32 {
         self.data().hits.clear();
         let start = self.feet();
+        let is_run_over = self.stay_ahead_of_fast_bodies();
         self.leave_solids();
-        let (feet, delta) = (self.feet(), self.data().delta);
-        let (pushed, length) = (feet - start).normalize_and_length();
+        self.data().is_crushed |= is_run_over;
+        let delta = self.data().delta;
+        let (pushed, length) = (self.feet() - start).normalize_and_length();
         let is_overtaken =
             length > 0.0 && self.data().ground.is_none() && self.share_velocity_of_pusher(pushed);
-        let parting = self.probe().parting(feet, PARTING_SPEED * delta);
+        self.part_from_other_characters();
         let velocity = self.core.sum_velocities();
         // A body that has pushed the capsule the way that it was going has done that part of its move.
         // One that has overtaken it has done all, or would leave a gap behind the capsule.
         let most = if is_overtaken { f32::MAX } else { length };
         let done = pushed * (velocity.dot(pushed) * delta).clamp(0.0, most);
-        let displacement = velocity * delta - done + parting;
+        let displacement = velocity * delta - done;
         let parts = part_count(displacement, self.core.settings.radius);
-        self.data().desired_position = feet + displacement;
+        self.data().desired_position = self.feet() + displacement;
         (self.core.trail.velocity, self.core.trail.wish) = (velocity, displacement / parts as f32);
         parts
+    }
+
+    fn part_from_other_characters(&mut self) {
+        let (feet, moves) = (self.feet(), self.core.state.moves);
+        let longest = PARTING_SPEED * self.data().delta;
+        let shift = self.probe().parting(feet, longest, moves);
+        if shift != Vec3::ZERO {
+            self.probe().ignore_merged_characters(feet);
+            self.carry(shift, |body| body.kind != BodyKind::Character);
+        }
     }
 
     /// Sweeps one part, and finds the ground at its end.
@@ -176,11 +196,19 @@ impl Move<'_> {
         obstacles.floor = ground.map(|ground| ground.normal);
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
         let wish = self.core.trail.wish;
+        let is_knocked_back = self.core.state.is_knocked_back;
         let probe = self.probe();
-        let (wish, dynamic) =
-            (obstacles.allow(wish, &probe), obstacles.allow(dynamic - shared, &probe) + shared);
+        let wish = obstacles.allow(wish, &probe);
+        // A rigid body takes its share of the dynamic velocity when the contacts are solved. A
+        // character in the way of a knock-back is most often being thrown by the same vehicle.
+        obstacles.others.retain(|it| match it.kind {
+            BodyKind::Rigid => ground.is_some_and(|ground| ground.body == it.body),
+            BodyKind::Character => !is_knocked_back,
+            _ => true,
+        });
+        let dynamic = obstacles.allow(dynamic - shared, &probe) + shared;
         // The character keeps pressing against what can give way.
-        obstacles.others.retain(|(_, kind)| !matches!(kind, BodyKind::Rigid | BodyKind::Character));
+        obstacles.others.retain(|it| !matches!(it.kind, BodyKind::Rigid | BodyKind::Character));
         let kinematic = if obstacles.others.is_empty() {
             kinematic
         } else {

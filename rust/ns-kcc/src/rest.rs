@@ -7,7 +7,7 @@
 //! 2. It is *asleep* from then on, until anything borrows it to edit. Only the world is compared then.
 
 use glam::Vec3;
-use ns_collision::BodyKind;
+use ns_collision::{AreaGravity, BodyKind};
 
 use crate::effects::Pending;
 use crate::{BodySettings, Character, Core, Data, Host, Id, Input, Orientation, Settings};
@@ -29,9 +29,12 @@ struct Figures {
     home_up: Vec3,
     height: Option<f32>,
     takes_input: bool,
-    gravity: f32,
+    gravity: Gravities,
     editions: Editions,
 }
+
+/// The strength of the world's gravity, and what areas make of it.
+type Gravities = (f32, AreaGravity);
 
 #[derive(Clone, Copy, PartialEq)]
 struct Editions {
@@ -52,7 +55,7 @@ pub(crate) struct Rest {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Sleep {
     delta: f32,
-    gravity: f32,
+    gravity: Gravities,
     editions: Editions,
     lists_edition: u64,
 }
@@ -76,7 +79,8 @@ impl Character {
         let nearby = core.probe(host).surroundings(feet).edition();
         core.gathered.forget();
         let editions = Editions { settings: host.edition(), nearby };
-        let is_same = sleep == Sleep { delta, gravity: host.gravity(), editions, lists_edition };
+        let gravity = (host.gravity(), core.area_gravity(host));
+        let is_same = sleep == Sleep { delta, gravity, editions, lists_edition };
         if is_same {
             (core.state.tick, core.state.moves) = (host.tick(), core.state.moves.saturating_add(1));
         }
@@ -132,6 +136,8 @@ impl Core {
         let data = &self.state.data;
         data.real_velocity == Vec3::ZERO
             && data.ground.is_some()
+            && !self.state.is_knocked_back
+            && self.state.shift_before_hit == Vec3::ZERO
             && self.state.pending == Pending::default()
     }
 
@@ -149,7 +155,7 @@ impl Core {
             home_up: self.state.home_up,
             height: self.state.height,
             takes_input: self.takes_input(),
-            gravity: host.gravity(),
+            gravity: (host.gravity(), self.area_gravity(host)),
             editions,
         })
     }

@@ -13,7 +13,7 @@ use crate::settings::GREATEST_HEIGHT;
 use crate::{Character, Error, Host, Id, Member, State};
 
 const MAGIC: &[u8] = b"NKCC";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 /// No value of a state that a character can reach is larger, so no move from it can overflow.
 const GREATEST: f32 = 1e14;
 
@@ -81,13 +81,14 @@ impl Character {
         if self.is_busy() {
             return Err(Error::Busy("load_state"));
         }
-        let state = self.decode(unwrap(bytes)?, host)?;
+        let state = self.decode(&unwrap(bytes)?, host)?;
         let (core, now) = (&mut *self.core_mut(), host.tick());
         let moves_made =
             core.rewound.filter(|(tick, _)| *tick == now).map_or(0, |(_, moves)| moves);
         core.rewound = Some((now, moves_made.max(core.state.moves)));
         core.view.jump_to(state.data.target_position);
         core.state = state;
+        core.rider = None;
         Ok(())
     }
 
@@ -141,8 +142,8 @@ fn is_enough(present: &Variables, saved: &Variables) -> bool {
     present.iter().map(|(name, _)| name).eq(saved.iter().map(|(name, _)| name))
 }
 
-/// What is between the header and the checksum.
-fn unwrap(bytes: &[u8]) -> Result<&[u8], Error> {
+/// What is between the header and the checksum, in the present version of the format.
+fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, Error> {
     let (content, sum) = bytes.split_last_chunk().ok_or(Error::Damaged)?;
     let (&version, body) =
         content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Error::Damaged)?;
@@ -152,7 +153,15 @@ fn unwrap(bytes: &[u8]) -> Result<&[u8], Error> {
     if version > VERSION {
         return Err(Error::NewerFormat { found: version, known: VERSION });
     }
-    Ok(body)
+    if version == 1 { migrate_from_version_1(body) } else { Ok(body.to_vec()) }
+}
+
+/// Version 2 has added fields to the end of the state. They take their defaults.
+fn migrate_from_version_1(body: &[u8]) -> Result<Vec<u8>, Error> {
+    let State { impacts, is_knocked_back, shift_before_hit, is_turned_by_area, .. } =
+        State::default();
+    let added = (impacts, is_knocked_back, shift_before_hit, is_turned_by_area);
+    postcard::to_extend(&added, body.to_vec()).map_err(|_| Error::Damaged)
 }
 
 /// FNV-1a, which changes with any one byte.
@@ -197,8 +206,10 @@ impl State {
         // Bodies come last, since they change most often, and each change moves all that follows.
         let ground = self.data.ground.as_mut().map(|ground| &mut ground.body);
         let carrier = self.carrier.as_mut().map(|carrier| &mut carrier.body);
-        for body in ground
+        let hitter = self.impacts.last.as_mut().map(|impact| &mut impact.body);
+        for body in hitter
             .into_iter()
+            .chain(ground)
             .chain(carrier)
             .chain(self.data.hits.iter_mut().map(|hit| &mut hit.body))
         {
@@ -225,6 +236,8 @@ impl State {
             pending.velocity,
             pending.acceleration,
             pending.delta,
+            self.shift_before_hit,
+            self.impacts.last.unwrap_or_default().impulse,
         ];
         let points = data
             .hits

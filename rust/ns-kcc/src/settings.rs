@@ -35,7 +35,7 @@ ns_settings::table! {
         radius: f32 = 0.35, range(0.01, 50.0, "m").slider(2.0);
         /// The capsule's height when standing, from the feet. It counts as at least twice the radius.
         height: f32 = 1.8, range(0.02, GREATEST_HEIGHT as f64, "m").slider(4.0);
-        /// Divides forces and impulses: a heavier character is thrown less far.
+        /// What rigid bodies and vehicles feel when they hit the character or carry it. It also divides forces and impulses: a heavier character is thrown less far.
         mass: f32 = 80.0, range(0.001, 1e6, "kg").slider(300.0);
         /// Stops the automatic move on each tick, for a game that calls [method step] itself.
         manual_update: bool = false, unlimited();
@@ -61,6 +61,8 @@ ns_settings::table! {
 pub struct BodySettings {
     /// The character's own body, which it does not collide with.
     pub id: BodyId,
+    /// The layers that it is on.
+    pub layer: u32,
     /// The layers that it collides with.
     pub mask: u32,
     /// The steepest ground that it can stand on, in radians.
@@ -69,6 +71,6 @@ pub struct BodySettings {
 
 impl Default for BodySettings {
     fn default() -> Self {
-        Self { id: BodyId::default(), mask: 1, floor_max_angle: 45_f32.to_radians() }
+        Self { id: BodyId::default(), layer: 1, mask: 1, floor_max_angle: 45_f32.to_radians() }
     }
 }

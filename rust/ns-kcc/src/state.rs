@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;
 use crate::processing::Traits;
-use crate::{Carrier, Data, Event, Hook, Hooks, Id, Input, Orientation};
+use crate::{Carrier, Data, Event, Hook, Hooks, Id, Impacts, Input, Orientation};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,38 +52,9 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// How many kinds of event are counted.
-    pub const KINDS: usize = 5;
-
-    /// The count of each of [`Self::events`].
-    pub fn counts(&self) -> [u8; Self::KINDS] {
+    /// The counts that are sent as numbers, in the order of [`State::counted_events`].
+    pub(crate) fn counts(&self) -> [u8; 5] {
         [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]
-    }
-
-    /// The last event of each kind that is counted.
-    pub fn events(&self) -> [Event; Self::KINDS] {
-        [
-            Event::Jumped,
-            Event::LeftGround,
-            Event::Landed(self.impact),
-            Event::Crushed,
-            Event::Teleported,
-        ]
-    }
-
-    pub(crate) fn add(&mut self, event: Event) {
-        let count = match event {
-            Event::Jumped => &mut self.jumps,
-            Event::LeftGround => &mut self.leavings,
-            Event::Landed(speed) => {
-                self.impact = speed;
-                &mut self.landings
-            }
-            Event::Crushed => &mut self.crushes,
-            Event::Teleported => &mut self.teleports,
-            _ => return,
-        };
-        *count = count.wrapping_add(1);
     }
 }
 
@@ -121,6 +92,17 @@ pub struct State {
     /// What has happened to it.
     pub tally: Tally,
     pub(crate) pending: Pending,
+
+    // Version 1 of the format ends here.
+    /// The hits that it has taken from rigid bodies.
+    pub impacts: Impacts,
+    /// Whether its dynamic velocity comes from a hit or a push, which the ground stops slowly.
+    pub(crate) is_knocked_back: bool,
+    /// A hit changes the velocity at once, but comes part of the way through the next move. This
+    /// shift takes back the distance that the new velocity would add before that moment.
+    pub(crate) shift_before_hit: Vec3,
+    /// Whether an area's point gravity has turned it from its own up direction.
+    pub(crate) is_turned_by_area: bool,
 }
 
 impl Default for State {
@@ -142,11 +124,51 @@ impl Default for State {
             carrier: None,
             tally: Tally::default(),
             pending: Pending { needs_settling: true, ..Pending::default() },
+            impacts: Impacts::default(),
+            is_knocked_back: false,
+            shift_before_hit: Vec3::ZERO,
+            is_turned_by_area: false,
         }
     }
 }
 
 impl State {
+    /// How many kinds of event are counted.
+    pub const COUNTED_EVENTS: usize = 6;
+
+    /// The last event of each kind that is counted, with how often that kind has happened.
+    pub fn counted_events(&self) -> [(Event, u8); Self::COUNTED_EVENTS] {
+        let Self { tally, impacts, .. } = self;
+        [
+            (Event::Jumped, tally.jumps),
+            (Event::LeftGround, tally.leavings),
+            (Event::Landed(tally.impact), tally.landings),
+            (Event::Crushed, tally.crushes),
+            (Event::Teleported, tally.teleports),
+            (Event::HitBy(impacts.last.unwrap_or_default()), impacts.count),
+        ]
+    }
+
+    pub(crate) fn count(&mut self, event: Event) {
+        let Self { tally, impacts, .. } = self;
+        let count = match event {
+            Event::Jumped => &mut tally.jumps,
+            Event::LeftGround => &mut tally.leavings,
+            Event::Landed(speed) => {
+                tally.impact = speed;
+                &mut tally.landings
+            }
+            Event::Crushed => &mut tally.crushes,
+            Event::Teleported => &mut tally.teleports,
+            Event::HitBy(impact) => {
+                impacts.last = Some(impact);
+                &mut impacts.count
+            }
+            _ => return,
+        };
+        *count = count.wrapping_add(1);
+    }
+
     /// Whether the capsule is in the world: the character is active and has no seat.
     pub fn is_solid(&self) -> bool {
         self.is_active && self.seat.is_none()

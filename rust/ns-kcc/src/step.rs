@@ -4,7 +4,9 @@
 //! 2. `begin_move`, then `prepare_data`: the processors settle on a velocity.
 //! 3. The capsule is swept, in parts. `after_move_step` follows each.
 //! 4. What it touched starts and stops interactions.
-//! 5. `end_move`, then every processor's `stay`.
+//! 5. `end_move`.
+//! 6. The character exchanges momentum with the rigid bodies round it.
+//! 7. Every processor's `stay`.
 
 use glam::Vec3;
 
@@ -67,6 +69,7 @@ impl Character {
         }
         self.update_interactions(host, if is_placed { Hits::New } else { Hits::Known });
         let core = &mut *self.core_mut();
+        core.trail.is_newly_placed = is_placed;
         core.trail.first_ground = core.state.data.ground;
         core.state.data.was_grounded = core.state.data.ground.is_some();
     }
@@ -92,6 +95,9 @@ impl Character {
             }
         }
         self.run_stage(host, &Stage::EndMove);
+        if !is_put() {
+            self.native(host, |it| it.solve_contacts());
+        }
     }
 
     fn native<R>(&self, world: &dyn Surroundings, work: impl FnOnce(&mut Move) -> R) -> R {

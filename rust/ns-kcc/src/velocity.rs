@@ -46,6 +46,10 @@ impl Core {
                 data.dynamic_velocity = level(data.dynamic_velocity, up);
             }
         }
-        (kinematic + root_motion).clamp_length_max(GREATEST_SPEED) + data.dynamic_velocity
+        let is_at_rest = data.ground.is_some() && data.dynamic_velocity.length() < LEAVING_SPEED;
+        self.state.is_knocked_back &= !is_at_rest;
+        self.trail.effort = (kinematic + root_motion).clamp_length_max(GREATEST_SPEED);
+        let before_hit = std::mem::take(&mut self.state.shift_before_hit) / delta;
+        self.trail.effort + data.dynamic_velocity + before_hit
     }
 }

@@ -5,6 +5,7 @@ use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::{Body, BodyId, BodyKind, Motion, Query, Scene};
+use ns_kcc::MassProperties;
 
 use super::owner::{self, Exceptions, Owner};
 use super::poses::{Poses, velocities};
@@ -12,7 +13,7 @@ use super::queries::Queries;
 use super::server::Handle;
 use super::shapes::Shapes;
 use super::slots::Slots;
-use super::{AUDIT_PERIOD, Depth, body_id};
+use super::{AUDIT_PERIOD, Depth, body_id, gravity, mass};
 use crate::kcc::KCC;
 use crate::support::convert::ToCore;
 
@@ -45,6 +46,7 @@ pub struct Known {
     exceptions: Option<Exceptions>,
     conveyor: Option<Gd<StaticBody3D>>,
     poses: Poses,
+    mass_properties: Option<MassProperties>,
     pub slots: Slots,
     next_audit: f64,
 }
@@ -62,6 +64,7 @@ impl Known {
             exceptions: None,
             conveyor: None,
             poses: Poses::default(),
+            mass_properties: None,
             slots: Slots::new(handle),
             next_audit: f64::MIN,
         };
@@ -132,6 +135,15 @@ impl Known {
         self.slots.is_on(index, self.poses.server, query, queries, time)
     }
 
+    /// Reads a rigid body's mass properties, and renews the velocities in its `motion`.
+    pub fn read_rigid_body(&mut self, mut motion: Motion) -> Option<(MassProperties, Motion)> {
+        let state = self.direct_state()?;
+        self.mass_properties = mass::read(self.handle.rid, &state, &motion, self.mass_properties);
+        (motion.linear, motion.angular) = velocities(&state);
+        let is_finite = motion.linear.is_finite() && motion.angular.is_finite();
+        Some((self.mass_properties?, motion)).filter(|_| is_finite)
+    }
+
     fn is_unread(&self, pass: &Pass) -> bool {
         self.is_character && self.filtered_on != pass.scene.tick()
     }
@@ -187,6 +199,9 @@ impl Known {
                 body.friction =
                     friction.try_to().ok().filter(|it: &f32| it.is_finite()).map_or(1.0, f32::abs);
             }
+        }
+        if self.handle.is_area {
+            pass.scene.set_gravity(self.id(), gravity::read(self.handle.rid));
         }
         self.update_filters(depth, pass);
         self.update_motion(kind, state, pass);

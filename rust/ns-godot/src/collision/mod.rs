@@ -3,14 +3,17 @@
 //! 1. Once a tick, every known body is compared with the engine's ([`known`]). A character that is
 //!    alone is left until it moves, or another mover comes near.
 //! 2. Before each search, one small query asks the engine for bodies that are not yet known
-//!    ([`queries`]). Their shapes are read once and shared ([`shapes`]).
+//!    ([`queries`]). Their shapes are read once and shared ([`shapes`]). A character's query looks
+//!    as far as a fast body goes in one tick, so that such a body is known before it arrives.
 //! 3. The search itself runs on the copy, in `ns-collision`.
 //!
 //! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
 //! five times a second. No script runs while the cache is borrowed.
 
 mod class;
+mod gravity;
 mod known;
+mod mass;
 mod owner;
 mod poses;
 mod queries;
@@ -24,10 +27,14 @@ use glam::Affine3A;
 use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, World3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, Scene, World};
+use ns_collision::{
+    Aabb, AreaGravity, BodyId, BodyKind, Capsule, FASTEST_BODY, Motion, Nearby, Query, Scene, World,
+};
+use ns_kcc::MassProperties;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use self::gravity::AreaNodes;
 use self::known::{Known, Pass};
 use self::queries::Queries;
 pub use self::server::Handle;
@@ -37,6 +44,8 @@ use self::shapes::Shapes;
 const AUDIT_PERIOD: f64 = 0.2;
 /// A body that nothing has come near for this many ticks is forgotten. It must outlast a replay.
 const IDLE_TICKS: u64 = 600;
+/// How often the bodies that a character only watches count as near it, in ticks.
+const WATCH_PERIOD: u64 = IDLE_TICKS / 10;
 
 /// How much of a body is read again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +73,8 @@ pub struct Cache {
     queries: Queries,
     scene: Scene,
     shapes: Shapes,
+    /// `None` until a character asks for the gravity of areas.
+    area_nodes: Option<AreaNodes>,
     known: FxHashMap<BodyId, Known>,
     /// Simulated seconds since the cache was made.
     time: f64,
@@ -87,6 +98,7 @@ impl Cache {
             queries: Queries::new(world),
             scene,
             shapes,
+            area_nodes: None,
             known,
             time: 0.0,
             delta: 0.0,
@@ -132,6 +144,7 @@ impl Cache {
         let (known, mut pass) = self.pass(depth);
         known.retain(|id, body| {
             let is_wanted = body.is_character
+                || pass.scene.gravity_of(*id).is_some()
                 || pass.scene.last_near(*id).is_some_and(|near| near + IDLE_TICKS >= tick);
             let is_kept = is_wanted && body.refresh(&mut pass);
             if !is_kept {
@@ -142,6 +155,7 @@ impl Cache {
         if self.known.len() != count {
             self.queries.forget_exclusions();
         }
+        self.add_gravity_areas();
     }
 
     /// Tells the cache where a character has just gone, which the engine learns a tick later.
@@ -167,6 +181,24 @@ impl Cache {
     pub fn gravity(&mut self) -> f32 {
         self.catch_up();
         self.gravity
+    }
+
+    /// As [`Scene::area_gravity`].
+    pub fn area_gravity(&mut self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
+        if self.area_nodes.is_none() && self.can_ask() {
+            self.area_nodes = Some(AreaNodes::new(self.queries.space()));
+            self.add_gravity_areas();
+        }
+        self.scene.area_gravity(capsule, layer, tick)
+    }
+
+    /// A known rigid body's mass properties, and its motion with the impulses of this tick so far.
+    pub fn rigid_body(&mut self, id: BodyId) -> Option<(MassProperties, Motion)> {
+        if self.kind(id)? != BodyKind::Rigid || !self.can_ask() {
+            return None;
+        }
+        let motion = self.motion(id, None)?;
+        self.known.get_mut(&id)?.read_rigid_body(motion)
     }
 
     /// A known body's motion on a past tick, or at present.
@@ -261,6 +293,23 @@ impl Cache {
         met.iter().filter(was_unread).count() > 0
     }
 
+    fn add_gravity_areas(&mut self) {
+        let found = self.area_nodes.as_mut().map(AreaNodes::find_gravity_areas);
+        for rid in found.into_iter().flatten() {
+            self.add(Handle { rid, is_area: true });
+        }
+    }
+
+    /// The query of a character, widened to wherever a body could come from within one tick.
+    fn with_lookout(&mut self, query: &Query) -> Query {
+        let distance = FASTEST_BODY * self.delta;
+        let region = Aabb::new(query.region.mins - distance, query.region.maxs + distance);
+        if self.scene.tick().wrapping_add(query.body.0).is_multiple_of(WATCH_PERIOD) {
+            self.scene.keep_within(&region);
+        }
+        Query { region, ..*query }
+    }
+
     fn add_newcomers(&mut self, query: &Query) {
         loop {
             let found = self.queries.newcomers(query, self.known.keys().copied().map(body_rid));
@@ -280,9 +329,10 @@ impl World for Cache {
             return self.scene.gather(query, nearby);
         }
         self.catch_up();
-        self.meet_mover(query.body);
+        let is_character = self.meet_mover(query.body).is_some_and(|mover| mover.is_character);
         self.scene.keep(query.body);
-        self.add_newcomers(query);
+        let search = if is_character { self.with_lookout(query) } else { *query };
+        self.add_newcomers(&search);
         self.scene.gather(query, nearby);
         if self.catch_up_with_newly_met() {
             self.scene.gather(query, nearby);

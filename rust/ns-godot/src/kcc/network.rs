@@ -23,7 +23,7 @@ pub struct Network {
     adopted: RefCell<Option<Rc<Frame>>>,
     /// The copy has gone from predicting to following, which puts it back in time.
     is_falling_back: Cell<bool>,
-    announcers: RefCell<[Announcer; ns_kcc::Tally::KINDS]>,
+    announcers: RefCell<[Announcer; State::COUNTED_EVENTS]>,
     announced_interactions: RefCell<Vec<Id>>,
 }
 
@@ -111,6 +111,7 @@ impl Simulation {
             .take()
             .then(|| self.network.link.settings().correction_time);
         self.character.core_mut().show(&sample, delta, ease_time, &host);
+        self.character.core_mut().let_heavy_bodies_pass(&host);
         self.write_node();
         let distance = {
             let data = &self.character.core().state.data;
@@ -145,10 +146,8 @@ impl Simulation {
                 .filter(|id| !before.contains(id))
                 .map(|id| Event::InteractionStarted(*id)),
         );
-        let (tally, mut announcers) = (core.state.tally, self.network.announcers.borrow_mut());
-        for ((announcer, count), event) in
-            announcers.iter_mut().zip(tally.counts()).zip(tally.events())
-        {
+        let mut announcers = self.network.announcers.borrow_mut();
+        for (announcer, (event, count)) in announcers.iter_mut().zip(core.state.counted_events()) {
             core.events.extend(std::iter::repeat_n(event, announcer.follow(count, delta).into()));
         }
     }

@@ -8,7 +8,7 @@ use godot::classes::{AnimatableBody3D, CharacterBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
-use ns_kcc::{Character, Error, Event, Hook, Id, Surroundings};
+use ns_kcc::{Character, Error, Event, Hook, Id, Impact, Surroundings};
 
 use super::body::Body;
 use super::data::KCCData;
@@ -22,6 +22,7 @@ use super::{presence, processors};
 use crate::interaction::SeatChange;
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::Controller;
+use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 
 pub struct Simulation {
@@ -210,14 +211,18 @@ impl Simulation {
 
     fn emit(&self, event: Event, host: &Scripts) {
         let Some(mut node) = self.body.node() else { return };
-        let (signal, argument) = match event {
-            Event::Jumped => ("jumped", None),
-            Event::Landed(speed) => ("landed", Some(speed.to_variant())),
-            Event::LeftGround => ("left_ground", None),
-            Event::InteractionStarted(id) => ("interaction_started", Some(variant_of(id))),
-            Event::InteractionStopped(id) => ("interaction_stopped", Some(variant_of(id))),
-            Event::Crushed => ("crushed", None),
-            Event::Teleported => ("teleported", None),
+        let (signal, arguments): (_, &[Variant]) = match event {
+            Event::Jumped => ("jumped", &[]),
+            Event::Landed(speed) => ("landed", &[speed.to_variant()]),
+            Event::LeftGround => ("left_ground", &[]),
+            Event::InteractionStarted(id) => ("interaction_started", &[variant_of(id)]),
+            Event::InteractionStopped(id) => ("interaction_stopped", &[variant_of(id)]),
+            Event::Crushed => ("crushed", &[]),
+            Event::HitBy(Impact { body, impulse }) => {
+                let body = host.object(body).and_then(|it| it.try_cast::<Node3D>().ok());
+                ("hit_by", &[body.to_variant(), impulse.to_engine().to_variant()])
+            }
+            Event::Teleported => ("teleported", &[]),
             Event::PlatformStutters(body) => {
                 let platform = super::handle::describe(&host.object(body).to_variant());
                 let advice =
@@ -226,7 +231,7 @@ impl Simulation {
                 return self.once.warning("stutter", &node, message);
             }
         };
-        node.emit_signal(signal, argument.as_slice());
+        node.emit_signal(signal, arguments);
     }
 }
 

@@ -1,22 +1,17 @@
 //! The physics space, as the core sees it.
 
-use glam::{Affine3A, Vec3};
-use godot::classes::{Engine, PhysicsDirectBodyState3D, PhysicsServer3D};
+use glam::Affine3A;
+use godot::classes::{Engine, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, BodyKind, Motion, Nearby, Query, World};
-use ns_kcc::{Id, Mass, Surroundings};
+use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, World};
+use ns_kcc::{Closeness, Id, Impulse, MassProperties, Surroundings, Timing};
 
 use super::handle::object_of;
 use super::host::Scripts;
 use crate::collision::body_rid;
-use crate::support::convert::{ToCore, ToEngine};
-
-impl Scripts<'_> {
-    fn rigid_state(&self, body: BodyId) -> Option<Gd<PhysicsDirectBodyState3D>> {
-        (self.kind(body)? == BodyKind::Rigid)
-            .then(|| PhysicsServer3D::singleton().body_get_direct_state(body_rid(body)))?
-    }
-}
+use crate::network;
+use crate::stepper::{self, Pair};
+use crate::support::convert::ToCore;
 
 impl Surroundings for Scripts<'_> {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
@@ -49,26 +44,48 @@ impl Surroundings for Scripts<'_> {
         strength.and_then(|it| ns_kcc::check_number("gravity", it).ok()).unwrap_or_default()
     }
 
+    fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
+        let Some(space) = &self.space else { return AreaGravity::default() };
+        space.collision().area_gravity(capsule, layer, tick)
+    }
+
     fn pose(&self, id: Id) -> Option<Affine3A> {
         object_of::<Node3D>(id)
             .filter(|node| node.is_inside_tree())
             .map(|node| node.get_global_transform().to_core())
     }
 
-    fn mass(&self, body: BodyId) -> Option<Mass> {
-        let state = self.rigid_state(body)?;
-        Some(Mass {
-            mass: state.get_inverse_mass().recip(),
-            center: (state.get_transform().origin + state.get_center_of_mass()).to_core(),
-            inverse_inertia: state.get_inverse_inertia_tensor().to_core(),
-        })
+    fn mass(&self, body: BodyId) -> Option<f32> {
+        match self.kind(body)? {
+            BodyKind::Rigid => {
+                let mut server = PhysicsServer3D::singleton();
+                Some(server.body_get_direct_state(body_rid(body))?.get_inverse_mass().recip())
+            }
+            BodyKind::Kinematic if self.simulation.network.link.role().is_following() => {
+                let copy = self.object(body)?.try_cast::<RigidBody3D>().ok()?;
+                network::is_frozen_to_follow(&copy).then(|| copy.get_mass())
+            }
+            _ => None,
+        }
     }
 
-    fn push(&self, body: BodyId, impulse: Vec3, point: Vec3) {
-        if let Some(mut state) = self.rigid_state(body) {
-            let arm = point.to_engine() - state.get_transform().origin;
-            state.set_sleep_state(false);
-            state.apply_impulse_ex(impulse.to_engine()).position(arm).done();
+    fn rigid_body(&self, body: BodyId) -> Option<(MassProperties, Motion)> {
+        self.space.as_ref()?.collision().rigid_body(body)
+    }
+
+    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: Timing) {
+        match (timing, &self.space) {
+            (Timing::AfterStep, Some(space)) => {
+                space.contacts().apply_after_step(body_rid(body), impulse);
+            }
+            _ => stepper::apply_impulse(body_rid(body), impulse),
         }
+    }
+
+    fn take_over_contact(&self, body: BodyId, closeness: Closeness) {
+        let (Some(space), Some(node)) = (&self.space, self.simulation.body.seen()) else { return };
+        let body_node = space.collision().object_id(body);
+        let pair = Pair { character: node.instance_id(), body: body_rid(body), body_node };
+        space.contacts().take_over(pair, closeness);
     }
 }

@@ -79,7 +79,9 @@ impl Simulation {
         let old = self.character.core().body;
         let angle = check_number("floor_max_angle", node.get_floor_max_angle());
         let mut new = old;
-        (new.id, new.mask) = (body_id(self.body.rid), node.get_collision_mask());
+        new.id = body_id(self.body.rid);
+        new.layer = node.get_collision_layer();
+        new.mask = node.get_collision_mask();
         match angle {
             Ok(angle) => new.floor_max_angle = angle,
             Err(_) => node.clone().set_floor_max_angle(old.floor_max_angle),

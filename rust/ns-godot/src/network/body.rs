@@ -82,16 +82,24 @@ impl NsNetworkBody {
     }
 }
 
+/// Whether a body is frozen only because it follows the server, which simulates it.
+pub fn is_frozen_to_follow(body: &Node) -> bool {
+    follower_of(body).is_some_and(|it| matches!(it.before_freezing.get(), Some((false, _))))
+}
+
+fn follower_of(body: &Node) -> Option<Rc<Follower>> {
+    let children = body.get_children();
+    let node = children.iter_shared().find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
+    Some(node.bind().follower.clone())
+}
+
 /// While this lives, a body's `NsNetworkBody` leaves it to the vehicle that tows it.
 pub struct TakeOver(Rc<Follower>);
 
 impl TakeOver {
     /// `None` if the body has no `NsNetworkBody`.
     pub fn of(body: &Node) -> Option<Self> {
-        let children = body.get_children();
-        let node =
-            children.iter_shared().find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
-        let follower = node.bind().follower.clone();
+        let follower = follower_of(body)?;
         follower.take_overs.update(|count| count + 1);
         follower.moving.take();
         follower.thaw();

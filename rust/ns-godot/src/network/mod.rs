@@ -33,7 +33,7 @@ mod simulator;
 mod snapshots;
 mod transport;
 
-pub use self::body::TakeOver;
+pub use self::body::{TakeOver, is_frozen_to_follow};
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};

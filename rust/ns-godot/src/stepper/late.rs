@@ -26,6 +26,7 @@ pub(super) fn step_after_tweens(
                 }
             }
         });
+        Space::before_engine_step();
     });
     let mut tween = tree.create_tween();
     tween.set_process_mode(TweenProcessMode::PHYSICS);

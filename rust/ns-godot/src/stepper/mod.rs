@@ -4,6 +4,7 @@
 //! is done from outside because a script that extends a class replaces that class's own
 //! `_physics_process`, and because input must act in its tick whatever the order of the tree.
 
+mod contacts;
 mod late;
 mod node;
 mod space;
@@ -15,6 +16,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::Engine;
 use godot::prelude::*;
 
+pub use self::contacts::{Contacts, Pair, apply_impulse};
 pub use self::space::Space;
 use crate::support::tree::is_running;
 use crate::{interaction, network};
@@ -133,6 +135,9 @@ fn step_all(mut tree: Gd<SceneTree>, delta: f32) {
     Space::step_everywhere(|| for_each_running(|_| true, step));
     if !waiting.is_empty() {
         late::step_after_tweens(&mut tree, waiting, delta);
+    } else if Space::all().iter().any(|space| space.contacts().has_pairs()) {
+        // Deferred, this follows whatever the game's scripts have deferred in this tick so far.
+        Callable::from_fn("before_engine_step", |_| Space::before_engine_step()).call_deferred(&[]);
     }
     interaction::publish();
     network::after_step();

@@ -6,6 +6,8 @@ use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 
+use super::Space;
+
 /// Later than any priority that a game is likely to use, with room left for one that must follow.
 const PRIORITY: i32 = 1_000_000;
 
@@ -44,7 +46,14 @@ impl INode for NsStepper {
 impl NsStepper {
     #[func(gd_self)]
     fn _begin_tick(_this: Gd<Self>) {
+        Space::after_engine_step();
+        Space::report_contacts();
         crate::network::begin_tick();
+    }
+
+    #[func(gd_self)]
+    fn _begin_frame(_this: Gd<Self>) {
+        Space::after_engine_step();
     }
 }
 
@@ -76,5 +85,6 @@ fn add_to(tree: &SceneTree) {
     root.add_child_ex(&stepper).internal(InternalMode::BACK).done();
     PRESENCE.set(Presence::Added(stepper.instance_id()));
     root.get_tree().connect("physics_frame", &stepper.callable("_begin_tick"));
+    root.get_tree().connect("process_frame", &stepper.callable("_begin_frame"));
     crate::network::start(&root.upcast());
 }

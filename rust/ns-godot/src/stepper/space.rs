@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::World3D;
 use godot::prelude::*;
 
+use super::Contacts;
 use crate::collision::{Cache, Depth};
 
 /// One physics space. It lives as long as something is stepped in it.
@@ -13,11 +14,18 @@ pub struct Space {
     world: Gd<World3D>,
     rid: Rid,
     collision: RefCell<Cache>,
+    contacts: RefCell<Contacts>,
     has_moves: Cell<bool>,
 }
 
 thread_local! {
     static SPACES: RefCell<Vec<Weak<Space>>> = RefCell::default();
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        self.contacts.get_mut().remove_exceptions();
+    }
 }
 
 impl Space {
@@ -27,6 +35,7 @@ impl Space {
                 world: world.clone(),
                 rid: world.get_space(),
                 collision: Cache::new(world).into(),
+                contacts: RefCell::default(),
                 has_moves: Cell::default(),
             });
             SPACES.with_borrow_mut(|spaces| spaces.push(Rc::downgrade(&space)));
@@ -49,6 +58,37 @@ impl Space {
     /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
     pub fn collision(&self) -> RefMut<'_, Cache> {
         self.collision.borrow_mut()
+    }
+
+    /// The contacts that characters solve in place of the engine.
+    pub fn contacts(&self) -> RefMut<'_, Contacts> {
+        self.contacts.borrow_mut()
+    }
+
+    /// Hands the characters' contacts to the engine, whose step is next.
+    pub(super) fn before_engine_step() {
+        for space in Self::all() {
+            space.contacts().add_exceptions();
+        }
+    }
+
+    /// Undoes that, and applies the impulses that have waited for the step.
+    pub(super) fn after_engine_step() {
+        for space in Self::all() {
+            let mut contacts = space.contacts();
+            contacts.remove_exceptions();
+            if space.collision().can_ask() {
+                contacts.apply_late_impulses();
+            }
+        }
+    }
+
+    /// Tells the rigid bodies that monitor their contacts of those with characters.
+    pub(super) fn report_contacts() {
+        for space in Self::all() {
+            let reports = space.contacts().take_reports();
+            reports.iter().for_each(|report| report.emit());
+        }
     }
 
     /// Says that a body has been moved in this step, which vehicles and characters must see before they move.

@@ -3,6 +3,7 @@
 //! The capsule rests exactly against what it touches. Only what it would enter by more than [`SKIN`]
 //! stops it, so a motion along a surface, or over the seam between two, meets nothing.
 
+mod crowd;
 mod ground;
 mod overlap;
 mod planes;

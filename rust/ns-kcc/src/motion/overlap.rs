@@ -5,11 +5,11 @@
 //! that the capsule only touches holds against the press that pushes it there.
 
 use glam::Vec3;
-use ns_collision::BodyKind;
+use ns_collision::{BodyKind, Contact};
 use smallvec::SmallVec;
 
 use super::planes::{Plane, nearest_allowed};
-use super::{CRUSH, Probe, SLOP, level};
+use super::{CRUSH, Probe, SLOP};
 
 /// A shift aims for this part of its limit at most, so that rounding cannot take it past.
 const WITHIN_REACH: f32 = 0.99;
@@ -23,11 +23,11 @@ const MOST_ROUNDS: usize = 4;
 const MOST_HALVINGS: usize = 6;
 
 impl Probe<'_> {
-    /// The nearest place that is clear of all but characters, and whether the capsule is crushed.
+    /// The nearest place that is clear of all that the capsule yields to, and whether the capsule is crushed.
     pub fn leave_solids(&mut self, mut feet: Vec3) -> (Vec3, bool) {
         for _ in 0..MOST_ROUNDS {
-            let overlaps = self.overlaps(feet, SLOP);
-            let Some(deepest) = overlaps.iter().find(|it| it.kind != BodyKind::Character) else {
+            let overlaps = SmallVec::<[Contact; 8]>::from_slice(self.overlaps(feet, SLOP));
+            let Some(deepest) = overlaps.iter().find(|it| self.yields_to(it)) else {
                 return (feet, false);
             };
             let depth = -deepest.gap;
@@ -38,19 +38,18 @@ impl Probe<'_> {
         (feet, overlaps.iter().any(|it| matches!(it.kind, BodyKind::Static | BodyKind::Kinematic)))
     }
 
-    /// A level shift of at most `longest` away from the characters that the capsule overlaps. They
-    /// part gently, since both are moving.
-    pub fn parting(&mut self, feet: Vec3, longest: f32) -> Vec3 {
-        let (up, aside) = (self.up, self.up.any_orthonormal_vector());
-        let overlaps = self.overlaps(feet, 2.0 * super::SKIN);
-        let shifts = overlaps.iter().filter(|contact| contact.kind == BodyKind::Character);
-        let shifts = shifts.map(|it| level(it.normal, up).normalize_or(aside) * -it.gap);
-        shifts.sum::<Vec3>().clamp_length_max(longest)
+    /// Whether the capsule moves out of a piece that it overlaps. Other characters part from it by
+    /// themselves, and a light body is pushed away, unless the capsule stands on it.
+    fn yields_to(&self, contact: &Contact) -> bool {
+        contact.kind != BodyKind::Character
+            && (contact.kind == BodyKind::Static
+                || self.is_walkable(contact.normal)
+                || !self.is_lighter(contact.shape.body, self.mass))
     }
 
     fn way_out(&mut self, feet: Vec3, reach: f32) -> Vec3 {
         let mut contacts = self.contacts(feet, reach);
-        contacts.retain(|contact| contact.kind != BodyKind::Character);
+        contacts.retain(|contact| self.yields_to(contact));
         // The edges between the pieces of one flat surface would push sideways.
         let all = contacts.clone();
         contacts.retain(|contact| {
@@ -60,7 +59,7 @@ impl Probe<'_> {
                     && (contact.point - deeper.point).dot(deeper.normal).abs() <= SLOP
             })
         });
-        // The engine moves a rigid body out of the way, so those give way first.
+        // A rigid body can be stopped or pushed back, so those give way first.
         contacts.sort_by(|a, b| {
             (a.kind == BodyKind::Rigid)
                 .cmp(&(b.kind == BodyKind::Rigid))

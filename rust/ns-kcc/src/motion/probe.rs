@@ -28,6 +28,8 @@ pub(crate) struct Gathered {
     /// How often the world has been searched.
     pub searches: u64,
     touched: Touched,
+    /// The bodies that are left out of every answer.
+    ignored: Vec<BodyId>,
     /// The slope limit, and the least cosine that is ground under it.
     floor_limit: Option<(f32, f32)>,
 }
@@ -36,6 +38,7 @@ impl Gathered {
     /// Call when the world may have changed.
     pub fn forget(&mut self) {
         self.region = None;
+        self.ignored.clear();
     }
 }
 
@@ -57,6 +60,7 @@ pub(crate) struct Probe<'a> {
     floor_cosine: f32,
     pub radius: f32,
     pub height: f32,
+    pub mass: f32,
     pub up: Vec3,
 }
 
@@ -76,6 +80,7 @@ impl Core {
             tick: self.replayed_tick,
             floor_cosine,
             radius: self.settings.radius,
+            mass: self.settings.mass,
             up: self.state.orientation.up,
         }
     }
@@ -97,7 +102,18 @@ impl Probe<'_> {
 
     /// Whether a body is a rigid one of less than `mass`.
     pub fn is_lighter(&self, id: BodyId, mass: f32) -> bool {
-        self.world.mass(id).is_some_and(|body| body.mass < mass)
+        self.world.mass(id).is_some_and(|own| own < mass)
+    }
+
+    /// The character's own body.
+    pub fn own_body(&self) -> BodyId {
+        self.body
+    }
+
+    /// Leaves a body out of every answer, until what was gathered is forgotten.
+    pub fn ignore(&mut self, body: BodyId) {
+        self.gathered.ignored.push(body);
+        self.gathered.nearby.retain_shapes(body, |_| false);
     }
 
     /// A body that the last question found.
@@ -171,6 +187,13 @@ impl Probe<'_> {
         self.cover(capsule, capsule.grown(TOUCH).swept_bounds(Vec3::ZERO))
     }
 
+    /// All that the capsule can meet along either of two motions.
+    pub fn surroundings_along(&mut self, feet: Vec3, motions: [Vec3; 2]) -> &Nearby {
+        let capsule = self.capsule(feet);
+        let [first, second] = motions.map(|motion| capsule.grown(TOUCH).swept_bounds(motion));
+        self.cover(capsule, Aabb::new(first.mins.min(second.mins), first.maxs.max(second.maxs)))
+    }
+
     /// The triggers that the capsule overlaps anywhere along `motion`.
     pub fn triggers(&mut self, feet: Vec3, motion: Vec3) -> SmallVec<[ShapeId; 8]> {
         let capsule = self.capsule(feet);
@@ -210,6 +233,9 @@ impl Probe<'_> {
             let Self { body, mask, tick, .. } = *self;
             let query = Query { mover, region, body, mask, triggers: true, tick };
             self.world.gather(&query, &mut self.gathered.nearby);
+            for body in &self.gathered.ignored {
+                self.gathered.nearby.retain_shapes(*body, |_| false);
+            }
             self.gathered.region = Some(region);
             self.gathered.searches += 1;
         }

@@ -8,7 +8,7 @@
 //! ramp keeps the heading, and a steep slope or a low ceiling acts as an upright wall.
 
 use glam::Vec3;
-use ns_collision::{BodyKind, NearBody};
+use ns_collision::{BodyId, BodyKind, Hit, NearBody};
 use smallvec::SmallVec;
 
 use super::planes::clip;
@@ -19,18 +19,26 @@ const LEAST_REMAINDER: f32 = SKIN * 1e-3;
 /// A corner takes three hits and a rough wall a few more. Motion left after these is dropped.
 const MOST_HITS: usize = 8;
 
+/// A surface that a slide has met, and does not walk on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Obstacle {
+    pub normal: Vec3,
+    pub body: BodyId,
+    pub kind: BodyKind,
+}
+
 /// The surfaces that a slide has met.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Obstacles {
     /// The normal of the floor that it walks on.
     pub floor: Option<Vec3>,
-    pub others: SmallVec<[(Vec3, BodyKind); MOST_HITS]>,
+    pub others: SmallVec<[Obstacle; MOST_HITS]>,
 }
 
 impl Obstacles {
     /// The part of a motion or a velocity that leads into none of them.
     pub fn allow(&self, wish: Vec3, probe: &Probe) -> Vec3 {
-        let (up, normals) = (probe.up, self.others.iter().map(|(normal, _)| *normal));
+        let (up, normals) = (probe.up, self.others.iter().map(|obstacle| obstacle.normal));
         if let Some(floor) = self.floor {
             let creases = normals.map(|normal| normal - floor * (normal.dot(up) / floor.dot(up)));
             return along_floor(clip(level(wish, up), creases), floor, up);
@@ -83,7 +91,8 @@ impl Probe<'_> {
             if self.is_walkable(stop.hit.normal) && !is_rising {
                 slide.obstacles.floor = Some(stop.hit.normal);
             } else {
-                slide.obstacles.others.push((stop.hit.normal, stop.hit.kind));
+                let Hit { normal, shape, kind, .. } = stop.hit;
+                slide.obstacles.others.push(Obstacle { normal, body: shape.body, kind });
             }
         }
         slide

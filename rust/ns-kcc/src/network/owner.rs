@@ -108,6 +108,7 @@ impl State {
             |field, a: Vec3, b: Vec3, tolerance| Difference::above(field, a.distance(b), tolerance);
         let ids =
             |state: &Self| state.processors.iter().map(|member| member.id).collect::<Vec<_>>();
+        let counts = |state: &Self| state.counted_events().map(|(_, count)| count);
         let pushes = |state: &Self| {
             state.pending.velocity + state.pending.acceleration + state.pending.delta
         };
@@ -164,7 +165,10 @@ impl State {
                     .zip(&other.processors)
                     .find_map(|(a, b)| differing_variable(a, b))
             })
-            .or_else(|| Difference::unless("events", self.tally.counts() == other.tally.counts()))
+            .or_else(|| {
+                Difference::unless("knock-back", self.is_knocked_back == other.is_knocked_back)
+            })
+            .or_else(|| Difference::unless("events", counts(self) == counts(other)))
             .or_else(|| Difference::unless("look", self.tally.turns == other.tally.turns))
     }
 

@@ -193,7 +193,7 @@ impl Outline {
     }
 }
 
-/// A frame's bytes: the carrier, and a state that holds only who acts on the character.
+/// A frame's bytes: the carrier, and a state that holds only who acts on the character or has hit it.
 fn split(frame: &Frame) -> Result<(Identity, &[u8]), Error> {
     postcard::take_from_bytes(&frame.bytes).map_err(|_| Error::Damaged)
 }
@@ -218,6 +218,7 @@ impl Character {
             modifiers: state.modifiers.clone(),
             interactions: state.interactions.clone(),
             processors: state.processors.iter().map(public).collect(),
+            impacts: state.impacts,
             ..State::default()
         };
         let carrier = state.carrier.and_then(|it| names.identify(Named::Body(it.body)).ok());
@@ -225,13 +226,14 @@ impl Character {
         Ok(Frame { words: Outline::of(state).pack(), bytes: company.encode(start, names)? })
     }
 
-    /// Takes the seat, the interactions and the public variables of a frame, with no callback.
+    /// Takes the seat, the interactions, the public variables and the hits of a frame, with no callback.
     pub fn adopt_company(&self, frame: &Frame, host: &(impl Host + Names)) -> Result<(), Error> {
-        let State { seat, modifiers, interactions, processors, .. } =
+        let State { seat, modifiers, interactions, processors, impacts, .. } =
             self.decode(split(frame)?.1, host)?;
         let state = &mut self.core_mut().state;
         (state.seat, state.modifiers, state.interactions, state.processors) =
             (seat, modifiers, interactions, processors);
+        state.impacts = impacts;
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! Walking, falling and jumping.
 
 use glam::Vec3;
-use ns_settings::range;
+use ns_collision::AreaGravity;
+use ns_settings::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::motion::{along_floor, level};
@@ -23,11 +24,15 @@ processor_table! {
         speed: f32 = 5.0, range(0.0, 10_000.0, "m/s").slider(20.0);
         /// The time from standing to full speed. Zero is instant; a second feels like ice.
         acceleration_time: f32 = 0.15, range(0.0, 600.0, "s").slider(2.0);
-        /// The time from full speed to standing. It also sets how soon the ground stops a knock-back, and a lasting force drives the character at its acceleration times this.
+        /// The time from full speed to standing. A lasting force drives the character at its acceleration times this.
         stop_time: f32 = 0.1, range(0.0, 600.0, "s").slider(2.0);
+        /// How quickly the ground slows a character that was hit by a body, or pushed by [method KCC.add_external_velocity] or [method KCC.add_external_impulse]. At 12, a knock-back of 8 m/s carries it 2.7 m. Ground with a long [member stop_time], such as ice, slows it less.
+        knockback_deceleration: f32 = 12.0, range(0.0, 10_000.0, "m/s²").slider(50.0);
         ["Air"]
         /// The acceleration of a fall, against the up direction. Zero takes the world's default gravity. Most games feel better with about 20.
         gravity: f32 = 0.0, range(0.0, 10_000.0, "m/s²").slider(50.0);
+        /// Whether the gravity of an [Area3D] replaces or adds to [member gravity], as it does for a rigid body. The area's mask must hold one of the character's layers. Point gravity that replaces the default also turns the character upright, so that it can walk round a planet. A [KCCGravityProcessor] goes before any area.
+        use_area_gravity: bool = true, unlimited();
         /// How quickly the character can change its velocity in the air, as a part of that on the ground.
         air_control: f32 = 0.3, range(0.0, 1.0, "");
         /// The part of its dynamic velocity that the character loses each second, as a rate. Water has about 3.
@@ -57,19 +62,22 @@ impl Stock for Environment {
     }
 
     fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
-        let (up, world) = (character.up(), character.world);
+        let up = character.up();
+        let is_knocked_back = character.core.state.is_knocked_back;
         let data = &mut character.core.state.data;
         match hook {
             Hook::Stage(Stage::PrepareData) => {
                 data.kinematic_speed = self.speed;
                 return Sequel::NestEnvironment;
             }
-            Hook::Stage(Stage::SetGravity) => {
-                data.gravity =
-                    -up * if self.gravity > 0.0 { self.gravity } else { world.gravity() };
-            }
+            Hook::Stage(Stage::SetGravity) => self.set_gravity(character),
             Hook::Stage(Stage::SetDynamicVelocity) => {
-                self.fall(data, up);
+                self.fall(data);
+                if data.ground.is_some() {
+                    let limit =
+                        if is_knocked_back { self.knockback_deceleration } else { f32::MAX };
+                    self.brake(data, up, limit);
+                }
                 self.jump(data, up);
             }
             Hook::Stage(Stage::SetKinematicDirection) => {
@@ -93,19 +101,49 @@ impl Stock for Environment {
 }
 
 impl Environment {
-    fn fall(&self, data: &mut Data, up: Vec3) {
+    fn set_gravity(&self, character: &mut Move) {
+        let Move { core, world, .. } = character;
+        let has_gravity_processor =
+            core.state.processors.iter().any(|it| it.traits.family == Some(Family::Gravity));
+        let areas = if self.use_area_gravity && !has_gravity_processor {
+            core.area_gravity(*world)
+        } else {
+            AreaGravity::default()
+        };
+
+        let is_on_planet = areas.has_point_gravity && areas.replaces_default;
+        if is_on_planet {
+            // At the very centre there is no direction, and the character keeps the one that it has.
+            core.set_up(-areas.acceleration).ok();
+            core.state.pending.wants_home_up = false;
+        } else if core.state.is_turned_by_area {
+            core.set_up(core.state.home_up).ok();
+        }
+        core.state.is_turned_by_area = is_on_planet;
+
+        let strength = if self.gravity > 0.0 { self.gravity } else { world.gravity() };
+        core.state.data.gravity = areas.total(-core.state.orientation.up * strength);
+    }
+
+    fn fall(&self, data: &mut Data) {
         let mut velocity = data.dynamic_velocity * (-self.drag * data.delta).exp();
         let down = data.gravity.normalize_or_zero();
         let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
         velocity += (data.gravity * data.delta).clamp_length_max(spare_speed);
-        if data.ground.is_some() {
-            // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
-            let sliding = level(velocity, up);
-            let grip = if data.is_forced { sliding.length() } else { self.full_speed(data) };
-            velocity -=
-                sliding.clamp_length_max(grip * data.delta / self.stop_time.max(f32::EPSILON));
-        }
         data.dynamic_velocity = velocity;
+    }
+
+    /// Slows a slide over the ground. `limit` is the most deceleration that a free slide may have.
+    fn brake(&self, data: &mut Data, up: Vec3, limit: f32) {
+        let sliding = level(data.dynamic_velocity, up);
+        let stop_time = self.stop_time.max(f32::EPSILON);
+        // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
+        let deceleration = if data.is_forced {
+            sliding.length() / stop_time
+        } else {
+            (self.full_speed(data) / stop_time).min(limit)
+        };
+        data.dynamic_velocity -= sliding.clamp_length_max(deceleration * data.delta);
     }
 
     fn jump(&self, data: &mut Data, up: Vec3) {

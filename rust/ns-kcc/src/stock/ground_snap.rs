@@ -13,8 +13,8 @@ const OVERHANG: f32 = 0.02;
 processor_table! {
     /// How a character keeps to the ground.
     pub struct GroundSnap as ground_snap_table, priority 100.0 {
-        /// The deepest drop that the character walks down without falling. If it is less than a stair's rise, the character hops down the stairs.
-        snap_distance: f32 = 0.3, range(0.0, 50.0, "m").slider(1.0);
+        /// The deepest drop that the character walks down without falling. Keep it at least as great as [member KCCStepUpProcessor.step_height], or the character hops down stairs that it can climb.
+        snap_distance: f32 = 0.4, range(0.0, 50.0, "m").slider(1.0);
     }
 }
 

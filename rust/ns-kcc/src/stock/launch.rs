@@ -29,6 +29,8 @@ impl Stock for Launch {
             (data.kinematic_velocity, data.dynamic_velocity) = (Vec3::ZERO, Vec3::ZERO);
         }
         character.core.add_effect(Effect::Velocity, velocity).ok();
+        // A jump pad is no blow: the character lands on its feet, and stops as after a jump.
+        character.core.state.is_knocked_back = false;
         Sequel::Nothing
     }
 }

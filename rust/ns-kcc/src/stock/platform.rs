@@ -4,7 +4,7 @@
 //! off a turning platform, and slip on one that speeds up.
 
 use glam::{DVec3, Quat, Vec3};
-use ns_collision::{BodyKind, Motion, NearBody};
+use ns_collision::{BodyId, BodyKind, Motion, NearBody};
 use ns_settings::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
@@ -60,7 +60,8 @@ impl Platform {
         let has_moved = motion.pose != ground.body_pose;
         let is_belt = motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO;
         let speed = motion.velocity_at(ground.point).length();
-        if character.core.unevenness.note(speed) && character.world.mass(ground.body).is_none() {
+        let is_uneven = character.core.unevenness.note(ground.body, speed);
+        if is_uneven && character.world.mass(ground.body).is_none() {
             character.core.emit(Event::PlatformStutters(ground.body));
         }
         if !(has_moved || is_belt) || !self.is_carrier(character, &ground) {
@@ -136,6 +137,7 @@ impl Platform {
 /// Watches a platform's speed for the zigzag of one that is moved on each frame, not on each tick.
 #[derive(Default)]
 pub(crate) struct Unevenness {
+    body: BodyId,
     speed: f32,
     change: f32,
     score: f32,
@@ -150,14 +152,17 @@ impl Unevenness {
     /// A smaller change of speed is the rounding of a pose, in m/s.
     const NOISE: f32 = 0.05;
 
-    /// Returns whether the platform has stuttered for a while.
-    fn note(&mut self, speed: f32) -> bool {
+    /// Returns whether the platform `body` has stuttered for a while.
+    fn note(&mut self, body: BodyId, speed: f32) -> bool {
+        if body != self.body {
+            *self = Self { body, speed, ..Self::default() };
+        }
         let change = speed - self.speed;
         let is_sudden =
             change.abs() > (Self::LEAST_CHANGE * speed.max(self.speed)).max(Self::NOISE);
         let change = if is_sudden { change } else { 0.0 };
         let score = self.score * Self::FADING + f32::from(change * self.change < 0.0);
-        *self = Self { speed, change, score };
+        *self = Self { body, speed, change, score };
         score > Self::ENOUGH
     }
 }

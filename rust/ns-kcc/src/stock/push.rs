@@ -4,7 +4,7 @@ use ns_settings::range;
 
 use super::{Sequel, Stock};
 use crate::motion::level;
-use crate::{Hit, HitKind, Hook, Hooks, Move, Stage};
+use crate::{Hit, HitKind, Hook, Hooks, Move, Stage, Timing};
 
 processor_table! {
     /// How a character pushes rigid bodies.
@@ -23,8 +23,10 @@ impl Stock for Push {
         if character.core.is_replaying() {
             return Sequel::Nothing;
         }
-        let (data, world) = (&character.core.state.data, character.world);
-        let velocity = character.core.trail.velocity + data.platform_velocity;
+        let data = &character.core.state.data;
+        // A throw or a fall against a body is a collision, and no effort of the character's.
+        let effort = character.core.trail.effort;
+        let velocity = effort + data.platform_velocity;
         let mut impulse_left = self.max_force * data.delta;
         let is_pushed = |hit: &Hit| {
             matches!(hit.kind, HitKind::Wall | HitKind::Slope)
@@ -32,16 +34,17 @@ impl Stock for Push {
         };
         for (at, hit) in data.hits.iter().enumerate().filter(|(_, hit)| is_pushed(hit)) {
             let is_repeat = data.hits[..at].iter().any(|it| it.body == hit.body && is_pushed(it));
-            let Some(body) = world.mass(hit.body).filter(|_| !is_repeat) else { continue };
-            let Some(motion) = world.motion(hit.body, None) else { continue };
+            let Some(body) = character.rigid_body(hit.body).filter(|_| !is_repeat) else {
+                continue;
+            };
             // Just enough to bring the touched point to the character's speed, so nothing is flung.
             let direction = -level(hit.normal, character.up()).normalize_or_zero();
-            let closing_speed = (velocity - motion.velocity_at(hit.point)).dot(direction);
-            let lever = (hit.point - body.center).cross(direction);
-            let yielding = body.mass.recip() + lever.dot(body.inverse_inertia * lever);
-            let impulse = (closing_speed / yielding).min(impulse_left);
-            if impulse > 0.0 && closing_speed > 0.0 && velocity.dot(direction) > 0.0 {
-                world.push(hit.body, direction * impulse, hit.point);
+            let closing_speed = (velocity - body.velocity_at(hit.point)).dot(direction);
+            let inverse_mass = body.inverse_mass_along(hit.point, direction);
+            let impulse = (closing_speed / inverse_mass).min(impulse_left);
+            if impulse > 0.0 && closing_speed > 0.0 && effort.dot(direction) > 0.0 {
+                let push = body.impulse_at(hit.point, direction * impulse);
+                character.push_body(hit.body, push, Timing::BeforeStep);
                 impulse_left -= impulse;
             }
         }

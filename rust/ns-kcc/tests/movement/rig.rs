@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use ns_collision::levels::{Block, Build, add_block, add_shape, move_body, next_tick};
-use ns_collision::{BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape, World};
+use ns_collision::{
+    AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape, World,
+};
 use ns_kcc::stock::{Environment, GroundSnap, Platform, Push, Scripted, Sprint, StepUp, Stock};
 use ns_kcc::{
-    Change, Character, Data, Declarations, Event, Hook, Hooks, Host, Id, Identity, Mass, Moment,
-    Named, Names, Stage, Surroundings,
+    Change, Character, Closeness, Data, Declarations, Event, Hook, Hooks, Host, Id, Identity,
+    Impulse, MassProperties, Moment, Named, Names, Stage, Surroundings, Timing,
 };
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
@@ -281,11 +283,23 @@ impl Surroundings for Rig {
         self.pose
     }
 
-    fn mass(&self, _: BodyId) -> Option<Mass> {
+    fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
+        self.scene.borrow_mut().area_gravity(capsule, layer, tick)
+    }
+
+    fn mass(&self, _: BodyId) -> Option<f32> {
         None
     }
 
-    fn push(&self, _: BodyId, _: Vec3, _: Vec3) {
+    fn rigid_body(&self, _: BodyId) -> Option<(MassProperties, Motion)> {
+        None
+    }
+
+    fn apply_impulse(&self, _: BodyId, _: Impulse, _: Timing) {
+        unreachable!("no body here has a mass");
+    }
+
+    fn take_over_contact(&self, _: BodyId, _: Closeness) {
         unreachable!("no body here has a mass");
     }
 }

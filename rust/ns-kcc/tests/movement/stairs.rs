@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::levels::Block;
 use ns_kcc::Event;
-use ns_kcc::stock::Crouch;
+use ns_kcc::stock::{Crouch, StepUp};
 use ns_settings::Variable;
 
 use crate::rig::{Rig, heading, rigs};
@@ -45,6 +45,28 @@ fn stairs_are_walked_both_ways_grounded_and_at_full_speed() {
                     rig.feet()
                 );
                 assert!((0.9..=1.01).contains(&mean), "{}: {mean}", rig.case);
+            }
+        }
+    }
+}
+
+#[test]
+fn every_stair_that_can_be_climbed_is_descended_on_the_ground() {
+    const STEPS: u32 = 6;
+    let highest = StepUp::default().step_height;
+    for (rise, tread) in [(0.35, 1.5), (highest, 1.5), (highest, 0.5), (highest, 0.3), (0.25, 0.2)]
+    {
+        let stairs = Block::stairs(Vec3::ZERO, STEPS, rise, tread, 200.0);
+        let level = [vec![Block::ground(400.0)], stairs].concat();
+        let top = vec3(0.0, rise * STEPS as f32, -tread * (STEPS as f32 - 0.5));
+        for (speed, angle) in [(1.0, 0.0), (5.0, 0.0), (5.0, 60.0), (8.0, 0.0), (8.0, 30.0)] {
+            for mut rig in rigs(&level, top) {
+                rig.case += &format!(", {rise} by {tread} m, {speed} m/s at {angle}°");
+                rig.walk_at(speed, -heading(angle));
+                rig.run_each((1.0 - top.z) / (speed * -heading(angle).z), |rig| {
+                    assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet());
+                });
+                assert!(rig.feet().y < 0.01, "{} at {}", rig.case, rig.feet());
             }
         }
     }

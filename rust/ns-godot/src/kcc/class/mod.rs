@@ -157,6 +157,15 @@ impl KCC {
     #[signal]
     fn crushed();
 
+    /// A rigid body or a vehicle has run into the character, at 1 m/s or more. `impulse` is what the character took, in newton seconds: divided by [member mass], it is the change of velocity. The character is knocked back by itself. `body` is null if it has no node on this machine.
+    /// [codeblock]
+    /// func _on_hit_by(_body: Node3D, impulse: Vector3) -> void:
+    ///     if multiplayer.is_server():
+    ///         health -= impulse.length() / mass * 5.0
+    /// [/codeblock]
+    #[signal]
+    fn hit_by(body: Option<Gd<Node3D>>, impulse: Vector3);
+
     /// The character was put somewhere: by [method teleport], by [method detach], or by a write of its position.
     #[signal]
     fn teleported();

@@ -1,5 +1,7 @@
 //! The bodies that movers can meet, and the search for those in a region.
 
+mod gravity;
+
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -8,6 +10,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rustc_hash::FxHashMap;
 
+pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride};
 use crate::patch::Patch;
 use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
@@ -19,6 +22,12 @@ const HISTORY_SECONDS: f32 = 2.0;
 const TREE_MARGIN: f32 = 0.25;
 /// Up to this many colliders, testing each is quicker than a tree.
 const FEW_COLLIDERS: usize = 16;
+/// The most characters that one search finds. No more than this fit round a mover, and a crowd
+/// that is spawned on one point must not cost the square of its size.
+const MAX_CHARACTERS: usize = 20;
+
+/// The highest speed at which a body counts as moving, in m/s. A faster one has been teleported.
+pub const FASTEST_BODY: f32 = 150.0;
 
 static EDITIONS: AtomicU64 = AtomicU64::new(1);
 
@@ -56,6 +65,21 @@ impl Entry {
         }
     }
 
+    /// The box that holds the body on `tick`, and `delta` seconds before and after. So a search also
+    /// finds a fast body that has just passed through its region, or is about to.
+    fn swept_bounds(&self, tick: Option<u64>, delta: f32) -> Option<Aabb> {
+        let Motion { pose, linear, angular, .. } = *self.motion_at(tick);
+        let bounds = transformed_bounds(&self.local_bounds?, &pose);
+        let is_moving = linear != Vec3::ZERO || angular != Vec3::ZERO;
+        if !is_moving || matches!(self.body.kind, BodyKind::Character | BodyKind::Trigger) {
+            return Some(bounds);
+        }
+        let origin = Vec3::from(pose.translation);
+        let radius = (bounds.maxs - origin).max(origin - bounds.mins).length();
+        let speeds = (linear.abs() + angular.length() * radius).min(Vec3::splat(FASTEST_BODY));
+        Some(Aabb::new(bounds.mins - speeds * delta, bounds.maxs + speeds * delta))
+    }
+
     fn fill(&self, patch: &mut Patch, region: &Aabb, now: u64, scratch: &mut [Vec<u32>; 2]) {
         let ([found, triangles], pose) = (scratch, patch.body.motion.pose);
         let to_local = pose.inverse();
@@ -90,10 +114,15 @@ pub struct Scene {
     newly_met: Vec<BodyId>,
     tree: Bvh,
     tick: u64,
+    delta: f32,
     history_ticks: u64,
+    /// The areas that change gravity, from the highest priority to the lowest.
+    gravity_areas: Vec<(BodyId, GravityArea)>,
     // Kept between searches, so that a search allocates nothing.
     found_bodies: Vec<(BodyId, u32)>,
+    crowd: Vec<(f32, BodyId, u32)>,
     scratch: [Vec<u32>; 2],
+    gravity_scratch: Nearby,
 }
 
 impl Scene {
@@ -105,6 +134,7 @@ impl Scene {
     /// Starts `tick`, of `delta` seconds. Motions set from now on belong to it.
     pub fn begin_tick(&mut self, tick: u64, delta: f32) {
         self.tick = tick;
+        self.delta = delta;
         self.history_ticks = (HISTORY_SECONDS / delta.max(f32::EPSILON)).ceil() as u64;
     }
 
@@ -139,6 +169,7 @@ impl Scene {
             self.entries[slot as usize] = None;
             self.free_slots.push(slot);
             self.tree.remove(slot);
+            self.set_gravity(id, None);
         }
     }
 
@@ -200,6 +231,15 @@ impl Scene {
         }
     }
 
+    /// Counts every body in `region` as near a search on this tick.
+    pub fn keep_within(&mut self, region: &Aabb) {
+        for slot in self.tree.intersect_aabb(region) {
+            if let Some(entry) = &mut self.entries[slot as usize] {
+                entry.last_near = self.tick;
+            }
+        }
+    }
+
     /// Moves a body, and remembers where it was.
     pub fn set_motion(&mut self, id: BodyId, motion: Motion) {
         let (tick, kept) = (self.tick, self.history_ticks);
@@ -235,8 +275,7 @@ impl Scene {
 
     fn place_in_tree(&mut self, id: BodyId) {
         let (Some(&slot), Some(entry)) = (self.slots.get(&id), self.entry(id)) else { return };
-        let bounds = entry.local_bounds.map(|local| transformed_bounds(&local, &entry.motion.pose));
-        match bounds.filter(is_usable) {
+        match entry.swept_bounds(None, self.delta).filter(is_usable) {
             Some(bounds) => {
                 self.tree.reinsert_or_update_with_change_detection(bounds, slot, TREE_MARGIN);
             }
@@ -275,15 +314,65 @@ impl Scene {
             found.extend(select(slot));
         }
         if let Some(tick) = query.tick {
-            // The tree knows only the present, so whatever has moved since is a candidate too.
-            let has_moved = |slot: &u32| {
-                let entry = self.entries[*slot as usize].as_ref();
-                entry.and_then(|entry| entry.last).is_some_and(|(until, _)| until > tick)
+            // The tree knows only the present, so whatever has moved since is tested where it was.
+            let was_near = |slot: &u32| {
+                let Some(entry) = &self.entries[*slot as usize] else { return false };
+                let has_moved = entry.last.is_some_and(|(until, _)| until > tick);
+                let bounds = || entry.swept_bounds(Some(tick), self.delta);
+                has_moved && bounds().is_some_and(|bounds| bounds.intersects(&query.region))
             };
-            found.extend((0..self.entries.len() as u32).filter(has_moved).filter_map(select));
+            found.extend((0..self.entries.len() as u32).filter(was_near).filter_map(select));
         }
         found.sort_unstable();
         found.dedup();
+        if found.len() > MAX_CHARACTERS {
+            self.keep_nearest_characters(query, found);
+        }
+    }
+
+    /// Drops from `found` all but the [`MAX_CHARACTERS`] characters that are nearest to the mover.
+    fn keep_nearest_characters(&mut self, query: &Query, found: &mut Vec<(BodyId, u32)>) {
+        let center = query.mover.center();
+        self.crowd.clear();
+        found.retain(|&(id, slot)| {
+            let Some(entry) = &self.entries[slot as usize] else { return false };
+            let (BodyKind::Character, Some(bounds)) = (entry.body.kind, entry.local_bounds) else {
+                return true;
+            };
+            let middle = entry.motion_at(query.tick).pose.transform_point3(bounds.center());
+            let distance = middle.distance(center) - bounds.half_extents().max_element();
+            self.crowd.push((distance, id, slot));
+            false
+        });
+        if self.crowd.len() > MAX_CHARACTERS {
+            self.crowd.select_nth_unstable_by(MAX_CHARACTERS, |a, b| {
+                a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+            });
+            self.crowd.truncate(MAX_CHARACTERS);
+        }
+        found.extend(self.crowd.iter().map(|&(_, id, slot)| (id, slot)));
+        found.sort_unstable();
+    }
+
+    /// Fills `nearby` with the pieces of `bodies` that reach into `region`.
+    fn copy_bodies(
+        &mut self,
+        bodies: &[(BodyId, u32)],
+        region: Aabb,
+        tick: Option<u64>,
+        nearby: &mut Nearby,
+    ) {
+        nearby.begin_search(region);
+        for (at, (id, slot)) in bodies.iter().enumerate() {
+            let Some(entry) = &mut self.entries[*slot as usize] else { continue };
+            entry.last_near = self.tick;
+            let Body { kind, friction, .. } = entry.body;
+            let body = NearBody { id: *id, kind, friction, motion: *entry.motion_at(tick) };
+            if let Some((patch, region)) = nearby.take_body(at, body, entry.edition) {
+                entry.fill(patch, &region, self.tick, &mut self.scratch);
+            }
+        }
+        nearby.end_search(bodies.len());
     }
 }
 
@@ -291,17 +380,7 @@ impl World for Scene {
     fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
         let mut found = std::mem::take(&mut self.found_bodies);
         self.find_bodies(query, &mut found);
-        nearby.begin_search(query.region);
-        for (at, (id, slot)) in found.iter().enumerate() {
-            let Some(entry) = &mut self.entries[*slot as usize] else { continue };
-            entry.last_near = self.tick;
-            let Body { kind, friction, .. } = entry.body;
-            let body = NearBody { id: *id, kind, friction, motion: *entry.motion_at(query.tick) };
-            if let Some((patch, region)) = nearby.take_body(at, body, entry.edition) {
-                entry.fill(patch, &region, self.tick, &mut self.scratch);
-            }
-        }
-        nearby.end_search(found.len());
+        self.copy_bodies(&found, query.region, query.tick, nearby);
         self.found_bodies = found;
     }
 }

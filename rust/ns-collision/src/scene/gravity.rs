@@ -1,0 +1,148 @@
+//! Areas that change gravity, combined by the same rules as in Godot's physics.
+
+use glam::{Affine3A, Vec3};
+use rapier3d::parry::bounding_volume::BoundingVolume;
+
+use super::Scene;
+use crate::shape::transformed_bounds;
+use crate::{BodyId, Capsule, Nearby};
+
+/// How an area's gravity joins that of the other areas, which are taken from the highest priority
+/// to the lowest, and the default gravity last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GravityOverride {
+    /// Adds to the gravity so far.
+    Combine,
+    /// Adds to the gravity so far, and hides all that follows.
+    CombineReplace,
+    /// Replaces the gravity so far, and hides all that follows.
+    Replace,
+    /// Replaces the gravity so far.
+    ReplaceCombine,
+}
+
+/// Which way an area's gravity points.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GravityField {
+    /// Along this vector, in world space. Its length scales the strength.
+    Uniform(Vec3),
+    /// Towards a point.
+    Point {
+        /// The point, in the area's space.
+        center: Vec3,
+        /// The distance at which gravity has its stated strength. It falls off with the square of
+        /// the distance, unless this is zero.
+        unit_distance: f32,
+    },
+}
+
+/// The gravity settings of one area.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GravityArea {
+    /// How it joins other gravity.
+    pub mode: GravityOverride,
+    /// An area with a higher priority is taken first.
+    pub priority: i32,
+    /// The layers of the bodies that it acts on.
+    pub mask: u32,
+    /// In metres a second squared.
+    pub strength: f32,
+    /// Which way it points.
+    pub field: GravityField,
+}
+
+impl GravityArea {
+    fn acceleration_at(&self, position: Vec3, area_pose: &Affine3A) -> Vec3 {
+        match self.field {
+            GravityField::Uniform(direction) => direction * self.strength,
+            GravityField::Point { center, unit_distance } => {
+                let offset = area_pose.transform_point3(center) - position;
+                let (direction, distance) = offset.normalize_and_length();
+                if distance == 0.0 {
+                    return Vec3::ZERO;
+                }
+                let falloff =
+                    if unit_distance > 0.0 { (unit_distance / distance).powi(2) } else { 1.0 };
+                direction * self.strength * falloff
+            }
+        }
+    }
+}
+
+/// What the areas round a body make of its gravity.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct AreaGravity {
+    /// The sum of the areas' gravity.
+    pub acceleration: Vec3,
+    /// Whether that takes the place of the default gravity. Otherwise the two add up.
+    pub replaces_default: bool,
+    /// Whether point gravity is part of it.
+    pub has_point_gravity: bool,
+}
+
+impl AreaGravity {
+    /// The whole gravity on a body that would have `default` outside every area.
+    pub fn total(&self, default: Vec3) -> Vec3 {
+        if self.replaces_default { self.acceleration } else { self.acceleration + default }
+    }
+}
+
+impl Scene {
+    /// Says how an area of the scene changes gravity, or that it does not.
+    pub fn set_gravity(&mut self, id: BodyId, gravity: Option<GravityArea>) {
+        if self.gravity_of(id) == gravity {
+            return;
+        }
+        self.gravity_areas.retain(|(area, _)| *area != id);
+        self.gravity_areas.extend(gravity.map(|gravity| (id, gravity)));
+        self.gravity_areas.sort_by_key(|(id, area)| (std::cmp::Reverse(area.priority), *id));
+    }
+
+    /// How an area changes gravity, if it does.
+    pub fn gravity_of(&self, id: BodyId) -> Option<GravityArea> {
+        self.gravity_areas.iter().find(|(area, _)| *area == id).map(|(_, gravity)| *gravity)
+    }
+
+    /// The gravity of the areas that `capsule` overlaps, on a past tick or at present. The capsule
+    /// is the shape of a body on `layer`, and gravity acts at its middle.
+    pub fn area_gravity(&mut self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
+        let mut sum = AreaGravity::default();
+        for index in 0..self.gravity_areas.len() {
+            let (id, area) = self.gravity_areas[index];
+            if area.mask & layer == 0 {
+                continue;
+            }
+            let Some(pose) = self.pose_if_overlapped(id, capsule, tick) else { continue };
+            if matches!(area.mode, GravityOverride::Replace | GravityOverride::ReplaceCombine) {
+                sum = AreaGravity::default();
+            }
+            sum.acceleration += area.acceleration_at(capsule.center(), &pose);
+            sum.has_point_gravity |= matches!(area.field, GravityField::Point { .. });
+            if matches!(area.mode, GravityOverride::Replace | GravityOverride::CombineReplace) {
+                sum.replaces_default = true;
+                break;
+            }
+        }
+        sum
+    }
+
+    /// The pose of an area, if `capsule` overlaps one of its shapes.
+    fn pose_if_overlapped(
+        &mut self,
+        id: BodyId,
+        capsule: Capsule,
+        tick: Option<u64>,
+    ) -> Option<Affine3A> {
+        let entry = self.entry(id)?;
+        let pose = entry.motion_at(tick).pose;
+        let region = capsule.swept_bounds(Vec3::ZERO);
+        if !transformed_bounds(&entry.local_bounds?, &pose).intersects(&region) {
+            return None;
+        }
+        let mut nearby: Nearby = std::mem::take(&mut self.gravity_scratch);
+        self.copy_bodies(&[(id, *self.slots.get(&id)?)], region, tick, &mut nearby);
+        let is_overlapped = nearby.triggers(capsule, Vec3::ZERO).next().is_some();
+        self.gravity_scratch = nearby;
+        is_overlapped.then_some(pose)
+    }
+}

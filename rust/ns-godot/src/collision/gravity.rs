@@ -1,0 +1,133 @@
+//! Finding and reading the areas that change gravity.
+//!
+//! Such an area acts on the bodies in its mask, whatever layer it is on itself, and a query cannot
+//! find one that is on no layer. So they are looked for among the scene tree's nodes.
+
+use std::sync::{Arc, Mutex};
+
+use godot::classes::area_3d::SpaceOverride;
+use godot::classes::physics_server_3d::AreaParameter;
+use godot::classes::{Area3D, Engine, PhysicsServer3D};
+use godot::prelude::*;
+use ns_collision::{GravityArea, GravityField, GravityOverride};
+
+use crate::support::convert::ToCore;
+
+/// How many of the known areas are checked in each tick, in turn, for a change of their mode.
+const CHECKS_PER_TICK: usize = 32;
+
+/// The gravity settings of the area `rid`, unless it leaves gravity alone.
+pub fn read(rid: Rid) -> Option<GravityArea> {
+    let server = PhysicsServer3D::singleton();
+    let parameter = |name| server.area_get_param(rid, name);
+    let mode = match parameter(AreaParameter::GRAVITY_OVERRIDE_MODE).try_to().ok()? {
+        SpaceOverride::COMBINE => GravityOverride::Combine,
+        SpaceOverride::COMBINE_REPLACE => GravityOverride::CombineReplace,
+        SpaceOverride::REPLACE => GravityOverride::Replace,
+        SpaceOverride::REPLACE_COMBINE => GravityOverride::ReplaceCombine,
+        _ => return None,
+    };
+    let number = |name| ns_kcc::check_number("gravity", parameter(name).try_to().ok()?).ok();
+    let vector = parameter(AreaParameter::GRAVITY_VECTOR).try_to::<Vector3>().ok()?.to_core();
+    let vector = ns_kcc::check_vector("gravity", vector).ok()?;
+    let field = if parameter(AreaParameter::GRAVITY_IS_POINT).booleanize() {
+        let unit_distance = number(AreaParameter::GRAVITY_POINT_UNIT_DISTANCE)?;
+        GravityField::Point { center: vector, unit_distance }
+    } else {
+        GravityField::Uniform(vector)
+    };
+    Some(GravityArea {
+        mode,
+        // One backend gives a whole number and the other a float.
+        priority: parameter(AreaParameter::PRIORITY).try_to_relaxed().unwrap_or_default(),
+        mask: server.area_get_collision_mask(rid),
+        strength: number(AreaParameter::GRAVITY)?,
+        field,
+    })
+}
+
+/// The `Area3D` nodes of one physics space.
+pub struct AreaNodes {
+    space: Rid,
+    areas: Vec<InstanceId>,
+    /// Where in `areas` the next tick's checks begin.
+    next: usize,
+    /// The areas, of any space, that have entered the tree since the last check.
+    added: Arc<Mutex<Vec<InstanceId>>>,
+    listener: Option<(InstanceId, Callable)>,
+}
+
+impl AreaNodes {
+    pub fn new(space: Rid) -> Self {
+        Self { space, areas: Vec::new(), next: 0, added: Arc::default(), listener: None }
+    }
+
+    /// The areas that change gravity, among the new ones and those whose turn it is to be checked.
+    pub fn find_gravity_areas(&mut self) -> Vec<Rid> {
+        if self.listener.is_none() {
+            self.listen();
+        }
+        let mut found = Vec::new();
+        let added = self.added.lock().map(|mut it| std::mem::take(&mut *it)).unwrap_or_default();
+        for id in added {
+            if self.check(id, &mut found) && !self.areas.contains(&id) {
+                self.areas.push(id);
+            }
+        }
+        for _ in 0..CHECKS_PER_TICK.min(self.areas.len()) {
+            self.next %= self.areas.len();
+            if self.check(self.areas[self.next], &mut found) {
+                self.next += 1;
+            } else {
+                self.areas.swap_remove(self.next);
+            }
+        }
+        found
+    }
+
+    /// Adds an area to `found` if it changes gravity. Returns whether it is still in the tree.
+    fn check(&self, id: InstanceId, found: &mut Vec<Rid>) -> bool {
+        let area = Gd::<Area3D>::try_from_instance_id(id).ok();
+        let Some(area) = area.filter(|area| area.is_inside_tree()) else { return false };
+        if area.get_gravity_space_override_mode() != SpaceOverride::DISABLED
+            && PhysicsServer3D::singleton().area_get_space(area.get_rid()) == self.space
+        {
+            found.push(area.get_rid());
+        }
+        true
+    }
+
+    /// Lists the areas that are in the tree, and asks to be told of later ones.
+    fn listen(&mut self) {
+        let main_loop = Engine::singleton().get_main_loop();
+        let Some(mut tree) = main_loop.and_then(|it| it.try_cast::<SceneTree>().ok()) else {
+            return;
+        };
+        let added = self.added.clone();
+        let note = move |node: &Variant| {
+            if let (Ok(area), Ok(mut added)) = (node.try_to::<Gd<Area3D>>(), added.lock()) {
+                added.push(area.instance_id());
+            }
+        };
+        if let Some(root) = tree.get_root() {
+            let areas = root.find_children_ex("*").type_("Area3D").owned(false).done();
+            areas.iter_shared().for_each(|area| note(&area.to_variant()));
+        }
+        let listener = Callable::from_sync_fn("note_area", move |arguments: &[&Variant]| {
+            arguments.iter().for_each(|node| note(node));
+        });
+        tree.connect("node_added", &listener);
+        self.listener = Some((tree.instance_id(), listener));
+    }
+}
+
+impl Drop for AreaNodes {
+    fn drop(&mut self) {
+        if let Some((tree, listener)) = &self.listener
+            && let Ok(mut tree) = Gd::<SceneTree>::try_from_instance_id(*tree)
+            && tree.is_connected("node_added", listener)
+        {
+            tree.disconnect("node_added", listener);
+        }
+    }
+}

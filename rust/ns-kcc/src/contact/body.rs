@@ -1,0 +1,98 @@
+//! How a rigid body answers an impulse.
+
+use glam::{Mat3, Vec3};
+use ns_collision::{BodyId, Motion};
+
+/// What a contact needs to know of a rigid body, apart from its motion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MassProperties {
+    /// In kilograms.
+    pub mass: f32,
+    /// The centre of mass, from the body's origin and along its own axes.
+    pub center: Vec3,
+    /// The inverse of the inertia tensor, about the body's own axes.
+    pub inverse_inertia: Mat3,
+    /// The coefficient of restitution, from 0 to 1.
+    pub bounce: f32,
+    /// The layers that the body collides with.
+    pub mask: u32,
+}
+
+/// A change of a rigid body's momentum, in world space.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Impulse {
+    /// In newton seconds.
+    pub linear: Vec3,
+    /// About the centre of mass.
+    pub angular: Vec3,
+}
+
+impl Impulse {
+    pub(crate) fn scaled(self, factor: f32) -> Self {
+        Self { linear: self.linear * factor, angular: self.angular * factor }
+    }
+}
+
+/// When an impulse acts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// At once, so the body feels it through the engine's coming step.
+    BeforeStep,
+    /// When that step is over.
+    AfterStep,
+}
+
+/// A rigid body at one moment, in world space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RigidBody {
+    pub(crate) id: BodyId,
+    pub(crate) properties: MassProperties,
+    pub(crate) center: Vec3,
+    inverse_inertia: Mat3,
+    linear_velocity: Vec3,
+    angular_velocity: Vec3,
+}
+
+impl RigidBody {
+    pub(crate) fn new(id: BodyId, properties: MassProperties, motion: &Motion) -> Self {
+        let rotation = Mat3::from_quat(motion.rotation());
+        let center = Vec3::from(motion.pose.translation) + rotation * properties.center;
+        Self {
+            id,
+            properties,
+            center,
+            inverse_inertia: rotation * properties.inverse_inertia * rotation.transpose(),
+            linear_velocity: motion.velocity_at(center),
+            angular_velocity: motion.angular,
+        }
+    }
+
+    pub(crate) fn velocity_at(&self, point: Vec3) -> Vec3 {
+        self.linear_velocity + self.angular_velocity.cross(point - self.center)
+    }
+
+    /// The impulse that `linear` is to the body when it acts at `point`.
+    pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> Impulse {
+        Impulse { linear, angular: (point - self.center).cross(linear) }
+    }
+
+    /// Changes this copy's velocity as `impulse` changes the real body's.
+    pub(crate) fn apply(&mut self, impulse: Impulse) {
+        self.linear_velocity += impulse.linear / self.properties.mass;
+        self.angular_velocity += self.inverse_inertia * impulse.angular;
+    }
+
+    /// How the velocity of `point` changes for each newton second that acts there.
+    pub(crate) fn inverse_mass_at(&self, point: Vec3) -> Mat3 {
+        let arm = point - self.center;
+        let response = |axis: Vec3| {
+            axis / self.properties.mass + (self.inverse_inertia * arm.cross(axis)).cross(arm)
+        };
+        Mat3::from_cols(response(Vec3::X), response(Vec3::Y), response(Vec3::Z))
+    }
+
+    /// The same along one unit direction: the inverse of the body's effective mass there.
+    pub(crate) fn inverse_mass_along(&self, point: Vec3, direction: Vec3) -> f32 {
+        direction.dot(self.inverse_mass_at(point) * direction)
+    }
+}
