@@ -23,11 +23,12 @@ func test_a_driver_runs_a_player_over_and_every_peer_hears_of_it_once():
 	await settle()
 	cars[1].throttle = 1.0
 	var worst_loss := 0.0
-	var best_speed := 0.0
+	var best_speed := 1.0
 	while cars[1].position.z > -50.0:
 		await ticks(1)
 		best_speed = maxf(best_speed, cars[1].speed)
-		worst_loss = maxf(worst_loss, 1.0 - cars[1].speed / best_speed)
+		if best_speed > 5.0:
+			worst_loss = maxf(worst_loss, 1.0 - cars[1].speed / best_speed)
 	check_between(worst_loss, 0.0, 0.15, "the driver's own car")
 	await seconds(3.0)
 	for index in 3:

@@ -92,6 +92,12 @@ func _add_player():
 	_make(&"NsInteractionAreaSensor", kcc).add_child(Level.collider(Vector3.ONE * 4))
 	add_child(Level.area(Vector3.ONE * 6))
 	_make(&"KCCProcessorProvider", get_child(-1)).processors = [_make(&"KCCProcessor")]
+	# A ball that is on its way to hit it.
+	var ball := Level.crate(1.0, Vector3(2, 1, 0))
+	ball.get_child(0).shape.size = Vector3.ONE * 0.2
+	ball.gravity_scale = 0.0
+	ball.linear_velocity = Vector3.LEFT * 8
+	add_child(ball)
 	# A low roof, for it to be crushed under.
 	add_child(Level.box(Vector3(4, 1, 4), Vector3(-9, 2.5, 0)))
 
