@@ -45,7 +45,7 @@ const THROW_ASIDE: f32 = 0.35;
 const THROW_UP: f32 = 0.15;
 /// The throw begins at the first of these ratios of the body's mass to the character's, and is
 /// whole at the second.
-const THROW_MASS_RATIOS: (f32, f32) = (3.0, 8.0);
+const THROW_MASS_RATIOS: (f32, f32) = (1.25, 2.25);
 
 /// A character can be pushed along a slanted wall up to this many times as fast as the body comes.
 const MAX_LEVERAGE: f32 = 3.0;
