@@ -74,7 +74,7 @@ proptest! {
             let nearest = ring.nearest_to_point(Vec3::X * offset).expect("the ring is not empty");
             prop_assert!((nearest.distance - (20.0 - offset)).abs() < 1e-3);
         }
-        let across = ring.nearest_to_segment(Vec3::new(-30.0, 0.1, 0.01), Vec3::new(30.0, 0.1, 0.01));
+        let across = ring.nearest_to_segment(Vec3::new(-30.0, 0.01, 0.01), Vec3::new(30.0, 0.01, 0.01));
         prop_assert!(across.is_some_and(|entry| (entry.point.x + 20.0).abs() < 1e-3));
     }
 }
