@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use glam::Vec3;
+use glam::{Affine3A, IVec3, Vec3};
 use godot::classes::{
     CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgShape3D, GridMap, Shape3D,
 };
@@ -30,7 +30,7 @@ thread_local! {
 /// Reads the shapes of nodes in one physics space.
 pub struct ShapeReader {
     pub space: Rc<Space>,
-    /// Of a `GridMap`, only the cells near this region are read, unless it has none there.
+    /// Of a `GridMap`, only the cells near this region are read, or else the nearest one.
     pub region: Aabb,
 }
 
@@ -105,39 +105,43 @@ impl ShapeReader {
     }
 
     fn cells(&self, grid: &Gd<GridMap>) -> List<PlacedShape> {
-        let shapes_of = |cell| self.cell(grid, cell);
-        let near: List<_> = self.cells_in_region(grid).into_iter().flat_map(shapes_of).collect();
-        if near.is_empty() {
-            return grid.get_used_cells().iter_shared().flat_map(shapes_of).collect();
+        let Some((low, high)) = self.cell_range(grid) else { return List::new() };
+        let shapes_of = |cell: IVec3| self.cell(grid, Vector3i::new(cell.x, cell.y, cell.z));
+        let mut shapes = List::new();
+        if (high.as_vec3() - low.as_vec3() + 1.0).element_product() <= MAX_SEARCHED_CELLS {
+            for x in low.x..=high.x {
+                for y in low.y..=high.y {
+                    shapes.extend((low.z..=high.z).flat_map(|z| shapes_of(IVec3::new(x, y, z))));
+                }
+            }
         }
-        near
+        if !shapes.is_empty() {
+            return shapes;
+        }
+        let used = grid.get_used_cells();
+        let used: Vec<_> = used.iter_shared().map(|cell| IVec3::new(cell.x, cell.y, cell.z)).collect();
+        let is_in_range = |cell: &IVec3| cell.cmpge(low).all() && cell.cmple(high).all();
+        shapes.extend(used.iter().copied().filter(is_in_range).flat_map(shapes_of));
+        if !shapes.is_empty() {
+            return shapes;
+        }
+        let middle = low.as_vec3().midpoint(high.as_vec3());
+        let distance = |cell: &IVec3| cell.as_vec3().distance_squared(middle);
+        let nearest = used.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        nearest.map(shapes_of).unwrap_or_default()
     }
 
-    /// The cells that touch the region, and their neighbours, whose shapes may stick out into it.
-    /// There are none if the region has too many.
-    fn cells_in_region(&self, grid: &GridMap) -> Vec<Vector3i> {
+    /// The first and the last of the cells that touch the region, with one more on each side, since
+    /// a cell's shapes may stick out of it. `None` for a grid that is scaled to nothing.
+    fn cell_range(&self, grid: &GridMap) -> Option<(IVec3, IVec3)> {
         let Aabb { mins, maxs } = self.region;
         let region = godot::builtin::Aabb::new(mins.to_engine(), (maxs - mins).to_engine());
-        let to_local = grid.get_global_transform().to_core().inverse();
-        if !to_local.is_finite() {
-            return Vec::new();
-        }
+        let to_local = Some(grid.get_global_transform().to_core().inverse()).filter(Affine3A::is_finite)?;
         let local = to_local.to_engine() * region;
         let cell_size = grid.get_cell_size().to_core();
         let low = (local.position.to_core() / cell_size).floor() - 1.0;
         let high = (local.end().to_core() / cell_size).floor() + 1.0;
-        let count = (high - low + 1.0).element_product();
-        if count.is_nan() || count > MAX_SEARCHED_CELLS {
-            return Vec::new();
-        }
-        let (low, high) = (low.as_ivec3(), high.as_ivec3());
-        let mut cells = Vec::new();
-        for x in low.x..=high.x {
-            for y in low.y..=high.y {
-                cells.extend((low.z..=high.z).map(|z| Vector3i::new(x, y, z)));
-            }
-        }
-        cells
+        Some((low.as_ivec3(), high.as_ivec3()))
     }
 
     fn cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> List<PlacedShape> {
