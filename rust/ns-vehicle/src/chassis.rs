@@ -1,6 +1,6 @@
 //! The rigid body that the wheels carry.
 
-use glam::{Mat3, Quat, Vec3};
+use glam::{BVec3, Mat3, Quat, Vec3};
 use ns_collision::BodyId;
 use serde::{Deserialize, Serialize};
 
@@ -75,6 +75,14 @@ pub struct Chassis {
     pub inverse_inertia: Mat3,
     /// The acceleration that its owner will add during the tick.
     pub gravity: Vec3,
+    /// The share of its velocity that its owner takes away in each second.
+    pub linear_damp: f32,
+    /// The same for its angular velocity.
+    pub angular_damp: f32,
+    /// The world's axes along which it cannot move.
+    pub linear_locks: BVec3,
+    /// The world's axes about which it cannot turn.
+    pub angular_locks: BVec3,
     /// Its own body in the world, which the wheels ignore.
     pub id: BodyId,
     /// The layers that the wheels roll on.
@@ -103,6 +111,10 @@ impl Chassis {
             center_of_mass: Vec3::ZERO,
             inverse_inertia: Mat3::from_diagonal(inertia.recip()),
             gravity: Vec3::NEG_Y * crate::STANDARD_GRAVITY,
+            linear_damp: 0.0,
+            angular_damp: 0.0,
+            linear_locks: BVec3::FALSE,
+            angular_locks: BVec3::FALSE,
             id: BodyId(0),
             mask: u32::MAX,
             can_sleep: false,
@@ -125,23 +137,60 @@ impl Chassis {
         self.body.linear + self.body.angular.cross(point - self.center())
     }
 
-    /// The inverse inertia in world space.
+    /// The part of a linear velocity or impulse that the axis locks allow.
+    pub fn free_linear(&self, vector: Vec3) -> Vec3 {
+        Vec3::select(self.linear_locks, Vec3::ZERO, vector)
+    }
+
+    /// The part of an angular velocity or impulse that the axis locks allow.
+    pub fn free_angular(&self, vector: Vec3) -> Vec3 {
+        Vec3::select(self.angular_locks, Vec3::ZERO, vector)
+    }
+
+    /// The part of `impulse` that the axis locks allow. GodotPhysics would let a torque about a
+    /// locked axis turn the body about the others.
+    pub fn free_impulse(&self, impulse: Impulse) -> Impulse {
+        Impulse {
+            linear: self.free_linear(impulse.linear),
+            angular: self.free_angular(impulse.angular),
+        }
+    }
+
+    /// The inverse inertia in world space. It is zero about a locked axis.
     pub fn world_inverse_inertia(&self) -> Mat3 {
-        let rotation = Mat3::from_quat(self.body.rotation);
+        let free = Mat3::from_diagonal(self.free_angular(Vec3::ONE));
+        let rotation = free * Mat3::from_quat(self.body.rotation);
         rotation * self.inverse_inertia * rotation.transpose()
     }
 
-    /// The torque in world space that gives an angular acceleration in the body's space.
+    /// The torque in world space that gives an angular acceleration in the body's space, as far as
+    /// the axis locks allow.
     pub fn torque_for(&self, acceleration: Vec3) -> Vec3 {
-        let torque = self.inverse_inertia.inverse() * acceleration;
+        // Any value for a locked axis makes the matrix invertible, and leaves the free axes alone.
+        let locked = Mat3::from_diagonal(Vec3::from(self.angular_locks));
+        let inertia = (self.world_inverse_inertia() + locked).inverse();
+        let torque = inertia * self.free_angular(self.body.rotation * acceleration);
         // A body that cannot turn has no inverse.
-        if torque.is_finite() { self.body.rotation * torque } else { Vec3::ZERO }
+        if torque.is_finite() { torque } else { Vec3::ZERO }
     }
 
-    /// The body one tick later, if it touches nothing: semi-implicit Euler, as in Jolt and Godot.
+    /// The body with the velocities that a tick's damping and the axis locks leave it.
+    pub fn damped(&self, delta: f32) -> BodyState {
+        let kept = |damp: f32| (1.0 - damp * delta).max(0.0);
+        BodyState {
+            linear: self.free_linear(self.body.linear) * kept(self.linear_damp),
+            angular: self.free_angular(self.body.angular) * kept(self.angular_damp),
+            ..self.body
+        }
+    }
+
+    /// The body one tick later, if it touches nothing: damping and then semi-implicit Euler, as in
+    /// Jolt and Godot.
     pub fn advanced(&self, impulse: Impulse, delta: f32) -> BodyState {
-        let linear = self.body.linear + impulse.linear / self.mass + self.gravity * delta;
-        let angular = self.body.angular + self.world_inverse_inertia() * impulse.angular;
+        let damped = self.damped(delta);
+        let linear =
+            self.free_linear(damped.linear + impulse.linear / self.mass + self.gravity * delta);
+        let angular = damped.angular + self.world_inverse_inertia() * impulse.angular;
         let rotation = (Quat::from_scaled_axis(angular * delta) * self.body.rotation).normalize();
         let swing = self.body.rotation * self.center_of_mass - rotation * self.center_of_mass;
         let position = self.body.position + (linear * delta + swing);

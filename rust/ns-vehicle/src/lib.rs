@@ -9,6 +9,7 @@
 pub mod ai;
 mod chassis;
 mod curve;
+mod hull;
 mod layout;
 pub mod modules;
 pub mod network;
@@ -19,17 +20,20 @@ mod snapshot;
 mod solver;
 mod state;
 mod step;
+mod towing;
 mod vehicle;
 pub mod wheel;
 
 pub use chassis::{BodyState, Chassis, Impulse};
 pub use curve::{Curve, CurveError};
+pub use hull::Hull;
 pub use layout::Layout;
 pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;
-pub use snapshot::SnapshotError;
+pub use snapshot::{SavedBody, Snapshot, SnapshotError};
 pub use state::{CUSTOM_INPUTS, Controls, Input, Powertrain, Switches, VehicleState};
 pub use step::{Host, Outcome, step};
+pub use towing::carry_along;
 pub use vehicle::{Event, Vehicle};
 
 /// Standard gravity in m/s², for sizing parts. Weight comes from [`Chassis::gravity`].

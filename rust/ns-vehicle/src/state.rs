@@ -122,6 +122,8 @@ pub struct VehicleState {
     pub reverse_time: f32,
     /// The engine and the gearbox.
     pub powertrain: Powertrain,
+    /// How hard the slope, the air, the tyres and a trailer have lately held it back, in m/s².
+    pub road_load: f32,
     /// The idle lock and sleep.
     pub idling: Idling,
     /// The surface that anti-gravity pulls towards.
@@ -169,6 +171,7 @@ impl VehicleState {
             switches.differential_ratio_override,
             switches.external_resistance,
             self.reverse_time,
+            self.road_load,
             power.rpm,
             power.engine_torque,
             power.cut_time,

@@ -145,11 +145,12 @@ impl Vehicle {
     fn find_ground(&mut self, host: &mut impl Host, delta: f32) {
         let (body, is_new) = (self.chassis.body, self.state.previous.is_none());
         for wheel in &mut self.wheels {
-            wheel.find_ground(&self.chassis, host, delta);
+            wheel.find_ground(&self.chassis, self.state.previous, host, delta);
         }
         self.measure_flight();
         self.measure_velocity(&body);
         self.measure_acceleration(body, delta);
+        self.measure_road_load(delta);
         if is_new {
             for wheel in &mut self.wheels {
                 wheel.state.spin = self.state.readings.speed() / wheel.radius();
@@ -163,7 +164,7 @@ impl Vehicle {
         const ROUNDING: f32 = 1e-3;
         let count = (delta * INNER_RATE - ROUNDING).ceil().clamp(1.0, MOST_SUB_STEPS);
         self.add_external_resistance(delta);
-        let mut solver = Solver::new(self, delta / count);
+        let mut solver = Solver::new(self, delta, delta / count);
         for _ in 0..count as u32 {
             for step in modules.iter().flatten() {
                 step(self, delta / count);

@@ -1,5 +1,6 @@
 extends NsTest
 
+const Fleet := preload("fleet.gd")
 const Garage := preload("garage.gd")
 const EXAMPLE := """extends NsVehicle
 
@@ -137,3 +138,35 @@ func _hold(actions: Array, duration: float):
 	actions.map(Input.action_press)
 	await seconds(duration)
 	actions.map(Input.action_release)
+
+
+func test_the_truck_settles_in_a_gear_on_any_hill():
+	set_tick_rate(30)
+	var changes := []
+	for degrees in [4.0, 10.0, 12.0, 16.0]:
+		var place := Vector3.RIGHT * 20.0 * changes.size()
+		var hill = add(Level.ramp(deg_to_rad(degrees), 500.0, 10.0, place))
+		var start := Transform3D(hill.basis, place).translated_local(Vector3.FORWARD * 20.0)
+		var truck := Fleet.spawn(add(Node3D.new()), "truck", start)
+		truck.throttle = 1.0
+		changes.append(record(truck.gear_changed))
+	await seconds(20.0)
+	for gears in changes:
+		check_eq(gears, range(2, gears.size() + 2).map(func(gear): return [gear]))
+	check(changes[0].size() >= 3, "it changes up where it can")
+
+
+func test_an_arcade_engine_pulls_no_harder_than_the_ground_grips():
+	for force_point in [NsVehicleDrivetrain.FORCE_POINT_TIRES, NsVehicleDrivetrain.FORCE_POINT_CENTER_OF_MASS]:
+		for friction in [0.0, 0.1]:
+			var level = add(Level.ground())
+			level.physics_material_override = PhysicsMaterial.new()
+			level.physics_material_override.friction = friction
+			var kart := Fleet.spawn(add(Node3D.new()), "kart")
+			kart.drivetrain.force_point = force_point
+			kart.throttle = 1.0
+			await seconds(2.0)
+			var most: float = kart.get_wheels()[-1].tire.friction * friction * Garage.GRAVITY * 2.0
+			check_between(kart.speed, 0.3 * most - 0.01, most + 0.01)
+			kart.free()
+			level.free()

@@ -1,7 +1,7 @@
 //! Reads and writes a `RigidBody3D` for the core.
 
-use glam::{Mat3, Vec3};
-use godot::classes::physics_server_3d::BodyState as Field;
+use glam::{BVec3, Mat3, Vec3};
+use godot::classes::physics_server_3d::{BodyAxis, BodyState as Field};
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
@@ -31,12 +31,17 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
         rotation.transpose() * state.get_inverse_inertia_tensor().to_core() * rotation;
     // GodotPhysics keeps the old mass and inertia until it next steps.
     let inverse_inertia = inverse_inertia / (state.get_inverse_mass() * mass);
+    let locks = |axes: [BodyAxis; 3]| BVec3::from(axes.map(|axis| body.get_axis_lock(axis)));
     motion.is_sound().then(|| Chassis {
         body: motion,
         mass,
         center_of_mass: state.get_center_of_mass_local().to_core(),
         inverse_inertia: if inverse_inertia.is_finite() { inverse_inertia } else { Mat3::ZERO },
         gravity: state.get_total_gravity().to_core(),
+        linear_damp: state.get_total_linear_damp(),
+        angular_damp: state.get_total_angular_damp(),
+        linear_locks: locks([BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z]),
+        angular_locks: locks([BodyAxis::ANGULAR_X, BodyAxis::ANGULAR_Y, BodyAxis::ANGULAR_Z]),
         id: body_id(rid),
         mask: body.get_collision_mask(),
         can_sleep: body.is_able_to_sleep(),
@@ -95,23 +100,13 @@ pub fn push(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) {
     server.body_apply_torque(rid, (impulse.angular / delta).to_engine());
 }
 
-/// `impulse`, and what the engine would add in a tick for the body's damping and constant forces.
-pub fn with_own_forces(
-    body: &Gd<RigidBody3D>,
-    chassis: &Chassis,
-    impulse: Impulse,
-    delta: f32,
-) -> Impulse {
+/// `impulse`, and what the engine would add in a tick for the body's constant forces.
+pub fn with_own_forces(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) -> Impulse {
     let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid());
     let Some(state) = state else { return impulse };
-    let lost = |damping: f32| (damping * delta).min(1.0);
-    let momentum = chassis.body.linear * chassis.mass;
-    let spin = chassis.torque_for(chassis.body.rotation.inverse() * chassis.body.angular);
     Impulse {
-        linear: impulse.linear + state.get_constant_force().to_core() * delta
-            - momentum * lost(state.get_total_linear_damp()),
-        angular: impulse.angular + state.get_constant_torque().to_core() * delta
-            - spin * lost(state.get_total_angular_damp()),
+        linear: impulse.linear + state.get_constant_force().to_core() * delta,
+        angular: impulse.angular + state.get_constant_torque().to_core() * delta,
     }
 }
 

@@ -9,6 +9,7 @@ mod attachments;
 mod body;
 mod class;
 mod curve;
+mod damping;
 mod modules;
 mod network;
 mod parts;
@@ -17,7 +18,9 @@ mod rig;
 mod set_up;
 mod simulation;
 mod suspension;
+mod sweep;
 mod tire;
+mod towing;
 
 use godot::prelude::*;
 

@@ -5,12 +5,15 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_collision::{Nearby, Query, World};
+use ns_collision::{BodyKind, Nearby, Query, World};
 use ns_vehicle::network::Moment;
-use ns_vehicle::{BodyState, Chassis, Controls, Host, Module, Outcome, Vehicle};
+use ns_vehicle::{BodyState, Chassis, Controls, Host, Impulse, Module, Outcome, Vehicle};
+use smallvec::SmallVec;
 
+use super::damping::{DampingLog, UnfeltDamping};
 use super::simulation::Simulation;
 use super::suspension::Link;
+use super::sweep::Sweep;
 use super::{alive, body};
 use crate::stepper::Space;
 use crate::support::report::Once;
@@ -36,6 +39,10 @@ pub struct Rig {
     waiting: RefCell<Vec<Rc<Link>>>,
     /// One for each search of a step, so that each wheel keeps the ground that is near it.
     nearby: RefCell<Vec<Nearby>>,
+    sweep: RefCell<Sweep>,
+    /// What the last step left out of the engine's damping.
+    unfelt_damping: Cell<UnfeltDamping>,
+    damping_log: RefCell<DampingLog>,
     is_stepping: Cell<bool>,
     /// The body was put somewhere else while the step was under way.
     was_moved: Cell<bool>,
@@ -126,7 +133,7 @@ impl Rig {
     pub fn step(&self, simulation: Option<&Simulation>, space: &Space, delta: f32, by: Integrator) {
         let outcome = self.plan(simulation, space, delta, None);
         if let Some(body) = self.body() {
-            self.carry_out(outcome, body, delta, by);
+            self.carry_out(outcome, body, space, delta, by);
         }
     }
 
@@ -169,18 +176,52 @@ impl Rig {
         }
     }
 
-    fn carry_out(&self, outcome: Outcome, mut body: Gd<RigidBody3D>, delta: f32, by: Integrator) {
+    /// The `impulse` of the last step, with what keeps the body from passing through a wall.
+    pub fn stop_at_walls(
+        &self,
+        body: &Gd<RigidBody3D>,
+        impulse: Impulse,
+        space: &Space,
+        tick: Option<u64>,
+        delta: f32,
+    ) -> Impulse {
+        let chassis = self.core.borrow().chassis;
+        self.sweep.borrow_mut().stop_at_walls(body, &chassis, impulse, space, tick, delta)
+    }
+
+    /// Notes the damping of the last step, which was that of `tick`, for replays.
+    pub fn log_damping(&self, tick: u64) {
+        let chassis = self.core.borrow().chassis;
+        let unfelt = self.unfelt_damping.get();
+        self.with_body(|body| self.damping_log.borrow_mut().record(tick, body, chassis, unfelt));
+    }
+
+    /// Whether it is a trailer, whose wheels are under a vehicle.
+    fn has_leader(&self) -> bool {
+        self.links.borrow().iter().any(|link| link.leader().is_some())
+    }
+
+    fn carry_out(
+        &self,
+        outcome: Outcome,
+        mut body: Gd<RigidBody3D>,
+        space: &Space,
+        delta: f32,
+        by: Integrator,
+    ) {
         let chassis = self.core.borrow().chassis;
         match (outcome, by) {
             (Outcome::Push(impulse), Integrator::Engine) => {
                 if chassis.is_asleep {
                     body.set_sleeping(false);
                 }
-                body::push(&body, impulse, delta);
+                let impulse = self.stop_at_walls(&body, impulse, space, None, delta);
+                let impulse = self.unfelt_damping.get().given_back(&chassis, impulse, delta);
+                body::push(&body, chassis.free_impulse(impulse), delta);
                 self.core.borrow().wheels.iter().for_each(|wheel| body::push_ground(wheel, delta));
             }
             (Outcome::Push(impulse), Integrator::Alone) => {
-                let impulse = body::with_own_forces(&body, &chassis, impulse, delta);
+                let impulse = body::with_own_forces(&body, impulse, delta);
                 body::place(&mut body, &chassis.advanced(impulse, delta));
             }
             (Outcome::Sleep, _) if !chassis.is_asleep => body.set_sleeping(true),
@@ -221,6 +262,14 @@ impl Host for Surroundings<'_> {
             return None;
         }
         let chassis = body::chassis(&mut body)?;
+        let is_vehicle = self.simulation.is_some() || self.rig.has_leader();
+        let unfelt =
+            if is_vehicle { UnfeltDamping::of(&body, &chassis) } else { UnfeltDamping::default() };
+        self.rig.unfelt_damping.set(unfelt);
+        let mut chassis = unfelt.taken_from(chassis);
+        if let Some(tick) = self.tick {
+            chassis = self.rig.damping_log.borrow().recall(tick, &body, chassis);
+        }
         // A plain body has no input to wake it, and may be jointed to one that has.
         let can_sleep = chassis.can_sleep && self.simulation.is_some_and(|it| !it.tows());
         Some(Chassis { can_sleep, ..chassis })
@@ -231,6 +280,11 @@ impl Host for Surroundings<'_> {
         self.nearby.resize_with(self.searches.max(self.nearby.len()), Nearby::default);
         let nearby = &mut self.nearby[self.searches - 1];
         self.space.collision().gather(&Query { tick: self.tick, ..*query }, nearby);
+        // A character is no ground: the chassis meets it, and throws it aside.
+        let characters = nearby.bodies().filter(|body| body.kind == BodyKind::Character);
+        for id in characters.map(|body| body.id).collect::<SmallVec<[_; 8]>>() {
+            nearby.retain_shapes(id, |_| false);
+        }
         nearby
     }
 

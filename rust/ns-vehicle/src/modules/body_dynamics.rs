@@ -4,6 +4,7 @@ use glam::{Vec2, Vec3};
 use ns_settings::{angle, range, unlimited};
 
 use crate::Vehicle;
+use crate::layout::mean;
 
 /// The share of the moment that would tip the vehicle which the tyres may use. The rest is left for
 /// the body's swing.
@@ -12,6 +13,9 @@ const TIPPING_SHARE: f32 = 0.7;
 const GUARDED_LEAN: f32 = 0.25;
 /// The speed in m/s at which lean steer has its whole effect.
 const LEAN_SPEED: f32 = 10.0;
+/// A two-wheeler leans for a turn of at most this many times the one that it steers. A leaning
+/// wheel turns more tightly than its angle says.
+const STEERING_RESERVE: f32 = 2.0;
 
 ns_settings::table! {
     /// Roll, pitch and balance.
@@ -98,8 +102,25 @@ fn roll_rate(vehicle: &Vehicle) -> f32 {
     let lean = (-body.right().dot(up)).atan2(body.up().dot(up));
     let readings = &vehicle.state.readings;
     let turn = if readings.is_airborne { 0.0 } else { -body.angular.dot(up) * readings.speed() };
+    // A kerb makes it yaw too. Leaning into that would tighten the turn until it spins.
+    let steered = steered_turn(vehicle) * STEERING_RESERVE;
+    let turn = turn.min(steered.max(0.0)).max(steered.min(0.0));
     let most = settings.max_lean_angle;
     // Pointing straight up or down, the vehicle has no lean to speak of.
     let level = up.cross(body.forward()).length();
     (turn.atan2(gravity.length()).clamp(-most, most) - lean) * level / settings.lean_time
+}
+
+/// The acceleration to the right that the wheels' angles would give on tyres that do not slip.
+fn steered_turn(vehicle: &Vehicle) -> f32 {
+    let end = |is_front: bool| {
+        let wheels = || vehicle.wheels.iter().filter(move |wheel| wheel.role.is_front == is_front);
+        let slant = mean(wheels().map(|wheel| wheel.state.steer_angle.tan()));
+        let place = mean(wheels().map(|wheel| wheel.mount.position.z));
+        slant.zip(place)
+    };
+    let Some(((front_slant, front), (rear_slant, rear))) = end(true).zip(end(false)) else {
+        return 0.0;
+    };
+    vehicle.state.readings.speed().powi(2) * (front_slant - rear_slant) / (rear - front)
 }

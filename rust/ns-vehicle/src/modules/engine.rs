@@ -81,6 +81,13 @@ impl Vehicle {
         self.settings.torque_curve.sample(rpm).unwrap_or_else(built_in).max(0.0)
     }
 
+    /// The torque at any throttle. It is negative where the engine brakes.
+    pub(crate) fn torque_at(&self, rpm: f32, throttle: f32) -> f32 {
+        let settings = &self.settings.engine;
+        let drag = settings.engine_braking * self.peak_torque() * (rpm / settings.max_rpm);
+        self.full_torque(rpm) * throttle - drag * (1.0 - throttle)
+    }
+
     pub(crate) fn engine_inertia(&self) -> f32 {
         or_sized(self.settings.engine.inertia, INERTIA_RATIO * self.peak_torque()).max(f32::EPSILON)
     }
@@ -118,8 +125,7 @@ fn standard_torque(vehicle: &mut Vehicle, delta: f32) -> f32 {
     };
     let is_cut = power.cut_time > 0.0 || power.shift_time > 0.0;
     let (rpm, throttle) = (power.rpm, if is_cut { 0.0 } else { vehicle.state.applied.throttle });
-    let drag = settings.engine_braking * vehicle.peak_torque() * revs;
-    vehicle.full_torque(rpm) * throttle - drag * (1.0 - throttle)
+    vehicle.torque_at(rpm, throttle)
 }
 
 fn arcade_torque(vehicle: &mut Vehicle) -> f32 {

@@ -8,6 +8,7 @@ pub mod brakes;
 pub mod controls;
 pub mod drivetrain;
 pub mod engine;
+mod gear_choice;
 pub mod idle_lock;
 pub mod replication;
 pub mod steering;

@@ -1,19 +1,14 @@
-//! Picks the gear and works the clutch.
+//! Changes gear and works the clutch. [`super::gear_choice`] picks an automatic gearbox's gear.
 
 use ns_settings::{range, unlimited};
 
 use super::engine::{EngineMode, RPM_PER_RADIAN};
+use super::gear_choice::best_gear;
 use crate::Vehicle;
 use crate::solver::CLUTCH_RESERVE;
 
-/// With no throttle, the shift points fall to this share of their settings.
-const GENTLE_SHIFT: f32 = 0.55;
 /// How fast the gearbox forgets a pressed throttle, in 1/s. Tapping a key then changes no gear.
 const EFFORT_DECAY: f32 = 0.25;
-/// A change down must land below this share of the point for changing up, or the gearbox hunts.
-const HYSTERESIS: f32 = 0.85;
-/// Wheels that turn faster than this times the ground's speed are spinning, which earns no gear.
-const WHEELSPIN: f32 = 1.15;
 
 ns_settings::choice! {
     /// Who changes gear.
@@ -142,39 +137,6 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     } else {
         vehicle.state.powertrain.clutch = clutch(vehicle);
     }
-}
-
-fn best_gear(vehicle: &Vehicle) -> i32 {
-    let (settings, power) = (&vehicle.settings.transmission, &vehicle.state.powertrain);
-    let speed = vehicle.state.readings.speed().max(0.0);
-    let rolling = speed / vehicle.layout.drive_radius.max(f32::EPSILON);
-    let spin = vehicle.carrier_spin().min(rolling * WHEELSPIN).max(rolling);
-    let eagerness = GENTLE_SHIFT + (1.0 - GENTLE_SHIFT) * power.effort;
-    let revs = |gear: i32| {
-        let rpm = spin * vehicle.overall_ratio(gear) * RPM_PER_RADIAN;
-        rpm / (vehicle.settings.engine.max_rpm * eagerness)
-    };
-    // How far the vehicle is through a gear: at 1 the next one takes over.
-    let progress = |gear: i32| match settings.mode {
-        ShiftMode::AutomaticBySpeed => {
-            settings.shift_speeds.get(gear as usize - 1).map_or(0.0, |limit| speed / limit)
-        }
-        _ => revs(gear) / settings.shift_up_point,
-    };
-    let is_labouring = |gear: i32| {
-        settings.mode == ShiftMode::AutomaticBySpeed || revs(gear) < settings.shift_down_point
-    };
-
-    let mut gear = power.gear;
-    if settings.mode != ShiftMode::Manual && vehicle.state.switches.gear_ratio_override <= 0.0 {
-        while gear < vehicle.top_gear() && progress(gear) >= 1.0 {
-            gear += 1;
-        }
-        while gear > 1 && is_labouring(gear) && progress(gear - 1) < HYSTERESIS {
-            gear -= 1;
-        }
-    }
-    gear
 }
 
 /// Closes with the revs, like a centrifugal clutch: open at idle, and carrying the engine's whole

@@ -11,4 +11,4 @@ mod replay;
 pub use self::ease::Ease;
 pub use self::owner::{Carrier, TrainState, UnitState};
 pub use self::public::{Detail, Moment, join, moments};
-pub use self::replay::{Hitch, Hull, Member, Rival, collide};
+pub use self::replay::{Hitch, Member, Rival, collide};

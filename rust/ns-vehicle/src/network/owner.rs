@@ -73,6 +73,7 @@ impl Vehicle {
         let wheels = self.wheels.iter().map(|wheel| WheelState {
             angle: 0.0,
             contact: wheel.state.contact.map(essential),
+            climb: wheel.state.climb.filter(|_| !is_asleep),
             ..wheel.state
         });
         UnitState { body, is_asleep, state, wheels: wheels.collect() }

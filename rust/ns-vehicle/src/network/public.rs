@@ -178,7 +178,9 @@ impl Vehicle {
         }
         self.chassis = chassis;
         self.lay_out();
-        self.wheels.iter_mut().for_each(|wheel| wheel.find_ground(&chassis, host, delta));
+        for wheel in &mut self.wheels {
+            wheel.find_ground(&chassis, self.state.previous, host, delta);
+        }
         self.adopt(moment, Detail::Wheels);
         for wheel in &mut self.wheels {
             wheel.state.contact = wheel.state.contact.filter(|_| !wheel.state.detached);

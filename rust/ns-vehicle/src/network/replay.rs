@@ -5,7 +5,7 @@
 //! replay keeps nothing from tick to tick.
 
 use glam::{Mat3, Vec3};
-use ns_collision::{Aabb, BodyKind, Convex, NearBody, Nearby};
+use ns_collision::{BodyKind, Convex, NearBody, Nearby};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::{
     CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, Group, InteractionGroups,
@@ -13,10 +13,9 @@ use rapier3d::prelude::{
     RigidBodyHandle,
 };
 
-use crate::{BodyState, Chassis, Impulse, Vehicle};
+use crate::hull::MARGIN;
+use crate::{BodyState, Chassis, Hull, Impulse, Vehicle};
 
-/// Shapes that are this near may be touching, in metres.
-const MARGIN: f32 = 0.05;
 /// Passes of the solver, which starts each tick cold.
 const PASSES: usize = 12;
 /// How fast a body leaves a wall that one tick has put it deep into, in m/s. Engines are as quick.
@@ -25,30 +24,6 @@ const WAY_OUT: f32 = 12.0;
 const MEMBER_GROUPS: usize = 31;
 /// A locked axis has no inverse inertia, and gets this much for each kilogram, in 1/m².
 const LOCKED_AXIS: f32 = 1e-6;
-
-/// The shapes of one body, in its own space.
-pub struct Hull {
-    pieces: Vec<Convex>,
-    bounds: Aabb,
-    friction: f32,
-    bounce: f32,
-}
-
-impl Hull {
-    /// From a body's pieces and its surface.
-    pub fn new(pieces: Vec<Convex>, friction: f32, bounce: f32) -> Self {
-        let bounds = pieces.iter().map(|(pose, shape)| shape.compute_aabb(pose));
-        let bounds = bounds.reduce(|all, one| all.merged(&one));
-        let bounds = bounds.unwrap_or(Aabb::new(Vec3::ZERO, Vec3::ZERO));
-        Self { pieces, bounds, friction, bounce }
-    }
-
-    /// Holds all that it can touch in a tick that starts at `body`.
-    pub fn reach(&self, body: &BodyState, delta: f32) -> Aabb {
-        let bounds = self.bounds.transform_by(&Pose::from_parts(body.position, body.rotation));
-        bounds.merged(&bounds.translated(body.linear * delta)).loosened(MARGIN)
-    }
-}
 
 /// One body of the train.
 pub struct Member<'a> {
@@ -177,6 +152,7 @@ impl Stage {
     ) -> RigidBodyHandle {
         let inertia =
             (chassis.inverse_inertia * chassis.mass + Mat3::IDENTITY * LOCKED_AXIS).inverse();
+        let (moves, turns) = (!chassis.linear_locks, !chassis.angular_locks);
         let (body, mass) = (chassis.body, chassis.mass);
         let mass =
             MassProperties::with_inertia_matrix(chassis.center_of_mass, mass, inertia * mass);
@@ -186,6 +162,8 @@ impl Stage {
                 .linvel(body.linear)
                 .angvel(body.angular)
                 .additional_mass_properties(mass)
+                .enabled_translations(moves.x, moves.y, moves.z)
+                .enabled_rotations(turns.x, turns.y, turns.z)
                 .gyroscopic_forces_enabled(false),
         );
         for (pose, shape) in &hull.pieces {

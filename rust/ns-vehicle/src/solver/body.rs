@@ -15,7 +15,8 @@ pub struct Body {
     pub time: f32,
     /// The sum of the impulses so far.
     pub received: Impulse,
-    inverse_mass: f32,
+    /// Along each of the world's axes. It is zero along a locked one.
+    inverse_mass: Vec3,
     inverse_inertia: Mat3,
 }
 
@@ -30,15 +31,17 @@ pub struct Axis {
 }
 
 impl Body {
-    pub fn new(chassis: &Chassis) -> Self {
+    /// The body at the start of a tick of `tick` seconds, with that tick's damping taken off.
+    pub fn new(chassis: &Chassis, tick: f32) -> Self {
+        let damped = chassis.damped(tick);
         Self {
             center: Vec3::ZERO,
             rotation: chassis.body.rotation,
-            linear: chassis.body.linear,
-            angular: chassis.body.angular,
+            linear: damped.linear,
+            angular: damped.angular,
             time: 0.0,
             received: Impulse::default(),
-            inverse_mass: chassis.mass.recip(),
+            inverse_mass: chassis.free_linear(Vec3::splat(chassis.mass.recip())),
             inverse_inertia: chassis.world_inverse_inertia(),
         }
     }
@@ -46,7 +49,7 @@ impl Body {
     /// The axis on which a unit impulse pushes by `direction` and turns by `moment`.
     pub fn axis(&self, direction: Vec3, moment: Vec3) -> Axis {
         let turn = self.inverse_inertia * moment;
-        let mobility = direction.length_squared() * self.inverse_mass + moment.dot(turn);
+        let mobility = direction.dot(direction * self.inverse_mass) + moment.dot(turn);
         Axis { direction, moment, turn, mobility }
     }
 
@@ -67,7 +70,7 @@ impl Body {
 
     /// Applies gravity and the forces that hold for the whole tick.
     pub fn accelerate(&mut self, vehicle: &Vehicle, delta: f32) {
-        self.linear += vehicle.chassis.gravity * delta;
+        self.linear += vehicle.chassis.free_linear(vehicle.chassis.gravity) * delta;
         let state = &vehicle.state;
         self.push(Impulse { linear: state.force * delta, angular: state.torque * delta });
     }

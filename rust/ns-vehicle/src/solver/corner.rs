@@ -15,6 +15,9 @@ const WARMEST_START: f32 = 2.0;
 const RETURN_RATE: f32 = 12.0;
 /// The most speed that the bump stop gives, in m/s, so that it never throws the body.
 const FASTEST_RETURN: f32 = 0.5;
+/// Where a push moves the body by less than this share of what it would move the wheel's sprung
+/// mass, axis locks hold the body, and the bump stop does not push.
+const MIN_MOBILITY: f32 = 1e-3;
 /// The distance of rolling over which a tyre lets go of its anchor, in metres.
 const RELAXATION_LENGTH: f32 = 0.05;
 /// A tyre that slides faster than this loses its anchor, in m/s. It is above the jump in speed that
@@ -37,6 +40,7 @@ pub struct Corner {
     plane: Option<Plane>,
     stance: Stance,
     travel: f32,
+    sprung_mass: f32,
     is_touching: bool,
     normal: Axis,
     /// The spring's impulse is `spring - damping * speed`, for the speed at which it extends.
@@ -77,11 +81,18 @@ impl Corner {
             (stretch.length() < LONGEST_STRETCH).then_some(stretch)
         });
         let arm = wheel.mount.position - chassis.center_of_mass;
-        Self { arm, plane, travel, stretch, has_slid: stretch.is_none(), ..Self::default() }
+        let sprung_mass = wheel.role.mass;
+        let has_slid = stretch.is_none();
+        Self { arm, plane, travel, sprung_mass, stretch, has_slid, ..Self::default() }
     }
 
     pub fn is_touching(&self) -> bool {
         self.is_touching
+    }
+
+    /// The friction of the ground, while the wheel touches it.
+    pub fn ground_friction(&self) -> Option<f32> {
+        self.plane.filter(|_| self.is_touching).map(|plane| plane.friction)
     }
 
     /// The compression, within the travel.
@@ -161,7 +172,9 @@ impl Corner {
             let unsupported = speed - mobility * self.support;
             let spring =
                 (self.spring - self.damping * unsupported) / (1.0 + self.damping * mobility);
-            let bump_stop = (self.least_speed - unsupported) / mobility;
+            let can_yield = mobility * self.sprung_mass > MIN_MOBILITY;
+            let bump_stop =
+                if can_yield { (self.least_speed - unsupported) / mobility } else { 0.0 };
             // The ground only pushes, so the damper never pulls the body down.
             let support = spring.max(bump_stop).max(0.0);
             body.push_along(&self.normal, support - self.support);

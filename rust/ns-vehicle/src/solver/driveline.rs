@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::body::{Axis, Body};
 use super::corner::Corner;
 use crate::Vehicle;
+use crate::layout::mean;
 use crate::modules::drivetrain::ForcePoint;
 use crate::modules::engine::{EngineMode, RPM_PER_RADIAN};
 
@@ -53,9 +54,12 @@ impl Driveline {
         for index in 0..corners.len() {
             couple(corners, index, corners[index].tread.coupling);
         }
+        let usable = if pushes_body { usable_share(corners) } else { None };
         if settings.engine.mode == EngineMode::Arcade {
             let direction = power.gear.signum() as f32;
-            driveline.drive(corners, body, power.engine_torque * direction * delta);
+            let max_torque = usable.map_or(f32::MAX, |share| share * vehicle.peak_torque());
+            let torque = power.engine_torque.min(max_torque).max(-max_torque);
+            driveline.drive(corners, body, torque * direction * delta);
             return driveline;
         }
 
@@ -75,6 +79,7 @@ impl Driveline {
         driveline.efficiency = settings.transmission.efficiency;
         if driveline.ratio != 0.0 && corners.iter().any(|corner| corner.tread.drive_share > 0.0) {
             let most = power.clutch.max(0.0) * CLUTCH_RESERVE * asked.max(peak * delta);
+            let most = usable.map_or(most, |share| most.min(share * peak * delta));
             driveline.most_clutch = most;
             driveline.clutch = (power.clutch_torque * delta).min(most).max(-most);
         }
@@ -130,6 +135,13 @@ impl Flywheel {
         self.spin += (fired - self.fired) / self.inertia;
         self.fired = fired;
     }
+}
+
+/// The share of the engine's peak torque that may push the body directly. No tyre limits that push,
+/// so the friction of the ground under the driven wheels does. `None` where that is 1 or more.
+fn usable_share(corners: &[Corner]) -> Option<f32> {
+    let driven = corners.iter().filter(|corner| corner.tread.drive_share > 0.0);
+    mean(driven.filter_map(Corner::ground_friction)).filter(|friction| *friction < 1.0)
 }
 
 /// The spin of the differential's carrier, and what a unit impulse adds to it.

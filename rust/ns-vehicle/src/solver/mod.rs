@@ -14,6 +14,7 @@ mod balance;
 mod body;
 mod corner;
 mod driveline;
+mod stop;
 mod tread;
 
 use smallvec::SmallVec;
@@ -23,6 +24,7 @@ use self::body::Body;
 use self::corner::Corner;
 pub use self::driveline::CLUTCH_RESERVE;
 use self::driveline::Driveline;
+use self::stop::Stop;
 use crate::{Impulse, Vehicle};
 
 /// Passes in each sub-step. The warm start carries the rest of the convergence.
@@ -32,21 +34,26 @@ const PASSES: usize = 4;
 pub struct Solver {
     body: Body,
     corners: SmallVec<[Corner; 8]>,
+    stops: SmallVec<[Stop; 8]>,
     /// The length of a sub-step.
     delta: f32,
 }
 
 impl Solver {
-    pub fn new(vehicle: &Vehicle, delta: f32) -> Self {
-        let mut body = Body::new(&vehicle.chassis);
+    /// Prepares a tick of `tick` seconds, in sub-steps of `delta` seconds.
+    pub fn new(vehicle: &Vehicle, tick: f32, delta: f32) -> Self {
+        let chassis = &vehicle.chassis;
+        let mut body = Body::new(chassis, tick);
         body.push(vehicle.state.impulse);
-        let corners = vehicle.wheels.iter().map(|wheel| Corner::new(wheel, &vehicle.chassis));
-        Self { body, corners: corners.collect(), delta }
+        let corners = vehicle.wheels.iter().map(|wheel| Corner::new(wheel, chassis)).collect();
+        let stop = |wheel| Stop::new(wheel, chassis, &body, tick);
+        let stops = vehicle.wheels.iter().filter_map(stop).collect();
+        Self { body, corners, stops, delta }
     }
 
     /// Runs one sub-step.
     pub fn advance(&mut self, vehicle: &mut Vehicle) {
-        let Self { body, corners, delta } = self;
+        let Self { body, corners, stops, delta } = self;
         let delta = *delta;
         for (corner, wheel) in corners.iter_mut().zip(&vehicle.wheels) {
             corner.locate(wheel, body);
@@ -72,6 +79,7 @@ impl Solver {
             } else {
                 corners.iter_mut().rev().for_each(|corner| corner.solve(body));
             }
+            stops.iter_mut().for_each(|stop| stop.solve(body));
         }
 
         driveline.store(vehicle, delta);

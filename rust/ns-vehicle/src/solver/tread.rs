@@ -119,7 +119,11 @@ impl Tread {
         let brake_limit = wheel.demand.brake_limit.filter(|_| travel.abs() > ANTI_LOCK_SPEED);
         let allowances = [brake_limit, wheel.demand.traction_limit].map(|it| it.map(sliding_at));
         self.braking = allowances[0].map(|sliding| (sliding, travel.signum()));
-        self.driving = allowances[1].map(|sliding| (sliding, gear.signum() as f32));
+        // A tyre that is still stretched the other way, as after pushing against a wall, has to turn
+        // that much faster before it slips at all.
+        let direction = gear.signum() as f32;
+        let unwinding = (self.pull.x * direction).max(0.0);
+        self.driving = allowances[1].map(|sliding| (sliding + unwinding, direction));
     }
 
     /// `impulse`, shortened to the ellipse of grip under the impulse `support`.

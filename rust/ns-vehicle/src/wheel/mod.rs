@@ -1,6 +1,9 @@
 //! One wheel: how it is sprung, its tyre, and the ground under it.
 
+mod barrier;
+mod climb;
 mod ground;
+mod outlook;
 mod suspension;
 mod tire;
 
@@ -8,8 +11,10 @@ use glam::{Quat, Vec2, Vec3};
 use ns_collision::BodyId;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::barrier::Barrier;
+pub use self::climb::Climb;
 pub use self::ground::Ground;
-pub(crate) use self::ground::Stance;
+pub(crate) use self::ground::{Stance, surface_motion};
 pub use self::suspension::SuspensionSettings;
 pub use self::tire::TireSettings;
 pub(crate) use self::tire::{Grip, PEAK_SLIP};
@@ -133,6 +138,8 @@ pub struct WheelState {
     pub coupling_torque: f32,
     /// `None` in the air.
     pub contact: Option<Contact>,
+    /// Where the last tick left it. `None` if it is new or has just been teleported.
+    pub climb: Option<Climb>,
 }
 
 impl WheelState {
@@ -143,7 +150,10 @@ impl WheelState {
 
     pub(crate) fn is_finite(&self) -> bool {
         let contact = self.contact.unwrap_or_default();
+        let climb = self.climb.unwrap_or_default();
         let numbers = [
+            climb.height,
+            climb.squash,
             self.drive_torque,
             self.brake_torque,
             self.steer_angle,
@@ -182,6 +192,8 @@ pub struct Wheel {
     pub demand: Demand,
     /// The ground within its reach in this tick.
     pub ground: Option<Ground>,
+    /// What stands in its way in this tick.
+    pub(crate) barrier: Option<Barrier>,
     /// How far its compression has changed since the last tick.
     pub(crate) sag: f32,
     /// The impulse that it gave that ground in the last step.

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Mat3, Quat, Vec3};
 use ns_collision::levels::{self, Block, Build};
 use ns_collision::{BodyId, Nearby, Query, Scene, World};
+use ns_vehicle::preset::VehiclePreset;
 use ns_vehicle::wheel::{Contact, Wheel, WheelSetup};
-use ns_vehicle::{Chassis, Controls, Host, Outcome, Vehicle};
+use ns_vehicle::{BodyState, Chassis, Controls, Host, Outcome, Snapshot, SnapshotError, Vehicle};
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
 pub const GRAVITY: f32 = 9.81;
@@ -123,6 +124,28 @@ impl Bench {
         car
     }
 
+    /// One of the addon's vehicles, without its trailer, carrying `load` times its own mass.
+    pub fn shipped(name: &str, load: f32, rate: f32) -> Self {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../addons/ns_gameplay/presets");
+        let text = std::fs::read(format!("{folder}/{name}.ron")).unwrap();
+        let preset: VehiclePreset = ns_settings::preset::read(&text).unwrap();
+        let mut bench = Self::stock(rate);
+        bench.settings = preset.settings();
+        let wheel = |(position, setup)| {
+            let mut wheel = Wheel::at(position);
+            wheel.setup = setup;
+            wheel
+        };
+        bench.wheels = preset.all_wheels().into_iter().map(wheel).collect();
+        bench.chassis = Chassis {
+            mass: preset.mass.unwrap() * (1.0 + load),
+            center_of_mass: preset.center_of_mass.unwrap(),
+            inverse_inertia: Mat3::from_diagonal((preset.inertia.unwrap() * (1.0 + load)).recip()),
+            ..Chassis::default()
+        };
+        bench
+    }
+
     /// A motorbike of 250 kg.
     pub fn bike(rate: f32) -> Self {
         let mut bike = Self::bare(rate);
@@ -163,6 +186,15 @@ impl Bench {
     pub fn launch(&mut self, speed: f32) {
         self.chassis.body.linear = self.chassis.body.forward() * speed;
         self.forget_motion();
+    }
+
+    /// Its saved state, with `body`.
+    pub fn to_bytes(&self, body: &BodyState) -> Vec<u8> {
+        Snapshot { vehicle: self.save(*body), trailers: Vec::new() }.to_bytes()
+    }
+
+    pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<BodyState, SnapshotError> {
+        self.load(Snapshot::from_bytes(bytes)?.vehicle)
     }
 
     pub fn input(&mut self) -> &mut Controls {

@@ -14,14 +14,15 @@ pub fn sinking_in_a_slot(mut car: Bench, build: Build) -> f32 {
     car.scene = build.scene(&[near, Block::between([-9.0, -1.0, -20.0], [9.0, 0.0, -3.2])]);
     car.launch(1.0);
     let mut lowest = RADIUS;
-    for _ in 0..(6.0 / car.delta) as u32 {
+    for _ in 0..(8.0 / car.delta) as u32 {
         let chassis = car.chassis;
+        car.hold_speed(1.0);
         car.tick();
         let wheel = &car.wheels[0];
         let hub = chassis.to_world(wheel.mount.position + Vec3::Y * wheel.state.compression);
         lowest = lowest.min(hub.y);
     }
-    assert!(car.position().z < -5.0, "the car goes on");
+    assert!(car.position().z < -5.0, "the car goes on, but is at {}", car.position());
     RADIUS - lowest
 }
 
@@ -151,6 +152,37 @@ fn anti_gravity_carries_a_car_round_a_loop_and_along_a_ceiling() {
             });
             assert_near(highest, 2.0 * LOOP_RADIUS - HEIGHT, 0.2);
             assert_eq!(car.chassis.body.up().y < -0.99, blocks.len() < ring.len());
+        }
+    }
+}
+
+#[test]
+fn a_short_ramp_is_no_kerb_and_throws_the_car_as_its_angle_says() {
+    const SPEED: f32 = 15.0;
+    const LENGTH: f32 = 3.0;
+    let angle = 10_f32.to_radians();
+    for rate in RATES {
+        let mut car = Bench::bare(rate);
+        let ramp = Block::ramp(Vec3::NEG_Z * 5.0, angle, LENGTH, 9.0);
+        car.scene = Build::Boxes.scene(&[Block::ground(400.0), ramp]);
+        car.launch(SPEED);
+        let flight = (SPEED * angle.sin()).powi(2) / (2.0 * GRAVITY);
+        let highest = car.most(2.0, |car| car.position().y) - HEIGHT;
+        assert_within(highest, LENGTH * angle.sin() + flight, 0.25);
+    }
+}
+
+#[test]
+fn an_edge_above_the_hub_stops_the_wheels() {
+    const EDGE: f32 = -5.0;
+    for (rate, build) in RATES.into_iter().flat_map(|rate| Build::ALL.map(|build| (rate, build))) {
+        for speed in [2.0, 20.0] {
+            let mut car = Bench::bare(rate);
+            let step = Block::between([-9.0, -1.0, -20.0], [9.0, 1.5 * RADIUS, EDGE]);
+            car.scene = build.scene(&[Block::ground(400.0), step]);
+            car.launch(speed);
+            assert_below(car.most(3.0, |car| car.position().y), HEIGHT + 0.05);
+            assert_near(car.position().z, EDGE + RADIUS + WHEELBASE / 2.0, 0.1);
         }
     }
 }

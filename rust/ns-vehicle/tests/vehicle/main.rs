@@ -4,6 +4,7 @@
 mod ai;
 mod allocations;
 mod bench;
+mod gearbox;
 mod ground;
 mod handling;
 mod network;

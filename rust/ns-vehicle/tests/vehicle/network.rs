@@ -6,8 +6,8 @@ use glam::{Quat, Vec3};
 use ns_collision::levels::{Block, Build};
 use ns_collision::{Capsule, Nearby, Query, World};
 use ns_net::{Frame, Sample};
-use ns_vehicle::network::{Detail, Hitch, Hull, Member, Rival, TrainState, collide, join, moments};
-use ns_vehicle::{BodyState, Chassis, Impulse, Input};
+use ns_vehicle::network::{Detail, Hitch, Member, Rival, TrainState, collide, join, moments};
+use ns_vehicle::{BodyState, Chassis, Hull, Impulse, Input};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rapier3d::prelude::{Pose, SharedShape};
@@ -59,8 +59,8 @@ proptest! {
             prop_assert!(moment.body.is_sound());
             car.adopt(&moment, Detail::Wheels);
         }
-        let saved = car.save(&body);
-        prop_assert!(car.load(&saved).is_ok());
+        let saved = car.to_bytes(&body);
+        prop_assert!(car.load_bytes(&saved).is_ok());
     }
 }
 

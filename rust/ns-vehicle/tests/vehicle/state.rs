@@ -27,10 +27,10 @@ fn a_fresh_vehicle_replays_from_any_saved_state_bit_for_bit() {
         let mut car = make(60.0).with(|car| car.settings.anti_gravity.enabled = true);
         for start in (0..1200).step_by(40) {
             let mut copy = make(60.0).with(|copy| copy.settings = car.settings.clone());
-            copy.chassis.body = copy.load(&car.save(&car.chassis.body)).unwrap();
+            copy.chassis.body = copy.load_bytes(&car.to_bytes(&car.chassis.body)).unwrap();
             play(&mut car, start..start + 40);
             play(&mut copy, start..start + 40);
-            assert_eq!(copy.save(&copy.chassis.body), car.save(&car.chassis.body));
+            assert_eq!(copy.to_bytes(&copy.chassis.body), car.to_bytes(&car.chassis.body));
         }
     }
 }
@@ -38,7 +38,7 @@ fn a_fresh_vehicle_replays_from_any_saved_state_bit_for_bit() {
 #[test]
 fn a_state_of_the_first_format_still_loads() {
     let mut car = Bench::stock(60.0);
-    let body = car.load(include_bytes!("../samples/state_1.bin")).unwrap();
+    let body = car.load_bytes(include_bytes!("../samples/state_1.bin")).unwrap();
     assert_eq!(body.position, Vec3::new(1.0, 2.0, 3.0));
     assert_eq!((car.gear(), car.state.input.controls.steer), (3, -0.5));
     assert!(car.wheels[3].state.detached && car.wheels[0].state.contact.is_some());
@@ -49,20 +49,20 @@ fn a_damaged_or_unfitting_state_is_refused_and_changes_nothing() {
     let mut car = Bench::stock(60.0);
     play(&mut car, 0..100);
     let (body, mut other) = (car.chassis.body, Bench::stock(60.0));
-    let (bytes, before) = (car.save(&body), other.save(&body));
+    let (bytes, before) = (car.to_bytes(&body), other.to_bytes(&body));
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[at] ^= 0x10;
-        assert!(other.load(&flipped).is_err() && other.load(&bytes[..at]).is_err());
+        assert!(other.load_bytes(&flipped).is_err() && other.load_bytes(&bytes[..at]).is_err());
     }
     car.wheels[0].state.spin = f32::NAN;
-    assert_eq!(other.load(&car.save(&body)), Err(SnapshotError::Damaged));
+    assert_eq!(other.load_bytes(&car.to_bytes(&body)), Err(SnapshotError::Damaged));
     car.wheels.remove(0);
     assert_eq!(
-        other.load(&car.save(&body)),
+        other.load_bytes(&car.to_bytes(&body)),
         Err(SnapshotError::WheelCount { saved: 3, present: 4 })
     );
-    assert_eq!(other.save(&body), before);
+    assert_eq!(other.to_bytes(&body), before);
 }
 
 /// The two ends of a range, or its usual value.

@@ -9,7 +9,6 @@ mod state;
 use std::rc::{Rc, Weak};
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::rigid_body_3d::DampMode;
 use godot::classes::{Engine, IRigidBody3D, RigidBody3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
@@ -30,7 +29,7 @@ use crate::support::report;
 ///
 /// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
 ///
-/// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's damping is replaced by the drag of [member aerodynamics].
+/// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's default damping is replaced by the drag of [member aerodynamics]. In an [Area3D] that sets a damping, the vehicle slows as any rigid body does. It does not pass through thin walls, with or without [member RigidBody3D.continuous_cd].
 #[derive(GodotClass)]
 #[class(init, tool, base = RigidBody3D)]
 pub struct NsVehicle {
@@ -370,8 +369,6 @@ impl NsVehicle {
 /// Gives a new body a car's defaults, and returns its simulation.
 fn prepare(mut body: Gd<RigidBody3D>) -> Rc<Simulation> {
     body.set_mass(Chassis::default().mass);
-    body.set_linear_damp_mode(DampMode::REPLACE);
-    body.set_angular_damp_mode(DampMode::REPLACE);
     let simulation = Simulation::default();
     simulation.rig.body.replace(Some(body));
     Rc::new(simulation)

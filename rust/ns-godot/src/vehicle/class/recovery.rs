@@ -9,7 +9,6 @@ use ns_collision::placement::{RecoverySearch, RigidShape, VehiclePart, Wheel};
 use ns_vehicle::BodyState;
 
 use super::NsVehicle;
-use super::state::relocate;
 use crate::collision::{Depth, body_id};
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
@@ -44,10 +43,12 @@ impl NsVehicle {
 
         simulation.release_train();
         for (rig, (position, rotation)) in rigs.iter().zip(poses) {
-            relocate(
-                rig,
-                &BodyState { position, rotation, linear: Vec3::ZERO, angular: Vec3::ZERO },
-            );
+            rig.teleport(&BodyState {
+                position,
+                rotation,
+                linear: Vec3::ZERO,
+                angular: Vec3::ZERO,
+            });
         }
         simulation.attachments.restore(&simulation.rig);
         true

@@ -1,12 +1,13 @@
 //! The methods of `NsVehicle` that save, restore and replay it.
 
 use ns_settings::Variables;
-use ns_vehicle::{BodyState, VehicleState};
+use ns_vehicle::{Snapshot, SnapshotError, VehicleState};
 
 use super::*;
 use crate::support::variables::{ScriptValueError, from_variant, to_variant};
 use crate::vehicle::body;
-use crate::vehicle::rig::{Integrator, Rig};
+use crate::vehicle::rig::Integrator;
+use crate::vehicle::towing::Towed;
 
 /// The longest step that a script may ask for, in seconds.
 const LONGEST_STEP: f32 = 0.25;
@@ -15,17 +16,16 @@ const FARTHEST: f32 = 1e9;
 
 #[godot_api(secondary)]
 impl NsVehicle {
-    /// All that changes as the vehicle runs: its body, inputs, switches, wheels (loose ones too), articulated parts, what an [NsVehicleAI] remembers, and script variables. Settings are not in it, and neither is a trailer.
+    /// All that changes as the vehicle runs: its body, inputs, switches, wheels (loose ones too), articulated parts, what an [NsVehicleAI] remembers, script variables, and the bodies that it tows. Settings are not in it.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
         let simulation = Self::refreshed(&this);
-        let Some(mut body) = simulation.rig.body() else { return PackedByteArray::new() };
-        let body = body::state(&mut body);
-        simulation.rig.note_loose_wheels();
-        simulation.rig.core.borrow().save(&body).into()
+        let Some(vehicle) = simulation.rig.save() else { return PackedByteArray::new() };
+        let trailers = simulation.towed().iter().filter_map(Towed::save).collect();
+        Snapshot { vehicle, trailers }.to_bytes().into()
     }
 
-    /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value.
+    /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value. If the vehicle now tows other bodies than the state holds, they come along as in [method teleport].
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::refreshed(&this);
@@ -33,30 +33,12 @@ impl NsVehicle {
             return false;
         }
         simulation.release_train();
-        let loaded = simulation.rig.core.borrow_mut().load(state.as_slice());
-        match (loaded, simulation.rig.body()) {
-            (Ok(state), Some(mut body)) => {
-                simulation.adopt_animation_mode();
-                simulation.rig.note_move();
-                body::place(&mut body, &state);
-                body.reset_physics_interpolation();
-                simulation.rig.note_teleport();
-                for link in simulation.rig.links() {
-                    link.follow_loss();
-                    link.visual.drop_loose();
-                }
-                simulation.attachments.restore(&simulation.rig);
-                true
-            }
-            (Ok(_), None) => false,
-            (Err(error), _) => {
-                report::error(&this, error);
-                false
-            }
-        }
+        let loaded = Snapshot::from_bytes(state.as_slice())
+            .and_then(|snapshot| Self::load_snapshot(&this, &simulation, snapshot));
+        loaded.map_err(|error| report::error(&this, error)).is_ok()
     }
 
-    /// Puts the vehicle somewhere else, at rest or at `velocity`, with its wheels and its gear matched to that speed. Bodies that its wheels carry come along. In multiplayer, call it on the server.
+    /// Puts the vehicle somewhere else, at rest or at `velocity`, with its wheels and its gear matched to that speed. The bodies that it tows come along: a trailer keeps its sideways angle at the hitch, and is set on its wheels. In multiplayer, call it on the server.
     #[func(gd_self)]
     fn teleport(
         this: Gd<Self>,
@@ -76,15 +58,8 @@ impl NsVehicle {
             return;
         }
         simulation.release_train();
-        let from = body::state(&mut this.clone().upcast());
-        let turn = to.rotation * from.rotation.inverse();
-        for trailer in simulation.attachments.trailers(&this, &simulation.rig) {
-            if let Some(old) = trailer.body().map(|mut body| body::state(&mut body)) {
-                let position = to.position + turn * (old.position - from.position);
-                relocate(&trailer, &BodyState { position, rotation: turn * old.rotation, ..to });
-            }
-        }
-        relocate(&simulation.rig, &to);
+        simulation.bring_along(&simulation.towed(), &to);
+        simulation.rig.teleport(&to);
         simulation.attachments.restore(&simulation.rig);
     }
 
@@ -133,6 +108,30 @@ impl NsVehicle {
         simulation
     }
 
+    /// After an error nothing has changed.
+    fn load_snapshot(
+        this: &Gd<Self>,
+        simulation: &Simulation,
+        Snapshot { vehicle, trailers }: Snapshot,
+    ) -> Result<(), SnapshotError> {
+        let state = simulation.rig.core.borrow_mut().load(vehicle)?;
+        let towed = simulation.towed();
+        if Towed::all_fit(&towed, &trailers) {
+            towed.iter().zip(trailers).try_for_each(|(towed, saved)| towed.load(saved))?;
+        } else {
+            if !trailers.is_empty() {
+                let message = "the state holds towed bodies that do not match those of this \
+                               vehicle, so only the vehicle's own part was loaded";
+                report::warning(this, message);
+            }
+            simulation.bring_along(&towed, &state);
+        }
+        simulation.adopt_animation_mode();
+        simulation.rig.adopt_loaded(&state);
+        simulation.attachments.restore(&simulation.rig);
+        Ok(())
+    }
+
     fn with_variable<R: Default>(
         this: &Gd<Self>,
         name: &StringName,
@@ -165,15 +164,5 @@ fn scope<'a>(
     match module {
         Some(index) => &mut state.module_variables[index],
         None => &mut state.variables,
-    }
-}
-
-pub(super) fn relocate(rig: &Rig, to: &BodyState) {
-    rig.core.borrow_mut().forget_motion();
-    rig.note_move();
-    rig.note_teleport();
-    if let Some(mut body) = rig.body() {
-        body::place(&mut body, to);
-        body.reset_physics_interpolation();
     }
 }

@@ -14,7 +14,7 @@ module_class! {
         DIFFERENTIAL_LOCKED = Differential::Locked;
         /// For [member force_point]: the tyres drive as far as they grip.
         FORCE_POINT_TIRES = ForcePoint::Tires;
-        /// For [member force_point]: the body is pushed while a driven wheel is on the ground. There is no wheelspin and no squat, even on ice.
+        /// For [member force_point]: the body is pushed while a driven wheel is on the ground. There is no wheelspin and no squat. Ground with a friction below 1 takes only that share of the engine's peak torque.
         FORCE_POINT_CENTER_OF_MASS = ForcePoint::CenterOfMass;
     }
 }

@@ -16,7 +16,7 @@ use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_net::Frame;
 use ns_vehicle::modules::replication::ReplicationMethod;
-use ns_vehicle::network::{Carrier, Detail, TrainState, join};
+use ns_vehicle::network::{Carrier, Detail, Hitch, TrainState, join};
 use ns_vehicle::wheel::Ground;
 use ns_vehicle::{BodyState, Event, Input};
 
@@ -25,7 +25,7 @@ use self::owner::Owner;
 use self::traffic::Traffic;
 pub use self::train::Train;
 use super::body;
-use super::rig::Integrator;
+use super::rig::{Integrator, Rig};
 use super::simulation::Simulation;
 use crate::network::{self, Audience, Link, Replica, Role};
 use crate::stepper::Space;
@@ -84,6 +84,17 @@ impl Simulation {
     pub fn release_train(&self) {
         self.network.train.update(&self.rig);
         self.let_go();
+    }
+
+    /// The rigs of the plain rigid bodies that hang on the vehicle by joints.
+    pub fn jointed_rigs(&self) -> Vec<Rc<Rig>> {
+        self.network.train.update(&self.rig);
+        self.network.train.units().iter().skip(1).map(|unit| unit.rig.clone()).collect()
+    }
+
+    /// The joints between `bodies`, by their numbers there, from the vehicle outwards.
+    pub fn hitches(&self, bodies: &[InstanceId]) -> Vec<Hitch> {
+        self.network.train.hitches(bodies)
     }
 
     pub fn exit_world(&self) {

@@ -89,6 +89,7 @@ impl Simulation {
         let before = self.train_state();
         if let Some(input) = owner.sent_on(last).filter(|_| !is_first) {
             owner.prediction.borrow_mut().record(last, input, before.clone());
+            units.iter().for_each(|unit| unit.rig.log_damping(last.into()));
         }
         let was_eased: Vec<_> = units.iter().map(|unit| unit.ease.get()).collect();
         units.iter().for_each(|unit| unit.ease.update(|ease| ease?.advanced(delta)));

@@ -7,14 +7,15 @@ use godot::prelude::*;
 use ns_collision::{Capsule, Nearby, Query, World};
 use ns_net::{Difference, Frame, Model, Tick};
 use ns_vehicle::ai::Driver;
-use ns_vehicle::network::{Hull, Member, Rival, TrainState, collide};
-use ns_vehicle::{Chassis, Impulse, Input, Outcome};
+use ns_vehicle::network::{Member, Rival, TrainState, collide};
+use ns_vehicle::{Chassis, Hull, Impulse, Input, Outcome};
 
 use super::unit::Unit;
 use crate::collision::body_id;
 use crate::stepper::Space;
 use crate::vehicle::body;
 use crate::vehicle::simulation::Simulation;
+use crate::vehicle::sweep::hull_of;
 
 pub struct Replay<'a> {
     simulation: &'a Simulation,
@@ -164,7 +165,9 @@ impl Model for Replay<'_> {
             match (unit.rig.body(), outcome) {
                 (Some(body), Outcome::Push(impulse)) => {
                     let chassis = unit.rig.core.borrow().chassis;
-                    let impulse = body::with_own_forces(&body, &chassis, impulse, delta);
+                    let impulse =
+                        unit.rig.stop_at_walls(&body, impulse, space, Some(tick.into()), delta);
+                    let impulse = body::with_own_forces(&body, impulse, delta);
                     pushed.push((index, body, chassis, impulse));
                 }
                 (Some(mut body), Outcome::Sleep) => body.set_sleeping(all_sleep),
@@ -174,10 +177,4 @@ impl Model for Replay<'_> {
         self.integrate(pushed, tick);
         simulation.train_state()
     }
-}
-
-pub fn hull_of(body: &Gd<RigidBody3D>, space: &Space) -> Hull {
-    let material = body.get_physics_material_override();
-    let (friction, bounce) = material.map_or((1.0, 0.0), |it| (it.get_friction(), it.get_bounce()));
-    Hull::new(space.collision().convexes(body_id(body.get_rid())), friction, bounce)
 }

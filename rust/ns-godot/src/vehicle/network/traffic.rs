@@ -15,7 +15,6 @@ use ns_net::{Sample, Tick};
 use ns_vehicle::BodyState;
 use ns_vehicle::network::{Rival, moments};
 
-use super::replay::hull_of;
 use super::unit::Unit;
 use crate::collision::body_id;
 use crate::network;
@@ -23,6 +22,7 @@ use crate::stepper::Space;
 use crate::support::convert::ToCore;
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::simulation::Simulation;
+use crate::vehicle::sweep::hull_of;
 
 /// What is farther than this cannot be met before the server has told of it, in metres.
 const RANGE: f32 = 60.0;

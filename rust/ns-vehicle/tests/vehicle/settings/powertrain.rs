@@ -215,10 +215,13 @@ fn traction_control_holds_the_slip_that_it_allows() {
 }
 
 #[test]
-fn a_drive_at_the_centre_of_mass_pulls_on_ice_with_no_squat() {
-    let mut car = powered(|car| car.settings.drivetrain.force_point = ForcePoint::CenterOfMass);
-    car.set_friction(0.05);
-    car.run(0.5);
-    assert_within(car.acceleration(1.5), TORQUE * FIRST / RADIUS / ROLLING_MASS, 0.02);
-    assert_below(car.pitch().abs(), 0.002);
+fn a_drive_at_the_centre_of_mass_pulls_with_no_squat_as_far_as_the_ground_grips() {
+    for friction in [1.0, 0.5, 0.05] {
+        let mut car = powered(|car| car.settings.drivetrain.force_point = ForcePoint::CenterOfMass);
+        car.set_friction(friction);
+        car.run(0.5);
+        let on_tarmac = TORQUE * FIRST / RADIUS / ROLLING_MASS;
+        assert_within(car.acceleration(1.5), friction * on_tarmac, 0.02);
+        assert_below(car.pitch().abs(), 0.002);
+    }
 }

@@ -1,0 +1,131 @@
+//! A vehicle's whole state as bytes: a tag, a version, the state, and a checksum of all three.
+
+mod version_1;
+
+use ns_settings::Variables;
+use serde::{Deserialize, Serialize};
+
+use crate::wheel::WheelState;
+use crate::{BodyState, Vehicle, VehicleState};
+
+const TAG: &[u8] = b"NSV";
+const VERSION: u8 = 2;
+
+/// Why bytes were not taken as a state.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum SnapshotError {
+    #[error("the state is damaged, or did not come from a vehicle's save_state")]
+    Damaged,
+    #[error("the state has format version {0}, and this build reads versions 1 to {VERSION}")]
+    Version(u8),
+    #[error("the state has {saved} wheels, and this vehicle has {present}")]
+    WheelCount { saved: usize, present: usize },
+}
+
+/// The state of one rigid body and of the wheels that carry it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SavedBody {
+    /// The body's pose and velocities.
+    pub body: BodyState,
+    state: VehicleState,
+    wheels: Vec<WheelState>,
+}
+
+impl SavedBody {
+    fn is_sound(&self) -> bool {
+        self.body.is_sound()
+            && self.state.is_finite()
+            && self.wheels.iter().all(WheelState::is_finite)
+    }
+}
+
+/// A vehicle and all that it tows.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// The vehicle itself.
+    pub vehicle: SavedBody,
+    /// The bodies that it tows, in the order of the scene.
+    pub trailers: Vec<SavedBody>,
+}
+
+impl Snapshot {
+    /// In the present format.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let header = [TAG, &[VERSION]].concat();
+        // Writing plain data to a growing list cannot fail.
+        let mut bytes = postcard::to_extend(self, header).unwrap_or_default();
+        bytes.extend(checksum(&bytes));
+        bytes
+    }
+
+    /// Reads the present format or an earlier one.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+        let (content, sum) = bytes.split_last_chunk().ok_or(SnapshotError::Damaged)?;
+        let Some([version, payload @ ..]) = content.strip_prefix(TAG) else {
+            return Err(SnapshotError::Damaged);
+        };
+        let read = match *version {
+            1 => version_1::read(payload).map(|vehicle| Self { vehicle, trailers: Vec::new() }),
+            VERSION => postcard::from_bytes(payload),
+            other => return Err(SnapshotError::Version(other)),
+        };
+        let is_intact = |snapshot: &Self| {
+            *sum == checksum(content)
+                && snapshot.vehicle.is_sound()
+                && snapshot.trailers.iter().all(SavedBody::is_sound)
+        };
+        read.ok().filter(is_intact).ok_or(SnapshotError::Damaged)
+    }
+}
+
+impl Vehicle {
+    /// The state of the vehicle, of its wheels and of its `body`.
+    pub fn save(&self, body: BodyState) -> SavedBody {
+        let wheels = self.wheels.iter().map(|wheel| wheel.state).collect();
+        SavedBody { body, state: self.state.clone(), wheels }
+    }
+
+    /// Checks that [`Self::load`] will take `saved`.
+    pub fn check_fit(&self, saved: &SavedBody) -> Result<(), SnapshotError> {
+        let (saved, present) = (saved.wheels.len(), self.wheels.len());
+        if saved == present { Ok(()) } else { Err(SnapshotError::WheelCount { saved, present }) }
+    }
+
+    /// Takes a saved state and returns that of the body. After an error nothing has changed.
+    pub fn load(&mut self, saved: SavedBody) -> Result<BodyState, SnapshotError> {
+        self.check_fit(&saved)?;
+        self.restore(saved.state, saved.wheels);
+        Ok(saved.body)
+    }
+
+    /// Takes a state that may come from another version of the game's scripts.
+    pub(crate) fn restore(&mut self, state: VehicleState, wheels: Vec<WheelState>) {
+        let old = std::mem::replace(&mut self.state, state);
+        let declared = old.module_variables.into_iter().chain([old.variables]);
+        let saved = self.state.module_variables.iter_mut().chain([&mut self.state.variables]);
+        for (saved, mut declared) in saved.zip(declared) {
+            copy_declared(saved, &mut declared);
+            *saved = declared;
+        }
+        for (wheel, state) in self.wheels.iter_mut().zip(wheels) {
+            wheel.state = state;
+        }
+        // The parts read these before the next step renews them.
+        self.chassis.body = self.state.previous.unwrap_or(self.chassis.body);
+        self.lay_out();
+    }
+}
+
+/// A variable that is not `declared`, or is with another type, is left out.
+pub(crate) fn copy_declared(from: &Variables, declared: &mut Variables) {
+    for (name, value) in from.iter() {
+        let _ = declared.set(name, value.clone());
+    }
+}
+
+/// The 32-bit FNV-1a hash.
+fn checksum(bytes: &[u8]) -> [u8; 4] {
+    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
+    bytes.iter().fold(0x811c_9dc5, mix).to_le_bytes()
+}
