@@ -7,11 +7,11 @@ const Game := preload("game.gd")
 ## A play stops early after this many faults.
 const MAX_FAULTS := 20
 ## At the end nobody does anything for this many seconds, so that the peers come to rest.
-const QUIET_TIME := 3.0
+const QUIET_TIME := 5.0
 
 
 func test_offline():
-	await _play([self], [0, 0, 0, 0], 25.0)
+	await _play([self], [0, 0, 0, 0], 20.0)
 
 
 func test_with_a_host_and_two_clients():

@@ -61,7 +61,7 @@ func test_a_client_that_differs_from_the_server_is_noticed():
 	_thing("Crate0").on(1).position.x += 0.2
 	_thing("Door0/Leaf").on(1).open = true
 	_thing("Crate1").on(1).free()
-	await seconds(2.5)
+	await seconds(4.5)
 	_check_found("convergence", ["Crate0 is 0.20 m", "Leaf is turned", "Crate1 does not exist"])
 
 

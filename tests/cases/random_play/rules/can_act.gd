@@ -55,7 +55,7 @@ func _on_finished(run: NsInteractionRun, bot: Bot):
 		and run.reason in [NsInteractionRun.REASON_OUT_OF_RANGE, NsInteractionRun.REASON_BLOCKED]
 	)
 	if is_misjudged and is_instance_valid(run.target):
-		var target: Thing = game.thing_of(run.target.get_host())
+		var target: Thing = game.thing_of(run.target)
 		if not (
 			was_placed(bot.player, REQUEST_TIME) or target and was_placed(target, REQUEST_TIME)
 		):

@@ -6,11 +6,16 @@ extends "rule.gd"
 
 ## The motion of this many seconds counts.
 const MEMORY_TIME := 1.0
-## How long a copy may disagree by more than that, in seconds.
-const CATCH_UP_TIME := 2.0
+## How long a copy may disagree by more than that, in seconds. When a driver gets out on the move, the
+## copy of the vehicle eases from the present back to the past, which takes over three seconds.
+const CATCH_UP_TIME := 4.0
 ## What is allowed at rest, in metres and in radians.
 const REST_DISTANCE := 0.05
 const REST_ANGLE := 0.05
+## A player who pushes against something is predicted to move it a little, and is corrected all the
+## time. So holding an input counts as this much motion, in m/s and in rad/s.
+const PUSHING_SPEED := 0.5
+const PUSHING_TURN := 0.2
 
 ## For each thing: its pose on the server in each of the last ticks, oldest first, as
 ## `{position, rotation, travelled, turned}`. The last two are running totals.
@@ -21,8 +26,9 @@ func check():
 	if game.towns.size() == 1:
 		return
 	var trails := {}
+	var pushing := _scenes_with_input()
 	for thing in game.things:
-		trails[thing] = _extended(_trails.get(thing, []), thing.on(0))
+		trails[thing] = _extended(_trails.get(thing, []), thing.on(0), thing.scene_title in pushing)
 		for peer in range(1, game.towns.size()):
 			var difference := _difference(thing, peer, trails[thing])
 			if difference:
@@ -36,12 +42,26 @@ func check():
 	_trails = trails
 
 
-func _extended(trail: Array, node: Node3D) -> Array:
+## The titles of the players who hold an input, and of the vehicles that they drive.
+func _scenes_with_input() -> Array:
+	var titles := []
+	for bot in game.bots:
+		if bot.pawn() and (bot.direction or bot.throttle or bot.brake):
+			titles.append(bot.player.scene_title)
+			if bot.vehicle():
+				titles.append(str(game.towns[bot.player.peer].get_path_to(bot.vehicle()).get_name(0)))
+	return titles
+
+
+func _extended(trail: Array, node: Node3D, is_pushing: bool) -> Array:
 	var rotation := node.global_basis.get_rotation_quaternion()
 	var now := {position = node.global_position, rotation = rotation, travelled = 0.0, turned = 0.0}
 	if trail:
 		now.travelled = trail[-1].travelled + now.position.distance_to(trail[-1].position)
 		now.turned = trail[-1].turned + rotation.angle_to(trail[-1].rotation)
+	if is_pushing:
+		now.travelled += PUSHING_SPEED / Engine.physics_ticks_per_second
+		now.turned += PUSHING_TURN / Engine.physics_ticks_per_second
 	trail.append(now)
 	if trail.size() > game.ticks_in(MEMORY_TIME):
 		trail.pop_front()

@@ -10,7 +10,8 @@ const SETTLING_TICKS := 3
 
 var game: Node
 
-## For each condition that is failing: the tick on which it began to, and the last on which it did.
+## For each condition that is failing: `{began, what, last}`, with its first tick, how it read then,
+## and its latest tick.
 var _failing := {}
 ## Each fault is reported once for each thing, since the ticks after it show the same.
 var _reported := {}
@@ -42,11 +43,13 @@ func fail(topic: String, what: String, involved: Array):
 ## that has gone on for `seconds` without a break.
 func fail_after(seconds: float, topic: String, what: String, involved: Array):
 	var key := [topic, involved[0]]
-	var span: Vector2i = _failing.get(key, Vector2i(game.tick, game.tick))
-	var began: int = span.x if span.y >= game.tick - 1 else game.tick
-	_failing[key] = Vector2i(began, game.tick)
-	if game.tick - began >= game.ticks_in(seconds):
-		fail(topic, "%s, since tick %d" % [what, began], involved)
+	if key not in _failing or _failing[key].last < game.tick - 1:
+		_failing[key] = {began = game.tick, what = what}
+	var span: Dictionary = _failing[key]
+	span.last = game.tick
+	if game.tick - span.began >= game.ticks_in(seconds):
+		var beginning: String = "" if span.what == what else " (then: %s)" % span.what
+		fail(topic, "%s, since tick %d%s" % [what, span.began, beginning], involved)
 
 
 ## Whether a script has put the thing somewhere, just now or in the last `seconds`.
