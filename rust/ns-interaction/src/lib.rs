@@ -39,7 +39,7 @@ pub use refusal::{Reason, Refusal};
 pub use report::{ActionReport, Excuse, Glimpse, Pace, Report, RunReport, Ticket, Verdict};
 pub use request::{Aim, DataError, Request, check_data};
 pub use run::{Origin, Run, Status};
-pub use saved::{LoadError, SavedActor, SavedLevel};
+pub use saved::{LoadError, SavedActor, SavedLevel, stable_names};
 pub use seats::{GettingUp, adopt_slots, vacate};
 pub use settings::*;
 pub use sight::{Obstacle, SightSearch, nearest_shape};

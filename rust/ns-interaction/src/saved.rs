@@ -1,11 +1,15 @@
 //! Saved games: a format version, the data, and a checksum.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::ActionState;
 
-const VERSION: u8 = 1;
+const ACTOR_VERSION: u8 = 1;
+/// Version 1 had no list of removed nodes.
+const LEVEL_VERSION: u8 = 2;
 
 /// The state of one actor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,15 +27,17 @@ pub struct SavedActor {
 pub struct SavedLevel {
     /// The actors that are there.
     pub actors: Vec<(String, SavedActor)>,
-    /// The actors that were spent and freed.
+    /// The actors whose hosts were freed. Only the first format has any.
     pub gone: Vec<String>,
+    /// The nodes that were removed, with all below them.
+    pub removed: Vec<String>,
 }
 
 /// Why bytes cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum LoadError {
-    #[error("the state has format version {0}: this version of the addon reads {VERSION}")]
+    #[error("the state has format version {0}, which this version of the addon cannot read")]
     Version(u8),
     #[error("the state is damaged, or is not that of {0}")]
     Damaged(&'static str),
@@ -42,12 +48,12 @@ impl SavedActor {
 
     /// The stored form.
     pub fn to_bytes(&self) -> Vec<u8> {
-        encode(self, Self::KIND)
+        encode(self, Self::KIND, ACTOR_VERSION)
     }
 
     /// Reads and checks the stored form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        decode(bytes, Self::KIND, Self::is_sound)
+        decode(bytes, Self::KIND, ACTOR_VERSION, Self::is_sound)
     }
 
     fn is_sound(&self) -> bool {
@@ -64,13 +70,44 @@ impl SavedLevel {
 
     /// The stored form.
     pub fn to_bytes(&self) -> Vec<u8> {
-        encode(self, Self::KIND)
+        encode(self, Self::KIND, LEVEL_VERSION)
     }
 
     /// Reads and checks the stored form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        decode(bytes, Self::KIND, |level: &Self| level.actors.iter().all(|(_, a)| a.is_sound()))
+        let are_sound =
+            |actors: &[(String, SavedActor)]| actors.iter().all(|(_, it)| it.is_sound());
+        if bytes.first() != Some(&1) {
+            return decode(bytes, Self::KIND, LEVEL_VERSION, |level: &Self| {
+                are_sound(&level.actors)
+            });
+        }
+        let (actors, gone) =
+            decode(bytes, Self::KIND, 1, |(actors, _): &(Vec<_>, _)| are_sound(actors))?;
+        Ok(Self { actors, gone, removed: Vec::new() })
     }
+}
+
+/// For the name of each of some siblings, a name that is the same in every game.
+///
+/// The engine calls a nameless node `@Class@number`, with a number that grows through the whole
+/// run. That number is replaced by the node's rank among the nameless siblings of its class, which
+/// a game repeats if it spawns them in the same order.
+pub fn stable_names<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, String> {
+    let mut stable = BTreeMap::new();
+    let mut made_up = BTreeMap::<&str, BTreeSet<(u64, &str)>>::new();
+    for name in names {
+        let parts = name.strip_prefix('@').and_then(|rest| rest.rsplit_once('@'));
+        match parts.and_then(|(class, number)| Some((class, number.parse().ok()?))) {
+            Some((class, number)) => _ = made_up.entry(class).or_default().insert((number, name)),
+            None => _ = stable.insert(name, name.to_owned()),
+        }
+    }
+    for (class, siblings) in made_up {
+        let ranked = siblings.into_iter().zip(1_u64..);
+        stable.extend(ranked.map(|((_, name), rank)| (name, format!("@{class}#{rank}"))));
+    }
+    stable
 }
 
 /// FNV-1a. The kind goes in too, so that one kind of state never passes for the other.
@@ -79,22 +116,25 @@ fn checksum(kind: &str, data: &[u8]) -> [u8; 4] {
     kind.as_bytes().iter().chain(data).fold(0x811c_9dc5, mix).to_le_bytes()
 }
 
-fn encode(value: &impl Serialize, kind: &str) -> Vec<u8> {
+fn encode(value: &impl Serialize, kind: &str, version: u8) -> Vec<u8> {
     let data = postcard::to_stdvec(value).expect("plain data always has an encoding");
-    [&[VERSION][..], &data, &checksum(kind, &data)].concat()
+    [&[version][..], &data, &checksum(kind, &data)].concat()
 }
 
 fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     kind: &'static str,
+    expected: u8,
     is_sound: impl Fn(&T) -> bool,
 ) -> Result<T, LoadError> {
     let damaged = LoadError::Damaged(kind);
     match bytes.split_last_chunk() {
-        Some(([VERSION, data @ ..], sum)) if *sum == checksum(kind, data) => {
+        Some(([version, data @ ..], sum))
+            if *version == expected && *sum == checksum(kind, data) =>
+        {
             postcard::from_bytes(data).ok().filter(is_sound).ok_or(damaged)
         }
-        Some(([version, ..], _)) if *version != VERSION => Err(LoadError::Version(*version)),
+        Some(([version, ..], _)) if *version != expected => Err(LoadError::Version(*version)),
         _ => Err(damaged),
     }
 }

@@ -48,8 +48,9 @@ pub enum Message {
     Unknown(Slot),
     /// The server's node has gone, and the slot is closed.
     Gone(Slot),
-    /// The node has been used up, and its copy must go too. The slot is closed.
-    Buried(Slot),
+    /// The node has been used up, and its copy must go too, with this many of its ancestors. The
+    /// slot is closed.
+    Buried(Slot, u8),
     /// From a node to its counterpart.
     Mail(Slot, Vec<u8>),
 }

@@ -53,6 +53,68 @@ func test_loading_cannot_bring_a_pickup_back_and_says_so():
 	check(not level.get_node("Door").open)
 
 
+func test_however_a_thing_is_removed_it_stays_removed():
+	var ways := {
+		host_freed = func(coin): coin.get_node("Body").free(),
+		root_freed = func(coin): coin.free(),
+		root_queued = func(coin): coin.queue_free(),
+		kept_outside = func(coin): coin.get_parent().remove_child(coin),
+		actor_freed = func(coin): coin.get_node("Body/Use").free(),
+		host_then_root = func(coin): [coin.get_node("Body"), coin].map(func(it): it.free()),
+	}
+	for way in ways:
+		var level := _level_of_coins(1)
+		var coin := level.get_child(0)
+		ways[way].call(coin)
+		var saved := NsInteractableActor.save_level(level)
+		await ticks(1)
+		var remains := level.find_children("*", "", true, false).size()
+		var fresh := _level_of_coins(1)
+		NsInteractableActor.load_level(fresh, saved)
+		await ticks(1)
+		check_eq(fresh.find_children("*", "", true, false).size(), remains, way)
+		if is_instance_valid(coin):
+			coin.free()
+
+
+func test_things_that_the_engine_named_are_matched_by_the_order_of_their_spawning():
+	var level := _level_of_coins(5)
+	level.get_child(4).get_node("Body/Use").enabled = false
+	for index in [3, 1]:
+		level.get_child(index).free()
+	for generation in 2:
+		var saved := NsInteractableActor.save_level(level)
+		NsInteractableActor.load_level(level, saved)
+		level.free()
+		level = _level_of_coins(5)
+		NsInteractableActor.load_level(level, saved)
+		await ticks(1)
+		var coins := level.get_children()
+		check_eq(coins.map(func(coin): return coin.position.x), [0.0, 2.0, 4.0])
+		check_eq(coins.map(func(coin): return coin.get_node("Body/Use").enabled), [true, true, false])
+
+
+func test_what_has_only_moved_and_a_pawn_are_not_removed():
+	var level := _level_of_coins(2)
+	level.get_child(1).add_child(NsInteractionComponent.new())
+	level.get_child(1).free()
+	level.get_child(0).reparent(self)
+	var fresh := _level_of_coins(2)
+	expect_error('2 actor(s) of the level, such as "Coin/Body/Use", are not in the saved state')
+	NsInteractableActor.load_level(fresh, NsInteractableActor.save_level(level))
+	await ticks(1)
+	check_eq(fresh.get_child_count(), 2)
+
+
+func test_a_load_warns_of_all_that_it_cannot_match():
+	var level := _level_of_coins(2)
+	level.get_child(1).free()
+	action(level.get_node("Coin/Body/Use"), "Toss")
+	expect_error('1 removed node(s), such as "@Node3D#1", are not in the level')
+	expect_error('such as "Coin/Body/Use:toss", no longer exist')
+	check(NsInteractableActor.load_level(_level_of_coins(1), NsInteractableActor.save_level(level)))
+
+
 func test_a_state_loads_before_the_level_is_in_the_tree():
 	var level := _level()
 	await _play(level)
@@ -102,6 +164,18 @@ func _level() -> Node3D:
 	var coin := thing(Vector3(1, 1.5, 0), SIZE, shelf)
 	coin.get_host().name = "Coin"
 	coin.free_when_spent = true
+	return level
+
+
+## Each coin is a scene of its own. The engine names all but the first.
+func _level_of_coins(count: int) -> Node3D:
+	var level: Node3D = add(Node3D.new())
+	for index in count:
+		var coin := Node3D.new()
+		coin.name = "Coin"
+		coin.position.x = index
+		level.add_child(coin)
+		thing(AHEAD, SIZE, coin).get_host().name = "Body"
 	return level
 
 

@@ -113,6 +113,35 @@ func test_a_late_joiner_sees_what_happened_and_hears_none_of_it():
 	check(levels[1].has_node("Coin"), "a level that is loaded again is whole")
 
 
+func test_a_pickup_goes_on_every_peer_with_as_much_of_its_scene_as_the_server_freed():
+	await serve(1)
+	var hands := hands_in(roots[0], 0)
+	var ways := {
+		Queued = func(scene): scene.queue_free(),
+		Freed = func(scene): scene.free(),
+		Removed = func(scene): [scene.get_parent().remove_child(scene), scene.queue_free()],
+		Emptied = func(scene): scene.get_child(0).free(),
+		Moved = func(scene): scene.reparent(hands),
+		Level = func(scene): scene.queue_free(),
+	}
+	var furnish := func(root):
+		for way in ways:
+			thing_in(place(root, way, Node3D.new)).get_host().collision_layer = 0
+		root.get_node("Level").add_child(Level.box(Vector3.ONE, Vector3.DOWN * 9))
+	roots.map(furnish)
+	await settle()
+	for way in ways:
+		var scene: Node = roots[0].get_node(str(way))
+		check(hands.interact(scene.get_child(0)).succeeded, way)
+		ways[way].call(scene)
+	await ticks(2)
+	furnish.call(join())
+	await settle()
+	for root in roots.slice(1):
+		check_eq(ways.keys().filter(func(way): return root.has_node(str(way))), [&"Emptied", &"Moved", &"Level"])
+		check_eq(["Emptied", "Moved", "Level"].map(func(way): return root.get_node(way).get_child_count()), [0, 1, 2])
+
+
 func test_a_pickup_that_a_saved_game_removes_is_gone_for_clients():
 	await serve(1)
 	var played := _level(roots[0])

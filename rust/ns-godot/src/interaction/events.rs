@@ -10,7 +10,7 @@ use super::classes::{NsInteractionAction, NsInteractionOption};
 use super::links::{ActorLink, RunHandle};
 use super::registry::{self, number, object};
 use super::scene::is_in_play;
-use super::{requests, saving, seats};
+use super::{removals, requests, saving, seats};
 use crate::support::variables;
 
 /// The user as scripts know it.
@@ -93,7 +93,7 @@ fn interacted(run: &RunHandle) {
     let (action, user_id) = (run.borrow().action(), run.borrow().user);
     action.zip(actor_of(run)).inspect(|(action, actor)| actor.send_performed(*action, user_id));
     emit_for_run(run, "performed", &[user()]);
-    registry::actor(offer.target.actor.0).inspect(|actor| saving::notice_if_taken(actor));
+    registry::actor(offer.target.actor.0).inspect(|actor| removals::notice_if_taken(actor));
 }
 
 fn occupied(user: UserId, action: ActionKey) {

@@ -6,9 +6,11 @@
 mod classes;
 mod events;
 mod game;
+mod levels;
 mod links;
 mod network;
 mod registry;
+mod removals;
 mod requests;
 mod saving;
 mod scene;

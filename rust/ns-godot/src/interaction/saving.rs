@@ -1,26 +1,16 @@
-//! Saves and loads actors and levels, and remembers the pickups that are gone.
+//! Saves and loads one actor.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
-use ns_interaction::{SavedActor, SavedLevel};
+use ns_interaction::SavedActor;
 
-use super::classes::{NsInteractableActor, NsInteractionComponent};
 use super::links::ActorLink;
-use super::registry::{number, object};
-use super::scene::{branch, is_doomed, is_within};
-use crate::support::report;
+use super::removals;
 
 /// How deep the containers in a synced property may be nested. It also stops one that holds itself.
 const MAX_DEPTH: u32 = 32;
-
-thread_local! {
-    /// For each node that held a spent pickup, the paths from it to the actors that are gone.
-    static GONE: RefCell<BTreeMap<u64, BTreeSet<String>>> = RefCell::default();
-}
 
 /// The name and encoded value of each synced property.
 pub fn synced_values(actor: &ActorLink) -> Vec<(String, Vec<u8>)> {
@@ -81,7 +71,8 @@ pub fn save_actor(actor: &ActorLink) -> SavedActor {
 }
 
 /// What the state does not name stays as it is, so a game can gain actions between versions.
-pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) {
+/// Returns the names of the saved actions and properties that the actor does not have.
+pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) -> Vec<String> {
     let was_restoring = actor.is_restoring.replace(true);
     set_synced_values(actor, &saved.properties);
     actor.is_restoring.set(was_restoring);
@@ -95,93 +86,18 @@ pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) {
     actor.update_stepping();
     actor.touch_all();
     free_if_spent(actor);
+
+    let settings = actor.state.borrow().settings.clone();
+    let actions = saved.actions.iter().map(|(id, _)| id).filter(|id| actor.action(id).is_none());
+    let properties = saved.properties.iter().map(|(name, _)| name);
+    let properties = properties.filter(|name| !settings.synced_properties.contains(name));
+    actions.chain(properties).cloned().collect()
 }
 
 /// Frees the host of an actor that is set to go when spent, and is.
 pub fn free_if_spent(actor: &ActorLink) {
     let may_go = actor.state.borrow().settings.free_when_spent;
     if may_go && actor.actions().iter().all(|action| action.state.borrow().is_spent()) {
-        free_host(actor);
-    }
-}
-
-/// Counts a host as a spent pickup if a script is freeing it after a use. A pawn is no pickup, and
-/// nor is what goes with its level.
-pub fn notice_if_taken(actor: &ActorLink) {
-    let Some(host) = actor.host().filter(|host| host.is_queued_for_deletion()) else { return };
-    let is_component = |node: Gd<Node>| node.try_cast::<NsInteractionComponent>().is_ok();
-    if actor.actions().iter().any(|action| action.state.borrow().state.used > 0)
-        && host.get_parent().is_some_and(|holder| !is_doomed(&holder))
-        && !host.get_children().iter_shared().any(is_component)
-    {
-        free_host(actor);
-    }
-}
-
-pub fn free_host(actor: &ActorLink) {
-    let Some((mut host, node)) = actor.host().zip(actor.node.get::<Node>()) else { return };
-    if !host.is_queued_for_deletion() {
-        host.queue_free();
-    }
-    let Some(holder) = host.get_parent() else { return };
-    actor.bury(&holder);
-    let path = holder.get_path_to(&node).to_string();
-    // A name that the engine made up will not be there in the next game.
-    if host.get_name().to_string().starts_with('@') {
-        return;
-    }
-    GONE.with_borrow_mut(|gone| {
-        gone.entry(number(&holder)).or_default().insert(path);
-        // Holders that have been freed are swept out ever more seldom as the list grows.
-        if gone.len().is_power_of_two() {
-            gone.retain(|holder, _| object::<Node>(*holder).is_some());
-        }
-    });
-}
-
-pub fn save_level(root: &Gd<Node>) -> SavedLevel {
-    let nodes = branch(root, |node| !node.is_queued_for_deletion()).into_iter();
-    let actors = nodes.filter_map(|node| node.try_cast::<NsInteractableActor>().ok());
-    let actors: Vec<_> =
-        actors.map(|actor| (root.get_path_to(&actor).to_string(), actor.bind().link())).collect();
-    let mut gone = BTreeSet::new();
-    GONE.with_borrow(|all| {
-        for (holder, paths) in all {
-            if let Some(holder) = object::<Node>(*holder).filter(|holder| is_within(holder, root)) {
-                let prefix = format!("{}/", root.get_path_to(&holder));
-                let prefix = prefix.trim_start_matches("./");
-                gone.extend(paths.iter().map(|path| format!("{prefix}{path}")));
-            }
-        }
-    });
-    // A pickup that was spawned again under its old name is not gone.
-    for (path, _) in &actors {
-        gone.remove(path);
-    }
-    let actors = actors.into_iter().map(|(path, actor)| (path, save_actor(&actor))).collect();
-    SavedLevel { actors, gone: gone.into_iter().collect() }
-}
-
-pub fn load_level(root: &Gd<Node>, level: &SavedLevel) {
-    let find = |path: &str| {
-        let node = root.is_instance_valid().then(|| root.get_node_or_null(path))??;
-        let actor = node.try_cast::<NsInteractableActor>().ok()?;
-        Some(actor.bind().link())
-    };
-    level.gone.iter().filter_map(|path| find(path)).for_each(|actor| free_host(&actor));
-    let mut missing = Vec::new();
-    for (path, saved) in &level.actors {
-        match find(path) {
-            Some(actor) => load_actor(&actor, saved),
-            None => missing.push(path),
-        }
-    }
-    if let [first, ..] = missing[..] {
-        let count = missing.len();
-        let message = format!(
-            "{count} saved actor(s), such as \"{first}\", are not in the level: load into a fresh \
-             copy of it, after spawning what the game had spawned"
-        );
-        report::warning(root, message);
+        actor.host().inspect(removals::remove);
     }
 }

@@ -218,9 +218,9 @@ impl Client {
                 }
             }
             Message::Gone(slot) => self.close(slot).iter().for_each(|entity| hub.introduce(entity)),
-            Message::Buried(slot) => {
+            Message::Buried(slot, height) => {
                 if let Some(replica) = self.close(slot).and_then(|entity| entity.replica()) {
-                    replica.buried();
+                    replica.buried(height);
                 }
             }
             Message::Mail(slot, mail) => {

@@ -24,15 +24,16 @@ pub(super) struct Directory {
     pub movers: BTreeMap<u64, Rc<Entity>>,
     pub by_key: FxHashMap<u64, Rc<Entity>>,
     pub by_node: FxHashMap<InstanceId, Rc<Entity>>,
-    /// For each buried key, the level that it was in.
-    graves: FxHashMap<u64, InstanceId>,
+    /// For each buried key, the level that it was in, and how many of its ancestors went with it.
+    graves: FxHashMap<u64, (InstanceId, u8)>,
     last_serial: u64,
 }
 
 impl Directory {
-    pub fn is_buried(&self, key: u64) -> bool {
-        let level = self.graves.get(&key).and_then(|id| Gd::<Node>::try_from_instance_id(*id).ok());
-        level.is_some_and(|level| level.is_inside_tree())
+    /// If the node with this key is buried: how many of its ancestors went with it.
+    pub fn buried_height(&self, key: u64) -> Option<u8> {
+        let (level, height) = *self.graves.get(&key)?;
+        Gd::<Node>::try_from_instance_id(level).ok()?.is_inside_tree().then_some(height)
     }
 
     fn add(&mut self, entity: &Rc<Entity>, node: InstanceId) {
@@ -69,11 +70,11 @@ impl Directory {
             self.by_node.remove(&node);
         }
         self.remove_keys(entity);
-        if let Some((keys, level)) = entity.keys.get().zip(entity.grave.get()) {
+        if let Some((keys, grave)) = entity.keys.get().zip(entity.grave.get()) {
             if self.graves.len() == self.graves.capacity() {
-                self.graves.retain(|_, level| level.lookup_validity());
+                self.graves.retain(|_, (level, _)| level.lookup_validity());
             }
-            self.graves.extend(keys.map(|key| (key, level)));
+            self.graves.extend(keys.map(|key| (key, grave)));
         }
     }
 }

@@ -23,8 +23,8 @@ pub(super) struct Entity {
     pub keys: Cell<Option<[u64; 2]>>,
     /// Its number in this machine's directory.
     pub serial: Cell<u64>,
-    /// The level in which it must stay gone.
-    pub grave: Cell<Option<InstanceId>>,
+    /// The level in which it must stay gone, and how many of its ancestors go with it.
+    pub grave: Cell<Option<(InstanceId, u8)>>,
 
     /// On the server: each client that has a copy, and its slot there.
     pub subscribers: RefCell<Vec<(i32, Slot)>>,

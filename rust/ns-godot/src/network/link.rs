@@ -153,9 +153,10 @@ impl Link {
     }
 
     /// Call on the authority before the node is freed for good. Every copy is then told to go, even
-    /// one that a client loads later, for as long as `level` is in the tree.
-    pub fn bury(&self, level: &Gd<Node>) {
-        self.0.grave.set(Some(level.instance_id()));
+    /// one that a client loads later, for as long as `level` is in the tree. Its nearest `height`
+    /// ancestors go with it.
+    pub fn bury(&self, level: &Gd<Node>, height: u8) {
+        self.0.grave.set(Some((level.instance_id(), height)));
         directory::settle_if_buried(&self.0);
     }
 

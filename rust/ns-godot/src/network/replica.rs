@@ -102,6 +102,7 @@ pub trait Replica {
         false
     }
 
-    /// On a client: the server's node has been buried, and the copy must go too.
-    fn buried(&self) {}
+    /// On a client: the server's node has been buried, and the copy must go too, with its nearest
+    /// `height` ancestors.
+    fn buried(&self, _height: u8) {}
 }

@@ -191,10 +191,13 @@ impl Server {
     }
 
     pub fn remove(&self, hub: &Hub, entity: &Entity) {
-        let is_buried = entity.grave.get().is_some();
+        let grave = entity.grave.get();
         for (peer, slot) in entity.subscribers.take() {
             self.with(peer, |connection| connection.close(slot));
-            hub.post(peer, if is_buried { Message::Buried(slot) } else { Message::Gone(slot) });
+            hub.post(
+                peer,
+                grave.map_or(Message::Gone(slot), |(_, height)| Message::Buried(slot, height)),
+            );
         }
         entity.poses.borrow_mut().clear();
     }
@@ -277,14 +280,17 @@ impl Server {
         if is_allowed != Some(true) {
             return self.refuse(hub, peer, "it asks for too many nodes");
         }
-        if hub.directory.borrow().is_buried(key) {
+        if hub.directory.borrow().buried_height(key).is_some() {
             // A node may have been spawned under that name since the last step.
             directory::settle_moves();
         }
         let found = hub.directory.borrow().by_key.get(&key).cloned();
-        match found {
-            Some(entity) if entity.slot_of(peer).is_none() => self.bind(hub, peer, slot, &entity),
-            None if hub.directory.borrow().is_buried(key) => hub.post(peer, Message::Buried(slot)),
+        let buried_height = hub.directory.borrow().buried_height(key);
+        match (found, buried_height) {
+            (Some(entity), _) if entity.slot_of(peer).is_none() => {
+                self.bind(hub, peer, slot, &entity)
+            }
+            (None, Some(height)) => hub.post(peer, Message::Buried(slot, height)),
             _ => {
                 self.with(peer, |connection| {
                     connection.wanted_slots.insert(slot, key);

@@ -32,3 +32,11 @@ fn another_version_another_kind_and_unsound_numbers_are_refused() {
     unsound.actions[0].1.cooldown_left = f64::NAN;
     assert!(SavedActor::from_bytes(&unsound.to_bytes()).is_err());
 }
+
+#[test]
+fn names_that_the_engine_made_up_are_numbered_in_the_order_of_their_making() {
+    let names = ["@Area3D@100", "Gem", "@Area3D@99", "@Node3D@7", "@Area3D@99", "@odd"];
+    let stable = ns_interaction::stable_names(names);
+    let expected = ["@Area3D#2", "Gem", "@Area3D#1", "@Node3D#1", "@Area3D#1", "@odd"];
+    assert_eq!(names.map(|name| stable[name].as_str()), expected);
+}

@@ -8,7 +8,7 @@ use ns_interaction::{ActorSettings, SavedActor, SavedLevel};
 use super::arguments;
 use super::{NsInteractionAction, NsInteractionOption};
 use crate::interaction::links::ActorLink;
-use crate::interaction::saving;
+use crate::interaction::{levels, saving};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -118,21 +118,26 @@ impl NsInteractableActor {
         let link = this.bind().link();
         let saved = SavedActor::from_bytes(state.as_slice());
         let saved = saved.inspect_err(|error| report::error(&this, error));
-        saved.map(|saved| saving::load_actor(&link, &saved)).is_ok()
+        let Ok(saved) = saved else { return false };
+        let unmatched = saving::load_actor(&link, &saved);
+        if let Some(node) = link.node.get() {
+            levels::warn_of_unmatched_parts(&node, &unmatched);
+        }
+        true
     }
 
-    /// The state of every actor below `root`, and which pickups were spent and freed.
+    /// The state of every actor below `root`, and which nodes with actors have been removed.
     #[func]
     fn save_level(root: Variant) -> PackedByteArray {
         let Some(root) = level_root(&root, "save_level") else {
             return PackedByteArray::new();
         };
-        saving::save_level(&root).to_bytes().into()
+        levels::save_level(&root).to_bytes().into()
     }
 
     /// Takes on what `save_level()` gave. Call it on a fresh copy of the level, since it frees
-    /// spent pickups but cannot bring any back. A damaged state is reported, changes nothing and
-    /// gives `false`.
+    /// what had been removed but cannot bring anything back. It warns of whatever it cannot match.
+    /// A damaged state is reported, changes nothing and gives `false`.
     #[func]
     fn load_level(root: Variant, state: PackedByteArray) -> bool {
         let Some(root) = level_root(&root, "load_level") else {
@@ -140,7 +145,7 @@ impl NsInteractableActor {
         };
         let saved = SavedLevel::from_bytes(state.as_slice());
         let saved = saved.inspect_err(|error| report::error(&root, error));
-        saved.map(|saved| saving::load_level(&root, &saved)).is_ok()
+        saved.map(|saved| levels::load_level(&root, &saved)).is_ok()
     }
 
     #[func]

@@ -11,7 +11,7 @@ use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::Game;
 use crate::interaction::network::ActorNetwork;
 use crate::interaction::registry::{self, ACTOR_VISITS, ACTORS, Counter, HOSTS, NodeRef};
-use crate::interaction::saving;
+use crate::interaction::removals;
 use crate::interaction::scene::highlight::Highlight;
 use crate::interaction::scene::{is_in_play, parts};
 use crate::stepper::{Membership, Phase, Space, Stepped};
@@ -26,6 +26,9 @@ pub struct ActorLink {
     pub state: Shared<Actor>,
     pub highlight: RefCell<Highlight>,
     pub is_restoring: Cell<bool>,
+    /// For a used pickup that is out of the tree: the node that held it, and how far above the actor
+    /// it was cut off.
+    pub taken_from: Cell<Option<(u64, usize)>>,
     pub once: report::Once,
     pub network: ActorNetwork,
     /// The parent that it is listed under as standing for it.
@@ -119,6 +122,7 @@ impl ActorLink {
 
     pub fn enter_tree(self: &Rc<Self>) {
         ACTORS.with(|actors| actors.insert(self.node.number(), self));
+        self.taken_from.take();
         self.default_action.node.set(self.node.get::<Node>().as_ref());
         self.default_action.register();
         self.reread_children();
@@ -132,14 +136,16 @@ impl ActorLink {
         self.membership.take();
         // An actor that only changes its parent keeps its seats.
         if !self.is_in_play() {
-            saving::notice_if_taken(self);
+            removals::notice_if_taken(self);
             self.actions().iter().for_each(|action| action.empty_seats());
         }
+        self.node.get().inspect(removals::watch_exit);
         self.set_hosting_parent(None);
         self.network.link.exit();
     }
 
     pub fn unregister(&self) {
+        removals::notice_freeing(self);
         self.highlight.borrow_mut().watchers.clear();
         self.update_highlight();
         self.actions().iter().for_each(|action| action.empty_seats());

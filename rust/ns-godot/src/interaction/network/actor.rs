@@ -14,8 +14,9 @@ use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::Game;
 use crate::interaction::links::{ActionLink, ActorLink, UserLink};
 use crate::interaction::registry::{self, object};
-use crate::interaction::{events, saving, seats};
+use crate::interaction::{events, removals, saving, seats};
 use crate::network::{Link, Replica, Role, SERVER, Traffic};
+use crate::support::tree::lineage;
 
 /// An actor's state, or the part of it that has changed.
 #[derive(Serialize, Deserialize)]
@@ -107,10 +108,11 @@ impl ActorLink {
         }
     }
 
-    /// Has every copy go for good, unless all that was done with it concerned one screen.
-    pub fn bury(&self, holder: &Gd<Node>) {
+    /// Has every copy go for good, unless all that was done with it concerned one screen. With it
+    /// go its nearest `height` ancestors.
+    pub fn bury(&self, holder: &Gd<Node>, height: usize) {
         if self.actions().iter().any(|action| action.is_shared()) {
-            self.network.link.bury(holder);
+            self.network.link.bury(holder, u8::try_from(height).unwrap_or(u8::MAX));
         }
     }
 
@@ -261,7 +263,8 @@ impl Replica for ActorLink {
         sender == SERVER && self.read_mail(mail).is_some()
     }
 
-    fn buried(&self) {
-        saving::free_host(self);
+    fn buried(&self, height: u8) {
+        let top = lineage(self.node.get()).nth(height.into());
+        top.filter(|top| !top.is_class("Viewport")).inspect(removals::remove);
     }
 }
