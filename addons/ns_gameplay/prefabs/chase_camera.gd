@@ -28,6 +28,12 @@ var _headroom := INF
 @onready var camera: Camera3D = $Camera
 
 
+func _ready() -> void:
+	# With physics on its own thread, a new shape's size waits in a queue, which any getter empties.
+	if shape:
+		PhysicsServer3D.shape_get_type(shape.get_rid())
+
+
 func _process(delta: float) -> void:
 	if camera.current:
 		_follow(1.0 - exp(-FOLLOW_RATE * delta))

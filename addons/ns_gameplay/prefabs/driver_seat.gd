@@ -149,13 +149,18 @@ func is_reading_input() -> bool:
 
 
 func _set_up_action() -> void:
-	for side in 2:
-		_exits.append(Marker3D.new())
-		add_child(_exits[side], false, INTERNAL_MODE_BACK)
+	# A duplicate of a running seat has these nodes already.
+	for title: String in ["OwnExit", "OtherExit"]:
+		var exit := get_node_or_null(title) as Node3D
+		if not exit:
+			exit = Marker3D.new()
+			exit.name = title
+			add_child(exit)
+		_exits.append(exit)
 	_place_exits()
 	drive.seat = $Feet
-	if drive.exits.is_empty():
-		drive.exits = _exits
+	var is_custom := func(exit: Node3D) -> bool: return exit != null and exit not in _exits
+	drive.exits = drive.exits.filter(is_custom) + _exits
 	for user in drive.get_users():
 		if user is KCC and (user as KCC).get_seat() == drive.seat:
 			_on_drive_occupied(user)
@@ -176,7 +181,10 @@ func _move_to_vehicle(vehicle: NsVehicle) -> void:
 			drive.release.call_deferred(passenger)
 	elif passenger:
 		_on_drive_occupied(passenger)
+		# The seat is not in the tree yet, so the next tick hands the vehicle over.
 		_driver_peer = NsVehicle.CONTROLLER_NONE
+	elif vehicle.controller_peer == NsVehicle.CONTROLLER_AUTHORITY:
+		vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 
 
 func _is_played_here() -> bool:

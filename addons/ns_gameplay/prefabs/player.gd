@@ -59,6 +59,9 @@ func _ready() -> void:
 	interaction.release_refused.connect(_on_release_refused)
 	if _arm:
 		_arm.add_excluded_object(get_rid())
+		# With physics on its own thread, a new shape's size waits in a queue, which any getter empties.
+		if _arm.shape:
+			PhysicsServer3D.shape_get_type(_arm.shape.get_rid())
 	controller_changed.connect(_on_controller_changed)
 	_on_controller_changed()
 

@@ -119,7 +119,7 @@ func test_a_pickup_goes_on_every_peer_with_as_much_of_its_scene_as_the_server_fr
 	var ways := {
 		Queued = func(scene): scene.queue_free(),
 		Freed = func(scene): scene.free(),
-		Removed = func(scene): [scene.get_parent().remove_child(scene), scene.queue_free()],
+		Removed = _remove_and_free,
 		Emptied = func(scene): scene.get_child(0).free(),
 		Moved = func(scene): scene.reparent(hands),
 		Level = func(scene): scene.queue_free(),
@@ -333,3 +333,8 @@ func _visits(count: int) -> int:
 	var before: int = NsInteractionComponent.get_statistics().actor_visits
 	await ticks(count)
 	return NsInteractionComponent.get_statistics().actor_visits - before
+
+
+func _remove_and_free(node: Node):
+	node.get_parent().remove_child(node)
+	node.queue_free()

@@ -156,6 +156,17 @@ func test_a_seat_is_left_between_two_ticks():
 		check_between(pawn.position.x, -0.65, 2.0, way)
 
 
+func test_a_duplicate_of_a_car_has_exits_of_its_own():
+	await build()
+	car = car.duplicate()
+	car.position.x = 6.0
+	level.add_child(car)
+	seat = car.get_node("DriverSeat")
+	pawn.attach_to(seat.drive.seat)
+	await _get_out()
+	check_near(pawn.position.x, 6.0 - seat.exit_distance, 0.05)
+
+
 func test_a_games_own_seat_gets_the_same_rule():
 	await build()
 	var chair := wall(Vector3(9.6, 0, -0.4), Vector3(10.4, 0.5, 0.4))

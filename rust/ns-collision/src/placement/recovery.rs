@@ -18,6 +18,8 @@ const RINGS: [f32; 6] = [0.25, 0.5, 1.0, 1.5, 2.25, 3.0];
 const SPOTS_IN_A_RING: u8 = 8;
 /// The heights above the ground that are tried, in metres.
 const LIFTS: [f32; 5] = [0.02, 0.15, 0.3, 0.6, 1.0];
+/// A wheel that is at most this far above the ground lands without tipping the vehicle, in metres.
+const MAX_FIRM_GAP: f32 = 0.2;
 /// A wheel that is farther than this above the ground has none, in metres.
 const MAX_WHEEL_DROP: f32 = 0.6;
 /// The cosine of the steepest ground that a vehicle is laid along: 40°.
@@ -140,22 +142,23 @@ impl Survey<'_> {
             return None;
         }
         let up = placed.rotation * Vec3::Y;
-        let mut wheels_on_ground = 0;
+        let mut footing = Footing::Firm;
         for wheel in &part.wheels {
             let hub = placed.to_world(wheel.hub);
             let length = wheel.radius + MAX_WHEEL_DROP;
-            let distance = self.site.nearby.ray(hub, -up * length).map(|hit| hit.fraction * length);
+            let ground = self.site.nearby.ray(hub, -up * length);
+            let gap = ground.map(|hit| hit.fraction * length - wheel.radius);
             let is_hub_buried = self.site.nearby.ray(new_center, hub - new_center).is_some();
-            if is_hub_buried || distance.is_some_and(|distance| distance < wheel.radius) {
+            if is_hub_buried || gap.is_some_and(|gap| gap < 0.0) {
                 return None;
             }
-            wheels_on_ground += usize::from(distance.is_some());
+            footing = footing.max(match gap {
+                Some(gap) if gap <= MAX_FIRM_GAP => Footing::Firm,
+                Some(_) => Footing::Edge,
+                None => Footing::Falling,
+            });
         }
-        Some(match wheels_on_ground {
-            count if count == part.wheels.len() => Footing::Firm,
-            0 => Footing::Falling,
-            _ => Footing::Edge,
-        })
+        Some(footing)
     }
 
     fn overlaps_solid(&self, shape: &RigidShape) -> bool {
