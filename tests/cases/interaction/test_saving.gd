@@ -91,7 +91,9 @@ func test_things_that_the_engine_named_are_matched_by_the_order_of_their_spawnin
 		await ticks(1)
 		var coins := level.get_children()
 		check_eq(coins.map(func(coin): return coin.position.x), [0.0, 2.0, 4.0])
-		check_eq(coins.map(func(coin): return coin.get_node("Body/Use").enabled), [true, true, false])
+		check_eq(
+			coins.map(func(coin): return coin.get_node("Body/Use").enabled), [true, true, false]
+		)
 
 
 func test_what_has_only_moved_and_a_pawn_are_not_removed():

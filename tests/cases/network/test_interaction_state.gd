@@ -138,8 +138,16 @@ func test_a_pickup_goes_on_every_peer_with_as_much_of_its_scene_as_the_server_fr
 	furnish.call(join())
 	await settle()
 	for root in roots.slice(1):
-		check_eq(ways.keys().filter(func(way): return root.has_node(str(way))), [&"Emptied", &"Moved", &"Level"])
-		check_eq(["Emptied", "Moved", "Level"].map(func(way): return root.get_node(way).get_child_count()), [0, 1, 2])
+		check_eq(
+			ways.keys().filter(func(way): return root.has_node(str(way))),
+			[&"Emptied", &"Moved", &"Level"]
+		)
+		check_eq(
+			["Emptied", "Moved", "Level"].map(
+				func(way): return root.get_node(way).get_child_count()
+			),
+			[0, 1, 2]
+		)
 
 
 func test_a_pickup_that_a_saved_game_removes_is_gone_for_clients():

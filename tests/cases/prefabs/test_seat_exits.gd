@@ -167,6 +167,19 @@ func test_a_duplicate_of_a_car_has_exits_of_its_own():
 	check_near(pawn.position.x, 6.0 - seat.exit_distance, 0.05)
 
 
+func test_a_seat_on_a_boat_is_left_for_the_deck_and_not_for_the_quay():
+	await build()
+	var boat := Level.crate(1000.0, FAR_AWAY + Vector3.UP * 0.5)
+	boat.get_child(0).shape.size = Vector3(4, 1, 8)
+	level.add_child(boat)
+	var helm := place(boat, "Helm", Marker3D.new)
+	helm.position.y = 0.2
+	pawn.attach_to(helm)
+	await ticks(2)
+	check(pawn.try_detach([]))
+	check_near(pawn.position, FAR_AWAY + Vector3.UP, 0.03)
+
+
 func test_a_games_own_seat_gets_the_same_rule():
 	await build()
 	var chair := wall(Vector3(9.6, 0, -0.4), Vector3(10.4, 0.5, 0.4))

@@ -26,6 +26,8 @@ const MAX_STEP_DOWN: f32 = 1.5;
 /// Ground that is higher than this above the underside of the seat or its vehicle is the top of
 /// something, in metres.
 const MAX_STEP_UP: f32 = 0.8;
+/// A surface of the vehicle that is higher than this above the seated feet is a roof, in metres.
+const MAX_DECK_RISE: f32 = 0.5;
 /// An obstacle of up to this height does not bar the walk from the seat, in metres.
 const STEP_HEIGHT: f32 = 0.4;
 /// The room that is left beside a vehicle, whose wheels may stand out of its shape, in metres.
@@ -165,7 +167,7 @@ impl<'a> Survey<'a> {
         let ball = Capsule::sphere(above, PATH_RADIUS);
         let Some(found) = self.site.nearby.cast(ball, descent) else {
             let feet = above - up * (height - radius).min(height_above_floor);
-            return self.has_room(feet, Footing::Falling).then_some((feet, Footing::Falling));
+            return self.has_room(feet, VEHICLE_CLEARANCE).then_some((feet, Footing::Falling));
         };
         let raised_feet = above + descent * found.fraction + up * (radius - PATH_RADIUS);
         let lower_end = Capsule::sphere(raised_feet + up * radius, radius);
@@ -174,18 +176,17 @@ impl<'a> Survey<'a> {
         let feet = raised_feet + settling * ground.fraction;
 
         let footing = self.footing(feet, &ground, floor);
+        let clearance = if self.is_vehicle(ground.shape.body) { -SKIN } else { VEHICLE_CLEARANCE };
         // A one-sided ceiling may lie between the point that was reached and the settled capsule.
         let is_reached = self.site.obstacle(above, self.search.standing(feet).a).is_none();
-        (is_reached && self.has_room(feet, footing) && self.can_walk_back(feet))
+        (is_reached && self.has_room(feet, clearance) && self.can_walk_back(feet))
             .then_some((feet, footing))
     }
 
-    fn has_room(&self, feet: Vec3, footing: Footing) -> bool {
+    /// Whether the capsule is clear of every solid, and at least `clearance` from the vehicle.
+    fn has_room(&self, feet: Vec3, clearance: f32) -> bool {
         let mut contacts = self.site.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
-        contacts.all(|contact| {
-            let needs_clearance = self.is_vehicle(contact.shape.body) && footing != Footing::Raised;
-            contact.gap >= -SKIN && !needs_clearance
-        })
+        contacts.all(|it| it.gap >= if self.is_vehicle(it.shape.body) { clearance } else { -SKIN })
     }
 
     /// Whether a character at `feet` that walks towards the seat meets nothing before the seat itself.
@@ -205,19 +206,26 @@ impl<'a> Survey<'a> {
     fn footing(&self, feet: Vec3, ground: &Hit, floor: f32) -> Footing {
         // Measured square to the ground, so that the uphill side of a slope is not a rise.
         let rise = (feet - self.start - self.site.up * floor).dot(ground.normal);
+        let is_on_vehicle = self.is_vehicle(ground.shape.body);
         if !self.is_walkable(ground.normal) || ground.kind == BodyKind::Character {
             Footing::Falling
-        } else if self.is_vehicle(ground.shape.body) {
+        } else if is_on_vehicle && !self.is_on_deck(feet) {
             Footing::Raised
-        } else if self.is_in_traffic(feet) {
+        } else if !is_on_vehicle && self.is_in_traffic(feet) {
             Footing::InTraffic
-        } else if rise > MAX_STEP_UP {
+        } else if !is_on_vehicle && rise > MAX_STEP_UP {
             Footing::Raised
         } else if self.is_near_drop(feet, ground.normal) {
             Footing::Edge
         } else {
             Footing::Firm
         }
+    }
+
+    /// Whether a place on the vehicle is the floor round the seat, as in a bus or a boat.
+    fn is_on_deck(&self, feet: Vec3) -> bool {
+        let ExitSearch { seat_position, seat_rotation, up, .. } = *self.search;
+        self.is_walkable(seat_rotation * Vec3::Y) && (feet - seat_position).dot(up) <= MAX_DECK_RISE
     }
 
     /// Whether the ground ends within about a stride. Rays slant down and outwards from the waist,
