@@ -119,7 +119,8 @@ func test_a_pickup_goes_on_every_peer_with_as_much_of_its_scene_as_the_server_fr
 	var ways := {
 		Queued = func(scene): scene.queue_free(),
 		Freed = func(scene): scene.free(),
-		Removed = _remove_and_free,
+		Removed = _remove_and_free.bind(0.0),
+		FreedLater = _remove_and_free.bind(1.0),
 		Emptied = func(scene): scene.get_child(0).free(),
 		Moved = func(scene): scene.reparent(hands),
 		Level = func(scene): scene.queue_free(),
@@ -133,7 +134,7 @@ func test_a_pickup_goes_on_every_peer_with_as_much_of_its_scene_as_the_server_fr
 	for way in ways:
 		var scene: Node = roots[0].get_node(str(way))
 		check(hands.interact(scene.get_child(0)).succeeded, way)
-		ways[way].call(scene)
+		await ways[way].call(scene)
 	await ticks(2)
 	furnish.call(join())
 	await settle()
@@ -343,6 +344,7 @@ func _visits(count: int) -> int:
 	return NsInteractionComponent.get_statistics().actor_visits - before
 
 
-func _remove_and_free(node: Node):
+func _remove_and_free(node: Node, wait: float):
 	node.get_parent().remove_child(node)
+	await seconds(wait)
 	node.queue_free()

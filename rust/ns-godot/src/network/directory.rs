@@ -70,6 +70,10 @@ impl Directory {
             self.by_node.remove(&node);
         }
         self.remove_keys(entity);
+        self.add_grave(entity);
+    }
+
+    fn add_grave(&mut self, entity: &Entity) {
         if let Some((keys, grave)) = entity.keys.get().zip(entity.grave.get()) {
             if self.graves.len() == self.graves.capacity() {
                 self.graves.retain(|_, (level, _)| level.lookup_validity());
@@ -101,7 +105,7 @@ pub(super) fn settle_moves() {
             old.directory.borrow_mut().remove(entity);
             old.server.remove(&old, entity);
             old.client.remove(&old, entity);
-            entity.hub.replace(Weak::new());
+            entity.former_hub.replace(entity.hub.take());
         }
     }
     for entity in &moved {
@@ -120,6 +124,20 @@ pub(super) fn settle_if_buried(entity: &Rc<Entity>) {
     {
         arrive(&hub, entity, &node);
     }
+}
+
+/// Tells the clients of a node that left the tree on an earlier step, and has only now been buried.
+pub(super) fn bury_if_absent(entity: &Entity) -> Option<()> {
+    let is_absent = !entity.is_present.get() && entity.hub().is_none();
+    let hub = entity.former_hub.borrow().upgrade().filter(|_| is_absent)?;
+    let keys = entity.keys.get()?;
+    // Another node may have taken its name since.
+    if keys.iter().all(|key| !hub.directory.borrow().by_key.contains_key(key)) {
+        hub.directory.borrow_mut().add_grave(entity);
+        let height = hub.directory.borrow().buried_height(keys[0])?;
+        hub.server.answer_waiting_with_burial(&hub, keys, height);
+    }
+    Some(())
 }
 
 fn arrive(hub: &Rc<Hub>, entity: &Rc<Entity>, node: &Gd<Node>) {

@@ -25,6 +25,8 @@ pub(super) struct Entity {
     pub serial: Cell<u64>,
     /// The level in which it must stay gone, and how many of its ancestors go with it.
     pub grave: Cell<Option<(InstanceId, u8)>>,
+    /// The hub that it was in before it left the tree.
+    pub former_hub: RefCell<Weak<Hub>>,
 
     /// On the server: each client that has a copy, and its slot there.
     pub subscribers: RefCell<Vec<(i32, Slot)>>,

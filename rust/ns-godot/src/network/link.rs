@@ -158,6 +158,7 @@ impl Link {
     pub fn bury(&self, level: &Gd<Node>, height: u8) {
         self.0.grave.set(Some((level.instance_id(), height)));
         directory::settle_if_buried(&self.0);
+        directory::bury_if_absent(&self.0);
     }
 
     /// The present tick on the server, and on a client the server's tick that observers show in this

@@ -182,12 +182,24 @@ impl Server {
 
     /// Binds a node that has come to the clients that are waiting for it. Scripts may run.
     pub fn add(&self, hub: &Hub, entity: &Rc<Entity>) {
-        let keys = entity.keys.get().unwrap_or_default();
+        let waiting = self.waiting_for(entity.keys.get().unwrap_or_default());
+        waiting.into_iter().for_each(|(peer, slot)| self.bind(hub, peer, slot, entity));
+    }
+
+    /// Tells the clients that are waiting for a node that it has been buried.
+    pub fn answer_waiting_with_burial(&self, hub: &Hub, keys: [u64; 2], height: u8) {
+        for (peer, slot) in self.waiting_for(keys) {
+            self.with(peer, |connection| connection.close(slot));
+            hub.post(peer, Message::Buried(slot, height));
+        }
+    }
+
+    /// Each client that has asked for a node which is not here, and the slot that it asked with.
+    fn waiting_for(&self, keys: [u64; 2]) -> Vec<(i32, Slot)> {
         let waiting = |(peer, connection): (&i32, &Connection)| {
             Some((*peer, *keys.iter().find_map(|key| connection.wanted_keys.get(key))?))
         };
-        let waiting: Vec<_> = self.connections.borrow().iter().filter_map(waiting).collect();
-        waiting.into_iter().for_each(|(peer, slot)| self.bind(hub, peer, slot, entity));
+        self.connections.borrow().iter().filter_map(waiting).collect()
     }
 
     pub fn remove(&self, hub: &Hub, entity: &Entity) {
