@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use crate::{
     Action, ActionKey, Actor, ActorId, Clock, ConditionSettings, GettingUp, ObjectId, Obstacle,
-    Offer, PartId, Request, Run, State, Target, User, UserId, Viewpoint,
+    Offer, Origin, PartId, Request, Run, State, Target, User, UserId, Viewpoint,
 };
 
 /// State that the host owns and the rules work on. It outlives its node while a rule holds it.
@@ -169,7 +169,7 @@ pub trait Host {
     /// Applies a run's effect. False means that there was none.
     fn execute(&self, run: &Self::Run) -> bool;
     /// Gets a user out of the seat of a slot that is to be released.
-    fn try_get_up(&self, _user: UserId, _action: ActionKey) -> GettingUp {
+    fn try_get_up(&self, _user: UserId, _action: ActionKey, _origin: Origin) -> GettingUp {
         GettingUp::Done
     }
     /// Tells the game.

@@ -221,6 +221,11 @@ func test_a_client_is_told_that_there_is_no_room():
 	check_eq(recoveries.map(func(it): return it.size()), [1, 1, 0])
 	check(drivers.all(func(it): return it.get_seat() != null))
 
+	for request in 20:
+		cars[1].get_node("DriverSeat").drive.release(drivers[1])
+	await settle()
+	check_between(exits[0].size(), 2, 3, "a burst of requests is not searched for one by one")
+
 
 func test_a_recovery_stays_under_a_low_roof():
 	await build_and_board()

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{
     Action, ActionKey, Actor, ActorId, Clock, Event, GettingUp, Host, List, ObjectId, Obstacle,
-    Offer, PartId, Question, Role, Run, Shared, SightLine, Target, User, UserId, Viewpoint,
+    Offer, Origin, PartId, Question, Role, Run, Shared, SightLine, Target, User, UserId, Viewpoint,
 };
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
@@ -246,8 +246,9 @@ impl Host for Game {
         })
     }
 
-    fn try_get_up(&self, user: UserId, action: ActionKey) -> GettingUp {
-        registry::user(user.0).map_or(GettingUp::Done, |user| seats::try_get_up(&user, action))
+    fn try_get_up(&self, user: UserId, action: ActionKey, origin: Origin) -> GettingUp {
+        registry::user(user.0)
+            .map_or(GettingUp::Done, |user| seats::try_get_up(&user, action, origin))
     }
 
     fn emit(&self, user: UserId, event: Event<RunHandle>) {

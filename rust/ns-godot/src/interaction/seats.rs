@@ -14,8 +14,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_interaction::{ActionKey, GettingUp, vacate};
+use ns_interaction::{ActionKey, GettingUp, Origin, vacate};
 use ns_kcc::Id;
+use ns_net::Tick;
 
 use super::events;
 use super::game::Game;
@@ -23,9 +24,13 @@ use super::links::{ActionLink, UserLink};
 use super::registry::{self, ACTIONS, PAWNS, number, object};
 use super::scene::{is_in_play, is_within};
 use crate::kcc::{KCC, Simulation, simulation_of};
+use crate::network;
 
 /// What a player is told when there is no way out of a seat.
 const NO_ROOM: &str = "No room to get out";
+
+/// A search that finds no exit is slow, so after one a client's next request waits this many ticks.
+const RETRY_TICKS: Tick = 30;
 
 /// How a character came by its seat.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,8 +48,10 @@ pub struct UserSeating {
     held: Cell<Option<(ActionKey, Id)>>,
     /// The action whose `occupied` signal is being emitted.
     entering: Cell<Option<ActionKey>>,
-    /// A release that waits for the physics tick, in which an exit can be looked for.
-    waiting_release: Cell<Option<ActionKey>>,
+    /// A release that waits for a physics tick in which an exit can be looked for, and who asked.
+    waiting_release: Cell<Option<(ActionKey, Origin)>>,
+    /// When a client's request was last refused.
+    refused_at: Cell<Option<Tick>>,
 }
 
 /// Brings the slots of a character's components into line with its seat. Scripts may run.
@@ -79,14 +86,20 @@ pub fn sit_down(user: &UserLink, key: ActionKey, signal: impl FnOnce()) {
 }
 
 /// Takes the pawn out of the seat of a slot that is to be released, if there is room.
-pub fn try_get_up(user: &UserLink, key: ActionKey) -> GettingUp {
+pub fn try_get_up(user: &UserLink, key: ActionKey, origin: Origin) -> GettingUp {
     let Some((character, action)) = seated_by(user, key) else { return GettingUp::Done };
-    if !character.can_find_exit() {
-        user.seating.waiting_release.set(Some(key));
+    let is_recent = |tick: Tick| network::now().wrapping_sub(tick) < RETRY_TICKS;
+    let is_too_soon =
+        origin == Origin::Remote && user.seating.refused_at.get().is_some_and(is_recent);
+    if is_too_soon || !character.can_find_exit() {
+        user.seating.waiting_release.set(Some((key, origin)));
         return GettingUp::Later;
     }
     if character.try_leave_seat(&exits_of(&action)) {
         return GettingUp::Done;
+    }
+    if origin == Origin::Remote {
+        user.seating.refused_at.set(Some(network::now()));
     }
     action.actor().inspect(|actor| actor.send_release_refused(key, user));
     report_refused_release(user, key);
@@ -95,7 +108,7 @@ pub fn try_get_up(user: &UserLink, key: ActionKey) -> GettingUp {
 
 /// Takes the pawn out of the seat of a slot that has been freed, and has `signal` tell the game.
 pub fn get_up(user: &UserLink, key: ActionKey, signal: impl FnOnce()) {
-    if user.seating.waiting_release.get() == Some(key) {
+    if user.seating.waiting_release.get().is_some_and(|(waiting, _)| waiting == key) {
         user.seating.waiting_release.take();
     }
     let held = user.seating.held.get().filter(|(held, _)| *held == key);
@@ -125,10 +138,10 @@ pub fn get_up(user: &UserLink, key: ActionKey, signal: impl FnOnce()) {
     character.announce_seat(SeatChange::Played);
 }
 
-/// Carries out a release that had to wait for the physics tick.
+/// Carries out a release that had to wait.
 pub fn finish_waiting_release(user: &UserLink) {
-    if let Some(key) = user.seating.waiting_release.take() {
-        user.rules().get_up(key);
+    if let Some((key, origin)) = user.seating.waiting_release.take() {
+        user.rules().get_up(key, origin);
     }
 }
 

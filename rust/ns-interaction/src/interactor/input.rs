@@ -107,7 +107,7 @@ impl<H: Host> Interactor<'_, H> {
         };
         let action = action.borrow().clone();
         if role.is_server || action.settings.authority == Authority::Local {
-            return self.get_up(key);
+            return self.get_up(key, Origin::Code);
         }
         let may_ask = role.is_controller && self.user.borrow().seats.contains(&key);
         if may_ask {
@@ -171,7 +171,7 @@ impl<H: Host> Interactor<'_, H> {
             Request::Leave { target, action_id } => {
                 let mut keys = self.host.actions(target.actor).into_iter();
                 let key = keys.find(|key| self.has_id(*key, &action_id))?;
-                self.get_up(key);
+                self.get_up(key, origin);
             }
         }
         None

@@ -1,7 +1,7 @@
 //! Taking and giving up a kept slot outside a run.
 
 use super::Interactor;
-use crate::{ActionKey, Event, GettingUp, Host, Refusal, Slot, vacate};
+use crate::{ActionKey, Event, GettingUp, Host, Origin, Refusal, Slot, vacate};
 
 impl<H: Host> Interactor<'_, H> {
     /// Gives the user a kept slot with no run and no checks, because the game has put it in that
@@ -30,11 +30,11 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Gives up a kept slot, if the host can get the user out of its seat. Returns whether the slot
     /// has been freed, or is to be tried again.
-    pub fn get_up(&self, key: ActionKey) -> bool {
+    pub fn get_up(&self, key: ActionKey, origin: Origin) -> bool {
         if !self.user.borrow().seats.contains(&key) {
             return false;
         }
-        match self.host.try_get_up(self.id, key) {
+        match self.host.try_get_up(self.id, key, origin) {
             GettingUp::Done => vacate(self.host, key, self.id),
             GettingUp::Later => true,
             GettingUp::Refused => false,
