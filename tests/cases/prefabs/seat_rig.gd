@@ -5,6 +5,9 @@ const SEAT := preload("res://addons/ns_gameplay/prefabs/driver_seat.tscn")
 ## From here a player reaches the car's tail.
 const BEHIND := Vector3(0, 0, 3.2)
 const FAR_AWAY := Vector3(30, 0, 0)
+const VEHICLES := "res://addons/ns_gameplay/vehicles/%s.tscn"
+const ON_ITS_SIDE := Basis(Vector3.BACK, PI / 2)
+const ON_ITS_ROOF := Basis(Vector3.BACK, PI)
 
 var level: Node3D
 var car: NsVehicle
@@ -33,6 +36,18 @@ func board():
 func build_and_board():
 	await build()
 	await board()
+
+
+## Swaps the car for another vehicle, with a default seat and the player in it.
+func board_vehicle(kind: String, eyes: Vector3):
+	await build()
+	car.free()
+	pawn.teleport(FAR_AWAY)
+	var scene := place(level, "Vehicle", load(VEHICLES % kind).instantiate)
+	car = scene if scene is NsVehicle else scene.get_node("Truck")
+	seat = place(car, "DriverSeat", make.bind(SEAT, eyes))
+	pawn.attach_to(seat.drive.seat)
+	await ticks(3)
 
 
 ## Puts a solid box between two corners into the level.

@@ -1,10 +1,6 @@
 extends "seat_rig.gd"
 ## A driver gets out where there is room, a free path and safe ground, or is told why not.
 
-const VEHICLES := "res://addons/ns_gameplay/vehicles/%s.tscn"
-const ON_ITS_SIDE := Basis(Vector3.BACK, PI / 2)
-const ON_ITS_ROOF := Basis(Vector3.BACK, PI)
-
 
 func test_a_barrier_on_the_drivers_side_is_not_crossed():
 	var building := BoxMesh.new()
@@ -113,7 +109,7 @@ func test_every_kind_of_vehicle_is_left_however_it_lies():
 	}
 	for kind in eyes:
 		for turn in [Basis(), ON_ITS_SIDE, ON_ITS_ROOF]:
-			await _board_vehicle(kind, eyes[kind])
+			await board_vehicle(kind, eyes[kind])
 			if turn != Basis():
 				car.teleport(Transform3D(turn, Vector3.UP * (eyes[kind].y + 1.0)))
 				await seconds(1.5)
@@ -227,65 +223,5 @@ func test_a_client_is_told_that_there_is_no_room():
 	check_between(exits[0].size(), 2, 3, "a burst of requests is not searched for one by one")
 
 
-func test_a_recovery_stays_under_a_low_roof():
-	await build_and_board()
-	wall(Vector3(-9, 1.7, -9), Vector3(9, 1.75, 9))
-	car.teleport(Transform3D(ON_ITS_ROOF, Vector3.UP * 1.45))
-	await seconds(1.0)
-	await hold(key, KEY_R, 0.5)
-	check_near(car.global_basis.y, Vector3.UP, 0.02)
-	check_near(car.position.y, 0.0, 0.05)
-	check(camera_of(car).global_position.y < 1.7, "the camera is under the roof too")
-
-
-func test_a_recovery_moves_away_from_a_wall_and_a_cliff():
-	for hazard in ["wall", "cliff"]:
-		await build(self, Level.box(Vector3(20, 1, 20), Vector3(9, -0.5, 0)))
-		if hazard == "wall":
-			wall(Vector3(-1.1, 0, -9), Vector3(-1, 3, 9))
-		car.teleport(Transform3D(ON_ITS_SIDE, Vector3(0.45, 0.87, 0)))
-		await ticks(5)
-		check(car.try_recover(), hazard)
-		await seconds(0.5)
-		check_near(car.global_basis.y, Vector3.UP, 0.02, hazard)
-		check(car.get_wheels().all(func(wheel): return wheel.in_contact), hazard)
-		check(car.position.x > -0.3, hazard)
-
-
-func test_a_recovery_with_no_room_is_refused():
-	await build_and_board()
-	wall(Vector3(-0.8, 0, -9), Vector3(-0.7, 9, 9))
-	wall(Vector3(0.7, 0, -9), Vector3(0.8, 9, 9))
-	car.teleport(Transform3D(ON_ITS_SIDE, Vector3(0.85, 0.87, 0)))
-	await seconds(0.5)
-	var refusals := record(seat.recovery_refused)
-	await hold(key, KEY_R, 0.2)
-	check_eq(refusals, [["No room to recover"]])
-	check_near(car.global_basis.y, Vector3.LEFT, 0.1)
-
-
-func test_a_truck_is_recovered_with_its_trailer():
-	await _board_vehicle("truck", Vector3(-0.6, 2.55, -2.6))
-	var trailer: RigidBody3D = car.get_parent().get_node("Trailer")
-	car.teleport(Transform3D(ON_ITS_SIDE, Vector3.UP * 1.3))
-	await seconds(0.5)
-	await hold(key, KEY_R, 1.0)
-	for body in [car, trailer]:
-		check_near(body.global_basis.y, Vector3.UP, 0.05)
-		check_near(body.linear_velocity, Vector3.ZERO, 0.3)
-
-
 func _get_out():
 	await hold(key, KEY_E, 0.2)
-
-
-## Swaps the car for another vehicle, with a default seat and the player in it.
-func _board_vehicle(kind: String, eyes: Vector3):
-	await build()
-	car.free()
-	pawn.teleport(FAR_AWAY)
-	var scene := place(level, "Vehicle", load(VEHICLES % kind).instantiate)
-	car = scene if scene is NsVehicle else scene.get_node("Truck")
-	seat = place(car, "DriverSeat", make.bind(SEAT, eyes))
-	pawn.attach_to(seat.drive.seat)
-	await ticks(3)
