@@ -60,8 +60,8 @@ class BareCar:
 		apply_central_force(mass * Vector3.UP.cross(linear_velocity))
 
 
-static func walker(make: Make, heading: Vector3) -> CharacterBody3D:
-	var body: CharacterBody3D = [OurWalker, EngineWalker, BareWalker][make].new()
+static func walker(make: Make, heading: Vector3) -> PhysicsBody3D:
+	var body: PhysicsBody3D = [OurWalker, EngineWalker, BareWalker][make].new()
 	body.heading = heading
 	if make != Make.OURS:
 		var collider := CollisionShape3D.new()

@@ -66,10 +66,11 @@ impl Core {
         Ok(())
     }
 
-    /// Makes the next move's velocity `velocity`, on each axis on which that differs from the `shown`
+    /// Makes the next move's velocity `velocity`, on each axis on which that differs from the real
     /// one. It carries on as dynamic velocity.
-    pub fn overwrite_velocity(&mut self, velocity: Vec3, shown: Vec3) -> Result<(), Error> {
+    pub fn overwrite_velocity(&mut self, velocity: Vec3) -> Result<(), Error> {
         check_vector("velocity", velocity)?;
+        let shown = self.state.data.real_velocity;
         for axis in (0..3).filter(|axis| velocity[*axis] != shown[*axis]) {
             self.state.pending.written_velocity[axis] = Some(velocity[axis]);
         }

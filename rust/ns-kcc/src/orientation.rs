@@ -128,7 +128,8 @@ impl Core {
         if up == before || self.state.seat.is_some() {
             return Ok(());
         }
-        if up.dot(before) < SLIGHT_TILT {
+        // A character that has made no move yet is being set up, and its feet stay where they are put.
+        if up.dot(before) < SLIGHT_TILT && self.state.moves > 0 {
             let shift = (before - up) * self.height() / 2.0;
             let data = &mut self.state.data;
             data.target_position += shift;

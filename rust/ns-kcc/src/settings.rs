@@ -1,5 +1,6 @@
 //! What a designer sets on the character itself.
 
+use glam::BVec3;
 use ns_collision::BodyId;
 use ns_settings::{angle, range, unlimited};
 
@@ -65,12 +66,20 @@ pub struct BodySettings {
     pub layer: u32,
     /// The layers that it collides with.
     pub mask: u32,
+    /// The axes of the world along which only a teleport moves it.
+    pub locked_axes: BVec3,
     /// The steepest ground that it can stand on, in radians.
     pub floor_max_angle: f32,
 }
 
 impl Default for BodySettings {
     fn default() -> Self {
-        Self { id: BodyId::default(), layer: 1, mask: 1, floor_max_angle: 45_f32.to_radians() }
+        Self {
+            id: BodyId::default(),
+            layer: 1,
+            mask: 1,
+            locked_axes: BVec3::FALSE,
+            floor_max_angle: 45_f32.to_radians(),
+        }
     }
 }

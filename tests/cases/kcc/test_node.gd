@@ -16,7 +16,7 @@ func test_the_inherited_readings_are_true():
 		[true, false, true, false]
 	)
 	check_eq(
-		[kcc.get_floor_normal(), kcc.get_wall_normal(), kcc.get_gravity()],
+		[kcc.get_floor_normal(), kcc.get_wall_normal(), kcc.data.gravity],
 		[Vector3.UP, Vector3.BACK, Vector3.DOWN * GRAVITY]
 	)
 	for velocity in [

@@ -77,7 +77,7 @@ impl Known {
             }
             known.is_character = known.owner.as_class::<KCC>().is_some();
             known.exceptions = known.owner.as_class().map(Exceptions::of);
-            known.conveyor = known.owner.as_class();
+            known.conveyor = known.owner.as_class().filter(|_| !known.is_character);
             known.poses = Poses::new(handle.pose(), known.owner.pose());
             let pose = known.poses.newest(known.poses.server, known.poses.node, 0).to_core();
             pass.scene.insert(known.id(), Body::new(BodyKind::Static), Motion::at(pose));

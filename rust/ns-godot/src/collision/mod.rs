@@ -36,6 +36,7 @@ use smallvec::SmallVec;
 
 use self::gravity::AreaNodes;
 use self::known::{Known, Pass};
+pub use self::owner::is_shape_owner_disabled;
 use self::queries::Queries;
 pub use self::server::Handle;
 use self::shapes::Shapes;

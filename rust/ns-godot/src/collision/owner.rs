@@ -61,7 +61,7 @@ impl Owner {
     /// Hands over the index of each shape that its node has disabled.
     pub fn each_disabled(&self, mut visit: impl FnMut(usize)) {
         let Self::Object(node) = self else { return };
-        for holder in holders(node).filter(|holder| node.is_shape_owner_disabled(*holder)) {
+        for holder in holders(node).filter(|holder| is_shape_owner_disabled(node, *holder)) {
             for at in 0..node.shape_owner_get_shape_count(holder) {
                 visit(node.shape_owner_get_shape_index(holder, at) as usize);
             }
@@ -88,6 +88,15 @@ impl Owner {
 fn holders(node: &Gd<CollisionObject3D>) -> impl Iterator<Item = u32> + use<> {
     let holders = node.clone().get_shape_owners();
     (0..holders.len()).map(move |at| holders[at] as u32)
+}
+
+/// Whether a shape owner is switched off. A `KCC` owns its capsule itself, and only calls it so.
+pub fn is_shape_owner_disabled(node: &Gd<CollisionObject3D>, holder: u32) -> bool {
+    let is_own_capsule = || {
+        let owner = node.shape_owner_get_owner(holder);
+        owner.is_some_and(|it| it.instance_id() == node.instance_id() && it.is_class("KCC"))
+    };
+    node.is_shape_owner_disabled(holder) && !is_own_capsule()
 }
 
 /// A conveyor's velocities, linear and angular.

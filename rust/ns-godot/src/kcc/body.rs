@@ -1,10 +1,10 @@
 //! The node and its capsule, kept equal to the state.
 
-use std::cell::{Cell, LazyCell};
+use std::cell::Cell;
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
-use godot::classes::{CapsuleShape3D, CharacterBody3D, Engine, PhysicsServer3D};
+use godot::classes::{CapsuleShape3D, Engine, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
 
@@ -12,17 +12,18 @@ use super::simulation::Simulation;
 use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
-/// The node's properties as they were last read or written.
+/// The index of the capsule among the body's shapes.
+const CAPSULE_INDEX: i32 = 0;
+
+/// The node's pose as it was last read or written.
 #[derive(Clone, Copy)]
 pub struct Shown {
     pub pose: Affine3A,
     pub local_pose: Transform3D,
-    pub velocity: Vec3,
-    pub up: Vec3,
 }
 
 pub struct Body {
-    node: Gd<CharacterBody3D>,
+    node: Gd<StaticBody3D>,
     pub rid: Rid,
     capsule: Gd<CapsuleShape3D>,
     shape_owner: u32,
@@ -35,11 +36,17 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(mut node: Gd<CharacterBody3D>) -> Self {
+    pub fn new(mut node: Gd<StaticBody3D>) -> Self {
         let (pose, local_pose) = (Affine3A::IDENTITY, Transform3D::IDENTITY);
         let (shape_owner, capsule) =
             (node.clone().create_shape_owner(&node), CapsuleShape3D::new_gd());
         node.shape_owner_add_shape(shape_owner, &capsule);
+        let mut server = PhysicsServer3D::singleton();
+        server.body_set_mode(node.get_rid(), BodyMode::KINEMATIC);
+        // A navigation mesh is baked round each shape that a `StaticBody3D` node calls enabled. So
+        // the node calls the capsule disabled, while the physics server has it on.
+        node.shape_owner_set_disabled(shape_owner, true);
+        server.body_set_shape_disabled(node.get_rid(), CAPSULE_INDEX, false);
         Self {
             rid: node.get_rid(),
             node,
@@ -47,7 +54,7 @@ impl Body {
             shape_owner,
             shape: Cell::new((0.0, 0.0, true)),
             last_ground: Cell::default(),
-            shown: Cell::new(Shown { pose, local_pose, velocity: Vec3::ZERO, up: Vec3::Y }),
+            shown: Cell::new(Shown { pose, local_pose }),
             is_newly_placed: Cell::new(true),
         }
     }
@@ -62,12 +69,12 @@ impl Body {
     }
 
     /// The node, unless a script has freed it.
-    pub fn node(&self) -> Option<Gd<CharacterBody3D>> {
+    pub fn node(&self) -> Option<Gd<StaticBody3D>> {
         self.seen().cloned()
     }
 
     /// The same, to read. godot-rust takes a lock to clone a pointer.
-    pub fn seen(&self) -> Option<&Gd<CharacterBody3D>> {
+    pub fn seen(&self) -> Option<&Gd<StaticBody3D>> {
         self.node.is_instance_valid().then_some(&self.node)
     }
 
@@ -88,7 +95,7 @@ impl Body {
     }
 }
 
-pub fn pose_of(node: &Gd<CharacterBody3D>) -> Affine3A {
+pub fn pose_of(node: &Gd<StaticBody3D>) -> Affine3A {
     if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core()
 }
 
@@ -96,39 +103,30 @@ impl Simulation {
     /// Shows the state in the node.
     pub fn write_node(&self) {
         let Some(node) = self.body.seen() else { return };
-        let mut writable = LazyCell::new(|| node.clone());
         let is_in_world = self.membership.borrow().is_some();
         if !is_in_world && Engine::singleton().is_editor_hint() {
             return self.write_shape();
         }
-        let (pose, velocity, mut up, is_jump) = {
+        let (pose, is_jump) = {
             let state = &self.character.core().state;
             let pose = Affine3A::from_rotation_translation(
                 state.orientation.body(),
                 state.data.target_position,
             );
-            (pose, state.data.real_velocity, state.orientation.up, state.is_newly_placed())
+            (pose, state.is_newly_placed())
         };
         self.write_shape();
-        let shown = self.body.shown.get();
-        if velocity != shown.velocity {
-            writable.set_velocity(velocity.to_engine());
-        }
-        if up != shown.up {
-            writable.set_up_direction(up.to_engine());
-            up = node.get_up_direction().to_core();
-        }
-        // The new values are noted first, since a script can hear of the move and call back.
-        self.body.shown.set(Shown { velocity, up, ..self.body.shown.get() });
         if pose != self.body.shown.get().pose && self.body.has_sound_parent() {
+            // The new pose is noted first, since a script can hear of the move and call back.
             self.body.shown.set(Shown { pose, ..self.body.shown.get() });
+            let mut writable = node.clone();
             if node.is_inside_tree() {
                 writable.set_global_transform(pose.to_engine());
             } else {
                 writable.set_transform(pose.to_engine());
             }
             let Some(pose) = self.body.pose() else { return };
-            self.body.shown.set(Shown { pose, local_pose: node.get_transform(), velocity, up });
+            self.body.shown.set(Shown { pose, local_pose: node.get_transform() });
         }
         if is_jump {
             self.stop_body_racing();

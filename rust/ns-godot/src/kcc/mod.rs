@@ -11,6 +11,7 @@ mod filter;
 mod handle;
 mod hit;
 mod host;
+mod inherited;
 mod names;
 mod network;
 mod own;

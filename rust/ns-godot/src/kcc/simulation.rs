@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
-use godot::classes::{AnimatableBody3D, CharacterBody3D};
+use godot::classes::{AnimatableBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
@@ -44,7 +44,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    pub fn new(node: Gd<CharacterBody3D>) -> Rc<Self> {
+    pub fn new(node: Gd<StaticBody3D>) -> Rc<Self> {
         presence::listen(&mut node.clone().upcast());
         let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
 
@@ -159,6 +159,7 @@ impl Simulation {
 
     /// Makes one move, and shows it in the node. Returns whether it could.
     pub fn simulate(&self, delta: f32) -> bool {
+        self.refuse_inherited_settings();
         if !self.read_node() {
             return false;
         }

@@ -4,14 +4,15 @@
 //! So any difference from what was last shown is taken as the script's wish.
 
 use glam::{Affine3A, Mat3A, Vec3};
-use godot::classes::CharacterBody3D;
+use godot::classes::StaticBody3D;
 use godot::prelude::*;
-use ns_kcc::{Error, Momentum, Turning, check_number};
+use ns_kcc::{Error, Momentum, Turning};
 
 use super::body::{Shown, pose_of};
+use super::inherited;
 use super::simulation::Simulation;
 use crate::collision::body_id;
-use crate::support::convert::{ToCore, ToEngine};
+use crate::support::convert::ToEngine;
 
 /// A change of a transform below this part of its size is the rounding of a change of parent.
 const ROUNDING: f32 = 1e-5;
@@ -33,22 +34,13 @@ impl Simulation {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
         let Some(node) = self.body.seen() else { return false };
-        let (pose, shown, decides) = (pose_of(node), self.body.shown.get(), self.decides());
-        let (up, velocity) = (node.get_up_direction().to_core(), node.get_velocity().to_core());
+        let (pose, shown) = (pose_of(node), self.body.shown.get());
         let is_newly_placed = self.body.is_newly_placed.replace(false);
         if is_newly_placed && let Some(warning) = self.body.warning() {
             self.once.warning("shapes", node, warning);
         }
-        let mut refusals = Vec::new();
-        refusals.extend(self.read_settings(node).err());
-        if up != shown.up && decides {
-            refusals.extend(self.character.core_mut().set_home_up(up).err());
-        }
-        if velocity != shown.velocity && decides {
-            refusals.extend(
-                self.character.core_mut().overwrite_velocity(velocity, shown.velocity).err(),
-            );
-        }
+        self.read_settings(node);
+        let mut outcome = Ok(());
         let (has_moved, local_pose) = (pose != shown.pose, node.get_transform());
         if has_moved {
             if !self.body.has_sound_parent() {
@@ -62,34 +54,26 @@ impl Simulation {
                 is_spawn: is_newly_placed || self.character.core().state.moves == 0,
                 is_carried: local_pose == shown.local_pose,
             };
-            refusals.extend(self.read_pose(pose, shown.pose, placing).err());
+            outcome = self.read_pose(pose, shown.pose, placing);
         }
-        self.body.shown.set(Shown { pose, local_pose, velocity, up });
-        let is_refused = !refusals.is_empty();
-        for refusal in refusals {
-            self.check::<()>(Err(refusal));
-        }
-        if has_moved || is_refused || !decides && (up, velocity) != (shown.up, shown.velocity) {
+        self.body.shown.set(Shown { pose, local_pose });
+        self.check(outcome);
+        if has_moved {
             self.write_node();
         }
         true
     }
 
-    fn read_settings(&self, node: &Gd<CharacterBody3D>) -> Result<(), Error> {
+    fn read_settings(&self, node: &Gd<StaticBody3D>) {
         let old = self.character.core().body;
-        let angle = check_number("floor_max_angle", node.get_floor_max_angle());
         let mut new = old;
         new.id = body_id(self.body.rid);
         new.layer = node.get_collision_layer();
         new.mask = node.get_collision_mask();
-        match angle {
-            Ok(angle) => new.floor_max_angle = angle,
-            Err(_) => node.clone().set_floor_max_angle(old.floor_max_angle),
-        }
+        new.locked_axes = inherited::linear_locks(node);
         if new != old {
             self.character.core_mut().body = new;
         }
-        angle.map(drop)
     }
 
     fn read_pose(&self, pose: Affine3A, shown: Affine3A, placing: Placing) -> Result<(), Error> {

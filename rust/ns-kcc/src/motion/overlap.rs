@@ -66,6 +66,7 @@ impl Probe<'_> {
                 .then(b.gap.total_cmp(&a.gap))
         });
         let (mut planes, mut shift) = (SmallVec::<[Plane; 16]>::new(), Vec3::ZERO);
+        planes.extend(self.lock_normals().filter_map(|normal| Plane::new(normal, 0.0)));
         for contact in contacts {
             let mut depth = (-contact.gap).min(reach * WITHIN_REACH);
             for _ in 0..MOST_HALVINGS {
@@ -84,6 +85,6 @@ impl Probe<'_> {
                 depth = depth.midpoint(shift.dot(contact.normal));
             }
         }
-        shift
+        self.without_locked_axes(shift)
     }
 }

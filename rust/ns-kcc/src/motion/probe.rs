@@ -1,6 +1,6 @@
 //! The character's capsule, and the questions that it puts to the world.
 
-use glam::Vec3;
+use glam::{BVec3, Vec3};
 use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
@@ -58,6 +58,7 @@ pub(crate) struct Probe<'a> {
     mask: u32,
     tick: Option<u64>,
     floor_cosine: f32,
+    locked_axes: BVec3,
     pub radius: f32,
     pub height: f32,
     pub mass: f32,
@@ -79,6 +80,7 @@ impl Core {
             mask: self.body.mask,
             tick: self.replayed_tick,
             floor_cosine,
+            locked_axes: self.body.locked_axes,
             radius: self.settings.radius,
             mass: self.settings.mass,
             up: self.state.orientation.up,
@@ -103,6 +105,18 @@ impl Probe<'_> {
     /// Whether a body is a rigid one of less than `mass`.
     pub fn is_lighter(&self, id: BodyId, mass: f32) -> bool {
         self.world.mass(id).is_some_and(|own| own < mass)
+    }
+
+    /// The normals of two walls for each locked axis, which hold the capsule between them.
+    pub fn lock_normals(&self) -> impl Iterator<Item = Vec3> + Clone + use<> {
+        let locked = self.locked_axes;
+        let axes = (0..3).filter(move |axis| locked.test(*axis)).map(|axis| Vec3::AXES[axis]);
+        axes.flat_map(|axis| [axis, -axis])
+    }
+
+    /// `vector` without its parts along the locked axes.
+    pub fn without_locked_axes(&self, vector: Vec3) -> Vec3 {
+        Vec3::select(self.locked_axes, Vec3::ZERO, vector)
     }
 
     /// The character's own body.
@@ -141,12 +155,13 @@ impl Probe<'_> {
 
     /// As far along `motion` as is free.
     pub fn advance(&mut self, feet: Vec3, motion: Vec3) -> Vec3 {
+        let motion = self.without_locked_axes(motion);
         self.cast(feet, motion).map_or(feet + motion, |stop| stop.position)
     }
 
     /// The first solid within `distance` below.
     pub fn drop(&mut self, feet: Vec3, distance: f32) -> Option<Stop> {
-        self.cast(feet, self.up * -(distance + SKIN))
+        self.cast(feet, self.without_locked_axes(self.up) * -(distance + SKIN))
     }
 
     /// The first surface on a line near the character.

@@ -38,7 +38,12 @@ pub(crate) struct Obstacles {
 impl Obstacles {
     /// The part of a motion or a velocity that leads into none of them.
     pub fn allow(&self, wish: Vec3, probe: &Probe) -> Vec3 {
-        let (up, normals) = (probe.up, self.others.iter().map(|obstacle| obstacle.normal));
+        probe.without_locked_axes(self.clip(wish, probe))
+    }
+
+    fn clip(&self, wish: Vec3, probe: &Probe) -> Vec3 {
+        let up = probe.up;
+        let normals = probe.lock_normals().chain(self.others.iter().map(|it| it.normal));
         if let Some(floor) = self.floor {
             let creases = normals.map(|normal| normal - floor * (normal.dot(up) / floor.dot(up)));
             return along_floor(clip(level(wish, up), creases), floor, up);

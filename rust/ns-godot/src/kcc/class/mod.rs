@@ -9,32 +9,19 @@ mod saving;
 
 use std::rc::Rc;
 
-use godot::classes::ICharacterBody3D;
+use godot::classes::IStaticBody3D;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_kcc::{FacingMode, RenderMode, Settings};
+use ns_kcc::{FacingMode, RenderMode, Settings, check_number};
 
 use super::data::KCCData;
+use super::inherited;
 use super::processors::ProcessorList;
 use super::simulation::Simulation;
 use crate::support::controller::{self, Controller};
+use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
-
-/// The inherited settings that nothing here reads, by the starts of their names.
-const IGNORED: [&str; 11] = [
-    "motion_mode",
-    "slide_on_ceiling",
-    "max_slides",
-    "wall_min_slide_angle",
-    "floor_stop_on_slope",
-    "floor_constant_speed",
-    "floor_block_on_wall",
-    "floor_snap_length",
-    "platform_",
-    "safe_margin",
-    "axis_lock_",
-];
 
 settings_class! {
     ns_kcc::character_table => Settings;
@@ -42,8 +29,8 @@ settings_class! {
     ///
     /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
     ///
-    /// It honours [member CharacterBody3D.up_direction], [member CharacterBody3D.floor_max_angle], layers, masks and collision exceptions. [member CharacterBody3D.velocity] reads the real velocity, and what is written to it becomes the dynamic velocity. Writing the position teleports.
-    #[class(init, tool, base = CharacterBody3D)]
+    /// It has the readings of a [CharacterBody3D] under the same names, such as [method is_on_floor] and [member velocity], but is not one. It extends [StaticBody3D] because that class has the fewest members that would not work; to the physics engine it is a kinematic body. It honours layers, masks, collision exceptions and the linear axis locks. Writing the position teleports, and so does [method PhysicsBody3D.move_and_collide].
+    #[class(init, tool, base = StaticBody3D)]
     pub struct KCC {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
         #[export_group(name = "")]
@@ -73,6 +60,20 @@ settings_class! {
         #[var(get, set)]
         controller_peer: PhantomVar<i64>,
 
+        /// The direction in which the character stands. It may change at any time. A gravity zone or a seat turns the character only for as long as it lasts.
+        #[export_group(name = "Floor")]
+        #[export]
+        #[var(get, set)]
+        up_direction: PhantomVar<Vector3>,
+        /// The steepest ground that the character can stand on, in radians.
+        #[export(range = (0.0, 180.0, 0.1, radians_as_degrees))]
+        #[var(get, set)]
+        floor_max_angle: PhantomVar<f32>,
+        /// The real velocity of the last move. An axis that a script changes holds for the next move, and carries on as dynamic velocity.
+        #[export(storage)]
+        #[var(get, set)]
+        velocity: PhantomVar<Vector3>,
+
         /// The move that is being made, or the last one.
         #[var(get, no_set)]
         data: PhantomVar<Option<Gd<KCCData>>>,
@@ -89,7 +90,7 @@ impl Configured for KCC {
 }
 
 #[godot_api]
-impl ICharacterBody3D for KCC {
+impl IStaticBody3D for KCC {
     fn get_configuration_warnings(&self) -> PackedStringArray {
         crate::editor::warnings(
             self.to_gd(),
@@ -100,7 +101,7 @@ impl ICharacterBody3D for KCC {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         let is_inherited = property.usage.ord() & PropertyUsageFlags::SCRIPT_VARIABLE.ord() == 0;
-        if is_inherited && IGNORED.iter().any(|start| name.starts_with(start)) {
+        if is_inherited && inherited::REFUSED.iter().any(|start| name.starts_with(start)) {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
@@ -251,6 +252,48 @@ impl KCC {
     fn set_input_enabled(&self, enabled: bool) {
         if self.simulation.decides() {
             self.simulation.character.core_mut().state.is_input_enabled = enabled;
+        }
+    }
+
+    #[func]
+    fn get_up_direction(&self) -> Vector3 {
+        self.simulation.character.core().state.orientation.up.to_engine()
+    }
+
+    #[func]
+    fn set_up_direction(&self, up_direction: Vector3) {
+        let simulation = &self.simulation;
+        // The node turns with its next move, so that a scene's transform loads in any order.
+        if simulation.decides() {
+            let result = simulation.character.core_mut().set_home_up(up_direction.to_core());
+            simulation.check(result);
+        }
+    }
+
+    #[func]
+    fn get_floor_max_angle(&self) -> f32 {
+        self.simulation.character.core().body.floor_max_angle
+    }
+
+    #[func]
+    fn set_floor_max_angle(&self, radians: f32) {
+        let simulation = &self.simulation;
+        if let Some(angle) = simulation.check(check_number("floor_max_angle", radians)) {
+            simulation.character.core_mut().body.floor_max_angle = angle;
+        }
+    }
+
+    #[func]
+    fn get_velocity(&self) -> Vector3 {
+        self.simulation.character.core().state.data.real_velocity.to_engine()
+    }
+
+    #[func]
+    fn set_velocity(&self, velocity: Vector3) {
+        let simulation = &self.simulation;
+        if simulation.decides() {
+            let result = simulation.character.core_mut().overwrite_velocity(velocity.to_core());
+            simulation.check(result);
         }
     }
 

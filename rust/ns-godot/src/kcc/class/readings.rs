@@ -1,4 +1,4 @@
-//! `KCC`'s own answers for the methods of `CharacterBody3D`, which know only `move_and_slide`.
+//! `KCC`'s readings, which have the names that `CharacterBody3D` gives them.
 
 use glam::Vec3;
 use godot::classes::KinematicCollision3D;
@@ -111,12 +111,6 @@ impl KCC {
         let motion =
             self.read(|data| data.ground).and_then(|ground| host.motion(ground.body, None));
         motion.map_or(Vector3::ZERO, |motion| (motion.angular + motion.belt_angular).to_engine())
-    }
-
-    /// The gravity of its last move.
-    #[func]
-    fn get_gravity(&self) -> Vector3 {
-        self.vector(|data| data.gravity)
     }
 
     /// Logs an error: the character moves by itself. See [method set_input_direction].
