@@ -79,7 +79,12 @@ func change_all(object: Object) -> Dictionary:
 
 func another(row: Dictionary, old):
 	var value = null
-	if row.hint == PROPERTY_HINT_ENUM and ":" not in row.hint_string:
+	if row.name == "velocity":
+		# It is state, which a change of `active` rightly wipes.
+		return null
+	if row.name == "up_direction":
+		value = Vector3(old.y, old.z, old.x)
+	elif row.hint == PROPERTY_HINT_ENUM and ":" not in row.hint_string:
 		value = (old + 1) % row.hint_string.get_slice_count(",")
 	elif row.hint == PROPERTY_HINT_RANGE and row.type != TYPE_VECTOR3:
 		var ends = Array(row.hint_string.split(",")).slice(0, 2).map(func(end): return float(end))

@@ -87,6 +87,21 @@ func test_standing_on_a_crate_shakes_nothing():
 		check_near(kcc.position.y, 1.0, 0.03)
 
 
+func test_a_parked_car_sinks_under_a_character_without_jitter_and_rises_again():
+	add(Level.ground())
+	var vehicle: NsVehicle = add(van())
+	vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
+	await seconds(3.0)
+	var unloaded_height := vehicle.position.y
+	var kcc := person(Vector3(0, 0.7, 0))
+	await seconds(3.0)
+	check(vehicle.position.y < unloaded_height - 0.002)
+	check_near(await wobble(kcc, 2.0), 0.0, 0.001)
+	kcc.free()
+	await seconds(3.0)
+	check_near(vehicle.position.y, unloaded_height, 0.002)
+
+
 func test_a_rider_adds_its_own_mass_to_what_carries_it():
 	for cart_mass in [20.0, 400.0]:
 		var cart := slider(cart_mass, Vector3.RIGHT)

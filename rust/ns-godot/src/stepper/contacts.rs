@@ -26,10 +26,10 @@ pub struct Contacts {
     wanted: Vec<Pair>,
     /// The pairs that are excepted now.
     excepted: Vec<Pair>,
-    /// The pairs that touch in this tick, of those whose body monitors its contacts.
+    /// The pairs that touch in this tick.
     touching: Vec<Pair>,
-    /// The same for the tick before.
-    reported: Vec<Pair>,
+    /// The pairs that touched in the tick before.
+    touched: Vec<Pair>,
     /// The impulses that act when the step is over.
     late_impulses: Vec<(Rid, Impulse)>,
 }
@@ -37,12 +37,14 @@ pub struct Contacts {
 impl Contacts {
     pub fn take_over(&mut self, pair: Pair, closeness: Closeness) {
         self.wanted.push(pair);
-        if closeness == Closeness::Touching
-            && monitor_of(&pair).is_some()
-            && !self.touching.contains(&pair)
-        {
+        if closeness == Closeness::Touching && !self.touching.contains(&pair) {
             self.touching.push(pair);
         }
+    }
+
+    /// Whether a character touched `body` in the last tick, and so may push it in this one.
+    pub fn is_touched(&self, body: Rid) -> bool {
+        self.touched.iter().any(|pair| pair.body == body)
     }
 
     pub fn apply_after_step(&mut self, body: Rid, impulse: Impulse) {
@@ -82,15 +84,15 @@ impl Contacts {
         }
     }
 
-    /// The signals that the bodies which monitor their contacts would have had from the engine.
+    /// Ends a tick, and returns the contacts that have begun or ended in it.
     pub fn take_reports(&mut self) -> Vec<Report> {
-        let ended = self.reported.iter().filter(|pair| !self.touching.contains(pair));
-        let begun = self.touching.iter().filter(|pair| !self.reported.contains(pair));
+        let ended = self.touched.iter().filter(|pair| !self.touching.contains(pair));
+        let begun = self.touching.iter().filter(|pair| !self.touched.contains(pair));
         let reports = ended
             .map(|&pair| Report { pair, signal: "body_exited" })
             .chain(begun.map(|&pair| Report { pair, signal: "body_entered" }))
             .collect();
-        std::mem::swap(&mut self.reported, &mut self.touching);
+        std::mem::swap(&mut self.touched, &mut self.touching);
         self.touching.clear();
         reports
     }
@@ -103,7 +105,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Emits the body's signal, which may run scripts.
+    /// Emits the signal that the engine would, if the body monitors its contacts. It may run scripts.
     pub fn emit(&self) {
         if let Some((mut body, character)) = monitor_of(&self.pair).zip(character_of(&self.pair)) {
             body.emit_signal(self.signal, &[character.to_variant()]);

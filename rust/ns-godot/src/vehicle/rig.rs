@@ -267,6 +267,13 @@ impl Host for Surroundings<'_> {
             if is_vehicle { UnfeltDamping::of(&body, &chassis) } else { UnfeltDamping::default() };
         self.rig.unfelt_damping.set(unfelt);
         let mut chassis = unfelt.taken_from(chassis);
+        if self.space.contacts().is_touched(body.get_rid()) {
+            // The character's push would wake the body, which would then fall for a tick with no
+            // force from its springs.
+            body.set_sleeping(false);
+            chassis.is_asleep = false;
+            chassis.can_sleep = false;
+        }
         if let Some(tick) = self.tick {
             chassis = self.rig.damping_log.borrow().recall(tick, &body, chassis);
         }

@@ -66,7 +66,7 @@ settings_class! {
         #[var(get, set)]
         up_direction: PhantomVar<Vector3>,
         /// The steepest ground that the character can stand on, in radians.
-        #[export(range = (0.0, 180.0, 0.1, radians_as_degrees))]
+        #[export(range = (0.0, 180.0, 0.1, radians_as_degrees, suffix = "°"))]
         #[var(get, set)]
         floor_max_angle: PhantomVar<f32>,
         /// The real velocity of the last move. An axis that a script changes holds for the next move, and carries on as dynamic velocity.
