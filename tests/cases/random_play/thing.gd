@@ -79,7 +79,8 @@ func measure():
 		velocity = node.linear_velocity
 		top_speed = velocity.length() + node.angular_velocity.length() * radius
 	elif node is KCC:
-		velocity = node.velocity
+		# A step up or down takes one tick, and shows as a speed that is not kept.
+		velocity = node.velocity.slide(Vector3.UP) if node.is_on_floor() else node.velocity
 		top_speed = velocity.length()
 	else:
 		# A door's edge moves twice as fast as its middle.

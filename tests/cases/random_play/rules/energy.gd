@@ -2,8 +2,8 @@ extends "rule.gd"
 ## No energy comes from nowhere.
 ##
 ## 1. A rigid body's kinetic and potential energy may rise only by what its engine can put through
-##    its tyres, and by what the things near it lose or can supply. The rest adds up as its surplus,
-##    which must stay below what its springs can hold.
+##    its tyres, and by what the things near it lose or can supply, directly or through each other.
+##    The rest adds up as its surplus, which must stay below what its springs can hold.
 ## 2. A heavy neighbour could pay for any speed of a light body. So nothing may gain more speed in a
 ##    tick than a perfect bounce off its neighbours would give it.
 
@@ -13,6 +13,8 @@ const MAX_TRACTION := 14.0
 const SPIN_DOWN_TIME := 1.0
 ## What springs can give back, or the way out of an overlap, in J/kg: a rise of 0.5 m.
 const MAX_SURPLUS := 5.0
+## Below this, in J/kg, nobody is looked for to pay for it.
+const NEGLIGIBLE_SURPLUS := 0.1
 ## The most that a character's legs or a door's hinge supply, in watts.
 const LEG_POWER := 10000.0
 const DOOR_POWER := 100000.0
@@ -33,9 +35,8 @@ func check():
 	for thing in game.things:
 		var may_have_gained: bool = accounts[thing].spare < 0.0 or thing.kind == Thing.Kind.PLAYER
 		if thing in _accounts and may_have_gained and not was_placed(thing):
-			var neighbours: Array = game.things.filter(thing.is_near)
-			_check_speed(thing, neighbours)
-			_check_surplus(thing, neighbours, accounts)
+			_check_speed(thing)
+			_check_surplus(thing, accounts)
 	_accounts = accounts
 
 
@@ -87,10 +88,11 @@ func _energy_of(thing: Thing) -> float:
 	)
 
 
-func _check_surplus(thing: Thing, neighbours: Array, accounts: Dictionary):
-	if thing.on(0) is not RigidBody3D:
-		return
+func _check_surplus(thing: Thing, accounts: Dictionary):
 	var account: Dictionary = accounts[thing]
+	if thing.on(0) is not RigidBody3D or account.surplus < NEGLIGIBLE_SURPLUS * thing.on(0).mass:
+		return
+	var neighbours := _chain_from(thing)
 	for other in neighbours:
 		# What one body loses in a contact can reach the other a tick later.
 		var spare_before: float = _accounts[other].spare if other in _accounts else 0.0
@@ -106,18 +108,32 @@ func _check_surplus(thing: Thing, neighbours: Array, accounts: Dictionary):
 		)
 
 
-func _check_speed(thing: Thing, neighbours: Array):
+## The things near this one, those near them, and so on. A car can push a crate with another car.
+func _chain_from(thing: Thing) -> Array:
+	var chain := [thing]
+	var searched := 0
+	while searched < chain.size():
+		var near: Array = game.things.filter(chain[searched].is_near)
+		chain.append_array(near.filter(func(other): return other not in chain))
+		searched += 1
+	return chain.slice(1)
+
+
+func _check_speed(thing: Thing):
 	if thing.kind == Thing.Kind.DOOR or thing.is_seated():
 		return
 	# A body can turn its spin into speed.
 	var allowed: float = _accounts[thing].top_speed
 	if thing.kind == Thing.Kind.PLAYER:
 		allowed = maxf(allowed, PLAYER_SPEED)
+	var speed := thing.velocity.length()
+	if speed <= allowed + SPEED_SLACK:
+		return
+	var neighbours: Array = game.things.filter(thing.is_near)
 	for other in neighbours:
 		allowed += (
 			2.0 * maxf(other.top_speed, _accounts[other].top_speed if other in _accounts else 0.0)
 		)
-	var speed := thing.velocity.length()
 	if speed > allowed + SPEED_SLACK:
 		var what := (
 			"%s went from %.1f to %.1f m/s in a tick" % [thing.title, _accounts[thing].speed, speed]

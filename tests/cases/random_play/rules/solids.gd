@@ -78,9 +78,18 @@ func _check_character(player: Thing, peer: int):
 	_capsule.height = kcc.data.height - 2.0 * CHARACTER_DEPTH
 	var middle := kcc.global_position + Vector3.UP * kcc.data.height / 2.0
 	for solid in _overlaps(_capsule, Transform3D(Basis.IDENTITY, middle), kcc, peer):
-		if _is_level(solid) or peer == 0:
-			var time := 0.0 if _is_level(solid) else CHARACTER_TIME
-			_fail_inside(time, player, solid, peer)
+		if _is_level(solid):
+			_fail_inside(0.0, player, solid, peer)
+		elif peer == 0 and solid in _overlaps(_capsule, _one_tick_back(solid, middle), kcc, peer):
+			_fail_inside(CHARACTER_TIME, player, solid, peer)
+
+
+## The engine moves rigid bodies after characters have moved, so one that pushes a character is
+## always a tick's travel ahead. This is where a point lay to the body before that.
+func _one_tick_back(solid: Node3D, point: Vector3) -> Transform3D:
+	var state := PhysicsServer3D.body_get_direct_state(solid.get_rid())
+	var velocity := state.get_velocity_at_local_position(point - solid.global_position)
+	return Transform3D(Basis.IDENTITY, point + velocity / Engine.physics_ticks_per_second)
 
 
 ## A character in a body is left to the character's own check.
