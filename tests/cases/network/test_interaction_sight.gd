@@ -66,6 +66,28 @@ func test_a_sprinter_uses_each_post_in_the_last_tick_that_it_is_offered():
 	await _check_all_succeed(posts.size())
 
 
+func test_a_request_that_comes_after_the_player_has_run_on_is_judged_from_where_it_was_made():
+	await _start_game()
+	var post: Node3D = _items("Post", Vector3(0.2, 2, 0.2), Vector3(8, 1, -2))[1]
+	await _spawn(FIRST_PERSON)
+	_pawn.interaction.send_server_requests = false
+	var requests := record(_pawn.interaction.server_request)
+	_pawn.set_input(&"sprint", true)
+	_pawn.set_input_direction(Vector3.RIGHT)
+	while _pawn.position.x < post.position.x + 1.55:
+		turn_towards(_pawn, post.position + Vector3.UP * 0.1)
+		await ticks(1)
+	requests.clear()
+	_press()
+	var held_up := requests.duplicate()
+	# As if it were lost once, and sent again.
+	await seconds(2.5 * delay)
+	check(_server_pawn.position.x > post.position.x + 2.5, "it is out of reach by now")
+	for request in held_up:
+		_server_pawn.interaction.execute_on_server(request[0])
+	await _check_all_succeed(1)
+
+
 func test_a_crate_that_has_passed_on_the_server_is_used_where_the_client_sees_it():
 	await _start_game()
 	await _spawn(FIRST_PERSON)

@@ -121,7 +121,7 @@ func _overlaps(shape: Shape3D, pose: Transform3D, own: CollisionObject3D, peer: 
 
 
 func _is_level(solid: Object) -> bool:
-	return solid is StaticBody3D and solid is not AnimatableBody3D
+	return solid.get_class() == "StaticBody3D"
 
 
 ## A hull in which each corner is moved inwards along each axis.
