@@ -142,4 +142,6 @@ func lever() -> StaticBody3D:
 
 
 func first(kind: String) -> Node:
-	return EditorInterface.get_edited_scene_root().find_children("*", kind)[0]
+	var nodes := EditorInterface.get_edited_scene_root().find_children("*", kind)
+	# A KCC extends StaticBody3D, and is not what a test means by that.
+	return nodes.filter(func(node): return kind == "KCC" or not node is KCC)[0]

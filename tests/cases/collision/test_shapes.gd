@@ -33,7 +33,6 @@ func shapes() -> Array:
 		with(ConvexPolygonShape3D.new(), {points = tile(1.0) + PackedVector3Array([Vector3.ZERO])}),
 		with(ConcavePolygonShape3D.new(), {data = tile(1.0)}),
 		with(HeightMapShape3D.new(), {map_data = PackedFloat32Array([1, 1, 1, 1])}),
-		with(WorldBoundaryShape3D.new(), {plane = Plane(Vector3.UP, 1.0)}),
 	]
 
 

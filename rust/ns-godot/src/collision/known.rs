@@ -144,6 +144,12 @@ impl Known {
         Some((self.mass_properties?, motion)).filter(|_| is_finite)
     }
 
+    /// Whether the body has an exception for `other`, by a fresh reading.
+    pub fn has_exception_now(&mut self, other: BodyId) -> bool {
+        let exceptions = self.exceptions.as_mut().filter(|_| !self.owner.is_gone());
+        exceptions.is_some_and(|it| it.read(false).any(|rid| body_id(rid) == other))
+    }
+
     fn is_unread(&self, pass: &Pass) -> bool {
         self.is_character && self.filtered_on != pass.scene.tick()
     }

@@ -10,6 +10,7 @@
 //! What the engine gives no sign of, such as an edit through the server, is caught by rereading it
 //! five times a second. No script runs while the cache is borrowed.
 
+mod boundary;
 mod class;
 mod gravity;
 mod known;
@@ -218,6 +219,11 @@ impl Cache {
         let excepts =
             |own, other| self.scene.body(own).is_some_and(|it| it.exceptions.contains(other));
         excepts(a, &b) || excepts(b, &a)
+    }
+
+    /// Whether a known body has an exception for `other`, by a fresh reading.
+    pub fn has_exception_now(&mut self, id: BodyId, other: BodyId) -> bool {
+        self.known.get_mut(&id).is_some_and(|body| body.has_exception_now(other))
     }
 
     /// What moves a known body.

@@ -1,12 +1,12 @@
 //! What only a body's node can tell: its newest pose, disabled shapes and exceptions.
 
 use godot::classes::{
-    CollisionObject3D, CsgShape3D, Engine, GridMap, PhysicsBody3D, PhysicsServer3D, Shape3D,
-    StaticBody3D,
+    CollisionObject3D, CsgShape3D, GridMap, PhysicsBody3D, PhysicsServer3D, Shape3D, StaticBody3D,
 };
 use godot::prelude::*;
 
 use super::server::Handle;
+use crate::support::report;
 
 /// The node that made a body.
 pub enum Owner {
@@ -127,11 +127,7 @@ impl Exceptions {
         if self.has_unnamed == Some(false) {
             self.reread();
         } else if is_audit {
-            let mut engine = Engine::singleton();
-            let was_printing = engine.is_printing_error_messages();
-            engine.set_print_error_messages(false);
-            self.reread();
-            engine.set_print_error_messages(was_printing);
+            report::muted(|| self.reread());
         }
         self.others.iter().map(|(rid, _)| *rid)
     }

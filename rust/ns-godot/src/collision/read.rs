@@ -6,6 +6,7 @@ use godot::classes::physics_server_3d::ShapeType;
 use godot::prelude::*;
 use ns_collision::{Faces, Heightmap, Hull, Mesh, Shape};
 
+use super::boundary;
 use crate::support::convert::ToCore;
 
 /// The shape that `data` describes. Large buffers are shared with the engine, not copied.
@@ -16,7 +17,10 @@ pub fn shape(kind: ShapeType, data: &Variant) -> Shape {
 fn describe(kind: ShapeType, data: &Variant) -> Option<Shape> {
     let field = |name: &str| data.try_to::<VarDictionary>().ok()?.get(name);
     let number = |name: &str| field(name)?.try_to_relaxed::<f32>().ok();
-    let nothing = || Shape::Mesh(Mesh::new(Vec::new(), false));
+    if data.is_nil() && kind != ShapeType::CUSTOM {
+        // The shape has been made on the server, and has not been given its data yet.
+        return Some(nothing());
+    }
     Some(match kind {
         ShapeType::SPHERE => Shape::Sphere { radius: data.try_to_relaxed().ok()? },
         ShapeType::BOX => Shape::Cuboid { half_extents: data.try_to::<Vector3>().ok()?.to_core() },
@@ -32,7 +36,7 @@ fn describe(kind: ShapeType, data: &Variant) -> Option<Shape> {
             let Plane { normal, d } = data.try_to().ok()?;
             let length = normal.length();
             let Some(normal) = normal.to_core().try_normalize() else { return Some(nothing()) };
-            Shape::HalfSpace { normal, distance: d / length }
+            Shape::HalfSpace { normal, distance: boundary::true_distance(d / length) }
         }
         ShapeType::CONVEX_POLYGON => {
             let points: PackedVector3Array = data.try_to().ok()?;
@@ -50,6 +54,11 @@ fn describe(kind: ShapeType, data: &Variant) -> Option<Shape> {
         }
         _ => return None,
     })
+}
+
+/// A shape that nothing can touch.
+pub fn nothing() -> Shape {
+    Shape::Mesh(Mesh::new(Vec::new(), false))
 }
 
 /// What the server would say of a mesh.

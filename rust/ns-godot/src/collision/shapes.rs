@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{AUDIT_PERIOD, read};
 use crate::support::connection::Connection;
+use crate::support::report;
 
 /// How long the copy of a resource outlives the last body near a mover, in seconds.
 const SPARE_SECONDS: f64 = 20.0;
@@ -26,6 +27,9 @@ pub enum Doubt {
     None,
     /// Reread it, unless that was done lately.
     Audit,
+    /// It has a new place on its body. A terrain that recycles its shapes gives them new data then,
+    /// and only a resource would tell of that.
+    Moved,
     Changed,
 }
 
@@ -88,6 +92,7 @@ impl Entry {
             self.source = Source::Server;
             return false;
         }
+        let is_first_reading = self.source == Source::Stale && self.data.is_nil();
         let large = resource
             .filter(|_| copies_meshes)
             .and_then(|resource| resource.try_cast::<ConcavePolygonShape3D>().ok())
@@ -95,10 +100,13 @@ impl Entry {
         let server = PhysicsServer3D::singleton();
         let data = match &large {
             Some(mesh) if self.source != Source::Distrusted => read::mesh_data(mesh),
-            _ => server.shape_get_data(rid),
+            _ if self.watch.is_some() => server.shape_get_data(rid),
+            // GodotPhysics logs an error for a shape that has no data yet, and cannot be asked
+            // whether it has any.
+            _ => report::muted(|| server.shape_get_data(rid)),
         };
         self.source = if large.is_some() { Source::Large } else { Source::Server };
-        let has_changed = !read::is_same(&self.data, &data);
+        let has_changed = is_first_reading || !read::is_same(&self.data, &data);
         if has_changed {
             self.shape = Rc::new(read::shape(server.shape_get_type(rid), &data));
             self.data = data;
@@ -110,6 +118,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Shapes {
     entries: FxHashMap<Rid, Entry>,
+    nothing: Option<Rc<Shape>>,
     any_has_changed: Arc<AtomicBool>,
     edition: u64,
     time: f64,
@@ -156,6 +165,11 @@ impl Shapes {
         }
     }
 
+    /// A shape that nothing can touch, to stand for one that is not read.
+    pub fn nothing(&mut self) -> Rc<Shape> {
+        self.nothing.get_or_insert_with(|| Rc::new(read::nothing())).clone()
+    }
+
     /// Listens to `resources`, so that an edit of one is felt on the next tick.
     pub fn watch(&mut self, resources: &[Gd<Shape3D>]) {
         for resource in resources {
@@ -173,7 +187,10 @@ impl Shapes {
         let entry = self.entries.entry(rid).or_insert_with(Entry::new);
         let is_due = match (entry.source, doubt) {
             (Source::Stale | Source::Distrusted, _) | (_, Doubt::Changed) => true,
-            (Source::Server, Doubt::Audit) => self.time - entry.read_at >= SHORTEST_AUDIT_GAP,
+            (Source::Server, Doubt::Moved) if entry.watch.is_none() => true,
+            (Source::Server, Doubt::Audit | Doubt::Moved) => {
+                self.time - entry.read_at >= SHORTEST_AUDIT_GAP
+            }
             (Source::Server | Source::Large, _) => false,
         };
         if is_due {

@@ -24,6 +24,14 @@ struct Slot {
     is_disabled: bool,
 }
 
+impl Slot {
+    /// Whether the shape has been put out of the world, as a terrain does with those that it has no
+    /// use for. It may have no data, so it is not read.
+    fn is_parked(&self) -> bool {
+        !self.transform.origin.length_squared().is_finite()
+    }
+}
+
 /// The copy of the shape in a slot.
 struct ShapeCopy {
     shape: Rc<Shape>,
@@ -34,7 +42,8 @@ struct ShapeCopy {
 pub struct Slots {
     handle: Handle,
     listed: Vec<Slot>,
-    spare: Vec<Slot>,
+    /// The list as it was before the last reading.
+    previous: Vec<Slot>,
     copies: Vec<ShapeCopy>,
     /// That of the shared shapes, when the copies were taken.
     pub edition: u64,
@@ -42,7 +51,7 @@ pub struct Slots {
 
 impl Slots {
     pub fn new(handle: Handle) -> Self {
-        Self { handle, listed: Vec::new(), spare: Vec::new(), copies: Vec::new(), edition: 0 }
+        Self { handle, listed: Vec::new(), previous: Vec::new(), copies: Vec::new(), edition: 0 }
     }
 
     /// Whether [`Self::is_on`] would say yes of every shape without asking.
@@ -90,17 +99,25 @@ impl Slots {
         if !may_differ && !are_slots_new {
             return;
         }
-        let doubt = match (is_rebuilt, is_audit || are_slots_new) {
-            (true, _) => Doubt::Changed,
-            (_, true) => Doubt::Audit,
-            _ => Doubt::None,
-        };
         let resources = if are_slots_new { owner.resources() } else { Vec::new() };
         pass.shapes.watch(&resources);
         let mut are_shapes_new = are_slots_new;
         self.copies.truncate(self.listed.len());
         for (at, slot) in self.listed.iter().enumerate() {
-            let shape = pass.shapes.get(slot.rid, doubt, pass.copies_meshes);
+            let doubt = if is_rebuilt {
+                Doubt::Changed
+            } else if self.previous.get(at).is_some_and(|before| before != slot) {
+                Doubt::Moved
+            } else if is_audit || are_slots_new {
+                Doubt::Audit
+            } else {
+                Doubt::None
+            };
+            let shape = if slot.is_parked() {
+                pass.shapes.nothing()
+            } else {
+                pass.shapes.get(slot.rid, doubt, pass.copies_meshes)
+            };
             let is_same = self.copies.get(at).is_some_and(|copy| Rc::ptr_eq(&copy.shape, &shape));
             are_shapes_new |= !is_same;
             if !is_same || are_slots_new || depth == Depth::Thorough {
@@ -128,7 +145,7 @@ impl Slots {
 
     /// Returns whether the list has changed.
     fn read(&mut self, owner: &mut Owner, count: i32) -> bool {
-        let (handle, slots) = (self.handle, &mut self.spare);
+        let (handle, slots) = (self.handle, &mut self.previous);
         slots.clear();
         slots.extend((0..count).map(|at| Slot {
             rid: handle.shape(at),
@@ -140,7 +157,7 @@ impl Slots {
                 slot.is_disabled = true;
             }
         });
-        std::mem::swap(&mut self.listed, &mut self.spare);
-        self.listed != self.spare
+        std::mem::swap(&mut self.listed, &mut self.previous);
+        self.listed != self.previous
     }
 }

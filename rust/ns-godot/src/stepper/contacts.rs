@@ -9,6 +9,7 @@ use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_kcc::{Closeness, Impulse};
 
+use crate::collision::{Cache, body_id};
 use crate::support::convert::ToEngine;
 
 /// A character and a rigid body near it.
@@ -57,7 +58,13 @@ impl Contacts {
     }
 
     /// Call as late as possible before the engine's step.
-    pub fn add_exceptions(&mut self) {
+    pub fn add_exceptions(&mut self, collision: &mut Cache) {
+        // The game may have excepted a pair since the move. GodotPhysics would merge that exception
+        // with ours, and it would be removed with ours.
+        self.wanted.retain(|pair| {
+            let character = character_of(pair).map(|it| body_id(it.get_rid()));
+            character.is_some_and(|it| !collision.has_exception_now(it, body_id(pair.body)))
+        });
         let mut server = PhysicsServer3D::singleton();
         for pair in self.wanted.drain(..) {
             if let Some(character) = character_of(&pair) {

@@ -68,7 +68,7 @@ impl Space {
     /// Hands the characters' contacts to the engine, whose step is next.
     pub(super) fn before_engine_step() {
         for space in Self::all() {
-            space.contacts().add_exceptions();
+            space.contacts().add_exceptions(&mut space.collision());
         }
     }
 

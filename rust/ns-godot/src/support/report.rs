@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::fmt::Display;
 
+use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -35,6 +36,16 @@ pub fn error<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
 /// Logs a set-up of `object` that works, but probably not as its author meant.
 pub fn warning<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
     godot::global::push_warning(&[sentence(object, message)]);
+}
+
+/// Runs `ask` with the printing of errors off, for a question that the engine may answer with one.
+pub fn muted<R>(ask: impl FnOnce() -> R) -> R {
+    let mut engine = Engine::singleton();
+    let was_printing = engine.is_printing_error_messages();
+    engine.set_print_error_messages(false);
+    let answer = ask();
+    engine.set_print_error_messages(was_printing);
+    answer
 }
 
 fn sentence<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) -> Variant {

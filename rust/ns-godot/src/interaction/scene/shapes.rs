@@ -119,7 +119,8 @@ impl ShapeReader {
             return shapes;
         }
         let used = grid.get_used_cells();
-        let used: Vec<_> = used.iter_shared().map(|cell| IVec3::new(cell.x, cell.y, cell.z)).collect();
+        let used: Vec<_> =
+            used.iter_shared().map(|cell| IVec3::new(cell.x, cell.y, cell.z)).collect();
         let is_in_range = |cell: &IVec3| cell.cmpge(low).all() && cell.cmple(high).all();
         shapes.extend(used.iter().copied().filter(is_in_range).flat_map(shapes_of));
         if !shapes.is_empty() {
@@ -136,7 +137,8 @@ impl ShapeReader {
     fn cell_range(&self, grid: &GridMap) -> Option<(IVec3, IVec3)> {
         let Aabb { mins, maxs } = self.region;
         let region = godot::builtin::Aabb::new(mins.to_engine(), (maxs - mins).to_engine());
-        let to_local = Some(grid.get_global_transform().to_core().inverse()).filter(Affine3A::is_finite)?;
+        let to_local =
+            Some(grid.get_global_transform().to_core().inverse()).filter(Affine3A::is_finite)?;
         let local = to_local.to_engine() * region;
         let cell_size = grid.get_cell_size().to_core();
         let low = (local.position.to_core() / cell_size).floor() - 1.0;
