@@ -22,11 +22,18 @@ const MAX_LOGGED_CHANGES: usize = 32;
 pub struct UnfeltDamping {
     linear: f32,
     angular: f32,
+    /// The engine's total linear and angular damping, for which these were worked out.
+    totals: [f32; 2],
 }
 
 impl UnfeltDamping {
-    /// For `body`, whose `chassis` has the engine's total damping.
-    pub fn of(body: &Gd<RigidBody3D>, chassis: &Chassis) -> Self {
+    /// For `body`, whose `chassis` has the engine's total damping. The engine is asked again only
+    /// when that total has changed.
+    pub fn updated(self, body: &Gd<RigidBody3D>, chassis: &Chassis) -> Self {
+        let totals = [chassis.linear_damp, chassis.angular_damp];
+        if totals == self.totals {
+            return self;
+        }
         let server = PhysicsServer3D::singleton();
         let space = server.body_get_space(body.get_rid());
         let unfelt = |mode: DampMode, from_outside: f32, parameter: AreaParameter| {
@@ -35,6 +42,7 @@ impl UnfeltDamping {
             if is_default { from_outside } else { 0.0 }
         };
         Self {
+            totals,
             linear: unfelt(
                 body.get_linear_damp_mode(),
                 chassis.linear_damp - body.get_linear_damp(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_collision::{BodyKind, Nearby, Query, World};
+use ns_collision::{BodyKind, NearBody, Nearby, Query, World};
 use ns_vehicle::network::Moment;
 use ns_vehicle::{BodyState, Chassis, Controls, Host, Impulse, Module, Outcome, Vehicle};
 use smallvec::SmallVec;
@@ -263,8 +263,11 @@ impl Host for Surroundings<'_> {
         }
         let chassis = body::chassis(&mut body)?;
         let is_vehicle = self.simulation.is_some() || self.rig.has_leader();
-        let unfelt =
-            if is_vehicle { UnfeltDamping::of(&body, &chassis) } else { UnfeltDamping::default() };
+        let unfelt = if is_vehicle {
+            self.rig.unfelt_damping.get().updated(&body, &chassis)
+        } else {
+            UnfeltDamping::default()
+        };
         self.rig.unfelt_damping.set(unfelt);
         let mut chassis = unfelt.taken_from(chassis);
         if self.space.contacts().is_touched(body.get_rid()) {
@@ -288,9 +291,12 @@ impl Host for Surroundings<'_> {
         let nearby = &mut self.nearby[self.searches - 1];
         self.space.collision().gather(&Query { tick: self.tick, ..*query }, nearby);
         // A character is no ground: the chassis meets it, and throws it aside.
-        let characters = nearby.bodies().filter(|body| body.kind == BodyKind::Character);
-        for id in characters.map(|body| body.id).collect::<SmallVec<[_; 8]>>() {
-            nearby.retain_shapes(id, |_| false);
+        let is_character = |body: &NearBody| body.kind == BodyKind::Character;
+        if nearby.bodies().any(is_character) {
+            let characters = nearby.bodies().filter(|body| is_character(body));
+            for id in characters.map(|body| body.id).collect::<SmallVec<[_; 8]>>() {
+                nearby.retain_shapes(id, |_| false);
+            }
         }
         nearby
     }

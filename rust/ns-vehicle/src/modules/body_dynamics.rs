@@ -112,6 +112,7 @@ fn roll_rate(vehicle: &Vehicle) -> f32 {
 }
 
 /// The acceleration to the right that the wheels' angles would give on tyres that do not slip.
+/// Counter-steer can lessen it, but makes no turn of its own.
 fn steered_turn(vehicle: &Vehicle) -> f32 {
     let end = |is_front: bool| {
         let wheels = || vehicle.wheels.iter().filter(move |wheel| wheel.role.is_front == is_front);
@@ -122,5 +123,8 @@ fn steered_turn(vehicle: &Vehicle) -> f32 {
     let Some(((front_slant, front), (rear_slant, rear))) = end(true).zip(end(false)) else {
         return 0.0;
     };
-    vehicle.state.readings.speed().powi(2) * (front_slant - rear_slant) / (rear - front)
+    let slant = front_slant - rear_slant;
+    let helped = vehicle.counter_steer_angle().tan();
+    let slant = slant - helped.max(slant.min(0.0)).min(slant.max(0.0));
+    vehicle.state.readings.speed().powi(2) * slant / (rear - front)
 }

@@ -95,6 +95,12 @@ impl Vehicle {
         turn + understeer + SPARE_ANGLE
     }
 
+    /// How far the wheels turn into a slide by themselves, positive to the right.
+    pub(crate) fn counter_steer_angle(&self) -> f32 {
+        let settings = &self.settings.steering;
+        if settings.enabled { settings.counter_steer * self.slide() } else { 0.0 }
+    }
+
     /// How far the tail's slip angle is beyond a slide's, positive to the right.
     fn slide(&self) -> f32 {
         let readings = &self.state.readings;
@@ -117,7 +123,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     vehicle.state.applied.steer = steer;
 
     let slide = vehicle.slide();
-    let angle = steer * vehicle.available_lock() + settings.counter_steer * slide;
+    let angle = steer * vehicle.available_lock() + vehicle.counter_steer_angle();
     let share = (angle / layout.lock).clamp(-1.0, 1.0);
     for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.lock != 0.0) {
         let (place, tangent) = (wheel.mount.position, (share * wheel.role.lock).tan());

@@ -65,7 +65,7 @@ pub(super) struct Axes {
     pub up: Vec3,
     pub axle: Vec3,
     /// Against gravity, or the wheel's up where there is no gravity.
-    skyward: Vec3,
+    pub skyward: Vec3,
 }
 
 impl Axes {

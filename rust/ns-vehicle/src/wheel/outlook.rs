@@ -41,19 +41,13 @@ impl Outlook<'_> {
     }
 
     /// The slope from the tread to the ground that blocks the line of sight, or else to the ground
-    /// under that line's end.
+    /// under that line's end. The line starts at the top of the wheel, so it passes over any step.
     pub fn slope_ahead(&self, nearby: &Nearby) -> Option<f32> {
         let up = self.axes.up;
         let sight = self.line(self.sight_slope);
-        let look_from = |eye: Vec3| {
-            let end = eye + sight;
-            nearby.ray(eye, sight).or_else(|| nearby.ray(end, self.farthest_ground() - end))
-        };
-        let mut hit = look_from(self.hub)?;
-        if hit.normal.dot(up) < STEEPEST_RAMP {
-            // It may be the slanted side of a high step, so look over it.
-            hit = look_from(self.hub + up * self.radius)?;
-        }
+        let eye = self.hub + up * self.radius;
+        let end = eye + sight;
+        let hit = nearby.ray(eye, sight).or_else(|| nearby.ray(end, self.farthest_ground() - end))?;
         let from_tread = hit.point - self.tread();
         let run = from_tread.reject_from_normalized(up).length().max(FLAT);
         self.axes.rolls_on(hit.normal).then(|| from_tread.dot(up) / run)
