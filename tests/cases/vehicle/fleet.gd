@@ -51,7 +51,9 @@ static func energy_height(vehicle: NsVehicle) -> float:
 		weight += body.mass * Garage.GRAVITY
 	var wheels := vehicle.get_wheels()
 	for wheel in wheels:
-		energy += 0.04 * vehicle.mass / wheels.size() * pow(wheel.spin * wheel.wheel_radius, 2.0) / 2.0
+		energy += (
+			0.04 * vehicle.mass / wheels.size() * pow(wheel.spin * wheel.wheel_radius, 2.0) / 2.0
+		)
 	return energy / weight
 
 

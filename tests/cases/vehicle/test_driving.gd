@@ -157,7 +157,9 @@ func test_the_truck_settles_in_a_gear_on_any_hill():
 
 
 func test_an_arcade_engine_pulls_no_harder_than_the_ground_grips():
-	for force_point in [NsVehicleDrivetrain.FORCE_POINT_TIRES, NsVehicleDrivetrain.FORCE_POINT_CENTER_OF_MASS]:
+	for force_point in [
+		NsVehicleDrivetrain.FORCE_POINT_TIRES, NsVehicleDrivetrain.FORCE_POINT_CENTER_OF_MASS
+	]:
 		for friction in [0.0, 0.1]:
 			var level = add(Level.ground())
 			level.physics_material_override = PhysicsMaterial.new()

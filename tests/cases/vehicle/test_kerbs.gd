@@ -100,7 +100,9 @@ func _cross(share: float, length: float, degrees: float, speed: float, is_mesh: 
 		vehicle.gear = 0
 		Garage.launch(vehicle, speed)
 		var on_top := vehicle.global_position.y + height
-		results.append({id = id, vehicle = vehicle, on_top = on_top, rise = 0.0, tilt = 0.0, gain = 0.0})
+		results.append(
+			{id = id, vehicle = vehicle, on_top = on_top, rise = 0.0, tilt = 0.0, gain = 0.0}
+		)
 	await ticks(1)
 	var energies := results.map(func(result): return Fleet.energy_height(result.vehicle))
 	for tick in Engine.physics_ticks_per_second * (3.5 if speed < 0.0 else 1.5):

@@ -153,20 +153,25 @@ func test_a_sleeping_car_takes_a_load_and_a_blow_that_come_after_its_step():
 	check(car.sleeping)
 	var rider = add(Node.new())
 	rider.process_physics_priority = 2_000_000
-	rider.set_script(
-		script_from(
-			"""extends Node
+	(
+		rider
+		. set_script(
+			script_from(
+				"""extends Node
 var car
 var impulse: Vector3
 func _physics_process(_delta):
 	car.apply_central_impulse(impulse)"""
+			)
 		)
 	)
 	rider.car = car
 	rider.impulse = Vector3.DOWN * LOAD * Garage.GRAVITY / 60.0
 	rider.set_physics_process(true)
 	await seconds(4.0)
-	var sag: float = LOAD * Garage.GRAVITY / (car.mass * pow(TAU * car.get_wheels()[0].frequency, 2.0))
+	var sag: float = (
+		LOAD * Garage.GRAVITY / (car.mass * pow(TAU * car.get_wheels()[0].frequency, 2.0))
+	)
 	for tick in 120:
 		await ticks(1)
 		check_near(car.position.y, Garage.HEIGHT - sag, 0.001)

@@ -29,7 +29,11 @@ func test_a_state_holds_the_trailer():
 func test_a_state_of_the_first_format_brings_the_trailer_along():
 	_add_truck()
 	await ticks(2)
-	check(_truck.load_state(FileAccess.get_file_as_bytes("res://cases/vehicle/samples/truck_state_1.bin")))
+	check(
+		_truck.load_state(
+			FileAccess.get_file_as_bytes("res://cases/vehicle/samples/truck_state_1.bin")
+		)
+	)
 	check_near(_truck.global_position, Vector3(0.0, 0.0, -13.675), 0.01)
 	await seconds(1.0)
 	_check_hitched_and_upright()
@@ -83,6 +87,8 @@ func _add_truck():
 
 
 func _check_hitched_and_upright():
-	check_near(_trailer.global_transform * HITCH_ON_TRAILER, _truck.global_transform * HITCH_ON_TRUCK, 0.02)
+	check_near(
+		_trailer.global_transform * HITCH_ON_TRAILER, _truck.global_transform * HITCH_ON_TRUCK, 0.02
+	)
 	check_between(Garage.tilt(_truck), 0.0, 2.0)
 	check_between(Garage.tilt(_trailer), 0.0, 2.0)

@@ -34,7 +34,8 @@ impl Wheel {
         let forward = axes.up.cross(axes.axle);
         let half_width = self.setup.suspension.wheel_width / 2.0;
         let extent = |direction: Vec3| {
-            self.radius() * direction.dot(forward).abs() + half_width * direction.dot(axes.axle).abs()
+            self.radius() * direction.dot(forward).abs()
+                + half_width * direction.dot(axes.axle).abs()
         };
         let towards = |direction: Vec3| {
             let reach = extent(direction) + search.motion.dot(direction).max(0.0) + LOOK_BEYOND;

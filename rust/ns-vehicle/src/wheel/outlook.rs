@@ -47,7 +47,8 @@ impl Outlook<'_> {
         let sight = self.line(self.sight_slope);
         let eye = self.hub + up * self.radius;
         let end = eye + sight;
-        let hit = nearby.ray(eye, sight).or_else(|| nearby.ray(end, self.farthest_ground() - end))?;
+        let hit =
+            nearby.ray(eye, sight).or_else(|| nearby.ray(end, self.farthest_ground() - end))?;
         let from_tread = hit.point - self.tread();
         let run = from_tread.reject_from_normalized(up).length().max(FLAT);
         self.axes.rolls_on(hit.normal).then(|| from_tread.dot(up) / run)
