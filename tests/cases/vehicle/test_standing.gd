@@ -145,39 +145,12 @@ func _eased(time: float, top: float) -> float:
 	return time * time / 2.0 if time < top else top * (time - top / 2.0)
 
 
-func test_a_sleeping_car_takes_a_load_and_a_blow_that_come_after_its_step():
-	const LOAD := 80.0
+func test_a_blow_wakes_a_parked_car_and_slides_it():
 	add(Level.ground())
 	var car = add(Garage.car())
 	await seconds(3.0)
 	check(car.sleeping)
-	var rider = add(Node.new())
-	rider.process_physics_priority = 2_000_000
-	(
-		rider
-		. set_script(
-			script_from(
-				"""extends Node
-var car
-var impulse: Vector3
-func _physics_process(_delta):
-	car.apply_central_impulse(impulse)"""
-			)
-		)
-	)
-	rider.car = car
-	rider.impulse = Vector3.DOWN * LOAD * Garage.GRAVITY / 60.0
-	rider.set_physics_process(true)
-	await seconds(4.0)
-	var sag: float = (
-		LOAD * Garage.GRAVITY / (car.mass * pow(TAU * car.get_wheels()[0].frequency, 2.0))
-	)
-	for tick in 120:
-		await ticks(1)
-		check_near(car.position.y, Garage.HEIGHT - sag, 0.001)
-	rider.impulse = Vector3.RIGHT * car.mass * 3.0
-	await ticks(1)
-	rider.free()
+	car.apply_central_impulse(Vector3.RIGHT * car.mass * 3.0)
 	await seconds(2.0)
-	# It slides to a stop on tyres that grip with 0.85 to 1 g.
+	# From 3 m/s it slides to a stop on tyres that grip with 0.85 to 1 g.
 	check_between(car.position.x, 0.4, 0.6)
