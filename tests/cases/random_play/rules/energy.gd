@@ -13,6 +13,9 @@ const MAX_TRACTION := 14.0
 const SPIN_DOWN_TIME := 1.0
 ## What springs can give back, or the way out of an overlap, in J/kg: a rise of 0.5 m.
 const MAX_SURPLUS := 5.0
+## The engine's contact solver can kick a wedged body, and take that back a tick later. A surplus
+## counts once it has lasted this long, in seconds.
+const SURPLUS_TIME := 0.03
 ## Below this, in J/kg, nobody is looked for to pay for it.
 const NEGLIGIBLE_SURPLUS := 0.1
 ## The most that a character's legs or a door's hinge supply, in watts.
@@ -33,8 +36,7 @@ func check():
 	for thing in game.things:
 		accounts[thing] = _account_of(thing)
 	for thing in game.things:
-		var may_have_gained: bool = accounts[thing].spare < 0.0 or thing.kind == Thing.Kind.PLAYER
-		if thing in _accounts and may_have_gained and not was_placed(thing):
+		if thing in _accounts and not was_placed(thing):
 			_check_speed(thing)
 			_check_surplus(thing, accounts)
 	_accounts = accounts
@@ -100,12 +102,8 @@ func _check_surplus(thing: Thing, accounts: Dictionary):
 		account.surplus = maxf(account.surplus - spare, 0.0)
 	var surplus: float = account.surplus / thing.on(0).mass
 	if surplus > MAX_SURPLUS:
-		account.surplus = 0.0
-		fail(
-			"energy",
-			"%s has gained %.1f J/kg from nowhere" % [thing.title, surplus],
-			[thing] + neighbours
-		)
+		var what := "%s has gained %.1f J/kg from nowhere" % [thing.title, surplus]
+		fail_after(SURPLUS_TIME, "energy", what, [thing] + neighbours)
 
 
 ## The things near this one, those near them, and so on. A car can push a crate with another car.
