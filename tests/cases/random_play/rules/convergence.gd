@@ -49,7 +49,9 @@ func _scenes_with_input() -> Array:
 		if bot.pawn() and (bot.direction or bot.throttle or bot.brake):
 			titles.append(bot.player.scene_title)
 			if bot.vehicle():
-				titles.append(str(game.towns[bot.player.peer].get_path_to(bot.vehicle()).get_name(0)))
+				titles.append(
+					str(game.towns[bot.player.peer].get_path_to(bot.vehicle()).get_name(0))
+				)
 	return titles
 
 
