@@ -80,6 +80,8 @@ pub struct Declarations {
     pub state: Variables,
     /// What it reads from the controller.
     pub inputs: Variables,
+    /// The limits of some of those inputs, by name.
+    pub input_ranges: Vec<(String, crate::InputRange)>,
     /// The names of the state that other players see.
     pub public: Vec<String>,
 }

@@ -85,7 +85,7 @@ impl Core {
     }
 
     /// A named input as `processor` declares it, or as any does. It has its default while input is
-    /// off.
+    /// off, and is otherwise clamped to every range that a processor declares for it.
     pub fn input(&self, name: &str, processor: Option<Id>) -> Result<Variable, Error> {
         let mut members = self.state.processors.iter();
         let asker = members.clone().find(|member| Some(member.id) == processor);
@@ -94,7 +94,12 @@ impl Core {
         let member = declarer.or(asker).ok_or(Error::NoProcessor("get_input"))?;
         let default = member.inputs.get(name)?;
         let held = self.state.input.find(name).filter(|_| self.takes_input());
-        Ok(held.and_then(|held| as_type_of(default, held)).unwrap_or_else(|| default.clone()))
+        let Some(value) = held.and_then(|held| as_type_of(default, held)) else {
+            return Ok(default.clone());
+        };
+        let ranges = self.state.processors.iter().flat_map(|member| &member.input_ranges);
+        let ranges = ranges.filter(|(limited, _)| limited == name);
+        Ok(ranges.fold(value, |value, (_, range)| range.clamp(value)))
     }
 
     /// Whether the controller's input counts.

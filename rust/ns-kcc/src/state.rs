@@ -29,6 +29,9 @@ pub struct Member {
     /// The inputs that it declares, with their defaults.
     #[serde(skip)]
     pub inputs: Variables,
+    /// The limits of some of those inputs, by name.
+    #[serde(skip)]
+    pub input_ranges: Vec<(String, crate::InputRange)>,
     /// The names of the variables that other players see.
     #[serde(skip)]
     pub public: Vec<String>,
@@ -52,6 +55,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Takes from `other` every count that stands for a signal.
+    pub fn take_event_counts(&mut self, other: Self) {
+        *self = Self { impact: self.impact, turns: self.turns, ..other };
+    }
+
     /// The counts that are sent as numbers, in the order of [`State::counted_events`].
     pub(crate) fn counts(&self) -> [u8; 5] {
         [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]

@@ -9,7 +9,8 @@
 //!    the later inputs if they differ ([`Prediction`]).
 //! 4. It shows all else a little in the past, between two snapshots ([`Clock`], [`Timeline`]).
 //!
-//! Which node is which, and all that must not be lost, goes in reliable [`Message`]s.
+//! Which node is which, and all that must not be lost, goes in reliable [`Message`]s
+//! ([`ReliableChannel`]).
 //!
 //! A steady tick allocates nothing here. The frames that a caller hands in are the caller's to make,
 //! and messages, which are rare, allocate.
@@ -26,6 +27,7 @@ mod message;
 mod moving;
 mod prediction;
 pub mod quantize;
+mod reliable;
 mod settings;
 mod snapshots;
 mod timeline;
@@ -41,6 +43,7 @@ pub use inputs::{InputPacket, InputSender, Inputs};
 pub use message::{Greeting, Message, PROTOCOL};
 pub use moving::Moving;
 pub use prediction::{Difference, Model, Outcome, Prediction};
+pub use reliable::{MAX_BACKLOG, ReliableChannel, Segment, Stall};
 pub use settings::{BodySettings, Settings, Timing};
 pub use snapshots::{Acks, Header, MTU, Record, SnapshotReceiver, SnapshotSender};
 pub use timeline::{Sample, Timeline};

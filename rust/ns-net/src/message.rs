@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Malformed, Slot};
+use crate::{Malformed, Segment, Slot};
 
 /// The version of all that goes over the wire, the systems' own frames and messages included.
 pub const PROTOCOL: u32 = 2;
@@ -53,9 +53,19 @@ pub enum Message {
     Buried(Slot, u8),
     /// From a node to its counterpart.
     Mail(Slot, Vec<u8>),
+    /// Part of a packet of other messages. All but `Hello` and `Received` travel in these.
+    Segment(Segment),
+    /// This many segments have arrived.
+    Received(u64),
 }
 
 impl Message {
+    /// A packet that holds only this message.
+    pub fn to_packet(&self) -> Vec<u8> {
+        // Writing plain data to a growing list cannot fail.
+        postcard::to_stdvec(self).unwrap_or_default()
+    }
+
     /// The packets that hold `messages`.
     pub fn pack(messages: impl IntoIterator<Item = Self>) -> Vec<Vec<u8>> {
         let mut packets: Vec<Vec<u8>> = Vec::new();

@@ -63,7 +63,7 @@ impl Scripts<'_> {
         self.call_script(target, method, &arguments[..2 + usize::from(takes_object)])
     }
 
-    fn call_script(
+    pub(super) fn call_script(
         &self,
         target: &Gd<Object>,
         method: &StringName,
@@ -169,9 +169,11 @@ impl Host for Scripts<'_> {
 
     fn declarations(&self, processor: Id) -> Declarations {
         self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| {
+            let inputs = self.declared(&handle.object, "_get_input_defaults");
             Declarations {
                 state: self.declared(&handle.object, "_get_state_defaults"),
-                inputs: self.declared(&handle.object, "_get_input_defaults"),
+                input_ranges: self.input_ranges(&handle.object, &inputs),
+                inputs,
                 public: self.public_names(&handle.object),
             }
         })

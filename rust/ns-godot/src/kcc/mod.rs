@@ -12,6 +12,7 @@ mod handle;
 mod hit;
 mod host;
 mod inherited;
+mod input_ranges;
 mod names;
 mod network;
 mod own;

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use ns_kcc::{Event, Id, Input, State};
+use ns_kcc::{Event, Id, Input, State, Tally};
 use ns_net::{Announcer, Difference, Frame, Model, Outcome, Prediction, Tick};
 
 use super::simulation::Simulation;
@@ -23,6 +23,8 @@ pub struct Network {
     adopted: RefCell<Option<Rc<Frame>>>,
     /// The copy has gone from predicting to following, which puts it back in time.
     is_falling_back: Cell<bool>,
+    /// On the server: the count of turns from before a load that no client has been told of yet.
+    turns_before_load: Cell<Option<u8>>,
     announcers: RefCell<[Announcer; State::COUNTED_EVENTS]>,
     announced_interactions: RefCell<Vec<Id>>,
 }
@@ -38,10 +40,29 @@ impl Simulation {
         self.is_moving.get() || !self.network.link.role().is_following()
     }
 
+    /// Call after a saved state has replaced one with the tally `before`.
+    pub fn note_load(&self, before: Tally) {
+        self.network.turns_before_load.update(|turns| turns.or(Some(before.turns)));
+        // Clients emit a signal for each step of a count, and a load has no signals.
+        if !self.network.link.subscribers().is_empty() {
+            self.character.core_mut().state.tally.take_event_counts(before);
+        }
+    }
+
+    /// Makes a loaded look count as a turn by the game, so that the client's own look gives way to
+    /// it. This waits until a client controls the character, because it changes the state's bits.
+    fn impose_loaded_look(&self) {
+        if let Some(turns) = self.network.turns_before_load.take() {
+            // A client's new copy starts at zero.
+            self.character.core_mut().state.tally.turns = turns.wrapping_add(1).max(1);
+        }
+    }
+
     pub fn step_on_network(&self, delta: f32) {
         match self.network.link.role() {
             Role::Authority => {
                 if let Some(input) = self.network.link.remote_input().filter(|_| self.read_node()) {
+                    self.impose_loaded_look();
                     self.character.core_mut().apply_input(&input.frame, input.is_repeat);
                 } else if self.controller.get().is_player() && !self.is_controlled_here() {
                     // The connection has ended, and with it the input of that peer.
@@ -207,6 +228,9 @@ impl Replica for Simulation {
 
     fn capture(&self, audience: Audience) -> Option<Frame> {
         self.read_node();
+        if audience == Audience::Owner {
+            self.impose_loaded_look();
+        }
         let host = self.wire_host();
         self.check(match audience {
             Audience::Owner => self.character.pack_for_owner(&host),

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
-use godot::classes::RigidBody3D;
 use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
+use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::Motion;
 use ns_net::{BodySettings, Frame, Moving, Timing};
@@ -165,9 +165,12 @@ impl Follower {
         if let Some(body) = self.parent::<RigidBody3D>().filter(|body| !body.is_freeze_enabled()) {
             let awake = f32::from(!body.is_sleeping());
             let angular = body.get_angular_velocity().to_core() * awake;
-            let centre = rotation * body.get_center_of_mass().to_core();
-            let linear = body.get_linear_velocity().to_core() * awake - angular.cross(centre);
-            return Moving { position, rotation, linear, angular };
+            let linear = body.get_linear_velocity().to_core() * awake;
+            // The node's own property holds only a custom centre, not the automatic one.
+            let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid());
+            let center_of_mass =
+                state.map(|state| state.get_center_of_mass_local().to_core()).unwrap_or_default();
+            return Moving { position, rotation, linear, angular, center_of_mass };
         }
         let before =
             self.moving.get().unwrap_or(Moving { position, rotation, ..Moving::default() });
@@ -175,7 +178,13 @@ impl Follower {
             Motion::at(Affine3A::from_rotation_translation(before.rotation, before.position))
                 .moved_to(Affine3A::from_rotation_translation(rotation, position), hub::delta());
         let kept = f32::from(moved.linear.length() <= FASTEST);
-        Moving { position, rotation, linear: moved.linear * kept, angular: moved.angular * kept }
+        Moving {
+            position,
+            rotation,
+            linear: moved.linear * kept,
+            angular: moved.angular * kept,
+            ..Moving::default()
+        }
     }
 
     /// Carries the newest state on to the predicted time, and eases over what that got wrong before.
@@ -190,11 +199,9 @@ impl Follower {
             return Some(target);
         };
         let carried =
-            Moving { linear: target.linear, angular: target.angular, ..shown }.ahead(delta);
+            Moving { position: shown.position, rotation: shown.rotation, ..target }.ahead(delta);
         let kept = (-delta / settings.correction_time).exp();
-        let position = target.position.lerp(carried.position, kept);
-        let rotation = target.rotation.slerp(carried.rotation, kept);
-        Some(Moving { position, rotation, ..target })
+        Some(target.toward(&carried, kept))
     }
 }
 

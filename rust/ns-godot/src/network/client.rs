@@ -13,7 +13,8 @@ use std::rc::Rc;
 use godot::classes::Engine;
 use godot::prelude::*;
 use ns_net::{
-    Clock, Header, InputSender, Inputs, Message, Record, RoundTrip, Slot, SnapshotReceiver, Tick,
+    Clock, Header, InputSender, Inputs, MAX_BACKLOG, Message, Record, RoundTrip, Slot,
+    SnapshotReceiver, Tick,
 };
 use rustc_hash::FxHashMap;
 
@@ -111,7 +112,7 @@ impl Client {
         self.greet(hub);
         for Arrival { channel, bytes, .. } in inbox {
             if channel == Channel::Messages {
-                let messages = Message::unpack(&bytes).unwrap_or_default();
+                let messages = hub.read_messages(SERVER, &bytes, MAX_BACKLOG).unwrap_or_default();
                 messages.into_iter().for_each(|message| self.read_message(hub, message));
             } else {
                 self.read_snapshot(&bytes);
@@ -172,7 +173,7 @@ impl Client {
         };
         if is_due && hub.peers().contains(SERVER) {
             self.connection.borrow_mut().greeted_on = Some(hub::now());
-            hub.post(SERVER, Message::Hello(hub::own_greeting()));
+            hub.send_hello(SERVER);
         }
     }
 
@@ -194,6 +195,7 @@ impl Client {
 
     fn read_message(&self, hub: &Hub, message: Message) {
         match message {
+            Message::Hello(_) if self.connection.borrow().handshake != Handshake::Awaited => {}
             Message::Hello(greeting) => {
                 let handshake = hub.shake_hands(SERVER, greeting);
                 self.connection.borrow_mut().handshake = handshake;
@@ -228,7 +230,7 @@ impl Client {
                     replica.receive(SERVER, &mail);
                 }
             }
-            Message::Ask(..) | Message::Leave(_) => {}
+            Message::Ask(..) | Message::Leave(_) | Message::Segment(_) | Message::Received(_) => {}
         }
     }
 

@@ -1,18 +1,18 @@
 //! All that is kept for one multiplayer API, and its part in the tick.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use godot::classes::multiplayer_peer::ConnectionStatus;
-use godot::classes::{Engine, MultiplayerApi, SceneMultiplayer};
+use godot::classes::{Engine, MultiplayerApi, MultiplayerPeer, SceneMultiplayer};
 use godot::prelude::*;
-use ns_net::{Difference, Greeting, Message, Meter, PROTOCOL, Settings, Tick};
+use ns_net::{Difference, Greeting, Meter, PROTOCOL, Settings, Tick};
 
 use super::class::NsNetwork;
 use super::client::Client;
 use super::directory::{self, Directory};
 use super::entity::Entity;
+use super::messaging::Messaging;
 use super::server::Server;
 use super::transport::{Arrival, Channel, NsTransport};
 use super::{Role, SERVER, monitors};
@@ -57,7 +57,7 @@ pub(super) struct Hub {
     transport: Cell<Option<InstanceId>>,
     session: Cell<Option<Session>>,
     inbox: RefCell<Vec<Arrival>>,
-    outbox: RefCell<BTreeMap<i32, Vec<Message>>>,
+    pub messaging: Messaging,
     pub face: Gd<NsNetwork>,
     pub settings: Shared<Settings>,
     pub directory: RefCell<Directory>,
@@ -85,7 +85,7 @@ impl Hub {
                 transport: Cell::default(),
                 session: Cell::default(),
                 inbox: RefCell::default(),
-                outbox: RefCell::default(),
+                messaging: Messaging::default(),
                 face,
                 settings,
                 directory: RefCell::default(),
@@ -131,21 +131,6 @@ impl Hub {
     pub fn introduce(&self, entity: &Rc<Entity>) {
         entity.set_role(if self.is_client() { Role::Waiting } else { Role::Authority });
         self.client.ask(self, entity);
-    }
-
-    pub fn post(&self, peer: i32, message: Message) {
-        self.outbox.borrow_mut().entry(peer).or_default().push(message);
-    }
-
-    /// Scripts may run: a game can write its own peer.
-    pub fn send(&self, peer: i32, channel: Channel, packet: &PackedByteArray) {
-        let is_closing = |own| super::transport::is_closing(own, peer);
-        let is_open = self.peers().contains(peer)
-            && !self.api().and_then(|api| api.get_multiplayer_peer()).is_some_and(is_closing);
-        if let Some(mut transport) = self.transport().filter(|_| is_open) {
-            self.figures.borrow_mut().sent.add(packet.len());
-            NsTransport::send(&mut transport, peer, channel, packet);
-        }
     }
 
     /// Keeps a packet for the next tick, unless it is the word to [hurry](Self::hurry).
@@ -211,14 +196,18 @@ impl Hub {
         Gd::try_from_instance_id(self.api).ok()
     }
 
-    fn transport(&self) -> Option<Gd<Node>> {
+    pub fn multiplayer_peer(&self) -> Option<Gd<MultiplayerPeer>> {
+        self.api()?.get_multiplayer_peer()
+    }
+
+    pub fn transport(&self) -> Option<Gd<Node>> {
         Gd::<Node>::try_from_instance_id(self.transport.get()?)
             .ok()
             .filter(|it| it.is_inside_tree())
     }
 
     fn present_session(&self) -> Option<Session> {
-        let peer = self.api()?.get_multiplayer_peer()?;
+        let peer = self.multiplayer_peer()?;
         let is_live = !peer.is_class("OfflineMultiplayerPeer")
             && peer.get_connection_status() != ConnectionStatus::DISCONNECTED;
         is_live.then(|| Session { peer: peer.instance_id(), own_id: peer.get_unique_id() })
@@ -231,7 +220,7 @@ impl Hub {
             return;
         }
         self.inbox.take();
-        self.outbox.take();
+        self.messaging.reset();
         self.figures.take();
         self.client.reset();
         self.server.keep_only(&[]);
@@ -259,19 +248,12 @@ impl Hub {
             figures.sent.advance(delta());
             figures.received.advance(delta());
         }
+        self.tend_connections();
         let inbox = self.inbox.take();
         if self.is_server() {
             self.server.begin_tick(self, inbox);
         } else {
             self.client.begin_tick(self, inbox);
-        }
-    }
-
-    fn flush(&self) {
-        for (peer, messages) in self.outbox.take() {
-            for packet in Message::pack(messages) {
-                self.send(peer, Channel::Messages, &packet.into());
-            }
         }
     }
 }

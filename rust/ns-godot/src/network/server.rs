@@ -253,7 +253,7 @@ impl Server {
     }
 
     fn read_messages(&self, hub: &Hub, peer: i32, bytes: &[u8]) {
-        let Ok(messages) = Message::unpack(bytes) else {
+        let Ok(messages) = hub.read_messages(peer, bytes, LARGEST_MESSAGES) else {
             return self.refuse(hub, peer, "a message is malformed");
         };
         messages.into_iter().for_each(|message| self.read_message(hub, peer, message));
@@ -263,11 +263,12 @@ impl Server {
         let Some(handshake) = self.with(peer, |connection| connection.handshake) else { return };
         match (message, handshake) {
             (Message::Hello(greeting), Handshake::Awaited) => {
-                hub.post(peer, Message::Hello(hub::own_greeting()));
+                hub.send_hello(peer);
                 let handshake = hub.shake_hands(peer, greeting);
                 self.with(peer, |connection| connection.handshake = handshake);
             }
-            (Message::Hello(_), _) => {}
+            // The client asks again until it has an answer.
+            (Message::Hello(_), _) => hub.send_hello(peer),
             (Message::Ask(slot, key), Handshake::Agreed) => self.answer(hub, peer, slot, key),
             (Message::Leave(slot), Handshake::Agreed) => {
                 if let Some(entity) = self.with(peer, |connection| connection.close(slot)).flatten()

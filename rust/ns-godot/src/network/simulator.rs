@@ -8,6 +8,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use ns_net::{BadLink, Delivery, LinkSettings, Tick};
 
+use super::peers::Socket;
 use super::{SERVER, hub};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
@@ -98,6 +99,10 @@ impl NsLinkSimulator {
 }
 
 impl NsLinkSimulator {
+    pub(super) fn wrapped_peer(&self) -> Option<Gd<MultiplayerPeer>> {
+        self.peer.clone()
+    }
+
     fn retain(&mut self, keep: impl Fn(&Packet) -> bool) {
         self.outward.retain(&keep);
         self.inward.retain(&keep);
@@ -123,7 +128,7 @@ impl NsLinkSimulator {
         while let Some(packet) = self.outward.receive(time) {
             self.with_peer(|peer| {
                 if peer.get_connection_status() == ConnectionStatus::CONNECTED
-                    && !super::transport::is_closing(peer.clone(), packet.peer)
+                    && !Socket::to(peer.clone(), packet.peer).is_closing()
                 {
                     peer.set_target_peer(packet.peer);
                     peer.set_transfer_channel(packet.channel);

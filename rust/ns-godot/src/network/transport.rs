@@ -5,11 +5,9 @@
 
 use std::rc::{Rc, Weak};
 
-use godot::classes::enet_packet_peer::PeerState;
 use godot::classes::multiplayer_api::RpcMode;
 use godot::classes::multiplayer_peer::TransferMode;
 use godot::classes::node::{InternalMode, ProcessMode};
-use godot::classes::{ENetMultiplayerPeer, MultiplayerPeer};
 use godot::prelude::*;
 use ns_net::MTU;
 
@@ -22,7 +20,7 @@ use crate::support::optional::Optional;
 pub(super) enum Channel {
     /// Inputs or a snapshot.
     Stream,
-    /// The same, if too large for one datagram. It travels reliably.
+    /// The same, if it is too large for one datagram or ENet would drop it. It travels reliably.
     LargeStream,
     Messages,
 }
@@ -106,13 +104,4 @@ impl NsTransport {
             hub.receive(api.get_remote_sender_id(), channel, packet.as_slice());
         }
     }
-}
-
-/// Whether an ENet server has begun to disconnect `id`. It lists that peer until the answer has come,
-/// and logs an error for each packet meanwhile.
-pub(super) fn is_closing(server: Gd<MultiplayerPeer>, id: i32) -> bool {
-    let enet = server.try_cast::<ENetMultiplayerPeer>().ok().filter(|_| id > SERVER);
-    enet.filter(|enet| enet.get_unique_id() == SERVER)
-        .and_then(|enet| enet.get_peer(id))
-        .is_some_and(|peer| peer.get_state() != PeerState::CONNECTED)
 }

@@ -182,6 +182,7 @@ impl Character {
             source,
             variables: declared.state,
             inputs: declared.inputs,
+            input_ranges: declared.input_ranges,
             public: declared.public,
             traits: Traits::of(host, id),
         }

@@ -4,6 +4,7 @@ mod allocations;
 mod decoding;
 mod inputs;
 mod play;
+mod reliable;
 mod snapshots;
 mod timing;
 

@@ -27,7 +27,7 @@ fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
             position: Vec3::X * x,
             linear: Vec3::X * 6.0,
             rotation: Quat::IDENTITY,
-            angular: Vec3::ZERO,
+            ..Moving::default()
         };
         timeline.insert(
             tick,

@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use glam::Vec3;
 use ns_net::quantize::Scale;
 use ns_net::{Frame, Moving, Sample};
 use ns_settings::Variables;
@@ -54,6 +55,8 @@ pub struct Moment {
     facts: Facts,
     /// Its pose and its velocities.
     pub body: BodyState,
+    /// The same with its centre of mass, about which it is extrapolated.
+    pub moving: Moving,
 }
 
 /// One frame for a whole train.
@@ -81,7 +84,8 @@ pub fn moments(train: &Sample<Rc<Frame>>, delta: f32) -> Vec<Moment> {
         let to = later.next().filter(|to| to.words.len() == from.words.len());
         let facts: Facts = postcard::from_bytes(&from.bytes).ok().filter(Facts::is_sound)?;
         let sample = Sample { to: to.unwrap_or(from.clone()), from, ..*train };
-        Some(Moment { body: Moving::at(&sample, delta).into(), sample, facts })
+        let moving = Moving::at(&sample, delta);
+        Some(Moment { body: moving.into(), moving, sample, facts })
     };
     split(&train.from).into_iter().map_while(moment).collect()
 }
@@ -122,7 +126,9 @@ impl Moment {
 impl Vehicle {
     /// One unit of a train, for [`join`]. It changes nothing.
     pub fn pack_public(&mut self, body: BodyState, is_frozen: bool, detail: Detail) -> Frame {
-        let mut words: Vec<i32> = Moving::from(body).pack().collect();
+        // The game moves a frozen body by its origin.
+        let center_of_mass = if is_frozen { Vec3::ZERO } else { self.chassis.center_of_mass };
+        let mut words: Vec<i32> = Moving { center_of_mass, ..body.into() }.pack().collect();
         words.extend(self.state.live_input().pack().words);
         self.each_measure(detail, |value, scale| words.push(scale.pack(*value)));
         let state = &self.state;
@@ -226,13 +232,13 @@ impl Vehicle {
 }
 
 impl From<Moving> for BodyState {
-    fn from(Moving { position, rotation, linear, angular }: Moving) -> Self {
+    fn from(Moving { position, rotation, linear, angular, .. }: Moving) -> Self {
         Self { position, rotation, linear, angular }
     }
 }
 
 impl From<BodyState> for Moving {
     fn from(BodyState { position, rotation, linear, angular }: BodyState) -> Self {
-        Self { position, rotation, linear, angular }
+        Self { position, rotation, linear, angular, center_of_mass: Vec3::ZERO }
     }
 }

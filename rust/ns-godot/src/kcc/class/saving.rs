@@ -49,9 +49,11 @@ impl KCC {
             return false;
         }
         simulation.read_node();
+        let tally = simulation.character.core().state.tally;
         let result = simulation.character.load(state.as_slice(), &simulation.host());
         let is_loaded = result.map_err(|error| report::error(&this, error)).is_ok();
         if is_loaded {
+            simulation.note_load(tally);
             simulation.write_node();
             simulation.stop_body_racing();
             simulation.announce_seat(SeatChange::Loaded);

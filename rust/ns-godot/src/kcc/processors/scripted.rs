@@ -36,6 +36,16 @@ super::stock_class! {
             VarDictionary::new()
         }
 
+        /// Return the limits of inputs that [method _get_input_defaults] declares: [code][least, greatest][/code] for an int or a float, and the greatest length for a vector. [method KCCData.get_input] never returns a value outside them, whatever a client sends.
+        /// [codeblock]
+        /// func _get_input_ranges() -> Dictionary:
+        ///     return {boost = [0.0, 2.0], aim = 1.0}
+        /// [/codeblock]
+        #[func(virtual, gd_self)]
+        fn get_input_ranges(_this: Gd<Self>) -> VarDictionary {
+            VarDictionary::new()
+        }
+
         /// Runs once, when the processor begins to act on a character.
         #[func(virtual, gd_self)]
         fn on_enter(_this: Gd<Self>, kcc: Gd<KCC>, data: Gd<KCCData>) {}

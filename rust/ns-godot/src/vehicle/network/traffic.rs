@@ -11,8 +11,7 @@ use glam::Vec3;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_net::{Sample, Tick};
-use ns_vehicle::BodyState;
+use ns_net::{Moving, Sample, Tick};
 use ns_vehicle::network::{Rival, moments};
 
 use super::unit::Unit;
@@ -44,7 +43,7 @@ struct Other {
     body: Gd<RigidBody3D>,
     rid: Rid,
     /// For part of a vehicle: its newest state, and the ticks from that to this tick's end.
-    newest: Option<(BodyState, f32)>,
+    newest: Option<(Moving, f32)>,
     acceleration: Vec3,
     is_passed: bool,
 }
@@ -67,7 +66,7 @@ impl Traffic {
         let rival = |other: &Other| {
             let (newest, ticks) = other.newest.filter(|_| other.body.is_instance_valid())?;
             let lead = (ticks - network::now().saturating_sub(tick) as f32) * delta;
-            let body = newest.ahead(lead.clamp(0.0, LONGEST_COAST));
+            let body = newest.ahead(lead.clamp(0.0, LONGEST_COAST)).into();
             Some(Rival {
                 body,
                 acceleration: other.acceleration,
@@ -161,13 +160,13 @@ fn parts_of(body: &Gd<RigidBody3D>) -> Vec<Other> {
     let sample = Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };
     let part = |(unit, moment): (&Rc<Unit>, ns_vehicle::network::Moment)| {
         let (body, real) =
-            (unit.rig.body()?, moment.body.ahead((ticks * delta).min(LONGEST_COAST)));
+            (unit.rig.body()?, moment.moving.ahead((ticks * delta).min(LONGEST_COAST)));
         let is_passed = real.position.distance(body.get_global_position().to_core()) > IN_PLACE;
         let acceleration = unit.rig.core.borrow().own_acceleration();
         Some(Other {
             rid: body.get_rid(),
             body,
-            newest: Some((moment.body, ticks)),
+            newest: Some((moment.moving, ticks)),
             acceleration,
             is_passed,
         })
