@@ -6,8 +6,8 @@ extends "rule.gd"
 
 ## The motion of this many seconds counts.
 const MEMORY_TIME := 1.0
-## How long a copy may disagree by more than that, in seconds. When a driver gets out on the move, the
-## copy of the vehicle eases from the present back to the past, which takes over three seconds.
+## How long a copy may disagree by more than that, in seconds. When a driver gets out on the move,
+## the vehicle's copy eases from the present back to the past, which takes over three seconds.
 const CATCH_UP_TIME := 4.0
 ## What is allowed at rest, in metres and in radians.
 const REST_DISTANCE := 0.05
