@@ -69,7 +69,7 @@ func _ready() -> void:
 func _process(delta: float) -> void:
 	head.position.y = lerpf(data.height - _BROW, head.position.y, exp(-_DUCK_RATE * delta))
 	if _prompt:
-		_prompt.visible = get_seat() == null or _message_left > 0.0
+		_prompt.set_thread_safe(&"visible", get_seat() == null or _message_left > 0.0)
 	_message_left -= delta
 	if reads_input and is_local_player():
 		var stick := Input.get_vector(

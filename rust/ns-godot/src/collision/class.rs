@@ -12,6 +12,7 @@ use crate::stepper::Space;
 #[class(no_init, base = Object)]
 pub struct NsCollision;
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsCollision {
     /// Rereads every shape near a character or a wheel now. A [GridMap] applies its edits at the end of the frame, so after one use [code]NsCollision.refresh.call_deferred()[/code].

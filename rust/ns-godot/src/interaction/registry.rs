@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
+
+use crate::support::threads;
 use ns_interaction::{ActorId, Target};
 
 use super::links::{ActionLink, ActorLink, SensorLink, UserLink};
@@ -64,10 +66,12 @@ impl<T> Links<T> {
     }
 
     pub fn get(&self, number: u64) -> Option<Rc<T>> {
+        threads::note_main_thread_table();
         self.0.borrow().get(&number)?.upgrade()
     }
 
     pub fn all(&self) -> Vec<Rc<T>> {
+        threads::note_main_thread_table();
         self.0.borrow().values().filter_map(Weak::upgrade).collect()
     }
 }
@@ -89,6 +93,7 @@ impl Children {
     }
 
     pub fn of(&self, parent: u64) -> Vec<u64> {
+        threads::note_main_thread_table();
         self.0.borrow().range((parent, 0)..=(parent, u64::MAX)).map(|pair| pair.1).collect()
     }
 }

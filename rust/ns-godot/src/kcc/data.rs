@@ -34,6 +34,7 @@ macro_rules! data_class {
             simulation: Weak<Simulation>,
         }
 
+        #[ns_macros::thread_guard(any_thread)]
         #[godot_api]
         #[allow(unused_variables, reason = "each property uses the core or its data")]
         impl KCCData {

@@ -14,6 +14,7 @@ use super::KCC;
 use super::simulation::Simulation;
 use crate::network::Traffic;
 use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::support::threads;
 
 thread_local! {
     /// The characters that are in the tree.
@@ -41,6 +42,9 @@ pub fn listen(node: &mut Gd<Node>) {
 
 /// A node's simulation. In the tree it is found without a bind.
 pub fn simulation_of(node: &Gd<KCC>) -> Rc<Simulation> {
+    if !threads::is_main_thread() {
+        return node.bind().simulation();
+    }
     let id = node.instance_id_unchecked();
     PRESENT.with_borrow(|all| all.get(&id)?.upgrade()).unwrap_or_else(|| {
         let simulation = node.bind().simulation();

@@ -86,6 +86,7 @@ impl INode3D for KCCProcessorProvider {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 #[allow(dead_code, unused_variables, reason = "the virtual methods are declared for scripts")]
 impl KCCProcessorProvider {

@@ -30,6 +30,7 @@ settings_class! {
 
 impl Configured for NsNetwork {}
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsNetwork {
     /// On a client: the server has disagreed with a prediction. `report` is as for [method get_last_correction].

@@ -57,7 +57,12 @@ impl Link {
     /// This machine's id. In a physics tick it is the one that the hub last saw, which costs nothing.
     /// The hub looks as the tick begins, and again before the systems step.
     pub fn local_peer(&self, node: &Node) -> i32 {
-        let hub = self.0.hub().filter(|_| self.0.is_present.get() && hub::is_in_tick());
+        let hub = self.0.hub().filter(|_| self.0.is_present.get());
+        if !crate::support::threads::is_main_thread() {
+            // The engine lets only the main thread ask for the multiplayer API.
+            return hub.map_or(SERVER, |hub| hub.own_id());
+        }
+        let hub = hub.filter(|_| hub::is_in_tick());
         hub.map_or_else(|| controller::local_peer(node), |hub| hub.own_id())
     }
 

@@ -52,6 +52,14 @@ impl NsStepper {
     }
 
     #[func(gd_self)]
+    fn _run_queued(_this: Gd<Self>, call: Callable) {
+        // Its object may have been freed since the call was queued.
+        if call.is_valid() {
+            call.call(&[]);
+        }
+    }
+
+    #[func(gd_self)]
     fn _begin_frame(_this: Gd<Self>) {
         Space::after_engine_step();
     }
@@ -84,6 +92,7 @@ fn add_to(tree: &SceneTree) {
     stepper.set_physics_process_priority(PRIORITY);
     root.add_child_ex(&stepper).internal(InternalMode::BACK).done();
     PRESENCE.set(Presence::Added(stepper.instance_id()));
+    crate::support::threads::set_runner(stepper.instance_id());
     root.get_tree().connect("physics_frame", &stepper.callable("_begin_tick"));
     root.get_tree().connect("process_frame", &stepper.callable("_begin_frame"));
     crate::network::start(&root.upcast());

@@ -8,6 +8,7 @@ use godot::prelude::*;
 
 use super::Contacts;
 use crate::collision::{Cache, Depth};
+use crate::support::threads;
 
 /// One physics space. It lives as long as something is stepped in it.
 pub struct Space {
@@ -45,6 +46,7 @@ impl Space {
 
     /// Every space that has a member.
     pub fn all() -> Vec<Rc<Self>> {
+        threads::note_main_thread_table();
         SPACES.with_borrow_mut(|spaces| {
             spaces.retain(|space| space.strong_count() > 0);
             spaces.iter().filter_map(Weak::upgrade).collect()

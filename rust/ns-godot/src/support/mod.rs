@@ -7,5 +7,6 @@ pub mod optional;
 pub mod preset;
 pub mod report;
 pub mod settings;
+pub mod threads;
 pub mod tree;
 pub mod variables;

@@ -13,7 +13,9 @@ pub fn describe<T: Inherits<Object>>(object: &Gd<T>) -> String {
         return "A freed object".to_owned();
     }
     let object = object.clone().upcast::<Object>();
-    let script_name = object.get_script().map(|script| script.get_global_name().to_string());
+    // The engine lets only a node's own thread ask for its script.
+    let script = super::threads::is_main_thread().then(|| object.get_script()).flatten();
+    let script_name = script.map(|script| script.get_global_name().to_string());
     let class = script_name.filter(|name| !name.is_empty());
     let class = class.unwrap_or_else(|| object.get_class().to_string());
     let place = match_class! { object,

@@ -43,6 +43,7 @@ macro_rules! accessors {
             $(pub const [<get_ $reading>]: &str = concat!("get_", stringify!($reading));)*
         }
 
+        #[ns_macros::thread_guard]
         #[godot_api(secondary)]
         impl $class {
             $(
@@ -52,6 +53,7 @@ macro_rules! accessors {
                 }
 
                 #[func]
+                #[any_thread]
                 pub fn [<set_ $number>](&self, value: f32) {
                     if let Some(value) = self.checked(stringify!($number), value, $bounds)
                         $(&& self.$guard())?
@@ -67,6 +69,7 @@ macro_rules! accessors {
                 }
 
                 #[func]
+                #[any_thread]
                 pub fn [<set_ $flag>](&self, value: bool) {
                     self.with(|$state| $flag_place = value);
                 }

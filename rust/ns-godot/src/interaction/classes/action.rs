@@ -55,6 +55,7 @@ settings_class! {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionAction {
     /// One press. With a `duration`, the run goes on by itself.

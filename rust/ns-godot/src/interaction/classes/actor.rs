@@ -33,6 +33,7 @@ settings_class! {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractableActor {
     /// An action succeeded: change the game here. It comes once, on the machine that decides.

@@ -24,6 +24,7 @@ pub struct NsInteractionAreaSensor {
     base: Base<Area3D>,
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionAreaSensor {
     #[func]

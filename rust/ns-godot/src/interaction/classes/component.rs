@@ -56,6 +56,7 @@ settings_class! {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionComponent {
     /// It senses, focuses and takes input.

@@ -14,6 +14,7 @@ use crate::interaction::scene::parts;
 use crate::support::optional::Optional;
 use crate::support::{report, variables};
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsInteractionComponent {
     /// Call it when the key goes down. It starts the selected option, or counts a press of a mash.
@@ -67,9 +68,9 @@ impl NsInteractionComponent {
         this: Gd<Self>,
         actor: Variant,
         #[opt(default = "")] action_id: StringName,
-    ) -> Gd<NsInteractionRun> {
+    ) -> Option<Gd<NsInteractionRun>> {
         let target = target_or_nothing(&this, &actor);
-        Self::link(&this).rules().interact(target, &action_id.to_string()).object
+        Some(Self::link(&this).rules().interact(target, &action_id.to_string()).object)
     }
 
     /// Starts a timed verb that needs no actor, such as eating; only on the server.
@@ -85,7 +86,7 @@ impl NsInteractionComponent {
         duration: f32,
         #[opt(default = Optional::null())] conditions: Optional,
         #[opt(default = Optional::null())] on_complete: Optional,
-    ) -> Gd<NsInteractionRun> {
+    ) -> Option<Gd<NsInteractionRun>> {
         let link = Self::link(&this);
         let id = target.try_to::<Gd<Object>>().map_or(NOTHING, |target| number(&target));
         let id = (!target.is_nil()).then_some(ObjectId(id));
@@ -97,7 +98,7 @@ impl NsInteractionComponent {
                 link.rules().refuse(&run, Refusal::Failed(Text::default()));
             }
         }
-        run.object
+        Some(run.object)
     }
 
     /// Cancels the run, if there is one, and tells the player `text`.

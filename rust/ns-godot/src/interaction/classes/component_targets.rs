@@ -9,6 +9,7 @@ use crate::interaction::game::Game;
 use crate::interaction::registry::{ACTOR_VISITS, Counter, QUERIES, object};
 use crate::interaction::scene::parts;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsInteractionComponent {
     /// The actor that has the focus, or null.

@@ -67,6 +67,7 @@ pub struct NsInteractionOption {
     part_id: Option<PartId>,
 }
 
+#[ns_macros::thread_guard(any_thread)]
 #[godot_api]
 impl NsInteractionOption {
     #[func]

@@ -55,6 +55,7 @@ pub struct NsInteractionRun {
     base: Base<RefCounted>,
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionRun {
     /// It is being checked, or only fills a prompt.

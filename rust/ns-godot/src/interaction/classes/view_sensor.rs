@@ -37,6 +37,7 @@ settings_class! {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionViewSensor {
     /// Look along the view source's -Z.

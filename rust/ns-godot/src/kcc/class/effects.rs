@@ -8,6 +8,7 @@ use crate::interaction::SeatChange;
 use crate::kcc::handle::{describe, id_in, id_of, object_of};
 use crate::support::convert::ToCore;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// Puts the feet at `position`, out of any seat. Unless `facing` is zero, the body and the look turn to that direction. The node moves at once; [signal teleported] and the change of zones come with the next move.

@@ -6,10 +6,12 @@ use ns_kcc::{Character, Error, Look};
 use super::KCC;
 use crate::kcc::simulation::Simulation;
 use crate::support::convert::ToCore;
+use crate::support::threads;
 
 /// Two names this alike, from 0 to 1, are probably meant to be one.
 const MISSPELT: f64 = 0.6;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// Walks towards `direction`, in world space, until it is changed. Its length, up to 1, scales the speed.
@@ -62,7 +64,9 @@ impl KCC {
     #[func(gd_self)]
     fn get_look_rotation(this: Gd<Self>) -> Vector2 {
         let simulation = Self::simulation_of(&this);
-        simulation.read_node();
+        if threads::is_main_thread() {
+            simulation.read_node();
+        }
         let look = simulation.character.core().state.orientation.look;
         Vector2::new(look.pitch, look.yaw)
     }

@@ -107,6 +107,7 @@ impl IStaticBody3D for KCC {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl KCC {
     /// For [member controller_peer]: the node's multiplayer authority. Offline, that is this machine.
@@ -289,6 +290,7 @@ impl KCC {
     }
 
     #[func]
+    #[any_thread]
     fn set_velocity(&self, velocity: Vector3) {
         let simulation = &self.simulation;
         if simulation.decides() {

@@ -12,6 +12,7 @@ use crate::kcc::provider::KCCProcessorProvider;
 use crate::kcc::simulation::Simulation;
 use crate::support::optional::Optional;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// Makes a processor or a [KCCProcessorProvider] act on the character, from the next move until [method remove_modifier]. Returns false if it is a modifier already.
@@ -48,6 +49,7 @@ impl KCC {
 
     /// The providers and modifiers that act on the character, oldest first. `kind` is a script, a class, or the name of a class or a group; null picks all.
     #[func(gd_self)]
+    #[main_thread]
     fn get_interactions(
         this: Gd<Self>,
         #[opt(default = Optional::null())] kind: Optional,

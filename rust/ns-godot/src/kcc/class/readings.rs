@@ -11,6 +11,7 @@ use crate::support::convert::{ToCore, ToEngine};
 
 const WALLS: &[HitKind] = &[HitKind::Wall, HitKind::Slope];
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// The velocity without a platform's part, for animation. In a seat it is zero.

@@ -11,6 +11,7 @@ use crate::kcc::processors::{self, as_plain_stock};
 use crate::support::settings::Configured;
 use crate::support::{preset, report};
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// Makes one move of `delta` seconds now. Set [member manual_update] to stop the automatic one, and call this from the physics process after any platforms have moved. It does nothing on a client, or for a character that a client controls: those move once a tick.

@@ -13,6 +13,12 @@ use super::CLASS_NAMES;
 #[derive(Clone, Debug)]
 pub struct ProcessorList(AnyArray);
 
+impl Default for ProcessorList {
+    fn default() -> Self {
+        Self::sharing(&VarArray::new())
+    }
+}
+
 impl ProcessorList {
     /// Shares `array`, so that a script can edit it in place.
     pub fn sharing(array: &VarArray) -> Self {

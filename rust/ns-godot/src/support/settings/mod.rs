@@ -178,10 +178,12 @@ macro_rules! settings_class_with_rows {
             )+
         }
 
+        #[ns_macros::thread_guard]
         #[godot_api(secondary)]
         impl $class {
             $(
                 #[func]
+                #[thread_safe]
                 fn [<get_ $name>](&self) -> rows::[<$name:camel>] {
                     $crate::support::settings::get(&self.settings)
                 }

@@ -8,6 +8,7 @@ use super::*;
 use crate::support::convert::ToCore;
 use crate::vehicle::accessors::HUGE;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsVehicle {
     /// Changes one gear up, unless it is in top gear.

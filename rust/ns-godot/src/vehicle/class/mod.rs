@@ -225,6 +225,7 @@ impl IRigidBody3D for NsVehicle {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsVehicle {
     /// For [member controller_peer]: the node's multiplayer authority drives. Offline, that is this machine.

@@ -9,6 +9,7 @@ use crate::support::convert::{ToCore, ToEngine};
 use crate::support::preset;
 use crate::vehicle::suspension::{Link, pose_within};
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsVehicle {
     /// Gives the vehicle new modules and tyres from a RON file; other users of the old ones are not affected. Each wheel keeps its place and takes the settings of the most alike wheel in the file, and a vehicle with no wheels gets the file's. After an error nothing has changed.

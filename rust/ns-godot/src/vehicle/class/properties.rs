@@ -56,6 +56,7 @@ macro_rules! module_accessors {
             $(pub const [<set_ $field>]: &str = concat!("set_", stringify!($field));)*
         }
 
+        #[ns_macros::thread_guard]
         #[godot_api(secondary)]
         impl NsVehicle {
             $(

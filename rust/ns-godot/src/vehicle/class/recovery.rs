@@ -16,6 +16,7 @@ use crate::vehicle::body;
 use crate::vehicle::network::Train;
 use crate::vehicle::rig::Rig;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsVehicle {
     /// Puts the vehicle and its trailers back on their wheels, at rest, at the nearest place within 3 m that has room and a free path to it. A place with ground under every wheel is preferred. Returns false, and changes nothing, if there is no room.

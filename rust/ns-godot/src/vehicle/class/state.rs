@@ -14,6 +14,7 @@ const LONGEST_STEP: f32 = 0.25;
 /// The greatest coordinate or speed that a teleport takes.
 const FARTHEST: f32 = 1e9;
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl NsVehicle {
     /// All that changes as the vehicle runs: its body, inputs, switches, wheels (loose ones too), articulated parts, what an [NsVehicleAI] remembers, script variables, and the bodies that it tows. Settings are not in it.
@@ -87,6 +88,7 @@ impl NsVehicle {
 
     /// A variable that `_get_state_defaults` declares. A module's script gets its own; other code gets the vehicle script's, or else the first module's of that name.
     #[func(gd_self)]
+    #[main_thread]
     fn get_state(this: Gd<Self>, name: StringName) -> Variant {
         Self::with_variable(&this, &name, |variables, name| Ok(to_variant(variables.get(name)?)))
     }

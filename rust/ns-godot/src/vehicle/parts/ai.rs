@@ -73,6 +73,7 @@ accessors! {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsVehicleAI {
     #[func]

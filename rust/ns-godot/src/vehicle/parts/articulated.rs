@@ -30,6 +30,7 @@ impl Configured for NsVehicleArticulated {}
 
 needs_vehicle!(NsVehicleArticulated: INode3D, Node3DNotification);
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsVehicleArticulated {
     /// For [member motion]: it turns about [member axis].

@@ -29,6 +29,7 @@ impl Configured for NsVehicleInterior {}
 
 needs_vehicle!(NsVehicleInterior: INode3D, Node3DNotification);
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsVehicleInterior {
     /// For [member kind]: what [method _get_drive_value] returns.

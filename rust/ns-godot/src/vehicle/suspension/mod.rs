@@ -158,6 +158,7 @@ impl INode3D for NsVehicleSuspension {
     }
 }
 
+#[ns_macros::thread_guard]
 #[godot_api]
 impl NsVehicleSuspension {
     /// Takes the wheel off: it carries nothing, and its visual rolls away on a rigid body of its own. In multiplayer, call it on the server.
