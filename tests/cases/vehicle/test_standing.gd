@@ -27,6 +27,22 @@ func test_a_braked_car_slides_down_a_slippery_slope_as_a_block_would():
 		check_near(cars[index].get_wheels()[0].surface_friction, 0.2, 1e-6)
 
 
+func test_a_sleeping_car_feels_a_change_of_its_gravity_or_constant_force():
+	add(Level.ground())
+	var changes := {gravity_scale = -1.0, constant_force = Vector3.UP * 30000}
+	for property in changes:
+		var car: NsVehicle = add(
+			load("res://addons/ns_gameplay/vehicles/hatchback.tscn").instantiate()
+		)
+		await seconds(3.0)
+		check(car.sleeping, property)
+		var height := car.position.y
+		car.set(property, changes[property])
+		await seconds(1.0)
+		check(car.position.y > height + 1.0, property)
+		car.free()
+
+
 func test_any_number_of_wheels_comes_to_rest_where_they_were_placed():
 	add(Level.ground())
 	var three := Garage.axles([1.0]) + [Vector3(0.0, Garage.RADIUS - Garage.HEIGHT, -1.6)]

@@ -49,6 +49,26 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     })
 }
 
+/// The settings that load a body's springs. A change of one must wake a vehicle.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Loads {
+    mass: f32,
+    gravity_scale: f32,
+    constant_force: Vector3,
+    constant_torque: Vector3,
+}
+
+impl Loads {
+    pub fn of(body: &RigidBody3D) -> Self {
+        Self {
+            mass: body.get_mass(),
+            gravity_scale: body.get_gravity_scale(),
+            constant_force: body.get_constant_force(),
+            constant_torque: body.get_constant_torque(),
+        }
+    }
+}
+
 /// The body's pose and velocities at any time. Between two ticks the node is a step behind them.
 pub fn state(body: &mut Gd<RigidBody3D>) -> BodyState {
     if !body.is_inside_tree() || body.is_freeze_enabled() {

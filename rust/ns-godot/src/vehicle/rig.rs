@@ -42,6 +42,8 @@ pub struct Rig {
     sweep: RefCell<Sweep>,
     /// What the last step left out of the engine's damping.
     unfelt_damping: Cell<UnfeltDamping>,
+    /// The loads on the body when it fell asleep, for as long as it sleeps.
+    sleeping_loads: Cell<Option<body::Loads>>,
     damping_log: RefCell<DampingLog>,
     is_stepping: Cell<bool>,
     /// The body was put somewhere else while the step was under way.
@@ -270,9 +272,12 @@ impl Host for Surroundings<'_> {
         };
         self.rig.unfelt_damping.set(unfelt);
         let mut chassis = unfelt.taken_from(chassis);
-        if self.space.contacts().is_touched(body.get_rid()) {
-            // The character's push would wake the body, which would then fall for a tick with no
-            // force from its springs.
+        let loads = chassis.is_asleep.then(|| body::Loads::of(&body));
+        let loads_before = self.rig.sleeping_loads.replace(loads);
+        let has_new_load = loads_before.is_some_and(|before| before != body::Loads::of(&body));
+        // A character's push would wake the body, which would then fall for a tick with no force
+        // from its springs.
+        if has_new_load || self.space.contacts().is_touched(body.get_rid()) {
             body.set_sleeping(false);
             chassis.is_asleep = false;
             chassis.can_sleep = false;
