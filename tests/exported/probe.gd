@@ -11,7 +11,7 @@ func _ready() -> void:
 	var role := (
 		"server" if "--server" in arguments else "client" if "--join" in arguments else "player"
 	)
-	_expect(OS.has_feature("template_release"), "a release build")
+	_expect(OS.has_feature("template"), "an exported game")
 	_expect(OS.has_feature("dedicated_server") == (role == "server"), "the export of the " + role)
 	_load_presets()
 	if role == "server":

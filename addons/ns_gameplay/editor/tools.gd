@@ -4,6 +4,7 @@ extends EditorPlugin
 
 const Copies := preload("copies.gd")
 const Gizmos := preload("gizmos.gd")
+const HelpLoading := preload("help_loading.gd")
 const Inspector := preload("inspector.gd")
 const Templates := preload("templates.gd")
 const CharacterWarnings := preload("warnings/character.gd")
@@ -33,6 +34,7 @@ func _enter_tree() -> void:
 	get_undo_redo().version_changed.connect(_on_edited)
 	EditorInterface.get_selection().selection_changed.connect(_on_edited)
 	get_tree().node_added.connect(_on_node_added)
+	HelpLoading.wait.call_deferred()
 
 
 func _exit_tree() -> void:

@@ -14,17 +14,18 @@ pub const MANIFEST: &str = "ns_gameplay.gdextension";
 /// Which of Godot's builds loads a library.
 #[derive(Clone, Copy)]
 pub enum Slot {
-    /// The editor and debug exports.
-    Debug,
-    Release,
+    /// The editor, and a game that it runs. This library carries the help.
+    Editor,
+    /// Exported games, debug and release alike. They would warn of a library with the help.
+    Export,
 }
 
 impl Slot {
     /// This platform's library, from the addon's folder.
     pub fn file(self) -> Result<String> {
         let slot = match self {
-            Self::Debug => "debug",
-            Self::Release => "release",
+            Self::Editor => "editor",
+            Self::Export => "template_release",
         };
         let key = format!("{OS}.{slot}.{}", architecture());
         let manifest = fs::read_to_string(workspace::path(ADDON).join(MANIFEST))?;
@@ -44,7 +45,7 @@ pub fn architecture() -> &'static str {
 
 /// Builds the development library and puts it in the addon. Returns where.
 pub fn install() -> Result<PathBuf> {
-    let installed = workspace::path(ADDON).join(Slot::Debug.file()?);
+    let installed = workspace::path(ADDON).join(Slot::Editor.file()?);
     files::copy(&build("debug", &[])?, &installed)?;
     Ok(installed)
 }
@@ -52,8 +53,8 @@ pub fn install() -> Result<PathBuf> {
 /// Builds the optimised library for a slot. The next build overwrites it.
 pub fn build_optimised(slot: Slot) -> Result<PathBuf> {
     match slot {
-        Slot::Debug => build("release", &["--release"]),
-        Slot::Release => build("release", &["--release", "--no-default-features"]),
+        Slot::Editor => build("release", &["--release"]),
+        Slot::Export => build("release", &["--release", "--no-default-features"]),
     }
 }
 

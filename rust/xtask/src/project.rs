@@ -62,9 +62,9 @@ pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
     for mirror in MIRRORS.iter().filter(|mirror| mirror.project == TESTS) {
         files::mirror(&workspace::path(mirror.source), &project.join(mirror.folder))?;
     }
-    // The editor loads only the debug slot.
-    let slot = project.join(ADDON).join(Slot::Debug.file()?);
-    files::copy(&library::build_optimised(Slot::Release)?, &slot)?;
+    // The editor loads only its own slot.
+    let slot = project.join(ADDON).join(Slot::Editor.file()?);
+    files::copy(&library::build_optimised(Slot::Export)?, &slot)?;
     files::write(&project.join("first_project/.gdignore"), "")?;
     import(godot, &project)?;
     Ok(project)
@@ -72,13 +72,12 @@ pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
 
 /// Imports a project's files, and fails if that logs an error or a warning.
 pub fn import(godot: &Godot, project: &Path) -> Result<()> {
-    list_extension(project)?;
     let mut command = godot.command(project);
     command.args(["--headless", "--import"]);
     log::run_clean(command).map(drop).with_context(|| format!("importing {}", project.display()))
 }
 
-/// Godot aborts at exit if it first learns of an extension during a headless import.
+/// Makes the editor load the extension as it starts, before any plugin that needs its classes.
 pub fn list_extension(project: &Path) -> Result<()> {
     let list = project.join(".godot/extension_list.cfg");
     files::write(&list, format!("res://{ADDON}/{}\n", library::MANIFEST))

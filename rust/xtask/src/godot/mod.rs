@@ -47,6 +47,13 @@ impl Godot {
         chosen.map(PathBuf::from).or(beside).filter(|_| cfg!(target_os = "linux"))
     }
 
+    /// The debug template that is beside `release_template`, under Debian's or Godot's name for it.
+    pub fn debug_template(release_template: &Path) -> Option<PathBuf> {
+        let name = release_template.file_name()?.to_str()?;
+        let path = release_template.with_file_name(name.replace("release", "debug"));
+        (path != release_template && path.exists()).then_some(path)
+    }
+
     pub fn command(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.0);
         // `--no-header` silences godot-rust's banner as well as the engine's.

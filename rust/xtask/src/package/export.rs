@@ -1,4 +1,4 @@
-//! Exports the demo with Godot's release template, and plays the exported game.
+//! Exports the demo with Godot's templates, and plays the exported game.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipArchive;
 
 use crate::godot::Godot;
+use crate::library::Slot;
 use crate::log::{self, HANG_LIMIT};
 use crate::process::Watched;
 use crate::workspace::{self, DEMO};
@@ -18,19 +19,18 @@ const PROBE: &str = "tests/exported/probe.gd";
 /// What a library with the editor's help, such as the development one, makes a game say.
 const HELP_WARNING: &str = "register-docs";
 
-/// `zip` must have a library in the release slot. With `has_help`, its [`HELP_WARNING`] is no fault.
+/// `zip` must have a library in the export slot. With `has_help`, its [`HELP_WARNING`] is no fault.
 pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Result<()> {
     let work = tempfile::tempdir()?;
     let (work, project) = (work.path(), &work.path().join("project"));
     set_up(project, zip, template)?;
     project::import(godot, project)?;
     for preset in ["player", "server"] {
-        fs::create_dir(work.join(preset))?;
-        let mut command = godot.command(project);
-        command
-            .args(["--headless", "--export-release", preset])
-            .arg(work.join(preset).join("game"));
-        log::run_clean(command).with_context(|| format!("exporting the {preset}"))?;
+        export(godot, project, "--export-release", preset, &work.join(preset))?;
+    }
+    let has_debug_template = Godot::debug_template(template).is_some();
+    if has_debug_template {
+        export(godot, project, "--export-debug", "player", &work.join("debug"))?;
     }
     // Nothing may be read from the project.
     fs::remove_dir_all(project)?;
@@ -42,6 +42,10 @@ pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Resu
     };
     let alone = start("player", &["--headless", "--fixed-fps", "60"])?;
     judge("player", alone, Vec::new(), has_help)?;
+    if has_debug_template {
+        let debug = start("debug", &["--headless", "--fixed-fps", "60"])?;
+        judge("player", debug, Vec::new(), has_help).context("in the debug export")?;
+    }
 
     // A dedicated server's export needs no `--headless`.
     let listen = ["--", "--server", "--bind", "127.0.0.1", "--port", "0"];
@@ -57,6 +61,21 @@ pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Resu
     let client = start("player", &["--headless", "--", "--join", "127.0.0.1", "--port", &port])?;
     judge("client", client, Vec::new(), has_help)?;
     judge("server", server, lines, has_help)
+}
+
+/// Exports the game to `folder`, and checks that it got the library without the editor's help.
+fn export(godot: &Godot, project: &Path, mode: &str, preset: &str, folder: &Path) -> Result<()> {
+    fs::create_dir(folder)?;
+    let mut command = godot.command(project);
+    command.args(["--headless", mode, preset]).arg(folder.join("game"));
+    log::run_clean(command).with_context(|| format!("running {mode} {preset}"))?;
+    for (slot, is_wanted) in [(Slot::Export, true), (Slot::Editor, false)] {
+        let file = slot.file()?;
+        let is_there = folder.join(file.trim_start_matches("bin/")).exists();
+        let fault = if is_wanted { "left out" } else { "included" };
+        ensure!(is_there == is_wanted, "{mode} {preset} {fault} {file}");
+    }
+    Ok(())
 }
 
 fn set_up(project: &Path, zip: &Path, template: &Path) -> Result<()> {
@@ -88,10 +107,12 @@ customized_files={{"res://": "strip"}}
 include_filter=""
 exclude_filter=""
 [preset.{index}.options]
+custom_template/debug={debug_template:?}
 custom_template/release={template:?}
 binary_format/architecture="{architecture}"
 "#,
         filter = if is_server { "customized" } else { "all_resources" },
+        debug_template = Godot::debug_template(template).unwrap_or_default(),
         architecture = library::architecture(),
     )
 }

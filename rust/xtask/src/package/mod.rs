@@ -28,7 +28,7 @@ pub fn run(portable: bool) -> Result<()> {
     let godot = Godot::find()?;
     let work = tempfile::tempdir()?;
     let mut libraries = Vec::new();
-    for slot in [Slot::Debug, Slot::Release] {
+    for slot in [Slot::Editor, Slot::Export] {
         let kept = work.path().join(slot.file()?);
         files::copy(&library::build_optimised(slot)?, &kept)?;
         let bytes = fs::read(&kept)?;
@@ -63,7 +63,7 @@ pub fn run(portable: bool) -> Result<()> {
 pub fn rehearse(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<()> {
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[(Slot::Debug, library.to_owned())])?;
+    write_zip(&zip, &[(Slot::Editor, library.to_owned())])?;
     prove(godot, &zip, backends)
 }
 
@@ -71,7 +71,7 @@ pub fn rehearse(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<(
 pub fn rehearse_export(godot: &Godot, library: &Path, template: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[Slot::Debug, Slot::Release].map(|slot| (slot, library.to_owned())))?;
+    write_zip(&zip, &[Slot::Editor, Slot::Export].map(|slot| (slot, library.to_owned())))?;
     export::prove(godot, template, &zip, true)
 }
 
@@ -123,11 +123,11 @@ fn prove(godot: &Godot, zip: &Path, backends: &[Backend]) -> Result<()> {
         })
     };
     play()?;
-    // The editor loads only the debug slot, so the release library takes its turn there.
+    // The editor loads only its own slot, so the release library takes its turn there.
     let addon = project.join(ADDON);
-    let release = addon.join(Slot::Release.file()?);
+    let release = addon.join(Slot::Export.file()?);
     if release.exists() {
-        fs::rename(release, addon.join(Slot::Debug.file()?))?;
+        fs::rename(release, addon.join(Slot::Editor.file()?))?;
         play()?;
     }
     Ok(())
