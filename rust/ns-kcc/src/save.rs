@@ -60,8 +60,9 @@ pub trait Names {
     /// The body with this identity, if it is there.
     fn find_body(&self, identity: &Identity) -> Option<BodyId>;
 
-    /// The provider, processor or seat with this identity, if it is there.
-    fn find(&self, identity: &Identity) -> Result<Option<Id>, String>;
+    /// The provider, processor or seat with this identity, if it is there. Several stock modifiers
+    /// may have the same identity, so `taken` lists what this state has found already.
+    fn find(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String>;
 }
 
 impl Character {
@@ -92,6 +93,19 @@ impl Character {
         Ok(())
     }
 
+    /// Puts the processor `new` in the place of the modifier `old`, with no callback and no event.
+    /// Returns false, and does nothing, while a move or a stage is running.
+    pub fn replace_modifier(&self, old: Id, new: Id) -> bool {
+        if self.is_busy() {
+            return false;
+        }
+        let renamed = self.core_mut().state.rename(|named| match named {
+            Named::Body(BodyId(number)) => Ok(number),
+            Named::Object(id) | Named::Processor(id, _) => Ok(if id == old { new.0 } else { id.0 }),
+        });
+        renamed.is_ok()
+    }
+
     /// The state that [`State::encode`] wrote, with this run's ids.
     pub(crate) fn decode(&self, bytes: &[u8], host: &(impl Host + Names)) -> Result<State, Error> {
         let (identities, mut state) =
@@ -100,6 +114,7 @@ impl Character {
                 _ => return Err(Error::Damaged),
             };
         let mut found: Vec<Option<u64>> = vec![None; identities.len()];
+        let mut taken = Vec::new();
         state.rename(|named| {
             let (Named::Body(BodyId(at)) | Named::Object(Id(at)) | Named::Processor(Id(at), _)) =
                 named;
@@ -109,7 +124,11 @@ impl Character {
             }
             let id = match found[at as usize] {
                 Some(id) => id,
-                None => host.find(identity).map_err(Error::Unresolved)?.unwrap_or_default().0,
+                None => {
+                    let id = host.find(identity, &taken).map_err(Error::Unresolved)?;
+                    taken.extend(id);
+                    id.unwrap_or_default().0
+                }
             };
             Ok(*found[at as usize].insert(id))
         })?;

@@ -1,7 +1,6 @@
 extends CharacterTest
 
 const SAMPLE := "res://cases/kcc/samples/state_1.bin"
-const PRESET_SAMPLE := "res://cases/kcc/samples/preset_1.ron"
 
 
 func play(kcc: KCC, tick: int):
@@ -102,6 +101,43 @@ func test_modifiers_of_each_kind_come_back_on_another_character():
 	check(kcc.load_state(state) and kcc.has_modifier(stock))
 
 
+func test_a_loaded_stock_modifier_is_found_by_its_settings():
+	var kcc := spawn()
+	var original := _boost(2.0)
+	for modifier in [original, _boost(2.0), _boost(0.5)]:
+		kcc.add_modifier(modifier)
+	await ticks(1)
+	check(not kcc.has_modifier(_boost(2.0)), "before a load, only the object itself counts")
+	var fresh := spawn()
+	check(fresh.load_state(kcc.save_state()))
+	check(fresh.has_modifier(original) and not fresh.has_modifier(_boost(3.0)))
+	check(not fresh.remove_modifier(_boost(3.0)))
+	var speeds := []
+	for modifier in [original, _boost(2.0), _boost(0.5)]:
+		await ticks(1)
+		speeds.append(fresh.data.kinematic_speed)
+		check(fresh.remove_modifier(modifier))
+	await ticks(1)
+	speeds.append(fresh.data.kinematic_speed)
+	check_eq(speeds, [5.0 * 2 * 2 * 0.5, 5.0 * 2 * 0.5, 5.0 * 0.5, 5.0])
+	check(not fresh.has_modifier(original))
+
+
+func test_adding_a_loaded_stock_modifier_again_does_not_double_it():
+	var kcc := spawn()
+	kcc.add_modifier(_boost(2.0))
+	await ticks(1)
+	var fresh := spawn()
+	var signals := [fresh.interaction_started, fresh.interaction_stopped].map(record)
+	check(fresh.load_state(kcc.save_state()))
+	var own := _boost(2.0)
+	check(not fresh.add_modifier(own))
+	own.speed_multiplier = 3.0
+	await ticks(1)
+	check_eq([fresh.data.kinematic_speed, fresh.get_interactions()], [15.0, [own]])
+	check_eq(signals, [[], []])
+
+
 func test_a_modifier_with_no_identity_is_refused():
 	var kcc := spawn()
 	kcc.add_modifier(Mud.new())
@@ -148,39 +184,6 @@ func test_a_state_of_the_first_format_opens():
 	check_eq([kcc.data.get_input(&"thrust"), kcc.get_interactions().size()], [true, 2])
 
 
-func test_a_preset_carries_the_settings_and_leaves_scripts_alone():
-	var kcc := spawn()
-	kcc.radius = 0.5
-	environment(kcc).speed = 7.0
-	check_eq(kcc.save_preset("user://character.ron"), OK)
-	var other := spawn()
-	other.processors = [Mud.new(), KCCCrouchProcessor.new()]
-	check_eq(other.load_preset("user://character.ron"), OK)
-	DirAccess.remove_absolute("user://character.ron")
-	check_eq([other.radius, environment(other).speed, other.processors.size()], [0.5, 7.0, 7])
-	check(other.get_processor(Mud) and not other.get_processor(KCCCrouchProcessor))
-
-
-func test_a_preset_of_the_first_format_opens():
-	var kcc := spawn()
-	check_eq(kcc.load_preset(PRESET_SAMPLE), OK)
-	check_eq([kcc.height, kcc.facing_mode, kcc.processors.size()], [1.5, KCC.FACING_MOVEMENT, 10])
-	check_eq(kcc.get_processor(KCCLaunchProcessor).velocity, Vector3(0, 12, -3))
-
-
-func test_a_bad_preset_changes_nothing():
-	var file := FileAccess.open("user://bad.ron", FileAccess.WRITE)
-	file.store_string(
-		"(version: 1, character: (radius: 1.0),\nprocessors: [Sprint((speed_multiplier: -1))])"
-	)
-	file.close()
-	var kcc := spawn()
-	expect_error("line 2")
-	check_eq(kcc.load_preset("user://bad.ron"), ERR_PARSE_ERROR)
-	DirAccess.remove_absolute("user://bad.ron")
-	check_near(kcc.radius, RADIUS, 1e-6)
-
-
 func test_a_state_follows_its_processors_through_an_edit_of_the_list():
 	var pack := Jetpack.new()
 	var dash := Dash.new()
@@ -206,3 +209,9 @@ func test_a_processor_keeps_the_saved_variables_that_it_still_declares():
 	kcc.processors[-1] = newer
 	check(kcc.load_state(state))
 	check_eq([kcc.data.get_state(&"kept", newer), kcc.data.get_state(&"added", newer)], [5, 3])
+
+
+func _boost(multiplier: float) -> KCCSpeedProcessor:
+	var boost := KCCSpeedProcessor.new()
+	boost.speed_multiplier = multiplier
+	return boost

@@ -22,6 +22,7 @@ mod provider;
 mod seating;
 mod shared;
 mod simulation;
+mod stock_modifiers;
 mod surroundings;
 mod written;
 

@@ -11,7 +11,7 @@ use ns_kcc::{Id, Identity, Named, Names, Surroundings};
 
 use super::handle::{id_in, id_of, object_of, variant_of};
 use super::host::Scripts;
-use super::processors::{self, as_plain_stock};
+use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
 use crate::collision::Handle;
 use crate::collision::body_id;
@@ -65,8 +65,8 @@ impl Names for Scripts<'_> {
         }
     }
 
-    fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
-        self.or_left_out(self.find_object(identity), None)
+    fn find(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String> {
+        self.or_left_out(self.find_object(identity, taken), None)
     }
 }
 
@@ -83,7 +83,7 @@ impl Scripts<'_> {
         })
     }
 
-    fn find_object(&self, identity: &Identity) -> Result<Option<Id>, String> {
+    fn find_object(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String> {
         let hold = |value: Variant| self.simulation.handles.hold(&value);
         Ok(match identity {
             Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
@@ -100,17 +100,8 @@ impl Scripts<'_> {
             Identity::Stock(text) => {
                 let stock = AnyStock::from_text(text)
                     .ok_or("one of its modifiers is of an unknown kind")?;
-                let mut saved = self.simulation.saved_by_value.borrow_mut();
-                // Taken to the back, so that a second modifier with equal settings gets the other object.
-                let at = saved
-                    .iter()
-                    .position(|id| as_plain_stock(&variant_of(*id)).as_ref() == Some(&stock));
-                let found = hold(at.map_or_else(
-                    || processors::make(stock).to_variant(),
-                    |at| variant_of(saved.remove(at)),
-                ));
-                saved.extend(found);
-                found
+                let active = self.simulation.character.core().state.modifiers.clone();
+                hold(self.simulation.stock_modifiers.find_or_make(stock, &active, taken))
             }
             Identity::Body(_) | Identity::Gone => None,
         })
@@ -133,9 +124,7 @@ impl Scripts<'_> {
         let stock = as_plain_stock(&variant_of(id)).ok_or_else(|| {
             format!("the modifier {name} has no identity: save it as a resource of the project, or give it to a KCCProcessorProvider")
         })?;
-        let mut saved = self.simulation.saved_by_value.borrow_mut();
-        saved.retain(|other| *other != id && object_of::<Object>(*other).is_some());
-        saved.push(id);
+        self.simulation.stock_modifiers.note_saved(id);
         Ok(Identity::Stock(stock.to_text()))
     }
 

@@ -8,7 +8,7 @@ use godot::classes::{AnimatableBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_kcc::stock::AnyStock;
-use ns_kcc::{Character, Error, Event, Hook, Id, Impact, Surroundings};
+use ns_kcc::{Character, Error, Event, Hook, Impact, Surroundings};
 
 use super::body::Body;
 use super::data::KCCData;
@@ -18,6 +18,7 @@ use super::host::Scripts;
 use super::network::Network;
 use super::own::OwnProcessors;
 use super::seating::Seating;
+use super::stock_modifiers::StockModifiers;
 use super::{presence, processors};
 use crate::interaction::SeatChange;
 use crate::stepper::{Membership, Space, Stepped};
@@ -32,8 +33,7 @@ pub struct Simulation {
     pub data: Gd<KCCData>,
     pub processors: OwnProcessors,
     pub handles: Handles,
-    /// Stock modifiers that were saved by value, so that loading finds the same objects again.
-    pub saved_by_value: RefCell<Vec<Id>>,
+    pub stock_modifiers: StockModifiers,
     pub controller: Cell<Controller>,
     pub membership: RefCell<Option<Membership>>,
     pub network: Network,
@@ -55,7 +55,7 @@ impl Simulation {
             data: KCCData::of(weak.clone()),
             processors: OwnProcessors::default(),
             handles: Handles::default(),
-            saved_by_value: RefCell::default(),
+            stock_modifiers: StockModifiers::default(),
             controller: Cell::default(),
             membership: RefCell::default(),
             network: Network::default(),

@@ -388,7 +388,7 @@ impl Names for Rig {
         Some(BodyId(*number))
     }
 
-    fn find(&self, identity: &Identity) -> Result<Option<Id>, String> {
+    fn find(&self, identity: &Identity, _taken: &[Id]) -> Result<Option<Id>, String> {
         match identity {
             Identity::Node(number) => Ok(number.parse().ok().map(Id)),
             other => Err(format!("{other:?} is not here")),

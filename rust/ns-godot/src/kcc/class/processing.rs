@@ -29,22 +29,32 @@ impl KCC {
             );
             simulation.report(&message.to_string(), message);
         }
-        id.is_some_and(|id| simulation.decides() && simulation.character.add_modifier(id))
+        let Some(id) = id.filter(|_| simulation.decides()) else { return false };
+        let Some(active) = simulation.active_modifier(&modifier) else {
+            return simulation.character.add_modifier(id);
+        };
+        // The game's own object takes over from a loaded one, so that edits of it have an effect.
+        let is_unused = simulation.character.core().state.member(id).is_none();
+        if active != id && is_unused && simulation.character.replace_modifier(active, id) {
+            simulation.stock_modifiers.note_saved(id);
+        }
+        false
     }
 
     /// Ends a modifier on the next move, or when its provider allows. Returns false if it is none.
     #[func]
     fn remove_modifier(&self, modifier: Variant) -> bool {
-        id_in(&modifier).is_some_and(|id| {
-            self.simulation.decides() && self.simulation.character.remove_modifier(id)
-        })
+        let simulation = &self.simulation;
+        let active = simulation.decides().then(|| simulation.active_modifier(&modifier)).flatten();
+        active.is_some_and(|id| simulation.character.remove_modifier(id))
     }
 
     /// Whether `modifier` has been added and not removed.
+    ///
+    /// A saved state names a stock modifier that was made in code by its settings. After [method load_state] on another character, any stock processor with equal settings stands for it, here and in [method add_modifier] and [method remove_modifier].
     #[func]
     fn has_modifier(&self, modifier: Variant) -> bool {
-        id_in(&modifier)
-            .is_some_and(|id| self.simulation.character.core().state.modifiers.contains(&id))
+        self.simulation.active_modifier(&modifier).is_some()
     }
 
     /// The providers and modifiers that act on the character, oldest first. `kind` is a script, a class, or the name of a class or a group; null picks all.
@@ -183,6 +193,16 @@ impl KCC {
 }
 
 impl Simulation {
+    /// The active modifier that a script means: `modifier` itself, or its stand-in from a state.
+    fn active_modifier(&self, modifier: &Variant) -> Option<Id> {
+        let id = id_in(modifier)?;
+        let active = &self.character.core().state.modifiers;
+        if active.contains(&id) {
+            return Some(id);
+        }
+        self.stock_modifiers.stand_in_for(modifier, active)
+    }
+
     fn filter(&self, kind: &Variant) -> Option<Filter> {
         Filter::new(kind).map_err(|message| self.report(&message, &message)).ok()
     }
