@@ -3,7 +3,9 @@ class_name Api
 ## The addon's public classes, and the listing of their members in `docs/api.txt`.
 
 ## Registered with the engine, but hidden from scripts and from the editor.
-const INTERNAL := ["NsEditorPlugin", "NsPresetLoader", "NsStepper", "NsTestPanic", "NsTransport"]
+const INTERNAL := [
+	"NsEditorPlugin", "NsFiles", "NsPresetLoader", "NsStepper", "NsTestPanic", "NsTransport"
+]
 
 
 ## The extension's classes.

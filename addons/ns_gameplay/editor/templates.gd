@@ -2,6 +2,7 @@
 extends RefCounted
 ## Copies the script templates into a project. Godot does not look for them in an addon.
 
+const Files := preload("../files.gd")
 const ALL: Array[GDScript] = [
 	preload("templates/driver.gd"),
 	preload("templates/interactable.gd"),
@@ -27,10 +28,4 @@ static func install(folder: String) -> Error:
 static func _write_new(path: String, text: String) -> Error:
 	if FileAccess.file_exists(path):
 		return OK
-	var error := DirAccess.make_dir_recursive_absolute(path.get_base_dir())
-	if error != OK:
-		return error
-	var file := FileAccess.open(path, FileAccess.WRITE)
-	if not file:
-		return FileAccess.get_open_error()
-	return OK if file.store_string(text) else ERR_FILE_CANT_WRITE
+	return Files.write_text(path, text)

@@ -9,9 +9,11 @@ extends Node3D
 ## [/codeblock]
 
 ## The trials are over. [code]results[/code] is empty if there was no vehicle to try.
+## [member write_error] says whether the reports were written.
 signal finished(results: Dictionary)
 
 # gdlint: disable=load-constant-name
+const _Files := preload("../files.gd")
 const _Plot := preload("plot.gd")
 const _SceneCheck := preload("../scene_check.gd")
 const _TestDriver := preload("test_driver.gd")
@@ -25,6 +27,9 @@ const _CAMERA_OFFSET := Vector3(8.0, 4.0, 8.0)
 @export_dir var output_folder := "user://proving_ground"
 ## How many times faster than life the trials run. The length of a physics tick stays the same.
 @export_range(1, 20) var speed_up := 8
+
+## Why a report could not be written, or [constant OK]. The old report is then as it was.
+var write_error := OK
 
 var _vehicle: NsVehicle
 var _present_speed_up := 1
@@ -46,7 +51,7 @@ func _ready() -> void:
 	var results := await _run()
 	finished.emit(results)
 	if is_main and DisplayServer.get_name() == "headless":
-		get_tree().quit(1 if results.is_empty() else 0)
+		get_tree().quit(1 if results.is_empty() or write_error != OK else 0)
 
 
 func _process(_delta: float) -> void:
@@ -121,9 +126,9 @@ func _report(trials: _Trials) -> void:
 func _write(extension: String, text: String) -> void:
 	var stem := vehicle_scene.resource_path.get_file().get_basename()
 	var path := output_folder.path_join("%s.%s" % [stem if stem else "vehicle", extension])
-	DirAccess.make_dir_recursive_absolute(output_folder)
-	var file := FileAccess.open(path, FileAccess.WRITE)
-	if file != null and file.store_string(text):
+	var error := _Files.write_text(path, text)
+	if error == OK:
 		print("Wrote ", ProjectSettings.globalize_path(path))
 	else:
-		push_error("Cannot write %s: %s." % [path, error_string(FileAccess.get_open_error())])
+		write_error = error
+		push_error("Cannot write %s: %s." % [path, error_string(error)])

@@ -9,7 +9,7 @@ struct NsGameplay;
 unsafe impl ExtensionLibrary for NsGameplay {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
-            crate::support::preset::add_loader();
+            crate::preset_loader::add();
         } else if stage == InitStage::MainLoop {
             crate::stepper::start();
         }
@@ -17,7 +17,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
-            crate::support::preset::remove_loader();
+            crate::preset_loader::remove();
             ns_collision::finish_background_work();
         } else if stage == InitStage::MainLoop {
             crate::network::shut_down();

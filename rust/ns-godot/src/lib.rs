@@ -6,6 +6,7 @@ mod entry;
 mod interaction;
 mod kcc;
 mod network;
+mod preset_loader;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

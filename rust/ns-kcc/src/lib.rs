@@ -47,7 +47,7 @@ pub use input_range::{InputRange, InputRangeError};
 pub use moving::Move;
 pub use network::Rewind;
 pub use orientation::{Look, Orientation, Turning};
-pub use preset::Preset;
+pub use preset::{ExistingProcessor, LoadedProcessor, Preset};
 pub use processing::{Hook, Hooks, Stage, TraceEntry};
 pub use save::{Identity, Named, Names};
 pub use seat_exit::SeatExit;

@@ -6,18 +6,22 @@ use serde::{Deserialize, Serialize};
 use crate::Settings;
 use crate::stock::AnyStock;
 
+/// Each processor takes a turn in each stage of every move, so a long list would stall the game.
+const MAX_PROCESSORS: usize = 64;
+
 /// The contents of a character's preset file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Preset {
     /// The file's format.
+    #[serde(default = "preset::first_version")]
     pub version: u32,
     /// The character's own settings.
     #[serde(default)]
     pub character: Settings,
-    /// Its stock processors.
-    #[serde(default = "AnyStock::defaults")]
-    pub processors: Vec<AnyStock>,
+    /// Its stock processors. `None` stands for those of a new character.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub processors: Option<Vec<AnyStock>>,
 }
 
 impl preset::Preset for Preset {
@@ -25,7 +29,87 @@ impl preset::Preset for Preset {
 
     fn check(&self) -> Result<(), Refusal> {
         Refusal::check("character", &self.character)?;
-        let mut numbered = self.processors.iter().enumerate();
+        let processors = self.processors.as_deref().unwrap_or_default();
+        Refusal::check_length("processors", processors.len(), MAX_PROCESSORS)?;
+        let mut numbered = processors.iter().enumerate();
         numbered.try_for_each(|(at, processor)| processor.check(&format!("processors[{at}]")))
     }
+}
+
+/// One of the processors that a character has before it loads a preset.
+#[derive(Clone, Debug)]
+pub struct ExistingProcessor {
+    /// Its settings, if it is a stock processor or its script extends one.
+    pub stock: Option<AnyStock>,
+    /// Whether it stays, as a processor with a script does.
+    pub stays: bool,
+}
+
+/// One of the processors that a character has after it has loaded a preset.
+#[derive(Clone, Debug, PartialEq)]
+pub enum LoadedProcessor {
+    /// A new stock processor.
+    New(AnyStock),
+    /// The existing processor with this index, as it is.
+    Kept(usize),
+    /// The existing processor with this index, with the file's settings.
+    Updated(usize, AnyStock),
+}
+
+impl Preset {
+    /// The list that takes the place of a character's `existing` one.
+    ///
+    /// 1. Each of the file's processors is paired with an existing one of its kind, if there is one.
+    /// 2. A partner with a script stays and takes the file's settings. A new processor beside it
+    ///    would override it, or act a second time.
+    /// 3. The other processors with scripts stay too, each before the one that it came before.
+    pub fn merge_processors(&self, existing: &[ExistingProcessor]) -> Vec<LoadedProcessor> {
+        let listed = self.processors.clone().unwrap_or_else(AnyStock::defaults);
+        let mut partners = pair_up(&listed, existing);
+
+        let mut merged = Vec::new();
+        for (stock, partner) in listed.into_iter().zip(&partners) {
+            let scripted = partner.filter(|&index| existing[index].stays);
+            merged.push(match scripted {
+                None => LoadedProcessor::New(stock),
+                // A file with no list has no settings to give.
+                Some(index) if self.processors.is_none() => LoadedProcessor::Kept(index),
+                Some(index) if existing[index].stock.as_ref() == Some(&stock) => {
+                    LoadedProcessor::Kept(index)
+                }
+                Some(index) => LoadedProcessor::Updated(index, stock),
+            });
+        }
+
+        let mut next_place = merged.len();
+        for (index, processor) in existing.iter().enumerate().rev() {
+            if let Some(place) = partners.iter().position(|partner| *partner == Some(index)) {
+                next_place = place;
+            } else if processor.stays {
+                merged.insert(next_place, LoadedProcessor::Kept(index));
+                partners.insert(next_place, Some(index));
+            }
+        }
+        merged
+    }
+}
+
+/// For each of the `listed` processors, the index of the existing one that it stands for.
+///
+/// Those of one kind pair up in order. If the file has fewer of a kind than the character, those
+/// with scripts go without a partner, because they stay in any case.
+fn pair_up(listed: &[AnyStock], existing: &[ExistingProcessor]) -> Vec<Option<usize>> {
+    let partner_of = |(place, stock): (usize, &AnyStock)| {
+        let count_in = |list: &[AnyStock]| list.iter().filter(|it| it.is_same_kind(stock)).count();
+        let is_same_kind = |index: &usize| {
+            existing[*index].stock.as_ref().is_some_and(|it| it.is_same_kind(stock))
+        };
+        let mut candidates: Vec<usize> = (0..existing.len()).filter(is_same_kind).collect();
+        // The sort is stable, so it only moves those with scripts to the back.
+        candidates.sort_by_key(|&index| existing[index].stays);
+        candidates.truncate(count_in(listed));
+        candidates.sort_unstable();
+        candidates.get(count_in(&listed[..place])).copied()
+    };
+    listed.iter().enumerate().map(partner_of).collect()
 }

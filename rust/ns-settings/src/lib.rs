@@ -3,6 +3,7 @@
 //! A [`table!`] lists name, type, default, limits and help. From it come the struct that the
 //! simulation reads, its serde form, a check of every value, and the Godot property.
 
+pub mod atomic_file;
 mod limits;
 pub mod preset;
 mod table;

@@ -10,10 +10,20 @@ use crate::modules::*;
 use crate::wheel::{SuspensionSettings, TireSettings, WheelSetup};
 use crate::{Curve, VehicleSettings};
 
-const MOST_WHEELS: usize = 64;
+const MAX_WHEELS: usize = 64;
+const MAX_GEARS: usize = 64;
 const MASS: Limits = range(0.001, 1e7, "kg");
 const INERTIA: Limits = range(0.0, 1e10, "kg·m²");
 const PLACE: Limits = range(-1000.0, 1000.0, "m");
+
+/// Where a body's centre of mass comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum CenterOfMassMode {
+    /// The engine works it out from the collision shapes.
+    Auto,
+    /// It is `center_of_mass`.
+    Custom,
+}
 
 macro_rules! declare {
     ($($field:ident: $variant:ident, $settings:ident;)*) => {
@@ -23,10 +33,14 @@ macro_rules! declare {
         #[allow(missing_docs, reason = "each module has its name")]
         pub struct VehiclePreset {
             /// The format.
+            #[serde(default = "ns_settings::preset::first_version")]
             pub version: u32,
-            /// The body's mass. Like the next two, it stays as it is when the file has none.
+            /// The body's mass. Like the next three, it stays as it is when the file has none.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub mass: Option<f32>,
+            /// A file that has a `center_of_mass` need not say `Custom`.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub center_of_mass_mode: Option<CenterOfMassMode>,
             /// In the body's space.
             #[serde(skip_serializing_if = "Option::is_none")]
             pub center_of_mass: Option<Vec3>,
@@ -45,6 +59,7 @@ macro_rules! declare {
                 Self {
                     version: Self::VERSION,
                     mass: None,
+                    center_of_mass_mode: None,
                     center_of_mass: None,
                     inertia: None,
                     $($field: settings.$field,)*
@@ -154,12 +169,15 @@ impl Preset for VehiclePreset {
             self.center_of_mass.iter().flat_map(Vec3::to_array),
             PLACE,
         )?;
+        let is_auto = self.center_of_mass_mode == Some(CenterOfMassMode::Auto);
+        if is_auto && self.center_of_mass.is_some() {
+            let message = "it cannot be given while center_of_mass_mode is Auto".to_owned();
+            return Err(Refusal { field: "center_of_mass".to_owned(), message });
+        }
         check_numbers("inertia", self.inertia.iter().flat_map(Vec3::to_array), INERTIA)?;
         self.check_modules()?;
-        if self.wheels.len() > MOST_WHEELS {
-            let message = format!("it has {}, and may have {MOST_WHEELS}", self.wheels.len());
-            return Err(Refusal { field: "wheels".to_owned(), message });
-        }
+        check_gears(&self.transmission)?;
+        Refusal::check_length("wheels", self.wheels.len(), MAX_WHEELS)?;
         for (index, wheel) in self.wheels.iter().enumerate() {
             let field = |name: &str| format!("wheels[{index}].{name}");
             check_numbers(&field("position"), wheel.position.to_array(), PLACE)?;
@@ -168,6 +186,35 @@ impl Preset for VehiclePreset {
         }
         Ok(())
     }
+}
+
+/// Checks that the gears are in order. A list with decimal commas almost never is.
+fn check_gears(transmission: &transmission::TransmissionSettings) -> Result<(), Refusal> {
+    const RATIOS: &str = "transmission.gear_ratios";
+    const SPEEDS: &str = "transmission.shift_speeds";
+    let ratios = &transmission.gear_ratios;
+    let speeds = &transmission.shift_speeds;
+    Refusal::check_length(RATIOS, ratios.len(), MAX_GEARS)?;
+    Refusal::check_length(SPEEDS, speeds.len(), MAX_GEARS)?;
+
+    if let Some(pair) = ratios.windows(2).find(|pair| pair[1] >= pair[0]) {
+        let message = format!(
+            "each gear's ratio must be lower than the one before, but {} follows {}",
+            pair[1], pair[0]
+        );
+        return Err(Refusal { field: RATIOS.to_owned(), message });
+    }
+    // The top gear hands over to no other, so any further speeds are never used.
+    let changes = ratios.len().saturating_sub(1);
+    let used_speeds = &speeds[..changes.min(speeds.len())];
+    if let Some(pair) = used_speeds.windows(2).find(|pair| pair[1] < pair[0]) {
+        let message = format!(
+            "no gear's speed may be lower than the one before, but {} follows {}",
+            pair[1], pair[0]
+        );
+        return Err(Refusal { field: SPEEDS.to_owned(), message });
+    }
+    Ok(())
 }
 
 fn check_numbers(

@@ -5,6 +5,8 @@ const Garage := preload("garage.gd")
 const NAMES := ["hatchback", "sports_car", "drift_car", "off_roader", "truck", "kart", "motorbike"]
 const PRESET := "res://addons/ns_gameplay/presets/%s.ron"
 const SCENE := "res://addons/ns_gameplay/vehicles/%s.tscn"
+## Written by `save_preset()` of version 0.1.0, for its hatchback.
+const SAVED_SAMPLE := "res://cases/vehicle/samples/saved_preset_1.ron"
 
 var _file := "user://vehicle_%s_%d.ron" % [backend, OS.get_process_id()]
 
@@ -148,10 +150,51 @@ func test_a_bad_file_is_named_and_leaves_the_vehicle_as_it_was():
 		_write(row[0])
 		expect_error('"%s": %s' % [_file, row[1]])
 		check_eq(car.load_preset(_file), ERR_PARSE_ERROR)
-	expect_error("cannot open the preset", 2)
+	expect_error("cannot open the preset")
+	expect_error("cannot save the preset")
 	check_eq(car.load_preset("res://absent.ron"), ERR_FILE_NOT_FOUND)
 	check(car.save_preset("user://absent/folder.ron") != OK)
 	check_eq(_text_of(car), before)
+
+
+func test_a_preset_that_the_first_release_saved_opens():
+	var car = add(NsVehicle.new())
+	check_eq(car.load_preset(SAVED_SAMPLE), OK)
+	check_eq(car.transmission.gear_ratios, PackedFloat32Array([3.5, 2, 1.35, 1, 0.8]))
+	check_eq(car.get_wheels().size(), 4)
+	check_eq(car.center_of_mass_mode, RigidBody3D.CENTER_OF_MASS_MODE_CUSTOM)
+
+
+func test_an_automatic_centre_of_mass_survives_a_round_trip():
+	var car = add(Garage.car())
+	car.center_of_mass_mode = RigidBody3D.CENTER_OF_MASS_MODE_AUTO
+	await ticks(2)
+	var state := PhysicsServer3D.body_get_direct_state(car.get_rid())
+	var centre := state.center_of_mass_local
+	check_eq(car.save_preset(_file), OK)
+	car.load_preset(PRESET % "truck")
+	check_eq(car.load_preset(_file), OK)
+	await ticks(2)
+	check_eq(car.center_of_mass_mode, RigidBody3D.CENTER_OF_MASS_MODE_AUTO)
+	check_near(state.center_of_mass_local, centre, 1e-4)
+
+
+func test_settings_that_would_not_load_do_not_replace_a_good_file():
+	var car = add(Garage.car())
+	var good := _text_of(car)
+	car.transmission.gear_ratios = [1.0, 2.0]
+	expect_error("field transmission.gear_ratios: each gear's ratio must be lower")
+	check_eq(car.save_preset(_file), ERR_INVALID_DATA)
+	check_eq(FileAccess.get_file_as_string(_file), good)
+
+
+func test_saving_replaces_the_file_and_never_writes_into_it():
+	var car = add(Garage.car())
+	var old := _text_of(car)
+	var reader := FileAccess.open(_file, FileAccess.READ)
+	car.mass = 999.0
+	check("999" in _text_of(car))
+	check_eq(reader.get_as_text(), old)
 
 
 func test_the_manuals_examples_load():
@@ -166,6 +209,26 @@ func test_the_manuals_examples_load():
 
 func test_a_preset_is_a_resource_so_that_exports_hold_it():
 	check_eq(load(PRESET % "kart").resource_path, PRESET % "kart")
+
+
+func test_a_missing_or_broken_file_is_no_resource():
+	for row in [
+		["(mass: 1400", "line 1"],
+		["(character: (radius: -1))", "field character.radius"],
+		["", "the file is empty"],
+	]:
+		_write(row[0])
+		_check_is_no_resource(_file, row[1])
+	_check_is_no_resource("res://absent.ron", "file not found")
+	_write("(processors: [])")
+	check(load(_file) != null)
+
+
+func _check_is_no_resource(path: String, reason: String):
+	expect_error(reason)
+	expect_error("Failed loading resource")
+	expect_error("Error loading resource")
+	check_eq(ResourceLoader.load(path), null)
 
 
 func _shipped(vehicle_name: String) -> NsVehicle:

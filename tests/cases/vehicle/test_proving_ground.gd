@@ -48,6 +48,17 @@ func test_it_finishes_with_a_car_that_cannot_move():
 	check_eq(results.keys(), ["top_speed_kmh"])
 
 
+func test_it_tells_of_a_report_that_it_cannot_write():
+	var car := Garage.car()
+	car.engine.enabled = false
+	var ground := _ground_for(car)
+	ground.output_folder += "_blocked"
+	DirAccess.make_dir_recursive_absolute(ground.output_folder.path_join("vehicle.svg"))
+	expect_error("Cannot write")
+	await ground.finished
+	check_eq(ground.write_error, ERR_FILE_BAD_PATH)
+
+
 func test_it_refuses_a_scene_with_no_vehicle():
 	expect_error("needs a vehicle_scene with an NsVehicle")
 	check_eq(await _ground_for(Node3D.new()).finished, {})

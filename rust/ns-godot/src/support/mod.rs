@@ -3,6 +3,7 @@
 pub mod connection;
 pub mod controller;
 pub mod convert;
+pub mod files;
 pub mod optional;
 pub mod preset;
 pub mod report;

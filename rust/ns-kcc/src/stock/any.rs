@@ -7,6 +7,9 @@ use super::{
     Crouch, Environment, Gravity, GroundSnap, Launch, Platform, Push, Speed, Sprint, StepUp,
 };
 
+/// How many groups a processor in a file may have.
+const MAX_GROUPS: usize = 256;
+
 macro_rules! any_stock {
     ($($name:ident)*) => {
         /// One of the stock processors. Files name each by its variant.
@@ -27,7 +30,11 @@ macro_rules! any_stock {
             /// Checks every value; `field` is the processor's place in its file.
             pub fn check(&self, field: &str) -> Result<(), Refusal> {
                 match self {
-                    $(Self::$name(settings) => Refusal::check(field, settings),)*
+                    $(Self::$name(settings) => {
+                        let groups = format!("{field}.groups");
+                        Refusal::check_length(&groups, settings.groups.len(), MAX_GROUPS)?;
+                        Refusal::check(field, settings)
+                    })*
                 }
             }
         }
@@ -47,6 +54,11 @@ impl AnyStock {
             Self::Push(Push::default()),
             Self::Sprint(Sprint::default()),
         ]
+    }
+
+    /// Whether both are the same processor, whatever their settings.
+    pub fn is_same_kind(&self, other: &Self) -> bool {
+        std::mem::discriminant(self) == std::mem::discriminant(other)
     }
 
     /// One line of RON. It names each setting, so it still reads after settings are added.

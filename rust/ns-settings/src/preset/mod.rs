@@ -3,9 +3,8 @@
 //! A preset is one struct with a `version` field. [`read`] takes the file as any editor may have
 //! saved it, and an error says where in it the fault is.
 
+mod decimal_comma;
 mod outline;
-
-use std::borrow::Cow;
 
 use ron::extensions::Extensions;
 use serde::Serialize;
@@ -18,6 +17,8 @@ use crate::Table;
 pub const LARGEST_FILE: usize = 1 << 20;
 /// How deep brackets may nest.
 pub const DEEPEST_NESTING: usize = 64;
+/// How many items any list may have. A curve is the longest list that a preset needs.
+pub const MAX_LIST_LENGTH: usize = 4096;
 /// An unknown name is cut to this many characters, since the search for a hint grows with its length.
 const LONGEST_NAME: usize = 64;
 
@@ -28,6 +29,11 @@ pub trait Preset: Serialize + DeserializeOwned {
 
     /// Checks every value.
     fn check(&self) -> Result<(), Refusal>;
+}
+
+/// The version of a file that names none, for every kind of preset.
+pub fn first_version() -> u32 {
+    1
 }
 
 /// A well-formed value that is not allowed.
@@ -47,6 +53,15 @@ impl Refusal {
             message: format!("it cannot be {}: it must be {}", error.value, error.allowed),
         })
     }
+
+    /// Checks that the list in `field`, which has `length` items, has no more than `max`.
+    pub fn check_length(field: &str, length: usize, max: usize) -> Result<(), Self> {
+        if length <= max {
+            return Ok(());
+        }
+        let message = format!("it has {length} items, and may have {max}");
+        Err(Self { field: field.to_owned(), message })
+    }
 }
 
 /// Why a file is no preset.
@@ -61,6 +76,11 @@ pub enum PresetError {
     At { line: usize, column: usize, field: String, message: String },
 }
 
+/// Why some settings cannot be written as a preset.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnsavablePreset(String);
+
 fn in_field(field: &str) -> String {
     if field.is_empty() { String::new() } else { format!(", field {field}") }
 }
@@ -70,8 +90,7 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
     if bytes.len() > LARGEST_FILE {
         return Err(PresetError::TooLarge(bytes.len() as u64));
     }
-    // A lone carriage return would not end a comment.
-    let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = decode(bytes);
     let outline = Outline::of(&text)?;
     if outline.is_blank() {
         return Err(PresetError::Empty);
@@ -81,36 +100,46 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
         let message = format!("it cannot be {version}: this build reads 1 to {}", P::VERSION);
         return Err(outline.refuse(Refusal { field: "version".to_owned(), message }));
     }
+    outline.check_list_lengths()?;
     let preset: P = options().from_str(&text).map_err(|error| {
         let place = error.span.start;
         outline.error_at(place.line, place.col, explain(&error.code))
     })?;
     preset.check().map_err(|refusal| outline.refuse(refusal))?;
+    outline.check_number_lists()?;
     Ok(preset)
 }
 
-/// A preset as text, with every field.
-pub fn write<P: Preset>(preset: &P) -> String {
+/// Whether the file has one of these fields at its top level, even if it is not well-formed.
+pub fn has_field(bytes: &[u8], names: &[&str]) -> bool {
+    let text = decode(bytes);
+    Outline::of(&text).is_ok_and(|outline| names.iter().any(|name| outline.has_field(name)))
+}
+
+/// A preset as text, with every field. It fails if [`read`] would refuse that text, so that a good
+/// file is never replaced with one that cannot be loaded.
+pub fn write<P: Preset>(preset: &P) -> Result<String, UnsavablePreset> {
     let style = ron::ser::PrettyConfig::new().new_line("\n").compact_arrays(true);
-    // Settings are plain data, which always has a form in RON.
-    options().to_string_pretty(preset, style).unwrap_or_default() + "\n"
+    let text = options().to_string_pretty(preset, style);
+    let text = text.map_err(|error| UnsavablePreset(error.to_string()))? + "\n";
+    match read::<P>(text.as_bytes()) {
+        Ok(_) => Ok(text),
+        // A line and a column mean nothing in a file that is not written.
+        Err(PresetError::At { field, message, .. }) => {
+            Err(UnsavablePreset(format!("field {field}: {message}")))
+        }
+        Err(other) => Err(UnsavablePreset(other.to_string())),
+    }
 }
 
 fn options() -> ron::Options {
     ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME)
 }
 
-/// UTF-8, or UTF-16 after its byte order mark. Other bytes can only be in a comment or a name.
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<_> = rest.as_chunks().0.iter().copied().map(unit).collect();
-        Cow::Owned(String::from_utf16_lossy(&units))
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
-    }
+/// The file as text, with one kind of line ending: a lone carriage return would not end a comment.
+fn decode(bytes: &[u8]) -> String {
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn explain(error: &ron::Error) -> String {

@@ -1,7 +1,8 @@
 //! Where each field is in a preset's text. The parser knows places but no fields, and a check of
 //! the values knows fields but no places.
 
-use super::{DEEPEST_NESTING, PresetError, Refusal};
+use super::decimal_comma;
+use super::{DEEPEST_NESTING, MAX_LIST_LENGTH, PresetError, Refusal};
 
 /// A named field, or an item of a list.
 struct Entry<'a> {
@@ -64,13 +65,35 @@ impl<'a> Outline<'a> {
         tokens(self.text).next().is_none()
     }
 
+    /// Whether the top level has this field.
+    pub fn has_field(&self, field: &str) -> bool {
+        self.top_level(field).is_some()
+    }
+
     /// The whole number in a field of the top level.
     pub fn number(&self, field: &str) -> Option<u32> {
-        let is_wanted = |entry: &&Entry| {
-            entry.parent.is_none() && matches!(entry.name, Name::Field(name) if name == field)
-        };
-        let entry = self.entries.iter().find(is_wanted)?;
+        let entry = self.top_level(field)?;
         tokens(&self.text[entry.start..]).nth(2)?.1.parse().ok()
+    }
+
+    /// Refuses a list with more than [`MAX_LIST_LENGTH`] items.
+    pub fn check_list_lengths(&self) -> Result<(), PresetError> {
+        let is_one_too_many = |entry: &&Entry| matches!(entry.name, Name::Item(MAX_LIST_LENGTH));
+        let Some(item) = self.entries.iter().find(is_one_too_many) else { return Ok(()) };
+        let message = format!("it has more than {MAX_LIST_LENGTH} items, which no list may have");
+        Err(self.error(item.start, self.path(item.parent), message))
+    }
+
+    /// Refuses a list of numbers that seems to be written with decimal commas.
+    pub fn check_number_lists(&self) -> Result<(), PresetError> {
+        let Some(pair) = decimal_comma::find_in_ambiguous_list(self.text) else { return Ok(()) };
+        let list = self.entry_at(pair.span.start).and_then(|item| self.entries[item].parent);
+        let message = format!(
+            "only some of its commas have a space after them; {} (if they are two numbers, put a \
+             space between them)",
+            pair.hint()
+        );
+        Err(self.error(pair.span.start, self.path(list), message))
     }
 
     /// Places a refusal at its field.
@@ -86,7 +109,8 @@ impl<'a> Outline<'a> {
             };
             found = self.entries.iter().position(is_next).or(found);
         }
-        self.error(found.map_or(0, |index| self.entries[index].start), field, message)
+        let at = found.map_or(0, |index| self.entries[index].start);
+        self.error(at, field, self.with_hint(message, at, found))
     }
 
     /// Names the field at a place, both counted from 1.
@@ -97,8 +121,40 @@ impl<'a> Outline<'a> {
         let at = start + before.map(char::len_utf8).sum::<usize>();
         // The parser's place may be the gap before the token that it refused.
         let at = at + tokens(&self.text[at..]).next().map_or(0, |(gap, _)| gap);
-        let entry = self.entries.iter().rposition(|entry| (entry.start..=entry.end).contains(&at));
-        self.error(at, self.path(entry), message)
+        let entry = self.entry_at(at);
+        self.error(at, self.path(entry), self.with_hint(message, at, entry))
+    }
+
+    fn top_level(&self, field: &str) -> Option<&Entry<'a>> {
+        self.entries.iter().find(|entry| {
+            entry.parent.is_none() && matches!(entry.name, Name::Field(name) if name == field)
+        })
+    }
+
+    /// The innermost entry that holds the offset `at`.
+    fn entry_at(&self, at: usize) -> Option<usize> {
+        self.entries.iter().rposition(|entry| (entry.start..=entry.end).contains(&at))
+    }
+
+    /// Adds the likely cause to the message of an error at `at`, if there is a decimal comma at that
+    /// place or in the value of `entry`.
+    fn with_hint(&self, message: String, at: usize, entry: Option<usize>) -> String {
+        // In an entry with fields of its own, a comma may have nothing to do with the error.
+        let value = entry.map(|index| self.entries[index].start..self.entries[index].end);
+        let value = value.filter(|value| {
+            let is_field = |other: &Entry| matches!(other.name, Name::Field(_));
+            let is_inside = |other: &Entry| value.start < other.start && other.start < value.end;
+            !self.entries.iter().any(|other| is_field(other) && is_inside(other))
+        });
+        let pairs = decimal_comma::find_all(self.text);
+        let cause = pairs.iter().find(|pair| {
+            let is_at_error = (pair.span.start..=pair.span.end).contains(&at);
+            is_at_error || value.as_ref().is_some_and(|value| value.contains(&pair.span.start))
+        });
+        match cause {
+            Some(pair) => format!("{message}; {}", pair.hint()),
+            None => message,
+        }
     }
 
     /// Starts or ends an entry of `level` at `token`, which follows `last`.
@@ -140,7 +196,7 @@ impl<'a> Outline<'a> {
 }
 
 /// Words, strings and single marks, each after its offset. Comments and spaces are left out.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_in_word = |it: char| it.is_alphanumeric() || "_.+-".contains(it);
     let mut at = 0;
     std::iter::from_fn(move || {

@@ -3,6 +3,7 @@
 
 mod effects;
 mod input;
+mod preset;
 mod processing;
 mod readings;
 mod saving;

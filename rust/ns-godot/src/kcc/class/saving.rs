@@ -1,15 +1,10 @@
-//! `KCC`'s stepping by hand, saved states and presets.
+//! `KCC`'s stepping by hand and saved states.
 
-use godot::global::Error;
 use godot::prelude::*;
-use ns_kcc::Preset;
-use ns_settings::preset::Preset as _;
 
 use super::KCC;
 use crate::interaction::SeatChange;
-use crate::kcc::processors::{self, as_plain_stock};
-use crate::support::settings::Configured;
-use crate::support::{preset, report};
+use crate::support::report;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -60,32 +55,5 @@ impl KCC {
             simulation.announce_seat(SeatChange::Loaded);
         }
         is_loaded
-    }
-
-    /// Takes the settings and the stock processors from a RON file. Processors with scripts stay. After an error, which is logged, nothing has changed.
-    #[func(gd_self)]
-    fn load_preset(this: Gd<Self>, path: GString) -> Error {
-        let preset: Preset = match preset::load(&this, &path) {
-            Ok(preset) => preset,
-            Err(error) => return error,
-        };
-        let simulation = Self::simulation_of(&this);
-        let stock = preset.processors.into_iter().map(|stock| processors::make(stock).to_variant());
-        let old = simulation.processors.copy();
-        let scripted = old.iter_shared().filter(|processor| as_plain_stock(processor).is_none());
-        simulation.processors.replace(&stock.chain(scripted).collect());
-        this.bind().settings.edit(|settings| *settings = preset.character);
-        Self::settings_changed(this);
-        Error::OK
-    }
-
-    /// Writes the settings and the stock processors to a RON file.
-    #[func(gd_self)]
-    fn save_preset(this: Gd<Self>, path: GString) -> Error {
-        let own = Self::simulation_of(&this).processors.copy();
-        let processors =
-            own.iter_shared().filter_map(|processor| as_plain_stock(&processor)).collect();
-        let character = this.bind().settings.get();
-        preset::save(&this, &path, &Preset { version: Preset::VERSION, character, processors })
     }
 }

@@ -74,6 +74,16 @@ macro_rules! natives {
                 }
             }
 
+            /// Gives the processor the settings of `stock`, if that is of its kind.
+            pub fn set_stock(&self, stock: AnyStock) {
+                match (self, stock) {
+                    $((Self::$name(settings), AnyStock::$name(new)) => {
+                        settings.edit(|own| *own = new);
+                    })*
+                    _ => {}
+                }
+            }
+
             /// A copy of a stock processor's settings.
             pub fn to_stock(&self) -> Option<AnyStock> {
                 match self {
@@ -109,6 +119,11 @@ natives! {
     Speed: speed::KCCSpeedProcessor,
     Gravity: gravity::KCCGravityProcessor,
     Launch: launch::KCCLaunchProcessor,
+}
+
+/// The settings of `value`, if it is a stock processor or its script extends one.
+pub fn as_stock(value: &Variant) -> Option<AnyStock> {
+    Native::of(&value.try_to().ok()?)?.to_stock()
 }
 
 /// The settings of `value`, if it is a stock processor with no script.

@@ -2,7 +2,7 @@
 
 use godot::classes::rigid_body_3d::CenterOfMassMode;
 use godot::global::Error;
-use ns_vehicle::preset::{VehiclePreset, WheelPreset};
+use ns_vehicle::preset::{CenterOfMassMode as PresetMode, VehiclePreset, WheelPreset};
 
 use super::*;
 use crate::support::convert::{ToCore, ToEngine};
@@ -23,6 +23,12 @@ impl NsVehicle {
         if let Some(mass) = preset.mass {
             body.set_mass(mass);
         }
+        if let Some(mode) = preset.center_of_mass_mode {
+            body.set_center_of_mass_mode(match mode {
+                PresetMode::Auto => CenterOfMassMode::AUTO,
+                PresetMode::Custom => CenterOfMassMode::CUSTOM,
+            });
+        }
         if let Some(center) = preset.center_of_mass {
             body.set_center_of_mass_mode(CenterOfMassMode::CUSTOM);
             body.set_center_of_mass(center.to_engine());
@@ -38,7 +44,7 @@ impl NsVehicle {
         Error::OK
     }
 
-    /// Writes the settings of the body, the modules and the wheels to a RON file. Scripts are not in it.
+    /// Writes the settings of the body, the modules and the wheels to a RON file. Scripts are not in it. After an error, which is logged, an old file at `path` is as it was.
     #[func(gd_self)]
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
         let mut settings = Default::default();
@@ -48,6 +54,7 @@ impl NsVehicle {
         let wheels = own_wheels(&this).into_iter();
         let preset = VehiclePreset {
             mass: Some(body.get_mass()),
+            center_of_mass_mode: (!has_center).then_some(PresetMode::Auto),
             center_of_mass: has_center.then(|| body.get_center_of_mass().to_core()),
             inertia: Some(body.get_inertia().to_core()),
             wheels: wheels

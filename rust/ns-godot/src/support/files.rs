@@ -1,0 +1,46 @@
+//! Writing files at Godot's paths. Every file that the addon writes goes through [`write`].
+//!
+//! `FileAccess` is not used, because it empties the old file first, and reports no error that comes
+//! when its buffer is flushed.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use godot::classes::{ProjectSettings, ResourceUid};
+use godot::global::Error;
+use godot::prelude::*;
+use ns_settings::atomic_file;
+
+/// Replaces the file at `path`, or creates it. After an error the old file is as it was.
+pub fn write(path: &GString, bytes: &[u8]) -> io::Result<()> {
+    let path = ResourceUid::ensure_path(path).replace("\\", "/");
+    let path = ProjectSettings::singleton().globalize_path(&path);
+    atomic_file::write(Path::new(&path.to_string()), bytes)
+}
+
+/// The code that a script gets for a failure of [`write`].
+pub fn error_code(error: &io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::NotFound => Error::ERR_FILE_NOT_FOUND,
+        ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
+            Error::ERR_FILE_NO_PERMISSION
+        }
+        ErrorKind::InvalidInput | ErrorKind::InvalidFilename | ErrorKind::NotADirectory => {
+            Error::ERR_FILE_BAD_PATH
+        }
+        _ => Error::ERR_FILE_CANT_WRITE,
+    }
+}
+
+/// Lets the addon's `files.gd` call [`write`].
+#[derive(GodotClass)]
+#[class(init, tool, internal, base = RefCounted)]
+struct NsFiles;
+
+#[godot_api]
+impl NsFiles {
+    #[func]
+    fn write(path: GString, bytes: PackedByteArray) -> Error {
+        write(&path, bytes.as_slice()).map_or_else(|error| error_code(&error), |()| Error::OK)
+    }
+}
