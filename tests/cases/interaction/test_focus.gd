@@ -2,6 +2,19 @@ extends "rig.gd"
 ## Targets, options, the focus and the highlight.
 
 
+func test_an_option_refuses_a_freed_part():
+	var hands := player()
+	thing()
+	await settle()
+	var option: NsInteractionOption = hands.get_option()
+	var before := option.part
+	var freed := Node3D.new()
+	freed.free()
+	expect_error("part cannot be a freed node")
+	option.set_part(freed)
+	check_eq(option.part, before)
+
+
 func test_targets_drop_strangers_repeats_and_the_users_own():
 	var hands := user()
 	var own := NsInteractableActor.new()

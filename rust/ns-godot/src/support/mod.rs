@@ -7,6 +7,7 @@ pub mod files;
 pub mod optional;
 pub mod preset;
 pub mod report;
+pub mod setters;
 pub mod settings;
 pub mod threads;
 pub mod tree;

@@ -5,11 +5,12 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigger, Visibility};
 
-use super::arguments::{list_of, stand_in_setters, unless_gone};
+use super::arguments::{list_of, unless_gone};
 use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
 use crate::interaction::links::ActionLink;
 use crate::interaction::registry::{self, NOTHING, PAWNS, number, object};
 use crate::interaction::set_up;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -32,7 +33,7 @@ settings_class! {
         /// A body, area or collision shape of the actor. If set, only that part offers the action,
         /// and reach is measured to it.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = part_setter)]
         part: PhantomVar<Option<Gd<Node3D>>>,
         /// All must hold for as long as a run lasts. While one fails, the prompt shows its text.
         #[export]
@@ -43,7 +44,7 @@ settings_class! {
         /// character through a teleport or a loaded state. Give each seat an action of its own.
         #[export_group(name = "Seat")]
         #[export]
-        #[var(get, set)]
+        #[var(get, set = seat_setter)]
         seat: PhantomVar<Option<Gd<Node3D>>>,
         /// Where a character would best get out of the `seat`, in order. If none of them is safe
         /// and has room and a free path, the nearest such place is used.
@@ -227,7 +228,8 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_part(&mut self, part: Option<Gd<Node3D>>) {
+    fn set_part(&mut self, part: Variant) {
+        let Some(part) = node_or_null::<Node3D>(&self.to_gd(), "part", &part) else { return };
         self.link.state.borrow_mut().part = part.map(|part| PartId(number(&part)));
     }
 
@@ -237,7 +239,8 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_seat(&mut self, seat: Option<Gd<Node3D>>) {
+    fn set_seat(&mut self, seat: Variant) {
+        let Some(seat) = node_or_null::<Node3D>(&self.to_gd(), "seat", &seat) else { return };
         self.link.seat.set(seat.as_ref());
     }
 
@@ -267,6 +270,8 @@ impl NsInteractionAction {
 }
 
 stand_in_setters!(NsInteractionAction {
+    part_setter(Option<Gd<Node3D>>) => set_part,
+    seat_setter(Option<Gd<Node3D>>) => set_seat,
     conditions_setter(Array<Option<Gd<NsInteractionCondition>>>) => set_conditions,
     exits_setter(Array<Option<Gd<Node3D>>>) => set_exits,
 });

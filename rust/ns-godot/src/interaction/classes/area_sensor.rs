@@ -7,6 +7,7 @@ use godot::prelude::*;
 use super::NsInteractionComponent;
 use crate::interaction::links::SensorLink;
 use crate::interaction::set_up;
+use crate::support::setters::{node_or_null, stand_in_setters};
 
 /// Gives an `NsInteractionComponent` every actor that overlaps this area.
 ///
@@ -18,7 +19,7 @@ pub struct NsInteractionAreaSensor {
     /// The component that gets the targets. If empty, it is the nearest one up the tree: an
     /// ancestor, or the child of one.
     #[export]
-    #[var(get, set)]
+    #[var(get, set = component_setter)]
     component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
     link: Rc<SensorLink>,
     base: Base<Area3D>,
@@ -33,11 +34,20 @@ impl NsInteractionAreaSensor {
     }
 
     #[func]
-    fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
+    fn set_component(&mut self, component: Variant) {
+        let Some(component) =
+            node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
+        else {
+            return;
+        };
         self.link.choose_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
+
+stand_in_setters!(NsInteractionAreaSensor {
+    component_setter(Option<Gd<NsInteractionComponent>>) => set_component,
+});
 
 #[godot_api]
 impl IArea3D for NsInteractionAreaSensor {

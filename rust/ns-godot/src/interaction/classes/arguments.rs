@@ -3,11 +3,7 @@
 use godot::prelude::*;
 
 use crate::support::report;
-
-/// Whether the value is an object that has been freed.
-fn is_freed(value: &Variant) -> bool {
-    value.get_type() == VariantType::OBJECT && !value.booleanize()
-}
+use crate::support::setters::is_freed;
 
 /// The node that `method` was given, or why there is none.
 ///
@@ -52,20 +48,3 @@ pub fn list_of<T: GodotClass>(
     };
     list.iter_shared().map(element).collect()
 }
-
-/// Lets properties have setters that leave the node unbound or take another type. godot-rust checks
-/// a setter's signature, so it is shown a stand-in whose registered name is that of the real one.
-macro_rules! stand_in_setters {
-    ($class:ident { $($stand_in:ident($kind:ty) => $real:ident,)+ }) => { pastey::paste! {
-        #[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
-        impl [<__godot_ $class _Funcs>] {
-            $(const $stand_in: &str = stringify!($real);)+
-        }
-
-        impl $class {
-            $(fn $stand_in(&mut self, _: $kind) {})+
-        }
-    }};
-}
-
-pub(super) use stand_in_setters;

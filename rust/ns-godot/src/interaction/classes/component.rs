@@ -4,11 +4,12 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_interaction::{Mode, State, UserSettings};
 
-use super::arguments::{list_of, required, stand_in_setters, unless_gone};
+use super::arguments::{list_of, required, unless_gone};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
 use crate::interaction::links::UserLink;
 use crate::support::controller::{self, Controller};
 use crate::support::report;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -29,7 +30,7 @@ settings_class! {
         /// While this other component is busy, this one is suppressed.
         #[export_group(name = "")]
         #[export]
-        #[var(get, set)]
+        #[var(get, set = master_setter)]
         master: PhantomVar<Option<Gd<NsInteractionComponent>>>,
         /// Actors at or below these nodes are never targets, and traces pass through their colliders.
         #[export]
@@ -200,7 +201,11 @@ impl NsInteractionComponent {
     }
 
     #[func]
-    fn set_master(&mut self, master: Option<Gd<NsInteractionComponent>>) {
+    fn set_master(&mut self, master: Variant) {
+        let Some(master) = node_or_null::<NsInteractionComponent>(&self.to_gd(), "master", &master)
+        else {
+            return;
+        };
         self.link.master.set(master.as_ref());
     }
 
@@ -244,6 +249,7 @@ impl NsInteractionComponent {
 }
 
 stand_in_setters!(NsInteractionComponent {
+    master_setter(Option<Gd<NsInteractionComponent>>) => set_master,
     state_setter(i64) => set_state,
     controller_peer_setter(i64) => set_controller_peer,
     ignored_actors_setter(Array<Option<Gd<Node>>>) => set_ignored_actors,

@@ -5,6 +5,7 @@ use ns_settings::{Row, SettingError, key};
 use super::{NsInteractableActor, NsInteractionAction};
 use crate::interaction::registry::{number, object};
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::setters::{node_or_null, stand_in_setters};
 
 /// A snapshot of one line of a prompt: what one action offers one user.
 ///
@@ -20,7 +21,7 @@ pub struct NsInteractionOption {
     action: PhantomVar<Option<Gd<NsInteractionAction>>>,
     /// The action's `part`; else the collision shape that a view sensor found, or the body that an
     /// area sensor found; else null.
-    #[var(get, set)]
+    #[var(get, set = part_setter)]
     part: PhantomVar<Option<Gd<Node3D>>>,
     /// The name by which it is requested, and which `interacted` passes on.
     #[var]
@@ -85,11 +86,16 @@ impl NsInteractionOption {
         object(self.part_id?.0)
     }
 
-    #[func]
-    fn set_part(&mut self, part: Option<Gd<Node3D>>) {
-        self.part_id = part.map(|part| PartId(number(&part)));
+    #[func(gd_self)]
+    fn set_part(mut this: Gd<Self>, part: Variant) {
+        let Some(part) = node_or_null::<Node3D>(&this, "part", &part) else { return };
+        this.bind_mut().part_id = part.map(|part| PartId(number(&part)));
     }
 }
+
+stand_in_setters!(NsInteractionOption {
+    part_setter(Option<Gd<Node3D>>) => set_part,
+});
 
 impl NsInteractionOption {
     pub fn of(offer: &Offer) -> Gd<Self> {

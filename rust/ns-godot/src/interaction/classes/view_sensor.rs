@@ -10,6 +10,7 @@ use crate::interaction::links::SensorLink;
 use crate::interaction::scene::parts;
 use crate::interaction::set_up;
 use crate::support::report;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -25,12 +26,12 @@ settings_class! {
         /// itself. Under the cursor it must be a camera, and falls back to the viewport's.
         #[export_group(name = "")]
         #[export]
-        #[var(get, set)]
+        #[var(get, set = view_source_setter)]
         view_source: PhantomVar<Option<Gd<Node3D>>>,
         /// The component that gets the target. If empty, it is the nearest one up the tree: an
         /// ancestor, or the child of one.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = component_setter)]
         component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
         #[init(val = Rc::new(SensorLink::of_view()))]
         link: Rc<SensorLink>,
@@ -80,7 +81,10 @@ impl NsInteractionViewSensor {
     }
 
     #[func]
-    fn set_view_source(&mut self, source: Option<Gd<Node3D>>) {
+    fn set_view_source(&mut self, source: Variant) {
+        let Some(source) = node_or_null::<Node3D>(&self.to_gd(), "view_source", &source) else {
+            return;
+        };
         self.link.view.iter().for_each(|view| view.source.set(source.as_ref()));
     }
 
@@ -90,11 +94,21 @@ impl NsInteractionViewSensor {
     }
 
     #[func]
-    fn set_component(&mut self, component: Option<Gd<NsInteractionComponent>>) {
+    fn set_component(&mut self, component: Variant) {
+        let Some(component) =
+            node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
+        else {
+            return;
+        };
         self.link.choose_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
+
+stand_in_setters!(NsInteractionViewSensor {
+    view_source_setter(Option<Gd<Node3D>>) => set_view_source,
+    component_setter(Option<Gd<NsInteractionComponent>>) => set_component,
+});
 
 impl Configured for NsInteractionViewSensor {
     fn settings_changed(this: Gd<Self>) {

@@ -22,6 +22,7 @@ use super::simulation::Simulation;
 use crate::support::controller::{self, Controller};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -36,11 +37,11 @@ settings_class! {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
         #[export_group(name = "")]
         #[export]
-        #[var(get, set)]
+        #[var(get, set = visual_setter)]
         visual: PhantomVar<Option<Gd<Node3D>>>,
         /// A node under the character, such as a camera or its pivot, that is kept turned to the look. To roll or shake a camera, put it under the head.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = head_setter)]
         head: PhantomVar<Option<Gd<Node3D>>>,
 
         /// The character's own processors: stock ones, or scripts that extend [KCCProcessor]. The array can be edited in place, and a change acts from the next move.
@@ -204,7 +205,8 @@ impl KCC {
     }
 
     #[func]
-    fn set_visual(&mut self, visual: Option<Gd<Node3D>>) {
+    fn set_visual(&mut self, visual: Variant) {
+        let Some(visual) = node_or_null::<Node3D>(&self.to_gd(), "visual", &visual) else { return };
         self.unbound(|simulation| simulation.set_visual(visual));
     }
 
@@ -214,7 +216,8 @@ impl KCC {
     }
 
     #[func]
-    fn set_head(&self, head: Option<Gd<Node3D>>) {
+    fn set_head(&self, head: Variant) {
+        let Some(head) = node_or_null::<Node3D>(&self.to_gd(), "head", &head) else { return };
         self.simulation.drawing.head.set(head);
     }
 
@@ -305,6 +308,11 @@ impl KCC {
         Some(self.simulation.data.clone())
     }
 }
+
+stand_in_setters!(KCC {
+    visual_setter(Option<Gd<Node3D>>) => set_visual,
+    head_setter(Option<Gd<Node3D>>) => set_head,
+});
 
 impl KCC {
     /// The simulation, for a method that must not stay bound while it runs.

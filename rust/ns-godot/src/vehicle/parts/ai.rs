@@ -10,6 +10,7 @@ use ns_vehicle::{Controls, VehicleState};
 
 use super::Part;
 use crate::support::convert::ToCore;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, Shared, settings_class};
 use crate::support::tree::is_running;
 use crate::vehicle::accessors::accessors;
@@ -27,7 +28,7 @@ settings_class! {
         /// The line to follow, from its first point to its last.
         #[export_group(name = "")]
         #[export]
-        #[var(get = get_path_to_follow, set = set_path_to_follow)]
+        #[var(get = get_path_to_follow, set = path_setter)]
         path: PhantomVar<Option<Gd<Path3D>>>,
         /// On, it sets the vehicle's pedals and steering in every step. Turned off, it leaves them neutral.
         #[export]
@@ -82,7 +83,8 @@ impl NsVehicleAI {
     }
 
     #[func]
-    fn set_path_to_follow(&self, path: Option<Gd<Path3D>>) {
+    fn set_path_to_follow(&self, path: Variant) {
+        let Some(path) = node_or_null::<Path3D>(&self.to_gd(), "path", &path) else { return };
         self.pilot.path.replace(path);
     }
 
@@ -96,6 +98,10 @@ impl NsVehicleAI {
         self.pilot.is_driving.set(value);
     }
 }
+
+stand_in_setters!(NsVehicleAI {
+    path_setter(Option<Gd<Path3D>>) => set_path_to_follow,
+});
 
 impl NsVehicleAI {
     pub fn part(&self) -> Rc<dyn Part> {

@@ -22,6 +22,7 @@ use super::tire::{NsVehicleTire, TireSource};
 use super::{alive, ancestor, set_up};
 use crate::stepper::Space;
 use crate::support::convert::ToEngine;
+use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 /// The most that a script can set, in rad/s.
@@ -41,7 +42,7 @@ settings_class! {
         tire: PhantomVar<Option<Gd<NsVehicleTire>>>,
         /// Another body for the wheel to carry, such as a trailer. The wheel keeps its present place on that body, and still brakes with the [NsVehicle] above it in the scene.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = physics_body_setter)]
         physics_body: PhantomVar<Option<Gd<RigidBody3D>>>,
         /// A torque in N·m that turns the wheel forwards, on top of any engine's. It holds until it is changed.
         #[var(get, set)]
@@ -200,10 +201,17 @@ impl NsVehicleSuspension {
     }
 
     #[func]
-    fn set_physics_body(&self, body: Option<Gd<RigidBody3D>>) {
+    fn set_physics_body(&self, body: Variant) {
+        let Some(body) = node_or_null::<RigidBody3D>(&self.to_gd(), "physics_body", &body) else {
+            return;
+        };
         self.link.set_physics_body(body);
     }
 }
+
+stand_in_setters!(NsVehicleSuspension {
+    physics_body_setter(Option<Gd<RigidBody3D>>) => set_physics_body,
+});
 
 impl NsVehicleSuspension {
     /// The link. It learns of its node here, since a node cannot name itself while it is made.
