@@ -85,7 +85,7 @@ impl Core {
     }
 
     pub(crate) fn emit(&mut self, event: Event) {
-        self.state.count(event);
+        self.state.tally.add(event);
         if !self.is_replaying() {
             self.events.push(event);
         }

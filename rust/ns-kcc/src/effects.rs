@@ -120,6 +120,7 @@ impl Core {
         self.teleport(position, Momentum::Lost)?;
         self.state.data.dynamic_velocity =
             check_vector("the seat's velocity", velocity).unwrap_or_default();
+        self.state.is_knocked_back = self.state.data.dynamic_velocity != Vec3::ZERO;
         Ok(())
     }
 

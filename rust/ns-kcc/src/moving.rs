@@ -26,6 +26,8 @@ pub(crate) struct Trail {
     pub first_ground: Option<Ground>,
     /// Whether the character has been put somewhere since the move before.
     pub is_newly_placed: bool,
+    /// Whether it was crushed when the move began.
+    pub was_crushed: bool,
     /// The velocity that the sweep began with.
     pub velocity: Vec3,
     /// The part of that which is the character's own walk or root motion.
@@ -82,6 +84,7 @@ impl Move<'_> {
         let is_rising = data.dynamic_velocity.dot(self.up()) > LEAVING_SPEED;
         self.data().ground = self.probe().ground_at(feet).filter(|_| !is_rising);
         self.data().base_position = feet;
+        self.take_flight_into_frame_of_ground();
         self.note_touches();
         self.core.gathered.forget();
     }
@@ -108,6 +111,19 @@ impl Move<'_> {
         self.data().desired_position = self.feet() + displacement;
         (self.core.trail.velocity, self.core.trail.wish) = (velocity, displacement / parts as f32);
         parts
+    }
+
+    /// One who jumps out of a vehicle has its velocity in the world. On ground that moves, such as
+    /// a ferry's deck, only the difference is a slide.
+    fn take_flight_into_frame_of_ground(&mut self) {
+        let state = &self.core.state;
+        if let Some(ground) = state.data.ground
+            && state.is_knocked_back
+            && state.data.dynamic_velocity != Vec3::ZERO
+        {
+            let velocity = level(self.velocity_of(ground.body, ground.point), self.up());
+            self.data().dynamic_velocity -= velocity;
+        }
     }
 
     fn part_from_other_characters(&mut self) {

@@ -137,6 +137,7 @@ impl Core {
         data.real_velocity == Vec3::ZERO
             && data.ground.is_some()
             && !self.state.is_knocked_back
+            && self.state.impacts.recent.is_empty()
             && self.state.shift_before_hit == Vec3::ZERO
             && self.state.pending == Pending::default()
     }

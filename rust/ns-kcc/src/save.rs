@@ -225,9 +225,8 @@ impl State {
         // Bodies come last, since they change most often, and each change moves all that follows.
         let ground = self.data.ground.as_mut().map(|ground| &mut ground.body);
         let carrier = self.carrier.as_mut().map(|carrier| &mut carrier.body);
-        let hitter = self.impacts.last.as_mut().map(|impact| &mut impact.body);
-        for body in hitter
-            .into_iter()
+        let hitters = self.impacts.recent.iter_mut().map(|impact| &mut impact.body);
+        for body in hitters
             .chain(ground)
             .chain(carrier)
             .chain(self.data.hits.iter_mut().map(|hit| &mut hit.body))
@@ -256,13 +255,13 @@ impl State {
             pending.acceleration,
             pending.delta,
             self.shift_before_hit,
-            self.impacts.last.unwrap_or_default().impulse,
         ];
         let points = data
             .hits
             .iter()
             .flat_map(|hit| [hit.point, hit.normal])
-            .chain(data.ground.map(|it| it.point));
+            .chain(data.ground.map(|it| it.point))
+            .chain(self.impacts.recent.iter().map(|impact| impact.impulse));
         let numbers = [
             orientation.facing,
             orientation.look.pitch,
@@ -271,6 +270,7 @@ impl State {
             data.kinematic_speed,
             data.air_time,
             self.tally.impact,
+            self.impacts.age,
         ];
         let optional = [input.speed, data.input_speed, data.jump_wait];
         let mut numbers = (vectors.into_iter().chain(points).flat_map(|vector| vector.to_array()))

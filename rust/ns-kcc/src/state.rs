@@ -55,14 +55,43 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// How many kinds of event are counted.
+    pub const KINDS: usize = 5;
+
+    /// The count of each of [`Self::events`].
+    pub fn counts(&self) -> [u8; Self::KINDS] {
+        [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]
+    }
+
     /// Takes from `other` every count that stands for a signal.
     pub fn take_event_counts(&mut self, other: Self) {
         *self = Self { impact: self.impact, turns: self.turns, ..other };
     }
 
-    /// The counts that are sent as numbers, in the order of [`State::counted_events`].
-    pub(crate) fn counts(&self) -> [u8; 5] {
-        [self.jumps, self.leavings, self.landings, self.crushes, self.teleports]
+    /// The last event of each kind that is counted.
+    pub fn events(&self) -> [Event; Self::KINDS] {
+        [
+            Event::Jumped,
+            Event::LeftGround,
+            Event::Landed(self.impact),
+            Event::Crushed,
+            Event::Teleported,
+        ]
+    }
+
+    pub(crate) fn add(&mut self, event: Event) {
+        let count = match event {
+            Event::Jumped => &mut self.jumps,
+            Event::LeftGround => &mut self.leavings,
+            Event::Landed(speed) => {
+                self.impact = speed;
+                &mut self.landings
+            }
+            Event::Crushed => &mut self.crushes,
+            Event::Teleported => &mut self.teleports,
+            _ => return,
+        };
+        *count = count.wrapping_add(1);
     }
 }
 
@@ -141,42 +170,6 @@ impl Default for State {
 }
 
 impl State {
-    /// How many kinds of event are counted.
-    pub const COUNTED_EVENTS: usize = 6;
-
-    /// The last event of each kind that is counted, with how often that kind has happened.
-    pub fn counted_events(&self) -> [(Event, u8); Self::COUNTED_EVENTS] {
-        let Self { tally, impacts, .. } = self;
-        [
-            (Event::Jumped, tally.jumps),
-            (Event::LeftGround, tally.leavings),
-            (Event::Landed(tally.impact), tally.landings),
-            (Event::Crushed, tally.crushes),
-            (Event::Teleported, tally.teleports),
-            (Event::HitBy(impacts.last.unwrap_or_default()), impacts.count),
-        ]
-    }
-
-    pub(crate) fn count(&mut self, event: Event) {
-        let Self { tally, impacts, .. } = self;
-        let count = match event {
-            Event::Jumped => &mut tally.jumps,
-            Event::LeftGround => &mut tally.leavings,
-            Event::Landed(speed) => {
-                tally.impact = speed;
-                &mut tally.landings
-            }
-            Event::Crushed => &mut tally.crushes,
-            Event::Teleported => &mut tally.teleports,
-            Event::HitBy(impact) => {
-                impacts.last = Some(impact);
-                &mut impacts.count
-            }
-            _ => return,
-        };
-        *count = count.wrapping_add(1);
-    }
-
     /// Whether the capsule is in the world: the character is active and has no seat.
     pub fn is_solid(&self) -> bool {
         self.is_active && self.seat.is_none()

@@ -37,7 +37,6 @@ impl Character {
         }
         self.is_moving.set(true);
         self.processing.borrow_mut().begin_trace();
-        let was_crushed = self.core().state.data.is_crushed;
         self.core_mut().begin(host, delta);
         self.look_round(host);
         let is_solid = self.core().state.is_solid();
@@ -49,7 +48,7 @@ impl Character {
         if self.core().state.is_active {
             self.call_all(host, &Hook::Stay);
         }
-        self.core_mut().end(host, was_crushed);
+        self.core_mut().end(host);
         self.is_moving.set(false);
         if is_resting {
             self.fall_asleep(host);
@@ -114,7 +113,8 @@ impl Core {
         self.state.tick = self.replayed_tick.unwrap_or(now);
         self.state.moves = self.state.moves.saturating_add(1);
         self.gathered.forget();
-        self.trail = Trail::default();
+        self.trail = Trail { was_crushed: self.state.data.is_crushed, ..Trail::default() };
+        self.state.impacts.advance(delta);
 
         let takes_input = self.takes_input();
         let (data, input) = (&mut self.state.data, &mut self.state.input);
@@ -144,7 +144,7 @@ impl Core {
         data.real_velocity = (data.target_position - data.base_position) / data.delta;
     }
 
-    fn end(&mut self, world: &dyn Surroundings, was_crushed: bool) {
+    fn end(&mut self, world: &dyn Surroundings) {
         let is_put = self.state.pending.needs_settling;
         if self.state.is_solid() {
             self.update_facing();
@@ -159,7 +159,7 @@ impl Core {
             data.has_jumped.then_some(Event::Jumped),
             (data.was_grounded && !is_grounded && !is_put).then_some(Event::LeftGround),
             (!data.was_grounded && is_grounded).then_some(Event::Landed(self.trail.impact)),
-            (data.is_crushed && !was_crushed).then_some(Event::Crushed),
+            (data.is_crushed && !self.trail.was_crushed).then_some(Event::Crushed),
         ];
         events.into_iter().flatten().for_each(|event| self.emit(event));
         self.view.record(&self.state.data, self.state.orientation, &self.trail, &self.settings);

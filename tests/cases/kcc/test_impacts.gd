@@ -107,18 +107,26 @@ func test_a_van_ploughs_through_a_crowd_on_a_pavement():
 func test_a_character_against_a_wall_stops_the_van_that_pins_it():
 	add(Level.ground())
 	add(Level.box(Vector3(20, 5, 1), Vector3(0, 2.5, -6.5)))
-	for speed in [2.0, 15.0]:
-		var vehicle: NsVehicle = add(van())
+	for speed in [0.5, 2.0, 4.0, 15.0]:
+		var label := "%s m/s" % speed
+		var vehicle: NsVehicle = add(van(Vector3(0, 0, -2.4)))
 		var kcc := person(Vector3(0, 0, -5.6))
+		var hits := record(kcc.hit_by)
+		var crushes := record(kcc.crushed)
 		await seconds(0.3)
 		vehicle.teleport(vehicle.global_transform, Vector3.FORWARD * speed)
-		vehicle.throttle = 1.0
 		var was_inside := false
+		var highest := 0.0
 		for tick in 150:
+			vehicle.throttle = 0.4 if vehicle.speed < speed else 0.0
 			await after_moves()
 			was_inside = was_inside or is_inside_something(kcc)
-		check(not was_inside, "%s m/s" % speed)
-		check(kcc.position.z > -6 + RADIUS - 0.01 and kcc.position.y > -0.01, str(kcc.position))
+			highest = maxf(highest, kcc.position.y)
+		check(not was_inside and (highest < 0.05 or speed > 10.0), label)
+		check(kcc.position.z > -6 + RADIUS - 0.01 and kcc.position.y > -0.01, label)
+		check(not crushes.is_empty(), label)
+		if check_eq(hits.size(), int(speed > 1.0), label) and hits:
+			check_near(-hits[0][1].z / MASS, speed, 0.1 * speed, label)
 		vehicle.free()
 		kcc.free()
 

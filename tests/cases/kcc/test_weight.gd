@@ -160,6 +160,40 @@ func test_a_rider_at_the_tailgate_does_not_brake_the_van():
 	check_eq(hits, [])
 
 
+func test_a_rider_flies_on_when_its_vehicle_crashes():
+	add(Level.ground(2000))
+	add(Level.box(Vector3(10, 0.6, 1), Vector3(0, 0.3, -40)))
+	var vehicle: NsVehicle = add(van())
+	var kcc := person(Vector3(0, 0.66, -1))
+	await seconds(0.3)
+	vehicle.throttle = 1.0
+	var top_speed := 0.0
+	while vehicle.speed > top_speed - 5.0:
+		top_speed = maxf(top_speed, vehicle.speed)
+		await ticks(1)
+	await ticks(3)
+	check(top_speed > 10.0)
+	# Its grip holds for the first 2 m/s of the crash, and four ticks of sliding take 0.8 m/s.
+	check_between(-kcc.velocity.z, top_speed - 2.8, top_speed)
+
+
+func test_one_who_jumps_out_slides_by_the_speed_over_the_ground():
+	for ground_speed in [0.0, 8.0]:
+		var belt: StaticBody3D = add(Level.ground())
+		belt.constant_linear_velocity = Vector3.RIGHT * ground_speed
+		var seat: Node3D = add(Node3D.new())
+		var kcc := person()
+		kcc.attach_to(seat)
+		for tick in 3:
+			seat.position.x += 8.0 / 60
+			await ticks(1)
+		kcc.detach(Vector3.ZERO)
+		await seconds(1.0)
+		var slide: float = (8.0 - ground_speed) ** 2 / (2 * 12.0)
+		check_near(kcc.position.x, ground_speed + slide, 0.15)
+		clear()
+
+
 func test_a_rope_bridge_sags_carries_and_causes_no_warning():
 	add(Level.box(Vector3(4, 1, 3), Vector3(-2.3, -0.45, 0)))
 	add(Level.box(Vector3(4, 1, 3), Vector3(9.3, -0.45, 0)))

@@ -25,7 +25,8 @@ pub struct Network {
     is_falling_back: Cell<bool>,
     /// On the server: the count of turns from before a load that no client has been told of yet.
     turns_before_load: Cell<Option<u8>>,
-    announcers: RefCell<[Announcer; State::COUNTED_EVENTS]>,
+    announcers: RefCell<[Announcer; ns_kcc::Tally::KINDS]>,
+    hit_announcer: RefCell<Announcer>,
     announced_interactions: RefCell<Vec<Id>>,
 }
 
@@ -45,7 +46,9 @@ impl Simulation {
         self.network.turns_before_load.update(|turns| turns.or(Some(before.turns)));
         // Clients emit a signal for each step of a count, and a load has no signals.
         if !self.network.link.subscribers().is_empty() {
-            self.character.core_mut().state.tally.take_event_counts(before);
+            let state = &mut self.character.core_mut().state;
+            state.tally.take_event_counts(before);
+            state.impacts.forget();
         }
     }
 
@@ -167,8 +170,13 @@ impl Simulation {
                 .filter(|id| !before.contains(id))
                 .map(|id| Event::InteractionStarted(*id)),
         );
-        let mut announcers = self.network.announcers.borrow_mut();
-        for (announcer, (event, count)) in announcers.iter_mut().zip(core.state.counted_events()) {
+        let impacts = &core.state.impacts;
+        let new_hits = self.network.hit_announcer.borrow_mut().follow(impacts.count, delta);
+        core.events.extend(impacts.latest(new_hits).iter().copied().map(Event::HitBy));
+        let (tally, mut announcers) = (core.state.tally, self.network.announcers.borrow_mut());
+        for ((announcer, count), event) in
+            announcers.iter_mut().zip(tally.counts()).zip(tally.events())
+        {
             core.events.extend(std::iter::repeat_n(event, announcer.follow(count, delta).into()));
         }
     }
@@ -214,6 +222,7 @@ impl Replica for Simulation {
         network.is_falling_back.set(before == Role::Owner);
         if !matches!(before, Role::Owner | Role::Observer) {
             network.announcers.take();
+            network.hit_announcer.take();
         }
         if role == Role::Authority {
             let core = &mut *self.character.core_mut();

@@ -12,11 +12,10 @@
 
 use glam::Vec3;
 use ns_collision::{BodyId, BodyKind, Contact, NearBody};
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Closeness, Impulse, RigidBody, Timing};
-use crate::motion::{SKIN, TOUCH, level};
+use super::{Closeness, Impact, Impulse, RigidBody, Timing};
+use crate::motion::{RIGID_LEVERAGE, SKIN, TOUCH, level};
 use crate::{Event, Move};
 
 /// A body that comes at the character more slowly than this is taken to be walked into, in m/s.
@@ -47,32 +46,14 @@ const THROW_UP: f32 = 0.15;
 /// whole at the second.
 const THROW_MASS_RATIOS: (f32, f32) = (1.25, 2.25);
 
-/// A character can be pushed along a slanted wall up to this many times as fast as the body comes.
-const MAX_LEVERAGE: f32 = 3.0;
+/// A squeeze crushes if its force over the character's mass exceeds this, in m/s²: ten times its weight.
+const CRUSHING_ACCELERATION: f32 = 100.0;
 /// The shortest sweep that looks for room behind the character, in metres.
 const MIN_ROOM_SWEEP: f32 = 0.02;
 /// An obstacle that is lower than this many radii, such as a kerb, does not pin the character.
 const TRIP_HEIGHT: f32 = 1.0;
 /// A normal that leans less than 30° from the level pushes sideways, as a sine.
 const SIDEWAYS: f32 = 0.5;
-
-/// One hit by a rigid body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Impact {
-    /// The body.
-    pub body: BodyId,
-    /// The impulse on the character, in newton seconds.
-    pub impulse: Vec3,
-}
-
-/// The hits that a character has taken, so that a peer can report each once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Impacts {
-    /// How many there have been. The count wraps.
-    pub count: u8,
-    /// The latest.
-    pub last: Option<Impact>,
-}
 
 /// A place where the capsule and the body touch, or will within the step.
 #[derive(Clone, Copy)]
@@ -115,8 +96,9 @@ impl Move<'_> {
         let impulse: Vec3 = outcomes.iter().map(|outcome| outcome.impulse).sum();
         let is_touching = !touches.is_empty() || impulse != Vec3::ZERO;
         self.take_over_contact(id, if is_touching { Closeness::Touching } else { Closeness::Near });
-        if outcomes.iter().any(|outcome| outcome.is_hit) {
-            self.core.emit(Event::HitBy(Impact { body: id, impulse }));
+        let impact = Impact { body: id, impulse };
+        if outcomes.iter().any(|outcome| outcome.is_hit) && self.core.state.impacts.add(impact) {
+            self.core.emit(Event::HitBy(impact));
         }
     }
 
@@ -168,7 +150,8 @@ impl Move<'_> {
             late_reaction = reaction.scaled(free_time);
             self.take_impulse(impulse, normal, walk_speed, free_time);
         }
-        impulse += self.stop_body_if_pinned(body, contact);
+        let squeeze = self.stop_body_if_pinned(body, contact);
+        self.note_squeeze(squeeze);
         self.push_body(body.id, late_reaction, Timing::AfterStep);
         body.apply(late_reaction);
 
@@ -274,6 +257,13 @@ impl Move<'_> {
         impulse
     }
 
+    /// Counts the character as crushed from a hard squeeze on, until the body lets go.
+    fn note_squeeze(&mut self, impulse: Vec3) {
+        let acceleration = impulse.length() / self.core.settings.mass / self.data().delta;
+        let is_held = self.core.trail.was_crushed && acceleration > 0.0;
+        self.data().is_crushed |= is_held || acceleration > CRUSHING_ACCELERATION;
+    }
+
     /// How far the capsule can go along `direction`, and what stops it, if that is less than `needed`.
     fn room_to_give_way(
         &mut self,
@@ -289,7 +279,7 @@ impl Move<'_> {
                 && body.kind != BodyKind::Character
                 && world.mass(body.id).is_none_or(|mass| mass >= own_mass)
         };
-        let wish = direction * (needed * MAX_LEVERAGE).max(MIN_ROOM_SWEEP);
+        let wish = direction * (needed * RIGID_LEVERAGE).max(MIN_ROOM_SWEEP);
         let mut probe = self.probe();
         let slide = probe.slide_where(feet, wish, None, is_obstacle);
         let mut room = (slide.end - feet).dot(direction);

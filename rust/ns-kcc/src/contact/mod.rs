@@ -12,6 +12,7 @@
 
 mod body;
 mod impact;
+mod record;
 mod rider;
 
 use glam::Vec3;
@@ -20,7 +21,7 @@ use smallvec::SmallVec;
 
 use self::body::RigidBody;
 pub use self::body::{Impulse, MassProperties, Timing};
-pub use self::impact::{Impact, Impacts};
+pub use self::record::{Impact, Impacts};
 pub(crate) use self::rider::Rider;
 use crate::{Core, Move, Surroundings};
 

@@ -13,6 +13,7 @@ mod touched;
 
 use glam::Vec3;
 
+pub(crate) use self::overlap::RIGID_LEVERAGE;
 pub(crate) use self::probe::{Gathered, Probe, Stop};
 pub(crate) use self::slide::Slide;
 

@@ -15,12 +15,19 @@ use super::{CRUSH, Probe, SLOP};
 const WITHIN_REACH: f32 = 0.99;
 /// A wedge moves the capsule at most this many times the overlap; a sharper one crushes it.
 const LEVERAGE: f32 = 12.0;
+/// The same for a rigid body, which a sharper wedge stops.
+pub(crate) const RIGID_LEVERAGE: f32 = 3.0;
 /// The longest shift in one round, in metres.
 const LONGEST_SHIFT: f32 = 1.0;
 /// Curves and deep overlaps take more than one round. What is left waits for the next move.
 const MOST_ROUNDS: usize = 4;
 /// How often an overlap that cannot be left is halved in search of the part that can.
 const MOST_HALVINGS: usize = 6;
+
+/// The most that a body of this kind moves the capsule for each metre of their overlap.
+fn leverage_of(kind: BodyKind) -> f32 {
+    if kind == BodyKind::Rigid { RIGID_LEVERAGE } else { LEVERAGE }
+}
 
 impl Probe<'_> {
     /// The nearest place that is clear of all that the capsule yields to, and whether the capsule is crushed.
@@ -75,8 +82,11 @@ impl Probe<'_> {
                 if depth <= shift.dot(contact.normal) {
                     break;
                 }
+                // A wedge that is too sharp would squirt the capsule out, a long way for no gain.
+                let gain = depth - shift.dot(contact.normal);
+                let longest = reach.min(shift.length() + gain * leverage_of(contact.kind));
                 if let Some(found) =
-                    nearest_allowed(Vec3::ZERO, &planes).filter(|it| it.length() <= reach)
+                    nearest_allowed(Vec3::ZERO, &planes).filter(|it| it.length() <= longest)
                 {
                     shift = found;
                     break;

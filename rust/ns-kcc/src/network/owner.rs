@@ -108,7 +108,7 @@ impl State {
             |field, a: Vec3, b: Vec3, tolerance| Difference::above(field, a.distance(b), tolerance);
         let ids =
             |state: &Self| state.processors.iter().map(|member| member.id).collect::<Vec<_>>();
-        let counts = |state: &Self| state.counted_events().map(|(_, count)| count);
+        let counts = |state: &Self| (state.tally.counts(), state.impacts.count);
         let pushes = |state: &Self| {
             state.pending.velocity + state.pending.acceleration + state.pending.delta
         };

@@ -10,8 +10,8 @@ use crate::carriers::Carrier;
 use crate::orientation::wrap;
 use crate::settings::GREATEST_HEIGHT;
 use crate::{
-    Character, Core, Error, Ground, Host, Identity, Look, Member, Named, Names, Orientation, State,
-    Surroundings, Tally,
+    Character, Core, Error, Ground, Host, Identity, Impacts, Look, Member, Named, Names,
+    Orientation, State, Surroundings, Tally,
 };
 
 const POSITION: Scale = Scale(512.0);
@@ -218,7 +218,8 @@ impl Character {
             modifiers: state.modifiers.clone(),
             interactions: state.interactions.clone(),
             processors: state.processors.iter().map(public).collect(),
-            impacts: state.impacts,
+            // The age would change the frame on every tick.
+            impacts: Impacts { age: 0.0, ..state.impacts.clone() },
             ..State::default()
         };
         let carrier = state.carrier.and_then(|it| names.identify(Named::Body(it.body)).ok());

@@ -14,6 +14,8 @@ use crate::{Event, Ground, Hook, Hooks, Move, Stage};
 
 /// A carry that differs by more than this from the platform's velocity is no motion, in m/s.
 const MISMATCH: f32 = 1.0;
+/// A rigid body that loses more speed than this in one tick has crashed, in m/s.
+const CRASH: f32 = 2.0;
 
 processor_table! {
     /// How a character rides moving bodies.
@@ -38,9 +40,10 @@ impl Stock for Platform {
         match hook {
             Hook::Stage(Stage::EndMove) => self.change_frames(character),
             _ => {
-                character.data().platform_velocity = Vec3::ZERO;
+                let before = std::mem::take(&mut character.data().platform_velocity);
                 if let (Hook::Stage(_), Some(ground)) = (hook, character.data().ground) {
                     self.ride(character, ground);
+                    slip_in_a_crash(character, &ground, before);
                 }
             }
         }
@@ -131,6 +134,22 @@ impl Platform {
     fn is_carrier(&self, character: &mut Move, ground: &Ground) -> bool {
         character.world.kind(ground.body) != Some(BodyKind::Character)
             && !character.probe().is_lighter(ground.body, self.min_mass)
+    }
+}
+
+/// Lets the character carry on when the heavy rigid body under it is stopped too suddenly for any
+/// grip. `before` is the velocity with which the ground carried it in the last move.
+fn slip_in_a_crash(character: &mut Move, ground: &Ground, before: Vec3) {
+    let (up, now) = (character.up(), character.data().platform_velocity);
+    let lost = level(before - now, up);
+    if lost.dot(before.normalize_or_zero()) < CRASH {
+        return;
+    }
+    let own_mass = character.core.settings.mass;
+    if character.rigid_body(ground.body).is_some_and(|body| body.properties.mass >= own_mass) {
+        character.data().dynamic_velocity += lost;
+        character.core.state.is_knocked_back = true;
+        character.core.rider = None;
     }
 }
 

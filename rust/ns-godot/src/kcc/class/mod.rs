@@ -157,11 +157,11 @@ impl KCC {
     #[signal]
     fn interaction_stopped(source: Option<Gd<Object>>);
 
-    /// The character is caught in a space that is too small for it. It comes again only after the character has been free.
+    /// The character is caught in a space that is too small for it, or a rigid body pins it with ten times its weight. It comes again only after the character has been free.
     #[signal]
     fn crushed();
 
-    /// A rigid body or a vehicle has run into the character, at 1 m/s or more. `impulse` is what the character took, in newton seconds: divided by [member mass], it is the change of velocity. The character is knocked back by itself. `body` is null if it has no node on this machine.
+    /// A rigid body or a vehicle has run into the character, at 1 m/s or more. It comes once for each collision. `impulse` is that of the first blow, in newton seconds: divided by [member mass], it is the change of velocity that a character with room to give way has. The character is knocked back by itself. `body` is null if it has no node on this machine.
     /// [codeblock]
     /// func _on_hit_by(_body: Node3D, impulse: Vector3) -> void:
     ///     if multiplayer.is_server():
