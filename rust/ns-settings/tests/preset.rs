@@ -90,6 +90,25 @@ fn a_wrong_value_is_placed_at_its_field() {
 }
 
 #[test]
+fn a_character_that_cannot_be_seen_or_read_is_named() {
+    assert!(refusal("(door:\u{a0}())").contains("column 7, field door: the character U+00A0"));
+    assert!(refusal("(door: (open_time: \u{2212}1))").contains("the character U+2212"));
+    let latin_1 = read::<House>(b"(door: (sign: \"T\xFCr\"))").unwrap_err().to_string();
+    assert!(latin_1.contains("field door.sign: some bytes here are not UTF-8"), "{latin_1}");
+    let text = "// \u{a0}\n(door: (sign: \"Tür\u{a0}門\"))";
+    assert_eq!(read::<House>(text.as_bytes()).unwrap().door.sign, "Tür\u{a0}門");
+}
+
+#[test]
+fn a_decimal_comma_is_named_with_its_fix() {
+    assert_eq!(
+        refusal("(door: (open_time: 1,5))"),
+        "line 1, column 22, field door: expected a name, and found 5; the likely cause is a \
+         decimal comma: 1,5 is read as two numbers, so write 1.5"
+    );
+}
+
+#[test]
 fn an_empty_file_is_called_so() {
     for text in ["", " // nothing yet\n"] {
         assert_eq!(read::<House>(text.as_bytes()), Err(PresetError::Empty));
@@ -102,6 +121,7 @@ fn a_newer_version_is_blamed_before_its_fields() {
         refusal("(roof: (), version: 2)"),
         "line 1, column 12, field version: it cannot be 2: this build reads 1 to 1"
     );
+    assert!(refusal("(version: 0x2)").contains("it cannot be 0x2"));
 }
 
 #[test]

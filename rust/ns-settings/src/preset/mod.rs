@@ -96,10 +96,8 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
         return Err(PresetError::Empty);
     }
     // Before parsing, or a newer file would be blamed for its new fields.
-    if let Some(version) = outline.number("version").filter(|it| !(1..=P::VERSION).contains(it)) {
-        let message = format!("it cannot be {version}: this build reads 1 to {}", P::VERSION);
-        return Err(outline.refuse(Refusal { field: "version".to_owned(), message }));
-    }
+    check_version(&outline, P::VERSION)?;
+    outline.check_characters()?;
     outline.check_list_lengths()?;
     let preset: P = options().from_str(&text).map_err(|error| {
         let place = error.span.start;
@@ -108,6 +106,16 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
     preset.check().map_err(|refusal| outline.refuse(refusal))?;
     outline.check_number_lists()?;
     Ok(preset)
+}
+
+fn check_version(outline: &Outline, newest: u32) -> Result<(), PresetError> {
+    let Some(version) = outline.word("version") else { return Ok(()) };
+    if version.parse().is_ok_and(|number| (1..=newest).contains(&number)) {
+        return Ok(());
+    }
+    let version: String = version.chars().take(LONGEST_NAME).collect();
+    let message = format!("it cannot be {version}: this build reads 1 to {newest}");
+    Err(outline.refuse(Refusal { field: "version".to_owned(), message }))
 }
 
 /// Whether the file has one of these fields at its top level, even if it is not well-formed.
@@ -153,6 +161,11 @@ fn explain(error: &ron::Error) -> String {
         ron::Error::NoSuchStructField { expected, found, .. } => unknown("field", found, expected),
         ron::Error::NoSuchEnumVariant { expected, found, .. } => unknown("choice", found, expected),
         ron::Error::ExpectedNamedStructLike(_) => "expected fields in round brackets".to_owned(),
+        // The parser would suggest a raw identifier, and no preset has one.
+        ron::Error::SuggestRawIdentifier(found) => {
+            let found: String = found.chars().take(LONGEST_NAME).collect();
+            format!("expected a name, and found {found}")
+        }
         other => {
             let mut message = other.to_string();
             if let Some(first) = message.get_mut(..1) {

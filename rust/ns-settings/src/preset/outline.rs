@@ -70,10 +70,30 @@ impl<'a> Outline<'a> {
         self.top_level(field).is_some()
     }
 
-    /// The whole number in a field of the top level.
-    pub fn number(&self, field: &str) -> Option<u32> {
+    /// The first word of the value of a field of the top level.
+    pub fn word(&self, field: &str) -> Option<&'a str> {
         let entry = self.top_level(field)?;
-        tokens(&self.text[entry.start..]).nth(2)?.1.parse().ok()
+        tokens(&self.text[entry.start..]).nth(2).map(|(_, word)| word)
+    }
+
+    /// Refuses characters that an author cannot see, or that are not what was typed. Comments may
+    /// hold anything.
+    pub fn check_characters(&self) -> Result<(), PresetError> {
+        for (at, token) in tokens(self.text) {
+            let is_stray = |it: &char| !it.is_ascii_graphic() && !it.is_alphanumeric();
+            let message = if token.contains(char::REPLACEMENT_CHARACTER) {
+                "some bytes here are not UTF-8: save the file as UTF-8".to_owned()
+            } else if let Some(stray) = token.chars().next().filter(is_stray) {
+                let code = u32::from(stray);
+                format!(
+                    "the character U+{code:04X} has no meaning here: delete it or type it again"
+                )
+            } else {
+                continue;
+            };
+            return Err(self.error(at, self.path(self.entry_at(at)), message));
+        }
+        Ok(())
     }
 
     /// Refuses a list with more than [`MAX_LIST_LENGTH`] items.
@@ -208,7 +228,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
                 _ if rest.starts_with("/*") => (comment_length(rest), false),
                 '"' => (string_length(rest), true),
                 _ if is_in_word(first) => (rest.find(|it| !is_in_word(it)), true),
-                _ => (Some(first.len_utf8()), !first.is_whitespace()),
+                _ => (Some(first.len_utf8()), !is_space(first)),
             };
             let token = (at, &rest[..length.unwrap_or(rest.len())]);
             at += token.1.len();
@@ -217,6 +237,14 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
             }
         }
     })
+}
+
+/// Whether RON skips this character. It does not skip a no-break space, as `is_whitespace` would.
+fn is_space(character: char) -> bool {
+    matches!(
+        character,
+        ' ' | '\t'..='\r' | '\u{85}' | '\u{200E}' | '\u{200F}' | '\u{2028}' | '\u{2029}'
+    )
 }
 
 /// Block comments nest.
