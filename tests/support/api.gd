@@ -4,7 +4,13 @@ class_name Api
 
 ## Registered with the engine, but hidden from scripts and from the editor.
 const INTERNAL := [
-	"NsEditorPlugin", "NsFiles", "NsPresetLoader", "NsStepper", "NsTestPanic", "NsTransport"
+	"NsEditorPlugin",
+	"NsFiles",
+	"NsPresetLoader",
+	"NsProbePeer",
+	"NsStepper",
+	"NsTestPanic",
+	"NsTransport"
 ]
 
 

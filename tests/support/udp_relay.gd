@@ -1,5 +1,5 @@
 extends RefCounted
-## Passes datagrams between one client and a server on 127.0.0.1, late but in order and with no loss.
+## Passes datagrams between a client and a server on 127.0.0.1, late but in order and with no loss.
 ## Unlike NsLinkSimulator it is below ENet, which therefore measures the delay.
 
 const ADDRESS := "127.0.0.1"

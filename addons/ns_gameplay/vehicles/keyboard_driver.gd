@@ -33,7 +33,15 @@ func _unhandled_key_input(event: InputEvent) -> void:
 		KEY_R:
 			# With physics on its own thread, the space can be searched only in a physics tick.
 			await get_tree().physics_frame
-			_vehicle.try_recover()
+			if not _is_client():
+				_vehicle.try_recover()
+
+
+func _is_client() -> bool:
+	var peer := multiplayer.multiplayer_peer
+	if peer == null or peer.get_connection_status() == MultiplayerPeer.CONNECTION_DISCONNECTED:
+		return false
+	return not multiplayer.is_server()
 
 
 func _strength(key: Key, other_key: Key) -> float:

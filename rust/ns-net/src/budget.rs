@@ -19,6 +19,11 @@ impl Budget {
         self.left = (self.left + self.per_second * delta).min(self.burst);
     }
 
+    /// Whether it has its whole burst left.
+    pub fn is_full(&self) -> bool {
+        self.left >= self.burst
+    }
+
     /// Takes `amount`, if that much is left.
     pub fn spend(&mut self, amount: usize) -> bool {
         let is_allowed = amount as f32 <= self.left;

@@ -57,6 +57,12 @@ pub enum Message {
     Segment(Segment),
     /// This many segments have arrived.
     Received(u64),
+    /// The node is not relevant to the client, which hears no more of it until its next `Mail`.
+    Hidden(Slot),
+    /// As `Buried`, but the copy is to be kept out of the tree, for the node may come back.
+    SetAside(Slot, u8),
+    /// The node that was set aside with this slot has come back.
+    PutBack(Slot),
 }
 
 impl Message {

@@ -15,7 +15,7 @@ ns_settings::table! {
         max_extrapolation: f32 = 0.25, range(0.0, 1.0, "s");
         /// On a client: how long the drawn position takes to make up most of a correction. Zero jumps.
         correction_time: f32 = 0.1, range(0.0, 2.0, "s").slider(0.5);
-        /// On the server: a client is told nothing of a character, a vehicle or a body that is farther than this from all that it controls, and hides its copy. Zero is no limit.
+        /// On the server: a client is told nothing of a node that is farther than this from all that it controls, and hides its copy of a character, a vehicle or a body. Zero is no limit.
         relevance_distance: f32 = 0.0, range(0.0, 1e9, "m").slider(1000.0);
         /// On a client: replays after every snapshot, even one that agrees with the prediction. Turn it on to find a script that misbehaves in a replay.
         always_replay: bool = false, unlimited();

@@ -89,6 +89,7 @@ func test_a_remote_hold_ends_when_the_pawn_changes_hands():
 func test_a_client_decides_only_local_actions():
 	var client: Dictionary = (await _match())[1]
 	var hands: NsInteractionComponent = client.hands
+	expect_error("has no effect on a client", 2)
 	check_refused(hands.interact(client.actor, &"sit"), NsInteractionRun.REASON_NOT_ALLOWED)
 	check_refused(hands.try_start(&"eat", null, 0.0, [], null), NsInteractionRun.REASON_NOT_ALLOWED)
 	var finished := record(hands.finished)

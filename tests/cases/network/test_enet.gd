@@ -31,15 +31,15 @@ func _add_side(title: String, peer: MultiplayerPeer, is_simulated: bool):
 	NsNetwork.of(roots[-1])
 
 
-## Starts a server, and only then connects a client through the relay. Returns the client's character.
-func _connect(max_channels: int, is_simulated: bool) -> Array:
+## Starts a server, and only then connects a client through the relay. Returns its character.
+func _connect(is_simulated: bool, max_channels := 0, out_bandwidth := 0) -> Array:
 	_server.set_bind_ip(Peers.ADDRESS)
 	_server.create_server(0, 4, max_channels)
 	_add_side("Server", _server, is_simulated)
 	await ticks(5)
 	_relay = UdpRelay.new(_server.host.get_local_port())
 	_client.set_bind_ip(Peers.ADDRESS)
-	_client.create_client(Peers.ADDRESS, _relay.get_port(), 0, 0, 0, Peers.free_port())
+	_client.create_client(Peers.ADDRESS, _relay.get_port(), 0, 0, out_bandwidth, Peers.free_port())
 	_add_side("Client", _client, is_simulated)
 	everywhere("Ground", Level.ground)
 	var copies := everywhere("Player", player.bind(_client.get_unique_id() - 1))
@@ -64,7 +64,7 @@ func _chat():
 
 
 func _check_throttle_when_the_round_trip_rises(is_simulated: bool):
-	await _connect(0, is_simulated)
+	await _connect(is_simulated)
 	await _pace(20, _chat)
 	_relay.delay = 60
 	var lowest := [OPEN_THROTTLE]
@@ -84,9 +84,8 @@ func test_nothing_is_dropped_under_a_link_simulator():
 
 
 func test_every_jump_reaches_a_server_that_has_max_channels():
-	var copies := await _connect(2, false)
-	# ENet applies a bandwidth limit once a second. This makes it do so until the test ends.
-	_client.host.bandwidth_limit(0, 100_000)
+	# The throttle opens again after a second or two, unless the client has a limit of its own.
+	var copies := await _connect(false, 2, 100_000)
 	for tick in 400:
 		if _throttles()[0] < OPEN_THROTTLE:
 			break

@@ -80,7 +80,8 @@ func _play(copies: Array, action: Array):
 			)
 		10, 11, 12, 13:
 			var asker: int = _pick([0, peer])
-			action[asker].release(copies[asker])
+			if asker == 0 or copies[asker].is_controlled_here():
+				action[asker].release(copies[asker])
 		14, 15, 16, 17:
 			hands.end_interact()
 		var deed when deed < 25:

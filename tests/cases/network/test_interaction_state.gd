@@ -207,6 +207,7 @@ func test_a_seat_is_taken_and_left_on_every_peer_and_a_disconnect_frees_it():
 	await exchange()
 	check_eq(answers(seats, &"get_users"), hands.map(func(it): return [it.get_parent()]))
 	check_eq(other.get_option().disabled_text, "In use")
+	expect_error("release() has no effect on a client")
 	check(not seats[2].release(hands[2]), "only the user's own client may ask")
 	check(seats[1].release(hands[1]))
 	await exchange()

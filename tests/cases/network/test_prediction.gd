@@ -104,6 +104,7 @@ func test_a_knock_back_is_applied_once_with_one_eased_correction():
 	var copies := await _flat()
 	var corrections := record(hub(1).corrected)
 	# The same script runs on every peer.
+	expect_error("add_external_velocity() has no effect on a client", 2)
 	for kcc in copies:
 		kcc.add_external_velocity(Vector3(4, 5, 0))
 	var longest_step := 0.0
@@ -244,6 +245,7 @@ func test_a_teleport_turns_the_players_look_and_is_announced_once():
 
 func test_what_a_client_does_to_a_copy_is_dropped():
 	var copies := await _flat()
+	expect_error("has no effect on a client", 2 * 6)
 	for kcc in copies.slice(1):
 		kcc.position = Vector3(9, 9, 9)
 		kcc.teleport(Vector3(5, 0, 0))

@@ -101,6 +101,7 @@ func test_a_client_cannot_do_what_is_the_servers():
 	var start: Vector3 = cars[0].position
 	cars[2].throttle = 1.0
 	cars[0].throttle = 1.0
+	expect_error("has no effect on a client", 2 * 6)
 	for vehicle in cars.slice(1):
 		vehicle.controller_peer = id(2)
 		vehicle.teleport(Transform3D(Basis(), Vector3(50, 5, 0)))

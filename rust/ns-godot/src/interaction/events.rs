@@ -158,10 +158,10 @@ fn emit_for_run(run: &RunHandle, signal: &str, arguments: &[Variant]) {
     action.inspect(|action| emit_on_action(*action, signal, arguments));
 }
 
-/// An actor's default action has no node, and so no signals.
+/// Emits a signal that the server emits too. An actor's default action has no node, and so no signals.
 pub fn emit_on_action(action: ActionKey, signal: &str, arguments: &[Variant]) {
     if object::<NsInteractionAction>(action.0).is_some() {
-        emit(action.0, signal, arguments);
+        crate::network::as_on_every_peer(|| emit(action.0, signal, arguments));
     }
 }
 

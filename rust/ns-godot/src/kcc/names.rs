@@ -19,6 +19,15 @@ use crate::support::report;
 
 impl Names for Scripts<'_> {
     fn identify(&self, named: Named) -> Result<Identity, String> {
+        let node = || match named {
+            Named::Body(body) => self.object(body),
+            Named::Object(id) => object_of(id),
+            Named::Processor(_, source) => object_of(source?),
+        };
+        let link = &self.simulation.network.link;
+        if self.is_for_wire && link.withholds_name_of(|| Some(node()?.instance_id())) {
+            return Ok(Identity::Gone);
+        }
         match named {
             Named::Body(body) => {
                 let node = self.object(body).and_then(|it| it.try_cast::<CollisionObject3D>().ok());

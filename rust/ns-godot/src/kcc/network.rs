@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use godot::obj::InstanceId;
 use ns_kcc::{Event, Id, Input, State, Tally};
 use ns_net::{Announcer, Difference, Frame, Model, Outcome, Prediction, Tick};
 
@@ -39,6 +40,28 @@ impl Simulation {
     /// Whether what a script does to the character counts: on a client, only a processor's doing does.
     pub fn decides(&self) -> bool {
         self.is_moving.get() || !self.network.link.role().is_following()
+    }
+
+    /// As [`Self::decides`], and if not, warns once that `call` does nothing.
+    pub fn may_call(&self, call: &str) -> bool {
+        let decides = self.decides();
+        if !decides {
+            let advice = "do it on the server, or in a KCCProcessor, which is predicted and can \
+                          read what the player's script passes to set_input()";
+            self.warn_of_server_call(call, advice);
+        }
+        decides
+    }
+
+    /// As [`Self::may_call`] for a property. A client may write the value that it has anyway.
+    pub fn may_set(&self, property: &str, is_change: bool) -> bool {
+        self.decides() || is_change && self.may_call(&format!("setting {property}"))
+    }
+
+    pub fn warn_of_server_call(&self, call: &str, advice: &str) {
+        self.body
+            .node()
+            .inspect(|node| network::warn_of_server_call(&self.once, node, call, advice));
     }
 
     /// Call after a saved state has replaced one with the tally `before`.
@@ -209,6 +232,13 @@ impl Model for Replay<'_> {
 impl Replica for Simulation {
     fn controller(&self) -> Option<Controller> {
         Some(self.controller.get())
+    }
+
+    fn dependencies(&self) -> Vec<InstanceId> {
+        let state = &self.character.core().state;
+        let zones = state.interactions.iter().map(|it| it.subject);
+        let ids = zones.chain(state.modifiers.iter().copied()).chain(state.seat);
+        ids.filter_map(|id| InstanceId::try_from_i64(id.0.cast_signed())).collect()
     }
 
     fn adopt_controller(&self, controller: Controller) {

@@ -1,4 +1,4 @@
-//! A provider's `synced_properties`, from the server to every client.
+//! A provider's `synced_properties`, from the server to every client that it is relevant to.
 
 use std::cell::{Cell, RefCell};
 
@@ -29,6 +29,10 @@ impl SharedState {
 }
 
 impl Replica for SharedState {
+    fn object(&self) -> Option<Gd<Node>> {
+        self.node()?.try_cast::<Node>().ok()?.get_parent()
+    }
+
     fn capture(&self, _: Audience) -> Option<Frame> {
         let read = |name: String| {
             let node = self.node()?;

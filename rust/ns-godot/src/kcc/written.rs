@@ -12,6 +12,7 @@ use super::body::{Shown, pose_of};
 use super::inherited;
 use super::simulation::Simulation;
 use crate::collision::body_id;
+use crate::network;
 use crate::support::convert::ToEngine;
 
 /// A change of a transform below this part of its size is the rounding of a change of parent.
@@ -107,7 +108,15 @@ impl Simulation {
     }
 
     fn take_position(&self, position: Vec3, before: Vec3, placing: Placing) -> Result<(), Error> {
-        if !self.decides() || position.distance(before) <= ROUNDING * position.length().max(1.0) {
+        if position.distance(before) <= ROUNDING * position.length().max(1.0) {
+            Ok(())
+        } else if !self.decides() {
+            if !placing.is_spawn && !placing.is_carried {
+                let advice = "call teleport() on the server";
+                self.body.node().inspect(|node| {
+                    network::warn_even_in_step(&self.once, node, "setting position", advice)
+                });
+            }
             Ok(())
         } else if placing.is_spawn || placing.is_carried {
             self.character.core_mut().place(position)

@@ -1,5 +1,6 @@
 //! `NsNetwork`.
 
+use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
 use godot::classes::PhysicsRayQueryParameters3D;
@@ -8,8 +9,8 @@ use ns_net::Settings;
 
 use super::hub::{self, Figures, Hub};
 use super::{SERVER, rewind};
-use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
+use crate::support::{report, threads};
 
 settings_class! {
     ns_net::network_table => Settings;
@@ -18,11 +19,13 @@ settings_class! {
     /// There is one for each [MultiplayerAPI]: get it with [method of]. A game need not touch it. Characters, vehicles and interactions replicate as soon as the API has a peer, and peer 1 decides. Settings are local, and last through changes of scene and of connection.
     #[class(init, base = RefCounted)]
     pub struct NsNetwork {
-        /// On the server: a function of a peer's id and a character, vehicle or body, which returns whether that peer is told of it. Only [code]true[/code] passes. It is asked for each snapshot, within [member relevance_distance], and never about what that peer controls.
-        #[var]
-        #[init(val = Callable::invalid())]
-        visibility_filter: Callable,
+        /// On the server: a function of a peer's id and a node, which returns whether that peer is told of the node. Only [code]true[/code] passes. It is asked often, within [member relevance_distance], and never about what that peer controls.
+        ///
+        /// The node is a character, a vehicle, the parent of an [NsNetworkBody] or a [KCCProcessorProvider], an actor's host or a component's pawn. For a pickup that has been freed, it is the node that held it.
+        #[var(get, set)]
+        visibility_filter: PhantomVar<Callable>,
 
+        filter: Rc<RefCell<Option<Callable>>>,
         hub: Weak<Hub>,
         once: report::Once,
     }
@@ -37,7 +40,7 @@ impl NsNetwork {
     #[signal]
     fn corrected(report: VarDictionary);
 
-    /// On a client: `node` has left its sight and been hidden, or has come back.
+    /// On a client: `node`, a character, vehicle or body, has ceased to be relevant and been hidden, or has come back.
     #[signal]
     fn relevance_changed(node: Option<Gd<Node>>, is_relevant: bool);
 
@@ -62,6 +65,22 @@ impl NsNetwork {
             godot_error!("NsNetwork.of needs a node in the tree of a running game.");
         }
         hub.map(|hub| hub.face.clone())
+    }
+
+    // The guard's own check needs a result with a default, which a `Callable` lacks.
+    #[thread_safe]
+    #[func]
+    fn get_visibility_filter(&self) -> Callable {
+        let this = || Some(self.to_gd().upcast());
+        let Some(_permit) = threads::run_locked(this, "get_visibility_filter") else {
+            return Callable::invalid();
+        };
+        self.filter.borrow().clone().unwrap_or_else(Callable::invalid)
+    }
+
+    #[func]
+    fn set_visibility_filter(&self, visibility_filter: Callable) {
+        self.filter.replace(Some(visibility_filter));
     }
 
     /// The server's present tick. On a client it is the tick on which the present input will run there.
@@ -150,8 +169,9 @@ impl NsNetwork {
         this
     }
 
-    pub(super) fn filter(&self) -> Callable {
-        self.visibility_filter.clone()
+    /// The filter, shared so that the hub need not bind this object to read it.
+    pub(super) fn shared_filter(&self) -> Rc<RefCell<Option<Callable>>> {
+        self.filter.clone()
     }
 
     fn hub(&self) -> Option<Rc<Hub>> {

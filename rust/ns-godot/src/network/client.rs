@@ -20,6 +20,8 @@ use rustc_hash::FxHashMap;
 
 use super::entity::Entity;
 use super::hub::{self, Handshake, Hub};
+use super::server_only::{Caller, set_caller};
+use super::set_aside::SetAside;
 use super::snapshots::unseal;
 use super::transport::{Arrival, Channel};
 use super::{Role, SERVER, Traffic};
@@ -51,6 +53,7 @@ pub(super) struct Client {
     connection: RefCell<Connection>,
     /// The list that snapshots are read into, kept for its room.
     records: Cell<Vec<Record>>,
+    pub set_aside: SetAside,
     pub draws_between_ticks: Cell<bool>,
 }
 
@@ -79,6 +82,7 @@ impl Client {
 
     pub fn reset(&self) {
         self.connection.take().slots.values().for_each(|entity| unbind(entity));
+        self.set_aside.clear();
     }
 
     /// Asks the server for a node's state, once the two have greeted each other.
@@ -110,12 +114,13 @@ impl Client {
     /// Scripts may run.
     pub fn begin_tick(&self, hub: &Hub, inbox: Vec<Arrival>) {
         self.greet(hub);
+        let caller = set_caller(Caller::EveryPeer);
         for Arrival { channel, bytes, .. } in inbox {
             if channel == Channel::Messages {
                 let messages = hub.read_messages(SERVER, &bytes, MAX_BACKLOG).unwrap_or_default();
                 messages.into_iter().for_each(|message| self.read_message(hub, message));
             } else {
-                self.read_snapshot(&bytes);
+                self.read_snapshot(hub, &bytes);
             }
         }
         let owned: Vec<_> = (self.connection.borrow().streams.values())
@@ -123,6 +128,7 @@ impl Client {
             .filter_map(|entity| entity.replica())
             .collect();
         owned.iter().for_each(|replica| replica.begin_own_tick());
+        set_caller(caller);
     }
 
     /// Scripts may run.
@@ -204,7 +210,9 @@ impl Client {
             }
             Message::Bound(slot, serial) => {
                 let Some(entity) = self.entity(slot) else { return };
-                entity.server_serial.set(Some(serial));
+                if let Some(former) = entity.server_serial.replace(Some(serial)) {
+                    self.connection.borrow_mut().by_serial.remove(&former);
+                }
                 entity.has_been_bound.set(true);
                 self.connection.borrow_mut().by_serial.insert(serial, entity.clone());
                 if entity.traffic.get() == Traffic::Mail {
@@ -225,26 +233,35 @@ impl Client {
                     replica.buried(height);
                 }
             }
+            Message::SetAside(slot, height) => {
+                self.close(slot).inspect(|entity| self.set_aside.add(slot, entity, height));
+            }
+            Message::PutBack(slot) => self.set_aside.put_back(hub, slot),
+            Message::Hidden(slot) => {
+                self.entity(slot).inspect(|entity| entity.set_role(Role::Hidden));
+            }
             Message::Mail(slot, mail) => {
-                if let Some(replica) = self.entity(slot).and_then(|entity| entity.replica()) {
-                    replica.receive(SERVER, &mail);
+                let Some(entity) = self.entity(slot) else { return };
+                if entity.traffic.get() == Traffic::Mail {
+                    entity.set_role(Role::Observer);
                 }
+                entity.replica().inspect(|replica| _ = replica.receive(SERVER, &mail));
             }
             Message::Ask(..) | Message::Leave(_) | Message::Segment(_) | Message::Received(_) => {}
         }
     }
 
-    fn read_snapshot(&self, packet: &[u8]) {
+    fn read_snapshot(&self, hub: &Hub, packet: &[u8]) {
         let mut records = self.records.take();
         let header = self.connection.borrow_mut().snapshots.read(packet, &mut records);
         if let Ok(header) = header {
             self.connection.borrow_mut().clock.hear(header, hub::now(), hub::delta());
-            records.iter().for_each(|record| self.read_record(header, record));
+            records.iter().for_each(|record| self.read_record(hub, header, record));
         }
         self.records.set(records);
     }
 
-    fn read_record(&self, header: Header, record: &Record) {
+    fn read_record(&self, hub: &Hub, header: Header, record: &Record) {
         let (Some(entity), Some((frame, role, controller))) =
             (self.entity(record.slot), unseal(&record.frame))
         else {
@@ -271,7 +288,9 @@ impl Client {
         if is_newest {
             entity.newest.set(Some(header.tick));
             entity.set_role(role);
-            if let Some(replica) = entity.replica()
+            // All that is known of a hidden node's controller is that it is not this client.
+            let is_news = role != Role::Hidden || entity.controlling_peer() == Some(hub.own_id());
+            if let Some(replica) = entity.replica().filter(|_| is_news)
                 && replica.controller().is_some_and(|own| own != controller)
             {
                 replica.adopt_controller(controller);

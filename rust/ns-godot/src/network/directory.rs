@@ -18,31 +18,51 @@ thread_local! {
     static MOVED: RefCell<Vec<Rc<Entity>>> = RefCell::default();
 }
 
+/// Where a node that stays gone has been.
+#[derive(Clone, Copy)]
+pub(super) struct Grave {
+    /// The node that has lost it. The removal holds for as long as this is in the tree.
+    pub holder: InstanceId,
+    /// How many of its ancestors went with it.
+    pub height: u8,
+    pub position: Option<Vector3>,
+}
+
+impl Grave {
+    /// The holder, while it is in the tree.
+    pub fn holder(&self) -> Option<Gd<Node>> {
+        Gd::<Node>::try_from_instance_id(self.holder).ok().filter(|it| it.is_inside_tree())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Directory {
     pub all: BTreeMap<u64, Rc<Entity>>,
     pub movers: BTreeMap<u64, Rc<Entity>>,
+    /// The nodes that a player can have.
+    pub playable: BTreeMap<u64, Rc<Entity>>,
     pub by_key: FxHashMap<u64, Rc<Entity>>,
     pub by_node: FxHashMap<InstanceId, Rc<Entity>>,
-    /// For each buried key, the level that it was in, and how many of its ancestors went with it.
-    graves: FxHashMap<u64, (InstanceId, u8)>,
+    graves: FxHashMap<u64, Grave>,
     last_serial: u64,
 }
 
 impl Directory {
-    /// If the node with this key is buried: how many of its ancestors went with it.
-    pub fn buried_height(&self, key: u64) -> Option<u8> {
-        let (level, height) = *self.graves.get(&key)?;
-        Gd::<Node>::try_from_instance_id(level).ok()?.is_inside_tree().then_some(height)
+    /// The grave of the node with this key, if it is buried.
+    pub fn grave(&self, key: u64) -> Option<Grave> {
+        self.graves.get(&key).copied().filter(|grave| grave.holder().is_some())
     }
 
-    fn add(&mut self, entity: &Rc<Entity>, node: InstanceId) {
+    fn add(&mut self, entity: &Rc<Entity>, node: InstanceId, is_playable: bool) {
         self.last_serial += 1;
         entity.serial.set(self.last_serial);
         self.all.insert(self.last_serial, entity.clone());
         self.by_node.insert(node, entity.clone());
         if entity.traffic.get() == Traffic::Mover {
             self.movers.insert(self.last_serial, entity.clone());
+        }
+        if is_playable {
+            self.playable.insert(self.last_serial, entity.clone());
         }
     }
 
@@ -66,6 +86,7 @@ impl Directory {
     fn remove(&mut self, entity: &Rc<Entity>) {
         self.all.remove(&entity.serial.get());
         self.movers.remove(&entity.serial.get());
+        self.playable.remove(&entity.serial.get());
         if let Some(node) = entity.node.get() {
             self.by_node.remove(&node);
         }
@@ -76,7 +97,7 @@ impl Directory {
     fn add_grave(&mut self, entity: &Entity) {
         if let Some((keys, grave)) = entity.keys.get().zip(entity.grave.get()) {
             if self.graves.len() == self.graves.capacity() {
-                self.graves.retain(|_, (level, _)| level.lookup_validity());
+                self.graves.retain(|_, grave| grave.holder.lookup_validity());
             }
             self.graves.extend(keys.map(|key| (key, grave)));
         }
@@ -134,8 +155,8 @@ pub(super) fn bury_if_absent(entity: &Entity) -> Option<()> {
     // Another node may have taken its name since.
     if keys.iter().all(|key| !hub.directory.borrow().by_key.contains_key(key)) {
         hub.directory.borrow_mut().add_grave(entity);
-        let height = hub.directory.borrow().buried_height(keys[0])?;
-        hub.server.answer_waiting_with_burial(&hub, keys, height);
+        let grave = hub.directory.borrow().grave(keys[0])?;
+        hub.server.answer_waiting_with_burial(&hub, entity, keys, grave);
     }
     Some(())
 }
@@ -151,10 +172,14 @@ fn arrive(hub: &Rc<Hub>, entity: &Rc<Entity>, node: &Gd<Node>) {
             );
         }
         entity.hub.replace(Rc::downgrade(hub));
-        hub.directory.borrow_mut().add(entity, node.instance_id());
+        let is_playable = entity.traffic.get() == Traffic::Mover || entity.player().is_some();
+        hub.directory.borrow_mut().add(entity, node.instance_id(), is_playable);
     }
     let key = ns_settings::key(&root.get_path_to(node).to_string());
     hub.directory.borrow_mut().set_key(entity, key);
+    if entity.grave.get().is_none() {
+        hub.recall_copies(key);
+    }
     hub.server.add(hub, entity);
     if is_new {
         hub.introduce(entity);

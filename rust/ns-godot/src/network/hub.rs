@@ -13,7 +13,10 @@ use super::client::Client;
 use super::directory::{self, Directory};
 use super::entity::Entity;
 use super::messaging::Messaging;
+use super::names::Naming;
+use super::relevance::Relevance;
 use super::server::Server;
+use super::server_only::{Caller, set_caller};
 use super::transport::{Arrival, Channel, NsTransport};
 use super::{Role, SERVER, monitors};
 use crate::support::report;
@@ -60,6 +63,9 @@ pub(super) struct Hub {
     pub messaging: Messaging,
     pub face: Gd<NsNetwork>,
     pub settings: Shared<Settings>,
+    pub filter: Rc<RefCell<Option<Callable>>>,
+    pub relevance: Relevance,
+    pub naming: Naming,
     pub directory: RefCell<Directory>,
     pub server: Server,
     pub client: Client,
@@ -79,6 +85,7 @@ impl Hub {
         let hub = Rc::new_cyclic(|weak| {
             let face = NsNetwork::on(weak.clone());
             let settings = face.bind().settings.clone();
+            let filter = face.bind().shared_filter();
             Self {
                 api: api.instance_id(),
                 root: Cell::new(root_of(node, &api)),
@@ -88,6 +95,9 @@ impl Hub {
                 messaging: Messaging::default(),
                 face,
                 settings,
+                filter,
+                relevance: Relevance::default(),
+                naming: Naming::default(),
                 directory: RefCell::default(),
                 server: Server::default(),
                 client: Client::default(),
@@ -101,6 +111,11 @@ impl Hub {
 
     pub fn root(&self) -> Option<Gd<Node>> {
         Gd::<Node>::try_from_instance_id(self.root.get()).ok().filter(|root| root.is_inside_tree())
+    }
+
+    /// Whether `node`, which is in the tree, belongs to this hub's API.
+    pub fn serves(&self, node: &Node) -> bool {
+        node.get_multiplayer().is_some_and(|api| api.instance_id() == self.api)
     }
 
     pub fn is_server(&self) -> bool {
@@ -224,6 +239,7 @@ impl Hub {
         self.figures.take();
         self.client.reset();
         self.server.keep_only(&[]);
+        self.relevance.begin_tick(&[]);
         let entities: Vec<_> = self.directory.borrow().all.values().cloned().collect();
         entities.iter().for_each(|entity| self.introduce(entity));
         if session.is_some() {
@@ -240,6 +256,7 @@ impl Hub {
             self.transport.set(Some(NsTransport::add(self, &mut root).instance_id()));
         }
         self.follow_session();
+        self.server.refill_request_budgets();
         if self.session.get().is_none() {
             return;
         }
@@ -251,6 +268,7 @@ impl Hub {
         self.tend_connections();
         let inbox = self.inbox.take();
         if self.is_server() {
+            self.relevance.synchronizers.watch(self);
             self.server.begin_tick(self, inbox);
         } else {
             self.client.begin_tick(self, inbox);
@@ -314,12 +332,15 @@ pub(super) fn is_in_tick() -> bool {
 pub fn before_step() {
     // A script may have connected in this tick, and a new client must not step as its own server.
     all().iter().for_each(Hub::follow_session);
+    set_caller(Caller::Step);
+    all().iter().for_each(|hub| hub.client.set_aside.update());
     directory::settle_moves();
     all().iter().filter(|hub| hub.is_client()).for_each(|hub| hub.client.before_step(hub));
 }
 
 pub fn after_step() {
     IS_IN_TICK.set(false);
+    set_caller(Caller::Game);
     all().iter().for_each(|hub| hub.flush());
 }
 

@@ -5,7 +5,9 @@ use std::rc::{Rc, Weak};
 use godot::prelude::*;
 use ns_net::{Frame, Message, Outcome, Sample, Settings, Tick};
 
+use super::directory::Grave;
 use super::entity::Entity;
+use super::hub::Hub;
 use super::{Past, RemoteInput, Replica, Role, SERVER, Traffic, directory, hub, names};
 use crate::support::controller::{self, Controller};
 
@@ -42,11 +44,17 @@ impl Link {
     /// Call when it leaves.
     pub fn exit(&self) {
         if self.0.is_present.replace(false) {
+            self.0.last_position.set(self.0.position());
             directory::note_move(&self.0);
         }
         // A spawner is about to free the copies, which must first have their last mail.
         if let Some(hub) = self.0.hub().filter(|_| self.0.grave.get().is_some()) {
-            hub.hurry(&self.subscribers());
+            let position = self.0.last_position.get();
+            self.0.grave.update(|grave| grave.map(|grave| Grave { position, ..grave }));
+            // This is the last moment at which the node itself can be judged.
+            let mut peers = self.subscribers();
+            peers.retain(|peer| hub.lets_message_pass(&self.0, *peer));
+            hub.hurry(&peers);
         }
     }
 
@@ -84,6 +92,45 @@ impl Link {
     /// The node that a peer has named. It is always one under the multiplayer API's root.
     pub fn find(&self, name: &str) -> Option<Gd<Node>> {
         names::find(&*self.0.hub()?, name)
+    }
+
+    /// Whether the state that is being captured must leave out the name of a node, because that is
+    /// not relevant to the client. As a rule `node` is not even called.
+    pub fn withholds_name_of(&self, node: impl FnOnce() -> Option<InstanceId>) -> bool {
+        self.0.hub().is_some_and(|hub| hub.naming.withholds(node))
+    }
+
+    /// On the server: whether a message to `peer` may hold this name. Scripts may run.
+    pub fn may_name(&self, name: &str, peer: i32) -> bool {
+        let Some(hub) = self.0.hub().filter(|hub| hub.limits_relevance()) else { return true };
+        names::find(&hub, name).is_none_or(|node| hub.may_name(&node, peer))
+    }
+
+    /// On the server: whether anything may be kept from any client.
+    pub fn limits_relevance(&self) -> bool {
+        self.0.hub().is_some_and(|hub| hub.is_server() && hub.limits_relevance())
+    }
+
+    /// On the server: sends `peer` the node's state at once, if that has just become relevant to it.
+    /// Scripts may run.
+    pub fn reveal_if_relevant(&self, peer: i32) {
+        self.0.hub().inspect(|hub| hub.reveal_if_relevant(&self.0, peer));
+    }
+
+    /// On the server: `peer` has used the node, and so may know if that removes it.
+    pub fn note_user(&self, peer: i32) {
+        self.0.last_user.set(Some(peer));
+    }
+
+    /// On the server, or offline: whether a request that the game has carried from `peer` to `node`
+    /// is within that peer's limit of rate. Scripts may run.
+    pub fn admit_request(node: &Gd<Node>, peer: i32) -> bool {
+        Hub::of(node).is_none_or(|hub| hub.server.admit_request(&hub, peer))
+    }
+
+    /// Counts such a request as refused. Scripts may run.
+    pub fn refuse_request(node: &Gd<Node>, peer: i32, reason: &str) {
+        Hub::of(node).inspect(|hub| hub.server.refuse(hub, peer, reason));
     }
 
     /// Whether a node is a mover in a game that is online. Offline, `node` is not even called.
@@ -146,22 +193,30 @@ impl Link {
 
     /// On the server: the clients that have a copy.
     pub fn subscribers(&self) -> Vec<i32> {
-        self.0.subscribers.borrow().iter().map(|(peer, _)| *peer).collect()
+        self.0.subscribed_peers()
     }
 
-    /// Mails the counterpart on `peer`, reliably and in order with all other mail to that peer. Returns
-    /// whether there is one. A client can mail only the server, at a limited size and rate.
-    pub fn send(&self, peer: i32, mail: Vec<u8>) -> bool {
-        let to_server = self.0.slot.get().filter(|_| peer == SERVER && self.role().is_following());
-        let found = self.0.hub().zip(to_server.or_else(|| self.0.slot_of(peer)));
-        found.map(|(hub, slot)| hub.post(peer, Message::Mail(slot, mail))).is_some()
+    /// Sends a message to the counterpart on `peer`, reliably and in order with all others to that
+    /// peer. A client can send only to the server, at a limited size and rate. The server sends
+    /// nothing to a client that the node is not relevant to. Scripts may run.
+    pub fn send(&self, peer: i32, mail: Vec<u8>) {
+        let Some(hub) = self.0.hub() else { return };
+        let slot = if peer == SERVER {
+            self.0.slot.get().filter(|_| self.role().is_following())
+        } else {
+            self.0.slot_of(peer).filter(|_| hub.lets_message_pass(&self.0, peer))
+        };
+        if let Some(slot) = slot {
+            hub.post(peer, Message::Mail(slot, mail));
+        }
     }
 
     /// Call on the authority before the node is freed for good. Every copy is then told to go, even
     /// one that a client loads later, for as long as `level` is in the tree. Its nearest `height`
     /// ancestors go with it.
     pub fn bury(&self, level: &Gd<Node>, height: u8) {
-        self.0.grave.set(Some((level.instance_id(), height)));
+        let position = self.0.position().or(self.0.last_position.get());
+        self.0.grave.set(Some(Grave { holder: level.instance_id(), height, position }));
         directory::settle_if_buried(&self.0);
         directory::bury_if_absent(&self.0);
     }

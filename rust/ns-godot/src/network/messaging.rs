@@ -114,7 +114,7 @@ impl Hub {
         match socket {
             _ if peer == SERVER => own.close(),
             // A polite close would wait behind all that the peer does not read.
-            Some(Socket::WebSocket(mut socket)) => socket.close_ex().code(-1).done(),
+            Some(Socket::Web(mut socket)) => socket.close_ex().code(-1).done(),
             _ => own.disconnect_peer(peer),
         }
     }

@@ -28,18 +28,25 @@ mod messaging;
 mod monitors;
 mod names;
 mod peers;
+mod relevance;
+mod removals;
 mod replica;
 mod rewind;
 mod server;
+mod server_only;
+mod set_aside;
 mod simulator;
 mod snapshots;
+mod synchronizers;
 mod transport;
+mod visibility_probe;
 
 pub use self::body::{TakeOver, is_frozen_to_follow};
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};
 pub use self::rewind::Past;
+pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
 
 /// The id of the peer that decides.
 pub const SERVER: i32 = 1;

@@ -21,7 +21,7 @@ const OPEN_THROTTLE: i32 = 32;
 /// The engine's connection to one other peer.
 pub(super) enum Socket {
     ENet(Gd<ENetPacketPeer>),
-    WebSocket(Gd<WebSocketPeer>),
+    Web(Gd<WebSocketPeer>),
     /// A kind of which nothing is known.
     Other,
 }
@@ -40,7 +40,7 @@ impl Socket {
         }
         let socket = match_class! { own,
             enet @ ENetMultiplayerPeer => enet.get_peer(id).map(Self::ENet),
-            web @ WebSocketMultiplayerPeer => web.get_peer(id).map(Self::WebSocket),
+            web @ WebSocketMultiplayerPeer => web.get_peer(id).map(Self::Web),
             _ => None,
         };
         socket.unwrap_or(Self::Other)
@@ -51,7 +51,7 @@ impl Socket {
     pub fn is_closing(&self) -> bool {
         match self {
             Self::ENet(peer) => peer.get_state() != PeerState::CONNECTED,
-            Self::WebSocket(peer) => peer.get_ready_state() != SocketState::OPEN,
+            Self::Web(peer) => peer.get_ready_state() != SocketState::OPEN,
             Self::Other => false,
         }
     }
@@ -61,7 +61,7 @@ impl Socket {
     /// A WebSocket drops what does not fit its buffer. The addon leaves half of that to the game's
     /// own RPCs. Snapshots and inputs get a quarter, so that they cannot crowd out the messages.
     pub fn has_room(&self, channel: Channel, size: usize) -> bool {
-        let Self::WebSocket(peer) = self else { return true };
+        let Self::Web(peer) = self else { return true };
         let capacity = peer.get_outbound_buffer_size().max(0) as usize;
         let used = peer.get_current_outbound_buffered_amount().max(0) as usize;
         let share = if channel == Channel::Messages { capacity / 2 } else { capacity / 4 };

@@ -1,5 +1,6 @@
 //! What a system tells the hub, and what the hub tells it.
 
+use godot::prelude::*;
 use ns_net::Frame;
 
 use crate::support::controller::Controller;
@@ -12,7 +13,7 @@ pub enum Role {
     Authority,
     /// A client's copy that has no state from the server yet, or no longer.
     Waiting,
-    /// A client's copy that is out of that client's sight. The hub hides it.
+    /// A client's copy that is not relevant to that client. The hub hides a mover.
     Hidden,
     /// A client's copy that follows the server.
     Observer,
@@ -35,7 +36,7 @@ pub enum Traffic {
     Mail,
     /// In snapshots too.
     Snapshots,
-    /// The same, and it is a body that moves: relevance and rewound rays apply to it.
+    /// The same, and it is a body that moves: rewound rays apply to it.
     Mover,
 }
 
@@ -65,6 +66,21 @@ pub trait Replica {
         None
     }
 
+    /// For a node that a player uses without sending it input: that player's peer.
+    fn requesting_peer(&self) -> Option<i32> {
+        None
+    }
+
+    /// The object that the node stands for in the game's visibility filter, if it is not the node.
+    fn object(&self) -> Option<Gd<Node>> {
+        None
+    }
+
+    /// On the server: the nodes that its player must know of, however far or hidden they are.
+    fn dependencies(&self) -> Vec<InstanceId> {
+        Vec::new()
+    }
+
     /// On a client: the server has named another controller.
     fn adopt_controller(&self, _controller: Controller) {}
 
@@ -91,7 +107,8 @@ pub trait Replica {
         Frame::default()
     }
 
-    /// On the server: a client now has a copy, and needs whatever does not travel in snapshots.
+    /// On the server: a client now has a copy, or the node has become relevant to it. It needs
+    /// whatever does not travel in snapshots.
     fn subscribed(&self, _peer: i32) {}
 
     /// On the server: that copy is gone, or the client is.

@@ -4,7 +4,7 @@
 //!
 //! 1. Notes where the movers are, for rewound rays.
 //! 2. Reads the inputs, whose acknowledgements make the snapshots smaller, and sends those.
-//! 3. Answers the messages.
+//! 3. Answers the messages, and tells each client of what has become relevant to it.
 //! 4. Moves each client's inputs on by one.
 
 use std::cell::{Cell, RefCell};
@@ -15,8 +15,10 @@ use godot::prelude::*;
 use ns_net::{Budget, InputBuffer, InputPacket, Message, RoundTrip, Slot, SnapshotSender, Tick};
 use rustc_hash::FxHashMap;
 
+use super::directory::Grave;
 use super::entity::Entity;
 use super::hub::{self, Handshake, Hub};
+use super::removals::{Disposal, Removal, Removals};
 use super::transport::{Arrival, Channel};
 use super::{RemoteInput, Traffic, directory, rewind, snapshots};
 
@@ -35,6 +37,8 @@ const BURST: f32 = 5.0;
 /// largest level.
 const MESSAGE_RATE: f32 = 1e5;
 const MESSAGE_BURST: f32 = 2e6;
+/// Removals that are withheld from a client are judged again this often, in ticks.
+const REMOVAL_PERIOD: Tick = 10;
 /// The game hears of one peer's refusals at most once in this many seconds.
 const COMPLAINT_PERIOD: f32 = 1.0;
 
@@ -42,24 +46,25 @@ const COMPLAINT_PERIOD: f32 = 1.0;
 struct Budgets {
     input_packets: Budget,
     message_bytes: Budget,
-    mail: Budget,
 }
 
 impl Default for Budgets {
     fn default() -> Self {
-        let rate = 2.0 / hub::delta();
-        let twice_a_tick = Budget::new(rate, BURST * rate);
         Self {
-            input_packets: twice_a_tick,
+            input_packets: twice_a_tick(),
             message_bytes: Budget::new(MESSAGE_RATE, MESSAGE_BURST),
-            mail: twice_a_tick,
         }
     }
 }
 
+fn twice_a_tick() -> Budget {
+    let rate = (2.0 / hub::delta()).round();
+    Budget::new(rate, BURST * rate)
+}
+
 impl Budgets {
     fn refill(&mut self, delta: f32) {
-        for budget in [&mut self.input_packets, &mut self.message_bytes, &mut self.mail] {
+        for budget in [&mut self.input_packets, &mut self.message_bytes] {
             budget.refill(delta);
         }
     }
@@ -77,6 +82,7 @@ pub(super) struct Connection {
     /// What it has asked for that is not here, both ways round.
     wanted_keys: FxHashMap<u64, Slot>,
     wanted_slots: FxHashMap<Slot, u64>,
+    pub removals: Removals,
     last_slot: Slot,
     /// The nodes that it has been given in this tick.
     binds: usize,
@@ -86,7 +92,14 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    fn close(&mut self, slot: Slot) -> Option<Rc<Entity>> {
+    /// Has `slot` bound as soon as there is a node with this key.
+    pub fn wait_for(&mut self, slot: Slot, key: u64) {
+        self.wanted_slots.insert(slot, key);
+        self.wanted_keys.insert(key, slot);
+    }
+
+    pub fn close(&mut self, slot: Slot) -> Option<Rc<Entity>> {
+        self.removals.withheld.remove(&slot);
         if let Some(key) = self.wanted_slots.remove(&slot)
             && self.wanted_keys.get(&key) == Some(&slot)
         {
@@ -103,6 +116,8 @@ pub(super) struct Server {
     pub connections: RefCell<BTreeMap<i32, Connection>>,
     /// The part of a snapshot that is due.
     pub snapshot_due: Cell<f32>,
+    /// How many more requests each peer may make, by any route. A full budget is not kept.
+    request_budgets: RefCell<BTreeMap<i32, Budget>>,
     /// What inputs are read into, kept for its room.
     packet: RefCell<InputPacket>,
 }
@@ -145,8 +160,28 @@ impl Server {
         refusal.inspect(|reason| self.refuse(hub, peer, reason)).is_none()
     }
 
+    /// Whether a request is within its peer's limit of rate. Scripts may run.
+    pub fn admit_request(&self, hub: &Hub, peer: i32) -> bool {
+        let is_paid =
+            self.request_budgets.borrow_mut().entry(peer).or_insert_with(twice_a_tick).spend(1);
+        if !is_paid {
+            self.refuse(hub, peer, "it sends requests too fast");
+        }
+        is_paid
+    }
+
+    /// Call once a tick, offline too.
+    pub fn refill_request_budgets(&self) {
+        self.request_budgets.borrow_mut().retain(|_, budget| {
+            budget.refill(hub::delta());
+            !budget.is_full()
+        });
+    }
+
     pub fn begin_tick(&self, hub: &Hub, inbox: Vec<Arrival>) {
-        self.keep_only(hub.peers().as_slice());
+        let peers = hub.peers();
+        hub.relevance.begin_tick(peers.as_slice());
+        self.keep_only(peers.as_slice());
         let movers: Vec<_> = hub.directory.borrow().movers.values().cloned().collect();
         for mover in movers.iter().filter(|mover| mover.node().is_some()) {
             rewind::record_pose(mover);
@@ -159,6 +194,10 @@ impl Server {
         snapshots::send(hub);
         for arrival in inbox.iter().filter(holds_messages) {
             self.read_messages(hub, arrival.sender, &arrival.bytes);
+        }
+        hub.take_relevance_turns();
+        if hub::now().is_multiple_of(REMOVAL_PERIOD) {
+            hub.retry_withheld_removals();
         }
         let delta = hub::delta();
         let depth = (hub.settings.with(|settings| settings.input_delay) / delta).round() as usize;
@@ -187,10 +226,20 @@ impl Server {
     }
 
     /// Tells the clients that are waiting for a node that it has been buried.
-    pub fn answer_waiting_with_burial(&self, hub: &Hub, keys: [u64; 2], height: u8) {
+    pub fn answer_waiting_with_burial(
+        &self,
+        hub: &Hub,
+        entity: &Entity,
+        keys: [u64; 2],
+        grave: Grave,
+    ) {
         for (peer, slot) in self.waiting_for(keys) {
-            self.with(peer, |connection| connection.close(slot));
-            hub.post(peer, Message::Buried(slot, height));
+            let removal = Removal { keys, grave, disposal: disposal(entity, peer) };
+            if entity.last_user.get() == Some(peer) {
+                hub.send_removal(peer, slot, removal);
+            } else {
+                hub.send_removal_when_relevant(peer, slot, removal);
+            }
         }
     }
 
@@ -202,24 +251,38 @@ impl Server {
         self.connections.borrow().iter().filter_map(waiting).collect()
     }
 
+    /// Tells the clients of a node that has left the tree. Scripts may run.
     pub fn remove(&self, hub: &Hub, entity: &Entity) {
-        let grave = entity.grave.get();
+        let hidden_from = entity.hidden_from.take();
         for (peer, slot) in entity.subscribers.take() {
-            self.with(peer, |connection| connection.close(slot));
-            hub.post(
-                peer,
-                grave.map_or(Message::Gone(slot), |(_, height)| Message::Buried(slot, height)),
-            );
+            let is_hidden = hidden_from.contains(&peer);
+            let keys = entity.keys.get().unwrap_or_default();
+            let Some(grave) = entity.grave.get() else {
+                self.with(peer, |connection| connection.close(slot));
+                if is_hidden {
+                    // The copy stays hidden, and follows the next node that comes to its path.
+                    self.with(peer, |connection| connection.wait_for(slot, keys[0]));
+                } else {
+                    hub.post(peer, Message::Gone(slot));
+                }
+                continue;
+            };
+            let removal = Removal { keys, grave, disposal: disposal(entity, peer) };
+            if !is_hidden || entity.last_user.get() == Some(peer) {
+                hub.send_removal(peer, slot, removal);
+            } else {
+                hub.send_removal_when_relevant(peer, slot, removal);
+            }
         }
         entity.poses.borrow_mut().clear();
     }
 
-    fn with<R>(&self, peer: i32, visit: impl FnOnce(&mut Connection) -> R) -> Option<R> {
+    pub fn with<R>(&self, peer: i32, visit: impl FnOnce(&mut Connection) -> R) -> Option<R> {
         self.connections.borrow_mut().get_mut(&peer).map(visit)
     }
 
     /// Counts a refusal, and tells the game of at most one a second for each peer.
-    fn refuse(&self, hub: &Hub, peer: i32, reason: &str) {
+    pub fn refuse(&self, hub: &Hub, peer: i32, reason: &str) {
         hub.figures.borrow_mut().refusals += 1;
         let is_news = self.with(peer, |Connection { last_complaint, .. }| {
             let age =
@@ -273,6 +336,9 @@ impl Server {
             (Message::Leave(slot), Handshake::Agreed) => {
                 if let Some(entity) = self.with(peer, |connection| connection.close(slot)).flatten()
                 {
+                    if disposal(&entity, peer) == Disposal::Free {
+                        entity.reloaded_by.borrow_mut().push(peer);
+                    }
                     unsubscribe(&entity, peer);
                 }
             }
@@ -293,22 +359,22 @@ impl Server {
         if is_allowed != Some(true) {
             return self.refuse(hub, peer, "it asks for too many nodes");
         }
-        if hub.directory.borrow().buried_height(key).is_some() {
+        if hub.directory.borrow().grave(key).is_some() {
             // A node may have been spawned under that name since the last step.
             directory::settle_moves();
         }
         let found = hub.directory.borrow().by_key.get(&key).cloned();
-        let buried_height = hub.directory.borrow().buried_height(key);
-        match (found, buried_height) {
+        let grave = hub.directory.borrow().grave(key);
+        match (found, grave) {
             (Some(entity), _) if entity.slot_of(peer).is_none() => {
                 self.bind(hub, peer, slot, &entity)
             }
-            (None, Some(height)) => hub.post(peer, Message::Buried(slot, height)),
+            (None, Some(grave)) => {
+                let removal = Removal { keys: [key; 2], grave, disposal: Disposal::SetAside };
+                hub.send_removal_when_relevant(peer, slot, removal);
+            }
             _ => {
-                self.with(peer, |connection| {
-                    connection.wanted_slots.insert(slot, key);
-                    connection.wanted_keys.insert(key, slot);
-                });
+                self.with(peer, |connection| connection.wait_for(slot, key));
                 hub.post(peer, Message::Unknown(slot));
             }
         }
@@ -334,24 +400,27 @@ impl Server {
     }
 
     fn deliver(&self, hub: &Hub, peer: i32, slot: Slot, mail: &[u8]) {
-        let found = self.with(peer, |connection| {
-            let is_paid = connection.budgets.mail.spend(1);
-            (is_paid, connection.slots.get(&slot).and_then(|entity| entity.replica()))
-        });
-        match found {
-            Some((false, _)) => self.refuse(hub, peer, "it sends requests too fast"),
-            _ if mail.len() > LARGEST_MAIL => self.refuse(hub, peer, "a request is too large"),
-            Some((true, Some(replica))) if !replica.receive(peer, mail) => {
-                self.refuse(hub, peer, "a request is malformed, or not its to make");
-            }
-            _ => {}
+        if !self.admit_request(hub, peer) {
+            return;
+        }
+        if mail.len() > LARGEST_MAIL {
+            return self.refuse(hub, peer, "a request is too large");
+        }
+        let replica = self.with(peer, |connection| connection.slots.get(&slot)?.replica());
+        if replica.flatten().is_some_and(|replica| !replica.receive(peer, mail)) {
+            self.refuse(hub, peer, "a request is malformed, or not its to make");
         }
     }
 }
 
+/// What a client is to do with its copy of a node that has been removed.
+fn disposal(entity: &Entity, peer: i32) -> Disposal {
+    if entity.reloaded_by.borrow().contains(&peer) { Disposal::SetAside } else { Disposal::Free }
+}
+
 fn unsubscribe(entity: &Entity, peer: i32) {
     entity.subscribers.borrow_mut().retain(|(own, _)| *own != peer);
-    entity.hidden_from.borrow_mut().retain(|own| *own != peer);
+    entity.set_hidden_from(peer, false);
     if let Some(replica) = entity.replica() {
         replica.unsubscribed(peer);
     }

@@ -1,7 +1,7 @@
 //! What goes into each client's snapshot.
 //!
 //! A node's public state is taken once for all clients. The client that controls the node gets its whole
-//! state instead, and one that is out of sight of it an empty frame. The last two words of each frame
+//! state instead, and one that it is not relevant to an empty frame. The last two words of each frame
 //! give the copy its role and its controller.
 
 use std::rc::Rc;
@@ -13,13 +13,11 @@ use rustc_hash::FxHashMap;
 use super::entity::Entity;
 use super::hub::{self, Hub};
 use super::transport::Channel;
-use super::{Audience, Role, Traffic};
+use super::{Audience, Role};
 use crate::support::controller::Controller;
 
 /// The roles that a record can give its copy, by their numbers on the wire.
 const ROLES: [Role; 3] = [Role::Observer, Role::Owner, Role::Hidden];
-/// What is in sight stays so until it is this much beyond the relevance distance, as a factor.
-const HYSTERESIS: f32 = 1.1;
 
 /// Appends the hub's two words to a replica's frame.
 fn seal(mut frame: Frame, role: Role, controller: Controller) -> Rc<Frame> {
@@ -35,28 +33,58 @@ pub(super) fn unseal(sealed: &Frame) -> Option<(Frame, Role, Controller)> {
     Some((frame, *ROLES.get(role as usize)?, Controller::new(controller.into()).ok()?))
 }
 
+/// A node's state, and the other nodes that it names.
+struct Captured {
+    frame: Rc<Frame>,
+    named: Vec<InstanceId>,
+}
+
+impl Captured {
+    fn of(hub: &Hub, entity: &Entity, audience: Audience) -> Option<Self> {
+        let capture = || capture(entity, audience);
+        let (frame, named) = if hub.limits_relevance() {
+            hub.naming.recording(capture)
+        } else {
+            (capture(), Vec::new())
+        };
+        Some(Self { frame: frame?, named })
+    }
+
+    /// The frame, taken again if it names a node that is not relevant to `peer`. Scripts may run.
+    fn for_peer(
+        &self,
+        hub: &Hub,
+        entity: &Entity,
+        audience: Audience,
+        peer: i32,
+    ) -> Option<Rc<Frame>> {
+        let is_withheld = |id: &InstanceId| {
+            Gd::<Node>::try_from_instance_id(*id).is_ok_and(|node| !hub.may_name(&node, peer))
+        };
+        let withheld: Vec<_> = self.named.iter().copied().filter(is_withheld).collect();
+        if withheld.is_empty() {
+            return Some(self.frame.clone());
+        }
+        hub.naming.withholding(withheld, || capture(entity, audience))
+    }
+}
+
+fn capture(entity: &Entity, audience: Audience) -> Option<Rc<Frame>> {
+    let replica = entity.replica().filter(|_| entity.node().is_some())?;
+    let role = if audience == Audience::Owner { Role::Owner } else { Role::Observer };
+    Some(seal(replica.capture(audience)?, role, replica.controller().unwrap_or_default()))
+}
+
 /// What is the same for all clients.
 struct Taken {
-    controller: Controller,
     peer: Option<i32>,
-    /// Only a mover has one.
-    position: Option<Vector3>,
-    public: Option<Rc<Frame>>,
+    public: Captured,
 }
 
 impl Taken {
-    fn of(entity: &Entity) -> Option<Self> {
-        let replica = entity.replica().filter(|_| entity.node().is_some())?;
-        let controller = replica.controller().unwrap_or_default();
-        let mover = entity.spatial().filter(|_| entity.traffic.get() == Traffic::Mover);
-        Some(Self {
-            controller,
-            peer: entity.controlling_peer(),
-            position: mover.map(|node| node.get_global_position()),
-            public: replica
-                .capture(Audience::Public)
-                .map(|it| seal(it, Role::Observer, controller)),
-        })
+    fn of(hub: &Hub, entity: &Entity) -> Option<Self> {
+        let public = Captured::of(hub, entity, Audience::Public)?;
+        Some(Self { peer: entity.controlling_peer(), public })
     }
 }
 
@@ -78,7 +106,7 @@ pub(super) fn send(hub: &Hub) {
     let mut taken = FxHashMap::default();
     for (peer, header, streams) in clients {
         for (_, entity) in &streams {
-            taken.entry(entity.serial.get()).or_insert_with(|| Taken::of(entity));
+            taken.entry(entity.serial.get()).or_insert_with(|| Taken::of(hub, entity));
         }
         let streams: Vec<_> = (streams.iter())
             .filter_map(|(slot, entity)| {
@@ -104,39 +132,17 @@ fn states_for(
     peer: i32,
     streams: &[(Slot, &Entity, &Taken)],
 ) -> Vec<(Slot, Rc<Frame>, bool)> {
-    let reach = hub.settings.with(|settings| settings.relevance_distance);
-    let filter = hub.face.bind().filter();
-    // Not from its streams, which a client chooses.
-    let eyes: Vec<Vector3> = (hub.directory.borrow().movers.values())
-        .filter(|mover| reach > 0.0 && mover.controlling_peer() == Some(peer))
-        .filter_map(|mover| Some(mover.spatial()?.get_global_position()))
-        .collect();
-    let is_relevant = |entity: &Entity, position: Vector3| {
-        let reach =
-            reach * if entity.hidden_from.borrow().contains(&peer) { 1.0 } else { HYSTERESIS };
-        let is_near = reach == 0.0
-            || eyes.is_empty()
-            || eyes.iter().any(|eye| eye.distance_to(position) <= reach);
-        // A script that fails returns null, so only `true` passes.
-        let is_allowed =
-            || filter.callv(&varray![peer, &entity.node().to_variant()]) == true.to_variant();
-        let is_relevant = is_near && (!filter.is_valid() || is_allowed());
-        let mut hidden_from = entity.hidden_from.borrow_mut();
-        hidden_from.retain(|other| *other != peer);
-        hidden_from.extend((!is_relevant).then_some(peer));
-        is_relevant
-    };
     let state = |&(slot, entity, taken): &(Slot, &Entity, &Taken)| {
-        let public = taken.public.clone()?;
-        if taken.peer == Some(peer) {
-            let own = entity.replica()?.capture(Audience::Owner);
-            let own = own.map(|frame| (slot, seal(frame, Role::Owner, taken.controller), true));
-            return own.or(Some((slot, public, false)));
+        let is_controlled = taken.peer == Some(peer);
+        let is_relevant = is_controlled || hub.is_relevant(entity, peer);
+        entity.set_hidden_from(peer, !is_relevant);
+        if !is_relevant {
+            return Some((slot, seal(Frame::default(), Role::Hidden, Controller::NOBODY), false));
         }
-        let is_shown = taken.position.is_none_or(|position| is_relevant(entity, position));
-        let frame =
-            if is_shown { public } else { seal(Frame::default(), Role::Hidden, taken.controller) };
-        Some((slot, frame, false))
+        if is_controlled && let Some(own) = Captured::of(hub, entity, Audience::Owner) {
+            return Some((slot, own.for_peer(hub, entity, Audience::Owner, peer)?, true));
+        }
+        Some((slot, taken.public.for_peer(hub, entity, Audience::Public, peer)?, false))
     };
     streams.iter().filter_map(state).collect()
 }

@@ -31,7 +31,7 @@ impl Channel {
         if size > MTU { Self::LargeStream } else { Self::Stream }
     }
 
-    fn method(self) -> &'static str {
+    pub fn method(self) -> &'static str {
         match self {
             Self::Stream => "_stream",
             Self::LargeStream => "_large_stream",

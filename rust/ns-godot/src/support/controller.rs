@@ -25,6 +25,8 @@ pub struct Controller(i32);
 pub struct ControllerError(i64);
 
 impl Controller {
+    pub const NOBODY: Self = Self(NONE);
+
     pub fn new(peer: i64) -> Result<Self, ControllerError> {
         let checked = i32::try_from(peer).ok().filter(|peer| *peer >= AI);
         checked.map(Self).ok_or(ControllerError(peer))

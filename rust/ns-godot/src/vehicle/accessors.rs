@@ -25,12 +25,12 @@ pub fn checked<T: Inherits<Object>>(
 ///
 /// The class has `with(|state| …)` and `checked(name, value, bounds)`. The setters take `&self`,
 /// so a script may use them while any other method runs. A number with an `if` is set only while that
-/// method returns true.
+/// method returns true. The method after a `then` is given the name of a property that changes.
 macro_rules! accessors {
     (
         $class:ident, |$state:ident|
-        numbers { $($number:ident: $number_place:expr, $bounds:expr $(, if $guard:ident)?;)* }
-        flags { $($flag:ident: $flag_place:expr;)* }
+        numbers { $($number:ident: $number_place:expr, $bounds:expr $(, if $guard:ident)? $(, then $number_changed:ident)?;)* }
+        flags { $($flag:ident: $flag_place:expr $(, then $flag_changed:ident)?;)* }
         readings { $($reading:ident: $kind:ty = $value:expr;)* }
     ) => { pastey::paste! {
         // godot-rust looks up a property's accessors here, and lists only the primary block's.
@@ -58,6 +58,9 @@ macro_rules! accessors {
                     if let Some(value) = self.checked(stringify!($number), value, $bounds)
                         $(&& self.$guard())?
                     {
+                        $(if self.with(|$state| $number_place) != value {
+                            self.$number_changed(stringify!($number));
+                        })?
                         self.with(|$state| $number_place = value);
                     }
                 }
@@ -71,6 +74,9 @@ macro_rules! accessors {
                 #[func]
                 #[any_thread]
                 pub fn [<set_ $flag>](&self, value: bool) {
+                    $(if self.with(|$state| $flag_place) != value {
+                        self.$flag_changed(stringify!($flag));
+                    })?
                     self.with(|$state| $flag_place = value);
                 }
             )*

@@ -131,6 +131,9 @@ impl Simulation {
     /// Takes the body from physics, or hands it back at its present speed.
     pub fn set_animation_mode(&self, is_on: bool) {
         if self.role().is_following() {
+            if is_on != self.rig.core.borrow().state.switches.animation_mode {
+                self.warn_of_server_call("setting animation_mode", "set it on the server");
+            }
             return;
         }
         self.release_train();

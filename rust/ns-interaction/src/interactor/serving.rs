@@ -55,6 +55,22 @@ impl<H: Host> Interactor<'_, H> {
         has_room
     }
 
+    /// Whether a request that a game would have carried out at once must wait in the queue: it is a
+    /// press of a mash that comes too soon, or earlier ones are waiting.
+    pub fn must_queue(&self, request: &Request) -> bool {
+        let serving = &self.user.borrow().serving;
+        !serving.queue.is_empty()
+            || matches!(request, Request::Mash) && serving.mash_in > TIME_TOLERANCE
+    }
+
+    /// Carries out a request now, and counts it towards the limit on a mash's presses.
+    pub fn serve_now(&self, request: Request) -> Option<H::Run> {
+        if matches!(request, Request::Mash | Request::Start { .. }) {
+            self.user.borrow_mut().serving.mash_in = MASH_INTERVAL;
+        }
+        self.receive(request)
+    }
+
     pub(super) fn serve_queue(&self, delta: f64) {
         {
             let serving = &mut self.user.borrow_mut().serving;
@@ -70,15 +86,12 @@ impl<H: Host> Interactor<'_, H> {
                 serving.waited += delta;
                 return;
             }
-            if matches!(request, Request::Mash | Request::Start { .. }) {
-                serving.mash_in = MASH_INTERVAL;
-            }
             serving.waited = 0.0;
             // A script that was asked just now may have given the user to another client.
             let request = serving.queue.pop_front();
             drop(user);
             if let Some(request) = request {
-                self.receive(request);
+                self.serve_now(request);
             }
         }
     }

@@ -168,7 +168,14 @@ impl NsInteractionAction {
         let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
         users.extend(user.try_cast::<NsInteractionComponent>().ok().as_ref().map(number));
         let mut users = users.into_iter().filter_map(registry::user);
-        users.any(|user| user.rules().leave(actor, link.key()))
+        users.any(|user| {
+            let role = user.role();
+            if !role.is_server && !role.is_controller && link.is_shared() {
+                let advice = "call it on the server, or on the client of that user";
+                crate::network::warn_of_server_call(&user.once, &this, "release()", advice);
+            }
+            user.rules().leave(actor, link.key())
+        })
     }
 
     /// How many more times the action can succeed, or -1 if there is no limit.

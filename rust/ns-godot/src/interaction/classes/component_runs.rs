@@ -1,7 +1,7 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{Glimpse, ObjectId, Refusal, Run, Target, Text, check_data};
+use ns_interaction::{Glimpse, ObjectId, Origin, Refusal, Request, Run, Target, Text, check_data};
 
 use super::arguments::unless_gone;
 use super::{
@@ -11,6 +11,7 @@ use crate::interaction::links::RunHandle;
 use crate::interaction::registry::{GONE_TARGET, NOTHING, number, object};
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
+use crate::network::{self, Link};
 use crate::support::optional::Optional;
 use crate::support::{report, variables};
 
@@ -70,7 +71,13 @@ impl NsInteractionComponent {
         #[opt(default = "")] action_id: StringName,
     ) -> Option<Gd<NsInteractionRun>> {
         let target = target_or_nothing(&this, &actor);
-        Some(Self::link(&this).rules().interact(target, &action_id.to_string()).object)
+        let link = Self::link(&this);
+        let run = link.rules().interact(target, &action_id.to_string());
+        if run.borrow().refusal == Some(Refusal::NotAllowed) && !link.role().is_server {
+            let advice = "call it on the server, or use select_action() and begin_interact()";
+            network::warn_even_in_step(&link.once, &this, "interact()", advice);
+        }
+        Some(run.object)
     }
 
     /// Starts a timed verb that needs no actor, such as eating; only on the server.
@@ -88,6 +95,10 @@ impl NsInteractionComponent {
         #[opt(default = Optional::null())] on_complete: Optional,
     ) -> Option<Gd<NsInteractionRun>> {
         let link = Self::link(&this);
+        if this.is_inside_tree() && !link.role().is_server {
+            let advice = "call it on the server, from an RPC of your own";
+            network::warn_even_in_step(&link.once, &this, "try_start()", advice);
+        }
         let id = target.try_to::<Gd<Object>>().map_or(NOTHING, |target| number(&target));
         let id = (!target.is_nil()).then_some(ObjectId(id));
         let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string().into(), id, duration));
@@ -104,8 +115,13 @@ impl NsInteractionComponent {
     /// Cancels the run, if there is one, and tells the player `text`.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, #[opt(default = "")] text: GString) {
-        let rules = Self::link(&this).rules();
+        let link = Self::link(&this);
+        let rules = link.rules();
         if let Some(run) = rules.run() {
+            if run.borrow().is_predicted && run.borrow().origin != Origin::Input {
+                let advice = "the server has started this run, so call it there";
+                network::warn_of_server_call(&link.once, &this, "cancel()", advice);
+            }
             rules.stop(&run, Refusal::Cancelled(text.to_string().into()));
         }
     }
@@ -172,7 +188,10 @@ impl NsInteractionComponent {
 
     /// On the server: checks and carries out what a client's `server_request` gave. Call it from
     /// the RPC that brought the request, whose sender must be this component's controller; any
-    /// other's request, or a malformed one, is dropped. Returns the run that a start made, or null.
+    /// other's request, or a malformed one, is dropped. So are those beyond a client's limit of two
+    /// a tick, after a burst of five seconds' worth. Returns the run that a start made, or null.
+    ///
+    /// The presses of a mash count 20 a second at most. Faster ones wait, with all that follows them.
     #[func(gd_self)]
     fn execute_on_server(this: Gd<Self>, request: AnyDictionary) -> Option<Gd<NsInteractionRun>> {
         let link = Self::link(&this);
@@ -183,11 +202,24 @@ impl NsInteractionComponent {
         let sender = this.get_multiplayer().map_or(0, |api| api.get_remote_sender_id());
         // No sender means that the server's own script is asking.
         let may_ask = sender == 0 || sender == link.sender();
-        if !may_ask || !this.can_process() {
+        let node = this.upcast::<Node>();
+        let peer = if sender == 0 { link.sender() } else { sender };
+        if !node.can_process() || !Link::admit_request(&node, peer) || !node.is_instance_valid() {
             return None;
         }
-        let request = requests::decode(&this.upcast(), &request)?;
-        Some(link.rules().receive(request)?.object)
+        let refuse = |reason| Link::refuse_request(&node, peer, reason);
+        let request = may_ask.then(|| requests::decode(&node, &request)).flatten();
+        let Some(request) = request.filter(Request::is_sound) else {
+            refuse("a request is malformed, or not its to make");
+            return None;
+        };
+        if !link.rules().must_queue(&request) {
+            return Some(link.rules().serve_now(request)?.object);
+        }
+        if !link.rules().enqueue(request) {
+            refuse("it sends requests too fast");
+        }
+        None
     }
 }
 

@@ -1,6 +1,7 @@
 //! An actor's mail, all of it from the server: its state, and the successes of its actions.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
@@ -19,7 +20,7 @@ use crate::network::{Link, Replica, Role, SERVER, Traffic};
 use crate::support::tree::lineage;
 
 /// An actor's state, or the part of it that has changed.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     is_enabled: bool,
     actions: Vec<ActionReport<String>>,
@@ -27,6 +28,18 @@ struct State {
 }
 
 impl State {
+    fn users(&self) -> impl Iterator<Item = &String> {
+        self.actions.iter().flat_map(|action| &action.users).map(|(name, _)| name)
+    }
+
+    fn without_users(&self, hidden: &[String]) -> Self {
+        let mut state = self.clone();
+        for action in &mut state.actions {
+            action.users.retain(|(name, _)| !hidden.contains(name));
+        }
+        state
+    }
+
     /// What someone who knows `known` has yet to hear.
     fn news_since(&self, known: &Self) -> Option<Self> {
         let is_new = |it: &&ActionReport<_>| !known.actions.iter().any(|old| old.foretells(it));
@@ -41,12 +54,11 @@ impl State {
     }
 }
 
-/// `S` is a state, or a reference to one.
 #[derive(Serialize, Deserialize)]
-enum Mail<S = State> {
+enum Mail {
     /// For a new copy, and after a load.
-    Restore(S),
-    Change(S),
+    Restore(State),
+    Change(State),
     /// An action's id, and its user.
     Performed(Text, Option<String>),
     Spent(Text),
@@ -59,6 +71,8 @@ pub struct ActorNetwork {
     pub link: Link,
     /// On the server: what the clients know. With none, they are told everything again.
     known: RefCell<Option<State>>,
+    /// On the server: the users that each client has not been told of, as they are not relevant to it.
+    hidden_users: RefCell<BTreeMap<i32, Vec<String>>>,
     /// On a client: reports of actions that it does not have yet.
     unclaimed: RefCell<Vec<ActionReport<String>>>,
 }
@@ -90,11 +104,16 @@ impl ActorLink {
 
     /// Tells the clients that an action has succeeded.
     pub fn send_performed(&self, action: ActionKey, user: UserId) {
-        self.send_event(action, |id| Mail::Performed(id, names::name(&self.network.link, user.0)));
+        let link = &self.network.link;
+        registry::user(user.0).inspect(|user| link.note_user(user.sender()));
+        let name = names::name(link, user.0);
+        self.send_event(action, |id, peer| {
+            Mail::Performed(id, name.clone().filter(|name| link.may_name(name, peer)))
+        });
     }
 
     pub fn send_spent(&self, action: ActionKey) {
-        self.send_event(action, Mail::Spent);
+        self.send_event(action, |id, _| Mail::Spent(id));
     }
 
     /// Tells a user's client that there is no room to get out of a seat.
@@ -104,7 +123,7 @@ impl ActorLink {
         if let Some((action, name)) = registry::action(action.0).zip(names::name(link, user.id().0))
         {
             let id = action.state.borrow().id.clone();
-            post(link, client, &Mail::<State>::ReleaseRefused(id, name));
+            post(link, client, &Mail::ReleaseRefused(id, name));
         }
     }
 
@@ -139,17 +158,36 @@ impl ActorLink {
 
     fn publish_to(&self, peers: Vec<i32>) -> bool {
         let (link, state) = (&self.network.link, self.public_state());
-        match self.network.known.take().map(|known| state.news_since(&known)) {
-            None => post(link, peers, &Mail::Restore(&state)),
-            Some(Some(news)) => post(link, peers, &Mail::Change(news)),
-            Some(None) => {}
+        let known = self.network.known.replace(Some(state.clone()));
+        let news = known.map(|known| state.news_since(&known));
+        for peer in peers {
+            let (hidden, has_changed) = self.update_hidden_users(&state, peer);
+            let mail = match &news {
+                None => Mail::Restore(state.without_users(&hidden)),
+                Some(_) if has_changed => Mail::Change(state.without_users(&hidden)),
+                Some(Some(news)) => Mail::Change(news.without_users(&hidden)),
+                Some(None) => continue,
+            };
+            post(link, [peer], &mail);
         }
-        self.network.known.replace(Some(state));
-        let takes_turns = !self.state.borrow().settings.synced_properties.is_empty();
+        // Nothing tells when a user ceases to be relevant to a client.
+        let takes_turns = !self.state.borrow().settings.synced_properties.is_empty()
+            || state.users().next().is_some();
         if takes_turns {
             WATCHED.with_borrow_mut(|watched| watched.insert(self.node.number()));
         }
         takes_turns
+    }
+
+    /// The users in `state` that are not relevant to `peer`, and whether they are others than before.
+    fn update_hidden_users(&self, state: &State, peer: i32) -> (Vec<String>, bool) {
+        let is_hidden = |name: &&String| !self.network.link.may_name(name, peer);
+        let hidden: Vec<_> = state.users().filter(is_hidden).cloned().collect();
+        let mut all = self.network.hidden_users.borrow_mut();
+        let before =
+            if hidden.is_empty() { all.remove(&peer) } else { all.insert(peer, hidden.clone()) };
+        let has_changed = before.unwrap_or_default() != hidden;
+        (hidden, has_changed)
     }
 
     fn public_state(&self) -> State {
@@ -165,14 +203,16 @@ impl ActorLink {
     }
 
     /// A default action has no signals, so nothing is said of it but its state.
-    fn send_event(&self, action: ActionKey, mail: impl FnOnce(Text) -> Mail) {
+    fn send_event(&self, action: ActionKey, mail: impl Fn(Text, i32) -> Mail) {
         self.publish();
         let peers = self.network.link.subscribers();
         let has_signals = || object::<NsInteractionAction>(action.0).is_some();
         let action = registry::action(action.0).filter(|it| !peers.is_empty() && it.is_shared());
         if let Some(action) = action.filter(|_| has_signals()) {
             let id = action.state.borrow().id.clone();
-            post(&self.network.link, peers, &mail(id));
+            for peer in peers {
+                post(&self.network.link, [peer], &mail(id.clone(), peer));
+            }
         }
     }
 
@@ -254,9 +294,19 @@ impl Replica for ActorLink {
     fn subscribed(&self, peer: i32) {
         let link = &self.network.link;
         self.publish_to(link.subscribers().into_iter().filter(|it| *it != peer).collect());
-        if let Some(state) = &*self.network.known.borrow() {
-            post(link, [peer], &Mail::Restore(state));
+        let known = self.network.known.borrow().clone();
+        if let Some(state) = known {
+            let (hidden, _) = self.update_hidden_users(&state, peer);
+            post(link, [peer], &Mail::Restore(state.without_users(&hidden)));
         }
+    }
+
+    fn unsubscribed(&self, peer: i32) {
+        self.network.hidden_users.borrow_mut().remove(&peer);
+    }
+
+    fn object(&self) -> Option<Gd<Node>> {
+        self.host()
     }
 
     fn receive(&self, sender: i32, mail: &[u8]) -> bool {

@@ -20,6 +20,11 @@ impl TargetName {
         Some(Self { node: name(link, target.actor.0)?, part })
     }
 
+    /// On the server: whether a message to `peer` may name it. Scripts may run.
+    pub fn is_relevant_to(&self, link: &Link, peer: i32) -> bool {
+        link.may_name(&self.node, peer)
+    }
+
     /// A part that is not the actor's here stands for the whole: the engine gives a nameless shape
     /// another name on each peer.
     pub fn find(&self, link: &Link) -> Option<Target> {

@@ -1,10 +1,11 @@
 //! A component's mail: requests up; its standing, its runs and glimpses of them down.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
-use ns_interaction::{Decree, Glimpse, Refusal, Report, Request};
+use ns_interaction::{Decree, Glimpse, Refusal, Report, Request, Target};
 use serde::{Deserialize, Serialize};
 
 use super::names::{self, TargetName};
@@ -43,6 +44,10 @@ pub struct UserNetwork {
     standing: RefCell<Option<Standing>>,
     ignored: RefCell<Vec<u64>>,
     glimpse: RefCell<Glimpse>,
+    /// On the server: the part of the ignore list that each client knows, unless that is empty.
+    told_ignored: RefCell<BTreeMap<i32, Vec<String>>>,
+    /// On the server: the targets whose verdicts were left out, as they are not relevant to the client.
+    unjudged: RefCell<Vec<Target>>,
     /// On a client: the server's ignore list, while some of it is not here.
     wanted: RefCell<Option<Vec<String>>>,
 }
@@ -83,6 +88,7 @@ impl UserLink {
         let former = network.client.replace(client);
         if former != client {
             network.former_client.set(former);
+            network.link.reveal_if_relevant(client);
             self.rules().forget_news();
             self.send_report([former], Report::Dismissed);
             self.send_report([former], Report::Glimpse(self.rules().glimpse()));
@@ -112,9 +118,15 @@ impl UserLink {
             network.standing.replace(Some(standing.clone()));
             post(&network.link, peers.clone(), &Mail::Standing(standing));
         }
-        if *network.ignored.borrow() != ignored {
+        // Nothing tells when an ignored node becomes relevant to a client.
+        let is_due = !ignored.is_empty() && network::now().is_multiple_of(LOOK_UP_PERIOD);
+        if *network.ignored.borrow() != ignored || is_due {
             network.ignored.replace(ignored);
-            post(&network.link, peers.clone(), &self.ignore_list());
+            for peer in &peers {
+                if let (names, true) = self.update_told_ignored(*peer) {
+                    post(&network.link, [*peer], &Mail::Ignored(names));
+                }
+            }
         }
         if !network.glimpse.borrow().foretells(&glimpse) {
             network.glimpse.replace(glimpse.clone());
@@ -125,7 +137,30 @@ impl UserLink {
             target.and_then(|target| registry::actor(target.0)).inspect(|actor| actor.touch());
         }
         if peers.contains(&client) {
-            rules.news().into_iter().for_each(|report| self.send_report([client], report));
+            self.send_news(client);
+        }
+    }
+
+    /// Tells the user's client of its run, and of the verdicts on the targets that are relevant to it.
+    fn send_news(&self, client: i32) {
+        let (network, rules) = (&self.network, self.rules());
+        let is_relevant = |target: &Target| {
+            !network.link.limits_relevance()
+                || TargetName::of(&network.link, *target)
+                    .is_none_or(|name| name.is_relevant_to(&network.link, client))
+        };
+        let unjudged = network.unjudged.borrow().clone();
+        if unjudged.iter().any(is_relevant) {
+            network.unjudged.take();
+            rules.forget_news();
+        }
+        for mut report in rules.news() {
+            if let Report::Verdicts(verdicts) = &mut report {
+                let left_out = verdicts.extract_if(.., |(target, ..)| !is_relevant(target));
+                let left_out = left_out.map(|(target, ..)| target).collect();
+                network.unjudged.replace(left_out);
+            }
+            self.send_report([client], report);
         }
     }
 
@@ -155,9 +190,16 @@ impl UserLink {
         nodes.filter(|node| node.is_inside_tree()).map(|node| number(&node)).collect()
     }
 
-    fn ignore_list(&self) -> Mail {
-        let name = |number| names::name(&self.network.link, number);
-        Mail::Ignored(self.listed().into_iter().filter_map(name).collect())
+    /// The ignored nodes that are relevant to `peer`, and whether they are others than before.
+    fn update_told_ignored(&self, peer: i32) -> (Vec<String>, bool) {
+        let link = &self.network.link;
+        let listed = self.listed().into_iter().filter_map(|number| names::name(link, number));
+        let names: Vec<_> = listed.filter(|name| link.may_name(name, peer)).collect();
+        let mut told = self.network.told_ignored.borrow_mut();
+        let before =
+            if names.is_empty() { told.remove(&peer) } else { told.insert(peer, names.clone()) };
+        let has_changed = before.unwrap_or_default() != names;
+        (names, has_changed)
     }
 
     fn send_report(&self, peers: impl IntoIterator<Item = i32>, report: Report) {
@@ -224,6 +266,13 @@ impl Replica for UserLink {
             self.network.wanted.take();
             self.rules().lose_server(&Refusal::NoAnswer);
         }
+        // What is hidden from a client is not that client's, whatever it was last told.
+        let is_hidden = self.network.link.role() == Role::Hidden;
+        if is_hidden && self.controller.get() != Controller::default() && self.role().is_controller
+        {
+            self.controller.set(Controller::NOBODY);
+            self.notice_controller();
+        }
     }
 
     fn subscribed(&self, peer: i32) {
@@ -233,7 +282,7 @@ impl Replica for UserLink {
         // What is noted as known must be what the newcomer is told, or a change back would be missed.
         self.publish_to(network.link.subscribers().into_iter().filter(|it| *it != peer).collect());
         post(&network.link, [peer], &Mail::Standing(self.standing()));
-        post(&network.link, [peer], &self.ignore_list());
+        post(&network.link, [peer], &Mail::Ignored(self.update_told_ignored(peer).0));
         if peer == network.client.get() {
             self.rules().forget_news();
         } else {
@@ -241,7 +290,23 @@ impl Replica for UserLink {
         }
     }
 
+    fn requesting_peer(&self) -> Option<i32> {
+        Some(self.sender())
+    }
+
+    fn object(&self) -> Option<Gd<Node>> {
+        self.pawn.get()
+    }
+
+    /// The actors whose seats it keeps.
+    fn dependencies(&self) -> Vec<InstanceId> {
+        let seats = self.state.borrow().seats.clone();
+        let actors = seats.iter().filter_map(|seat| registry::action(seat.0)?.actor());
+        actors.filter_map(|actor| Some(actor.node.get::<Node>()?.instance_id())).collect()
+    }
+
     fn unsubscribed(&self, peer: i32) {
+        self.network.told_ignored.borrow_mut().remove(&peer);
         if peer == self.sender() {
             self.rules().change_hands();
             self.rules().leave_seats();

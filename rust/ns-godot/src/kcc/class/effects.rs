@@ -20,6 +20,9 @@ impl KCC {
         #[opt(default = false)] keep_velocity: bool,
     ) {
         let simulation = Self::simulation_of(&this);
+        if !simulation.may_call("teleport()") {
+            return;
+        }
         simulation.affect(|character, _| {
             let (mut core, facing) =
                 (character.core_mut(), check_vector("facing", facing.to_core())?);
@@ -34,38 +37,38 @@ impl KCC {
     /// Adds to the dynamic velocity, in m/s. Like every push, it acts when the capsule is next moved.
     #[func]
     fn add_external_velocity(&self, velocity: Vector3) {
-        self.add_effect(Effect::Velocity, velocity);
+        self.add_effect("add_external_velocity()", Effect::Velocity, velocity);
     }
 
     /// Adds an impulse in N·s, which [member mass] divides.
     #[func]
     fn add_external_impulse(&self, impulse: Vector3) {
-        self.add_effect(Effect::Impulse, impulse);
+        self.add_effect("add_external_impulse()", Effect::Impulse, impulse);
     }
 
     /// Adds a force in newtons for one move, which [member mass] divides. Call it on each tick for a wind; for one blow, use [method add_external_impulse].
     #[func]
     fn add_external_force(&self, force: Vector3) {
-        self.add_effect(Effect::Force, force);
+        self.add_effect("add_external_force()", Effect::Force, force);
     }
 
     /// Adds an acceleration in m/s² for one move.
     #[func]
     fn add_external_acceleration(&self, acceleration: Vector3) {
-        self.add_effect(Effect::Acceleration, acceleration);
+        self.add_effect("add_external_acceleration()", Effect::Acceleration, acceleration);
     }
 
-    /// Adds a displacement to one move, for root motion. It collides, and leaves no velocity behind.
+    /// Adds a displacement to one move, for root motion. It collides, and leaves no velocity behind. In multiplayer, call it from a [KCCProcessor], so that it is predicted.
     #[func]
     fn add_external_delta(&self, displacement: Vector3) {
-        self.add_effect(Effect::Delta, displacement);
+        self.add_effect("add_external_delta()", Effect::Delta, displacement);
     }
 
     /// Changes the capsule's present height, with the feet still. Returns false, and changes nothing, if there is no room to grow. Pass [member height] to stand up again.
     #[func(gd_self)]
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.decides()
+        simulation.may_call("try_set_height()")
             && simulation.can_ask_space("try_set_height")
             && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
                 == Some(true)
@@ -93,7 +96,7 @@ impl KCC {
         {
             Some(node) => {
                 let seat = id_of(node.instance_id());
-                if !simulation.intercepts_attach(seat) {
+                if simulation.may_call("attach_to()") && !simulation.intercepts_attach(seat) {
                     simulation.sit(seat);
                     simulation.announce_seat(SeatChange::Played);
                 }
@@ -114,7 +117,7 @@ impl KCC {
     #[func(gd_self)]
     fn detach(this: Gd<Self>, position: Vector3) {
         let simulation = Self::simulation_of(&this);
-        if !simulation.ignores_detach() {
+        if simulation.may_call("detach()") && !simulation.ignores_detach() {
             simulation.affect(|character, _| character.core_mut().detach(position.to_core()));
             simulation.announce_seat(SeatChange::Played);
         }
@@ -137,7 +140,8 @@ impl KCC {
             return false;
         }
         let exits: Vec<_> = exits.iter_shared().filter_map(|exit| id_in(&exit)).collect();
-        let has_left = simulation.seat().is_some()
+        let has_left = simulation.may_call("try_detach()")
+            && simulation.seat().is_some()
             && !simulation.ignores_detach()
             && simulation.can_ask_space("try_detach")
             && simulation.can_find_exit()
@@ -154,8 +158,8 @@ impl KCC {
 }
 
 impl KCC {
-    fn add_effect(&self, effect: Effect, amount: Vector3) {
-        if self.simulation.decides() {
+    fn add_effect(&self, call: &str, effect: Effect, amount: Vector3) {
+        if self.simulation.may_call(call) {
             let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());
             self.simulation.check(result);
         }

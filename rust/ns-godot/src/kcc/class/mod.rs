@@ -192,11 +192,14 @@ impl KCC {
     #[func]
     fn set_controller_peer(&mut self, peer: i64) {
         let controller = Controller::new(peer).map_err(|error| report::error(&self.to_gd(), error));
-        if let (Ok(controller), false) =
-            (controller, self.simulation.network.link.role().is_following())
-        {
-            self.unbound(|simulation| simulation.set_controller(controller));
-        }
+        let Ok(controller) = controller else { return };
+        self.unbound(|simulation| {
+            if !simulation.network.link.role().is_following() {
+                simulation.set_controller(controller);
+            } else if controller != simulation.controller.get() {
+                simulation.warn_of_server_call("setting controller_peer", "set it on the server");
+            }
+        });
     }
 
     #[func]
@@ -240,8 +243,9 @@ impl KCC {
 
     #[func]
     fn set_active(&mut self, active: bool) {
+        let is_change = active != self.get_active();
         self.unbound(|simulation| {
-            if simulation.decides() {
+            if simulation.may_set("active", is_change) {
                 simulation.character.core_mut().set_active(active);
                 simulation.write_shape();
             }
@@ -255,7 +259,7 @@ impl KCC {
 
     #[func]
     fn set_input_enabled(&self, enabled: bool) {
-        if self.simulation.decides() {
+        if self.simulation.may_set("input_enabled", enabled != self.get_input_enabled()) {
             self.simulation.character.core_mut().state.is_input_enabled = enabled;
         }
     }
@@ -269,7 +273,7 @@ impl KCC {
     fn set_up_direction(&self, up_direction: Vector3) {
         let simulation = &self.simulation;
         // The node turns with its next move, so that a scene's transform loads in any order.
-        if simulation.decides() {
+        if simulation.may_set("up_direction", up_direction != self.get_up_direction()) {
             let result = simulation.character.core_mut().set_home_up(up_direction.to_core());
             simulation.check(result);
         }
@@ -297,7 +301,7 @@ impl KCC {
     #[any_thread]
     fn set_velocity(&self, velocity: Vector3) {
         let simulation = &self.simulation;
-        if simulation.decides() {
+        if simulation.may_set("velocity", velocity != self.get_velocity()) {
             let result = simulation.character.core_mut().overwrite_velocity(velocity.to_core());
             simulation.check(result);
         }

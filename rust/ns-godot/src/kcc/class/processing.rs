@@ -29,7 +29,7 @@ impl KCC {
             );
             simulation.report(&message.to_string(), message);
         }
-        let Some(id) = id.filter(|_| simulation.decides()) else { return false };
+        let Some(id) = id.filter(|_| simulation.may_call("add_modifier()")) else { return false };
         let Some(active) = simulation.active_modifier(&modifier) else {
             return simulation.character.add_modifier(id);
         };
@@ -45,7 +45,10 @@ impl KCC {
     #[func]
     fn remove_modifier(&self, modifier: Variant) -> bool {
         let simulation = &self.simulation;
-        let active = simulation.decides().then(|| simulation.active_modifier(&modifier)).flatten();
+        let active = simulation
+            .may_call("remove_modifier()")
+            .then(|| simulation.active_modifier(&modifier))
+            .flatten();
         active.is_some_and(|id| simulation.character.remove_modifier(id))
     }
 

@@ -17,6 +17,8 @@ impl KCC {
         let simulation = Self::simulation_of(&this);
         if simulation.membership.borrow().is_none() {
             simulation.report("step", "step works only in the tree of a running game");
+        } else if !simulation.decides() {
+            simulation.warn_of_server_call("step()", "the character moves by itself, once a tick");
         } else if !simulation.is_moved_by_network() && simulation.can_ask_space("step") {
             simulation.make_move(delta);
         }
@@ -41,7 +43,7 @@ impl KCC {
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::simulation_of(&this);
         if !simulation.decides() {
-            report::error(&this, "load_state works only on the server");
+            simulation.warn_of_server_call("load_state()", "call it on the server");
             return false;
         }
         simulation.read_node();

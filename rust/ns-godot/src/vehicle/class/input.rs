@@ -45,6 +45,7 @@ impl NsVehicle {
     #[func]
     fn add_force(&self, force: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((force, torque)) = self.checked_push("force", force, offset) {
+            self.simulation.warn_if_overruled("add_force()");
             self.with(|core| core.state.force += force);
             self.with(|core| core.state.torque += torque);
         }
@@ -54,6 +55,7 @@ impl NsVehicle {
     #[func]
     fn add_torque(&self, torque: Vector3) {
         if let Some(torque) = self.checked_vector("torque", torque) {
+            self.simulation.warn_if_overruled("add_torque()");
             self.with(|core| core.state.torque += torque);
         }
     }
@@ -62,6 +64,7 @@ impl NsVehicle {
     #[func]
     fn add_impulse(&self, impulse: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((linear, angular)) = self.checked_push("impulse", impulse, offset) {
+            self.simulation.warn_if_overruled("add_impulse()");
             self.with(|core| core.state.impulse.linear += linear);
             self.with(|core| core.state.impulse.angular += angular);
         }

@@ -307,7 +307,10 @@ impl NsVehicle {
                 let _handlers_may_call_back = self.base_mut();
                 simulation.set_controller(new);
             }
-            Ok(_) => {}
+            Ok(new) if new == self.simulation.controller.get() => {}
+            Ok(_) => self
+                .simulation
+                .warn_of_server_call("setting controller_peer", "set it on the server"),
             Err(error) => report::error(&self.to_gd(), error),
         }
     }

@@ -10,6 +10,14 @@ const PEDAL: (f32, f32) = (0.0, 1.0);
 pub const AXIS: (f32, f32) = (-1.0, 1.0);
 const RATIO: (f32, f32) = (0.0, 1000.0);
 
+impl NsVehicle {
+    fn note_switch(&self, name: &str) {
+        if !self.simulation.decides() {
+            self.simulation.warn_if_overruled(&format!("setting {name}"));
+        }
+    }
+}
+
 accessors! {
     NsVehicle, |core|
     numbers {
@@ -20,9 +28,9 @@ accessors! {
         air_pitch: core.state.input.air.x, AXIS, if takes_input;
         air_yaw: core.state.input.air.y, AXIS, if takes_input;
         air_roll: core.state.input.air.z, AXIS, if takes_input;
-        gear_ratio_override: core.state.switches.gear_ratio_override, RATIO;
-        differential_ratio_override: core.state.switches.differential_ratio_override, RATIO;
-        external_resistance: core.state.switches.external_resistance, (0.0, HUGE);
+        gear_ratio_override: core.state.switches.gear_ratio_override, RATIO, then note_switch;
+        differential_ratio_override: core.state.switches.differential_ratio_override, RATIO, then note_switch;
+        external_resistance: core.state.switches.external_resistance, (0.0, HUGE), then note_switch;
         applied_throttle: core.state.applied.throttle, PEDAL;
         applied_brake: core.state.applied.brake, PEDAL;
         applied_handbrake: core.state.applied.handbrake, PEDAL;
@@ -31,9 +39,9 @@ accessors! {
         clutch: core.state.powertrain.clutch, PEDAL;
     }
     flags {
-        engine_running: core.state.switches.engine_running;
-        brakes_enabled: core.state.switches.brakes_enabled;
-        input_enabled: core.state.switches.input_enabled;
+        engine_running: core.state.switches.engine_running, then note_switch;
+        brakes_enabled: core.state.switches.brakes_enabled, then note_switch;
+        input_enabled: core.state.switches.input_enabled, then note_switch;
     }
     readings {
         speed: f32 = core.state.readings.speed();

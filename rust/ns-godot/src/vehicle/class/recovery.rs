@@ -25,7 +25,10 @@ impl NsVehicle {
     #[func(gd_self)]
     fn try_recover(this: Gd<Self>) -> bool {
         let simulation = Self::refreshed(&this);
-        let Some(space) = simulation.space().filter(|_| simulation.decides()) else { return false };
+        let Some(space) = simulation.space().filter(|_| simulation.may_call("try_recover()"))
+        else {
+            return false;
+        };
         if !space.collision().can_ask() {
             let message =
                 "with physics on its own thread, try_recover works only in the physics process";

@@ -30,7 +30,7 @@ impl NsVehicle {
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::refreshed(&this);
-        if !simulation.decides() {
+        if !simulation.may_call("load_state()") {
             return false;
         }
         simulation.release_train();
@@ -55,7 +55,7 @@ impl NsVehicle {
             return report::error(&this, message);
         }
         let simulation = Self::simulation_of(&this);
-        if !simulation.decides() {
+        if !simulation.may_call("teleport()") {
             return;
         }
         simulation.release_train();

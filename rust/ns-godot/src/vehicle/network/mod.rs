@@ -58,6 +58,27 @@ impl Simulation {
         self.rig.is_stepping() || !self.role().is_following()
     }
 
+    /// As [`Self::decides`], and if not, warns once that `call` does nothing.
+    pub fn may_call(&self, call: &str) -> bool {
+        let decides = self.decides();
+        if !decides {
+            let advice = "do it on the server, or in _vehicle_step(), which is predicted and can \
+                          read what the driver's script passes to set_custom_input()";
+            self.warn_of_server_call(call, advice);
+        }
+        decides
+    }
+
+    /// Warns once of a change that a client's copy takes, but that the server's next state undoes.
+    pub fn warn_if_overruled(&self, call: &str) {
+        self.may_call(call);
+    }
+
+    pub fn warn_of_server_call(&self, call: &str, advice: &str) {
+        self.node()
+            .inspect(|node| network::warn_of_server_call(&self.rig.once, node, call, advice));
+    }
+
     pub fn step_on_network(self: &Rc<Self>, space: &Space, delta: f32) {
         let (role, train) = (self.role(), &self.network.train);
         if role != Role::Authority || train.is_new() {
@@ -138,7 +159,11 @@ impl Simulation {
         let link = &self.network.link;
         let can_move =
             ground.kind != BodyKind::Static || link.is_mover(|| Some(node.instance_id()));
-        Some(Carrier::new(can_move.then(|| link.name_of(&node))??, &ground.motion))
+        Some(Carrier::new(
+            (can_move && !link.withholds_name_of(|| Some(node.instance_id())))
+                .then(|| link.name_of(&node))??,
+            &ground.motion,
+        ))
     }
 
     /// Replaces the events of a client's copy with what has changed since the game last heard.

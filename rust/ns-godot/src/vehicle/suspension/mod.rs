@@ -232,7 +232,8 @@ impl NsVehicleSuspension {
         let link = this.bind().link();
         let vehicle =
             ancestor::<NsVehicle>(this.upcast_ref()).map(|it| NsVehicle::simulation_of(&it));
-        if vehicle.as_ref().is_some_and(|vehicle| !vehicle.decides())
+        let call = if detached { "detach_wheel()" } else { "reattach_wheel()" };
+        if vehicle.as_ref().is_some_and(|vehicle| !vehicle.may_call(call))
             || link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached
         {
             return;
