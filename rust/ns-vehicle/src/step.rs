@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use glam::Vec3;
-use ns_collision::{Nearby, Query};
+use ns_collision::{BodyId, Nearby, Query};
 
 use crate::modules::{
     aerodynamics, air_control, anti_gravity, body_dynamics, brakes, controls, drivetrain, engine,
@@ -27,7 +27,16 @@ pub trait Host {
     fn chassis(&mut self) -> Option<Chassis>;
 
     /// The geometry that `query` selects.
-    fn gather(&mut self, query: &Query) -> &Nearby;
+    fn gather(&mut self, query: &Query) -> &mut Nearby;
+
+    /// What the last call of [`Self::gather`] returned.
+    fn gathered(&mut self) -> &mut Nearby;
+
+    /// The mass and the motion of a rigid body that has been gathered. Without them, it counts as
+    /// too heavy to be moved.
+    fn rigid_body(&mut self, _id: BodyId) -> Option<Chassis> {
+        None
+    }
 
     /// Runs the game's own code for this step.
     fn run_hook(&mut self, _delta: f32) {}

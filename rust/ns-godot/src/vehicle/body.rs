@@ -4,16 +4,13 @@ use glam::{BVec3, Mat3, Vec3};
 use godot::classes::physics_server_3d::{BodyAxis, BodyState as Field};
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::BodyKind;
-use ns_vehicle::wheel::Wheel;
+use ns_collision::{BodyId, BodyKind};
+use ns_vehicle::wheel::{Ground, Wheel};
 use ns_vehicle::{BodyState, Chassis, Impulse};
 
 use crate::collision::{body_id, body_rid};
+use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
-
-/// The most that one wheel accelerates the body under it, in m/s². A can under a lorry's wheel
-/// would otherwise be fired through the floor.
-const HARDEST_REACTION: f32 = 100.0;
 
 /// The body as the engine is about to integrate it. Works in the physics process only.
 pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
@@ -114,8 +111,8 @@ pub fn place(body: &mut Gd<RigidBody3D>, state: &BodyState) {
 }
 
 /// As a force, so that the velocity which others read in this tick stays that of its start.
-pub fn push(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) {
-    let (mut server, rid) = (PhysicsServer3D::singleton(), body.get_rid());
+pub fn push(rid: Rid, impulse: Impulse, delta: f32) {
+    let mut server = PhysicsServer3D::singleton();
     server.body_apply_central_force(rid, (impulse.linear / delta).to_engine());
     server.body_apply_torque(rid, (impulse.angular / delta).to_engine());
 }
@@ -130,14 +127,28 @@ pub fn with_own_forces(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) -> 
     }
 }
 
+/// The mass and the motion of a rigid body that a vehicle has come near.
+pub fn other(id: BodyId, space: &Space) -> Option<Chassis> {
+    let (properties, motion) = space.collision().rigid_body(id)?;
+    let position = Vec3::from(motion.pose.translation);
+    let rotation = motion.rotation();
+    let linear = motion.velocity_at(position + rotation * properties.center);
+    Some(Chassis {
+        body: BodyState { position, rotation, linear, angular: motion.angular },
+        mass: properties.mass,
+        center_of_mass: properties.center,
+        inverse_inertia: properties.inverse_inertia,
+        id,
+        mask: properties.mask,
+        ..Chassis::default()
+    })
+}
+
 /// Lets a rigid body under a wheel feel it.
-pub fn push_ground(wheel: &Wheel, delta: f32) {
-    let Some(ground) = wheel.ground.filter(|ground| ground.kind == BodyKind::Rigid) else { return };
-    let state = PhysicsServer3D::singleton().body_get_direct_state(body_rid(ground.body));
-    let Some(mut state) = state.filter(|_| wheel.reaction != Vec3::ZERO) else { return };
-    let impulse =
-        wheel.reaction.clamp_length_max(HARDEST_REACTION * delta / state.get_inverse_mass());
-    let point = wheel.state.contact.map_or(ground.point, |contact| contact.point);
-    let offset = point.to_engine() - state.get_transform().origin;
-    state.apply_force_ex((impulse / delta).to_engine()).position(offset).done();
+pub fn push_ground(wheel: &Wheel, space: &Space, delta: f32) {
+    let is_pushed = |ground: &Ground| ground.kind == BodyKind::Rigid && wheel.reaction != Vec3::ZERO;
+    let Some(ground) = wheel.ground.filter(is_pushed).and_then(|it| other(it.body, space)) else {
+        return;
+    };
+    push(body_rid(ground.id), wheel.push_on(&ground, delta), delta);
 }

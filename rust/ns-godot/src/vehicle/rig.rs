@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_collision::{BodyKind, NearBody, Nearby, Query, World};
+use ns_collision::{BodyId, BodyKind, NearBody, Nearby, Query, World};
 use ns_vehicle::network::Moment;
 use ns_vehicle::{BodyState, Chassis, Controls, Host, Impulse, Module, Outcome, Vehicle};
 use smallvec::SmallVec;
@@ -219,8 +219,10 @@ impl Rig {
                 }
                 let impulse = self.stop_at_walls(&body, impulse, space, None, delta);
                 let impulse = self.unfelt_damping.get().given_back(&chassis, impulse, delta);
-                body::push(&body, chassis.free_impulse(impulse), delta);
-                self.core.borrow().wheels.iter().for_each(|wheel| body::push_ground(wheel, delta));
+                body::push(body.get_rid(), chassis.free_impulse(impulse), delta);
+                for wheel in &self.core.borrow().wheels {
+ body::push_ground(wheel, space, delta);
+}
             }
             (Outcome::Push(impulse), Integrator::Alone) => {
                 let impulse = body::with_own_forces(&body, impulse, delta);
@@ -290,7 +292,7 @@ impl Host for Surroundings<'_> {
         Some(Chassis { can_sleep, ..chassis })
     }
 
-    fn gather(&mut self, query: &Query) -> &Nearby {
+    fn gather(&mut self, query: &Query) -> &mut Nearby {
         self.searches += 1;
         self.nearby.resize_with(self.searches.max(self.nearby.len()), Nearby::default);
         let nearby = &mut self.nearby[self.searches - 1];
@@ -304,6 +306,14 @@ impl Host for Surroundings<'_> {
             }
         }
         nearby
+    }
+
+    fn gathered(&mut self) -> &mut Nearby {
+        &mut self.nearby[self.searches - 1]
+    }
+
+    fn rigid_body(&mut self, id: BodyId) -> Option<Chassis> {
+        body::other(id, self.space)
     }
 
     fn run_hook(&mut self, delta: f32) {

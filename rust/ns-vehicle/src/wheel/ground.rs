@@ -37,12 +37,14 @@ pub struct Ground {
     pub kind: BodyKind,
     /// Its grip.
     pub friction: f32,
-    /// Its pose and velocities.
+    /// Its pose and velocities. A light body has the velocities of what it lies on.
     pub motion: Motion,
     /// A point on the plane, under the wheel.
     pub point: Vec3,
     /// Out of the ground.
     pub normal: Vec3,
+    /// Where the wheel meets the body itself. At an edge, that is not on the plane.
+    pub touch: Vec3,
 }
 
 /// How a wheel, taken as a disc, stands on a plane.
@@ -84,7 +86,7 @@ pub(super) struct Search {
     /// How far that point moves in the tick.
     pub motion: Vec3,
     /// How far below that point the wheel's centre is looked for.
-    depth: f32,
+    pub depth: f32,
 }
 
 impl Wheel {
@@ -157,7 +159,8 @@ impl Wheel {
         let rotation = chassis.body.rotation;
         let search = self.search(chassis, delta);
         let Search { rest, motion, axes: Axes { up, .. }, .. } = search;
-        let nearby = host.gather(&self.query(&search, chassis));
+        let query = self.query(&search, chassis);
+        let (nearby, loose) = self.gather_ground(&query, &search, chassis, host);
         let found = self.probe(nearby, &search, Vec3::ZERO);
         let Some((hit, body)) = found.and_then(|hit| Some((hit, nearby.body(hit.shape.body)?)))
         else {
@@ -166,7 +169,7 @@ impl Wheel {
             self.state.climb = Some(Climb { height: -search.depth, squash: 0.0 });
             return;
         };
-        let surface = surface_motion(body, hit.point);
+        let surface = loose.surface_motion(body, hit.point);
         let (id, kind, friction) = (body.id, body.kind, body.friction.max(0.0));
         let height = self.stance(rotation, rest, hit.point, hit.normal).compression;
         self.barrier = self.find_barrier(nearby, &search, height);
@@ -188,7 +191,7 @@ impl Wheel {
         self.state.climb = Some(Climb { height: height - squash + rise, squash: path.rise - rise });
 
         let (point, normal) = self.plane_along(&path, &ascent, &hit, &search.axes);
-        self.ground = Some(Ground { body: id, kind, friction, motion: surface, point, normal });
+        self.ground = Some(Ground { body: id, kind, friction, motion: surface, point, normal, touch: hit.point });
     }
 
     /// A point and the normal of the plane on which the wheel's centre makes `ascent`. It differs
@@ -233,7 +236,7 @@ impl Wheel {
     }
 
     /// The ground under the wheel once that has moved by `offset`.
-    fn probe(&self, nearby: &Nearby, search: &Search, offset: Vec3) -> Option<Hit> {
+    pub(super) fn probe(&self, nearby: &Nearby, search: &Search, offset: Vec3) -> Option<Hit> {
         let (settings, axes) = (&self.setup.suspension, &search.axes);
         let (top, down) = self.sweep(search);
         let top = top + offset;

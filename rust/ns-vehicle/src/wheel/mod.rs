@@ -3,6 +3,7 @@
 mod barrier;
 mod climb;
 mod ground;
+mod loose;
 mod outlook;
 mod suspension;
 mod tire;

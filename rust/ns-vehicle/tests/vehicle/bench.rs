@@ -72,8 +72,12 @@ impl Host for Surroundings<'_> {
         Some(self.0)
     }
 
-    fn gather(&mut self, query: &Query) -> &Nearby {
+    fn gather(&mut self, query: &Query) -> &mut Nearby {
         self.1.gather(query, self.2);
+        self.2
+    }
+
+    fn gathered(&mut self) -> &mut Nearby {
         self.2
     }
 }
