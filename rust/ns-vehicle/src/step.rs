@@ -134,7 +134,7 @@ impl Vehicle {
     fn begin(&mut self, chassis: Chassis) {
         self.chassis = chassis;
         self.lay_out();
-        self.roll_rate = None;
+        self.roll_motor = None;
         for wheel in &mut self.wheels {
             wheel.demand = Demand::default();
             wheel.reaction = Vec3::ZERO;

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use crate::ai::Driver;
+use crate::modules::body_dynamics::RollMotor;
 use crate::wheel::{Wheel, WheelState};
 use crate::{Chassis, Layout, Powertrain, VehicleSettings, VehicleState};
 
@@ -31,8 +32,8 @@ pub struct Vehicle {
     pub chassis: Chassis,
     /// Measures of the whole set of wheels.
     pub layout: Layout,
-    /// The rate of roll to the right at which a two-wheeler is held in this tick.
-    pub(crate) roll_rate: Option<f32>,
+    /// What keeps a two-wheeler up in this tick.
+    pub(crate) roll_motor: Option<RollMotor>,
     /// How often its owner has put it somewhere else. The count wraps.
     pub teleports: u8,
     /// What has happened since the owner last emptied this list.

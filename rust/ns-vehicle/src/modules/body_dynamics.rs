@@ -3,8 +3,9 @@
 use glam::{Vec2, Vec3};
 use ns_settings::{angle, range, unlimited};
 
-use crate::Vehicle;
 use crate::layout::mean;
+use crate::readings::CRAWL;
+use crate::{STANDARD_GRAVITY, Vehicle};
 
 /// The share of the moment that would tip the vehicle which the tyres may use. The rest is left for
 /// the body's swing.
@@ -16,6 +17,15 @@ const LEAN_SPEED: f32 = 10.0;
 /// A two-wheeler leans for a turn of at most this many times the one that it steers. A leaning
 /// wheel turns more tightly than its angle says.
 const STEERING_RESERVE: f32 = 2.0;
+/// A two-wheeler that leans further than this has fallen, in radians.
+const FALLEN_LEAN: f32 = 75_f32.to_radians();
+/// A two-wheeler that moves sideways faster than this, and faster than it rolls, has been knocked
+/// off balance, in m/s.
+const KNOCKED_SPEED: f32 = 2.0;
+/// The most torque that a rider balances with, over the weight times the centre of mass's height.
+const RIDER_STRENGTH: f32 = 4.0;
+/// The same for the stand of a parked two-wheeler. It holds a lean of up to 30 degrees.
+const STAND_STRENGTH: f32 = 0.5;
 
 ns_settings::table! {
     /// Roll, pitch and balance.
@@ -33,13 +43,22 @@ ns_settings::table! {
         /// Rolls the body into the turn with the steering, at speed. A negative value rolls it outwards.
         lean_steer: f32 = 0.0, range(-100.0, 100.0, "rad/s²");
         ["Two Wheels"]
-        /// Keeps a vehicle whose wheels stand in one line upright, and leans it into turns.
+        /// Keeps a vehicle whose wheels stand in one line upright, and leans it into turns. A hard blow from the side still knocks it over, and it then lies until [method NsVehicle.try_recover].
         balance: bool = true, unlimited();
         /// The furthest that it leans.
         max_lean_angle: f32 = 50_f32.to_radians(), angle(0.0, 65.0);
         /// How long it takes to reach most of a new lean.
         lean_time: f32 = 0.2, range(0.05, 5.0, "s").slider(1.0);
     }
+}
+
+/// What keeps a two-wheeler up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RollMotor {
+    /// The rate of roll that it aims for, in rad/s.
+    pub rate: f32,
+    /// In N·m.
+    pub max_torque: f32,
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
@@ -66,8 +85,8 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     if settings.rollover_protection {
         torque -= excess(vehicle, moment + torque, support);
     }
-    if layout.is_single_track {
-        vehicle.roll_rate = settings.balance.then(|| roll_rate(vehicle));
+    if layout.is_single_track && settings.balance {
+        vehicle.roll_motor = roll_motor(vehicle);
     }
     vehicle.state.torque += vehicle.chassis.body.rotation * torque;
 
@@ -94,12 +113,30 @@ fn excess(vehicle: &Vehicle, moment: Vec3, support: Vec3) -> Vec3 {
     Vec3::new(beyond.y, 0.0, -beyond.x)
 }
 
-/// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.
-fn roll_rate(vehicle: &Vehicle) -> f32 {
-    let (settings, body) = (&vehicle.settings.body_dynamics, &vehicle.chassis.body);
+/// The balance of a two-wheeler, unless it has fallen or has been knocked sideways.
+fn roll_motor(vehicle: &Vehicle) -> Option<RollMotor> {
+    let (body, readings) = (&vehicle.chassis.body, &vehicle.state.readings);
     let gravity = vehicle.felt_gravity();
     let up = (-gravity).normalize_or(body.up());
     let lean = (-body.right().dot(up)).atan2(body.up().dot(up));
+    let speed = readings.speed().abs();
+    let sideways_speed = (body.rotation * readings.local_velocity).dot(body.forward().cross(up));
+    let is_knocked = !readings.is_airborne && sideways_speed.abs() > KNOCKED_SPEED.max(speed);
+    if is_knocked || lean.abs() > FALLEN_LEAN {
+        return None;
+    }
+    let is_on_stand = vehicle.state.switches.parked && speed < CRAWL;
+    let strength = if is_on_stand { STAND_STRENGTH } else { RIDER_STRENGTH };
+    let weight = vehicle.chassis.mass * gravity.length().max(STANDARD_GRAVITY);
+    // A centre of mass may have been put on the ground, or under it, to steady the vehicle.
+    let height = vehicle.layout.height.max(vehicle.layout.drive_radius);
+    Some(RollMotor { rate: roll_rate(vehicle, up, lean), max_torque: strength * weight * height })
+}
+
+/// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.
+fn roll_rate(vehicle: &Vehicle, up: Vec3, lean: f32) -> f32 {
+    let (settings, body) = (&vehicle.settings.body_dynamics, &vehicle.chassis.body);
+    let gravity = vehicle.felt_gravity();
     let readings = &vehicle.state.readings;
     let turn = if readings.is_airborne { 0.0 } else { -body.angular.dot(up) * readings.speed() };
     // A kerb makes it yaw too. Leaning into that would tighten the turn until it spins.
