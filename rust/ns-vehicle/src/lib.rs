@@ -26,7 +26,7 @@ pub mod wheel;
 
 pub use chassis::{BodyState, Chassis, Impulse};
 pub use curve::{Curve, CurveError};
-pub use hull::Hull;
+pub use hull::{Blow, Hull};
 pub use layout::Layout;
 pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;

@@ -72,21 +72,23 @@ func test_a_bridge_of_light_planks_carries_and_feels_a_car():
 		_hinge(plank, planks[-1] if planks else null, place + Vector3.BACK * 0.5)
 		planks.append(plank)
 	_hinge(planks[-1], null, planks[-1].position + Vector3.FORWARD * 0.5)
-	var car = add(Garage.test_car())
+	var car := Fleet.spawn(add(Node3D.new()), "off_roader")
 	await seconds(1.0)
+	Garage.launch(car, 4.0)
 	var middle: RigidBody3D = planks[PLANKS >> 1]
 	var unloaded := middle.position.y
 	var lowest := unloaded
 	var most_tilt := 0.0
 	for tick in 300:
-		Garage.hold_speed(car, 4.0)
+		car.throttle = 0.6 if car.speed < 4.0 else 0.0
 		await ticks(1)
 		lowest = minf(lowest, middle.position.y)
 		most_tilt = maxf(most_tilt, Garage.tilt(car))
 	check(car.position.z < -4.0 - PLANKS, "the car has crossed")
-	check_near(car.position.y, Garage.HEIGHT, 0.1)
+	check_near(car.position.y, 0.0, 0.1)
 	check_between(unloaded - lowest, 0.02, 1.0)
-	check_between(most_tilt, 0.0, 20.0)
+	# The bridge sags by a metre, so its ends slope by atan(4 x 1 / 8), or 27 degrees.
+	check_between(most_tilt, 0.0, 27.0)
 
 
 func test_a_plank_on_a_ferry_moves_with_the_ferry():

@@ -13,6 +13,51 @@ func test_no_vehicle_passes_through_a_thin_wall_or_gains_energy_from_it():
 				await _check_crash(speed, 10.0 + phase * speed / rate, phase > 0.5)
 
 
+func test_no_vehicle_passes_through_a_thin_rigid_body():
+	for distance in [10.2, 11.0]:
+		var level = add(Node3D.new())
+		level.add_child(Level.ground())
+		var pairs := []
+		for id in Fleet.ALL:
+			var place := Vector3.RIGHT * 20.0 * (pairs.size() - 4)
+			var plate := RigidBody3D.new()
+			plate.add_child(Level.collider(Vector3(8.0, 8.0, 0.05)))
+			plate.mass = 5000.0
+			plate.lock_rotation = true
+			plate.collision_mask |= Fleet.LAYER
+			plate.position = place + Vector3(0.0, 4.0, -distance)
+			level.add_child(plate)
+			pairs.append([Fleet.spawn(level, id, Transform3D(Basis(), place)), plate])
+			Garage.launch(pairs[-1][0], 100.0)
+		await seconds(0.25)
+		for pair in pairs:
+			check(pair[0].global_position.z > pair[1].position.z, pair[0].get_meta("id"))
+			check(pair[1].linear_velocity.z < -1.0, "the plate takes its share")
+		level.free()
+
+
+func test_a_crash_of_two_fast_vehicles_keeps_their_momentum():
+	add(Level.ground(1000.0))
+	var pairs := []
+	for other_speed in [0.0, 100.0]:
+		for distance in [10.0, 10.8, 11.6, 12.4]:
+			var place := Vector3.RIGHT * 30.0 * pairs.size()
+			var facing := Transform3D(Basis(Vector3.UP, PI), place + Vector3.FORWARD * distance)
+			var kart := Fleet.spawn(add(Node3D.new()), "kart", Transform3D(Basis(), place))
+			var other := Fleet.spawn(add(Node3D.new()), "kart", facing)
+			for vehicle in [kart, other]:
+				vehicle.collision_mask |= Fleet.LAYER
+				vehicle.aerodynamics.enabled = false
+			Garage.launch(kart, 100.0)
+			Garage.launch(other, other_speed)
+			pairs.append([kart, other, (other_speed - 100.0) / 2.0])
+	await seconds(0.2)
+	for pair in pairs:
+		check(pair[0].position.z > pair[1].position.z, "neither has passed through the other")
+		check_near(pair[0].linear_velocity.z, pair[2], 5.0)
+		check_near(pair[1].linear_velocity.z, pair[2], 5.0)
+
+
 func test_a_glancing_blow_keeps_the_speed_along_the_wall():
 	add(Level.ground(1000.0))
 	add(Level.box(Vector3(0.1, 6.0, 900.0), Vector3(3.0, 3.0, 0.0)))

@@ -12,6 +12,8 @@ use crate::collision::{body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
 
+pub const LINEAR_AXES: [BodyAxis; 3] = [BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z];
+
 /// The body as the engine is about to integrate it. Works in the physics process only.
 pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     // A script may have moved the node in this tick.
@@ -37,7 +39,7 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
         gravity: state.get_total_gravity().to_core(),
         linear_damp: state.get_total_linear_damp(),
         angular_damp: state.get_total_angular_damp(),
-        linear_locks: locks([BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z]),
+        linear_locks: locks(LINEAR_AXES),
         angular_locks: locks([BodyAxis::ANGULAR_X, BodyAxis::ANGULAR_Y, BodyAxis::ANGULAR_Z]),
         id: body_id(rid),
         mask: body.get_collision_mask(),
@@ -146,7 +148,8 @@ pub fn other(id: BodyId, space: &Space) -> Option<Chassis> {
 
 /// Lets a rigid body under a wheel feel it.
 pub fn push_ground(wheel: &Wheel, space: &Space, delta: f32) {
-    let is_pushed = |ground: &Ground| ground.kind == BodyKind::Rigid && wheel.reaction != Vec3::ZERO;
+    let is_pushed =
+        |ground: &Ground| ground.kind == BodyKind::Rigid && wheel.reaction != Vec3::ZERO;
     let Some(ground) = wheel.ground.filter(is_pushed).and_then(|it| other(it.body, space)) else {
         return;
     };

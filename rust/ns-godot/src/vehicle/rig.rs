@@ -218,11 +218,12 @@ impl Rig {
                     body.set_sleeping(false);
                 }
                 let impulse = self.stop_at_walls(&body, impulse, space, None, delta);
+                self.sweep.borrow_mut().hit_bodies(&body, &chassis, impulse, space, delta);
                 let impulse = self.unfelt_damping.get().given_back(&chassis, impulse, delta);
                 body::push(body.get_rid(), chassis.free_impulse(impulse), delta);
                 for wheel in &self.core.borrow().wheels {
- body::push_ground(wheel, space, delta);
-}
+                    body::push_ground(wheel, space, delta);
+                }
             }
             (Outcome::Push(impulse), Integrator::Alone) => {
                 let impulse = body::with_own_forces(&body, impulse, delta);

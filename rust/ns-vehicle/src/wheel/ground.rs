@@ -191,7 +191,15 @@ impl Wheel {
         self.state.climb = Some(Climb { height: height - squash + rise, squash: path.rise - rise });
 
         let (point, normal) = self.plane_along(&path, &ascent, &hit, &search.axes);
-        self.ground = Some(Ground { body: id, kind, friction, motion: surface, point, normal, touch: hit.point });
+        self.ground = Some(Ground {
+            body: id,
+            kind,
+            friction,
+            motion: surface,
+            point,
+            normal,
+            touch: hit.point,
+        });
     }
 
     /// A point and the normal of the plane on which the wheel's centre makes `ascent`. It differs

@@ -137,7 +137,8 @@ impl Wheel {
             nearby.retain_shapes(body.id, |_| false);
         }
         let hit = nearby.ray(search.rest, down);
-        let base = hit.and_then(|hit| Some(surface_motion(nearby.body(hit.shape.body)?, hit.point)));
+        let base =
+            hit.and_then(|hit| Some(surface_motion(nearby.body(hit.shape.body)?, hit.point)));
         let base = base.unwrap_or_default();
         let can_reach_base = hit.is_some_and(|hit| hit.point.distance(search.rest) <= reach);
 
