@@ -68,7 +68,7 @@ func test_a_vehicle_is_driven_from_a_sub_thread():
 	check_eq(vehicles[0].get_custom_input(0), 0.5)
 
 
-func test_the_shipped_player_works_in_a_sub_thread_group():
+func test_the_shipped_player_and_car_work_in_a_sub_thread_group():
 	add(Level.ground())
 	var group: Node3D = add(Node3D.new())
 	group.process_thread_group = Node.PROCESS_THREAD_GROUP_SUB_THREAD
@@ -82,6 +82,17 @@ func test_the_shipped_player_works_in_a_sub_thread_group():
 	await seconds(0.5)
 	Input.action_release(&"ns_forward")
 	check(player.position.z < -1.5)
+
+	var car: NsVehicle = load("res://addons/ns_gameplay/prefabs/car.tscn").instantiate()
+	car.position = player.position + Vector3.RIGHT * 2
+	group.add_child(car)
+	await seconds(0.3)
+	check(player.interaction.interact(car.get_node("DriverSeat")).succeeded)
+	await ticks(2)
+	Input.action_press(&"ns_throttle")
+	await seconds(1.0)
+	Input.action_release(&"ns_throttle")
+	check(car.speed > 2.0)
 
 
 func test_a_question_for_the_physics_space_is_refused_once():
