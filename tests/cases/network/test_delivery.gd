@@ -44,19 +44,36 @@ func test_a_greeting_that_is_dropped_is_answered_again():
 	check(not actors[1].enabled)
 
 
-func test_a_websocket_carries_values_that_are_larger_than_its_buffer():
+func _safes_over_a_websocket() -> Array:
 	rig = Rig.new()
 	rig.test_runner = test_runner
 	add(rig)
 	roots = await peers(1, true)
-	var safes := hosts(roots.map(_safe_in))
-	safes[0].code = "1234567890".repeat(30_000)
+	return hosts(roots.map(_safe_in))
+
+
+## A socket keeps real time, so this gives it up to two real seconds.
+func _wait_until(is_done: Callable):
 	for tick in 2000:
-		if safes[1].code:
-			break
+		if is_done.call():
+			return
 		OS.delay_msec(1)
 		await ticks(1)
+
+
+func test_a_websocket_carries_values_that_are_larger_than_its_buffer():
+	var safes := await _safes_over_a_websocket()
+	safes[0].code = "1234567890".repeat(30_000)
+	await _wait_until(func(): return safes[1].code)
 	check(safes[1].code == safes[0].code)
+
+
+func test_a_client_that_falls_too_far_behind_is_disconnected():
+	var safes := await _safes_over_a_websocket()
+	expect_error("is disconnected, because over 16 MB of messages wait for it")
+	safes[0].code = "x".repeat(17_000_000)
+	await _wait_until(func(): return roots[0].multiplayer.get_peers().is_empty())
+	check_eq(roots[0].multiplayer.get_peers().size(), 0)
 
 
 func test_a_client_that_takes_nothing_is_disconnected():

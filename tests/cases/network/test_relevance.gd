@@ -262,3 +262,17 @@ func test_a_hidden_character_that_is_freed_stays_hidden_and_follows_its_successo
 	await settle()
 	check(guards[1].visible)
 	check_agreed(guards, 0.01)
+
+
+func test_a_filter_may_free_the_node_that_it_is_asked_about():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	everywhere("Watcher", player.bind(1))
+	var doomed := [everywhere("Guard", player.bind(0))[0], _safes(Rig.AHEAD)[0]]
+	doomed.append(hands_of(0)[0].get_parent())
+	await settle()
+	hub(0).visibility_filter = func(_peer, node):
+		node.free()
+		return true
+	await settle()
+	check_eq(doomed.map(func(node): return is_instance_valid(node)), [false, false, false])

@@ -82,6 +82,7 @@ impl Hub {
         let margin = if was_relevant { HYSTERESIS } else { 1.0 };
         if !self.is_near(peer, entity.position(), margin)
             || self.relevance.synchronizers.hide(self, &node, peer)
+            || !node.is_instance_valid()
         {
             return false;
         }
