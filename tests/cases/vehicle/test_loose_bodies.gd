@@ -20,6 +20,10 @@ func test_a_ball_is_only_a_jolt():
 	await _check_litter(_ball(0.11), 0.45, 12.0)
 
 
+func test_a_heavy_block_is_kicked_aside_and_not_vaulted():
+	await _check_litter(_box(Vector3.ONE * 0.3), 50.0, 28.0)
+
+
 func test_a_slow_wheel_does_not_fire_a_ball_off():
 	await _check_litter(_ball(0.05), 0.06, 3.0)
 

@@ -7,16 +7,17 @@
 //! 2. The speed towards the first solid that it meets is cut, so that the tick ends there.
 //! 3. The real shape then overlaps that solid by the skin, and the engine solves the crash.
 //!
-//! Rigid bodies are met in the same way, but the two bodies share the cut by their masses. A low one
-//! is swept against at ordinary speeds too: once it is deep in the hull, the engine's shortest way
-//! out is downwards, which throws the vehicle up or presses the body through the ground.
+//! Rigid bodies are met by the same sweep, in [`blow`].
+
+mod blow;
 
 use glam::Vec3;
-use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Convex, NearBody, Nearby};
+use ns_collision::{Aabb, BodyKind, Capsule, Convex, Nearby};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d::prelude::{Pose, SharedShape};
 
+pub use self::blow::Blow;
 use crate::wheel::surface_motion;
 use crate::{BodyState, Chassis, Impulse};
 
@@ -33,10 +34,6 @@ const MIN_CORE: f32 = 0.5;
 const ROUND_SIDES: u32 = 8;
 /// The most solids that one tick's motion is cut for. Three make a corner.
 const MAX_CUTS: usize = 3;
-/// The most blows against rigid bodies in one tick.
-const MAX_BLOWS: usize = 8;
-/// A piece of a rigid body that is less tall than this can get wedged under a hull, in metres.
-const LOW_PIECE: f32 = 0.5;
 
 /// The shapes of one body, in its own space.
 pub struct Hull {
@@ -48,30 +45,20 @@ pub struct Hull {
 
 /// A convex solid that the body may run into, and its velocity.
 struct Obstacle {
-    body: BodyId,
     piece: Convex,
     velocity: Vec3,
 }
 
 /// Where a sweep first meets an obstacle.
 struct Impact {
-    /// The obstacle's body.
-    body: BodyId,
+    /// Which of the obstacles it is.
+    obstacle: usize,
     /// The time until then, in seconds.
     time: f32,
     /// Out of the obstacle.
     normal: Vec3,
     /// The speed at which the two approach along the normal.
     speed: f32,
-}
-
-/// An impulse that a hull gives to a rigid body. The hull's own body takes the opposite.
-#[derive(Clone, Copy, Debug)]
-pub struct Blow {
-    /// The body that is hit.
-    pub body: BodyId,
-    /// Through its centre of mass, in N·s.
-    pub impulse: Vec3,
 }
 
 impl Impact {
@@ -129,7 +116,6 @@ impl Hull {
         let obstacles: Vec<_> = (nearby.convexes(center))
             .filter(|(body, _)| is_wall(body.kind))
             .map(|(body, piece)| Obstacle {
-                body: body.id,
                 piece,
                 velocity: surface_motion(body, center).velocity_at(center),
             })
@@ -145,57 +131,6 @@ impl Hull {
             velocity += chassis.free_linear(impact.normal) * impact.excess_speed(delta);
         }
         Impulse { linear: impulse.linear + (velocity - unhindered) * chassis.mass, ..impulse }
-    }
-
-    /// The blows that end the tick with the hull at the surface of each of `others` in its way.
-    /// `moving` has the velocity of the coming tick, and `nearby` holds the shapes of `others`.
-    pub fn hit_bodies(
-        &self,
-        moving: &Chassis,
-        others: &[Chassis],
-        nearby: &Nearby,
-        delta: f32,
-    ) -> Vec<Blow> {
-        let other = |id: BodyId| others.iter().find(|other| other.id == id);
-        let to_own_axes = Pose::from_rotation(moving.body.rotation.inverse());
-        let obstacle = |(body, piece): (&NearBody, Convex)| {
-            let velocity = other(body.id)?.body.linear;
-            let closing = BodyState { linear: moving.body.linear - velocity, ..moving.body };
-            let height = piece.1.compute_aabb(&(to_own_axes * piece.0)).extents().y;
-            let is_swept = height < LOW_PIECE || self.needs_sweep(&closing, delta);
-            is_swept.then_some(Obstacle { body: body.id, piece, velocity })
-        };
-        let mut obstacles: Vec<_> = nearby.convexes(moving.center()).filter_map(obstacle).collect();
-        if obstacles.is_empty() {
-            return Vec::new();
-        }
-
-        let cores = self.cores(moving);
-        let mut velocity = moving.body.linear;
-        let mut blows = Vec::new();
-        while blows.len() < MAX_BLOWS
-            && let Some(impact) = first_impact(&cores, velocity, &obstacles, delta)
-            && let Some(other) = other(impact.body)
-        {
-            let own_response = moving.free_linear(impact.normal) / moving.mass;
-            let other_response = other.free_linear(impact.normal) / other.mass;
-            let mobility = impact.normal.dot(own_response + other_response);
-            let strength = impact.excess_speed(delta) / mobility;
-            if !strength.is_finite() {
-                break;
-            }
-            velocity += own_response * strength;
-            for obstacle in obstacles.iter_mut().filter(|it| it.body == impact.body) {
-                obstacle.velocity -= other_response * strength;
-            }
-            blows.push(Blow { body: impact.body, impulse: -impact.normal * strength });
-        }
-        blows
-    }
-
-    /// Whether the hull closes on `other` by more than its skin in a tick.
-    pub fn may_hit(own: &BodyState, other: &BodyState, delta: f32) -> bool {
-        own.linear.distance(other.linear) * delta > SKIN
     }
 
     /// The pieces without their skin, measured from the centre of mass along the world's axes.
@@ -228,7 +163,8 @@ fn first_impact(
     delta: f32,
 ) -> Option<Impact> {
     let options = ShapeCastOptions::with_max_time_of_impact(delta);
-    let sweep = |(pose, shape): &Convex, obstacle: &Obstacle| {
+    let sweep = |(pose, shape): &Convex, index: usize| {
+        let obstacle = &obstacles[index];
         let (place, solid) = &obstacle.piece;
         let hit =
             cast_shapes(place, obstacle.velocity, &**solid, pose, velocity, &**shape, options);
@@ -237,12 +173,12 @@ fn first_impact(
         let speed = normal.dot(obstacle.velocity - velocity);
         let time = hit.time_of_impact;
         (speed * (delta - time) > SKIN).then_some(Impact {
-            body: obstacle.body,
+            obstacle: index,
             time,
             normal,
             speed,
         })
     };
-    let pairs = cores.iter().flat_map(|core| obstacles.iter().map(move |it| (core, it)));
-    pairs.filter_map(|(core, it)| sweep(core, it)).min_by(|a, b| a.time.total_cmp(&b.time))
+    let pairs = cores.iter().flat_map(|core| (0..obstacles.len()).map(move |index| (core, index)));
+    pairs.filter_map(|(core, index)| sweep(core, index)).min_by(|a, b| a.time.total_cmp(&b.time))
 }
