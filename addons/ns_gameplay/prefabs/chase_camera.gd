@@ -11,16 +11,21 @@ const LEVEL_LIMIT := 0.9
 const UPRIGHT_LIMIT := 0.1
 ## How far below a ceiling the arm starts, in metres. It is more than the radius of the arm's shape.
 const CEILING_GAP := 0.3
+## How far behind the tail of a long vehicle it stays, in metres.
+const TAIL_GAP := 3.5
+## The height of a car's roof, in metres. For each metre that a roof is higher, it aims two metres
+## higher, so that the road shows above the roof.
+const CAR_HEIGHT := 1.5
 
 var vehicle: NsVehicle:
 	set(value):
 		vehicle = value
-		clear_excluded_objects()
-		if value:
-			add_excluded_object(value.get_rid())
+		fit_to_vehicle()
 ## How far above the vehicle's origin it aims.
 var height := 0.0
 
+# The vehicle and its trailers, which are never in the way.
+var _own_bodies: Array[RID] = []
 var _heading := Quaternion.IDENTITY
 # How far above the vehicle's origin the arm can start without being in or above a ceiling.
 var _headroom := INF
@@ -50,6 +55,49 @@ func take_over() -> void:
 	camera.make_current()
 
 
+## Lets the arm pass through the vehicle and its trailers. Returns the distance and the height that
+## it needs to look over them.
+func fit_to_vehicle() -> Vector2:
+	clear_excluded_objects()
+	_own_bodies.clear()
+	var tail := 0.0
+	var roof := 0.0
+	for body in _vehicle_and_trailers():
+		add_excluded_object(body.get_rid())
+		_own_bodies.append(body.get_rid())
+		var bounds := _bounds_of(body)
+		# A trailer is measured as if it stood straight behind the vehicle.
+		var offset := Vector3.ZERO
+		if body != vehicle:
+			offset = vehicle.to_local(body.global_position)
+		tail = maxf(tail, Vector2(offset.x, offset.z).length() + bounds.end.z)
+		roof = maxf(roof, offset.y + bounds.end.y)
+	return Vector2(tail + TAIL_GAP, 2.0 * roof - CAR_HEIGHT)
+
+
+func _vehicle_and_trailers() -> Array[RigidBody3D]:
+	if not is_instance_valid(vehicle):
+		return []
+	var bodies: Array[RigidBody3D] = [vehicle]
+	if not vehicle.is_inside_tree():
+		return bodies
+	for wheel: NsVehicleSuspension in vehicle.find_children("*", "NsVehicleSuspension", true, false):
+		var body := wheel.physics_body
+		if is_instance_valid(body) and body.is_inside_tree() and body not in bodies:
+			bodies.append(body)
+	return bodies
+
+
+# The box round the collision shapes of a body, in its own space.
+func _bounds_of(body: RigidBody3D) -> AABB:
+	var bounds := AABB()
+	for child in body.get_children():
+		var collider := child as CollisionShape3D
+		if collider and collider.shape and not collider.disabled:
+			bounds = bounds.merge(collider.transform * collider.shape.get_debug_mesh().get_aabb())
+	return bounds
+
+
 func _follow(weight: float) -> void:
 	var pose := vehicle.get_global_transform_interpolated()
 	var up := _ground_normal()
@@ -69,7 +117,7 @@ func _measure_headroom() -> void:
 	var query := PhysicsRayQueryParameters3D.create(
 		origin + up * CEILING_GAP, origin + up * (height + CEILING_GAP), collision_mask
 	)
-	query.exclude = [vehicle.get_rid()]
+	query.exclude = _own_bodies
 	var hit := get_world_3d().direct_space_state.intersect_ray(query)
 	_headroom = origin.distance_to(hit.position) - CEILING_GAP if hit else INF
 

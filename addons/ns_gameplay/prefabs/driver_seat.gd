@@ -26,15 +26,19 @@ const _RECOVERY_SPEED := 3.0
 const _RECOVERY_PERIOD := 1.5
 const _NO_ROOM := "No room to recover"
 
-## How far behind the vehicle the chase camera is.
+## How far behind the vehicle's origin the chase camera is. Until you change it, the camera goes
+## farther back by itself for a long vehicle or a trailer.
 @export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0:
 	set(value):
 		camera_distance = value
+		_chooses_distance = false
 		_place_chase_camera()
-## How far above the vehicle's origin the chase camera aims.
+## How far above the vehicle's origin the chase camera aims. Until you change it, the camera goes
+## higher by itself for a tall vehicle.
 @export_range(0.0, 10.0, 0.1, "suffix:m") var camera_height := 1.5:
 	set(value):
 		camera_height = value
+		_chooses_height = false
 		_place_chase_camera()
 ## Looks through the driver's eyes, not the chase camera. The player can switch.
 @export var inside_view := false:
@@ -60,6 +64,9 @@ const _NO_ROOM := "No room to recover"
 ## Who sits here, or null. It follows [method KCC.get_seat], so do not set it.
 var driver: KCC
 
+# Whether the chase camera may go beyond its two settings, which the game has left alone.
+var _chooses_distance := true
+var _chooses_height := true
 var _is_viewed := false
 var _is_alone := false
 var _has_had_driver := false
@@ -284,15 +291,18 @@ func _give_view_back() -> void:
 
 
 func _place_chase_camera() -> void:
-	if _chase:
-		_chase.spring_length = camera_distance
-		_chase.height = camera_height
+	if not _chase:
+		return
+	var fit := _chase.fit_to_vehicle()
+	_chase.spring_length = maxf(camera_distance, fit.x) if _chooses_distance else camera_distance
+	_chase.height = maxf(camera_height, fit.y) if _chooses_height else camera_height
 
 
 func _show_view() -> void:
 	if inside_view:
 		_eyes.make_current()
 	else:
+		_place_chase_camera()
 		_chase.take_over()
 	_show_driver()
 

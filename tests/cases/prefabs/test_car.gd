@@ -126,6 +126,27 @@ func test_the_chase_camera_follows_its_settings_while_driving():
 	check_near(camera_of(car).global_position.distance_to(aim), 12.0, 0.05)
 
 
+func test_the_default_chase_camera_sees_the_road_over_a_truck_and_its_trailer():
+	var scene = load("res://addons/ns_gameplay/vehicles/truck.tscn").instantiate()
+	var truck: NsVehicle = scene.get_node("Truck")
+	var seat = load("res://addons/ns_gameplay/prefabs/driver_seat.tscn").instantiate()
+	truck.add_child(seat)
+	scene.position.x = 30.0
+	add(scene)
+	var driver := KCC.new()
+	driver.position.x = 26.0
+	add(driver)
+	await ticks(2)
+	driver.attach_to(seat.drive.seat)
+	await ticks(5)
+	var camera := camera_of(truck)
+	var road := truck.to_global(Vector3(0.0, 0.1, -18.0))
+	var sight := PhysicsRayQueryParameters3D.create(camera.global_position, road)
+	check(truck.get_world_3d().direct_space_state.intersect_ray(sight).is_empty())
+	var tail: Vector3 = scene.get_node("Trailer/TailLightLeft").global_position
+	check(camera.global_position.z > tail.z + 2.0, "it is behind the trailer")
+
+
 ## A car on a server, and the first client's player in it. Returns the copies of both.
 func _get_in_online(title := str(id(1)), build := make.bind(THIRD_PERSON, BEHIND)) -> Array:
 	await serve()
