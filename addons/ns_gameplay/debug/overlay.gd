@@ -38,7 +38,6 @@ var _corrections := -1
 
 
 func _ready() -> void:
-	_SceneCheck.keep_on_main_thread(self)
 	if not _marks:
 		_SceneCheck.refuse_bare(self, "NsDebugOverlay", "debug/overlay.tscn")
 

@@ -86,7 +86,6 @@ var _exits: Array[Node3D] = []
 
 
 func _ready() -> void:
-	_SceneCheck.keep_on_main_thread(self)
 	if not (drive and _chase and _eyes):
 		_SceneCheck.refuse_bare(self, "NsDriverSeat", "prefabs/driver_seat.tscn")
 		enabled = false

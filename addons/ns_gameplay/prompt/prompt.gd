@@ -48,7 +48,6 @@ var _warnings: Array[String] = []
 
 
 func _ready() -> void:
-	_SceneCheck.keep_on_main_thread(self)
 	if not _panel:
 		_SceneCheck.refuse_bare(self, "NsInteractionPrompt", "prompt/prompt.tscn")
 

@@ -77,6 +77,10 @@ func test_the_shipped_player_and_car_work_in_a_sub_thread_group():
 	)
 	player.capture_mouse = false
 	group.add_child(player)
+	var other: KCC = load("res://addons/ns_gameplay/prefabs/third_person_player.tscn").instantiate()
+	other.controller_peer = KCC.CONTROLLER_NONE
+	other.position.x = -9.0
+	group.add_child(other)
 	await ticks(2)
 	Input.action_press(&"ns_forward")
 	await seconds(0.5)
