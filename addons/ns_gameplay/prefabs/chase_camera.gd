@@ -81,7 +81,9 @@ func _vehicle_and_trailers() -> Array[RigidBody3D]:
 	var bodies: Array[RigidBody3D] = [vehicle]
 	if not vehicle.is_inside_tree():
 		return bodies
-	for wheel: NsVehicleSuspension in vehicle.find_children("*", "NsVehicleSuspension", true, false):
+	for wheel: NsVehicleSuspension in vehicle.find_children(
+		"*", "NsVehicleSuspension", true, false
+	):
 		var body := wheel.physics_body
 		if is_instance_valid(body) and body.is_inside_tree() and body not in bodies:
 			bodies.append(body)

@@ -129,7 +129,7 @@ func test_the_chase_camera_follows_its_settings_while_driving():
 func test_the_default_chase_camera_sees_the_road_over_a_truck_and_its_trailer():
 	var scene = load("res://addons/ns_gameplay/vehicles/truck.tscn").instantiate()
 	var truck: NsVehicle = scene.get_node("Truck")
-	var seat = load("res://addons/ns_gameplay/prefabs/driver_seat.tscn").instantiate()
+	var seat = SEAT.instantiate()
 	truck.add_child(seat)
 	scene.position.x = 30.0
 	add(scene)

@@ -172,12 +172,7 @@ fn first_impact(
         let normal = place.rotation * hit.normal1;
         let speed = normal.dot(obstacle.velocity - velocity);
         let time = hit.time_of_impact;
-        (speed * (delta - time) > SKIN).then_some(Impact {
-            obstacle: index,
-            time,
-            normal,
-            speed,
-        })
+        (speed * (delta - time) > SKIN).then_some(Impact { obstacle: index, time, normal, speed })
     };
     let pairs = cores.iter().flat_map(|core| (0..obstacles.len()).map(move |index| (core, index)));
     pairs.filter_map(|(core, index)| sweep(core, index)).min_by(|a, b| a.time.total_cmp(&b.time))
