@@ -15,6 +15,8 @@ const _SceneCheck := preload("../scene_check.gd")
 const _BROW := 0.15
 # How quickly the eyes follow a crouch, as a rate.
 const _DUCK_RATE := 15.0
+# The longest that a press to get up waits, in seconds.
+const _GET_UP_PATIENCE := 1.0
 
 ## Off, the player and what it drives ignore the keys and the pad: while a menu is open, say.
 ## Unlike [member KCC.input_enabled], a client can set it.
@@ -35,6 +37,8 @@ const _DUCK_RATE := 15.0
 
 # For how many more seconds the prompt shows a message, which it does even in a seat.
 var _message_left := 0.0
+# For how many more seconds a press to get up waits for the seat's action to be known.
+var _get_up_wait := 0.0
 
 ## What the player reaches for things with.
 @onready var interaction: NsInteractionComponent = get_node_or_null("%Interaction")
@@ -79,9 +83,11 @@ func _process(delta: float) -> void:
 			_turn(stick * stick_sensitivity * delta)
 
 
-func _physics_process(_delta: float) -> void:
+func _physics_process(delta: float) -> void:
 	if not is_local_player():
 		return
+	if _get_up_wait > 0.0:
+		_get_up_wait = 0.0 if _release_seats() else _get_up_wait - delta
 	var stick := Input.get_vector(&"ns_left", &"ns_right", &"ns_forward", &"ns_back")
 	var right := head.global_basis.x
 	var direction := right * stick.x + right.cross(data.up_direction) * stick.y
@@ -124,11 +130,21 @@ func show_message(text: String) -> void:
 
 
 func _use_or_get_up() -> void:
-	var seats := interaction.get_seats()
-	if seats.is_empty():
+	if _release_seats():
+		return
+	if get_seat():
+		# A client can hear that it sits a moment before it hears in which action's slot.
+		_get_up_wait = _GET_UP_PATIENCE
+	else:
 		interaction.begin_interact()
+
+
+# Asks to leave each seat that the player has. Returns whether there was any.
+func _release_seats() -> bool:
+	var seats := interaction.get_seats()
 	for seat in seats:
 		seat.release(self)
+	return not seats.is_empty()
 
 
 func _turn(on_screen: Vector2) -> void:

@@ -29,6 +29,7 @@ static func build() -> Node3D:
 	_add_garage(town)
 	_add_house(town)
 	_add_crates(town)
+	_add_litter(town)
 	return town
 
 
@@ -140,6 +141,29 @@ static func _add_crates(town: Node3D):
 		_put(crate, "Network", NsNetworkBody.new())
 		_put(crate, "Use", NsInteractableActor.new())
 		_put(town, "Crate%d" % index, crate)
+
+
+## A brick, a carton, a plank and a football, which wheels meet before the chassis does.
+static func _add_litter(town: Node3D):
+	const BOXES := [
+		["Brick", Vector3(0.22, 0.07, 0.1), 3.0, Vector3(-5, 0.035, 6)],
+		["Carton", Vector3(0.3, 0.3, 0.3), 2.0, Vector3(1, 0.15, 6)],
+		["Plank", Vector3(2.5, 0.05, 0.25), 8.0, Vector3(9, 0.025, 6)],
+	]
+	for box in BOXES:
+		_put_loose(town, box[0], Level.collider(box[1]), box[2], box[3])
+	var ball := SphereShape3D.new()
+	ball.radius = 0.11
+	_put_loose(town, "Football", Level.collider_of(ball), 0.45, Vector3(-9, ball.radius, 6))
+
+
+static func _put_loose(town: Node3D, title: String, collider: Node, mass: float, place: Vector3):
+	var body := RigidBody3D.new()
+	body.mass = mass
+	body.position = place
+	body.add_child(collider)
+	_put(body, "Network", NsNetworkBody.new())
+	_put(town, title, body)
 
 
 ## An upright box between two corners.

@@ -11,11 +11,15 @@ const WALKING_SPEED := 0.1
 const STRIDE := 0.3
 ## A server's script can move something while a request is on its way, for this long in seconds.
 const REQUEST_TIME := 1.5
+## A player whose prediction was off by more than this may rightly be refused, in metres.
+const MISPREDICTION := 0.05
 
 ## For each bot: where its player was on the last tick.
 var _last_positions := {}
 ## For each bot: its runs that have not ended.
 var _open_runs := {}
+## For each bot: the last large correction on its peer, and the tick on which it came.
+var _corrections := {}
 
 
 func check():
@@ -25,6 +29,7 @@ func check():
 			continue
 		if bot not in _open_runs:
 			_listen_to(bot)
+		_note_correction(bot)
 		_check_hands(bot)
 		_check_view(bot)
 		if bot.vehicle():
@@ -42,6 +47,16 @@ func _listen_to(bot: Bot):
 	hands.release_refused.connect(_on_release_refused.bind(bot).unbind(2))
 
 
+func _note_correction(bot: Bot):
+	var last := NsNetwork.of(bot.pawn()).get_last_correction()
+	if last and last.distance > MISPREDICTION and _corrections.get(bot, [-1])[0] != last.tick:
+		_corrections[bot] = [last.tick, game.tick]
+
+
+func _was_mispredicted(bot: Bot) -> bool:
+	return bot in _corrections and game.tick - _corrections[bot][1] < game.ticks_in(REQUEST_TIME)
+
+
 func _on_started(run: NsInteractionRun, bot: Bot):
 	_open_runs[bot].append(run)
 
@@ -54,7 +69,7 @@ func _on_finished(run: NsInteractionRun, bot: Bot):
 		run.status == NsInteractionRun.STATUS_REFUSED
 		and run.reason in [NsInteractionRun.REASON_OUT_OF_RANGE, NsInteractionRun.REASON_BLOCKED]
 	)
-	if is_misjudged and is_instance_valid(run.target):
+	if is_misjudged and is_instance_valid(run.target) and not _was_mispredicted(bot):
 		var target: Thing = game.thing_of(run.target)
 		if not (
 			was_placed(bot.player, REQUEST_TIME) or target and was_placed(target, REQUEST_TIME)
