@@ -4,8 +4,8 @@ extends RefCounted
 ##
 ## When the editor finds a new extension, it loads its help again on a thread. That thread ends by
 ## queuing a call that adds the extension's classes to the help. An editor that quits at once, as it
-## does after [code]--import[/code], frees the help first and then runs the call, which crashes
-## (Godot issue 111048). If the thread has ended before the editor quits, the call runs in time.
+## does after [code]--import[/code], frees the help first and then runs the call, which crashes.
+## If the thread has ended before the editor quits, the call runs in time.
 
 
 ## Blocks until the editor's help is loaded. Scripts have no method for that, but the inspector
