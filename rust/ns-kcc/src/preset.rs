@@ -1,5 +1,7 @@
 //! A character's settings and stock processors as a RON file.
 
+use std::f32::consts::PI;
+
 use ns_settings::preset::{self, Refusal};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +21,9 @@ pub struct Preset {
     /// The character's own settings.
     #[serde(default)]
     pub character: Settings,
+    /// The steepest ground that it can stand on, in radians. `None` leaves the character's as it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub floor_max_angle: Option<f32>,
     /// Its stock processors. `None` stands for those of a new character.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub processors: Option<Vec<AnyStock>>,
@@ -29,6 +34,10 @@ impl preset::Preset for Preset {
 
     fn check(&self) -> Result<(), Refusal> {
         Refusal::check("character", &self.character)?;
+        if let Some(angle) = self.floor_max_angle.filter(|angle| !(0.0..=PI).contains(angle)) {
+            let message = format!("it cannot be {angle}: it must be from 0 to 3.14, in radians");
+            return Err(Refusal { field: "floor_max_angle".to_owned(), message });
+        }
         let processors = self.processors.as_deref().unwrap_or_default();
         Refusal::check_length("processors", processors.len(), MAX_PROCESSORS)?;
         let mut numbered = processors.iter().enumerate();

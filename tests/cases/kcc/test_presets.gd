@@ -15,12 +15,14 @@ func _exit_tree():
 func test_a_preset_carries_the_settings_and_leaves_scripts_alone():
 	var kcc := spawn()
 	kcc.radius = 0.5
+	kcc.floor_max_angle = 1.0
 	environment(kcc).speed = 7.0
 	check_eq(kcc.save_preset(_file), OK)
 	var other := spawn()
 	other.processors = [Mud.new(), KCCCrouchProcessor.new()]
 	check_eq(other.load_preset(_file), OK)
 	check_eq([other.radius, environment(other).speed, other.processors.size()], [0.5, 7.0, 7])
+	check_eq(other.floor_max_angle, 1.0)
 	check(other.get_processor(Mud) and not other.get_processor(KCCCrouchProcessor))
 
 

@@ -13,6 +13,7 @@ use crate::kcc::provider::KCCProcessorProvider;
 use crate::support::settings::Configured;
 use crate::support::{preset, tree};
 
+#[ns_macros::thread_guard]
 #[godot_api(secondary)]
 impl KCC {
     /// Takes the settings and the stock processors from a RON file. Processors with scripts stay. One whose script extends a stock processor stands in for the file's processor of that kind, and takes its settings if the file lists it. After an error, which is logged, nothing has changed.
@@ -36,6 +37,9 @@ impl KCC {
         };
         let new = preset.merge_processors(&existing).into_iter().map(make).collect();
         simulation.processors.replace(&new);
+        if let Some(angle) = preset.floor_max_angle {
+            simulation.character.core_mut().body.floor_max_angle = angle;
+        }
         this.bind().settings.edit(|settings| *settings = preset.character);
         Self::settings_changed(this);
         Error::OK
@@ -44,11 +48,14 @@ impl KCC {
     /// Writes the settings and the stock processors to a RON file. Scripts are not in it: a processor whose script extends a stock processor is written as that stock processor. After an error, which is logged, an old file at `path` is as it was.
     #[func(gd_self)]
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
-        let own = Self::simulation_of(&this).processors.copy();
+        let simulation = Self::simulation_of(&this);
+        let floor_max_angle = simulation.character.core().body.floor_max_angle;
+        let own = simulation.processors.copy();
         let processors = own.iter_shared().filter_map(|processor| as_stock(&processor)).collect();
         let preset = Preset {
             version: Preset::VERSION,
             character: this.bind().settings.get(),
+            floor_max_angle: Some(floor_max_angle),
             processors: Some(processors),
         };
         preset::save(&this, &path, &preset)
