@@ -87,6 +87,10 @@ pub fn is_frozen_to_follow(body: &Node) -> bool {
     follower_of(body).is_some_and(|it| matches!(it.before_freezing.get(), Some((false, _))))
 }
 
+pub fn has_network_body(body: &Node) -> bool {
+    follower_of(body).is_some()
+}
+
 fn follower_of(body: &Node) -> Option<Rc<Follower>> {
     let children = body.get_children();
     let node = children.iter_shared().find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;

@@ -17,6 +17,7 @@
 //!
 //! No borrow is held while a replica's method runs, so each may run scripts.
 
+mod assemblies;
 mod body;
 mod class;
 mod client;
@@ -41,7 +42,7 @@ mod synchronizers;
 mod transport;
 mod visibility_probe;
 
-pub use self::body::{TakeOver, is_frozen_to_follow};
+pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow};
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};

@@ -7,6 +7,9 @@
 //! 3. If it is part of a mover, as a seat is of a car, that mover is relevant.
 //! 4. The game's filter allows it.
 //!
+//! A vehicle and the bodies that it tows are judged as one: it is enough that one of them is near,
+//! and none of them may be hidden.
+//!
 //! A node in snapshots is judged for each snapshot. Any other is judged before each message, and
 //! also takes turns, so that a client gets its whole state again soon after it has become relevant.
 
@@ -18,6 +21,7 @@ use godot::prelude::*;
 use ns_net::Message;
 
 use super::Traffic;
+use super::assemblies::{Assemblies, Assembly};
 use super::entity::Entity;
 use super::hub::Hub;
 use super::synchronizers::Synchronizers;
@@ -41,6 +45,7 @@ struct Viewer {
 #[derive(Default)]
 pub(super) struct Relevance {
     pub synchronizers: Synchronizers,
+    pub assemblies: Assemblies,
     viewers: RefCell<BTreeMap<i32, Viewer>>,
     /// The serial number of the node whose turn is next.
     next_turn: Cell<u64>,
@@ -79,15 +84,19 @@ impl Hub {
         if entity.player() == Some(peer) || self.depends_on(peer, &node) {
             return true;
         }
+        let is_part = entity.traffic.get() != Traffic::Mover;
+        if !is_part && let Some(assembly) = self.relevance.assemblies.of(&node) {
+            return self.is_relevant_in(&assembly, node.instance_id(), peer);
+        }
         let margin = if was_relevant { HYSTERESIS } else { 1.0 };
         if !self.is_near(peer, entity.position(), margin)
             || self.relevance.synchronizers.hide(self, &node, peer)
+            || is_part && self.is_on_hidden_assembly(&node, peer)
             || !node.is_instance_valid()
         {
             return false;
         }
         let object = replica.object().unwrap_or_else(|| node.clone());
-        let is_part = entity.traffic.get() != Traffic::Mover;
         match is_part.then(|| self.mover_above(&node)).flatten() {
             Some(mover) if mover.node().as_ref() == Some(&object) => self.is_relevant(&mover, peer),
             Some(mover) => self.is_relevant(&mover, peer) && self.filter_allows(peer, &object),
@@ -104,6 +113,7 @@ impl Hub {
             Some(entity) if entity.node().as_ref() == Some(node) => self.is_relevant(&entity, peer),
             entity => {
                 !self.relevance.synchronizers.hide(self, node, peer)
+                    && !self.is_on_hidden_assembly(node, peer)
                     && entity.is_none_or(|entity| self.is_relevant(&entity, peer))
             }
         }
@@ -117,16 +127,13 @@ impl Hub {
         position: Option<Vector3>,
         peer: i32,
     ) -> bool {
-        let mover = self.mover_above(holder);
-        match mover {
+        if self.mover_above(holder).is_some() || self.relevance.assemblies.above(holder).is_some() {
             // The place has moved since.
-            Some(_) => self.may_name(holder, peer),
-            None => {
-                self.is_near(peer, position, 1.0)
-                    && !self.relevance.synchronizers.hide(self, holder, peer)
-                    && self.filter_allows(peer, holder)
-            }
+            return self.may_name(holder, peer);
         }
+        self.is_near(peer, position, 1.0)
+            && !self.relevance.synchronizers.hide(self, holder, peer)
+            && self.filter_allows(peer, holder)
     }
 
     /// Whether a message of `entity` may go to `peer` now. If not, that client hears no more of the
@@ -173,6 +180,31 @@ impl Hub {
             entity.set_hidden_from(peer, false);
             entity.replica().inspect(|replica| replica.subscribed(peer));
         }
+    }
+
+    /// Whether `peer` may be told of `body`, which is in `assembly`. Scripts may run.
+    fn is_relevant_in(&self, assembly: &Assembly, body: InstanceId, peer: i32) -> bool {
+        // A driver predicts all that the vehicle tows. A body that is itself a seat must be sent too.
+        let is_needed = |body: Gd<Node3D>| self.depends_on(peer, &body.upcast());
+        if assembly.is_controlled_by(peer, body) || assembly.bodies().any(is_needed) {
+            return true;
+        }
+        let margin = if assembly.is_hidden_from(peer) { 1.0 } else { HYSTERESIS };
+        let is_near =
+            |body: Gd<Node3D>| self.is_near(peer, Some(body.get_global_position()), margin);
+        let is_allowed = |body: Gd<Node>| {
+            assembly.is_controlled_by(peer, body.instance_id())
+                || !self.relevance.synchronizers.hide(self, &body, peer)
+                    && self.filter_allows(peer, &body)
+        };
+        assembly.bodies().any(is_near) && assembly.bodies().map(Gd::upcast).all(is_allowed)
+    }
+
+    /// Whether `node` is at or below a body of an assembly that `peer` may not be told of. A towed
+    /// body need not be a mover itself. Scripts may run.
+    fn is_on_hidden_assembly(&self, node: &Gd<Node>, peer: i32) -> bool {
+        let above = node.is_instance_valid().then(|| self.relevance.assemblies.above(node));
+        above.flatten().is_some_and(|(body, assembly)| !self.is_relevant_in(&assembly, body, peer))
     }
 
     fn relevance_distance(&self) -> f32 {

@@ -81,6 +81,11 @@ pub trait Replica {
         Vec::new()
     }
 
+    /// On the server, for a mover: the other bodies whose state is in its frames.
+    fn towed_bodies(&self) -> Vec<InstanceId> {
+        Vec::new()
+    }
+
     /// On a client: the server has named another controller.
     fn adopt_controller(&self, _controller: Controller) {}
 

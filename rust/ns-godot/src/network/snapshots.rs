@@ -103,6 +103,7 @@ pub(super) fn send(hub: &Hub) {
             Some((*peer, Header { tick: hub::now() - 1, ran, heard }, streams.collect()))
         })
         .collect();
+    hub.relevance.assemblies.update(hub);
     let mut taken = FxHashMap::default();
     for (peer, header, streams) in clients {
         for (_, entity) in &streams {

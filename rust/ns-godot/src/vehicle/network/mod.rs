@@ -197,6 +197,13 @@ impl Replica for Simulation {
         Some(self.controller.get())
     }
 
+    fn towed_bodies(&self) -> Vec<InstanceId> {
+        if self.method() == ReplicationMethod::None {
+            return Vec::new();
+        }
+        self.jointed_rigs().iter().filter_map(|rig| Some(rig.body()?.instance_id())).collect()
+    }
+
     fn adopt_controller(&self, controller: Controller) {
         self.set_controller(controller);
     }

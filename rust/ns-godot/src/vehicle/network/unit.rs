@@ -9,7 +9,7 @@ use godot::prelude::*;
 use ns_vehicle::BodyState;
 use ns_vehicle::network::{Ease, UnitState};
 
-use crate::network::TakeOver;
+use crate::network::{self, TakeOver};
 use crate::support::convert::ToEngine;
 use crate::vehicle::body;
 use crate::vehicle::rig::Rig;
@@ -23,6 +23,8 @@ pub struct Unit {
     held: Cell<Option<Held>>,
     /// `Some` while a client moves the body.
     take_over: RefCell<Option<Option<TakeOver>>>,
+    /// The body has been made invisible here, and is to be shown again.
+    is_hidden: Cell<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,8 +47,8 @@ struct Held {
 
 impl Unit {
     pub fn new(rig: Rc<Rig>) -> Rc<Self> {
-        let (drawn, ease, held, take_over) = Default::default();
-        Rc::new(Self { rig, drawn, ease, held, take_over })
+        let (drawn, ease, held, take_over, is_hidden) = Default::default();
+        Rc::new(Self { rig, drawn, ease, held, take_over, is_hidden })
     }
 
     pub fn state(&self) -> Option<UnitState> {
@@ -73,7 +75,7 @@ impl Unit {
         body.set_freeze_mode(FreezeMode::KINEMATIC);
         body.set_freeze_enabled(true);
         if presence != held.presence {
-            set_presence(&body, presence);
+            self.set_presence(&mut body, presence);
         }
     }
 
@@ -130,17 +132,24 @@ impl Unit {
         let Some((held, mut body)) = self.held.take().zip(self.rig.body()) else { return false };
         body.set_freeze_enabled(held.was_frozen);
         body.set_freeze_mode(held.mode);
-        set_presence(&body, Presence::Solid);
+        self.set_presence(&mut body, Presence::Solid);
         if !held.was_frozen {
             body.set_linear_velocity(held.moving.linear.to_engine());
             body.set_angular_velocity(held.moving.angular.to_engine());
         }
         true
     }
-}
 
-/// Only the server's layer changes, so the game's own stays on the node.
-fn set_presence(body: &Gd<RigidBody3D>, presence: Presence) {
-    let layer = if presence == Presence::Ghost { 0 } else { body.get_collision_layer() };
-    PhysicsServer3D::singleton().body_set_collision_layer(body.get_rid(), layer);
+    fn set_presence(&self, body: &mut Gd<RigidBody3D>, presence: Presence) {
+        // Only the physics server's layer changes, so the game's own stays on the node.
+        let layer = if presence == Presence::Ghost { 0 } else { body.get_collision_layer() };
+        PhysicsServer3D::singleton().body_set_collision_layer(body.get_rid(), layer);
+
+        // The hub hides a vehicle and a body with an `NsNetworkBody`, but knows of no other.
+        let is_linked = body.is_class("NsVehicle") || network::has_network_body(body);
+        let is_hidden = presence == Presence::Ghost && !is_linked && body.is_visible();
+        if self.is_hidden.replace(is_hidden) != is_hidden {
+            body.set_visible(!is_hidden);
+        }
+    }
 }
