@@ -108,3 +108,16 @@ func test_an_unhitched_trailer_is_judged_alone():
 	await seconds(3.0)
 	check_eq([_trucks[1].visible, _trailers[1].visible], [false, true])
 	check_near(_trailers[1].global_position, _trailers[0].global_position, 0.05)
+
+
+func test_an_unhitched_trailer_is_hidden_with_its_wheels():
+	await _start()
+	for scene in _scenes:
+		scene.get_node("Hitch").free()
+	var tire: Node3D = _trucks[1].get_node("TrailerLeft/Tire")
+	hub(0).visibility_filter = func(_peer, node): return node != _trailers[0]
+	await seconds(1.0)
+	check_eq([_trucks[1].visible, _trailers[1].visible, tire.visible], [true, false, false])
+	hub(0).visibility_filter = Callable()
+	await seconds(1.0)
+	check(tire.is_visible_in_tree())

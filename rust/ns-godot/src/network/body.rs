@@ -87,6 +87,11 @@ pub fn is_frozen_to_follow(body: &Node) -> bool {
     follower_of(body).is_some_and(|it| matches!(it.before_freezing.get(), Some((false, _))))
 }
 
+/// Whether a body's `NsNetworkBody` has hidden it, because it is not relevant to this client.
+pub fn is_hidden_body(body: &Node3D) -> bool {
+    !body.is_visible() && follower_of(body).is_some_and(|it| it.link.role() == Role::Hidden)
+}
+
 pub fn has_network_body(body: &Node) -> bool {
     follower_of(body).is_some()
 }

@@ -42,7 +42,7 @@ mod synchronizers;
 mod transport;
 mod visibility_probe;
 
-pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow};
+pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body};
 pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
 pub use self::link::Link;
 pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};

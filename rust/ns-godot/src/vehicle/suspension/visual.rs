@@ -10,6 +10,7 @@ use ns_vehicle::BodyState;
 use ns_vehicle::parts::wheel_rotation;
 use ns_vehicle::wheel::{Mount, Wheel, WheelState};
 
+use crate::network;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::vehicle::{alive, body, placement};
 
@@ -51,6 +52,8 @@ pub struct Visual {
     rest: Cell<Transform3D>,
     noted: Cell<Option<Transform3D>>,
     is_current: Cell<bool>,
+    /// The child has been made invisible here, and is to be shown again.
+    is_hidden: Cell<bool>,
     /// The body that a detached wheel rolls away on.
     loose: RefCell<Option<Gd<RigidBody3D>>>,
 }
@@ -114,6 +117,21 @@ impl Visual {
             let given = motion.to_engine() * self.rest.get();
             placement::note(&mut child, &self.noted, self.rest.get(), given);
             child.set_transform(given);
+        }
+        self.hide_with(body, &mut child);
+    }
+
+    /// Hides the wheel of a trailer that is not relevant to this client. The wheel is under the
+    /// vehicle in the scene, and that may still be in sight once the two are unhitched.
+    fn hide_with(&self, body: &Gd<RigidBody3D>, child: &mut Gd<Node3D>) {
+        if !body.is_instance_valid() || !child.is_instance_valid() {
+            return;
+        }
+        let was_hidden = self.is_hidden.get();
+        let is_hidden = network::is_hidden_body(body) && (was_hidden || child.is_visible());
+        if is_hidden != was_hidden {
+            self.is_hidden.set(is_hidden);
+            child.set_visible(!is_hidden);
         }
     }
 
