@@ -29,7 +29,8 @@ pub struct SavedLevel {
     pub actors: Vec<(String, SavedActor)>,
     /// The actors whose hosts were freed. Only the first format has any.
     pub gone: Vec<String>,
-    /// The nodes that were removed, with all below them.
+    /// The nodes that were removed, with all below them. One that had changed its parent is listed
+    /// with each of its paths, joined by colons.
     pub removed: Vec<String>,
 }
 

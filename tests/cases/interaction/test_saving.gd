@@ -108,6 +108,22 @@ func test_what_has_only_moved_and_a_pawn_are_not_removed():
 	check_eq(fresh.get_child_count(), 2)
 
 
+func test_what_has_moved_and_then_been_freed_is_removed_with_no_warning():
+	var levels := [_level_of_coins(1), _level_of_coins(1), _level_of_coins(1)]
+	for level in levels:
+		var bag := Node3D.new()
+		bag.name = "Bag"
+		level.add_child(bag)
+	for level in [levels[0], levels[2]]:
+		level.get_node("Coin").reparent(level.get_node("Bag"))
+	levels[0].get_node("Bag/Coin").free()
+	var saved := NsInteractableActor.save_level(levels[0])
+	for level in levels:
+		check(NsInteractableActor.load_level(level, saved))
+		await ticks(1)
+		check_eq(level.find_child("Coin", true, false), null)
+
+
 func test_a_load_warns_of_all_that_it_cannot_match():
 	var level := _level_of_coins(2)
 	level.get_child(1).free()

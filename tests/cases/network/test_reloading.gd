@@ -92,3 +92,53 @@ func test_the_card_stays_gone_if_the_server_loads_a_game_without_it():
 	_levels[1].free()
 	await ticks(2)
 	check(not is_instance_valid(card), "it is freed with its level")
+
+
+## From another game: the state of a card with a count of 5, of its level, and of that without it.
+func _foreign_states() -> Array:
+	var level := place(self, "Elsewhere", Node3D.new)
+	var card := thing_in(level)
+	card.get_host().name = "Card"
+	card.get_host().count = 5
+	var states := [card.save_state(), NsInteractableActor.save_level(level)]
+	card.get_host().free()
+	states.append(NsInteractableActor.save_level(level))
+	level.free()
+	return states
+
+
+func test_a_client_cannot_load_what_follows_the_server():
+	await _start()
+	var states := _foreign_states()
+	expect_error("load_state() has no effect on a client")
+	expect_error("load_level() has no effect on a client")
+	for attempt in 2:
+		check(not _levels[1].get_node("Card/Use").load_state(states[0]))
+		check(not NsInteractableActor.load_level(_levels[1], states[1]))
+		check(not NsInteractableActor.load_level(_levels[1], states[2]))
+	await exchange()
+	check_eq(_levels[1].get_node("Card").count, 0)
+
+
+func test_a_load_into_a_clients_new_level_gives_way_to_the_server():
+	await _start()
+	for state in _foreign_states().slice(1):
+		_load(1)
+		NsInteractableActor.load_level(_levels[1], state)
+		await exchange()
+		check_eq(_levels[1].get_node("Card").count, 0)
+
+
+func test_a_client_loads_a_level_that_only_it_has():
+	await _start()
+	var states := _foreign_states()
+	for wait in [0.0, 1.0]:
+		_load(1)
+		_levels[1].name = "Private"
+		if wait:
+			await seconds(wait)
+		check(_levels[1].get_node("Card/Use").load_state(states[0]))
+		check_eq(_levels[1].get_node("Card").count, 5)
+		check(NsInteractableActor.load_level(_levels[1], states[2]))
+		await exchange()
+		check_eq(_cards(), [true, false], "after %s s" % wait)

@@ -13,6 +13,9 @@ use super::scene::{branch, lineage};
 use super::{removals, saving};
 use crate::support::report;
 
+/// Joins the paths of a removed node that has had several parents. No node's name can hold it.
+const PATH_SEPARATOR: &str = ":";
+
 /// The parts of a level that a saved state can name, by paths that are the same in every game.
 #[derive(Default)]
 struct Index {
@@ -20,7 +23,8 @@ struct Index {
     nodes: BTreeMap<String, Gd<Node>>,
     /// The actors, in the order of the tree.
     actors: Vec<(String, Rc<ActorLink>)>,
-    removed: BTreeSet<String>,
+    /// The number of the node that has been removed from each of these paths.
+    removed: BTreeMap<String, u64>,
 }
 
 impl Index {
@@ -62,7 +66,7 @@ impl Index {
             // What has been spawned again under its old name is not gone.
             let successor = node.get_node_or_null(&child.name);
             if successor.is_none_or(|successor| successor.is_queued_for_deletion()) {
-                self.removed.insert(path_of(&child.name));
+                self.removed.insert(path_of(&child.name), child.number);
             }
         }
         self.nodes.insert(path, node.clone());
@@ -84,32 +88,44 @@ impl Index {
     /// Whether the node at `path`, or one above it, has been removed here.
     fn has_removed(&self, path: &str) -> bool {
         let above = path.match_indices('/').map(|(end, _)| &path[..end]);
-        above.chain([path]).any(|path| self.removed.contains(path))
+        above.chain([path]).any(|path| self.removed.contains_key(path))
     }
 }
 
 pub fn save_level(root: &Gd<Node>) -> SavedLevel {
     let Index { actors, removed, .. } = Index::of(root);
     let actors = actors.into_iter().map(|(path, actor)| (path, saving::save_actor(&actor)));
-    SavedLevel { actors: actors.collect(), gone: Vec::new(), removed: Vec::from_iter(removed) }
+    let mut paths_by_node = BTreeMap::<u64, Vec<String>>::new();
+    for (path, node) in removed {
+        paths_by_node.entry(node).or_default().push(path);
+    }
+    let mut removed: Vec<_> =
+        paths_by_node.into_values().map(|paths| paths.join(PATH_SEPARATOR)).collect();
+    removed.sort_unstable();
+    SavedLevel { actors: actors.collect(), gone: Vec::new(), removed }
 }
 
-/// Loads what matches, and warns of each kind of thing that does not.
-pub fn load_level(root: &Gd<Node>, level: &SavedLevel) {
+/// Loads what matches, and warns of each kind of thing that does not. Returns false if it has left
+/// out an actor that follows the server.
+pub fn load_level(root: &Gd<Node>, level: &SavedLevel) -> bool {
     let index = Index::of(root);
-    let hosts =
-        level.gone.iter().map(|path| (path, index.find_actor(root, path).and_then(|it| it.host())));
-    let branches =
-        level.removed.iter().map(|path| (path, index.find(root, path).filter(|it| it != root)));
+    let find_host = |path: &str| index.find_actor(root, path)?.host();
+    let find_branch = |path: &str| index.find(root, path).filter(|node| node != root);
+    let hosts = level.gone.iter().map(|path| (path, Vec::from_iter(find_host(path))));
+    let branches = (level.removed.iter())
+        .map(|paths| (paths, paths.split(PATH_SEPARATOR).filter_map(find_branch).collect()));
     let is_outside_tree = !root.is_inside_tree();
+    // A level outside the tree may be a duplicate of the played one, which lacks the node too.
+    let is_already_gone =
+        |path: &str| index.has_removed(path) || is_outside_tree && !path.contains('@');
+    let mut followers = Vec::new();
+    let mut going = BTreeSet::new();
     let mut not_removed = Vec::new();
-    for (path, node) in hosts.chain(branches) {
-        match node {
-            Some(node) => removals::remove(&node),
-            None if index.has_removed(path) => {}
-            // A level outside the tree may be a duplicate of the played one, which lacks the node too.
-            None if is_outside_tree && !path.contains('@') => {}
-            None => not_removed.push(path.clone()),
+    for (paths, nodes) in hosts.chain(branches) {
+        going.extend(nodes.iter().map(number));
+        followers.extend(nodes.iter().filter_map(removals::remove_for_load));
+        if nodes.is_empty() && !paths.split(PATH_SEPARATOR).any(is_already_gone) {
+            not_removed.extend(paths.split(PATH_SEPARATOR).next().map(str::to_owned));
         }
     }
 
@@ -121,12 +137,21 @@ pub fn load_level(root: &Gd<Node>, level: &SavedLevel) {
             missing.push(path.clone());
             continue;
         };
+        if actor.follows_server() {
+            followers.push(actor);
+            continue;
+        }
         loaded.insert(actor.id());
         let unmatched = saving::load_actor(&actor, saved);
         unmatched_parts.extend(unmatched.iter().map(|name| format!("{path}:{name}")));
     }
+    if let Some(follower) = followers.first() {
+        follower.warn_of_refused_load("load_level()");
+        return false;
+    }
     let is_unsaved = |actor: &ActorLink| {
-        let stays = |node| !lineage::<Node>(&node).any(|node| node.is_queued_for_deletion());
+        let goes = |node: Gd<Node>| node.is_queued_for_deletion() || going.contains(&number(&node));
+        let stays = |node| !lineage::<Node>(&node).any(goes);
         !loaded.contains(&actor.id()) && actor.node.get().is_some_and(stays)
     };
     let unsaved = index.actors.iter().filter(|(_, actor)| is_unsaved(actor));
@@ -147,6 +172,7 @@ pub fn load_level(root: &Gd<Node>, level: &SavedLevel) {
         "are not in the saved state, and stay as they are",
     );
     warn_of_unmatched_parts(root, &unmatched_parts);
+    true
 }
 
 /// Warns of the saved actions and synced properties that an actor does not have.

@@ -7,6 +7,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
@@ -30,6 +31,8 @@ struct Removal {
 /// A child that a holder has lost.
 pub struct LostChild {
     pub name: String,
+    /// The child's number, which is the same under each parent that it has had.
+    pub number: u64,
     /// False if it has only moved to another parent, or is a pawn.
     pub stays_removed: bool,
 }
@@ -96,6 +99,18 @@ pub fn remove(top: &Gd<Node>) {
     }
 }
 
+/// Frees a branch that a loaded state does not have, unless it is a client's copy of the server's.
+/// Returns an actor that it was kept for.
+pub fn remove_for_load(top: &Gd<Node>) -> Option<Rc<ActorLink>> {
+    let nodes = branch(top, |_| true);
+    let actors: Vec<_> = nodes.iter().filter_map(|node| registry::actor(number(node))).collect();
+    let follower = actors.iter().find(|actor| actor.follows_server()).cloned();
+    if follower.is_none() && !actors.iter().any(|actor| actor.postpone_removal(top)) {
+        remove(top);
+    }
+    follower
+}
+
 /// Notes a branch that is queued for deletion, and so has not left the tree yet.
 pub fn note_queued(top: &Gd<Node>) {
     top.get_parent().inspect(|holder| _ = record(holder, top));
@@ -113,7 +128,7 @@ pub fn lost_children(holder: &Gd<Node>, root: &Gd<Node>) -> Vec<LostChild> {
     let describe = |(name, removal): (String, Removal)| {
         let top = object::<Node>(removal.top).filter(|top| !top.is_queued_for_deletion());
         let has_moved = top.is_some_and(|top| top.is_inside_tree() || is_within(&top, root));
-        LostChild { name, stays_removed: !has_moved && !removal.has_pawn }
+        LostChild { name, number: removal.top, stays_removed: !has_moved && !removal.has_pawn }
     };
     removals.into_iter().flatten().map(describe).collect()
 }

@@ -85,7 +85,9 @@ pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) -> Vec<String> {
     }
     actor.update_stepping();
     actor.touch_all();
-    free_if_spent(actor);
+    if let Some(host) = spent_host(actor) {
+        removals::remove_for_load(&host);
+    }
 
     let settings = actor.state.borrow().settings.clone();
     let actions = saved.actions.iter().map(|(id, _)| id).filter(|id| actor.action(id).is_none());
@@ -96,8 +98,11 @@ pub fn load_actor(actor: &Rc<ActorLink>, saved: &SavedActor) -> Vec<String> {
 
 /// Frees the host of an actor that is set to go when spent, and is.
 pub fn free_if_spent(actor: &ActorLink) {
+    spent_host(actor).inspect(removals::remove);
+}
+
+fn spent_host(actor: &ActorLink) -> Option<Gd<Node>> {
     let may_go = actor.state.borrow().settings.free_when_spent;
-    if may_go && actor.actions().iter().all(|action| action.state.borrow().is_spent()) {
-        actor.host().inspect(removals::remove);
-    }
+    let must_go = may_go && actor.actions().iter().all(|action| action.state.borrow().is_spent());
+    must_go.then(|| actor.host())?
 }

@@ -238,7 +238,7 @@ impl Hub {
         self.messaging.reset();
         self.figures.take();
         self.client.reset();
-        self.server.keep_only(&[]);
+        self.server.keep_only(self, &[]);
         self.relevance.begin_tick(&[]);
         let entities: Vec<_> = self.directory.borrow().all.values().cloned().collect();
         entities.iter().for_each(|entity| self.introduce(entity));

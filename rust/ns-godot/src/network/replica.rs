@@ -119,6 +119,9 @@ pub trait Replica {
     /// On the server: that copy is gone, or the client is.
     fn unsubscribed(&self, _peer: i32) {}
 
+    /// On the server: a client has left the game, whether or not it had a copy of this node.
+    fn peer_disconnected(&self, _peer: i32) {}
+
     /// Mail from the counterpart on `sender`. Returns false if it is malformed or not that peer's to send.
     fn receive(&self, _sender: i32, _mail: &[u8]) -> bool {
         false

@@ -181,7 +181,7 @@ impl Server {
     pub fn begin_tick(&self, hub: &Hub, inbox: Vec<Arrival>) {
         let peers = hub.peers();
         hub.relevance.begin_tick(peers.as_slice());
-        self.keep_only(peers.as_slice());
+        self.keep_only(hub, peers.as_slice());
         let movers: Vec<_> = hub.directory.borrow().movers.values().cloned().collect();
         for mover in movers.iter().filter(|mover| mover.node().is_some()) {
             rewind::record_pose(mover);
@@ -209,13 +209,18 @@ impl Server {
     }
 
     /// Forgets every client but these. Scripts may run.
-    pub fn keep_only(&self, peers: &[i32]) {
+    pub fn keep_only(&self, hub: &Hub, peers: &[i32]) {
         let gone: Vec<_> =
             self.connections.borrow_mut().extract_if(.., |peer, _| !peers.contains(peer)).collect();
         for (peer, connection) in gone {
             let mut entities: Vec<_> = connection.slots.into_values().collect();
             entities.sort_unstable_by_key(|entity| entity.serial.get());
             entities.iter().for_each(|entity| unsubscribe(entity, peer));
+            // A client that leaves while it reloads its level has no copies.
+            let all: Vec<_> = hub.directory.borrow().all.values().cloned().collect();
+            for replica in all.iter().filter_map(|entity| entity.replica()) {
+                replica.peer_disconnected(peer);
+            }
         }
     }
 

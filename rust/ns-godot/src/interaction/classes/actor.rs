@@ -113,10 +113,14 @@ impl NsInteractableActor {
     }
 
     /// Takes on what `save_state()` gave. A damaged state is reported, changes nothing and gives
-    /// `false`.
+    /// `false`. So does a call on a client, if the actor follows the server.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let link = this.bind().link();
+        if link.follows_server() {
+            link.warn_of_refused_load("load_state()");
+            return false;
+        }
         let saved = SavedActor::from_bytes(state.as_slice());
         let saved = saved.inspect_err(|error| report::error(&this, error));
         let Ok(saved) = saved else { return false };
@@ -138,7 +142,8 @@ impl NsInteractableActor {
 
     /// Takes on what `save_level()` gave. Call it on a fresh copy of the level, since it frees
     /// what had been removed but cannot bring anything back. It warns of whatever it cannot match.
-    /// A damaged state is reported, changes nothing and gives `false`.
+    /// A damaged state is reported, changes nothing and gives `false`. On a client, the actors that
+    /// follow the server are left as they are, with a warning, and the result is `false` too.
     #[func]
     fn load_level(root: Variant, state: PackedByteArray) -> bool {
         let Some(root) = level_root(&root, "load_level") else {
@@ -146,7 +151,7 @@ impl NsInteractableActor {
         };
         let saved = SavedLevel::from_bytes(state.as_slice());
         let saved = saved.inspect_err(|error| report::error(&root, error));
-        saved.map(|saved| levels::load_level(&root, &saved)).is_ok()
+        saved.is_ok_and(|saved| levels::load_level(&root, &saved))
     }
 
     #[func]

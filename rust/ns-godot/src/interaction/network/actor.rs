@@ -16,7 +16,7 @@ use crate::interaction::game::Game;
 use crate::interaction::links::{ActionLink, ActorLink, UserLink};
 use crate::interaction::registry::{self, object};
 use crate::interaction::{events, removals, saving, seats};
-use crate::network::{Link, Replica, Role, SERVER, Traffic};
+use crate::network::{self, Link, Replica, Role, SERVER, Traffic};
 use crate::support::tree::lineage;
 
 /// An actor's state, or the part of it that has changed.
@@ -75,6 +75,9 @@ pub struct ActorNetwork {
     hidden_users: RefCell<BTreeMap<i32, Vec<String>>>,
     /// On a client: reports of actions that it does not have yet.
     unclaimed: RefCell<Vec<ActionReport<String>>>,
+    /// On a client: the branches that a load has removed, until it is known whether the server has
+    /// this actor.
+    postponed_removals: RefCell<Vec<u64>>,
 }
 
 impl ActorLink {
@@ -143,6 +146,28 @@ impl ActorLink {
                            the nodes alike on all peers, or use AUTHORITY_LOCAL";
             self.once.warning("unshared", &node, message);
         }
+    }
+
+    /// Whether it is a client's copy of an actor that the server has.
+    pub fn follows_server(&self) -> bool {
+        self.network.link.role().is_following()
+    }
+
+    /// Warns once that `call` cannot load the state of this copy.
+    pub fn warn_of_refused_load(&self, call: &str) {
+        if let Some(node) = self.node.get::<Node>() {
+            network::warn_of_server_call(&self.once, &node, call, "call it on the server");
+        }
+    }
+
+    /// Puts off a load's removal of the branch `top`, if the server has yet to say whether it has
+    /// this actor. Returns whether it did.
+    pub fn postpone_removal(&self, top: &Gd<Node>) -> bool {
+        let is_waiting = self.network.link.role() == Role::Waiting;
+        if is_waiting {
+            self.network.postponed_removals.borrow_mut().push(registry::number(top));
+        }
+        is_waiting
     }
 
     /// On a client: takes on what was said of actions and users before they were here.
@@ -288,6 +313,9 @@ impl Replica for ActorLink {
                 action.named_users.take();
                 self.adopt_users(action);
             }
+        }
+        for top in self.network.postponed_removals.take().into_iter().filter_map(object) {
+            removals::remove_for_load(&top);
         }
     }
 

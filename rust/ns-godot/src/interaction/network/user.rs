@@ -305,10 +305,16 @@ impl Replica for UserLink {
         actors.filter_map(|actor| Some(actor.node.get::<Node>()?.instance_id())).collect()
     }
 
+    /// The player's run ends with its copy. Its seats are kept, since it may only be reloading.
     fn unsubscribed(&self, peer: i32) {
         self.network.told_ignored.borrow_mut().remove(&peer);
         if peer == self.sender() {
             self.rules().change_hands();
+        }
+    }
+
+    fn peer_disconnected(&self, peer: i32) {
+        if peer == self.sender() {
             self.rules().leave_seats();
         }
     }
