@@ -3,6 +3,9 @@ extends MassTest
 
 const Barrage := preload("barrage.gd")
 const Playground := preload("playground.gd")
+const INPUTS := [
+	"set_input", "set_input_direction", "set_look_rotation", "set_throttle", "set_steer", "set_gear"
+]
 const WORKER := """extends Node
 var work: Callable
 func _physics_process(_delta):
@@ -160,21 +163,25 @@ func test_hostile_calls_from_several_sub_threads_neither_panic_nor_hang():
 	var playground: Playground = add(Playground.new())
 	await ticks(3)
 	var targets := playground.cast.values().filter(func(it): return it is Node)
-	var finished := [false, false, false]
+	var finished := [false, false, false, false]
 	for index in finished.size():
+		# The last worker alone sets properties, after the others. godot-rust can panic if one thread
+		# sets a property while another reads the same node, before any code of the addon runs.
+		var sets_properties := index == finished.size() - 1
 		var work := func():
 			if not finished[index]:
-				try_every_method(targets)
+				try_every_method(targets, sets_properties)
 				finished[index] = true
-		in_sub_thread(work)
+		in_sub_thread(work).process_thread_group_order = -1 if sets_properties else -2
 	await ticks(3)
-	check_eq(finished, [true, true, true])
+	check_eq(finished, [true, true, true, true])
 
 
-func try_every_method(targets: Array):
+func try_every_method(targets: Array, sets_properties: bool):
 	for target in targets:
 		for method in ClassDB.class_get_method_list(target.get_class(), true):
-			if not method.flags & METHOD_FLAG_VIRTUAL:
+			var is_setter: bool = method.name.begins_with("set_") and method.name not in INPUTS
+			if not method.flags & METHOD_FLAG_VIRTUAL and (sets_properties or not is_setter):
 				try_call(target, method.name, Barrage._argument_lists(method.args, [])[0])
 
 
