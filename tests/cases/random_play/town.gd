@@ -161,6 +161,8 @@ static func _put_loose(town: Node3D, title: String, collider: Node, mass: float,
 	var body := RigidBody3D.new()
 	body.mass = mass
 	body.position = place
+	# Without this, the engine lets a small body that a car has kicked pass through a thin wall.
+	body.continuous_cd = true
 	body.add_child(collider)
 	_put(body, "Network", NsNetworkBody.new())
 	_put(town, title, body)
