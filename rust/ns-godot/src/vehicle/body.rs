@@ -48,6 +48,15 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     })
 }
 
+/// Tells the engine whether it may put the body to sleep, within what the node's `can_sleep` allows.
+///
+/// GodotPhysics puts a creeping vehicle to sleep together with all that it touches. Waking only the
+/// vehicle would drive it into a crate that stays asleep.
+pub fn allow_sleep(body: &RigidBody3D, is_allowed: bool) {
+    let can_sleep = (is_allowed && body.is_able_to_sleep()).to_variant();
+    PhysicsServer3D::singleton().body_set_state(body.get_rid(), Field::CAN_SLEEP, &can_sleep);
+}
+
 /// The settings that load a body's springs. A change of one must wake a vehicle.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Loads {

@@ -42,6 +42,8 @@ pub struct Rig {
     sweep: RefCell<Sweep>,
     /// What the last step left out of the engine's damping.
     unfelt_damping: Cell<UnfeltDamping>,
+    /// Whether the engine has been told not to let the body sleep, because it is being driven.
+    is_kept_awake: Cell<bool>,
     /// The loads on the body when it fell asleep, for as long as it sleeps.
     sleeping_loads: Cell<Option<body::Loads>>,
     damping_log: RefCell<DampingLog>,
@@ -212,6 +214,10 @@ impl Rig {
         by: Integrator,
     ) {
         let chassis = self.core.borrow().chassis;
+        let is_driven = self.core.borrow().state.applied.throttle > 0.0;
+        if self.is_kept_awake.replace(is_driven) != is_driven {
+            body::allow_sleep(&body, !is_driven);
+        }
         match (outcome, by) {
             (Outcome::Push(impulse), Integrator::Engine) => {
                 if chassis.is_asleep {
