@@ -15,9 +15,9 @@ use crate::Move;
 use crate::motion::CRUSH;
 
 /// A body that moves by less than this part of the radius in a tick cannot reach the capsule's middle.
-const SLOW: f32 = 0.5;
+const MIN_TRAVEL_IN_RADII: f32 = 0.5;
 /// A body has been teleported if its velocity explains less than this part of its change of place.
-const EXPLAINED: f32 = 0.5;
+const MIN_SHARE_FROM_VELOCITY: f32 = 0.5;
 
 impl Move<'_> {
     /// Puts the capsule back in front of the fast bodies that have run into it since its last move.
@@ -73,11 +73,12 @@ impl Move<'_> {
         let travel = (change.transform_point3(middle.into()) - middle.as_dvec3()).as_vec3();
 
         let distance = travel.length();
-        let is_fast = distance > self.core.settings.radius * SLOW;
+        let is_fast = distance > self.core.settings.radius * MIN_TRAVEL_IN_RADII;
         // To the engine, every change of a kinematic body's place is a motion.
         let is_motion = || {
             body.kind == BodyKind::Kinematic
-                || self.velocity_of(body.id, middle).length() * data.delta > distance * EXPLAINED
+                || self.velocity_of(body.id, middle).length() * data.delta
+                    > distance * MIN_SHARE_FROM_VELOCITY
         };
         (is_fast && distance <= FASTEST_BODY * data.delta && is_motion()).then_some(travel)
     }

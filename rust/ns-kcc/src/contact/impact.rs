@@ -35,7 +35,7 @@ const OVERLAP_CORRECTION: f32 = 0.3;
 const MAX_SEPARATION_SPEED: f32 = 1.0;
 /// A light body that has come this far into the capsule is being driven by a joint or a script, or
 /// was put there. The engine then pushes it out, since only the engine knows what holds it. In metres.
-const STUBBORN_OVERLAP: f32 = 0.05;
+const MAX_LIGHT_BODY_OVERLAP: f32 = 0.05;
 
 /// The sideways and upward parts of a throw, as fractions of the part along the contact normal.
 /// Together they add 7% to the character's speed, and use a small part of the energy that the
@@ -53,7 +53,7 @@ const MIN_ROOM_SWEEP: f32 = 0.02;
 /// An obstacle that is lower than this many radii, such as a kerb, does not pin the character.
 const TRIP_HEIGHT: f32 = 1.0;
 /// A normal that leans less than 30° from the level pushes sideways, as a sine.
-const SIDEWAYS: f32 = 0.5;
+const MAX_SIDEWAYS_SINE: f32 = 0.5;
 
 /// A place where the capsule and the body touch, or will within the step.
 #[derive(Clone, Copy)]
@@ -82,7 +82,7 @@ impl Move<'_> {
         let touches: SmallVec<[Contact; 4]> = touches.copied().collect();
 
         let is_light = body.properties.mass < self.core.settings.mass;
-        if is_light && touches.iter().any(|contact| contact.gap < -STUBBORN_OVERLAP) {
+        if is_light && touches.iter().any(|contact| contact.gap < -MAX_LIGHT_BODY_OVERLAP) {
             return;
         }
         let mut outcomes = SmallVec::<[Outcome; 4]>::new();
@@ -126,7 +126,7 @@ impl Move<'_> {
         let own_velocity = self.ground_velocity() + self.data().dynamic_velocity;
         let closing_speed = (body.velocity_at(point) - own_velocity).dot(normal) - walk_speed;
         // The part of the step that passes before the two meet.
-        let free_time = if gap > 0.0 { gap / (closing_speed * delta).max(0.0) } else { 0.0 };
+        let time_of_impact = if gap > 0.0 { gap / (closing_speed * delta).max(0.0) } else { 0.0 };
         let is_hard = closing_speed >= MIN_HIT_SPEED;
         let bounce = if is_hard { body.properties.bounce } else { 0.0 };
         let separation_speed = (closing_speed * bounce).max(separation_speed(gap, delta));
@@ -134,7 +134,7 @@ impl Move<'_> {
 
         let mut impulse = Vec3::ZERO;
         let mut late_reaction = Impulse::default();
-        if free_time < 1.0 && speed_change > 0.0 {
+        if time_of_impact < 1.0 && speed_change > 0.0 {
             let inverse_mass =
                 self.core.settings.mass.recip() + body.inverse_mass_along(point, normal);
             let strength = speed_change / inverse_mass;
@@ -144,11 +144,11 @@ impl Move<'_> {
             // The throw acts at the body's centre, so that it does not make a car swerve.
             let reaction =
                 Impulse { linear: -impulse, ..body.impulse_at(point, -normal * strength) };
-            let early_reaction = reaction.scaled(1.0 - free_time);
+            let early_reaction = reaction.scaled(1.0 - time_of_impact);
             self.push_body(body.id, early_reaction, Timing::BeforeStep);
             body.apply(early_reaction);
-            late_reaction = reaction.scaled(free_time);
-            self.take_impulse(impulse, normal, walk_speed, free_time);
+            late_reaction = reaction.scaled(time_of_impact);
+            self.take_impulse(impulse, normal, walk_speed, time_of_impact);
         }
         let squeeze = self.stop_body_if_pinned(body, contact);
         self.note_squeeze(squeeze);
@@ -192,7 +192,9 @@ impl Move<'_> {
     /// What is added to the contact's normal to throw the character out of a heavy body's path.
     fn throw_direction(&self, body: &RigidBody, normal: Vec3, body_velocity: Vec3) -> Vec3 {
         let up = self.up();
-        if body_velocity.dot(normal) < MIN_APPROACH_SPEED || normal.dot(up).abs() > SIDEWAYS {
+        if body_velocity.dot(normal) < MIN_APPROACH_SPEED
+            || normal.dot(up).abs() > MAX_SIDEWAYS_SINE
+        {
             return Vec3::ZERO;
         }
         let (least, whole) = THROW_MASS_RATIOS;
@@ -205,8 +207,9 @@ impl Move<'_> {
         throw.reject_from_normalized(normal) * share
     }
 
-    /// Changes the character's velocity by an impulse that comes after `free_time` of the next move.
-    fn take_impulse(&mut self, impulse: Vec3, normal: Vec3, walk_speed: f32, free_time: f32) {
+    /// Changes the character's velocity by an impulse. `time_of_impact` is the part of the next
+    /// move that passes before the impulse comes.
+    fn take_impulse(&mut self, impulse: Vec3, normal: Vec3, walk_speed: f32, time_of_impact: f32) {
         let up = self.up();
         let mut change = impulse / self.core.settings.mass;
         let state = &mut self.core.state;
@@ -219,11 +222,12 @@ impl Move<'_> {
         state.data.kinematic_velocity += stopped_walk;
         state.data.dynamic_velocity += change - stopped_walk;
         state.is_knocked_back |= change != stopped_walk;
-        state.shift_before_hit -= change * free_time * state.data.delta;
+        state.shift_before_hit -= change * time_of_impact * state.data.delta;
     }
 
     /// Slows the body so that it goes no farther in this step than the character can give way.
-    /// `body` must have its mean velocity over the step. Returns the impulse that this puts on the character, which hands it on to what is behind it.
+    /// `body` must have its mean velocity over the step. Returns the impulse that this puts on the
+    /// character, which hands it on to what is behind it.
     fn stop_body_if_pinned(&mut self, body: &mut RigidBody, contact: ContactPoint) -> Vec3 {
         let ContactPoint { point, normal, gap } = contact;
         let delta = self.data().delta;
@@ -283,7 +287,7 @@ impl Move<'_> {
         let mut probe = self.probe();
         let slide = probe.slide_where(feet, wish, None, is_obstacle);
         let mut room = (slide.end - feet).dot(direction);
-        if room < needed && direction.dot(up).abs() < SIDEWAYS {
+        if room < needed && direction.dot(up).abs() < MAX_SIDEWAYS_SINE {
             let raised = probe.advance(feet, up * probe.radius * TRIP_HEIGHT);
             let over = probe.slide_where(raised, wish, None, is_obstacle);
             room = room.max((over.end - raised).dot(direction));
