@@ -16,7 +16,7 @@ const FLAGS: Array[String] = ["is_on_ledge", "is_crouching", "is_crushed", "has_
 const NORMAL_LENGTH := 0.5
 ## A velocity's arrow ends where the character would be after this many seconds.
 const LOOK_AHEAD := 0.25
-const MOST_STAGES := 24
+const MAX_STAGES := 24
 
 
 static func text(kcc: KCC) -> String:
@@ -61,10 +61,10 @@ static func stages(kcc: KCC) -> String:
 		if title not in turns[stage]:
 			turns[stage].append(title)
 	var rows: Array[Array] = []
-	for stage: String in turns.keys().slice(0, MOST_STAGES):
+	for stage: String in turns.keys().slice(0, MAX_STAGES):
 		rows.append([stage, ", ".join(turns[stage])])
-	if turns.size() > MOST_STAGES:
-		rows.append(["", "and %d more stages" % (turns.size() - MOST_STAGES)])
+	if turns.size() > MAX_STAGES:
+		rows.append(["", "and %d more stages" % (turns.size() - MAX_STAGES)])
 	return "" if rows.is_empty() else Markup.heading("Stages", kcc) + Markup.table(rows)
 
 

@@ -12,7 +12,7 @@ const STATES: Dictionary[int, String] = {
 }
 ## An actor that no sensor has found is listed within this many reaches.
 const NEAR := 3.0
-const MOST_ACTORS := 5
+const MAX_ACTORS := 5
 
 
 static func text(component: NsInteractionComponent, actors: Array) -> String:
@@ -29,12 +29,12 @@ static func text(component: NsInteractionComponent, actors: Array) -> String:
 	var listed := distances.keys()
 	listed.sort_custom(func(a: Node, b: Node) -> bool: return distances[a] < distances[b])
 	var rows: Array[Array] = [["State", STATES[component.state]]]
-	for actor: NsInteractableActor in listed.slice(0, MOST_ACTORS):
+	for actor: NsInteractableActor in listed.slice(0, MAX_ACTORS):
 		# An actor's script runs in each verdict, and may free another.
 		if is_instance_valid(actor):
 			rows.append([Markup.name_of(actor.get_host()), _verdict(component, actor)])
-	if listed.size() > MOST_ACTORS:
-		rows.append(["", "and %d more" % (listed.size() - MOST_ACTORS)])
+	if listed.size() > MAX_ACTORS:
+		rows.append(["", "and %d more" % (listed.size() - MAX_ACTORS)])
 	return Markup.heading("Interaction", pawn) + Markup.table(rows)
 
 

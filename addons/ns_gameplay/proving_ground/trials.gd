@@ -23,10 +23,10 @@ const SKID_PAD_ENTRY_TIME := 6.0
 const SKID_PAD_ACCELERATION := 0.3
 ## It is off the circle when its curve is wrong by this share, it slides by this angle, or it is
 ## this much too slow. The trial ends when it has been off for so long.
-const MOST_CURVE_ERROR := 0.05
-const MOST_SIDE_SLIP := deg_to_rad(12.0)
-const MOST_SPEED_LAG := 3.0
-const MOST_TIME_OFF_CIRCLE := 2.0
+const MAX_CURVE_ERROR := 0.05
+const MAX_SIDE_SLIP := deg_to_rad(12.0)
+const MAX_SPEED_LAG := 3.0
+const MAX_TIME_OFF_CIRCLE := 2.0
 
 ## The step is made at this speed, or at this share of the top speed if that is lower.
 const STEP_SPEED := 80.0 * KMH
@@ -104,7 +104,7 @@ func _circle() -> void:
 	var slowest := minf(SKID_PAD_ENTRY_SPEED, _top_speed / 2.0)
 	await _driver.start(slowest)
 	var off_circle_time := 0.0
-	while off_circle_time < MOST_TIME_OFF_CIRCLE and _driver.time < PATIENCE:
+	while off_circle_time < MAX_TIME_OFF_CIRCLE and _driver.time < PATIENCE:
 		var since_entry := maxf(_driver.time - SKID_PAD_ENTRY_TIME, 0.0)
 		_driver.cruise_speed = slowest + SKID_PAD_ACCELERATION * since_entry
 		await _driver.tick()
@@ -115,11 +115,11 @@ func _circle() -> void:
 		_driver.steer = clampf(
 			_driver.steer + (0.1 + _driver.steer) * error * 1.5 * delta, 0.0, 1.0
 		)
-		var is_sliding := absf(_vehicle.side_slip_angle) > MOST_SIDE_SLIP
+		var is_sliding := absf(_vehicle.side_slip_angle) > MAX_SIDE_SLIP
 		if _driver.time < SKID_PAD_ENTRY_TIME:
 			continue
-		var is_lagging := speed < _driver.cruise_speed - MOST_SPEED_LAG
-		if absf(error) > MOST_CURVE_ERROR or is_sliding or is_lagging:
+		var is_lagging := speed < _driver.cruise_speed - MAX_SPEED_LAG
+		if absf(error) > MAX_CURVE_ERROR or is_sliding or is_lagging:
 			off_circle_time += delta
 		else:
 			off_circle_time = 0.0

@@ -1,12 +1,13 @@
 //! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
 
-mod collision;
 mod editor;
 mod entry;
 mod interaction;
 mod kcc;
+mod mirror;
 mod network;
 mod preset_loader;
+mod runtime;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 
 use godot::classes::{IResourceFormatLoader, ResourceLoader};
 use godot::prelude::*;
-use ns_settings::preset::{PresetError, has_field, read};
+use ns_core::preset::{PresetError, has_field, read};
 use ns_vehicle::preset::VehiclePreset;
 
+use crate::runtime;
 use crate::support::preset::{Failure, read_bytes};
 
 const EXTENSION: &str = "ron";
@@ -54,20 +55,20 @@ fn check(bytes: &[u8]) -> Result<(), PresetError> {
     }
 }
 
-thread_local! {
-    static LOADER: RefCell<Option<Gd<NsPresetLoader>>> = const { RefCell::new(None) };
-}
+/// Holds the loader for as long as the engine uses it.
+#[derive(Default)]
+struct InstalledLoader(RefCell<Option<Gd<NsPresetLoader>>>);
 
 /// Call once, when the extension starts.
 pub fn add() {
     let loader = NsPresetLoader::new_gd();
     ResourceLoader::singleton().add_resource_format_loader(&loader);
-    LOADER.set(Some(loader));
+    runtime::registry::<InstalledLoader>().0.replace(Some(loader));
 }
 
 /// Call once, when it ends.
 pub fn remove() {
-    if let Some(loader) = LOADER.take() {
+    if let Some(loader) = runtime::registry::<InstalledLoader>().0.take() {
         ResourceLoader::singleton().remove_resource_format_loader(&loader);
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{Aabb, PlacedShape};
-use ns_settings::Variable;
+use ns_core::Variable;
 use smallvec::SmallVec;
 
 use crate::{

@@ -1,13 +1,13 @@
 //! All that a player's machine ever tells the server.
 
 use glam::Vec3;
-use ns_settings::Variable;
+use ns_core::Variable;
 use serde::{Deserialize, Serialize};
 
 use crate::{Target, Text};
 
 /// The most targets with automatic actions that a client can ask about.
-pub(crate) const MOST_NEAR: usize = 8;
+pub(crate) const MAX_NEAR: usize = 8;
 
 /// The longest text that a client may send, in bytes: an action's id, or a minigame's move.
 const MAX_TEXT: usize = 256;
@@ -70,7 +70,7 @@ impl<T> Request<T> {
             | Self::Leave { action_id, .. }
             | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT,
             Self::Data(data) => check_data(data).is_ok(),
-            Self::Near(targets) => targets.len() <= MOST_NEAR,
+            Self::Near(targets) => targets.len() <= MAX_NEAR,
             Self::Aim { aim, .. } => aim.is_finite(),
             _ => true,
         }
@@ -88,7 +88,7 @@ impl<T> Request<T> {
             Self::Select(selection) => Request::Select(selection.map(|(it, id)| (name(it), id))),
             Self::Data(data) => Request::Data(data),
             Self::Leave { target, action_id } => Request::Leave { target: name(target), action_id },
-            Self::Near(all) => Request::Near(all.into_iter().take(MOST_NEAR).map(name).collect()),
+            Self::Near(all) => Request::Near(all.into_iter().take(MAX_NEAR).map(name).collect()),
             Self::Rest { serial, is_resting } => Request::Rest { serial, is_resting },
             Self::Aim { target, aim } => Request::Aim { target: name(target), aim },
         }

@@ -1,7 +1,7 @@
 //! Refusals, worded for the game's author.
 
 use glam::Vec3;
-use ns_settings::VariableError;
+use ns_core::VariableError;
 
 /// The greatest size of a velocity, a force or the like. Sums of such values stay far from overflow.
 const GREATEST_VALUE: f32 = 1e6;

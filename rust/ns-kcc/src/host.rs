@@ -2,7 +2,7 @@
 
 use glam::Affine3A;
 use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::stock::Stock;

@@ -1,13 +1,13 @@
 //! What the controller asks for. Each input holds until it is changed.
 
 use glam::Vec3;
-use ns_settings::{Variable, VariableError};
+use ns_core::{Variable, VariableError};
 use serde::{Deserialize, Serialize};
 
 use crate::{Character, Core, Error, Id, check_vector};
 
 /// Far more than a game has buttons; it stops a script that makes up a name on every tick.
-const MOST_NAMED: usize = 64;
+const MAX_NAMED: usize = 64;
 
 /// The controller's wishes, apart from the look.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -78,8 +78,8 @@ impl Core {
         let named = &mut self.state.input.named;
         match named.iter().position(|(held, _)| held == name) {
             Some(at) => named[at].1 = value,
-            None if named.len() < MOST_NAMED => named.push((name.to_owned(), value)),
-            None => return Err(Error::TooManyInputs { name: name.to_owned(), most: MOST_NAMED }),
+            None if named.len() < MAX_NAMED => named.push((name.to_owned(), value)),
+            None => return Err(Error::TooManyInputs { name: name.to_owned(), most: MAX_NAMED }),
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The limits that a processor sets on a named input.
 
-use ns_settings::Variable;
+use ns_core::Variable;
 
 /// The values that a named input can have.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
 /// How fast overlapping characters part, in metres a second each.
 const PARTING_SPEED: f32 = 3.0;
 /// The most parts that one sweep is cut into. A longer sweep has longer parts.
-const MOST_PARTS: f32 = 128.0;
+const MAX_PARTS: f32 = 128.0;
 
 /// What the stages of one move share, and no later move needs.
 #[derive(Default)]
@@ -303,5 +303,5 @@ impl Move<'_> {
 
 /// Parts no longer than the radius keep each search small, and let no stair pass unseen.
 fn part_count(displacement: Vec3, radius: f32) -> u32 {
-    (displacement.length() / radius).ceil().clamp(1.0, MOST_PARTS) as u32
+    (displacement.length() / radius).ceil().clamp(1.0, MAX_PARTS) as u32
 }

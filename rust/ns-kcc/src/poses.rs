@@ -7,7 +7,7 @@ use glam::Affine3A;
 use crate::{Core, Id, Surroundings};
 
 /// Enough for two seconds of replay at 120 Hz, with four nodes in each move.
-const MOST_POSES: usize = 1024;
+const MAX_POSES: usize = 1024;
 
 /// The poses that recent moves have read, by the number of the move.
 #[derive(Default)]
@@ -23,7 +23,7 @@ impl Core {
             return logged.map(|(.., pose)| *pose).or_else(|| world.pose(id));
         }
         let pose = world.pose(id)?;
-        if log.len() == MOST_POSES {
+        if log.len() == MAX_POSES {
             log.pop_front();
         }
         log.push_back((number, id, pose));

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use ns_settings::preset::{self, Refusal};
+use ns_core::preset::{self, Refusal};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;

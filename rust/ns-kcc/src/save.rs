@@ -5,7 +5,7 @@
 //! [`Identity`]s that comes first.
 
 use ns_collision::BodyId;
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::error::is_position;

@@ -2,12 +2,12 @@
 
 use glam::BVec3;
 use ns_collision::BodyId;
-use ns_settings::{angle, range, unlimited};
+use ns_core::{angle, range, unlimited};
 
 /// The tallest capsule, in metres.
 pub(crate) const GREATEST_HEIGHT: f32 = 200.0;
 
-ns_settings::choice! {
+ns_core::choice! {
     /// What turns the body.
     pub enum FacingMode {
         /// It faces where it looks.
@@ -19,7 +19,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Where the character is drawn between two ticks.
     pub enum RenderMode {
         /// Between its last two positions.
@@ -29,7 +29,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A character's own settings. Its movement is set on its processors.
     pub struct Settings as character_table {
         /// The capsule's radius. A doorway must be more than twice as wide.

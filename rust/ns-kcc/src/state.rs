@@ -1,7 +1,7 @@
 //! All that changes from move to move. Restoring it and the inputs repeats a move bit for bit.
 
 use glam::Vec3;
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::effects::Pending;

@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 /// A reliable packet gets through at this try, even where all is lost.
-const MOST_TRIES: usize = 8;
+const MAX_TRIES: usize = 8;
 
-ns_settings::table! {
+ns_core::table! {
     /// How bad a link is.
     pub struct LinkSettings as link_table {
         /// What is added to the round trip: half on the way out, and half on the way in.
@@ -57,7 +57,7 @@ impl<T> BadLink<T> {
     pub fn send(&mut self, packet: T, delivery: Delivery, now: f64, settings: &LinkSettings) {
         let shake = settings.jitter * (2.0 * self.random() - 1.0);
         let mut due = now + f64::from((settings.delay / 2.0 + shake).max(0.0));
-        let lost = (0..MOST_TRIES).take_while(|_| self.random() < settings.loss).count();
+        let lost = (0..MAX_TRIES).take_while(|_| self.random() < settings.loss).count();
         if lost > 0 && delivery != Delivery::Reliable {
             return;
         }

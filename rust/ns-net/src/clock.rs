@@ -13,7 +13,7 @@ const ROUND_TRIP_SMOOTHING: f64 = 0.1;
 /// frame that polled it.
 const READING_TICKS: Tick = 2;
 /// The view runs at most this much fast or slow to catch up, which no eye sees.
-const MOST_STRETCH: f64 = 0.04;
+const MAX_STRETCH: f64 = 0.04;
 /// The part of its error that the view makes up in a tick.
 const CATCH_UP: f64 = 0.02;
 /// A view that is off by more than this jumps, in seconds.
@@ -69,7 +69,7 @@ impl Clock {
         let target = f64::from(now) + self.offset - f64::from(delay / delta);
         let next = self.view.map(|view| view + 1.0);
         let near = next.filter(|next| (target - next).abs() * f64::from(delta) <= LONGEST_ERROR);
-        let stretch = |next: f64| ((target - next) * CATCH_UP).clamp(-MOST_STRETCH, MOST_STRETCH);
+        let stretch = |next: f64| ((target - next) * CATCH_UP).clamp(-MAX_STRETCH, MAX_STRETCH);
         self.view = Some(near.map_or(target, |next| next + stretch(next)));
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::inputs::MOST_REPEATS;
+use crate::inputs::MAX_REPEATS;
 use crate::{Inputs, Tick};
 
 /// Inputs that have stopped are repeated for this long, and are neutral from then on, in seconds.
@@ -141,7 +141,7 @@ impl InputBuffer {
     }
 
     fn keep_room(&mut self, inputs: Inputs) {
-        if self.spare.len() < MOST_REPEATS {
+        if self.spare.len() < MAX_REPEATS {
             self.spare.push(inputs);
         }
     }

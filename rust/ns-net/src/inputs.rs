@@ -8,13 +8,13 @@ use std::collections::VecDeque;
 use crate::bits::{Malformed, Reader, Writer};
 use crate::{Acks, Frame, Slot, Tick};
 
-/// Each input is sent at least this often, and up to `MOST_REPEATS` times while the packet is small.
-const FEWEST_REPEATS: usize = 3;
-pub(crate) const MOST_REPEATS: usize = 8;
+/// Each input is sent at least this often, and up to `MAX_REPEATS` times while the packet is small.
+const MIN_REPEATS: usize = 3;
+pub(crate) const MAX_REPEATS: usize = 8;
 /// A packet of this many bytes on each of 60 ticks, with its envelope, makes under 3 kB a second.
 const SMALL_PACKET: usize = 40;
 /// The most nodes that one client can drive.
-const MOST_NODES: usize = 32;
+const MAX_NODES: usize = 32;
 
 /// One tick's input for each node that a client drives.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,7 +61,7 @@ impl Inputs {
     fn read(&mut self, base: &Self, reader: &mut Reader) -> Result<(), Malformed> {
         let is_relisted = reader.bit()?;
         let count = if is_relisted { reader.count(1)? } else { base.0.len() };
-        if count > MOST_NODES {
+        if count > MAX_NODES {
             return Err(Malformed);
         }
         self.0.resize_with(count, Default::default);
@@ -95,10 +95,10 @@ impl InputSender {
             self.recent.clear();
         }
         inputs.0.sort_unstable_by_key(|(slot, _)| *slot);
-        inputs.0.truncate(MOST_NODES);
+        inputs.0.truncate(MAX_NODES);
         self.newest = tick;
         self.recent.push_front(inputs);
-        self.recent.truncate(MOST_REPEATS);
+        self.recent.truncate(MAX_REPEATS);
 
         let (writer, nothing) = (&mut self.writer, Inputs::default());
         writer.rewind(0);
@@ -109,7 +109,7 @@ impl InputSender {
             let start = writer.position();
             writer.bit(true);
             inputs.write(base, writer);
-            if count >= FEWEST_REPEATS && writer.size() > SMALL_PACKET {
+            if count >= MIN_REPEATS && writer.size() > SMALL_PACKET {
                 writer.rewind(start);
                 break;
             }
@@ -127,7 +127,7 @@ pub struct InputPacket {
     /// The snapshots that it has.
     pub acks: Acks,
     /// The first `count` are this packet's.
-    inputs: [Inputs; MOST_REPEATS],
+    inputs: [Inputs; MAX_REPEATS],
     count: usize,
 }
 

@@ -1,8 +1,8 @@
 //! What a game can tune.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
-ns_settings::table! {
+ns_core::table! {
     /// One peer's settings.
     pub struct Settings as network_table {
         /// On the server: how many snapshots each client gets in a second, up to one a tick. Keep [member interpolation_delay] at two snapshots or more.
@@ -22,7 +22,7 @@ ns_settings::table! {
     }
 }
 
-ns_settings::choice! {
+ns_core::choice! {
     /// At what time a client shows a body.
     pub enum Timing {
         /// In the past, on its true path.
@@ -32,7 +32,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// How a body follows the server.
     pub struct BodySettings as body_table {
         /// Interpolating shows the true path, a round trip and a little more behind the player's own character. Extrapolating lets a player jump onto a fast platform and meet it where it is, but overshoots where the platform stops or turns back.

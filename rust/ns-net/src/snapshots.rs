@@ -15,9 +15,9 @@ pub const MTU: usize = 1150;
 /// How many packets before the newest an acknowledgement covers.
 const WINDOW: u32 = 16;
 /// After this many records with no acknowledgement, a state is sent whole. A client keeps more.
-const MOST_IN_FLIGHT: usize = 48;
+const MAX_IN_FLIGHT: usize = 48;
 /// The most states that a client keeps for one node.
-const MOST_KEPT: usize = 2 * MOST_IN_FLIGHT;
+const MAX_KEPT: usize = 2 * MAX_IN_FLIGHT;
 /// How many states from before the newest base a client keeps, for a packet that has been overtaken.
 const OLDER_BASES: usize = 2;
 
@@ -180,7 +180,7 @@ impl SnapshotSender {
         };
         self.sequence += 1;
         self.sent_on.push_back((self.sequence, header.tick));
-        self.sent_on.drain(..self.sent_on.len().saturating_sub(MOST_IN_FLIGHT));
+        self.sent_on.drain(..self.sent_on.len().saturating_sub(MAX_IN_FLIGHT));
         let mut open = 0;
         begin(&mut self.packets, open, self.sequence);
         for (slot, frame, is_due) in states {
@@ -189,7 +189,7 @@ impl SnapshotSender {
                 stream.rest = Some((header.tick, self.sequence));
                 continue;
             }
-            if stream.in_flight.len() >= MOST_IN_FLIGHT {
+            if stream.in_flight.len() >= MAX_IN_FLIGHT {
                 stream.in_flight.pop_front();
                 (stream.base, stream.rest) = (None, None);
             }
@@ -296,7 +296,7 @@ impl SnapshotReceiver {
             Err(at) => stream.insert(at, (sequence, record.frame.clone())),
         }
         let older = stream.partition_point(|(own, _)| Some(*own) < record.based_on);
-        let surplus = older.saturating_sub(OLDER_BASES).max(stream.len().saturating_sub(MOST_KEPT));
+        let surplus = older.saturating_sub(OLDER_BASES).max(stream.len().saturating_sub(MAX_KEPT));
         let dropped = stream.drain(..surplus).map(|(_, frame)| frame);
         self.spare.extend(dropped.filter(|frame| Rc::strong_count(frame) == 1));
     }

@@ -4,7 +4,7 @@
 //! from the line at a point ahead. It goes as fast as lets it brake for every bend in sight.
 
 use glam::Vec3;
-use ns_settings::range;
+use ns_core::range;
 use serde::{Deserialize, Serialize};
 
 use crate::{Controls, Vehicle};
@@ -18,13 +18,13 @@ const REACTION_TIME: f32 = 0.15;
 /// The error in speed that presses a pedal fully, in m/s.
 const PEDAL_SPAN: f32 = 1.5;
 /// The most that the integral holds, in m·s.
-const MOST_INTEGRAL: f32 = 3.0;
+const MAX_INTEGRAL: f32 = 3.0;
 /// The integral only grows this near the line, in metres, or the way there would wind it up.
 const ON_LINE: f32 = 1.0;
 /// Further than this from the part of the line that it was on, in metres, the driver looks again.
 const LOST: f32 = 15.0;
 
-ns_settings::table! {
+ns_core::table! {
     /// How a computer driver drives.
     pub struct AiSettings as ai_table {
         /// The speed on a straight.
@@ -171,7 +171,7 @@ impl Driver {
         let rate = (error - self.last_error.replace(error).unwrap_or(error)) / delta;
         if self.lateral_error.abs() < ON_LINE {
             self.integral =
-                (self.integral + self.lateral_error * delta).clamp(-MOST_INTEGRAL, MOST_INTEGRAL);
+                (self.integral + self.lateral_error * delta).clamp(-MAX_INTEGRAL, MAX_INTEGRAL);
         }
         let correction = settings.proportional_gain * error
             + settings.integral_gain * self.integral

@@ -1,11 +1,11 @@
 //! Parts that move with the vehicle's readings and inputs.
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_settings::{angle, range, unlimited};
+use ns_core::{angle, range, unlimited};
 
 use crate::{Vehicle, easing};
 
-ns_settings::choice! {
+ns_core::choice! {
     /// One of a part's own axes.
     pub enum PartAxis {
         /// To its right.
@@ -17,7 +17,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::choice! {
+ns_core::choice! {
     /// What an interior part shows.
     pub enum InteriorKind {
         /// What its script returns.
@@ -37,7 +37,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A needle, a wheel, a pedal or a lever.
     pub struct InteriorSettings as interior_table {
         /// What the part shows: see the KIND constants.
@@ -86,7 +86,7 @@ impl InteriorSettings {
     }
 }
 
-ns_settings::choice! {
+ns_core::choice! {
     /// How an articulated part moves.
     pub enum Articulation {
         /// About its axis.
@@ -96,7 +96,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A crane's arm, a fork, a tipper's bed.
     pub struct ArticulatedSettings as articulated_table {
         /// Which of the vehicle's custom inputs moves it.
@@ -143,7 +143,7 @@ impl ArticulatedSettings {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A wheel that is only drawn.
     pub struct VisualWheelSettings as visual_wheel_table {
         /// The distance from its centre to its tread, which sets how fast it spins. 0 measures the mesh.
@@ -153,7 +153,7 @@ ns_settings::table! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A wheel that is only drawn, and needs no vehicle.
     pub struct StaticWheelSettings as static_wheel_table {
         /// The distance from its centre to its tread, which sets how fast it spins. 0 measures the mesh.

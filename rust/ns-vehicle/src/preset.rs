@@ -1,8 +1,8 @@
 //! A whole vehicle's settings as one file.
 
 use glam::Vec3;
-use ns_settings::preset::{Preset, Refusal};
-use ns_settings::{Limits, range};
+use ns_core::preset::{Preset, Refusal};
+use ns_core::{Limits, range};
 use serde::{Deserialize, Serialize};
 
 use crate::layout::span;
@@ -33,7 +33,7 @@ macro_rules! declare {
         #[allow(missing_docs, reason = "each module has its name")]
         pub struct VehiclePreset {
             /// The format.
-            #[serde(default = "ns_settings::preset::first_version")]
+            #[serde(default = "ns_core::preset::first_version")]
             pub version: u32,
             /// The body's mass. Like the next three, it stays as it is when the file has none.
             #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,7 +1,7 @@
 //! All that changes while a vehicle runs, apart from its body and its wheels.
 
 use glam::Vec3;
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::ai::Driver;

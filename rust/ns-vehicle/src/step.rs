@@ -16,7 +16,7 @@ use crate::{Chassis, Event, Impulse, Module, Vehicle};
 /// The sub-steps run at least this often, in hertz, whatever the tick rate.
 const INNER_RATE: f32 = 240.0;
 /// Bounds the work of one very long tick.
-const MOST_SUB_STEPS: f32 = 64.0;
+const MAX_SUB_STEPS: f32 = 64.0;
 
 /// What surrounds a vehicle: its body, the world, and the game's scripts.
 ///
@@ -171,7 +171,7 @@ impl Vehicle {
     fn sub_step(&mut self, modules: &[Option<ModuleStep>], delta: f32) -> Impulse {
         // A tick that is a whole number of sub-steps must not gain one by rounding.
         const ROUNDING: f32 = 1e-3;
-        let count = (delta * INNER_RATE - ROUNDING).ceil().clamp(1.0, MOST_SUB_STEPS);
+        let count = (delta * INNER_RATE - ROUNDING).ceil().clamp(1.0, MAX_SUB_STEPS);
         self.add_external_resistance(delta);
         let mut solver = Solver::new(self, delta, delta / count);
         for _ in 0..count as u32 {

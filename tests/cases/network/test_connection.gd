@@ -6,7 +6,7 @@ const Garage := preload("../vehicle/garage.gd")
 const ASK := 1
 const LEAVE := 2
 ## How many times over a client may ask for the whole level in one tick.
-const MOST_RELOADS := 4
+const MAX_RELOADS := 4
 const FNV_BASIS := -0x340d631b7bdddcdb
 const FNV_PRIME := 0x100000001b3
 
@@ -62,13 +62,13 @@ func test_a_client_can_ask_for_the_level_only_a_few_times_in_a_tick():
 	var lifts := everywhere("Lift", _lift)
 	var complaints := record(hub(0).packet_refused)
 	await settle()
-	await _reload(MOST_RELOADS)
+	await _reload(MAX_RELOADS)
 	check_eq(hub(0).get_refusal_count(), 0)
 	await _reload(50)
-	check_eq(hub(0).get_refusal_count(), 50 - MOST_RELOADS)
+	check_eq(hub(0).get_refusal_count(), 50 - MAX_RELOADS)
 	check_eq(complaints, [[id(1), "it asks for too many nodes"]])
-	await _reload(MOST_RELOADS)
-	check_eq(hub(0).get_refusal_count(), 50 - MOST_RELOADS, "a later tick starts afresh")
+	await _reload(MAX_RELOADS)
+	check_eq(hub(0).get_refusal_count(), 50 - MAX_RELOADS, "a later tick starts afresh")
 	lifts[0].position.y = 1.0
 	await settle()
 	check_near(lifts[2].position.y, 1.0, 0.001, "the other client plays on")

@@ -29,7 +29,7 @@ const TOUCHING: f64 = 1e-7;
 /// How far from a curved surface its normal is measured, in metres.
 const STANDOFF: f64 = 1e-2;
 /// Only a cast that just grazes a curve needs this many steps; it then stops a hair early.
-const MOST_CAST_STEPS: usize = 32;
+const MAX_CAST_STEPS: usize = 32;
 /// Scales that differ by less than this part are one scale: nested transforms round that much.
 const SAME_SCALE: f64 = 1e-4;
 
@@ -216,7 +216,7 @@ impl Primitive {
             return None;
         }
         let mut nearest = self.separation(&segment.moved(motion * fraction));
-        for _ in 0..MOST_CAST_STEPS {
+        for _ in 0..MAX_CAST_STEPS {
             let closing_speed = -nearest.normal.dot(motion);
             let gap = nearest.distance - radius;
             if closing_speed <= 0.0 {

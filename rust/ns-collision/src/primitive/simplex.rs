@@ -12,7 +12,7 @@ use super::{Segment, Separation, TOUCHING};
 /// The search ends when the distance is known to this part of itself.
 const KNOWN_TO: f64 = 1e-10;
 /// Flat faces take a few steps and curves about twenty.
-const MOST_STEPS: usize = 64;
+const MAX_STEPS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Pair {
@@ -34,7 +34,7 @@ pub(super) fn separation(
     };
     let mut nearest = pair_along(DVec3::Y);
     let mut simplex: Simplex = smallvec![nearest];
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let found = Separation::between(nearest.point, nearest.point + nearest.offset)?;
         let newest = pair_along(found.normal);
         if found.distance - newest.offset.dot(found.normal) <= KNOWN_TO * found.distance {

@@ -7,7 +7,7 @@ use super::{SAME_SCALE, Segment, Separation};
 /// The search along a segment ends when the way out is square to it within this, in square metres.
 const SQUARE: f64 = 1e-13;
 /// Every other step halves the interval, so this many reach the precision of an `f64`.
-const MOST_SEARCH_STEPS: usize = 100;
+const MAX_SEARCH_STEPS: usize = 100;
 
 /// A position and three unit axes at right angles.
 pub(crate) struct Frame {
@@ -84,7 +84,7 @@ fn nearest_to_solid(segment: &Segment, project: impl Fn(DVec3) -> DVec3) -> DVec
         return segment.b;
     }
     let mut probe = low;
-    for step in 0..MOST_SEARCH_STEPS {
+    for step in 0..MAX_SEARCH_STEPS {
         let part = if step % 2 == 0 { low.1 / (low.1 - high.1) } else { 0.5 };
         probe = slope_at(low.0 + (high.0 - low.0) * part);
         if probe.1.abs() <= SQUARE {

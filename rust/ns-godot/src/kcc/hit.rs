@@ -3,7 +3,7 @@
 use godot::prelude::*;
 use ns_kcc::{Hit, HitKind};
 
-use crate::collision::body_rid;
+use crate::mirror::body_rid;
 use crate::support::convert::ToEngine;
 
 /// Something that a [KCC] touched in a move. See [method KCCData.get_hits].

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_collision::BodyId;
+use ns_core::Variables;
 use ns_kcc::stock::Stock;
 use ns_kcc::{Change, Declarations, Hook, Hooks, Host, Id, Moment, Stage};
-use ns_settings::Variables;
 
 use super::handle::{describe, method_of, object_of};
 use super::provider::{self, KCCProcessorProvider};

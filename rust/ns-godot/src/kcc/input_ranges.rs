@@ -1,8 +1,8 @@
 //! Reads the ranges that a scripted processor declares for its inputs.
 
 use godot::prelude::*;
+use ns_core::Variables;
 use ns_kcc::{InputRange, InputRangeError};
-use ns_settings::Variables;
 
 use super::handle::describe;
 use super::host::Scripts;

@@ -13,8 +13,8 @@ use super::handle::{id_in, id_of, object_of, variant_of};
 use super::host::Scripts;
 use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
-use crate::collision::Handle;
-use crate::collision::body_id;
+use crate::mirror::Handle;
+use crate::mirror::body_id;
 use crate::support::report;
 
 impl Names for Scripts<'_> {

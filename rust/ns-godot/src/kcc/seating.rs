@@ -14,8 +14,8 @@ use ns_kcc::{Id, SeatExit, Surroundings};
 
 use super::handle::{id_of, object_of};
 use super::simulation::Simulation;
-use crate::collision::{Depth, body_id};
 use crate::interaction::{self, SeatChange};
+use crate::mirror::{Depth, body_id};
 use crate::support::convert::ToCore;
 use crate::support::tree::lineage;
 

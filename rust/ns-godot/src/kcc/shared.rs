@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use godot::prelude::*;
+use ns_core::Variable;
 use ns_net::Frame;
-use ns_settings::Variable;
 
 use crate::network::{Audience, Link, Replica};
 use crate::support::report::Once;

@@ -125,7 +125,7 @@ impl Simulation {
     }
 
     /// A script's value for the variable or input `name`, or `None` and a message.
-    pub fn plain(&self, name: &str, value: &Variant) -> Option<ns_settings::Variable> {
+    pub fn plain(&self, name: &str, value: &Variant) -> Option<ns_core::Variable> {
         crate::support::variables::from_variant(name, value)
             .map_err(|error| self.report(name, error))
             .ok()

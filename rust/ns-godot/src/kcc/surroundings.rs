@@ -8,7 +8,7 @@ use ns_kcc::{Closeness, Id, Impulse, MassProperties, Surroundings, Timing};
 
 use super::handle::object_of;
 use super::host::Scripts;
-use crate::collision::body_rid;
+use crate::mirror::body_rid;
 use crate::network;
 use crate::stepper::{self, Pair};
 use crate::support::convert::ToCore;

@@ -11,7 +11,7 @@ use ns_kcc::{Error, Momentum, Turning};
 use super::body::{Shown, pose_of};
 use super::inherited;
 use super::simulation::Simulation;
-use crate::collision::body_id;
+use crate::mirror::body_id;
 use crate::network;
 use crate::support::convert::ToEngine;
 

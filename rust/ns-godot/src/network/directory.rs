@@ -175,7 +175,7 @@ fn arrive(hub: &Rc<Hub>, entity: &Rc<Entity>, node: &Gd<Node>) {
         let is_playable = entity.traffic.get() == Traffic::Mover || entity.player().is_some();
         hub.directory.borrow_mut().add(entity, node.instance_id(), is_playable);
     }
-    let key = ns_settings::key(&root.get_path_to(node).to_string());
+    let key = ns_core::key(&root.get_path_to(node).to_string());
     hub.directory.borrow_mut().set_key(entity, key);
     if entity.grave.get().is_none() {
         hub.recall_copies(key);

@@ -22,7 +22,7 @@ const KEPT: f32 = 2.0;
 /// A mover that seems to have gone faster than this was teleported, in m/s.
 const FASTEST: f32 = 300.0;
 /// The most colliders that a ray passes over in search of one.
-const MOST_PASSED: usize = 256;
+const MAX_PASSED: usize = 256;
 
 /// The server's world on a past tick.
 pub struct Past {
@@ -129,7 +129,7 @@ fn first_hit(
     ray.set_hit_from_inside(query.is_hit_from_inside_enabled());
     ray.set_hit_back_faces(query.is_hit_back_faces_enabled());
     let mut excluded = query.get_exclude();
-    for _ in 0..MOST_PASSED {
+    for _ in 0..MAX_PASSED {
         ray.set_exclude(&excluded);
         let hit = space.intersect_ray(&ray);
         let rid: Rid = hit.get("rid")?.try_to().ok()?;

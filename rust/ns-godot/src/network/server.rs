@@ -27,9 +27,9 @@ const LARGEST_INPUT: usize = 8_000;
 const LARGEST_MESSAGES: usize = 32_000;
 const LARGEST_MAIL: usize = 8_000;
 /// The most nodes that a client can ask for at one time.
-const MOST_SLOTS: usize = 100_000;
+const MAX_SLOTS: usize = 100_000;
 /// How many times over it can ask for the whole level in one tick. Each answer may run scripts.
-const MOST_RELOADS: usize = 4;
+const MAX_RELOADS: usize = 4;
 /// A client may send twice what an honest one does, and this many seconds of that at once, as it does
 /// after either side has stood still.
 const BURST: f32 = 5.0;
@@ -353,9 +353,9 @@ impl Server {
     }
 
     fn answer(&self, hub: &Hub, peer: i32, slot: Slot, key: u64) {
-        let most_binds = MOST_RELOADS * hub.directory.borrow().all.len().max(1);
+        let most_binds = MAX_RELOADS * hub.directory.borrow().all.len().max(1);
         let is_allowed = self.with(peer, |connection| {
-            let has_room = connection.slots.len() + connection.wanted_slots.len() < MOST_SLOTS
+            let has_room = connection.slots.len() + connection.wanted_slots.len() < MAX_SLOTS
                 && connection.binds < most_binds;
             let is_new = slot > connection.last_slot;
             connection.last_slot = connection.last_slot.max(slot);

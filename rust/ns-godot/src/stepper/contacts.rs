@@ -9,7 +9,7 @@ use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_kcc::{Closeness, Impulse};
 
-use crate::collision::{Cache, body_id};
+use crate::mirror::{Cache, body_id};
 use crate::support::convert::ToEngine;
 
 /// A character and a rigid body near it.

@@ -7,7 +7,7 @@ use godot::classes::World3D;
 use godot::prelude::*;
 
 use super::Contacts;
-use crate::collision::{Cache, Depth};
+use crate::mirror::{Cache, Depth};
 use crate::support::threads;
 
 /// One physics space. It lives as long as something is stepped in it.

@@ -9,7 +9,7 @@ use std::path::Path;
 use godot::classes::{ProjectSettings, ResourceUid};
 use godot::global::Error;
 use godot::prelude::*;
-use ns_settings::atomic_file;
+use ns_core::atomic_file;
 
 /// Replaces the file at `path`, or creates it. After an error the old file is as it was.
 pub fn write(path: &GString, bytes: &[u8]) -> io::Result<()> {

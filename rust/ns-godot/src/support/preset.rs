@@ -4,7 +4,7 @@ use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
 use godot::global::Error;
 use godot::prelude::*;
-use ns_settings::preset::{self, LARGEST_FILE, Preset, PresetError};
+use ns_core::preset::{self, LARGEST_FILE, Preset, PresetError};
 
 use super::{files, report};
 

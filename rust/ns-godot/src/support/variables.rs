@@ -1,7 +1,7 @@
 //! Between `Variant`s and the variables that scripts declare.
 
 use godot::prelude::*;
-use ns_settings::{Variable, VariableError, Variables};
+use ns_core::{Variable, VariableError, Variables};
 
 use super::convert::{ToCore, ToEngine};
 

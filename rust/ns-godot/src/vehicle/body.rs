@@ -8,7 +8,7 @@ use ns_collision::{BodyId, BodyKind};
 use ns_vehicle::wheel::{Ground, Wheel};
 use ns_vehicle::{BodyState, Chassis, Impulse};
 
-use crate::collision::{body_id, body_rid};
+use crate::mirror::{body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_settings::Variables;
+use ns_core::Variables;
 use ns_vehicle::{Event, Input, Module};
 
 use super::attachments::Attachments;

@@ -7,7 +7,7 @@ use ns_vehicle::{Blow, BodyState, Chassis, Hull, Impulse};
 use smallvec::SmallVec;
 
 use super::body;
-use crate::collision::{body_id, body_rid};
+use crate::mirror::{body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::ToEngine;
 

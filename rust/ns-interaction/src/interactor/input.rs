@@ -3,12 +3,12 @@
 //! Input never acts by itself: it becomes a [`Request`], which [`serve`](Interactor::serve) checks.
 //! A client does the same to [predict](super::predicting), and hands on what the server must hear.
 
-use ns_settings::Variable;
+use ns_core::Variable;
 
 use super::runner::Start;
 use super::serving::MIRROR;
 use super::{Interactor, Serving};
-use crate::request::MOST_NEAR;
+use crate::request::MAX_NEAR;
 use crate::user::Waking;
 use crate::{
     ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Text, Ticket,
@@ -153,7 +153,7 @@ impl<H: Host> Interactor<'_, H> {
                 self.select_listed(&selection?.1);
             }
             Request::Near(mut targets) => {
-                targets.truncate(MOST_NEAR);
+                targets.truncate(MAX_NEAR);
                 self.user.borrow_mut().serving.near = targets;
             }
             // Sleep is the one state that leaves the server's scripts free to run verbs.

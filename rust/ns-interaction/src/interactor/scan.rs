@@ -8,7 +8,7 @@ use super::Interactor;
 use super::runner::Start;
 use super::serving::MIRROR;
 use crate::action::TIME_TOLERANCE;
-use crate::request::MOST_NEAR;
+use crate::request::MAX_NEAR;
 use crate::{
     ActorId, Authority, Event, Focus, Host, List, Offer, Origin, SourceId, State, Target, Trigger,
 };
@@ -127,7 +127,7 @@ impl<H: Host> Interactor<'_, H> {
         let all = scored.iter().map(|(offer, _)| offer).filter(|it| it.trigger == Trigger::Auto);
         let judged = all.clone().filter(|offer| self.host.has_conditions(self.id, offer.action));
         user.following.near.clear();
-        user.following.near.extend(judged.map(|offer| offer.target).take(MOST_NEAR));
+        user.following.near.extend(judged.map(|offer| offer.target).take(MAX_NEAR));
         let open = all.filter(|offer| offer.refusal.is_none());
         user.fired.retain(|(_, key)| open.clone().any(|offer| offer.action == *key));
         let due = open.filter(|it| !user.fired.contains(&(it.target.actor, it.action)));

@@ -8,7 +8,7 @@ use super::Interactor;
 use super::lag::Lag;
 use super::reach::Demands;
 use crate::action::TIME_TOLERANCE;
-use crate::request::MOST_NEAR;
+use crate::request::MAX_NEAR;
 use crate::{
     ActorId, Glimpse, Host, Origin, Pace, Refusal, Report, Request, RunReport, SourceId, Status,
     Target, Text, Ticket, Verdict, Visibility,
@@ -220,7 +220,7 @@ impl<H: Host> Interactor<'_, H> {
 
     /// Whether others use an action is left out, since a run's visibility decides who may know.
     fn verdicts(&self) -> Vec<(Target, Text, Verdict)> {
-        let mut targets = SmallVec::<[_; MOST_NEAR + 1]>::new();
+        let mut targets = SmallVec::<[_; MAX_NEAR + 1]>::new();
         targets.extend_from_slice(self.user.borrow().targets.of(MIRROR));
         targets.extend_from_slice(&self.user.borrow().serving.near);
         targets.retain(|target| self.check_actor(target.actor).is_ok());

@@ -1,4 +1,4 @@
-use ns_settings::{choice, flags, range, table, unlimited};
+use ns_core::{choice, flags, range, table, unlimited};
 
 choice! {
     /// What the user must do to perform an action.

@@ -1,4 +1,4 @@
-use ns_settings::{range, table, unlimited};
+use ns_core::{range, table, unlimited};
 
 table! {
     /// A thing that can be used.

@@ -1,4 +1,4 @@
-use ns_settings::{choice, range, table, unlimited};
+use ns_core::{choice, range, table, unlimited};
 
 choice! {
     /// What a condition tests.

@@ -1,4 +1,4 @@
-use ns_settings::{angle, choice, layers, range, table, unlimited};
+use ns_core::{angle, choice, layers, range, table, unlimited};
 
 choice! {
     /// The states that a game can put a user in.

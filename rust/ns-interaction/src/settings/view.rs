@@ -1,4 +1,4 @@
-use ns_settings::{angle, choice, layers, range, table, unlimited};
+use ns_core::{angle, choice, layers, range, table, unlimited};
 
 choice! {
     /// Where a view sensor looks.

@@ -20,9 +20,9 @@ pub(crate) const RIGID_LEVERAGE: f32 = 3.0;
 /// The longest shift in one round, in metres.
 const LONGEST_SHIFT: f32 = 1.0;
 /// Curves and deep overlaps take more than one round. What is left waits for the next move.
-const MOST_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 4;
 /// How often an overlap that cannot be left is halved in search of the part that can.
-const MOST_HALVINGS: usize = 6;
+const MAX_HALVINGS: usize = 6;
 
 /// The most that a body of this kind moves the capsule for each metre of their overlap.
 fn leverage_of(kind: BodyKind) -> f32 {
@@ -32,7 +32,7 @@ fn leverage_of(kind: BodyKind) -> f32 {
 impl Probe<'_> {
     /// The nearest place that is clear of all that the capsule yields to, and whether the capsule is crushed.
     pub fn leave_solids(&mut self, mut feet: Vec3) -> (Vec3, bool) {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let overlaps = SmallVec::<[Contact; 8]>::from_slice(self.overlaps(feet, SLOP));
             let Some(deepest) = overlaps.iter().find(|it| self.yields_to(it)) else {
                 return (feet, false);
@@ -76,7 +76,7 @@ impl Probe<'_> {
         planes.extend(self.lock_normals().filter_map(|normal| Plane::new(normal, 0.0)));
         for contact in contacts {
             let mut depth = (-contact.gap).min(reach * WITHIN_REACH);
-            for _ in 0..MOST_HALVINGS {
+            for _ in 0..MAX_HALVINGS {
                 let Some(plane) = Plane::new(contact.normal, depth) else { break };
                 planes.push(plane);
                 if depth <= shift.dot(contact.normal) {

@@ -17,7 +17,7 @@ use super::{Probe, SKIN, Stop, along_floor, level};
 /// Less than this, left of a wish by a corner, is rounding and would add up to a creep, in metres.
 const LEAST_REMAINDER: f32 = SKIN * 1e-3;
 /// A corner takes three hits and a rough wall a few more. Motion left after these is dropped.
-const MOST_HITS: usize = 8;
+const MAX_HITS: usize = 8;
 
 /// A surface that a slide has met, and does not walk on.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +32,7 @@ pub(crate) struct Obstacle {
 pub(crate) struct Obstacles {
     /// The normal of the floor that it walks on.
     pub floor: Option<Vec3>,
-    pub others: SmallVec<[Obstacle; MOST_HITS]>,
+    pub others: SmallVec<[Obstacle; MAX_HITS]>,
 }
 
 impl Obstacles {
@@ -61,7 +61,7 @@ pub(crate) struct Slide {
     pub end: Vec3,
     pub obstacles: Obstacles,
     /// Each hit, with the part of the wish that was left there.
-    pub stops: SmallVec<[(Stop, Vec3); MOST_HITS]>,
+    pub stops: SmallVec<[(Stop, Vec3); MAX_HITS]>,
 }
 
 impl Probe<'_> {
@@ -79,7 +79,7 @@ impl Probe<'_> {
     ) -> Slide {
         let obstacles = Obstacles { floor, others: SmallVec::new() };
         let mut slide = Slide { end: feet, obstacles, stops: SmallVec::new() };
-        for _ in 0..MOST_HITS {
+        for _ in 0..MAX_HITS {
             let motion = slide.obstacles.allow(wish, self);
             let least = if slide.stops.is_empty() { 0.0 } else { LEAST_REMAINDER };
             if motion.length() <= least {

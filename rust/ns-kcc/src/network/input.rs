@@ -1,9 +1,9 @@
 //! The controller's input as a frame. Client and server both move by the frame, so they agree.
 
 use glam::{Quat, Vec2};
+use ns_core::Variable;
 use ns_net::Frame;
 use ns_net::quantize::Scale;
-use ns_settings::Variable;
 use serde::{Deserialize, Serialize};
 
 use crate::orientation::wrap;
@@ -39,7 +39,7 @@ enum Value {
 }
 
 fn hash(name: &str) -> [u8; 3] {
-    let [a, b, c, ..] = ns_settings::key(name).to_le_bytes();
+    let [a, b, c, ..] = ns_core::key(name).to_le_bytes();
     [a, b, c]
 }
 

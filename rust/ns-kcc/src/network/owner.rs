@@ -1,8 +1,8 @@
 //! The whole state for the client that predicts, and that client's rewinding.
 
 use glam::{Quat, Vec3};
+use ns_core::Variable;
 use ns_net::{Difference, Frame};
-use ns_settings::Variable;
 
 use crate::carriers::Carrier;
 use crate::error::is_position;

@@ -2,9 +2,9 @@
 
 use glam::{Quat, Vec3};
 use ns_collision::BodyId;
+use ns_core::Variables;
 use ns_net::quantize::Scale;
 use ns_net::{Frame, Sample};
-use ns_settings::Variables;
 
 use crate::carriers::Carrier;
 use crate::orientation::wrap;

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 pub use self::hook::{Hook, Hooks, Stage};
 pub(crate) use self::traits::Traits;
 use crate::{Character, Error, Host, Id, Move};
-use ns_settings::Variable;
+use ns_core::Variable;
 
 /// A trace ends here, so that stages run between moves cannot grow it for ever.
 const LONGEST_TRACE: usize = 4096;

@@ -10,7 +10,7 @@ use crate::{Character, Error, Hook, Host, Id, Moment, Stage};
 /// No game nests stages this deep on purpose, and a script's stack holds it.
 const DEEPEST_NESTING: usize = 16;
 /// Nor does it enqueue this many post-processes in one stage.
-const MOST_POST_PROCESSES: usize = 256;
+const MAX_POST_PROCESSES: usize = 256;
 
 /// A post-process, and the processor that enqueued it.
 type PostProcess = (Option<Id>, Box<dyn FnOnce()>);
@@ -65,8 +65,8 @@ impl Character {
         let scope = self.current_processor();
         self.in_stage("enqueue_post_process", |running| {
             running.enqueued += 1;
-            if running.enqueued > MOST_POST_PROCESSES {
-                return Err(Error::EndlessPostProcess(MOST_POST_PROCESSES));
+            if running.enqueued > MAX_POST_PROCESSES {
+                return Err(Error::EndlessPostProcess(MAX_POST_PROCESSES));
             }
             running.post_processes.push_back((scope, Box::new(work)));
             Ok(())

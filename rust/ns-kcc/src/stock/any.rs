@@ -1,6 +1,6 @@
 //! Any stock processor as a value, for presets and saved states.
 
-use ns_settings::preset::Refusal;
+use ns_core::preset::Refusal;
 use serde::{Deserialize, Serialize};
 
 use super::{

@@ -1,6 +1,6 @@
 //! Keeping low while a button is held, and for as long as there is no room to stand.
 
-use ns_settings::{Variable, Variables, range};
+use ns_core::{Variable, Variables, range};
 
 use super::{Sequel, Stock};
 use crate::settings::GREATEST_HEIGHT;

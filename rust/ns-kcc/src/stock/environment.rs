@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use ns_collision::AreaGravity;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::motion::{along_floor, level};

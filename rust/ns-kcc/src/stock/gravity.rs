@@ -1,12 +1,12 @@
 //! Gravity zones and planets.
 
 use glam::Vec3;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::{Hook, Hooks, Move, Stage};
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Where a zone's gravity points.
     pub enum GravityMode {
         /// The same way everywhere.

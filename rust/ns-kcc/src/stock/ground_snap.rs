@@ -1,7 +1,7 @@
 //! Staying on the ground down stairs and over crests, and letting go at ledges.
 
 use glam::Vec3;
-use ns_settings::range;
+use ns_core::range;
 
 use super::{Sequel, Stock};
 use crate::motion::{Probe, SKIN, level};

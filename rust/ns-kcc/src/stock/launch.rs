@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use ns_collision::Motion;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::{Sequel, Stock};
 use crate::{Effect, Hook, Hooks, Move};

@@ -7,15 +7,15 @@ macro_rules! processor_table {
             $($rows:tt)*
         }
     ) => {
-        ns_settings::table! {
+        ns_core::table! {
             $(#[$meta])*
             pub struct $table as $listing {
                 $($rows)*
                 ["Order"]
                 /// A processor with a higher priority runs earlier in each stage, and can suppress those after it.
-                priority: f32 = $priority, ns_settings::unlimited();
+                priority: f32 = $priority, ns_core::unlimited();
                 /// Names by which a script can find or suppress this processor.
-                groups: Vec<String> = Vec::new(), ns_settings::unlimited();
+                groups: Vec<String> = Vec::new(), ns_core::unlimited();
             }
         }
 
@@ -44,7 +44,7 @@ mod sprint;
 mod step_up;
 
 use glam::Affine3A;
-use ns_settings::Variables;
+use ns_core::Variables;
 
 pub use self::any::AnyStock;
 pub use self::crouch::Crouch;

@@ -5,7 +5,7 @@
 
 use glam::{DVec3, Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Motion, NearBody};
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::{Family, Sequel, Stock};
 use crate::motion::level;

@@ -1,6 +1,6 @@
 //! Pushing rigid bodies.
 
-use ns_settings::range;
+use ns_core::range;
 
 use super::{Sequel, Stock};
 use crate::motion::level;

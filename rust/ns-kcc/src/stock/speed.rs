@@ -1,6 +1,6 @@
 //! Mud and boosts.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::{Sequel, Stock};
 use crate::{Hook, Hooks, Move, Stage};

@@ -1,6 +1,6 @@
 //! Running while a button is held.
 
-use ns_settings::{Variable, Variables, range};
+use ns_core::{Variable, Variables, range};
 
 use super::{Sequel, Stock};
 use crate::{Hook, Hooks, Move, Stage};

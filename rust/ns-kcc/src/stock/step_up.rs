@@ -5,14 +5,14 @@
 //! over the edge at full speed, however little it moves in one tick, and whatever the riser's form.
 
 use glam::Vec3;
-use ns_settings::range;
+use ns_core::range;
 
 use super::{Sequel, Stock};
 use crate::motion::{Probe, SKIN, SLOP, Slide, Stop, TOUCH, level};
 use crate::{Ground, Hook, Hooks, Move, Stage};
 
 /// The most steps that one part of a sweep can climb.
-const MOST_STEPS: usize = 4;
+const MAX_STEPS: usize = 4;
 /// How many places behind an obstacle are tried for a tread, over a distance of one step height.
 const SAMPLES: u8 = 5;
 /// How far a ray keeps from the surface that it runs along, in metres.
@@ -64,7 +64,7 @@ impl StepUp {
         let up = probe.up;
         let heading = level(wish, up).try_normalize()?;
         let (lowest, mut farthest, mut best) = (walked.end, walked.end, None);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             let limit = base + up * (self.step_height + SKIN);
             let mut stops = walked.stops.iter();
             let Some((stop, rest, tread)) = stops

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_collision::levels::Block;
+use ns_core::Variable;
 use ns_kcc::stock::{Crouch, Speed};
 use ns_kcc::{Effect, Id};
 use ns_net::Sample;
-use ns_settings::Variable;
 
 use crate::rig::{Rig, heading, rigs};
 

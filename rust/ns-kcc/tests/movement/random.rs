@@ -5,9 +5,9 @@ use std::rc::Rc;
 use glam::{Affine3A, Quat, Vec3, vec3};
 use ns_collision::levels::{Block, Build, add_shape};
 use ns_collision::{BodyKind, Capsule, Hull, Scene, Shape};
+use ns_core::Variable;
 use ns_kcc::stock::Crouch;
 use ns_kcc::{Effect, HitKind};
-use ns_settings::Variable;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 

@@ -3,9 +3,9 @@
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_collision::levels::Block;
+use ns_core::Variable;
 use ns_kcc::stock::Speed;
 use ns_kcc::{Character, Declarations, Effect, Error, Event, Hook, Stage};
-use ns_settings::Variable;
 
 use crate::rig::{Rig, heading, rigs};
 

@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::levels::Block;
+use ns_core::Variable;
 use ns_kcc::Event;
 use ns_kcc::stock::{Crouch, StepUp};
-use ns_settings::Variable;
 
 use crate::rig::{Rig, heading, rigs};
 

@@ -1,14 +1,14 @@
 //! Drag and downforce, and the resistance that a game adds.
 
 use glam::Vec3;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::{Vehicle, or_sized};
 
 /// A typical car's frontal area over its mass, in m²/kg.
 const AREA_RATIO: f32 = 2.2 / 1200.0;
 
-ns_settings::table! {
+ns_core::table! {
     /// The air.
     pub struct AerodynamicsSettings as aerodynamics_table {
         /// Off, the air neither slows the vehicle nor presses it down.

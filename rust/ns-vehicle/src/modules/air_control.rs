@@ -1,11 +1,11 @@
 //! Turns the vehicle in the air.
 
 use glam::Vec3;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::{Vehicle, easing};
 
-ns_settings::table! {
+ns_core::table! {
     /// Control in the air.
     pub struct AirControlSettings as air_control_table {
         /// Off, the air inputs do nothing and a tumble goes on.

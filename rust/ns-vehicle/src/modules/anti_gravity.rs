@@ -1,12 +1,12 @@
 //! Driving on walls and ceilings: the surface under the wheels becomes down.
 
 use glam::Vec3;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
 use crate::Vehicle;
 
-ns_settings::table! {
+ns_core::table! {
     /// Wall and ceiling driving.
     pub struct AntiGravitySettings as anti_gravity_table {
         /// On, gravity pulls towards whatever the wheels are on.

@@ -1,7 +1,7 @@
 //! How the body rolls and pitches, beyond what the springs do.
 
 use glam::{Vec2, Vec3};
-use ns_settings::{angle, range, unlimited};
+use ns_core::{angle, range, unlimited};
 
 use crate::layout::mean;
 use crate::readings::CRAWL;
@@ -27,7 +27,7 @@ const RIDER_STRENGTH: f32 = 4.0;
 /// The same for the stand of a parked two-wheeler. It holds a lean of up to 30 degrees.
 const STAND_STRENGTH: f32 = 0.5;
 
-ns_settings::table! {
+ns_core::table! {
     /// Roll, pitch and balance.
     pub struct BodyDynamicsSettings as body_dynamics_table {
         /// Off, only the springs hold the body, and a two-wheeler falls over.

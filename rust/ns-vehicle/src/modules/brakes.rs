@@ -1,6 +1,6 @@
 //! The pedal's brakes and the handbrake.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::readings::CRAWL;
 use crate::wheel::Wheel;
@@ -15,7 +15,7 @@ const HANDBRAKE_RESERVE: f32 = 2.5;
 const FRONT_SLIP: f32 = 0.9;
 const REAR_SLIP: f32 = 0.5;
 
-ns_settings::table! {
+ns_core::table! {
     /// The brakes.
     pub struct BrakesSettings as brakes_table {
         /// Off, the vehicle has neither brakes nor a handbrake.

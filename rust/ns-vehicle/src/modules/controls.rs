@@ -1,6 +1,6 @@
 //! Turns the driver's input into the pedals that the other modules see.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::readings::CRAWL;
 use crate::{Controls, Vehicle, ramp};
@@ -10,7 +10,7 @@ const PRESSED: f32 = 0.05;
 /// The share of the reverse speed over which the throttle closes.
 const REVERSE_FADE: f32 = 0.2;
 
-ns_settings::table! {
+ns_core::table! {
     /// How input reaches the pedals.
     pub struct ControlsSettings as controls_table {
         /// Off, the pedals follow the input at once, and the brake never reverses.

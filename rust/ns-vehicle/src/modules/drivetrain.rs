@@ -1,13 +1,13 @@
 //! Shares the gearbox's torque among the driven wheels.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::engine::EngineMode;
 use crate::Vehicle;
 use crate::layout::mean;
 use crate::wheel::Wheel;
 
-ns_settings::choice! {
+ns_core::choice! {
     /// How freely the driven wheels turn against each other.
     pub enum Differential {
         /// Each gets its share of the torque, however it turns.
@@ -19,7 +19,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Where the drive acts.
     pub enum ForcePoint {
         /// Through the tyres, as far as they grip.
@@ -29,7 +29,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// From the gearbox to the wheels.
     pub struct DrivetrainSettings as drivetrain_table {
         /// Off, the engine revs freely and drives nothing.

@@ -1,6 +1,6 @@
 //! The torque that the engine makes. The solver spins its flywheel.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::{Vehicle, or_sized};
 
@@ -16,7 +16,7 @@ const ARCADE_REVERSE: f32 = 0.35;
 /// The share of the most rpm from which the limiter cuts.
 const LIMITER_BAND: f32 = 0.999;
 
-ns_settings::choice! {
+ns_core::choice! {
     /// How the drive is made.
     pub enum EngineMode {
         /// A torque curve, a clutch and a gearbox.
@@ -26,7 +26,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// The engine.
     pub struct EngineSettings as engine_table {
         /// Off, the vehicle has no engine: it rolls, steers and brakes.

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use ns_collision::BodyKind;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
 use super::engine::EngineMode;
@@ -24,7 +24,7 @@ const SETTLING_TIME: f32 = 0.3;
 /// Ground that moves this far under a sleeping wheel wakes the vehicle, in metres.
 const DISTURBANCE: f32 = 1e-3;
 
-ns_settings::table! {
+ns_core::table! {
     /// Standing still.
     pub struct IdleLockSettings as idle_lock_table {
         /// Brakes every wheel of a slow vehicle until its drive can pull away, so that it stays put on a slope. Off, it rolls away.

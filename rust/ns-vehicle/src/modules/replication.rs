@@ -1,8 +1,8 @@
 //! How a vehicle is to be shown on other machines.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
-ns_settings::choice! {
+ns_core::choice! {
     /// What clients do.
     pub enum ReplicationMethod {
         /// The driver simulates ahead and is corrected; the others interpolate.
@@ -16,7 +16,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// The vehicle over a network.
     pub struct ReplicationSettings as replication_table {
         /// What the clients do: see the METHOD constants. It must be the same on every peer.

@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_PI_2;
 
 use glam::Vec3;
-use ns_settings::{angle, range, unlimited};
+use ns_core::{angle, range, unlimited};
 
 use crate::layout::mean;
 use crate::readings::CRAWL;
@@ -18,7 +18,7 @@ const SPARE_ANGLE: f32 = 0.015;
 /// The share of the grip that it uses in reverse, where a vehicle that understeers would spin.
 const REVERSE_GRIP: f32 = 0.4;
 
-ns_settings::choice! {
+ns_core::choice! {
     /// How the lock shrinks with speed.
     pub enum SpeedLimitMode {
         /// It does not.
@@ -32,7 +32,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// The steering.
     pub struct SteeringSettings as steering_table {
         /// Off, the wheels keep the angles that a script gives them.

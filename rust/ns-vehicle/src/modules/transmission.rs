@@ -1,6 +1,6 @@
 //! Changes gear and works the clutch. [`super::gear_choice`] picks an automatic gearbox's gear.
 
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use super::engine::{EngineMode, RPM_PER_RADIAN};
 use super::gear_choice::best_gear;
@@ -10,7 +10,7 @@ use crate::solver::CLUTCH_RESERVE;
 /// How fast the gearbox forgets a pressed throttle, in 1/s. Tapping a key then changes no gear.
 const EFFORT_DECAY: f32 = 0.25;
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Who changes gear.
     pub enum ShiftMode {
         /// The gearbox, by the engine's speed.
@@ -22,7 +22,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// The gearbox and the clutch.
     pub struct TransmissionSettings as transmission_table {
         /// Who changes gear: the gearbox, by the revs or by the speed, or the driver. The clutch is always automatic.

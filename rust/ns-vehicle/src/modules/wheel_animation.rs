@@ -1,7 +1,7 @@
 //! Spins and steers the wheels of a vehicle that the game moves.
 
 use glam::Vec3;
-use ns_settings::{range, unlimited};
+use ns_core::{range, unlimited};
 
 use crate::{Vehicle, easing};
 
@@ -10,7 +10,7 @@ const WIDEST_STEER: f32 = 0.5;
 /// A step shorter than this in metres gives no direction to steer by.
 const SHORTEST_STEP: f32 = 1e-3;
 
-ns_settings::table! {
+ns_core::table! {
     /// The wheels in animation mode.
     pub struct WheelAnimationSettings as wheel_animation_table {
         /// Off, the wheels stand still in animation mode.

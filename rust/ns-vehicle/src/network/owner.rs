@@ -2,8 +2,8 @@
 
 use glam::{Quat, Vec3};
 use ns_collision::{BodyId, Motion};
+use ns_core::{Variable, Variables};
 use ns_net::{Difference, Frame};
-use ns_settings::{Variable, Variables};
 use serde::{Deserialize, Serialize};
 
 use crate::wheel::{Contact, WheelState};

@@ -6,9 +6,9 @@
 use std::rc::Rc;
 
 use glam::Vec3;
+use ns_core::Variables;
 use ns_net::quantize::Scale;
 use ns_net::{Frame, Moving, Sample};
-use ns_settings::Variables;
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;

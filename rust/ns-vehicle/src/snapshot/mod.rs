@@ -2,7 +2,7 @@
 
 mod version_1;
 
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::wheel::WheelState;

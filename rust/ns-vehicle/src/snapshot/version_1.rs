@@ -4,7 +4,7 @@
 //! no trailers, no road load and no tyre squash.
 
 use glam::Vec3;
-use ns_settings::Variables;
+use ns_core::Variables;
 use serde::Deserialize;
 
 use super::SavedBody;

@@ -1,10 +1,10 @@
 //! The spring, the damper and the wheel's own measures.
 
-use ns_settings::{angle, range, unlimited};
+use ns_core::{angle, range, unlimited};
 
 use super::Wheel;
 
-ns_settings::table! {
+ns_core::table! {
     /// How one wheel is built and sprung.
     pub struct SuspensionSettings as suspension_table {
         /// The distance from the wheel's centre to its tread.

@@ -5,7 +5,7 @@
 //! like the magic formula of a road tyre, peaks at [`PEAK_SLIP`], and then falls to the sliding grip.
 
 use glam::Vec2;
-use ns_settings::range;
+use ns_core::range;
 
 use super::Wheel;
 use crate::Curve;
@@ -15,7 +15,7 @@ pub const PEAK_SLIP: f32 = 3.0;
 /// Keeps the scaled slip finite on a surface with no grip.
 const LEAST_FRICTION: f32 = 1e-4;
 
-ns_settings::table! {
+ns_core::table! {
     /// How a tyre grips.
     pub struct TireSettings as tire_table {
         /// The most sideways force over the load: about 1 for a road tyre, 1.5 for a racing slick. The ground's friction multiplies it.
@@ -53,9 +53,9 @@ impl Wheel {
     /// friction and at `load_ratio` times the resting load.
     pub(crate) fn grip(&self, slip: Vec2, surface: f32, load_ratio: f32) -> Grip {
         // Beyond this load the loss would leave next to no grip.
-        const MOST_OVERLOAD: f32 = 1.5;
+        const MAX_OVERLOAD: f32 = 1.5;
         let tire = &self.setup.tire;
-        let overload = (load_ratio - 1.0).min(MOST_OVERLOAD);
+        let overload = (load_ratio - 1.0).min(MAX_OVERLOAD);
         let friction = tire.friction * surface * (1.0 - tire.load_sensitivity * overload);
         let friction = Vec2::new(tire.longitudinal_grip, 1.0 - self.demand.grip_loss) * friction;
         let stiffness = Vec2::new(tire.longitudinal_stiffness, tire.cornering_stiffness);

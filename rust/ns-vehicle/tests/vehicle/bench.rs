@@ -132,7 +132,7 @@ impl Bench {
     pub fn shipped(name: &str, load: f32, rate: f32) -> Self {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../addons/ns_gameplay/presets");
         let text = std::fs::read(format!("{folder}/{name}.ron")).unwrap();
-        let preset: VehiclePreset = ns_settings::preset::read(&text).unwrap();
+        let preset: VehiclePreset = ns_core::preset::read(&text).unwrap();
         let mut bench = Self::stock(rate);
         bench.settings = preset.settings();
         let wheel = |(position, setup)| {

@@ -1,7 +1,7 @@
 //! Vehicle presets.
 
 use glam::Vec3;
-use ns_settings::preset::{read, write};
+use ns_core::preset::{read, write};
 use ns_vehicle::modules::drivetrain::Differential;
 use ns_vehicle::preset::VehiclePreset;
 

@@ -38,16 +38,16 @@ impl Tally {
     /// Counts an outcome and prints it, in one piece because the backends run side by side.
     pub fn report(&mut self, group: &str, outcome: &Outcome) {
         /// An error on every tick would otherwise bury the rest of the run.
-        const MOST_LINES: usize = 60;
+        const MAX_LINES: usize = 60;
 
         let verdict = if outcome.faults.is_empty() { "ok" } else { "FAILED" };
         let mut text = format!("{verdict:6} [{group}] {}", outcome.name);
         for (lines, margin) in [(&outcome.faults, ""), (&outcome.output, "| ")] {
-            for line in lines.iter().take(MOST_LINES) {
+            for line in lines.iter().take(MAX_LINES) {
                 let _ = write!(text, "\n         {margin}{line}");
             }
-            if lines.len() > MOST_LINES {
-                let left = lines.len() - MOST_LINES;
+            if lines.len() > MAX_LINES {
+                let left = lines.len() - MAX_LINES;
                 let _ = write!(text, "\n         {margin}... and {left} more lines");
             }
         }

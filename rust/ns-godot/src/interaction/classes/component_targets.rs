@@ -118,7 +118,7 @@ impl NsInteractionComponent {
 
 impl NsInteractionComponent {
     fn edit_targets(this: &Gd<Self>, sensor: &StringName, edit: impl FnOnce(&mut Vec<Target>)) {
-        let (link, source) = (Self::link(this), SourceId(ns_settings::key(&sensor.to_string())));
+        let (link, source) = (Self::link(this), SourceId(ns_core::key(&sensor.to_string())));
         let mut set = link.state.borrow().targets.of(source).to_vec();
         edit(&mut set);
         link.rules().sense(source, &set);

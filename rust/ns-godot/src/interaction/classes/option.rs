@@ -1,6 +1,6 @@
 use godot::prelude::*;
+use ns_core::{Row, SettingError, key};
 use ns_interaction::{ActionSettings, Offer, PartId, Reason, Refusal, Text};
-use ns_settings::{Row, SettingError, key};
 
 use super::{NsInteractableActor, NsInteractionAction};
 use crate::interaction::registry::{number, object};

@@ -2,8 +2,8 @@ use std::cell::Ref;
 use std::rc::Rc;
 
 use godot::prelude::*;
+use ns_core::{Row, key};
 use ns_interaction::{ActionSettings, Interactor, Reason, Refusal, Run, Status, Trigger};
-use ns_settings::{Row, key};
 
 use super::NsInteractionOption;
 use crate::interaction::game::Game;

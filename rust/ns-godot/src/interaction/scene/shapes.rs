@@ -93,7 +93,7 @@ impl ShapeReader {
         let mut shapes = List::new();
         for owner in body.get_shape_owners().as_slice().iter().map(|owner| owner.cast_unsigned()) {
             let node = body.shape_owner_get_owner(owner).map_or(number(body), |node| number(&node));
-            if !is_wanted(node) || crate::collision::is_shape_owner_disabled(body, owner) {
+            if !is_wanted(node) || crate::mirror::is_shape_owner_disabled(body, owner) {
                 continue;
             }
             let pose = body.get_global_transform() * body.shape_owner_get_transform(owner);

@@ -3,9 +3,9 @@
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
+use ns_core::preset::Preset as _;
 use ns_kcc::stock::AnyStock;
 use ns_kcc::{ExistingProcessor, LoadedProcessor, Preset};
-use ns_settings::preset::Preset as _;
 
 use super::KCC;
 use crate::kcc::processors::{self, Native, as_plain_stock, as_stock};

@@ -4,15 +4,19 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use godot::prelude::*;
 
-/// Any thread may build a scene.
-static CLAIMED: Mutex<BTreeSet<InstanceId>> = Mutex::new(BTreeSet::new());
+use crate::runtime;
 
-fn claimed() -> MutexGuard<'static, BTreeSet<InstanceId>> {
-    CLAIMED.lock().unwrap_or_else(PoisonError::into_inner)
+/// The local processors that belong to a character. It is shared, since any thread may build a scene.
+#[derive(Default)]
+struct ClaimedProcessors(Mutex<BTreeSet<InstanceId>>);
+
+fn with_claimed<R>(visit: impl FnOnce(&mut BTreeSet<InstanceId>) -> R) -> R {
+    let claimed = runtime::shared_registry::<ClaimedProcessors>();
+    visit(&mut claimed.0.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 /// The local processors that one character has been given.
@@ -29,10 +33,10 @@ impl Claims {
             else {
                 return value;
             };
-            if claimed().contains(&local.instance_id()) {
+            if with_claimed(|claimed| claimed.contains(&local.instance_id())) {
                 local = local.duplicate_resource();
             }
-            claimed().insert(local.instance_id());
+            with_claimed(|claimed| claimed.insert(local.instance_id()));
             self.0.borrow_mut().push(local.instance_id());
             local.to_variant()
         };
@@ -41,7 +45,7 @@ impl Claims {
 
     fn release(&self) {
         for id in self.0.take() {
-            claimed().remove(&id);
+            with_claimed(|claimed| claimed.remove(&id));
         }
     }
 }

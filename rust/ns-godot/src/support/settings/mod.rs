@@ -8,7 +8,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use godot::obj::WithBaseField;
 use godot::prelude::*;
-use ns_settings::{Row, Table, Value};
+use ns_core::{Row, Table, Value};
 
 pub use self::property::{Bridge, Property};
 use super::report;
@@ -148,7 +148,7 @@ macro_rules! settings_class_with_rows {
             use super::*;
             $(pub type [<$name:camel>] = $crate::support::settings::Property<
                 $table,
-                { ns_settings::key(stringify!($name)) },
+                { ns_core::key(stringify!($name)) },
             >;)+
         }
 

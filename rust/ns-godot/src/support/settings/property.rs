@@ -7,7 +7,7 @@ use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 use godot::register::info::{PropertyHint, PropertyHintInfo, PropertyUsageFlags};
 use godot::register::property::SimpleVar;
-use ns_settings::{Limits, Range, Row, Value};
+use ns_core::{Limits, Range, Row, Value};
 
 use crate::support::convert::{ToCore, ToEngine};
 

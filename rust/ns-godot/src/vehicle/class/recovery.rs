@@ -9,7 +9,7 @@ use ns_collision::placement::{RecoverySearch, RigidShape, VehiclePart, Wheel};
 use ns_vehicle::BodyState;
 
 use super::NsVehicle;
-use crate::collision::{Depth, body_id};
+use crate::mirror::{Depth, body_id};
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
 use crate::vehicle::body;

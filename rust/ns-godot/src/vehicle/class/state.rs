@@ -1,6 +1,6 @@
 //! The methods of `NsVehicle` that save, restore and replay it.
 
-use ns_settings::Variables;
+use ns_core::Variables;
 use ns_vehicle::{Snapshot, SnapshotError, VehicleState};
 
 use super::*;

@@ -14,7 +14,7 @@ use ns_vehicle::network::{Carrier, Ease, TrainState};
 
 use super::replay::Replay;
 use super::unit::Unit;
-use crate::collision::body_id;
+use crate::mirror::body_id;
 use crate::network;
 use crate::stepper::Space;
 use crate::vehicle::body;

@@ -11,7 +11,7 @@ use ns_vehicle::network::{Member, Rival, TrainState, collide};
 use ns_vehicle::{Chassis, Hull, Impulse, Input, Outcome};
 
 use super::unit::Unit;
-use crate::collision::body_id;
+use crate::mirror::body_id;
 use crate::stepper::Space;
 use crate::vehicle::body;
 use crate::vehicle::simulation::Simulation;

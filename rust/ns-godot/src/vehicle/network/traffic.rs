@@ -15,7 +15,7 @@ use ns_net::{Moving, Sample, Tick};
 use ns_vehicle::network::{Rival, moments};
 
 use super::unit::Unit;
-use crate::collision::body_id;
+use crate::mirror::body_id;
 use crate::network;
 use crate::stepper::Space;
 use crate::support::convert::ToCore;

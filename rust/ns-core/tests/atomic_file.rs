@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use ns_settings::atomic_file::{write, write_with};
+use ns_core::atomic_file::{write, write_with};
 
 /// The path of a file that holds "old", alone in a folder.
 fn old_file(test: &str) -> PathBuf {

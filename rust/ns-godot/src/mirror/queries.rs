@@ -14,7 +14,7 @@ use crate::support::convert::{ToCore, ToEngine};
 /// The half-size of the cube that looks for one shape, in metres. Each larger cube is √2 times the last.
 const PROBE: f32 = 0.03;
 /// The most hits in one answer.
-const MOST_HITS: usize = 32;
+const MAX_HITS: usize = 32;
 
 type Parameters = Gd<PhysicsShapeQueryParameters3D>;
 
@@ -121,7 +121,7 @@ impl Queries {
                 loop {
                     let found = hits(&mut state, &probe);
                     let is_found = found.contains(&(handle.rid, index));
-                    if is_found || found.len() < MOST_HITS {
+                    if is_found || found.len() < MAX_HITS {
                         return is_found;
                     }
                     let mut excluded = probe.get_exclude();
@@ -234,7 +234,7 @@ fn choose(parameters: &mut Parameters, is_area: bool) {
 }
 
 fn hits(state: &mut Gd<PhysicsDirectSpaceState3D>, parameters: &Parameters) -> Vec<Hit> {
-    let answer = state.intersect_shape_ex(parameters).max_results(MOST_HITS as i32).done();
+    let answer = state.intersect_shape_ex(parameters).max_results(MAX_HITS as i32).done();
     let read = |hit: VarDictionary| {
         Some((hit.get("rid")?.try_to().ok()?, hit.get("shape")?.try_to().ok()?))
     };

@@ -1,9 +1,9 @@
 //! A table yields defaults, checks and a serde form.
 
 use glam::Vec3;
-use ns_settings::{Row, Table, Variable, Variables, angle, key, range, unlimited};
+use ns_core::{Row, Table, Variable, Variables, angle, key, range, unlimited};
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Which way.
     pub enum Side {
         /// Left.
@@ -13,7 +13,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A sample.
     pub struct Sample as sample_table {
         /// A number.

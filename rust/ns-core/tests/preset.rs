@@ -1,11 +1,11 @@
 //! Presets are read however they were saved, and errors say where the fault is.
 #![cfg(test)]
 
-use ns_settings::preset::{Preset, PresetError, Refusal, read};
-use ns_settings::{range, unlimited};
+use ns_core::preset::{Preset, PresetError, Refusal, read};
+use ns_core::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
-ns_settings::choice! {
+ns_core::choice! {
     /// Which way.
     pub enum Side {
         /// Left.
@@ -15,7 +15,7 @@ ns_settings::choice! {
     }
 }
 
-ns_settings::table! {
+ns_core::table! {
     /// A door.
     pub struct Door as door_table {
         /// A number.

@@ -19,7 +19,7 @@ const SPARE_SECONDS: f64 = 20.0;
 const SHORTEST_AUDIT_GAP: f64 = 0.9 * AUDIT_PERIOD;
 /// GodotPhysics takes 4 ms to hand over a mesh of this many corners. A larger one is taken from its
 /// resource, and is not audited.
-const MOST_COPIED_CORNERS: usize = 300_000;
+const MAX_COPIED_CORNERS: usize = 300_000;
 
 /// How much reason there is to think that a shape has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,7 +96,7 @@ impl Entry {
         let large = resource
             .filter(|_| copies_meshes)
             .and_then(|resource| resource.try_cast::<ConcavePolygonShape3D>().ok())
-            .filter(|mesh| mesh.get_faces().len() > MOST_COPIED_CORNERS);
+            .filter(|mesh| mesh.get_faces().len() > MAX_COPIED_CORNERS);
         let server = PhysicsServer3D::singleton();
         let data = match &large {
             Some(mesh) if self.source != Source::Distrusted => read::mesh_data(mesh),

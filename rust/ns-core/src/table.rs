@@ -63,9 +63,9 @@ pub struct SettingError {
 /// Declares a struct of settings.
 ///
 /// ```
-/// use ns_settings::{Table, angle, range, unlimited};
+/// use ns_core::{Table, angle, range, unlimited};
 ///
-/// ns_settings::table! {
+/// ns_core::table! {
 ///     /// How a door moves.
 ///     pub struct DoorSettings as door_table {
 ///         /// How long the door takes to open.

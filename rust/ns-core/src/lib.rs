@@ -1,0 +1,22 @@
+//! The building blocks that every other crate uses.
+//!
+//! - Settings, each declared once. A [`table!`] lists a setting's name, type, default, limits and
+//!   help. From it come the struct that the simulation reads, its serde form, a check of every
+//!   value, and the Godot property.
+//! - [`preset`] reads files of settings, and [`atomic_file`] writes any file safely.
+//! - [`Variables`] holds the values that a game's scripts keep in a simulation's state.
+//! - [`ObjectId`], [`PeerId`] and [`Tick`] name objects, machines and moments.
+
+pub mod atomic_file;
+mod id;
+mod limits;
+pub mod preset;
+mod table;
+mod value;
+mod variables;
+
+pub use id::{ObjectId, PeerId, SERVER, Tick};
+pub use limits::{Limits, Range, angle, flags, layers, range, unlimited};
+pub use table::{Row, SettingError, Table, key};
+pub use value::Value;
+pub use variables::{Variable, VariableError, Variables};
