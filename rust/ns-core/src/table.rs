@@ -96,8 +96,8 @@ macro_rules! table {
             $name:ident: $kind:ty = $default:expr, $limits:expr;
         )+
     }) => {
-        $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, ::serde::Serialize, ::serde::Deserialize)]
+        $(#[$meta])*
         #[serde(default, deny_unknown_fields)]
         pub struct $table {
             $($(#[doc = $help])+ pub $name: $kind,)+

@@ -49,7 +49,7 @@ impl IResourceFormatLoader for NsPresetLoader {
 /// Reads the file as the kind of preset that its fields show it to be.
 fn check(bytes: &[u8]) -> Result<(), PresetError> {
     if has_field(bytes, &["character", "processors"]) {
-        read::<ns_kcc::Preset>(bytes).map(drop)
+        read::<ns_kcc::CharacterPreset>(bytes).map(drop)
     } else {
         read::<VehiclePreset>(bytes).map(drop)
     }

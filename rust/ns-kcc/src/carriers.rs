@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::orientation::{twist, wrap};
-use crate::{Core, Move, Surroundings};
+use crate::{CharacterCore, CharacterWorld, MoveContext};
 
 /// A body whose velocity changes by more than this in one tick has been put somewhere, in m/s.
 const SUDDEN_CHANGE: f32 = 10.0;
@@ -18,22 +18,22 @@ const LIGHTEST_CARRIER: f32 = 50.0;
 
 /// A body in whose space peers agree on where the character is. It plays no part in a move.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Carrier {
+pub struct CharacterCarrier {
     /// The body.
     pub body: BodyId,
     /// Where it was at the end of the last move.
     pub pose: Affine3A,
 }
 
-impl Carrier {
+impl CharacterCarrier {
     /// How far it is turned about `up`.
     pub(crate) fn yaw(&self, up: Vec3) -> f32 {
         wrap(twist(Motion::at(self.pose).rotation(), up))
     }
 }
 
-impl Core {
-    pub(crate) fn update_carrier(&mut self, world: &dyn Surroundings) {
+impl CharacterCore {
+    pub(crate) fn update_carrier(&mut self, world: &dyn CharacterWorld) {
         let (data, old) = (&self.state.data, self.state.carrier.map(|carrier| carrier.body));
         let body =
             data.ground.map(|ground| ground.body).or(old.filter(|_| data.air_time < LONGEST_HOP));
@@ -51,12 +51,12 @@ impl Core {
                 BodyKind::Character | BodyKind::Trigger => false,
             };
             (can_move && motion.pose.inverse().is_finite())
-                .then_some(Carrier { body, pose: motion.pose })
+                .then_some(CharacterCarrier { body, pose: motion.pose })
         });
     }
 }
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// The velocity of a body at a point. A jump of its pose does not count as one.
     pub(crate) fn velocity_of(&self, body: BodyId, point: Vec3) -> Vec3 {
         let on =

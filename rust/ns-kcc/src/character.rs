@@ -3,21 +3,24 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::{AreaGravity, BodyId, Capsule};
+use ns_core::ObjectId;
 use smallvec::SmallVec;
 
-use crate::contact::Rider;
-use crate::motion::{Gathered, Slide};
-use crate::moving::Trail;
+use crate::contact::RiderMass;
+use crate::motion::{QueryCache, Slide};
+use crate::moving::MoveScratch;
 use crate::poses::PoseLog;
-use crate::processing::Processing;
+use crate::processing::StageRunner;
 use crate::rest::{Rest, Sleep};
-use crate::stock::Unevenness;
-use crate::view::View;
-use crate::{BodySettings, Id, Impact, Settings, State, Surroundings};
+use crate::stock::StutterDetector;
+use crate::view::RenderState;
+use crate::{
+    CharacterBodySettings, CharacterImpact, CharacterSettings, CharacterState, CharacterWorld,
+};
 
 /// Something that a move did. A replay reports none.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Event {
+pub enum CharacterEvent {
     /// It jumped.
     Jumped,
     /// It came to ground, at this speed into the surface.
@@ -25,13 +28,13 @@ pub enum Event {
     /// It lost the ground, in any way but a teleport.
     LeftGround,
     /// A provider or a modifier began to act on it.
-    InteractionStarted(Id),
+    SourceStarted(ObjectId),
     /// A provider or a modifier ceased to.
-    InteractionStopped(Id),
+    SourceStopped(ObjectId),
     /// It was caught in a space that is too small for it.
     Crushed,
     /// A rigid body ran into it.
-    HitBy(Impact),
+    HitBy(CharacterImpact),
     /// It was put somewhere.
     Teleported,
     /// The body that it rides moves in jerks, as one does that is moved outside the physics tick.
@@ -39,40 +42,40 @@ pub enum Event {
 }
 
 /// The part of a character that native code works on. No method of it runs a script.
-pub struct Core {
+pub struct CharacterCore {
     /// The character's own settings.
-    pub settings: Settings,
+    pub settings: CharacterSettings,
     /// Those of its body in the engine.
-    pub body: BodySettings,
+    pub body: CharacterBodySettings,
     /// Whether anything controls it. If not, its inputs are neutral.
     pub is_controlled: bool,
     /// All that is saved.
-    pub state: State,
+    pub state: CharacterState,
     /// What has happened since the host last emptied this list.
-    pub events: Vec<Event>,
+    pub events: Vec<CharacterEvent>,
     /// The past tick that this move repeats.
     pub(crate) replayed_tick: Option<u64>,
     /// The tick on which a state was last loaded, and how many moves had been made by then.
     pub(crate) rewound: Option<(u64, u64)>,
-    pub(crate) gathered: Gathered,
-    pub(crate) trail: Trail,
+    pub(crate) query_cache: QueryCache,
+    pub(crate) scratch: MoveScratch,
     /// How the latest part of the sweep went. It is too large to clear with the trail.
     pub(crate) slide: Slide,
-    pub(crate) rider: Option<Rider>,
+    pub(crate) rider: Option<RiderMass>,
     pub(crate) rest: Rest,
-    pub(crate) view: View,
+    pub(crate) view: RenderState,
     pub(crate) poses: PoseLog,
-    pub(crate) unevenness: Unevenness,
+    pub(crate) stutter_detector: StutterDetector,
 }
 
-impl Core {
+impl CharacterCore {
     /// The capsule's height at present.
     pub fn height(&self) -> f32 {
         self.state.height.unwrap_or(self.settings.height).max(2.0 * self.settings.radius)
     }
 
     /// What the areas round the character make of its gravity.
-    pub(crate) fn area_gravity(&self, world: &dyn Surroundings) -> AreaGravity {
+    pub(crate) fn area_gravity(&self, world: &dyn CharacterWorld) -> AreaGravity {
         let feet = self.state.data.target_position;
         let up = self.state.orientation.up;
         let capsule = Capsule::standing(feet, up, self.settings.radius, self.height());
@@ -84,32 +87,32 @@ impl Core {
         self.replayed_tick.is_some()
     }
 
-    pub(crate) fn emit(&mut self, event: Event) {
-        self.state.tally.add(event);
+    pub(crate) fn emit(&mut self, event: CharacterEvent) {
+        self.state.event_counts.add(event);
         if !self.is_replaying() {
             self.events.push(event);
         }
     }
 }
 
-impl Default for Core {
+impl Default for CharacterCore {
     fn default() -> Self {
         Self {
-            settings: Settings::default(),
-            body: BodySettings::default(),
+            settings: CharacterSettings::default(),
+            body: CharacterBodySettings::default(),
             is_controlled: true,
-            state: State::default(),
+            state: CharacterState::default(),
             events: Vec::new(),
             replayed_tick: None,
             rewound: None,
-            gathered: Gathered::default(),
-            trail: Trail::default(),
+            query_cache: QueryCache::default(),
+            scratch: MoveScratch::default(),
             slide: Slide::default(),
             rider: None,
             rest: Rest::default(),
-            view: View::default(),
+            view: RenderState::default(),
             poses: PoseLog::default(),
-            unevenness: Unevenness::default(),
+            stutter_detector: StutterDetector::default(),
         }
     }
 }
@@ -117,33 +120,33 @@ impl Default for Core {
 /// A character. Its methods may be called from the scripts that they run.
 #[derive(Default)]
 pub struct Character {
-    core: RefCell<Core>,
-    pub(crate) processing: RefCell<Processing>,
+    core: RefCell<CharacterCore>,
+    pub(crate) processing: RefCell<StageRunner>,
     pub(crate) is_moving: Cell<bool>,
     /// Lent to the host to fill, and kept so that a move allocates nothing.
-    pub(crate) spare_list: Cell<Vec<Id>>,
+    pub(crate) spare_list: Cell<Vec<ObjectId>>,
     pub(crate) sleep: Cell<Option<Sleep>>,
 }
 
 impl Character {
     /// Settings and state, to read. Let go before a script runs.
-    pub fn core(&self) -> Ref<'_, Core> {
+    pub fn core(&self) -> Ref<'_, CharacterCore> {
         self.core.borrow()
     }
 
     /// Settings and state, to change, which wakes the character. Let go before a script runs.
-    pub fn core_mut(&self) -> RefMut<'_, Core> {
+    pub fn core_mut(&self) -> RefMut<'_, CharacterCore> {
         self.sleep.set(None);
         self.core_unwoken()
     }
 
     /// The same, for what no move depends on.
-    pub(crate) fn core_unwoken(&self) -> RefMut<'_, Core> {
+    pub(crate) fn core_unwoken(&self) -> RefMut<'_, CharacterCore> {
         self.core.borrow_mut()
     }
 
     /// What has happened since the last call.
-    pub fn take_events(&self) -> SmallVec<[Event; 4]> {
+    pub fn take_events(&self) -> SmallVec<[CharacterEvent; 4]> {
         self.core_unwoken().events.drain(..).collect()
     }
 

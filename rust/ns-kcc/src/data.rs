@@ -9,7 +9,7 @@ pub(crate) const GREATEST_SPEED: f32 = 1e4;
 
 /// What the character stands on.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ground {
+pub struct CharacterGround {
     /// The normal of the surface. On the edge of a step it is the tread's.
     pub normal: Vec3,
     /// A point of that surface, under the character.
@@ -39,7 +39,7 @@ pub enum HitKind {
 
 /// Something that the character touched in a move.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hit {
+pub struct CharacterHit {
     /// What it is to the character.
     pub kind: HitKind,
     /// The body or area.
@@ -56,7 +56,7 @@ pub struct Hit {
 
 /// The move that is being made, or the last one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Data {
+pub struct MoveData {
     /// The length of the move, in seconds.
     pub delta: f32,
     /// Where the controller wants to go; its length, up to 1, scales the speed.
@@ -91,11 +91,11 @@ pub struct Data {
     pub target_position: Vec3,
 
     /// What it stands on.
-    pub ground: Option<Ground>,
+    pub ground: Option<CharacterGround>,
     /// Whether it stood on something when the move began.
     pub was_grounded: bool,
     /// What it touched. Until the capsule is swept, these are the last move's.
-    pub hits: Vec<Hit>,
+    pub hits: Vec<CharacterHit>,
     /// Seconds since it left the ground.
     pub air_time: f32,
     /// Seconds since a jump was asked for that has not been made.
@@ -122,9 +122,9 @@ pub struct Data {
     pub is_crouching: bool,
 }
 
-impl Data {
+impl MoveData {
     /// The first hit of one of these kinds that lasted to the end of the move, or else any.
-    pub fn hit_of(&self, kinds: &[HitKind]) -> Option<&Hit> {
+    pub fn hit_of(&self, kinds: &[HitKind]) -> Option<&CharacterHit> {
         self.hits.iter().filter(|hit| kinds.contains(&hit.kind)).min_by_key(|hit| hit.is_past)
     }
 
@@ -135,8 +135,8 @@ impl Data {
     }
 
     /// Notes a hit, in place of an earlier one on the same face.
-    pub(crate) fn add_hit(&mut self, hit: Hit) {
-        let is_same = |it: &&mut Hit| {
+    pub(crate) fn add_hit(&mut self, hit: CharacterHit) {
+        let is_same = |it: &&mut CharacterHit| {
             (it.body, it.shape, it.kind) == (hit.body, hit.shape, hit.kind)
                 && it.normal.abs_diff_eq(hit.normal, crate::motion::SAME_NORMAL)
         };

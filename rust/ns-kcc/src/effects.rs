@@ -1,15 +1,19 @@
 //! What the game does to a character: pushes, teleports, seats and changes of height.
 
 use glam::{Affine3A, Quat, Vec3};
+use ns_core::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::motion::level;
 use crate::settings::GREATEST_HEIGHT;
-use crate::{Core, Error, Id, Look, Surroundings, Turning, check_position, check_vector};
+use crate::{
+    CharacterCore, CharacterError, CharacterWorld, LookAngles, Turning, check_position,
+    check_vector,
+};
 
 /// A push from outside.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum ExternalEffect {
     /// A change of velocity.
     Velocity,
     /// A change of momentum.
@@ -33,7 +37,7 @@ pub enum Momentum {
 
 /// What waits for the next move.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Pending {
+pub(crate) struct PendingEffects {
     pub velocity: Vec3,
     pub acceleration: Vec3,
     pub delta: Vec3,
@@ -48,19 +52,29 @@ pub(crate) struct Pending {
     pub wants_home_up: bool,
 }
 
-impl Core {
+impl CharacterCore {
     /// Adds a push, which acts when the capsule is next swept.
-    pub fn add_effect(&mut self, effect: Effect, amount: Vec3) -> Result<(), Error> {
+    pub fn add_effect(
+        &mut self,
+        effect: ExternalEffect,
+        amount: Vec3,
+    ) -> Result<(), CharacterError> {
         let pending = &mut self.state.pending;
         let (name, sum, mass) = match effect {
-            Effect::Velocity => ("an external velocity", &mut pending.velocity, 1.0),
-            Effect::Impulse => ("an external impulse", &mut pending.velocity, self.settings.mass),
-            Effect::Acceleration => ("an external acceleration", &mut pending.acceleration, 1.0),
-            Effect::Force => ("an external force", &mut pending.acceleration, self.settings.mass),
-            Effect::Delta => ("an external delta", &mut pending.delta, 1.0),
+            ExternalEffect::Velocity => ("an external velocity", &mut pending.velocity, 1.0),
+            ExternalEffect::Impulse => {
+                ("an external impulse", &mut pending.velocity, self.settings.mass)
+            }
+            ExternalEffect::Acceleration => {
+                ("an external acceleration", &mut pending.acceleration, 1.0)
+            }
+            ExternalEffect::Force => {
+                ("an external force", &mut pending.acceleration, self.settings.mass)
+            }
+            ExternalEffect::Delta => ("an external delta", &mut pending.delta, 1.0),
         };
         *sum = check_vector(name, *sum + check_vector(name, amount)? / mass)?;
-        let is_blow = matches!(effect, Effect::Velocity | Effect::Impulse);
+        let is_blow = matches!(effect, ExternalEffect::Velocity | ExternalEffect::Impulse);
         self.state.is_knocked_back |=
             is_blow && level(amount, self.state.orientation.up) != Vec3::ZERO;
         Ok(())
@@ -68,7 +82,7 @@ impl Core {
 
     /// Makes the next move's velocity `velocity`, on each axis on which that differs from the real
     /// one. It carries on as dynamic velocity.
-    pub fn overwrite_velocity(&mut self, velocity: Vec3) -> Result<(), Error> {
+    pub fn overwrite_velocity(&mut self, velocity: Vec3) -> Result<(), CharacterError> {
         check_vector("velocity", velocity)?;
         let shown = self.state.data.real_velocity;
         for axis in (0..3).filter(|axis| velocity[*axis] != shown[*axis]) {
@@ -79,7 +93,7 @@ impl Core {
     }
 
     /// Puts the feet at `position` with no sweep and no event, as when the character is spawned.
-    pub fn place(&mut self, position: Vec3) -> Result<(), Error> {
+    pub fn place(&mut self, position: Vec3) -> Result<(), CharacterError> {
         check_position("the position", position)?;
         let data = &mut self.state.data;
         (data.base_position, data.desired_position, data.target_position) =
@@ -93,7 +107,7 @@ impl Core {
     }
 
     /// Puts the feet at `position`, out of any seat. In a move, this ends the sweep.
-    pub fn teleport(&mut self, position: Vec3, momentum: Momentum) -> Result<(), Error> {
+    pub fn teleport(&mut self, position: Vec3, momentum: Momentum) -> Result<(), CharacterError> {
         self.place(position)?;
         self.leave_seat();
         self.state.pending.has_teleported = true;
@@ -104,18 +118,18 @@ impl Core {
     }
 
     /// Attaches the character to a seat, facing the seat's front.
-    pub fn attach(&mut self, seat: Id, world: &dyn Surroundings) {
+    pub fn attach(&mut self, seat: ObjectId, world: &dyn CharacterWorld) {
         self.state.seat = Some(seat);
         let orientation = &mut self.state.orientation;
-        (orientation.facing, orientation.look) = (0.0, Look { yaw: 0.0, ..orientation.look });
-        self.state.tally.turns = self.state.tally.turns.wrapping_add(1);
+        (orientation.facing, orientation.look) = (0.0, LookAngles { yaw: 0.0, ..orientation.look });
+        self.state.event_counts.turns = self.state.event_counts.turns.wrapping_add(1);
         self.halt();
         self.follow_seat(world);
         self.place(self.state.data.target_position).ok();
     }
 
     /// Leaves the seat for `position`, with the seat's velocity.
-    pub fn detach(&mut self, position: Vec3) -> Result<(), Error> {
+    pub fn detach(&mut self, position: Vec3) -> Result<(), CharacterError> {
         let velocity = self.state.data.real_velocity;
         self.teleport(position, Momentum::Lost)?;
         self.state.data.dynamic_velocity =
@@ -133,9 +147,13 @@ impl Core {
     }
 
     /// Changes the capsule's height, with the feet still. It grows only if there is room.
-    pub fn try_set_height(&mut self, height: f32, world: &dyn Surroundings) -> Result<bool, Error> {
+    pub fn try_set_height(
+        &mut self,
+        height: f32,
+        world: &dyn CharacterWorld,
+    ) -> Result<bool, CharacterError> {
         if !(height > 0.0 && height <= GREATEST_HEIGHT) {
-            return Err(Error::value("the height", height, "above 0 and at most 200 m"));
+            return Err(CharacterError::value("the height", height, "above 0 and at most 200 m"));
         }
         let (feet, growth) = (self.state.data.target_position, height - self.height());
         let is_solid = self.state.is_solid();
@@ -149,18 +167,22 @@ impl Core {
 
     /// Whether the capsule would be clear of every solid with its feet at `position`, standing
     /// as it does out of a seat.
-    pub fn can_fit_at(&mut self, position: Vec3, world: &dyn Surroundings) -> Result<bool, Error> {
+    pub fn can_fit_at(
+        &mut self,
+        position: Vec3,
+        world: &dyn CharacterWorld,
+    ) -> Result<bool, CharacterError> {
         check_position("the position", position)?;
         let up =
             if self.state.seat.is_some() { self.state.home_up } else { self.state.orientation.up };
-        self.gathered.forget();
+        self.query_cache.forget();
         let mut probe = self.probe(world);
         probe.up = up;
         Ok(probe.fits(position))
     }
 
     /// Takes the seat's pose, or leaves a seat that is gone.
-    pub(crate) fn follow_seat(&mut self, world: &dyn Surroundings) {
+    pub(crate) fn follow_seat(&mut self, world: &dyn CharacterWorld) {
         let Some(seat) = self.state.seat else { return };
         match self.pose_of(seat, world) {
             Some(pose) => self.sit_at(pose),

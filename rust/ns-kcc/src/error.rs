@@ -11,7 +11,7 @@ const FARTHEST: f32 = 1e7;
 /// Why a call changed nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
-pub enum Error {
+pub enum CharacterError {
     #[error("{name} cannot be {value}: it must be {allowed}")]
     Value { name: &'static str, value: String, allowed: &'static str },
     #[error("{0} works only inside a stage")]
@@ -42,33 +42,33 @@ pub enum Error {
     Unresolved(String),
 }
 
-impl Error {
+impl CharacterError {
     pub(crate) fn value(name: &'static str, value: impl ToString, allowed: &'static str) -> Self {
         Self::Value { name, value: value.to_string(), allowed }
     }
 }
 
 /// `vector`, if it can be a velocity, a force or the like.
-pub fn check_vector(name: &'static str, vector: Vec3) -> Result<Vec3, Error> {
+pub fn check_vector(name: &'static str, vector: Vec3) -> Result<Vec3, CharacterError> {
     let is_allowed = vector.abs().cmple(Vec3::splat(GREATEST_VALUE)).all();
     is_allowed
         .then_some(vector)
-        .ok_or_else(|| Error::value(name, vector, "finite, and at most a million"))
+        .ok_or_else(|| CharacterError::value(name, vector, "finite, and at most a million"))
 }
 
 /// `number`, if it can be a speed, an angle or the like.
-pub fn check_number(name: &'static str, number: f32) -> Result<f32, Error> {
+pub fn check_number(name: &'static str, number: f32) -> Result<f32, CharacterError> {
     let is_allowed = number.abs() <= GREATEST_VALUE;
     is_allowed
         .then_some(number)
-        .ok_or_else(|| Error::value(name, number, "finite, and at most a million"))
+        .ok_or_else(|| CharacterError::value(name, number, "finite, and at most a million"))
 }
 
 /// `position`, if a character can be there.
-pub fn check_position(name: &'static str, position: Vec3) -> Result<Vec3, Error> {
-    is_position(position)
-        .then_some(position)
-        .ok_or_else(|| Error::value(name, position, "finite, and within 10,000 km of the origin"))
+pub fn check_position(name: &'static str, position: Vec3) -> Result<Vec3, CharacterError> {
+    is_position(position).then_some(position).ok_or_else(|| {
+        CharacterError::value(name, position, "finite, and within 10,000 km of the origin")
+    })
 }
 
 pub(crate) fn is_position(position: Vec3) -> bool {

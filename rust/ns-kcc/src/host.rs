@@ -2,18 +2,13 @@
 
 use glam::Affine3A;
 use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
-use ns_core::Variables;
-use serde::{Deserialize, Serialize};
+use ns_core::{ObjectId, Variables};
 
-use crate::stock::Stock;
-use crate::{Closeness, Hook, Hooks, Impulse, MassProperties, Stage, Timing};
-
-/// The host's name for a processor, a provider of processors or a seat.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Id(pub u64);
+use crate::stock::NativeProcessor;
+use crate::{BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, MassProperties, Stage};
 
 /// The physical world. None of these methods may call back into the character.
-pub trait Surroundings {
+pub trait CharacterWorld {
     /// As [`ns_collision::World::gather`].
     fn gather(&self, query: &Query, nearby: &mut Nearby);
 
@@ -38,7 +33,7 @@ pub trait Surroundings {
     fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity;
 
     /// Where a provider or a seat is.
-    fn pose(&self, id: Id) -> Option<Affine3A>;
+    fn pose(&self, id: ObjectId) -> Option<Affine3A>;
 
     /// The mass of a rigid body, or of a client's copy of one that the server simulates.
     fn mass(&self, body: BodyId) -> Option<f32>;
@@ -47,7 +42,7 @@ pub trait Surroundings {
     fn rigid_body(&self, body: BodyId) -> Option<(MassProperties, Motion)>;
 
     /// Applies an impulse to a rigid body.
-    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: Timing);
+    fn apply_impulse(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming);
 
     /// Has the engine pass a rigid body through the character in its coming step, because the
     /// character solves their contact.
@@ -57,14 +52,14 @@ pub trait Surroundings {
 /// The start or the end of an interaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
-pub enum Change {
+pub enum SourceChange {
     Start,
     Stop,
 }
 
 /// A stage object's turns in its stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Moment {
+pub enum StageObjectCall {
     /// Before the processors.
     Before,
     /// After the processors, and before the post-processes.
@@ -88,33 +83,37 @@ pub struct Declarations {
 
 /// The processors and their providers. A method that says so may run a script, which may call any
 /// method of the character.
-pub trait Host: Surroundings {
+pub trait CharacterHost: CharacterWorld {
     /// What a game can hand to the processors of a stage.
     type StageObject;
 
     /// Appends the character's own processors.
-    fn own_processors(&self, list: &mut Vec<Id>);
+    fn own_processors(&self, list: &mut Vec<ObjectId>);
 
     /// Appends the processors of a provider, or `subject` itself if it is a processor.
-    fn processors_of(&self, subject: Id, list: &mut Vec<Id>);
+    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>);
 
     /// Appends the providers that act on whatever touches `body`.
-    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>);
+    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>);
 
     /// Whether a provider or a modifier is still there.
-    fn exists(&self, subject: Id) -> bool;
+    fn exists(&self, subject: ObjectId) -> bool;
 
     /// Whether an interaction may start or stop now. May run a script.
-    fn allows(&self, subject: Id, change: Change) -> bool;
+    fn allows(&self, subject: ObjectId, change: SourceChange) -> bool;
 
     /// What a processor's script declares. May run a script.
-    fn declarations(&self, processor: Id) -> Declarations;
+    fn declarations(&self, processor: ObjectId) -> Declarations;
 
     /// Higher goes first. May run a script.
-    fn priority(&self, processor: Id) -> f32;
+    fn priority(&self, processor: ObjectId) -> f32;
 
     /// Hands over a processor's native part, if it has one.
-    fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R>;
+    fn with_stock<R>(
+        &self,
+        processor: ObjectId,
+        visit: impl FnOnce(&dyn NativeProcessor) -> R,
+    ) -> Option<R>;
 
     /// A number that changes whenever any processor's settings or script do.
     fn edition(&self) -> u64;
@@ -124,14 +123,14 @@ pub trait Host: Surroundings {
     fn lists_edition(&self) -> u64;
 
     /// The built-in hooks that a processor's script defines, and whether it decides its priority.
-    fn scripted_hooks(&self, processor: Id) -> (Hooks, bool);
+    fn scripted_hooks(&self, processor: ObjectId) -> (Hooks, bool);
 
     /// Whether a processor's script defines a stage that the game has named.
-    fn defines(&self, processor: Id, stage: &Stage) -> bool;
+    fn defines(&self, processor: ObjectId, stage: &Stage) -> bool;
 
     /// Runs a hook of a processor's script.
-    fn call(&self, processor: Id, hook: &Hook, object: Option<&Self::StageObject>);
+    fn call(&self, processor: ObjectId, hook: &Hook, object: Option<&Self::StageObject>);
 
     /// Gives a stage object its turn. May run a script.
-    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, moment: Moment);
+    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, moment: StageObjectCall);
 }

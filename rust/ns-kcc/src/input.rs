@@ -1,17 +1,17 @@
 //! What the controller asks for. Each input holds until it is changed.
 
 use glam::Vec3;
-use ns_core::{Variable, VariableError};
+use ns_core::{ObjectId, Variable, VariableError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Character, Core, Error, Id, check_vector};
+use crate::{Character, CharacterCore, CharacterError, check_vector};
 
 /// Far more than a game has buttons; it stops a script that makes up a name on every tick.
 const MAX_NAMED: usize = 64;
 
 /// The controller's wishes, apart from the look.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Input {
+pub struct CharacterInput {
     /// Where to go, no longer than 1.
     pub direction: Vec3,
     /// The speed, where a velocity was asked for.
@@ -22,16 +22,16 @@ pub struct Input {
     pub named: Vec<(String, Variable)>,
 }
 
-impl Input {
+impl CharacterInput {
     /// Asks for a direction. Its length, up to 1, scales the speed.
-    pub fn set_direction(&mut self, direction: Vec3) -> Result<(), Error> {
+    pub fn set_direction(&mut self, direction: Vec3) -> Result<(), CharacterError> {
         self.direction = check_vector("the input direction", direction)?.clamp_length_max(1.0);
         self.speed = None;
         Ok(())
     }
 
     /// Asks for a velocity, which the character reaches if it is fast enough.
-    pub fn set_velocity(&mut self, velocity: Vec3) -> Result<(), Error> {
+    pub fn set_velocity(&mut self, velocity: Vec3) -> Result<(), CharacterError> {
         self.direction = check_vector("the input velocity", velocity)?.normalize_or_zero();
         self.speed = Some(velocity.length());
         Ok(())
@@ -44,10 +44,14 @@ impl Input {
 
 impl Character {
     /// Sets the input's direction and speed. Asking for the same again does not wake the character.
-    pub fn steer(&self, steer: impl FnOnce(&mut Input) -> Result<(), Error>) -> Result<(), Error> {
-        let mut new = Input::default();
+    pub fn steer(
+        &self,
+        steer: impl FnOnce(&mut CharacterInput) -> Result<(), CharacterError>,
+    ) -> Result<(), CharacterError> {
+        let mut new = CharacterInput::default();
         steer(&mut new)?;
-        let is_same = |old: &Input| (old.direction, old.speed) == (new.direction, new.speed);
+        let is_same =
+            |old: &CharacterInput| (old.direction, old.speed) == (new.direction, new.speed);
         if !is_same(&self.core().state.input) {
             let input = &mut self.core_mut().state.input;
             (input.direction, input.speed) = (new.direction, new.speed);
@@ -55,17 +59,17 @@ impl Character {
         Ok(())
     }
 
-    /// As [`Core::set_input`]. Holding the same again does not wake the character.
-    pub fn set_input(&self, name: &str, value: Variable) -> Result<(), Error> {
+    /// As [`CharacterCore::set_input`]. Holding the same again does not wake the character.
+    pub fn set_input(&self, name: &str, value: Variable) -> Result<(), CharacterError> {
         let is_held =
             self.core().state.input.named.iter().any(|(own, held)| own == name && *held == value);
         if is_held { Ok(()) } else { self.core_mut().set_input(name, value) }
     }
 }
 
-impl Core {
+impl CharacterCore {
     /// Holds a named input. If a processor declares it, it must be of that type.
-    pub fn set_input(&mut self, name: &str, value: Variable) -> Result<(), Error> {
+    pub fn set_input(&mut self, name: &str, value: Variable) -> Result<(), CharacterError> {
         if !value.is_finite() {
             let (name, value) = (name.to_owned(), format!("{value:?}"));
             return Err(VariableError::NotFinite { name, value }.into());
@@ -79,19 +83,28 @@ impl Core {
         match named.iter().position(|(held, _)| held == name) {
             Some(at) => named[at].1 = value,
             None if named.len() < MAX_NAMED => named.push((name.to_owned(), value)),
-            None => return Err(Error::TooManyInputs { name: name.to_owned(), most: MAX_NAMED }),
+            None => {
+                return Err(CharacterError::TooManyInputs {
+                    name: name.to_owned(),
+                    most: MAX_NAMED,
+                });
+            }
         }
         Ok(())
     }
 
     /// A named input as `processor` declares it, or as any does. It has its default while input is
     /// off, and is otherwise clamped to every range that a processor declares for it.
-    pub fn input(&self, name: &str, processor: Option<Id>) -> Result<Variable, Error> {
+    pub fn input(
+        &self,
+        name: &str,
+        processor: Option<ObjectId>,
+    ) -> Result<Variable, CharacterError> {
         let mut members = self.state.processors.iter();
         let asker = members.clone().find(|member| Some(member.id) == processor);
         let declarer =
             asker.into_iter().chain(&mut members).find(|it| it.inputs.find(name).is_some());
-        let member = declarer.or(asker).ok_or(Error::NoProcessor("get_input"))?;
+        let member = declarer.or(asker).ok_or(CharacterError::NoProcessor("get_input"))?;
         let default = member.inputs.get(name)?;
         let held = self.state.input.find(name).filter(|_| self.takes_input());
         let Some(value) = held.and_then(|held| as_type_of(default, held)) else {

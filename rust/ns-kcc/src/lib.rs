@@ -1,8 +1,8 @@
 //! A kinematic character whose movement is a stack of processors.
 //!
-//! A [`Character`] holds [`Settings`] and a [`State`]. [`Character::step`] makes one move, in which
+//! A [`Character`] holds [`CharacterSettings`] and a [`CharacterState`]. [`Character::step`] makes one move, in which
 //! processors decide the velocity, stage by stage, and `motion` sweeps the capsule through the
-//! world. All that lies outside the character comes through a [`Host`]: geometry, the processors
+//! world. All that lies outside the character comes through a [`CharacterHost`]: geometry, the processors
 //! and their scripts.
 //!
 //! Scripts run in the middle of a move and call back into it. So every method takes `&self`, and
@@ -35,22 +35,24 @@ pub mod stock;
 mod velocity;
 mod view;
 
-pub use carriers::Carrier;
-pub use character::{Character, Core, Event};
-pub use contact::{Closeness, Impact, Impacts, Impulse, MassProperties, Timing};
-pub use data::{Data, Ground, Hit, HitKind};
-pub use effects::{Effect, Momentum};
-pub use error::{Error, check_number, check_position, check_vector};
-pub use host::{Change, Declarations, Host, Id, Moment, Surroundings};
-pub use input::Input;
+pub use carriers::CharacterCarrier;
+pub use character::{Character, CharacterCore, CharacterEvent};
+pub use contact::{
+    BodyImpulse, CharacterImpact, Closeness, ImpactLog, ImpulseTiming, MassProperties,
+};
+pub use data::{CharacterGround, CharacterHit, HitKind, MoveData};
+pub use effects::{ExternalEffect, Momentum};
+pub use error::{CharacterError, check_number, check_position, check_vector};
+pub use host::{CharacterHost, CharacterWorld, Declarations, SourceChange, StageObjectCall};
+pub use input::CharacterInput;
 pub use input_range::{InputRange, InputRangeError};
-pub use moving::Move;
-pub use network::Rewind;
-pub use orientation::{Look, Orientation, Turning};
-pub use preset::{ExistingProcessor, LoadedProcessor, Preset};
+pub use moving::MoveContext;
+pub use network::BeforeRollback;
+pub use orientation::{LookAngles, Orientation, Turning};
+pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
 pub use processing::{Hook, Hooks, Stage, TraceEntry};
-pub use save::{Identity, Named, Names};
+pub use save::{Identity, IdentityResolver, StateReference};
 pub use seat_exit::SeatExit;
-pub use settings::{BodySettings, FacingMode, RenderMode, Settings};
-pub use state::{Interaction, Member, State, Tally};
+pub use settings::{CharacterBodySettings, CharacterSettings, FacingMode, RenderMode};
+pub use state::{ActiveProcessor, CharacterState, EventCounts, ProcessorSource};
 pub use step::{LONGEST_MOVE, SHORTEST_MOVE};

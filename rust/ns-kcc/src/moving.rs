@@ -2,9 +2,10 @@
 
 use glam::Vec3;
 use ns_collision::{BodyKind, Contact, NearBody, ShapeId};
+use ns_core::ObjectId;
 
-use crate::motion::{LEAVING_SPEED, Probe, TOUCH, level};
-use crate::{Core, Data, Ground, Hit, HitKind, Id, Surroundings};
+use crate::motion::{CapsuleProbe, LEAVING_SPEED, TOUCH, level};
+use crate::{CharacterCore, CharacterGround, CharacterHit, CharacterWorld, HitKind, MoveData};
 
 /// How fast overlapping characters part, in metres a second each.
 const PARTING_SPEED: f32 = 3.0;
@@ -13,7 +14,7 @@ const MAX_PARTS: f32 = 128.0;
 
 /// What the stages of one move share, and no later move needs.
 #[derive(Default)]
-pub(crate) struct Trail {
+pub(crate) struct MoveScratch {
     /// The kinematic velocity that the environment set, and its mean over the move.
     pub kinematic_mean: (Vec3, Vec3),
     /// The displacement of each part of the sweep that is still to come.
@@ -21,9 +22,9 @@ pub(crate) struct Trail {
     /// Where the latest part began.
     pub start: Vec3,
     /// The ground that the latest part began on, if it was walked.
-    pub footing: Option<Ground>,
+    pub footing: Option<CharacterGround>,
     /// The ground that the move began on.
-    pub first_ground: Option<Ground>,
+    pub first_ground: Option<CharacterGround>,
     /// Whether the character has been put somewhere since the move before.
     pub is_newly_placed: bool,
     /// Whether it was crushed when the move began.
@@ -50,19 +51,19 @@ enum Touch {
 }
 
 /// A character in its world, as a stock processor sees it.
-pub struct Move<'a> {
-    pub(crate) core: &'a mut Core,
-    pub(crate) world: &'a dyn Surroundings,
+pub struct MoveContext<'a> {
+    pub(crate) core: &'a mut CharacterCore,
+    pub(crate) world: &'a dyn CharacterWorld,
     /// The interaction that brought the running processor.
-    pub(crate) source: Option<Id>,
+    pub(crate) source: Option<ObjectId>,
 }
 
-impl Move<'_> {
-    pub(crate) fn data(&mut self) -> &mut Data {
+impl MoveContext<'_> {
+    pub(crate) fn data(&mut self) -> &mut MoveData {
         &mut self.core.state.data
     }
 
-    pub(crate) fn probe(&mut self) -> Probe<'_> {
+    pub(crate) fn probe(&mut self) -> CapsuleProbe<'_> {
         self.core.probe(self.world)
     }
 
@@ -86,7 +87,7 @@ impl Move<'_> {
         self.data().base_position = feet;
         self.take_flight_into_frame_of_ground();
         self.note_touches();
-        self.core.gathered.forget();
+        self.core.query_cache.forget();
     }
 
     /// Turns the velocities into a displacement, and returns how many parts it is swept in.
@@ -109,7 +110,8 @@ impl Move<'_> {
         let displacement = velocity * delta - done;
         let parts = part_count(displacement, self.core.settings.radius);
         self.data().desired_position = self.feet() + displacement;
-        (self.core.trail.velocity, self.core.trail.wish) = (velocity, displacement / parts as f32);
+        (self.core.scratch.velocity, self.core.scratch.wish) =
+            (velocity, displacement / parts as f32);
         parts
     }
 
@@ -138,7 +140,7 @@ impl Move<'_> {
 
     /// Sweeps one part, and finds the ground at its end.
     pub(crate) fn sweep_part(&mut self) {
-        let (start, up, wish) = (self.feet(), self.up(), self.core.trail.wish);
+        let (start, up, wish) = (self.feet(), self.up(), self.core.scratch.wish);
         let footing = self.data().ground.filter(|ground| ground.normal.dot(up) > 0.0);
         let mut probe = self.probe();
         let mut slide = probe.slide(start, wish, footing.map(|ground| ground.normal));
@@ -157,15 +159,15 @@ impl Move<'_> {
         }
         let data = self.data();
         (data.target_position, data.ground, data.is_on_ledge) = (slide.end, ground, false);
-        let trail = &mut self.core.trail;
-        (trail.start, trail.footing) = (start, footing);
+        let scratch = &mut self.core.scratch;
+        (scratch.start, scratch.footing) = (start, footing);
         self.core.slide = slide;
     }
 
     /// Notes what the part hit, and takes the velocity that leads into it. Returns whether any of
     /// the sweep is left.
     pub(crate) fn finish_part(&mut self) -> bool {
-        let (feet, start) = (self.feet(), self.core.trail.start);
+        let (feet, start) = (self.feet(), self.core.scratch.start);
         for at in 0..self.core.slide.stops.len() {
             let hit = self.core.slide.stops[at].0.hit;
             self.note_solid(hit.shape, hit.point, hit.normal, Touch::Passed);
@@ -173,13 +175,13 @@ impl Move<'_> {
         self.note_triggers(start, feet - start, Touch::Passed);
         self.note_bump();
         self.clip_velocities();
-        self.core.trail.wish != Vec3::ZERO
+        self.core.scratch.wish != Vec3::ZERO
     }
 
     /// Notes how far a step has taken the feet off the slope of the ground in this part.
     fn note_bump(&mut self) {
-        let (feet, up, start) = (self.feet(), self.up(), self.core.trail.start);
-        if let (Some(footing), Some(ground)) = (self.core.trail.footing, self.data().ground)
+        let (feet, up, start) = (self.feet(), self.up(), self.core.scratch.start);
+        if let (Some(footing), Some(ground)) = (self.core.scratch.footing, self.data().ground)
             && (footing.is_edge
                 || ground.is_edge
                 || self.data().has_stepped_up
@@ -188,7 +190,7 @@ impl Move<'_> {
             let off_slope = |floor: Vec3| (feet - start).dot(floor) / up.dot(floor);
             let [before, after] = [footing.normal, ground.normal].map(off_slope);
             // Between two slopes, such as at a crest, any height is on the way.
-            self.core.trail.bump += 0_f32.clamp(before.min(after), before.max(after));
+            self.core.scratch.bump += 0_f32.clamp(before.min(after), before.max(after));
         }
     }
 
@@ -211,7 +213,7 @@ impl Move<'_> {
         let mut obstacles = std::mem::take(&mut self.core.slide.obstacles);
         obstacles.floor = ground.map(|ground| ground.normal);
         let (kinematic, dynamic) = (self.data().kinematic_velocity, self.data().dynamic_velocity);
-        let wish = self.core.trail.wish;
+        let wish = self.core.scratch.wish;
         let is_knocked_back = self.core.state.is_knocked_back;
         let probe = self.probe();
         let wish = obstacles.allow(wish, &probe);
@@ -232,7 +234,7 @@ impl Move<'_> {
         };
         self.data().kinematic_velocity = kinematic;
         self.data().dynamic_velocity = if ground.is_some() { level(dynamic, up) } else { dynamic };
-        self.core.trail.wish = wish;
+        self.core.scratch.wish = wish;
     }
 
     /// Moves the capsule by `displacement`, sliding along the bodies that `is_solid` accepts.
@@ -265,16 +267,16 @@ impl Move<'_> {
     }
 
     /// Whether a character in flight comes to rest on ground that it touches.
-    fn land(&mut self, ground: Ground) -> bool {
+    fn land(&mut self, ground: CharacterGround) -> bool {
         // Until the move in which it leaves is over, its velocity is relative to the ground.
-        let is_relative = self.core.trail.first_ground.is_some();
+        let is_relative = self.core.scratch.first_ground.is_some();
         let ground_velocity =
             if is_relative { Vec3::ZERO } else { self.velocity_of(ground.body, ground.point) };
-        let velocity = self.core.trail.velocity - ground_velocity;
+        let velocity = self.core.scratch.velocity - ground_velocity;
         let speed = -velocity.dot(ground.normal);
         let is_landing = speed >= -LEAVING_SPEED || velocity.dot(self.up()) <= 0.0;
         if is_landing {
-            self.core.trail.impact = speed.max(0.0);
+            self.core.scratch.impact = speed.max(0.0);
         }
         is_landing
     }
@@ -282,7 +284,7 @@ impl Move<'_> {
     fn note_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3, touch: Touch) {
         let is_past = touch == Touch::Passed;
         let kind = self.probe().kind_of(normal);
-        self.data().add_hit(Hit {
+        self.data().add_hit(CharacterHit {
             kind,
             body: shape.body,
             shape: shape.index,
@@ -296,7 +298,7 @@ impl Move<'_> {
         let is_past = touch == Touch::Passed;
         for ShapeId { body, index: shape } in self.probe().triggers(point, motion) {
             let (kind, normal) = (HitKind::Trigger, Vec3::ZERO);
-            self.data().add_hit(Hit { kind, body, shape, point, normal, is_past });
+            self.data().add_hit(CharacterHit { kind, body, shape, point, normal, is_past });
         }
     }
 }

@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Core, Error, FacingMode, check_number, check_vector};
+use crate::{CharacterCore, CharacterError, FacingMode, check_number, check_vector};
 
 /// Up to this change of the up direction, as the cosine of 10°, the feet stay where they are. A
 /// greater one turns the capsule about its middle, or it would swing into the floor.
@@ -15,7 +15,7 @@ const UPSIDE_DOWN: f32 = -1.0 + 1e-5;
 
 /// The direction of the gaze, in radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Look {
+pub struct LookAngles {
     /// Above the horizon.
     pub pitch: f32,
     /// To the left of the frame's -Z.
@@ -42,12 +42,12 @@ pub struct Orientation {
     /// The body's yaw.
     pub facing: f32,
     /// The gaze.
-    pub look: Look,
+    pub look: LookAngles,
 }
 
 impl Default for Orientation {
     fn default() -> Self {
-        Self { up: Vec3::Y, frame: Quat::IDENTITY, facing: 0.0, look: Look::default() }
+        Self { up: Vec3::Y, frame: Quat::IDENTITY, facing: 0.0, look: LookAngles::default() }
     }
 }
 
@@ -93,14 +93,16 @@ impl Orientation {
     }
 }
 
-impl Core {
+impl CharacterCore {
     /// Points the gaze, within the pitch limits.
-    pub fn set_look(&mut self, look: Look) -> Result<(), Error> {
+    pub fn set_look(&mut self, look: LookAngles) -> Result<(), CharacterError> {
         let pitch = check_number("the look's pitch", look.pitch)?;
         let yaw = wrap(check_number("the look's yaw", look.yaw)?);
         let orientation = &mut self.state.orientation;
-        orientation.look =
-            Look { pitch: pitch.max(self.settings.min_pitch).min(self.settings.max_pitch), yaw };
+        orientation.look = LookAngles {
+            pitch: pitch.max(self.settings.min_pitch).min(self.settings.max_pitch),
+            yaw,
+        };
         if self.settings.facing_mode == FacingMode::Look && self.state.seat.is_none() {
             orientation.facing = yaw;
         }
@@ -114,16 +116,16 @@ impl Core {
             orientation.facing = yaw;
             if turning == Turning::BodyAndGaze || self.settings.facing_mode == FacingMode::Look {
                 orientation.look.yaw = yaw;
-                self.state.tally.turns = self.state.tally.turns.wrapping_add(1);
+                self.state.event_counts.turns = self.state.event_counts.turns.wrapping_add(1);
             }
         }
     }
 
     /// Stands the character along `direction`.
-    pub fn set_up(&mut self, direction: Vec3) -> Result<(), Error> {
+    pub fn set_up(&mut self, direction: Vec3) -> Result<(), CharacterError> {
         let name = "up_direction";
         let up = check_vector(name, direction)?.try_normalize();
-        let up = up.ok_or_else(|| Error::value(name, direction, "longer than zero"))?;
+        let up = up.ok_or_else(|| CharacterError::value(name, direction, "longer than zero"))?;
         let before = self.state.orientation.up;
         if up == before || self.state.seat.is_some() {
             return Ok(());
@@ -141,7 +143,7 @@ impl Core {
     }
 
     /// As [`Self::set_up`], and it returns to this direction from a gravity zone or a seat.
-    pub fn set_home_up(&mut self, direction: Vec3) -> Result<(), Error> {
+    pub fn set_home_up(&mut self, direction: Vec3) -> Result<(), CharacterError> {
         self.set_up(direction)?;
         self.state.home_up = direction.normalize();
         Ok(())
@@ -157,8 +159,8 @@ impl Core {
     }
 
     pub(crate) fn turn_with_ground(&mut self, angle: f32) {
-        self.trail.ground_turn = wrap(angle);
-        self.state.orientation.turn(self.trail.ground_turn);
+        self.scratch.ground_turn = wrap(angle);
+        self.state.orientation.turn(self.scratch.ground_turn);
     }
 
     pub(crate) fn update_facing(&mut self) {

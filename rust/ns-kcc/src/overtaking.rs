@@ -11,7 +11,7 @@ use glam::Vec3;
 use ns_collision::{BodyKind, FASTEST_BODY, NearBody};
 use smallvec::SmallVec;
 
-use crate::Move;
+use crate::MoveContext;
 use crate::motion::CRUSH;
 
 /// A body that moves by less than this part of the radius in a tick cannot reach the capsule's middle.
@@ -19,11 +19,11 @@ const MIN_TRAVEL_IN_RADII: f32 = 0.5;
 /// A body has been teleported if its velocity explains less than this part of its change of place.
 const MIN_SHARE_FROM_VELOCITY: f32 = 0.5;
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// Puts the capsule back in front of the fast bodies that have run into it since its last move.
     /// Returns whether one has crushed it against something else.
     pub(crate) fn stay_ahead_of_fast_bodies(&mut self) -> bool {
-        if self.core.trail.is_newly_placed {
+        if self.core.scratch.is_newly_placed {
             return false;
         }
         let feet = self.feet();

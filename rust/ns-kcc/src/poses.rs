@@ -3,19 +3,20 @@
 use std::collections::VecDeque;
 
 use glam::Affine3A;
+use ns_core::ObjectId;
 
-use crate::{Core, Id, Surroundings};
+use crate::{CharacterCore, CharacterWorld};
 
 /// Enough for two seconds of replay at 120 Hz, with four nodes in each move.
 const MAX_POSES: usize = 1024;
 
 /// The poses that recent moves have read, by the number of the move.
 #[derive(Default)]
-pub(crate) struct PoseLog(VecDeque<(u64, Id, Affine3A)>);
+pub(crate) struct PoseLog(VecDeque<(u64, ObjectId, Affine3A)>);
 
-impl Core {
+impl CharacterCore {
     /// Where a seat or a provider is; in a replay, where it was.
-    pub(crate) fn pose_of(&mut self, id: Id, world: &dyn Surroundings) -> Option<Affine3A> {
+    pub(crate) fn pose_of(&mut self, id: ObjectId, world: &dyn CharacterWorld) -> Option<Affine3A> {
         let (number, is_replaying, log) =
             (self.state.moves, self.is_replaying(), &mut self.poses.0);
         if is_replaying {

@@ -5,31 +5,31 @@ use std::f32::consts::PI;
 use ns_core::preset::{self, Refusal};
 use serde::{Deserialize, Serialize};
 
-use crate::Settings;
-use crate::stock::AnyStock;
+use crate::CharacterSettings;
+use crate::stock::StockProcessor;
 
 /// Each processor takes a turn in each stage of every move, so a long list would stall the game.
 const MAX_PROCESSORS: usize = 64;
 
 /// The contents of a character's preset file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Preset {
+#[serde(rename = "Preset", deny_unknown_fields)]
+pub struct CharacterPreset {
     /// The file's format.
     #[serde(default = "preset::first_version")]
     pub version: u32,
     /// The character's own settings.
     #[serde(default)]
-    pub character: Settings,
+    pub character: CharacterSettings,
     /// The steepest ground that it can stand on, in radians. `None` leaves the character's as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub floor_max_angle: Option<f32>,
     /// Its stock processors. `None` stands for those of a new character.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub processors: Option<Vec<AnyStock>>,
+    pub processors: Option<Vec<StockProcessor>>,
 }
 
-impl preset::Preset for Preset {
+impl preset::Preset for CharacterPreset {
     const VERSION: u32 = 1;
 
     fn check(&self) -> Result<(), Refusal> {
@@ -49,7 +49,7 @@ impl preset::Preset for Preset {
 #[derive(Clone, Debug)]
 pub struct ExistingProcessor {
     /// Its settings, if it is a stock processor or its script extends one.
-    pub stock: Option<AnyStock>,
+    pub stock: Option<StockProcessor>,
     /// Whether it stays, as a processor with a script does.
     pub stays: bool,
 }
@@ -58,14 +58,14 @@ pub struct ExistingProcessor {
 #[derive(Clone, Debug, PartialEq)]
 pub enum LoadedProcessor {
     /// A new stock processor.
-    New(AnyStock),
+    New(StockProcessor),
     /// The existing processor with this index, as it is.
     Kept(usize),
     /// The existing processor with this index, with the file's settings.
-    Updated(usize, AnyStock),
+    Updated(usize, StockProcessor),
 }
 
-impl Preset {
+impl CharacterPreset {
     /// The list that takes the place of a character's `existing` one.
     ///
     /// 1. Each of the file's processors is paired with an existing one of its kind, if there is one.
@@ -73,7 +73,7 @@ impl Preset {
     ///    would override it, or act a second time.
     /// 3. The other processors with scripts stay too, each before the one that it came before.
     pub fn merge_processors(&self, existing: &[ExistingProcessor]) -> Vec<LoadedProcessor> {
-        let listed = self.processors.clone().unwrap_or_else(AnyStock::defaults);
+        let listed = self.processors.clone().unwrap_or_else(StockProcessor::defaults);
         let mut partners = pair_up(&listed, existing);
 
         let mut merged = Vec::new();
@@ -107,9 +107,10 @@ impl Preset {
 ///
 /// Those of one kind pair up in order. If the file has fewer of a kind than the character, those
 /// with scripts go without a partner, because they stay in any case.
-fn pair_up(listed: &[AnyStock], existing: &[ExistingProcessor]) -> Vec<Option<usize>> {
-    let partner_of = |(place, stock): (usize, &AnyStock)| {
-        let count_in = |list: &[AnyStock]| list.iter().filter(|it| it.is_same_kind(stock)).count();
+fn pair_up(listed: &[StockProcessor], existing: &[ExistingProcessor]) -> Vec<Option<usize>> {
+    let partner_of = |(place, stock): (usize, &StockProcessor)| {
+        let count_in =
+            |list: &[StockProcessor]| list.iter().filter(|it| it.is_same_kind(stock)).count();
         let is_same_kind = |index: &usize| {
             existing[*index].stock.as_ref().is_some_and(|it| it.is_same_kind(stock))
         };

@@ -8,23 +8,27 @@
 
 use glam::Vec3;
 use ns_collision::{AreaGravity, BodyKind};
+use ns_core::ObjectId;
 
-use crate::effects::Pending;
-use crate::{BodySettings, Character, Core, Data, Host, Id, Input, Orientation, Settings};
+use crate::effects::PendingEffects;
+use crate::{
+    Character, CharacterBodySettings, CharacterCore, CharacterHost, CharacterInput,
+    CharacterSettings, MoveData, Orientation,
+};
 
 /// All that a move reads of the character, and the numbers that stand for the rest.
 #[derive(Default)]
 struct Conditions {
-    data: Data,
-    input: Input,
-    processors: Vec<Id>,
+    data: MoveData,
+    input: CharacterInput,
+    processors: Vec<ObjectId>,
     figures: Option<Figures>,
 }
 
 #[derive(PartialEq)]
 struct Figures {
-    settings: Settings,
-    body: BodySettings,
+    settings: CharacterSettings,
+    body: CharacterBodySettings,
     orientation: Orientation,
     home_up: Vec3,
     height: Option<f32>,
@@ -67,17 +71,17 @@ impl Character {
     }
 
     /// Stands in for a whole move, if the character is asleep and stays so. Returns whether it did.
-    pub(crate) fn sleep_on(&self, host: &impl Host, delta: f32) -> bool {
+    pub(crate) fn sleep_on(&self, host: &impl CharacterHost, delta: f32) -> bool {
         // A processor that has been taken off its list may run a script as it is freed.
         let Some(lists_edition) = self.is_asleep().then(|| host.lists_edition()) else {
             return false;
         };
         let Some(sleep) = self.sleep.get() else { return false };
         let core = &mut *self.core_unwoken();
-        core.gathered.forget();
+        core.query_cache.forget();
         let feet = core.state.data.target_position;
         let nearby = core.probe(host).surroundings(feet).edition();
-        core.gathered.forget();
+        core.query_cache.forget();
         let editions = Editions { settings: host.edition(), nearby };
         let gravity = (host.gravity(), core.area_gravity(host));
         let is_same = sleep == Sleep { delta, gravity, editions, lists_edition };
@@ -88,7 +92,7 @@ impl Character {
     }
 
     /// Call at the very end of a move that was left out.
-    pub(crate) fn fall_asleep(&self, host: &impl Host) {
+    pub(crate) fn fall_asleep(&self, host: &impl CharacterHost) {
         let lists_edition = host.lists_edition();
         let core = self.core();
         let is_settled = core.view.is_settled()
@@ -105,7 +109,11 @@ impl Character {
     }
 
     /// Calls `make_move`, unless it is known to change nothing. Returns whether it did.
-    pub(crate) fn move_unless_resting(&self, host: &impl Host, make_move: impl FnOnce()) -> bool {
+    pub(crate) fn move_unless_resting(
+        &self,
+        host: &impl CharacterHost,
+        make_move: impl FnOnce(),
+    ) -> bool {
         let is_still = self.core().is_still() && !self.may_interact(host);
         let Some(figures) = is_still.then(|| self.core_mut().figures(host)).flatten() else {
             self.core_mut().rest.is_resting = false;
@@ -118,20 +126,20 @@ impl Character {
                 return false;
             }
             core.remember(figures);
-            core.gathered.searches
+            core.query_cache.searches
         };
         make_move();
         let core = &mut *self.core_mut();
         // A move that looked farther afield depends on more than the figures tell.
-        core.rest.is_resting = core.gathered.searches == searches
+        core.rest.is_resting = core.query_cache.searches == searches
             && core.is_still()
-            && core.trail.bump == 0.0
+            && core.scratch.bump == 0.0
             && core.figures(host).is_some_and(|figures| core.matches(&figures));
         true
     }
 }
 
-impl Core {
+impl CharacterCore {
     fn is_still(&self) -> bool {
         let data = &self.state.data;
         data.real_velocity == Vec3::ZERO
@@ -139,11 +147,11 @@ impl Core {
             && !self.state.is_knocked_back
             && self.state.impacts.recent.is_empty()
             && self.state.shift_before_hit == Vec3::ZERO
-            && self.state.pending == Pending::default()
+            && self.state.pending == PendingEffects::default()
     }
 
     /// `None` near a rigid body, whose mass is not among them, and which a move may push.
-    fn figures(&mut self, host: &impl Host) -> Option<Figures> {
+    fn figures(&mut self, host: &impl CharacterHost) -> Option<Figures> {
         let feet = self.state.data.target_position;
         let mut probe = self.probe(host);
         let nearby = probe.surroundings(feet);
@@ -166,7 +174,7 @@ impl Core {
         // The lists keep their memory.
         let mut hits = std::mem::take(&mut kept.data.hits);
         hits.clone_from(&state.data.hits);
-        kept.data = Data { hits, ..state.data };
+        kept.data = MoveData { hits, ..state.data };
         if kept.input != state.input {
             kept.input = state.input.clone();
         }

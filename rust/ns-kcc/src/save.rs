@@ -5,12 +5,12 @@
 //! [`Identity`]s that comes first.
 
 use ns_collision::BodyId;
-use ns_core::Variables;
+use ns_core::{ObjectId, Variables};
 use serde::{Deserialize, Serialize};
 
 use crate::error::is_position;
 use crate::settings::GREATEST_HEIGHT;
-use crate::{Character, Error, Host, Id, Member, State};
+use crate::{ActiveProcessor, Character, CharacterError, CharacterHost, CharacterState};
 
 const MAGIC: &[u8] = b"NKCC";
 const VERSION: u8 = 2;
@@ -19,13 +19,13 @@ const GREATEST: f32 = 1e14;
 
 /// Something that a state refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Named {
+pub enum StateReference {
     /// A body that was touched.
     Body(BodyId),
     /// A provider, a modifier or a seat.
-    Object(Id),
+    Object(ObjectId),
     /// A processor, and the interaction that brought it.
-    Processor(Id, Option<Id>),
+    Processor(ObjectId, Option<ObjectId>),
 }
 
 /// How to find something again. Saved states name each variant by its position.
@@ -53,23 +53,23 @@ pub enum Identity {
 }
 
 /// Turns ids into identities and back. An error says what is wrong, for the game's author.
-pub trait Names {
+pub trait IdentityResolver {
     /// The identity of something that a state refers to.
-    fn identify(&self, named: Named) -> Result<Identity, String>;
+    fn identify(&self, named: StateReference) -> Result<Identity, String>;
 
     /// The body with this identity, if it is there.
     fn find_body(&self, identity: &Identity) -> Option<BodyId>;
 
     /// The provider, processor or seat with this identity, if it is there. Several stock modifiers
     /// may have the same identity, so `taken` lists what this state has found already.
-    fn find(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String>;
+    fn find(&self, identity: &Identity, taken: &[ObjectId]) -> Result<Option<ObjectId>, String>;
 }
 
 impl Character {
     /// The whole state, inputs included.
-    pub fn save(&self, names: &impl Names) -> Result<Vec<u8>, Error> {
+    pub fn save(&self, names: &impl IdentityResolver) -> Result<Vec<u8>, CharacterError> {
         if self.is_busy() {
-            return Err(Error::Busy("save_state"));
+            return Err(CharacterError::Busy("save_state"));
         }
         let state = self.core().state.clone();
         let mut bytes = state.encode([MAGIC, &[VERSION]].concat(), names)?;
@@ -78,9 +78,13 @@ impl Character {
     }
 
     /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
-    pub fn load(&self, bytes: &[u8], host: &(impl Host + Names)) -> Result<(), Error> {
+    pub fn load(
+        &self,
+        bytes: &[u8],
+        host: &(impl CharacterHost + IdentityResolver),
+    ) -> Result<(), CharacterError> {
         if self.is_busy() {
-            return Err(Error::Busy("load_state"));
+            return Err(CharacterError::Busy("load_state"));
         }
         let state = self.decode(&unwrap(bytes)?, host)?;
         let (core, now) = (&mut *self.core_mut(), host.tick());
@@ -95,37 +99,44 @@ impl Character {
 
     /// Puts the processor `new` in the place of the modifier `old`, with no callback and no event.
     /// Returns false, and does nothing, while a move or a stage is running.
-    pub fn replace_modifier(&self, old: Id, new: Id) -> bool {
+    pub fn replace_modifier(&self, old: ObjectId, new: ObjectId) -> bool {
         if self.is_busy() {
             return false;
         }
         let renamed = self.core_mut().state.rename(|named| match named {
-            Named::Body(BodyId(number)) => Ok(number),
-            Named::Object(id) | Named::Processor(id, _) => Ok(if id == old { new.0 } else { id.0 }),
+            StateReference::Body(BodyId(number)) => Ok(number),
+            StateReference::Object(id) | StateReference::Processor(id, _) => {
+                Ok(if id == old { new.0 } else { id.0 })
+            }
         });
         renamed.is_ok()
     }
 
-    /// The state that [`State::encode`] wrote, with this run's ids.
-    pub(crate) fn decode(&self, bytes: &[u8], host: &(impl Host + Names)) -> Result<State, Error> {
+    /// The state that [`CharacterState::encode`] wrote, with this run's ids.
+    pub(crate) fn decode(
+        &self,
+        bytes: &[u8],
+        host: &(impl CharacterHost + IdentityResolver),
+    ) -> Result<CharacterState, CharacterError> {
         let (identities, mut state) =
-            match postcard::take_from_bytes::<(Vec<Identity>, State)>(bytes) {
+            match postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(bytes) {
                 Ok((saved, [])) if saved.1.is_sound() => saved,
-                _ => return Err(Error::Damaged),
+                _ => return Err(CharacterError::Damaged),
             };
         let mut found: Vec<Option<u64>> = vec![None; identities.len()];
         let mut taken = Vec::new();
         state.rename(|named| {
-            let (Named::Body(BodyId(at)) | Named::Object(Id(at)) | Named::Processor(Id(at), _)) =
-                named;
-            let identity = identities.get(at as usize).ok_or(Error::Damaged)?;
-            if let Named::Body(_) = named {
+            let (StateReference::Body(BodyId(at))
+            | StateReference::Object(ObjectId(at))
+            | StateReference::Processor(ObjectId(at), _)) = named;
+            let identity = identities.get(at as usize).ok_or(CharacterError::Damaged)?;
+            if let StateReference::Body(_) = named {
                 return Ok(host.find_body(identity).unwrap_or_default().0);
             }
             let id = match found[at as usize] {
                 Some(id) => id,
                 None => {
-                    let id = host.find(identity, &taken).map_err(Error::Unresolved)?;
+                    let id = host.find(identity, &taken).map_err(CharacterError::Unresolved)?;
                     taken.extend(id);
                     id.unwrap_or_default().0
                 }
@@ -133,7 +144,7 @@ impl Character {
             Ok(*found[at as usize].insert(id))
         })?;
         // What has gone since is as if it had been freed just now.
-        let mut seen = vec![Id::default()];
+        let mut seen = vec![ObjectId::default()];
         state.processors.retain(|member| {
             let is_kept = !seen.contains(&member.id);
             seen.push(member.id);
@@ -148,9 +159,9 @@ impl Character {
             for (name, value) in member.variables.iter() {
                 fresh.variables.set(name, value.clone()).ok();
             }
-            *member = Member { source: member.source, ..fresh };
+            *member = ActiveProcessor { source: member.source, ..fresh };
         }
-        state.interactions.retain(|interaction| interaction.subject != Id::default());
+        state.sources.retain(|interaction| interaction.subject != ObjectId::default());
 
         Ok(state)
     }
@@ -162,25 +173,25 @@ fn is_enough(present: &Variables, saved: &Variables) -> bool {
 }
 
 /// What is between the header and the checksum, in the present version of the format.
-fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, Error> {
-    let (content, sum) = bytes.split_last_chunk().ok_or(Error::Damaged)?;
+fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
+    let (content, sum) = bytes.split_last_chunk().ok_or(CharacterError::Damaged)?;
     let (&version, body) =
-        content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Error::Damaged)?;
+        content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(CharacterError::Damaged)?;
     if checksum(content) != *sum {
-        return Err(Error::Damaged);
+        return Err(CharacterError::Damaged);
     }
     if version > VERSION {
-        return Err(Error::NewerFormat { found: version, known: VERSION });
+        return Err(CharacterError::NewerFormat { found: version, known: VERSION });
     }
     if version == 1 { migrate_from_version_1(body) } else { Ok(body.to_vec()) }
 }
 
 /// Version 2 has added fields to the end of the state. They take their defaults.
-fn migrate_from_version_1(body: &[u8]) -> Result<Vec<u8>, Error> {
-    let State { impacts, is_knocked_back, shift_before_hit, is_turned_by_area, .. } =
-        State::default();
+fn migrate_from_version_1(body: &[u8]) -> Result<Vec<u8>, CharacterError> {
+    let CharacterState { impacts, is_knocked_back, shift_before_hit, is_turned_by_area, .. } =
+        CharacterState::default();
     let added = (impacts, is_knocked_back, shift_before_hit, is_turned_by_area);
-    postcard::to_extend(&added, body.to_vec()).map_err(|_| Error::Damaged)
+    postcard::to_extend(&added, body.to_vec()).map_err(|_| CharacterError::Damaged)
 }
 
 /// FNV-1a, which changes with any one byte.
@@ -189,37 +200,45 @@ fn checksum(bytes: &[u8]) -> [u8; 4] {
     bytes.iter().fold(0x811c_9dc5, mix).to_le_bytes()
 }
 
-impl State {
+impl CharacterState {
     /// Appends the identities and the state to `start`.
-    pub(crate) fn encode(mut self, start: Vec<u8>, names: &impl Names) -> Result<Vec<u8>, Error> {
+    pub(crate) fn encode(
+        mut self,
+        start: Vec<u8>,
+        names: &impl IdentityResolver,
+    ) -> Result<Vec<u8>, CharacterError> {
         let (mut seen, mut identities) = (Vec::new(), Vec::new());
         self.rename(|named| {
             // A body's number and an object's come from different counters.
             let key = match named {
-                Named::Body(BodyId(number)) => (true, number),
-                Named::Object(Id(number)) | Named::Processor(Id(number), _) => (false, number),
+                StateReference::Body(BodyId(number)) => (true, number),
+                StateReference::Object(ObjectId(number))
+                | StateReference::Processor(ObjectId(number), _) => (false, number),
             };
             let known = seen.iter().position(|it| *it == key);
             if known.is_none() {
-                identities.push(names.identify(named).map_err(Error::Unsavable)?);
+                identities.push(names.identify(named).map_err(CharacterError::Unsavable)?);
                 seen.push(key);
             }
             Ok(known.unwrap_or(seen.len() - 1) as u64)
         })?;
         postcard::to_extend(&(identities, self), start)
-            .map_err(|error| Error::Unsavable(error.to_string()))
+            .map_err(|error| CharacterError::Unsavable(error.to_string()))
     }
 
     /// Replaces every id with what `rename` makes of it.
-    fn rename(&mut self, mut rename: impl FnMut(Named) -> Result<u64, Error>) -> Result<(), Error> {
-        let subjects = self.interactions.iter_mut().map(|interaction| &mut interaction.subject);
+    fn rename(
+        &mut self,
+        mut rename: impl FnMut(StateReference) -> Result<u64, CharacterError>,
+    ) -> Result<(), CharacterError> {
+        let subjects = self.sources.iter_mut().map(|interaction| &mut interaction.subject);
         for id in self.modifiers.iter_mut().chain(subjects).chain(&mut self.seat) {
-            *id = Id(rename(Named::Object(*id))?);
+            *id = ObjectId(rename(StateReference::Object(*id))?);
         }
         for member in &mut self.processors {
-            member.id = Id(rename(Named::Processor(member.id, member.source))?);
+            member.id = ObjectId(rename(StateReference::Processor(member.id, member.source))?);
             if let Some(source) = &mut member.source {
-                *source = Id(rename(Named::Object(*source))?);
+                *source = ObjectId(rename(StateReference::Object(*source))?);
             }
         }
         // Bodies come last, since they change most often, and each change moves all that follows.
@@ -231,7 +250,7 @@ impl State {
             .chain(carrier)
             .chain(self.data.hits.iter_mut().map(|hit| &mut hit.body))
         {
-            *body = BodyId(rename(Named::Body(*body))?);
+            *body = BodyId(rename(StateReference::Body(*body))?);
         }
         Ok(())
     }
@@ -269,7 +288,7 @@ impl State {
             data.delta,
             data.kinematic_speed,
             data.air_time,
-            self.tally.impact,
+            self.event_counts.impact,
             self.impacts.age,
         ];
         let optional = [input.speed, data.input_speed, data.jump_wait];

@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 use ns_collision::Motion;
 use ns_collision::placement::{ExitSearch, RigidShape};
 
-use crate::{Core, Surroundings};
+use crate::{CharacterCore, CharacterWorld};
 
 /// A seat that a character is about to leave.
 pub struct SeatExit<'a> {
@@ -18,9 +18,9 @@ pub struct SeatExit<'a> {
     pub exits: &'a [Vec3],
 }
 
-impl Core {
+impl CharacterCore {
     /// The best place for the feet outside a seat, or `None` if there is no way out.
-    pub fn find_exit(&self, seat: &SeatExit, world: &dyn Surroundings) -> Option<Vec3> {
+    pub fn find_exit(&self, seat: &SeatExit, world: &dyn CharacterWorld) -> Option<Vec3> {
         let search = ExitSearch {
             body: self.body.id,
             mask: self.body.mask,

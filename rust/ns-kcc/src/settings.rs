@@ -31,7 +31,8 @@ ns_core::choice! {
 
 ns_core::table! {
     /// A character's own settings. Its movement is set on its processors.
-    pub struct Settings as character_table {
+    #[serde(rename = "Settings")]
+    pub struct CharacterSettings as character_table {
         /// The capsule's radius. A doorway must be more than twice as wide.
         radius: f32 = 0.35, range(0.01, 50.0, "m").slider(2.0);
         /// The capsule's height when standing, from the feet. It counts as at least twice the radius.
@@ -59,7 +60,7 @@ ns_core::table! {
 
 /// The settings that the engine's own body has.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct BodySettings {
+pub struct CharacterBodySettings {
     /// The character's own body, which it does not collide with.
     pub id: BodyId,
     /// The layers that it is on.
@@ -72,7 +73,7 @@ pub struct BodySettings {
     pub floor_max_angle: f32,
 }
 
-impl Default for BodySettings {
+impl Default for CharacterBodySettings {
     fn default() -> Self {
         Self {
             id: BodyId::default(),

@@ -1,29 +1,31 @@
 //! All that changes from move to move. Restoring it and the inputs repeats a move bit for bit.
 
 use glam::Vec3;
-use ns_core::Variables;
+use ns_core::{ObjectId, Variables};
 use serde::{Deserialize, Serialize};
 
-use crate::effects::Pending;
-use crate::processing::Traits;
-use crate::{Carrier, Data, Event, Hook, Hooks, Id, Impacts, Input, Orientation};
+use crate::effects::PendingEffects;
+use crate::processing::ProcessorInfo;
+use crate::{
+    CharacterCarrier, CharacterEvent, CharacterInput, Hook, Hooks, ImpactLog, MoveData, Orientation,
+};
 
 /// A provider or a modifier that acts on the character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Interaction {
+pub struct ProcessorSource {
     /// The provider, or the processor that was added as a modifier.
-    pub subject: Id,
+    pub subject: ObjectId,
     /// Whether the character touches the provider's body.
     pub is_touching: bool,
 }
 
 /// A processor that acts on the character.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Member {
+pub struct ActiveProcessor {
     /// The processor.
-    pub id: Id,
+    pub id: ObjectId,
     /// The interaction that brought it; `None` for one of the character's own.
-    pub source: Option<Id>,
+    pub source: Option<ObjectId>,
     /// What it keeps for this character.
     pub variables: Variables,
     /// The inputs that it declares, with their defaults.
@@ -37,12 +39,12 @@ pub struct Member {
     pub public: Vec<String>,
 
     #[serde(skip)]
-    pub(crate) traits: Traits,
+    pub(crate) traits: ProcessorInfo,
 }
 
 /// How often things have happened, so that a peer can tell each once. The counts wrap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct EventCounts {
     pub(crate) jumps: u8,
     pub(crate) leavings: u8,
     pub(crate) landings: u8,
@@ -54,7 +56,7 @@ pub struct Tally {
     pub turns: u8,
 }
 
-impl Tally {
+impl EventCounts {
     /// How many kinds of event are counted.
     pub const KINDS: usize = 5;
 
@@ -69,26 +71,26 @@ impl Tally {
     }
 
     /// The last event of each kind that is counted.
-    pub fn events(&self) -> [Event; Self::KINDS] {
+    pub fn events(&self) -> [CharacterEvent; Self::KINDS] {
         [
-            Event::Jumped,
-            Event::LeftGround,
-            Event::Landed(self.impact),
-            Event::Crushed,
-            Event::Teleported,
+            CharacterEvent::Jumped,
+            CharacterEvent::LeftGround,
+            CharacterEvent::Landed(self.impact),
+            CharacterEvent::Crushed,
+            CharacterEvent::Teleported,
         ]
     }
 
-    pub(crate) fn add(&mut self, event: Event) {
+    pub(crate) fn add(&mut self, event: CharacterEvent) {
         let count = match event {
-            Event::Jumped => &mut self.jumps,
-            Event::LeftGround => &mut self.leavings,
-            Event::Landed(speed) => {
+            CharacterEvent::Jumped => &mut self.jumps,
+            CharacterEvent::LeftGround => &mut self.leavings,
+            CharacterEvent::Landed(speed) => {
                 self.impact = speed;
                 &mut self.landings
             }
-            Event::Crushed => &mut self.crushes,
-            Event::Teleported => &mut self.teleports,
+            CharacterEvent::Crushed => &mut self.crushes,
+            CharacterEvent::Teleported => &mut self.teleports,
             _ => return,
         };
         *count = count.wrapping_add(1);
@@ -97,7 +99,7 @@ impl Tally {
 
 /// One character's state. Its fields and their order are the saved format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct State {
+pub struct CharacterState {
     /// How many moves it has made.
     pub moves: u64,
     /// The world's tick at the last of them.
@@ -107,7 +109,7 @@ pub struct State {
     /// Whether its input counts.
     pub is_input_enabled: bool,
     /// The controller's wishes.
-    pub input: Input,
+    pub input: CharacterInput,
     /// Which way it stands, faces and looks.
     pub orientation: Orientation,
     /// The up direction that the game has set, to which it returns from a gravity zone or a seat.
@@ -115,24 +117,24 @@ pub struct State {
     /// Its height, while that differs from the setting.
     pub height: Option<f32>,
     /// What it is attached to.
-    pub seat: Option<Id>,
+    pub seat: Option<ObjectId>,
     /// The last move.
-    pub data: Data,
+    pub data: MoveData,
     /// The modifiers, started or not, oldest first.
-    pub modifiers: Vec<Id>,
+    pub modifiers: Vec<ObjectId>,
     /// The interactions that have started, oldest first.
-    pub interactions: Vec<Interaction>,
+    pub sources: Vec<ProcessorSource>,
     /// The processors, in the order that breaks a tie of priorities.
-    pub processors: Vec<Member>,
+    pub processors: Vec<ActiveProcessor>,
     /// The moving body that it stands on, or has just jumped from.
-    pub carrier: Option<Carrier>,
+    pub carrier: Option<CharacterCarrier>,
     /// What has happened to it.
-    pub tally: Tally,
-    pub(crate) pending: Pending,
+    pub event_counts: EventCounts,
+    pub(crate) pending: PendingEffects,
 
     // Version 1 of the format ends here.
     /// The hits that it has taken from rigid bodies.
-    pub impacts: Impacts,
+    pub impacts: ImpactLog,
     /// Whether its dynamic velocity comes from a hit or a push, which the ground stops slowly.
     pub(crate) is_knocked_back: bool,
     /// A hit changes the velocity at once, but comes part of the way through the next move. This
@@ -142,26 +144,26 @@ pub struct State {
     pub(crate) is_turned_by_area: bool,
 }
 
-impl Default for State {
+impl Default for CharacterState {
     fn default() -> Self {
         Self {
             moves: 0,
             tick: 0,
             is_active: true,
             is_input_enabled: true,
-            input: Input::default(),
+            input: CharacterInput::default(),
             orientation: Orientation::default(),
             home_up: Vec3::Y,
             height: None,
             seat: None,
-            data: Data::default(),
+            data: MoveData::default(),
             modifiers: Vec::new(),
-            interactions: Vec::new(),
+            sources: Vec::new(),
             processors: Vec::new(),
             carrier: None,
-            tally: Tally::default(),
-            pending: Pending { needs_settling: true, ..Pending::default() },
-            impacts: Impacts::default(),
+            event_counts: EventCounts::default(),
+            pending: PendingEffects { needs_settling: true, ..PendingEffects::default() },
+            impacts: ImpactLog::default(),
             is_knocked_back: false,
             shift_before_hit: Vec3::ZERO,
             is_turned_by_area: false,
@@ -169,7 +171,7 @@ impl Default for State {
     }
 }
 
-impl State {
+impl CharacterState {
     /// Whether the capsule is in the world: the character is active and has no seat.
     pub fn is_solid(&self) -> bool {
         self.is_active && self.seat.is_none()
@@ -186,7 +188,7 @@ impl State {
     }
 
     /// The entry of a processor that acts on the character.
-    pub fn member(&self, id: Id) -> Option<&Member> {
+    pub fn member(&self, id: ObjectId) -> Option<&ActiveProcessor> {
         self.processors.iter().find(|member| member.id == id)
     }
 }

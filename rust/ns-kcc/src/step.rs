@@ -11,9 +11,12 @@
 use glam::Vec3;
 
 use crate::error::is_position;
-use crate::moving::Trail;
+use crate::moving::MoveScratch;
 use crate::processing::Hits;
-use crate::{Character, Core, Error, Event, Hook, Host, Move, Stage, Surroundings};
+use crate::{
+    Character, CharacterCore, CharacterError, CharacterEvent, CharacterHost, CharacterWorld, Hook,
+    MoveContext, Stage,
+};
 
 /// The shortest move, in seconds.
 pub const SHORTEST_MOVE: f32 = 1e-6;
@@ -25,12 +28,12 @@ impl Character {
     ///
     /// On the tick of a [`Self::load`], the moves that were made before are replayed: against the
     /// world as it was, with no events and no pushes.
-    pub fn step(&self, host: &impl Host, delta: f32) -> Result<(), Error> {
+    pub fn step(&self, host: &impl CharacterHost, delta: f32) -> Result<(), CharacterError> {
         if !(SHORTEST_MOVE..=LONGEST_MOVE).contains(&delta) {
-            return Err(Error::value("delta", delta, "from a microsecond to 10 s"));
+            return Err(CharacterError::value("delta", delta, "from a microsecond to 10 s"));
         }
         if self.is_busy() {
-            return Err(Error::Busy("step"));
+            return Err(CharacterError::Busy("step"));
         }
         if self.sleep_on(host, delta) {
             return Ok(());
@@ -61,19 +64,19 @@ impl Character {
         self.core_unwoken().rewound = None;
     }
 
-    fn look_round(&self, host: &impl Host) {
+    fn look_round(&self, host: &impl CharacterHost) {
         let is_placed = std::mem::take(&mut self.core_mut().state.pending.needs_settling);
         if is_placed && self.core().state.is_solid() {
             self.native(host, |it| it.settle());
         }
         self.update_interactions(host, if is_placed { Hits::New } else { Hits::Known });
         let core = &mut *self.core_mut();
-        core.trail.is_newly_placed = is_placed;
-        core.trail.first_ground = core.state.data.ground;
+        core.scratch.is_newly_placed = is_placed;
+        core.scratch.first_ground = core.state.data.ground;
         core.state.data.was_grounded = core.state.data.ground.is_some();
     }
 
-    fn make_move(&self, host: &impl Host) {
+    fn make_move(&self, host: &impl CharacterHost) {
         // A processor that teleports, seats or stops the character ends its sweep.
         let is_put = || self.core().state.pending.needs_settling;
         self.run_stage(host, &Stage::BeginMove);
@@ -99,21 +102,22 @@ impl Character {
         }
     }
 
-    fn native<R>(&self, world: &dyn Surroundings, work: impl FnOnce(&mut Move) -> R) -> R {
-        work(&mut Move { core: &mut self.core_mut(), world, source: None })
+    fn native<R>(&self, world: &dyn CharacterWorld, work: impl FnOnce(&mut MoveContext) -> R) -> R {
+        work(&mut MoveContext { core: &mut self.core_mut(), world, source: None })
     }
 }
 
-impl Core {
-    fn begin(&mut self, world: &dyn Surroundings, delta: f32) {
+impl CharacterCore {
+    fn begin(&mut self, world: &dyn CharacterWorld, delta: f32) {
         let now = world.tick();
         self.rewound =
             self.rewound.filter(|(tick, moves)| *tick == now && self.state.moves < *moves);
         self.replayed_tick = self.rewound.map(|_| self.state.tick.saturating_add(1).min(now));
         self.state.tick = self.replayed_tick.unwrap_or(now);
         self.state.moves = self.state.moves.saturating_add(1);
-        self.gathered.forget();
-        self.trail = Trail { was_crushed: self.state.data.is_crushed, ..Trail::default() };
+        self.query_cache.forget();
+        self.scratch =
+            MoveScratch { was_crushed: self.state.data.is_crushed, ..MoveScratch::default() };
         self.state.impacts.advance(delta);
 
         let takes_input = self.takes_input();
@@ -144,7 +148,7 @@ impl Core {
         data.real_velocity = (data.target_position - data.base_position) / data.delta;
     }
 
-    fn end(&mut self, world: &dyn Surroundings) {
+    fn end(&mut self, world: &dyn CharacterWorld) {
         let is_put = self.state.pending.needs_settling;
         if self.state.is_solid() {
             self.update_facing();
@@ -156,22 +160,23 @@ impl Core {
         data.is_jump_spent =
             !is_grounded && (data.is_jump_spent || data.has_jumped || data.has_teleported);
         let events = [
-            data.has_jumped.then_some(Event::Jumped),
-            (data.was_grounded && !is_grounded && !is_put).then_some(Event::LeftGround),
-            (!data.was_grounded && is_grounded).then_some(Event::Landed(self.trail.impact)),
-            (data.is_crushed && !self.trail.was_crushed).then_some(Event::Crushed),
+            data.has_jumped.then_some(CharacterEvent::Jumped),
+            (data.was_grounded && !is_grounded && !is_put).then_some(CharacterEvent::LeftGround),
+            (!data.was_grounded && is_grounded)
+                .then_some(CharacterEvent::Landed(self.scratch.impact)),
+            (data.is_crushed && !self.scratch.was_crushed).then_some(CharacterEvent::Crushed),
         ];
         events.into_iter().flatten().for_each(|event| self.emit(event));
-        self.view.record(&self.state.data, self.state.orientation, &self.trail, &self.settings);
+        self.view.record(&self.state.data, self.state.orientation, &self.scratch, &self.settings);
         self.update_carrier(world);
         self.replayed_tick = None;
-        self.gathered.forget();
+        self.query_cache.forget();
     }
 
     fn report_teleport(&mut self) {
         if std::mem::take(&mut self.state.pending.has_teleported) {
             self.state.data.has_teleported = true;
-            self.emit(Event::Teleported);
+            self.emit(CharacterEvent::Teleported);
         }
     }
 }

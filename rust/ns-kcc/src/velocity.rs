@@ -2,20 +2,20 @@
 
 use glam::Vec3;
 
-use crate::Core;
+use crate::CharacterCore;
 use crate::data::GREATEST_SPEED;
 use crate::motion::{LEAVING_SPEED, level};
 
 /// Root motion that rises slower than this is the bobbing of a walk, and keeps the ground, in m/s.
 const BOBBING_SPEED: f32 = 0.5;
 
-impl Core {
+impl CharacterCore {
     /// Takes in the pending effects, lets go of the ground if the result leaves it, and returns the
     /// mean velocity of this move.
     pub(crate) fn sum_velocities(&mut self) -> Vec3 {
         let (data, pending) = (&mut self.state.data, &mut self.state.pending);
         let (up, delta) = (self.state.orientation.up, data.delta);
-        let (set, mean) = self.trail.kinematic_mean;
+        let (set, mean) = self.scratch.kinematic_mean;
         let mut kinematic =
             if set == data.kinematic_velocity { mean } else { data.kinematic_velocity };
         for (axis, written) in std::mem::take(&mut pending.written_velocity).into_iter().enumerate()
@@ -48,8 +48,8 @@ impl Core {
         }
         let is_at_rest = data.ground.is_some() && data.dynamic_velocity.length() < LEAVING_SPEED;
         self.state.is_knocked_back &= !is_at_rest;
-        self.trail.effort = (kinematic + root_motion).clamp_length_max(GREATEST_SPEED);
+        self.scratch.effort = (kinematic + root_motion).clamp_length_max(GREATEST_SPEED);
         let before_hit = std::mem::take(&mut self.state.shift_before_hit) / delta;
-        self.trail.effort + data.dynamic_velocity + before_hit
+        self.scratch.effort + data.dynamic_velocity + before_hit
     }
 }

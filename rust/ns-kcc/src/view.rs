@@ -2,9 +2,11 @@
 
 use glam::{Quat, Vec3};
 
-use crate::moving::Trail;
+use crate::moving::MoveScratch;
 use crate::orientation::wrap;
-use crate::{Character, Data, FacingMode, Orientation, RenderMode, Settings, Surroundings};
+use crate::{
+    Character, CharacterSettings, CharacterWorld, FacingMode, MoveData, Orientation, RenderMode,
+};
 
 /// The drawn feet are never farther than this from the real ones on stairs, in metres.
 const LONGEST_LAG: f32 = 0.6;
@@ -16,7 +18,7 @@ const GONE: f32 = 1e-5;
 
 /// The drawn pose at the last two ticks.
 #[derive(Clone, Default)]
-pub(crate) struct View {
+pub(crate) struct RenderState {
     positions: [Vec3; 2],
     /// `None` until a move has been made where the character is.
     orientations: Option<[Orientation; 2]>,
@@ -27,7 +29,7 @@ pub(crate) struct View {
     ease_time: f32,
 }
 
-impl View {
+impl RenderState {
     pub fn jump_to(&mut self, position: Vec3) {
         *self = Self { positions: [position; 2], ..Self::default() };
     }
@@ -50,12 +52,12 @@ impl View {
     /// Notes a finished move.
     pub fn record(
         &mut self,
-        data: &Data,
+        data: &MoveData,
         orientation: Orientation,
-        trail: &Trail,
-        settings: &Settings,
+        scratch: &MoveScratch,
+        settings: &CharacterSettings,
     ) {
-        self.lag -= trail.bump;
+        self.lag -= scratch.bump;
         self.lag = if self.lag.abs() > GONE {
             (self.lag * (-data.delta / settings.smoothing_time).exp())
                 .clamp(-LONGEST_LAG, LONGEST_LAG)
@@ -63,7 +65,7 @@ impl View {
             0.0
         };
         if self.offset != Vec3::ZERO {
-            let turned = Quat::from_axis_angle(orientation.up, trail.ground_turn) * self.offset;
+            let turned = Quat::from_axis_angle(orientation.up, scratch.ground_turn) * self.offset;
             self.offset =
                 turned * (-data.delta / self.ease_time).exp() * f32::from(turned.length() > GONE);
         }
@@ -83,7 +85,7 @@ impl Character {
         &self,
         fraction: f32,
         may_predict: bool,
-        world: &dyn Surroundings,
+        world: &dyn CharacterWorld,
     ) -> (Vec3, Orientation) {
         let core = &mut *self.core_unwoken();
         let [before, last] = core.view.positions;
@@ -95,13 +97,13 @@ impl Character {
             let (feet, carried) = (data.target_position, data.platform_velocity * data.delta);
             let ahead = (last - before - carried) * fraction;
             let slid = core.probe(world).slide(feet, ahead, None).end - feet;
-            core.gathered.forget();
+            core.query_cache.forget();
             position = last + slid - carried * (1.0 - fraction);
         }
         let mut orientation = core.state.orientation;
         if let Some([before, last]) = core.view.orientations {
             let behind = |from: Quat, to: Quat| from.slerp(to, fraction) * to.inverse();
-            let ground_turn = core.trail.ground_turn;
+            let ground_turn = core.scratch.ground_turn;
             orientation.turn(-ground_turn * (1.0 - fraction));
             if core.settings.facing_mode == FacingMode::Movement {
                 let own_turn = wrap(last.facing - before.facing - ground_turn);

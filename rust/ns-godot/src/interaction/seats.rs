@@ -14,8 +14,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
+use ns_core::ObjectId;
 use ns_interaction::{ActionKey, GettingUp, Origin, vacate};
-use ns_kcc::Id;
 use ns_net::Tick;
 
 use super::events;
@@ -23,7 +23,7 @@ use super::game::Game;
 use super::links::{ActionLink, UserLink};
 use super::registry::{self, ACTIONS, PAWNS, number, object};
 use super::scene::{is_in_play, is_within};
-use crate::kcc::{KCC, Simulation, simulation_of};
+use crate::kcc::{CharacterSimulation, KCC, simulation_of};
 use crate::network;
 
 /// What a player is told when there is no way out of a seat.
@@ -45,7 +45,7 @@ pub enum SeatChange {
 #[derive(Default)]
 pub struct UserSeating {
     /// The slot that goes with the pawn's seat, and that seat.
-    held: Cell<Option<(ActionKey, Id)>>,
+    held: Cell<Option<(ActionKey, ObjectId)>>,
     /// The action whose `occupied` signal is being emitted.
     entering: Cell<Option<ActionKey>>,
     /// A release that waits for a physics tick in which an exit can be looked for, and who asked.
@@ -203,7 +203,7 @@ fn take_new_slot(user: &UserLink, change: SeatChange) {
 ///
 /// Each action that may be meant emits `occupied` in turn. One whose handler asks for another seat
 /// is not the one, and is vacated again. On a bench, though, any of its seats will do.
-fn restore_own_seat(user: &UserLink, character: &Simulation, seat: Id) {
+fn restore_own_seat(user: &UserLink, character: &CharacterSimulation, seat: ObjectId) {
     for action in actions_that_may_use(seat) {
         evict_others(&action, seat, user);
         if character.seat() != Some(seat) || !action.state.borrow().has_free_seat() {
@@ -228,7 +228,7 @@ fn restore_own_seat(user: &UserLink, character: &Simulation, seat: Id) {
     }
 }
 
-fn occupy(user: &UserLink, action: &ActionLink, seat: Id) {
+fn occupy(user: &UserLink, action: &ActionLink, seat: ObjectId) {
     // Handlers that have run since may have moved the pawn, or given it a slot.
     let is_still_there = character_of(user).is_some_and(|it| it.seat() == Some(seat));
     if is_still_there && user.seating.held.get().is_none() {
@@ -239,7 +239,7 @@ fn occupy(user: &UserLink, action: &ActionLink, seat: Id) {
 }
 
 /// Makes room for a user whose pawn has been put in a seat that another has.
-fn evict_others(action: &ActionLink, seat: Id, newcomer: &UserLink) {
+fn evict_others(action: &ActionLink, seat: ObjectId, newcomer: &UserLink) {
     let slots = action.state.borrow().slots.clone();
     for other in slots.iter().filter_map(|slot| registry::user(slot.user.0)) {
         let is_in_the_way =
@@ -251,16 +251,17 @@ fn evict_others(action: &ActionLink, seat: Id, newcomer: &UserLink) {
 }
 
 /// The pawn's character and the action, if the pawn sits in the seat that the action names.
-fn seated_by(user: &UserLink, key: ActionKey) -> Option<(Rc<Simulation>, Rc<ActionLink>)> {
+fn seated_by(user: &UserLink, key: ActionKey) -> Option<(Rc<CharacterSimulation>, Rc<ActionLink>)> {
     let character = character_of(user)?;
     let action = registry::action(key.0)?;
     // The game may have written the pawn's position, which takes it out of its seat.
     character.read_node();
-    let is_seated = action.seat.is_set() && character.seat() == Some(Id(action.seat.number()));
+    let is_seated =
+        action.seat.is_set() && character.seat() == Some(ObjectId(action.seat.number()));
     is_seated.then_some((character, action))
 }
 
-fn character_of(user: &UserLink) -> Option<Rc<Simulation>> {
+fn character_of(user: &UserLink) -> Option<Rc<CharacterSimulation>> {
     user.pawn.get::<KCC>().map(|pawn| simulation_of(&pawn))
 }
 
@@ -269,19 +270,19 @@ fn keeps(user: &UserLink, key: ActionKey) -> bool {
 }
 
 /// The node in an action's `seat` property, if a character can sit there now.
-fn named_seat(action: &ActionLink) -> Option<Id> {
+fn named_seat(action: &ActionLink) -> Option<ObjectId> {
     let seat = action.seat.get::<Node>().filter(|seat| seat.is_inside_tree())?;
-    action.state.borrow().settings.keep_slot.then(|| Id(number(&seat)))
+    action.state.borrow().settings.keep_slot.then(|| ObjectId(number(&seat)))
 }
 
 fn has_named_seat(key: ActionKey) -> bool {
     registry::action(key.0).is_some_and(|action| action.seat.is_set())
 }
 
-fn exits_of(action: &ActionLink) -> Vec<Id> {
+fn exits_of(action: &ActionLink) -> Vec<ObjectId> {
     let exits = action.exits.borrow().clone().upcast_any_array();
     let exits = exits.iter_shared().filter_map(|exit| exit.try_to::<Gd<Node3D>>().ok());
-    exits.map(|exit| Id(number(&exit))).collect()
+    exits.map(|exit| ObjectId(number(&exit))).collect()
 }
 
 /// The actions that keep their slots and are part of the running game.
@@ -293,13 +294,13 @@ fn seat_actions() -> impl Iterator<Item = Rc<ActionLink>> {
     })
 }
 
-fn action_naming(seat: Id) -> Option<Rc<ActionLink>> {
+fn action_naming(seat: ObjectId) -> Option<Rc<ActionLink>> {
     seat_actions().find(|action| action.seat.is_set() && action.seat.number() == seat.0)
 }
 
 /// The actions whose script may attach characters to `seat`: those whose host holds it, and then
 /// those whose `occupied` signal goes to a node that holds it.
-fn actions_that_may_use(seat: Id) -> Vec<Rc<ActionLink>> {
+fn actions_that_may_use(seat: ObjectId) -> Vec<Rc<ActionLink>> {
     let Some(seat_node) = object::<Node>(seat.0) else { return Vec::new() };
     let is_heard_above_seat = |action: &Rc<ActionLink>| {
         let Some(node) = action.node.get::<Node>() else { return false };
@@ -316,7 +317,7 @@ fn actions_that_may_use(seat: Id) -> Vec<Rc<ActionLink>> {
 }
 
 /// Whether a seat is part of the object that an action belongs to.
-fn is_on_host(key: ActionKey, seat: Id) -> bool {
+fn is_on_host(key: ActionKey, seat: ObjectId) -> bool {
     let host = registry::action(key.0).and_then(|action| action.actor()?.host());
     host.zip(object::<Node>(seat.0)).is_some_and(|(host, seat)| is_within(&seat, &host))
 }

@@ -8,7 +8,7 @@ use godot::classes::{CapsuleShape3D, Engine, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
 
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
@@ -17,12 +17,12 @@ const CAPSULE_INDEX: i32 = 0;
 
 /// The node's pose as it was last read or written.
 #[derive(Clone, Copy)]
-pub struct Shown {
+pub struct ShownPose {
     pub pose: Affine3A,
     pub local_pose: Transform3D,
 }
 
-pub struct Body {
+pub struct KccBody {
     node: Gd<StaticBody3D>,
     pub rid: Rid,
     capsule: Gd<CapsuleShape3D>,
@@ -30,12 +30,12 @@ pub struct Body {
     /// The capsule's radius and height, and whether it collides.
     shape: Cell<(f32, f32, bool)>,
     pub last_ground: Cell<Option<BodyId>>,
-    pub shown: Cell<Shown>,
+    pub shown: Cell<ShownPose>,
     /// The node has entered the tree since it was last read.
     pub is_newly_placed: Cell<bool>,
 }
 
-impl Body {
+impl KccBody {
     pub fn new(mut node: Gd<StaticBody3D>) -> Self {
         let (pose, local_pose) = (Affine3A::IDENTITY, Transform3D::IDENTITY);
         let (shape_owner, capsule) =
@@ -54,7 +54,7 @@ impl Body {
             shape_owner,
             shape: Cell::new((0.0, 0.0, true)),
             last_ground: Cell::default(),
-            shown: Cell::new(Shown { pose, local_pose }),
+            shown: Cell::new(ShownPose { pose, local_pose }),
             is_newly_placed: Cell::new(true),
         }
     }
@@ -99,7 +99,7 @@ pub fn pose_of(node: &Gd<StaticBody3D>) -> Affine3A {
     if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() }.to_core()
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// Shows the state in the node.
     pub fn write_node(&self) {
         let Some(node) = self.body.seen() else { return };
@@ -118,7 +118,7 @@ impl Simulation {
         self.write_shape();
         if pose != self.body.shown.get().pose && self.body.has_sound_parent() {
             // The new pose is noted first, since a script can hear of the move and call back.
-            self.body.shown.set(Shown { pose, ..self.body.shown.get() });
+            self.body.shown.set(ShownPose { pose, ..self.body.shown.get() });
             let mut writable = node.clone();
             if node.is_inside_tree() {
                 writable.set_global_transform(pose.to_engine());
@@ -126,7 +126,7 @@ impl Simulation {
                 writable.set_transform(pose.to_engine());
             }
             let Some(pose) = self.body.pose() else { return };
-            self.body.shown.set(Shown { pose, local_pose: node.get_transform() });
+            self.body.shown.set(ShownPose { pose, local_pose: node.get_transform() });
         }
         if is_jump {
             self.stop_body_racing();

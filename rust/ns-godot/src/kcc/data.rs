@@ -4,11 +4,12 @@ use std::rc::Weak;
 
 use glam::Vec3;
 use godot::prelude::*;
-use ns_kcc::{Core, Error, Id, check_number, check_position, check_vector};
+use ns_core::ObjectId;
+use ns_kcc::{CharacterCore, CharacterError, check_number, check_position, check_vector};
 
 use super::handle::{describe, id_in};
 use super::hit::KCCHit;
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::optional::Optional;
 use crate::support::variables;
@@ -31,7 +32,7 @@ macro_rules! data_class {
             /// The node that it stands on, or null.
             #[var(get, no_set)]
             ground_collider: PhantomVar<Option<Gd<Object>>>,
-            simulation: Weak<Simulation>,
+            simulation: Weak<CharacterSimulation>,
         }
 
         #[ns_macros::thread_guard(any_thread)]
@@ -168,7 +169,7 @@ data_class! {
     /// An input that [method KCCProcessor._get_input_defaults] declares. It has its default until [method KCC.set_input] is called, and while input is off.
     #[func]
     fn get_input(&self, name: StringName) -> Variant {
-        let read = |simulation: &Simulation, _| {
+        let read = |simulation: &CharacterSimulation, _| {
             let character = &simulation.character;
             character.core().input(&name.to_string(), character.current_processor())
         };
@@ -182,16 +183,16 @@ data_class! {
 }
 
 impl KCCData {
-    pub fn of(simulation: Weak<Simulation>) -> Gd<Self> {
+    pub fn of(simulation: Weak<CharacterSimulation>) -> Gd<Self> {
         Gd::from_object(Self { simulation, ..Self::default() })
     }
 
     /// Once the character has been freed, everything reads as zero.
-    fn read<R: Default>(&self, read: impl FnOnce(&Core) -> R) -> R {
+    fn read<R: Default>(&self, read: impl FnOnce(&CharacterCore) -> R) -> R {
         self.simulation.upgrade().map(|it| read(&it.character.core())).unwrap_or_default()
     }
 
-    fn write(&self, write: impl FnOnce(&mut Core) -> Result<(), Error>) {
+    fn write(&self, write: impl FnOnce(&mut CharacterCore) -> Result<(), CharacterError>) {
         if let Some(simulation) = self.simulation.upgrade() {
             let result = write(&mut simulation.character.core_mut());
             simulation.check(result);
@@ -202,7 +203,7 @@ impl KCCData {
     fn ask<R>(
         &self,
         processor: &Optional,
-        ask: impl FnOnce(&Simulation, Option<Id>) -> Result<R, Error>,
+        ask: impl FnOnce(&CharacterSimulation, Option<ObjectId>) -> Result<R, CharacterError>,
     ) -> Option<R> {
         let simulation = self.simulation.upgrade()?;
         let id = id_in(&processor.0);
@@ -218,7 +219,7 @@ impl KCCData {
     }
 }
 
-fn vector(name: &'static str, value: Vector3) -> Result<Vec3, Error> {
+fn vector(name: &'static str, value: Vector3) -> Result<Vec3, CharacterError> {
     check_vector(name, value.to_core())
 }
 

@@ -7,19 +7,19 @@ use godot::classes::Engine;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_collision::Motion;
-use ns_kcc::{Hook, RenderMode, Surroundings};
+use ns_kcc::{CharacterWorld, Hook, RenderMode};
 
 use super::handle::object_of;
-use super::host::Scripts;
-use super::simulation::Simulation;
+use super::host::KccHost;
+use super::simulation::CharacterSimulation;
 use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// A property that names a node, which may be freed.
 #[derive(Default)]
-pub struct Link(Cell<Option<InstanceId>>);
+pub struct NodeProperty(Cell<Option<InstanceId>>);
 
-impl Link {
+impl NodeProperty {
     pub fn get(&self) -> Option<Gd<Node3D>> {
         Gd::try_from_instance_id(self.0.get()?).ok()
     }
@@ -35,15 +35,15 @@ impl Link {
 
 #[derive(Default)]
 pub struct Drawing {
-    pub visual: Link,
-    pub head: Link,
+    pub visual: NodeProperty,
+    pub head: NodeProperty,
     /// The visual's transform as its author set it, and as it was last written here.
     rest_and_written: Cell<Option<(Transform3D, Transform3D)>>,
     /// The node's own interpolation mode, while it is overridden.
     own_mode: Cell<Option<PhysicsInterpolationMode>>,
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// Puts the old visual back as its author had it, and takes another.
     pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
         if let (Some(mut old), Some((rest, _))) =
@@ -72,7 +72,7 @@ impl Simulation {
     }
 
     /// Moves the visual to where the character is, `fraction` of the way from tick to tick.
-    pub fn place_visual(&self, host: &Scripts, fraction: f32) {
+    pub fn place_visual(&self, host: &KccHost, fraction: f32) {
         let Some(mut visual) = self.descendant("visual", &self.drawing.visual) else { return };
         let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else { return };
         if self.drawing.own_mode.get().is_none() {
@@ -118,7 +118,7 @@ impl Simulation {
     }
 
     /// The body's pose and the rotation of the gaze, as they are drawn.
-    fn drawn_pose(&self, host: &Scripts, fraction: f32) -> (Affine3A, Quat) {
+    fn drawn_pose(&self, host: &KccHost, fraction: f32) -> (Affine3A, Quat) {
         let is_between_ticks = !Engine::singleton().is_in_physics_frame();
         let predicts = self.character.core().settings.render_mode == RenderMode::Predict;
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
@@ -142,7 +142,7 @@ impl Simulation {
 
     /// How far the last tick has moved a carrier that the engine draws with no interpolation. Its rider must
     /// be drawn as far ahead, or would shake on it.
-    fn lead_of_carrier(&self, host: &Scripts) -> Vec3 {
+    fn lead_of_carrier(&self, host: &KccHost) -> Vec3 {
         let state = &self.character.core().state;
         let lead = state.carrier.filter(|_| state.data.ground.is_some()).and_then(|carrier| {
             let node = host.object(carrier.body)?.try_cast::<Node>().ok()?;
@@ -154,7 +154,7 @@ impl Simulation {
         lead.unwrap_or_default()
     }
 
-    fn descendant(&self, property: &str, link: &Link) -> Option<Gd<Node3D>> {
+    fn descendant(&self, property: &str, link: &NodeProperty) -> Option<Gd<Node3D>> {
         let (linked, node) = (link.get()?, self.body.node().filter(|it| it.is_inside_tree())?);
         if !node.is_ancestor_of(&linked) {
             self.report(

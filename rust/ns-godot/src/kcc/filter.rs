@@ -4,9 +4,9 @@ use godot::classes::Script;
 use godot::prelude::*;
 
 use super::handle::describe;
-use super::processors::Native;
+use super::processors::NativePart;
 
-pub enum Filter {
+pub enum KindFilter {
     Any,
     /// This script, or one that extends it.
     Script(Gd<Script>),
@@ -14,7 +14,7 @@ pub enum Filter {
     Name(GString),
 }
 
-impl Filter {
+impl KindFilter {
     pub fn new(kind: &Variant) -> Result<Self, String> {
         let by_object = || {
             let mut object = kind.try_to::<Gd<Object>>().ok()?;
@@ -46,13 +46,13 @@ impl Filter {
             Self::Script(wanted) => scripts.any(|script| script == *wanted),
             Self::Name(name) => {
                 let text = name.to_string();
-                let is_processor_in = |native: Native| {
+                let is_processor_in = |native: NativePart| {
                     text == "KCCProcessor" || native.with(|it| it.groups().contains(&text))
                 };
                 object.is_class(name)
                     || !name.is_empty()
                         && scripts.any(|script| script.get_global_name() == text.as_str())
-                    || Native::of(object).is_some_and(is_processor_in)
+                    || NativePart::of(object).is_some_and(is_processor_in)
                     || object
                         .clone()
                         .try_cast::<Node>()

@@ -5,30 +5,31 @@ use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::prelude::*;
-use ns_kcc::stock::{AnyStock, Stock};
-use ns_kcc::{Hook, Hooks, Id};
+use ns_core::ObjectId;
+use ns_kcc::stock::{NativeProcessor, StockProcessor};
+use ns_kcc::{Hook, Hooks};
 use rustc_hash::FxHashMap;
 
-use super::processors::Native;
+use super::processors::NativePart;
 use crate::support::connection::Connection;
 use crate::support::{report, settings};
 
-pub fn id_of(instance: InstanceId) -> Id {
-    Id(instance.to_i64() as u64)
+pub fn id_of(instance: InstanceId) -> ObjectId {
+    ObjectId(instance.to_i64() as u64)
 }
 
 /// The id of the object in `value`, unless that is null or freed.
-pub fn id_in(value: &Variant) -> Option<Id> {
+pub fn id_in(value: &Variant) -> Option<ObjectId> {
     value.try_to::<Gd<Object>>().ok().map(|object| id_of(object.instance_id()))
 }
 
 /// The provider, processor or seat with this id, unless it has been freed.
-pub fn object_of<T: GodotClass>(id: Id) -> Option<Gd<T>> {
+pub fn object_of<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
     Gd::try_from_instance_id(InstanceId::try_from_i64(id.0 as i64)?).ok()
 }
 
 /// The same as a value for a script, which is null once it has been freed.
-pub fn variant_of(id: Id) -> Variant {
+pub fn variant_of(id: ObjectId) -> Variant {
     object_of::<Object>(id).to_variant()
 }
 
@@ -49,25 +50,25 @@ pub fn method_of(name: &str) -> StringName {
 
 /// What a processor's script defines.
 #[derive(Default)]
-pub struct Methods {
+pub struct ScriptMethods {
     pub hooks: Hooks,
     /// By [`Hook::index`].
     pub names: Vec<StringName>,
     pub priority: Option<StringName>,
 }
 
-pub struct Handle {
+pub struct ProcessorHandle {
     /// Keeps the resource alive until it has had its `_on_exit`.
     pub object: Gd<Object>,
-    pub native: Native,
+    pub native: NativePart,
     script: Cell<Option<InstanceId>>,
-    methods: RefCell<Rc<Methods>>,
+    methods: RefCell<Rc<ScriptMethods>>,
     /// The editor makes no moves, and warns of such a connection.
     _watch: Option<Connection>,
 }
 
-impl Handle {
-    pub fn methods(&self) -> Rc<Methods> {
+impl ProcessorHandle {
+    pub fn methods(&self) -> Rc<ScriptMethods> {
         self.methods.borrow().clone()
     }
 
@@ -76,7 +77,7 @@ impl Handle {
         let script = self.object.get_script().map(|script| script.instance_id());
         if self.script.replace(script) != script {
             let defined = |name| Some(method_of(name)).filter(|name| self.object.has_method(name));
-            self.methods.replace(Rc::new(Methods {
+            self.methods.replace(Rc::new(ScriptMethods {
                 hooks: Hook::built_in()
                     .filter(|hook| self.object.has_method(&method_of(hook.name())))
                     .collect(),
@@ -88,20 +89,24 @@ impl Handle {
 }
 
 #[derive(Default)]
-pub struct Handles {
-    held: RefCell<FxHashMap<Id, Rc<Handle>>>,
+pub struct ProcessorHandles {
+    held: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
     /// The stock processors' settings, side by side and with no lock.
-    copies: RefCell<Vec<(Id, AnyStock)>>,
+    copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
     copied: settings::Copied,
 }
 
-impl Handles {
-    pub fn get(&self, id: Id) -> Option<Rc<Handle>> {
+impl ProcessorHandles {
+    pub fn get(&self, id: ObjectId) -> Option<Rc<ProcessorHandle>> {
         self.held.borrow().get(&id).cloned()
     }
 
     /// Visits a processor's native part. `visit` must not come back here.
-    pub fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+    pub fn with_stock<R>(
+        &self,
+        id: ObjectId,
+        visit: impl FnOnce(&dyn NativeProcessor) -> R,
+    ) -> Option<R> {
         let mut copies = self.copies.borrow_mut();
         if self.copied.is_outdated() {
             copies.clear();
@@ -115,22 +120,26 @@ impl Handles {
     }
 
     /// Takes hold of `value`, if it is a processor.
-    pub fn hold(&self, value: &Variant) -> Option<Id> {
+    pub fn hold(&self, value: &Variant) -> Option<ObjectId> {
         let id = id_in(value)?;
         if !self.held.borrow().contains_key(&id) {
             let object = value.try_to::<Gd<Object>>().ok()?;
             let (native, script, methods) =
-                (Native::of(&object)?, Cell::new(None), RefCell::default());
+                (NativePart::of(&object)?, Cell::new(None), RefCell::default());
             let _watch = (!Engine::singleton().is_editor_hint())
                 .then(|| Connection::new(&object, "script_changed", settings::note_edit));
-            let handle = Handle { object, native, script, methods, _watch };
+            let handle = ProcessorHandle { object, native, script, methods, _watch };
             self.held.borrow_mut().insert(id, Rc::new(handle));
         }
         Some(id)
     }
 
     /// Lets go of all but the `needed` ones, of which there are at least `least`.
-    pub fn release(&self, least: usize, needed: impl Fn(Id) -> bool) -> Vec<Rc<Handle>> {
+    pub fn release(
+        &self,
+        least: usize,
+        needed: impl Fn(ObjectId) -> bool,
+    ) -> Vec<Rc<ProcessorHandle>> {
         if self.held.borrow().len() <= least {
             return Vec::new();
         }

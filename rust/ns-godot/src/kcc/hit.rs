@@ -1,7 +1,7 @@
 //! `KCCHit`.
 
 use godot::prelude::*;
-use ns_kcc::{Hit, HitKind};
+use ns_kcc::{CharacterHit, HitKind};
 
 use crate::mirror::body_rid;
 use crate::support::convert::ToEngine;
@@ -57,7 +57,7 @@ impl KCCHit {
 }
 
 impl KCCHit {
-    pub fn of(hit: &Hit, object: Option<Gd<Object>>) -> Gd<Self> {
+    pub fn of(hit: &CharacterHit, object: Option<Gd<Object>>) -> Gd<Self> {
         Gd::from_object(Self {
             kind: hit.kind as i32,
             collider: PhantomVar::default(),

@@ -5,18 +5,18 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_core::Variables;
-use ns_kcc::stock::Stock;
-use ns_kcc::{Change, Declarations, Hook, Hooks, Host, Id, Moment, Stage};
+use ns_core::{ObjectId, Variables};
+use ns_kcc::stock::NativeProcessor;
+use ns_kcc::{CharacterHost, Declarations, Hook, Hooks, SourceChange, Stage, StageObjectCall};
 
 use super::handle::{describe, method_of, object_of};
 use super::provider::{self, KCCProcessorProvider};
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::stepper::Space;
 use crate::support::{report, settings, variables};
 
-pub struct Scripts<'a> {
-    pub simulation: &'a Simulation,
+pub struct KccHost<'a> {
+    pub simulation: &'a CharacterSimulation,
     /// `None` outside the tree, where the world is empty.
     pub space: Option<Rc<Space>>,
     /// Whether names are for another peer, not for a saved state.
@@ -24,14 +24,14 @@ pub struct Scripts<'a> {
     pub has_run_script: Cell<bool>,
 }
 
-impl Scripts<'_> {
+impl KccHost<'_> {
     /// The node that a body belongs to.
     pub fn object(&self, body: BodyId) -> Option<Gd<Object>> {
         self.space.as_ref()?.collision().object(body)
     }
 
     /// Appends the processors in an array, and reports whatever else is in it.
-    fn hold_all(&self, array: &VarArray, owner: impl Fn() -> String, list: &mut Vec<Id>) {
+    fn hold_all(&self, array: &VarArray, owner: impl Fn() -> String, list: &mut Vec<ObjectId>) {
         for (at, value) in array.iter_shared().enumerate() {
             match self.simulation.handles.hold(&value) {
                 Some(id) => list.push(id),
@@ -125,16 +125,16 @@ impl Scripts<'_> {
     }
 }
 
-impl Host for Scripts<'_> {
+impl CharacterHost for KccHost<'_> {
     type StageObject = Variant;
 
-    fn own_processors(&self, list: &mut Vec<Id>) {
+    fn own_processors(&self, list: &mut Vec<ObjectId>) {
         self.simulation
             .processors
             .list(list, |array, list| self.hold_all(array, String::new, list));
     }
 
-    fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
+    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>) {
         if self.simulation.handles.get(subject).is_some() {
             list.push(subject);
         } else if let Some(provider) = object_of::<KCCProcessorProvider>(subject) {
@@ -143,22 +143,22 @@ impl Host for Scripts<'_> {
         }
     }
 
-    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>) {
+    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
         if let Some(owner) = self.space.as_ref().and_then(|space| space.collision().object_id(body))
         {
             provider::providers_on(owner, list);
         }
     }
 
-    fn exists(&self, subject: Id) -> bool {
+    fn exists(&self, subject: ObjectId) -> bool {
         object_of::<Object>(subject).is_some()
     }
 
-    fn allows(&self, subject: Id, change: Change) -> bool {
+    fn allows(&self, subject: ObjectId, change: SourceChange) -> bool {
         let Some(subject) = object_of::<Object>(subject) else { return false };
         let method = match change {
-            Change::Start => "_can_start_interaction",
-            Change::Stop => "_can_stop_interaction",
+            SourceChange::Start => "_can_start_interaction",
+            SourceChange::Stop => "_can_stop_interaction",
         };
         // A script that fails returns null, so only `true` passes.
         !subject.has_method(method)
@@ -167,7 +167,7 @@ impl Host for Scripts<'_> {
                 .is_some_and(|it| it.try_to().is_ok_and(|it: bool| it))
     }
 
-    fn declarations(&self, processor: Id) -> Declarations {
+    fn declarations(&self, processor: ObjectId) -> Declarations {
         self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| {
             let inputs = self.declared(&handle.object, "_get_input_defaults");
             Declarations {
@@ -179,7 +179,7 @@ impl Host for Scripts<'_> {
         })
     }
 
-    fn priority(&self, processor: Id) -> f32 {
+    fn priority(&self, processor: ObjectId) -> f32 {
         let Some(handle) = self.simulation.handles.get(processor) else { return 0.0 };
         let scripted = handle.methods().priority.as_ref().and_then(|method| {
             let answer = self.call_script(
@@ -201,7 +201,11 @@ impl Host for Scripts<'_> {
         scripted.unwrap_or_else(|| handle.native.with(|stock| stock.priority()))
     }
 
-    fn with_stock<R>(&self, processor: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+    fn with_stock<R>(
+        &self,
+        processor: ObjectId,
+        visit: impl FnOnce(&dyn NativeProcessor) -> R,
+    ) -> Option<R> {
         self.simulation.handles.with_stock(processor, visit)
     }
 
@@ -213,21 +217,21 @@ impl Host for Scripts<'_> {
         self.simulation.processors.edition() + provider::edition()
     }
 
-    fn scripted_hooks(&self, processor: Id) -> (Hooks, bool) {
+    fn scripted_hooks(&self, processor: ObjectId) -> (Hooks, bool) {
         self.simulation.handles.get(processor).map_or_else(Default::default, |handle| {
             handle.follow_script();
             (handle.methods().hooks, handle.methods().priority.is_some())
         })
     }
 
-    fn defines(&self, processor: Id, stage: &Stage) -> bool {
+    fn defines(&self, processor: ObjectId, stage: &Stage) -> bool {
         self.simulation
             .handles
             .get(processor)
             .is_some_and(|it| it.object.has_method(&method_of(stage.name())))
     }
 
-    fn call(&self, processor: Id, hook: &Hook, object: Option<&Variant>) {
+    fn call(&self, processor: ObjectId, hook: &Hook, object: Option<&Variant>) {
         let Some(handle) = self.simulation.handles.get(processor) else { return };
         let known = hook.index().and_then(|at| handle.methods().names.get(at).cloned());
         self.call_with_data(
@@ -237,11 +241,11 @@ impl Host for Scripts<'_> {
         );
     }
 
-    fn call_stage_object(&self, object: &Variant, stage: &Stage, moment: Moment) {
+    fn call_stage_object(&self, object: &Variant, stage: &Stage, moment: StageObjectCall) {
         let (name, argument) = match moment {
-            Moment::Before => ("before_stage", None),
-            Moment::Execute => (stage.name(), Some(object)),
-            Moment::After => ("after_stage", None),
+            StageObjectCall::Before => ("before_stage", None),
+            StageObjectCall::Execute => (stage.name(), Some(object)),
+            StageObjectCall::After => ("after_stage", None),
         };
         let method = method_of(name);
         if let Some(target) = object.try_to::<Gd<Object>>().ok().filter(|it| it.has_method(&method))

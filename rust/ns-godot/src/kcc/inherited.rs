@@ -8,7 +8,7 @@ use godot::classes::StaticBody3D;
 use godot::classes::physics_server_3d::BodyAxis;
 use godot::prelude::*;
 
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 
 const LINEAR_AXES: [BodyAxis; 3] = [BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z];
 const ANGULAR_AXES: [BodyAxis; 3] = [BodyAxis::ANGULAR_X, BodyAxis::ANGULAR_Y, BodyAxis::ANGULAR_Z];
@@ -26,7 +26,7 @@ pub fn linear_locks(node: &Gd<StaticBody3D>) -> BVec3 {
     BVec3::from(LINEAR_AXES.map(|axis| node.get_axis_lock(axis)))
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// Puts back any of the [`REFUSED`] settings that a script has changed, and says what to use.
     pub fn refuse_inherited_settings(&self) {
         let Some(node) = self.body.seen() else { return };

@@ -5,12 +5,12 @@ use ns_core::Variables;
 use ns_kcc::{InputRange, InputRangeError};
 
 use super::handle::describe;
-use super::host::Scripts;
+use super::host::KccHost;
 use crate::support::report;
 
 const METHOD: &str = "_get_input_ranges";
 
-impl Scripts<'_> {
+impl KccHost<'_> {
     /// The ranges that suit the processor's `inputs`. Each of the others is reported.
     pub(super) fn input_ranges(
         &self,

@@ -1,7 +1,7 @@
 //! The character controller's classes.
 //!
-//! [`KCC`] is a thin face on a [`simulation::Simulation`], which the stepper drives without binding
-//! the node. For each call into the core, a [`host::Scripts`] stands for the engine and the scripts.
+//! [`KCC`] is a thin face on a [`simulation::CharacterSimulation`], which the stepper drives without binding
+//! the node. For each call into the core, a [`host::KccHost`] stands for the engine and the scripts.
 
 mod body;
 mod class;
@@ -28,4 +28,4 @@ mod written;
 
 pub use self::class::KCC;
 pub use self::presence::simulation_of;
-pub use self::simulation::Simulation;
+pub use self::simulation::CharacterSimulation;

@@ -6,30 +6,31 @@
 use godot::classes::{CollisionObject3D, ResourceLoader};
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_kcc::stock::AnyStock;
-use ns_kcc::{Id, Identity, Named, Names, Surroundings};
+use ns_core::ObjectId;
+use ns_kcc::stock::StockProcessor;
+use ns_kcc::{CharacterWorld, Identity, IdentityResolver, StateReference};
 
 use super::handle::{id_in, id_of, object_of, variant_of};
-use super::host::Scripts;
+use super::host::KccHost;
 use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
 use crate::mirror::Handle;
 use crate::mirror::body_id;
 use crate::support::report;
 
-impl Names for Scripts<'_> {
-    fn identify(&self, named: Named) -> Result<Identity, String> {
+impl IdentityResolver for KccHost<'_> {
+    fn identify(&self, named: StateReference) -> Result<Identity, String> {
         let node = || match named {
-            Named::Body(body) => self.object(body),
-            Named::Object(id) => object_of(id),
-            Named::Processor(_, source) => object_of(source?),
+            StateReference::Body(body) => self.object(body),
+            StateReference::Object(id) => object_of(id),
+            StateReference::Processor(_, source) => object_of(source?),
         };
         let link = &self.simulation.network.link;
         if self.is_for_wire && link.withholds_name_of(|| Some(node()?.instance_id())) {
             return Ok(Identity::Gone);
         }
         match named {
-            Named::Body(body) => {
+            StateReference::Body(body) => {
                 let node = self.object(body).and_then(|it| it.try_cast::<CollisionObject3D>().ok());
                 let path = node
                     .filter(|node| body_id(node.get_rid()) == body)
@@ -38,8 +39,10 @@ impl Names for Scripts<'_> {
                     if self.is_for_wire { Identity::Gone } else { Identity::Body(body.0) };
                 Ok(path.map_or(unnamed, Identity::Node))
             }
-            Named::Object(id) => self.or_left_out(self.identify_object(id), Identity::Gone),
-            Named::Processor(id, source) => {
+            StateReference::Object(id) => {
+                self.or_left_out(self.identify_object(id), Identity::Gone)
+            }
+            StateReference::Processor(id, source) => {
                 let provider = source.and_then(object_of::<KCCProcessorProvider>);
                 let path = provider.and_then(|provider| self.path_of(&provider.upcast()));
                 let list =
@@ -74,12 +77,12 @@ impl Names for Scripts<'_> {
         }
     }
 
-    fn find(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String> {
+    fn find(&self, identity: &Identity, taken: &[ObjectId]) -> Result<Option<ObjectId>, String> {
         self.or_left_out(self.find_object(identity, taken), None)
     }
 }
 
-impl Scripts<'_> {
+impl KccHost<'_> {
     /// A saved state is whole or refused. On the wire the rest of the state must still get through.
     fn or_left_out<T>(&self, result: Result<T, String>, nothing: T) -> Result<T, String> {
         result.or_else(|fault| {
@@ -92,7 +95,11 @@ impl Scripts<'_> {
         })
     }
 
-    fn find_object(&self, identity: &Identity, taken: &[Id]) -> Result<Option<Id>, String> {
+    fn find_object(
+        &self,
+        identity: &Identity,
+        taken: &[ObjectId],
+    ) -> Result<Option<ObjectId>, String> {
         let hold = |value: Variant| self.simulation.handles.hold(&value);
         Ok(match identity {
             Identity::Node(path) => self.node_at(path).map(|node| id_of(node.instance_id())),
@@ -107,7 +114,7 @@ impl Scripts<'_> {
                 })?)
             }
             Identity::Stock(text) => {
-                let stock = AnyStock::from_text(text)
+                let stock = StockProcessor::from_text(text)
                     .ok_or("one of its modifiers is of an unknown kind")?;
                 let active = self.simulation.character.core().state.modifiers.clone();
                 hold(self.simulation.stock_modifiers.find_or_make(stock, &active, taken))
@@ -116,7 +123,7 @@ impl Scripts<'_> {
         })
     }
 
-    fn identify_object(&self, id: Id) -> Result<Identity, String> {
+    fn identify_object(&self, id: ObjectId) -> Result<Identity, String> {
         let Some(object) = object_of::<Object>(id) else { return Ok(Identity::Gone) };
         let name = report::describe(&object);
         if let Ok(node) = object.clone().try_cast::<Node>() {

@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use godot::obj::InstanceId;
-use ns_kcc::{Event, Id, Input, State, Tally};
+use ns_core::ObjectId;
+use ns_kcc::{CharacterEvent, CharacterInput, CharacterState, EventCounts};
 use ns_net::{Announcer, Difference, Frame, Model, Outcome, Prediction, Tick};
 
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::network::{self, Audience, Link, Replica, Role};
 use crate::support::controller::Controller;
 
@@ -15,9 +16,9 @@ use crate::support::controller::Controller;
 const LOOK_UP_PERIOD: u32 = 30;
 
 #[derive(Default)]
-pub struct Network {
+pub struct CharacterNetwork {
     pub link: Link,
-    prediction: RefCell<Prediction<State>>,
+    prediction: RefCell<Prediction<CharacterState>>,
     /// This tick's input, as it was sent.
     sent: RefCell<Frame>,
     /// The frame whose seat, interactions and variables a remote copy has.
@@ -26,12 +27,12 @@ pub struct Network {
     is_falling_back: Cell<bool>,
     /// On the server: the count of turns from before a load that no client has been told of yet.
     turns_before_load: Cell<Option<u8>>,
-    announcers: RefCell<[Announcer; ns_kcc::Tally::KINDS]>,
+    announcers: RefCell<[Announcer; ns_kcc::EventCounts::KINDS]>,
     hit_announcer: RefCell<Announcer>,
-    announced_interactions: RefCell<Vec<Id>>,
+    announced_interactions: RefCell<Vec<ObjectId>>,
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// Whether the network makes this character's moves, whatever `manual_update` says.
     pub fn is_moved_by_network(&self) -> bool {
         self.network.link.role() != Role::Authority || self.network.link.remote_input().is_some()
@@ -65,12 +66,12 @@ impl Simulation {
     }
 
     /// Call after a saved state has replaced one with the tally `before`.
-    pub fn note_load(&self, before: Tally) {
+    pub fn note_load(&self, before: EventCounts) {
         self.network.turns_before_load.update(|turns| turns.or(Some(before.turns)));
         // Clients emit a signal for each step of a count, and a load has no signals.
         if !self.network.link.subscribers().is_empty() {
             let state = &mut self.character.core_mut().state;
-            state.tally.take_event_counts(before);
+            state.event_counts.take_event_counts(before);
             state.impacts.forget();
         }
     }
@@ -80,7 +81,7 @@ impl Simulation {
     fn impose_loaded_look(&self) {
         if let Some(turns) = self.network.turns_before_load.take() {
             // A client's new copy starts at zero.
-            self.character.core_mut().state.tally.turns = turns.wrapping_add(1).max(1);
+            self.character.core_mut().state.event_counts.turns = turns.wrapping_add(1).max(1);
         }
     }
 
@@ -92,7 +93,7 @@ impl Simulation {
                     self.character.core_mut().apply_input(&input.frame, input.is_repeat);
                 } else if self.controller.get().is_player() && !self.is_controlled_here() {
                     // The connection has ended, and with it the input of that peer.
-                    self.character.core_mut().state.input = Input::default();
+                    self.character.core_mut().state.input = CharacterInput::default();
                 }
                 self.make_move(delta);
             }
@@ -111,13 +112,13 @@ impl Simulation {
         }
         let (input, held) = (self.network.sent.take(), self.character.core().state.input.clone());
         self.character.core_mut().apply_input(&input, false);
-        let applied = Input { jump: false, ..self.character.core().state.input.clone() };
+        let applied = CharacterInput { jump: false, ..self.character.core().state.input.clone() };
         let has_moved = self.simulate(delta);
         {
             let state = &mut self.character.core_mut().state;
             // What a processor has asked for in the move goes to the server with the next input.
             if state.input == applied {
-                state.input = Input { jump: false, ..held };
+                state.input = CharacterInput { jump: false, ..held };
             }
             self.network.prediction.borrow_mut().record(network::now(), input, state.clone());
         }
@@ -132,7 +133,7 @@ impl Simulation {
         let Some(state) = self.check(state) else { return };
         let (link, before) = (&self.network.link, self.character.core().before_rewind());
         let (settings, mut prediction) = (link.settings(), self.network.prediction.take());
-        let (model, last) = (&mut Replay { simulation: self, delta }, network::now() - 1);
+        let (model, last) = (&mut CharacterReplay { simulation: self, delta }, network::now() - 1);
         let outcome = prediction.reconcile(model, (tick, state), last, settings.always_replay);
         self.network.prediction.replace(prediction);
         if outcome != Outcome::Confirmed {
@@ -178,65 +179,70 @@ impl Simulation {
     /// Replaces the events of this tick with those that the state has and the game has not heard of.
     fn announce(&self, delta: f32) {
         let core = &mut *self.character.core_mut();
-        let started: Vec<Id> = core.state.interactions.iter().map(|it| it.subject).collect();
+        let started: Vec<ObjectId> = core.state.sources.iter().map(|it| it.subject).collect();
         let before = self.network.announced_interactions.replace(started.clone());
         core.events.clear();
         core.events.extend(
             before
                 .iter()
                 .filter(|id| !started.contains(id))
-                .map(|id| Event::InteractionStopped(*id)),
+                .map(|id| CharacterEvent::SourceStopped(*id)),
         );
         core.events.extend(
             started
                 .iter()
                 .filter(|id| !before.contains(id))
-                .map(|id| Event::InteractionStarted(*id)),
+                .map(|id| CharacterEvent::SourceStarted(*id)),
         );
         let impacts = &core.state.impacts;
         let new_hits = self.network.hit_announcer.borrow_mut().follow(impacts.count, delta);
-        core.events.extend(impacts.latest(new_hits).iter().copied().map(Event::HitBy));
-        let (tally, mut announcers) = (core.state.tally, self.network.announcers.borrow_mut());
+        core.events.extend(impacts.latest(new_hits).iter().copied().map(CharacterEvent::HitBy));
+        let (event_counts, mut announcers) =
+            (core.state.event_counts, self.network.announcers.borrow_mut());
         for ((announcer, count), event) in
-            announcers.iter_mut().zip(tally.counts()).zip(tally.events())
+            announcers.iter_mut().zip(event_counts.counts()).zip(event_counts.events())
         {
             core.events.extend(std::iter::repeat_n(event, announcer.follow(count, delta).into()));
         }
     }
 }
 
-struct Replay<'a> {
-    simulation: &'a Simulation,
+struct CharacterReplay<'a> {
+    simulation: &'a CharacterSimulation,
     delta: f32,
 }
 
-impl Model for Replay<'_> {
-    type State = State;
+impl Model for CharacterReplay<'_> {
+    type State = CharacterState;
 
-    fn difference(&self, predicted: &State, actual: &State) -> Option<Difference> {
+    fn difference(
+        &self,
+        predicted: &CharacterState,
+        actual: &CharacterState,
+    ) -> Option<Difference> {
         predicted.difference(actual)
     }
 
-    fn restore(&mut self, tick: Tick, state: &State) {
+    fn restore(&mut self, tick: Tick, state: &CharacterState) {
         self.simulation.character.core_mut().rewind_to(state, tick.into(), &self.simulation.host());
         self.simulation.write_node();
     }
 
-    fn replay(&mut self, _: Tick, input: &Frame) -> State {
+    fn replay(&mut self, _: Tick, input: &Frame) -> CharacterState {
         self.simulation.character.core_mut().apply_input(input, false);
         self.simulation.simulate(self.delta);
         self.simulation.character.core().state.clone()
     }
 }
 
-impl Replica for Simulation {
+impl Replica for CharacterSimulation {
     fn controller(&self) -> Option<Controller> {
         Some(self.controller.get())
     }
 
     fn dependencies(&self) -> Vec<InstanceId> {
         let state = &self.character.core().state;
-        let zones = state.interactions.iter().map(|it| it.subject);
+        let zones = state.sources.iter().map(|it| it.subject);
         let ids = zones.chain(state.modifiers.iter().copied()).chain(state.seat);
         ids.filter_map(|id| InstanceId::try_from_i64(id.0.cast_signed())).collect()
     }
@@ -258,8 +264,7 @@ impl Replica for Simulation {
             let core = &mut *self.character.core_mut();
             core.place(core.state.data.target_position).ok();
         } else if before == Role::Authority {
-            let started =
-                self.character.core().state.interactions.iter().map(|it| it.subject).collect();
+            let started = self.character.core().state.sources.iter().map(|it| it.subject).collect();
             network.announced_interactions.replace(started);
         }
         self.write_shape();

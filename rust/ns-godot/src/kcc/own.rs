@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use godot::prelude::*;
-use ns_kcc::Id;
+use ns_core::ObjectId;
 use smallvec::SmallVec;
 
 use super::processors::Claims;
@@ -15,7 +15,7 @@ pub struct OwnProcessors {
     /// A script has had the array, and nothing tells of what it does with it.
     is_lent: Cell<bool>,
     /// A copy of the array as it was last read, and the processors in it.
-    read: RefCell<Option<(VarArray, SmallVec<[Id; 8]>)>>,
+    read: RefCell<Option<(VarArray, SmallVec<[ObjectId; 8]>)>>,
     edition: Cell<u64>,
 }
 
@@ -48,7 +48,7 @@ impl OwnProcessors {
     }
 
     /// Appends the processors. `read` does that for an array that has not been read yet.
-    pub fn list(&self, list: &mut Vec<Id>, read: impl FnOnce(&VarArray, &mut Vec<Id>)) {
+    pub fn list(&self, list: &mut Vec<ObjectId>, read: impl FnOnce(&VarArray, &mut Vec<ObjectId>)) {
         self.edition();
         if let Some((_, processors)) = &*self.read.borrow() {
             return list.extend(processors);

@@ -11,14 +11,14 @@ use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::KCC;
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::network::Traffic;
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::threads;
 
 thread_local! {
     /// The characters that are in the tree.
-    static PRESENT: RefCell<FxHashMap<InstanceId, Weak<Simulation>>> = RefCell::default();
+    static PRESENT: RefCell<FxHashMap<InstanceId, Weak<CharacterSimulation>>> = RefCell::default();
 }
 
 /// Makes a new node report when it enters and leaves the tree. Any thread may call it.
@@ -41,7 +41,7 @@ pub fn listen(node: &mut Gd<Node>) {
 }
 
 /// A node's simulation. In the tree it is found without a bind.
-pub fn simulation_of(node: &Gd<KCC>) -> Rc<Simulation> {
+pub fn simulation_of(node: &Gd<KCC>) -> Rc<CharacterSimulation> {
     if !threads::is_main_thread() {
         return node.bind().simulation();
     }
@@ -57,7 +57,7 @@ pub fn simulation_of(node: &Gd<KCC>) -> Rc<Simulation> {
     })
 }
 
-impl Simulation {
+impl CharacterSimulation {
     fn enter_world(self: &Rc<Self>) {
         let Some(node) = self.body.node().filter(|_| self.membership.borrow().is_none()) else {
             return;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{CollisionObject3D, CsgShape3D, Engine, INode3D};
 use godot::prelude::*;
-use ns_kcc::Id;
+use ns_core::ObjectId;
 use rustc_hash::FxHashMap;
 
 use super::KCC;
@@ -20,7 +20,7 @@ use crate::support::tree::lineage;
 
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
-    static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<Id>>> = RefCell::default();
+    static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<ObjectId>>> = RefCell::default();
     static EDITION: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -30,7 +30,7 @@ pub fn edition() -> u64 {
 }
 
 /// Appends the providers that act on whatever touches `body`.
-pub fn providers_on(body: InstanceId, list: &mut Vec<Id>) {
+pub fn providers_on(body: InstanceId, list: &mut Vec<ObjectId>) {
     PROVIDERS.with_borrow(|providers| list.extend(providers.get(&body).into_iter().flatten()));
 }
 

@@ -10,10 +10,11 @@ use glam::{Affine3A, Vec3};
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_collision::placement::RigidShape;
-use ns_kcc::{Id, SeatExit, Surroundings};
+use ns_core::ObjectId;
+use ns_kcc::{CharacterWorld, SeatExit};
 
 use super::handle::{id_of, object_of};
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::interaction::{self, SeatChange};
 use crate::mirror::{Depth, body_id};
 use crate::support::convert::ToCore;
@@ -26,9 +27,9 @@ const MAX_SEAT_DRIFT: f32 = 3.0;
 #[derive(Default)]
 pub struct Seating {
     /// The seat that the interaction system was last told of.
-    announced: Cell<Option<Id>>,
+    announced: Cell<Option<ObjectId>>,
     /// The rigid body that this seat is part of. It is remembered because the seat may be freed first.
-    vehicle: Cell<Option<Id>>,
+    vehicle: Cell<Option<ObjectId>>,
     /// Where the character stood before it sat down.
     entry: Cell<Option<Vec3>>,
     unfinished_exit: RefCell<Option<UnfinishedExit>>,
@@ -45,27 +46,27 @@ struct UnfinishedExit {
 
 /// All that is needed to find the way out of a seat, even after the seat has gone.
 struct Departure {
-    seat: Id,
+    seat: ObjectId,
     /// The character's last pose in the seat.
     pose: Affine3A,
-    vehicle: Option<Id>,
-    exits: Vec<Id>,
+    vehicle: Option<ObjectId>,
+    exits: Vec<ObjectId>,
     entry: Option<Vec3>,
 }
 
 /// What a script has asked for while `attach_to` was intercepted.
 #[derive(Clone, Copy, Default)]
 struct Interception {
-    requested_seat: Option<Id>,
+    requested_seat: Option<ObjectId>,
 }
 
-impl Simulation {
-    pub fn seat(&self) -> Option<Id> {
+impl CharacterSimulation {
+    pub fn seat(&self) -> Option<ObjectId> {
         self.character.core().state.seat
     }
 
     /// Seats the character. The caller must announce it.
-    pub fn sit(&self, seat: Id) {
+    pub fn sit(&self, seat: ObjectId) {
         self.affect(|character, host| {
             let core = &mut *character.core_mut();
             if core.state.seat.is_none() {
@@ -82,13 +83,13 @@ impl Simulation {
     }
 
     /// Leaves the seat for the best place with room, if there is one. The caller must announce it.
-    pub fn try_leave_seat(&self, exits: &[Id]) -> bool {
+    pub fn try_leave_seat(&self, exits: &[ObjectId]) -> bool {
         self.departure(exits).is_none_or(|departure| self.move_to_exit(&departure))
     }
 
     /// Leaves the seat whether or not there is room, since the seat cannot be kept. The caller must
     /// announce it.
-    pub fn force_leave_seat(&self, exits: &[Id]) {
+    pub fn force_leave_seat(&self, exits: &[ObjectId]) {
         let Some(departure) = self.departure(exits) else { return };
         if self.can_find_exit() {
             return self.finish_exit(&departure);
@@ -147,14 +148,14 @@ impl Simulation {
 
     /// Runs `emit`, and returns the seat that a script passed to `attach_to` meanwhile. The
     /// character stays as it is.
-    pub fn intercepting_attach(&self, emit: impl FnOnce()) -> Option<Id> {
+    pub fn intercepting_attach(&self, emit: impl FnOnce()) -> Option<ObjectId> {
         let outer = self.seating.interception.replace(Some(Interception::default()));
         emit();
         self.seating.interception.replace(outer)?.requested_seat
     }
 
     /// Whether a call of `attach_to` is intercepted. If so, its seat is noted.
-    pub fn intercepts_attach(&self, seat: Id) -> bool {
+    pub fn intercepts_attach(&self, seat: ObjectId) -> bool {
         let is_intercepted = self.seating.interception.get().is_some();
         if is_intercepted {
             self.seating.interception.set(Some(Interception { requested_seat: Some(seat) }));
@@ -162,7 +163,7 @@ impl Simulation {
         is_intercepted
     }
 
-    fn departure(&self, exits: &[Id]) -> Option<Departure> {
+    fn departure(&self, exits: &[ObjectId]) -> Option<Departure> {
         self.read_node();
         let seat = self.seat()?;
         let state = &self.character.core().state;
@@ -236,7 +237,7 @@ impl Simulation {
 }
 
 /// The rigid body that a seat is part of.
-fn vehicle_of(seat: Id) -> Option<Id> {
+fn vehicle_of(seat: ObjectId) -> Option<ObjectId> {
     let vehicle = lineage(object_of(seat)).find(|node| node.is_class("RigidBody3D"))?;
     Some(id_of(vehicle.instance_id()))
 }

@@ -7,15 +7,15 @@ use std::rc::{Rc, Weak};
 use godot::classes::{AnimatableBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyKind;
-use ns_kcc::stock::AnyStock;
-use ns_kcc::{Character, Error, Event, Hook, Impact, Surroundings};
+use ns_kcc::stock::StockProcessor;
+use ns_kcc::{Character, CharacterError, CharacterEvent, CharacterImpact, CharacterWorld, Hook};
 
-use super::body::Body;
+use super::body::KccBody;
 use super::data::KCCData;
 use super::drawing::Drawing;
-use super::handle::{Handles, variant_of};
-use super::host::Scripts;
-use super::network::Network;
+use super::handle::{ProcessorHandles, variant_of};
+use super::host::KccHost;
+use super::network::CharacterNetwork;
 use super::own::OwnProcessors;
 use super::seating::Seating;
 use super::stock_modifiers::StockModifiers;
@@ -26,39 +26,40 @@ use crate::support::controller::Controller;
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 
-pub struct Simulation {
+pub struct CharacterSimulation {
     pub character: Character,
-    pub body: Body,
+    pub body: KccBody,
     pub drawing: Drawing,
     pub data: Gd<KCCData>,
     pub processors: OwnProcessors,
-    pub handles: Handles,
+    pub handles: ProcessorHandles,
     pub stock_modifiers: StockModifiers,
     pub controller: Cell<Controller>,
     pub membership: RefCell<Option<Membership>>,
-    pub network: Network,
+    pub network: CharacterNetwork,
     pub seating: Seating,
     /// A move is under way, with its reading of what processors wrote to the node.
     pub is_moving: Cell<bool>,
     pub once: Once,
 }
 
-impl Simulation {
+impl CharacterSimulation {
     pub fn new(node: Gd<StaticBody3D>) -> Rc<Self> {
         presence::listen(&mut node.clone().upcast());
-        let defaults = AnyStock::defaults().into_iter().map(|it| processors::make(it).to_variant());
+        let defaults =
+            StockProcessor::defaults().into_iter().map(|it| processors::make(it).to_variant());
 
         let simulation = Rc::new_cyclic(|weak: &Weak<Self>| Self {
             character: Character::default(),
-            body: Body::new(node),
+            body: KccBody::new(node),
             drawing: Drawing::default(),
             data: KCCData::of(weak.clone()),
             processors: OwnProcessors::default(),
-            handles: Handles::default(),
+            handles: ProcessorHandles::default(),
             stock_modifiers: StockModifiers::default(),
             controller: Cell::default(),
             membership: RefCell::default(),
-            network: Network::default(),
+            network: CharacterNetwork::default(),
             seating: Seating::default(),
             is_moving: Cell::default(),
             once: Once::default(),
@@ -69,20 +70,20 @@ impl Simulation {
     }
 
     /// The engine and the scripts, for a call into the core.
-    pub fn host(&self) -> Scripts<'_> {
+    pub fn host(&self) -> KccHost<'_> {
         let space = self.membership.borrow().as_ref().map(|it| it.space().clone());
-        Scripts { simulation: self, space, is_for_wire: false, has_run_script: Cell::default() }
+        KccHost { simulation: self, space, is_for_wire: false, has_run_script: Cell::default() }
     }
 
     /// The same, naming things as peers do.
-    pub fn wire_host(&self) -> Scripts<'_> {
-        Scripts { is_for_wire: true, ..self.host() }
+    pub fn wire_host(&self) -> KccHost<'_> {
+        KccHost { is_for_wire: true, ..self.host() }
     }
 
     /// Gives the character another controller, whose inputs start out neutral.
     pub fn set_controller(&self, controller: Controller) {
         if self.controller.replace(controller) != controller {
-            self.character.core_mut().state.input = ns_kcc::Input::default();
+            self.character.core_mut().state.input = ns_kcc::CharacterInput::default();
             if let Some(mut node) = self.body.node() {
                 node.emit_signal("controller_changed", &[]);
             }
@@ -116,9 +117,9 @@ impl Simulation {
     }
 
     /// The value, or `None` and a message.
-    pub fn check<T>(&self, result: Result<T, Error>) -> Option<T> {
-        let report = |error: Error| match error {
-            Error::Value { name, .. } => self.report(name, error),
+    pub fn check<T>(&self, result: Result<T, CharacterError>) -> Option<T> {
+        let report = |error: CharacterError| match error {
+            CharacterError::Value { name, .. } => self.report(name, error),
             _ => self.report(&error.to_string(), error),
         };
         result.map_err(report).ok()
@@ -134,7 +135,7 @@ impl Simulation {
     /// Runs `edit` between a reading of what scripts wrote to the node and a writing of the result.
     pub fn edit<R>(
         &self,
-        edit: impl FnOnce(&Character, &Scripts) -> Result<R, Error>,
+        edit: impl FnOnce(&Character, &KccHost) -> Result<R, CharacterError>,
     ) -> Option<R> {
         self.read_node();
         let result = edit(&self.character, &self.host());
@@ -143,7 +144,7 @@ impl Simulation {
     }
 
     /// As [`Self::edit`], for what only the server or a processor may do.
-    pub fn affect(&self, edit: impl FnOnce(&Character, &Scripts) -> Result<(), Error>) {
+    pub fn affect(&self, edit: impl FnOnce(&Character, &KccHost) -> Result<(), CharacterError>) {
         if self.decides() {
             self.edit(edit);
         }
@@ -195,7 +196,7 @@ impl Simulation {
         self.emit_events(&host);
     }
 
-    pub fn emit_events(&self, host: &Scripts) {
+    pub fn emit_events(&self, host: &KccHost) {
         // A modifier that has just left must outlive its signal.
         let count = self.character.core().state.processors.len();
         let released = self.handles.release(count, |id| {
@@ -210,21 +211,21 @@ impl Simulation {
         }
     }
 
-    fn emit(&self, event: Event, host: &Scripts) {
+    fn emit(&self, event: CharacterEvent, host: &KccHost) {
         let Some(mut node) = self.body.node() else { return };
         let (signal, arguments): (_, &[Variant]) = match event {
-            Event::Jumped => ("jumped", &[]),
-            Event::Landed(speed) => ("landed", &[speed.to_variant()]),
-            Event::LeftGround => ("left_ground", &[]),
-            Event::InteractionStarted(id) => ("interaction_started", &[variant_of(id)]),
-            Event::InteractionStopped(id) => ("interaction_stopped", &[variant_of(id)]),
-            Event::Crushed => ("crushed", &[]),
-            Event::HitBy(Impact { body, impulse }) => {
+            CharacterEvent::Jumped => ("jumped", &[]),
+            CharacterEvent::Landed(speed) => ("landed", &[speed.to_variant()]),
+            CharacterEvent::LeftGround => ("left_ground", &[]),
+            CharacterEvent::SourceStarted(id) => ("interaction_started", &[variant_of(id)]),
+            CharacterEvent::SourceStopped(id) => ("interaction_stopped", &[variant_of(id)]),
+            CharacterEvent::Crushed => ("crushed", &[]),
+            CharacterEvent::HitBy(CharacterImpact { body, impulse }) => {
                 let body = host.object(body).and_then(|it| it.try_cast::<Node3D>().ok());
                 ("hit_by", &[body.to_variant(), impulse.to_engine().to_variant()])
             }
-            Event::Teleported => ("teleported", &[]),
-            Event::PlatformStutters(body) => {
+            CharacterEvent::Teleported => ("teleported", &[]),
+            CharacterEvent::PlatformStutters(body) => {
                 let platform = super::handle::describe(&host.object(body).to_variant());
                 let advice =
                     "move it in _physics_process, or by a tween or an animation in physics mode";
@@ -236,7 +237,7 @@ impl Simulation {
     }
 }
 
-impl Stepped for Simulation {
+impl Stepped for CharacterSimulation {
     fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
         // With `Engine.time_scale` at zero, ticks come with no time in them.
         let is_automatic =

@@ -7,8 +7,8 @@
 use std::cell::RefCell;
 
 use godot::prelude::*;
-use ns_kcc::Id;
-use ns_kcc::stock::AnyStock;
+use ns_core::ObjectId;
+use ns_kcc::stock::StockProcessor;
 
 use super::handle::{id_of, object_of, variant_of};
 use super::processors::{self, as_plain_stock};
@@ -17,19 +17,24 @@ use super::processors::{self, as_plain_stock};
 #[derive(Default)]
 pub struct StockModifiers {
     /// Those that a state has named, with the most recent last.
-    saved: RefCell<Vec<Id>>,
-    stand_ins: RefCell<Vec<Id>>,
+    saved: RefCell<Vec<ObjectId>>,
+    stand_ins: RefCell<Vec<ObjectId>>,
 }
 
 impl StockModifiers {
     /// Remembers a modifier that a state names, so that loading finds the same object again.
-    pub fn note_saved(&self, id: Id) {
+    pub fn note_saved(&self, id: ObjectId) {
         remember(&self.saved, id);
     }
 
     /// The object for a loaded modifier. `active` are the character's modifiers before the load,
     /// and `taken` the objects that the state has found for its other modifiers.
-    pub fn find_or_make(&self, stock: AnyStock, active: &[Id], taken: &[Id]) -> Variant {
+    pub fn find_or_make(
+        &self,
+        stock: StockProcessor,
+        active: &[ObjectId],
+        taken: &[ObjectId],
+    ) -> Variant {
         let saved = self.saved.borrow().clone();
         let still_active = active.iter().filter(|id| saved.contains(id));
         let mut candidates = still_active.chain(saved.iter().rev());
@@ -44,7 +49,7 @@ impl StockModifiers {
     }
 
     /// The stand-in among the `active` modifiers that has the settings of `modifier`.
-    pub fn stand_in_for(&self, modifier: &Variant, active: &[Id]) -> Option<Id> {
+    pub fn stand_in_for(&self, modifier: &Variant, active: &[ObjectId]) -> Option<ObjectId> {
         let stand_ins = self.stand_ins.borrow();
         let mut candidates = active.iter().copied().filter(|id| stand_ins.contains(id)).peekable();
         // Nearly always there is none, and then the settings need not be copied.
@@ -55,12 +60,12 @@ impl StockModifiers {
 }
 
 /// Puts `id` at the end of the list, and drops the objects that have been freed.
-fn remember(list: &RefCell<Vec<Id>>, id: Id) {
+fn remember(list: &RefCell<Vec<ObjectId>>, id: ObjectId) {
     let mut list = list.borrow_mut();
     list.retain(|other| *other != id && object_of::<Object>(*other).is_some());
     list.push(id);
 }
 
-fn has_settings(id: Id, stock: &AnyStock) -> bool {
+fn has_settings(id: ObjectId, stock: &StockProcessor) -> bool {
     as_plain_stock(&variant_of(id)).as_ref() == Some(stock)
 }

@@ -4,16 +4,17 @@ use glam::Affine3A;
 use godot::classes::{Engine, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, World};
-use ns_kcc::{Closeness, Id, Impulse, MassProperties, Surroundings, Timing};
+use ns_core::ObjectId;
+use ns_kcc::{BodyImpulse, CharacterWorld, Closeness, ImpulseTiming, MassProperties};
 
 use super::handle::object_of;
-use super::host::Scripts;
+use super::host::KccHost;
 use crate::mirror::body_rid;
 use crate::network;
 use crate::stepper::{self, Pair};
 use crate::support::convert::ToCore;
 
-impl Surroundings for Scripts<'_> {
+impl CharacterWorld for KccHost<'_> {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
         match &self.space {
             Some(space) => space.collision().gather(query, nearby),
@@ -49,7 +50,7 @@ impl Surroundings for Scripts<'_> {
         space.collision().area_gravity(capsule, layer, tick)
     }
 
-    fn pose(&self, id: Id) -> Option<Affine3A> {
+    fn pose(&self, id: ObjectId) -> Option<Affine3A> {
         object_of::<Node3D>(id)
             .filter(|node| node.is_inside_tree())
             .map(|node| node.get_global_transform().to_core())
@@ -73,9 +74,9 @@ impl Surroundings for Scripts<'_> {
         self.space.as_ref()?.collision().rigid_body(body)
     }
 
-    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: Timing) {
+    fn apply_impulse(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
         match (timing, &self.space) {
-            (Timing::AfterStep, Some(space)) => {
+            (ImpulseTiming::AfterStep, Some(space)) => {
                 space.contacts().apply_after_step(body_rid(body), impulse);
             }
             _ => stepper::apply_impulse(body_rid(body), impulse),

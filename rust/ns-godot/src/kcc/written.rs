@@ -6,11 +6,11 @@
 use glam::{Affine3A, Mat3A, Vec3};
 use godot::classes::StaticBody3D;
 use godot::prelude::*;
-use ns_kcc::{Error, Momentum, Turning};
+use ns_kcc::{CharacterError, Momentum, Turning};
 
-use super::body::{Shown, pose_of};
+use super::body::{ShownPose, pose_of};
 use super::inherited;
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::mirror::body_id;
 use crate::network;
 use crate::support::convert::ToEngine;
@@ -31,7 +31,7 @@ struct Placing {
     is_carried: bool,
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
         let Some(node) = self.body.seen() else { return false };
@@ -57,7 +57,7 @@ impl Simulation {
             };
             outcome = self.read_pose(pose, shown.pose, placing);
         }
-        self.body.shown.set(Shown { pose, local_pose });
+        self.body.shown.set(ShownPose { pose, local_pose });
         self.check(outcome);
         if has_moved {
             self.write_node();
@@ -77,8 +77,14 @@ impl Simulation {
         }
     }
 
-    fn read_pose(&self, pose: Affine3A, shown: Affine3A, placing: Placing) -> Result<(), Error> {
-        let refusal = |name, value: String, allowed| Err(Error::Value { name, value, allowed });
+    fn read_pose(
+        &self,
+        pose: Affine3A,
+        shown: Affine3A,
+        placing: Placing,
+    ) -> Result<(), CharacterError> {
+        let refusal =
+            |name, value: String, allowed| Err(CharacterError::Value { name, value, allowed });
         if !pose.is_finite() {
             return refusal("the transform", pose.to_engine().to_string(), "finite");
         }
@@ -107,7 +113,12 @@ impl Simulation {
         placing.is_carried && (state.seat.is_some() || may_ride && self.rides_parent())
     }
 
-    fn take_position(&self, position: Vec3, before: Vec3, placing: Placing) -> Result<(), Error> {
+    fn take_position(
+        &self,
+        position: Vec3,
+        before: Vec3,
+        placing: Placing,
+    ) -> Result<(), CharacterError> {
         if position.distance(before) <= ROUNDING * position.length().max(1.0) {
             Ok(())
         } else if !self.decides() {
@@ -129,14 +140,14 @@ impl Simulation {
         let (decides, is_controlled) = (self.decides(), self.is_controlled_here());
         let core = &mut *self.character.core_mut();
         if core.state.seat.is_none() && (decides || is_controlled) {
-            let turns = core.state.tally.turns;
+            let turns = core.state.event_counts.turns;
             core.face(
                 heading,
                 if core.state.moves == 0 { Turning::BodyAndGaze } else { Turning::Body },
             );
             // On the controller's machine, turning the node is input.
             if is_controlled && !self.is_moving.get() {
-                core.state.tally.turns = turns;
+                core.state.event_counts.turns = turns;
             }
         }
     }

@@ -20,14 +20,14 @@ pub struct MassProperties {
 
 /// A change of a rigid body's momentum, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Impulse {
+pub struct BodyImpulse {
     /// In newton seconds.
     pub linear: Vec3,
     /// About the centre of mass.
     pub angular: Vec3,
 }
 
-impl Impulse {
+impl BodyImpulse {
     pub(crate) fn scaled(self, factor: f32) -> Self {
         Self { linear: self.linear * factor, angular: self.angular * factor }
     }
@@ -35,7 +35,7 @@ impl Impulse {
 
 /// When an impulse acts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Timing {
+pub enum ImpulseTiming {
     /// At once, so the body feels it through the engine's coming step.
     BeforeStep,
     /// When that step is over.
@@ -44,7 +44,7 @@ pub enum Timing {
 
 /// A rigid body at one moment, in world space.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RigidBody {
+pub(crate) struct ContactBody {
     pub(crate) id: BodyId,
     pub(crate) properties: MassProperties,
     pub(crate) center: Vec3,
@@ -53,7 +53,7 @@ pub(crate) struct RigidBody {
     angular_velocity: Vec3,
 }
 
-impl RigidBody {
+impl ContactBody {
     pub(crate) fn new(id: BodyId, properties: MassProperties, motion: &Motion) -> Self {
         let rotation = Mat3::from_quat(motion.rotation());
         let center = Vec3::from(motion.pose.translation) + rotation * properties.center;
@@ -72,12 +72,12 @@ impl RigidBody {
     }
 
     /// The impulse that `linear` is to the body when it acts at `point`.
-    pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> Impulse {
-        Impulse { linear, angular: (point - self.center).cross(linear) }
+    pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> BodyImpulse {
+        BodyImpulse { linear, angular: (point - self.center).cross(linear) }
     }
 
     /// Changes this copy's velocity as `impulse` changes the real body's.
-    pub(crate) fn apply(&mut self, impulse: Impulse) {
+    pub(crate) fn apply(&mut self, impulse: BodyImpulse) {
         self.linear_velocity += impulse.linear / self.properties.mass;
         self.angular_velocity += self.inverse_inertia * impulse.angular;
     }

@@ -14,9 +14,9 @@ use glam::Vec3;
 use ns_collision::{BodyId, BodyKind, Contact, NearBody};
 use smallvec::SmallVec;
 
-use super::{Closeness, Impact, Impulse, RigidBody, Timing};
+use super::{BodyImpulse, CharacterImpact, Closeness, ContactBody, ImpulseTiming};
 use crate::motion::{RIGID_LEVERAGE, SKIN, TOUCH, level};
-use crate::{Event, Move};
+use crate::{CharacterEvent, MoveContext};
 
 /// A body that comes at the character more slowly than this is taken to be walked into, in m/s.
 const MIN_APPROACH_SPEED: f32 = 0.5;
@@ -67,12 +67,12 @@ struct ContactPoint {
 
 /// What solving one contact did to the character.
 #[derive(Default)]
-struct Outcome {
+struct ContactResult {
     impulse: Vec3,
     is_hit: bool,
 }
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// Solves the contacts with one body, and reports a hit.
     pub(super) fn collide_with(&mut self, id: BodyId) {
         let Some(mut body) = self.rigid_body(id) else { return };
@@ -85,7 +85,7 @@ impl Move<'_> {
         if is_light && touches.iter().any(|contact| contact.gap < -MAX_LIGHT_BODY_OVERLAP) {
             return;
         }
-        let mut outcomes = SmallVec::<[Outcome; 4]>::new();
+        let mut outcomes = SmallVec::<[ContactResult; 4]>::new();
         for &Contact { point, normal, gap, .. } in &touches {
             outcomes.push(self.solve(&mut body, ContactPoint { point, normal, gap }));
         }
@@ -96,14 +96,14 @@ impl Move<'_> {
         let impulse: Vec3 = outcomes.iter().map(|outcome| outcome.impulse).sum();
         let is_touching = !touches.is_empty() || impulse != Vec3::ZERO;
         self.take_over_contact(id, if is_touching { Closeness::Touching } else { Closeness::Near });
-        let impact = Impact { body: id, impulse };
+        let impact = CharacterImpact { body: id, impulse };
         if outcomes.iter().any(|outcome| outcome.is_hit) && self.core.state.impacts.add(impact) {
-            self.core.emit(Event::HitBy(impact));
+            self.core.emit(CharacterEvent::HitBy(impact));
         }
     }
 
     /// Where the body will meet the capsule within the coming step, if both keep their velocities.
-    fn predict_contact(&mut self, body: &RigidBody) -> Option<ContactPoint> {
+    fn predict_contact(&mut self, body: &ContactBody) -> Option<ContactPoint> {
         let feet = self.feet();
         let middle = feet + self.up() * self.core.height() / 2.0;
         let travel = (self.velocity() - body.velocity_at(middle)) * self.data().delta;
@@ -113,13 +113,13 @@ impl Move<'_> {
         (gap > TOUCH).then_some(ContactPoint { point: hit.point, normal: hit.normal, gap })
     }
 
-    fn solve(&mut self, body: &mut RigidBody, contact: ContactPoint) -> Outcome {
+    fn solve(&mut self, body: &mut ContactBody, contact: ContactPoint) -> ContactResult {
         let ContactPoint { point, normal, gap } = contact;
         let delta = self.data().delta;
         let body_velocity = body.velocity_at(point) - self.surroundings_velocity();
         let approach_speed = body_velocity.dot(normal);
         if self.is_ground_to_be(body.id, normal, approach_speed) {
-            return Outcome::default();
+            return ContactResult::default();
         }
 
         let walk_speed = self.walk_speed_in_collision(body.id, normal, approach_speed);
@@ -133,7 +133,7 @@ impl Move<'_> {
         let speed_change = closing_speed + separation_speed;
 
         let mut impulse = Vec3::ZERO;
-        let mut late_reaction = Impulse::default();
+        let mut late_reaction = BodyImpulse::default();
         if time_of_impact < 1.0 && speed_change > 0.0 {
             let inverse_mass =
                 self.core.settings.mass.recip() + body.inverse_mass_along(point, normal);
@@ -143,20 +143,20 @@ impl Move<'_> {
 
             // The throw acts at the body's centre, so that it does not make a car swerve.
             let reaction =
-                Impulse { linear: -impulse, ..body.impulse_at(point, -normal * strength) };
+                BodyImpulse { linear: -impulse, ..body.impulse_at(point, -normal * strength) };
             let early_reaction = reaction.scaled(1.0 - time_of_impact);
-            self.push_body(body.id, early_reaction, Timing::BeforeStep);
+            self.push_body(body.id, early_reaction, ImpulseTiming::BeforeStep);
             body.apply(early_reaction);
             late_reaction = reaction.scaled(time_of_impact);
             self.take_impulse(impulse, normal, walk_speed, time_of_impact);
         }
         let squeeze = self.stop_body_if_pinned(body, contact);
         self.note_squeeze(squeeze);
-        self.push_body(body.id, late_reaction, Timing::AfterStep);
+        self.push_body(body.id, late_reaction, ImpulseTiming::AfterStep);
         body.apply(late_reaction);
 
         let is_hit = impulse != Vec3::ZERO && is_hard && approach_speed >= MIN_APPROACH_SPEED;
-        Outcome { impulse, is_hit }
+        ContactResult { impulse, is_hit }
     }
 
     /// The velocity at which things count as still: that of the ground, or in a hop that of the
@@ -190,7 +190,7 @@ impl Move<'_> {
     }
 
     /// What is added to the contact's normal to throw the character out of a heavy body's path.
-    fn throw_direction(&self, body: &RigidBody, normal: Vec3, body_velocity: Vec3) -> Vec3 {
+    fn throw_direction(&self, body: &ContactBody, normal: Vec3, body_velocity: Vec3) -> Vec3 {
         let up = self.up();
         if body_velocity.dot(normal) < MIN_APPROACH_SPEED
             || normal.dot(up).abs() > MAX_SIDEWAYS_SINE
@@ -228,7 +228,7 @@ impl Move<'_> {
     /// Slows the body so that it goes no farther in this step than the character can give way.
     /// `body` must have its mean velocity over the step. Returns the impulse that this puts on the
     /// character, which hands it on to what is behind it.
-    fn stop_body_if_pinned(&mut self, body: &mut RigidBody, contact: ContactPoint) -> Vec3 {
+    fn stop_body_if_pinned(&mut self, body: &mut ContactBody, contact: ContactPoint) -> Vec3 {
         let ContactPoint { point, normal, gap } = contact;
         let delta = self.data().delta;
         let surroundings_velocity = self.surroundings_velocity();
@@ -253,10 +253,10 @@ impl Move<'_> {
         let impulse = normal * excess_speed.max(0.0) / inverse_mass;
         if let Some(behind) = &behind {
             let handed_on = behind.impulse_at(obstacle.point, impulse);
-            self.push_body(behind.id, handed_on, Timing::BeforeStep);
+            self.push_body(behind.id, handed_on, ImpulseTiming::BeforeStep);
         }
         let reaction = body.impulse_at(point, -impulse);
-        self.push_body(body.id, reaction, Timing::BeforeStep);
+        self.push_body(body.id, reaction, ImpulseTiming::BeforeStep);
         body.apply(reaction);
         impulse
     }
@@ -264,7 +264,7 @@ impl Move<'_> {
     /// Counts the character as crushed from a hard squeeze on, until the body lets go.
     fn note_squeeze(&mut self, impulse: Vec3) {
         let acceleration = impulse.length() / self.core.settings.mass / self.data().delta;
-        let is_held = self.core.trail.was_crushed && acceleration > 0.0;
+        let is_held = self.core.scratch.was_crushed && acceleration > 0.0;
         self.data().is_crushed |= is_held || acceleration > CRUSHING_ACCELERATION;
     }
 

@@ -19,11 +19,11 @@ use glam::Vec3;
 use ns_collision::{BodyId, BodyKind};
 use smallvec::SmallVec;
 
-use self::body::RigidBody;
-pub use self::body::{Impulse, MassProperties, Timing};
-pub use self::record::{Impact, Impacts};
-pub(crate) use self::rider::Rider;
-use crate::{Core, Move, Surroundings};
+use self::body::ContactBody;
+pub use self::body::{BodyImpulse, ImpulseTiming, MassProperties};
+pub use self::record::{CharacterImpact, ImpactLog};
+pub(crate) use self::rider::RiderMass;
+use crate::{CharacterCore, CharacterWorld, MoveContext};
 
 /// How close a rigid body is to a character that has taken over their contact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub enum Closeness {
     Touching,
 }
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// Exchanges momentum with the rigid bodies round the character.
     pub(crate) fn solve_contacts(&mut self) {
         let ground = self.data().ground.map(|ground| ground.body);
@@ -58,9 +58,9 @@ impl Move<'_> {
     }
 
     /// Applies an impulse to a rigid body, unless this is a replay: the body has had it then.
-    pub(crate) fn push_body(&self, body: BodyId, impulse: Impulse, timing: Timing) {
+    pub(crate) fn push_body(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
         let is_sound = impulse.linear.is_finite() && impulse.angular.is_finite();
-        if is_sound && impulse != Impulse::default() && !self.core.is_replaying() {
+        if is_sound && impulse != BodyImpulse::default() && !self.core.is_replaying() {
             self.world.apply_impulse(body, impulse, timing);
         }
     }
@@ -82,20 +82,20 @@ impl Move<'_> {
     }
 
     /// A rigid body as it is now, or in a replay as it was on the tick that is replayed.
-    pub(crate) fn rigid_body(&self, id: BodyId) -> Option<RigidBody> {
+    pub(crate) fn rigid_body(&self, id: BodyId) -> Option<ContactBody> {
         let (properties, present) = self.world.rigid_body(id)?;
         let motion = match self.core.replayed_tick {
             Some(tick) => self.world.motion(id, Some(tick))?,
             None => present,
         };
-        Some(RigidBody::new(id, properties, &motion))
+        Some(ContactBody::new(id, properties, &motion))
     }
 }
 
-impl Core {
+impl CharacterCore {
     /// Has the engine pass heavy bodies through a character that was put in its place with no move,
     /// such as the copy of a remote player. Light ones still bounce off it.
-    pub fn let_heavy_bodies_pass(&mut self, world: &dyn Surroundings) {
+    pub fn let_heavy_bodies_pass(&mut self, world: &dyn CharacterWorld) {
         if !self.state.is_solid() {
             return;
         }
@@ -104,14 +104,14 @@ impl Core {
                 world.take_over_contact(body, Closeness::Near);
             }
         }
-        self.gathered.forget();
+        self.query_cache.forget();
     }
 
     /// The rigid bodies that may touch the capsule before the next move, in which it will `travel`.
     fn rigid_bodies_in_reach(
         &mut self,
         travel: Vec3,
-        world: &dyn Surroundings,
+        world: &dyn CharacterWorld,
     ) -> SmallVec<[BodyId; 8]> {
         let (start, feet) = (self.state.data.base_position, self.state.data.target_position);
         let mut probe = self.probe(world);

@@ -13,7 +13,7 @@ const MAX_KEPT: usize = 4;
 
 /// One hit by a rigid body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Impact {
+pub struct CharacterImpact {
     /// The body.
     pub body: BodyId,
     /// The impulse on the character, in newton seconds.
@@ -22,23 +22,23 @@ pub struct Impact {
 
 /// A character's hits.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Impacts {
+pub struct ImpactLog {
     /// How many there have been. The count wraps.
     pub count: u8,
     /// Those of the last moments, oldest first.
-    pub(crate) recent: Vec<Impact>,
+    pub(crate) recent: Vec<CharacterImpact>,
     /// Seconds since the last blow, while any hit is kept.
     pub(crate) age: f32,
 }
 
-impl Impacts {
+impl ImpactLog {
     /// The last `count` hits, oldest first, as far as they are still kept.
-    pub fn latest(&self, count: u8) -> &[Impact] {
+    pub fn latest(&self, count: u8) -> &[CharacterImpact] {
         &self.recent[self.recent.len().saturating_sub(count.into())..]
     }
 
     /// Notes a blow. Returns whether it is a new hit, and not more of the last one.
-    pub(crate) fn add(&mut self, impact: Impact) -> bool {
+    pub(crate) fn add(&mut self, impact: CharacterImpact) -> bool {
         let is_same_body = self.recent.last().is_some_and(|last| last.body == impact.body);
         let is_new = !is_same_body || self.age >= SAME_COLLISION;
         self.age = 0.0;

@@ -13,9 +13,9 @@
 
 use glam::{Mat3, Vec3};
 
-use super::{RigidBody, Timing};
+use super::{ContactBody, ImpulseTiming};
 use crate::motion::level;
-use crate::{Ground, Move};
+use crate::{CharacterGround, MoveContext};
 
 /// The ground feels a walk start and stop at no more than this, as it would a real person's, in
 /// m/s². A game's character is ten times as quick, which would kick a crate out from under it.
@@ -27,7 +27,7 @@ const MAX_GROUND_ACCELERATION: f32 = 300.0;
 /// The point mass that stands for a character on a rigid body. No move depends on it, so it is
 /// not saved.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rider {
+pub(crate) struct RiderMass {
     /// Its velocity in the world, without the character's own motion over the ground.
     velocity: Vec3,
     /// The part of the character's walking velocity that the ground has felt so far.
@@ -36,7 +36,7 @@ pub(crate) struct Rider {
     slide: Vec3,
 }
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// Lets the rigid body under the character feel its weight, its inertia and its jumps.
     pub(super) fn press_on_ground(&mut self) {
         let rider = self.core.rider.take();
@@ -44,7 +44,7 @@ impl Move<'_> {
             let rider = rider.unwrap_or_else(|| self.new_rider());
             self.core.rider = Some(self.ride_body(rider, &ground, &body));
         } else if self.data().has_jumped
-            && let Some((ground, body)) = self.loaded_body(self.core.trail.first_ground)
+            && let Some((ground, body)) = self.loaded_body(self.core.scratch.first_ground)
         {
             self.push_off(&ground, &body);
         }
@@ -52,25 +52,33 @@ impl Move<'_> {
 
     /// The rigid body of some ground, if it feels the character. As with the engine's own bodies,
     /// one whose mask leaves out the character's layers does not.
-    fn loaded_body(&self, ground: Option<Ground>) -> Option<(Ground, RigidBody)> {
+    fn loaded_body(
+        &self,
+        ground: Option<CharacterGround>,
+    ) -> Option<(CharacterGround, ContactBody)> {
         let ground = ground?;
         let body = self.rigid_body(ground.body)?;
         (body.properties.mask & self.core.body.layer != 0).then_some((ground, body))
     }
 
     /// The point mass of a character that has just landed or stepped on a rigid body.
-    fn new_rider(&self) -> Rider {
+    fn new_rider(&self) -> RiderMass {
         let data = &self.core.state.data;
         let (walk, slide) = (level(data.kinematic_velocity, self.up()), data.dynamic_velocity);
         let velocity = if data.was_grounded {
             data.platform_velocity
         } else {
-            self.core.trail.velocity - walk - slide
+            self.core.scratch.velocity - walk - slide
         };
-        Rider { velocity, walk, slide }
+        RiderMass { velocity, walk, slide }
     }
 
-    fn ride_body(&self, mut rider: Rider, ground: &Ground, body: &RigidBody) -> Rider {
+    fn ride_body(
+        &self,
+        mut rider: RiderMass,
+        ground: &CharacterGround,
+        body: &ContactBody,
+    ) -> RiderMass {
         let data = &self.core.state.data;
         let (up, mass) = (self.up(), self.core.settings.mass);
         let is_first_tick = !data.was_grounded;
@@ -98,20 +106,24 @@ impl Move<'_> {
         let impulse = inverse_mass.inverse() * (ground_velocity - rider.velocity);
         // The ground can push the character, but cannot pull it down.
         if impulse.is_finite() && impulse.dot(up) >= 0.0 {
-            self.push_body(body.id, body.impulse_at(ground.point, -impulse), Timing::BeforeStep);
+            self.push_body(
+                body.id,
+                body.impulse_at(ground.point, -impulse),
+                ImpulseTiming::BeforeStep,
+            );
             rider.velocity += impulse / mass;
         }
         rider
     }
 
     /// Gives the ground the recoil of a jump.
-    fn push_off(&self, ground: &Ground, body: &RigidBody) {
+    fn push_off(&self, ground: &CharacterGround, body: &ContactBody) {
         let (up, data) = (self.up(), &self.core.state.data);
         let speed = (data.real_velocity - data.platform_velocity).dot(up).max(0.0);
         let inverse_mass =
             self.core.settings.mass.recip() + body.inverse_mass_along(ground.point, up);
         let recoil = body.impulse_at(ground.point, -up * speed / inverse_mass);
-        self.push_body(body.id, recoil, Timing::BeforeStep);
+        self.push_body(body.id, recoil, ImpulseTiming::BeforeStep);
     }
 
     /// The gravity that gives the character its weight. Games make a character fall faster than

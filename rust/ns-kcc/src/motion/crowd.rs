@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Contact};
 use smallvec::SmallVec;
 
-use super::{Probe, SKIN, level};
+use super::{CapsuleProbe, SKIN, level};
 
 /// Characters that overlap by less than this are only touching, in metres.
 const MIN_OVERLAP: f32 = 2.0 * SKIN;
@@ -24,7 +24,7 @@ const GOLDEN_ANGLE: f32 = 2.399_963;
 /// How many multiples of the golden angle are used.
 const DIRECTIONS: u64 = 1021;
 
-impl Probe<'_> {
+impl CapsuleProbe<'_> {
     /// A level shift of at most `longest` away from the characters that the capsule overlaps.
     /// `moves` is the number of moves that the character has made.
     pub fn parting(&mut self, feet: Vec3, longest: f32, moves: u64) -> Vec3 {

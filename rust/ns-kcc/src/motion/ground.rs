@@ -4,8 +4,8 @@ use glam::Vec3;
 use ns_collision::{BodyId, Contact, Motion};
 
 use super::planes::clip;
-use super::{Probe, SAME_NORMAL, SLOP, level};
-use crate::Ground;
+use super::{CapsuleProbe, SAME_NORMAL, SLOP, level};
+use crate::CharacterGround;
 
 /// How far behind a contact the surface is sampled, in metres.
 const INSET: f32 = 0.01;
@@ -14,10 +14,10 @@ const SAMPLE_REACH: f32 = 3.0 * INSET;
 /// The cosine of 2°: a contact whose normal is farther from the surface's is on an edge.
 const ON_THE_FACE: f32 = 0.9994;
 
-impl Probe<'_> {
+impl CapsuleProbe<'_> {
     /// The most level surface that the capsule touches, or a crease of steep slopes that holds it as
     /// a walkable floor would.
-    pub fn ground_at(&mut self, feet: Vec3) -> Option<Ground> {
+    pub fn ground_at(&mut self, feet: Vec3) -> Option<CharacterGround> {
         let up = self.up;
         let (touches, nearby) = self.touches_and_bodies(feet);
         // Of two that are flush, a conveyor or a platform wins over the floor that it is set in.
@@ -32,7 +32,10 @@ impl Probe<'_> {
         };
         if self.is_walkable(best.normal) {
             let (normal, is_edge) = self.surface_at(feet, &best);
-            return Some(Ground { is_edge, ..self.ground(best.shape.body, best.point, normal) });
+            return Some(CharacterGround {
+                is_edge,
+                ..self.ground(best.shape.body, best.point, normal)
+            });
         }
         let slip = clip(-up, self.touches(feet).iter().map(|contact| contact.normal));
         let support = (slip + up).normalize_or_zero();
@@ -41,14 +44,14 @@ impl Probe<'_> {
     }
 
     /// Walkable ground on the line from `from` down by `depth`.
-    pub fn ground_below(&mut self, feet: Vec3, from: Vec3, depth: f32) -> Option<Ground> {
+    pub fn ground_below(&mut self, feet: Vec3, from: Vec3, depth: f32) -> Option<CharacterGround> {
         let hit = self.ray(feet, from, self.up * -depth)?;
         self.is_walkable(hit.normal).then(|| self.ground(hit.shape.body, hit.point, hit.normal))
     }
 
-    fn ground(&self, body: BodyId, point: Vec3, normal: Vec3) -> Ground {
+    fn ground(&self, body: BodyId, point: Vec3, normal: Vec3) -> CharacterGround {
         let body_pose = self.body(body).map(|body| body.motion.pose).unwrap_or_default();
-        Ground { normal, point, is_edge: false, body, body_pose }
+        CharacterGround { normal, point, is_edge: false, body, body_pose }
     }
 
     /// The normal of the surface behind a contact, and whether the contact is on its edge.

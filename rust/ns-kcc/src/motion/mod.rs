@@ -14,7 +14,7 @@ mod touched;
 use glam::Vec3;
 
 pub(crate) use self::overlap::RIGID_LEVERAGE;
-pub(crate) use self::probe::{Gathered, Probe, Stop};
+pub(crate) use self::probe::{CapsuleProbe, CastStop, QueryCache};
 pub(crate) use self::slide::Slide;
 
 /// The deepest that a move can go into a solid, in metres. It must exceed the rounding of a

@@ -8,8 +8,8 @@ use glam::Vec3;
 use ns_collision::{BodyKind, Contact};
 use smallvec::SmallVec;
 
-use super::planes::{Plane, nearest_allowed};
-use super::{CRUSH, Probe, SLOP};
+use super::planes::{HalfSpace, nearest_allowed};
+use super::{CRUSH, CapsuleProbe, SLOP};
 
 /// A shift aims for this part of its limit at most, so that rounding cannot take it past.
 const WITHIN_REACH: f32 = 0.99;
@@ -29,7 +29,7 @@ fn leverage_of(kind: BodyKind) -> f32 {
     if kind == BodyKind::Rigid { RIGID_LEVERAGE } else { LEVERAGE }
 }
 
-impl Probe<'_> {
+impl CapsuleProbe<'_> {
     /// The nearest place that is clear of all that the capsule yields to, and whether the capsule is crushed.
     pub fn leave_solids(&mut self, mut feet: Vec3) -> (Vec3, bool) {
         for _ in 0..MAX_ROUNDS {
@@ -72,12 +72,12 @@ impl Probe<'_> {
                 .cmp(&(b.kind == BodyKind::Rigid))
                 .then(b.gap.total_cmp(&a.gap))
         });
-        let (mut planes, mut shift) = (SmallVec::<[Plane; 16]>::new(), Vec3::ZERO);
-        planes.extend(self.lock_normals().filter_map(|normal| Plane::new(normal, 0.0)));
+        let (mut planes, mut shift) = (SmallVec::<[HalfSpace; 16]>::new(), Vec3::ZERO);
+        planes.extend(self.lock_normals().filter_map(|normal| HalfSpace::new(normal, 0.0)));
         for contact in contacts {
             let mut depth = (-contact.gap).min(reach * WITHIN_REACH);
             for _ in 0..MAX_HALVINGS {
-                let Some(plane) = Plane::new(contact.normal, depth) else { break };
+                let Some(plane) = HalfSpace::new(contact.normal, depth) else { break };
                 planes.push(plane);
                 if depth <= shift.dot(contact.normal) {
                     break;

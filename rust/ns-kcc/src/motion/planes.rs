@@ -14,12 +14,12 @@ const PARALLEL: f64 = 1e-5;
 
 /// All points `p` with `p.dot(normal) >= offset`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Plane {
+pub(super) struct HalfSpace {
     normal: DVec3,
     offset: f64,
 }
 
-impl Plane {
+impl HalfSpace {
     /// `None` if `normal` has no direction.
     pub fn new(normal: Vec3, offset: f32) -> Option<Self> {
         let normal = DVec3::from(normal);
@@ -39,10 +39,10 @@ impl Plane {
 }
 
 /// `None` if the planes leave no room.
-pub(super) fn nearest_allowed(target: Vec3, planes: &[Plane]) -> Option<Vec3> {
+pub(super) fn nearest_allowed(target: Vec3, planes: &[HalfSpace]) -> Option<Vec3> {
     let target = DVec3::from(target);
     let tolerance = ROUNDING * target.length().max(1.0);
-    let forbids = |plane: &Plane, point| plane.depth_of(point) > tolerance;
+    let forbids = |plane: &HalfSpace, point| plane.depth_of(point) > tolerance;
     let mut point = target;
     for (i, first) in planes.iter().enumerate() {
         if !forbids(first, point) {
@@ -71,8 +71,8 @@ pub(super) fn nearest_allowed(target: Vec3, planes: &[Plane]) -> Option<Vec3> {
 
 /// The part of `vector` that leads into none of the surfaces with these normals.
 pub(super) fn clip(vector: Vec3, normals: impl Iterator<Item = Vec3>) -> Vec3 {
-    let mut planes = smallvec::SmallVec::<[Plane; 8]>::new();
-    normals.filter_map(|it| Plane::new(it, 0.0)).for_each(|plane| planes.push(plane));
+    let mut planes = smallvec::SmallVec::<[HalfSpace; 8]>::new();
+    normals.filter_map(|it| HalfSpace::new(it, 0.0)).for_each(|plane| planes.push(plane));
     if planes.is_empty() {
         return vector;
     }
@@ -87,7 +87,7 @@ mod tests {
     use super::*;
 
     /// The slow and obvious way: push out of each plane in turn, taking back the last push first.
-    fn by_iteration(target: Vec3, planes: &[Plane]) -> Vec3 {
+    fn by_iteration(target: Vec3, planes: &[HalfSpace]) -> Vec3 {
         let (mut point, mut pushes) = (DVec3::from(target), vec![0.0; planes.len()]);
         for _ in 0..20_000 {
             for (plane, push) in planes.iter().zip(&mut pushes) {
@@ -108,7 +108,7 @@ mod tests {
             target in [-3.0_f32..3.0, -3.0..3.0, -3.0..3.0],
             planes in prop::collection::vec(([-1.0_f32..1.0, -1.0..1.0, -1.0..1.0], -1.0_f32..-0.1), 1..8),
         ) {
-            let planes: Vec<_> = planes.iter().filter_map(|(normal, offset)| Plane::new((*normal).into(), *offset)).collect();
+            let planes: Vec<_> = planes.iter().filter_map(|(normal, offset)| HalfSpace::new((*normal).into(), *offset)).collect();
             let found = nearest_allowed(target.into(), &planes).expect("the origin is allowed");
             prop_assert!(found.distance(by_iteration(target.into(), &planes)) < 1e-3);
         }
@@ -117,7 +117,7 @@ mod tests {
     #[test]
     fn planes_that_face_each_other_and_overlap_leave_no_room() {
         let planes =
-            [Vec3::X, Vec3::NEG_X].map(|normal| Plane::new(normal, 0.1).expect("a direction"));
+            [Vec3::X, Vec3::NEG_X].map(|normal| HalfSpace::new(normal, 0.1).expect("a direction"));
         assert_eq!(nearest_allowed(Vec3::ZERO, &planes), None);
     }
 }

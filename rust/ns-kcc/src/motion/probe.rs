@@ -4,9 +4,9 @@ use glam::{BVec3, Vec3};
 use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
-use super::touched::{Touched, by_gap};
+use super::touched::{TouchCache, by_gap};
 use super::{SKIN, SLOP, TOUCH};
-use crate::{Core, HitKind, Surroundings};
+use crate::{CharacterCore, CharacterWorld, HitKind};
 
 /// How much more is gathered than a question needs, in metres, so that the next one is covered too.
 const SPARE: f32 = 0.35;
@@ -22,19 +22,19 @@ const STEEPEST_FLOOR: f32 = 0.0175;
 
 /// The geometry that was last gathered, and where it is complete.
 #[derive(Default)]
-pub(crate) struct Gathered {
+pub(crate) struct QueryCache {
     nearby: Nearby,
     region: Option<Aabb>,
     /// How often the world has been searched.
     pub searches: u64,
-    touched: Touched,
+    touched: TouchCache,
     /// The bodies that are left out of every answer.
     ignored: Vec<BodyId>,
     /// The slope limit, and the least cosine that is ground under it.
     floor_limit: Option<(f32, f32)>,
 }
 
-impl Gathered {
+impl QueryCache {
     /// Call when the world may have changed.
     pub fn forget(&mut self) {
         self.region = None;
@@ -44,16 +44,16 @@ impl Gathered {
 
 /// Where a cast ended against a solid.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stop {
+pub(crate) struct CastStop {
     /// Where the feet are.
     pub position: Vec3,
     pub hit: Hit,
 }
 
 /// Every method takes the position of the feet, and gathers what it needs.
-pub(crate) struct Probe<'a> {
-    gathered: &'a mut Gathered,
-    world: &'a dyn Surroundings,
+pub(crate) struct CapsuleProbe<'a> {
+    query_cache: &'a mut QueryCache,
+    world: &'a dyn CharacterWorld,
     body: BodyId,
     mask: u32,
     tick: Option<u64>,
@@ -65,16 +65,16 @@ pub(crate) struct Probe<'a> {
     pub up: Vec3,
 }
 
-impl Core {
-    pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn Surroundings) -> Probe<'a> {
+impl CharacterCore {
+    pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn CharacterWorld) -> CapsuleProbe<'a> {
         let angle = self.body.floor_max_angle;
-        let known = self.gathered.floor_limit.filter(|(known, _)| *known == angle);
+        let known = self.query_cache.floor_limit.filter(|(known, _)| *known == angle);
         let floor_cosine =
             known.map_or_else(|| (angle.cos() - ANGLE_ROUNDING).max(STEEPEST_FLOOR), |it| it.1);
-        self.gathered.floor_limit = Some((angle, floor_cosine));
-        Probe {
+        self.query_cache.floor_limit = Some((angle, floor_cosine));
+        CapsuleProbe {
             height: self.height(),
-            gathered: &mut self.gathered,
+            query_cache: &mut self.query_cache,
             world,
             body: self.body.id,
             mask: self.body.mask,
@@ -88,7 +88,7 @@ impl Core {
     }
 }
 
-impl Probe<'_> {
+impl CapsuleProbe<'_> {
     pub fn is_walkable(&self, normal: Vec3) -> bool {
         normal.dot(self.up) >= self.floor_cosine
     }
@@ -126,17 +126,17 @@ impl Probe<'_> {
 
     /// Leaves a body out of every answer, until what was gathered is forgotten.
     pub fn ignore(&mut self, body: BodyId) {
-        self.gathered.ignored.push(body);
-        self.gathered.nearby.retain_shapes(body, |_| false);
+        self.query_cache.ignored.push(body);
+        self.query_cache.nearby.retain_shapes(body, |_| false);
     }
 
     /// A body that the last question found.
     pub fn body(&self, id: BodyId) -> Option<&NearBody> {
-        self.gathered.nearby.body(id)
+        self.query_cache.nearby.body(id)
     }
 
     /// The first solid along `motion`.
-    pub fn cast(&mut self, feet: Vec3, motion: Vec3) -> Option<Stop> {
+    pub fn cast(&mut self, feet: Vec3, motion: Vec3) -> Option<CastStop> {
         self.cast_where(feet, motion, |_| true)
     }
 
@@ -145,12 +145,12 @@ impl Probe<'_> {
         feet: Vec3,
         motion: Vec3,
         is_solid: impl Fn(&NearBody) -> bool,
-    ) -> Option<Stop> {
+    ) -> Option<CastStop> {
         let capsule = self.capsule(feet);
         let nearby = self.cover(capsule, capsule.grown(OVERSHOOT).swept_bounds(motion));
         let is_solid = |id| nearby.body(id).is_some_and(&is_solid);
         let hit = nearby.cast_with_skin(capsule, motion, (SKIN, OVERSHOOT), is_solid)?;
-        Some(Stop { position: feet + motion * hit.fraction, hit })
+        Some(CastStop { position: feet + motion * hit.fraction, hit })
     }
 
     /// As far along `motion` as is free.
@@ -160,7 +160,7 @@ impl Probe<'_> {
     }
 
     /// The first solid within `distance` below.
-    pub fn drop(&mut self, feet: Vec3, distance: f32) -> Option<Stop> {
+    pub fn drop(&mut self, feet: Vec3, distance: f32) -> Option<CastStop> {
         self.cast(feet, self.without_locked_axes(self.up) * -(distance + SKIN))
     }
 
@@ -193,7 +193,7 @@ impl Probe<'_> {
     /// The same, with the bodies that they belong to.
     pub fn touches_and_bodies(&mut self, feet: Vec3) -> (&[Contact], &Nearby) {
         self.touched(feet);
-        (&self.gathered.touched.surfaces, &self.gathered.nearby)
+        (&self.query_cache.touched.surfaces, &self.query_cache.nearby)
     }
 
     /// All that a move which goes nowhere can meet.
@@ -221,14 +221,14 @@ impl Probe<'_> {
 
     /// Whether the top of the capsule can rise by `growth`.
     pub fn has_headroom(&mut self, feet: Vec3, growth: f32) -> bool {
-        self.gathered.forget();
+        self.query_cache.forget();
         self.cast(feet, self.up * growth).is_none()
     }
 
-    fn touched(&mut self, feet: Vec3) -> &Touched {
+    fn touched(&mut self, feet: Vec3) -> &TouchCache {
         self.surroundings(feet);
         let capsule = self.capsule(feet);
-        let Gathered { nearby, touched, .. } = self.gathered;
+        let QueryCache { nearby, touched, .. } = self.query_cache;
         touched.update(nearby, capsule);
         touched
     }
@@ -241,19 +241,19 @@ impl Probe<'_> {
         let is_covered = |region: Aabb| {
             region.mins.cmple(needed.mins).all() && region.maxs.cmpge(needed.maxs).all()
         };
-        if !self.gathered.region.is_some_and(is_covered) {
+        if !self.query_cache.region.is_some_and(is_covered) {
             let own = mover.swept_bounds(Vec3::ZERO);
             let region =
                 Aabb::new(needed.mins.min(own.mins) - SPARE, needed.maxs.max(own.maxs) + SPARE);
             let Self { body, mask, tick, .. } = *self;
             let query = Query { mover, region, body, mask, triggers: true, tick };
-            self.world.gather(&query, &mut self.gathered.nearby);
-            for body in &self.gathered.ignored {
-                self.gathered.nearby.retain_shapes(*body, |_| false);
+            self.world.gather(&query, &mut self.query_cache.nearby);
+            for body in &self.query_cache.ignored {
+                self.query_cache.nearby.retain_shapes(*body, |_| false);
             }
-            self.gathered.region = Some(region);
-            self.gathered.searches += 1;
+            self.query_cache.region = Some(region);
+            self.query_cache.searches += 1;
         }
-        &self.gathered.nearby
+        &self.query_cache.nearby
     }
 }

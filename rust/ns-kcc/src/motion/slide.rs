@@ -12,7 +12,7 @@ use ns_collision::{BodyId, BodyKind, Hit, NearBody};
 use smallvec::SmallVec;
 
 use super::planes::clip;
-use super::{Probe, SKIN, Stop, along_floor, level};
+use super::{CapsuleProbe, CastStop, SKIN, along_floor, level};
 
 /// Less than this, left of a wish by a corner, is rounding and would add up to a creep, in metres.
 const LEAST_REMAINDER: f32 = SKIN * 1e-3;
@@ -21,7 +21,7 @@ const MAX_HITS: usize = 8;
 
 /// A surface that a slide has met, and does not walk on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Obstacle {
+pub(crate) struct SlideObstacle {
     pub normal: Vec3,
     pub body: BodyId,
     pub kind: BodyKind,
@@ -29,19 +29,19 @@ pub(crate) struct Obstacle {
 
 /// The surfaces that a slide has met.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Obstacles {
+pub(crate) struct SlideObstacles {
     /// The normal of the floor that it walks on.
     pub floor: Option<Vec3>,
-    pub others: SmallVec<[Obstacle; MAX_HITS]>,
+    pub others: SmallVec<[SlideObstacle; MAX_HITS]>,
 }
 
-impl Obstacles {
+impl SlideObstacles {
     /// The part of a motion or a velocity that leads into none of them.
-    pub fn allow(&self, wish: Vec3, probe: &Probe) -> Vec3 {
+    pub fn allow(&self, wish: Vec3, probe: &CapsuleProbe) -> Vec3 {
         probe.without_locked_axes(self.clip(wish, probe))
     }
 
-    fn clip(&self, wish: Vec3, probe: &Probe) -> Vec3 {
+    fn clip(&self, wish: Vec3, probe: &CapsuleProbe) -> Vec3 {
         let up = probe.up;
         let normals = probe.lock_normals().chain(self.others.iter().map(|it| it.normal));
         if let Some(floor) = self.floor {
@@ -59,12 +59,12 @@ impl Obstacles {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Slide {
     pub end: Vec3,
-    pub obstacles: Obstacles,
+    pub obstacles: SlideObstacles,
     /// Each hit, with the part of the wish that was left there.
-    pub stops: SmallVec<[(Stop, Vec3); MAX_HITS]>,
+    pub stops: SmallVec<[(CastStop, Vec3); MAX_HITS]>,
 }
 
-impl Probe<'_> {
+impl CapsuleProbe<'_> {
     /// Moves by `wish`: walking on a floor with this normal, or through the air.
     pub fn slide(&mut self, feet: Vec3, wish: Vec3, floor: Option<Vec3>) -> Slide {
         self.slide_where(feet, wish, floor, |_| true)
@@ -77,7 +77,7 @@ impl Probe<'_> {
         floor: Option<Vec3>,
         is_solid: impl Fn(&NearBody) -> bool,
     ) -> Slide {
-        let obstacles = Obstacles { floor, others: SmallVec::new() };
+        let obstacles = SlideObstacles { floor, others: SmallVec::new() };
         let mut slide = Slide { end: feet, obstacles, stops: SmallVec::new() };
         for _ in 0..MAX_HITS {
             let motion = slide.obstacles.allow(wish, self);
@@ -97,7 +97,7 @@ impl Probe<'_> {
                 slide.obstacles.floor = Some(stop.hit.normal);
             } else {
                 let Hit { normal, shape, kind, .. } = stop.hit;
-                slide.obstacles.others.push(Obstacle { normal, body: shape.body, kind });
+                slide.obstacles.others.push(SlideObstacle { normal, body: shape.body, kind });
             }
         }
         slide

@@ -8,7 +8,7 @@ use ns_collision::{Capsule, Contact, Nearby};
 use super::{SAME_NORMAL, SLOP, TOUCH};
 
 #[derive(Default)]
-pub(super) struct Touched {
+pub(super) struct TouchCache {
     /// The capsule, and the edition of what was near it.
     by: Option<(Capsule, u64)>,
     /// Each convex piece within [`TOUCH`], nearest first.
@@ -17,7 +17,7 @@ pub(super) struct Touched {
     pub surfaces: Vec<Contact>,
 }
 
-impl Touched {
+impl TouchCache {
     pub fn update(&mut self, nearby: &Nearby, capsule: Capsule) {
         let asked = Some((capsule, nearby.edition()));
         if std::mem::replace(&mut self.by, asked) == asked {

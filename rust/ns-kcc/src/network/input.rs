@@ -7,7 +7,7 @@ use ns_net::quantize::Scale;
 use serde::{Deserialize, Serialize};
 
 use crate::orientation::wrap;
-use crate::{Core, FacingMode, Input, Look};
+use crate::{CharacterCore, CharacterInput, FacingMode, LookAngles};
 
 const DIRECTION: Scale = Scale(511.0);
 const ANGLE: Scale = Scale::angle(16);
@@ -43,7 +43,7 @@ fn hash(name: &str) -> [u8; 3] {
     [a, b, c]
 }
 
-impl Core {
+impl CharacterCore {
     /// The input and the look, quantised.
     pub fn pack_input(&self) -> Frame {
         let (input, orientation) = (&self.state.input, &self.state.orientation);
@@ -59,7 +59,7 @@ impl Core {
             input.speed.map_or(0, |speed| NUMBER.pack(speed).saturating_add(1)),
             self.carrier_yaw().unwrap_or_default(),
             self.state.carrier.is_some().into(),
-            self.state.tally.turns.into(),
+            self.state.event_counts.turns.into(),
         ];
         let mut buttons = Buttons { jump: input.jump, named: Vec::new() };
         for (name, value) in &input.named {
@@ -76,7 +76,7 @@ impl Core {
     /// Replaces the input with that of a frame, which may hold anything: each value is brought into
     /// its range, and a named input counts only if a processor declares it with that type.
     pub fn apply_input(&mut self, frame: &Frame, is_repeat: bool) {
-        self.state.input = Input::default();
+        self.state.input = CharacterInput::default();
         if frame.words.len() < FIXED_WORDS {
             return;
         }
@@ -87,15 +87,16 @@ impl Core {
         let direction = Quat::from_axis_angle(self.state.orientation.up, turn)
             * DIRECTION.unpack_vector([x, y, z]);
         let buttons: Buttons = postcard::from_bytes(&frame.bytes).unwrap_or_default();
-        self.state.input = Input {
+        self.state.input = CharacterInput {
             direction: direction.clamp_length_max(1.0),
             speed: (speed > 0).then(|| NUMBER.unpack(speed - 1)),
             jump: buttons.jump && !is_repeat,
             named: Vec::new(),
         };
         // The look of a client that has not yet heard that it was turned would undo the turn.
-        if self.state.is_input_enabled && turns == i32::from(self.state.tally.turns) {
-            self.set_look(Look { pitch: ANGLE.unpack(pitch), yaw: ANGLE.unpack(yaw) + turn }).ok();
+        if self.state.is_input_enabled && turns == i32::from(self.state.event_counts.turns) {
+            self.set_look(LookAngles { pitch: ANGLE.unpack(pitch), yaw: ANGLE.unpack(yaw) + turn })
+                .ok();
             if self.settings.facing_mode == FacingMode::Manual && self.state.seat.is_none() {
                 self.state.orientation.facing = wrap(ANGLE.unpack(facing) + turn);
             }

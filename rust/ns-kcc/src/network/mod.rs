@@ -7,4 +7,4 @@ mod input;
 mod owner;
 mod public;
 
-pub use self::owner::Rewind;
+pub use self::owner::BeforeRollback;

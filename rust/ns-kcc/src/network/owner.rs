@@ -4,13 +4,13 @@ use glam::{Quat, Vec3};
 use ns_core::Variable;
 use ns_net::{Difference, Frame};
 
-use crate::carriers::Carrier;
+use crate::carriers::CharacterCarrier;
 use crate::error::is_position;
 use crate::orientation::wrap;
-use crate::view::View;
+use crate::view::RenderState;
 use crate::{
-    Character, Core, Error, FacingMode, Host, Input, Member, Names, Orientation, State,
-    Surroundings,
+    ActiveProcessor, Character, CharacterCore, CharacterError, CharacterHost, CharacterInput,
+    CharacterState, CharacterWorld, FacingMode, IdentityResolver, Orientation,
 };
 
 /// States that are this near need no replay: in metres, in m/s, and in radians. Peers that have the same
@@ -22,20 +22,24 @@ const SAME_ANGLE: f32 = 0.01;
 const SAME_NUMBER: f32 = 1e-4;
 
 /// What a replay must leave as it found it.
-pub struct Rewind {
+pub struct BeforeRollback {
     position: Vec3,
-    input: Input,
+    input: CharacterInput,
     orientation: Orientation,
     turns: u8,
     teleports: u8,
-    view: View,
+    view: RenderState,
 }
 
 impl Character {
     /// The state without the input, which its owner has, and without the counters of this machine.
-    pub fn pack_for_owner(&self, names: &impl Names) -> Result<Frame, Error> {
-        let state =
-            State { moves: 0, tick: 0, input: Input::default(), ..self.core().state.clone() };
+    pub fn pack_for_owner(&self, names: &impl IdentityResolver) -> Result<Frame, CharacterError> {
+        let state = CharacterState {
+            moves: 0,
+            tick: 0,
+            input: CharacterInput::default(),
+            ..self.core().state.clone()
+        };
         Ok(Frame { words: Vec::new(), bytes: state.encode(Vec::new(), names)? })
     }
 
@@ -44,46 +48,46 @@ impl Character {
         &self,
         frame: &Frame,
         tick: u64,
-        host: &(impl Host + Names),
-    ) -> Result<State, Error> {
+        host: &(impl CharacterHost + IdentityResolver),
+    ) -> Result<CharacterState, CharacterError> {
         let mut state = self.decode(&frame.bytes, host)?;
         let here = state.carrier.and_then(|carrier| host.motion(carrier.body, Some(tick)));
         state.carrier = state.carrier.zip(here).and_then(|(carrier, here)| {
-            let moved = Carrier { pose: here.pose, ..carrier };
+            let moved = CharacterCarrier { pose: here.pose, ..carrier };
             state.move_with(&carrier, &moved, self.core().settings.radius).then_some(moved)
         });
         Ok(state)
     }
 }
 
-impl Core {
+impl CharacterCore {
     /// Notes the present, before [`Self::rewind_to`].
-    pub fn before_rewind(&self) -> Rewind {
-        let State { input, orientation, data, tally, .. } = &self.state;
-        Rewind {
+    pub fn before_rewind(&self) -> BeforeRollback {
+        let CharacterState { input, orientation, data, event_counts, .. } = &self.state;
+        BeforeRollback {
             position: data.target_position,
             input: input.clone(),
             orientation: *orientation,
-            turns: tally.turns,
-            teleports: tally.teleports,
+            turns: event_counts.turns,
+            teleports: event_counts.teleports,
             view: self.view.clone(),
         }
     }
 
     /// Takes `state` as that of the end of `tick`. Until [`Self::after_rewind`], each move replays a tick.
-    pub fn rewind_to(&mut self, state: &State, tick: u64, world: &dyn Surroundings) {
+    pub fn rewind_to(&mut self, state: &CharacterState, tick: u64, world: &dyn CharacterWorld) {
         let now = world.tick();
         let moves = self.state.moves.saturating_sub(now.saturating_sub(tick + 1)).max(1);
-        self.state = State { moves, tick, ..state.clone() };
+        self.state = CharacterState { moves, tick, ..state.clone() };
         self.rewound = Some((now, u64::MAX));
     }
 
     /// Gives the controller its input and look back, and eases the drawn position over `ease_time`.
     /// Returns how far the character has moved.
-    pub fn after_rewind(&mut self, before: Rewind, ease_time: f32) -> f32 {
+    pub fn after_rewind(&mut self, before: BeforeRollback, ease_time: f32) -> f32 {
         self.rewound = None;
         self.state.input = before.input;
-        if self.state.tally.turns == before.turns {
+        if self.state.event_counts.turns == before.turns {
             self.set_look(before.orientation.look).ok();
             if self.settings.facing_mode == FacingMode::Manual {
                 self.state.orientation.facing = before.orientation.facing;
@@ -91,7 +95,7 @@ impl Core {
         }
         let position = self.state.data.target_position;
         self.view = before.view;
-        if self.state.tally.teleports == before.teleports {
+        if self.state.event_counts.teleports == before.teleports {
             self.view.ease(before.position, position, ease_time);
         } else {
             self.view.jump_to(position);
@@ -100,7 +104,7 @@ impl Core {
     }
 }
 
-impl State {
+impl CharacterState {
     /// The first thing that would make the next moves of two states differ.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
         let (own, their) = (&self.data, &other.data);
@@ -108,7 +112,7 @@ impl State {
             |field, a: Vec3, b: Vec3, tolerance| Difference::above(field, a.distance(b), tolerance);
         let ids =
             |state: &Self| state.processors.iter().map(|member| member.id).collect::<Vec<_>>();
-        let counts = |state: &Self| (state.tally.counts(), state.impacts.count);
+        let counts = |state: &Self| (state.event_counts.counts(), state.impacts.count);
         let pushes = |state: &Self| {
             state.pending.velocity + state.pending.acceleration + state.pending.delta
         };
@@ -157,7 +161,7 @@ impl State {
             // A seated character is wherever each peer has its seat.
             .or_else(|| self.seat.is_none().then(motion).flatten())
             .or_else(|| Difference::unless("height", self.height == other.height))
-            .or_else(|| Difference::unless("interactions", self.interactions == other.interactions))
+            .or_else(|| Difference::unless("interactions", self.sources == other.sources))
             .or_else(|| Difference::unless("processors", ids(self) == ids(other)))
             .or_else(|| {
                 self.processors
@@ -169,11 +173,13 @@ impl State {
                 Difference::unless("knock-back", self.is_knocked_back == other.is_knocked_back)
             })
             .or_else(|| Difference::unless("events", counts(self) == counts(other)))
-            .or_else(|| Difference::unless("look", self.tally.turns == other.tally.turns))
+            .or_else(|| {
+                Difference::unless("look", self.event_counts.turns == other.event_counts.turns)
+            })
     }
 
     /// Moves the character as if it were fixed to a carrier. Returns false if it cannot.
-    fn move_with(&mut self, from: &Carrier, to: &Carrier, radius: f32) -> bool {
+    fn move_with(&mut self, from: &CharacterCarrier, to: &CharacterCarrier, radius: f32) -> bool {
         if from.pose == to.pose {
             return true;
         }
@@ -206,7 +212,7 @@ impl State {
     }
 }
 
-fn differing_variable(own: &Member, other: &Member) -> Option<Difference> {
+fn differing_variable(own: &ActiveProcessor, other: &ActiveProcessor) -> Option<Difference> {
     own.variables.iter().zip(other.variables.iter()).find_map(|((name, a), (_, b))| {
         let amount = match (a, b) {
             (Variable::Float(a), Variable::Float(b)) => (a - b).abs() as f32,

@@ -6,12 +6,13 @@ use ns_core::Variables;
 use ns_net::quantize::Scale;
 use ns_net::{Frame, Sample};
 
-use crate::carriers::Carrier;
+use crate::carriers::CharacterCarrier;
 use crate::orientation::wrap;
 use crate::settings::GREATEST_HEIGHT;
 use crate::{
-    Character, Core, Error, Ground, Host, Identity, Impacts, Look, Member, Named, Names,
-    Orientation, State, Surroundings, Tally,
+    ActiveProcessor, Character, CharacterCore, CharacterError, CharacterGround, CharacterHost,
+    CharacterState, CharacterWorld, EventCounts, Identity, IdentityResolver, ImpactLog, LookAngles,
+    Orientation, StateReference,
 };
 
 const POSITION: Scale = Scale(512.0);
@@ -21,14 +22,14 @@ const ROTATION: Scale = Scale(4096.0);
 
 /// A frame's words, unpacked. With a carrier, the first position and the yaws are in its space.
 #[derive(Clone, Copy, Debug)]
-struct Outline {
+struct PublicCharacterState {
     position: Vec3,
     /// Without the platform's part.
     velocity: Vec3,
-    look: Look,
+    look: LookAngles,
     facing: f32,
-    flags: Flags,
-    tally: Tally,
+    flags: PublicFlags,
+    event_counts: EventCounts,
     height: Option<f32>,
     frame: Quat,
     platform_velocity: Vec3,
@@ -37,7 +38,7 @@ struct Outline {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Flags {
+struct PublicFlags {
     is_grounded: bool,
     is_crouching: bool,
     is_on_ledge: bool,
@@ -47,9 +48,9 @@ struct Flags {
     is_input_enabled: bool,
 }
 
-impl Outline {
-    fn of(state: &State) -> Self {
-        let State { data, orientation, .. } = state;
+impl PublicCharacterState {
+    fn of(state: &CharacterState) -> Self {
+        let CharacterState { data, orientation, .. } = state;
         let is_seated = state.seat.is_some();
         let position = data.target_position;
         let local = state
@@ -63,9 +64,9 @@ impl Outline {
             } else {
                 data.real_velocity - data.platform_velocity
             },
-            look: Look { yaw: wrap(orientation.look.yaw - yaw), ..orientation.look },
+            look: LookAngles { yaw: wrap(orientation.look.yaw - yaw), ..orientation.look },
             facing: wrap(orientation.facing - yaw),
-            flags: Flags {
+            flags: PublicFlags {
                 is_grounded: data.ground.is_some(),
                 is_crouching: data.is_crouching,
                 is_on_ledge: data.is_on_ledge,
@@ -74,7 +75,7 @@ impl Outline {
                 is_active: state.is_active,
                 is_input_enabled: state.is_input_enabled,
             },
-            tally: state.tally,
+            event_counts: state.event_counts,
             height: state.height,
             frame: orientation.frame,
             platform_velocity: if is_seated { data.real_velocity } else { data.platform_velocity },
@@ -98,15 +99,27 @@ impl Outline {
             it.is_input_enabled,
         ];
         let flags = flags.into_iter().rfold(0, |word, flag| word << 1 | i32::from(flag));
-        [x, z, vx, vz, yaw, pitch, y, vy, facing - yaw, flags, VELOCITY.pack(self.tally.impact)]
-            .into_iter()
-            .chain(self.tally.counts().map(i32::from))
-            .chain([self.height.map_or(0, |height| POSITION.pack(height))])
-            .chain(ROTATION.pack_rotation(self.frame))
-            .chain(VELOCITY.pack_vector(self.platform_velocity))
-            .chain(POSITION.pack_vector(self.in_world.0))
-            .chain([ANGLE.pack(self.in_world.1)])
-            .collect()
+        [
+            x,
+            z,
+            vx,
+            vz,
+            yaw,
+            pitch,
+            y,
+            vy,
+            facing - yaw,
+            flags,
+            VELOCITY.pack(self.event_counts.impact),
+        ]
+        .into_iter()
+        .chain(self.event_counts.counts().map(i32::from))
+        .chain([self.height.map_or(0, |height| POSITION.pack(height))])
+        .chain(ROTATION.pack_rotation(self.frame))
+        .chain(VELOCITY.pack_vector(self.platform_velocity))
+        .chain(POSITION.pack_vector(self.in_world.0))
+        .chain([ANGLE.pack(self.in_world.1)])
+        .collect()
     }
 
     fn unpack(frame: &Frame) -> Self {
@@ -126,9 +139,9 @@ impl Outline {
         Self {
             position: POSITION.unpack_vector([x, y, z]),
             velocity: VELOCITY.unpack_vector([vx, vy, vz]),
-            look: Look { yaw: ANGLE.unpack(yaw), pitch: ANGLE.unpack(pitch) },
+            look: LookAngles { yaw: ANGLE.unpack(yaw), pitch: ANGLE.unpack(pitch) },
             facing: ANGLE.unpack(facing.wrapping_add(yaw)),
-            flags: Flags {
+            flags: PublicFlags {
                 is_grounded,
                 is_crouching,
                 is_on_ledge,
@@ -137,7 +150,7 @@ impl Outline {
                 is_active,
                 is_input_enabled,
             },
-            tally: Tally {
+            event_counts: EventCounts {
                 jumps,
                 leavings,
                 landings,
@@ -154,14 +167,17 @@ impl Outline {
     }
 
     /// The outline in a frame, in world space, and its carrier where this machine has it now.
-    fn in_world(frame: &Frame, host: &(impl Surroundings + Names)) -> (Self, Option<Carrier>) {
+    fn in_world(
+        frame: &Frame,
+        host: &(impl CharacterWorld + IdentityResolver),
+    ) -> (Self, Option<CharacterCarrier>) {
         let mut outline = Self::unpack(frame);
         if !outline.flags.is_carried {
             return (outline, None);
         }
         let body = split(frame).ok().and_then(|(carrier, _)| host.find_body(&carrier));
-        let carrier =
-            body.and_then(|body| Some(Carrier { body, pose: host.motion(body, None)?.pose }));
+        let carrier = body
+            .and_then(|body| Some(CharacterCarrier { body, pose: host.motion(body, None)?.pose }));
         let up = outline.frame * Vec3::Y;
         let here = carrier.map(|it| (it.pose.transform_point3(outline.position), it.yaw(up)));
         let (position, yaw) =
@@ -173,7 +189,8 @@ impl Outline {
 
     /// `fraction` of the way to `to`. What has no values in between stays as it is here.
     fn toward(self, to: &Self, fraction: f32) -> Self {
-        if self.tally.teleports != to.tally.teleports || self.flags.is_active != to.flags.is_active
+        if self.event_counts.teleports != to.event_counts.teleports
+            || self.flags.is_active != to.flags.is_active
         {
             return self;
         }
@@ -181,7 +198,7 @@ impl Outline {
         Self {
             position: self.position.lerp(to.position, fraction),
             velocity: self.velocity.lerp(to.velocity, fraction),
-            look: Look {
+            look: LookAngles {
                 yaw: angle(self.look.yaw, to.look.yaw),
                 pitch: angle(self.look.pitch, to.look.pitch),
             },
@@ -194,15 +211,15 @@ impl Outline {
 }
 
 /// A frame's bytes: the carrier, and a state that holds only who acts on the character or has hit it.
-fn split(frame: &Frame) -> Result<(Identity, &[u8]), Error> {
-    postcard::take_from_bytes(&frame.bytes).map_err(|_| Error::Damaged)
+fn split(frame: &Frame) -> Result<(Identity, &[u8]), CharacterError> {
+    postcard::take_from_bytes(&frame.bytes).map_err(|_| CharacterError::Damaged)
 }
 
 impl Character {
     /// What every client is told.
-    pub fn pack_public(&self, names: &impl Names) -> Result<Frame, Error> {
+    pub fn pack_public(&self, names: &impl IdentityResolver) -> Result<Frame, CharacterError> {
         let state = &self.core().state;
-        let public = |member: &Member| {
+        let public = |member: &ActiveProcessor| {
             let mut variables = Variables::default();
             for (name, value) in member
                 .variables
@@ -211,35 +228,43 @@ impl Character {
             {
                 variables.declare(name, value.clone());
             }
-            Member { variables, ..member.clone() }
+            ActiveProcessor { variables, ..member.clone() }
         };
-        let company = State {
+        let company = CharacterState {
             seat: state.seat,
             modifiers: state.modifiers.clone(),
-            interactions: state.interactions.clone(),
+            sources: state.sources.clone(),
             processors: state.processors.iter().map(public).collect(),
             // The age would change the frame on every tick.
-            impacts: Impacts { age: 0.0, ..state.impacts.clone() },
-            ..State::default()
+            impacts: ImpactLog { age: 0.0, ..state.impacts.clone() },
+            ..CharacterState::default()
         };
-        let carrier = state.carrier.and_then(|it| names.identify(Named::Body(it.body)).ok());
+        let carrier =
+            state.carrier.and_then(|it| names.identify(StateReference::Body(it.body)).ok());
         let start = postcard::to_stdvec(&carrier.unwrap_or(Identity::Gone)).unwrap_or_default();
-        Ok(Frame { words: Outline::of(state).pack(), bytes: company.encode(start, names)? })
+        Ok(Frame {
+            words: PublicCharacterState::of(state).pack(),
+            bytes: company.encode(start, names)?,
+        })
     }
 
     /// Takes the seat, the interactions, the public variables and the hits of a frame, with no callback.
-    pub fn adopt_company(&self, frame: &Frame, host: &(impl Host + Names)) -> Result<(), Error> {
-        let State { seat, modifiers, interactions, processors, impacts, .. } =
+    pub fn adopt_company(
+        &self,
+        frame: &Frame,
+        host: &(impl CharacterHost + IdentityResolver),
+    ) -> Result<(), CharacterError> {
+        let CharacterState { seat, modifiers, sources, processors, impacts, .. } =
             self.decode(split(frame)?.1, host)?;
         let state = &mut self.core_mut().state;
-        (state.seat, state.modifiers, state.interactions, state.processors) =
-            (seat, modifiers, interactions, processors);
+        (state.seat, state.modifiers, state.sources, state.processors) =
+            (seat, modifiers, sources, processors);
         state.impacts = impacts;
         Ok(())
     }
 }
 
-impl Core {
+impl CharacterCore {
     /// Stands in for a move of `delta` seconds: the character becomes what the sample shows. With an
     /// `ease_time`, the drawn position takes that long to follow.
     pub fn show<F: AsRef<Frame>>(
@@ -247,23 +272,25 @@ impl Core {
         sample: &Sample<F>,
         delta: f32,
         ease_time: Option<f32>,
-        host: &(impl Surroundings + Names),
+        host: &(impl CharacterWorld + IdentityResolver),
     ) {
-        let (from, carrier) = Outline::in_world(sample.from.as_ref(), host);
-        let shown = from.toward(&Outline::in_world(sample.to.as_ref(), host).0, sample.fraction);
+        let (from, carrier) = PublicCharacterState::in_world(sample.from.as_ref(), host);
+        let shown = from
+            .toward(&PublicCharacterState::in_world(sample.to.as_ref(), host).0, sample.fraction);
         // In the air over a carrier, the velocity has the carrier's in it, which is counted already.
         let drift =
             if carrier.is_some() && !shown.flags.is_grounded { Vec3::ZERO } else { shown.velocity };
         let position = shown.position + drift * sample.beyond * delta;
 
         let state = &mut self.state;
-        let is_jump = state.moves == 0 || state.tally.teleports != shown.tally.teleports;
-        (state.moves, state.tick, state.carrier, state.tally) =
-            (state.moves + 1, host.tick(), carrier, shown.tally);
+        let is_jump =
+            state.moves == 0 || state.event_counts.teleports != shown.event_counts.teleports;
+        (state.moves, state.tick, state.carrier, state.event_counts) =
+            (state.moves + 1, host.tick(), carrier, shown.event_counts);
         (state.is_active, state.is_input_enabled, state.height) =
             (shown.flags.is_active, shown.flags.is_input_enabled, shown.height);
         state.pending = Default::default();
-        let Outline { frame, facing, look, .. } = shown;
+        let PublicCharacterState { frame, facing, look, .. } = shown;
         state.orientation = Orientation { up: (frame * Vec3::Y).normalize(), frame, facing, look };
         let data = &mut state.data;
         let before = data.target_position;
@@ -288,17 +315,23 @@ impl Core {
             Some(time) => self.view.ease(before, position, time),
             None => {}
         }
-        self.trail = Default::default();
-        self.view.record(&self.state.data, self.state.orientation, &self.trail, &self.settings);
+        self.scratch = Default::default();
+        self.view.record(&self.state.data, self.state.orientation, &self.scratch, &self.settings);
     }
 
     /// The server says only that there is ground. Its body and normal, for footsteps, are found here.
-    fn ground_under(&mut self, feet: Vec3, world: &dyn Surroundings) -> Ground {
+    fn ground_under(&mut self, feet: Vec3, world: &dyn CharacterWorld) -> CharacterGround {
         let (up, radius) = (self.state.orientation.up, self.settings.radius);
-        self.gathered.forget();
+        self.query_cache.forget();
         let found = self.probe(world).ground_below(feet, feet + up * radius, 2.5 * radius);
-        self.gathered.forget();
+        self.query_cache.forget();
         let (body, body_pose) = (BodyId::default(), Default::default());
-        found.unwrap_or(Ground { normal: up, point: feet, is_edge: false, body, body_pose })
+        found.unwrap_or(CharacterGround {
+            normal: up,
+            point: feet,
+            is_edge: false,
+            body,
+            body_pose,
+        })
     }
 }

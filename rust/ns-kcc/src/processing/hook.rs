@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::Error;
+use crate::CharacterError;
 
 /// Names whose methods mean something else, to a processor or to any object of the engine.
 const RESERVED: &[&str] = &[
@@ -63,7 +63,7 @@ impl Stage {
     ];
 
     /// The stage that a game may execute under `name`: one of the environment's, or its own.
-    pub fn executable(name: &str) -> Result<Self, Error> {
+    pub fn executable(name: &str) -> Result<Self, CharacterError> {
         if let Some(stage) = Self::ENVIRONMENT.into_iter().find(|stage| stage.name() == name) {
             return Ok(stage);
         }
@@ -72,7 +72,7 @@ impl Stage {
         let is_taken = RESERVED.contains(&name) || Hook::built_in().any(|hook| hook.name() == name);
         (is_identifier && !is_taken)
             .then(|| Self::Named(name.into()))
-            .ok_or_else(|| Error::StageName(name.to_owned()))
+            .ok_or_else(|| CharacterError::StageName(name.to_owned()))
     }
 
     /// Its name; a script's method has an underscore before it.

@@ -11,14 +11,14 @@ pub(crate) use self::interactions::Hits;
 use smallvec::SmallVec;
 
 pub use self::hook::{Hook, Hooks, Stage};
-pub(crate) use self::traits::Traits;
-use crate::{Character, Error, Host, Id, Move};
-use ns_core::Variable;
+pub(crate) use self::traits::ProcessorInfo;
+use crate::{Character, CharacterError, CharacterHost, MoveContext};
+use ns_core::{ObjectId, Variable};
 
 /// A trace ends here, so that stages run between moves cannot grow it for ever.
 const LONGEST_TRACE: usize = 4096;
 
-type Ids = SmallVec<[Id; 16]>;
+type Ids = SmallVec<[ObjectId; 16]>;
 
 /// One processor's turn in a stage.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,18 +28,18 @@ pub struct TraceEntry {
     /// How many stages it was nested in.
     pub depth: usize,
     /// The processor.
-    pub processor: Id,
+    pub processor: ObjectId,
     /// The processor was suppressed at this point, and did not run.
     pub is_suppressed: bool,
 }
 
 /// What is running. It is empty between moves, apart from the trace.
 #[derive(Default)]
-pub(crate) struct Processing {
-    stages: Vec<stages::Running>,
-    turns: Vec<turns::Turn>,
+pub(crate) struct StageRunner {
+    stages: Vec<stages::RunningStage>,
+    turns: Vec<turns::ProcessorCall>,
     /// The processors whose code is running, innermost last. `None` is a stage object's.
-    scopes: Vec<Option<Id>>,
+    scopes: Vec<Option<ObjectId>>,
     /// Set by endless nesting, until the outermost stage has ended.
     has_overflowed: bool,
     trace: Vec<TraceEntry>,
@@ -48,7 +48,7 @@ pub(crate) struct Processing {
     turns_in_move: usize,
 }
 
-impl Processing {
+impl StageRunner {
     pub fn is_idle(&self) -> bool {
         self.stages.is_empty() && self.scopes.is_empty()
     }
@@ -68,7 +68,7 @@ impl Processing {
         self.turns_in_move = self.trace.len();
     }
 
-    fn note(&mut self, processor: Id, is_suppressed: bool) {
+    fn note(&mut self, processor: ObjectId, is_suppressed: bool) {
         if let Some(running) = self.stages.last().filter(|_| self.trace.len() < LONGEST_TRACE) {
             let (stage, depth) = (running.stage.clone(), self.stages.len() - 1);
             self.trace.push(TraceEntry { stage, depth, processor, is_suppressed });
@@ -83,15 +83,20 @@ impl Character {
     }
 
     /// The processor whose code is running.
-    pub fn current_processor(&self) -> Option<Id> {
+    pub fn current_processor(&self) -> Option<ObjectId> {
         *self.processing.borrow().scopes.last()?
     }
 
     /// A variable of `processor`, or of the running one.
-    pub fn variable(&self, name: &str, processor: Option<Id>) -> Result<Variable, Error> {
+    pub fn variable(
+        &self,
+        name: &str,
+        processor: Option<ObjectId>,
+    ) -> Result<Variable, CharacterError> {
         let (core, id) = (self.core(), processor.or(self.current_processor()));
-        let member =
-            id.and_then(|id| core.state.member(id)).ok_or(Error::NoProcessor("get_state"))?;
+        let member = id
+            .and_then(|id| core.state.member(id))
+            .ok_or(CharacterError::NoProcessor("get_state"))?;
         Ok(member.variables.get(name)?.clone())
     }
 
@@ -100,16 +105,22 @@ impl Character {
         &self,
         name: &str,
         value: Variable,
-        processor: Option<Id>,
-    ) -> Result<(), Error> {
+        processor: Option<ObjectId>,
+    ) -> Result<(), CharacterError> {
         let (mut core, id) = (self.core_mut(), processor.or(self.current_processor()));
         let member = core.state.processors.iter_mut().find(|member| Some(member.id) == id);
-        Ok(member.ok_or(Error::NoProcessor("set_state"))?.variables.set(name, value)?)
+        Ok(member.ok_or(CharacterError::NoProcessor("set_state"))?.variables.set(name, value)?)
     }
 
     /// Runs a processor's native part, the stages that this nests, and then its script.
-    fn call<H: Host>(&self, host: &H, id: Id, hook: &Hook, object: Option<&H::StageObject>) {
-        let Some((Traits { native, scripted, family, .. }, source)) =
+    fn call<H: CharacterHost>(
+        &self,
+        host: &H,
+        id: ObjectId,
+        hook: &Hook,
+        object: Option<&H::StageObject>,
+    ) {
+        let Some((ProcessorInfo { native, scripted, family, .. }, source)) =
             self.core().state.member(id).map(|it| (it.traits, it.source))
         else {
             return;
@@ -118,7 +129,10 @@ impl Character {
             let wanted = Hooks::of(hook);
             if native.has_any(wanted) {
                 let sequel = host.with_stock(id, |stock| {
-                    stock.run(hook, &mut Move { core: &mut self.core_mut(), world: host, source })
+                    stock.run(
+                        hook,
+                        &mut MoveContext { core: &mut self.core_mut(), world: host, source },
+                    )
                 });
                 self.follow_up(host, family, sequel.unwrap_or_default());
             }
@@ -128,7 +142,7 @@ impl Character {
         });
     }
 
-    fn within<R>(&self, scope: Option<Id>, work: impl FnOnce() -> R) -> R {
+    fn within<R>(&self, scope: Option<ObjectId>, work: impl FnOnce() -> R) -> R {
         self.processing.borrow_mut().scopes.push(scope);
         let result = work();
         self.processing.borrow_mut().scopes.pop();
@@ -136,7 +150,7 @@ impl Character {
     }
 
     /// Lends an empty list, for the host to append to.
-    fn with_list<R>(&self, work: impl FnOnce(&mut Vec<Id>) -> R) -> R {
+    fn with_list<R>(&self, work: impl FnOnce(&mut Vec<ObjectId>) -> R) -> R {
         let mut list = self.spare_list.take();
         let result = work(&mut list);
         list.clear();

@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
+use ns_core::ObjectId;
+
 use super::turns::Progress;
-use crate::stock::{Family, Sequel};
-use crate::{Character, Error, Hook, Host, Id, Moment, Stage};
+use crate::stock::{FollowUp, ProcessorFamily};
+use crate::{Character, CharacterError, CharacterHost, Hook, Stage, StageObjectCall};
 
 /// No game nests stages this deep on purpose, and a script's stack holds it.
 const DEEPEST_NESTING: usize = 16;
@@ -13,9 +15,9 @@ const DEEPEST_NESTING: usize = 16;
 const MAX_POST_PROCESSES: usize = 256;
 
 /// A post-process, and the processor that enqueued it.
-type PostProcess = (Option<Id>, Box<dyn FnOnce()>);
+type PostProcess = (Option<ObjectId>, Box<dyn FnOnce()>);
 
-pub(super) struct Running {
+pub(super) struct RunningStage {
     pub stage: Stage,
     /// Its part of the list of turns. It is empty until they are in order.
     turns: Range<usize>,
@@ -25,12 +27,12 @@ pub(super) struct Running {
 
 impl Character {
     /// Runs the stage `name` for the game, in a move or between two.
-    pub fn execute_stage<H: Host>(
+    pub fn execute_stage<H: CharacterHost>(
         &self,
         host: &H,
         name: &str,
         object: Option<&H::StageObject>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), CharacterError> {
         let stage = Stage::executable(name)?;
         let depth = self.processing.borrow().stages.len();
         if self.processing.borrow().has_overflowed {
@@ -38,7 +40,7 @@ impl Character {
         }
         if depth >= DEEPEST_NESTING {
             self.processing.borrow_mut().has_overflowed = true;
-            return Err(Error::EndlessNesting { stage: name.to_owned(), depth });
+            return Err(CharacterError::EndlessNesting { stage: name.to_owned(), depth });
         }
         if !self.is_busy() {
             self.prepare_processors(host);
@@ -48,7 +50,7 @@ impl Character {
     }
 
     /// Keeps the pending processors that `is_suppressed` picks from running in the innermost stage.
-    pub fn suppress(&self, is_suppressed: impl Fn(Id) -> bool) -> Result<(), Error> {
+    pub fn suppress(&self, is_suppressed: impl Fn(ObjectId) -> bool) -> Result<(), CharacterError> {
         for at in self.in_stage("suppressing a processor", |running| running.turns.clone())? {
             let turn = self.processing.borrow().turns[at];
             if turn.progress == Progress::Pending && is_suppressed(turn.processor) {
@@ -61,12 +63,15 @@ impl Character {
     }
 
     /// Runs `work` when the innermost stage's processors have run.
-    pub fn enqueue_post_process(&self, work: impl FnOnce() + 'static) -> Result<(), Error> {
+    pub fn enqueue_post_process(
+        &self,
+        work: impl FnOnce() + 'static,
+    ) -> Result<(), CharacterError> {
         let scope = self.current_processor();
         self.in_stage("enqueue_post_process", |running| {
             running.enqueued += 1;
             if running.enqueued > MAX_POST_PROCESSES {
-                return Err(Error::EndlessPostProcess(MAX_POST_PROCESSES));
+                return Err(CharacterError::EndlessPostProcess(MAX_POST_PROCESSES));
             }
             running.post_processes.push_back((scope, Box::new(work)));
             Ok(())
@@ -74,27 +79,33 @@ impl Character {
     }
 
     /// The processors that have yet to run in the innermost stage, in order.
-    pub fn pending_processors(&self) -> Result<Vec<Id>, Error> {
+    pub fn pending_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
         self.processors_in_stage("get_pending_processors", Progress::Pending)
     }
 
     /// The processors that have finished their turns in the innermost stage, in order.
-    pub fn executed_processors(&self) -> Result<Vec<Id>, Error> {
+    pub fn executed_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
         self.processors_in_stage("get_executed_processors", Progress::Executed)
     }
 
-    pub(crate) fn run_stage(&self, host: &impl Host, stage: &Stage) {
+    pub(crate) fn run_stage(&self, host: &impl CharacterHost, stage: &Stage) {
         self.run_stage_with(host, stage, None);
     }
 
     /// Does what a stock processor has asked for, now that it has let go of the state.
-    pub(super) fn follow_up(&self, host: &impl Host, family: Option<Family>, sequel: Sequel) {
+    pub(super) fn follow_up(
+        &self,
+        host: &impl CharacterHost,
+        family: Option<ProcessorFamily>,
+        sequel: FollowUp,
+    ) {
         let family_of = |id| self.core().state.member(id).and_then(|it| it.traits.family);
         let has_others = || self.innermost(|running| running.turns.len() > 1) == Some(true);
-        if (family.is_some() || sequel == Sequel::SuppressAll) && has_others() {
-            self.suppress(|other| sequel == Sequel::SuppressAll || family_of(other) == family).ok();
+        if (family.is_some() || sequel == FollowUp::SuppressAll) && has_others() {
+            self.suppress(|other| sequel == FollowUp::SuppressAll || family_of(other) == family)
+                .ok();
         }
-        if sequel == Sequel::NestEnvironment {
+        if sequel == FollowUp::NestEnvironment {
             for stage in &Stage::ENVIRONMENT {
                 self.run_stage(host, stage);
                 if *stage == Stage::SetGravity {
@@ -104,14 +115,19 @@ impl Character {
         }
     }
 
-    fn run_stage_with<H: Host>(&self, host: &H, stage: &Stage, object: Option<&H::StageObject>) {
+    fn run_stage_with<H: CharacterHost>(
+        &self,
+        host: &H,
+        stage: &Stage,
+        object: Option<&H::StageObject>,
+    ) {
         let hook = Hook::Stage(stage.clone());
         let turns = self.add_turns(host, &hook);
         if turns.is_empty() && object.is_none() {
             return;
         }
         // The stage is open while priorities are asked for, so that nesting from there is counted.
-        self.processing.borrow_mut().stages.push(Running {
+        self.processing.borrow_mut().stages.push(RunningStage {
             stage: stage.clone(),
             turns: 0..0,
             post_processes: VecDeque::new(),
@@ -125,11 +141,11 @@ impl Character {
             }
         };
 
-        give_turn(Moment::Before);
+        give_turn(StageObjectCall::Before);
         for at in turns.clone() {
             self.take_turn(host, at, &hook, object);
         }
-        for moment in [Moment::Execute, Moment::After] {
+        for moment in [StageObjectCall::Execute, StageObjectCall::After] {
             give_turn(moment);
             self.run_post_processes();
         }
@@ -140,7 +156,7 @@ impl Character {
         processing.has_overflowed &= !processing.stages.is_empty();
     }
 
-    fn take_turn<H: Host>(
+    fn take_turn<H: CharacterHost>(
         &self,
         host: &H,
         at: usize,
@@ -161,7 +177,7 @@ impl Character {
         &self,
         call: &'static str,
         progress: Progress,
-    ) -> Result<Vec<Id>, Error> {
+    ) -> Result<Vec<ObjectId>, CharacterError> {
         let places = self.in_stage(call, |running| running.turns.clone())?;
         let turns = &self.processing.borrow().turns[places];
         Ok(turns
@@ -179,15 +195,15 @@ impl Character {
         }
     }
 
-    fn innermost<R>(&self, work: impl FnOnce(&mut Running) -> R) -> Option<R> {
+    fn innermost<R>(&self, work: impl FnOnce(&mut RunningStage) -> R) -> Option<R> {
         self.processing.borrow_mut().stages.last_mut().map(work)
     }
 
     fn in_stage<R>(
         &self,
         call: &'static str,
-        work: impl FnOnce(&mut Running) -> R,
-    ) -> Result<R, Error> {
-        self.innermost(work).ok_or(Error::NoStage(call))
+        work: impl FnOnce(&mut RunningStage) -> R,
+    ) -> Result<R, CharacterError> {
+        self.innermost(work).ok_or(CharacterError::NoStage(call))
     }
 }

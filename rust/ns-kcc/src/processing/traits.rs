@@ -1,22 +1,24 @@
 //! What is known of a processor without asking its host.
 
-use crate::stock::Family;
-use crate::{Character, Hooks, Host, Id};
+use ns_core::ObjectId;
 
-/// It holds until the host's [`Host::edition`] changes.
+use crate::stock::ProcessorFamily;
+use crate::{Character, CharacterHost, Hooks};
+
+/// It holds until the host's [`CharacterHost::edition`] changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Traits {
+pub(crate) struct ProcessorInfo {
     edition: Option<u64>,
     /// The built-in hooks of its native part and of its script.
     pub native: Hooks,
     pub scripted: Hooks,
     /// `None` if a script decides it.
     pub priority: Option<f32>,
-    pub family: Option<Family>,
+    pub family: Option<ProcessorFamily>,
 }
 
-impl Traits {
-    pub fn of(host: &impl Host, id: Id) -> Self {
+impl ProcessorInfo {
+    pub fn of(host: &impl CharacterHost, id: ObjectId) -> Self {
         let edition = Some(host.edition());
         let (native, priority, family) =
             host.with_stock(id, |it| (it.hooks(), it.priority(), it.family())).unwrap_or_default();
@@ -37,14 +39,14 @@ impl Traits {
 
 impl Character {
     /// Reads the traits again where they may be out of date.
-    pub(super) fn follow_edits(&self, host: &impl Host) {
+    pub(super) fn follow_edits(&self, host: &impl CharacterHost) {
         let edition = Some(host.edition());
         if self.core().state.processors.iter().all(|member| member.traits.edition == edition) {
             return;
         }
         for member in &mut self.core_mut().state.processors {
             if member.traits.edition != edition {
-                member.traits = Traits::of(host, member.id);
+                member.traits = ProcessorInfo::of(host, member.id);
             }
         }
     }

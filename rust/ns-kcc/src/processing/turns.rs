@@ -5,7 +5,9 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use crate::{Character, Hook, Hooks, Host, Id, Member, Stage};
+use ns_core::ObjectId;
+
+use crate::{ActiveProcessor, Character, CharacterHost, Hook, Hooks, Stage};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -17,8 +19,8 @@ pub(super) enum Progress {
 
 /// One processor's place in a stage or a callback.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
-    pub processor: Id,
+pub(super) struct ProcessorCall {
+    pub processor: ObjectId,
     pub progress: Progress,
     /// `None` until its script has been asked.
     priority: Option<f32>,
@@ -26,11 +28,16 @@ pub(super) struct Turn {
 
 impl Character {
     /// Gives every processor a callback, by priority. Nothing can suppress it.
-    pub fn call_all(&self, host: &impl Host, hook: &Hook) {
+    pub fn call_all(&self, host: &impl CharacterHost, hook: &Hook) {
         self.call_where(host, hook, |_| true);
     }
 
-    pub(super) fn call_where(&self, host: &impl Host, hook: &Hook, is_called: impl Fn(Id) -> bool) {
+    pub(super) fn call_where(
+        &self,
+        host: &impl CharacterHost,
+        hook: &Hook,
+        is_called: impl Fn(ObjectId) -> bool,
+    ) {
         let turns = self.add_turns(host, hook);
         self.order_turns(host, turns.clone());
         for at in turns.clone() {
@@ -43,17 +50,17 @@ impl Character {
     }
 
     /// Adds a turn for each processor that has `hook`, and returns their places. The caller drops them.
-    pub(super) fn add_turns(&self, host: &impl Host, hook: &Hook) -> Range<usize> {
+    pub(super) fn add_turns(&self, host: &impl CharacterHost, hook: &Hook) -> Range<usize> {
         self.follow_edits(host);
         let turns = &mut self.processing.borrow_mut().turns;
         let (first, wanted) = (turns.len(), Hooks::of(hook));
-        for Member { id, traits, .. } in &self.core().state.processors {
+        for ActiveProcessor { id, traits, .. } in &self.core().state.processors {
             let has_turn = match hook {
                 Hook::Stage(stage @ Stage::Named(_)) => host.defines(*id, stage),
                 _ => traits.has_any(wanted),
             };
             if has_turn {
-                turns.push(Turn {
+                turns.push(ProcessorCall {
                     processor: *id,
                     progress: Progress::Pending,
                     priority: traits.priority,
@@ -64,18 +71,19 @@ impl Character {
     }
 
     /// Puts the highest priority first. Scripts may run.
-    pub(super) fn order_turns(&self, host: &impl Host, turns: Range<usize>) {
+    pub(super) fn order_turns(&self, host: &impl CharacterHost, turns: Range<usize>) {
         if turns.len() < 2 {
             return;
         }
         for at in turns.clone() {
-            let Turn { processor, priority, .. } = self.processing.borrow().turns[at];
+            let ProcessorCall { processor, priority, .. } = self.processing.borrow().turns[at];
             if priority.is_none() {
                 let priority = self.within(Some(processor), || host.priority(processor));
                 self.processing.borrow_mut().turns[at].priority = Some(priority);
             }
         }
-        let by_priority = |a: &Turn, b: &Turn| b.priority.partial_cmp(&a.priority);
+        let by_priority =
+            |a: &ProcessorCall, b: &ProcessorCall| b.priority.partial_cmp(&a.priority);
         self.processing.borrow_mut().turns[turns]
             .sort_by(|a, b| by_priority(a, b).unwrap_or(Ordering::Equal));
     }

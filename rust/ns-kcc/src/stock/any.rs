@@ -15,13 +15,13 @@ macro_rules! any_stock {
         /// One of the stock processors. Files name each by its variant.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[allow(missing_docs, reason = "each is named after its processor")]
-        pub enum AnyStock {
+        pub enum StockProcessor {
             $($name($name),)*
         }
 
-        impl AnyStock {
+        impl StockProcessor {
             /// The processor, whichever it is.
-            pub fn as_stock(&self) -> &dyn super::Stock {
+            pub fn as_stock(&self) -> &dyn super::NativeProcessor {
                 match self {
                     $(Self::$name(settings) => settings,)*
                 }
@@ -43,7 +43,7 @@ macro_rules! any_stock {
 
 any_stock!(Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch);
 
-impl AnyStock {
+impl StockProcessor {
     /// The processors of a new character.
     pub fn defaults() -> Vec<Self> {
         vec![

@@ -2,9 +2,9 @@
 
 use ns_core::{Variable, Variables, range};
 
-use super::{Sequel, Stock};
+use super::{FollowUp, NativeProcessor};
 use crate::settings::GREATEST_HEIGHT;
-use crate::{Hook, Hooks, Move, Stage};
+use crate::{Hook, Hooks, MoveContext, Stage};
 
 const INPUT: &str = "crouch";
 
@@ -18,13 +18,13 @@ processor_table! {
     }
 }
 
-impl Stock for Crouch {
+impl NativeProcessor for Crouch {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::BeginMove, Stage::SetKinematicSpeed]).and(Hook::Exit)
     }
 
-    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
-        let Move { core, world, .. } = character;
+    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
+        let MoveContext { core, world, .. } = character;
         let (is_crouching, standing) = (core.state.data.is_crouching, core.settings.height);
         match hook {
             Hook::Stage(Stage::BeginMove) if core.is_pressed(INPUT) => {
@@ -40,7 +40,7 @@ impl Stock for Crouch {
             }
             _ => core.state.data.scale_speed(self.speed_multiplier),
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 
     fn declare_inputs(&self, inputs: &mut Variables) {

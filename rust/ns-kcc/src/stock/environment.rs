@@ -4,9 +4,9 @@ use glam::Vec3;
 use ns_collision::AreaGravity;
 use ns_core::{range, unlimited};
 
-use super::{Family, Sequel, Stock};
+use super::{FollowUp, NativeProcessor, ProcessorFamily};
 use crate::motion::{along_floor, level};
-use crate::{Data, Hook, Hooks, Move, Stage};
+use crate::{Hook, Hooks, MoveContext, MoveData, Stage};
 
 /// Input that is level by less than this part points straight up, and its heading is rounding.
 const LEAST_HEADING: f32 = 1e-3;
@@ -49,7 +49,7 @@ processor_table! {
     }
 }
 
-impl Stock for Environment {
+impl NativeProcessor for Environment {
     fn hooks(&self) -> Hooks {
         Hooks::stages([
             Stage::PrepareData,
@@ -61,14 +61,14 @@ impl Stock for Environment {
         ])
     }
 
-    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
         let up = character.up();
         let is_knocked_back = character.core.state.is_knocked_back;
         let data = &mut character.core.state.data;
         match hook {
             Hook::Stage(Stage::PrepareData) => {
                 data.kinematic_speed = self.speed;
-                return Sequel::NestEnvironment;
+                return FollowUp::NestEnvironment;
             }
             Hook::Stage(Stage::SetGravity) => self.set_gravity(character),
             Hook::Stage(Stage::SetDynamicVelocity) => {
@@ -90,21 +90,24 @@ impl Stock for Environment {
                 data.kinematic_tangent =
                     along_ground(data.kinematic_direction, data, up).normalize_or_zero();
             }
-            _ => character.core.trail.kinematic_mean = self.walk(data, up),
+            _ => character.core.scratch.kinematic_mean = self.walk(data, up),
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 
-    fn family(&self) -> Option<Family> {
-        Some(Family::Environment)
+    fn family(&self) -> Option<ProcessorFamily> {
+        Some(ProcessorFamily::Environment)
     }
 }
 
 impl Environment {
-    fn set_gravity(&self, character: &mut Move) {
-        let Move { core, world, .. } = character;
-        let has_gravity_processor =
-            core.state.processors.iter().any(|it| it.traits.family == Some(Family::Gravity));
+    fn set_gravity(&self, character: &mut MoveContext) {
+        let MoveContext { core, world, .. } = character;
+        let has_gravity_processor = core
+            .state
+            .processors
+            .iter()
+            .any(|it| it.traits.family == Some(ProcessorFamily::Gravity));
         let areas = if self.use_area_gravity && !has_gravity_processor {
             core.area_gravity(*world)
         } else {
@@ -125,7 +128,7 @@ impl Environment {
         core.state.data.gravity = areas.total(-core.state.orientation.up * strength);
     }
 
-    fn fall(&self, data: &mut Data) {
+    fn fall(&self, data: &mut MoveData) {
         let mut velocity = data.dynamic_velocity * (-self.drag * data.delta).exp();
         let down = data.gravity.normalize_or_zero();
         let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
@@ -134,7 +137,7 @@ impl Environment {
     }
 
     /// Slows a slide over the ground. `limit` is the most deceleration that a free slide may have.
-    fn brake(&self, data: &mut Data, up: Vec3, limit: f32) {
+    fn brake(&self, data: &mut MoveData, up: Vec3, limit: f32) {
         let sliding = level(data.dynamic_velocity, up);
         let stop_time = self.stop_time.max(f32::EPSILON);
         // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
@@ -146,7 +149,7 @@ impl Environment {
         data.dynamic_velocity -= sliding.clamp_length_max(deceleration * data.delta);
     }
 
-    fn jump(&self, data: &mut Data, up: Vec3) {
+    fn jump(&self, data: &mut MoveData, up: Vec3) {
         let waited =
             if data.jump_requested { Some(0.0) } else { data.jump_wait.map(|it| it + data.delta) };
         data.jump_wait = waited.filter(|waited| *waited <= self.jump_buffer_time + TIME_ROUNDING);
@@ -165,7 +168,7 @@ impl Environment {
     }
 
     /// Accelerates evenly towards the wanted velocity. Returns the new velocity and the mean one.
-    fn walk(&self, data: &mut Data, up: Vec3) -> (Vec3, Vec3) {
+    fn walk(&self, data: &mut MoveData, up: Vec3) -> (Vec3, Vec3) {
         let speed = data.kinematic_speed * data.kinematic_direction.length().min(1.0);
         let wanted =
             data.kinematic_tangent * data.input_speed.map_or(speed, |asked| speed.min(asked));
@@ -191,14 +194,14 @@ impl Environment {
     }
 
     /// The speed that the acceleration and stop times refer to.
-    fn full_speed(&self, data: &Data) -> f32 {
+    fn full_speed(&self, data: &MoveData) -> f32 {
         Some(self.speed.max(data.kinematic_speed))
             .filter(|speed| *speed > STANDSTILL)
             .unwrap_or(USUAL_SPEED)
     }
 }
 
-fn along_ground(vector: Vec3, data: &Data, up: Vec3) -> Vec3 {
+fn along_ground(vector: Vec3, data: &MoveData, up: Vec3) -> Vec3 {
     let floor = data.ground.map(|ground| ground.normal).filter(|normal| normal.dot(up) > 0.0);
     floor.map_or(vector, |floor| along_floor(vector, floor, up))
 }

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use super::{Family, Sequel, Stock};
-use crate::{Hook, Hooks, Move, Stage};
+use super::{FollowUp, NativeProcessor, ProcessorFamily};
+use crate::{Hook, Hooks, MoveContext, Stage};
 
 ns_core::choice! {
     /// Where a zone's gravity points.
@@ -32,15 +32,15 @@ processor_table! {
     }
 }
 
-impl Stock for Gravity {
+impl NativeProcessor for Gravity {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::SetGravity]).and(Hook::Exit)
     }
 
-    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
         if *hook == Hook::Exit {
             character.core.state.pending.wants_home_up |= self.align_up;
-            return Sequel::Nothing;
+            return FollowUp::Nothing;
         }
         let pose = character.provider_pose();
         let down = match self.mode {
@@ -52,10 +52,10 @@ impl Stock for Gravity {
         if self.align_up && character.core.set_up(-down).is_ok() {
             character.core.state.pending.wants_home_up = false;
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 
-    fn family(&self) -> Option<Family> {
-        Some(Family::Gravity)
+    fn family(&self) -> Option<ProcessorFamily> {
+        Some(ProcessorFamily::Gravity)
     }
 }

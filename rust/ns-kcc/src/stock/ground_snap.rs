@@ -3,9 +3,9 @@
 use glam::Vec3;
 use ns_core::range;
 
-use super::{Sequel, Stock};
-use crate::motion::{Probe, SKIN, level};
-use crate::{Ground, Hook, Hooks, Move, Stage};
+use super::{FollowUp, NativeProcessor};
+use crate::motion::{CapsuleProbe, SKIN, level};
+use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
 
 /// How far beyond and above an edge the ray for the next tread starts, in metres.
 const OVERHANG: f32 = 0.02;
@@ -18,14 +18,14 @@ processor_table! {
     }
 }
 
-impl Stock for GroundSnap {
+impl NativeProcessor for GroundSnap {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::AfterMoveStep])
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
-        let (feet, up, trail) = (character.feet(), character.up(), &character.core.trail);
-        let (has_walked, speed) = (trail.footing.is_some(), level(trail.velocity, up).length());
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
+        let (feet, up, scratch) = (character.feet(), character.up(), &character.core.scratch);
+        let (has_walked, speed) = (scratch.footing.is_some(), level(scratch.velocity, up).length());
         let data = character.data();
         let (ground, gravity) = (data.ground, -data.gravity.dot(up));
         let mut probe = character.probe();
@@ -46,7 +46,7 @@ impl Stock for GroundSnap {
             }
             _ => {}
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 }
 
@@ -54,11 +54,11 @@ impl GroundSnap {
     /// Where the feet go, the ground there, and whether that is a ledge.
     fn snap(
         &self,
-        probe: &mut Probe,
+        probe: &mut CapsuleProbe,
         feet: Vec3,
         speed: f32,
         gravity: f32,
-    ) -> Option<(Vec3, Ground, bool)> {
+    ) -> Option<(Vec3, CharacterGround, bool)> {
         let stop = probe.drop(feet, self.snap_distance)?;
         let ground = probe.ground_at(stop.position);
         if let Some(ground) = ground.filter(|ground| !ground.is_edge) {
@@ -67,7 +67,7 @@ impl GroundSnap {
         if let Some(below) = self.ground_beyond(probe, feet, stop.hit.point) {
             return Some((
                 stop.position,
-                ground.unwrap_or(Ground { is_edge: true, ..below }),
+                ground.unwrap_or(CharacterGround { is_edge: true, ..below }),
                 false,
             ));
         }
@@ -77,7 +77,12 @@ impl GroundSnap {
     }
 
     /// Ground within the snap distance: just beyond `edge`, or under the feet.
-    fn ground_beyond(&self, probe: &mut Probe, feet: Vec3, edge: Vec3) -> Option<Ground> {
+    fn ground_beyond(
+        &self,
+        probe: &mut CapsuleProbe,
+        feet: Vec3,
+        edge: Vec3,
+    ) -> Option<CharacterGround> {
         let (up, depth) = (probe.up, OVERHANG + self.snap_distance + SKIN);
         let beyond = edge + level(feet - edge, up).normalize_or_zero() * OVERHANG;
         [beyond, feet]

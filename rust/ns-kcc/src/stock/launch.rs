@@ -4,8 +4,8 @@ use glam::Vec3;
 use ns_collision::Motion;
 use ns_core::{range, unlimited};
 
-use super::{Sequel, Stock};
-use crate::{Effect, Hook, Hooks, Move};
+use super::{FollowUp, NativeProcessor};
+use crate::{ExternalEffect, Hook, Hooks, MoveContext};
 
 processor_table! {
     /// A throw that a character gets once, as the processor begins to act on it.
@@ -17,20 +17,20 @@ processor_table! {
     }
 }
 
-impl Stock for Launch {
+impl NativeProcessor for Launch {
     fn hooks(&self) -> Hooks {
         Hooks::default().and(Hook::Enter)
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
         let velocity = Motion::at(character.provider_pose()).rotation() * self.velocity;
         let data = character.data();
         if !self.additive {
             (data.kinematic_velocity, data.dynamic_velocity) = (Vec3::ZERO, Vec3::ZERO);
         }
-        character.core.add_effect(Effect::Velocity, velocity).ok();
+        character.core.add_effect(ExternalEffect::Velocity, velocity).ok();
         // A jump pad is no blow: the character lands on its feet, and stops as after a jump.
         character.core.state.is_knocked_back = false;
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 }

@@ -19,7 +19,7 @@ macro_rules! processor_table {
             }
         }
 
-        impl $crate::stock::Ordered for $table {
+        impl $crate::stock::CommonSettings for $table {
             fn priority(&self) -> f32 {
                 self.priority
             }
@@ -46,22 +46,22 @@ mod step_up;
 use glam::Affine3A;
 use ns_core::Variables;
 
-pub use self::any::AnyStock;
+pub use self::any::StockProcessor;
 pub use self::crouch::Crouch;
 pub use self::environment::Environment;
 pub use self::gravity::{Gravity, GravityMode};
 pub use self::ground_snap::GroundSnap;
 pub use self::launch::Launch;
 pub use self::platform::Platform;
-pub(crate) use self::platform::Unevenness;
+pub(crate) use self::platform::StutterDetector;
 pub use self::push::Push;
 pub use self::speed::Speed;
 pub use self::sprint::Sprint;
 pub use self::step_up::StepUp;
-use crate::{Hook, Hooks, Move};
+use crate::{Hook, Hooks, MoveContext};
 
 /// The settings that every processor has.
-pub trait Ordered {
+pub trait CommonSettings {
     /// Higher runs earlier.
     fn priority(&self) -> f32;
 
@@ -70,18 +70,18 @@ pub trait Ordered {
 }
 
 /// A processor's native part.
-pub trait Stock: Ordered {
+pub trait NativeProcessor: CommonSettings {
     /// Where it runs.
     fn hooks(&self) -> Hooks;
 
     /// Takes its turn in one of its hooks.
-    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel;
+    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp;
 
     /// Adds the inputs that it reads.
     fn declare_inputs(&self, _inputs: &mut Variables) {}
 
     /// The kind of processor of which only the first runs in a stage, if it is of one.
-    fn family(&self) -> Option<Family> {
+    fn family(&self) -> Option<ProcessorFamily> {
         None
     }
 }
@@ -89,7 +89,7 @@ pub trait Stock: Ordered {
 /// Processors that replace each other, where others add up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is named after its processor")]
-pub enum Family {
+pub enum ProcessorFamily {
     Environment,
     Gravity,
     Platform,
@@ -97,7 +97,7 @@ pub enum Family {
 
 /// What a stock processor wants done after its turn. That may run scripts, so it cannot do it itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Sequel {
+pub enum FollowUp {
     /// The stage goes on.
     #[default]
     Nothing,
@@ -112,17 +112,17 @@ processor_table! {
     pub struct Scripted as scripted_table, priority 0.0 {}
 }
 
-impl Stock for Scripted {
+impl NativeProcessor for Scripted {
     fn hooks(&self) -> Hooks {
         Hooks::default()
     }
 
-    fn run(&self, _: &Hook, _: &mut Move) -> Sequel {
-        Sequel::Nothing
+    fn run(&self, _: &Hook, _: &mut MoveContext) -> FollowUp {
+        FollowUp::Nothing
     }
 }
 
-impl Move<'_> {
+impl MoveContext<'_> {
     /// The space of the running processor's vectors: its provider's, or the world's.
     fn provider_pose(&mut self) -> Affine3A {
         let pose = self.source.and_then(|source| self.core.pose_of(source, self.world));

@@ -7,10 +7,10 @@ use glam::{DVec3, Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Motion, NearBody};
 use ns_core::{range, unlimited};
 
-use super::{Family, Sequel, Stock};
+use super::{FollowUp, NativeProcessor, ProcessorFamily};
 use crate::motion::level;
 use crate::orientation::twist;
-use crate::{Event, Ground, Hook, Hooks, Move, Stage};
+use crate::{CharacterEvent, CharacterGround, Hook, Hooks, MoveContext, Stage};
 
 /// A carry that differs by more than this from the platform's velocity is no motion, in m/s.
 const MISMATCH: f32 = 1.0;
@@ -31,12 +31,12 @@ processor_table! {
     }
 }
 
-impl Stock for Platform {
+impl NativeProcessor for Platform {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::BeginMove, Stage::EndMove]).and(Hook::Exit)
     }
 
-    fn run(&self, hook: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
         match hook {
             Hook::Stage(Stage::EndMove) => self.change_frames(character),
             _ => {
@@ -47,25 +47,25 @@ impl Stock for Platform {
                 }
             }
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 
-    fn family(&self) -> Option<Family> {
-        Some(Family::Platform)
+    fn family(&self) -> Option<ProcessorFamily> {
+        Some(ProcessorFamily::Platform)
     }
 }
 
 impl Platform {
-    fn ride(&self, character: &mut Move, ground: Ground) {
+    fn ride(&self, character: &mut MoveContext, ground: CharacterGround) {
         let Some(motion) = character.world.motion(ground.body, character.core.replayed_tick) else {
             return;
         };
         let has_moved = motion.pose != ground.body_pose;
         let is_belt = motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO;
         let speed = motion.velocity_at(ground.point).length();
-        let is_uneven = character.core.unevenness.note(ground.body, speed);
+        let is_uneven = character.core.stutter_detector.note(ground.body, speed);
         if is_uneven && character.world.mass(ground.body).is_none() {
-            character.core.emit(Event::PlatformStutters(ground.body));
+            character.core.emit(CharacterEvent::PlatformStutters(ground.body));
         }
         if !(has_moved || is_belt) || !self.is_carrier(character, &ground) {
             return;
@@ -102,15 +102,19 @@ impl Platform {
             data.base_position += (data.platform_velocity - body_velocity) * delta;
             data.platform_velocity = body_velocity;
         }
-        data.ground =
-            is_walkable.then_some(Ground { normal, point, body_pose: motion.pose, ..ground });
+        data.ground = is_walkable.then_some(CharacterGround {
+            normal,
+            point,
+            body_pose: motion.pose,
+            ..ground
+        });
         if self.follow_yaw {
             character.core.turn_with_ground(twist(belt_turn * turn, up));
         }
     }
 
     /// On the ground the velocities are relative to it, and in the air to the world.
-    fn change_frames(&self, character: &mut Move) {
+    fn change_frames(&self, character: &mut MoveContext) {
         let up = character.up();
         match (character.data().was_grounded, character.data().ground) {
             (true, None) if self.keep_momentum => {
@@ -131,7 +135,7 @@ impl Platform {
         }
     }
 
-    fn is_carrier(&self, character: &mut Move, ground: &Ground) -> bool {
+    fn is_carrier(&self, character: &mut MoveContext, ground: &CharacterGround) -> bool {
         character.world.kind(ground.body) != Some(BodyKind::Character)
             && !character.probe().is_lighter(ground.body, self.min_mass)
     }
@@ -139,7 +143,7 @@ impl Platform {
 
 /// Lets the character carry on when the heavy rigid body under it is stopped too suddenly for any
 /// grip. `before` is the velocity with which the ground carried it in the last move.
-fn slip_in_a_crash(character: &mut Move, ground: &Ground, before: Vec3) {
+fn slip_in_a_crash(character: &mut MoveContext, ground: &CharacterGround, before: Vec3) {
     let (up, now) = (character.up(), character.data().platform_velocity);
     let lost = level(before - now, up);
     if lost.dot(before.normalize_or_zero()) < CRASH {
@@ -155,14 +159,14 @@ fn slip_in_a_crash(character: &mut Move, ground: &Ground, before: Vec3) {
 
 /// Watches a platform's speed for the zigzag of one that is moved on each frame, not on each tick.
 #[derive(Default)]
-pub(crate) struct Unevenness {
+pub(crate) struct StutterDetector {
     body: BodyId,
     speed: f32,
     change: f32,
     score: f32,
 }
 
-impl Unevenness {
+impl StutterDetector {
     /// Frames come two or three to a tick at 144 Hz, which changes the speed by a third.
     const LEAST_CHANGE: f32 = 0.2;
     /// A zigzag counts for about a second, and this many are no accident.

@@ -2,9 +2,9 @@
 
 use ns_core::range;
 
-use super::{Sequel, Stock};
+use super::{FollowUp, NativeProcessor};
 use crate::motion::level;
-use crate::{Hit, HitKind, Hook, Hooks, Move, Stage, Timing};
+use crate::{CharacterHit, HitKind, Hook, Hooks, ImpulseTiming, MoveContext, Stage};
 
 processor_table! {
     /// How a character pushes rigid bodies.
@@ -14,21 +14,21 @@ processor_table! {
     }
 }
 
-impl Stock for Push {
+impl NativeProcessor for Push {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::EndMove])
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
         if character.core.is_replaying() {
-            return Sequel::Nothing;
+            return FollowUp::Nothing;
         }
         let data = &character.core.state.data;
         // A throw or a fall against a body is a collision, and no effort of the character's.
-        let effort = character.core.trail.effort;
+        let effort = character.core.scratch.effort;
         let velocity = effort + data.platform_velocity;
         let mut impulse_left = self.max_force * data.delta;
-        let is_pushed = |hit: &Hit| {
+        let is_pushed = |hit: &CharacterHit| {
             matches!(hit.kind, HitKind::Wall | HitKind::Slope)
                 && data.ground.is_none_or(|it| it.body != hit.body)
         };
@@ -44,10 +44,10 @@ impl Stock for Push {
             let impulse = (closing_speed / inverse_mass).min(impulse_left);
             if impulse > 0.0 && closing_speed > 0.0 && effort.dot(direction) > 0.0 {
                 let push = body.impulse_at(hit.point, direction * impulse);
-                character.push_body(hit.body, push, Timing::BeforeStep);
+                character.push_body(hit.body, push, ImpulseTiming::BeforeStep);
                 impulse_left -= impulse;
             }
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 }

@@ -2,8 +2,8 @@
 
 use ns_core::{range, unlimited};
 
-use super::{Sequel, Stock};
-use crate::{Hook, Hooks, Move, Stage};
+use super::{FollowUp, NativeProcessor};
+use crate::{Hook, Hooks, MoveContext, Stage};
 
 processor_table! {
     /// A change of a character's speed.
@@ -15,13 +15,13 @@ processor_table! {
     }
 }
 
-impl Stock for Speed {
+impl NativeProcessor for Speed {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::SetKinematicSpeed])
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
         character.data().scale_speed(self.speed_multiplier);
-        if self.suppress_others { Sequel::SuppressAll } else { Sequel::Nothing }
+        if self.suppress_others { FollowUp::SuppressAll } else { FollowUp::Nothing }
     }
 }

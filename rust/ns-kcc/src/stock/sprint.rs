@@ -2,8 +2,8 @@
 
 use ns_core::{Variable, Variables, range};
 
-use super::{Sequel, Stock};
-use crate::{Hook, Hooks, Move, Stage};
+use super::{FollowUp, NativeProcessor};
+use crate::{Hook, Hooks, MoveContext, Stage};
 
 const INPUT: &str = "sprint";
 
@@ -15,16 +15,16 @@ processor_table! {
     }
 }
 
-impl Stock for Sprint {
+impl NativeProcessor for Sprint {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::SetKinematicSpeed])
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
         if character.core.is_pressed(INPUT) && !character.data().is_crouching {
             character.data().scale_speed(self.speed_multiplier);
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 
     fn declare_inputs(&self, inputs: &mut Variables) {

@@ -7,9 +7,9 @@
 use glam::Vec3;
 use ns_core::range;
 
-use super::{Sequel, Stock};
-use crate::motion::{Probe, SKIN, SLOP, Slide, Stop, TOUCH, level};
-use crate::{Ground, Hook, Hooks, Move, Stage};
+use super::{FollowUp, NativeProcessor};
+use crate::motion::{CapsuleProbe, CastStop, SKIN, SLOP, Slide, TOUCH, level};
+use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
 
 /// The most steps that one part of a sweep can climb.
 const MAX_STEPS: usize = 4;
@@ -30,17 +30,17 @@ processor_table! {
     }
 }
 
-impl Stock for StepUp {
+impl NativeProcessor for StepUp {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::AfterMoveStep])
     }
 
-    fn run(&self, _: &Hook, character: &mut Move) -> Sequel {
-        let (trail, slide) = (&character.core.trail, &character.core.slide);
-        let Some(footing) = trail.footing.filter(|_| !slide.obstacles.others.is_empty()) else {
-            return Sequel::Nothing;
+    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
+        let (scratch, slide) = (&character.core.scratch, &character.core.slide);
+        let Some(footing) = scratch.footing.filter(|_| !slide.obstacles.others.is_empty()) else {
+            return FollowUp::Nothing;
         };
-        let (walked, wish) = (slide.clone(), trail.wish);
+        let (walked, wish) = (slide.clone(), scratch.wish);
         if let Some((slide, ground)) =
             self.climb(&mut character.probe(), walked, wish, footing.point)
         {
@@ -48,7 +48,7 @@ impl Stock for StepUp {
             (data.target_position, data.ground, data.has_stepped_up) = (slide.end, ground, true);
             character.core.slide = slide;
         }
-        Sequel::Nothing
+        FollowUp::Nothing
     }
 }
 
@@ -56,11 +56,11 @@ impl StepUp {
     /// A walk that gets farther than `walked` by way of steps, and the ground at its end.
     fn climb(
         &self,
-        probe: &mut Probe,
+        probe: &mut CapsuleProbe,
         mut walked: Slide,
         wish: Vec3,
         mut base: Vec3,
-    ) -> Option<(Slide, Option<Ground>)> {
+    ) -> Option<(Slide, Option<CharacterGround>)> {
         let up = probe.up;
         let heading = level(wish, up).try_normalize()?;
         let (lowest, mut farthest, mut best) = (walked.end, walked.end, None);
@@ -86,8 +86,9 @@ impl StepUp {
                 (it.hit.point - limit).dot(up) > 0.0 && !probe.is_walkable(it.hit.normal)
             });
             if !is_too_high && (end - farthest).dot(heading) > SLOP {
-                let ground =
-                    probe.ground_at(end).or(landing.map(|_| Ground { is_edge: true, ..tread }));
+                let ground = probe
+                    .ground_at(end)
+                    .or(landing.map(|_| CharacterGround { is_edge: true, ..tread }));
                 (farthest, best) = (end, Some((Slide { end, ..walked.clone() }, ground)));
             }
             base = tread.point;
@@ -96,7 +97,12 @@ impl StepUp {
     }
 
     /// Walkable ground behind an obstacle, no more than a step above `base`.
-    fn find_tread(&self, probe: &mut Probe, stop: &Stop, base: Vec3) -> Option<Ground> {
+    fn find_tread(
+        &self,
+        probe: &mut CapsuleProbe,
+        stop: &CastStop,
+        base: Vec3,
+    ) -> Option<CharacterGround> {
         let (up, feet) = (probe.up, stop.position);
         let top = (base - feet).dot(up) + self.step_height + SKIN;
         if probe.is_walkable(stop.hit.normal)

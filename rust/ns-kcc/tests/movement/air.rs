@@ -3,7 +3,7 @@
 use glam::{Vec3, vec3};
 use ns_collision::levels::Block;
 use ns_kcc::stock::{Environment, Launch};
-use ns_kcc::{Effect, Event};
+use ns_kcc::{CharacterEvent, ExternalEffect};
 
 use crate::rig::{GRAVITY, Rig, heading, rigs};
 
@@ -24,7 +24,9 @@ fn a_jump_reaches_its_height_and_lands_at_its_speed() {
             rig.set_environment(|it| it.jump_height = height);
             rig.jump();
             assert!((peak(&mut rig) / height - 1.0).abs() <= 0.02, "{}", rig.case);
-            let [Event::Jumped, Event::LeftGround, Event::Landed(speed)] = rig.events[..] else {
+            let [CharacterEvent::Jumped, CharacterEvent::LeftGround, CharacterEvent::Landed(speed)] =
+                rig.events[..]
+            else {
                 panic!("{:?}", rig.events)
             };
             assert!(
@@ -63,7 +65,7 @@ fn a_jump_works_shortly_after_an_edge_and_never_twice() {
             rig.run(wait);
             rig.jump();
             rig.run_each(0.5, Rig::jump);
-            assert_eq!(rig.count(Event::Jumped), jumps, "{}", rig.case);
+            assert_eq!(rig.count(CharacterEvent::Jumped), jumps, "{}", rig.case);
         }
     }
 }
@@ -76,7 +78,7 @@ fn a_jump_is_remembered_shortly_before_a_landing() {
             rig.run(pressed_at);
             rig.jump();
             rig.run(0.5);
-            assert_eq!(rig.count(Event::Jumped), jumps, "{}", rig.case);
+            assert_eq!(rig.count(CharacterEvent::Jumped), jumps, "{}", rig.case);
         }
     }
 }
@@ -96,17 +98,17 @@ fn a_ceiling_ends_a_jump() {
 fn each_kind_of_push_changes_the_velocity_by_its_law() {
     for mut rig in rigs(&[], Vec3::ZERO) {
         let effects = [
-            (Effect::Velocity, 2.0),
-            (Effect::Impulse, 2.0 / 80.0),
-            (Effect::Acceleration, 2.0 * rig.delta),
-            (Effect::Force, 2.0 / 80.0 * rig.delta),
-            (Effect::Delta, 0.0),
+            (ExternalEffect::Velocity, 2.0),
+            (ExternalEffect::Impulse, 2.0 / 80.0),
+            (ExternalEffect::Acceleration, 2.0 * rig.delta),
+            (ExternalEffect::Force, 2.0 / 80.0 * rig.delta),
+            (ExternalEffect::Delta, 0.0),
         ];
         for (effect, gain) in effects {
             let before = rig.data().dynamic_velocity.x;
             rig.character.core_mut().add_effect(effect, Vec3::X * 2.0).expect("an amount");
             rig.tick();
-            let shift = if effect == Effect::Delta { 2.0 / rig.delta } else { 0.0 };
+            let shift = if effect == ExternalEffect::Delta { 2.0 / rig.delta } else { 0.0 };
             assert!(
                 (rig.data().real_velocity.x - before - gain - shift).abs() < 1e-3,
                 "{}: {effect:?}",

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_collision::levels::Block;
-use ns_core::Variable;
+use ns_core::{ObjectId, Variable};
+use ns_kcc::ExternalEffect;
 use ns_kcc::stock::{Crouch, Speed};
-use ns_kcc::{Effect, Id};
 use ns_net::Sample;
 
 use crate::rig::{Rig, heading, rigs};
@@ -27,7 +27,7 @@ const DISTURBANCES: [fn(&mut Rig); 11] = [
     |rig| rig.steer(heading(10.0)),
     |rig| rig.jump(),
     |rig| rig.character.core_mut().set_input("crouch", Variable::Bool(true)).expect("a flag"),
-    |rig| rig.character.core_mut().add_effect(Effect::Velocity, Vec3::X).expect("a push"),
+    |rig| rig.character.core_mut().add_effect(ExternalEffect::Velocity, Vec3::X).expect("a push"),
     |rig| rig.character.core_mut().body.mask = 0,
     |rig| rig.character.core_mut().settings.radius = 0.6,
     |rig| rig.set_environment(|it| it.speed = 2.0),
@@ -136,7 +136,7 @@ fn a_steady_tick_allocates_nothing() {
 fn an_observer_follows_its_seat_and_keeps_no_history_of_it() {
     for mut rig in rigs(&stairs(), Vec3::ZERO) {
         rig.pose = Some(Affine3A::IDENTITY);
-        rig.character.core_mut().attach(Id(99), &rig);
+        rig.character.core_mut().attach(ObjectId(99), &rig);
         let frame = Rc::new(rig.character.pack_public(&rig).expect("a frame"));
         let sample =
             Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };

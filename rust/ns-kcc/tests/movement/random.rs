@@ -7,7 +7,7 @@ use ns_collision::levels::{Block, Build, add_shape};
 use ns_collision::{BodyKind, Capsule, Hull, Scene, Shape};
 use ns_core::Variable;
 use ns_kcc::stock::Crouch;
-use ns_kcc::{Effect, HitKind};
+use ns_kcc::{ExternalEffect, HitKind};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -127,7 +127,7 @@ fn a_million_random_moves_never_enter_a_solid_cross_one_or_stick() {
             if dice.one_in(200) {
                 rig.character
                     .core_mut()
-                    .add_effect(Effect::Velocity, dice.vector(-30.0, 30.0))
+                    .add_effect(ExternalEffect::Velocity, dice.vector(-30.0, 30.0))
                     .expect("an amount");
             }
             let before = rig.capsule().a;

@@ -5,7 +5,9 @@ use ns_collision::BodyKind;
 use ns_collision::levels::Block;
 use ns_core::Variable;
 use ns_kcc::stock::Speed;
-use ns_kcc::{Character, Declarations, Effect, Error, Event, Hook, Stage};
+use ns_kcc::{
+    Character, CharacterError, CharacterEvent, Declarations, ExternalEffect, Hook, Stage,
+};
 
 use crate::rig::{Rig, heading, rigs};
 
@@ -14,7 +16,10 @@ fn jetpack(character: &Character) {
     if character.core().input("thrust", None) == Ok(Variable::Bool(true)) && fuel > 0.0 {
         let delta = f64::from(character.core().state.data.delta);
         character.set_variable("fuel", Variable::Float(fuel - delta), None).expect("a float");
-        character.core_mut().add_effect(Effect::Acceleration, Vec3::Y * 25.0).expect("an amount");
+        character
+            .core_mut()
+            .add_effect(ExternalEffect::Acceleration, Vec3::Y * 25.0)
+            .expect("an amount");
     }
 }
 
@@ -70,7 +75,7 @@ fn a_replay_gives_the_same_bits_and_no_events() {
                 assert_eq!(rig.events.len(), event_count, "{}", rig.case);
             }
         }
-        assert!(has_ridden && has_stepped && rig.count(Event::Jumped) > 0, "{}", rig.case);
+        assert!(has_ridden && has_stepped && rig.count(CharacterEvent::Jumped) > 0, "{}", rig.case);
     }
 }
 
@@ -87,7 +92,7 @@ fn a_state_with_any_byte_changed_or_missing_is_refused() {
         let mut changed = old.clone();
         changed[at] ^= 1 << (at % 8);
         for damaged in [&changed[..], &old[..at]] {
-            assert_eq!(rig.character.load(damaged, &rig), Err(Error::Damaged));
+            assert_eq!(rig.character.load(damaged, &rig), Err(CharacterError::Damaged));
         }
     }
     assert!(save(&rig) == present);

@@ -8,10 +8,14 @@ use ns_collision::levels::{Block, Build, add_block, add_shape, move_body, next_t
 use ns_collision::{
     AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape, World,
 };
-use ns_kcc::stock::{Environment, GroundSnap, Platform, Push, Scripted, Sprint, StepUp, Stock};
+use ns_core::ObjectId;
+use ns_kcc::stock::{
+    Environment, GroundSnap, NativeProcessor, Platform, Push, Scripted, Sprint, StepUp,
+};
 use ns_kcc::{
-    Change, Character, Closeness, Data, Declarations, Event, Hook, Hooks, Host, Id, Identity,
-    Impulse, MassProperties, Moment, Named, Names, Stage, Surroundings, Timing,
+    BodyImpulse, Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations,
+    Hook, Hooks, Identity, IdentityResolver, ImpulseTiming, MassProperties, MoveData, SourceChange,
+    Stage, StageObjectCall, StateReference,
 };
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
@@ -25,7 +29,7 @@ const FIRST_PROVIDER: u64 = 1000;
 type Script = Box<dyn Fn(&Character)>;
 
 struct Processor {
-    stock: Box<dyn Stock>,
+    stock: Box<dyn NativeProcessor>,
     script: Option<(Hook, Declarations, Script)>,
 }
 
@@ -33,14 +37,14 @@ pub struct Rig {
     pub scene: Rc<RefCell<Scene>>,
     pub character: Character,
     pub delta: f32,
-    pub events: Vec<Event>,
+    pub events: Vec<CharacterEvent>,
     /// Whether each move checks that the character is outside every solid.
     pub checks_overlap: bool,
     /// The tick rate and the kind of level, for a failure's message.
     pub case: String,
     processors: Vec<Processor>,
-    pub own: Vec<Id>,
-    providers: Vec<(BodyId, Id)>,
+    pub own: Vec<ObjectId>,
+    providers: Vec<(BodyId, ObjectId)>,
     /// Raising it also keeps the character from resting.
     pub edition: u64,
     /// How often a stock processor has been looked at.
@@ -95,12 +99,12 @@ impl Rig {
     }
 
     /// Makes a processor, which acts on nothing yet.
-    pub fn add(&mut self, stock: impl Stock + 'static) -> Id {
+    pub fn add(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
         self.processors.push(Processor { stock: Box::new(stock), script: None });
-        Id(self.processors.len() as u64)
+        ObjectId(self.processors.len() as u64)
     }
 
-    pub fn add_own(&mut self, stock: impl Stock + 'static) -> Id {
+    pub fn add_own(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
         let id = self.add(stock);
         self.own.push(id);
         id
@@ -117,11 +121,11 @@ impl Rig {
             Some((hook, declared, Box::new(run)));
     }
 
-    pub fn add_zone(&mut self, block: Block, stock: impl Stock + 'static) -> Id {
+    pub fn add_zone(&mut self, block: Block, stock: impl NativeProcessor + 'static) -> ObjectId {
         let body = self.add_body(BodyKind::Trigger, block);
         let processor = self.add(stock);
         self.providers.push((body, processor));
-        Id(FIRST_PROVIDER + self.providers.len() as u64 - 1)
+        ObjectId(FIRST_PROVIDER + self.providers.len() as u64 - 1)
     }
 
     pub fn add_body(&self, kind: BodyKind, block: Block) -> BodyId {
@@ -157,7 +161,7 @@ impl Rig {
         self.character.core_mut().state.input.jump = true;
     }
 
-    pub fn data(&self) -> Ref<'_, Data> {
+    pub fn data(&self) -> Ref<'_, MoveData> {
         Ref::map(self.character.core(), |core| &core.state.data)
     }
 
@@ -173,7 +177,7 @@ impl Rig {
         self.data().real_velocity.with_y(0.0).length()
     }
 
-    pub fn count(&self, event: Event) -> usize {
+    pub fn count(&self, event: CharacterEvent) -> usize {
         self.events.iter().filter(|it| **it == event).count()
     }
 
@@ -253,12 +257,12 @@ impl Rig {
         Affine3A::from_translation(self.capsule().center())
     }
 
-    fn processor(&self, id: Id) -> &Processor {
+    fn processor(&self, id: ObjectId) -> &Processor {
         &self.processors[id.0 as usize - 1]
     }
 }
 
-impl Surroundings for Rig {
+impl CharacterWorld for Rig {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
         self.scene.borrow_mut().gather(query, nearby);
     }
@@ -279,7 +283,7 @@ impl Surroundings for Rig {
         9.8
     }
 
-    fn pose(&self, _: Id) -> Option<Affine3A> {
+    fn pose(&self, _: ObjectId) -> Option<Affine3A> {
         self.pose
     }
 
@@ -295,7 +299,7 @@ impl Surroundings for Rig {
         None
     }
 
-    fn apply_impulse(&self, _: BodyId, _: Impulse, _: Timing) {
+    fn apply_impulse(&self, _: BodyId, _: BodyImpulse, _: ImpulseTiming) {
         unreachable!("no body here has a mass");
     }
 
@@ -304,14 +308,14 @@ impl Surroundings for Rig {
     }
 }
 
-impl Host for Rig {
+impl CharacterHost for Rig {
     type StageObject = ();
 
-    fn own_processors(&self, list: &mut Vec<Id>) {
+    fn own_processors(&self, list: &mut Vec<ObjectId>) {
         list.extend(&self.own);
     }
 
-    fn processors_of(&self, subject: Id, list: &mut Vec<Id>) {
+    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>) {
         list.push(
             subject
                 .0
@@ -320,20 +324,22 @@ impl Host for Rig {
         );
     }
 
-    fn providers_on(&self, body: BodyId, list: &mut Vec<Id>) {
+    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
         let numbered = (FIRST_PROVIDER..).zip(&self.providers);
-        list.extend(numbered.filter(|(_, (on, _))| *on == body).map(|(number, _)| Id(number)));
+        list.extend(
+            numbered.filter(|(_, (on, _))| *on == body).map(|(number, _)| ObjectId(number)),
+        );
     }
 
-    fn exists(&self, _: Id) -> bool {
+    fn exists(&self, _: ObjectId) -> bool {
         true
     }
 
-    fn allows(&self, _: Id, _: Change) -> bool {
+    fn allows(&self, _: ObjectId, _: SourceChange) -> bool {
         true
     }
 
-    fn declarations(&self, id: Id) -> Declarations {
+    fn declarations(&self, id: ObjectId) -> Declarations {
         self.processor(id)
             .script
             .as_ref()
@@ -341,11 +347,15 @@ impl Host for Rig {
             .unwrap_or_default()
     }
 
-    fn priority(&self, id: Id) -> f32 {
+    fn priority(&self, id: ObjectId) -> f32 {
         self.processor(id).stock.priority()
     }
 
-    fn with_stock<R>(&self, id: Id, visit: impl FnOnce(&dyn Stock) -> R) -> Option<R> {
+    fn with_stock<R>(
+        &self,
+        id: ObjectId,
+        visit: impl FnOnce(&dyn NativeProcessor) -> R,
+    ) -> Option<R> {
         self.visits.set(self.visits.get() + 1);
         Some(visit(&*self.processor(id).stock))
     }
@@ -358,28 +368,27 @@ impl Host for Rig {
         (self.own.len() + self.providers.len()) as u64
     }
 
-    fn scripted_hooks(&self, id: Id) -> (Hooks, bool) {
+    fn scripted_hooks(&self, id: ObjectId) -> (Hooks, bool) {
         (self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect(), false)
     }
 
-    fn defines(&self, _: Id, _: &Stage) -> bool {
+    fn defines(&self, _: ObjectId, _: &Stage) -> bool {
         false
     }
 
-    fn call(&self, id: Id, _: &Hook, _: Option<&()>) {
+    fn call(&self, id: ObjectId, _: &Hook, _: Option<&()>) {
         self.processor(id).script.iter().for_each(|(.., run)| run(&self.character));
     }
 
-    fn call_stage_object(&self, (): &(), _: &Stage, _: Moment) {}
+    fn call_stage_object(&self, (): &(), _: &Stage, _: StageObjectCall) {}
 }
 
-impl Names for Rig {
-    fn identify(&self, named: Named) -> Result<Identity, String> {
+impl IdentityResolver for Rig {
+    fn identify(&self, named: StateReference) -> Result<Identity, String> {
         Ok(match named {
-            Named::Body(BodyId(number)) => Identity::Body(number),
-            Named::Object(Id(number)) | Named::Processor(Id(number), _) => {
-                Identity::Node(number.to_string())
-            }
+            StateReference::Body(BodyId(number)) => Identity::Body(number),
+            StateReference::Object(ObjectId(number))
+            | StateReference::Processor(ObjectId(number), _) => Identity::Node(number.to_string()),
         })
     }
 
@@ -388,9 +397,9 @@ impl Names for Rig {
         Some(BodyId(*number))
     }
 
-    fn find(&self, identity: &Identity, _taken: &[Id]) -> Result<Option<Id>, String> {
+    fn find(&self, identity: &Identity, _taken: &[ObjectId]) -> Result<Option<ObjectId>, String> {
         match identity {
-            Identity::Node(number) => Ok(number.parse().ok().map(Id)),
+            Identity::Node(number) => Ok(number.parse().ok().map(ObjectId)),
             other => Err(format!("{other:?} is not here")),
         }
     }

@@ -90,7 +90,7 @@ fn jumping_at_a_steep_slope_gains_no_height() {
             rig.jump();
             assert!(rig.feet().y <= 1.001, "{} at {}", rig.case, rig.feet());
         });
-        assert!(rig.count(ns_kcc::Event::Jumped) >= 10, "{}", rig.case);
+        assert!(rig.count(ns_kcc::CharacterEvent::Jumped) >= 10, "{}", rig.case);
     }
 }
 

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::levels::Block;
 use ns_core::Variable;
-use ns_kcc::Event;
+use ns_kcc::CharacterEvent;
 use ns_kcc::stock::{Crouch, StepUp};
 
 use crate::rig::{Rig, heading, rigs};
@@ -163,7 +163,7 @@ fn a_high_ledge_lets_go_once_and_no_faster_than_a_fall() {
             });
             assert!(was_on_ledge || speed > 1.0, "{}", rig.case);
             assert!(
-                matches!(rig.events[..], [Event::LeftGround, Event::Landed(_)]),
+                matches!(rig.events[..], [CharacterEvent::LeftGround, CharacterEvent::Landed(_)]),
                 "{}, {speed} m/s: {:?}",
                 rig.case,
                 rig.events

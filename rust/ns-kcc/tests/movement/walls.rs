@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_collision::levels::Block;
 use ns_kcc::stock::Speed;
-use ns_kcc::{Effect, Event};
+use ns_kcc::{CharacterEvent, ExternalEffect};
 
 use crate::rig::{RADIUS, Rig, heading, rigs};
 
@@ -100,7 +100,7 @@ fn no_speed_crosses_a_thin_wall_or_skips_a_trigger() {
             assert!((rig.feet().z + 40.0 - RADIUS).abs() < 2e-3, "{} at {}", rig.case, rig.feet());
             assert_eq!(
                 rig.events,
-                [Event::InteractionStarted(gate), Event::InteractionStopped(gate)],
+                [CharacterEvent::SourceStarted(gate), CharacterEvent::SourceStopped(gate)],
                 "{}",
                 rig.case
             );
@@ -114,7 +114,7 @@ fn no_fall_crosses_a_floor() {
     {
         rig.character
             .core_mut()
-            .add_effect(Effect::Velocity, vec3(0.0, -9000.0, 0.0))
+            .add_effect(ExternalEffect::Velocity, vec3(0.0, -9000.0, 0.0))
             .expect("a velocity");
         rig.run(0.2);
         assert!(rig.feet().length() < 1e-3 && rig.is_grounded(), "{} at {}", rig.case, rig.feet());
@@ -140,7 +140,7 @@ fn a_moving_wall_carries_and_then_crushes_once() {
             }
             assert!(rig.feet().x < 3.0 - RADIUS + 2e-3, "{} at {}", rig.case, rig.feet());
         }
-        assert_eq!(rig.events, [Event::Crushed], "{}", rig.case);
+        assert_eq!(rig.events, [CharacterEvent::Crushed], "{}", rig.case);
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a game does to a `KCC`.
 
 use godot::prelude::*;
-use ns_kcc::{Effect, Momentum, Turning, check_vector};
+use ns_kcc::{ExternalEffect, Momentum, Turning, check_vector};
 
 use super::KCC;
 use crate::interaction::SeatChange;
@@ -37,31 +37,31 @@ impl KCC {
     /// Adds to the dynamic velocity, in m/s. Like every push, it acts when the capsule is next moved.
     #[func]
     fn add_external_velocity(&self, velocity: Vector3) {
-        self.add_effect("add_external_velocity()", Effect::Velocity, velocity);
+        self.add_effect("add_external_velocity()", ExternalEffect::Velocity, velocity);
     }
 
     /// Adds an impulse in N·s, which [member mass] divides.
     #[func]
     fn add_external_impulse(&self, impulse: Vector3) {
-        self.add_effect("add_external_impulse()", Effect::Impulse, impulse);
+        self.add_effect("add_external_impulse()", ExternalEffect::Impulse, impulse);
     }
 
     /// Adds a force in newtons for one move, which [member mass] divides. Call it on each tick for a wind; for one blow, use [method add_external_impulse].
     #[func]
     fn add_external_force(&self, force: Vector3) {
-        self.add_effect("add_external_force()", Effect::Force, force);
+        self.add_effect("add_external_force()", ExternalEffect::Force, force);
     }
 
     /// Adds an acceleration in m/s² for one move.
     #[func]
     fn add_external_acceleration(&self, acceleration: Vector3) {
-        self.add_effect("add_external_acceleration()", Effect::Acceleration, acceleration);
+        self.add_effect("add_external_acceleration()", ExternalEffect::Acceleration, acceleration);
     }
 
     /// Adds a displacement to one move, for root motion. It collides, and leaves no velocity behind. In multiplayer, call it from a [KCCProcessor], so that it is predicted.
     #[func]
     fn add_external_delta(&self, displacement: Vector3) {
-        self.add_effect("add_external_delta()", Effect::Delta, displacement);
+        self.add_effect("add_external_delta()", ExternalEffect::Delta, displacement);
     }
 
     /// Changes the capsule's present height, with the feet still. Returns false, and changes nothing, if there is no room to grow. Pass [member height] to stand up again.
@@ -158,7 +158,7 @@ impl KCC {
 }
 
 impl KCC {
-    fn add_effect(&self, call: &str, effect: Effect, amount: Vector3) {
+    fn add_effect(&self, call: &str, effect: ExternalEffect, amount: Vector3) {
         if self.simulation.may_call(call) {
             let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());
             self.simulation.check(result);

@@ -1,10 +1,10 @@
 //! `KCC`'s input.
 
 use godot::prelude::*;
-use ns_kcc::{Character, Error, Look};
+use ns_kcc::{Character, CharacterError, LookAngles};
 
 use super::KCC;
-use crate::kcc::simulation::Simulation;
+use crate::kcc::simulation::CharacterSimulation;
 use crate::support::convert::ToCore;
 use crate::support::threads;
 
@@ -50,14 +50,14 @@ impl KCC {
     /// Points the look. In `rotation`, x is the pitch above the horizon and y is the yaw to the left, in radians. It shows at once, in [member head] and in the body's facing. In a seat it is relative to the seat.
     #[func(gd_self)]
     fn set_look_rotation(this: Gd<Self>, rotation: Vector2) {
-        Self::simulation_of(&this).look(|_| Look { pitch: rotation.x, yaw: rotation.y });
+        Self::simulation_of(&this).look(|_| LookAngles { pitch: rotation.x, yaw: rotation.y });
     }
 
     /// Turns the look by a pitch and a yaw. For a mouse, pass [code]-Vector2(relative.y, relative.x) * sensitivity[/code].
     #[func(gd_self)]
     fn add_look_rotation(this: Gd<Self>, rotation: Vector2) {
         Self::simulation_of(&this)
-            .look(|old| Look { pitch: old.pitch + rotation.x, yaw: old.yaw + rotation.y });
+            .look(|old| LookAngles { pitch: old.pitch + rotation.x, yaw: old.yaw + rotation.y });
     }
 
     /// The look's pitch and yaw, in radians.
@@ -72,14 +72,14 @@ impl KCC {
     }
 }
 
-impl Simulation {
-    fn give_input(&self, give: impl FnOnce(&Character) -> Result<(), Error>) {
+impl CharacterSimulation {
+    fn give_input(&self, give: impl FnOnce(&Character) -> Result<(), CharacterError>) {
         if self.is_controlled_here() {
             self.check(give(&self.character));
         }
     }
 
-    fn look(&self, turn: impl FnOnce(Look) -> Look) {
+    fn look(&self, turn: impl FnOnce(LookAngles) -> LookAngles) {
         if self.is_controlled_here() && self.character.core().state.is_input_enabled {
             self.edit(|character, _| {
                 let look = character.core().state.orientation.look;

@@ -13,12 +13,12 @@ use std::rc::Rc;
 use godot::classes::IStaticBody3D;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_kcc::{FacingMode, RenderMode, Settings, check_number};
+use ns_kcc::{CharacterSettings, FacingMode, RenderMode, check_number};
 
 use super::data::KCCData;
 use super::inherited;
 use super::processors::ProcessorList;
-use super::simulation::Simulation;
+use super::simulation::CharacterSimulation;
 use crate::support::controller::{self, Controller};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
@@ -26,7 +26,7 @@ use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
-    ns_kcc::character_table => Settings;
+    ns_kcc::character_table => CharacterSettings;
     /// A kinematic character whose movement is a stack of processors.
     ///
     /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
@@ -80,7 +80,7 @@ settings_class! {
         #[var(get, no_set)]
         data: PhantomVar<Option<Gd<KCCData>>>,
     }
-    from_base simulation: Rc<Simulation> = Simulation::new;
+    from_base simulation: Rc<CharacterSimulation> = CharacterSimulation::new;
 }
 
 impl Configured for KCC {
@@ -320,16 +320,16 @@ stand_in_setters!(KCC {
 
 impl KCC {
     /// The simulation, for a method that must not stay bound while it runs.
-    fn simulation_of(this: &Gd<Self>) -> Rc<Simulation> {
+    fn simulation_of(this: &Gd<Self>) -> Rc<CharacterSimulation> {
         super::presence::simulation_of(this)
     }
 
-    pub(super) fn simulation(&self) -> Rc<Simulation> {
+    pub(super) fn simulation(&self) -> Rc<CharacterSimulation> {
         self.simulation.clone()
     }
 
     /// Runs `work` so that a script, or a notification, can call back into the node.
-    fn unbound(&mut self, work: impl FnOnce(&Simulation)) {
+    fn unbound(&mut self, work: impl FnOnce(&CharacterSimulation)) {
         let simulation = self.simulation.clone();
         let _guard = self.base_mut();
         work(&simulation);

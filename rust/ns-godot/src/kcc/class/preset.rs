@@ -4,11 +4,11 @@ use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 use ns_core::preset::Preset as _;
-use ns_kcc::stock::AnyStock;
-use ns_kcc::{ExistingProcessor, LoadedProcessor, Preset};
+use ns_kcc::stock::StockProcessor;
+use ns_kcc::{CharacterPreset, ExistingProcessor, LoadedProcessor};
 
 use super::KCC;
-use crate::kcc::processors::{self, Native, as_plain_stock, as_stock};
+use crate::kcc::processors::{self, NativePart, as_plain_stock, as_stock};
 use crate::kcc::provider::KCCProcessorProvider;
 use crate::support::settings::Configured;
 use crate::support::{preset, tree};
@@ -19,7 +19,7 @@ impl KCC {
     /// Takes the settings and the stock processors from a RON file. Processors with scripts stay. One whose script extends a stock processor stands in for the file's processor of that kind, and takes its settings if the file lists it. After an error, which is logged, nothing has changed.
     #[func(gd_self)]
     fn load_preset(this: Gd<Self>, path: GString) -> Error {
-        let preset: Preset = match preset::load(&this, &path) {
+        let preset: CharacterPreset = match preset::load(&this, &path) {
             Ok(preset) => preset,
             Err(error) => return error,
         };
@@ -52,8 +52,8 @@ impl KCC {
         let floor_max_angle = simulation.character.core().body.floor_max_angle;
         let own = simulation.processors.copy();
         let processors = own.iter_shared().filter_map(|processor| as_stock(&processor)).collect();
-        let preset = Preset {
-            version: Preset::VERSION,
+        let preset = CharacterPreset {
+            version: CharacterPreset::VERSION,
             character: this.bind().settings.get(),
             floor_max_angle: Some(floor_max_angle),
             processors: Some(processors),
@@ -64,12 +64,12 @@ impl KCC {
 
 /// Gives a processor with a script new settings, and returns it. If others use it too, they must
 /// keep their settings, so the character gets a copy.
-fn update(character: &Gd<KCC>, processor: &Variant, stock: AnyStock) -> Variant {
+fn update(character: &Gd<KCC>, processor: &Variant, stock: StockProcessor) -> Variant {
     let mut resource: Gd<Resource> = processor.to();
     if is_shared(character, &resource) {
         resource = copy_with_variables(&resource);
     }
-    if let Some(native) = Native::of(&resource.clone().upcast()) {
+    if let Some(native) = NativePart::of(&resource.clone().upcast()) {
         native.set_stock(stock);
     }
     resource.to_variant()

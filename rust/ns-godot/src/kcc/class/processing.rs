@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_kcc::{Error, Id};
+use ns_core::ObjectId;
+use ns_kcc::CharacterError;
 
 use super::KCC;
-use crate::kcc::filter::Filter;
+use crate::kcc::filter::KindFilter;
 use crate::kcc::handle::{describe, id_in, id_of, object_of, variant_of};
 use crate::kcc::provider::KCCProcessorProvider;
-use crate::kcc::simulation::Simulation;
+use crate::kcc::simulation::CharacterSimulation;
 use crate::support::optional::Optional;
 
 #[ns_macros::thread_guard]
@@ -68,8 +69,8 @@ impl KCC {
         #[opt(default = Optional::null())] kind: Optional,
     ) -> VarArray {
         let simulation = Self::simulation_of(&this);
-        let subjects: Vec<Id> =
-            simulation.character.core().state.interactions.iter().map(|it| it.subject).collect();
+        let subjects: Vec<ObjectId> =
+            simulation.character.core().state.sources.iter().map(|it| it.subject).collect();
         simulation.pick(subjects, &kind.0).into_iter().collect()
     }
 
@@ -190,14 +191,14 @@ impl KCC {
 }
 
 impl KCC {
-    fn list(&self, ids: Result<Vec<Id>, Error>) -> VarArray {
+    fn list(&self, ids: Result<Vec<ObjectId>, CharacterError>) -> VarArray {
         self.simulation.check(ids).into_iter().flatten().map(variant_of).collect()
     }
 }
 
-impl Simulation {
+impl CharacterSimulation {
     /// The active modifier that a script means: `modifier` itself, or its stand-in from a state.
-    fn active_modifier(&self, modifier: &Variant) -> Option<Id> {
+    fn active_modifier(&self, modifier: &Variant) -> Option<ObjectId> {
         let id = id_in(modifier)?;
         let active = &self.character.core().state.modifiers;
         if active.contains(&id) {
@@ -206,20 +207,20 @@ impl Simulation {
         self.stock_modifiers.stand_in_for(modifier, active)
     }
 
-    fn filter(&self, kind: &Variant) -> Option<Filter> {
-        Filter::new(kind).map_err(|message| self.report(&message, &message)).ok()
+    fn filter(&self, kind: &Variant) -> Option<KindFilter> {
+        KindFilter::new(kind).map_err(|message| self.report(&message, &message)).ok()
     }
 
-    fn pick(&self, ids: Vec<Id>, kind: &Variant) -> Vec<Variant> {
+    fn pick(&self, ids: Vec<ObjectId>, kind: &Variant) -> Vec<Variant> {
         let Some(filter) = self.filter(kind) else { return Vec::new() };
         let objects = ids.into_iter().filter_map(object_of::<Object>);
         objects.filter(|object| filter.matches(object)).map(|object| object.to_variant()).collect()
     }
 
     /// Those that interactions have brought, then the own list as it is now, even before a move.
-    fn processor_ids(&self) -> Vec<Id> {
+    fn processor_ids(&self) -> Vec<ObjectId> {
         let members = &self.character.core().state.processors;
-        let mut ids: Vec<Id> =
+        let mut ids: Vec<ObjectId> =
             members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
         for id in self.processors.copy().iter_shared().filter_map(|value| self.handles.hold(&value))
         {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::classes::KinematicCollision3D;
 use godot::prelude::*;
-use ns_kcc::{Data, HitKind, Surroundings};
+use ns_kcc::{CharacterWorld, HitKind, MoveData};
 
 use super::KCC;
 use crate::kcc::data::angle_between;
@@ -153,11 +153,11 @@ impl KCC {
 }
 
 impl KCC {
-    fn read<R>(&self, read: impl FnOnce(&Data) -> R) -> R {
+    fn read<R>(&self, read: impl FnOnce(&MoveData) -> R) -> R {
         read(&self.simulation.character.core().state.data)
     }
 
-    fn vector(&self, read: impl FnOnce(&Data) -> Vec3) -> Vector3 {
+    fn vector(&self, read: impl FnOnce(&MoveData) -> Vec3) -> Vector3 {
         self.read(read).to_engine()
     }
 

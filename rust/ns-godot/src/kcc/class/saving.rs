@@ -47,11 +47,11 @@ impl KCC {
             return false;
         }
         simulation.read_node();
-        let tally = simulation.character.core().state.tally;
+        let event_counts = simulation.character.core().state.event_counts;
         let result = simulation.character.load(state.as_slice(), &simulation.host());
         let is_loaded = result.map_err(|error| report::error(&this, error)).is_ok();
         if is_loaded {
-            simulation.note_load(tally);
+            simulation.note_load(event_counts);
             simulation.write_node();
             simulation.stop_body_racing();
             simulation.announce_seat(SeatChange::Loaded);

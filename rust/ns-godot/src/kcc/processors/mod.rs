@@ -1,7 +1,7 @@
 //! The processor resources.
 //!
 //! godot-rust cannot derive one class of an extension from another, so each extends `Resource`, and
-//! [`Native`] is what they have in common.
+//! [`NativePart`] is what they have in common.
 
 /// Declares a processor's class, with any constants and methods in braces.
 macro_rules! stock_class {
@@ -40,7 +40,7 @@ mod sprint;
 mod step_up;
 
 use godot::prelude::*;
-use ns_kcc::stock::{self, AnyStock, Stock};
+use ns_kcc::stock::{self, NativeProcessor, StockProcessor};
 use stock_class;
 
 pub use self::claims::Claims;
@@ -50,14 +50,14 @@ use crate::support::settings::Shared;
 macro_rules! natives {
     ($($name:ident: $module:ident::$class:ident,)*) => {
         /// A processor resource's settings, which are also its native part.
-        pub enum Native {
+        pub enum NativePart {
             Scripted(Shared<stock::Scripted>),
             $($name(Shared<stock::$name>),)*
         }
 
         const CLASS_NAMES: &str = concat!("KCCProcessor" $(, ",", stringify!($class))*);
 
-        impl Native {
+        impl NativePart {
             /// `None` if `object` is no processor.
             pub fn of(object: &Gd<Object>) -> Option<Self> {
                 $(if let Ok(processor) = object.clone().try_cast::<$module::$class>() {
@@ -67,7 +67,7 @@ macro_rules! natives {
                 Some(Self::Scripted(processor.bind().settings.clone()))
             }
 
-            pub fn with<R>(&self, visit: impl FnOnce(&dyn Stock) -> R) -> R {
+            pub fn with<R>(&self, visit: impl FnOnce(&dyn NativeProcessor) -> R) -> R {
                 match self {
                     Self::Scripted(settings) => settings.with(|it| visit(it)),
                     $(Self::$name(settings) => settings.with(|it| visit(it)),)*
@@ -75,9 +75,9 @@ macro_rules! natives {
             }
 
             /// Gives the processor the settings of `stock`, if that is of its kind.
-            pub fn set_stock(&self, stock: AnyStock) {
+            pub fn set_stock(&self, stock: StockProcessor) {
                 match (self, stock) {
-                    $((Self::$name(settings), AnyStock::$name(new)) => {
+                    $((Self::$name(settings), StockProcessor::$name(new)) => {
                         settings.edit(|own| *own = new);
                     })*
                     _ => {}
@@ -85,18 +85,18 @@ macro_rules! natives {
             }
 
             /// A copy of a stock processor's settings.
-            pub fn to_stock(&self) -> Option<AnyStock> {
+            pub fn to_stock(&self) -> Option<StockProcessor> {
                 match self {
                     Self::Scripted(_) => None,
-                    $(Self::$name(settings) => Some(AnyStock::$name(settings.get())),)*
+                    $(Self::$name(settings) => Some(StockProcessor::$name(settings.get())),)*
                 }
             }
         }
 
         /// A new resource with these settings. Each instance of a scene gets a copy of its own.
-        pub fn make(stock: AnyStock) -> Gd<Resource> {
+        pub fn make(stock: StockProcessor) -> Gd<Resource> {
             let mut resource: Gd<Resource> = match stock {
-                $(AnyStock::$name(settings) => {
+                $(StockProcessor::$name(settings) => {
                     let processor = $module::$class::new_gd();
                     processor.bind().settings.edit(|own| *own = settings);
                     processor.upcast()
@@ -122,12 +122,12 @@ natives! {
 }
 
 /// The settings of `value`, if it is a stock processor or its script extends one.
-pub fn as_stock(value: &Variant) -> Option<AnyStock> {
-    Native::of(&value.try_to().ok()?)?.to_stock()
+pub fn as_stock(value: &Variant) -> Option<StockProcessor> {
+    NativePart::of(&value.try_to().ok()?)?.to_stock()
 }
 
 /// The settings of `value`, if it is a stock processor with no script.
-pub fn as_plain_stock(value: &Variant) -> Option<AnyStock> {
+pub fn as_plain_stock(value: &Variant) -> Option<StockProcessor> {
     let object = value.try_to::<Gd<Object>>().ok()?;
-    object.get_script().is_none().then(|| Native::of(&object)?.to_stock())?
+    object.get_script().is_none().then(|| NativePart::of(&object)?.to_stock())?
 }
