@@ -13,6 +13,7 @@ func _ready() -> void:
 	)
 	_expect(OS.has_feature("template"), "an exported game")
 	_expect(OS.has_feature("dedicated_server") == (role == "server"), "the export of the " + role)
+	_expect(not OS.has_environment("GDRUST_SUPPRESSED_WARNINGS"), "the environment as it was")
 	_load_presets()
 	if role == "server":
 		await _watch_guest()

@@ -8,7 +8,10 @@ struct NsGameplay;
 #[gdextension]
 unsafe impl ExtensionLibrary for NsGameplay {
     fn on_stage_init(stage: InitStage) {
-        if stage == InitStage::Scene {
+        if stage == InitStage::Core {
+            crate::help_warning::suppress();
+        } else if stage == InitStage::Scene {
+            crate::help_warning::restore_environment();
             crate::preset_loader::add();
         } else if stage == InitStage::MainLoop {
             crate::stepper::start();

@@ -2,6 +2,7 @@
 
 mod editor;
 mod entry;
+mod help_warning;
 mod interaction;
 mod kcc;
 mod mirror;

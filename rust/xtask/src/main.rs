@@ -3,6 +3,7 @@
 mod api;
 mod backend;
 mod bench;
+mod cross;
 mod demo;
 mod files;
 mod gdtoolkit;
@@ -10,9 +11,11 @@ mod godot;
 mod library;
 mod lint;
 mod log;
+mod manifest;
 mod package;
 mod process;
 mod project;
+mod python;
 mod test;
 mod tour;
 mod workspace;
@@ -70,7 +73,7 @@ fn interface() -> Command {
         .arg(flag("fix").help("Formats the code first"));
     let package = Command::new("package")
         .about("Writes the addon's zip to dist, and proves it")
-        .arg(flag("portable").help("Fails if older Linux systems could not load the libraries"));
+        .arg(flag("all").help("Builds for Windows, macOS and Linux, from Linux"));
     let api = Command::new("api").about("Rewrites docs/api.txt, the listing of the public API");
     Command::new("xtask")
         .bin_name("cargo xtask")
@@ -94,7 +97,7 @@ fn run(matches: &ArgMatches) -> Result<bool> {
         // As typed: clap would swallow a `--`, which to Godot starts the game's own arguments.
         Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
         Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
-        Some(("package", arguments)) => package::run(arguments.get_flag("portable")).map(|()| true),
+        Some(("package", arguments)) => package::run(arguments.get_flag("all")).map(|()| true),
         Some(("api", _)) => api::run().map(|()| true),
         _ => unreachable!("clap accepts only the commands above"),
     }

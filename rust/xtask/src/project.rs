@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::godot::Godot;
-use crate::library::Slot;
+use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, DEMO, TESTS};
-use crate::{files, library, log};
+use crate::{files, library, log, manifest};
 
 /// A folder that a project holds a copy of. A link would not work on every system.
 struct Mirror {
@@ -62,9 +62,8 @@ pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
     for mirror in MIRRORS.iter().filter(|mirror| mirror.project == TESTS) {
         files::mirror(&workspace::path(mirror.source), &project.join(mirror.folder))?;
     }
-    // The editor loads only its own slot.
-    let slot = project.join(ADDON).join(Slot::Editor.file()?);
-    files::copy(&library::build_optimised(Slot::Export)?, &slot)?;
+    let installed = project.join(ADDON).join(Platform::host().file()?);
+    files::copy(&library::build_optimised()?, &installed)?;
     files::write(&project.join("first_project/.gdignore"), "")?;
     import(godot, &project)?;
     Ok(project)
@@ -80,7 +79,7 @@ pub fn import(godot: &Godot, project: &Path) -> Result<()> {
 /// Makes the editor load the extension as it starts, before any plugin that needs its classes.
 pub fn list_extension(project: &Path) -> Result<()> {
     let list = project.join(".godot/extension_list.cfg");
-    files::write(&list, format!("res://{ADDON}/{}\n", library::MANIFEST))
+    files::write(&list, format!("res://{ADDON}/{}\n", manifest::FILE))
 }
 
 /// Copies the `.uid` and `.import` files that an import made in `copy` to beside their sources,

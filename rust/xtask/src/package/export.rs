@@ -8,19 +8,16 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipArchive;
 
 use crate::godot::Godot;
-use crate::library::Slot;
 use crate::log::{self, HANG_LIMIT};
+use crate::manifest::Platform;
 use crate::process::Watched;
 use crate::workspace::{self, DEMO};
-use crate::{files, library, project};
+use crate::{files, project};
 
 /// An autoload that plays the game, prints `ok <role>` and quits.
 const PROBE: &str = "tests/exported/probe.gd";
-/// What a library with the editor's help, such as the development one, makes a game say.
-const HELP_WARNING: &str = "register-docs";
 
-/// `zip` must have a library in the export slot. With `has_help`, its [`HELP_WARNING`] is no fault.
-pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Result<()> {
+pub fn prove(godot: &Godot, template: &Path, zip: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
     let (work, project) = (work.path(), &work.path().join("project"));
     set_up(project, zip, template)?;
@@ -41,10 +38,10 @@ pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Resu
         Watched::start(command, HANG_LIMIT)
     };
     let alone = start("player", &["--headless", "--fixed-fps", "60"])?;
-    judge("player", alone, Vec::new(), has_help)?;
+    judge("player", alone, Vec::new())?;
     if has_debug_template {
         let debug = start("debug", &["--headless", "--fixed-fps", "60"])?;
-        judge("player", debug, Vec::new(), has_help).context("in the debug export")?;
+        judge("player", debug, Vec::new()).context("in the debug export")?;
     }
 
     // A dedicated server's export needs no `--headless`.
@@ -59,22 +56,21 @@ pub fn prove(godot: &Godot, template: &Path, zip: &Path, has_help: bool) -> Resu
         }
     };
     let client = start("player", &["--headless", "--", "--join", "127.0.0.1", "--port", &port])?;
-    judge("client", client, Vec::new(), has_help)?;
-    judge("server", server, lines, has_help)
+    judge("client", client, Vec::new())?;
+    judge("server", server, lines)
 }
 
-/// Exports the game to `folder`, and checks that it got the library without the editor's help.
+/// Exports the game to `folder`, and checks that it got this platform's library and no other.
 fn export(godot: &Godot, project: &Path, mode: &str, preset: &str, folder: &Path) -> Result<()> {
     fs::create_dir(folder)?;
     let mut command = godot.command(project);
     command.args(["--headless", mode, preset]).arg(folder.join("game"));
     log::run_clean(command).with_context(|| format!("running {mode} {preset}"))?;
-    for (slot, is_wanted) in [(Slot::Export, true), (Slot::Editor, false)] {
-        let file = slot.file()?;
-        let is_there = folder.join(file.trim_start_matches("bin/")).exists();
-        let fault = if is_wanted { "left out" } else { "included" };
-        ensure!(is_there == is_wanted, "{mode} {preset} {fault} {file}");
-    }
+    let mut libraries = files::list(folder)?;
+    libraries.retain(|file| files::has_extension(file, &["so", "dll", "dylib"]));
+    let wanted = Platform::host().file()?;
+    let wanted = Path::new(wanted.trim_start_matches("bin/"));
+    ensure!(libraries == [wanted], "{mode} {preset} exported the libraries {libraries:?}");
     Ok(())
 }
 
@@ -113,16 +109,14 @@ binary_format/architecture="{architecture}"
 "#,
         filter = if is_server { "customized" } else { "all_resources" },
         debug_template = Godot::debug_template(template).unwrap_or_default(),
-        architecture = library::architecture(),
+        architecture = Platform::host().architecture,
     )
 }
 
-fn judge(role: &str, mut game: Watched, mut lines: Vec<String>, has_help: bool) -> Result<()> {
+fn judge(role: &str, mut game: Watched, mut lines: Vec<String>) -> Result<()> {
     lines.extend(std::iter::from_fn(|| game.next_line()));
-    let is_fault = |line: &String| {
-        let is_expected = is_templates_own(line) || has_help && line.contains(HELP_WARNING);
-        log::is_panic(line) || log::is_error(line) && !is_expected
-    };
+    let is_fault =
+        |line: &String| log::is_panic(line) || log::is_error(line) && !is_templates_own(line);
     let passed = lines.contains(&format!("ok {role}")) && !lines.iter().any(is_fault);
     lines.retain(|line| !is_templates_own(line) && !line.contains("at: _disconnect"));
     let fault = log::exit_fault(game.finish()?);

@@ -2,16 +2,14 @@
 
 use anyhow::{Context, Result, ensure};
 
-/// That of Ubuntu 22.04. `docs/platforms.md` promises it.
-const OLDEST_SUPPORTED: (u32, u32) = (2, 35);
+use crate::cross::GLIBC as OLDEST_SUPPORTED;
 
 /// Says which glibc `library` needs, and fails if that is newer than the oldest supported.
 pub fn check(library: &[u8]) -> Result<String> {
     let (major, minor) = needed(library).context("the library names no version of glibc")?;
     ensure!(
         (major, minor) <= OLDEST_SUPPORTED,
-        "the library needs glibc {major}.{minor}, so a game with it will not start on {}.{}: \
-         build it on an older system",
+        "the library needs glibc {major}.{minor}, so a game with it will not start on {}.{}",
         OLDEST_SUPPORTED.0,
         OLDEST_SUPPORTED.1
     );
@@ -39,8 +37,8 @@ mod tests {
 
     #[test]
     fn a_library_that_is_too_new_or_names_no_version_fails() {
-        assert!(check(b"\0GLIBC_2.35\0").is_ok());
-        assert!(check(b"\0GLIBC_2.17\0GLIBC_2.39\0").is_err());
+        assert!(check(b"\0GLIBC_2.28\0").is_ok());
+        assert!(check(b"\0GLIBC_2.17\0GLIBC_2.29\0").is_err());
         assert!(check(b"MZ").is_err());
     }
 }

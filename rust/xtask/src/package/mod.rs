@@ -1,8 +1,11 @@
 //! `cargo xtask package`: the zip that a user gets, and the proof that it runs in a new project.
 
+mod all_platforms;
 mod export;
 mod glibc;
+mod inspect;
 mod licences;
+mod universal;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -14,41 +17,46 @@ use zip::{ZipArchive, ZipWriter};
 
 use crate::backend::Backend;
 use crate::godot::Godot;
-use crate::library::{self, Slot};
+use crate::manifest::{self, Platform};
 use crate::workspace::{self, ADDON, FIRST_PROJECT};
-use crate::{files, log, project};
+use crate::{files, library, log, project};
 
 /// The class that `ns-godot` has only in development builds.
 const TEST_HOOK: &[u8] = b"NsTestPanic";
 pub const NO_TEMPLATE: &str = "The demo was not exported: that needs Linux, and Godot's release \
                                template beside the editor or in GODOT4_TEMPLATE.";
 
-/// With `portable`, a library that older systems cannot load is an error and not a warning.
-pub fn run(portable: bool) -> Result<()> {
-    let godot = Godot::find()?;
-    let work = tempfile::tempdir()?;
-    let mut libraries = Vec::new();
-    for slot in [Slot::Editor, Slot::Export] {
-        let kept = work.path().join(slot.file()?);
-        files::copy(&library::build_optimised(slot)?, &kept)?;
-        let bytes = fs::read(&kept)?;
-        let has_hook = bytes.windows(TEST_HOOK.len()).any(|bytes| bytes == TEST_HOOK);
-        ensure!(!has_hook, "the library has the tests' panic hook: turn debug assertions off");
-        if cfg!(target_os = "linux") {
-            match glibc::check(&bytes) {
-                Ok(needed) => println!("{} needs {needed}.", slot.file()?),
-                Err(error) if portable => return Err(error),
-                Err(error) => eprintln!("warning: {error}"),
-            }
-        }
-        libraries.push((slot, kept));
+/// A built library, and the platform that it is for.
+struct Library {
+    platform: Platform,
+    path: PathBuf,
+}
+
+impl Library {
+    fn for_host(path: &Path) -> Self {
+        Self { platform: Platform::host(), path: path.to_owned() }
     }
+}
+
+/// Packages this machine's library, or with `for_all_platforms` those of every supported platform.
+pub fn run(for_all_platforms: bool) -> Result<()> {
+    let godot = Godot::find()?;
+    let libraries = if for_all_platforms {
+        all_platforms::build()?
+    } else {
+        vec![Library::for_host(&library::build_optimised()?)]
+    };
+    for library in &libraries {
+        let file = library.platform.file()?;
+        check_release(library, for_all_platforms).with_context(|| format!("checking {file}"))?;
+    }
+    let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
     write_zip(&zip, &libraries)?;
     prove(&godot, &zip, &Backend::ALL)?;
     match godot.release_template() {
         Some(template) => {
-            export::prove(&godot, &template, &zip, false)?;
+            export::prove(&godot, &template, &zip)?;
             println!("The exported demo ran alone, as a dedicated server and as its client.");
         }
         None => println!("{NO_TEMPLATE}"),
@@ -59,40 +67,61 @@ pub fn run(portable: bool) -> Result<()> {
     Ok(())
 }
 
-/// The same zip and proof, with the development library alone.
+/// Checks a library that players will get, and prints what it needs. With `must_be_portable`, a
+/// library that older Linux systems cannot load is an error and not a warning.
+fn check_release(library: &Library, must_be_portable: bool) -> Result<()> {
+    let bytes = fs::read(&library.path)?;
+    let has_hook = bytes.windows(TEST_HOOK.len()).any(|bytes| bytes == TEST_HOOK);
+    ensure!(!has_hook, "it has the tests' panic hook: turn debug assertions off");
+    let mut needs = inspect::check(&bytes, library.platform)?;
+    if library.platform.os == "linux" {
+        match glibc::check(&bytes) {
+            Ok(version) => needs.push(version),
+            Err(error) if must_be_portable => return Err(error),
+            Err(error) => eprintln!("warning: {error}. `cargo xtask package --all` avoids that."),
+        }
+    }
+    let megabytes = bytes.len() as f64 / 1e6;
+    println!("{} ({megabytes:.1} MB) needs {}.", library.platform.file()?, needs.join(", "));
+    Ok(())
+}
+
+/// The same zip and proof, with the development library.
 pub fn rehearse(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<()> {
+    inspect::check(&fs::read(library)?, Platform::host()).context("checking the library")?;
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[(Slot::Editor, library.to_owned())])?;
+    write_zip(&zip, &[Library::for_host(library)])?;
     prove(godot, &zip, backends)
 }
 
-/// The export and its runs, with the development library in both slots.
+/// The export and its runs, with the development library.
 pub fn rehearse_export(godot: &Godot, library: &Path, template: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[Slot::Editor, Slot::Export].map(|slot| (slot, library.to_owned())))?;
-    export::prove(godot, template, &zip, true)
+    write_zip(&zip, &[Library::for_host(library)])?;
+    export::prove(godot, template, &zip)
 }
 
-fn write_zip(path: &Path, libraries: &[(Slot, PathBuf)]) -> Result<()> {
+fn write_zip(path: &Path, libraries: &[Library]) -> Result<()> {
+    let mut zip = ZipWriter::new(File::create(path)?);
+    let mut add = |name: &str, contents: &[u8]| -> Result<()> {
+        zip.start_file(format!("{ADDON}/{name}"), SimpleFileOptions::default())?;
+        Ok(zip.write_all(contents)?)
+    };
     let addon = workspace::path(ADDON);
-    let mut entries = vec![("LICENSE".to_owned(), workspace::path("LICENSE"))];
     for file in files::list(&addon)? {
-        if !file.starts_with("bin") {
-            entries.push((files::with_slashes(&file), addon.join(file)));
+        if !file.starts_with("bin") && file != Path::new(manifest::FILE) {
+            add(&files::with_slashes(&file), &fs::read(addon.join(&file))?)?;
         }
     }
-    for (slot, library) in libraries {
-        entries.push((slot.file()?, library.clone()));
+    for library in libraries {
+        add(&library.platform.file()?, &fs::read(&library.path)?)?;
     }
-    let mut zip = ZipWriter::new(File::create(path)?);
-    for (name, source) in entries {
-        zip.start_file(format!("{ADDON}/{name}"), SimpleFileOptions::default())?;
-        zip.write_all(&fs::read(source)?)?;
-    }
-    zip.start_file(format!("{ADDON}/THIRD_PARTY_LICENSES.txt"), SimpleFileOptions::default())?;
-    zip.write_all(licences::notice()?.as_bytes())?;
+    let platforms: Vec<_> = libraries.iter().map(|library| library.platform).collect();
+    add(manifest::FILE, manifest::with_only(&platforms)?.as_bytes())?;
+    add("LICENSE", &fs::read(workspace::path("LICENSE"))?)?;
+    add("THIRD_PARTY_LICENSES.txt", licences::notice()?.as_bytes())?;
     zip.finish()?;
     Ok(())
 }
@@ -110,25 +139,14 @@ fn prove(godot: &Godot, zip: &Path, backends: &[Backend]) -> Result<()> {
     project::import(godot, project)?;
     project::keep_sidecars(project, &source)?;
 
-    let play = || {
-        backends.iter().try_for_each(|backend| {
-            let engine = format!("[physics]\n3d/physics_engine=\"{}\"\n", backend.setting());
-            files::write(&project.join("override.cfg"), engine)?;
-            let mut command = godot.headless(project);
-            command.arg("res://main.tscn");
-            let place = format!("{FIRST_PROJECT} on {}", backend.setting());
-            let log = log::run_clean(command).context(place.clone())?;
-            ensure!(log.is_empty(), "{place} printed:\n{}", log.join("\n"));
-            Ok(())
-        })
-    };
-    play()?;
-    // The editor loads only its own slot, so the release library takes its turn there.
-    let addon = project.join(ADDON);
-    let release = addon.join(Slot::Export.file()?);
-    if release.exists() {
-        fs::rename(release, addon.join(Slot::Editor.file()?))?;
-        play()?;
+    for backend in backends {
+        let engine = format!("[physics]\n3d/physics_engine=\"{}\"\n", backend.setting());
+        files::write(&project.join("override.cfg"), engine)?;
+        let mut command = godot.headless(project);
+        command.arg("res://main.tscn");
+        let place = format!("{FIRST_PROJECT} on {}", backend.setting());
+        let log = log::run_clean(command).context(place.clone())?;
+        ensure!(log.is_empty(), "{place} printed:\n{}", log.join("\n"));
     }
     Ok(())
 }

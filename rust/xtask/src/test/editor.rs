@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::engine::Run;
 use super::tally::Outcome;
-use crate::library::Slot;
+use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, TESTS};
 use crate::{files, log, project};
 
@@ -45,7 +45,7 @@ pub fn run(run: Run, library: &Path, report: impl FnMut(Outcome)) -> Result<()> 
     let (tests, cache) = (workspace::path(TESTS), home.join("cache"));
     fs::create_dir_all(&cache)?;
     files::mirror(&workspace::path(ADDON), &project.join(ADDON))?;
-    files::copy(library, &project.join(ADDON).join(Slot::Editor.file()?))?;
+    files::copy(library, &project.join(ADDON).join(Platform::host().file()?))?;
     files::mirror(&tests.join(CASES), &project.join("cases").join(CASES))?;
     for file in ["runner.gd", "ns_test.gd", "error_log.gd", "peers.gd", "editor.gd"] {
         files::copy(&tests.join("runner").join(file), &project.join("runner").join(file))?;
