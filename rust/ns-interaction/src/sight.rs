@@ -163,7 +163,7 @@ impl Surface {
     }
 
     fn sample_count(&self) -> usize {
-        ((self.size() / SAMPLE_SPACING.powi(2)) as usize).clamp(MIN_SAMPLES, MAX_SAMPLES)
+        ((self.size() / (SAMPLE_SPACING * SAMPLE_SPACING)) as usize).clamp(MIN_SAMPLES, MAX_SAMPLES)
     }
 
     /// Turns four fractions into a point: one chooses the patch, and three a place in its bounds.
@@ -181,5 +181,6 @@ impl Surface {
 fn apparent_size(bounds: &Aabb, viewer: Vec3) -> f32 {
     let diagonal = bounds.extents().length();
     let distance = bounds.center().distance(viewer).max(diagonal / 2.0).max(f32::EPSILON);
-    (diagonal / distance).powi(2)
+    let apparent_size = diagonal / distance;
+    apparent_size * apparent_size
 }

@@ -65,7 +65,7 @@ impl ViewLine {
     pub fn sight_point(&self, point: Vec3) -> Option<Sighting> {
         let depth = (point - self.origin).dot(self.direction);
         let offset = point.distance(self.at(depth));
-        let sighting = Sighting { point, angle: offset.atan2(depth), offset };
+        let sighting = Sighting { point, angle: libm::atan2f(offset, depth), offset };
         (self.near - EDGE..=self.far + EDGE).contains(&depth).then_some(sighting)
     }
 
@@ -75,13 +75,13 @@ impl ViewLine {
         let depth = (bounds.center() - self.origin).dot(self.direction);
         let offset = bounds.center().distance(self.at(depth));
         let least_offset = offset - radius;
-        least_offset <= width || least_offset.atan2(depth + radius) <= angle
+        least_offset <= width || libm::atan2f(least_offset, depth + radius) <= angle
     }
 
     /// A box that holds all that is within `angle` or `width` of the stretch, for angles that aim
     /// assists have.
     pub fn region(&self, angle: f32, width: f32) -> Aabb {
-        let margin = (self.far * angle.min(WIDEST_ANGLE).tan()).max(width);
+        let margin = (self.far * libm::tanf(angle.min(WIDEST_ANGLE))).max(width);
         let (start, end) = (self.at(self.near), self.at(self.far));
         Aabb::new(start.min(end) - margin, start.max(end) + margin)
     }

@@ -65,7 +65,7 @@ impl Orientation {
     /// The yaw that faces along `direction`, unless that is straight up or down.
     pub fn yaw_of(&self, direction: Vec3) -> Option<f32> {
         let level = (self.frame.inverse() * direction).with_y(0.0);
-        (level.length_squared() > f32::EPSILON).then(|| (-level.x).atan2(-level.z))
+        (level.length_squared() > f32::EPSILON).then(|| libm::atan2f(-level.x, -level.z))
     }
 
     /// Turns body and gaze together.
@@ -181,7 +181,7 @@ impl CharacterCore {
 
 /// How far `rotation` turns about `up`.
 pub(crate) fn twist(rotation: Quat, up: Vec3) -> f32 {
-    2.0 * rotation.xyz().dot(up).atan2(rotation.w)
+    2.0 * libm::atan2f(rotation.xyz().dot(up), rotation.w)
 }
 
 /// The same angle from -π to π. One that is there already keeps its bits.

@@ -59,15 +59,16 @@ impl RenderState {
     ) {
         self.lag -= scratch.bump;
         self.lag = if self.lag.abs() > GONE {
-            (self.lag * (-data.delta / settings.smoothing_time).exp())
+            (self.lag * libm::expf(-data.delta / settings.smoothing_time))
                 .clamp(-LONGEST_LAG, LONGEST_LAG)
         } else {
             0.0
         };
         if self.offset != Vec3::ZERO {
             let turned = Quat::from_axis_angle(orientation.up, scratch.ground_turn) * self.offset;
-            self.offset =
-                turned * (-data.delta / self.ease_time).exp() * f32::from(turned.length() > GONE);
+            self.offset = turned
+                * libm::expf(-data.delta / self.ease_time)
+                * f32::from(turned.length() > GONE);
         }
         self.positions =
             [self.positions[1], data.target_position + orientation.up * self.lag + self.offset];

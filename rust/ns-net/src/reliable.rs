@@ -118,7 +118,9 @@ impl ReliableChannel {
         }
         self.waited += delta;
         self.silence += delta;
-        if self.waited >= (FIRST_TIMEOUT * 2_f32.powi(self.retries)).min(MAX_TIMEOUT) {
+        // Each retry doubles the timeout.
+        let timeout = libm::ldexpf(FIRST_TIMEOUT, self.retries).min(MAX_TIMEOUT);
+        if self.waited >= timeout {
             self.retries += 1;
             self.waited = 0.0;
             self.sent = 0;

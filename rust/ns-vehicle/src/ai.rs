@@ -165,7 +165,7 @@ impl Driver {
         self.lateral_error = right.dot(position - line.at(along));
 
         let reach = settings.look_ahead_distance + settings.look_ahead_time * speed.abs();
-        let heading = right.dot(forward).atan2(direction.dot(forward));
+        let heading = libm::atan2f(right.dot(forward), direction.dot(forward));
         // However far off it is, the vehicle heads for the line at no more than about 60°.
         let error = self.lateral_error.clamp(-reach, reach) + reach * heading;
         let rate = (error - self.last_error.replace(error).unwrap_or(error)) / delta;
@@ -178,7 +178,7 @@ impl Driver {
             + settings.derivative_gain * rate;
         let curvature =
             line.curvature(along + speed * REACTION_TIME, up) - 2.0 * correction / (reach * reach);
-        let angle = (curvature * vehicle.layout.wheelbase).atan();
+        let angle = libm::atanf(curvature * vehicle.layout.wheelbase);
         let steer = (angle / vehicle.available_lock().max(f32::EPSILON)).clamp(-1.0, 1.0);
 
         self.target_speed = target_speed(settings, line, along, up);
@@ -196,7 +196,7 @@ impl Driver {
 
 fn target_speed(settings: &AiSettings, line: &Line, along: f32, up: Vec3) -> f32 {
     let braking = 2.0 * settings.braking_deceleration;
-    let mut squared = settings.max_speed.powi(2);
+    let mut squared = settings.max_speed * settings.max_speed;
     if !line.is_loop {
         squared = squared.min(braking * (line.length - STRIDE - along).max(0.0));
     }

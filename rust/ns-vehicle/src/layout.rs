@@ -3,7 +3,7 @@
 use glam::{Mat2, Vec2, Vec3Swizzles};
 
 use crate::wheel::{Role, Wheel};
-use crate::{STANDARD_GRAVITY, Vehicle, or_sized};
+use crate::{STANDARD_GRAVITY, Vehicle, or_sized, square};
 
 /// Wheels nearer than this along the vehicle share an axle, and across it a line, in metres.
 const SAME_PLACE: f32 = 0.05;
@@ -100,7 +100,7 @@ impl Vehicle {
         for Wheel { role, setup, mount, .. } in &mut self.wheels {
             role.mass = self.chassis.mass * share(mount.position.xz()) / total;
             role.weight = role.mass * self.chassis.gravity.length().max(STANDARD_GRAVITY);
-            let sized = WHEEL_INERTIA_RATIO * role.mass * setup.suspension.wheel_radius.powi(2);
+            let sized = WHEEL_INERTIA_RATIO * role.mass * square(setup.suspension.wheel_radius);
             role.inertia = or_sized(setup.suspension.wheel_inertia, sized);
         }
     }

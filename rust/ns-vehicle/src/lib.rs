@@ -44,6 +44,11 @@ fn or_sized(setting: f32, sized: f32) -> f32 {
     if setting > 0.0 { setting } else { sized }
 }
 
+/// `value` times itself. `powi` is not promised to give the same bits on every platform.
+fn square(value: f32) -> f32 {
+    value * value
+}
+
 /// Moves `value` towards `target` at a rate that covers a distance of 1 in `time` seconds.
 fn ramp(value: f32, target: f32, time: f32, delta: f32) -> f32 {
     if (target - value).abs() * time <= delta {
@@ -55,5 +60,5 @@ fn ramp(value: f32, target: f32, time: f32, delta: f32) -> f32 {
 
 /// The share of a gap that closes in `delta` seconds under the time constant `time`.
 fn easing(time: f32, delta: f32) -> f32 {
-    if time > 0.0 { 1.0 - (-delta / time).exp() } else { 1.0 }
+    if time > 0.0 { 1.0 - libm::expf(-delta / time) } else { 1.0 }
 }

@@ -32,7 +32,7 @@ impl Readings {
 
     /// The angle from the body's length to its path, positive when it slides to its right.
     pub fn side_slip_angle(&self) -> f32 {
-        self.local_velocity.x.atan2(self.speed().abs().max(CRAWL))
+        libm::atan2f(self.local_velocity.x, self.speed().abs().max(CRAWL))
     }
 
     pub(crate) fn is_finite(&self) -> bool {

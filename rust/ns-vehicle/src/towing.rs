@@ -36,7 +36,7 @@ pub fn carry_along(
         if has_wheels(follower) && gap < MAX_HITCH_GAP {
             let in_line = ahead.rotation * leader_turn * follower_turn.inverse();
             let nose = body.rotation * in_line.inverse() * ahead.forward();
-            let angle = (-nose.dot(ahead.right())).atan2(nose.dot(ahead.forward()));
+            let angle = libm::atan2f(-nose.dot(ahead.right()), nose.dot(ahead.forward()));
             body.rotation = (Quat::from_axis_angle(ahead.up(), angle) * in_line).normalize();
             body.position = hitch - body.rotation * follower_place;
         }

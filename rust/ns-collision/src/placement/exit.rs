@@ -260,6 +260,6 @@ impl<'a> Survey<'a> {
     }
 
     fn is_walkable(&self, normal: Vec3) -> bool {
-        normal.dot(self.site.up) >= self.search.max_slope.cos()
+        normal.dot(self.site.up) >= libm::cosf(self.search.max_slope)
     }
 }

@@ -61,8 +61,8 @@ impl GravityArea {
                 if distance == 0.0 {
                     return Vec3::ZERO;
                 }
-                let falloff =
-                    if unit_distance > 0.0 { (unit_distance / distance).powi(2) } else { 1.0 };
+                let nearness = if unit_distance > 0.0 { unit_distance / distance } else { 1.0 };
+                let falloff = nearness * nearness;
                 direction * self.strength * falloff
             }
         }

@@ -387,5 +387,6 @@ impl World for Scene {
 
 /// Whether bounds can go in a tree, whose costs are volumes and must stay finite.
 fn is_usable(bounds: &Aabb) -> bool {
-    bounds.mins.cmple(bounds.maxs).all() && bounds.extents().max_element().powi(3).is_finite()
+    let size = bounds.extents().max_element();
+    bounds.mins.cmple(bounds.maxs).all() && (size * size * size).is_finite()
 }

@@ -225,5 +225,5 @@ fn vector(name: &'static str, value: Vector3) -> Result<Vec3, CharacterError> {
 
 /// Exact near zero too, where an arc cosine is not.
 pub fn angle_between(a: Vec3, b: Vec3) -> f32 {
-    a.cross(b).length().atan2(a.dot(b))
+    libm::atan2f(a.cross(b).length(), a.dot(b))
 }

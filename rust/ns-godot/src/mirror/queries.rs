@@ -189,7 +189,7 @@ impl Queries {
     fn cube(&mut self, class: usize) -> Rid {
         while self.cubes.len() <= class {
             let mut cube = BoxShape3D::new_gd();
-            cube.set_size(Vector3::ONE * 2.0 * PROBE * (self.cubes.len() as f32 / 2.0).exp2());
+            cube.set_size(Vector3::ONE * 2.0 * PROBE * libm::exp2f(self.cubes.len() as f32 / 2.0));
             cube.set_margin(0.0);
             wait_for_size(cube.get_rid());
             self.cubes.push(cube);
@@ -201,7 +201,7 @@ impl Queries {
 /// The number of the smallest cube of at least this half-size.
 fn class_of(half_size: f32) -> usize {
     const LARGEST: usize = 40;
-    (((half_size / PROBE).log2() * 2.0).ceil() as usize).min(LARGEST)
+    ((libm::log2f(half_size / PROBE) * 2.0).ceil() as usize).min(LARGEST)
 }
 
 fn at(center: Vec3) -> Transform3D {

@@ -209,7 +209,7 @@ impl Follower {
         };
         let carried =
             Moving { position: shown.position, rotation: shown.rotation, ..target }.ahead(delta);
-        let kept = (-delta / settings.correction_time).exp();
+        let kept = libm::expf(-delta / settings.correction_time);
         Some(target.toward(&carried, kept))
     }
 }

@@ -1,5 +1,7 @@
 //! The rules, on a game with no engine.
 
+#![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
+
 mod allocations;
 mod focus;
 mod geometry;

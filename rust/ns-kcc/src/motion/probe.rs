@@ -69,8 +69,8 @@ impl CharacterCore {
     pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn CharacterWorld) -> CapsuleProbe<'a> {
         let angle = self.body.floor_max_angle;
         let known = self.query_cache.floor_limit.filter(|(known, _)| *known == angle);
-        let floor_cosine =
-            known.map_or_else(|| (angle.cos() - ANGLE_ROUNDING).max(STEEPEST_FLOOR), |it| it.1);
+        let floor_cosine = known
+            .map_or_else(|| (libm::cosf(angle) - ANGLE_ROUNDING).max(STEEPEST_FLOOR), |it| it.1);
         self.query_cache.floor_limit = Some((angle, floor_cosine));
         CapsuleProbe {
             height: self.height(),

@@ -129,7 +129,7 @@ impl Environment {
     }
 
     fn fall(&self, data: &mut MoveData) {
-        let mut velocity = data.dynamic_velocity * (-self.drag * data.delta).exp();
+        let mut velocity = data.dynamic_velocity * libm::expf(-self.drag * data.delta);
         let down = data.gravity.normalize_or_zero();
         let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
         velocity += (data.gravity * data.delta).clamp_length_max(spare_speed);

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use crate::{Vehicle, or_sized};
+use crate::{Vehicle, or_sized, square};
 
 /// A typical car's frontal area over its mass, in m²/kg.
 const AREA_RATIO: f32 = 2.2 / 1200.0;
@@ -43,7 +43,7 @@ impl Vehicle {
     pub(crate) fn downforce(&self) -> f32 {
         let (settings, body) = (&self.settings.aerodynamics, &self.chassis.body);
         let coefficient = if settings.enabled { settings.downforce_coefficient } else { 0.0 };
-        self.air_pressure() * coefficient * body.linear.dot(body.forward()).powi(2)
+        self.air_pressure() * coefficient * square(body.linear.dot(body.forward()))
     }
 
     /// The air's force for a coefficient of 1, at 1 m/s.

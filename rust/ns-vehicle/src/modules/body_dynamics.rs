@@ -5,7 +5,7 @@ use ns_core::{angle, range, unlimited};
 
 use crate::layout::mean;
 use crate::readings::CRAWL;
-use crate::{STANDARD_GRAVITY, Vehicle};
+use crate::{STANDARD_GRAVITY, Vehicle, square};
 
 /// The share of the moment that would tip the vehicle which the tyres may use. The rest is left for
 /// the body's swing.
@@ -72,7 +72,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
         wheel.demand.anti_roll =
             if is_front { settings.front_anti_roll } else { settings.rear_anti_roll };
         let contact = wheel.state.contact.unwrap_or_default();
-        let (sin, cos) = wheel.state.steer_angle.sin_cos();
+        let (sin, cos) = libm::sincosf(wheel.state.steer_angle);
         support += contact.normal * contact.load;
         force += Vec3::new(sin, 0.0, -cos) * contact.force.x;
         force += Vec3::new(cos, 0.0, sin) * contact.force.y;
@@ -118,7 +118,7 @@ fn roll_motor(vehicle: &Vehicle) -> Option<RollMotor> {
     let (body, readings) = (&vehicle.chassis.body, &vehicle.state.readings);
     let gravity = vehicle.felt_gravity();
     let up = (-gravity).normalize_or(body.up());
-    let lean = (-body.right().dot(up)).atan2(body.up().dot(up));
+    let lean = libm::atan2f(-body.right().dot(up), body.up().dot(up));
     let speed = readings.speed().abs();
     let sideways_speed = (body.rotation * readings.local_velocity).dot(body.forward().cross(up));
     let is_knocked = !readings.is_airborne && sideways_speed.abs() > KNOCKED_SPEED.max(speed);
@@ -145,7 +145,7 @@ fn roll_rate(vehicle: &Vehicle, up: Vec3, lean: f32) -> f32 {
     let most = settings.max_lean_angle;
     // Pointing straight up or down, the vehicle has no lean to speak of.
     let level = up.cross(body.forward()).length();
-    (turn.atan2(gravity.length()).clamp(-most, most) - lean) * level / settings.lean_time
+    (libm::atan2f(turn, gravity.length()).clamp(-most, most) - lean) * level / settings.lean_time
 }
 
 /// The acceleration to the right that the wheels' angles would give on tyres that do not slip.
@@ -153,7 +153,7 @@ fn roll_rate(vehicle: &Vehicle, up: Vec3, lean: f32) -> f32 {
 fn steered_turn(vehicle: &Vehicle) -> f32 {
     let end = |is_front: bool| {
         let wheels = || vehicle.wheels.iter().filter(move |wheel| wheel.role.is_front == is_front);
-        let slant = mean(wheels().map(|wheel| wheel.state.steer_angle.tan()));
+        let slant = mean(wheels().map(|wheel| libm::tanf(wheel.state.steer_angle)));
         let place = mean(wheels().map(|wheel| wheel.mount.position.z));
         slant.zip(place)
     };
@@ -161,7 +161,7 @@ fn steered_turn(vehicle: &Vehicle) -> f32 {
         return 0.0;
     };
     let slant = front_slant - rear_slant;
-    let helped = vehicle.counter_steer_angle().tan();
+    let helped = libm::tanf(vehicle.counter_steer_angle());
     let slant = slant - helped.max(slant.min(0.0)).min(slant.max(0.0));
-    vehicle.state.readings.speed().powi(2) * slant / (rear - front)
+    square(vehicle.state.readings.speed()) * slant / (rear - front)
 }

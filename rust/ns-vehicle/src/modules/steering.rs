@@ -89,7 +89,7 @@ impl Vehicle {
         // Near their limit the tyres slip about twice as far as their stiffness says.
         let understeer = 2.0 * grip * (softness(true) - softness(false)).max(0.0);
         let pressing = self.felt_gravity().length() + self.downforce() / self.chassis.mass;
-        let turn = (self.layout.wheelbase * grip * pressing.max(0.0)).atan2(speed * speed);
+        let turn = libm::atan2f(self.layout.wheelbase * grip * pressing.max(0.0), speed * speed);
         // At a standstill, and with no weight, any turn holds.
         let turn = if speed > CRAWL { turn } else { FRAC_PI_2 };
         turn + understeer + SPARE_ANGLE
@@ -105,7 +105,8 @@ impl Vehicle {
     fn slide(&self) -> f32 {
         let readings = &self.state.readings;
         let behind = self.layout.pivot - self.chassis.center_of_mass.z;
-        let slip = (readings.local_velocity.x + readings.yaw_rate * behind).atan2(readings.speed());
+        let sideways = readings.local_velocity.x + readings.yaw_rate * behind;
+        let slip = libm::atan2f(sideways, readings.speed());
         let can_slide = readings.speed() > SLIDE_SPEED && !readings.is_airborne;
         if can_slide { slip - slip.clamp(-SLIDE_ANGLE, SLIDE_ANGLE) } else { 0.0 }
     }
@@ -126,11 +127,12 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     let angle = steer * vehicle.available_lock() + vehicle.counter_steer_angle();
     let share = (angle / layout.lock).clamp(-1.0, 1.0);
     for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.lock != 0.0) {
-        let (place, tangent) = (wheel.mount.position, (share * wheel.role.lock).tan());
+        let place = wheel.mount.position;
+        let tangent = libm::tanf(share * wheel.role.lock);
         let ahead = layout.pivot - place.z;
         let curvature = if ahead.abs() > f32::EPSILON { tangent / ahead } else { 0.0 };
         let inward = settings.ackermann * place.x * curvature;
-        wheel.state.steer_angle = tangent.atan2((1.0 - inward).max(0.0));
+        wheel.state.steer_angle = libm::atan2f(tangent, (1.0 - inward).max(0.0));
     }
 
     let turn = -steer * settings.drift_torque * (slide.abs() / SLIDE_ANGLE).min(1.0);

@@ -28,7 +28,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     let to_local = previous.rotation.slerp(body.rotation, 0.5).inverse();
     let moved = to_local * (body.position - previous.position);
     let heading = previous.rotation.inverse() * body.forward();
-    let turned = (-heading.x).atan2(-heading.z);
+    let turned = libm::atan2f(-heading.x, -heading.z);
 
     let ease = easing(settings.smoothing_time, delta);
     let readings = &mut vehicle.state.readings;
@@ -47,11 +47,12 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
         let forward = turned * place.x - moved.z;
         if settings.steers && lock != 0.0 && forward.abs() > SHORTEST_STEP {
             let aside = -turned * (vehicle.layout.pivot - place.z);
-            let angle = (aside / forward).atan().clamp(-lock.abs(), lock.abs());
+            let angle = libm::atanf(aside / forward).clamp(-lock.abs(), lock.abs());
             wheel.state.steer_angle += (angle - wheel.state.steer_angle) * ease;
             vehicle.state.applied.steer = (wheel.state.steer_angle / lock).clamp(-1.0, 1.0);
         }
-        let rolled = forward / wheel.state.steer_angle.cos().max(WIDEST_STEER) / wheel.radius();
+        let rolled =
+            forward / libm::cosf(wheel.state.steer_angle).max(WIDEST_STEER) / wheel.radius();
         wheel.state.spin += (rolled / delta - wheel.state.spin) * ease;
         wheel.state.turn(rolled);
     }

@@ -231,7 +231,7 @@ impl Corner {
             load: self.support / delta,
             force,
             slip_ratio: tread.slip_ratio(body),
-            slip_angle: velocity.y.atan2(velocity.x.abs().max(CRAWL)),
+            slip_angle: libm::atan2f(velocity.y, velocity.x.abs().max(CRAWL)),
             skid: (usage - 1.0).clamp(0.0, 1.0),
             steering_torque: -force.y * trail,
             anchor: anchor.filter(|anchor| anchor.is_finite()),

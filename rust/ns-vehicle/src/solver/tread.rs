@@ -8,6 +8,7 @@ use glam::{Vec2, Vec3};
 
 use super::body::{Axis, Body};
 use crate::readings::CRAWL;
+use crate::square;
 use crate::wheel::{Grip, PEAK_SLIP, Wheel};
 
 /// Below this speed in m/s, anti-lock brakes let the wheel stop.
@@ -113,7 +114,7 @@ impl Tread {
         let travel = self.start_velocity.x;
         let sliding_at = |share: f32| {
             let whole = share * PEAK_SLIP;
-            let room = (whole * whole - self.grip.scaled.y.powi(2)).max(0.0).sqrt();
+            let room = (whole * whole - square(self.grip.scaled.y)).max(0.0).sqrt();
             room.max(whole * LEAST_SLIP_SHARE) * self.grip.unit_slip.x * self.pace
         };
         let brake_limit = wheel.demand.brake_limit.filter(|_| travel.abs() > ANTI_LOCK_SPEED);

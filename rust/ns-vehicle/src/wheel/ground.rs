@@ -143,7 +143,7 @@ impl Wheel {
 
     fn axes(&self, body: Quat, gravity: Vec3) -> Axes {
         let rotation = body * self.mount.rotation;
-        let (sin, cos) = self.state.steer_angle.sin_cos();
+        let (sin, cos) = libm::sincosf(self.state.steer_angle);
         let up = rotation * Vec3::Y;
         Axes { up, axle: rotation * Vec3::new(cos, 0.0, sin), skyward: (-gravity).normalize_or(up) }
     }

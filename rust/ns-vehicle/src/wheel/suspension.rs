@@ -3,6 +3,7 @@
 use ns_core::{angle, range, unlimited};
 
 use super::Wheel;
+use crate::square;
 
 ns_core::table! {
     /// How one wheel is built and sprung.
@@ -35,7 +36,7 @@ ns_core::table! {
 impl Wheel {
     /// The spring's rate, in N/m.
     pub(crate) fn stiffness(&self) -> f32 {
-        self.role.mass * self.angular_frequency().powi(2)
+        self.role.mass * square(self.angular_frequency())
     }
 
     /// The damper's rate, in N·s/m.

@@ -1,5 +1,6 @@
 //! The vehicle's step, on a free rigid body among test levels.
 #![cfg(test)]
+#![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
 
 mod ai;
 mod allocations;

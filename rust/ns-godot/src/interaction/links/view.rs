@@ -7,7 +7,6 @@
 //! The point that was found is passed on to the rules, which try it first for reach and sight.
 
 use std::cell::{Cell, RefCell};
-use std::f32::consts::FRAC_PI_2;
 
 use glam::Vec3;
 use godot::classes::{BoxShape3D, Camera3D, CapsuleShape3D, Shape3D, SphereShape3D};
@@ -287,7 +286,8 @@ impl Look<'_> {
         };
         let up = self.basis.col_b().to_core().reject_from(line.direction).try_normalize()?;
         let facing = Basis::looking_at_ex(line.direction.to_engine()).up(up.to_engine()).done();
-        let lengthwise = facing * Basis::from_axis_angle(Vector3::RIGHT, FRAC_PI_2);
+        // A quarter turn about X lays the shape's height along the line.
+        let lengthwise = facing * Basis::from_cols(Vector3::RIGHT, Vector3::BACK, Vector3::DOWN);
         Some((
             shape,
             Transform3D::new(lengthwise, line.at(line.near.midpoint(line.far)).to_engine()),

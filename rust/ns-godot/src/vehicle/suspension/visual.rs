@@ -162,7 +162,8 @@ impl Visual {
         shape.set_height(look.width);
         let mut collider = CollisionShape3D::new_alloc();
         collider.set_shape(&shape);
-        collider.rotate_z(std::f32::consts::FRAC_PI_2);
+        // A quarter turn about Z lays the cylinder's axis along the axle.
+        collider.set_basis(Basis::from_cols(Vector3::UP, Vector3::LEFT, Vector3::BACK));
 
         let hub = body.get_global_transform() * look.hub(0.0).to_engine();
         let swing = body.get_angular_velocity().cross(hub.origin - body.get_global_position());
