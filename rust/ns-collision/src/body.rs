@@ -1,6 +1,6 @@
 //! A body: what it is made of, and how it moves.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
@@ -93,14 +93,14 @@ pub struct Collider {
     /// Its number on the body. Disabled shapes leave gaps.
     pub index: u32,
     /// The geometry, which many colliders may share.
-    pub shape: Rc<Shape>,
+    pub shape: Arc<Shape>,
     /// From the shape's space to the body's.
     pub transform: Affine3A,
 }
 
 /// What a body is, apart from its shapes and its motion.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Body {
+pub struct BodyProperties {
     /// What moves it.
     pub kind: BodyKind,
     /// The layers that it is on.
@@ -111,7 +111,7 @@ pub struct Body {
     pub exceptions: Vec<BodyId>,
 }
 
-impl Body {
+impl BodyProperties {
     /// A plain body on the first layer.
     pub fn new(kind: BodyKind) -> Self {
         Self { kind, layer: 1, friction: 1.0, exceptions: Vec::new() }

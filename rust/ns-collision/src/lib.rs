@@ -1,7 +1,7 @@
 //! Shapes, contacts and casts for characters and wheels.
 //!
 //! 1. A [`Scene`] holds bodies: shapes, a pose, and the last seconds of that pose's history.
-//! 2. [`World::gather`] copies what lies in a small region into a [`Nearby`], as convex primitives
+//! 2. [`Scene::gather`] copies what lies in a small region into a [`Nearby`], as convex primitives
 //!    in world space, in an order that depends only on the bodies.
 //! 3. The mover asks its [`Nearby`] for contacts, casts and rays. It holds no borrow of the world
 //!    meanwhile, so scripts may run between any two questions.
@@ -11,7 +11,6 @@
 
 mod body;
 mod capsule;
-pub mod levels;
 mod nearby;
 mod patch;
 mod placed;
@@ -21,12 +20,12 @@ mod query;
 mod scene;
 mod shape;
 
-pub use body::{Body, BodyId, BodyKind, Collider, Motion};
+pub use body::{BodyId, BodyKind, BodyProperties, Collider, Motion};
 pub use capsule::Capsule;
-pub use nearby::{Contact, Hit, NearBody, Nearby, ShapeId};
+pub use nearby::{CastHit, Contact, NearBody, Nearby, ShapeId};
 pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
-pub use query::{Query, World};
+pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
-pub use scene::{AreaGravity, FASTEST_BODY, GravityArea, GravityField, GravityOverride, Scene};
-pub use shape::{Faces, Heightmap, Hull, Mesh, Shape, finish_background_work};
+pub use scene::{AreaGravity, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene};
+pub use shape::{ConvexHull, Faces, Heightmap, Mesh, Shape, Workers};

@@ -45,7 +45,7 @@ pub struct Contact {
 
 /// Where a cast or a ray stopped.
 #[derive(Clone, Copy, Debug)]
-pub struct Hit {
+pub struct CastHit {
     /// The part of the motion that is free, from 0 to 1.
     pub fraction: f32,
     /// The point on the shape.
@@ -67,9 +67,9 @@ struct Found<'a> {
 }
 
 impl Found<'_> {
-    fn hit(&self, (fraction, Separation { point, normal, .. }): (f64, Separation)) -> Hit {
+    fn hit(&self, (fraction, Separation { point, normal, .. }): (f64, Separation)) -> CastHit {
         let (point, normal) = (point.as_vec3(), normal.as_vec3());
-        Hit { fraction: fraction as f32, point, normal, shape: self.shape, kind: self.kind }
+        CastHit { fraction: fraction as f32, point, normal, shape: self.shape, kind: self.kind }
     }
 
     fn contact(&self, capsule: &Capsule, margin: f32) -> Option<Contact> {
@@ -107,7 +107,7 @@ impl Found<'_> {
     }
 }
 
-/// What a [`World`](crate::World) found in a region. Answers hold only within that region.
+/// What a [`Scene`](crate::Scene) found in a region. Answers hold only within that region.
 ///
 /// Keep one for each mover and fill it again on each tick: it then stops allocating.
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Nearby {
     /// The first solid that `capsule` meets along `motion`.
     ///
     /// A solid that it overlaps at the start stops it only if the motion leads further in.
-    pub fn cast(&self, capsule: Capsule, motion: Vec3) -> Option<Hit> {
+    pub fn cast(&self, capsule: Capsule, motion: Vec3) -> Option<CastHit> {
         let pieces = self.solids_in(capsule.swept_bounds(motion));
         first_hit(pieces, |piece, within| piece.cast(&capsule, motion, within))
     }
@@ -168,11 +168,11 @@ impl Nearby {
         motion: Vec3,
         (skin, overshoot): (f32, f32),
         is_solid: impl Fn(BodyId) -> bool,
-    ) -> Option<Hit> {
+    ) -> Option<CastHit> {
         let (thinner, longer) =
             (capsule.grown(-skin), motion + motion.try_normalize()? * overshoot);
         let pieces = self.solids_in(thinner.swept_bounds(longer));
-        let mut first: Option<(Hit, f64)> = None;
+        let mut first: Option<(CastHit, f64)> = None;
         for piece in
             pieces.filter(|it| !it.is_clear_of(&thinner, longer) && is_solid(it.shape.body))
         {
@@ -193,7 +193,7 @@ impl Nearby {
 
     /// The first solid surface on the line from `from` along `motion`, with that surface's own
     /// normal. A solid that holds `from` is not seen.
-    pub fn ray(&self, from: Vec3, motion: Vec3) -> Option<Hit> {
+    pub fn ray(&self, from: Vec3, motion: Vec3) -> Option<CastHit> {
         // The margin keeps a ray along a seam from missing the bounds on both sides.
         const ROUNDING: f32 = 1e-4;
         let pieces = self.solids_in(Capsule::sphere(from, ROUNDING).swept_bounds(motion));
@@ -211,8 +211,8 @@ impl Nearby {
             .map(|piece| piece.shape)
     }
 
-    /// The shapes in the region that are [`Shape::Unread`](crate::Shape::Unread).
-    pub fn unread_shapes(&self) -> impl Iterator<Item = ShapeId> {
+    /// The shapes in the region that are [`Shape::Unsupported`](crate::Shape::Unsupported).
+    pub fn unsupported_shapes(&self) -> impl Iterator<Item = ShapeId> {
         let patches = self.patches[..self.count].iter();
         patches.flat_map(|patch| patch.unread.iter().map(|index| patch.shape(*index)))
     }
@@ -299,7 +299,7 @@ impl Nearby {
 fn first_hit<'a>(
     pieces: impl Iterator<Item = Found<'a>>,
     test: impl Fn(Found, f64) -> Option<(f64, Separation)>,
-) -> Option<Hit> {
+) -> Option<CastHit> {
     let mut first: Option<(Found, (f64, Separation))> = None;
     for piece in pieces {
         let earliest = first.map(|(_, (fraction, _))| fraction);

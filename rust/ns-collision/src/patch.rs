@@ -3,7 +3,7 @@
 //! A mover goes a short way in a tick. So the pieces of a body that stands still are gathered with a
 //! margin, and serve until the mover has crossed it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{DAffine3, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
@@ -70,16 +70,15 @@ impl Patch {
     pub fn add_shape(
         &mut self,
         index: u32,
-        shape: &Rc<Shape>,
+        shape: &Arc<Shape>,
         pose: &DAffine3,
-        tick: u64,
         scratch: &mut Vec<u32>,
     ) {
         let Some((_, region)) = self.source else { return };
-        if matches!(**shape, Shape::Unread) {
+        if matches!(**shape, Shape::Unsupported) {
             self.unread.push(index);
         }
-        Primitive::each_of(shape, pose, &region, tick, scratch, |primitive| {
+        Primitive::each_of(shape, pose, &region, scratch, |primitive| {
             let bounds = primitive.bounds();
             if bounds.intersects(&region) {
                 self.bounds.push(bounds);

@@ -1,6 +1,6 @@
 //! Questions about one shape at one pose, for callers that need no [`Scene`](crate::Scene).
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
@@ -22,7 +22,7 @@ const MAX_TOUCH_ROUNDS: usize = 8;
 #[derive(Clone)]
 pub struct PlacedShape {
     /// The geometry.
-    pub shape: Rc<Shape>,
+    pub shape: Arc<Shape>,
     /// From the shape's space to the world's. It may scale and shear.
     pub pose: Affine3A,
 }
@@ -42,7 +42,7 @@ pub struct Nearest {
 impl PlacedShape {
     /// A shape of no size.
     pub fn point(position: Vec3) -> Self {
-        let shape = Rc::new(Shape::Sphere { radius: 0.0 });
+        let shape = Arc::new(Shape::Sphere { radius: 0.0 });
         Self { shape, pose: Affine3A::from_translation(position) }
     }
 
@@ -53,11 +53,9 @@ impl PlacedShape {
 
     /// Hands over at least all the pieces that reach into `region`.
     pub fn each_piece(&self, region: &Aabb, mut visit: impl FnMut(ConvexPiece)) {
-        // The tick only paces the indexing of a large mesh, which can be searched without an index.
-        const TICK: u64 = 0;
         let pose = self.pose.as_daffine3();
         let add = |primitive| visit(ConvexPiece(primitive));
-        Primitive::each_of(&self.shape, &pose, region, TICK, &mut Vec::new(), add);
+        Primitive::each_of(&self.shape, &pose, region, &mut Vec::new(), add);
     }
 
     /// The point of the shape that is nearest to `point`: itself, if it is inside.
@@ -93,7 +91,9 @@ impl PlacedShape {
             let to_sphere = to_middle.length() - bounds.half_extents().length();
             to_sphere.max(gap_between(&bounds, from, to))
         };
-        nearest_on(mesh.cheapest(least_cost, |number| Some(cost(&nearest_on(number)?, from)))?)
+        nearest_on(
+            mesh.cheapest_triangle(least_cost, |number| Some(cost(&nearest_on(number)?, from)))?,
+        )
     }
 
     /// A heightmap may have a million triangles, so the search starts in a small region round the

@@ -2,13 +2,7 @@
 
 use glam::Vec3;
 
-use crate::{Aabb, BodyId, Capsule, Nearby};
-
-/// A source of geometry: a [`Scene`](crate::Scene), or an engine's physics space.
-pub trait World {
-    /// Replaces the contents of `nearby` with all that `query` selects.
-    fn gather(&mut self, query: &Query, nearby: &mut Nearby);
-}
+use crate::{Aabb, BodyId, Capsule};
 
 /// Selects the geometry that one mover may touch.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::add_shape;
-use ns_collision::{BodyKind, Capsule, Hull, Mesh, Nearby, Query, Scene, Shape, World};
+use ns_collision::{BodyKind, Capsule, ConvexHull, Mesh, Nearby, Query, Scene, Shape};
+use ns_test_levels::add_shape;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rapier3d::math::Pose;
@@ -25,7 +25,7 @@ enum Form {
     Cuboid(Vec3),
     Cylinder(f32, f32),
     Triangle([Vec3; 3]),
-    Hull(Vec<Vec3>),
+    ConvexHull(Vec<Vec3>),
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +42,9 @@ impl Solid {
             Form::Cuboid(half_extents) => Shape::Cuboid { half_extents },
             Form::Cylinder(radius, half_height) => Shape::Cylinder { radius, half_height },
             Form::Triangle(corners) => Shape::Mesh(Mesh::new(vec![corners], true)),
-            Form::Hull(points) => Shape::Hull(Hull::new(points).expect("finite points")),
+            Form::ConvexHull(points) => {
+                Shape::Hull(ConvexHull::new(points).expect("finite points"))
+            }
         };
         let (mut scene, mut nearby) = (Scene::default(), Nearby::default());
         add_shape(&mut scene, BodyKind::Static, shape, self.pose);
@@ -82,7 +84,7 @@ impl SupportMap for Solid {
                 parry::Cylinder::new(half, radius).local_support_point(along)
             }
             Form::Triangle([a, b, c]) => parry::Triangle::new(a, b, c).local_support_point(along),
-            Form::Hull(ref points) => {
+            Form::ConvexHull(ref points) => {
                 rapier3d::parry::utils::point_cloud_support_point(along, points)
             }
         })
@@ -102,7 +104,7 @@ fn solid() -> impl Strategy<Value = Solid> {
         vector(size()).prop_map(Form::Cuboid),
         (size(), size()).prop_map(|(radius, half)| Form::Cylinder(radius, half)),
         [corner(), corner(), corner()].prop_map(Form::Triangle),
-        prop::collection::vec(corner(), 4..12).prop_map(Form::Hull),
+        prop::collection::vec(corner(), 4..12).prop_map(Form::ConvexHull),
     ];
     let scale = prop_oneof![
         2 => (0.5_f32..2.0).prop_map(Vec3::splat),

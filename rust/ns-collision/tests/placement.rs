@@ -1,9 +1,9 @@
 //! Exits and recoveries among random walls, held against the rule that they promise.
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::{Block, Build, add_block};
 use ns_collision::placement::{ExitSearch, RecoverySearch, RigidShape, VehiclePart};
-use ns_collision::{BodyId, BodyKind, Capsule, Nearby, Query, Scene, World};
+use ns_collision::{BodyId, BodyKind, Capsule, Nearby, Query, Scene};
+use ns_test_levels::{Block, Build, add_block};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

@@ -1,17 +1,18 @@
 //! What a search of a scene finds.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec3, vec3};
-use ns_collision::levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 use ns_collision::{
-    BodyId, BodyKind, Capsule, Heightmap, Hit, Mesh, Nearby, Query, Scene, Shape, World,
-    finish_background_work,
+    BodyId, BodyKind, Capsule, CastHit, Heightmap, Mesh, Nearby, Query, Scene, Shape, Workers,
 };
+use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
 const DELTA: f32 = 1.0 / 60.0;
 const RADIUS: f32 = 0.25;
 const FALL: Vec3 = vec3(0.0, -10.0, 0.0);
 
-fn cast(scene: &mut Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) -> Option<Hit> {
+fn cast(scene: &mut Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) -> Option<CastHit> {
     let (ball, mut nearby) = (Capsule::sphere(from, RADIUS), Nearby::default());
     let mut query = Query::along(ball, motion, 0.0);
     edit(&mut query);
@@ -72,8 +73,10 @@ fn a_large_mesh_answers_alike_before_and_after_its_tree_is_ready() {
     let height = |number: u32| (number % 7) as f32 / 4.0;
     let place = |number: u32| ((number % 300) as f32 * 3.0, (number / 300) as f32 * 3.0);
     let tiles = (0..70_000).map(|number| tile(place(number).0, height(number), place(number).1));
-    let shape = std::rc::Rc::new(Shape::Mesh(Mesh::new(tiles.collect::<Vec<_>>(), false)));
-    let mut scene = scene_of(Shape::Unread, Affine3A::IDENTITY);
+    let workers = Arc::new(Workers::default());
+    let mesh = Mesh::new(tiles.collect::<Vec<_>>(), false).with_workers(workers.clone());
+    let shape = Arc::new(Shape::Mesh(mesh));
+    let mut scene = scene_of(Shape::Unsupported, Affine3A::IDENTITY);
     let transform = Affine3A::IDENTITY;
     scene.set_colliders(
         BodyId(1),
@@ -88,7 +91,7 @@ fn a_large_mesh_answers_alike_before_and_after_its_tree_is_ready() {
             assert_eq!(height_at(&mut scene, x, z), Some(height(number)));
             stages.push(is_indexed());
         }
-        finish_background_work();
+        workers.wait();
         next_tick(&mut scene, DELTA);
     }
     stages.dedup();

@@ -4,10 +4,12 @@
 //!   help. From it come the struct that the simulation reads, its serde form, a check of every
 //!   value, and the Godot property.
 //! - [`preset`] reads files of settings, and [`atomic_file`] writes any file safely.
+//! - An [`Envelope`] gives a saved state its format version and its checksum.
 //! - [`Variables`] holds the values that a game's scripts keep in a simulation's state.
 //! - [`ObjectId`], [`PeerId`] and [`Tick`] name objects, machines and moments.
 
 pub mod atomic_file;
+mod envelope;
 mod id;
 mod limits;
 pub mod preset;
@@ -15,6 +17,7 @@ mod table;
 mod value;
 mod variables;
 
+pub use envelope::{Envelope, EnvelopeError};
 pub use id::{ObjectId, PeerId, SERVER, Tick};
 pub use limits::{Limits, Range, angle, flags, layers, range, unlimited};
 pub use table::{Row, SettingError, Table, key};

@@ -40,6 +40,16 @@ impl Variable {
             Self::Quaternion(rotation) => rotation.is_finite(),
         }
     }
+
+    /// How far apart two floats or two vectors are. Other values give 1 if they differ, and 0 if not.
+    fn distance(&self, other: &Self) -> f32 {
+        match (self, other) {
+            (Self::Float(a), Self::Float(b)) => (a - b).abs() as f32,
+            (Self::Vector2(a), Self::Vector2(b)) => a.distance(*b),
+            (Self::Vector3(a), Self::Vector3(b)) => a.distance(*b),
+            (a, b) => f32::from(a != b),
+        }
+    }
 }
 
 /// Why a variable could not be read or written.
@@ -95,6 +105,23 @@ impl Variables {
         }
         *slot = value;
         Ok(())
+    }
+
+    /// Takes the values of `source`, which may come from another version of the script. A value is
+    /// left out if its name is not declared here, or is declared with another type.
+    pub fn copy_values_from(&mut self, source: &Self) {
+        for (name, value) in source.iter() {
+            self.set(name, value.clone()).ok();
+        }
+    }
+
+    /// The name of the first variable whose value in `other` is more than `tolerance` away, and
+    /// that distance. A variable that `other` does not declare is skipped.
+    pub fn first_difference(&self, other: &Self, tolerance: f32) -> Option<(&str, f32)> {
+        self.iter().find_map(|(name, value)| {
+            let distance = value.distance(other.find(name)?);
+            (distance > tolerance || distance.is_nan()).then_some((name, distance))
+        })
     }
 
     /// Every name with its value.

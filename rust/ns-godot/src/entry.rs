@@ -1,4 +1,4 @@
-//! The symbol that Godot loads, and the one other promise that godot-rust needs made.
+//! The symbol that Godot loads, and the other promises that the compiler cannot check.
 #![allow(unsafe_code, reason = "godot-rust declares these traits unsafe")]
 
 use godot::prelude::*;
@@ -21,7 +21,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
             crate::preset_loader::remove();
-            ns_collision::finish_background_work();
+            crate::runtime::shared_registry::<ns_collision::Workers>().wait();
         } else if stage == InitStage::MainLoop {
             crate::network::shut_down();
         }
@@ -30,3 +30,9 @@ unsafe impl ExtensionLibrary for NsGameplay {
 
 // SAFETY: the only default value that an `Optional` is given is null, which nothing can change.
 unsafe impl godot::meta::GodotImmutable for crate::support::optional::Optional {}
+
+// SAFETY: the engine counts the references to a packed array's buffer atomically, and copies the
+// buffer before any edit while a second reference exists. A `SharedBuffer` only reads its buffer.
+unsafe impl<T: godot::meta::PackedElement> Send for crate::mirror::SharedBuffer<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: godot::meta::PackedElement> Sync for crate::mirror::SharedBuffer<T> {}

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ns_core::{Envelope, EnvelopeError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -111,15 +112,9 @@ pub fn stable_names<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'
     stable
 }
 
-/// FNV-1a. The kind goes in too, so that one kind of state never passes for the other.
-fn checksum(kind: &str, data: &[u8]) -> [u8; 4] {
-    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-    kind.as_bytes().iter().chain(data).fold(0x811c_9dc5, mix).to_le_bytes()
-}
-
-fn encode(value: &impl Serialize, kind: &str, version: u8) -> Vec<u8> {
+fn encode(value: &impl Serialize, kind: &'static str, version: u8) -> Vec<u8> {
     let data = postcard::to_stdvec(value).expect("plain data always has an encoding");
-    [&[version][..], &data, &checksum(kind, &data)].concat()
+    Envelope::Salted(kind).wrap(version, &data)
 }
 
 fn decode<T: DeserializeOwned>(
@@ -129,13 +124,9 @@ fn decode<T: DeserializeOwned>(
     is_sound: impl Fn(&T) -> bool,
 ) -> Result<T, LoadError> {
     let damaged = LoadError::Damaged(kind);
-    match bytes.split_last_chunk() {
-        Some(([version, data @ ..], sum))
-            if *version == expected && *sum == checksum(kind, data) =>
-        {
-            postcard::from_bytes(data).ok().filter(is_sound).ok_or(damaged)
-        }
-        Some(([version, ..], _)) if *version != expected => Err(LoadError::Version(*version)),
-        _ => Err(damaged),
+    match Envelope::Salted(kind).open(bytes, expected..=expected) {
+        Ok((_, payload)) => postcard::from_bytes(payload).ok().filter(is_sound).ok_or(damaged),
+        Err(EnvelopeError::UnknownVersion { version, .. }) => Err(LoadError::Version(version)),
+        Err(EnvelopeError::Damaged) => Err(damaged),
     }
 }

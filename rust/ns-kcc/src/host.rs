@@ -9,7 +9,7 @@ use crate::{BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, MassProperties, 
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {
-    /// As [`ns_collision::World::gather`].
+    /// As [`ns_collision::Scene::gather`].
     fn gather(&self, query: &Query, nearby: &mut Nearby);
 
     /// A body's motion on a past tick, or at present.

@@ -8,7 +8,7 @@
 //! 3. If the body is in that path, push the capsule to the side on which the two met.
 
 use glam::Vec3;
-use ns_collision::{BodyKind, FASTEST_BODY, NearBody};
+use ns_collision::{BodyKind, MAX_BODY_SPEED, NearBody};
 use smallvec::SmallVec;
 
 use crate::MoveContext;
@@ -80,6 +80,6 @@ impl MoveContext<'_> {
                 || self.velocity_of(body.id, middle).length() * data.delta
                     > distance * MIN_SHARE_FROM_VELOCITY
         };
-        (is_fast && distance <= FASTEST_BODY * data.delta && is_motion()).then_some(travel)
+        (is_fast && distance <= MAX_BODY_SPEED * data.delta && is_motion()).then_some(travel)
     }
 }

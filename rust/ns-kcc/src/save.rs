@@ -5,14 +5,14 @@
 //! [`Identity`]s that comes first.
 
 use ns_collision::BodyId;
-use ns_core::{ObjectId, Variables};
+use ns_core::{Envelope, EnvelopeError, ObjectId, Variables};
 use serde::{Deserialize, Serialize};
 
 use crate::error::is_position;
 use crate::settings::GREATEST_HEIGHT;
 use crate::{ActiveProcessor, Character, CharacterError, CharacterHost, CharacterState};
 
-const MAGIC: &[u8] = b"NKCC";
+const ENVELOPE: Envelope = Envelope::Tagged(b"NKCC");
 const VERSION: u8 = 2;
 /// No value of a state that a character can reach is larger, so no move from it can overflow.
 const GREATEST: f32 = 1e14;
@@ -72,9 +72,7 @@ impl Character {
             return Err(CharacterError::Busy("save_state"));
         }
         let state = self.core().state.clone();
-        let mut bytes = state.encode([MAGIC, &[VERSION]].concat(), names)?;
-        bytes.extend(checksum(&bytes));
-        Ok(bytes)
+        Ok(ENVELOPE.wrap(VERSION, &state.encode(Vec::new(), names)?))
     }
 
     /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
@@ -156,9 +154,7 @@ impl Character {
             let mut fresh = present
                 .filter(|it| is_enough(&it.variables, &member.variables))
                 .unwrap_or_else(|| self.new_member(host, member.id, None));
-            for (name, value) in member.variables.iter() {
-                fresh.variables.set(name, value.clone()).ok();
-            }
+            fresh.variables.copy_values_from(&member.variables);
             *member = ActiveProcessor { source: member.source, ..fresh };
         }
         state.sources.retain(|interaction| interaction.subject != ObjectId::default());
@@ -174,16 +170,14 @@ fn is_enough(present: &Variables, saved: &Variables) -> bool {
 
 /// What is between the header and the checksum, in the present version of the format.
 fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
-    let (content, sum) = bytes.split_last_chunk().ok_or(CharacterError::Damaged)?;
-    let (&version, body) =
-        content.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(CharacterError::Damaged)?;
-    if checksum(content) != *sum {
-        return Err(CharacterError::Damaged);
+    match ENVELOPE.open(bytes, 1..=VERSION) {
+        Ok((1, payload)) => migrate_from_version_1(payload),
+        Ok((_, payload)) => Ok(payload.to_vec()),
+        Err(EnvelopeError::UnknownVersion { version, is_intact: true }) if version > VERSION => {
+            Err(CharacterError::NewerFormat { found: version, known: VERSION })
+        }
+        Err(_) => Err(CharacterError::Damaged),
     }
-    if version > VERSION {
-        return Err(CharacterError::NewerFormat { found: version, known: VERSION });
-    }
-    if version == 1 { migrate_from_version_1(body) } else { Ok(body.to_vec()) }
 }
 
 /// Version 2 has added fields to the end of the state. They take their defaults.
@@ -192,12 +186,6 @@ fn migrate_from_version_1(body: &[u8]) -> Result<Vec<u8>, CharacterError> {
         CharacterState::default();
     let added = (impacts, is_knocked_back, shift_before_hit, is_turned_by_area);
     postcard::to_extend(&added, body.to_vec()).map_err(|_| CharacterError::Damaged)
-}
-
-/// FNV-1a, which changes with any one byte.
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-    bytes.iter().fold(0x811c_9dc5, mix).to_le_bytes()
 }
 
 impl CharacterState {

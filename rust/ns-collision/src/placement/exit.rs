@@ -8,7 +8,7 @@
 use glam::{Quat, Vec3};
 
 use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, Site, safest};
-use crate::{BodyId, BodyKind, Capsule, Hit, ShapeId};
+use crate::{BodyId, BodyKind, Capsule, CastHit, ShapeId};
 
 /// How many spots each ring has.
 const SPOTS_IN_A_RING: u8 = 24;
@@ -203,7 +203,7 @@ impl<'a> Survey<'a> {
         })
     }
 
-    fn footing(&self, feet: Vec3, ground: &Hit, floor: f32) -> Footing {
+    fn footing(&self, feet: Vec3, ground: &CastHit, floor: f32) -> Footing {
         // Measured square to the ground, so that the uphill side of a slope is not a rise.
         let rise = (feet - self.start - self.site.up * floor).dot(ground.normal);
         let is_on_vehicle = self.is_vehicle(ground.shape.body);

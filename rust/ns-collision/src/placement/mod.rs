@@ -15,9 +15,9 @@ mod rigid_shape;
 use glam::Vec3;
 
 pub use self::exit::ExitSearch;
-pub use self::recovery::{RecoverySearch, VehiclePart, Wheel};
+pub use self::recovery::{RecoverySearch, RecoveryWheel, VehiclePart};
 pub use self::rigid_shape::RigidShape;
-use crate::{BodyId, Capsule, Hit, Nearby, Query};
+use crate::{BodyId, Capsule, CastHit, Nearby, Query};
 
 /// A path is free if a ball of this radius can follow it, in metres. It does not fit between railings.
 const PATH_RADIUS: f32 = 0.15;
@@ -82,7 +82,7 @@ impl Site {
     }
 
     /// The first obstacle on the straight path between two points.
-    fn obstacle(&self, from: Vec3, to: Vec3) -> Option<Hit> {
+    fn obstacle(&self, from: Vec3, to: Vec3) -> Option<CastHit> {
         let ball = Capsule::sphere(from, PATH_RADIUS);
         let is_solid = |body| !self.passable.contains(&body);
         self.nearby.cast_with_skin(ball, to - from, (SKIN, 0.0), is_solid)

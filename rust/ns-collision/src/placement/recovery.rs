@@ -27,7 +27,7 @@ const MIN_GROUND_COSINE: f32 = 0.766;
 
 /// A wheel, in the space of the body that it carries.
 #[derive(Clone, Copy, Debug)]
-pub struct Wheel {
+pub struct RecoveryWheel {
     /// Its centre.
     pub hub: Vec3,
     /// Its radius.
@@ -40,7 +40,7 @@ pub struct VehiclePart {
     /// The body.
     pub shape: RigidShape,
     /// The wheels that carry it.
-    pub wheels: Vec<Wheel>,
+    pub wheels: Vec<RecoveryWheel>,
     /// For a trailer: the index of the earlier part that tows it, and the hitch in that part's space.
     pub towed_by: Option<(usize, Vec3)>,
     /// For a trailer: the hitch in its own space.

@@ -1,6 +1,6 @@
 //! Convex shapes with no closed form: hulls, and whatever is stretched or sheared.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 use rapier3d::math::Pose;
@@ -12,12 +12,12 @@ use crate::shape::transformed_bounds;
 use crate::{Aabb, Shape};
 
 pub(crate) struct General {
-    shape: Rc<Shape>,
+    shape: Arc<Shape>,
     pose: DAffine3,
 }
 
 impl General {
-    pub fn new(shape: Rc<Shape>, pose: DAffine3) -> Self {
+    pub fn new(shape: Arc<Shape>, pose: DAffine3) -> Self {
         Self { shape, pose }
     }
 
@@ -79,7 +79,7 @@ impl General {
             | Shape::HalfSpace { .. }
             | Shape::Mesh(_)
             | Shape::Heightmap(_)
-            | Shape::Unread => DVec3::ZERO,
+            | Shape::Unsupported => DVec3::ZERO,
         };
         self.pose.transform_point3(local)
     }

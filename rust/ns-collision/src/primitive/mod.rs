@@ -12,7 +12,7 @@ mod simplex;
 mod solid;
 mod triangle;
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -79,10 +79,9 @@ pub(crate) enum Primitive {
 impl Primitive {
     /// Hands over the pieces of `shape` at `pose`: at least all that reach into `region`.
     pub fn each_of(
-        shape: &Rc<Shape>,
+        shape: &Arc<Shape>,
         pose: &DAffine3,
         region: &Aabb,
-        tick: u64,
         scratch: &mut Vec<u32>,
         mut add: impl FnMut(Self),
     ) {
@@ -101,7 +100,7 @@ impl Primitive {
         };
         match &**shape {
             Shape::Mesh(mesh) => {
-                mesh.find(&local_region(), tick, scratch);
+                mesh.find_triangles(&local_region(), scratch);
                 for number in scratch {
                     add_triangle(mesh.triangle(*number as usize), mesh.is_two_sided);
                 }
@@ -109,7 +108,7 @@ impl Primitive {
             Shape::Heightmap(map) => {
                 map.triangles_under(&local_region()).for_each(|it| add_triangle(it, true));
             }
-            Shape::Unread => {}
+            Shape::Unsupported => {}
             _ => add(Self::closed_form(shape, pose)
                 .unwrap_or_else(|| Self::General(General::new(shape.clone(), *pose)))),
         }
@@ -149,7 +148,7 @@ impl Primitive {
                 point: pose.transform_point3(DVec3::from(normal) * f64::from(distance)),
                 normal: (pose.matrix3.inverse().transpose() * DVec3::from(normal)).normalize(),
             }),
-            Shape::Hull(_) | Shape::Mesh(_) | Shape::Heightmap(_) | Shape::Unread => None,
+            Shape::Hull(_) | Shape::Mesh(_) | Shape::Heightmap(_) | Shape::Unsupported => None,
         }
     }
 

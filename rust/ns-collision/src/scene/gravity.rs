@@ -105,14 +105,20 @@ impl Scene {
 
     /// The gravity of the areas that `capsule` overlaps, on a past tick or at present. The capsule
     /// is the shape of a body on `layer`, and gravity acts at its middle.
-    pub fn area_gravity(&mut self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
+    pub fn area_gravity(
+        &mut self,
+        capsule: Capsule,
+        layer: u32,
+        tick: Option<u64>,
+        scratch: &mut Nearby,
+    ) -> AreaGravity {
         let mut sum = AreaGravity::default();
         for index in 0..self.gravity_areas.len() {
             let (id, area) = self.gravity_areas[index];
             if area.mask & layer == 0 {
                 continue;
             }
-            let Some(pose) = self.pose_if_overlapped(id, capsule, tick) else { continue };
+            let Some(pose) = self.pose_if_overlapped(id, capsule, tick, scratch) else { continue };
             if matches!(area.mode, GravityOverride::Replace | GravityOverride::ReplaceCombine) {
                 sum = AreaGravity::default();
             }
@@ -132,6 +138,7 @@ impl Scene {
         id: BodyId,
         capsule: Capsule,
         tick: Option<u64>,
+        nearby: &mut Nearby,
     ) -> Option<Affine3A> {
         let entry = self.entry(id)?;
         let pose = entry.motion_at(tick).pose;
@@ -139,10 +146,8 @@ impl Scene {
         if !transformed_bounds(&entry.local_bounds?, &pose).intersects(&region) {
             return None;
         }
-        let mut nearby: Nearby = std::mem::take(&mut self.gravity_scratch);
-        self.copy_bodies(&[(id, *self.slots.get(&id)?)], region, tick, &mut nearby);
+        self.copy_bodies(&[(id, *self.slots.get(&id)?)], region, tick, nearby);
         let is_overlapped = nearby.triggers(capsule, Vec3::ZERO).next().is_some();
-        self.gravity_scratch = nearby;
         is_overlapped.then_some(pose)
     }
 }

@@ -14,7 +14,7 @@ pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride}
 use crate::patch::Patch;
 use crate::primitive::{Convex, Primitive};
 use crate::shape::transformed_bounds;
-use crate::{Aabb, Body, BodyId, BodyKind, Collider, Motion, NearBody, Nearby, Query, World};
+use crate::{Aabb, BodyId, BodyKind, BodyProperties, Collider, Motion, NearBody, Nearby, Query};
 
 /// How long past poses are kept at least, in seconds: longer than any round trip that can be played on.
 const HISTORY_SECONDS: f32 = 2.0;
@@ -27,13 +27,13 @@ const FEW_COLLIDERS: usize = 16;
 const MAX_CHARACTERS: usize = 20;
 
 /// The highest speed at which a body counts as moving, in m/s. A faster one has been teleported.
-pub const FASTEST_BODY: f32 = 150.0;
+pub const MAX_BODY_SPEED: f32 = 150.0;
 
 static EDITIONS: AtomicU64 = AtomicU64::new(1);
 
 struct Entry {
     id: BodyId,
-    body: Body,
+    body: BodyProperties,
     colliders: Vec<Collider>,
     /// Names this list of colliders among those of all scenes.
     edition: u64,
@@ -76,11 +76,11 @@ impl Entry {
         }
         let origin = Vec3::from(pose.translation);
         let radius = (bounds.maxs - origin).max(origin - bounds.mins).length();
-        let speeds = (linear.abs() + angular.length() * radius).min(Vec3::splat(FASTEST_BODY));
+        let speeds = (linear.abs() + angular.length() * radius).min(Vec3::splat(MAX_BODY_SPEED));
         Some(Aabb::new(bounds.mins - speeds * delta, bounds.maxs + speeds * delta))
     }
 
-    fn fill(&self, patch: &mut Patch, region: &Aabb, now: u64, scratch: &mut [Vec<u32>; 2]) {
+    fn fill(&self, patch: &mut Patch, region: &Aabb, scratch: &mut [Vec<u32>; 2]) {
         let ([found, triangles], pose) = (scratch, patch.body.motion.pose);
         let to_local = pose.inverse();
         if !to_local.is_finite() {
@@ -97,7 +97,7 @@ impl Entry {
         }
         for collider in found.iter().map(|at| &self.colliders[*at as usize]) {
             let pose = pose.as_daffine3() * collider.transform.as_daffine3();
-            patch.add_shape(collider.index, &collider.shape, &pose, now, triangles);
+            patch.add_shape(collider.index, &collider.shape, &pose, triangles);
         }
     }
 }
@@ -122,7 +122,6 @@ pub struct Scene {
     found_bodies: Vec<(BodyId, u32)>,
     crowd: Vec<(f32, BodyId, u32)>,
     scratch: [Vec<u32>; 2],
-    gravity_scratch: Nearby,
 }
 
 impl Scene {
@@ -139,7 +138,7 @@ impl Scene {
     }
 
     /// Adds a body with no shapes yet, in place of any with that id.
-    pub fn insert(&mut self, id: BodyId, body: Body, motion: Motion) {
+    pub fn insert(&mut self, id: BodyId, body: BodyProperties, motion: Motion) {
         self.remove(id);
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.entries.push(None);
@@ -174,12 +173,12 @@ impl Scene {
     }
 
     /// A body's kind, layer, friction and exceptions.
-    pub fn body(&self, id: BodyId) -> Option<&Body> {
+    pub fn body(&self, id: BodyId) -> Option<&BodyProperties> {
         self.entry(id).map(|entry| &entry.body)
     }
 
     /// The same, to edit.
-    pub fn body_mut(&mut self, id: BodyId) -> Option<&mut Body> {
+    pub fn body_mut(&mut self, id: BodyId) -> Option<&mut BodyProperties> {
         self.entry_mut(id).map(|entry| &mut entry.body)
     }
 
@@ -195,14 +194,7 @@ impl Scene {
         for Collider { shape, transform, .. } in colliders {
             if !matches!(**shape, crate::Shape::Mesh(_) | crate::Shape::Heightmap(_)) {
                 let add = |piece: Primitive| all.extend(piece.to_convex(Vec3::ZERO));
-                Primitive::each_of(
-                    shape,
-                    &transform.as_daffine3(),
-                    &region,
-                    0,
-                    &mut Vec::new(),
-                    add,
-                );
+                Primitive::each_of(shape, &transform.as_daffine3(), &region, &mut Vec::new(), add);
             }
         }
         all
@@ -366,18 +358,17 @@ impl Scene {
         for (at, (id, slot)) in bodies.iter().enumerate() {
             let Some(entry) = &mut self.entries[*slot as usize] else { continue };
             entry.last_near = self.tick;
-            let Body { kind, friction, .. } = entry.body;
+            let BodyProperties { kind, friction, .. } = entry.body;
             let body = NearBody { id: *id, kind, friction, motion: *entry.motion_at(tick) };
             if let Some((patch, region)) = nearby.take_body(at, body, entry.edition) {
-                entry.fill(patch, &region, self.tick, &mut self.scratch);
+                entry.fill(patch, &region, &mut self.scratch);
             }
         }
         nearby.end_search(bodies.len());
     }
-}
 
-impl World for Scene {
-    fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
+    /// Replaces the contents of `nearby` with all that `query` selects.
+    pub fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
         let mut found = std::mem::take(&mut self.found_bodies);
         self.find_bodies(query, &mut found);
         self.copy_bodies(&found, query.region, query.tick, nearby);

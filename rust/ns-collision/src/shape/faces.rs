@@ -6,7 +6,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use crate::Aabb;
 
 /// A buffer of corners, three to a triangle, each triangle clockwise from its front.
-pub trait Faces {
+pub trait Faces: Send + Sync + 'static {
     /// The owner's kind of point.
     type Corner: Copy;
 
@@ -30,7 +30,7 @@ impl Faces for Vec<[Vec3; 3]> {
 }
 
 /// [`Faces`] with any kind of corner.
-pub(super) trait AnyFaces {
+pub(super) trait AnyFaces: Send + Sync {
     fn count(&self) -> usize;
 
     /// Fills `triangles` with those from number `first` on, all of which exist.

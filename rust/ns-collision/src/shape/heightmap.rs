@@ -11,7 +11,7 @@ const GREATEST_HEIGHT: f32 = 1e6;
 
 /// Heights one unit apart, in rows along X, centred on the origin. Solid from both sides.
 pub struct Heightmap {
-    heights: Box<dyn AsRef<[f32]>>,
+    heights: Box<dyn AsRef<[f32]> + Send + Sync>,
     width: usize,
     depth: usize,
 }
@@ -19,7 +19,11 @@ pub struct Heightmap {
 impl Heightmap {
     /// A map of `width` by `depth` points, if that is how many heights there are. They are not
     /// copied, so a large map costs nothing to read.
-    pub fn new(heights: impl AsRef<[f32]> + 'static, width: usize, depth: usize) -> Option<Self> {
+    pub fn new(
+        heights: impl AsRef<[f32]> + Send + Sync + 'static,
+        width: usize,
+        depth: usize,
+    ) -> Option<Self> {
         let is_whole = width.checked_mul(depth) == Some(heights.as_ref().len());
         (is_whole && width >= 2 && depth >= 2).then(|| Self {
             heights: Box::new(heights),

@@ -3,11 +3,11 @@
 use glam::Vec3;
 
 /// A convex shape. It may be flat, a line or a point.
-pub struct Hull {
+pub struct ConvexHull {
     pub(crate) points: Vec<Vec3>,
 }
 
-impl Hull {
+impl ConvexHull {
     /// The hull of the finite ones among `points`, if there are any.
     pub fn new(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         let points: Vec<Vec3> = points.into_iter().filter(|point| point.is_finite()).collect();

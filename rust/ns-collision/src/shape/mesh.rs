@@ -1,164 +1,173 @@
-//! A triangle mesh, searchable from the moment that it is made.
+//! A triangle mesh that can be searched as soon as it is made.
 //!
-//! A tree over a million triangles takes most of a second to build, and even copying them would
-//! stall a frame. So the triangles stay in their owner's buffer, and a large mesh is indexed in steps:
+//! A bounding volume tree over a million triangles takes most of a second to build, and even a copy
+//! of them would stall a frame. So the triangles stay in their owner's buffer, and are indexed in steps:
 //!
-//! 1. One pass notes the bounds of each block of triangles. Searches scan the blocks that overlap.
-//! 2. Each tick in which the mesh is searched copies the bounds of some more triangles.
-//! 3. A worker builds the tree from the copy, and searches then use that.
+//! 1. [`Mesh::new`] makes one quick pass, which notes the bounds of each block of 64 triangles.
+//! 2. The first search starts to build the tree. A large mesh leaves that to a worker thread.
+//! 3. Until the tree is ready, a search scans the blocks that overlap its region.
 //!
-//! Both ways find the same triangles in the same order.
+//! The scan and the tree find the same triangles in the same order, so it makes no difference to a
+//! search when the worker finishes.
 
-use std::cell::RefCell;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Once, OnceLock};
 
 use glam::Vec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
-use super::background;
+use super::Workers;
 use super::faces::{AnyFaces, Faces, block_bounds, triangle_bounds};
 use crate::Aabb;
 
-/// Triangles in a block.
-const BLOCK: usize = 64;
-/// Up to this many triangles, a tree is built on the spot, in about a millisecond.
-const SMALL_MESH: usize = 2048;
-/// Triangles copied for the worker in one tick.
-const COPIED_PER_TICK: usize = 32_768;
+/// The number of triangles in a block.
+const BLOCK_SIZE: usize = 64;
+/// A tree over this many triangles takes about a millisecond to build, so it needs no worker.
+const MAX_SMALL_MESH_SIZE: usize = 2048;
 
-enum Index {
-    Copying { copied: Vec<Aabb>, last_tick: Option<u64> },
-    Building(Receiver<Bvh>),
-    Ready(Bvh),
-}
-
-/// Triangles with no inside.
+/// A set of triangles. It is a surface, and has no inside.
 pub struct Mesh {
-    faces: Box<dyn AnyFaces>,
+    faces: Arc<dyn AnyFaces>,
     pub(crate) is_two_sided: bool,
-    blocks: Vec<Aabb>,
-    index: RefCell<Index>,
+    block_bounds: Vec<Aabb>,
+    tree: Arc<OnceLock<Bvh>>,
+    start_of_build: Once,
+    /// The threads that build and free the tree. With `None`, the first search builds it.
+    workers: Option<Arc<Workers>>,
 }
 
 impl Mesh {
     /// A mesh that is solid from the front of each triangle, or from both sides.
-    pub fn new(faces: impl Faces + 'static, is_two_sided: bool) -> Self {
-        let index = Index::Copying { copied: Vec::with_capacity(faces.count()), last_tick: None };
-        let blocks = block_bounds(&faces, BLOCK);
-        Self { faces: Box::new(faces), is_two_sided, blocks, index: index.into() }
+    pub fn new(faces: impl Faces, is_two_sided: bool) -> Self {
+        Self {
+            block_bounds: block_bounds(&faces, BLOCK_SIZE),
+            faces: Arc::new(faces),
+            is_two_sided,
+            tree: Arc::default(),
+            start_of_build: Once::new(),
+            workers: None,
+        }
     }
 
-    /// Whether searches use the tree yet.
+    /// Lets `workers` build and free the tree if the mesh is large, so that no search waits for that.
+    #[must_use]
+    pub fn with_workers(mut self, workers: Arc<Workers>) -> Self {
+        if self.faces.count() > MAX_SMALL_MESH_SIZE {
+            self.workers = Some(workers);
+        }
+        self
+    }
+
+    /// Whether the tree is ready.
     pub fn is_indexed(&self) -> bool {
-        matches!(*self.index.borrow(), Index::Ready(_))
+        self.tree.get().is_some()
     }
 
     pub(crate) fn bounds(&self) -> Aabb {
-        self.blocks.iter().fold(Aabb::new_invalid(), |all, block| all.merged(block))
+        self.block_bounds.iter().fold(Aabb::new_invalid(), |all, block| all.merged(block))
     }
 
     pub(crate) fn triangle(&self, number: usize) -> [Vec3; 3] {
-        let mut one = [[Vec3::ZERO; 3]];
-        self.faces.read(number, &mut one);
-        one[0]
+        let mut buffer = [[Vec3::ZERO; 3]];
+        self.faces.read(number, &mut buffer);
+        buffer[0]
     }
 
     pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
         (0..self.faces.count()).map(|number| self.triangle(number))
     }
 
-    /// Replaces `found` with the numbers of the triangles whose bounds overlap `region`, in order.
-    pub(crate) fn find(&self, region: &Aabb, tick: u64, found: &mut Vec<u32>) {
-        let mut index = self.index.borrow_mut();
-        self.advance(&mut index, tick);
+    /// Fills `found` with the numbers of the triangles whose bounds overlap `region`, in rising order.
+    pub(crate) fn find_triangles(&self, region: &Aabb, found: &mut Vec<u32>) {
+        self.start_of_build.call_once(|| self.start_building_tree());
         found.clear();
-        if let Index::Ready(tree) = &*index {
-            found.extend(tree.intersect_aabb(region));
-            found.sort_unstable();
-            return;
-        }
-        for (block, _) in self.blocks.iter().enumerate().filter(|(_, it)| it.intersects(region)) {
-            self.visit_block(block, |number, bounds| {
-                if bounds.intersects(region) {
-                    found.push(number as u32);
-                }
-            });
+        match self.tree.get() {
+            Some(tree) => {
+                found.extend(tree.intersect_aabb(region));
+                found.sort_unstable();
+            }
+            None => self.scan_blocks(region, found),
         }
     }
 
-    /// The number of the triangle that has the lowest `cost`, once searches use the tree. No triangle
-    /// in a box may cost less than `least_cost` says of that box.
-    pub(crate) fn cheapest(
+    /// The number of the triangle with the lowest `cost`, or `None` if the tree is not ready.
+    ///
+    /// `lower_bound` must give, for any box, a cost that no triangle inside that box is below.
+    pub(crate) fn cheapest_triangle(
         &self,
-        least_cost: impl Fn(&Aabb) -> f32,
+        lower_bound: impl Fn(&Aabb) -> f32,
         cost: impl Fn(usize) -> Option<f32>,
     ) -> Option<usize> {
-        let Index::Ready(tree) = &*self.index.borrow() else { return None };
-        let of_node = |node: &BvhNode, _| least_cost(&node.aabb());
-        let (number, _) = tree.find_best(f32::MAX, of_node, |number, _| cost(number as usize))?;
+        let node_cost = |node: &BvhNode, _| lower_bound(&node.aabb());
+        let leaf_cost = |number: u32, _| cost(number as usize);
+        let (number, _) = self.tree.get()?.find_best(f32::MAX, node_cost, leaf_cost)?;
         Some(number as usize)
     }
 
-    fn advance(&self, index: &mut Index, tick: u64) {
-        match index {
-            Index::Copying { copied, last_tick } if *last_tick != Some(tick) => {
-                *last_tick = Some(tick);
-                for block in (copied.len() / BLOCK..self.blocks.len()).take(COPIED_PER_TICK / BLOCK)
-                {
-                    self.visit_block(block, |_, bounds| copied.push(bounds));
-                }
-                if copied.len() == self.faces.count() {
-                    *index = start_building(std::mem::take(copied));
-                }
+    fn scan_blocks(&self, region: &Aabb, found: &mut Vec<u32>) {
+        for (block, bounds) in self.block_bounds.iter().enumerate() {
+            if bounds.intersects(region) {
+                visit_block(&*self.faces, block, |number, bounds| {
+                    if bounds.intersects(region) {
+                        found.push(number as u32);
+                    }
+                });
             }
-            Index::Building(worker) => {
-                if let Ok(tree) = worker.try_recv() {
-                    *index = Index::Ready(tree);
-                }
-            }
-            Index::Copying { .. } | Index::Ready(_) => {}
         }
     }
 
-    /// Hands over each triangle's number and bounds.
-    fn visit_block(&self, block: usize, mut visit: impl FnMut(usize, Aabb)) {
-        let first = block * BLOCK;
-        let mut buffer = [[Vec3::ZERO; 3]; BLOCK];
-        let triangles = &mut buffer[..BLOCK.min(self.faces.count() - first)];
-        self.faces.read(first, triangles);
-        for (number, &triangle) in (first..).zip(&*triangles) {
-            visit(number, triangle_bounds(triangle));
+    fn start_building_tree(&self) {
+        let faces = self.faces.clone();
+        let tree = self.tree.clone();
+        let build = move || {
+            tree.get_or_init(|| build_tree(&*faces));
+        };
+        match &self.workers {
+            Some(workers) => workers.spawn(build),
+            None => build(),
         }
     }
-}
-
-fn start_building(bounds: Vec<Aabb>) -> Index {
-    let is_small = bounds.len() <= SMALL_MESH;
-    let build = move || {
-        let leaves = bounds.iter().copied().enumerate().filter(|(_, it)| it.mins.x <= it.maxs.x);
-        if leaves.clone().nth(2).is_some() {
-            return Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
-        }
-        // Given only one or two leaves, `from_iter` takes them for numbers 0 and 1.
-        let mut tree = Bvh::new();
-        leaves.for_each(|(number, bounds)| tree.insert(bounds, number as u32));
-        tree
-    };
-    if is_small {
-        return Index::Ready(build());
-    }
-    let (sender, receiver) = mpsc::channel();
-    // If the mesh has gone meanwhile, the tree is dropped there too.
-    background::spawn(move || drop(sender.send(build())));
-    Index::Building(receiver)
 }
 
 impl Drop for Mesh {
+    /// Freeing a large tree takes milliseconds too, so that is also left to a worker.
     fn drop(&mut self) {
-        if self.faces.count() > SMALL_MESH {
-            let index = self.index.replace(Index::Ready(Bvh::new()));
-            background::spawn(move || drop(index));
+        if let Some(workers) = &self.workers {
+            let tree = std::mem::take(&mut self.tree);
+            workers.spawn(move || drop(tree));
         }
     }
+}
+
+/// Calls `visit` with the number and the bounds of each triangle in one block.
+fn visit_block(faces: &dyn AnyFaces, block: usize, mut visit: impl FnMut(usize, Aabb)) {
+    let first = block * BLOCK_SIZE;
+    let mut buffer = [[Vec3::ZERO; 3]; BLOCK_SIZE];
+    let triangles = &mut buffer[..BLOCK_SIZE.min(faces.count() - first)];
+    faces.read(first, triangles);
+    for (number, &triangle) in (first..).zip(&*triangles) {
+        visit(number, triangle_bounds(triangle));
+    }
+}
+
+/// A tree over all the finite triangles.
+fn build_tree(faces: &dyn AnyFaces) -> Bvh {
+    let mut leaves = Vec::with_capacity(faces.count());
+    for block in 0..faces.count().div_ceil(BLOCK_SIZE) {
+        visit_block(faces, block, |number, bounds| {
+            let is_finite = bounds.mins.x <= bounds.maxs.x;
+            if is_finite {
+                leaves.push((number, bounds));
+            }
+        });
+    }
+    if leaves.len() > 2 {
+        return Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+    }
+    // Given only one or two leaves, `from_iter` ignores their numbers and calls them 0 and 1.
+    let mut tree = Bvh::new();
+    for (number, bounds) in leaves {
+        tree.insert(bounds, number as u32);
+    }
+    tree
 }

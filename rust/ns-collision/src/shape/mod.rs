@@ -1,18 +1,18 @@
 //! Geometry as it was authored, in its own space.
 
-mod background;
 mod faces;
 mod heightmap;
 mod hull;
 mod mesh;
+mod workers;
 
 use glam::{Affine3A, Vec3};
 
-pub use self::background::finish_background_work;
 pub use self::faces::Faces;
 pub use self::heightmap::Heightmap;
-pub use self::hull::Hull;
+pub use self::hull::ConvexHull;
 pub use self::mesh::Mesh;
+pub use self::workers::Workers;
 use crate::Aabb;
 
 /// The half-size of the bounds of something endless, in metres.
@@ -45,11 +45,11 @@ pub enum Shape {
         normal: Vec3,
         distance: f32,
     },
-    Hull(Hull),
+    Hull(ConvexHull),
     Mesh(Mesh),
     Heightmap(Heightmap),
     /// A shape that only its engine can answer for. See [`Nearby::add_plane`](crate::Nearby::add_plane).
-    Unread,
+    Unsupported,
 }
 
 impl Shape {
@@ -64,7 +64,7 @@ impl Shape {
                 around_origin(Vec3::new(radius, half_height, radius))
             }
             Self::Line { length } => Aabb::from_points([Vec3::ZERO, Vec3::Z * length]),
-            Self::HalfSpace { .. } | Self::Unread => around_origin(Vec3::splat(ENDLESS)),
+            Self::HalfSpace { .. } | Self::Unsupported => around_origin(Vec3::splat(ENDLESS)),
             Self::Hull(ref hull) => Aabb::from_points(hull.points.iter().copied()),
             Self::Mesh(ref mesh) => mesh.bounds(),
             Self::Heightmap(ref heightmap) => heightmap.bounds(),
@@ -83,7 +83,7 @@ impl Shape {
             }
             Self::Mesh(mesh) => mesh.triangles().find_map(on_triangle),
             Self::Heightmap(heightmap) => heightmap.triangles().find_map(on_triangle),
-            Self::Line { .. } | Self::Unread => None,
+            Self::Line { .. } | Self::Unsupported => None,
             _ => Some((self.bounds().center(), Vec3::ZERO)),
         }
     }

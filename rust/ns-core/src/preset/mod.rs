@@ -14,7 +14,7 @@ use self::outline::Outline;
 use crate::Table;
 
 /// The size of the largest file that is read, in bytes.
-pub const LARGEST_FILE: usize = 1 << 20;
+pub const MAX_FILE_SIZE: usize = 1 << 20;
 /// How deep brackets may nest.
 pub const DEEPEST_NESTING: usize = 64;
 /// How many items any list may have. A curve is the longest list that a preset needs.
@@ -68,7 +68,7 @@ impl Refusal {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum PresetError {
-    #[error("the file has {0} bytes, and a preset may have {LARGEST_FILE} (1 MB)")]
+    #[error("the file has {0} bytes, and a preset may have {MAX_FILE_SIZE} (1 MB)")]
     TooLarge(u64),
     #[error("the file is empty, and a preset is a list of fields in round brackets")]
     Empty,
@@ -87,7 +87,7 @@ fn in_field(field: &str) -> String {
 
 /// Reads and checks a preset.
 pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
-    if bytes.len() > LARGEST_FILE {
+    if bytes.len() > MAX_FILE_SIZE {
         return Err(PresetError::TooLarge(bytes.len() as u64));
     }
     let text = decode(bytes);

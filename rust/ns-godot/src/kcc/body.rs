@@ -131,7 +131,7 @@ impl CharacterSimulation {
         if is_jump {
             self.stop_body_racing();
             if let Some(space) = self.host().space {
-                space.collision().doubt(self.character.core().body.id);
+                space.collision().note_character_stopped(self.character.core().body.id);
             }
         }
         self.place_head();

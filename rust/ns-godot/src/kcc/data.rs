@@ -7,11 +7,12 @@ use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_kcc::{CharacterCore, CharacterError, check_number, check_position, check_vector};
 
-use super::handle::{describe, id_in};
+use super::handle::id_in;
 use super::hit::KCCHit;
 use super::simulation::CharacterSimulation;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::optional::Optional;
+use crate::support::report::describe_value;
 use crate::support::variables;
 
 /// Declares the class. Each property is its help, its type, how it is read and how it is written.
@@ -210,7 +211,7 @@ impl KCCData {
         if id.is_none() && !processor.0.is_nil() {
             simulation.report(
                 "processor",
-                format_args!("the processor cannot be {}", describe(&processor.0)),
+                format_args!("the processor cannot be {}", describe_value(&processor.0)),
             );
             return None;
         }

@@ -3,8 +3,8 @@
 use godot::classes::Script;
 use godot::prelude::*;
 
-use super::handle::describe;
 use super::processors::NativePart;
+use crate::support::report::describe_value;
 
 pub enum KindFilter {
     Any,
@@ -33,7 +33,7 @@ impl KindFilter {
             VariantType::NIL => Ok(Self::Any),
             VariantType::STRING | VariantType::STRING_NAME => Ok(Self::Name(kind.stringify())),
             _ => by_object().ok_or_else(|| {
-                format!("a kind cannot be {}: it must be a script, a class, or the name of a class or a group", describe(kind))
+                format!("a kind cannot be {}: it must be a script, a class, or the name of a class or a group", describe_value(kind))
             }),
         }
     }

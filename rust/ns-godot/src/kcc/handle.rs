@@ -11,8 +11,8 @@ use ns_kcc::{Hook, Hooks};
 use rustc_hash::FxHashMap;
 
 use super::processors::NativePart;
-use crate::support::connection::Connection;
-use crate::support::{report, settings};
+use crate::support::connection::SignalConnection;
+use crate::support::settings;
 
 pub fn id_of(instance: InstanceId) -> ObjectId {
     ObjectId(instance.to_i64() as u64)
@@ -31,16 +31,6 @@ pub fn object_of<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
 /// The same as a value for a script, which is null once it has been freed.
 pub fn variant_of(id: ObjectId) -> Variant {
     object_of::<Object>(id).to_variant()
-}
-
-/// What a value is, for a message that refuses it.
-pub fn describe(value: &Variant) -> String {
-    match (value.try_to::<Gd<Object>>(), value.get_type()) {
-        (Ok(object), _) => report::describe(&object),
-        (_, VariantType::OBJECT) => "a null or freed object".to_owned(),
-        (_, VariantType::NIL) => "null".to_owned(),
-        (_, other) => format!("a value of type {}", godot::global::type_string(other.ord().into())),
-    }
 }
 
 /// The name of a script's method for a hook.
@@ -64,7 +54,7 @@ pub struct ProcessorHandle {
     script: Cell<Option<InstanceId>>,
     methods: RefCell<Rc<ScriptMethods>>,
     /// The editor makes no moves, and warns of such a connection.
-    _watch: Option<Connection>,
+    _watch: Option<SignalConnection>,
 }
 
 impl ProcessorHandle {
@@ -127,7 +117,7 @@ impl ProcessorHandles {
             let (native, script, methods) =
                 (NativePart::of(&object)?, Cell::new(None), RefCell::default());
             let _watch = (!Engine::singleton().is_editor_hint())
-                .then(|| Connection::new(&object, "script_changed", settings::note_edit));
+                .then(|| SignalConnection::new(&object, "script_changed", settings::note_edit));
             let handle = ProcessorHandle { object, native, script, methods, _watch };
             self.held.borrow_mut().insert(id, Rc::new(handle));
         }

@@ -9,10 +9,11 @@ use ns_core::{ObjectId, Variables};
 use ns_kcc::stock::NativeProcessor;
 use ns_kcc::{CharacterHost, Declarations, Hook, Hooks, SourceChange, Stage, StageObjectCall};
 
-use super::handle::{describe, method_of, object_of};
+use super::handle::{method_of, object_of};
 use super::provider::{self, KCCProcessorProvider};
 use super::simulation::CharacterSimulation;
 use crate::stepper::Space;
+use crate::support::report::describe_value;
 use crate::support::{report, settings, variables};
 
 pub struct KccHost<'a> {
@@ -39,7 +40,7 @@ impl KccHost<'_> {
                     let place = format!("processors[{at}]{}", owner());
                     let message = format_args!(
                         "{place} is left out: it is {}, and must be a processor",
-                        describe(&value)
+                        describe_value(&value)
                     );
                     self.simulation.report(&place, message);
                 }
@@ -82,21 +83,9 @@ impl KccHost<'_> {
     }
 
     fn declared(&self, processor: &Gd<Object>, method: &str) -> Variables {
-        let name = StringName::from(method);
-        let Some(defaults) =
-            processor.has_method(&name).then(|| self.call_script(processor, &name, &[])).flatten()
-        else {
-            return Variables::default();
-        };
-        let declared = match defaults.try_to::<AnyDictionary>() {
-            Ok(defaults) => variables::declared_by(&defaults).map_err(|error| error.to_string()),
-            Err(_) => {
-                Err(format!("it returned {}, and must return a Dictionary", describe(&defaults)))
-            }
-        };
-        declared.unwrap_or_else(|fault| {
-            let place = format!("{method} of {}", report::describe(processor));
-            self.simulation.report(&place, format_args!("{place} declares nothing: {fault}"));
+        let call = |name: &StringName| self.call_script(processor, name, &[]);
+        variables::declared_by(processor, method, call).unwrap_or_else(|message| {
+            self.simulation.report(&message, &message);
             Variables::default()
         })
     }
@@ -116,7 +105,7 @@ impl KccHost<'_> {
                 &place,
                 format_args!(
                     "{place} returned {}: it must return a PackedStringArray",
-                    describe(&names)
+                    describe_value(&names)
                 ),
             );
             PackedStringArray::new()
@@ -171,7 +160,7 @@ impl CharacterHost for KccHost<'_> {
         self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| {
             let inputs = self.declared(&handle.object, "_get_input_defaults");
             Declarations {
-                state: self.declared(&handle.object, "_get_state_defaults"),
+                state: self.declared(&handle.object, variables::STATE_DEFAULTS),
                 input_ranges: self.input_ranges(&handle.object, &inputs),
                 inputs,
                 public: self.public_names(&handle.object),

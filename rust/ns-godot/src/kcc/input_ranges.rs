@@ -4,9 +4,9 @@ use godot::prelude::*;
 use ns_core::Variables;
 use ns_kcc::{InputRange, InputRangeError};
 
-use super::handle::describe;
 use super::host::KccHost;
 use crate::support::report;
+use crate::support::report::describe_value;
 
 const METHOD: &str = "_get_input_ranges";
 
@@ -26,7 +26,10 @@ impl KccHost<'_> {
             self.simulation.report(&message, &message);
         };
         let Ok(declared) = returned.try_to::<AnyDictionary>() else {
-            complain(format!("returned {}: it must return a Dictionary", describe(&returned)));
+            complain(format!(
+                "returned {}: it must return a Dictionary",
+                describe_value(&returned)
+            ));
             return Vec::new();
         };
         let mut ranges = Vec::new();

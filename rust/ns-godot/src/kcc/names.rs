@@ -14,7 +14,7 @@ use super::handle::{id_in, id_of, object_of, variant_of};
 use super::host::KccHost;
 use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
-use crate::mirror::Handle;
+use crate::mirror::ServerHandle;
 use crate::mirror::body_id;
 use crate::support::report;
 
@@ -67,7 +67,7 @@ impl IdentityResolver for KccHost<'_> {
                 self.space
                     .as_ref()?
                     .collision()
-                    .add(Handle { rid: node.get_rid(), is_area: node.is_class("Area3D") });
+                    .add(ServerHandle { rid: node.get_rid(), is_area: node.is_class("Area3D") });
                 Some(body_id(node.get_rid()))
             }
             Identity::Body(number) if !self.is_for_wire => {

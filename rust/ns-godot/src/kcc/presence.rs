@@ -75,7 +75,7 @@ impl CharacterSimulation {
         self.membership.take();
         self.network.link.exit();
         if let Some(space) = &host.space {
-            space.collision().doubt(self.character.core().body.id);
+            space.collision().note_character_stopped(self.character.core().body.id);
         }
         if self.decides() {
             self.character.leave_zones(&host);

@@ -16,7 +16,7 @@ use ns_kcc::{CharacterWorld, SeatExit};
 use super::handle::{id_of, object_of};
 use super::simulation::CharacterSimulation;
 use crate::interaction::{self, SeatChange};
-use crate::mirror::{Depth, body_id};
+use crate::mirror::{RefreshDepth, body_id};
 use crate::support::convert::ToCore;
 use crate::support::tree::lineage;
 
@@ -79,7 +79,8 @@ impl CharacterSimulation {
 
     /// Whether the physics space can be searched for an exit now.
     pub fn can_find_exit(&self) -> bool {
-        self.decides() && self.host().space.is_some_and(|space| space.collision().can_ask())
+        self.decides()
+            && self.host().space.is_some_and(|space| space.collision().can_query_engine())
     }
 
     /// Leaves the seat for the best place with room, if there is one. The caller must announce it.
@@ -196,7 +197,7 @@ impl CharacterSimulation {
         let host = self.host();
         let Some(space) = &host.space else { return false };
         // Bodies may have been moved or freed since the last tick.
-        space.collision().refresh(Depth::Quick);
+        space.collision().refresh(RefreshDepth::Quick);
 
         let is_near = |pose: &Affine3A| {
             pose.translation.distance(departure.pose.translation) <= MAX_SEAT_DRIFT

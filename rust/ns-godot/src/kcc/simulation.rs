@@ -104,7 +104,7 @@ impl CharacterSimulation {
 
     /// Whether `method`, which needs the physics space, can run now. If not, it says so.
     pub fn can_ask_space(&self, method: &str) -> bool {
-        let can_ask = self.host().space.is_none_or(|space| space.collision().can_ask());
+        let can_ask = self.host().space.is_none_or(|space| space.collision().can_query_engine());
         if !can_ask {
             self.report(
                 method,
@@ -188,7 +188,9 @@ impl CharacterSimulation {
     pub fn publish_move(&self) {
         let host = self.host();
         if let Some(space) = host.space.as_ref().filter(|_| self.membership.borrow().is_some()) {
-            space.collision().move_character(self.character.core().body.id, self.body.shown_pose());
+            space
+                .collision()
+                .publish_character_pose(self.character.core().body.id, self.body.shown_pose());
         }
         self.note_ground();
         self.place_visual(&host, 1.0);
@@ -226,7 +228,8 @@ impl CharacterSimulation {
             }
             CharacterEvent::Teleported => ("teleported", &[]),
             CharacterEvent::PlatformStutters(body) => {
-                let platform = super::handle::describe(&host.object(body).to_variant());
+                let platform =
+                    crate::support::report::describe_value(&host.object(body).to_variant());
                 let advice =
                     "move it in _physics_process, or by a tween or an animation in physics mode";
                 let message = format_args!("it rides {platform}, which moves in jerks: {advice}");

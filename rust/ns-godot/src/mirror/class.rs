@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 
-use super::Depth;
+use super::RefreshDepth;
 use crate::stepper::Space;
 
 /// The addon's copy of the collision shapes that characters and wheels are near.
@@ -19,7 +19,7 @@ impl NsCollision {
     #[func]
     fn refresh() {
         for space in Space::all() {
-            space.collision().refresh(Depth::Thorough);
+            space.collision().refresh(RefreshDepth::Thorough);
         }
     }
 

@@ -4,16 +4,16 @@ use glam::Vec3;
 use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use ns_collision::{Body, BodyId, BodyKind, Motion, Query, Scene};
+use ns_collision::{BodyId, BodyKind, BodyProperties, Motion, Query, Scene};
 use ns_kcc::MassProperties;
 
 use super::owner::{self, Exceptions, Owner};
 use super::poses::{Poses, velocities};
 use super::queries::Queries;
-use super::server::Handle;
+use super::server::ServerHandle;
 use super::shapes::Shapes;
 use super::slots::Slots;
-use super::{AUDIT_PERIOD, Depth, body_id, gravity, mass};
+use super::{AUDIT_PERIOD, RefreshDepth, body_id, gravity, mass};
 use crate::kcc::KCC;
 use crate::support::convert::ToCore;
 
@@ -29,13 +29,13 @@ pub struct Pass<'a> {
     pub shapes: &'a mut Shapes,
     pub time: f64,
     pub delta: f32,
-    pub depth: Depth,
+    pub depth: RefreshDepth,
     /// Whether the backend copies a mesh each time that it is asked for one.
     pub copies_meshes: bool,
 }
 
 pub struct Known {
-    pub handle: Handle,
+    pub handle: ServerHandle,
     pub is_character: bool,
     /// The last tick on which a character told of its own move.
     pub stepped_on: Option<u64>,
@@ -53,7 +53,7 @@ pub struct Known {
 
 impl Known {
     /// Reads a body into the scene. One that cannot be read, such as a soft body, stays out of it.
-    pub fn load(handle: Handle, pass: &mut Pass) -> Self {
+    pub fn load(handle: ServerHandle, pass: &mut Pass) -> Self {
         let mut known = Self {
             handle,
             is_character: false,
@@ -80,7 +80,7 @@ impl Known {
             known.conveyor = known.owner.as_class().filter(|_| !known.is_character);
             known.poses = Poses::new(handle.pose(), known.owner.pose());
             let pose = known.poses.newest(known.poses.server, known.poses.node, 0).to_core();
-            pass.scene.insert(known.id(), Body::new(BodyKind::Static), Motion::at(pose));
+            pass.scene.insert(known.id(), BodyProperties::new(BodyKind::Static), Motion::at(pose));
             known.update(state, pass);
             known.next_audit -=
                 AUDIT_PERIOD * (handle.rid.to_u64() % AUDIT_PHASES) as f64 / AUDIT_PHASES as f64;
@@ -96,7 +96,7 @@ impl Known {
     pub fn refresh(&mut self, pass: &mut Pass) -> bool {
         let is_stepped = self.stepped_on.is_some_and(|tick| tick + 1 >= pass.scene.tick());
         if is_stepped
-            && pass.depth == Depth::Quick
+            && pass.depth == RefreshDepth::Quick
             && pass.time < self.next_audit
             && self.slots.edition == pass.shapes.edition()
             && (pass.scene.is_alone(self.id()) || self.glance(pass))
@@ -121,7 +121,7 @@ impl Known {
     /// of what the refresh has left out.
     pub fn catch_up(&mut self, pass: &mut Pass) {
         if self.is_unread(pass) && !self.owner.is_gone() {
-            self.update_filters(Depth::Quick, pass);
+            self.update_filters(RefreshDepth::Quick, pass);
         }
     }
 
@@ -170,7 +170,7 @@ impl Known {
         if self.owner.is_gone() {
             return false;
         }
-        self.update_filters(Depth::Quick, pass);
+        self.update_filters(RefreshDepth::Quick, pass);
         let (id, before) = (self.id(), pass.scene.tick().checked_sub(1));
         if let (Some(pose), Some(before)) = (self.owner.pose(), pass.scene.motion(id, before)) {
             pass.scene.set_motion(id, before.moved_to(pose.to_core(), pass.delta));
@@ -178,20 +178,23 @@ impl Known {
         true
     }
 
-    fn update_filters(&mut self, depth: Depth, pass: &mut Pass) {
+    fn update_filters(&mut self, depth: RefreshDepth, pass: &mut Pass) {
         self.filtered_on = pass.scene.tick();
         let Some(body) = pass.scene.body_mut(self.id()) else { return };
         body.layer = self.handle.layer();
         body.exceptions.clear();
         if let Some(exceptions) = &mut self.exceptions {
-            body.exceptions.extend(exceptions.read(depth > Depth::Quick).map(body_id));
+            body.exceptions.extend(exceptions.read(depth > RefreshDepth::Quick).map(body_id));
         }
     }
 
     fn update(&mut self, state: Option<Gd<PhysicsDirectBodyState3D>>, pass: &mut Pass) {
-        let depth =
-            pass.depth.max(if pass.time >= self.next_audit { Depth::Audit } else { Depth::Quick });
-        if depth > Depth::Quick {
+        let depth = pass.depth.max(if pass.time >= self.next_audit {
+            RefreshDepth::Audit
+        } else {
+            RefreshDepth::Quick
+        });
+        if depth > RefreshDepth::Quick {
             self.next_audit =
                 pass.time + if self.is_character { CHARACTER_AUDIT_PERIOD } else { AUDIT_PERIOD };
         }

@@ -29,7 +29,7 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, World3D};
 use godot::prelude::*;
 use ns_collision::{
-    Aabb, AreaGravity, BodyId, BodyKind, Capsule, FASTEST_BODY, Motion, Nearby, Query, Scene, World,
+    Aabb, AreaGravity, BodyId, BodyKind, Capsule, MAX_BODY_SPEED, Motion, Nearby, Query, Scene,
 };
 use ns_kcc::MassProperties;
 use rustc_hash::FxHashMap;
@@ -39,7 +39,8 @@ use self::gravity::AreaNodes;
 use self::known::{Known, Pass};
 pub use self::owner::is_shape_owner_disabled;
 use self::queries::Queries;
-pub use self::server::Handle;
+pub use self::read::{SharedBuffer, mesh_shape};
+pub use self::server::ServerHandle;
 use self::shapes::Shapes;
 
 /// How often the unannounced is reread, in seconds. Two rounds fit in the promised half second.
@@ -51,7 +52,7 @@ const WATCH_PERIOD: u64 = IDLE_TICKS / 10;
 
 /// How much of a body is read again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
+pub enum RefreshDepth {
     /// What the engine shows cheaply.
     Quick,
     /// Also the shapes that have not been read lately.
@@ -71,13 +72,14 @@ pub fn body_rid(id: BodyId) -> Rid {
 }
 
 /// The bodies of one physics space that something has come near.
-pub struct Cache {
+pub struct SpaceMirror {
     queries: Queries,
     scene: Scene,
     shapes: Shapes,
     /// `None` until a character asks for the gravity of areas.
     area_nodes: Option<AreaNodes>,
     known: FxHashMap<BodyId, Known>,
+    gravity_scratch: Nearby,
     /// Simulated seconds since the cache was made.
     time: f64,
     delta: f32,
@@ -87,10 +89,10 @@ pub struct Cache {
     /// Whether physics runs on a thread of its own.
     is_threaded: bool,
     /// The deepest pass that was asked for while the engine could not answer.
-    due: Depth,
+    due: RefreshDepth,
 }
 
-impl Cache {
+impl SpaceMirror {
     pub fn new(world: &Gd<World3D>) -> Self {
         let (scene, shapes, known) = Default::default();
         let is_threaded = ProjectSettings::singleton()
@@ -102,17 +104,18 @@ impl Cache {
             shapes,
             area_nodes: None,
             known,
+            gravity_scratch: Nearby::default(),
             time: 0.0,
             delta: 0.0,
             gravity: 0.0,
             is_stepping: false,
             is_threaded,
-            due: Depth::Quick,
+            due: RefreshDepth::Quick,
         }
     }
 
     /// Whether the engine answers now. While it does not, a search finds known bodies only.
-    pub fn can_ask(&self) -> bool {
+    pub fn can_query_engine(&self) -> bool {
         !self.is_threaded || Engine::singleton().is_in_physics_frame()
     }
 
@@ -123,12 +126,12 @@ impl Cache {
     }
 
     /// Compares every known body with the engine's.
-    pub fn refresh(&mut self, depth: Depth) {
+    pub fn refresh(&mut self, depth: RefreshDepth) {
         self.due = self.due.max(depth);
-        if !self.can_ask() {
+        if !self.can_query_engine() {
             return;
         }
-        let depth = std::mem::replace(&mut self.due, Depth::Quick);
+        let depth = std::mem::replace(&mut self.due, RefreshDepth::Quick);
         let engine = Engine::singleton();
         let tick = engine.get_physics_frames();
         if tick != self.scene.tick() {
@@ -141,7 +144,7 @@ impl Cache {
         let server = PhysicsServer3D::singleton();
         let gravity = server.area_get_param(self.queries.space(), AreaParameter::GRAVITY);
         self.gravity = gravity.try_to().unwrap_or_default();
-        self.shapes.begin_pass(self.time, depth == Depth::Thorough);
+        self.shapes.begin_pass(self.time, depth == RefreshDepth::Thorough);
         let count = self.known.len();
         let (known, mut pass) = self.pass(depth);
         known.retain(|id, body| {
@@ -161,7 +164,7 @@ impl Cache {
     }
 
     /// Tells the cache where a character has just gone, which the engine learns a tick later.
-    pub fn move_character(&mut self, id: BodyId, pose: Affine3A) {
+    pub fn publish_character_pose(&mut self, id: BodyId, pose: Affine3A) {
         let tick = self.tick();
         if let Some(known) = self.meet_mover(id) {
             known.stepped_on = Some(tick);
@@ -173,7 +176,7 @@ impl Cache {
     }
 
     /// Says that a character no longer tells of its moves, so that the engine must.
-    pub fn doubt(&mut self, id: BodyId) {
+    pub fn note_character_stopped(&mut self, id: BodyId) {
         if let Some(known) = self.known.get_mut(&id) {
             known.stepped_on = None;
         }
@@ -187,16 +190,16 @@ impl Cache {
 
     /// As [`Scene::area_gravity`].
     pub fn area_gravity(&mut self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
-        if self.area_nodes.is_none() && self.can_ask() {
+        if self.area_nodes.is_none() && self.can_query_engine() {
             self.area_nodes = Some(AreaNodes::new(self.queries.space()));
             self.add_gravity_areas();
         }
-        self.scene.area_gravity(capsule, layer, tick)
+        self.scene.area_gravity(capsule, layer, tick, &mut self.gravity_scratch)
     }
 
     /// A known rigid body's mass properties, and its motion with the impulses of this tick so far.
     pub fn rigid_body(&mut self, id: BodyId) -> Option<(MassProperties, Motion)> {
-        if self.kind(id)? != BodyKind::Rigid || !self.can_ask() {
+        if self.kind(id)? != BodyKind::Rigid || !self.can_query_engine() {
             return None;
         }
         let motion = self.motion(id, None)?;
@@ -242,11 +245,11 @@ impl Cache {
     }
 
     /// Starts to follow a body that no search has found yet, such as one named in a saved state.
-    pub fn add(&mut self, handle: Handle) {
+    pub fn add(&mut self, handle: ServerHandle) {
         self.catch_up();
         let id = body_id(handle.rid);
-        if !self.known.contains_key(&id) && self.can_ask() {
-            let (known, mut pass) = self.pass(Depth::Quick);
+        if !self.known.contains_key(&id) && self.can_query_engine() {
+            let (known, mut pass) = self.pass(RefreshDepth::Quick);
             known.insert(id, Known::load(handle, &mut pass));
             self.queries.forget_exclusions();
         }
@@ -260,7 +263,7 @@ impl Cache {
     /// A mover's own body is always known, for the sake of its exceptions.
     fn add_mover(&mut self, id: BodyId) {
         if id != BodyId::default() {
-            self.add(Handle { rid: body_rid(id), is_area: false });
+            self.add(ServerHandle { rid: body_rid(id), is_area: false });
         }
     }
 
@@ -269,8 +272,8 @@ impl Cache {
         if !self.known.contains_key(&id) {
             self.add_mover(id);
         }
-        let can_ask = self.can_ask();
-        let (known, mut pass) = self.pass(Depth::Quick);
+        let can_ask = self.can_query_engine();
+        let (known, mut pass) = self.pass(RefreshDepth::Quick);
         let mover = known.get_mut(&id)?;
         if can_ask {
             mover.catch_up(&mut pass);
@@ -281,11 +284,11 @@ impl Cache {
     /// For a script that asks before the stepper has run in this tick.
     fn catch_up(&mut self) {
         if !self.is_stepping && Engine::singleton().get_physics_frames() != self.scene.tick() {
-            self.refresh(Depth::Quick);
+            self.refresh(RefreshDepth::Quick);
         }
     }
 
-    fn pass(&mut self, depth: Depth) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
+    fn pass(&mut self, depth: RefreshDepth) -> (&mut FxHashMap<BodyId, Known>, Pass<'_>) {
         let Self { queries, scene, shapes, known, time, delta, .. } = self;
         let (space, copies_meshes) = (queries.space(), queries.is_godot_physics());
         (known, Pass { space, scene, shapes, time: *time, delta: *delta, depth, copies_meshes })
@@ -294,7 +297,7 @@ impl Cache {
     /// Reads the characters that were alone until the last search. Returns whether there were any.
     fn catch_up_with_newly_met(&mut self) -> bool {
         let met = SmallVec::<[_; 8]>::from_slice(self.scene.newly_met());
-        let (known, mut pass) = self.pass(Depth::Quick);
+        let (known, mut pass) = self.pass(RefreshDepth::Quick);
         let was_unread =
             |id: &&BodyId| known.get_mut(id).is_some_and(|it| it.catch_up_with_pose(&mut pass));
         met.iter().filter(was_unread).count() > 0
@@ -303,13 +306,13 @@ impl Cache {
     fn add_gravity_areas(&mut self) {
         let found = self.area_nodes.as_mut().map(AreaNodes::find_gravity_areas);
         for rid in found.into_iter().flatten() {
-            self.add(Handle { rid, is_area: true });
+            self.add(ServerHandle { rid, is_area: true });
         }
     }
 
     /// The query of a character, widened to wherever a body could come from within one tick.
     fn with_lookout(&mut self, query: &Query) -> Query {
-        let distance = FASTEST_BODY * self.delta;
+        let distance = MAX_BODY_SPEED * self.delta;
         let region = Aabb::new(query.region.mins - distance, query.region.maxs + distance);
         if self.scene.tick().wrapping_add(query.body.0).is_multiple_of(WATCH_PERIOD) {
             self.scene.keep_within(&region);
@@ -328,11 +331,9 @@ impl Cache {
             }
         }
     }
-}
 
-impl World for Cache {
-    fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
-        if !self.can_ask() {
+    pub fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
+        if !self.can_query_engine() {
             return self.scene.gather(query, nearby);
         }
         self.catch_up();
@@ -351,7 +352,7 @@ impl World for Cache {
                 nearby.retain_shapes(id, |at| body.is_on(at, query, &mut self.queries, self.time));
             }
         }
-        for shape in nearby.unread_shapes().collect::<Vec<_>>() {
+        for shape in nearby.unsupported_shapes().collect::<Vec<_>>() {
             let Some(body) = self.known.get(&shape.body) else { continue };
             let others = self.known.keys().filter(|id| **id != shape.body).copied().map(body_rid);
             for (point, normal) in self.queries.planes(body.handle, query, others) {

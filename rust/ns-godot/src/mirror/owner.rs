@@ -5,7 +5,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 
-use super::server::Handle;
+use super::server::ServerHandle;
 use crate::support::report;
 
 /// The node that made a body.
@@ -22,7 +22,7 @@ pub enum Owner {
 }
 
 impl Owner {
-    pub fn of(handle: Handle, object: Option<Gd<Object>>) -> Self {
+    pub fn of(handle: ServerHandle, object: Option<Gd<Object>>) -> Self {
         let Some(object) = object else { return Self::None };
         match_class! { object,
             node @ CollisionObject3D =>

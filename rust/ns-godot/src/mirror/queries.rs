@@ -8,7 +8,7 @@ use godot::classes::{
 use godot::prelude::*;
 use ns_collision::{Query, Shape};
 
-use super::server::Handle;
+use super::server::ServerHandle;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// The half-size of the cube that looks for one shape, in metres. Each larger cube is √2 times the last.
@@ -68,7 +68,11 @@ impl Queries {
 
     /// Some of the bodies and areas in the query's region that are not among `known`; none only if
     /// there are none.
-    pub fn newcomers(&mut self, query: &Query, known: impl Iterator<Item = Rid>) -> Vec<Handle> {
+    pub fn newcomers(
+        &mut self,
+        query: &Query,
+        known: impl Iterator<Item = Rid>,
+    ) -> Vec<ServerHandle> {
         self.get_ready();
         if !std::mem::replace(&mut self.are_exclusions_set, true) {
             self.search.set_exclude(&known.collect());
@@ -92,7 +96,9 @@ impl Queries {
         self.search_filter = None;
         for is_area in [false, true].into_iter().filter(|is_area| query.triggers || !is_area) {
             choose(search, is_area);
-            found.extend(hits(state, search).into_iter().map(|(rid, _)| Handle { rid, is_area }));
+            found.extend(
+                hits(state, search).into_iter().map(|(rid, _)| ServerHandle { rid, is_area }),
+            );
         }
         found
     }
@@ -101,7 +107,7 @@ impl Queries {
     /// mover. In doubt it does, since a floor that vanishes is the worse fault.
     pub fn finds(
         &mut self,
-        handle: Handle,
+        handle: ServerHandle,
         index: u32,
         shape: &Shape,
         pose: &Affine3A,
@@ -141,7 +147,7 @@ impl Queries {
     /// Planes, each a point and a normal, that stand for a body whose shape cannot be read.
     pub fn planes(
         &mut self,
-        handle: Handle,
+        handle: ServerHandle,
         query: &Query,
         others: impl Iterator<Item = Rid>,
     ) -> Vec<(Vec3, Vec3)> {

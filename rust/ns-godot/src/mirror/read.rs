@@ -3,15 +3,16 @@
 use glam::Vec3;
 use godot::classes::ConcavePolygonShape3D;
 use godot::classes::physics_server_3d::ShapeType;
+use godot::meta::PackedElement;
 use godot::prelude::*;
-use ns_collision::{Faces, Heightmap, Hull, Mesh, Shape};
+use ns_collision::{ConvexHull, Faces, Heightmap, Mesh, Shape};
 
 use super::boundary;
 use crate::support::convert::ToCore;
 
 /// The shape that `data` describes. Large buffers are shared with the engine, not copied.
 pub fn shape(kind: ShapeType, data: &Variant) -> Shape {
-    describe(kind, data).unwrap_or(Shape::Unread)
+    describe(kind, data).unwrap_or(Shape::Unsupported)
 }
 
 fn describe(kind: ShapeType, data: &Variant) -> Option<Shape> {
@@ -40,20 +41,25 @@ fn describe(kind: ShapeType, data: &Variant) -> Option<Shape> {
         }
         ShapeType::CONVEX_POLYGON => {
             let points: PackedVector3Array = data.try_to().ok()?;
-            Hull::new(points.as_slice().iter().map(|it| it.to_core()))
+            ConvexHull::new(points.as_slice().iter().map(|it| it.to_core()))
                 .map_or_else(nothing, Shape::Hull)
         }
         ShapeType::CONCAVE_POLYGON => {
             let is_two_sided = field("backface_collision")?.booleanize();
-            Shape::Mesh(Mesh::new(Corners(field("faces")?.try_to().ok()?), is_two_sided))
+            mesh_shape(SharedBuffer::<Vector3>(field("faces")?.try_to().ok()?), is_two_sided)
         }
         ShapeType::HEIGHTMAP => {
-            let heights = Heights(field("heights")?.try_to().ok()?);
+            let heights = SharedBuffer::<f32>(field("heights")?.try_to().ok()?);
             Heightmap::new(heights, number("width")? as usize, number("depth")? as usize)
                 .map_or_else(nothing, Shape::Heightmap)
         }
         _ => return None,
     })
+}
+
+/// A mesh that builds its tree on one of the runtime's worker threads, if it is large.
+pub fn mesh_shape(faces: impl Faces, is_two_sided: bool) -> Shape {
+    Shape::Mesh(Mesh::new(faces, is_two_sided).with_workers(crate::runtime::shared_registry()))
 }
 
 /// A shape that nothing can touch.
@@ -94,9 +100,10 @@ fn buffer(value: &Variant) -> Option<usize> {
     }
 }
 
-struct Corners(PackedVector3Array);
+/// One of the engine's packed arrays, which any thread may read and nothing can edit.
+pub struct SharedBuffer<T: PackedElement>(PackedArray<T>);
 
-impl Faces for Corners {
+impl Faces for SharedBuffer<Vector3> {
     type Corner = Vector3;
 
     fn corners(&self) -> &[Vector3] {
@@ -108,9 +115,7 @@ impl Faces for Corners {
     }
 }
 
-struct Heights(PackedFloat32Array);
-
-impl AsRef<[f32]> for Heights {
+impl AsRef<[f32]> for SharedBuffer<f32> {
     fn as_ref(&self) -> &[f32] {
         self.0.as_slice()
     }

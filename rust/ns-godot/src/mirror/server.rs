@@ -6,14 +6,14 @@ use godot::prelude::*;
 
 /// A body or an area. Its getters log errors once it has been freed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Handle {
+pub struct ServerHandle {
     pub rid: Rid,
     pub is_area: bool,
 }
 
 macro_rules! getters {
     ($($name:ident($($index:ident)?) -> $value:ty = $of_area:ident | $of_body:ident;)*) => {
-        impl Handle {$(
+        impl ServerHandle {$(
             pub fn $name(self $(, $index: i32)?) -> $value {
                 let server = PhysicsServer3D::singleton();
                 if self.is_area {
@@ -35,7 +35,7 @@ getters! {
     shape_transform(index) -> Transform3D = area_get_shape_transform | body_get_shape_transform;
 }
 
-impl Handle {
+impl ServerHandle {
     pub fn pose(self) -> Transform3D {
         let server = PhysicsServer3D::singleton();
         if self.is_area {

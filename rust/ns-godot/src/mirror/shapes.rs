@@ -1,6 +1,5 @@
 //! Copies of the engine's shapes, shared by the bodies that use them.
 
-use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -10,7 +9,7 @@ use ns_collision::Shape;
 use rustc_hash::FxHashMap;
 
 use super::{AUDIT_PERIOD, read};
-use crate::support::connection::Connection;
+use crate::support::connection::SignalConnection;
 use crate::support::report;
 
 /// How long the copy of a resource outlives the last body near a mover, in seconds.
@@ -35,7 +34,7 @@ pub enum Doubt {
 
 /// A connection to a resource's `changed` signal, which any thread may emit.
 struct Watch {
-    connection: Connection,
+    connection: SignalConnection,
     has_changed: Arc<AtomicBool>,
 }
 
@@ -45,7 +44,7 @@ impl Watch {
         let flags = [has_changed.clone(), any_has_changed];
         let raise = move || flags.iter().for_each(|flag| flag.store(true, Ordering::Release));
         Self {
-            connection: Connection::new(&resource.clone().upcast(), "changed", raise),
+            connection: SignalConnection::new(&resource.clone().upcast(), "changed", raise),
             has_changed,
         }
     }
@@ -56,7 +55,7 @@ impl Watch {
 }
 
 struct Entry {
-    shape: Rc<Shape>,
+    shape: Arc<Shape>,
     /// What `shape` was made from.
     data: Variant,
     watch: Option<Watch>,
@@ -79,7 +78,7 @@ enum Source {
 
 impl Entry {
     fn new() -> Self {
-        let (shape, data) = (Rc::new(Shape::Unread), Variant::nil());
+        let (shape, data) = (Arc::new(Shape::Unsupported), Variant::nil());
         Self { shape, data, watch: None, source: Source::Stale, read_at: 0.0, used_at: 0.0 }
     }
 
@@ -108,7 +107,7 @@ impl Entry {
         self.source = if large.is_some() { Source::Large } else { Source::Server };
         let has_changed = is_first_reading || !read::is_same(&self.data, &data);
         if has_changed {
-            self.shape = Rc::new(read::shape(server.shape_get_type(rid), &data));
+            self.shape = Arc::new(read::shape(server.shape_get_type(rid), &data));
             self.data = data;
         }
         has_changed
@@ -118,7 +117,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Shapes {
     entries: FxHashMap<Rid, Entry>,
-    nothing: Option<Rc<Shape>>,
+    nothing: Option<Arc<Shape>>,
     any_has_changed: Arc<AtomicBool>,
     edition: u64,
     time: f64,
@@ -155,7 +154,7 @@ impl Shapes {
         if time >= self.swept_at + AUDIT_PERIOD {
             self.swept_at = time;
             self.entries.retain(|_, entry| {
-                if Rc::strong_count(&entry.shape) > 1 {
+                if Arc::strong_count(&entry.shape) > 1 {
                     entry.used_at = time;
                 }
                 let is_alive =
@@ -166,8 +165,8 @@ impl Shapes {
     }
 
     /// A shape that nothing can touch, to stand for one that is not read.
-    pub fn nothing(&mut self) -> Rc<Shape> {
-        self.nothing.get_or_insert_with(|| Rc::new(read::nothing())).clone()
+    pub fn nothing(&mut self) -> Arc<Shape> {
+        self.nothing.get_or_insert_with(|| Arc::new(read::nothing())).clone()
     }
 
     /// Listens to `resources`, so that an edit of one is felt on the next tick.
@@ -183,7 +182,7 @@ impl Shapes {
 
     /// The copy of a shape that a body holds at this moment: the server cannot be asked about any
     /// other without the risk of an error.
-    pub fn get(&mut self, rid: Rid, doubt: Doubt, copies_meshes: bool) -> Rc<Shape> {
+    pub fn get(&mut self, rid: Rid, doubt: Doubt, copies_meshes: bool) -> Arc<Shape> {
         let entry = self.entries.entry(rid).or_insert_with(Entry::new);
         let is_due = match (entry.source, doubt) {
             (Source::Stale | Source::Distrusted, _) | (_, Doubt::Changed) => true,
@@ -194,7 +193,7 @@ impl Shapes {
             (Source::Server | Source::Large, _) => false,
         };
         if is_due {
-            let is_shared = Rc::strong_count(&entry.shape) > 1;
+            let is_shared = Arc::strong_count(&entry.shape) > 1;
             entry.read_at = self.time;
             if entry.reread(rid, copies_meshes) && is_shared {
                 self.edition += 1;

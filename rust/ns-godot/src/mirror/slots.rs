@@ -1,6 +1,6 @@
 //! The list of one body's shapes, kept equal to the server's.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use godot::prelude::*;
 use ns_collision::{Collider, Query, Shape};
@@ -8,9 +8,9 @@ use ns_collision::{Collider, Query, Shape};
 use super::known::Pass;
 use super::owner::Owner;
 use super::queries::Queries;
-use super::server::Handle;
+use super::server::ServerHandle;
 use super::shapes::Doubt;
-use super::{AUDIT_PERIOD, Depth, body_id};
+use super::{AUDIT_PERIOD, RefreshDepth, body_id};
 use crate::support::convert::ToCore;
 
 /// For how long a shape that the server has found is taken to stay switched on, in seconds.
@@ -34,13 +34,13 @@ impl Slot {
 
 /// The copy of the shape in a slot.
 struct ShapeCopy {
-    shape: Rc<Shape>,
+    shape: Arc<Shape>,
     /// Until when the server is trusted to have it switched on.
     is_on_until: f64,
 }
 
 pub struct Slots {
-    handle: Handle,
+    handle: ServerHandle,
     listed: Vec<Slot>,
     /// The list as it was before the last reading.
     previous: Vec<Slot>,
@@ -50,7 +50,7 @@ pub struct Slots {
 }
 
 impl Slots {
-    pub fn new(handle: Handle) -> Self {
+    pub fn new(handle: ServerHandle) -> Self {
         Self { handle, listed: Vec::new(), previous: Vec::new(), copies: Vec::new(), edition: 0 }
     }
 
@@ -83,8 +83,8 @@ impl Slots {
         true
     }
 
-    pub fn update(&mut self, owner: &mut Owner, depth: Depth, pass: &mut Pass) {
-        let is_audit = depth > Depth::Quick;
+    pub fn update(&mut self, owner: &mut Owner, depth: RefreshDepth, pass: &mut Pass) {
+        let is_audit = depth > RefreshDepth::Quick;
         let is_rebuilt = owner.take_rebuilt();
         let count = self.handle.shape_count();
         let may_differ = is_audit
@@ -118,9 +118,9 @@ impl Slots {
             } else {
                 pass.shapes.get(slot.rid, doubt, pass.copies_meshes)
             };
-            let is_same = self.copies.get(at).is_some_and(|copy| Rc::ptr_eq(&copy.shape, &shape));
+            let is_same = self.copies.get(at).is_some_and(|copy| Arc::ptr_eq(&copy.shape, &shape));
             are_shapes_new |= !is_same;
-            if !is_same || are_slots_new || depth == Depth::Thorough {
+            if !is_same || are_slots_new || depth == RefreshDepth::Thorough {
                 let copy = ShapeCopy { shape, is_on_until: f64::MIN };
                 match self.copies.get_mut(at) {
                     Some(old) => *old = copy,

@@ -15,7 +15,7 @@ use super::{Audience, Link, Replica, Role, SERVER, Traffic, hub};
 use crate::stepper::{Membership, Phase, Space, Stepped};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 
 const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
 /// A body that seems to have moved faster than this was put there, in m/s.
@@ -128,7 +128,7 @@ struct Follower {
     take_overs: Cell<u32>,
     link: Link,
     parent: Cell<Option<InstanceId>>,
-    settings: RefCell<Shared<BodySettings>>,
+    settings: RefCell<SharedSettings<BodySettings>>,
     membership: RefCell<Option<Membership>>,
     /// On the server: the parent's motion over the last tick. On a client: what was last shown.
     moving: Cell<Option<Moving>>,
@@ -137,7 +137,7 @@ struct Follower {
 }
 
 impl Follower {
-    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: Shared<BodySettings>) {
+    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: SharedSettings<BodySettings>) {
         self.parent.set(Some(parent.instance_id()));
         self.settings.replace(settings);
         let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);

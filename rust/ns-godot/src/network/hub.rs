@@ -20,7 +20,7 @@ use super::server_only::{Caller, set_caller};
 use super::transport::{Arrival, Channel, NsTransport};
 use super::{Role, SERVER, monitors};
 use crate::support::report;
-use crate::support::settings::Shared;
+use crate::support::settings::SharedSettings;
 use crate::support::tree::lineage;
 
 thread_local! {
@@ -62,7 +62,7 @@ pub(super) struct Hub {
     inbox: RefCell<Vec<Arrival>>,
     pub messaging: Messaging,
     pub face: Gd<NsNetwork>,
-    pub settings: Shared<Settings>,
+    pub settings: SharedSettings<Settings>,
     pub filter: Rc<RefCell<Option<Callable>>>,
     pub relevance: Relevance,
     pub naming: Naming,

@@ -9,7 +9,7 @@ use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_kcc::{BodyImpulse, Closeness};
 
-use crate::mirror::{Cache, body_id};
+use crate::mirror::{SpaceMirror, body_id};
 use crate::support::convert::ToEngine;
 
 /// A character and a rigid body near it.
@@ -58,7 +58,7 @@ impl Contacts {
     }
 
     /// Call as late as possible before the engine's step.
-    pub fn add_exceptions(&mut self, collision: &mut Cache) {
+    pub fn add_exceptions(&mut self, collision: &mut SpaceMirror) {
         // The game may have excepted a pair since the move. GodotPhysics would merge that exception
         // with ours, and it would be removed with ours.
         self.wanted.retain(|pair| {

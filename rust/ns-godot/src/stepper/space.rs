@@ -7,14 +7,14 @@ use godot::classes::World3D;
 use godot::prelude::*;
 
 use super::Contacts;
-use crate::mirror::{Cache, Depth};
+use crate::mirror::{RefreshDepth, SpaceMirror};
 use crate::support::threads;
 
 /// One physics space. It lives as long as something is stepped in it.
 pub struct Space {
     world: Gd<World3D>,
     rid: Rid,
-    collision: RefCell<Cache>,
+    collision: RefCell<SpaceMirror>,
     contacts: RefCell<Contacts>,
     has_moves: Cell<bool>,
 }
@@ -35,7 +35,7 @@ impl Space {
             let space = Rc::new(Self {
                 world: world.clone(),
                 rid: world.get_space(),
-                collision: Cache::new(world).into(),
+                collision: SpaceMirror::new(world).into(),
                 contacts: RefCell::default(),
                 has_moves: Cell::default(),
             });
@@ -57,8 +57,8 @@ impl Space {
         self.rid
     }
 
-    /// The space's geometry, as a [`World`](ns_collision::World). Let go of it before a script runs.
-    pub fn collision(&self) -> RefMut<'_, Cache> {
+    /// The space's geometry. Let go of it before a script runs.
+    pub fn collision(&self) -> RefMut<'_, SpaceMirror> {
         self.collision.borrow_mut()
     }
 
@@ -79,7 +79,7 @@ impl Space {
         for space in Self::all() {
             let mut contacts = space.contacts();
             contacts.remove_exceptions();
-            if space.collision().can_ask() {
+            if space.collision().can_query_engine() {
                 contacts.apply_late_impulses();
             }
         }
@@ -100,7 +100,7 @@ impl Space {
 
     pub(super) fn catch_up_with_moves(&self) {
         if self.has_moves.take() {
-            self.collision().refresh(Depth::Quick);
+            self.collision().refresh(RefreshDepth::Quick);
         }
     }
 
@@ -109,7 +109,7 @@ impl Space {
         let all = Self::all();
         for space in &all {
             let mut collision = space.collision();
-            collision.refresh(Depth::Quick);
+            collision.refresh(RefreshDepth::Quick);
             collision.is_stepping = true;
         }
         steps();

@@ -3,13 +3,13 @@
 use godot::prelude::*;
 
 /// A connection to a signal that any thread may emit. It does not keep the object alive.
-pub struct Connection {
+pub struct SignalConnection {
     pub object: InstanceId,
     signal: &'static str,
     callable: Callable,
 }
 
-impl Connection {
+impl SignalConnection {
     pub fn new(
         object: &Gd<Object>,
         signal: &'static str,
@@ -21,7 +21,7 @@ impl Connection {
     }
 }
 
-impl Drop for Connection {
+impl Drop for SignalConnection {
     fn drop(&mut self) {
         if let Ok(mut object) = Gd::<Object>::try_from_instance_id(self.object) {
             object.disconnect(self.signal, &self.callable);

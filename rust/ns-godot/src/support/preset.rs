@@ -4,7 +4,7 @@ use godot::classes::FileAccess;
 use godot::classes::file_access::ModeFlags;
 use godot::global::Error;
 use godot::prelude::*;
-use ns_core::preset::{self, LARGEST_FILE, Preset, PresetError};
+use ns_core::preset::{self, MAX_FILE_SIZE, Preset, PresetError};
 
 use super::{files, report};
 
@@ -61,7 +61,7 @@ pub fn read_bytes(path: &GString) -> Result<PackedByteArray, Failure> {
         return Err(Failure { code, message });
     };
     let length = file.get_length();
-    if length > LARGEST_FILE as u64 {
+    if length > MAX_FILE_SIZE as u64 {
         return Err(Failure::of_contents(path, &PresetError::TooLarge(length)));
     }
     Ok(file.get_buffer(length as i64))

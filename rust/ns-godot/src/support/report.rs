@@ -30,6 +30,16 @@ pub fn describe<T: Inherits<Object>>(object: &Gd<T>) -> String {
     if place.is_empty() { class } else { format!("{class} \"{place}\"") }
 }
 
+/// The object that `value` holds, or else the type of `value`.
+pub fn describe_value(value: &Variant) -> String {
+    match (value.try_to::<Gd<Object>>(), value.get_type()) {
+        (Ok(object), _) => describe(&object),
+        (_, VariantType::OBJECT) => "a null or freed object".to_owned(),
+        (_, VariantType::NIL) => "null".to_owned(),
+        (_, other) => format!("a value of type {}", godot::global::type_string(other.ord().into())),
+    }
+}
+
 /// Logs that something asked of `object` was refused.
 pub fn error<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
     godot::global::push_error(&[sentence(object, message)]);

@@ -4,6 +4,10 @@ use godot::prelude::*;
 use ns_core::{Variable, VariableError, Variables};
 
 use super::convert::{ToCore, ToEngine};
+use super::report;
+
+/// The method in which a script declares the variables that are saved and replayed.
+pub const STATE_DEFAULTS: &str = "_get_state_defaults";
 
 /// Why a script's value cannot be kept as state.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +17,8 @@ pub enum ScriptValueError {
          Vector3, Quaternion or String"
     )]
     Unsupported { name: String, given: GString },
+    #[error("it returned {0}, and must return a Dictionary")]
+    NotADictionary(String),
     #[error(transparent)]
     Refused(#[from] VariableError),
 }
@@ -46,8 +52,27 @@ pub fn to_variant(value: &Variable) -> Variant {
     }
 }
 
-/// The variables that a dictionary of names and defaults declares.
-pub fn declared_by(defaults: &AnyDictionary) -> Result<Variables, ScriptValueError> {
+/// The variables that the script of `object` declares in `method`, such as [`STATE_DEFAULTS`].
+///
+/// The method returns a dictionary of names and defaults. `call` runs it, and gives `None` if it has
+/// reported a failure itself. An error is a whole message for the game's author.
+pub fn declared_by(
+    object: &Gd<Object>,
+    method: &str,
+    call: impl FnOnce(&StringName) -> Option<Variant>,
+) -> Result<Variables, String> {
+    let name = StringName::from(method);
+    let returned = if object.has_method(&name) { call(&name) } else { None };
+    let Some(defaults) = returned else { return Ok(Variables::default()) };
+    from_defaults(&defaults).map_err(|error| {
+        format!("{method} of {} declares nothing: {error}", report::describe(object))
+    })
+}
+
+fn from_defaults(defaults: &Variant) -> Result<Variables, ScriptValueError> {
+    let Ok(defaults) = defaults.try_to::<AnyDictionary>() else {
+        return Err(ScriptValueError::NotADictionary(report::describe_value(defaults)));
+    };
     let mut variables = Variables::default();
     for (name, default) in defaults.iter_shared() {
         let name = name.to_string();

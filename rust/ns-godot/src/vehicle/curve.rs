@@ -6,7 +6,7 @@ use godot::prelude::*;
 use ns_vehicle::CurveError;
 
 use crate::support::report;
-use crate::support::settings::Shared;
+use crate::support::settings::SharedSettings;
 
 /// How many straight lines stand for a bent part between two points.
 const PIECES: i32 = 12;
@@ -21,7 +21,7 @@ pub struct CurveSlot {
 
 /// A slot's points, for a reader that does not bind the slot's owner.
 #[derive(Clone, Default)]
-pub struct Points(Shared<Samples>);
+pub struct Points(SharedSettings<Samples>);
 
 #[derive(Clone, Default)]
 struct Samples {

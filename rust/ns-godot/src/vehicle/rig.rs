@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_collision::{BodyId, BodyKind, NearBody, Nearby, Query, World};
+use ns_collision::{BodyId, BodyKind, NearBody, Nearby, Query};
 use ns_vehicle::network::Moment;
 use ns_vehicle::{BodyState, Chassis, Controls, Host, Impulse, Module, Outcome, Vehicle};
 use smallvec::SmallVec;

@@ -253,17 +253,10 @@ impl Stepped for Simulation {
 }
 
 /// What the script of `object` declares in `_get_state_defaults`.
-fn declared_by(mut object: Gd<Object>) -> Variables {
-    const METHOD: &str = "_get_state_defaults";
-    if !object.has_method(METHOD) {
-        return Variables::default();
-    }
-    let defaults =
-        object.try_call(METHOD, &[]).ok().and_then(|it| it.try_to::<AnyDictionary>().ok());
-    match defaults.as_ref().map(variables::declared_by) {
-        Some(Ok(variables)) => return variables,
-        Some(Err(error)) => report::error(&object, error),
-        None => report::error(&object, format_args!("{METHOD} must return a Dictionary")),
-    }
-    Variables::default()
+fn declared_by(object: Gd<Object>) -> Variables {
+    let call = |name: &StringName| Some(object.clone().try_call(name, &[]).unwrap_or_default());
+    variables::declared_by(&object, variables::STATE_DEFAULTS, call).unwrap_or_else(|message| {
+        report::error(&object, message);
+        Variables::default()
+    })
 }

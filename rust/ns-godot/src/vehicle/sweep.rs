@@ -2,7 +2,7 @@
 
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Nearby, Query, World};
+use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Nearby, Query};
 use ns_vehicle::{Blow, BodyState, Chassis, Hull, Impulse};
 use smallvec::SmallVec;
 

@@ -1,14 +1,14 @@
 //! Shapes and lines of view, against trigonometry.
 
 use std::f32::consts::{FRAC_PI_4, SQRT_2};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::{PlacedShape, Shape};
 use ns_interaction::ViewLine;
 
 fn cube_at(pose: Affine3A, half: f32) -> PlacedShape {
-    PlacedShape { shape: Rc::new(Shape::Cuboid { half_extents: Vec3::splat(half) }), pose }
+    PlacedShape { shape: Arc::new(Shape::Cuboid { half_extents: Vec3::splat(half) }), pose }
 }
 
 fn cube(centre: Vec3, half: f32) -> PlacedShape {

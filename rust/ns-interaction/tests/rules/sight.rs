@@ -1,7 +1,7 @@
 //! The search for a visible point, and where a pawn sees from.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::{Aabb, Mesh, PlacedShape, Shape};
@@ -9,7 +9,7 @@ use ns_interaction::{Camera, List, Obstacle, Pawn, SightSearch, Viewpoint};
 use proptest::prelude::*;
 
 fn placed(shape: Shape, centre: Vec3) -> PlacedShape {
-    PlacedShape { shape: Rc::new(shape), pose: Affine3A::from_translation(centre) }
+    PlacedShape { shape: Arc::new(shape), pose: Affine3A::from_translation(centre) }
 }
 
 fn block(size: Vec3, centre: Vec3) -> PlacedShape {

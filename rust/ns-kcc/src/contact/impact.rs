@@ -274,7 +274,7 @@ impl MoveContext<'_> {
         pusher: BodyId,
         direction: Vec3,
         needed: f32,
-    ) -> Option<(f32, ns_collision::Hit)> {
+    ) -> Option<(f32, ns_collision::CastHit)> {
         let (feet, up, world) = (self.feet(), self.up(), self.world);
         let own_mass = self.core.settings.mass;
         // Other characters and light bodies are shoved along.

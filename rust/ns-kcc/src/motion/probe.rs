@@ -1,7 +1,7 @@
 //! The character's capsule, and the questions that it puts to the world.
 
 use glam::{BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Capsule, Contact, Hit, NearBody, Nearby, Query, ShapeId};
+use ns_collision::{Aabb, BodyId, Capsule, CastHit, Contact, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
 use super::touched::{TouchCache, by_gap};
@@ -47,7 +47,7 @@ impl QueryCache {
 pub(crate) struct CastStop {
     /// Where the feet are.
     pub position: Vec3,
-    pub hit: Hit,
+    pub hit: CastHit,
 }
 
 /// Every method takes the position of the feet, and gathers what it needs.
@@ -165,7 +165,7 @@ impl CapsuleProbe<'_> {
     }
 
     /// The first surface on a line near the character.
-    pub fn ray(&mut self, feet: Vec3, from: Vec3, motion: Vec3) -> Option<Hit> {
+    pub fn ray(&mut self, feet: Vec3, from: Vec3, motion: Vec3) -> Option<CastHit> {
         let line = Capsule::sphere(from, SKIN).swept_bounds(motion);
         self.cover(self.capsule(feet), line).ray(from, motion)
     }

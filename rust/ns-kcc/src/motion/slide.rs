@@ -8,7 +8,7 @@
 //! ramp keeps the heading, and a steep slope or a low ceiling acts as an upright wall.
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, Hit, NearBody};
+use ns_collision::{BodyId, BodyKind, CastHit, NearBody};
 use smallvec::SmallVec;
 
 use super::planes::clip;
@@ -96,7 +96,7 @@ impl CapsuleProbe<'_> {
             if self.is_walkable(stop.hit.normal) && !is_rising {
                 slide.obstacles.floor = Some(stop.hit.normal);
             } else {
-                let Hit { normal, shape, kind, .. } = stop.hit;
+                let CastHit { normal, shape, kind, .. } = stop.hit;
                 slide.obstacles.others.push(SlideObstacle { normal, body: shape.body, kind });
             }
         }

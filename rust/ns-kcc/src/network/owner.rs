@@ -1,7 +1,6 @@
 //! The whole state for the client that predicts, and that client's rewinding.
 
 use glam::{Quat, Vec3};
-use ns_core::Variable;
 use ns_net::{Difference, Frame};
 
 use crate::carriers::CharacterCarrier;
@@ -9,8 +8,8 @@ use crate::error::is_position;
 use crate::orientation::wrap;
 use crate::view::RenderState;
 use crate::{
-    ActiveProcessor, Character, CharacterCore, CharacterError, CharacterHost, CharacterInput,
-    CharacterState, CharacterWorld, FacingMode, IdentityResolver, Orientation,
+    Character, CharacterCore, CharacterError, CharacterHost, CharacterInput, CharacterState,
+    CharacterWorld, FacingMode, IdentityResolver, Orientation,
 };
 
 /// States that are this near need no replay: in metres, in m/s, and in radians. Peers that have the same
@@ -164,10 +163,10 @@ impl CharacterState {
             .or_else(|| Difference::unless("interactions", self.sources == other.sources))
             .or_else(|| Difference::unless("processors", ids(self) == ids(other)))
             .or_else(|| {
-                self.processors
-                    .iter()
-                    .zip(&other.processors)
-                    .find_map(|(a, b)| differing_variable(a, b))
+                self.processors.iter().zip(&other.processors).find_map(|(a, b)| {
+                    let (name, amount) = a.variables.first_difference(&b.variables, SAME_NUMBER)?;
+                    Some(Difference { field: name.to_owned(), amount })
+                })
             })
             .or_else(|| {
                 Difference::unless("knock-back", self.is_knocked_back == other.is_knocked_back)
@@ -210,16 +209,4 @@ impl CharacterState {
         self.orientation.turn(yaw);
         true
     }
-}
-
-fn differing_variable(own: &ActiveProcessor, other: &ActiveProcessor) -> Option<Difference> {
-    own.variables.iter().zip(other.variables.iter()).find_map(|((name, a), (_, b))| {
-        let amount = match (a, b) {
-            (Variable::Float(a), Variable::Float(b)) => (a - b).abs() as f32,
-            (Variable::Vector2(a), Variable::Vector2(b)) => a.distance(*b),
-            (Variable::Vector3(a), Variable::Vector3(b)) => a.distance(*b),
-            _ => f32::from(a != b),
-        };
-        Difference::above(name, amount, SAME_NUMBER)
-    })
 }

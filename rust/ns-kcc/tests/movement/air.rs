@@ -1,9 +1,9 @@
 //! Speeding up, stopping, jumping and being thrown: the same at any tick rate.
 
 use glam::{Vec3, vec3};
-use ns_collision::levels::Block;
 use ns_kcc::stock::{Environment, Launch};
 use ns_kcc::{CharacterEvent, ExternalEffect};
+use ns_test_levels::Block;
 
 use crate::rig::{GRAVITY, Rig, heading, rigs};
 

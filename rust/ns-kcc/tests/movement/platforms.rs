@@ -3,8 +3,8 @@
 use std::f32::consts::{FRAC_PI_2, PI};
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use ns_collision::levels::Block;
 use ns_collision::{BodyId, BodyKind, Motion};
+use ns_test_levels::Block;
 
 use crate::rig::{RADIUS, Rig, rigs};
 

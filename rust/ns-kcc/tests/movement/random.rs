@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use ns_collision::levels::{Block, Build, add_shape};
-use ns_collision::{BodyKind, Capsule, Hull, Scene, Shape};
+use ns_collision::{BodyKind, Capsule, ConvexHull, Scene, Shape};
 use ns_core::Variable;
 use ns_kcc::stock::Crouch;
 use ns_kcc::{ExternalEffect, HitKind};
+use ns_test_levels::{Block, Build, add_shape};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -64,7 +64,7 @@ fn level(dice: &mut Dice, build: Build) -> Scene {
     ));
     let mut scene = build.scene(&blocks);
     let (radius, half_height) = (dice.between(0.05, 1.2), dice.between(0.05, 1.2));
-    let hull = Hull::new([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
+    let hull = ConvexHull::new([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
     for shape in
         [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, Shape::Hull(hull)]
     {

@@ -2,12 +2,12 @@
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
-use ns_collision::levels::Block;
 use ns_core::Variable;
 use ns_kcc::stock::Speed;
 use ns_kcc::{
     Character, CharacterError, CharacterEvent, Declarations, ExternalEffect, Hook, Stage,
 };
+use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
 

@@ -4,10 +4,7 @@ use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::levels::{Block, Build, add_block, add_shape, move_body, next_tick};
-use ns_collision::{
-    AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape, World,
-};
+use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape};
 use ns_core::ObjectId;
 use ns_kcc::stock::{
     Environment, GroundSnap, NativeProcessor, Platform, Push, Scripted, Sprint, StepUp,
@@ -17,6 +14,7 @@ use ns_kcc::{
     Hook, Hooks, Identity, IdentityResolver, ImpulseTiming, MassProperties, MoveData, SourceChange,
     Stage, StageObjectCall, StateReference,
 };
+use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
 pub const RADIUS: f32 = 0.35;
@@ -288,7 +286,7 @@ impl CharacterWorld for Rig {
     }
 
     fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
-        self.scene.borrow_mut().area_gravity(capsule, layer, tick)
+        self.scene.borrow_mut().area_gravity(capsule, layer, tick, &mut Nearby::default())
     }
 
     fn mass(&self, _: BodyId) -> Option<f32> {

@@ -5,9 +5,9 @@ use std::f32::consts::{PI, TAU};
 use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use ns_collision::levels::{Block, add_shape};
 use ns_collision::{BodyKind, Scene, Shape};
 use ns_kcc::stock::{Gravity, GravityMode};
+use ns_test_levels::{Block, add_shape};
 
 use crate::rig::{GRAVITY, RADIUS, RATES, Rig, heading, rigs};
 

@@ -1,10 +1,10 @@
 //! Steps, ledges and headroom.
 
 use glam::{Affine3A, Vec3, vec3};
-use ns_collision::levels::Block;
 use ns_core::Variable;
 use ns_kcc::CharacterEvent;
 use ns_kcc::stock::{Crouch, StepUp};
+use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
 

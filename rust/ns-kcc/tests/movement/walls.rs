@@ -2,9 +2,9 @@
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
-use ns_collision::levels::Block;
 use ns_kcc::stock::Speed;
 use ns_kcc::{CharacterEvent, ExternalEffect};
+use ns_test_levels::Block;
 
 use crate::rig::{RADIUS, Rig, heading, rigs};
 

@@ -2,7 +2,6 @@
 
 use glam::{Quat, Vec3};
 use ns_collision::{BodyId, Motion};
-use ns_core::{Variable, Variables};
 use ns_net::{Difference, Frame};
 use serde::{Deserialize, Serialize};
 
@@ -129,7 +128,10 @@ impl UnitState {
         .next()
         .or_else(|| {
             let modules = own.module_variables.iter().zip(&their.module_variables);
-            modules.chain([(&own.variables, &their.variables)]).find_map(differing_variable)
+            modules.chain([(&own.variables, &their.variables)]).find_map(|(a, b)| {
+                let (name, amount) = a.first_difference(b, SAME_NUMBER)?;
+                Some(Difference { field: name.to_owned(), amount })
+            })
         })
     }
 }
@@ -182,16 +184,4 @@ impl TrainState {
         });
         differing.or_else(|| Difference::unless("teleport", self.teleports == other.teleports))
     }
-}
-
-fn differing_variable((own, other): (&Variables, &Variables)) -> Option<Difference> {
-    own.iter().find_map(|(name, a)| {
-        let amount = match (a, other.find(name)?) {
-            (Variable::Float(a), Variable::Float(b)) => (a - b).abs() as f32,
-            (Variable::Vector2(a), Variable::Vector2(b)) => a.distance(*b),
-            (Variable::Vector3(a), Variable::Vector3(b)) => a.distance(*b),
-            (a, b) => f32::from(a != b),
-        };
-        Difference::above(name, amount, SAME_NUMBER)
-    })
 }

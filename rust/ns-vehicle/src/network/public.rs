@@ -12,7 +12,6 @@ use ns_net::{Frame, Moving, Sample};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
-use crate::snapshot::copy_declared;
 use crate::{BodyState, Chassis, Host, Input, Module, Switches, Vehicle, VehicleState};
 
 const SHARE: Scale = Scale(128.0);
@@ -159,10 +158,10 @@ impl Vehicle {
         state.pedals_swapped = facts.pedals_swapped;
         state.switches = facts.switches;
         state.articulations.resize(facts.articulations.into(), 0.0);
-        copy_declared(&facts.variables, &mut state.variables);
+        state.variables.copy_values_from(&facts.variables);
         for (index, variables) in &facts.module_variables {
             if let Some(module) = Module::ALL.get(usize::from(*index)) {
-                copy_declared(variables, &mut state.module_variables[*module as usize]);
+                state.module_variables[*module as usize].copy_values_from(variables);
             }
         }
         for (index, wheel) in (0..).zip(&mut self.wheels) {

@@ -2,13 +2,13 @@
 
 mod version_1;
 
-use ns_core::Variables;
+use ns_core::{Envelope, EnvelopeError};
 use serde::{Deserialize, Serialize};
 
 use crate::wheel::WheelState;
 use crate::{BodyState, Vehicle, VehicleState};
 
-const TAG: &[u8] = b"NSV";
+const ENVELOPE: Envelope = Envelope::Tagged(b"NSV");
 const VERSION: u8 = 2;
 
 /// Why bytes were not taken as a state.
@@ -52,30 +52,26 @@ pub struct Snapshot {
 impl Snapshot {
     /// In the present format.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let header = [TAG, &[VERSION]].concat();
         // Writing plain data to a growing list cannot fail.
-        let mut bytes = postcard::to_extend(self, header).unwrap_or_default();
-        bytes.extend(checksum(&bytes));
-        bytes
+        ENVELOPE.wrap(VERSION, &postcard::to_stdvec(self).unwrap_or_default())
     }
 
     /// Reads the present format or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
-        let (content, sum) = bytes.split_last_chunk().ok_or(SnapshotError::Damaged)?;
-        let Some([version, payload @ ..]) = content.strip_prefix(TAG) else {
-            return Err(SnapshotError::Damaged);
+        let read = match ENVELOPE.open(bytes, 1..=VERSION) {
+            Ok((1, payload)) => {
+                version_1::read(payload).map(|vehicle| Self { vehicle, trailers: Vec::new() })
+            }
+            Ok((_, payload)) => postcard::from_bytes(payload),
+            Err(EnvelopeError::UnknownVersion { version, .. }) => {
+                return Err(SnapshotError::Version(version));
+            }
+            Err(EnvelopeError::Damaged) => return Err(SnapshotError::Damaged),
         };
-        let read = match *version {
-            1 => version_1::read(payload).map(|vehicle| Self { vehicle, trailers: Vec::new() }),
-            VERSION => postcard::from_bytes(payload),
-            other => return Err(SnapshotError::Version(other)),
+        let is_sound = |snapshot: &Self| {
+            snapshot.vehicle.is_sound() && snapshot.trailers.iter().all(SavedBody::is_sound)
         };
-        let is_intact = |snapshot: &Self| {
-            *sum == checksum(content)
-                && snapshot.vehicle.is_sound()
-                && snapshot.trailers.iter().all(SavedBody::is_sound)
-        };
-        read.ok().filter(is_intact).ok_or(SnapshotError::Damaged)
+        read.ok().filter(is_sound).ok_or(SnapshotError::Damaged)
     }
 }
 
@@ -105,7 +101,7 @@ impl Vehicle {
         let declared = old.module_variables.into_iter().chain([old.variables]);
         let saved = self.state.module_variables.iter_mut().chain([&mut self.state.variables]);
         for (saved, mut declared) in saved.zip(declared) {
-            copy_declared(saved, &mut declared);
+            declared.copy_values_from(saved);
             *saved = declared;
         }
         for (wheel, state) in self.wheels.iter_mut().zip(wheels) {
@@ -115,17 +111,4 @@ impl Vehicle {
         self.chassis.body = self.state.previous.unwrap_or(self.chassis.body);
         self.lay_out();
     }
-}
-
-/// A variable that is not `declared`, or is with another type, is left out.
-pub(crate) fn copy_declared(from: &Variables, declared: &mut Variables) {
-    for (name, value) in from.iter() {
-        let _ = declared.set(name, value.clone());
-    }
-}
-
-/// The 32-bit FNV-1a hash.
-fn checksum(bytes: &[u8]) -> [u8; 4] {
-    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-    bytes.iter().fold(0x811c_9dc5, mix).to_le_bytes()
 }

@@ -9,7 +9,7 @@
 //! 4. The height that it lacks is the tyre's *squash*, which it makes up in the next ticks.
 
 use glam::Vec3;
-use ns_collision::{Hit, Query};
+use ns_collision::{CastHit, Query};
 use serde::{Deserialize, Serialize};
 
 use super::Wheel;
@@ -73,7 +73,7 @@ impl Wheel {
     /// the spring for free.
     pub(super) fn squash_on(
         &self,
-        hit: &Hit,
+        hit: &CastHit,
         search: &Search,
         carried: Vec3,
         previous: &BodyState,
@@ -101,7 +101,7 @@ impl Wheel {
     pub(super) fn ascend(
         &self,
         path: &Path,
-        hit: &Hit,
+        hit: &CastHit,
         axes: &Axes,
         chassis: &Chassis,
         host: &mut impl Host,

@@ -8,7 +8,7 @@
 //!    The body then pays for every rise with its speed, so no obstacle gives it energy.
 
 use glam::{Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Capsule, Hit, Motion, NearBody, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
 
 use super::climb::{Ascent, Climb, Path};
 use super::{Contact, Wheel};
@@ -178,7 +178,7 @@ impl Wheel {
         let ahead = (motion - carried).reject_from_normalized(up);
         let is_rolling = ahead.length() > FLAT;
         let next = is_rolling.then(|| self.probe(nearby, &search, ahead)).flatten();
-        let Hit { point, normal, .. } = next.unwrap_or(hit);
+        let CastHit { point, normal, .. } = next.unwrap_or(hit);
         let next_height = self.stance(rotation, rest + ahead, point, normal).compression;
 
         let hub = rest + up * height;
@@ -204,7 +204,13 @@ impl Wheel {
 
     /// A point and the normal of the plane on which the wheel's centre makes `ascent`. It differs
     /// from the surface at `hit` as little as that allows.
-    fn plane_along(&self, path: &Path, ascent: &Ascent, hit: &Hit, axes: &Axes) -> (Vec3, Vec3) {
+    fn plane_along(
+        &self,
+        path: &Path,
+        ascent: &Ascent,
+        hit: &CastHit,
+        axes: &Axes,
+    ) -> (Vec3, Vec3) {
         let chord = ascent.direction + axes.up * ascent.slope;
         let departure = chord.dot(hit.normal).abs();
         if departure * path.ahead.length() > FLAT || departure > MAX_FLAT_SLOPE {
@@ -244,7 +250,7 @@ impl Wheel {
     }
 
     /// The ground under the wheel once that has moved by `offset`.
-    pub(super) fn probe(&self, nearby: &Nearby, search: &Search, offset: Vec3) -> Option<Hit> {
+    pub(super) fn probe(&self, nearby: &Nearby, search: &Search, offset: Vec3) -> Option<CastHit> {
         let (settings, axes) = (&self.setup.suspension, &search.axes);
         let (top, down) = self.sweep(search);
         let top = top + offset;

@@ -10,7 +10,7 @@
 //! 4. The wheel's push on a rigid body is limited, so that it fires nothing off.
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, Capsule, Hit, Motion, NearBody, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
 use smallvec::SmallVec;
 
 use super::Wheel;
@@ -160,7 +160,7 @@ impl Wheel {
         bodies.filter(|body| body.mass < self.role.mass).collect()
     }
 
-    fn is_too_high(&self, hit: &Hit, search: &Search) -> bool {
+    fn is_too_high(&self, hit: &CastHit, search: &Search) -> bool {
         // A wheel that hangs in the air is judged from its rest.
         let tread = self.state.compression.max(0.0) - self.radius();
         (hit.point - search.rest).dot(search.axes.up) - tread > MAX_STEP * self.radius()

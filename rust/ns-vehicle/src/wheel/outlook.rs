@@ -1,7 +1,7 @@
 //! Looks at the ground round a wheel, to tell a slope that it must follow from a step.
 
 use glam::Vec3;
-use ns_collision::{Capsule, Hit, Nearby, Query};
+use ns_collision::{Capsule, CastHit, Nearby, Query};
 
 use super::ground::{Axes, FLAT, LOOK_BEYOND};
 
@@ -56,7 +56,7 @@ impl Outlook<'_> {
 
     /// Whether the face at `hit` is a ramp. The end of a ramp hides it from [`Self::slope_ahead`],
     /// but a jump needs all of it.
-    pub fn is_ramp(&self, nearby: &Nearby, hit: &Hit) -> bool {
+    pub fn is_ramp(&self, nearby: &Nearby, hit: &CastHit) -> bool {
         if hit.normal.dot(self.axes.up) < STEEPEST_RAMP {
             return false;
         }

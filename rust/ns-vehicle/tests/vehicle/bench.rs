@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
-use ns_collision::levels::{self, Block, Build};
-use ns_collision::{BodyId, Nearby, Query, Scene, World};
+use ns_collision::{BodyId, Nearby, Query, Scene};
+use ns_test_levels::{Block, Build};
 use ns_vehicle::preset::VehiclePreset;
 use ns_vehicle::wheel::{Contact, Wheel, WheelSetup};
 use ns_vehicle::{BodyState, Chassis, Controls, Host, Outcome, Snapshot, SnapshotError, Vehicle};
@@ -252,7 +252,7 @@ impl Bench {
             self.chassis.body = self.chassis.advanced(impulse, self.delta);
         }
         self.time += self.delta;
-        levels::next_tick(&mut self.scene, self.delta);
+        ns_test_levels::next_tick(&mut self.scene, self.delta);
         outcome
     }
 

@@ -3,8 +3,8 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::{self, Block, Build};
 use ns_collision::{BodyKind, Mesh, Scene, Shape};
+use ns_test_levels::{Block, Build};
 
 use crate::bench::*;
 
@@ -85,7 +85,7 @@ fn the_load_is_steady_at_speed_over_a_long_box_and_a_flat_mesh() {
         if build == Build::Mesh {
             car.scene = Scene::default();
             let mesh = Shape::Mesh(Mesh::new(triangles.clone(), false));
-            levels::add_shape(&mut car.scene, BodyKind::Static, mesh, Affine3A::IDENTITY);
+            ns_test_levels::add_shape(&mut car.scene, BodyKind::Static, mesh, Affine3A::IDENTITY);
         }
         car.chassis.body.position.z = 490.0;
         car.launch(30.0);

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_collision::levels::{Block, Build};
-use ns_collision::{Capsule, Nearby, Query, World};
+use ns_collision::{Capsule, Nearby, Query};
 use ns_net::{Frame, Sample};
+use ns_test_levels::{Block, Build};
 use ns_vehicle::network::{Detail, Hitch, Member, Rival, TrainState, collide, join, moments};
 use ns_vehicle::{BodyState, Chassis, Hull, Impulse, Input};
 use proptest::prelude::*;

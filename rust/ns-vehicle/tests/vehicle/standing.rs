@@ -1,8 +1,8 @@
 //! At rest: on slopes, on springs, and on ground that moves.
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::{self, Block};
 use ns_collision::{BodyKind, Motion, Scene};
+use ns_test_levels::Block;
 use ns_vehicle::wheel::Wheel;
 
 use crate::bench::*;
@@ -93,7 +93,7 @@ fn assert_carried(pose: impl Fn(f32) -> Affine3A) {
         let mut car = Bench::car(rate);
         let (block, delta) = (Block::ground(30.0), car.delta);
         car.scene = Scene::default();
-        let deck = levels::add_block(&mut car.scene, BodyKind::Kinematic, &block);
+        let deck = ns_test_levels::add_block(&mut car.scene, BodyKind::Kinematic, &block);
         car.chassis.body.position.x = 5.0;
         car.input().brake = 1.0;
         car.run(1.0);
@@ -101,7 +101,7 @@ fn assert_carried(pose: impl Fn(f32) -> Affine3A) {
         let spots = [0, 1, 2, 3].map(|wheel| car.contact(wheel).point);
         for _ in 0..(10.0 * rate) as u32 {
             let now = pose(car.time - start);
-            levels::move_body(&mut car.scene, deck, now * block.pose, delta);
+            ns_test_levels::move_body(&mut car.scene, deck, now * block.pose, delta);
             car.tick();
             for (wheel, spot) in spots.iter().enumerate() {
                 drift = drift.max(car.contact(wheel).point.distance(now.transform_point3(*spot)));
@@ -150,7 +150,7 @@ fn ground_that_is_put_somewhere_else_does_not_fire_the_car_off() {
     let mut car = Bench::car(60.0);
     car.run(1.0);
     let pose = Affine3A::from_translation(Vec3::Y * 50.0) * Block::ground(1.0).pose;
-    levels::move_body(&mut car.scene, GROUND, pose, 1.0 / 60.0);
+    ns_test_levels::move_body(&mut car.scene, GROUND, pose, 1.0 / 60.0);
     car.chassis.body.position.y += 50.0;
     car.tick();
     assert_below(car.chassis.body.linear.length(), 0.01);

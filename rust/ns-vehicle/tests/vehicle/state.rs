@@ -1,7 +1,7 @@
 //! Saved states, and what no input may break.
 
 use glam::{Quat, Vec3};
-use ns_collision::levels::{Block, Build};
+use ns_test_levels::{Block, Build};
 use ns_vehicle::{Outcome, SnapshotError};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

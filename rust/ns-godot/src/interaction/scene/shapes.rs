@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, IVec3, Vec3};
 use godot::classes::{
     CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgShape3D, GridMap, Shape3D,
 };
 use godot::prelude::*;
-use ns_collision::{Aabb, Mesh, PlacedShape, Shape};
+use ns_collision::{Aabb, PlacedShape, Shape};
 use ns_interaction::List;
 
 use super::is_shape;
@@ -24,7 +25,7 @@ const MAX_SEARCHED_CELLS: f32 = 4096.0;
 thread_local! {
     /// For each CSG node's number: the mesh that it drew when its triangles were copied, and the
     /// copy. The drawn mesh is replaced whenever the collision is.
-    static CSG_COPIES: RefCell<BTreeMap<u64, (Rid, Rc<Shape>)>> = RefCell::default();
+    static CSG_COPIES: RefCell<BTreeMap<u64, (Rid, Arc<Shape>)>> = RefCell::default();
 }
 
 /// Reads the shapes of nodes in one physics space.
@@ -194,7 +195,7 @@ fn csg_shape(mut csg: Gd<CsgShape3D>) -> Option<PlacedShape> {
         let triangles = corners.as_slice().as_chunks().0.iter();
         let triangles: Vec<[Vec3; 3]> =
             triangles.map(|corners| corners.map(ToCore::to_core)).collect();
-        let shape = Rc::new(Shape::Mesh(Mesh::new(triangles, false)));
+        let shape = Arc::new(crate::mirror::mesh_shape(triangles, false));
         copies.retain(|node, _| object::<Node>(*node).is_some());
         copies.insert(number(&csg), (drawn, shape.clone()));
         Some(shape)

@@ -5,8 +5,9 @@ use ns_kcc::{ExternalEffect, Momentum, Turning, check_vector};
 
 use super::KCC;
 use crate::interaction::SeatChange;
-use crate::kcc::handle::{describe, id_in, id_of, object_of};
+use crate::kcc::handle::{id_in, id_of, object_of};
 use crate::support::convert::ToCore;
+use crate::support::report::describe_value;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -105,7 +106,10 @@ impl KCC {
                 let allowed = "a Node3D in the tree that is not part of the character";
                 simulation.report(
                     "seat",
-                    format_args!("the seat cannot be {}: it must be {allowed}", describe(&seat)),
+                    format_args!(
+                        "the seat cannot be {}: it must be {allowed}",
+                        describe_value(&seat)
+                    ),
                 );
             }
         }
@@ -135,7 +139,7 @@ impl KCC {
         let simulation = Self::simulation_of(&this);
         if let Some(wrong) = exits.iter_shared().find(|it| it.try_to::<Gd<Node3D>>().is_err()) {
             let message =
-                format_args!("an exit cannot be {}: it must be a Node3D", describe(&wrong));
+                format_args!("an exit cannot be {}: it must be a Node3D", describe_value(&wrong));
             simulation.report("exits", message);
             return false;
         }

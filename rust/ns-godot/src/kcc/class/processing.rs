@@ -8,10 +8,11 @@ use ns_kcc::CharacterError;
 
 use super::KCC;
 use crate::kcc::filter::KindFilter;
-use crate::kcc::handle::{describe, id_in, id_of, object_of, variant_of};
+use crate::kcc::handle::{id_in, id_of, object_of, variant_of};
 use crate::kcc::provider::KCCProcessorProvider;
 use crate::kcc::simulation::CharacterSimulation;
 use crate::support::optional::Optional;
+use crate::support::report::describe_value;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -26,7 +27,7 @@ impl KCC {
         if id.is_none() {
             let message = format_args!(
                 "a modifier cannot be {}: it must be a processor or a KCCProcessorProvider",
-                describe(&modifier)
+                describe_value(&modifier)
             );
             simulation.report(&message.to_string(), message);
         }
@@ -127,7 +128,7 @@ impl KCC {
             }
             None => simulation.report(
                 "suppress",
-                format_args!("the processor to suppress cannot be {}", describe(&processor)),
+                format_args!("the processor to suppress cannot be {}", describe_value(&processor)),
             ),
         }
     }

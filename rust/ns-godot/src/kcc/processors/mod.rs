@@ -45,14 +45,14 @@ use stock_class;
 
 pub use self::claims::Claims;
 pub use self::list::ProcessorList;
-use crate::support::settings::Shared;
+use crate::support::settings::SharedSettings;
 
 macro_rules! natives {
     ($($name:ident: $module:ident::$class:ident,)*) => {
         /// A processor resource's settings, which are also its native part.
         pub enum NativePart {
-            Scripted(Shared<stock::Scripted>),
-            $($name(Shared<stock::$name>),)*
+            Scripted(SharedSettings<stock::Scripted>),
+            $($name(SharedSettings<stock::$name>),)*
         }
 
         const CLASS_NAMES: &str = concat!("KCCProcessor" $(, ",", stringify!($class))*);

@@ -45,9 +45,9 @@ impl Copied {
 ///
 /// A lock, because a thread that loads a scene reads resources that the running game is using.
 #[derive(Clone, Debug, Default)]
-pub struct Shared<T>(Arc<RwLock<T>>);
+pub struct SharedSettings<T>(Arc<RwLock<T>>);
 
-impl<T> Shared<T> {
+impl<T> SharedSettings<T> {
     /// Looks at the settings. `read` must not call a script, which might set one.
     pub fn with<R>(&self, read: impl FnOnce(&T) -> R) -> R {
         read(&self.0.read().unwrap_or_else(PoisonError::into_inner))
@@ -76,7 +76,7 @@ pub trait Configured: WithBaseField + Inherits<Object> {
 }
 
 /// The getter of every setting.
-pub fn get<T: Row<KEY>, const KEY: u64>(settings: &Shared<T>) -> Property<T, KEY>
+pub fn get<T: Row<KEY>, const KEY: u64>(settings: &SharedSettings<T>) -> Property<T, KEY>
 where
     <T::Value as Value>::Plain: Bridge,
 {
@@ -86,7 +86,7 @@ where
 /// The setter of every setting: a refused value is reported, and the last good one stays.
 pub fn set<C: Configured, T: Row<KEY> + Table, const KEY: u64>(
     object: &mut C,
-    settings: &Shared<T>,
+    settings: &SharedSettings<T>,
     value: Property<T, KEY>,
 ) where
     <T::Value as Value>::Plain: Bridge,
@@ -124,7 +124,7 @@ pub fn set<C: Configured, T: Row<KEY> + Table, const KEY: u64>(
 /// }
 /// ```
 ///
-/// The struct gains the fields `base` and `settings: Shared<SprintSettings>`. The class must have a
+/// The struct gains the fields `base` and `settings: SharedSettings<SprintSettings>`. The class must have a
 /// `#[godot_api] impl` block and implement [`Configured`]. A file holds one such class.
 ///
 /// `#[init]` cannot name `base` from outside the macro. For a field that is made from the base object,
@@ -162,7 +162,7 @@ macro_rules! settings_class_with_rows {
                 #[var(get, set)]
                 $name: PhantomVar<rows::[<$name:camel>]>,
             )+
-            pub settings: $crate::support::settings::Shared<$table>,
+            pub settings: $crate::support::settings::SharedSettings<$table>,
             $(#[init(val = $make(base.to_init_gd()))] $made: $made_kind,)?
             base: Base<<$class as GodotClass>::Base>,
             $($fields)*

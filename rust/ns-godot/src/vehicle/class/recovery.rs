@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
-use ns_collision::World;
-use ns_collision::placement::{RecoverySearch, RigidShape, VehiclePart, Wheel};
+use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
 use ns_vehicle::BodyState;
 
 use super::NsVehicle;
-use crate::mirror::{Depth, body_id};
+use crate::mirror::{RefreshDepth, body_id};
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
 use crate::vehicle::body;
@@ -29,13 +28,13 @@ impl NsVehicle {
         else {
             return false;
         };
-        if !space.collision().can_ask() {
+        if !space.collision().can_query_engine() {
             let message =
                 "with physics on its own thread, try_recover works only in the physics process";
             simulation.rig.once.error("try_recover", &this, message);
             return false;
         }
-        space.collision().refresh(Depth::Quick);
+        space.collision().refresh(RefreshDepth::Quick);
         let (rigs, parts) = parts_of(&simulation.rig, &space);
         let search = RecoverySearch {
             parts: &parts,
@@ -94,7 +93,8 @@ fn part_of(rig: &Rig, space: &Space) -> Option<VehiclePart> {
     let shape = RigidShape { body, position, rotation, pieces: space.collision().convexes(body) };
     let core = rig.core.borrow();
     let wheels = core.wheels.iter().filter(|wheel| !wheel.state.detached);
-    let wheels =
-        wheels.map(|wheel| Wheel { hub: wheel.mount.position, radius: wheel.radius() }).collect();
+    let wheels = wheels
+        .map(|wheel| RecoveryWheel { hub: wheel.mount.position, radius: wheel.radius() })
+        .collect();
     Some(VehiclePart { shape, wheels, towed_by: None, hitch: Vec3::ZERO })
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use godot::prelude::*;
 use ns_vehicle::{Module, VehicleSettings};
 
-use crate::support::settings::{self, Shared};
+use crate::support::settings::{self, SharedSettings};
 
 /// Declares the resource of one module, with the names of its choices and at most one `Curve`.
 macro_rules! module_class {
@@ -145,7 +145,7 @@ pub trait ModuleClass:
 }
 
 /// Copying only on a change keeps a steady tick from allocating.
-pub fn copy_changed<T: Clone + PartialEq>(from: &Shared<T>, to: &mut T) {
+pub fn copy_changed<T: Clone + PartialEq>(from: &SharedSettings<T>, to: &mut T) {
     from.with(|from| {
         if from != to {
             to.clone_from(from);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_collision::{Capsule, Nearby, Query, World};
+use ns_collision::{Capsule, Nearby, Query};
 use ns_net::{Difference, Frame, Model, Tick};
 use ns_vehicle::ai::Driver;
 use ns_vehicle::network::{Member, Rival, TrainState, collide};

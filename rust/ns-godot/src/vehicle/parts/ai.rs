@@ -11,7 +11,7 @@ use ns_vehicle::{Controls, VehicleState};
 use super::Part;
 use crate::support::convert::ToCore;
 use crate::support::setters::{node_or_null, stand_in_setters};
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::support::tree::is_running;
 use crate::vehicle::accessors::accessors;
 use crate::vehicle::alive;
@@ -158,7 +158,7 @@ impl Pilot {
 
 struct Ai {
     node: Gd<NsVehicleAI>,
-    settings: Shared<AiSettings>,
+    settings: SharedSettings<AiSettings>,
     pilot: Rc<Pilot>,
     /// Its place in the vehicle's list.
     index: Cell<usize>,

@@ -8,7 +8,7 @@ use ns_vehicle::VehicleState;
 use ns_vehicle::parts::{ArticulatedSettings, Articulation};
 
 use super::{Mover, Part};
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::rig::Rig;
 use crate::vehicle::set_up::needs_vehicle;
 
@@ -61,7 +61,7 @@ struct Joint {
 }
 
 struct Articulated {
-    settings: Shared<ArticulatedSettings>,
+    settings: SharedSettings<ArticulatedSettings>,
     joint: Rc<Joint>,
     /// Its place in the vehicle's list.
     index: Cell<usize>,

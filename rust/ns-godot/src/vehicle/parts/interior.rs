@@ -7,7 +7,7 @@ use godot::prelude::*;
 use ns_vehicle::parts::{InteriorKind, InteriorSettings};
 
 use super::{Mover, Part};
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::rig::Rig;
 use crate::vehicle::set_up::needs_vehicle;
@@ -77,7 +77,7 @@ struct Motion {
 }
 
 struct Interior {
-    settings: Shared<InteriorSettings>,
+    settings: SharedSettings<InteriorSettings>,
     motion: Rc<Motion>,
 }
 

@@ -11,7 +11,7 @@ use ns_vehicle::parts::{StaticWheelSettings, wheel_rotation};
 
 use super::Mover;
 use crate::stepper::{Membership, Phase, Space, Stepped};
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 
 settings_class! {
     ns_vehicle::static_wheel_table => StaticWheelSettings;
@@ -50,7 +50,7 @@ impl IMeshInstance3D for NsVehicleStaticWheel {
 
 #[derive(Default)]
 struct Rolling {
-    settings: Shared<StaticWheelSettings>,
+    settings: SharedSettings<StaticWheelSettings>,
     mover: Rc<Mover>,
     position: Cell<Option<Vector3>>,
     angle: Cell<f32>,

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use ns_vehicle::parts::{VisualWheelSettings, wheel_rotation};
 
 use super::{Mover, Part};
-use crate::support::settings::{Configured, Shared, settings_class};
+use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::rig::Rig;
 
 settings_class! {
@@ -45,7 +45,7 @@ struct Motion {
 }
 
 struct Wheel {
-    settings: Shared<VisualWheelSettings>,
+    settings: SharedSettings<VisualWheelSettings>,
     motion: Rc<Motion>,
 }
 

@@ -15,7 +15,7 @@ use super::visual::{Look, Visual, drawn_pose};
 use crate::stepper::{Membership, Phase, Stepped};
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
-use crate::support::settings::{self, Copied, Shared};
+use crate::support::settings::{self, Copied, SharedSettings};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
 use crate::vehicle::rig::Rig;
@@ -29,7 +29,7 @@ pub struct Link {
     pub visual: Visual,
     pub once: Once,
     node: RefCell<Option<Gd<NsVehicleSuspension>>>,
-    settings: RefCell<Shared<SuspensionSettings>>,
+    settings: RefCell<SharedSettings<SuspensionSettings>>,
     rig: RefCell<Option<Rc<Rig>>>,
     /// The wheel while it is in no rig.
     spare: RefCell<Wheel>,
@@ -44,7 +44,11 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn adopt(&self, node: Gd<NsVehicleSuspension>, settings: Shared<SuspensionSettings>) {
+    pub fn adopt(
+        &self,
+        node: Gd<NsVehicleSuspension>,
+        settings: SharedSettings<SuspensionSettings>,
+    ) {
         self.node.replace(Some(node));
         self.settings.replace(settings);
     }

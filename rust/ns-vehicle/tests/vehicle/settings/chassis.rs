@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::{Block, Build};
+use ns_test_levels::{Block, Build};
 use ns_vehicle::{Event, Outcome};
 
 use crate::bench::*;

@@ -3,7 +3,7 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::Vec3;
-use ns_collision::levels::{Block, Build};
+use ns_test_levels::{Block, Build};
 
 use crate::bench::*;
 use crate::ground::sinking_in_a_slot;

@@ -1,10 +1,9 @@
 //! Levels for tests and benchmarks, built from boxes or as one mesh of the same form.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
-
-use crate::{Body, BodyId, BodyKind, Collider, Mesh, Motion, Scene, Shape};
+use ns_collision::{BodyId, BodyKind, BodyProperties, Collider, Mesh, Motion, Scene, Shape};
 
 /// A box in a level.
 #[derive(Clone, Copy, Debug)]
@@ -108,8 +107,8 @@ pub fn add_block(scene: &mut Scene, kind: BodyKind, block: &Block) -> BodyId {
 /// Adds a body of one shape, under the lowest free id above zero.
 pub fn add_shape(scene: &mut Scene, kind: BodyKind, shape: Shape, pose: Affine3A) -> BodyId {
     let id = (1..).map(BodyId).find(|id| scene.motion(*id, None).is_none()).unwrap_or_default();
-    scene.insert(id, Body::new(kind), Motion::at(pose));
-    let collider = Collider { index: 0, shape: Rc::new(shape), transform: Affine3A::IDENTITY };
+    scene.insert(id, BodyProperties::new(kind), Motion::at(pose));
+    let collider = Collider { index: 0, shape: Arc::new(shape), transform: Affine3A::IDENTITY };
     scene.set_colliders(id, [collider]);
     id
 }
