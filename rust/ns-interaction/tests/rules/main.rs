@@ -1,6 +1,6 @@
 //! The rules, on a game with no engine.
 
-#![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
+#![allow(clippy::disallowed_methods, reason = "expected values need not be exact to the bit")]
 
 mod allocations;
 mod focus;

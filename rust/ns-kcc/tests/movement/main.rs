@@ -1,6 +1,6 @@
 //! The character in small levels, at three tick rates, on boxes and on one mesh.
 
-#![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
+#![allow(clippy::disallowed_methods, reason = "expected values need not be exact to the bit")]
 
 mod air;
 mod cost;
@@ -8,6 +8,7 @@ mod platforms;
 mod random;
 mod replay;
 mod rig;
+mod seeded_runs;
 mod slopes;
 mod stairs;
 mod walls;

@@ -16,18 +16,18 @@ use crate::rig::{RATES, Rig, heading};
 const LEVELS: u8 = 200;
 const MOVES_IN_EACH: usize = 5000;
 
-struct Dice(TestRng);
+pub struct Dice(pub TestRng);
 
 impl Dice {
-    fn between(&mut self, low: f32, high: f32) -> f32 {
+    pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * (self.0.next_u32() >> 8) as f32 / (1 << 24) as f32
     }
 
-    fn one_in(&mut self, count: u32) -> bool {
+    pub fn one_in(&mut self, count: u32) -> bool {
         self.0.next_u32().is_multiple_of(count)
     }
 
-    fn vector(&mut self, low: f32, high: f32) -> Vec3 {
+    pub fn vector(&mut self, low: f32, high: f32) -> Vec3 {
         Vec3::from([(); 3].map(|()| self.between(low, high)))
     }
 
@@ -40,7 +40,7 @@ impl Dice {
 }
 
 /// A closed room with thin walls, and clutter below a height of 5 m.
-fn level(dice: &mut Dice, build: Build) -> Scene {
+pub fn level(dice: &mut Dice, build: Build) -> Scene {
     let sides = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
     let mut blocks: Vec<Block> = sides
         .map(|side| Block {

@@ -1,6 +1,6 @@
 //! The vehicle's step, on a free rigid body among test levels.
 #![cfg(test)]
-#![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
+#![allow(clippy::disallowed_methods, reason = "expected values need not be exact to the bit")]
 
 mod ai;
 mod allocations;
@@ -11,6 +11,7 @@ mod handling;
 mod network;
 mod presets;
 mod published;
+mod seeded_runs;
 mod settings;
 mod standing;
 mod state;

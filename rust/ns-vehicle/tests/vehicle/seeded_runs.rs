@@ -1,0 +1,139 @@
+//! Long seeded runs, which `cargo xtask emulate bits` compares between platforms.
+//!
+//! Each shipped vehicle is driven at random, in two ways: as a free body, and through the rapier
+//! replay that a predicting client uses, where it crashes, tows a trailer and meets another vehicle.
+
+#![deny(clippy::disallowed_methods, reason = "the inputs must be the same on every platform")]
+
+use std::f32::consts::TAU;
+use std::hash::{DefaultHasher, Hasher};
+
+use glam::{Affine3A, Quat, Vec3};
+use ns_collision::levels::{Block, Build};
+use ns_collision::{Capsule, Nearby, Query, World};
+use ns_vehicle::network::{Hitch, Member, Rival, collide};
+use ns_vehicle::{BodyState, Chassis, Hull, Impulse, Outcome};
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use rapier3d::prelude::{Pose, SharedShape};
+
+use crate::bench::{Bench, RATES};
+
+const VEHICLES: [&str; 7] =
+    ["drift_car", "hatchback", "kart", "motorbike", "off_roader", "sports_car", "truck"];
+/// Each run starts the vehicle afresh, since one that has rolled over tests little.
+const RUNS_OF_EACH: u8 = 12;
+const TICKS: u32 = 3000;
+const START: Vec3 = Vec3::new(0.0, 1.2, 0.0);
+/// From the vehicle's origin, and from the trailer's, to the joint between them, in metres.
+const DRAWBAR: f32 = 2.5;
+
+#[test]
+#[ignore = "prints the states that `cargo xtask emulate bits` compares"]
+fn print_seeded_runs() {
+    let mut top_speed = 0.0_f32;
+    let mut has_hit_rival = false;
+    for (name, vehicle_number) in VEHICLES.into_iter().zip(0..) {
+        for run in 0..RUNS_OF_EACH {
+            let seed = vehicle_number * RUNS_OF_EACH + run;
+            let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+            let mut car = Bench::shipped(name, 0.0, RATES[usize::from(run) % 3]);
+            car.chassis.body.position = START;
+            car.scene = Build::ALL[usize::from(run) % 2].scene(&yard(&mut random));
+            let mut replay = (run >= RUNS_OF_EACH / 2).then(|| Replay::new(car.chassis.mass));
+            let kind = if replay.is_some() { "replayed" } else { "free" };
+
+            for tick in 0..TICKS {
+                play(&mut car, &mut random);
+                let mut hasher = DefaultHasher::new();
+                if let Some(replay) = &mut replay {
+                    replay.tick(&mut car);
+                    hasher.write(&car.to_bytes(&replay.trailer.body));
+                    hasher.write(&car.to_bytes(&replay.rival.body));
+                    has_hit_rival |= replay.rival.body.linear != Vec3::ZERO;
+                } else {
+                    car.tick();
+                }
+                top_speed = top_speed.max(car.speed());
+                hasher.write(&car.to_bytes(&car.chassis.body));
+                println!("state of {kind} {name} {run}, tick {tick}: {:016x}", hasher.finish());
+            }
+        }
+    }
+    assert!(top_speed > 20.0 && has_hit_rival, "the runs were too tame");
+}
+
+fn between(random: &mut TestRng, low: f32, high: f32) -> f32 {
+    low + (high - low) * (random.next_u32() as f32 / u32::MAX as f32)
+}
+
+/// Level ground with ramps, kerbs and walls strewn round the start.
+fn yard(random: &mut TestRng) -> Vec<Block> {
+    let mut blocks = vec![Block::ground(10_000.0)];
+    for _ in 0..20 {
+        let ramp = Block::ramp(Vec3::ZERO, between(random, 0.05, 0.3), 5.0, 6.0);
+        let kerb = Block::between([-6.0, 0.0, 0.0], [6.0, between(random, 0.03, 0.15), 0.4]);
+        let wall = Block::between([-2.0, 0.0, 0.0], [2.0, 2.0, 0.3]);
+        for block in [ramp, kerb, wall] {
+            let bearing = Affine3A::from_rotation_y(between(random, 0.0, TAU));
+            let distance = Affine3A::from_translation(Vec3::NEG_Z * between(random, 15.0, 90.0));
+            blocks.push(block.placed(bearing * distance));
+        }
+    }
+    blocks
+}
+
+/// Changes the controls about once in 40 ticks. Each is often at its limit or at rest.
+fn play(car: &mut Bench, random: &mut TestRng) {
+    if random.next_u32().is_multiple_of(40) {
+        let input = car.input();
+        input.throttle = between(random, -0.5, 2.0).clamp(0.0, 1.0);
+        input.brake = between(random, -4.0, 1.5).clamp(0.0, 1.0);
+        input.handbrake = between(random, -12.0, 1.5).clamp(0.0, 1.0);
+        input.steer = (between(random, -1.0, 1.0) * 3.0).round() / 3.0;
+    }
+}
+
+/// The other bodies of a replayed run.
+struct Replay {
+    hull: Hull,
+    trailer: Chassis,
+    rival: Rival,
+}
+
+impl Replay {
+    /// A light trailer with no wheels behind the vehicle, and a rival in its way.
+    fn new(mass: f32) -> Self {
+        let hull = || {
+            let raised = Pose::from_translation(Vec3::Y * 0.5);
+            Hull::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1)
+        };
+        let at = |position| BodyState { position, ..BodyState::default() };
+        let trailer = Chassis {
+            body: at(START + Vec3::Z * 2.0 * DRAWBAR),
+            ..Chassis::solid_box(mass / 10.0, Vec3::new(1.2, 0.6, 2.4))
+        };
+        let body = at(Vec3::new(0.5, 0.3, -6.0));
+        let rival = Rival { body, acceleration: Vec3::ZERO, mass, hull: hull() };
+        Self { hull: hull(), trailer, rival }
+    }
+
+    /// Steps the vehicle, and moves all three bodies as a client's replay does.
+    fn tick(&mut self, car: &mut Bench) {
+        let before = car.chassis;
+        let Outcome::Push(impulse) = car.tick() else { return };
+        let mut nearby = Nearby::default();
+        let both_bodies = Capsule::sphere(before.body.position, 4.0 * DRAWBAR);
+        car.scene.gather(&Query::along(both_bodies, Vec3::ZERO, 0.0), &mut nearby);
+
+        let member =
+            |chassis, impulse| Member { chassis, impulse, hull: &self.hull, nearby: &nearby };
+        let mut members = [member(before, impulse), member(self.trailer, Impulse::default())];
+        let ends =
+            [(0, Vec3::Z * DRAWBAR, Quat::IDENTITY), (1, Vec3::Z * -DRAWBAR, Quat::IDENTITY)];
+        let hitch = Hitch { ends, is_hinge: false };
+        collide(&mut members, &[hitch], std::slice::from_mut(&mut self.rival), car.delta);
+        car.chassis.body = members[0].chassis.body;
+        self.trailer.body = members[1].chassis.body;
+    }
+}
