@@ -7,10 +7,10 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::BodyKind;
-use ns_collision::levels::{Block, Build};
 use ns_core::Variable;
 use ns_kcc::stock::Crouch;
 use ns_kcc::{CharacterEvent, ExternalEffect, LookAngles};
+use ns_test_levels::{Block, Build};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::random::{Dice, level};

@@ -9,8 +9,8 @@ use std::f32::consts::TAU;
 use std::hash::{DefaultHasher, Hasher};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::levels::{Block, Build};
-use ns_collision::{Capsule, Nearby, Query, World};
+use ns_collision::{Capsule, Nearby, Query};
+use ns_test_levels::{Block, Build};
 use ns_vehicle::network::{Hitch, Member, Rival, collide};
 use ns_vehicle::{BodyState, Chassis, Hull, Impulse, Outcome};
 use proptest::prelude::Rng;
