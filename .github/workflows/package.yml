@@ -1,4 +1,4 @@
-name: Package
+name: Test and package
 
 on:
   push:
@@ -8,44 +8,44 @@ on:
 permissions:
   contents: read
 
+env:
+  # Each crate is built once here, so incremental state would only cost time.
+  CARGO_INCREMENTAL: 0
+
 jobs:
-  build:
-    name: Build on ${{ matrix.runner }}
+  test:
+    name: Test on ${{ matrix.runner }}
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Ubuntu, because a library needs the glibc that it was built with.
-        runner: [ubuntu-22.04, windows-2022, macos-15, macos-15-intel]
+        runner: [ubuntu-24.04, windows-2025, macos-15]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup toolchain install stable --profile minimal --no-self-update
-      - run: cargo +stable xtask package --portable
-      - uses: actions/upload-artifact@v4
-        with:
-          name: part-${{ matrix.runner }}
-          path: dist/*.zip
-          if-no-files-found: error
+      - run: cargo +stable xtask test
 
-  merge:
-    name: Merge into one zip
-    needs: build
-    runs-on: ubuntu-22.04
+  package:
+    name: Package every platform
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
     steps:
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: part-*
-      - name: Add each platform's libraries to the Linux package
+      - uses: actions/checkout@v6
+      - name: Install Rust, with the standard library of each platform
+        run: >
+          rustup toolchain install stable --profile minimal --no-self-update
+          --target x86_64-pc-windows-gnu
+          --target aarch64-unknown-linux-gnu
+          --target x86_64-apple-darwin
+          --target aarch64-apple-darwin
+      - name: Install the linker for Windows
         run: |
-          linux=$(echo part-ubuntu-*/*.zip)
-          unzip -q "$linux"
-          for part in part-*/*.zip; do
-            unzip -q -o "$part" 'addons/ns_gameplay/bin/*'
-          done
-          zip -q -r "$(basename "$linux")" addons
-      - uses: actions/upload-artifact@v4
+          sudo apt-get update
+          sudo apt-get install --yes --no-install-recommends gcc-mingw-w64-x86-64-posix
+      - run: cargo +stable xtask package --all
+      - uses: actions/upload-artifact@v6
         with:
           name: ns_gameplay
-          path: ns_gameplay-*.zip
+          path: dist/*.zip
           if-no-files-found: error
