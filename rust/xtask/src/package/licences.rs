@@ -17,7 +17,35 @@ const ALLOWED: [&str; 8] =
     ["MIT", "Apache-2.0", "MPL-2.0", "Zlib", "BSD-2-Clause", "BSD-3-Clause", "ISC", "Unicode-3.0"];
 const PREFACE: &str = "The libraries in bin/ hold the following, unmodified. Ship this file with a \
                        game.\nEach crate's source code is at its address.\n\n";
-const RUST: &str = "The Rust standard library";
+
+/// Code that a compiler or a linker adds to a library.
+struct Runtime {
+    name: &'static str,
+    licence: &'static str,
+    address: &'static str,
+    text: &'static str,
+}
+
+const RUNTIMES: [Runtime; 3] = [
+    Runtime {
+        name: "The Rust standard library",
+        licence: "MIT OR Apache-2.0",
+        address: "https://github.com/rust-lang/rust",
+        text: APACHE,
+    },
+    Runtime {
+        name: "The mingw-w64 runtime (in a Windows library that was built on Linux)",
+        licence: "ZPL-2.1",
+        address: "https://www.mingw-w64.org",
+        text: include_str!("standard/mingw-w64.txt"),
+    },
+    Runtime {
+        name: "The Zig runtime (in a Linux library that was linked by Zig)",
+        licence: "MIT",
+        address: "https://ziglang.org",
+        text: include_str!("standard/Zig.txt"),
+    },
+];
 
 /// The text of the package's `THIRD_PARTY_LICENSES.txt`.
 pub fn notice() -> Result<String> {
@@ -26,9 +54,12 @@ pub fn notice() -> Result<String> {
     let listing = process::output(&mut tree)?;
     let crates: BTreeSet<_> = listing.lines().filter_map(parse).collect();
 
-    let mut notice =
-        format!("{PREFACE}{RUST}: MIT OR Apache-2.0, https://github.com/rust-lang/rust\n");
-    let mut texts = BTreeMap::from([(APACHE.trim().to_owned(), vec![RUST])]);
+    let mut notice = PREFACE.to_owned();
+    let mut texts = BTreeMap::<String, Vec<&str>>::new();
+    for Runtime { name, licence, address, text } in RUNTIMES {
+        notice += &format!("{name}: {licence}, {address}\n");
+        texts.entry(text.trim().to_owned()).or_default().push(name);
+    }
     for [name, version, licence, address] in crates {
         ensure!(is_allowed(licence), "{name} has the licence \"{licence}\", which needs a look");
         notice += &format!("{name} {version}: {licence}, {address}\n");
@@ -97,7 +128,7 @@ mod tests {
     #[test]
     fn the_notice_has_what_is_linked_and_not_the_tools() -> Result<()> {
         let notice = notice()?;
-        for part in ["\nrapier3d ", "\ngodot-core ", "Mozilla Public License Version 2.0"] {
+        for part in ["\nrapier3d ", "\ngodot-core ", "Mozilla Public License Version 2.0", "Zope"] {
             assert!(notice.contains(part), "{part}");
         }
         for part in ["\nproptest ", "\nclap ", "\nns-kcc "] {
