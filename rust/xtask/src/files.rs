@@ -6,12 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 /// The files under `folder`, relative to it and sorted, without hidden ones such as `.godot`.
+///
+/// On Windows the editor loads a copy of the library, `~<name>.dll`, which cannot be removed while
+/// the editor is open. That counts as hidden too.
 pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).with_context(|| format!("reading {}", folder.display()))? {
         let entry = entry?;
         let name = PathBuf::from(entry.file_name());
-        if name.to_string_lossy().starts_with('.') {
+        if name.to_string_lossy().starts_with(['.', '~']) {
             continue;
         }
         if entry.path().is_dir() {
@@ -91,6 +94,16 @@ mod tests {
         mirror(from, to)?;
         assert_eq!(list(to)?, [Path::new("deep/kept.gd")]);
         assert_eq!(fs::read_to_string(to.join("deep/kept.gd"))?, "newer");
+        Ok(())
+    }
+
+    #[test]
+    fn a_mirror_leaves_the_editors_copy_of_a_library_alone() -> Result<()> {
+        let (from, to) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        let loaded = to.path().join("bin/~library.dll");
+        write(&loaded, "")?;
+        mirror(from.path(), to.path())?;
+        assert!(loaded.exists());
         Ok(())
     }
 }

@@ -14,8 +14,16 @@ use crate::manifest::{self, Platform};
 
 /// How the names of each system's own libraries begin, in lower case. Visual C++'s runtime and
 /// mingw's are not among them.
-const LINUX_LIBRARIES: &[&str] =
-    &["ld-linux", "libc.so", "libdl.so", "libgcc_s.so", "libm.so", "libpthread.so", "librt.so"];
+const LINUX_LIBRARIES: &[&str] = &[
+    "ld-linux",
+    "libc.so",
+    "libdl.so",
+    "libgcc_s.so",
+    "libm.so",
+    "libpthread.so",
+    "librt.so",
+    "libutil.so",
+];
 const MACOS_LIBRARIES: &[&str] = &["/usr/lib/", "/system/library/"];
 const WINDOWS_LIBRARIES: &[&str] = &[
     "advapi32.dll",

@@ -29,7 +29,7 @@ enabled=PackedStringArray("res://runner/plugin.cfg")
 pub fn has_match(filter: &str) -> Result<bool> {
     let folder = workspace::path(TESTS).join(CASES);
     for file in files::list(&folder)? {
-        let prefix = format!("{CASES}/{}/", file.with_extension("").display());
+        let prefix = format!("{CASES}/{}/", files::with_slashes(&file.with_extension("")));
         let source = fs::read_to_string(folder.join(file))?;
         let mut tests = source.lines().filter_map(|line| line.strip_prefix("func test_"));
         if tests.any(|name| format!("{prefix}test_{name}").contains(filter)) {

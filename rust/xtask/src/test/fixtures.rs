@@ -40,7 +40,8 @@ pub const ALL: &[Fixture] = &[
     ("leaked_object", &[("it", PASSES), (OUTSIDE, "ObjectDB")]),
     ("leaked_rid", &[("it", PASSES), (OUTSIDE, "RID")]),
     ("hang", &[("it", "hung")]),
-    ("crash", &[("it", "crashed")]),
+    // On Windows, a process that Godot kills has the exit code of success.
+    ("crash", &[("it", if cfg!(windows) { "ended early" } else { "crashed" })]),
     ("early_quit", &[("it", "ended early")]),
     // These two have no file.
     ("nothing_matches", &[]),
