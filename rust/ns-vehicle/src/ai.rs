@@ -1,28 +1,34 @@
-//! A driver that follows a line.
+//! A computer driver that follows a line.
 //!
-//! It steers by the line's own curvature, and corrects that with a PID controller on the distance
-//! from the line at a point ahead. It goes as fast as lets it brake for every bend in sight.
+//! In each step it does this:
+//!
+//! 1. It finds the point of the line that is nearest to the vehicle.
+//! 2. It steers by the line's own curvature, and corrects that with a PID controller on how far from
+//!    the line the vehicle is heading.
+//! 3. It picks the highest speed from which it can still brake for every bend ahead.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use ns_core::range;
 use serde::{Deserialize, Serialize};
 
-use crate::{Controls, Vehicle};
+use crate::{Controls, Vehicle, square};
 
-/// A short path is a loop only if its ends are nearer than this part of its length.
-const WIDEST_LOOP_GAP: f32 = 0.25;
-/// The distance over which a bend is measured, and between two looks at the line, in metres.
-const STRIDE: f32 = 2.0;
-/// How long the steering and the tyres take to answer, in seconds.
+/// A short line is a loop only if its ends are nearer than this fraction of its length.
+const MAX_LOOP_GAP: f32 = 0.25;
+/// The distance between two samples of the line, over which a bend is measured, in metres.
+const SAMPLE_SPACING: f32 = 2.0;
+/// Points of a line that are nearer than this count as one, in metres.
+const MIN_POINT_SPACING: f32 = 0.01;
+/// How long the steering and the tyres take to react, in seconds.
 const REACTION_TIME: f32 = 0.15;
 /// The error in speed that presses a pedal fully, in m/s.
-const PEDAL_SPAN: f32 = 1.5;
-/// The most that the integral holds, in m·s.
+const FULL_PEDAL_ERROR: f32 = 1.5;
+/// The limit of the PID controller's integral, in m·s.
 const MAX_INTEGRAL: f32 = 3.0;
-/// The integral only grows this near the line, in metres, or the way there would wind it up.
-const ON_LINE: f32 = 1.0;
-/// Further than this from the part of the line that it was on, in metres, the driver looks again.
-const LOST: f32 = 15.0;
+/// The integral grows only this near to the line, in metres. The drive there would wind it up.
+const INTEGRAL_RANGE: f32 = 1.0;
+/// A driver that is farther than this from its last point on the line searches all of it, in metres.
+const MAX_TRACKING_DISTANCE: f32 = 15.0;
 
 ns_core::table! {
     /// How a computer driver drives.
@@ -49,72 +55,111 @@ ns_core::table! {
 
 /// A line to follow, in its own space. It is a loop if it ends where it starts.
 #[derive(Clone, Debug)]
-pub struct Line {
-    /// Each point, after its distance from the start.
-    points: Vec<(f32, Vec3)>,
+pub struct DrivingLine {
+    points: Vec<LinePoint>,
     length: f32,
     is_loop: bool,
 }
 
-impl Line {
-    /// The line through `points`, unless they are not finite or all in one place.
-    pub fn new(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
-        // Points nearer than this are one, in metres.
-        const SAME: f32 = 0.01;
-        let mut spaced: Vec<(f32, Vec3)> = Vec::new();
-        for point in points {
-            match spaced.last() {
-                Some((_, last)) if last.distance(point) < SAME => {}
-                Some((along, last)) => spaced.push((along + last.distance(point), point)),
-                None => spaced.push((0.0, point)),
+#[derive(Clone, Copy, Debug)]
+struct LinePoint {
+    /// The distance along the line from its start.
+    progress: f32,
+    position: Vec3,
+}
+
+impl DrivingLine {
+    /// The line through `positions`, unless they are not finite or are all in one place.
+    pub fn new(positions: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        let mut positions = positions.into_iter();
+        let first = LinePoint { progress: 0.0, position: positions.next()? };
+        let mut points = vec![first];
+        let mut last = first;
+        for position in positions {
+            let distance = last.position.distance(position);
+            if distance < MIN_POINT_SPACING {
+                continue;
             }
+            last = LinePoint { progress: last.progress + distance, position };
+            points.push(last);
         }
-        let (&(_, first), &(length, last)) = (spaced.first()?, spaced.last()?);
-        let is_loop = first.distance(last) < STRIDE.min(length * WIDEST_LOOP_GAP);
-        (length > 0.0 && length.is_finite()).then_some(Self { points: spaced, length, is_loop })
+        let length = last.progress;
+        let gap = first.position.distance(last.position);
+        let is_loop = gap < SAMPLE_SPACING.min(length * MAX_LOOP_GAP);
+        (length > 0.0 && length.is_finite()).then_some(Self { points, length, is_loop })
     }
 
-    fn wrapped(&self, along: f32) -> f32 {
-        if self.is_loop { along.rem_euclid(self.length) } else { along }
+    /// On a loop, brings `progress` into the first lap.
+    fn wrapped(&self, progress: f32) -> f32 {
+        if self.is_loop { progress.rem_euclid(self.length) } else { progress }
     }
 
     /// The point at a distance from the start. An open line runs straight on beyond its ends.
-    fn at(&self, along: f32) -> Vec3 {
-        let along = self.wrapped(along);
-        let next = self.points.partition_point(|(start, _)| *start <= along);
+    fn position_at(&self, progress: f32) -> Vec3 {
+        let progress = self.wrapped(progress);
+        let next = self.points.partition_point(|point| point.progress <= progress);
         let next = next.clamp(1, self.points.len() - 1);
-        let ((start, from), (end, to)) = (self.points[next - 1], self.points[next]);
-        from.lerp(to, (along - start) / (end - start).max(f32::EPSILON))
+        let from = self.points[next - 1];
+        let to = self.points[next];
+        let fraction = (progress - from.progress) / (to.progress - from.progress).max(f32::EPSILON);
+        from.position.lerp(to.position, fraction)
     }
 
-    fn direction(&self, along: f32) -> Vec3 {
-        (self.at(along + STRIDE / 2.0) - self.at(along - STRIDE / 2.0)).normalize_or_zero()
+    fn direction_at(&self, progress: f32) -> Vec3 {
+        let before = self.position_at(progress - SAMPLE_SPACING / 2.0);
+        let after = self.position_at(progress + SAMPLE_SPACING / 2.0);
+        (after - before).normalize_or_zero()
     }
 
-    /// In 1/m, positive where the line bends to the right as seen from `up`.
-    fn curvature(&self, along: f32, up: Vec3) -> f32 {
-        let [before, after] = [-0.5, 0.5].map(|side| self.direction(along + side * STRIDE));
-        after.cross(before).dot(up) / STRIDE
+    /// The curvature in 1/m, positive where the line bends to the right as seen from `up`.
+    fn curvature_at(&self, progress: f32, up: Vec3) -> f32 {
+        let before = self.direction_at(progress - SAMPLE_SPACING / 2.0);
+        let after = self.direction_at(progress + SAMPLE_SPACING / 2.0);
+        after.cross(before).dot(up) / SAMPLE_SPACING
     }
 
-    /// The distance from the start to the place nearest `point`. Staying near `last` keeps a
-    /// driver on its own road at a crossing.
-    fn nearest(&self, point: Vec3, last: Option<f32>) -> f32 {
-        let slide = |along: f32| along + self.direction(along).dot(point - self.at(along));
-        let anywhere = || {
-            let distance = |entry: &&(f32, Vec3)| entry.1.distance_squared(point);
-            let nearest = self.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-            nearest.map_or(0.0, |(along, _)| *along)
+    /// The progress of the point that is nearest to `position`. The search starts from `last_progress`,
+    /// which keeps a driver on its own road at a crossing.
+    fn nearest_progress(&self, position: Vec3, last_progress: Option<f32>) -> f32 {
+        let mut progress = match last_progress {
+            Some(last) if self.position_at(last).distance(position) < MAX_TRACKING_DISTANCE => last,
+            _ => {
+                let distance = |point: &LinePoint| point.position.distance_squared(position);
+                let nearest = self.points.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+                nearest.map_or(0.0, |point| point.progress)
+            }
         };
-        let start = last.filter(|last| self.at(*last).distance(point) < LOST);
-        self.wrapped(slide(slide(start.unwrap_or_else(anywhere))))
+        // Two projections onto the line's tangent come close enough.
+        for _ in 0..2 {
+            progress += self.direction_at(progress).dot(position - self.position_at(progress));
+        }
+        self.wrapped(progress)
+    }
+
+    /// The highest speed at `progress` that leaves room to brake for each bend ahead, and for the end.
+    fn safe_speed(&self, settings: &AiSettings, progress: f32, up: Vec3) -> f32 {
+        // Braking takes this much off the squared speed in each metre.
+        let braking = 2.0 * settings.braking_deceleration;
+        let mut speed_squared = square(settings.max_speed);
+        if !self.is_loop {
+            let distance_left = (self.length - SAMPLE_SPACING - progress).max(0.0);
+            speed_squared = speed_squared.min(braking * distance_left);
+        }
+        let mut distance = 0.0;
+        while braking * distance < speed_squared && distance < self.length {
+            let curvature = self.curvature_at(progress + distance, up).abs();
+            let bend_speed_squared = settings.cornering_acceleration / curvature;
+            speed_squared = speed_squared.min(bend_speed_squared + braking * distance);
+            distance += SAMPLE_SPACING;
+        }
+        speed_squared.sqrt()
     }
 }
 
-/// What a driver remembers, and what it last decided.
+/// What a computer driver remembers, and what it last decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Driver {
-    /// It set the vehicle's input in the last step.
+pub struct AiDriver {
+    /// Whether it set the vehicle's input in the last step.
     pub has_driven: bool,
     /// The input that it would give.
     pub controls: Controls,
@@ -124,11 +169,13 @@ pub struct Driver {
     pub lateral_error: f32,
     /// How far along the line the vehicle is, once that is known.
     pub progress: Option<f32>,
+    /// The PID controller's integral.
     integral: f32,
+    /// The PID controller's error in the last step.
     last_error: Option<f32>,
 }
 
-impl Driver {
+impl AiDriver {
     pub(crate) fn is_finite(&self) -> bool {
         let Controls { throttle, brake, handbrake, steer } = self.controls;
         [throttle, brake, handbrake, steer, self.target_speed, self.lateral_error, self.integral]
@@ -138,53 +185,52 @@ impl Driver {
             .all(f32::is_finite)
     }
 
-    /// A driver who knows nothing of the line, and still has the controls if this one has.
+    /// This driver with all that it knows of the line forgotten.
     #[must_use]
-    pub fn lost(&self) -> Self {
+    pub fn reset(&self) -> Self {
         Self { has_driven: self.has_driven, ..Self::default() }
     }
 
-    /// Decides the next input. `to_line` takes a point from the world to the line's space.
+    /// Decides the next input. `to_line` takes a point from the world to the line's space. The numbers
+    /// are those of the steps at the top of this file.
     pub fn step(
         &mut self,
         settings: &AiSettings,
-        line: &Line,
-        to_line: glam::Affine3A,
+        line: &DrivingLine,
+        to_line: Affine3A,
         vehicle: &Vehicle,
         delta: f32,
     ) {
-        let (body, speed) = (&vehicle.chassis.body, vehicle.state.readings.speed());
+        let speed = vehicle.state.readings.speed();
         // The point that the vehicle turns about travels along its nose, even in a tight bend.
-        let pivot = vehicle.chassis.to_world(Vec3::Z * vehicle.layout.pivot);
+        let pivot = vehicle.chassis.to_world(Vec3::Z * vehicle.layout.pivot_z);
         let position = to_line.transform_point3(pivot);
-        let [forward, up] = [body.forward(), body.up()].map(|it| to_line.transform_vector3(it));
-        let along = line.nearest(position, self.progress);
-        let direction = line.direction(along);
+        let forward = to_line.transform_vector3(vehicle.chassis.state.forward());
+        let up = to_line.transform_vector3(vehicle.chassis.state.up());
+
+        // 1.
+        let progress = line.nearest_progress(position, self.progress);
+        let direction = line.direction_at(progress);
         let right = direction.cross(up).normalize_or_zero();
-        self.progress = Some(along);
-        self.lateral_error = right.dot(position - line.at(along));
+        self.progress = Some(progress);
+        self.lateral_error = right.dot(position - line.position_at(progress));
 
-        let reach = settings.look_ahead_distance + settings.look_ahead_time * speed.abs();
-        let heading = libm::atan2f(right.dot(forward), direction.dot(forward));
+        // 2.
+        let look_ahead = settings.look_ahead_distance + settings.look_ahead_time * speed.abs();
+        let heading_error = libm::atan2f(right.dot(forward), direction.dot(forward));
         // However far off it is, the vehicle heads for the line at no more than about 60°.
-        let error = self.lateral_error.clamp(-reach, reach) + reach * heading;
-        let rate = (error - self.last_error.replace(error).unwrap_or(error)) / delta;
-        if self.lateral_error.abs() < ON_LINE {
-            self.integral =
-                (self.integral + self.lateral_error * delta).clamp(-MAX_INTEGRAL, MAX_INTEGRAL);
-        }
-        let correction = settings.proportional_gain * error
-            + settings.integral_gain * self.integral
-            + settings.derivative_gain * rate;
-        let curvature =
-            line.curvature(along + speed * REACTION_TIME, up) - 2.0 * correction / (reach * reach);
+        let error = self.lateral_error.clamp(-look_ahead, look_ahead) + look_ahead * heading_error;
+        let correction = self.update_pid(settings, error, delta);
+        let curvature = line.curvature_at(progress + speed * REACTION_TIME, up)
+            - 2.0 * correction / square(look_ahead);
         let angle = libm::atanf(curvature * vehicle.layout.wheelbase);
-        let steer = (angle / vehicle.available_lock().max(f32::EPSILON)).clamp(-1.0, 1.0);
+        let steer = (angle / vehicle.available_steer_angle().max(f32::EPSILON)).clamp(-1.0, 1.0);
 
-        self.target_speed = target_speed(settings, line, along, up);
-        let pedal = ((self.target_speed - speed) / PEDAL_SPAN).clamp(-1.0, 1.0);
+        // 3.
+        self.target_speed = line.safe_speed(settings, progress, up);
+        let pedal = ((self.target_speed - speed) / FULL_PEDAL_ERROR).clamp(-1.0, 1.0);
         // The handbrake also keeps the brake from reversing at the end of the line.
-        let has_arrived = self.target_speed == 0.0 && speed < PEDAL_SPAN;
+        let has_arrived = self.target_speed == 0.0 && speed < FULL_PEDAL_ERROR;
         self.controls = Controls {
             throttle: if has_arrived { 0.0 } else { pedal.max(0.0) },
             brake: (-pedal).max(0.0),
@@ -192,19 +238,17 @@ impl Driver {
             steer,
         };
     }
-}
 
-fn target_speed(settings: &AiSettings, line: &Line, along: f32, up: Vec3) -> f32 {
-    let braking = 2.0 * settings.braking_deceleration;
-    let mut squared = settings.max_speed * settings.max_speed;
-    if !line.is_loop {
-        squared = squared.min(braking * (line.length - STRIDE - along).max(0.0));
+    /// Feeds `error` to the PID controller, and returns its output. Both are in metres.
+    fn update_pid(&mut self, settings: &AiSettings, error: f32, delta: f32) -> f32 {
+        let derivative = (error - self.last_error.unwrap_or(error)) / delta;
+        self.last_error = Some(error);
+        if self.lateral_error.abs() < INTEGRAL_RANGE {
+            self.integral =
+                (self.integral + self.lateral_error * delta).clamp(-MAX_INTEGRAL, MAX_INTEGRAL);
+        }
+        settings.proportional_gain * error
+            + settings.integral_gain * self.integral
+            + settings.derivative_gain * derivative
     }
-    let mut ahead = 0.0;
-    while braking * ahead < squared && ahead < line.length {
-        let in_bend = settings.cornering_acceleration / line.curvature(along + ahead, up).abs();
-        squared = squared.min(in_bend + braking * ahead);
-        ahead += STRIDE;
-    }
-    squared.sqrt()
 }

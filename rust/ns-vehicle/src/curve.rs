@@ -1,35 +1,36 @@
-//! A function given by points.
+//! A piecewise linear function, for torque curves and the like.
 
 use serde::{Deserialize, Serialize};
 
-/// Straight lines between points, and level beyond the ends. With no points it is unset.
+/// Straight lines between points, and level beyond the first and the last. A curve with no points is
+/// unset, and the setting that holds it then uses a built-in curve.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<(f32, f32)>", into = "Vec<(f32, f32)>")]
-pub struct Curve(Vec<(f32, f32)>);
+pub struct LinearCurve(Vec<(f32, f32)>);
 
-/// Points that make no curve.
+/// The error for points that do not make a curve.
 #[derive(Debug, thiserror::Error)]
 #[error("a curve's points must be within ±1e9, and in the order of their first numbers")]
 pub struct CurveError;
 
-impl TryFrom<Vec<(f32, f32)>> for Curve {
+impl TryFrom<Vec<(f32, f32)>> for LinearCurve {
     type Error = CurveError;
 
     fn try_from(points: Vec<(f32, f32)>) -> Result<Self, CurveError> {
-        const LARGEST: f32 = 1e9;
-        let is_sound = points.iter().all(|(x, y)| x.abs() <= LARGEST && y.abs() <= LARGEST)
-            && points.is_sorted_by(|a, b| a.0 <= b.0);
-        is_sound.then_some(Self(points)).ok_or(CurveError)
+        const MAX_VALUE: f32 = 1e9;
+        let is_in_range = points.iter().all(|(x, y)| x.abs() <= MAX_VALUE && y.abs() <= MAX_VALUE);
+        let is_sorted = points.is_sorted_by(|a, b| a.0 <= b.0);
+        if is_in_range && is_sorted { Ok(Self(points)) } else { Err(CurveError) }
     }
 }
 
-impl From<Curve> for Vec<(f32, f32)> {
-    fn from(curve: Curve) -> Self {
+impl From<LinearCurve> for Vec<(f32, f32)> {
+    fn from(curve: LinearCurve) -> Self {
         curve.0
     }
 }
 
-impl Curve {
+impl LinearCurve {
     /// The points, from left to right.
     pub fn points(&self) -> &[(f32, f32)] {
         &self.0
@@ -43,10 +44,10 @@ impl Curve {
     /// The value at `x`, unless the curve is unset.
     pub fn sample(&self, x: f32) -> Option<f32> {
         let next = self.0.partition_point(|point| point.0 <= x);
-        let (left, low) = *self.0.get(next.saturating_sub(1))?;
+        let (x0, y0) = *self.0.get(next.saturating_sub(1))?;
         Some(match self.0.get(next) {
-            Some(&(right, high)) if next > 0 => low + (high - low) * (x - left) / (right - left),
-            _ => low,
+            Some(&(x1, y1)) if next > 0 => y0 + (y1 - y0) * (x - x0) / (x1 - x0),
+            _ => y0,
         })
     }
 

@@ -1,47 +1,54 @@
 //! A wheeled vehicle: suspension, tyres, powertrain and chassis.
 //!
-//! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick and returns the
-//! one [`Impulse`] that its rigid body should receive. Whoever owns that body integrates it: a
-//! physics engine, or [`network::collide`] in a replay.
+//! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick, and returns the
+//! one [`Impulse`] that its rigid body should receive. Something else then integrates that body: a
+//! physics engine, or [`network::step_bodies`] in a replay.
+//!
+//! To read the crate, start at `step.rs`, which gives the order of a tick. It calls on:
+//!
+//! - [`wheel`], which finds the ground under each wheel.
+//! - [`modules`], which turn the driver's input into torques and forces.
+//! - `solver`, which works out what the springs, the tyres and the driveline do to the body.
 //!
 //! Units are SI and radians. Forward is -Z, up is +Y, and a positive steering angle turns right.
 
 pub mod ai;
-mod chassis;
+mod body;
 mod curve;
-mod hull;
 mod layout;
 pub mod modules;
 pub mod network;
 pub mod parts;
 pub mod preset;
 mod readings;
-mod snapshot;
+mod saving;
 mod solver;
 mod state;
 mod step;
+mod sweep;
 mod towing;
 mod vehicle;
 pub mod wheel;
 
-pub use chassis::{BodyState, Chassis, Impulse};
-pub use curve::{Curve, CurveError};
-pub use hull::{Blow, Hull};
-pub use layout::Layout;
+pub use body::{BodyState, DynamicBody, Impulse};
+pub use curve::{CurveError, LinearCurve};
+pub use layout::WheelLayout;
 pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;
-pub use snapshot::{SavedBody, Snapshot, SnapshotError};
-pub use state::{CUSTOM_INPUTS, Controls, Input, Powertrain, Switches, VehicleState};
-pub use step::{Host, Outcome, step};
-pub use towing::carry_along;
-pub use vehicle::{Event, Vehicle};
+pub use saving::{LoadError, SavedBody, SavedVehicle};
+pub use state::{CUSTOM_INPUTS, Controls, Powertrain, Switches, VehicleInput, VehicleState};
+pub use step::{StepOutcome, VehicleHost, step};
+pub use sweep::{ChassisShape, CrashImpulse};
+pub use towing::{Hitch, HitchEnd, teleport_assembly};
+pub use vehicle::{Vehicle, VehicleEvent};
 
-/// Standard gravity in m/s², for sizing parts. Weight comes from [`Chassis::gravity`].
+/// Standard gravity in m/s², for sizing parts. Weight comes from [`DynamicBody::gravity`].
 const STANDARD_GRAVITY: f32 = 9.81;
 
-/// `setting`, or `sized` where the setting is 0, which asks for a value that suits the vehicle.
-fn or_sized(setting: f32, sized: f32) -> f32 {
-    if setting > 0.0 { setting } else { sized }
+/// Returns `setting`, or `automatic` if the setting is 0. Many settings use 0 to ask for a value
+/// that suits the vehicle's size.
+fn or_automatic(setting: f32, automatic: f32) -> f32 {
+    if setting > 0.0 { setting } else { automatic }
 }
 
 /// `value` times itself. `powi` is not promised to give the same bits on every platform.
@@ -58,7 +65,7 @@ fn ramp(value: f32, target: f32, time: f32, delta: f32) -> f32 {
     }
 }
 
-/// The share of a gap that closes in `delta` seconds under the time constant `time`.
-fn easing(time: f32, delta: f32) -> f32 {
+/// The fraction of a gap that closes in `delta` seconds under the time constant `time`.
+fn smoothing_factor(time: f32, delta: f32) -> f32 {
     if time > 0.0 { 1.0 - libm::expf(-delta / time) } else { 1.0 }
 }

@@ -1,9 +1,10 @@
-//! Parts that move with the vehicle's readings and inputs.
+//! The settings and the motion of parts that follow a vehicle's readings and inputs: dials, pedals,
+//! a crane's arm, and wheels that are only drawn.
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_core::{angle, range, unlimited};
 
-use crate::{Vehicle, easing};
+use crate::{Vehicle, smoothing_factor};
 
 ns_core::choice! {
     /// One of a part's own axes.
@@ -54,7 +55,7 @@ ns_core::table! {
 }
 
 impl InteriorSettings {
-    /// The value that a ready kind shows.
+    /// The value that a built-in kind of part shows.
     pub fn value(&self, vehicle: &Vehicle) -> f32 {
         let state = &vehicle.state;
         match self.kind {
@@ -76,8 +77,8 @@ impl InteriorSettings {
             InteriorKind::Speedometer => SPEEDOMETER_SCALE,
             _ => 1.0,
         };
-        let share = (value / crate::or_sized(self.full_scale, usual_scale)).clamp(-1.0, 1.0);
-        angle + (share * self.full_angle - angle) * easing(self.smoothing_time, delta)
+        let fraction = (value / crate::or_automatic(self.full_scale, usual_scale)).clamp(-1.0, 1.0);
+        angle + (fraction * self.full_angle - angle) * smoothing_factor(self.smoothing_time, delta)
     }
 
     /// The part's pose at `angle`, from where it is placed.
@@ -121,11 +122,12 @@ ns_core::table! {
 impl ArticulatedSettings {
     /// Where the part is `delta` seconds after it was at `position`.
     pub fn advance(&self, position: f32, vehicle: &Vehicle, delta: f32) -> f32 {
-        let custom = vehicle.state.live_input().custom;
+        let custom = vehicle.state.effective_input().custom;
         let input = custom.get(self.input_index as usize).copied().unwrap_or_default();
-        let reach = self.speed * delta;
-        let returning = if self.returns { position.clamp(-reach, reach) } else { 0.0 };
-        self.within_limits(position + if input == 0.0 { -returning } else { input * reach })
+        let max_motion = self.speed * delta;
+        let way_back = if self.returns { position.clamp(-max_motion, max_motion) } else { 0.0 };
+        let motion = if input == 0.0 { -way_back } else { input * max_motion };
+        self.within_limits(position + motion)
     }
 
     /// The nearest position that the limits allow.
@@ -161,7 +163,7 @@ ns_core::table! {
     }
 }
 
-/// The turn of a wheel that is steered to the right by `steer_angle` and has rolled forwards by
+/// The rotation of a wheel that is steered to the right by `steer_angle` and has rolled forwards by
 /// `angle`.
 pub fn wheel_rotation(steer_angle: f32, angle: f32) -> Quat {
     Quat::from_rotation_y(-steer_angle) * Quat::from_rotation_x(-angle)

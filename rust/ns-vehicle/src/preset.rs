@@ -5,16 +5,16 @@ use ns_core::preset::{Preset, Refusal};
 use ns_core::{Limits, range};
 use serde::{Deserialize, Serialize};
 
-use crate::layout::span;
+use crate::layout::min_and_max;
 use crate::modules::*;
 use crate::wheel::{SuspensionSettings, TireSettings, WheelSetup};
-use crate::{Curve, VehicleSettings};
+use crate::{LinearCurve, VehicleSettings};
 
 const MAX_WHEELS: usize = 64;
 const MAX_GEARS: usize = 64;
 const MASS: Limits = range(0.001, 1e7, "kg");
 const INERTIA: Limits = range(0.0, 1e10, "kg·m²");
-const PLACE: Limits = range(-1000.0, 1000.0, "m");
+const POSITION: Limits = range(-1000.0, 1000.0, "m");
 
 /// Where a body's centre of mass comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,8 +48,8 @@ macro_rules! declare {
             #[serde(skip_serializing_if = "Option::is_none")]
             pub inertia: Option<Vec3>,
             $(pub $field: $field::$settings,)*
-            pub torque_curve: Curve,
-            pub speed_limit_curve: Curve,
+            pub torque_curve: LinearCurve,
+            pub speed_limit_curve: LinearCurve,
             /// The wheels. With none, a vehicle's own stay as they are.
             pub wheels: Vec<WheelPreset>,
         }
@@ -103,16 +103,16 @@ impl Default for VehiclePreset {
 pub struct WheelPreset {
     /// Where its centre rests, in the body's space.
     pub position: Vec3,
-    /// There is another like it across the vehicle.
+    /// Whether the vehicle has the same wheel on its other side too.
     pub mirrored: bool,
     pub suspension: SuspensionSettings,
     pub tire: TireSettings,
-    pub longitudinal_curve: Curve,
-    pub lateral_curve: Curve,
+    pub longitudinal_curve: LinearCurve,
+    pub lateral_curve: LinearCurve,
 }
 
 impl WheelPreset {
-    /// A single wheel.
+    /// The entry for one wheel that is not mirrored.
     pub fn new(position: Vec3, setup: WheelSetup) -> Self {
         let WheelSetup { suspension, tire, longitudinal_curve, lateral_curve } = setup;
         Self { position, mirrored: false, suspension, tire, longitudinal_curve, lateral_curve }
@@ -141,19 +141,19 @@ impl VehiclePreset {
     /// is nearest once both vehicles are scaled to one size. Empty if the preset has no wheels.
     pub fn fit_wheels(&self, positions: &[Vec3]) -> Vec<WheelSetup> {
         let (own_positions, setups): (Vec<_>, Vec<_>) = self.all_wheels().into_iter().unzip();
-        let own_places = in_unit_square(&own_positions);
-        let nearest = |place: Vec3| {
-            let wheels = own_places.iter().map(|own| own.distance(place)).zip(&setups);
+        let own_positions = in_unit_square(&own_positions);
+        let nearest = |position: Vec3| {
+            let wheels = own_positions.iter().map(|own| own.distance(position)).zip(&setups);
             wheels.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, setup)| setup.clone())
         };
         in_unit_square(positions).into_iter().filter_map(nearest).collect()
     }
 }
 
-/// The plan of `positions`, centred and scaled to a size of 1 each way.
+/// `positions` as seen from above, centred and scaled to a width and a length of 1.
 fn in_unit_square(positions: &[Vec3]) -> Vec<Vec3> {
-    let [(left, right), (front, rear)] =
-        [0, 2].map(|axis| span(positions.iter().map(|it| it[axis])));
+    let (left, right) = min_and_max(positions.iter().map(|position| position.x));
+    let (front, rear) = min_and_max(positions.iter().map(|position| position.z));
     let middle = Vec3::new(left.midpoint(right), 0.0, front.midpoint(rear));
     let size = Vec3::new(right - left, 1.0, rear - front).max(Vec3::splat(f32::EPSILON));
     positions.iter().map(|position| (position.with_y(0.0) - middle) / size).collect()
@@ -167,7 +167,7 @@ impl Preset for VehiclePreset {
         check_numbers(
             "center_of_mass",
             self.center_of_mass.iter().flat_map(Vec3::to_array),
-            PLACE,
+            POSITION,
         )?;
         let is_auto = self.center_of_mass_mode == Some(CenterOfMassMode::Auto);
         if is_auto && self.center_of_mass.is_some() {
@@ -180,7 +180,7 @@ impl Preset for VehiclePreset {
         Refusal::check_length("wheels", self.wheels.len(), MAX_WHEELS)?;
         for (index, wheel) in self.wheels.iter().enumerate() {
             let field = |name: &str| format!("wheels[{index}].{name}");
-            check_numbers(&field("position"), wheel.position.to_array(), PLACE)?;
+            check_numbers(&field("position"), wheel.position.to_array(), POSITION)?;
             Refusal::check(&field("suspension"), &wheel.suspension)?;
             Refusal::check(&field("tire"), &wheel.tire)?;
         }
@@ -222,8 +222,9 @@ fn check_numbers(
     numbers: impl IntoIterator<Item = f32>,
     limits: Limits,
 ) -> Result<(), Refusal> {
-    numbers.into_iter().find(|number| !limits.allows(*number)).map_or(Ok(()), |number| {
-        let message = format!("it cannot be {number:?}: it must be {limits}");
-        Err(Refusal { field: field.to_owned(), message })
-    })
+    let Some(number) = numbers.into_iter().find(|number| !limits.allows(*number)) else {
+        return Ok(());
+    };
+    let message = format!("it cannot be {number:?}: it must be {limits}");
+    Err(Refusal { field: field.to_owned(), message })
 }

@@ -1,12 +1,15 @@
-//! All that changes while a vehicle runs, apart from its body and its wheels.
+//! All that changes while a vehicle runs, apart from its rigid body and its wheels.
+//!
+//! These structs are saved and sent without their fields' names, so the order of the fields is part
+//! of the saved format.
 
 use glam::Vec3;
 use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
-use crate::ai::Driver;
+use crate::ai::AiDriver;
 use crate::modules::anti_gravity::Adhesion;
-use crate::modules::idle_lock::Idling;
+use crate::modules::sleep::IdleState;
 use crate::{BodyState, Impulse, Module, Readings};
 
 /// How many inputs are left for the game to define.
@@ -24,18 +27,18 @@ pub struct Controls {
 
 /// What the driver asks for. It holds until it is changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Input {
+pub struct VehicleInput {
     /// Pedals and steering.
     pub controls: Controls,
     /// Nose up, nose right and roll right while airborne, each from -1 to 1.
     pub air: Vec3,
-    /// For the game, each from -1 to 1.
+    /// Inputs that the game defines, each from -1 to 1.
     pub custom: [f32; CUSTOM_INPUTS],
-    /// A gear to change to. The next step takes it.
+    /// A gear to change to. The next step starts the change, and clears this request.
     pub gear: Option<i32>,
 }
 
-/// What a game switches at run time.
+/// The switches and overrides that a game sets at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Switches {
     /// Off, the engine stops and the vehicle coasts.
@@ -44,7 +47,7 @@ pub struct Switches {
     pub brakes_enabled: bool,
     /// Off, the input is kept but counts as neutral.
     pub input_enabled: bool,
-    /// Nobody is in control.
+    /// Nobody controls the vehicle, so its input counts as neutral.
     pub parked: bool,
     /// The body is moved by the game, and the wheels only follow.
     pub animation_mode: bool,
@@ -76,19 +79,19 @@ impl Default for Switches {
 pub struct Powertrain {
     /// The engine's speed.
     pub rpm: f32,
-    /// What the engine makes, in N·m; negative when it brakes.
+    /// The engine's torque in N·m. It is negative when the engine brakes.
     pub engine_torque: f32,
-    /// How long the limiter keeps the fuel cut.
+    /// For how many more seconds the rev limiter cuts the fuel.
     pub cut_time: f32,
     /// -1 is reverse and 0 is neutral.
     pub gear: i32,
-    /// How long the gear change still takes.
+    /// The seconds that are left of the present gear change.
     pub shift_time: f32,
-    /// The recent throttle, by which an automatic gearbox picks its shift points.
-    pub effort: f32,
+    /// The throttle's recent peak, by which an automatic gearbox picks its shift points.
+    pub recent_throttle: f32,
     /// From 0 (open) to 1 (closed).
     pub clutch: f32,
-    /// What the clutch carried in the last sub-step, in N·m.
+    /// The torque that the clutch carried in the last sub-step, in N·m.
     pub clutch_torque: f32,
 }
 
@@ -100,7 +103,7 @@ impl Default for Powertrain {
             cut_time: 0.0,
             gear: 1,
             shift_time: 0.0,
-            effort: 0.0,
+            recent_throttle: 0.0,
             clutch: 0.0,
             clutch_torque: 0.0,
         }
@@ -111,7 +114,7 @@ impl Default for Powertrain {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct VehicleState {
     /// What the driver asks for.
-    pub input: Input,
+    pub input: VehicleInput,
     /// What the game has switched.
     pub switches: Switches,
     /// The controls as the other modules see them, after smoothing.
@@ -122,13 +125,13 @@ pub struct VehicleState {
     pub reverse_time: f32,
     /// The engine and the gearbox.
     pub powertrain: Powertrain,
-    /// How hard the slope, the air, the tyres and a trailer have lately held it back, in m/s².
+    /// How hard the slope, the air, the tyres and a trailer have lately held the vehicle back, in m/s².
     pub road_load: f32,
     /// The idle lock and sleep.
-    pub idling: Idling,
+    pub idle: IdleState,
     /// The surface that anti-gravity pulls towards.
     pub adhesion: Adhesion,
-    /// What kept a two-wheeler upright in the last sub-step, in N·m.
+    /// The torque that kept a two-wheeler upright in the last sub-step, in N·m.
     pub balance_torque: f32,
     /// The force that acts during the next step, at the centre of mass.
     pub force: Vec3,
@@ -137,49 +140,56 @@ pub struct VehicleState {
     /// The impulse that acts at the start of the next step.
     pub impulse: Impulse,
     /// The body at the start of the last step; `None` when new or just teleported.
-    pub previous: Option<BodyState>,
+    pub previous_body: Option<BodyState>,
     /// What the last step measured.
     pub readings: Readings,
     /// Where each articulated part is, in the order of the scene.
     pub articulations: Vec<f32>,
     /// What each computer driver remembers, in the order of the scene.
-    pub drivers: Vec<Driver>,
-    /// What the script of each module has declared.
+    pub ai_drivers: Vec<AiDriver>,
+    /// The variables that each module's script has declared.
     pub module_variables: [Variables; Module::ALL.len()],
-    /// What the vehicle's own script has declared.
+    /// The variables that the vehicle's own script has declared.
     pub variables: Variables,
 }
 
 impl VehicleState {
-    /// The input that counts.
-    pub fn live_input(&self) -> Input {
+    /// The input that the modules act on. It is neutral while input is disabled or nobody drives.
+    pub fn effective_input(&self) -> VehicleInput {
         if self.switches.input_enabled && !self.switches.parked {
             self.input
         } else {
-            Input::default()
+            VehicleInput::default()
         }
+    }
+
+    /// Clears the force, the torque and the impulse, each of which lasts for one step.
+    pub(crate) fn clear_forces(&mut self) {
+        self.force = Vec3::ZERO;
+        self.torque = Vec3::ZERO;
+        self.impulse = Impulse::default();
     }
 
     /// Whether every number is finite.
     pub(crate) fn is_finite(&self) -> bool {
-        let Self { input, switches, powertrain: power, .. } = self;
-        let controls = [input.controls, self.applied]
-            .into_iter()
-            .flat_map(|it| [it.throttle, it.brake, it.handbrake, it.steer]);
+        let Self { input, switches, powertrain, .. } = self;
+        let controls = [input.controls, self.applied].into_iter().flat_map(
+            |Controls { throttle, brake, handbrake, steer }| [throttle, brake, handbrake, steer],
+        );
         let numbers = [
             switches.gear_ratio_override,
             switches.differential_ratio_override,
             switches.external_resistance,
             self.reverse_time,
             self.road_load,
-            power.rpm,
-            power.engine_torque,
-            power.cut_time,
-            power.shift_time,
-            power.effort,
-            power.clutch,
-            power.clutch_torque,
-            self.idling.still_time,
+            powertrain.rpm,
+            powertrain.engine_torque,
+            powertrain.cut_time,
+            powertrain.shift_time,
+            powertrain.recent_throttle,
+            powertrain.clutch,
+            powertrain.clutch_torque,
+            self.idle.rest_time,
             self.adhesion.time_left,
             self.balance_torque,
         ];
@@ -189,9 +199,9 @@ impl VehicleState {
                 .iter()
                 .all(|vector| vector.is_finite())
             && self.impulse.is_finite()
-            && self.previous.is_none_or(|body| body.is_sound())
+            && self.previous_body.is_none_or(|body| body.is_valid())
             && self.readings.is_finite()
-            && self.drivers.iter().all(Driver::is_finite)
+            && self.ai_drivers.iter().all(AiDriver::is_finite)
             && self.module_variables.iter().chain([&self.variables]).all(Variables::is_finite)
     }
 }

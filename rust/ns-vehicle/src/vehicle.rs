@@ -2,54 +2,57 @@
 
 use glam::Vec3;
 
-use crate::ai::Driver;
+use crate::ai::AiDriver;
 use crate::modules::body_dynamics::RollMotor;
 use crate::wheel::{Wheel, WheelState};
-use crate::{Chassis, Layout, Powertrain, VehicleSettings, VehicleState};
+use crate::{DynamicBody, Powertrain, VehicleSettings, VehicleState, WheelLayout};
 
-/// Something that happened in a step.
+/// Something that happened in a step, which the game hears of as a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum VehicleEvent {
     /// The gearbox has started to change to this gear.
     GearChanged(i32),
     /// The vehicle has become airborne.
     TookOff,
-    /// It is no longer airborne.
+    /// The vehicle is no longer airborne.
     Landed,
 }
 
-/// A vehicle. Its state is [`Self::state`] and that of each wheel; the rest is settings, news for
-/// its owner, or is worked out afresh in every step.
+/// A vehicle, or any other rigid body on wheels, such as a trailer.
+///
+/// Saving and rollback need only [`Self::state`], each wheel's state and the rigid body's. The other
+/// fields are settings, or are worked out again in every step.
 #[derive(Clone, Debug, Default)]
 pub struct Vehicle {
     /// The modules' settings.
     pub settings: VehicleSettings,
-    /// What changes as it runs.
+    /// What changes as the vehicle runs.
     pub state: VehicleState,
     /// Any number of wheels.
     pub wheels: Vec<Wheel>,
-    /// The body, as the present or last step found it.
-    pub chassis: Chassis,
+    /// The rigid body, as it was at the start of the present or the last step.
+    pub chassis: DynamicBody,
     /// Measures of the whole set of wheels.
-    pub layout: Layout,
-    /// What keeps a two-wheeler up in this tick.
+    pub layout: WheelLayout,
+    /// What keeps a two-wheeler upright in this tick.
     pub(crate) roll_motor: Option<RollMotor>,
-    /// How often its owner has put it somewhere else. The count wraps.
-    pub teleports: u8,
-    /// What has happened since the owner last emptied this list.
-    pub events: Vec<Event>,
+    /// How often the vehicle has been teleported. The count wraps. A client does not smooth the
+    /// motion between two states whose counts differ.
+    pub teleport_count: u8,
+    /// What has happened since this list was last emptied.
+    pub events: Vec<VehicleEvent>,
 }
 
 impl Vehicle {
-    /// Pushes at a point in world space during the next step, or the present one.
+    /// Adds a force at a point in world space, for the present step or else the next one.
     pub fn add_force_at(&mut self, force: Vec3, point: Vec3) {
         self.state.force += force;
         self.state.torque += (point - self.chassis.center()).cross(force);
     }
 
     /// Forgets the motion so far, as after a teleport. The next step matches the wheels and the
-    /// gear to the body's speed. Inputs, switches, script variables and lost wheels stay.
-    pub fn forget_motion(&mut self) {
+    /// gear to the body's speed. Inputs, switches, script variables and detached wheels stay.
+    pub fn reset_motion(&mut self) {
         let old = std::mem::take(&mut self.state);
         self.state = VehicleState {
             input: old.input,
@@ -57,7 +60,7 @@ impl Vehicle {
             pedals_swapped: old.pedals_swapped,
             powertrain: Powertrain { gear: old.powertrain.gear, ..Powertrain::default() },
             articulations: old.articulations,
-            drivers: old.drivers.iter().map(Driver::lost).collect(),
+            ai_drivers: old.ai_drivers.iter().map(AiDriver::reset).collect(),
             module_variables: old.module_variables,
             variables: old.variables,
             ..VehicleState::default()
@@ -74,7 +77,7 @@ impl Vehicle {
         }
     }
 
-    /// The wheels that are on the vehicle.
+    /// The wheels that have not come off.
     pub fn attached_wheels(&self) -> impl Iterator<Item = &Wheel> + Clone {
         self.wheels.iter().filter(|wheel| !wheel.state.detached)
     }

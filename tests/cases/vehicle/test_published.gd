@@ -17,11 +17,11 @@ const AXLES := [
 
 func test_the_bmw_answers_a_step_of_steering_as_its_multibody_model_does():
 	add(Level.ground(1000.0))
-	# Speed; yaw gain and its tolerance; rise time; side slip; roll in degrees for each g.
+	# Speed; yaw gain; rise time; side slip; roll in degrees for each g.
 	for row in [
-		[40.0, 4.286, 0.05, 0.132, 0.33, 8.87],
-		[80.0, 8.3811, 0.05, 0.242, -0.347, 8.91],
-		[120.0, 11.1869, 0.12, 0.27, -1.507, 9.03],
+		[40.0, 4.286, 0.132, 0.33, 8.87],
+		[80.0, 8.3811, 0.242, -0.347, 8.91],
+		[120.0, 11.1869, 0.27, -1.507, 9.03],
 	]:
 		var car := _bmw()
 		var rates := await _steer(car, row[0] / 3.6, 5.0, func(time): return minf(time / 0.1, 1.0))
@@ -29,10 +29,10 @@ func test_the_bmw_answers_a_step_of_steering_as_its_multibody_model_does():
 		var after := rates.find_custom(func(rate): return rate >= 0.9 * steady)
 		var rise := (after + inverse_lerp(rates[after - 1], rates[after], 0.9 * steady)) / 60.0
 		var cornering := steady * car.linear_velocity.length() / GRAVITY
-		check_near(steady / deg_to_rad(1.0), row[1], row[1] * row[2], "yaw gain")
-		check_near(rise - 0.05, row[3], 0.04, "rise time")
-		check_near(rad_to_deg(car.side_slip_angle), row[4], maxf(0.15, 0.15 * absf(row[4])), "slip")
-		check_near(rad_to_deg(asin(car.basis.x.y)) / cornering, row[5], 0.15 * row[5], "roll")
+		check_near(steady / deg_to_rad(1.0), row[1], 0.01 * row[1], "yaw gain")
+		check_near(rise - 0.05, row[2], 0.04, "rise time")
+		check_near(rad_to_deg(car.side_slip_angle), row[3], maxf(0.15, 0.15 * absf(row[3])), "slip")
+		check_near(rad_to_deg(asin(car.basis.x.y)) / cornering, row[4], 0.15 * row[4], "roll")
 		car.free()
 
 

@@ -36,7 +36,7 @@ impl Found {
     fn enrol(&self, rig: &Rig) {
         let state = &mut rig.core.borrow_mut().state;
         state.articulations.clear();
-        state.drivers.clear();
+        state.ai_drivers.clear();
         self.parts.iter().for_each(|part| part.enrol(state));
     }
 }

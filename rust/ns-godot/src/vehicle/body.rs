@@ -5,8 +5,8 @@ use godot::classes::physics_server_3d::{BodyAxis, BodyState as Field};
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind};
-use ns_vehicle::wheel::{Ground, Wheel};
-use ns_vehicle::{BodyState, Chassis, Impulse};
+use ns_vehicle::wheel::{GroundPlane, Wheel};
+use ns_vehicle::{BodyState, DynamicBody, Impulse};
 
 use crate::mirror::{body_id, body_rid};
 use crate::stepper::Space;
@@ -15,7 +15,7 @@ use crate::support::convert::{ToCore, ToEngine};
 pub const LINEAR_AXES: [BodyAxis; 3] = [BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z];
 
 /// The body as the engine is about to integrate it. Works in the physics process only.
-pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
+pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<DynamicBody> {
     // A script may have moved the node in this tick.
     body.force_update_transform();
     let (mut server, rid, mass) = (PhysicsServer3D::singleton(), body.get_rid(), body.get_mass());
@@ -31,8 +31,8 @@ pub fn chassis(body: &mut Gd<RigidBody3D>) -> Option<Chassis> {
     // GodotPhysics keeps the old mass and inertia until it next steps.
     let inverse_inertia = inverse_inertia / (state.get_inverse_mass() * mass);
     let locks = |axes: [BodyAxis; 3]| BVec3::from(axes.map(|axis| body.get_axis_lock(axis)));
-    motion.is_sound().then(|| Chassis {
-        body: motion,
+    motion.is_valid().then(|| DynamicBody {
+        state: motion,
         mass,
         center_of_mass: state.get_center_of_mass_local().to_core(),
         inverse_inertia: if inverse_inertia.is_finite() { inverse_inertia } else { Mat3::ZERO },
@@ -139,28 +139,28 @@ pub fn with_own_forces(body: &Gd<RigidBody3D>, impulse: Impulse, delta: f32) -> 
 }
 
 /// The mass and the motion of a rigid body that a vehicle has come near.
-pub fn other(id: BodyId, space: &Space) -> Option<Chassis> {
+pub fn other(id: BodyId, space: &Space) -> Option<DynamicBody> {
     let (properties, motion) = space.collision().rigid_body(id)?;
     let position = Vec3::from(motion.pose.translation);
     let rotation = motion.rotation();
     let linear = motion.velocity_at(position + rotation * properties.center);
-    Some(Chassis {
-        body: BodyState { position, rotation, linear, angular: motion.angular },
+    Some(DynamicBody {
+        state: BodyState { position, rotation, linear, angular: motion.angular },
         mass: properties.mass,
         center_of_mass: properties.center,
         inverse_inertia: properties.inverse_inertia,
         id,
         mask: properties.mask,
-        ..Chassis::default()
+        ..DynamicBody::default()
     })
 }
 
 /// Lets a rigid body under a wheel feel it.
 pub fn push_ground(wheel: &Wheel, space: &Space, delta: f32) {
     let is_pushed =
-        |ground: &Ground| ground.kind == BodyKind::Rigid && wheel.reaction != Vec3::ZERO;
+        |ground: &GroundPlane| ground.kind == BodyKind::Rigid && wheel.ground_impulse != Vec3::ZERO;
     let Some(ground) = wheel.ground.filter(is_pushed).and_then(|it| other(it.body, space)) else {
         return;
     };
-    push(body_rid(ground.id), wheel.push_on(&ground, delta), delta);
+    push(body_rid(ground.id), wheel.impulse_on(&ground, delta), delta);
 }

@@ -25,14 +25,14 @@ pub struct Points(SharedSettings<Samples>);
 
 #[derive(Clone, Default)]
 struct Samples {
-    points: ns_vehicle::Curve,
+    points: ns_vehicle::LinearCurve,
     /// The curve, while it may differ from the points.
     stale: Option<InstanceId>,
 }
 
 impl Points {
     /// Updates `target`, sampling the curve again if it has changed.
-    pub fn copy_to(&self, target: &mut ns_vehicle::Curve) {
+    pub fn copy_to(&self, target: &mut ns_vehicle::LinearCurve) {
         let stale = self.0.with(|samples| samples.stale);
         if let Some(curve) = stale.and_then(|id| Gd::try_from_instance_id(id).ok()) {
             let points = sample(&curve).map_err(|error| report::error(&curve, error));
@@ -67,7 +67,7 @@ impl CurveSlot {
     }
 
     /// Holds a new `Curve` of straight lines through `points`, or none if they are unset.
-    pub fn set_points(&mut self, points: &ns_vehicle::Curve) {
+    pub fn set_points(&mut self, points: &ns_vehicle::LinearCurve) {
         self.set((!points.is_unset()).then(|| {
             let mut curve = Curve::new_gd();
             let points = points.points().iter().map(|(x, y)| Vector2::new(*x, *y));
@@ -98,7 +98,7 @@ impl Drop for CurveSlot {
     }
 }
 
-fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::Curve, CurveError> {
+fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::LinearCurve, CurveError> {
     let mut points = Vec::new();
     for index in 0..curve.get_point_count() {
         let end = curve.get_point_position(index);

@@ -10,7 +10,7 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::rigid_body_3d::DampMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_vehicle::{Chassis, Impulse};
+use ns_vehicle::{DynamicBody, Impulse};
 
 /// Two dampings that differ by less than this differ by rounding only, in 1/s.
 const ROUNDING: f32 = 1e-5;
@@ -29,7 +29,7 @@ pub struct UnfeltDamping {
 impl UnfeltDamping {
     /// For `body`, whose `chassis` has the engine's total damping. The engine is asked again only
     /// when that total has changed.
-    pub fn updated(self, body: &Gd<RigidBody3D>, chassis: &Chassis) -> Self {
+    pub fn updated(self, body: &Gd<RigidBody3D>, chassis: &DynamicBody) -> Self {
         let totals = [chassis.linear_damp, chassis.angular_damp];
         if totals == self.totals {
             return self;
@@ -57,8 +57,8 @@ impl UnfeltDamping {
     }
 
     /// `chassis` without this damping.
-    pub fn taken_from(self, chassis: Chassis) -> Chassis {
-        Chassis {
+    pub fn taken_from(self, chassis: DynamicBody) -> DynamicBody {
+        DynamicBody {
             linear_damp: chassis.linear_damp - self.linear,
             angular_damp: chassis.angular_damp - self.angular,
             ..chassis
@@ -66,8 +66,8 @@ impl UnfeltDamping {
     }
 
     /// `impulse`, and the momentum that this damping takes from `chassis` in a tick.
-    pub fn given_back(self, chassis: &Chassis, impulse: Impulse, delta: f32) -> Impulse {
-        let body = &chassis.body;
+    pub fn given_back(self, chassis: &DynamicBody, impulse: Impulse, delta: f32) -> Impulse {
+        let body = &chassis.state;
         let momentum = body.linear * chassis.mass;
         let angular_momentum = chassis.torque_for(body.rotation.inverse() * body.angular);
         Impulse {
@@ -92,7 +92,7 @@ impl DampingLog {
         &mut self,
         tick: u64,
         body: &Gd<RigidBody3D>,
-        mut chassis: Chassis,
+        mut chassis: DynamicBody,
         unfelt: UnfeltDamping,
     ) {
         // Jolt works a tick's damping out before the step, and GodotPhysics only after it.
@@ -114,9 +114,9 @@ impl DampingLog {
     }
 
     /// `chassis` with the damping of `tick`, if that is known.
-    pub fn recall(&self, tick: u64, body: &Gd<RigidBody3D>, chassis: Chassis) -> Chassis {
+    pub fn recall(&self, tick: u64, body: &Gd<RigidBody3D>, chassis: DynamicBody) -> DynamicBody {
         let change = self.changes.iter().rev().find(|(since, _)| *since <= tick);
-        change.map_or(chassis, |(_, [linear, angular])| Chassis {
+        change.map_or(chassis, |(_, [linear, angular])| DynamicBody {
             linear_damp: linear + body.get_linear_damp(),
             angular_damp: angular + body.get_angular_damp(),
             ..chassis

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_collision::{BodyId, BodyKind, NearBody, Nearby, Query};
-use ns_vehicle::network::Moment;
-use ns_vehicle::{BodyState, Chassis, Controls, Host, Impulse, Module, Outcome, Vehicle};
+use ns_vehicle::network::PublicBodyState;
+use ns_vehicle::{
+    BodyState, Controls, DynamicBody, Impulse, Module, StepOutcome, Vehicle, VehicleHost,
+};
 use smallvec::SmallVec;
 
 use super::damping::{DampingLog, UnfeltDamping};
@@ -75,7 +77,7 @@ impl Rig {
 
     /// Tells clients not to smooth the way to where the body now is.
     pub fn note_teleport(&self) {
-        let count = &mut self.core.borrow_mut().teleports;
+        let count = &mut self.core.borrow_mut().teleport_count;
         *count = count.wrapping_add(1);
     }
 
@@ -128,8 +130,8 @@ impl Rig {
     /// Writes where the loose wheels are into the state.
     pub fn note_loose_wheels(&self) {
         for link in self.links() {
-            if let Some(loose) = link.visual.loose_state().filter(BodyState::is_sound) {
-                link.with(|wheel| wheel.state.loose = Some(loose));
+            if let Some(loose) = link.visual.loose_state().filter(BodyState::is_valid) {
+                link.with(|wheel| wheel.state.detached_body = Some(loose));
             }
         }
     }
@@ -148,7 +150,7 @@ impl Rig {
         space: &Space,
         delta: f32,
         tick: Option<u64>,
-    ) -> Outcome {
+    ) -> StepOutcome {
         self.is_stepping.set(true);
         let nearby = self.nearby.take();
         let mut host = Surroundings { rig: self, simulation, space, nearby, searches: 0, tick };
@@ -156,19 +158,19 @@ impl Rig {
         self.nearby.replace(host.nearby);
         self.is_stepping.set(false);
         self.update_roster();
-        if self.was_moved.get() { Outcome::Leave } else { outcome }
+        if self.was_moved.get() { StepOutcome::Skip } else { outcome }
     }
 
     /// Stands in for a step, on a copy that follows the server.
-    pub fn show(&self, moment: &Moment, space: &Space, delta: f32) {
+    pub fn show(&self, moment: &PublicBodyState, space: &Space, delta: f32) {
         let body = self.body().filter(|body| body.is_inside_tree() && delta > 0.0);
         let Some(mut chassis) = body.and_then(|mut body| body::chassis(&mut body)) else { return };
-        (chassis.body.linear, chassis.body.angular) = (moment.body.linear, moment.body.angular);
+        (chassis.state.linear, chassis.state.angular) = (moment.body.linear, moment.body.angular);
         self.read_wheels();
         let nearby = self.nearby.take();
         let mut host =
             Surroundings { rig: self, simulation: None, space, nearby, searches: 0, tick: None };
-        self.core.borrow_mut().show(moment, chassis, &mut host, delta);
+        self.core.borrow_mut().show_public_state(moment, chassis, &mut host, delta);
         self.nearby.replace(host.nearby);
     }
 
@@ -207,7 +209,7 @@ impl Rig {
 
     fn carry_out(
         &self,
-        outcome: Outcome,
+        outcome: StepOutcome,
         mut body: Gd<RigidBody3D>,
         space: &Space,
         delta: f32,
@@ -219,7 +221,7 @@ impl Rig {
             body::allow_sleep(&body, !is_driven);
         }
         match (outcome, by) {
-            (Outcome::Push(impulse), Integrator::Engine) => {
+            (StepOutcome::Push(impulse), Integrator::Engine) => {
                 if chassis.is_asleep {
                     body.set_sleeping(false);
                 }
@@ -231,13 +233,13 @@ impl Rig {
                     body::push_ground(wheel, space, delta);
                 }
             }
-            (Outcome::Push(impulse), Integrator::Alone) => {
+            (StepOutcome::Push(impulse), Integrator::Alone) => {
                 let impulse = body::with_own_forces(&body, impulse, delta);
-                body::place(&mut body, &chassis.advanced(impulse, delta));
+                body::place(&mut body, &chassis.integrated(impulse, delta));
             }
-            (Outcome::Sleep, _) if !chassis.is_asleep => body.set_sleeping(true),
-            (Outcome::Sleep | Outcome::Leave, _) => {}
-            (Outcome::Overflow, _) => {
+            (StepOutcome::Sleep, _) if !chassis.is_asleep => body.set_sleeping(true),
+            (StepOutcome::Sleep | StepOutcome::Skip, _) => {}
+            (StepOutcome::Overflow, _) => {
                 let message = "the forces overflowed, so a step was left out: a setting, a force \
                                or the speed is far too great for the mass";
                 self.once.error("overflow", &body, message);
@@ -264,8 +266,8 @@ struct Surroundings<'a> {
     tick: Option<u64>,
 }
 
-impl Host for Surroundings<'_> {
-    fn chassis(&mut self) -> Option<Chassis> {
+impl VehicleHost for Surroundings<'_> {
+    fn chassis(&mut self) -> Option<DynamicBody> {
         let mut body = self.rig.body().filter(|body| body.is_inside_tree())?;
         self.rig.was_moved.set(false);
         self.rig.read_wheels();
@@ -296,7 +298,7 @@ impl Host for Surroundings<'_> {
         }
         // A plain body has no input to wake it, and may be jointed to one that has.
         let can_sleep = chassis.can_sleep && self.simulation.is_some_and(|it| !it.tows());
-        Some(Chassis { can_sleep, ..chassis })
+        Some(DynamicBody { can_sleep, ..chassis })
     }
 
     fn gather(&mut self, query: &Query) -> &mut Nearby {
@@ -315,21 +317,21 @@ impl Host for Surroundings<'_> {
         nearby
     }
 
-    fn gathered(&mut self) -> &mut Nearby {
+    fn last_gathered(&mut self) -> &mut Nearby {
         &mut self.nearby[self.searches - 1]
     }
 
-    fn rigid_body(&mut self, id: BodyId) -> Option<Chassis> {
+    fn rigid_body(&mut self, id: BodyId) -> Option<DynamicBody> {
         body::other(id, self.space)
     }
 
-    fn run_hook(&mut self, delta: f32) {
+    fn run_hooks(&mut self, delta: f32) {
         if let Some(simulation) = self.simulation {
             simulation.run_hooks(delta);
         }
     }
 
-    fn run_script(&mut self, module: Module, delta: f32) -> bool {
+    fn run_module_script(&mut self, module: Module, delta: f32) -> bool {
         self.simulation.is_some_and(|simulation| simulation.run_module(module, delta))
     }
 }

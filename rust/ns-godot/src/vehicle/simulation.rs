@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_core::Variables;
-use ns_vehicle::{Event, Input, Module};
+use ns_vehicle::{Module, VehicleEvent, VehicleInput};
 
 use super::attachments::Attachments;
 use super::class::NsVehicle;
@@ -32,9 +32,9 @@ pub struct Simulation {
     /// Its input comes over the network, so that none can be given here.
     pub is_remote: Cell<bool>,
     /// The input that counts in this step, whatever scripts set.
-    imposed: Cell<Option<Input>>,
+    imposed: Cell<Option<VehicleInput>>,
     /// Meanwhile, the input of this machine's driver.
-    set_aside: Cell<Option<Input>>,
+    set_aside: Cell<Option<VehicleInput>>,
     has_run: Cell<bool>,
     copied: settings::Copied,
     /// The vehicle's script when it was last looked at.
@@ -141,8 +141,8 @@ impl Simulation {
         if std::mem::replace(&mut core.state.switches.animation_mode, is_on) == is_on {
             return;
         }
-        let velocity = core.chassis.body.rotation * core.state.readings.local_velocity;
-        core.forget_motion();
+        let velocity = core.chassis.state.rotation * core.state.readings.local_velocity;
+        core.reset_motion();
         drop(core);
         self.rig.note_move();
         self.adopt_animation_mode();
@@ -177,20 +177,20 @@ impl Simulation {
             self.rig.with_body(|body| self.network.link.is_here(controller, body)) == Some(true);
         let is_remote = remote.is_some() || !is_here && self.role().is_following();
         let imposed = remote.map(|remote| {
-            let input = Input::unpack(&remote.frame);
+            let input = VehicleInput::unpack(&remote.frame);
             if remote.is_repeat { input.repeated() } else { input }
         });
-        self.imposed.set(imposed.or((!is_here).then(Input::default)));
+        self.imposed.set(imposed.or((!is_here).then(VehicleInput::default)));
         let state = &mut self.rig.core.borrow_mut().state;
         state.switches.parked = controller.is_nobody();
         if self.is_remote.replace(is_remote) != is_remote {
-            state.input = Input::default();
+            state.input = VehicleInput::default();
         }
     }
 
     /// Runs a step with an input that has been over the network. What its scripts ask for goes to
     /// the server with the next one.
-    pub fn drive_by(&self, input: Input, step: impl FnOnce()) {
+    pub fn drive_by(&self, input: VehicleInput, step: impl FnOnce()) {
         let own = std::mem::replace(&mut self.rig.core.borrow_mut().state.input, input);
         self.set_aside.set(Some(own));
         let imposed = self.imposed.replace(Some(input));
@@ -203,7 +203,7 @@ impl Simulation {
         let Some(imposed) = self.imposed.get() else { return };
         let asked = std::mem::replace(&mut self.rig.core.borrow_mut().state.input, imposed);
         if let Some(mut own) = self.set_aside.get() {
-            own.adopt_changes(imposed, asked);
+            own.copy_changes(imposed, asked);
             self.set_aside.set(Some(own));
         }
     }
@@ -224,9 +224,9 @@ impl Simulation {
         for event in events {
             let Some(node) = self.node() else { return };
             match event {
-                Event::GearChanged(gear) => node.signals().gear_changed().emit(gear),
-                Event::TookOff => node.signals().took_off().emit(),
-                Event::Landed => node.signals().landed().emit(),
+                VehicleEvent::GearChanged(gear) => node.signals().gear_changed().emit(gear),
+                VehicleEvent::TookOff => node.signals().took_off().emit(),
+                VehicleEvent::Landed => node.signals().landed().emit(),
             }
         }
     }

@@ -1,9 +1,9 @@
-//! Gathers what a [`Hull`] needs to keep a fast body from passing through a wall or a rigid body.
+//! Gathers what a [`ChassisShape`] needs to keep a fast body from passing through a wall or a rigid body.
 
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Nearby, Query};
-use ns_vehicle::{Blow, BodyState, Chassis, Hull, Impulse};
+use ns_vehicle::{BodyState, ChassisShape, CrashImpulse, DynamicBody, Impulse};
 use smallvec::SmallVec;
 
 use super::body;
@@ -21,7 +21,7 @@ const LOOKOUT_TICKS: u8 = 8;
 #[derive(Default)]
 pub struct Sweep {
     /// The body's shapes. They are read when it gets fast, and again whenever a wall is near.
-    hull: Option<Hull>,
+    hull: Option<ChassisShape>,
     nearby: Nearby,
     /// Where the last look for rigid bodies found none, and for how many more ticks that holds.
     clear_region: Option<(Aabb, u8)>,
@@ -33,13 +33,14 @@ impl Sweep {
     pub fn stop_at_walls(
         &mut self,
         body: &Gd<RigidBody3D>,
-        chassis: &Chassis,
+        chassis: &DynamicBody,
         impulse: Impulse,
         space: &Space,
         tick: Option<u64>,
         delta: f32,
     ) -> Impulse {
-        let moving = BodyState { linear: chassis.advanced(impulse, delta).linear, ..chassis.body };
+        let moving =
+            BodyState { linear: chassis.integrated(impulse, delta).linear, ..chassis.state };
         if moving.linear.length() * delta < MIN_MOTION {
             self.hull = None;
             return impulse;
@@ -48,9 +49,9 @@ impl Sweep {
         if !hull.needs_sweep(&moving, delta) {
             return impulse;
         }
-        let query = Query { tick, ..query_for(chassis, hull.reach(&moving, delta)) };
+        let query = Query { tick, ..query_for(chassis, hull.swept_bounds(&moving, delta)) };
         space.collision().gather(&query, &mut self.nearby);
-        if !hull.may_meet_wall(&moving, &self.nearby, delta) {
+        if !hull.may_hit_wall(&moving, &self.nearby, delta) {
             return impulse;
         }
         *hull = hull_of(body, space);
@@ -62,7 +63,7 @@ impl Sweep {
     pub fn hit_bodies(
         &mut self,
         body: &Gd<RigidBody3D>,
-        chassis: &Chassis,
+        chassis: &DynamicBody,
         impulse: Impulse,
         space: &Space,
         delta: f32,
@@ -71,9 +72,10 @@ impl Sweep {
             self.clear_region = None;
             return;
         };
-        let moving = BodyState { linear: chassis.advanced(impulse, delta).linear, ..chassis.body };
+        let moving =
+            BodyState { linear: chassis.integrated(impulse, delta).linear, ..chassis.state };
         // A body that comes the other way may be as fast. If it is faster, it does the sweep.
-        let reach = hull.reach(&moving, 2.0 * delta);
+        let reach = hull.swept_bounds(&moving, 2.0 * delta);
         if let Some((region, ticks_left @ 1..)) = &mut self.clear_region
             && region.contains_local_point(moving.position)
         {
@@ -81,12 +83,12 @@ impl Sweep {
             return;
         }
 
-        let lookout = hull.reach(&moving, f32::from(LOOKOUT_TICKS + 2) * delta);
+        let lookout = hull.swept_bounds(&moving, f32::from(LOOKOUT_TICKS + 2) * delta);
         space.collision().gather(&query_for(chassis, lookout), &mut self.nearby);
         let rigid = self.nearby.bodies().filter(|other| other.kind == BodyKind::Rigid);
         let others: SmallVec<[_; 4]> = rigid
             .filter_map(|other| obstacle(other.id, body, space))
-            .filter(|other| Hull::may_hit(&moving, &other.body, delta))
+            .filter(|other| ChassisShape::may_hit(&moving, &other.state, delta))
             .collect();
         self.clear_region = others.is_empty().then_some((lookout, LOOKOUT_TICKS - 1));
         if others.is_empty() {
@@ -98,8 +100,9 @@ impl Sweep {
             return;
         }
         *hull = hull_of(body, space);
-        let moving = Chassis { body: moving, ..*chassis };
-        for Blow { body: other, impulse } in hull.hit_bodies(&moving, &others, &self.nearby, delta)
+        let moving = DynamicBody { state: moving, ..*chassis };
+        for CrashImpulse { body: other, impulse } in
+            hull.hit_bodies(&moving, &others, &self.nearby, delta)
         {
             strike(chassis.id, -impulse);
             if others.iter().any(|it| it.id == other && it.mass.is_finite()) {
@@ -109,20 +112,20 @@ impl Sweep {
     }
 }
 
-fn query_for(chassis: &Chassis, region: Aabb) -> Query {
+fn query_for(chassis: &DynamicBody, region: Aabb) -> Query {
     let mover = Capsule::sphere(chassis.center(), 0.0);
     Query { mover, region, body: chassis.id, mask: chassis.mask, triggers: false, tick: None }
 }
 
 /// The rigid body `id`, as it answers a blow from `own`.
-fn obstacle(id: BodyId, own: &Gd<RigidBody3D>, space: &Space) -> Option<Chassis> {
+fn obstacle(id: BodyId, own: &Gd<RigidBody3D>, space: &Space) -> Option<DynamicBody> {
     let other = body::other(id, space)?;
     // The engine does not move a body for one that is not in its mask.
     let gives_way = other.mask & own.get_collision_layer() != 0;
     let server = PhysicsServer3D::singleton();
     let locks = body::LINEAR_AXES.map(|axis| server.body_is_axis_locked(body_rid(id), axis));
     let mass = if gives_way { other.mass } else { f32::INFINITY };
-    Some(Chassis { mass, linear_locks: locks.into(), ..other })
+    Some(DynamicBody { mass, linear_locks: locks.into(), ..other })
 }
 
 /// Changes a body's velocity at once, so that a vehicle which is stepped later in this tick does not
@@ -134,8 +137,8 @@ fn strike(id: BodyId, impulse: glam::Vec3) {
 }
 
 /// The shapes and the surface of `body`.
-pub fn hull_of(body: &Gd<RigidBody3D>, space: &Space) -> Hull {
+pub fn hull_of(body: &Gd<RigidBody3D>, space: &Space) -> ChassisShape {
     let material = body.get_physics_material_override();
     let (friction, bounce) = material.map_or((1.0, 0.0), |it| (it.get_friction(), it.get_bounce()));
-    Hull::new(space.collision().convexes(body_id(body.get_rid())), friction, bounce)
+    ChassisShape::new(space.collision().convexes(body_id(body.get_rid())), friction, bounce)
 }

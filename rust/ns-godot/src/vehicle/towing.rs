@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_vehicle::{BodyState, SavedBody, SnapshotError, carry_along};
+use ns_vehicle::{BodyState, LoadError, SavedBody, teleport_assembly};
 
 use super::body;
 use super::rig::Rig;
@@ -46,7 +46,7 @@ impl Simulation {
         let ids: Vec<_> = bodies.iter().map(Gd::instance_id).collect();
         let states: Vec<_> = bodies.iter_mut().map(body::state).collect();
         let has_wheels = |index: usize| !towed[index - 1].rig.links().is_empty();
-        let moved = carry_along(&states, has_wheels, &self.hitches(&ids), to);
+        let moved = teleport_assembly(&states, has_wheels, &self.hitches(&ids), to);
         for (towed, state) in towed.iter().zip(&moved[1..]) {
             towed.rig.teleport(state);
         }
@@ -64,7 +64,7 @@ impl Towed {
         towed.len() == saved.len() && towed.iter().zip(saved).all(fits)
     }
 
-    pub fn load(&self, saved: SavedBody) -> Result<(), SnapshotError> {
+    pub fn load(&self, saved: SavedBody) -> Result<(), LoadError> {
         let state = self.rig.core.borrow_mut().load(saved)?;
         self.rig.adopt_loaded(&state);
         Ok(())
@@ -90,7 +90,7 @@ impl Rig {
 
     /// Puts the body at `to`, and forgets its motion so far.
     pub fn teleport(&self, to: &BodyState) {
-        self.core.borrow_mut().forget_motion();
+        self.core.borrow_mut().reset_motion();
         self.put_at(to);
     }
 

@@ -3,10 +3,10 @@
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use crate::{Vehicle, or_sized, square};
+use crate::{Vehicle, or_automatic, square};
 
-/// A typical car's frontal area over its mass, in m²/kg.
-const AREA_RATIO: f32 = 2.2 / 1200.0;
+/// A typical car's frontal area divided by its mass, in m²/kg.
+const AREA_PER_MASS: f32 = 2.2 / 1200.0;
 
 ns_core::table! {
     /// The air.
@@ -27,40 +27,42 @@ ns_core::table! {
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let (settings, chassis) = (&vehicle.settings.aerodynamics, vehicle.chassis);
+    let settings = &vehicle.settings.aerodynamics;
     if !settings.enabled {
         return;
     }
-    let (velocity, forward) = (chassis.body.linear, chassis.body.forward());
-    let drag = vehicle.air_pressure() * settings.drag_coefficient * velocity.length_squared();
-    let point = chassis.center() + forward * settings.downforce_offset;
-    vehicle.add_force_at(-chassis.body.up() * vehicle.downforce(), point);
-    vehicle.resist(velocity, drag, delta);
+    let body = vehicle.chassis.state;
+    let drag = vehicle.air_force_scale() * settings.drag_coefficient * body.linear.length_squared();
+    let center_of_pressure = vehicle.chassis.center() + body.forward() * settings.downforce_offset;
+    vehicle.add_force_at(-body.up() * vehicle.downforce(), center_of_pressure);
+    vehicle.add_resistance(body.linear, drag, delta);
 }
 
 impl Vehicle {
     /// How hard the air presses the body down, in newtons.
     pub(crate) fn downforce(&self) -> f32 {
-        let (settings, body) = (&self.settings.aerodynamics, &self.chassis.body);
+        let settings = &self.settings.aerodynamics;
         let coefficient = if settings.enabled { settings.downforce_coefficient } else { 0.0 };
-        self.air_pressure() * coefficient * square(body.linear.dot(body.forward()))
+        let forward_speed = self.chassis.state.linear.dot(self.chassis.state.forward());
+        self.air_force_scale() * coefficient * square(forward_speed)
     }
 
-    /// The air's force for a coefficient of 1, at 1 m/s.
-    fn air_pressure(&self) -> f32 {
+    /// The air's force at 1 m/s for a coefficient of 1: half the density times the area.
+    fn air_force_scale(&self) -> f32 {
         let settings = &self.settings.aerodynamics;
-        0.5 * settings.air_density * or_sized(settings.frontal_area, AREA_RATIO * self.chassis.mass)
+        let area = or_automatic(settings.frontal_area, AREA_PER_MASS * self.chassis.mass);
+        0.5 * settings.air_density * area
     }
 
     /// Applies [`Switches::external_resistance`](crate::Switches::external_resistance).
     pub(crate) fn add_external_resistance(&mut self, delta: f32) {
-        let velocity = self.chassis.body.rotation * self.state.readings.local_velocity.with_y(0.0);
-        self.resist(velocity, self.state.switches.external_resistance, delta);
+        let velocity = self.chassis.state.rotation * self.state.readings.local_velocity.with_y(0.0);
+        self.add_resistance(velocity, self.state.switches.external_resistance, delta);
     }
 
-    /// Pushes against `velocity`, but never so hard as to reverse it.
-    fn resist(&mut self, velocity: Vec3, force: f32, delta: f32) {
-        let stopping = self.chassis.mass * velocity.length() / delta;
-        self.state.force -= velocity.normalize_or_zero() * force.min(stopping);
+    /// Adds a force against `velocity`, but never one so great that it reverses the velocity.
+    fn add_resistance(&mut self, velocity: Vec3, force: f32, delta: f32) {
+        let stopping_force = self.chassis.mass * velocity.length() / delta;
+        self.state.force -= velocity.normalize_or_zero() * force.min(stopping_force);
     }
 }

@@ -1,9 +1,9 @@
-//! Turns the vehicle in the air.
+//! Turns an airborne vehicle by the driver's air inputs, and damps its tumbling.
 
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use crate::{Vehicle, easing};
+use crate::{Vehicle, smoothing_factor};
 
 ns_core::table! {
     /// Control in the air.
@@ -24,7 +24,7 @@ ns_core::table! {
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let (settings, body) = (&vehicle.settings.air_control, &vehicle.chassis.body);
+    let settings = &vehicle.settings.air_control;
     if !(settings.enabled && vehicle.state.readings.is_airborne) {
         return;
     }
@@ -33,8 +33,11 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
         -settings.yaw_acceleration,
         -settings.roll_acceleration,
     );
-    let slowing = easing(settings.damping.recip(), delta) / delta;
-    let acceleration = vehicle.state.live_input().air * strength
-        - body.rotation.inverse() * body.angular * slowing;
+    let body = &vehicle.chassis.state;
+    let local_angular_velocity = body.rotation.inverse() * body.angular;
+    // Exponential decay cannot overshoot, however great the damping is.
+    let damping = smoothing_factor(settings.damping.recip(), delta) / delta;
+    let acceleration =
+        vehicle.state.effective_input().air * strength - local_angular_velocity * damping;
     vehicle.state.torque += vehicle.chassis.torque_for(acceleration);
 }

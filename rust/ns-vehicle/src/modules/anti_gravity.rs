@@ -23,32 +23,35 @@ ns_core::table! {
 /// The surface that the vehicle is pulled towards.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adhesion {
-    /// Out of the surface; zero while there is no pull.
+    /// The direction out of the surface. It is zero while there is no pull.
     pub normal: Vec3,
-    /// How long the pull lasts with no wheel on the surface.
+    /// For how many more seconds the pull lasts with no wheel on the surface.
     pub time_left: f32,
 }
 
 impl Vehicle {
-    /// Gravity, or the pull that stands in for it.
-    pub(crate) fn felt_gravity(&self) -> Vec3 {
-        let (gravity, normal) = (self.chassis.gravity, self.state.adhesion.normal);
+    /// Gravity, or the pull towards a surface that replaces it.
+    pub(crate) fn effective_gravity(&self) -> Vec3 {
+        let gravity = self.chassis.gravity;
+        let normal = self.state.adhesion.normal;
         let pull = gravity.length() * self.settings.anti_gravity.strength;
         if normal == Vec3::ZERO { gravity } else { -normal * pull }
     }
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let (settings, held) = (&vehicle.settings.anti_gravity, vehicle.state.adhesion);
+    let settings = &vehicle.settings.anti_gravity;
+    let last = vehicle.state.adhesion;
     let normals = vehicle.wheels.iter().filter_map(|wheel| Some(wheel.state.contact?.normal));
     let is_on = settings.enabled && vehicle.state.readings.speed().abs() >= settings.min_speed;
     vehicle.state.adhesion = match normals.sum::<Vec3>().try_normalize() {
         Some(normal) if is_on => Adhesion { normal, time_left: settings.hold_time },
-        None if is_on && held.time_left > 0.0 => {
-            Adhesion { time_left: held.time_left - delta, ..held }
+        None if is_on && last.time_left > 0.0 => {
+            Adhesion { time_left: last.time_left - delta, ..last }
         }
         _ => Adhesion::default(),
     };
-    let change = vehicle.felt_gravity() - vehicle.chassis.gravity;
-    vehicle.state.force += change * vehicle.chassis.mass;
+    // The physics engine still adds the real gravity, so this force makes up the difference.
+    let difference = vehicle.effective_gravity() - vehicle.chassis.gravity;
+    vehicle.state.force += difference * vehicle.chassis.mass;
 }

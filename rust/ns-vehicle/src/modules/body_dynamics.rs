@@ -1,19 +1,24 @@
 //! How the body rolls and pitches, beyond what the springs do.
+//!
+//! - Anti-roll bars stiffen each axle against roll.
+//! - Extra pitch and lean steer are torques for effect.
+//! - Rollover protection cancels the part of the tyres' moment that would tip the vehicle over.
+//! - A two-wheeler is balanced by a motor, which leans it as far as its turn needs.
 
 use glam::{Vec2, Vec3};
 use ns_core::{angle, range, unlimited};
 
 use crate::layout::mean;
-use crate::readings::CRAWL;
+use crate::readings::CRAWL_SPEED;
 use crate::{STANDARD_GRAVITY, Vehicle, square};
 
-/// The share of the moment that would tip the vehicle which the tyres may use. The rest is left for
+/// The tyres may use this fraction of the moment that would tip the vehicle. The rest is left for
 /// the body's swing.
-const TIPPING_SHARE: f32 = 0.7;
-/// The sine of the most lean that rollover protection makes up for. More is a crash, not a turn.
-const GUARDED_LEAN: f32 = 0.25;
+const SAFE_TIPPING_FRACTION: f32 = 0.7;
+/// The sine of the greatest lean that rollover protection makes up for. More is a crash, not a turn.
+const MAX_PROTECTED_LEAN: f32 = 0.25;
 /// The speed in m/s at which lean steer has its whole effect.
-const LEAN_SPEED: f32 = 10.0;
+const FULL_LEAN_STEER_SPEED: f32 = 10.0;
 /// A two-wheeler leans for a turn of at most this many times the one that it steers. A leaning
 /// wheel turns more tightly than its angle says.
 const STEERING_RESERVE: f32 = 2.0;
@@ -22,9 +27,9 @@ const FALLEN_LEAN: f32 = 75_f32.to_radians();
 /// A two-wheeler that moves sideways faster than this, and faster than it rolls, has been knocked
 /// off balance, in m/s.
 const KNOCKED_SPEED: f32 = 2.0;
-/// The most torque that a rider balances with, over the weight times the centre of mass's height.
+/// A rider's greatest balancing torque, divided by the weight and the centre of mass's height.
 const RIDER_STRENGTH: f32 = 4.0;
-/// The same for the stand of a parked two-wheeler. It holds a lean of up to 30 degrees.
+/// The strength of a parked two-wheeler's stand, in the rider's units. It holds a lean of 30 degrees.
 const STAND_STRENGTH: f32 = 0.5;
 
 ns_core::table! {
@@ -52,7 +57,7 @@ ns_core::table! {
     }
 }
 
-/// What keeps a two-wheeler up.
+/// The motor that keeps a two-wheeler upright. The solver applies its torque.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RollMotor {
     /// The rate of roll that it aims for, in rad/s.
@@ -66,57 +71,74 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     if !settings.enabled {
         return;
     }
-    let (mut support, mut force) = (Vec3::ZERO, Vec3::ZERO);
     for wheel in &mut vehicle.wheels {
-        let is_front = wheel.role.is_front;
         wheel.demand.anti_roll =
-            if is_front { settings.front_anti_roll } else { settings.rear_anti_roll };
-        let contact = wheel.state.contact.unwrap_or_default();
-        let (sin, cos) = libm::sincosf(wheel.state.steer_angle);
-        support += contact.normal * contact.load;
-        force += Vec3::new(sin, 0.0, -cos) * contact.force.x;
-        force += Vec3::new(cos, 0.0, sin) * contact.force.y;
+            if wheel.role.is_front { settings.front_anti_roll } else { settings.rear_anti_roll };
     }
 
-    // What the tyres' forces do to the body, from the height of the ground.
-    let (layout, readings) = (vehicle.layout, vehicle.state.readings);
-    let moment = (Vec3::NEG_Y * layout.height).cross(force);
-    let mut torque = Vec3::X * moment.x * settings.extra_pitch;
+    // The tyres push at the height of the ground, so they roll and pitch the body.
+    let tire_moment = (Vec3::NEG_Y * vehicle.layout.center_height).cross(local_tire_force(vehicle));
+    let mut torque = Vec3::X * tire_moment.x * settings.extra_pitch;
     if settings.rollover_protection {
-        torque -= excess(vehicle, moment + torque, support);
+        torque -= tipping_excess(vehicle, tire_moment + torque);
     }
-    if layout.is_single_track && settings.balance {
+    vehicle.state.torque += vehicle.chassis.state.rotation * torque;
+
+    if vehicle.layout.is_single_track && settings.balance {
         vehicle.roll_motor = roll_motor(vehicle);
     }
-    vehicle.state.torque += vehicle.chassis.body.rotation * torque;
 
-    let lean = vehicle.state.applied.steer * (readings.speed().abs() / LEAN_SPEED).min(1.0);
+    let readings = vehicle.state.readings;
+    let speed_factor = (readings.speed().abs() / FULL_LEAN_STEER_SPEED).min(1.0);
+    let lean = vehicle.state.applied.steer * speed_factor;
     if lean * settings.lean_steer != 0.0 && !readings.is_airborne {
         vehicle.state.torque +=
             vehicle.chassis.torque_for(Vec3::NEG_Z * lean * settings.lean_steer);
     }
 }
 
-/// How far `moment`, with that of the body's own lean, is beyond what the wheels can safely hold.
-/// `support` is the ground's push, in world space.
-fn excess(vehicle: &Vehicle, moment: Vec3, support: Vec3) -> Vec3 {
-    let (layout, load) = (vehicle.layout, support.length());
-    let lean = (vehicle.chassis.body.rotation.inverse() * support).with_y(0.0);
-    let lean = lean.clamp_length_max(GUARDED_LEAN * load);
-    let moment = moment + (Vec3::NEG_Y * layout.height).cross(lean);
-    // Where the ground must push to answer that, from the centre of mass, times the load.
-    let needed = Vec2::new(-moment.z, moment.x);
-    let held = vehicle.tipping_lines().fold(needed, |push, (out, distance)| {
-        push - out * (push.dot(out) - TIPPING_SHARE * load * distance).max(0.0)
-    });
-    let beyond = needed - held;
-    Vec3::new(beyond.y, 0.0, -beyond.x)
+/// The sum of the tyres' forces in the last tick, in the body's space.
+fn local_tire_force(vehicle: &Vehicle) -> Vec3 {
+    let mut total = Vec3::ZERO;
+    for wheel in &vehicle.wheels {
+        let force = wheel.state.contact.unwrap_or_default().force;
+        let (sin, cos) = libm::sincosf(wheel.state.steer_angle);
+        total += Vec3::new(sin, 0.0, -cos) * force.x;
+        total += Vec3::new(cos, 0.0, sin) * force.y;
+    }
+    total
 }
 
-/// The balance of a two-wheeler, unless it has fallen or has been knocked sideways.
+/// The part of `moment` that is beyond what the wheels can safely hold, in the body's space.
+fn tipping_excess(vehicle: &Vehicle, moment: Vec3) -> Vec3 {
+    let mut support = Vec3::ZERO;
+    for contact in vehicle.wheels.iter().filter_map(|wheel| wheel.state.contact) {
+        support += contact.normal * contact.load;
+    }
+    let load = support.length();
+
+    // The ground's support is not along the up of a body that leans, so it tips the body further.
+    let sideways_support = (vehicle.chassis.state.rotation.inverse() * support).with_y(0.0);
+    let sideways_support = sideways_support.clamp_length_max(MAX_PROTECTED_LEAN * load);
+    let moment = moment + (Vec3::NEG_Y * vehicle.layout.center_height).cross(sideways_support);
+
+    // To balance the moment, the centre of pressure must move this far from the centre of mass,
+    // multiplied by the load. It can go only part of the way to each tipping line.
+    let needed = Vec2::new(-moment.z, moment.x);
+    let mut safe = needed;
+    for line in vehicle.tipping_lines() {
+        let limit = SAFE_TIPPING_FRACTION * load * line.distance;
+        safe -= line.outwards * (safe.dot(line.outwards) - limit).max(0.0);
+    }
+    let excess = needed - safe;
+    Vec3::new(excess.y, 0.0, -excess.x)
+}
+
+/// The motor that balances a two-wheeler, unless it has fallen or has been knocked sideways.
 fn roll_motor(vehicle: &Vehicle) -> Option<RollMotor> {
-    let (body, readings) = (&vehicle.chassis.body, &vehicle.state.readings);
-    let gravity = vehicle.felt_gravity();
+    let body = &vehicle.chassis.state;
+    let readings = &vehicle.state.readings;
+    let gravity = vehicle.effective_gravity();
     let up = (-gravity).normalize_or(body.up());
     let lean = libm::atan2f(-body.right().dot(up), body.up().dot(up));
     let speed = readings.speed().abs();
@@ -125,43 +147,47 @@ fn roll_motor(vehicle: &Vehicle) -> Option<RollMotor> {
     if is_knocked || lean.abs() > FALLEN_LEAN {
         return None;
     }
-    let is_on_stand = vehicle.state.switches.parked && speed < CRAWL;
+    let is_on_stand = vehicle.state.switches.parked && speed < CRAWL_SPEED;
     let strength = if is_on_stand { STAND_STRENGTH } else { RIDER_STRENGTH };
     let weight = vehicle.chassis.mass * gravity.length().max(STANDARD_GRAVITY);
     // A centre of mass may have been put on the ground, or under it, to steady the vehicle.
-    let height = vehicle.layout.height.max(vehicle.layout.drive_radius);
+    let height = vehicle.layout.center_height.max(vehicle.layout.drive_radius);
     Some(RollMotor { rate: roll_rate(vehicle, up, lean), max_torque: strength * weight * height })
 }
 
-/// The roll that brings a two-wheeler to the lean at which its weight and the turn balance.
+/// The rate of roll that brings a two-wheeler to the lean at which its weight and its turn balance.
 fn roll_rate(vehicle: &Vehicle, up: Vec3, lean: f32) -> f32 {
-    let (settings, body) = (&vehicle.settings.body_dynamics, &vehicle.chassis.body);
-    let gravity = vehicle.felt_gravity();
+    let settings = &vehicle.settings.body_dynamics;
+    let body = &vehicle.chassis.state;
     let readings = &vehicle.state.readings;
-    let turn = if readings.is_airborne { 0.0 } else { -body.angular.dot(up) * readings.speed() };
-    // A kerb makes it yaw too. Leaning into that would tighten the turn until it spins.
-    let steered = steered_turn(vehicle) * STEERING_RESERVE;
-    let turn = turn.min(steered.max(0.0)).max(steered.min(0.0));
-    let most = settings.max_lean_angle;
-    // Pointing straight up or down, the vehicle has no lean to speak of.
-    let level = up.cross(body.forward()).length();
-    (libm::atan2f(turn, gravity.length()).clamp(-most, most) - lean) * level / settings.lean_time
+    let cornering =
+        if readings.is_airborne { 0.0 } else { -body.angular.dot(up) * readings.speed() };
+    // A kerb makes the vehicle yaw too. Leaning into that would tighten the turn until it spins.
+    let cornering = clamp_from_zero_to(cornering, steered_cornering(vehicle) * STEERING_RESERVE);
+    let target_lean = libm::atan2f(cornering, vehicle.effective_gravity().length())
+        .clamp(-settings.max_lean_angle, settings.max_lean_angle);
+    // A vehicle that points straight up or down has no lean, so the motor fades out towards there.
+    let pitch_cosine = up.cross(body.forward()).length();
+    (target_lean - lean) * pitch_cosine / settings.lean_time
 }
 
-/// The acceleration to the right that the wheels' angles would give on tyres that do not slip.
-/// Counter-steer can lessen it, but makes no turn of its own.
-fn steered_turn(vehicle: &Vehicle) -> f32 {
-    let end = |is_front: bool| {
+/// The acceleration to the right that the wheels' angles would give on tyres that do not slip, by the
+/// bicycle model. Counter-steer can lessen it, but makes no turn of its own.
+fn steered_cornering(vehicle: &Vehicle) -> f32 {
+    // The tangent of the steering angle and the Z of the front or the rear wheels.
+    let axle = |is_front: bool| {
         let wheels = || vehicle.wheels.iter().filter(move |wheel| wheel.role.is_front == is_front);
-        let slant = mean(wheels().map(|wheel| libm::tanf(wheel.state.steer_angle)));
-        let place = mean(wheels().map(|wheel| wheel.mount.position.z));
-        slant.zip(place)
+        let tangent = mean(wheels().map(|wheel| libm::tanf(wheel.state.steer_angle)));
+        tangent.zip(mean(wheels().map(|wheel| wheel.mount.position.z)))
     };
-    let Some(((front_slant, front), (rear_slant, rear))) = end(true).zip(end(false)) else {
-        return 0.0;
-    };
-    let slant = front_slant - rear_slant;
-    let helped = libm::tanf(vehicle.counter_steer_angle());
-    let slant = slant - helped.max(slant.min(0.0)).min(slant.max(0.0));
-    square(vehicle.state.readings.speed()) * slant / (rear - front)
+    let Some((front_tangent, front_z)) = axle(true) else { return 0.0 };
+    let Some((rear_tangent, rear_z)) = axle(false) else { return 0.0 };
+    let tangent = front_tangent - rear_tangent;
+    let counter_steer = clamp_from_zero_to(libm::tanf(vehicle.counter_steer_angle()), tangent);
+    square(vehicle.state.readings.speed()) * (tangent - counter_steer) / (rear_z - front_z)
+}
+
+/// `value`, kept between zero and `bound`, which may be negative.
+fn clamp_from_zero_to(value: f32, bound: f32) -> f32 {
+    value.min(bound.max(0.0)).max(bound.min(0.0))
 }

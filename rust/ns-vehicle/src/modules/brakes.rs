@@ -1,19 +1,19 @@
-//! The pedal's brakes and the handbrake.
+//! Shares the torque of the brake pedal and of the handbrake among the wheels.
 
 use ns_core::{range, unlimited};
 
-use crate::readings::CRAWL;
+use crate::readings::CRAWL_SPEED;
 use crate::wheel::Wheel;
-use crate::{Vehicle, or_sized};
+use crate::{Vehicle, or_automatic};
 
-/// Brakes sized from the mass could stop it at this many times the tyres' grip.
-const RESERVE: f32 = 1.3;
-/// A handbrake sized from the mass holds this many times its wheel's resting grip.
+/// Brakes that are sized automatically have this many times the torque that locks the wheels.
+const BRAKE_RESERVE: f32 = 1.3;
+/// A handbrake that is sized automatically has this many times the torque that locks its wheel.
 const HANDBRAKE_RESERVE: f32 = 2.5;
-/// The shares of the peak slip that anti-lock allows. The rear keeps more grip in hand, so that
-/// the vehicle stays straight.
-const FRONT_SLIP: f32 = 0.9;
-const REAR_SLIP: f32 = 0.5;
+/// The fraction of the peak slip that anti-lock allows a front wheel.
+const FRONT_ANTI_LOCK_SLIP: f32 = 0.9;
+/// The fraction that it allows a rear wheel. The rear keeps more grip, so the vehicle stays straight.
+const REAR_ANTI_LOCK_SLIP: f32 = 0.5;
 
 ns_core::table! {
     /// The brakes.
@@ -35,52 +35,63 @@ ns_core::table! {
 }
 
 impl Wheel {
-    /// The torque that would just use up the wheel's grip at rest.
+    /// The brake torque that would just use up the tyre's grip under its resting load.
     pub(crate) fn locking_torque(&self) -> f32 {
         let tire = &self.setup.tire;
         let grip = (tire.friction * tire.longitudinal_grip).max(1.0);
-        self.role.weight * grip * self.radius()
+        self.role.design_load * grip * self.radius()
     }
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
-    let (settings, state) = (&vehicle.settings.brakes, &vehicle.state);
-    if !(settings.enabled && state.switches.brakes_enabled) {
-        return;
+    if vehicle.has_brakes() {
+        apply_pedal(vehicle);
+        apply_handbrake(vehicle);
     }
-    let wheels = || vehicle.wheels.iter();
-    let sized = RESERVE * wheels().map(Wheel::locking_torque).sum::<f32>();
-    let torque = state.applied.brake * or_sized(settings.max_torque, sized);
-    let front = wheels().filter(|wheel| wheel.role.is_front).count() as f32;
-    let rear = wheels().count() as f32 - front;
-    let front_bias = if front > 0.0 { settings.front_bias } else { 0.0 };
-    let handbraked = wheels().filter(|wheel| wheel.role.has_handbrake).count() as f32;
-    let is_moving = state.readings.local_velocity.length() > CRAWL;
+}
 
+fn apply_pedal(vehicle: &mut Vehicle) {
+    let settings = &vehicle.settings.brakes;
+    let locking_torque: f32 = vehicle.wheels.iter().map(Wheel::locking_torque).sum();
+    let max_torque = or_automatic(settings.max_torque, BRAKE_RESERVE * locking_torque);
+    let torque = vehicle.state.applied.brake * max_torque;
+    let front_count = vehicle.wheels.iter().filter(|wheel| wheel.role.is_front).count() as f32;
+    let rear_count = vehicle.wheels.len() as f32 - front_count;
+    let front_bias = if front_count > 0.0 { settings.front_bias } else { 0.0 };
     for wheel in &mut vehicle.wheels {
         let (share, slip) = if wheel.role.is_front {
-            (front_bias / front, FRONT_SLIP)
+            (front_bias / front_count, FRONT_ANTI_LOCK_SLIP)
         } else {
-            ((1.0 - front_bias) / rear, REAR_SLIP)
+            ((1.0 - front_bias) / rear_count, REAR_ANTI_LOCK_SLIP)
         };
-        wheel.demand.brake = torque * share;
-        wheel.demand.brake_limit = (settings.abs_enabled && torque > 0.0).then_some(slip);
-        if wheel.role.has_handbrake {
-            let (pull, sized) =
-                (state.applied.handbrake, HANDBRAKE_RESERVE * wheel.locking_torque());
-            wheel.demand.handbrake = pull * or_sized(settings.handbrake_torque / handbraked, sized);
-            if is_moving {
-                wheel.demand.grip_loss = pull * (1.0 - settings.handbrake_grip);
-            }
+        wheel.demand.brake_torque = torque * share;
+        wheel.demand.anti_lock_slip = (settings.abs_enabled && torque > 0.0).then_some(slip);
+    }
+}
+
+fn apply_handbrake(vehicle: &mut Vehicle) {
+    let settings = &vehicle.settings.brakes;
+    let lever = vehicle.state.applied.handbrake;
+    let count = vehicle.wheels.iter().filter(|wheel| wheel.role.has_handbrake).count() as f32;
+    let is_moving = vehicle.state.readings.local_velocity.length() > CRAWL_SPEED;
+    for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.has_handbrake) {
+        let automatic = HANDBRAKE_RESERVE * wheel.locking_torque();
+        wheel.demand.handbrake_torque =
+            lever * or_automatic(settings.handbrake_torque / count, automatic);
+        if is_moving {
+            wheel.demand.grip_loss = lever * (1.0 - settings.handbrake_grip);
         }
     }
 }
 
 impl Vehicle {
-    /// The pedal that a trailer's brakes should get.
+    /// The brake input that this vehicle gives to its trailers, from 0 to 1.
     pub fn trailer_brake(&self) -> f32 {
-        let has_brakes = self.settings.brakes.enabled && self.state.switches.brakes_enabled;
-        let pedal = if has_brakes { self.state.applied.brake } else { 0.0 };
-        if self.state.idling.is_locked { 1.0 } else { pedal }
+        let pedal = if self.has_brakes() { self.state.applied.brake } else { 0.0 };
+        if self.state.idle.is_locked { 1.0 } else { pedal }
+    }
+
+    fn has_brakes(&self) -> bool {
+        self.settings.brakes.enabled && self.state.switches.brakes_enabled
     }
 }

@@ -1,13 +1,14 @@
-//! Turns the driver's input into the pedals that the other modules see.
+//! Turns the driver's input into the pedals that the other modules see: it smooths them, and lets
+//! the brake input drive backwards.
 
 use ns_core::{range, unlimited};
 
-use crate::readings::CRAWL;
+use crate::readings::CRAWL_SPEED;
 use crate::{Controls, Vehicle, ramp};
 
 /// A pedal counts as pressed beyond this, so that a worn trigger changes no gear.
 const PRESSED: f32 = 0.05;
-/// The share of the reverse speed over which the throttle closes.
+/// The throttle closes over this last fraction of the top speed in reverse.
 const REVERSE_FADE: f32 = 0.2;
 
 ns_core::table! {
@@ -29,37 +30,41 @@ ns_core::table! {
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let mut wanted = vehicle.state.live_input().controls;
-    choose_direction(vehicle, wanted, delta);
+    let mut target = vehicle.state.effective_input().controls;
+    choose_direction(vehicle, target, delta);
+    let settings = &vehicle.settings.controls;
     if vehicle.state.pedals_swapped {
-        std::mem::swap(&mut wanted.throttle, &mut wanted.brake);
-        let spare = 1.0 + vehicle.state.readings.speed() / vehicle.settings.controls.reverse_speed;
-        wanted.throttle *= (spare / REVERSE_FADE).clamp(0.0, 1.0);
+        std::mem::swap(&mut target.throttle, &mut target.brake);
+        // The speed is negative in reverse, so this falls from 1 at rest to 0 at the top speed.
+        let headroom = 1.0 + vehicle.state.readings.speed() / settings.reverse_speed;
+        target.throttle *= (headroom / REVERSE_FADE).clamp(0.0, 1.0);
     }
-    let (settings, applied) = (&vehicle.settings.controls, &mut vehicle.state.applied);
+    let applied = &mut vehicle.state.applied;
     if settings.enabled {
-        wanted.throttle = ramp(applied.throttle, wanted.throttle, settings.throttle_time, delta);
-        wanted.brake = ramp(applied.brake, wanted.brake, settings.brake_time, delta);
+        target.throttle = ramp(applied.throttle, target.throttle, settings.throttle_time, delta);
+        target.brake = ramp(applied.brake, target.brake, settings.brake_time, delta);
     }
-    // The steering module moves the steering.
-    *applied = Controls { steer: applied.steer, ..wanted };
+    // The steering module sets the applied steering.
+    *applied = Controls { steer: applied.steer, ..target };
 }
 
+/// Changes to reverse when the brake is held at a stop, and back when the throttle is pressed at one.
 fn choose_direction(vehicle: &mut Vehicle, input: Controls, delta: f32) {
     let settings = &vehicle.settings.controls;
-    let reverses = settings.enabled && settings.brake_reverses && vehicle.shifts_itself();
+    let brake_reverses = settings.enabled && settings.brake_reverses && vehicle.is_automatic();
     let state = &mut vehicle.state;
-    let (speed, is_swapped) = (state.readings.speed(), state.pedals_swapped);
-    let wants_change = if is_swapped {
-        !reverses || (input.throttle > PRESSED && speed > -CRAWL)
+    let speed = state.readings.speed();
+    let is_reversing = state.pedals_swapped;
+    let wants_change = if is_reversing {
+        !brake_reverses || (input.throttle > PRESSED && speed > -CRAWL_SPEED)
     } else {
         let only_brakes = input.brake > PRESSED && input.throttle.max(input.handbrake) <= PRESSED;
-        reverses && only_brakes && speed.abs() < CRAWL && state.powertrain.gear > 0
+        brake_reverses && only_brakes && speed.abs() < CRAWL_SPEED && state.powertrain.gear > 0
     };
     state.reverse_time = if wants_change { state.reverse_time + delta } else { 0.0 };
-    if wants_change && (is_swapped || state.reverse_time >= settings.reverse_delay) {
+    if wants_change && (is_reversing || state.reverse_time >= settings.reverse_delay) {
         state.reverse_time = 0.0;
-        vehicle.shift_to(if is_swapped { 1 } else { -1 });
-        vehicle.state.pedals_swapped = !is_swapped;
+        vehicle.shift_to(if is_reversing { 1 } else { -1 });
+        vehicle.state.pedals_swapped = !is_reversing;
     }
 }

@@ -52,7 +52,7 @@ ns_core::table! {
 }
 
 impl Vehicle {
-    /// The mean spin of the driven wheels.
+    /// The spin of the differential's carrier, which is the mean spin of the driven wheels.
     pub(crate) fn carrier_spin(&self) -> f32 {
         let driven = self.attached_wheels().filter(|wheel| wheel.role.is_driven);
         mean(driven.map(|wheel| wheel.state.spin)).unwrap_or_default()
@@ -60,42 +60,49 @@ impl Vehicle {
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
-    let (settings, power) = (&vehicle.settings.drivetrain, &vehicle.state.powertrain);
+    let settings = &vehicle.settings.drivetrain;
     if !settings.enabled {
         return;
     }
-    let is_handbraking = vehicle.state.applied.handbrake > 0.0;
-    // Driving a held wheel would drag the others down with it, so the drive goes round it.
-    let is_driven = |wheel: &Wheel| wheel.role.is_driven && !wheel.state.detached;
-    let is_free = |wheel: &Wheel| !(is_handbraking && wheel.role.has_handbrake);
-    let any_free = vehicle.wheels.iter().any(|wheel| is_driven(wheel) && is_free(wheel));
-    let takes_drive = |wheel: &Wheel| is_driven(wheel) && (is_free(wheel) || !any_free);
-    let count = |is_front: bool| {
-        let at_end = |wheel: &&Wheel| takes_drive(wheel) && wheel.role.is_front == is_front;
-        vehicle.wheels.iter().filter(at_end).count() as f32
-    };
-    let (front, rear) = (count(true), count(false));
-    let front_share = if front * rear > 0.0 { settings.front_share } else { front.min(1.0) };
+    share_drive(&mut vehicle.wheels, settings.front_share, vehicle.state.applied.handbrake > 0.0);
 
+    let powertrain = &vehicle.state.powertrain;
     let ratio = match vehicle.settings.engine.mode {
-        EngineMode::Standard => vehicle.overall_ratio(power.gear),
+        EngineMode::Standard => vehicle.overall_ratio(powertrain.gear),
         EngineMode::Arcade => 1.0,
     };
-    let torque = (power.engine_torque * ratio).abs();
-    let limits_slip = settings.traction_control && power.gear != 0;
-    for wheel in &mut vehicle.wheels {
-        let share = match (takes_drive(wheel), wheel.role.is_front) {
-            (false, _) => 0.0,
-            (true, true) => front_share / front,
-            (true, false) => (1.0 - front_share) / rear,
-        };
-        wheel.demand.drive_share = share;
-        wheel.demand.coupling = match settings.differential {
-            Differential::Locked if share > 0.0 => f32::MAX,
-            Differential::LimitedSlip => settings.limited_slip_lock * torque * share,
+    let torque = (powertrain.engine_torque * ratio).abs();
+    let is_pulling = powertrain.gear != 0 && vehicle.state.applied.throttle > 0.0;
+    for Wheel { demand, .. } in &mut vehicle.wheels {
+        let is_driven = demand.drive_share > 0.0;
+        demand.max_coupling_torque = match settings.differential {
+            Differential::Locked if is_driven => f32::MAX,
+            Differential::LimitedSlip => settings.limited_slip_lock * torque * demand.drive_share,
             _ => 0.0,
         };
-        let is_pulling = share > 0.0 && vehicle.state.applied.throttle > 0.0;
-        wheel.demand.traction_limit = (limits_slip && is_pulling).then_some(settings.traction_slip);
+        let limits_slip = settings.traction_control && is_pulling && is_driven;
+        demand.traction_control_slip = limits_slip.then_some(settings.traction_slip);
+    }
+}
+
+/// Sets each wheel's share of the drive. `front_share` counts only if both ends are driven.
+fn share_drive(wheels: &mut [Wheel], front_share: f32, is_handbraking: bool) {
+    let is_driven = |wheel: &Wheel| wheel.role.is_driven && !wheel.state.detached;
+    let is_held = |wheel: &Wheel| is_handbraking && wheel.role.has_handbrake;
+    // Driving a wheel that the handbrake holds would slow the others too, so the drive avoids it.
+    let all_are_held = wheels.iter().filter(|wheel| is_driven(wheel)).all(is_held);
+    let takes_drive = |wheel: &Wheel| is_driven(wheel) && (all_are_held || !is_held(wheel));
+
+    let driven = || wheels.iter().filter(|wheel| takes_drive(wheel));
+    let front_count = driven().filter(|wheel| wheel.role.is_front).count() as f32;
+    let rear_count = driven().count() as f32 - front_count;
+    let front_share =
+        if front_count * rear_count > 0.0 { front_share } else { front_count.min(1.0) };
+    for wheel in wheels {
+        wheel.demand.drive_share = match (takes_drive(wheel), wheel.role.is_front) {
+            (false, _) => 0.0,
+            (true, true) => front_share / front_count,
+            (true, false) => (1.0 - front_share) / rear_count,
+        };
     }
 }

@@ -1,20 +1,25 @@
-//! The torque that the engine makes. The solver spins its flywheel.
+//! Works out the engine's torque. The solver's driveline then spins the flywheel with it.
 
 use ns_core::{range, unlimited};
 
-use crate::{Vehicle, or_sized};
+use crate::{Vehicle, or_automatic};
 
+/// The rpm of a shaft that turns at 1 rad/s.
 pub(crate) const RPM_PER_RADIAN: f32 = 60.0 / std::f32::consts::TAU;
-/// The peak torque of a lively car, over its mass and its wheels' radius, in m/s².
+/// The peak torque of a lively car, divided by its mass and its wheels' radius, in m/s².
 const TORQUE_RATIO: f32 = 0.6;
-/// A typical flywheel's inertia over the peak torque, in s².
+/// A typical flywheel's inertia divided by the peak torque, in s².
 const INERTIA_RATIO: f32 = 5e-4;
-/// The share of its top speed over which an arcade engine's pull fades.
+/// The built-in torque curve is a parabola whose top is at this fraction of the greatest rpm.
+const PEAK_TORQUE_REVS: f32 = 0.65;
+/// The friction that stops an engine which is switched off, as a fraction of its peak torque.
+const STOPPING_FRICTION: f32 = 0.1;
+/// An arcade engine's pull fades over this last fraction of its top speed.
 const ARCADE_FADE: f32 = 0.1;
-/// An arcade vehicle's top speed in reverse, as a share of that forwards.
-const ARCADE_REVERSE: f32 = 0.35;
-/// The share of the most rpm from which the limiter cuts.
-const LIMITER_BAND: f32 = 0.999;
+/// An arcade vehicle's top speed in reverse, as a fraction of its top speed forwards.
+const ARCADE_REVERSE_SPEED: f32 = 0.35;
+/// The rev limiter cuts the fuel from this fraction of the greatest rpm.
+const LIMITER_THRESHOLD: f32 = 0.999;
 
 ns_core::choice! {
     /// How the drive is made.
@@ -59,40 +64,43 @@ impl Vehicle {
         self.settings.engine.enabled && self.state.switches.engine_running
     }
 
-    /// The most torque: at the crank, or in arcade mode at the wheels.
+    /// The engine's greatest torque: at the crankshaft, or in arcade mode at the wheels.
     pub fn peak_torque(&self) -> f32 {
         let settings = &self.settings.engine;
-        let size = self.chassis.mass * self.layout.drive_radius;
+        // The torque at the wheels that accelerates the vehicle by 1 m/s².
+        let unit_torque = self.chassis.mass * self.layout.drive_radius;
         match (settings.mode, self.settings.torque_curve.peak()) {
-            (EngineMode::Arcade, _) => settings.arcade_acceleration * size,
+            (EngineMode::Arcade, _) => settings.arcade_acceleration * unit_torque,
             (EngineMode::Standard, Some(peak)) => peak.max(0.0),
-            (EngineMode::Standard, None) => or_sized(settings.peak_torque, TORQUE_RATIO * size),
+            (EngineMode::Standard, None) => {
+                or_automatic(settings.peak_torque, TORQUE_RATIO * unit_torque)
+            }
         }
     }
 
-    /// The torque at full throttle.
-    pub(crate) fn full_torque(&self, rpm: f32) -> f32 {
-        // The built-in curve is a parabola, with its top at this share of the most rpm.
-        const PEAK_AT: f32 = 0.65;
+    /// The engine's torque at full throttle.
+    pub(crate) fn full_throttle_torque(&self, rpm: f32) -> f32 {
         let built_in = || {
-            let from_peak = rpm / self.settings.engine.max_rpm - PEAK_AT;
+            let from_peak = rpm / self.settings.engine.max_rpm - PEAK_TORQUE_REVS;
             self.peak_torque() * (1.0 - from_peak * from_peak)
         };
         self.settings.torque_curve.sample(rpm).unwrap_or_else(built_in).max(0.0)
     }
 
-    /// The torque at any throttle. It is negative where the engine brakes.
+    /// The engine's torque at any throttle. It is negative where the engine brakes.
     pub(crate) fn torque_at(&self, rpm: f32, throttle: f32) -> f32 {
         let settings = &self.settings.engine;
         let drag = settings.engine_braking * self.peak_torque() * (rpm / settings.max_rpm);
-        self.full_torque(rpm) * throttle - drag * (1.0 - throttle)
+        self.full_throttle_torque(rpm) * throttle - drag * (1.0 - throttle)
     }
 
+    /// The flywheel's inertia, in kg·m².
     pub(crate) fn engine_inertia(&self) -> f32 {
-        or_sized(self.settings.engine.inertia, INERTIA_RATIO * self.peak_torque()).max(f32::EPSILON)
+        let typical = INERTIA_RATIO * self.peak_torque();
+        or_automatic(self.settings.engine.inertia, typical).max(f32::EPSILON)
     }
 
-    /// The idle, kept to the lower half of the revs so that there is room to drive.
+    /// The idle speed, kept in the lower half of the rev range so that there is room to drive.
     pub(crate) fn idle_rpm(&self) -> f32 {
         self.settings.engine.idle_rpm.min(self.settings.engine.max_rpm / 2.0)
     }
@@ -111,35 +119,40 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
 }
 
 fn standard_torque(vehicle: &mut Vehicle, delta: f32) -> f32 {
-    // What stops an engine that is switched off, as a share of its peak torque.
-    const COMPRESSION: f32 = 0.1;
     if !vehicle.is_engine_running() {
-        return -COMPRESSION * vehicle.peak_torque();
+        return -STOPPING_FRICTION * vehicle.peak_torque();
     }
-    let (settings, power) = (&vehicle.settings.engine, &mut vehicle.state.powertrain);
-    let revs = power.rpm / settings.max_rpm;
-    power.cut_time = if revs >= LIMITER_BAND {
+    let settings = &vehicle.settings.engine;
+    let powertrain = &mut vehicle.state.powertrain;
+    let rpm = powertrain.rpm;
+    powertrain.cut_time = if rpm / settings.max_rpm >= LIMITER_THRESHOLD {
         settings.limiter_cut_time
     } else {
-        (power.cut_time - delta).max(0.0)
+        (powertrain.cut_time - delta).max(0.0)
     };
-    let is_cut = power.cut_time > 0.0 || power.shift_time > 0.0;
-    let (rpm, throttle) = (power.rpm, if is_cut { 0.0 } else { vehicle.state.applied.throttle });
+    let is_fuel_cut = powertrain.cut_time > 0.0 || powertrain.shift_time > 0.0;
+    let throttle = if is_fuel_cut { 0.0 } else { vehicle.state.applied.throttle };
     vehicle.torque_at(rpm, throttle)
 }
 
+/// Returns the torque at the wheels. An arcade engine has no flywheel, so this also sets the rpm,
+/// for sound and dials.
 fn arcade_torque(vehicle: &mut Vehicle) -> f32 {
     if !vehicle.is_engine_running() {
         vehicle.state.powertrain.rpm = 0.0;
         return 0.0;
     }
-    let (settings, gear) = (&vehicle.settings.engine, vehicle.state.powertrain.gear);
-    let top_speed = settings.arcade_top_speed * if gear < 0 { ARCADE_REVERSE } else { 1.0 };
-    // The wheels' own speed, so that they do not run away in the air.
+    let settings = &vehicle.settings.engine;
+    let gear = vehicle.state.powertrain.gear;
+    let top_speed = settings.arcade_top_speed * if gear < 0 { ARCADE_REVERSE_SPEED } else { 1.0 };
+    // This is the speed of the wheels and not of the body, so that they do not run away in the air.
     let speed = (vehicle.carrier_spin() * vehicle.layout.drive_radius) * gear.signum() as f32;
-    let (revs, idle) = ((speed / top_speed).clamp(-1.0, 1.0), vehicle.idle_rpm());
+    let speed_fraction = (speed / top_speed).clamp(-1.0, 1.0);
+    let idle_rpm = vehicle.idle_rpm();
+    vehicle.state.powertrain.rpm = idle_rpm + (settings.max_rpm - idle_rpm) * speed_fraction.abs();
+
     let throttle = vehicle.state.applied.throttle;
-    let pull = throttle * ((1.0 - revs) / ARCADE_FADE).min(1.0);
-    vehicle.state.powertrain.rpm = idle + (settings.max_rpm - idle) * revs.abs();
-    vehicle.peak_torque() * (pull - settings.engine_braking * revs * (1.0 - throttle))
+    let pull = throttle * ((1.0 - speed_fraction) / ARCADE_FADE).min(1.0);
+    let drag = settings.engine_braking * speed_fraction * (1.0 - throttle);
+    vehicle.peak_torque() * (pull - drag)
 }

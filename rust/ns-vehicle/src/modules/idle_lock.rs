@@ -1,28 +1,17 @@
-//! Holds an idle vehicle still, and lets it sleep.
+//! Brakes the wheels of a slow vehicle that is not being driven, so that it stays put on a slope.
 
 use glam::Vec3;
-use ns_collision::BodyKind;
 use ns_core::{range, unlimited};
-use serde::{Deserialize, Serialize};
 
 use super::engine::EngineMode;
-use crate::readings::CRAWL;
-use crate::wheel::Wheel;
-use crate::{Impulse, Vehicle};
+use crate::Vehicle;
 
-/// An engine this near to its resting speed has settled, in rpm.
-const SETTLED_RPM: f32 = 1.0;
-/// The lock holds this many times a wheel's resting grip.
-const RESERVE: f32 = 3.0;
-/// The pedal that stops a vehicle whose driver has left.
+/// The idle lock has this many times the torque that locks a wheel.
+const LOCK_RESERVE: f32 = 3.0;
+/// How far the brake pedal is pressed to stop a vehicle whose driver has left.
 const PARKING_BRAKE: f32 = 0.5;
-/// Slower than this, in m/s and rad/s, a vehicle is still.
-const STILL: f32 = 0.005;
-/// A body that its owner has put to sleep stays so only after this long still, in seconds. It may
-/// have been at the top of a bounce.
-const SETTLING_TIME: f32 = 0.3;
-/// Ground that moves this far under a sleeping wheel wakes the vehicle, in metres.
-const DISTURBANCE: f32 = 1e-3;
+/// A slope that pulls the vehicle back less than this counts as level, in m/s².
+const LEVEL_GROUND_PULL: f32 = 0.2;
 
 ns_core::table! {
     /// Standing still.
@@ -38,22 +27,9 @@ ns_core::table! {
     }
 }
 
-/// How idle a vehicle is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Idling {
-    /// The lock holds the wheels.
-    pub is_locked: bool,
-    /// How long nothing has moved.
-    pub still_time: f32,
-    /// The last step asked an awake body to sleep.
-    pub is_dozing: bool,
-    /// Something woke the body at once, as a joint to a waking body does. Each try would drop it
-    /// for a tick, so there is no other until it has been driven.
-    pub is_restless: bool,
-}
-
 pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
-    let (settings, state) = (&vehicle.settings.idle_lock, &vehicle.state);
+    let settings = &vehicle.settings.idle_lock;
+    let state = &vehicle.state;
     let is_locked = settings.enabled
         && !is_driven(vehicle)
         && !state.readings.is_airborne
@@ -61,30 +37,16 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     if settings.enabled && settings.brakes_when_parked && state.switches.parked {
         vehicle.state.applied.brake = PARKING_BRAKE;
     }
-    vehicle.state.idling.is_locked = is_locked;
+    vehicle.state.idle.is_locked = is_locked;
     if is_locked {
         for wheel in &mut vehicle.wheels {
-            wheel.demand.hold = RESERVE * wheel.locking_torque();
+            wheel.demand.idle_lock_torque = LOCK_RESERVE * wheel.locking_torque();
         }
     }
 }
 
-/// Whether the body should sleep through this tick.
-pub(crate) fn sleeps(vehicle: &mut Vehicle, delta: f32) -> bool {
-    let (is_still, chassis) = (is_still(vehicle), &vehicle.chassis);
-    let is_moving = vehicle.state.readings.speed().abs() > CRAWL;
-    let idling = &mut vehicle.state.idling;
-    let was_woken = idling.is_dozing && !chassis.is_asleep;
-    idling.is_restless = (idling.is_restless || was_woken) && !is_moving;
-    idling.still_time = if is_still { idling.still_time + delta } else { 0.0 };
-    idling.is_dozing = chassis.can_sleep
-        && !chassis.is_asleep
-        && !idling.is_restless
-        && idling.still_time >= vehicle.settings.idle_lock.sleep_delay;
-    idling.is_dozing || (chassis.is_asleep && idling.still_time >= SETTLING_TIME)
-}
-
-fn is_driven(vehicle: &Vehicle) -> bool {
+/// Whether the engine, a wheel's drive torque or a script's force is about to move the vehicle.
+pub(super) fn is_driven(vehicle: &Vehicle) -> bool {
     let state = &vehicle.state;
     let has_drive = vehicle.is_engine_running() && state.powertrain.gear != 0;
     (has_drive && state.applied.throttle > 0.0 && can_climb(vehicle))
@@ -92,45 +54,16 @@ fn is_driven(vehicle: &Vehicle) -> bool {
         || state.force != Vec3::ZERO
 }
 
-/// Whether the drive has built up enough to hold the vehicle on its slope.
+/// Whether the drive has built up enough torque to hold the vehicle on its slope.
 fn can_climb(vehicle: &Vehicle) -> bool {
-    // A slope that pulls less than this is level, in m/s².
-    const LEVEL: f32 = 0.2;
-    let (power, chassis) = (&vehicle.state.powertrain, &vehicle.chassis);
-    let heading = chassis.body.forward() * power.gear.signum() as f32;
-    let pull_back = -vehicle.felt_gravity().dot(heading) - LEVEL;
+    let powertrain = &vehicle.state.powertrain;
+    let heading = vehicle.chassis.state.forward() * powertrain.gear.signum() as f32;
+    let pull_back = -vehicle.effective_gravity().dot(heading) - LEVEL_GROUND_PULL;
     let torque = match vehicle.settings.engine.mode {
-        EngineMode::Standard => power.clutch_torque * vehicle.overall_ratio(power.gear).abs(),
-        EngineMode::Arcade => power.engine_torque,
+        EngineMode::Standard => {
+            powertrain.clutch_torque * vehicle.overall_ratio(powertrain.gear).abs()
+        }
+        EngineMode::Arcade => powertrain.engine_torque,
     };
-    pull_back <= 0.0 || torque >= pull_back * chassis.mass * vehicle.layout.drive_radius
-}
-
-/// Whether nothing moves, and nothing is about to.
-fn is_still(vehicle: &Vehicle) -> bool {
-    let (state, chassis) = (&vehicle.state, &vehicle.chassis);
-    let down = chassis.gravity.normalize_or_zero();
-    let rests = |wheel: &Wheel| {
-        let Some((ground, contact)) = wheel.ground.zip(wheel.state.contact) else {
-            return wheel.state.detached;
-        };
-        let cannot_roll = state.idling.is_locked
-            || ground.normal.cross(down).length() <= wheel.setup.tire.rolling_resistance;
-        let has_sunk = chassis.is_asleep && wheel.sag.abs() > DISTURBANCE;
-        cannot_roll
-            // A rigid body must go on feeling the load.
-            && ground.kind != BodyKind::Rigid
-            && !has_sunk
-            && contact.load > 0.0
-            && wheel.state.spin.abs() < STILL
-            && ground.motion.velocity_at(ground.point).length() < STILL
-    };
-    chassis.body.linear.length().max(chassis.body.angular.length()) < STILL
-        && !is_driven(vehicle)
-        && !state.readings.is_airborne
-        && state.applied.throttle == 0.0
-        && state.torque == Vec3::ZERO
-        && state.impulse == Impulse::default()
-        && (state.powertrain.rpm - vehicle.resting_rpm()).abs() < SETTLED_RPM
-        && vehicle.wheels.iter().all(rests)
+    pull_back <= 0.0 || torque >= pull_back * vehicle.chassis.mass * vehicle.layout.drive_radius
 }

@@ -1,4 +1,8 @@
-//! The modules. Each has a table of settings and a `step` that reads and changes the vehicle.
+//! The vehicle's modules, one for each mechanical part. Each has a table of settings, and a `step`
+//! that reads and changes the vehicle. A game's script can replace any module's step.
+//!
+//! To add a module, list it in [`with_modules`](crate::with_modules), and give its step a place in
+//! the crate's `step.rs`.
 
 pub mod aerodynamics;
 pub mod air_control;
@@ -11,13 +15,15 @@ pub mod engine;
 mod gear_choice;
 pub mod idle_lock;
 pub mod replication;
+pub mod sleep;
 pub mod steering;
 pub mod transmission;
 pub mod wheel_animation;
 
-use crate::Curve;
+use crate::LinearCurve;
 
-/// Hands the list of modules to a macro, as `field: Variant, SettingsType;`.
+/// Calls the macro `$callback` with the list of all modules, each as `field: Variant, SettingsType;`.
+/// The settings struct, the preset and the Godot properties are all generated from this one list.
 #[macro_export]
 macro_rules! with_modules {
     ($callback:ident) => {
@@ -59,9 +65,9 @@ macro_rules! declare {
         pub struct VehicleSettings {
             $(pub $field: $field::$settings,)*
             /// The engine's torque in N·m over its rpm.
-            pub torque_curve: Curve,
+            pub torque_curve: LinearCurve,
             /// The share of the steering lock that is left, over the speed in m/s.
-            pub speed_limit_curve: Curve,
+            pub speed_limit_curve: LinearCurve,
         }
     };
 }
@@ -69,7 +75,8 @@ macro_rules! declare {
 with_modules!(declare);
 
 impl VehicleSettings {
-    /// For wheels on a plain rigid body: they spring, grip and brake, and nothing else acts.
+    /// The settings for wheels on a plain rigid body, such as a trailer. The wheels spring, grip and
+    /// brake, and every other module is off.
     pub fn unpowered() -> Self {
         let mut settings = Self::default();
         settings.controls.enabled = false;

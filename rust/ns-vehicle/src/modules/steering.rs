@@ -1,4 +1,9 @@
 //! Turns the steered wheels.
+//!
+//! 1. The steering follows the input at a limited rate.
+//! 2. It is scaled by the angle that is available at the present speed, and counter-steer is added.
+//! 3. Ackermann geometry turns the inner wheel further than the outer one.
+//! 4. While the tail slides, a torque on the body lets the driver aim the drift.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -6,16 +11,17 @@ use glam::Vec3;
 use ns_core::{angle, range, unlimited};
 
 use crate::layout::mean;
-use crate::readings::CRAWL;
+use crate::readings::CRAWL_SPEED;
 use crate::{Vehicle, ramp};
 
 /// The tail's slip angle from which it counts as sliding, in radians: most of its grip is used.
 const SLIDE_ANGLE: f32 = 0.07;
 /// Below this speed in m/s there is no slide to catch.
-const SLIDE_SPEED: f32 = 3.0;
+const MIN_SLIDE_SPEED: f32 = 3.0;
 /// What the built-in speed limit adds to the angle of the tightest turn, in radians.
 const SPARE_ANGLE: f32 = 0.015;
-/// The share of the grip that it uses in reverse, where a vehicle that understeers would spin.
+/// The fraction of the grip that the built-in speed limit uses in reverse, where a vehicle that
+/// understeers would spin.
 const REVERSE_GRIP: f32 = 0.4;
 
 ns_core::choice! {
@@ -62,81 +68,98 @@ ns_core::table! {
 
 impl Vehicle {
     /// The steering angle that full input gives at the present speed.
-    pub fn available_lock(&self) -> f32 {
-        let (settings, lock) = (&self.settings.steering, self.layout.lock);
+    pub fn available_steer_angle(&self) -> f32 {
+        let settings = &self.settings.steering;
+        let max_angle = self.layout.max_steer_angle;
         let speed = self.state.readings.local_velocity.with_y(0.0).length();
-        let limited = |progress: f32| lock * (1.0 + (settings.limited_lock - 1.0) * progress);
+        let limited = |amount: f32| max_angle * (1.0 + (settings.limited_lock - 1.0) * amount);
         match settings.speed_limit_mode {
-            SpeedLimitMode::None => lock,
+            SpeedLimitMode::None => max_angle,
             SpeedLimitMode::Constant => limited(f32::from(speed >= settings.limit_speed)),
             SpeedLimitMode::Linear => limited((speed / settings.limit_speed).min(1.0)),
             SpeedLimitMode::Curve => match self.settings.speed_limit_curve.sample(speed) {
-                Some(share) => lock * share.clamp(0.0, 1.0),
-                None => self.gripping_lock(speed).min(lock),
+                Some(fraction) => max_angle * fraction.clamp(0.0, 1.0),
+                None => self.grip_limited_angle(speed).min(max_angle),
             },
         }
     }
 
-    fn gripping_lock(&self, speed: f32) -> f32 {
+    /// The steering angle of the tightest turn that the tyres can hold at `speed`.
+    fn grip_limited_angle(&self, speed: f32) -> f32 {
         let friction = mean(self.wheels.iter().map(|wheel| wheel.setup.tire.friction));
         let is_reversing = self.state.readings.speed() < 0.0;
         let grip = friction.unwrap_or_default() * if is_reversing { REVERSE_GRIP } else { 1.0 };
-        let softness = |is_front: bool| {
-            let at_end = self.wheels.iter().filter(|wheel| wheel.role.is_front == is_front);
-            mean(at_end.map(|wheel| wheel.setup.tire.cornering_stiffness.recip()))
-                .unwrap_or_default()
+        let cornering_compliance = |is_front: bool| {
+            let axle = self.wheels.iter().filter(|wheel| wheel.role.is_front == is_front);
+            mean(axle.map(|wheel| wheel.setup.tire.cornering_stiffness.recip())).unwrap_or_default()
         };
         // Near their limit the tyres slip about twice as far as their stiffness says.
-        let understeer = 2.0 * grip * (softness(true) - softness(false)).max(0.0);
-        let pressing = self.felt_gravity().length() + self.downforce() / self.chassis.mass;
-        let turn = libm::atan2f(self.layout.wheelbase * grip * pressing.max(0.0), speed * speed);
-        // At a standstill, and with no weight, any turn holds.
-        let turn = if speed > CRAWL { turn } else { FRAC_PI_2 };
-        turn + understeer + SPARE_ANGLE
+        let understeer =
+            2.0 * grip * (cornering_compliance(true) - cornering_compliance(false)).max(0.0);
+
+        let load_per_mass =
+            self.effective_gravity().length() + self.downforce() / self.chassis.mass;
+        let kinematic_angle = if speed > CRAWL_SPEED {
+            libm::atan2f(self.layout.wheelbase * grip * load_per_mass.max(0.0), speed * speed)
+        } else {
+            // At a standstill any turn holds, even with no weight on the tyres.
+            FRAC_PI_2
+        };
+        kinematic_angle + understeer + SPARE_ANGLE
     }
 
     /// How far the wheels turn into a slide by themselves, positive to the right.
     pub(crate) fn counter_steer_angle(&self) -> f32 {
         let settings = &self.settings.steering;
-        if settings.enabled { settings.counter_steer * self.slide() } else { 0.0 }
+        if settings.enabled { settings.counter_steer * self.slide_angle() } else { 0.0 }
     }
 
-    /// How far the tail's slip angle is beyond a slide's, positive to the right.
-    fn slide(&self) -> f32 {
+    /// How far the tail's slip angle is beyond [`SLIDE_ANGLE`], positive to the right.
+    fn slide_angle(&self) -> f32 {
         let readings = &self.state.readings;
-        let behind = self.layout.pivot - self.chassis.center_of_mass.z;
-        let sideways = readings.local_velocity.x + readings.yaw_rate * behind;
-        let slip = libm::atan2f(sideways, readings.speed());
-        let can_slide = readings.speed() > SLIDE_SPEED && !readings.is_airborne;
+        let tail_distance = self.layout.pivot_z - self.chassis.center_of_mass.z;
+        let sideways_speed = readings.local_velocity.x + readings.yaw_rate * tail_distance;
+        let slip = libm::atan2f(sideways_speed, readings.speed());
+        let can_slide = readings.speed() > MIN_SLIDE_SPEED && !readings.is_airborne;
         if can_slide { slip - slip.clamp(-SLIDE_ANGLE, SLIDE_ANGLE) } else { 0.0 }
     }
 }
 
+/// The numbers are those of the steps at the top of this file.
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let (settings, layout) = (&vehicle.settings.steering, vehicle.layout);
-    if !settings.enabled || layout.lock <= 0.0 {
+    let settings = &vehicle.settings.steering;
+    let layout = vehicle.layout;
+    if !settings.enabled || layout.max_steer_angle <= 0.0 {
         return;
     }
-    let (steer, wanted) = (vehicle.state.applied.steer, vehicle.state.live_input().controls.steer);
-    let is_returning = (wanted - steer) * steer < 0.0;
+
+    // 1.
+    let last = vehicle.state.applied.steer;
+    let target = vehicle.state.effective_input().controls.steer;
+    let is_returning = (target - last) * last < 0.0;
     let time = if is_returning { settings.return_time } else { settings.response_time };
-    let steer = ramp(steer, wanted, time, delta);
+    let steer = ramp(last, target, time, delta);
     vehicle.state.applied.steer = steer;
 
-    let slide = vehicle.slide();
-    let angle = steer * vehicle.available_lock() + vehicle.counter_steer_angle();
-    let share = (angle / layout.lock).clamp(-1.0, 1.0);
-    for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.lock != 0.0) {
-        let place = wheel.mount.position;
-        let tangent = libm::tanf(share * wheel.role.lock);
-        let ahead = layout.pivot - place.z;
-        let curvature = if ahead.abs() > f32::EPSILON { tangent / ahead } else { 0.0 };
-        let inward = settings.ackermann * place.x * curvature;
-        wheel.state.steer_angle = libm::atan2f(tangent, (1.0 - inward).max(0.0));
+    // 2.
+    let angle = steer * vehicle.available_steer_angle() + vehicle.counter_steer_angle();
+    let fraction = (angle / layout.max_steer_angle).clamp(-1.0, 1.0);
+
+    // 3.
+    for wheel in vehicle.wheels.iter_mut().filter(|wheel| wheel.role.max_steer_angle != 0.0) {
+        let position = wheel.mount.position;
+        let tangent = libm::tanf(fraction * wheel.role.max_steer_angle);
+        let wheelbase = layout.pivot_z - position.z;
+        let curvature = if wheelbase.abs() > f32::EPSILON { tangent / wheelbase } else { 0.0 };
+        // How far the wheel is towards the centre of the turn, as a fraction of the turn's radius.
+        let inwards = settings.ackermann * position.x * curvature;
+        wheel.state.steer_angle = libm::atan2f(tangent, (1.0 - inwards).max(0.0));
     }
 
-    let turn = -steer * settings.drift_torque * (slide.abs() / SLIDE_ANGLE).min(1.0);
-    if turn != 0.0 {
-        vehicle.state.torque += vehicle.chassis.torque_for(Vec3::Y * turn);
+    // 4.
+    let slide = (vehicle.slide_angle().abs() / SLIDE_ANGLE).min(1.0);
+    let yaw_acceleration = -steer * settings.drift_torque * slide;
+    if yaw_acceleration != 0.0 {
+        vehicle.state.torque += vehicle.chassis.torque_for(Vec3::Y * yaw_acceleration);
     }
 }

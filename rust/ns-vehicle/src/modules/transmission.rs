@@ -4,11 +4,19 @@ use ns_core::{range, unlimited};
 
 use super::engine::{EngineMode, RPM_PER_RADIAN};
 use super::gear_choice::best_gear;
-use crate::Vehicle;
 use crate::solver::CLUTCH_RESERVE;
+use crate::{Vehicle, or_automatic};
 
 /// How fast the gearbox forgets a pressed throttle, in 1/s. Tapping a key then changes no gear.
-const EFFORT_DECAY: f32 = 0.25;
+const THROTTLE_MEMORY_DECAY: f32 = 0.25;
+/// The launch rpm is at least this fraction of the way from idle to the rev limit.
+const MIN_LAUNCH_REVS: f32 = 0.05;
+/// The launch rpm is at most this fraction of the way from idle to the rev limit.
+const MAX_LAUNCH_REVS: f32 = 0.8;
+/// The two sides of the clutch are in step if their speeds differ by less than this fraction.
+const IN_STEP_TOLERANCE: f32 = 0.02;
+/// A clutch that is in step stays closed down to this fraction of the way from idle to the launch rpm.
+const MIN_CLOSED_ENGAGEMENT: f32 = 0.25;
 
 ns_core::choice! {
     /// Who changes gear.
@@ -56,54 +64,57 @@ impl Vehicle {
         }
     }
 
-    /// Starts the change to `gear`, or to the nearest that there is.
+    /// Starts the change to `gear`, or to the nearest gear that exists.
     pub fn shift_to(&mut self, gear: i32) {
         let gear = gear.clamp(-1, self.top_gear());
-        let is_standard = self.settings.engine.mode == EngineMode::Standard;
-        let power = &mut self.state.powertrain;
-        if gear != power.gear {
-            power.gear = gear;
-            power.shift_time =
-                if is_standard { self.settings.transmission.shift_time } else { 0.0 };
-            self.state.pedals_swapped = false;
+        if gear == self.state.powertrain.gear {
+            return;
         }
+        self.state.powertrain.gear = gear;
+        self.state.powertrain.shift_time = match self.settings.engine.mode {
+            EngineMode::Standard => self.settings.transmission.shift_time,
+            EngineMode::Arcade => 0.0,
+        };
+        self.state.pedals_swapped = false;
     }
 
     /// The engine's turns for each turn of the wheels in `gear`; negative in reverse.
     pub fn overall_ratio(&self, gear: i32) -> f32 {
-        let (settings, switches) = (&self.settings.transmission, &self.state.switches);
-        let ratio = match usize::try_from(gear) {
-            Ok(0) => return 0.0,
-            Ok(gear) => settings.gear_ratios.get(gear - 1).copied().unwrap_or_default(),
-            Err(_) => settings.reverse_ratio,
+        let settings = &self.settings.transmission;
+        let switches = &self.state.switches;
+        let gear_ratio = match gear {
+            ..0 => settings.reverse_ratio,
+            0 => return 0.0,
+            1.. => settings.gear_ratios.get(gear as usize - 1).copied().unwrap_or_default(),
         };
-        let differential = self.settings.drivetrain.differential_ratio;
-        crate::or_sized(switches.gear_ratio_override, ratio)
-            * crate::or_sized(switches.differential_ratio_override, differential)
+        let differential_ratio = self.settings.drivetrain.differential_ratio;
+        or_automatic(switches.gear_ratio_override, gear_ratio)
+            * or_automatic(switches.differential_ratio_override, differential_ratio)
             * gear.signum() as f32
     }
 
-    pub(crate) fn shifts_itself(&self) -> bool {
+    /// Whether the gearbox changes gear without the driver.
+    pub(crate) fn is_automatic(&self) -> bool {
         self.settings.engine.mode == EngineMode::Arcade
             || self.settings.transmission.mode != ShiftMode::Manual
     }
 
-    /// The revs at which the clutch would not slip.
+    /// The engine's rpm at which the clutch would not slip.
     fn geared_rpm(&self) -> f32 {
         self.carrier_spin() * self.overall_ratio(self.state.powertrain.gear) * RPM_PER_RADIAN
     }
 }
 
 /// Carries out the driver's gear change, and leaves a gear that no longer exists.
-pub(crate) fn take_request(vehicle: &mut Vehicle) {
-    let gear = vehicle.state.live_input().gear.unwrap_or(vehicle.state.powertrain.gear);
+pub(crate) fn apply_gear_request(vehicle: &mut Vehicle) {
+    let gear = vehicle.state.effective_input().gear.unwrap_or(vehicle.state.powertrain.gear);
     vehicle.state.input.gear = None;
     vehicle.shift_to(gear);
 }
 
 /// Gives a vehicle that starts on the move the gear and the revs of its speed.
 pub(crate) fn match_speed(vehicle: &mut Vehicle) {
-    if vehicle.shifts_itself() && vehicle.state.powertrain.gear > 0 {
+    if vehicle.is_automatic() && vehicle.state.powertrain.gear > 0 {
         vehicle.state.powertrain.gear = 1;
         vehicle.state.powertrain.gear = best_gear(vehicle);
     }
@@ -116,50 +127,53 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     if vehicle.settings.engine.mode == EngineMode::Arcade {
         return;
     }
-    let power = &mut vehicle.state.powertrain;
-    power.effort = (power.effort - EFFORT_DECAY * delta).max(vehicle.state.applied.throttle);
-    if power.gear > 0 && power.shift_time <= 0.0 && !vehicle.state.readings.is_airborne {
+    let powertrain = &mut vehicle.state.powertrain;
+    let remembered = powertrain.recent_throttle - THROTTLE_MEMORY_DECAY * delta;
+    powertrain.recent_throttle = remembered.max(vehicle.state.applied.throttle);
+    if powertrain.gear > 0 && powertrain.shift_time <= 0.0 && !vehicle.state.readings.is_airborne {
         vehicle.shift_to(best_gear(vehicle));
     }
-
-    let time_left = vehicle.state.powertrain.shift_time;
-    if time_left > 0.0 {
-        let matched = vehicle.geared_rpm().min(vehicle.settings.engine.max_rpm);
-        let matched = matched.max(vehicle.resting_rpm());
-        let is_in_gear = vehicle.is_engine_running() && vehicle.state.powertrain.gear != 0;
-        let power = &mut vehicle.state.powertrain;
-        if is_in_gear {
-            power.rpm += (matched - power.rpm) * (delta / time_left).min(1.0);
-        }
-        // The change ends on the nearest sub-step.
-        power.shift_time = if time_left > 1.5 * delta { time_left - delta } else { 0.0 };
-        power.clutch = 0.0;
+    if vehicle.state.powertrain.shift_time > 0.0 {
+        continue_shift(vehicle, delta);
     } else {
-        vehicle.state.powertrain.clutch = clutch(vehicle);
+        vehicle.state.powertrain.clutch = clutch_closure(vehicle);
     }
 }
 
-/// Closes with the revs, like a centrifugal clutch: open at idle, and carrying the engine's whole
-/// torque at the launch rpm.
-fn clutch(vehicle: &Vehicle) -> f32 {
-    // The launch stays within these shares of the way from idle to the limit.
-    const LAUNCH_SPAN: (f32, f32) = (0.05, 0.8);
-    // Revs that differ by less than this share are in step.
-    const IN_STEP: f32 = 0.02;
-    // Once in step, the clutch stays closed down to this share of the way from idle to the launch.
-    const STAYS_CLOSED: f32 = 0.25;
-    let (rpm, geared, idle) =
-        (vehicle.state.powertrain.rpm, vehicle.geared_rpm(), vehicle.idle_rpm());
-    let span = vehicle.settings.engine.max_rpm - idle;
-    let launch = (vehicle.settings.transmission.launch_rpm - idle)
-        .clamp(span * LAUNCH_SPAN.0, span * LAUNCH_SPAN.1);
-    let bite = ((rpm.max(geared) - idle) / launch).max(0.0);
-    if !vehicle.is_engine_running() {
-        0.0
-    } else if bite > STAYS_CLOSED && (rpm - geared).abs() < IN_STEP * rpm {
-        1.0
-    } else {
-        let capacity = (CLUTCH_RESERVE * vehicle.peak_torque()).max(f32::EPSILON);
-        (bite * vehicle.full_torque(idle + launch) / capacity).min(1.0)
+/// Keeps the clutch open during a gear change, and brings the engine to the new gear's speed.
+fn continue_shift(vehicle: &mut Vehicle, delta: f32) {
+    let target_rpm =
+        vehicle.geared_rpm().min(vehicle.settings.engine.max_rpm).max(vehicle.resting_rpm());
+    let is_in_gear = vehicle.is_engine_running() && vehicle.state.powertrain.gear != 0;
+    let powertrain = &mut vehicle.state.powertrain;
+    let time_left = powertrain.shift_time;
+    if is_in_gear {
+        powertrain.rpm += (target_rpm - powertrain.rpm) * (delta / time_left).min(1.0);
     }
+    // The change ends on the nearest sub-step.
+    powertrain.shift_time = if time_left > 1.5 * delta { time_left - delta } else { 0.0 };
+    powertrain.clutch = 0.0;
+}
+
+/// How far the clutch is closed, from 0 to 1. It closes with the revs, like a centrifugal clutch: it
+/// is open at idle, and carries the engine's whole torque at the launch rpm.
+fn clutch_closure(vehicle: &Vehicle) -> f32 {
+    if !vehicle.is_engine_running() {
+        return 0.0;
+    }
+    let rpm = vehicle.state.powertrain.rpm;
+    let geared_rpm = vehicle.geared_rpm();
+    let idle_rpm = vehicle.idle_rpm();
+    let rev_range = vehicle.settings.engine.max_rpm - idle_rpm;
+    let launch_above_idle = (vehicle.settings.transmission.launch_rpm - idle_rpm)
+        .clamp(rev_range * MIN_LAUNCH_REVS, rev_range * MAX_LAUNCH_REVS);
+    let engagement = ((rpm.max(geared_rpm) - idle_rpm) / launch_above_idle).max(0.0);
+
+    let is_in_step = (rpm - geared_rpm).abs() < IN_STEP_TOLERANCE * rpm;
+    if is_in_step && engagement > MIN_CLOSED_ENGAGEMENT {
+        return 1.0;
+    }
+    let launch_torque = vehicle.full_throttle_torque(idle_rpm + launch_above_idle);
+    let capacity = (CLUTCH_RESERVE * vehicle.peak_torque()).max(f32::EPSILON);
+    (engagement * launch_torque / capacity).min(1.0)
 }

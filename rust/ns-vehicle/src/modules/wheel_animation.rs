@@ -1,14 +1,14 @@
-//! Spins and steers the wheels of a vehicle that the game moves.
+//! Spins and steers the wheels of a vehicle that the game moves, from its motion in the last tick.
 
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use crate::{Vehicle, easing};
+use crate::{Vehicle, smoothing_factor};
 
 /// The cosine of 60°. A wheel that is steered further spins no faster for it.
-const WIDEST_STEER: f32 = 0.5;
-/// A step shorter than this in metres gives no direction to steer by.
-const SHORTEST_STEP: f32 = 1e-3;
+const MIN_STEER_COSINE: f32 = 0.5;
+/// A motion that is shorter than this gives no direction to steer by, in metres.
+const MIN_DISTANCE: f32 = 1e-3;
 
 ns_core::table! {
     /// The wheels in animation mode.
@@ -23,37 +23,43 @@ ns_core::table! {
 }
 
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
-    let (settings, body) = (&vehicle.settings.wheel_animation, vehicle.chassis.body);
-    let previous = vehicle.state.previous.unwrap_or(body);
+    let settings = &vehicle.settings.wheel_animation;
+    let body = vehicle.chassis.state;
+    let previous = vehicle.state.previous_body.unwrap_or(body);
     let to_local = previous.rotation.slerp(body.rotation, 0.5).inverse();
-    let moved = to_local * (body.position - previous.position);
+    let local_motion = to_local * (body.position - previous.position);
     let heading = previous.rotation.inverse() * body.forward();
-    let turned = libm::atan2f(-heading.x, -heading.z);
+    let yaw = libm::atan2f(-heading.x, -heading.z);
 
-    let ease = easing(settings.smoothing_time, delta);
+    let smoothing = smoothing_factor(settings.smoothing_time, delta);
     let readings = &mut vehicle.state.readings;
-    readings.local_velocity = readings.local_velocity.lerp(moved / delta, ease);
-    readings.yaw_rate += (turned / delta - readings.yaw_rate) * ease;
-    (readings.acceleration, readings.yaw_acceleration) = (Vec3::ZERO, 0.0);
+    readings.local_velocity = readings.local_velocity.lerp(local_motion / delta, smoothing);
+    readings.yaw_rate += (yaw / delta - readings.yaw_rate) * smoothing;
+    readings.acceleration = Vec3::ZERO;
+    readings.yaw_acceleration = 0.0;
     readings.is_airborne = false;
 
     for wheel in &mut vehicle.wheels {
-        (wheel.ground, wheel.state.contact, wheel.state.compression) = (None, None, 0.0);
+        wheel.ground = None;
+        wheel.state.contact = None;
+        wheel.state.compression = 0.0;
         if !settings.enabled {
             wheel.state.spin = 0.0;
             continue;
         }
-        let (place, lock) = (wheel.mount.position, wheel.role.lock);
-        let forward = turned * place.x - moved.z;
-        if settings.steers && lock != 0.0 && forward.abs() > SHORTEST_STEP {
-            let aside = -turned * (vehicle.layout.pivot - place.z);
-            let angle = libm::atanf(aside / forward).clamp(-lock.abs(), lock.abs());
-            wheel.state.steer_angle += (angle - wheel.state.steer_angle) * ease;
-            vehicle.state.applied.steer = (wheel.state.steer_angle / lock).clamp(-1.0, 1.0);
+        let position = wheel.mount.position;
+        let max_angle = wheel.role.max_steer_angle;
+        let forward_motion = yaw * position.x - local_motion.z;
+        if settings.steers && max_angle != 0.0 && forward_motion.abs() > MIN_DISTANCE {
+            let sideways_motion = -yaw * (vehicle.layout.pivot_z - position.z);
+            let angle = libm::atanf(sideways_motion / forward_motion);
+            let angle = angle.clamp(-max_angle.abs(), max_angle.abs());
+            wheel.state.steer_angle += (angle - wheel.state.steer_angle) * smoothing;
+            vehicle.state.applied.steer = (wheel.state.steer_angle / max_angle).clamp(-1.0, 1.0);
         }
-        let rolled =
-            forward / libm::cosf(wheel.state.steer_angle).max(WIDEST_STEER) / wheel.radius();
-        wheel.state.spin += (rolled / delta - wheel.state.spin) * ease;
-        wheel.state.turn(rolled);
+        let steer_cosine = libm::cosf(wheel.state.steer_angle).max(MIN_STEER_COSINE);
+        let rolled_angle = forward_motion / steer_cosine / wheel.radius();
+        wheel.state.spin += (rolled_angle / delta - wheel.state.spin) * smoothing;
+        wheel.state.turn(rolled_angle);
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 
-use crate::{BodyState, easing};
+use crate::{BodyState, smoothing_factor};
 
 /// The most that a hand-over changes the drawn speed by, as a part of it.
 const HAND_OVER_PACE: f32 = 1.0 / 3.0;
@@ -51,7 +51,7 @@ impl Ease {
 
     /// `delta` seconds later, unless the gap has closed.
     pub fn advanced(self, delta: f32) -> Option<Self> {
-        let kept = 1.0 - easing(self.time, delta);
+        let kept = 1.0 - smoothing_factor(self.time, delta);
         let position = self.position.move_towards(Vec3::ZERO, SLOWEST * delta);
         let position = position.clamp_length_max(self.position.length() * kept);
         let rotation = Quat::IDENTITY.lerp(self.rotation, kept);

@@ -1,30 +1,30 @@
-//! The driver's input as a frame. Client and server both drive by the frame, so they agree.
+//! Encodes the driver's input for the network. The client and the server both drive by the decoded
+//! input, so its rounding cannot make them disagree.
 
 use ns_net::Frame;
 use ns_net::quantize::Scale;
 
-use crate::{CUSTOM_INPUTS, Controls, Input};
+use crate::{CUSTOM_INPUTS, Controls, VehicleInput};
 
 pub(super) const AXIS: Scale = Scale(1000.0);
 
-impl Input {
-    /// How many axes it has.
+impl VehicleInput {
+    /// The number of axes: four controls, three air inputs, and the custom inputs.
     pub(super) const WORDS: usize = 7 + CUSTOM_INPUTS;
 
-    /// The axes as words, and a gear change as a byte.
+    /// Encodes the axes as words, and a gear change as a byte.
     pub fn pack(mut self) -> Frame {
-        let bytes = self.gear.map(|gear| gear.clamp(-1, i8::MAX.into()) as u8);
+        let gear = self.gear.map(|gear| gear.clamp(-1, i8::MAX.into()) as u8);
         let words = self.axes().map(|(value, _)| AXIS.pack(*value));
-        Frame { words: words.collect(), bytes: bytes.into_iter().collect() }
+        Frame { words: words.collect(), bytes: Vec::from_iter(gear) }
     }
 
-    /// From a frame that may hold anything: each axis is brought into its range.
+    /// Decodes a frame that may hold anything. Each axis is brought into its range.
     pub fn unpack(frame: &Frame) -> Self {
-        let gear = frame.bytes.first();
-        let mut input =
-            Self { gear: gear.map(|gear| gear.cast_signed().into()), ..Self::default() };
-        for ((value, least), word) in input.axes().zip(&frame.words) {
-            *value = AXIS.unpack(*word).clamp(least, 1.0);
+        let gear = frame.bytes.first().map(|gear| gear.cast_signed().into());
+        let mut input = Self { gear, ..Self::default() };
+        for ((value, min), word) in input.axes().zip(&frame.words) {
+            *value = AXIS.unpack(*word).clamp(min, 1.0);
         }
         input
     }
@@ -35,14 +35,13 @@ impl Input {
         Self { gear: None, ..self }
     }
 
-    /// Takes over whatever has changed from `before` to `after`.
-    pub fn adopt_changes(&mut self, mut before: Self, mut after: Self) {
+    /// Copies each value that differs between `before` and `after` from `after`.
+    pub fn copy_changes(&mut self, mut before: Self, mut after: Self) {
         if after.gear != before.gear {
             self.gear = after.gear;
         }
-        for ((own, _), ((before, _), (after, _))) in
-            self.axes().zip(before.axes().zip(after.axes()))
-        {
+        let changes = before.axes().zip(after.axes());
+        for ((own, _), ((before, _), (after, _))) in self.axes().zip(changes) {
             if before != after {
                 *own = *after;
             }

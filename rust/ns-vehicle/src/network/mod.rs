@@ -1,14 +1,16 @@
-//! A vehicle in multiplayer: what its driver sends, what the server sends back, and the replay.
+//! A vehicle in multiplayer: what its driver sends, what the server sends back, and the physics of
+//! a replay.
 //!
-//! A vehicle and the bodies that are jointed to it make a train, which is sent and replayed as one.
+//! A vehicle and the bodies that are jointed to it make an *assembly*, which is sent and replayed as
+//! one.
 
 mod ease;
+mod full_state;
 mod input;
-mod owner;
-mod public;
-mod replay;
+mod physics;
+mod public_state;
 
 pub use self::ease::Ease;
-pub use self::owner::{Carrier, TrainState, UnitState};
-pub use self::public::{Detail, Moment, join, moments};
-pub use self::replay::{Hitch, Member, Rival, collide};
+pub use self::full_state::{AssemblyState, FullBodyState, PlatformState};
+pub use self::physics::{OtherVehicle, ReplayedBody, step_bodies};
+pub use self::public_state::{PublicBodyState, PublicDetail, join_frames, sample_assembly};

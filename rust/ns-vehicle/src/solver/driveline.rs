@@ -1,183 +1,266 @@
-//! The engine's flywheel, the clutch and the differential.
+//! The path of the engine's torque: flywheel, clutch, gearbox, differential, wheels.
+//!
+//! The gearbox turns the differential's carrier, whose spin is the mean of the driven wheels' spins,
+//! weighted by their shares of the drive. Each iteration of the solver has three steps:
+//!
+//! 1. The clutch brings the flywheel and the geared carrier to one speed, as far as it can.
+//! 2. The engine's governor keeps the flywheel between idle and the rev limit.
+//! 3. The differential brings each wheel to the carrier's speed, as far as it locks.
+//!
+//! An arcade engine has no flywheel and no clutch: its torque goes straight to the carrier. With
+//! [`ForcePoint::CenterOfMass`], the drive pushes the body in place of turning the carrier.
 
 use glam::Vec3;
 
-use super::body::{Axis, Body};
-use super::corner::Corner;
+use super::body::{ConstraintAxis, SolverBody};
+use super::clamp_magnitude;
+use super::wheel::WheelConstraint;
 use crate::Vehicle;
 use crate::layout::mean;
 use crate::modules::drivetrain::ForcePoint;
 use crate::modules::engine::{EngineMode, RPM_PER_RADIAN};
 
-/// What a closed clutch carries, over the engine's peak torque.
+/// A closed clutch can carry this many times the engine's peak torque.
 pub const CLUTCH_RESERVE: f32 = 2.0;
 
+/// The driveline during one sub-step.
 #[derive(Default)]
 pub struct Driveline {
-    /// Where the drive pushes the body instead of turning the wheels; it turns as a wheel would.
-    thrust: Option<(Axis, f32)>,
+    /// `Some` while the drive pushes the body instead of turning the wheels.
+    thrust: Option<Thrust>,
+    /// `None` for an arcade engine.
     flywheel: Option<Flywheel>,
     /// The engine's turns for each turn of the wheels.
     ratio: f32,
     efficiency: f32,
-    /// The clutch's impulse on the engine's side, and the most that it may be.
-    clutch: f32,
-    most_clutch: f32,
+    /// The clutch's angular impulse so far, on the engine's side of the gearbox.
+    clutch_impulse: f32,
+    max_clutch_impulse: f32,
 }
 
+/// A push at the centre of mass, scaled so that the gearbox can treat it as a wheel that never slips.
+struct Thrust {
+    axis: ConstraintAxis,
+    /// The ground's own speed along that axis.
+    ground_speed: f32,
+}
+
+/// The engine's rotating mass. Spins are in rad/s.
 struct Flywheel {
     spin: f32,
     inertia: f32,
-    /// The engine's impulse so far.
-    fired: f32,
-    /// What the throttle asks for, and the bounds within which the governors may change that.
-    asked: f32,
-    least: f32,
-    most: f32,
-    idle: f32,
-    limit: f32,
+    /// The engine's angular impulse so far.
+    impulse: f32,
+    /// The impulse that the throttle asks for.
+    requested_impulse: f32,
+    /// The bounds within which the governor may change the request.
+    min_impulse: f32,
+    max_impulse: f32,
+    idle_spin: f32,
+    max_spin: f32,
 }
 
 impl Driveline {
-    pub fn start(vehicle: &Vehicle, corners: &mut [Corner], body: &mut Body, delta: f32) -> Self {
-        let (settings, power) = (&vehicle.settings, &vehicle.state.powertrain);
-        let pulls = |corner: &Corner| corner.is_touching() && corner.tread.drive_share > 0.0;
-        let pushes_body = settings.drivetrain.force_point == ForcePoint::CenterOfMass
-            && corners.iter().any(pulls);
-        let thrust = pushes_body.then(|| {
-            let (forward, radius) = (body.rotation * Vec3::NEG_Z, vehicle.layout.drive_radius);
-            let axis = body.axis(forward / radius, Vec3::ZERO);
-            let ground = vehicle.chassis.body.linear.dot(forward) - vehicle.state.readings.speed();
-            (axis, ground / radius)
-        });
-        let mut driveline = Self { thrust, ..Self::default() };
-        for index in 0..corners.len() {
-            couple(corners, index, corners[index].tread.coupling);
+    /// Sets up the driveline, and applies the torques that it carried in the last sub-step.
+    pub fn warm_start(
+        vehicle: &Vehicle,
+        wheels: &mut [WheelConstraint],
+        body: &mut SolverBody,
+        delta: f32,
+    ) -> Self {
+        let powertrain = &vehicle.state.powertrain;
+        let mut driveline = Self { thrust: Thrust::new(vehicle, wheels, body), ..Self::default() };
+        for index in 0..wheels.len() {
+            move_from_carrier(wheels, index, wheels[index].tire.differential_impulse);
         }
-        let usable = if pushes_body { usable_share(corners) } else { None };
-        if settings.engine.mode == EngineMode::Arcade {
-            let direction = power.gear.signum() as f32;
-            let max_torque = usable.map_or(f32::MAX, |share| share * vehicle.peak_torque());
-            let torque = power.engine_torque.min(max_torque).max(-max_torque);
-            driveline.drive(corners, body, torque * direction * delta);
+        let thrust_limit = if driveline.thrust.is_some() { thrust_limit(wheels) } else { None };
+
+        if vehicle.settings.engine.mode == EngineMode::Arcade {
+            let max_torque = thrust_limit.map_or(f32::MAX, |limit| limit * vehicle.peak_torque());
+            let torque = clamp_magnitude(powertrain.engine_torque, max_torque);
+            let direction = powertrain.gear.signum() as f32;
+            driveline.apply_output(wheels, body, torque * direction * delta);
             return driveline;
         }
 
-        let (peak, asked) = (vehicle.peak_torque(), power.engine_torque * delta);
-        let is_running = vehicle.is_engine_running();
-        let mut flywheel = Flywheel {
-            spin: power.rpm / RPM_PER_RADIAN,
-            inertia: vehicle.engine_inertia(),
-            fired: 0.0,
-            asked,
-            least: asked.min(0.0),
-            most: if is_running { asked.max(peak * delta) } else { asked.max(0.0) },
-            idle: if is_running { vehicle.idle_rpm() / RPM_PER_RADIAN } else { 0.0 },
-            limit: settings.engine.max_rpm / RPM_PER_RADIAN,
-        };
-        driveline.ratio = vehicle.overall_ratio(power.gear);
-        driveline.efficiency = settings.transmission.efficiency;
-        if driveline.ratio != 0.0 && corners.iter().any(|corner| corner.tread.drive_share > 0.0) {
-            let most = power.clutch.max(0.0) * CLUTCH_RESERVE * asked.max(peak * delta);
-            let most = usable.map_or(most, |share| most.min(share * peak * delta));
-            driveline.most_clutch = most;
-            driveline.clutch = (power.clutch_torque * delta).min(most).max(-most);
+        driveline.ratio = vehicle.overall_ratio(powertrain.gear);
+        driveline.efficiency = vehicle.settings.transmission.efficiency;
+        if driveline.ratio != 0.0 && wheels.iter().any(is_driven) {
+            let capacity = clutch_capacity(vehicle, thrust_limit, delta);
+            driveline.max_clutch_impulse = capacity;
+            driveline.clutch_impulse = clamp_magnitude(powertrain.clutch_torque * delta, capacity);
         }
-        flywheel.spin -= driveline.clutch / flywheel.inertia;
-        flywheel.fire();
-        driveline.drive(corners, body, driveline.clutch * driveline.ratio * driveline.efficiency);
-        Self { flywheel: Some(flywheel), ..driveline }
+        let mut flywheel = Flywheel::new(vehicle, delta);
+        flywheel.spin -= driveline.clutch_impulse / flywheel.inertia;
+        flywheel.govern();
+        driveline.flywheel = Some(flywheel);
+        let output = driveline.clutch_impulse * driveline.ratio * driveline.efficiency;
+        driveline.apply_output(wheels, body, output);
+        driveline
     }
 
-    pub fn solve(&mut self, corners: &mut [Corner], body: &mut Body) {
-        let (output, mobility) = match &self.thrust {
-            Some((axis, ground)) => (body.speed_along(axis) - ground, axis.mobility),
-            None => carrier(corners),
-        };
-        if let Some(flywheel) = self.flywheel.as_mut().filter(|_| self.most_clutch > 0.0) {
-            let gain = self.ratio * self.efficiency;
-            let mobility = flywheel.inertia.recip() + self.ratio * gain * mobility;
-            let wanted = self.clutch + (flywheel.spin - self.ratio * output) / mobility;
-            let change = wanted.min(self.most_clutch).max(-self.most_clutch) - self.clutch;
-            self.clutch += change;
-            flywheel.spin -= change / flywheel.inertia;
-            flywheel.fire();
-            self.drive(corners, body, change * gain);
+    /// One iteration, by the steps at the top of this file.
+    pub fn solve(&mut self, wheels: &mut [WheelConstraint], body: &mut SolverBody) {
+        if self.max_clutch_impulse > 0.0 {
+            self.solve_clutch(wheels, body);
         }
-        for index in 0..corners.len() {
-            solve_differential(corners, index);
+        for index in 0..wheels.len() {
+            solve_differential(wheels, index);
         }
     }
 
+    fn solve_clutch(&mut self, wheels: &mut [WheelConstraint], body: &mut SolverBody) {
+        let Some(flywheel) = &mut self.flywheel else { return };
+        let output = match &self.thrust {
+            Some(thrust) => Shaft {
+                spin: body.speed_along(&thrust.axis) - thrust.ground_speed,
+                inverse_inertia: thrust.axis.inverse_mass,
+            },
+            None => carrier(wheels),
+        };
+        let torque_gain = self.ratio * self.efficiency;
+        let inverse_inertia =
+            flywheel.inertia.recip() + self.ratio * torque_gain * output.inverse_inertia;
+        let clutch_slip = flywheel.spin - self.ratio * output.spin;
+        let to_stop_slip = self.clutch_impulse + clutch_slip / inverse_inertia;
+        let change = clamp_magnitude(to_stop_slip, self.max_clutch_impulse) - self.clutch_impulse;
+
+        self.clutch_impulse += change;
+        flywheel.spin -= change / flywheel.inertia;
+        flywheel.govern();
+        self.apply_output(wheels, body, change * torque_gain);
+    }
+
+    /// Writes the clutch's torque and the engine's speed into the vehicle's state.
     pub fn store(&self, vehicle: &mut Vehicle, delta: f32) {
-        let power = &mut vehicle.state.powertrain;
-        power.clutch_torque = self.clutch / delta;
+        let powertrain = &mut vehicle.state.powertrain;
+        powertrain.clutch_torque = self.clutch_impulse / delta;
         if let Some(flywheel) = &self.flywheel {
-            power.rpm = flywheel.spin.max(0.0) * RPM_PER_RADIAN;
+            powertrain.rpm = flywheel.spin.max(0.0) * RPM_PER_RADIAN;
         }
     }
 
-    /// Hands an impulse from the gearbox to the wheels.
-    fn drive(&self, corners: &mut [Corner], body: &mut Body, impulse: f32) {
+    /// Passes an angular impulse from the gearbox on to the wheels, or to the body.
+    fn apply_output(&self, wheels: &mut [WheelConstraint], body: &mut SolverBody, impulse: f32) {
         match &self.thrust {
-            Some((axis, _)) => body.push_along(axis, impulse),
-            None => turn_carrier(corners, impulse),
+            Some(thrust) => body.apply_along(&thrust.axis, impulse),
+            None => turn_carrier(wheels, impulse),
         }
+    }
+}
+
+impl Thrust {
+    /// `None` unless the drivetrain pushes the body, and a driven wheel is on the ground.
+    fn new(vehicle: &Vehicle, wheels: &[WheelConstraint], body: &SolverBody) -> Option<Self> {
+        let pushes_body = vehicle.settings.drivetrain.force_point == ForcePoint::CenterOfMass;
+        if !pushes_body || !wheels.iter().any(|wheel| wheel.is_touching() && is_driven(wheel)) {
+            return None;
+        }
+        let forward = body.rotation * Vec3::NEG_Z;
+        let radius = vehicle.layout.drive_radius;
+        let speed_in_world = vehicle.chassis.state.linear.dot(forward);
+        let ground_speed = (speed_in_world - vehicle.state.readings.speed()) / radius;
+        Some(Self { axis: body.axis(forward / radius, Vec3::ZERO), ground_speed })
     }
 }
 
 impl Flywheel {
-    /// Gives what the throttle asks for, or what keeps the engine between idle and its limit.
-    fn fire(&mut self) {
-        let to_reach = |spin: f32| self.fired + (spin - self.spin) * self.inertia;
-        let governed = self.asked.min(to_reach(self.limit)).max(to_reach(self.idle));
-        let fired = governed.min(self.most).max(self.least);
-        self.spin += (fired - self.fired) / self.inertia;
-        self.fired = fired;
+    fn new(vehicle: &Vehicle, delta: f32) -> Self {
+        let requested_impulse = vehicle.state.powertrain.engine_torque * delta;
+        let available_impulse =
+            if vehicle.is_engine_running() { vehicle.peak_torque() * delta } else { 0.0 };
+        Self {
+            spin: vehicle.state.powertrain.rpm / RPM_PER_RADIAN,
+            inertia: vehicle.engine_inertia(),
+            impulse: 0.0,
+            requested_impulse,
+            min_impulse: requested_impulse.min(0.0),
+            max_impulse: requested_impulse.max(available_impulse),
+            idle_spin: vehicle.resting_rpm() / RPM_PER_RADIAN,
+            max_spin: vehicle.settings.engine.max_rpm / RPM_PER_RADIAN,
+        }
+    }
+
+    /// Gives the impulse that the throttle asks for, or else the one that keeps the engine between
+    /// idle and its rev limit.
+    fn govern(&mut self) {
+        let to_reach = |spin: f32| self.impulse + (spin - self.spin) * self.inertia;
+        let governed =
+            self.requested_impulse.min(to_reach(self.max_spin)).max(to_reach(self.idle_spin));
+        let impulse = governed.min(self.max_impulse).max(self.min_impulse);
+        self.spin += (impulse - self.impulse) / self.inertia;
+        self.impulse = impulse;
     }
 }
 
-/// The share of the engine's peak torque that may push the body directly. No tyre limits that push,
-/// so the friction of the ground under the driven wheels does. `None` where that is 1 or more.
-fn usable_share(corners: &[Corner]) -> Option<f32> {
-    let driven = corners.iter().filter(|corner| corner.tread.drive_share > 0.0);
-    mean(driven.filter_map(Corner::ground_friction)).filter(|friction| *friction < 1.0)
+fn is_driven(wheel: &WheelConstraint) -> bool {
+    wheel.tire.drive_share > 0.0
 }
 
-/// The spin of the differential's carrier, and what a unit impulse adds to it.
-fn carrier(corners: &[Corner]) -> (f32, f32) {
-    corners.iter().fold((0.0, 0.0), |(spin, mobility), Corner { tread, .. }| {
-        let share = tread.drive_share;
-        (spin + share * tread.spin, mobility + share * share / tread.inertia)
-    })
+/// The greatest angular impulse that the clutch can carry in a sub-step of `delta` seconds.
+fn clutch_capacity(vehicle: &Vehicle, thrust_limit: Option<f32>, delta: f32) -> f32 {
+    let powertrain = &vehicle.state.powertrain;
+    let peak_torque = vehicle.peak_torque();
+    // A script that replaces the engine may make more than the peak torque.
+    let engine_impulse = (powertrain.engine_torque * delta).max(peak_torque * delta);
+    let capacity = powertrain.clutch.max(0.0) * CLUTCH_RESERVE * engine_impulse;
+    thrust_limit.map_or(capacity, |limit| capacity.min(limit * peak_torque * delta))
 }
 
-fn turn_carrier(corners: &mut [Corner], impulse: f32) {
-    for Corner { tread, .. } in corners {
-        tread.spin += impulse * tread.drive_share / tread.inertia;
+/// The fraction of the engine's peak torque that a [`Thrust`] may use. No tyre limits that push, so
+/// the friction of the ground under the driven wheels does. `None` means no limit.
+fn thrust_limit(wheels: &[WheelConstraint]) -> Option<f32> {
+    let driven = wheels.iter().filter(|wheel| is_driven(wheel));
+    mean(driven.filter_map(WheelConstraint::ground_friction)).filter(|friction| *friction < 1.0)
+}
+
+/// Something that the gearbox turns.
+#[derive(Default)]
+struct Shaft {
+    spin: f32,
+    /// The spin that a unit angular impulse adds.
+    inverse_inertia: f32,
+}
+
+/// The differential's carrier.
+fn carrier(wheels: &[WheelConstraint]) -> Shaft {
+    let mut carrier = Shaft::default();
+    for WheelConstraint { tire, .. } in wheels {
+        carrier.spin += tire.drive_share * tire.spin;
+        carrier.inverse_inertia += tire.drive_share * tire.drive_share / tire.inertia;
+    }
+    carrier
+}
+
+/// Shares an angular impulse among the driven wheels.
+fn turn_carrier(wheels: &mut [WheelConstraint], impulse: f32) {
+    for WheelConstraint { tire, .. } in wheels {
+        tire.spin += impulse * tire.drive_share / tire.inertia;
     }
 }
 
-/// Moves an impulse from the carrier to one wheel.
-fn couple(corners: &mut [Corner], index: usize, impulse: f32) {
+/// Moves an angular impulse from the carrier to the wheel at `index`.
+fn move_from_carrier(wheels: &mut [WheelConstraint], index: usize, impulse: f32) {
     if impulse != 0.0 {
-        turn_carrier(corners, -impulse);
-        let tread = &mut corners[index].tread;
-        tread.spin += impulse / tread.inertia;
+        turn_carrier(wheels, -impulse);
+        let tire = &mut wheels[index].tire;
+        tire.spin += impulse / tire.inertia;
     }
 }
 
-/// Keeps one wheel in step with the carrier, as far as the differential can.
-fn solve_differential(corners: &mut [Corner], index: usize) {
-    let tread = &corners[index].tread;
-    // A wheel that is the whole of the drive is the carrier.
-    if tread.most_coupling <= 0.0 || tread.drive_share >= 1.0 {
+/// Brings the wheel at `index` to the carrier's speed, as far as the differential locks.
+fn solve_differential(wheels: &mut [WheelConstraint], index: usize) {
+    let tire = &wheels[index].tire;
+    // A wheel that takes the whole drive always turns with the carrier.
+    if tire.max_differential_impulse <= 0.0 || tire.drive_share >= 1.0 {
         return;
     }
-    let (spin, mobility) = carrier(corners);
-    let mobility = mobility + (1.0 - 2.0 * tread.drive_share) / tread.inertia;
-    let wanted = tread.coupling + (spin - tread.spin) / mobility;
-    let change = wanted.min(tread.most_coupling).max(-tread.most_coupling) - tread.coupling;
-    corners[index].tread.coupling += change;
-    couple(corners, index, change);
+    let carrier = carrier(wheels);
+    // The wheel is itself a part of the carrier, which accounts for the term with its share.
+    let inverse_inertia = carrier.inverse_inertia + (1.0 - 2.0 * tire.drive_share) / tire.inertia;
+    let to_match = tire.differential_impulse + (carrier.spin - tire.spin) / inverse_inertia;
+    let change =
+        clamp_magnitude(to_match, tire.max_differential_impulse) - tire.differential_impulse;
+    wheels[index].tire.differential_impulse += change;
+    move_from_carrier(wheels, index, change);
 }

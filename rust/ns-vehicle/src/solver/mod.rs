@@ -1,100 +1,121 @@
-//! Sub-steps a private copy of the body against the planes under its wheels.
+//! The constraint solver for the suspension, the tyres, the brakes and the driveline.
 //!
-//! Tyres, brakes and a closed clutch are far too stiff to step explicitly, so each sub-step finds
-//! the impulses that agree with the velocities at its end, by sequential impulses:
+//! Tyres, brakes and a closed clutch are too stiff for explicit integration. So the solver splits a
+//! tick into sub-steps, which it runs on a private copy of the body, against the plane under each
+//! wheel. Each sub-step uses sequential impulses, as Box2D and Jolt do:
 //!
-//! 1. Gravity and the modules' forces act on the copy.
-//! 2. Each spring, tyre, brake and clutch starts from what it carried in the last sub-step.
-//! 3. A few passes correct them in turn.
-//! 4. The copy moves.
+//! 1. Each wheel finds its contact with its plane, and sets up its spring and its tyre.
+//! 2. Gravity and the modules' forces accelerate the body.
+//! 3. Each constraint is warm started with the impulse that it had in the last sub-step.
+//! 4. A few iterations correct the constraints' impulses, one constraint after another.
+//! 5. The results are stored in the vehicle's state, and the copy of the body moves.
 //!
-//! All that was applied to the copy, less gravity, is the tick's one impulse.
+//! The sum of all the impulses on the copy, without gravity, is the result of the tick.
 
 mod balance;
+mod barrier;
 mod body;
-mod corner;
 mod driveline;
-mod stop;
-mod tread;
+mod tire;
+mod wheel;
 
 use smallvec::SmallVec;
 
-use self::balance::Balance;
-use self::body::Body;
-use self::corner::Corner;
+use self::balance::BalanceConstraint;
+use self::barrier::BarrierConstraint;
+use self::body::SolverBody;
 pub use self::driveline::CLUTCH_RESERVE;
 use self::driveline::Driveline;
-use self::stop::Stop;
+use self::wheel::WheelConstraint;
 use crate::{Impulse, Vehicle};
 
-/// Passes in each sub-step. The warm start carries the rest of the convergence.
-const PASSES: usize = 4;
+/// Iterations in each sub-step. So few are enough because of the warm start.
+const ITERATIONS: usize = 4;
 
-/// The work of one tick.
+/// The solver's working state during one tick.
 pub struct Solver {
-    body: Body,
-    corners: SmallVec<[Corner; 8]>,
-    stops: SmallVec<[Stop; 8]>,
-    /// The length of a sub-step.
+    body: SolverBody,
+    /// One for each wheel of the vehicle, in the same order.
+    wheels: SmallVec<[WheelConstraint; 8]>,
+    barriers: SmallVec<[BarrierConstraint; 8]>,
+    /// The length of a sub-step, in seconds.
     delta: f32,
 }
 
 impl Solver {
-    /// Prepares a tick of `tick` seconds, in sub-steps of `delta` seconds.
-    pub fn new(vehicle: &Vehicle, tick: f32, delta: f32) -> Self {
+    /// Prepares a tick of `tick_delta` seconds, in sub-steps of `delta` seconds.
+    pub fn new(vehicle: &Vehicle, tick_delta: f32, delta: f32) -> Self {
         let chassis = &vehicle.chassis;
-        let mut body = Body::new(chassis, tick);
-        body.push(vehicle.state.impulse);
-        let corners = vehicle.wheels.iter().map(|wheel| Corner::new(wheel, chassis)).collect();
-        let stop = |wheel| Stop::new(wheel, chassis, &body, tick);
-        let stops = vehicle.wheels.iter().filter_map(stop).collect();
-        Self { body, corners, stops, delta }
+        let mut body = SolverBody::new(chassis, tick_delta);
+        body.apply_impulse(vehicle.state.impulse);
+        let mut wheels = SmallVec::new();
+        let mut barriers = SmallVec::new();
+        for wheel in &vehicle.wheels {
+            wheels.push(WheelConstraint::new(wheel, chassis));
+            barriers.extend(BarrierConstraint::new(wheel, chassis, &body, tick_delta));
+        }
+        Self { body, wheels, barriers, delta }
     }
 
-    /// Runs one sub-step.
-    pub fn advance(&mut self, vehicle: &mut Vehicle) {
-        let Self { body, corners, stops, delta } = self;
-        let delta = *delta;
-        for (corner, wheel) in corners.iter_mut().zip(&vehicle.wheels) {
-            corner.locate(wheel, body);
+    /// Runs one sub-step. The numbers are those of the steps at the top of this file.
+    pub fn sub_step(&mut self, vehicle: &mut Vehicle) {
+        let delta = self.delta;
+        let Self { body, wheels, barriers, .. } = self;
+
+        // 1. An anti-roll bar needs the compression of both its wheels, so all contacts come first.
+        for (constraint, wheel) in wheels.iter_mut().zip(&vehicle.wheels) {
+            constraint.find_contact(wheel, body);
         }
         for (index, wheel) in vehicle.wheels.iter().enumerate() {
-            let partner = wheel.role.partner.map(|partner| corners[partner].compression());
-            corners[index].prepare(wheel, vehicle, partner, body, delta);
+            let opposite_compression =
+                wheel.role.opposite_wheel.map(|opposite| wheels[opposite].compression());
+            wheels[index].prepare(wheel, vehicle, opposite_compression, body, delta);
         }
 
-        body.accelerate(vehicle, delta);
-        let mut driveline = Driveline::start(vehicle, corners, body, delta);
-        let mut balance = Balance::start(vehicle, body, delta);
-        for corner in corners.iter_mut() {
-            corner.warm_start(body);
+        // 2.
+        body.apply_external_forces(vehicle, delta);
+
+        // 3.
+        let mut driveline = Driveline::warm_start(vehicle, wheels, body, delta);
+        let mut balance = BalanceConstraint::warm_start(vehicle, body, delta);
+        for wheel in wheels.iter_mut() {
+            wheel.warm_start(body);
         }
 
-        for pass in 0..PASSES {
-            driveline.solve(corners, body);
+        // 4.
+        for iteration in 0..ITERATIONS {
+            driveline.solve(wheels, body);
             balance.solve(body);
-            // Going back and forth favours neither side of the vehicle.
-            if pass % 2 == 0 {
-                corners.iter_mut().for_each(|corner| corner.solve(body));
+            // Alternating the order of the wheels favours neither side of the vehicle.
+            if iteration % 2 == 0 {
+                wheels.iter_mut().for_each(|wheel| wheel.solve(body));
             } else {
-                corners.iter_mut().rev().for_each(|corner| corner.solve(body));
+                wheels.iter_mut().rev().for_each(|wheel| wheel.solve(body));
             }
-            stops.iter_mut().for_each(|stop| stop.solve(body));
+            for barrier in barriers.iter_mut() {
+                barrier.solve(body);
+            }
         }
 
+        // 5.
         driveline.store(vehicle, delta);
         balance.store(vehicle, delta);
-        for (corner, wheel) in corners.iter_mut().zip(&mut vehicle.wheels) {
-            corner.store(wheel, body, delta);
+        for (constraint, wheel) in wheels.iter_mut().zip(&mut vehicle.wheels) {
+            constraint.store(wheel, body, delta);
         }
         body.integrate(delta);
     }
 
     /// Writes the wheels' contacts, and returns the impulse of the whole tick.
     pub fn finish(self, vehicle: &mut Vehicle) -> Impulse {
-        for (corner, wheel) in self.corners.iter().zip(&mut vehicle.wheels) {
-            corner.finish(wheel, &self.body, self.delta);
+        for (constraint, wheel) in self.wheels.iter().zip(&mut vehicle.wheels) {
+            constraint.store_contact(wheel, &self.body, self.delta);
         }
-        self.body.received
+        self.body.total_impulse
     }
+}
+
+/// `value`, kept between `-limit` and `limit`. Unlike `f32::clamp`, this never panics.
+fn clamp_magnitude(value: f32, limit: f32) -> f32 {
+    value.min(limit).max(-limit)
 }

@@ -1,146 +1,153 @@
-//! How fast a wheel climbs a step, such as a kerb or a sleeper.
+//! Limits how fast a wheel climbs a step, such as a kerb or a railway sleeper.
 //!
 //! A rigid wheel that meets a kerb at 15 m/s has to rise at about 8 m/s, and takes the body with it.
-//! A real tyre folds round the edge, and lifts the wheel over a longer distance. So here:
+//! A real tyre folds round the edge, and lifts the wheel over a longer distance. So:
 //!
-//! 1. Ground that rises gently is followed exactly.
-//! 2. Where it rises steeply, the wheel's [`Outlook`] tells a step from a slope.
-//! 3. The wheel rises as fast as the slope that it sees there, and a little faster.
-//! 4. The height that it lacks is the tyre's *squash*, which it makes up in the next ticks.
+//! 1. A wheel follows ground that rises gently exactly.
+//! 2. Where the ground rises steeply, the wheel [looks ahead](LookAhead) to tell a step from a hill.
+//! 3. The wheel rises along the slope that it sees ahead, plus a gentle slope.
+//! 4. The height that it then lacks is the tyre's *deflection*, which it makes up in the next ticks.
 
 use glam::Vec3;
-use ns_collision::{CastHit, Query};
+use ns_collision::CastHit;
 use serde::{Deserialize, Serialize};
 
 use super::Wheel;
-use super::ground::{Axes, FLAT, Search};
-use super::outlook::Outlook;
-use crate::{BodyState, Chassis, Host};
+use super::ground::{GroundSearch, MIN_DISTANCE};
+use super::look_ahead::LookAhead;
+use crate::{BodyState, VehicleHost};
 
-/// A wheel may always rise this fast, in m/s. A body that left the ground so would fly 5 cm high.
-const CLIMB_SPEED: f32 = 1.0;
-/// At a low speed, that rise is limited to this slope, which two driven wheels can push a car up.
-const CLIMB_SLOPE: f32 = 0.25;
+/// A wheel may always rise this fast, in m/s. A body that took off at this speed would fly 5 cm high.
+const GENTLE_RISE_SPEED: f32 = 1.0;
+/// At a low speed, a gentle rise is limited to this slope, which two driven wheels can push a car up.
+const MAX_GENTLE_SLOPE: f32 = 0.25;
 /// A wheel looks as far ahead as it rolls in this time, in seconds.
 const LOOK_AHEAD_TIME: f32 = 0.3;
-/// It looks at least this many times its radius ahead.
+/// A wheel looks at least this many times its radius ahead.
 const MIN_LOOK_AHEAD: f32 = 3.0;
-/// The most squash, as a share of the wheel's radius. A deeper wheel would lose sight of the ground.
-const MAX_SQUASH: f32 = 0.9;
+/// The greatest deflection, as a fraction of the radius. A deeper wheel would lose sight of the ground.
+const MAX_DEFLECTION: f32 = 0.9;
 /// How fast the tyre of a wheel that stands still regains its shape, in m/s.
 const RECOVERY_SPEED: f32 = 0.3;
-/// Ground within this share of the wheel's radius of its expected height is no step. The body
-/// never moves exactly as the last tick foresaw.
+/// Ground within this fraction of the wheel's radius of its expected height is not a step. The body
+/// never moves exactly as the last tick predicted.
 const HEIGHT_TOLERANCE: f32 = 0.05;
-/// A wheel that is farther than this share of its radius from where its velocity took it has been
-/// put there by the game.
+/// A wheel that is farther than this fraction of its radius from where its velocity led has been
+/// teleported by the game.
 const TELEPORT_DISTANCE: f32 = 0.5;
 
-/// Where one tick leaves a wheel, for the next tick to go on from.
+/// The height at which one tick leaves a wheel, for the next tick to continue from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Climb {
-    /// How far the wheel's centre ends above the place where it rested at the start of the tick.
+    /// How far the wheel's centre ends above where its rest position was at the start of the tick.
     pub height: f32,
-    /// How far that is below the centre of a rigid wheel.
-    pub squash: f32,
+    /// How far that is below the centre of a rigid wheel on the same ground.
+    pub deflection: f32,
 }
 
-/// A wheel's way over the ground in one tick.
-pub(super) struct Path {
-    /// Its centre at the start, in world space.
-    pub hub: Vec3,
-    /// Its motion at right angles to its suspension.
-    pub ahead: Vec3,
-    /// How far it has to rise along its suspension to end with no squash.
+/// A wheel's path over the ground in one tick.
+pub(super) struct WheelPath {
+    /// The wheel's centre at the start, in world space.
+    pub start: Vec3,
+    /// The wheel's motion at right angles to its suspension.
+    pub run: Vec3,
+    /// How far it has to rise along its suspension to end with no deflection.
     pub rise: f32,
-    /// The squash at the start.
-    pub squash: f32,
+    /// The tyre's deflection at the start.
+    pub deflection: f32,
 }
 
-/// How a wheel rises in one tick.
+/// How a wheel really rises in one tick.
 pub(super) struct Ascent {
     /// A unit vector at right angles to the suspension.
     pub direction: Vec3,
     /// The rise for each metre in that direction.
     pub slope: f32,
-    /// The rise in this tick.
+    /// The rise in this tick, in metres.
     pub rise: f32,
 }
 
 impl Wheel {
-    /// The tyre's squash on the surface at `hit`, which has moved by `carried` since the last tick.
-    /// A step that the last tick did not foresee becomes squash too, since it would otherwise load
-    /// the spring for free.
-    pub(super) fn squash_on(
+    /// The tyre's deflection on the surface at `hit`, which has moved by `ground_travel` since the
+    /// last tick. A step that the last tick did not predict becomes deflection too. Otherwise it
+    /// would compress the spring, and give the vehicle energy from nothing.
+    pub(super) fn deflection_on(
         &self,
         hit: &CastHit,
-        search: &Search,
-        carried: Vec3,
-        previous: &BodyState,
+        search: &GroundSearch,
+        ground_travel: Vec3,
+        previous_body: &BodyState,
     ) -> f32 {
         let Some(climb) = self.state.climb else { return 0.0 };
-        let rest = search.rest;
-        let last_rest = previous.position + previous.rotation * self.mount.position;
-        let was_teleported =
-            (last_rest + search.motion).distance(rest) > TELEPORT_DISTANCE * self.radius();
-        if was_teleported {
+        let last_position = previous_body.position + previous_body.rotation * self.mount.position;
+        let position_error = (last_position + search.motion).distance(search.rest_position);
+        if position_error > TELEPORT_DISTANCE * self.radius() {
             return 0.0;
         }
-        // The last tick's height was measured with the body as it was turned then.
-        let last_rest = last_rest + carried;
-        let last_up = previous.rotation * self.mount.rotation * Vec3::Y;
-        let reached = last_rest + (rest - last_rest).reject_from_normalized(last_up);
-        let rigid = self.stance(previous.rotation, reached, hit.point, hit.normal);
-        let measured = rigid.compression - climb.height;
-        let is_foreseen = (measured - climb.squash).abs() < HEIGHT_TOLERANCE * self.radius();
-        let squash = if is_foreseen { climb.squash } else { measured.max(0.0) };
-        squash.min(MAX_SQUASH * self.radius())
+
+        // The last tick measured its height with the body turned as it was then, so this does too.
+        let start = last_position + ground_travel;
+        let last_up = previous_body.rotation * self.mount.rotation * Vec3::Y;
+        let end = start + (search.rest_position - start).reject_from_normalized(last_up);
+        let rigid_wheel = self.contact_with(previous_body.rotation, end, hit.point, hit.normal);
+        let measured = rigid_wheel.compression - climb.height;
+
+        let was_predicted = (measured - climb.deflection).abs() < HEIGHT_TOLERANCE * self.radius();
+        let deflection = if was_predicted { climb.deflection } else { measured.max(0.0) };
+        deflection.min(MAX_DEFLECTION * self.radius())
     }
 
-    /// How much of the rise of `path` the wheel makes in this tick, from the surface at `hit`.
+    /// Decides how much of the rise of `path` the wheel makes in this tick, from the surface at `hit`.
+    /// The numbers are those of the steps at the top of this file.
     pub(super) fn ascend(
         &self,
-        path: &Path,
+        path: &WheelPath,
         hit: &CastHit,
-        axes: &Axes,
-        chassis: &Chassis,
-        host: &mut impl Host,
-        delta: f32,
+        search: &GroundSearch,
+        host: &mut impl VehicleHost,
     ) -> Ascent {
-        let distance = path.ahead.length();
-        let is_rolling = distance > FLAT;
+        let axes = &search.axes;
+        let distance = path.run.length();
+        let speed = distance / search.delta;
+        let is_rolling = distance > MIN_DISTANCE;
         // A wheel that stands against a kerb must find the slope that it would roll up.
         let uphill = -hit.normal.reject_from_normalized(axes.up);
-        let direction = if is_rolling { path.ahead } else { uphill }.normalize_or_zero();
-        let under_wheel = -hit.normal.dot(direction) / hit.normal.dot(axes.up);
-        let needed = if is_rolling { path.rise / distance } else { under_wheel };
+        let direction = if is_rolling { path.run } else { uphill }.normalize_or_zero();
 
-        let speed = distance / delta;
-        let gentle = (CLIMB_SPEED / speed).min(CLIMB_SLOPE);
+        let surface_slope = -hit.normal.dot(direction) / hit.normal.dot(axes.up);
+        let needed_slope = if is_rolling { path.rise / distance } else { surface_slope };
+        let gentle_slope = (GENTLE_RISE_SPEED / speed).min(MAX_GENTLE_SLOPE);
         // Slopes are measured against the body. Once its nose is up, level ground slopes down.
-        let level = under_wheel.min(0.0);
-        let slope = if needed <= level + gentle {
-            needed
+        let level_slope = surface_slope.min(0.0);
+
+        let slope = if needed_slope <= level_slope + gentle_slope {
+            // 1.
+            needed_slope
         } else {
-            let outlook = Outlook {
-                hub: path.hub,
+            // 2.
+            let look_ahead = LookAhead {
+                center: path.start,
                 radius: self.radius(),
                 axes,
                 direction,
                 reach: (speed * LOOK_AHEAD_TIME).max(MIN_LOOK_AHEAD * self.radius()),
-                min_slope: level,
-                sight_slope: level + gentle,
+                min_slope: level_slope,
+                sight_slope: level_slope + gentle_slope,
             };
-            let query = Query { body: chassis.id, mask: chassis.mask, ..outlook.query() };
-            let nearby = host.gather(&query);
-            let ground = outlook.slope_ahead(nearby).unwrap_or(level).max(level);
-            let is_on_ramp = needed > ground + gentle && outlook.is_ramp(nearby, hit);
-            let ground = if is_on_ramp { ground.max(under_wheel) } else { ground };
-            needed.min(ground + gentle)
+            let nearby = host.gather(&search.chassis.filtered(look_ahead.query()));
+            let mut slope_ahead =
+                look_ahead.slope_ahead(nearby).unwrap_or(level_slope).max(level_slope);
+            if needed_slope > slope_ahead + gentle_slope && look_ahead.is_ramp(nearby, hit) {
+                slope_ahead = slope_ahead.max(surface_slope);
+            }
+            // 3.
+            needed_slope.min(slope_ahead + gentle_slope)
         };
 
-        let recovery = if is_rolling { 0.0 } else { path.squash.min(RECOVERY_SPEED * delta) };
-        let rise = (slope * path.ahead.dot(direction) + recovery).min(path.rise);
+        // 4. A rolling wheel makes up its deflection through the slope, and a still one over time.
+        let recovery =
+            if is_rolling { 0.0 } else { path.deflection.min(RECOVERY_SPEED * search.delta) };
+        let rise = (slope * path.run.dot(direction) + recovery).min(path.rise);
         Ascent { direction, slope, rise }
     }
 }

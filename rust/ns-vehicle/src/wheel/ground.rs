@@ -1,288 +1,351 @@
 //! Finds the plane that a wheel rolls on during one tick.
 //!
-//! 1. A sphere sweeps down the suspension's travel. Where it hits too high or too far to the side
-//!    to be the tread, a ray takes its place.
-//! 2. The same is done where the wheel will be at the end of the tick.
-//! 3. Where the ground rises in a step between the two, [`super::climb`] limits the wheel's rise.
-//! 4. The plane is tilted to pass through the wheel's places at the start and the end of the tick.
-//!    The body then pays for every rise with its speed, so no obstacle gives it energy.
+//! 1. Gather the geometry near the wheel, without the [light bodies](super::light_bodies) that it
+//!    ignores.
+//! 2. Cast a sphere down the suspension's travel. If the sphere hits too high or too far to the side
+//!    to be the tread, cast a ray instead.
+//! 3. Look for a [barrier](super::barrier) in the wheel's way.
+//! 4. Cast again where the wheel will be at the end of the tick, which gives the wheel's path.
+//! 5. If the ground rises in a step along that path, limit how fast the wheel [climbs](super::climb).
+//! 6. Tilt the plane so that it passes through the wheel's positions at the start and the end of the
+//!    tick. The body then pays for every rise with its speed, so no obstacle gives it energy.
 
 use glam::{Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
 
-use super::climb::{Ascent, Climb, Path};
-use super::{Contact, Wheel};
-use crate::{BodyState, Chassis, Host};
+use super::climb::{Ascent, Climb, WheelPath};
+use super::{TireContact, Wheel};
+use crate::{BodyState, DynamicBody, VehicleHost};
 
-/// The least cosine between a wheel's up and an edge that it can roll onto.
-pub(super) const STEEPEST_EDGE: f32 = 0.4;
-/// The same for a level face, which a leaning motorbike still rolls on.
-const STEEPEST_FACE: f32 = 0.2;
-/// The same for a face that stands upright, such as the side of a loop. A motorbike that leans
-/// away from a kerb stays below it, and so does not take the kerb's side for the road.
-const STEEPEST_UPRIGHT_FACE: f32 = 0.8;
-/// Ground that departs from its plane by less than this in a tick is flat, in metres.
-pub(super) const FLAT: f32 = 1e-3;
-/// However short the way is, ground is not flat if it departs from its plane by this slope.
+/// The least cosine between a wheel's up and the normal of an edge that it can roll onto.
+pub(super) const MIN_EDGE_COSINE: f32 = 0.4;
+/// The least cosine between a wheel's up and a level face that it rolls on. It is low, so that a
+/// motorbike can lean far.
+const MIN_LEVEL_FACE_COSINE: f32 = 0.2;
+/// The least cosine between a wheel's up and an upright face that it rolls on, such as the side of
+/// a loop. A motorbike that leans away from a kerb stays below it, and so does not take the kerb's
+/// side for the road.
+const MIN_UPRIGHT_FACE_COSINE: f32 = 0.8;
+/// The ground search treats a distance below this as zero, in metres.
+pub(super) const MIN_DISTANCE: f32 = 1e-3;
+/// However short a wheel's path is, it is not flat if it leaves the surface at more than this slope.
 const MAX_FLAT_SLOPE: f32 = 0.1;
 /// How far past its travel a wheel looks, for ground that rises to meet it, in metres.
-pub(super) const LOOK_BEYOND: f32 = 0.05;
+pub(super) const SEARCH_MARGIN: f32 = 0.05;
+/// A static body that seems to move faster than this has been teleported, in m/s. Level geometry
+/// is seldom moved steadily.
+const MAX_STATIC_SPEED: f32 = 10.0;
+/// A kinematic body that seems to move faster than this has been teleported, in m/s.
+const MAX_PLATFORM_SPEED: f32 = 150.0;
 
 /// The plane under a wheel, in world space.
 #[derive(Clone, Copy, Debug)]
-pub struct Ground {
-    /// The body that it belongs to.
+pub struct GroundPlane {
+    /// The body that the wheel stands on.
     pub body: BodyId,
-    /// What moves that body.
+    /// Whether that body is static, kinematic or rigid.
     pub kind: BodyKind,
-    /// Its grip.
+    /// That body's friction.
     pub friction: f32,
-    /// Its pose and velocities. A light body has the velocities of what it lies on.
+    /// That body's pose and velocities. A light body has the velocities of what it lies on.
     pub motion: Motion,
     /// A point on the plane, under the wheel.
     pub point: Vec3,
-    /// Out of the ground.
+    /// The direction out of the ground.
     pub normal: Vec3,
-    /// Where the wheel meets the body itself. At an edge, that is not on the plane.
-    pub touch: Vec3,
+    /// Where the wheel meets the body itself. At an edge, this point is not on the plane.
+    pub hit_point: Vec3,
 }
 
-/// How a wheel, taken as a disc, stands on a plane.
+/// How a wheel, taken as a thin disc, meets a plane.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Stance {
-    /// How far above its rest the wheel must be to touch; not limited to its travel.
+pub struct ContactGeometry {
+    /// How far above its rest position the wheel must be to touch. It is not limited to the travel.
     pub compression: f32,
-    /// The lowest point of the tread.
+    /// The point of the tread that touches.
     pub point: Vec3,
     /// The direction of rolling, in the plane.
     pub forward: Vec3,
-    /// The gap along the normal that closes for each metre of compression.
-    pub leverage: f32,
-    /// The spring's force over the load: below 1 where the wheel climbs.
-    pub slope: f32,
+    /// How far the body moves along the normal for each metre of compression.
+    pub motion_ratio: f32,
+    /// The spring's force divided by the tyre's load. It is below 1 where the wheel climbs.
+    pub force_ratio: f32,
 }
 
 /// A wheel's directions in world space.
-pub(super) struct Axes {
+pub(super) struct WheelAxes {
+    /// Along the suspension.
     pub up: Vec3,
+    /// To the right, with the steering.
     pub axle: Vec3,
     /// Against gravity, or the wheel's up where there is no gravity.
-    pub skyward: Vec3,
+    pub world_up: Vec3,
 }
 
-impl Axes {
+impl WheelAxes {
     /// Whether the wheel can roll on a face with this normal.
     pub fn rolls_on(&self, normal: Vec3) -> bool {
-        let is_upright = normal.dot(self.skyward) < STEEPEST_EDGE;
-        normal.dot(self.up) >= if is_upright { STEEPEST_UPRIGHT_FACE } else { STEEPEST_FACE }
+        let is_upright = normal.dot(self.world_up) < MIN_EDGE_COSINE;
+        let min_cosine = if is_upright { MIN_UPRIGHT_FACE_COSINE } else { MIN_LEVEL_FACE_COSINE };
+        normal.dot(self.up) >= min_cosine
     }
 }
 
 /// Where a wheel looks for the ground in one tick, in world space.
-pub(super) struct Search {
-    pub axes: Axes,
-    /// The wheel's centre at rest.
-    pub rest: Vec3,
-    /// How far that point moves in the tick.
+pub(super) struct GroundSearch<'a> {
+    pub chassis: &'a DynamicBody,
+    pub axes: WheelAxes,
+    /// The wheel's centre at zero compression.
+    pub rest_position: Vec3,
+    /// How far the rest position moves in the tick.
     pub motion: Vec3,
-    /// How far below that point the wheel's centre is looked for.
+    /// How far below the rest position the wheel's centre is looked for.
     pub depth: f32,
+    /// The length of the tick, in seconds.
+    pub delta: f32,
 }
 
 impl Wheel {
-    /// Fills in [`Self::ground`], [`Self::barrier`], the compression and the contact. `previous` is
-    /// the body at the start of the last tick.
+    /// Fills in the wheel's ground, barrier, compression and contact. `previous_body` is the chassis
+    /// at the start of the last tick.
     pub(crate) fn find_ground(
         &mut self,
-        chassis: &Chassis,
-        previous: Option<BodyState>,
-        host: &mut impl Host,
+        chassis: &DynamicBody,
+        previous_body: Option<BodyState>,
+        host: &mut impl VehicleHost,
         delta: f32,
     ) {
-        let travel = self.setup.suspension.travel;
-        let rest = chassis.to_world(self.mount.position);
+        self.ground = None;
         if self.state.detached {
-            self.ground = None;
             self.barrier = None;
             self.state.climb = None;
         } else {
-            self.survey(chassis, previous, host, delta);
+            self.find_plane(&self.ground_search(chassis, delta), previous_body, host);
         }
-        let touch = self.ground.map(|ground| {
-            (ground, self.stance(chassis.body.rotation, rest, ground.point, ground.normal))
-        });
-        let touch = touch.filter(|(_, stance)| stance.compression >= -travel);
-        let compression = touch.map_or(-travel, |(_, stance)| stance.compression.min(travel));
-        self.sag = compression - std::mem::replace(&mut self.state.compression, compression);
-        self.state.contact = touch.map(|(ground, stance)| {
-            let last = self.state.contact.unwrap_or_default();
-            let Ground { body, normal, friction, .. } = ground;
-            // A state from another machine names no body.
-            let anchor = last.anchor.filter(|_| [body, BodyId::default()].contains(&last.body));
-            Contact { body, point: stance.point, normal, friction, anchor, ..last }
-        });
+        self.update_contact(chassis);
     }
 
-    /// How the wheel stands on a plane, with its rest at `rest` and the body turned by `rotation`.
-    pub(crate) fn stance(
-        &self,
-        rotation: Quat,
-        rest: Vec3,
-        on_plane: Vec3,
-        normal: Vec3,
-    ) -> Stance {
-        let Axes { up, axle, .. } = self.axes(rotation, Vec3::ZERO);
-        let forward = normal.cross(axle).normalize_or_zero();
-        let radial = axle.cross(forward);
-        let leverage = normal.dot(up).max(STEEPEST_FACE);
-        let tread = rest - radial * self.radius();
-        let compression = normal.dot(on_plane - tread) / leverage;
-        let slope = radial.dot(up).max(STEEPEST_EDGE);
-        Stance { compression, point: tread + up * compression, forward, leverage, slope }
-    }
-
-    fn axes(&self, body: Quat, gravity: Vec3) -> Axes {
-        let rotation = body * self.mount.rotation;
-        let (sin, cos) = libm::sincosf(self.state.steer_angle);
-        let up = rotation * Vec3::Y;
-        Axes { up, axle: rotation * Vec3::new(cos, 0.0, sin), skyward: (-gravity).normalize_or(up) }
-    }
-
-    /// Sets the ground, the barrier and the plan for the climb, by the steps at the top of this file.
-    fn survey(
+    /// Sets the ground, the barrier and the climb. The numbers are those of the steps at the top of
+    /// this file.
+    fn find_plane(
         &mut self,
-        chassis: &Chassis,
-        previous: Option<BodyState>,
-        host: &mut impl Host,
-        delta: f32,
+        search: &GroundSearch,
+        previous_body: Option<BodyState>,
+        host: &mut impl VehicleHost,
     ) {
-        let rotation = chassis.body.rotation;
-        let search = self.search(chassis, delta);
-        let Search { rest, motion, axes: Axes { up, .. }, .. } = search;
-        let query = self.query(&search, chassis);
-        let (nearby, loose) = self.gather_ground(&query, &search, chassis, host);
-        let found = self.probe(nearby, &search, Vec3::ZERO);
-        let Some((hit, body)) = found.and_then(|hit| Some((hit, nearby.body(hit.shape.body)?)))
-        else {
-            self.ground = None;
-            self.barrier = self.find_barrier(nearby, &search, 0.0);
-            self.state.climb = Some(Climb { height: -search.depth, squash: 0.0 });
+        let rest_position = search.rest_position;
+        let up = search.axes.up;
+
+        // 1.
+        let (nearby, light_bodies) = self.gather_ground(&self.ground_query(search), search, host);
+
+        // 2.
+        let hit = self.cast_down(nearby, search, Vec3::ZERO);
+        let body = hit.and_then(|hit| nearby.body(hit.shape.body).copied());
+        let (Some(hit), Some(body)) = (hit, body) else {
+            self.barrier = self.find_barrier(nearby, search, 0.0);
+            self.state.climb = Some(Climb { height: -search.depth, deflection: 0.0 });
             return;
         };
-        let surface = loose.surface_motion(body, hit.point);
-        let (id, kind, friction) = (body.id, body.kind, body.friction.max(0.0));
-        let height = self.stance(rotation, rest, hit.point, hit.normal).compression;
-        self.barrier = self.find_barrier(nearby, &search, height);
+        let motion = light_bodies.surface_motion(&body, hit.point);
+        let height = self.height_on(&hit, search, rest_position);
 
-        let carried = (surface.velocity_at(rest) - surface.belt_velocity_at(rest)) * delta;
-        let ahead = (motion - carried).reject_from_normalized(up);
-        let is_rolling = ahead.length() > FLAT;
-        let next = is_rolling.then(|| self.probe(nearby, &search, ahead)).flatten();
-        let CastHit { point, normal, .. } = next.unwrap_or(hit);
-        let next_height = self.stance(rotation, rest + ahead, point, normal).compression;
+        // 3.
+        self.barrier = self.find_barrier(nearby, search, height);
 
-        let hub = rest + up * height;
-        let squash =
-            previous.map_or(0.0, |previous| self.squash_on(&hit, &search, carried, &previous));
-        let path =
-            Path { hub: hub - up * squash, ahead, rise: next_height - height + squash, squash };
-        let ascent = self.ascend(&path, &hit, &search.axes, chassis, host, delta);
-        let rise = ascent.rise;
-        self.state.climb = Some(Climb { height: height - squash + rise, squash: path.rise - rise });
+        // 4. A conveyor belt moves its surface, but the shape of the ground stays where it is.
+        let ground_travel = (motion.velocity_at(rest_position)
+            - motion.belt_velocity_at(rest_position))
+            * search.delta;
+        let run = (search.motion - ground_travel).reject_from_normalized(up);
+        let is_rolling = run.length() > MIN_DISTANCE;
+        let end_hit = if is_rolling { self.cast_down(nearby, search, run) } else { None };
+        let end_height = self.height_on(&end_hit.unwrap_or(hit), search, rest_position + run);
+        let deflection = match previous_body {
+            Some(previous_body) => self.deflection_on(&hit, search, ground_travel, &previous_body),
+            None => 0.0,
+        };
+        let path = WheelPath {
+            start: rest_position + up * height - up * deflection,
+            run,
+            rise: end_height - height + deflection,
+            deflection,
+        };
 
+        // 5.
+        let ascent = self.ascend(&path, &hit, search, host);
+        self.state.climb = Some(Climb {
+            height: height - deflection + ascent.rise,
+            deflection: path.rise - ascent.rise,
+        });
+
+        // 6.
         let (point, normal) = self.plane_along(&path, &ascent, &hit, &search.axes);
-        self.ground = Some(Ground {
-            body: id,
-            kind,
-            friction,
-            motion: surface,
+        self.ground = Some(GroundPlane {
+            body: body.id,
+            kind: body.kind,
+            friction: body.friction.max(0.0),
+            motion,
             point,
             normal,
-            touch: hit.point,
+            hit_point: hit.point,
         });
     }
 
-    /// A point and the normal of the plane on which the wheel's centre makes `ascent`. It differs
-    /// from the surface at `hit` as little as that allows.
-    fn plane_along(
-        &self,
-        path: &Path,
-        ascent: &Ascent,
-        hit: &CastHit,
-        axes: &Axes,
-    ) -> (Vec3, Vec3) {
-        let chord = ascent.direction + axes.up * ascent.slope;
-        let departure = chord.dot(hit.normal).abs();
-        if departure * path.ahead.length() > FLAT || departure > MAX_FLAT_SLOPE {
-            let normal = hit.normal.reject_from(chord).normalize_or_zero();
-            if normal.dot(axes.up) >= STEEPEST_EDGE {
-                let to_hub = normal.reject_from_normalized(axes.axle).normalize_or_zero();
-                return (path.hub - to_hub * self.radius(), normal);
+    /// Sets the compression and the contact from the ground that has been found. The contact keeps
+    /// the last tick's forces, which warm start the solver.
+    fn update_contact(&mut self, chassis: &DynamicBody) {
+        let travel = self.setup.suspension.travel;
+        let last_contact = self.state.contact.take().unwrap_or_default();
+        let mut compression = -travel;
+        if let Some(GroundPlane { body, point, normal, friction, .. }) = self.ground {
+            let rest_position = chassis.to_world(self.mount.position);
+            let geometry = self.contact_with(chassis.state.rotation, rest_position, point, normal);
+            if geometry.compression >= -travel {
+                compression = geometry.compression.min(travel);
+                // A state from another machine names no body, since ids differ between machines.
+                let is_same_body = [body, BodyId::default()].contains(&last_contact.body);
+                let anchor = if is_same_body { last_contact.anchor } else { None };
+                let point = geometry.point;
+                self.state.contact =
+                    Some(TireContact { body, point, normal, friction, anchor, ..last_contact });
             }
         }
-        (hit.point - axes.up * path.squash, hit.normal)
+        self.compression_change = compression - self.state.compression;
+        self.state.compression = compression;
     }
 
-    fn search(&self, chassis: &Chassis, delta: f32) -> Search {
-        let axes = self.axes(chassis.body.rotation, chassis.gravity);
-        let rest = chassis.to_world(self.mount.position);
-        let motion = chassis.velocity_at(rest) * delta;
+    /// How the wheel meets the plane through `on_plane`, when the body is turned by `body_rotation`.
+    pub(crate) fn contact_with(
+        &self,
+        body_rotation: Quat,
+        rest_position: Vec3,
+        on_plane: Vec3,
+        normal: Vec3,
+    ) -> ContactGeometry {
+        let WheelAxes { up, axle, .. } = self.axes(body_rotation, Vec3::ZERO);
+        let forward = normal.cross(axle).normalize_or_zero();
+        let tread_to_center = axle.cross(forward);
+        let tread = rest_position - tread_to_center * self.radius();
+        let motion_ratio = normal.dot(up).max(MIN_LEVEL_FACE_COSINE);
+        let compression = normal.dot(on_plane - tread) / motion_ratio;
+        ContactGeometry {
+            compression,
+            point: tread + up * compression,
+            forward,
+            motion_ratio,
+            force_ratio: tread_to_center.dot(up).max(MIN_EDGE_COSINE),
+        }
+    }
+
+    /// How far above `rest_position` a rigid wheel is when it stands on the surface at `hit`.
+    fn height_on(&self, hit: &CastHit, search: &GroundSearch, rest_position: Vec3) -> f32 {
+        let rotation = search.chassis.state.rotation;
+        self.contact_with(rotation, rest_position, hit.point, hit.normal).compression
+    }
+
+    fn axes(&self, body_rotation: Quat, gravity: Vec3) -> WheelAxes {
+        let rotation = body_rotation * self.mount.rotation;
+        let (sin, cos) = libm::sincosf(self.state.steer_angle);
+        let up = rotation * Vec3::Y;
+        let axle = rotation * Vec3::new(cos, 0.0, sin);
+        WheelAxes { up, axle, world_up: (-gravity).normalize_or(up) }
+    }
+
+    /// A point and the normal of the plane on which the wheel's centre makes `ascent`. The plane
+    /// differs from the surface at `hit` as little as that allows.
+    fn plane_along(
+        &self,
+        path: &WheelPath,
+        ascent: &Ascent,
+        hit: &CastHit,
+        axes: &WheelAxes,
+    ) -> (Vec3, Vec3) {
+        let heading = ascent.direction + axes.up * ascent.slope;
+        let slope_to_surface = heading.dot(hit.normal).abs();
+        let leaves_surface = slope_to_surface * path.run.length() > MIN_DISTANCE
+            || slope_to_surface > MAX_FLAT_SLOPE;
+        if leaves_surface {
+            let normal = hit.normal.reject_from(heading).normalize_or_zero();
+            if normal.dot(axes.up) >= MIN_EDGE_COSINE {
+                let tread_to_center = normal.reject_from_normalized(axes.axle).normalize_or_zero();
+                return (path.start - tread_to_center * self.radius(), normal);
+            }
+        }
+        (hit.point - axes.up * path.deflection, hit.normal)
+    }
+
+    fn ground_search<'a>(&self, chassis: &'a DynamicBody, delta: f32) -> GroundSearch<'a> {
+        let axes = self.axes(chassis.state.rotation, chassis.gravity);
+        let rest_position = chassis.to_world(self.mount.position);
+        let motion = chassis.velocity_at(rest_position) * delta;
         let fall = (-motion.dot(axes.up)).max(0.0);
-        Search { axes, rest, motion, depth: self.setup.suspension.travel + LOOK_BEYOND + fall }
+        let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
+        GroundSearch { chassis, axes, rest_position, motion, depth, delta }
     }
 
-    /// The start and the motion of the sweep down the suspension's travel.
-    fn sweep(&self, search: &Search) -> (Vec3, Vec3) {
-        let (up, travel) = (search.axes.up, self.setup.suspension.travel);
-        (search.rest + up * travel, -up * (travel + search.depth))
+    /// The start and the motion of the cast down the suspension's travel.
+    fn cast_line(&self, search: &GroundSearch) -> (Vec3, Vec3) {
+        let up = search.axes.up;
+        let travel = self.setup.suspension.travel;
+        (search.rest_position + up * travel, -up * (travel + search.depth))
     }
 
-    /// Selects all that the sweeps at the start and at the end of the tick can meet.
-    fn query(&self, search: &Search, chassis: &Chassis) -> Query {
-        let (top, down) = self.sweep(search);
-        let mover = Capsule::sphere(top, self.radius());
-        let mut query = Query::along(mover, down, LOOK_BEYOND);
-        let ahead = search.motion.reject_from_normalized(search.axes.up);
-        let at_end = mover.grown(LOOK_BEYOND).moved(ahead).swept_bounds(down);
+    /// The query for all that the casts at the start and at the end of the tick can hit.
+    fn ground_query(&self, search: &GroundSearch) -> Query {
+        let (top, down) = self.cast_line(search);
+        let sphere = Capsule::sphere(top, self.radius());
+        let mut query = Query::along(sphere, down, SEARCH_MARGIN);
+        let run = search.motion.reject_from_normalized(search.axes.up);
+        let at_end = sphere.grown(SEARCH_MARGIN).moved(run).swept_bounds(down);
         query.region.take_point(at_end.mins);
         query.region.take_point(at_end.maxs);
-        Query { body: chassis.id, mask: chassis.mask, ..query }
+        search.chassis.filtered(query)
     }
 
-    /// The ground under the wheel once that has moved by `offset`.
-    pub(super) fn probe(&self, nearby: &Nearby, search: &Search, offset: Vec3) -> Option<CastHit> {
-        let (settings, axes) = (&self.setup.suspension, &search.axes);
-        let (top, down) = self.sweep(search);
+    /// Finds the ground under the wheel, as if the wheel had moved by `offset`.
+    pub(super) fn cast_down(
+        &self,
+        nearby: &Nearby,
+        search: &GroundSearch,
+        offset: Vec3,
+    ) -> Option<CastHit> {
+        let settings = &self.setup.suspension;
+        let axes = &search.axes;
+        let (top, down) = self.cast_line(search);
         let top = top + offset;
         if settings.sphere_sweep {
             let hit = nearby.cast(Capsule::sphere(top, self.radius()), down)?;
-            let aside = hit.normal.dot(axes.axle).abs() * self.radius();
-            if hit.normal.dot(axes.up) >= STEEPEST_EDGE && aside <= settings.wheel_width / 2.0 {
+            let sideways = hit.normal.dot(axes.axle).abs() * self.radius();
+            let is_on_tread = hit.normal.dot(axes.up) >= MIN_EDGE_COSINE
+                && sideways <= settings.wheel_width / 2.0;
+            if is_on_tread {
                 return Some(hit);
             }
         }
         let end = top + down - axes.up * self.radius();
-        let first = nearby.ray(top, end - top)?;
-        if axes.rolls_on(first.normal) {
-            return Some(first);
+        let first_hit = nearby.ray(top, end - top)?;
+        if axes.rolls_on(first_hit.normal) {
+            return Some(first_hit);
         }
         // The ray of a leaning wheel may pass through the side of a kerb on its way to the road.
-        let behind = first.point - axes.up * FLAT;
-        nearby.ray(behind, end - behind).filter(|hit| axes.rolls_on(hit.normal))
+        let past_hit = first_hit.point - axes.up * MIN_DISTANCE;
+        nearby.ray(past_hit, end - past_hit).filter(|hit| axes.rolls_on(hit.normal))
     }
 }
 
-/// A body that the game puts somewhere else seems to move very fast for one tick, and would fire
-/// the vehicle off. Such a jump counts as standing still.
+/// How the surface of `body` moves at `point`. A body that the game teleports seems to move very
+/// fast for one tick, and would fling the vehicle away, so it counts as standing still.
 pub(crate) fn surface_motion(body: &NearBody, point: Vec3) -> Motion {
-    // In m/s. Level geometry is seldom moved steadily, while a platform may be a train.
-    let fastest = match body.kind {
+    let max_speed = match body.kind {
         BodyKind::Rigid => f32::MAX,
-        BodyKind::Static => 10.0,
-        _ => 150.0,
+        BodyKind::Static => MAX_STATIC_SPEED,
+        _ => MAX_PLATFORM_SPEED,
     };
     let motion = body.motion;
-    let has_jumped =
-        (motion.velocity_at(point) - motion.belt_velocity_at(point)).length() > fastest;
-    if has_jumped { Motion { linear: Vec3::ZERO, angular: Vec3::ZERO, ..motion } } else { motion }
+    let speed = (motion.velocity_at(point) - motion.belt_velocity_at(point)).length();
+    if speed > max_speed {
+        return Motion { linear: Vec3::ZERO, angular: Vec3::ZERO, ..motion };
+    }
+    motion
 }

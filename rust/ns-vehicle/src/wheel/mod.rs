@@ -1,10 +1,10 @@
-//! One wheel: how it is sprung, its tyre, and the ground under it.
+//! One wheel: its settings, its state, and its search for the ground.
 
 mod barrier;
 mod climb;
 mod ground;
-mod loose;
-mod outlook;
+mod light_bodies;
+mod look_ahead;
 mod suspension;
 mod tire;
 
@@ -14,113 +14,115 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::barrier::Barrier;
 pub use self::climb::Climb;
-pub use self::ground::Ground;
-pub(crate) use self::ground::{Stance, surface_motion};
+pub use self::ground::GroundPlane;
+pub(crate) use self::ground::{ContactGeometry, surface_motion};
 pub use self::suspension::SuspensionSettings;
 pub use self::tire::TireSettings;
 pub(crate) use self::tire::{Grip, PEAK_SLIP};
-use crate::{BodyState, Curve};
+use crate::{BodyState, LinearCurve};
 
 /// All the settings of one wheel.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WheelSetup {
-    /// The spring and the wheel.
+    /// The spring, the damper and the wheel's size.
     pub suspension: SuspensionSettings,
-    /// The tyre.
+    /// The tyre's grip.
     pub tire: TireSettings,
-    /// The share of the grip along the wheel that is left, from its peak (0) to a full slide (1).
-    pub longitudinal_curve: Curve,
-    /// The same across the wheel.
-    pub lateral_curve: Curve,
+    /// The fraction of the longitudinal grip that is left, from its peak (0) to a full slide (1).
+    pub longitudinal_curve: LinearCurve,
+    /// The fraction of the sideways grip that is left, over the same range.
+    pub lateral_curve: LinearCurve,
 }
 
-/// Where a wheel's centre rests, in the body's space. It travels along the mount's Y.
+/// Where a wheel is attached, in the body's space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[allow(missing_docs, reason = "a pose")]
-pub struct Mount {
+pub struct WheelMount {
+    /// The wheel's rest position: where its centre is when the vehicle stands on level ground.
     pub position: Vec3,
+    /// The suspension travels along the Y axis of this rotation.
     pub rotation: Quat,
 }
 
-/// What a wheel's place among the others makes of it.
+/// A wheel's load and duties, which each step works out from where all the wheels are.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Role {
-    /// The part of the vehicle's mass that it carries at rest.
-    pub mass: f32,
-    /// The load that its brakes are sized for, in newtons: its resting load, in at least standard
-    /// gravity.
-    pub weight: f32,
-    /// Its inertia about its axle.
+pub struct WheelRole {
+    /// The part of the vehicle's mass that the wheel carries at rest, in kilograms.
+    pub sprung_mass: f32,
+    /// The load that its brakes are sized for, in newtons: its load at rest, in standard gravity or
+    /// more.
+    pub design_load: f32,
+    /// The wheel's inertia about its axle.
     pub inertia: f32,
-    /// It is in the front half.
+    /// Whether it is in the front half of the vehicle.
     pub is_front: bool,
-    /// The wheel at the other end of its axle.
-    pub partner: Option<usize>,
-    /// Its angle at full right lock.
-    pub lock: f32,
-    /// The engine drives it.
+    /// The index of the wheel at the other end of its axle.
+    pub opposite_wheel: Option<usize>,
+    /// Its steering angle when the driver steers fully to the right.
+    pub max_steer_angle: f32,
+    /// Whether the engine drives it.
     pub is_driven: bool,
-    /// The handbrake holds it.
+    /// Whether the handbrake holds it.
     pub has_handbrake: bool,
 }
 
-/// What the modules ask of a wheel in this tick.
+/// What the modules ask of a wheel in this tick. The solver carries it out. Torques are in N·m.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Demand {
-    /// Its share of the gearbox's torque.
+pub struct WheelDemand {
+    /// The wheel's fraction of the gearbox's torque.
     pub drive_share: f32,
-    /// The most torque that the differential may use to keep it in step with the others.
-    pub coupling: f32,
-    /// The share of its grip's peak slip at which traction control holds it.
-    pub traction_limit: Option<f32>,
-    /// The pedal's brake torque.
-    pub brake: f32,
-    /// The share of its grip's peak slip at which the pedal's brake eases.
-    pub brake_limit: Option<f32>,
+    /// The most torque that the differential may use to keep the wheel in step with the others.
+    pub max_coupling_torque: f32,
+    /// The fraction of the tyre's peak slip at which traction control holds the wheel.
+    pub traction_control_slip: Option<f32>,
+    /// The torque of the pedal's brake.
+    pub brake_torque: f32,
+    /// The fraction of the tyre's peak slip at which anti-lock releases the pedal's brake.
+    pub anti_lock_slip: Option<f32>,
     /// The handbrake's torque.
-    pub handbrake: f32,
-    /// The share of its sideways grip that the handbrake takes away.
+    pub handbrake_torque: f32,
+    /// The fraction of the tyre's sideways grip that the handbrake takes away.
     pub grip_loss: f32,
     /// The idle lock's brake torque.
-    pub hold: f32,
-    /// Its anti-roll bar's stiffness, as a share of its spring's.
+    pub idle_lock_torque: f32,
+    /// The stiffness of the wheel's anti-roll bar, as a fraction of its spring's.
     pub anti_roll: f32,
 }
 
 /// Where and how a tyre touches the ground.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Contact {
-    /// The body under it.
+pub struct TireContact {
+    /// The body under the tyre.
     pub body: BodyId,
-    /// In world space, at the start of the tick.
+    /// The contact point in world space, at the start of the tick.
     pub point: Vec3,
-    /// Out of the ground.
+    /// The direction out of the ground.
     pub normal: Vec3,
-    /// The surface's grip.
+    /// The surface's friction.
     pub friction: f32,
-    /// How hard the tyre presses on it, in newtons.
+    /// How hard the tyre presses on the ground, in newtons.
     pub load: f32,
     /// The tyre's force on the vehicle, forwards and to the right.
     pub force: Vec2,
     /// From -1 (locked) through 0 (rolling) to 1 (spinning on the spot).
     pub slip_ratio: f32,
-    /// From the wheel's plane to its path, positive when it slides to its right.
+    /// The angle from the wheel's plane to its path, positive when it slides to its right.
     pub slip_angle: f32,
-    /// From 0 (gripping) to 1 (well past the peak of its grip).
+    /// From 0 (gripping) to 1 (well past the peak of the tyre's grip).
     pub skid: f32,
-    /// What the ground does to the steering, in N·m, positive to the right.
+    /// The ground's torque on the steering, in N·m, positive to the right.
     pub steering_torque: f32,
-    /// The spot that a nearly still tyre holds on to, in the ground body's space.
+    /// The spot that a nearly still tyre holds on to, in the space of the body under it.
     pub anchor: Option<Vec3>,
 }
 
-/// The state of one wheel.
+/// The state of one wheel. The order of the fields is part of the saved format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WheelState {
-    /// It has come off.
+    /// Whether the wheel has come off.
     pub detached: bool,
-    /// Where it then is, once the vehicle's owner has noted that.
-    pub loose: Option<BodyState>,
+    /// Where a detached wheel has rolled to. The engine moves it, so this is filled in only before
+    /// the state is saved or sent.
+    pub detached_body: Option<BodyState>,
     /// A torque that the game adds, positive forwards.
     pub drive_torque: f32,
     /// A brake torque that the game adds.
@@ -129,22 +131,22 @@ pub struct WheelState {
     pub steer_angle: f32,
     /// In rad/s, positive forwards.
     pub spin: f32,
-    /// How far it has turned, within one turn.
+    /// How far the wheel has rolled about its axle, within one turn.
     pub angle: f32,
-    /// How far above its rest it was at the start of the tick.
+    /// How far above its rest position the wheel was at the start of the tick.
     pub compression: f32,
-    /// What the brakes and the rolling resistance did in the last sub-step, in N·m.
+    /// The torque of the brakes and the rolling resistance in the last sub-step, in N·m.
     pub friction_torque: f32,
-    /// What the differential did in the last sub-step, in N·m.
+    /// The differential's torque in the last sub-step, in N·m.
     pub coupling_torque: f32,
-    /// `None` in the air.
-    pub contact: Option<Contact>,
-    /// Where the last tick left it. `None` if it is new or has just been teleported.
+    /// `None` while the wheel is in the air.
+    pub contact: Option<TireContact>,
+    /// The height at which the last tick left the wheel. `None` if it is new or was just teleported.
     pub climb: Option<Climb>,
 }
 
 impl WheelState {
-    /// Turns the wheel forwards.
+    /// Rolls the wheel forwards by `angle`.
     pub(crate) fn turn(&mut self, angle: f32) {
         self.angle = (self.angle + angle) % std::f32::consts::TAU;
     }
@@ -154,7 +156,7 @@ impl WheelState {
         let climb = self.climb.unwrap_or_default();
         let numbers = [
             climb.height,
-            climb.squash,
+            climb.deflection,
             self.drive_torque,
             self.brake_torque,
             self.steer_angle,
@@ -174,40 +176,40 @@ impl WheelState {
         let vectors = [contact.point, contact.normal, contact.force.extend(0.0), anchor];
         numbers.into_iter().all(f32::is_finite)
             && vectors.into_iter().all(Vec3::is_finite)
-            && self.loose.is_none_or(|loose| loose.is_sound())
+            && self.detached_body.is_none_or(|body| body.is_valid())
     }
 }
 
 /// One wheel of a vehicle.
 #[derive(Clone, Debug, Default)]
 pub struct Wheel {
-    /// Its settings.
+    /// The wheel's settings.
     pub setup: WheelSetup,
-    /// Its place.
-    pub mount: Mount,
-    /// Its state.
+    /// Where it is attached.
+    pub mount: WheelMount,
+    /// What is saved and rolled back. Each step works out the fields below afresh.
     pub state: WheelState,
-    /// Its duties.
-    pub role: Role,
+    /// Its load and duties.
+    pub role: WheelRole,
     /// What the modules ask of it.
-    pub demand: Demand,
+    pub demand: WheelDemand,
     /// The ground within its reach in this tick.
-    pub ground: Option<Ground>,
+    pub ground: Option<GroundPlane>,
     /// What stands in its way in this tick.
     pub(crate) barrier: Option<Barrier>,
     /// How far its compression has changed since the last tick.
-    pub(crate) sag: f32,
-    /// The impulse that it gave that ground in the last step.
-    pub reaction: Vec3,
+    pub(crate) compression_change: f32,
+    /// The impulse that it gave the ground in the last step.
+    pub ground_impulse: Vec3,
 }
 
 impl Wheel {
     /// A default wheel that rests at `position`.
     pub fn at(position: Vec3) -> Self {
-        Self { mount: Mount { position, rotation: Quat::IDENTITY }, ..Self::default() }
+        Self { mount: WheelMount { position, rotation: Quat::IDENTITY }, ..Self::default() }
     }
 
-    /// In metres.
+    /// The wheel's radius, in metres.
     pub fn radius(&self) -> f32 {
         self.setup.suspension.wheel_radius
     }

@@ -1,4 +1,4 @@
-//! The spring, the damper and the wheel's own measures.
+//! The settings of a wheel's spring, damper and size.
 
 use ns_core::{angle, range, unlimited};
 
@@ -36,12 +36,12 @@ ns_core::table! {
 impl Wheel {
     /// The spring's rate, in N/m.
     pub(crate) fn stiffness(&self) -> f32 {
-        self.role.mass * square(self.angular_frequency())
+        self.role.sprung_mass * square(self.angular_frequency())
     }
 
     /// The damper's rate, in N·s/m.
     pub(crate) fn damping(&self) -> f32 {
-        2.0 * self.setup.suspension.damping_ratio * self.role.mass * self.angular_frequency()
+        2.0 * self.setup.suspension.damping_ratio * self.role.sprung_mass * self.angular_frequency()
     }
 
     fn angular_frequency(&self) -> f32 {

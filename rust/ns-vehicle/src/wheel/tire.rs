@@ -1,19 +1,24 @@
-//! The tyre: force from slip, with one limit for both directions.
+//! The tyre model: force from combined slip.
 //!
-//! Slip in each direction is scaled by that direction's stiffness over its friction. The length of
-//! the scaled pair goes through one curve, and the force points against the pair. The curve rises
-//! like the magic formula of a road tyre, peaks at [`PEAK_SLIP`], and then falls to the sliding grip.
+//! 1. The slip in each direction is normalised: it is multiplied by that direction's stiffness, and
+//!    divided by its friction.
+//! 2. The length of the normalised slip goes through one curve. The curve rises like the Pacejka
+//!    formula of a road tyre, peaks at [`PEAK_SLIP`], and then falls to the sliding grip.
+//! 3. The force points against the normalised slip, so driving and cornering share one grip.
 
 use glam::Vec2;
 use ns_core::range;
 
 use super::Wheel;
-use crate::Curve;
+use crate::LinearCurve;
 
-/// The scaled slip at which a tyre gives the most.
+/// The normalised slip at which a tyre gives its greatest force.
 pub const PEAK_SLIP: f32 = 3.0;
-/// Keeps the scaled slip finite on a surface with no grip.
-const LEAST_FRICTION: f32 = 1e-4;
+/// Keeps the normalised slip finite on a surface with no grip.
+const MIN_FRICTION: f32 = 1e-4;
+/// Load sensitivity counts at most this much load above the resting load, as a multiple of the
+/// resting load. More would leave almost no grip.
+const MAX_OVERLOAD: f32 = 1.5;
 
 ns_core::table! {
     /// How a tyre grips.
@@ -35,45 +40,54 @@ ns_core::table! {
     }
 }
 
-/// A tyre's answer to one slip. Each pair is along the wheel, then across it.
+/// The tyre model, linearised at one slip. In each pair, x is along the wheel and y across it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Grip {
-    /// The force for each unit of slip and of load.
+    /// The secant stiffness: the force for each unit of slip and of load.
     pub stiffness: Vec2,
-    /// The most force for each unit of load.
-    pub limit: Vec2,
-    /// The slip for each unit of scaled slip.
+    /// The greatest force for each unit of load.
+    pub friction: Vec2,
+    /// The slip whose normalised value is 1.
     pub unit_slip: Vec2,
-    /// The scaled slip.
-    pub scaled: Vec2,
+    /// The slip, divided by [`Self::unit_slip`].
+    pub normalized_slip: Vec2,
 }
 
 impl Wheel {
-    /// The grip at `slip`, which is the sliding velocity over the speed, on a surface of the given
-    /// friction and at `load_ratio` times the resting load.
-    pub(crate) fn grip(&self, slip: Vec2, surface: f32, load_ratio: f32) -> Grip {
-        // Beyond this load the loss would leave next to no grip.
-        const MAX_OVERLOAD: f32 = 1.5;
+    /// The tyre's grip at `slip`, which is the sliding velocity divided by the speed, when it carries
+    /// `load_ratio` times its resting load.
+    pub(crate) fn grip(&self, slip: Vec2, surface_friction: f32, load_ratio: f32) -> Grip {
         let tire = &self.setup.tire;
         let overload = (load_ratio - 1.0).min(MAX_OVERLOAD);
-        let friction = tire.friction * surface * (1.0 - tire.load_sensitivity * overload);
+        let friction = tire.friction * surface_friction * (1.0 - tire.load_sensitivity * overload);
         let friction = Vec2::new(tire.longitudinal_grip, 1.0 - self.demand.grip_loss) * friction;
         let stiffness = Vec2::new(tire.longitudinal_stiffness, tire.cornering_stiffness);
-        let unit_slip = friction.max(Vec2::splat(LEAST_FRICTION)) / stiffness;
-        let scaled = slip / unit_slip;
-        let (amount, slide) = (scaled.length(), slip.length());
-        if amount <= PEAK_SLIP {
-            // A Padé approximant of tanh(s), over s. It reaches 1 at s = 3, with no slope.
-            let secant = (27.0 + amount * amount) / (27.0 + 9.0 * amount * amount);
-            return Grip { stiffness: stiffness * secant, limit: friction, unit_slip, scaled };
+
+        let unit_slip = friction.max(Vec2::splat(MIN_FRICTION)) / stiffness;
+        let normalized_slip = slip / unit_slip;
+        let combined = normalized_slip.length();
+        if combined <= PEAK_SLIP {
+            // The curve is a Padé approximant of tanh(s), which levels off at 1 when s is 3. This is
+            // that curve divided by s.
+            let secant = (27.0 + combined * combined) / (27.0 + 9.0 * combined * combined);
+            return Grip { stiffness: stiffness * secant, friction, unit_slip, normalized_slip };
         }
-        let peak = slide * PEAK_SLIP / amount;
-        let past_peak = ((slide - peak) / (1.0 - peak).max(f32::EPSILON)).min(1.0);
-        let left = |curve: &Curve| {
-            let fallen = (1.0 - tire.sliding_grip) * past_peak * (2.0 - past_peak);
-            curve.sample(past_peak).unwrap_or(1.0 - fallen).max(0.0)
-        };
-        let left = Vec2::new(left(&self.setup.longitudinal_curve), left(&self.setup.lateral_curve));
-        Grip { stiffness: stiffness * left / amount, limit: friction * left, unit_slip, scaled }
+
+        let slip_at_peak = slip.length() * PEAK_SLIP / combined;
+        let past_peak = (slip.length() - slip_at_peak) / (1.0 - slip_at_peak).max(f32::EPSILON);
+        let remaining = self.remaining_grip(past_peak.min(1.0));
+        Grip {
+            stiffness: stiffness * remaining / combined,
+            friction: friction * remaining,
+            unit_slip,
+            normalized_slip,
+        }
+    }
+
+    /// The fraction of the grip that is left, from its peak (`past_peak` is 0) to a full slide (1).
+    fn remaining_grip(&self, past_peak: f32) -> Vec2 {
+        let built_in = 1.0 - (1.0 - self.setup.tire.sliding_grip) * past_peak * (2.0 - past_peak);
+        let sample = |curve: &LinearCurve| curve.sample(past_peak).unwrap_or(built_in).max(0.0);
+        Vec2::new(sample(&self.setup.longitudinal_curve), sample(&self.setup.lateral_curve))
     }
 }

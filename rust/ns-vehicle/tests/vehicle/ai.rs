@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use glam::{Affine3A, Vec3};
-use ns_vehicle::ai::{AiSettings, Driver, Line};
+use ns_vehicle::ai::{AiDriver, AiSettings, DrivingLine};
 
 use crate::bench::*;
 
@@ -37,9 +37,10 @@ pub fn drive(
     settings: &AiSettings,
     points: &[Vec3],
     seconds: f32,
-    mut each: impl FnMut(&mut Bench, &Driver),
+    mut each: impl FnMut(&mut Bench, &AiDriver),
 ) {
-    let (line, mut driver) = (Line::new(points.iter().copied()).unwrap(), Driver::default());
+    let (line, mut driver) =
+        (DrivingLine::new(points.iter().copied()).unwrap(), AiDriver::default());
     car.tick();
     car.run_with(seconds, |car| {
         driver.step(settings, &line, Affine3A::IDENTITY, car, car.delta);
@@ -77,16 +78,16 @@ fn the_driver_stops_at_the_end_of_an_open_line() {
 #[test]
 fn the_driver_finds_a_line_from_far_off_and_facing_the_wrong_way() {
     let mut car = Bench::stock(60.0);
-    car.chassis.body.position.x = -40.0;
-    car.chassis.body.rotation = glam::Quat::from_rotation_y(3.0);
+    car.chassis.state.position.x = -40.0;
+    car.chassis.state.rotation = glam::Quat::from_rotation_y(3.0);
     drive(&mut car, &AiSettings::default(), &course(&[(2000.0, 0.0)]), 30.0, |_, _| ());
     assert_near(car.position().x, 0.0, 0.3);
-    assert!(car.chassis.body.forward().z < -0.99);
+    assert!(car.chassis.state.forward().z < -0.99);
 }
 
 #[test]
 fn points_that_make_no_line_are_refused() {
-    assert!(Line::new([]).is_none());
-    assert!(Line::new([Vec3::ONE; 3]).is_none());
-    assert!(Line::new([Vec3::ZERO, Vec3::NAN, Vec3::X]).is_none());
+    assert!(DrivingLine::new([]).is_none());
+    assert!(DrivingLine::new([Vec3::ONE; 3]).is_none());
+    assert!(DrivingLine::new([Vec3::ZERO, Vec3::NAN, Vec3::X]).is_none());
 }

@@ -7,8 +7,10 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use ns_collision::{BodyId, Nearby, Query, Scene};
 use ns_test_levels::{Block, Build};
 use ns_vehicle::preset::VehiclePreset;
-use ns_vehicle::wheel::{Contact, Wheel, WheelSetup};
-use ns_vehicle::{BodyState, Chassis, Controls, Host, Outcome, Snapshot, SnapshotError, Vehicle};
+use ns_vehicle::wheel::{TireContact, Wheel, WheelSetup};
+use ns_vehicle::{
+    BodyState, Controls, DynamicBody, LoadError, SavedVehicle, StepOutcome, Vehicle, VehicleHost,
+};
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
 pub const GRAVITY: f32 = 9.81;
@@ -65,10 +67,10 @@ impl DerefMut for Bench {
     }
 }
 
-struct Surroundings<'a>(Chassis, &'a mut Scene, &'a mut Nearby);
+struct Surroundings<'a>(DynamicBody, &'a mut Scene, &'a mut Nearby);
 
-impl Host for Surroundings<'_> {
-    fn chassis(&mut self) -> Option<Chassis> {
+impl VehicleHost for Surroundings<'_> {
+    fn chassis(&mut self) -> Option<DynamicBody> {
         Some(self.0)
     }
 
@@ -77,7 +79,7 @@ impl Host for Surroundings<'_> {
         self.2
     }
 
-    fn gathered(&mut self) -> &mut Nearby {
+    fn last_gathered(&mut self) -> &mut Nearby {
         self.2
     }
 }
@@ -93,7 +95,7 @@ impl Bench {
     pub fn stock(rate: f32) -> Self {
         let mut vehicle = Vehicle::default();
         vehicle.wheels = axles(&[-WHEELBASE / 2.0, WHEELBASE / 2.0]);
-        vehicle.chassis.body.position.y = HEIGHT;
+        vehicle.chassis.state.position.y = HEIGHT;
         let scene = Build::Boxes.scene(&[Block::ground(40_000.0)]);
         Self {
             vehicle,
@@ -141,11 +143,11 @@ impl Bench {
             wheel
         };
         bench.wheels = preset.all_wheels().into_iter().map(wheel).collect();
-        bench.chassis = Chassis {
+        bench.chassis = DynamicBody {
             mass: preset.mass.unwrap() * (1.0 + load),
             center_of_mass: preset.center_of_mass.unwrap(),
             inverse_inertia: Mat3::from_diagonal((preset.inertia.unwrap() * (1.0 + load)).recip()),
-            ..Chassis::default()
+            ..DynamicBody::default()
         };
         bench
     }
@@ -153,8 +155,8 @@ impl Bench {
     /// A motorbike of 250 kg.
     pub fn bike(rate: f32) -> Self {
         let mut bike = Self::bare(rate);
-        bike.chassis = Chassis::solid_box(250.0, Vec3::new(0.4, 1.0, 1.8));
-        bike.chassis.body.position.y = HEIGHT;
+        bike.chassis = DynamicBody::solid_box(250.0, Vec3::new(0.4, 1.0, 1.8));
+        bike.chassis.state.position.y = HEIGHT;
         bike.wheels = [-0.7, 0.7].map(|z| Wheel::at(Vec3::new(0.0, RADIUS - HEIGHT, z))).into();
         bike
     }
@@ -173,7 +175,7 @@ impl Bench {
     pub fn tilt(&mut self, degrees: f32) {
         let turn = Quat::from_rotation_x(degrees.to_radians());
         self.scene = Build::Boxes.scene(&[Block::ground(400.0).placed(Affine3A::from_quat(turn))]);
-        let body = &mut self.chassis.body;
+        let body = &mut self.chassis.state;
         (body.position, body.rotation) = (turn * body.position, turn * body.rotation);
     }
 
@@ -188,17 +190,17 @@ impl Bench {
 
     /// Sets it rolling along its nose.
     pub fn launch(&mut self, speed: f32) {
-        self.chassis.body.linear = self.chassis.body.forward() * speed;
-        self.forget_motion();
+        self.chassis.state.linear = self.chassis.state.forward() * speed;
+        self.reset_motion();
     }
 
     /// Its saved state, with `body`.
     pub fn to_bytes(&self, body: &BodyState) -> Vec<u8> {
-        Snapshot { vehicle: self.save(*body), trailers: Vec::new() }.to_bytes()
+        SavedVehicle { vehicle: self.save(*body), trailers: Vec::new() }.to_bytes()
     }
 
-    pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<BodyState, SnapshotError> {
-        self.load(Snapshot::from_bytes(bytes)?.vehicle)
+    pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<BodyState, LoadError> {
+        self.load(SavedVehicle::from_bytes(bytes)?.vehicle)
     }
 
     pub fn input(&mut self) -> &mut Controls {
@@ -210,7 +212,7 @@ impl Bench {
     }
 
     pub fn position(&self) -> Vec3 {
-        self.chassis.body.position
+        self.chassis.state.position
     }
 
     pub fn rpm(&self) -> f32 {
@@ -221,35 +223,35 @@ impl Bench {
         self.state.powertrain.gear
     }
 
-    pub fn contact(&self, wheel: usize) -> Contact {
+    pub fn contact(&self, wheel: usize) -> TireContact {
         self.wheels[wheel].state.contact.unwrap()
     }
 
     /// To the right, in radians.
     pub fn roll(&self) -> f32 {
-        (-self.chassis.body.right().y).asin()
+        (-self.chassis.state.right().y).asin()
     }
 
     /// Nose up, in radians.
     pub fn pitch(&self) -> f32 {
-        self.chassis.body.forward().y.asin()
+        self.chassis.state.forward().y.asin()
     }
 
     /// Towards the centre of a steady turn to the right.
     pub fn cornering(&self) -> f32 {
-        -self.chassis.body.angular.y * self.chassis.body.linear.length()
+        -self.chassis.state.angular.y * self.chassis.state.linear.length()
     }
 
-    pub fn tick(&mut self) -> Outcome {
+    pub fn tick(&mut self) -> StepOutcome {
         let vehicle = RefCell::new(std::mem::take(&mut self.vehicle));
         let mut host = Surroundings(vehicle.borrow().chassis, &mut self.scene, &mut self.nearby);
-        let mut outcome = Outcome::Leave;
+        let mut outcome = StepOutcome::Skip;
         let step = || outcome = ns_vehicle::step(&vehicle, &mut host, self.delta);
         self.allocations += allocation_counter::measure(step).count_total;
         self.vehicle = vehicle.into_inner();
-        self.chassis.is_asleep = outcome == Outcome::Sleep;
-        if let Outcome::Push(impulse) = outcome {
-            self.chassis.body = self.chassis.advanced(impulse, self.delta);
+        self.chassis.is_asleep = outcome == StepOutcome::Sleep;
+        if let StepOutcome::Push(impulse) = outcome {
+            self.chassis.state = self.chassis.integrated(impulse, self.delta);
         }
         self.time += self.delta;
         ns_test_levels::next_tick(&mut self.scene, self.delta);
@@ -298,7 +300,7 @@ impl Bench {
     /// Drives the last two wheels, or a bike's last, towards `speed`.
     pub fn hold_speed(&mut self, speed: f32) {
         let driven = self.wheels.len() / 2;
-        let error = speed - self.chassis.body.linear.length();
+        let error = speed - self.chassis.state.linear.length();
         let force = (4.0 * error).clamp(-3.0, 3.0) * self.chassis.mass / driven as f32;
         for wheel in self.wheels.iter_mut().skip(driven) {
             wheel.state.drive_torque = force * wheel.radius();

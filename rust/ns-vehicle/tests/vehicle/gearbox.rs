@@ -1,7 +1,7 @@
 //! An automatic gearbox settles, whatever holds the vehicle back.
 
 use glam::Quat;
-use ns_vehicle::Event;
+use ns_vehicle::VehicleEvent;
 use ns_vehicle::modules::transmission::ShiftMode;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -17,8 +17,9 @@ fn gears_on_a_hill(car: &mut Bench, degrees: f32, throttle: f32) -> Vec<i32> {
     car.chassis.gravity = Quat::from_rotation_x(-degrees.to_radians()) * car.chassis.gravity;
     car.input().throttle = throttle;
     car.run(60.0);
-    let gear =
-        |event: &Event| if let Event::GearChanged(gear) = event { Some(*gear) } else { None };
+    let gear = |event: &VehicleEvent| {
+        if let VehicleEvent::GearChanged(gear) = event { Some(*gear) } else { None }
+    };
     car.events.iter().filter_map(gear).collect()
 }
 

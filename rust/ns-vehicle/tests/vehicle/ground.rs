@@ -36,7 +36,7 @@ fn a_wheel_bridges_a_slot() {
 #[test]
 fn mounting_a_kerb_neither_rolls_the_car_nor_gives_it_energy() {
     let energy = |car: &Bench| {
-        let body = &car.chassis.body;
+        let body = &car.chassis.state;
         let momentum = car.chassis.world_inverse_inertia().inverse() * body.angular;
         let spins = car.wheels.iter().map(|wheel| wheel.role.inertia * wheel.state.spin.powi(2));
         (MASS * body.linear.length_squared() + momentum.dot(body.angular) + spins.sum::<f32>())
@@ -47,7 +47,7 @@ fn mounting_a_kerb_neither_rolls_the_car_nor_gives_it_energy() {
         let mut car = Bench::bare(rate);
         let kerb = Block::between([3.0, -1.0, -100.0], [30.0, 0.12, 100.0]);
         car.scene = build.scene(&[Block::ground(400.0), kerb]);
-        car.chassis.body.rotation = Quat::from_rotation_y(-20_f32.to_radians());
+        car.chassis.state.rotation = Quat::from_rotation_y(-20_f32.to_radians());
         car.launch(50.0 * KMH);
         car.tick();
         let (before, mut most, mut roll) = (energy(&car), 0_f32, 0_f32);
@@ -87,7 +87,7 @@ fn the_load_is_steady_at_speed_over_a_long_box_and_a_flat_mesh() {
             let mesh = Shape::Mesh(Mesh::new(triangles.clone(), false));
             ns_test_levels::add_shape(&mut car.scene, BodyKind::Static, mesh, Affine3A::IDENTITY);
         }
-        car.chassis.body.position.z = 490.0;
+        car.chassis.state.position.z = 490.0;
         car.launch(30.0);
         car.run(0.5);
         car.run_with(32.0, |car| {
@@ -101,7 +101,7 @@ fn sphere_and_ray_give_the_same_compression_on_flat_ground() {
     let compressions = [true, false].map(|sphere_sweep| {
         let mut car = Bench::bare(60.0);
         car.each_wheel(|wheel| wheel.suspension.sphere_sweep = sphere_sweep);
-        car.chassis.body.rotation = Quat::from_rotation_x(0.04) * Quat::from_rotation_z(0.06);
+        car.chassis.state.rotation = Quat::from_rotation_x(0.04) * Quat::from_rotation_z(0.06);
         car.tick();
         car.wheels.iter().map(|wheel| wheel.state.compression).collect::<Vec<_>>()
     });
@@ -141,7 +141,7 @@ fn anti_gravity_carries_a_car_round_a_loop_and_along_a_ceiling() {
             let mut car = Bench::bare(rate);
             car.scene = Build::Mesh.scene(blocks);
             car.settings.anti_gravity.enabled = true;
-            car.chassis.body.position.y += 0.1;
+            car.chassis.state.position.y += 0.1;
             car.launch(8.0);
             let mut highest = 0_f32;
             car.tick();
@@ -151,7 +151,7 @@ fn anti_gravity_carries_a_car_round_a_loop_and_along_a_ceiling() {
                 assert_eq!(car.grounded_wheels().count(), 4, "at {} s", car.time);
             });
             assert_near(highest, 2.0 * LOOP_RADIUS - HEIGHT, 0.2);
-            assert_eq!(car.chassis.body.up().y < -0.99, blocks.len() < ring.len());
+            assert_eq!(car.chassis.state.up().y < -0.99, blocks.len() < ring.len());
         }
     }
 }

@@ -26,8 +26,8 @@ struct Model {
     steps: [[f32; 4]; 3],
 }
 
-/// In km/h, each with the tolerance of its yaw gain.
-const STEP_SPEEDS: [(f32, f32); 3] = [(40.0, 0.05), (80.0, 0.05), (120.0, 0.12)];
+/// In km/h.
+const STEP_SPEEDS: [f32; 3] = [40.0, 80.0, 120.0];
 
 const BMW: Model = Model {
     name: "BMW 320i",
@@ -89,7 +89,7 @@ fn build(model: &Model, rate: f32) -> Bench {
     let mut car = Bench::bare(rate);
     car.chassis.mass = model.mass;
     car.chassis.inverse_inertia = Mat3::from_diagonal(Vec3::from(model.inertia).recip());
-    car.chassis.body.position.y = height;
+    car.chassis.state.position.y = height;
     // The magic formula at a locked wheel, over its peak.
     let slip = P_KX1 / (P_CX1 * P_DX1);
     let sliding_grip = (P_CX1 * (slip - P_EX1 * (slip - slip.atan())).atan()).sin();
@@ -143,7 +143,7 @@ fn steer(
     {
         let angle = degrees(car.time - start + car.delta / 2.0).to_radians();
         car.input().steer = angle / car.settings.steering.default_steer_angle;
-        let error = speed - car.chassis.body.linear.length();
+        let error = speed - car.chassis.state.linear.length();
         integral += error * car.delta;
         for wheel in car.wheels.iter_mut().filter(|it| it.role.is_front == model.is_front_driven) {
             wheel.state.drive_torque = model.mass * R_W * (2.0 * error + integral) / 2.0;
@@ -151,7 +151,7 @@ fn steer(
         car.tick();
         samples.push([
             car.time - start,
-            -car.chassis.body.angular.y,
+            -car.chassis.state.angular.y,
             car.state.readings.acceleration.x,
         ]);
     }
@@ -174,8 +174,7 @@ fn three_cars_answer_a_step_of_steering_as_their_multibody_models_do() {
     for (model, rate) in
         [&BMW, &ESCORT, &VANAGON].into_iter().flat_map(|it| RATES.map(|rate| (it, rate)))
     {
-        for ((speed, tolerance), [gain, rise_time, side_slip, roll]) in
-            STEP_SPEEDS.into_iter().zip(model.steps)
+        for (speed, [gain, rise_time, side_slip, roll]) in STEP_SPEEDS.into_iter().zip(model.steps)
         {
             let name = model.name;
             let (car, samples) = steer(model, rate, speed * KMH, 5.0, |time| (time / 0.1).min(1.0));
@@ -190,7 +189,7 @@ fn three_cars_answer_a_step_of_steering_as_their_multibody_models_do() {
             println!(
                 "{name}, {rate} Hz, {speed} km/h: gain, rise time, side slip, roll {measured:.4?}"
             );
-            assert_within(measured[0], gain, tolerance);
+            assert_within(measured[0], gain, 0.01);
             assert_near(measured[1], rise_time, 0.04);
             assert_near(measured[2], side_slip, (0.15 * side_slip.abs()).max(0.15));
             assert_within(measured[3], roll, 0.15);
@@ -232,8 +231,8 @@ fn the_bmw_stops_where_its_multibody_model_does() {
 fn the_jaguar_is_as_quick_and_as_fast_as_its_maker_says() {
     for rate in RATES {
         let mut car = Bench::car(rate);
-        car.chassis = ns_vehicle::Chassis::solid_box(1741.0, Vec3::new(1.9, 1.3, 4.5));
-        car.chassis.body.position.y = 0.5;
+        car.chassis = ns_vehicle::DynamicBody::solid_box(1741.0, Vec3::new(1.9, 1.3, 4.5));
+        car.chassis.state.position.y = 0.5;
         car.wheels = axles(&[-1.31, 1.31]);
         for wheel in &mut car.wheels {
             wheel.mount.position.y = 0.336 - 0.5;

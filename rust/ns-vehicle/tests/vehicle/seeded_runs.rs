@@ -11,8 +11,8 @@ use std::hash::{DefaultHasher, Hasher};
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::{Capsule, Nearby, Query};
 use ns_test_levels::{Block, Build};
-use ns_vehicle::network::{Hitch, Member, Rival, collide};
-use ns_vehicle::{BodyState, Chassis, Hull, Impulse, Outcome};
+use ns_vehicle::network::{OtherVehicle, ReplayedBody, step_bodies};
+use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, Impulse, StepOutcome};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rapier3d::prelude::{Pose, SharedShape};
@@ -32,13 +32,13 @@ const DRAWBAR: f32 = 2.5;
 #[ignore = "prints the states that `cargo xtask emulate bits` compares"]
 fn print_seeded_runs() {
     let mut top_speed = 0.0_f32;
-    let mut has_hit_rival = false;
+    let mut has_hit_other_car = false;
     for (name, vehicle_number) in VEHICLES.into_iter().zip(0..) {
         for run in 0..RUNS_OF_EACH {
             let seed = vehicle_number * RUNS_OF_EACH + run;
             let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
             let mut car = Bench::shipped(name, 0.0, RATES[usize::from(run) % 3]);
-            car.chassis.body.position = START;
+            car.chassis.state.position = START;
             car.scene = Build::ALL[usize::from(run) % 2].scene(&yard(&mut random));
             let mut replay = (run >= RUNS_OF_EACH / 2).then(|| Replay::new(car.chassis.mass));
             let kind = if replay.is_some() { "replayed" } else { "free" };
@@ -48,19 +48,19 @@ fn print_seeded_runs() {
                 let mut hasher = DefaultHasher::new();
                 if let Some(replay) = &mut replay {
                     replay.tick(&mut car);
-                    hasher.write(&car.to_bytes(&replay.trailer.body));
-                    hasher.write(&car.to_bytes(&replay.rival.body));
-                    has_hit_rival |= replay.rival.body.linear != Vec3::ZERO;
+                    hasher.write(&car.to_bytes(&replay.trailer.state));
+                    hasher.write(&car.to_bytes(&replay.other_car.state));
+                    has_hit_other_car |= replay.other_car.state.linear != Vec3::ZERO;
                 } else {
                     car.tick();
                 }
                 top_speed = top_speed.max(car.speed());
-                hasher.write(&car.to_bytes(&car.chassis.body));
+                hasher.write(&car.to_bytes(&car.chassis.state));
                 println!("state of {kind} {name} {run}, tick {tick}: {:016x}", hasher.finish());
             }
         }
     }
-    assert!(top_speed > 20.0 && has_hit_rival, "the runs were too tame");
+    assert!(top_speed > 20.0 && has_hit_other_car, "the runs were too tame");
 }
 
 fn between(random: &mut TestRng, low: f32, high: f32) -> f32 {
@@ -96,44 +96,49 @@ fn play(car: &mut Bench, random: &mut TestRng) {
 
 /// The other bodies of a replayed run.
 struct Replay {
-    hull: Hull,
-    trailer: Chassis,
-    rival: Rival,
+    shape: ChassisShape,
+    trailer: DynamicBody,
+    other_car: OtherVehicle,
 }
 
 impl Replay {
-    /// A light trailer with no wheels behind the vehicle, and a rival in its way.
+    /// A light trailer with no wheels behind the vehicle, and another car in its way.
     fn new(mass: f32) -> Self {
-        let hull = || {
+        let shape = || {
             let raised = Pose::from_translation(Vec3::Y * 0.5);
-            Hull::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1)
+            ChassisShape::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1)
         };
         let at = |position| BodyState { position, ..BodyState::default() };
-        let trailer = Chassis {
-            body: at(START + Vec3::Z * 2.0 * DRAWBAR),
-            ..Chassis::solid_box(mass / 10.0, Vec3::new(1.2, 0.6, 2.4))
+        let trailer = DynamicBody {
+            state: at(START + Vec3::Z * 2.0 * DRAWBAR),
+            ..DynamicBody::solid_box(mass / 10.0, Vec3::new(1.2, 0.6, 2.4))
         };
         let body = at(Vec3::new(0.5, 0.3, -6.0));
-        let rival = Rival { body, acceleration: Vec3::ZERO, mass, hull: hull() };
-        Self { hull: hull(), trailer, rival }
+        let other_car =
+            OtherVehicle { state: body, acceleration: Vec3::ZERO, mass, shape: shape() };
+        Self { shape: shape(), trailer, other_car }
     }
 
     /// Steps the vehicle, and moves all three bodies as a client's replay does.
     fn tick(&mut self, car: &mut Bench) {
         let before = car.chassis;
-        let Outcome::Push(impulse) = car.tick() else { return };
+        let StepOutcome::Push(impulse) = car.tick() else { return };
         let mut nearby = Nearby::default();
-        let both_bodies = Capsule::sphere(before.body.position, 4.0 * DRAWBAR);
+        let both_bodies = Capsule::sphere(before.state.position, 4.0 * DRAWBAR);
         car.scene.gather(&Query::along(both_bodies, Vec3::ZERO, 0.0), &mut nearby);
 
-        let member =
-            |chassis, impulse| Member { chassis, impulse, hull: &self.hull, nearby: &nearby };
-        let mut members = [member(before, impulse), member(self.trailer, Impulse::default())];
-        let ends =
-            [(0, Vec3::Z * DRAWBAR, Quat::IDENTITY), (1, Vec3::Z * -DRAWBAR, Quat::IDENTITY)];
+        let replayed = |chassis, impulse| ReplayedBody {
+            body: chassis,
+            impulse,
+            shape: &self.shape,
+            nearby: &nearby,
+        };
+        let mut bodies = [replayed(before, impulse), replayed(self.trailer, Impulse::default())];
+        let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
+        let ends = [end(0, DRAWBAR), end(1, -DRAWBAR)];
         let hitch = Hitch { ends, is_hinge: false };
-        collide(&mut members, &[hitch], std::slice::from_mut(&mut self.rival), car.delta);
-        car.chassis.body = members[0].chassis.body;
-        self.trailer.body = members[1].chassis.body;
+        step_bodies(&mut bodies, &[hitch], std::slice::from_mut(&mut self.other_car), car.delta);
+        car.chassis.state = bodies[0].body.state;
+        self.trailer.state = bodies[1].body.state;
     }
 }

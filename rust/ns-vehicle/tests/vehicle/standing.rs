@@ -11,14 +11,14 @@ use crate::bench::*;
 fn a_braked_car_holds_on_a_slope_facing_up_and_across() {
     for (rate, heading) in RATES.into_iter().flat_map(|rate| [(rate, 0.0), (rate, 90_f32)]) {
         let mut car = Bench::car(rate);
-        car.chassis.body.rotation = Quat::from_rotation_y(heading.to_radians());
+        car.chassis.state.rotation = Quat::from_rotation_y(heading.to_radians());
         car.tilt(20.0);
         car.input().brake = 1.0;
         car.run(4.0);
-        let settled = car.chassis.body;
+        let settled = car.chassis.state;
         car.run(60.0);
         assert_below(car.position().distance(settled.position), 0.002);
-        let turn = car.chassis.body.rotation * settled.rotation.inverse();
+        let turn = car.chassis.state.rotation * settled.rotation.inverse();
         assert_below(2.0 * turn.xyz().length(), 0.05_f32.to_radians());
     }
 }
@@ -30,14 +30,14 @@ fn a_braked_car_slides_down_a_slippery_slope_as_a_block_would() {
         let mut car = Bench::car(rate);
         car.each_wheel(|wheel| wheel.tire.sliding_grip = 1.0);
         car.settings.brakes.abs_enabled = false;
-        car.chassis.body.rotation = Quat::from_rotation_y(heading.to_radians());
+        car.chassis.state.rotation = Quat::from_rotation_y(heading.to_radians());
         car.tilt(20.0);
         car.set_friction(0.2);
         car.input().brake = 1.0;
         car.run(1.0);
-        let before = car.chassis.body.linear.length();
+        let before = car.chassis.state.linear.length();
         car.run(2.0);
-        let acceleration = (car.chassis.body.linear.length() - before) / 2.0;
+        let acceleration = (car.chassis.state.linear.length() - before) / 2.0;
         assert_within(acceleration, GRAVITY * (slope.sin() - 0.2 * slope.cos()), 0.05);
     }
 }
@@ -53,9 +53,9 @@ fn any_number_of_wheels_comes_to_rest_where_they_were_placed() {
             let mut car = Bench::car(rate);
             car.wheels = wheels.clone();
             car.each_wheel(|wheel| wheel.suspension.frequency = frequency);
-            car.chassis.body.position.y += 0.5;
+            car.chassis.state.position.y += 0.5;
             car.run(3.0);
-            assert_below(car.most(2.0, |car| car.chassis.body.linear.length()), 0.001);
+            assert_below(car.most(2.0, |car| car.chassis.state.linear.length()), 0.001);
             for wheel in &car.wheels {
                 assert_near(wheel.state.compression, 0.0, 0.001);
             }
@@ -67,11 +67,11 @@ fn any_number_of_wheels_comes_to_rest_where_they_were_placed() {
 fn the_bump_stops_catch_a_long_drop_without_a_bounce() {
     for rate in RATES {
         let mut car = Bench::car(rate);
-        car.chassis.body.position.y += 3.0;
+        car.chassis.state.position.y += 3.0;
         let (mut lowest, mut rebound) = (f32::MAX, 0_f32);
         car.run_with(3.0, |car| {
             lowest = lowest.min(car.position().y);
-            rebound = rebound.max(car.chassis.body.linear.y);
+            rebound = rebound.max(car.chassis.state.linear.y);
         });
         assert_below(HEIGHT - lowest, car.wheels[0].setup.suspension.travel + 0.005);
         assert_below(rebound, 0.3 * (2.0 * GRAVITY * 3.0).sqrt());
@@ -82,9 +82,9 @@ fn the_bump_stops_catch_a_long_drop_without_a_bounce() {
 fn a_damper_never_pulls_the_body_down() {
     let mut car = Bench::bare(120.0);
     car.each_wheel(|wheel| wheel.suspension.damping_ratio = 5.0);
-    car.chassis.body.linear.y = 3.0;
+    car.chassis.state.linear.y = 3.0;
     car.run(0.1);
-    assert_near(car.chassis.body.linear.y, 3.0 - GRAVITY * 0.1, 1e-3);
+    assert_near(car.chassis.state.linear.y, 3.0 - GRAVITY * 0.1, 1e-3);
 }
 
 /// Carries a braked car on a deck whose pose is a function of time.
@@ -94,7 +94,7 @@ fn assert_carried(pose: impl Fn(f32) -> Affine3A) {
         let (block, delta) = (Block::ground(30.0), car.delta);
         car.scene = Scene::default();
         let deck = ns_test_levels::add_block(&mut car.scene, BodyKind::Kinematic, &block);
-        car.chassis.body.position.x = 5.0;
+        car.chassis.state.position.x = 5.0;
         car.input().brake = 1.0;
         car.run(1.0);
         let (start, mut drift) = (car.time, 0_f32);
@@ -151,7 +151,7 @@ fn ground_that_is_put_somewhere_else_does_not_fire_the_car_off() {
     car.run(1.0);
     let pose = Affine3A::from_translation(Vec3::Y * 50.0) * Block::ground(1.0).pose;
     ns_test_levels::move_body(&mut car.scene, GROUND, pose, 1.0 / 60.0);
-    car.chassis.body.position.y += 50.0;
+    car.chassis.state.position.y += 50.0;
     car.tick();
-    assert_below(car.chassis.body.linear.length(), 0.01);
+    assert_below(car.chassis.state.linear.length(), 0.01);
 }

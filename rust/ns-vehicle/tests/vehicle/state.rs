@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use ns_test_levels::{Block, Build};
-use ns_vehicle::{Outcome, SnapshotError};
+use ns_vehicle::{LoadError, StepOutcome};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -27,10 +27,10 @@ fn a_fresh_vehicle_replays_from_any_saved_state_bit_for_bit() {
         let mut car = make(60.0).with(|car| car.settings.anti_gravity.enabled = true);
         for start in (0..1200).step_by(40) {
             let mut copy = make(60.0).with(|copy| copy.settings = car.settings.clone());
-            copy.chassis.body = copy.load_bytes(&car.to_bytes(&car.chassis.body)).unwrap();
+            copy.chassis.state = copy.load_bytes(&car.to_bytes(&car.chassis.state)).unwrap();
             play(&mut car, start..start + 40);
             play(&mut copy, start..start + 40);
-            assert_eq!(copy.to_bytes(&copy.chassis.body), car.to_bytes(&car.chassis.body));
+            assert_eq!(copy.to_bytes(&copy.chassis.state), car.to_bytes(&car.chassis.state));
         }
     }
 }
@@ -48,7 +48,7 @@ fn a_state_of_the_first_format_still_loads() {
 fn a_damaged_or_unfitting_state_is_refused_and_changes_nothing() {
     let mut car = Bench::stock(60.0);
     play(&mut car, 0..100);
-    let (body, mut other) = (car.chassis.body, Bench::stock(60.0));
+    let (body, mut other) = (car.chassis.state, Bench::stock(60.0));
     let (bytes, before) = (car.to_bytes(&body), other.to_bytes(&body));
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
@@ -56,11 +56,11 @@ fn a_damaged_or_unfitting_state_is_refused_and_changes_nothing() {
         assert!(other.load_bytes(&flipped).is_err() && other.load_bytes(&bytes[..at]).is_err());
     }
     car.wheels[0].state.spin = f32::NAN;
-    assert_eq!(other.load_bytes(&car.to_bytes(&body)), Err(SnapshotError::Damaged));
+    assert_eq!(other.load_bytes(&car.to_bytes(&body)), Err(LoadError::Damaged));
     car.wheels.remove(0);
     assert_eq!(
         other.load_bytes(&car.to_bytes(&body)),
-        Err(SnapshotError::WheelCount { saved: 3, present: 4 })
+        Err(LoadError::WheelCount { saved: 3, present: 4 })
     );
     assert_eq!(other.to_bytes(&body), before);
 }
@@ -91,9 +91,9 @@ proptest! {
         tilt in -3_f32..3.0,
     ) {
         let mut car = Bench::stock(rate);
-        car.chassis = ns_vehicle::Chassis::solid_box(mass, Vec3::new(1.8, 1.0, 4.2));
-        car.chassis.body.position.y = radius + HEIGHT;
-        car.chassis.body.rotation = Quat::from_rotation_z(tilt.powi(3) / 9.0);
+        car.chassis = ns_vehicle::DynamicBody::solid_box(mass, Vec3::new(1.8, 1.0, 4.2));
+        car.chassis.state.position.y = radius + HEIGHT;
+        car.chassis.state.rotation = Quat::from_rotation_z(tilt.powi(3) / 9.0);
         car.scene = Build::Boxes.scene(&[Block::ground(1e4), Block::ramp(Vec3::ZERO, 0.5, 4.0, 1.0)]);
         car.wheels = axles(&[-1.3, 1.3, 0.0]);
         car.wheels.truncate(wheels);
@@ -108,8 +108,8 @@ proptest! {
         car.settings.transmission.gear_ratios.truncate(gears);
         for tick in 0..200 {
             play(&mut car, 2 * tick..2 * tick + 1);
-            prop_assert_ne!(car.tick(), Outcome::Overflow);
-            prop_assert!(car.chassis.body.is_sound());
+            prop_assert_ne!(car.tick(), StepOutcome::Overflow);
+            prop_assert!(car.chassis.state.is_valid());
         }
     }
 }

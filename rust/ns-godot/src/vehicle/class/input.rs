@@ -37,7 +37,7 @@ impl NsVehicle {
     /// One of the six custom inputs, or 0 while input does not count.
     #[func]
     fn get_custom_input(&self, index: i64) -> f32 {
-        let inputs = self.with(|core| core.state.live_input().custom);
+        let inputs = self.with(|core| core.state.effective_input().custom);
         self.custom_index(index).map_or(0.0, |index| inputs[index])
     }
 

@@ -12,7 +12,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{Engine, IRigidBody3D, RigidBody3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_vehicle::{Chassis, Module, Vehicle};
+use ns_vehicle::{DynamicBody, Module, Vehicle};
 
 use super::accessors::checked;
 use super::attachments::descendants;
@@ -317,7 +317,9 @@ impl NsVehicle {
 
     #[func]
     fn get_gear(&self) -> i64 {
-        self.with(|core| core.state.live_input().gear.unwrap_or(core.state.powertrain.gear).into())
+        self.with(|core| {
+            core.state.effective_input().gear.unwrap_or(core.state.powertrain.gear).into()
+        })
     }
 
     #[func]
@@ -372,7 +374,7 @@ impl NsVehicle {
 
 /// Gives a new body a car's defaults, and returns its simulation.
 fn prepare(mut body: Gd<RigidBody3D>) -> Rc<Simulation> {
-    body.set_mass(Chassis::default().mass);
+    body.set_mass(DynamicBody::default().mass);
     let simulation = Simulation::default();
     simulation.rig.body.replace(Some(body));
     Rc::new(simulation)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use godot::prelude::*;
 use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
-use ns_vehicle::BodyState;
+use ns_vehicle::{BodyState, HitchEnd};
 
 use super::NsVehicle;
 use crate::mirror::{RefreshDepth, body_id};
@@ -72,7 +72,11 @@ fn parts_of(vehicle: &Rc<Rig>, space: &Space) -> (Vec<Rc<Rig>>, Vec<VehiclePart>
     let mut towing = 0;
     while let Some(&tractor) = order.get(towing) {
         let directed = hitches.iter().flat_map(|it| [it.ends, [it.ends[1], it.ends[0]]]);
-        for [(from, tow_point, _), (to, hitch, _)] in directed {
+        for [
+            HitchEnd { body: from, position: tow_point, .. },
+            HitchEnd { body: to, position: hitch, .. },
+        ] in directed
+        {
             if from == tractor
                 && !order.contains(&to)
                 && let Some(part) = part_of(&all[to], space)

@@ -1,7 +1,7 @@
 //! The methods of `NsVehicle` that save, restore and replay it.
 
 use ns_core::Variables;
-use ns_vehicle::{Snapshot, SnapshotError, VehicleState};
+use ns_vehicle::{LoadError, SavedVehicle, VehicleState};
 
 use super::*;
 use crate::support::variables::{ScriptValueError, from_variant, to_variant};
@@ -23,7 +23,7 @@ impl NsVehicle {
         let simulation = Self::refreshed(&this);
         let Some(vehicle) = simulation.rig.save() else { return PackedByteArray::new() };
         let trailers = simulation.towed().iter().filter_map(Towed::save).collect();
-        Snapshot { vehicle, trailers }.to_bytes().into()
+        SavedVehicle { vehicle, trailers }.to_bytes().into()
     }
 
     /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value. If the vehicle now tows other bodies than the state holds, they come along as in [method teleport].
@@ -34,7 +34,7 @@ impl NsVehicle {
             return false;
         }
         simulation.release_train();
-        let loaded = Snapshot::from_bytes(state.as_slice())
+        let loaded = SavedVehicle::from_bytes(state.as_slice())
             .and_then(|snapshot| Self::load_snapshot(&this, &simulation, snapshot));
         loaded.map_err(|error| report::error(&this, error)).is_ok()
     }
@@ -48,7 +48,7 @@ impl NsVehicle {
     ) {
         let to = body::body_state(transform, velocity, Vector3::ZERO);
         let is_near = to.position.length().max(to.linear.length()) < FARTHEST;
-        if !(to.is_sound() && is_near && transform.basis.determinant() > 0.0) {
+        if !(to.is_valid() && is_near && transform.basis.determinant() > 0.0) {
             let message = format_args!(
                 "cannot teleport to {transform} at {velocity}: both must be finite, and the basis a rotation"
             );
@@ -114,8 +114,8 @@ impl NsVehicle {
     fn load_snapshot(
         this: &Gd<Self>,
         simulation: &Simulation,
-        Snapshot { vehicle, trailers }: Snapshot,
-    ) -> Result<(), SnapshotError> {
+        SavedVehicle { vehicle, trailers }: SavedVehicle,
+    ) -> Result<(), LoadError> {
         let state = simulation.rig.core.borrow_mut().load(vehicle)?;
         let towed = simulation.towed();
         if Towed::all_fit(&towed, &trailers) {

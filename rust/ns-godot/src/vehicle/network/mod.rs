@@ -16,9 +16,9 @@ use godot::prelude::*;
 use ns_collision::BodyKind;
 use ns_net::Frame;
 use ns_vehicle::modules::replication::ReplicationMethod;
-use ns_vehicle::network::{Carrier, Detail, Hitch, TrainState, join};
-use ns_vehicle::wheel::Ground;
-use ns_vehicle::{BodyState, Event, Input};
+use ns_vehicle::network::{AssemblyState, PlatformState, PublicDetail, join_frames};
+use ns_vehicle::wheel::GroundPlane;
+use ns_vehicle::{BodyState, Hitch, VehicleEvent, VehicleInput};
 
 use self::observer::Observer;
 use self::owner::Owner;
@@ -139,13 +139,17 @@ impl Simulation {
     }
 
     /// The state of the train, without what it stands on.
-    fn train_state(&self) -> TrainState {
+    fn train_state(&self) -> AssemblyState {
         let units = self.network.train.units().iter().filter_map(|unit| unit.state()).collect();
-        TrainState { teleports: self.rig.core.borrow().teleports, carrier: None, units }
+        AssemblyState {
+            teleport_count: self.rig.core.borrow().teleport_count,
+            platform: None,
+            bodies: units,
+        }
     }
 
     /// The ground of the last tick, if several wheels stood on it and none on any other.
-    fn common_ground(&self) -> Option<Ground> {
+    fn common_ground(&self) -> Option<GroundPlane> {
         let core = self.rig.core.borrow();
         let mut grounds = core.grounded_wheels().filter_map(|wheel| wheel.ground).peekable();
         let first = grounds.next()?;
@@ -153,13 +157,13 @@ impl Simulation {
     }
 
     /// That ground, if it can move.
-    fn carrier(&self) -> Option<Carrier> {
+    fn carrier(&self) -> Option<PlatformState> {
         let ground = self.common_ground()?;
         let node = self.space()?.collision().object(ground.body)?.try_cast::<Node>().ok()?;
         let link = &self.network.link;
         let can_move =
             ground.kind != BodyKind::Static || link.is_mover(|| Some(node.instance_id()));
-        Some(Carrier::new(
+        Some(PlatformState::new(
             (can_move && !link.withholds_name_of(|| Some(node.instance_id())))
                 .then(|| link.name_of(&node))??,
             &ground.motion,
@@ -174,9 +178,9 @@ impl Simulation {
             let (gear, flies) = (core.state.powertrain.gear, core.state.readings.is_airborne);
             let before = self.network.announced.replace(Some((gear, flies)));
             let (old_gear, flew) = before.unwrap_or((gear, flies));
-            let flight = if flies { Event::TookOff } else { Event::Landed };
+            let flight = if flies { VehicleEvent::TookOff } else { VehicleEvent::Landed };
             core.events.clear();
-            core.events.extend((gear != old_gear).then_some(Event::GearChanged(gear)));
+            core.events.extend((gear != old_gear).then_some(VehicleEvent::GearChanged(gear)));
             core.events.extend((flies != flew).then_some(flight));
             before.is_some()
         };
@@ -235,24 +239,24 @@ impl Replica for Simulation {
         let (method, is_frozen) = (self.method(), self.rig.body()?.is_freeze_enabled());
         if audience == Audience::Owner {
             return (method == ReplicationMethod::Predicted && !is_frozen)
-                .then(|| TrainState { carrier: self.carrier(), ..self.train_state() }.pack());
+                .then(|| AssemblyState { platform: self.carrier(), ..self.train_state() }.pack());
         }
         let detail = match method {
             ReplicationMethod::None => return None,
-            ReplicationMethod::DataOnly if !is_frozen => Detail::Driving,
-            _ => Detail::Wheels,
+            ReplicationMethod::DataOnly if !is_frozen => PublicDetail::Driving,
+            _ => PublicDetail::Wheels,
         };
         self.network.train.update(&self.rig);
         let units = self.network.train.units();
         let platform = self.common_ground().filter(|ground| ground.kind != BodyKind::Rigid);
-        Some(join(units.iter().filter_map(|unit| {
+        Some(join_frames(units.iter().filter_map(|unit| {
             let mut state = body::state(&mut unit.rig.body()?);
             // The engine has carried it a tick beyond a platform that the game is yet to move.
-            if let Some(Ground { motion, .. }) = platform {
+            if let Some(GroundPlane { motion, .. }) = platform {
                 let carried =
                     motion.velocity_at(state.position) - motion.belt_velocity_at(state.position);
                 let back = BodyState { linear: carried, angular: motion.angular, ..state }
-                    .ahead(-network::delta());
+                    .extrapolated(-network::delta());
                 (state.position, state.rotation) = (back.position, back.rotation);
             }
             unit.rig.note_loose_wheels();
@@ -269,7 +273,7 @@ impl Replica for Simulation {
         if self.role() == Role::Authority {
             return Frame::default();
         }
-        let input: &mut Input = &mut self.rig.core.borrow_mut().state.input;
+        let input: &mut VehicleInput = &mut self.rig.core.borrow_mut().state.input;
         let frame = input.pack();
         input.gear = None;
         self.network.owner.note_sent(network::now(), frame.clone());

@@ -8,7 +8,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use ns_vehicle::Module;
 use ns_vehicle::modules::replication::ReplicationMethod;
-use ns_vehicle::network::{Detail, Ease, Moment, moments};
+use ns_vehicle::network::{Ease, PublicBodyState, PublicDetail, sample_assembly};
 
 use super::unit::Unit;
 use crate::network::{self, Role};
@@ -27,7 +27,7 @@ const LONGEST_WAIT: f32 = 2.0;
 pub struct Observer {
     early: RefCell<Option<(Rc<Early>, Option<Membership>)>>,
     /// Each unit in this tick.
-    moments: RefCell<Vec<Moment>>,
+    moments: RefCell<Vec<PublicBodyState>>,
     /// For how long it has waited for the view to reach its first state, and whether that is over.
     waited: Cell<f32>,
     has_begun: Cell<bool>,
@@ -82,17 +82,17 @@ impl Simulation {
         let simulates = self.method() == ReplicationMethod::DataOnly && !self.is_held(first);
         for (unit, moment) in units.iter().zip(&moments) {
             if simulates {
-                unit.rig.core.borrow_mut().adopt(moment, Detail::Driving);
+                unit.rig.core.borrow_mut().apply_public_state(moment, PublicDetail::Driving);
             } else {
                 unit.rig.show(moment, space, delta);
             }
             for link in unit.rig.links() {
-                link.visual.follow_loose(link.with(|wheel| wheel.state.loose));
+                link.visual.follow_loose(link.with(|wheel| wheel.state.detached_body));
             }
         }
         if simulates {
             self.drive_by(first.input(), || self.advance(space, delta, Integrator::Engine));
-            self.rig.core.borrow_mut().adopt(first, Detail::Driving);
+            self.rig.core.borrow_mut().apply_public_state(first, PublicDetail::Driving);
         }
         if self.is_remote.get() {
             self.rig.core.borrow_mut().state.input = first.input();
@@ -105,7 +105,7 @@ impl Simulation {
     }
 
     /// Whether the bodies are frozen on the server's path.
-    fn is_held(&self, moment: &Moment) -> bool {
+    fn is_held(&self, moment: &PublicBodyState) -> bool {
         let (method, snaps) = (self.method(), self.snap_interval() > 0.0);
         let is_live =
             method == ReplicationMethod::DataOnly || method == ReplicationMethod::Full && snaps;
@@ -127,9 +127,9 @@ impl Simulation {
             && observer.waited.get() < LONGEST_WAIT * settings.interpolation_delay
             && !observer.has_begun.get();
         let is_first = !is_early && !observer.has_begun.replace(true);
-        let moments = moments(&sample, network::delta());
+        let moments = sample_assembly(&sample, network::delta());
         let Some(first) = moments.first() else { return };
-        let has_jumped = self.rig.core.borrow().teleports != first.teleports();
+        let has_jumped = self.rig.core.borrow().teleport_count != first.teleport_count();
         let (is_held, interval) = (self.is_held(first), self.snap_interval());
         let since = observer
             .since_snap
@@ -155,7 +155,8 @@ impl Simulation {
                 }
                 continue;
             }
-            let coasted = unit.drawn.get().filter(|_| !has_jumped).map(|drawn| drawn.ahead(delta));
+            let coasted =
+                unit.drawn.get().filter(|_| !has_jumped).map(|drawn| drawn.extrapolated(delta));
             unit.ease.update(|ease| match coasted? {
                 drawn if is_first => {
                     Ease::for_hand_over(&drawn, &moment.body, settings.correction_time)
@@ -179,18 +180,18 @@ impl Simulation {
 }
 
 /// Puts a live body at the server's state.
-fn snap(unit: &Unit, moment: &Moment) {
+fn snap(unit: &Unit, moment: &PublicBodyState) {
     let Some(mut body) = unit.rig.body() else { return };
     let is_far = body::state(&mut body).position.distance(moment.body.position) > JUMP;
     body::place(&mut body, &moment.body);
     if is_far {
-        unit.rig.core.borrow_mut().forget_motion();
+        unit.rig.core.borrow_mut().reset_motion();
         body.reset_physics_interpolation();
     }
 }
 
 /// Gives a live body the server's velocities, less the gravity that the engine is about to add.
-fn take_velocity(unit: &Unit, moment: &Moment, delta: f32) {
+fn take_velocity(unit: &Unit, moment: &PublicBodyState, delta: f32) {
     let Some(mut body) = unit.rig.body() else { return };
     let fall = body.get_gravity() * delta;
     body.set_linear_velocity(moment.body.linear.to_engine() - fall);

@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use godot::classes::PhysicsBody3D;
 use ns_net::{Frame, Outcome, Prediction, Tick};
-use ns_vehicle::Input;
-use ns_vehicle::network::{Carrier, Ease, TrainState};
+use ns_vehicle::VehicleInput;
+use ns_vehicle::network::{AssemblyState, Ease, PlatformState};
 
 use super::replay::Replay;
 use super::unit::Unit;
@@ -23,7 +23,7 @@ use crate::vehicle::simulation::Simulation;
 
 #[derive(Default)]
 pub struct Owner {
-    prediction: RefCell<Prediction<TrainState>>,
+    prediction: RefCell<Prediction<AssemblyState>>,
     /// The last input that was sent, and its tick.
     sent: RefCell<Option<(Tick, Frame)>>,
     /// It has had a state from the server.
@@ -65,7 +65,7 @@ impl Simulation {
         // The hooks must find the node where a replay and the server have it.
         let eased: Vec<_> = units.iter().filter(|unit| unit.ease.get().is_some()).collect();
         eased.iter().for_each(|unit| draw(unit, None));
-        let input = Input::unpack(&owner.sent_on(network::now()).unwrap_or_default());
+        let input = VehicleInput::unpack(&owner.sent_on(network::now()).unwrap_or_default());
         self.drive_by(input, || self.advance(space, delta, Integrator::Engine));
         eased.iter().for_each(|unit| draw(unit, unit.ease.get()));
         self.announce();
@@ -95,8 +95,8 @@ impl Simulation {
         units.iter().for_each(|unit| unit.ease.update(|ease| ease?.advanced(delta)));
 
         let outcome = actual.map_or(Outcome::Confirmed, |(ran, actual)| {
-            for (unit, state) in units.iter().zip(&actual.units) {
-                let loose = unit.rig.links().into_iter().zip(state.loose_wheels());
+            for (unit, state) in units.iter().zip(&actual.bodies) {
+                let loose = unit.rig.links().into_iter().zip(state.detached_wheels());
                 loose.for_each(|(link, loose)| link.visual.follow_loose(loose));
             }
             let (mut prediction, always) = (owner.prediction.take(), link.settings().always_replay);
@@ -123,16 +123,16 @@ impl Simulation {
     }
 
     /// Lets each node catch up from where it was drawn. Returns how far the first body was corrected.
-    fn ease_correction(&self, units: &[Rc<Unit>], before: &TrainState, onset: Onset) -> f32 {
-        let has_jumped = self.rig.core.borrow().teleports != before.teleports;
+    fn ease_correction(&self, units: &[Rc<Unit>], before: &AssemblyState, onset: Onset) -> f32 {
+        let has_jumped = self.rig.core.borrow().teleport_count != before.teleport_count;
         let (time, mut distance) = (self.network.link.settings().correction_time, None);
-        for (unit, before) in units.iter().zip(&before.units) {
+        for (unit, before) in units.iter().zip(&before.bodies) {
             let Some(mut body) = unit.rig.body() else { continue };
             let (after, old) = (body::state(&mut body), unit.ease.get());
             distance.get_or_insert(after.position.distance(before.body.position));
             let ease = match onset {
                 Onset::HandOver { delta } => {
-                    let drawn = unit.drawn.get().map(|drawn| drawn.ahead(delta));
+                    let drawn = unit.drawn.get().map(|drawn| drawn.extrapolated(delta));
                     drawn.and_then(|drawn| Ease::for_hand_over(&drawn, &after, time))
                 }
                 Onset::Misprediction => {
@@ -149,14 +149,14 @@ impl Simulation {
     }
 
     /// The server's state, moved to where this machine had its carrier on the tick `ran`.
-    fn localise(&self, ran: Tick, frame: &Frame, space: &Space) -> Option<TrainState> {
-        let mut state = TrainState::unpack(frame)?;
-        let here = state.carrier.as_ref().and_then(|carrier| {
+    fn localise(&self, ran: Tick, frame: &Frame, space: &Space) -> Option<AssemblyState> {
+        let mut state = AssemblyState::unpack(frame)?;
+        let here = state.platform.as_ref().and_then(|carrier| {
             let body = self.network.link.find(&carrier.name)?.try_cast::<PhysicsBody3D>().ok()?;
             let motion = space.collision().motion(body_id(body.get_rid()), Some(ran.into()))?;
-            Some(Carrier::new(String::new(), &motion)).filter(|here| here.body.is_sound())
+            Some(PlatformState::new(String::new(), &motion)).filter(|here| here.body.is_valid())
         });
-        here.into_iter().for_each(|here| state.move_to(here));
+        here.into_iter().for_each(|here| state.move_with_platform(here.body));
         Some(state)
     }
 }

@@ -6,9 +6,9 @@ use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_collision::{Capsule, Nearby, Query};
 use ns_net::{Difference, Frame, Model, Tick};
-use ns_vehicle::ai::Driver;
-use ns_vehicle::network::{Member, Rival, TrainState, collide};
-use ns_vehicle::{Chassis, Hull, Impulse, Input, Outcome};
+use ns_vehicle::ai::AiDriver;
+use ns_vehicle::network::{AssemblyState, OtherVehicle, ReplayedBody, step_bodies};
+use ns_vehicle::{ChassisShape, DynamicBody, Impulse, StepOutcome, VehicleInput};
 
 use super::unit::Unit;
 use crate::mirror::body_id;
@@ -23,16 +23,16 @@ pub struct Replay<'a> {
     units: &'a [Rc<Unit>],
     delta: f32,
     /// One for each unit.
-    hulls: Vec<Hull>,
-    rivals: Vec<Rival>,
+    hulls: Vec<ChassisShape>,
+    rivals: Vec<OtherVehicle>,
     /// Set once it has gone back.
     present: Option<Present>,
 }
 
 /// What belongs to this machine's present, and must outlast a replay.
 struct Present {
-    input: Input,
-    drivers: Vec<Driver>,
+    input: VehicleInput,
+    drivers: Vec<AiDriver>,
     /// How far each wheel of each unit has turned.
     angles: Vec<Vec<f32>>,
 }
@@ -65,14 +65,15 @@ impl<'a> Replay<'a> {
         }
         {
             let state = &mut rig.core.borrow_mut().state;
-            (state.input, state.drivers) = (present.input, present.drivers);
+            (state.input, state.ai_drivers) = (present.input, present.drivers);
         }
         self.simulation.attachments.restore(rig);
     }
 
     /// What the chassis can run into in this tick.
-    fn obstacles(&self, chassis: &Chassis, hull: &Hull, tick: Tick) -> Nearby {
-        let (mut nearby, region) = (Nearby::default(), hull.reach(&chassis.body, self.delta));
+    fn obstacles(&self, chassis: &DynamicBody, hull: &ChassisShape, tick: Tick) -> Nearby {
+        let (mut nearby, region) =
+            (Nearby::default(), hull.swept_bounds(&chassis.state, self.delta));
         let query = Query {
             mover: Capsule::sphere(region.center(), 0.0),
             region,
@@ -89,35 +90,39 @@ impl<'a> Replay<'a> {
     }
 
     /// Moves the bodies that a step has pushed. Each comes with its unit's number.
-    fn integrate(&mut self, pushed: Vec<(usize, Gd<RigidBody3D>, Chassis, Impulse)>, tick: Tick) {
+    fn integrate(
+        &mut self,
+        pushed: Vec<(usize, Gd<RigidBody3D>, DynamicBody, Impulse)>,
+        tick: Tick,
+    ) {
         let nearby: Vec<_> = (pushed.iter())
             .map(|(index, _, chassis, _)| self.obstacles(chassis, &self.hulls[*index], tick))
             .collect();
         let mut members: Vec<_> = (pushed.iter().zip(&nearby))
-            .map(|(&(index, _, chassis, impulse), nearby)| Member {
-                chassis,
+            .map(|(&(index, _, chassis, impulse), nearby)| ReplayedBody {
+                body: chassis,
                 impulse,
-                hull: &self.hulls[index],
+                shape: &self.hulls[index],
                 nearby,
             })
             .collect();
         let ids: Vec<_> = pushed.iter().map(|(_, body, ..)| body.instance_id()).collect();
         let hitches = self.simulation.network.train.hitches(&ids);
-        collide(&mut members, &hitches, &mut self.rivals, self.delta);
+        step_bodies(&mut members, &hitches, &mut self.rivals, self.delta);
         for ((_, mut body, ..), member) in pushed.into_iter().zip(members) {
-            body::place(&mut body, &member.chassis.body);
+            body::place(&mut body, &member.body.state);
         }
     }
 }
 
 impl Model for Replay<'_> {
-    type State = TrainState;
+    type State = AssemblyState;
 
-    fn difference(&self, predicted: &TrainState, actual: &TrainState) -> Option<Difference> {
+    fn difference(&self, predicted: &AssemblyState, actual: &AssemblyState) -> Option<Difference> {
         predicted.difference(actual)
     }
 
-    fn restore(&mut self, tick: Tick, state: &TrainState) {
+    fn restore(&mut self, tick: Tick, state: &AssemblyState) {
         let (simulation, rig) = (self.simulation, &self.simulation.rig);
         simulation.refresh_parts();
         let angles = |unit: &Rc<Unit>| {
@@ -125,21 +130,21 @@ impl Model for Replay<'_> {
         };
         let (input, drivers) = {
             let state = &rig.core.borrow().state;
-            (state.input, state.drivers.clone())
+            (state.input, state.ai_drivers.clone())
         };
         self.present =
             Some(Present { input, drivers, angles: self.units.iter().map(angles).collect() });
         simulation.network.is_replaying.set(true);
         let hull = |unit: &Rc<Unit>| match unit.rig.body() {
             Some(body) => hull_of(&body, self.space),
-            None => Hull::new(Vec::new(), 0.0, 0.0),
+            None => ChassisShape::new(Vec::new(), 0.0, 0.0),
         };
         self.hulls = self.units.iter().map(hull).collect();
         self.rivals = simulation.network.traffic.rivals(tick, self.space, self.delta);
 
-        rig.core.borrow_mut().teleports = state.teleports;
-        for (unit, state) in self.units.iter().zip(&state.units) {
-            unit.rig.core.borrow_mut().rewind_to(state);
+        rig.core.borrow_mut().teleport_count = state.teleport_count;
+        for (unit, state) in self.units.iter().zip(&state.bodies) {
+            unit.rig.core.borrow_mut().roll_back_to(state);
             if let Some(mut body) = unit.rig.body() {
                 body::place(&mut body, &state.body);
                 body.set_sleeping(state.is_asleep);
@@ -149,28 +154,28 @@ impl Model for Replay<'_> {
         simulation.attachments.restore(rig);
     }
 
-    fn replay(&mut self, tick: Tick, input: &Frame) -> TrainState {
+    fn replay(&mut self, tick: Tick, input: &Frame) -> AssemblyState {
         let (simulation, space, delta) = (self.simulation, self.space, self.delta);
         let mut outcomes = Vec::new();
-        simulation.drive_by(Input::unpack(input), || {
+        simulation.drive_by(VehicleInput::unpack(input), || {
             outcomes.extend(self.units.iter().enumerate().map(|(index, unit)| {
                 unit.rig.follow_leader();
                 unit.rig.plan((index == 0).then_some(simulation), space, delta, Some(tick.into()))
             }));
         });
         // A joint wakes all that it holds.
-        let all_sleep = outcomes.iter().all(|outcome| *outcome == Outcome::Sleep);
+        let all_sleep = outcomes.iter().all(|outcome| *outcome == StepOutcome::Sleep);
         let mut pushed = Vec::new();
         for (index, (unit, outcome)) in self.units.iter().zip(outcomes).enumerate() {
             match (unit.rig.body(), outcome) {
-                (Some(body), Outcome::Push(impulse)) => {
+                (Some(body), StepOutcome::Push(impulse)) => {
                     let chassis = unit.rig.core.borrow().chassis;
                     let impulse =
                         unit.rig.stop_at_walls(&body, impulse, space, Some(tick.into()), delta);
                     let impulse = body::with_own_forces(&body, impulse, delta);
                     pushed.push((index, body, chassis, impulse));
                 }
-                (Some(mut body), Outcome::Sleep) => body.set_sleeping(all_sleep),
+                (Some(mut body), StepOutcome::Sleep) => body.set_sleeping(all_sleep),
                 _ => {}
             }
         }

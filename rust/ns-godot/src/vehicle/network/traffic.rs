@@ -12,7 +12,7 @@ use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
 use ns_net::{Moving, Sample, Tick};
-use ns_vehicle::network::{Rival, moments};
+use ns_vehicle::network::{OtherVehicle, sample_assembly};
 
 use super::unit::Unit;
 use crate::mirror::body_id;
@@ -62,16 +62,16 @@ impl Traffic {
     }
 
     /// The other vehicles, as the server had them when it ran this machine's `tick`.
-    pub fn rivals(&self, tick: Tick, space: &Space, delta: f32) -> Vec<Rival> {
+    pub fn rivals(&self, tick: Tick, space: &Space, delta: f32) -> Vec<OtherVehicle> {
         let rival = |other: &Other| {
             let (newest, ticks) = other.newest.filter(|_| other.body.is_instance_valid())?;
             let lead = (ticks - network::now().saturating_sub(tick) as f32) * delta;
             let body = newest.ahead(lead.clamp(0.0, LONGEST_COAST)).into();
-            Some(Rival {
-                body,
+            Some(OtherVehicle {
+                state: body,
                 acceleration: other.acceleration,
                 mass: other.body.get_mass(),
-                hull: hull_of(&other.body, space),
+                shape: hull_of(&other.body, space),
             })
         };
         self.others.borrow().iter().filter_map(rival).collect()
@@ -158,11 +158,11 @@ fn parts_of(body: &Gd<RigidBody3D>) -> Vec<Other> {
     let (simulation, delta) = (NsVehicle::simulation_of(&vehicle), network::delta());
     let Some((frame, ticks)) = simulation.network.link.newest() else { return Vec::new() };
     let sample = Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };
-    let part = |(unit, moment): (&Rc<Unit>, ns_vehicle::network::Moment)| {
+    let part = |(unit, moment): (&Rc<Unit>, ns_vehicle::network::PublicBodyState)| {
         let (body, real) =
             (unit.rig.body()?, moment.moving.ahead((ticks * delta).min(LONGEST_COAST)));
         let is_passed = real.position.distance(body.get_global_position().to_core()) > IN_PLACE;
-        let acceleration = unit.rig.core.borrow().own_acceleration();
+        let acceleration = unit.rig.core.borrow().driving_acceleration();
         Some(Other {
             rid: body.get_rid(),
             body,
@@ -171,5 +171,12 @@ fn parts_of(body: &Gd<RigidBody3D>) -> Vec<Other> {
             is_passed,
         })
     };
-    simulation.network.train.units().iter().zip(moments(&sample, delta)).filter_map(part).collect()
+    simulation
+        .network
+        .train
+        .units()
+        .iter()
+        .zip(sample_assembly(&sample, delta))
+        .filter_map(part)
+        .collect()
 }

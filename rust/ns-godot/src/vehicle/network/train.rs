@@ -7,7 +7,7 @@ use glam::{Affine3A, Quat, Vec3};
 use godot::classes::{Joint3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::Motion;
-use ns_vehicle::network::Hitch;
+use ns_vehicle::{Hitch, HitchEnd};
 
 use super::unit::Unit;
 use crate::support::convert::ToCore;
@@ -50,8 +50,9 @@ impl Train {
 
     /// The joints between `bodies`, by their numbers there.
     pub fn hitches(&self, bodies: &[InstanceId]) -> Vec<Hitch> {
-        let end =
-            |(body, place, turn)| Some((bodies.iter().position(|it| *it == body)?, place, turn));
+        let end = |(body, position, rotation)| {
+            Some(HitchEnd { body: bodies.iter().position(|it| *it == body)?, position, rotation })
+        };
         let hitch = |it: &Coupling| {
             Some(Hitch { ends: [end(it.ends[0])?, end(it.ends[1])?], is_hinge: it.is_hinge })
         };

@@ -7,7 +7,7 @@ use godot::classes::rigid_body_3d::FreezeMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_vehicle::BodyState;
-use ns_vehicle::network::{Ease, UnitState};
+use ns_vehicle::network::{Ease, FullBodyState};
 
 use crate::network::{self, TakeOver};
 use crate::support::convert::ToEngine;
@@ -51,10 +51,10 @@ impl Unit {
         Rc::new(Self { rig, drawn, ease, held, take_over, is_hidden })
     }
 
-    pub fn state(&self) -> Option<UnitState> {
+    pub fn state(&self) -> Option<FullBodyState> {
         let mut body = self.rig.body()?;
         let (moving, is_asleep) = (body::state(&mut body), body.is_sleeping());
-        Some(self.rig.core.borrow().unit_state(moving, is_asleep))
+        Some(self.rig.core.borrow().full_state(moving, is_asleep))
     }
 
     /// Freezes the body.

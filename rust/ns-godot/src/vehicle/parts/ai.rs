@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use godot::classes::{Curve3D, Path3D};
 use godot::prelude::*;
-use ns_vehicle::ai::{AiSettings, Driver, Line};
+use ns_vehicle::ai::{AiDriver, AiSettings, DrivingLine};
 use ns_vehicle::{Controls, VehicleState};
 
 use super::Part;
@@ -113,7 +113,7 @@ impl NsVehicleAI {
         })
     }
 
-    fn with<R>(&self, read: impl FnOnce(Driver) -> R) -> R {
+    fn with<R>(&self, read: impl FnOnce(AiDriver) -> R) -> R {
         read(self.pilot.driver.get())
     }
 }
@@ -122,9 +122,9 @@ impl NsVehicleAI {
 struct Pilot {
     path: RefCell<Option<Gd<Path3D>>>,
     is_driving: Cell<bool>,
-    driver: Cell<Driver>,
+    driver: Cell<AiDriver>,
     /// The baked points that the line was made from. Godot copies them on any change.
-    line: RefCell<(PackedVector3Array, Option<Line>)>,
+    line: RefCell<(PackedVector3Array, Option<DrivingLine>)>,
 }
 
 impl Pilot {
@@ -136,7 +136,7 @@ impl Pilot {
             Some(path.get_global_transform().to_core().inverse()).filter(|it| it.is_finite())?;
         let (line, core) = (self.line.borrow(), rig.core.borrow());
         // A new vehicle has not yet read its body.
-        core.state.previous?;
+        core.state.previous_body?;
         let mut driver = self.driver.get();
         driver.step(settings, line.1.as_ref()?, to_line, &core, delta);
         self.driver.set(driver);
@@ -148,9 +148,9 @@ impl Pilot {
         if !std::ptr::eq(points.as_slice(), line.0.as_slice()) {
             // What it knows before its first line came from a saved state.
             if line.1.is_some() {
-                self.driver.set(self.driver.get().lost());
+                self.driver.set(self.driver.get().reset());
             }
-            line.1 = Line::new(points.as_slice().iter().map(|point| point.to_core()));
+            line.1 = DrivingLine::new(points.as_slice().iter().map(|point| point.to_core()));
             line.0 = points;
         }
     }
@@ -166,12 +166,12 @@ struct Ai {
 
 impl Part for Ai {
     fn enrol(&self, state: &mut VehicleState) {
-        self.index.set(state.drivers.len());
-        state.drivers.push(self.pilot.driver.get());
+        self.index.set(state.ai_drivers.len());
+        state.ai_drivers.push(self.pilot.driver.get());
     }
 
     fn restore(&self, rig: &Rig) {
-        let saved = rig.core.borrow().state.drivers.get(self.index.get()).copied();
+        let saved = rig.core.borrow().state.ai_drivers.get(self.index.get()).copied();
         self.pilot.driver.set(saved.unwrap_or_default());
     }
 
@@ -183,7 +183,7 @@ impl Part for Ai {
             rig.once.warning("path", node, "it is driving, but has no path to follow");
         }
         let driver = pilot.driver.get();
-        let mut driver = if controls.is_some() { driver } else { driver.lost() };
+        let mut driver = if controls.is_some() { driver } else { driver.reset() };
         let controls = controls.filter(|_| pilot.is_driving.get());
         let state = &mut rig.core.borrow_mut().state;
         if driver.has_driven || controls.is_some() {
@@ -191,7 +191,7 @@ impl Part for Ai {
         }
         driver.has_driven = controls.is_some();
         pilot.driver.set(driver);
-        if let Some(slot) = state.drivers.get_mut(self.index.get()) {
+        if let Some(slot) = state.ai_drivers.get_mut(self.index.get()) {
             *slot = driver;
         }
     }

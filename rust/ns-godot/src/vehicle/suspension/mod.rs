@@ -11,7 +11,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{Engine, INode3D, RigidBody3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_vehicle::wheel::{Contact, SuspensionSettings, Wheel, WheelSetup};
+use ns_vehicle::wheel::{SuspensionSettings, TireContact, Wheel, WheelSetup};
 
 pub use self::link::Link;
 pub use self::place::pose_within;
@@ -128,7 +128,7 @@ accessors! {
 }
 
 /// All zeros in the air.
-fn contact(wheel: &Wheel) -> Contact {
+fn contact(wheel: &Wheel) -> TireContact {
     wheel.state.contact.unwrap_or_default()
 }
 
@@ -239,7 +239,7 @@ impl NsVehicleSuspension {
             return;
         }
         link.with(|wheel| {
-            (wheel.state.contact, wheel.state.loose, wheel.ground) = (None, None, None)
+            (wheel.state.contact, wheel.state.detached_body, wheel.ground) = (None, None, None)
         });
         if let Some(mut body) = link.carrier() {
             body.set_sleeping(false);

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use glam::{Quat, Vec3};
 use godot::classes::RigidBody3D;
 use godot::prelude::*;
-use ns_vehicle::wheel::Mount;
+use ns_vehicle::wheel::WheelMount;
 
 use crate::support::convert::{ToCore, ToEngine};
 
@@ -66,7 +66,7 @@ impl Place {
     }
 
     /// The mount for `pose`, if that is sound and has changed since the last call.
-    pub fn new_mount(&self, pose: Transform3D) -> Option<Mount> {
+    pub fn new_mount(&self, pose: Transform3D) -> Option<WheelMount> {
         if self.mounted_at.replace(Some(pose)) == Some(pose) {
             return None;
         }
@@ -75,7 +75,7 @@ impl Place {
         let is_turned = (rotation * Vec3::Z).z < 0.0;
         let rotation = if is_turned { rotation * HALF_TURN } else { rotation };
         (position.is_finite() && rotation.is_finite())
-            .then(|| Mount { position, rotation: rotation.normalize() })
+            .then(|| WheelMount { position, rotation: rotation.normalize() })
     }
 }
 

@@ -8,7 +8,7 @@ use godot::classes::{CollisionShape3D, CylinderShape3D, Engine, RigidBody3D};
 use godot::prelude::*;
 use ns_vehicle::BodyState;
 use ns_vehicle::parts::wheel_rotation;
-use ns_vehicle::wheel::{Mount, Wheel, WheelState};
+use ns_vehicle::wheel::{Wheel, WheelMount, WheelState};
 
 use crate::network;
 use crate::support::convert::{ToCore, ToEngine};
@@ -24,7 +24,7 @@ const LOOSE_LAG: f32 = 0.25;
 /// What drawing needs of a wheel.
 pub struct Look {
     state: WheelState,
-    mount: Mount,
+    mount: WheelMount,
     radius: f32,
     width: f32,
     mass: f32,
@@ -33,12 +33,12 @@ pub struct Look {
 impl Look {
     pub fn of(wheel: &Wheel) -> Self {
         let (radius, width) = (wheel.radius(), wheel.setup.suspension.wheel_width);
-        Self { state: wheel.state, mount: wheel.mount, radius, width, mass: wheel.role.mass }
+        Self { state: wheel.state, mount: wheel.mount, radius, width, mass: wheel.role.sprung_mass }
     }
 
     /// The hub in the body's space, `lag` seconds before the end of the last step.
     fn hub(&self, lag: f32) -> Affine3A {
-        let (Mount { position, rotation }, state) = (self.mount, &self.state);
+        let (WheelMount { position, rotation }, state) = (self.mount, &self.state);
         let turn = wheel_rotation(state.steer_angle, state.angle - state.spin * lag);
         let lift = rotation * Vec3::Y * state.compression;
         Affine3A::from_rotation_translation(rotation * turn, position + lift)
@@ -179,7 +179,7 @@ impl Visual {
             (body.get_linear_velocity() + swing, -hub.basis.col_a() * look.state.spin);
         body::place(
             &mut loose,
-            &look.state.loose.unwrap_or(body::body_state(hub, linear, angular)),
+            &look.state.detached_body.unwrap_or(body::body_state(hub, linear, angular)),
         );
         self.loose.replace(Some(loose.clone()));
         node.add_child_ex(&loose).internal(InternalMode::BACK).done();

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_test_levels::{Block, Build};
-use ns_vehicle::{Event, Outcome};
+use ns_vehicle::{StepOutcome, VehicleEvent};
 
 use crate::bench::*;
 
@@ -131,7 +131,7 @@ fn a_two_wheeler_rights_itself_in_its_lean_time_or_falls() {
         let mut bike = Bench::bike(60.0);
         bike.settings.body_dynamics.balance = balances;
         bike.settings.body_dynamics.lean_time = time;
-        bike.chassis.body.rotation = Quat::from_rotation_z(-0.2);
+        bike.chassis.state.rotation = Quat::from_rotation_z(-0.2);
         bike.run(0.5);
         bike.roll()
     };
@@ -199,7 +199,7 @@ fn air_control_turns_the_car_by_its_accelerations() {
         car.settings.air_control.roll_acceleration = 3.0;
         car.state.input.air = input;
         car.run(0.5);
-        (car.pitch(), car.chassis.body.forward().x.asin(), car.roll())
+        (car.pitch(), car.chassis.state.forward().x.asin(), car.roll())
     };
     // Half the acceleration times the time squared, with the last tick counted whole.
     let angle = 0.5 * 0.5 * (0.5 + 1.0 / 60.0);
@@ -213,14 +213,14 @@ fn air_control_turns_the_car_by_its_accelerations() {
 fn air_damping_calms_a_tumble() {
     let mut car = Bench::bare(60.0).with(Bench::float);
     car.settings.air_control.damping = 2.0;
-    car.chassis.body.angular.x = 3.0;
+    car.chassis.state.angular.x = 3.0;
     car.run(1.0);
-    assert_within(car.chassis.body.angular.x, 3.0 * (-2_f32).exp(), 0.01);
+    assert_within(car.chassis.state.angular.x, 3.0 * (-2_f32).exp(), 0.01);
 }
 
 #[test]
 fn the_wheel_count_says_when_a_car_is_airborne() {
-    for (count, events) in [(0, vec![]), (3, vec![]), (2, vec![Event::TookOff])] {
+    for (count, events) in [(0, vec![]), (3, vec![]), (2, vec![VehicleEvent::TookOff])] {
         let mut car = Bench::bare(60.0);
         car.settings.air_control.airborne_wheel_count = count;
         car.tick();
@@ -255,7 +255,7 @@ fn anti_gravity_pulls_by_its_strength_above_its_speed() {
 fn anti_gravity_lasts_for_its_hold_time() {
     let mut car = on_a_ceiling(|car| car.settings.anti_gravity.hold_time = 0.8);
     car.scene = Default::default();
-    assert_within(car.most(2.0, |car| car.chassis.body.linear.y), 0.8 * GRAVITY, 0.03);
+    assert_within(car.most(2.0, |car| car.chassis.state.linear.y), 0.8 * GRAVITY, 0.03);
 }
 
 /// Moves a car round a circle of 10 m to the right at 5 m/s, measured at its rear axle.
@@ -264,9 +264,9 @@ fn animated(seconds: f32, change: impl FnOnce(&mut Bench)) -> Bench {
     car.state.switches.animation_mode = true;
     for tick in 0..=(seconds * 60.0) as u32 {
         let turn = Affine3A::from_rotation_y(-0.5 * tick as f32 / 60.0 % (2.0 * PI));
-        car.chassis.body.position = turn.transform_point3(Vec3::new(-10.0, 9.0, -WHEELBASE / 2.0));
-        car.chassis.body.rotation = Quat::from_affine3a(&turn);
-        assert_eq!(car.tick(), Outcome::Leave);
+        car.chassis.state.position = turn.transform_point3(Vec3::new(-10.0, 9.0, -WHEELBASE / 2.0));
+        car.chassis.state.rotation = Quat::from_affine3a(&turn);
+        assert_eq!(car.tick(), StepOutcome::Skip);
     }
     car
 }

@@ -1,7 +1,7 @@
 //! The controls, the steering, the brakes and the idle lock.
 
 use glam::Vec3;
-use ns_vehicle::Outcome;
+use ns_vehicle::StepOutcome;
 use ns_vehicle::modules::steering::SpeedLimitMode;
 
 use crate::bench::*;
@@ -88,7 +88,7 @@ fn each_speed_limit_leaves_its_share_of_the_lock() {
 /// A car at 20 m/s whose tail has stepped out to the left by 0.4 rad.
 fn sliding() -> Bench {
     let mut car = Bench::bare(60.0);
-    car.chassis.body.linear = glam::Quat::from_rotation_y(0.4) * Vec3::NEG_Z * 20.0;
+    car.chassis.state.linear = glam::Quat::from_rotation_y(0.4) * Vec3::NEG_Z * 20.0;
     car.settings.steering.ackermann = 0.0;
     car
 }
@@ -158,7 +158,7 @@ fn the_handbrake_gives_its_torque_and_frees_the_rear() {
 
     let mut car = Bench::bare(60.0).with(pulled);
     car.settings.brakes.handbrake_grip = 0.3;
-    car.chassis.body.linear.x = 20.0;
+    car.chassis.state.linear.x = 20.0;
     car.run(0.05);
     let [front, rear] = [1, 3].map(|wheel| car.contact(wheel).force.y / car.contact(wheel).load);
     assert_within(rear / front, 0.3, 0.03);
@@ -207,7 +207,7 @@ fn a_still_car_sleeps_after_its_delay_until_it_is_pushed() {
     let mut car = Bench::stock(60.0).with(|car| car.chassis.can_sleep = true);
     car.settings.idle_lock.sleep_delay = 2.5;
     assert_near(car.until(|car| car.chassis.is_asleep), 2.5, 0.1);
-    assert_eq!(car.tick(), Outcome::Sleep);
+    assert_eq!(car.tick(), StepOutcome::Sleep);
     car.state.impulse.linear = Vec3::X * MASS;
-    assert_ne!(car.tick(), Outcome::Sleep);
+    assert_ne!(car.tick(), StepOutcome::Sleep);
 }

@@ -82,7 +82,7 @@ fn off_line(
     let mut settings = AiSettings { max_speed: 10.0, integral_gain: 0.0, ..Default::default() };
     change(&mut settings);
     let (mut car, mut least) = (Bench::stock(60.0), start);
-    car.chassis.body.position.x = start;
+    car.chassis.state.position.x = start;
     car.launch(10.0);
     drive(&mut car, &settings, &course(&[(900.0, 0.0)]), seconds, |car, _| {
         car.state.force.x = wind;

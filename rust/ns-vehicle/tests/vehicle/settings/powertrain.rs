@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use ns_vehicle::Event;
+use ns_vehicle::VehicleEvent;
 use ns_vehicle::modules::drivetrain::{Differential, ForcePoint};
 use ns_vehicle::modules::engine::EngineMode;
 use ns_vehicle::modules::transmission::ShiftMode;
@@ -124,7 +124,7 @@ fn a_gear_change_interrupts_the_drive_for_the_shift_time() {
     car.run(3.0);
     car.state.input.gear = Some(2);
     assert_near(car.until(|car| car.state.powertrain.clutch_torque > 0.0), 0.5, 0.02);
-    assert_eq!(car.events, [Event::GearChanged(2)]);
+    assert_eq!(car.events, [VehicleEvent::GearChanged(2)]);
     car.run(40.0);
     assert_eq!(car.gear(), 2, "a manual gearbox stays in gear");
 }

@@ -23,7 +23,7 @@ fn radius_and_inertia_set_the_spin_and_the_pull() {
     let mut car = Bench::bare(60.0);
     car.each_wheel(|wheel| wheel.suspension.wheel_radius = 0.5);
     car.each_wheel(|wheel| wheel.suspension.wheel_inertia = 25.0);
-    car.chassis.body.position.y += 0.5 - RADIUS;
+    car.chassis.state.position.y += 0.5 - RADIUS;
     car.wheels.iter_mut().for_each(|wheel| wheel.state.drive_torque = 200.0);
     assert_within(car.acceleration(3.0), 4.0 * 200.0 / 0.5 / (MASS + 4.0 * 25.0 / 0.25), 0.01);
     assert_within(car.wheels[0].state.spin, car.speed() / 0.5, 0.02);
@@ -67,8 +67,8 @@ fn the_body_bounces_at_the_frequency_and_decays_by_the_damping_ratio() {
         let mut car = Bench::bare(480.0);
         car.each_wheel(|wheel| wheel.suspension.frequency = frequency);
         car.each_wheel(|wheel| wheel.suspension.damping_ratio = ratio);
-        car.chassis.body.position.y -= 0.03;
-        let half_period = car.until(|car| car.chassis.body.linear.y < 0.0);
+        car.chassis.state.position.y -= 0.03;
+        let half_period = car.until(|car| car.chassis.state.linear.y < 0.0);
         let damped = (1.0 - ratio * ratio).sqrt();
         assert_within(half_period, PI / (TAU * frequency * damped), 0.02);
         assert_within(car.position().y - HEIGHT, 0.03 * (-PI * ratio / damped).exp(), 0.05);
@@ -112,9 +112,9 @@ fn the_slip_curves_replace_the_fall_in_grip() {
 
     let mut car = Bench::bare(60.0);
     car.each_wheel(|wheel| wheel.lateral_curve = falling_to(0.4));
-    car.chassis.body.linear.x = 20.0;
+    car.chassis.state.linear.x = 20.0;
     car.run(2.0);
-    assert_within(20.0 - car.chassis.body.linear.x, 2.0 * 0.4 * GRAVITY, 0.02);
+    assert_within(20.0 - car.chassis.state.linear.x, 2.0 * 0.4 * GRAVITY, 0.02);
 }
 
 #[test]

@@ -1,32 +1,32 @@
-//! The rigid body that the wheels carry.
+//! A rigid body as the vehicle sees it: the vehicle's own chassis, or another body that it touches.
 
 use glam::{BVec3, Mat3, Quat, Vec3};
-use ns_collision::BodyId;
+use ns_collision::{BodyId, Query};
 use serde::{Deserialize, Serialize};
 
 /// Where a rigid body is and how it moves, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BodyState {
-    /// The position of its origin.
+    /// The position of the body's origin.
     pub position: Vec3,
-    /// Its orientation.
+    /// The body's orientation.
     pub rotation: Quat,
-    /// The velocity of its centre of mass.
+    /// The linear velocity of the centre of mass.
     pub linear: Vec3,
-    /// Its angular velocity.
+    /// The angular velocity.
     pub angular: Vec3,
 }
 
 impl BodyState {
-    /// Whether every number is finite, and the rotation is one.
-    pub fn is_sound(&self) -> bool {
+    /// Whether every number is finite, and the rotation is a unit quaternion.
+    pub fn is_valid(&self) -> bool {
         [self.position, self.linear, self.angular].iter().all(|vector| vector.is_finite())
             && self.rotation.is_normalized()
     }
 
-    /// Where its velocities take it in `seconds`.
+    /// Where the body's velocities take it in `seconds`.
     #[must_use]
-    pub fn ahead(&self, seconds: f32) -> Self {
+    pub fn extrapolated(&self, seconds: f32) -> Self {
         ns_net::Moving::from(*self).ahead(seconds).into()
     }
 
@@ -62,51 +62,51 @@ impl Impulse {
     }
 }
 
-/// What a step needs to know of the rigid body.
+/// A rigid body with its mass properties and all else that is needed to integrate it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Chassis {
-    /// Its pose and velocities at the start of the tick.
-    pub body: BodyState,
+pub struct DynamicBody {
+    /// The pose and the velocities at the start of the tick.
+    pub state: BodyState,
     /// In kilograms, above zero.
     pub mass: f32,
     /// In the body's space.
     pub center_of_mass: Vec3,
     /// In the body's space.
     pub inverse_inertia: Mat3,
-    /// The acceleration that its owner will add during the tick.
+    /// The acceleration that the physics engine will add during the tick.
     pub gravity: Vec3,
-    /// The share of its velocity that its owner takes away in each second.
+    /// The fraction of the linear velocity that the physics engine takes away in each second.
     pub linear_damp: f32,
-    /// The same for its angular velocity.
+    /// The fraction of the angular velocity that it takes away in each second.
     pub angular_damp: f32,
-    /// The world's axes along which it cannot move.
+    /// The world's axes along which the body cannot move.
     pub linear_locks: BVec3,
-    /// The world's axes about which it cannot turn.
+    /// The world's axes about which the body cannot turn.
     pub angular_locks: BVec3,
-    /// Its own body in the world, which the wheels ignore.
+    /// The body's id in the collision scene.
     pub id: BodyId,
-    /// The layers that the wheels roll on.
+    /// The layers that the body collides with, and that its wheels roll on.
     pub mask: u32,
-    /// Whether its owner lets it sleep.
+    /// Whether the body may be put to sleep.
     pub can_sleep: bool,
-    /// Whether its owner has stopped integrating it.
+    /// Whether the physics engine has stopped integrating the body.
     pub is_asleep: bool,
 }
 
-impl Default for Chassis {
+impl Default for DynamicBody {
     /// A car-sized box at the origin.
     fn default() -> Self {
         Self::solid_box(1200.0, Vec3::new(1.8, 1.0, 4.2))
     }
 }
 
-impl Chassis {
-    /// An even box at rest at the origin, under standard gravity.
+impl DynamicBody {
+    /// A box of uniform density, at rest at the origin, under standard gravity.
     pub fn solid_box(mass: f32, size: Vec3) -> Self {
         let squares = size * size;
         let inertia = (squares.element_sum() - squares) * mass / 12.0;
         Self {
-            body: BodyState::default(),
+            state: BodyState::default(),
             mass,
             center_of_mass: Vec3::ZERO,
             inverse_inertia: Mat3::from_diagonal(inertia.recip()),
@@ -122,19 +122,24 @@ impl Chassis {
         }
     }
 
+    /// `query`, limited to what this body collides with.
+    pub fn filtered(&self, query: Query) -> Query {
+        Query { body: self.id, mask: self.mask, ..query }
+    }
+
     /// The centre of mass in world space.
     pub fn center(&self) -> Vec3 {
         self.to_world(self.center_of_mass)
     }
 
-    /// A point of the body in world space.
+    /// Turns a point in the body's space into one in world space.
     pub fn to_world(&self, point: Vec3) -> Vec3 {
-        self.body.position + self.body.rotation * point
+        self.state.position + self.state.rotation * point
     }
 
     /// The body's velocity at a point in world space.
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
-        self.body.linear + self.body.angular.cross(point - self.center())
+        self.state.linear + self.state.angular.cross(point - self.center())
     }
 
     /// The part of a linear velocity or impulse that the axis locks allow.
@@ -158,8 +163,8 @@ impl Chassis {
 
     /// The inverse inertia in world space. It is zero about a locked axis.
     pub fn world_inverse_inertia(&self) -> Mat3 {
-        let free = Mat3::from_diagonal(self.free_angular(Vec3::ONE));
-        let rotation = free * Mat3::from_quat(self.body.rotation);
+        let free_axes = Mat3::from_diagonal(self.free_angular(Vec3::ONE));
+        let rotation = free_axes * Mat3::from_quat(self.state.rotation);
         rotation * self.inverse_inertia * rotation.transpose()
     }
 
@@ -167,33 +172,34 @@ impl Chassis {
     /// the axis locks allow.
     pub fn torque_for(&self, acceleration: Vec3) -> Vec3 {
         // Any value for a locked axis makes the matrix invertible, and leaves the free axes alone.
-        let locked = Mat3::from_diagonal(Vec3::from(self.angular_locks));
-        let inertia = (self.world_inverse_inertia() + locked).inverse();
-        let torque = inertia * self.free_angular(self.body.rotation * acceleration);
-        // A body that cannot turn has no inverse.
+        let locked_axes = Mat3::from_diagonal(Vec3::from(self.angular_locks));
+        let inertia = (self.world_inverse_inertia() + locked_axes).inverse();
+        let torque = inertia * self.free_angular(self.state.rotation * acceleration);
+        // The matrix of a body that cannot turn at all has no inverse.
         if torque.is_finite() { torque } else { Vec3::ZERO }
     }
 
-    /// The body with the velocities that a tick's damping and the axis locks leave it.
+    /// The body's state with the velocities that a tick's damping and the axis locks leave it.
     pub fn damped(&self, delta: f32) -> BodyState {
-        let kept = |damp: f32| (1.0 - damp * delta).max(0.0);
+        let remaining = |damp: f32| (1.0 - damp * delta).max(0.0);
         BodyState {
-            linear: self.free_linear(self.body.linear) * kept(self.linear_damp),
-            angular: self.free_angular(self.body.angular) * kept(self.angular_damp),
-            ..self.body
+            linear: self.free_linear(self.state.linear) * remaining(self.linear_damp),
+            angular: self.free_angular(self.state.angular) * remaining(self.angular_damp),
+            ..self.state
         }
     }
 
-    /// The body one tick later, if it touches nothing: damping and then semi-implicit Euler, as in
-    /// Jolt and Godot.
-    pub fn advanced(&self, impulse: Impulse, delta: f32) -> BodyState {
-        let damped = self.damped(delta);
+    /// The body's state one tick after `impulse`, if it touches nothing. This is damping followed by
+    /// semi-implicit Euler, as in Jolt and GodotPhysics.
+    pub fn integrated(&self, impulse: Impulse, delta: f32) -> BodyState {
+        let start = self.damped(delta);
         let linear =
-            self.free_linear(damped.linear + impulse.linear / self.mass + self.gravity * delta);
-        let angular = damped.angular + self.world_inverse_inertia() * impulse.angular;
-        let rotation = (Quat::from_scaled_axis(angular * delta) * self.body.rotation).normalize();
-        let swing = self.body.rotation * self.center_of_mass - rotation * self.center_of_mass;
-        let position = self.body.position + (linear * delta + swing);
+            self.free_linear(start.linear + impulse.linear / self.mass + self.gravity * delta);
+        let angular = start.angular + self.world_inverse_inertia() * impulse.angular;
+        let rotation = (Quat::from_scaled_axis(angular * delta) * start.rotation).normalize();
+        // The body turns about its centre of mass, which swings its origin round.
+        let swing = start.rotation * self.center_of_mass - rotation * self.center_of_mass;
+        let position = start.position + (linear * delta + swing);
         BodyState { position, rotation, linear, angular }
     }
 }

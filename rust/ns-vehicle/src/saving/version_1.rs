@@ -1,39 +1,40 @@
 //! Reads states of format version 1.
 //!
 //! The format has no field names, so these structs keep that version's fields in their order. It had
-//! no trailers, no road load and no tyre squash.
+//! no trailers, no road load and no tyre deflection.
 
 use glam::Vec3;
 use ns_core::Variables;
 use serde::Deserialize;
 
 use super::SavedBody;
-use crate::ai::Driver;
+use crate::ai::AiDriver;
 use crate::modules::anti_gravity::Adhesion;
-use crate::modules::idle_lock::Idling;
-use crate::wheel::{Contact, WheelState};
+use crate::modules::sleep::IdleState;
+use crate::wheel::{TireContact, WheelState};
 use crate::{
-    BodyState, Controls, Impulse, Input, Module, Powertrain, Readings, Switches, VehicleState,
+    BodyState, Controls, Impulse, Module, Powertrain, Readings, Switches, VehicleInput,
+    VehicleState,
 };
 
 #[derive(Deserialize)]
 struct OldVehicleState {
-    input: Input,
+    input: VehicleInput,
     switches: Switches,
     applied: Controls,
     pedals_swapped: bool,
     reverse_time: f32,
     powertrain: Powertrain,
-    idling: Idling,
+    idle: IdleState,
     adhesion: Adhesion,
     balance_torque: f32,
     force: Vec3,
     torque: Vec3,
     impulse: Impulse,
-    previous: Option<BodyState>,
+    previous_body: Option<BodyState>,
     readings: Readings,
     articulations: Vec<f32>,
-    drivers: Vec<Driver>,
+    ai_drivers: Vec<AiDriver>,
     module_variables: [Variables; Module::ALL.len()],
     variables: Variables,
 }
@@ -41,7 +42,7 @@ struct OldVehicleState {
 #[derive(Deserialize)]
 struct OldWheelState {
     detached: bool,
-    loose: Option<BodyState>,
+    detached_body: Option<BodyState>,
     drive_torque: f32,
     brake_torque: f32,
     steer_angle: f32,
@@ -50,7 +51,7 @@ struct OldWheelState {
     compression: f32,
     friction_torque: f32,
     coupling_torque: f32,
-    contact: Option<Contact>,
+    contact: Option<TireContact>,
 }
 
 pub fn read(payload: &[u8]) -> postcard::Result<SavedBody> {
@@ -72,16 +73,16 @@ impl From<OldVehicleState> for VehicleState {
             pedals_swapped: old.pedals_swapped,
             reverse_time: old.reverse_time,
             powertrain: old.powertrain,
-            idling: old.idling,
+            idle: old.idle,
             adhesion: old.adhesion,
             balance_torque: old.balance_torque,
             force: old.force,
             torque: old.torque,
             impulse: old.impulse,
-            previous: old.previous,
+            previous_body: old.previous_body,
             readings: old.readings,
             articulations: old.articulations,
-            drivers: old.drivers,
+            ai_drivers: old.ai_drivers,
             module_variables: old.module_variables,
             variables: old.variables,
             road_load: 0.0,
@@ -93,7 +94,7 @@ impl From<OldWheelState> for WheelState {
     fn from(old: OldWheelState) -> Self {
         Self {
             detached: old.detached,
-            loose: old.loose,
+            detached_body: old.detached_body,
             drive_torque: old.drive_torque,
             brake_torque: old.brake_torque,
             steer_angle: old.steer_angle,

@@ -1,4 +1,5 @@
-//! A vehicle's whole state as bytes: a tag, a version, the state, and a checksum of all three.
+//! The format of `NsVehicle.save_state`: a vehicle's whole state and its trailers', encoded with
+//! postcard inside the shared save [`Envelope`].
 
 mod version_1;
 
@@ -11,10 +12,10 @@ use crate::{BodyState, Vehicle, VehicleState};
 const ENVELOPE: Envelope = Envelope::Tagged(b"NSV");
 const VERSION: u8 = 2;
 
-/// Why bytes were not taken as a state.
+/// Why a saved state could not be loaded.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
-pub enum SnapshotError {
+pub enum LoadError {
     #[error("the state is damaged, or did not come from a vehicle's save_state")]
     Damaged,
     #[error("the state has format version {0}, and this build reads versions 1 to {VERSION}")]
@@ -33,8 +34,8 @@ pub struct SavedBody {
 }
 
 impl SavedBody {
-    fn is_sound(&self) -> bool {
-        self.body.is_sound()
+    fn is_valid(&self) -> bool {
+        self.body.is_valid()
             && self.state.is_finite()
             && self.wheels.iter().all(WheelState::is_finite)
     }
@@ -42,60 +43,61 @@ impl SavedBody {
 
 /// A vehicle and all that it tows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct SavedVehicle {
     /// The vehicle itself.
     pub vehicle: SavedBody,
     /// The bodies that it tows, in the order of the scene.
     pub trailers: Vec<SavedBody>,
 }
 
-impl Snapshot {
-    /// In the present format.
+impl SavedVehicle {
+    /// Encodes the state in the present format.
     pub fn to_bytes(&self) -> Vec<u8> {
         // Writing plain data to a growing list cannot fail.
         ENVELOPE.wrap(VERSION, &postcard::to_stdvec(self).unwrap_or_default())
     }
 
     /// Reads the present format or an earlier one.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let read = match ENVELOPE.open(bytes, 1..=VERSION) {
             Ok((1, payload)) => {
                 version_1::read(payload).map(|vehicle| Self { vehicle, trailers: Vec::new() })
             }
             Ok((_, payload)) => postcard::from_bytes(payload),
             Err(EnvelopeError::UnknownVersion { version, .. }) => {
-                return Err(SnapshotError::Version(version));
+                return Err(LoadError::Version(version));
             }
-            Err(EnvelopeError::Damaged) => return Err(SnapshotError::Damaged),
+            Err(EnvelopeError::Damaged) => return Err(LoadError::Damaged),
         };
-        let is_sound = |snapshot: &Self| {
-            snapshot.vehicle.is_sound() && snapshot.trailers.iter().all(SavedBody::is_sound)
-        };
-        read.ok().filter(is_sound).ok_or(SnapshotError::Damaged)
+        let saved: Self = read.map_err(|_| LoadError::Damaged)?;
+        let is_valid = saved.vehicle.is_valid() && saved.trailers.iter().all(SavedBody::is_valid);
+        if is_valid { Ok(saved) } else { Err(LoadError::Damaged) }
     }
 }
 
 impl Vehicle {
-    /// The state of the vehicle, of its wheels and of its `body`.
+    /// Copies the state of the vehicle and of its wheels, to be saved with the rigid body's `body`.
     pub fn save(&self, body: BodyState) -> SavedBody {
         let wheels = self.wheels.iter().map(|wheel| wheel.state).collect();
         SavedBody { body, state: self.state.clone(), wheels }
     }
 
     /// Checks that [`Self::load`] will take `saved`.
-    pub fn check_fit(&self, saved: &SavedBody) -> Result<(), SnapshotError> {
-        let (saved, present) = (saved.wheels.len(), self.wheels.len());
-        if saved == present { Ok(()) } else { Err(SnapshotError::WheelCount { saved, present }) }
+    pub fn check_fit(&self, saved: &SavedBody) -> Result<(), LoadError> {
+        let saved = saved.wheels.len();
+        let present = self.wheels.len();
+        if saved == present { Ok(()) } else { Err(LoadError::WheelCount { saved, present }) }
     }
 
-    /// Takes a saved state and returns that of the body. After an error nothing has changed.
-    pub fn load(&mut self, saved: SavedBody) -> Result<BodyState, SnapshotError> {
+    /// Takes a saved state, and returns the rigid body's part of it. After an error nothing has changed.
+    pub fn load(&mut self, saved: SavedBody) -> Result<BodyState, LoadError> {
         self.check_fit(&saved)?;
         self.restore(saved.state, saved.wheels);
         Ok(saved.body)
     }
 
-    /// Takes a state that may come from another version of the game's scripts.
+    /// Replaces the vehicle's state. The new state may come from another version of the game's scripts,
+    /// so only the variables that the present scripts declare are taken from it.
     pub(crate) fn restore(&mut self, state: VehicleState, wheels: Vec<WheelState>) {
         let old = std::mem::replace(&mut self.state, state);
         let declared = old.module_variables.into_iter().chain([old.variables]);
@@ -108,7 +110,7 @@ impl Vehicle {
             wheel.state = state;
         }
         // The parts read these before the next step renews them.
-        self.chassis.body = self.state.previous.unwrap_or(self.chassis.body);
-        self.lay_out();
+        self.chassis.state = self.state.previous_body.unwrap_or(self.chassis.state);
+        self.update_layout();
     }
 }
