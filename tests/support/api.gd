@@ -10,6 +10,7 @@ const INTERNAL := [
 	"NsProbePeer",
 	"NsStepper",
 	"NsTestPanic",
+	"NsTestProbe",
 	"NsTransport"
 ]
 

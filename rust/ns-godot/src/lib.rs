@@ -12,5 +12,5 @@ mod runtime;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]
-mod test_panic;
+mod test_hooks;
 mod vehicle;

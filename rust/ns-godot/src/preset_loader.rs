@@ -8,7 +8,7 @@ use ns_core::preset::{PresetError, has_field, read};
 use ns_vehicle::preset::VehiclePreset;
 
 use crate::runtime;
-use crate::support::preset::{Failure, read_bytes};
+use crate::support::preset::{PresetFailure, read_bytes};
 
 const EXTENSION: &str = "ron";
 
@@ -34,11 +34,11 @@ impl IResourceFormatLoader for NsPresetLoader {
     /// missing or is no preset, the engine expects an error code instead.
     fn load(&self, path: GString, _original: GString, _threaded: bool, _cache: i32) -> Variant {
         let checked = read_bytes(&path).and_then(|bytes| {
-            check(bytes.as_slice()).map_err(|error| Failure::of_contents(&path, &error))
+            check(bytes.as_slice()).map_err(|error| PresetFailure::of_contents(&path, &error))
         });
         match checked {
             Ok(()) => Resource::new_gd().to_variant(),
-            Err(Failure { code, message }) => {
+            Err(PresetFailure { code, message }) => {
                 godot::global::push_error(&[format!("NsGameplay: {message}.").to_variant()]);
                 code.to_variant()
             }

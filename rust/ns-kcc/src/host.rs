@@ -115,11 +115,11 @@ pub trait CharacterHost: CharacterWorld {
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R>;
 
-    /// A number that changes whenever any processor's settings or script do.
+    /// A number that changes whenever the settings or the script of one of this character's processors do.
     fn edition(&self) -> u64;
 
-    /// A number that changes whenever [`Self::own_processors`] or [`Self::providers_on`] would answer
-    /// otherwise.
+    /// A number that changes whenever [`Self::own_processors`] would answer otherwise. When a body's
+    /// providers change, the host calls [`ns_collision::Scene::mark_changed`] instead.
     fn lists_edition(&self) -> u64;
 
     /// The built-in hooks that a processor's script defines, and whether it decides its priority.

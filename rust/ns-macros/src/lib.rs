@@ -35,7 +35,7 @@ pub fn thread_guard(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// The items of an `impl` block, with a check at the start of each exported method.
 fn guard_items(items: TokenStream, is_handle: bool) -> TokenStream {
     let mut guarded = TokenStream::new();
-    // The tokens of the present item, up to its body.
+    // `head` collects the tokens of each item, until the item's body or its semicolon.
     let mut head = Vec::new();
     for token in items {
         match token {
@@ -56,6 +56,7 @@ fn guard_items(items: TokenStream, is_handle: bool) -> TokenStream {
     guarded
 }
 
+/// A copy of `group` that holds `contents`. It keeps the span, so that errors point at the source.
 fn with_contents(group: &Group, contents: TokenStream) -> TokenTree {
     let mut changed = Group::new(group.delimiter(), contents);
     changed.set_span(group.span());

@@ -265,6 +265,13 @@ impl Scene {
         self.place_in_tree(id);
     }
 
+    /// Raises the revision of every [`Nearby`] that holds the body, at its next search.
+    pub fn mark_changed(&mut self, id: BodyId) {
+        if let Some(entry) = self.entry_mut(id) {
+            entry.edition = EDITIONS.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+
     fn place_in_tree(&mut self, id: BodyId) {
         let (Some(&slot), Some(entry)) = (self.slots.get(&id), self.entry(id)) else { return };
         match entry.swept_bounds(None, self.delta).filter(is_usable) {

@@ -1,27 +1,32 @@
-//! The classes' way into the editor's tools, which are scripts in the addon's `editor` folder.
+//! Connects the classes to the editor's tools, which are scripts in the addon's `editor` folder.
 
 mod plugin;
 
 use godot::classes::{ClassDb, Engine};
 use godot::prelude::*;
 
-/// A node's configuration warnings: those of its class, and then what the tools find in its scene.
-pub fn warnings<T: Inherits<Node>>(node: Gd<T>, own: PackedStringArray) -> PackedStringArray {
-    let mut own: PackedStringArray = own.as_slice().iter().map(as_sentence).collect();
+/// A node's configuration warnings: first `class_warnings`, then those that the editor's tools find.
+pub fn warnings<T: Inherits<Node>>(
+    node: Gd<T>,
+    class_warnings: PackedStringArray,
+) -> PackedStringArray {
+    let mut warnings: PackedStringArray =
+        class_warnings.as_slice().iter().map(as_sentence).collect();
     if let Some(mut tools) = plugin::tools() {
         let found = tools.call("find_warnings", &[node.upcast::<Node>().to_variant()]);
-        own.extend_array(&found.try_to().unwrap_or_default());
+        warnings.extend_array(&found.try_to().unwrap_or_default());
     }
-    own
+    warnings
 }
 
-/// A game logs the same text after the node's path, where it is a clause.
+/// Gives a warning a capital letter and a full stop. The classes write their warnings without these,
+/// because a running game logs the same text after the node's path.
 fn as_sentence(text: &GString) -> GString {
     let rest = text.erase(0..1).trim_suffix(".");
     GString::from(&format!("{}{rest}.", text.left(1).to_upper()))
 }
 
-/// Whether this is the editor, in which no node takes part in a game.
+/// Whether the library is running in the editor, where nothing is simulated.
 pub fn is_open() -> bool {
     Engine::singleton().is_editor_hint()
 }
@@ -36,9 +41,9 @@ pub fn apart_from_default(class: &str, property: &str, list: VarArray) -> VarArr
     }
     let default = ClassDb::singleton().class_get_property_default_value(class, property);
     let default = default.try_to::<VarArray>().unwrap_or_default();
-    let apart = |item: Variant| match item.try_to::<Gd<Resource>>() {
+    let copy_if_default = |item: Variant| match item.try_to::<Gd<Resource>>() {
         Ok(resource) if default.contains(&item) => resource.duplicate_resource().to_variant(),
         _ => item,
     };
-    list.iter_shared().map(apart).collect()
+    list.iter_shared().map(copy_if_default).collect()
 }

@@ -5,17 +5,21 @@ use std::cell::Cell;
 use godot::classes::{EditorPlugin, GDExtensionManager, GDScript, IEditorPlugin};
 use godot::prelude::*;
 
+use crate::runtime;
+
 const MANIFEST: &str = "ns_gameplay.gdextension";
-/// From the manifest's folder, which a project may have moved.
+/// This path is relative to the manifest's folder, which a project may have moved.
 const TOOLS_SCRIPT: &str = "editor/tools.gd";
 
-thread_local! {
-    static TOOLS: Cell<Option<InstanceId>> = const { Cell::new(None) };
+#[derive(Default)]
+struct EditorRegistry {
+    /// The node that runs `tools.gd`.
+    tools: Cell<Option<InstanceId>>,
 }
 
 /// The node that runs the tools, while the editor is open.
 pub fn tools() -> Option<Gd<Node>> {
-    Gd::try_from_instance_id(TOOLS.get()?).ok()
+    Gd::try_from_instance_id(runtime::registry::<EditorRegistry>().tools.get()?).ok()
 }
 
 #[derive(GodotClass)]
@@ -29,7 +33,7 @@ impl IEditorPlugin for NsEditorPlugin {
     fn ready(&mut self) {
         match new_tools() {
             Some(tools) => {
-                TOOLS.set(Some(tools.instance_id()));
+                runtime::registry::<EditorRegistry>().tools.set(Some(tools.instance_id()));
                 self.base_mut().add_child(&tools);
             }
             None => godot_warn!("NsGameplay has no gizmos: the addon's {TOOLS_SCRIPT} is damaged."),
@@ -37,6 +41,7 @@ impl IEditorPlugin for NsEditorPlugin {
     }
 }
 
+/// Loads the tools' script, and makes its node.
 fn new_tools() -> Option<Gd<Node>> {
     let extensions = GDExtensionManager::singleton().get_loaded_extensions();
     let manifest = extensions.as_slice().iter().find(|path| path.get_file() == MANIFEST)?;

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::processors::NativePart;
 use crate::support::connection::SignalConnection;
-use crate::support::settings;
+use crate::support::settings::{EditTracker, Subscription};
 
 pub fn id_of(instance: InstanceId) -> ObjectId {
     ObjectId(instance.to_i64() as u64)
@@ -55,6 +55,7 @@ pub struct ProcessorHandle {
     methods: RefCell<Rc<ScriptMethods>>,
     /// The editor makes no moves, and warns of such a connection.
     _watch: Option<SignalConnection>,
+    _subscription: Subscription,
 }
 
 impl ProcessorHandle {
@@ -83,7 +84,8 @@ pub struct ProcessorHandles {
     held: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
     /// The stock processors' settings, side by side and with no lock.
     copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
-    copied: settings::Copied,
+    /// Counts the edits of the held processors' settings and scripts.
+    pub edits: EditTracker,
 }
 
 impl ProcessorHandles {
@@ -98,7 +100,7 @@ impl ProcessorHandles {
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
         let mut copies = self.copies.borrow_mut();
-        if self.copied.is_outdated() {
+        if self.edits.take_edited() {
             copies.clear();
         }
         if let Some((_, copy)) = copies.iter().find(|(own, _)| *own == id) {
@@ -117,8 +119,9 @@ impl ProcessorHandles {
             let (native, script, methods) =
                 (NativePart::of(&object)?, Cell::new(None), RefCell::default());
             let _watch = (!Engine::singleton().is_editor_hint())
-                .then(|| SignalConnection::new(&object, "script_changed", settings::note_edit));
-            let handle = ProcessorHandle { object, native, script, methods, _watch };
+                .then(|| SignalConnection::new(&object, "script_changed", self.edits.listener()));
+            let _subscription = native.subscribe(&self.edits);
+            let handle = ProcessorHandle { object, native, script, methods, _watch, _subscription };
             self.held.borrow_mut().insert(id, Rc::new(handle));
         }
         Some(id)

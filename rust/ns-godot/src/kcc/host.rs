@@ -14,7 +14,7 @@ use super::provider::{self, KCCProcessorProvider};
 use super::simulation::CharacterSimulation;
 use crate::stepper::Space;
 use crate::support::report::describe_value;
-use crate::support::{report, settings, variables};
+use crate::support::{report, variables};
 
 pub struct KccHost<'a> {
     pub simulation: &'a CharacterSimulation,
@@ -199,11 +199,11 @@ impl CharacterHost for KccHost<'_> {
     }
 
     fn edition(&self) -> u64 {
-        settings::edition()
+        self.simulation.handles.edits.revision()
     }
 
     fn lists_edition(&self) -> u64 {
-        self.simulation.processors.edition() + provider::edition()
+        self.simulation.processors.edition()
     }
 
     fn scripted_hooks(&self, processor: ObjectId) -> (Hooks, bool) {

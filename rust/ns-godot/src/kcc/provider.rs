@@ -1,6 +1,6 @@
 //! `KCCProcessorProvider`, and the list of those on each body.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -15,18 +15,13 @@ use super::handle::id_of;
 use super::processors::ProcessorList;
 use super::shared::SharedState;
 use crate::network::Traffic;
+use crate::stepper::Space;
 use crate::support::report;
 use crate::support::tree::lineage;
 
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
     static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<ObjectId>>> = RefCell::default();
-    static EDITION: Cell<u64> = const { Cell::new(0) };
-}
-
-/// A number that rises whenever a provider comes or goes.
-pub fn edition() -> u64 {
-    EDITION.get()
 }
 
 /// Appends the providers that act on whatever touches `body`.
@@ -145,7 +140,11 @@ impl KCCProcessorProvider {
 
     fn set_body(&mut self, body: Option<InstanceId>) {
         let own = id_of(self.base().instance_id());
-        EDITION.set(edition() + 1);
+        for space in Space::all() {
+            for changed in [self.body, body].into_iter().flatten() {
+                space.collision().wake_movers_near(changed);
+            }
+        }
         PROVIDERS.with_borrow_mut(|providers| {
             if let Some(old) = std::mem::replace(&mut self.body, body) {
                 providers.entry(old).or_default().retain(|id| *id != own);

@@ -182,6 +182,15 @@ impl SpaceMirror {
         }
     }
 
+    /// Wakes the sleeping movers that are near any body of `object`.
+    pub fn wake_movers_near(&mut self, object: InstanceId) {
+        for (id, body) in &self.known {
+            if body.object == Some(object) {
+                self.scene.mark_changed(*id);
+            }
+        }
+    }
+
     /// The strength of the space's own gravity in this tick.
     pub fn gravity(&mut self) -> f32 {
         self.catch_up();

@@ -2,8 +2,11 @@
 
 use godot::prelude::*;
 
-/// A connection to a signal that any thread may emit. It does not keep the object alive.
+/// A connection to a signal, which ends when this value is dropped.
+///
+/// Any thread may emit the signal. The connection does not keep the emitting object alive.
 pub struct SignalConnection {
+    /// The object that emits the signal.
     pub object: InstanceId,
     signal: &'static str,
     callable: Callable,

@@ -2,21 +2,20 @@
 
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::prelude::*;
+use ns_core::{PeerId, SERVER};
 
-use crate::network::SERVER;
-
-/// `controller_peer`: the node's multiplayer authority.
+/// The value of `controller_peer` that gives control to the node's multiplayer authority.
 pub const AUTHORITY: i32 = 0;
-/// `controller_peer`: nobody, so the inputs are neutral.
+/// The value of `controller_peer` that gives control to nobody, so that the inputs are neutral.
 pub const NONE: i32 = -1;
-/// `controller_peer`: scripts on the server.
+/// The value of `controller_peer` that gives control to scripts on the server.
 pub const AI: i32 = -2;
 
 /// A checked value of a `controller_peer` property.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Controller(i32);
 
-/// A number that is neither a peer's id nor a constant.
+/// A value of `controller_peer` that is neither a peer's id nor one of the constants.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "controller_peer cannot be {0}: it must be a peer's id, CONTROLLER_AUTHORITY, \
@@ -28,8 +27,10 @@ impl Controller {
     pub const NOBODY: Self = Self(NONE);
 
     pub fn new(peer: i64) -> Result<Self, ControllerError> {
-        let checked = i32::try_from(peer).ok().filter(|peer| *peer >= AI);
-        checked.map(Self).ok_or(ControllerError(peer))
+        match i32::try_from(peer) {
+            Ok(peer) if peer >= AI => Ok(Self(peer)),
+            _ => Err(ControllerError(peer)),
+        }
     }
 
     /// The property's value.
@@ -47,7 +48,7 @@ impl Controller {
     }
 
     /// The peer whose input drives `node`.
-    pub fn resolve(self, node: &Node) -> Option<i32> {
+    pub fn resolve(self, node: &Node) -> Option<PeerId> {
         match self.0 {
             NONE => None,
             AI => Some(SERVER),
@@ -57,8 +58,8 @@ impl Controller {
     }
 }
 
-/// This machine's id. With no live connection it is its own server.
-pub fn local_peer(node: &Node) -> i32 {
+/// The peer id of this machine. A machine with no live connection is its own server.
+pub fn local_peer(node: &Node) -> PeerId {
     node.get_multiplayer()
         .and_then(|multiplayer| multiplayer.get_multiplayer_peer())
         .filter(|peer| peer.get_connection_status() != ConnectionStatus::DISCONNECTED)

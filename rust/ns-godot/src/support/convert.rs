@@ -1,4 +1,4 @@
-//! Between Godot's maths types and glam's.
+//! Converts between Godot's maths types and those of glam, which the engine-free crates use.
 
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 use godot::prelude::*;
@@ -17,6 +17,7 @@ pub trait ToEngine {
     fn to_engine(self) -> Self::Engine;
 }
 
+/// Each row has the Godot type, the glam type, the conversion to glam and the conversion to Godot.
 macro_rules! counterparts {
     ($($engine:ty, $core:ty, |$value:ident| $to_core:expr, $to_engine:expr;)*) => {$(
         impl ToCore for $engine {

@@ -41,6 +41,9 @@ struct NsFiles;
 impl NsFiles {
     #[func]
     fn write(path: GString, bytes: PackedByteArray) -> Error {
-        write(&path, bytes.as_slice()).map_or_else(|error| error_code(&error), |()| Error::OK)
+        match write(&path, bytes.as_slice()) {
+            Ok(()) => Error::OK,
+            Err(error) => error_code(&error),
+        }
     }
 }

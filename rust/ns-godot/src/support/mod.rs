@@ -1,4 +1,4 @@
-//! What every system needs to talk to Godot.
+//! The helpers that every system uses to talk to Godot: settings, errors, conversions, files and threads.
 
 pub mod connection;
 pub mod controller;

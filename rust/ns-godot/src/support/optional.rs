@@ -4,7 +4,9 @@ use godot::meta::conv::ByValue;
 use godot::meta::shape::GodotShape;
 use godot::prelude::*;
 
-/// A `Variant` that `#[opt(default = Optional::null())]` accepts.
+/// A `Variant` parameter whose default is null: write `#[opt(default = Optional::null())]`.
+///
+/// godot-rust allows no default for a plain `Variant`, since that could hold something mutable.
 #[derive(Clone, Debug)]
 pub struct Optional(pub Variant);
 

@@ -7,18 +7,14 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use rustc_hash::FxHashSet;
 
-/// The object's class, with its path in the tree or on disk where it has one.
+/// The object's class, followed by its path in the tree or on disk if it has one.
 pub fn describe<T: Inherits<Object>>(object: &Gd<T>) -> String {
     if !object.is_instance_valid() {
         return "A freed object".to_owned();
     }
     let object = object.clone().upcast::<Object>();
-    // The engine lets only a node's own thread ask for its script.
-    let script = super::threads::is_main_thread().then(|| object.get_script()).flatten();
-    let script_name = script.map(|script| script.get_global_name().to_string());
-    let class = script_name.filter(|name| !name.is_empty());
-    let class = class.unwrap_or_else(|| object.get_class().to_string());
-    let place = match_class! { object,
+    let class = class_name(&object).to_string();
+    let path = match_class! { object,
         node @ Node => if node.is_inside_tree() {
             node.get_path().to_string()
         } else {
@@ -27,7 +23,19 @@ pub fn describe<T: Inherits<Object>>(object: &Gd<T>) -> String {
         resource @ Resource => resource.get_path().to_string(),
         _ => String::new(),
     };
-    if place.is_empty() { class } else { format!("{class} \"{place}\"") }
+    if path.is_empty() { class } else { format!("{class} \"{path}\"") }
+}
+
+/// The `class_name` of the object's script if it has one, or else the object's native class.
+fn class_name(object: &Gd<Object>) -> GString {
+    // The engine lets only a node's own thread ask for its script.
+    if super::threads::is_main_thread()
+        && let Some(script) = object.get_script()
+        && !script.get_global_name().is_empty()
+    {
+        return GString::from(&script.get_global_name());
+    }
+    object.get_class()
 }
 
 /// The object that `value` holds, or else the type of `value`.
@@ -50,7 +58,8 @@ pub fn warning<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) {
     godot::global::push_warning(&[sentence(object, message)]);
 }
 
-/// Runs `ask` with the printing of errors off, for a question that the engine may answer with one.
+/// Runs `ask` with the printing of errors turned off. It is for engine calls that log an error in
+/// a case which is harmless, and which cannot be detected beforehand.
 pub fn muted<R>(ask: impl FnOnce() -> R) -> R {
     let mut engine = Engine::singleton();
     let was_printing = engine.is_printing_error_messages();
@@ -64,7 +73,7 @@ fn sentence<T: Inherits<Object>>(object: &Gd<T>, message: impl Display) -> Varia
     format!("{}: {message}.", describe(object)).to_variant()
 }
 
-/// Logs each kind of fault once, for faults that a game would repeat on every tick.
+/// Logs each kind of fault only once. It is for faults that a game would repeat on every tick.
 #[derive(Default)]
 pub struct Once(RefCell<FxHashSet<String>>);
 
@@ -83,6 +92,7 @@ impl Once {
         }
     }
 
+    /// Remembers `kind`, and returns whether this is its first time. A repeat allocates nothing.
     fn is_new(&self, kind: &str) -> bool {
         let mut seen = self.0.borrow_mut();
         !seen.contains(kind) && seen.insert(kind.to_owned())

@@ -1,11 +1,11 @@
-//! Setters that take something else than their property's type.
+//! Helpers for property setters that godot-rust's `#[var]` does not support directly.
 
 use godot::prelude::*;
 
 use super::report;
 
-/// What a script gave to a property that holds a node. The result is `None` if `value` is refused,
-/// which is logged, and `Some(None)` if it is null.
+/// Checks the value that a script assigned to a property which holds a node. The result is
+/// `Some(None)` if `value` is null. It is `None`, and an error is logged, if `value` is refused.
 ///
 /// Such a setter takes a `Variant`. Typed GDScript would hand a freed node to a typed parameter as
 /// a dangling pointer, which cannot be checked.
@@ -28,8 +28,11 @@ pub fn is_freed(value: &Variant) -> bool {
     value.get_type() == VariantType::OBJECT && !value.booleanize()
 }
 
-/// Lets properties have setters that leave the node unbound or take another type. godot-rust checks
-/// a setter's signature, so it is shown a stand-in whose registered name is that of the real one.
+/// Lets a property have a setter that takes `Gd<Self>` in place of `self`, or another type of value.
+///
+/// godot-rust checks the signature of the function that `#[var(set = ...)]` names. So name a
+/// stand-in there, and list it here as `stand_in(Type) => real_setter`. The stand-in passes the
+/// check and is never called, since it is registered under the real setter's name.
 macro_rules! stand_in_setters {
     ($class:ident { $($stand_in:ident($kind:ty) => $real:ident,)+ }) => { pastey::paste! {
         #[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]

@@ -1,45 +1,80 @@
 //! Calls that come from other threads, such as from a node whose thread group is a sub-thread.
 //!
 //! The simulation belongs to the main thread. `#[thread_guard]` begins each exported method with one
-//! of the three checks here, which on the main thread always gives a [`Permit`].
+//! of three checks. On the main thread, each gives a [`Permit`] at once. On another thread:
 //!
-//! - A command is queued, and the main thread runs it before the step of the same tick.
-//! - A reading runs under one lock. That is safe in a thread group, because the main thread only
-//!   waits while the groups are processed. From any other thread it is refused.
-//! - Anything else is refused.
+//! | Check | Is for | Does |
+//! |---|---|---|
+//! | [`run_or_queue`] | A command | Queues the call. The main thread runs it before the step of the same tick. |
+//! | [`run_locked`] | A reading | Runs it under one lock, if the caller is a thread group. The main thread only waits while the groups are processed, so this is safe. Any other thread is refused. |
+//! | [`main_thread_only`] | Anything else | Refuses the call, and logs an error once. |
 //!
-//! A resource, or a node that is outside the tree, belongs to whoever is loading or building it, so
-//! every call is permitted there.
+//! A resource, or a node that is outside the tree, belongs to whichever thread is loading or
+//! building it. So every call on such an object is permitted.
 
-use std::cell::Cell;
-use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, ThreadId};
 
 use godot::classes::WorkerThreadPool;
 use godot::prelude::*;
 
-/// The most refusals that are remembered, so that each is logged only once.
+use super::report;
+use crate::runtime;
+
+/// How many refusals are remembered, so that each is logged only once.
 const MAX_REMEMBERED_REFUSALS: usize = 256;
 
-static LOCK: Mutex<()> = Mutex::new(());
-static REFUSALS: Mutex<Vec<(Option<InstanceId>, &str)>> = Mutex::new(Vec::new());
-/// The instance id of the node that runs queued calls, or zero.
-static RUNNER: AtomicI64 = AtomicI64::new(0);
-
-thread_local! {
-    /// The method for which this thread holds [`LOCK`]. One exported method may call another.
-    static LOCKED_FOR: Cell<Option<&'static str>> = const { Cell::new(None) };
+/// What all threads share.
+#[derive(Default)]
+struct ThreadRegistry {
+    /// Held by the thread group that is running a reading.
+    reading_lock: Mutex<()>,
+    /// The thread that holds `reading_lock`, and the method that it is running.
+    reader: Mutex<Option<(ThreadId, &'static str)>>,
+    /// The node that runs queued calls.
+    runner: Mutex<Option<InstanceId>>,
+    /// The object and the method of each refusal that has been logged, oldest first.
+    refusals: Mutex<Vec<(Option<InstanceId>, &'static str)>>,
 }
 
-/// Lets a method run, for as long as it lives.
-#[derive(Default)]
-pub struct Permit(Option<MutexGuard<'static, ()>>);
+impl ThreadRegistry {
+    fn get() -> Arc<Self> {
+        runtime::shared_registry()
+    }
 
-impl Drop for Permit {
+    /// The method for which the calling thread holds the reading lock, if it does.
+    fn own_reading(&self) -> Option<&'static str> {
+        let (thread, method) = (*lock(&self.reader))?;
+        (thread == thread::current().id()).then_some(method)
+    }
+}
+
+/// Allows a method to run. The method must hold the result of [`Self::enter`] while it does.
+#[derive(Default)]
+pub struct Permit {
+    /// For a reading that must take the lock: where the lock is, and the method's name.
+    reading: Option<(Arc<ThreadRegistry>, &'static str)>,
+}
+
+impl Permit {
+    /// Takes the reading lock, if the method needs it.
+    pub fn enter(&self) -> Option<ReadingGuard<'_>> {
+        let (registry, method) = self.reading.as_ref()?;
+        let guard = lock(&registry.reading_lock);
+        *lock(&registry.reader) = Some((thread::current().id(), method));
+        Some(ReadingGuard { registry, _guard: guard })
+    }
+}
+
+/// Holds the reading lock.
+pub struct ReadingGuard<'a> {
+    registry: &'a ThreadRegistry,
+    _guard: MutexGuard<'a, ()>,
+}
+
+impl Drop for ReadingGuard<'_> {
     fn drop(&mut self) {
-        if self.0.is_some() {
-            LOCKED_FOR.set(None);
-        }
+        *lock(&self.registry.reader) = None;
     }
 }
 
@@ -47,12 +82,12 @@ pub fn is_main_thread() -> bool {
     godot::init::is_main_thread()
 }
 
-/// Names the node whose `_run_queued` method runs queued calls. It must be on the main thread.
+/// Names the node whose `_run_queued` method runs queued calls. It must process on the main thread.
 pub fn set_runner(node: InstanceId) {
-    RUNNER.store(node.to_i64(), Ordering::Release);
+    *lock(&ThreadRegistry::get().runner) = Some(node);
 }
 
-/// The check of a command: off the main thread it is queued, and gets no permit.
+/// The check of a command. Off the main thread, the call is queued and gets no permit.
 pub fn run_or_queue(
     object: impl FnOnce() -> Option<Gd<Object>>,
     method: &'static str,
@@ -63,10 +98,10 @@ pub fn run_or_queue(
     }
     let Some(object) = object().filter(is_simulated) else { return Some(Permit::default()) };
     let call = object.callable(method).bind(&arguments());
-    let runner = InstanceId::try_from_i64(RUNNER.load(Ordering::Acquire));
+    let runner = *lock(&ThreadRegistry::get().runner);
     match runner.and_then(|id| Gd::<Node>::try_from_instance_id(id).ok()) {
-        // The runner's group takes its calls before it processes any node. A plain deferred call
-        // would come after the step.
+        // The runner's thread group takes its queued calls before it processes any node. A plain
+        // deferred call would come after the step.
         Some(mut runner) => {
             runner.call_deferred_thread_group("_run_queued", &[call.to_variant()]);
         }
@@ -80,19 +115,22 @@ pub fn run_locked(
     object: impl FnOnce() -> Option<Gd<Object>>,
     method: &'static str,
 ) -> Option<Permit> {
-    if is_main_thread() || LOCKED_FOR.get().is_some() {
+    if is_main_thread() {
+        return Some(Permit::default());
+    }
+    let registry = ThreadRegistry::get();
+    // One exported method may call another, which must not wait for the lock again.
+    if registry.own_reading().is_some() {
         return Some(Permit::default());
     }
     let is_in_thread_group = WorkerThreadPool::singleton().get_caller_group_id() >= 0;
     if !is_in_thread_group {
         return main_thread_only(object, method);
     }
-    let guard = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
-    LOCKED_FOR.set(Some(method));
-    Some(Permit(Some(guard)))
+    Some(Permit { reading: Some((registry, method)) })
 }
 
-/// The check of a method that needs the physics space, other nodes or the network, and has a result.
+/// The check of a method that has a result, and needs the physics space, other nodes or the network.
 pub fn main_thread_only(
     object: impl FnOnce() -> Option<Gd<Object>>,
     method: &'static str,
@@ -104,32 +142,21 @@ pub fn main_thread_only(
     if object.as_ref().is_some_and(|object| !is_simulated(object)) {
         return Some(Permit::default());
     }
-    refuse(object, method);
+    log_refusal(object, method);
     None
 }
 
-/// Call before a look-up in a table that only the main thread has, such as that of the physics
-/// spaces. A reading on another thread finds nothing there, and this tells the game why.
+/// Call this before a look-up in a registry that only the main thread has, such as that of the
+/// physics spaces. A reading on another thread finds nothing there, and this tells the game why.
 pub fn note_main_thread_table() {
-    if let Some(method) = LOCKED_FOR.get() {
-        refuse(None, method);
+    if !is_main_thread()
+        && let Some(method) = ThreadRegistry::get().own_reading()
+    {
+        log_refusal(None, method);
     }
 }
 
-fn refuse(object: Option<Gd<Object>>, method: &'static str) {
-    if is_new_refusal(object.as_ref().map(Gd::instance_id), method) {
-        let message = format!(
-            "{method}() works only on the main thread: set the caller's Thread Group to Main Thread, \
-             or call it from a deferred function"
-        );
-        match object {
-            Some(object) => super::report::error(&object, message),
-            None => godot::global::push_error(&[format!("NsGameplay: {message}.").to_variant()]),
-        }
-    }
-}
-
-/// Whether the main thread may be working with an object.
+/// Whether the main thread may be working with `object`.
 fn is_simulated(object: &Gd<Object>) -> bool {
     match object.clone().try_cast::<Node>() {
         Ok(node) => node.is_inside_tree(),
@@ -137,14 +164,35 @@ fn is_simulated(object: &Gd<Object>) -> bool {
     }
 }
 
-fn is_new_refusal(object: Option<InstanceId>, method: &'static str) -> bool {
-    let mut refusals = REFUSALS.lock().unwrap_or_else(PoisonError::into_inner);
-    let is_new = !refusals.contains(&(object, method));
-    if is_new {
-        if refusals.len() == MAX_REMEMBERED_REFUSALS {
-            refusals.remove(0);
-        }
-        refusals.push((object, method));
+fn log_refusal(object: Option<Gd<Object>>, method: &'static str) {
+    if !remember_refusal(object.as_ref().map(Gd::instance_id), method) {
+        return;
     }
-    is_new
+    let message = format!(
+        "{method}() works only on the main thread: set the caller's Thread Group to Main Thread, \
+         or call it from a deferred function"
+    );
+    match object {
+        Some(object) => report::error(&object, message),
+        None => godot::global::push_error(&[format!("NsGameplay: {message}.").to_variant()]),
+    }
+}
+
+/// Adds a refusal to those that have been logged. Returns false if it was there already.
+fn remember_refusal(object: Option<InstanceId>, method: &'static str) -> bool {
+    let registry = ThreadRegistry::get();
+    let mut refusals = lock(&registry.refusals);
+    if refusals.contains(&(object, method)) {
+        return false;
+    }
+    if refusals.len() == MAX_REMEMBERED_REFUSALS {
+        refusals.remove(0);
+    }
+    refusals.push((object, method));
+    true
+}
+
+/// Locks `mutex`, even after a panic in another thread: no value here can be left half written.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

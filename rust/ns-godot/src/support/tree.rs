@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 
-/// `node`, then its parent, and so on up.
+/// `node` and then its ancestors, from its parent up to the root.
 pub fn lineage(node: Option<Gd<Node>>) -> impl Iterator<Item = Gd<Node>> {
     std::iter::successors(node, |node| node.get_parent())
 }

@@ -1,4 +1,4 @@
-//! Between `Variant`s and the variables that scripts declare.
+//! Script state: reads the variables that a script declares, and converts them to and from `Variant`.
 
 use godot::prelude::*;
 use ns_core::{Variable, VariableError, Variables};
@@ -40,6 +40,7 @@ pub fn from_variant(name: &str, value: &Variant) -> Result<Variable, ScriptValue
     })
 }
 
+/// The value of a variable as a script sees it.
 pub fn to_variant(value: &Variable) -> Variant {
     match value {
         Variable::Bool(flag) => flag.to_variant(),

@@ -6,7 +6,7 @@ use godot::prelude::*;
 use ns_vehicle::CurveError;
 
 use crate::support::report;
-use crate::support::settings::SharedSettings;
+use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
 /// How many straight lines stand for a bent part between two points.
 const PIECES: i32 = 12;
@@ -31,6 +31,11 @@ struct Samples {
 }
 
 impl Points {
+    /// Reports each edit of the curve to `tracker`.
+    pub fn subscribe(&self, tracker: &EditTracker) -> Subscription {
+        self.0.subscribe(tracker)
+    }
+
     /// Updates `target`, sampling the curve again if it has changed.
     pub fn copy_to(&self, target: &mut ns_vehicle::LinearCurve) {
         let stale = self.0.with(|samples| samples.stale);

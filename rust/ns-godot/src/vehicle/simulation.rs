@@ -17,7 +17,7 @@ use crate::network::Role;
 use crate::stepper::{Membership, Space, Stepped};
 use crate::support::controller::Controller;
 use crate::support::convert::ToEngine;
-use crate::support::{report, settings, variables};
+use crate::support::{report, variables};
 
 #[derive(Default)]
 pub struct Simulation {
@@ -36,7 +36,6 @@ pub struct Simulation {
     /// Meanwhile, the input of this machine's driver.
     set_aside: Cell<Option<VehicleInput>>,
     has_run: Cell<bool>,
-    copied: settings::Copied,
     /// The vehicle's script when it was last looked at.
     script: Cell<Option<InstanceId>>,
     /// Whether the body was frozen before animation mode froze it.
@@ -78,7 +77,7 @@ impl Simulation {
 
     /// Copies the modules' values into the core, if any may have changed.
     pub fn copy_settings(&self) {
-        if self.copied.is_outdated() {
+        if self.modules.edits.take_edited() {
             self.modules.copy_to(&mut self.rig.core.borrow_mut().settings);
         }
     }

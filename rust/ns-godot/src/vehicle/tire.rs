@@ -6,7 +6,7 @@ use ns_vehicle::wheel::{TireSettings, WheelSetup};
 
 use super::curve::CurveSlot;
 use super::modules::copy_changed;
-use crate::support::settings::{Configured, settings_class};
+use crate::support::settings::{Configured, EditTracker, Subscription, settings_class};
 
 settings_class! {
     ns_vehicle::tire_table => TireSettings;
@@ -61,6 +61,16 @@ pub struct TireSource {
 }
 
 impl TireSource {
+    /// Reports each edit of the tyre, or of its curves, to `tracker`.
+    pub fn subscribe(&self, tracker: &EditTracker) -> [Subscription; 3] {
+        let tire = self.resource.bind();
+        [
+            tire.settings.subscribe(tracker),
+            tire.longitudinal.points.subscribe(tracker),
+            tire.lateral.points.subscribe(tracker),
+        ]
+    }
+
     pub fn of(resource: Gd<NsVehicleTire>) -> Self {
         let tire = resource.bind();
         let settings = tire.settings.clone();

@@ -45,7 +45,7 @@ use stock_class;
 
 pub use self::claims::Claims;
 pub use self::list::ProcessorList;
-use crate::support::settings::SharedSettings;
+use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
 macro_rules! natives {
     ($($name:ident: $module:ident::$class:ident,)*) => {
@@ -71,6 +71,14 @@ macro_rules! natives {
                 match self {
                     Self::Scripted(settings) => settings.with(|it| visit(it)),
                     $(Self::$name(settings) => settings.with(|it| visit(it)),)*
+                }
+            }
+
+            /// Reports each edit of the processor's settings to `tracker`.
+            pub fn subscribe(&self, tracker: &EditTracker) -> Subscription {
+                match self {
+                    Self::Scripted(settings) => settings.subscribe(tracker),
+                    $(Self::$name(settings) => settings.subscribe(tracker),)*
                 }
             }
 

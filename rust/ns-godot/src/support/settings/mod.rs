@@ -1,113 +1,56 @@
 //! Exports a core crate's settings table as the properties of a Godot class.
+//!
+//! [`settings_class!`] declares the class. For each row of the table it makes a property, whose type
+//! and inspector hint come from [`Property`], and whose accessors call [`get`] and [`set`]. The
+//! values themselves are kept in [`SharedSettings`].
 
 mod property;
-
-use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+mod shared;
 
 use godot::obj::WithBaseField;
 use godot::prelude::*;
-use ns_core::{Row, Table, Value};
+use ns_core::{Row, Value};
 
-pub use self::property::{Bridge, Property};
+pub use self::property::{PlainValue, Property};
+pub use self::shared::{EditTracker, SharedSettings, Subscription};
 use super::report;
 
-static EDITION: AtomicU64 = AtomicU64::new(0);
-
-/// A number that rises with every edit of any settings. While it stays, copies of them hold.
-pub fn edition() -> u64 {
-    EDITION.load(Ordering::Acquire)
-}
-
-pub fn note_edit() {
-    EDITION.fetch_add(1, Ordering::Release);
-}
-
-/// When a copy of some settings was made.
-#[derive(Default)]
-pub struct Copied(Cell<Option<u64>>);
-
-impl Copied {
-    /// Whether the copy must be made again, which the caller then does.
-    pub fn is_outdated(&self) -> bool {
-        let newest = Some(edition());
-        self.0.replace(newest) != newest
-    }
-
-    /// Makes it outdated.
-    pub fn forget(&self) {
-        self.0.take();
-    }
-}
-
-/// Settings that their Godot object shares with the simulation, which so never binds the object.
-///
-/// A lock, because a thread that loads a scene reads resources that the running game is using.
-#[derive(Clone, Debug, Default)]
-pub struct SharedSettings<T>(Arc<RwLock<T>>);
-
-impl<T> SharedSettings<T> {
-    /// Looks at the settings. `read` must not call a script, which might set one.
-    pub fn with<R>(&self, read: impl FnOnce(&T) -> R) -> R {
-        read(&self.0.read().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// A copy of the settings.
-    pub fn get(&self) -> T
-    where
-        T: Clone,
-    {
-        self.with(T::clone)
-    }
-
-    /// Changes the settings. `edit` must not call a script.
-    pub fn edit<R>(&self, edit: impl FnOnce(&mut T) -> R) -> R {
-        let mut settings = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        note_edit();
-        edit(&mut settings)
-    }
-}
-
-/// What a class made by [`settings_class!`] adds to the setting of a property.
+/// Lets a class made by [`settings_class!`] react when one of its settings is assigned.
 pub trait Configured: WithBaseField + Inherits<Object> {
-    /// Runs after a setting has taken a new value. `this` is not bound, so scripts may run.
+    /// Runs after a setting has been assigned. `this` is not bound, so scripts may run.
     fn settings_changed(_this: Gd<Self>) {}
 }
 
 /// The getter of every setting.
 pub fn get<T: Row<KEY>, const KEY: u64>(settings: &SharedSettings<T>) -> Property<T, KEY>
 where
-    <T::Value as Value>::Plain: Bridge,
+    <T::Value as Value>::Plain: PlainValue,
 {
     settings.with(|table| Property(table.field().to_plain().to_engine()))
 }
 
-/// The setter of every setting: a refused value is reported, and the last good one stays.
-pub fn set<C: Configured, T: Row<KEY> + Table, const KEY: u64>(
-    object: &mut C,
+/// The setter of every setting. A refused value is reported, and the last good one stays.
+pub fn set<C: Configured, T: Row<KEY>, const KEY: u64>(
+    this: Gd<C>,
     settings: &SharedSettings<T>,
     value: Property<T, KEY>,
 ) where
-    <T::Value as Value>::Plain: Bridge,
+    <T::Value as Value>::Plain: PlainValue,
 {
-    let this = object.to_gd();
-    let _scripts_may_call_back = object.base_mut();
-    match T::accept(&Bridge::from_engine(value.0)) {
-        Err(refusal) => report::error(&this, refusal),
-        Ok(value) => {
-            // A new edition would wake every character, and some games assign on each tick.
-            if settings.with(|table| *table.field() != value) {
-                settings.edit(|table| *table.field_mut() = value);
-            }
-            C::settings_changed(this.clone());
-            // A handler may have freed a node.
-            if this.is_instance_valid()
-                && let Ok(mut resource) = this.upcast::<Object>().try_cast::<Resource>()
-            {
-                resource.emit_changed();
-            }
-        }
+    let value = match T::accept(&PlainValue::from_engine(value.0)) {
+        Ok(value) => value,
+        Err(refusal) => return report::error(&this, refusal),
+    };
+    // An edit wakes the characters that use these settings, and some games assign on each tick.
+    if settings.with(|table| *table.field() != value) {
+        settings.edit(|table| *table.field_mut() = value);
+    }
+    C::settings_changed(this.clone());
+    // A signal's handler may have freed the object by now.
+    if this.is_instance_valid()
+        && let Ok(mut resource) = this.upcast::<Object>().try_cast::<Resource>()
+    {
+        resource.emit_changed();
     }
 }
 
@@ -136,6 +79,7 @@ macro_rules! settings_class {
     };
 }
 
+/// The second half of [`settings_class!`]. The table's listing macro calls it, and adds the rows.
 macro_rules! settings_class_with_rows {
     (
         $table:ty;
@@ -159,7 +103,7 @@ macro_rules! settings_class_with_rows {
                 $(#[doc = $help])+
                 $(#[export_group(name = $group)])?
                 #[export]
-                #[var(get, set)]
+                #[var(get, set = [<stand_in_for_ $name>])]
                 $name: PhantomVar<rows::[<$name:camel>]>,
             )+
             pub settings: $crate::support::settings::SharedSettings<$table>,
@@ -168,15 +112,17 @@ macro_rules! settings_class_with_rows {
             $($fields)*
         }
 
-        // godot-rust looks up a property's accessors here, and lists only those of the primary
-        // `#[godot_api]` block, which is left to the class for its signals and own properties.
+        // godot-rust finds the name of a property's getter in this type. It fills in only those of the
+        // primary `#[godot_api]` block, which the class needs for its signals and its own properties.
         #[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
         impl [<__godot_ $class _Funcs>] {
-            $(
-                const [<get_ $name>]: &str = concat!("get_", stringify!($name));
-                const [<set_ $name>]: &str = concat!("set_", stringify!($name));
-            )+
+            $(const [<get_ $name>]: &str = concat!("get_", stringify!($name));)+
         }
+
+        // The setters leave the object unbound, so that another thread can read it meanwhile.
+        $crate::support::setters::stand_in_setters!($class {
+            $([<stand_in_for_ $name>](rows::[<$name:camel>]) => [<set_ $name>],)+
+        });
 
         #[ns_macros::thread_guard]
         #[godot_api(secondary)]
@@ -188,10 +134,10 @@ macro_rules! settings_class_with_rows {
                     $crate::support::settings::get(&self.settings)
                 }
 
-                #[func]
-                fn [<set_ $name>](&mut self, value: rows::[<$name:camel>]) {
-                    let settings = self.settings.clone();
-                    $crate::support::settings::set(self, &settings, value);
+                #[func(gd_self)]
+                fn [<set_ $name>](this: Gd<Self>, value: rows::[<$name:camel>]) {
+                    let settings = this.bind().settings.clone();
+                    $crate::support::settings::set(this, &settings, value);
                 }
             )+
         }

@@ -11,20 +11,21 @@ use ns_core::{Limits, Range, Row, Value};
 
 use crate::support::convert::{ToCore, ToEngine};
 
-/// The plain form of a setting's value, and the Godot type that carries it.
-pub trait Bridge {
+/// A setting's value in the form that scripts use, which converts to and from a Godot type.
+pub trait PlainValue {
     type Engine: GodotType + Clone;
 
-    /// The inspector's step.
+    /// The smallest change that the inspector's field makes.
     const STEP: f64 = 0.001;
 
     fn to_engine(self) -> Self::Engine;
     fn from_engine(value: Self::Engine) -> Self;
 }
 
-macro_rules! bridges {
+/// Each row has the Rust type, the Godot type, the conversion to Godot and the conversion back.
+macro_rules! plain_values {
     ($($plain:ty, $engine:ty, $(step $step:literal,)? |$value:ident| $to:expr, $from:expr;)*) => {$(
-        impl Bridge for $plain {
+        impl PlainValue for $plain {
             type Engine = $engine;
 
             $(const STEP: f64 = $step;)?
@@ -41,7 +42,7 @@ macro_rules! bridges {
     )*};
 }
 
-bridges! {
+plain_values! {
     bool, bool, |flag| flag, flag;
     i64, i64, step 1.0, |number| number, number;
     f32, f32, |number| number, number;
@@ -57,37 +58,37 @@ type Plain<T, const KEY: u64> = <<T as Row<KEY>>::Value as Value>::Plain;
 
 /// The value of the row `KEY` of the table `T`, on its way to or from Godot.
 #[derive(Clone)]
-pub struct Property<T: Row<KEY>, const KEY: u64>(pub <Plain<T, KEY> as Bridge>::Engine)
+pub struct Property<T: Row<KEY>, const KEY: u64>(pub <Plain<T, KEY> as PlainValue>::Engine)
 where
-    Plain<T, KEY>: Bridge;
+    Plain<T, KEY>: PlainValue;
 
 impl<T: Row<KEY>, const KEY: u64> GodotConvert for Property<T, KEY>
 where
-    Plain<T, KEY>: Bridge,
+    Plain<T, KEY>: PlainValue,
 {
-    type Via = <Plain<T, KEY> as Bridge>::Engine;
+    type Via = <Plain<T, KEY> as PlainValue>::Engine;
 
     fn godot_shape() -> GodotShape {
-        let bare = Self::Via::godot_shape();
+        let plain_shape = Self::Via::godot_shape();
         GodotShape::Custom {
-            variant_type: bare.variant_type(),
+            variant_type: plain_shape.variant_type(),
             var_hint: PropertyHintInfo::none(),
-            export_hint: hint(
-                bare.variant_type(),
+            export_hint: inspector_hint(
+                plain_shape.variant_type(),
                 T::LIMITS,
                 T::Value::CHOICES,
                 Plain::<T, KEY>::STEP,
             ),
             class_name: None,
             usage_flags: PropertyUsageFlags::NONE,
-            metadata: bare.param_metadata(),
+            metadata: plain_shape.param_metadata(),
         }
     }
 }
 
 impl<T: Row<KEY>, const KEY: u64> ToGodot for Property<T, KEY>
 where
-    Plain<T, KEY>: Bridge,
+    Plain<T, KEY>: PlainValue,
 {
     type Pass = ByValue;
 
@@ -98,7 +99,7 @@ where
 
 impl<T: Row<KEY>, const KEY: u64> FromGodot for Property<T, KEY>
 where
-    Plain<T, KEY>: Bridge,
+    Plain<T, KEY>: PlainValue,
 {
     fn try_from_godot(via: Self::Via) -> Result<Self, ConvertError> {
         Ok(Self(via))
@@ -107,18 +108,24 @@ where
 
 impl<T: Row<KEY>, const KEY: u64> std::fmt::Debug for Property<T, KEY>
 where
-    Plain<T, KEY>: Bridge,
+    Plain<T, KEY>: PlainValue,
 {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         Plain::<T, KEY>::from_engine(self.0.clone()).fmt(f)
     }
 }
 
-impl<T: Row<KEY>, const KEY: u64> SimpleVar for Property<T, KEY> where Plain<T, KEY>: Bridge {}
+impl<T: Row<KEY>, const KEY: u64> SimpleVar for Property<T, KEY> where Plain<T, KEY>: PlainValue {}
 
-impl<T: Row<KEY>, const KEY: u64> Export for Property<T, KEY> where Plain<T, KEY>: Bridge {}
+impl<T: Row<KEY>, const KEY: u64> Export for Property<T, KEY> where Plain<T, KEY>: PlainValue {}
 
-fn hint(kind: VariantType, limits: Limits, choices: &[&str], step: f64) -> PropertyHintInfo {
+/// Tells the inspector which control to show for a setting, and with which bounds.
+fn inspector_hint(
+    kind: VariantType,
+    limits: Limits,
+    choices: &[&str],
+    step: f64,
+) -> PropertyHintInfo {
     let (hint, text) = match limits {
         _ if !choices.is_empty() => {
             let names = choices.iter().map(|name| GString::from(*name).capitalize().to_string());
@@ -128,7 +135,9 @@ fn hint(kind: VariantType, limits: Limits, choices: &[&str], step: f64) -> Prope
         Limits::Layers => (PropertyHint::LAYERS_3D_PHYSICS, String::new()),
         Limits::Flags(names) => (PropertyHint::FLAGS, names.join(",")),
         Limits::Range(range) if kind == VariantType::PACKED_FLOAT32_ARRAY => {
-            let (element, hint) = (VariantType::FLOAT.ord(), PropertyHint::RANGE.ord());
+            // For an array, the text gives the type and the hint of each element.
+            let element = VariantType::FLOAT.ord();
+            let hint = PropertyHint::RANGE.ord();
             (PropertyHint::TYPE_STRING, format!("{element}/{hint}:{}", range_text(range, step)))
         }
         Limits::Range(range) => (PropertyHint::RANGE, range_text(range, step)),
@@ -136,6 +145,7 @@ fn hint(kind: VariantType, limits: Limits, choices: &[&str], step: f64) -> Prope
     PropertyHintInfo { hint, hint_string: GString::from(&text) }
 }
 
+/// A range in the syntax of `PROPERTY_HINT_RANGE`.
 fn range_text(Range { min, max, slider_max, unit, is_angle }: Range, step: f64) -> String {
     let mut text = format!("{min},{slider_max},{step}");
     if slider_max < max {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use godot::prelude::*;
 use ns_vehicle::{Module, VehicleSettings};
 
-use crate::support::settings::{self, SharedSettings};
+use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
 /// Declares the resource of one module, with the names of its choices and at most one `Curve`.
 macro_rules! module_class {
@@ -19,7 +19,7 @@ macro_rules! module_class {
         use ns_vehicle::VehicleSettings;
         use ns_vehicle::modules::$field::$table;
 
-        use $crate::support::settings::{Configured, settings_class};
+        use $crate::support::settings::{Configured, EditTracker, Subscription, settings_class};
         use $crate::vehicle::class::NsVehicle;
         use $crate::vehicle::modules::{Copier, ModuleClass, copy_changed};
 
@@ -86,6 +86,10 @@ macro_rules! module_class {
                 })
             }
 
+            fn subscribe(&self, tracker: &EditTracker) -> Vec<Subscription> {
+                vec![self.settings.subscribe(tracker), $(self.[<$curve _slot>].points.subscribe(tracker))?]
+            }
+
             fn copy_from(&mut self, all: &VehicleSettings) {
                 self.settings.edit(|settings| settings.clone_from(&all.$field));
                 $(self.[<$curve _slot>].set_points(&all.$curve);)?
@@ -141,6 +145,8 @@ pub trait ModuleClass:
     Inherits<Resource> + godot::obj::NewGd + godot::obj::Bounds<Declarer = godot::obj::bounds::DeclUser>
 {
     fn copier(&self) -> Copier;
+    /// Reports each edit of the module, or of its curve, to `tracker`.
+    fn subscribe(&self, tracker: &EditTracker) -> Vec<Subscription>;
     fn copy_from(&mut self, all: &VehicleSettings);
 }
 
@@ -163,6 +169,7 @@ fn new<C: ModuleClass>(settings: &VehicleSettings) -> Gd<C> {
 struct Slot {
     resource: Gd<Resource>,
     copy_to: Copier,
+    _subscriptions: Vec<Subscription>,
     /// The resource's script, once it has been looked at.
     script: Option<Option<InstanceId>>,
     /// That script has a `_step`.
@@ -171,41 +178,51 @@ struct Slot {
 
 /// A vehicle's modules. An empty slot stands for the defaults, and is filled when it is first read.
 #[derive(Default)]
-pub struct Modules(RefCell<[Option<Slot>; Module::ALL.len()]>);
+pub struct Modules {
+    slots: RefCell<[Option<Slot>; Module::ALL.len()]>,
+    /// Counts the edits of the modules that are in the slots.
+    pub edits: EditTracker,
+}
 
 impl Modules {
     pub fn is_filled(&self, module: Module) -> bool {
-        self.0.borrow()[module as usize].is_some()
+        self.slots.borrow()[module as usize].is_some()
     }
 
     pub fn get(&self, module: Module) -> Option<Gd<Resource>> {
         if !self.is_filled(module) {
             self.renew(module, &VehicleSettings::default());
         }
-        self.0.borrow()[module as usize].as_ref().map(|slot| slot.resource.clone())
+        self.slots.borrow()[module as usize].as_ref().map(|slot| slot.resource.clone())
     }
 
     pub fn set<C: ModuleClass>(&self, module: Module, resource: Gd<C>) {
         let copy_to = resource.bind().copier();
-        let slot = Slot { resource: resource.upcast(), copy_to, script: None, is_replaced: false };
-        let mut slots = self.0.borrow_mut();
+        let _subscriptions = resource.bind().subscribe(&self.edits);
+        let slot = Slot {
+            resource: resource.upcast(),
+            copy_to,
+            _subscriptions,
+            script: None,
+            is_replaced: false,
+        };
+        let mut slots = self.slots.borrow_mut();
         let own = &mut slots[module as usize];
         if own.as_ref().is_none_or(|own| own.resource != slot.resource) {
             // The old module's script may run as it is freed.
             let old = own.replace(slot);
-            settings::note_edit();
             drop(slots);
             drop(old);
         }
     }
 
     pub fn copy_to(&self, settings: &mut VehicleSettings) {
-        self.0.borrow().iter().flatten().for_each(|slot| (slot.copy_to)(settings));
+        self.slots.borrow().iter().flatten().for_each(|slot| (slot.copy_to)(settings));
     }
 
     /// The module, if it or its script is new since the last call.
     pub fn take_changed_script(&self, module: Module) -> Option<Gd<Resource>> {
-        let mut slots = self.0.borrow_mut();
+        let mut slots = self.slots.borrow_mut();
         let slot = slots[module as usize].as_mut()?;
         let script = Some(slot.resource.get_script().map(|script| script.instance_id()));
         (std::mem::replace(&mut slot.script, script) != script).then(|| {
@@ -216,7 +233,7 @@ impl Modules {
 
     /// The module, if its script replaces its step.
     pub fn replacement(&self, module: Module) -> Option<Gd<Resource>> {
-        let slots = self.0.borrow();
+        let slots = self.slots.borrow();
         let slot = slots[module as usize].as_ref()?;
         slot.is_replaced.then(|| slot.resource.clone())
     }

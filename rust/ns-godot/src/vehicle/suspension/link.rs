@@ -15,7 +15,7 @@ use super::visual::{Look, Visual, drawn_pose};
 use crate::stepper::{Membership, Phase, Stepped};
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
-use crate::support::settings::{self, Copied, SharedSettings};
+use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
 use crate::vehicle::rig::Rig;
@@ -34,7 +34,10 @@ pub struct Link {
     /// The wheel while it is in no rig.
     spare: RefCell<Wheel>,
     place: Place,
-    copied: Copied,
+    /// Counts the edits of the suspension's settings and of its tyre.
+    edits: EditTracker,
+    settings_subscription: Cell<Option<Subscription>>,
+    tire_subscriptions: Cell<Option<[Subscription; 3]>>,
     /// Held while no `NsVehicle` steps it.
     membership: RefCell<Option<Membership>>,
     /// The vehicle whose brake a trailer's wheel follows.
@@ -50,6 +53,7 @@ impl Link {
         settings: SharedSettings<SuspensionSettings>,
     ) {
         self.node.replace(Some(node));
+        self.settings_subscription.set(Some(settings.subscribe(&self.edits)));
         self.settings.replace(settings);
     }
 
@@ -135,7 +139,7 @@ impl Link {
     }
 
     pub fn set_tire(&self, tire: TireSource) {
-        settings::note_edit();
+        self.tire_subscriptions.set(Some(tire.subscribe(&self.edits)));
         self.tire.replace(Some(tire));
     }
 
@@ -152,7 +156,7 @@ impl Link {
     pub fn enter(self: &Rc<Self>) {
         let Some(node) = self.node() else { return };
         self.place.enter(&node.clone().upcast(), self.carrier().as_ref());
-        self.copied.forget();
+        self.edits.note_edit();
         let rig_of = |vehicle: Gd<NsVehicle>| NsVehicle::simulation_of(&vehicle).rig.clone();
         let rig = match self.carrier().map(Gd::try_cast) {
             Some(Ok(vehicle)) => Some(rig_of(vehicle)),
@@ -187,7 +191,7 @@ impl Link {
 
     /// Copies the node's settings and place into its wheel on `body`.
     pub fn read_into(&self, wheel: &mut Wheel, body: &Gd<RigidBody3D>) {
-        if self.copied.is_outdated() {
+        if self.edits.take_edited() {
             self.copy_setup_to(&mut wheel.setup);
         }
         if let Some(mount) = self.pose_on(body).and_then(|pose| self.place.new_mount(pose)) {
