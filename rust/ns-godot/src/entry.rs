@@ -1,7 +1,15 @@
 //! The symbol that Godot loads, and the other promises that the compiler cannot check.
 #![allow(unsafe_code, reason = "godot-rust declares these traits unsafe")]
 
+use std::rc::Rc;
+
 use godot::prelude::*;
+use ns_net::Network;
+use ns_world::World;
+
+use crate::network::GodotTree;
+use crate::runtime;
+use crate::stepper::GodotEngine;
 
 struct NsGameplay;
 
@@ -13,6 +21,9 @@ unsafe impl ExtensionLibrary for NsGameplay {
         } else if stage == InitStage::Scene {
             crate::help_warning::restore_environment();
             crate::preset_loader::add();
+            if !crate::editor::is_open() {
+                runtime::set_world(Some(new_world()));
+            }
         } else if stage == InitStage::MainLoop {
             crate::stepper::start();
         }
@@ -20,12 +31,20 @@ unsafe impl ExtensionLibrary for NsGameplay {
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
+            runtime::set_world(None);
             crate::preset_loader::remove();
-            crate::runtime::shared_registry::<ns_collision::Workers>().wait();
+            runtime::shared_registry::<ns_collision::Workers>().wait();
         } else if stage == InitStage::MainLoop {
             crate::network::shut_down();
         }
     }
+}
+
+/// Joins the engine-free world to Godot.
+fn new_world() -> Rc<World> {
+    let world = World::new(Box::new(GodotEngine), Network::new(Rc::new(GodotTree)));
+    world.add_publisher(crate::interaction::publish);
+    Rc::new(world)
 }
 
 // SAFETY: the only default value that an `Optional` is given is null, which nothing can change.

@@ -1,5 +1,7 @@
 //! The runtime: the library's only global, which owns all that outlives a single node.
 //!
+//! Its main part is the [`World`]: the entities, the tick and the network sessions.
+//!
 //! A system that must find its nodes from anywhere declares one registry type, and asks for it with
 //! [`registry`]. The runtime makes the registry on first use. It stores registries by their type, so
 //! that it needs to import none of the systems.
@@ -9,8 +11,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use ns_world::World;
+
 #[derive(Default)]
 struct Runtime {
+    world: RefCell<Option<Rc<World>>>,
     registries: RefCell<Vec<Rc<dyn Any>>>,
 }
 
@@ -21,6 +26,17 @@ thread_local! {
 
 /// The part of the runtime that any thread may use.
 static SHARED_REGISTRIES: Mutex<Vec<Arc<dyn Any + Send + Sync>>> = Mutex::new(Vec::new());
+
+/// The world of the running game. There is none in the editor, where nothing is simulated, and none
+/// for any thread but the main one.
+pub fn world() -> Option<Rc<World>> {
+    RUNTIME.with(|runtime| runtime.world.borrow().clone())
+}
+
+/// Installs the world when the extension starts, or drops it when the extension ends.
+pub fn set_world(world: Option<Rc<World>>) {
+    RUNTIME.with(|runtime| runtime.world.replace(world));
+}
 
 /// This thread's registry of type `T`.
 pub fn registry<T: Default + 'static>() -> Rc<T> {

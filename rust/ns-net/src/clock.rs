@@ -3,7 +3,7 @@
 //! Each snapshot corrects a running mean of the offset between the two machines' ticks. The *view*
 //! follows that mean at a delay, by running a little fast or slow, and jumps only when it is far off.
 
-use crate::{Header, Tick};
+use crate::{SnapshotHeader, Tick};
 
 /// The weight of each new measurement of the server's time.
 const SMOOTHING: f64 = 0.05;
@@ -38,25 +38,26 @@ impl RoundTrip {
 
 /// Follows the server's ticks.
 #[derive(Default)]
-pub struct Clock {
-    newest: Option<Header>,
+pub struct ServerClock {
+    newest: Option<SnapshotHeader>,
     /// The tick of a snapshot that arrives now, less the client's own, on average.
     offset: f64,
     view: Option<f64>,
     round_trip: RoundTrip,
 }
 
-impl Clock {
+impl ServerClock {
     /// Notes a snapshot that has arrived on the client's tick `now`.
-    pub fn hear(&mut self, header: Header, now: Tick, delta: f32) {
+    pub fn note_snapshot(&mut self, header: SnapshotHeader, now: Tick, delta: f32) {
         if self.newest.is_some_and(|newest| header.tick <= newest.tick) {
             return;
         }
         let error = f64::from(header.tick) - f64::from(now) - self.offset;
         let is_lost = self.newest.is_none() || error.abs() * f64::from(delta) > LONGEST_ERROR;
         self.offset += if is_lost { error } else { error * SMOOTHING };
-        if self.newest.is_none_or(|newest| header.heard > newest.heard) {
-            self.round_trip.measure(header.heard, now);
+        if self.newest.is_none_or(|newest| header.last_input_received > newest.last_input_received)
+        {
+            self.round_trip.measure(header.last_input_received, now);
         }
         self.newest = Some(header);
     }
@@ -74,16 +75,16 @@ impl Clock {
     }
 
     /// The server's tick at which the things that others control are shown.
-    pub fn view(&self) -> Option<f64> {
+    pub fn view_tick(&self) -> Option<f64> {
         self.view
     }
 
     /// The server's tick on which the input of the client's tick `now` will run.
-    pub fn predicted(&self, now: Tick) -> Option<i64> {
-        self.newest.map(|it| i64::from(it.tick) + i64::from(now) - i64::from(it.ran))
+    pub fn predicted_tick(&self, now: Tick) -> Option<i64> {
+        self.newest.map(|it| i64::from(it.tick) + i64::from(now) - i64::from(it.last_input_run))
     }
 
-    /// The time from an input to the snapshot that has heard of it.
+    /// The time from an input to the snapshot that has last_input_received of it.
     pub fn round_trip(&self) -> RoundTrip {
         self.round_trip
     }

@@ -39,8 +39,8 @@ pub struct InputBuffer {
     /// Inputs that are done with, kept for their room.
     spare: Vec<Inputs>,
     /// The number of the last input that was used up.
-    ran: Option<Tick>,
-    newest: Tick,
+    last_run: Option<Tick>,
+    last_received: Tick,
     is_flowing: bool,
     /// Ticks since an input was new.
     stale: u32,
@@ -52,9 +52,9 @@ pub struct InputBuffer {
 impl InputBuffer {
     /// Takes in a packet's inputs: that of `tick` first, and then the earlier ones.
     pub fn receive(&mut self, tick: Tick, inputs: &[Inputs]) {
-        self.newest = self.newest.max(tick);
+        self.last_received = self.last_received.max(tick);
         for (tick, inputs) in (0..=tick).rev().zip(inputs) {
-            if self.ran.is_none_or(|ran| tick > ran)
+            if self.last_run.is_none_or(|last_run| tick > last_run)
                 && let Err(at) = self.waiting.binary_search_by_key(&tick, |(tick, _)| *tick)
             {
                 let mut copy = self.spare.pop().unwrap_or_default();
@@ -67,13 +67,14 @@ impl InputBuffer {
     /// Moves on by one tick of `delta` seconds. It keeps `depth` inputs in hand against jitter.
     pub fn advance(&mut self, depth: usize, delta: f32) {
         let ticks = |seconds: f32| (seconds / delta).ceil() as u32;
-        let backlog = self.ran.map_or(0, |ran| self.newest.saturating_sub(ran));
+        let backlog =
+            self.last_run.map_or(0, |last_run| self.last_received.saturating_sub(last_run));
         let is_flooded = backlog as usize > depth + ticks(OVERFLOW) as usize;
         if (is_flooded || !self.is_flowing) && self.waiting.len() > depth {
             while self.waiting.len() > depth + 1 {
                 self.skip_first();
             }
-            self.ran = self.waiting.front().map(|(first, _)| first.saturating_sub(1));
+            self.last_run = self.waiting.front().map(|(first, _)| first.saturating_sub(1));
             (self.is_flowing, self.surplus, self.review) = (true, 0, Review::default());
         }
         self.stale = self.stale.saturating_add(1);
@@ -97,20 +98,20 @@ impl InputBuffer {
     }
 
     /// The number of the last input that has run.
-    pub fn ran(&self) -> Option<Tick> {
-        self.ran
+    pub fn last_run(&self) -> Option<Tick> {
+        self.last_run
     }
 
-    /// The number of the newest input that has arrived.
-    pub fn newest(&self) -> Tick {
-        self.newest
+    /// The number of the last_received input that has arrived.
+    pub fn last_received(&self) -> Tick {
+        self.last_received
     }
 
     fn take_next(&mut self) {
-        let Some(next) = self.ran.and_then(|ran| ran.checked_add(1)) else { return };
+        let Some(next) = self.last_run.and_then(|last_run| last_run.checked_add(1)) else { return };
         let Some(&(first, _)) = self.waiting.front() else { return };
         // With later ones here, a missing input is lost for good.
-        self.ran = Some(next.min(first));
+        self.last_run = Some(next.min(first));
         if let Some((_, inputs)) = self.waiting.pop_front_if(|_| first <= next) {
             let used = std::mem::replace(&mut self.current, inputs);
             self.keep_room(used);
@@ -135,7 +136,7 @@ impl InputBuffer {
     /// Counts the oldest input as used up, without running it.
     fn skip_first(&mut self) {
         if let Some((tick, inputs)) = self.waiting.pop_front() {
-            self.ran = Some(tick);
+            self.last_run = Some(tick);
             self.keep_room(inputs);
         }
     }

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use crate::bits::{Malformed, Reader, Writer};
-use crate::{Acks, Frame, Slot, Tick};
+use crate::{Acks, Frame, NetId, Tick};
 
 /// Each input is sent at least this often, and up to `MAX_REPEATS` times while the packet is small.
 const MIN_REPEATS: usize = 3;
@@ -18,43 +18,43 @@ const MAX_NODES: usize = 32;
 
 /// One tick's input for each node that a client drives.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Inputs(pub Vec<(Slot, Frame)>);
+pub struct Inputs(pub Vec<(NetId, Frame)>);
 
 impl Inputs {
     /// The input for one node.
-    pub fn of(&self, slot: Slot) -> Option<&Frame> {
-        self.0.iter().find(|(own, _)| *own == slot).map(|(_, frame)| frame)
+    pub fn of(&self, net_id: NetId) -> Option<&Frame> {
+        self.0.iter().find(|(own, _)| *own == net_id).map(|(_, frame)| frame)
     }
 
-    fn slots(&self) -> impl Iterator<Item = Slot> {
-        self.0.iter().map(|(slot, _)| *slot)
+    fn net_ids(&self) -> impl Iterator<Item = NetId> {
+        self.0.iter().map(|(net_id, _)| *net_id)
     }
 
     /// Becomes equal to `other`, in the room that it has.
     pub(crate) fn copy_from(&mut self, other: &Self) {
         self.0.resize_with(other.0.len(), Default::default);
-        for ((slot, frame), (other_slot, other_frame)) in self.0.iter_mut().zip(&other.0) {
-            *slot = *other_slot;
+        for ((net_id, frame), (other_slot, other_frame)) in self.0.iter_mut().zip(&other.0) {
+            *net_id = *other_slot;
             frame.copy_from(other_frame);
         }
     }
 
     pub(crate) fn has_same_buttons(&self, other: &Self) -> bool {
-        let is_same = |(slot, frame): &(Slot, Frame)| {
-            other.of(*slot).is_some_and(|other| other.bytes == frame.bytes)
+        let is_same = |(net_id, frame): &(NetId, Frame)| {
+            other.of(*net_id).is_some_and(|other| other.bytes == frame.bytes)
         };
         self.0.len() == other.0.len() && self.0.iter().all(is_same)
     }
 
     fn write(&self, base: &Self, writer: &mut Writer) {
-        let is_relisted = !self.slots().eq(base.slots());
+        let is_relisted = !self.net_ids().eq(base.net_ids());
         writer.bit(is_relisted);
         if is_relisted {
             writer.number(self.0.len() as u32);
-            self.slots().for_each(|slot| writer.number(slot));
+            self.net_ids().for_each(|net_id| writer.number(net_id));
         }
-        for (slot, frame) in &self.0 {
-            frame.write(base.of(*slot).unwrap_or(&Frame::default()), writer);
+        for (net_id, frame) in &self.0 {
+            frame.write(base.of(*net_id).unwrap_or(&Frame::default()), writer);
         }
     }
 
@@ -65,15 +65,15 @@ impl Inputs {
             return Err(Malformed);
         }
         self.0.resize_with(count, Default::default);
-        for (at, (slot, _)) in self.0.iter_mut().enumerate() {
-            *slot = if is_relisted { reader.number()? } else { base.0[at].0 };
+        for (at, (net_id, _)) in self.0.iter_mut().enumerate() {
+            *net_id = if is_relisted { reader.number()? } else { base.0[at].0 };
         }
-        // A slot that was listed twice could multiply a large frame at no cost.
-        if !self.slots().is_sorted_by(|earlier, later| earlier < later) {
+        // A net_id that was listed twice could multiply a large frame at no cost.
+        if !self.net_ids().is_sorted_by(|earlier, later| earlier < later) {
             return Err(Malformed);
         }
-        for (slot, frame) in &mut self.0 {
-            frame.read(base.of(*slot).unwrap_or(&Frame::default()), reader)?;
+        for (net_id, frame) in &mut self.0 {
+            frame.read(base.of(*net_id).unwrap_or(&Frame::default()), reader)?;
         }
         Ok(())
     }
@@ -89,12 +89,12 @@ pub struct InputSender {
 }
 
 impl InputSender {
-    /// The packet for `tick`. Nodes beyond the 32 with the lowest slots are left out.
+    /// The packet for `tick`. Nodes beyond the 32 with the lowest net_ids are left out.
     pub fn write(&mut self, tick: Tick, mut inputs: Inputs, acks: Acks) -> &[u8] {
         if self.newest.checked_add(1) != Some(tick) {
             self.recent.clear();
         }
-        inputs.0.sort_unstable_by_key(|(slot, _)| *slot);
+        inputs.0.sort_unstable_by_key(|(net_id, _)| *net_id);
         inputs.0.truncate(MAX_NODES);
         self.newest = tick;
         self.recent.push_front(inputs);

@@ -1,55 +1,63 @@
-//! Server-authoritative play with prediction, for anything that can be written as a [`Frame`].
+//! Server-authoritative multiplayer, for anything whose state can be written as a [`Frame`].
 //!
 //! 1. On each tick a client numbers its inputs with its own tick, and sends the last few
-//!    ([`InputSender`]). The server runs one of them a tick ([`InputBuffer`]).
-//! 2. Several times a second the server sends each client what has changed since the last state
-//!    that it acknowledged, and the number of the input that ran last ([`SnapshotSender`],
+//!    ([`InputSender`]). The server runs one of them on each tick ([`InputBuffer`]).
+//! 2. Several times a second the server sends each client a snapshot: what has changed since the last
+//!    state that the client acknowledged, and which input ran last ([`SnapshotSender`],
 //!    [`SnapshotReceiver`]).
-//! 3. The client compares what it controls with what it had predicted for that input, and replays
-//!    the later inputs if they differ ([`Prediction`]).
-//! 4. It shows all else a little in the past, between two snapshots ([`Clock`], [`Timeline`]).
+//! 3. The client shows what it does not control a little in the past, between two snapshots
+//!    ([`ServerClock`], [`Timeline`]). What it does control is predicted, by the crate `ns-world`.
+//! 4. All that must not be lost travels in reliable [`Message`]s ([`ReliableChannel`]).
 //!
-//! Which node is which, and all that must not be lost, goes in reliable [`Message`]s
-//! ([`ReliableChannel`]).
+//! A [`Session`] joins these parts, and decides which client gets which node.
 //!
-//! A steady tick allocates nothing here. The frames that a caller hands in are the caller's to make,
-//! and messages, which are rare, allocate.
+//! In a steady tick the parts allocate nothing. Messages do, but they are rare.
 
-mod announcer;
-mod bad_link;
 mod bits;
-mod budget;
 mod clock;
+mod difference;
+mod event_counter;
 mod frame;
 mod input_buffer;
 mod inputs;
+mod kinematic_state;
+mod lossy_link;
 mod message;
-mod moving;
-mod prediction;
 pub mod quantize;
+mod rates;
 mod reliable;
+mod session;
 mod settings;
 mod snapshots;
 mod timeline;
 
-pub use announcer::Announcer;
-pub use bad_link::{BadLink, Delivery, LinkSettings};
 pub use bits::Malformed;
-pub use budget::{Budget, Meter};
-pub use clock::{Clock, RoundTrip};
+pub use clock::{RoundTrip, ServerClock};
+pub use difference::Difference;
+pub use event_counter::EventCounter;
 pub use frame::Frame;
 pub use input_buffer::InputBuffer;
 pub use inputs::{InputPacket, InputSender, Inputs};
+pub use kinematic_state::KinematicState;
+pub use lossy_link::{Delivery, LinkSettings, LossyLink};
 pub use message::{Greeting, Message, PROTOCOL};
-pub use moving::Moving;
-pub use prediction::{Difference, Model, Outcome, Prediction};
+pub use ns_core::Tick;
+pub use rates::{RateMeter, TokenBucket};
 pub use reliable::{MAX_BACKLOG, ReliableChannel, Segment, Stall};
-pub use settings::{BodySettings, Settings, Timing};
-pub use snapshots::{Acks, Header, MTU, Record, SnapshotReceiver, SnapshotSender};
+pub use session::{
+    Audience, Caller, Channel, ConnectionId, Controller, ControllerError, Correction, Multiplayer,
+    Network, NetworkHandle, PlaceInTree, RemoteInput, Replicated, Role, SceneTree, Session,
+    SessionEvent, Statistics, SyncMode,
+};
+pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};
+pub use snapshots::{Acks, MTU, SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender};
 pub use timeline::{Sample, Timeline};
 
-/// The number of a physics tick, on the machine that made it.
-pub type Tick = u32;
-
 /// A client's number for one of its nodes. It starts at 1, and is never used twice in a connection.
-pub type Slot = u32;
+pub type NetId = u32;
+
+/// A session's number for one of its nodes. Peers name nodes to each other by the server's numbers.
+pub type ReplicaId = u64;
+
+/// The hash of a node's path from the root of its multiplayer API.
+pub type PathHash = u64;

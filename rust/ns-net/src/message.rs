@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Malformed, Segment, Slot};
+use crate::{Malformed, NetId, PathHash, ReplicaId, Segment};
 
 /// The version of all that goes over the wire, the systems' own frames and messages included.
 pub const PROTOCOL: u32 = 2;
@@ -33,36 +33,36 @@ impl Greeting {
     }
 }
 
-/// One message. A key stands for a node's path.
+/// One message between a client and the server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Message {
-    /// The client's first word, and the server's answer.
+    /// The client's first message, and the server's answer to it.
     Hello(Greeting),
-    /// The client has the node with this key, and wants its state.
-    Ask(Slot, u64),
-    /// The client no longer has the node.
-    Leave(Slot),
-    /// The server has the node, and knows it by this serial number.
-    Bound(Slot, u64),
-    /// The server has no such node. It binds the slot if one comes.
-    Unknown(Slot),
-    /// The server's node has gone, and the slot is closed.
-    Gone(Slot),
-    /// The node has been used up, and its copy must go too, with this many of its ancestors. The
-    /// slot is closed.
-    Buried(Slot, u8),
-    /// From a node to its counterpart.
-    Mail(Slot, Vec<u8>),
-    /// Part of a packet of other messages. All but `Hello` and `Received` travel in these.
+    /// From a client: it has a node at this path, and wants that node's state.
+    Subscribe(NetId, PathHash),
+    /// From a client: it no longer has the node.
+    Unsubscribe(NetId),
+    /// From the server: it has the node, and knows it by this id.
+    Subscribed(NetId, ReplicaId),
+    /// From the server: it has no such node. The subscription waits until one comes.
+    NotFound(NetId),
+    /// From the server: its node has left the tree, and the subscription has ended.
+    Despawned(NetId),
+    /// From the server: the node has been removed for good, and the subscription has ended. The
+    /// client's copy must go too, with this many of its ancestors.
+    Removed(NetId, u8),
+    /// From a node to its copy on the other peer. Only that node can read the bytes.
+    ToNode(NetId, Vec<u8>),
+    /// Part of a packet of other messages. All messages but `Hello` and `Received` travel in these.
     Segment(Segment),
-    /// This many segments have arrived.
+    /// Acknowledges that this many segments have arrived.
     Received(u64),
-    /// The node is not relevant to the client, which hears no more of it until its next `Mail`.
-    Hidden(Slot),
-    /// As `Buried`, but the copy is to be kept out of the tree, for the node may come back.
-    SetAside(Slot, u8),
-    /// The node that was set aside with this slot has come back.
-    PutBack(Slot),
+    /// From the server: the node is not relevant to the client, until its next `ToNode`.
+    Hidden(NetId),
+    /// As `Removed`, but the client must keep its copy outside the tree, as the node may come back.
+    SetAside(NetId, u8),
+    /// From the server: the node that was set aside under this id has come back.
+    Restored(NetId),
 }
 
 impl Message {

@@ -4,7 +4,7 @@ use ns_core::{range, unlimited};
 
 ns_core::table! {
     /// One peer's settings.
-    pub struct Settings as network_table {
+    pub struct NetworkSettings as network_table {
         /// On the server: how many snapshots each client gets in a second, up to one a tick. Keep [member interpolation_delay] at two snapshots or more.
         snapshot_rate: f32 = 20.0, range(1.0, 1000.0, "Hz").slider(60.0);
         /// On the server: how long a client's input waits before it runs, so that the next is there in time. The wait grows by itself on a link that needs more. The client's own prediction is never delayed.
@@ -24,7 +24,7 @@ ns_core::table! {
 
 ns_core::choice! {
     /// At what time a client shows a body.
-    pub enum Timing {
+    pub enum BodyTiming {
         /// In the past, on its true path.
         Interpolate,
         /// Where it will be when the player's input reaches the server.
@@ -34,8 +34,8 @@ ns_core::choice! {
 
 ns_core::table! {
     /// How a body follows the server.
-    pub struct BodySettings as body_table {
+    pub struct NetworkBodySettings as body_table {
         /// Interpolating shows the true path, a round trip and a little more behind the player's own character. Extrapolating lets a player jump onto a fast platform and meet it where it is, but overshoots where the platform stops or turns back.
-        timing: Timing = Timing::Interpolate, unlimited();
+        timing: BodyTiming = BodyTiming::Interpolate, unlimited();
     }
 }

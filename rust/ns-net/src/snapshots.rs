@@ -1,13 +1,13 @@
 //! States from the server to one client, each as the changes from the last that it acknowledged.
 //!
-//! A packet is a header and a list of records, in the order of their slots. A record names the packet
+//! A packet is a header and a list of records, in the order of their net_ids. A record names the packet
 //! that holds its base. A client acknowledges a packet only if it has kept every record in it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use crate::bits::{Malformed, Reader, Writer};
-use crate::{Frame, Slot, Tick};
+use crate::{Frame, NetId, Tick};
 
 /// The most bytes in a packet, unless one record alone is larger. It leaves room for any transport's
 /// envelope in 1280 bytes, the least that a link may carry.
@@ -64,24 +64,24 @@ impl Acks {
 
 /// When a snapshot was taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Header {
+pub struct SnapshotHeader {
     /// The server's tick, at whose end the states were taken.
     pub tick: Tick,
     /// The client's last input that had run by then.
-    pub ran: Tick,
+    pub last_input_run: Tick,
     /// Its newest input that had arrived.
-    pub heard: Tick,
+    pub last_input_received: Tick,
 }
 
 /// One node's state on one tick.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record {
+pub struct SnapshotRecord {
     /// The node.
-    pub slot: Slot,
+    pub net_id: NetId,
     /// The state.
     pub frame: Rc<Frame>,
-    /// The last tick of a rest, during which nothing was sent, and the state in it.
-    pub rest: Option<(Tick, Rc<Frame>)>,
+    /// The last tick of a last_unchanged, during which nothing was sent, and the state in it.
+    pub last_unchanged: Option<(Tick, Rc<Frame>)>,
     /// The packet that holds its base.
     based_on: Option<Sequence>,
 }
@@ -91,7 +91,7 @@ struct Outgoing {
     base: Option<(Sequence, Rc<Frame>)>,
     in_flight: VecDeque<(Sequence, Rc<Frame>)>,
     /// The last tick on which it was left out, and the last packet that had been begun by then.
-    rest: Option<(Tick, Sequence)>,
+    last_unchanged: Option<(Tick, Sequence)>,
 }
 
 impl Outgoing {
@@ -105,7 +105,7 @@ impl Outgoing {
         if let Some(at) = self.in_flight.iter().rposition(|(sequence, _)| acks.has(*sequence)) {
             self.base = self.in_flight.drain(..=at).next_back();
             let acknowledged = self.base.as_ref().map_or(0, |(sequence, _)| *sequence);
-            self.rest = self.rest.filter(|(_, last)| acknowledged <= *last);
+            self.last_unchanged = self.last_unchanged.filter(|(_, last)| acknowledged <= *last);
         }
     }
 }
@@ -114,35 +114,42 @@ impl Outgoing {
 #[derive(Default)]
 struct Packet {
     writer: Writer,
-    header: Header,
+    header: SnapshotHeader,
     sequence: Sequence,
-    /// The slot and the age of the base of the last record, from which the next are counted.
-    last: Option<(Slot, u32)>,
+    /// The net_id and the age of the base of the last record, from which the next are counted.
+    last: Option<(NetId, u32)>,
 }
 
 impl Packet {
     /// Starts it afresh, in the room that it has.
-    fn begin(&mut self, sequence: Sequence, header: Header) {
+    fn begin(&mut self, sequence: Sequence, header: SnapshotHeader) {
         (self.header, self.sequence, self.last) = (header, sequence, None);
         self.writer.rewind(0);
-        for number in [sequence, header.tick, header.ran, header.heard.wrapping_sub(header.ran)] {
+        for number in [
+            sequence,
+            header.tick,
+            header.last_input_run,
+            header.last_input_received.wrapping_sub(header.last_input_run),
+        ] {
             self.writer.number(number);
         }
     }
 
     /// Returns false, and writes nothing, if the record belongs in a new packet.
-    fn add(&mut self, slot: Slot, frame: &Frame, stream: &Outgoing) -> bool {
+    fn add(&mut self, net_id: NetId, frame: &Frame, stream: &Outgoing) -> bool {
         let (start, writer) = (self.writer.position(), &mut self.writer);
         let age = stream.base.as_ref().map_or(0, |(sequence, _)| self.sequence - sequence);
         let (last_slot, last_age) = self.last.unwrap_or_default();
         writer.bit(true);
-        writer.number(slot.wrapping_sub(last_slot).wrapping_sub(1));
+        writer.number(net_id.wrapping_sub(last_slot).wrapping_sub(1));
         writer.signed(age.wrapping_sub(last_age).cast_signed());
-        writer.number(stream.rest.map_or(0, |(tick, _)| self.header.tick.wrapping_sub(tick)));
+        writer.number(
+            stream.last_unchanged.map_or(0, |(tick, _)| self.header.tick.wrapping_sub(tick)),
+        );
         frame.write(stream.base.as_ref().map_or(&Frame::default(), |(_, base)| base), writer);
         let fits = writer.size() < MTU || self.last.is_none();
         if fits {
-            self.last = Some((slot, age));
+            self.last = Some((net_id, age));
         } else {
             writer.rewind(start);
         }
@@ -157,7 +164,7 @@ impl Packet {
 /// The server's end, for one client.
 #[derive(Default)]
 pub struct SnapshotSender {
-    streams: BTreeMap<Slot, Outgoing>,
+    streams: BTreeMap<NetId, Outgoing>,
     sequence: Sequence,
     acks: Acks,
     /// The ticks of the packets that may yet be acknowledged.
@@ -167,12 +174,12 @@ pub struct SnapshotSender {
 }
 
 impl SnapshotSender {
-    /// The packets of one snapshot: at least one. `states` come in the order of their slots, each with
+    /// The packets of one snapshot: at least one. `states` come in the order of their net_ids, each with
     /// whether it must be sent even if it has not changed.
     pub fn write(
         &mut self,
-        header: Header,
-        states: impl IntoIterator<Item = (Slot, Rc<Frame>, bool)>,
+        header: SnapshotHeader,
+        states: impl IntoIterator<Item = (NetId, Rc<Frame>, bool)>,
     ) -> impl Iterator<Item = &[u8]> {
         let begin = |packets: &mut Vec<Packet>, at: usize, sequence| {
             packets.resize_with(packets.len().max(at + 1), Packet::default);
@@ -183,17 +190,17 @@ impl SnapshotSender {
         self.sent_on.drain(..self.sent_on.len().saturating_sub(MAX_IN_FLIGHT));
         let mut open = 0;
         begin(&mut self.packets, open, self.sequence);
-        for (slot, frame, is_due) in states {
-            let stream = self.streams.entry(slot).or_default();
+        for (net_id, frame, is_due) in states {
+            let stream = self.streams.entry(net_id).or_default();
             if !is_due && stream.is_known(&frame) {
-                stream.rest = Some((header.tick, self.sequence));
+                stream.last_unchanged = Some((header.tick, self.sequence));
                 continue;
             }
             if stream.in_flight.len() >= MAX_IN_FLIGHT {
                 stream.in_flight.pop_front();
-                (stream.base, stream.rest) = (None, None);
+                (stream.base, stream.last_unchanged) = (None, None);
             }
-            while !self.packets[open].add(slot, &frame, stream) {
+            while !self.packets[open].add(net_id, &frame, stream) {
                 self.packets[open].finish();
                 self.sequence += 1;
                 open += 1;
@@ -217,16 +224,16 @@ impl SnapshotSender {
     }
 
     /// Drops what is kept for a node.
-    pub fn forget(&mut self, slot: Slot) {
-        self.streams.remove(&slot);
+    pub fn forget(&mut self, net_id: NetId) {
+        self.streams.remove(&net_id);
     }
 }
 
 /// The client's end.
 #[derive(Default)]
 pub struct SnapshotReceiver {
-    /// For each open slot, the states that the server may yet name as a base, oldest first.
-    streams: BTreeMap<Slot, VecDeque<(Sequence, Rc<Frame>)>>,
+    /// For each open net_id, the states that the server may yet name as a base, oldest first.
+    streams: BTreeMap<NetId, VecDeque<(Sequence, Rc<Frame>)>>,
     acks: Acks,
     /// States that nothing else holds, kept for their room.
     spare: Vec<Rc<Frame>>,
@@ -234,13 +241,13 @@ pub struct SnapshotReceiver {
 
 impl SnapshotReceiver {
     /// Starts to take records for a node. Those for any other are passed over.
-    pub fn open(&mut self, slot: Slot) {
-        self.streams.entry(slot).or_default();
+    pub fn open(&mut self, net_id: NetId) {
+        self.streams.entry(net_id).or_default();
     }
 
     /// Stops that.
-    pub fn close(&mut self, slot: Slot) {
-        self.streams.remove(&slot);
+    pub fn close(&mut self, net_id: NetId) {
+        self.streams.remove(&net_id);
     }
 
     /// What to tell the server.
@@ -250,28 +257,37 @@ impl SnapshotReceiver {
 
     /// Decodes a packet into `records`, which mean nothing after an error. Packets may come in any
     /// order.
-    pub fn read(&mut self, bytes: &[u8], records: &mut Vec<Record>) -> Result<Header, Malformed> {
+    pub fn read(
+        &mut self,
+        bytes: &[u8],
+        records: &mut Vec<SnapshotRecord>,
+    ) -> Result<SnapshotHeader, Malformed> {
         records.clear();
         let reader = &mut Reader::new(bytes);
-        let (sequence, tick, ran) = (reader.number()?, reader.number()?, reader.number()?);
-        let header = Header { tick, ran, heard: ran.wrapping_add(reader.number()?) };
-        let (mut slot, mut age): (Slot, u32) = (0, 0);
+        let (sequence, tick, last_input_run) =
+            (reader.number()?, reader.number()?, reader.number()?);
+        let header = SnapshotHeader {
+            tick,
+            last_input_run,
+            last_input_received: last_input_run.wrapping_add(reader.number()?),
+        };
+        let (mut net_id, mut age): (NetId, u32) = (0, 0);
         let (mut is_whole, nothing) = (true, Frame::default());
         while reader.bit()? {
             let gap = reader.number()?.checked_add(1).ok_or(Malformed)?;
-            slot = slot.checked_add(gap).ok_or(Malformed)?;
+            net_id = net_id.checked_add(gap).ok_or(Malformed)?;
             age = age.wrapping_add_signed(reader.signed()?);
             let rested = reader.number()?;
             let based_on = (age > 0).then(|| sequence.wrapping_sub(age));
-            let base = based_on.and_then(|based_on| self.state(slot, based_on));
+            let base = based_on.and_then(|based_on| self.state(net_id, based_on));
             let mut frame = self.spare.pop().unwrap_or_default();
             Rc::make_mut(&mut frame).read(base.as_deref().unwrap_or(&nothing), reader)?;
 
-            let is_open = self.streams.contains_key(&slot);
+            let is_open = self.streams.contains_key(&net_id);
             let lacks_base = based_on.is_some() && base.is_none();
             if is_open && !lacks_base {
-                let rest = tick.checked_sub(rested).filter(|_| rested > 0).zip(base);
-                records.push(Record { slot, frame, rest, based_on });
+                let last_unchanged = tick.checked_sub(rested).filter(|_| rested > 0).zip(base);
+                records.push(SnapshotRecord { net_id, frame, last_unchanged, based_on });
             } else {
                 is_whole &= !is_open;
                 self.spare.push(frame);
@@ -284,13 +300,13 @@ impl SnapshotReceiver {
         Ok(header)
     }
 
-    fn state(&self, slot: Slot, sequence: Sequence) -> Option<Rc<Frame>> {
-        let (_, frame) = self.streams.get(&slot)?.iter().find(|(own, _)| *own == sequence)?;
+    fn state(&self, net_id: NetId, sequence: Sequence) -> Option<Rc<Frame>> {
+        let (_, frame) = self.streams.get(&net_id)?.iter().find(|(own, _)| *own == sequence)?;
         Some(frame.clone())
     }
 
-    fn keep(&mut self, record: &Record, sequence: Sequence) {
-        let Some(stream) = self.streams.get_mut(&record.slot) else { return };
+    fn keep(&mut self, record: &SnapshotRecord, sequence: Sequence) {
+        let Some(stream) = self.streams.get_mut(&record.net_id) else { return };
         match stream.binary_search_by_key(&sequence, |(own, _)| *own) {
             Ok(at) => stream[at].1 = record.frame.clone(),
             Err(at) => stream.insert(at, (sequence, record.frame.clone())),

@@ -27,7 +27,7 @@ impl BodyState {
     /// Where the body's velocities take it in `seconds`.
     #[must_use]
     pub fn extrapolated(&self, seconds: f32) -> Self {
-        ns_net::Moving::from(*self).ahead(seconds).into()
+        ns_net::KinematicState::from(*self).ahead(seconds).into()
     }
 
     /// The direction of the nose.

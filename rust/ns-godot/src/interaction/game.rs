@@ -18,6 +18,7 @@ use super::scene::{branch, is_doomed, is_within, parts};
 use super::scripts::{self, Requirement, Script};
 use super::{events, saving, seats};
 use crate::network;
+use crate::network::NodeHandle;
 use crate::support::convert::ToCore;
 use crate::support::report;
 
@@ -146,7 +147,9 @@ impl Host for Game {
     fn rewind(&self, user: UserId, target: Target, tick: f64) -> Affine3A {
         let past = registry::user(user.0).and_then(|user| user.network.link.past(tick));
         let node = object(target.part.map_or(target.actor.0, |part| part.0));
-        past.zip(node).and_then(|(past, node)| past.shift_of(node)).unwrap_or_default()
+        past.zip(node)
+            .and_then(|(past, node)| past.shift_of(crate::support::ids::object_id::<Node>(&node)))
+            .unwrap_or_default()
     }
 
     fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32, tick: Option<f64>) -> bool {

@@ -9,8 +9,8 @@ use godot::prelude::*;
 use ns_collision::BodyId;
 
 use super::simulation::CharacterSimulation;
-use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
+use ns_net::Role;
 
 /// The index of the capsule among the body's shapes.
 const CAPSULE_INDEX: i32 = 0;
@@ -159,7 +159,7 @@ impl CharacterSimulation {
             (
                 core.settings.radius,
                 core.height(),
-                core.state.is_solid() && self.network.link.role() != Role::Hidden,
+                core.state.is_solid() && self.entity.network.role() != Role::Hidden,
             )
         };
         let (old_radius, old_height, was_solid) = self.body.shape.replace(shape);

@@ -12,8 +12,8 @@ use ns_kcc::{CharacterWorld, Hook, RenderMode};
 use super::handle::object_of;
 use super::host::KccHost;
 use super::simulation::CharacterSimulation;
-use crate::network::Role;
 use crate::support::convert::{ToCore, ToEngine};
+use ns_net::Role;
 
 /// A property that names a node, which may be freed.
 #[derive(Default)]
@@ -124,8 +124,8 @@ impl CharacterSimulation {
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
         let (mut position, mut orientation) = self.character.drawn(fraction, may_predict, host);
         position += self.lead_of_carrier(host) * (1.0 - fraction);
-        if is_between_ticks && self.network.link.role() == Role::Observer {
-            self.network.link.note_drawn_between_ticks();
+        if is_between_ticks && self.entity.network.role() == Role::Observer {
+            self.entity.network.note_drawn_between_ticks();
         }
         let seat = self.character.core().state.seat.and_then(object_of::<Node3D>);
         if let Some(mut seat) = seat.filter(|seat| seat.is_inside_tree()) {

@@ -16,6 +16,8 @@ use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
 use crate::mirror::ServerHandle;
 use crate::mirror::body_id;
+use crate::network::NodeHandle;
+use crate::support::ids::object_id;
 use crate::support::report;
 
 impl IdentityResolver for KccHost<'_> {
@@ -25,8 +27,8 @@ impl IdentityResolver for KccHost<'_> {
             StateReference::Object(id) => object_of(id),
             StateReference::Processor(_, source) => object_of(source?),
         };
-        let link = &self.simulation.network.link;
-        if self.is_for_wire && link.withholds_name_of(|| Some(node()?.instance_id())) {
+        let link = &self.simulation.entity.network;
+        if self.is_for_wire && link.withholds_name_of(|| Some(object_id(&node()?))) {
             return Ok(Identity::Gone);
         }
         match named {
@@ -150,14 +152,14 @@ impl KccHost<'_> {
 
     fn path_of(&self, node: &Gd<Node>) -> Option<String> {
         if self.is_for_wire {
-            return self.simulation.network.link.name_of(node);
+            return self.simulation.entity.network.name_of(object_id(node));
         }
         self.root().filter(|_| node.is_inside_tree()).map(|root| root.get_path_to(node).to_string())
     }
 
     fn node_at(&self, path: &str) -> Option<Gd<Node>> {
         if self.is_for_wire {
-            return self.simulation.network.link.find(path);
+            return self.simulation.entity.network.find_node(path);
         }
         self.root()?.get_node_or_null(path)
     }

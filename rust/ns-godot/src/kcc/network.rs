@@ -3,44 +3,43 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use godot::obj::InstanceId;
 use ns_core::ObjectId;
 use ns_kcc::{CharacterEvent, CharacterInput, CharacterState, EventCounts};
-use ns_net::{Announcer, Difference, Frame, Model, Outcome, Prediction, Tick};
+use ns_net::{Difference, EventCounter, Frame, RemoteInput, Tick};
+use ns_world::{Entity, Phase, Simulated};
 
 use super::simulation::CharacterSimulation;
-use crate::network::{self, Audience, Link, Replica, Role};
-use crate::support::controller::Controller;
+use ns_net::Audience;
+
+use crate::network;
+use ns_net::Role;
 
 /// A remote copy looks its seat and its providers up again this often, in ticks: one may have come late.
 const LOOK_UP_PERIOD: u32 = 30;
 
 #[derive(Default)]
 pub struct CharacterNetwork {
-    pub link: Link,
-    prediction: RefCell<Prediction<CharacterState>>,
-    /// This tick's input, as it was sent.
-    sent: RefCell<Frame>,
     /// The frame whose seat, interactions and variables a remote copy has.
     adopted: RefCell<Option<Rc<Frame>>>,
     /// The copy has gone from predicting to following, which puts it back in time.
     is_falling_back: Cell<bool>,
     /// On the server: the count of turns from before a load that no client has been told of yet.
     turns_before_load: Cell<Option<u8>>,
-    announcers: RefCell<[Announcer; ns_kcc::EventCounts::KINDS]>,
-    hit_announcer: RefCell<Announcer>,
+    announcers: RefCell<[EventCounter; ns_kcc::EventCounts::KINDS]>,
+    hit_announcer: RefCell<EventCounter>,
     announced_interactions: RefCell<Vec<ObjectId>>,
 }
 
 impl CharacterSimulation {
     /// Whether the network makes this character's moves, whatever `manual_update` says.
     pub fn is_moved_by_network(&self) -> bool {
-        self.network.link.role() != Role::Authority || self.network.link.remote_input().is_some()
+        self.entity.network.role() != Role::Authority
+            || self.entity.network.remote_input().is_some()
     }
 
     /// Whether what a script does to the character counts: on a client, only a processor's doing does.
     pub fn decides(&self) -> bool {
-        self.is_moving.get() || !self.network.link.role().is_following()
+        self.is_moving.get() || !self.entity.network.role().is_following()
     }
 
     /// As [`Self::decides`], and if not, warns once that `call` does nothing.
@@ -69,7 +68,7 @@ impl CharacterSimulation {
     pub fn note_load(&self, before: EventCounts) {
         self.network.turns_before_load.update(|turns| turns.or(Some(before.turns)));
         // Clients emit a signal for each step of a count, and a load has no signals.
-        if !self.network.link.subscribers().is_empty() {
+        if !self.entity.network.subscribers().is_empty() {
             let state = &mut self.character.core_mut().state;
             state.event_counts.take_event_counts(before);
             state.impacts.forget();
@@ -85,67 +84,10 @@ impl CharacterSimulation {
         }
     }
 
-    pub fn step_on_network(&self, delta: f32) {
-        match self.network.link.role() {
-            Role::Authority => {
-                if let Some(input) = self.network.link.remote_input().filter(|_| self.read_node()) {
-                    self.impose_loaded_look();
-                    self.character.core_mut().apply_input(&input.frame, input.is_repeat);
-                } else if self.controller.get().is_player() && !self.is_controlled_here() {
-                    // The connection has ended, and with it the input of that peer.
-                    self.character.core_mut().state.input = CharacterInput::default();
-                }
-                self.make_move(delta);
-            }
-            Role::Owner => self.predict(delta),
-            Role::Observer => self.follow(delta),
-            Role::Waiting | Role::Hidden => {}
-        }
-    }
-
-    fn predict(&self, delta: f32) {
-        if !self.read_node() {
-            return;
-        }
-        if let Some((tick, frame)) = self.network.link.take_server_state() {
-            self.reconcile(tick, &frame, delta);
-        }
-        let (input, held) = (self.network.sent.take(), self.character.core().state.input.clone());
-        self.character.core_mut().apply_input(&input, false);
-        let applied = CharacterInput { jump: false, ..self.character.core().state.input.clone() };
-        let has_moved = self.simulate(delta);
-        {
-            let state = &mut self.character.core_mut().state;
-            // What a processor has asked for in the move goes to the server with the next input.
-            if state.input == applied {
-                state.input = CharacterInput { jump: false, ..held };
-            }
-            self.network.prediction.borrow_mut().record(network::now(), input, state.clone());
-        }
-        if has_moved {
-            self.announce(delta);
-            self.publish_move();
-        }
-    }
-
-    fn reconcile(&self, tick: Tick, frame: &Frame, delta: f32) {
-        let state = self.character.unpack_for_owner(frame, tick.into(), &self.wire_host());
-        let Some(state) = self.check(state) else { return };
-        let (link, before) = (&self.network.link, self.character.core().before_rewind());
-        let (settings, mut prediction) = (link.settings(), self.network.prediction.take());
-        let (model, last) = (&mut CharacterReplay { simulation: self, delta }, network::now() - 1);
-        let outcome = prediction.reconcile(model, (tick, state), last, settings.always_replay);
-        self.network.prediction.replace(prediction);
-        if outcome != Outcome::Confirmed {
-            let distance = self.character.core_mut().after_rewind(before, settings.correction_time);
-            self.write_node();
-            self.stop_racing_if_far(distance);
-            link.note_outcome(&outcome, distance);
-        }
-    }
-
-    fn follow(&self, delta: f32) {
-        let Some(sample) = self.network.link.sample().filter(|_| self.read_node()) else { return };
+    fn follow(&self, delta: f32) -> bool {
+        let Some(sample) = self.entity.network.sample().filter(|_| self.read_node()) else {
+            return false;
+        };
         let host = self.wire_host();
         let adopted = self.network.adopted.replace(Some(sample.from.clone()));
         if adopted.is_none_or(|it| it.bytes != sample.from.bytes)
@@ -157,7 +99,7 @@ impl CharacterSimulation {
             .network
             .is_falling_back
             .take()
-            .then(|| self.network.link.settings().correction_time);
+            .then(|| self.entity.network.settings().correction_time);
         self.character.core_mut().show(&sample, delta, ease_time, &host);
         self.character.core_mut().let_heavy_bodies_pass(&host);
         self.write_node();
@@ -166,8 +108,7 @@ impl CharacterSimulation {
             data.base_position.distance(data.target_position)
         };
         self.stop_racing_if_far(distance);
-        self.announce(delta);
-        self.publish_move();
+        true
     }
 
     fn stop_racing_if_far(&self, distance: f32) {
@@ -207,53 +148,134 @@ impl CharacterSimulation {
     }
 }
 
-struct CharacterReplay<'a> {
-    simulation: &'a CharacterSimulation,
-    delta: f32,
-}
-
-impl Model for CharacterReplay<'_> {
+impl Simulated for CharacterSimulation {
     type State = CharacterState;
+    type Rollback = ns_kcc::BeforeRollback;
 
-    fn difference(
-        &self,
-        predicted: &CharacterState,
-        actual: &CharacterState,
-    ) -> Option<Difference> {
+    const PHASE: Phase = Phase::Characters;
+
+    fn entity(&self) -> &Entity<Self> {
+        &self.entity
+    }
+
+    fn begin_step(&self, delta: f32) -> Option<f32> {
+        let is_automatic =
+            !self.character.core().settings.manual_update || self.is_moved_by_network();
+        let is_here = self.stays_in_space();
+        // With `Engine.time_scale` at zero, ticks come with no time in them.
+        if !is_automatic || !is_here || delta < ns_kcc::SHORTEST_MOVE {
+            return None;
+        }
+        self.character.end_replay();
+        let can_move = self.entity.network.role() != Role::Owner || self.read_node();
+        can_move.then_some(delta.min(ns_kcc::LONGEST_MOVE))
+    }
+
+    fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
+        if let Some(input) = input
+            && self.read_node()
+        {
+            self.impose_loaded_look();
+            self.character.core_mut().apply_input(&input.frame, input.is_repeat);
+        } else if self.entity.controller().is_player() && !self.is_controlled_here() {
+            // The connection has ended, and with it the input of that peer.
+            self.character.core_mut().state.input = CharacterInput::default();
+        }
+        self.settle_seat();
+        self.simulate(delta)
+    }
+
+    fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
+        let held = self.character.core().state.input.clone();
+        self.character.core_mut().apply_input(input, false);
+        let applied = CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let has_moved = self.simulate(delta);
+        // What a processor has asked for in the move goes to the server with the next input.
+        let state = &mut self.character.core_mut().state;
+        if state.input == applied {
+            state.input = CharacterInput { jump: false, ..held };
+        }
+        has_moved
+    }
+
+    fn step_as_observer(&self, delta: f32) -> bool {
+        self.follow(delta)
+    }
+
+    fn end_step(&self, role: Role, delta: f32) {
+        if role != Role::Authority {
+            self.announce(delta);
+        }
+        self.publish_move();
+    }
+
+    fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<CharacterState> {
+        self.check(self.character.unpack_for_owner(frame, tick.into(), &self.wire_host()))
+    }
+
+    fn predicted_state(&self, _: Tick) -> CharacterState {
+        self.character.core().state.clone()
+    }
+
+    fn difference(predicted: &CharacterState, actual: &CharacterState) -> Option<Difference> {
         predicted.difference(actual)
     }
 
-    fn restore(&mut self, tick: Tick, state: &CharacterState) {
-        self.simulation.character.core_mut().rewind_to(state, tick.into(), &self.simulation.host());
-        self.simulation.write_node();
+    fn restore(&self, tick: Tick, state: &CharacterState, _: f32) -> Self::Rollback {
+        let present = self.character.core().before_rewind();
+        self.character.core_mut().rewind_to(state, tick.into(), &self.host());
+        self.write_node();
+        present
     }
 
-    fn replay(&mut self, _: Tick, input: &Frame) -> CharacterState {
-        self.simulation.character.core_mut().apply_input(input, false);
-        self.simulation.simulate(self.delta);
-        self.simulation.character.core().state.clone()
+    fn replay(
+        &self,
+        _: &mut Self::Rollback,
+        tick: Tick,
+        input: &Frame,
+        delta: f32,
+    ) -> CharacterState {
+        self.character.core_mut().apply_input(input, false);
+        self.simulate(delta);
+        self.predicted_state(tick)
     }
-}
 
-impl Replica for CharacterSimulation {
-    fn controller(&self) -> Option<Controller> {
-        Some(self.controller.get())
+    fn end_rollback(&self, present: Self::Rollback, _is_hand_over: bool, _: f32) -> f32 {
+        let ease_time = self.entity.network.settings().correction_time;
+        let distance = self.character.core_mut().after_rewind(present, ease_time);
+        self.write_node();
+        self.stop_racing_if_far(distance);
+        distance
     }
 
-    fn dependencies(&self) -> Vec<InstanceId> {
+    fn dependencies(&self) -> Vec<ObjectId> {
         let state = &self.character.core().state;
         let zones = state.sources.iter().map(|it| it.subject);
-        let ids = zones.chain(state.modifiers.iter().copied()).chain(state.seat);
-        ids.filter_map(|id| InstanceId::try_from_i64(id.0.cast_signed())).collect()
+        zones.chain(state.modifiers.iter().copied()).chain(state.seat).collect()
     }
 
-    fn adopt_controller(&self, controller: Controller) {
-        self.set_controller(controller);
+    /// The new controller's inputs start out neutral.
+    fn controller_changed(&self) {
+        self.character.core_mut().state.input = CharacterInput::default();
+        if let Some(mut node) = self.body.node() {
+            node.emit_signal("controller_changed", &[]);
+        }
+    }
+
+    fn waits_for_tweens(&self) -> bool {
+        self.rides_unsynchronised_platform()
+    }
+
+    fn is_drawn(&self) -> bool {
+        self.has_anything_to_draw()
+    }
+
+    fn draw(&self, _: f32) {
+        self.draw_frame();
     }
 
     fn role_changed(&self, before: Role) {
-        let (network, role) = (&self.network, self.network.link.role());
-        network.prediction.borrow_mut().clear();
+        let (network, role) = (&self.network, self.entity.network.role());
         network.adopted.take();
         network.is_falling_back.set(before == Role::Owner);
         if !matches!(before, Role::Owner | Role::Observer) {
@@ -270,7 +292,7 @@ impl Replica for CharacterSimulation {
         self.write_shape();
     }
 
-    fn capture(&self, audience: Audience) -> Option<Frame> {
+    fn encode_state(&self, audience: Audience) -> Option<Frame> {
         self.read_node();
         if audience == Audience::Owner {
             self.impose_loaded_look();
@@ -282,10 +304,8 @@ impl Replica for CharacterSimulation {
         })
     }
 
-    fn input(&self) -> Frame {
+    fn encode_input(&self) -> Frame {
         self.read_node();
-        let frame = self.character.core().pack_input();
-        self.network.sent.replace(frame.clone());
-        frame
+        self.character.core().pack_input()
     }
 }

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 
 use super::KCC;
 use super::simulation::CharacterSimulation;
-use crate::network::Traffic;
-use crate::stepper::{Membership, Phase, Space, Stepped};
+
+use crate::stepper::Membership;
 use crate::support::threads;
 
 thread_local! {
@@ -62,18 +62,15 @@ impl CharacterSimulation {
         let Some(node) = self.body.node().filter(|_| self.membership.borrow().is_none()) else {
             return;
         };
-        let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);
-        let node = node.upcast();
-        self.membership.replace(Membership::join(&node, Phase::Characters, stepped));
+        self.membership.replace(Membership::join_as_entity(&node.upcast(), self));
         self.body.is_newly_placed.set(true);
-        self.network.link.enter(&node.upcast(), Rc::<Self>::downgrade(self), Traffic::Mover);
     }
 
     /// Ends the touches of a character that leaves the tree, as an area would.
     fn exit_world(&self) {
         let host = self.host();
         self.membership.take();
-        self.network.link.exit();
+        self.entity.exit();
         if let Some(space) = &host.space {
             space.collision().note_character_stopped(self.character.core().body.id);
         }
@@ -86,14 +83,17 @@ impl CharacterSimulation {
     }
 
     /// Follows a viewport that has been given another world, of which no signal tells. Returns whether
-    /// the character is still in `space`.
-    pub fn stays_in(self: &Rc<Self>, space: &Space) -> bool {
+    /// the character is still in its space.
+    pub fn stays_in_space(&self) -> bool {
+        let Some(space) = self.host().space else { return false };
         let Some(node) = self.body.seen() else { return false };
         let is_here = PhysicsServer3D::singleton().body_get_space(self.body.rid) == space.rid()
             || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
         if !is_here {
             self.exit_world();
-            self.enter_world();
+            if let Some(Ok(node)) = self.body.node().map(Gd::try_cast) {
+                simulation_of(&node).enter_world();
+            }
         }
         is_here
     }

@@ -14,10 +14,11 @@ use super::data::KCCData;
 use super::handle::id_of;
 use super::processors::ProcessorList;
 use super::shared::SharedState;
-use crate::network::Traffic;
+use crate::network::NodeHandle;
 use crate::stepper::Space;
 use crate::support::report;
 use crate::support::tree::lineage;
+use ns_net::SyncMode;
 
 thread_local! {
     /// The providers in the tree, by the node whose collision they belong to.
@@ -123,10 +124,10 @@ impl KCCProcessorProvider {
     fn share(&self) {
         if self.base().is_inside_tree() && !self.shared.names.borrow().is_empty() {
             self.shared.node.set(Some(self.base().instance_id()));
-            self.shared.link.enter(
+            self.shared.link.enter_tree(
                 &self.to_gd().upcast(),
                 Rc::<SharedState>::downgrade(&self.shared),
-                Traffic::Snapshots,
+                SyncMode::Snapshots,
             );
         }
     }

@@ -6,13 +6,16 @@ use godot::prelude::*;
 use ns_core::Variable;
 use ns_net::Frame;
 
-use crate::network::{Audience, Link, Replica};
+use crate::support::ids::object_id;
 use crate::support::report::Once;
 use crate::support::variables::{from_variant, to_variant};
+use ns_net::Audience;
+use ns_net::NetworkHandle;
+use ns_net::Replicated;
 
 #[derive(Default)]
 pub struct SharedState {
-    pub link: Link,
+    pub link: NetworkHandle,
     pub node: Cell<Option<InstanceId>>,
     pub names: RefCell<PackedStringArray>,
     once: Once,
@@ -28,12 +31,12 @@ impl SharedState {
     }
 }
 
-impl Replica for SharedState {
-    fn object(&self) -> Option<Gd<Node>> {
-        self.node()?.try_cast::<Node>().ok()?.get_parent()
+impl Replicated for SharedState {
+    fn filtered_node(&self) -> Option<ns_core::ObjectId> {
+        Some(object_id(&self.node()?.try_cast::<Node>().ok()?.get_parent()?))
     }
 
-    fn capture(&self, _: Audience) -> Option<Frame> {
+    fn encode_state(&self, _: Audience) -> Option<Frame> {
         let read = |name: String| {
             let node = self.node()?;
             let value = from_variant(&name, &node.get(name.as_str()));

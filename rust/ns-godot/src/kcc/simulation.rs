@@ -21,8 +21,10 @@ use super::seating::Seating;
 use super::stock_modifiers::StockModifiers;
 use super::{presence, processors};
 use crate::interaction::SeatChange;
-use crate::stepper::{Membership, Space, Stepped};
-use crate::support::controller::Controller;
+use crate::network::NodeHandle;
+use crate::stepper::Membership;
+use ns_world::Entity;
+
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 
@@ -34,7 +36,7 @@ pub struct CharacterSimulation {
     pub processors: OwnProcessors,
     pub handles: ProcessorHandles,
     pub stock_modifiers: StockModifiers,
-    pub controller: Cell<Controller>,
+    pub entity: Entity<Self>,
     pub membership: RefCell<Option<Membership>>,
     pub network: CharacterNetwork,
     pub seating: Seating,
@@ -57,7 +59,7 @@ impl CharacterSimulation {
             processors: OwnProcessors::default(),
             handles: ProcessorHandles::default(),
             stock_modifiers: StockModifiers::default(),
-            controller: Cell::default(),
+            entity: Entity::default(),
             membership: RefCell::default(),
             network: CharacterNetwork::default(),
             seating: Seating::default(),
@@ -80,19 +82,11 @@ impl CharacterSimulation {
         KccHost { is_for_wire: true, ..self.host() }
     }
 
-    /// Gives the character another controller, whose inputs start out neutral.
-    pub fn set_controller(&self, controller: Controller) {
-        if self.controller.replace(controller) != controller {
-            self.character.core_mut().state.input = ns_kcc::CharacterInput::default();
-            if let Some(mut node) = self.body.node() {
-                node.emit_signal("controller_changed", &[]);
-            }
-        }
-    }
-
     /// Whether input that is given on this machine counts.
     pub fn is_controlled_here(&self) -> bool {
-        self.body.seen().is_some_and(|node| self.network.link.is_here(self.controller.get(), node))
+        self.body.seen().is_some_and(|node| {
+            self.entity.network.is_controlled_here(self.entity.controller(), node)
+        })
     }
 
     /// Logs a fault, unless one of this kind has been logged: a game repeats it on every tick.
@@ -164,7 +158,7 @@ impl CharacterSimulation {
         if !self.read_node() {
             return false;
         }
-        let is_controlled = !self.controller.get().is_nobody();
+        let is_controlled = !self.entity.controller().is_nobody();
         if self.character.core().is_controlled != is_controlled {
             self.character.core_mut().is_controlled = is_controlled;
         }
@@ -240,21 +234,9 @@ impl CharacterSimulation {
     }
 }
 
-impl Stepped for CharacterSimulation {
-    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
-        // With `Engine.time_scale` at zero, ticks come with no time in them.
-        let is_automatic =
-            !self.character.core().settings.manual_update || self.is_moved_by_network();
-        let is_member = self.membership.borrow().is_some();
-        let is_here = is_member && self.stays_in(space);
-        if is_automatic && is_here && delta >= ns_kcc::SHORTEST_MOVE {
-            self.character.end_replay();
-            self.step_on_network(delta.min(ns_kcc::LONGEST_MOVE));
-        }
-    }
-
+impl CharacterSimulation {
     /// A platform that is not synchronised to the physics moves the moment that it is told to.
-    fn waits_for_tweens(&self) -> bool {
+    pub fn rides_unsynchronised_platform(&self) -> bool {
         if self.character.core().state.carrier.is_none() {
             return false;
         }
@@ -265,13 +247,9 @@ impl Stepped for CharacterSimulation {
         node.is_some_and(|node| !node.is_sync_to_physics_enabled())
     }
 
-    fn is_drawn(&self) -> bool {
+    pub fn has_anything_to_draw(&self) -> bool {
         self.drawing.visual.is_set()
             || !self.character.is_asleep()
                 && self.character.core().state.has_hook(&Hook::Interpolate)
-    }
-
-    fn draw(self: Rc<Self>, _: f32) {
-        self.draw_frame();
     }
 }

@@ -31,7 +31,13 @@ impl CharacterWorld for KccHost<'_> {
     }
 
     fn is_replicated(&self, body: BodyId) -> bool {
-        self.simulation.network.link.is_mover(|| self.space.as_ref()?.collision().object_id(body))
+        self.simulation.entity.network.is_replicated_body(|| {
+            self.space
+                .as_ref()?
+                .collision()
+                .object_id(body)
+                .map(crate::support::ids::from_instance_id)
+        })
     }
 
     fn tick(&self) -> u64 {
@@ -62,7 +68,7 @@ impl CharacterWorld for KccHost<'_> {
                 let mut server = PhysicsServer3D::singleton();
                 Some(server.body_get_direct_state(body_rid(body))?.get_inverse_mass().recip())
             }
-            BodyKind::Kinematic if self.simulation.network.link.role().is_following() => {
+            BodyKind::Kinematic if self.simulation.entity.network.role().is_following() => {
                 let copy = self.object(body)?.try_cast::<RigidBody3D>().ok()?;
                 network::is_frozen_to_follow(&copy).then(|| copy.get_mass())
             }

@@ -9,10 +9,15 @@ use godot::classes::rigid_body_3d::FreezeMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::Motion;
-use ns_net::{BodySettings, Frame, Moving, Timing};
+use ns_core::SERVER;
+use ns_net::{
+    Audience, BodyTiming, Frame, KinematicState, NetworkBodySettings, NetworkHandle, Replicated,
+    Role, SyncMode,
+};
+use ns_world::{Phase, Stepped};
 
-use super::{Audience, Link, Replica, Role, SERVER, Traffic, hub};
-use crate::stepper::{Membership, Phase, Space, Stepped};
+use super::NodeHandle;
+use crate::stepper::Membership;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
@@ -27,7 +32,7 @@ const LONGEST_EASE: f32 = 5.0;
 const IN_PLACE: f32 = 1e-4;
 
 settings_class! {
-    ns_net::body_table => BodySettings;
+    ns_net::body_table => NetworkBodySettings;
     /// Makes its parent follow the server on every client: a lift, a crate, a trailer.
     ///
     /// Move the parent on the server only, in the physics process. A [RigidBody3D] is frozen on the clients while it follows, and is thawed when the connection ends. A [KCC] and an [NsVehicle] need none.
@@ -70,10 +75,10 @@ impl INode for NsNetworkBody {
 impl NsNetworkBody {
     /// For [member timing]: shown in the past, on its true path.
     #[constant]
-    const TIMING_INTERPOLATE: i32 = Timing::Interpolate as i32;
+    const TIMING_INTERPOLATE: i32 = BodyTiming::Interpolate as i32;
     /// For [member timing]: shown where it will be when the player's input reaches the server.
     #[constant]
-    const TIMING_EXTRAPOLATE: i32 = Timing::Extrapolate as i32;
+    const TIMING_EXTRAPOLATE: i32 = BodyTiming::Extrapolate as i32;
 }
 
 impl NsNetworkBody {
@@ -126,23 +131,23 @@ impl Drop for TakeOver {
 struct Follower {
     /// How many [`TakeOver`]s there are.
     take_overs: Cell<u32>,
-    link: Link,
+    link: NetworkHandle,
     parent: Cell<Option<InstanceId>>,
-    settings: RefCell<SharedSettings<BodySettings>>,
+    settings: RefCell<SharedSettings<NetworkBodySettings>>,
     membership: RefCell<Option<Membership>>,
     /// On the server: the parent's motion over the last tick. On a client: what was last shown.
-    moving: Cell<Option<Moving>>,
+    moving: Cell<Option<KinematicState>>,
     /// How a rigid parent was set before it was frozen.
     before_freezing: Cell<Option<(bool, FreezeMode)>>,
 }
 
 impl Follower {
-    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: SharedSettings<BodySettings>) {
+    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: SharedSettings<NetworkBodySettings>) {
         self.parent.set(Some(parent.instance_id()));
         self.settings.replace(settings);
         let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);
-        self.membership.replace(Membership::join(parent, Phase::Bodies, stepped));
-        self.link.enter(&parent.clone().upcast(), Rc::<Self>::downgrade(self), Traffic::Mover);
+        self.membership.replace(Membership::join(parent, Phase::Followers, stepped));
+        self.link.enter_tree(&parent.clone().upcast(), Rc::<Self>::downgrade(self), SyncMode::Body);
     }
 
     fn parent<T: GodotClass>(&self) -> Option<Gd<T>> {
@@ -168,7 +173,7 @@ impl Follower {
         }
     }
 
-    fn measure(&self, parent: &Gd<Node3D>) -> Moving {
+    fn measure(&self, parent: &Gd<Node3D>) -> KinematicState {
         let pose = parent.get_global_transform().to_core();
         let (position, rotation) = (pose.translation.into(), Motion::at(pose).rotation());
         if let Some(body) = self.parent::<RigidBody3D>().filter(|body| !body.is_freeze_enabled()) {
@@ -179,42 +184,46 @@ impl Follower {
             let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid());
             let center_of_mass =
                 state.map(|state| state.get_center_of_mass_local().to_core()).unwrap_or_default();
-            return Moving { position, rotation, linear, angular, center_of_mass };
+            return KinematicState { position, rotation, linear, angular, center_of_mass };
         }
-        let before =
-            self.moving.get().unwrap_or(Moving { position, rotation, ..Moving::default() });
+        let before = self.moving.get().unwrap_or(KinematicState {
+            position,
+            rotation,
+            ..KinematicState::default()
+        });
         let moved =
             Motion::at(Affine3A::from_rotation_translation(before.rotation, before.position))
-                .moved_to(Affine3A::from_rotation_translation(rotation, position), hub::delta());
+                .moved_to(Affine3A::from_rotation_translation(rotation, position), super::delta());
         let kept = f32::from(moved.linear.length() <= FASTEST);
-        Moving {
+        KinematicState {
             position,
             rotation,
             linear: moved.linear * kept,
             angular: moved.angular * kept,
-            ..Moving::default()
+            ..KinematicState::default()
         }
     }
 
     /// Carries the newest state on to the predicted time, and eases over what that got wrong before.
-    fn extrapolated(&self) -> Option<Moving> {
-        let (delta, settings) = (hub::delta(), self.link.settings());
-        let (frame, ticks) = self.link.newest()?;
+    fn extrapolated(&self) -> Option<KinematicState> {
+        let (delta, settings) = (super::delta(), self.link.settings());
+        let (frame, ticks) = self.link.newest_state()?;
         let longest = self.link.round_trip(SERVER) + settings.max_extrapolation;
-        let target = Moving::unpack(&frame).ahead((ticks * delta).min(longest));
+        let target = KinematicState::unpack(&frame).ahead((ticks * delta).min(longest));
         let Some(shown) =
             self.moving.get().filter(|it| it.position.distance(target.position) < LONGEST_EASE)
         else {
             return Some(target);
         };
         let carried =
-            Moving { position: shown.position, rotation: shown.rotation, ..target }.ahead(delta);
+            KinematicState { position: shown.position, rotation: shown.rotation, ..target }
+                .ahead(delta);
         let kept = libm::expf(-delta / settings.correction_time);
         Some(target.toward(&carried, kept))
     }
 }
 
-impl Replica for Follower {
+impl Replicated for Follower {
     fn role_changed(&self, _: Role) {
         self.moving.take();
         if self.link.role() == Role::Authority {
@@ -222,29 +231,29 @@ impl Replica for Follower {
         }
     }
 
-    fn begin_tick(&self) {
+    fn before_snapshot(&self) {
         if let Some(parent) = self.parent::<Node3D>() {
             self.moving.set(Some(self.measure(&parent)));
         }
     }
 
-    fn capture(&self, _: Audience) -> Option<Frame> {
+    fn encode_state(&self, _: Audience) -> Option<Frame> {
         Some(Frame { words: self.moving.get()?.pack().collect(), bytes: Vec::new() })
     }
 }
 
 impl Stepped for Follower {
-    fn step(self: Rc<Self>, space: &Rc<Space>, _: f32) {
+    fn step(self: Rc<Self>, _: f32) {
         if self.link.role() == Role::Authority || self.take_overs.get() > 0 {
             return;
         }
         self.freeze();
         let timing = self.settings.borrow().with(|settings| settings.timing);
         let moving = match timing {
-            Timing::Interpolate => {
-                self.link.sample().map(|sample| Moving::at(&sample, hub::delta()))
+            BodyTiming::Interpolate => {
+                self.link.sample().map(|sample| KinematicState::at(&sample, super::delta()))
             }
-            Timing::Extrapolate => self.extrapolated(),
+            BodyTiming::Extrapolate => self.extrapolated(),
         };
         let (Some(moving), Some(mut parent)) = (moving, self.parent::<Node3D>()) else { return };
         let (before, pose) = (self.moving.replace(Some(moving)), parent.get_global_transform());
@@ -255,9 +264,12 @@ impl Stepped for Follower {
         let basis = Basis::from_quaternion(moving.rotation.to_engine())
             * Basis::from_scale(pose.basis.get_scale());
         parent.set_global_transform(Transform3D::new(basis, moving.position.to_engine()));
-        if before.is_none_or(|it| it.position.distance(moving.position) > FASTEST * hub::delta()) {
+        if before.is_none_or(|it| it.position.distance(moving.position) > FASTEST * super::delta())
+        {
             parent.reset_physics_interpolation();
         }
-        space.note_moved();
+        if let Some(membership) = &*self.membership.borrow() {
+            membership.space().note_moved();
+        }
     }
 }

@@ -3,17 +3,20 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use godot::classes::PhysicsRayQueryParameters3D;
+use godot::classes::{PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D};
 use godot::prelude::*;
-use ns_net::Settings;
+use ns_core::SERVER;
+use ns_net::{Correction, NetworkSettings, Session, Statistics};
 
-use super::hub::{self, Figures, Hub};
-use super::{SERVER, rewind};
+use super::multiplayer::GodotMultiplayer;
+use super::rewind::intersect_ray_in_past;
+use crate::runtime;
+use crate::support::ids::find_object;
 use crate::support::settings::{Configured, settings_class};
 use crate::support::{report, threads};
 
 settings_class! {
-    ns_net::network_table => Settings;
+    ns_net::network_table => NetworkSettings;
     /// The settings and the figures of the addon's multiplayer.
     ///
     /// There is one for each [MultiplayerAPI]: get it with [method of]. A game need not touch it. Characters, vehicles and interactions replicate as soon as the API has a peer, and peer 1 decides. Settings are local, and last through changes of scene and of connection.
@@ -26,7 +29,7 @@ settings_class! {
         visibility_filter: PhantomVar<Callable>,
 
         filter: Rc<RefCell<Option<Callable>>>,
-        hub: Weak<Hub>,
+        session: Weak<Session>,
         once: report::Once,
     }
 }
@@ -56,15 +59,12 @@ impl NsNetwork {
     #[func]
     fn of(node: Variant) -> Option<Gd<Self>> {
         // Typed as a node, a freed one would arrive as a dangling pointer.
-        let node = node
-            .try_to::<Gd<Node>>()
-            .ok()
-            .filter(|node| node.is_inside_tree() && !crate::editor::is_open());
-        let hub = node.and_then(|node| Hub::of(&node));
-        if hub.is_none() {
+        let node = node.try_to::<Gd<Node>>().ok().filter(|node| node.is_inside_tree());
+        let Some(session) = node.and_then(|node| super::session_of(&node)) else {
             godot_error!("NsNetwork.of needs a node in the tree of a running game.");
-        }
-        hub.map(|hub| hub.face.clone())
+            return None;
+        };
+        Some(GodotMultiplayer::of(&session)?.script_object.clone())
     }
 
     // The guard's own check needs a result with a default, which a `Callable` lacks.
@@ -87,13 +87,15 @@ impl NsNetwork {
     /// The server's present tick. On a client it is the tick on which the present input will run there.
     #[func]
     fn get_tick(&self) -> i64 {
-        self.hub().and_then(|hub| hub.client.predicted_tick()).unwrap_or_else(|| hub::now().into())
+        let predicted = self.session().and_then(|session| session.predicted_tick());
+        predicted.unwrap_or_else(|| super::now().into())
     }
 
     /// The server's tick, with a fraction, at which this machine shows what others control. Send it with a shot, for [method intersect_ray_at].
     #[func]
     fn get_view_tick(&self) -> f64 {
-        self.hub().and_then(|hub| hub.client.shown()).unwrap_or_else(|| hub::now().into())
+        let drawn = self.session().and_then(|session| session.drawn_tick());
+        drawn.unwrap_or_else(|| super::now().into())
     }
 
     /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where they were on `tick`, up to two seconds ago. Colliders under one, such as hit boxes, go with it in their present pose. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
@@ -112,80 +114,95 @@ impl NsNetwork {
             self.once.error("ray", &self.to_gd(), message);
             return VarDictionary::new();
         };
-        let Some(hub) = self.hub() else { return VarDictionary::new() };
-        let mover = hub
-            .directory
-            .borrow()
-            .movers
-            .values()
-            .find_map(|entity| entity.spatial()?.get_world_3d());
-        let world = mover.or_else(|| hub.root()?.get_viewport()?.find_world_3d());
-        let space = world.and_then(|world| world.get_direct_space_state());
-        space
-            .map(|mut space| rewind::intersect_ray(&hub, &mut space, tick, &query))
-            .unwrap_or_default()
+        let Some(session) = self.session() else { return VarDictionary::new() };
+        match (runtime::world(), space_state_of(&session)) {
+            (Some(world), Some(mut space)) => {
+                intersect_ray_in_past(&world.past(session, tick), &mut space, &query)
+            }
+            _ => VarDictionary::new(),
+        }
     }
 
     /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.
     #[func]
     fn get_round_trip(&self, #[opt(default = SERVER)] peer: i32) -> f32 {
-        self.hub().map_or(0.0, |hub| hub.round_trip(peer))
+        self.session().map_or(0.0, |session| session.round_trip(peer))
     }
 
     /// What the addon has sent to all peers in the last second, without the few bytes of each RPC's envelope.
     #[func]
     fn get_sent_bytes_per_second(&self) -> f32 {
-        self.figure(|figures| figures.sent.rate())
+        self.statistic(|statistics| statistics.sent.rate())
     }
 
     /// What the addon has received in the last second.
     #[func]
     fn get_received_bytes_per_second(&self) -> f32 {
-        self.figure(|figures| figures.received.rate())
+        self.statistic(|statistics| statistics.received.rate())
     }
 
     /// On a client: how many predictions the server has disagreed with, in this connection.
     #[func]
     fn get_correction_count(&self) -> i64 {
-        self.figure(|figures| figures.corrections)
+        self.statistic(|statistics| statistics.corrections)
     }
 
     /// On the server: how many packets and requests it has dropped, in this connection.
     #[func]
     fn get_refusal_count(&self) -> i64 {
-        self.figure(|figures| figures.refusals)
+        self.statistic(|statistics| statistics.refusals)
     }
 
     /// On a client: the last correction, or an empty dictionary. It has the [code]node[/code], the server's [code]tick[/code], the first [code]field[/code] that differed, the [code]amount[/code] by which it did, and the [code]distance[/code] that the node moved.
     #[func]
     fn get_last_correction(&self) -> VarDictionary {
-        self.figure(|figures| figures.last_correction.duplicate_shallow())
+        let correction = self.statistic(|statistics| statistics.last_correction.clone());
+        correction.as_ref().map(correction_report).unwrap_or_default()
     }
 }
 
 impl NsNetwork {
-    pub(super) fn on(hub: Weak<Hub>) -> Gd<Self> {
+    pub(super) fn of_session(session: Weak<Session>) -> Gd<Self> {
         let mut this = Self::new_gd();
-        this.bind_mut().hub = hub;
+        this.bind_mut().session = session;
         this
     }
 
-    /// The filter, shared so that the hub need not bind this object to read it.
+    /// The visibility filter. It is shared so that the session need not bind this object to read it.
     pub(super) fn shared_filter(&self) -> Rc<RefCell<Option<Callable>>> {
         self.filter.clone()
     }
 
-    fn hub(&self) -> Option<Rc<Hub>> {
-        if self.hub.ptr_eq(&Weak::new()) {
-            report::error(
-                &self.to_gd(),
-                "it belongs to no multiplayer API: get one from NsNetwork.of(node)",
-            );
+    fn session(&self) -> Option<Rc<Session>> {
+        if self.session.ptr_eq(&Weak::new()) {
+            let message = "it belongs to no multiplayer API: get one from NsNetwork.of(node)";
+            report::error(&self.to_gd(), message);
         }
-        self.hub.upgrade()
+        self.session.upgrade()
     }
 
-    fn figure<R: Default>(&self, read: impl FnOnce(&Figures) -> R) -> R {
-        self.hub().map(|hub| read(&hub.figures.borrow())).unwrap_or_default()
+    fn statistic<R: Default>(&self, read: impl FnOnce(&Statistics) -> R) -> R {
+        self.session().map(|session| read(&session.statistics())).unwrap_or_default()
     }
+}
+
+/// A correction, as scripts get it.
+pub(super) fn correction_report(correction: &Correction) -> VarDictionary {
+    let mut report = VarDictionary::new();
+    report.set("node", &correction.node.and_then(find_object::<Node>).to_variant());
+    report.set("tick", correction.tick);
+    report.set("field", correction.difference.field.as_str());
+    report.set("amount", correction.difference.amount);
+    report.set("distance", correction.distance);
+    report
+}
+
+/// The physics space of a session's moving bodies, or else that of its root's viewport.
+fn space_state_of(session: &Session) -> Option<Gd<PhysicsDirectSpaceState3D>> {
+    let bodies = session.bodies().into_iter().filter_map(|(_, body)| find_object::<Node3D>(body));
+    let world = match bodies.filter(|body| body.is_inside_tree()).find_map(|it| it.get_world_3d()) {
+        Some(world) => world,
+        None => find_object::<Node>(session.root()?)?.get_viewport()?.find_world_3d()?,
+    };
+    world.get_direct_space_state()
 }

@@ -1,53 +1,69 @@
-//! Carries `ns-net` over Godot's multiplayer API, for any node that holds a [`Link`].
+//! Joins the sessions of `ns-net` to Godot's scene tree and multiplayer API.
 //!
-//! A system implements [`Replica`], calls [`Link::enter`] and [`Link::exit`] as its node enters and
-//! leaves the tree, and acts on [`Link::role`] in its step. A tick goes like this:
-//!
-//! 1. [`begin_tick`], before any script. The server takes its snapshot, so a state is that of the end
-//!    of the last tick, with rigid bodies integrated. Then each peer reads what has arrived.
-//! 2. The game's `_physics_process`.
-//! 3. [`before_step`]. Nodes that have come or gone are noted. A client moves its view on, collects
-//!    [`Replica::input`] from what it controls, and sends it.
-//! 4. The systems step.
-//!    - [`Role::Authority`]: apply [`Link::remote_input`], if there is one, and simulate.
-//!    - [`Role::Owner`]: pass [`Link::take_server_state`] to an [`ns_net::Prediction`], then simulate
-//!      with the input of part 3, and record it.
-//!    - [`Role::Observer`]: show [`Link::sample`].
-//! 5. [`after_step`] sends the mail.
-//!
-//! No borrow is held while a replica's method runs, so each may run scripts.
+//! - [`tree`] and [`multiplayer`] implement the two traits that a session needs.
+//! - [`handle`] adds what a node's `NetworkHandle` needs of Godot.
+//! - The classes are `NsNetwork`, `NsNetworkBody` and `NsLinkSimulator`.
 
-mod assemblies;
 mod body;
 mod class;
-mod client;
-mod directory;
-mod entity;
-mod hub;
-mod link;
-mod messaging;
+mod handle;
 mod monitors;
-mod names;
-mod peers;
-mod relevance;
-mod removals;
-mod replica;
+mod multiplayer;
 mod rewind;
-mod server;
 mod server_only;
-mod set_aside;
 mod simulator;
-mod snapshots;
+mod socket;
 mod synchronizers;
 mod transport;
+mod tree;
 mod visibility_probe;
 
-pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body};
-pub use self::hub::{after_step, before_step, begin_tick, delta, draw, now, shut_down, start};
-pub use self::link::Link;
-pub use self::replica::{Audience, RemoteInput, Replica, Role, Traffic};
-pub use self::rewind::Past;
-pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
+use std::rc::Rc;
 
-/// The id of the peer that decides.
-pub const SERVER: i32 = 1;
+use godot::prelude::*;
+use ns_core::{PeerId, Tick};
+use ns_net::{SceneTree as _, Session};
+
+pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body};
+pub use self::handle::NodeHandle;
+pub use self::rewind::intersect_ray_in_past;
+pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
+pub use self::tree::GodotTree;
+use crate::runtime;
+use crate::support::ids::object_id;
+
+/// This machine's physics tick.
+pub fn now() -> Tick {
+    GodotTree.tick()
+}
+
+/// The real time from one tick to the next, in seconds.
+pub fn delta() -> f32 {
+    (GodotTree.tick_rate() as f32).recip()
+}
+
+/// The session of a node that is in the tree of a running game. Scripts may run.
+pub fn session_of(node: &Gd<Node>) -> Option<Rc<Session>> {
+    runtime::world()?.network().session_of(object_id(node))
+}
+
+/// Whether a request that the game has carried from `peer` to `node` is within that peer's limit of
+/// rate. Scripts may run.
+pub fn admit_request(node: &Gd<Node>, peer: PeerId) -> bool {
+    session_of(node).is_none_or(|session| session.admit_request(peer))
+}
+
+/// Counts such a request as refused. Scripts may run.
+pub fn refuse_request(node: &Gd<Node>, peer: PeerId, reason: &str) {
+    if let Some(session) = session_of(node) {
+        session.refuse(peer, reason);
+    }
+}
+
+/// Lets go of every engine object while the engine still runs.
+pub fn shut_down() {
+    monitors::remove();
+    if let Some(world) = runtime::world() {
+        world.network().shut_down();
+    }
+}

@@ -1,29 +1,28 @@
-//! The figures, as monitors in the editor's debugger.
+//! Shows the sessions' statistics as monitors in the editor's debugger.
 
 use godot::classes::Performance;
 use godot::prelude::*;
+use ns_core::SERVER;
+use ns_net::Session;
 
-use super::SERVER;
-use super::hub::{self, Hub};
+use crate::runtime;
 
-type Reading = fn(&Hub) -> f32;
+type Reading = fn(&Session) -> f32;
 
 const MONITORS: [(&str, Reading); 5] = [
-    ("NsNetwork/Round trip (ms)", |hub| hub.round_trip(SERVER) * 1000.0),
-    ("NsNetwork/Sent (bytes a second)", |hub| hub.figures.borrow().sent.rate()),
-    ("NsNetwork/Received (bytes a second)", |hub| hub.figures.borrow().received.rate()),
-    ("NsNetwork/Corrections", |hub| hub.figures.borrow().corrections as f32),
-    ("NsNetwork/Refused packets", |hub| hub.figures.borrow().refusals as f32),
+    ("NsNetwork/Round trip (ms)", |session| session.round_trip(SERVER) * 1000.0),
+    ("NsNetwork/Sent (bytes a second)", |session| session.statistics().sent.rate()),
+    ("NsNetwork/Received (bytes a second)", |session| session.statistics().received.rate()),
+    ("NsNetwork/Corrections", |session| session.statistics().corrections as f32),
+    ("NsNetwork/Refused packets", |session| session.statistics().refusals as f32),
 ];
 
-/// Adds the monitors, unless they are there. With several peers in a process, each shows the greatest.
+/// Adds the monitors, unless they are there.
 pub(super) fn add() {
     let mut performance = Performance::singleton();
     for (name, read) in MONITORS {
         if !performance.has_custom_monitor(name) {
-            let greatest =
-                move |_: &[&Variant]| hub::all().iter().map(|hub| read(hub)).fold(0.0, f32::max);
-            performance.add_custom_monitor(name, &Callable::from_fn(name, greatest));
+            performance.add_custom_monitor(name, &Callable::from_fn(name, move |_| greatest(read)));
         }
     }
 }
@@ -35,4 +34,10 @@ pub(super) fn remove() {
             performance.remove_custom_monitor(name);
         }
     }
+}
+
+/// With several peers in one process, a monitor shows the greatest of their readings.
+fn greatest(read: Reading) -> f32 {
+    let sessions = runtime::world().map(|world| world.network().sessions()).unwrap_or_default();
+    sessions.iter().map(|session| read(session)).fold(0.0, f32::max)
 }

@@ -1,88 +1,49 @@
-//! Rays against the movers as they were on a past tick.
+//! Casts a ray against the moving bodies as they were on a past tick.
 //!
-//! Nothing is moved. For each mover, the ray is moved instead, by as much as the mover has since.
-
-use std::rc::Rc;
+//! No body is moved. For each body the ray is moved instead, by as much as that body has moved since.
+//! One more ray finds all that does not move, and the nearest of the hits is the answer.
 
 use glam::Affine3A;
 use godot::classes::physics_server_3d::BodyState;
 use godot::classes::{
-    CollisionObject3D, PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D, PhysicsServer3D,
+    PhysicsBody3D, PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D, PhysicsServer3D,
 };
 use godot::prelude::*;
+use ns_core::ObjectId;
+use ns_world::Past;
 
-use super::Traffic;
-use super::entity::Entity;
-use super::hub::{self, Hub};
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 use crate::support::tree::lineage;
 
-/// How long poses are kept, in seconds.
-const KEPT: f32 = 2.0;
-/// A mover that seems to have gone faster than this was teleported, in m/s.
-const FASTEST: f32 = 300.0;
-/// The most colliders that a ray passes over in search of one.
-const MAX_PASSED: usize = 256;
+/// The most colliders that a ray passes through in search of one body's.
+const MAX_SKIPPED_COLLIDERS: usize = 256;
 
-/// The server's world on a past tick.
-pub struct Past {
-    pub(super) hub: Rc<Hub>,
-    pub(super) tick: f64,
-}
-
-impl Past {
-    /// As the engine's `intersect_ray`.
-    pub fn intersect_ray(
-        &self,
-        space: &mut Gd<PhysicsDirectSpaceState3D>,
-        query: &Gd<PhysicsRayQueryParameters3D>,
-    ) -> VarDictionary {
-        intersect_ray(&self.hub, space, self.tick, query)
-    }
-
-    /// What takes a node from where it is to where it was. It goes with the nearest mover above it.
-    pub fn shift_of(&self, node: Gd<Node>) -> Option<Affine3A> {
-        let directory = self.hub.directory.borrow();
-        let mut entities =
-            lineage(Some(node)).filter_map(|it| directory.by_node.get(&it.instance_id()));
-        let mover = entities.find(|entity| entity.traffic.get() == Traffic::Mover)?;
-        let present = mover.spatial()?.get_global_transform().to_core();
-        Some(past_pose(mover, self.tick)? * present.inverse()).filter(Affine3A::is_finite)
-    }
-}
-
-pub(super) fn record_pose(entity: &Entity) {
-    if let Some(pose) = entity.spatial().map(|node| node.get_global_transform().to_core()) {
-        entity.poses.borrow_mut().insert(hub::now() - 1, pose, (KEPT / hub::delta()) as u32);
-    }
-}
-
-/// As the engine's `intersect_ray`.
-pub(super) fn intersect_ray(
-    hub: &Hub,
+/// As the engine's `intersect_ray`, with the moving bodies where they were in `past`.
+pub fn intersect_ray_in_past(
+    past: &Past,
     space: &mut Gd<PhysicsDirectSpaceState3D>,
-    tick: f64,
     query: &Gd<PhysicsRayQueryParameters3D>,
 ) -> VarDictionary {
-    let directory = hub.directory.borrow();
-    let shift_of = |entity: &Entity| {
-        Some((entity.node.get()?, present_pose(entity)? * past_pose(entity, tick)?.inverse()))
-    };
-    let shifts: Vec<_> = (directory.movers.values().filter_map(|entity| shift_of(entity)))
+    // Each shift takes a body from where it was to where it is.
+    let shifts: Vec<(ObjectId, Affine3A)> = (past.bodies().into_iter())
+        .filter_map(|(body, past_pose)| Some((body, present_pose(body)? * past_pose.inverse())))
         .filter(|(_, shift)| shift.is_finite())
         .collect();
-    // A collider goes with the nearest mover above it.
-    let mover_of = |hit: &VarDictionary| {
+    // A collider goes with the nearest moving body above it.
+    let body_of = |hit: &VarDictionary| {
         let collider = hit.get("collider")?.try_to::<Gd<Node>>().ok();
-        let mut above = lineage(collider).map(|it| it.instance_id());
-        above.find(|id| shifts.iter().any(|(mover, _)| mover == id))
+        let mut above = lineage(collider).map(|node| object_id(&node));
+        above.find(|node| shifts.iter().any(|(body, _)| body == node))
     };
-    let passes = shifts.iter().map(|(mover, shift)| (Some(*mover), *shift));
-    let hits = passes.chain([(None, Affine3A::IDENTITY)]).filter_map(|(mover, shift)| {
-        let mut hit = first_hit(space, query, shift.to_engine(), |hit| mover_of(hit) == mover)?;
-        let back = shift.inverse().to_engine();
-        let position = back * hit.get("position")?.try_to::<Vector3>().ok()?;
-        let normal = back.basis * hit.get("normal")?.try_to::<Vector3>().ok()?;
+
+    let moving = shifts.iter().map(|(body, shift)| (Some(*body), *shift));
+    let rays = moving.chain([(None, Affine3A::IDENTITY)]);
+    let hits = rays.filter_map(|(body, shift)| {
+        let mut hit = first_hit(space, query, shift.to_engine(), |hit| body_of(hit) == body)?;
+        let shift_back = shift.inverse().to_engine();
+        let position = shift_back * hit.get("position")?.try_to::<Vector3>().ok()?;
+        let normal = shift_back.basis * hit.get("normal")?.try_to::<Vector3>().ok()?;
         hit.set("position", position);
         hit.set("normal", normal.normalized_or_zero());
         Some((position.distance_to(query.get_from()), hit))
@@ -90,30 +51,20 @@ pub(super) fn intersect_ray(
     hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, hit)| hit).unwrap_or_default()
 }
 
-fn past_pose(entity: &Entity, tick: f64) -> Option<Affine3A> {
-    let sample = entity.poses.borrow().at(tick)?;
-    let (scale, from_turn, from) = sample.from.to_scale_rotation_translation();
-    let (_, to_turn, to) = sample.to.to_scale_rotation_translation();
-    let is_jump = from.distance(to) > FASTEST * sample.span * hub::delta();
-    let fraction = if is_jump { 0.0 } else { sample.fraction };
-    let turn = from_turn.normalize().slerp(to_turn.normalize(), fraction);
-    Some(Affine3A::from_scale_rotation_translation(scale, turn, from.lerp(to, fraction)))
+/// Where the physics server has a body. For a kinematic one that is not always where its node is.
+fn present_pose(body: ObjectId) -> Option<Affine3A> {
+    let node = find_object::<Node3D>(body).filter(|node| node.is_inside_tree())?;
+    if let Ok(body) = node.clone().try_cast::<PhysicsBody3D>() {
+        let state =
+            PhysicsServer3D::singleton().body_get_state(body.get_rid(), BodyState::TRANSFORM);
+        if let Ok(pose) = state.try_to::<Transform3D>() {
+            return Some(pose.to_core());
+        }
+    }
+    Some(node.get_global_transform().to_core())
 }
 
-/// Where the engine has the mover, which for a kinematic one is not always where its node is.
-fn present_pose(entity: &Entity) -> Option<Affine3A> {
-    let node = entity.spatial()?;
-    let body =
-        node.clone().try_cast::<CollisionObject3D>().ok().filter(|it| it.is_class("PhysicsBody3D"));
-    let on_server = body.and_then(|body| {
-        PhysicsServer3D::singleton()
-            .body_get_state(body.get_rid(), BodyState::TRANSFORM)
-            .try_to()
-            .ok()
-    });
-    Some(on_server.unwrap_or_else(|| node.get_global_transform()).to_core())
-}
-
+/// The first hit that `is_wanted` accepts, of the ray of `query` moved by `shift`.
 fn first_hit(
     space: &mut Gd<PhysicsDirectSpaceState3D>,
     query: &Gd<PhysicsRayQueryParameters3D>,
@@ -129,7 +80,7 @@ fn first_hit(
     ray.set_hit_from_inside(query.is_hit_from_inside_enabled());
     ray.set_hit_back_faces(query.is_hit_back_faces_enabled());
     let mut excluded = query.get_exclude();
-    for _ in 0..MAX_PASSED {
+    for _ in 0..MAX_SKIPPED_COLLIDERS {
         ray.set_exclude(&excluded);
         let hit = space.intersect_ray(&ray);
         let rid: Rid = hit.get("rid")?.try_to().ok()?;

@@ -6,10 +6,10 @@ use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
 use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeer};
 use godot::global::Error;
 use godot::prelude::*;
-use ns_net::{BadLink, Delivery, LinkSettings, Tick};
+use ns_core::{SERVER, Tick};
+use ns_net::{Delivery, LinkSettings, LossyLink};
 
-use super::peers::Socket;
-use super::{SERVER, hub};
+use super::socket::Socket;
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -51,8 +51,8 @@ settings_class! {
         seed: i64,
 
         forwarders: Option<[Callable; 2]>,
-        outward: BadLink<Packet>,
-        inward: BadLink<Packet>,
+        outward: LossyLink<Packet>,
+        inward: LossyLink<Packet>,
         arrived: VecDeque<Packet>,
         target: i32,
         channel: i32,
@@ -110,9 +110,9 @@ impl NsLinkSimulator {
     }
 
     fn now(&mut self) -> f64 {
-        let tick = hub::now();
+        let tick = super::now();
         let passed = tick - self.counted_on.replace(tick).unwrap_or(tick);
-        self.seconds += f64::from(passed) * f64::from(hub::delta());
+        self.seconds += f64::from(passed) * f64::from(super::delta());
         self.seconds
     }
 
@@ -169,7 +169,7 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
     fn poll(&mut self) {
         let (now, settings) = (self.now(), self.settings.get());
         // A packet can only arrive on a tick, so each goes to the nearest.
-        let nearest = now + f64::from(hub::delta()) / 2.0;
+        let nearest = now + f64::from(super::delta()) / 2.0;
         self.send_due(nearest);
         self.with_peer(|peer| {
             if peer.get_connection_status() != ConnectionStatus::DISCONNECTED {

@@ -1,61 +1,37 @@
 //! The hidden node whose RPCs carry every packet.
 //!
-//! It has one name under the API's root, and belongs to peer 1, because the engine refuses an RPC from
+//! The node has one name under the API's root, and belongs to peer 1, because the engine refuses an RPC from
 //! the server to a node that a client owns.
 
-use std::rc::{Rc, Weak};
+use std::rc::Weak;
 
 use godot::classes::multiplayer_api::RpcMode;
 use godot::classes::multiplayer_peer::TransferMode;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
-use ns_net::MTU;
+use ns_core::{PeerId, SERVER};
+use ns_net::{Channel, Session};
 
-use super::SERVER;
-use super::hub::Hub;
 use crate::support::optional::Optional;
 
-/// What a packet holds, and how it travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Channel {
-    /// Inputs or a snapshot.
-    Stream,
-    /// The same, if it is too large for one datagram or ENet would drop it. It travels reliably.
-    LargeStream,
-    Messages,
-}
-
-impl Channel {
-    /// The one for inputs or a snapshot of `size` bytes.
-    pub fn for_stream(size: usize) -> Self {
-        if size > MTU { Self::LargeStream } else { Self::Stream }
+/// The name of the RPC that carries a channel's packets.
+pub(super) fn method_of(channel: Channel) -> &'static str {
+    match channel {
+        Channel::Stream => "_stream",
+        Channel::LargeStream => "_large_stream",
+        Channel::Messages => "_messages",
     }
-
-    pub fn method(self) -> &'static str {
-        match self {
-            Self::Stream => "_stream",
-            Self::LargeStream => "_large_stream",
-            Self::Messages => "_messages",
-        }
-    }
-}
-
-/// A packet that waits for the next tick.
-pub(super) struct Arrival {
-    pub sender: i32,
-    pub channel: Channel,
-    pub bytes: Vec<u8>,
 }
 
 /// Carries the addon's packets. The addon adds it by itself.
 #[derive(GodotClass)]
 #[class(init, internal, base = Node)]
 pub(super) struct NsTransport {
-    hub: Weak<Hub>,
+    session: Weak<Session>,
     base: Base<Node>,
 }
 
-// Each takes any value or none, so that a peer cannot fill the log. Empty bytes arrive as none.
+// Each RPC takes any value or none, so that a peer cannot fill the log. Empty bytes arrive as none.
 #[godot_api]
 impl NsTransport {
     #[func(gd_self)]
@@ -75,9 +51,8 @@ impl NsTransport {
 }
 
 impl NsTransport {
-    pub fn add(hub: &Rc<Hub>, root: &mut Gd<Node>) -> Gd<Node> {
-        let hub = Rc::downgrade(hub);
-        let mut node = Gd::from_init_fn(|base| Self { hub, base }).upcast::<Node>();
+    pub fn add(session: Weak<Session>, root: &mut Gd<Node>) -> Gd<Node> {
+        let mut node = Gd::from_init_fn(|base| Self { session, base }).upcast::<Node>();
         node.set_name("NsNetwork");
         node.set_process_mode(ProcessMode::ALWAYS);
         node.set_multiplayer_authority(SERVER);
@@ -87,21 +62,21 @@ impl NsTransport {
             let mut config = VarDictionary::new();
             config.set("rpc_mode", RpcMode::ANY_PEER.ord());
             config.set("transfer_mode", mode.ord());
-            node.rpc_config(channel.method(), &config.to_variant());
+            node.rpc_config(method_of(channel), &config.to_variant());
         }
         root.add_child_ex(&node).internal(InternalMode::BACK).done();
         node
     }
 
-    pub fn send(node: &mut Gd<Node>, peer: i32, channel: Channel, packet: &PackedByteArray) {
-        node.rpc_id(peer.into(), channel.method(), &[packet.to_variant()]);
+    pub fn send(node: &mut Gd<Node>, peer: PeerId, channel: Channel, packet: &[u8]) {
+        node.rpc_id(peer.into(), method_of(channel), &[PackedByteArray::from(packet).to_variant()]);
     }
 
     fn deliver(this: &Gd<Self>, channel: Channel, packet: &Variant) {
-        let hub = this.bind().hub.upgrade();
-        if let (Some(hub), Some(api)) = (hub, this.get_multiplayer()) {
+        let session = this.bind().session.upgrade();
+        if let (Some(session), Some(api)) = (session, this.get_multiplayer()) {
             let packet = packet.try_to::<PackedByteArray>().unwrap_or_default();
-            hub.receive(api.get_remote_sender_id(), channel, packet.as_slice());
+            session.receive(api.get_remote_sender_id(), channel, packet.as_slice());
         }
     }
 }

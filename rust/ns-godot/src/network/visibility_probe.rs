@@ -12,10 +12,10 @@ use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
 use godot::classes::{IMultiplayerPeerExtension, MultiplayerSynchronizer, SceneMultiplayer};
 use godot::global::Error;
 use godot::prelude::*;
+use ns_core::SERVER;
+use ns_net::Channel;
 
-use super::SERVER;
-use super::hub::Hub;
-use super::transport::Channel;
+use super::transport::method_of;
 
 pub(super) struct VisibilityProbe {
     api: Gd<SceneMultiplayer>,
@@ -34,18 +34,18 @@ impl Default for VisibilityProbe {
 }
 
 impl VisibilityProbe {
-    /// The clients that `synchronizer` is visible to. Scripts may run.
+    /// Those of `clients` that `synchronizer` is visible to. Scripts may run.
     pub fn peers_that_see(
         &mut self,
-        hub: &Hub,
         synchronizer: &Gd<MultiplayerSynchronizer>,
+        transport: &Gd<Node>,
+        clients: &[i32],
     ) -> Vec<i32> {
-        let Some(transport) = hub.transport() else { return Vec::new() };
-        self.connect_only(hub.peers().as_slice());
+        self.connect_only(clients);
         let configuration = synchronizer.to_variant();
-        self.api.object_configuration_add(&transport, &configuration);
-        self.api.rpc(0, &transport, Channel::Stream.method());
-        self.api.object_configuration_remove(&transport, &configuration);
+        self.api.object_configuration_add(transport, &configuration);
+        self.api.rpc(0, transport, method_of(Channel::Stream));
+        self.api.object_configuration_remove(transport, &configuration);
         std::mem::take(&mut self.peer.bind_mut().targets)
     }
 

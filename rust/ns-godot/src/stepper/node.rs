@@ -1,25 +1,28 @@
-//! The hidden node through which the engine drives the stepper.
+//! The hidden node through which Godot calls each stage of the world's tick.
 
 use std::cell::Cell;
 
+use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
+use ns_world::TickStage;
 
-use super::Space;
+use super::engine::run_tick_stage;
+use crate::runtime;
+use crate::support::ids::object_id;
 
-/// Later than any priority that a game is likely to use, with room left for one that must follow.
+/// The node's process priority. It is later than any that a game is likely to use, and leaves room
+/// for a node that must follow.
 const PRIORITY: i32 = 1_000_000;
 
-#[derive(Clone, Copy)]
-enum Presence {
+/// Whether the tree has the hidden node.
+#[derive(Clone, Copy, Default)]
+enum StepperStatus {
+    #[default]
     Absent,
     Requested,
     Added(InstanceId),
-}
-
-thread_local! {
-    static PRESENCE: Cell<Presence> = const { Cell::new(Presence::Absent) };
 }
 
 /// Steps the addon's nodes. The addon adds it by itself.
@@ -32,13 +35,19 @@ struct NsStepper {
 #[godot_api]
 impl INode for NsStepper {
     #[func(gd_self)]
-    fn physics_process(this: Gd<Self>, delta: f64) {
-        super::step_all(this.get_tree(), delta as f32);
+    fn physics_process(_this: Gd<Self>, delta: f64) {
+        run_tick_stage(TickStage::AfterScripts, delta as f32);
     }
 
     #[func(gd_self)]
-    fn process(_this: Gd<Self>, delta: f64) {
-        super::draw_all(delta as f32);
+    fn process(this: Gd<Self>, delta: f64) {
+        let Some(world) = runtime::world() else { return };
+        let tree = this.get_tree();
+        world.draw(delta as f32);
+        for session in world.network().sessions().iter().filter(|session| session.is_client()) {
+            let fraction = Engine::singleton().get_physics_interpolation_fraction();
+            session.note_frame(fraction, tree.is_physics_interpolation_enabled());
+        }
     }
 }
 
@@ -46,34 +55,34 @@ impl INode for NsStepper {
 impl NsStepper {
     #[func(gd_self)]
     fn _begin_tick(_this: Gd<Self>) {
-        Space::after_engine_step();
-        Space::report_contacts();
-        crate::network::begin_tick();
-    }
-
-    #[func(gd_self)]
-    fn _run_queued(_this: Gd<Self>, call: Callable) {
-        // Its object may have been freed since the call was queued.
-        if call.is_valid() {
-            call.call(&[]);
-        }
+        run_tick_stage(TickStage::BeforeScripts, simulated_tick_duration());
     }
 
     #[func(gd_self)]
     fn _begin_frame(_this: Gd<Self>) {
-        Space::after_engine_step();
+        run_tick_stage(TickStage::AfterPhysics, simulated_tick_duration());
+    }
+
+    /// Runs a call that another thread has queued.
+    #[func(gd_self)]
+    fn _run_queued(_this: Gd<Self>, call: Callable) {
+        // The call's object may have been freed since.
+        if call.is_valid() {
+            call.call(&[]);
+        }
     }
 }
 
-/// Sees to it that the tree has a stepper from its next physics tick on.
+/// Sees to it that the tree has the hidden node from its next physics tick on.
 ///
 /// The root refuses a child while the main scene is entering it, and a deferred call would miss the
-/// first tick; the `physics_frame` signal comes between the two.
+/// first tick. The `physics_frame` signal comes between the two.
 pub(super) fn ensure_running(mut tree: Gd<SceneTree>) {
-    match PRESENCE.get() {
-        Presence::Requested => return,
-        Presence::Added(id) if id.lookup_validity() => return,
-        Presence::Absent | Presence::Added(_) => PRESENCE.set(Presence::Requested),
+    let status = runtime::registry::<Cell<StepperStatus>>();
+    match status.get() {
+        StepperStatus::Requested => return,
+        StepperStatus::Added(id) if id.lookup_validity() => return,
+        StepperStatus::Absent | StepperStatus::Added(_) => status.set(StepperStatus::Requested),
     }
     let add = Callable::from_fn("add_stepper", {
         let tree = tree.clone();
@@ -91,9 +100,21 @@ fn add_to(tree: &SceneTree) {
     stepper.set_process_priority(PRIORITY);
     stepper.set_physics_process_priority(PRIORITY);
     root.add_child_ex(&stepper).internal(InternalMode::BACK).done();
-    PRESENCE.set(Presence::Added(stepper.instance_id()));
+    runtime::registry::<Cell<StepperStatus>>().set(StepperStatus::Added(stepper.instance_id()));
     crate::support::threads::set_runner(stepper.instance_id());
     root.get_tree().connect("physics_frame", &stepper.callable("_begin_tick"));
     root.get_tree().connect("process_frame", &stepper.callable("_begin_frame"));
-    crate::network::start(&root.upcast());
+
+    // The tree's own API gets its session now, so that a server has one before it has any level.
+    if let Some(world) = runtime::world() {
+        world.network().session_of(object_id(&root));
+    }
+    // This tick's `physics_frame` is being emitted already, and will not call the new connection.
+    NsStepper::_begin_tick(stepper);
+}
+
+/// The time that one tick simulates, in seconds.
+fn simulated_tick_duration() -> f32 {
+    let engine = Engine::singleton();
+    (engine.get_time_scale() / f64::from(engine.get_physics_ticks_per_second())) as f32
 }

@@ -1,4 +1,4 @@
-//! What the members in one physics space share.
+//! What the nodes in one physics space share.
 
 use std::cell::{Cell, RefCell, RefMut};
 use std::rc::{Rc, Weak};
@@ -7,10 +7,11 @@ use godot::classes::World3D;
 use godot::prelude::*;
 
 use super::Contacts;
-use crate::mirror::{RefreshDepth, SpaceMirror};
+use crate::mirror::SpaceMirror;
+use crate::runtime;
 use crate::support::threads;
 
-/// One physics space. It lives as long as something is stepped in it.
+/// One physics space. It lives for as long as something is stepped in it.
 pub struct Space {
     world: Gd<World3D>,
     rid: Rid,
@@ -19,9 +20,8 @@ pub struct Space {
     has_moves: Cell<bool>,
 }
 
-thread_local! {
-    static SPACES: RefCell<Vec<Weak<Space>>> = RefCell::default();
-}
+#[derive(Default)]
+struct SpaceRegistry(RefCell<Vec<Weak<Space>>>);
 
 impl Drop for Space {
     fn drop(&mut self) {
@@ -30,34 +30,36 @@ impl Drop for Space {
 }
 
 impl Space {
+    /// The space of a 3D world. It is made on first use.
     pub(super) fn of(world: &Gd<World3D>) -> Rc<Self> {
-        Self::all().into_iter().find(|space| space.world == *world).unwrap_or_else(|| {
-            let space = Rc::new(Self {
-                world: world.clone(),
-                rid: world.get_space(),
-                collision: SpaceMirror::new(world).into(),
-                contacts: RefCell::default(),
-                has_moves: Cell::default(),
-            });
-            SPACES.with_borrow_mut(|spaces| spaces.push(Rc::downgrade(&space)));
-            space
-        })
+        if let Some(space) = Self::all().into_iter().find(|space| space.world == *world) {
+            return space;
+        }
+        let space = Rc::new(Self {
+            world: world.clone(),
+            rid: world.get_space(),
+            collision: SpaceMirror::new(world).into(),
+            contacts: RefCell::default(),
+            has_moves: Cell::default(),
+        });
+        runtime::registry::<SpaceRegistry>().0.borrow_mut().push(Rc::downgrade(&space));
+        space
     }
 
-    /// Every space that has a member.
+    /// Every space in which something is stepped.
     pub fn all() -> Vec<Rc<Self>> {
         threads::note_main_thread_table();
-        SPACES.with_borrow_mut(|spaces| {
-            spaces.retain(|space| space.strong_count() > 0);
-            spaces.iter().filter_map(Weak::upgrade).collect()
-        })
+        let registry = runtime::registry::<SpaceRegistry>();
+        let mut spaces = registry.0.borrow_mut();
+        spaces.retain(|space| space.strong_count() > 0);
+        spaces.iter().filter_map(Weak::upgrade).collect()
     }
 
     pub fn rid(&self) -> Rid {
         self.rid
     }
 
-    /// The space's geometry. Let go of it before a script runs.
+    /// The copy of the space's geometry. Let go of it before a script runs.
     pub fn collision(&self) -> RefMut<'_, SpaceMirror> {
         self.collision.borrow_mut()
     }
@@ -67,52 +69,13 @@ impl Space {
         self.contacts.borrow_mut()
     }
 
-    /// Hands the characters' contacts to the engine, whose step is next.
-    pub(super) fn before_engine_step() {
-        for space in Self::all() {
-            space.contacts().add_exceptions(&mut space.collision());
-        }
-    }
-
-    /// Undoes that, and applies the impulses that have waited for the step.
-    pub(super) fn after_engine_step() {
-        for space in Self::all() {
-            let mut contacts = space.contacts();
-            contacts.remove_exceptions();
-            if space.collision().can_query_engine() {
-                contacts.apply_late_impulses();
-            }
-        }
-    }
-
-    /// Tells the rigid bodies that monitor their contacts of those with characters.
-    pub(super) fn report_contacts() {
-        for space in Self::all() {
-            let reports = space.contacts().take_reports();
-            reports.iter().for_each(|report| report.emit());
-        }
-    }
-
-    /// Says that a body has been moved in this step, which vehicles and characters must see before they move.
+    /// Says that a follower has been moved in this step. Vehicles and characters must see that
+    /// before they move.
     pub fn note_moved(&self) {
         self.has_moves.set(true);
     }
 
-    pub(super) fn catch_up_with_moves(&self) {
-        if self.has_moves.take() {
-            self.collision().refresh(RefreshDepth::Quick);
-        }
-    }
-
-    /// Brings every space up to date, and runs `steps` with them.
-    pub(super) fn step_everywhere(steps: impl FnOnce()) {
-        let all = Self::all();
-        for space in &all {
-            let mut collision = space.collision();
-            collision.refresh(RefreshDepth::Quick);
-            collision.is_stepping = true;
-        }
-        steps();
-        all.iter().for_each(|space| space.collision().is_stepping = false);
+    pub(super) fn take_has_moves(&self) -> bool {
+        self.has_moves.take()
     }
 }

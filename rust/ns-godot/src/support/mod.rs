@@ -1,9 +1,10 @@
 //! The helpers that every system uses to talk to Godot: settings, errors, conversions, files and threads.
 
 pub mod connection;
-pub mod controller;
+
 pub mod convert;
 pub mod files;
+pub mod ids;
 pub mod optional;
 pub mod preset;
 pub mod report;

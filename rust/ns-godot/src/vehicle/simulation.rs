@@ -13,9 +13,11 @@ use super::modules::Modules;
 use super::network::Network;
 use super::rig::{Integrator, Rig};
 use super::set_up;
-use crate::network::Role;
-use crate::stepper::{Membership, Space, Stepped};
-use crate::support::controller::Controller;
+
+use crate::network::NodeHandle;
+use crate::stepper::{Membership, Space};
+use ns_world::Entity;
+
 use crate::support::convert::ToEngine;
 use crate::support::{report, variables};
 
@@ -24,7 +26,7 @@ pub struct Simulation {
     pub rig: Rc<Rig>,
     pub modules: Modules,
     pub attachments: Attachments,
-    pub controller: Cell<Controller>,
+    pub entity: Entity<Self>,
     pub membership: RefCell<Option<Membership>>,
     /// The module whose script is running.
     pub running: Cell<Option<Module>>,
@@ -159,21 +161,12 @@ impl Simulation {
         body.set_freeze_enabled(is_on || was_frozen);
     }
 
-    /// Scripts may run.
-    pub fn set_controller(&self, controller: Controller) {
-        if self.controller.replace(controller) != controller {
-            self.note_control();
-            if let Some(node) = self.node() {
-                node.signals().controller_changed().emit();
-            }
-        }
-    }
-
     /// Works out whose input counts. The input of one machine is never left to another.
     pub fn note_control(&self) {
-        let (controller, remote) = (self.controller.get(), self.network.link.remote_input());
+        let (controller, remote) = (self.entity.controller(), self.entity.network.remote_input());
         let is_here =
-            self.rig.with_body(|body| self.network.link.is_here(controller, body)) == Some(true);
+            self.rig.with_body(|body| self.entity.network.is_controlled_here(controller, body))
+                == Some(true);
         let is_remote = remote.is_some() || !is_here && self.role().is_following();
         let imposed = remote.map(|remote| {
             let input = VehicleInput::unpack(&remote.frame);
@@ -198,7 +191,7 @@ impl Simulation {
         self.rig.core.borrow_mut().state.input = self.set_aside.take().unwrap_or(own);
     }
 
-    fn impose_input(&self) {
+    pub fn impose_input(&self) {
         let Some(imposed) = self.imposed.get() else { return };
         let asked = std::mem::replace(&mut self.rig.core.borrow_mut().state.input, imposed);
         if let Some(mut own) = self.set_aside.get() {
@@ -218,7 +211,7 @@ impl Simulation {
         }
     }
 
-    fn emit_events(&self) {
+    pub fn emit_events(&self) {
         let events = std::mem::take(&mut self.rig.core.borrow_mut().events);
         for event in events {
             let Some(node) = self.node() else { return };
@@ -227,26 +220,6 @@ impl Simulation {
                 VehicleEvent::TookOff => node.signals().took_off().emit(),
                 VehicleEvent::Landed => node.signals().landed().emit(),
             }
-        }
-    }
-}
-
-impl Stepped for Simulation {
-    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
-        self.note_control();
-        if self.role() != Role::Observer {
-            self.impose_input();
-        }
-        self.step_on_network(space, delta);
-        self.emit_events();
-    }
-
-    fn draw(self: Rc<Self>, delta: f32) {
-        self.rig.draw();
-        if !self.attachments.is_bare()
-            && let Some(node) = self.node()
-        {
-            self.attachments.draw(&node, &self.rig, delta);
         }
     }
 }

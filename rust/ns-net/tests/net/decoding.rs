@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use ns_net::{
-    Acks, Header, InputPacket, InputSender, Inputs, Message, SnapshotReceiver, SnapshotSender,
+    Acks, InputPacket, InputSender, Inputs, Message, SnapshotHeader, SnapshotReceiver,
+    SnapshotSender,
 };
 use proptest::prelude::*;
 
@@ -17,7 +18,7 @@ const OVERHEAD: u64 = 1024;
 
 fn decode_with_each(bytes: &[u8]) {
     let mut receiver = SnapshotReceiver::default();
-    (1..=8).for_each(|slot| receiver.open(slot));
+    (1..=8).for_each(|net_id| receiver.open(net_id));
     let decoders: [&mut dyn FnMut(); 3] = [
         &mut || _ = InputPacket::default().read(bytes),
         &mut || _ = Message::unpack(bytes),
@@ -50,9 +51,9 @@ proptest! {
     fn real_packets_survive_being_cut_off_or_flipped(frame in any_frame(), flip: prop::sample::Index) {
         let inputs = Inputs(vec![(1, frame.clone())]);
         let input = InputSender::default().write(7, inputs, Acks::default()).to_vec();
-        let mail = Message::pack([Message::Mail(1, frame.bytes.clone())]);
+        let mail = Message::pack([Message::ToNode(1, frame.bytes.clone())]);
         let mut sender = SnapshotSender::default();
-        let snapshot = sender.write(Header::default(), [(1, Rc::new(frame), false)]).map(Vec::from);
+        let snapshot = sender.write(SnapshotHeader::default(), [(1, Rc::new(frame), false)]).map(Vec::from);
         for length in 0..input.len() {
             prop_assert!(InputPacket::default().read(&input[..length]).is_err());
         }
@@ -67,7 +68,7 @@ proptest! {
 
 #[test]
 fn many_messages_are_split_into_packets_and_keep_their_order() {
-    let messages: Vec<_> = (1..20_000).map(|slot| Message::Ask(slot, u64::MAX)).collect();
+    let messages: Vec<_> = (1..20_000).map(|net_id| Message::Subscribe(net_id, u64::MAX)).collect();
     let packets = Message::pack(messages.clone());
     assert!(packets.len() > 1 && packets.iter().all(|packet| packet.len() < 17_000));
     let unpacked = packets.iter().flat_map(|packet| Message::unpack(packet).expect("it is whole"));

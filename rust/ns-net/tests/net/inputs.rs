@@ -53,7 +53,10 @@ fn inputs_run_one_a_tick_behind_the_depth() {
 fn a_lost_input_is_replaced_by_the_one_before() {
     let mut buffer = InputBuffer::default();
     assert_eq!(step(&mut buffer, [1, 3, 4, 5]), Some(1));
-    assert_eq!((step(&mut buffer, []), buffer.is_repeat(), buffer.ran()), (Some(1), true, Some(2)));
+    assert_eq!(
+        (step(&mut buffer, []), buffer.is_repeat(), buffer.last_run()),
+        (Some(1), true, Some(2))
+    );
     assert_eq!((step(&mut buffer, []), buffer.is_repeat()), (Some(3), false));
 }
 
@@ -62,7 +65,7 @@ fn inputs_that_stop_go_neutral_within_half_a_second() {
     let mut buffer = InputBuffer::default();
     step(&mut buffer, 1..=4);
     let ran: Vec<_> = (0..30).map(|_| step(&mut buffer, [])).collect();
-    assert_eq!((ran[10], ran[29], buffer.ran()), (Some(4), None, Some(4)));
+    assert_eq!((ran[10], ran[29], buffer.last_run()), (Some(4), None, Some(4)));
     assert_eq!(step(&mut buffer, 5..=8), Some(5));
 }
 
@@ -81,5 +84,5 @@ fn a_buffer_that_is_too_deep_is_cut_down_but_keeps_each_press() {
             presses += buffer.current().of(1).map_or(0, |frame| frame.bytes.len());
         }
     }
-    assert_eq!((buffer.ran(), presses), (Some(1000 - DEPTH as u32), 199));
+    assert_eq!((buffer.last_run(), presses), (Some(1000 - DEPTH as u32), 199));
 }

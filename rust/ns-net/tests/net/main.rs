@@ -1,9 +1,7 @@
 //! The protocol, with no engine.
 
-mod allocations;
 mod decoding;
 mod inputs;
-mod play;
 mod reliable;
 mod snapshots;
 mod timing;

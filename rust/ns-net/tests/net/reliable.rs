@@ -30,7 +30,7 @@ proptest! {
         drops in prop::collection::vec(prop::bool::weighted(0.3), 0..60),
     ) {
         let messages: Vec<_> =
-            (0..).zip(sizes).map(|(slot, size)| Message::Mail(slot, vec![7; size])).collect();
+            (0..).zip(sizes).map(|(net_id, size)| Message::ToNode(net_id, vec![7; size])).collect();
         let mut sender = ReliableChannel::default();
         let mut receiver = ReliableChannel::default();
         let mut drops = drops.into_iter();
@@ -48,7 +48,7 @@ proptest! {
 #[test]
 fn the_backlog_of_a_peer_that_takes_nothing_is_bounded() {
     let mut sender = ReliableChannel::default();
-    let megabyte = || vec![Message::Mail(1, vec![0; 1_000_000])];
+    let megabyte = || vec![Message::ToNode(1, vec![0; 1_000_000])];
     let queued = (1..100).find(|_| {
         sender.push(megabyte());
         sender.advance(DELTA) == Err(Stall::Backlog)
@@ -60,11 +60,11 @@ fn the_backlog_of_a_peer_that_takes_nothing_is_bounded() {
 fn a_packet_that_is_too_large_is_refused_and_the_next_is_delivered() {
     let mut sender = ReliableChannel::default();
     let mut receiver = ReliableChannel::default();
-    sender.push(vec![Message::Mail(1, vec![0; 5000])]);
-    sender.push(vec![Message::Leave(1)]);
+    sender.push(vec![Message::ToNode(1, vec![0; 5000])]);
+    sender.push(vec![Message::Unsubscribe(1)]);
     let results: Vec<_> = std::iter::from_fn(|| sender.next_packet())
         .map(|packet| receiver.receive(&packet, 2000))
         .filter(|result| *result != Ok(Vec::new()))
         .collect();
-    assert_eq!(results, [Err(Malformed), Ok(vec![Message::Leave(1)])]);
+    assert_eq!(results, [Err(Malformed), Ok(vec![Message::Unsubscribe(1)])]);
 }

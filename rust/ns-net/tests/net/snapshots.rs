@@ -1,14 +1,15 @@
 use std::rc::Rc;
 
 use ns_net::{
-    BadLink, Delivery, Frame, Header, LinkSettings, MTU, Record, SnapshotReceiver, SnapshotSender,
+    Delivery, Frame, LinkSettings, LossyLink, MTU, SnapshotHeader, SnapshotReceiver,
+    SnapshotRecord, SnapshotSender,
 };
 use proptest::prelude::*;
 
 use crate::{any_frame, frame, seeded};
 
-fn header(tick: u32) -> Header {
-    Header { tick, ran: tick + 100, heard: tick + 103 }
+fn header(tick: u32) -> SnapshotHeader {
+    SnapshotHeader { tick, last_input_run: tick + 100, last_input_received: tick + 103 }
 }
 
 /// A sender and a receiver on a perfect link.
@@ -17,9 +18,10 @@ struct Pair(SnapshotSender, SnapshotReceiver);
 
 impl Pair {
     /// Returns the size of each packet, and the records.
-    fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<Record>) {
-        let states = (1..).zip(frames).map(|(slot, frame)| (slot, Rc::new(frame.clone()), false));
-        (1..=frames.len() as u32).for_each(|slot| self.1.open(slot));
+    fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<SnapshotRecord>) {
+        let states =
+            (1..).zip(frames).map(|(net_id, frame)| (net_id, Rc::new(frame.clone()), false));
+        (1..=frames.len() as u32).for_each(|net_id| self.1.open(net_id));
         let (mut sizes, mut all, mut records) = (Vec::new(), Vec::new(), Vec::new());
         for packet in self.0.write(header(tick), states) {
             self.1.read(packet, &mut records).expect("it is whole");
@@ -41,15 +43,15 @@ proptest! {
         (delay, loss, seed) in (0.0..4_f32, 0.0..0.7_f32, any::<u64>()),
     ) {
         let settings = LinkSettings { delay, jitter: delay / 4.0, loss, reordering: true };
-        let (Pair(mut sender, mut receiver), mut down, mut up) = (Pair::default(), BadLink::default(), BadLink::default());
+        let (Pair(mut sender, mut receiver), mut down, mut up) = (Pair::default(), LossyLink::default(), LossyLink::default());
         down.reseed(seed);
         up.reseed(!seed);
-        let state = |tick: u32, slot: u32| &frames[picks[(tick as usize / 3).min(picks.len() - 1)][slot as usize - 1]];
-        (1..=2).for_each(|slot| receiver.open(slot));
+        let state = |tick: u32, net_id: u32| &frames[picks[(tick as usize / 3).min(picks.len() - 1)][net_id as usize - 1]];
+        (1..=2).for_each(|net_id| receiver.open(net_id));
         let mut newest = [(0, Rc::default()), (0, Rc::default())];
         for tick in 1..700 {
             let now = f64::from(tick) / 20.0;
-            let states = (1..=2).map(|slot| (slot, Rc::new(state(tick, slot).clone()), false));
+            let states = (1..=2).map(|net_id| (net_id, Rc::new(state(tick, net_id).clone()), false));
             for packet in sender.write(header(tick), states) {
                 down.send(packet.to_vec(), Delivery::Unreliable, now, &settings);
             }
@@ -57,11 +59,11 @@ proptest! {
                 let mut records = Vec::new();
                 let read = receiver.read(&packet, &mut records)?;
                 prop_assert_eq!(read, header(read.tick));
-                for Record { slot, frame, rest, .. } in records {
-                    prop_assert_eq!(&*frame, state(read.tick, slot));
-                    prop_assert!(rest.is_none_or(|(tick, frame)| *frame == *state(tick, slot)));
-                    if read.tick > newest[slot as usize - 1].0 {
-                        newest[slot as usize - 1] = (read.tick, frame);
+                for SnapshotRecord { net_id, frame, last_unchanged, .. } in records {
+                    prop_assert_eq!(&*frame, state(read.tick, net_id));
+                    prop_assert!(last_unchanged.is_none_or(|(tick, frame)| *frame == *state(tick, net_id)));
+                    if read.tick > newest[net_id as usize - 1].0 {
+                        newest[net_id as usize - 1] = (read.tick, frame);
                     }
                 }
             }
@@ -70,7 +72,7 @@ proptest! {
                 sender.acknowledge(acks);
             }
         }
-        prop_assert!((1..).zip(&newest).all(|(slot, (_, frame))| **frame == *state(700, slot)));
+        prop_assert!((1..).zip(&newest).all(|(net_id, (_, frame))| **frame == *state(700, net_id)));
     }
 }
 
@@ -79,8 +81,8 @@ fn a_state_at_rest_is_left_out_and_its_rest_is_told_when_it_moves() {
     let mut pair = Pair::default();
     assert_eq!(pair.send(1, &[frame(&[5])]).1.len(), 1);
     assert!((2..10).all(|tick| pair.send(tick, &[frame(&[5])]).1.is_empty()));
-    assert_eq!(pair.send(10, &[frame(&[6])]).1[0].rest, Some((9, Rc::new(frame(&[5])))));
-    assert_eq!(pair.send(11, &[frame(&[7])]).1[0].rest, None);
+    assert_eq!(pair.send(10, &[frame(&[6])]).1[0].last_unchanged, Some((9, Rc::new(frame(&[5])))));
+    assert_eq!(pair.send(11, &[frame(&[7])]).1[0].last_unchanged, None);
 }
 
 #[test]

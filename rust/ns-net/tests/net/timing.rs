@@ -1,20 +1,26 @@
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_net::{Announcer, Clock, Frame, Greeting, Header, Moving, Timeline};
+use ns_net::{
+    EventCounter, Frame, Greeting, KinematicState, ServerClock, SnapshotHeader, Timeline,
+};
 
 use crate::DELTA;
 
 #[test]
 fn the_view_follows_a_longer_link_without_a_visible_change_of_speed() {
-    let (mut clock, mut last) = (Clock::default(), None);
+    let (mut clock, mut last) = (ServerClock::default(), None);
     for now in 1000..2000 {
         let lag = if now < 1200 { 5 } else { 15 };
-        clock.hear(Header { tick: now + 7000 - lag, ..Header::default() }, now, DELTA);
+        clock.note_snapshot(
+            SnapshotHeader { tick: now + 7000 - lag, ..SnapshotHeader::default() },
+            now,
+            DELTA,
+        );
         clock.advance(now, 0.1, DELTA);
-        let step = clock.view().zip(last).map_or(1.0, |(view, last)| view - last);
+        let step = clock.view_tick().zip(last).map_or(1.0, |(view, last)| view - last);
         assert!((0.95..1.05).contains(&step), "{step}");
-        last = clock.view();
+        last = clock.view_tick();
     }
     assert!(last.is_some_and(|view| (view - f64::from(1999 + 7000 - 15 - 6)).abs() < 0.1));
 }
@@ -23,11 +29,11 @@ fn the_view_follows_a_longer_link_without_a_visible_change_of_speed() {
 fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
     let mut timeline = Timeline::default();
     for (tick, x) in [(20, 1.0), (10, 0.0), (30, 100.0)] {
-        let body = Moving {
+        let body = KinematicState {
             position: Vec3::X * x,
             linear: Vec3::X * 6.0,
             rotation: Quat::IDENTITY,
-            ..Moving::default()
+            ..KinematicState::default()
         };
         timeline.insert(
             tick,
@@ -36,14 +42,14 @@ fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
         );
     }
     for (moment, x) in [(0.0, 0.0), (12.5, 0.25), (25.0, 1.5), (35.0, 100.5)] {
-        let shown = Moving::at(&timeline.at(moment).expect("it has states"), DELTA);
+        let shown = KinematicState::at(&timeline.at(moment).expect("it has states"), DELTA);
         assert!((shown.position.x - x).abs() < 1e-3, "{shown:?} at {moment}");
     }
 }
 
 #[test]
 fn an_event_that_a_correction_puts_off_is_announced_once() {
-    let mut announcer = Announcer::default();
+    let mut announcer = EventCounter::default();
     let announced = [255, 255, 0, 255, 255, 0, 2].map(|count| announcer.follow(count, DELTA));
     assert_eq!(announced, [0, 0, 1, 0, 0, 0, 2]);
     // One that never comes again does not swallow the next.

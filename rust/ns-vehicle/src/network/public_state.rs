@@ -11,7 +11,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use ns_core::Variables;
 use ns_net::quantize::Scale;
-use ns_net::{Frame, Moving, Sample};
+use ns_net::{Frame, KinematicState, Sample};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
@@ -60,7 +60,7 @@ pub struct PublicBodyState {
     /// The body's pose and velocities.
     pub body: BodyState,
     /// The same with its centre of mass, about which it is extrapolated.
-    pub moving: Moving,
+    pub moving: KinematicState,
 }
 
 /// Joins the frames of an assembly's bodies into one frame.
@@ -93,7 +93,7 @@ pub fn sample_assembly(sample: &Sample<Rc<Frame>>, delta: f32) -> Vec<PublicBody
         // Frames of different lengths list different values, so they cannot be interpolated.
         let to = later_frames.next().filter(|to| to.words.len() == from.words.len());
         let sample = Sample { to: to.unwrap_or(from.clone()), from, ..*sample };
-        let moving = Moving::at(&sample, delta);
+        let moving = KinematicState::at(&sample, delta);
         bodies.push(PublicBodyState { body: moving.into(), moving, sample, discrete });
     }
     bodies
@@ -123,7 +123,7 @@ impl PublicBodyState {
     /// The driver's input.
     pub fn input(&self) -> VehicleInput {
         let mut input = VehicleInput::default();
-        for (index, (value, min)) in (Moving::WORDS..).zip(input.axes()) {
+        for (index, (value, min)) in (KinematicState::WORDS..).zip(input.axes()) {
             *value = self.interpolated(index, AXIS).clamp(min, 1.0);
         }
         input
@@ -143,7 +143,7 @@ impl Vehicle {
     pub fn pack_public(&mut self, body: BodyState, is_frozen: bool, detail: PublicDetail) -> Frame {
         // The game moves a frozen body by its origin.
         let center_of_mass = if is_frozen { Vec3::ZERO } else { self.chassis.center_of_mass };
-        let mut words: Vec<i32> = Moving { center_of_mass, ..body.into() }.pack().collect();
+        let mut words: Vec<i32> = KinematicState { center_of_mass, ..body.into() }.pack().collect();
         words.extend(self.state.effective_input().pack().words);
         self.visit_interpolated(detail, |value, scale| words.push(scale.pack(*value)));
 
@@ -191,7 +191,7 @@ impl Vehicle {
             wheel.state.detached = detached.is_some();
             wheel.state.detached_body = detached.and_then(|(_, body)| *body);
         }
-        let mut index = Moving::WORDS + VehicleInput::WORDS;
+        let mut index = KinematicState::WORDS + VehicleInput::WORDS;
         self.visit_interpolated(detail, |value, scale| {
             *value = public.interpolated(index, scale);
             index += 1;
@@ -264,13 +264,13 @@ impl Vehicle {
     }
 }
 
-impl From<Moving> for BodyState {
-    fn from(Moving { position, rotation, linear, angular, .. }: Moving) -> Self {
+impl From<KinematicState> for BodyState {
+    fn from(KinematicState { position, rotation, linear, angular, .. }: KinematicState) -> Self {
         Self { position, rotation, linear, angular }
     }
 }
 
-impl From<BodyState> for Moving {
+impl From<BodyState> for KinematicState {
     fn from(BodyState { position, rotation, linear, angular }: BodyState) -> Self {
         Self { position, rotation, linear, angular, center_of_mass: Vec3::ZERO }
     }

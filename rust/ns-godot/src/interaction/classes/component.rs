@@ -7,10 +7,10 @@ use ns_interaction::{Mode, State, UserSettings};
 use super::arguments::{list_of, required, unless_gone};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
 use crate::interaction::links::UserLink;
-use crate::support::controller::{self, Controller};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
+use ns_net::Controller;
 
 settings_class! {
     ns_interaction::user_table => UserSettings;
@@ -77,13 +77,13 @@ impl NsInteractionComponent {
     const STATE_DISABLED: i32 = State::Disabled as i32;
     /// The pawn's `controller_peer` if it has one, else the pawn's multiplayer authority.
     #[constant]
-    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    const CONTROLLER_AUTHORITY: i32 = Controller::AUTHORITY.peer();
     /// Nobody: it senses nothing and takes no input.
     #[constant]
-    const CONTROLLER_NONE: i32 = controller::NONE;
+    const CONTROLLER_NONE: i32 = Controller::NOBODY.peer();
     /// Scripts on the server. It shows no prompt and no highlight.
     #[constant]
-    const CONTROLLER_AI: i32 = controller::AI;
+    const CONTROLLER_AI: i32 = Controller::AI.peer();
 
     /// Another actor has the focus, or none has and `actor` is null.
     #[signal]

@@ -11,7 +11,7 @@ use crate::interaction::links::RunHandle;
 use crate::interaction::registry::{GONE_TARGET, NOTHING, number, object};
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
-use crate::network::{self, Link};
+use crate::network;
 use crate::support::optional::Optional;
 use crate::support::{report, variables};
 
@@ -204,10 +204,11 @@ impl NsInteractionComponent {
         let may_ask = sender == 0 || sender == link.sender();
         let node = this.upcast::<Node>();
         let peer = if sender == 0 { link.sender() } else { sender };
-        if !node.can_process() || !Link::admit_request(&node, peer) || !node.is_instance_valid() {
+        if !node.can_process() || !network::admit_request(&node, peer) || !node.is_instance_valid()
+        {
             return None;
         }
-        let refuse = |reason| Link::refuse_request(&node, peer, reason);
+        let refuse = |reason| network::refuse_request(&node, peer, reason);
         let request = may_ask.then(|| requests::decode(&node, &request)).flatten();
         let Some(request) = request.filter(Request::is_sound) else {
             refuse("a request is malformed, or not its to make");

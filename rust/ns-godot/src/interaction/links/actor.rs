@@ -14,8 +14,9 @@ use crate::interaction::registry::{self, ACTOR_VISITS, ACTORS, Counter, HOSTS, N
 use crate::interaction::removals;
 use crate::interaction::scene::highlight::Highlight;
 use crate::interaction::scene::{is_in_play, parts};
-use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::stepper::Membership;
 use crate::support::report;
+use ns_world::{Phase, Stepped};
 
 /// The id of the action that an actor has when it has no action nodes.
 const DEFAULT_ACTION: &str = "use";
@@ -203,7 +204,7 @@ impl ActorLink {
 }
 
 impl Stepped for ActorLink {
-    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+    fn step(self: Rc<Self>, delta: f32) {
         ACTOR_VISITS.with(Counter::count);
         self.catch_up();
         for action in self.actions().iter() {

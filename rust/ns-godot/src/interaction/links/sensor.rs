@@ -15,8 +15,9 @@ use crate::interaction::classes::NsInteractionComponent;
 use crate::interaction::registry::{self, NodeRef, PAWNS, SENSORS, USERS, number};
 use crate::interaction::scene::{lineage, parts};
 use crate::interaction::set_up;
-use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::stepper::Membership;
 use crate::support::report;
+use ns_world::{Phase, Stepped};
 
 thread_local! {
     static IS_WIRED: Cell<bool> = const { Cell::new(false) };
@@ -130,7 +131,7 @@ impl SensorLink {
 }
 
 impl Stepped for SensorLink {
-    fn step(self: Rc<Self>, _: &Rc<Space>, _: f32) {
+    fn step(self: Rc<Self>, _: f32) {
         self.membership.take();
         if let (None, Some(node)) = (self.user(), self.node.get::<Node>()) {
             report::warning(&node, set_up::NO_COMPONENT);

@@ -15,10 +15,12 @@ use crate::interaction::registry::{self, NodeRef, PAWNS, USERS, number};
 use crate::interaction::scene::{is_in_play, is_within, parts};
 use crate::interaction::scripts::Requirements;
 use crate::interaction::seats::{self, UserSeating};
-use crate::network::SERVER;
-use crate::stepper::{Membership, Phase, Space, Stepped};
-use crate::support::controller::{self, Controller};
+use crate::network::NodeHandle;
+use crate::stepper::{Membership, Space};
 use crate::support::report;
+use ns_core::SERVER;
+use ns_net::Controller;
+use ns_world::{Phase, Stepped};
 
 /// Whose input drives a user, and whether that is given on this machine.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -67,24 +69,25 @@ impl UserLink {
 
     /// A peer's id, `NONE` or `AI`: the component's own controller, or else its pawn's.
     pub fn controller_peer(&self) -> i32 {
-        let own = Some(self.controller.get().peer()).filter(|peer| *peer != controller::AUTHORITY);
+        let own =
+            Some(self.controller.get().peer()).filter(|peer| *peer != Controller::AUTHORITY.peer());
         own.unwrap_or_else(|| {
             let Some(pawn) = self.pawn.get::<Node>() else { return SERVER };
             let peer = pawn.get("controller_peer").try_to::<i32>().ok();
-            let peer = peer.filter(|peer| *peer != controller::AUTHORITY);
+            let peer = peer.filter(|peer| *peer != Controller::AUTHORITY.peer());
             peer.unwrap_or_else(|| pawn.get_multiplayer_authority())
         })
     }
 
     /// The peer whose requests count.
     pub fn sender(&self) -> i32 {
-        Some(self.controller_peer()).filter(|peer| *peer != controller::AI).unwrap_or(SERVER)
+        Some(self.controller_peer()).filter(|peer| *peer != Controller::AI.peer()).unwrap_or(SERVER)
     }
 
     pub fn role(&self) -> Role {
         let (link, node) = (&self.network.link, self.node.get::<Node>());
         Role {
-            is_server: node.is_some_and(|node| link.local_peer(&node) == SERVER),
+            is_server: node.is_some_and(|node| link.local_peer_of(&node) == SERVER),
             is_controller: self.control().is_here,
             has_transport: link.role().is_following(),
         }
@@ -93,14 +96,15 @@ impl UserLink {
     /// Whether a person on this machine looks through it.
     pub fn is_local_player(&self) -> bool {
         let control = self.control();
-        control.is_here && control.peer != controller::AI
+        control.is_here && control.peer != Controller::AI.peer()
     }
 
     fn control(&self) -> Control {
         let peer = self.controller_peer();
         let found = Controller::new(peer.into()).ok().zip(self.node.get::<Node>());
-        let is_here =
-            |(controller, node): (_, Gd<Node>)| self.network.link.is_here(controller, &node);
+        let is_here = |(controller, node): (_, Gd<Node>)| {
+            self.network.link.is_controlled_here(controller, &node)
+        };
         Control { peer, is_here: found.is_some_and(is_here) }
     }
 
@@ -185,7 +189,7 @@ impl UserLink {
 }
 
 impl Stepped for UserLink {
-    fn step(self: Rc<Self>, _: &Rc<Space>, delta: f32) {
+    fn step(self: Rc<Self>, delta: f32) {
         self.notice_controller();
         self.look_up_ignored();
         seats::finish_waiting_release(&self);

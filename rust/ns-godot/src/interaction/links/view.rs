@@ -21,6 +21,7 @@ use crate::interaction::game::Game;
 use crate::interaction::registry::{self, NodeRef, object};
 use crate::interaction::scene::trace::Tracer;
 use crate::interaction::scene::{branch, is_within, parts};
+use crate::network::NodeHandle;
 use crate::support::convert::{ToCore, ToEngine};
 
 /// Timers are sums of ticks, which fall short of a round figure by rounding. In seconds.

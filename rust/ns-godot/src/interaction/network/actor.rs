@@ -16,8 +16,15 @@ use crate::interaction::game::Game;
 use crate::interaction::links::{ActionLink, ActorLink, UserLink};
 use crate::interaction::registry::{self, object};
 use crate::interaction::{events, removals, saving, seats};
-use crate::network::{self, Link, Replica, Role, SERVER, Traffic};
+use crate::network;
+use crate::network::NodeHandle;
+use crate::support::ids::object_id;
 use crate::support::tree::lineage;
+use ns_core::SERVER;
+use ns_net::NetworkHandle;
+use ns_net::Replicated;
+use ns_net::Role;
+use ns_net::SyncMode;
 
 /// An actor's state, or the part of it that has changed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -68,7 +75,7 @@ enum Mail {
 
 #[derive(Default)]
 pub struct ActorNetwork {
-    pub link: Link,
+    pub link: NetworkHandle,
     /// On the server: what the clients know. With none, they are told everything again.
     known: RefCell<Option<State>>,
     /// On the server: the users that each client has not been told of, as they are not relevant to it.
@@ -83,7 +90,7 @@ pub struct ActorNetwork {
 impl ActorLink {
     pub fn go_online(self: &Rc<Self>, node: &Gd<Node>) {
         let replica: Weak<Self> = Rc::downgrade(self);
-        self.network.link.enter(node, replica, Traffic::Mail);
+        self.network.link.enter_tree(node, replica, SyncMode::Messages);
     }
 
     /// Has it looked at for changes at the end of this tick.
@@ -134,7 +141,9 @@ impl ActorLink {
     /// go its nearest `height` ancestors.
     pub fn bury(&self, holder: &Gd<Node>, height: usize) {
         if self.actions().iter().any(|action| action.is_shared()) {
-            self.network.link.bury(holder, u8::try_from(height).unwrap_or(u8::MAX));
+            self.network
+                .link
+                .remove_for_good(object_id(holder), u8::try_from(height).unwrap_or(u8::MAX));
         }
     }
 
@@ -304,7 +313,7 @@ impl ActorLink {
     }
 }
 
-impl Replica for ActorLink {
+impl Replicated for ActorLink {
     /// With the server go the runs and the seats that it had told of.
     fn role_changed(&self, before: Role) {
         if before == Role::Observer {
@@ -333,15 +342,15 @@ impl Replica for ActorLink {
         self.network.hidden_users.borrow_mut().remove(&peer);
     }
 
-    fn object(&self) -> Option<Gd<Node>> {
-        self.host()
+    fn filtered_node(&self) -> Option<ns_core::ObjectId> {
+        Some(object_id(&self.host()?))
     }
 
     fn receive(&self, sender: i32, mail: &[u8]) -> bool {
         sender == SERVER && self.read_mail(mail).is_some()
     }
 
-    fn buried(&self, height: u8) {
+    fn removed(&self, height: u8) {
         let top = lineage(self.node.get()).nth(height.into());
         top.filter(|top| !top.is_class("Viewport")).inspect(removals::remove);
     }

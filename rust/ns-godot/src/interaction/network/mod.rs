@@ -19,7 +19,8 @@ use serde::Serialize;
 pub use self::actor::ActorNetwork;
 pub use self::user::UserNetwork;
 use super::registry;
-use crate::network::{self, Link};
+use crate::network;
+use ns_net::NetworkHandle;
 
 /// How many actors have their turn on one tick.
 const TURNS: usize = 16;
@@ -72,7 +73,7 @@ fn take_turns() {
     });
 }
 
-fn post(link: &Link, peers: impl IntoIterator<Item = i32>, mail: &impl Serialize) {
+fn post(link: &NetworkHandle, peers: impl IntoIterator<Item = i32>, mail: &impl Serialize) {
     // Writing plain data to a growing list cannot fail.
     let bytes = postcard::to_stdvec(mail).unwrap_or_default();
     for peer in peers {

@@ -12,8 +12,15 @@ use super::names::{self, TargetName};
 use super::{USERS, post};
 use crate::interaction::links::{RunHandle, UserLink};
 use crate::interaction::registry::{self, GONE_TARGET, number};
-use crate::network::{self, Link, Replica, Role, SERVER, Traffic};
-use crate::support::controller::Controller;
+use crate::network;
+use crate::network::NodeHandle;
+use crate::support::ids::object_id;
+use ns_core::SERVER;
+use ns_net::Controller;
+use ns_net::NetworkHandle;
+use ns_net::Replicated;
+use ns_net::Role;
+use ns_net::SyncMode;
 
 /// An ignored node that a client does not have is looked for again this often, in ticks.
 const LOOK_UP_PERIOD: u32 = 30;
@@ -36,7 +43,7 @@ enum Mail {
 
 #[derive(Default)]
 pub struct UserNetwork {
-    pub link: Link,
+    pub link: NetworkHandle,
     /// On the server: the peer that hears of its runs, and the one before it.
     client: Cell<i32>,
     former_client: Cell<i32>,
@@ -55,7 +62,7 @@ pub struct UserNetwork {
 impl UserLink {
     pub fn go_online(self: &Rc<Self>, node: &Gd<Node>) {
         let replica: Weak<Self> = Rc::downgrade(self);
-        self.network.link.enter(node, replica, Traffic::Mail);
+        self.network.link.enter_tree(node, replica, SyncMode::Messages);
         self.hand_over();
     }
 
@@ -249,7 +256,8 @@ impl UserLink {
     }
 
     fn adopt_ignored(&self, names: Vec<String>) {
-        let found: Vec<_> = names.iter().filter_map(|name| self.network.link.find(name)).collect();
+        let found: Vec<_> =
+            names.iter().filter_map(|name| self.network.link.find_node(name)).collect();
         self.network.wanted.replace((found.len() < names.len()).then_some(names));
         if !found.iter().map(number).eq(self.listed())
             && let Some(mut node) = self.node.get::<Node>()
@@ -260,7 +268,7 @@ impl UserLink {
     }
 }
 
-impl Replica for UserLink {
+impl Replicated for UserLink {
     fn role_changed(&self, before: Role) {
         if before == Role::Observer {
             self.network.wanted.take();
@@ -294,15 +302,15 @@ impl Replica for UserLink {
         Some(self.sender())
     }
 
-    fn object(&self) -> Option<Gd<Node>> {
-        self.pawn.get()
+    fn filtered_node(&self) -> Option<ns_core::ObjectId> {
+        Some(object_id(&self.pawn.get::<Node>()?))
     }
 
     /// The actors whose seats it keeps.
-    fn dependencies(&self) -> Vec<InstanceId> {
+    fn dependencies(&self) -> Vec<ns_core::ObjectId> {
         let seats = self.state.borrow().seats.clone();
         let actors = seats.iter().filter_map(|seat| registry::action(seat.0)?.actor());
-        actors.filter_map(|actor| Some(actor.node.get::<Node>()?.instance_id())).collect()
+        actors.filter_map(|actor| Some(object_id(&actor.node.get::<Node>()?))).collect()
     }
 
     /// The player's run ends with its copy. Its seats are kept, since it may only be reloading.

@@ -9,8 +9,8 @@ use godot::prelude::*;
 
 use super::{is_shape, lineage};
 use crate::interaction::registry::{Counter, QUERIES};
-use crate::network::Past;
 use crate::support::convert::{ToCore, ToEngine};
+use ns_world::Past;
 
 /// How many hits one overlap query asks for.
 const BATCH: usize = 32;
@@ -84,7 +84,7 @@ impl Tracer {
         loop {
             let mut space = self.space()?;
             let found = match &self.past {
-                Some(past) => past.intersect_ray(&mut space, &query),
+                Some(past) => crate::network::intersect_ray_in_past(past, &mut space, &query),
                 None => space.intersect_ray(&query),
             };
             passed.push(found.get("rid")?.try_to::<Rid>().ok()?);

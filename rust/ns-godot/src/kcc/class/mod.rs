@@ -19,11 +19,11 @@ use super::data::KCCData;
 use super::inherited;
 use super::processors::ProcessorList;
 use super::simulation::CharacterSimulation;
-use crate::support::controller::{self, Controller};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
+use ns_net::Controller;
 
 settings_class! {
     ns_kcc::character_table => CharacterSettings;
@@ -114,13 +114,13 @@ impl IStaticBody3D for KCC {
 impl KCC {
     /// For [member controller_peer]: the node's multiplayer authority. Offline, that is this machine.
     #[constant]
-    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    const CONTROLLER_AUTHORITY: i32 = Controller::AUTHORITY.peer();
     /// For [member controller_peer]: nobody, so the inputs are neutral.
     #[constant]
-    const CONTROLLER_NONE: i32 = controller::NONE;
+    const CONTROLLER_NONE: i32 = Controller::NOBODY.peer();
     /// For [member controller_peer]: scripts on the server.
     #[constant]
-    const CONTROLLER_AI: i32 = controller::AI;
+    const CONTROLLER_AI: i32 = Controller::AI.peer();
     /// For [member facing_mode]: the body faces where it looks.
     #[constant]
     const FACING_LOOK: i32 = FacingMode::Look as i32;
@@ -186,7 +186,7 @@ impl KCC {
 
     #[func]
     fn get_controller_peer(&self) -> i64 {
-        self.simulation.controller.get().peer().into()
+        self.simulation.entity.controller().peer().into()
     }
 
     #[func]
@@ -194,9 +194,9 @@ impl KCC {
         let controller = Controller::new(peer).map_err(|error| report::error(&self.to_gd(), error));
         let Ok(controller) = controller else { return };
         self.unbound(|simulation| {
-            if !simulation.network.link.role().is_following() {
-                simulation.set_controller(controller);
-            } else if controller != simulation.controller.get() {
+            if !simulation.entity.network.role().is_following() {
+                ns_world::Entity::set_controller(simulation, controller);
+            } else if controller != simulation.entity.controller() {
                 simulation.warn_of_server_call("setting controller_peer", "set it on the server");
             }
         });

@@ -6,7 +6,7 @@ mod properties;
 mod recovery;
 mod state;
 
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Engine, IRigidBody3D, RigidBody3D};
@@ -20,10 +20,12 @@ use super::modules::*;
 use super::set_up;
 use super::simulation::Simulation;
 use super::suspension::NsVehicleSuspension;
-use crate::network::{Replica, Traffic};
-use crate::stepper::{Membership, Phase, Stepped};
-use crate::support::controller::{self, Controller};
+
+use crate::network::NodeHandle;
+use crate::stepper::Membership;
 use crate::support::report;
+use ns_net::Controller;
+use ns_world::Entity;
 
 /// A wheeled vehicle on a tyre model.
 ///
@@ -230,13 +232,13 @@ impl IRigidBody3D for NsVehicle {
 impl NsVehicle {
     /// For [member controller_peer]: the node's multiplayer authority drives. Offline, that is this machine.
     #[constant]
-    const CONTROLLER_AUTHORITY: i32 = controller::AUTHORITY;
+    const CONTROLLER_AUTHORITY: i32 = Controller::AUTHORITY.peer();
     /// For [member controller_peer]: nobody drives, and the vehicle parks.
     #[constant]
-    const CONTROLLER_NONE: i32 = controller::NONE;
+    const CONTROLLER_NONE: i32 = Controller::NOBODY.peer();
     /// For [member controller_peer]: scripts on the server drive.
     #[constant]
-    const CONTROLLER_AI: i32 = controller::AI;
+    const CONTROLLER_AI: i32 = Controller::AI.peer();
 
     /// The change to `gear` has started.
     #[signal]
@@ -279,7 +281,10 @@ impl NsVehicle {
     /// Whether input that is given on this machine counts.
     #[func]
     fn is_controlled_here(&self) -> bool {
-        self.simulation.network.link.is_here(self.simulation.controller.get(), &self.base())
+        self.simulation
+            .entity
+            .network
+            .is_controlled_here(self.simulation.entity.controller(), &self.base())
     }
 
     /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.
@@ -296,7 +301,7 @@ impl NsVehicle {
 
     #[func]
     fn get_controller_peer(&self) -> i64 {
-        self.simulation.controller.get().peer().into()
+        self.simulation.entity.controller().peer().into()
     }
 
     #[func]
@@ -305,9 +310,9 @@ impl NsVehicle {
             Ok(new) if !self.simulation.role().is_following() => {
                 let simulation = self.simulation.clone();
                 let _handlers_may_call_back = self.base_mut();
-                simulation.set_controller(new);
+                Entity::set_controller(&*simulation, new);
             }
-            Ok(new) if new == self.simulation.controller.get() => {}
+            Ok(new) if new == self.simulation.entity.controller() => {}
             Ok(_) => self
                 .simulation
                 .warn_of_server_call("setting controller_peer", "set it on the server"),
@@ -364,11 +369,8 @@ impl NsVehicle {
                 simulation.modules.get(module);
             }
         }
-        let stepped: Weak<dyn Stepped> = Rc::<Simulation>::downgrade(simulation);
-        let membership = Membership::join(&self.to_gd().upcast(), Phase::Vehicles, stepped);
+        let membership = Membership::join_as_entity(&self.to_gd().upcast(), simulation);
         simulation.membership.replace(membership);
-        let replica: Weak<dyn Replica> = Rc::<Simulation>::downgrade(simulation);
-        simulation.network.link.enter(&self.to_gd().upcast(), replica, Traffic::Mover);
     }
 }
 

@@ -11,34 +11,35 @@ mod unit;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use godot::classes::Engine;
+use crate::support::ids::object_id;
 use godot::prelude::*;
 use ns_collision::BodyKind;
-use ns_net::Frame;
+use ns_core::{ObjectId, Tick};
+use ns_net::{Difference, Frame, RemoteInput};
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{AssemblyState, PlatformState, PublicDetail, join_frames};
 use ns_vehicle::wheel::GroundPlane;
 use ns_vehicle::{BodyState, Hitch, VehicleEvent, VehicleInput};
+use ns_world::{Entity, Integration, Phase, Simulated};
 
 use self::observer::Observer;
-use self::owner::Owner;
+use self::replay::Replay;
 use self::traffic::Traffic;
 pub use self::train::Train;
 use super::body;
 use super::rig::{Integrator, Rig};
 use super::simulation::Simulation;
-use crate::network::{self, Audience, Link, Replica, Role};
-use crate::stepper::Space;
-use crate::support::controller::Controller;
+use ns_net::Audience;
+
+use crate::network;
+use ns_net::Role;
 
 #[derive(Default)]
 pub struct Network {
-    pub link: Link,
     /// A replay is under way.
     pub is_replaying: Cell<bool>,
     train: Train,
     traffic: Traffic,
-    owner: Owner,
     observer: Observer,
     /// The gear and the flight that a client's copy has last told the game of.
     announced: Cell<Option<(i32, bool)>>,
@@ -47,10 +48,7 @@ pub struct Network {
 impl Simulation {
     /// What this copy is. With no replication, every copy decides for itself.
     pub fn role(&self) -> Role {
-        match self.network.link.role() {
-            role if role == Role::Authority || self.method() != ReplicationMethod::None => role,
-            _ => Role::Authority,
-        }
+        Entity::role(self)
     }
 
     /// Whether what a script does to the vehicle counts: on a client, only in the vehicle's step.
@@ -79,28 +77,6 @@ impl Simulation {
             .inspect(|node| network::warn_of_server_call(&self.rig.once, node, call, advice));
     }
 
-    pub fn step_on_network(self: &Rc<Self>, space: &Space, delta: f32) {
-        let (role, train) = (self.role(), &self.network.train);
-        if role != Role::Authority || train.is_new() {
-            train.update(&self.rig);
-        }
-        if role != Role::Owner {
-            self.network.traffic.clear();
-        }
-        match role {
-            Role::Authority => {
-                self.let_go();
-                self.advance(space, delta, Integrator::Engine);
-            }
-            Role::Owner => self.predict(space, delta),
-            Role::Observer => self.follow(space, delta),
-            Role::Waiting => train.units().iter().for_each(|unit| unit.hold()),
-            Role::Hidden => {
-                train.units().iter().for_each(|unit| unit.hold_as(unit::Presence::Ghost))
-            }
-        }
-    }
-
     /// Gives the train back to physics, as the game had set it up, before the game moves it.
     pub fn release_train(&self) {
         self.network.train.update(&self.rig);
@@ -120,7 +96,7 @@ impl Simulation {
 
     pub fn exit_world(&self) {
         self.membership.take();
-        self.network.link.exit();
+        self.entity.exit();
         self.network.observer.leave();
         self.network.traffic.clear();
         self.let_go();
@@ -160,12 +136,12 @@ impl Simulation {
     fn carrier(&self) -> Option<PlatformState> {
         let ground = self.common_ground()?;
         let node = self.space()?.collision().object(ground.body)?.try_cast::<Node>().ok()?;
-        let link = &self.network.link;
+        let link = &self.entity.network;
         let can_move =
-            ground.kind != BodyKind::Static || link.is_mover(|| Some(node.instance_id()));
+            ground.kind != BodyKind::Static || link.is_replicated_body(|| Some(object_id(&node)));
         Some(PlatformState::new(
-            (can_move && !link.withholds_name_of(|| Some(node.instance_id())))
-                .then(|| link.name_of(&node))??,
+            (can_move && !link.withholds_name_of(|| Some(object_id(&node))))
+                .then(|| link.name_of(object_id(&node)))??,
             &ground.motion,
         ))
     }
@@ -196,46 +172,150 @@ impl Simulation {
     }
 }
 
-impl Replica for Simulation {
-    fn controller(&self) -> Option<Controller> {
-        Some(self.controller.get())
+impl Simulated for Simulation {
+    type State = AssemblyState;
+    type Rollback = Option<Replay>;
+
+    const PHASE: Phase = Phase::Vehicles;
+    const INTEGRATION: Integration = Integration::ByEngine;
+
+    fn entity(&self) -> &Entity<Self> {
+        &self.entity
     }
 
-    fn towed_bodies(&self) -> Vec<InstanceId> {
-        if self.method() == ReplicationMethod::None {
+    fn begin_step(&self, delta: f32) -> Option<f32> {
+        self.note_control();
+        let role = self.role();
+        if role != Role::Observer {
+            self.impose_input();
+        }
+        if role != Role::Authority || self.network.train.is_new() {
+            self.network.train.update(&self.rig);
+        }
+        if role != Role::Owner {
+            self.network.traffic.clear();
+        }
+        Some(delta)
+    }
+
+    /// A client's input has been imposed by [`Self::note_control`].
+    fn step_as_authority(&self, _: Option<RemoteInput>, delta: f32) -> bool {
+        let Some(space) = self.space() else { return false };
+        self.let_go();
+        self.advance(&space, delta, Integrator::Engine);
+        true
+    }
+
+    fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
+        let Some(space) = self.space() else { return false };
+        self.predict(VehicleInput::unpack(input), &space, delta);
+        true
+    }
+
+    fn step_as_observer(&self, delta: f32) -> bool {
+        let Some(space) = self.space() else { return false };
+        self.follow(&space, delta);
+        true
+    }
+
+    fn hold_still(&self, role: Role) {
+        let presence =
+            if role == Role::Hidden { unit::Presence::Ghost } else { unit::Presence::Solid };
+        for unit in self.network.train.units() {
+            unit.hold_as(presence);
+        }
+        self.emit_events();
+    }
+
+    fn end_step(&self, _: Role, _: f32) {
+        self.emit_events();
+    }
+
+    fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<AssemblyState> {
+        self.localise(tick, frame, &*self.space()?)
+    }
+
+    fn predicted_state(&self, tick: Tick) -> AssemblyState {
+        for unit in self.network.train.units() {
+            unit.rig.log_damping(tick.into());
+        }
+        self.train_state()
+    }
+
+    fn difference(predicted: &AssemblyState, actual: &AssemblyState) -> Option<Difference> {
+        predicted.difference(actual)
+    }
+
+    fn before_reconciling(&self, actual: Option<&AssemblyState>, delta: f32) {
+        self.prepare_to_reconcile(actual, delta);
+    }
+
+    fn restore(&self, tick: Tick, state: &AssemblyState, delta: f32) -> Option<Replay> {
+        Some(Replay::begin(self, self.space()?, tick, state, delta))
+    }
+
+    fn replay(
+        &self,
+        replay: &mut Option<Replay>,
+        tick: Tick,
+        input: &Frame,
+        _: f32,
+    ) -> AssemblyState {
+        if let Some(replay) = replay {
+            replay.run_tick(self, tick, input);
+        }
+        self.train_state()
+    }
+
+    fn end_rollback(&self, replay: Option<Replay>, is_hand_over: bool, delta: f32) -> f32 {
+        let Some(replay) = replay else { return 0.0 };
+        let before = replay.finish(self);
+        self.ease_correction(&before, is_hand_over, delta)
+    }
+
+    fn after_reconciling(&self) {
+        self.draw_eased();
+    }
+
+    fn is_replicated(&self) -> bool {
+        self.method() != ReplicationMethod::None
+    }
+
+    fn towed_bodies(&self) -> Vec<ObjectId> {
+        if !self.is_replicated() {
             return Vec::new();
         }
-        self.jointed_rigs().iter().filter_map(|rig| Some(rig.body()?.instance_id())).collect()
+        self.jointed_rigs().iter().filter_map(|rig| Some(object_id(&rig.body()?))).collect()
     }
 
-    fn adopt_controller(&self, controller: Controller) {
-        self.set_controller(controller);
+    fn controller_changed(&self) {
+        self.note_control();
+        if let Some(node) = self.node() {
+            node.signals().controller_changed().emit();
+        }
+    }
+
+    fn draw(&self, delta: f32) {
+        self.rig.draw();
+        if !self.attachments.is_bare()
+            && let Some(node) = self.node()
+        {
+            self.attachments.draw(&node, &self.rig, delta);
+        }
     }
 
     fn role_changed(&self, before: Role) {
         let network = &self.network;
-        network.owner.reset();
         network.observer.reset();
         if !matches!(before, Role::Owner | Role::Observer) {
             network.announced.take();
             network.train.units().iter().for_each(|unit| unit.forget_drawing());
         }
-        if let Some(node) = self.node() {
-            super::class::NsVehicle::simulation_of(&node).join_early();
-        }
+        self.join_early();
         self.note_control();
     }
 
-    fn begin_own_tick(&self) {
-        let is_running = self.node().is_some_and(|it| it.is_inside_tree() && it.can_process());
-        if let Some(space) = self.space().filter(|_| is_running && self.role() == Role::Owner) {
-            let engine = Engine::singleton();
-            let delta = engine.get_time_scale() / f64::from(engine.get_physics_ticks_per_second());
-            self.reconcile(&space, delta as f32);
-        }
-    }
-
-    fn capture(&self, audience: Audience) -> Option<Frame> {
+    fn encode_state(&self, audience: Audience) -> Option<Frame> {
         let (method, is_frozen) = (self.method(), self.rig.body()?.is_freeze_enabled());
         if audience == Audience::Owner {
             return (method == ReplicationMethod::Predicted && !is_frozen)
@@ -269,14 +349,10 @@ impl Replica for Simulation {
         })))
     }
 
-    fn input(&self) -> Frame {
-        if self.role() == Role::Authority {
-            return Frame::default();
-        }
+    fn encode_input(&self) -> Frame {
         let input: &mut VehicleInput = &mut self.rig.core.borrow_mut().state.input;
         let frame = input.pack();
         input.gear = None;
-        self.network.owner.note_sent(network::now(), frame.clone());
         frame
     }
 }

@@ -11,12 +11,15 @@ use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{Ease, PublicBodyState, PublicDetail, sample_assembly};
 
 use super::unit::Unit;
-use crate::network::{self, Role};
-use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::network;
+use crate::stepper::{Membership, Space};
 use crate::support::convert::ToEngine;
 use crate::vehicle::body;
+use crate::vehicle::class::NsVehicle;
 use crate::vehicle::rig::Integrator;
 use crate::vehicle::simulation::Simulation;
+use ns_net::Role;
+use ns_world::{Phase, Stepped};
 
 /// A body that is this far from where its velocity led has been put there, in metres.
 const JUMP: f32 = 2.0;
@@ -38,10 +41,12 @@ pub struct Observer {
 struct Early(Weak<Simulation>);
 
 impl Stepped for Early {
-    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
+    fn step(self: Rc<Self>, delta: f32) {
         if let Some(simulation) = self.0.upgrade().filter(|it| it.role() == Role::Observer) {
             simulation.place_train(delta);
-            space.note_moved();
+            if let Some(space) = simulation.space() {
+                space.note_moved();
+            }
         }
     }
 }
@@ -61,20 +66,21 @@ impl Observer {
 
 impl Simulation {
     /// Takes a place in the early part of the tick, for as long as it is an observer.
-    pub(super) fn join_early(self: &Rc<Self>) {
+    pub(super) fn join_early(&self) {
         let mut place = self.network.observer.early.borrow_mut();
-        if self.network.link.role() != Role::Observer {
+        if self.entity.network.role() != Role::Observer {
             *place = None;
-        } else if let Some(body) =
-            self.rig.body().filter(|it| place.is_none() && it.is_inside_tree())
+        } else if place.is_none()
+            && let Some(body) = self.node()
+            && body.is_inside_tree()
         {
-            let early = Rc::new(Early(Rc::downgrade(self)));
+            let early = Rc::new(Early(Rc::downgrade(&NsVehicle::simulation_of(&body))));
             let stepped: Weak<dyn Stepped> = Rc::<Early>::downgrade(&early);
-            *place = Some((early, Membership::join(&body.upcast(), Phase::Bodies, stepped)));
+            *place = Some((early, Membership::join(&body.upcast(), Phase::Followers, stepped)));
         }
     }
 
-    pub(super) fn follow(self: &Rc<Self>, space: &Space, delta: f32) {
+    pub(super) fn follow(&self, space: &Space, delta: f32) {
         self.join_early();
         let (moments, units) = (self.network.observer.moments.take(), self.network.train.units());
         let Some(first) = moments.first() else { return };
@@ -117,7 +123,7 @@ impl Simulation {
     }
 
     fn place_train(&self, delta: f32) {
-        let (link, observer) = (&self.network.link, &self.network.observer);
+        let (link, observer) = (&self.entity.network, &self.network.observer);
         self.network.train.update(&self.rig);
         let (units, settings) = (self.network.train.units(), link.settings());
         let Some(sample) = link.sample() else { return units.iter().for_each(|it| it.hold()) };

@@ -11,7 +11,7 @@ use glam::Vec3;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_net::{Moving, Sample, Tick};
+use ns_net::{KinematicState, Sample, Tick};
 use ns_vehicle::network::{OtherVehicle, sample_assembly};
 
 use super::unit::Unit;
@@ -19,6 +19,7 @@ use crate::mirror::body_id;
 use crate::network;
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
+use crate::support::ids::find_object;
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::simulation::Simulation;
 use crate::vehicle::sweep::hull_of;
@@ -43,7 +44,7 @@ struct Other {
     body: Gd<RigidBody3D>,
     rid: Rid,
     /// For part of a vehicle: its newest state, and the ticks from that to this tick's end.
-    newest: Option<(Moving, f32)>,
+    newest: Option<(KinematicState, f32)>,
     acceleration: Vec3,
     is_passed: bool,
 }
@@ -135,8 +136,8 @@ fn others_near(
             && body.get_world_3d() == vehicle.get_world_3d()
             && !own.contains(body)
     };
-    let movers = simulation.network.link.observed_movers().into_iter();
-    let movers: Vec<_> = movers.filter_map(|it| it.try_cast().ok()).filter(is_near).collect();
+    let movers = simulation.entity.network.observed_bodies().into_iter();
+    let movers: Vec<_> = movers.filter_map(find_object).filter(is_near).collect();
     let mut others: Vec<_> = movers.iter().flat_map(parts_of).collect();
     for body in movers.into_iter().filter(|it| it.get_mass() < LIGHT * vehicle.get_mass()) {
         if others.iter().all(|other| other.body != body) {
@@ -156,7 +157,7 @@ fn others_near(
 fn parts_of(body: &Gd<RigidBody3D>) -> Vec<Other> {
     let Ok(vehicle) = body.clone().try_cast() else { return Vec::new() };
     let (simulation, delta) = (NsVehicle::simulation_of(&vehicle), network::delta());
-    let Some((frame, ticks)) = simulation.network.link.newest() else { return Vec::new() };
+    let Some((frame, ticks)) = simulation.entity.network.newest_state() else { return Vec::new() };
     let sample = Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };
     let part = |(unit, moment): (&Rc<Unit>, ns_vehicle::network::PublicBodyState)| {
         let (body, real) =

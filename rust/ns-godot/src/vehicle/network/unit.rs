@@ -20,6 +20,8 @@ pub struct Unit {
     pub drawn: Cell<Option<BodyState>>,
     /// The gap from the body, or from the server's path, to where it is drawn.
     pub ease: Cell<Option<Ease>>,
+    /// Whether there was such a gap at the start of this tick.
+    pub was_eased: Cell<bool>,
     held: Cell<Option<Held>>,
     /// `Some` while a client moves the body.
     take_over: RefCell<Option<Option<TakeOver>>>,
@@ -48,7 +50,7 @@ struct Held {
 impl Unit {
     pub fn new(rig: Rc<Rig>) -> Rc<Self> {
         let (drawn, ease, held, take_over, is_hidden) = Default::default();
-        Rc::new(Self { rig, drawn, ease, held, take_over, is_hidden })
+        Rc::new(Self { rig, drawn, ease, was_eased: Cell::default(), held, take_over, is_hidden })
     }
 
     pub fn state(&self) -> Option<FullBodyState> {

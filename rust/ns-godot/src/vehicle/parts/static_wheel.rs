@@ -10,8 +10,9 @@ use godot::prelude::*;
 use ns_vehicle::parts::{StaticWheelSettings, wheel_rotation};
 
 use super::Mover;
-use crate::stepper::{Membership, Phase, Space, Stepped};
+use crate::stepper::Membership;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
+use ns_world::{Phase, Stepped};
 
 settings_class! {
     ns_vehicle::static_wheel_table => StaticWheelSettings;
@@ -57,7 +58,7 @@ struct Rolling {
 }
 
 impl Stepped for Rolling {
-    fn step(self: Rc<Self>, _space: &Rc<Space>, _delta: f32) {}
+    fn step(self: Rc<Self>, _delta: f32) {}
 
     fn draw(self: Rc<Self>, _delta: f32) {
         let Some(node) = self.mover.node() else { return };

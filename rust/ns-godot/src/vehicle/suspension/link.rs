@@ -12,7 +12,7 @@ use super::NsVehicleSuspension;
 use super::place::Place;
 use super::trailer::plain_rig;
 use super::visual::{Look, Visual, drawn_pose};
-use crate::stepper::{Membership, Phase, Stepped};
+use crate::stepper::{Membership, Space};
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
@@ -21,6 +21,7 @@ use crate::vehicle::modules::copy_changed;
 use crate::vehicle::rig::Rig;
 use crate::vehicle::tire::{NsVehicleTire, TireSource};
 use crate::vehicle::{alive, ancestor};
+use ns_world::{Phase, Stepped};
 
 #[derive(Default)]
 pub struct Link {
@@ -173,6 +174,11 @@ impl Link {
             rig.add(self.clone());
             rig.read_wheels();
         }
+    }
+
+    /// The physics space of a wheel on a plain body.
+    pub fn space(&self) -> Option<Rc<Space>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
     }
 
     pub fn leave(&self) {

@@ -9,7 +9,8 @@ use ns_vehicle::{Controls, VehicleSettings};
 use rustc_hash::FxHashMap;
 
 use super::link::Link;
-use crate::stepper::{Space, Stepped};
+use ns_world::Stepped;
+
 use crate::vehicle::rig::{Integrator, Rig};
 use crate::vehicle::set_up::NO_BODY;
 
@@ -20,13 +21,14 @@ thread_local! {
 
 /// On a plain body, the first wheel to be stepped in a tick steps them all.
 impl Stepped for Link {
-    fn step(self: Rc<Self>, space: &Rc<Space>, delta: f32) {
+    fn step(self: Rc<Self>, delta: f32) {
         let Some(rig) = self.trailer() else {
             if let Some(node) = self.node() {
                 self.once.warning(NO_BODY, &node, NO_BODY);
             }
             return;
         };
+        let Some(space) = self.space() else { return };
         let tick = Some(Engine::singleton().get_physics_frames());
         if rig.last_tick.replace(tick) != tick {
             {
@@ -36,7 +38,7 @@ impl Stepped for Link {
                 state.switches.animation_mode = rig.body().is_some_and(|it| it.is_freeze_enabled());
             }
             rig.follow_leader();
-            rig.step(None, space, delta, Integrator::Engine);
+            rig.step(None, &space, delta, Integrator::Engine);
             rig.core.borrow_mut().events.clear();
         }
     }

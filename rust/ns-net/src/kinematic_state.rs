@@ -1,0 +1,96 @@
+//! The pose and the velocity of a rigid body, on the wire and between two snapshots.
+
+use glam::{Quat, Vec3};
+
+use crate::quantize::Scale;
+use crate::{Frame, Sample};
+
+/// A quarter of a millimetre, since riders take their velocity from the changes of a platform's pose.
+const POSITION: Scale = Scale(4096.0);
+const ROTATION: Scale = Scale(32_768.0);
+const VELOCITY: Scale = Scale(512.0);
+/// A body that ends this much farther from where its velocities lead was put there, in metres.
+const JUMP: f32 = 2.0;
+
+/// Where a body is, and how it moves. It turns about its centre of mass, which moves in a line.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct KinematicState {
+    /// The position of its origin.
+    pub position: Vec3,
+    /// Its orientation.
+    pub rotation: Quat,
+    /// The velocity of its centre of mass.
+    pub linear: Vec3,
+    /// Its angular velocity.
+    pub angular: Vec3,
+    /// Its centre of mass, in its own space.
+    pub center_of_mass: Vec3,
+}
+
+impl KinematicState {
+    /// How many words it takes.
+    pub const WORDS: usize = 16;
+
+    /// Its words.
+    pub fn pack(&self) -> impl Iterator<Item = i32> + use<> {
+        (POSITION.pack_vector(self.position).into_iter())
+            .chain(VELOCITY.pack_vector(self.linear))
+            .chain(ROTATION.pack_rotation(self.rotation))
+            .chain(VELOCITY.pack_vector(self.angular))
+            .chain(POSITION.pack_vector(self.center_of_mass))
+    }
+
+    /// From the first words of a frame.
+    pub fn unpack(frame: &Frame) -> Self {
+        Self {
+            position: POSITION.unpack_vector(frame.words_at(0)),
+            linear: VELOCITY.unpack_vector(frame.words_at(3)),
+            rotation: ROTATION.unpack_rotation(frame.words_at(6)),
+            angular: VELOCITY.unpack_vector(frame.words_at(10)),
+            center_of_mass: POSITION.unpack_vector(frame.words_at(13)),
+        }
+    }
+
+    /// Where its velocities take it in `seconds`.
+    #[must_use]
+    pub fn ahead(&self, seconds: f32) -> Self {
+        let rotation = (Quat::from_scaled_axis(self.angular * seconds) * self.rotation).normalize();
+        let swing = self.rotation * self.center_of_mass - rotation * self.center_of_mass;
+        Self { position: self.position + self.linear * seconds + swing, rotation, ..*self }
+    }
+
+    /// The body `fraction` of the way to `other`, with its centre of mass on a straight line.
+    #[must_use]
+    pub fn toward(&self, other: &Self, fraction: f32) -> Self {
+        let center_of_mass = self.center_of_mass;
+        let rotation = self.rotation.slerp(other.rotation, fraction);
+        let offset =
+            (self.rotation * center_of_mass).lerp(other.rotation * center_of_mass, fraction);
+        let swing = if self.rotation == other.rotation {
+            Vec3::ZERO
+        } else {
+            offset - rotation * center_of_mass
+        };
+        Self {
+            position: self.position.lerp(other.position, fraction) + swing,
+            rotation,
+            linear: self.linear.lerp(other.linear, fraction),
+            angular: self.angular.lerp(other.angular, fraction),
+            center_of_mass,
+        }
+    }
+
+    /// The body at the moment of a sample, with ticks of `delta` seconds. A teleport is not smoothed.
+    pub fn at<F: AsRef<Frame>>(sample: &Sample<F>, delta: f32) -> Self {
+        let (from, to) = (Self::unpack(sample.from.as_ref()), Self::unpack(sample.to.as_ref()));
+        let span = sample.span * delta;
+        let origin_speed =
+            |it: &Self| it.linear.length() + it.angular.length() * it.center_of_mass.length();
+        let reach = JUMP + origin_speed(&from).max(origin_speed(&to)) * span;
+        if from.position.distance(to.position) > reach {
+            return from.ahead(sample.fraction * span);
+        }
+        let between = from.toward(&to, sample.fraction);
+        if sample.beyond > 0.0 { between.ahead(sample.beyond * delta) } else { between }
+    }
+}

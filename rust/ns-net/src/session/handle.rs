@@ -1,0 +1,295 @@
+//! A node's handle on the network: all that its simulation can ask of the session.
+
+use std::rc::{Rc, Weak};
+
+use ns_core::{ObjectId, PeerId, SERVER, Tick};
+
+use super::directory::Tombstone;
+use super::replica::Replica;
+use super::{Correction, Network, RemoteInput, Replicated, Role, Session, SessionEvent, SyncMode};
+use crate::{Difference, Frame, Message, NetworkSettings, Sample};
+
+/// Ties one node to its copies on the other peers. Offline, its methods do nothing.
+#[derive(Default)]
+pub struct NetworkHandle(Rc<Replica>);
+
+impl Drop for NetworkHandle {
+    /// A node whose signals are blocked can be freed without having called [`Self::exit`].
+    fn drop(&mut self) {
+        self.exit();
+    }
+}
+
+/// These methods are for any role.
+impl NetworkHandle {
+    /// Call when `node` enters the tree. Peers find it by the path that it has at the next step, and
+    /// it keeps that identity when it is reparented.
+    pub fn enter(
+        &self,
+        network: &Rc<Network>,
+        node: ObjectId,
+        simulation: Weak<dyn Replicated>,
+        sync_mode: SyncMode,
+    ) {
+        let replica = &self.0;
+        replica.network.replace(Rc::downgrade(network));
+        replica.node.set(node);
+        replica.simulation.replace(Some(simulation));
+        replica.sync_mode.set(sync_mode);
+        replica.is_present.set(true);
+        if replica.session().is_none() && network.tree().local_peer(node) != SERVER {
+            replica.role.set(Role::Waiting);
+        }
+        network.note_change(replica);
+        self.file_if_removed();
+    }
+
+    /// Call when the node leaves the tree.
+    pub fn exit(&self) {
+        let replica = &self.0;
+        if replica.is_present.replace(false)
+            && let Some(network) = replica.network()
+        {
+            replica.last_position.set(replica.position());
+            network.note_change(replica);
+        }
+        if let Some(tombstone) = replica.tombstone.get()
+            && let Some(session) = replica.session()
+        {
+            let position = replica.last_position.get();
+            replica.tombstone.set(Some(Tombstone { position, ..tombstone }));
+            // A spawner is about to free the clients' copies, which must first read their last
+            // messages. This is also the last moment at which the node's relevance can be judged.
+            let mut clients = self.subscribers();
+            clients.retain(|client| session.may_send_message(replica, *client));
+            session.send_messages_urgently(&clients);
+        }
+    }
+
+    /// The part that this machine's copy plays.
+    pub fn role(&self) -> Role {
+        self.0.role.get()
+    }
+
+    /// The network that the node has entered.
+    pub fn network(&self) -> Option<Rc<Network>> {
+        self.0.network()
+    }
+
+    /// The session that lists the node. That is so from the first step after it has entered the tree.
+    pub fn session(&self) -> Option<Rc<Session>> {
+        self.0.session()
+    }
+
+    /// This machine's tick. It is zero until the node has entered the tree.
+    pub fn now(&self) -> Tick {
+        self.network().map_or(0, |network| network.tree().tick())
+    }
+
+    /// The real time from one tick to the next, in seconds. It is zero until the node has entered
+    /// the tree.
+    pub fn tick_duration(&self) -> f32 {
+        self.network().map_or(0.0, |network| network.tree().tick_duration())
+    }
+
+    /// This machine's network settings.
+    pub fn settings(&self) -> NetworkSettings {
+        self.session().map(|session| session.settings()).unwrap_or_default()
+    }
+
+    /// This machine's id.
+    ///
+    /// In a physics tick the session has just checked the id, so this costs nothing. At other times
+    /// it calls `ask_engine`, which returns `None` if the engine cannot be asked.
+    pub fn local_peer(&self, ask_engine: impl FnOnce() -> Option<PeerId>) -> PeerId {
+        let session = if self.0.is_present.get() { self.session() } else { None };
+        let last_known = session.map(|session| session.local_peer());
+        match last_known {
+            Some(peer) if self.network().is_some_and(|network| network.is_in_tick()) => peer,
+            _ => ask_engine().or(last_known).unwrap_or(SERVER),
+        }
+    }
+
+    /// The time to `peer` and back, in seconds.
+    pub fn round_trip(&self, peer: PeerId) -> f32 {
+        self.session().map_or(0.0, |session| session.round_trip(peer))
+    }
+
+    /// On the server, the present tick. On a client, the server's tick that observers show in this
+    /// step. It is `None` offline.
+    pub fn view_tick(&self) -> Option<f64> {
+        let session = self.session()?;
+        if session.is_server() { Some(session.now().into()) } else { session.client.view_tick() }
+    }
+
+    /// The name by which other peers can find `node`, which need not be replicated itself.
+    pub fn name_of(&self, node: ObjectId) -> Option<String> {
+        self.session()?.name_of(node)
+    }
+
+    /// The node that a peer has named. It is always one under the multiplayer API's root.
+    pub fn find(&self, name: &str) -> Option<ObjectId> {
+        self.session()?.find_by_name(name)
+    }
+
+    /// Whether a node is a replicated moving body. Offline, `node` is not even called.
+    pub fn is_replicated_body(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
+        let Some(session) = self.session() else { return false };
+        if !session.is_server() && !session.is_client() {
+            return false;
+        }
+        let Some(node) = node() else { return false };
+        session.directory.borrow().by_node.get(&node).is_some_and(|replica| replica.is_body())
+    }
+
+    /// Sends a message to the node's copy on `peer`, reliably and in order with all others to it.
+    ///
+    /// A client can send only to the server, at a limited size and rate. The server sends nothing to
+    /// a client that the node is not relevant to. Scripts may run.
+    pub fn send(&self, peer: PeerId, message: Vec<u8>) {
+        let Some(session) = self.session() else { return };
+        let replica = &self.0;
+        if peer == SERVER {
+            if let Some(net_id) = replica.on_client.net_id.get()
+                && self.role().is_following()
+            {
+                session.queue_message(peer, Message::ToNode(net_id, message));
+            }
+        } else if let Some(net_id) = replica.on_server.net_id_on(peer)
+            && session.may_send_message(replica, peer)
+        {
+            session.queue_message(peer, Message::ToNode(net_id, message));
+        }
+    }
+}
+
+/// These methods are for the server.
+impl NetworkHandle {
+    /// The clients that have a copy of the node.
+    pub fn subscribers(&self) -> Vec<PeerId> {
+        self.0.on_server.subscribed_peers()
+    }
+
+    /// The input of the client that controls the node, or `None` if no client does.
+    pub fn remote_input(&self) -> Option<RemoteInput> {
+        let session = self.session().filter(|session| session.is_server())?;
+        let peer = self.0.controlling_peer().filter(|peer| *peer != SERVER)?;
+        let net_id = self.0.on_server.net_id_on(peer);
+        Some(net_id.and_then(|net_id| session.server.input(peer, net_id)).unwrap_or_default())
+    }
+
+    /// Whether anything may be kept from any client.
+    pub fn limits_relevance(&self) -> bool {
+        self.session().is_some_and(|session| session.is_server() && session.limits_relevance())
+    }
+
+    /// Whether the state that is being encoded must not name a node, because that node is not
+    /// relevant to the client. As a rule `node` is not even called.
+    pub fn withholds_name_of(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
+        self.session().is_some_and(|session| session.server.name_filter.withholds(node))
+    }
+
+    /// Whether a message to `peer` may hold this name. Scripts may run.
+    pub fn may_name(&self, name: &str, peer: PeerId) -> bool {
+        match self.session() {
+            Some(session) if session.limits_relevance() => {
+                session.find_by_name(name).is_none_or(|node| session.may_name(node, peer))
+            }
+            _ => true,
+        }
+    }
+
+    /// Sends `peer` the node's state at once, if it has just become relevant. Scripts may run.
+    pub fn reveal_if_relevant(&self, peer: PeerId) {
+        if let Some(session) = self.session() {
+            session.reveal_if_relevant(&self.0, peer);
+        }
+    }
+
+    /// Notes that `peer` has used the node, and so may be told if that use removes it.
+    pub fn note_user(&self, peer: PeerId) {
+        self.0.on_server.last_user.set(Some(peer));
+    }
+
+    /// Call before the node is freed for good, together with its nearest `ancestors` ancestors.
+    ///
+    /// Every copy is then told to go, even one that a client loads later, for as long as `holder` is
+    /// in the tree.
+    pub fn remove_for_good(&self, holder: ObjectId, ancestors: u8) {
+        let replica = &self.0;
+        let position = replica.position().or(replica.last_position.get());
+        replica.tombstone.set(Some(Tombstone { holder, ancestors, position }));
+        self.file_if_removed();
+
+        let has_left_already = !replica.is_present.get() && replica.session().is_none();
+        let former_session = replica.former_session.borrow().upgrade();
+        if has_left_already && let Some(session) = former_session {
+            session.announce_late_removal(replica);
+        }
+    }
+
+    /// Files a removed node without waiting for the step. A node that is removed while its level
+    /// loads is freed before then, and its tombstone needs its path.
+    fn file_if_removed(&self) {
+        let replica = &self.0;
+        if replica.tombstone.get().is_some()
+            && replica.session().is_none()
+            && let Some(node) = replica.node_in_tree()
+            && let Some(session) = self.network().and_then(|network| network.session_of(node))
+        {
+            session.add_replica(replica);
+        }
+    }
+}
+
+/// These methods are for a client.
+impl NetworkHandle {
+    /// For an owner: takes the newest state from the server, and the tick here at whose end it holds.
+    pub fn take_server_state(&self) -> Option<(Tick, Frame)> {
+        self.0.on_client.owner_state.take()
+    }
+
+    /// For an owner: tells the game that its prediction was wrong, and that the correction has moved
+    /// the node by `distance`. Scripts may run.
+    pub fn report_correction(&self, difference: Difference, distance: f32) {
+        let Some(session) = self.session() else { return };
+        let tick = self.0.on_client.newest_tick.get().unwrap_or_default();
+        let correction = Correction { node: self.0.node_in_tree(), tick, difference, distance };
+        session.statistics.borrow_mut().corrections += 1;
+        session.statistics.borrow_mut().last_correction = Some(correction.clone());
+        session.notify(SessionEvent::Corrected(correction));
+    }
+
+    /// For an observer: the public states before and after the time that it must show. Past the last
+    /// state, the sample goes on for at most the setting `max_extrapolation`.
+    pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
+        let session = self.session()?;
+        let mut sample =
+            self.0.on_client.public_states.borrow().at(session.client.view_tick()?)?;
+        let max_ticks = session.settings().max_extrapolation / session.tick_duration();
+        sample.beyond = sample.beyond.min(max_ticks);
+        Some(sample)
+    }
+
+    /// For an observer: the newest public state, and the ticks from it to the time that owners predict.
+    pub fn newest_state(&self) -> Option<(Rc<Frame>, f32)> {
+        let predicted_tick = self.session()?.predicted_tick()?;
+        let (tick, frame) = self.0.on_client.public_states.borrow().newest()?.clone();
+        Some((frame, (predicted_tick - i64::from(tick)).max(0) as f32))
+    }
+
+    /// For an observer: says that it is drawn between its last two ticks in this frame.
+    pub fn note_drawn_between_ticks(&self) {
+        if let Some(session) = self.session() {
+            session.client.draws_between_ticks.set(true);
+        }
+    }
+
+    /// Every moving body that this client shows in the past.
+    pub fn observed_bodies(&self) -> Vec<ObjectId> {
+        let Some(session) = self.session() else { return Vec::new() };
+        let directory = session.directory.borrow();
+        let observed = directory.bodies.values().filter(|body| body.role.get() == Role::Observer);
+        observed.filter_map(|body| body.node_in_tree()).collect()
+    }
+}

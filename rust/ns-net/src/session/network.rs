@@ -1,0 +1,171 @@
+//! The network: every session in this process, and the nodes that are on their way in or out of one.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ns_core::ObjectId;
+
+use super::replica::Replica;
+use super::{SceneTree, Session, SessionEvent};
+
+/// What has called the script that is running.
+///
+/// A client warns of a call that has no effect there. But a handler of a signal that fires on every
+/// peer may make such calls freely, because the same handler makes them on the server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Caller {
+    /// The game's own code, such as its `_physics_process`.
+    #[default]
+    Game,
+    /// Something that happens on every peer, such as `vacated` or a change of a synced property.
+    EveryPeer,
+    /// The addon's step, which emits signals such as `landed` and those of a player's focus.
+    Step,
+}
+
+/// Owns one [`Session`] for each multiplayer API. A game has one as a rule, and a test has several.
+pub struct Network {
+    tree: Rc<dyn SceneTree>,
+    sessions: RefCell<Vec<Rc<Session>>>,
+    /// The nodes that have entered or left the tree since the last step. They are not filed at once,
+    /// because a reparented node does both, and a new one may yet be renamed.
+    changed: RefCell<Vec<Rc<Replica>>>,
+    caller: Cell<Caller>,
+    is_in_tick: Cell<bool>,
+}
+
+impl Network {
+    /// A network with no sessions yet.
+    pub fn new(tree: Rc<dyn SceneTree>) -> Rc<Self> {
+        Rc::new(Self {
+            tree,
+            sessions: RefCell::default(),
+            changed: RefCell::default(),
+            caller: Cell::default(),
+            is_in_tick: Cell::default(),
+        })
+    }
+
+    /// The tree that the nodes are in.
+    pub fn tree(&self) -> &(dyn SceneTree + 'static) {
+        &*self.tree
+    }
+
+    /// Every session, oldest first.
+    pub fn sessions(&self) -> Vec<Rc<Session>> {
+        self.sessions.borrow().clone()
+    }
+
+    /// The session of a node that is in the tree. It is made on first use. Scripts may run.
+    pub fn session_of(self: &Rc<Self>, node: ObjectId) -> Option<Rc<Session>> {
+        let api = self.tree.multiplayer_of(node)?;
+        let known = self.sessions.borrow().iter().find(|session| session.api == api).cloned();
+        if let Some(session) = known {
+            if session.root().is_none() {
+                session.root.set(self.tree.multiplayer_root(node));
+            }
+            return Some(session);
+        }
+        let session = Session::new(self, self.tree.clone(), api, self.tree.multiplayer_root(node));
+        self.sessions.borrow_mut().push(session.clone());
+        session.update_connection();
+        Some(session)
+    }
+
+    /// What has called the script that is running.
+    pub fn caller(&self) -> Caller {
+        self.caller.get()
+    }
+
+    /// Runs `work`, and counts the scripts that it runs as called by `caller`.
+    pub fn call_as<R>(&self, caller: Caller, work: impl FnOnce() -> R) -> R {
+        let outer = self.caller.replace(caller);
+        let result = work();
+        self.caller.set(outer);
+        result
+    }
+
+    /// Notices connections that have begun or ended, and APIs that have been freed. Scripts may run.
+    pub fn update_connections(&self) {
+        let has_ended = |session: &mut Rc<Session>| !session.multiplayer().exists();
+        let ended: Vec<_> = self.sessions.borrow_mut().extract_if(.., has_ended).collect();
+        for session in ended {
+            session.update_connection();
+            session.notify(SessionEvent::Ended);
+            self.changed.borrow_mut().extend(session.replicas());
+        }
+        for session in self.sessions() {
+            session.update_connection();
+        }
+    }
+
+    /// Has each server send its snapshots, and each peer read its packets. Scripts may run.
+    pub fn exchange_packets(&self) {
+        for session in self.sessions() {
+            session.exchange_packets();
+        }
+        self.is_in_tick.set(true);
+    }
+
+    /// Files the nodes that have come or gone, and has each client send its inputs. From here until
+    /// [`Self::send_messages`], scripts count as called by the step. Scripts may run.
+    pub fn send_inputs(self: &Rc<Self>) {
+        self.caller.set(Caller::Step);
+        for session in self.sessions() {
+            session.client.set_aside.update(self.tree());
+        }
+        self.file_changed_nodes();
+        for session in self.sessions() {
+            if session.is_client() {
+                session.client.send_inputs(&session);
+            }
+        }
+    }
+
+    /// Ends a tick, and sends its reliable messages. Scripts may run.
+    pub fn send_messages(&self) {
+        self.is_in_tick.set(false);
+        self.caller.set(Caller::Game);
+        for session in self.sessions() {
+            session.flush_messages();
+        }
+    }
+
+    /// Ends every session, so that each lets go of the engine's objects while the engine still runs.
+    pub fn shut_down(&self) {
+        self.changed.take();
+        self.sessions.take();
+    }
+
+    /// Whether it is between [`Self::exchange_packets`] and [`Self::send_messages`].
+    pub(super) fn is_in_tick(&self) -> bool {
+        self.is_in_tick.get()
+    }
+
+    /// Notes that a node has entered or left the tree.
+    pub(super) fn note_change(&self, replica: &Rc<Replica>) {
+        self.changed.borrow_mut().push(replica.clone());
+    }
+
+    /// Moves each node that has entered or left the tree to its session. Scripts may run.
+    pub(super) fn file_changed_nodes(self: &Rc<Self>) {
+        let changed = self.changed.take();
+        let present_session = |replica: &Replica| {
+            let node = replica.node_in_tree()?;
+            replica.is_present.get().then(|| self.session_of(node))?
+        };
+        // The nodes that leave go first, because a level that is loaded again has the same paths.
+        for replica in &changed {
+            if let Some(old) = replica.session()
+                && !present_session(replica).is_some_and(|new| Rc::ptr_eq(&old, &new))
+            {
+                old.remove_replica(replica);
+            }
+        }
+        for replica in &changed {
+            if let Some(session) = present_session(replica) {
+                session.add_replica(replica);
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! A replica: all that a session knows of this machine's copy of one node.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use glam::Vec3;
+use ns_core::{ObjectId, PeerId, Tick};
+
+use super::directory::{PathHashes, Tombstone};
+use super::{Network, Replicated, Role, SceneTree, Session, SessionEvent, SyncMode};
+use crate::{Frame, NetId, ReplicaId, Timeline};
+
+/// One node's record. The node's [`NetworkHandle`](super::NetworkHandle) shares it with the session.
+#[derive(Default)]
+pub(super) struct Replica {
+    pub network: RefCell<Weak<Network>>,
+    pub node: Cell<ObjectId>,
+    pub simulation: RefCell<Option<Weak<dyn Replicated>>>,
+    pub sync_mode: Cell<SyncMode>,
+    pub role: Cell<Role>,
+    /// Whether the node has said that it is in the tree.
+    pub is_present: Cell<bool>,
+    /// The session whose directory lists the node.
+    pub session: RefCell<Weak<Session>>,
+    /// The session that listed the node before it left the tree.
+    pub former_session: RefCell<Weak<Session>>,
+    /// The node's number in that directory.
+    pub id: Cell<ReplicaId>,
+    pub paths: Cell<Option<PathHashes>>,
+    /// It is set once the node has been removed for good.
+    pub tombstone: Cell<Option<Tombstone>>,
+    /// Where the node was when it last left the tree.
+    pub last_position: Cell<Option<Vec3>>,
+    pub on_server: ServerRecord,
+    pub on_client: ClientRecord,
+}
+
+/// The part of a [`Replica`] that only the server uses.
+#[derive(Default)]
+pub(super) struct ServerRecord {
+    /// Each client that has a copy of the node, and that client's id for it.
+    pub subscribers: RefCell<Vec<(PeerId, NetId)>>,
+    /// The clients that the node is not relevant to.
+    pub hidden_from: RefCell<Vec<PeerId>>,
+    /// The clients that have dropped a copy of the node, so that their next copy is from a reload.
+    pub reloaded_by: RefCell<Vec<PeerId>>,
+    /// The client that used the node last. It is told of the node's removal in any case.
+    pub last_user: Cell<Option<PeerId>>,
+}
+
+/// The part of a [`Replica`] that only a client uses.
+#[derive(Default)]
+pub(super) struct ClientRecord {
+    /// This client's id for the node, once it has asked the server for it.
+    pub net_id: Cell<Option<NetId>>,
+    /// The node's number in the server's directory.
+    pub server_id: Cell<Option<ReplicaId>>,
+    /// Whether the server has had this node, even if it has it no longer.
+    pub was_on_server: Cell<bool>,
+    /// The server's tick of the newest snapshot that held the node.
+    pub newest_tick: Cell<Option<Tick>>,
+    /// For an observer: the recent public states, by the server's ticks.
+    pub public_states: RefCell<Timeline<Rc<Frame>>>,
+    /// For an owner: the newest whole state, and the tick of this client's last input before it.
+    pub owner_state: RefCell<Option<(Tick, Frame)>>,
+    /// Whether the session has made the node invisible, and must show it again.
+    made_invisible: Cell<bool>,
+}
+
+impl Replica {
+    pub fn network(&self) -> Option<Rc<Network>> {
+        self.network.borrow().upgrade()
+    }
+
+    pub fn session(&self) -> Option<Rc<Session>> {
+        self.session.borrow().upgrade()
+    }
+
+    pub fn simulation(&self) -> Option<Rc<dyn Replicated>> {
+        self.simulation.borrow().as_ref()?.upgrade()
+    }
+
+    /// The node, while it is in the tree.
+    pub fn node_in_tree(&self) -> Option<ObjectId> {
+        let node = self.node.get();
+        self.network()?.tree().is_in_tree(node).then_some(node)
+    }
+
+    pub fn is_body(&self) -> bool {
+        self.sync_mode.get() == SyncMode::Body
+    }
+
+    pub fn is_in_snapshots(&self) -> bool {
+        self.sync_mode.get() != SyncMode::Messages
+    }
+
+    /// The peer whose input drives the node.
+    pub fn controlling_peer(&self) -> Option<PeerId> {
+        let controller = self.simulation()?.controller()?;
+        let node = self.node_in_tree()?;
+        let network = self.network()?;
+        controller.resolve(|| network.tree().authority(node))
+    }
+
+    /// The peer that drives the node, or whose requests the node carries out.
+    pub fn player(&self) -> Option<PeerId> {
+        self.controlling_peer().or_else(|| self.simulation()?.requesting_peer())
+    }
+
+    /// Where the node is, or else where the nearest 3D node above it is.
+    pub fn position(&self) -> Option<Vec3> {
+        let network = self.network()?;
+        let tree = network.tree();
+        let pose = tree.ancestry(self.node.get()).find_map(|node| tree.pose(node))?;
+        Some(pose.translation.into())
+    }
+
+    /// Changes the copy's role, and tells its simulation and the game. Scripts may run.
+    pub fn set_role(&self, role: Role) {
+        let before = self.role.replace(role);
+        if before == role {
+            return;
+        }
+        if before == Role::Observer {
+            self.on_client.public_states.borrow_mut().clear();
+        }
+        if role != Role::Owner {
+            self.on_client.owner_state.take();
+        }
+        if self.is_body()
+            && let Some(network) = self.network()
+        {
+            self.update_visibility(network.tree());
+        }
+        if let Some(simulation) = self.simulation() {
+            simulation.role_changed(before);
+        }
+        let has_relevance_changed = before == Role::Hidden || role == Role::Hidden;
+        if self.is_body()
+            && has_relevance_changed
+            && let Some(session) = self.session()
+        {
+            let is_relevant = role != Role::Hidden;
+            session
+                .notify(SessionEvent::RelevanceChanged { node: self.node_in_tree(), is_relevant });
+        }
+    }
+
+    /// Makes a hidden body invisible, and visible again later. One that the game has hidden stays so.
+    fn update_visibility(&self, tree: &dyn SceneTree) {
+        let Some(node) = self.node_in_tree() else { return };
+        let Some(is_visible) = tree.is_visible(node) else { return };
+        let must_hide = self.role.get() == Role::Hidden && is_visible;
+        if self.on_client.made_invisible.replace(must_hide) != must_hide {
+            tree.set_visible(node, !must_hide);
+        }
+    }
+}
+
+impl ServerRecord {
+    pub fn subscribed_peers(&self) -> Vec<PeerId> {
+        self.subscribers.borrow().iter().map(|(peer, _)| *peer).collect()
+    }
+
+    /// The id that `peer` has for its copy of the node, if it has one.
+    pub fn net_id_on(&self, peer: PeerId) -> Option<NetId> {
+        let subscribers = self.subscribers.borrow();
+        subscribers.iter().find(|(subscriber, _)| *subscriber == peer).map(|(_, net_id)| *net_id)
+    }
+
+    pub fn is_hidden_from(&self, peer: PeerId) -> bool {
+        self.hidden_from.borrow().contains(&peer)
+    }
+
+    pub fn set_hidden_from(&self, peer: PeerId, is_hidden: bool) {
+        let mut hidden_from = self.hidden_from.borrow_mut();
+        hidden_from.retain(|other| *other != peer);
+        if is_hidden {
+            hidden_from.push(peer);
+        }
+    }
+}
+
+impl ClientRecord {
+    /// Forgets all that belongs to one subscription.
+    pub fn reset(&self) {
+        self.net_id.take();
+        self.server_id.take();
+        self.newest_tick.take();
+        self.public_states.borrow_mut().clear();
+    }
+}

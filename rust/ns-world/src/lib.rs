@@ -1,0 +1,21 @@
+//! The world: every simulated thing, the tick that steps them, their history and their rollback.
+//!
+//! - [`World::tick`] is the whole tick, from top to bottom. Start reading there.
+//! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
+//!   replicates it, predicts it and rolls it back.
+//! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
+//!   Rust does in this crate's tests.
+
+mod entity;
+mod history;
+mod rollback;
+mod schedule;
+mod simulated;
+mod tick;
+
+pub use entity::Entity;
+pub use history::Past;
+pub use rollback::{PredictionCheck, Predictions};
+pub use schedule::{Phase, ScheduleHandle, Stepped};
+pub use simulated::{Integration, Simulated};
+pub use tick::{Engine, TickStage, World};

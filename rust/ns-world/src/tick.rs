@@ -1,0 +1,200 @@
+//! The world, and its tick.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use ns_net::{Caller, Network, Session};
+
+use crate::history::{Past, PoseHistory};
+use crate::schedule::{Phase, Schedule, ScheduleHandle, Stepped};
+
+/// The points in a tick at which the engine calls [`World::tick`], in the order of time.
+///
+/// The engine owns the main loop, and runs the game's scripts and its own physics between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TickStage {
+    /// The tick has begun, and no script has run in it yet.
+    BeforeScripts,
+    /// Every `_physics_process` of the game has run.
+    AfterScripts,
+    /// The physics tweens have run too. This stage comes only when the world asks for it.
+    AfterTweens,
+    /// The engine's physics step is next. This stage comes only when the world asks for it.
+    BeforePhysics,
+    /// The physics step is over, and a frame is about to be processed.
+    AfterPhysics,
+}
+
+/// What the tick needs from the engine. Each method acts on every physics space.
+pub trait Engine {
+    /// Has [`World::tick`] called with `stage`, later in this tick.
+    fn request_stage(&self, stage: TickStage, delta: f32);
+    /// Whether a physics tween may still move something in this tick.
+    fn has_running_tweens(&self) -> bool;
+
+    /// Copies the engine's bodies into the collision scene, and runs `steps`, which search it.
+    fn with_updated_scene(&self, steps: &mut dyn FnMut());
+    /// Copies the bodies again, if an entity has said that it has moved one.
+    fn update_moved_bodies(&self);
+
+    /// Whether a character has solved a contact with a rigid body by itself in this tick.
+    fn has_solved_contacts(&self) -> bool;
+    /// Keeps the coming physics step from solving those contacts a second time.
+    fn disable_solved_contacts(&self);
+    /// Undoes that after the step, and applies the impulses that have waited for it.
+    fn restore_solved_contacts(&self);
+    /// Emits the rigid bodies' signals for those contacts. Scripts may run.
+    fn report_solved_contacts(&self);
+}
+
+/// Owns all that is stepped, the network sessions, and the history of the last two seconds.
+pub struct World {
+    engine: Box<dyn Engine>,
+    network: Rc<Network>,
+    schedule: Rc<Schedule>,
+    poses: PoseHistory,
+    /// The members that wait for this tick's tweens.
+    postponed: RefCell<Vec<Weak<dyn Stepped>>>,
+    publishers: RefCell<Vec<Rc<dyn Fn()>>>,
+}
+
+impl World {
+    /// Runs one stage of the tick. `delta` is the simulated time of the tick, in seconds.
+    pub fn tick(&self, stage: TickStage, delta: f32) {
+        match stage {
+            TickStage::BeforeScripts => {
+                // 1. Finish the last tick, whose rigid bodies the engine has now moved.
+                self.engine.restore_solved_contacts();
+                self.engine.report_solved_contacts();
+                self.network.update_connections();
+                self.poses.record(&self.network);
+
+                // 2. A server sends that state in snapshots. Every peer reads what has arrived.
+                self.network.exchange_packets();
+
+                // 3. A client corrects the rigid bodies that it predicts, before scripts see them.
+                self.reconcile_rigid_bodies(delta);
+            }
+
+            // 4. The game's scripts run, and set this tick's inputs.
+            TickStage::AfterScripts => {
+                // 5. A client sends those inputs. A script may have connected just now.
+                self.network.update_connections();
+                self.network.send_inputs();
+
+                // 6. Step the entities. A character that a client predicts is corrected first.
+                self.engine.with_updated_scene(&mut || self.step_members(delta));
+                if !self.postponed.borrow().is_empty() {
+                    self.engine.request_stage(TickStage::AfterTweens, delta);
+                } else if self.engine.has_solved_contacts() {
+                    self.engine.request_stage(TickStage::BeforePhysics, delta);
+                }
+
+                // 7. Send what has changed in the nodes that do not travel in snapshots.
+                self.publish();
+                self.network.send_messages();
+            }
+
+            // 8. Tweens move their platforms, and then the characters on those are stepped.
+            TickStage::AfterTweens => {
+                self.engine.with_updated_scene(&mut || self.step_postponed(delta));
+                self.engine.disable_solved_contacts();
+            }
+
+            // 9. The engine moves the rigid bodies, but leaves out what characters have solved.
+            TickStage::BeforePhysics => self.engine.disable_solved_contacts(),
+            TickStage::AfterPhysics => self.engine.restore_solved_contacts(),
+        }
+    }
+
+    /// Has each member update what is drawn. Call it once a frame, after the game's `_process`.
+    pub fn draw(&self, delta: f32) {
+        let is_drawn = |member: &dyn Stepped| member.is_drawn();
+        self.schedule.for_each_running(is_drawn, |_, member| member.draw(delta));
+    }
+
+    fn reconcile_rigid_bodies(&self, delta: f32) {
+        if !self.network.sessions().iter().any(|session| session.is_client()) {
+            return;
+        }
+        self.network.call_as(Caller::EveryPeer, || {
+            let is_due = |member: &dyn Stepped| member.reconciles_before_scripts();
+            self.schedule.for_each_running(is_due, |_, member| member.reconcile(delta));
+        });
+    }
+
+    /// Steps each running member, in the order of the [`Phase`]s.
+    fn step_members(&self, delta: f32) {
+        self.postponed.borrow_mut().clear();
+        let mut are_followers_placed = false;
+        let mut has_running_tweens = None;
+        self.schedule.for_each_running(
+            |_| true,
+            |phase, member| {
+                if phase > Phase::Followers && !are_followers_placed {
+                    are_followers_placed = true;
+                    self.engine.update_moved_bodies();
+                }
+                if member.waits_for_tweens()
+                    && *has_running_tweens.get_or_insert_with(|| self.engine.has_running_tweens())
+                {
+                    self.postponed.borrow_mut().push(Rc::downgrade(&member));
+                } else {
+                    member.step(delta);
+                }
+            },
+        );
+    }
+
+    fn step_postponed(&self, delta: f32) {
+        for member in self.postponed.take().iter().filter_map(Weak::upgrade) {
+            member.step(delta);
+        }
+    }
+
+    fn publish(&self) {
+        let publishers = self.publishers.borrow().clone();
+        for publish in publishers {
+            publish();
+        }
+    }
+}
+
+impl World {
+    /// A world with nothing in it.
+    pub fn new(engine: Box<dyn Engine>, network: Rc<Network>) -> Self {
+        Self {
+            engine,
+            network,
+            schedule: Rc::default(),
+            poses: PoseHistory::default(),
+            postponed: RefCell::default(),
+            publishers: RefCell::default(),
+        }
+    }
+
+    /// The network sessions.
+    pub fn network(&self) -> &Rc<Network> {
+        &self.network
+    }
+
+    /// Steps `member` on each tick in which `is_running` returns true, until the result is dropped.
+    pub fn add_member(
+        &self,
+        phase: Phase,
+        member: Weak<dyn Stepped>,
+        is_running: Box<dyn Fn() -> bool>,
+    ) -> ScheduleHandle {
+        self.schedule.add(phase, member, is_running)
+    }
+
+    /// Calls `publish` at the end of each tick, just before the reliable messages are sent.
+    pub fn add_publisher(&self, publish: impl Fn() + 'static) {
+        self.publishers.borrow_mut().push(Rc::new(publish));
+    }
+
+    /// The moving bodies of `session` as they were on `tick`. Only a server remembers them.
+    pub fn past(&self, session: Rc<Session>, tick: f64) -> Past {
+        self.poses.at(&self.network, session, tick)
+    }
+}

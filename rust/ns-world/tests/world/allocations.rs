@@ -1,0 +1,122 @@
+//! A steady tick allocates nothing but the frames that the game hands in.
+
+use std::rc::Rc;
+
+use ns_net::*;
+
+use ns_world::{PredictionCheck, Predictions};
+
+use crate::harness::DELTA;
+
+/// The client drives the first node, the last stands still, and all others move.
+const OWN: NetId = 1;
+const RESTING: NetId = 200;
+const TICKS_PER_SNAPSHOT: Tick = 3;
+const INPUT_DEPTH: usize = 3;
+
+/// What the game makes for one tick.
+struct Frames {
+    sent: Inputs,
+    recorded: Frame,
+    states: Vec<(NetId, Rc<Frame>, bool)>,
+}
+
+impl Frames {
+    fn of(tick: Tick) -> Self {
+        let frame = |seed: u32| Frame {
+            words: vec![seed as i32 * 1000; KinematicState::WORDS],
+            bytes: vec![seed as u8; 4],
+        };
+        let state = |net_id| {
+            let seed = if net_id == RESTING { 0 } else { net_id + tick % 7 };
+            (net_id, Rc::new(frame(seed)), net_id == OWN)
+        };
+        Self {
+            sent: Inputs(vec![(OWN, frame(tick % 7))]),
+            recorded: frame(tick % 7),
+            states: (OWN..=RESTING).map(state).collect(),
+        }
+    }
+}
+
+/// Both ends of a connection.
+#[derive(Default)]
+struct Game {
+    input_sender: InputSender,
+    packet: InputPacket,
+    buffer: InputBuffer,
+    sender: SnapshotSender,
+    receiver: SnapshotReceiver,
+    records: Vec<SnapshotRecord>,
+    clock: ServerClock,
+    timeline: Timeline<i32>,
+    predictions: Predictions<i32>,
+    packet_count: u32,
+    replay_count: u32,
+}
+
+impl Game {
+    /// With `is_lost`, the client's packet does not arrive.
+    fn tick(&mut self, tick: Tick, frames: Frames, is_lost: bool) {
+        let bytes = self.input_sender.write(tick, frames.sent, self.receiver.acks());
+        self.predictions.record(tick, frames.recorded, 0);
+        if !is_lost {
+            self.packet.read(bytes).expect("it is whole");
+            self.buffer.receive(self.packet.tick, self.packet.inputs());
+            self.sender.acknowledge(self.packet.acks);
+        }
+        self.buffer.advance(INPUT_DEPTH, DELTA);
+        if let Some(last_input_run) =
+            self.buffer.last_run().filter(|_| tick.is_multiple_of(TICKS_PER_SNAPSHOT))
+        {
+            self.snapshot(
+                SnapshotHeader {
+                    tick,
+                    last_input_run,
+                    last_input_received: self.buffer.last_received(),
+                },
+                frames.states,
+            );
+        }
+        self.clock.advance(tick, 0.1, DELTA);
+        std::hint::black_box(self.clock.view_tick().and_then(|view| self.timeline.at(view)));
+    }
+
+    fn snapshot(&mut self, header: SnapshotHeader, states: Vec<(NetId, Rc<Frame>, bool)>) {
+        for bytes in self.sender.write(header, states) {
+            let last_input_received =
+                self.receiver.read(bytes, &mut self.records).expect("it is whole");
+            self.clock.note_snapshot(last_input_received, header.tick, DELTA);
+            self.timeline.insert(last_input_received.tick, self.records[0].frame.word(0), 30);
+            self.packet_count += 1;
+        }
+        let check = self.predictions.check(header.last_input_run, |_| None);
+        self.predictions.replay(header.last_input_run, 0, header.tick, |_, input| input.word(0));
+        self.replay_count += u32::from(check == PredictionCheck::Right);
+    }
+}
+
+/// The allocations of two seconds of ticks, once the lists have found their size.
+fn allocations(is_lost: impl Fn(Tick) -> bool) -> u64 {
+    let mut game = Game::default();
+    (OWN..=RESTING).for_each(|net_id| game.receiver.open(net_id));
+    (1..=120).for_each(|tick| game.tick(tick, Frames::of(tick), is_lost(tick)));
+    (game.packet_count, game.replay_count) = (0, 0);
+    let ticks: Vec<_> = (121..=240).map(|tick| (tick, Frames::of(tick))).collect();
+    let measured = allocation_counter::measure(|| {
+        ticks.into_iter().for_each(|(tick, frames)| game.tick(tick, frames, is_lost(tick)));
+    });
+    assert_eq!(game.replay_count, 120 / TICKS_PER_SNAPSHOT);
+    assert!(game.packet_count > game.replay_count, "a snapshot takes several packets");
+    measured.count_total
+}
+
+#[test]
+fn inputs_snapshots_and_replays_allocate_nothing() {
+    assert_eq!(allocations(|_| false), 0);
+}
+
+#[test]
+fn lost_inputs_allocate_nothing() {
+    assert_eq!(allocations(|tick| tick % 5 < 2), 0);
+}

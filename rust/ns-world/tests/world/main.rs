@@ -1,0 +1,7 @@
+//! Servers and clients in one process, with no engine.
+
+mod allocations;
+mod harness;
+mod prediction;
+mod sessions;
+mod slider;
