@@ -1,80 +1,118 @@
-//! The character, as its host holds it.
+//! [`Character`], which a host holds, and [`CharacterCore`], the data inside it.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
-use ns_collision::{AreaGravity, BodyId, Capsule};
+use ns_collision::{AreaGravity, Capsule};
 use ns_core::ObjectId;
 use smallvec::SmallVec;
 
 use crate::contact::RiderMass;
+use crate::context::MoveScratch;
 use crate::motion::{QueryCache, Slide};
-use crate::moving::MoveScratch;
 use crate::poses::PoseLog;
 use crate::processing::StageRunner;
-use crate::rest::{Rest, Sleep};
+use crate::rest::{RestDetector, SleepConditions};
 use crate::stock::StutterDetector;
 use crate::view::RenderState;
 use crate::{
-    CharacterBodySettings, CharacterImpact, CharacterSettings, CharacterState, CharacterWorld,
+    CharacterBodySettings, CharacterEvent, CharacterSettings, CharacterState, CharacterWorld,
 };
 
-/// Something that a move did. A replay reports none.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CharacterEvent {
-    /// It jumped.
-    Jumped,
-    /// It came to ground, at this speed into the surface.
-    Landed(f32),
-    /// It lost the ground, in any way but a teleport.
-    LeftGround,
-    /// A provider or a modifier began to act on it.
-    SourceStarted(ObjectId),
-    /// A provider or a modifier ceased to.
-    SourceStopped(ObjectId),
-    /// It was caught in a space that is too small for it.
-    Crushed,
-    /// A rigid body ran into it.
-    HitBy(CharacterImpact),
-    /// It was put somewhere.
-    Teleported,
-    /// The body that it rides moves in jerks, as one does that is moved outside the physics tick.
-    PlatformStutters(BodyId),
+/// A character.
+///
+/// Some of its methods run scripts, and those scripts may call any of its methods again. So the
+/// methods take `&self`, and borrow the [`CharacterCore`] only between scripts.
+#[derive(Default)]
+pub struct Character {
+    core: RefCell<CharacterCore>,
+    pub(crate) runner: RefCell<StageRunner>,
+    pub(crate) is_moving: Cell<bool>,
+    /// An empty list that is lent to the host to fill. It is kept so that a move allocates nothing.
+    pub(crate) spare_list: Cell<Vec<ObjectId>>,
+    /// What must stay the same for the character to sleep on. It is `None` while it is awake.
+    pub(crate) sleep: Cell<Option<SleepConditions>>,
 }
 
-/// The part of a character that native code works on. No method of it runs a script.
+impl Character {
+    /// Borrows the settings and the state to read them. Drop the borrow before a script runs.
+    pub fn core(&self) -> Ref<'_, CharacterCore> {
+        self.core.borrow()
+    }
+
+    /// Borrows the settings and the state to change them, which wakes the character. Drop the borrow
+    /// before a script runs.
+    pub fn core_mut(&self) -> RefMut<'_, CharacterCore> {
+        self.sleep.set(None);
+        self.core.borrow_mut()
+    }
+
+    /// Like [`Self::core_mut`], for a change that no move depends on.
+    pub(crate) fn core_mut_without_waking(&self) -> RefMut<'_, CharacterCore> {
+        self.core.borrow_mut()
+    }
+
+    /// Removes and returns the events since the last call.
+    pub fn take_events(&self) -> SmallVec<[CharacterEvent; 4]> {
+        self.core_mut_without_waking().events.drain(..).collect()
+    }
+
+    /// Whether a move, a stage or a processor's callback is running.
+    pub fn is_busy(&self) -> bool {
+        self.is_moving.get() || !self.runner.borrow().is_idle()
+    }
+}
+
+/// A character's settings, state and caches. None of its methods runs a script.
 pub struct CharacterCore {
     /// The character's own settings.
     pub settings: CharacterSettings,
-    /// Those of its body in the engine.
+    /// The settings of its body in the physics engine.
     pub body: CharacterBodySettings,
-    /// Whether anything controls it. If not, its inputs are neutral.
+    /// Whether a player or an AI controls the character. If not, its inputs are neutral.
     pub is_controlled: bool,
-    /// All that is saved.
+    /// Everything that is saved and rolled back.
     pub state: CharacterState,
-    /// What has happened since the host last emptied this list.
+    /// The events that the host has not taken yet.
     pub events: Vec<CharacterEvent>,
-    /// The past tick that this move repeats.
+
+    /// The replay that is going on, after a load or a rollback.
+    pub(crate) replay: Option<ReplayWindow>,
+    /// During a move that is a replay: the past tick that it repeats.
     pub(crate) replayed_tick: Option<u64>,
-    /// The tick on which a state was last loaded, and how many moves had been made by then.
-    pub(crate) rewound: Option<(u64, u64)>,
     pub(crate) query_cache: QueryCache,
     pub(crate) scratch: MoveScratch,
-    /// How the latest part of the sweep went. It is too large to clear with the trail.
-    pub(crate) slide: Slide,
+    /// The slide of the latest substep. It is apart from `scratch` because it is too large to clear
+    /// on every move.
+    pub(crate) last_slide: Slide,
+    /// The character's mass as the rigid body under it feels it.
     pub(crate) rider: Option<RiderMass>,
-    pub(crate) rest: Rest,
-    pub(crate) view: RenderState,
-    pub(crate) poses: PoseLog,
+    pub(crate) rest: RestDetector,
+    pub(crate) render: RenderState,
+    pub(crate) pose_log: PoseLog,
     pub(crate) stutter_detector: StutterDetector,
 }
 
+/// Says which moves are replays, after an older state has been restored.
+#[derive(Clone, Copy)]
+pub(crate) struct ReplayWindow {
+    /// The tick on which the state was restored. No move on a later tick is a replay.
+    pub tick: u64,
+    /// The replay ends when the character's move count is back at this number.
+    pub end_move: u64,
+}
+
 impl CharacterCore {
-    /// The capsule's height at present.
+    /// The capsule's present height, which a crouch makes less than the setting.
     pub fn height(&self) -> f32 {
         self.state.height.unwrap_or(self.settings.height).max(2.0 * self.settings.radius)
     }
 
-    /// What the areas round the character make of its gravity.
+    /// Whether the running move is a replay of one that has been made before.
+    pub fn is_replaying(&self) -> bool {
+        self.replayed_tick.is_some()
+    }
+
+    /// The gravity of the areas that the capsule is in.
     pub(crate) fn area_gravity(&self, world: &dyn CharacterWorld) -> AreaGravity {
         let feet = self.state.data.target_position;
         let up = self.state.orientation.up;
@@ -82,11 +120,7 @@ impl CharacterCore {
         world.area_gravity(capsule, self.body.layer, self.replayed_tick)
     }
 
-    /// Whether this move has been made before.
-    pub fn is_replaying(&self) -> bool {
-        self.replayed_tick.is_some()
-    }
-
+    /// Counts an event in the state. Unless this is a replay, it is also queued for the host.
     pub(crate) fn emit(&mut self, event: CharacterEvent) {
         self.state.event_counts.add(event);
         if !self.is_replaying() {
@@ -103,55 +137,16 @@ impl Default for CharacterCore {
             is_controlled: true,
             state: CharacterState::default(),
             events: Vec::new(),
+            replay: None,
             replayed_tick: None,
-            rewound: None,
             query_cache: QueryCache::default(),
             scratch: MoveScratch::default(),
-            slide: Slide::default(),
+            last_slide: Slide::default(),
             rider: None,
-            rest: Rest::default(),
-            view: RenderState::default(),
-            poses: PoseLog::default(),
+            rest: RestDetector::default(),
+            render: RenderState::default(),
+            pose_log: PoseLog::default(),
             stutter_detector: StutterDetector::default(),
         }
-    }
-}
-
-/// A character. Its methods may be called from the scripts that they run.
-#[derive(Default)]
-pub struct Character {
-    core: RefCell<CharacterCore>,
-    pub(crate) processing: RefCell<StageRunner>,
-    pub(crate) is_moving: Cell<bool>,
-    /// Lent to the host to fill, and kept so that a move allocates nothing.
-    pub(crate) spare_list: Cell<Vec<ObjectId>>,
-    pub(crate) sleep: Cell<Option<Sleep>>,
-}
-
-impl Character {
-    /// Settings and state, to read. Let go before a script runs.
-    pub fn core(&self) -> Ref<'_, CharacterCore> {
-        self.core.borrow()
-    }
-
-    /// Settings and state, to change, which wakes the character. Let go before a script runs.
-    pub fn core_mut(&self) -> RefMut<'_, CharacterCore> {
-        self.sleep.set(None);
-        self.core_unwoken()
-    }
-
-    /// The same, for what no move depends on.
-    pub(crate) fn core_unwoken(&self) -> RefMut<'_, CharacterCore> {
-        self.core.borrow_mut()
-    }
-
-    /// What has happened since the last call.
-    pub fn take_events(&self) -> SmallVec<[CharacterEvent; 4]> {
-        self.core_unwoken().events.drain(..).collect()
-    }
-
-    /// Whether a move, a stage or a processor's callback is under way.
-    pub fn is_busy(&self) -> bool {
-        self.is_moving.get() || !self.processing.borrow().is_idle()
     }
 }

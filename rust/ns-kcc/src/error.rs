@@ -1,14 +1,14 @@
-//! Refusals, worded for the game's author.
+//! The character's errors, worded for the game's author, and the checks of values from scripts.
 
 use glam::Vec3;
 use ns_core::VariableError;
 
 /// The greatest size of a velocity, a force or the like. Sums of such values stay far from overflow.
-const GREATEST_VALUE: f32 = 1e6;
-/// How far from the origin a character can be put, in metres.
-const FARTHEST: f32 = 1e7;
+const MAX_VALUE: f32 = 1e6;
+/// How far from the origin a character can be put along each axis, in metres.
+const MAX_COORDINATE: f32 = 1e7;
 
-/// Why a call changed nothing.
+/// Why a call on a character was refused. A refused call changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum CharacterError {
@@ -26,8 +26,8 @@ pub enum CharacterError {
     EndlessNesting { stage: String, depth: usize },
     #[error("one stage has enqueued {0} post-processes, so the chain is endless and was stopped")]
     EndlessPostProcess(usize),
-    #[error("the input \"{name}\" was dropped: a character holds at most {most} named inputs")]
-    TooManyInputs { name: String, most: usize },
+    #[error("the input \"{name}\" was dropped: a character holds at most {max} named inputs")]
+    TooManyInputs { name: String, max: usize },
     #[error(transparent)]
     Variable(#[from] VariableError),
     #[error("the state was not saved: {0}")]
@@ -43,34 +43,39 @@ pub enum CharacterError {
 }
 
 impl CharacterError {
+    /// The error for a value that is out of range. `allowed` completes "it must be".
     pub(crate) fn value(name: &'static str, value: impl ToString, allowed: &'static str) -> Self {
         Self::Value { name, value: value.to_string(), allowed }
     }
 }
 
-/// `vector`, if it can be a velocity, a force or the like.
+/// Returns `vector` if it is finite and small enough to be a velocity, a force or the like.
 pub fn check_vector(name: &'static str, vector: Vec3) -> Result<Vec3, CharacterError> {
-    let is_allowed = vector.abs().cmple(Vec3::splat(GREATEST_VALUE)).all();
-    is_allowed
-        .then_some(vector)
-        .ok_or_else(|| CharacterError::value(name, vector, "finite, and at most a million"))
+    if vector.abs().cmple(Vec3::splat(MAX_VALUE)).all() {
+        Ok(vector)
+    } else {
+        Err(CharacterError::value(name, vector, "finite, and at most a million"))
+    }
 }
 
-/// `number`, if it can be a speed, an angle or the like.
+/// Returns `number` if it is finite and small enough to be a speed, an angle or the like.
 pub fn check_number(name: &'static str, number: f32) -> Result<f32, CharacterError> {
-    let is_allowed = number.abs() <= GREATEST_VALUE;
-    is_allowed
-        .then_some(number)
-        .ok_or_else(|| CharacterError::value(name, number, "finite, and at most a million"))
+    if number.abs() <= MAX_VALUE {
+        Ok(number)
+    } else {
+        Err(CharacterError::value(name, number, "finite, and at most a million"))
+    }
 }
 
-/// `position`, if a character can be there.
+/// Returns `position` if a character can be there.
 pub fn check_position(name: &'static str, position: Vec3) -> Result<Vec3, CharacterError> {
-    is_position(position).then_some(position).ok_or_else(|| {
-        CharacterError::value(name, position, "finite, and within 10,000 km of the origin")
-    })
+    if is_valid_position(position) {
+        Ok(position)
+    } else {
+        Err(CharacterError::value(name, position, "finite, and within 10,000 km of the origin"))
+    }
 }
 
-pub(crate) fn is_position(position: Vec3) -> bool {
-    position.abs().cmple(Vec3::splat(FARTHEST)).all()
+pub(crate) fn is_valid_position(position: Vec3) -> bool {
+    position.abs().cmple(Vec3::splat(MAX_COORDINATE)).all()
 }

@@ -1,24 +1,29 @@
-//! What a character needs from the game round it.
+//! The two traits through which a character reaches the game round it.
+//!
+//! In a game, `ns-godot` implements them with the engine and GDScript. The tests implement them with a
+//! collision scene and closures.
 
 use glam::Affine3A;
 use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
 use ns_core::{ObjectId, Variables};
 
 use crate::stock::NativeProcessor;
-use crate::{BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, MassProperties, Stage};
+use crate::{
+    BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, InputRange, MassProperties, Stage,
+};
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {
-    /// As [`ns_collision::Scene::gather`].
+    /// Replaces the contents of `nearby` with the geometry that `query` selects.
     fn gather(&self, query: &Query, nearby: &mut Nearby);
 
-    /// A body's motion on a past tick, or at present.
+    /// A body's pose and velocity on a past tick, or at present if `tick` is `None`.
     fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion>;
 
-    /// What moves a body.
+    /// Whether a body is static, kinematic, rigid, a character or a trigger.
     fn kind(&self, body: BodyId) -> Option<BodyKind>;
 
-    /// Whether peers are told how this body moves.
+    /// Whether the server tells its clients how this body moves.
     fn is_replicated(&self, _body: BodyId) -> bool {
         false
     }
@@ -26,90 +31,60 @@ pub trait CharacterWorld {
     /// The present tick.
     fn tick(&self) -> u64;
 
-    /// The strength of the world's gravity.
+    /// The strength of the world's default gravity, in m/s².
     fn gravity(&self) -> f32;
 
-    /// As [`ns_collision::Scene::area_gravity`].
+    /// The gravity of the areas that overlap `capsule` and whose masks hold `layer`.
     fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity;
 
-    /// Where a provider or a seat is.
+    /// The present pose of a provider or a seat, or `None` if it is not in the world.
     fn pose(&self, id: ObjectId) -> Option<Affine3A>;
 
     /// The mass of a rigid body, or of a client's copy of one that the server simulates.
     fn mass(&self, body: BodyId) -> Option<f32>;
 
-    /// A rigid body that is simulated on this machine, and its motion with every impulse so far.
+    /// A rigid body that is simulated on this machine. Its motion includes every impulse so far.
     fn rigid_body(&self, body: BodyId) -> Option<(MassProperties, Motion)>;
 
     /// Applies an impulse to a rigid body.
     fn apply_impulse(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming);
 
-    /// Has the engine pass a rigid body through the character in its coming step, because the
+    /// Tells the engine to let a rigid body pass through the character in its coming step, because the
     /// character solves their contact.
     fn take_over_contact(&self, body: BodyId, closeness: Closeness);
 }
 
-/// The start or the end of an interaction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum SourceChange {
-    Start,
-    Stop,
-}
-
-/// A stage object's turns in its stage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StageObjectCall {
-    /// Before the processors.
-    Before,
-    /// After the processors, and before the post-processes.
-    Execute,
-    /// Last of all.
-    After,
-}
-
-/// The variables that a processor declares, each with its default.
-#[derive(Clone, Debug, Default)]
-pub struct Declarations {
-    /// What it keeps for each character.
-    pub state: Variables,
-    /// What it reads from the controller.
-    pub inputs: Variables,
-    /// The limits of some of those inputs, by name.
-    pub input_ranges: Vec<(String, crate::InputRange)>,
-    /// The names of the state that other players see.
-    pub public: Vec<String>,
-}
-
-/// The processors and their providers. A method that says so may run a script, which may call any
-/// method of the character.
+/// The processors, their scripts and their providers.
+///
+/// Some of these methods may run a script, and say so. That script may call any method of the
+/// character.
 pub trait CharacterHost: CharacterWorld {
-    /// What a game can hand to the processors of a stage.
+    /// The type of the value that a game can pass to the processors of a stage.
     type StageObject;
 
-    /// Appends the character's own processors.
+    /// Appends the character's own processors to `list`.
     fn own_processors(&self, list: &mut Vec<ObjectId>);
 
-    /// Appends the processors of a provider, or `subject` itself if it is a processor.
-    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>);
+    /// Appends a provider's processors to `list`. If `source` is itself a processor, it appends that.
+    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>);
 
-    /// Appends the providers that act on whatever touches `body`.
+    /// Appends to `list` the providers that act on any character that touches `body`.
     fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>);
 
-    /// Whether a provider or a modifier is still there.
-    fn exists(&self, subject: ObjectId) -> bool;
+    /// Whether a provider or a modifier has not been freed.
+    fn exists(&self, source: ObjectId) -> bool;
 
-    /// Whether an interaction may start or stop now. May run a script.
-    fn allows(&self, subject: ObjectId, change: SourceChange) -> bool;
+    /// Whether a provider or a modifier may start or stop acting now. It may run a script.
+    fn allows(&self, source: ObjectId, change: SourceChange) -> bool;
 
-    /// What a processor's script declares. May run a script.
+    /// The variables and inputs that a processor's script declares. It may run a script.
     fn declarations(&self, processor: ObjectId) -> Declarations;
 
-    /// Higher goes first. May run a script.
+    /// A processor's priority: a higher one runs earlier. It may run a script.
     fn priority(&self, processor: ObjectId) -> f32;
 
-    /// Hands over a processor's native part, if it has one.
-    fn with_stock<R>(
+    /// Calls `visit` with a processor's native part. Returns `None` if the processor is unknown.
+    fn with_native<R>(
         &self,
         processor: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
@@ -118,19 +93,66 @@ pub trait CharacterHost: CharacterWorld {
     /// A number that changes whenever the settings or the script of one of this character's processors do.
     fn edition(&self) -> u64;
 
-    /// A number that changes whenever [`Self::own_processors`] would answer otherwise. When a body's
+    /// A number that changes whenever the answer of [`Self::own_processors`] does. When a body's
     /// providers change, the host calls [`ns_collision::Scene::mark_changed`] instead.
     fn lists_edition(&self) -> u64;
 
-    /// The built-in hooks that a processor's script defines, and whether it decides its priority.
-    fn scripted_hooks(&self, processor: ObjectId) -> (Hooks, bool);
+    /// Which methods a processor's script defines.
+    fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo;
 
     /// Whether a processor's script defines a stage that the game has named.
-    fn defines(&self, processor: ObjectId, stage: &Stage) -> bool;
+    fn defines_stage(&self, processor: ObjectId, stage: &Stage) -> bool;
 
-    /// Runs a hook of a processor's script.
-    fn call(&self, processor: ObjectId, hook: &Hook, object: Option<&Self::StageObject>);
+    /// Runs one hook of a processor's script.
+    fn call_script_hook(
+        &self,
+        processor: ObjectId,
+        hook: &Hook,
+        stage_object: Option<&Self::StageObject>,
+    );
 
-    /// Gives a stage object its turn. May run a script.
-    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, moment: StageObjectCall);
+    /// Runs one of a stage object's methods, if it has that method.
+    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, call: StageObjectCall);
+}
+
+/// What is about to happen to a provider or a modifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceChange {
+    /// It is about to start acting on the character.
+    Start,
+    /// It is about to stop.
+    Stop,
+}
+
+/// The three points of a stage at which its stage object is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StageObjectCall {
+    /// Before the processors.
+    Before,
+    /// After the processors, and before the post-processes.
+    Execute,
+    /// After the post-processes.
+    After,
+}
+
+/// Which methods a processor's script defines.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ProcessorScriptInfo {
+    /// The built-in hooks that the script defines.
+    pub hooks: Hooks,
+    /// Whether the script has a method that returns the processor's priority.
+    pub decides_priority: bool,
+}
+
+/// The variables and inputs that a processor declares.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    /// The variables that it keeps for each character, with their first values.
+    pub state: Variables,
+    /// The inputs that it reads from the controller, with their defaults.
+    pub inputs: Variables,
+    /// The limits of some of those inputs, by name.
+    pub input_ranges: Vec<(String, InputRange)>,
+    /// The names of the state variables that other players see.
+    pub public_names: Vec<String>,
 }

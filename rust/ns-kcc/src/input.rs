@@ -1,118 +1,114 @@
-//! What the controller asks for. Each input holds until it is changed.
+//! What the controller asks the character to do. Each input holds until it is changed.
 
 use glam::Vec3;
 use ns_core::{ObjectId, Variable, VariableError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Character, CharacterCore, CharacterError, check_vector};
+use crate::{ActiveProcessor, Character, CharacterCore, CharacterError, check_vector};
 
-/// Far more than a game has buttons; it stops a script that makes up a name on every tick.
-const MAX_NAMED: usize = 64;
+/// The most named inputs that a character holds. It stops a script that makes up a name on every tick.
+const MAX_NAMED_INPUTS: usize = 64;
 
-/// The controller's wishes, apart from the look.
+/// The controller's input, apart from the look.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CharacterInput {
-    /// Where to go, no longer than 1.
+    /// Where to go. Its length is at most 1.
     pub direction: Vec3,
-    /// The speed, where a velocity was asked for.
+    /// The speed to go at, if the controller has asked for a velocity.
     pub speed: Option<f32>,
     /// Whether to jump. The next move clears it.
     pub jump: bool,
-    /// The inputs that processors read. They are held even while no processor declares them.
+    /// The inputs that processors read, by name. One is held even while no processor declares it.
     pub named: Vec<(String, Variable)>,
 }
 
 impl CharacterInput {
-    /// Asks for a direction. Its length, up to 1, scales the speed.
-    pub fn set_direction(&mut self, direction: Vec3) -> Result<(), CharacterError> {
-        self.direction = check_vector("the input direction", direction)?.clamp_length_max(1.0);
-        self.speed = None;
+    fn find(&self, name: &str) -> Option<&Variable> {
+        self.named.iter().find(|(held_name, _)| held_name == name).map(|(_, value)| value)
+    }
+}
+
+// A game sets its inputs on every tick. These methods wake the character only if the input changes.
+impl Character {
+    /// Asks to go in a direction. Its length, up to 1, scales the speed.
+    pub fn set_input_direction(&self, direction: Vec3) -> Result<(), CharacterError> {
+        let direction = check_vector("the input direction", direction)?;
+        self.set_movement_input(direction.clamp_length_max(1.0), None);
         Ok(())
     }
 
     /// Asks for a velocity, which the character reaches if it is fast enough.
-    pub fn set_velocity(&mut self, velocity: Vec3) -> Result<(), CharacterError> {
-        self.direction = check_vector("the input velocity", velocity)?.normalize_or_zero();
-        self.speed = Some(velocity.length());
+    pub fn set_input_velocity(&self, velocity: Vec3) -> Result<(), CharacterError> {
+        let velocity = check_vector("the input velocity", velocity)?;
+        self.set_movement_input(velocity.normalize_or_zero(), Some(velocity.length()));
         Ok(())
     }
 
-    fn find(&self, name: &str) -> Option<&Variable> {
-        self.named.iter().find(|(held, _)| held == name).map(|(_, value)| value)
-    }
-}
-
-impl Character {
-    /// Sets the input's direction and speed. Asking for the same again does not wake the character.
-    pub fn steer(
-        &self,
-        steer: impl FnOnce(&mut CharacterInput) -> Result<(), CharacterError>,
-    ) -> Result<(), CharacterError> {
-        let mut new = CharacterInput::default();
-        steer(&mut new)?;
-        let is_same =
-            |old: &CharacterInput| (old.direction, old.speed) == (new.direction, new.speed);
-        if !is_same(&self.core().state.input) {
-            let input = &mut self.core_mut().state.input;
-            (input.direction, input.speed) = (new.direction, new.speed);
-        }
-        Ok(())
-    }
-
-    /// As [`CharacterCore::set_input`]. Holding the same again does not wake the character.
+    /// Holds a named input, as [`CharacterCore::set_input`] does.
     pub fn set_input(&self, name: &str, value: Variable) -> Result<(), CharacterError> {
-        let is_held =
-            self.core().state.input.named.iter().any(|(own, held)| own == name && *held == value);
-        if is_held { Ok(()) } else { self.core_mut().set_input(name, value) }
+        let is_unchanged = self.core().state.input.find(name) == Some(&value);
+        if is_unchanged { Ok(()) } else { self.core_mut().set_input(name, value) }
+    }
+
+    fn set_movement_input(&self, direction: Vec3, speed: Option<f32>) {
+        let is_unchanged = {
+            let input = &self.core().state.input;
+            input.direction == direction && input.speed == speed
+        };
+        if !is_unchanged {
+            let input = &mut self.core_mut().state.input;
+            input.direction = direction;
+            input.speed = speed;
+        }
     }
 }
 
 impl CharacterCore {
-    /// Holds a named input. If a processor declares it, it must be of that type.
+    /// Holds a named input. If a processor declares that input, the value must be of its type.
     pub fn set_input(&mut self, name: &str, value: Variable) -> Result<(), CharacterError> {
         if !value.is_finite() {
-            let (name, value) = (name.to_owned(), format!("{value:?}"));
-            return Err(VariableError::NotFinite { name, value }.into());
+            let value = format!("{value:?}");
+            return Err(VariableError::NotFinite { name: name.to_owned(), value }.into());
         }
-        let mut defaults = self.state.processors.iter().filter_map(|it| it.inputs.find(name));
-        if let Some(default) = defaults.find(|default| as_type_of(default, &value).is_none()) {
-            let (declared, given) = (default.type_name(), value.type_name());
-            return Err(VariableError::WrongType { name: name.to_owned(), declared, given }.into());
+        for default in self.input_defaults(name) {
+            if convert_to_type_of(default, &value).is_none() {
+                let declared = default.type_name();
+                let given = value.type_name();
+                return Err(VariableError::WrongType { name: name.into(), declared, given }.into());
+            }
         }
         let named = &mut self.state.input.named;
-        match named.iter().position(|(held, _)| held == name) {
-            Some(at) => named[at].1 = value,
-            None if named.len() < MAX_NAMED => named.push((name.to_owned(), value)),
+        match named.iter().position(|(held_name, _)| held_name == name) {
+            Some(index) => named[index].1 = value,
+            None if named.len() < MAX_NAMED_INPUTS => named.push((name.to_owned(), value)),
             None => {
-                return Err(CharacterError::TooManyInputs {
-                    name: name.to_owned(),
-                    most: MAX_NAMED,
-                });
+                let name = name.to_owned();
+                return Err(CharacterError::TooManyInputs { name, max: MAX_NAMED_INPUTS });
             }
         }
         Ok(())
     }
 
-    /// A named input as `processor` declares it, or as any does. It has its default while input is
-    /// off, and is otherwise clamped to every range that a processor declares for it.
-    pub fn input(
-        &self,
-        name: &str,
-        processor: Option<ObjectId>,
-    ) -> Result<Variable, CharacterError> {
-        let mut members = self.state.processors.iter();
-        let asker = members.clone().find(|member| Some(member.id) == processor);
+    /// Reads a named input for the processor `reader`.
+    ///
+    /// The input has its default until it is set, and while input is off. Otherwise it is clamped to
+    /// every range that any processor declares for it.
+    pub fn input(&self, name: &str, reader: Option<ObjectId>) -> Result<Variable, CharacterError> {
         let declarer =
-            asker.into_iter().chain(&mut members).find(|it| it.inputs.find(name).is_some());
-        let member = declarer.or(asker).ok_or(CharacterError::NoProcessor("get_input"))?;
-        let default = member.inputs.get(name)?;
-        let held = self.state.input.find(name).filter(|_| self.takes_input());
-        let Some(value) = held.and_then(|held| as_type_of(default, held)) else {
+            self.declarer_of(name, reader).ok_or(CharacterError::NoProcessor("get_input"))?;
+        let default = declarer.inputs.get(name)?;
+        let held = if self.takes_input() { self.state.input.find(name) } else { None };
+        let Some(mut value) = held.and_then(|held| convert_to_type_of(default, held)) else {
             return Ok(default.clone());
         };
-        let ranges = self.state.processors.iter().flat_map(|member| &member.input_ranges);
-        let ranges = ranges.filter(|(limited, _)| limited == name);
-        Ok(ranges.fold(value, |value, (_, range)| range.clamp(value)))
+        for processor in &self.state.processors {
+            for (limited_name, range) in &processor.input_ranges {
+                if limited_name == name {
+                    value = range.clamp(value);
+                }
+            }
+        }
+        Ok(value)
     }
 
     /// Whether the controller's input counts.
@@ -120,13 +116,27 @@ impl CharacterCore {
         self.state.is_input_enabled && self.is_controlled
     }
 
+    /// Whether a named input is held at `true`, and counts.
     pub(crate) fn is_pressed(&self, name: &str) -> bool {
         self.takes_input() && self.state.input.find(name) == Some(&Variable::Bool(true))
     }
+
+    /// The default of a named input, from each processor that declares it.
+    pub(crate) fn input_defaults(&self, name: &str) -> impl Iterator<Item = &Variable> {
+        self.state.processors.iter().filter_map(move |processor| processor.inputs.find(name))
+    }
+
+    /// The processor whose declaration of an input applies: the reader's own, or else the first. If no
+    /// processor declares the input, it is the reader, so that the error lists the reader's inputs.
+    fn declarer_of(&self, name: &str, reader: Option<ObjectId>) -> Option<&ActiveProcessor> {
+        let reader = reader.and_then(|id| self.state.processor(id));
+        let mut candidates = reader.into_iter().chain(&self.state.processors);
+        candidates.find(|processor| processor.inputs.find(name).is_some()).or(reader)
+    }
 }
 
-/// An int may stand for a float, as in GDScript.
-fn as_type_of(default: &Variable, value: &Variable) -> Option<Variable> {
+/// `value` as the type of `default`, if it can be that. An int may stand for a float, as in GDScript.
+fn convert_to_type_of(default: &Variable, value: &Variable) -> Option<Variable> {
     match (default, value) {
         (Variable::Float(_), Variable::Int(number)) => Some(Variable::Float(*number as f64)),
         _ => (default.type_name() == value.type_name()).then(|| value.clone()),

@@ -1,4 +1,4 @@
-//! The limits that a processor sets on a named input.
+//! The limits that a processor sets on a named input. They hold whatever a client sends.
 
 use ns_core::Variable;
 
@@ -26,7 +26,8 @@ pub enum InputRangeError {
 }
 
 impl InputRange {
-    /// The range, if it suits an input with this default.
+    /// Returns the range if it suits an input with this default. `None` stands for an input that is not
+    /// declared.
     pub fn checked(self, default: Option<&Variable>) -> Result<Self, InputRangeError> {
         let holds_default = match (self, default.ok_or(InputRangeError::Undeclared)?) {
             (Self::Between(min, max), Variable::Int(value)) => {

@@ -1,4 +1,7 @@
 //! Which way the character stands, faces and looks.
+//!
+//! The up direction may point anywhere. So the body's yaw and the look are angles in a reference
+//! frame whose +Y is the up direction. While the character is upright, that frame is the world's.
 
 use std::f32::consts::{PI, TAU};
 
@@ -7,41 +10,41 @@ use serde::{Deserialize, Serialize};
 
 use crate::{CharacterCore, CharacterError, FacingMode, check_number, check_vector};
 
-/// Up to this change of the up direction, as the cosine of 10°, the feet stay where they are. A
-/// greater one turns the capsule about its middle, or it would swing into the floor.
-const SLIGHT_TILT: f32 = 0.985;
-/// Below this cosine, rounding decides the axis of the shortest turn between two directions.
-const UPSIDE_DOWN: f32 = -1.0 + 1e-5;
+/// If the up direction changes by less than 10°, the capsule turns about its feet. This is the cosine
+/// of that angle. A greater change turns it about its middle, or it would swing into the floor.
+const SLIGHT_TILT_COSINE: f32 = 0.985;
+/// Two directions with a cosine below this are opposite, so no turn between them is the shortest.
+const OPPOSITE_COSINE: f32 = -1.0 + 1e-5;
 
-/// The direction of the gaze, in radians.
+/// The direction in which the character looks, in radians.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LookAngles {
-    /// Above the horizon.
+    /// The angle above the horizon.
     pub pitch: f32,
-    /// To the left of the frame's -Z.
+    /// The angle to the left of the reference frame's -Z.
     pub yaw: f32,
 }
 
-/// What turns to face a direction.
+/// What turns when the character is told to face a direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turning {
-    /// The body, and the gaze only if the body follows that.
+    /// The body turns. The look turns too only in [`FacingMode::Look`], where the body follows it.
     Body,
-    /// Both.
-    BodyAndGaze,
+    /// The body and the look turn.
+    BodyAndLook,
 }
 
-/// Two turns about the up direction, and the frame that they are measured in.
+/// The rotation of the character's body and of its look.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Orientation {
     /// The unit up direction.
     pub up: Vec3,
-    /// Takes +Y to `up`. It follows each change of `up` by the shortest turn, so that the view never
-    /// spins, even at a planet's pole.
+    /// The reference frame, which takes +Y to `up`. It follows each change of `up` by the shortest
+    /// turn, so that the view never spins, even at a planet's pole.
     pub frame: Quat,
-    /// The body's yaw.
+    /// The body's yaw in the reference frame, in radians.
     pub facing: f32,
-    /// The gaze.
+    /// The look in the reference frame.
     pub look: LookAngles,
 }
 
@@ -52,87 +55,86 @@ impl Default for Orientation {
 }
 
 impl Orientation {
-    /// The body's rotation.
-    pub fn body(&self) -> Quat {
+    /// The body's rotation in the world.
+    pub fn body_rotation(&self) -> Quat {
         self.frame * Quat::from_rotation_y(self.facing)
     }
 
-    /// The rotation of the gaze.
-    pub fn gaze(&self) -> Quat {
+    /// The look's rotation in the world.
+    pub fn look_rotation(&self) -> Quat {
         self.frame * Quat::from_rotation_y(self.look.yaw) * Quat::from_rotation_x(self.look.pitch)
     }
 
-    /// The yaw that faces along `direction`, unless that is straight up or down.
+    /// The yaw that faces along `direction`, or `None` if that points straight up or down.
     pub fn yaw_of(&self, direction: Vec3) -> Option<f32> {
-        let level = (self.frame.inverse() * direction).with_y(0.0);
-        (level.length_squared() > f32::EPSILON).then(|| libm::atan2f(-level.x, -level.z))
+        let heading = (self.frame.inverse() * direction).with_y(0.0);
+        (heading.length_squared() > f32::EPSILON).then(|| libm::atan2f(-heading.x, -heading.z))
     }
 
-    /// Turns body and gaze together.
+    /// Turns the body and the look together, about the up direction.
     pub(crate) fn turn(&mut self, angle: f32) {
-        self.facing = wrap(self.facing + angle);
-        self.look.yaw = wrap(self.look.yaw + angle);
+        self.facing = wrap_angle(self.facing + angle);
+        self.look.yaw = wrap_angle(self.look.yaw + angle);
     }
 
+    /// Turns the reference frame to a new unit up direction.
     pub(crate) fn set_up(&mut self, up: Vec3) {
-        // Upside down, any axis is as short: roll about the forward one, which keeps the heading.
-        let is_flip = self.up.dot(up) < UPSIDE_DOWN;
-        let flip =
-            if is_flip { Quat::from_axis_angle(self.body() * Vec3::Z, PI) } else { Quat::IDENTITY };
-        let flipped = flip * self.frame;
-        let from = flipped * Vec3::Y;
-        self.frame = (Quat::from_vec4(from.cross(up).extend(1.0 + from.dot(up))).normalize()
-            * flipped)
-            .normalize();
+        // To turn upside down, first roll about the forward axis, which keeps the heading.
+        let roll = if self.up.dot(up) < OPPOSITE_COSINE {
+            Quat::from_axis_angle(self.body_rotation() * Vec3::Z, PI)
+        } else {
+            Quat::IDENTITY
+        };
+        let rolled_frame = roll * self.frame;
+        let old_up = rolled_frame * Vec3::Y;
+        let shortest_turn = Quat::from_vec4(old_up.cross(up).extend(1.0 + old_up.dot(up)));
+        self.frame = (shortest_turn.normalize() * rolled_frame).normalize();
         self.up = up;
         if up == Vec3::Y {
-            // Back upright, yaw is measured from the world's -Z again.
-            let frame = std::mem::take(&mut self.frame);
-            self.turn(twist(frame, up));
+            // Once the character is upright again, yaws are measured from the world's -Z.
+            self.turn(twist_angle(self.frame, up));
+            self.frame = Quat::IDENTITY;
         }
     }
 }
 
 impl CharacterCore {
-    /// Points the gaze, within the pitch limits.
+    /// Points the look, within the pitch limits.
     pub fn set_look(&mut self, look: LookAngles) -> Result<(), CharacterError> {
         let pitch = check_number("the look's pitch", look.pitch)?;
-        let yaw = wrap(check_number("the look's yaw", look.yaw)?);
-        let orientation = &mut self.state.orientation;
-        orientation.look = LookAngles {
-            pitch: pitch.max(self.settings.min_pitch).min(self.settings.max_pitch),
-            yaw,
-        };
+        let pitch = pitch.max(self.settings.min_pitch).min(self.settings.max_pitch);
+        let yaw = wrap_angle(check_number("the look's yaw", look.yaw)?);
+        self.state.orientation.look = LookAngles { pitch, yaw };
         if self.settings.facing_mode == FacingMode::Look && self.state.seat.is_none() {
-            orientation.facing = yaw;
+            self.state.orientation.facing = yaw;
         }
         Ok(())
     }
 
-    /// Faces along `direction`.
+    /// Turns the character to face along `direction`, unless that points straight up or down.
     pub fn face(&mut self, direction: Vec3, turning: Turning) {
         let orientation = &mut self.state.orientation;
-        if let Some(yaw) = orientation.yaw_of(direction) {
-            orientation.facing = yaw;
-            if turning == Turning::BodyAndGaze || self.settings.facing_mode == FacingMode::Look {
-                orientation.look.yaw = yaw;
-                self.state.event_counts.turns = self.state.event_counts.turns.wrapping_add(1);
-            }
+        let Some(yaw) = orientation.yaw_of(direction) else { return };
+        orientation.facing = yaw;
+        if turning == Turning::BodyAndLook || self.settings.facing_mode == FacingMode::Look {
+            orientation.look.yaw = yaw;
+            self.state.event_counts.add_forced_turn();
         }
     }
 
-    /// Stands the character along `direction`.
+    /// Stands the character along `direction`. A seated character keeps its seat's up direction.
     pub fn set_up(&mut self, direction: Vec3) -> Result<(), CharacterError> {
-        let name = "up_direction";
-        let up = check_vector(name, direction)?.try_normalize();
-        let up = up.ok_or_else(|| CharacterError::value(name, direction, "longer than zero"))?;
-        let before = self.state.orientation.up;
-        if up == before || self.state.seat.is_some() {
+        let Some(up) = check_vector("up_direction", direction)?.try_normalize() else {
+            return Err(CharacterError::value("up_direction", direction, "longer than zero"));
+        };
+        let old_up = self.state.orientation.up;
+        if up == old_up || self.state.seat.is_some() {
             return Ok(());
         }
-        // A character that has made no move yet is being set up, and its feet stay where they are put.
-        if up.dot(before) < SLIGHT_TILT && self.state.moves > 0 {
-            let shift = (before - up) * self.height() / 2.0;
+        // Before its first move the character is being set up, and its feet stay where they were put.
+        let turns_about_middle = up.dot(old_up) < SLIGHT_TILT_COSINE && self.state.move_count > 0;
+        if turns_about_middle {
+            let shift = (old_up - up) * self.height() / 2.0;
             let data = &mut self.state.data;
             data.target_position += shift;
             data.base_position += shift;
@@ -142,14 +144,16 @@ impl CharacterCore {
         Ok(())
     }
 
-    /// As [`Self::set_up`], and it returns to this direction from a gravity zone or a seat.
+    /// Like [`Self::set_up`], and the character also returns to `direction` after a gravity zone or a
+    /// seat.
     pub fn set_home_up(&mut self, direction: Vec3) -> Result<(), CharacterError> {
         self.set_up(direction)?;
         self.state.home_up = direction.normalize();
         Ok(())
     }
 
-    /// Stands up again after the last gravity zone. This move's gravity turns along.
+    /// Stands the character up again if it has left its last gravity zone. This move's gravity has
+    /// been set already, so it is turned too.
     pub(crate) fn return_to_home_up(&mut self) {
         if std::mem::take(&mut self.state.pending.wants_home_up) {
             let turn = Quat::from_rotation_arc(self.state.orientation.up, self.state.home_up);
@@ -158,20 +162,23 @@ impl CharacterCore {
         }
     }
 
+    /// Turns the body and the look by the angle that the character's platform has turned.
     pub(crate) fn turn_with_ground(&mut self, angle: f32) {
-        self.scratch.ground_turn = wrap(angle);
-        self.state.orientation.turn(self.scratch.ground_turn);
+        self.scratch.ground_yaw = wrap_angle(angle);
+        self.state.orientation.turn(self.scratch.ground_yaw);
     }
 
+    /// Turns the body at the end of a move, as its facing mode says.
     pub(crate) fn update_facing(&mut self) {
-        let (orientation, data) = (&mut self.state.orientation, &self.state.data);
+        let orientation = &mut self.state.orientation;
+        let data = &self.state.data;
         match self.settings.facing_mode {
             FacingMode::Look => orientation.facing = orientation.look.yaw,
             FacingMode::Movement => {
                 if let Some(yaw) = orientation.yaw_of(data.kinematic_direction) {
-                    let most = self.settings.turn_speed * data.delta;
-                    let turn = wrap(yaw - orientation.facing).clamp(-most, most);
-                    orientation.facing = wrap(orientation.facing + turn);
+                    let max_turn = self.settings.turn_speed * data.delta;
+                    let turn = wrap_angle(yaw - orientation.facing).clamp(-max_turn, max_turn);
+                    orientation.facing = wrap_angle(orientation.facing + turn);
                 }
             }
             FacingMode::Manual => {}
@@ -179,12 +186,12 @@ impl CharacterCore {
     }
 }
 
-/// How far `rotation` turns about `up`.
-pub(crate) fn twist(rotation: Quat, up: Vec3) -> f32 {
-    2.0 * libm::atan2f(rotation.xyz().dot(up), rotation.w)
+/// How far `rotation` turns about `axis`: the twist of its swing-twist decomposition.
+pub(crate) fn twist_angle(rotation: Quat, axis: Vec3) -> f32 {
+    2.0 * libm::atan2f(rotation.xyz().dot(axis), rotation.w)
 }
 
-/// The same angle from -π to π. One that is there already keeps its bits.
-pub(crate) fn wrap(angle: f32) -> f32 {
+/// The same angle in the range from -π to π. An angle that is in that range keeps its exact bits.
+pub(crate) fn wrap_angle(angle: f32) -> f32 {
     angle - TAU * (angle / TAU).round_ties_even()
 }

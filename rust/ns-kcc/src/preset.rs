@@ -1,4 +1,4 @@
-//! A character's settings and stock processors as a RON file.
+//! A character's preset: its settings and stock processors as a RON file.
 
 use std::f32::consts::PI;
 
@@ -8,23 +8,23 @@ use serde::{Deserialize, Serialize};
 use crate::CharacterSettings;
 use crate::stock::StockProcessor;
 
-/// Each processor takes a turn in each stage of every move, so a long list would stall the game.
+/// The most processors in a preset. Each runs in every move, so a long list would stall the game.
 const MAX_PROCESSORS: usize = 64;
 
 /// The contents of a character's preset file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename = "Preset", deny_unknown_fields)]
 pub struct CharacterPreset {
-    /// The file's format.
+    /// The version of the file's format.
     #[serde(default = "preset::first_version")]
     pub version: u32,
     /// The character's own settings.
     #[serde(default)]
     pub character: CharacterSettings,
-    /// The steepest ground that it can stand on, in radians. `None` leaves the character's as it is.
+    /// The steepest ground that the character can stand on, in radians. `None` keeps its present limit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub floor_max_angle: Option<f32>,
-    /// Its stock processors. `None` stands for those of a new character.
+    /// The character's stock processors. `None` stands for those of a new character.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub processors: Option<Vec<StockProcessor>>,
 }
@@ -40,8 +40,10 @@ impl preset::Preset for CharacterPreset {
         }
         let processors = self.processors.as_deref().unwrap_or_default();
         Refusal::check_length("processors", processors.len(), MAX_PROCESSORS)?;
-        let mut numbered = processors.iter().enumerate();
-        numbered.try_for_each(|(at, processor)| processor.check(&format!("processors[{at}]")))
+        for (index, processor) in processors.iter().enumerate() {
+            processor.check(&format!("processors[{index}]"))?;
+        }
+        Ok(())
     }
 }
 
@@ -50,7 +52,7 @@ impl preset::Preset for CharacterPreset {
 pub struct ExistingProcessor {
     /// Its settings, if it is a stock processor or its script extends one.
     pub stock: Option<StockProcessor>,
-    /// Whether it stays, as a processor with a script does.
+    /// Whether it stays on the character, as any processor with a script does.
     pub stays: bool,
 }
 
@@ -66,7 +68,7 @@ pub enum LoadedProcessor {
 }
 
 impl CharacterPreset {
-    /// The list that takes the place of a character's `existing` one.
+    /// The list of processors that replaces a character's `existing` list when it loads this preset.
     ///
     /// 1. Each of the file's processors is paired with an existing one of its kind, if there is one.
     /// 2. A partner with a script stays and takes the file's settings. A new processor beside it
@@ -74,8 +76,10 @@ impl CharacterPreset {
     /// 3. The other processors with scripts stay too, each before the one that it came before.
     pub fn merge_processors(&self, existing: &[ExistingProcessor]) -> Vec<LoadedProcessor> {
         let listed = self.processors.clone().unwrap_or_else(StockProcessor::defaults);
+        // 1. Pair up.
         let mut partners = pair_up(&listed, existing);
 
+        // 2. Choose between the file's processor and its partner.
         let mut merged = Vec::new();
         for (stock, partner) in listed.into_iter().zip(&partners) {
             let scripted = partner.filter(|&index| existing[index].stays);
@@ -90,6 +94,7 @@ impl CharacterPreset {
             });
         }
 
+        // 3. Insert the other processors with scripts, going backwards through the existing list.
         let mut next_place = merged.len();
         for (index, processor) in existing.iter().enumerate().rev() {
             if let Some(place) = partners.iter().position(|partner| *partner == Some(index)) {
@@ -106,20 +111,21 @@ impl CharacterPreset {
 /// For each of the `listed` processors, the index of the existing one that it stands for.
 ///
 /// Those of one kind pair up in order. If the file has fewer of a kind than the character, those
-/// with scripts go without a partner, because they stay in any case.
+/// with scripts are left without a partner, because they stay in any case.
 fn pair_up(listed: &[StockProcessor], existing: &[ExistingProcessor]) -> Vec<Option<usize>> {
-    let partner_of = |(place, stock): (usize, &StockProcessor)| {
-        let count_in =
-            |list: &[StockProcessor]| list.iter().filter(|it| it.is_same_kind(stock)).count();
-        let is_same_kind = |index: &usize| {
-            existing[*index].stock.as_ref().is_some_and(|it| it.is_same_kind(stock))
-        };
-        let mut candidates: Vec<usize> = (0..existing.len()).filter(is_same_kind).collect();
-        // The sort is stable, so it only moves those with scripts to the back.
+    let mut partners = Vec::new();
+    for (place, stock) in listed.iter().enumerate() {
+        let is_same_kind = |other: &StockProcessor| other.is_same_kind(stock);
+        let listed_count = listed.iter().filter(|other| is_same_kind(other)).count();
+        let earlier_count = listed[..place].iter().filter(|other| is_same_kind(other)).count();
+
+        let mut candidates: Vec<usize> = (0..existing.len()).collect();
+        candidates.retain(|&index| existing[index].stock.as_ref().is_some_and(is_same_kind));
+        // The sort is stable, so it only moves those with scripts to the back, to be cut off first.
         candidates.sort_by_key(|&index| existing[index].stays);
-        candidates.truncate(count_in(listed));
+        candidates.truncate(listed_count);
         candidates.sort_unstable();
-        candidates.get(count_in(&listed[..place])).copied()
-    };
-    listed.iter().enumerate().map(partner_of).collect()
+        partners.push(candidates.get(earlier_count).copied());
+    }
+    partners
 }

@@ -1,10 +1,13 @@
-//! Sparing a character that stands still the work of a move.
+//! Resting and sleeping, which spare a character that stands still the work of a move.
 //!
-//! With stock processors only, a move is a function of the state, the settings and what is near. So a
-//! move that has changed nothing will change nothing again, until one of those differs.
+//! With only stock processors, a move is a function of the state, the settings and the geometry
+//! nearby. So if a move has changed nothing, the next will change nothing either, until one of those
+//! three differs. There are two levels:
 //!
-//! 1. A *resting* character compares all three with those of its last move, and leaves out the stages.
-//! 2. It is *asleep* from then on, until anything borrows it to edit. Only the world is compared then.
+//! 1. A *resting* character compares all three with those of its last move. If they are the same, it
+//!    leaves out the stages.
+//! 2. A resting character then falls *asleep*. It no longer compares its own state and settings,
+//!    because any edit of them goes through [`Character::core_mut`], which wakes it.
 
 use glam::Vec3;
 use ns_collision::{AreaGravity, BodyKind};
@@ -16,178 +19,191 @@ use crate::{
     CharacterSettings, MoveData, Orientation,
 };
 
-/// All that a move reads of the character, and the numbers that stand for the rest.
+/// Remembers what the last move began with, to tell whether the next one would repeat it.
 #[derive(Default)]
-struct Conditions {
+pub(crate) struct RestDetector {
+    /// Whether that move changed nothing.
+    is_resting: bool,
     data: MoveData,
     input: CharacterInput,
     processors: Vec<ObjectId>,
-    figures: Option<Figures>,
+    conditions: Option<MoveConditions>,
 }
 
+/// The values that a move depends on and that can be copied without allocating.
 #[derive(PartialEq)]
-struct Figures {
+struct MoveConditions {
     settings: CharacterSettings,
     body: CharacterBodySettings,
     orientation: Orientation,
     home_up: Vec3,
     height: Option<f32>,
     takes_input: bool,
-    gravity: Gravities,
-    editions: Editions,
+    outside: OutsideConditions,
 }
 
-/// The strength of the world's gravity, and what areas make of it.
-type Gravities = (f32, AreaGravity);
-
+/// The values outside the character that a move depends on.
 #[derive(Clone, Copy, PartialEq)]
-struct Editions {
-    /// Of the processors' settings.
-    settings: u64,
-    nearby: u64,
+struct OutsideConditions {
+    world_gravity: f32,
+    area_gravity: AreaGravity,
+    /// A number that changes with the processors' settings.
+    settings_edition: u64,
+    /// A number that changes with the geometry near the capsule.
+    nearby_edition: u64,
 }
 
-/// What the last move began with.
-#[derive(Default)]
-pub(crate) struct Rest {
-    conditions: Conditions,
-    /// That move changed nothing.
-    is_resting: bool,
-}
-
-/// What can wake a character that nothing has edited.
+/// What must stay the same for a sleeping character to sleep on.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Sleep {
+pub(crate) struct SleepConditions {
     delta: f32,
-    gravity: Gravities,
-    editions: Editions,
+    outside: OutsideConditions,
     lists_edition: u64,
 }
 
 impl Character {
-    /// Whether its last move changed nothing, and nothing has edited it since.
+    /// Whether the character's last move changed nothing, and nothing has edited it since.
     pub fn is_asleep(&self) -> bool {
         self.sleep.get().is_some()
     }
 
-    /// Stands in for a whole move, if the character is asleep and stays so. Returns whether it did.
-    pub(crate) fn sleep_on(&self, host: &impl CharacterHost, delta: f32) -> bool {
-        // A processor that has been taken off its list may run a script as it is freed.
-        let Some(lists_edition) = self.is_asleep().then(|| host.lists_edition()) else {
+    /// If the character is asleep and nothing round it has changed, counts a move without making it.
+    /// Returns whether it did that.
+    pub(crate) fn stay_asleep(&self, host: &impl CharacterHost, delta: f32) -> bool {
+        if !self.is_asleep() {
             return false;
-        };
-        let Some(sleep) = self.sleep.get() else { return false };
-        let core = &mut *self.core_unwoken();
-        core.query_cache.forget();
-        let feet = core.state.data.target_position;
-        let nearby = core.probe(host).surroundings(feet).edition();
-        core.query_cache.forget();
-        let editions = Editions { settings: host.edition(), nearby };
-        let gravity = (host.gravity(), core.area_gravity(host));
-        let is_same = sleep == Sleep { delta, gravity, editions, lists_edition };
-        if is_same {
-            (core.state.tick, core.state.moves) = (host.tick(), core.state.moves.saturating_add(1));
         }
-        is_same
+        // This may free a processor that was taken off its list, whose script may wake the character.
+        let lists_edition = host.lists_edition();
+        let Some(conditions) = self.sleep.get() else { return false };
+
+        let core = &mut *self.core_mut_without_waking();
+        let feet = core.state.data.target_position;
+        core.query_cache.invalidate();
+        let nearby_edition = core.probe(host).nearby(feet).edition();
+        core.query_cache.invalidate();
+        let outside = core.outside_conditions(host, nearby_edition);
+        if conditions != (SleepConditions { delta, outside, lists_edition }) {
+            return false;
+        }
+        core.state.tick = host.tick();
+        core.state.move_count = core.state.move_count.saturating_add(1);
+        true
     }
 
-    /// Call at the very end of a move that was left out.
-    pub(crate) fn fall_asleep(&self, host: &impl CharacterHost) {
+    /// Puts a resting character to sleep at the end of its move, unless it has something to finish.
+    pub(crate) fn try_fall_asleep(&self, host: &impl CharacterHost) {
         let lists_edition = host.lists_edition();
         let core = self.core();
-        let is_settled = core.view.is_settled()
+        let is_finished = core.render.is_settled()
             && !core.state.data.jump_requested
-            && core.rewound.is_none()
+            && core.replay.is_none()
             && core.events.is_empty();
-        let figures = core.rest.conditions.figures.as_ref().filter(|_| is_settled);
-        self.sleep.set(figures.map(|&Figures { gravity, editions, .. }| Sleep {
-            delta: core.state.data.delta,
-            gravity,
-            editions,
-            lists_edition,
-        }));
+        if is_finished && let Some(MoveConditions { outside, .. }) = core.rest.conditions {
+            let delta = core.state.data.delta;
+            self.sleep.set(Some(SleepConditions { delta, outside, lists_edition }));
+        }
     }
 
-    /// Calls `make_move`, unless it is known to change nothing. Returns whether it did.
+    /// Calls `make_move`, unless that is known to change nothing. Returns whether it was called.
     pub(crate) fn move_unless_resting(
         &self,
         host: &impl CharacterHost,
         make_move: impl FnOnce(),
     ) -> bool {
-        let is_still = self.core().is_still() && !self.may_interact(host);
-        let Some(figures) = is_still.then(|| self.core_mut().figures(host)).flatten() else {
+        let may_rest = self.core().is_still() && !self.has_sources_or_scripts(host);
+        let conditions = if may_rest { self.core_mut().move_conditions(host) } else { None };
+        let Some(conditions) = conditions else {
             self.core_mut().rest.is_resting = false;
             make_move();
             return true;
         };
-        let searches = {
-            let core = &mut *self.core_mut();
-            if core.rest.is_resting && core.matches(&figures) {
-                return false;
-            }
-            core.remember(figures);
-            core.query_cache.searches
-        };
+        if self.core().rest.is_resting && self.core().repeats_last_move(&conditions) {
+            return false;
+        }
+
+        // Make the move, and see whether it changes anything.
+        self.core_mut().remember_start_of_move(conditions);
+        let searches_before = self.core().query_cache.search_count;
         make_move();
         let core = &mut *self.core_mut();
-        // A move that looked farther afield depends on more than the figures tell.
-        core.rest.is_resting = core.query_cache.searches == searches
+        // A move that searched the world again has seen geometry that the conditions do not cover.
+        core.rest.is_resting = core.query_cache.search_count == searches_before
             && core.is_still()
-            && core.scratch.bump == 0.0
-            && core.figures(host).is_some_and(|figures| core.matches(&figures));
+            && core.scratch.stair_offset == 0.0
+            && core.move_conditions(host).is_some_and(|after| core.repeats_last_move(&after));
         true
     }
 }
 
 impl CharacterCore {
+    /// Whether the character stands still on the ground, with nothing pending.
     fn is_still(&self) -> bool {
-        let data = &self.state.data;
-        data.real_velocity == Vec3::ZERO
-            && data.ground.is_some()
-            && !self.state.is_knocked_back
-            && self.state.impacts.recent.is_empty()
-            && self.state.shift_before_hit == Vec3::ZERO
-            && self.state.pending == PendingEffects::default()
+        let state = &self.state;
+        state.data.real_velocity == Vec3::ZERO
+            && state.data.ground.is_some()
+            && !state.is_knocked_back
+            && state.impacts.recent.is_empty()
+            && state.shift_before_hit == Vec3::ZERO
+            && state.pending == PendingEffects::default()
     }
 
-    /// `None` near a rigid body, whose mass is not among them, and which a move may push.
-    fn figures(&mut self, host: &impl CharacterHost) -> Option<Figures> {
+    /// Returns `None` near a rigid body, where a character cannot rest. A move may push that body, and
+    /// depends on its mass.
+    fn move_conditions(&mut self, host: &impl CharacterHost) -> Option<MoveConditions> {
         let feet = self.state.data.target_position;
         let mut probe = self.probe(host);
-        let nearby = probe.surroundings(feet);
-        let editions = Editions { settings: host.edition(), nearby: nearby.edition() };
-        let is_calm = nearby.bodies().all(|body| body.kind != BodyKind::Rigid);
-        is_calm.then(|| Figures {
+        let nearby = probe.nearby(feet);
+        if nearby.bodies().any(|body| body.kind == BodyKind::Rigid) {
+            return None;
+        }
+        let nearby_edition = nearby.edition();
+        Some(MoveConditions {
             settings: self.settings.clone(),
             body: self.body,
             orientation: self.state.orientation,
             home_up: self.state.home_up,
             height: self.state.height,
             takes_input: self.takes_input(),
-            gravity: (host.gravity(), self.area_gravity(host)),
-            editions,
+            outside: self.outside_conditions(host, nearby_edition),
         })
     }
 
-    fn remember(&mut self, figures: Figures) {
-        let (state, kept) = (&self.state, &mut self.rest.conditions);
-        // The lists keep their memory.
-        let mut hits = std::mem::take(&mut kept.data.hits);
-        hits.clone_from(&state.data.hits);
-        kept.data = MoveData { hits, ..state.data };
-        if kept.input != state.input {
-            kept.input = state.input.clone();
+    fn outside_conditions(
+        &self,
+        host: &impl CharacterHost,
+        nearby_edition: u64,
+    ) -> OutsideConditions {
+        OutsideConditions {
+            settings_edition: host.edition(),
+            world_gravity: host.gravity(),
+            area_gravity: self.area_gravity(host),
+            nearby_edition,
         }
-        kept.processors.clear();
-        kept.processors.extend(state.processors.iter().map(|member| member.id));
-        kept.figures = Some(figures);
     }
 
-    fn matches(&self, figures: &Figures) -> bool {
-        let (state, kept) = (&self.state, &self.rest.conditions);
-        kept.figures.as_ref() == Some(figures)
-            && kept.data == state.data
-            && kept.input == state.input
-            && state.processors.iter().map(|member| &member.id).eq(&kept.processors)
+    /// Copies what this move begins with. The lists reuse their memory, so a steady tick allocates
+    /// nothing.
+    fn remember_start_of_move(&mut self, conditions: MoveConditions) {
+        let state = &self.state;
+        let rest = &mut self.rest;
+        let mut hits = std::mem::take(&mut rest.data.hits);
+        hits.clone_from(&state.data.hits);
+        rest.data = MoveData { hits, ..state.data };
+        if rest.input != state.input {
+            rest.input = state.input.clone();
+        }
+        rest.processors.clear();
+        rest.processors.extend(state.processor_ids());
+        rest.conditions = Some(conditions);
+    }
+
+    /// Whether a move from the present state would begin exactly as the remembered move did.
+    fn repeats_last_move(&self, conditions: &MoveConditions) -> bool {
+        let rest = &self.rest;
+        rest.conditions.as_ref() == Some(conditions)
+            && rest.data == self.state.data
+            && rest.input == self.state.input
+            && self.state.processor_ids().eq(rest.processors.iter().copied())
     }
 }

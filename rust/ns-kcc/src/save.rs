@@ -1,78 +1,104 @@
-//! A character's state as bytes.
+//! Saving and loading a character's state as bytes.
 //!
-//! The format is `NKCC`, one byte of version, the state in `postcard` encoding, and a checksum of
-//! all that. Ids mean nothing outside one run, so each is replaced by its place in a list of
-//! [`Identity`]s that comes first.
+//! The bytes are an [`Envelope`] with the tag `NKCC`. Its payload is a list of [`Identity`]s and then
+//! the state, both in `postcard` encoding.
+//!
+//! A state refers to bodies, nodes and resources by ids, which mean nothing outside one run of the
+//! game. So saving replaces each id with the index of an identity, such as a node's path. Loading
+//! looks each identity up again. Network frames use the same encoding, without the envelope.
 
+use glam::Vec3;
 use ns_collision::BodyId;
 use ns_core::{Envelope, EnvelopeError, ObjectId, Variables};
 use serde::{Deserialize, Serialize};
 
-use crate::error::is_position;
-use crate::settings::GREATEST_HEIGHT;
+use crate::character::ReplayWindow;
+use crate::error::is_valid_position;
+use crate::settings::MAX_HEIGHT;
 use crate::{ActiveProcessor, Character, CharacterError, CharacterHost, CharacterState};
 
 const ENVELOPE: Envelope = Envelope::Tagged(b"NKCC");
 const VERSION: u8 = 2;
-/// No value of a state that a character can reach is larger, so no move from it can overflow.
-const GREATEST: f32 = 1e14;
+/// A state with a larger number than this is refused. No character can reach such a state, and a move
+/// from it could overflow.
+const MAX_NUMBER: f32 = 1e14;
 
-/// Something that a state refers to.
+/// Something outside the character that its state refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StateReference {
-    /// A body that was touched.
+    /// A body that the character has touched.
     Body(BodyId),
     /// A provider, a modifier or a seat.
     Object(ObjectId),
-    /// A processor, and the interaction that brought it.
+    /// A processor, and the provider or modifier that brought it.
     Processor(ObjectId, Option<ObjectId>),
 }
 
-/// How to find something again. Saved states name each variant by its position.
+impl StateReference {
+    /// The number in the reference's id.
+    fn number(self) -> u64 {
+        match self {
+            Self::Body(body) => body.0,
+            Self::Object(id) | Self::Processor(id, _) => id.0,
+        }
+    }
+
+    /// Bodies and objects are numbered separately, so one number may stand for one of each.
+    fn is_body(self) -> bool {
+        matches!(self, Self::Body(_))
+    }
+}
+
+/// How to find something again in another run, or on another peer. Saved states store each variant by
+/// its position.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Identity {
     /// The node at this path.
     Node(String),
     /// The resource at this path.
     Resource(String),
-    /// A stock processor made in code, as the text of its settings.
+    /// A stock processor that was made in code, as the text of its settings.
     Stock(String),
-    /// A processor in a list. It is found again after others have been added, removed or moved.
+    /// A processor in a list. It is found again even after others have been added, removed or moved.
     Listed {
-        /// The path of the provider, or `None` for the character's own list.
+        /// The path of the provider whose list it is in, or `None` for the character's own list.
         provider: Option<String>,
-        /// Its script or class.
+        /// The processor's script or class.
         kind: String,
-        /// How many of that kind come before it.
+        /// How many processors of that kind come before it in the list.
         number: u32,
     },
     /// A body with no node of its own, which can be found in this run only.
     Body(u64),
-    /// Something that was gone when the state was saved.
+    /// Something that was already gone when the state was saved.
     Gone,
 }
 
-/// Turns ids into identities and back. An error says what is wrong, for the game's author.
+/// Turns ids into identities and back. Each error is a message for the game's author.
 pub trait IdentityResolver {
     /// The identity of something that a state refers to.
-    fn identify(&self, named: StateReference) -> Result<Identity, String>;
+    fn identify(&self, reference: StateReference) -> Result<Identity, String>;
 
-    /// The body with this identity, if it is there.
+    /// The body with this identity, if it exists.
     fn find_body(&self, identity: &Identity) -> Option<BodyId>;
 
-    /// The provider, processor or seat with this identity, if it is there. Several stock modifiers
-    /// may have the same identity, so `taken` lists what this state has found already.
-    fn find(&self, identity: &Identity, taken: &[ObjectId]) -> Result<Option<ObjectId>, String>;
+    /// The provider, processor or seat with this identity, if it exists. Several stock modifiers may
+    /// have the same identity, so `taken` lists the objects that this state has found already.
+    fn find_object(
+        &self,
+        identity: &Identity,
+        taken: &[ObjectId],
+    ) -> Result<Option<ObjectId>, String>;
 }
 
 impl Character {
-    /// The whole state, inputs included.
-    pub fn save(&self, names: &impl IdentityResolver) -> Result<Vec<u8>, CharacterError> {
+    /// The whole state as bytes, with the inputs.
+    pub fn save(&self, resolver: &impl IdentityResolver) -> Result<Vec<u8>, CharacterError> {
         if self.is_busy() {
             return Err(CharacterError::Busy("save_state"));
         }
         let state = self.core().state.clone();
-        Ok(ENVELOPE.wrap(VERSION, &state.encode(Vec::new(), names)?))
+        Ok(ENVELOPE.wrap(VERSION, &state.encode(Vec::new(), resolver)?))
     }
 
     /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
@@ -84,12 +110,17 @@ impl Character {
         if self.is_busy() {
             return Err(CharacterError::Busy("load_state"));
         }
-        let state = self.decode(&unwrap(bytes)?, host)?;
-        let (core, now) = (&mut *self.core_mut(), host.tick());
-        let moves_made =
-            core.rewound.filter(|(tick, _)| *tick == now).map_or(0, |(_, moves)| moves);
-        core.rewound = Some((now, moves_made.max(core.state.moves)));
-        core.view.jump_to(state.data.target_position);
+        let state = self.decode(&open_envelope(bytes)?, host)?;
+        let core = &mut *self.core_mut();
+
+        // Until this tick ends, each move up to the latest one that has been made is a replay.
+        let tick = host.tick();
+        let end_move = match core.replay {
+            Some(replay) if replay.tick == tick => replay.end_move.max(core.state.move_count),
+            _ => core.state.move_count,
+        };
+        core.replay = Some(ReplayWindow { tick, end_move });
+        core.render.snap_to(state.data.target_position);
         core.state = state;
         core.rider = None;
         Ok(())
@@ -101,75 +132,61 @@ impl Character {
         if self.is_busy() {
             return false;
         }
-        let renamed = self.core_mut().state.rename(|named| match named {
-            StateReference::Body(BodyId(number)) => Ok(number),
-            StateReference::Object(id) | StateReference::Processor(id, _) => {
-                Ok(if id == old { new.0 } else { id.0 })
-            }
+        let result = self.core_mut().state.map_references(|reference| {
+            let is_old = !reference.is_body() && reference.number() == old.0;
+            Ok(if is_old { new.0 } else { reference.number() })
         });
-        renamed.is_ok()
+        result.is_ok()
     }
 
-    /// The state that [`CharacterState::encode`] wrote, with this run's ids.
+    /// Reads what [`CharacterState::encode`] wrote, and gives the state this run's ids.
     pub(crate) fn decode(
         &self,
         bytes: &[u8],
         host: &(impl CharacterHost + IdentityResolver),
     ) -> Result<CharacterState, CharacterError> {
-        let (identities, mut state) =
-            match postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(bytes) {
-                Ok((saved, [])) if saved.1.is_sound() => saved,
-                _ => return Err(CharacterError::Damaged),
-            };
-        let mut found: Vec<Option<u64>> = vec![None; identities.len()];
-        let mut taken = Vec::new();
-        state.rename(|named| {
-            let (StateReference::Body(BodyId(at))
-            | StateReference::Object(ObjectId(at))
-            | StateReference::Processor(ObjectId(at), _)) = named;
-            let identity = identities.get(at as usize).ok_or(CharacterError::Damaged)?;
-            if let StateReference::Body(_) = named {
-                return Ok(host.find_body(identity).unwrap_or_default().0);
-            }
-            let id = match found[at as usize] {
-                Some(id) => id,
-                None => {
-                    let id = host.find(identity, &taken).map_err(CharacterError::Unresolved)?;
-                    taken.extend(id);
-                    id.unwrap_or_default().0
-                }
-            };
-            Ok(*found[at as usize].insert(id))
-        })?;
-        // What has gone since is as if it had been freed just now.
-        let mut seen = vec![ObjectId::default()];
-        state.processors.retain(|member| {
-            let is_kept = !seen.contains(&member.id);
-            seen.push(member.id);
-            is_kept
-        });
-        for member in &mut state.processors {
-            // Its script may have changed since: it keeps the saved values that it still declares.
-            let present = self.core().state.member(member.id).cloned();
-            let mut fresh = present
-                .filter(|it| is_enough(&it.variables, &member.variables))
-                .unwrap_or_else(|| self.new_member(host, member.id, None));
-            fresh.variables.copy_values_from(&member.variables);
-            *member = ActiveProcessor { source: member.source, ..fresh };
+        let decoded = postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(bytes);
+        let Ok(((identities, mut state), [])) = decoded else {
+            return Err(CharacterError::Damaged);
+        };
+        if !state.is_valid() {
+            return Err(CharacterError::Damaged);
         }
-        state.sources.retain(|interaction| interaction.subject != ObjectId::default());
-
+        state.resolve_identities(&identities, host)?;
+        state.remove_missing_objects();
+        for processor in &mut state.processors {
+            *processor = self.restore_processor(processor, host);
+        }
         Ok(state)
+    }
+
+    /// A full entry for a saved processor, of which only the id, the source and the variables were
+    /// stored. Its script may have changed since, so it keeps only the values that it still declares.
+    fn restore_processor(
+        &self,
+        saved: &ActiveProcessor,
+        host: &impl CharacterHost,
+    ) -> ActiveProcessor {
+        let present = self.core().state.processor(saved.id).cloned();
+        let mut restored = match present {
+            // Every value will be overwritten, so the script need not be asked for its defaults.
+            Some(present) if have_same_names(&present.variables, &saved.variables) => present,
+            _ => self.new_active_processor(host, saved.id, None),
+        };
+        for (name, value) in saved.variables.iter() {
+            restored.variables.set(name, value.clone()).ok();
+        }
+        restored.source = saved.source;
+        restored
     }
 }
 
-/// Whether the `saved` values leave nothing of the `present` ones, so that no default is needed.
-fn is_enough(present: &Variables, saved: &Variables) -> bool {
-    present.iter().map(|(name, _)| name).eq(saved.iter().map(|(name, _)| name))
+fn have_same_names(a: &Variables, b: &Variables) -> bool {
+    a.iter().map(|(name, _)| name).eq(b.iter().map(|(name, _)| name))
 }
 
-/// What is between the header and the checksum, in the present version of the format.
-fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
+/// Checks the envelope, and returns its payload in the present version of the format.
+fn open_envelope(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
     match ENVELOPE.open(bytes, 1..=VERSION) {
         Ok((1, payload)) => migrate_from_version_1(payload),
         Ok((_, payload)) => Ok(payload.to_vec()),
@@ -180,72 +197,124 @@ fn unwrap(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
     }
 }
 
-/// Version 2 has added fields to the end of the state. They take their defaults.
-fn migrate_from_version_1(body: &[u8]) -> Result<Vec<u8>, CharacterError> {
+/// Version 2 has added fields to the end of the state. This appends their defaults.
+fn migrate_from_version_1(payload: &[u8]) -> Result<Vec<u8>, CharacterError> {
     let CharacterState { impacts, is_knocked_back, shift_before_hit, is_turned_by_area, .. } =
         CharacterState::default();
     let added = (impacts, is_knocked_back, shift_before_hit, is_turned_by_area);
-    postcard::to_extend(&added, body.to_vec()).map_err(|_| CharacterError::Damaged)
+    postcard::to_extend(&added, payload.to_vec()).map_err(|_| CharacterError::Damaged)
 }
 
 impl CharacterState {
-    /// Appends the identities and the state to `start`.
+    /// Appends the list of identities and the state to `prefix`.
     pub(crate) fn encode(
         mut self,
-        start: Vec<u8>,
-        names: &impl IdentityResolver,
+        prefix: Vec<u8>,
+        resolver: &impl IdentityResolver,
     ) -> Result<Vec<u8>, CharacterError> {
-        let (mut seen, mut identities) = (Vec::new(), Vec::new());
-        self.rename(|named| {
-            // A body's number and an object's come from different counters.
-            let key = match named {
-                StateReference::Body(BodyId(number)) => (true, number),
-                StateReference::Object(ObjectId(number))
-                | StateReference::Processor(ObjectId(number), _) => (false, number),
-            };
-            let known = seen.iter().position(|it| *it == key);
-            if known.is_none() {
-                identities.push(names.identify(named).map_err(CharacterError::Unsavable)?);
-                seen.push(key);
+        let mut identities = Vec::new();
+        // What each of the identities stands for.
+        let mut keys = Vec::new();
+        self.map_references(|reference| {
+            let key = (reference.is_body(), reference.number());
+            if let Some(index) = keys.iter().position(|known| *known == key) {
+                return Ok(index as u64);
             }
-            Ok(known.unwrap_or(seen.len() - 1) as u64)
+            identities.push(resolver.identify(reference).map_err(CharacterError::Unsavable)?);
+            keys.push(key);
+            Ok(keys.len() as u64 - 1)
         })?;
-        postcard::to_extend(&(identities, self), start)
+        postcard::to_extend(&(identities, self), prefix)
             .map_err(|error| CharacterError::Unsavable(error.to_string()))
     }
 
-    /// Replaces every id with what `rename` makes of it.
-    fn rename(
+    /// Replaces each index into `identities` with an id. Whatever no longer exists gets the id zero.
+    fn resolve_identities(
         &mut self,
-        mut rename: impl FnMut(StateReference) -> Result<u64, CharacterError>,
+        identities: &[Identity],
+        resolver: &impl IdentityResolver,
     ) -> Result<(), CharacterError> {
-        let subjects = self.sources.iter_mut().map(|interaction| &mut interaction.subject);
-        for id in self.modifiers.iter_mut().chain(subjects).chain(&mut self.seat) {
-            *id = ObjectId(rename(StateReference::Object(*id))?);
+        let mut resolved: Vec<Option<ObjectId>> = vec![None; identities.len()];
+        let mut taken = Vec::new();
+        self.map_references(|reference| {
+            let index = reference.number() as usize;
+            let identity = identities.get(index).ok_or(CharacterError::Damaged)?;
+            if reference.is_body() {
+                return Ok(resolver.find_body(identity).unwrap_or_default().0);
+            }
+            if let Some(id) = resolved[index] {
+                return Ok(id.0);
+            }
+            let found =
+                resolver.find_object(identity, &taken).map_err(CharacterError::Unresolved)?;
+            taken.extend(found);
+            let id = found.unwrap_or_default();
+            resolved[index] = Some(id);
+            Ok(id.0)
+        })
+    }
+
+    /// Drops the processors and sources that no longer exist, as if they had just been freed. It also
+    /// drops any processor that is listed twice.
+    fn remove_missing_objects(&mut self) {
+        let missing = ObjectId::default();
+        let mut seen = Vec::new();
+        self.processors.retain(|processor| {
+            let is_kept = processor.id != missing && !seen.contains(&processor.id);
+            seen.push(processor.id);
+            is_kept
+        });
+        self.sources.retain(|source| source.subject != missing);
+    }
+
+    /// Replaces the number in every id with the one that `map` returns for it.
+    fn map_references(
+        &mut self,
+        mut map: impl FnMut(StateReference) -> Result<u64, CharacterError>,
+    ) -> Result<(), CharacterError> {
+        let sources = self.sources.iter_mut().map(|source| &mut source.subject);
+        for id in self.modifiers.iter_mut().chain(sources).chain(&mut self.seat) {
+            id.0 = map(StateReference::Object(*id))?;
         }
-        for member in &mut self.processors {
-            member.id = ObjectId(rename(StateReference::Processor(member.id, member.source))?);
-            if let Some(source) = &mut member.source {
-                *source = ObjectId(rename(StateReference::Object(*source))?);
+        for processor in &mut self.processors {
+            processor.id.0 = map(StateReference::Processor(processor.id, processor.source))?;
+            if let Some(source) = &mut processor.source {
+                source.0 = map(StateReference::Object(*source))?;
             }
         }
-        // Bodies come last, since they change most often, and each change moves all that follows.
+        // Bodies come last because they change most often. A change shifts all later identities, and
+        // a snapshot would have to send those again.
+        let impacts = self.impacts.recent.iter_mut().map(|impact| &mut impact.body);
         let ground = self.data.ground.as_mut().map(|ground| &mut ground.body);
         let carrier = self.carrier.as_mut().map(|carrier| &mut carrier.body);
-        let hitters = self.impacts.recent.iter_mut().map(|impact| &mut impact.body);
-        for body in hitters
-            .chain(ground)
-            .chain(carrier)
-            .chain(self.data.hits.iter_mut().map(|hit| &mut hit.body))
-        {
-            *body = BodyId(rename(StateReference::Body(*body))?);
+        let hits = self.data.hits.iter_mut().map(|hit| &mut hit.body);
+        for body in impacts.chain(ground).chain(carrier).chain(hits) {
+            body.0 = map(StateReference::Body(*body))?;
         }
         Ok(())
     }
 
-    /// Whether every number is one that a move can work with.
-    fn is_sound(&self) -> bool {
+    /// Whether a move can work with every value of a decoded state.
+    fn is_valid(&self) -> bool {
+        let is_valid_ground = self
+            .data
+            .ground
+            .is_none_or(|ground| ground.normal.is_normalized() && ground.body_pose.is_finite());
+        self.has_only_bounded_numbers()
+            && is_valid_position(self.data.target_position)
+            && self.height.is_none_or(|height| (0.0..=MAX_HEIGHT).contains(&height))
+            && self.home_up.is_normalized()
+            && self.orientation.up.is_normalized()
+            && self.orientation.frame.is_normalized()
+            && is_valid_ground
+            && self.carrier.is_none_or(|carrier| carrier.pose.is_finite())
+            && self.input.named.iter().all(|(_, value)| value.is_finite())
+    }
+
+    fn has_only_bounded_numbers(&self) -> bool {
         let Self { input, orientation, data, pending, .. } = self;
+        let is_bounded = |number: f32| number.abs() <= MAX_NUMBER;
+        let is_bounded_vector = |vector: Vec3| vector.to_array().into_iter().all(is_bounded);
         let vectors = [
             input.direction,
             data.input_direction,
@@ -260,15 +329,9 @@ impl CharacterState {
             data.desired_position,
             pending.velocity,
             pending.acceleration,
-            pending.delta,
+            pending.displacement,
             self.shift_before_hit,
         ];
-        let points = data
-            .hits
-            .iter()
-            .flat_map(|hit| [hit.point, hit.normal])
-            .chain(data.ground.map(|it| it.point))
-            .chain(self.impacts.recent.iter().map(|impact| impact.impulse));
         let numbers = [
             orientation.facing,
             orientation.look.pitch,
@@ -276,20 +339,19 @@ impl CharacterState {
             data.delta,
             data.kinematic_speed,
             data.air_time,
-            self.event_counts.impact,
+            self.event_counts.landing_speed,
             self.impacts.age,
         ];
-        let optional = [input.speed, data.input_speed, data.jump_wait];
-        let mut numbers = (vectors.into_iter().chain(points).flat_map(|vector| vector.to_array()))
-            .chain(numbers)
-            .chain(optional.into_iter().chain(pending.written_velocity).flatten());
-        numbers.all(|number| number.abs() <= GREATEST)
-            && is_position(data.target_position)
-            && self.height.is_none_or(|height| (0.0..=GREATEST_HEIGHT).contains(&height))
-            && [orientation.up, self.home_up].iter().all(|up| up.is_normalized())
-            && orientation.frame.is_normalized()
-            && data.ground.is_none_or(|it| it.normal.is_normalized() && it.body_pose.is_finite())
-            && self.carrier.is_none_or(|carrier| carrier.pose.is_finite())
-            && input.named.iter().all(|(_, value)| value.is_finite())
+        let optional_numbers = [input.speed, data.input_speed, data.buffered_jump_age];
+        vectors.into_iter().all(is_bounded_vector)
+            && numbers.into_iter().all(is_bounded)
+            && optional_numbers
+                .into_iter()
+                .chain(pending.written_velocity)
+                .flatten()
+                .all(is_bounded)
+            && data.hits.iter().flat_map(|hit| [hit.point, hit.normal]).all(is_bounded_vector)
+            && data.ground.is_none_or(|ground| is_bounded_vector(ground.point))
+            && self.impacts.recent.iter().all(|impact| is_bounded_vector(impact.impulse))
     }
 }

@@ -1,20 +1,20 @@
-//! What a designer sets on the character itself.
+//! The settings of the character itself. Those of its movement are on its processors.
 
 use glam::BVec3;
 use ns_collision::BodyId;
 use ns_core::{angle, range, unlimited};
 
 /// The tallest capsule, in metres.
-pub(crate) const GREATEST_HEIGHT: f32 = 200.0;
+pub(crate) const MAX_HEIGHT: f32 = 200.0;
 
 ns_core::choice! {
     /// What turns the body.
     pub enum FacingMode {
-        /// It faces where it looks.
+        /// The body faces where the character looks.
         Look,
-        /// It turns to where it walks.
+        /// The body turns to where the character walks.
         Movement,
-        /// The game turns it.
+        /// Only the game's scripts turn the body.
         Manual,
     }
 }
@@ -22,21 +22,22 @@ ns_core::choice! {
 ns_core::choice! {
     /// Where the character is drawn between two ticks.
     pub enum RenderMode {
-        /// Between its last two positions.
+        /// The character is drawn between its last two positions.
         Interpolate,
-        /// Ahead of its last position.
+        /// The character is drawn ahead of its last position.
         Predict,
     }
 }
 
 ns_core::table! {
     /// A character's own settings. Its movement is set on its processors.
+    // Preset files may spell out the name that this struct had when their format was fixed.
     #[serde(rename = "Settings")]
     pub struct CharacterSettings as character_table {
         /// The capsule's radius. A doorway must be more than twice as wide.
         radius: f32 = 0.35, range(0.01, 50.0, "m").slider(2.0);
         /// The capsule's height when standing, from the feet. It counts as at least twice the radius.
-        height: f32 = 1.8, range(0.02, GREATEST_HEIGHT as f64, "m").slider(4.0);
+        height: f32 = 1.8, range(0.02, MAX_HEIGHT as f64, "m").slider(4.0);
         /// What rigid bodies and vehicles feel when they hit the character or carry it. It also divides forces and impulses: a heavier character is thrown less far.
         mass: f32 = 80.0, range(0.001, 1e6, "kg").slider(300.0);
         /// Stops the automatic move on each tick, for a game that calls [method step] itself.
@@ -58,18 +59,18 @@ ns_core::table! {
     }
 }
 
-/// The settings that the engine's own body has.
+/// The settings that the character takes from its body in the physics engine.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CharacterBodySettings {
     /// The character's own body, which it does not collide with.
     pub id: BodyId,
-    /// The layers that it is on.
+    /// The layers that the character is on.
     pub layer: u32,
-    /// The layers that it collides with.
+    /// The layers that the character collides with.
     pub mask: u32,
-    /// The axes of the world along which only a teleport moves it.
+    /// The axes of the world along which only a teleport moves the character.
     pub locked_axes: BVec3,
-    /// The steepest ground that it can stand on, in radians.
+    /// The steepest ground that the character can stand on, in radians.
     pub floor_max_angle: f32,
 }
 

@@ -1,137 +1,150 @@
-//! One move, from start to end.
+//! One move of a character, from start to end.
 //!
-//! 1. Modifiers and edits of the processor lists take effect.
-//! 2. `begin_move`, then `prepare_data`: the processors settle on a velocity.
-//! 3. The capsule is swept, in parts. `after_move_step` follows each.
-//! 4. What it touched starts and stops interactions.
-//! 5. `end_move`.
-//! 6. The character exchanges momentum with the rigid bodies round it.
-//! 7. Every processor's `stay`.
+//! 1. The move takes its input. New modifiers and edits of the processor lists take effect.
+//! 2. The stages `begin_move` and `prepare_data` run, in which the processors choose a velocity.
+//! 3. The capsule is swept in substeps ([`crate::sweep`]). The stage `after_move_step` follows each.
+//! 4. The providers on what the capsule touched start to act on the character, and others stop.
+//! 5. The stage `end_move` runs.
+//! 6. The character exchanges momentum with the rigid bodies round it ([`crate::contact`]).
+//! 7. Every processor's `on_stay` runs, and the move reports its events.
+//!
+//! A seated or inactive character leaves out steps 2 to 6. So does one at rest ([`crate::rest`]).
 
 use glam::Vec3;
 
-use crate::error::is_position;
-use crate::moving::MoveScratch;
-use crate::processing::Hits;
+use crate::context::MoveScratch;
+use crate::error::is_valid_position;
+use crate::processing::HitsAre;
 use crate::{
     Character, CharacterCore, CharacterError, CharacterEvent, CharacterHost, CharacterWorld, Hook,
     MoveContext, Stage,
 };
 
 /// The shortest move, in seconds.
-pub const SHORTEST_MOVE: f32 = 1e-6;
+pub const MIN_MOVE_TIME: f32 = 1e-6;
 /// The longest move, in seconds.
-pub const LONGEST_MOVE: f32 = 10.0;
+pub const MAX_MOVE_TIME: f32 = 10.0;
 
 impl Character {
     /// Makes one move of `delta` seconds.
     ///
-    /// On the tick of a [`Self::load`], the moves that were made before are replayed: against the
-    /// world as it was, with no events and no pushes.
+    /// On the tick of a [`Self::load`], the moves that had been made since the loaded state are
+    /// replays. They see the world as it was, report no events and push no bodies.
     pub fn step(&self, host: &impl CharacterHost, delta: f32) -> Result<(), CharacterError> {
-        if !(SHORTEST_MOVE..=LONGEST_MOVE).contains(&delta) {
+        if !(MIN_MOVE_TIME..=MAX_MOVE_TIME).contains(&delta) {
             return Err(CharacterError::value("delta", delta, "from a microsecond to 10 s"));
         }
         if self.is_busy() {
             return Err(CharacterError::Busy("step"));
         }
-        if self.sleep_on(host, delta) {
+        if self.stay_asleep(host, delta) {
             return Ok(());
         }
         self.is_moving.set(true);
-        self.processing.borrow_mut().begin_trace();
-        self.core_mut().begin(host, delta);
-        self.look_round(host);
+        self.runner.borrow_mut().begin_trace();
+        self.core_mut().begin_move(host, delta);
+        self.prepare_move(host);
+
         let is_solid = self.core().state.is_solid();
-        let is_resting = is_solid && !self.move_unless_resting(host, || self.make_move(host));
+        let is_resting = is_solid && !self.move_unless_resting(host, || self.run_stages(host));
         if is_resting {
-            self.processing.borrow_mut().repeat_trace();
+            self.runner.borrow_mut().repeat_last_trace();
         }
-        self.processing.borrow_mut().end_trace();
+        self.runner.borrow_mut().end_trace();
+
         if self.core().state.is_active {
             self.call_all(host, &Hook::Stay);
         }
-        self.core_mut().end(host);
+        self.core_mut().end_move(host);
         self.is_moving.set(false);
         if is_resting {
-            self.fall_asleep(host);
+            self.try_fall_asleep(host);
         }
         Ok(())
     }
 
     /// Ends any replay, so that the next move is made in the present.
     pub fn end_replay(&self) {
-        self.core_unwoken().rewound = None;
+        self.core_mut_without_waking().replay = None;
     }
 
-    fn look_round(&self, host: &impl CharacterHost) {
-        let is_placed = std::mem::take(&mut self.core_mut().state.pending.needs_settling);
-        if is_placed && self.core().state.is_solid() {
-            self.native(host, |it| it.settle());
+    /// Settles a character that has just been placed, and brings its processors up to date.
+    fn prepare_move(&self, host: &impl CharacterHost) {
+        let is_newly_placed = std::mem::take(&mut self.core_mut().state.pending.needs_settling);
+        if is_newly_placed && self.core().state.is_solid() {
+            self.with_context(host, |context| context.settle());
         }
-        self.update_interactions(host, if is_placed { Hits::New } else { Hits::Known });
+        self.update_sources(host, if is_newly_placed { HitsAre::New } else { HitsAre::Unchanged });
+
         let core = &mut *self.core_mut();
-        core.scratch.is_newly_placed = is_placed;
-        core.scratch.first_ground = core.state.data.ground;
+        core.scratch.is_newly_placed = is_newly_placed;
+        core.scratch.initial_ground = core.state.data.ground;
         core.state.data.was_grounded = core.state.data.ground.is_some();
     }
 
-    fn make_move(&self, host: &impl CharacterHost) {
-        // A processor that teleports, seats or stops the character ends its sweep.
-        let is_put = || self.core().state.pending.needs_settling;
+    /// Steps 2 to 6.
+    fn run_stages(&self, host: &impl CharacterHost) {
         self.run_stage(host, &Stage::BeginMove);
         self.run_stage(host, &Stage::PrepareData);
-        let parts = if is_put() { 0 } else { self.native(host, |it| it.plan_sweep()) };
-        for _ in 0..parts {
-            self.native(host, |it| it.sweep_part());
-            self.run_stage(host, &Stage::AfterMoveStep);
-            if is_put() || !self.native(host, |it| it.finish_part()) {
-                break;
-            }
+        if !self.is_interrupted() {
+            self.sweep(host);
         }
-        if !is_put() {
-            self.native(host, |it| it.note_touches());
-            self.core_mut().measure();
-            if self.may_interact(host) {
-                self.update_interactions(host, Hits::New);
+        if !self.is_interrupted() {
+            self.with_context(host, |context| context.record_touches());
+            self.core_mut().measure_real_velocity();
+            if self.has_sources_or_scripts(host) {
+                self.update_sources(host, HitsAre::New);
             }
         }
         self.run_stage(host, &Stage::EndMove);
-        if !is_put() {
-            self.native(host, |it| it.solve_contacts());
+        if !self.is_interrupted() {
+            self.with_context(host, |context| context.solve_contacts());
         }
     }
 
-    fn native<R>(&self, world: &dyn CharacterWorld, work: impl FnOnce(&mut MoveContext) -> R) -> R {
+    /// Step 3.
+    fn sweep(&self, host: &impl CharacterHost) {
+        let substeps = self.with_context(host, |context| context.begin_sweep());
+        for _ in 0..substeps {
+            self.with_context(host, |context| context.sweep_substep());
+            self.run_stage(host, &Stage::AfterMoveStep);
+            if self.is_interrupted() {
+                break;
+            }
+            let has_motion_left = self.with_context(host, |context| context.finish_substep());
+            if !has_motion_left {
+                break;
+            }
+        }
+    }
+
+    /// Whether a processor has teleported, seated or deactivated the character during this move. The
+    /// capsule then stays where it was put.
+    fn is_interrupted(&self) -> bool {
+        self.core().state.is_newly_placed()
+    }
+
+    /// Borrows the state for one native part of the move.
+    fn with_context<R>(
+        &self,
+        world: &dyn CharacterWorld,
+        work: impl FnOnce(&mut MoveContext) -> R,
+    ) -> R {
         work(&mut MoveContext { core: &mut self.core_mut(), world, source: None })
     }
 }
 
 impl CharacterCore {
-    fn begin(&mut self, world: &dyn CharacterWorld, delta: f32) {
-        let now = world.tick();
-        self.rewound =
-            self.rewound.filter(|(tick, moves)| *tick == now && self.state.moves < *moves);
-        self.replayed_tick = self.rewound.map(|_| self.state.tick.saturating_add(1).min(now));
-        self.state.tick = self.replayed_tick.unwrap_or(now);
-        self.state.moves = self.state.moves.saturating_add(1);
-        self.query_cache.forget();
+    fn begin_move(&mut self, world: &dyn CharacterWorld, delta: f32) {
+        self.advance_clock(world.tick());
+        self.query_cache.invalidate();
         self.scratch =
             MoveScratch { was_crushed: self.state.data.is_crushed, ..MoveScratch::default() };
         self.state.impacts.advance(delta);
-
-        let takes_input = self.takes_input();
-        let (data, input) = (&mut self.state.data, &mut self.state.input);
-        data.delta = delta;
-        data.input_direction = if takes_input { input.direction } else { Vec3::ZERO };
-        data.input_speed = input.speed;
-        data.jump_requested = std::mem::take(&mut input.jump) && takes_input;
-        data.base_position = data.target_position;
-        (data.has_jumped, data.has_stepped_up, data.has_snapped, data.has_teleported) =
-            (false, false, false, false);
+        self.reset_move_data(delta);
         if self.state.seat.is_some() {
             self.follow_seat(world);
-            self.measure();
+            self.measure_real_velocity();
         }
         self.report_teleport();
         if self.state.pending.wants_full_height {
@@ -139,38 +152,79 @@ impl CharacterCore {
         }
     }
 
-    fn measure(&mut self) {
+    /// Counts the move, and decides which tick it belongs to: `now`, or a past tick in a replay.
+    fn advance_clock(&mut self, now: u64) {
+        let move_count = self.state.move_count;
+        self.replay =
+            self.replay.filter(|replay| replay.tick == now && move_count < replay.end_move);
+        let next_tick = self.state.tick.saturating_add(1).min(now);
+        self.replayed_tick = self.replay.is_some().then_some(next_tick);
+        self.state.tick = self.replayed_tick.unwrap_or(now);
+        self.state.move_count = move_count.saturating_add(1);
+    }
+
+    /// Copies the controller's input into the move, and clears the flags of the move before.
+    fn reset_move_data(&mut self, delta: f32) {
+        let takes_input = self.takes_input();
+        let input = &mut self.state.input;
         let data = &mut self.state.data;
-        if !is_position(data.target_position) {
-            // The edge of the range of positions is a wall, so that every state can be saved.
+        data.delta = delta;
+        data.input_direction = if takes_input { input.direction } else { Vec3::ZERO };
+        data.input_speed = input.speed;
+        data.jump_requested = std::mem::take(&mut input.jump) && takes_input;
+        data.base_position = data.target_position;
+        data.has_jumped = false;
+        data.has_stepped_up = false;
+        data.has_snapped = false;
+        data.has_teleported = false;
+    }
+
+    fn measure_real_velocity(&mut self) {
+        let data = &mut self.state.data;
+        if !is_valid_position(data.target_position) {
+            // The edge of the valid range acts as a wall, so that every state can be saved.
             data.target_position = data.base_position;
         }
         data.real_velocity = (data.target_position - data.base_position) / data.delta;
     }
 
-    fn end(&mut self, world: &dyn CharacterWorld) {
-        let is_put = self.state.pending.needs_settling;
+    fn end_move(&mut self, world: &dyn CharacterWorld) {
         if self.state.is_solid() {
             self.update_facing();
         }
         self.report_teleport();
+
         let data = &mut self.state.data;
-        let is_grounded = data.ground.is_some();
-        data.air_time = if is_grounded { 0.0 } else { data.air_time + data.delta };
-        data.is_jump_spent =
-            !is_grounded && (data.is_jump_spent || data.has_jumped || data.has_teleported);
-        let events = [
-            data.has_jumped.then_some(CharacterEvent::Jumped),
-            (data.was_grounded && !is_grounded && !is_put).then_some(CharacterEvent::LeftGround),
-            (!data.was_grounded && is_grounded)
-                .then_some(CharacterEvent::Landed(self.scratch.impact)),
-            (data.is_crushed && !self.scratch.was_crushed).then_some(CharacterEvent::Crushed),
-        ];
-        events.into_iter().flatten().for_each(|event| self.emit(event));
-        self.view.record(&self.state.data, self.state.orientation, &self.scratch, &self.settings);
-        self.update_carrier(world);
+        if data.ground.is_some() {
+            data.air_time = 0.0;
+            data.is_jump_spent = false;
+        } else {
+            data.air_time += data.delta;
+            data.is_jump_spent |= data.has_jumped || data.has_teleported;
+        }
+
+        self.report_move_events();
+        self.record_render_pose();
+        self.state.carrier = self.find_carrier(world);
         self.replayed_tick = None;
-        self.query_cache.forget();
+        self.query_cache.invalidate();
+    }
+
+    fn report_move_events(&mut self) {
+        let was_grounded = self.state.data.was_grounded;
+        let is_grounded = self.state.data.ground.is_some();
+        if self.state.data.has_jumped {
+            self.emit(CharacterEvent::Jumped);
+        }
+        if was_grounded && !is_grounded && !self.state.is_newly_placed() {
+            self.emit(CharacterEvent::LeftGround);
+        }
+        if !was_grounded && is_grounded {
+            self.emit(CharacterEvent::Landed(self.scratch.landing_speed));
+        }
+        if self.state.data.is_crushed && !self.scratch.was_crushed {
+            self.emit(CharacterEvent::Crushed);
+        }
     }
 
     fn report_teleport(&mut self) {

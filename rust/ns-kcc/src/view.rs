@@ -1,121 +1,153 @@
-//! Where the character is drawn. Nothing here feeds back into a move.
+//! Where the character is drawn. Nothing here affects a move.
+//!
+//! The drawn feet differ from the real ones in three ways:
+//!
+//! - They are interpolated between the last two ticks, or extrapolated from them.
+//! - They follow the sudden rise or drop of a stair smoothly.
+//! - They follow a correction from the server smoothly.
 
 use glam::{Quat, Vec3};
 
-use crate::moving::MoveScratch;
-use crate::orientation::wrap;
-use crate::{
-    Character, CharacterSettings, CharacterWorld, FacingMode, MoveData, Orientation, RenderMode,
-};
+use crate::orientation::wrap_angle;
+use crate::{Character, CharacterCore, CharacterWorld, FacingMode, Orientation, RenderMode};
 
-/// The drawn feet are never farther than this from the real ones on stairs, in metres.
-const LONGEST_LAG: f32 = 0.6;
+/// On stairs, the drawn feet are never farther than this from the real ones, in metres.
+const MAX_STAIR_LAG: f32 = 0.6;
+/// A correction that is longer than this is shown at once, in metres.
+const MAX_EASED_CORRECTION: f32 = 4.0;
+/// An offset that has faded to this length is dropped, in metres.
+const MIN_OFFSET: f32 = 1e-5;
 
-/// A longer correction is not eased, in metres.
-const LONGEST_EASE: f32 = 4.0;
-/// A lag or a correction that has faded to this is over, in metres.
-const GONE: f32 = 1e-5;
-
-/// The drawn pose at the last two ticks.
+/// What is needed to draw the character between two ticks.
 #[derive(Clone, Default)]
 pub(crate) struct RenderState {
+    /// The drawn feet at the tick before last, and at the last tick.
     positions: [Vec3; 2],
-    /// `None` until a move has been made where the character is.
+    /// The orientation at those two ticks. It is `None` until the first move after a teleport.
     orientations: Option<[Orientation; 2]>,
-    /// How far the drawn feet are above the real ones.
-    lag: f32,
-    /// What is left of corrections, and how fast that fades, in seconds.
-    offset: Vec3,
-    ease_time: f32,
+    /// How far the drawn feet are above the real ones because of stairs.
+    stair_lag: f32,
+    /// How far the drawn feet are from the real ones because of corrections.
+    correction: Vec3,
+    /// The time in which that correction fades to about a third, in seconds.
+    correction_time: f32,
 }
 
 impl RenderState {
-    pub fn jump_to(&mut self, position: Vec3) {
+    /// Draws the feet at `position` from now on, with no smoothing.
+    pub fn snap_to(&mut self, position: Vec3) {
         *self = Self { positions: [position; 2], ..Self::default() };
     }
 
-    /// Hides that the feet have been put from one place to another, unless that is too far.
+    /// Hides that a correction has moved the feet from one place to another, unless that is too far.
     pub fn ease(&mut self, from: Vec3, to: Vec3, time: f32) {
-        (self.offset, self.ease_time) = (self.offset + from - to, time);
-        if self.offset.length() > LONGEST_EASE {
-            self.jump_to(to);
+        self.correction = self.correction + from - to;
+        self.correction_time = time;
+        if self.correction.length() > MAX_EASED_CORRECTION {
+            self.snap_to(to);
         }
     }
 
-    /// Whether a move that changes nothing would leave it as it is.
+    /// Whether the drawn pose has caught up with a character that stands still.
     pub fn is_settled(&self) -> bool {
-        (self.lag, self.offset) == (0.0, Vec3::ZERO)
+        self.stair_lag == 0.0
+            && self.correction == Vec3::ZERO
             && self.positions[0] == self.positions[1]
             && self.orientations.is_some_and(|[before, last]| before == last)
     }
 
-    /// Notes a finished move.
-    pub fn record(
-        &mut self,
-        data: &MoveData,
-        orientation: Orientation,
-        scratch: &MoveScratch,
-        settings: &CharacterSettings,
-    ) {
-        self.lag -= scratch.bump;
-        self.lag = if self.lag.abs() > GONE {
-            (self.lag * libm::expf(-data.delta / settings.smoothing_time))
-                .clamp(-LONGEST_LAG, LONGEST_LAG)
+    /// Adds the height of this move's stairs to the lag, and lets the lag fade.
+    fn fade_stair_lag(&mut self, stair_offset: f32, delta: f32, smoothing_time: f32) {
+        let lag = self.stair_lag - stair_offset;
+        self.stair_lag = if lag.abs() > MIN_OFFSET {
+            (lag * libm::expf(-delta / smoothing_time)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG)
         } else {
             0.0
         };
-        if self.offset != Vec3::ZERO {
-            let turned = Quat::from_axis_angle(orientation.up, scratch.ground_turn) * self.offset;
-            self.offset = turned
-                * libm::expf(-data.delta / self.ease_time)
-                * f32::from(turned.length() > GONE);
+    }
+
+    /// Lets the correction fade. It turns with the character's platform meanwhile.
+    fn fade_correction(&mut self, up: Vec3, ground_yaw: f32, delta: f32) {
+        if self.correction == Vec3::ZERO {
+            return;
         }
-        self.positions =
-            [self.positions[1], data.target_position + orientation.up * self.lag + self.offset];
-        self.orientations =
-            Some([self.orientations.map_or(orientation, |[_, last]| last), orientation]);
+        let turned = Quat::from_axis_angle(up, ground_yaw) * self.correction;
+        self.correction = if turned.length() > MIN_OFFSET {
+            turned * libm::expf(-delta / self.correction_time)
+        } else {
+            Vec3::ZERO
+        };
+    }
+}
+
+impl CharacterCore {
+    /// Records the pose to draw for the move that has just ended.
+    pub(crate) fn record_render_pose(&mut self) {
+        let orientation = self.state.orientation;
+        let data = &self.state.data;
+        let render = &mut self.render;
+        render.fade_stair_lag(self.scratch.stair_offset, data.delta, self.settings.smoothing_time);
+        render.fade_correction(orientation.up, self.scratch.ground_yaw, data.delta);
+
+        let position = data.target_position + orientation.up * render.stair_lag + render.correction;
+        render.positions = [render.positions[1], position];
+        let last_orientation = render.orientations.map_or(orientation, |[_, last]| last);
+        render.orientations = Some([last_orientation, orientation]);
+    }
+
+    /// Carries the last move on for `fraction` of a tick, sliding along whatever is in the way.
+    fn extrapolated_position(&mut self, fraction: f32, world: &dyn CharacterWorld) -> Vec3 {
+        let [before, last] = self.render.positions;
+        let feet = self.state.data.target_position;
+        let platform_motion = self.state.data.platform_velocity * self.state.data.delta;
+        let own_motion = (last - before - platform_motion) * fraction;
+        let slid_motion = self.probe(world).slide(feet, own_motion, None).end - feet;
+        self.query_cache.invalidate();
+        // A platform is drawn between its last two ticks, so its part of the motion must be too.
+        last + slid_motion - platform_motion * (1.0 - fraction)
+    }
+
+    /// The present orientation, with the turns of the last move taken back by `1 - fraction`.
+    fn interpolated_orientation(&self, fraction: f32) -> Orientation {
+        let mut orientation = self.state.orientation;
+        let Some([before, last]) = self.render.orientations else { return orientation };
+        let ground_yaw = self.scratch.ground_yaw;
+        orientation.turn(-ground_yaw * (1.0 - fraction));
+        if self.settings.facing_mode == FacingMode::Movement {
+            let own_turn = wrap_angle(last.facing - before.facing - ground_yaw);
+            orientation.facing -= own_turn * (1.0 - fraction);
+        }
+        // When the character is upright again, the frame's twist moves into the yaws. The old frame
+        // cannot be blended with the new one then.
+        if last.frame != Quat::IDENTITY {
+            let turn_back = before.frame.slerp(last.frame, fraction) * last.frame.inverse();
+            orientation.frame = (turn_back * orientation.frame).normalize();
+        }
+        orientation
     }
 }
 
 impl Character {
-    /// The feet and the orientation to draw, `fraction` of a tick after the last move.
+    /// The position of the feet and the orientation to draw, `fraction` of a tick after the last move.
     ///
-    /// A turn of the look since that move shows in full. Only a character that `may_predict` follows
-    /// [`RenderMode::Predict`].
-    pub fn drawn(
+    /// A turn of the look since that move shows in full. [`RenderMode::Predict`] applies only if
+    /// `may_predict` is true.
+    pub fn render_pose(
         &self,
         fraction: f32,
         may_predict: bool,
         world: &dyn CharacterWorld,
     ) -> (Vec3, Orientation) {
-        let core = &mut *self.core_unwoken();
-        let [before, last] = core.view.positions;
-        let mut position = before.lerp(last, fraction);
-        if may_predict && core.settings.render_mode == RenderMode::Predict && core.state.is_solid()
-        {
-            // A platform is drawn between its ticks, so its part of the motion must be too.
-            let data = &core.state.data;
-            let (feet, carried) = (data.target_position, data.platform_velocity * data.delta);
-            let ahead = (last - before - carried) * fraction;
-            let slid = core.probe(world).slide(feet, ahead, None).end - feet;
-            core.query_cache.forget();
-            position = last + slid - carried * (1.0 - fraction);
-        }
-        let mut orientation = core.state.orientation;
-        if let Some([before, last]) = core.view.orientations {
-            let behind = |from: Quat, to: Quat| from.slerp(to, fraction) * to.inverse();
-            let ground_turn = core.scratch.ground_turn;
-            orientation.turn(-ground_turn * (1.0 - fraction));
-            if core.settings.facing_mode == FacingMode::Movement {
-                let own_turn = wrap(last.facing - before.facing - ground_turn);
-                orientation.facing -= own_turn * (1.0 - fraction);
-            }
-            // Back upright, the frame's twist has moved into the yaw, so the two cannot be mixed.
-            if last.frame != Quat::IDENTITY {
-                orientation.frame =
-                    (behind(before.frame, last.frame) * orientation.frame).normalize();
-            }
-        }
-        (position, orientation)
+        let core = &mut *self.core_mut_without_waking();
+        let predicts = may_predict
+            && core.settings.render_mode == RenderMode::Predict
+            && core.state.is_solid();
+        let position = if predicts {
+            core.extrapolated_position(fraction, world)
+        } else {
+            let [before, last] = core.render.positions;
+            before.lerp(last, fraction)
+        };
+        (position, core.interpolated_orientation(fraction))
     }
 }

@@ -110,7 +110,7 @@ impl CharacterSimulation {
         let (pose, is_jump) = {
             let state = &self.character.core().state;
             let pose = Affine3A::from_rotation_translation(
-                state.orientation.body(),
+                state.orientation.body_rotation(),
                 state.data.target_position,
             );
             (pose, state.is_newly_placed())

@@ -107,7 +107,7 @@ data_class! {
         /// The look's pitch and yaw. See [method KCC.set_look_rotation].
         look_rotation: Vector2 = Vector2::new(core.state.orientation.look.pitch, core.state.orientation.look.yaw);
         /// The unit direction of the look.
-        look_direction: Vector3 = (core.state.orientation.gaze() * Vec3::NEG_Z).to_engine();
+        look_direction: Vector3 = (core.state.orientation.look_rotation() * Vec3::NEG_Z).to_engine();
         /// The capsule's height at present, which a crouch makes less than [member KCC.height].
         height: f32 = core.height();
         /// How far the character went in the move, over its length.

@@ -102,7 +102,7 @@ impl CharacterSimulation {
     /// Turns the head to the look.
     pub fn place_head(&self) {
         if self.drawing.head.is_set() {
-            let gaze = self.character.core().state.orientation.gaze();
+            let gaze = self.character.core().state.orientation.look_rotation();
             self.turn_head(gaze);
         }
     }
@@ -122,7 +122,8 @@ impl CharacterSimulation {
         let is_between_ticks = !Engine::singleton().is_in_physics_frame();
         let predicts = self.character.core().settings.render_mode == RenderMode::Predict;
         let may_predict = predicts && is_between_ticks && self.is_controlled_here();
-        let (mut position, mut orientation) = self.character.drawn(fraction, may_predict, host);
+        let (mut position, mut orientation) =
+            self.character.render_pose(fraction, may_predict, host);
         position += self.lead_of_carrier(host) * (1.0 - fraction);
         if is_between_ticks && self.entity.network.role() == Role::Observer {
             self.entity.network.note_drawn_between_ticks();
@@ -137,7 +138,10 @@ impl CharacterSimulation {
             (position, orientation.frame) =
                 (pose.origin.to_core(), Motion::at(pose.to_core()).rotation());
         }
-        (Affine3A::from_rotation_translation(orientation.body(), position), orientation.gaze())
+        (
+            Affine3A::from_rotation_translation(orientation.body_rotation(), position),
+            orientation.look_rotation(),
+        )
     }
 
     /// How far the last tick has moved a carrier that the engine draws with no interpolation. Its rider must

@@ -94,7 +94,7 @@ impl ProcessorHandles {
     }
 
     /// Visits a processor's native part. `visit` must not come back here.
-    pub fn with_stock<R>(
+    pub fn with_native<R>(
         &self,
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
@@ -104,7 +104,7 @@ impl ProcessorHandles {
             copies.clear();
         }
         if let Some((_, copy)) = copies.iter().find(|(own, _)| *own == id) {
-            return Some(visit(copy.as_stock()));
+            return Some(visit(copy.as_native()));
         }
         let handle = self.get(id)?;
         copies.extend(handle.native.to_stock().map(|copy| (id, copy)));

@@ -7,7 +7,9 @@ use godot::prelude::*;
 use ns_collision::BodyId;
 use ns_core::{ObjectId, Variables};
 use ns_kcc::stock::NativeProcessor;
-use ns_kcc::{CharacterHost, Declarations, Hook, Hooks, SourceChange, Stage, StageObjectCall};
+use ns_kcc::{
+    CharacterHost, Declarations, Hook, ProcessorScriptInfo, SourceChange, Stage, StageObjectCall,
+};
 
 use super::handle::{method_of, object_of};
 use super::provider::{self, KCCProcessorProvider};
@@ -163,7 +165,7 @@ impl CharacterHost for KccHost<'_> {
                 state: self.declared(&handle.object, variables::STATE_DEFAULTS),
                 input_ranges: self.input_ranges(&handle.object, &inputs),
                 inputs,
-                public: self.public_names(&handle.object),
+                public_names: self.public_names(&handle.object),
             }
         })
     }
@@ -190,12 +192,12 @@ impl CharacterHost for KccHost<'_> {
         scripted.unwrap_or_else(|| handle.native.with(|stock| stock.priority()))
     }
 
-    fn with_stock<R>(
+    fn with_native<R>(
         &self,
         processor: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        self.simulation.handles.with_stock(processor, visit)
+        self.simulation.handles.with_native(processor, visit)
     }
 
     fn edition(&self) -> u64 {
@@ -206,21 +208,25 @@ impl CharacterHost for KccHost<'_> {
         self.simulation.processors.edition()
     }
 
-    fn scripted_hooks(&self, processor: ObjectId) -> (Hooks, bool) {
+    fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo {
         self.simulation.handles.get(processor).map_or_else(Default::default, |handle| {
             handle.follow_script();
-            (handle.methods().hooks, handle.methods().priority.is_some())
+            let methods = handle.methods();
+            ProcessorScriptInfo {
+                hooks: methods.hooks,
+                decides_priority: methods.priority.is_some(),
+            }
         })
     }
 
-    fn defines(&self, processor: ObjectId, stage: &Stage) -> bool {
+    fn defines_stage(&self, processor: ObjectId, stage: &Stage) -> bool {
         self.simulation
             .handles
             .get(processor)
             .is_some_and(|it| it.object.has_method(&method_of(stage.name())))
     }
 
-    fn call(&self, processor: ObjectId, hook: &Hook, object: Option<&Variant>) {
+    fn call_script_hook(&self, processor: ObjectId, hook: &Hook, object: Option<&Variant>) {
         let Some(handle) = self.simulation.handles.get(processor) else { return };
         let known = hook.index().and_then(|at| handle.methods().names.get(at).cloned());
         self.call_with_data(

@@ -79,8 +79,12 @@ impl IdentityResolver for KccHost<'_> {
         }
     }
 
-    fn find(&self, identity: &Identity, taken: &[ObjectId]) -> Result<Option<ObjectId>, String> {
-        self.or_left_out(self.find_object(identity, taken), None)
+    fn find_object(
+        &self,
+        identity: &Identity,
+        taken: &[ObjectId],
+    ) -> Result<Option<ObjectId>, String> {
+        self.or_left_out(self.look_up_object(identity, taken), None)
     }
 }
 
@@ -97,7 +101,7 @@ impl KccHost<'_> {
         })
     }
 
-    fn find_object(
+    fn look_up_object(
         &self,
         identity: &Identity,
         taken: &[ObjectId],

@@ -163,12 +163,12 @@ impl Simulated for CharacterSimulation {
             !self.character.core().settings.manual_update || self.is_moved_by_network();
         let is_here = self.stays_in_space();
         // With `Engine.time_scale` at zero, ticks come with no time in them.
-        if !is_automatic || !is_here || delta < ns_kcc::SHORTEST_MOVE {
+        if !is_automatic || !is_here || delta < ns_kcc::MIN_MOVE_TIME {
             return None;
         }
         self.character.end_replay();
         let can_move = self.entity.network.role() != Role::Owner || self.read_node();
-        can_move.then_some(delta.min(ns_kcc::LONGEST_MOVE))
+        can_move.then_some(delta.min(ns_kcc::MAX_MOVE_TIME))
     }
 
     fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {

@@ -197,7 +197,7 @@ impl CharacterSimulation {
         let count = self.character.core().state.processors.len();
         let released = self.handles.release(count, |id| {
             let state = &self.character.core().state;
-            state.member(id).is_some() || state.modifiers.contains(&id)
+            state.processor(id).is_some() || state.modifiers.contains(&id)
         });
         if !released.is_empty() {
             self.processors.forget();

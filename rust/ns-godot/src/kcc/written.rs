@@ -52,7 +52,7 @@ impl CharacterSimulation {
                 return false;
             }
             let placing = Placing {
-                is_spawn: is_newly_placed || self.character.core().state.moves == 0,
+                is_spawn: is_newly_placed || self.character.core().state.move_count == 0,
                 is_carried: local_pose == shown.local_pose,
             };
             outcome = self.read_pose(pose, shown.pose, placing);
@@ -143,7 +143,7 @@ impl CharacterSimulation {
             let turns = core.state.event_counts.turns;
             core.face(
                 heading,
-                if core.state.moves == 0 { Turning::BodyAndGaze } else { Turning::Body },
+                if core.state.move_count == 0 { Turning::BodyAndLook } else { Turning::Body },
             );
             // On the controller's machine, turning the node is input.
             if is_controlled && !self.is_moving.get() {

@@ -1,12 +1,12 @@
-//! How a rigid body answers an impulse.
+//! A rigid body as the contact solver sees it, and how an impulse changes its velocity.
 
 use glam::{Mat3, Vec3};
 use ns_collision::{BodyId, Motion};
 
-/// What a contact needs to know of a rigid body, apart from its motion.
+/// What the contact solver needs to know of a rigid body, apart from its motion.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MassProperties {
-    /// In kilograms.
+    /// The mass, in kilograms.
     pub mass: f32,
     /// The centre of mass, from the body's origin and along its own axes.
     pub center: Vec3,
@@ -21,9 +21,9 @@ pub struct MassProperties {
 /// A change of a rigid body's momentum, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct BodyImpulse {
-    /// In newton seconds.
+    /// The linear impulse, in newton seconds.
     pub linear: Vec3,
-    /// About the centre of mass.
+    /// The angular impulse about the centre of mass.
     pub angular: Vec3,
 }
 
@@ -33,20 +33,21 @@ impl BodyImpulse {
     }
 }
 
-/// When an impulse acts.
+/// When an impulse is applied to a rigid body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ImpulseTiming {
     /// At once, so the body feels it through the engine's coming step.
     BeforeStep,
-    /// When that step is over.
+    /// After the engine's coming step.
     AfterStep,
 }
 
-/// A rigid body at one moment, in world space.
+/// A copy of a rigid body at one moment, in world space.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ContactBody {
     pub(crate) id: BodyId,
     pub(crate) properties: MassProperties,
+    /// The centre of mass.
     pub(crate) center: Vec3,
     inverse_inertia: Mat3,
     linear_velocity: Vec3,
@@ -71,7 +72,7 @@ impl ContactBody {
         self.linear_velocity + self.angular_velocity.cross(point - self.center)
     }
 
-    /// The impulse that `linear` is to the body when it acts at `point`.
+    /// The linear and angular impulse that the body gets when `linear` acts at `point`.
     pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> BodyImpulse {
         BodyImpulse { linear, angular: (point - self.center).cross(linear) }
     }
@@ -82,7 +83,8 @@ impl ContactBody {
         self.angular_velocity += self.inverse_inertia * impulse.angular;
     }
 
-    /// How the velocity of `point` changes for each newton second that acts there.
+    /// The inverse mass matrix at `point`. Multiplying an impulse there by it gives the change in that
+    /// point's velocity.
     pub(crate) fn inverse_mass_at(&self, point: Vec3) -> Mat3 {
         let arm = point - self.center;
         let response = |axis: Vec3| {
@@ -91,7 +93,7 @@ impl ContactBody {
         Mat3::from_cols(response(Vec3::X), response(Vec3::Y), response(Vec3::Z))
     }
 
-    /// The same along one unit direction: the inverse of the body's effective mass there.
+    /// The inverse of the body's effective mass at `point`, for an impulse along the unit `direction`.
     pub(crate) fn inverse_mass_along(&self, point: Vec3, direction: Vec3) -> f32 {
         direction.dot(self.inverse_mass_at(point) * direction)
     }

@@ -1,18 +1,21 @@
-//! Contacts between a character and rigid bodies, in which both have mass.
+//! The contact solver: collisions between a character and rigid bodies, in which both have mass.
 //!
-//! To a physics engine a kinematic character is an immovable post. So the character takes its
+//! To a physics engine, a kinematic character is an immovable post. So the character takes its
 //! contacts with rigid bodies over from the engine, and solves them itself at the end of each move:
 //!
-//! 1. It lists the rigid bodies that may touch it during the engine's coming step, and has the
-//!    engine pass them through its capsule.
-//! 2. With each that is about to hit it, it exchanges an impulse ([`impact`]).
-//! 3. It presses on the body that it stands on with its weight and its inertia ([`rider`]).
+//! 1. It lists the rigid bodies that may touch it during the engine's coming step, and tells the
+//!    engine to let them pass through its capsule.
+//! 2. It exchanges an impulse with each body that is about to hit it ([`impact`]). It stops a body
+//!    that pins it against something else ([`pinning`]).
+//! 3. It presses on the body that it stands on, with its weight and its inertia ([`rider`]).
 //!
-//! The force of its own walk against a body is not part of this. That is the push processor's.
+//! The force of the character's own walk against a body is not solved here. The push processor
+//! applies that.
 
 mod body;
 mod impact;
-mod record;
+mod impact_log;
+mod pinning;
 mod rider;
 
 use glam::Vec3;
@@ -21,25 +24,53 @@ use smallvec::SmallVec;
 
 use self::body::ContactBody;
 pub use self::body::{BodyImpulse, ImpulseTiming, MassProperties};
-pub use self::record::{CharacterImpact, ImpactLog};
+pub use self::impact_log::{CharacterImpact, ImpactLog};
 pub(crate) use self::rider::RiderMass;
+use crate::motion::SKIN_WIDTH;
 use crate::{CharacterCore, CharacterWorld, MoveContext};
+
+/// An overlap of this depth may stay, so that a resting contact does not jitter. In metres.
+const ALLOWED_OVERLAP: f32 = 2.0 * SKIN_WIDTH;
+/// The fraction of a deeper overlap that is corrected in each tick: the Baumgarte factor.
+const OVERLAP_CORRECTION: f32 = 0.3;
+/// The highest speed at which an overlap is corrected, in m/s.
+const MAX_CORRECTION_SPEED: f32 = 1.0;
+/// A contact normal within 30° of the horizontal pushes sideways. This is the sine of that angle.
+const MAX_SIDEWAYS_SINE: f32 = 0.5;
 
 /// How close a rigid body is to a character that has taken over their contact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Closeness {
-    /// It may come to touch the character.
+    /// The body may come to touch the character.
     Near,
-    /// It touches the character, or hits it in the coming step.
+    /// The body touches the character, or hits it in the coming step.
     Touching,
+}
+
+/// A place where the capsule and a body touch, or will touch within the engine's coming step.
+#[derive(Clone, Copy)]
+struct ContactPoint {
+    point: Vec3,
+    /// The direction from the body to the capsule.
+    normal: Vec3,
+    /// The distance between the two along the normal. It is negative in an overlap.
+    gap: f32,
+}
+
+impl ContactPoint {
+    /// The speed at which the contact should open, to correct an overlap gently.
+    fn correction_speed(&self, delta: f32) -> f32 {
+        let overlap = -self.gap - ALLOWED_OVERLAP;
+        (overlap * OVERLAP_CORRECTION / delta).clamp(0.0, MAX_CORRECTION_SPEED)
+    }
 }
 
 impl MoveContext<'_> {
     /// Exchanges momentum with the rigid bodies round the character.
     pub(crate) fn solve_contacts(&mut self) {
         let ground = self.data().ground.map(|ground| ground.body);
-        let travel = self.velocity() * self.data().delta;
-        for body in self.core.rigid_bodies_in_reach(travel, self.world) {
+        let next_motion = self.world_velocity() * self.data().delta;
+        for body in self.core.rigid_bodies_in_reach(next_motion, self.world) {
             if Some(body) == ground {
                 self.take_over_contact(body, Closeness::Touching);
             } else {
@@ -51,29 +82,38 @@ impl MoveContext<'_> {
         }
     }
 
+    /// Applies an impulse to a rigid body. A replay does not, because the original move has done so.
+    pub(crate) fn push_body(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
+        let is_finite = impulse.linear.is_finite() && impulse.angular.is_finite();
+        if is_finite && impulse != BodyImpulse::default() && !self.core.is_replaying() {
+            self.world.apply_impulse(body, impulse, timing);
+        }
+    }
+
+    /// A copy of a rigid body as it is now, or in a replay as it was on the replayed tick.
+    pub(crate) fn rigid_body(&self, id: BodyId) -> Option<ContactBody> {
+        let (properties, present_motion) = self.world.rigid_body(id)?;
+        let motion = match self.core.replayed_tick {
+            Some(tick) => self.world.motion(id, Some(tick))?,
+            None => present_motion,
+        };
+        Some(ContactBody::new(id, properties, &motion))
+    }
+
     fn take_over_contact(&self, body: BodyId, closeness: Closeness) {
         if !self.core.is_replaying() {
             self.world.take_over_contact(body, closeness);
         }
     }
 
-    /// Applies an impulse to a rigid body, unless this is a replay: the body has had it then.
-    pub(crate) fn push_body(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
-        let is_sound = impulse.linear.is_finite() && impulse.angular.is_finite();
-        if is_sound && impulse != BodyImpulse::default() && !self.core.is_replaying() {
-            self.world.apply_impulse(body, impulse, timing);
-        }
-    }
-
     /// The character's velocity in the world at the end of the move.
-    fn velocity(&self) -> Vec3 {
-        let data = &self.core.state.data;
-        self.ground_velocity() + data.dynamic_velocity + data.kinematic_velocity
+    fn world_velocity(&self) -> Vec3 {
+        self.ground_velocity() + self.data().dynamic_velocity + self.data().kinematic_velocity
     }
 
-    /// The velocity that the character's own is measured against: that of its ground, if any.
+    /// The velocity of the character's ground, to which its own is relative. It is zero in the air.
     fn ground_velocity(&self) -> Vec3 {
-        let data = &self.core.state.data;
+        let data = self.data();
         match data.ground {
             Some(_) if data.was_grounded => data.platform_velocity,
             Some(ground) => self.velocity_of(ground.body, ground.point),
@@ -81,20 +121,23 @@ impl MoveContext<'_> {
         }
     }
 
-    /// A rigid body as it is now, or in a replay as it was on the tick that is replayed.
-    pub(crate) fn rigid_body(&self, id: BodyId) -> Option<ContactBody> {
-        let (properties, present) = self.world.rigid_body(id)?;
-        let motion = match self.core.replayed_tick {
-            Some(tick) => self.world.motion(id, Some(tick))?,
-            None => present,
-        };
-        Some(ContactBody::new(id, properties, &motion))
+    /// The velocity at which a body counts as standing still: that of the ground, or during a hop that
+    /// of the ground just left. So a van's wall does not run into a passenger who jumps.
+    fn reference_velocity(&self) -> Vec3 {
+        match self.core.state.carrier {
+            Some(carrier) if self.data().ground.is_none() => {
+                self.velocity_of(carrier.body, self.feet())
+            }
+            _ => self.ground_velocity(),
+        }
     }
 }
 
 impl CharacterCore {
-    /// Has the engine pass heavy bodies through a character that was put in its place with no move,
-    /// such as the copy of a remote player. Light ones still bounce off it.
+    /// Tells the engine to let heavy bodies pass through the capsule. Light ones still bounce off it.
+    ///
+    /// This is for a character that is positioned without a move, such as the copy of a remote player.
+    /// It solves no contacts, and would otherwise stop a car dead.
     pub fn let_heavy_bodies_pass(&mut self, world: &dyn CharacterWorld) {
         if !self.state.is_solid() {
             return;
@@ -104,20 +147,20 @@ impl CharacterCore {
                 world.take_over_contact(body, Closeness::Near);
             }
         }
-        self.query_cache.forget();
+        self.query_cache.invalidate();
     }
 
-    /// The rigid bodies that may touch the capsule before the next move, in which it will `travel`.
+    /// The rigid bodies that may touch the capsule before the end of its next move.
     fn rigid_bodies_in_reach(
         &mut self,
-        travel: Vec3,
+        next_motion: Vec3,
         world: &dyn CharacterWorld,
     ) -> SmallVec<[BodyId; 8]> {
-        let (start, feet) = (self.state.data.base_position, self.state.data.target_position);
+        let feet = self.state.data.target_position;
+        // The engine's copy of the capsule is still where the move that has just ended began.
+        let back_to_start = self.state.data.base_position - feet;
         let mut probe = self.probe(world);
-        // The engine's copy of the capsule has yet to make the move that has just ended.
-        let nearby = probe.surroundings_along(feet, [start - feet, travel]);
-        let rigid = nearby.bodies().filter(|body| body.kind == BodyKind::Rigid);
-        rigid.map(|body| body.id).collect()
+        let bodies = probe.nearby_along(feet, [back_to_start, next_motion]).bodies();
+        bodies.filter(|body| body.kind == BodyKind::Rigid).map(|body| body.id).collect()
     }
 }

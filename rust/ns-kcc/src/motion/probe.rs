@@ -1,64 +1,85 @@
-//! The character's capsule, and the questions that it puts to the world.
+//! Collision queries for the character's capsule.
+//!
+//! Searching the world is slow, and one move makes many small queries in one place. So the first
+//! query copies the geometry round the capsule into a [`QueryCache`]. Later queries use that copy for
+//! as long as they stay inside its region.
 
 use glam::{BVec3, Vec3};
 use ns_collision::{Aabb, BodyId, Capsule, CastHit, Contact, NearBody, Nearby, Query, ShapeId};
 use smallvec::SmallVec;
 
-use super::touched::{TouchCache, by_gap};
-use super::{SKIN, SLOP, TOUCH};
+use super::touch_cache::{TouchCache, by_gap};
+use super::{LINEAR_SLOP, SKIN_WIDTH, TOUCH_DISTANCE};
 use crate::{CharacterCore, CharacterWorld, HitKind};
 
-/// How much more is gathered than a question needs, in metres, so that the next one is covered too.
-const SPARE: f32 = 0.35;
-/// How far ahead a cast looks to tell an obstacle from a surface that it runs along. One at less
-/// than 3° to the motion can be entered by up to the skin, and is left on the next move.
-const OVERSHOOT: f32 = 20.0 * SKIN;
-/// A ramp built at exactly the slope limit must count as ground, as a cosine.
-const ANGLE_ROUNDING: f32 = 1e-4;
-/// A surface within 5° of upright is a wall, as a sine.
-const UPRIGHT: f32 = 0.087;
-/// Steeper ground than 89° would need an endless lift to walk along, as a cosine.
-const STEEPEST_FLOOR: f32 = 0.0175;
+/// How much more is gathered than a query needs, in metres, so that the next query is covered too.
+const GATHER_MARGIN: f32 = 0.35;
+/// How far a cast looks beyond its end, to tell an obstacle from a surface that it runs along. The
+/// capsule can enter a surface at less than 3° to its motion by up to the skin width. It leaves that
+/// surface again in the next move.
+const CAST_OVERSHOOT: f32 = 20.0 * SKIN_WIDTH;
+/// This is taken off the cosine of the slope limit, so that a ramp at exactly that limit is ground.
+const COSINE_TOLERANCE: f32 = 1e-4;
+/// A surface within 5° of vertical is a wall. This is the sine of that angle.
+const MAX_WALL_SINE: f32 = 0.087;
+/// No ground is steeper than 89°, or a walk along it would rise without bound. This is the cosine.
+const MIN_FLOOR_COSINE: f32 = 0.0175;
 
-/// The geometry that was last gathered, and where it is complete.
+/// What a character keeps from one collision query to the next.
 #[derive(Default)]
 pub(crate) struct QueryCache {
+    /// The geometry that was last gathered from the world.
     nearby: Nearby,
+    /// The box in which `nearby` is complete, or `None` if the world may have changed since.
     region: Option<Aabb>,
     /// How often the world has been searched.
-    pub searches: u64,
-    touched: TouchCache,
-    /// The bodies that are left out of every answer.
-    ignored: Vec<BodyId>,
-    /// The slope limit, and the least cosine that is ground under it.
-    floor_limit: Option<(f32, f32)>,
+    pub search_count: u64,
+    touches: TouchCache,
+    /// The bodies that every query leaves out.
+    ignored_bodies: Vec<BodyId>,
+    /// The slope limit that was last used, and its cosine.
+    slope_limit: Option<(f32, f32)>,
 }
 
 impl QueryCache {
-    /// Call when the world may have changed.
-    pub fn forget(&mut self) {
+    /// Makes the next query search the world again. Call it when the world may have changed.
+    pub fn invalidate(&mut self) {
         self.region = None;
-        self.ignored.clear();
+        self.ignored_bodies.clear();
+    }
+
+    /// The least cosine between the up direction and the normal of a walkable surface.
+    fn floor_cosine(&mut self, floor_max_angle: f32) -> f32 {
+        if let Some((angle, cosine)) = self.slope_limit
+            && angle == floor_max_angle
+        {
+            return cosine;
+        }
+        let cosine = (libm::cosf(floor_max_angle) - COSINE_TOLERANCE).max(MIN_FLOOR_COSINE);
+        self.slope_limit = Some((floor_max_angle, cosine));
+        cosine
     }
 }
 
-/// Where a cast ended against a solid.
+/// Where a cast of the capsule was stopped by a solid.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct CastStop {
-    /// Where the feet are.
+    /// Where the feet are at the hit.
     pub position: Vec3,
     pub hit: CastHit,
 }
 
-/// Every method takes the position of the feet, and gathers what it needs.
+/// The character's capsule, ready to query the world. It has no position of its own: every method
+/// takes the position of the feet.
 pub(crate) struct CapsuleProbe<'a> {
-    query_cache: &'a mut QueryCache,
+    cache: &'a mut QueryCache,
     world: &'a dyn CharacterWorld,
-    body: BodyId,
     mask: u32,
+    /// The past tick whose poses are used, in a replay.
     tick: Option<u64>,
     floor_cosine: f32,
     locked_axes: BVec3,
+    pub own_body: BodyId,
     pub radius: f32,
     pub height: f32,
     pub mass: f32,
@@ -66,20 +87,16 @@ pub(crate) struct CapsuleProbe<'a> {
 }
 
 impl CharacterCore {
+    /// A probe with the character's present size, up direction and collision filters.
     pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn CharacterWorld) -> CapsuleProbe<'a> {
-        let angle = self.body.floor_max_angle;
-        let known = self.query_cache.floor_limit.filter(|(known, _)| *known == angle);
-        let floor_cosine = known
-            .map_or_else(|| (libm::cosf(angle) - ANGLE_ROUNDING).max(STEEPEST_FLOOR), |it| it.1);
-        self.query_cache.floor_limit = Some((angle, floor_cosine));
         CapsuleProbe {
             height: self.height(),
-            query_cache: &mut self.query_cache,
+            floor_cosine: self.query_cache.floor_cosine(self.body.floor_max_angle),
+            cache: &mut self.query_cache,
             world,
-            body: self.body.id,
+            own_body: self.body.id,
             mask: self.body.mask,
             tick: self.replayed_tick,
-            floor_cosine,
             locked_axes: self.body.locked_axes,
             radius: self.settings.radius,
             mass: self.settings.mass,
@@ -89,25 +106,27 @@ impl CharacterCore {
 }
 
 impl CapsuleProbe<'_> {
+    /// Whether a surface with this normal is flat enough to stand on.
     pub fn is_walkable(&self, normal: Vec3) -> bool {
         normal.dot(self.up) >= self.floor_cosine
     }
 
-    pub fn kind_of(&self, normal: Vec3) -> HitKind {
+    /// Whether a surface with this normal is ground, a steep slope, a wall or a ceiling.
+    pub fn classify(&self, normal: Vec3) -> HitKind {
         match normal.dot(self.up) {
-            rise if rise >= self.floor_cosine => HitKind::Ground,
-            rise if rise > UPRIGHT => HitKind::Slope,
-            rise if rise > -self.floor_cosine => HitKind::Wall,
+            cosine if cosine >= self.floor_cosine => HitKind::Ground,
+            cosine if cosine > MAX_WALL_SINE => HitKind::Slope,
+            cosine if cosine > -self.floor_cosine => HitKind::Wall,
             _ => HitKind::Ceiling,
         }
     }
 
-    /// Whether a body is a rigid one of less than `mass`.
-    pub fn is_lighter(&self, id: BodyId, mass: f32) -> bool {
-        self.world.mass(id).is_some_and(|own| own < mass)
+    /// Whether `body` is a rigid body that weighs less than `mass`.
+    pub fn is_lighter(&self, body: BodyId, mass: f32) -> bool {
+        self.world.mass(body).is_some_and(|body_mass| body_mass < mass)
     }
 
-    /// The normals of two walls for each locked axis, which hold the capsule between them.
+    /// A locked axis acts as two walls that hold the capsule between them. These are their normals.
     pub fn lock_normals(&self) -> impl Iterator<Item = Vec3> + Clone + use<> {
         let locked = self.locked_axes;
         let axes = (0..3).filter(move |axis| locked.test(*axis)).map(|axis| Vec3::AXES[axis]);
@@ -119,141 +138,142 @@ impl CapsuleProbe<'_> {
         Vec3::select(self.locked_axes, Vec3::ZERO, vector)
     }
 
-    /// The character's own body.
-    pub fn own_body(&self) -> BodyId {
-        self.body
-    }
-
-    /// Leaves a body out of every answer, until what was gathered is forgotten.
+    /// Leaves `body` out of every query, until the cache is invalidated.
     pub fn ignore(&mut self, body: BodyId) {
-        self.query_cache.ignored.push(body);
-        self.query_cache.nearby.retain_shapes(body, |_| false);
+        self.cache.ignored_bodies.push(body);
+        self.cache.nearby.retain_shapes(body, |_| false);
     }
 
-    /// A body that the last question found.
+    /// One of the bodies that were near the last query.
     pub fn body(&self, id: BodyId) -> Option<&NearBody> {
-        self.query_cache.nearby.body(id)
+        self.cache.nearby.body(id)
     }
 
-    /// The first solid along `motion`.
+    /// Casts the capsule along `motion`, and returns the first solid that it hits.
     pub fn cast(&mut self, feet: Vec3, motion: Vec3) -> Option<CastStop> {
-        self.cast_where(feet, motion, |_| true)
+        self.cast_against(feet, motion, |_| true)
     }
 
-    pub fn cast_where(
+    /// Like [`Self::cast`], but only the bodies that `is_solid` accepts can be hit.
+    pub fn cast_against(
         &mut self,
         feet: Vec3,
         motion: Vec3,
         is_solid: impl Fn(&NearBody) -> bool,
     ) -> Option<CastStop> {
         let capsule = self.capsule(feet);
-        let nearby = self.cover(capsule, capsule.grown(OVERSHOOT).swept_bounds(motion));
+        let nearby = self.gather(capsule, capsule.grown(CAST_OVERSHOOT).swept_bounds(motion));
         let is_solid = |id| nearby.body(id).is_some_and(&is_solid);
-        let hit = nearby.cast_with_skin(capsule, motion, (SKIN, OVERSHOOT), is_solid)?;
+        let hit = nearby.cast_with_skin(capsule, motion, (SKIN_WIDTH, CAST_OVERSHOOT), is_solid)?;
         Some(CastStop { position: feet + motion * hit.fraction, hit })
     }
 
-    /// As far along `motion` as is free.
-    pub fn advance(&mut self, feet: Vec3, motion: Vec3) -> Vec3 {
+    /// Casts the capsule down by `distance`, and returns the first solid that it hits.
+    pub fn cast_down(&mut self, feet: Vec3, distance: f32) -> Option<CastStop> {
+        self.cast(feet, self.without_locked_axes(self.up) * -(distance + SKIN_WIDTH))
+    }
+
+    /// Where the feet end if the capsule goes along `motion` until it hits something, with no sliding.
+    pub fn move_until_blocked(&mut self, feet: Vec3, motion: Vec3) -> Vec3 {
         let motion = self.without_locked_axes(motion);
         self.cast(feet, motion).map_or(feet + motion, |stop| stop.position)
     }
 
-    /// The first solid within `distance` below.
-    pub fn drop(&mut self, feet: Vec3, distance: f32) -> Option<CastStop> {
-        self.cast(feet, self.without_locked_axes(self.up) * -(distance + SKIN))
+    /// Casts a ray from `origin`, which should be near the capsule, along `motion`.
+    pub fn ray(&mut self, feet: Vec3, origin: Vec3, motion: Vec3) -> Option<CastHit> {
+        let bounds = Capsule::sphere(origin, SKIN_WIDTH).swept_bounds(motion);
+        self.gather(self.capsule(feet), bounds).ray(origin, motion)
     }
 
-    /// The first surface on a line near the character.
-    pub fn ray(&mut self, feet: Vec3, from: Vec3, motion: Vec3) -> Option<CastHit> {
-        let line = Capsule::sphere(from, SKIN).swept_bounds(motion);
-        self.cover(self.capsule(feet), line).ray(from, motion)
-    }
-
-    /// Each convex piece within `margin`, nearest first.
+    /// A contact for each convex piece within `margin` of the capsule, nearest first.
     pub fn contacts(&mut self, feet: Vec3, margin: f32) -> SmallVec<[Contact; 16]> {
         let capsule = self.capsule(feet);
-        let nearby = self.cover(capsule, capsule.grown(margin).swept_bounds(Vec3::ZERO));
+        let nearby = self.gather(capsule, capsule.grown(margin).swept_bounds(Vec3::ZERO));
         let mut contacts: SmallVec<_> = nearby.contacts(capsule, margin).collect();
         contacts.sort_by(by_gap);
         contacts
     }
 
-    /// Each convex piece that the capsule is at least `depth` into, deepest first.
-    pub fn overlaps(&mut self, feet: Vec3, depth: f32) -> &[Contact] {
-        let pieces = &self.touched(feet).pieces;
-        &pieces[..pieces.partition_point(|it| it.gap <= -depth)]
+    /// A contact for each convex piece that the capsule overlaps by at least `min_depth`, deepest first.
+    pub fn overlaps(&mut self, feet: Vec3, min_depth: f32) -> &[Contact] {
+        let pieces = &self.update_touches(feet).pieces;
+        let count = pieces.partition_point(|contact| contact.gap <= -min_depth);
+        &pieces[..count]
     }
 
-    /// The surfaces that the capsule touches, nearest first.
+    /// A contact for each surface that the capsule touches, nearest first.
     pub fn touches(&mut self, feet: Vec3) -> &[Contact] {
-        &self.touched(feet).surfaces
+        &self.update_touches(feet).surfaces
     }
 
-    /// The same, with the bodies that they belong to.
+    /// The same contacts as [`Self::touches`], and the geometry in which to look up their bodies.
     pub fn touches_and_bodies(&mut self, feet: Vec3) -> (&[Contact], &Nearby) {
-        self.touched(feet);
-        (&self.query_cache.touched.surfaces, &self.query_cache.nearby)
+        self.update_touches(feet);
+        (&self.cache.touches.surfaces, &self.cache.nearby)
     }
 
-    /// All that a move which goes nowhere can meet.
-    pub fn surroundings(&mut self, feet: Vec3) -> &Nearby {
+    /// The geometry that the capsule may touch where it stands.
+    pub fn nearby(&mut self, feet: Vec3) -> &Nearby {
         let capsule = self.capsule(feet);
-        self.cover(capsule, capsule.grown(TOUCH).swept_bounds(Vec3::ZERO))
+        self.gather(capsule, capsule.grown(TOUCH_DISTANCE).swept_bounds(Vec3::ZERO))
     }
 
-    /// All that the capsule can meet along either of two motions.
-    pub fn surroundings_along(&mut self, feet: Vec3, motions: [Vec3; 2]) -> &Nearby {
+    /// The geometry that the capsule may touch along either of two motions.
+    pub fn nearby_along(&mut self, feet: Vec3, motions: [Vec3; 2]) -> &Nearby {
         let capsule = self.capsule(feet);
-        let [first, second] = motions.map(|motion| capsule.grown(TOUCH).swept_bounds(motion));
-        self.cover(capsule, Aabb::new(first.mins.min(second.mins), first.maxs.max(second.maxs)))
+        let [first, second] =
+            motions.map(|motion| capsule.grown(TOUCH_DISTANCE).swept_bounds(motion));
+        self.gather(capsule, Aabb::new(first.mins.min(second.mins), first.maxs.max(second.maxs)))
     }
 
-    /// The triggers that the capsule overlaps anywhere along `motion`.
+    /// The trigger shapes that the capsule overlaps anywhere along `motion`.
     pub fn triggers(&mut self, feet: Vec3, motion: Vec3) -> SmallVec<[ShapeId; 8]> {
         let capsule = self.capsule(feet);
-        self.cover(capsule, capsule.swept_bounds(motion)).triggers(capsule, motion).collect()
+        self.gather(capsule, capsule.swept_bounds(motion)).triggers(capsule, motion).collect()
     }
 
+    /// Whether the capsule is clear of every solid.
     pub fn fits(&mut self, feet: Vec3) -> bool {
-        self.overlaps(feet, SKIN + SLOP).is_empty()
+        self.overlaps(feet, SKIN_WIDTH + LINEAR_SLOP).is_empty()
     }
 
-    /// Whether the top of the capsule can rise by `growth`.
+    /// Whether the top of the capsule can rise by `growth`, in the world as it is now.
     pub fn has_headroom(&mut self, feet: Vec3, growth: f32) -> bool {
-        self.query_cache.forget();
+        self.cache.invalidate();
         self.cast(feet, self.up * growth).is_none()
     }
 
-    fn touched(&mut self, feet: Vec3) -> &TouchCache {
-        self.surroundings(feet);
+    fn update_touches(&mut self, feet: Vec3) -> &TouchCache {
+        self.nearby(feet);
         let capsule = self.capsule(feet);
-        let QueryCache { nearby, touched, .. } = self.query_cache;
-        touched.update(nearby, capsule);
-        touched
+        self.cache.touches.update(&self.cache.nearby, capsule);
+        &self.cache.touches
     }
 
     fn capsule(&self, feet: Vec3) -> Capsule {
         Capsule::standing(feet, self.up, self.radius, self.height)
     }
 
-    fn cover(&mut self, mover: Capsule, needed: Aabb) -> &Nearby {
-        let is_covered = |region: Aabb| {
-            region.mins.cmple(needed.mins).all() && region.maxs.cmpge(needed.maxs).all()
-        };
-        if !self.query_cache.region.is_some_and(is_covered) {
-            let own = mover.swept_bounds(Vec3::ZERO);
-            let region =
-                Aabb::new(needed.mins.min(own.mins) - SPARE, needed.maxs.max(own.maxs) + SPARE);
-            let Self { body, mask, tick, .. } = *self;
-            let query = Query { mover, region, body, mask, triggers: true, tick };
-            self.world.gather(&query, &mut self.query_cache.nearby);
-            for body in &self.query_cache.ignored {
-                self.query_cache.nearby.retain_shapes(*body, |_| false);
+    /// The geometry in `bounds`. The world is searched only if the cache does not cover that box.
+    fn gather(&mut self, capsule: Capsule, bounds: Aabb) -> &Nearby {
+        let is_cached = self.cache.region.is_some_and(|region| {
+            region.mins.cmple(bounds.mins).all() && region.maxs.cmpge(bounds.maxs).all()
+        });
+        if !is_cached {
+            let own_bounds = capsule.swept_bounds(Vec3::ZERO);
+            let region = Aabb::new(
+                bounds.mins.min(own_bounds.mins) - GATHER_MARGIN,
+                bounds.maxs.max(own_bounds.maxs) + GATHER_MARGIN,
+            );
+            let Self { own_body: body, mask, tick, .. } = *self;
+            let query = Query { mover: capsule, region, body, mask, triggers: true, tick };
+            self.world.gather(&query, &mut self.cache.nearby);
+            for body in &self.cache.ignored_bodies {
+                self.cache.nearby.retain_shapes(*body, |_| false);
             }
-            self.query_cache.region = Some(region);
-            self.query_cache.searches += 1;
+            self.cache.region = Some(region);
+            self.cache.search_count += 1;
         }
-        &self.query_cache.nearby
+        &self.cache.nearby
     }
 }

@@ -1,4 +1,10 @@
-//! The controller's input as a frame. Client and server both move by the frame, so they agree.
+//! The controller's input as a frame.
+//!
+//! The client quantises its input into a frame, and then moves by that frame just as the server will.
+//! So both use exactly the same numbers.
+//!
+//! The frame's words hold the values that change smoothly, since those are sent as differences: first
+//! ten fixed words, and then the numbers of any named inputs. Its bytes hold [`DiscreteInputs`].
 
 use glam::{Quat, Vec2};
 use ns_core::Variable;
@@ -6,29 +12,32 @@ use ns_net::Frame;
 use ns_net::quantize::Scale;
 use serde::{Deserialize, Serialize};
 
-use crate::orientation::wrap;
+use crate::orientation::wrap_angle;
 use crate::{CharacterCore, CharacterInput, FacingMode, LookAngles};
 
 const DIRECTION: Scale = Scale(511.0);
 const ANGLE: Scale = Scale::angle(16);
-/// For a speed, and for named floats and vectors.
+/// The scale of a speed, and of the numbers in named inputs.
 const NUMBER: Scale = Scale(1024.0);
 /// How many words come before those of the named inputs.
 const FIXED_WORDS: usize = 10;
-/// A longer text is dropped, in bytes.
-const LONGEST_TEXT: usize = 256;
+/// A named input with a longer text than this is dropped, in bytes.
+const MAX_TEXT_LENGTH: usize = 256;
 
-/// The bytes of the frame. There are none while nothing is pressed.
+/// The first three bytes of the hash of an input's name.
+type NameHash = [u8; 3];
+
+/// The bytes of an input frame. The frame has no bytes at all while nothing is pressed.
 #[derive(Default, Serialize, Deserialize)]
-struct Buttons {
+struct DiscreteInputs {
     jump: bool,
-    /// The declared inputs that are not at their defaults, each by the hash of its name.
-    named: Vec<([u8; 3], Value)>,
+    /// The declared inputs that are not at their defaults.
+    named: Vec<(NameHash, PackedInput)>,
 }
 
-/// Floats and vectors are in the words.
+/// The value of a named input. A variant with no data has its numbers in the frame's words.
 #[derive(Serialize, Deserialize)]
-enum Value {
+enum PackedInput {
     Bool(bool),
     Int(i64),
     String(String),
@@ -38,114 +47,149 @@ enum Value {
     Quaternion,
 }
 
-fn hash(name: &str) -> [u8; 3] {
-    let [a, b, c, ..] = ns_core::key(name).to_le_bytes();
-    [a, b, c]
-}
-
 impl CharacterCore {
-    /// The input and the look, quantised.
+    /// Quantises the input and the look into a frame.
     pub fn pack_input(&self) -> Frame {
-        let (input, orientation) = (&self.state.input, &self.state.orientation);
+        let input = &self.state.input;
+        let orientation = &self.state.orientation;
         let [x, y, z] = DIRECTION.pack_vector(input.direction);
-        let is_manual = self.settings.facing_mode == FacingMode::Manual;
+        let is_facing_an_input = self.settings.facing_mode == FacingMode::Manual;
+        // The words that change most often come first.
         let mut words = vec![
             x,
             z,
             ANGLE.pack(orientation.look.yaw),
             ANGLE.pack(orientation.look.pitch),
             y,
-            if is_manual { ANGLE.pack(orientation.facing) } else { 0 },
+            if is_facing_an_input { ANGLE.pack(orientation.facing) } else { 0 },
+            // Zero stands for no speed.
             input.speed.map_or(0, |speed| NUMBER.pack(speed).saturating_add(1)),
-            self.carrier_yaw().unwrap_or_default(),
+            self.packed_carrier_yaw().unwrap_or_default(),
             self.state.carrier.is_some().into(),
             self.state.event_counts.turns.into(),
         ];
-        let mut buttons = Buttons { jump: input.jump, named: Vec::new() };
+
+        let mut discrete = DiscreteInputs { jump: input.jump, named: Vec::new() };
         for (name, value) in &input.named {
-            let mut defaults = self.state.processors.iter().filter_map(|it| it.inputs.find(name));
-            if defaults.any(|default| default != value) {
-                buttons.named.push((hash(name), pack_value(value, &mut words)));
+            if self.input_defaults(name).any(|default| default != value) {
+                discrete.named.push((hash_name(name), pack_value(value, &mut words)));
             }
         }
-        let is_pressed = buttons.jump || !buttons.named.is_empty();
-        let bytes = is_pressed.then(|| postcard::to_stdvec(&buttons).ok()).flatten();
-        Frame { words, bytes: bytes.unwrap_or_default() }
+        let mut bytes = Vec::new();
+        if discrete.jump || !discrete.named.is_empty() {
+            bytes = postcard::to_stdvec(&discrete).unwrap_or_default();
+        }
+        Frame { words, bytes }
     }
 
-    /// Replaces the input with that of a frame, which may hold anything: each value is brought into
-    /// its range, and a named input counts only if a processor declares it with that type.
+    /// Replaces the input with that of a frame. An empty frame is the neutral input.
+    ///
+    /// A client may send anything, so each value is brought into its range. If the frame `is_repeat`,
+    /// it has been applied before, and its jump does not count again.
     pub fn apply_input(&mut self, frame: &Frame, is_repeat: bool) {
         self.state.input = CharacterInput::default();
         if frame.words.len() < FIXED_WORDS {
             return;
         }
-        let [x, z, yaw, pitch, y, facing, speed, carrier_yaw, has_carrier, turns] =
+        let [x, z, yaw, pitch, y, facing, speed, carrier_yaw, has_carrier, forced_turns] =
             frame.words_at(0);
-        let own_yaw = self.carrier_yaw().filter(|_| has_carrier != 0);
-        let turn = own_yaw.map_or(0.0, |own| wrap(ANGLE.unpack(own.wrapping_sub(carrier_yaw))));
-        let direction = Quat::from_axis_angle(self.state.orientation.up, turn)
-            * DIRECTION.unpack_vector([x, y, z]);
-        let buttons: Buttons = postcard::from_bytes(&frame.bytes).unwrap_or_default();
+        let discrete: DiscreteInputs = postcard::from_bytes(&frame.bytes).unwrap_or_default();
+
+        // The sender may have had the character's platform at another yaw than this machine has.
+        let yaw_offset = match self.packed_carrier_yaw() {
+            Some(yaw_here) if has_carrier != 0 => {
+                wrap_angle(ANGLE.unpack(yaw_here.wrapping_sub(carrier_yaw)))
+            }
+            _ => 0.0,
+        };
+        let turn = Quat::from_axis_angle(self.state.orientation.up, yaw_offset);
         self.state.input = CharacterInput {
-            direction: direction.clamp_length_max(1.0),
+            direction: (turn * DIRECTION.unpack_vector([x, y, z])).clamp_length_max(1.0),
             speed: (speed > 0).then(|| NUMBER.unpack(speed - 1)),
-            jump: buttons.jump && !is_repeat,
+            jump: discrete.jump && !is_repeat,
             named: Vec::new(),
         };
-        // The look of a client that has not yet heard that it was turned would undo the turn.
-        if self.state.is_input_enabled && turns == i32::from(self.state.event_counts.turns) {
-            self.set_look(LookAngles { pitch: ANGLE.unpack(pitch), yaw: ANGLE.unpack(yaw) + turn })
-                .ok();
+
+        // If the game has turned the character, a client that has not heard of that would undo it.
+        let knows_of_all_turns = forced_turns == i32::from(self.state.event_counts.turns);
+        if self.state.is_input_enabled && knows_of_all_turns {
+            let yaw = ANGLE.unpack(yaw) + yaw_offset;
+            self.set_look(LookAngles { pitch: ANGLE.unpack(pitch), yaw }).ok();
             if self.settings.facing_mode == FacingMode::Manual && self.state.seat.is_none() {
-                self.state.orientation.facing = wrap(ANGLE.unpack(facing) + turn);
+                self.state.orientation.facing = wrap_angle(ANGLE.unpack(facing) + yaw_offset);
             }
         }
-        let mut at = FIXED_WORDS;
-        for (key, value) in buttons.named {
-            let value = unpack_value(value, frame, &mut at);
-            let declared = self.state.processors.iter().flat_map(|member| member.inputs.iter());
-            let name =
-                declared.map(|(name, _)| name).find(|name| hash(name) == key).map(str::to_owned);
-            if let Some((name, value)) = name.zip(value) {
+        self.apply_named_inputs(discrete.named, frame);
+    }
+
+    /// Sets the named inputs of a frame. One counts only if a processor declares it with that type.
+    fn apply_named_inputs(&mut self, named: Vec<(NameHash, PackedInput)>, frame: &Frame) {
+        let mut next_word = FIXED_WORDS;
+        for (hash, packed) in named {
+            if let Some(value) = unpack_value(packed, frame, &mut next_word)
+                && let Some(name) = self.declared_name_with(hash)
+            {
                 self.set_input(&name, value).ok();
             }
         }
     }
 
-    fn carrier_yaw(&self) -> Option<i32> {
-        self.state.carrier.map(|carrier| ANGLE.pack(carrier.yaw(self.state.orientation.up)))
+    fn declared_name_with(&self, hash: NameHash) -> Option<String> {
+        let declared = self.state.processors.iter().flat_map(|processor| processor.inputs.iter());
+        declared.map(|(name, _)| name).find(|name| hash_name(name) == hash).map(str::to_owned)
+    }
+
+    fn packed_carrier_yaw(&self) -> Option<i32> {
+        let carrier = self.state.carrier?;
+        Some(ANGLE.pack(carrier.yaw(self.state.orientation.up)))
     }
 }
 
-fn pack_value(value: &Variable, words: &mut Vec<i32>) -> Value {
-    let (kind, numbers): (_, &[f32]) = match value {
-        Variable::Bool(flag) => return Value::Bool(*flag),
-        Variable::Int(number) => return Value::Int(*number),
-        Variable::String(text) => return Value::String(text.clone()),
-        Variable::Float(number) => (Value::Float, &[*number as f32]),
-        Variable::Vector2(vector) => (Value::Vector2, &vector.to_array()),
-        Variable::Vector3(vector) => (Value::Vector3, &vector.to_array()),
-        Variable::Quaternion(rotation) => {
-            words.extend(NUMBER.pack_rotation(*rotation));
-            return Value::Quaternion;
-        }
-    };
-    words.extend(numbers.iter().map(|number| NUMBER.pack(*number)));
-    kind
+fn hash_name(name: &str) -> NameHash {
+    let [a, b, c, ..] = ns_core::key(name).to_le_bytes();
+    [a, b, c]
 }
 
-fn unpack_value(value: Value, frame: &Frame, at: &mut usize) -> Option<Variable> {
-    let words @ [x, y, z, _] = frame.words_at(*at);
-    let (count, variable) = match value {
-        Value::Bool(flag) => (0, Variable::Bool(flag)),
-        Value::Int(number) => (0, Variable::Int(number)),
-        Value::String(text) => (0, Variable::String((text.len() <= LONGEST_TEXT).then_some(text)?)),
-        Value::Float => (1, Variable::Float(NUMBER.unpack(x).into())),
-        Value::Vector2 => (2, Variable::Vector2(Vec2::new(NUMBER.unpack(x), NUMBER.unpack(y)))),
-        Value::Vector3 => (3, Variable::Vector3(NUMBER.unpack_vector([x, y, z]))),
-        Value::Quaternion => (4, Variable::Quaternion(NUMBER.unpack_rotation(words))),
+/// Packs the value of a named input, and appends its numbers to `words`.
+fn pack_value(value: &Variable, words: &mut Vec<i32>) -> PackedInput {
+    match value {
+        Variable::Bool(flag) => PackedInput::Bool(*flag),
+        Variable::Int(number) => PackedInput::Int(*number),
+        Variable::String(text) => PackedInput::String(text.clone()),
+        Variable::Float(number) => {
+            words.push(NUMBER.pack(*number as f32));
+            PackedInput::Float
+        }
+        Variable::Vector2(vector) => {
+            words.extend([NUMBER.pack(vector.x), NUMBER.pack(vector.y)]);
+            PackedInput::Vector2
+        }
+        Variable::Vector3(vector) => {
+            words.extend(NUMBER.pack_vector(*vector));
+            PackedInput::Vector3
+        }
+        Variable::Quaternion(rotation) => {
+            words.extend(NUMBER.pack_rotation(*rotation));
+            PackedInput::Quaternion
+        }
+    }
+}
+
+/// Unpacks the value of a named input, and moves `next_word` past its numbers.
+fn unpack_value(packed: PackedInput, frame: &Frame, next_word: &mut usize) -> Option<Variable> {
+    let [x, y, z, w] = frame.words_at(*next_word);
+    let (word_count, value) = match packed {
+        PackedInput::Bool(flag) => (0, Variable::Bool(flag)),
+        PackedInput::Int(number) => (0, Variable::Int(number)),
+        PackedInput::String(text) if text.len() > MAX_TEXT_LENGTH => return None,
+        PackedInput::String(text) => (0, Variable::String(text)),
+        PackedInput::Float => (1, Variable::Float(NUMBER.unpack(x).into())),
+        PackedInput::Vector2 => {
+            (2, Variable::Vector2(Vec2::new(NUMBER.unpack(x), NUMBER.unpack(y))))
+        }
+        PackedInput::Vector3 => (3, Variable::Vector3(NUMBER.unpack_vector([x, y, z]))),
+        PackedInput::Quaternion => (4, Variable::Quaternion(NUMBER.unpack_rotation([x, y, z, w]))),
     };
-    *at += count;
-    Some(variable)
+    *next_word += word_count;
+    Some(value)
 }

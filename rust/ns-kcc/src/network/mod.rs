@@ -1,9 +1,17 @@
-//! A character on the wire: its input, the whole state for its owner, and what the others see.
+//! How a character is encoded for the network. There are three kinds of frame:
 //!
-//! Peers see a moving platform at different times. So wherever the character has a carrier, positions
-//! and headings travel with the carrier's pose, and each peer moves them to where it has the carrier.
+//! | Frame | Goes from | To | Holds |
+//! |---|---|---|---|
+//! | [`input`] | The controlling client | The server | The input and the look, quantised |
+//! | [`owner`] | The server | The controlling client | The whole state, exactly |
+//! | [`public`] | The server | Every other client | What is needed to show the character, quantised |
+//!
+//! Peers show a moving platform at different times. So while the character has a carrier, its position
+//! and yaws are sent with the carrier's pose. Each peer then moves them to where it has that carrier.
 
+mod difference;
 mod input;
+mod observer;
 mod owner;
 mod public;
 

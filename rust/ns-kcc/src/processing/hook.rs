@@ -1,11 +1,15 @@
-//! The points at which a processor can run.
+//! The points at which a processor can run, which are called *hooks*.
+//!
+//! A hook is a stage or a callback. In a stage, a processor can suppress those that come after it. A
+//! callback always reaches every processor that has it.
 
 use std::rc::Rc;
 
 use crate::CharacterError;
 
-/// Names whose methods mean something else, to a processor or to any object of the engine.
-const RESERVED: &[&str] = &[
+/// A game's stage cannot have one of these names, because the method with that name already means
+/// something to a processor, or to every object of the engine.
+const RESERVED_NAMES: &[&str] = &[
     "on_enter",
     "on_exit",
     "on_stay",
@@ -33,7 +37,7 @@ const RESERVED: &[&str] = &[
     "setup_local_to_scene",
 ];
 
-/// A round in which the processors that take part run by priority.
+/// A part of a move in which each processor that takes part runs once, by priority.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the manual describes each stage")]
 pub enum Stage {
@@ -47,7 +51,7 @@ pub enum Stage {
     SetKinematicTangent,
     SetKinematicSpeed,
     SetKinematicVelocity,
-    /// One that the game has named.
+    /// A stage that the game has made up, and runs itself.
     Named(Rc<str>),
 }
 
@@ -69,13 +73,16 @@ impl Stage {
         }
         let is_identifier =
             !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        let is_taken = RESERVED.contains(&name) || Hook::built_in().any(|hook| hook.name() == name);
-        (is_identifier && !is_taken)
-            .then(|| Self::Named(name.into()))
-            .ok_or_else(|| CharacterError::StageName(name.to_owned()))
+        let is_taken =
+            RESERVED_NAMES.contains(&name) || Hook::built_in().any(|hook| hook.name() == name);
+        if is_identifier && !is_taken {
+            Ok(Self::Named(name.into()))
+        } else {
+            Err(CharacterError::StageName(name.to_owned()))
+        }
     }
 
-    /// Its name; a script's method has an underscore before it.
+    /// The name, which is also that of a script's method after its leading underscore.
     pub fn name(&self) -> &str {
         match self {
             Self::BeginMove => "begin_move",
@@ -98,7 +105,7 @@ impl Stage {
 pub enum Hook {
     /// The processor has begun to act on the character.
     Enter,
-    /// It is about to cease.
+    /// The processor is about to stop acting on the character.
     Exit,
     /// A move has ended.
     Stay,
@@ -116,7 +123,7 @@ impl Hook {
         [Self::Enter, Self::Exit, Self::Stay, Self::Interpolate].into_iter().chain(stages)
     }
 
-    /// Its name; a script's method has an underscore before it.
+    /// The name, which is also that of a script's method after its leading underscore.
     pub fn name(&self) -> &str {
         match self {
             Self::Enter => "on_enter",
@@ -127,7 +134,7 @@ impl Hook {
         }
     }
 
-    /// Its place among the built-in hooks.
+    /// The hook's index among the built-in hooks. A stage that the game has named has none.
     pub fn index(&self) -> Option<usize> {
         Some(match self {
             Self::Enter => 0,
@@ -149,7 +156,7 @@ impl Hook {
     }
 }
 
-/// A set of built-in hooks.
+/// A set of built-in hooks, with one bit for each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Hooks(u16);
 
@@ -165,7 +172,7 @@ impl Hooks {
         Self(hook.index().map_or(0, |index| 1 << index))
     }
 
-    /// This set and one hook more.
+    /// This set with `hook` added.
     #[must_use]
     pub fn and(self, hook: Hook) -> Self {
         Self(self.0 | Self::of(&hook).0)

@@ -1,156 +1,148 @@
 //! Which processors act on the character, and how they are run.
+//!
+//! - [`sources`] starts and stops the providers and modifiers that bring processors.
+//! - [`active`] keeps the list of processors in line with those sources and the character's own list.
+//! - [`hook`] names the points at which a processor can run, and [`info`] caches which it has.
+//! - [`calls`] orders the processors by priority, and calls one.
+//! - [`stages`] runs a stage, with suppression, nesting and post-processes.
 
+mod active;
+mod calls;
 mod hook;
-mod interactions;
+mod info;
+mod sources;
 mod stages;
-mod traits;
-mod turns;
 
-pub(crate) use self::interactions::Hits;
-
+use ns_core::{ObjectId, Variable};
 use smallvec::SmallVec;
 
+use self::calls::ProcessorCall;
 pub use self::hook::{Hook, Hooks, Stage};
-pub(crate) use self::traits::ProcessorInfo;
-use crate::{Character, CharacterError, CharacterHost, MoveContext};
-use ns_core::{ObjectId, Variable};
+pub(crate) use self::info::ProcessorInfo;
+pub(crate) use self::sources::HitsAre;
+use self::stages::RunningStage;
+use crate::{Character, CharacterError};
 
-/// A trace ends here, so that stages run between moves cannot grow it for ever.
-const LONGEST_TRACE: usize = 4096;
+/// The trace stops growing at this length, since a game may run stages for ever without a move.
+const MAX_TRACE_LENGTH: usize = 4096;
 
-type Ids = SmallVec<[ObjectId; 16]>;
+type IdList = SmallVec<[ObjectId; 16]>;
 
-/// One processor's turn in a stage.
+/// One line of the stage trace, which shows a game's author what ran in a move.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TraceEntry {
-    /// The stage.
+    /// The stage that was running.
     pub stage: Stage,
-    /// How many stages it was nested in.
+    /// How many other stages that stage was nested in.
     pub depth: usize,
-    /// The processor.
+    /// The processor that ran, or was suppressed.
     pub processor: ObjectId,
-    /// The processor was suppressed at this point, and did not run.
+    /// Whether the processor was suppressed at this point, and so did not run.
     pub is_suppressed: bool,
 }
 
-/// What is running. It is empty between moves, apart from the trace.
+/// The call stack of stages and processors. Between moves it is empty, apart from the trace.
 #[derive(Default)]
 pub(crate) struct StageRunner {
-    stages: Vec<stages::RunningStage>,
-    turns: Vec<turns::ProcessorCall>,
-    /// The processors whose code is running, innermost last. `None` is a stage object's.
+    /// The stages that are running, innermost last.
+    stages: Vec<RunningStage>,
+    /// The calls of all running stages and callbacks in one list, those of the innermost last.
+    calls: Vec<ProcessorCall>,
+    /// The processors whose code is running, innermost last. `None` stands for any other script, such
+    /// as a stage object's.
     scopes: Vec<Option<ObjectId>>,
-    /// Set by endless nesting, until the outermost stage has ended.
+    /// Whether stages have been nested too deeply. It is cleared when the outermost stage ends.
     has_overflowed: bool,
     trace: Vec<TraceEntry>,
+    /// The trace of the move before.
     last_trace: Vec<TraceEntry>,
-    /// How much of the trace the last move left. Stages that ran after it follow.
-    turns_in_move: usize,
+    /// The length of the trace when the last move ended. Later entries are from stages that the game
+    /// ran between moves.
+    trace_length_of_move: usize,
 }
 
 impl StageRunner {
+    /// Whether no stage and no script is running.
     pub fn is_idle(&self) -> bool {
         self.stages.is_empty() && self.scopes.is_empty()
     }
 
+    /// Starts an empty trace for a new move.
     pub fn begin_trace(&mut self) {
         std::mem::swap(&mut self.trace, &mut self.last_trace);
         self.trace.clear();
     }
 
-    /// For a move that is left out because it would be the same as the last.
-    pub fn repeat_trace(&mut self) {
+    /// Brings back the last move's trace, for a resting character whose move would have been the same.
+    pub fn repeat_last_trace(&mut self) {
         std::mem::swap(&mut self.trace, &mut self.last_trace);
-        self.trace.truncate(self.turns_in_move);
+        self.trace.truncate(self.trace_length_of_move);
     }
 
+    /// Marks the end of the move's part of the trace.
     pub fn end_trace(&mut self) {
-        self.turns_in_move = self.trace.len();
+        self.trace_length_of_move = self.trace.len();
     }
 
-    fn note(&mut self, processor: ObjectId, is_suppressed: bool) {
-        if let Some(running) = self.stages.last().filter(|_| self.trace.len() < LONGEST_TRACE) {
-            let (stage, depth) = (running.stage.clone(), self.stages.len() - 1);
+    fn add_to_trace(&mut self, processor: ObjectId, is_suppressed: bool) {
+        if let Some(innermost) = self.stages.last()
+            && self.trace.len() < MAX_TRACE_LENGTH
+        {
+            let stage = innermost.stage.clone();
+            let depth = self.stages.len() - 1;
             self.trace.push(TraceEntry { stage, depth, processor, is_suppressed });
         }
     }
 }
 
 impl Character {
-    /// The turns that processors have had since the last move began.
+    /// Every call of a processor in a stage since the last move began.
     pub fn trace(&self) -> Vec<TraceEntry> {
-        self.processing.borrow().trace.clone()
+        self.runner.borrow().trace.clone()
     }
 
     /// The processor whose code is running.
     pub fn current_processor(&self) -> Option<ObjectId> {
-        *self.processing.borrow().scopes.last()?
+        *self.runner.borrow().scopes.last()?
     }
 
-    /// A variable of `processor`, or of the running one.
+    /// Reads a state variable of `processor`. `None` stands for the running processor.
     pub fn variable(
         &self,
         name: &str,
         processor: Option<ObjectId>,
     ) -> Result<Variable, CharacterError> {
-        let (core, id) = (self.core(), processor.or(self.current_processor()));
-        let member = id
-            .and_then(|id| core.state.member(id))
-            .ok_or(CharacterError::NoProcessor("get_state"))?;
-        Ok(member.variables.get(name)?.clone())
+        let id = processor.or(self.current_processor());
+        let core = self.core();
+        let processor = id.and_then(|id| core.state.processor(id));
+        let processor = processor.ok_or(CharacterError::NoProcessor("get_state"))?;
+        Ok(processor.variables.get(name)?.clone())
     }
 
-    /// Writes a variable of `processor`, or of the running one.
+    /// Writes a state variable of `processor`. `None` stands for the running processor.
     pub fn set_variable(
         &self,
         name: &str,
         value: Variable,
         processor: Option<ObjectId>,
     ) -> Result<(), CharacterError> {
-        let (mut core, id) = (self.core_mut(), processor.or(self.current_processor()));
-        let member = core.state.processors.iter_mut().find(|member| Some(member.id) == id);
-        Ok(member.ok_or(CharacterError::NoProcessor("set_state"))?.variables.set(name, value)?)
+        let id = processor.or(self.current_processor());
+        let mut core = self.core_mut();
+        let processor = core.state.processors.iter_mut().find(|active| Some(active.id) == id);
+        let processor = processor.ok_or(CharacterError::NoProcessor("set_state"))?;
+        Ok(processor.variables.set(name, value)?)
     }
 
-    /// Runs a processor's native part, the stages that this nests, and then its script.
-    fn call<H: CharacterHost>(
-        &self,
-        host: &H,
-        id: ObjectId,
-        hook: &Hook,
-        object: Option<&H::StageObject>,
-    ) {
-        let Some((ProcessorInfo { native, scripted, family, .. }, source)) =
-            self.core().state.member(id).map(|it| (it.traits, it.source))
-        else {
-            return;
-        };
-        self.within(Some(id), || {
-            let wanted = Hooks::of(hook);
-            if native.has_any(wanted) {
-                let sequel = host.with_stock(id, |stock| {
-                    stock.run(
-                        hook,
-                        &mut MoveContext { core: &mut self.core_mut(), world: host, source },
-                    )
-                });
-                self.follow_up(host, family, sequel.unwrap_or_default());
-            }
-            if scripted.has_any(wanted) || matches!(hook, Hook::Stage(Stage::Named(_))) {
-                host.call(id, hook, object);
-            }
-        });
-    }
-
-    fn within<R>(&self, scope: Option<ObjectId>, work: impl FnOnce() -> R) -> R {
-        self.processing.borrow_mut().scopes.push(scope);
+    /// Runs `work`, during which `processor` is the [`Self::current_processor`].
+    fn in_scope<R>(&self, processor: Option<ObjectId>, work: impl FnOnce() -> R) -> R {
+        self.runner.borrow_mut().scopes.push(processor);
         let result = work();
-        self.processing.borrow_mut().scopes.pop();
+        self.runner.borrow_mut().scopes.pop();
         result
     }
 
-    /// Lends an empty list, for the host to append to.
-    fn with_list<R>(&self, work: impl FnOnce(&mut Vec<ObjectId>) -> R) -> R {
+    /// Lends `work` an empty list for the host to fill. The list keeps its memory for the next use.
+    fn with_spare_list<R>(&self, work: impl FnOnce(&mut Vec<ObjectId>) -> R) -> R {
         let mut list = self.spare_list.take();
         let result = work(&mut list);
         list.clear();

@@ -1,111 +1,127 @@
-//! Running a stage: its order, suppression, nesting and post-processes.
+//! Running a stage.
+//!
+//! 1. The processors that take part are sorted by priority.
+//! 2. If the game has passed a stage object, that object's `before_stage` runs.
+//! 3. Each processor runs, unless an earlier one has suppressed it. It may run other stages.
+//! 4. The stage object's own method for the stage runs, and then the post-processes.
+//! 5. The stage object's `after_stage` runs, and then any post-processes that it has enqueued.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use ns_core::ObjectId;
 
-use super::turns::Progress;
+use super::calls::CallStatus;
 use crate::stock::{FollowUp, ProcessorFamily};
 use crate::{Character, CharacterError, CharacterHost, Hook, Stage, StageObjectCall};
 
-/// No game nests stages this deep on purpose, and a script's stack holds it.
-const DEEPEST_NESTING: usize = 16;
-/// Nor does it enqueue this many post-processes in one stage.
+/// Stages that nest deeper than this are taken to be an endless recursion. A script's own stack is
+/// deep enough for this many.
+const MAX_NESTING: usize = 16;
+/// More post-processes than this in one stage are taken to be an endless chain.
 const MAX_POST_PROCESSES: usize = 256;
 
-/// A post-process, and the processor that enqueued it.
-type PostProcess = (Option<ObjectId>, Box<dyn FnOnce()>);
-
+/// A stage that has begun and not ended.
 pub(super) struct RunningStage {
     pub stage: Stage,
-    /// Its part of the list of turns. It is empty until they are in order.
-    turns: Range<usize>,
+    /// The indices of the stage's calls. The range is empty until they have been sorted.
+    calls: Range<usize>,
     post_processes: VecDeque<PostProcess>,
-    enqueued: usize,
+    /// How many post-processes have been enqueued, including those that have run.
+    post_process_count: usize,
+}
+
+/// Work that a script wants done after all processors of a stage have run.
+struct PostProcess {
+    /// The processor that enqueued it, whose variables it may use.
+    processor: Option<ObjectId>,
+    work: Box<dyn FnOnce()>,
 }
 
 impl Character {
-    /// Runs the stage `name` for the game, in a move or between two.
+    /// Runs the stage `name` for the game, during a move or between two moves.
     pub fn execute_stage<H: CharacterHost>(
         &self,
         host: &H,
         name: &str,
-        object: Option<&H::StageObject>,
+        stage_object: Option<&H::StageObject>,
     ) -> Result<(), CharacterError> {
         let stage = Stage::executable(name)?;
-        let depth = self.processing.borrow().stages.len();
-        if self.processing.borrow().has_overflowed {
+        // After an overflow, the recursion unwinds without running any more stages.
+        if self.runner.borrow().has_overflowed {
             return Ok(());
         }
-        if depth >= DEEPEST_NESTING {
-            self.processing.borrow_mut().has_overflowed = true;
+        let depth = self.runner.borrow().stages.len();
+        if depth >= MAX_NESTING {
+            self.runner.borrow_mut().has_overflowed = true;
             return Err(CharacterError::EndlessNesting { stage: name.to_owned(), depth });
         }
-        if !self.is_busy() {
-            self.prepare_processors(host);
-        }
-        self.run_stage_with(host, &stage, object);
+        self.prepare_processors(host);
+        self.run_stage_with_object(host, &stage, stage_object);
         Ok(())
     }
 
-    /// Keeps the pending processors that `is_suppressed` picks from running in the innermost stage.
-    pub fn suppress(&self, is_suppressed: impl Fn(ObjectId) -> bool) -> Result<(), CharacterError> {
-        for at in self.in_stage("suppressing a processor", |running| running.turns.clone())? {
-            let turn = self.processing.borrow().turns[at];
-            if turn.progress == Progress::Pending && is_suppressed(turn.processor) {
-                let mut processing = self.processing.borrow_mut();
-                processing.turns[at].progress = Progress::Suppressed;
-                processing.note(turn.processor, true);
+    /// Keeps the pending processors that `is_selected` accepts from running in the innermost stage.
+    pub fn suppress(&self, is_selected: impl Fn(ObjectId) -> bool) -> Result<(), CharacterError> {
+        for index in self.innermost_calls("suppressing a processor")? {
+            let call = self.runner.borrow().calls[index];
+            if call.status == CallStatus::Pending && is_selected(call.processor) {
+                let mut runner = self.runner.borrow_mut();
+                runner.calls[index].status = CallStatus::Suppressed;
+                runner.add_to_trace(call.processor, true);
             }
         }
         Ok(())
     }
 
-    /// Runs `work` when the innermost stage's processors have run.
+    /// Has `work` run after the processors of the innermost stage.
     pub fn enqueue_post_process(
         &self,
         work: impl FnOnce() + 'static,
     ) -> Result<(), CharacterError> {
-        let scope = self.current_processor();
-        self.in_stage("enqueue_post_process", |running| {
-            running.enqueued += 1;
-            if running.enqueued > MAX_POST_PROCESSES {
-                return Err(CharacterError::EndlessPostProcess(MAX_POST_PROCESSES));
-            }
-            running.post_processes.push_back((scope, Box::new(work)));
-            Ok(())
-        })?
+        let processor = self.current_processor();
+        let mut runner = self.runner.borrow_mut();
+        let stage =
+            runner.stages.last_mut().ok_or(CharacterError::NoStage("enqueue_post_process"))?;
+        stage.post_process_count += 1;
+        if stage.post_process_count > MAX_POST_PROCESSES {
+            return Err(CharacterError::EndlessPostProcess(MAX_POST_PROCESSES));
+        }
+        stage.post_processes.push_back(PostProcess { processor, work: Box::new(work) });
+        Ok(())
     }
 
     /// The processors that have yet to run in the innermost stage, in order.
     pub fn pending_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
-        self.processors_in_stage("get_pending_processors", Progress::Pending)
+        self.processors_with_status(CallStatus::Pending, "get_pending_processors")
     }
 
-    /// The processors that have finished their turns in the innermost stage, in order.
+    /// The processors that have finished running in the innermost stage, in order.
     pub fn executed_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
-        self.processors_in_stage("get_executed_processors", Progress::Executed)
+        self.processors_with_status(CallStatus::Executed, "get_executed_processors")
     }
 
+    /// Runs one of the built-in stages of a move.
     pub(crate) fn run_stage(&self, host: &impl CharacterHost, stage: &Stage) {
-        self.run_stage_with(host, stage, None);
+        self.run_stage_with_object(host, stage, None);
     }
 
-    /// Does what a stock processor has asked for, now that it has let go of the state.
-    pub(super) fn follow_up(
+    /// Does what a stock processor has asked for, now that it no longer borrows the state. It also
+    /// suppresses the other processors of the same `family`.
+    pub(super) fn run_follow_up(
         &self,
         host: &impl CharacterHost,
         family: Option<ProcessorFamily>,
-        sequel: FollowUp,
+        follow_up: FollowUp,
     ) {
-        let family_of = |id| self.core().state.member(id).and_then(|it| it.traits.family);
-        let has_others = || self.innermost(|running| running.turns.len() > 1) == Some(true);
-        if (family.is_some() || sequel == FollowUp::SuppressAll) && has_others() {
-            self.suppress(|other| sequel == FollowUp::SuppressAll || family_of(other) == family)
-                .ok();
+        // Outside a stage there is nothing to suppress, so the errors are ignored.
+        if follow_up == FollowUp::SuppressAll {
+            self.suppress(|_| true).ok();
+        } else if family.is_some() {
+            let family_of = |id| self.core().state.processor(id)?.info.family;
+            self.suppress(|other| family_of(other) == family).ok();
         }
-        if sequel == FollowUp::NestEnvironment {
+        if follow_up == FollowUp::RunEnvironmentStages {
             for stage in &Stage::ENVIRONMENT {
                 self.run_stage(host, stage);
                 if *stage == Stage::SetGravity {
@@ -115,95 +131,98 @@ impl Character {
         }
     }
 
-    fn run_stage_with<H: CharacterHost>(
+    fn run_stage_with_object<H: CharacterHost>(
         &self,
         host: &H,
         stage: &Stage,
-        object: Option<&H::StageObject>,
+        stage_object: Option<&H::StageObject>,
     ) {
         let hook = Hook::Stage(stage.clone());
-        let turns = self.add_turns(host, &hook);
-        if turns.is_empty() && object.is_none() {
+        let calls = self.queue_calls(host, &hook);
+        if calls.is_empty() && stage_object.is_none() {
             return;
         }
-        // The stage is open while priorities are asked for, so that nesting from there is counted.
-        self.processing.borrow_mut().stages.push(RunningStage {
-            stage: stage.clone(),
-            turns: 0..0,
-            post_processes: VecDeque::new(),
-            enqueued: 0,
-        });
-        self.order_turns(host, turns.clone());
-        self.innermost(|running| running.turns = turns.clone());
-        let give_turn = |moment| {
-            if let Some(object) = object {
-                self.within(None, || host.call_stage_object(object, stage, moment));
+        let call_stage_object = |call| {
+            if let Some(object) = stage_object {
+                self.in_scope(None, || host.call_stage_object(object, stage, call));
             }
         };
 
-        give_turn(StageObjectCall::Before);
-        for at in turns.clone() {
-            self.take_turn(host, at, &hook, object);
+        self.begin_stage(host, stage, calls.clone());
+        call_stage_object(StageObjectCall::Before);
+        for index in calls.clone() {
+            self.run_call_if_pending(host, index, &hook, stage_object);
         }
-        for moment in [StageObjectCall::Execute, StageObjectCall::After] {
-            give_turn(moment);
-            self.run_post_processes();
-        }
+        call_stage_object(StageObjectCall::Execute);
+        self.run_post_processes();
+        call_stage_object(StageObjectCall::After);
+        self.run_post_processes();
 
-        let mut processing = self.processing.borrow_mut();
-        processing.turns.truncate(turns.start);
-        processing.stages.pop();
-        processing.has_overflowed &= !processing.stages.is_empty();
+        let mut runner = self.runner.borrow_mut();
+        runner.calls.truncate(calls.start);
+        runner.stages.pop();
+        if runner.stages.is_empty() {
+            runner.has_overflowed = false;
+        }
     }
 
-    fn take_turn<H: CharacterHost>(
+    /// Pushes a stage, and sorts its calls. It is pushed first because a script that is asked for its
+    /// priority may run another stage, which must count as nested.
+    fn begin_stage(&self, host: &impl CharacterHost, stage: &Stage, calls: Range<usize>) {
+        self.runner.borrow_mut().stages.push(RunningStage {
+            stage: stage.clone(),
+            calls: 0..0,
+            post_processes: VecDeque::new(),
+            post_process_count: 0,
+        });
+        self.sort_calls(host, calls.clone());
+        if let Some(running) = self.runner.borrow_mut().stages.last_mut() {
+            running.calls = calls;
+        }
+    }
+
+    fn run_call_if_pending<H: CharacterHost>(
         &self,
         host: &H,
-        at: usize,
+        index: usize,
         hook: &Hook,
-        object: Option<&H::StageObject>,
+        stage_object: Option<&H::StageObject>,
     ) {
-        let turn = self.processing.borrow().turns[at];
-        if turn.progress == Progress::Pending {
-            let set = |progress| self.processing.borrow_mut().turns[at].progress = progress;
-            set(Progress::Running);
-            self.processing.borrow_mut().note(turn.processor, false);
-            self.call(host, turn.processor, hook, object);
-            set(Progress::Executed);
+        let call = self.runner.borrow().calls[index];
+        if call.status != CallStatus::Pending {
+            return;
         }
+        self.runner.borrow_mut().calls[index].status = CallStatus::Running;
+        self.runner.borrow_mut().add_to_trace(call.processor, false);
+        self.call_processor(host, call.processor, hook, stage_object);
+        self.runner.borrow_mut().calls[index].status = CallStatus::Executed;
     }
 
-    fn processors_in_stage(
-        &self,
-        call: &'static str,
-        progress: Progress,
-    ) -> Result<Vec<ObjectId>, CharacterError> {
-        let places = self.in_stage(call, |running| running.turns.clone())?;
-        let turns = &self.processing.borrow().turns[places];
-        Ok(turns
-            .iter()
-            .filter(|turn| turn.progress == progress)
-            .map(|turn| turn.processor)
-            .collect())
-    }
-
+    /// Runs the innermost stage's post-processes, including any that they enqueue.
     #[inline]
     fn run_post_processes(&self) {
-        while let Some((scope, work)) = self.innermost(|it| it.post_processes.pop_front()).flatten()
-        {
-            self.within(scope, work);
+        let take_next = || self.runner.borrow_mut().stages.last_mut()?.post_processes.pop_front();
+        while let Some(PostProcess { processor, work }) = take_next() {
+            self.in_scope(processor, work);
         }
     }
 
-    fn innermost<R>(&self, work: impl FnOnce(&mut RunningStage) -> R) -> Option<R> {
-        self.processing.borrow_mut().stages.last_mut().map(work)
+    /// `method` names the script's call, for the error that it gets outside a stage.
+    fn processors_with_status(
+        &self,
+        status: CallStatus,
+        method: &'static str,
+    ) -> Result<Vec<ObjectId>, CharacterError> {
+        let indices = self.innermost_calls(method)?;
+        let calls = &self.runner.borrow().calls[indices];
+        Ok(calls.iter().filter(|call| call.status == status).map(|call| call.processor).collect())
     }
 
-    fn in_stage<R>(
-        &self,
-        call: &'static str,
-        work: impl FnOnce(&mut RunningStage) -> R,
-    ) -> Result<R, CharacterError> {
-        self.innermost(work).ok_or(CharacterError::NoStage(call))
+    /// The indices of the innermost stage's calls. Outside a stage, the error names `method`.
+    fn innermost_calls(&self, method: &'static str) -> Result<Range<usize>, CharacterError> {
+        match self.runner.borrow().stages.last() {
+            Some(stage) => Ok(stage.calls.clone()),
+            None => Err(CharacterError::NoStage(method)),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Any stock processor as a value, for presets and saved states.
+//! An enum of all stock processors, so that presets and saved states can hold any of them.
 
 use ns_core::preset::Refusal;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,8 @@ use super::{
 /// How many groups a processor in a file may have.
 const MAX_GROUPS: usize = 256;
 
-macro_rules! any_stock {
+/// Declares [`StockProcessor`], with a variant for each name.
+macro_rules! stock_processors {
     ($($name:ident)*) => {
         /// One of the stock processors. Files name each by its variant.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,14 +21,14 @@ macro_rules! any_stock {
         }
 
         impl StockProcessor {
-            /// The processor, whichever it is.
-            pub fn as_stock(&self) -> &dyn super::NativeProcessor {
+            /// The processor as a trait object.
+            pub fn as_native(&self) -> &dyn super::NativeProcessor {
                 match self {
                     $(Self::$name(settings) => settings,)*
                 }
             }
 
-            /// Checks every value; `field` is the processor's place in its file.
+            /// Checks every setting. `field` is the processor's place in its file, for the message.
             pub fn check(&self, field: &str) -> Result<(), Refusal> {
                 match self {
                     $(Self::$name(settings) => {
@@ -41,7 +42,7 @@ macro_rules! any_stock {
     };
 }
 
-any_stock!(Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch);
+stock_processors!(Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch);
 
 impl StockProcessor {
     /// The processors of a new character.
@@ -56,12 +57,13 @@ impl StockProcessor {
         ]
     }
 
-    /// Whether both are the same processor, whatever their settings.
+    /// Whether both are the same kind of processor, whatever their settings.
     pub fn is_same_kind(&self, other: &Self) -> bool {
         std::mem::discriminant(self) == std::mem::discriminant(other)
     }
 
-    /// One line of RON. It names each setting, so it still reads after settings are added.
+    /// The processor as one line of RON. That names each setting, so it can still be read after more
+    /// settings have been added.
     pub fn to_text(&self) -> String {
         // Settings are plain data, which always has a form in RON.
         ron::to_string(self).unwrap_or_default()

@@ -1,21 +1,34 @@
 //! Walking, falling and jumping.
+//!
+//! In `prepare_data` this processor sets the base speed and runs six nested stages. It does the basic
+//! work of each, and processors of a lower priority then change the result:
+//!
+//! 1. `set_gravity`: the world's gravity, or that of the areas round the character.
+//! 2. `set_dynamic_velocity`: falling, braking a slide on the ground, and jumping.
+//! 3. `set_kinematic_direction`: the horizontal direction of the input.
+//! 4. `set_kinematic_tangent`: that direction along the ground.
+//! 5. `set_kinematic_speed`: only other processors act here, such as sprint.
+//! 6. `set_kinematic_velocity`: accelerating towards the wanted velocity.
 
 use glam::Vec3;
 use ns_collision::AreaGravity;
 use ns_core::{range, unlimited};
 
 use super::{FollowUp, NativeProcessor, ProcessorFamily};
-use crate::motion::{along_floor, level};
+use crate::context::WalkVelocity;
+use crate::motion::{horizontal, project_onto_floor};
 use crate::{Hook, Hooks, MoveContext, MoveData, Stage};
 
-/// Input that is level by less than this part points straight up, and its heading is rounding.
-const LEAST_HEADING: f32 = 1e-3;
-/// A character whose full speed is below this cannot walk, in metres a second.
-const STANDSTILL: f32 = 1e-3;
-/// The speed that the braking time refers to for a character that cannot walk, in metres a second.
-const USUAL_SPEED: f32 = 5.0;
-/// A time that is a whole number of ticks must include the last of them, in seconds.
-const TIME_ROUNDING: f32 = 1e-4;
+/// If less than this fraction of the input is horizontal, the input points straight up or down. Its
+/// heading is then a rounding error.
+const MIN_HORIZONTAL_FRACTION: f32 = 1e-3;
+/// A character whose full speed is below this cannot walk, in m/s.
+const MIN_WALK_SPEED: f32 = 1e-3;
+/// The speed that the stop time refers to for a character that cannot walk, in m/s.
+const FALLBACK_SPEED: f32 = 5.0;
+/// This is added to a time limit, in seconds, so that a limit of a whole number of ticks includes the
+/// last of them.
+const TIME_TOLERANCE: f32 = 1e-4;
 
 processor_table! {
     /// How a character walks, falls and jumps.
@@ -61,36 +74,36 @@ impl NativeProcessor for Environment {
         ])
     }
 
-    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
-        let up = character.up();
-        let is_knocked_back = character.core.state.is_knocked_back;
-        let data = &mut character.core.state.data;
-        match hook {
-            Hook::Stage(Stage::PrepareData) => {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
+        let Hook::Stage(stage) = hook else { return FollowUp::Nothing };
+        let up = context.up();
+        let is_knocked_back = context.core.state.is_knocked_back;
+        let data = context.data_mut();
+        match stage {
+            Stage::PrepareData => {
                 data.kinematic_speed = self.speed;
-                return FollowUp::NestEnvironment;
+                return FollowUp::RunEnvironmentStages;
             }
-            Hook::Stage(Stage::SetGravity) => self.set_gravity(character),
-            Hook::Stage(Stage::SetDynamicVelocity) => {
+            Stage::SetGravity => self.set_gravity(context),
+            Stage::SetDynamicVelocity => {
                 self.fall(data);
                 if data.ground.is_some() {
-                    let limit =
-                        if is_knocked_back { self.knockback_deceleration } else { f32::MAX };
-                    self.brake(data, up, limit);
+                    self.brake_slide(data, up, is_knocked_back);
                 }
-                self.jump(data, up);
+                self.jump_if_possible(data, up);
             }
-            Hook::Stage(Stage::SetKinematicDirection) => {
-                let heading = level(data.input_direction, up);
-                let has_heading = heading.length() > LEAST_HEADING * data.input_direction.length();
-                let heading = if has_heading { heading.normalize_or_zero() } else { Vec3::ZERO };
-                data.kinematic_direction = heading * data.input_direction.length();
+            Stage::SetKinematicDirection => {
+                data.kinematic_direction = turn_to_horizontal(data.input_direction, up);
             }
-            Hook::Stage(Stage::SetKinematicTangent) => {
-                data.kinematic_tangent =
-                    along_ground(data.kinematic_direction, data, up).normalize_or_zero();
+            Stage::SetKinematicTangent => {
+                data.kinematic_tangent = direction_along_ground(data.kinematic_direction, data, up);
             }
-            _ => character.core.scratch.kinematic_mean = self.walk(data, up),
+            Stage::SetKinematicVelocity => {
+                let walk = self.accelerate_walk(data, up);
+                data.kinematic_velocity = walk.end;
+                context.core.scratch.walk = walk;
+            }
+            _ => {}
         }
         FollowUp::Nothing
     }
@@ -101,13 +114,12 @@ impl NativeProcessor for Environment {
 }
 
 impl Environment {
-    fn set_gravity(&self, character: &mut MoveContext) {
-        let MoveContext { core, world, .. } = character;
-        let has_gravity_processor = core
-            .state
-            .processors
-            .iter()
-            .any(|it| it.traits.family == Some(ProcessorFamily::Gravity));
+    /// Sets the gravity. In an area whose point gravity replaces the default, the character also
+    /// stands up against that gravity.
+    fn set_gravity(&self, context: &mut MoveContext) {
+        let MoveContext { core, world, .. } = context;
+        let mut families = core.state.processors.iter().map(|processor| processor.info.family);
+        let has_gravity_processor = families.any(|family| family == Some(ProcessorFamily::Gravity));
         let areas = if self.use_area_gravity && !has_gravity_processor {
             core.area_gravity(*world)
         } else {
@@ -128,80 +140,107 @@ impl Environment {
         core.state.data.gravity = areas.total(-core.state.orientation.up * strength);
     }
 
+    /// Applies drag, and then gravity up to the highest speed of a fall.
     fn fall(&self, data: &mut MoveData) {
         let mut velocity = data.dynamic_velocity * libm::expf(-self.drag * data.delta);
         let down = data.gravity.normalize_or_zero();
-        let spare_speed = (self.max_fall_speed - velocity.dot(down)).max(0.0);
-        velocity += (data.gravity * data.delta).clamp_length_max(spare_speed);
+        let max_gain = (self.max_fall_speed - velocity.dot(down)).max(0.0);
+        velocity += (data.gravity * data.delta).clamp_length_max(max_gain);
         data.dynamic_velocity = velocity;
     }
 
-    /// Slows a slide over the ground. `limit` is the most deceleration that a free slide may have.
-    fn brake(&self, data: &mut MoveData, up: Vec3, limit: f32) {
-        let sliding = level(data.dynamic_velocity, up);
+    /// Slows the dynamic velocity along the ground.
+    fn brake_slide(&self, data: &mut MoveData, up: Vec3, is_knocked_back: bool) {
+        let slide = horizontal(data.dynamic_velocity, up);
         let stop_time = self.stop_time.max(f32::EPSILON);
-        // Against a lasting force the ground brakes by the speed, or a wind would do nothing.
         let deceleration = if data.is_forced {
-            sliding.length() / stop_time
+            // Against a lasting force, the braking grows with the speed. Constant braking would
+            // cancel a wind entirely.
+            slide.length() / stop_time
         } else {
-            (self.full_speed(data) / stop_time).min(limit)
+            let limit = if is_knocked_back { self.knockback_deceleration } else { f32::MAX };
+            (self.reference_speed(data) / stop_time).min(limit)
         };
-        data.dynamic_velocity -= sliding.clamp_length_max(deceleration * data.delta);
+        data.dynamic_velocity -= slide.clamp_length_max(deceleration * data.delta);
     }
 
-    fn jump(&self, data: &mut MoveData, up: Vec3) {
-        let waited =
-            if data.jump_requested { Some(0.0) } else { data.jump_wait.map(|it| it + data.delta) };
-        data.jump_wait = waited.filter(|waited| *waited <= self.jump_buffer_time + TIME_ROUNDING);
-        let has_just_left =
-            !data.is_jump_spent && data.air_time <= self.coyote_time + TIME_ROUNDING;
+    /// Jumps if a jump was asked for within the buffer time, and the character is on the ground or
+    /// has left it within the coyote time.
+    fn jump_if_possible(&self, data: &mut MoveData, up: Vec3) {
+        let request_age = if data.jump_requested {
+            Some(0.0)
+        } else {
+            data.buffered_jump_age.map(|age| age + data.delta)
+        };
+        data.buffered_jump_age =
+            request_age.filter(|age| *age <= self.jump_buffer_time + TIME_TOLERANCE);
+
+        let is_in_coyote_time =
+            !data.is_jump_spent && data.air_time <= self.coyote_time + TIME_TOLERANCE;
         let gravity = -data.gravity.dot(up);
-        if data.jump_wait.is_some()
-            && (data.ground.is_some() || has_just_left)
-            && self.jump_height * gravity > 0.0
-        {
-            // The mean speed of the first move, so that every tick lies on the true parabola.
-            let speed = (2.0 * gravity * self.jump_height).sqrt() - gravity * data.delta / 2.0;
-            data.dynamic_velocity += up * (speed - data.dynamic_velocity.dot(up)).max(0.0);
-            (data.has_jumped, data.jump_wait) = (true, None);
+        let can_jump =
+            (data.ground.is_some() || is_in_coyote_time) && self.jump_height * gravity > 0.0;
+        if data.buffered_jump_age.is_some() && can_jump {
+            // The move uses its mean speed, so that every tick lies on the true parabola.
+            let take_off_speed = (2.0 * gravity * self.jump_height).sqrt();
+            let mean_speed = take_off_speed - gravity * data.delta / 2.0;
+            data.dynamic_velocity += up * (mean_speed - data.dynamic_velocity.dot(up)).max(0.0);
+            data.has_jumped = true;
+            data.buffered_jump_age = None;
         }
     }
 
-    /// Accelerates evenly towards the wanted velocity. Returns the new velocity and the mean one.
-    fn walk(&self, data: &mut MoveData, up: Vec3) -> (Vec3, Vec3) {
-        let speed = data.kinematic_speed * data.kinematic_direction.length().min(1.0);
-        let wanted =
-            data.kinematic_tangent * data.input_speed.map_or(speed, |asked| speed.min(asked));
-        let start = match data.ground {
-            Some(_) => {
-                along_ground(data.kinematic_velocity, data, up).normalize_or_zero()
-                    * data.kinematic_velocity.length()
-            }
-            None => level(data.kinematic_velocity, up),
+    /// Accelerates at a constant rate from the last move's kinematic velocity towards the wanted one.
+    fn accelerate_walk(&self, data: &MoveData, up: Vec3) -> WalkVelocity {
+        let max_speed = data.kinematic_speed * data.kinematic_direction.length().min(1.0);
+        let speed = data.input_speed.map_or(max_speed, |asked| max_speed.min(asked));
+        let wanted = data.kinematic_tangent * speed;
+
+        let is_grounded = data.ground.is_some();
+        let last = data.kinematic_velocity;
+        let start = if is_grounded {
+            // The walk keeps its speed where the slope of the ground changes.
+            direction_along_ground(last, data, up) * last.length()
+        } else {
+            horizontal(last, up)
         };
+        let control = if is_grounded { 1.0 } else { self.air_control };
+        if control == 0.0 {
+            return WalkVelocity { end: start, mean: start };
+        }
+
         let time = if wanted == Vec3::ZERO { self.stop_time } else { self.acceleration_time };
-        let control = if data.ground.is_some() { 1.0 } else { self.air_control };
         let change = wanted - start;
-        // The part of the move that the whole change would take.
-        let needed = change.length() * time / (self.full_speed(data) * control * data.delta);
-        let (end, mean) = match needed {
-            _ if control == 0.0 => (start, start),
-            ..=1.0 => (wanted, wanted - change * needed / 2.0),
-            _ => (start + change / needed, start + change / needed / 2.0),
-        };
-        data.kinematic_velocity = end;
-        (end, mean)
+        // How many moves the whole change would take.
+        let moves = change.length() * time / (self.reference_speed(data) * control * data.delta);
+        if moves <= 1.0 {
+            WalkVelocity { end: wanted, mean: wanted - change * moves / 2.0 }
+        } else {
+            WalkVelocity { end: start + change / moves, mean: start + change / moves / 2.0 }
+        }
     }
 
-    /// The speed that the acceleration and stop times refer to.
-    fn full_speed(&self, data: &MoveData) -> f32 {
-        Some(self.speed.max(data.kinematic_speed))
-            .filter(|speed| *speed > STANDSTILL)
-            .unwrap_or(USUAL_SPEED)
+    /// The full speed that the acceleration time and the stop time refer to.
+    fn reference_speed(&self, data: &MoveData) -> f32 {
+        let speed = self.speed.max(data.kinematic_speed);
+        if speed > MIN_WALK_SPEED { speed } else { FALLBACK_SPEED }
     }
 }
 
-fn along_ground(vector: Vec3, data: &MoveData, up: Vec3) -> Vec3 {
-    let floor = data.ground.map(|ground| ground.normal).filter(|normal| normal.dot(up) > 0.0);
-    floor.map_or(vector, |floor| along_floor(vector, floor, up))
+/// A horizontal vector with the heading and the length of `input`, or zero if that has no heading.
+fn turn_to_horizontal(input: Vec3, up: Vec3) -> Vec3 {
+    let heading = horizontal(input, up);
+    let has_heading = heading.length() > MIN_HORIZONTAL_FRACTION * input.length();
+    if has_heading { heading.normalize_or_zero() * input.length() } else { Vec3::ZERO }
+}
+
+/// The unit direction along the ground that has the heading of `vector`. In the air it is the
+/// direction of `vector` itself.
+fn direction_along_ground(vector: Vec3, data: &MoveData, up: Vec3) -> Vec3 {
+    match data.ground {
+        Some(ground) if ground.normal.dot(up) > 0.0 => {
+            project_onto_floor(vector, ground.normal, up).normalize_or_zero()
+        }
+        _ => vector.normalize_or_zero(),
+    }
 }

@@ -1,4 +1,4 @@
-//! Gravity zones and planets.
+//! Gravity zones and planets: a gravity that replaces the environment's, and may turn the character.
 
 use glam::Vec3;
 use ns_core::{range, unlimited};
@@ -9,9 +9,9 @@ use crate::{Hook, Hooks, MoveContext, Stage};
 ns_core::choice! {
     /// Where a zone's gravity points.
     pub enum GravityMode {
-        /// The same way everywhere.
+        /// Gravity points the same way everywhere.
         Direction,
-        /// To one point.
+        /// Gravity points to one place.
         Point,
     }
 }
@@ -37,20 +37,21 @@ impl NativeProcessor for Gravity {
         Hooks::stages([Stage::SetGravity]).and(Hook::Exit)
     }
 
-    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
         if *hook == Hook::Exit {
-            character.core.state.pending.wants_home_up |= self.align_up;
+            // The character stands up again in its next move, unless another zone turns it then.
+            context.core.state.pending.wants_home_up |= self.align_up;
             return FollowUp::Nothing;
         }
-        let pose = character.provider_pose();
+        let pose = context.provider_pose();
         let down = match self.mode {
             GravityMode::Direction => pose.transform_vector3(self.direction),
-            GravityMode::Point => pose.transform_point3(self.center) - character.feet(),
+            GravityMode::Point => pose.transform_point3(self.center) - context.feet(),
         };
         let down = down.normalize_or_zero();
-        character.data().gravity = down * self.strength;
-        if self.align_up && character.core.set_up(-down).is_ok() {
-            character.core.state.pending.wants_home_up = false;
+        context.data_mut().gravity = down * self.strength;
+        if self.align_up && context.core.set_up(-down).is_ok() {
+            context.core.state.pending.wants_home_up = false;
         }
         FollowUp::Nothing
     }

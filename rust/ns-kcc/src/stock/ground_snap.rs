@@ -1,14 +1,21 @@
 //! Staying on the ground down stairs and over crests, and letting go at ledges.
+//!
+//! This runs after each substep. If a walk has left the capsule in the air:
+//!
+//! 1. Cast the capsule down by the snap distance. If it hits nothing, the character falls.
+//! 2. If it lands on a walkable face, it snaps there.
+//! 3. If it lands on an edge with more ground below, that is a stair, and it snaps too.
+//! 4. Any other edge is a ledge. The capsule follows it only for as long as gravity could hold it.
 
 use glam::Vec3;
 use ns_core::range;
 
 use super::{FollowUp, NativeProcessor};
-use crate::motion::{CapsuleProbe, SKIN, level};
+use crate::motion::{CapsuleProbe, SKIN_WIDTH, horizontal};
 use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
 
 /// How far beyond and above an edge the ray for the next tread starts, in metres.
-const OVERHANG: f32 = 0.02;
+const RAY_OFFSET: f32 = 0.02;
 
 processor_table! {
     /// How a character keeps to the ground.
@@ -18,30 +25,34 @@ processor_table! {
     }
 }
 
+/// The place that the capsule snaps down to.
+struct SnapTarget {
+    feet: Vec3,
+    ground: CharacterGround,
+    is_ledge: bool,
+}
+
 impl NativeProcessor for GroundSnap {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::AfterMoveStep])
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        let (feet, up, scratch) = (character.feet(), character.up(), &character.core.scratch);
-        let (has_walked, speed) = (scratch.footing.is_some(), level(scratch.velocity, up).length());
-        let data = character.data();
-        let (ground, gravity) = (data.ground, -data.gravity.dot(up));
-        let mut probe = character.probe();
-        match ground {
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        let feet = context.feet();
+        let was_walking = context.core.scratch.substep_ground.is_some();
+        match context.data().ground {
             Some(ground) if ground.is_edge => {
-                let is_on_ledge = self.ground_beyond(&mut probe, feet, ground.point).is_none();
-                character.data().is_on_ledge = is_on_ledge && !character.data().has_stepped_up;
+                let next_tread = self.ground_beyond(&mut context.probe(), feet, ground.point);
+                let data = context.data_mut();
+                data.is_on_ledge = next_tread.is_none() && !data.has_stepped_up;
             }
-            None if has_walked => {
-                if let Some((position, ground, is_on_ledge)) =
-                    self.snap(&mut probe, feet, speed, gravity)
-                {
-                    let data = character.data();
-                    data.has_snapped |= position.distance(feet) > SKIN;
-                    (data.target_position, data.ground, data.is_on_ledge) =
-                        (position, Some(ground), is_on_ledge);
+            None if was_walking => {
+                if let Some(target) = self.find_snap_target(context) {
+                    let data = context.data_mut();
+                    data.has_snapped |= target.feet.distance(feet) > SKIN_WIDTH;
+                    data.target_position = target.feet;
+                    data.ground = Some(target.ground);
+                    data.is_on_ledge = target.is_ledge;
                 }
             }
             _ => {}
@@ -51,42 +62,47 @@ impl NativeProcessor for GroundSnap {
 }
 
 impl GroundSnap {
-    /// Where the feet go, the ground there, and whether that is a ledge.
-    fn snap(
-        &self,
-        probe: &mut CapsuleProbe,
-        feet: Vec3,
-        speed: f32,
-        gravity: f32,
-    ) -> Option<(Vec3, CharacterGround, bool)> {
-        let stop = probe.drop(feet, self.snap_distance)?;
+    fn find_snap_target(&self, context: &mut MoveContext) -> Option<SnapTarget> {
+        let feet = context.feet();
+        let up = context.up();
+        let speed = horizontal(context.core.scratch.sweep_velocity, up).length();
+        let gravity = -context.data().gravity.dot(up);
+        let mut probe = context.probe();
+
+        // 1. Cast down.
+        let stop = probe.cast_down(feet, self.snap_distance)?;
         let ground = probe.ground_at(stop.position);
-        if let Some(ground) = ground.filter(|ground| !ground.is_edge) {
-            return Some((stop.position, ground, false));
+
+        // 2. A walkable face.
+        if let Some(ground) = ground
+            && !ground.is_edge
+        {
+            return Some(SnapTarget { feet: stop.position, ground, is_ledge: false });
         }
-        if let Some(below) = self.ground_beyond(probe, feet, stop.hit.point) {
-            return Some((
-                stop.position,
-                ground.unwrap_or(CharacterGround { is_edge: true, ..below }),
-                false,
-            ));
+
+        // 3. The edge of a stair.
+        if let Some(next_tread) = self.ground_beyond(&mut probe, feet, stop.hit.point) {
+            let ground = ground.unwrap_or(CharacterGround { is_edge: true, ..next_tread });
+            return Some(SnapTarget { feet: stop.position, ground, is_ledge: false });
         }
-        // At a ledge the capsule rounds the edge only while gravity could hold it there.
-        let is_held = speed * speed <= gravity * probe.radius * stop.hit.normal.dot(probe.up);
-        ground.filter(|_| is_held).map(|ground| (stop.position, ground, true))
+
+        // 4. A ledge. Rounding it takes a centripetal acceleration of speed² / radius.
+        let is_held = speed * speed <= gravity * probe.radius * stop.hit.normal.dot(up);
+        is_held.then_some(SnapTarget { feet: stop.position, ground: ground?, is_ledge: true })
     }
 
-    /// Ground within the snap distance: just beyond `edge`, or under the feet.
+    /// Walkable ground within the snap distance, either just beyond `edge` or under the feet.
     fn ground_beyond(
         &self,
         probe: &mut CapsuleProbe,
         feet: Vec3,
         edge: Vec3,
     ) -> Option<CharacterGround> {
-        let (up, depth) = (probe.up, OVERHANG + self.snap_distance + SKIN);
-        let beyond = edge + level(feet - edge, up).normalize_or_zero() * OVERHANG;
-        [beyond, feet]
-            .into_iter()
-            .find_map(|from| probe.ground_below(feet, from + up * OVERHANG, depth))
+        let up = probe.up;
+        let depth = RAY_OFFSET + self.snap_distance + SKIN_WIDTH;
+        let beyond_edge = edge + horizontal(feet - edge, up).normalize_or_zero() * RAY_OFFSET;
+        probe
+            .ground_below(feet, beyond_edge + up * RAY_OFFSET, depth)
+            .or_else(|| probe.ground_below(feet, feet + up * RAY_OFFSET, depth))
     }
 }

@@ -1,4 +1,4 @@
-//! Jump pads.
+//! Jump pads: a throw that the character gets once, as the processor begins to act on it.
 
 use glam::Vec3;
 use ns_collision::Motion;
@@ -22,15 +22,15 @@ impl NativeProcessor for Launch {
         Hooks::default().and(Hook::Enter)
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        let velocity = Motion::at(character.provider_pose()).rotation() * self.velocity;
-        let data = character.data();
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        let velocity = Motion::at(context.provider_pose()).rotation() * self.velocity;
         if !self.additive {
-            (data.kinematic_velocity, data.dynamic_velocity) = (Vec3::ZERO, Vec3::ZERO);
+            context.data_mut().kinematic_velocity = Vec3::ZERO;
+            context.data_mut().dynamic_velocity = Vec3::ZERO;
         }
-        character.core.add_effect(ExternalEffect::Velocity, velocity).ok();
-        // A jump pad is no blow: the character lands on its feet, and stops as after a jump.
-        character.core.state.is_knocked_back = false;
+        context.core.add_effect(ExternalEffect::Velocity, velocity).ok();
+        // A jump pad is no knock-back: the character lands on its feet, and stops as after a jump.
+        context.core.state.is_knocked_back = false;
         FollowUp::Nothing
     }
 }

@@ -1,6 +1,15 @@
-//! The processors that come with the addon. Each is its settings: it keeps no state of its own.
+//! The stock processors, which come with the addon and are written in Rust.
+//!
+//! A stock processor is only a struct of settings. It keeps no state, so one can act on many characters.
+//!
+//! To add one:
+//!
+//! 1. Make a file here that declares its settings with `processor_table!`, and implements
+//!    [`NativeProcessor`]. `speed.rs` is the smallest example.
+//! 2. Add its name to the list in `any.rs`, so that presets and saved states can hold it.
+//! 3. Give it a Godot class in `ns-godot/src/kcc/processors`, with an icon and a line in the manual.
 
-/// Declares a processor's settings, which begin with its priority and its groups.
+/// Declares a processor's settings, and adds the priority and the groups that every processor has.
 macro_rules! processor_table {
     (
         $(#[$meta:meta])* pub struct $table:ident as $listing:ident, priority $priority:literal {
@@ -42,6 +51,7 @@ mod push;
 mod speed;
 mod sprint;
 mod step_up;
+mod stutter;
 
 use glam::Affine3A;
 use ns_core::Variables;
@@ -53,40 +63,41 @@ pub use self::gravity::{Gravity, GravityMode};
 pub use self::ground_snap::GroundSnap;
 pub use self::launch::Launch;
 pub use self::platform::Platform;
-pub(crate) use self::platform::StutterDetector;
 pub use self::push::Push;
 pub use self::speed::Speed;
 pub use self::sprint::Sprint;
 pub use self::step_up::StepUp;
+pub(crate) use self::stutter::StutterDetector;
 use crate::{Hook, Hooks, MoveContext};
 
 /// The settings that every processor has.
 pub trait CommonSettings {
-    /// Higher runs earlier.
+    /// A processor with a higher priority runs earlier.
     fn priority(&self) -> f32;
 
-    /// The names by which it can be found.
+    /// The names by which a script can find the processor.
     fn groups(&self) -> &[String];
 }
 
-/// A processor's native part.
+/// The part of a processor that is written in Rust. It runs before the processor's script, if any.
 pub trait NativeProcessor: CommonSettings {
-    /// Where it runs.
+    /// The hooks in which the processor runs.
     fn hooks(&self) -> Hooks;
 
-    /// Takes its turn in one of its hooks.
-    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp;
+    /// Does the processor's work for one of its hooks.
+    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp;
 
-    /// Adds the inputs that it reads.
+    /// Declares the named inputs that the processor reads.
     fn declare_inputs(&self, _inputs: &mut Variables) {}
 
-    /// The kind of processor of which only the first runs in a stage, if it is of one.
+    /// The processor's family, if it has one.
     fn family(&self) -> Option<ProcessorFamily> {
         None
     }
 }
 
-/// Processors that replace each other, where others add up.
+/// A kind of processor whose members replace each other: only the first of them runs in a stage.
+/// The effects of all other processors add up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is named after its processor")]
 pub enum ProcessorFamily {
@@ -95,20 +106,21 @@ pub enum ProcessorFamily {
     Platform,
 }
 
-/// What a stock processor wants done after its turn. That may run scripts, so it cannot do it itself.
+/// What a stock processor wants done after it has run. That work may run scripts, so it must wait until
+/// the processor no longer borrows the state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FollowUp {
-    /// The stage goes on.
+    /// The stage goes on with the next processor.
     #[default]
     Nothing,
     /// No other processor runs in this stage.
     SuppressAll,
-    /// The environment's stages run.
-    NestEnvironment,
+    /// The environment's six stages run, nested in this one.
+    RunEnvironmentStages,
 }
 
 processor_table! {
-    /// The settings of a processor that is all script.
+    /// The settings of a processor that has a script and no native work.
     pub struct Scripted as scripted_table, priority 0.0 {}
 }
 
@@ -123,7 +135,8 @@ impl NativeProcessor for Scripted {
 }
 
 impl MoveContext<'_> {
-    /// The space of the running processor's vectors: its provider's, or the world's.
+    /// The pose of the running processor's provider, in whose space its settings are. With no provider
+    /// it is the identity.
     fn provider_pose(&mut self) -> Affine3A {
         let pose = self.source.and_then(|source| self.core.pose_of(source, self.world));
         pose.filter(|pose| pose.is_finite()).unwrap_or_default()

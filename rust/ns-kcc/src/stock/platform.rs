@@ -1,21 +1,29 @@
-//! Riding what moves.
+//! Riding moving platforms and conveyors.
 //!
-//! The character goes where the change in its ground's pose takes it. Going by velocity would drift
-//! off a turning platform, and slip on one that speeds up.
+//! At the start of each move, before the character walks:
+//!
+//! 1. Compare the ground's pose with its pose in the last move. A conveyor adds its belt's motion.
+//! 2. Move the capsule as that change of pose moves it. Going by the ground's velocity instead would
+//!    drift off a turning platform, and slip on one that speeds up.
+//! 3. Record that motion as the platform velocity, and turn the character with the ground.
+//!
+//! At the end of the move, a character that has left the ground takes the platform's velocity with it.
+//! One that has landed gives that velocity up again.
 
-use glam::{DVec3, Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Motion, NearBody};
+use glam::{Affine3A, DVec3, Quat, Vec3};
+use ns_collision::{BodyKind, Motion, NearBody};
 use ns_core::{range, unlimited};
 
 use super::{FollowUp, NativeProcessor, ProcessorFamily};
-use crate::motion::level;
-use crate::orientation::twist;
+use crate::motion::horizontal;
+use crate::orientation::twist_angle;
 use crate::{CharacterEvent, CharacterGround, Hook, Hooks, MoveContext, Stage};
 
-/// A carry that differs by more than this from the platform's velocity is no motion, in m/s.
-const MISMATCH: f32 = 1.0;
-/// A rigid body that loses more speed than this in one tick has crashed, in m/s.
-const CRASH: f32 = 2.0;
+/// A platform has been teleported if its change of pose and its velocity disagree by more than this,
+/// in m/s, and by more than half of its speed.
+const MAX_VELOCITY_MISMATCH: f32 = 1.0;
+/// A rigid body that loses at least this much speed in one tick has crashed, in m/s.
+const MIN_CRASH_SPEED_LOSS: f32 = 2.0;
 
 processor_table! {
     /// How a character rides moving bodies.
@@ -36,16 +44,18 @@ impl NativeProcessor for Platform {
         Hooks::stages([Stage::BeginMove, Stage::EndMove]).and(Hook::Exit)
     }
 
-    fn run(&self, hook: &Hook, character: &mut MoveContext) -> FollowUp {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
         match hook {
-            Hook::Stage(Stage::EndMove) => self.change_frames(character),
-            _ => {
-                let before = std::mem::take(&mut character.data().platform_velocity);
-                if let (Hook::Stage(_), Some(ground)) = (hook, character.data().ground) {
-                    self.ride(character, ground);
-                    slip_in_a_crash(character, &ground, before);
+            Hook::Stage(Stage::BeginMove) => {
+                let last_velocity = std::mem::take(&mut context.data_mut().platform_velocity);
+                if let Some(ground) = context.data().ground {
+                    self.ride(context, ground);
+                    slip_in_a_crash(context, &ground, last_velocity);
                 }
             }
+            Hook::Stage(Stage::EndMove) if self.keep_momentum => self.transfer_momentum(context),
+            Hook::Exit => context.data_mut().platform_velocity = Vec3::ZERO,
+            _ => {}
         }
         FollowUp::Nothing
     }
@@ -56,136 +66,152 @@ impl NativeProcessor for Platform {
 }
 
 impl Platform {
-    fn ride(&self, character: &mut MoveContext, ground: CharacterGround) {
-        let Some(motion) = character.world.motion(ground.body, character.core.replayed_tick) else {
+    /// Moves and turns the character as its ground has moved since the last move.
+    fn ride(&self, context: &mut MoveContext, ground: CharacterGround) {
+        let Some(motion) = context.world.motion(ground.body, context.core.replayed_tick) else {
             return;
         };
+        warn_of_stutter(context, &ground, &motion);
+
+        // 1. How the ground has moved.
         let has_moved = motion.pose != ground.body_pose;
-        let is_belt = motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO;
-        let speed = motion.velocity_at(ground.point).length();
-        let is_uneven = character.core.stutter_detector.note(ground.body, speed);
-        if is_uneven && character.world.mass(ground.body).is_none() {
-            character.core.emit(CharacterEvent::PlatformStutters(ground.body));
-        }
-        if !(has_moved || is_belt) || !self.is_carrier(character, &ground) {
+        if !(has_moved || is_conveyor(&motion)) || !self.can_carry(context, &ground) {
             return;
         }
-        let (feet, up, delta) = (character.feet(), character.up(), character.data().delta);
-        let belt_turn = Quat::from_scaled_axis(motion.belt_angular * delta);
-        let carry = |point: Vec3| {
-            let (now, before) = (motion.pose.as_daffine3(), ground.body_pose.as_daffine3());
-            let arm = now.transform_vector3(before.inverse().transform_point3(point.into()));
-            let turned = if is_belt { belt_turn.as_dquat().normalize() * arm } else { arm };
-            (now.translation + turned - DVec3::from(point)).as_vec3() + motion.belt_linear * delta
-        };
+        let start = context.feet();
+        let up = context.up();
+        let delta = context.data().delta;
+        let travel = GroundTravel::new(ground.body_pose, motion, delta);
         // The centre of the capsule's lower end keeps its distance from a platform that tilts.
-        let displacement = carry(feet + up * character.core.settings.radius);
+        let displacement = travel.displacement_of(start + up * context.core.settings.radius);
         if !displacement.is_finite() || displacement.length() > self.max_speed * delta {
             return;
         }
-        // What moves is at its new pose already, and may well be travelling along.
-        character.carry(displacement, |body: &NearBody| {
+
+        // 2. Move the capsule. Only still bodies can block it: whatever moves is at its new pose
+        // already, and may well be travelling with the platform.
+        context.displace(displacement, |body: &NearBody| {
             let is_still = body.motion.linear == Vec3::ZERO && body.motion.angular == Vec3::ZERO;
-            is_still && body.kind != BodyKind::Character && !(has_moved && body.id == ground.body)
+            let is_moved_ground = has_moved && body.id == ground.body;
+            is_still && body.kind != BodyKind::Character && !is_moved_ground
         });
+
+        // 3. Update the platform velocity, the ground and the yaw.
+        record_platform_velocity(context, &ground, start, displacement);
         let turn = motion.rotation() * Motion::at(ground.body_pose).rotation().inverse();
-        let (normal, point) =
-            ((turn * ground.normal).normalize(), ground.point + carry(ground.point));
-        let is_walkable = character.probe().is_walkable(normal);
-        let body_velocity = character.velocity_of(ground.body, character.feet());
-        let data = character.data();
-        data.platform_velocity = (data.target_position - feet) / delta;
-        if (displacement / delta).distance(body_velocity)
-            > MISMATCH.max(body_velocity.length() / 2.0)
-        {
-            // The platform was put somewhere, or moved while the character stood paused or saved.
-            data.base_position += (data.platform_velocity - body_velocity) * delta;
-            data.platform_velocity = body_velocity;
-        }
-        data.ground = is_walkable.then_some(CharacterGround {
-            normal,
-            point,
+        let moved_ground = CharacterGround {
+            normal: (turn * ground.normal).normalize(),
+            point: ground.point + travel.displacement_of(ground.point),
             body_pose: motion.pose,
             ..ground
-        });
+        };
+        let is_walkable = context.probe().is_walkable(moved_ground.normal);
+        context.data_mut().ground = is_walkable.then_some(moved_ground);
         if self.follow_yaw {
-            character.core.turn_with_ground(twist(belt_turn * turn, up));
+            context.core.turn_with_ground(twist_angle(travel.belt_turn * turn, up));
         }
     }
 
-    /// On the ground the velocities are relative to it, and in the air to the world.
-    fn change_frames(&self, character: &mut MoveContext) {
-        let up = character.up();
-        match (character.data().was_grounded, character.data().ground) {
-            (true, None) if self.keep_momentum => {
-                let data = character.data();
-                data.dynamic_velocity += data.platform_velocity;
-            }
-            (false, Some(ground)) if self.keep_momentum => {
-                let velocity = character.velocity_of(ground.body, character.feet());
+    /// On the ground the character's velocity is relative to that ground, and in the air it is
+    /// relative to the world. This converts it when the character takes off or lands.
+    fn transfer_momentum(&self, context: &mut MoveContext) {
+        let data = context.data_mut();
+        match data.ground {
+            None if data.was_grounded => data.dynamic_velocity += data.platform_velocity,
+            Some(ground) if !data.was_grounded => {
+                let velocity = context.velocity_of(ground.body, context.feet());
                 if velocity != Vec3::ZERO
                     && velocity.length() <= self.max_speed
-                    && self.is_carrier(character, &ground)
+                    && self.can_carry(context, &ground)
                 {
-                    let data = character.data();
-                    data.dynamic_velocity -= level(velocity, up);
+                    let along_ground = horizontal(velocity, context.up());
+                    context.data_mut().dynamic_velocity -= along_ground;
                 }
             }
             _ => {}
         }
     }
 
-    fn is_carrier(&self, character: &mut MoveContext, ground: &CharacterGround) -> bool {
-        character.world.kind(ground.body) != Some(BodyKind::Character)
-            && !character.probe().is_lighter(ground.body, self.min_mass)
+    /// Other characters and light rigid bodies carry nobody.
+    fn can_carry(&self, context: &mut MoveContext, ground: &CharacterGround) -> bool {
+        context.world.kind(ground.body) != Some(BodyKind::Character)
+            && !context.probe().is_lighter(ground.body, self.min_mass)
     }
 }
 
-/// Lets the character carry on when the heavy rigid body under it is stopped too suddenly for any
-/// grip. `before` is the velocity with which the ground carried it in the last move.
-fn slip_in_a_crash(character: &mut MoveContext, ground: &CharacterGround, before: Vec3) {
-    let (up, now) = (character.up(), character.data().platform_velocity);
-    let lost = level(before - now, up);
-    if lost.dot(before.normalize_or_zero()) < CRASH {
+/// How the ground has moved from the last move to this one.
+struct GroundTravel {
+    last_pose: Affine3A,
+    motion: Motion,
+    /// How far a conveyor's belt has turned.
+    belt_turn: Quat,
+    delta: f32,
+}
+
+impl GroundTravel {
+    fn new(last_pose: Affine3A, motion: Motion, delta: f32) -> Self {
+        let belt_turn = Quat::from_scaled_axis(motion.belt_angular * delta);
+        Self { last_pose, motion, belt_turn, delta }
+    }
+
+    /// How far a point that is fixed to the ground's surface has moved. It is worked out in `f64`, so
+    /// that a rider does not drift on a large platform.
+    fn displacement_of(&self, point: Vec3) -> Vec3 {
+        let pose = self.motion.pose.as_daffine3();
+        let local_point = self.last_pose.as_daffine3().inverse().transform_point3(point.into());
+        let mut arm = pose.transform_vector3(local_point);
+        if is_conveyor(&self.motion) {
+            arm = self.belt_turn.as_dquat().normalize() * arm;
+        }
+        let by_pose = (pose.translation + arm - DVec3::from(point)).as_vec3();
+        by_pose + self.motion.belt_linear * self.delta
+    }
+}
+
+fn is_conveyor(motion: &Motion) -> bool {
+    motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO
+}
+
+/// Sets the platform velocity, after the ground has tried to move the feet from `start` by
+/// `displacement`.
+fn record_platform_velocity(
+    context: &mut MoveContext,
+    ground: &CharacterGround,
+    start: Vec3,
+    displacement: Vec3,
+) {
+    let body_velocity = context.velocity_of(ground.body, context.feet());
+    let data = context.data_mut();
+    data.platform_velocity = (data.target_position - start) / data.delta;
+    let mismatch = (displacement / data.delta).distance(body_velocity);
+    if mismatch > MAX_VELOCITY_MISMATCH.max(body_velocity.length() / 2.0) {
+        // The platform was teleported, or it moved while the character was paused or saved. The
+        // character goes along, but the extra distance must not count as velocity.
+        data.base_position += (data.platform_velocity - body_velocity) * data.delta;
+        data.platform_velocity = body_velocity;
+    }
+}
+
+/// Lets the character fly on when the heavy rigid body under it stops too suddenly for any grip.
+/// `last_velocity` is the velocity with which the ground carried it in the last move.
+fn slip_in_a_crash(context: &mut MoveContext, ground: &CharacterGround, last_velocity: Vec3) {
+    let lost_velocity = horizontal(last_velocity - context.data().platform_velocity, context.up());
+    if lost_velocity.dot(last_velocity.normalize_or_zero()) < MIN_CRASH_SPEED_LOSS {
         return;
     }
-    let own_mass = character.core.settings.mass;
-    if character.rigid_body(ground.body).is_some_and(|body| body.properties.mass >= own_mass) {
-        character.data().dynamic_velocity += lost;
-        character.core.state.is_knocked_back = true;
-        character.core.rider = None;
+    let own_mass = context.core.settings.mass;
+    if context.rigid_body(ground.body).is_some_and(|body| body.properties.mass >= own_mass) {
+        context.data_mut().dynamic_velocity += lost_velocity;
+        context.core.state.is_knocked_back = true;
+        context.core.rider = None;
     }
 }
 
-/// Watches a platform's speed for the zigzag of one that is moved on each frame, not on each tick.
-#[derive(Default)]
-pub(crate) struct StutterDetector {
-    body: BodyId,
-    speed: f32,
-    change: f32,
-    score: f32,
-}
-
-impl StutterDetector {
-    /// Frames come two or three to a tick at 144 Hz, which changes the speed by a third.
-    const LEAST_CHANGE: f32 = 0.2;
-    /// A zigzag counts for about a second, and this many are no accident.
-    const FADING: f32 = 0.98;
-    const ENOUGH: f32 = 5.0;
-    /// A smaller change of speed is the rounding of a pose, in m/s.
-    const NOISE: f32 = 0.05;
-
-    /// Returns whether the platform `body` has stuttered for a while.
-    fn note(&mut self, body: BodyId, speed: f32) -> bool {
-        if body != self.body {
-            *self = Self { body, speed, ..Self::default() };
-        }
-        let change = speed - self.speed;
-        let is_sudden =
-            change.abs() > (Self::LEAST_CHANGE * speed.max(self.speed)).max(Self::NOISE);
-        let change = if is_sudden { change } else { 0.0 };
-        let score = self.score * Self::FADING + f32::from(change * self.change < 0.0);
-        *self = Self { body, speed, change, score };
-        score > Self::ENOUGH
+/// Reports a platform that moves in jerks. A rigid body may do that by right, so it is not reported.
+fn warn_of_stutter(context: &mut MoveContext, ground: &CharacterGround, motion: &Motion) {
+    let speed = motion.velocity_at(ground.point).length();
+    let stutters = context.core.stutter_detector.update(ground.body, speed);
+    if stutters && context.world.mass(ground.body).is_none() {
+        context.core.emit(CharacterEvent::PlatformStutters(ground.body));
     }
 }

@@ -1,9 +1,12 @@
-//! Pushing rigid bodies.
+//! Pushing the rigid bodies that the character walks into.
+//!
+//! Each body gets just the impulse that brings its touched point to the character's speed, so nothing
+//! is flung. All bodies together get no more than the greatest force allows.
 
 use ns_core::range;
 
 use super::{FollowUp, NativeProcessor};
-use crate::motion::level;
+use crate::motion::horizontal;
 use crate::{CharacterHit, HitKind, Hook, Hooks, ImpulseTiming, MoveContext, Stage};
 
 processor_table! {
@@ -19,35 +22,42 @@ impl NativeProcessor for Push {
         Hooks::stages([Stage::EndMove])
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        if character.core.is_replaying() {
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        if context.core.is_replaying() {
             return FollowUp::Nothing;
         }
-        let data = &character.core.state.data;
-        // A throw or a fall against a body is a collision, and no effort of the character's.
-        let effort = character.core.scratch.effort;
-        let velocity = effort + data.platform_velocity;
-        let mut impulse_left = self.max_force * data.delta;
-        let is_pushed = |hit: &CharacterHit| {
-            matches!(hit.kind, HitKind::Wall | HitKind::Slope)
-                && data.ground.is_none_or(|it| it.body != hit.body)
+        let data = context.data();
+        let is_pushable = |hit: &CharacterHit| {
+            let is_ground = data.ground.is_some_and(|ground| ground.body == hit.body);
+            matches!(hit.kind, HitKind::Wall | HitKind::Slope) && !is_ground
         };
-        for (at, hit) in data.hits.iter().enumerate().filter(|(_, hit)| is_pushed(hit)) {
-            let is_repeat = data.hits[..at].iter().any(|it| it.body == hit.body && is_pushed(it));
-            let Some(body) = character.rigid_body(hit.body).filter(|_| !is_repeat) else {
-                continue;
-            };
-            // Just enough to bring the touched point to the character's speed, so nothing is flung.
-            let direction = -level(hit.normal, character.up()).normalize_or_zero();
-            let closing_speed = (velocity - body.velocity_at(hit.point)).dot(direction);
-            let inverse_mass = body.inverse_mass_along(hit.point, direction);
-            let impulse = (closing_speed / inverse_mass).min(impulse_left);
-            if impulse > 0.0 && closing_speed > 0.0 && effort.dot(direction) > 0.0 {
-                let push = body.impulse_at(hit.point, direction * impulse);
-                character.push_body(hit.body, push, ImpulseTiming::BeforeStep);
-                impulse_left -= impulse;
+        let mut impulse_left = self.max_force * data.delta;
+        for (index, hit) in data.hits.iter().enumerate() {
+            // A body that is touched in several places is pushed at the first.
+            let is_on_same_body =
+                |other: &CharacterHit| other.body == hit.body && is_pushable(other);
+            if is_pushable(hit) && !data.hits[..index].iter().any(is_on_same_body) {
+                impulse_left -= push(context, hit, impulse_left);
             }
         }
         FollowUp::Nothing
     }
+}
+
+/// Pushes the body of `hit`, if that is a rigid body. Returns the size of the impulse.
+fn push(context: &MoveContext, hit: &CharacterHit, max_impulse: f32) -> f32 {
+    let Some(body) = context.rigid_body(hit.body) else { return 0.0 };
+    // Only the character's own effort counts. A throw or a fall against a body is a collision.
+    let effort = context.core.scratch.effort_velocity;
+    let velocity = effort + context.data().platform_velocity;
+    let direction = -horizontal(hit.normal, context.up()).normalize_or_zero();
+    let closing_speed = (velocity - body.velocity_at(hit.point)).dot(direction);
+    let impulse = (closing_speed / body.inverse_mass_along(hit.point, direction)).min(max_impulse);
+    let is_pushing = impulse > 0.0 && closing_speed > 0.0 && effort.dot(direction) > 0.0;
+    if !is_pushing {
+        return 0.0;
+    }
+    let body_impulse = body.impulse_at(hit.point, direction * impulse);
+    context.push_body(hit.body, body_impulse, ImpulseTiming::BeforeStep);
+    impulse
 }

@@ -1,4 +1,4 @@
-//! Mud and boosts.
+//! Changing the character's speed, as mud or a boost does.
 
 use ns_core::{range, unlimited};
 
@@ -20,8 +20,8 @@ impl NativeProcessor for Speed {
         Hooks::stages([Stage::SetKinematicSpeed])
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        character.data().scale_speed(self.speed_multiplier);
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        context.data_mut().scale_speed(self.speed_multiplier);
         if self.suppress_others { FollowUp::SuppressAll } else { FollowUp::Nothing }
     }
 }

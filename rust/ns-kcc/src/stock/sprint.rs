@@ -1,11 +1,11 @@
-//! Running while a button is held.
+//! Sprinting: the character is faster while a button is held, unless it crouches.
 
 use ns_core::{Variable, Variables, range};
 
 use super::{FollowUp, NativeProcessor};
 use crate::{Hook, Hooks, MoveContext, Stage};
 
-const INPUT: &str = "sprint";
+const INPUT_NAME: &str = "sprint";
 
 processor_table! {
     /// How fast a character sprints.
@@ -20,14 +20,14 @@ impl NativeProcessor for Sprint {
         Hooks::stages([Stage::SetKinematicSpeed])
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        if character.core.is_pressed(INPUT) && !character.data().is_crouching {
-            character.data().scale_speed(self.speed_multiplier);
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        if context.core.is_pressed(INPUT_NAME) && !context.data().is_crouching {
+            context.data_mut().scale_speed(self.speed_multiplier);
         }
         FollowUp::Nothing
     }
 
     fn declare_inputs(&self, inputs: &mut Variables) {
-        inputs.declare(INPUT, Variable::Bool(false));
+        inputs.declare(INPUT_NAME, Variable::Bool(false));
     }
 }

@@ -1,22 +1,34 @@
 //! Climbing steps.
 //!
-//! Where a walk was stopped, rays look for a tread behind the obstacle. If there is one, the rest of
-//! the walk is tried again from the tread's height, and the capsule is dropped. So the capsule rolls
-//! over the edge at full speed, however little it moves in one tick, and whatever the riser's form.
+//! This runs after each substep in which a walk was stopped by an obstacle. It tries the rest of that
+//! walk again by way of the step:
+//!
+//! 1. Find the tread: rays look for walkable ground behind the obstacle, low enough and deep enough.
+//! 2. Rise: lift the capsule to the tread's height, from where the walk was stopped.
+//! 3. Move forward: slide along what was left of the walk.
+//! 4. Drop: lower the capsule onto whatever is under it.
+//! 5. Keep the result if it got farther than the walk did.
+//!
+//! If step 3 was stopped too, the steps repeat for the next stair. The capsule ends on the edge of a
+//! step if it has not got past it. So it rolls over that edge at full speed, however little it moves
+//! in one tick, and whatever the shape of the riser.
 
 use glam::Vec3;
 use ns_core::range;
 
 use super::{FollowUp, NativeProcessor};
-use crate::motion::{CapsuleProbe, CastStop, SKIN, SLOP, Slide, TOUCH, level};
+use crate::motion::{
+    CapsuleProbe, CastStop, LINEAR_SLOP, SKIN_WIDTH, Slide, SlideHit, TOUCH_DISTANCE, horizontal,
+    project_onto_floor,
+};
 use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
 
-/// The most steps that one part of a sweep can climb.
-const MAX_STEPS: usize = 4;
+/// The most stairs that the capsule can climb in one substep.
+const MAX_STAIRS: usize = 4;
 /// How many places behind an obstacle are tried for a tread, over a distance of one step height.
-const SAMPLES: u8 = 5;
-/// How far a ray keeps from the surface that it runs along, in metres.
-const CLEARANCE: f32 = 0.02;
+const TREAD_SAMPLES: u8 = 5;
+/// How far a ray keeps from a surface that it runs along, in metres.
+const RAY_CLEARANCE: f32 = 0.02;
 
 processor_table! {
     /// How a character climbs steps.
@@ -30,105 +42,163 @@ processor_table! {
     }
 }
 
+/// A walk that has gone up one or more steps.
+struct ClimbedWalk {
+    slide: Slide,
+    /// The ground at the end of the slide.
+    ground: Option<CharacterGround>,
+}
+
 impl NativeProcessor for StepUp {
     fn hooks(&self) -> Hooks {
         Hooks::stages([Stage::AfterMoveStep])
     }
 
-    fn run(&self, _: &Hook, character: &mut MoveContext) -> FollowUp {
-        let (scratch, slide) = (&character.core.scratch, &character.core.slide);
-        let Some(footing) = scratch.footing.filter(|_| !slide.obstacles.others.is_empty()) else {
-            return FollowUp::Nothing;
-        };
-        let (walked, wish) = (slide.clone(), scratch.wish);
-        if let Some((slide, ground)) =
-            self.climb(&mut character.probe(), walked, wish, footing.point)
-        {
-            let data = character.data();
-            (data.target_position, data.ground, data.has_stepped_up) = (slide.end, ground, true);
-            character.core.slide = slide;
+    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+        let was_blocked = !context.core.last_slide.surfaces.obstacles.is_empty();
+        if was_blocked && let Some(start_ground) = context.core.scratch.substep_ground {
+            let walk = context.core.last_slide.clone();
+            let motion = context.core.scratch.substep_motion;
+            if let Some(climbed) =
+                self.climb(&mut context.probe(), walk, motion, start_ground.point)
+            {
+                let data = context.data_mut();
+                data.target_position = climbed.slide.end;
+                data.ground = climbed.ground;
+                data.has_stepped_up = true;
+                context.core.last_slide = climbed.slide;
+            }
         }
         FollowUp::Nothing
     }
 }
 
 impl StepUp {
-    /// A walk that gets farther than `walked` by way of steps, and the ground at its end.
+    /// Looks for a way up steps that gets farther along `motion` than the blocked `walk` did.
+    /// `floor_point` is a point of the ground that the walk began on.
     fn climb(
         &self,
         probe: &mut CapsuleProbe,
-        mut walked: Slide,
-        wish: Vec3,
-        mut base: Vec3,
-    ) -> Option<(Slide, Option<CharacterGround>)> {
+        mut walk: Slide,
+        motion: Vec3,
+        mut floor_point: Vec3,
+    ) -> Option<ClimbedWalk> {
         let up = probe.up;
-        let heading = level(wish, up).try_normalize()?;
-        let (lowest, mut farthest, mut best) = (walked.end, walked.end, None);
-        for _ in 0..MAX_STEPS {
-            let limit = base + up * (self.step_height + SKIN);
-            let mut stops = walked.stops.iter();
-            let Some((stop, rest, tread)) = stops
-                .find_map(|(stop, rest)| Some((*stop, *rest, self.find_tread(probe, stop, base)?)))
-            else {
+        let heading = horizontal(motion, up).try_normalize()?;
+        let blocked_end = walk.end;
+        let mut best: Option<ClimbedWalk> = None;
+        for _ in 0..MAX_STAIRS {
+            // 1. Find the tread.
+            let Some((hit, tread)) = self.find_first_tread(probe, &walk, floor_point) else {
                 break;
             };
-            // Over something with no flat top, such as a pipe, the tread is the floor beyond it.
-            let is_over = (tread.point - stop.position).dot(up) < TOUCH;
-            let rise = (if is_over { limit } else { tread.point } - stop.position).dot(up);
-            let raised = probe.advance(stop.position, up * rise.max(0.0));
-            walked = probe.slide(raised, rest, Some(up));
-            let landing = probe.drop(walked.end, (walked.end - lowest).dot(up).max(0.0) + TOUCH);
-            let end = landing.map_or_else(
-                || walked.end - up * (walked.end - lowest).dot(up).max(0.0),
-                |it| it.position,
-            );
-            let is_too_high = landing.is_some_and(|it| {
-                (it.hit.point - limit).dot(up) > 0.0 && !probe.is_walkable(it.hit.normal)
+            let highest_step = floor_point + up * (self.step_height + SKIN_WIDTH);
+
+            // 2. Rise.
+            let raised = rise(probe, hit.stop.position, tread.point, highest_step);
+
+            // 3. Move forward, as if on a flat floor.
+            walk = probe.slide(raised, hit.remaining_motion, Some(up));
+
+            // 4. Drop, but no lower than where the blocked walk ended.
+            let height_gained = (walk.end - blocked_end).dot(up).max(0.0);
+            let landing = probe.cast_down(walk.end, height_gained + TOUCH_DISTANCE);
+            let end = landing.map_or(walk.end - up * height_gained, |stop| stop.position);
+
+            // 5. Keep the result if it got farther.
+            let is_too_high = landing.is_some_and(|CastStop { hit, .. }| {
+                (hit.point - highest_step).dot(up) > 0.0 && !probe.is_walkable(hit.normal)
             });
-            if !is_too_high && (end - farthest).dot(heading) > SLOP {
-                let ground = probe
-                    .ground_at(end)
-                    .or(landing.map(|_| CharacterGround { is_edge: true, ..tread }));
-                (farthest, best) = (end, Some((Slide { end, ..walked.clone() }, ground)));
+            let best_end = best.as_ref().map_or(blocked_end, |best| best.slide.end);
+            if !is_too_high && (end - best_end).dot(heading) > LINEAR_SLOP {
+                let mut ground = probe.ground_at(end);
+                if ground.is_none() && landing.is_some() {
+                    // The capsule is on the step's edge, where the contact normal is too steep.
+                    ground = Some(CharacterGround { is_edge: true, ..tread });
+                }
+                best = Some(ClimbedWalk { slide: Slide { end, ..walk.clone() }, ground });
             }
-            base = tread.point;
+            floor_point = tread.point;
         }
         best
     }
 
-    /// Walkable ground behind an obstacle, no more than a step above `base`.
+    /// The first hit of `walk` that has a tread behind it, and that tread.
+    fn find_first_tread(
+        &self,
+        probe: &mut CapsuleProbe,
+        walk: &Slide,
+        floor_point: Vec3,
+    ) -> Option<(SlideHit, CharacterGround)> {
+        for hit in &walk.hits {
+            if let Some(tread) = self.find_tread(probe, &hit.stop, floor_point) {
+                return Some((*hit, tread));
+            }
+        }
+        None
+    }
+
+    /// Walkable ground behind the obstacle at `stop`, no more than a step above `floor_point`.
     fn find_tread(
         &self,
         probe: &mut CapsuleProbe,
         stop: &CastStop,
-        base: Vec3,
+        floor_point: Vec3,
     ) -> Option<CharacterGround> {
-        let (up, feet) = (probe.up, stop.position);
-        let top = (base - feet).dot(up) + self.step_height + SKIN;
+        let up = probe.up;
+        let feet = stop.position;
+        let max_height = (floor_point - feet).dot(up) + self.step_height + SKIN_WIDTH;
         if probe.is_walkable(stop.hit.normal)
             || probe.is_lighter(stop.hit.shape.body, self.min_mass)
-            || (stop.hit.point - feet).dot(up) > top
+            || (stop.hit.point - feet).dot(up) > max_height
         {
             return None;
         }
-        let inwards = -level(stop.hit.normal, up).try_normalize()?;
-        let (eye, obstacle) = (feet + up * top, level(stop.hit.point - feet, up));
-        let tread = (0..SAMPLES)
-            .map(|sample| {
-                obstacle
-                    + inwards
-                        * (TOUCH + self.step_height * f32::from(sample) / f32::from(SAMPLES - 1))
-            })
-            .map_while(|offset| {
-                let is_open = probe.ray(feet, eye, offset).is_none();
-                is_open
-                    .then(|| probe.ground_below(feet, eye + offset, self.step_height + CLEARANCE))
-            })
-            .flatten()
-            .next()?;
-        let depth = crate::motion::along_floor(inwards, tread.normal, up)
-            * (self.step_depth - TOUCH - SKIN).max(0.0);
-        let next_riser = probe.ray(feet, tread.point + up * CLEARANCE, depth);
-        next_riser.is_none_or(|hit| probe.is_walkable(hit.normal)).then_some(tread)
+
+        // At the height of the highest step, go a little farther over the obstacle each time, and
+        // look down. A slanted riser puts the tread some way behind the hit.
+        let inwards = -horizontal(stop.hit.normal, up).try_normalize()?;
+        let origin = feet + up * max_height;
+        let to_obstacle = horizontal(stop.hit.point - feet, up);
+        for sample in 0..TREAD_SAMPLES {
+            let depth = self.step_height * f32::from(sample) / f32::from(TREAD_SAMPLES - 1);
+            let offset = to_obstacle + inwards * (TOUCH_DISTANCE + depth);
+            let is_wall = probe.ray(feet, origin, offset).is_some();
+            if is_wall {
+                return None;
+            }
+            let ray_length = self.step_height + RAY_CLEARANCE;
+            if let Some(tread) = probe.ground_below(feet, origin + offset, ray_length) {
+                return self.is_deep_enough(probe, feet, &tread, inwards).then_some(tread);
+            }
+        }
+        None
     }
+
+    /// Whether a tread goes on for the step depth before the next riser.
+    fn is_deep_enough(
+        &self,
+        probe: &mut CapsuleProbe,
+        feet: Vec3,
+        tread: &CharacterGround,
+        inwards: Vec3,
+    ) -> bool {
+        let up = probe.up;
+        let depth_left = (self.step_depth - TOUCH_DISTANCE - SKIN_WIDTH).max(0.0);
+        let along_tread = project_onto_floor(inwards, tread.normal, up) * depth_left;
+        let next_riser = probe.ray(feet, tread.point + up * RAY_CLEARANCE, along_tread);
+        next_riser.is_none_or(|hit| probe.is_walkable(hit.normal))
+    }
+}
+
+/// Lifts the feet to the height of a tread, or as far as a ceiling allows.
+///
+/// Behind an obstacle with no flat top, such as a pipe, the tread that was found is the floor on its
+/// other side. The feet then rise to the highest step, to get over the obstacle.
+fn rise(probe: &mut CapsuleProbe, feet: Vec3, tread_point: Vec3, highest_step: Vec3) -> Vec3 {
+    let up = probe.up;
+    let is_floor_beyond = (tread_point - feet).dot(up) < TOUCH_DISTANCE;
+    let target = if is_floor_beyond { highest_step } else { tread_point };
+    let height = (target - feet).dot(up).max(0.0);
+    probe.move_until_blocked(feet, up * height)
 }

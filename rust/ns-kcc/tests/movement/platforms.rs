@@ -40,7 +40,7 @@ fn a_turning_disc_carries_and_turns_the_character() {
                     "{}",
                     rig.case
                 );
-                let body = rig.character.core().state.orientation.body();
+                let body = rig.character.core().state.orientation.body_rotation();
                 let forward = Quat::from_rotation_y(time * FRAC_PI_2) * Vec3::NEG_Z;
                 assert!(
                     (body * Vec3::NEG_Z).distance(forward) < 0.5_f32.to_radians(),

@@ -75,7 +75,8 @@ pub fn level(dice: &mut Dice, build: Build) -> Scene {
 
 /// Where the character touches a wall and the way back from it is free, it must be able to go there.
 fn check_that_it_can_back_off(rig: &mut Rig) {
-    let Some(wall) = rig.data().hit_of(&[HitKind::Wall]).filter(|hit| !hit.is_past).copied() else {
+    let Some(wall) = rig.data().first_hit(&[HitKind::Wall]).filter(|hit| !hit.is_past).copied()
+    else {
         return;
     };
     let (away, start) = (wall.normal.with_y(0.0).normalize(), rig.feet());
@@ -90,8 +91,11 @@ fn check_that_it_can_back_off(rig: &mut Rig) {
     let state = rig.character.save(rig).expect("a state");
     {
         let mut core = rig.character.core_mut();
-        (core.state.data.dynamic_velocity, core.state.input.jump, core.state.data.jump_wait) =
-            (Vec3::ZERO, false, None);
+        (
+            core.state.data.dynamic_velocity,
+            core.state.input.jump,
+            core.state.data.buffered_jump_age,
+        ) = (Vec3::ZERO, false, None);
     }
     rig.walk_at(1.0, away);
     rig.tick();

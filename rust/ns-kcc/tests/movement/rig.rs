@@ -11,8 +11,8 @@ use ns_kcc::stock::{
 };
 use ns_kcc::{
     BodyImpulse, Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations,
-    Hook, Hooks, Identity, IdentityResolver, ImpulseTiming, MassProperties, MoveData, SourceChange,
-    Stage, StageObjectCall, StateReference,
+    Hook, Identity, IdentityResolver, ImpulseTiming, MassProperties, MoveData, ProcessorScriptInfo,
+    SourceChange, Stage, StageObjectCall, StateReference,
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
@@ -152,7 +152,7 @@ impl Rig {
     }
 
     pub fn steer(&self, direction: Vec3) {
-        self.character.steer(|input| input.set_direction(direction)).expect("a direction");
+        self.character.set_input_direction(direction).expect("a direction");
     }
 
     pub fn jump(&self) {
@@ -349,7 +349,7 @@ impl CharacterHost for Rig {
         self.processor(id).stock.priority()
     }
 
-    fn with_stock<R>(
+    fn with_native<R>(
         &self,
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
@@ -366,15 +366,16 @@ impl CharacterHost for Rig {
         (self.own.len() + self.providers.len()) as u64
     }
 
-    fn scripted_hooks(&self, id: ObjectId) -> (Hooks, bool) {
-        (self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect(), false)
+    fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {
+        let hooks = self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect();
+        ProcessorScriptInfo { hooks, decides_priority: false }
     }
 
-    fn defines(&self, _: ObjectId, _: &Stage) -> bool {
+    fn defines_stage(&self, _: ObjectId, _: &Stage) -> bool {
         false
     }
 
-    fn call(&self, id: ObjectId, _: &Hook, _: Option<&()>) {
+    fn call_script_hook(&self, id: ObjectId, _: &Hook, _: Option<&()>) {
         self.processor(id).script.iter().for_each(|(.., run)| run(&self.character));
     }
 
@@ -395,7 +396,11 @@ impl IdentityResolver for Rig {
         Some(BodyId(*number))
     }
 
-    fn find(&self, identity: &Identity, _taken: &[ObjectId]) -> Result<Option<ObjectId>, String> {
+    fn find_object(
+        &self,
+        identity: &Identity,
+        _taken: &[ObjectId],
+    ) -> Result<Option<ObjectId>, String> {
         match identity {
             Identity::Node(number) => Ok(number.parse().ok().map(ObjectId)),
             other => Err(format!("{other:?} is not here")),

@@ -124,7 +124,7 @@ fn a_walk_round_a_planet_comes_back() {
         rig.add_own(Gravity { mode: GravityMode::Point, strength: GRAVITY, ..Default::default() });
         let speed = TAU * 10.0 / 12.0;
         for _ in 0..rig.ticks_in(12.0) {
-            let forward = rig.character.core().state.orientation.body() * Vec3::NEG_Z;
+            let forward = rig.character.core().state.orientation.body_rotation() * Vec3::NEG_Z;
             rig.walk_at(speed, forward);
             rig.tick();
             assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet());

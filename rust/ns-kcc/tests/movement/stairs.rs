@@ -197,7 +197,7 @@ fn the_drawn_height_rises_more_evenly_than_the_capsule_on_stairs() {
         rig.walk_at(5.0, heading(0.0));
         let (mut drawn, mut real) = (vec![0.0], vec![0.0]);
         rig.run_each(1.0, |rig| {
-            drawn.push(rig.character.drawn(1.0, false, rig).0.y);
+            drawn.push(rig.character.render_pose(1.0, false, rig).0.y);
             real.push(rig.feet().y);
         });
         let steepest =

@@ -29,7 +29,7 @@ impl KCC {
                 (character.core_mut(), check_vector("facing", facing.to_core())?);
             let momentum = if keep_velocity { Momentum::Kept } else { Momentum::Lost };
             core.teleport(position.to_core(), momentum)?;
-            core.face(facing, Turning::BodyAndGaze);
+            core.face(facing, Turning::BodyAndLook);
             Ok(())
         });
         simulation.announce_seat(SeatChange::Played);

@@ -17,15 +17,13 @@ impl KCC {
     /// Walks towards `direction`, in world space, until it is changed. Its length, up to 1, scales the speed.
     #[func(gd_self)]
     fn set_input_direction(this: Gd<Self>, direction: Vector3) {
-        Self::simulation_of(&this)
-            .give_input(|it| it.steer(|input| input.set_direction(direction.to_core())));
+        Self::simulation_of(&this).give_input(|it| it.set_input_direction(direction.to_core()));
     }
 
     /// Walks at `velocity`, in world space, or as near to it as the processors allow. It takes the place of [method set_input_direction], for a [NavigationAgent3D].
     #[func(gd_self)]
     fn set_input_velocity(this: Gd<Self>, velocity: Vector3) {
-        Self::simulation_of(&this)
-            .give_input(|it| it.steer(|input| input.set_velocity(velocity.to_core())));
+        Self::simulation_of(&this).give_input(|it| it.set_input_velocity(velocity.to_core()));
     }
 
     /// Asks for one jump in the next move.

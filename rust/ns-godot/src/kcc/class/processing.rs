@@ -36,7 +36,7 @@ impl KCC {
             return simulation.character.add_modifier(id);
         };
         // The game's own object takes over from a loaded one, so that edits of it have an effect.
-        let is_unused = simulation.character.core().state.member(id).is_none();
+        let is_unused = simulation.character.core().state.processor(id).is_none();
         if active != id && is_unused && simulation.character.replace_modifier(active, id) {
             simulation.stock_modifiers.note_saved(id);
         }
@@ -96,7 +96,7 @@ impl KCC {
     #[func]
     fn get_current_provider(&self) -> Option<Gd<KCCProcessorProvider>> {
         let character = &self.simulation.character;
-        let source = character.core().state.member(character.current_processor()?)?.source;
+        let source = character.core().state.processor(character.current_processor()?)?.source;
         object_of(source?)
     }
 

@@ -76,7 +76,7 @@ impl KCC {
     /// The normal of the wall or steep slope that it touched, or zero.
     #[func]
     fn get_wall_normal(&self) -> Vector3 {
-        self.vector(|data| data.hit_of(WALLS).map_or(Vec3::ZERO, |hit| hit.normal))
+        self.vector(|data| data.first_hit(WALLS).map_or(Vec3::ZERO, |hit| hit.normal))
     }
 
     /// How far it went in its last move, over the length of that move.
@@ -166,8 +166,8 @@ impl KCC {
         self.read(|data| {
             [
                 data.ground.is_some(),
-                data.hit_of(WALLS).is_some(),
-                data.hit_of(&[HitKind::Ceiling]).is_some(),
+                data.first_hit(WALLS).is_some(),
+                data.first_hit(&[HitKind::Ceiling]).is_some(),
             ]
         })
     }

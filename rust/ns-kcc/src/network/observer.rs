@@ -1,0 +1,198 @@
+//! Showing a character that another machine moves.
+//!
+//! Such a copy makes no moves, and runs no processors. On each tick it takes the two public frames on
+//! either side of the time that is shown:
+//!
+//! 1. Convert both to world space, by where this machine has the character's carrier now.
+//! 2. Interpolate between them. If the next frame is late, extrapolate.
+//! 3. Write the result into the state, so that scripts can read it as they would after a move.
+
+use glam::Vec3;
+use ns_collision::BodyId;
+use ns_net::{Frame, Sample};
+
+use super::public::{PublicCharacterState, split_bytes};
+use crate::context::MoveScratch;
+use crate::effects::PendingEffects;
+use crate::orientation::wrap_angle;
+use crate::{
+    Character, CharacterCarrier, CharacterCore, CharacterError, CharacterGround, CharacterHost,
+    CharacterWorld, IdentityResolver, LookAngles, Orientation,
+};
+
+/// The length of the ray that looks for a copy's ground, in radii. It starts one radius above the feet.
+const GROUND_RAY_LENGTH: f32 = 2.5;
+
+impl Character {
+    /// Takes the seat, the sources, the processors with their public variables and the impacts from a
+    /// public frame. No processor gets a callback.
+    pub fn adopt_company(
+        &self,
+        frame: &Frame,
+        host: &(impl CharacterHost + IdentityResolver),
+    ) -> Result<(), CharacterError> {
+        let (_, encoded_lists) = split_bytes(frame)?;
+        let lists = self.decode(encoded_lists, host)?;
+        let state = &mut self.core_mut().state;
+        state.seat = lists.seat;
+        state.modifiers = lists.modifiers;
+        state.sources = lists.sources;
+        state.processors = lists.processors;
+        state.impacts = lists.impacts;
+        Ok(())
+    }
+}
+
+impl CharacterCore {
+    /// Takes the place of a move of `delta` seconds: the character becomes what `sample` shows. With
+    /// an `ease_time`, the drawn position takes that long to follow.
+    pub fn show<F: AsRef<Frame>>(
+        &mut self,
+        sample: &Sample<F>,
+        delta: f32,
+        ease_time: Option<f32>,
+        host: &(impl CharacterWorld + IdentityResolver),
+    ) {
+        let (from, carrier) = unpack_in_world_space(sample.from.as_ref(), host);
+        let (to, _) = unpack_in_world_space(sample.to.as_ref(), host);
+        let mut shown = interpolate(from, &to, sample.fraction);
+        // In the air over a carrier, the velocity includes the carrier's, which step 1 has counted.
+        let is_hopping = carrier.is_some() && !shown.flags.is_grounded;
+        let velocity = if is_hopping { Vec3::ZERO } else { shown.own_velocity };
+        shown.position += velocity * sample.beyond * delta;
+
+        let last_position = self.state.data.target_position;
+        let is_teleport = self.state.move_count == 0
+            || self.state.event_counts.teleports != shown.event_counts.teleports;
+        self.state.carrier = carrier;
+        self.take_public_state(&shown, delta, host);
+
+        let position = self.state.data.target_position;
+        if is_teleport {
+            self.render.snap_to(position);
+        } else if let Some(ease_time) = ease_time {
+            self.render.ease(last_position, position, ease_time);
+        }
+        self.scratch = MoveScratch::default();
+        self.record_render_pose();
+    }
+
+    /// Step 3.
+    fn take_public_state(
+        &mut self,
+        shown: &PublicCharacterState,
+        delta: f32,
+        world: &dyn CharacterWorld,
+    ) {
+        let PublicCharacterState { position, frame, facing, look, flags, .. } = *shown;
+        let state = &mut self.state;
+        state.move_count += 1;
+        state.tick = world.tick();
+        state.event_counts = shown.event_counts;
+        state.is_active = flags.is_active;
+        state.is_input_enabled = flags.is_input_enabled;
+        state.height = shown.height;
+        state.pending = PendingEffects::default();
+        state.orientation = Orientation { up: (frame * Vec3::Y).normalize(), frame, facing, look };
+
+        let data = &mut state.data;
+        data.delta = delta;
+        data.base_position = data.target_position;
+        data.desired_position = position;
+        data.target_position = position;
+        data.real_velocity = shown.own_velocity + shown.platform_velocity;
+        data.platform_velocity = shown.platform_velocity;
+        data.is_crouching = flags.is_crouching;
+        data.is_on_ledge = flags.is_on_ledge;
+        data.is_crushed = flags.is_crushed;
+        data.was_grounded = data.ground.is_some();
+        data.air_time = if flags.is_grounded { 0.0 } else { data.air_time + delta };
+        data.hits.clear();
+        self.state.data.ground = flags.is_grounded.then(|| self.ground_under(position, world));
+
+        // This copy never replays, so the seat's pose is read directly and not logged.
+        if let Some(seat) = self.state.seat
+            && let Some(pose) = world.pose(seat)
+        {
+            self.take_seat_pose(pose);
+        }
+    }
+
+    /// The server says only that there is ground. Its body and normal, which footsteps need, are
+    /// found here with a ray.
+    fn ground_under(&mut self, feet: Vec3, world: &dyn CharacterWorld) -> CharacterGround {
+        let up = self.state.orientation.up;
+        let radius = self.settings.radius;
+        self.query_cache.invalidate();
+        let found =
+            self.probe(world).ground_below(feet, feet + up * radius, GROUND_RAY_LENGTH * radius);
+        self.query_cache.invalidate();
+        found.unwrap_or(CharacterGround {
+            normal: up,
+            point: feet,
+            is_edge: false,
+            body: BodyId::default(),
+            body_pose: Default::default(),
+        })
+    }
+}
+
+/// Step 1: the state in a public frame, in world space, and its carrier if this machine has that.
+fn unpack_in_world_space(
+    frame: &Frame,
+    host: &(impl CharacterWorld + IdentityResolver),
+) -> (PublicCharacterState, Option<CharacterCarrier>) {
+    let mut state = PublicCharacterState::unpack(frame);
+    if !state.flags.has_carrier {
+        return (state, None);
+    }
+    let carrier = find_carrier(frame, host);
+    let local_position = state.position;
+    let mut carrier_yaw = state.fallback_yaw;
+    state.position = state.fallback_position;
+    if let Some(carrier) = carrier {
+        let position = carrier.pose.transform_point3(local_position);
+        if position.is_finite() {
+            state.position = position;
+            carrier_yaw = carrier.yaw(state.frame * Vec3::Y);
+        }
+    }
+    state.facing += carrier_yaw;
+    state.look.yaw += carrier_yaw;
+    (state, carrier)
+}
+
+/// The carrier that a public frame names, at the pose that it has on this machine now.
+fn find_carrier(
+    frame: &Frame,
+    host: &(impl CharacterWorld + IdentityResolver),
+) -> Option<CharacterCarrier> {
+    let (identity, _) = split_bytes(frame).ok()?;
+    let body = host.find_body(&identity)?;
+    Some(CharacterCarrier { body, pose: host.motion(body, None)?.pose })
+}
+
+/// Step 2. Flags and counts keep their values in `from`. Nothing is blended across a teleport.
+fn interpolate(
+    from: PublicCharacterState,
+    to: &PublicCharacterState,
+    fraction: f32,
+) -> PublicCharacterState {
+    let is_teleport = from.event_counts.teleports != to.event_counts.teleports;
+    if is_teleport || from.flags.is_active != to.flags.is_active {
+        return from;
+    }
+    let lerp_angle = |from: f32, to: f32| wrap_angle(from + wrap_angle(to - from) * fraction);
+    PublicCharacterState {
+        position: from.position.lerp(to.position, fraction),
+        own_velocity: from.own_velocity.lerp(to.own_velocity, fraction),
+        platform_velocity: from.platform_velocity.lerp(to.platform_velocity, fraction),
+        look: LookAngles {
+            yaw: lerp_angle(from.look.yaw, to.look.yaw),
+            pitch: lerp_angle(from.look.pitch, to.look.pitch),
+        },
+        facing: lerp_angle(from.facing, to.facing),
+        frame: from.frame.slerp(to.frame, fraction),
+        ..from
+    }
+}

@@ -1,0 +1,124 @@
+//! The list of processors that act on the character.
+//!
+//! The list should hold the processors of each source, those of the newest source first, and then the
+//! character's own. So a zone wins a tie of priorities. Whenever the list differs from that:
+//!
+//! 1. Each processor that is no longer wanted gets `on_exit`, and is removed with its variables.
+//! 2. Each new processor is added, with the variables that it declares.
+//! 3. The list is put in the wanted order.
+//! 4. The new processors get `on_enter`, by priority.
+
+use ns_core::ObjectId;
+use smallvec::SmallVec;
+
+use super::{IdList, ProcessorInfo};
+use crate::{ActiveProcessor, Character, CharacterHost, Hook};
+
+/// A processor that should act on the character, and the source that brings it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct WantedProcessor {
+    id: ObjectId,
+    source: Option<ObjectId>,
+}
+
+impl Character {
+    /// Lets the character's own processors enter, if it has made no move yet. A script needs this to
+    /// use their variables or stages before the first move.
+    pub fn prepare_processors(&self, host: &impl CharacterHost) {
+        if self.core().state.move_count == 0 && !self.is_busy() {
+            self.update_processors(host);
+        }
+    }
+
+    /// Lets processors exit and enter until the list is the wanted one.
+    pub(super) fn update_processors(&self, host: &impl CharacterHost) {
+        let wanted = self.wanted_processors(host);
+        if self.has_exactly(wanted.iter().copied()) {
+            return self.refresh_processor_info(host);
+        }
+        let wanted_index = |id| wanted.iter().position(|processor| processor.id == id);
+        let old_ids: IdList = self.core().state.processor_ids().collect();
+
+        // 1. Exit.
+        for &id in &old_ids {
+            if wanted_index(id).is_none() {
+                self.call_processor(host, id, &Hook::Exit, None);
+                self.core_mut().state.processors.retain(|processor| processor.id != id);
+            }
+        }
+        // 2. Add.
+        let mut has_newcomers = false;
+        for &WantedProcessor { id, source } in &wanted {
+            if !old_ids.contains(&id) {
+                let processor = self.new_active_processor(host, id, source);
+                self.core_mut().state.processors.push(processor);
+                has_newcomers = true;
+            }
+        }
+        // 3. Sort. A processor that stays may come from another source now.
+        {
+            let processors = &mut self.core_mut().state.processors;
+            processors.sort_unstable_by_key(|processor| wanted_index(processor.id));
+            for (processor, wanted) in processors.iter_mut().zip(&wanted) {
+                processor.source = wanted.source;
+            }
+        }
+        // 4. Enter.
+        if has_newcomers {
+            self.call_selected(host, &Hook::Enter, |id| !old_ids.contains(&id));
+        }
+    }
+
+    /// Whether the list holds just the character's own processors, in their order.
+    pub(super) fn has_only_own_processors(&self, host: &impl CharacterHost) -> bool {
+        self.with_spare_list(|own| {
+            host.own_processors(own);
+            self.has_exactly(own.iter().map(|&id| WantedProcessor { id, source: None }))
+        })
+    }
+
+    /// A new entry for a processor, with the variables that it declares at their defaults.
+    pub(crate) fn new_active_processor(
+        &self,
+        host: &impl CharacterHost,
+        id: ObjectId,
+        source: Option<ObjectId>,
+    ) -> ActiveProcessor {
+        let mut declared = self.in_scope(None, || host.declarations(id));
+        host.with_native(id, |native| native.declare_inputs(&mut declared.inputs));
+        ActiveProcessor {
+            id,
+            source,
+            variables: declared.state,
+            inputs: declared.inputs,
+            input_ranges: declared.input_ranges,
+            public_names: declared.public_names,
+            info: ProcessorInfo::read(host, id),
+        }
+    }
+
+    fn has_exactly(&self, wanted: impl Iterator<Item = WantedProcessor>) -> bool {
+        let processors = &self.core().state.processors;
+        processors.iter().map(|it| WantedProcessor { id: it.id, source: it.source }).eq(wanted)
+    }
+
+    /// The processors that should act, in order. One that several sources bring is listed once.
+    fn wanted_processors(&self, host: &impl CharacterHost) -> SmallVec<[WantedProcessor; 16]> {
+        let newest_first: IdList = self.core().state.source_ids().rev().collect();
+        let mut wanted = SmallVec::<[WantedProcessor; 16]>::new();
+        for source in newest_first.into_iter().map(Some).chain([None]) {
+            self.with_spare_list(|listed| {
+                match source {
+                    Some(source) => host.processors_of(source, listed),
+                    None => host.own_processors(listed),
+                }
+                for &id in listed.iter() {
+                    if wanted.iter().all(|other| other.id != id) {
+                        wanted.push(WantedProcessor { id, source });
+                    }
+                }
+            });
+        }
+        wanted
+    }
+}

@@ -1,0 +1,180 @@
+//! Starting and stopping the sources of a character's processors.
+//!
+//! A *source* is a provider whose body the character touches, or a modifier that the game has added.
+//! The scripting API calls an active source an *interaction*. The sources are updated before each move
+//! and again after its sweep:
+//!
+//! 1. Find the providers on the bodies that the character touches.
+//! 2. Stop each source that is neither touched nor a modifier, if its script allows that.
+//! 3. Start each modifier and touched provider that is new, if its script allows that.
+//! 4. Let processors exit and enter to match ([`super::active`]).
+
+use ns_core::ObjectId;
+use smallvec::SmallVec;
+
+use super::IdList;
+use crate::{Character, CharacterEvent, CharacterHost, HitKind, ProcessorSource, SourceChange};
+
+/// Whether the character's hits have been recorded anew since its sources were last updated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum HitsAre {
+    New,
+    Unchanged,
+}
+
+impl Character {
+    /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
+    pub fn add_modifier(&self, modifier: ObjectId) -> bool {
+        let modifiers = &mut self.core_mut().state.modifiers;
+        let is_new = !modifiers.contains(&modifier);
+        if is_new {
+            modifiers.push(modifier);
+        }
+        is_new
+    }
+
+    /// Removes a modifier, from the next move on. Returns whether the character had it.
+    pub fn remove_modifier(&self, modifier: ObjectId) -> bool {
+        let modifiers = &mut self.core_mut().state.modifiers;
+        let was_there = modifiers.contains(&modifier);
+        modifiers.retain(|other| *other != modifier);
+        was_there
+    }
+
+    /// Stops every source but the modifiers. This is for a character that leaves the world.
+    pub fn leave_zones(&self, host: &impl CharacterHost) {
+        if self.is_busy() {
+            return;
+        }
+        let mut has_left_any = false;
+        {
+            let core = &mut *self.core_mut();
+            let modifiers = &core.state.modifiers;
+            let is_zone = |source: &mut ProcessorSource| !modifiers.contains(&source.subject);
+            for zone in core.state.sources.extract_if(.., is_zone) {
+                core.events.push(CharacterEvent::SourceStopped(zone.subject));
+                has_left_any = true;
+            }
+        }
+        if has_left_any {
+            self.update_processors(host);
+        }
+    }
+
+    /// Brings the sources in line with the modifiers, and also with the hits if those are new.
+    pub(crate) fn update_sources(&self, host: &impl CharacterHost, hits: HitsAre) {
+        let touched = match hits {
+            HitsAre::New => self.touched_providers(host),
+            HitsAre::Unchanged => IdList::new(),
+        };
+        // This is the usual case, in which there is nothing to start or stop.
+        if touched.is_empty() && !self.has_sources() && self.has_only_own_processors(host) {
+            return self.refresh_processor_info(host);
+        }
+
+        self.core_mut().state.modifiers.retain(|modifier| host.exists(*modifier));
+        if hits == HitsAre::New {
+            for source in &mut self.core_mut().state.sources {
+                source.is_touching = touched.contains(&source.subject);
+            }
+        }
+        // Scripts run from here on, so the loops work on a copy.
+        let old_sources = SmallVec::<[_; 8]>::from_slice(&self.core().state.sources);
+        self.stop_unwanted_sources(host, &old_sources);
+        self.start_new_sources(host, &old_sources, &touched);
+        self.update_processors(host);
+    }
+
+    /// Whether a move involves more than the character's own stock processors, or is about to.
+    pub(crate) fn has_sources_or_scripts(&self, host: &impl CharacterHost) -> bool {
+        self.has_sources()
+            || self.core().state.processors.iter().any(|processor| processor.info.is_scripted())
+            || !self.touched_providers(host).is_empty()
+    }
+
+    /// Whether the character has any source that has started, or a modifier that waits to.
+    fn has_sources(&self) -> bool {
+        let state = &self.core().state;
+        !state.sources.is_empty() || !state.modifiers.is_empty()
+    }
+
+    /// Step 1: the providers on the bodies that the character touches.
+    ///
+    /// A zone that the character has passed right through in one move counts as touched, so that it
+    /// starts. A zone that had started already, and that the character has left, does not count.
+    fn touched_providers(&self, host: &impl CharacterHost) -> IdList {
+        let state = &self.core().state;
+        let mut touched = IdList::new();
+        let mut add_providers_on = |body, has_left: bool| {
+            self.with_spare_list(|providers| {
+                host.providers_on(body, providers);
+                for &provider in providers.iter() {
+                    let is_over = has_left && state.source_ids().any(|id| id == provider);
+                    if !is_over && !touched.contains(&provider) {
+                        touched.push(provider);
+                    }
+                }
+            });
+        };
+        for hit in &state.data.hits {
+            add_providers_on(hit.body, hit.is_past && hit.kind == HitKind::Trigger);
+        }
+        if let Some(ground) = state.data.ground {
+            add_providers_on(ground.body, false);
+        }
+        touched
+    }
+
+    /// Step 2.
+    fn stop_unwanted_sources(&self, host: &impl CharacterHost, sources: &[ProcessorSource]) {
+        for source in sources {
+            if self.should_stop(host, source) {
+                let mut core = self.core_mut();
+                core.state.sources.retain(|other| other.subject != source.subject);
+                core.emit(CharacterEvent::SourceStopped(source.subject));
+            }
+        }
+    }
+
+    fn should_stop(&self, host: &impl CharacterHost, source: &ProcessorSource) -> bool {
+        if !host.exists(source.subject) {
+            return true;
+        }
+        if source.is_touching || self.core().state.modifiers.contains(&source.subject) {
+            return false;
+        }
+        // A provider's script cannot hold on to a character that has been switched off.
+        let is_active = self.core().state.is_active;
+        !is_active || self.ask_source(host, source.subject, SourceChange::Stop)
+    }
+
+    /// Step 3. Modifiers start before touched providers.
+    fn start_new_sources(
+        &self,
+        host: &impl CharacterHost,
+        old_sources: &[ProcessorSource],
+        touched: &[ObjectId],
+    ) {
+        let modifiers = IdList::from_slice(&self.core().state.modifiers);
+        let zones = touched.iter().filter(|provider| !modifiers.contains(provider));
+        for &id in modifiers.iter().chain(zones) {
+            let is_new = old_sources.iter().all(|source| source.subject != id);
+            if is_new && self.ask_source(host, id, SourceChange::Start) {
+                let is_touching = touched.contains(&id);
+                let mut core = self.core_mut();
+                core.state.sources.push(ProcessorSource { subject: id, is_touching });
+                core.emit(CharacterEvent::SourceStarted(id));
+            }
+        }
+    }
+
+    /// Asks a source's script whether it may start or stop now.
+    fn ask_source(
+        &self,
+        host: &impl CharacterHost,
+        source: ObjectId,
+        change: SourceChange,
+    ) -> bool {
+        self.in_scope(None, || host.allows(source, change))
+    }
+}
