@@ -38,6 +38,18 @@ func build_and_board():
 	await board()
 
 
+## Starts a game in which the first client's player gets into a car. Returns the copies of both.
+func board_online(title := str(id(1)), build_player := make.bind(THIRD_PERSON, BEHIND)) -> Array:
+	await serve()
+	everywhere("Ground", Level.ground.bind(1000))
+	var cars := everywhere("Car", make.bind(CAR))
+	var drivers := everywhere(title, build_player)
+	await settle()
+	await hold(key, KEY_E)
+	await settle()
+	return [cars, drivers]
+
+
 ## Swaps the car for another vehicle, with a default seat and the player in it.
 func board_vehicle(kind: String, eyes: Vector3):
 	await build()

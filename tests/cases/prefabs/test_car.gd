@@ -1,11 +1,4 @@
-extends "rig.gd"
-
-const SEAT := preload("res://addons/ns_gameplay/prefabs/driver_seat.tscn")
-## From here a player looks at the car's tail.
-const BEHIND := Vector3(0, 0, 3.2)
-
-var car: NsVehicle
-var pawn: NsPlayer
+extends "seat_rig.gd"
 
 
 func _get_in(scene := THIRD_PERSON):
@@ -118,7 +111,7 @@ func test_a_seat_needs_a_vehicle():
 
 func test_the_chase_camera_follows_its_settings_while_driving():
 	await _get_in()
-	var seat: NsDriverSeat = car.get_node("DriverSeat")
+	seat = car.get_node("DriverSeat")
 	seat.camera_distance = 12.0
 	seat.camera_height = 3.0
 	await ticks(3)
@@ -129,7 +122,7 @@ func test_the_chase_camera_follows_its_settings_while_driving():
 func test_the_default_chase_camera_sees_the_road_over_a_truck_and_its_trailer():
 	var scene = load("res://addons/ns_gameplay/vehicles/truck.tscn").instantiate()
 	var truck: NsVehicle = scene.get_node("Truck")
-	var seat = SEAT.instantiate()
+	seat = SEAT.instantiate()
 	truck.add_child(seat)
 	scene.position.x = 30.0
 	add(scene)
@@ -147,20 +140,8 @@ func test_the_default_chase_camera_sees_the_road_over_a_truck_and_its_trailer():
 	check(camera.global_position.z > tail.z + 2.0, "it is behind the trailer")
 
 
-## A car on a server, and the first client's player in it. Returns the copies of both.
-func _get_in_online(title := str(id(1)), build := make.bind(THIRD_PERSON, BEHIND)) -> Array:
-	await serve()
-	everywhere("Ground", Level.ground.bind(1000))
-	var cars := everywhere("Car", make.bind(CAR))
-	var drivers := everywhere(title, build)
-	await settle()
-	await hold(key, KEY_E)
-	await settle()
-	return [cars, drivers]
-
-
 func test_a_client_gets_in_drives_and_gets_out():
-	var copies := await _get_in_online()
+	var copies := await board_online()
 	var cars: Array = copies[0]
 	var drivers: Array = copies[1]
 	check_eq(cars.map(func(it): return it.controller_peer), [id(1), id(1), id(1)])
@@ -180,12 +161,12 @@ func test_a_client_drives_whose_player_is_its_own_by_multiplayer_authority():
 		var own := make(THIRD_PERSON, BEHIND)
 		own.set_multiplayer_authority(id(1))
 		return own
-	var cars: Array = (await _get_in_online("Player", build))[0]
+	var cars: Array = (await board_online("Player", build))[0]
 	check_eq(cars.map(func(copy): return copy.is_controlled_here()), [false, true, false])
 
 
 func test_a_client_asks_the_server_to_recover_its_car():
-	var cars: Array = (await _get_in_online())[0]
+	var cars: Array = (await board_online())[0]
 	cars[0].teleport(Transform3D(Basis(Vector3.BACK, PI), Vector3.UP * 1.6))
 	await seconds(2.0)
 	await hold(key, KEY_R, 4.0)
@@ -194,7 +175,7 @@ func test_a_client_asks_the_server_to_recover_its_car():
 
 
 func test_a_late_joiner_finds_the_driver_seated():
-	await _get_in_online()
+	await board_online()
 	var root := join()
 	place(root, "Ground", Level.ground)
 	var late_car := place(root, "Car", make.bind(CAR))
@@ -205,7 +186,7 @@ func test_a_late_joiner_finds_the_driver_seated():
 
 
 func test_a_driver_who_disconnects_leaves_the_car_parked():
-	var cars: Array = (await _get_in_online())[0]
+	var cars: Array = (await board_online())[0]
 	wires[1].close()
 	await settle()
 	check_eq(cars[0].controller_peer, NsVehicle.CONTROLLER_NONE)

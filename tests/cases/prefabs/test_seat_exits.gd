@@ -198,13 +198,9 @@ func test_a_games_own_seat_gets_the_same_rule():
 
 
 func test_a_client_is_told_that_there_is_no_room():
-	await serve()
-	everywhere("Ground", Level.ground)
-	var cars := everywhere("Car", make.bind(CAR))
-	var drivers := everywhere(str(id(1)), make.bind(THIRD_PERSON, BEHIND))
-	await settle()
-	await hold(key, KEY_E)
-	await settle()
+	var copies := await board_online()
+	var cars: Array = copies[0]
+	var drivers: Array = copies[1]
 	level = place(roots[0], "Garage", Node3D.new)
 	wall_in()
 	wall(Vector3(-2, 1.3, -3), Vector3(2, 1.4, 3))

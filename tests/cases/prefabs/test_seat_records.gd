@@ -243,13 +243,9 @@ func test_a_load_does_not_make_a_driver_of_a_character_that_rides_elsewhere():
 
 
 func test_every_peer_follows_a_teleport_a_load_and_a_new_controller():
-	await serve()
-	everywhere("Ground", Level.ground)
-	var cars := everywhere("Car", make.bind(CAR))
-	var drivers := everywhere(str(id(1)), make.bind(THIRD_PERSON, BEHIND))
-	await settle()
-	await hold(key, KEY_E)
-	await settle()
+	var copies := await board_online()
+	var cars: Array = copies[0]
+	var drivers: Array = copies[1]
 	var seated: PackedByteArray = drivers[0].save_state()
 	drivers[0].teleport(FAR_AWAY)
 	await settle()

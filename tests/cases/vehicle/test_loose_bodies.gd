@@ -1,4 +1,4 @@
-extends NsTest
+extends MassTest
 ## Litter in the road, and light rigid bodies that carry a vehicle.
 
 const Fleet := preload("fleet.gd")
@@ -8,24 +8,24 @@ const LANE := 20.0
 
 
 func test_a_box_is_only_a_jolt():
-	await _check_litter(_box(Vector3.ONE * 0.3), 2.0, 16.0)
+	await _check_litter(cuboid(Vector3.ONE * 0.3), 2.0, 16.0)
 
 
 func test_a_brick_is_only_a_jolt():
-	await _check_litter(_box(Vector3(0.22, 0.07, 0.1)), 3.0, 12.0)
+	await _check_litter(cuboid(Vector3(0.22, 0.07, 0.1)), 3.0, 12.0)
 
 
 func test_a_ball_is_only_a_jolt():
-	await _check_litter(_ball(0.3), 1.0, 8.0)
-	await _check_litter(_ball(0.11), 0.45, 12.0)
+	await _check_litter(ball(0.3), 1.0, 8.0)
+	await _check_litter(ball(0.11), 0.45, 12.0)
 
 
 func test_a_heavy_block_is_kicked_aside_and_not_vaulted():
-	await _check_litter(_box(Vector3.ONE * 0.3), 50.0, 28.0)
+	await _check_litter(cuboid(Vector3.ONE * 0.3), 50.0, 28.0)
 
 
 func test_a_slow_wheel_does_not_fire_a_ball_off():
-	await _check_litter(_ball(0.05), 0.06, 3.0)
+	await _check_litter(ball(0.05), 0.06, 3.0)
 
 
 func test_a_loose_ramp_carries_a_car():
@@ -51,7 +51,7 @@ func test_a_loose_ramp_carries_a_car():
 
 func test_a_car_tips_a_light_seesaw():
 	add(Level.ground())
-	var seesaw := _loose(_box(Vector3(3.0, 0.06, 8.0)), 80.0, Vector3(0.0, 0.4, -7.0))
+	var seesaw := _loose(cuboid(Vector3(3.0, 0.06, 8.0)), 80.0, Vector3(0.0, 0.4, -7.0))
 	seesaw.rotation.x = 0.09
 	_hinge(add(seesaw), null, seesaw.position)
 	var car = add(Garage.test_car())
@@ -72,7 +72,7 @@ func test_a_bridge_of_light_planks_carries_and_feels_a_car():
 	var planks := []
 	for index in PLANKS:
 		var place := Vector3(0.0, -0.05, -3.5 - index)
-		var plank = add(_loose(_box(Vector3(3.0, 0.1, 0.9)), 20.0, place))
+		var plank = add(_loose(cuboid(Vector3(3.0, 0.1, 0.9)), 20.0, place))
 		_hinge(plank, planks[-1] if planks else null, place + Vector3.BACK * 0.5)
 		planks.append(plank)
 	_hinge(planks[-1], null, planks[-1].position + Vector3.FORWARD * 0.5)
@@ -97,7 +97,7 @@ func test_a_bridge_of_light_planks_carries_and_feels_a_car():
 
 func test_a_plank_on_a_ferry_moves_with_the_ferry():
 	var ferry = add(_floating(Vector3(10.0, 1.0, 10.0), 50000.0))
-	var plank = add(_loose(_box(Vector3(3.0, 0.04, 0.6)), 10.0, Vector3(0.0, 0.02, -1.3)))
+	var plank = add(_loose(cuboid(Vector3(3.0, 0.04, 0.6)), 10.0, Vector3(0.0, 0.02, -1.3)))
 	var car = add(Garage.test_car())
 	await _check_carried(car, ferry)
 	check_eq(car.get_wheels()[0].get_contact_body(), plank)
@@ -160,6 +160,7 @@ func _check_litter(shape: Shape3D, mass: float, speed: float):
 	level.free()
 
 
+## Unlike [method MassTest.rigid], this has the default damping, and is not in the tree yet.
 func _loose(shape: Shape3D, mass: float, position: Vector3) -> RigidBody3D:
 	var body := RigidBody3D.new()
 	body.add_child(Level.collider_of(shape))
@@ -170,7 +171,7 @@ func _loose(shape: Shape3D, mass: float, position: Vector3) -> RigidBody3D:
 
 ## A box that can only slide sideways, with its top at y = 0.
 func _floating(size: Vector3, mass: float) -> RigidBody3D:
-	var body := _loose(_box(size), mass, Vector3.DOWN * size.y / 2.0)
+	var body := _loose(cuboid(size), mass, Vector3.DOWN * size.y / 2.0)
 	body.axis_lock_linear_y = true
 	body.lock_rotation = true
 	return body
@@ -184,15 +185,3 @@ func _hinge(body: RigidBody3D, other: RigidBody3D, place: Vector3):
 	if other:
 		joint.node_b = other.get_path()
 	add(joint)
-
-
-func _box(size: Vector3) -> BoxShape3D:
-	var shape := BoxShape3D.new()
-	shape.size = size
-	return shape
-
-
-func _ball(radius: float) -> SphereShape3D:
-	var shape := SphereShape3D.new()
-	shape.radius = radius
-	return shape
