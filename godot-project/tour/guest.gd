@@ -71,4 +71,6 @@ func _gets_out() -> bool:
 	var car: NsVehicle = station.get_node("Hatchback")
 	await tap(KEY_E)
 	await until(func() -> bool: return not player.get_seat() and player.is_on_floor())
-	return player.camera.current and place.z < -12.0 and place.distance_to(car.position) < 2.5
+	var is_beside_car := place.z < -12.0 and place.distance_to(car.position) < 2.5
+	# The view comes back with the seat's `vacated`, which is a round trip late if its packet is lost.
+	return is_beside_car and await until(func() -> bool: return player.camera.current)
