@@ -1,71 +1,82 @@
-//! Numbers as bits, the small ones in few.
+//! Writes numbers as a stream of bits, in which small numbers take few.
+//!
+//! Bits fill each byte from its lowest. A number is coded much as in Elias delta coding:
+//!
+//! 1. One bit says whether the number is zero. If it is, nothing follows.
+//! 2. Four bits give the length code, which is the position of the number's highest set bit.
+//! 3. The bits below that one follow. The two greatest length codes stand for fixed widths instead.
 
 /// Bytes that no honest peer would have sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a packet was malformed")]
 pub struct Malformed;
 
-/// A number's length takes this many bits. The greatest length stands for all 32.
-const LENGTH_BITS: u32 = 4;
-const WHOLE: u32 = (1 << LENGTH_BITS) - 1;
-/// The next length stands for all those up to `LONG_BITS`, which hold a day of ticks.
-const LONG: u32 = WHOLE - 1;
-const LONG_BITS: u32 = 23;
+/// The width of a length code, in bits.
+const LENGTH_CODE_BITS: u32 = 4;
+/// The length code of a number that is written with all 32 bits.
+const FULL_WIDTH_CODE: u32 = (1 << LENGTH_CODE_BITS) - 1;
+/// The length code of a number that is written with [`WIDE_BITS`] bits.
+const WIDE_CODE: u32 = FULL_WIDTH_CODE - 1;
+/// This many bits hold the number of ticks in a day.
+const WIDE_BITS: u32 = 23;
 
 #[derive(Default)]
-pub(crate) struct Writer {
+pub(crate) struct BitWriter {
     bytes: Vec<u8>,
-    count: usize,
+    bit_count: usize,
 }
 
-impl Writer {
+impl BitWriter {
     pub fn bit(&mut self, bit: bool) {
-        let at = self.count % 8;
-        match self.bytes.last_mut().filter(|_| at > 0) {
-            Some(byte) => *byte |= u8::from(bit) << at,
-            None => self.bytes.push(bit.into()),
-        }
-        self.count += 1;
+        self.bits(bit.into(), 1);
     }
 
+    /// Writes the lowest `count` bits of `value`. `count` is at most 32.
     pub fn bits(&mut self, value: u32, count: u32) {
-        (0..count).for_each(|at| self.bit(value >> at & 1 == 1));
+        let first_byte = self.bit_count / 8;
+        let mut pending = (u64::from(value) & low_bits(count)) << (self.bit_count % 8);
+        self.bit_count += count as usize;
+        self.bytes.resize(self.bit_count.div_ceil(8), 0);
+        for byte in &mut self.bytes[first_byte..] {
+            *byte |= pending as u8;
+            pending >>= 8;
+        }
     }
 
-    /// Zero takes one bit. Any other number takes its length, and its bits below the highest.
     pub fn number(&mut self, value: u32) {
         self.bit(value != 0);
-        let Some(length) = value.checked_ilog2() else { return };
-        let (code, count) = match length {
-            _ if length < LONG => (length, length),
-            _ if length < LONG_BITS => (LONG, LONG_BITS),
-            _ => (WHOLE, u32::BITS),
+        let Some(highest_bit) = value.checked_ilog2() else { return };
+        let (length_code, width) = if highest_bit < WIDE_CODE {
+            (highest_bit, highest_bit)
+        } else if highest_bit < WIDE_BITS {
+            (WIDE_CODE, WIDE_BITS)
+        } else {
+            (FULL_WIDTH_CODE, u32::BITS)
         };
-        self.bits(code, LENGTH_BITS);
-        self.bits(value, count);
+        self.bits(length_code, LENGTH_CODE_BITS);
+        self.bits(value, width);
     }
 
-    /// Numbers take turns from zero, as 0, -1, 1, -2, so that a small one of either sign is short.
+    /// Writes a number in zigzag order (0, -1, 1, -2), so that a small one of either sign is short.
     pub fn signed(&mut self, value: i32) {
-        self.number((value << 1 ^ value >> 31).cast_unsigned());
+        self.number(((value << 1) ^ (value >> 31)).cast_unsigned());
     }
 
-    /// The number of bits so far.
+    /// The number of bits that have been written.
     pub fn position(&self) -> usize {
-        self.count
+        self.bit_count
     }
 
     /// Forgets all that was written after `position`.
-    pub fn rewind(&mut self, position: usize) {
-        self.count = position;
+    pub fn truncate(&mut self, position: usize) {
+        self.bit_count = position;
         self.bytes.truncate(position.div_ceil(8));
-        if let Some(byte) = self.bytes.last_mut().filter(|_| !position.is_multiple_of(8)) {
-            *byte &= (1 << (position % 8)) - 1;
+        let bits_in_last_byte = position % 8;
+        if bits_in_last_byte > 0
+            && let Some(last_byte) = self.bytes.last_mut()
+        {
+            *last_byte &= low_bits(bits_in_last_byte as u32) as u8;
         }
-    }
-
-    pub fn size(&self) -> usize {
-        self.bytes.len()
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -73,46 +84,56 @@ impl Writer {
     }
 }
 
-pub(crate) struct Reader<'a> {
+/// Reads what a [`BitWriter`] has written. Each method is the reverse of the writer's of that name.
+pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
-    count: usize,
+    bit_count: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, count: 0 }
+        Self { bytes, bit_count: 0 }
     }
 
     pub fn bit(&mut self) -> Result<bool, Malformed> {
-        let bit = self.bytes.get(self.count / 8).ok_or(Malformed)? >> (self.count % 8) & 1;
-        self.count += 1;
-        Ok(bit == 1)
+        Ok(self.bits(1)? == 1)
     }
 
     pub fn bits(&mut self, count: u32) -> Result<u32, Malformed> {
-        (0..count).try_fold(0, |value, at| Ok(value | u32::from(self.bit()?) << at))
+        let end = self.bit_count + count as usize;
+        let bytes = self.bytes.get(self.bit_count / 8..end.div_ceil(8)).ok_or(Malformed)?;
+        let joined = bytes.iter().rev().fold(0, |higher, byte| (higher << 8) | u64::from(*byte));
+        let value = (joined >> (self.bit_count % 8)) & low_bits(count);
+        self.bit_count = end;
+        Ok(value as u32)
     }
 
     pub fn number(&mut self) -> Result<u32, Malformed> {
         if !self.bit()? {
             return Ok(0);
         }
-        match self.bits(LENGTH_BITS)? {
-            WHOLE => self.bits(u32::BITS),
-            LONG => self.bits(LONG_BITS),
-            length => Ok(1 << length | self.bits(length)?),
+        match self.bits(LENGTH_CODE_BITS)? {
+            FULL_WIDTH_CODE => self.bits(u32::BITS),
+            WIDE_CODE => self.bits(WIDE_BITS),
+            highest_bit => Ok((1 << highest_bit) | self.bits(highest_bit)?),
         }
     }
 
     pub fn signed(&mut self) -> Result<i32, Malformed> {
-        let number = self.number()?;
-        Ok((number >> 1).cast_signed() ^ -(number & 1).cast_signed())
+        let zigzag = self.number()?;
+        Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
     }
 
-    /// A number of things, of which `per_bit` at most can fit in each bit that is left.
-    pub fn count(&mut self, per_bit: usize) -> Result<usize, Malformed> {
-        let count = self.number()? as usize;
-        let left = self.bytes.len() * 8 - self.count;
-        if count <= left * per_bit { Ok(count) } else { Err(Malformed) }
+    /// Reads the length of a list, of which each remaining bit can hold at most `items_per_bit` items.
+    /// A greater length is malformed, so a short packet cannot make the reader allocate much.
+    pub fn list_length(&mut self, items_per_bit: usize) -> Result<usize, Malformed> {
+        let length = self.number()? as usize;
+        let remaining_bits = self.bytes.len() * 8 - self.bit_count;
+        if length <= remaining_bits * items_per_bit { Ok(length) } else { Err(Malformed) }
     }
+}
+
+/// A mask of the lowest `count` bits.
+fn low_bits(count: u32) -> u64 {
+    (1 << count) - 1
 }

@@ -1,91 +1,106 @@
-//! A client's idea of the server's time.
+//! A client's estimate of the server's time.
 //!
-//! Each snapshot corrects a running mean of the offset between the two machines' ticks. The *view*
-//! follows that mean at a delay, by running a little fast or slow, and jumps only when it is far off.
+//! 1. Each snapshot corrects a running mean of the offset between the two machines' ticks.
+//! 2. The view tick is the server's tick at which the client shows what others control. It follows
+//!    the estimate at the interpolation delay.
+//! 3. To catch up, the view tick runs a little fast or slow. It jumps only when it is far off.
 
 use crate::{SnapshotHeader, Tick};
 
-/// The weight of each new measurement of the server's time.
-const SMOOTHING: f64 = 0.05;
+/// The weight of each new measurement of the offset.
+const OFFSET_SMOOTHING: f64 = 0.05;
 /// The weight of each new measurement of a round trip.
 const ROUND_TRIP_SMOOTHING: f64 = 0.1;
-/// The ticks of a round trip that are not the link's: each end reads a packet on the tick after the
-/// frame that polled it.
+/// The ticks of a measured round trip that are not the link's. Each end reads a packet on the tick
+/// after the frame that received it.
 const READING_TICKS: Tick = 2;
-/// The view runs at most this much fast or slow to catch up, which no eye sees.
-const MAX_STRETCH: f64 = 0.04;
-/// The part of its error that the view makes up in a tick.
-const CATCH_UP: f64 = 0.02;
-/// A view that is off by more than this jumps, in seconds.
-const LONGEST_ERROR: f64 = 0.3;
+/// The view tick runs fast or slow by at most this share, which no eye notices.
+const MAX_SPEED_CHANGE: f64 = 0.04;
+/// The share of its error that the view tick makes up in one tick.
+const CATCH_UP_RATE: f64 = 0.02;
+/// An estimate that is off by more than this jumps, in seconds.
+const MAX_SMOOTHED_ERROR: f64 = 0.3;
 
-/// A smoothed round trip.
+/// A running mean of the time to a peer and back.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RoundTrip(Option<f64>);
 
 impl RoundTrip {
-    /// Notes that what was `sent` on one tick has been answered `now`.
+    /// Notes that what was sent on the tick `sent` has been answered on the tick `now`.
     pub fn measure(&mut self, sent: Tick, now: Tick) {
         let ticks = f64::from(now.saturating_sub(sent).saturating_sub(READING_TICKS));
         self.0 = Some(self.0.map_or(ticks, |mean| mean + (ticks - mean) * ROUND_TRIP_SMOOTHING));
     }
 
-    /// In ticks; zero until it has been measured.
+    /// The mean, in ticks. It is zero until the first measurement.
     pub fn ticks(self) -> f64 {
         self.0.unwrap_or_default()
     }
 }
 
-/// Follows the server's ticks.
+/// Follows the server's ticks on a client. Each `now` is the client's own tick, and each `delta` is
+/// the seconds in a tick.
 #[derive(Default)]
 pub struct ServerClock {
-    newest: Option<SnapshotHeader>,
-    /// The tick of a snapshot that arrives now, less the client's own, on average.
+    newest_snapshot: Option<SnapshotHeader>,
+    /// The mean of a snapshot's tick less the client's own tick at its arrival.
     offset: f64,
-    view: Option<f64>,
+    view_tick: Option<f64>,
     round_trip: RoundTrip,
 }
 
 impl ServerClock {
-    /// Notes a snapshot that has arrived on the client's tick `now`.
+    /// Notes a snapshot that has just arrived. One that a newer one has overtaken is ignored.
     pub fn note_snapshot(&mut self, header: SnapshotHeader, now: Tick, delta: f32) {
-        if self.newest.is_some_and(|newest| header.tick <= newest.tick) {
+        let previous = self.newest_snapshot;
+        if previous.is_some_and(|previous| header.tick <= previous.tick) {
             return;
         }
+        self.newest_snapshot = Some(header);
+
         let error = f64::from(header.tick) - f64::from(now) - self.offset;
-        let is_lost = self.newest.is_none() || error.abs() * f64::from(delta) > LONGEST_ERROR;
-        self.offset += if is_lost { error } else { error * SMOOTHING };
-        if self.newest.is_none_or(|newest| header.last_input_received > newest.last_input_received)
-        {
-            self.round_trip.measure(header.last_input_received, now);
+        let must_jump = previous.is_none() || is_too_large(error, delta);
+        self.offset += if must_jump { error } else { error * OFFSET_SMOOTHING };
+
+        let input = header.last_input_received;
+        if previous.is_none_or(|previous| input > previous.last_input_received) {
+            self.round_trip.measure(input, now);
         }
-        self.newest = Some(header);
     }
 
-    /// Moves the view on by about one tick, towards `delay` seconds behind the snapshots.
+    /// Moves the view tick on by about one tick, towards `delay` seconds behind the snapshots.
     pub fn advance(&mut self, now: Tick, delay: f32, delta: f32) {
-        if self.newest.is_none() {
+        if self.newest_snapshot.is_none() {
             return;
         }
         let target = f64::from(now) + self.offset - f64::from(delay / delta);
-        let next = self.view.map(|view| view + 1.0);
-        let near = next.filter(|next| (target - next).abs() * f64::from(delta) <= LONGEST_ERROR);
-        let stretch = |next: f64| ((target - next) * CATCH_UP).clamp(-MAX_STRETCH, MAX_STRETCH);
-        self.view = Some(near.map_or(target, |next| next + stretch(next)));
+        self.view_tick = Some(match self.view_tick.map(|tick| tick + 1.0) {
+            Some(next) if !is_too_large(target - next, delta) => {
+                next + ((target - next) * CATCH_UP_RATE).clamp(-MAX_SPEED_CHANGE, MAX_SPEED_CHANGE)
+            }
+            _ => target,
+        });
     }
 
     /// The server's tick at which the things that others control are shown.
     pub fn view_tick(&self) -> Option<f64> {
-        self.view
+        self.view_tick
     }
 
     /// The server's tick on which the input of the client's tick `now` will run.
     pub fn predicted_tick(&self, now: Tick) -> Option<i64> {
-        self.newest.map(|it| i64::from(it.tick) + i64::from(now) - i64::from(it.last_input_run))
+        let snapshot = self.newest_snapshot?;
+        let inputs_not_run = i64::from(now) - i64::from(snapshot.last_input_run);
+        Some(i64::from(snapshot.tick) + inputs_not_run)
     }
 
-    /// The time from an input to the snapshot that has last_input_received of it.
+    /// The time from sending an input to the first snapshot that has received it.
     pub fn round_trip(&self) -> RoundTrip {
         self.round_trip
     }
+}
+
+/// Whether an error, in ticks, is too large to be made up gradually.
+fn is_too_large(error: f64, delta: f32) -> bool {
+    error.abs() * f64::from(delta) > MAX_SMOOTHED_ERROR
 }

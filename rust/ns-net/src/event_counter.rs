@@ -1,28 +1,30 @@
-//! Events that are announced once, however often their ticks are replayed.
+//! Makes an event's signal come once on a client, however often its tick is replayed.
 //!
-//! A state counts its events, and the counts wrap. Whatever brings a count past the one that has been
-//! announced, be it a move, a correction or a snapshot, makes an announcement.
+//! A state holds a wrapping count of each kind of event, such as jumps. A signal is due whenever that
+//! count passes the count that has been signalled, whether by a move, a correction or a snapshot.
 
-/// An event that a correction has undone is expected to come again for this long, in seconds.
-const GRACE: f32 = 0.5;
+/// A correction may undo an event that has been signalled, and the replay may then repeat it. For this
+/// many seconds, such a repeat gets no second signal.
+const REPEAT_WINDOW: f32 = 0.5;
 
 /// Follows the count of one kind of event.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EventCounter {
-    announced: Option<u8>,
-    /// For how long the count has been below that.
-    undone_for: f32,
+    signalled_count: Option<u8>,
+    /// For how many seconds the state's count has been below the signalled one.
+    seconds_behind: f32,
 }
 
 impl EventCounter {
-    /// How many events to announce, `delta` seconds after the last call. The first call gives none.
+    /// Returns how many signals are due, now that the state has `count`. `delta` is the seconds since
+    /// the last call. The first call returns zero.
     pub fn follow(&mut self, count: u8, delta: f32) -> u8 {
-        let lead =
-            self.announced.map_or(0, |announced| count.wrapping_sub(announced).cast_signed());
-        self.undone_for = if lead < 0 { self.undone_for + delta } else { 0.0 };
-        if lead >= 0 || self.undone_for > GRACE {
-            self.announced = Some(count);
+        let signalled = self.signalled_count.unwrap_or(count);
+        let new_events = count.wrapping_sub(signalled).cast_signed();
+        self.seconds_behind = if new_events < 0 { self.seconds_behind + delta } else { 0.0 };
+        if new_events >= 0 || self.seconds_behind > REPEAT_WINDOW {
+            self.signalled_count = Some(count);
         }
-        lead.max(0).cast_unsigned()
+        new_events.max(0).cast_unsigned()
     }
 }

@@ -1,89 +1,89 @@
-//! A client's inputs on the server, from their arrival to their tick.
+//! The server's jitter buffer for one client's inputs, from their arrival to their tick.
+//!
+//! The buffer yields one input on each tick however they arrive, so a client gains nothing by sending
+//! faster. Its depth adapts to the link:
+//!
+//! - When it runs dry, it repeats the last input and does not count that as the next. It is then one
+//!   input deeper, at the price of one correction on the client.
+//! - When it has been deeper than needed for some seconds, it skips inputs, but only those that change
+//!   no button.
+//! - When it is far too deep, as after a stall, it skips to the newest inputs at once.
 
 use std::collections::VecDeque;
 
 use crate::inputs::MAX_REPEATS;
 use crate::{Inputs, Tick};
 
-/// Inputs that have stopped are repeated for this long, and are neutral from then on, in seconds.
-const PATIENCE: f32 = 0.25;
-/// A buffer that has been too full for this long is cut down, in seconds.
-const REVIEW_PERIOD: f32 = 3.0;
-/// One that is too full by this much is cut down at once, in seconds.
-const OVERFLOW: f32 = 0.3;
+/// When inputs stop, the last one is repeated for this long, and then they are neutral, in seconds.
+const REPEAT_TIME: f32 = 0.25;
+/// A buffer that has been too deep for this long is made shallower, in seconds.
+const DEPTH_WATCH_TIME: f32 = 3.0;
+/// A buffer that is too deep by this much is made shallower at once, in seconds.
+const MAX_EXCESS_DEPTH: f32 = 0.3;
 
-/// A watch on the buffer's depth.
+/// Measures the least depth that the buffer has had over some ticks.
 #[derive(Clone, Copy)]
-struct Review {
-    /// How long it has lasted.
+struct DepthWatch {
     ticks: u32,
-    /// The fewest inputs that have waited in that time.
-    least_depth: usize,
+    min_depth: usize,
 }
 
-impl Default for Review {
+impl Default for DepthWatch {
     fn default() -> Self {
-        Self { ticks: 0, least_depth: usize::MAX }
+        Self { ticks: 0, min_depth: usize::MAX }
     }
 }
 
-/// The server's end. It yields one input a tick however they arrive, so sending faster gains nothing.
-///
-/// When it runs dry it repeats the last input without using up a number, which leaves it one input
-/// deeper. So it grows to the depth that the link needs, at the price of one correction each time.
+/// One client's inputs on the server. An input's number is the client's tick on which it was given.
 #[derive(Default)]
 pub struct InputBuffer {
-    /// In the order of their ticks.
+    /// The inputs that have arrived and not yet run, oldest first.
     waiting: VecDeque<(Tick, Inputs)>,
     current: Inputs,
-    /// Inputs that are done with, kept for their room.
+    /// Inputs that have run. They are kept so that new ones can use their memory.
     spare: Vec<Inputs>,
-    /// The number of the last input that was used up.
     last_run: Option<Tick>,
     last_received: Tick,
-    is_flowing: bool,
-    /// Ticks since an input was new.
-    stale: u32,
-    review: Review,
-    /// How many inputs are yet to be skipped.
-    surplus: usize,
+    /// Whether the buffer has filled to its depth, and inputs have not stopped since.
+    is_playing: bool,
+    ticks_since_new_input: u32,
+    depth_watch: DepthWatch,
+    inputs_to_skip: usize,
 }
 
 impl InputBuffer {
-    /// Takes in a packet's inputs: that of `tick` first, and then the earlier ones.
-    pub fn receive(&mut self, tick: Tick, inputs: &[Inputs]) {
-        self.last_received = self.last_received.max(tick);
-        for (tick, inputs) in (0..=tick).rev().zip(inputs) {
+    /// Takes in a packet's inputs. The first is that of `newest_tick`, and each next is a tick older.
+    pub fn receive(&mut self, newest_tick: Tick, inputs: &[Inputs]) {
+        self.last_received = self.last_received.max(newest_tick);
+        for (tick, inputs) in (0..=newest_tick).rev().zip(inputs) {
             if self.last_run.is_none_or(|last_run| tick > last_run)
-                && let Err(at) = self.waiting.binary_search_by_key(&tick, |(tick, _)| *tick)
+                && let Err(index) = self.waiting.binary_search_by_key(&tick, |(tick, _)| *tick)
             {
                 let mut copy = self.spare.pop().unwrap_or_default();
                 copy.copy_from(inputs);
-                self.waiting.insert(at, (tick, copy));
+                self.waiting.insert(index, (tick, copy));
             }
         }
     }
 
-    /// Moves on by one tick of `delta` seconds. It keeps `depth` inputs in hand against jitter.
+    /// Moves on by one tick of `delta` seconds, and tries to keep `depth` inputs waiting.
     pub fn advance(&mut self, depth: usize, delta: f32) {
-        let ticks = |seconds: f32| (seconds / delta).ceil() as u32;
-        let backlog =
-            self.last_run.map_or(0, |last_run| self.last_received.saturating_sub(last_run));
-        let is_flooded = backlog as usize > depth + ticks(OVERFLOW) as usize;
-        if (is_flooded || !self.is_flowing) && self.waiting.len() > depth {
-            while self.waiting.len() > depth + 1 {
-                self.skip_first();
-            }
-            self.last_run = self.waiting.front().map(|(first, _)| first.saturating_sub(1));
-            (self.is_flowing, self.surplus, self.review) = (true, 0, Review::default());
+        let to_ticks = |seconds: f32| (seconds / delta).ceil() as u32;
+
+        let backlog = self.last_run.map_or(0, |tick| self.last_received.saturating_sub(tick));
+        let is_far_too_deep = backlog as usize > depth + to_ticks(MAX_EXCESS_DEPTH) as usize;
+        if (is_far_too_deep || !self.is_playing) && self.waiting.len() > depth {
+            self.start_playing(depth);
         }
-        self.stale = self.stale.saturating_add(1);
-        if self.is_flowing {
-            self.skip_surplus(depth, ticks(REVIEW_PERIOD));
+
+        self.ticks_since_new_input = self.ticks_since_new_input.saturating_add(1);
+        if self.is_playing {
+            self.reduce_depth(depth, to_ticks(DEPTH_WATCH_TIME));
             self.take_next();
         }
-        if self.stale >= ticks(PATIENCE) {
-            (self.current, self.is_flowing) = (Inputs::default(), false);
+        if self.ticks_since_new_input >= to_ticks(REPEAT_TIME) {
+            self.current = Inputs::default();
+            self.is_playing = false;
         }
     }
 
@@ -92,56 +92,71 @@ impl InputBuffer {
         &self.current
     }
 
-    /// Whether they are last tick's again, so that a press in them must not count twice.
+    /// Whether they are the last tick's again, so that a press in them must not count twice.
     pub fn is_repeat(&self) -> bool {
-        self.stale > 0
+        self.ticks_since_new_input > 0
     }
 
-    /// The number of the last input that has run.
+    /// The number of the last input that has run or been skipped.
     pub fn last_run(&self) -> Option<Tick> {
         self.last_run
     }
 
-    /// The number of the last_received input that has arrived.
+    /// The number of the newest input that has arrived.
     pub fn last_received(&self) -> Tick {
         self.last_received
     }
 
+    /// Skips all but the newest inputs: one for this tick, and `depth` more.
+    fn start_playing(&mut self, depth: usize) {
+        while self.waiting.len() > depth + 1 {
+            self.skip_oldest();
+        }
+        self.last_run = self.waiting.front().map(|(oldest, _)| oldest.saturating_sub(1));
+        self.is_playing = true;
+        self.inputs_to_skip = 0;
+        self.depth_watch = DepthWatch::default();
+    }
+
+    /// Makes the next input the current one, if it is here. Otherwise the current one is repeated.
     fn take_next(&mut self) {
-        let Some(next) = self.last_run.and_then(|last_run| last_run.checked_add(1)) else { return };
-        let Some(&(first, _)) = self.waiting.front() else { return };
-        // With later ones here, a missing input is lost for good.
-        self.last_run = Some(next.min(first));
-        if let Some((_, inputs)) = self.waiting.pop_front_if(|_| first <= next) {
+        let Some(next) = self.last_run.and_then(|tick| tick.checked_add(1)) else { return };
+        let Some(&(oldest, _)) = self.waiting.front() else { return };
+        // If later inputs are here and the next is not, it is lost for good, and counts as run.
+        self.last_run = Some(next.min(oldest));
+        if let Some((_, inputs)) = self.waiting.pop_front_if(|_| oldest <= next) {
             let used = std::mem::replace(&mut self.current, inputs);
-            self.keep_room(used);
-            self.stale = 0;
+            self.recycle(used);
+            self.ticks_since_new_input = 0;
         }
     }
 
-    fn skip_surplus(&mut self, depth: usize, period: u32) {
-        self.review.ticks += 1;
-        self.review.least_depth = self.review.least_depth.min(self.waiting.len());
-        if self.review.ticks >= period {
-            self.surplus = std::mem::take(&mut self.review).least_depth.saturating_sub(depth + 1);
+    /// Skips the inputs by which the buffer has been too deep for all of the last `watch_ticks`.
+    fn reduce_depth(&mut self, depth: usize, watch_ticks: u32) {
+        let watch = &mut self.depth_watch;
+        watch.ticks += 1;
+        watch.min_depth = watch.min_depth.min(self.waiting.len());
+        if watch.ticks >= watch_ticks {
+            self.inputs_to_skip = watch.min_depth.saturating_sub(depth + 1);
+            *watch = DepthWatch::default();
         }
-        while self.surplus > 0
-            && self.waiting.front().is_some_and(|(_, first)| first.has_same_buttons(&self.current))
+        while self.inputs_to_skip > 0
+            && self.waiting.front().is_some_and(|(_, next)| next.has_same_buttons(&self.current))
         {
-            self.skip_first();
-            self.surplus -= 1;
+            self.skip_oldest();
+            self.inputs_to_skip -= 1;
         }
     }
 
-    /// Counts the oldest input as used up, without running it.
-    fn skip_first(&mut self) {
+    /// Counts the oldest input as run, without running it.
+    fn skip_oldest(&mut self) {
         if let Some((tick, inputs)) = self.waiting.pop_front() {
             self.last_run = Some(tick);
-            self.keep_room(inputs);
+            self.recycle(inputs);
         }
     }
 
-    fn keep_room(&mut self, inputs: Inputs) {
+    fn recycle(&mut self, inputs: Inputs) {
         if self.spare.len() < MAX_REPEATS {
             self.spare.push(inputs);
         }

@@ -5,12 +5,13 @@ use glam::{Quat, Vec3};
 use crate::quantize::Scale;
 use crate::{Frame, Sample};
 
-/// A quarter of a millimetre, since riders take their velocity from the changes of a platform's pose.
+/// Positions are sent to a quarter of a millimetre, because a rider takes its velocity from the changes
+/// of its platform's pose.
 const POSITION: Scale = Scale(4096.0);
 const ROTATION: Scale = Scale(32_768.0);
 const VELOCITY: Scale = Scale(512.0);
-/// A body that ends this much farther from where its velocities lead was put there, in metres.
-const JUMP: f32 = 2.0;
+/// A body that has gone this much farther than its velocities allow was teleported, in metres.
+const TELEPORT_DISTANCE: f32 = 2.0;
 
 /// Where a body is, and how it moves. It turns about its centre of mass, which moves in a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,10 +29,10 @@ pub struct KinematicState {
 }
 
 impl KinematicState {
-    /// How many words it takes.
+    /// How many words of a frame the state takes.
     pub const WORDS: usize = 16;
 
-    /// Its words.
+    /// The state as words.
     pub fn pack(&self) -> impl Iterator<Item = i32> + use<> {
         (POSITION.pack_vector(self.position).into_iter())
             .chain(VELOCITY.pack_vector(self.linear))
@@ -40,7 +41,7 @@ impl KinematicState {
             .chain(POSITION.pack_vector(self.center_of_mass))
     }
 
-    /// From the first words of a frame.
+    /// Reads the state from the first words of a frame.
     pub fn unpack(frame: &Frame) -> Self {
         Self {
             position: POSITION.unpack_vector(frame.words_at(0)),
@@ -51,7 +52,7 @@ impl KinematicState {
         }
     }
 
-    /// Where its velocities take it in `seconds`.
+    /// Extrapolates: returns the body as its velocities leave it after `seconds`.
     #[must_use]
     pub fn ahead(&self, seconds: f32) -> Self {
         let rotation = (Quat::from_scaled_axis(self.angular * seconds) * self.rotation).normalize();
@@ -59,7 +60,8 @@ impl KinematicState {
         Self { position: self.position + self.linear * seconds + swing, rotation, ..*self }
     }
 
-    /// The body `fraction` of the way to `other`, with its centre of mass on a straight line.
+    /// Interpolates: returns the body `fraction` of the way to `other`. The centre of mass moves on a
+    /// straight line, and the origin swings round it.
     #[must_use]
     pub fn toward(&self, other: &Self, fraction: f32) -> Self {
         let center_of_mass = self.center_of_mass;
@@ -82,15 +84,20 @@ impl KinematicState {
 
     /// The body at the moment of a sample, with ticks of `delta` seconds. A teleport is not smoothed.
     pub fn at<F: AsRef<Frame>>(sample: &Sample<F>, delta: f32) -> Self {
-        let (from, to) = (Self::unpack(sample.from.as_ref()), Self::unpack(sample.to.as_ref()));
-        let span = sample.span * delta;
-        let origin_speed =
-            |it: &Self| it.linear.length() + it.angular.length() * it.center_of_mass.length();
-        let reach = JUMP + origin_speed(&from).max(origin_speed(&to)) * span;
+        let from = Self::unpack(sample.from.as_ref());
+        let to = Self::unpack(sample.to.as_ref());
+        let seconds = sample.span * delta;
+        let reach =
+            TELEPORT_DISTANCE + from.max_origin_speed().max(to.max_origin_speed()) * seconds;
         if from.position.distance(to.position) > reach {
-            return from.ahead(sample.fraction * span);
+            return from.ahead(sample.fraction * seconds);
         }
         let between = from.toward(&to, sample.fraction);
         if sample.beyond > 0.0 { between.ahead(sample.beyond * delta) } else { between }
+    }
+
+    /// An upper bound for the speed of the body's origin, which circles the centre of mass.
+    fn max_origin_speed(&self) -> f32 {
+        self.linear.length() + self.angular.length() * self.center_of_mass.length()
     }
 }

@@ -1,10 +1,10 @@
-//! A link that delays, reorders and loses packets, the same way for the same seed.
+//! Simulates a link that delays, reorders and loses packets. One seed always gives the same result.
 
 use std::collections::VecDeque;
 
 use ns_core::{range, unlimited};
 
-/// A reliable packet gets through at this try, even where all is lost.
+/// A reliable packet is lost at most this many times, even on a link that loses everything.
 const MAX_TRIES: usize = 8;
 
 ns_core::table! {
@@ -24,50 +24,51 @@ ns_core::table! {
 /// What a transport promises for a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Delivery {
-    /// Nothing.
+    /// The packet may be lost, and may overtake others.
     Unreliable,
-    /// It may be lost, and keeps its order.
+    /// The packet may be lost, but keeps its order.
     Ordered,
-    /// It arrives, in order.
+    /// The packet arrives, and in order.
     Reliable,
 }
 
 /// One direction of a link.
 pub struct LossyLink<T> {
-    /// By the time at which they arrive.
+    /// The packets on their way, each with its time of arrival, earliest first.
     queue: VecDeque<(f64, T)>,
     /// When the last packet of each kind of [`Delivery`] arrives.
-    last: [f64; 3],
-    random: u64,
+    last_arrival: [f64; 3],
+    random_state: u64,
 }
 
 impl<T> Default for LossyLink<T> {
     fn default() -> Self {
-        Self { queue: VecDeque::new(), last: [0.0; 3], random: 0 }
+        Self { queue: VecDeque::new(), last_arrival: [0.0; 3], random_state: 0 }
     }
 }
 
 impl<T> LossyLink<T> {
     /// Starts the random numbers again.
     pub fn reseed(&mut self, seed: u64) {
-        self.random = seed;
+        self.random_state = seed;
     }
 
     /// Sends a packet at the time `now`, in seconds.
     pub fn send(&mut self, packet: T, delivery: Delivery, now: f64, settings: &LinkSettings) {
-        let shake = settings.jitter * (2.0 * self.random() - 1.0);
-        let mut due = now + f64::from((settings.delay / 2.0 + shake).max(0.0));
-        let lost = (0..MAX_TRIES).take_while(|_| self.random() < settings.loss).count();
-        if lost > 0 && delivery != Delivery::Reliable {
+        let jitter = settings.jitter * (2.0 * self.random() - 1.0);
+        let mut due = now + f64::from((settings.delay / 2.0 + jitter).max(0.0));
+        let losses = (0..MAX_TRIES).take_while(|_| self.random() < settings.loss).count();
+        if losses > 0 && delivery != Delivery::Reliable {
             return;
         }
-        due += lost as f64 * f64::from(settings.delay);
+        // Each loss of a reliable packet costs a round trip.
+        due += losses as f64 * f64::from(settings.delay);
         if delivery != Delivery::Unreliable || !settings.reordering {
-            due = due.max(self.last[delivery as usize]);
-            self.last[delivery as usize] = due;
+            due = due.max(self.last_arrival[delivery as usize]);
+            self.last_arrival[delivery as usize] = due;
         }
-        let at = self.queue.partition_point(|(other, _)| *other <= due);
-        self.queue.insert(at, (due, packet));
+        let index = self.queue.partition_point(|(other, _)| *other <= due);
+        self.queue.insert(index, (due, packet));
     }
 
     /// The next packet that has arrived by `now`.
@@ -80,10 +81,11 @@ impl<T> LossyLink<T> {
         self.queue.retain(|(_, packet)| keep(packet));
     }
 
-    /// From 0 up to 1, by SplitMix64.
+    /// A random number from 0 up to 1, by the SplitMix64 algorithm.
     fn random(&mut self) -> f32 {
-        self.random = self.random.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.random ^ self.random >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        self.random_state = self.random_state.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed =
+            (self.random_state ^ self.random_state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         ((mixed ^ mixed >> 31) >> 40) as f32 / (1 << 24) as f32
     }

@@ -1,4 +1,4 @@
-//! What travels reliably and in order.
+//! The messages that travel reliably and in order, and the greeting that starts a connection.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,17 +9,18 @@ pub const PROTOCOL: u32 = 2;
 /// A packet is closed once it has this many bytes.
 const FULL_PACKET: usize = 16_000;
 
-/// What two peers must agree on. It keeps its place and its form in every version.
+/// What two peers must agree on. Its encoding must stay the same in every version of the protocol,
+/// so that any two versions can tell that they differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Greeting {
-    /// [`PROTOCOL`].
+    /// The sender's [`PROTOCOL`].
     pub protocol: u32,
-    /// Physics ticks in a second.
+    /// The sender's physics ticks in a second.
     pub tick_rate: u32,
 }
 
 impl Greeting {
-    /// Why this peer cannot play with the one that sent `other`.
+    /// The reason why this peer cannot play with the one that sent `other`, if there is one.
     pub fn mismatch(self, other: Self) -> Option<String> {
         if self.protocol != other.protocol {
             let (own, other) = (self.protocol, other.protocol);

@@ -1,40 +1,40 @@
-//! Limiting and measuring a rate.
+//! Limits and measures rates.
 
-/// Allows a steady rate, and a burst after a quiet time.
+/// A rate limit that allows a steady rate, and a burst after a quiet time.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBucket {
     per_second: f32,
     burst: f32,
-    left: f32,
+    tokens: f32,
 }
 
 impl TokenBucket {
-    /// A full budget.
+    /// A full bucket, which gains `per_second` tokens in a second and holds at most `burst`.
     pub fn new(per_second: f32, burst: f32) -> Self {
-        Self { per_second, burst, left: burst }
+        Self { per_second, burst, tokens: burst }
     }
 
     /// Lets `delta` seconds pass.
     pub fn refill(&mut self, delta: f32) {
-        self.left = (self.left + self.per_second * delta).min(self.burst);
+        self.tokens = (self.tokens + self.per_second * delta).min(self.burst);
     }
 
-    /// Whether it has its whole burst left.
+    /// Whether the bucket holds a whole burst.
     pub fn is_full(&self) -> bool {
-        self.left >= self.burst
+        self.tokens >= self.burst
     }
 
-    /// Takes `amount`, if that much is left.
+    /// Takes `amount` tokens if there are that many, and returns whether it did.
     pub fn spend(&mut self, amount: usize) -> bool {
-        let is_allowed = amount as f32 <= self.left;
+        let is_allowed = amount as f32 <= self.tokens;
         if is_allowed {
-            self.left -= amount as f32;
+            self.tokens -= amount as f32;
         }
         is_allowed
     }
 }
 
-/// An amount in each second.
+/// Measures how much of something there is in each second.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RateMeter {
     amount: usize,
@@ -51,6 +51,7 @@ impl RateMeter {
     /// Lets `delta` seconds pass.
     pub fn advance(&mut self, delta: f32) {
         self.time += delta;
+        // The measurement ends on the tick that is nearest to a whole second.
         if self.time + delta / 2.0 >= 1.0 {
             *self = Self { rate: self.amount as f32 / self.time, ..Self::default() };
         }

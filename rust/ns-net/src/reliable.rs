@@ -65,8 +65,9 @@ pub struct ReliableChannel {
     /// How many of the backlog have been sent in this try, and their size.
     sent: usize,
     sent_bytes: usize,
-    /// The seconds since this try began, and since the peer last acknowledged something.
+    /// The seconds since this try began.
     waited: f32,
+    /// The seconds since the peer last acknowledged something.
     silence: f32,
     retries: i32,
 

@@ -1,4 +1,4 @@
-//! What a game can tune.
+//! The network settings that a game can tune. Their doc comments are the editor's help.
 
 use ns_core::{range, unlimited};
 

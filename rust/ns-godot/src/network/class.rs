@@ -1,4 +1,4 @@
-//! `NsNetwork`.
+//! `NsNetwork`: a session's settings, statistics and signals, as scripts see them.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};

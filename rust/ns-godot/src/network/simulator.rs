@@ -1,4 +1,5 @@
-//! `NsLinkSimulator`.
+//! `NsLinkSimulator`: a multiplayer peer that wraps another, and passes its packets through a
+//! [`LossyLink`] in each direction.
 
 use std::collections::VecDeque;
 
@@ -13,15 +14,16 @@ use super::socket::Socket;
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
-struct Packet {
-    /// Whom it is for, or from.
+/// A packet on its way through the simulator.
+struct DelayedPacket {
+    /// The peer that it is for, or is from.
     peer: i32,
     channel: i32,
     mode: TransferMode,
     bytes: PackedByteArray,
 }
 
-impl Packet {
+impl DelayedPacket {
     fn delivery(&self) -> Delivery {
         match self.mode {
             TransferMode::UNRELIABLE => Delivery::Unreliable,
@@ -31,10 +33,10 @@ impl Packet {
     }
 }
 
-/// The signals that are passed on from the wrapped peer.
+/// The wrapped peer's signals that the simulator emits too.
 const FORWARDED: [&str; 2] = ["peer_connected", "peer_disconnected"];
-/// The wrapped peer does not tell scripts its own limit. This is ENet's, in bytes.
-const LARGEST_PACKET: i32 = 1 << 24;
+/// ENet's limit for a packet, in bytes. The wrapped peer does not tell an extension its own limit.
+const MAX_PACKET_SIZE: i32 = 1 << 24;
 
 settings_class! {
     ns_net::link_table => LinkSettings;
@@ -51,15 +53,16 @@ settings_class! {
         seed: i64,
 
         forwarders: Option<[Callable; 2]>,
-        outward: LossyLink<Packet>,
-        inward: LossyLink<Packet>,
-        arrived: VecDeque<Packet>,
+        outward: LossyLink<DelayedPacket>,
+        inward: LossyLink<DelayedPacket>,
+        arrived: VecDeque<DelayedPacket>,
         target: i32,
         channel: i32,
         #[init(val = TransferMode::RELIABLE)]
         mode: TransferMode,
-        /// The simulator's own time, and the tick on which it was last moved on.
+        /// The simulator's own time.
         seconds: f64,
+        /// The tick on which that time was last advanced.
         counted_on: Option<Tick>,
     }
 }
@@ -71,6 +74,7 @@ impl NsLinkSimulator {
     #[func]
     fn set_peer(&mut self, peer: Option<Gd<MultiplayerPeer>>) {
         let this = self.to_gd();
+        // Simulators can wrap each other, so the whole chain is searched for a circle.
         let inner = |peer: &Gd<MultiplayerPeer>| {
             peer.clone().try_cast::<Self>().ok().filter(|it| *it != this)?.bind().peer.clone()
         };
@@ -83,8 +87,12 @@ impl NsLinkSimulator {
         let forwarders =
             self.forwarders.get_or_insert_with(|| FORWARDED.map(|it| forwarder(&this, it)));
         for (signal, forwarder) in FORWARDED.into_iter().zip(forwarders) {
-            old.iter().for_each(|old| old.clone().disconnect(signal, forwarder));
-            peer.iter().for_each(|new| _ = new.clone().connect(signal, forwarder));
+            if let Some(mut old) = old.clone() {
+                old.disconnect(signal, forwarder);
+            }
+            if let Some(mut new) = peer.clone() {
+                new.connect(signal, forwarder);
+            }
         }
         self.retain(|_| false);
         self.set_seed(self.seed);
@@ -103,12 +111,14 @@ impl NsLinkSimulator {
         self.peer.clone()
     }
 
-    fn retain(&mut self, keep: impl Fn(&Packet) -> bool) {
+    /// Drops the packets on their way that `keep` refuses.
+    fn retain(&mut self, keep: impl Fn(&DelayedPacket) -> bool) {
         self.outward.retain(&keep);
         self.inward.retain(&keep);
         self.arrived.retain(&keep);
     }
 
+    /// The simulator's time, in seconds. It advances only with physics ticks.
     fn now(&mut self) -> f64 {
         let tick = super::now();
         let passed = tick - self.counted_on.replace(tick).unwrap_or(tick);
@@ -140,7 +150,7 @@ impl NsLinkSimulator {
     }
 }
 
-/// Emits `signal` on the simulator. Unlike a method, it is not part of the class's API.
+/// Makes a callable that emits `signal` on the simulator. A method would become part of the class's API.
 fn forwarder(simulator: &Gd<NsLinkSimulator>, signal: &'static str) -> Callable {
     let id = simulator.instance_id();
     Callable::from_linked_fn(signal, simulator, move |arguments| {
@@ -155,8 +165,8 @@ fn forwarder(simulator: &Gd<NsLinkSimulator>, signal: &'static str) -> Callable 
     })
 }
 
-fn take_packet(peer: &mut Gd<MultiplayerPeer>) -> Option<Packet> {
-    (peer.get_available_packet_count() > 0).then(|| Packet {
+fn take_packet(peer: &mut Gd<MultiplayerPeer>) -> Option<DelayedPacket> {
+    (peer.get_available_packet_count() > 0).then(|| DelayedPacket {
         peer: peer.get_packet_peer(),
         channel: peer.get_packet_channel(),
         mode: peer.get_packet_mode(),
@@ -167,7 +177,8 @@ fn take_packet(peer: &mut Gd<MultiplayerPeer>) -> Option<Packet> {
 #[godot_api]
 impl IMultiplayerPeerExtension for NsLinkSimulator {
     fn poll(&mut self) {
-        let (now, settings) = (self.now(), self.settings.get());
+        let now = self.now();
+        let settings = self.settings.get();
         // A packet can only arrive on a tick, so each goes to the nearest.
         let nearest = now + f64::from(super::delta()) / 2.0;
         self.send_due(nearest);
@@ -184,8 +195,10 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
     }
 
     fn put_packet_script(&mut self, bytes: PackedByteArray) -> Error {
-        let packet = Packet { peer: self.target, channel: self.channel, mode: self.mode, bytes };
-        let (delivery, now) = (packet.delivery(), self.now());
+        let packet =
+            DelayedPacket { peer: self.target, channel: self.channel, mode: self.mode, bytes };
+        let delivery = packet.delivery();
+        let now = self.now();
         self.outward.send(packet, delivery, now, &self.settings.get());
         Error::OK
     }
@@ -199,7 +212,7 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
     }
 
     fn get_max_packet_size(&self) -> i32 {
-        LARGEST_PACKET
+        MAX_PACKET_SIZE
     }
 
     fn get_packet_peer(&self) -> i32 {

@@ -1,4 +1,4 @@
-//! What the addon must know of the engine's own kinds of `MultiplayerPeer`.
+//! Works round the habits of ENet and WebSocket connections, which would otherwise drop packets.
 
 use godot::classes::enet_packet_peer::{PeerState, PeerStatistic};
 use godot::classes::web_socket_peer::State as SocketState;
@@ -11,9 +11,9 @@ use ns_net::Channel;
 
 use super::simulator::NsLinkSimulator;
 
-/// ENet's defaults: how long it measures the round trip, in milliseconds, and by how many steps it
-/// closes its throttle for each slow packet.
+/// ENet's default time over which it measures the round trip, in milliseconds.
 const THROTTLE_INTERVAL: i32 = 5000;
+/// ENet's default for how many steps its throttle closes with each slow packet.
 const DEFAULT_DECELERATION: f64 = 2.0;
 /// The steps of a throttle that is fully open.
 const OPEN_THROTTLE: i32 = 32;
@@ -22,7 +22,7 @@ const OPEN_THROTTLE: i32 = 32;
 pub(super) enum Socket {
     ENet(Gd<ENetPacketPeer>),
     Web(Gd<WebSocketPeer>),
-    /// A kind of which nothing is known.
+    /// Any other kind of connection, which needs no special treatment.
     Other,
 }
 
@@ -46,7 +46,7 @@ impl Socket {
         socket.unwrap_or(Self::Other)
     }
 
-    /// Whether it is being disconnected. The engine lists such a peer until the answer has come, and
+    /// Whether the peer is being disconnected. The engine lists such a peer until the answer has come, and
     /// logs an error for each packet meanwhile.
     pub fn is_closing(&self) -> bool {
         match self {

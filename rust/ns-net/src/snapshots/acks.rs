@@ -1,0 +1,51 @@
+//! Acknowledgements: the newest packet that a client has, and a bit field for those before it.
+
+use super::Sequence;
+use crate::bits::{BitReader, BitWriter, Malformed};
+
+/// How many packets before the newest an acknowledgement covers.
+const WINDOW: u32 = 16;
+
+/// The snapshot packets that a client has received and decoded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Acks {
+    pub(super) newest: Sequence,
+    /// Bit 0 is set if the packet before the newest is missing, bit 1 for the one before that, and so
+    /// on. As a rule none is, and zero takes only one bit to send.
+    missing: u32,
+}
+
+impl Acks {
+    pub(super) fn add(&mut self, sequence: Sequence) {
+        if sequence > self.newest {
+            let advance = (sequence - self.newest).min(WINDOW + 1);
+            let skipped = bit(advance - 1) - 1;
+            self.missing = ((self.missing << advance) | skipped) & (bit(WINDOW) - 1);
+            self.newest = sequence;
+        } else if sequence < self.newest {
+            self.missing &= !bit(self.newest - sequence - 1);
+        }
+    }
+
+    pub(super) fn contains(self, sequence: Sequence) -> bool {
+        match self.newest.checked_sub(sequence) {
+            Some(0) => true,
+            Some(age @ ..=WINDOW) => self.missing & bit(age - 1) == 0,
+            _ => false,
+        }
+    }
+
+    pub(crate) fn write(self, writer: &mut BitWriter) {
+        writer.number(self.newest);
+        writer.number(self.missing);
+    }
+
+    pub(crate) fn read(reader: &mut BitReader) -> Result<Self, Malformed> {
+        Ok(Self { newest: reader.number()?, missing: reader.number()? })
+    }
+}
+
+/// The mask of one bit, or zero for a position outside the field.
+fn bit(position: u32) -> u32 {
+    1_u32.checked_shl(position).unwrap_or_default()
+}
