@@ -1,13 +1,9 @@
 //! A body: what it is made of, and how it moves.
 
-use std::sync::Arc;
-
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::Shape;
-
-/// Names a body within its [`Scene`](crate::Scene).
+/// Identifies a body within its [`Scene`](crate::Scene).
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -23,9 +19,9 @@ pub enum BodyKind {
     Kinematic,
     /// Moved by the physics engine.
     Rigid,
-    /// A character, which gives way to other characters.
+    /// Moved by a character controller, which gives way to other characters.
     Character,
-    /// An area: it is noticed, and stops nothing.
+    /// An area. A mover notices it, and passes through it.
     Trigger,
 }
 
@@ -38,19 +34,19 @@ pub struct Motion {
     pub linear: Vec3,
     /// The angular velocity, in world space.
     pub angular: Vec3,
-    /// A conveyor's velocity: it carries what touches it, while the pose stays.
+    /// The velocity of a conveyor belt. A belt carries what touches it, while its pose stays the same.
     pub belt_linear: Vec3,
-    /// A conveyor's angular velocity about the body's origin.
+    /// A conveyor belt's angular velocity about the body's origin.
     pub belt_angular: Vec3,
 }
 
 impl Motion {
-    /// At rest at `pose`.
+    /// The motion of a body that rests at `pose`.
     pub fn at(pose: Affine3A) -> Self {
         Self { pose, ..Self::default() }
     }
 
-    /// At `pose`, with the velocities that brought it there from `self` in `delta` seconds.
+    /// The motion of a body that has gone from `self` to `pose` in `delta` seconds.
     #[must_use]
     pub fn moved_to(&self, pose: Affine3A, delta: f32) -> Self {
         if pose == self.pose || delta <= 0.0 {
@@ -77,7 +73,7 @@ impl Motion {
         self.linear + self.angular.cross(self.arm_to(point)) + self.belt_velocity_at(point)
     }
 
-    /// The part of [`Self::velocity_at`] that does not show in the pose.
+    /// The part of [`Self::velocity_at`] that comes from a conveyor belt.
     pub fn belt_velocity_at(&self, point: Vec3) -> Vec3 {
         self.belt_linear + self.belt_angular.cross(self.arm_to(point))
     }
@@ -87,17 +83,6 @@ impl Motion {
     }
 }
 
-/// One shape of a body.
-#[derive(Clone)]
-pub struct Collider {
-    /// Its number on the body. Disabled shapes leave gaps.
-    pub index: u32,
-    /// The geometry, which many colliders may share.
-    pub shape: Arc<Shape>,
-    /// From the shape's space to the body's.
-    pub transform: Affine3A,
-}
-
 /// What a body is, apart from its shapes and its motion.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BodyProperties {
@@ -105,15 +90,43 @@ pub struct BodyProperties {
     pub kind: BodyKind,
     /// The layers that it is on.
     pub layer: u32,
-    /// The grip of its surface; a plain body has 1.
+    /// The friction of its surface. The default is 1.
     pub friction: f32,
-    /// Bodies that pass through it. An entry on either side is enough.
+    /// The bodies that pass through it. Of two bodies, it is enough that one lists the other.
     pub exceptions: Vec<BodyId>,
 }
 
 impl BodyProperties {
-    /// A plain body on the first layer.
+    /// A body on the first layer, with the default friction and no exceptions.
     pub fn new(kind: BodyKind) -> Self {
         Self { kind, layer: 1, friction: 1.0, exceptions: Vec::new() }
     }
+}
+
+/// A body that a search found, as it was on the tick that was asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NearBody {
+    /// Which body it is.
+    pub id: BodyId,
+    /// What moves it.
+    pub kind: BodyKind,
+    /// The friction of its surface. The default is 1.
+    pub friction: f32,
+    /// Its pose and velocities.
+    pub motion: Motion,
+}
+
+/// What a contact needs to know of a rigid body, apart from its motion.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct MassProperties {
+    /// The mass, in kilograms.
+    pub mass: f32,
+    /// The centre of mass, measured from the body's origin along its own axes.
+    pub center: Vec3,
+    /// The inverse of the inertia tensor, about the body's own axes.
+    pub inverse_inertia: Mat3,
+    /// The coefficient of restitution, from 0 to 1.
+    pub bounce: f32,
+    /// The layers that the body collides with.
+    pub mask: u32,
 }

@@ -1,4 +1,4 @@
-//! The shape that moves.
+//! The capsule, which is the shape of every mover.
 
 use glam::Vec3;
 
@@ -16,7 +16,7 @@ pub struct Capsule {
 }
 
 impl Capsule {
-    /// A capsule of no length.
+    /// A sphere, which is a capsule whose segment has no length.
     pub fn sphere(center: Vec3, radius: f32) -> Self {
         Self { a: center, b: center, radius }
     }
@@ -31,7 +31,7 @@ impl Capsule {
         self.a.midpoint(self.b)
     }
 
-    /// The same capsule somewhere else.
+    /// The same capsule, moved by `offset`.
     #[must_use]
     pub fn moved(&self, offset: Vec3) -> Self {
         Self { a: self.a + offset, b: self.b + offset, ..*self }

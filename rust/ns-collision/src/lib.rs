@@ -1,18 +1,25 @@
 //! Shapes, contacts and casts for characters and wheels.
 //!
-//! 1. A [`Scene`] holds bodies: shapes, a pose, and the last seconds of that pose's history.
-//! 2. [`Scene::gather`] copies what lies in a small region into a [`Nearby`], as convex primitives
-//!    in world space, in an order that depends only on the bodies.
-//! 3. The mover asks its [`Nearby`] for contacts, casts and rays. It holds no borrow of the world
-//!    meanwhile, so scripts may run between any two questions.
+//! A *mover* is anything that searches for the geometry round it: a character, a wheel or a chassis.
 //!
-//! The interface is in `f32`. The primitives work in `f64`, so that a floor a kilometre wide is as
+//! 1. A [`Scene`] holds bodies. Each has shapes, a pose, and the last two seconds of its poses.
+//! 2. The mover describes a small region in a [`Query`]. [`Scene::gather`] copies the geometry there
+//!    into the mover's [`Nearby`], as convex *pieces* in world space, in an order that depends only on
+//!    the bodies. A search does not change the scene, so several threads can search it at once.
+//! 3. The mover asks its [`Nearby`] for contacts, casts and rays. It does not borrow the scene
+//!    meanwhile, so a script may run between any two questions.
+//!
+//! [`PlacedShape`] answers questions about one shape without a scene, and [`placement`] finds a free
+//! place for a character or a vehicle.
+//!
+//! The interface is in `f32`. The pieces work in `f64`, so that a floor a kilometre wide is as
 //! smooth as a small one.
 
 mod body;
+mod body_pieces;
 mod capsule;
+mod collider;
 mod nearby;
-mod patch;
 mod placed;
 pub mod placement;
 mod primitive;
@@ -20,12 +27,20 @@ mod query;
 mod scene;
 mod shape;
 
-pub use body::{BodyId, BodyKind, BodyProperties, Collider, Motion};
+pub use body::{BodyId, BodyKind, BodyProperties, MassProperties, Motion, NearBody};
 pub use capsule::Capsule;
-pub use nearby::{CastHit, Contact, NearBody, Nearby, ShapeId};
+pub use collider::{Collider, ShapeId};
+pub use nearby::{CastHit, Contact, Nearby};
 pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
 pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
 pub use scene::{AreaGravity, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene};
 pub use shape::{ConvexHull, Faces, Heightmap, Mesh, Shape, Workers};
+
+// Threads share a scene, and each takes its movers' `Nearby`s with it.
+const _: () = {
+    const fn assert_send_and_sync<T: Send + Sync>() {}
+    assert_send_and_sync::<Scene>();
+    assert_send_and_sync::<Nearby>();
+};

@@ -1,45 +1,30 @@
-//! The geometry round one mover, and the questions that it can ask.
+//! The geometry round one mover, and the questions that the mover can ask of it.
+//!
+//! Every question works in the same way. It takes the pieces whose bounds overlap those of the
+//! capsule's motion, tests each of them, and keeps the earliest hit or lists all the contacts.
+
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use crate::patch::{Patch, Piece};
-use crate::primitive::{Convex, Primitive, Segment, Separation};
-use crate::{Aabb, BodyId, BodyKind, Capsule, Motion};
-
-/// One shape of one body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ShapeId {
-    /// The body.
-    pub body: BodyId,
-    /// The shape's number on it.
-    pub index: u32,
-}
-
-/// A body in the region, as it was on the tick that was asked for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct NearBody {
-    /// Which body.
-    pub id: BodyId,
-    /// What moves it.
-    pub kind: BodyKind,
-    /// The grip of its surface; a plain body has 1.
-    pub friction: f32,
-    /// Its pose and velocities.
-    pub motion: Motion,
-}
+use crate::body_pieces::{BodyPieces, Piece, PieceScratch};
+use crate::collider::ColliderSet;
+use crate::primitive::{Convex, LineSegment, Primitive, PrimitiveHit};
+use crate::query::SearchNotes;
+use crate::{Aabb, BodyId, BodyKind, Capsule, NearBody, ShapeId};
 
 /// The nearest approach of a capsule to one convex piece of a shape.
 #[derive(Clone, Copy, Debug)]
 pub struct Contact {
-    /// The distance between the surfaces; negative where they overlap.
+    /// The distance between the two surfaces. It is negative if they overlap.
     pub gap: f32,
-    /// The point on the shape.
+    /// The nearest point on the shape.
     pub point: Vec3,
     /// The unit direction from the shape to the capsule.
     pub normal: Vec3,
     /// The shape.
     pub shape: ShapeId,
-    /// The kind of its body.
+    /// The kind of body that the shape belongs to.
     pub kind: BodyKind,
 }
 
@@ -48,88 +33,43 @@ pub struct Contact {
 pub struct CastHit {
     /// The part of the motion that is free, from 0 to 1.
     pub fraction: f32,
-    /// The point on the shape.
+    /// The point on the shape that was hit.
     pub point: Vec3,
     /// The unit direction from the shape to the mover.
     pub normal: Vec3,
     /// The shape.
     pub shape: ShapeId,
-    /// The kind of its body.
+    /// The kind of body that the shape belongs to.
     pub kind: BodyKind,
 }
 
-/// A piece, with the body that it is part of.
-#[derive(Clone, Copy)]
-struct Found<'a> {
-    primitive: &'a Primitive,
-    shape: ShapeId,
-    kind: BodyKind,
-}
-
-impl Found<'_> {
-    fn hit(&self, (fraction, Separation { point, normal, .. }): (f64, Separation)) -> CastHit {
-        let (point, normal) = (point.as_vec3(), normal.as_vec3());
-        CastHit { fraction: fraction as f32, point, normal, shape: self.shape, kind: self.kind }
-    }
-
-    fn contact(&self, capsule: &Capsule, margin: f32) -> Option<Contact> {
-        let segment = Segment::of(capsule);
-        if self.primitive.is_clear_of(
-            &segment,
-            f64::from(capsule.radius) + f64::from(margin),
-            DVec3::ZERO,
-        ) {
-            return None;
-        }
-        let Separation { distance, point, normal } = self.primitive.separation(&segment);
-        let gap = (distance - f64::from(capsule.radius)) as f32;
-        let (point, normal) = (point.as_vec3(), normal.as_vec3());
-        (gap <= margin && self.primitive.faces(segment.center())).then_some(Contact {
-            gap,
-            point,
-            normal,
-            shape: self.shape,
-            kind: self.kind,
-        })
-    }
-
-    fn is_clear_of(&self, capsule: &Capsule, motion: Vec3) -> bool {
-        self.primitive.is_clear_of(&Segment::of(capsule), capsule.radius.into(), motion.into())
-    }
-
-    fn cast(&self, capsule: &Capsule, motion: Vec3, within: f64) -> Option<(f64, Separation)> {
-        let (segment, radius, motion) =
-            (Segment::of(capsule), capsule.radius.into(), motion.as_dvec3());
-        if self.primitive.is_clear_of(&segment, radius, motion * within) {
-            return None;
-        }
-        self.primitive.cast(&segment, radius, motion, within)
-    }
-}
-
-/// What a [`Scene`](crate::Scene) found in a region. Answers hold only within that region.
+/// What [`Scene::gather`](crate::Scene::gather) found in a region. Its answers hold only there.
 ///
-/// Keep one for each mover and fill it again on each tick: it then stops allocating.
+/// Keep one for each mover, and fill it again in each tick. It then reuses its memory, and the pieces
+/// of the bodies that have not moved.
 #[derive(Default)]
 pub struct Nearby {
-    /// The first `count` are in the region, in the order of their ids. The rest lend their memory.
-    patches: Vec<Patch>,
-    count: usize,
+    /// The first `body_count` are the bodies in the region, in the order of their ids. The others
+    /// are left from earlier searches, and are kept for their memory.
+    bodies: Vec<BodyPieces>,
+    body_count: usize,
     region: Option<Aabb>,
     /// How far the region has moved since the search before.
     travel: Vec3,
-    edition: u64,
+    revision: u64,
+    pub(crate) notes: SearchNotes,
+    scratch: PieceScratch,
 }
 
 impl Nearby {
-    /// A number that stays the same for as long as searches find the very same.
-    pub fn edition(&self) -> u64 {
-        self.edition
+    /// A number that stays the same for as long as each search finds exactly what the last one did.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     /// The bodies whose bounds reach into the region.
     pub fn bodies(&self) -> impl Iterator<Item = &NearBody> {
-        self.patches[..self.count].iter().map(|patch| &patch.body)
+        self.bodies[..self.body_count].iter().map(|pieces| &pieces.body)
     }
 
     /// One of [`Self::bodies`].
@@ -137,14 +77,15 @@ impl Nearby {
         self.bodies().find(|body| body.id == id)
     }
 
-    /// Every solid piece whose gap to `capsule` is at most `margin`.
+    /// A contact for every solid piece whose gap to `capsule` is at most `margin`.
     pub fn contacts(&self, capsule: Capsule, margin: f32) -> impl Iterator<Item = Contact> {
         self.solids_in(capsule.grown(margin).swept_bounds(Vec3::ZERO))
             .filter_map(move |piece| piece.contact(&capsule, margin))
     }
 
-    /// Each solid piece that faces `origin`, as rapier's shape round that point, with its body.
-    pub fn convexes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
+    /// Each solid piece that faces `origin`, with its body. The piece is given as one of rapier's
+    /// shapes, and its position is measured from `origin`.
+    pub fn convex_shapes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
         let solids = self.region.into_iter().flat_map(|region| self.solids_in(region));
         solids.filter(move |piece| piece.primitive.faces(origin.into())).filter_map(move |piece| {
             Some((self.body(piece.shape.body)?, piece.primitive.to_convex(origin)?))
@@ -153,55 +94,63 @@ impl Nearby {
 
     /// The first solid that `capsule` meets along `motion`.
     ///
-    /// A solid that it overlaps at the start stops it only if the motion leads further in.
+    /// A solid that the capsule overlaps at the start stops it only if the motion leads further in.
     pub fn cast(&self, capsule: Capsule, motion: Vec3) -> Option<CastHit> {
         let pieces = self.solids_in(capsule.swept_bounds(motion));
-        first_hit(pieces, |piece, within| piece.cast(&capsule, motion, within))
+        first_hit(pieces, |piece, max_fraction| piece.cast(&capsule, motion, max_fraction))
     }
 
-    /// As [`Self::cast`], among the bodies that `is_solid` accepts, and passing over whatever the
-    /// capsule would enter by less than `skin` if it went `overshoot` farther. So a motion along a
-    /// surface, or over the seam between two, meets nothing.
+    /// Like [`Self::cast`], but a motion along a surface, or over the seam between two, meets nothing.
+    ///
+    /// A piece counts only if `is_solid` accepts its body, and if the capsule would enter it by more
+    /// than `skin` on a motion that is longer by `overshoot`.
     pub fn cast_with_skin(
         &self,
         capsule: Capsule,
         motion: Vec3,
-        (skin, overshoot): (f32, f32),
+        skin: f32,
+        overshoot: f32,
         is_solid: impl Fn(BodyId) -> bool,
     ) -> Option<CastHit> {
-        let (thinner, longer) =
-            (capsule.grown(-skin), motion + motion.try_normalize()? * overshoot);
-        let pieces = self.solids_in(thinner.swept_bounds(longer));
-        let mut first: Option<(CastHit, f64)> = None;
-        for piece in
-            pieces.filter(|it| !it.is_clear_of(&thinner, longer) && is_solid(it.shape.body))
-        {
-            // The margin is for the rounding of a fraction, by which two may tie.
-            let within = first.map_or(1.0, |(hit, _)| f64::from(hit.fraction.next_up()).min(1.0));
-            let Some(found) = piece.cast(&capsule, motion, within) else { continue };
-            let Some((entered, _)) = piece.cast(&thinner, longer, 1.0) else { continue };
-            let hit = piece.hit(found);
-            // Of the pieces that it touches already, the one that it would enter first is in its way.
-            if first
-                .is_none_or(|(best, soonest)| (hit.fraction, entered) < (best.fraction, soonest))
-            {
-                first = Some((hit, entered));
+        let thin_capsule = capsule.grown(-skin);
+        let long_motion = motion + motion.try_normalize()? * overshoot;
+        // The best hit so far, and the fraction at which the thin capsule enters that piece.
+        let mut best: Option<(CastHit, f64)> = None;
+        for piece in self.solids_in(thin_capsule.swept_bounds(long_motion)) {
+            if piece.is_clear_of(&thin_capsule, long_motion) || !is_solid(piece.shape.body) {
+                continue;
+            }
+            // Two fractions may tie once they are rounded to `f32`, so look one step of rounding farther.
+            let max_fraction =
+                best.map_or(1.0, |(hit, _)| f64::from(hit.fraction.next_up()).min(1.0));
+            let Some(touch) = piece.cast(&capsule, motion, max_fraction) else { continue };
+            let Some(entry) = piece.cast(&thin_capsule, long_motion, 1.0) else { continue };
+            let hit = piece.to_cast_hit(touch);
+            // Of several pieces that the capsule touches at once, the one that it would enter first
+            // is the one in its way.
+            let is_better = best.is_none_or(|(best_hit, best_entry)| {
+                (hit.fraction, entry.fraction) < (best_hit.fraction, best_entry)
+            });
+            if is_better {
+                best = Some((hit, entry.fraction));
             }
         }
-        first.map(|(hit, _)| hit)
+        best.map(|(hit, _)| hit)
     }
 
     /// The first solid surface on the line from `from` along `motion`, with that surface's own
-    /// normal. A solid that holds `from` is not seen.
+    /// normal. A solid that contains `from` is not hit.
     pub fn ray(&self, from: Vec3, motion: Vec3) -> Option<CastHit> {
-        // The margin keeps a ray along a seam from missing the bounds on both sides.
-        const ROUNDING: f32 = 1e-4;
-        let pieces = self.solids_in(Capsule::sphere(from, ROUNDING).swept_bounds(motion));
-        first_hit(pieces, |piece, within| piece.primitive.ray(from.into(), motion.into(), within))
+        /// Keeps a ray along a seam from missing the bounds of the pieces on both sides, in metres.
+        const ROUNDING_MARGIN: f32 = 1e-4;
+        let pieces = self.solids_in(Capsule::sphere(from, ROUNDING_MARGIN).swept_bounds(motion));
+        first_hit(pieces, |piece, max_fraction| {
+            piece.primitive.ray(from.into(), motion.into(), max_fraction)
+        })
     }
 
-    /// The trigger shapes that `capsule` overlaps anywhere along `motion`. A shape of several
-    /// pieces may come more than once.
+    /// The trigger shapes that `capsule` overlaps anywhere along `motion`. A shape that has several
+    /// pieces may be listed more than once.
     pub fn triggers(&self, capsule: Capsule, motion: Vec3) -> impl Iterator<Item = ShapeId> {
         self.pieces_in(capsule.swept_bounds(motion), |kind| kind == BodyKind::Trigger)
             .filter(move |piece| {
@@ -213,68 +162,88 @@ impl Nearby {
 
     /// The shapes in the region that are [`Shape::Unsupported`](crate::Shape::Unsupported).
     pub fn unsupported_shapes(&self) -> impl Iterator<Item = ShapeId> {
-        let patches = self.patches[..self.count].iter();
-        patches.flat_map(|patch| patch.unread.iter().map(|index| patch.shape(*index)))
+        self.bodies[..self.body_count].iter().flat_map(|pieces| {
+            pieces.unsupported_shapes.iter().map(|index| pieces.shape_id(*index))
+        })
     }
 
-    /// Stands in for part of an unread shape with the solid half of space behind a plane.
+    /// Adds the solid half of space behind a plane, to stand for part of an unsupported shape. It
+    /// lasts until the next search.
     pub fn add_plane(&mut self, shape: ShapeId, point: Vec3, normal: Vec3) {
         let primitive = Primitive::HalfSpace { point: point.into(), normal: normal.into() };
-        if let Some(patch) =
-            self.patches[..self.count].iter_mut().find(|it| it.body.id == shape.body)
-        {
-            patch.add_for_now(Piece { primitive, index: shape.index });
-            self.edition += 1;
+        if let Some(pieces) = self.pieces_of(shape.body) {
+            pieces.add_temporary(Piece { primitive, shape_index: shape.index });
+            self.revision += 1;
         }
     }
 
-    /// Asks `keep` once about each shape of a body in the region, and drops those that it rejects.
+    /// Calls `keep` once with the index of each shape of `body` in the region, and removes the shapes
+    /// that it rejects until the next search.
     pub fn retain_shapes(&mut self, body: BodyId, keep: impl FnMut(u32) -> bool) {
-        let patch = self.patches[..self.count].iter_mut().find(|it| it.body.id == body);
-        if let Some((patch, region)) = patch.zip(self.region) {
-            self.edition += u64::from(patch.retain(&region, keep));
+        if let Some(region) = self.region
+            && let Some(pieces) = self.pieces_of(body)
+            && pieces.retain_shapes(&region, keep)
+        {
+            self.revision += 1;
         }
     }
 
-    /// Leaves nothing in it.
+    /// Removes every body.
     pub fn clear(&mut self) {
         self.region = None;
         self.end_search(0);
     }
 
+    /// Starts a search. The scene then calls [`Self::set_body`] for each body, and [`Self::end_search`].
     pub(crate) fn begin_search(&mut self, region: Aabb) {
-        let before = self.region.replace(region);
-        self.travel = before.map_or(Vec3::ZERO, |before| region.center() - before.center());
+        let last_region = self.region.replace(region);
+        self.travel = last_region.map_or(Vec3::ZERO, |last| region.center() - last.center());
     }
 
-    /// Makes `body` number `at` of the search. If its pieces are not the ones that the last search
-    /// had, returns their patch, and the region to fill it for.
-    pub(crate) fn take_body(
+    /// Puts `body` at `position` in the search's result, with its pieces in the region.
+    pub(crate) fn set_body(
         &mut self,
-        at: usize,
+        position: usize,
         body: NearBody,
-        edition: u64,
-    ) -> Option<(&mut Patch, Aabb)> {
-        let own = (at..self.patches.len()).find(|it| self.patches[*it].body.id == body.id);
-        let place = own.unwrap_or_else(|| {
-            if self.patches.len() <= self.count.max(at) {
-                self.patches.push(Patch::new(body));
-            }
-            self.patches.len() - 1
-        });
-        self.patches.swap(at, place);
-        let patch = &mut self.patches[at];
-        let is_same = place == at && patch.body == body;
-        let region = patch.renew(body, edition, &self.region?, self.travel);
-        self.edition += u64::from(!is_same || region.is_some());
-        Some((patch, region?))
+        colliders: &Arc<ColliderSet>,
+    ) {
+        let Some(region) = self.region else { return };
+        let old_position = self.find_or_make_room(position, body);
+        self.bodies.swap(position, old_position);
+        let pieces = &mut self.bodies[position];
+        let is_same_body = old_position == position && pieces.body == body;
+        let has_new_pieces =
+            pieces.update(body, colliders, &region, self.travel, &mut self.scratch);
+        if has_new_pieces || !is_same_body {
+            self.revision += 1;
+        }
     }
 
-    pub(crate) fn end_search(&mut self, count: usize) {
-        self.edition += u64::from(std::mem::replace(&mut self.count, count) != count);
+    pub(crate) fn end_search(&mut self, body_count: usize) {
+        if self.body_count != body_count {
+            self.body_count = body_count;
+            self.revision += 1;
+        }
     }
 
-    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = Found<'_>> {
+    /// Where, from `first` on, an earlier search left the pieces of `body`. For a new body it gives
+    /// the position of an entry that the last search did not use.
+    fn find_or_make_room(&mut self, first: usize, body: NearBody) -> usize {
+        let is_own = |position: &usize| self.bodies[*position].body.id == body.id;
+        if let Some(position) = (first..self.bodies.len()).find(is_own) {
+            return position;
+        }
+        if self.bodies.len() <= self.body_count.max(first) {
+            self.bodies.push(BodyPieces::new(body));
+        }
+        self.bodies.len() - 1
+    }
+
+    fn pieces_of(&mut self, body: BodyId) -> Option<&mut BodyPieces> {
+        self.bodies[..self.body_count].iter_mut().find(|pieces| pieces.body.id == body)
+    }
+
+    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = FoundPiece<'_>> {
         self.pieces_in(bounds, |kind| kind != BodyKind::Trigger)
     }
 
@@ -282,32 +251,84 @@ impl Nearby {
         &self,
         bounds: Aabb,
         is_wanted: impl Fn(BodyKind) -> bool,
-    ) -> impl Iterator<Item = Found<'_>> {
-        self.patches[..self.count].iter().filter(move |it| is_wanted(it.body.kind)).flat_map(
-            move |patch| {
-                patch.pieces_in(bounds).map(|Piece { primitive, index }| Found {
-                    primitive,
-                    shape: patch.shape(*index),
-                    kind: patch.body.kind,
-                })
-            },
-        )
+    ) -> impl Iterator<Item = FoundPiece<'_>> {
+        let bodies = self.bodies[..self.body_count].iter();
+        bodies.filter(move |pieces| is_wanted(pieces.body.kind)).flat_map(move |pieces| {
+            pieces.overlapping(bounds).map(|piece| FoundPiece {
+                primitive: &piece.primitive,
+                shape: pieces.shape_id(piece.shape_index),
+                kind: pieces.body.kind,
+            })
+        })
     }
 }
 
-/// The earliest hit; the first piece wins a tie. `test` is given the fraction to beat.
-fn first_hit<'a>(
-    pieces: impl Iterator<Item = Found<'a>>,
-    test: impl Fn(Found, f64) -> Option<(f64, Separation)>,
-) -> Option<CastHit> {
-    let mut first: Option<(Found, (f64, Separation))> = None;
-    for piece in pieces {
-        let earliest = first.map(|(_, (fraction, _))| fraction);
-        if let Some(found) = test(piece, earliest.unwrap_or(1.0))
-            && earliest.is_none_or(|earliest| found.0 < earliest)
-        {
-            first = Some((piece, found));
+/// A piece, with the shape and the body that it is part of. Its methods convert between the `f32` of
+/// the interface and the `f64` of the primitive.
+#[derive(Clone, Copy)]
+struct FoundPiece<'a> {
+    primitive: &'a Primitive,
+    shape: ShapeId,
+    kind: BodyKind,
+}
+
+impl FoundPiece<'_> {
+    fn contact(&self, capsule: &Capsule, margin: f32) -> Option<Contact> {
+        let segment = LineSegment::of(capsule);
+        let radius = f64::from(capsule.radius);
+        if self.primitive.is_clear_of(&segment, radius + f64::from(margin), DVec3::ZERO) {
+            return None;
+        }
+        let separation = self.primitive.separation(&segment);
+        let gap = (separation.distance - radius) as f32;
+        let is_contact = gap <= margin && self.primitive.faces(segment.center());
+        is_contact.then_some(Contact {
+            gap,
+            point: separation.point.as_vec3(),
+            normal: separation.normal.as_vec3(),
+            shape: self.shape,
+            kind: self.kind,
+        })
+    }
+
+    fn is_clear_of(&self, capsule: &Capsule, motion: Vec3) -> bool {
+        self.primitive.is_clear_of(&LineSegment::of(capsule), capsule.radius.into(), motion.into())
+    }
+
+    fn cast(&self, capsule: &Capsule, motion: Vec3, max_fraction: f64) -> Option<PrimitiveHit> {
+        let segment = LineSegment::of(capsule);
+        let radius = f64::from(capsule.radius);
+        let motion = motion.as_dvec3();
+        if self.primitive.is_clear_of(&segment, radius, motion * max_fraction) {
+            return None;
+        }
+        self.primitive.cast(&segment, radius, motion, max_fraction)
+    }
+
+    fn to_cast_hit(self, hit: PrimitiveHit) -> CastHit {
+        CastHit {
+            fraction: hit.fraction as f32,
+            point: hit.separation.point.as_vec3(),
+            normal: hit.separation.normal.as_vec3(),
+            shape: self.shape,
+            kind: self.kind,
         }
     }
-    first.map(|(piece, found)| piece.hit(found))
+}
+
+/// The earliest hit among `pieces`. The first piece wins a tie. `test` is given the fraction to beat.
+fn first_hit<'a>(
+    pieces: impl Iterator<Item = FoundPiece<'a>>,
+    test: impl Fn(FoundPiece, f64) -> Option<PrimitiveHit>,
+) -> Option<CastHit> {
+    let mut best: Option<(FoundPiece, PrimitiveHit)> = None;
+    for piece in pieces {
+        let best_fraction = best.map(|(_, hit)| hit.fraction);
+        if let Some(hit) = test(piece, best_fraction.unwrap_or(1.0))
+            && best_fraction.is_none_or(|best_fraction| hit.fraction < best_fraction)
+        {
+            best = Some((piece, hit));
+        }
+    }
+    best.map(|(piece, hit)| piece.to_cast_hit(hit))
 }

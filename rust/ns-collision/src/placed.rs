@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
-use crate::primitive::{Primitive, Segment, Triangle};
+use crate::primitive::{LineSegment, Primitive, Triangle};
 use crate::shape::transformed_bounds;
 use crate::{Aabb, Mesh, Shape};
 
 /// How far the first round of a search for the nearest triangle looks, in metres.
 const FIRST_SEARCH_RADIUS: f32 = 0.05;
-/// Of several triangles that a segment passes through, the first must count. So each metre from the
-/// segment's start counts as this much distance.
+/// If a segment passes through several triangles, the first one must be chosen. So each metre from
+/// the segment's start adds this much to a point's cost.
 const DEPTH_WEIGHT: f32 = 1e-5;
 /// Shapes that are this near to each other touch, in metres.
 const TOUCHING_GAP: f32 = 1e-3;
@@ -33,7 +33,7 @@ pub struct ConvexPiece(Primitive);
 /// Where a shape comes nearest to something.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Nearest {
-    /// That point of the shape.
+    /// The nearest point of the shape.
     pub point: Vec3,
     /// The distance, which is zero where the two touch or overlap.
     pub distance: f32,
@@ -51,14 +51,14 @@ impl PlacedShape {
         transformed_bounds(&self.shape.bounds(), &self.pose)
     }
 
-    /// Hands over at least all the pieces that reach into `region`.
+    /// Calls `visit` with at least all the pieces that reach into `region`.
     pub fn each_piece(&self, region: &Aabb, mut visit: impl FnMut(ConvexPiece)) {
         let pose = self.pose.as_daffine3();
         let add = |primitive| visit(ConvexPiece(primitive));
-        Primitive::each_of(&self.shape, &pose, region, &mut Vec::new(), add);
+        Primitive::decompose(&self.shape, &pose, region, &mut Vec::new(), add);
     }
 
-    /// The point of the shape that is nearest to `point`: itself, if it is inside.
+    /// The point of the shape that is nearest to `point`. A point inside is its own nearest.
     pub fn nearest_to_point(&self, point: Vec3) -> Option<Nearest> {
         self.nearest_to_segment(point, point)
     }
@@ -69,38 +69,37 @@ impl PlacedShape {
         if !from.is_finite() || !to.is_finite() {
             return None;
         }
-        let by_tree = match &*self.shape {
+        let in_tree = match &*self.shape {
             Shape::Mesh(mesh) => self.nearest_in_tree(mesh, from, to),
             _ => None,
         };
-        by_tree.or_else(|| self.nearest_in_growing_region(from, to))
+        in_tree.or_else(|| self.nearest_in_growing_region(from, to))
     }
 
     /// Descends a mesh's tree, and skips each branch that cannot hold a nearer triangle.
     fn nearest_in_tree(&self, mesh: &Mesh, from: Vec3, to: Vec3) -> Option<Nearest> {
         let pose = self.pose.as_daffine3();
-        let segment = Segment { a: from.into(), b: to.into() };
+        let segment = LineSegment { a: from.into(), b: to.into() };
         let nearest_on = |number| {
             let corners = mesh.triangle(number).map(|corner| pose.transform_point3(corner.into()));
             let piece = ConvexPiece(Primitive::Triangle(Triangle::new(corners, true)?));
             Some(piece.nearest_to_segment(from, to))
         };
-        let least_cost = |local: &Aabb| {
+        // No triangle in a box is nearer than the sphere round the box, or than the box itself.
+        let lower_bound = |local: &Aabb| {
             let bounds = transformed_bounds(local, &self.pose);
             let to_middle = segment.nearest_to(bounds.center().into()).as_vec3() - bounds.center();
             let to_sphere = to_middle.length() - bounds.half_extents().length();
             to_sphere.max(gap_between(&bounds, from, to))
         };
-        nearest_on(
-            mesh.cheapest_triangle(least_cost, |number| Some(cost(&nearest_on(number)?, from)))?,
-        )
+        let triangle_cost = |number| Some(cost(&nearest_on(number)?, from));
+        nearest_on(mesh.cheapest_triangle(lower_bound, triangle_cost)?)
     }
 
     /// A heightmap may have a million triangles, so the search starts in a small region round the
     /// segment, and doubles that until nothing outside it can be nearer.
     fn nearest_in_growing_region(&self, from: Vec3, to: Vec3) -> Option<Nearest> {
         let bounds = self.bounds();
-        let (low, high) = (from.min(to), from.max(to));
         let gap = gap_between(&bounds, from, to);
         if !gap.is_finite() {
             return None;
@@ -109,7 +108,7 @@ impl PlacedShape {
         let mut margin = FIRST_SEARCH_RADIUS;
         while margin.is_finite() {
             let radius = gap + margin;
-            let region = Aabb::new(low - radius, high + radius);
+            let region = Aabb::new(from.min(to) - radius, from.max(to) + radius);
             let nearest = self.nearest_in(&region, from, to);
             let has_seen_all = !has_triangles
                 || (region.mins.cmple(bounds.mins).all() && region.maxs.cmpge(bounds.maxs).all());
@@ -121,16 +120,15 @@ impl PlacedShape {
         None
     }
 
-    /// Whether two shapes overlap. A point is moved from each to the nearest of the other in turn,
-    /// which leads to the nearest pair of two convex shapes. An overlap with a mesh can be missed.
+    /// Whether two shapes touch or overlap. An overlap with a mesh can be missed.
+    ///
+    /// It projects a point on to each shape in turn. For two convex shapes, that leads to the pair
+    /// of points that are nearest to each other.
     pub fn touches(&self, other: &Self) -> bool {
         let mut point = self.bounds().center();
         for _ in 0..MAX_TOUCH_ROUNDS {
-            let on_other = other.nearest_to_point(point);
-            let Some(nearest) = on_other.and_then(|on_other| self.nearest_to_point(on_other.point))
-            else {
-                return false;
-            };
+            let Some(on_other) = other.nearest_to_point(point) else { return false };
+            let Some(nearest) = self.nearest_to_point(on_other.point) else { return false };
             if nearest.distance <= TOUCHING_GAP {
                 return true;
             }
@@ -139,6 +137,7 @@ impl PlacedShape {
         false
     }
 
+    /// The point nearest to the segment, among the pieces that reach into `region`.
     fn nearest_in(&self, region: &Aabb, from: Vec3, to: Vec3) -> Option<Nearest> {
         let mut best: Option<Nearest> = None;
         self.each_piece(region, |piece| {
@@ -153,7 +152,7 @@ impl PlacedShape {
     }
 }
 
-/// The lower, the better a candidate is for the point nearest to a segment that starts at `from`.
+/// Ranks the candidates for the point nearest to a segment that starts at `from`. The lowest cost wins.
 fn cost(nearest: &Nearest, from: Vec3) -> f32 {
     nearest.distance + DEPTH_WEIGHT * nearest.point.distance(from)
 }
@@ -174,23 +173,24 @@ impl ConvexPiece {
         self.0.faces(point.into())
     }
 
-    /// The point of the piece that is nearest to `point`: itself, if it is inside.
+    /// The point of the piece that is nearest to `point`. A point inside is its own nearest.
     pub fn nearest_point(&self, point: Vec3) -> Vec3 {
         self.nearest_to_segment(point, point).point
     }
 
     /// Where the line between two points enters the piece. A piece that holds `from` is not hit.
     pub fn ray(&self, from: Vec3, to: Vec3) -> Option<Vec3> {
-        let (_, hit) = self.0.ray(from.into(), (to - from).into(), 1.0)?;
-        Some(hit.point.as_vec3())
+        let hit = self.0.ray(from.into(), (to - from).into(), 1.0)?;
+        Some(hit.separation.point.as_vec3())
     }
 
     fn nearest_to_segment(&self, from: Vec3, to: Vec3) -> Nearest {
-        let separation = self.0.separation(&Segment { a: from.into(), b: to.into() });
+        let separation = self.0.separation(&LineSegment { a: from.into(), b: to.into() });
         let point = separation.point.as_vec3();
         if separation.distance > 0.0 || separation.distance.is_nan() {
             return Nearest { point, distance: separation.distance as f32 };
         }
+        // The segment touches the piece, so the answer is the point at which it enters.
         let entry = match self.0 {
             // A ray ignores the back of a one-sided triangle, but a distance must not.
             Primitive::Triangle(_) => self.ray(from, to).or(self.ray(to, from)).unwrap_or(point),

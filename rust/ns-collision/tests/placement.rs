@@ -51,7 +51,7 @@ impl Garage {
         let position = Vec3::Y * self.car_extent().y / 2.0;
         let pose = Affine3A::from_rotation_translation(rotation, position);
         let body = add_block(&mut scene, BodyKind::Rigid, &Block { size: CAR_SIZE, pose });
-        let pieces = scene.convexes(body);
+        let pieces = scene.convex_shapes(body);
         (scene, RigidShape { body, position, rotation, pieces })
     }
 
@@ -84,7 +84,7 @@ proptest! {
 
     #[test]
     fn an_exit_is_inside_the_garage_and_is_found_if_there_is_ample_room(garage in garages()) {
-        let (mut scene, car) = garage.scene();
+        let (scene, car) = garage.scene();
         let at = |point: Vec3| car.position + car.rotation * point;
         let search = ExitSearch {
             body: BodyId::default(),
@@ -118,7 +118,7 @@ proptest! {
 
     #[test]
     fn a_recovery_is_inside_the_garage_and_is_found_if_there_is_ample_room(garage in garages()) {
-        let (mut scene, shape) = garage.scene();
+        let (scene, shape) = garage.scene();
         let parts = [VehiclePart { shape, wheels: Vec::new(), towed_by: None, hitch: Vec3::ZERO }];
         let search = RecoverySearch { parts: &parts, mask: 1, up: Vec3::Y };
         let poses = search.run(&mut |query, nearby| scene.gather(query, nearby));

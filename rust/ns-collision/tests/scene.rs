@@ -12,7 +12,7 @@ const DELTA: f32 = 1.0 / 60.0;
 const RADIUS: f32 = 0.25;
 const FALL: Vec3 = vec3(0.0, -10.0, 0.0);
 
-fn cast(scene: &mut Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) -> Option<CastHit> {
+fn cast(scene: &Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) -> Option<CastHit> {
     let (ball, mut nearby) = (Capsule::sphere(from, RADIUS), Nearby::default());
     let mut query = Query::along(ball, motion, 0.0);
     edit(&mut query);
@@ -21,7 +21,7 @@ fn cast(scene: &mut Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) 
 }
 
 /// The height of the point that a ball dropped from 5 m first touches.
-fn height_at(scene: &mut Scene, x: f32, z: f32) -> Option<f32> {
+fn height_at(scene: &Scene, x: f32, z: f32) -> Option<f32> {
     cast(scene, vec3(x, 5.0, z), FALL, |_| ()).map(|hit| hit.point.y)
 }
 
@@ -38,10 +38,10 @@ fn tile(x: f32, y: f32, z: f32) -> [Vec3; 3] {
 #[test]
 fn a_floor_a_kilometre_wide_is_level_to_a_hundredth_of_a_millimetre() {
     for build in Build::ALL {
-        let mut scene = build.scene(&[Block::ground(1000.0)]);
+        let scene = build.scene(&[Block::ground(1000.0)]);
         for step in -20..20 {
             let hit =
-                cast(&mut scene, vec3(step as f32 * 23.7, 5.0, 3.0), FALL, |_| ()).expect("a hit");
+                cast(&scene, vec3(step as f32 * 23.7, 5.0, 3.0), FALL, |_| ()).expect("a hit");
             assert!((hit.fraction * 10.0 - (5.0 - RADIUS)).abs() < 1e-5, "{build:?} {hit:?}");
             assert_eq!(hit.normal, Vec3::Y);
         }
@@ -53,9 +53,9 @@ fn a_mesh_is_solid_from_behind_only_if_two_sided_even_in_a_mirror() {
     for mirror in [1.0, -1.0] {
         for is_two_sided in [false, true] {
             let mesh = Shape::Mesh(Mesh::new(vec![tile(0.0, 0.0, 0.0)], is_two_sided));
-            let mut scene = scene_of(mesh, Affine3A::from_scale(vec3(mirror, 1.0, 1.0)));
-            assert_eq!(height_at(&mut scene, 0.0, 0.0), Some(0.0));
-            assert_eq!(cast(&mut scene, FALL / 2.0, -FALL, |_| ()).is_some(), is_two_sided);
+            let scene = scene_of(mesh, Affine3A::from_scale(vec3(mirror, 1.0, 1.0)));
+            assert_eq!(height_at(&scene, 0.0, 0.0), Some(0.0));
+            assert_eq!(cast(&scene, FALL / 2.0, -FALL, |_| ()).is_some(), is_two_sided);
         }
     }
 }
@@ -64,8 +64,8 @@ fn a_mesh_is_solid_from_behind_only_if_two_sided_even_in_a_mirror() {
 fn triangles_that_are_not_finite_leave_the_others_solid() {
     let bad = [Vec3::NAN; 3];
     let mesh = Mesh::new(vec![bad, bad, tile(0.0, 1.0, 0.0)], false);
-    let mut scene = scene_of(Shape::Mesh(mesh), Affine3A::IDENTITY);
-    assert_eq!(height_at(&mut scene, 0.0, 0.0), Some(1.0));
+    let scene = scene_of(Shape::Mesh(mesh), Affine3A::IDENTITY);
+    assert_eq!(height_at(&scene, 0.0, 0.0), Some(1.0));
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_large_mesh_answers_alike_before_and_after_its_tree_is_ready() {
     for _ in 0..5 {
         for number in (0..70_000).step_by(997) {
             let (x, z) = place(number);
-            assert_eq!(height_at(&mut scene, x, z), Some(height(number)));
+            assert_eq!(height_at(&scene, x, z), Some(height(number)));
             stages.push(is_indexed());
         }
         workers.wait();
@@ -105,11 +105,11 @@ fn a_heightmap_has_godots_diagonal_and_holes() {
         scene_of(Shape::Heightmap(map), Affine3A::from_scale(vec3(20.0, 1.0, 20.0)))
     };
     // The raised corner belongs to one triangle only, so the other stays level.
-    assert_eq!(height_at(&mut map(vec![0.0, 0.0, 0.0, 2.0]), -2.0, -2.0), Some(0.0));
+    assert_eq!(height_at(&map(vec![0.0, 0.0, 0.0, 2.0]), -2.0, -2.0), Some(0.0));
     for hole in [f32::NAN, f32::MAX] {
-        let mut scene = map(vec![0.0, 0.0, 0.0, hole]);
-        assert_eq!(height_at(&mut scene, -2.0, -2.0), Some(0.0));
-        assert_eq!(height_at(&mut scene, 2.0, 2.0), None);
+        let scene = map(vec![0.0, 0.0, 0.0, hole]);
+        assert_eq!(height_at(&scene, -2.0, -2.0), Some(0.0));
+        assert_eq!(height_at(&scene, 2.0, 2.0), None);
     }
     assert!(Heightmap::new(vec![0.0; 3], 2, 2).is_none());
 }
@@ -124,19 +124,19 @@ fn layers_and_exceptions_on_either_side_hide_a_body() {
         Shape::Sphere { radius: 1.0 },
         Affine3A::IDENTITY,
     );
-    let hit_body = |scene: &mut Scene, mask| {
+    let hit_body = |scene: &Scene, mask| {
         let hit = cast(scene, -FALL / 2.0, FALL, |query| (query.body, query.mask) = (mover, mask));
         hit.map(|hit| hit.shape.body)
     };
-    assert_eq!(hit_body(&mut scene, 1), Some(floor));
-    assert_eq!(hit_body(&mut scene, 2), None);
+    assert_eq!(hit_body(&scene, 1), Some(floor));
+    assert_eq!(hit_body(&scene, 2), None);
     for (holder, other) in [(floor, mover), (mover, floor)] {
         scene.body_mut(holder).expect("added").exceptions = vec![other];
-        assert_eq!(hit_body(&mut scene, 1), None);
+        assert_eq!(hit_body(&scene, 1), None);
         scene.body_mut(holder).expect("added").exceptions.clear();
     }
     scene.remove(floor);
-    assert_eq!(hit_body(&mut scene, 1), None);
+    assert_eq!(hit_body(&scene, 1), None);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn a_replay_sees_a_lift_where_it_was() {
         move_body(&mut scene, lift, Affine3A::from_translation(place(tick) - Vec3::Y / 2.0), DELTA);
     }
     for tick in [1, 37, 100] {
-        let hit = cast(&mut scene, place(tick) + Vec3::Y, FALL, |query| query.tick = Some(tick));
+        let hit = cast(&scene, place(tick) + Vec3::Y, FALL, |query| query.tick = Some(tick));
         assert_eq!(hit.map(|hit| hit.point), Some(place(tick)));
         let speed = scene.motion(lift, Some(tick)).expect("added").linear.x;
         assert!((speed - 60.0).abs() < 1e-3);
@@ -174,7 +174,7 @@ fn a_thin_trigger_is_noticed_at_any_speed_and_stops_nothing() {
 #[test]
 fn a_body_with_no_size_or_no_finite_pose_is_not_there() {
     for pose in [Affine3A::from_scale(Vec3::ZERO), Affine3A::from_translation(Vec3::NAN)] {
-        let mut scene = scene_of(Shape::Cuboid { half_extents: Vec3::ONE }, pose);
-        assert_eq!(height_at(&mut scene, 0.0, 0.0), None);
+        let scene = scene_of(Shape::Cuboid { half_extents: Vec3::ONE }, pose);
+        assert_eq!(height_at(&scene, 0.0, 0.0), None);
     }
 }

@@ -21,7 +21,8 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let permissions = permissions_to_keep(&target)?;
     let (temporary, file) = create_beside(&target)?;
-    let result = complete(file, permissions, fill).and_then(|()| fs::rename(&temporary, &target));
+    let result =
+        fill_and_flush(file, permissions, fill).and_then(|()| fs::rename(&temporary, &target));
     if result.is_err() {
         // The first error is the one to report, whether or not this works.
         fs::remove_file(&temporary).ok();
@@ -58,7 +59,7 @@ fn create_beside(target: &Path) -> io::Result<(PathBuf, File)> {
         let name = format!(".ns_gameplay.{}.{number}.tmp", std::process::id());
         let path = target.with_file_name(name);
         match File::create_new(&path) {
-            // An earlier process with the same id was killed while it wrote.
+            // An earlier process with the same id was killed and left this file. Try the next number.
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             created => return created.map(|file| (path, file)),
         }
@@ -66,7 +67,7 @@ fn create_beside(target: &Path) -> io::Result<(PathBuf, File)> {
 }
 
 /// Fills the file, waits until it is on the disk, and closes it.
-fn complete(
+fn fill_and_flush(
     mut file: File,
     permissions: Option<Permissions>,
     fill: impl FnOnce(&mut File) -> io::Result<()>,

@@ -24,39 +24,39 @@ pub struct Range {
     pub max: f64,
     /// Where an inspector's slider ends; greater values, up to `max`, can be typed.
     pub slider_max: f64,
-    /// The unit's symbol, or nothing.
+    /// The unit's symbol. It is empty for a plain number.
     pub unit: &'static str,
-    /// The value is in radians, while the bounds here and the inspector are in degrees.
+    /// Whether the value is stored in radians. The bounds here, and the inspector, are then in degrees.
     pub is_angle: bool,
 }
 
-/// For flags, choices, text and numbers with no bounds.
+/// The limits of a bool, a choice, a text, or a number that has no bounds.
 pub const fn unlimited() -> Limits {
     Limits::Unlimited
 }
 
-/// For a mask of physics layers.
+/// The limits of a mask of physics layers.
 pub const fn layers() -> Limits {
     Limits::Layers
 }
 
-/// For a mask with one bit for each name, lowest first.
+/// The limits of a mask with one bit for each name, lowest first.
 pub const fn flags(names: &'static [&'static str]) -> Limits {
     Limits::Flags(names)
 }
 
-/// For a number from `min` to `max`, both included.
+/// The limits of a number from `min` to `max`, both included.
 pub const fn range(min: f64, max: f64, unit: &'static str) -> Limits {
     Limits::Range(Range { min, max, slider_max: max, unit, is_angle: false })
 }
 
-/// For a value in radians that lies between two bounds given in degrees.
+/// The limits of an angle that is stored in radians. `min` and `max` are in degrees.
 pub const fn angle(min: f64, max: f64) -> Limits {
     Limits::Range(Range { min, max, slider_max: max, unit: "°", is_angle: true })
 }
 
 impl Limits {
-    /// Ends the inspector's slider early, where most of the range is seldom useful.
+    /// Ends the inspector's slider at `slider_max`. Use it if most of the range is seldom useful.
     pub const fn slider(mut self, slider_max: f64) -> Self {
         if let Self::Range(range) = &mut self {
             range.slider_max = slider_max;

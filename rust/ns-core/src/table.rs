@@ -1,4 +1,12 @@
-//! The table macro, and the traits that it implements.
+//! Settings tables: [`table!`](crate::table) declares each setting once, as one row.
+//!
+//! From the rows, the macro makes:
+//!
+//! 1. A struct with a field for each row, with its defaults and its serde form.
+//! 2. An implementation of [`Row`] for each row, which holds the row's name and limits.
+//! 3. An implementation of [`Table`], which checks every row.
+//! 4. A *listing macro*, which passes the rows' names and help to another macro. `ns-godot` uses it
+//!    to make a property for each row.
 
 use crate::{Limits, Value};
 
@@ -10,17 +18,17 @@ pub trait Table: Clone + Default + PartialEq + 'static {
 
 /// One setting of a [`Table`], picked by the [`key`] of its name.
 pub trait Row<const KEY: u64>: Table {
-    /// Its type.
+    /// The setting's type.
     type Value: Value;
-    /// Its name: the field, the Godot property and the key in a preset.
+    /// The setting's name. It is the name of the field, of the Godot property and of the key in a preset.
     const NAME: &'static str;
-    /// What it allows.
+    /// The values that the setting allows.
     const LIMITS: Limits;
 
-    /// The field.
+    /// The setting's value.
     fn field(&self) -> &Self::Value;
 
-    /// The field, to write to.
+    /// The setting's value, to write to.
     fn field_mut(&mut self) -> &mut Self::Value;
 
     /// The value that `plain` stands for, if this setting allows it.
@@ -36,8 +44,8 @@ pub trait Row<const KEY: u64>: Table {
     }
 }
 
-/// A name as a number (its FNV-1a hash), since a string cannot be a generic argument. Two rows of
-/// one table with the same key would not compile.
+/// The 64-bit FNV-1a hash of a setting's name. It picks a [`Row`], because a string cannot be a
+/// generic argument. If two rows of one table had the same key, the table would not compile.
 pub const fn key(name: &str) -> u64 {
     let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
     let mut rest = name.as_bytes();
@@ -52,11 +60,11 @@ pub const fn key(name: &str) -> u64 {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{name} cannot be {value}: it must be {allowed}")]
 pub struct SettingError {
-    /// The setting.
+    /// The setting's name.
     pub name: &'static str,
     /// The refused value.
     pub value: String,
-    /// What it allows.
+    /// The values that the setting allows.
     pub allowed: String,
 }
 
@@ -89,6 +97,7 @@ pub struct SettingError {
 /// Godot class that exports them.
 #[macro_export]
 macro_rules! table {
+    // A macro cannot write a `$` for the macro that it defines, so the last rule passes one in.
     (@expand ($dollar:tt) $(#[$meta:meta])* pub struct $table:ident as $listing:ident {
         $(
             $([$group:tt])?

@@ -8,19 +8,20 @@ use crate::Limits;
 
 /// A type that a setting can have.
 pub trait Value: Sized + PartialEq {
-    /// The form in which a script hands it over: every integer and every choice is an `i64`.
+    /// The type in which a script reads and writes the value. Every integer and every choice is an `i64`.
     type Plain: Debug;
 
-    /// The names of a [`choice!`](crate::choice)'s variants, in order; empty for other types.
+    /// The names of a [`choice!`](crate::choice)'s variants, in order. Other types have none.
     const CHOICES: &'static [&'static str] = &[];
 
     /// The value as a script sees it.
     fn to_plain(&self) -> Self::Plain;
 
-    /// The value, if `plain` stands for one within `limits`.
+    /// Converts a script's value. Returns `None` if it is outside `limits`, or is not one of the choices.
     fn from_plain(plain: &Self::Plain, limits: &Limits) -> Option<Self>;
 }
 
+/// Implements [`Value`] for types that a script uses as they are. Each comes with its test of the limits.
 macro_rules! plain_values {
     ($($kind:ty => $is_allowed:expr;)*) => {$(
         impl Value for $kind {
@@ -47,6 +48,7 @@ plain_values! {
     Vec<f32> => |list, limits| list.iter().all(|number| limits.allows(*number));
 }
 
+/// Implements [`Value`] for integer types, which a script uses as `i64`.
 macro_rules! integer_values {
     ($($kind:ty),*) => {$(
         impl Value for $kind {
@@ -57,7 +59,7 @@ macro_rules! integer_values {
             }
 
             fn from_plain(plain: &i64, limits: &Limits) -> Option<Self> {
-                Self::try_from(*plain).ok().filter(|_| limits.allows(*plain as f32))
+                if limits.allows(*plain as f32) { Self::try_from(*plain).ok() } else { None }
             }
         }
     )*};

@@ -30,7 +30,7 @@ impl Variable {
         }
     }
 
-    /// Whether it is free of NaN and infinity.
+    /// Whether the value is free of NaN and infinity.
     pub fn is_finite(&self) -> bool {
         match self {
             Self::Bool(_) | Self::Int(_) | Self::String(_) => true,
@@ -88,22 +88,25 @@ impl Variables {
 
     /// Writes a declared variable. An int may stand for a float, as in GDScript.
     pub fn set(&mut self, name: &str, value: Variable) -> Result<(), VariableError> {
-        let Some((_, slot)) = self.0.iter_mut().find(|(declared, _)| declared == name) else {
+        let Some((_, stored)) = self.0.iter_mut().find(|(declared, _)| declared == name) else {
             return Err(self.undeclared(name));
         };
-        let value = match (&*slot, value) {
+        let value = match (&*stored, value) {
             (Variable::Float(_), Variable::Int(number)) => Variable::Float(number as f64),
             (_, value) => value,
         };
-        let (declared, given) = (slot.type_name(), value.type_name());
+        let declared = stored.type_name();
+        let given = value.type_name();
         if declared != given {
             return Err(VariableError::WrongType { name: name.to_owned(), declared, given });
         }
         if !value.is_finite() {
-            let (name, value) = (name.to_owned(), format!("{value:?}"));
-            return Err(VariableError::NotFinite { name, value });
+            return Err(VariableError::NotFinite {
+                name: name.to_owned(),
+                value: format!("{value:?}"),
+            });
         }
-        *slot = value;
+        *stored = value;
         Ok(())
     }
 

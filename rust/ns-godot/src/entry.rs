@@ -33,7 +33,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
         if stage == InitStage::Scene {
             runtime::set_world(None);
             crate::preset_loader::remove();
-            runtime::shared_registry::<ns_collision::Workers>().wait();
+            crate::mirror::shut_down();
         } else if stage == InitStage::MainLoop {
             crate::network::shut_down();
         }

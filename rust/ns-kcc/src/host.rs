@@ -4,13 +4,11 @@
 //! collision scene and closures.
 
 use glam::Affine3A;
-use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
+use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query};
 use ns_core::{ObjectId, Variables};
 
 use crate::stock::NativeProcessor;
-use crate::{
-    BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, InputRange, MassProperties, Stage,
-};
+use crate::{BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, InputRange, Stage};
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {

@@ -80,7 +80,7 @@ impl Character {
         let core = &mut *self.core_mut_without_waking();
         let feet = core.state.data.target_position;
         core.query_cache.invalidate();
-        let nearby_edition = core.probe(host).nearby(feet).edition();
+        let nearby_edition = core.probe(host).nearby(feet).revision();
         core.query_cache.invalidate();
         let outside = core.outside_conditions(host, nearby_edition);
         if conditions != (SleepConditions { delta, outside, lists_edition }) {
@@ -157,7 +157,7 @@ impl CharacterCore {
         if nearby.bodies().any(|body| body.kind == BodyKind::Rigid) {
             return None;
         }
-        let nearby_edition = nearby.edition();
+        let nearby_edition = nearby.revision();
         Some(MoveConditions {
             settings: self.settings.clone(),
             body: self.body,

@@ -17,7 +17,8 @@ pub struct Block {
 impl Block {
     /// An upright box between two corners.
     pub fn between(a: impl Into<Vec3>, b: impl Into<Vec3>) -> Self {
-        let (a, b) = (a.into(), b.into());
+        let a = a.into();
+        let b = b.into();
         Self { size: (b - a).abs(), pose: Affine3A::from_translation(a.midpoint(b)) }
     }
 
@@ -35,10 +36,12 @@ impl Block {
     /// Steps that start at `foot` and rise towards -Z.
     pub fn stairs(foot: Vec3, count: u32, rise: f32, tread: f32, width: f32) -> Vec<Self> {
         let step = |number: u32| {
-            let (near, top) = (-tread * number as f32, rise * (number + 1) as f32);
-            let corners =
-                [Vec3::new(-width / 2.0, 0.0, near), Vec3::new(width / 2.0, top, near - tread)];
-            Self::between(foot + corners[0], foot + corners[1])
+            let front = -tread * number as f32;
+            let top = rise * (number + 1) as f32;
+            Self::between(
+                foot + Vec3::new(-width / 2.0, 0.0, front),
+                foot + Vec3::new(width / 2.0, top, front - tread),
+            )
         };
         (0..count).map(step).collect()
     }

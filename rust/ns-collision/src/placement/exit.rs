@@ -7,7 +7,7 @@
 
 use glam::{Quat, Vec3};
 
-use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, Site, safest};
+use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, Surroundings, safest};
 use crate::{BodyId, BodyKind, Capsule, CastHit, ShapeId};
 
 /// How many spots each ring has.
@@ -55,7 +55,7 @@ pub struct ExitSearch<'a> {
     pub seat_rotation: Quat,
     /// The rigid body that the seat is part of.
     pub vehicle: Option<&'a RigidShape>,
-    /// That body is about to be removed, so its place counts as free.
+    /// Whether that body is about to be removed, in which case its place counts as free.
     pub is_vehicle_going: bool,
     /// Where the game would like the character to get out, best first.
     pub exits: &'a [Vec3],
@@ -64,7 +64,7 @@ pub struct ExitSearch<'a> {
 impl ExitSearch<'_> {
     /// The best place for the feet, or `None` if there is no way out.
     pub fn run(&self, gather: Gather) -> Option<Vec3> {
-        let survey = Survey::new(self, gather);
+        let survey = ExitSurvey::new(self, gather);
         let preferred = self.exits.iter().filter_map(|exit| survey.try_exit(*exit));
         let others = survey.rings().filter_map(|offset| survey.try_spot(offset, survey.floor));
         safest(preferred.chain(others)).map(|(feet, _)| feet)
@@ -86,9 +86,9 @@ impl ExitSearch<'_> {
 }
 
 /// What is known of the seat's surroundings.
-struct Survey<'a> {
+struct ExitSurvey<'a> {
     search: &'a ExitSearch<'a>,
-    site: Site,
+    surroundings: Surroundings,
     /// Where every path starts.
     start: Vec3,
     /// The underside of the seat or its vehicle, as a height above `start`. It is usually negative.
@@ -99,53 +99,78 @@ struct Survey<'a> {
     furniture: Vec<ShapeId>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ExitSurvey<'a> {
     fn new(search: &'a ExitSearch<'a>, gather: Gather) -> Self {
         let head = search.seated().b;
         let center = search.vehicle.map_or(head, |vehicle| vehicle.center_near(head));
-        let size = search.vehicle.map_or(0.0, |it| it.position.distance(head) + it.radius());
-        let reach = (size + search.radius + SEARCH_MARGIN).min(MAX_DISTANCE);
-        let farthest_exit = search.exits.iter().map(|it| it.distance(head)).fold(0.0, f32::max);
+        let vehicle_size = search
+            .vehicle
+            .map_or(0.0, |vehicle| vehicle.position.distance(head) + vehicle.radius());
+        let reach = (vehicle_size + search.radius + SEARCH_MARGIN).min(MAX_DISTANCE);
+        let farthest_exit = search.exits.iter().map(|exit| exit.distance(head)).fold(0.0, f32::max);
         let region = reach.max(farthest_exit.min(MAX_DISTANCE)) + search.height + MAX_STEP_DOWN;
-        let mut site = Site::gather(gather, search.body, search.mask, center, region, search.up);
+        let surroundings =
+            Surroundings::gather(gather, search.body, search.mask, center, region, search.up);
 
-        let Some(vehicle) = search.vehicle else {
-            let round_head = site.nearby.contacts(Capsule::sphere(head, SKIN), 0.0);
-            site.passable = round_head.map(|contact| contact.shape.body).collect();
-            let furniture = site.nearby.contacts(search.seated(), 0.0).map(|it| it.shape).collect();
-            let floor = (search.seat_position - head).dot(search.up).min(0.0);
-            return Self { search, site, start: head, floor, reach, furniture };
-        };
-        site.passable.push(vehicle.body);
-        if search.is_vehicle_going {
-            site.remove(vehicle.body);
+        let mut survey =
+            Self { search, surroundings, start: head, floor: 0.0, reach, furniture: Vec::new() };
+        match search.vehicle {
+            Some(vehicle) => survey.start_in_vehicle(vehicle, center, head),
+            None => survey.start_in_fixed_seat(head),
         }
-        // The head may stick out of the vehicle's shape: into a ceiling, or into the ground.
-        let start = center.lerp(head, site.obstacle(center, head).map_or(1.0, |hit| hit.fraction));
-        let floor = (vehicle.position - start).dot(search.up) - vehicle.extent(-search.up);
-        Self { search, site, start, floor, reach, furniture: Vec::new() }
+        survey
     }
 
-    /// Level offsets from the start: none at all, and then ring after ring.
+    /// In a seat that is not a vehicle's, the path starts at the head, and may lead out through any
+    /// body that the head is in.
+    fn start_in_fixed_seat(&mut self, head: Vec3) {
+        let nearby = &self.surroundings.nearby;
+        let at_head = nearby.contacts(Capsule::sphere(head, SKIN), 0.0);
+        self.surroundings.passable = at_head.map(|contact| contact.shape.body).collect();
+        let at_body = nearby.contacts(self.search.seated(), 0.0);
+        self.furniture = at_body.map(|contact| contact.shape).collect();
+        self.floor = (self.search.seat_position - head).dot(self.search.up).min(0.0);
+    }
+
+    /// In a vehicle, the head may stick out into a ceiling or into the ground. So the path starts as
+    /// near to the head as is free from `center`, a point inside the vehicle.
+    fn start_in_vehicle(&mut self, vehicle: &RigidShape, center: Vec3, head: Vec3) {
+        let up = self.search.up;
+        self.surroundings.passable.push(vehicle.body);
+        if self.search.is_vehicle_going {
+            self.surroundings.remove(vehicle.body);
+        }
+        let free_fraction =
+            self.surroundings.obstacle(center, head).map_or(1.0, |hit| hit.fraction);
+        self.start = center.lerp(head, free_fraction);
+        self.floor = (vehicle.position - self.start).dot(up) - vehicle.extent(-up);
+    }
+
+    /// The horizontal offsets from the start to try: first zero, and then ring after ring.
     fn rings(&self) -> impl Iterator<Item = Vec3> {
         let front = self.search.seat_rotation * Vec3::NEG_Z;
         let ring_count = (self.reach / RING_SPACING) as u16;
         let spots = (1..=ring_count).flat_map(move |ring| {
             let radius = f32::from(ring) * RING_SPACING;
-            self.site.directions(front, SPOTS_IN_A_RING).map(move |direction| direction * radius)
+            self.surroundings
+                .directions(front, SPOTS_IN_A_RING)
+                .map(move |direction| direction * radius)
         });
         std::iter::once(Vec3::ZERO).chain(spots)
     }
 
-    /// The place at a preferred exit. That of a fixed seat may be on another level than the seat.
+    /// The best place at a preferred exit. The exit of a fixed seat may be higher or lower than the seat.
     fn try_exit(&self, exit: Vec3) -> Option<(Vec3, Footing)> {
         let offset = exit - self.start;
         if offset.length() > MAX_DISTANCE {
             return None;
         }
-        let floor =
-            if self.search.vehicle.is_some() { self.floor } else { offset.dot(self.site.up) };
-        let offset = self.site.level(offset);
+        let floor = if self.search.vehicle.is_some() {
+            self.floor
+        } else {
+            offset.dot(self.surroundings.up)
+        };
+        let offset = self.surroundings.level(offset);
         let spots =
             EXIT_SHIFTS.into_iter().map(|shift| offset + offset.normalize_or_zero() * shift);
         safest(spots.filter_map(|spot| self.try_spot(spot, floor)))
@@ -153,11 +178,11 @@ impl<'a> Survey<'a> {
 
     /// The place at a level `offset` from the start, where the ground is expected at `floor`.
     fn try_spot(&self, offset: Vec3, floor: f32) -> Option<(Vec3, Footing)> {
-        let places = self.site.reachable(self.start, self.start + offset);
+        let places = self.surroundings.reachable(self.start, self.start + offset);
         safest(places.filter_map(|above| self.step_down(above, floor)))
     }
 
-    /// The place below a point that has been reached, if the character can be there.
+    /// The place on the ground below `above`, a point that has a free path, if the character can be there.
     fn step_down(&self, above: Vec3, floor: f32) -> Option<(Vec3, Footing)> {
         let ExitSearch { up, radius, height, .. } = *self.search;
         let height_above_floor = (above - self.start).dot(up) - floor;
@@ -165,28 +190,32 @@ impl<'a> Survey<'a> {
 
         // A small ball finds the ground under a low ceiling. The capsule's lower end then settles on it.
         let ball = Capsule::sphere(above, PATH_RADIUS);
-        let Some(found) = self.site.nearby.cast(ball, descent) else {
+        let Some(found) = self.surroundings.nearby.cast(ball, descent) else {
             let feet = above - up * (height - radius).min(height_above_floor);
             return self.has_room(feet, VEHICLE_CLEARANCE).then_some((feet, Footing::Falling));
         };
         let raised_feet = above + descent * found.fraction + up * (radius - PATH_RADIUS);
         let lower_end = Capsule::sphere(raised_feet + up * radius, radius);
         let settling = -up * 2.0 * radius.max(PATH_RADIUS);
-        let ground = self.site.nearby.cast(lower_end, settling)?;
+        let ground = self.surroundings.nearby.cast(lower_end, settling)?;
         let feet = raised_feet + settling * ground.fraction;
 
         let footing = self.footing(feet, &ground, floor);
         let clearance = if self.is_vehicle(ground.shape.body) { -SKIN } else { VEHICLE_CLEARANCE };
         // A one-sided ceiling may lie between the point that was reached and the settled capsule.
-        let is_reached = self.site.obstacle(above, self.search.standing(feet).a).is_none();
+        let is_reached = self.surroundings.obstacle(above, self.search.standing(feet).a).is_none();
         (is_reached && self.has_room(feet, clearance) && self.can_walk_back(feet))
             .then_some((feet, footing))
     }
 
     /// Whether the capsule is clear of every solid, and at least `clearance` from the vehicle.
     fn has_room(&self, feet: Vec3, clearance: f32) -> bool {
-        let mut contacts = self.site.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
-        contacts.all(|it| it.gap >= if self.is_vehicle(it.shape.body) { clearance } else { -SKIN })
+        let mut contacts =
+            self.surroundings.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
+        contacts.all(|contact| {
+            let min_gap = if self.is_vehicle(contact.shape.body) { clearance } else { -SKIN };
+            contact.gap >= min_gap
+        })
     }
 
     /// Whether a character at `feet` that walks towards the seat meets nothing before the seat itself.
@@ -195,17 +224,18 @@ impl<'a> Survey<'a> {
         // The walker is as thin as the path, so that it does not catch on a wall that it walks along.
         let knees = feet + up * STEP_HEIGHT;
         let walker = Capsule::standing(knees, up, PATH_RADIUS.min(radius), height - STEP_HEIGHT);
-        let way_back = self.site.level(self.start - feet);
-        self.site.nearby.cast(walker, way_back).is_none_or(|hit| {
-            self.site.passable.contains(&hit.shape.body)
+        let way_back = self.surroundings.level(self.start - feet);
+        self.surroundings.nearby.cast(walker, way_back).is_none_or(|hit| {
+            self.surroundings.passable.contains(&hit.shape.body)
                 || self.furniture.contains(&hit.shape)
                 || self.is_walkable(hit.normal)
         })
     }
 
+    /// How safe it is to stand at `feet`, on `ground`.
     fn footing(&self, feet: Vec3, ground: &CastHit, floor: f32) -> Footing {
-        // Measured square to the ground, so that the uphill side of a slope is not a rise.
-        let rise = (feet - self.start - self.site.up * floor).dot(ground.normal);
+        // The rise is measured at right angles to the ground, so that the uphill side of a slope is not a rise.
+        let rise = (feet - self.start - self.surroundings.up * floor).dot(ground.normal);
         let is_on_vehicle = self.is_vehicle(ground.shape.body);
         if !self.is_walkable(ground.normal) || ground.kind == BodyKind::Character {
             Footing::Falling
@@ -232,26 +262,32 @@ impl<'a> Survey<'a> {
     /// so a wall or a railing counts as well as ground does.
     fn is_near_drop(&self, feet: Vec3, normal: Vec3) -> bool {
         const RAY_COUNT: u8 = 8;
+        /// The length of a stride, in radii of the capsule.
+        const STRIDE: f32 = 2.5;
         let waist_height = self.search.height / 2.0;
-        let waist = feet + self.site.up * waist_height;
-        self.site.directions(Vec3::X, RAY_COUNT).any(|direction| {
-            let outwards = direction.reject_from_normalized(normal) * 2.5 * self.search.radius;
-            let down = -self.site.up * (waist_height + STEP_HEIGHT);
-            self.site.nearby.ray(waist, outwards + down).is_none()
+        let waist = feet + self.surroundings.up * waist_height;
+        self.surroundings.directions(Vec3::X, RAY_COUNT).any(|direction| {
+            let outwards = direction.reject_from_normalized(normal) * STRIDE * self.search.radius;
+            let down = -self.surroundings.up * (waist_height + STEP_HEIGHT);
+            self.surroundings.nearby.ray(waist, outwards + down).is_none()
         })
     }
 
     /// Whether a moving body, the seat's own vehicle included, is about to hit a character at `feet`.
     fn is_in_traffic(&self, feet: Vec3) -> bool {
-        /// How far ahead it looks, in seconds.
+        /// A body counts if it would hit within this time, in seconds.
         const WARNING_TIME: f32 = 1.0;
-        let capsule = self.search.standing(feet + self.site.up * STEP_HEIGHT / 2.0);
-        self.site.nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
+        let capsule = self.search.standing(feet + self.surroundings.up * STEP_HEIGHT / 2.0);
+        self.surroundings.nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
             let linear = body.motion.linear;
-            let approach = -self.site.level(linear) * WARNING_TIME;
-            let is_it = |other| other == body.id;
+            let approach = -self.surroundings.level(linear) * WARNING_TIME;
+            let is_this_body = |other| other == body.id;
             linear.length() > DANGEROUS_SPEED
-                && self.site.nearby.cast_with_skin(capsule, approach, (SKIN, 0.0), is_it).is_some()
+                && self
+                    .surroundings
+                    .nearby
+                    .cast_with_skin(capsule, approach, SKIN, 0.0, is_this_body)
+                    .is_some()
         })
     }
 
@@ -260,6 +296,6 @@ impl<'a> Survey<'a> {
     }
 
     fn is_walkable(&self, normal: Vec3) -> bool {
-        normal.dot(self.site.up) >= libm::cosf(self.search.max_slope)
+        normal.dot(self.surroundings.up) >= libm::cosf(self.search.max_slope)
     }
 }

@@ -19,14 +19,15 @@ pub use self::recovery::{RecoverySearch, RecoveryWheel, VehiclePart};
 pub use self::rigid_shape::RigidShape;
 use crate::{BodyId, Capsule, CastHit, Nearby, Query};
 
-/// A path is free if a ball of this radius can follow it, in metres. It does not fit between railings.
+/// A path is free if a ball of this radius can follow it, in metres. Such a ball does not fit
+/// between railings.
 const PATH_RADIUS: f32 = 0.15;
 /// An overlap of up to this depth is rounding, in metres.
 const SKIN: f32 = 1e-3;
 /// Where rising ground blocks the level path to a place, the path may climb this much, in metres.
 const PATH_CLIMB: f32 = 0.7;
 
-/// Fills a [`Nearby`], as [`World::gather`](crate::World::gather) does.
+/// Fills a [`Nearby`], as [`Scene::gather`](crate::Scene::gather) does.
 pub type Gather<'a> = &'a mut dyn FnMut(&Query, &mut Nearby);
 
 /// How safe a place is. The safest comes first.
@@ -44,7 +45,7 @@ enum Footing {
     Falling,
 }
 
-/// The first of the safest places. It stops looking as soon as it has a firm one.
+/// The first of the safest `places`. The search ends at the first firm one, since none is safer.
 fn safest<T>(places: impl Iterator<Item = (T, Footing)>) -> Option<(T, Footing)> {
     let mut best: Option<(T, Footing)> = None;
     for (place, footing) in places {
@@ -59,14 +60,14 @@ fn safest<T>(places: impl Iterator<Item = (T, Footing)>) -> Option<(T, Footing)>
 }
 
 /// The solids round the start of a search.
-struct Site {
+struct Surroundings {
     nearby: Nearby,
     up: Vec3,
     /// The bodies that a path may lead through, such as the vehicle that is being left.
     passable: Vec<BodyId>,
 }
 
-impl Site {
+impl Surroundings {
     /// Gathers what `body` collides with, up to `reach` from `center`.
     fn gather(gather: Gather, body: BodyId, mask: u32, center: Vec3, reach: f32, up: Vec3) -> Self {
         let mover = Capsule::sphere(center, PATH_RADIUS);
@@ -85,16 +86,16 @@ impl Site {
     fn obstacle(&self, from: Vec3, to: Vec3) -> Option<CastHit> {
         let ball = Capsule::sphere(from, PATH_RADIUS);
         let is_solid = |body| !self.passable.contains(&body);
-        self.nearby.cast_with_skin(ball, to - from, (SKIN, 0.0), is_solid)
+        self.nearby.cast_with_skin(ball, to - from, SKIN, 0.0, is_solid)
     }
 
-    /// The points at `to` and above it that a free path from `from` leads to, lowest first.
+    /// Of `to` and the point [`PATH_CLIMB`] above it, those that have a free path from `from`.
     fn reachable(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = Vec3> {
         let ends = [to, to + self.up * PATH_CLIMB];
         ends.into_iter().filter(move |end| self.obstacle(from, *end).is_none())
     }
 
-    /// The part of `vector` that is square to the up direction.
+    /// The horizontal part of `vector`, which is at right angles to the up direction.
     fn level(&self, vector: Vec3) -> Vec3 {
         vector.reject_from_normalized(self.up)
     }

@@ -9,15 +9,15 @@ use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::intersection_test;
 
-use super::{Footing, Gather, RigidShape, Site, safest};
+use super::{Footing, Gather, RigidShape, Surroundings, safest};
 use crate::{Aabb, Convex};
 
 /// The radii of the rings, in metres.
-const RINGS: [f32; 6] = [0.25, 0.5, 1.0, 1.5, 2.25, 3.0];
+const RING_RADII: [f32; 6] = [0.25, 0.5, 1.0, 1.5, 2.25, 3.0];
 /// How many spots each ring has.
 const SPOTS_IN_A_RING: u8 = 8;
 /// The heights above the ground that are tried, in metres.
-const LIFTS: [f32; 5] = [0.02, 0.15, 0.3, 0.6, 1.0];
+const LIFT_HEIGHTS: [f32; 5] = [0.02, 0.15, 0.3, 0.6, 1.0];
 /// A wheel that is at most this far above the ground lands without tipping the vehicle, in metres.
 const MAX_FIRM_GAP: f32 = 0.2;
 /// A wheel that is farther than this above the ground has none, in metres.
@@ -62,20 +62,28 @@ impl RecoverySearch<'_> {
     pub fn run(&self, gather: Gather) -> Option<Vec<(Vec3, Quat)>> {
         let vehicle = &self.parts.first()?.shape;
         let center = vehicle.center_near(vehicle.position);
-        let sizes =
-            self.parts.iter().map(|it| it.shape.position.distance(center) + it.shape.radius());
-        let reach = sizes.fold(0.0, f32::max) + RINGS[RINGS.len() - 1] + LIFTS[LIFTS.len() - 1];
-        let mut site = Site::gather(gather, vehicle.body, self.mask, center, reach, self.up);
+        let farthest_point =
+            |part: &VehiclePart| part.shape.position.distance(center) + part.shape.radius();
+        let size = self.parts.iter().map(farthest_point).fold(0.0, f32::max);
+        let reach = size + RING_RADII[RING_RADII.len() - 1] + LIFT_HEIGHTS[LIFT_HEIGHTS.len() - 1];
+        let mut surroundings =
+            Surroundings::gather(gather, vehicle.body, self.mask, center, reach, self.up);
         for part in self.parts {
-            site.remove(part.shape.body);
+            surroundings.remove(part.shape.body);
         }
-        let solids = site.nearby.convexes(center).map(|(_, solid)| solid);
-        let solids = solids.map(|solid| (solid.1.compute_aabb(&solid.0), solid)).collect();
-        let survey = Survey { parts: self.parts, site, center, solids };
+        let solids = surroundings
+            .nearby
+            .convex_shapes(center)
+            .map(|(_, (pose, shape))| (shape.compute_aabb(&pose), (pose, shape)))
+            .collect();
+        let survey = RecoverySurvey { parts: self.parts, surroundings, center, solids };
 
         let sideways = survey.heading(vehicle).cross(self.up);
-        let rings = RINGS.into_iter().flat_map(|radius| {
-            survey.site.directions(sideways, SPOTS_IN_A_RING).map(move |way| way * radius)
+        let rings = RING_RADII.into_iter().flat_map(|radius| {
+            survey
+                .surroundings
+                .directions(sideways, SPOTS_IN_A_RING)
+                .map(move |direction| direction * radius)
         });
         let offsets = std::iter::once(Vec3::ZERO).chain(rings);
         let (placed, _) = safest(offsets.filter_map(|offset| survey.try_spot(offset)))?;
@@ -84,61 +92,65 @@ impl RecoverySearch<'_> {
 }
 
 /// What is known of the vehicle's surroundings.
-struct Survey<'a> {
+struct RecoverySurvey<'a> {
     parts: &'a [VehiclePart],
-    site: Site,
+    surroundings: Surroundings,
     /// A point inside the vehicle, where it is now.
     center: Vec3,
     /// The solids and their bounds, measured from `center`.
     solids: Vec<(Aabb, Convex)>,
 }
 
-impl Survey<'_> {
+impl RecoverySurvey<'_> {
     /// The lowest place with room at a level `offset` from the vehicle.
     fn try_spot(&self, offset: Vec3) -> Option<(Vec<RigidShape>, Footing)> {
         let vehicle = &self.parts[0];
-        let above = self.site.reachable(self.center, self.center + offset).next()?;
+        let above = self.surroundings.reachable(self.center, self.center + offset).next()?;
         let depth = vehicle.shape.radius() + MAX_WHEEL_DROP;
-        let ground = self.site.nearby.ray(above, -self.site.up * depth);
-        let normal = ground.map(|hit| hit.normal);
-        let normal = normal.filter(|normal| normal.dot(self.site.up) >= MIN_GROUND_COSINE);
-        let normal = normal.unwrap_or(self.site.up);
+        let ground = self.surroundings.nearby.ray(above, -self.surroundings.up * depth);
+        let normal = match ground {
+            Some(hit) if hit.normal.dot(self.surroundings.up) >= MIN_GROUND_COSINE => hit.normal,
+            _ => self.surroundings.up,
+        };
 
         let rotation = self.upright(&vehicle.shape, normal);
-        let own_center = vehicle.shape.rotation.inverse() * (self.center - vehicle.shape.position);
+        let local_center =
+            vehicle.shape.rotation.inverse() * (self.center - vehicle.shape.position);
         let new_center = match ground {
-            Some(hit) => hit.point + normal * (own_center.y - underside(vehicle)),
+            Some(hit) => hit.point + normal * (local_center.y - underside(vehicle)),
             None => above,
         };
-        LIFTS.into_iter().find_map(|lift| {
-            let position = new_center + normal * lift - rotation * own_center;
+        LIFT_HEIGHTS.into_iter().find_map(|lift| {
+            let position = new_center + normal * lift - rotation * local_center;
             let placed = self.assemble(position, normal);
             let mut footing = Footing::Firm;
             for (part, shape) in self.parts.iter().zip(&placed) {
-                footing = footing.max(self.judge(part, shape)?);
+                footing = footing.max(self.footing_of(part, shape)?);
             }
             Some((placed, footing))
         })
     }
 
-    /// Every part upright on ground with this `normal`, with the vehicle's origin at `position`.
+    /// Places every part upright on ground with this `normal`, with the vehicle's origin at `position`.
     fn assemble(&self, position: Vec3, normal: Vec3) -> Vec<RigidShape> {
         let mut placed: Vec<RigidShape> = Vec::new();
         for part in self.parts {
             let rotation = self.upright(&part.shape, normal);
-            let tow =
+            let tow_hitch =
                 part.towed_by.and_then(|(index, hitch)| Some(placed.get(index)?.to_world(hitch)));
-            let position = tow.map_or(position, |hitch| hitch - rotation * part.hitch);
+            let position = tow_hitch.map_or(position, |hitch| hitch - rotation * part.hitch);
             placed.push(RigidShape { position, rotation, ..part.shape.clone() });
         }
         placed
     }
 
     /// How well a part would stand as `placed`, or `None` if it cannot be put there.
-    fn judge(&self, part: &VehiclePart, placed: &RigidShape) -> Option<Footing> {
+    fn footing_of(&self, part: &VehiclePart, placed: &RigidShape) -> Option<Footing> {
         let old_center = part.shape.center_near(part.shape.position);
         let new_center = placed.center_near(placed.position);
-        if self.site.obstacle(old_center, new_center).is_some() || self.overlaps_solid(placed) {
+        if self.surroundings.obstacle(old_center, new_center).is_some()
+            || self.overlaps_solid(placed)
+        {
             return None;
         }
         let up = placed.rotation * Vec3::Y;
@@ -146,10 +158,11 @@ impl Survey<'_> {
         for wheel in &part.wheels {
             let hub = placed.to_world(wheel.hub);
             let length = wheel.radius + MAX_WHEEL_DROP;
-            let ground = self.site.nearby.ray(hub, -up * length);
+            let ground = self.surroundings.nearby.ray(hub, -up * length);
             let gap = ground.map(|hit| hit.fraction * length - wheel.radius);
-            let is_hub_buried = self.site.nearby.ray(new_center, hub - new_center).is_some();
-            if is_hub_buried || gap.is_some_and(|gap| gap < 0.0) {
+            let is_hub_in_solid =
+                self.surroundings.nearby.ray(new_center, hub - new_center).is_some();
+            if is_hub_in_solid || gap.is_some_and(|gap| gap < 0.0) {
                 return None;
             }
             footing = footing.max(match gap {
@@ -161,6 +174,7 @@ impl Survey<'_> {
         Some(footing)
     }
 
+    /// Whether any of a body's shapes overlaps one of the solids round it.
     fn overlaps_solid(&self, shape: &RigidShape) -> bool {
         let body_pose = Pose::from_parts(shape.position - self.center, shape.rotation);
         shape.pieces.iter().any(|(pose, piece)| {
@@ -169,7 +183,7 @@ impl Survey<'_> {
             let mut near = self.solids.iter().filter(|(other, _)| other.intersects(&bounds));
             near.any(|(_, (solid_pose, solid))| {
                 let test = intersection_test(&pose, &**piece, solid_pose, &**solid);
-                test.is_ok_and(|it| it.intersecting)
+                test.is_ok_and(|result| result.intersecting)
             })
         })
     }
@@ -180,12 +194,12 @@ impl Survey<'_> {
         /// The sine of the angle from the vertical within which the nose gives no heading.
         const MIN_LEVEL_PART: f32 = 0.2;
         let forward = shape.rotation * Vec3::NEG_Z;
-        let level = self.site.level(forward);
+        let level = self.surroundings.level(forward);
         if level.length() >= MIN_LEVEL_PART {
             return level.normalize();
         }
         let roof = shape.rotation * Vec3::Y;
-        self.site.level(roof * -forward.dot(self.site.up)).normalize()
+        self.surroundings.level(roof * -forward.dot(self.surroundings.up)).normalize()
     }
 
     /// The rotation of a body that keeps its heading and stands on ground with this `normal`.

@@ -19,13 +19,13 @@ pub struct RigidShape {
 }
 
 impl RigidShape {
-    /// A point of the body's own space, in the world.
+    /// Converts a point from the body's own space to world space.
     pub(super) fn to_world(&self, point: Vec3) -> Vec3 {
         self.position + self.rotation * point
     }
 
-    /// The centre of the shape that is nearest to `point`. Being inside the body, it is inside
-    /// no other solid, so a path can start there.
+    /// Of the centres of the body's shapes, the one that is nearest to `point`. It is inside the
+    /// body, and so inside no other solid. That makes it a safe start for a path.
     pub(super) fn center_near(&self, point: Vec3) -> Vec3 {
         let centers = self.pieces.iter().map(|(pose, shape)| shape.compute_aabb(pose).center());
         let centers = centers.map(|center| self.to_world(center));
@@ -35,6 +35,7 @@ impl RigidShape {
 
     /// How far the shapes reach from the body's origin in a unit `direction` of the world.
     pub(super) fn extent(&self, direction: Vec3) -> f32 {
+        // Turn the body so that `direction` is up, and take the top of its bounds.
         let turn = Quat::from_rotation_arc(direction, Vec3::Y) * self.rotation;
         let turn = Pose::from_parts(Vec3::ZERO, turn);
         let tops =
@@ -45,6 +46,6 @@ impl RigidShape {
     /// The radius of a ball round the body's origin that holds the shapes.
     pub(super) fn radius(&self) -> f32 {
         let bounds = self.pieces.iter().map(|(pose, shape)| shape.compute_aabb(pose));
-        bounds.map(|it| it.mins.abs().max(it.maxs.abs()).length()).fold(0.0, f32::max)
+        bounds.map(|bounds| bounds.mins.abs().max(bounds.maxs.abs()).length()).fold(0.0, f32::max)
     }
 }

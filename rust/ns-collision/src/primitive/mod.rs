@@ -1,84 +1,91 @@
-//! Convex pieces in world space.
+//! Convex pieces in world space, and their exact distance from a capsule.
 //!
-//! Each piece answers one question: how far is a segment from it, and in which direction? A contact
-//! is that answer less the capsule's radius. A cast follows from it too: the distance between two
-//! convex things is a convex function of time, so Newton's method reaches the first touch from
-//! before it, never beyond. It takes one step for a face and a few for a curve.
+//! Each kind of piece answers one question, its [`Separation`] from a line segment: how far apart are
+//! they, and in which direction? A capsule is a segment with a radius, so a contact is that distance
+//! less the radius. Casts and rays, in [`cast`], are built on the same question.
+//!
+//! | Piece | Its separation is found |
+//! |---|---|
+//! | Triangle | From its plane and its edges, in [`triangle`] |
+//! | Box, cylinder | By a search along the segment, in [`solid`] |
+//! | Sphere, capsule, line | Between two segments, in [`segment`] |
+//! | Hull, or any stretched or sheared shape | By GJK, in [`general`] and [`gjk`] |
 
+mod cast;
 mod general;
-mod rigid;
+mod gjk;
 mod segment;
-mod simplex;
 mod solid;
+mod to_rapier;
 mod triangle;
 
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use self::general::General;
-pub use self::rigid::Convex;
-pub(crate) use self::segment::Segment;
-use self::solid::{Cuboid, Cylinder, Frame};
+pub(crate) use self::cast::PrimitiveHit;
+use self::general::GeneralConvex;
+pub(crate) use self::segment::LineSegment;
+use self::solid::{Cuboid, Cylinder, LocalFrame};
+pub use self::to_rapier::Convex;
 pub(crate) use self::triangle::Triangle;
-use crate::shape::{ENDLESS, transformed_bounds};
+use crate::shape::{UNBOUNDED_HALF_SIZE, transformed_bounds};
 use crate::{Aabb, Shape};
 
 /// A gap this small counts as touching, in metres. It is below the rounding of an `f32` position.
 const TOUCHING: f64 = 1e-7;
-/// How far from a curved surface its normal is measured, in metres.
-const STANDOFF: f64 = 1e-2;
-/// Only a cast that just grazes a curve needs this many steps; it then stops a hair early.
-const MAX_CAST_STEPS: usize = 32;
-/// Scales that differ by less than this part are one scale: nested transforms round that much.
-const SAME_SCALE: f64 = 1e-4;
+/// Two scales that differ by less than this fraction count as equal. Nested transforms round that much.
+const SCALE_TOLERANCE: f64 = 1e-4;
 
 /// The nearest approach of a segment to a piece.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Separation {
-    /// Negative where the segment reaches into the piece: how far it must go to get out.
+    /// The distance between the two. If the segment reaches into the piece, this is negative, and
+    /// says how far the segment must move along `normal` to get out.
     pub distance: f64,
-    /// The point on the piece.
+    /// The nearest point on the piece.
     pub point: DVec3,
     /// The unit direction from the piece to the segment.
     pub normal: DVec3,
 }
 
 impl Separation {
-    /// From a point on the piece to one on the segment, unless the two coincide.
-    fn between(point: DVec3, on_segment: DVec3) -> Option<Self> {
-        let offset = on_segment - point;
+    /// The separation of two points. `None` if they coincide, since there is no direction then.
+    fn between(on_piece: DVec3, on_segment: DVec3) -> Option<Self> {
+        let offset = on_segment - on_piece;
         let distance = offset.length();
-        (distance > TOUCHING).then(|| Self { distance, point, normal: offset / distance })
+        (distance > TOUCHING).then(|| Self { distance, point: on_piece, normal: offset / distance })
     }
 
-    /// From a plane to the end of `segment` that is lowest along the plane's normal.
-    fn from_plane(on_plane: DVec3, normal: DVec3, segment: &Segment) -> Self {
+    /// The separation of a plane from the end of `segment` that is lowest along the plane's normal.
+    fn from_plane(on_plane: DVec3, normal: DVec3, segment: &LineSegment) -> Self {
         let end = segment.lowest_along(normal);
         let distance = (end - on_plane).dot(normal);
         Self { distance, point: end - normal * distance, normal }
     }
 }
 
+/// The geometry of one convex piece.
 pub(crate) enum Primitive {
     Triangle(Triangle),
     Cuboid(Cuboid),
     Cylinder(Cylinder),
-    /// A capsule, a sphere or a line.
+    /// All points within `radius` of `core`: a capsule, a sphere or a line.
     Round {
-        core: Segment,
+        core: LineSegment,
         radius: f64,
     },
     HalfSpace {
         point: DVec3,
         normal: DVec3,
     },
-    General(General),
+    General(GeneralConvex),
 }
 
 impl Primitive {
-    /// Hands over the pieces of `shape` at `pose`: at least all that reach into `region`.
-    pub fn each_of(
+    /// Splits `shape` at `pose` into convex pieces, and calls `add` with at least all those that
+    /// reach into `region`.
+    pub fn decompose(
         shape: &Arc<Shape>,
         pose: &DAffine3,
         region: &Aabb,
@@ -92,7 +99,8 @@ impl Primitive {
         let local_region = || transformed_bounds(region, &pose.inverse().as_affine3a());
         let mut add_triangle = |corners: [Vec3; 3], is_two_sided| {
             let [a, b, c] = corners.map(|corner| pose.transform_point3(corner.into()));
-            // A mirror reverses the winding, and must not move the solid side.
+            // A shape's triangles are clockwise, and a `Triangle` is counter-clockwise. A mirroring
+            // pose has reversed the order already.
             let corners = if determinant < 0.0 { [a, b, c] } else { [a, c, b] };
             if let Some(triangle) = Triangle::new(corners, is_two_sided) {
                 add(Self::Triangle(triangle));
@@ -105,44 +113,51 @@ impl Primitive {
                     add_triangle(mesh.triangle(*number as usize), mesh.is_two_sided);
                 }
             }
-            Shape::Heightmap(map) => {
-                map.triangles_under(&local_region()).for_each(|it| add_triangle(it, true));
+            Shape::Heightmap(heightmap) => {
+                let region = local_region();
+                let triangles = heightmap.triangles_under(&region);
+                triangles.for_each(|corners| add_triangle(corners, true));
             }
-            Shape::Unsupported => {}
-            _ => add(Self::closed_form(shape, pose)
-                .unwrap_or_else(|| Self::General(General::new(shape.clone(), *pose)))),
+            _ => {
+                if let Some(primitive) = Self::from_convex(shape, pose) {
+                    add(primitive);
+                }
+            }
         }
     }
 
-    /// A convex shape as a piece with a closed form, where its scale leaves it one.
+    /// A convex shape at `pose` as one piece. `None` for any other shape, or if `pose` flattens it.
+    pub fn from_convex(shape: &Arc<Shape>, pose: &DAffine3) -> Option<Self> {
+        let is_convex =
+            !matches!(**shape, Shape::Mesh(_) | Shape::Heightmap(_) | Shape::Unsupported);
+        if !is_convex || !pose.matrix3.determinant().is_normal() {
+            return None;
+        }
+        Self::closed_form(shape, pose)
+            .or_else(|| Some(Self::General(GeneralConvex::new(shape.clone(), *pose))))
+    }
+
+    /// A convex shape as a piece whose separation has a formula. `None` for a hull, and for a shape
+    /// that `pose` stretches or shears out of its form.
     fn closed_form(shape: &Shape, pose: &DAffine3) -> Option<Self> {
-        let is_same = |a: f64, b: f64| (a - b).abs() <= SAME_SCALE * a;
-        let round = |half_length: f32, radius: f32| {
-            let (_, scale) = Frame::split(pose)?;
-            let end = |y: f32| pose.transform_point3(DVec3::Y * f64::from(y));
-            let core = Segment { a: end(-half_length), b: end(half_length) };
-            (is_same(scale.x, scale.y) && is_same(scale.x, scale.z))
-                .then_some(Self::Round { core, radius: f64::from(radius) * scale.x })
-        };
         match *shape {
-            Shape::Sphere { radius } => round(0.0, radius),
-            Shape::Capsule { radius, half_length } => round(half_length, radius),
+            Shape::Sphere { radius } => Self::round(pose, 0.0, radius),
+            Shape::Capsule { radius, half_length } => Self::round(pose, half_length, radius),
             Shape::Line { length } => {
                 let tip = pose.transform_point3(DVec3::Z * f64::from(length));
-                Some(Self::Round { core: Segment { a: pose.translation, b: tip }, radius: 0.0 })
+                Some(Self::Round { core: LineSegment { a: pose.translation, b: tip }, radius: 0.0 })
             }
             Shape::Cuboid { half_extents } => {
-                let (frame, scale) = Frame::split(pose)?;
-                Some(Self::Cuboid(Cuboid {
-                    frame,
-                    half_extents: DVec3::from(half_extents) * scale,
-                }))
+                let (frame, scale) = LocalFrame::split(pose)?;
+                let half_extents = DVec3::from(half_extents) * scale;
+                Some(Self::Cuboid(Cuboid { frame, half_extents }))
             }
             Shape::Cylinder { radius, half_height } => {
-                let (frame, scale) = Frame::split(pose).filter(|(_, it)| is_same(it.x, it.z))?;
-                let (radius, half_height) =
-                    (f64::from(radius) * scale.x, f64::from(half_height) * scale.y);
-                Some(Self::Cylinder(Cylinder { frame, radius, half_height }))
+                let (frame, scale) = LocalFrame::split(pose)?;
+                let radius = f64::from(radius) * scale.x;
+                let half_height = f64::from(half_height) * scale.y;
+                let is_round = is_same_scale(scale.x, scale.z);
+                is_round.then_some(Self::Cylinder(Cylinder { frame, radius, half_height }))
             }
             Shape::HalfSpace { normal, distance } => Some(Self::HalfSpace {
                 point: pose.transform_point3(DVec3::from(normal) * f64::from(distance)),
@@ -152,25 +167,37 @@ impl Primitive {
         }
     }
 
+    /// A capsule along Y at `pose`, if that scales every axis alike.
+    fn round(pose: &DAffine3, half_length: f32, radius: f32) -> Option<Self> {
+        let (_, scale) = LocalFrame::split(pose)?;
+        let end_at = |y: f32| pose.transform_point3(DVec3::Y * f64::from(y));
+        let core = LineSegment { a: end_at(-half_length), b: end_at(half_length) };
+        let is_uniform = is_same_scale(scale.x, scale.y) && is_same_scale(scale.x, scale.z);
+        is_uniform.then_some(Self::Round { core, radius: f64::from(radius) * scale.x })
+    }
+
     pub fn bounds(&self) -> Aabb {
         let (low, high) = match self {
             Self::Triangle(Triangle { corners: [a, b, c], .. }) => {
                 (a.min(*b).min(*c), a.max(*b).max(*c))
             }
-            Self::Cuboid(cuboid) => cuboid.frame.bounds(cuboid.half_extents),
-            Self::Cylinder(it) => it.frame.bounds(DVec3::new(it.radius, it.half_height, it.radius)),
-            Self::Round { core: Segment { a, b }, radius } => {
+            Self::Cuboid(Cuboid { frame, half_extents }) => frame.bounds(*half_extents),
+            Self::Cylinder(Cylinder { frame, radius, half_height }) => {
+                frame.bounds(DVec3::new(*radius, *half_height, *radius))
+            }
+            Self::Round { core: LineSegment { a, b }, radius } => {
                 (a.min(*b) - radius, a.max(*b) + radius)
             }
             Self::HalfSpace { .. } => {
-                return Aabb::from_half_extents(Vec3::ZERO, Vec3::splat(ENDLESS));
+                return Aabb::from_half_extents(Vec3::ZERO, Vec3::splat(UNBOUNDED_HALF_SIZE));
             }
             Self::General(general) => return general.bounds(),
         };
         Aabb::new(low.as_vec3(), high.as_vec3())
     }
 
-    /// Whether the piece is solid to a mover centred on `point`.
+    /// Whether the piece is solid to a mover that is centred on `point`. Only a one-sided triangle
+    /// may not be.
     pub fn faces(&self, point: DVec3) -> bool {
         match self {
             Self::Triangle(triangle) => triangle.faces(point),
@@ -178,12 +205,13 @@ impl Primitive {
         }
     }
 
-    /// A quick test that may tell that a moving segment never comes within `reach`.
-    pub fn is_clear_of(&self, segment: &Segment, reach: f64, motion: DVec3) -> bool {
-        matches!(self, Self::Triangle(triangle) if triangle.is_clear_of(segment, reach, motion))
+    /// A quick test before an exact one. If it returns true, `segment` stays farther than `radius`
+    /// from the piece all along `motion`. If it returns false, nothing is known.
+    pub fn is_clear_of(&self, segment: &LineSegment, radius: f64, motion: DVec3) -> bool {
+        matches!(self, Self::Triangle(triangle) if triangle.is_clear_of(segment, radius, motion))
     }
 
-    pub fn separation(&self, segment: &Segment) -> Separation {
+    pub fn separation(&self, segment: &LineSegment) -> Separation {
         match self {
             Self::Triangle(triangle) => triangle.separation(segment),
             Self::Cuboid(cuboid) => cuboid.separation(segment),
@@ -196,66 +224,8 @@ impl Primitive {
             Self::General(general) => general.separation(segment),
         }
     }
+}
 
-    /// The first fraction of `motion`, up to `within`, at which a capsule touches the piece.
-    pub fn cast(
-        &self,
-        segment: &Segment,
-        radius: f64,
-        motion: DVec3,
-        within: f64,
-    ) -> Option<(f64, Separation)> {
-        let mut fraction = match self {
-            Self::Triangle(triangle) if radius > TOUCHING => {
-                triangle.reaches_plane_at(segment, radius, motion)?
-            }
-            _ => 0.0,
-        };
-        if fraction > within {
-            return None;
-        }
-        let mut nearest = self.separation(&segment.moved(motion * fraction));
-        for _ in 0..MAX_CAST_STEPS {
-            let closing_speed = -nearest.normal.dot(motion);
-            let gap = nearest.distance - radius;
-            if closing_speed <= 0.0 {
-                return None;
-            }
-            if gap <= TOUCHING {
-                // The edge of the next triangle can be this near too, and must not tie with the face.
-                if fraction > 0.0 && gap > 0.0 {
-                    fraction = (fraction + gap / closing_speed).min(within);
-                }
-                break;
-            }
-            fraction += gap / closing_speed;
-            if fraction > within {
-                return None;
-            }
-            let next = self.separation(&segment.moved(motion * fraction));
-            if next.distance <= TOUCHING {
-                // A ray has arrived. On the surface itself there is no direction to measure, but the
-                // plane that led here touches the piece at this point, so its normal holds.
-                nearest =
-                    Separation { distance: 0.0, point: segment.a + motion * fraction, ..nearest };
-                break;
-            }
-            nearest = next;
-        }
-        self.faces(segment.center() + motion * fraction).then_some((fraction, nearest))
-    }
-
-    /// The first fraction of `motion`, up to `within`, at which a line enters the piece.
-    pub fn ray(&self, from: DVec3, motion: DVec3, within: f64) -> Option<(f64, Separation)> {
-        if let Self::Triangle(triangle) = self {
-            return triangle.ray(from, motion).filter(|(fraction, _)| *fraction <= within);
-        }
-        let (fraction, mut hit) = self.cast(&Segment { a: from, b: from }, 0.0, motion, within)?;
-        if let Self::General(general) = self {
-            // On the very surface of a curve, the search has too short an offset to aim by.
-            let outside = hit.point + hit.normal * STANDOFF;
-            hit.normal = general.separation(&Segment { a: outside, b: outside }).normal;
-        }
-        (fraction > 0.0 || hit.distance >= -TOUCHING).then_some((fraction, hit))
-    }
+fn is_same_scale(a: f64, b: f64) -> bool {
+    (a - b).abs() <= SCALE_TOLERANCE * a
 }

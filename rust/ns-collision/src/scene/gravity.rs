@@ -4,11 +4,13 @@ use glam::{Affine3A, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 
 use super::Scene;
+use crate::query::BodySlot;
 use crate::shape::transformed_bounds;
 use crate::{BodyId, Capsule, Nearby};
 
-/// How an area's gravity joins that of the other areas, which are taken from the highest priority
-/// to the lowest, and the default gravity last.
+/// How an area's gravity combines with other gravity.
+///
+/// The areas are taken from the highest priority to the lowest, and the default gravity comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GravityOverride {
     /// Adds to the gravity so far.
@@ -39,13 +41,13 @@ pub enum GravityField {
 /// The gravity settings of one area.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GravityArea {
-    /// How it joins other gravity.
+    /// How it combines with other gravity.
     pub mode: GravityOverride,
     /// An area with a higher priority is taken first.
     pub priority: i32,
     /// The layers of the bodies that it acts on.
     pub mask: u32,
-    /// In metres a second squared.
+    /// The acceleration, in m/s².
     pub strength: f32,
     /// Which way it points.
     pub field: GravityField,
@@ -69,7 +71,7 @@ impl GravityArea {
     }
 }
 
-/// What the areas round a body make of its gravity.
+/// The gravity that the areas round a body give it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AreaGravity {
     /// The sum of the areas' gravity.
@@ -88,7 +90,7 @@ impl AreaGravity {
 }
 
 impl Scene {
-    /// Says how an area of the scene changes gravity, or that it does not.
+    /// Sets how an area changes gravity. `None` is for an area that does not.
     pub fn set_gravity(&mut self, id: BodyId, gravity: Option<GravityArea>) {
         if self.gravity_of(id) == gravity {
             return;
@@ -103,22 +105,23 @@ impl Scene {
         self.gravity_areas.iter().find(|(area, _)| *area == id).map(|(_, gravity)| *gravity)
     }
 
-    /// The gravity of the areas that `capsule` overlaps, on a past tick or at present. The capsule
-    /// is the shape of a body on `layer`, and gravity acts at its middle.
+    /// The gravity of the areas that `capsule` overlaps, on a past tick or at present.
+    ///
+    /// The capsule is the shape of a body on `layer`, and gravity acts at its centre. The overlap
+    /// tests use `scratch`, so keep it for the next call.
     pub fn area_gravity(
-        &mut self,
+        &self,
         capsule: Capsule,
         layer: u32,
         tick: Option<u64>,
         scratch: &mut Nearby,
     ) -> AreaGravity {
         let mut sum = AreaGravity::default();
-        for index in 0..self.gravity_areas.len() {
-            let (id, area) = self.gravity_areas[index];
+        for (id, area) in &self.gravity_areas {
             if area.mask & layer == 0 {
                 continue;
             }
-            let Some(pose) = self.pose_if_overlapped(id, capsule, tick, scratch) else { continue };
+            let Some(pose) = self.pose_if_overlapped(*id, capsule, tick, scratch) else { continue };
             if matches!(area.mode, GravityOverride::Replace | GravityOverride::ReplaceCombine) {
                 sum = AreaGravity::default();
             }
@@ -132,22 +135,25 @@ impl Scene {
         sum
     }
 
-    /// The pose of an area, if `capsule` overlaps one of its shapes.
+    /// The pose of the area `id`, if `capsule` overlaps one of its shapes.
     fn pose_if_overlapped(
-        &mut self,
+        &self,
         id: BodyId,
         capsule: Capsule,
         tick: Option<u64>,
-        nearby: &mut Nearby,
+        scratch: &mut Nearby,
     ) -> Option<Affine3A> {
-        let entry = self.entry(id)?;
-        let pose = entry.motion_at(tick).pose;
+        let slot = *self.slots.get(&id)?;
+        let area = self.in_slot(slot)?;
+        let pose = area.motions.at(tick).pose;
         let region = capsule.swept_bounds(Vec3::ZERO);
-        if !transformed_bounds(&entry.local_bounds?, &pose).intersects(&region) {
+        if !transformed_bounds(&area.local_bounds?, &pose).intersects(&region) {
             return None;
         }
-        self.copy_bodies(&[(id, *self.slots.get(&id)?)], region, tick, nearby);
-        let is_overlapped = nearby.triggers(capsule, Vec3::ZERO).next().is_some();
+        scratch.notes.selected.clear();
+        scratch.notes.selected.push(BodySlot { id, slot });
+        self.copy_selected_bodies(region, tick, scratch);
+        let is_overlapped = scratch.triggers(capsule, Vec3::ZERO).next().is_some();
         is_overlapped.then_some(pose)
     }
 }

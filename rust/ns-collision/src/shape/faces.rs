@@ -7,13 +7,13 @@ use crate::Aabb;
 
 /// A buffer of corners, three to a triangle, each triangle clockwise from its front.
 pub trait Faces: Send + Sync + 'static {
-    /// The owner's kind of point.
+    /// The type in which the buffer stores a point.
     type Corner: Copy;
 
-    /// Every corner. Those that complete no triangle are ignored.
+    /// All the corners. One or two that are left over at the end are ignored.
     fn corners(&self) -> &[Self::Corner];
 
-    /// Where `corner` is.
+    /// Converts a stored corner.
     fn point(corner: Self::Corner) -> Vec3;
 }
 
@@ -29,11 +29,12 @@ impl Faces for Vec<[Vec3; 3]> {
     }
 }
 
-/// [`Faces`] with any kind of corner.
+/// [`Faces`] without the type of its corners, so that it can be a trait object.
 pub(super) trait AnyFaces: Send + Sync {
+    /// The number of triangles.
     fn count(&self) -> usize;
 
-    /// Fills `triangles` with those from number `first` on, all of which exist.
+    /// Fills `triangles` with the triangles from number `first` on. There must be enough of them.
     fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]);
 }
 
@@ -59,25 +60,28 @@ pub(super) fn triangle_bounds([a, b, c]: [Vec3; 3]) -> Aabb {
     }
 }
 
-/// The bounds of each run of `length` triangles.
-pub(super) fn block_bounds<F: Faces>(faces: &F, length: usize) -> Vec<Aabb> {
-    let one_by_one = |block: &[[F::Corner; 3]]| {
-        let each = block.iter().map(|triangle| triangle_bounds(triangle.map(F::point)));
-        each.fold(Aabb::new_invalid(), |all, one| all.merged(&one))
-    };
-    let blocks = faces.corners().as_chunks().0.chunks(length);
-    blocks
-        .map(|block| {
-            bounds_by_fours::<F>(block.as_flattened()).unwrap_or_else(|| one_by_one(block))
+/// The bounds of each block of `block_size` triangles.
+pub(super) fn block_bounds<F: Faces>(faces: &F, block_size: usize) -> Vec<Aabb> {
+    let (triangles, _) = faces.corners().as_chunks::<3>();
+    let bounds_of = |block: &[[F::Corner; 3]]| {
+        fast_bounds::<F>(block.as_flattened()).unwrap_or_else(|| {
+            let each = block.iter().map(|triangle| triangle_bounds(triangle.map(F::point)));
+            each.fold(Aabb::new_invalid(), |all, one| all.merged(&one))
         })
-        .collect()
+    };
+    triangles.chunks(block_size).map(bounds_of).collect()
 }
 
-/// A first meeting waits for this over the whole mesh, so it must keep up with memory: four corners
-/// are taken as three full vectors. It gives up unless the corners are finite and come in fours.
-fn bounds_by_fours<F: Faces>(corners: &[F::Corner]) -> Option<Aabb> {
+/// The bounds of `corners`. `None` unless they are all finite, and their number is a multiple of four.
+///
+/// The frame in which a mover first meets a mesh waits for this over the whole mesh, so it must be
+/// as fast as memory is. It packs the twelve numbers of four corners into three SIMD vectors.
+fn fast_bounds<F: Faces>(corners: &[F::Corner]) -> Option<Aabb> {
     let (fours, []) = corners.as_chunks::<4>() else { return None };
-    let (mut low, mut high, mut sum) = ([Vec4::MAX; 3], [Vec4::MIN; 3], Vec4::ZERO);
+    let mut low = [Vec4::MAX; 3];
+    let mut high = [Vec4::MIN; 3];
+    // The sum is not finite if any corner is not.
+    let mut sum = Vec4::ZERO;
     for four in fours {
         let [a, b, c, d] = four.map(F::point);
         let packed = [a.extend(b.x), Vec4::new(b.y, b.z, c.x, c.y), Vec4::new(c.z, d.x, d.y, d.z)];
@@ -92,6 +96,7 @@ fn bounds_by_fours<F: Faces>(corners: &[F::Corner]) -> Option<Aabb> {
     sum.element_sum().is_finite().then(|| Aabb::new(low, high))
 }
 
+/// The four corners that three vectors hold.
 fn unpack([a, b, c]: [Vec4; 3]) -> [Vec3; 4] {
     [a.truncate(), Vec3::new(a.w, b.x, b.y), Vec3::new(b.z, b.w, c.x), Vec3::new(c.y, c.z, c.w)]
 }

@@ -8,7 +8,7 @@ pub struct ConvexHull {
 }
 
 impl ConvexHull {
-    /// The hull of the finite ones among `points`, if there are any.
+    /// The hull of `points`. Points that are not finite are left out. `None` if no point is left.
     pub fn new(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         let points: Vec<Vec3> = points.into_iter().filter(|point| point.is_finite()).collect();
         (!points.is_empty()).then_some(Self { points })

@@ -15,8 +15,8 @@ pub use self::mesh::Mesh;
 pub use self::workers::Workers;
 use crate::Aabb;
 
-/// The half-size of the bounds of something endless, in metres.
-pub(crate) const ENDLESS: f32 = 1e7;
+/// The half-size of the bounds of a shape that has no end, such as a plane, in metres.
+pub(crate) const UNBOUNDED_HALF_SIZE: f32 = 1e7;
 
 /// A collision shape. Capsules and cylinders lie along Y.
 #[allow(missing_docs, reason = "the fields are the usual measures")]
@@ -24,7 +24,7 @@ pub enum Shape {
     Sphere {
         radius: f32,
     },
-    /// `half_length` is that of the straight part.
+    /// `half_length` is half the length of the straight part, without the two caps.
     Capsule {
         radius: f32,
         half_length: f32,
@@ -48,7 +48,8 @@ pub enum Shape {
     Hull(ConvexHull),
     Mesh(Mesh),
     Heightmap(Heightmap),
-    /// A shape that only its engine can answer for. See [`Nearby::add_plane`](crate::Nearby::add_plane).
+    /// A shape whose geometry only the physics engine knows. The scene's owner stands in for it with
+    /// [`Nearby::add_plane`](crate::Nearby::add_plane).
     Unsupported,
 }
 
@@ -64,18 +65,22 @@ impl Shape {
                 around_origin(Vec3::new(radius, half_height, radius))
             }
             Self::Line { length } => Aabb::from_points([Vec3::ZERO, Vec3::Z * length]),
-            Self::HalfSpace { .. } | Self::Unsupported => around_origin(Vec3::splat(ENDLESS)),
+            Self::HalfSpace { .. } | Self::Unsupported => {
+                around_origin(Vec3::splat(UNBOUNDED_HALF_SIZE))
+            }
             Self::Hull(ref hull) => Aabb::from_points(hull.points.iter().copied()),
             Self::Mesh(ref mesh) => mesh.bounds(),
             Self::Heightmap(ref heightmap) => heightmap.bounds(),
         }
     }
 
-    /// A point in or on the shape, and the direction from which it can be touched there: zero for
-    /// a point inside. With these an engine can be asked whether it has the shape switched on.
-    pub fn sample(&self) -> Option<(Vec3, Vec3)> {
-        let on_triangle =
-            |[a, b, c]: [Vec3; 3]| Some(((a + b + c) / 3.0, (c - a).cross(b - a).try_normalize()?));
+    /// A point in or on the shape, and the direction from which it can be touched there. The direction
+    /// is zero for a point inside. A query at this point shows whether an engine has the shape enabled.
+    pub fn sample_point(&self) -> Option<(Vec3, Vec3)> {
+        let on_triangle = |[a, b, c]: [Vec3; 3]| {
+            let front = (c - a).cross(b - a).try_normalize()?;
+            Some(((a + b + c) / 3.0, front))
+        };
         match self {
             Self::HalfSpace { normal, distance } => Some((normal * *distance, Vec3::ZERO)),
             Self::Hull(hull) => {
@@ -87,6 +92,13 @@ impl Shape {
             _ => Some((self.bounds().center(), Vec3::ZERO)),
         }
     }
+}
+
+/// Whether `bounds` can go in a tree. They must not be empty, and a tree's costs are volumes, which
+/// must stay finite.
+pub(crate) fn is_valid_in_tree(bounds: &Aabb) -> bool {
+    let size = bounds.extents().max_element();
+    bounds.mins.cmple(bounds.maxs).all() && (size * size * size).is_finite()
 }
 
 /// A box that holds `bounds` after `transform`, with room for the rounding of both.

@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 
-use super::outline::tokens;
+use super::tokens::{Token, tokens};
 
 /// Two whole numbers with a comma and no space between them.
 pub struct DecimalComma<'a> {
-    /// Where it is in the text.
+    /// Where the two numbers and the comma are in the text.
     pub span: Range<usize>,
     whole: &'a str,
     fraction: &'a str,
@@ -31,16 +31,18 @@ impl DecimalComma<'_> {
     }
 }
 
-/// Every such pair outside comments and strings, from the start of the text to its end.
+/// Every [`DecimalComma`] outside comments and strings, from the start of the text to its end.
 pub fn find_all(text: &str) -> Vec<DecimalComma<'_>> {
     let tokens: Vec<_> = tokens(text).collect();
     let mut found = Vec::new();
     for window in tokens.windows(3) {
-        let &[(start, whole), (_, ","), (fraction_start, fraction)] = window else { continue };
-        let has_no_space = start + whole.len() + 1 == fraction_start;
-        if has_no_space && is_digits(whole.trim_start_matches(['-', '+'])) && is_digits(fraction) {
-            let span = start..fraction_start + fraction.len();
-            found.push(DecimalComma { span, whole, fraction });
+        let &[whole, Token { text: ",", .. }, fraction] = window else { continue };
+        let has_no_space = whole.offset + whole.text.len() + 1 == fraction.offset;
+        let are_numbers =
+            is_digits(whole.text.trim_start_matches(['-', '+'])) && is_digits(fraction.text);
+        if has_no_space && are_numbers {
+            let span = whole.offset..fraction.offset + fraction.text.len();
+            found.push(DecimalComma { span, whole: whole.text, fraction: fraction.text });
         }
     }
     found
@@ -52,26 +54,28 @@ pub fn find_all(text: &str) -> Vec<DecimalComma<'_>> {
 /// knows the decimal point. Those lists mean what they say.
 pub fn find_in_ambiguous_list(text: &str) -> Option<DecimalComma<'_>> {
     let pairs = find_all(text);
+    // The start of the list that is being read, for as long as it has held only whole numbers.
     let mut list_start = None;
-    let mut numbers = 0;
-    for (at, token) in tokens(text) {
+    let mut number_count = 0;
+    for Token { offset, text: token } in tokens(text) {
         match (token, list_start) {
             ("[", _) => {
-                list_start = Some(at);
-                numbers = 0;
+                list_start = Some(offset);
+                number_count = 0;
             }
             ("]", Some(start)) => {
                 let first = pairs.partition_point(|pair| pair.span.start < start);
-                let end = pairs.partition_point(|pair| pair.span.start < at);
+                let end = pairs.partition_point(|pair| pair.span.start < offset);
                 let inside = &pairs[first..end];
+                // In `[4,3,2,1]` the pairs overlap, because no comma has a space.
                 let are_apart = inside.windows(2).all(|two| two[0].span.end < two[1].span.start);
-                if !inside.is_empty() && are_apart && numbers > 2 {
+                if !inside.is_empty() && are_apart && number_count > 2 {
                     return pairs.into_iter().nth(first);
                 }
                 list_start = None;
             }
             (",", _) => {}
-            _ if is_digits(token) => numbers += 1,
+            _ if is_digits(token) => number_count += 1,
             _ => list_start = None,
         }
     }

@@ -1,10 +1,16 @@
 //! Presets: settings as RON files that people edit.
 //!
 //! A preset is one struct with a `version` field. [`read`] takes the file as any editor may have
-//! saved it, and an error says where in it the fault is.
+//! saved it, and an error says where in it the fault is. It works in these steps:
+//!
+//! 1. Decode the bytes as text, and make an [`outline`] of where each field is.
+//! 2. Check the version, the characters and the lengths of the lists.
+//! 3. Parse the text, and check every value.
+//! 4. Refuse a list of numbers that seems to use a [`decimal_comma`].
 
 mod decimal_comma;
 mod outline;
+mod tokens;
 
 use ron::extensions::Extensions;
 use serde::Serialize;
@@ -16,11 +22,11 @@ use crate::Table;
 /// The size of the largest file that is read, in bytes.
 pub const MAX_FILE_SIZE: usize = 1 << 20;
 /// How deep brackets may nest.
-pub const DEEPEST_NESTING: usize = 64;
+pub const MAX_NESTING_DEPTH: usize = 64;
 /// How many items any list may have. A curve is the longest list that a preset needs.
 pub const MAX_LIST_LENGTH: usize = 4096;
 /// An unknown name is cut to this many characters, since the search for a hint grows with its length.
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LENGTH: usize = 64;
 
 /// The contents of one kind of preset file.
 pub trait Preset: Serialize + DeserializeOwned {
@@ -36,10 +42,10 @@ pub fn first_version() -> u32 {
     1
 }
 
-/// A well-formed value that is not allowed.
+/// Why a preset does not allow a value that could be parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    /// Where it is, such as `wheels[2].tire.friction`.
+    /// The path of the value's field, such as `wheels[2].tire.friction`.
     pub field: String,
     /// What is wrong.
     pub message: String,
@@ -64,7 +70,7 @@ impl Refusal {
     }
 }
 
-/// Why a file is no preset.
+/// Why a file could not be read as a preset.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum PresetError {
@@ -95,7 +101,7 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
     if outline.is_blank() {
         return Err(PresetError::Empty);
     }
-    // Before parsing, or a newer file would be blamed for its new fields.
+    // The version is checked before the parsing, or a newer file would be blamed for its new fields.
     check_version(&outline, P::VERSION)?;
     outline.check_characters()?;
     outline.check_list_lengths()?;
@@ -109,11 +115,11 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
 }
 
 fn check_version(outline: &Outline, newest: u32) -> Result<(), PresetError> {
-    let Some(version) = outline.word("version") else { return Ok(()) };
+    let Some(version) = outline.first_word_of("version") else { return Ok(()) };
     if version.parse().is_ok_and(|number| (1..=newest).contains(&number)) {
         return Ok(());
     }
-    let version: String = version.chars().take(LONGEST_NAME).collect();
+    let version = shortened(version);
     let message = format!("it cannot be {version}: this build reads 1 to {newest}");
     Err(outline.refuse(Refusal { field: "version".to_owned(), message }))
 }
@@ -150,10 +156,16 @@ fn decode(bytes: &[u8]) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
+/// The start of a word from the file, for a message.
+fn shortened(word: &str) -> String {
+    word.chars().take(MAX_NAME_LENGTH).collect()
+}
+
+/// The parser's error, in words for the preset's author.
 fn explain(error: &ron::Error) -> String {
     let unknown = |kind: &str, found: &str, known: &[&str]| {
-        let found: String = found.chars().take(LONGEST_NAME).collect();
-        let nearest = known.iter().min_by_key(|name| distance(&found, name));
+        let found = shortened(found);
+        let nearest = known.iter().min_by_key(|name| name_distance(&found, name));
         let hint = nearest.map(|name| format!("; the nearest is {name}")).unwrap_or_default();
         format!("there is no {kind} {found}{hint}")
     };
@@ -163,7 +175,7 @@ fn explain(error: &ron::Error) -> String {
         ron::Error::ExpectedNamedStructLike(_) => "expected fields in round brackets".to_owned(),
         // The parser would suggest a raw identifier, and no preset has one.
         ron::Error::SuggestRawIdentifier(found) => {
-            let found: String = found.chars().take(LONGEST_NAME).collect();
+            let found = shortened(found);
             format!("expected a name, and found {found}")
         }
         other => {
@@ -178,13 +190,15 @@ fn explain(error: &ron::Error) -> String {
 
 /// How unlike two names are: the characters that are not in their longest common subsequence.
 /// Unlike an edit distance, it finds `gear_ratios` from `ratios`.
-fn distance(a: &str, b: &str) -> usize {
+fn name_distance(a: &str, b: &str) -> usize {
+    // One row of the usual table: the length in common between the part of `a` that has been read
+    // and each prefix of `b`.
     let mut common = vec![0; b.len() + 1];
-    for left in a.bytes() {
+    for a_byte in a.bytes() {
         let mut diagonal = 0;
-        for (index, right) in b.bytes().enumerate() {
+        for (index, b_byte) in b.bytes().enumerate() {
             let above = common[index + 1];
-            let is_same = left.eq_ignore_ascii_case(&right);
+            let is_same = a_byte.eq_ignore_ascii_case(&b_byte);
             common[index + 1] = if is_same { diagonal + 1 } else { above.max(common[index]) };
             diagonal = above;
         }

@@ -1,61 +1,70 @@
-//! Where each field is in a preset's text. The parser knows places but no fields, and a check of
-//! the values knows fields but no places.
+//! Where each field is in a preset's text.
+//!
+//! An error should name both a field and a line. The parser's errors have only a line and a column,
+//! and the checks of the values know only the field. An [`Outline`] finds either from the other.
 
 use super::decimal_comma;
-use super::{DEEPEST_NESTING, MAX_LIST_LENGTH, PresetError, Refusal};
+use super::tokens::{Token, tokens};
+use super::{MAX_LIST_LENGTH, MAX_NESTING_DEPTH, PresetError, Refusal};
 
 /// A named field, or an item of a list.
-struct Entry<'a> {
-    name: Name<'a>,
+struct OutlineEntry<'a> {
+    name: EntryName<'a>,
+    /// The index of the entry whose value this one is part of.
     parent: Option<usize>,
-    /// Where it starts, and where the comma or bracket after it is.
+    /// The offset at which the entry starts.
     start: usize,
+    /// The offset of the comma or bracket that ends it.
     end: usize,
 }
 
-enum Name<'a> {
+enum EntryName<'a> {
     Field(&'a str),
     Item(usize),
 }
 
-/// An open bracket.
-struct Level {
-    /// The entry whose value it is part of.
+/// A bracket that the scan has opened, and not yet closed.
+struct OpenBracket {
+    /// The entry whose value the bracket is part of.
     owner: Option<usize>,
-    /// The entry in it that has not yet ended.
-    open: Option<usize>,
-    /// How many items it has had, if it is a list.
-    items: Option<usize>,
+    /// The entry inside the bracket that has begun, and not yet ended.
+    current: Option<usize>,
+    /// How many items there have been so far. `None` unless this is the square bracket of a list.
+    item_count: Option<usize>,
 }
 
+/// The fields and list items of a text, in the order in which they start.
 pub struct Outline<'a> {
     text: &'a str,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<OutlineEntry<'a>>,
 }
 
 impl<'a> Outline<'a> {
     /// Scans any text, well-formed or not, in one pass. It fails only on deep nesting.
     pub fn of(text: &'a str) -> Result<Self, PresetError> {
         let mut outline = Self { text, entries: Vec::new() };
-        let mut levels: Vec<Level> = Vec::new();
-        let mut last = (0, "");
-        for (at, token) in tokens(text) {
-            if let Some(level) = levels.last_mut() {
-                outline.note(level, (at, token), last);
+        let mut brackets: Vec<OpenBracket> = Vec::new();
+        let mut previous = Token::default();
+        for token in tokens(text) {
+            if let Some(bracket) = brackets.last_mut() {
+                outline.start_or_end_entry(bracket, token, previous);
             }
-            match token {
-                "(" | "[" | "{" if levels.len() == DEEPEST_NESTING => {
-                    let message = format!("brackets nest more than {DEEPEST_NESTING} deep");
-                    return Err(outline.error(at, String::new(), message));
+            match token.text {
+                "(" | "[" | "{" if brackets.len() == MAX_NESTING_DEPTH => {
+                    let message = format!("brackets nest more than {MAX_NESTING_DEPTH} deep");
+                    return Err(outline.error(token.offset, String::new(), message));
                 }
                 "(" | "[" | "{" => {
-                    let owner = levels.last().and_then(|level| level.open.or(level.owner));
-                    levels.push(Level { owner, open: None, items: (token == "[").then_some(0) });
+                    let owner = brackets.last().and_then(|outer| outer.current.or(outer.owner));
+                    let item_count = (token.text == "[").then_some(0);
+                    brackets.push(OpenBracket { owner, current: None, item_count });
                 }
-                ")" | "]" | "}" => drop(levels.pop()),
+                ")" | "]" | "}" => {
+                    brackets.pop();
+                }
                 _ => {}
             }
-            last = (at, token);
+            previous = token;
         }
         Ok(outline)
     }
@@ -71,19 +80,20 @@ impl<'a> Outline<'a> {
     }
 
     /// The first word of the value of a field of the top level.
-    pub fn word(&self, field: &str) -> Option<&'a str> {
+    pub fn first_word_of(&self, field: &str) -> Option<&'a str> {
         let entry = self.top_level(field)?;
-        tokens(&self.text[entry.start..]).nth(2).map(|(_, word)| word)
+        // The first two tokens are the field's name and the colon.
+        tokens(&self.text[entry.start..]).nth(2).map(|word| word.text)
     }
 
     /// Refuses characters that an author cannot see, or that are not what was typed. Comments may
     /// hold anything.
     pub fn check_characters(&self) -> Result<(), PresetError> {
-        for (at, token) in tokens(self.text) {
-            let is_stray = |it: &char| !it.is_ascii_graphic() && !it.is_alphanumeric();
-            let message = if token.contains(char::REPLACEMENT_CHARACTER) {
+        for Token { offset, text } in tokens(self.text) {
+            let is_stray = |first: &char| !first.is_ascii_graphic() && !first.is_alphanumeric();
+            let message = if text.contains(char::REPLACEMENT_CHARACTER) {
                 "some bytes here are not UTF-8: save the file as UTF-8".to_owned()
-            } else if let Some(stray) = token.chars().next().filter(is_stray) {
+            } else if let Some(stray) = text.chars().next().filter(is_stray) {
                 let code = u32::from(stray);
                 format!(
                     "the character U+{code:04X} has no meaning here: delete it or type it again"
@@ -91,14 +101,15 @@ impl<'a> Outline<'a> {
             } else {
                 continue;
             };
-            return Err(self.error(at, self.path(self.entry_at(at)), message));
+            return Err(self.error(offset, self.path(self.entry_at(offset)), message));
         }
         Ok(())
     }
 
     /// Refuses a list with more than [`MAX_LIST_LENGTH`] items.
     pub fn check_list_lengths(&self) -> Result<(), PresetError> {
-        let is_one_too_many = |entry: &&Entry| matches!(entry.name, Name::Item(MAX_LIST_LENGTH));
+        let is_one_too_many =
+            |entry: &&OutlineEntry| matches!(entry.name, EntryName::Item(MAX_LIST_LENGTH));
         let Some(item) = self.entries.iter().find(is_one_too_many) else { return Ok(()) };
         let message = format!("it has more than {MAX_LIST_LENGTH} items, which no list may have");
         Err(self.error(item.start, self.path(item.parent), message))
@@ -116,59 +127,64 @@ impl<'a> Outline<'a> {
         Err(self.error(pair.span.start, self.path(list), message))
     }
 
-    /// Places a refusal at its field.
+    /// Turns a refusal into an error at the place of its field. If the text does not have that field,
+    /// the place is that of the innermost field that leads to it.
     pub fn refuse(&self, Refusal { field, message }: Refusal) -> PresetError {
         let mut found = None;
         for name in field.split(['.', '[']) {
-            let is_next = |entry: &Entry| {
+            let is_next = |entry: &OutlineEntry| {
                 entry.parent == found
                     && match entry.name {
-                        Name::Field(own) => own == name,
-                        Name::Item(index) => name.trim_end_matches(']').parse() == Ok(index),
+                        EntryName::Field(own) => own == name,
+                        EntryName::Item(index) => name.trim_end_matches(']').parse() == Ok(index),
                     }
             };
             found = self.entries.iter().position(is_next).or(found);
         }
-        let at = found.map_or(0, |index| self.entries[index].start);
-        self.error(at, field, self.with_hint(message, at, found))
+        let offset = found.map_or(0, |index| self.entries[index].start);
+        self.error(offset, field, self.with_hint(message, offset, found))
     }
 
-    /// Names the field at a place, both counted from 1.
+    /// An error that names the field at `line` and `column`, which are both counted from 1.
     pub fn error_at(&self, line: usize, column: usize, message: String) -> PresetError {
         let start: usize =
             self.text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
         let before = self.text[start..].chars().take(column.saturating_sub(1));
-        let at = start + before.map(char::len_utf8).sum::<usize>();
+        let offset = start + before.map(char::len_utf8).sum::<usize>();
         // The parser's place may be the gap before the token that it refused.
-        let at = at + tokens(&self.text[at..]).next().map_or(0, |(gap, _)| gap);
-        let entry = self.entry_at(at);
-        self.error(at, self.path(entry), self.with_hint(message, at, entry))
+        let offset = offset + tokens(&self.text[offset..]).next().map_or(0, |token| token.offset);
+        let entry = self.entry_at(offset);
+        self.error(offset, self.path(entry), self.with_hint(message, offset, entry))
     }
 
-    fn top_level(&self, field: &str) -> Option<&Entry<'a>> {
+    fn top_level(&self, field: &str) -> Option<&OutlineEntry<'a>> {
         self.entries.iter().find(|entry| {
-            entry.parent.is_none() && matches!(entry.name, Name::Field(name) if name == field)
+            entry.parent.is_none() && matches!(entry.name, EntryName::Field(name) if name == field)
         })
     }
 
-    /// The innermost entry that holds the offset `at`.
-    fn entry_at(&self, at: usize) -> Option<usize> {
-        self.entries.iter().rposition(|entry| (entry.start..=entry.end).contains(&at))
+    /// The innermost entry that holds `offset`.
+    fn entry_at(&self, offset: usize) -> Option<usize> {
+        self.entries.iter().rposition(|entry| (entry.start..=entry.end).contains(&offset))
     }
 
-    /// Adds the likely cause to the message of an error at `at`, if there is a decimal comma at that
-    /// place or in the value of `entry`.
-    fn with_hint(&self, message: String, at: usize, entry: Option<usize>) -> String {
+    /// The span of an entry's text, unless there are fields inside it.
+    fn span_if_leaf(&self, index: usize) -> Option<std::ops::Range<usize>> {
+        let OutlineEntry { start, end, .. } = self.entries[index];
+        let is_inner_field = |other: &OutlineEntry| {
+            matches!(other.name, EntryName::Field(_)) && start < other.start && other.start < end
+        };
+        (!self.entries.iter().any(is_inner_field)).then_some(start..end)
+    }
+
+    /// Adds the likely cause to the message of an error at `offset`, if there is a decimal comma at
+    /// that place or in the value of `entry`.
+    fn with_hint(&self, message: String, offset: usize, entry: Option<usize>) -> String {
         // In an entry with fields of its own, a comma may have nothing to do with the error.
-        let value = entry.map(|index| self.entries[index].start..self.entries[index].end);
-        let value = value.filter(|value| {
-            let is_field = |other: &Entry| matches!(other.name, Name::Field(_));
-            let is_inside = |other: &Entry| value.start < other.start && other.start < value.end;
-            !self.entries.iter().any(|other| is_field(other) && is_inside(other))
-        });
+        let value = entry.and_then(|index| self.span_if_leaf(index));
         let pairs = decimal_comma::find_all(self.text);
         let cause = pairs.iter().find(|pair| {
-            let is_at_error = (pair.span.start..=pair.span.end).contains(&at);
+            let is_at_error = (pair.span.start..=pair.span.end).contains(&offset);
             is_at_error || value.as_ref().is_some_and(|value| value.contains(&pair.span.start))
         });
         match cause {
@@ -177,96 +193,48 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// Starts or ends an entry of `level` at `token`, which follows `last`.
-    fn note(&mut self, level: &mut Level, (at, token): (usize, &str), last: (usize, &'a str)) {
-        let (name, start) = match (token, &mut level.items) {
+    /// Starts or ends an entry inside `bracket`, if `token` calls for that.
+    fn start_or_end_entry(&mut self, bracket: &mut OpenBracket, token: Token, previous: Token<'a>) {
+        let (name, start) = match (token.text, &mut bracket.item_count) {
             ("," | ")" | "]" | "}", _) => {
-                if let Some(open) = level.open.take() {
-                    self.entries[open].end = at;
+                if let Some(current) = bracket.current.take() {
+                    self.entries[current].end = token.offset;
                 }
                 return;
             }
-            (_, Some(count)) if level.open.is_none() => {
+            // In a list, any token after the bracket or after a comma starts an item.
+            (_, Some(count)) if bracket.current.is_none() => {
                 *count += 1;
-                (Name::Item(*count - 1), at)
+                (EntryName::Item(*count - 1), token.offset)
             }
-            (":", None) => (Name::Field(last.1), last.0),
+            // Elsewhere, a colon shows that the token before it was a field's name.
+            (":", None) => (EntryName::Field(previous.text), previous.offset),
             _ => return,
         };
-        level.open = Some(self.entries.len());
-        self.entries.push(Entry { name, parent: level.owner, start, end: self.text.len() });
+        bracket.current = Some(self.entries.len());
+        self.entries.push(OutlineEntry {
+            name,
+            parent: bracket.owner,
+            start,
+            end: self.text.len(),
+        });
     }
 
+    /// The full name of an entry, such as `wheels[2].tire`.
     fn path(&self, entry: Option<usize>) -> String {
         let Some(entry) = entry.map(|index| &self.entries[index]) else { return String::new() };
         let parent = self.path(entry.parent);
         match entry.name {
-            Name::Field(name) if parent.is_empty() => name.to_owned(),
-            Name::Field(name) => format!("{parent}.{name}"),
-            Name::Item(index) => format!("{parent}[{index}]"),
+            EntryName::Field(name) if parent.is_empty() => name.to_owned(),
+            EntryName::Field(name) => format!("{parent}.{name}"),
+            EntryName::Item(index) => format!("{parent}[{index}]"),
         }
     }
 
-    fn error(&self, at: usize, field: String, message: String) -> PresetError {
-        let before = &self.text[..at];
+    fn error(&self, offset: usize, field: String, message: String) -> PresetError {
+        let before = &self.text[..offset];
         let line = before.matches('\n').count() + 1;
-        let column = before.chars().rev().take_while(|it| *it != '\n').count() + 1;
+        let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
         PresetError::At { line, column, field, message }
-    }
-}
-
-/// Words, strings and single marks, each after its offset. Comments and spaces are left out.
-pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_in_word = |it: char| it.is_alphanumeric() || "_.+-".contains(it);
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = &text[at..];
-            let first = rest.chars().next()?;
-            let (length, counts) = match first {
-                _ if rest.starts_with("//") => (rest.find('\n'), false),
-                _ if rest.starts_with("/*") => (comment_length(rest), false),
-                '"' => (string_length(rest), true),
-                _ if is_in_word(first) => (rest.find(|it| !is_in_word(it)), true),
-                _ => (Some(first.len_utf8()), !is_space(first)),
-            };
-            let token = (at, &rest[..length.unwrap_or(rest.len())]);
-            at += token.1.len();
-            if counts {
-                return Some(token);
-            }
-        }
-    })
-}
-
-/// Whether RON skips this character. It does not skip a no-break space, as `is_whitespace` would.
-fn is_space(character: char) -> bool {
-    matches!(
-        character,
-        ' ' | '\t'..='\r' | '\u{85}' | '\u{200E}' | '\u{200F}' | '\u{2028}' | '\u{2029}'
-    )
-}
-
-/// Block comments nest.
-fn comment_length(text: &str) -> Option<usize> {
-    let (mut depth, mut at) = (0, 0);
-    loop {
-        (depth, at) = match text.as_bytes().get(at..at + 2)? {
-            b"/*" => (depth + 1, at + 2),
-            b"*/" if depth == 1 => return Some(at + 2),
-            b"*/" => (depth - 1, at + 2),
-            _ => (depth, at + 1),
-        };
-    }
-}
-
-fn string_length(text: &str) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        at += match text.as_bytes().get(at)? {
-            b'"' => return Some(at + 1),
-            b'\\' => 2,
-            _ => 1,
-        };
     }
 }

@@ -210,7 +210,7 @@ impl CharacterSimulation {
             let (_, rotation, position) =
                 node.get_global_transform().to_core().to_scale_rotation_translation();
             let body = body_id(node.get_rid());
-            RigidShape { body, position, rotation, pieces: space.collision().convexes(body) }
+            RigidShape { body, position, rotation, pieces: space.collision().convex_shapes(body) }
         });
         let exits = departure.exits.iter().filter_map(|exit| host.pose(*exit));
         let exits: Vec<Vec3> = exits.map(|pose| pose.translation.into()).collect();

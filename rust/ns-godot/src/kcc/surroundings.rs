@@ -3,9 +3,9 @@
 use glam::Affine3A;
 use godot::classes::{Engine, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query};
+use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query};
 use ns_core::ObjectId;
-use ns_kcc::{BodyImpulse, CharacterWorld, Closeness, ImpulseTiming, MassProperties};
+use ns_kcc::{BodyImpulse, CharacterWorld, Closeness, ImpulseTiming};
 
 use super::handle::object_of;
 use super::host::KccHost;

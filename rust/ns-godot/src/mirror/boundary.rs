@@ -3,27 +3,30 @@
 //! Jolt in Godot 4.6 negates the plane's distance from the origin. Characters and wheels must stand
 //! where rigid bodies do, so the running engine is tested once, whatever its version and backend.
 
-use std::sync::OnceLock;
-
 use godot::classes::physics_server_3d::BodyMode;
 use godot::classes::{PhysicsRayQueryParameters3D, PhysicsServer3D};
 use godot::prelude::*;
 
-static IS_NEGATED: OnceLock<bool> = OnceLock::new();
+use super::MirrorRegistry;
+use crate::runtime;
 
-/// The distance at which the engine has a plane that was given `distance`.
+/// The distance from the origin at which the engine puts a plane that was given `distance`.
 pub fn true_distance(distance: f32) -> f32 {
     if distance == 0.0 {
         return distance;
     }
-    let is_negated = IS_NEGATED.get().copied().or_else(|| {
-        let height = height_of_test_plane()?;
-        Some(*IS_NEGATED.get_or_init(|| height < 0.0))
-    });
-    if is_negated == Some(true) { -distance } else { distance }
+    let registry = runtime::shared_registry::<MirrorRegistry>();
+    let is_negated = &registry.is_plane_distance_negated;
+    if is_negated.get().is_none()
+        && let Some(height) = height_of_test_plane()
+    {
+        is_negated.get_or_init(|| height < 0.0);
+    }
+    if is_negated.get() == Some(&true) { -distance } else { distance }
 }
 
-/// Puts a level plane 1 m above the origin of an empty space, and returns where a ray hits it.
+/// Puts a level plane 1 m above the origin of an empty space, and returns the height at which a ray
+/// hits it. `None` if the engine cannot be queried now.
 fn height_of_test_plane() -> Option<f32> {
     let mut server = PhysicsServer3D::singleton();
     let space = server.space_create();

@@ -1,7 +1,12 @@
 //! Finding and reading the areas that change gravity.
 //!
 //! Such an area acts on the bodies in its mask, whatever layer it is on itself, and a query cannot
-//! find one that is on no layer. So they are looked for among the scene tree's nodes.
+//! find one that is on no layer. So [`GravityAreaFinder`] looks among the scene tree's nodes:
+//!
+//! 1. It lists the `Area3D` nodes that are in the tree, and listens for those that are added later.
+//! 2. It checks each new area in the next tick.
+//! 3. No signal tells that an area's gravity has been turned on. So in each tick it also checks a few
+//!    of the older areas, in turn.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,10 +18,12 @@ use ns_collision::{GravityArea, GravityField, GravityOverride};
 
 use crate::support::convert::ToCore;
 
-/// How many of the known areas are checked in each tick, in turn, for a change of their mode.
+/// How many of the older areas are checked in each tick.
 const CHECKS_PER_TICK: usize = 32;
+/// An area is ignored if any number in its gravity is larger than this, since a move could overflow.
+const MAX_VALUE: f32 = 1e6;
 
-/// The gravity settings of the area `rid`, unless it leaves gravity alone.
+/// The gravity settings of the area `rid`. `None` if it does not change gravity.
 pub fn read(rid: Rid) -> Option<GravityArea> {
     let server = PhysicsServer3D::singleton();
     let parameter = |name| server.area_get_param(rid, name);
@@ -27,9 +34,12 @@ pub fn read(rid: Rid) -> Option<GravityArea> {
         SpaceOverride::REPLACE_COMBINE => GravityOverride::ReplaceCombine,
         _ => return None,
     };
-    let number = |name| ns_kcc::check_number("gravity", parameter(name).try_to().ok()?).ok();
+    let is_usable = |number: &f32| number.abs() <= MAX_VALUE;
+    let number = |name| parameter(name).try_to::<f32>().ok().filter(is_usable);
     let vector = parameter(AreaParameter::GRAVITY_VECTOR).try_to::<Vector3>().ok()?.to_core();
-    let vector = ns_kcc::check_vector("gravity", vector).ok()?;
+    if !vector.to_array().iter().all(is_usable) {
+        return None;
+    }
     let field = if parameter(AreaParameter::GRAVITY_IS_POINT).booleanize() {
         let unit_distance = number(AreaParameter::GRAVITY_POINT_UNIT_DISTANCE)?;
         GravityField::Point { center: vector, unit_distance }
@@ -46,29 +56,32 @@ pub fn read(rid: Rid) -> Option<GravityArea> {
     })
 }
 
-/// The `Area3D` nodes of one physics space.
-pub struct AreaNodes {
+/// Finds the `Area3D` nodes that change gravity in one physics space.
+pub struct GravityAreaFinder {
     space: Rid,
+    /// The areas in the tree, of any space.
     areas: Vec<InstanceId>,
     /// Where in `areas` the next tick's checks begin.
     next: usize,
     /// The areas, of any space, that have entered the tree since the last check.
     added: Arc<Mutex<Vec<InstanceId>>>,
+    /// The scene tree, and the callable that is connected to its `node_added` signal.
     listener: Option<(InstanceId, Callable)>,
 }
 
-impl AreaNodes {
+impl GravityAreaFinder {
     pub fn new(space: Rid) -> Self {
         Self { space, areas: Vec::new(), next: 0, added: Arc::default(), listener: None }
     }
 
     /// The areas that change gravity, among the new ones and those whose turn it is to be checked.
-    pub fn find_gravity_areas(&mut self) -> Vec<Rid> {
+    pub fn find(&mut self) -> Vec<Rid> {
         if self.listener.is_none() {
             self.listen();
         }
         let mut found = Vec::new();
-        let added = self.added.lock().map(|mut it| std::mem::take(&mut *it)).unwrap_or_default();
+        let added =
+            self.added.lock().map(|mut added| std::mem::take(&mut *added)).unwrap_or_default();
         for id in added {
             if self.check(id, &mut found) && !self.areas.contains(&id) {
                 self.areas.push(id);
@@ -87,8 +100,10 @@ impl AreaNodes {
 
     /// Adds an area to `found` if it changes gravity. Returns whether it is still in the tree.
     fn check(&self, id: InstanceId, found: &mut Vec<Rid>) -> bool {
-        let area = Gd::<Area3D>::try_from_instance_id(id).ok();
-        let Some(area) = area.filter(|area| area.is_inside_tree()) else { return false };
+        let Ok(area) = Gd::<Area3D>::try_from_instance_id(id) else { return false };
+        if !area.is_inside_tree() {
+            return false;
+        }
         if area.get_gravity_space_override_mode() != SpaceOverride::DISABLED
             && PhysicsServer3D::singleton().area_get_space(area.get_rid()) == self.space
         {
@@ -97,31 +112,36 @@ impl AreaNodes {
         true
     }
 
-    /// Lists the areas that are in the tree, and asks to be told of later ones.
+    /// Lists the areas that are in the tree, and starts to listen for new ones.
     fn listen(&mut self) {
         let main_loop = Engine::singleton().get_main_loop();
-        let Some(mut tree) = main_loop.and_then(|it| it.try_cast::<SceneTree>().ok()) else {
+        let Some(mut tree) = main_loop.and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok())
+        else {
             return;
         };
         let added = self.added.clone();
-        let note = move |node: &Variant| {
+        let add_if_area = move |node: &Variant| {
             if let (Ok(area), Ok(mut added)) = (node.try_to::<Gd<Area3D>>(), added.lock()) {
                 added.push(area.instance_id());
             }
         };
         if let Some(root) = tree.get_root() {
             let areas = root.find_children_ex("*").type_("Area3D").owned(false).done();
-            areas.iter_shared().for_each(|area| note(&area.to_variant()));
+            for area in areas.iter_shared() {
+                add_if_area(&area.to_variant());
+            }
         }
         let listener = Callable::from_sync_fn("note_area", move |arguments: &[&Variant]| {
-            arguments.iter().for_each(|node| note(node));
+            if let [node] = arguments {
+                add_if_area(node);
+            }
         });
         tree.connect("node_added", &listener);
         self.listener = Some((tree.instance_id(), listener));
     }
 }
 
-impl Drop for AreaNodes {
+impl Drop for GravityAreaFinder {
     fn drop(&mut self) {
         if let Some((tree, listener)) = &self.listener
             && let Ok(mut tree) = Gd::<SceneTree>::try_from_instance_id(*tree)

@@ -1,4 +1,8 @@
-//! Where a body is and how it moves, from its node and from the server.
+//! Reads where a body is and how it moves.
+//!
+//! A body has two poses. Its node's is usually the newer, since the physics server follows the node
+//! up to a tick later. But a script can also move a body on the server alone, and the node then stays
+//! behind. [`PoseTracker`] watches both, and believes the one that was set last.
 
 use glam::Vec3;
 use godot::classes::PhysicsDirectBodyState3D;
@@ -6,46 +10,57 @@ use godot::prelude::*;
 
 use crate::support::convert::ToCore;
 
-/// A node and its body on the server are in one place if they are this near, in metres.
-const SAME_PLACE: f32 = 1e-3;
+/// A node and its body on the server count as being in one place if they are this near, in metres.
+const SAME_PLACE_DISTANCE: f32 = 1e-3;
 
-/// A node moves before its body does, but a body can also be moved on the server alone.
+/// The two poses of one body, as they were last read.
 #[derive(Default)]
-pub struct Poses {
-    pub server: Transform3D,
-    pub node: Option<Transform3D>,
-    node_moved_on: u64,
-    follows_server: bool,
+pub struct PoseTracker {
+    pub on_server: Transform3D,
+    of_node: Option<Transform3D>,
+    node_moved_tick: u64,
+    is_server_newer: bool,
 }
 
-impl Poses {
-    pub fn new(server: Transform3D, node: Option<Transform3D>) -> Self {
-        let is_apart = |node: Transform3D| node.origin.distance_to(server.origin) > SAME_PLACE;
-        Self { server, node, node_moved_on: 0, follows_server: node.is_none_or(is_apart) }
+impl PoseTracker {
+    /// If the two poses differ at the first reading, the server's is believed.
+    pub fn new(on_server: Transform3D, of_node: Option<Transform3D>) -> Self {
+        let is_server_newer = of_node
+            .is_none_or(|pose| pose.origin.distance_to(on_server.origin) > SAME_PLACE_DISTANCE);
+        Self { on_server, of_node, node_moved_tick: 0, is_server_newer }
+    }
+
+    /// Takes the poses that were read in `tick`.
+    pub fn update(&mut self, on_server: Transform3D, of_node: Option<Transform3D>, tick: u64) {
+        if of_node != self.of_node {
+            self.node_moved_tick = tick;
+            self.is_server_newer = false;
+        } else if on_server != self.on_server && tick > self.node_moved_tick + 1 {
+            // The server's pose has changed too late for it to be following the node.
+            self.is_server_newer = true;
+        }
+        self.on_server = on_server;
+        self.of_node = of_node;
     }
 
     /// The pose that was set last.
-    pub fn newest(
-        &mut self,
-        server: Transform3D,
-        node: Option<Transform3D>,
-        tick: u64,
-    ) -> Transform3D {
-        if node != self.node {
-            (self.node_moved_on, self.follows_server) = (tick, false);
-        } else if server != self.server && tick > self.node_moved_on + 1 {
-            self.follows_server = true;
+    pub fn newest(&self) -> Transform3D {
+        match self.of_node {
+            Some(pose) if !self.is_server_newer => pose,
+            _ => self.on_server,
         }
-        (self.server, self.node) = (server, node);
-        node.filter(|_| !self.follows_server).unwrap_or(server)
     }
 }
 
-/// The linear velocity of a body's origin and its angular velocity. Only the velocity at a point
-/// includes a static body's surface speed on both backends.
-pub fn velocities(state: &Gd<PhysicsDirectBodyState3D>) -> (Vec3, Vec3) {
-    let [origin, along_x, along_y] = [Vector3::ZERO, Vector3::RIGHT, Vector3::UP]
-        .map(|point| state.get_velocity_at_local_position(point).to_core());
-    let (along_x, along_y) = (along_x - origin, along_y - origin);
-    (origin, Vec3::new(along_y.z, -along_x.z, along_x.y))
+/// The linear velocity of a body's origin, and its angular velocity.
+///
+/// Both are worked out from the velocities of three points. On both backends, only the velocity at a
+/// point includes the surface speed of a static body.
+pub fn read_velocities(state: &Gd<PhysicsDirectBodyState3D>) -> (Vec3, Vec3) {
+    let velocity_at = |point| state.get_velocity_at_local_position(point).to_core();
+    let linear = velocity_at(Vector3::ZERO);
+    // These are the cross products of the angular velocity with the X axis and with the Y axis.
+    let cross_x = velocity_at(Vector3::RIGHT) - linear;
+    let cross_y = velocity_at(Vector3::UP) - linear;
+    (linear, Vec3::new(cross_y.z, -cross_x.z, cross_x.y))
 }

@@ -1,16 +1,17 @@
-//! The physics server's getters, which differ in name between bodies and areas.
+//! One set of getters for bodies and areas, for which the physics server has two.
 
-use godot::classes::PhysicsServer3D;
 use godot::classes::physics_server_3d::BodyState;
+use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::prelude::*;
 
-/// A body or an area. Its getters log errors once it has been freed.
+/// A body or an area on the physics server. Once that has been freed, the getters log errors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ServerHandle {
     pub rid: Rid,
     pub is_area: bool,
 }
 
+/// Each row has a getter, the server's method for an area, and its method for a body.
 macro_rules! getters {
     ($($name:ident($($index:ident)?) -> $value:ty = $of_area:ident | $of_body:ident;)*) => {
         impl ServerHandle {$(
@@ -36,6 +37,15 @@ getters! {
 }
 
 impl ServerHandle {
+    /// A body's state. This is the one getter that logs nothing for a freed body, but returns `None`.
+    pub fn direct_state(self) -> Option<Gd<PhysicsDirectBodyState3D>> {
+        if self.is_area {
+            None
+        } else {
+            PhysicsServer3D::singleton().body_get_direct_state(self.rid)
+        }
+    }
+
     pub fn pose(self) -> Transform3D {
         let server = PhysicsServer3D::singleton();
         if self.is_area {

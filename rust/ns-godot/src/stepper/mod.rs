@@ -4,6 +4,7 @@
 //! would replace that class's own `_physics_process`, and input must act in its tick whatever the
 //! order of the tree.
 
+mod collision_class;
 mod contacts;
 mod engine;
 mod node;

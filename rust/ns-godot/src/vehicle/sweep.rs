@@ -140,5 +140,5 @@ fn strike(id: BodyId, impulse: glam::Vec3) {
 pub fn hull_of(body: &Gd<RigidBody3D>, space: &Space) -> ChassisShape {
     let material = body.get_physics_material_override();
     let (friction, bounce) = material.map_or((1.0, 0.0), |it| (it.get_friction(), it.get_bounce()));
-    ChassisShape::new(space.collision().convexes(body_id(body.get_rid())), friction, bounce)
+    ChassisShape::new(space.collision().convex_shapes(body_id(body.get_rid())), friction, bounce)
 }

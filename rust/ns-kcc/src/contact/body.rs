@@ -1,22 +1,7 @@
 //! A rigid body as the contact solver sees it, and how an impulse changes its velocity.
 
 use glam::{Mat3, Vec3};
-use ns_collision::{BodyId, Motion};
-
-/// What the contact solver needs to know of a rigid body, apart from its motion.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct MassProperties {
-    /// The mass, in kilograms.
-    pub mass: f32,
-    /// The centre of mass, from the body's origin and along its own axes.
-    pub center: Vec3,
-    /// The inverse of the inertia tensor, about the body's own axes.
-    pub inverse_inertia: Mat3,
-    /// The coefficient of restitution, from 0 to 1.
-    pub bounce: f32,
-    /// The layers that the body collides with.
-    pub mask: u32,
-}
+use ns_collision::{BodyId, MassProperties, Motion};
 
 /// A change of a rigid body's momentum, in world space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

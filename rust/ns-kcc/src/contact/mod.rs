@@ -23,7 +23,7 @@ use ns_collision::{BodyId, BodyKind};
 use smallvec::SmallVec;
 
 use self::body::ContactBody;
-pub use self::body::{BodyImpulse, ImpulseTiming, MassProperties};
+pub use self::body::{BodyImpulse, ImpulseTiming};
 pub use self::impact_log::{CharacterImpact, ImpactLog};
 pub(crate) use self::rider::RiderMass;
 use crate::motion::SKIN_WIDTH;

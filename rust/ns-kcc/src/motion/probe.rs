@@ -164,7 +164,7 @@ impl CapsuleProbe<'_> {
         let capsule = self.capsule(feet);
         let nearby = self.gather(capsule, capsule.grown(CAST_OVERSHOOT).swept_bounds(motion));
         let is_solid = |id| nearby.body(id).is_some_and(&is_solid);
-        let hit = nearby.cast_with_skin(capsule, motion, (SKIN_WIDTH, CAST_OVERSHOOT), is_solid)?;
+        let hit = nearby.cast_with_skin(capsule, motion, SKIN_WIDTH, CAST_OVERSHOOT, is_solid)?;
         Some(CastStop { position: feet + motion * hit.fraction, hit })
     }
 

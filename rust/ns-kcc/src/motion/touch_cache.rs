@@ -22,7 +22,7 @@ pub(super) struct TouchCache {
 impl TouchCache {
     /// Makes both lists again, unless they were made for this capsule and this geometry.
     pub fn update(&mut self, nearby: &Nearby, capsule: Capsule) {
-        let key = Some((capsule, nearby.edition()));
+        let key = Some((capsule, nearby.revision()));
         if std::mem::replace(&mut self.key, key) == key {
             return;
         }

@@ -4,15 +4,17 @@ use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, Motion, Nearby, Query, Scene, Shape};
+use ns_collision::{
+    AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query, Scene, Shape,
+};
 use ns_core::ObjectId;
 use ns_kcc::stock::{
     Environment, GroundSnap, NativeProcessor, Platform, Push, Scripted, Sprint, StepUp,
 };
 use ns_kcc::{
     BodyImpulse, Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations,
-    Hook, Identity, IdentityResolver, ImpulseTiming, MassProperties, MoveData, ProcessorScriptInfo,
-    SourceChange, Stage, StageObjectCall, StateReference,
+    Hook, Identity, IdentityResolver, ImpulseTiming, MoveData, ProcessorScriptInfo, SourceChange,
+    Stage, StageObjectCall, StateReference,
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 

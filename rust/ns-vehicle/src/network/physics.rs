@@ -133,7 +133,7 @@ impl<'a> ReplayedBody<'a> {
     /// The convex pieces that the body may hit, measured from `origin`, each with its owner.
     fn obstacles(&self, origin: Vec3) -> Vec<(&'a NearBody, Convex)> {
         self.nearby
-            .convexes(origin)
+            .convex_shapes(origin)
             .filter(|(owner, _)| owner.kind != BodyKind::Character)
             .collect()
     }

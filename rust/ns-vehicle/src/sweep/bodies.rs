@@ -60,7 +60,7 @@ impl ChassisShape {
     ) -> Vec<CrashImpulse> {
         let mut owners = Vec::new();
         let mut obstacles = Vec::new();
-        for (body, piece) in nearby.convexes(chassis.center()) {
+        for (body, piece) in nearby.convex_shapes(chassis.center()) {
             if let Some(other) = others.iter().find(|other| other.id == body.id)
                 && let Some((owner, obstacle)) = self.obstacle_of(chassis, other, piece, delta)
             {

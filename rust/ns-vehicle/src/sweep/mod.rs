@@ -117,7 +117,7 @@ impl ChassisShape {
     ) -> Impulse {
         let center = chassis.center();
         let mut walls = Vec::new();
-        for (body, piece) in nearby.convexes(center) {
+        for (body, piece) in nearby.convex_shapes(center) {
             if is_wall(body.kind) {
                 let velocity = surface_motion(body, center).velocity_at(center);
                 walls.push(Obstacle { piece, velocity });

@@ -118,7 +118,7 @@ fn floating(position: Vec3, linear: Vec3) -> DynamicBody {
 #[test]
 fn a_replayed_body_comes_to_rest_on_a_box_and_on_a_mesh() {
     for build in [Build::Boxes, Build::Mesh] {
-        let (mut scene, shape, mut nearby) =
+        let (scene, shape, mut nearby) =
             (build.scene(&[Block::ground(100.0)]), shape(), Nearby::default());
         let mut chassis = floating(Vec3::new(9.0, 2.0, 0.0), Vec3::NEG_Y * 20.0);
         chassis.gravity = Vec3::NEG_Y * 9.81;

@@ -94,7 +94,8 @@ fn part_of(rig: &Rig, space: &Space) -> Option<VehiclePart> {
     let mut node = rig.body()?;
     let BodyState { position, rotation, .. } = body::state(&mut node);
     let body = body_id(node.get_rid());
-    let shape = RigidShape { body, position, rotation, pieces: space.collision().convexes(body) };
+    let shape =
+        RigidShape { body, position, rotation, pieces: space.collision().convex_shapes(body) };
     let core = rig.core.borrow();
     let wheels = core.wheels.iter().filter(|wheel| !wheel.state.detached);
     let wheels = wheels

@@ -1,9 +1,9 @@
-//! The cache as scripts see it.
+//! `NsCollision`, which lets scripts refresh and inspect the mirrors of all spaces.
 
 use godot::prelude::*;
 
-use super::RefreshDepth;
-use crate::stepper::Space;
+use super::Space;
+use crate::mirror::RefreshDepth;
 
 /// The addon's copy of the collision shapes that characters and wheels are near.
 ///
@@ -26,12 +26,12 @@ impl NsCollision {
     /// How many bodies and areas the copy holds.
     #[func]
     fn get_body_count() -> i64 {
-        Space::all().iter().map(|space| space.collision().size().0 as i64).sum()
+        Space::all().iter().map(|space| space.collision().body_count() as i64).sum()
     }
 
     /// How many different shapes the copy holds.
     #[func]
     fn get_shape_count() -> i64 {
-        Space::all().iter().map(|space| space.collision().size().1 as i64).sum()
+        Space::all().iter().map(|space| space.collision().shape_count() as i64).sum()
     }
 }

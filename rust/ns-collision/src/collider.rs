@@ -1,0 +1,85 @@
+//! The shapes of one body, and the search for those that reach into a region.
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+use rapier3d::parry::bounding_volume::BoundingVolume;
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+
+use crate::shape::{is_valid_in_tree, transformed_bounds};
+use crate::{Aabb, BodyId, Shape};
+
+/// For up to this many colliders, testing each one is quicker than searching a tree.
+const MAX_COLLIDERS_WITHOUT_TREE: usize = 16;
+
+/// Identifies one shape of one body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ShapeId {
+    /// The body.
+    pub body: BodyId,
+    /// The shape's index on the body.
+    pub index: u32,
+}
+
+/// A shape, and its place on a body.
+#[derive(Clone)]
+pub struct Collider {
+    /// The shape's index on the body. A disabled shape has no collider, so indices may be skipped.
+    pub index: u32,
+    /// The geometry, which many colliders may share.
+    pub shape: Arc<Shape>,
+    /// From the shape's space to the body's.
+    pub transform: Affine3A,
+}
+
+/// All the colliders of one body. A set is never edited: a body with new shapes gets a new set.
+#[derive(Clone, Default)]
+pub(crate) struct ColliderSet {
+    pub colliders: Vec<Collider>,
+    /// The bounds of each collider, in the body's space.
+    bounds: Vec<Aabb>,
+    tree: Option<Bvh>,
+}
+
+impl ColliderSet {
+    /// A collider is left out if its shape is empty or its place is not finite.
+    pub fn new(colliders: impl IntoIterator<Item = Collider>) -> Self {
+        let mut set = Self::default();
+        for collider in colliders {
+            let bounds = transformed_bounds(&collider.shape.bounds(), &collider.transform);
+            if is_valid_in_tree(&bounds) {
+                set.bounds.push(bounds);
+                set.colliders.push(collider);
+            }
+        }
+        if set.bounds.len() > MAX_COLLIDERS_WITHOUT_TREE {
+            set.tree = Some(Bvh::from_leaves(BvhBuildStrategy::Binned, &set.bounds));
+        }
+        set
+    }
+
+    /// The box round all the colliders, in the body's space. `None` if there are none.
+    pub fn total_bounds(&self) -> Option<Aabb> {
+        self.bounds.iter().copied().reduce(|all, one| all.merged(&one))
+    }
+
+    /// The colliders whose bounds overlap `region`, which is in the body's space, in their own order.
+    pub fn overlapping<'a>(
+        &'a self,
+        region: &Aabb,
+        scratch: &'a mut Vec<u32>,
+    ) -> impl Iterator<Item = &'a Collider> + use<'a> {
+        scratch.clear();
+        if let Some(tree) = &self.tree {
+            scratch.extend(tree.intersect_aabb(region));
+            scratch.sort_unstable();
+        } else {
+            for (position, bounds) in (0..).zip(&self.bounds) {
+                if bounds.intersects(region) {
+                    scratch.push(position);
+                }
+            }
+        }
+        scratch.iter().map(|position| &self.colliders[*position as usize])
+    }
+}

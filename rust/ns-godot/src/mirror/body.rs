@@ -1,0 +1,301 @@
+//! One mirrored body, and how its copy in the scene is kept equal to the engine's.
+//!
+//! In each tick, [`MirroredBody::refresh`] reads the body's kind, friction, gravity, filters (its layer
+//! and its exceptions), motion and shapes.
+//!
+//! There may be hundreds of characters, and each publishes its own pose. So between its audits, less
+//! is read of a character:
+//!
+//! | The character | Is read |
+//! |---|---|
+//! | Is near another mover | Only for what a script can change: its filters and its node's pose. |
+//! | Is alone | Not at all. It is *skipped* until it moves, or until another mover's search reaches it. |
+
+use glam::Vec3;
+use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
+use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
+use godot::prelude::*;
+use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion, Query};
+
+use super::engine_queries::EngineQueries;
+use super::exceptions::CollisionExceptions;
+use super::node::BodyNode;
+use super::poses::{PoseTracker, read_velocities};
+use super::server::ServerHandle;
+use super::shape_list::ShapeList;
+use super::{AUDIT_PERIOD, RefreshDepth, UpdateContext, body_id, gravity, mass};
+use crate::support::convert::ToCore;
+
+/// An edit of a shared shape can take two audits to reach every body. A character's capsule is not
+/// shared, so one audit in the same time is enough.
+const CHARACTER_AUDIT_PERIOD: f64 = 2.0 * AUDIT_PERIOD;
+/// The audits of bodies that were added together are spread over this many parts of the period.
+const AUDIT_PHASES: u64 = 16;
+
+type DirectState = Gd<PhysicsDirectBodyState3D>;
+
+/// The engine's side of one body or area.
+pub struct MirroredBody {
+    pub handle: ServerHandle,
+    /// The object that the physics server names as the body's owner.
+    pub object_id: Option<InstanceId>,
+    pub is_character: bool,
+    /// The last tick on which a character published its own pose.
+    pub last_published_tick: Option<u64>,
+    pub shapes: ShapeList,
+    node: BodyNode,
+    exceptions: Option<CollisionExceptions>,
+    /// The node, if it is of the class that can be a conveyor belt.
+    conveyor: Option<Gd<StaticBody3D>>,
+    poses: PoseTracker,
+    mass_properties: Option<MassProperties>,
+    /// The last tick on which the layer and the exceptions were read.
+    filters_read_tick: u64,
+    next_audit_time: f64,
+}
+
+impl MirroredBody {
+    /// Reads a body into the scene. One that cannot be read, such as a soft body, stays out of it.
+    pub fn load(handle: ServerHandle, context: &mut UpdateContext) -> Self {
+        let mut body = Self {
+            handle,
+            object_id: None,
+            is_character: false,
+            last_published_tick: None,
+            shapes: ShapeList::new(handle),
+            node: BodyNode::None,
+            exceptions: None,
+            conveyor: None,
+            poses: PoseTracker::default(),
+            mass_properties: None,
+            filters_read_tick: 0,
+            next_audit_time: f64::MIN,
+        };
+        let state = handle.direct_state();
+        if !handle.is_area && state.is_none() {
+            return body;
+        }
+        body.find_node();
+        body.poses = PoseTracker::new(handle.pose(), body.node.pose());
+        let motion = Motion::at(body.poses.newest().to_core());
+        context.scene.insert(body.id(), BodyProperties::new(BodyKind::Static), motion);
+        body.update(state, context);
+        let audit_phase = handle.rid.to_u64() % AUDIT_PHASES;
+        body.next_audit_time -= AUDIT_PERIOD * audit_phase as f64 / AUDIT_PHASES as f64;
+        body
+    }
+
+    /// Brings the scene's copy up to date. Returns false if the body is no longer in the space.
+    pub fn refresh(&mut self, context: &mut UpdateContext) -> bool {
+        if self.is_character_between_audits(context) {
+            if context.scene.is_alone(self.id()) {
+                return true;
+            }
+            if !self.node.is_gone() {
+                self.update_character(context);
+                return true;
+            }
+        }
+        let state = self.handle.direct_state();
+        // Nothing tells whether an area without a node has been freed. So it is dropped in each tick,
+        // and the next search discovers it again.
+        let exists = if self.handle.is_area {
+            !matches!(self.node, BodyNode::None)
+        } else {
+            state.is_some()
+        };
+        let is_in_space = exists
+            && context.scene.body(self.id()).is_some()
+            && !self.node.is_gone()
+            && self.handle.space() == context.space;
+        if is_in_space {
+            self.update(state, context);
+        }
+        is_in_space
+    }
+
+    /// Reads the filters of a character that the refresh skipped, because it is now about to move. It
+    /// will publish its pose itself.
+    pub fn update_filters_if_skipped(&mut self, context: &mut UpdateContext) {
+        if self.was_skipped(context) {
+            self.update_filters(RefreshDepth::Quick, context);
+        }
+    }
+
+    /// Reads the filters and the pose of a character that the refresh skipped, because another mover
+    /// has now come near it. Returns whether it read anything.
+    pub fn update_if_skipped(&mut self, context: &mut UpdateContext) -> bool {
+        let was_skipped = self.was_skipped(context);
+        if was_skipped {
+            self.update_character(context);
+        }
+        was_skipped
+    }
+
+    /// Whether the physics server has the shape `index` enabled.
+    pub fn is_shape_enabled(
+        &mut self,
+        index: u32,
+        query: &Query,
+        queries: &mut EngineQueries,
+        time: f64,
+    ) -> bool {
+        self.shapes.is_enabled(index, self.poses.on_server, query, queries, time)
+    }
+
+    /// Reads a rigid body's mass properties, and returns them with `motion` at the present velocities.
+    pub fn read_rigid_body(&mut self, mut motion: Motion) -> Option<(MassProperties, Motion)> {
+        let state = self.handle.direct_state()?;
+        self.mass_properties = mass::read(self.handle.rid, &state, &motion, self.mass_properties);
+        (motion.linear, motion.angular) = read_velocities(&state);
+        let is_finite = motion.linear.is_finite() && motion.angular.is_finite();
+        is_finite.then_some((self.mass_properties?, motion))
+    }
+
+    /// Whether the body has a collision exception for `other`. It asks the engine, not the copy.
+    pub fn has_exception_now(&mut self, other: BodyId) -> bool {
+        let Some(exceptions) = &mut self.exceptions else { return false };
+        !self.node.is_gone() && exceptions.read(false).any(|rid| body_id(rid) == other)
+    }
+
+    fn id(&self) -> BodyId {
+        body_id(self.handle.rid)
+    }
+
+    fn find_node(&mut self) {
+        self.object_id = InstanceId::try_from_i64(self.handle.object_id() as i64);
+        self.node = BodyNode::of(self.handle, self.object_id);
+        self.is_character = self.node.is_character();
+        self.exceptions = self.node.as_class().map(CollisionExceptions::of);
+        // A character extends `StaticBody3D` too, but it is no conveyor belt.
+        if !self.is_character {
+            self.conveyor = self.node.as_class();
+        }
+    }
+
+    /// Whether this is a character that is publishing its poses, and whose shapes need no reading.
+    fn is_character_between_audits(&self, context: &UpdateContext) -> bool {
+        self.last_published_tick.is_some_and(|tick| tick + 1 >= context.scene.tick())
+            && context.depth == RefreshDepth::Quick
+            && context.time < self.next_audit_time
+            && self.shapes.cache_revision == context.shapes.revision()
+    }
+
+    /// Whether this is a character that is still in the tree, and has not been read in this tick.
+    fn was_skipped(&self, context: &UpdateContext) -> bool {
+        self.is_character && self.filters_read_tick != context.scene.tick() && !self.node.is_gone()
+    }
+
+    /// Reads only what a script can have changed of a character: its filters and its node's pose.
+    fn update_character(&mut self, context: &mut UpdateContext) {
+        self.update_filters(RefreshDepth::Quick, context);
+        if let Some(pose) = self.node.pose()
+            && let Some(motion) = self.motion_since_last_tick(pose, context)
+        {
+            context.scene.set_motion(self.id(), motion);
+        }
+    }
+
+    /// Reads everything, and audits the body if that is due.
+    fn update(&mut self, state: Option<DirectState>, context: &mut UpdateContext) {
+        let mut depth = context.depth;
+        if context.time >= self.next_audit_time {
+            depth = depth.max(RefreshDepth::Audit);
+        }
+        if depth > RefreshDepth::Quick {
+            let period = if self.is_character { CHARACTER_AUDIT_PERIOD } else { AUDIT_PERIOD };
+            self.next_audit_time = context.time + period;
+        }
+        let kind = self.read_kind();
+        if let Some(properties) = context.scene.body_mut(self.id()) {
+            properties.kind = kind;
+            if !self.handle.is_area {
+                properties.friction = self.read_friction();
+            }
+        }
+        if self.handle.is_area {
+            context.scene.set_gravity(self.id(), gravity::read(self.handle.rid));
+        }
+        self.update_filters(depth, context);
+        self.update_motion(kind, state, context);
+        self.shapes.update(&mut self.node, depth, context);
+    }
+
+    fn read_kind(&self) -> BodyKind {
+        if self.handle.is_area {
+            return BodyKind::Trigger;
+        }
+        if self.is_character {
+            return BodyKind::Character;
+        }
+        match PhysicsServer3D::singleton().body_get_mode(self.handle.rid) {
+            BodyMode::STATIC => BodyKind::Static,
+            BodyMode::KINEMATIC => BodyKind::Kinematic,
+            _ => BodyKind::Rigid,
+        }
+    }
+
+    fn read_friction(&self) -> f32 {
+        let server = PhysicsServer3D::singleton();
+        match server.body_get_param(self.handle.rid, BodyParameter::FRICTION).try_to::<f32>() {
+            // The sign only says how two frictions combine.
+            Ok(friction) if friction.is_finite() => friction.abs(),
+            _ => 1.0,
+        }
+    }
+
+    /// Reads the layer and the collision exceptions.
+    fn update_filters(&mut self, depth: RefreshDepth, context: &mut UpdateContext) {
+        self.filters_read_tick = context.scene.tick();
+        let Some(properties) = context.scene.body_mut(self.id()) else { return };
+        properties.layer = self.handle.layer();
+        properties.exceptions.clear();
+        if let Some(exceptions) = &mut self.exceptions {
+            properties.exceptions.extend(exceptions.read(depth > RefreshDepth::Quick).map(body_id));
+        }
+    }
+
+    fn update_motion(
+        &mut self,
+        kind: BodyKind,
+        state: Option<DirectState>,
+        context: &mut UpdateContext,
+    ) {
+        self.poses.update(self.handle.pose(), self.node.pose(), context.scene.tick());
+        let Some(mut motion) = self.motion_since_last_tick(self.poses.newest(), context) else {
+            return;
+        };
+        (motion.belt_linear, motion.belt_angular) = self.read_belt_velocities(kind, state.as_ref());
+        // The engine knows a rigid body's velocities. Any other body's follow from its change of pose.
+        if let (BodyKind::Rigid, Some(state)) = (kind, &state) {
+            (motion.linear, motion.angular) = read_velocities(state);
+        }
+        let Motion { linear, angular, belt_linear, belt_angular, .. } = &mut motion;
+        for velocity in [linear, angular, belt_linear, belt_angular] {
+            if !velocity.is_finite() {
+                *velocity = Vec3::ZERO;
+            }
+        }
+        context.scene.set_motion(self.id(), motion);
+    }
+
+    /// The motion that takes the body from its pose of the last tick to `pose`.
+    fn motion_since_last_tick(&self, pose: Transform3D, context: &UpdateContext) -> Option<Motion> {
+        let last_motion = context.scene.motion(self.id(), context.scene.tick().checked_sub(1))?;
+        Some(last_motion.moved_to(pose.to_core(), context.delta))
+    }
+
+    /// The linear and the angular velocity of the body's surface, if it is a conveyor belt.
+    fn read_belt_velocities(&self, kind: BodyKind, state: Option<&DirectState>) -> (Vec3, Vec3) {
+        if let Some(conveyor) = &self.conveyor {
+            let linear = conveyor.get_constant_linear_velocity().to_core();
+            let angular = conveyor.get_constant_angular_velocity().to_core();
+            return (linear, angular);
+        }
+        match (kind, &self.node, state) {
+            // A script can give a velocity to a static body that it made on the server.
+            (BodyKind::Static, BodyNode::None, Some(state)) => read_velocities(state),
+            _ => (Vec3::ZERO, Vec3::ZERO),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The list of one body's shapes, kept equal to the physics server's.
+//!
+//! In each tick, [`ShapeList::update`] does this:
+//!
+//! 1. It lists the shapes' ids and transforms, and stops if nothing can have changed.
+//! 2. It takes the geometry of each shape from the [`ShapeCache`](super::shape_cache::ShapeCache).
+//! 3. If anything differs, it gives the scene a new set of colliders.
+//!
+//! The server has no getter for whether a shape is disabled. A node tells that of its own shapes, but
+//! not of one that a script disables through the server. So [`ShapeList::is_enabled`] has the engine
+//! look for each shape that a mover is near, and trusts the answer for a while.
+
+use std::sync::Arc;
+
+use godot::prelude::*;
+use ns_collision::{Collider, Query, Shape};
+
+use super::engine_queries::EngineQueries;
+use super::node::BodyNode;
+use super::server::ServerHandle;
+use super::shape_cache::Reread;
+use super::{AUDIT_PERIOD, RefreshDepth, UpdateContext, body_id};
+use crate::support::convert::ToCore;
+
+/// For how long a shape that the engine has found is trusted to stay enabled, in seconds.
+const TRUST_PERIOD: f64 = 2.0 * AUDIT_PERIOD;
+
+/// One of the body's shapes, as the server lists it.
+#[derive(Clone, Copy, PartialEq)]
+struct ListedShape {
+    rid: Rid,
+    transform: Transform3D,
+    is_disabled_by_node: bool,
+}
+
+impl ListedShape {
+    /// Whether the shape has been moved to infinity, as a terrain does with shapes that it is not
+    /// using. Such a shape may have no data, so it is not read.
+    fn is_parked(&self) -> bool {
+        !self.transform.origin.length_squared().is_finite()
+    }
+}
+
+/// The geometry of a [`ListedShape`].
+struct ShapeCopy {
+    shape: Arc<Shape>,
+    /// The time until which the shape is trusted to be enabled on the server.
+    trusted_until: f64,
+}
+
+pub struct ShapeList {
+    handle: ServerHandle,
+    listed: Vec<ListedShape>,
+    /// What `listed` was before the last reading.
+    previously_listed: Vec<ListedShape>,
+    /// The geometry of each shape in `listed`.
+    copies: Vec<ShapeCopy>,
+    /// The revision that the shape cache had when the copies were taken from it.
+    pub cache_revision: u64,
+}
+
+impl ShapeList {
+    pub fn new(handle: ServerHandle) -> Self {
+        Self {
+            handle,
+            listed: Vec::new(),
+            previously_listed: Vec::new(),
+            copies: Vec::new(),
+            cache_revision: 0,
+        }
+    }
+
+    /// Whether every shape is still trusted to be enabled, so that [`Self::is_enabled`] is not needed.
+    pub fn are_all_trusted(&self, time: f64) -> bool {
+        self.copies.iter().all(|copy| time < copy.trusted_until)
+    }
+
+    /// Whether the server has the shape `index` enabled. A disabled shape is looked for on every call.
+    pub fn is_enabled(
+        &mut self,
+        index: u32,
+        body_pose: Transform3D,
+        query: &Query,
+        queries: &mut EngineQueries,
+        time: f64,
+    ) -> bool {
+        let Some(listed) = self.listed.get(index as usize) else { return true };
+        let Some(copy) = self.copies.get_mut(index as usize) else { return true };
+        if time < copy.trusted_until {
+            return true;
+        }
+        let pose = (body_pose * listed.transform).to_core();
+        let is_enabled = queries.can_find_shape(self.handle, index, &copy.shape, &pose, query);
+        if is_enabled {
+            copy.trusted_until = time + TRUST_PERIOD;
+        }
+        is_enabled
+    }
+
+    /// Brings the body's colliders in the scene up to date.
+    pub fn update(
+        &mut self,
+        node: &mut BodyNode,
+        depth: RefreshDepth,
+        context: &mut UpdateContext,
+    ) {
+        let is_audit = depth > RefreshDepth::Quick;
+        let is_rebuilt = node.take_rebuilt();
+        let count = self.handle.shape_count();
+        let may_have_new_geometry = is_audit
+            || is_rebuilt
+            || self.cache_revision != context.shapes.revision()
+            || count as usize != self.listed.len();
+        // A grid map has too many shapes to list in every tick.
+        if !may_have_new_geometry && matches!(node, BodyNode::GridMap(_)) {
+            return;
+        }
+        let is_list_new = self.read_list(node, count);
+        if !may_have_new_geometry && !is_list_new {
+            return;
+        }
+
+        if is_list_new {
+            context.shapes.watch(&node.shape_resources());
+        }
+        let reread = if is_rebuilt {
+            Reread::Always
+        } else if is_audit || is_list_new {
+            Reread::IfOld
+        } else {
+            Reread::IfEdited
+        };
+        let has_new_geometry = self.update_copies(reread, context);
+        self.cache_revision = context.shapes.revision();
+        if is_list_new || depth == RefreshDepth::Thorough {
+            for copy in &mut self.copies {
+                copy.trusted_until = f64::MIN;
+            }
+        }
+        if is_list_new || has_new_geometry {
+            context.scene.set_colliders(body_id(self.handle.rid), self.colliders());
+        }
+    }
+
+    /// Reads the list of `count` shapes from the server. Returns whether it has changed.
+    fn read_list(&mut self, node: &BodyNode, count: i32) -> bool {
+        std::mem::swap(&mut self.listed, &mut self.previously_listed);
+        self.listed.clear();
+        self.listed.extend((0..count).map(|index| ListedShape {
+            rid: self.handle.shape(index),
+            transform: self.handle.shape_transform(index),
+            is_disabled_by_node: false,
+        }));
+        node.for_each_disabled_shape(|index| {
+            if let Some(listed) = self.listed.get_mut(index) {
+                listed.is_disabled_by_node = true;
+            }
+        });
+        self.listed != self.previously_listed
+    }
+
+    /// Takes the geometry of each listed shape from the cache. Returns whether any has changed.
+    fn update_copies(&mut self, reread: Reread, context: &mut UpdateContext) -> bool {
+        let mut has_changed = false;
+        self.copies.truncate(self.listed.len());
+        for (index, listed) in self.listed.iter().enumerate() {
+            let has_moved =
+                self.previously_listed.get(index).is_some_and(|before| before != listed);
+            let reread = if has_moved { reread.max(Reread::IfOldOrUnwatched) } else { reread };
+            let shape = if listed.is_parked() {
+                context.shapes.empty_shape()
+            } else {
+                context.shapes.get(listed.rid, reread, context.is_godot_physics)
+            };
+            let copy = ShapeCopy { shape, trusted_until: f64::MIN };
+            match self.copies.get_mut(index) {
+                Some(old) if Arc::ptr_eq(&old.shape, &copy.shape) => continue,
+                Some(old) => *old = copy,
+                None => self.copies.push(copy),
+            }
+            has_changed = true;
+        }
+        has_changed
+    }
+
+    /// A collider for each shape that the node has not disabled.
+    fn colliders(&self) -> impl Iterator<Item = Collider> {
+        let shapes = (0..).zip(self.listed.iter().zip(&self.copies));
+        shapes.filter(|(_, (listed, _))| !listed.is_disabled_by_node).map(
+            |(index, (listed, copy))| Collider {
+                index,
+                shape: copy.shape.clone(),
+                transform: listed.transform.to_core(),
+            },
+        )
+    }
+}
