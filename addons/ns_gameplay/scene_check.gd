@@ -1,10 +1,13 @@
 extends RefCounted
-## Some of the addon's classes need the nodes of their scene, yet the editor offers them bare.
+## Reports a node that was created from its script alone.
+##
+## Some of the addon's classes need the child nodes of their scene. The editor's Create New Node
+## dialog still offers those classes, and makes a node without the children.
 
 const FOLDER := "addons/ns_gameplay"
 
 
-## Logs one error that names the `scene` to use, and stops `node`.
+## Logs an error that names the `scene` to use instead, and stops `node` from processing.
 static func refuse_bare(node: Node, kind: String, scene: String) -> void:
 	var text := '%s "%s": the script alone does nothing: instantiate %s.'
 	push_error(text % [kind, node.get_path(), FOLDER.path_join(scene)])

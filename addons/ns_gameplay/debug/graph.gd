@@ -1,18 +1,21 @@
 extends Label
-## A figure's latest value, over a plot of its last ones.
+## A small graph in the debug overlay. It shows the latest value as text, above a plot of the
+## recent ones.
 
 const Markup := preload("markup.gd")
-const LENGTH := 100
+## How many values are plotted.
+const MAX_SAMPLES := 100
 
-## The caption, with a place for the latest value and one for the greatest.
+## A format string with two places: one for the latest value, and one for the greatest.
 @export var caption := ""
 
+## The recent values, oldest first.
 var samples := PackedFloat32Array()
 
 
 func add(value: float) -> void:
 	samples.append(value)
-	samples = samples.slice(-LENGTH)
+	samples = samples.slice(-MAX_SAMPLES)
 	text = caption % [value, _peak()]
 	queue_redraw()
 
@@ -22,9 +25,9 @@ func _draw() -> void:
 	var peak := _peak()
 	var points := PackedVector2Array()
 	for index: int in samples.size():
-		var across := float(LENGTH - samples.size() + index) / (LENGTH - 1)
-		var up := samples[index] / peak if peak > 0.0 else 0.0
-		points.append(Vector2(size.x * across, size.y - height * up))
+		var x_fraction := float(MAX_SAMPLES - samples.size() + index) / (MAX_SAMPLES - 1)
+		var y_fraction := samples[index] / peak if peak > 0.0 else 0.0
+		points.append(Vector2(size.x * x_fraction, size.y - height * y_fraction))
 	draw_rect(Rect2(0.0, size.y - height, size.x, height), Color(Markup.FAINT, 0.12))
 	if points.size() > 1:
 		draw_polyline(points, Markup.GOOD, 1.0, true)

@@ -2,10 +2,12 @@
 extends RefCounted
 ## Collects line segments, as pairs of points, for a gizmo or the overlay.
 
+## How many segments a full circle has.
 const CIRCLE_STEPS := 32
-## An arrow's head, as a share of its length, and at most in metres.
-const HEAD_SHARE := 0.25
-const LONGEST_HEAD := 0.15
+## The length of an arrow's head, as a fraction of the arrow's length.
+const HEAD_FRACTION := 0.25
+## The greatest length of an arrow's head, in metres.
+const MAX_HEAD_LENGTH := 0.15
 
 var points := PackedVector3Array()
 
@@ -15,19 +17,19 @@ func line(from: Vector3, to: Vector3) -> void:
 	points.append(to)
 
 
-## Turns from `center + start` towards `center + side`.
+## Adds an arc that begins at `center + start`, and turns towards `center + side` by `angle`.
 func arc(center: Vector3, start: Vector3, side: Vector3, angle := TAU) -> void:
 	var steps := ceili(CIRCLE_STEPS * angle / TAU)
 	var last := center + start
 	for step: int in steps:
-		var turned := angle * (step + 1) / steps
-		var next := center + start * cos(turned) + side * sin(turned)
+		var step_angle := angle * (step + 1) / steps
+		var next := center + start * cos(step_angle) + side * sin(step_angle)
 		line(last, next)
 		last = next
 
 
 func circle(center: Vector3, normal: Vector3, radius: float) -> void:
-	var start := _across(normal) * radius
+	var start := _perpendicular(normal) * radius
 	arc(center, start, normal.normalized().cross(start))
 
 
@@ -36,7 +38,7 @@ func sphere(center: Vector3, radius: float) -> void:
 		circle(center, normal, radius)
 
 
-## Stands on the origin.
+## Adds an upright capsule that stands on the origin.
 func capsule(radius: float, height: float) -> void:
 	var low := Vector3.UP * radius
 	var high := Vector3.UP * maxf(height - radius, radius)
@@ -52,24 +54,27 @@ func capsule(radius: float, height: float) -> void:
 func arrow(from: Vector3, to: Vector3) -> void:
 	if from.is_equal_approx(to):
 		return
-	var back := ((from - to) * HEAD_SHARE).limit_length(LONGEST_HEAD)
-	var side := _across(back) * back.length() / 2.0
+	var back := ((from - to) * HEAD_FRACTION).limit_length(MAX_HEAD_LENGTH)
+	var side := _perpendicular(back) * back.length() / 2.0
+	var other_side := back.normalized().cross(side)
 	line(from, to)
-	for barb: Vector3 in [
-		side, -side, back.normalized().cross(side), side.cross(back.normalized())
-	]:
+	for barb: Vector3 in [side, -side, other_side, -other_side]:
 		line(to, to + back + barb)
 
 
-## `angle` is from the axis to the side, and the side is as long as the axis.
+## Adds a cone whose side is as long as `axis`. `angle` is the angle between the axis and the side.
 func cone(tip: Vector3, axis: Vector3, angle: float) -> void:
 	var center := tip + axis * cos(angle)
 	var radius := axis.length() * sin(angle)
 	circle(center, axis, radius)
 	for quarter: int in 4:
-		line(tip, center + _across(axis).rotated(axis.normalized(), quarter * PI / 2.0) * radius)
+		line(
+			tip,
+			center + _perpendicular(axis).rotated(axis.normalized(), quarter * PI / 2.0) * radius
+		)
 
 
-static func _across(direction: Vector3) -> Vector3:
+## Any unit vector at right angles to `direction`.
+static func _perpendicular(direction: Vector3) -> Vector3:
 	var is_upright := absf(direction.normalized().y) > 0.9
 	return direction.cross(Vector3.BACK if is_upright else Vector3.UP).normalized()

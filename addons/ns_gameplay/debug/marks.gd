@@ -1,7 +1,8 @@
 extends Control
-## Draws lines of the world over the picture, so that nothing is added to the world itself.
+## Draws the debug overlay's 3D lines on top of the screen, so that nothing is added to the world.
 
 const Lines := preload("lines.gd")
+## The width of a line, in pixels.
 const WIDTH := 2.0
 
 var _lines: Dictionary[Color, Lines] = {}
@@ -11,7 +12,7 @@ func clear() -> void:
 	_lines.clear()
 
 
-## Takes the lines of one colour, in world space.
+## Returns the lines of one colour, to which more can be added. They are in world space.
 func pen(color: Color) -> Lines:
 	if color not in _lines:
 		_lines[color] = Lines.new()
@@ -29,12 +30,12 @@ func _draw() -> void:
 		return
 	for color: Color in _lines:
 		var points := _lines[color].points
-		var flat := PackedVector2Array()
+		var on_screen := PackedVector2Array()
 		for index: int in range(0, points.size(), 2):
 			var from := points[index]
 			var to := points[index + 1]
 			if not camera.is_position_behind(from) and not camera.is_position_behind(to):
-				flat.append(camera.unproject_position(from))
-				flat.append(camera.unproject_position(to))
-		if not flat.is_empty():
-			draw_multiline(flat, color, WIDTH)
+				on_screen.append(camera.unproject_position(from))
+				on_screen.append(camera.unproject_position(to))
+		if not on_screen.is_empty():
+			draw_multiline(on_screen, color, WIDTH)

@@ -1,5 +1,5 @@
 extends RefCounted
-## BBCode for the overlay's panels.
+## Builds the BBCode of the debug overlay's panels.
 
 const GOOD := Color(0.45, 0.9, 0.5)
 const BAD := Color(1.0, 0.45, 0.4)
@@ -11,7 +11,7 @@ static func tint(text: String, color: Color) -> String:
 	return "[color=#%s]%s[/color]" % [color.to_html(false), text]
 
 
-## Text from a game, which may hold brackets.
+## Escapes text that comes from the game, so that its brackets are not read as BBCode.
 static func plain(text: String) -> String:
 	return text.replace("[", "[lb]")
 
@@ -20,7 +20,8 @@ static func heading(title: String, node: Node) -> String:
 	return "%s  %s\n" % [tint(title, ACCENT), name_of(node)]
 
 
-## A node's name, or a resource's name, script or class.
+## A short name for a node or a resource. A resource without a name gets that of its script, or
+## else that of its class.
 static func name_of(object: Object) -> String:
 	if not object:
 		return "no node"
@@ -37,7 +38,7 @@ static func name_of(object: Object) -> String:
 	return short if short else object.get_class()
 
 
-## The first cell of each row is its label.
+## A table in which the first cell of each row is that row's label.
 static func table(rows: Array[Array]) -> String:
 	var text := "[table=%d]" % rows[0].size()
 	for row: Array in rows:

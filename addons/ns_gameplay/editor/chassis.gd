@@ -1,9 +1,12 @@
 @tool
 extends RefCounted
-## Measures a vehicle at rest from its nodes, in its own space. In the editor nothing has simulated.
+## Measures a vehicle at rest, for its gizmo and its warnings.
+##
+## Nothing is simulated in the editor, so the measures come from the nodes. They are all in the
+## vehicle's own space.
 
-## Contacts are rounded to this, in metres, so that a motorbike's stand in one line.
-const GRAIN := 0.01
+## The wheels' contact points are rounded to this, in metres, so that a motorbike's lie on one line.
+const CONTACT_ROUNDING := 0.01
 
 
 ## The wheels that carry `vehicle` itself, and not its trailer.
@@ -20,7 +23,7 @@ static func wheels(vehicle: RigidBody3D) -> Array[NsVehicleSuspension]:
 	return found
 
 
-## Where each of those touches the ground.
+## The point at which each of the vehicle's wheels touches the ground.
 static func contacts(vehicle: RigidBody3D) -> PackedVector3Array:
 	var points := PackedVector3Array()
 	for wheel: NsVehicleSuspension in wheels(vehicle):
@@ -28,11 +31,11 @@ static func contacts(vehicle: RigidBody3D) -> PackedVector3Array:
 	return points
 
 
-## The outline round the contacts, seen from above. Empty if they stand in one line.
+## The outline round the contact points, seen from above. It is empty if they lie on one line.
 static func footprint(vehicle: RigidBody3D) -> PackedVector2Array:
 	var points := PackedVector2Array()
 	for contact: Vector3 in contacts(vehicle):
-		points.append(Vector2(contact.x, contact.z).snappedf(GRAIN))
+		points.append(Vector2(contact.x, contact.z).snappedf(CONTACT_ROUNDING))
 	var outline := Geometry2D.convex_hull(points)
 	# The outline ends with its first point again.
 	return outline if outline.size() > 3 else PackedVector2Array()
@@ -47,7 +50,7 @@ static func ground_level(vehicle: RigidBody3D) -> float:
 	return level
 
 
-## Unless it is custom, it is estimated from the boxes round the shapes.
+## The centre of mass. Unless it is custom, it is estimated from the bounding boxes of the shapes.
 static func center_of_mass(vehicle: RigidBody3D) -> Vector3:
 	if vehicle.center_of_mass_mode == RigidBody3D.CENTER_OF_MASS_MODE_CUSTOM:
 		return vehicle.center_of_mass
@@ -60,6 +63,7 @@ static func center_of_mass(vehicle: RigidBody3D) -> Vector3:
 	return moment / volume if volume > 0.0 else Vector3.ZERO
 
 
+## The vehicle's collision shapes that are enabled.
 static func colliders(vehicle: RigidBody3D) -> Array[CollisionShape3D]:
 	var found: Array[CollisionShape3D] = []
 	for child: Node in vehicle.get_children():
@@ -69,6 +73,7 @@ static func colliders(vehicle: RigidBody3D) -> Array[CollisionShape3D]:
 	return found
 
 
+## The height of a collision shape's lowest point.
 static func lowest_point(collider: CollisionShape3D) -> float:
 	var mesh := collider.shape.get_debug_mesh()
 	var lowest := INF

@@ -1,11 +1,13 @@
 @tool
 extends RefCounted
-## What a node's gizmo shows, in the node's space.
+## Works out the lines and the handles of one node's gizmo, in the node's own space.
+## [code]gizmos.gd[/code] draws them.
 
 const Chassis := preload("chassis.gd")
 const Lines := preload("../debug/lines.gd")
 const Wiring := preload("wiring.gd")
 
+## The classes that have a gizmo.
 const CLASSES: Array[StringName] = [
 	&"KCC",
 	&"NsVehicle",
@@ -14,17 +16,19 @@ const CLASSES: Array[StringName] = [
 	&"NsInteractableActor",
 	&"NsInteractionViewSensor",
 ]
+## The radius of the sphere that marks a vehicle's centre of mass, in metres.
 const MASS_MARK_RADIUS := 0.12
-## The rings at the step and crouch heights, in radii of the capsule.
+## The radius of the rings at the step height and the crouch height, in radii of the capsule.
 const RING_SIZE := 1.25
 
-## The thing itself.
+## The outline of the node itself.
 var shape := Lines.new()
-## Its directions and limits, which show through other things.
+## Lines for the node's directions and limits. They show through other objects.
 var guides := Lines.new()
 ## Lines that would crowd a level, and show only while the node is selected.
 var details := Lines.new()
-## The lengths that can be dragged, each with the direction in which it runs from the origin.
+## The properties that can be dragged. Each is a length, and is given with its direction from the
+## origin.
 var handles: Dictionary[StringName, Vector3] = {}
 
 
@@ -37,9 +41,16 @@ func _init(node: Node3D) -> void:
 		_draw_wheel(node as NsVehicleSuspension)
 	elif node is NsInteractionViewSensor:
 		_draw_view(node as NsInteractionViewSensor)
-	elif node.get(&"max_distance") > 0.0:
+	else:
+		_draw_reach(node)
+
+
+## An interaction component's reach is always shown, and an actor's only while it is selected.
+func _draw_reach(node: Node3D) -> void:
+	var reach: float = node.get(&"max_distance")
+	if reach > 0.0:
 		var lines := shape if node is NsInteractionComponent else details
-		lines.sphere(Vector3.ZERO, node.get(&"max_distance"))
+		lines.sphere(Vector3.ZERO, reach)
 		handles[&"max_distance"] = Vector3.RIGHT
 
 

@@ -1,21 +1,24 @@
 @tool
 extends EditorNode3DGizmoPlugin
-## Draws each node's figure in the 3D view, and lets its lengths be dragged.
+## Draws the gizmos of the addon's nodes in the 3D view, and lets their lengths be dragged.
+## [code]figure.gd[/code] works out what each gizmo shows.
 
 const Figure := preload("figure.gd")
 
 const SHAPE_COLOR := Color(0.3, 0.9, 1.0, 0.7)
 const GUIDE_COLOR := Color(1.0, 0.8, 0.2)
-## A dragged length comes in these steps, and is at least two of them, in metres.
-const STEP := 0.01
+## A dragged length is rounded to this step, in metres. It is never less than two steps.
+const DRAG_STEP := 0.01
 ## The length that stands for an endless line, in metres.
 const FAR := 4096.0
-## A setting's own limit is not known here, but each allows this many times its slider's end.
-const BEYOND_SLIDER := 5.0
+## A script cannot read a setting's upper limit. But each of these settings allows at least this
+## many times the value at which its slider ends.
+const SLIDER_OVERRUN := 5.0
 
 
 func _init() -> void:
-	# A stock material fades too far while unselected, and a character may have no mesh yet.
+	# The editor's own gizmo material is very faint while the node is not selected. That will not
+	# do for a character that has no mesh yet.
 	var material := StandardMaterial3D.new()
 	material.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 	material.transparency = BaseMaterial3D.TRANSPARENCY_ALPHA
@@ -55,27 +58,28 @@ func _redraw(gizmo: EditorNode3DGizmo) -> void:
 
 
 func _get_handle_name(gizmo: EditorNode3DGizmo, id: int, _secondary: bool) -> String:
-	return _property(gizmo, id).capitalize()
+	return _handle_property(gizmo, id).capitalize()
 
 
 func _get_handle_value(gizmo: EditorNode3DGizmo, id: int, _secondary: bool) -> Variant:
-	return gizmo.get_node_3d().get(_property(gizmo, id))
+	return gizmo.get_node_3d().get(_handle_property(gizmo, id))
 
 
 func _set_handle(
 	gizmo: EditorNode3DGizmo, id: int, _secondary: bool, camera: Camera3D, cursor: Vector2
 ) -> void:
 	var node := gizmo.get_node_3d()
-	var property := _property(gizmo, id)
+	var property := _handle_property(gizmo, id)
 	var direction := Figure.new(node).handles[property]
+	# The handle goes to the point on its line that is nearest to the ray under the cursor.
 	var nearest := Geometry3D.get_closest_points_between_segments(
 		Vector3.ZERO,
 		direction * FAR,
 		node.to_local(camera.project_ray_origin(cursor)),
 		node.to_local(camera.project_position(cursor, FAR))
 	)
-	var length := snappedf(nearest[0].length(), STEP)
-	node.set(property, clampf(length, 2.0 * STEP, _longest(node, property)))
+	var length := snappedf(nearest[0].length(), DRAG_STEP)
+	node.set(property, clampf(length, 2.0 * DRAG_STEP, _max_length(node, property)))
 	node.update_gizmos()
 
 
@@ -83,7 +87,7 @@ func _commit_handle(
 	gizmo: EditorNode3DGizmo, id: int, _secondary: bool, restore: Variant, cancel: bool
 ) -> void:
 	var node := gizmo.get_node_3d()
-	var property := _property(gizmo, id)
+	var property := _handle_property(gizmo, id)
 	if cancel:
 		node.set(property, restore)
 		node.update_gizmos()
@@ -95,12 +99,14 @@ func _commit_handle(
 	history.commit_action()
 
 
-func _property(gizmo: EditorNode3DGizmo, id: int) -> StringName:
+## The name of the property that the handle `id` edits.
+func _handle_property(gizmo: EditorNode3DGizmo, id: int) -> StringName:
 	return Figure.new(gizmo.get_node_3d()).handles.keys()[id]
 
 
-func _longest(node: Node3D, property: StringName) -> float:
+## The greatest length that a handle may give to `property`.
+func _max_length(node: Node3D, property: StringName) -> float:
 	for row: Dictionary in node.get_property_list():
 		if row.name == property:
-			return BEYOND_SLIDER * float(row.hint_string.get_slice(",", 1))
+			return SLIDER_OVERRUN * float(row.hint_string.get_slice(",", 1))
 	return FAR

@@ -1,10 +1,11 @@
 @tool
 extends EditorInspectorPlugin
-## Leaves out of the inspector the settings that a mode ignores. They keep their values.
+## Hides from the inspector the settings that an object's present mode ignores. A hidden setting
+## keeps its value.
 
 const Relevance := preload("relevance.gd")
 
-## What was left out of each object that has been shown, by its instance id.
+## The hidden settings of each object that the inspector has shown, by the object's instance id.
 var _hidden: Dictionary[int, PackedStringArray] = {}
 
 
@@ -28,7 +29,7 @@ func _parse_property(
 	return name in _hidden.get(object.get_instance_id(), [])
 
 
-## Has the inspector list anew each object whose mode has changed.
+## Makes the inspector list the properties again, for each object whose mode has changed.
 func refresh() -> void:
 	for id: int in _hidden.keys():
 		var object := instance_from_id(id)

@@ -1,9 +1,9 @@
 @tool
 extends RefCounted
-## Which settings an object's modes ignore.
+## Lists the settings that are read only in certain modes, so that the inspector can hide them.
 
-## For each class, rows of: a property, the values of it that count, and the settings that are read
-## only with one of those. A null stands for an unset resource.
+## The rules of each class. A rule is [code][mode, values, settings][/code]: the settings are read
+## only while the property [code]mode[/code] has one of the values. Null stands for no resource.
 const RULES: Dictionary[StringName, Array] = {
 	&"KCC": [["facing_mode", [KCC.FACING_MOVEMENT], ["turn_speed"]]],
 	&"KCCGravityProcessor":
@@ -70,10 +70,13 @@ const RULES: Dictionary[StringName, Array] = {
 }
 
 
+## The settings of [param object] that have no effect in its present modes.
 static func ignored_settings(object: Object) -> PackedStringArray:
 	var ignored := PackedStringArray()
 	for rule: Array in RULES.get(object.get_class(), []):
-		var value: Variant = object.get(rule[0])
-		if not rule[1].any(func(counting: Variant) -> bool: return counting == value):
-			ignored.append_array(rule[2])
+		var mode: Variant = object.get(rule[0])
+		var values: Array = rule[1]
+		var settings: Array = rule[2]
+		if not values.any(func(value: Variant) -> bool: return value == mode):
+			ignored.append_array(settings)
 	return ignored

@@ -12,7 +12,7 @@ const InteractionWarnings := preload("warnings/interaction.gd")
 const VehicleWarnings := preload("warnings/vehicle.gd")
 
 const INSTALL_TEMPLATES := "Install NsGameplay Script Templates"
-## While an edit goes on, gizmos and warnings follow it this often, in seconds.
+## During an edit, the gizmos and the warnings are updated this often, in seconds.
 const REFRESH_INTERVAL := 0.1
 
 var _gizmos := Gizmos.new()
@@ -47,7 +47,8 @@ func _exit_tree() -> void:
 	get_tree().node_added.disconnect(_on_node_added)
 
 
-## Each of the extension's nodes adds these to its configuration warnings.
+## The mistakes in the set-up of [param node]. The library calls this for each of its nodes, and
+## adds the result to that node's configuration warnings.
 func find_warnings(node: Node) -> PackedStringArray:
 	if not node.is_inside_tree():
 		return []
@@ -63,13 +64,16 @@ func _on_edited() -> void:
 
 func _on_node_added(node: Node) -> void:
 	var scene := get_tree().edited_scene_root
-	# In a scene that is being opened, the root is not ready; a node that was there before is.
-	if Copies.applies_to(node) and scene and scene.is_node_ready() and not node.is_node_ready():
-		if scene.is_ancestor_of(node):
-			Copies.separate(node, scene)
+	if not scene or not Copies.applies_to(node):
+		return
+	# A duplicated or pasted node is not ready yet, while its scene is. That rules out a scene that
+	# is being opened, and a node that has only been moved.
+	var is_new := scene.is_node_ready() and not node.is_node_ready()
+	if is_new and scene.is_ancestor_of(node):
+		Copies.separate(node, scene)
 
 
-# A gizmo or a warning depends on other nodes and on resources, so any edit may change any.
+# A gizmo or a warning depends on other nodes and on resources, so any edit may change any of them.
 func _refresh() -> void:
 	_inspector.refresh()
 	var scene := get_tree().edited_scene_root

@@ -2,6 +2,7 @@ extends RefCounted
 ## The input actions of the ready-made scenes. To rebind one, define it in the project's input map.
 
 const DEAD_ZONE := 0.2
+## The keys of each action.
 const KEYS: Dictionary[StringName, Array] = {
 	&"ns_forward": [KEY_W, KEY_UP],
 	&"ns_back": [KEY_S, KEY_DOWN],
@@ -18,6 +19,7 @@ const KEYS: Dictionary[StringName, Array] = {
 	&"ns_switch_view": [KEY_V],
 	&"ns_recover": [KEY_R],
 }
+## The pad button of each action.
 const BUTTONS: Dictionary[StringName, JoyButton] = {
 	&"ns_jump": JOY_BUTTON_A,
 	&"ns_sprint": JOY_BUTTON_LEFT_STICK,
@@ -28,7 +30,7 @@ const BUTTONS: Dictionary[StringName, JoyButton] = {
 	&"ns_switch_view": JOY_BUTTON_Y,
 	&"ns_recover": JOY_BUTTON_BACK,
 }
-## An axis, and the direction along it.
+## The pad axis of each action, and the direction along that axis.
 const AXES: Dictionary[StringName, Array] = {
 	&"ns_forward": [JOY_AXIS_LEFT_Y, -1.0],
 	&"ns_back": [JOY_AXIS_LEFT_Y, 1.0],
@@ -43,12 +45,13 @@ const AXES: Dictionary[StringName, Array] = {
 }
 
 
-## Adds those that the input map lacks, for this run only.
+## Adds each action that the input map does not have. The project's settings are not changed.
 static func add_missing() -> void:
 	for action: StringName in KEYS.keys() + BUTTONS.keys() + AXES.keys():
 		if not InputMap.has_action(action):
 			InputMap.add_action(action, DEAD_ZONE)
 			for event in _events_of(action):
+				# Any device will do.
 				event.device = -1
 				InputMap.action_add_event(action, event)
 

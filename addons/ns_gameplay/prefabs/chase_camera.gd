@@ -1,31 +1,34 @@
 extends SpringArm3D
-## Trails a vehicle, over walls and ceilings too, and comes nearer where something is in the way.
+## The camera that follows behind a vehicle, even one that drives on walls and ceilings. It moves
+## nearer when something is in the way.
 
-## How far it looks down, in radians.
+## How far the camera looks down, in radians.
 const PITCH := -0.22
-## How quickly it swings in behind, as a rate.
+## How quickly the camera swings in behind the vehicle, per second.
 const FOLLOW_RATE := 5.0
 ## The cosine of the steepest ground on which the horizon is kept level.
-const LEVEL_LIMIT := 0.9
+const MIN_LEVEL_COSINE := 0.9
 ## The sine of the angle from the vertical within which the nose gives no heading.
-const UPRIGHT_LIMIT := 0.1
+const MIN_HEADING_SINE := 0.1
 ## How far below a ceiling the arm starts, in metres. It is more than the radius of the arm's shape.
 const CEILING_GAP := 0.3
-## How far behind the tail of a long vehicle it stays, in metres.
+## How far behind the tail of a long vehicle the camera stays, in metres.
 const TAIL_GAP := 3.5
-## The height of a car's roof, in metres. For each metre that a roof is higher, it aims two metres
-## higher, so that the road shows above the roof.
+## The height of a car's roof, in metres. For each metre that a roof is higher, the camera aims two
+## metres higher, so that the road shows above the roof.
 const CAR_HEIGHT := 1.5
 
+## The vehicle to follow.
 var vehicle: NsVehicle:
 	set(value):
 		vehicle = value
 		fit_to_vehicle()
-## How far above the vehicle's origin it aims.
+## How far above the vehicle's origin the camera aims, in metres.
 var height := 0.0
 
 # The vehicle and its trailers, which are never in the way.
 var _own_bodies: Array[RID] = []
+# The direction in which the camera looks, before its pitch. It lags behind the vehicle's.
 var _heading := Quaternion.IDENTITY
 # How far above the vehicle's origin the arm can start without being in or above a ceiling.
 var _headroom := INF
@@ -55,8 +58,8 @@ func take_over() -> void:
 	camera.make_current()
 
 
-## Lets the arm pass through the vehicle and its trailers. Returns the distance and the height that
-## it needs to look over them.
+## Lets the arm pass through the vehicle and its trailers. Returns the distance, as x, and the
+## height, as y, that the camera needs in order to look over them.
 func fit_to_vehicle() -> Vector2:
 	clear_excluded_objects()
 	_own_bodies.clear()
@@ -100,16 +103,18 @@ func _bounds_of(body: RigidBody3D) -> AABB:
 	return bounds
 
 
+# Moves to the vehicle, and turns the fraction `weight` of the way to its heading.
 func _follow(weight: float) -> void:
 	var pose := vehicle.get_global_transform_interpolated()
-	var up := _ground_normal()
+	var up := _up_direction()
 	var ahead := (-pose.basis.z).slide(up)
-	if ahead.length() > UPRIGHT_LIMIT:
+	if ahead.length() > MIN_HEADING_SINE:
 		var wanted := Basis.looking_at(ahead, up).get_rotation_quaternion()
 		_heading = _heading.slerp(wanted, weight).normalized()
-	var turned := Basis(_heading)
+	var heading_basis := Basis(_heading)
 	global_transform = Transform3D(
-		turned * Basis(Vector3.RIGHT, PITCH), pose.origin + turned.y * minf(height, _headroom)
+		heading_basis * Basis(Vector3.RIGHT, PITCH),
+		pose.origin + heading_basis.y * minf(height, _headroom)
 	)
 
 
@@ -124,8 +129,9 @@ func _measure_headroom() -> void:
 	_headroom = origin.distance_to(hit.position) - CEILING_GAP if hit else INF
 
 
-func _ground_normal() -> Vector3:
+# The camera's up direction: the world's on ground that is nearly level, and otherwise the ground's.
+func _up_direction() -> Vector3:
 	for wheel in vehicle.get_wheels():
-		if wheel.in_contact and wheel.contact_normal.y < LEVEL_LIMIT:
+		if wheel.in_contact and wheel.contact_normal.y < MIN_LEVEL_COSINE:
 			return wheel.contact_normal.normalized()
 	return Vector3.UP

@@ -16,12 +16,18 @@ extends NsInteractableActor
 ## player. It comes on the server and on the driver's machine.
 signal recovery_refused(message: String)
 
+# The seat's action decides who sits here. This script then does three things:
+#
+# 1. On the server, it gives the vehicle to the peer that controls the driver.
+# 2. On the driver's machine, it switches to one of the seat's two cameras.
+# 3. On that machine, it also copies the keyboard and the pad to the vehicle in each tick.
+
 # gdlint: disable=load-constant-name
 const _Actions := preload("actions.gd")
 const _ChaseCamera := preload("chase_camera.gd")
 const _SceneCheck := preload("../scene_check.gd")
 # A vehicle that is faster than this cannot be put back on its wheels, in m/s.
-const _RECOVERY_SPEED := 3.0
+const _MAX_RECOVERY_SPEED := 3.0
 # The least time between two recoveries, in seconds.
 const _RECOVERY_PERIOD := 1.5
 const _NO_ROOM := "No room to recover"
@@ -31,21 +37,21 @@ const _NO_ROOM := "No room to recover"
 @export_range(1.0, 30.0, 0.1, "suffix:m") var camera_distance := 6.0:
 	set(value):
 		camera_distance = value
-		_chooses_distance = false
+		_is_distance_automatic = false
 		_place_chase_camera()
 ## How far above the vehicle's origin the chase camera aims. Until you change it, the camera goes
 ## higher by itself for a tall vehicle.
 @export_range(0.0, 10.0, 0.1, "suffix:m") var camera_height := 1.5:
 	set(value):
 		camera_height = value
-		_chooses_height = false
+		_is_height_automatic = false
 		_place_chase_camera()
 ## Looks through the driver's eyes, not the chase camera. The player can switch.
 @export var inside_view := false:
 	set(value):
 		inside_view = value
 		if _is_viewed:
-			_show_view()
+			_activate_camera()
 ## How far from the vehicle's middle the driver gets out: on this side, or else on the other. If
 ## neither is safe and free, the nearest place that is will do.
 @export_range(0.5, 5.0, 0.1, "suffix:m") var exit_distance := 1.6:
@@ -56,7 +62,7 @@ const _NO_ROOM := "No room to recover"
 @export var hides_driver := true:
 	set(value):
 		hides_driver = value
-		_show_driver()
+		_update_driver_visibility()
 ## Offline, in a scene with no other camera, the vehicle is driven with nobody in it. That ends for
 ## good once somebody has sat here.
 @export var drives_alone := true
@@ -64,18 +70,24 @@ const _NO_ROOM := "No room to recover"
 ## Who sits here, or null. It follows [method KCC.get_seat], so do not set it.
 var driver: KCC
 
-# Whether the chase camera may go beyond its two settings, which the game has left alone.
-var _chooses_distance := true
-var _chooses_height := true
+# Whether the game has left each of the chase camera's settings alone. If so, the camera may go
+# farther than that setting to fit the vehicle.
+var _is_distance_automatic := true
+var _is_height_automatic := true
+# Whether this machine's player looks through one of the seat's cameras.
 var _is_viewed := false
-var _is_alone := false
+# Whether the vehicle is being driven with nobody in it. See drives_alone.
+var _is_driving_alone := false
 var _has_had_driver := false
-var _camera_before: Camera3D
-var _recovery_wait := 0.0
+# The camera to return to when the driver gets out.
+var _previous_camera: Camera3D
+# The seconds until the vehicle can be put back on its wheels again.
+var _recovery_cooldown := 0.0
 var _wants_recovery := false
 # The peer that the vehicle was last given to.
 var _driver_peer := NsVehicle.CONTROLLER_NONE
-# Beside the driver's door, and beside the other one.
+# The two places to get out: beside the driver's door, and beside the other one. The list is empty
+# until the seat has been set up.
 var _exits: Array[Node3D] = []
 
 ## The action that takes the seat.
@@ -110,16 +122,16 @@ func _process(_delta: float) -> void:
 
 
 func _physics_process(delta: float) -> void:
-	_recovery_wait -= delta
+	_recovery_cooldown -= delta
 	if _wants_recovery:
 		_wants_recovery = false
 		_recover()
-	_check_alone()
+	_update_driving_alone()
 	# No signal tells of a new multiplayer authority.
 	if is_instance_valid(driver) and _peer_of(driver) != _driver_peer:
 		_follow_driver()
 	if _is_viewed and _is_played_here():
-		_write_inputs(float(is_reading_input()))
+		_write_inputs(1.0 if is_reading_input() else 0.0)
 
 
 func _notification(what: int) -> void:
@@ -135,7 +147,7 @@ func _unhandled_input(event: InputEvent) -> void:
 	if event.is_action_pressed(&"ns_switch_view"):
 		inside_view = not inside_view
 	elif event.is_action_pressed(&"ns_recover"):
-		if _decides():
+		if _is_server_or_offline():
 			_wants_recovery = true
 		else:
 			_ask_to_recover.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER)
@@ -155,6 +167,7 @@ func is_reading_input() -> bool:
 	return driver.active and driver.input_enabled and (player == null or player.reads_input)
 
 
+# Gives the action its seat and its exits, and takes over any driver who is seated already.
 func _set_up_action() -> void:
 	# A duplicate of a running seat has these nodes already.
 	for title: String in ["OwnExit", "OtherExit"]:
@@ -173,7 +186,8 @@ func _set_up_action() -> void:
 			_on_drive_occupied(user)
 
 
-# The seat has been given another parent. It takes its driver along, if that is a vehicle.
+# Called when the seat is given another parent. If that is a vehicle, the driver now drives it.
+# Otherwise the driver gets out.
 func _move_to_vehicle(vehicle: NsVehicle) -> void:
 	if vehicle == _vehicle or _exits.is_empty():
 		return
@@ -198,6 +212,7 @@ func _is_played_here() -> bool:
 	return _vehicle.is_controlled_here() and _vehicle.controller_peer != NsVehicle.CONTROLLER_AI
 
 
+# Copies the keyboard and the pad to the vehicle. A `gain` of 0 releases every control.
 func _write_inputs(gain: float) -> void:
 	_vehicle.throttle = gain * Input.get_action_strength(&"ns_throttle")
 	_vehicle.brake = gain * Input.get_action_strength(&"ns_brake")
@@ -208,7 +223,11 @@ func _write_inputs(gain: float) -> void:
 
 @rpc("any_peer", "reliable")
 func _ask_to_recover() -> void:
-	if _vehicle and _decides() and multiplayer.get_remote_sender_id() == _vehicle.controller_peer:
+	if (
+		_vehicle
+		and _is_server_or_offline()
+		and multiplayer.get_remote_sender_id() == _vehicle.controller_peer
+	):
 		_wants_recovery = true
 
 
@@ -218,11 +237,11 @@ func _hear_of_refused_recovery() -> void:
 		_report_refused_recovery()
 
 
-# It runs in the physics tick, where the space can be searched even if physics has its own thread.
+# This runs in the physics tick, where the space can be searched even if physics has its own thread.
 func _recover() -> void:
-	if _recovery_wait > 0.0 or _vehicle.linear_velocity.length() >= _RECOVERY_SPEED:
+	if _recovery_cooldown > 0.0 or _vehicle.linear_velocity.length() >= _MAX_RECOVERY_SPEED:
 		return
-	_recovery_wait = _RECOVERY_PERIOD
+	_recovery_cooldown = _RECOVERY_PERIOD
 	if _vehicle.try_recover():
 		return
 	if not _is_offline() and _vehicle.controller_peer in multiplayer.get_peers():
@@ -243,46 +262,53 @@ func _is_offline() -> bool:
 	return peer.get_connection_status() == MultiplayerPeer.CONNECTION_DISCONNECTED
 
 
-func _decides() -> bool:
+# Whether this machine is the server, or is offline.
+func _is_server_or_offline() -> bool:
 	return _is_offline() or multiplayer.is_server()
 
 
-# The engine makes the first camera of a scene current, unless another asks to be.
-func _check_alone() -> void:
-	var is_free := _is_alone or _vehicle.controller_peer == NsVehicle.CONTROLLER_NONE
+# Starts or stops driving with nobody in the seat. The engine makes a scene's first camera current
+# unless another asks to be. So if one of the seat's cameras is current, the scene has no other.
+func _update_driving_alone() -> void:
+	var is_uncontrolled := (
+		_is_driving_alone or _vehicle.controller_peer == NsVehicle.CONTROLLER_NONE
+	)
 	var may_drive_alone := drives_alone and not _has_had_driver
-	var is_alone := may_drive_alone and _has_view() and is_free and _is_offline()
-	if is_alone != _is_alone:
-		_is_alone = is_alone
+	var is_alone := (
+		may_drive_alone and _is_own_camera_current() and is_uncontrolled and _is_offline()
+	)
+	if is_alone != _is_driving_alone:
+		_is_driving_alone = is_alone
 		_set_viewed(is_alone)
 		_vehicle.controller_peer = (
 			NsVehicle.CONTROLLER_AUTHORITY if is_alone else NsVehicle.CONTROLLER_NONE
 		)
 
 
+# Switches this machine to the seat's cameras, or back to the camera from before.
 func _set_viewed(is_viewed: bool) -> void:
 	var was_viewed := _is_viewed
 	_is_viewed = is_viewed
 	if is_viewed:
-		if not _has_view():
-			_camera_before = get_viewport().get_camera_3d()
-		_show_view()
+		if not _is_own_camera_current():
+			_previous_camera = get_viewport().get_camera_3d()
+		_activate_camera()
 	elif was_viewed:
 		if is_instance_valid(_vehicle):
 			_write_inputs(0.0)
-		_give_view_back()
+		_restore_previous_camera()
 
 
-func _has_view() -> bool:
+func _is_own_camera_current() -> bool:
 	return _chase.camera.current or _eyes.current
 
 
-func _give_view_back() -> void:
-	if not is_instance_valid(_camera_before):
+func _restore_previous_camera() -> void:
+	if not is_instance_valid(_previous_camera):
 		return
 	# A seat that has left the tree has lost the view, and the engine has chosen any other camera.
-	if not is_instance_valid(_eyes) or not _eyes.is_inside_tree() or _has_view():
-		_camera_before.make_current()
+	if not is_instance_valid(_eyes) or not _eyes.is_inside_tree() or _is_own_camera_current():
+		_previous_camera.make_current()
 	# Outside the tree a camera remembers that it was current, and takes the view when it returns.
 	if is_instance_valid(_eyes) and is_instance_valid(_chase):
 		_chase.camera.clear_current(false)
@@ -293,22 +319,24 @@ func _place_chase_camera() -> void:
 	if not _chase:
 		return
 	var fit := _chase.fit_to_vehicle()
-	_chase.spring_length = maxf(camera_distance, fit.x) if _chooses_distance else camera_distance
-	_chase.height = maxf(camera_height, fit.y) if _chooses_height else camera_height
+	_chase.spring_length = (
+		maxf(camera_distance, fit.x) if _is_distance_automatic else camera_distance
+	)
+	_chase.height = maxf(camera_height, fit.y) if _is_height_automatic else camera_height
 
 
-func _show_view() -> void:
+func _activate_camera() -> void:
 	if inside_view:
 		_eyes.make_current()
 	else:
 		_place_chase_camera()
 		_chase.take_over()
-	_show_driver()
+	_update_driver_visibility()
 
 
-func _show_driver() -> void:
+func _update_driver_visibility() -> void:
 	if is_instance_valid(driver) and driver.visual:
-		driver.visual.visible = not (hides_driver or _is_viewed and inside_view)
+		driver.visual.visible = not (hides_driver or (_is_viewed and inside_view))
 
 
 func _place_exits() -> void:
@@ -320,7 +348,8 @@ func _place_exits() -> void:
 	_exits[1].position = from_vehicle * Vector3(-own_side, 0.0, position.z)
 
 
-# CONTROLLER_AUTHORITY would mean the vehicle's own authority, and not the driver's.
+# The peer that controls `user`. CONTROLLER_AUTHORITY is resolved here, because on the vehicle it
+# would mean the vehicle's own authority, and not the driver's.
 func _peer_of(user: KCC) -> int:
 	if user.controller_peer == KCC.CONTROLLER_AUTHORITY:
 		return user.get_multiplayer_authority()
@@ -333,8 +362,8 @@ func _follow_driver() -> void:
 		return
 	_driver_peer = _peer_of(driver)
 	_set_viewed(driver.is_controlled_here() and driver.controller_peer != KCC.CONTROLLER_AI)
-	_show_driver()
-	if _decides():
+	_update_driver_visibility()
+	if _is_server_or_offline():
 		_vehicle.controller_peer = _driver_peer
 
 
@@ -343,7 +372,7 @@ func _on_drive_occupied(user: KCC) -> void:
 	if _exits.is_empty() or not _vehicle:
 		return
 	driver = user
-	_is_alone = false
+	_is_driving_alone = false
 	_has_had_driver = true
 	_place_exits()
 	if not user.is_node_ready():
@@ -357,7 +386,8 @@ func _on_drive_vacated(_user: KCC) -> void:
 	_forget_driver()
 
 
-# The driver, the seat or the vehicle may be on its way out of the game.
+# Parks the vehicle and gives the view back. The driver, the seat or the vehicle may be in the
+# middle of being freed.
 func _forget_driver() -> void:
 	if _exits.is_empty():
 		return
@@ -368,5 +398,5 @@ func _forget_driver() -> void:
 			driver.visual.show()
 	driver = null
 	_set_viewed(false)
-	if is_instance_valid(_vehicle) and (not is_inside_tree() or _decides()):
+	if is_instance_valid(_vehicle) and (not is_inside_tree() or _is_server_or_offline()):
 		_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE

@@ -1,11 +1,11 @@
 extends Node3D
 ## A stand-in body that walks, crouches and sits with the [KCC] above it. Delete it for your own.
 
-## The metres that two steps cover.
+## The distance that two steps cover, in metres.
 const STRIDE := 3.2
 ## The speed at which the limbs swing furthest, in m/s.
 const FULL_SWING_SPEED := 6.0
-## How quickly the limbs follow, as a rate.
+## How quickly the limbs move towards their pose, per second.
 const LIMB_RATE := 18.0
 ## Poses, as the angles of the two legs and the two arms.
 const SITTING: Array[float] = [1.4, 1.4, 0.6, 0.6]
@@ -16,15 +16,16 @@ const LEAPING: Array[float] = [0.6, -0.3, -0.7, 1.0]
 	set(value):
 		color = value
 		if is_node_ready():
-			_dress()
+			_update_appearance()
 
-## On, only its shadow is drawn, for the player who looks out of it.
+## If true, only the shadow is drawn. This is for a first-person player, whose camera is inside.
 var is_shadow_only := false:
 	set(value):
 		is_shadow_only = value
 		if is_node_ready():
-			_dress()
+			_update_appearance()
 
+# How far the walk cycle has got, in radians.
 var _phase := 0.0
 var _character: KCC
 
@@ -37,7 +38,7 @@ func _ready() -> void:
 		node = node.get_parent()
 	_character = node
 	set_process(_character != null)
-	_dress()
+	_update_appearance()
 
 
 func _process(delta: float) -> void:
@@ -49,13 +50,13 @@ func _process(delta: float) -> void:
 		angles = SITTING
 	elif not _character.is_on_floor():
 		angles = LEAPING
-	var kept := exp(-LIMB_RATE * delta)
+	var lag := exp(-LIMB_RATE * delta)
 	for index in _limbs.size():
-		_limbs[index].rotation.x = lerpf(angles[index], _limbs[index].rotation.x, kept)
-	scale.y = lerpf(_character.data.height / _character.height, scale.y, kept)
+		_limbs[index].rotation.x = lerpf(angles[index], _limbs[index].rotation.x, lag)
+	scale.y = lerpf(_character.data.height / _character.height, scale.y, lag)
 
 
-func _dress() -> void:
+func _update_appearance() -> void:
 	(($Torso as MeshInstance3D).material_override as StandardMaterial3D).albedo_color = color
 	for mesh: MeshInstance3D in find_children("*", "MeshInstance3D"):
 		mesh.cast_shadow = (

@@ -11,15 +11,15 @@ extends KCC
 const _Actions := preload("actions.gd")
 const _Mannequin := preload("mannequin.gd")
 const _SceneCheck := preload("../scene_check.gd")
-# From the top of the capsule down to the eyes, in metres.
-const _BROW := 0.15
-# How quickly the eyes follow a crouch, as a rate.
-const _DUCK_RATE := 15.0
-# The longest that a press to get up waits, in seconds.
-const _GET_UP_PATIENCE := 1.0
+# The distance from the top of the capsule down to the eyes, in metres.
+const _EYE_DEPTH := 0.15
+# How quickly the eyes follow a crouch, per second.
+const _EYE_FOLLOW_RATE := 15.0
+# For how long a press to get up is remembered while the seat's action is not known, in seconds.
+const _MAX_GET_UP_WAIT := 1.0
 
-## Off, the player and what it drives ignore the keys and the pad: while a menu is open, say.
-## Unlike [member KCC.input_enabled], a client can set it.
+## If false, the player and any vehicle that it drives ignore the keys and the pad. Turn it off
+## while a menu is open, for example. Unlike [member KCC.input_enabled], a client can set it.
 @export var reads_input := true:
 	set(value):
 		reads_input = value
@@ -28,11 +28,11 @@ const _GET_UP_PATIENCE := 1.0
 ## Captures the mouse at the start and on a click, and frees it on [code]ui_cancel[/code].
 ## A free mouse turns the look only while a button is held.
 @export var capture_mouse := true
-## The turn for each pixel that the mouse moves.
+## How far the look turns for each pixel that the mouse moves.
 @export_range(0.01, 2.0, 0.001, "radians_as_degrees") var mouse_sensitivity := 0.0025
-## The turn in a second with the right stick fully over.
+## How far the look turns in a second while the right stick is pushed all the way.
 @export_range(10.0, 720.0, 1.0, "radians_as_degrees") var stick_sensitivity := 3.0
-## Pushing the mouse or the stick away looks down.
+## If true, pushing the mouse or the stick away looks down.
 @export var invert_pitch := false
 
 # For how many more seconds the prompt shows a message, which it does even in a seat.
@@ -40,17 +40,19 @@ var _message_left := 0.0
 # For how many more seconds a press to get up waits for the seat's action to be known.
 var _get_up_wait := 0.0
 
-## What the player reaches for things with.
+## The component with which the player uses things.
 @onready var interaction: NsInteractionComponent = get_node_or_null("%Interaction")
-## It becomes the current camera on the machine that plays this character.
+## The player's camera. It becomes the current one on the machine that plays this character.
 @onready var camera: Camera3D = get_node_or_null("%Camera")
 @onready var _prompt: Control = get_node_or_null("%Prompt")
 @onready var _mannequin: _Mannequin = get_node_or_null("%Mannequin")
+# Only the third-person player has a camera arm.
 @onready var _arm := camera.get_parent() as SpringArm3D if camera else null
 
 
 func _enter_tree() -> void:
 	_Actions.add_missing()
+	# A node that is named after a peer's id is played by that peer.
 	if controller_peer == CONTROLLER_AUTHORITY and name.is_valid_int() and name.to_int() > 0:
 		controller_peer = name.to_int()
 
@@ -71,7 +73,9 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	head.position.y = lerpf(data.height - _BROW, head.position.y, exp(-_DUCK_RATE * delta))
+	head.position.y = lerpf(
+		data.height - _EYE_DEPTH, head.position.y, exp(-_EYE_FOLLOW_RATE * delta)
+	)
 	if _prompt:
 		_prompt.set_thread_safe(&"visible", get_seat() == null or _message_left > 0.0)
 	_message_left -= delta
@@ -116,7 +120,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
 
-## Whether a person at this machine plays it.
+## Whether a person at this machine plays this character.
 func is_local_player() -> bool:
 	return is_controlled_here() and controller_peer != CONTROLLER_AI
 
@@ -133,8 +137,8 @@ func _use_or_get_up() -> void:
 	if _release_seats():
 		return
 	if get_seat():
-		# A client can hear that it sits a moment before it hears in which action's slot.
-		_get_up_wait = _GET_UP_PATIENCE
+		# A client can learn that it is seated a moment before it learns which action the seat is of.
+		_get_up_wait = _MAX_GET_UP_WAIT
 	else:
 		interaction.begin_interact()
 
@@ -147,6 +151,7 @@ func _release_seats() -> bool:
 	return not seats.is_empty()
 
 
+# Turns the look by a motion on the screen, in radians.
 func _turn(on_screen: Vector2) -> void:
 	add_look_rotation(Vector2(on_screen.y if invert_pitch else -on_screen.y, -on_screen.x))
 

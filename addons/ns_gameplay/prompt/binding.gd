@@ -3,7 +3,7 @@ extends RefCounted
 
 ## A stick must move this far to count as use of the pad, so that drift does not.
 const STICK_THRESHOLD := 0.5
-## In the order of [enum JoyButton].
+## The usual names of a pad's buttons, in the order of [enum JoyButton].
 const BUTTONS: Array[String] = [
 	"A",
 	"B",
@@ -21,9 +21,10 @@ const BUTTONS: Array[String] = [
 	"Left",
 	"Right"
 ]
-## In the order of [enum JoyAxis].
+## The usual names of a pad's axes, in the order of [enum JoyAxis].
 const AXES: Array[String] = ["Left stick", "Left stick", "Right stick", "Right stick", "LT", "RT"]
-## A pattern of pad names, and what such pads print in place of the names above.
+## Each key is a regular expression that matches the names of one brand's pads. Its value maps the
+## usual names of the buttons to those that are printed on such a pad.
 const BRANDS: Dictionary[String, Dictionary] = {
 	"(?i)playstation|dualshock|dualsense|ps[345]":
 	{
@@ -57,11 +58,13 @@ const BRANDS: Dictionary[String, Dictionary] = {
 ## The display servers that know the keyboard's layout.
 const DESKTOPS: Array[String] = ["Windows", "macOS", "X11", "Wayland"]
 
+# Whether the player's last input came from a pad.
 var _is_on_pad := false
-var _renamed := {}
+# The entry of BRANDS for that pad.
+var _brand_names := {}
 
 
-## Notes which device an event came from. `pad` is the player's, or -1 for any.
+## Notes which device an event came from. `pad` is the number of the player's pad, or -1 for any.
 func notice(event: InputEvent, pad: int) -> void:
 	var motion := event as InputEventJoypadMotion
 	if event is InputEventKey or event is InputEventMouseButton:
@@ -69,10 +72,11 @@ func notice(event: InputEvent, pad: int) -> void:
 	elif event is InputEventJoypadButton or (motion and absf(motion.axis_value) > STICK_THRESHOLD):
 		if pad in [-1, event.device]:
 			_is_on_pad = true
-			_renamed = names_on(Input.get_joy_name(event.device))
+			_brand_names = names_on(Input.get_joy_name(event.device))
 
 
-## The binding for the device in use, else any other; empty if the action has none.
+## The name of the action's binding on the device in use, or else on any other device. It is empty
+## if the action has no binding.
 func describe(action: StringName, uses_keyboard: bool, pad: int) -> String:
 	if not InputMap.has_action(action):
 		return ""
@@ -83,7 +87,8 @@ func describe(action: StringName, uses_keyboard: bool, pad: int) -> String:
 			continue
 		if is_pad == (_is_on_pad or not uses_keyboard):
 			return _name_of(event)
-		fallback = fallback if fallback else _name_of(event)
+		if fallback.is_empty():
+			fallback = _name_of(event)
 	return fallback
 
 
@@ -101,9 +106,9 @@ func _name_of(event: InputEvent) -> String:
 	var key := event as InputEventKey
 	var text := event.as_text()
 	if button and button.button_index < BUTTONS.size():
-		text = _renamed.get(BUTTONS[button.button_index], BUTTONS[button.button_index])
+		text = _brand_names.get(BUTTONS[button.button_index], BUTTONS[button.button_index])
 	elif motion and motion.axis < AXES.size():
-		text = _renamed.get(AXES[motion.axis], AXES[motion.axis])
+		text = _brand_names.get(AXES[motion.axis], AXES[motion.axis])
 	elif key and key.physical_keycode and not key.keycode:
 		var code := key.physical_keycode
 		if DisplayServer.get_name() in DESKTOPS:

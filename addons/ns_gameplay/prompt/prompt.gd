@@ -12,9 +12,9 @@ const _Binding := preload("binding.gd")
 const _SceneCheck := preload("../scene_check.gd")
 const _ROW_SCENE := preload("prompt_row.tscn")
 # How long a prompt in a HUD may wait for its pawn before it warns, in seconds.
-const _PATIENCE := 5.0
-# Where the panel goes when it has no part to stand beside, as shares of the free room.
-const _RESTING_PLACE := Vector2(0.5, 0.75)
+const _MAX_WAIT_FOR_COMPONENT := 5.0
+# Where the panel goes when there is no part to put it beside, as fractions of the free space.
+const _DEFAULT_PANEL_POSITION := Vector2(0.5, 0.75)
 
 ## The component to show. If empty, it is the nearest one up the tree: an ancestor, or the child
 ## of one.
@@ -27,17 +27,18 @@ const _RESTING_PLACE := Vector2(0.5, 0.75)
 @export_range(-1, 15) var pad := -1
 ## How long the reason stays up after a run was refused or cut short.
 @export_range(0.0, 10.0, 0.1, "suffix:s") var message_time := 1.5
-## From the marker to the middle of the panel's left edge.
+## The offset from the marker to the middle of the panel's left edge.
 @export var panel_offset := Vector2(24, 0)
 
 var _binding := _Binding.new()
+# The component that is being shown.
 var _watched: NsInteractionComponent
-var _patience := _PATIENCE
+var _time_to_warning := _MAX_WAIT_FOR_COMPONENT
 var _message := ""
-var _message_left := 0.0
-# The message is shown by itself, in place of the options.
+var _message_time_left := 0.0
+# Whether the message is shown by itself, in place of the options.
 var _is_message_alone := false
-var _warnings: Array[String] = []
+var _logged_warnings: Array[String] = []
 
 @onready var _marker: Control = get_node_or_null("%Marker")
 @onready var _panel: Control = get_node_or_null("%Panel")
@@ -56,26 +57,26 @@ func _input(event: InputEvent) -> void:
 	_binding.notice(event, pad)
 
 
-# Everything is read afresh, because nothing signals a change to the input map.
+# Everything is read again in each frame, because no signal tells of a change to the input map.
 func _process(delta: float) -> void:
 	_watch(component if is_instance_valid(component) else _nearest_component())
-	_message_left -= delta
-	_patience = INF if _watched else _patience - delta
-	if _patience < 0.0:
+	_message_time_left -= delta
+	_time_to_warning = INF if _watched else _time_to_warning - delta
+	if _time_to_warning < 0.0:
 		_warn_once("no NsInteractionComponent was found: put it under the pawn, or set component")
 	_panel.visible = _watched != null and _has_something_to_show()
-	_is_message_alone = _is_message_alone and _message_left > 0.0
+	_is_message_alone = _is_message_alone and _message_time_left > 0.0
 	var option := _watched.get_option() if _panel.visible and not _is_message_alone else null
 	_marker.visible = option != null
 	if _panel.visible:
-		_fill(option, _watched.get_run())
-		_place(option)
+		_fill_panel(option, _watched.get_run())
+		_place_panel(option)
 
 
 ## Shows a text in place of the options, for [member message_time]. The text is translated.
 func show_message(text: String) -> void:
 	_message = text
-	_message_left = message_time
+	_message_time_left = message_time
 	_is_message_alone = true
 
 
@@ -91,6 +92,7 @@ func _nearest_component() -> NsInteractionComponent:
 	return null
 
 
+# Starts to show `found`, in place of any other component.
 func _watch(found: NsInteractionComponent) -> void:
 	if is_instance_valid(_watched):
 		if _watched == found:
@@ -104,11 +106,11 @@ func _watch(found: NsInteractionComponent) -> void:
 func _has_something_to_show() -> bool:
 	if not (_watched.is_inside_tree() and _watched.can_process() and _watched.is_local_player()):
 		return false
-	return _watched.get_option_index() >= 0 or _watched.is_busy() or _message_left > 0.0
+	return _watched.get_option_index() >= 0 or _watched.is_busy() or _message_time_left > 0.0
 
 
-func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
-	var verb := _in_words(run.action_id) if run else ""
+func _fill_panel(option: NsInteractionOption, run: NsInteractionRun) -> void:
+	var verb := _id_as_text(run.action_id) if run else ""
 	_show_text(_title, option.title if option else verb)
 	_fill_rows()
 	_progress.visible = run != null
@@ -118,36 +120,39 @@ func _fill(option: NsInteractionOption, run: NsInteractionRun) -> void:
 	elif option and not option.enabled:
 		_show_text(_refusal, option.disabled_text)
 	else:
-		_show_text(_refusal, _message if _message_left > 0.0 else "")
+		_show_text(_refusal, _message if _message_time_left > 0.0 else "")
 
 
+# Shows one row for each option, and one more if the selected option can also be tapped.
 func _fill_rows() -> void:
 	var key := _binding.describe(input_action, uses_keyboard, pad)
 	if not InputMap.has_action(input_action):
 		_warn_once('the input map has no action "%s" to show the key of' % input_action)
 	var options := _watched.get_options()
-	var count := 0
+	var row_count := 0
 	for index in options.size():
 		var option := options[index]
 		var is_selected := index == _watched.get_option_index()
 		var gesture := _gesture(option.trigger, key) if is_selected else ""
-		_row(count).display(gesture, option.prompt_text, option.enabled and is_selected)
-		count += 1
+		_row(row_count).display(gesture, option.prompt_text, option.enabled and is_selected)
+		row_count += 1
 		if is_selected and option.enabled and option.tap_action_id:
 			var tap := tr("%s twice") % key if key and _watched.hold_as_toggle else key
-			_row(count).display(tap, _tap_text(option), true)
-			count += 1
-	_rows.visible = count > 0 and not _is_message_alone
-	for spare in range(count, _rows.get_child_count()):
-		_row(spare).hide()
+			_row(row_count).display(tap, _tap_text(option), true)
+			row_count += 1
+	_rows.visible = row_count > 0 and not _is_message_alone
+	for unused in range(row_count, _rows.get_child_count()):
+		_row(unused).hide()
 
 
+# The row at `index`. It is created if it is the first one that does not exist yet.
 func _row(index: int) -> _Row:
 	if index == _rows.get_child_count():
 		_rows.add_child(_ROW_SCENE.instantiate())
 	return _rows.get_child(index)
 
 
+# What the player must do with `key` to trigger an action, such as "Hold E".
 func _gesture(trigger: int, key: String) -> String:
 	if key.is_empty() or trigger == NsInteractionAction.TRIGGER_AUTO:
 		return ""
@@ -162,24 +167,23 @@ func _tap_text(option: NsInteractionOption) -> String:
 	var action := option.actor.get_action(option.tap_action_id) if option.actor else null
 	if action and action.prompt_text:
 		return action.prompt_text
-	return _in_words(option.tap_action_id)
+	return _id_as_text(option.tap_action_id)
 
 
-# "pick_lock" as "Pick lock", as the component words an action with no text.
-func _in_words(id: String) -> String:
+# Turns "pick_lock" into "Pick lock", as the component does for an action that has no text.
+func _id_as_text(id: String) -> String:
 	return id.left(1).to_upper() + id.substr(1).replace("_", " ")
 
 
 # Puts the marker on the part, and the panel beside it and within the screen.
-func _place(option: NsInteractionOption) -> void:
+func _place_panel(option: NsInteractionOption) -> void:
 	var camera := get_viewport().get_camera_3d()
 	_panel.reset_size()
-	var corner := (size - _panel.size) * _RESTING_PLACE
+	var corner := (size - _panel.size) * _DEFAULT_PANEL_POSITION
 	if option and camera and not camera.is_position_behind(option.prompt_position):
 		var on_screen := camera.unproject_position(option.prompt_position)
-		var point := (get_global_transform_with_canvas().affine_inverse() * on_screen).clamp(
-			Vector2.ZERO, size
-		)
+		var to_local := get_global_transform_with_canvas().affine_inverse()
+		var point := (to_local * on_screen).clamp(Vector2.ZERO, size)
 		_marker.position = point - _marker.size / 2.0
 		corner = point + panel_offset - Vector2(0.0, _panel.size.y / 2.0)
 	else:
@@ -193,8 +197,8 @@ func _show_text(label: Label, text: String) -> void:
 
 
 func _warn_once(text: String) -> void:
-	if text not in _warnings:
-		_warnings.append(text)
+	if text not in _logged_warnings:
+		_logged_warnings.append(text)
 		push_warning('NsInteractionPrompt "%s": %s.' % [get_path(), text])
 
 
@@ -203,4 +207,4 @@ func _on_finished(run: NsInteractionRun) -> void:
 	var is_obvious := run.reason in [run.REASON_RELEASED, run.REASON_LOOKED_AWAY]
 	_message = run.message
 	_is_message_alone = false
-	_message_left = 0.0 if is_obvious or _message.is_empty() else message_time
+	_message_time_left = 0.0 if is_obvious or _message.is_empty() else message_time

@@ -2,7 +2,7 @@ extends HBoxContainer
 ## One line of the prompt: what to press, and what that does.
 
 
-## An empty `gesture` hides the key.
+## Shows the row. `gesture` is what to press, such as "Hold E". If it is empty, no key is shown.
 func display(gesture: String, text: String, is_usable: bool) -> void:
 	var key: Label = $Key
 	var action: Label = $Action

@@ -61,7 +61,7 @@ func _process(_delta: float) -> void:
 
 
 func _exit_tree() -> void:
-	_speed_time_up(1)
+	_set_speed_up(1)
 
 
 func _run() -> Dictionary:
@@ -72,16 +72,16 @@ func _run() -> Dictionary:
 	var driver := _TestDriver.new()
 	_vehicle.add_child(driver)
 	var trials := _Trials.new(driver)
-	_speed_time_up(speed_up)
+	_set_speed_up(speed_up)
 	await trials.run_all()
-	_speed_time_up(1)
+	_set_speed_up(1)
 	driver.queue_free()
 	_vehicle.controller_peer = NsVehicle.CONTROLLER_NONE
 	_report(trials)
 	return trials.results
 
 
-# Stands the scene on the ground, heading along -Z.
+# Instantiates the scene, and stands its vehicle on the ground, heading along -Z.
 func _add_vehicle() -> NsVehicle:
 	if vehicle_scene == null:
 		return null
@@ -99,7 +99,9 @@ func _add_vehicle() -> NsVehicle:
 	return vehicle
 
 
-func _speed_time_up(times: int) -> void:
+# Makes the game run `times` as fast as real time. The tick rate rises by the same factor, so that a
+# tick simulates the same length of time.
+func _set_speed_up(times: int) -> void:
 	var factor := float(times) / _present_speed_up
 	_present_speed_up = times
 	Engine.time_scale *= factor
@@ -107,6 +109,7 @@ func _speed_time_up(times: int) -> void:
 	Engine.max_physics_steps_per_frame = roundi(Engine.max_physics_steps_per_frame * factor)
 
 
+# Prints the results, shows the plots, and writes both to files.
 func _report(trials: _Trials) -> void:
 	var size := _Plot.SIZE * Vector2(_COLUMNS, ceilf(trials.plots.size() / float(_COLUMNS)))
 	var svg := '<svg xmlns="http://www.w3.org/2000/svg" font-family="sans-serif" '
@@ -119,11 +122,11 @@ func _report(trials: _Trials) -> void:
 		canvas.custom_minimum_size = _Plot.SIZE
 		canvas.draw.connect(func() -> void: plot.draw_on(canvas))
 		_sheet.add_child(canvas)
-	_write("svg", svg + "</svg>\n")
-	_write("json", JSON.stringify(trials.results, "\t") + "\n")
+	_write_report("svg", svg + "</svg>\n")
+	_write_report("json", JSON.stringify(trials.results, "\t") + "\n")
 
 
-func _write(extension: String, text: String) -> void:
+func _write_report(extension: String, text: String) -> void:
 	var stem := vehicle_scene.resource_path.get_file().get_basename()
 	var path := output_folder.path_join("%s.%s" % [stem if stem else "vehicle", extension])
 	var error := _Files.write_text(path, text)

@@ -1,11 +1,14 @@
 extends Node
-## Takes the controls of its parent [NsVehicle] from whatever script has them.
+## Drives its parent [NsVehicle] through the proving ground's trials.
+##
+## It sets the controls in the vehicle's own step, so it overrides any script that sets them too.
 
 ## Standard gravity, in m/s².
 const ONE_G := 9.81
 ## How long the vehicle stands at the start line, in seconds.
 const SETTLING_TIME := 2.0
-## The cruise control's throttle for each m/s that it is too slow, and for each metre that it lost.
+## The gains of the cruise control, which is a PI controller. They are the throttle for each m/s
+## that the vehicle is too slow, and for each metre that it has fallen behind.
 const CRUISE_PROPORTIONAL_GAIN := 0.3
 const CRUISE_INTEGRAL_GAIN := 0.2
 ## A manual gearbox is shifted up at this share of the engine's greatest rpm.
@@ -14,9 +17,9 @@ const SHIFT_UP_POINT := 0.95
 var throttle := 0.0
 var brake := 0.0
 var steer := 0.0
-## Above 0, the pedals keep to this speed.
+## If this is above 0, the cruise control holds this speed, in m/s.
 var cruise_speed := 0.0
-## Since [method start], in simulated seconds.
+## The simulated time since [method start], in seconds.
 var time := 0.0
 
 var _cruise_throttle := 0.0
@@ -45,7 +48,7 @@ func _vehicle_step(delta: float) -> void:
 	vehicle.handbrake = 0.0
 	var is_manual := vehicle.transmission.mode == NsVehicleTransmission.MODE_MANUAL
 	if is_manual and vehicle.rpm > SHIFT_UP_POINT * vehicle.engine.max_rpm:
-		# The revs stay high for a moment after a change.
+		# The revs stay high for a moment after a gear change, so wait until the clutch is engaged.
 		if vehicle.clutch > 0.0:
 			vehicle.shift_up()
 
@@ -65,10 +68,12 @@ func start(speed: float) -> void:
 	time = 0.0
 
 
+## Waits for the next physics tick.
 func tick() -> void:
 	await get_tree().physics_frame
 
 
+## Waits for `duration` seconds of simulated time.
 func wait(duration: float) -> void:
 	var end := time + duration
 	while time < end:
@@ -80,7 +85,7 @@ func turn_rate() -> float:
 	return -vehicle.angular_velocity.y
 
 
-## Towards the centre of a steady turn, in g.
+## The acceleration towards the centre of a steady turn, in g.
 func cornering() -> float:
 	return turn_rate() * vehicle.local_velocity.length() / ONE_G
 

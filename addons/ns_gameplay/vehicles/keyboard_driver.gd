@@ -44,5 +44,6 @@ func _is_client() -> bool:
 	return not multiplayer.is_server()
 
 
+# 1 while either key is held, and otherwise 0.
 func _strength(key: Key, other_key: Key) -> float:
 	return float(Input.is_physical_key_pressed(key) or Input.is_physical_key_pressed(other_key))

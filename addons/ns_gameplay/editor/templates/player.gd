@@ -3,7 +3,8 @@
 # meta-default: true
 extends KCC
 
-## Radians for each pixel. To look up and down, set a camera as the head.
+## How far the look turns for each pixel that the mouse moves, in radians.
+## To look up and down too, set the character's head to a camera.
 @export var mouse_sensitivity := 0.003
 
 

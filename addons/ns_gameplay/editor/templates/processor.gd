@@ -3,7 +3,7 @@
 # meta-default: true
 extends KCCProcessor
 
-# Characters share a processor, and a move may be replayed: keep only settings on it.
+# Characters can share a processor, and a move may be replayed. So keep only settings in variables.
 @export var speed_multiplier := 2.0
 
 
@@ -12,7 +12,7 @@ func _get_input_defaults() -> Dictionary:
 	return {boost = false}
 
 
-# Each character has its own, and it is saved with the character.
+# Each character has its own copy of this state, which is saved and replayed with the character.
 func _get_state_defaults() -> Dictionary:
 	return {seconds_left = 2.0}
 

@@ -1,8 +1,9 @@
 @tool
 extends RefCounted
-## Mistakes in a character's set-up.
+## Finds mistakes in a character's set-up, for its configuration warnings.
 
 
+## The warnings for [param node]. There are none unless it is a character.
 static func find(node: Node) -> PackedStringArray:
 	var kcc := node as KCC
 	if not kcc:

@@ -1,24 +1,27 @@
 @tool
 extends RefCounted
-## Mistakes in the set-up of actors, actions and sensors.
+## Finds mistakes in the set-up of actors, actions and sensors, for their configuration warnings.
 
 const Wiring := preload("../wiring.gd")
 
 
+## The warnings for [param node]. There are none unless it is one of those nodes.
 static func find(node: Node) -> PackedStringArray:
 	if node is NsInteractableActor:
-		return _of_actor(node as NsInteractableActor)
+		return _check_actor(node as NsInteractableActor)
 	if node is NsInteractionAction:
-		return _of_action(node as NsInteractionAction)
+		return _check_action(node as NsInteractionAction)
 	if node is NsInteractionViewSensor:
-		return _of_mask(node) + _of_view(node as NsInteractionViewSensor)
-	return _of_mask(node) if node is NsInteractionAreaSensor else PackedStringArray()
+		return _check_mask(node) + _check_trace_distance(node as NsInteractionViewSensor)
+	if node is NsInteractionAreaSensor:
+		return _check_mask(node)
+	return []
 
 
-static func _of_actor(actor: NsInteractableActor) -> PackedStringArray:
+static func _check_actor(actor: NsInteractableActor) -> PackedStringArray:
 	var found := PackedStringArray()
 	var host := Wiring.host_of(actor)
-	# As the root of a scene, it gets its host where that is instantiated.
+	# An actor that is the root of a scene gets its host only when that scene is instantiated.
 	if host != actor and actor == actor.get_tree().edited_scene_root:
 		return found
 	var colliders := Wiring.colliders_of(actor)
@@ -33,7 +36,7 @@ static func _of_actor(actor: NsInteractableActor) -> PackedStringArray:
 	return found
 
 
-static func _of_action(action: NsInteractionAction) -> PackedStringArray:
+static func _check_action(action: NsInteractionAction) -> PackedStringArray:
 	var found := PackedStringArray()
 	if action.trigger == NsInteractionAction.TRIGGER_HOLD and action.duration == 0.0:
 		found.append("A hold of 0 s is done at once: set its duration.")
@@ -52,7 +55,7 @@ static func _of_action(action: NsInteractionAction) -> PackedStringArray:
 	return found
 
 
-static func _of_view(sensor: NsInteractionViewSensor) -> PackedStringArray:
+static func _check_trace_distance(sensor: NsInteractionViewSensor) -> PackedStringArray:
 	var component := Wiring.component_of(sensor)
 	if component and sensor.trace_distance < component.max_distance:
 		var text := "The trace ends at %.2f m, short of the component's reach of %.2f m."
@@ -60,7 +63,8 @@ static func _of_view(sensor: NsInteractionViewSensor) -> PackedStringArray:
 	return []
 
 
-static func _of_mask(sensor: Node) -> PackedStringArray:
+## Warns if the sensor's mask has no layer in common with any actor of the scene.
+static func _check_mask(sensor: Node) -> PackedStringArray:
 	var mask: int = sensor.get(&"collision_mask")
 	if mask == 0:
 		return ["The collision mask has no layer, so the sensor finds nothing."]
@@ -76,7 +80,7 @@ static func _of_mask(sensor: Node) -> PackedStringArray:
 		if layers & mask != 0:
 			return []
 	var text := "The sensor's mask (%s) misses every layer that this scene's actors are on (%s)."
-	return [text % [_in_words(mask), _in_words(layers)]] if layers != 0 else []
+	return [text % [_layer_numbers(mask), _layer_numbers(layers)]] if layers != 0 else []
 
 
 static func _layers_of(colliders: Array[Node]) -> int:
@@ -86,7 +90,8 @@ static func _layers_of(colliders: Array[Node]) -> int:
 	return layers
 
 
-static func _in_words(mask: int) -> String:
+## The numbers of the layers in `mask`, as in "1, 3".
+static func _layer_numbers(mask: int) -> String:
 	var numbers := PackedStringArray()
 	for bit: int in 32:
 		if mask & (1 << bit) != 0:
@@ -94,8 +99,9 @@ static func _in_words(mask: int) -> String:
 	return ", ".join(numbers)
 
 
-# In the editor, a node has only the exported variables of a script that is no tool.
+# In the editor, a node has only the exported variables of its script, unless that is a tool
+# script. So the script itself is asked too.
 static func _has_variable(node: Node, variable: String) -> bool:
 	var script: Script = node.get_script()
-	var is_it := func(property: Dictionary) -> bool: return property.name == variable
-	return variable in node or (script != null and script.get_script_property_list().any(is_it))
+	var has_name := func(property: Dictionary) -> bool: return property.name == variable
+	return variable in node or (script != null and script.get_script_property_list().any(has_name))

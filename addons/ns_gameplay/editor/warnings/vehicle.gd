@@ -1,14 +1,15 @@
 @tool
 extends RefCounted
-## Mistakes in a vehicle's set-up.
+## Finds mistakes in a vehicle's set-up, for its configuration warnings.
 
 const Chassis := preload("../chassis.gd")
 
 
+## The warnings for [param node]. There are none unless it is a vehicle or an articulated part.
 static func find(node: Node) -> PackedStringArray:
 	if node is NsVehicle:
 		var vehicle := node as NsVehicle
-		return _of_ground(vehicle) + _of_balance(vehicle) + _of_powertrain(vehicle)
+		return _check_ground_contact(vehicle) + _check_balance(vehicle) + _check_powertrain(vehicle)
 	var part := node as NsVehicleArticulated
 	if part and part.limited and part.lower_limit >= part.upper_limit:
 		var text := "It cannot move: the lower limit, %.2f, is not below the upper one, %.2f."
@@ -16,7 +17,7 @@ static func find(node: Node) -> PackedStringArray:
 	return []
 
 
-static func _of_ground(vehicle: NsVehicle) -> PackedStringArray:
+static func _check_ground_contact(vehicle: NsVehicle) -> PackedStringArray:
 	var found := PackedStringArray()
 	if vehicle.collision_mask == 0:
 		found.append("The collision mask has no layer, so the wheels find no ground.")
@@ -30,22 +31,19 @@ static func _of_ground(vehicle: NsVehicle) -> PackedStringArray:
 	return found
 
 
-static func _of_balance(vehicle: NsVehicle) -> PackedStringArray:
+## Warns if the vehicle tips over at rest, or would tip in a turn before its tyres slide.
+static func _check_balance(vehicle: NsVehicle) -> PackedStringArray:
 	var outline := Chassis.footprint(vehicle)
 	if outline.is_empty():
 		return []
 	var center := Chassis.center_of_mass(vehicle)
-	var plan := Vector2(center.x, center.z)
-	var margin := INF
-	for index: int in outline.size() - 1:
-		var nearest := Geometry2D.get_closest_point_to_segment(
-			plan, outline[index], outline[index + 1]
-		)
-		margin = minf(margin, nearest.distance_to(plan))
-	if not Geometry2D.is_point_in_polygon(plan, outline):
+	var center_from_above := Vector2(center.x, center.z)
+	var margin := _distance_to_outline(center_from_above, outline)
+	if not Geometry2D.is_point_in_polygon(center_from_above, outline):
 		return ["The centre of mass is %.2f m outside the wheels, so it tips at rest." % margin]
 
-	# It tips when the tyres' pull times the height outweighs its weight times the margin.
+	# The vehicle tips if the torque of its tyres, grip * height, is more than that of its weight,
+	# which acts at `margin` from the outer wheels.
 	var height := center.y - Chassis.ground_level(vehicle)
 	var wheels := Chassis.wheels(vehicle)
 	var grip := 0.0
@@ -61,7 +59,17 @@ static func _of_balance(vehicle: NsVehicle) -> PackedStringArray:
 	return [text % [margin / height, grip, height - margin / grip]]
 
 
-static func _of_powertrain(vehicle: NsVehicle) -> PackedStringArray:
+static func _distance_to_outline(point: Vector2, outline: PackedVector2Array) -> float:
+	var distance := INF
+	for index: int in outline.size() - 1:
+		var nearest := Geometry2D.get_closest_point_to_segment(
+			point, outline[index], outline[index + 1]
+		)
+		distance = minf(distance, nearest.distance_to(point))
+	return distance
+
+
+static func _check_powertrain(vehicle: NsVehicle) -> PackedStringArray:
 	var found := PackedStringArray()
 	var engine := vehicle.engine
 	var gearbox := vehicle.transmission
@@ -70,9 +78,9 @@ static func _of_powertrain(vehicle: NsVehicle) -> PackedStringArray:
 	if engine.idle_rpm > engine.max_rpm / 2.0:
 		var text := "The engine idles at %d rpm, not %d: the idle is at most half of max_rpm."
 		found.append(text % [engine.max_rpm / 2.0, engine.idle_rpm])
-	var reached := gearbox.shift_speeds.size() + 1
+	var highest_gear := gearbox.shift_speeds.size() + 1
 	var is_by_speed := gearbox.mode == NsVehicleTransmission.MODE_AUTOMATIC_BY_SPEED
-	if is_by_speed and reached < gearbox.gear_ratios.size():
+	if is_by_speed and highest_gear < gearbox.gear_ratios.size():
 		var text := "The transmission's shift speeds reach gear %d of %d: add one for each change."
-		found.append(text % [reached, gearbox.gear_ratios.size()])
+		found.append(text % [highest_gear, gearbox.gear_ratios.size()])
 	return found
