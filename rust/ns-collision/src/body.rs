@@ -130,3 +130,25 @@ pub struct MassProperties {
     /// The layers that the body collides with.
     pub mask: u32,
 }
+
+/// A change of a rigid body's momentum, in world space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Impulse {
+    /// In N·s.
+    pub linear: Vec3,
+    /// About the centre of mass, in N·m·s.
+    pub angular: Vec3,
+}
+
+impl Impulse {
+    /// Both parts, multiplied by `factor`.
+    #[must_use]
+    pub fn scaled(self, factor: f32) -> Self {
+        Self { linear: self.linear * factor, angular: self.angular * factor }
+    }
+
+    /// Whether every number is finite.
+    pub fn is_finite(&self) -> bool {
+        self.linear.is_finite() && self.angular.is_finite()
+    }
+}

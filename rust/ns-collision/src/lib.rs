@@ -27,7 +27,7 @@ mod query;
 mod scene;
 mod shape;
 
-pub use body::{BodyId, BodyKind, BodyProperties, MassProperties, Motion, NearBody};
+pub use body::{BodyId, BodyKind, BodyProperties, Impulse, MassProperties, Motion, NearBody};
 pub use capsule::Capsule;
 pub use collider::{Collider, ShapeId};
 pub use nearby::{CastHit, Contact, Nearby};

@@ -4,11 +4,13 @@
 //! collision scene and closures.
 
 use glam::Affine3A;
-use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query};
+use ns_collision::{
+    AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query,
+};
 use ns_core::{ObjectId, Variables};
 
 use crate::stock::NativeProcessor;
-use crate::{BodyImpulse, Closeness, Hook, Hooks, ImpulseTiming, InputRange, Stage};
+use crate::{Closeness, Hook, Hooks, ImpulseTiming, InputRange, Stage};
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {
@@ -45,7 +47,7 @@ pub trait CharacterWorld {
     fn rigid_body(&self, body: BodyId) -> Option<(MassProperties, Motion)>;
 
     /// Applies an impulse to a rigid body.
-    fn apply_impulse(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming);
+    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming);
 
     /// Tells the engine to let a rigid body pass through the character in its coming step, because the
     /// character solves their contact.

@@ -49,7 +49,7 @@ mod view;
 
 pub use carriers::CharacterCarrier;
 pub use character::{Character, CharacterCore};
-pub use contact::{BodyImpulse, CharacterImpact, Closeness, ImpactLog, ImpulseTiming};
+pub use contact::{CharacterImpact, Closeness, ImpactLog, ImpulseTiming};
 pub use context::MoveContext;
 pub use data::{CharacterGround, MoveData};
 pub use effects::{ExternalEffect, Momentum};

@@ -7,6 +7,7 @@
 //! - They follow a correction from the server smoothly.
 
 use glam::{Quat, Vec3};
+use ns_core::{Ease, remaining_fraction};
 
 use crate::orientation::wrap_angle;
 use crate::{Character, CharacterCore, CharacterWorld, FacingMode, Orientation, RenderMode};
@@ -15,8 +16,8 @@ use crate::{Character, CharacterCore, CharacterWorld, FacingMode, Orientation, R
 const MAX_STAIR_LAG: f32 = 0.6;
 /// A correction that is longer than this is shown at once, in metres.
 const MAX_EASED_CORRECTION: f32 = 4.0;
-/// An offset that has faded to this length is dropped, in metres.
-const MIN_OFFSET: f32 = 1e-5;
+/// A stair lag that has faded to this length is dropped, in metres.
+const MIN_STAIR_LAG: f32 = 1e-5;
 
 /// What is needed to draw the character between two ticks.
 #[derive(Clone, Default)]
@@ -28,9 +29,7 @@ pub(crate) struct RenderState {
     /// How far the drawn feet are above the real ones because of stairs.
     stair_lag: f32,
     /// How far the drawn feet are from the real ones because of corrections.
-    correction: Vec3,
-    /// The time in which that correction fades to about a third, in seconds.
-    correction_time: f32,
+    correction: Ease,
 }
 
 impl RenderState {
@@ -41,9 +40,9 @@ impl RenderState {
 
     /// Hides that a correction has moved the feet from one place to another, unless that is too far.
     pub fn ease(&mut self, from: Vec3, to: Vec3, time: f32) {
-        self.correction = self.correction + from - to;
-        self.correction_time = time;
-        if self.correction.length() > MAX_EASED_CORRECTION {
+        self.correction.position = self.correction.position + from - to;
+        self.correction.time = time;
+        if self.correction.position.length() > MAX_EASED_CORRECTION {
             self.snap_to(to);
         }
     }
@@ -51,7 +50,7 @@ impl RenderState {
     /// Whether the drawn pose has caught up with a character that stands still.
     pub fn is_settled(&self) -> bool {
         self.stair_lag == 0.0
-            && self.correction == Vec3::ZERO
+            && self.correction.position == Vec3::ZERO
             && self.positions[0] == self.positions[1]
             && self.orientations.is_some_and(|[before, last]| before == last)
     }
@@ -59,8 +58,8 @@ impl RenderState {
     /// Adds the height of this move's stairs to the lag, and lets the lag fade.
     fn fade_stair_lag(&mut self, stair_offset: f32, delta: f32, smoothing_time: f32) {
         let lag = self.stair_lag - stair_offset;
-        self.stair_lag = if lag.abs() > MIN_OFFSET {
-            (lag * libm::expf(-delta / smoothing_time)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG)
+        self.stair_lag = if lag.abs() > MIN_STAIR_LAG {
+            (lag * remaining_fraction(smoothing_time, delta)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG)
         } else {
             0.0
         };
@@ -68,15 +67,11 @@ impl RenderState {
 
     /// Lets the correction fade. It turns with the character's platform meanwhile.
     fn fade_correction(&mut self, up: Vec3, ground_yaw: f32, delta: f32) {
-        if self.correction == Vec3::ZERO {
+        if self.correction.position == Vec3::ZERO {
             return;
         }
-        let turned = Quat::from_axis_angle(up, ground_yaw) * self.correction;
-        self.correction = if turned.length() > MIN_OFFSET {
-            turned * libm::expf(-delta / self.correction_time)
-        } else {
-            Vec3::ZERO
-        };
+        self.correction.position = Quat::from_axis_angle(up, ground_yaw) * self.correction.position;
+        self.correction.fade(delta);
     }
 }
 
@@ -89,7 +84,8 @@ impl CharacterCore {
         render.fade_stair_lag(self.scratch.stair_offset, data.delta, self.settings.smoothing_time);
         render.fade_correction(orientation.up, self.scratch.ground_yaw, data.delta);
 
-        let position = data.target_position + orientation.up * render.stair_lag + render.correction;
+        let position =
+            data.target_position + orientation.up * render.stair_lag + render.correction.position;
         render.positions = [render.positions[1], position];
         let last_orientation = render.orientations.map_or(orientation, |[_, last]| last);
         render.orientations = Some([last_orientation, orientation]);

@@ -1,9 +1,10 @@
 //! The pose and the velocity of a rigid body, on the wire and between two snapshots.
 
 use glam::{Quat, Vec3};
+use ns_core::Sample;
 
+use crate::Frame;
 use crate::quantize::Scale;
-use crate::{Frame, Sample};
 
 /// Positions are sent to a quarter of a millimetre, because a rider takes its velocity from the changes
 /// of its platform's pose.

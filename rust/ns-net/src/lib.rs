@@ -6,7 +6,7 @@
 //!    state that the client acknowledged, and which input ran last ([`SnapshotSender`],
 //!    [`SnapshotReceiver`]).
 //! 3. The client shows what it does not control a little in the past, between two snapshots
-//!    ([`ServerClock`], [`Timeline`]). What it does control is predicted, by the crate `ns-world`.
+//!    ([`ServerClock`], [`History`](ns_core::History)). What it does control is predicted, by the crate `ns-world`.
 //! 4. All that must not be lost travels in reliable [`Message`]s ([`ReliableChannel`]).
 //!
 //! A [`Session`] joins these parts, and decides which client gets which node.
@@ -29,7 +29,6 @@ mod reliable;
 mod session;
 mod settings;
 mod snapshots;
-mod timeline;
 
 pub use bits::Malformed;
 pub use clock::{RoundTrip, ServerClock};
@@ -51,7 +50,6 @@ pub use session::{
 };
 pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};
 pub use snapshots::{Acks, MTU, SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender};
-pub use timeline::{Sample, Timeline};
 
 /// A client's number for one of its nodes. It starts at 1, and is never used twice in a connection.
 pub type NetId = u32;

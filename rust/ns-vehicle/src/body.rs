@@ -1,7 +1,7 @@
 //! A rigid body as the vehicle sees it: the vehicle's own chassis, or another body that it touches.
 
 use glam::{BVec3, Mat3, Quat, Vec3};
-use ns_collision::{BodyId, Query};
+use ns_collision::{Aabb, BodyId, Capsule, Impulse, MassProperties, Motion, Query};
 use serde::{Deserialize, Serialize};
 
 /// Where a rigid body is and how it moves, in world space.
@@ -46,22 +46,6 @@ impl BodyState {
     }
 }
 
-/// A push on a body, about its centre of mass, in world space.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Impulse {
-    /// In N·s.
-    pub linear: Vec3,
-    /// In N·m·s.
-    pub angular: Vec3,
-}
-
-impl Impulse {
-    /// Whether every number is finite.
-    pub fn is_finite(&self) -> bool {
-        self.linear.is_finite() && self.angular.is_finite()
-    }
-}
-
 /// A rigid body with its mass properties and all else that is needed to integrate it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DynamicBody {
@@ -101,6 +85,22 @@ impl Default for DynamicBody {
 }
 
 impl DynamicBody {
+    /// Another body that a vehicle has come near, from what the collision scene knows of it.
+    pub fn new(id: BodyId, properties: &MassProperties, motion: &Motion) -> Self {
+        let position = Vec3::from(motion.pose.translation);
+        let rotation = motion.rotation();
+        let linear = motion.velocity_at(position + rotation * properties.center);
+        Self {
+            state: BodyState { position, rotation, linear, angular: motion.angular },
+            mass: properties.mass,
+            center_of_mass: properties.center,
+            inverse_inertia: properties.inverse_inertia,
+            id,
+            mask: properties.mask,
+            ..Self::default()
+        }
+    }
+
     /// A box of uniform density, at rest at the origin, under standard gravity.
     pub fn solid_box(mass: f32, size: Vec3) -> Self {
         let squares = size * size;
@@ -125,6 +125,11 @@ impl DynamicBody {
     /// `query`, limited to what this body collides with.
     pub fn filtered(&self, query: Query) -> Query {
         Query { body: self.id, mask: self.mask, ..query }
+    }
+
+    /// The query for the solids in `region` that this body collides with, as seen from `mover`.
+    pub fn query_region(&self, mover: Capsule, region: Aabb) -> Query {
+        Query { mover, region, body: self.id, mask: self.mask, triggers: false, tick: None }
     }
 
     /// The centre of mass in world space.

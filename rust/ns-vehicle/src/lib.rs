@@ -1,7 +1,7 @@
 //! A wheeled vehicle: suspension, tyres, powertrain and chassis.
 //!
 //! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick, and returns the
-//! one [`Impulse`] that its rigid body should receive. Something else then integrates that body: a
+//! one [`Impulse`](ns_collision::Impulse) that its rigid body should receive. Something else then integrates that body: a
 //! physics engine, or [`network::step_bodies`] in a replay.
 //!
 //! To read the crate, start at `step.rs`, which gives the order of a tick. It calls on:
@@ -9,6 +9,8 @@
 //! - [`wheel`], which finds the ground under each wheel.
 //! - [`modules`], which turn the driver's input into torques and forces.
 //! - `solver`, which works out what the springs, the tyres and the driveline do to the body.
+//!
+//! [`wheeled_body`] runs that step against a physics engine.
 //!
 //! Units are SI and radians. Forward is -Z, up is +Y, and a positive steering angle turns right.
 
@@ -29,8 +31,9 @@ mod sweep;
 mod towing;
 mod vehicle;
 pub mod wheel;
+pub mod wheeled_body;
 
-pub use body::{BodyState, DynamicBody, Impulse};
+pub use body::{BodyState, DynamicBody};
 pub use curve::{CurveError, LinearCurve};
 pub use layout::WheelLayout;
 pub use modules::{Module, VehicleSettings};
@@ -38,7 +41,7 @@ pub use readings::Readings;
 pub use saving::{LoadError, SavedBody, SavedVehicle};
 pub use state::{CUSTOM_INPUTS, Controls, Powertrain, Switches, VehicleInput, VehicleState};
 pub use step::{StepOutcome, VehicleHost, step};
-pub use sweep::{ChassisShape, CrashImpulse};
+pub use sweep::ChassisShape;
 pub use towing::{Hitch, HitchEnd, teleport_assembly};
 pub use vehicle::{Vehicle, VehicleEvent};
 
@@ -63,9 +66,4 @@ fn ramp(value: f32, target: f32, time: f32, delta: f32) -> f32 {
     } else {
         value + (delta / time).copysign(target - value)
     }
-}
-
-/// The fraction of a gap that closes in `delta` seconds under the time constant `time`.
-fn smoothing_factor(time: f32, delta: f32) -> f32 {
-    if time > 0.0 { 1.0 - libm::expf(-delta / time) } else { 1.0 }
 }

@@ -2,9 +2,9 @@
 //! a crane's arm, and wheels that are only drawn.
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_core::{angle, range, unlimited};
+use ns_core::{angle, range, smoothing_factor, unlimited};
 
-use crate::{Vehicle, smoothing_factor};
+use crate::Vehicle;
 
 ns_core::choice! {
     /// One of a part's own axes.

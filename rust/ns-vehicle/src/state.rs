@@ -4,13 +4,14 @@
 //! of the saved format.
 
 use glam::Vec3;
+use ns_collision::Impulse;
 use ns_core::Variables;
 use serde::{Deserialize, Serialize};
 
 use crate::ai::AiDriver;
 use crate::modules::anti_gravity::Adhesion;
 use crate::modules::sleep::IdleState;
-use crate::{BodyState, Impulse, Module, Readings};
+use crate::{BodyState, Module, Readings};
 
 /// How many inputs are left for the game to define.
 pub const CUSTOM_INPUTS: usize = 6;
@@ -160,6 +161,22 @@ impl VehicleState {
             self.input
         } else {
             VehicleInput::default()
+        }
+    }
+
+    /// The variables in which a script finds `name`. A module's script looks among its own first. Then
+    /// come those of the vehicle's script, and then those of each module in turn.
+    pub fn variables_for(&mut self, name: &str, running_module: Option<Module>) -> &mut Variables {
+        let declares = |variables: &Variables| variables.find(name).is_some();
+        let running = running_module.map(|module| module as usize);
+        let module = match running {
+            Some(index) if declares(&self.module_variables[index]) => running,
+            _ if declares(&self.variables) => None,
+            _ => self.module_variables.iter().position(declares).or(running),
+        };
+        match module {
+            Some(index) => &mut self.module_variables[index],
+            None => &mut self.variables,
         }
     }
 

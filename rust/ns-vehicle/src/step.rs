@@ -13,7 +13,7 @@
 use std::cell::RefCell;
 
 use glam::Vec3;
-use ns_collision::{BodyId, Nearby, Query};
+use ns_collision::{BodyId, Impulse, Nearby, Query};
 
 use crate::modules::{
     aerodynamics, air_control, anti_gravity, body_dynamics, brakes, controls, drivetrain, engine,
@@ -21,7 +21,7 @@ use crate::modules::{
 };
 use crate::solver::Solver;
 use crate::wheel::WheelDemand;
-use crate::{DynamicBody, Impulse, Module, Vehicle, VehicleEvent};
+use crate::{DynamicBody, Module, Vehicle, VehicleEvent};
 
 /// The sub-steps run at least this often, in hertz, whatever the tick rate.
 const SUB_STEP_RATE: f32 = 240.0;

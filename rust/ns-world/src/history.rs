@@ -7,8 +7,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use glam::Affine3A;
-use ns_core::ObjectId;
-use ns_net::{Network, ReplicaId, Session, Timeline};
+use ns_core::{History, ObjectId};
+use ns_net::{Network, ReplicaId, Session};
 use rustc_hash::FxHashMap;
 
 /// How long poses are kept, in seconds.
@@ -20,7 +20,7 @@ const TELEPORT_SPEED: f32 = 300.0;
 struct Track {
     /// The session's id for the body. It changes when the body leaves the tree and comes back.
     replica: ReplicaId,
-    poses: Timeline<Affine3A>,
+    poses: History<Affine3A>,
     /// Whether the body was still there at the last recording.
     is_current: bool,
 }
@@ -37,14 +37,14 @@ impl PoseHistory {
             let last_tick = tree.tick().saturating_sub(1);
             let kept_ticks = (HISTORY_SECONDS / tree.tick_duration()) as u32;
             for (replica, body) in session.bodies() {
-                let new_track = || Track { replica, poses: Timeline::default(), is_current: true };
+                let new_track = || Track { replica, poses: History::default(), is_current: true };
                 let track = tracks.entry(body).or_insert_with(new_track);
                 if track.replica != replica {
                     *track = new_track();
                 }
                 track.is_current = true;
                 if let Some(pose) = tree.pose(body) {
-                    track.poses.insert(last_tick, pose, kept_ticks);
+                    track.poses.insert(last_tick.into(), pose, kept_ticks);
                 }
             }
         }
@@ -84,7 +84,7 @@ impl Past {
     fn pose(&self, replica: ReplicaId, body: ObjectId) -> Option<Affine3A> {
         let tracks = self.history.0.borrow();
         let track = tracks.get(&body).filter(|track| track.replica == replica)?;
-        let sample = track.poses.at(self.tick)?;
+        let sample = track.poses.sample(self.tick)?;
         let (scale, from_rotation, from) = sample.from.to_scale_rotation_translation();
         let (_, to_rotation, to) = sample.to.to_scale_rotation_translation();
 

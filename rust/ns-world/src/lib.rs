@@ -3,17 +3,21 @@
 //! - [`World::tick`] is the whole tick, from top to bottom. Start reading there.
 //! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
 //!   replicates it, predicts it and rolls it back.
+//! - [`vehicle`] implements that trait for a vehicle, and [`BodyFollower`] replicates any other body.
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
 
 mod entity;
+mod follower;
 mod history;
 mod rollback;
 mod schedule;
 mod simulated;
 mod tick;
+pub mod vehicle;
 
 pub use entity::Entity;
+pub use follower::{BodyFollower, FollowerNode};
 pub use history::Past;
 pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};

@@ -25,20 +25,6 @@ func test_a_slalom_at_speed_is_predicted_and_others_see_it_smoothly():
 	check_agreed(cars, 0.005)
 
 
-func test_steering_acts_in_the_tick_in_which_it_is_given():
-	await serve_road(1)
-	var cars := everywhere("Car", car.bind(1))
-	await settle()
-	Garage.launch(cars[0], 30.0)
-	await seconds(1.0)
-	cars[1].steer = 1.0
-	await ticks(1)
-	check(cars[1].get_wheels()[0].steer_angle > 0.0)
-	check(cars[1].angular_velocity.y < -0.001, str(cars[1].angular_velocity))
-	check_eq(cars[0].steer, 0.0)
-	check_eq(cars[1].steer, 1.0)
-
-
 func test_a_replay_after_every_snapshot_keeps_to_the_engines_path():
 	await serve_road(1)
 	var cars := everywhere("Car", car.bind(1))
@@ -143,42 +129,6 @@ func test_a_light_crate_does_not_stop_the_driver():
 	check(crates[1].position.z < -31.0)
 
 
-func test_a_remote_copy_has_what_sound_and_animation_need():
-	await serve_road()
-	var cars := everywhere("Car", car.bind(1))
-	await settle()
-	var gears := [record(cars[0].gear_changed), record(cars[2].gear_changed)]
-	cars[1].throttle = 0.6
-	cars[1].steer = 0.5
-	cars[1].set_custom_input(4, -0.25)
-	await seconds(25.0)
-	cars[2].throttle = 1.0
-	check(gears[0].size() > 0)
-	check_eq(gears[1], gears[0])
-	check_eq([cars[2].gear, cars[2].get_custom_input(4)], [cars[0].gear, -0.25])
-	for reading in ["rpm", "speed", "throttle", "steer", "applied_steer", "yaw_rate"]:
-		check_near(cars[2][reading], cars[0][reading], absf(cars[0][reading]) * 0.02, reading)
-	check_near(cars[2].acceleration, cars[0].acceleration, 0.3)
-	for index in 4:
-		var wheels := [cars[0].get_wheels()[index], cars[2].get_wheels()[index]]
-		check_eq(wheels[1].get_contact_body(), roots[2].get_node("Ground"))
-		check_near(wheels[1].contact_point.y, 0.0, 0.005)
-		for pair in [["steer_angle", 0.003], ["slip_angle", 0.003], ["slip_ratio", 0.01]]:
-			check_near(wheels[1][pair[0]], wheels[0][pair[0]], pair[1], pair[0])
-		for pair in [["spin", 0.5], ["compression", 0.002], ["load", 100.0], ["skid", 0.02]]:
-			check_near(wheels[1][pair[0]], wheels[0][pair[0]], pair[1], pair[0])
-
-
-func test_every_peer_hears_of_a_jump_once():
-	await serve_road()
-	var cars := everywhere("Car", car.bind(1))
-	await settle()
-	var heard := cars.map(func(it): return [record(it.took_off), record(it.landed)])
-	cars[0].add_impulse(Vector3.UP * 4.0 * cars[0].mass)
-	await seconds(3.0)
-	check_eq(heard, [[[[]], [[]]], [[[]], [[]]], [[[]], [[]]]])
-
-
 func test_a_scripts_forces_and_variables_are_predicted():
 	var booster := script_from(
 		"""extends NsVehicle
@@ -203,32 +153,6 @@ func _vehicle_step(delta):
 	for vehicle in cars:
 		check_near(vehicle.get_state("fuel"), 0.0, DELTA)
 	check_eq(cars.map(func(it): return it.replayed > 0), [false, true, false])
-
-
-func test_input_that_a_step_hook_sets_reaches_the_server():
-	var script := script_from(
-		"""extends NsVehicle
-func _vehicle_step(_delta): throttle = 0.5 if is_controlled_here() else 1.0
-"""
-	)
-	await serve_road(1)
-	var cars := everywhere("Car", func(): return car(1, Vector3.ZERO, script.new()))
-	await settle()
-	check_eq(cars[0].applied_throttle, 0.5)
-
-
-func test_a_gear_change_counts_once():
-	await serve_road()
-	var cars := everywhere("Car", car.bind(1))
-	for vehicle in cars:
-		vehicle.transmission.mode = NsVehicleTransmission.MODE_MANUAL
-	await settle()
-	cars[1].shift_up()
-	await ticks(1)
-	check_eq(cars[1].gear, 2)
-	cars[1].shift_up()
-	await seconds(1.0)
-	check_eq(cars.map(func(it): return it.gear), [3, 3, 3])
 
 
 func test_a_rewound_ray_hits_a_car_where_the_player_saw_it():

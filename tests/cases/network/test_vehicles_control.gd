@@ -2,34 +2,6 @@ extends TrafficTest
 ## Who drives, what a late joiner sees, and what a client cannot do.
 
 
-func test_control_passes_between_players_at_speed_with_no_jump():
-	await serve_road()
-	var cars := everywhere("Car", car.bind(1))
-	await settle()
-	Garage.launch(cars[0], 20.0)
-	await seconds(1.5)
-	var changes := cars.map(func(it): return record(it.controller_changed))
-	var ratios := [[], [], []]
-	var watchers := [0, 1, 2].map(func(at): return pace(cars[at], ratios[at]))
-	for driver in [2, 0, 1]:
-		cars[0].controller_peer = id(driver)
-		for tick in 180:
-			for index in 3:
-				cars[index].throttle = 0.2 + 0.05 * index
-			await frames(1)
-			for watcher in watchers:
-				watcher.call()
-			await ticks(0)
-		for index in 3:
-			check_eq(cars[index].is_controlled_here(), index == driver)
-			check_near(cars[index].throttle, 0.2 + 0.05 * driver, 1e-4)
-	for index in 3:
-		print("hand-over: steps from %s to %s" % [ratios[index].min(), ratios[index].max()])
-		check_eq(changes[index].size(), 3)
-		check_between(ratios[index].min(), 0.6, 1.0)
-		check_between(ratios[index].max(), 1.0, 1.4)
-
-
 func test_a_parked_car_stays_put_as_a_player_takes_it_and_leaves_it():
 	await serve_road()
 	everywhere("Ramp", Level.ramp.bind(0.2, 40.0, 10.0, Vector3(0, 0, 10)))

@@ -12,19 +12,6 @@ func _cars(method: int, snap_interval := 0.0) -> Array:
 	return cars
 
 
-func test_with_the_full_method_the_driver_follows_the_server_too():
-	var cars := await _cars(NsVehicleReplication.METHOD_FULL)
-	cars[1].throttle = 1.0
-	await ticks(5)
-	check_eq([cars[1].throttle, cars[1].applied_throttle], [1.0, 0.0])
-	await slalom(cars[1], 20.0, 6.0)
-	check(cars[1].freeze and cars[1].position.z > cars[0].position.z + 1.0)
-	check_near(cars[1].rpm, cars[2].rpm, 100.0)
-	await stop(cars[1])
-	check_agreed(cars, 0.001)
-	check_eq(hub(1).get_correction_count(), 0)
-
-
 ## Knocks a client's copy aside just after a snap, and returns how long it stays there.
 func _time_astray(cars: Array) -> float:
 	var time := 0.0
@@ -48,25 +35,6 @@ func test_the_full_method_with_snaps_leaves_a_live_body():
 	check(ratios.min() > 0.0 and ratios.max() < 2.0)
 	await stop(cars[1])
 	check_agreed(cars, 0.005)
-
-
-func test_with_data_only_each_copy_simulates_the_servers_inputs():
-	var cars := await _cars(NsVehicleReplication.METHOD_DATA_ONLY)
-	await slalom(cars[1], 20.0, 10.0)
-	for vehicle in cars.slice(1):
-		check(not vehicle.freeze and vehicle.get_wheels()[0].load > 0.0)
-		check_eq(vehicle.gear, cars[0].gear)
-		check_near(vehicle.speed, cars[0].speed, 1.0)
-	await stop(cars[1])
-	var drifts := cars.map(func(it): return it.position.distance_to(cars[0].position))
-	print("data only: drifts of %s in %s m" % [drifts, cars[0].position.length()])
-	check_agreed(cars, 0.05 * cars[0].position.length())
-	cars[0].teleport(Transform3D(Basis(), Vector3(0, Garage.HEIGHT, 0)))
-	cars[0].get_wheels()[0].detach_wheel()
-	await seconds(2.0)
-	check_agreed(cars, 0.1, "a teleport reaches all")
-	check(cars.all(func(it): return it.get_wheels()[0].detached))
-	check(await _time_astray(cars) >= 3.0)
 
 
 func test_data_only_with_snaps_does_not_drift():

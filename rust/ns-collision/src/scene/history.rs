@@ -1,6 +1,6 @@
 //! The recent motions of one body, so that a replay can see it where it was.
 
-use std::collections::VecDeque;
+use ns_core::History;
 
 use crate::Motion;
 
@@ -19,13 +19,13 @@ pub(super) struct MotionHistory {
     previous: Option<PastMotion>,
     /// The first tick on which `previous` held.
     previous_start_tick: u64,
-    /// The motions before `previous`, oldest first.
-    older: VecDeque<PastMotion>,
+    /// The motions before `previous`, each under its end tick.
+    older: History<Motion>,
 }
 
 impl MotionHistory {
     pub fn new(present: Motion) -> Self {
-        Self { present, previous: None, previous_start_tick: 0, older: VecDeque::new() }
+        Self { present, previous: None, previous_start_tick: 0, older: History::default() }
     }
 
     /// The motion on a past tick, or at present. A tick that is too long ago gives the oldest motion.
@@ -37,8 +37,7 @@ impl MotionHistory {
         if tick >= self.previous_start_tick {
             return &previous.motion;
         }
-        let position = self.older.partition_point(|past| past.end_tick <= tick);
-        &self.older.get(position).unwrap_or(previous).motion
+        self.older.first_after(tick).unwrap_or(&previous.motion)
     }
 
     /// Whether the motion has changed after `tick`.
@@ -53,10 +52,7 @@ impl MotionHistory {
         if is_first_in_tick {
             let ended = PastMotion { end_tick: tick, motion: self.present };
             if let Some(older) = self.previous.replace(ended) {
-                while self.older.len() > capacity {
-                    self.older.pop_front();
-                }
-                self.older.push_back(older);
+                self.older.push(older.end_tick, older.motion, capacity + 1);
                 self.previous_start_tick = older.end_tick;
             }
         }

@@ -5,13 +5,10 @@
 
 use glam::BVec3;
 use godot::classes::StaticBody3D;
-use godot::classes::physics_server_3d::BodyAxis;
 use godot::prelude::*;
 
 use super::simulation::CharacterSimulation;
-
-const LINEAR_AXES: [BodyAxis; 3] = [BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z];
-const ANGULAR_AXES: [BodyAxis; 3] = [BodyAxis::ANGULAR_X, BodyAxis::ANGULAR_Y, BodyAxis::ANGULAR_Z];
+use crate::support::convert::{ANGULAR_AXES, LINEAR_AXES};
 
 /// The settings that are refused, by the starts of their names. The inspector hides them.
 pub const REFUSED: [&str; 4] = [

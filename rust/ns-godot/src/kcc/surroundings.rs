@@ -3,9 +3,11 @@
 use glam::Affine3A;
 use godot::classes::{Engine, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::{AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query};
+use ns_collision::{
+    AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query,
+};
 use ns_core::ObjectId;
-use ns_kcc::{BodyImpulse, CharacterWorld, Closeness, ImpulseTiming};
+use ns_kcc::{CharacterWorld, Closeness, ImpulseTiming};
 
 use super::handle::object_of;
 use super::host::KccHost;
@@ -80,7 +82,7 @@ impl CharacterWorld for KccHost<'_> {
         self.space.as_ref()?.collision().rigid_body(body)
     }
 
-    fn apply_impulse(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
+    fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming) {
         match (timing, &self.space) {
             (ImpulseTiming::AfterStep, Some(space)) => {
                 space.contacts().apply_after_step(body_rid(body), impulse);

@@ -1,6 +1,6 @@
 //! Reads a rigid body's mass, inertia and material from the engine.
 
-use glam::Mat3;
+use glam::{Mat3, Quat};
 use godot::classes::physics_server_3d::BodyParameter;
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::prelude::*;
@@ -25,7 +25,6 @@ pub fn read(
     let server = PhysicsServer3D::singleton();
     let number = |parameter| server.body_get_param(rid, parameter).try_to::<f32>().ok();
     let rotation = Mat3::from_quat(motion.rotation());
-    let inverse_inertia = state.get_inverse_inertia_tensor().to_core();
     // An absorbent material has a negative bounce.
     let bounce = match number(BodyParameter::BOUNCE) {
         Some(bounce) if bounce > 0.0 => bounce.min(1.0),
@@ -34,7 +33,7 @@ pub fn read(
     let mut properties = MassProperties {
         mass: number(BodyParameter::MASS).filter(|mass| *mass > 0.0 && mass.is_finite())?,
         center: rotation.transpose() * state.get_center_of_mass().to_core(),
-        inverse_inertia: rotation.transpose() * inverse_inertia * rotation,
+        inverse_inertia: local_inverse_inertia(state, motion.rotation()),
         bounce,
         mask: server.body_get_collision_mask(rid),
     };
@@ -45,6 +44,12 @@ pub fn read(
         properties.inverse_inertia = previous.inverse_inertia;
     }
     (properties.center.is_finite() && properties.inverse_inertia.is_finite()).then_some(properties)
+}
+
+/// The inverse inertia of a body that is turned by `rotation`, about the body's own axes.
+pub fn local_inverse_inertia(state: &Gd<PhysicsDirectBodyState3D>, rotation: Quat) -> Mat3 {
+    let rotation = Mat3::from_quat(rotation);
+    rotation.transpose() * state.get_inverse_inertia_tensor().to_core() * rotation
 }
 
 fn has_same_mass_distribution(a: &MassProperties, b: &MassProperties) -> bool {

@@ -44,6 +44,7 @@ use rustc_hash::FxHashMap;
 use self::body::MirroredBody;
 use self::engine_queries::EngineQueries;
 use self::gravity::GravityAreaFinder;
+pub use self::mass::local_inverse_inertia;
 pub use self::node::is_shape_owner_disabled;
 pub use self::server::ServerHandle;
 use self::shape_cache::ShapeCache;

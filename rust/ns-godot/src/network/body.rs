@@ -1,4 +1,4 @@
-//! `NsNetworkBody`.
+//! `NsNetworkBody`, which replicates its parent with a [`BodyFollower`].
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -8,28 +8,19 @@ use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_collision::Motion;
-use ns_core::SERVER;
-use ns_net::{
-    Audience, BodyTiming, Frame, KinematicState, NetworkBodySettings, NetworkHandle, Replicated,
-    Role, SyncMode,
-};
-use ns_world::{Phase, Stepped};
+use ns_net::{BodyTiming, KinematicState, NetworkBodySettings, Role, SyncMode};
+use ns_world::{BodyFollower, FollowerNode, Phase, Stepped};
 
 use super::NodeHandle;
 use crate::stepper::Membership;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::freeze::Freezer;
 use crate::support::report;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 
 const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
-/// A body that seems to have moved faster than this was put there, in m/s.
-const FASTEST: f32 = 150.0;
-/// An extrapolated body that is farther than this from where it belongs jumps there, in metres.
-const LONGEST_EASE: f32 = 5.0;
-/// A parent that is this near to where it was put has not been moved since, in metres. A global
-/// position comes back rounded, through the transforms above it.
-const IN_PLACE: f32 = 1e-4;
+
+type Follower = BodyFollower<ParentNode>;
 
 settings_class! {
     ns_net::body_table => NetworkBodySettings;
@@ -50,18 +41,20 @@ impl INode for NsNetworkBody {
         let follower = self.follower.clone();
         match what {
             NodeNotification::ENTER_TREE if !crate::editor::is_open() => {
-                let (parent, this, settings) = (self.parent(), self.to_gd(), self.settings.clone());
+                let parent = self.parent();
+                let this = self.to_gd();
+                follower.node.settings.replace(self.settings.clone());
                 let _loggers_may_call_back = self.base_mut();
                 match parent {
-                    Some(parent) => follower.enter(&parent, settings),
+                    Some(parent) => enter(&follower, &parent),
                     None => report::warning(&this, NEEDS_PARENT),
                 }
             }
             NodeNotification::EXIT_TREE => {
-                follower.membership.take();
-                follower.link.exit();
+                follower.node.membership.take();
+                follower.network.exit();
             }
-            NodeNotification::UNPARENTED => follower.thaw(),
+            NodeNotification::UNPARENTED => follower.node.set_frozen(false),
             _ => {}
         }
     }
@@ -87,14 +80,23 @@ impl NsNetworkBody {
     }
 }
 
+fn enter(follower: &Rc<Follower>, parent: &Gd<Node3D>) {
+    follower.node.id.set(Some(parent.instance_id()));
+    let member: Weak<dyn Stepped> = Rc::<Follower>::downgrade(follower);
+    follower.node.membership.replace(Membership::join(parent, Phase::Followers, member));
+    let replicated = Rc::<Follower>::downgrade(follower);
+    follower.network.enter_tree(&parent.clone().upcast(), replicated, SyncMode::Body);
+}
+
 /// Whether a body is frozen only because it follows the server, which simulates it.
 pub fn is_frozen_to_follow(body: &Node) -> bool {
-    follower_of(body).is_some_and(|it| matches!(it.before_freezing.get(), Some((false, _))))
+    follower_of(body).is_some_and(|follower| follower.node.freezer.overrides_game())
 }
 
 /// Whether a body's `NsNetworkBody` has hidden it, because it is not relevant to this client.
 pub fn is_hidden_body(body: &Node3D) -> bool {
-    !body.is_visible() && follower_of(body).is_some_and(|it| it.link.role() == Role::Hidden)
+    !body.is_visible()
+        && follower_of(body).is_some_and(|follower| follower.network.role() == Role::Hidden)
 }
 
 pub fn has_network_body(body: &Node) -> bool {
@@ -114,159 +116,73 @@ impl TakeOver {
     /// `None` if the body has no `NsNetworkBody`.
     pub fn of(body: &Node) -> Option<Self> {
         let follower = follower_of(body)?;
-        follower.take_overs.update(|count| count + 1);
-        follower.moving.take();
-        follower.thaw();
+        follower.begin_take_over();
         Some(Self(follower))
     }
 }
 
 impl Drop for TakeOver {
     fn drop(&mut self) {
-        self.0.take_overs.update(|count| count - 1);
+        self.0.end_take_over();
     }
 }
 
+/// The parent of an `NsNetworkBody`.
 #[derive(Default)]
-struct Follower {
-    /// How many [`TakeOver`]s there are.
-    take_overs: Cell<u32>,
-    link: NetworkHandle,
-    parent: Cell<Option<InstanceId>>,
+struct ParentNode {
+    id: Cell<Option<InstanceId>>,
     settings: RefCell<SharedSettings<NetworkBodySettings>>,
     membership: RefCell<Option<Membership>>,
-    /// On the server: the parent's motion over the last tick. On a client: what was last shown.
-    moving: Cell<Option<KinematicState>>,
-    /// How a rigid parent was set before it was frozen.
-    before_freezing: Cell<Option<(bool, FreezeMode)>>,
+    freezer: Freezer,
 }
 
-impl Follower {
-    fn enter(self: &Rc<Self>, parent: &Gd<Node3D>, settings: SharedSettings<NetworkBodySettings>) {
-        self.parent.set(Some(parent.instance_id()));
-        self.settings.replace(settings);
-        let stepped: Weak<dyn Stepped> = Rc::<Self>::downgrade(self);
-        self.membership.replace(Membership::join(parent, Phase::Followers, stepped));
-        self.link.enter_tree(&parent.clone().upcast(), Rc::<Self>::downgrade(self), SyncMode::Body);
-    }
-
-    fn parent<T: GodotClass>(&self) -> Option<Gd<T>> {
-        Gd::try_from_instance_id(self.parent.get()?).ok()
-    }
-
-    fn freeze(&self) {
-        if let Some(mut body) =
-            self.parent::<RigidBody3D>().filter(|_| self.before_freezing.get().is_none())
-        {
-            self.before_freezing.set(Some((body.is_freeze_enabled(), body.get_freeze_mode())));
-            body.set_freeze_mode(FreezeMode::KINEMATIC);
-            body.set_freeze_enabled(true);
-        }
-    }
-
-    fn thaw(&self) {
-        if let (Some(mut body), Some((is_frozen, mode))) =
-            (self.parent::<RigidBody3D>(), self.before_freezing.take())
-        {
-            body.set_freeze_mode(mode);
-            body.set_freeze_enabled(is_frozen);
-        }
-    }
-
-    fn measure(&self, parent: &Gd<Node3D>) -> KinematicState {
-        let pose = parent.get_global_transform().to_core();
-        let (position, rotation) = (pose.translation.into(), Motion::at(pose).rotation());
-        if let Some(body) = self.parent::<RigidBody3D>().filter(|body| !body.is_freeze_enabled()) {
-            let awake = f32::from(!body.is_sleeping());
-            let angular = body.get_angular_velocity().to_core() * awake;
-            let linear = body.get_linear_velocity().to_core() * awake;
-            // The node's own property holds only a custom centre, not the automatic one.
-            let state = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid());
-            let center_of_mass =
-                state.map(|state| state.get_center_of_mass_local().to_core()).unwrap_or_default();
-            return KinematicState { position, rotation, linear, angular, center_of_mass };
-        }
-        let before = self.moving.get().unwrap_or(KinematicState {
-            position,
-            rotation,
-            ..KinematicState::default()
-        });
-        let moved =
-            Motion::at(Affine3A::from_rotation_translation(before.rotation, before.position))
-                .moved_to(Affine3A::from_rotation_translation(rotation, position), super::delta());
-        let kept = f32::from(moved.linear.length() <= FASTEST);
-        KinematicState {
-            position,
-            rotation,
-            linear: moved.linear * kept,
-            angular: moved.angular * kept,
-            ..KinematicState::default()
-        }
-    }
-
-    /// Carries the newest state on to the predicted time, and eases over what that got wrong before.
-    fn extrapolated(&self) -> Option<KinematicState> {
-        let (delta, settings) = (super::delta(), self.link.settings());
-        let (frame, ticks) = self.link.newest_state()?;
-        let longest = self.link.round_trip(SERVER) + settings.max_extrapolation;
-        let target = KinematicState::unpack(&frame).ahead((ticks * delta).min(longest));
-        let Some(shown) =
-            self.moving.get().filter(|it| it.position.distance(target.position) < LONGEST_EASE)
-        else {
-            return Some(target);
-        };
-        let carried =
-            KinematicState { position: shown.position, rotation: shown.rotation, ..target }
-                .ahead(delta);
-        let kept = libm::expf(-delta / settings.correction_time);
-        Some(target.toward(&carried, kept))
+impl ParentNode {
+    /// The parent, unless it has been freed or is not a `T`.
+    fn get<T: GodotClass>(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.id.get()?).ok()
     }
 }
 
-impl Replicated for Follower {
-    fn role_changed(&self, _: Role) {
-        self.moving.take();
-        if self.link.role() == Role::Authority {
-            self.thaw();
-        }
+impl FollowerNode for ParentNode {
+    fn pose(&self) -> Option<Affine3A> {
+        Some(self.get::<Node3D>()?.get_global_transform().to_core())
     }
 
-    fn before_snapshot(&self) {
-        if let Some(parent) = self.parent::<Node3D>() {
-            self.moving.set(Some(self.measure(&parent)));
+    fn simulated_motion(&self) -> Option<KinematicState> {
+        let body = self.get::<RigidBody3D>().filter(|body| !body.is_freeze_enabled())?;
+        let mut motion = KinematicState::default();
+        if !body.is_sleeping() {
+            motion.linear = body.get_linear_velocity().to_core();
+            motion.angular = body.get_angular_velocity().to_core();
         }
+        // The node's own property holds only a custom centre, not the automatic one.
+        if let Some(state) = PhysicsServer3D::singleton().body_get_direct_state(body.get_rid()) {
+            motion.center_of_mass = state.get_center_of_mass_local().to_core();
+        }
+        Some(motion)
     }
 
-    fn encode_state(&self, _: Audience) -> Option<Frame> {
-        Some(Frame { words: self.moving.get()?.pack().collect(), bytes: Vec::new() })
+    fn timing(&self) -> BodyTiming {
+        self.settings.borrow().with(|settings| settings.timing)
     }
-}
 
-impl Stepped for Follower {
-    fn step(self: Rc<Self>, _: f32) {
-        if self.link.role() == Role::Authority || self.take_overs.get() > 0 {
-            return;
-        }
-        self.freeze();
-        let timing = self.settings.borrow().with(|settings| settings.timing);
-        let moving = match timing {
-            BodyTiming::Interpolate => {
-                self.link.sample().map(|sample| KinematicState::at(&sample, super::delta()))
-            }
-            BodyTiming::Extrapolate => self.extrapolated(),
-        };
-        let (Some(moving), Some(mut parent)) = (moving, self.parent::<Node3D>()) else { return };
-        let (before, pose) = (self.moving.replace(Some(moving)), parent.get_global_transform());
-        let is_in_place = pose.origin.to_core().abs_diff_eq(moving.position, IN_PLACE);
-        if before == Some(moving) && is_in_place {
-            return;
-        }
-        let basis = Basis::from_quaternion(moving.rotation.to_engine())
-            * Basis::from_scale(pose.basis.get_scale());
-        parent.set_global_transform(Transform3D::new(basis, moving.position.to_engine()));
-        if before.is_none_or(|it| it.position.distance(moving.position) > FASTEST * super::delta())
+    fn set_frozen(&self, is_frozen: bool) {
+        if !is_frozen {
+            self.freezer.thaw(self.get());
+        } else if !self.freezer.is_active()
+            && let Some(mut body) = self.get()
         {
-            parent.reset_physics_interpolation();
+            self.freezer.freeze(&mut body, Some(FreezeMode::KINEMATIC));
+        }
+    }
+
+    fn move_to(&self, state: &KinematicState, is_teleport: bool) {
+        let Some(mut node) = self.get::<Node3D>() else { return };
+        let scale = Basis::from_scale(node.get_global_basis().get_scale());
+        let basis = Basis::from_quaternion(state.rotation.to_engine()) * scale;
+        node.set_global_transform(Transform3D::new(basis, state.position.to_engine()));
+        if is_teleport {
+            node.reset_physics_interpolation();
         }
         if let Some(membership) = &*self.membership.borrow() {
             membership.space().note_moved();

@@ -7,7 +7,8 @@
 
 use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
-use ns_kcc::{BodyImpulse, Closeness};
+use ns_collision::Impulse;
+use ns_kcc::Closeness;
 
 use crate::mirror::{SpaceMirror, body_id};
 use crate::support::convert::ToEngine;
@@ -32,7 +33,7 @@ pub struct Contacts {
     /// The pairs that touched in the tick before.
     touched: Vec<Pair>,
     /// The impulses that act when the step is over.
-    late_impulses: Vec<(Rid, BodyImpulse)>,
+    late_impulses: Vec<(Rid, Impulse)>,
 }
 
 impl Contacts {
@@ -48,7 +49,7 @@ impl Contacts {
         self.touched.iter().any(|pair| pair.body == body)
     }
 
-    pub fn apply_after_step(&mut self, body: Rid, impulse: BodyImpulse) {
+    pub fn apply_after_step(&mut self, body: Rid, impulse: Impulse) {
         self.late_impulses.push((body, impulse));
     }
 
@@ -121,7 +122,7 @@ impl Report {
 }
 
 /// Applies an impulse to a body, unless that has been freed.
-pub fn apply_impulse(body: Rid, impulse: BodyImpulse) {
+pub fn apply_impulse(body: Rid, impulse: Impulse) {
     if let Some(mut state) = PhysicsServer3D::singleton().body_get_direct_state(body) {
         state.set_sleep_state(false);
         state.apply_central_impulse_ex().impulse(impulse.linear.to_engine()).done();

@@ -56,6 +56,16 @@ impl Membership {
     }
 }
 
+/// Steps `member` on each tick in which `node` can process, for a node that has a [`Membership`] already.
+pub fn schedule(
+    node: &Gd<Node3D>,
+    phase: Phase,
+    member: Weak<dyn Stepped>,
+) -> Option<ScheduleHandle> {
+    let world = runtime::world()?;
+    node.is_inside_tree().then(|| world.add_member(phase, member, running_check(node)))
+}
+
 /// Gets the hidden node into a game before its first tick, so that it misses no node made in one.
 pub fn start() {
     let main_loop = Engine::singleton().get_main_loop();

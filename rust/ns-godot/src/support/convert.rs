@@ -1,7 +1,14 @@
 //! Converts between Godot's maths types and those of glam, which the engine-free crates use.
 
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
+use godot::classes::physics_server_3d::BodyAxis;
 use godot::prelude::*;
+
+/// The axis locks that stop a body's motion along the world's X, Y and Z.
+pub const LINEAR_AXES: [BodyAxis; 3] = [BodyAxis::LINEAR_X, BodyAxis::LINEAR_Y, BodyAxis::LINEAR_Z];
+/// The axis locks that stop a body's turning about the world's X, Y and Z.
+pub const ANGULAR_AXES: [BodyAxis; 3] =
+    [BodyAxis::ANGULAR_X, BodyAxis::ANGULAR_Y, BodyAxis::ANGULAR_Z];
 
 /// A Godot value that has a counterpart in the core crates.
 pub trait ToCore {

@@ -4,6 +4,7 @@ pub mod connection;
 
 pub mod convert;
 pub mod files;
+pub mod freeze;
 pub mod ids;
 pub mod optional;
 pub mod preset;

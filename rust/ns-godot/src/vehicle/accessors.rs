@@ -1,31 +1,35 @@
-//! Properties that read and write a simulation's state.
+//! Generates the getters and setters of properties whose values live in a simulation's state.
 
 use godot::prelude::*;
 
 use crate::support::report::Once;
 
-/// No force, torque or ratio that a game means is greater, and its square is still finite.
-pub const HUGE: f32 = 1e12;
+/// The greatest force or torque that a script can set. Its square is still finite.
+pub const MAX_MAGNITUDE: f32 = 1e12;
 
-/// `value` within `least..=most`. NaN and infinity are refused, with one error.
+/// Clamps a script's `value` to `min..=max`. NaN and infinity are refused, and logged once.
 pub fn checked<T: Inherits<Object>>(
     once: &Once,
     object: impl FnOnce() -> Gd<T>,
     name: &str,
     value: f32,
-    (least, most): (f32, f32),
+    (min, max): (f32, f32),
 ) -> Option<f32> {
     if !value.is_finite() {
         once.error(name, &object(), format_args!("{name} cannot be {value}: it must be finite"));
+        return None;
     }
-    value.is_finite().then(|| value.clamp(least, most))
+    Some(value.clamp(min, max))
 }
 
-/// Writes the getters and setters of a class's `PhantomVar`s, from what each is in the state.
+/// Writes the getters and setters of a class's `PhantomVar`s, from where each value is in the state.
 ///
-/// The class has `with(|state| …)` and `checked(name, value, bounds)`. The setters take `&self`,
-/// so a script may use them while any other method runs. A number with an `if` is set only while that
-/// method returns true. The method after a `then` is given the name of a property that changes.
+/// - `numbers` are clamped to their bounds, `flags` are booleans, and `readings` are read only.
+/// - With `if method`, a value is set only while that method returns true.
+/// - With `then method`, that method is called with the property's name when the value changes.
+///
+/// The class must have the methods `with(|state| …)` and `checked(name, value, bounds)`. The setters
+/// take `&self`, so a script may use them while any other method runs.
 macro_rules! accessors {
     (
         $class:ident, |$state:ident|

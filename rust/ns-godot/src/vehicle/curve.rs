@@ -8,29 +8,29 @@ use ns_vehicle::CurveError;
 use crate::support::report;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
-/// How many straight lines stand for a bent part between two points.
-const PIECES: i32 = 12;
+/// The number of straight segments that replace a bent part of a curve between two points.
+const SEGMENTS: i32 = 12;
 
-/// Holds a `Curve`, and notes when it changes.
+/// Holds the `Curve` of one property, and listens for its changes.
 #[derive(Default)]
 pub struct CurveSlot {
     curve: Option<Gd<Curve>>,
     on_change: Option<Callable>,
-    pub points: Points,
+    pub points: CurvePoints,
 }
 
-/// A slot's points, for a reader that does not bind the slot's owner.
+/// The points of a [`CurveSlot`], which the simulation can read without binding the slot's owner.
 #[derive(Clone, Default)]
-pub struct Points(SharedSettings<Samples>);
+pub struct CurvePoints(SharedSettings<Samples>);
 
 #[derive(Clone, Default)]
 struct Samples {
     points: ns_vehicle::LinearCurve,
-    /// The curve, while it may differ from the points.
-    stale: Option<InstanceId>,
+    /// The curve, if it may have changed since the points were sampled.
+    changed_curve: Option<InstanceId>,
 }
 
-impl Points {
+impl CurvePoints {
     /// Reports each edit of the curve to `tracker`.
     pub fn subscribe(&self, tracker: &EditTracker) -> Subscription {
         self.0.subscribe(tracker)
@@ -38,13 +38,16 @@ impl Points {
 
     /// Updates `target`, sampling the curve again if it has changed.
     pub fn copy_to(&self, target: &mut ns_vehicle::LinearCurve) {
-        let stale = self.0.with(|samples| samples.stale);
-        if let Some(curve) = stale.and_then(|id| Gd::try_from_instance_id(id).ok()) {
-            let points = sample(&curve).map_err(|error| report::error(&curve, error));
-            self.0.edit(|samples| {
-                samples.points = points.unwrap_or_else(|()| samples.points.clone());
-                samples.stale = stale.filter(|_| Engine::singleton().is_editor_hint());
-            });
+        let changed_curve = self.0.with(|samples| samples.changed_curve);
+        if let Some(curve) = changed_curve.and_then(|id| Gd::try_from_instance_id(id).ok()) {
+            match sample(&curve) {
+                Ok(points) => self.0.edit(|samples| samples.points = points),
+                Err(error) => report::error(&curve, error),
+            }
+            // The editor does not listen for changes, and so samples on every read.
+            if !Engine::singleton().is_editor_hint() {
+                self.0.edit(|samples| samples.changed_curve = None);
+            }
         }
         self.0.with(|samples| {
             if samples.points != *target {
@@ -61,12 +64,17 @@ impl CurveSlot {
 
     pub fn set(&mut self, curve: Option<Gd<Curve>>) {
         self.disconnect();
-        let (stale, points) = (curve.as_ref().map(Gd::instance_id), self.points.clone());
-        points.0.edit(|samples| *samples = Samples { stale, ..Samples::default() });
+        let changed_curve = curve.as_ref().map(Gd::instance_id);
+        let points = self.points.clone();
+        points.0.edit(|samples| *samples = Samples { changed_curve, ..Samples::default() });
         self.curve = curve;
-        // A closure would not survive a reload of the library, so the editor samples on every read.
-        if let Some(curve) = self.curve.as_mut().filter(|_| !Engine::singleton().is_editor_hint()) {
-            let mark = move |_: &[&Variant]| points.0.edit(|samples| samples.stale = stale);
+        // In the editor, a connected closure would not survive a reload of the library.
+        if let Some(curve) = &mut self.curve
+            && !Engine::singleton().is_editor_hint()
+        {
+            let mark = move |_: &[&Variant]| {
+                points.0.edit(|samples| samples.changed_curve = changed_curve)
+            };
             curve.connect("changed", self.on_change.insert(Callable::from_sync_fn("mark", mark)));
         }
     }
@@ -103,6 +111,7 @@ impl Drop for CurveSlot {
     }
 }
 
+/// Turns a `Curve` into straight segments.
 fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::LinearCurve, CurveError> {
     let mut points = Vec::new();
     for index in 0..curve.get_point_count() {
@@ -112,8 +121,8 @@ fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::LinearCurve, CurveError> {
                 || curve.get_point_left_mode(index) != TangentMode::LINEAR);
         if is_bent {
             let start = curve.get_point_position(index - 1).x;
-            let between =
-                (1..PIECES).map(|piece| start + (end.x - start) * piece as f32 / PIECES as f32);
+            let between = (1..SEGMENTS)
+                .map(|segment| start + (end.x - start) * segment as f32 / SEGMENTS as f32);
             points.extend(between.map(|x| (x, curve.sample(x))));
         }
         points.push((end.x, end.y));

@@ -1,26 +1,27 @@
-//! The vehicle classes.
+//! The vehicle's classes, and Godot's side of the traits that the vehicle's rules are written against.
 //!
-//! A [`rig::Rig`] joins one rigid body to the wheels that carry it. `NsVehicle` has a
-//! [`simulation::Simulation`], which adds the modules, the scripts and the parts; wheels on a plain
-//! body share a bare rig.
+//! | Here | Implements | For |
+//! |---|---|---|
+//! | [`scene::VehicleScene`] | `VehicleNode` | An `NsVehicle`'s modules, scripts, parts and joints |
+//! | [`body::BodyNode`] | `EngineBody`, `AssemblyBody` | A `RigidBody3D` and its wheels' nodes |
+//! | [`space`] | `PhysicsSpace`, `VehicleSpace` | The physics space |
+//!
+//! The rules themselves are in `ns_vehicle::wheeled_body` and `ns_world::vehicle`.
 
 mod accessors;
 mod attachments;
+mod authored_pose;
 mod body;
 mod class;
 mod curve;
-mod damping;
+mod joints;
 mod modules;
-mod network;
 mod parts;
-mod placement;
-mod rig;
+mod scene;
 mod set_up;
-mod simulation;
+mod space;
 mod suspension;
-mod sweep;
 mod tire;
-mod towing;
 
 use godot::prelude::*;
 

@@ -11,14 +11,16 @@ pub const NO_VEHICLE: &str = "this part follows nothing: put it under an NsVehic
 pub const NO_WHEELS: &str =
     "this vehicle has no wheels: add NsVehicleSuspension children, or load a preset";
 
-/// What keeps a vehicle from driving, apart from its wheels.
+/// The mistake that keeps a vehicle from driving, if there is one. Missing wheels are checked apart.
 pub fn fault_of_vehicle(body: &RigidBody3D, settings: &VehicleSettings) -> Option<&'static str> {
     let has_gearbox = settings.engine.enabled && settings.engine.mode == EngineMode::Standard;
     if body.is_using_custom_integrator() {
         Some("its custom_integrator is on, so physics ignores the wheels' forces: turn it off")
     } else if has_gearbox && settings.transmission.gear_ratios.is_empty() {
         Some("the transmission has no gear_ratios, so the vehicle cannot drive forwards")
-    } else if has_gearbox && settings.torque_curve.points().last().is_some_and(|it| it.0 <= 1.0) {
+    } else if has_gearbox
+        && settings.torque_curve.points().last().is_some_and(|(rpm, _)| *rpm <= 1.0)
+    {
         // A new `Curve` silently keeps its points within 0 to 1.
         Some(
             "the engine's torque_curve ends at 1 rpm or less: set the curve's max_domain and \
@@ -29,7 +31,7 @@ pub fn fault_of_vehicle(body: &RigidBody3D, settings: &VehicleSettings) -> Optio
     }
 }
 
-/// Faults as a node's configuration warnings.
+/// Turns `faults` into sentences, for a node's configuration warnings.
 pub fn for_editor(faults: impl IntoIterator<Item = &'static str>) -> PackedStringArray {
     let sentence = |fault: &str| format!("{}{}.", fault[..1].to_uppercase(), &fault[1..]);
     faults.into_iter().map(|fault| GString::from(&sentence(fault))).collect()

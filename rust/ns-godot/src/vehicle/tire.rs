@@ -1,4 +1,4 @@
-//! `NsVehicleTire`.
+//! `NsVehicleTire`, the resource that holds a tyre's settings and slip curves.
 
 use godot::classes::Curve;
 use godot::prelude::*;
@@ -54,7 +54,7 @@ impl NsVehicleTire {
     }
 }
 
-/// A tyre, and a way to read it that does not bind it.
+/// A tyre's resource, and a function that copies its values without binding it.
 pub struct TireSource {
     pub resource: Gd<NsVehicleTire>,
     pub copy_to: Box<dyn Fn(&mut WheelSetup)>,
@@ -74,8 +74,8 @@ impl TireSource {
     pub fn of(resource: Gd<NsVehicleTire>) -> Self {
         let tire = resource.bind();
         let settings = tire.settings.clone();
-        let (longitudinal, lateral) =
-            (tire.longitudinal.points.clone(), tire.lateral.points.clone());
+        let longitudinal = tire.longitudinal.points.clone();
+        let lateral = tire.lateral.points.clone();
         drop(tire);
         let copy_to = Box::new(move |setup: &mut WheelSetup| {
             copy_changed(&settings, &mut setup.tire);
@@ -85,7 +85,7 @@ impl TireSource {
         Self { resource, copy_to }
     }
 
-    /// A new tyre, local to its scene.
+    /// Makes a new resource with the tyre of `setup`. It is local to its scene.
     pub fn new(setup: &WheelSetup) -> Self {
         let mut resource = NsVehicleTire::new_gd();
         resource.set_local_to_scene(true);

@@ -1,22 +1,7 @@
 //! A rigid body as the contact solver sees it, and how an impulse changes its velocity.
 
 use glam::{Mat3, Vec3};
-use ns_collision::{BodyId, MassProperties, Motion};
-
-/// A change of a rigid body's momentum, in world space.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct BodyImpulse {
-    /// The linear impulse, in newton seconds.
-    pub linear: Vec3,
-    /// The angular impulse about the centre of mass.
-    pub angular: Vec3,
-}
-
-impl BodyImpulse {
-    pub(crate) fn scaled(self, factor: f32) -> Self {
-        Self { linear: self.linear * factor, angular: self.angular * factor }
-    }
-}
+use ns_collision::{BodyId, Impulse, MassProperties, Motion};
 
 /// When an impulse is applied to a rigid body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,12 +43,12 @@ impl ContactBody {
     }
 
     /// The linear and angular impulse that the body gets when `linear` acts at `point`.
-    pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> BodyImpulse {
-        BodyImpulse { linear, angular: (point - self.center).cross(linear) }
+    pub(crate) fn impulse_at(&self, point: Vec3, linear: Vec3) -> Impulse {
+        Impulse { linear, angular: (point - self.center).cross(linear) }
     }
 
     /// Changes this copy's velocity as `impulse` changes the real body's.
-    pub(crate) fn apply(&mut self, impulse: BodyImpulse) {
+    pub(crate) fn apply(&mut self, impulse: Impulse) {
         self.linear_velocity += impulse.linear / self.properties.mass;
         self.angular_velocity += self.inverse_inertia * impulse.angular;
     }

@@ -14,12 +14,11 @@
 //! 5. If the character has no room to give way, stop the body against it ([`super::pinning`]).
 
 use glam::Vec3;
-use ns_collision::{BodyId, Contact};
+use ns_collision::{BodyId, Contact, Impulse};
 use smallvec::SmallVec;
 
 use super::{
-    BodyImpulse, CharacterImpact, Closeness, ContactBody, ContactPoint, ImpulseTiming,
-    MAX_SIDEWAYS_SINE,
+    CharacterImpact, Closeness, ContactBody, ContactPoint, ImpulseTiming, MAX_SIDEWAYS_SINE,
 };
 use crate::motion::{TOUCH_DISTANCE, horizontal};
 use crate::{CharacterEvent, MoveContext};
@@ -64,7 +63,7 @@ struct ContactResult {
     /// The impulse that the character got.
     impulse: Vec3,
     /// The part of the opposite impulse that the body is to get after the engine's step.
-    late_reaction: BodyImpulse,
+    late_reaction: Impulse,
     /// Whether the body ran into the character hard enough to report it.
     is_hit: bool,
 }
@@ -195,7 +194,7 @@ impl MoveContext<'_> {
 
         // The throw acts on the body at its centre of mass, so that it does not make a car swerve.
         let angular = body.impulse_at(point, -normal * normal_impulse).angular;
-        let reaction = BodyImpulse { linear: -impulse, angular };
+        let reaction = Impulse { linear: -impulse, angular };
         let early_reaction = reaction.scaled(1.0 - time_of_impact);
         self.push_body(body.id, early_reaction, ImpulseTiming::BeforeStep);
         body.apply(early_reaction);

@@ -19,11 +19,11 @@ mod pinning;
 mod rider;
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind};
+use ns_collision::{BodyId, BodyKind, Impulse};
 use smallvec::SmallVec;
 
 use self::body::ContactBody;
-pub use self::body::{BodyImpulse, ImpulseTiming};
+pub use self::body::ImpulseTiming;
 pub use self::impact_log::{CharacterImpact, ImpactLog};
 pub(crate) use self::rider::RiderMass;
 use crate::motion::SKIN_WIDTH;
@@ -83,9 +83,9 @@ impl MoveContext<'_> {
     }
 
     /// Applies an impulse to a rigid body. A replay does not, because the original move has done so.
-    pub(crate) fn push_body(&self, body: BodyId, impulse: BodyImpulse, timing: ImpulseTiming) {
+    pub(crate) fn push_body(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming) {
         let is_finite = impulse.linear.is_finite() && impulse.angular.is_finite();
-        if is_finite && impulse != BodyImpulse::default() && !self.core.is_replaying() {
+        if is_finite && impulse != Impulse::default() && !self.core.is_replaying() {
             self.world.apply_impulse(body, impulse, timing);
         }
     }

@@ -9,7 +9,8 @@
 
 use glam::Vec3;
 use ns_collision::BodyId;
-use ns_net::{Frame, Sample};
+use ns_core::Sample;
+use ns_net::Frame;
 
 use super::public::{PublicCharacterState, split_bytes};
 use crate::context::MoveScratch;

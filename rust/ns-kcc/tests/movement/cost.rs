@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
-use ns_core::{ObjectId, Variable};
+use ns_core::{ObjectId, Sample, Variable};
 use ns_kcc::ExternalEffect;
 use ns_kcc::stock::{Crouch, Speed};
-use ns_net::Sample;
 use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};

@@ -5,16 +5,17 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{
-    AreaGravity, BodyId, BodyKind, Capsule, MassProperties, Motion, Nearby, Query, Scene, Shape,
+    AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query, Scene,
+    Shape,
 };
 use ns_core::ObjectId;
 use ns_kcc::stock::{
     Environment, GroundSnap, NativeProcessor, Platform, Push, Scripted, Sprint, StepUp,
 };
 use ns_kcc::{
-    BodyImpulse, Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations,
-    Hook, Identity, IdentityResolver, ImpulseTiming, MoveData, ProcessorScriptInfo, SourceChange,
-    Stage, StageObjectCall, StateReference,
+    Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations, Hook,
+    Identity, IdentityResolver, ImpulseTiming, MoveData, ProcessorScriptInfo, SourceChange, Stage,
+    StageObjectCall, StateReference,
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
@@ -299,7 +300,7 @@ impl CharacterWorld for Rig {
         None
     }
 
-    fn apply_impulse(&self, _: BodyId, _: BodyImpulse, _: ImpulseTiming) {
+    fn apply_impulse(&self, _: BodyId, _: Impulse, _: ImpulseTiming) {
         unreachable!("no body here has a mass");
     }
 

@@ -2,12 +2,12 @@
 
 use std::rc::{Rc, Weak};
 
-use ns_core::{ObjectId, PeerId, SERVER, Tick};
+use ns_core::{ObjectId, PeerId, SERVER, Sample, Tick};
 
 use super::directory::Tombstone;
 use super::replica::Replica;
 use super::{Correction, Network, RemoteInput, Replicated, Role, Session, SessionEvent, SyncMode};
-use crate::{Difference, Frame, Message, NetworkSettings, Sample};
+use crate::{Difference, Frame, Message, NetworkSettings};
 
 /// Ties one node to its copies on the other peers. Offline, its methods do nothing.
 #[derive(Default)]
@@ -265,7 +265,7 @@ impl NetworkHandle {
     pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
         let session = self.session()?;
         let mut sample =
-            self.0.on_client.public_states.borrow().at(session.client.view_tick()?)?;
+            self.0.on_client.public_states.borrow().sample(session.client.view_tick()?)?;
         let max_ticks = session.settings().max_extrapolation / session.tick_duration();
         sample.beyond = sample.beyond.min(max_ticks);
         Some(sample)
@@ -275,7 +275,7 @@ impl NetworkHandle {
     pub fn newest_state(&self) -> Option<(Rc<Frame>, f32)> {
         let predicted_tick = self.session()?.predicted_tick()?;
         let (tick, frame) = self.0.on_client.public_states.borrow().newest()?.clone();
-        Some((frame, (predicted_tick - i64::from(tick)).max(0) as f32))
+        Some((frame, (predicted_tick - tick.cast_signed()).max(0) as f32))
     }
 
     /// For an observer: says that it is drawn between its last two ticks in this frame.

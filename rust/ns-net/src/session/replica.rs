@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use glam::Vec3;
-use ns_core::{ObjectId, PeerId, Tick};
+use ns_core::{History, ObjectId, PeerId, Tick};
 
 use super::directory::{PathHashes, Tombstone};
 use super::{Network, Replicated, Role, SceneTree, Session, SessionEvent, SyncMode};
-use crate::{Frame, NetId, ReplicaId, Timeline};
+use crate::{Frame, NetId, ReplicaId};
 
 /// One node's record. The node's [`NetworkHandle`](super::NetworkHandle) shares it with the session.
 #[derive(Default)]
@@ -60,7 +60,7 @@ pub(super) struct ClientRecord {
     /// The server's tick of the newest snapshot that held the node.
     pub newest_tick: Cell<Option<Tick>>,
     /// For an observer: the recent public states, by the server's ticks.
-    pub public_states: RefCell<Timeline<Rc<Frame>>>,
+    pub public_states: RefCell<History<Rc<Frame>>>,
     /// For an owner: the newest whole state, and the tick of this client's last input before it.
     pub owner_state: RefCell<Option<(Tick, Frame)>>,
     /// Whether the session has made the node invisible, and must show it again.

@@ -1,9 +1,8 @@
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_net::{
-    EventCounter, Frame, Greeting, KinematicState, ServerClock, SnapshotHeader, Timeline,
-};
+use ns_core::History;
+use ns_net::{EventCounter, Frame, Greeting, KinematicState, ServerClock, SnapshotHeader};
 
 use crate::DELTA;
 
@@ -27,7 +26,7 @@ fn the_view_follows_a_longer_link_without_a_visible_change_of_speed() {
 
 #[test]
 fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
-    let mut timeline = Timeline::default();
+    let mut timeline = History::default();
     for (tick, x) in [(20, 1.0), (10, 0.0), (30, 100.0)] {
         let body = KinematicState {
             position: Vec3::X * x,
@@ -42,7 +41,7 @@ fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
         );
     }
     for (moment, x) in [(0.0, 0.0), (12.5, 0.25), (25.0, 1.5), (35.0, 100.5)] {
-        let shown = KinematicState::at(&timeline.at(moment).expect("it has states"), DELTA);
+        let shown = KinematicState::at(&timeline.sample(moment).expect("it has states"), DELTA);
         assert!((shown.position.x - x).abs() < 1e-3, "{shown:?} at {moment}");
     }
 }

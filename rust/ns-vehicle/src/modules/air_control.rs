@@ -1,9 +1,9 @@
 //! Turns an airborne vehicle by the driver's air inputs, and damps its tumbling.
 
 use glam::Vec3;
-use ns_core::{range, unlimited};
+use ns_core::{range, smoothing_factor, unlimited};
 
-use crate::{Vehicle, smoothing_factor};
+use crate::Vehicle;
 
 ns_core::table! {
     /// Control in the air.

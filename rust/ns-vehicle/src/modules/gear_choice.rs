@@ -4,12 +4,14 @@
 //! is due may slow the vehicle until it has to change down again, and so on for ever. So the gearbox
 //! measures what holds the vehicle back, and changes up only to a gear that it can stay in.
 
+use ns_core::smoothing_factor;
+
 use super::drivetrain::ForcePoint;
 use super::engine::RPM_PER_RADIAN;
 use super::transmission::ShiftMode;
 use crate::readings::CRAWL_SPEED;
 use crate::wheel::Wheel;
-use crate::{STANDARD_GRAVITY, Vehicle, smoothing_factor};
+use crate::{STANDARD_GRAVITY, Vehicle};
 
 /// With no throttle, the shift points fall to this fraction of their settings.
 const COASTING_SHIFT_SCALE: f32 = 0.55;

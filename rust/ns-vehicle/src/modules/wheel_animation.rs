@@ -1,9 +1,9 @@
 //! Spins and steers the wheels of a vehicle that the game moves, from its motion in the last tick.
 
 use glam::Vec3;
-use ns_core::{range, unlimited};
+use ns_core::{range, smoothing_factor, unlimited};
 
-use crate::{Vehicle, smoothing_factor};
+use crate::Vehicle;
 
 /// The cosine of 60°. A wheel that is steered further spins no faster for it.
 const MIN_STEER_COSINE: f32 = 0.5;

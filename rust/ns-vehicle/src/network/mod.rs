@@ -4,13 +4,11 @@
 //! A vehicle and the bodies that are jointed to it make an *assembly*, which is sent and replayed as
 //! one.
 
-mod ease;
 mod full_state;
 mod input;
 mod physics;
 mod public_state;
 
-pub use self::ease::Ease;
 pub use self::full_state::{AssemblyState, FullBodyState, PlatformState};
 pub use self::physics::{OtherVehicle, ReplayedBody, step_bodies};
 pub use self::public_state::{PublicBodyState, PublicDetail, join_frames, sample_assembly};

@@ -5,7 +5,7 @@
 //! replay keeps nothing from one tick to the next.
 
 use glam::{Mat3, Vec3};
-use ns_collision::{BodyKind, Convex, NearBody, Nearby};
+use ns_collision::{BodyKind, Convex, Impulse, NearBody, Nearby};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::prelude::{
     CoefficientCombineRule, ColliderBuilder, GenericJointBuilder, Group, InteractionGroups,
@@ -14,7 +14,7 @@ use rapier3d::prelude::{
 };
 
 use crate::sweep::CONTACT_MARGIN;
-use crate::{BodyState, ChassisShape, DynamicBody, Hitch, Impulse, Vehicle};
+use crate::{BodyState, ChassisShape, DynamicBody, Hitch, Vehicle};
 
 /// Iterations of rapier's solver. It needs many, because it starts each tick with no warm start.
 const SOLVER_ITERATIONS: usize = 12;

@@ -9,9 +9,9 @@
 use std::rc::Rc;
 
 use glam::Vec3;
-use ns_core::Variables;
+use ns_core::{Sample, Variables};
 use ns_net::quantize::Scale;
-use ns_net::{Frame, KinematicState, Sample};
+use ns_net::{Frame, KinematicState};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
@@ -118,6 +118,13 @@ impl PublicBodyState {
     /// Whether the game moves the body on the server, so that no client can simulate it.
     pub fn is_frozen(&self) -> bool {
         self.discrete.is_frozen
+    }
+
+    /// For each wheel, up to the last one that has come off, where it has rolled to.
+    pub fn detached_wheels(&self) -> impl Iterator<Item = Option<BodyState>> {
+        let detached = &self.discrete.detached_wheels;
+        let last = detached.iter().map(|(index, _)| *index).max().unwrap_or_default();
+        (0..=last).map(|wheel| detached.iter().find(|(index, _)| *index == wheel)?.1)
     }
 
     /// The driver's input.

@@ -4,6 +4,7 @@
 //! no trailers, no road load and no tyre deflection.
 
 use glam::Vec3;
+use ns_collision::Impulse;
 use ns_core::Variables;
 use serde::Deserialize;
 
@@ -13,8 +14,7 @@ use crate::modules::anti_gravity::Adhesion;
 use crate::modules::sleep::IdleState;
 use crate::wheel::{TireContact, WheelState};
 use crate::{
-    BodyState, Controls, Impulse, Module, Powertrain, Readings, Switches, VehicleInput,
-    VehicleState,
+    BodyState, Controls, Module, Powertrain, Readings, Switches, VehicleInput, VehicleState,
 };
 
 #[derive(Deserialize)]

@@ -1,8 +1,9 @@
 //! The solver's private copy of the vehicle's rigid body.
 
 use glam::{Mat3, Quat, Vec3};
+use ns_collision::Impulse;
 
-use crate::{DynamicBody, Impulse, Vehicle};
+use crate::{DynamicBody, Vehicle};
 
 /// A rigid body that the sub-steps push and move.
 pub struct SolverBody {

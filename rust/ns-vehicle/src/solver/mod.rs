@@ -19,6 +19,7 @@ mod driveline;
 mod tire;
 mod wheel;
 
+use ns_collision::Impulse;
 use smallvec::SmallVec;
 
 use self::balance::BalanceConstraint;
@@ -27,7 +28,7 @@ use self::body::SolverBody;
 pub use self::driveline::CLUTCH_RESERVE;
 use self::driveline::Driveline;
 use self::wheel::WheelConstraint;
-use crate::{Impulse, Vehicle};
+use crate::Vehicle;
 
 /// Iterations in each sub-step. So few are enough because of the warm start.
 const ITERATIONS: usize = 4;

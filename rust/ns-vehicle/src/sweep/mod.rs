@@ -12,14 +12,13 @@
 mod bodies;
 
 use glam::Vec3;
-use ns_collision::{Aabb, BodyKind, Capsule, Convex, Nearby};
+use ns_collision::{Aabb, BodyKind, Capsule, Convex, Impulse, Nearby};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d::prelude::{Pose, SharedShape};
 
-pub use self::bodies::CrashImpulse;
 use crate::wheel::surface_motion;
-use crate::{BodyState, DynamicBody, Impulse};
+use crate::{BodyState, DynamicBody};
 
 /// Shapes that are this near to each other may be touching, in metres.
 pub(crate) const CONTACT_MARGIN: f32 = 0.05;

@@ -10,12 +10,12 @@
 //! 4. The wheel's push on a rigid body is limited, so that it flings nothing away.
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Impulse, Motion, NearBody, Nearby, Query};
 use smallvec::SmallVec;
 
 use super::Wheel;
 use super::ground::{GroundSearch, SEARCH_MARGIN, surface_motion};
-use crate::{DynamicBody, Impulse, VehicleHost};
+use crate::{DynamicBody, VehicleHost};
 
 /// How far below its own reach a wheel looks for a base, in metres.
 const BASE_DEPTH: f32 = 1.0;
@@ -105,7 +105,7 @@ impl Wheel {
         let slip_at = |point| body.velocity_at(point).distance(ground.motion.velocity_at(point));
         let slip = slip_at(ground.hit_point).max(slip_at(body.center()));
         let fade = (1.0 - slip / FLIGHT_SPEED).max(0.0);
-        Impulse { linear: linear * fade, angular: angular * fade }
+        Impulse { linear, angular }.scaled(fade)
     }
 
     /// Classifies the rigid bodies round the wheel. The numbers are those of the rules at the top of

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_collision::{Capsule, Nearby, Query};
-use ns_net::{Frame, Sample};
+use ns_collision::{Capsule, Impulse, Nearby, Query};
+use ns_core::Sample;
+use ns_net::Frame;
 use ns_test_levels::{Block, Build};
 use ns_vehicle::network::{
     AssemblyState, OtherVehicle, PublicDetail, ReplayedBody, join_frames, sample_assembly,
     step_bodies,
 };
-use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, Impulse, VehicleInput};
+use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleInput};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rapier3d::prelude::{Pose, SharedShape};

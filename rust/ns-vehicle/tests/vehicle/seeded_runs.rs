@@ -9,10 +9,10 @@ use std::f32::consts::TAU;
 use std::hash::{DefaultHasher, Hasher};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{Capsule, Nearby, Query};
+use ns_collision::{Capsule, Impulse, Nearby, Query};
 use ns_test_levels::{Block, Build};
 use ns_vehicle::network::{OtherVehicle, ReplayedBody, step_bodies};
-use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, Impulse, StepOutcome};
+use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, StepOutcome};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rapier3d::prelude::{Pose, SharedShape};

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use ns_core::History;
 use ns_net::*;
 
 use ns_world::{PredictionCheck, Predictions};
@@ -49,7 +50,7 @@ struct Game {
     receiver: SnapshotReceiver,
     records: Vec<SnapshotRecord>,
     clock: ServerClock,
-    timeline: Timeline<i32>,
+    timeline: History<i32>,
     predictions: Predictions<i32>,
     packet_count: u32,
     replay_count: u32,
@@ -79,7 +80,7 @@ impl Game {
             );
         }
         self.clock.advance(tick, 0.1, DELTA);
-        std::hint::black_box(self.clock.view_tick().and_then(|view| self.timeline.at(view)));
+        std::hint::black_box(self.clock.view_tick().and_then(|view| self.timeline.sample(view)));
     }
 
     fn snapshot(&mut self, header: SnapshotHeader, states: Vec<(NetId, Rc<Frame>, bool)>) {
@@ -87,7 +88,11 @@ impl Game {
             let last_input_received =
                 self.receiver.read(bytes, &mut self.records).expect("it is whole");
             self.clock.note_snapshot(last_input_received, header.tick, DELTA);
-            self.timeline.insert(last_input_received.tick, self.records[0].frame.word(0), 30);
+            self.timeline.insert(
+                last_input_received.tick.into(),
+                self.records[0].frame.word(0),
+                30,
+            );
             self.packet_count += 1;
         }
         let check = self.predictions.check(header.last_input_run, |_| None);

@@ -5,3 +5,4 @@ mod harness;
 mod prediction;
 mod sessions;
 mod slider;
+mod vehicles;

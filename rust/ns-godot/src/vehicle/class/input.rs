@@ -6,7 +6,7 @@ use ns_vehicle::CUSTOM_INPUTS;
 use super::properties::AXIS;
 use super::*;
 use crate::support::convert::ToCore;
-use crate::vehicle::accessors::HUGE;
+use crate::vehicle::accessors::MAX_MAGNITUDE;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -30,14 +30,14 @@ impl NsVehicle {
             && let Some(value) = self.checked("a custom input", value, AXIS)
             && self.takes_input()
         {
-            self.with(|core| core.state.input.custom[index] = value);
+            self.with(|vehicle| vehicle.state.input.custom[index] = value);
         }
     }
 
     /// One of the six custom inputs, or 0 while input does not count.
     #[func]
     fn get_custom_input(&self, index: i64) -> f32 {
-        let inputs = self.with(|core| core.state.effective_input().custom);
+        let inputs = self.with(|vehicle| vehicle.state.effective_input().custom);
         self.custom_index(index).map_or(0.0, |index| inputs[index])
     }
 
@@ -45,9 +45,9 @@ impl NsVehicle {
     #[func]
     fn add_force(&self, force: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((force, torque)) = self.checked_push("force", force, offset) {
-            self.simulation.warn_if_overruled("add_force()");
-            self.with(|core| core.state.force += force);
-            self.with(|core| core.state.torque += torque);
+            self.simulation.may_call("add_force()");
+            self.with(|vehicle| vehicle.state.force += force);
+            self.with(|vehicle| vehicle.state.torque += torque);
         }
     }
 
@@ -55,8 +55,8 @@ impl NsVehicle {
     #[func]
     fn add_torque(&self, torque: Vector3) {
         if let Some(torque) = self.checked_vector("torque", torque) {
-            self.simulation.warn_if_overruled("add_torque()");
-            self.with(|core| core.state.torque += torque);
+            self.simulation.may_call("add_torque()");
+            self.with(|vehicle| vehicle.state.torque += torque);
         }
     }
 
@@ -64,9 +64,9 @@ impl NsVehicle {
     #[func]
     fn add_impulse(&self, impulse: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((linear, angular)) = self.checked_push("impulse", impulse, offset) {
-            self.simulation.warn_if_overruled("add_impulse()");
-            self.with(|core| core.state.impulse.linear += linear);
-            self.with(|core| core.state.impulse.angular += angular);
+            self.simulation.may_call("add_impulse()");
+            self.with(|vehicle| vehicle.state.impulse.linear += linear);
+            self.with(|vehicle| vehicle.state.impulse.angular += angular);
         }
     }
 }
@@ -76,44 +76,47 @@ impl NsVehicle {
         let top = self.top_gear();
         if (-1..=top).contains(&gear) {
             if self.takes_input() {
-                self.with(|core| core.state.input.gear = Some(gear as i32));
+                self.with(|vehicle| vehicle.state.input.gear = Some(gear as i32));
             }
         } else {
             let message = format_args!("gear cannot be {gear}: it must be from -1 to {top}");
-            self.simulation.rig.once.error("gear", &self.to_gd(), message);
+            self.simulation.node.once().error("gear", &self.to_gd(), message);
         }
     }
 
     fn top_gear(&self) -> i64 {
-        self.simulation.copy_settings();
-        self.with(|core| core.top_gear().into())
+        self.simulation.node.copy_settings();
+        self.with(|vehicle| vehicle.top_gear().into())
     }
 
+    /// Checks the index of a custom input. A bad one is logged once.
     fn custom_index(&self, index: i64) -> Option<usize> {
         let checked = usize::try_from(index).ok().filter(|index| *index < CUSTOM_INPUTS);
         if checked.is_none() {
             let last = CUSTOM_INPUTS - 1;
             let message =
                 format!("a custom input's index cannot be {index}: it must be from 0 to {last}");
-            self.simulation.rig.once.error("index", &self.to_gd(), message);
+            self.simulation.node.once().error("index", &self.to_gd(), message);
         }
         checked
     }
 
-    pub(super) fn checked_vector(&self, name: &str, vector: Vector3) -> Option<Vec3> {
-        let is_allowed = vector.length() <= HUGE;
+    /// Checks that a vector from a script is finite and not huge. A bad one is logged once.
+    fn checked_vector(&self, name: &str, vector: Vector3) -> Option<Vec3> {
+        let is_allowed = vector.length() <= MAX_MAGNITUDE;
         if !is_allowed {
-            let message =
-                format_args!("{name} cannot be {vector}: it must be finite, and at most {HUGE:e}");
-            self.simulation.rig.once.error(name, &self.to_gd(), message);
+            let message = format_args!(
+                "{name} cannot be {vector}: it must be finite, and at most {MAX_MAGNITUDE:e}"
+            );
+            self.simulation.node.once().error(name, &self.to_gd(), message);
         }
         is_allowed.then(|| vector.to_core())
     }
 
-    /// A push and its moment.
+    /// Checks a force or an impulse that acts at `offset`, and returns it with its moment.
     fn checked_push(&self, name: &str, push: Vector3, offset: Vector3) -> Option<(Vec3, Vec3)> {
-        let (push, offset) =
-            (self.checked_vector(name, push)?, self.checked_vector("offset", offset)?);
+        let push = self.checked_vector(name, push)?;
+        let offset = self.checked_vector("offset", offset)?;
         Some((push, offset.cross(push)))
     }
 }

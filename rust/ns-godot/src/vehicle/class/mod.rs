@@ -12,20 +12,19 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{Engine, IRigidBody3D, RigidBody3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+use ns_net::Controller;
 use ns_vehicle::{DynamicBody, Module, Vehicle};
+use ns_world::vehicle::VehicleNode;
+use ns_world::{Entity, Simulated};
 
 use super::accessors::checked;
 use super::attachments::descendants;
 use super::modules::*;
+use super::scene::{GodotVehicle, SceneMethods, VehicleScene};
 use super::set_up;
-use super::simulation::Simulation;
 use super::suspension::NsVehicleSuspension;
-
-use crate::network::NodeHandle;
 use crate::stepper::Membership;
 use crate::support::report;
-use ns_net::Controller;
-use ns_world::Entity;
 
 /// A wheeled vehicle on a tyre model.
 ///
@@ -188,8 +187,8 @@ pub struct NsVehicle {
     #[var(get, no_set)]
     airborne: PhantomVar<bool>,
 
-    #[init(val = prepare(base.to_init_gd()))]
-    simulation: Rc<Simulation>,
+    #[init(val = new_simulation(base.to_init_gd()))]
+    simulation: Rc<GodotVehicle>,
     base: Base<RigidBody3D>,
 }
 
@@ -198,7 +197,10 @@ impl IRigidBody3D for NsVehicle {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
             Node3DNotification::ENTER_WORLD => self.enter_world(),
-            Node3DNotification::EXIT_WORLD => self.simulation.exit_world(),
+            Node3DNotification::EXIT_WORLD => {
+                self.simulation.node.membership.take();
+                self.simulation.exit();
+            }
             Node3DNotification::CHILD_ORDER_CHANGED if Engine::singleton().is_editor_hint() => {
                 self.base_mut().update_configuration_warnings();
             }
@@ -208,7 +210,7 @@ impl IRigidBody3D for NsVehicle {
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
         let mut settings = Default::default();
-        self.simulation.modules.copy_to(&mut settings);
+        self.simulation.node.modules.copy_to(&mut settings);
         let is_wheel = |node: &Gd<Node>| node.is_class("NsVehicleSuspension");
         let no_wheels =
             (!descendants(&self.base()).iter().any(is_wheel)).then_some(set_up::NO_WHEELS);
@@ -221,7 +223,7 @@ impl IRigidBody3D for NsVehicle {
     /// module is neither shown nor stored until it has been made.
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let module = module_named(&property.property_name.to_string());
-        if module.is_some_and(|module| !self.simulation.modules.is_filled(module)) {
+        if module.is_some_and(|module| !self.simulation.node.modules.is_filled(module)) {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
@@ -281,27 +283,24 @@ impl NsVehicle {
     /// Whether input that is given on this machine counts.
     #[func]
     fn is_controlled_here(&self) -> bool {
-        self.simulation
-            .entity
-            .network
-            .is_controlled_here(self.simulation.entity.controller(), &self.base())
+        self.simulation.is_controlled_here()
     }
 
     /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.
     #[func]
     fn is_resimulating(&self) -> bool {
-        self.simulation.network.is_replaying.get()
+        self.simulation.is_replaying()
     }
 
     /// The wheels that carry the vehicle while it is in the tree, in the order of the scene.
     #[func]
     fn get_wheels(&self) -> Array<Gd<NsVehicleSuspension>> {
-        self.simulation.rig.links().iter().filter_map(|link| link.node()).collect()
+        self.simulation.body().engine.wheels().iter().filter_map(|wheel| wheel.node()).collect()
     }
 
     #[func]
     fn get_controller_peer(&self) -> i64 {
-        self.simulation.entity.controller().peer().into()
+        self.simulation.entity().controller().peer().into()
     }
 
     #[func]
@@ -312,9 +311,10 @@ impl NsVehicle {
                 let _handlers_may_call_back = self.base_mut();
                 Entity::set_controller(&*simulation, new);
             }
-            Ok(new) if new == self.simulation.entity.controller() => {}
+            Ok(new) if new == self.simulation.entity().controller() => {}
             Ok(_) => self
                 .simulation
+                .node
                 .warn_of_server_call("setting controller_peer", "set it on the server"),
             Err(error) => report::error(&self.to_gd(), error),
         }
@@ -322,8 +322,8 @@ impl NsVehicle {
 
     #[func]
     fn get_gear(&self) -> i64 {
-        self.with(|core| {
-            core.state.effective_input().gear.unwrap_or(core.state.powertrain.gear).into()
+        self.with(|vehicle| {
+            vehicle.state.effective_input().gear.unwrap_or(vehicle.state.powertrain.gear).into()
         })
     }
 
@@ -334,50 +334,57 @@ impl NsVehicle {
 
     #[func]
     fn get_animation_mode(&self) -> bool {
-        self.with(|core| core.state.switches.animation_mode)
+        self.with(|vehicle| vehicle.state.switches.animation_mode)
     }
 
     #[func]
     fn set_animation_mode(&self, value: bool) {
-        self.simulation.set_animation_mode(value);
+        if !self.simulation.role().is_following() {
+            self.simulation.set_animation_mode(value);
+        } else if value != self.get_animation_mode() {
+            self.simulation
+                .node
+                .warn_of_server_call("setting animation_mode", "set it on the server");
+        }
     }
 }
 
 impl NsVehicle {
     fn with<R>(&self, visit: impl FnOnce(&mut Vehicle) -> R) -> R {
-        visit(&mut self.simulation.rig.core.borrow_mut())
+        visit(&mut self.simulation.body().vehicle.borrow_mut())
     }
 
     /// Whether an input that is set now is kept.
     fn takes_input(&self) -> bool {
-        !self.simulation.is_remote.get() || self.simulation.rig.is_stepping()
+        !self.simulation.has_remote_input() || self.simulation.body().is_stepping()
     }
 
     fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
-        checked(&self.simulation.rig.once, || self.to_gd(), name, value, bounds)
+        checked(self.simulation.node.once(), || self.to_gd(), name, value, bounds)
     }
 
     /// The simulation, for a method that must not stay bound while it runs.
-    pub(super) fn simulation_of(this: &Gd<Self>) -> Rc<Simulation> {
+    pub(super) fn simulation_of(this: &Gd<Self>) -> Rc<GodotVehicle> {
         this.bind().simulation.clone()
     }
 
     fn enter_world(&mut self) {
         let simulation = &self.simulation;
+        // The inspector shows only the modules that have been made.
         if Engine::singleton().is_editor_hint() {
             for module in Module::ALL {
-                simulation.modules.get(module);
+                simulation.node.modules.get(module);
             }
         }
         let membership = Membership::join_as_entity(&self.to_gd().upcast(), simulation);
-        simulation.membership.replace(membership);
+        simulation.node.membership.replace(membership);
     }
 }
 
-/// Gives a new body a car's defaults, and returns its simulation.
-fn prepare(mut body: Gd<RigidBody3D>) -> Rc<Simulation> {
-    body.set_mass(DynamicBody::default().mass);
-    let simulation = Simulation::default();
-    simulation.rig.body.replace(Some(body));
-    Rc::new(simulation)
+/// Gives a new node a car's mass, and makes its simulation.
+fn new_simulation(mut node: Gd<RigidBody3D>) -> Rc<GodotVehicle> {
+    node.set_mass(DynamicBody::default().mass);
+    let scene = VehicleScene::default();
+    scene.body().engine.node.replace(Some(node));
+    GodotVehicle::new(scene)
 }

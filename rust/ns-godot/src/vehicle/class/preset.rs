@@ -7,7 +7,7 @@ use ns_vehicle::preset::{CenterOfMassMode as PresetMode, VehiclePreset, WheelPre
 use super::*;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::preset;
-use crate::vehicle::suspension::{Link, pose_within};
+use crate::vehicle::suspension::{WheelHandle, pose_within};
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -36,9 +36,10 @@ impl NsVehicle {
         if let Some(inertia) = preset.inertia {
             body.set_inertia(inertia.to_engine());
         }
-        let (simulation, settings) = (Self::simulation_of(&this), preset.settings());
+        let simulation = Self::simulation_of(&this);
+        let settings = preset.settings();
         for module in Module::ALL {
-            simulation.modules.renew(module, &settings);
+            simulation.node.modules.renew(module, &settings);
         }
         fit_wheels(&this, &preset);
         Error::OK
@@ -48,7 +49,7 @@ impl NsVehicle {
     #[func(gd_self)]
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
         let mut settings = Default::default();
-        Self::simulation_of(&this).modules.copy_to(&mut settings);
+        Self::simulation_of(&this).node.modules.copy_to(&mut settings);
         let body = this.upcast_ref::<RigidBody3D>();
         let has_center = body.get_center_of_mass_mode() == CenterOfMassMode::CUSTOM;
         let wheels = own_wheels(&this).into_iter();
@@ -58,7 +59,7 @@ impl NsVehicle {
             center_of_mass: has_center.then(|| body.get_center_of_mass().to_core()),
             inertia: Some(body.get_inertia().to_core()),
             wheels: wheels
-                .map(|(position, link)| WheelPreset::new(position, link.setup()))
+                .map(|(position, handle)| WheelPreset::new(position, handle.setup()))
                 .collect(),
             ..VehiclePreset::from(settings)
         };
@@ -66,12 +67,14 @@ impl NsVehicle {
     }
 }
 
+/// Gives each wheel the settings of the most alike wheel in `preset`. A vehicle that has no wheels gets
+/// the preset's.
 fn fit_wheels(vehicle: &Gd<NsVehicle>, preset: &VehiclePreset) {
-    let (positions, links): (Vec<_>, Vec<_>) = own_wheels(vehicle).into_iter().unzip();
-    for (link, setup) in links.iter().zip(preset.fit_wheels(&positions)) {
-        link.set_setup(&setup);
+    let (positions, handles): (Vec<_>, Vec<_>) = own_wheels(vehicle).into_iter().unzip();
+    for (handle, setup) in handles.iter().zip(preset.fit_wheels(&positions)) {
+        handle.set_setup(&setup);
     }
-    if !links.is_empty() {
+    if !handles.is_empty() {
         return;
     }
     for (position, setup) in preset.all_wheels() {
@@ -82,19 +85,19 @@ fn fit_wheels(vehicle: &Gd<NsVehicle>, preset: &VehiclePreset) {
         let mut wheel = NsVehicleSuspension::new_alloc();
         wheel.set_name("Wheel");
         wheel.set_position(position.to_engine());
-        wheel.bind().link().set_setup(&setup);
+        wheel.bind().handle().set_setup(&setup);
         vehicle.clone().add_child_ex(&wheel).force_readable_name(true).done();
     }
 }
 
 /// The wheels that carry `vehicle` and their positions on it, in or out of the tree.
-fn own_wheels(vehicle: &Gd<NsVehicle>) -> Vec<(glam::Vec3, Rc<Link>)> {
+fn own_wheels(vehicle: &Gd<NsVehicle>) -> Vec<(glam::Vec3, Rc<WheelHandle>)> {
     let body = vehicle.clone().upcast::<RigidBody3D>();
     let own = |node: Gd<Node>| {
         let wheel = node.try_cast::<NsVehicleSuspension>().ok()?;
-        let link = wheel.bind().link();
+        let handle = wheel.bind().handle();
         let position = pose_within(&wheel, &body)?.origin.to_core();
-        (link.carrier()? == body).then_some((position, link))
+        (handle.body_node()? == body).then_some((position, handle))
     };
     descendants(vehicle.upcast_ref()).into_iter().filter_map(own).collect()
 }

@@ -1,61 +1,64 @@
-//! What each property of `NsVehicle` is in the simulation.
+//! The getters and setters of `NsVehicle`'s properties: where each value is in the simulation, and
+//! the range that it is kept in.
 
 use ns_vehicle::VehicleSettings;
 
 use super::*;
 use crate::support::convert::ToEngine;
-use crate::vehicle::accessors::{HUGE, accessors};
+use crate::vehicle::accessors::{MAX_MAGNITUDE, accessors};
 
 const PEDAL: (f32, f32) = (0.0, 1.0);
 pub const AXIS: (f32, f32) = (-1.0, 1.0);
 const RATIO: (f32, f32) = (0.0, 1000.0);
 
 impl NsVehicle {
-    fn note_switch(&self, name: &str) {
-        if !self.simulation.decides() {
-            self.simulation.warn_if_overruled(&format!("setting {name}"));
+    /// Warns a client that the server's next state will undo its change of the property `name`.
+    fn warn_if_on_client(&self, name: &str) {
+        if !self.simulation.keeps_changes() {
+            self.simulation.may_call(&format!("setting {name}"));
         }
     }
 }
 
 accessors! {
-    NsVehicle, |core|
+    NsVehicle, |vehicle|
     numbers {
-        throttle: core.state.input.controls.throttle, PEDAL, if takes_input;
-        brake: core.state.input.controls.brake, PEDAL, if takes_input;
-        handbrake: core.state.input.controls.handbrake, PEDAL, if takes_input;
-        steer: core.state.input.controls.steer, AXIS, if takes_input;
-        air_pitch: core.state.input.air.x, AXIS, if takes_input;
-        air_yaw: core.state.input.air.y, AXIS, if takes_input;
-        air_roll: core.state.input.air.z, AXIS, if takes_input;
-        gear_ratio_override: core.state.switches.gear_ratio_override, RATIO, then note_switch;
-        differential_ratio_override: core.state.switches.differential_ratio_override, RATIO, then note_switch;
-        external_resistance: core.state.switches.external_resistance, (0.0, HUGE), then note_switch;
-        applied_throttle: core.state.applied.throttle, PEDAL;
-        applied_brake: core.state.applied.brake, PEDAL;
-        applied_handbrake: core.state.applied.handbrake, PEDAL;
-        applied_steer: core.state.applied.steer, AXIS;
-        engine_torque: core.state.powertrain.engine_torque, (-HUGE, HUGE);
-        clutch: core.state.powertrain.clutch, PEDAL;
+        throttle: vehicle.state.input.controls.throttle, PEDAL, if takes_input;
+        brake: vehicle.state.input.controls.brake, PEDAL, if takes_input;
+        handbrake: vehicle.state.input.controls.handbrake, PEDAL, if takes_input;
+        steer: vehicle.state.input.controls.steer, AXIS, if takes_input;
+        air_pitch: vehicle.state.input.air.x, AXIS, if takes_input;
+        air_yaw: vehicle.state.input.air.y, AXIS, if takes_input;
+        air_roll: vehicle.state.input.air.z, AXIS, if takes_input;
+        gear_ratio_override: vehicle.state.switches.gear_ratio_override, RATIO, then warn_if_on_client;
+        differential_ratio_override: vehicle.state.switches.differential_ratio_override, RATIO, then warn_if_on_client;
+        external_resistance: vehicle.state.switches.external_resistance, (0.0, MAX_MAGNITUDE), then warn_if_on_client;
+        applied_throttle: vehicle.state.applied.throttle, PEDAL;
+        applied_brake: vehicle.state.applied.brake, PEDAL;
+        applied_handbrake: vehicle.state.applied.handbrake, PEDAL;
+        applied_steer: vehicle.state.applied.steer, AXIS;
+        engine_torque: vehicle.state.powertrain.engine_torque, (-MAX_MAGNITUDE, MAX_MAGNITUDE);
+        clutch: vehicle.state.powertrain.clutch, PEDAL;
     }
     flags {
-        engine_running: core.state.switches.engine_running, then note_switch;
-        brakes_enabled: core.state.switches.brakes_enabled, then note_switch;
-        input_enabled: core.state.switches.input_enabled, then note_switch;
+        engine_running: vehicle.state.switches.engine_running, then warn_if_on_client;
+        brakes_enabled: vehicle.state.switches.brakes_enabled, then warn_if_on_client;
+        input_enabled: vehicle.state.switches.input_enabled, then warn_if_on_client;
     }
     readings {
-        speed: f32 = core.state.readings.speed();
-        rpm: f32 = core.state.powertrain.rpm;
-        local_velocity: Vector3 = core.state.readings.local_velocity.to_engine();
-        acceleration: Vector3 = core.state.readings.acceleration.to_engine();
-        yaw_rate: f32 = core.state.readings.yaw_rate;
-        yaw_acceleration: f32 = core.state.readings.yaw_acceleration;
-        side_slip_angle: f32 = core.state.readings.side_slip_angle();
-        drive_slip: f32 = core.drive_slip();
-        airborne: bool = core.state.readings.is_airborne;
+        speed: f32 = vehicle.state.readings.speed();
+        rpm: f32 = vehicle.state.powertrain.rpm;
+        local_velocity: Vector3 = vehicle.state.readings.local_velocity.to_engine();
+        acceleration: Vector3 = vehicle.state.readings.acceleration.to_engine();
+        yaw_rate: f32 = vehicle.state.readings.yaw_rate;
+        yaw_acceleration: f32 = vehicle.state.readings.yaw_acceleration;
+        side_slip_angle: f32 = vehicle.state.readings.side_slip_angle();
+        drive_slip: f32 = vehicle.drive_slip();
+        airborne: bool = vehicle.state.readings.is_airborne;
     }
 }
 
+/// Writes the getter and the setter of each module's property.
 macro_rules! module_accessors {
     ($($field:ident: $variant:ident, $settings:ident;)*) => { pastey::paste! {
         #[allow(non_upper_case_globals, reason = "godot-rust chooses the names")]
@@ -70,12 +73,12 @@ macro_rules! module_accessors {
             $(
                 #[func]
                 pub fn [<get_ $field>](&self) -> Option<Gd<[<NsVehicle $variant>]>> {
-                    self.simulation.modules.get(Module::$variant)?.try_cast().ok()
+                    self.simulation.node.modules.get(Module::$variant)?.try_cast().ok()
                 }
 
                 #[func]
                 pub fn [<set_ $field>](&self, module: Option<Gd<[<NsVehicle $variant>]>>) {
-                    let modules = &self.simulation.modules;
+                    let modules = &self.simulation.node.modules;
                     match module {
                         Some(module) => modules.set(Module::$variant, module),
                         None => modules.renew(Module::$variant, &VehicleSettings::default()),

@@ -1,19 +1,21 @@
-//! Puts an `NsVehicle` back on its wheels.
+//! The method of `NsVehicle` that puts it back on its wheels. `ns_collision::placement` finds the place.
 
 use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
 use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
-use ns_vehicle::{BodyState, HitchEnd};
+use ns_vehicle::BodyState;
+use ns_vehicle::wheeled_body::EngineBody;
+use ns_world::vehicle::{AssemblyBody, VehicleNode, teleport_body};
 
 use super::NsVehicle;
-use crate::mirror::{RefreshDepth, body_id};
+use crate::mirror::RefreshDepth;
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
-use crate::vehicle::body;
-use crate::vehicle::network::Train;
-use crate::vehicle::rig::Rig;
+use crate::vehicle::body::GodotBody;
+use crate::vehicle::joints::Joints;
+use crate::vehicle::scene::SceneMethods;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -24,18 +26,20 @@ impl NsVehicle {
     #[func(gd_self)]
     fn try_recover(this: Gd<Self>) -> bool {
         let simulation = Self::refreshed(&this);
-        let Some(space) = simulation.space().filter(|_| simulation.may_call("try_recover()"))
-        else {
+        let space =
+            simulation.node.membership.borrow().as_ref().map(|member| member.space().clone());
+        let Some(space) = space else { return false };
+        if !simulation.may_call("try_recover()") {
             return false;
-        };
+        }
         if !space.collision().can_query_engine() {
             let message =
                 "with physics on its own thread, try_recover works only in the physics process";
-            simulation.rig.once.error("try_recover", &this, message);
+            simulation.node.once().error("try_recover", &this, message);
             return false;
         }
         space.collision().refresh(RefreshDepth::Quick);
-        let (rigs, parts) = parts_of(&simulation.rig, &space);
+        let (bodies, parts) = parts_of(simulation.body(), &space);
         let search = RecoverySearch {
             parts: &parts,
             mask: this.get_collision_mask(),
@@ -44,61 +48,52 @@ impl NsVehicle {
         let found = search.run(&mut |query, nearby| space.collision().gather(query, nearby));
         let Some(poses) = found else { return false };
 
-        simulation.release_train();
-        for (rig, (position, rotation)) in rigs.iter().zip(poses) {
-            rig.teleport(&BodyState {
-                position,
-                rotation,
-                linear: Vec3::ZERO,
-                angular: Vec3::ZERO,
-            });
+        simulation.release_assembly();
+        for (body, (position, rotation)) in bodies.iter().zip(poses) {
+            teleport_body(body, &BodyState { position, rotation, ..BodyState::default() });
         }
-        simulation.attachments.restore(&simulation.rig);
+        simulation.node.restore_parts();
         true
     }
 }
 
-/// The vehicle and the bodies that hang on it by joints, each after the one that tows it.
-fn parts_of(vehicle: &Rc<Rig>, space: &Space) -> (Vec<Rc<Rig>>, Vec<VehiclePart>) {
-    let train = Train::default();
-    train.update(vehicle);
-    let all: Vec<_> = train.units().iter().map(|unit| unit.rig.clone()).collect();
-    let bodies: Vec<_> = all.iter().filter_map(|rig| Some(rig.body()?.instance_id())).collect();
-    let hitches = train.hitches(&bodies);
+/// The vehicle and the bodies that are jointed to it, each after the one that tows it. The second list
+/// describes the same bodies for the search.
+fn parts_of(vehicle: &Rc<GodotBody>, space: &Space) -> (Vec<Rc<GodotBody>>, Vec<VehiclePart>) {
+    let joints = Joints::default();
+    let assembly = joints.find_assembly(vehicle).unwrap_or_default();
+    let objects: Vec<_> = assembly.iter().filter_map(|body| body.engine.object()).collect();
+    let hitches = joints.hitches(&objects);
 
-    // The indices into `all` of the parts that have been found so far.
+    // A breadth-first search. `order` holds the index in `assembly` of each part that has been found.
     let mut order = vec![0];
     let mut parts = Vec::from_iter(part_of(vehicle, space));
-    let mut towing = 0;
-    while let Some(&tractor) = order.get(towing) {
-        let directed = hitches.iter().flat_map(|it| [it.ends, [it.ends[1], it.ends[0]]]);
-        for [
-            HitchEnd { body: from, position: tow_point, .. },
-            HitchEnd { body: to, position: hitch, .. },
-        ] in directed
-        {
-            if from == tractor
-                && !order.contains(&to)
-                && let Some(part) = part_of(&all[to], space)
+    let mut tractor = 0;
+    while tractor < order.len() {
+        let both_ways =
+            hitches.iter().flat_map(|hitch| [hitch.ends, [hitch.ends[1], hitch.ends[0]]]);
+        for [front, rear] in both_ways {
+            if front.body == order[tractor]
+                && !order.contains(&rear.body)
+                && let Some(part) = part_of(&assembly[rear.body], space)
             {
-                order.push(to);
-                parts.push(VehiclePart { towed_by: Some((towing, tow_point)), hitch, ..part });
+                order.push(rear.body);
+                let towed_by = Some((tractor, front.position));
+                parts.push(VehiclePart { towed_by, hitch: rear.position, ..part });
             }
         }
-        towing += 1;
+        tractor += 1;
     }
-    (order.into_iter().filter_map(|index| all.get(index).cloned()).collect(), parts)
+    (order.into_iter().filter_map(|index| assembly.get(index).cloned()).collect(), parts)
 }
 
-fn part_of(rig: &Rig, space: &Space) -> Option<VehiclePart> {
-    let mut node = rig.body()?;
-    let BodyState { position, rotation, .. } = body::state(&mut node);
-    let body = body_id(node.get_rid());
+/// One body's shapes and wheels, as a part that nothing tows.
+fn part_of(body: &GodotBody, space: &Space) -> Option<VehiclePart> {
+    let BodyState { position, rotation, .. } = body.engine.state()?;
+    let id = body.engine.id()?;
     let shape =
-        RigidShape { body, position, rotation, pieces: space.collision().convex_shapes(body) };
-    let core = rig.core.borrow();
-    let wheels = core.wheels.iter().filter(|wheel| !wheel.state.detached);
-    let wheels = wheels
+        RigidShape { body: id, position, rotation, pieces: space.collision().convex_shapes(id) };
+    let wheels = (body.vehicle.borrow().attached_wheels())
         .map(|wheel| RecoveryWheel { hub: wheel.mount.position, radius: wheel.radius() })
         .collect();
     Some(VehiclePart { shape, wheels, towed_by: None, hitch: Vec3::ZERO })

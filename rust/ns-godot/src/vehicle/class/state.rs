@@ -1,18 +1,17 @@
 //! The methods of `NsVehicle` that save, restore and replay it.
 
 use ns_core::Variables;
-use ns_vehicle::{LoadError, SavedVehicle, VehicleState};
+use ns_vehicle::SavedVehicle;
+use ns_world::vehicle::TrailerLoading;
 
 use super::*;
 use crate::support::variables::{ScriptValueError, from_variant, to_variant};
-use crate::vehicle::body;
-use crate::vehicle::rig::Integrator;
-use crate::vehicle::towing::Towed;
+use crate::vehicle::body::body_state;
 
 /// The longest step that a script may ask for, in seconds.
-const LONGEST_STEP: f32 = 0.25;
+const MAX_STEP_DELTA: f32 = 0.25;
 /// The greatest coordinate or speed that a teleport takes.
-const FARTHEST: f32 = 1e9;
+const MAX_COORDINATE: f32 = 1e9;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -21,9 +20,11 @@ impl NsVehicle {
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
         let simulation = Self::refreshed(&this);
-        let Some(vehicle) = simulation.rig.save() else { return PackedByteArray::new() };
-        let trailers = simulation.towed().iter().filter_map(Towed::save).collect();
-        SavedVehicle { vehicle, trailers }.to_bytes().into()
+        simulation
+            .save(&simulation.towed())
+            .map(|saved| saved.to_bytes())
+            .unwrap_or_default()
+            .into()
     }
 
     /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value. If the vehicle now tows other bodies than the state holds, they come along as in [method teleport].
@@ -33,10 +34,19 @@ impl NsVehicle {
         if !simulation.may_call("load_state()") {
             return false;
         }
-        simulation.release_train();
+        simulation.release_assembly();
         let loaded = SavedVehicle::from_bytes(state.as_slice())
-            .and_then(|snapshot| Self::load_snapshot(&this, &simulation, snapshot));
-        loaded.map_err(|error| report::error(&this, error)).is_ok()
+            .and_then(|saved| simulation.load(saved, &simulation.towed()));
+        match &loaded {
+            Ok(TrailerLoading::Complete) => {}
+            Ok(TrailerLoading::Skipped) => {
+                let message = "the state holds towed bodies that do not match those of this \
+                               vehicle, so only the vehicle's own part was loaded";
+                report::warning(&this, message);
+            }
+            Err(error) => report::error(&this, error),
+        }
+        loaded.is_ok()
     }
 
     /// Puts the vehicle somewhere else, at rest or at `velocity`, with its wheels and its gear matched to that speed. The bodies that it tows come along: a trailer keeps its sideways angle at the hitch, and is set on its wheels. In multiplayer, call it on the server.
@@ -46,9 +56,9 @@ impl NsVehicle {
         transform: Transform3D,
         #[opt(default = Vector3::ZERO)] velocity: Vector3,
     ) {
-        let to = body::body_state(transform, velocity, Vector3::ZERO);
-        let is_near = to.position.length().max(to.linear.length()) < FARTHEST;
-        if !(to.is_valid() && is_near && transform.basis.determinant() > 0.0) {
+        let target = body_state(transform, velocity, Vector3::ZERO);
+        let is_in_range = target.position.length().max(target.linear.length()) < MAX_COORDINATE;
+        if !(target.is_valid() && is_in_range && transform.basis.determinant() > 0.0) {
             let message = format_args!(
                 "cannot teleport to {transform} at {velocity}: both must be finite, and the basis a rotation"
             );
@@ -58,31 +68,26 @@ impl NsVehicle {
         if !simulation.may_call("teleport()") {
             return;
         }
-        simulation.release_train();
-        simulation.bring_along(&simulation.towed(), &to);
-        simulation.rig.teleport(&to);
-        simulation.attachments.restore(&simulation.rig);
+        simulation.release_assembly();
+        simulation.teleport(&target, &simulation.towed());
     }
 
     /// Advances this vehicle alone by `delta` seconds, to replay ticks after [method load_state]. The wheels meet the world, the body collides with nothing, and no signal is emitted. Call it in a physics process.
     #[func(gd_self)]
     fn step(this: Gd<Self>, delta: f32) {
         let simulation = Self::simulation_of(&this);
-        let space = simulation.space();
-        let refuse = |message: &str| simulation.rig.once.error(message, &this, message);
-        match space {
-            _ if !(delta > 0.0 && delta <= LONGEST_STEP) => report::error(
-                &this,
-                format_args!(
-                    "delta cannot be {delta}: it must be above 0 and at most {LONGEST_STEP} s"
-                ),
-            ),
-            _ if simulation.rig.is_stepping() => refuse("step cannot be called during a step"),
-            Some(space) if Engine::singleton().is_in_physics_frame() => {
-                simulation.advance(&space, delta, Integrator::Alone);
-                simulation.rig.core.borrow_mut().events.clear();
-            }
-            _ => refuse("step can only be called in a physics process, inside the tree"),
+        let refuse = |message: &str| simulation.node.once().error(message, &this, message);
+        if !(delta > 0.0 && delta <= MAX_STEP_DELTA) {
+            let message = format_args!(
+                "delta cannot be {delta}: it must be above 0 and at most {MAX_STEP_DELTA} s"
+            );
+            report::error(&this, message);
+        } else if simulation.body().is_stepping() {
+            refuse("step cannot be called during a step");
+        } else if simulation.node.space().is_some() && Engine::singleton().is_in_physics_frame() {
+            simulation.step_alone(delta);
+        } else {
+            refuse("step can only be called in a physics process, inside the tree");
         }
     }
 
@@ -104,67 +109,30 @@ impl NsVehicle {
 
 impl NsVehicle {
     /// The simulation, with its settings, variables and parts up to date.
-    pub(super) fn refreshed(this: &Gd<Self>) -> Rc<Simulation> {
+    pub(super) fn refreshed(this: &Gd<Self>) -> Rc<GodotVehicle> {
         let simulation = Self::simulation_of(this);
-        simulation.refresh_parts();
+        simulation.refresh();
         simulation
     }
 
-    /// After an error nothing has changed.
-    fn load_snapshot(
-        this: &Gd<Self>,
-        simulation: &Simulation,
-        SavedVehicle { vehicle, trailers }: SavedVehicle,
-    ) -> Result<(), LoadError> {
-        let state = simulation.rig.core.borrow_mut().load(vehicle)?;
-        let towed = simulation.towed();
-        if Towed::all_fit(&towed, &trailers) {
-            towed.iter().zip(trailers).try_for_each(|(towed, saved)| towed.load(saved))?;
-        } else {
-            if !trailers.is_empty() {
-                let message = "the state holds towed bodies that do not match those of this \
-                               vehicle, so only the vehicle's own part was loaded";
-                report::warning(this, message);
-            }
-            simulation.bring_along(&towed, &state);
-        }
-        simulation.adopt_animation_mode();
-        simulation.rig.adopt_loaded(&state);
-        simulation.attachments.restore(&simulation.rig);
-        Ok(())
-    }
-
+    /// Visits the variables that hold `name`. An error is logged once, and gives the default value.
     fn with_variable<R: Default>(
         this: &Gd<Self>,
         name: &StringName,
         visit: impl FnOnce(&mut Variables, &str) -> Result<R, ScriptValueError>,
     ) -> R {
-        let (simulation, name) = (Self::simulation_of(this), name.to_string());
-        if !simulation.rig.is_stepping() {
-            simulation.refresh();
+        let simulation = Self::simulation_of(this);
+        let name = name.to_string();
+        if !simulation.body().is_stepping() {
+            simulation.node.refresh();
         }
-        let mut core = simulation.rig.core.borrow_mut();
-        let result = visit(scope(&mut core.state, simulation.running.get(), &name), &name);
-        drop(core);
-        result.map_err(|error| simulation.rig.once.error(&name, this, error)).unwrap_or_default()
-    }
-}
-
-/// The variables in which to look for `name`.
-fn scope<'a>(
-    state: &'a mut VehicleState,
-    running: Option<Module>,
-    name: &str,
-) -> &'a mut Variables {
-    let declares = |variables: &Variables| variables.find(name).is_some();
-    let running = running.map(|module| module as usize);
-    let module = match running.filter(|index| declares(&state.module_variables[*index])) {
-        None if declares(&state.variables) => None,
-        None => state.module_variables.iter().position(declares).or(running),
-        own => own,
-    };
-    match module {
-        Some(index) => &mut state.module_variables[index],
-        None => &mut state.variables,
+        let running_module = simulation.node.running_module.get();
+        let mut vehicle = simulation.body().vehicle.borrow_mut();
+        let result = visit(vehicle.state.variables_for(&name, running_module), &name);
+        drop(vehicle);
+        result.unwrap_or_else(|error| {
+            simulation.node.once().error(&name, this, error);
+            R::default()
+        })
     }
 }

@@ -1,4 +1,7 @@
-//! The module resources, and a vehicle's slots for them.
+//! The modules' resources, such as `NsVehicleEngine`, and the slots in which a vehicle holds them.
+//!
+//! Each file in this folder declares one resource with [`module_class!`]. The resource's properties and
+//! their help come from the module's table of settings in `ns_vehicle::modules`.
 
 use std::cell::RefCell;
 
@@ -21,7 +24,7 @@ macro_rules! module_class {
 
         use $crate::support::settings::{Configured, EditTracker, Subscription, settings_class};
         use $crate::vehicle::class::NsVehicle;
-        use $crate::vehicle::modules::{Copier, ModuleClass, copy_changed};
+        use $crate::vehicle::modules::{SettingsCopier, ModuleClass, copy_changed};
 
         settings_class! {
             ns_vehicle::$listing => $table;
@@ -77,7 +80,7 @@ macro_rules! module_class {
         }
 
         impl ModuleClass for $class {
-            fn copier(&self) -> Copier {
+            fn copier(&self) -> SettingsCopier {
                 let settings = self.settings.clone();
                 $(let $curve = self.[<$curve _slot>].points.clone();)?
                 Box::new(move |all| {
@@ -116,11 +119,11 @@ macro_rules! classes {
     ($($field:ident: $variant:ident, $settings:ident;)*) => { pastey::paste! {
         $(pub use self::$field::[<NsVehicle $variant>];)*
 
-        impl Modules {
+        impl ModuleSlots {
             /// Gives a slot a new module with the values of `settings`, local to its scene.
             pub fn renew(&self, module: Module, settings: &VehicleSettings) {
                 match module {
-                    $(Module::$variant => self.set(module, new::<[<NsVehicle $variant>]>(settings)),)*
+                    $(Module::$variant => self.set(module, new_module::<[<NsVehicle $variant>]>(settings)),)*
                 }
             }
         }
@@ -138,19 +141,21 @@ macro_rules! classes {
 ns_vehicle::with_modules!(classes);
 
 /// Copies one module's values into a vehicle's settings, without binding the resource.
-type Copier = Box<dyn Fn(&mut VehicleSettings)>;
+type SettingsCopier = Box<dyn Fn(&mut VehicleSettings)>;
 
 /// The resource of one module.
 pub trait ModuleClass:
     Inherits<Resource> + godot::obj::NewGd + godot::obj::Bounds<Declarer = godot::obj::bounds::DeclUser>
 {
-    fn copier(&self) -> Copier;
+    /// Makes the function that copies this resource's values into a vehicle's settings.
+    fn copier(&self) -> SettingsCopier;
     /// Reports each edit of the module, or of its curve, to `tracker`.
     fn subscribe(&self, tracker: &EditTracker) -> Vec<Subscription>;
+    /// Takes this module's values from a vehicle's settings.
     fn copy_from(&mut self, all: &VehicleSettings);
 }
 
-/// Copying only on a change keeps a steady tick from allocating.
+/// Copies settings only if they differ, since a copy may allocate.
 pub fn copy_changed<T: Clone + PartialEq>(from: &SharedSettings<T>, to: &mut T) {
     from.with(|from| {
         if from != to {
@@ -159,32 +164,32 @@ pub fn copy_changed<T: Clone + PartialEq>(from: &SharedSettings<T>, to: &mut T) 
     });
 }
 
-fn new<C: ModuleClass>(settings: &VehicleSettings) -> Gd<C> {
+fn new_module<C: ModuleClass>(settings: &VehicleSettings) -> Gd<C> {
     let mut module = C::new_gd();
     module.bind_mut().copy_from(settings);
     module.clone().upcast::<Resource>().set_local_to_scene(true);
     module
 }
 
-struct Slot {
+struct ModuleSlot {
     resource: Gd<Resource>,
-    copy_to: Copier,
+    copy_to: SettingsCopier,
     _subscriptions: Vec<Subscription>,
-    /// The resource's script, once it has been looked at.
+    /// The resource's script, or its lack of one, once that has been looked at.
     script: Option<Option<InstanceId>>,
-    /// That script has a `_step`.
-    is_replaced: bool,
+    /// Whether that script has a `_step`, which replaces the module's built-in step.
+    has_step_script: bool,
 }
 
 /// A vehicle's modules. An empty slot stands for the defaults, and is filled when it is first read.
 #[derive(Default)]
-pub struct Modules {
-    slots: RefCell<[Option<Slot>; Module::ALL.len()]>,
+pub struct ModuleSlots {
+    slots: RefCell<[Option<ModuleSlot>; Module::ALL.len()]>,
     /// Counts the edits of the modules that are in the slots.
     pub edits: EditTracker,
 }
 
-impl Modules {
+impl ModuleSlots {
     pub fn is_filled(&self, module: Module) -> bool {
         self.slots.borrow()[module as usize].is_some()
     }
@@ -199,12 +204,12 @@ impl Modules {
     pub fn set<C: ModuleClass>(&self, module: Module, resource: Gd<C>) {
         let copy_to = resource.bind().copier();
         let _subscriptions = resource.bind().subscribe(&self.edits);
-        let slot = Slot {
+        let slot = ModuleSlot {
             resource: resource.upcast(),
             copy_to,
             _subscriptions,
             script: None,
-            is_replaced: false,
+            has_step_script: false,
         };
         let mut slots = self.slots.borrow_mut();
         let own = &mut slots[module as usize];
@@ -217,7 +222,9 @@ impl Modules {
     }
 
     pub fn copy_to(&self, settings: &mut VehicleSettings) {
-        self.slots.borrow().iter().flatten().for_each(|slot| (slot.copy_to)(settings));
+        for slot in self.slots.borrow().iter().flatten() {
+            (slot.copy_to)(settings);
+        }
     }
 
     /// The module, if it or its script is new since the last call.
@@ -225,16 +232,18 @@ impl Modules {
         let mut slots = self.slots.borrow_mut();
         let slot = slots[module as usize].as_mut()?;
         let script = Some(slot.resource.get_script().map(|script| script.instance_id()));
-        (std::mem::replace(&mut slot.script, script) != script).then(|| {
-            slot.is_replaced = slot.resource.has_method("_step");
-            slot.resource.clone()
-        })
+        if slot.script == script {
+            return None;
+        }
+        slot.script = script;
+        slot.has_step_script = slot.resource.has_method("_step");
+        Some(slot.resource.clone())
     }
 
     /// The module, if its script replaces its step.
-    pub fn replacement(&self, module: Module) -> Option<Gd<Resource>> {
+    pub fn scripted(&self, module: Module) -> Option<Gd<Resource>> {
         let slots = self.slots.borrow();
         let slot = slots[module as usize].as_ref()?;
-        slot.is_replaced.then(|| slot.resource.clone())
+        slot.has_step_script.then(|| slot.resource.clone())
     }
 }

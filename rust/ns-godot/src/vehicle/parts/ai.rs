@@ -1,4 +1,4 @@
-//! `NsVehicleAI`.
+//! `NsVehicleAI`, the node that runs an [`AiDriver`] along a `Path3D`.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,14 +8,14 @@ use godot::prelude::*;
 use ns_vehicle::ai::{AiDriver, AiSettings, DrivingLine};
 use ns_vehicle::{Controls, VehicleState};
 
-use super::Part;
+use super::VehiclePart;
 use crate::support::convert::ToCore;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::support::tree::is_running;
 use crate::vehicle::accessors::accessors;
 use crate::vehicle::alive;
-use crate::vehicle::rig::Rig;
+use crate::vehicle::body::GodotBody;
 use crate::vehicle::set_up::needs_vehicle;
 
 settings_class! {
@@ -52,7 +52,7 @@ settings_class! {
         /// How far along the path the vehicle is, in metres. Read only.
         #[var(get, no_set)]
         progress: PhantomVar<f32>,
-        pilot: Rc<Pilot>,
+        shared: Rc<AiShared>,
     }
 }
 
@@ -79,23 +79,23 @@ accessors! {
 impl NsVehicleAI {
     #[func]
     fn get_path_to_follow(&self) -> Option<Gd<Path3D>> {
-        alive(&self.pilot.path.borrow())
+        alive(&self.shared.path.borrow())
     }
 
     #[func]
     fn set_path_to_follow(&self, path: Variant) {
         let Some(path) = node_or_null::<Path3D>(&self.to_gd(), "path", &path) else { return };
-        self.pilot.path.replace(path);
+        self.shared.path.replace(path);
     }
 
     #[func]
     fn get_driving(&self) -> bool {
-        self.pilot.is_driving.get()
+        self.shared.is_driving.get()
     }
 
     #[func]
     fn set_driving(&self, value: bool) {
-        self.pilot.is_driving.set(value);
+        self.shared.is_driving.set(value);
     }
 }
 
@@ -104,93 +104,105 @@ stand_in_setters!(NsVehicleAI {
 });
 
 impl NsVehicleAI {
-    pub fn part(&self) -> Rc<dyn Part> {
-        Rc::new(Ai {
+    pub fn part(&self) -> Rc<dyn VehiclePart> {
+        Rc::new(AiPart {
             node: self.to_gd(),
             settings: self.settings.clone(),
-            pilot: self.pilot.clone(),
+            shared: self.shared.clone(),
             index: Cell::default(),
         })
     }
 
     fn with<R>(&self, read: impl FnOnce(AiDriver) -> R) -> R {
-        read(self.pilot.driver.get())
+        read(self.shared.driver.get())
     }
 }
 
+/// What the node shares with its part.
 #[derive(Default)]
-struct Pilot {
+struct AiShared {
     path: RefCell<Option<Gd<Path3D>>>,
     is_driving: Cell<bool>,
     driver: Cell<AiDriver>,
-    /// The baked points that the line was made from. Godot copies them on any change.
-    line: RefCell<(PackedVector3Array, Option<DrivingLine>)>,
+    line: RefCell<Option<DrivingLine>>,
+    /// The curve's baked points when the line was made. Godot copies its array on any change, so the
+    /// same address means the same points.
+    baked_points: RefCell<PackedVector3Array>,
 }
 
-impl Pilot {
-    /// Decides the next input, unless there is no line.
-    fn decide(&self, settings: &AiSettings, rig: &Rig, delta: f32) -> Option<Controls> {
+impl AiShared {
+    /// Decides the next input, unless there is no line to follow.
+    fn decide(&self, settings: &AiSettings, body: &GodotBody, delta: f32) -> Option<Controls> {
         let path = alive(&self.path.borrow()).filter(|path| path.is_inside_tree())?;
-        self.read_line(&path.get_curve()?);
-        let to_line =
-            Some(path.get_global_transform().to_core().inverse()).filter(|it| it.is_finite())?;
-        let (line, core) = (self.line.borrow(), rig.core.borrow());
-        // A new vehicle has not yet read its body.
-        core.state.previous_body?;
+        self.update_line(&path.get_curve()?);
+        let to_line = path.get_global_transform().to_core().inverse();
+        let vehicle = body.vehicle.borrow();
+        // A vehicle that has not been stepped yet does not know where its body is.
+        if !to_line.is_finite() || vehicle.state.previous_body.is_none() {
+            return None;
+        }
         let mut driver = self.driver.get();
-        driver.step(settings, line.1.as_ref()?, to_line, &core, delta);
+        driver.step(settings, self.line.borrow().as_ref()?, to_line, &vehicle, delta);
         self.driver.set(driver);
         Some(driver.controls)
     }
 
-    fn read_line(&self, curve: &Gd<Curve3D>) {
-        let (points, mut line) = (curve.get_baked_points(), self.line.borrow_mut());
-        if !std::ptr::eq(points.as_slice(), line.0.as_slice()) {
-            // What it knows before its first line came from a saved state.
-            if line.1.is_some() {
-                self.driver.set(self.driver.get().reset());
-            }
-            line.1 = DrivingLine::new(points.as_slice().iter().map(|point| point.to_core()));
-            line.0 = points;
+    /// Makes the line again if `curve` has changed.
+    fn update_line(&self, curve: &Gd<Curve3D>) {
+        let points = curve.get_baked_points();
+        if std::ptr::eq(points.as_slice(), self.baked_points.borrow().as_slice()) {
+            return;
+        }
+        let line = DrivingLine::new(points.as_slice().iter().map(|point| point.to_core()));
+        self.baked_points.replace(points);
+        // What the driver knows before its first line came from a saved state, and must stay.
+        if self.line.replace(line).is_some() {
+            self.driver.update(|driver| driver.reset());
         }
     }
 }
 
-struct Ai {
+struct AiPart {
     node: Gd<NsVehicleAI>,
     settings: SharedSettings<AiSettings>,
-    pilot: Rc<Pilot>,
-    /// Its place in the vehicle's list.
+    shared: Rc<AiShared>,
+    /// The driver's index in the vehicle's state.
     index: Cell<usize>,
 }
 
-impl Part for Ai {
-    fn enrol(&self, state: &mut VehicleState) {
+impl VehiclePart for AiPart {
+    fn register(&self, state: &mut VehicleState) {
         self.index.set(state.ai_drivers.len());
-        state.ai_drivers.push(self.pilot.driver.get());
+        state.ai_drivers.push(self.shared.driver.get());
     }
 
-    fn restore(&self, rig: &Rig) {
-        let saved = rig.core.borrow().state.ai_drivers.get(self.index.get()).copied();
-        self.pilot.driver.set(saved.unwrap_or_default());
+    fn restore(&self, body: &GodotBody) {
+        let saved = body.vehicle.borrow().state.ai_drivers.get(self.index.get()).copied();
+        self.shared.driver.set(saved.unwrap_or_default());
     }
 
-    fn step(&self, rig: &Rig, delta: f32) {
-        let (node, pilot) = (&self.node, &self.pilot);
-        let is_running = is_running(node);
-        let controls = is_running.then(|| pilot.decide(&self.settings.get(), rig, delta)).flatten();
-        if is_running && pilot.is_driving.get() && pilot.path.borrow().is_none() {
-            rig.once.warning("path", node, "it is driving, but has no path to follow");
+    fn step(&self, body: &GodotBody, delta: f32) {
+        let Self { node, shared, .. } = self;
+        let mut decision = None;
+        if is_running(node) {
+            decision = shared.decide(&self.settings.get(), body, delta);
+            if shared.is_driving.get() && shared.path.borrow().is_none() {
+                body.engine.once.warning("path", node, "it is driving, but has no path to follow");
+            }
         }
-        let driver = pilot.driver.get();
-        let mut driver = if controls.is_some() { driver } else { driver.reset() };
-        let controls = controls.filter(|_| pilot.is_driving.get());
-        let state = &mut rig.core.borrow_mut().state;
+        let mut driver = shared.driver.get();
+        if decision.is_none() {
+            driver = driver.reset();
+        }
+
+        // A driver that stops driving leaves the controls neutral, once.
+        let controls = if shared.is_driving.get() { decision } else { None };
+        let state = &mut body.vehicle.borrow_mut().state;
         if driver.has_driven || controls.is_some() {
             state.input.controls = controls.unwrap_or_default();
         }
         driver.has_driven = controls.is_some();
-        pilot.driver.set(driver);
+        shared.driver.set(driver);
         if let Some(slot) = state.ai_drivers.get_mut(self.index.get()) {
             *slot = driver;
         }

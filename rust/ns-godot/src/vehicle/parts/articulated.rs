@@ -1,4 +1,4 @@
-//! `NsVehicleArticulated`.
+//! `NsVehicleArticulated`, a part that a custom input turns or slides.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -7,9 +7,9 @@ use godot::prelude::*;
 use ns_vehicle::VehicleState;
 use ns_vehicle::parts::{ArticulatedSettings, Articulation};
 
-use super::{Mover, Part};
+use super::{PartMover, VehiclePart};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
-use crate::vehicle::rig::Rig;
+use crate::vehicle::body::GodotBody;
 use crate::vehicle::set_up::needs_vehicle;
 
 settings_class! {
@@ -22,7 +22,7 @@ settings_class! {
         /// How far it has moved from where it was placed, in radians or metres. It is part of the vehicle's state. Read only.
         #[var(get, no_set)]
         travel: PhantomVar<f32>,
-        joint: Rc<Joint>,
+        shared: Rc<ArticulatedShared>,
     }
 }
 
@@ -42,54 +42,57 @@ impl NsVehicleArticulated {
 
     #[func]
     fn get_travel(&self) -> f32 {
-        self.joint.travel.get()
+        self.shared.travel.get()
     }
 }
 
 impl NsVehicleArticulated {
-    pub fn part(&self) -> Rc<dyn Part> {
-        self.joint.mover.adopt(self.to_gd().upcast());
-        let (settings, joint) = (self.settings.clone(), self.joint.clone());
-        Rc::new(Articulated { settings, joint, index: Cell::default() })
+    pub fn part(&self) -> Rc<dyn VehiclePart> {
+        self.shared.mover.set_node(self.to_gd().upcast());
+        let settings = self.settings.clone();
+        let shared = self.shared.clone();
+        Rc::new(ArticulatedPart { settings, shared, index: Cell::default() })
     }
 }
 
+/// What the node shares with its part.
 #[derive(Default)]
-struct Joint {
-    mover: Mover,
+struct ArticulatedShared {
+    mover: PartMover,
     travel: Cell<f32>,
 }
 
-struct Articulated {
+struct ArticulatedPart {
     settings: SharedSettings<ArticulatedSettings>,
-    joint: Rc<Joint>,
-    /// Its place in the vehicle's list.
+    shared: Rc<ArticulatedShared>,
+    /// The index of the part's travel in the vehicle's state.
     index: Cell<usize>,
 }
 
-impl Part for Articulated {
-    fn enrol(&self, state: &mut VehicleState) {
+impl VehiclePart for ArticulatedPart {
+    fn register(&self, state: &mut VehicleState) {
         self.index.set(state.articulations.len());
-        state.articulations.push(self.joint.travel.get());
+        state.articulations.push(self.shared.travel.get());
     }
 
-    fn restore(&self, rig: &Rig) {
-        let saved = rig.core.borrow().state.articulations.get(self.index.get()).copied();
-        self.joint.travel.set(saved.unwrap_or_default());
-        self.joint.mover.place(self.settings.get().pose(self.joint.travel.get()));
+    fn restore(&self, body: &GodotBody) {
+        let saved = body.vehicle.borrow().state.articulations.get(self.index.get()).copied();
+        self.shared.travel.set(saved.unwrap_or_default());
+        self.shared.mover.place(self.settings.get().pose(self.shared.travel.get()));
     }
 
-    fn step(&self, rig: &Rig, delta: f32) {
-        let Joint { mover, travel } = &*self.joint;
+    fn step(&self, body: &GodotBody, delta: f32) {
+        let ArticulatedShared { mover, travel } = &*self.shared;
         if mover.node().is_none() {
             return;
         }
-        let (settings, mut core) = (self.settings.get(), rig.core.borrow_mut());
-        travel.set(settings.advance(travel.get(), &core, delta));
-        if let Some(slot) = core.state.articulations.get_mut(self.index.get()) {
+        let settings = self.settings.get();
+        let mut vehicle = body.vehicle.borrow_mut();
+        travel.set(settings.advance(travel.get(), &vehicle, delta));
+        if let Some(slot) = vehicle.state.articulations.get_mut(self.index.get()) {
             *slot = travel.get();
         }
-        drop(core);
+        drop(vehicle);
         mover.place(settings.pose(travel.get()));
     }
 }

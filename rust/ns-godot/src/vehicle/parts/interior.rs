@@ -1,15 +1,14 @@
-//! `NsVehicleInterior`.
+//! `NsVehicleInterior`, a needle, pedal or lever that shows one value of its vehicle.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_vehicle::parts::{InteriorKind, InteriorSettings};
 
-use super::{Mover, Part};
+use super::{TurningPart, VehiclePart};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
+use crate::vehicle::body::GodotBody;
 use crate::vehicle::class::NsVehicle;
-use crate::vehicle::rig::Rig;
 use crate::vehicle::set_up::needs_vehicle;
 
 const DRIVE_VALUE: &str = "_get_drive_value";
@@ -21,7 +20,7 @@ settings_class! {
     /// Place it at the pivot, in its resting pose, with the mesh as its child.
     #[class(init, tool, base = Node3D)]
     pub struct NsVehicleInterior {
-        motion: Rc<Motion>,
+        turning: Rc<TurningPart>,
     }
 }
 
@@ -64,41 +63,37 @@ impl NsVehicleInterior {
 }
 
 impl NsVehicleInterior {
-    pub fn part(&self) -> Rc<dyn Part> {
-        self.motion.mover.adopt(self.to_gd().upcast());
-        Rc::new(Interior { settings: self.settings.clone(), motion: self.motion.clone() })
+    pub fn part(&self) -> Rc<dyn VehiclePart> {
+        self.turning.mover.set_node(self.to_gd().upcast());
+        Rc::new(InteriorPart { settings: self.settings.clone(), turning: self.turning.clone() })
     }
 }
 
-#[derive(Default)]
-struct Motion {
-    mover: Mover,
-    angle: Cell<f32>,
-}
-
-struct Interior {
+struct InteriorPart {
     settings: SharedSettings<InteriorSettings>,
-    motion: Rc<Motion>,
+    turning: Rc<TurningPart>,
 }
 
-impl Part for Interior {
-    fn draw(&self, rig: &Rig, delta: f32) {
-        let Motion { mover, angle } = &*self.motion;
-        let Some((mut node, vehicle)) = mover.node().zip(rig.body()) else { return };
+impl VehiclePart for InteriorPart {
+    fn draw(&self, body: &GodotBody, delta: f32) {
+        let TurningPart { mover, angle } = &*self.turning;
+        let (Some(mut node), Some(vehicle)) = (mover.node(), body.engine.node()) else { return };
         let settings = self.settings.get();
         let value = if node.has_method(DRIVE_VALUE) {
             let value = node.try_call(DRIVE_VALUE, &[vehicle.to_variant()]).ok();
-            value.and_then(|value| value.try_to_relaxed::<f32>().ok()).filter(|it| it.is_finite())
+            value
+                .and_then(|value| value.try_to_relaxed::<f32>().ok())
+                .filter(|value| value.is_finite())
         } else {
-            Some(settings.value(&rig.core.borrow()))
+            Some(settings.value(&body.vehicle.borrow()))
         };
         let Some(value) = value else {
             let message =
                 format_args!("{DRIVE_VALUE} must take a vehicle and return a finite number");
-            return rig.once.error(DRIVE_VALUE, &node, message);
+            return body.engine.once.error(DRIVE_VALUE, &node, message);
         };
-        angle.set(settings.follow(angle.get(), value, &rig.core.borrow(), delta));
-        mover.skip_interpolation();
+        angle.set(settings.follow(angle.get(), value, &body.vehicle.borrow(), delta));
+        mover.disable_interpolation();
         mover.place(settings.pose(angle.get()));
     }
 }

@@ -1,4 +1,7 @@
-//! Nodes under a vehicle that follow its state.
+//! The parts: nodes under a vehicle that follow its state, such as a dial, a crane or a computer driver.
+//!
+//! Each class hands its vehicle a [`VehiclePart`], which shares the node's settings and state. The
+//! vehicle then steps and draws the part without binding the node.
 
 mod ai;
 mod articulated;
@@ -15,28 +18,28 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_vehicle::VehicleState;
 
-use super::placement;
-use super::rig::Rig;
+use super::authored_pose;
+use super::body::GodotBody;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::tree::is_running;
 
-/// What a vehicle does with a part. Its core is not borrowed during any of these.
-pub trait Part {
-    /// The vehicle has found it. A part with state adds that to the vehicle's list of its kind.
-    fn enrol(&self, _state: &mut VehicleState) {}
+/// The calls that a vehicle makes to a part. The vehicle's state is not borrowed during them.
+pub trait VehiclePart {
+    /// Adds the part's own state, if it has any, to the vehicle's list for its kind of part.
+    fn register(&self, _state: &mut VehicleState) {}
 
-    /// The vehicle has loaded a state.
-    fn restore(&self, _rig: &Rig) {}
+    /// Takes the part's state from the vehicle's, which has just been replaced.
+    fn restore(&self, _body: &GodotBody) {}
 
     /// Runs at the start of each step, after the scripts' hooks.
-    fn step(&self, _rig: &Rig, _delta: f32) {}
+    fn step(&self, _body: &GodotBody, _delta: f32) {}
 
     /// Runs in each drawn frame.
-    fn draw(&self, _rig: &Rig, _delta: f32) {}
+    fn draw(&self, _body: &GodotBody, _delta: f32) {}
 }
 
-/// The part that `node` is, if any.
-pub fn of(node: &Gd<Node>) -> Option<Rc<dyn Part>> {
+/// The part that `node` is, if it is one.
+pub fn part_of(node: &Gd<Node>) -> Option<Rc<dyn VehiclePart>> {
     match_class! { node.clone(),
         node @ ai::NsVehicleAI => Some(node.bind().part()),
         node @ articulated::NsVehicleArticulated => Some(node.bind().part()),
@@ -46,41 +49,50 @@ pub fn of(node: &Gd<Node>) -> Option<Rc<dyn Part>> {
     }
 }
 
-/// Moves a node about the place where it was authored.
+/// The state of a part that only turns to follow the vehicle.
 #[derive(Default)]
-struct Mover {
-    node: RefCell<Option<Gd<Node3D>>>,
-    /// Its authored transform, and the one that it was last given.
-    transforms: Cell<Option<(Transform3D, Transform3D)>>,
-    noted: Cell<Option<Transform3D>>,
+struct TurningPart {
+    mover: PartMover,
+    angle: Cell<f32>,
 }
 
-impl Mover {
-    fn adopt(&self, node: Gd<Node3D>) {
+/// Moves a node relative to the transform that it was authored with.
+#[derive(Default)]
+struct PartMover {
+    node: RefCell<Option<Gd<Node3D>>>,
+    /// The node's authored transform, and the one that it was last moved to.
+    transforms: Cell<Option<(Transform3D, Transform3D)>>,
+    /// What [`authored_pose::store`] last wrote.
+    last_stored: Cell<Option<Transform3D>>,
+}
+
+impl PartMover {
+    fn set_node(&self, node: Gd<Node3D>) {
         self.node.replace(Some(node));
     }
 
-    /// The node, while it runs.
+    /// The node, while it is in the tree and is neither paused nor disabled.
     fn node(&self) -> Option<Gd<Node3D>> {
         self.node.borrow().as_ref().filter(|node| is_running(node)).cloned()
     }
 
-    /// The authored transform. Where a script has set a new one, that is it.
-    fn rest(&self, node: &Gd<Node3D>) -> Transform3D {
+    /// The authored transform. If a script has moved or turned the node since, its change counts as
+    /// authored too.
+    fn authored(&self, node: &Gd<Node3D>) -> Transform3D {
         let present = node.get_transform();
         match self.transforms.get() {
-            Some((rest, given)) if given.basis == present.basis => {
-                rest.translated(present.origin - given.origin)
+            Some((authored, moved)) if moved.basis == present.basis => {
+                authored.translated(present.origin - moved.origin)
             }
             Some(_) => present,
-            None => placement::recall(node),
+            None => authored_pose::load(node),
         }
     }
 
     /// Applies `motion` along the node's own axes, without their scale.
     fn place(&self, motion: Affine3A) {
-        self.place_with(|rest| {
-            let (scale, rotation, position) = rest.to_scale_rotation_translation();
+        self.place_with(|authored| {
+            let (scale, rotation, position) = authored.to_scale_rotation_translation();
             Affine3A::from_rotation_translation(rotation, position)
                 * motion
                 * Affine3A::from_scale(scale)
@@ -89,37 +101,38 @@ impl Mover {
 
     /// Turns the node on the spot about its parent's axes, however its mesh was turned to fit.
     fn turn(&self, turn: glam::Quat) {
-        self.place_with(|rest| Affine3A {
-            matrix3: glam::Mat3A::from_quat(turn) * rest.matrix3,
-            ..rest
+        self.place_with(|authored| Affine3A {
+            matrix3: glam::Mat3A::from_quat(turn) * authored.matrix3,
+            ..authored
         });
     }
 
+    /// Gives the node the transform that `pose` makes from the authored one.
     fn place_with(&self, pose: impl FnOnce(Affine3A) -> Affine3A) {
         let Some(mut node) = self.node() else { return };
-        let rest = self.rest(&node);
-        let given = pose(rest.to_core());
-        if given.is_finite() {
-            placement::note(&mut node, &self.noted, rest, given.to_engine());
-            self.transforms.set(Some((rest, given.to_engine())));
-            node.set_transform(given.to_engine());
+        let authored = self.authored(&node);
+        let moved = pose(authored.to_core()).to_engine();
+        if moved.is_finite() {
+            authored_pose::store(&mut node, &self.last_stored, authored, moved);
+            self.transforms.set(Some((authored, moved)));
+            node.set_transform(moved);
         }
     }
 
-    /// For a node that is placed in every drawn frame.
-    fn skip_interpolation(&self) {
+    /// Turns off physics interpolation, which a node that is placed in every drawn frame must not have.
+    fn disable_interpolation(&self) {
         if let Some(mut node) = self.node() {
             node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         }
     }
 
-    /// `setting`, or if that is 0, half the mesh's height as it was authored.
+    /// A wheel's radius: `setting`, or if that is 0, half the mesh's height as it was authored.
     fn wheel_radius(&self, setting: f32) -> Option<f32> {
         if setting > 0.0 {
             return Some(setting);
         }
         let node = self.node()?;
-        let bounds = self.rest(&node) * node.try_cast::<MeshInstance3D>().ok()?.get_aabb();
+        let bounds = self.authored(&node) * node.try_cast::<MeshInstance3D>().ok()?.get_aabb();
         Some(bounds.size.y / 2.0).filter(|radius| *radius > 0.0)
     }
 }

@@ -1,4 +1,4 @@
-//! `NsVehicleStaticWheel`.
+//! `NsVehicleStaticWheel`, a wheel that is only drawn, and rolls as far as its node is moved.
 
 use std::cell::Cell;
 use std::f32::consts::TAU;
@@ -8,11 +8,11 @@ use godot::classes::IMeshInstance3D;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use ns_vehicle::parts::{StaticWheelSettings, wheel_rotation};
+use ns_world::{Phase, Stepped};
 
-use super::Mover;
+use super::PartMover;
 use crate::stepper::Membership;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
-use ns_world::{Phase, Stepped};
 
 settings_class! {
     ns_vehicle::static_wheel_table => StaticWheelSettings;
@@ -21,7 +21,7 @@ settings_class! {
     /// It spins about its parent's X axis, by its motion along the parent's -Z.
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleStaticWheel {
-        mover: Rc<Mover>,
+        mover: Rc<PartMover>,
         running: Option<(Rc<Rolling>, Membership)>,
     }
 }
@@ -37,8 +37,9 @@ impl IMeshInstance3D for NsVehicleStaticWheel {
         match what {
             Node3DNotification::ENTER_WORLD => {
                 let node = self.to_gd().upcast();
-                self.mover.adopt(Gd::clone(&node));
-                let (settings, mover) = (self.settings.clone(), self.mover.clone());
+                self.mover.set_node(Gd::clone(&node));
+                let settings = self.settings.clone();
+                let mover = self.mover.clone();
                 let rolling = Rc::new(Rolling { settings, mover, ..Rolling::default() });
                 let stepped: Weak<dyn Stepped> = Rc::<Rolling>::downgrade(&rolling);
                 self.running = Some(rolling).zip(Membership::join(&node, Phase::Vehicles, stepped));
@@ -49,10 +50,12 @@ impl IMeshInstance3D for NsVehicleStaticWheel {
     }
 }
 
+/// The wheel's member of the tick, which only draws.
 #[derive(Default)]
 struct Rolling {
     settings: SharedSettings<StaticWheelSettings>,
-    mover: Rc<Mover>,
+    mover: Rc<PartMover>,
+    /// Where the node was in the last frame.
     position: Cell<Option<Vector3>>,
     angle: Cell<f32>,
 }
@@ -65,12 +68,13 @@ impl Stepped for Rolling {
         let Some(radius) = self.mover.wheel_radius(self.settings.get().radius) else { return };
         let position = node.get_global_position();
         let moved = position - self.position.replace(Some(position)).unwrap_or(position);
-        let back =
-            node.get_parent_node_3d().map_or(Vector3::BACK, |it| it.get_global_basis().col_c());
+        let back = node
+            .get_parent_node_3d()
+            .map_or(Vector3::BACK, |parent| parent.get_global_basis().col_c());
         let angle = (self.angle.get() - moved.dot(back.normalized_or_zero()) / radius) % TAU;
         if angle.is_finite() {
             self.angle.set(angle);
-            self.mover.skip_interpolation();
+            self.mover.disable_interpolation();
             self.mover.turn(wheel_rotation(0.0, angle));
         }
     }

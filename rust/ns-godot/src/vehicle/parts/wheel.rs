@@ -1,15 +1,14 @@
-//! `NsVehicleWheel`.
+//! `NsVehicleWheel`, a wheel that is only drawn, and rolls at its vehicle's speed.
 
-use std::cell::Cell;
 use std::f32::consts::TAU;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_vehicle::parts::{VisualWheelSettings, wheel_rotation};
 
-use super::{Mover, Part};
+use super::{TurningPart, VehiclePart};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
-use crate::vehicle::rig::Rig;
+use crate::vehicle::body::GodotBody;
 
 settings_class! {
     ns_vehicle::visual_wheel_table => VisualWheelSettings;
@@ -18,7 +17,7 @@ settings_class! {
     /// It spins about its parent's X axis. As the visual child of an [NsVehicleSuspension] it leaves the turning to that.
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleWheel {
-        motion: Rc<Motion>,
+        turning: Rc<TurningPart>,
     }
 }
 
@@ -28,38 +27,32 @@ impl Configured for NsVehicleWheel {}
 impl NsVehicleWheel {}
 
 impl NsVehicleWheel {
-    /// `None` under a suspension, which turns it.
-    pub fn part(&self) -> Option<Rc<dyn Part>> {
-        self.motion.mover.adopt(self.to_gd().upcast());
+    /// Returns `None` under a suspension, which turns the wheel itself.
+    pub fn part(&self) -> Option<Rc<dyn VehiclePart>> {
+        self.turning.mover.set_node(self.to_gd().upcast());
         let is_carried =
-            self.base().get_parent().is_some_and(|it| it.is_class("NsVehicleSuspension"));
-        let wheel = Wheel { settings: self.settings.clone(), motion: self.motion.clone() };
-        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn Part>)
+            self.base().get_parent().is_some_and(|parent| parent.is_class("NsVehicleSuspension"));
+        let wheel = WheelPart { settings: self.settings.clone(), turning: self.turning.clone() };
+        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn VehiclePart>)
     }
 }
 
-#[derive(Default)]
-struct Motion {
-    mover: Mover,
-    angle: Cell<f32>,
-}
-
-struct Wheel {
+struct WheelPart {
     settings: SharedSettings<VisualWheelSettings>,
-    motion: Rc<Motion>,
+    turning: Rc<TurningPart>,
 }
 
-impl Part for Wheel {
-    fn draw(&self, rig: &Rig, delta: f32) {
-        let (Motion { mover, angle }, settings) = (&*self.motion, self.settings.get());
+impl VehiclePart for WheelPart {
+    fn draw(&self, body: &GodotBody, delta: f32) {
+        let TurningPart { mover, angle } = &*self.turning;
+        let settings = self.settings.get();
         let Some(radius) = mover.wheel_radius(settings.radius) else {
             return;
         };
-        let core = rig.core.borrow();
-        let (speed, steer) = (core.state.readings.speed(), core.state.applied.steer);
-        drop(core);
+        let speed = body.vehicle.borrow().state.readings.speed();
+        let steer = body.vehicle.borrow().state.applied.steer;
         angle.set((angle.get() + speed * delta / radius) % TAU);
-        mover.skip_interpolation();
+        mover.disable_interpolation();
         mover.turn(wheel_rotation(steer * settings.max_steer_angle, angle.get()));
     }
 }

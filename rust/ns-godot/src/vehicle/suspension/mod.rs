@@ -1,8 +1,8 @@
-//! `NsVehicleSuspension`.
+//! `NsVehicleSuspension`, the node of one wheel. Its [`WheelHandle`] ties it to the simulation.
 
-mod link;
-mod place;
-mod trailer;
+mod handle;
+mod mounting;
+mod plain_body;
 mod visual;
 
 use std::rc::Rc;
@@ -13,11 +13,12 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_vehicle::wheel::{SuspensionSettings, TireContact, Wheel, WheelSetup};
 
-pub use self::link::Link;
-pub use self::place::pose_within;
-pub use self::trailer::plain_rig;
-use super::accessors::{HUGE, accessors, checked};
+pub use self::handle::WheelHandle;
+pub use self::mounting::pose_within;
+pub use self::plain_body::plain_body;
+use super::accessors::{MAX_MAGNITUDE, accessors, checked};
 use super::class::NsVehicle;
+use super::scene::SceneMethods;
 use super::tire::{NsVehicleTire, TireSource};
 use super::{alive, ancestor, set_up};
 use crate::stepper::Space;
@@ -25,8 +26,8 @@ use crate::support::convert::ToEngine;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
-/// The most that a script can set, in rad/s.
-const FASTEST_SPIN: f32 = 1e6;
+/// The highest spin that a script can set, in rad/s.
+const MAX_SPIN: f32 = 1e6;
 
 settings_class! {
     ns_vehicle::suspension_table => SuspensionSettings;
@@ -95,7 +96,7 @@ settings_class! {
         /// What the ground does to the steering, in N·m, positive to the right, for force feedback. Read only.
         #[var(get, no_set)]
         steering_torque: PhantomVar<f32>,
-        link: Rc<Link>,
+        handle: Rc<WheelHandle>,
     }
 }
 
@@ -104,10 +105,10 @@ impl Configured for NsVehicleSuspension {}
 accessors! {
     NsVehicleSuspension, |wheel|
     numbers {
-        drive_torque: wheel.state.drive_torque, (-HUGE, HUGE);
-        brake_torque: wheel.state.brake_torque, (0.0, HUGE);
+        drive_torque: wheel.state.drive_torque, (-MAX_MAGNITUDE, MAX_MAGNITUDE);
+        brake_torque: wheel.state.brake_torque, (0.0, MAX_MAGNITUDE);
         steer_angle: wheel.state.steer_angle, (-std::f32::consts::PI, std::f32::consts::PI);
-        spin: wheel.state.spin, (-FASTEST_SPIN, FASTEST_SPIN);
+        spin: wheel.state.spin, (-MAX_SPIN, MAX_SPIN);
         drive_share: wheel.demand.drive_share, (0.0, 1.0);
     }
     flags {}
@@ -127,7 +128,7 @@ accessors! {
     }
 }
 
-/// All zeros in the air.
+/// The wheel's contact, or all zeros while it is in the air.
 fn contact(wheel: &Wheel) -> TireContact {
     wheel.state.contact.unwrap_or_default()
 }
@@ -139,22 +140,24 @@ impl INode3D for NsVehicleSuspension {
             Node3DNotification::ENTER_WORLD if Engine::singleton().is_editor_hint() => {
                 self.get_tire();
             }
-            Node3DNotification::ENTER_WORLD => self.link().enter(),
-            Node3DNotification::EXIT_WORLD => self.link.leave(),
-            Node3DNotification::CHILD_ORDER_CHANGED => self.link.visual.invalidate(),
+            Node3DNotification::ENTER_WORLD => self.handle().enter(),
+            Node3DNotification::EXIT_WORLD => self.handle.exit(),
+            Node3DNotification::CHILD_ORDER_CHANGED => self.handle.visual.invalidate(),
             _ => {}
         }
     }
 
-    /// As for a vehicle's modules: a new instance must have no object among its defaults.
+    /// Godot warns if a new instance has an object among its defaults, so the tyre is neither shown nor
+    /// stored until it has been made.
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        if property.property_name == "tire" && self.link.tire().is_none() {
+        if property.property_name == "tire" && self.handle.tire().is_none() {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let own = set_up::for_editor(self.link().carrier().is_none().then_some(set_up::NO_BODY));
+        let own =
+            set_up::for_editor(self.handle().body_node().is_none().then_some(set_up::NO_BODY));
         crate::editor::warnings(self.to_gd(), own)
     }
 }
@@ -183,21 +186,21 @@ impl NsVehicleSuspension {
 
     #[func]
     fn get_tire(&self) -> Option<Gd<NsVehicleTire>> {
-        if self.link.tire().is_none() {
+        if self.handle.tire().is_none() {
             self.set_tire(None);
         }
-        self.link.tire()
+        self.handle.tire()
     }
 
     #[func]
     fn set_tire(&self, tire: Option<Gd<NsVehicleTire>>) {
         let tire = tire.map_or_else(|| TireSource::new(&WheelSetup::default()), TireSource::of);
-        self.link.set_tire(tire);
+        self.handle.set_tire(tire);
     }
 
     #[func]
     fn get_physics_body(&self) -> Option<Gd<RigidBody3D>> {
-        alive(&self.link.physics_body.borrow())
+        alive(&self.handle.physics_body.borrow())
     }
 
     #[func]
@@ -205,7 +208,7 @@ impl NsVehicleSuspension {
         let Some(body) = node_or_null::<RigidBody3D>(&self.to_gd(), "physics_body", &body) else {
             return;
         };
-        self.link.set_physics_body(body);
+        self.handle.set_physics_body(body);
     }
 }
 
@@ -214,39 +217,41 @@ stand_in_setters!(NsVehicleSuspension {
 });
 
 impl NsVehicleSuspension {
-    /// The link. It learns of its node here, since a node cannot name itself while it is made.
-    pub fn link(&self) -> Rc<Link> {
-        self.link.adopt(self.to_gd(), self.settings.clone());
-        self.link.clone()
+    /// The wheel's handle. It learns of its node here, since a node cannot name itself while it is made.
+    pub fn handle(&self) -> Rc<WheelHandle> {
+        self.handle.set_node(self.to_gd(), self.settings.clone());
+        self.handle.clone()
     }
 
     fn with<R>(&self, visit: impl FnOnce(&mut Wheel) -> R) -> R {
-        self.link.with(visit)
+        self.handle.with(visit)
     }
 
     fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
-        checked(&self.link.once, || self.to_gd(), name, value, bounds)
+        checked(&self.handle.once, || self.to_gd(), name, value, bounds)
     }
 
     fn set_detached(this: &Gd<Self>, detached: bool) {
-        let link = this.bind().link();
-        let vehicle =
-            ancestor::<NsVehicle>(this.upcast_ref()).map(|it| NsVehicle::simulation_of(&it));
+        let handle = this.bind().handle();
+        let vehicle = ancestor::<NsVehicle>(this.upcast_ref());
+        let simulation = vehicle.map(|vehicle| NsVehicle::simulation_of(&vehicle));
         let call = if detached { "detach_wheel()" } else { "reattach_wheel()" };
-        if vehicle.as_ref().is_some_and(|vehicle| !vehicle.may_call(call))
-            || link.with(|wheel| std::mem::replace(&mut wheel.state.detached, detached)) == detached
-        {
+        let is_refused = simulation.as_ref().is_some_and(|simulation| !simulation.may_call(call));
+        if is_refused || handle.with(|wheel| wheel.state.detached) == detached {
             return;
         }
-        link.with(|wheel| {
-            (wheel.state.contact, wheel.state.detached_body, wheel.ground) = (None, None, None)
+        handle.with(|wheel| {
+            wheel.state.detached = detached;
+            wheel.state.detached_body = None;
+            wheel.state.contact = None;
+            wheel.ground = None;
         });
-        if let Some(mut body) = link.carrier() {
+        if let Some(mut body) = handle.body_node() {
             body.set_sleeping(false);
         }
-        // A client's copy tells of it after the step, which may be a replay.
-        if vehicle.is_none_or(|vehicle| !vehicle.role().is_following()) {
-            link.announce();
+        // A client's copy emits the signal after the step, since this one may be a replay.
+        if simulation.is_none_or(|simulation| !simulation.role().is_following()) {
+            handle.update_detached(true);
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Places a wheel's visual child, on the vehicle or rolling away from it.
+//! Places a wheel's visual, which is the first `Node3D` child of its node. The visual steers, spins and
+//! rises with the wheel. Once the wheel is detached, it follows a rigid body of its own.
 
 use std::cell::{Cell, RefCell};
 
@@ -12,17 +13,18 @@ use ns_vehicle::wheel::{Wheel, WheelMount, WheelState};
 
 use crate::network;
 use crate::support::convert::{ToCore, ToEngine};
-use crate::vehicle::{alive, body, placement};
+use crate::vehicle::body::{body_state, read_state, write_state};
+use crate::vehicle::{alive, authored_pose};
 
-/// A loose wheel's mass, as a share of what it carried.
-const LOOSE_MASS_SHARE: f32 = 0.06;
-/// How far a client's loose wheel may be from the server's, in metres.
-const LOOSE_SLACK: f32 = 0.05;
-/// It may lag by this many seconds of its speed more.
-const LOOSE_LAG: f32 = 0.25;
+/// A detached wheel's mass, as a fraction of the mass that it carried.
+const DETACHED_MASS_FRACTION: f32 = 0.06;
+/// How far a client's detached wheel may be from the server's, in metres.
+const DETACHED_TOLERANCE: f32 = 0.05;
+/// The server's state is old, so the wheel may also be this many seconds of its speed away from it.
+const DETACHED_LAG: f32 = 0.25;
 
-/// What drawing needs of a wheel.
-pub struct Look {
+/// A copy of what drawing needs of a wheel. Drawing may run scripts, so it cannot borrow the wheel.
+pub struct WheelLook {
     state: WheelState,
     mount: WheelMount,
     radius: f32,
@@ -30,93 +32,111 @@ pub struct Look {
     mass: f32,
 }
 
-impl Look {
+impl WheelLook {
     pub fn of(wheel: &Wheel) -> Self {
-        let (radius, width) = (wheel.radius(), wheel.setup.suspension.wheel_width);
-        Self { state: wheel.state, mount: wheel.mount, radius, width, mass: wheel.role.sprung_mass }
+        Self {
+            state: wheel.state,
+            mount: wheel.mount,
+            radius: wheel.radius(),
+            width: wheel.setup.suspension.wheel_width,
+            mass: wheel.role.sprung_mass,
+        }
     }
 
-    /// The hub in the body's space, `lag` seconds before the end of the last step.
-    fn hub(&self, lag: f32) -> Affine3A {
-        let (WheelMount { position, rotation }, state) = (self.mount, &self.state);
+    /// The wheel's pose in the body's space, `lag` seconds before the end of the last step.
+    fn pose(&self, lag: f32) -> Affine3A {
+        let WheelMount { position, rotation } = self.mount;
+        let state = &self.state;
         let turn = wheel_rotation(state.steer_angle, state.angle - state.spin * lag);
         let lift = rotation * Vec3::Y * state.compression;
         Affine3A::from_rotation_translation(rotation * turn, position + lift)
     }
 }
 
+/// One wheel's visual child.
 #[derive(Default)]
-pub struct Visual {
+pub struct WheelVisual {
     child: RefCell<Option<Gd<Node3D>>>,
-    /// The child's transform as it was authored.
-    rest: Cell<Transform3D>,
-    noted: Cell<Option<Transform3D>>,
+    /// Whether `child` has been looked for since the node's children last changed.
     is_current: Cell<bool>,
+    /// The child's transform as it was authored.
+    authored: Cell<Transform3D>,
+    /// What [`authored_pose::store`] last wrote.
+    last_stored: Cell<Option<Transform3D>>,
     /// The child has been made invisible here, and is to be shown again.
     is_hidden: Cell<bool>,
     /// The body that a detached wheel rolls away on.
-    loose: RefCell<Option<Gd<RigidBody3D>>>,
+    detached_body: RefCell<Option<Gd<RigidBody3D>>>,
 }
 
-impl Visual {
+impl WheelVisual {
+    /// Makes the next frame look for the child again.
     pub fn invalidate(&self) {
         self.is_current.set(false);
     }
 
     /// Whether there is known to be nothing to draw.
-    pub fn is_absent(&self) -> bool {
+    pub fn is_known_absent(&self) -> bool {
         self.is_current.get() && self.child.borrow().is_none()
     }
 
-    /// The body of the loose wheel, if it has one yet.
-    pub fn loose_state(&self) -> Option<BodyState> {
-        alive(&self.loose.borrow()).map(|mut loose| body::state(&mut loose))
+    /// The state of the detached wheel's body, if it has one yet.
+    pub fn detached_state(&self) -> Option<BodyState> {
+        Some(read_state(&mut alive(&self.detached_body.borrow())?))
     }
 
-    /// Keeps the loose wheel near where the server has it, a moment ago.
-    pub fn follow_loose(&self, state: Option<BodyState>) {
-        if let Some((mut loose, state)) = alive(&self.loose.borrow()).zip(state) {
-            let gap = body::state(&mut loose).position.distance(state.position);
-            if gap > LOOSE_SLACK + LOOSE_LAG * state.linear.length() {
-                body::place(&mut loose, &state);
-            }
+    /// Puts the detached wheel at the server's `state`, if it has strayed too far from that.
+    pub fn keep_detached_near(&self, state: &BodyState) {
+        let Some(mut body) = alive(&self.detached_body.borrow()) else { return };
+        let gap = read_state(&mut body).position.distance(state.position);
+        if gap > DETACHED_TOLERANCE + DETACHED_LAG * state.linear.length() {
+            write_state(&mut body, state);
         }
     }
 
-    /// Drops the loose wheel's body. If the wheel is off, the next frame makes one from its state.
-    pub fn drop_loose(&self) {
-        if let Some(mut loose) = alive(&self.loose.take()) {
-            loose.queue_free();
+    /// Frees the detached wheel's body. If the wheel is off, the next frame makes one from its state.
+    pub fn free_detached_body(&self) {
+        if let Some(mut body) = alive(&self.detached_body.take()) {
+            body.queue_free();
         }
     }
 
-    /// `pose` is that of `node` on `body`.
-    pub fn draw(&self, node: Gd<Node3D>, body: &Gd<RigidBody3D>, pose: Transform3D, look: &Look) {
+    /// Places the child of the wheel's `node`. `node_pose` is the pose of that node on `body`.
+    pub fn draw(
+        &self,
+        node: Gd<Node3D>,
+        body: &Gd<RigidBody3D>,
+        node_pose: Transform3D,
+        look: &WheelLook,
+    ) {
         let Some(mut child) = self.child(&node) else { return };
-        let is_interpolated = body.is_physics_interpolated_and_enabled();
-        let fraction = Engine::singleton().get_physics_interpolation_fraction();
-        let lag = if is_interpolated {
-            (1.0 - fraction) * node.get_physics_process_delta_time()
-        } else {
-            0.0
-        };
-        let mut hub = look.hub(lag as f32);
-        if look.state.detached {
-            let loose = alive(&self.loose.borrow());
-            let loose = loose.unwrap_or_else(|| self.release(node, body, look));
-            if !(loose.is_instance_valid() && body.is_instance_valid() && child.is_instance_valid())
+        let wheel_pose = if look.state.detached {
+            let detached = alive(&self.detached_body.borrow());
+            let detached = detached.unwrap_or_else(|| self.spawn_detached_body(node, body, look));
+            // Adding that body has run scripts, which may have freed any node.
+            if !(detached.is_instance_valid()
+                && body.is_instance_valid()
+                && child.is_instance_valid())
             {
                 return;
             }
-            hub = drawn_pose(body).inverse() * drawn_pose(&loose);
-        }
-        let at_rest = Affine3A::from_rotation_translation(look.mount.rotation, look.mount.position);
-        let pose = pose.to_core();
-        let motion = pose.inverse() * hub * at_rest.inverse() * pose;
+            drawn_pose(body).inverse() * drawn_pose(&detached)
+        } else if body.is_physics_interpolated_and_enabled() {
+            let fraction = Engine::singleton().get_physics_interpolation_fraction();
+            look.pose(((1.0 - fraction) * node.get_physics_process_delta_time()) as f32)
+        } else {
+            look.pose(0.0)
+        };
+
+        // The child moves as the wheel has from its rest pose, taken into the node's space.
+        let rest_pose =
+            Affine3A::from_rotation_translation(look.mount.rotation, look.mount.position);
+        let node_pose = node_pose.to_core();
+        let motion = node_pose.inverse() * wheel_pose * rest_pose.inverse() * node_pose;
         if motion.is_finite() {
-            let given = motion.to_engine() * self.rest.get();
-            placement::note(&mut child, &self.noted, self.rest.get(), given);
-            child.set_transform(given);
+            let moved = motion.to_engine() * self.authored.get();
+            authored_pose::store(&mut child, &self.last_stored, self.authored.get(), moved);
+            child.set_transform(moved);
         }
         self.hide_with(body, &mut child);
     }
@@ -135,14 +155,17 @@ impl Visual {
         }
     }
 
+    /// The visual child of `node`, which is looked for again if the children have changed.
     fn child(&self, node: &Gd<Node3D>) -> Option<Gd<Node3D>> {
         if !self.is_current.replace(true) {
             let first =
-                node.get_children().iter_shared().find_map(|it| it.try_cast::<Node3D>().ok());
+                node.get_children().iter_shared().find_map(|child| child.try_cast::<Node3D>().ok());
             let old = alive(&self.child.replace(first.clone()));
-            if let Some(mut child) = first.filter(|child| Some(child) != old.as_ref()) {
-                self.rest.set(placement::recall(&child));
-                self.noted.take();
+            if first != old
+                && let Some(mut child) = first
+            {
+                self.authored.set(authored_pose::load(&child));
+                self.last_stored.take();
                 // It is placed in every drawn frame, which leaves nothing to interpolate.
                 child.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
             }
@@ -150,12 +173,12 @@ impl Visual {
         alive(&self.child.borrow())
     }
 
-    /// Makes the loose wheel's body. It is on no layer, so it trips nothing up.
-    fn release(
+    /// Makes the detached wheel's body. It is on no layer, so it trips nothing up.
+    fn spawn_detached_body(
         &self,
         mut node: Gd<Node3D>,
         body: &Gd<RigidBody3D>,
-        look: &Look,
+        look: &WheelLook,
     ) -> Gd<RigidBody3D> {
         let mut shape = CylinderShape3D::new_gd();
         shape.set_radius(look.radius);
@@ -165,25 +188,28 @@ impl Visual {
         // A quarter turn about Z lays the cylinder's axis along the axle.
         collider.set_basis(Basis::from_cols(Vector3::UP, Vector3::LEFT, Vector3::BACK));
 
-        let hub = body.get_global_transform() * look.hub(0.0).to_engine();
-        let swing = body.get_angular_velocity().cross(hub.origin - body.get_global_position());
-        let mut loose = RigidBody3D::new_alloc();
-        loose.add_child(&collider);
-        loose.set_as_top_level(true);
-        loose.set_physics_interpolation_mode(PhysicsInterpolationMode::ON);
-        loose.set_mass((look.mass * LOOSE_MASS_SHARE).max(f32::EPSILON));
-        loose.set_collision_layer(0);
-        loose.set_collision_mask(body.get_collision_mask());
-        loose.add_collision_exception_with(body);
-        let (linear, angular) =
-            (body.get_linear_velocity() + swing, -hub.basis.col_a() * look.state.spin);
-        body::place(
-            &mut loose,
-            &look.state.detached_body.unwrap_or(body::body_state(hub, linear, angular)),
+        let mut wheel = RigidBody3D::new_alloc();
+        wheel.add_child(&collider);
+        wheel.set_as_top_level(true);
+        wheel.set_physics_interpolation_mode(PhysicsInterpolationMode::ON);
+        wheel.set_mass((look.mass * DETACHED_MASS_FRACTION).max(f32::EPSILON));
+        wheel.set_collision_layer(0);
+        wheel.set_collision_mask(body.get_collision_mask());
+        wheel.add_collision_exception_with(body);
+
+        // A wheel that has only just come off has no state yet, and moves on as it was moving.
+        let pose = body.get_global_transform() * look.pose(0.0).to_engine();
+        let arm = pose.origin - body.get_global_position();
+        let linear = body.get_linear_velocity() + body.get_angular_velocity().cross(arm);
+        let angular = -pose.basis.col_a() * look.state.spin;
+        write_state(
+            &mut wheel,
+            &look.state.detached_body.unwrap_or(body_state(pose, linear, angular)),
         );
-        self.loose.replace(Some(loose.clone()));
-        node.add_child_ex(&loose).internal(InternalMode::BACK).done();
-        loose
+
+        self.detached_body.replace(Some(wheel.clone()));
+        node.add_child_ex(&wheel).internal(InternalMode::BACK).done();
+        wheel
     }
 }
 

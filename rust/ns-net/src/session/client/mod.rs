@@ -305,10 +305,14 @@ fn read_record(
             && let Some(unchanged) = NodeFrame::decode(frame)
             && unchanged.role == Role::Observer
         {
-            copy.public_states.borrow_mut().insert(*tick, Rc::new(unchanged.state), kept_ticks);
+            copy.public_states.borrow_mut().insert(
+                (*tick).into(),
+                Rc::new(unchanged.state),
+                kept_ticks,
+            );
         }
         let state = Rc::new(state);
-        copy.public_states.borrow_mut().insert(header.tick, state.clone(), kept_ticks);
+        copy.public_states.borrow_mut().insert(header.tick.into(), state.clone(), kept_ticks);
         if is_newest && let Some(simulation) = replica.simulation() {
             simulation.state_arrived(&state);
         }

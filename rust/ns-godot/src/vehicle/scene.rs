@@ -1,0 +1,251 @@
+//! An `NsVehicle`'s node, as the vehicle's rules see it: its modules, scripts, parts and joints.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use godot::classes::RigidBody3D;
+use godot::prelude::*;
+use ns_core::{ObjectId, Variables};
+use ns_net::{Controller, NetworkHandle};
+use ns_vehicle::{Hitch, Module, VehicleEvent};
+use ns_world::vehicle::{FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use ns_world::{Phase, ScheduleHandle, Stepped};
+
+use super::attachments::Attachments;
+use super::body::{BodyNode, GodotBody};
+use super::class::NsVehicle;
+use super::joints::{Joints, sort_in_scene_order};
+use super::modules::ModuleSlots;
+use super::set_up;
+use crate::mirror::body_id;
+use crate::network::{self, NodeHandle};
+use crate::stepper::{self, Membership};
+use crate::support::convert::ToCore;
+use crate::support::ids::find_object;
+use crate::support::report::Once;
+use crate::support::{report, variables};
+
+/// The simulation behind an `NsVehicle`. The node and the tick share it, so the tick binds no node.
+pub type GodotVehicle = VehicleSimulation<VehicleScene>;
+
+/// Godot's side of a [`GodotVehicle`].
+#[derive(Default)]
+pub struct VehicleScene {
+    body: Rc<GodotBody>,
+    pub modules: ModuleSlots,
+    attachments: Attachments,
+    joints: Joints,
+    pub membership: RefCell<Option<Membership>>,
+    /// The module whose script is running.
+    pub running_module: Cell<Option<Module>>,
+    /// The vehicle's script when it was last looked at.
+    script: Cell<Option<InstanceId>>,
+    has_checked_wheels: Cell<bool>,
+}
+
+impl VehicleScene {
+    /// The vehicle's node, unless it has been freed.
+    pub fn node(&self) -> Option<Gd<NsVehicle>> {
+        self.body.engine.node()?.try_cast().ok()
+    }
+
+    pub fn once(&self) -> &Once {
+        &self.body.engine.once
+    }
+
+    /// Warns once that `call` does nothing on a client, and says what to do instead.
+    pub fn warn_of_server_call(&self, call: &str, advice: &str) {
+        if let Some(node) = self.node() {
+            network::warn_of_server_call(self.once(), &node, call, advice);
+        }
+    }
+
+    /// The node, unless it is known to have no hooks and no parts, as most vehicles have none.
+    fn node_with_attachments(&self) -> Option<Gd<NsVehicle>> {
+        if self.attachments.is_known_empty() { None } else { self.node() }
+    }
+}
+
+/// The methods of a [`GodotVehicle`] that need Godot.
+pub trait SceneMethods {
+    /// Whether a change by `call` would last. If not, this warns once that the server must make it.
+    fn may_call(&self, call: &str) -> bool;
+    /// The plain rigid bodies that are jointed to the vehicle or that its wheels carry, in the order
+    /// of the scene.
+    fn towed(&self) -> Vec<Rc<GodotBody>>;
+}
+
+impl SceneMethods for GodotVehicle {
+    fn may_call(&self, call: &str) -> bool {
+        let keeps_changes = self.keeps_changes();
+        if !keeps_changes {
+            let advice = "do it on the server, or in _vehicle_step(), which is predicted and can \
+                          read what the driver's script passes to set_custom_input()";
+            self.node.warn_of_server_call(call, advice);
+        }
+        keeps_changes
+    }
+
+    fn towed(&self) -> Vec<Rc<GodotBody>> {
+        let Some(node) = self.node.node() else { return Vec::new() };
+        let mut towed = self.jointed_bodies();
+        for trailer in self.node.attachments.trailers(&node, self.body()) {
+            if !towed.iter().any(|known| Rc::ptr_eq(known, &trailer)) {
+                towed.push(trailer);
+            }
+        }
+        towed.retain(|body| body.engine.node().is_some());
+        sort_in_scene_order(&mut towed);
+        towed
+    }
+}
+
+impl VehicleNode for VehicleScene {
+    type Body = BodyNode;
+
+    fn body(&self) -> &Rc<GodotBody> {
+        &self.body
+    }
+
+    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
+    }
+
+    fn join_followers(&self, member: Weak<dyn Stepped>) -> Option<ScheduleHandle> {
+        stepper::schedule(&self.body.engine.node()?.upcast(), Phase::Followers, member)
+    }
+
+    fn is_local(&self, controller: Controller, network: &NetworkHandle) -> bool {
+        self.body.engine.with_node(|node| network.is_controlled_here(controller, node))
+    }
+
+    fn find_assembly(&self) -> Option<Vec<Rc<GodotBody>>> {
+        self.joints.find_assembly(&self.body)
+    }
+
+    fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch> {
+        self.joints.hitches(bodies)
+    }
+
+    fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>> {
+        let body = find_object::<RigidBody3D>(object).filter(|body| body.is_freeze_enabled())?;
+        if body.get_world_3d() != self.body.engine.with_node(|own| own.get_world_3d()) {
+            return None;
+        }
+        Some(FrozenBody {
+            id: body_id(body.get_rid()),
+            layer: body.get_collision_layer(),
+            mass: body.get_mass(),
+            position: body.get_global_position().to_core(),
+            vehicle: body.try_cast().ok().map(|vehicle| NsVehicle::simulation_of(&vehicle)),
+        })
+    }
+
+    fn copy_settings(&self) {
+        if self.modules.edits.take_edited() {
+            self.modules.copy_to(&mut self.body.vehicle.borrow_mut().settings);
+        }
+    }
+
+    fn refresh(&self) {
+        self.copy_settings();
+        for module in Module::ALL {
+            if let Some(resource) = self.modules.take_changed_script(module) {
+                let variables = declared_by(resource.upcast());
+                self.body.vehicle.borrow_mut().state.module_variables[module as usize] = variables;
+            }
+        }
+        let script = self.body.engine.with_node(|node| Some(node.get_script()?.instance_id()));
+        if self.script.replace(script) != script
+            && let Some(node) = self.node()
+        {
+            self.attachments.invalidate();
+            let variables = declared_by(node.upcast());
+            self.body.vehicle.borrow_mut().state.variables = variables;
+        }
+    }
+
+    fn check_set_up(&self) {
+        let Some(node) = self.body.engine.node() else { return };
+        let vehicle = self.body.vehicle.borrow();
+        let is_first_check = !self.has_checked_wheels.replace(true);
+        let no_wheels = (is_first_check && vehicle.wheels.is_empty()).then_some(set_up::NO_WHEELS);
+        let fault = set_up::fault_of_vehicle(&node, &vehicle.settings).or(no_wheels);
+        drop(vehicle);
+        if let Some(fault) = fault {
+            self.once().warning(fault, &node, fault);
+        }
+    }
+
+    fn find_parts(&self) {
+        if let Some(node) = self.node() {
+            self.attachments.update(&node, &self.body);
+        }
+    }
+
+    fn restore_parts(&self) {
+        self.attachments.restore(&self.body);
+    }
+
+    fn step_parts(&self, delta: f32) {
+        self.attachments.step_parts(&self.body, delta);
+    }
+
+    fn has_trailer_wheels(&self) -> bool {
+        self.attachments.has_trailer_wheels()
+    }
+
+    fn run_hooks(&self, delta: f32) {
+        if let Some(node) = self.node_with_attachments() {
+            self.attachments.run_hooks(&node, &self.body, delta);
+        }
+    }
+
+    fn run_module_script(&self, module: Module, delta: f32) -> bool {
+        let Some(mut resource) = self.modules.scripted(module) else { return false };
+        let Some(node) = self.node() else { return false };
+        self.running_module.set(Some(module));
+        let result = resource.try_call("_step", &[node.to_variant(), delta.to_variant()]);
+        self.running_module.set(None);
+        if result.is_err() {
+            self.once().error("_step", &resource, "_step must take a vehicle and a delta");
+        }
+        // A scripted gearbox changes gear at once, whoever is in control.
+        let mut vehicle = self.body.vehicle.borrow_mut();
+        if let Some(gear) = vehicle.state.input.gear.take() {
+            vehicle.shift_to(gear);
+        }
+        result.is_ok()
+    }
+
+    fn emit(&self, event: VehicleEvent) {
+        let Some(node) = self.node() else { return };
+        match event {
+            VehicleEvent::GearChanged(gear) => node.signals().gear_changed().emit(gear),
+            VehicleEvent::TookOff => node.signals().took_off().emit(),
+            VehicleEvent::Landed => node.signals().landed().emit(),
+        }
+    }
+
+    fn emit_controller_changed(&self) {
+        if let Some(node) = self.node() {
+            node.signals().controller_changed().emit();
+        }
+    }
+
+    fn draw(&self, delta: f32) {
+        self.body.engine.draw_wheels();
+        if let Some(node) = self.node_with_attachments() {
+            self.attachments.draw(&node, &self.body, delta);
+        }
+    }
+}
+
+/// The variables that the script of `object` declares in `_get_state_defaults`.
+fn declared_by(object: Gd<Object>) -> Variables {
+    let call = |name: &StringName| Some(object.clone().try_call(name, &[]).unwrap_or_default());
+    variables::declared_by(&object, variables::STATE_DEFAULTS, call).unwrap_or_else(|message| {
+        report::error(&object, message);
+        Variables::default()
+    })
+}

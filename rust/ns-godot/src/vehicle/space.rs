@@ -1,0 +1,75 @@
+//! A physics space, as the vehicle's rules see it.
+
+use glam::{BVec3, Vec3};
+use godot::classes::{PhysicsBody3D, PhysicsServer3D};
+use godot::prelude::*;
+use ns_collision::{BodyId, Convex, Impulse, Motion, Nearby, Query};
+use ns_core::{ObjectId, Tick};
+use ns_vehicle::DynamicBody;
+use ns_vehicle::wheeled_body::PhysicsSpace;
+use ns_world::vehicle::VehicleSpace;
+
+use crate::mirror::{body_id, body_rid};
+use crate::stepper::Space;
+use crate::support::convert::{LINEAR_AXES, ToEngine};
+use crate::support::ids::{find_object, object_id};
+
+impl PhysicsSpace for Space {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        self.collision().gather(query, nearby);
+    }
+
+    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
+        self.collision().convex_shapes(body)
+    }
+
+    fn rigid_body(&self, body: BodyId) -> Option<DynamicBody> {
+        let (properties, motion) = self.collision().rigid_body(body)?;
+        Some(DynamicBody::new(body, &properties, &motion))
+    }
+
+    fn linear_locks(&self, body: BodyId) -> BVec3 {
+        let server = PhysicsServer3D::singleton();
+        LINEAR_AXES.map(|axis| server.body_is_axis_locked(body_rid(body), axis)).into()
+    }
+
+    fn is_touched_by_character(&self, body: BodyId) -> bool {
+        self.contacts().is_touched(body_rid(body))
+    }
+
+    fn apply_during_step(&self, body: BodyId, impulse: Impulse, delta: f32) {
+        let mut server = PhysicsServer3D::singleton();
+        server.body_apply_central_force(body_rid(body), (impulse.linear / delta).to_engine());
+        server.body_apply_torque(body_rid(body), (impulse.angular / delta).to_engine());
+    }
+
+    fn apply_at_once(&self, body: BodyId, impulse: Vec3) {
+        if let Some(mut state) = PhysicsServer3D::singleton().body_get_direct_state(body_rid(body))
+        {
+            state.apply_central_impulse_ex().impulse(impulse.to_engine()).done();
+        }
+    }
+}
+
+impl VehicleSpace for Space {
+    fn object_of(&self, body: BodyId) -> Option<ObjectId> {
+        Some(object_id(&self.collision().object(body)?.try_cast::<Node>().ok()?))
+    }
+
+    fn past_motion(&self, object: ObjectId, tick: Tick) -> Option<Motion> {
+        let body = body_id(find_object::<PhysicsBody3D>(object)?.get_rid());
+        self.collision().motion(body, Some(tick.into()))
+    }
+
+    fn are_excepted(&self, bodies: [BodyId; 2]) -> bool {
+        self.collision().are_excepted(bodies)
+    }
+
+    fn update_scene(&self) {
+        self.collision().tick();
+    }
+
+    fn note_moved(&self) {
+        Space::note_moved(self);
+    }
+}

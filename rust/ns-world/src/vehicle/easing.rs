@@ -1,0 +1,34 @@
+//! Applies [`Ease`] to a vehicle's rigid bodies.
+
+use ns_core::Ease;
+use ns_vehicle::BodyState;
+
+/// No gap closes more slowly than this, in m/s.
+const MIN_CLOSING_SPEED: f32 = 0.2;
+/// A gap that is wider than this plus a second's drive is shown as a jump, in metres.
+const MAX_GAP: f32 = 5.0;
+
+/// The gap from `actual` to `drawn`, with the time constant `time`. `None` means that the body jumps.
+pub(super) fn gap_between(drawn: &BodyState, actual: &BodyState, time: f32) -> Option<Ease> {
+    let position = drawn.position - actual.position;
+    let rotation = (drawn.rotation * actual.rotation.inverse()).normalize();
+    let max_gap = MAX_GAP + drawn.linear.length().max(actual.linear.length());
+    (time > 0.0 && position.length() <= max_gap).then_some(Ease { position, rotation, time })
+}
+
+/// As [`gap_between`], for a body whose driver has just got in or out.
+pub(super) fn hand_over_gap(drawn: &BodyState, actual: &BodyState, time: f32) -> Option<Ease> {
+    Some(gap_between(drawn, actual, time)?.for_hand_over(drawn.linear.length()))
+}
+
+/// What is left of `gap` after `delta` seconds.
+pub(super) fn faded(gap: Option<Ease>, delta: f32) -> Option<Ease> {
+    gap?.faded_at_min_speed(delta, MIN_CLOSING_SPEED)
+}
+
+/// Where a body at `actual` is drawn.
+pub(super) fn with_gap(actual: &BodyState, gap: Option<Ease>) -> BodyState {
+    let Some(gap) = gap else { return *actual };
+    let rotation = (gap.rotation * actual.rotation).normalize();
+    BodyState { position: actual.position + gap.position, rotation, ..*actual }
+}

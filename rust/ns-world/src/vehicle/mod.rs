@@ -1,0 +1,337 @@
+//! The vehicle as a [`Simulated`] thing: whose input drives it, and what each role does with it.
+//!
+//! A vehicle and the rigid bodies that are jointed to it make an [`assembly`], which is sent,
+//! predicted and frozen as one.
+//!
+//! | Role | File | What it does |
+//! |---|---|---|
+//! | Authority | [`server`] | Steps with the controller's input, and encodes the states |
+//! | Owner | [`prediction`], [`replay`], [`traffic`] | Steps ahead of the server, and replays if that disagrees |
+//! | Observer | [`observer`] | Follows the server's states, in the past |
+
+mod assembly;
+mod control;
+mod easing;
+mod node;
+mod observer;
+mod prediction;
+mod replay;
+mod saving;
+mod server;
+mod traffic;
+
+use std::cell::Cell;
+use std::rc::{Rc, Weak};
+
+use ns_core::{ObjectId, Tick};
+use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
+use ns_vehicle::modules::replication::ReplicationMethod;
+use ns_vehicle::network::AssemblyState;
+use ns_vehicle::wheeled_body::{StepContext, VehicleScripts, WheeledBody};
+use ns_vehicle::{Module, VehicleEvent};
+
+use self::assembly::{Assembly, Presence};
+use self::control::InputControl;
+pub use self::node::{AssemblyBody, FrozenBody, VehicleNode, VehicleSpace};
+use self::observer::VehicleObserver;
+pub use self::replay::VehicleRollback;
+pub use self::saving::{TrailerLoading, teleport_body};
+use self::traffic::Traffic;
+use crate::{Entity, Integration, Phase, Simulated};
+
+/// All that runs behind one vehicle node.
+pub struct VehicleSimulation<N: VehicleNode> {
+    /// The node, with its modules, scripts and parts.
+    pub node: N,
+    entity: Entity<Self>,
+    this: Weak<Self>,
+    control: InputControl,
+    assembly: Assembly<N::Body>,
+    traffic: Traffic<N::Body>,
+    observer: VehicleObserver<N>,
+    is_replaying: Cell<bool>,
+    /// On a client: the values that the game was last told of, once it has had a state.
+    announced: Cell<Option<Announced>>,
+}
+
+/// The values whose changes the game hears of as events.
+#[derive(Clone, Copy)]
+struct Announced {
+    gear: i32,
+    is_airborne: bool,
+}
+
+impl<N: VehicleNode> VehicleSimulation<N> {
+    /// The simulation of a node that is not yet in the tree. [`Entity::enter`] starts it.
+    pub fn new(node: N) -> Rc<Self> {
+        Rc::new_cyclic(|this| Self {
+            node,
+            entity: Entity::default(),
+            this: this.clone(),
+            control: InputControl::default(),
+            assembly: Assembly::default(),
+            traffic: Traffic::default(),
+            observer: VehicleObserver::default(),
+            is_replaying: Cell::default(),
+            announced: Cell::default(),
+        })
+    }
+
+    /// Call when the node leaves the tree. It undoes all that a client has done to the bodies.
+    pub fn exit(&self) {
+        self.entity.exit();
+        self.observer.stop_placing();
+        self.traffic.clear();
+        self.release_bodies();
+        self.assembly.clear();
+    }
+
+    /// The vehicle's own body.
+    pub fn body(&self) -> &Rc<WheeledBody<N::Body>> {
+        self.node.body()
+    }
+
+    /// The part that this machine's copy plays.
+    pub fn role(&self) -> Role {
+        Entity::role(self)
+    }
+
+    /// Whether the step that is running repeats a past tick.
+    pub fn is_replaying(&self) -> bool {
+        self.is_replaying.get()
+    }
+
+    /// Whether what a script does to the vehicle now lasts. On a client it does so only during the
+    /// vehicle's step, which the server runs too.
+    pub fn keeps_changes(&self) -> bool {
+        self.body().is_stepping() || !self.role().is_following()
+    }
+
+    /// Brings the settings, the script variables and the list of parts up to date. Scripts may run.
+    pub fn refresh(&self) {
+        self.node.refresh();
+        self.node.find_parts();
+    }
+
+    /// Advances the vehicle alone, with no collisions and no events, for a script's own replay.
+    pub fn step_alone(&self, delta: f32) {
+        let Some(space) = self.node.space() else { return };
+        self.node.refresh();
+        self.node.check_set_up();
+        self.body().step_alone(Some(self), StepContext::live(&*space, delta));
+        self.body().vehicle.borrow_mut().events.clear();
+    }
+
+    /// Runs one live tick, whose impulse the engine then integrates.
+    fn step_live(&self, delta: f32) {
+        let Some(space) = self.node.space() else { return };
+        self.node.refresh();
+        self.node.check_set_up();
+        self.body().step(Some(self), StepContext::live(&*space, delta));
+    }
+
+    fn replication_method(&self) -> ReplicationMethod {
+        self.node.copy_settings();
+        self.body().vehicle.borrow().settings.replication.method
+    }
+
+    /// On a client: replaces the step's events with what has changed since the game was last told, so
+    /// that a correction neither repeats an event nor loses one. Scripts may run.
+    fn announce_changes(&self) {
+        let before = {
+            let vehicle = &mut *self.body().vehicle.borrow_mut();
+            let gear = vehicle.state.powertrain.gear;
+            let is_airborne = vehicle.state.readings.is_airborne;
+            let before = self.announced.replace(Some(Announced { gear, is_airborne }));
+            vehicle.events.clear();
+            if before.is_some_and(|before| before.gear != gear) {
+                vehicle.events.push(VehicleEvent::GearChanged(gear));
+            }
+            if before.is_some_and(|before| before.is_airborne != is_airborne) {
+                vehicle.events.push(VehicleEvent::for_flight(is_airborne));
+            }
+            before
+        };
+        // The first state from the server is not a change.
+        for member in self.assembly.members() {
+            member.body.engine.update_detached_wheels(before.is_some());
+        }
+    }
+}
+
+impl<N: VehicleNode> VehicleScripts for VehicleSimulation<N> {
+    fn run_hooks(&self, delta: f32) {
+        self.node.run_hooks(delta);
+        self.enforce_input();
+        self.node.step_parts(delta);
+        self.enforce_input();
+        // A hook may have edited a module.
+        self.node.copy_settings();
+    }
+
+    fn run_module_script(&self, module: Module, delta: f32) -> bool {
+        self.node.run_module_script(module, delta)
+    }
+
+    fn has_trailer(&self) -> bool {
+        self.node.has_trailer_wheels()
+    }
+}
+
+impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
+    type State = AssemblyState;
+    type Rollback = VehicleRollback<N::Body>;
+
+    const PHASE: Phase = Phase::Vehicles;
+    const INTEGRATION: Integration = Integration::ByEngine;
+
+    fn entity(&self) -> &Entity<Self> {
+        &self.entity
+    }
+
+    fn begin_step(&self, delta: f32) -> Option<f32> {
+        let role = self.role();
+        // An authority does this in its step, which is given the controlling client's input.
+        if role != Role::Authority {
+            self.update_control(None);
+            // An observer keeps the input that it has from the server.
+            if role != Role::Observer {
+                self.enforce_input();
+            }
+        }
+        // Looking for joints is slow, and an authority needs them only when it encodes or teleports.
+        if role != Role::Authority || self.assembly.is_empty() {
+            self.assembly.update(&self.node);
+        }
+        if role != Role::Owner {
+            self.traffic.clear();
+        }
+        Some(delta)
+    }
+
+    fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
+        self.update_control(input);
+        self.enforce_input();
+        self.release_bodies();
+        self.step_live(delta);
+        true
+    }
+
+    fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
+        self.predict(input, delta);
+        true
+    }
+
+    fn step_as_observer(&self, delta: f32) -> bool {
+        self.follow_server(delta);
+        true
+    }
+
+    fn hold_still(&self, role: Role) {
+        let presence = if role == Role::Hidden { Presence::Hidden } else { Presence::Solid };
+        for member in self.assembly.members() {
+            member.freeze(presence);
+        }
+    }
+
+    fn end_step(&self, _role: Role, _delta: f32) {
+        let events = std::mem::take(&mut self.body().vehicle.borrow_mut().events);
+        for event in events {
+            self.node.emit(event);
+        }
+    }
+
+    fn encode_input(&self) -> Frame {
+        let input = &mut self.body().vehicle.borrow_mut().state.input;
+        let frame = input.pack();
+        input.gear = None;
+        frame
+    }
+
+    fn encode_state(&self, audience: Audience) -> Option<Frame> {
+        match audience {
+            Audience::Owner => self.encode_full_state(),
+            Audience::Public => self.encode_public_state(),
+        }
+    }
+
+    fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<AssemblyState> {
+        let mut state = AssemblyState::unpack(frame)?;
+        if let Some(platform) = self.local_platform(&state, tick) {
+            state.move_with_platform(platform);
+        }
+        Some(state)
+    }
+
+    fn predicted_state(&self, tick: Tick) -> AssemblyState {
+        for member in self.assembly.members() {
+            member.body.record_damping(tick.into());
+        }
+        self.assembly_state()
+    }
+
+    fn difference(predicted: &AssemblyState, actual: &AssemblyState) -> Option<Difference> {
+        predicted.difference(actual)
+    }
+
+    fn before_reconciling(&self, actual: Option<&AssemblyState>, delta: f32) {
+        self.prepare_reconciling(actual, delta);
+    }
+
+    fn restore(&self, tick: Tick, state: &AssemblyState, delta: f32) -> Self::Rollback {
+        self.roll_back(tick, state, delta)
+    }
+
+    fn replay(
+        &self,
+        rollback: &mut Self::Rollback,
+        tick: Tick,
+        input: &Frame,
+        delta: f32,
+    ) -> AssemblyState {
+        self.replay_tick(rollback, tick, input, delta);
+        self.assembly_state()
+    }
+
+    fn end_rollback(&self, rollback: Self::Rollback, is_hand_over: bool, delta: f32) -> f32 {
+        let before = self.return_to_present(rollback);
+        self.ease_correction(&before, is_hand_over, delta)
+    }
+
+    fn after_reconciling(&self) {
+        self.draw_eased();
+    }
+
+    fn is_replicated(&self) -> bool {
+        self.replication_method() != ReplicationMethod::None
+    }
+
+    fn role_changed(&self, before: Role) {
+        self.observer.reset();
+        // Between owner and observer the vehicle stays in view, so its events and its easing go on.
+        if !matches!(before, Role::Owner | Role::Observer) {
+            self.announced.take();
+            for member in self.assembly.members() {
+                member.forget_drawing();
+            }
+        }
+        self.schedule_placing();
+        self.update_control(self.entity.network.remote_input());
+    }
+
+    fn controller_changed(&self) {
+        self.update_control(self.entity.network.remote_input());
+        self.node.emit_controller_changed();
+    }
+
+    fn towed_bodies(&self) -> Vec<ObjectId> {
+        if !self.is_replicated() {
+            return Vec::new();
+        }
+        self.jointed_bodies().iter().filter_map(|body| body.engine.object()).collect()
+    }
+
+    fn draw(&self, delta: f32) {
+        self.node.draw(delta);
+    }
+}

@@ -1,0 +1,460 @@
+//! A small physics engine, and the nodes in it, which implement the traits that Godot does in a game.
+//!
+//! Its step is the rapier step of a replay. Nothing sleeps, and a live body that is not in the stepped
+//! assembly counts as a moving obstacle that cannot be pushed.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use glam::{Affine3A, Quat, Vec3};
+use ns_collision::{BodyId, BodyKind, Capsule, Convex, Impulse, Motion, Nearby, Query, Scene};
+use ns_core::{ObjectId, SERVER, Tick};
+use ns_net::{Controller, NetworkHandle, SceneTree};
+use ns_test_levels::{Block, Build};
+use ns_vehicle::network::{ReplayedBody, step_bodies};
+use ns_vehicle::wheel::Wheel;
+use ns_vehicle::wheeled_body::{BodyLoads, EngineBody, PhysicsSpace, StepContext, WheeledBody};
+use ns_vehicle::{
+    BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleEvent, VehicleSettings,
+};
+use ns_world::vehicle::{AssemblyBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use ns_world::{Entity, Phase, ScheduleHandle, Stepped};
+
+use crate::harness::{DELTA, Peer, Tree};
+
+const BODY_SIZE: Vec3 = Vec3::new(1.7, 0.6, 4.0);
+/// From a body's origin, which is its centre of mass, down to level ground.
+const HEIGHT: f32 = 0.6;
+/// From a car's origin, and from its trailer's, to the joint between them.
+const DRAWBAR: f32 = 2.5;
+
+pub type Car = VehicleSimulation<CarNode>;
+type Body = WheeledBody<TestBody>;
+
+/// One peer's physics space.
+pub struct TestSpace {
+    peer: Weak<Peer>,
+    pub scene: RefCell<Scene>,
+    bodies: RefCell<BTreeMap<BodyId, Rc<Body>>>,
+    cars: RefCell<Vec<Weak<Car>>>,
+}
+
+/// A rigid body, which is a box.
+#[derive(Default)]
+pub struct TestBody {
+    object: ObjectId,
+    body: Cell<DynamicBody>,
+    /// What the coming physics step adds.
+    impulse: Cell<Impulse>,
+    /// Where the node is drawn, if that is not at the body.
+    drawn: Cell<Option<Vec3>>,
+    is_following: Cell<bool>,
+    is_animated: Cell<bool>,
+    pub is_hidden: Cell<bool>,
+    pub exceptions: RefCell<Vec<BodyId>>,
+    /// For a trailer: the car whose brake it follows.
+    tractor: RefCell<Weak<Body>>,
+}
+
+/// Stands in for a script's `_vehicle_step`.
+type StepHook = Box<dyn Fn(&Car, f32)>;
+
+/// A car's node.
+pub struct CarNode {
+    space: Rc<TestSpace>,
+    body: Rc<Body>,
+    pub trailer: RefCell<Option<Rc<Body>>>,
+    pub hook: RefCell<Option<StepHook>>,
+    pub events: RefCell<Vec<VehicleEvent>>,
+    pub controller_changes: Cell<u32>,
+    /// Keeps the trailer stepped.
+    trailer_step: RefCell<Option<(Rc<TrailerStep>, ScheduleHandle)>>,
+}
+
+struct TrailerStep(Rc<Body>, Rc<TestSpace>);
+
+impl TestSpace {
+    /// Gives `peer` a space with a wide, level ground.
+    pub fn install(peer: &Rc<Peer>) -> Rc<Self> {
+        let space = Rc::new(Self {
+            peer: Rc::downgrade(peer),
+            scene: RefCell::new(Build::Boxes.scene(&[Block::ground(4000.0)])),
+            bodies: RefCell::default(),
+            cars: RefCell::default(),
+        });
+        let updated = space.clone();
+        peer.physics.before_steps.borrow_mut().push(Box::new(move || updated.update_scene()));
+        let stepped = space.clone();
+        peer.physics.integrators.borrow_mut().push(Box::new(move || stepped.step_physics()));
+        space
+    }
+
+    fn peer(&self) -> Rc<Peer> {
+        self.peer.upgrade().expect("the game outlives its spaces")
+    }
+
+    /// Adds a box of `mass` on wheels, with an axle at each of `axles`.
+    fn add_body(&self, name: &str, position: Vec3, mass: f32, axles: &[f32]) -> Rc<Body> {
+        let position = position + Vec3::Y * HEIGHT;
+        let block = Block { size: BODY_SIZE, pose: Affine3A::from_translation(position) };
+        let id = ns_test_levels::add_block(&mut self.scene.borrow_mut(), BodyKind::Rigid, &block);
+        let state = BodyState { position, ..BodyState::default() };
+        let mut body = Body::default();
+        body.engine.object = self.peer().tree.add(Tree::ROOT, name);
+        body.engine.body.set(DynamicBody { state, id, ..DynamicBody::solid_box(mass, BODY_SIZE) });
+        let y = Wheel::default().radius() - HEIGHT;
+        for z in axles {
+            let wheels = [-0.8, 0.8].map(|x| Wheel::at(Vec3::new(x, y, *z)));
+            body.vehicle.get_mut().wheels.extend(wheels);
+        }
+        let body = Rc::new(body);
+        self.bodies.borrow_mut().insert(id, body.clone());
+        body
+    }
+
+    fn cars(&self) -> Vec<Rc<Car>> {
+        self.cars.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    fn body(&self, id: BodyId) -> Option<Rc<Body>> {
+        self.bodies.borrow().get(&id).cloned()
+    }
+
+    /// Moves each assembly that is not frozen by one tick.
+    fn step_physics(&self) {
+        for car in self.cars() {
+            let mut members = car.node.find_assembly().unwrap_or_default();
+            members.retain(|member| !member.engine.is_frozen());
+            let shapes: Vec<_> = members.iter().map(|member| member.shape(self)).collect();
+            let obstacles: Vec<_> = (members.iter().zip(&shapes))
+                .map(|(member, shape)| self.obstacles_of(&member.engine, shape, &members))
+                .collect();
+            let mut bodies = Vec::new();
+            for ((member, shape), nearby) in members.iter().zip(&shapes).zip(&obstacles) {
+                let impulse = member.engine.impulse.take();
+                bodies.push(ReplayedBody {
+                    body: member.engine.body.get(),
+                    impulse,
+                    shape,
+                    nearby,
+                });
+            }
+            let objects: Vec<_> = members.iter().map(|member| member.engine.object).collect();
+            step_bodies(&mut bodies, &car.node.hitches(&objects), &mut [], DELTA);
+            for (member, moved) in members.iter().zip(bodies) {
+                member.engine.body.set(moved.body);
+            }
+        }
+    }
+
+    fn obstacles_of(
+        &self,
+        engine: &TestBody,
+        shape: &ChassisShape,
+        assembly: &[Rc<Body>],
+    ) -> Nearby {
+        let body = engine.body.get();
+        let region = shape.swept_bounds(&body.state, DELTA);
+        let mut nearby = Nearby::default();
+        self.gather(&body.query_region(Capsule::sphere(region.center(), 0.0), region), &mut nearby);
+        for id in assembly.iter().filter_map(|member| member.engine.id()) {
+            nearby.retain_shapes(id, |_| false);
+        }
+        nearby
+    }
+}
+
+/// Adds a car to the tree and the space of `peer`.
+pub fn spawn_car(peer: &Peer, space: &Rc<TestSpace>, name: &str, position: Vec3) -> Rc<Car> {
+    let body = space.add_body(name, position, 1200.0, &[-1.3, 1.3]);
+    let object = body.engine.object;
+    let car = Car::new(CarNode {
+        space: space.clone(),
+        body,
+        trailer: RefCell::default(),
+        hook: RefCell::default(),
+        events: RefCell::default(),
+        controller_changes: Cell::default(),
+        trailer_step: RefCell::default(),
+    });
+    space.cars.borrow_mut().push(Rc::downgrade(&car));
+    Entity::enter(&car, &peer.world, object, peer.running_check(object));
+    car
+}
+
+impl CarNode {
+    /// Puts a trailer of 600 kg behind the car, on a ball joint.
+    pub fn hitch_trailer(&self) -> Rc<Body> {
+        let position = self.body.engine.node_position() + Vec3::new(0.0, -HEIGHT, 2.0 * DRAWBAR);
+        let trailer = self.space.add_body("Trailer", position, 600.0, &[-0.5, 0.7]);
+        trailer.vehicle.borrow_mut().settings = VehicleSettings::unpowered();
+        trailer.engine.tractor.replace(Rc::downgrade(&self.body));
+        let step = Rc::new(TrailerStep(trailer.clone(), self.space.clone()));
+        let member = Rc::<TrailerStep>::downgrade(&step);
+        let handle = self.space.peer().world.add_member(Phase::Vehicles, member, Box::new(|| true));
+        self.trailer_step.replace(Some((step, handle)));
+        self.trailer.replace(Some(trailer.clone()));
+        trailer
+    }
+
+    /// How far apart the two ends of the trailer's joint are.
+    pub fn hitch_gap(&self) -> Option<f32> {
+        let front = self.body.engine.body.get().to_world(Vec3::Z * DRAWBAR);
+        let rear = self.trailer.borrow().as_ref()?.engine.body.get().to_world(Vec3::Z * -DRAWBAR);
+        Some(front.distance(rear))
+    }
+}
+
+impl Stepped for TrailerStep {
+    fn step(self: Rc<Self>, delta: f32) {
+        let Self(trailer, space) = &*self;
+        trailer
+            .step_plain_body(space.peer().tree.tick().into(), StepContext::live(&**space, delta));
+    }
+}
+
+impl VehicleNode for CarNode {
+    type Body = TestBody;
+
+    fn body(&self) -> &Rc<Body> {
+        &self.body
+    }
+
+    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        Some(self.space.clone())
+    }
+
+    fn join_followers(&self, member: Weak<dyn Stepped>) -> Option<ScheduleHandle> {
+        Some(self.space.peer().world.add_member(Phase::Followers, member, Box::new(|| true)))
+    }
+
+    fn is_local(&self, controller: Controller, _: &NetworkHandle) -> bool {
+        controller.resolve(|| SERVER) == Some(self.space.peer().machine.local_peer())
+    }
+
+    fn find_assembly(&self) -> Option<Vec<Rc<Body>>> {
+        Some([self.body.clone()].into_iter().chain(self.trailer.borrow().clone()).collect())
+    }
+
+    fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch> {
+        let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
+        let hitch = Hitch { ends: [end(0, DRAWBAR), end(1, -DRAWBAR)], is_hinge: false };
+        if bodies.len() == 2 { vec![hitch] } else { Vec::new() }
+    }
+
+    fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>> {
+        let car = self.space.cars().into_iter().find(|car| car.body().engine.object == object)?;
+        let DynamicBody { id, mass, state, .. } = car.body().engine.body.get();
+        let is_frozen = car.body().engine.is_frozen();
+        is_frozen.then_some(FrozenBody {
+            id,
+            layer: 1,
+            mass,
+            position: state.position,
+            vehicle: Some(car),
+        })
+    }
+
+    fn run_hooks(&self, delta: f32) {
+        let car = self.space.cars().into_iter().find(|car| Rc::ptr_eq(car.body(), &self.body));
+        if let (Some(car), Some(hook)) = (car, &*self.hook.borrow()) {
+            hook(&car, delta);
+        }
+    }
+
+    fn emit(&self, event: VehicleEvent) {
+        self.events.borrow_mut().push(event);
+    }
+
+    fn emit_controller_changed(&self) {
+        self.controller_changes.update(|count| count + 1);
+    }
+}
+
+impl TestBody {
+    /// Where the node was in the last step, which is where Godot draws it.
+    pub fn drawn_position(&self) -> Vec3 {
+        self.drawn.get().unwrap_or(self.node_position())
+    }
+
+    fn edit(&self, edit: impl FnOnce(&mut BodyState)) {
+        let mut body = self.body.get();
+        edit(&mut body.state);
+        self.body.set(body);
+    }
+}
+
+impl EngineBody for TestBody {
+    fn id(&self) -> Option<BodyId> {
+        Some(self.body.get().id)
+    }
+
+    fn read(&self) -> Option<DynamicBody> {
+        Some(self.body.get())
+    }
+
+    fn state(&self) -> Option<BodyState> {
+        Some(self.body.get().state)
+    }
+
+    fn set_state(&self, state: &BodyState) {
+        self.edit(|own| *own = *state);
+        self.draw_at(state);
+    }
+
+    fn is_frozen(&self) -> bool {
+        self.is_following.get() || self.is_animated.get()
+    }
+
+    fn is_asleep(&self) -> bool {
+        false
+    }
+
+    fn set_asleep(&self, _: bool) {}
+
+    fn loads(&self) -> BodyLoads {
+        BodyLoads { mass: self.body.get().mass, ..BodyLoads::default() }
+    }
+
+    fn layer(&self) -> u32 {
+        1
+    }
+
+    fn shape(&self, pieces: Vec<Convex>) -> ChassisShape {
+        ChassisShape::new(pieces, 1.0, 0.0)
+    }
+
+    fn tractor_brake(&self) -> Option<f32> {
+        Some(self.tractor.borrow().upgrade()?.vehicle.borrow().trailer_brake())
+    }
+}
+
+impl AssemblyBody for TestBody {
+    fn object(&self) -> Option<ObjectId> {
+        Some(self.object)
+    }
+
+    fn mask(&self) -> u32 {
+        self.body.get().mask
+    }
+
+    fn node_position(&self) -> Vec3 {
+        self.body.get().state.position
+    }
+
+    fn gravity(&self) -> Vec3 {
+        self.body.get().gravity
+    }
+
+    fn set_velocity(&self, linear: Vec3, angular: Option<Vec3>) {
+        self.edit(|state| {
+            state.linear = linear;
+            state.angular = angular.unwrap_or(state.angular);
+        });
+    }
+
+    fn set_collision_exception(&self, other: BodyId, is_excepted: bool) {
+        let mut exceptions = self.exceptions.borrow_mut();
+        exceptions.retain(|known| *known != other);
+        exceptions.extend(is_excepted.then_some(other));
+    }
+
+    fn freeze_to_follow(&self) {
+        self.is_following.set(true);
+    }
+
+    fn stop_following(&self) {
+        self.is_following.set(false);
+    }
+
+    fn freeze_to_animate(&self, is_animated: bool) {
+        self.is_animated.set(is_animated);
+    }
+
+    fn move_frozen(&self, state: &BodyState) {
+        self.set_state(state);
+    }
+
+    fn set_hidden(&self, is_hidden: bool) {
+        self.is_hidden.set(is_hidden);
+    }
+
+    fn draw_at(&self, state: &BodyState) {
+        self.drawn.set(Some(state.position));
+    }
+}
+
+impl PhysicsSpace for TestSpace {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        self.scene.borrow().gather(query, nearby);
+    }
+
+    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
+        self.scene.borrow().convex_shapes(body)
+    }
+
+    fn rigid_body(&self, id: BodyId) -> Option<DynamicBody> {
+        Some(self.body(id)?.engine.body.get())
+    }
+
+    fn apply_during_step(&self, id: BodyId, impulse: Impulse, _delta: f32) {
+        if let Some(body) = self.body(id) {
+            body.engine.impulse.update(|sum| Impulse {
+                linear: sum.linear + impulse.linear,
+                angular: sum.angular + impulse.angular,
+            });
+        }
+    }
+
+    fn apply_at_once(&self, id: BodyId, impulse: Vec3) {
+        if let Some(body) = self.body(id) {
+            let mass = body.engine.loads().mass;
+            body.engine.edit(|state| state.linear += impulse / mass);
+        }
+    }
+}
+
+impl VehicleSpace for TestSpace {
+    fn object_of(&self, id: BodyId) -> Option<ObjectId> {
+        Some(self.body(id)?.engine.object)
+    }
+
+    fn past_motion(&self, object: ObjectId, tick: Tick) -> Option<Motion> {
+        let bodies = self.bodies.borrow();
+        let (id, _) = bodies.iter().find(|(_, body)| body.engine.object == object)?;
+        self.scene.borrow().motion(*id, Some(tick.into())).copied()
+    }
+
+    fn are_excepted(&self, _: [BodyId; 2]) -> bool {
+        false
+    }
+
+    /// Copies each body into the collision scene and the tree. At the start of a tick, each node also
+    /// goes to its body, as it does in Godot.
+    fn update_scene(&self) {
+        let peer = self.peer();
+        let mut scene = self.scene.borrow_mut();
+        let is_new_tick = scene.tick() != u64::from(peer.tree.tick());
+        scene.begin_tick(peer.tree.tick().into(), DELTA);
+        for (id, body) in self.bodies.borrow().iter() {
+            let engine = &body.engine;
+            let state = engine.body.get().state;
+            if is_new_tick {
+                engine.draw_at(&state);
+            }
+            let pose = Affine3A::from_rotation_translation(state.rotation, state.position);
+            peer.tree.set_pose(engine.object, pose);
+            scene.set_motion(
+                *id,
+                Motion { linear: state.linear, angular: state.angular, ..Motion::at(pose) },
+            );
+            if let Some(properties) = scene.body_mut(*id) {
+                properties.kind =
+                    if engine.is_frozen() { BodyKind::Kinematic } else { BodyKind::Rigid };
+                properties.layer = u32::from(!engine.is_hidden.get());
+                properties.exceptions = engine.exceptions.borrow().iter().copied().collect();
+            }
+        }
+    }
+}
