@@ -76,25 +76,32 @@ impl Toolchain {
     /// `cargo <subcommand>` for `target`, in the checkout. The subcommand is `build`, `rustc`, `run`
     /// or `test`. What it builds goes below [`output_folder`].
     pub fn cargo(&self, target: Target, subcommand: &str) -> Result<Command> {
+        self.cargo_for_several(&[target], subcommand)
+    }
+
+    /// The same for several targets of one operating system, which cargo builds side by side.
+    pub fn cargo_for_several(&self, targets: &[Target], subcommand: &str) -> Result<Command> {
         let cargo = self.rust.join("bin/cargo");
-        let triple = target.triple();
-        let mut command;
-        match target {
-            Target::LinuxArm64 | Target::LinuxX86_64 => {
-                let (major, minor) = GLIBC;
-                command = Command::new(self.zig.programs().join("cargo-zigbuild"));
-                command.args([subcommand, "--target", &format!("{triple}.{major}.{minor}")]);
-            }
-            Target::WindowsX86_64 => {
-                command = Command::new(&cargo);
-                command.args([subcommand, "--target", triple]);
-            }
-            Target::MacosArm64 | Target::MacosX86_64 => {
-                command = Command::new(&cargo);
-                command.args([subcommand, "--target", triple]);
-                command.arg("--config").arg(format!("target.{triple}.linker='rust-lld'"));
-                command.env("SDKROOT", self.zig.macos_sdk());
-                command.env("MACOSX_DEPLOYMENT_TARGET", MACOS);
+        let zigbuild = self.zig.programs().join("cargo-zigbuild");
+        let is_for_linux = matches!(targets, [Target::LinuxArm64 | Target::LinuxX86_64, ..]);
+        let mut command = Command::new(if is_for_linux { &zigbuild } else { &cargo });
+        command.arg(subcommand);
+        for target in targets {
+            let triple = target.triple();
+            match target {
+                Target::LinuxArm64 | Target::LinuxX86_64 => {
+                    let (major, minor) = GLIBC;
+                    command.args(["--target", &format!("{triple}.{major}.{minor}")]);
+                }
+                Target::WindowsX86_64 => {
+                    command.args(["--target", triple]);
+                }
+                Target::MacosArm64 | Target::MacosX86_64 => {
+                    command.args(["--target", triple]);
+                    command.arg("--config").arg(format!("target.{triple}.linker='rust-lld'"));
+                    command.env("SDKROOT", self.zig.macos_sdk());
+                    command.env("MACOSX_DEPLOYMENT_TARGET", MACOS);
+                }
             }
         }
         let mut path = vec![self.rust.join("bin"), self.zig.programs()];

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -12,49 +13,63 @@ use crate::{files, process};
 
 pub fn build() -> Result<Vec<Library>> {
     let toolchain = Toolchain::find()?;
-    let mut libraries = Vec::new();
-    for (target, os, architecture) in [
-        (Target::WindowsX86_64, "windows", "x86_64"),
-        (Target::LinuxArm64, "linux", "arm64"),
-        (Target::LinuxX86_64, "linux", "x86_64"),
-    ] {
-        let platform = Platform { os, architecture };
-        libraries.push(Library { platform, path: build_one(&toolchain, target)? });
-    }
-
-    let intel = fs::read(build_one(&toolchain, Target::MacosX86_64)?)?;
-    let apple_silicon = build_one(&toolchain, Target::MacosArm64)?;
-    let path = apple_silicon.with_extension("universal.dylib");
-    files::write(&path, universal::join(&[intel, fs::read(apple_silicon)?])?)?;
-    libraries.push(Library { platform: Platform::MACOS_UNIVERSAL, path });
+    let mut libraries = vec![build_for_windows(&toolchain)?];
+    libraries.extend(build_for_linux(&toolchain)?);
+    libraries.push(build_for_macos(&toolchain)?);
     Ok(libraries)
 }
 
-fn build_one(toolchain: &Toolchain, target: Target) -> Result<PathBuf> {
-    eprintln!("Building for {}", target.triple());
-    let mut cargo = toolchain.cargo(target, "rustc")?;
-    cargo.args(["--release", "--locked", "--package", "ns-godot"]);
-    let name = match target {
-        Target::WindowsX86_64 => "ns_gameplay.dll",
-        Target::LinuxArm64 | Target::LinuxX86_64 => "libns_gameplay.so",
-        Target::MacosArm64 | Target::MacosX86_64 => {
-            cargo.arg("--").args(macos_flags()?);
-            "libns_gameplay.dylib"
-        }
-    };
-    process::run(&mut cargo)?;
-    Ok(cross::output_folder(target)?.join("release").join(name))
+fn build_for_windows(toolchain: &Toolchain) -> Result<Library> {
+    build_release("Windows", toolchain.cargo(Target::WindowsX86_64, "build")?)?;
+    Ok(Library {
+        platform: Platform { os: "windows", architecture: "x86_64" },
+        path: built(Target::WindowsX86_64, "ns_gameplay.dll")?,
+    })
 }
 
-fn macos_flags() -> Result<[String; 4]> {
-    let file = Platform::MACOS_UNIVERSAL.file()?;
-    Ok([
+fn build_for_linux(toolchain: &Toolchain) -> Result<[Library; 2]> {
+    let targets = [Target::LinuxX86_64, Target::LinuxArm64];
+    build_release("Linux", toolchain.cargo_for_several(&targets, "build")?)?;
+    let library = |target, architecture| -> Result<Library> {
+        let platform = Platform { os: "linux", architecture };
+        Ok(Library { platform, path: built(target, "libns_gameplay.so")? })
+    };
+    Ok([library(Target::LinuxX86_64, "x86_64")?, library(Target::LinuxArm64, "arm64")?])
+}
+
+fn build_for_macos(toolchain: &Toolchain) -> Result<Library> {
+    let targets = [Target::MacosX86_64, Target::MacosArm64];
+    let platform = Platform::MACOS_UNIVERSAL;
+    let file = platform.file()?;
+    let name = file.trim_start_matches("bin/");
+    let flags = [
         // The linker drops the debug information, because rustc would do that after the signing.
-        "-Cstrip=none".to_owned(),
-        "-Clink-args=-S -adhoc_codesign".to_owned(),
+        "-Cstrip=none",
+        "-Clink-args=-S -adhoc_codesign",
         // Room in the header, for tools that change the library when a game is bundled.
-        "-Clink-args=-headerpad 0x1000".to_owned(),
+        "-Clink-args=-headerpad 0x1000",
         // Otherwise the library's own name would be its path on this machine.
-        format!("-Clink-args=-install_name @rpath/{}", file.trim_start_matches("bin/")),
-    ])
+        &format!("-Clink-args=-install_name @rpath/{name}"),
+    ];
+    let mut cargo = toolchain.cargo_for_several(&targets, "build")?;
+    // Cargo splits this variable at the "unit separator" character.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    build_release("macOS", cargo)?;
+
+    let mut halves = Vec::new();
+    for target in targets {
+        halves.push(fs::read(built(target, "libns_gameplay.dylib")?)?);
+    }
+    let path = built(Target::MacosArm64, name)?;
+    files::write(&path, universal::join(&halves)?)?;
+    Ok(Library { platform, path })
+}
+
+fn build_release(system: &str, mut cargo: Command) -> Result<()> {
+    eprintln!("Building for {system}");
+    process::run(cargo.args(["--release", "--locked", "--package", "ns-godot"]))
+}
+
+fn built(target: Target, name: &str) -> Result<PathBuf> {
+    Ok(cross::output_folder(target)?.join("release").join(name))
 }
