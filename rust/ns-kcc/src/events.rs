@@ -44,7 +44,7 @@ pub struct EventCounts {
     pub(crate) landing_speed: f32,
     /// How often the game, and not the controller, has turned the look. The server ignores the look
     /// in a client's input until that input shows the same count.
-    pub turns: u8,
+    pub forced_turns: u8,
 }
 
 impl EventCounts {
@@ -68,8 +68,9 @@ impl EventCounts {
     }
 
     /// Copies [`Self::counts`] from `other`, and keeps the other fields.
-    pub fn take_event_counts(&mut self, other: Self) {
-        *self = Self { landing_speed: self.landing_speed, turns: self.turns, ..other };
+    pub fn copy_counts_from(&mut self, other: Self) {
+        *self =
+            Self { landing_speed: self.landing_speed, forced_turns: self.forced_turns, ..other };
     }
 
     /// Counts `event`, if it is of a kind that is counted.
@@ -90,6 +91,6 @@ impl EventCounts {
 
     /// Counts a turn of the look by the game.
     pub(crate) fn add_forced_turn(&mut self) {
-        self.turns = self.turns.wrapping_add(1);
+        self.forced_turns = self.forced_turns.wrapping_add(1);
     }
 }

@@ -91,11 +91,11 @@ pub trait CharacterHost: CharacterWorld {
     ) -> Option<R>;
 
     /// A number that changes whenever the settings or the script of one of this character's processors do.
-    fn edition(&self) -> u64;
+    fn settings_revision(&self) -> u64;
 
     /// A number that changes whenever the answer of [`Self::own_processors`] does. When a body's
     /// providers change, the host calls [`ns_collision::Scene::mark_changed`] instead.
-    fn lists_edition(&self) -> u64;
+    fn list_revision(&self) -> u64;
 
     /// Which methods a processor's script defines.
     fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo;

@@ -116,6 +116,12 @@ impl CharacterCore {
         self.state.is_input_enabled && self.is_controlled
     }
 
+    /// The names of the inputs that the character's processors declare.
+    pub fn declared_input_names(&self) -> impl Iterator<Item = &str> {
+        let declared = self.state.processors.iter().flat_map(|processor| processor.inputs.iter());
+        declared.map(|(name, _)| name)
+    }
+
     /// Whether a named input is held at `true`, and counts.
     pub(crate) fn is_pressed(&self, name: &str) -> bool {
         self.takes_input() && self.state.input.find(name) == Some(&Variable::Bool(true))

@@ -48,9 +48,9 @@ struct OutsideConditions {
     world_gravity: f32,
     area_gravity: AreaGravity,
     /// A number that changes with the processors' settings.
-    settings_edition: u64,
+    settings_revision: u64,
     /// A number that changes with the geometry near the capsule.
-    nearby_edition: u64,
+    nearby_revision: u64,
 }
 
 /// What must stay the same for a sleeping character to sleep on.
@@ -58,7 +58,7 @@ struct OutsideConditions {
 pub(crate) struct SleepConditions {
     delta: f32,
     outside: OutsideConditions,
-    lists_edition: u64,
+    list_revision: u64,
 }
 
 impl Character {
@@ -74,16 +74,16 @@ impl Character {
             return false;
         }
         // This may free a processor that was taken off its list, whose script may wake the character.
-        let lists_edition = host.lists_edition();
+        let list_revision = host.list_revision();
         let Some(conditions) = self.sleep.get() else { return false };
 
         let core = &mut *self.core_mut_without_waking();
         let feet = core.state.data.target_position;
         core.query_cache.invalidate();
-        let nearby_edition = core.probe(host).nearby(feet).revision();
+        let nearby_revision = core.probe(host).nearby(feet).revision();
         core.query_cache.invalidate();
-        let outside = core.outside_conditions(host, nearby_edition);
-        if conditions != (SleepConditions { delta, outside, lists_edition }) {
+        let outside = core.outside_conditions(host, nearby_revision);
+        if conditions != (SleepConditions { delta, outside, list_revision }) {
             return false;
         }
         core.state.tick = host.tick();
@@ -93,7 +93,7 @@ impl Character {
 
     /// Puts a resting character to sleep at the end of its move, unless it has something to finish.
     pub(crate) fn try_fall_asleep(&self, host: &impl CharacterHost) {
-        let lists_edition = host.lists_edition();
+        let list_revision = host.list_revision();
         let core = self.core();
         let is_finished = core.render.is_settled()
             && !core.state.data.jump_requested
@@ -101,7 +101,7 @@ impl Character {
             && core.events.is_empty();
         if is_finished && let Some(MoveConditions { outside, .. }) = core.rest.conditions {
             let delta = core.state.data.delta;
-            self.sleep.set(Some(SleepConditions { delta, outside, lists_edition }));
+            self.sleep.set(Some(SleepConditions { delta, outside, list_revision }));
         }
     }
 
@@ -157,7 +157,7 @@ impl CharacterCore {
         if nearby.bodies().any(|body| body.kind == BodyKind::Rigid) {
             return None;
         }
-        let nearby_edition = nearby.revision();
+        let nearby_revision = nearby.revision();
         Some(MoveConditions {
             settings: self.settings.clone(),
             body: self.body,
@@ -165,20 +165,20 @@ impl CharacterCore {
             home_up: self.state.home_up,
             height: self.state.height,
             takes_input: self.takes_input(),
-            outside: self.outside_conditions(host, nearby_edition),
+            outside: self.outside_conditions(host, nearby_revision),
         })
     }
 
     fn outside_conditions(
         &self,
         host: &impl CharacterHost,
-        nearby_edition: u64,
+        nearby_revision: u64,
     ) -> OutsideConditions {
         OutsideConditions {
-            settings_edition: host.edition(),
+            settings_revision: host.settings_revision(),
             world_gravity: host.gravity(),
             area_gravity: self.area_gravity(host),
-            nearby_edition,
+            nearby_revision,
         }
     }
 

@@ -264,7 +264,7 @@ impl CharacterState {
             seen.push(processor.id);
             is_kept
         });
-        self.sources.retain(|source| source.subject != missing);
+        self.sources.retain(|source| source.id != missing);
     }
 
     /// Replaces the number in every id with the one that `map` returns for it.
@@ -272,7 +272,7 @@ impl CharacterState {
         &mut self,
         mut map: impl FnMut(StateReference) -> Result<u64, CharacterError>,
     ) -> Result<(), CharacterError> {
-        let sources = self.sources.iter_mut().map(|source| &mut source.subject);
+        let sources = self.sources.iter_mut().map(|source| &mut source.id);
         for id in self.modifiers.iter_mut().chain(sources).chain(&mut self.seat) {
             id.0 = map(StateReference::Object(*id))?;
         }

@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessorSource {
     /// The provider, or the processor that was added as a modifier.
-    pub subject: ObjectId,
+    pub id: ObjectId,
     /// Whether the character touches the provider's body.
     pub is_touching: bool,
 }
@@ -149,6 +149,6 @@ impl CharacterState {
 
     /// The ids of the providers and modifiers that have started, oldest first.
     pub fn source_ids(&self) -> impl DoubleEndedIterator<Item = ObjectId> {
-        self.sources.iter().map(|source| source.subject)
+        self.sources.iter().map(|source| source.id)
     }
 }

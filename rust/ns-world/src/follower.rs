@@ -49,6 +49,16 @@ pub struct BodyFollower<N> {
 }
 
 impl<N: FollowerNode> BodyFollower<N> {
+    /// A follower of `node`, which has not entered the network yet.
+    pub fn new(node: N) -> Self {
+        Self {
+            node,
+            network: NetworkHandle::default(),
+            state: Cell::default(),
+            take_over_count: Cell::default(),
+        }
+    }
+
     /// Leaves the node to a vehicle that tows it, until [`Self::end_take_over`].
     pub fn begin_take_over(&self) {
         self.take_over_count.update(|count| count + 1);

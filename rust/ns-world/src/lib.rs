@@ -3,10 +3,11 @@
 //! - [`World::tick`] is the whole tick, from top to bottom. Start reading there.
 //! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
 //!   replicates it, predicts it and rolls it back.
-//! - [`vehicle`] implements that trait for a vehicle, and [`BodyFollower`] replicates any other body.
+//! - [`character`] and [`vehicle`] implement that trait. [`BodyFollower`] replicates any other body.
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
 
+pub mod character;
 mod entity;
 mod follower;
 mod history;

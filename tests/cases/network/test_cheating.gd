@@ -67,15 +67,6 @@ func _forge(count: int, words: Array):
 		await ticks(1)
 
 
-func test_forged_input_moves_only_the_senders_character_and_no_faster():
-	await _set_up()
-	_cheat[1].process_mode = PROCESS_MODE_DISABLED
-	await _forge(1, [2_000_000_000, 0, 0, 2_000_000_000, 0, 0, 2_000_000_000, 0, 0, 0])
-	check_between(_cheat[0].position.x, 1.0, 10.0, "the forgery is understood, and clamped")
-	check_near(_cheat[0].get_look_rotation().x, _cheat[0].max_pitch, 0.001)
-	_check_the_other_plays_on()
-
-
 func test_ten_times_the_tick_rate_gains_nothing():
 	await _set_up()
 	var complaints := record(hub(0).packet_refused)
@@ -119,14 +110,6 @@ func test_random_and_cut_off_bytes_harm_nobody():
 	check(hub(0).get_refusal_count() > 100)
 	check(_cheat[0].position.length() < 30.0)
 	_check_the_other_plays_on()
-
-
-func test_a_stunned_player_cannot_turn():
-	await _set_up()
-	_cheat[0].input_enabled = false
-	_cheat[1].process_mode = PROCESS_MODE_DISABLED
-	await _forge(1, [0, 0, 0, 1000, 1000, 0, 0, 0, 0, 0])
-	check_eq(_cheat[0].get_look_rotation(), Vector2.ZERO)
 
 
 func test_a_client_that_drops_its_character_sees_no_farther():

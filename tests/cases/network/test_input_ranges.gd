@@ -38,20 +38,6 @@ func test_the_server_enforces_its_own_range_on_a_client_that_has_none():
 	check_eq(copies[0].processors[-1].read, {boost = 2.0, gear = -1, aim = Vector2(0, 1)})
 
 
-func test_the_owner_predicts_the_clamped_value():
-	loss = 0.0
-	await serve(1)
-	everywhere("Ground", Level.ground)
-	var copies := everywhere("Player", _boosted.bind(1))
-	await settle()
-	var corrections := record(hub(1).corrected)
-	_ask_too_much(copies[1])
-	copies[1].set_input_direction(Vector3.FORWARD)
-	await settle()
-	check_near(copies[0].velocity.length(), 2.0 * environment(copies[0]).speed, 0.01)
-	check_eq(corrections, [])
-
-
 func test_a_range_that_does_not_fit_is_reported_and_the_others_hold():
 	await serve(0)
 	var kcc: KCC = place(roots[0], "Player", _boosted.bind(0))

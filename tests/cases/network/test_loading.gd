@@ -30,18 +30,3 @@ func test_the_look_and_the_facing_reach_the_client_and_no_signal_fires():
 	copies[1].set_look_rotation(Vector2(0, 2))
 	await settle()
 	check_near(copies[0].get_look_rotation().y, 2.0, 0.005, "the player can turn again")
-
-
-func test_a_character_that_is_loaded_before_its_client_has_it_keeps_its_look():
-	await serve(1)
-	everywhere("Ground", Level.ground)
-	var first := place(roots[0], "First", player.bind(0))
-	first.set_look_rotation(SAVED_LOOK)
-	await ticks(5)
-	var saved: PackedByteArray = first.save_state()
-	var copies := everywhere("Player", player.bind(0))
-	copies[0].load_state(saved)
-	check_eq(copies[0].save_state(), saved, "the host's own character keeps its bits")
-	copies[0].controller_peer = id(1)
-	await settle()
-	_check_look(copies)

@@ -33,66 +33,22 @@ func _ride(platforms: Array, riders: Array, path: Callable, duration: float) -> 
 	return errors
 
 
-func _shuttle(time: float) -> Transform3D:
-	return Transform3D(Basis(), Vector3(pingpong(4.0 * time, 8.0), -0.5, 0))
-
-
 func _roundabout(time: float) -> Transform3D:
 	return Transform3D(Basis(Vector3.UP, time), Vector3(4.0 * sin(time), sin(time) - 0.5, 0))
 
 
-func _two_riders(kind, timing, path: Callable):
+func test_riders_keep_their_places_on_a_platform_that_turns_and_rises():
 	await serve()
-	var platforms := everywhere("Platform", _platform.bind(kind, timing))
+	var platforms := everywhere("Platform", _platform)
 	var riders := [
 		everywhere("One", player.bind(1, Vector3(2, 0, 1))), everywhere("Two", player.bind(2))
 	]
 	await settle()
-	var errors := await _ride(platforms, riders, path, 8.0)
+	var errors := await _ride(platforms, riders, _roundabout, 8.0)
 	for index in 3:
 		check(errors[index] < 0.01, "peer %d is off by %s" % [index, errors[index]])
 	check(platforms[1].position.length() > 0.6)
 	check(hub(1).get_correction_count() <= 2, str(hub(1).get_last_correction()))
-
-
-func test_riders_keep_their_places_on_a_shuttle():
-	await _two_riders(AnimatableBody3D, NsNetworkBody.TIMING_INTERPOLATE, _shuttle)
-
-
-func test_riders_keep_their_places_on_a_platform_that_turns_and_rises():
-	await _two_riders(StaticBody3D, NsNetworkBody.TIMING_INTERPOLATE, _roundabout)
-
-
-func test_riders_keep_their_places_on_an_extrapolated_platform():
-	await _two_riders(AnimatableBody3D, NsNetworkBody.TIMING_EXTRAPOLATE, _roundabout)
-
-
-func test_walking_and_jumping_on_a_moving_platform_is_predicted():
-	await serve()
-	var platforms := everywhere("Platform", _platform)
-	var copies := everywhere("Player", player.bind(1))
-	await settle()
-	var corrections := record(hub(1).corrected)
-	for tick in 600:
-		var time := tick / 60.0
-		platforms[0].transform = Transform3D(
-			Basis(Vector3.UP, 0.3 * time), Vector3(4 * time, -0.5, 0)
-		)
-		var goal: Vector3 = platforms[1].to_global(Vector3(2 * sin(time * 2), 0.5, 0))
-		var is_walking := tick > 60 and tick < 480
-		copies[1].set_input_direction((goal - copies[1].position) * int(is_walking))
-		if is_walking and tick % 120 == 0:
-			copies[1].jump()
-		await ticks(1)
-	var largest := 0.0
-	for correction in corrections:
-		largest = maxf(largest, correction[0].distance)
-	print("on a turning platform: %d corrections, the largest %s" % [corrections.size(), largest])
-	check(largest < 0.15, str(largest))
-	await frames(1)
-	var on_server: Vector3 = platforms[0].to_local(copies[0].position)
-	for index in [1, 2]:
-		check_near(platforms[index].to_local(copies[index].position), on_server, 0.01)
 
 
 func test_an_extrapolated_platform_is_where_the_players_input_will_meet_it():

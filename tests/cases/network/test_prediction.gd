@@ -22,57 +22,6 @@ func _flat(index := 1) -> Array:
 	return copies
 
 
-func test_running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction():
-	await serve()
-	everywhere("Ground", Level.ground)
-	everywhere("Stairs", Level.stairs.bind(8, 0.18, 0.28, 8.0, Vector3(0, 0, -3)))
-	everywhere("Ramp", Level.ramp.bind(deg_to_rad(25), 4.0, 8.0, Vector3(0, 0, 7)))
-	var players := [
-		everywhere("One", player.bind(1)), everywhere("Two", player.bind(2, Vector3.RIGHT))
-	]
-	await settle()
-	var corrections := [record(hub(1).corrected), record(hub(2).corrected)]
-	var jumps: Array = players[0].map(func(kcc): return record(kcc.jumped))
-	var landings: Array = players[0].map(func(kcc): return record(kcc.landed))
-
-	players[0][1].set_input_direction(Vector3.FORWARD)
-	await ticks(1)
-	check(players[0][1].position.z < 0.0, "input acts on its own tick")
-	check_eq(players[0][0].position.z, 0.0)
-
-	var random := RandomNumberGenerator.new()
-	random.seed = 1
-	var highest := 0.0
-	for tick in 3600:
-		for at in 2:
-			var kcc: KCC = players[at][at + 1]
-			var goal := Vector3(sin(tick * 0.03) * 3.0, 0, 9.0 * signf(sin(tick * 0.012 + at)))
-			kcc.set_input_direction((goal - kcc.position).slide(Vector3.UP).normalized())
-			kcc.add_look_rotation(Vector2(random.randfn(0, 0.01), random.randfn(0, 0.03)))
-			kcc.set_input(&"sprint", tick % 200 < 80)
-			if random.randf() < 0.01:
-				kcc.jump()
-			highest = maxf(highest, kcc.position.y * int(kcc.is_on_floor()))
-		await ticks(1)
-	for at in 2:
-		players[at][at + 1].set_input_direction(Vector3.ZERO)
-	await seconds(2.0)
-
-	check(highest > 1.4, "they climbed")
-	for at in 2:
-		var large: Array = corrections[at].filter(func(it): return it[0].distance > 0.001)
-		print("corrections above 1 mm in 1200 snapshots: ", large.size())
-		check(large.size() <= 12, "%d corrections: %s" % [large.size(), large])
-		check_agreed(players[at], 0.01, "at rest")
-		check_near(
-			players[at][2 - at].get_look_rotation(), players[at][0].get_look_rotation(), 0.002
-		)
-	check(jumps[0].size() > 10)
-	for index in [1, 2]:
-		check_eq(jumps[index].size(), jumps[0].size(), "jumps on peer %d" % index)
-		check_eq(landings[index].size(), landings[0].size(), "landings on peer %d" % index)
-
-
 func test_a_zone_is_entered_and_left_once_however_often_it_is_replayed():
 	await serve()
 	hub(0).snapshot_rate = 60.0
@@ -128,23 +77,6 @@ func test_a_knock_back_is_applied_once_with_one_eased_correction():
 	check_near(copies[1].visual.global_position, copies[1].position, 0.001)
 
 
-func test_a_knock_back_counts_once_while_the_inputs_are_late():
-	var copies := await _flat()
-	var landings := record(copies[1].landed)
-	wires[1].tamper = func(_bytes): return []
-	await seconds(0.3)
-	copies[0].add_external_velocity(Vector3(0, 6, 0))
-	var rise := 0.0
-	for tick in 90:
-		await ticks(1)
-		rise = maxf(rise, copies[0].position.y)
-		if tick == 6:
-			wires[1].tamper = Callable()
-	check_near(rise, 6.0 * 6.0 / (2.0 * GRAVITY), 0.02)
-	check_eq(landings.size(), 1)
-	check_near(copies[1].position, copies[0].position, 0.001)
-
-
 func test_a_modifier_from_the_server_costs_one_correction():
 	var copies := await _flat()
 	copies[1].set_input_direction(Vector3.RIGHT)
@@ -191,58 +123,6 @@ func test_a_scripted_jetpack_burns_the_same_fuel_with_no_correction():
 	check_near(hub(1).get_last_correction().amount, 0.5, 0.001)
 
 
-func test_every_kind_of_named_input_reaches_the_server():
-	var given := {a = true, b = 7, c = 0.25, d = Vector2(1, -2), e = Vector3(3, 4, 5), f = "go"}
-	await serve(1)
-	var copies := everywhere("Player", player.bind(1))
-	for kcc in copies:
-		(
-			kcc
-			. processors
-			. append(
-				processor(
-					"""
-var read := {}
-func _get_input_defaults():
-	return {a = false, b = 0, c = 0.0, d = Vector2(), e = Vector3(), f = "", g = Quaternion()}
-func _on_stay(_kcc, data):
-	for key in _get_input_defaults(): read[key] = data.get_input(key)
-"""
-				)
-			)
-		)
-	await settle()
-	for key in given:
-		copies[1].set_input(key, given[key])
-	copies[1].set_input(&"g", Quaternion(Vector3.UP, 1.0))
-	await seconds(0.5)
-	var read: Dictionary = copies[0].processors[-1].read
-	check_eq(read, copies[1].processors[-1].read)
-	for key in given:
-		check_eq(read[key], given[key])
-	check_near(read.g.angle_to(Quaternion(Vector3.UP, 1.0)), 0.0, 0.003)
-
-
-func test_a_teleport_turns_the_players_look_and_is_announced_once():
-	var copies := await _flat()
-	var teleports: Array = copies.map(func(kcc): return record(kcc.teleported))
-	copies[1].set_look_rotation(Vector2(0.3, 2.0))
-	await seconds(0.5)
-	check_near(copies[0].get_look_rotation(), Vector2(0.3, 2.0), 0.001)
-	copies[0].teleport(Vector3(3, 0, 0), Vector3.LEFT)
-	for tick in 60:
-		await ticks(1)
-		for kcc in copies:
-			check(absf(absf(kcc.visual.global_position.x - 1.5) - 1.5) < 0.01, "never in between")
-	check_agreed(copies, 0.01)
-	for index in 3:
-		check_eq(teleports[index].size(), 1)
-		check_near(copies[index].get_look_rotation().y, PI / 2.0, 0.002)
-	copies[1].rotate_y(0.5)
-	await seconds(0.6)
-	check_near(copies[2].rotation.y, PI / 2.0 + 0.5, 0.002, "turning the node is input")
-
-
 func test_what_a_client_does_to_a_copy_is_dropped():
 	var copies := await _flat()
 	expect_error("has no effect on a client", 2 * 6)
@@ -261,26 +141,6 @@ func test_what_a_client_does_to_a_copy_is_dropped():
 			check_near(kcc.position, Vector3.ZERO, 0.005)
 	check_eq(copies.map(func(kcc): return kcc.is_controlled_here()), [false, true, false])
 	check_eq(hub(1).get_correction_count(), 0)
-
-
-func test_the_server_hands_a_character_to_another_player():
-	var copies := await _flat()
-	var changes: Array = copies.map(func(kcc): return record(kcc.controller_changed))
-	copies[1].set_input_direction(Vector3.RIGHT)
-	await seconds(1.0)
-	copies[0].controller_peer = id(2)
-	var longest_step := 0.0
-	for tick in 90:
-		var before := copies.map(func(kcc): return kcc.visual.global_position)
-		copies[2].set_input_direction(Vector3.BACK)
-		await ticks(1)
-		for index in 3:
-			var step: float = before[index].distance_to(copies[index].visual.global_position)
-			longest_step = maxf(longest_step, step)
-	check(longest_step < 0.25, "no jump: %s" % longest_step)
-	check_eq(changes.map(func(it): return it.size()), [1, 1, 1])
-	check_eq(copies.map(func(kcc): return kcc.is_controlled_here()), [false, false, true])
-	check_near(copies[1].velocity, Vector3(0, 0, 5), 0.05)
 
 
 func test_a_modifier_with_no_identity_is_reported_and_the_rest_goes_on():

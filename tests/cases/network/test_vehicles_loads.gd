@@ -39,7 +39,7 @@ func _ride(layer: int):
 	await slalom(trucks[1], 15.0, 4.0, watch)
 	print("riders: seated %s, standing %s" % errors)
 	check_near(trucks[0].speed, 15.0, 1.0)
-	check(errors[0].max() < 0.01, "seated: %s" % [errors[0]])
+	check(errors[0].max() < 0.001, "seated: %s" % [errors[0]])
 	check(errors[1][0] < 0.01 and errors[1][2] < 0.01, "standing: %s" % [errors[1]])
 	check(errors[1][1] < 0.02, "standing, on the driver's screen: %s" % errors[1][1])
 
@@ -60,7 +60,7 @@ func _tow(build: Callable):
 	trucks[0].controller_peer = id(1)
 	await settle()
 	await seconds(1.0)
-	var corrections := record(hub(1).corrected)
+	var corrections := record_corrections()
 	var gaps := [0.0, 0.0, 0.0]
 	var watch := func():
 		for at in 3:

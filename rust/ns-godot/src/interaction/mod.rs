@@ -19,4 +19,3 @@ mod seats;
 mod set_up;
 
 pub use self::network::publish;
-pub use self::seats::{SeatChange, follow_seat};

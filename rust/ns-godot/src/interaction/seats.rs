@@ -14,7 +14,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
-use ns_core::ObjectId;
+use ns_core::{ObjectId, SeatChange};
 use ns_interaction::{ActionKey, GettingUp, Origin, vacate};
 use ns_net::Tick;
 
@@ -32,15 +32,6 @@ const NO_ROOM: &str = "No room to get out";
 /// A search that finds no exit is slow, so after one a client's next request waits this many ticks.
 const RETRY_TICKS: Tick = 30;
 
-/// How a character came by its seat.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SeatChange {
-    /// In the course of the game.
-    Played,
-    /// From a saved state.
-    Loaded,
-}
-
 /// A user's part in this.
 #[derive(Default)]
 pub struct UserSeating {
@@ -54,8 +45,15 @@ pub struct UserSeating {
     refused_at: Cell<Option<Tick>>,
 }
 
+/// Has the user's slots follow the seat of its pawn, if that is a character.
+pub fn subscribe(user: &UserLink) {
+    if let Some(character) = character_of(user) {
+        character.node.seat_listener.set(Some(follow_seat));
+    }
+}
+
 /// Brings the slots of a character's components into line with its seat. Scripts may run.
-pub fn follow_seat(pawn: &Gd<Node>, change: SeatChange) {
+fn follow_seat(pawn: &Gd<Node>, change: SeatChange) {
     let users: Vec<_> =
         PAWNS.with(|pawns| pawns.of(number(pawn))).into_iter().filter_map(registry::user).collect();
     for user in &users {

@@ -1,4 +1,4 @@
-//! `KCCData`: a handle to the character's state.
+//! The class `KCCData`. It holds no data: each property reads or writes the character's state directly.
 
 use std::rc::Weak;
 
@@ -7,15 +7,19 @@ use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_kcc::{CharacterCore, CharacterError, check_number, check_position, check_vector};
 
-use super::handle::id_in;
 use super::hit::KCCHit;
-use super::simulation::CharacterSimulation;
+use super::node::CharacterSimulation;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::id_in_variant;
 use crate::support::optional::Optional;
 use crate::support::report::describe_value;
 use crate::support::variables;
 
-/// Declares the class. Each property is its help, its type, how it is read and how it is written.
+/// Declares the class with a getter and a setter for each property.
+///
+/// A writable property is `name: Type = getter, setter;`, and a read-only one is `name: Type = getter;`.
+/// Those expressions may use the character's core, its move data and the new value, by the three names
+/// between the bars.
 macro_rules! data_class {
     (
         $(#[doc = $class_help:tt])+
@@ -71,33 +75,33 @@ data_class! {
     writable {
         /// Where the controller wants to go. Its length, up to 1, scales the speed.
         input_direction: Vector3 = data.input_direction.to_engine(),
-            data.input_direction = vector("input_direction", value)?.clamp_length_max(1.0);
+            data.input_direction = checked_vector("input_direction", value)?.clamp_length_max(1.0);
         /// Whether [method KCC.jump] was called since the last move. Clear it before [code]set_dynamic_velocity[/code] to forbid the jump.
         jump_requested: bool = data.jump_requested, data.jump_requested = value;
         /// The direction in which the character stands. A change lasts until it is changed again.
         up_direction: Vector3 = core.state.orientation.up.to_engine(), core.set_up(value.to_core())?;
         /// The acceleration of a fall.
-        gravity: Vector3 = data.gravity.to_engine(), data.gravity = vector("gravity", value)?;
+        gravity: Vector3 = data.gravity.to_engine(), data.gravity = checked_vector("gravity", value)?;
         /// Where the character tries to go. Its length, up to 1, scales the speed.
         kinematic_direction: Vector3 = data.kinematic_direction.to_engine(),
-            data.kinematic_direction = vector("kinematic_direction", value)?;
+            data.kinematic_direction = checked_vector("kinematic_direction", value)?;
         /// The unit direction of [member kinematic_direction] along the ground.
         kinematic_tangent: Vector3 = data.kinematic_tangent.to_engine(),
-            data.kinematic_tangent = vector("kinematic_tangent", value)?.normalize_or_zero();
+            data.kinematic_tangent = checked_vector("kinematic_tangent", value)?.normalize_or_zero();
         /// The speed at full input, in m/s. The environment resets it on each move.
         kinematic_speed: f32 = data.kinematic_speed,
             data.kinematic_speed = check_number("kinematic_speed", value)?;
         /// The velocity from the character's own effort. One that rises from the ground leaves it.
         kinematic_velocity: Vector3 = data.kinematic_velocity.to_engine(),
-            data.kinematic_velocity = vector("kinematic_velocity", value)?;
+            data.kinematic_velocity = checked_vector("kinematic_velocity", value)?;
         /// The velocity from gravity, jumps and forces. It carries over from move to move.
         dynamic_velocity: Vector3 = data.dynamic_velocity.to_engine(),
-            data.dynamic_velocity = vector("dynamic_velocity", value)?;
+            data.dynamic_velocity = checked_vector("dynamic_velocity", value)?;
         /// Where the feet are. During a move, use this and not the node's position. Writing it moves them with no collision check.
         target_position: Vector3 = data.target_position.to_engine(),
             data.target_position = check_position("target_position", value.to_core())?;
         /// Whether the character stands on something. Clearing it lets go of the ground; setting it does nothing.
-        is_grounded: bool = data.ground.is_some(), data.ground = data.ground.filter(|_| value);
+        is_grounded: bool = data.ground.is_some(), if !value { data.ground = None };
         /// Whether the character jumped in this move. A processor that makes a jump of its own sets it, for [signal KCC.jumped].
         has_jumped: bool = data.has_jumped, data.has_jumped = value;
     }
@@ -146,14 +150,15 @@ data_class! {
     #[func]
     fn get_hits(&self) -> Array<Gd<KCCHit>> {
         let Some(simulation) = self.simulation.upgrade() else { return Array::new() };
-        let (host, hits) = (simulation.host(), self.read(|core| core.state.data.hits.clone()));
-        hits.iter().map(|hit| KCCHit::of(hit, host.object(hit.body))).collect()
+        let host = simulation.host();
+        let hits = self.read(|core| core.state.data.hits.clone());
+        hits.iter().map(|hit| KCCHit::of(hit, host.object_of(hit.body))).collect()
     }
 
     /// A variable that [method KCCProcessor._get_state_defaults] declares. Outside the processor's own methods, pass the processor.
     #[func]
     fn get_state(&self, name: StringName, #[opt(default = Optional::null())] processor: Optional) -> Variant {
-        self.ask(&processor, |simulation, id| simulation.character.variable(&name.to_string(), id))
+        self.with_processor(&processor, |simulation, id| simulation.character.variable(&name.to_string(), id))
             .map_or_else(Variant::nil, |value| variables::to_variant(&value))
     }
 
@@ -161,7 +166,7 @@ data_class! {
     #[func]
     fn set_state(&self, name: StringName, value: Variant, #[opt(default = Optional::null())] processor: Optional) {
         let name = name.to_string();
-        self.ask(&processor, |simulation, id| match simulation.plain(&name, &value) {
+        self.with_processor(&processor, |simulation, id| match simulation.node.to_variable(&name, &value) {
             Some(value) => simulation.character.set_variable(&name, value, id),
             None => Ok(()),
         });
@@ -174,12 +179,12 @@ data_class! {
             let character = &simulation.character;
             character.core().input(&name.to_string(), character.current_processor())
         };
-        self.ask(&Optional::null(), read).map_or_else(Variant::nil, |value| variables::to_variant(&value))
+        self.with_processor(&Optional::null(), read).map_or_else(Variant::nil, |value| variables::to_variant(&value))
     }
 
     #[func]
     fn get_ground_collider(&self) -> Option<Gd<Object>> {
-        self.simulation.upgrade()?.host().object(self.read(|core| core.state.data.ground)?.body)
+        self.simulation.upgrade()?.host().object_of(self.read(|core| core.state.data.ground)?.body)
     }
 }
 
@@ -188,11 +193,12 @@ impl KCCData {
         Gd::from_object(Self { simulation, ..Self::default() })
     }
 
-    /// Once the character has been freed, everything reads as zero.
+    /// Reads from the character. Once that has been freed, everything reads as zero.
     fn read<R: Default>(&self, read: impl FnOnce(&CharacterCore) -> R) -> R {
         self.simulation.upgrade().map(|it| read(&it.character.core())).unwrap_or_default()
     }
 
+    /// Changes the character, and logs any error.
     fn write(&self, write: impl FnOnce(&mut CharacterCore) -> Result<(), CharacterError>) {
         if let Some(simulation) = self.simulation.upgrade() {
             let result = write(&mut simulation.character.core_mut());
@@ -200,31 +206,33 @@ impl KCCData {
         }
     }
 
-    /// Asks about the variables of `processor`, or of the running one.
-    fn ask<R>(
+    /// Calls `access` with the id of a script's `processor` argument, and logs any error. A null argument
+    /// gives `None`, which stands for the running processor.
+    fn with_processor<R>(
         &self,
         processor: &Optional,
-        ask: impl FnOnce(&CharacterSimulation, Option<ObjectId>) -> Result<R, CharacterError>,
+        access: impl FnOnce(&CharacterSimulation, Option<ObjectId>) -> Result<R, CharacterError>,
     ) -> Option<R> {
         let simulation = self.simulation.upgrade()?;
-        let id = id_in(&processor.0);
+        let id = id_in_variant(&processor.0);
         if id.is_none() && !processor.0.is_nil() {
-            simulation.report(
+            simulation.node.report_error(
                 "processor",
                 format_args!("the processor cannot be {}", describe_value(&processor.0)),
             );
             return None;
         }
         simulation.character.prepare_processors(&simulation.host());
-        simulation.check(ask(&simulation, id))
+        simulation.check(access(&simulation, id))
     }
 }
 
-fn vector(name: &'static str, value: Vector3) -> Result<Vec3, CharacterError> {
+/// Converts and checks a script's value for the property `name`.
+fn checked_vector(name: &'static str, value: Vector3) -> Result<Vec3, CharacterError> {
     check_vector(name, value.to_core())
 }
 
-/// Exact near zero too, where an arc cosine is not.
+/// The angle between two vectors. It is exact near zero too, where an arc cosine is not.
 pub fn angle_between(a: Vec3, b: Vec3) -> f32 {
     libm::atan2f(a.cross(b).length(), a.dot(b))
 }

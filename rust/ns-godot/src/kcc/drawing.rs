@@ -1,4 +1,7 @@
-//! Moving `visual` and `head` to where the character is drawn.
+//! Moving the nodes `visual` and `head` to where the character is drawn.
+//!
+//! The `KCC` itself always has the pose of the last tick. In each frame, the visual gets a local
+//! transform that moves it from there to the drawn pose, on top of the transform that its author gave it.
 
 use std::cell::Cell;
 
@@ -8,14 +11,14 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_collision::Motion;
 use ns_kcc::{CharacterWorld, Hook, RenderMode};
-
-use super::handle::object_of;
-use super::host::KccHost;
-use super::simulation::CharacterSimulation;
-use crate::support::convert::{ToCore, ToEngine};
 use ns_net::Role;
 
-/// A property that names a node, which may be freed.
+use super::host::KccHost;
+use super::node::KccNode;
+use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::find_object;
+
+/// A property that refers to a node, which a script may free.
 #[derive(Default)]
 pub struct NodeProperty(Cell<Option<InstanceId>>);
 
@@ -34,142 +37,165 @@ impl NodeProperty {
 }
 
 #[derive(Default)]
-pub struct Drawing {
+pub struct KccDrawing {
     pub visual: NodeProperty,
     pub head: NodeProperty,
-    /// The visual's transform as its author set it, and as it was last written here.
-    rest_and_written: Cell<Option<(Transform3D, Transform3D)>>,
-    /// The node's own interpolation mode, while it is overridden.
-    own_mode: Cell<Option<PhysicsInterpolationMode>>,
+    visual_transforms: Cell<Option<VisualTransforms>>,
+    /// The `KCC`'s own interpolation mode, while a visual has switched it off.
+    saved_interpolation_mode: Cell<Option<PhysicsInterpolationMode>>,
 }
 
-impl CharacterSimulation {
-    /// Puts the old visual back as its author had it, and takes another.
-    pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
-        if let (Some(mut old), Some((rest, _))) =
-            (self.drawing.visual.get(), self.drawing.rest_and_written.take())
-        {
-            old.set_transform(rest);
+/// Two local transforms of the visual.
+#[derive(Clone, Copy)]
+struct VisualTransforms {
+    /// The one that the game gave it.
+    authored: Transform3D,
+    /// The one that it was last given here.
+    written: Transform3D,
+}
+
+impl KccDrawing {
+    /// The transform that the game has given the visual. Whatever part of its `present` transform
+    /// differs from the one that was last written here, a script has set since.
+    fn authored_transform(&self, present: Transform3D) -> Transform3D {
+        let Some(VisualTransforms { authored, written }) = self.visual_transforms.get() else {
+            return present;
+        };
+        Transform3D {
+            basis: if present.basis == written.basis { authored.basis } else { present.basis },
+            origin: if present.origin == written.origin { authored.origin } else { present.origin },
         }
-        if let (Some(mut node), Some(mode)) = (self.body.node(), self.drawing.own_mode.take()) {
-            node.set_physics_interpolation_mode(mode);
+    }
+}
+
+impl KccNode {
+    /// Takes another visual. The old one gets back the transform that the game gave it.
+    pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
+        if let Some(transforms) = self.drawing.visual_transforms.take()
+            && let Some(mut old_visual) = self.drawing.visual.get()
+        {
+            old_visual.set_transform(transforms.authored);
+        }
+        if let Some(mode) = self.drawing.saved_interpolation_mode.take()
+            && let Some(node) = self.body.node()
+        {
+            node.clone().set_physics_interpolation_mode(mode);
         }
         self.drawing.visual.set(visual);
     }
 
-    pub fn draw_frame(&self) {
-        if !self.read_node() {
-            return;
-        }
-        let (engine, host) = (Engine::singleton(), self.host());
-        let has_just_moved = self.character.core().state.tick == engine.get_physics_frames();
-        let fraction =
-            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
-        self.place_visual(&host, (fraction as f32).clamp(0.0, 1.0));
-        if self.character.core().state.is_active && !self.character.is_asleep() {
-            self.character.call_all(&host, &Hook::Interpolate);
-        }
-    }
-
-    /// Moves the visual to where the character is, `fraction` of the way from tick to tick.
-    pub fn place_visual(&self, host: &KccHost, fraction: f32) {
-        let Some(mut visual) = self.descendant("visual", &self.drawing.visual) else { return };
-        let (Some(mut node), Some(pose)) = (self.body.node(), self.body.pose()) else { return };
-        if self.drawing.own_mode.get().is_none() {
-            // The engine's interpolation would come on top of this one.
-            self.drawing.own_mode.set(Some(node.get_physics_interpolation_mode()));
-            node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
-        }
-        let (drawn, gaze) = self.drawn_pose(host, fraction);
-        let local = visual.get_transform();
-        let rest =
-            self.drawing.rest_and_written.get().map_or(local, |(rest, written)| Transform3D {
-                basis: if local.basis == written.basis { rest.basis } else { local.basis },
-                origin: if local.origin == written.origin { rest.origin } else { local.origin },
-            });
-        let parent = visual
-            .get_parent_node_3d()
-            .map_or(Affine3A::IDENTITY, |it| it.get_global_transform().to_core());
-        let written =
-            (parent.inverse() * drawn * pose.inverse() * parent * rest.to_core()).to_engine();
-        if written.is_finite() {
-            self.drawing.rest_and_written.set(Some((rest, written)));
-            visual.set_transform(written);
-            self.turn_head(gaze);
-        }
-    }
-
-    /// Turns the head to the look.
-    pub fn place_head(&self) {
-        if self.drawing.head.is_set() {
-            let gaze = self.character.core().state.orientation.look_rotation();
-            self.turn_head(gaze);
-        }
-    }
-
-    fn turn_head(&self, gaze: Quat) {
-        let Some(mut head) = self.descendant("head", &self.drawing.head) else { return };
-        let parent =
-            head.get_parent_node_3d().map_or(Mat3::IDENTITY, |it| it.get_global_basis().to_core());
-        let basis = parent.inverse() * Mat3::from_quat(gaze);
+    /// Gives the head the global rotation `look`.
+    pub fn turn_head(&self, look: Quat) {
+        let Some(mut head) = self.node_under_character("head", &self.drawing.head) else { return };
+        let parent = head.get_parent_node_3d();
+        let parent_basis =
+            parent.map_or(Mat3::IDENTITY, |parent| parent.get_global_basis().to_core());
+        let basis = parent_basis.inverse() * Mat3::from_quat(look);
         if basis.is_finite() {
             head.set_basis(basis.to_engine());
         }
     }
 
-    /// The body's pose and the rotation of the gaze, as they are drawn.
-    fn drawn_pose(&self, host: &KccHost, fraction: f32) -> (Affine3A, Quat) {
-        let is_between_ticks = !Engine::singleton().is_in_physics_frame();
-        let predicts = self.character.core().settings.render_mode == RenderMode::Predict;
-        let may_predict = predicts && is_between_ticks && self.is_controlled_here();
-        let (mut position, mut orientation) =
-            self.character.render_pose(fraction, may_predict, host);
-        position += self.lead_of_carrier(host) * (1.0 - fraction);
-        if is_between_ticks && self.entity.network.role() == Role::Observer {
-            self.entity.network.note_drawn_between_ticks();
+    /// The node in the property `name`, if it is in the tree. It logs an error for a node that is not
+    /// under the character.
+    fn node_under_character(&self, name: &str, property: &NodeProperty) -> Option<Gd<Node3D>> {
+        let node = property.get()?;
+        let character = self.body.node().filter(|character| character.is_inside_tree())?;
+        if !character.is_ancestor_of(&node) {
+            let allowed = "it must be a node under the character";
+            self.report_error(
+                name,
+                format_args!("{name} cannot be \"{}\": {allowed}", node.get_name()),
+            );
+            return None;
         }
-        let seat = self.character.core().state.seat.and_then(object_of::<Node3D>);
-        if let Some(mut seat) = seat.filter(|seat| seat.is_inside_tree()) {
-            let pose = if is_between_ticks {
+        node.is_inside_tree().then_some(node)
+    }
+}
+
+impl KccHost<'_> {
+    /// Places the visual for this frame, and runs the processors' `_on_interpolate`.
+    pub fn draw_frame(&self) {
+        let engine = Engine::singleton();
+        let character = &self.simulation.character;
+        let has_just_moved = character.core().state.tick == engine.get_physics_frames();
+        let fraction =
+            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
+        self.place_visual((fraction as f32).clamp(0.0, 1.0));
+        if character.core().state.is_active && !character.is_asleep() {
+            character.call_all(self, &Hook::Interpolate);
+        }
+    }
+
+    /// Moves the visual to where the character is drawn, `fraction` of the way from tick to tick.
+    pub fn place_visual(&self, fraction: f32) {
+        let KccNode { drawing, body, .. } = self.kcc;
+        let Some(mut visual) = self.kcc.node_under_character("visual", &drawing.visual) else {
+            return;
+        };
+        let Some(node) = body.node() else { return };
+        let node_pose = node.get_global_transform().to_core();
+        if drawing.saved_interpolation_mode.get().is_none() {
+            // The engine's own interpolation would come on top of this one.
+            drawing.saved_interpolation_mode.set(Some(node.get_physics_interpolation_mode()));
+            node.clone().set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+        }
+
+        let (drawn_pose, look) = self.drawn_pose(fraction);
+        let authored = drawing.authored_transform(visual.get_transform());
+        let parent = visual.get_parent_node_3d();
+        let parent_pose =
+            parent.map_or(Affine3A::IDENTITY, |parent| parent.get_global_transform().to_core());
+        // This is the change from the node's pose to the drawn one, in the space of the visual's parent.
+        let offset = parent_pose.inverse() * drawn_pose * node_pose.inverse() * parent_pose;
+        let written = (offset * authored.to_core()).to_engine();
+        if written.is_finite() {
+            drawing.visual_transforms.set(Some(VisualTransforms { authored, written }));
+            visual.set_transform(written);
+            self.kcc.turn_head(look);
+        }
+    }
+
+    /// The body's pose and the look's rotation, as they are drawn.
+    fn drawn_pose(&self, fraction: f32) -> (Affine3A, Quat) {
+        let character = &self.simulation.character;
+        let network = &self.simulation.entity.network;
+        let is_between_ticks = !Engine::singleton().is_in_physics_frame();
+        let wants_prediction = character.core().settings.render_mode == RenderMode::Predict;
+        let may_predict =
+            wants_prediction && is_between_ticks && self.simulation.is_controlled_here();
+
+        let (mut position, mut orientation) = character.render_pose(fraction, may_predict, self);
+        position += self.uninterpolated_carrier_motion().unwrap_or_default() * (1.0 - fraction);
+        if is_between_ticks && network.role() == Role::Observer {
+            network.note_drawn_between_ticks();
+        }
+
+        // A seated character is drawn wherever the engine draws its seat.
+        if let Some(mut seat) = self.simulation.seat().and_then(find_object::<Node3D>)
+            && seat.is_inside_tree()
+        {
+            let seat_pose = if is_between_ticks {
                 seat.get_global_transform_interpolated()
             } else {
                 seat.get_global_transform()
             };
-            (position, orientation.frame) =
-                (pose.origin.to_core(), Motion::at(pose.to_core()).rotation());
+            position = seat_pose.origin.to_core();
+            orientation.frame = Motion::at(seat_pose.to_core()).rotation();
         }
-        (
-            Affine3A::from_rotation_translation(orientation.body_rotation(), position),
-            orientation.look_rotation(),
-        )
+        let pose = Affine3A::from_rotation_translation(orientation.body_rotation(), position);
+        (pose, orientation.look_rotation())
     }
 
-    /// How far the last tick has moved a carrier that the engine draws with no interpolation. Its rider must
-    /// be drawn as far ahead, or would shake on it.
-    fn lead_of_carrier(&self, host: &KccHost) -> Vec3 {
-        let state = &self.character.core().state;
-        let lead = state.carrier.filter(|_| state.data.ground.is_some()).and_then(|carrier| {
-            let node = host.object(carrier.body)?.try_cast::<Node>().ok()?;
-            let before = host.motion(carrier.body, state.tick.checked_sub(1))?.pose;
-            let feet = state.data.target_position;
-            let lead = feet - (before * carrier.pose.inverse()).transform_point3(feet);
-            (!node.is_physics_interpolated_and_enabled() && lead.is_finite()).then_some(lead)
-        });
-        lead.unwrap_or_default()
-    }
-
-    fn descendant(&self, property: &str, link: &NodeProperty) -> Option<Gd<Node3D>> {
-        let (linked, node) = (link.get()?, self.body.node().filter(|it| it.is_inside_tree())?);
-        if !node.is_ancestor_of(&linked) {
-            self.report(
-                property,
-                format_args!(
-                    "{property} cannot be \"{}\": it must be a node under the character",
-                    linked.get_name()
-                ),
-            );
-            return None;
-        }
-        linked.is_inside_tree().then_some(linked)
+    /// How far the last tick has moved the character's platform, if the engine draws that platform with
+    /// no interpolation. The character must then be drawn as far ahead, or it would shake on it.
+    fn uninterpolated_carrier_motion(&self) -> Option<Vec3> {
+        let state = &self.simulation.character.core().state;
+        let (Some(carrier), Some(_)) = (state.carrier, state.data.ground) else { return None };
+        let node = self.object_of(carrier.body)?.try_cast::<Node>().ok()?;
+        let last_pose = self.motion(carrier.body, state.tick.checked_sub(1))?.pose;
+        let feet = state.data.target_position;
+        let motion = feet - (last_pose * carrier.pose.inverse()).transform_point3(feet);
+        (!node.is_physics_interpolated_and_enabled() && motion.is_finite()).then_some(motion)
     }
 }

@@ -1,4 +1,7 @@
-//! What a character holds of each processor that acts on it.
+//! A character's references to the processor resources that act on it.
+//!
+//! The character's state knows a processor only by its id. A handle keeps that resource alive, and caches
+//! what would be slow to ask the engine for in every stage: its settings and its script's methods.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -7,54 +10,41 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_kcc::stock::{NativeProcessor, StockProcessor};
-use ns_kcc::{Hook, Hooks};
+use ns_kcc::{CharacterState, Hook, Hooks};
 use rustc_hash::FxHashMap;
 
 use super::processors::NativePart;
 use crate::support::connection::SignalConnection;
+use crate::support::ids::object_id;
 use crate::support::settings::{EditTracker, Subscription};
 
-pub fn id_of(instance: InstanceId) -> ObjectId {
-    ObjectId(instance.to_i64() as u64)
+/// The name of a script's method for a hook or a stage: that name with an underscore before it.
+pub fn method_name(hook_name: &str) -> StringName {
+    StringName::from(&format!("_{hook_name}"))
 }
 
-/// The id of the object in `value`, unless that is null or freed.
-pub fn id_in(value: &Variant) -> Option<ObjectId> {
-    value.try_to::<Gd<Object>>().ok().map(|object| id_of(object.instance_id()))
-}
-
-/// The provider, processor or seat with this id, unless it has been freed.
-pub fn object_of<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
-    Gd::try_from_instance_id(InstanceId::try_from_i64(id.0 as i64)?).ok()
-}
-
-/// The same as a value for a script, which is null once it has been freed.
-pub fn variant_of(id: ObjectId) -> Variant {
-    object_of::<Object>(id).to_variant()
-}
-
-/// The name of a script's method for a hook.
-pub fn method_of(name: &str) -> StringName {
-    StringName::from(&format!("_{name}"))
-}
-
-/// What a processor's script defines.
+/// The methods that a processor's script defines.
 #[derive(Default)]
 pub struct ScriptMethods {
+    /// The built-in hooks that the script defines.
     pub hooks: Hooks,
-    /// By [`Hook::index`].
+    /// The method name of every built-in hook, by [`Hook::index`]. Making a `StringName` is slow.
     pub names: Vec<StringName>,
+    /// The name `_get_priority`, if the script defines that method.
     pub priority: Option<StringName>,
 }
 
+/// One processor that a character uses.
 pub struct ProcessorHandle {
-    /// Keeps the resource alive until it has had its `_on_exit`.
+    /// The resource. Holding it keeps it alive until it has had its `_on_exit`.
     pub object: Gd<Object>,
     pub native: NativePart,
+    /// The script that `methods` was read from.
     script: Cell<Option<InstanceId>>,
     methods: RefCell<Rc<ScriptMethods>>,
-    /// The editor makes no moves, and warns of such a connection.
-    _watch: Option<SignalConnection>,
+    /// Reports a change of script as an edit. The editor has none, since it would warn of the connection.
+    _script_connection: Option<SignalConnection>,
+    /// Reports each change of the settings as an edit.
     _subscription: Subscription,
 }
 
@@ -64,82 +54,89 @@ impl ProcessorHandle {
     }
 
     /// Looks the methods up again if the processor has been given another script.
-    pub fn follow_script(&self) {
+    pub fn refresh_methods(&self) {
         let script = self.object.get_script().map(|script| script.instance_id());
-        if self.script.replace(script) != script {
-            let defined = |name| Some(method_of(name)).filter(|name| self.object.has_method(name));
-            self.methods.replace(Rc::new(ScriptMethods {
-                hooks: Hook::built_in()
-                    .filter(|hook| self.object.has_method(&method_of(hook.name())))
-                    .collect(),
-                names: Hook::built_in().map(|hook| method_of(hook.name())).collect(),
-                priority: defined("get_priority"),
-            }));
+        if self.script.replace(script) == script {
+            return;
         }
+        let is_defined = |name: &StringName| self.object.has_method(name);
+        self.methods.replace(Rc::new(ScriptMethods {
+            hooks: Hook::built_in().filter(|hook| is_defined(&method_name(hook.name()))).collect(),
+            names: Hook::built_in().map(|hook| method_name(hook.name())).collect(),
+            priority: Some(method_name("get_priority")).filter(is_defined),
+        }));
     }
 }
 
+/// All the processors that one character uses.
 #[derive(Default)]
 pub struct ProcessorHandles {
-    held: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
-    /// The stock processors' settings, side by side and with no lock.
-    copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
-    /// Counts the edits of the held processors' settings and scripts.
+    handles: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
+    /// Copies of the stock processors' settings. Reading a resource's own settings takes a lock.
+    settings_copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
+    /// Counts the edits of the processors' settings and scripts.
     pub edits: EditTracker,
 }
 
 impl ProcessorHandles {
     pub fn get(&self, id: ObjectId) -> Option<Rc<ProcessorHandle>> {
-        self.held.borrow().get(&id).cloned()
+        self.handles.borrow().get(&id).cloned()
     }
 
-    /// Visits a processor's native part. `visit` must not come back here.
+    /// Calls `visit` with a processor's native part. `visit` must not call this method again.
     pub fn with_native<R>(
         &self,
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        let mut copies = self.copies.borrow_mut();
+        let mut copies = self.settings_copies.borrow_mut();
         if self.edits.take_edited() {
             copies.clear();
         }
-        if let Some((_, copy)) = copies.iter().find(|(own, _)| *own == id) {
+        if let Some((_, copy)) = copies.iter().find(|(copied_id, _)| *copied_id == id) {
             return Some(visit(copy.as_native()));
         }
         let handle = self.get(id)?;
-        copies.extend(handle.native.to_stock().map(|copy| (id, copy)));
+        if let Some(copy) = handle.native.to_stock() {
+            copies.push((id, copy));
+        }
         Some(handle.native.with(visit))
     }
 
-    /// Takes hold of `value`, if it is a processor.
+    /// Keeps a handle to `value` and returns its id, if it is a processor.
     pub fn hold(&self, value: &Variant) -> Option<ObjectId> {
-        let id = id_in(value)?;
-        if !self.held.borrow().contains_key(&id) {
-            let object = value.try_to::<Gd<Object>>().ok()?;
-            let (native, script, methods) =
-                (NativePart::of(&object)?, Cell::new(None), RefCell::default());
-            let _watch = (!Engine::singleton().is_editor_hint())
-                .then(|| SignalConnection::new(&object, "script_changed", self.edits.listener()));
-            let _subscription = native.subscribe(&self.edits);
-            let handle = ProcessorHandle { object, native, script, methods, _watch, _subscription };
-            self.held.borrow_mut().insert(id, Rc::new(handle));
+        let object = value.try_to::<Gd<Object>>().ok()?;
+        let id = object_id(&object);
+        if self.handles.borrow().contains_key(&id) {
+            return Some(id);
         }
+        let native = NativePart::of(&object)?;
+        let connect = || SignalConnection::new(&object, "script_changed", self.edits.listener());
+        let handle = ProcessorHandle {
+            _script_connection: (!Engine::singleton().is_editor_hint()).then(connect),
+            _subscription: native.subscribe(&self.edits),
+            script: Cell::default(),
+            methods: RefCell::default(),
+            object,
+            native,
+        };
+        self.handles.borrow_mut().insert(id, Rc::new(handle));
         Some(id)
     }
 
-    /// Lets go of all but the `needed` ones, of which there are at least `least`.
-    pub fn release(
-        &self,
-        least: usize,
-        needed: impl Fn(ObjectId) -> bool,
-    ) -> Vec<Rc<ProcessorHandle>> {
-        if self.held.borrow().len() <= least {
+    /// Removes and returns the handles that `state` does not refer to. Dropping one may free its
+    /// processor, and so run a script.
+    pub fn release_unused(&self, state: &CharacterState) -> Vec<Rc<ProcessorHandle>> {
+        let mut handles = self.handles.borrow_mut();
+        // Every active processor has a handle, so on most ticks the counts show that none is spare.
+        if handles.len() <= state.processors.len() {
             return Vec::new();
         }
-        let released: Vec<_> =
-            self.held.borrow_mut().extract_if(|id, _| !needed(*id)).map(|(_, it)| it).collect();
+        let is_used =
+            |id: &ObjectId| state.processor(*id).is_some() || state.modifiers.contains(id);
+        let released: Vec<_> = handles.extract_if(|id, _| !is_used(id)).map(|(_, it)| it).collect();
         if !released.is_empty() {
-            self.copies.take();
+            self.settings_copies.take();
         }
         released
     }

@@ -1,4 +1,4 @@
-//! `KCCHit`.
+//! The class `KCCHit`: a copy of one of the character's hits, for scripts.
 
 use godot::prelude::*;
 use ns_kcc::{CharacterHit, HitKind};
@@ -29,6 +29,7 @@ pub struct KCCHit {
     #[var(no_set)]
     normal: Vector3,
 
+    /// The collider. It is kept as an id, since a script may keep the hit after the collider is freed.
     object: Option<InstanceId>,
 }
 

@@ -1,118 +1,116 @@
-//! The processors and their scripts, as the core sees them.
+//! [`KccHost`], through which a move reaches the processors, their providers and their scripts.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_core::{ObjectId, Variables};
+use ns_core::ObjectId;
 use ns_kcc::stock::NativeProcessor;
 use ns_kcc::{
     CharacterHost, Declarations, Hook, ProcessorScriptInfo, SourceChange, Stage, StageObjectCall,
 };
+use ns_world::character::IdentityPurpose;
 
-use super::handle::{method_of, object_of};
-use super::provider::{self, KCCProcessorProvider};
-use super::simulation::CharacterSimulation;
+use super::handle::{ProcessorHandle, method_name};
+use super::node::{CharacterSimulation, KccNode};
+use super::provider::KCCProcessorProvider;
 use crate::stepper::Space;
-use crate::support::report::describe_value;
-use crate::support::{report, variables};
+use crate::support::ids::find_object;
+use crate::support::report::{describe, describe_value};
 
+/// The engine and the scripts as one character sees them. One is made for each call into the character.
 pub struct KccHost<'a> {
     pub simulation: &'a CharacterSimulation,
-    /// `None` outside the tree, where the world is empty.
+    pub kcc: &'a KccNode,
+    /// It is `None` outside the tree, where the world is empty.
     pub space: Option<Rc<Space>>,
-    /// Whether names are for another peer, not for a saved state.
-    pub is_for_wire: bool,
-    pub has_run_script: Cell<bool>,
+    pub purpose: IdentityPurpose,
 }
 
 impl KccHost<'_> {
     /// The node that a body belongs to.
-    pub fn object(&self, body: BodyId) -> Option<Gd<Object>> {
+    pub fn object_of(&self, body: BodyId) -> Option<Gd<Object>> {
         self.space.as_ref()?.collision().object(body)
     }
 
-    /// Appends the processors in an array, and reports whatever else is in it.
-    fn hold_all(&self, array: &VarArray, owner: impl Fn() -> String, list: &mut Vec<ObjectId>) {
-        for (at, value) in array.iter_shared().enumerate() {
-            match self.simulation.handles.hold(&value) {
-                Some(id) => list.push(id),
-                None => {
-                    let place = format!("processors[{at}]{}", owner());
-                    let message = format_args!(
-                        "{place} is left out: it is {}, and must be a processor",
-                        describe_value(&value)
-                    );
-                    self.simulation.report(&place, message);
-                }
-            }
-        }
-    }
-
-    /// Calls a method with the character, its data and, if the method takes it, a stage object.
-    fn call_with_data(
-        &self,
-        target: &Gd<Object>,
-        method: &StringName,
-        object: Option<&Variant>,
-    ) -> Option<Variant> {
-        let arguments = [
-            self.simulation.body.node()?.to_variant(),
-            self.simulation.data.to_variant(),
-            object.cloned().unwrap_or_default(),
-        ];
-        let takes_object = object.is_some() && target.get_method_argument_count(method) > 2;
-        self.call_script(target, method, &arguments[..2 + usize::from(takes_object)])
-    }
-
-    pub(super) fn call_script(
+    /// Calls a script's method. If the method does not take these arguments, it logs an error.
+    pub fn call_script(
         &self,
         target: &Gd<Object>,
         method: &StringName,
         arguments: &[Variant],
     ) -> Option<Variant> {
-        self.has_run_script.set(true);
+        self.kcc.script_call_count.update(|count| count + 1);
         let result = target.clone().try_call(method, arguments).ok();
         if result.is_none() {
-            let place = format!("{method} of {}", report::describe(target));
-            let expected = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"]
-                [arguments.len()];
-            self.simulation
-                .report(&place, format_args!("{place} cannot be called: it must take {expected}"));
+            let signatures = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"];
+            let expected = signatures[arguments.len()];
+            self.report_method(
+                target,
+                method,
+                &format!("cannot be called: it must take {expected}"),
+            );
         }
         result
     }
 
-    fn declared(&self, processor: &Gd<Object>, method: &str) -> Variables {
-        let call = |name: &StringName| self.call_script(processor, name, &[]);
-        variables::declared_by(processor, method, call).unwrap_or_else(|message| {
-            self.simulation.report(&message, &message);
-            Variables::default()
-        })
+    /// Logs one error about a script's method. `fault` completes a sentence that begins with its name.
+    pub fn report_method(&self, target: &Gd<Object>, method: &StringName, fault: &str) {
+        let subject = format!("{method} of {}", describe(target));
+        self.kcc.report_error(&subject, format_args!("{subject} {fault}"));
     }
 
-    fn public_names(&self, processor: &Gd<Object>) -> Vec<String> {
-        let method = StringName::from("_get_public_state_names");
-        let Some(names) = processor
-            .has_method(&method)
-            .then(|| self.call_script(processor, &method, &[]))
-            .flatten()
-        else {
-            return Vec::new();
-        };
-        let list = names.try_to_relaxed::<PackedStringArray>().unwrap_or_else(|_| {
-            let place = format!("{method} of {}", report::describe(processor));
-            self.simulation.report(
-                &place,
-                format_args!(
-                    "{place} returned {}: it must return a PackedStringArray",
-                    describe_value(&names)
-                ),
-            );
-            PackedStringArray::new()
-        });
-        list.as_slice().iter().map(GString::to_string).collect()
+    /// Calls a script's method with `(kcc, data)`, and also with the stage object if it takes that.
+    fn call_with_data(
+        &self,
+        target: &Gd<Object>,
+        method: &StringName,
+        stage_object: Option<&Variant>,
+    ) -> Option<Variant> {
+        let kcc = self.kcc.body.node()?.to_variant();
+        let data = self.kcc.data.to_variant();
+        match stage_object {
+            Some(object) if target.get_method_argument_count(method) > 2 => {
+                self.call_script(target, method, &[kcc, data, object.clone()])
+            }
+            _ => self.call_script(target, method, &[kcc, data]),
+        }
+    }
+
+    /// Appends the processors in `array` to `list`, and logs an error for anything else in it. `provider`
+    /// is the array's owner, unless that is the character.
+    fn list_processors(
+        &self,
+        array: &VarArray,
+        provider: Option<&Gd<KCCProcessorProvider>>,
+        list: &mut Vec<ObjectId>,
+    ) {
+        for (index, value) in array.iter_shared().enumerate() {
+            if let Some(id) = self.kcc.handles.hold(&value) {
+                list.push(id);
+                continue;
+            }
+            let owner = provider.map(|provider| format!(" of {}", describe(provider)));
+            let place = format!("processors[{index}]{}", owner.unwrap_or_default());
+            let found = describe_value(&value);
+            let message =
+                format_args!("{place} is left out: it is {found}, and must be a processor");
+            self.kcc.report_error(&place, message);
+        }
+    }
+
+    /// The priority that a processor's script returns, if it has that method and gives a valid answer.
+    fn scripted_priority(&self, processor: &ProcessorHandle) -> Option<f32> {
+        let methods = processor.methods();
+        let method = methods.priority.as_ref()?;
+        let kcc = self.kcc.body.node()?.to_variant();
+        let answer = self.call_script(&processor.object, method, &[kcc])?;
+        let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
+        if priority.is_none() {
+            let fault = format!("returned {answer}: it must return a finite number");
+            self.report_method(&processor.object, method, &fault);
+        }
+        priority
     }
 }
 
@@ -120,76 +118,52 @@ impl CharacterHost for KccHost<'_> {
     type StageObject = Variant;
 
     fn own_processors(&self, list: &mut Vec<ObjectId>) {
-        self.simulation
-            .processors
-            .list(list, |array, list| self.hold_all(array, String::new, list));
+        self.kcc.processors.append_ids(list, |array, list| self.list_processors(array, None, list));
     }
 
-    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>) {
-        if self.simulation.handles.get(subject).is_some() {
-            list.push(subject);
-        } else if let Some(provider) = object_of::<KCCProcessorProvider>(subject) {
+    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>) {
+        if self.kcc.handles.get(source).is_some() {
+            list.push(source);
+        } else if let Some(provider) = find_object::<KCCProcessorProvider>(source) {
             let array = provider.bind().list.clone();
-            self.hold_all(&array, || format!(" of {}", report::describe(&provider)), list);
+            self.list_processors(&array, Some(&provider), list);
         }
     }
 
     fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
-        if let Some(owner) = self.space.as_ref().and_then(|space| space.collision().object_id(body))
+        if let Some(space) = &self.space
+            && let Some(node) = space.collision().object_id(body)
         {
-            provider::providers_on(owner, list);
+            self.kcc.registry().providers_on(node, list);
         }
     }
 
-    fn exists(&self, subject: ObjectId) -> bool {
-        object_of::<Object>(subject).is_some()
+    fn exists(&self, source: ObjectId) -> bool {
+        find_object::<Object>(source).is_some()
     }
 
-    fn allows(&self, subject: ObjectId, change: SourceChange) -> bool {
-        let Some(subject) = object_of::<Object>(subject) else { return false };
+    fn allows(&self, source: ObjectId, change: SourceChange) -> bool {
+        let Some(source) = find_object::<Object>(source) else { return false };
         let method = match change {
             SourceChange::Start => "_can_start_interaction",
             SourceChange::Stop => "_can_stop_interaction",
         };
+        if !source.has_method(method) {
+            return true;
+        }
         // A script that fails returns null, so only `true` passes.
-        !subject.has_method(method)
-            || self
-                .call_with_data(&subject, &method.into(), None)
-                .is_some_and(|it| it.try_to().is_ok_and(|it: bool| it))
+        let answer = self.call_with_data(&source, &method.into(), None);
+        answer.is_some_and(|answer| matches!(answer.try_to(), Ok(true)))
     }
 
     fn declarations(&self, processor: ObjectId) -> Declarations {
-        self.simulation.handles.get(processor).map_or_else(Declarations::default, |handle| {
-            let inputs = self.declared(&handle.object, "_get_input_defaults");
-            Declarations {
-                state: self.declared(&handle.object, variables::STATE_DEFAULTS),
-                input_ranges: self.input_ranges(&handle.object, &inputs),
-                inputs,
-                public_names: self.public_names(&handle.object),
-            }
-        })
+        let handle = self.kcc.handles.get(processor);
+        handle.map(|handle| self.read_declarations(&handle.object)).unwrap_or_default()
     }
 
     fn priority(&self, processor: ObjectId) -> f32 {
-        let Some(handle) = self.simulation.handles.get(processor) else { return 0.0 };
-        let scripted = handle.methods().priority.as_ref().and_then(|method| {
-            let answer = self.call_script(
-                &handle.object,
-                method,
-                &[self.simulation.body.node()?.to_variant()],
-            )?;
-            let priority =
-                answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
-            if priority.is_none() {
-                let place = format!("_get_priority of {}", report::describe(&handle.object));
-                self.simulation.report(
-                    &place,
-                    format_args!("{place} returned {answer}: it must return a finite number"),
-                );
-            }
-            priority
-        });
-        scripted.unwrap_or_else(|| handle.native.with(|stock| stock.priority()))
+        let Some(handle) = self.kcc.handles.get(processor) else { return 0.0 };
+        self.scripted_priority(&handle).unwrap_or_else(|| handle.native.with(|it| it.priority()))
     }
 
     fn with_native<R>(
@@ -197,55 +171,47 @@ impl CharacterHost for KccHost<'_> {
         processor: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        self.simulation.handles.with_native(processor, visit)
+        self.kcc.handles.with_native(processor, visit)
     }
 
-    fn edition(&self) -> u64 {
-        self.simulation.handles.edits.revision()
+    fn settings_revision(&self) -> u64 {
+        self.kcc.handles.edits.revision()
     }
 
-    fn lists_edition(&self) -> u64 {
-        self.simulation.processors.edition()
+    fn list_revision(&self) -> u64 {
+        self.kcc.processors.revision()
     }
 
     fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo {
-        self.simulation.handles.get(processor).map_or_else(Default::default, |handle| {
-            handle.follow_script();
-            let methods = handle.methods();
-            ProcessorScriptInfo {
-                hooks: methods.hooks,
-                decides_priority: methods.priority.is_some(),
-            }
-        })
+        let Some(handle) = self.kcc.handles.get(processor) else { return Default::default() };
+        handle.refresh_methods();
+        let methods = handle.methods();
+        ProcessorScriptInfo { hooks: methods.hooks, decides_priority: methods.priority.is_some() }
     }
 
     fn defines_stage(&self, processor: ObjectId, stage: &Stage) -> bool {
-        self.simulation
-            .handles
-            .get(processor)
-            .is_some_and(|it| it.object.has_method(&method_of(stage.name())))
+        let handle = self.kcc.handles.get(processor);
+        handle.is_some_and(|handle| handle.object.has_method(&method_name(stage.name())))
     }
 
-    fn call_script_hook(&self, processor: ObjectId, hook: &Hook, object: Option<&Variant>) {
-        let Some(handle) = self.simulation.handles.get(processor) else { return };
-        let known = hook.index().and_then(|at| handle.methods().names.get(at).cloned());
-        self.call_with_data(
-            &handle.object,
-            &known.unwrap_or_else(|| method_of(hook.name())),
-            object,
-        );
+    fn call_script_hook(&self, processor: ObjectId, hook: &Hook, stage_object: Option<&Variant>) {
+        let Some(handle) = self.kcc.handles.get(processor) else { return };
+        let cached_name = hook.index().and_then(|index| handle.methods().names.get(index).cloned());
+        let method = cached_name.unwrap_or_else(|| method_name(hook.name()));
+        self.call_with_data(&handle.object, &method, stage_object);
     }
 
-    fn call_stage_object(&self, object: &Variant, stage: &Stage, moment: StageObjectCall) {
-        let (name, argument) = match moment {
+    fn call_stage_object(&self, object: &Variant, stage: &Stage, call: StageObjectCall) {
+        let (name, third_argument) = match call {
             StageObjectCall::Before => ("before_stage", None),
             StageObjectCall::Execute => (stage.name(), Some(object)),
             StageObjectCall::After => ("after_stage", None),
         };
-        let method = method_of(name);
-        if let Some(target) = object.try_to::<Gd<Object>>().ok().filter(|it| it.has_method(&method))
+        let method = method_name(name);
+        if let Ok(target) = object.try_to::<Gd<Object>>()
+            && target.has_method(&method)
         {
-            self.call_with_data(&target, &method, argument);
+            self.call_with_data(&target, &method, third_argument);
         }
     }
 }

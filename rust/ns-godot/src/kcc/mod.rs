@@ -1,31 +1,37 @@
-//! The character controller's classes.
+//! The character controller's Godot classes.
 //!
-//! [`KCC`] is a thin face on a [`simulation::CharacterSimulation`], which the stepper drives without binding
-//! the node. For each call into the core, a [`host::KccHost`] stands for the engine and the scripts.
+//! The character's rules are in `ns-kcc` and in `ns_world::character`. This folder only translates:
+//!
+//! - [`class`], [`data`], [`hit`], [`provider`] and [`processors`] are the classes that scripts see.
+//! - [`node`] is the engine's side of one character: its [`body`], its [`drawing`] and its signals.
+//! - [`host`] gives a move the processors' scripts, and [`world`] gives it the physics space.
+//! - [`identities`] names nodes and resources in saved states and snapshots.
+//!
+//! A [`KCC`] shares its [`CharacterSimulation`] with the tick, so that the tick never has to bind the
+//! node. Each bind costs a system call.
 
 mod body;
 mod class;
 mod data;
+mod declarations;
 mod drawing;
 mod filter;
 mod handle;
 mod hit;
 mod host;
+mod identities;
 mod inherited;
-mod input_ranges;
-mod names;
-mod network;
-mod own;
+mod node;
+mod own_processors;
 mod presence;
 mod processors;
 mod provider;
-mod seating;
+mod registry;
 mod shared;
-mod simulation;
+mod signals;
 mod stock_modifiers;
-mod surroundings;
-mod written;
+mod world;
 
 pub use self::class::KCC;
+pub use self::node::CharacterSimulation;
 pub use self::presence::simulation_of;
-pub use self::simulation::CharacterSimulation;

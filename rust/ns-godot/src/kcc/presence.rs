@@ -1,100 +1,100 @@
-//! A character's coming into a world and leaving it.
+//! A character's entering and leaving the tree.
 //!
-//! It listens to its node's signals, and not to notifications: godot-rust binds the node for each of
-//! those, twice a tick, and every bind costs a system call.
+//! The character listens to its node's tree signals, and not to notifications. godot-rust binds the node
+//! for every notification, twice a tick, and each bind costs a system call.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
-use rustc_hash::FxHashMap;
+use ns_world::character::CharacterNode;
 
 use super::KCC;
-use super::simulation::CharacterSimulation;
-
+use super::node::CharacterSimulation;
+use super::registry::KccRegistry;
+use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::threads;
 
-thread_local! {
-    /// The characters that are in the tree.
-    static PRESENT: RefCell<FxHashMap<InstanceId, Weak<CharacterSimulation>>> = RefCell::default();
-}
-
-/// Makes a new node report when it enters and leaves the tree. Any thread may call it.
-pub fn listen(node: &mut Gd<Node>) {
+/// Connects a new `KCC`'s tree signals. Any thread may call it.
+pub fn connect_tree_signals(node: &mut Gd<Node>) {
     if Engine::singleton().is_editor_hint() {
         return;
     }
     let id = node.instance_id();
-    let mut on = |signal: &'static str, act: fn(&Gd<KCC>)| {
-        let tell = move |_: &[&Variant]| Gd::try_from_instance_id(id).iter().for_each(act);
-        node.connect(signal, &Callable::from_sync_fn(signal, tell));
+    let mut connect = |signal: &'static str, handler: fn(&Gd<KCC>)| {
+        let call_handler = move |_: &[&Variant]| {
+            if let Ok(node) = Gd::try_from_instance_id(id) {
+                handler(&node);
+            }
+        };
+        node.connect(signal, &Callable::from_sync_fn(signal, call_handler));
     };
-    on("tree_entered", |node| simulation_of(node).enter_world());
-    on("tree_exiting", |node| simulation_of(node).exit_world());
-    on("tree_exited", |node| {
+    connect("tree_entered", |node| enter_world(&simulation_of(node)));
+    connect("tree_exiting", |node| exit_world(&simulation_of(node)));
+    connect("tree_exited", |node| {
+        // An earlier handler of this signal may have added the node again.
         if !node.is_inside_tree() {
-            PRESENT.with_borrow_mut(|all| all.remove(&node.instance_id()));
+            runtime::registry::<KccRegistry>().characters.borrow_mut().remove(&node.instance_id());
         }
     });
 }
 
-/// A node's simulation. In the tree it is found without a bind.
+/// A node's simulation. For a node in the tree, only the first call has to bind it.
 pub fn simulation_of(node: &Gd<KCC>) -> Rc<CharacterSimulation> {
     if !threads::is_main_thread() {
         return node.bind().simulation();
     }
+    let registry = runtime::registry::<KccRegistry>();
     let id = node.instance_id_unchecked();
-    PRESENT.with_borrow(|all| all.get(&id)?.upgrade()).unwrap_or_else(|| {
-        let simulation = node.bind().simulation();
-        if node.is_inside_tree() && !Engine::singleton().is_editor_hint() {
-            PRESENT.with_borrow_mut(|all| all.insert(id, Rc::downgrade(&simulation)));
-            // A script's `_enter_tree` comes before the signal.
-            simulation.enter_world();
-        }
-        simulation
-    })
+    if let Some(known) = registry.characters.borrow().get(&id)
+        && let Some(simulation) = known.upgrade()
+    {
+        return simulation;
+    }
+    let simulation = node.bind().simulation();
+    if node.is_inside_tree() && !Engine::singleton().is_editor_hint() {
+        registry.characters.borrow_mut().insert(id, Rc::downgrade(&simulation));
+        // A script's `_enter_tree` runs before the signal `tree_entered`, and may use the character.
+        enter_world(&simulation);
+    }
+    simulation
 }
 
-impl CharacterSimulation {
-    fn enter_world(self: &Rc<Self>) {
-        let Some(node) = self.body.node().filter(|_| self.membership.borrow().is_none()) else {
-            return;
-        };
-        self.membership.replace(Membership::join_as_entity(&node.upcast(), self));
-        self.body.is_newly_placed.set(true);
+/// Whether the character is still in the physics space that it entered.
+///
+/// No signal tells when a viewport is given another world. If that has happened, the character moves to
+/// the new space here, and is stepped there from the next tick on.
+pub fn check_space(simulation: &CharacterSimulation) -> bool {
+    let body = &simulation.node.body;
+    let (Some(space), Some(node)) = (simulation.node.space(), body.node()) else { return false };
+    let is_same_space = PhysicsServer3D::singleton().body_get_space(body.rid) == space.rid()
+        || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
+    if !is_same_space {
+        exit_world(simulation);
+        if let Some(node) = body.node()
+            && let Ok(node) = node.clone().try_cast()
+        {
+            enter_world(&simulation_of(&node));
+        }
     }
+    is_same_space
+}
 
-    /// Ends the touches of a character that leaves the tree, as an area would.
-    fn exit_world(&self) {
-        let host = self.host();
-        self.membership.take();
-        self.entity.exit();
-        if let Some(space) = &host.space {
-            space.collision().note_character_stopped(self.character.core().body.id);
-        }
-        if self.decides() {
-            self.character.leave_zones(&host);
-        }
-        if !self.character.is_busy() {
-            self.emit_events(&host);
-        }
+fn enter_world(simulation: &Rc<CharacterSimulation>) {
+    let kcc = &simulation.node;
+    if !kcc.is_in_world()
+        && let Some(node) = kcc.body.node()
+    {
+        kcc.membership.replace(Membership::join_as_entity(&node.clone().upcast(), simulation));
+        kcc.has_entered_tree.set(true);
     }
+}
 
-    /// Follows a viewport that has been given another world, of which no signal tells. Returns whether
-    /// the character is still in its space.
-    pub fn stays_in_space(&self) -> bool {
-        let Some(space) = self.host().space else { return false };
-        let Some(node) = self.body.seen() else { return false };
-        let is_here = PhysicsServer3D::singleton().body_get_space(self.body.rid) == space.rid()
-            || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
-        if !is_here {
-            self.exit_world();
-            if let Some(Ok(node)) = self.body.node().map(Gd::try_cast) {
-                simulation_of(&node).enter_world();
-            }
-        }
-        is_here
-    }
+fn exit_world(simulation: &CharacterSimulation) {
+    let host = simulation.host();
+    simulation.node.invalidate_body();
+    simulation.node.membership.take();
+    simulation.entity.exit();
+    simulation.leave_world(&host);
 }

@@ -1,34 +1,23 @@
-//! `KCCProcessorProvider`, and the list of those on each body.
+//! The class `KCCProcessorProvider`.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{CollisionObject3D, CsgShape3D, Engine, INode3D};
 use godot::prelude::*;
-use ns_core::ObjectId;
-use rustc_hash::FxHashMap;
+use ns_net::SyncMode;
 
 use super::KCC;
 use super::data::KCCData;
-use super::handle::id_of;
 use super::processors::ProcessorList;
+use super::registry::KccRegistry;
 use super::shared::SharedState;
 use crate::network::NodeHandle;
+use crate::runtime;
 use crate::stepper::Space;
+use crate::support::ids::object_id;
 use crate::support::report;
 use crate::support::tree::lineage;
-use ns_net::SyncMode;
-
-thread_local! {
-    /// The providers in the tree, by the node whose collision they belong to.
-    static PROVIDERS: RefCell<FxHashMap<InstanceId, Vec<ObjectId>>> = RefCell::default();
-}
-
-/// Appends the providers that act on whatever touches `body`.
-pub fn providers_on(body: InstanceId, list: &mut Vec<ObjectId>) {
-    PROVIDERS.with_borrow(|providers| list.extend(providers.get(&body).into_iter().flatten()));
-}
 
 /// Gives processors to each [KCC] that touches the body or area above it.
 ///
@@ -49,7 +38,9 @@ pub struct KCCProcessorProvider {
     synced_properties: PhantomVar<PackedStringArray>,
 
     shared: Rc<SharedState>,
+    /// The array behind the property `processors`.
     pub(super) list: VarArray,
+    /// The node of the body or area that the provider belongs to, while it is in the tree.
     body: Option<InstanceId>,
     base: Base<Node3D>,
 }
@@ -60,14 +51,15 @@ impl INode3D for KCCProcessorProvider {
         match what {
             Node3DNotification::ENTER_TREE => {
                 self.set_body(body_above(self.base().get_parent()));
-                self.share();
+                self.start_syncing();
             }
             Node3DNotification::EXIT_TREE => {
                 self.set_body(None);
                 self.shared.link.exit();
             }
             Node3DNotification::READY if !Engine::singleton().is_editor_hint() => {
-                let (this, warning) = (self.to_gd(), self.warning());
+                let this = self.to_gd();
+                let warning = self.warning();
                 let _loggers_may_call_back = self.base_mut();
                 if let Some(warning) = warning {
                     report::warning(&this, warning);
@@ -116,12 +108,13 @@ impl KCCProcessorProvider {
     #[func]
     fn set_synced_properties(&mut self, names: PackedStringArray) {
         self.shared.names.replace(names);
-        self.share();
+        self.start_syncing();
     }
 }
 
 impl KCCProcessorProvider {
-    fn share(&self) {
+    /// Starts to replicate the synced properties, if there are any.
+    fn start_syncing(&self) {
         if self.base().is_inside_tree() && !self.shared.names.borrow().is_empty() {
             self.shared.node.set(Some(self.base().instance_id()));
             self.shared.link.enter_tree(
@@ -132,6 +125,7 @@ impl KCCProcessorProvider {
         }
     }
 
+    /// A warning for the game's author, if no character can touch the provider's body.
     fn warning(&self) -> Option<String> {
         let body = Gd::<CollisionObject3D>::try_from_instance_id(self.body?).ok()?;
         let advice = "so no character can touch it: put it on one in the character's mask";
@@ -139,28 +133,27 @@ impl KCCProcessorProvider {
             .then(|| format!("\"{}\" is on no collision layer, {advice}", body.get_name()))
     }
 
+    /// Moves the provider to another body in the registry. Characters asleep near either body wake up.
     fn set_body(&mut self, body: Option<InstanceId>) {
-        let own = id_of(self.base().instance_id());
+        let old_body = std::mem::replace(&mut self.body, body);
         for space in Space::all() {
-            for changed in [self.body, body].into_iter().flatten() {
+            for changed in [old_body, body].into_iter().flatten() {
                 space.collision().wake_movers_near(changed);
             }
         }
-        PROVIDERS.with_borrow_mut(|providers| {
-            if let Some(old) = std::mem::replace(&mut self.body, body) {
-                providers.entry(old).or_default().retain(|id| *id != own);
-                if providers[&old].is_empty() {
-                    providers.remove(&old);
-                }
-            }
-            if let Some(body) = body {
-                providers.entry(body).or_default().push(own);
-            }
-        });
+        let registry = runtime::registry::<KccRegistry>();
+        let id = object_id(&*self.base());
+        if let Some(old_body) = old_body {
+            registry.remove_provider(old_body, id);
+        }
+        if let Some(body) = body {
+            registry.add_provider(body, id);
+        }
     }
 }
 
-/// The nearest node from `start` upwards that makes a body or an area.
+/// The nearest node from `start` upwards that makes a body or an area. Of nested CSG shapes, only the
+/// outermost does.
 fn body_above(start: Option<Gd<Node>>) -> Option<InstanceId> {
     let is_csg = |node: &Gd<Node>| node.clone().try_cast::<CsgShape3D>().is_ok();
     let makes_body = |node: &Gd<Node>| {

@@ -10,14 +10,15 @@ use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_kcc::stock::StockProcessor;
 
-use super::handle::{id_of, object_of, variant_of};
 use super::processors::{self, as_plain_stock};
+use crate::support::ids::{find_object, object_id, variant_of};
 
 /// What one character remembers of its stock modifiers. It keeps none of them alive.
 #[derive(Default)]
 pub struct StockModifiers {
-    /// Those that a state has named, with the most recent last.
+    /// The modifiers that a saved state has named, with the most recent last.
     saved: RefCell<Vec<ObjectId>>,
+    /// The modifiers that were made for a loaded state.
     stand_ins: RefCell<Vec<ObjectId>>,
 }
 
@@ -27,7 +28,7 @@ impl StockModifiers {
         remember(&self.saved, id);
     }
 
-    /// The object for a loaded modifier. `active` are the character's modifiers before the load,
+    /// Finds or makes the object for a loaded modifier. `active` are the character's modifiers before the load,
     /// and `taken` the objects that the state has found for its other modifiers.
     pub fn find_or_make(
         &self,
@@ -41,8 +42,8 @@ impl StockModifiers {
         if let Some(id) = candidates.find(|id| !taken.contains(id) && has_settings(**id, &stock)) {
             return variant_of(*id);
         }
-        let stand_in = processors::make(stock);
-        let id = id_of(stand_in.instance_id());
+        let stand_in = processors::new_resource(stock);
+        let id = object_id(&stand_in);
         remember(&self.saved, id);
         remember(&self.stand_ins, id);
         stand_in.to_variant()
@@ -62,7 +63,7 @@ impl StockModifiers {
 /// Puts `id` at the end of the list, and drops the objects that have been freed.
 fn remember(list: &RefCell<Vec<ObjectId>>, id: ObjectId) {
     let mut list = list.borrow_mut();
-    list.retain(|other| *other != id && object_of::<Object>(*other).is_some());
+    list.retain(|other| *other != id && find_object::<Object>(*other).is_some());
     list.push(id);
 }
 

@@ -3,7 +3,12 @@
 //! A character solves its contacts with rigid bodies itself, so the engine must not. The one way to
 //! tell it so, with the character still on its layers for rays and areas, is a collision exception.
 //! These exceptions exist only during the engine's step, so a game neither sees them nor has its own
-//! disturbed by them.
+//! disturbed by them. In each tick:
+//!
+//! 1. Each character's move names the rigid bodies whose contacts it takes over.
+//! 2. Just before the engine's step, those pairs get collision exceptions.
+//! 3. Just after it, the exceptions are removed, and the impulses that waited for the step are applied.
+//! 4. The rigid bodies emit `body_entered` and `body_exited`, as the engine would have made them.
 
 use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
@@ -15,30 +20,32 @@ use crate::support::convert::ToEngine;
 
 /// A character and a rigid body near it.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Pair {
+pub struct ContactPair {
     pub character: InstanceId,
     pub body: Rid,
     /// The rigid body's node, if it has one.
     pub body_node: Option<InstanceId>,
 }
 
+/// The contacts that the characters of one physics space solve themselves.
 #[derive(Default)]
-pub struct Contacts {
-    /// The pairs that are to be excepted in the coming step.
-    wanted: Vec<Pair>,
-    /// The pairs that are excepted now.
-    excepted: Vec<Pair>,
+pub struct SolvedContacts {
+    /// The pairs that need an exception in the coming step.
+    pending: Vec<ContactPair>,
+    /// The pairs that have an exception now.
+    excepted: Vec<ContactPair>,
     /// The pairs that touch in this tick.
-    touching: Vec<Pair>,
+    touching: Vec<ContactPair>,
     /// The pairs that touched in the tick before.
-    touched: Vec<Pair>,
+    touched_last_tick: Vec<ContactPair>,
     /// The impulses that act when the step is over.
     late_impulses: Vec<(Rid, Impulse)>,
 }
 
-impl Contacts {
-    pub fn take_over(&mut self, pair: Pair, closeness: Closeness) {
-        self.wanted.push(pair);
+impl SolvedContacts {
+    /// Step 1.
+    pub fn take_over(&mut self, pair: ContactPair, closeness: Closeness) {
+        self.pending.push(pair);
         if closeness == Closeness::Touching && !self.touching.contains(&pair) {
             self.touching.push(pair);
         }
@@ -46,28 +53,29 @@ impl Contacts {
 
     /// Whether a character touched `body` in the last tick, and so may push it in this one.
     pub fn is_touched(&self, body: Rid) -> bool {
-        self.touched.iter().any(|pair| pair.body == body)
+        self.touched_last_tick.iter().any(|pair| pair.body == body)
     }
 
+    /// Keeps an impulse until the engine's step is over.
     pub fn apply_after_step(&mut self, body: Rid, impulse: Impulse) {
         self.late_impulses.push((body, impulse));
     }
 
     /// Whether [`Self::add_exceptions`] has anything to do.
     pub fn has_pairs(&self) -> bool {
-        !self.wanted.is_empty()
+        !self.pending.is_empty()
     }
 
-    /// Call as late as possible before the engine's step.
+    /// Step 2. Call it as late as possible before the engine's step.
     pub fn add_exceptions(&mut self, collision: &mut SpaceMirror) {
         // The game may have excepted a pair since the move. GodotPhysics would merge that exception
         // with ours, and it would be removed with ours.
-        self.wanted.retain(|pair| {
+        self.pending.retain(|pair| {
             let character = character_of(pair).map(|it| body_id(it.get_rid()));
             character.is_some_and(|it| !collision.has_exception_now(it, body_id(pair.body)))
         });
         let mut server = PhysicsServer3D::singleton();
-        for pair in self.wanted.drain(..) {
+        for pair in self.pending.drain(..) {
             if let Some(character) = character_of(&pair) {
                 server.body_add_collision_exception(character.get_rid(), pair.body);
                 self.excepted.push(pair);
@@ -75,7 +83,7 @@ impl Contacts {
         }
     }
 
-    /// Call as soon as possible after the engine's step.
+    /// Step 3. Call it as soon as possible after the engine's step.
     pub fn remove_exceptions(&mut self) {
         for pair in self.excepted.drain(..) {
             if let Some(character) = character_of(&pair) {
@@ -85,37 +93,39 @@ impl Contacts {
         }
     }
 
-    /// Call after the engine's step, at a time when the engine answers.
+    /// Step 3. Call it after the engine's step, at a time when the physics server can be queried.
     pub fn apply_late_impulses(&mut self) {
         for (body, impulse) in self.late_impulses.drain(..) {
             apply_impulse(body, impulse);
         }
     }
 
-    /// Ends a tick, and returns the contacts that have begun or ended in it.
-    pub fn take_reports(&mut self) -> Vec<Report> {
-        let ended = self.touched.iter().filter(|pair| !self.touching.contains(pair));
-        let begun = self.touching.iter().filter(|pair| !self.touched.contains(pair));
-        let reports = ended
-            .map(|&pair| Report { pair, signal: "body_exited" })
-            .chain(begun.map(|&pair| Report { pair, signal: "body_entered" }))
+    /// Step 4: ends a tick, and returns a signal for each contact that has begun or ended in it.
+    pub fn take_signals(&mut self) -> Vec<ContactSignal> {
+        let ended = self.touched_last_tick.iter().filter(|pair| !self.touching.contains(pair));
+        let begun = self.touching.iter().filter(|pair| !self.touched_last_tick.contains(pair));
+        let signals = ended
+            .map(|&pair| ContactSignal { pair, signal: "body_exited" })
+            .chain(begun.map(|&pair| ContactSignal { pair, signal: "body_entered" }))
             .collect();
-        std::mem::swap(&mut self.touched, &mut self.touching);
+        std::mem::swap(&mut self.touched_last_tick, &mut self.touching);
         self.touching.clear();
-        reports
+        signals
     }
 }
 
-/// A contact that has begun or ended.
-pub struct Report {
-    pair: Pair,
+/// The signal for a contact that has begun or ended.
+pub struct ContactSignal {
+    pair: ContactPair,
     signal: &'static str,
 }
 
-impl Report {
+impl ContactSignal {
     /// Emits the signal that the engine would, if the body monitors its contacts. It may run scripts.
     pub fn emit(&self) {
-        if let Some((mut body, character)) = monitor_of(&self.pair).zip(character_of(&self.pair)) {
+        if let Some(mut body) = monitoring_body_of(&self.pair)
+            && let Some(character) = character_of(&self.pair)
+        {
             body.emit_signal(self.signal, &[character.to_variant()]);
         }
     }
@@ -130,12 +140,12 @@ pub fn apply_impulse(body: Rid, impulse: Impulse) {
     }
 }
 
-fn character_of(pair: &Pair) -> Option<Gd<PhysicsBody3D>> {
+fn character_of(pair: &ContactPair) -> Option<Gd<PhysicsBody3D>> {
     Gd::try_from_instance_id(pair.character).ok()
 }
 
 /// The pair's rigid body, if it monitors its contacts.
-fn monitor_of(pair: &Pair) -> Option<Gd<RigidBody3D>> {
+fn monitoring_body_of(pair: &ContactPair) -> Option<Gd<RigidBody3D>> {
     let body = Gd::<RigidBody3D>::try_from_instance_id(pair.body_node?).ok()?;
     (body.is_contact_monitor_enabled() && body.get_max_contacts_reported() > 0).then_some(body)
 }

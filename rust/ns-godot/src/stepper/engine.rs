@@ -76,9 +76,9 @@ impl ns_world::Engine for GodotEngine {
 
     fn report_solved_contacts(&self) {
         for space in Space::all() {
-            let reports = space.contacts().take_reports();
-            for report in reports {
-                report.emit();
+            let signals = space.contacts().take_signals();
+            for signal in signals {
+                signal.emit();
             }
         }
     }

@@ -16,7 +16,7 @@ use godot::classes::Engine;
 use godot::prelude::*;
 use ns_world::{Entity, Phase, ScheduleHandle, Simulated, Stepped};
 
-pub use self::contacts::{Contacts, Pair, apply_impulse};
+pub use self::contacts::{ContactPair, SolvedContacts, apply_impulse};
 pub use self::engine::GodotEngine;
 pub use self::space::Space;
 use crate::runtime;

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::World3D;
 use godot::prelude::*;
 
-use super::Contacts;
+use super::SolvedContacts;
 use crate::mirror::SpaceMirror;
 use crate::runtime;
 use crate::support::threads;
@@ -16,7 +16,7 @@ pub struct Space {
     world: Gd<World3D>,
     rid: Rid,
     collision: RefCell<SpaceMirror>,
-    contacts: RefCell<Contacts>,
+    contacts: RefCell<SolvedContacts>,
     has_moves: Cell<bool>,
 }
 
@@ -65,7 +65,7 @@ impl Space {
     }
 
     /// The contacts that characters solve in place of the engine.
-    pub fn contacts(&self) -> RefMut<'_, Contacts> {
+    pub fn contacts(&self) -> RefMut<'_, SolvedContacts> {
         self.contacts.borrow_mut()
     }
 

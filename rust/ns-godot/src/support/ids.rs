@@ -20,3 +20,13 @@ pub fn to_instance_id(id: ObjectId) -> Option<InstanceId> {
 pub fn find_object<T: GodotClass>(id: ObjectId) -> Option<Gd<T>> {
     Gd::try_from_instance_id(to_instance_id(id)?).ok()
 }
+
+/// The id of the object in `value`, unless that is null or has been freed.
+pub fn id_in_variant(value: &Variant) -> Option<ObjectId> {
+    value.try_to::<Gd<Object>>().ok().map(|object| object_id(&object))
+}
+
+/// The object with this id, as a value for a script. It is null if the object has been freed.
+pub fn variant_of(id: ObjectId) -> Variant {
+    find_object::<Object>(id).to_variant()
+}

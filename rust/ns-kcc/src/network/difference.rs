@@ -78,7 +78,7 @@ impl CharacterState {
         first_unequal([
             ("knock-back", self.is_knocked_back == other.is_knocked_back),
             ("events", counts(self) == counts(other)),
-            ("look", self.event_counts.turns == other.event_counts.turns),
+            ("look", self.event_counts.forced_turns == other.event_counts.forced_turns),
         ])
     }
 }

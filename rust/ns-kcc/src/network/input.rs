@@ -66,7 +66,7 @@ impl CharacterCore {
             input.speed.map_or(0, |speed| NUMBER.pack(speed).saturating_add(1)),
             self.packed_carrier_yaw().unwrap_or_default(),
             self.state.carrier.is_some().into(),
-            self.state.event_counts.turns.into(),
+            self.state.event_counts.forced_turns.into(),
         ];
 
         let mut discrete = DiscreteInputs { jump: input.jump, named: Vec::new() };
@@ -111,7 +111,7 @@ impl CharacterCore {
         };
 
         // If the game has turned the character, a client that has not heard of that would undo it.
-        let knows_of_all_turns = forced_turns == i32::from(self.state.event_counts.turns);
+        let knows_of_all_turns = forced_turns == i32::from(self.state.event_counts.forced_turns);
         if self.state.is_input_enabled && knows_of_all_turns {
             let yaw = ANGLE.unpack(yaw) + yaw_offset;
             self.set_look(LookAngles { pitch: ANGLE.unpack(pitch), yaw }).ok();
@@ -135,8 +135,7 @@ impl CharacterCore {
     }
 
     fn declared_name_with(&self, hash: NameHash) -> Option<String> {
-        let declared = self.state.processors.iter().flat_map(|processor| processor.inputs.iter());
-        declared.map(|(name, _)| name).find(|name| hash_name(name) == hash).map(str::to_owned)
+        self.declared_input_names().find(|name| hash_name(name) == hash).map(str::to_owned)
     }
 
     fn packed_carrier_yaw(&self) -> Option<i32> {

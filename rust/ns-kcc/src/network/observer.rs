@@ -27,7 +27,7 @@ const GROUND_RAY_LENGTH: f32 = 2.5;
 impl Character {
     /// Takes the seat, the sources, the processors with their public variables and the impacts from a
     /// public frame. No processor gets a callback.
-    pub fn adopt_company(
+    pub fn apply_public_lists(
         &self,
         frame: &Frame,
         host: &(impl CharacterHost + IdentityResolver),
@@ -47,7 +47,7 @@ impl Character {
 impl CharacterCore {
     /// Takes the place of a move of `delta` seconds: the character becomes what `sample` shows. With
     /// an `ease_time`, the drawn position takes that long to follow.
-    pub fn show<F: AsRef<Frame>>(
+    pub fn apply_public_sample<F: AsRef<Frame>>(
         &mut self,
         sample: &Sample<F>,
         delta: f32,

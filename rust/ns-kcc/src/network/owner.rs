@@ -1,10 +1,8 @@
 //! The whole state for the client that controls the character, and that client's rollback.
 //!
-//! A rollback has three parts:
-//!
-//! 1. [`CharacterCore::before_rewind`] notes what must survive it, such as the player's look.
-//! 2. [`CharacterCore::rewind_to`] restores the server's state. The caller then replays its inputs.
-//! 3. [`CharacterCore::after_rewind`] puts back what was noted, and hides the jump of the position.
+//! [`CharacterCore::begin_rollback`] restores the server's state, and the caller then replays its inputs.
+//! [`CharacterCore::end_rollback`] puts back what must survive that, such as the player's look, and hides
+//! the jump of the position.
 
 use glam::{Quat, Vec3};
 use ns_net::Frame;
@@ -63,33 +61,36 @@ impl Character {
 }
 
 impl CharacterCore {
-    /// Part 1 of a rollback.
-    pub fn before_rewind(&self) -> BeforeRollback {
+    /// Takes `state` as the state at the end of `tick`. From now until [`Self::end_rollback`], each move
+    /// replays one tick.
+    pub fn begin_rollback(
+        &mut self,
+        state: &CharacterState,
+        tick: u64,
+        world: &dyn CharacterWorld,
+    ) -> BeforeRollback {
+        let now = world.tick();
+        let moves_to_replay = now.saturating_sub(tick + 1);
+        let move_count = self.state.move_count.saturating_sub(moves_to_replay).max(1);
+        let restored = CharacterState { move_count, tick, ..state.clone() };
+        let present = std::mem::replace(&mut self.state, restored);
+        self.replay = Some(ReplayWindow { tick: now, end_move: u64::MAX });
         BeforeRollback {
-            position: self.state.data.target_position,
-            input: self.state.input.clone(),
-            orientation: self.state.orientation,
-            event_counts: self.state.event_counts,
+            position: present.data.target_position,
+            input: present.input,
+            orientation: present.orientation,
+            event_counts: present.event_counts,
             render: self.render.clone(),
         }
     }
 
-    /// Part 2: takes `state` as the state at the end of `tick`. From now until part 3, each move
-    /// replays one tick.
-    pub fn rewind_to(&mut self, state: &CharacterState, tick: u64, world: &dyn CharacterWorld) {
-        let now = world.tick();
-        let moves_to_replay = now.saturating_sub(tick + 1);
-        let move_count = self.state.move_count.saturating_sub(moves_to_replay).max(1);
-        self.state = CharacterState { move_count, tick, ..state.clone() };
-        self.replay = Some(ReplayWindow { tick: now, end_move: u64::MAX });
-    }
-
-    /// Part 3: gives the controller its input and its look back, and eases the drawn position over
-    /// `ease_time`. Returns how far the rollback has moved the character.
-    pub fn after_rewind(&mut self, before: BeforeRollback, ease_time: f32) -> f32 {
+    /// Gives the controller its input and its look back, and eases the drawn position over `ease_time`.
+    /// Returns how far the rollback has moved the character.
+    pub fn end_rollback(&mut self, before: BeforeRollback, ease_time: f32) -> f32 {
         self.replay = None;
         self.state.input = before.input;
-        let was_turned_by_server = self.state.event_counts.turns != before.event_counts.turns;
+        let was_turned_by_server =
+            self.state.event_counts.forced_turns != before.event_counts.forced_turns;
         if !was_turned_by_server {
             self.set_look(before.orientation.look).ok();
             if self.settings.facing_mode == FacingMode::Manual {

@@ -167,7 +167,7 @@ impl PublicCharacterState {
                 crushes,
                 teleports,
                 landing_speed: VELOCITY.unpack(landing_speed),
-                turns: 0,
+                forced_turns: 0,
             },
             height: (height > 0.0).then_some(height),
             frame: ROTATION.unpack_rotation(reference_frame),

@@ -50,9 +50,9 @@ impl Character {
         {
             let core = &mut *self.core_mut();
             let modifiers = &core.state.modifiers;
-            let is_zone = |source: &mut ProcessorSource| !modifiers.contains(&source.subject);
+            let is_zone = |source: &mut ProcessorSource| !modifiers.contains(&source.id);
             for zone in core.state.sources.extract_if(.., is_zone) {
-                core.events.push(CharacterEvent::SourceStopped(zone.subject));
+                core.events.push(CharacterEvent::SourceStopped(zone.id));
                 has_left_any = true;
             }
         }
@@ -75,7 +75,7 @@ impl Character {
         self.core_mut().state.modifiers.retain(|modifier| host.exists(*modifier));
         if hits == HitsAre::New {
             for source in &mut self.core_mut().state.sources {
-                source.is_touching = touched.contains(&source.subject);
+                source.is_touching = touched.contains(&source.id);
             }
         }
         // Scripts run from here on, so the loops work on a copy.
@@ -130,22 +130,22 @@ impl Character {
         for source in sources {
             if self.should_stop(host, source) {
                 let mut core = self.core_mut();
-                core.state.sources.retain(|other| other.subject != source.subject);
-                core.emit(CharacterEvent::SourceStopped(source.subject));
+                core.state.sources.retain(|other| other.id != source.id);
+                core.emit(CharacterEvent::SourceStopped(source.id));
             }
         }
     }
 
     fn should_stop(&self, host: &impl CharacterHost, source: &ProcessorSource) -> bool {
-        if !host.exists(source.subject) {
+        if !host.exists(source.id) {
             return true;
         }
-        if source.is_touching || self.core().state.modifiers.contains(&source.subject) {
+        if source.is_touching || self.core().state.modifiers.contains(&source.id) {
             return false;
         }
         // A provider's script cannot hold on to a character that has been switched off.
         let is_active = self.core().state.is_active;
-        !is_active || self.ask_source(host, source.subject, SourceChange::Stop)
+        !is_active || self.ask_source(host, source.id, SourceChange::Stop)
     }
 
     /// Step 3. Modifiers start before touched providers.
@@ -158,11 +158,11 @@ impl Character {
         let modifiers = IdList::from_slice(&self.core().state.modifiers);
         let zones = touched.iter().filter(|provider| !modifiers.contains(provider));
         for &id in modifiers.iter().chain(zones) {
-            let is_new = old_sources.iter().all(|source| source.subject != id);
+            let is_new = old_sources.iter().all(|source| source.id != id);
             if is_new && self.ask_source(host, id, SourceChange::Start) {
                 let is_touching = touched.contains(&id);
                 let mut core = self.core_mut();
-                core.state.sources.push(ProcessorSource { subject: id, is_touching });
+                core.state.sources.push(ProcessorSource { id, is_touching });
                 core.emit(CharacterEvent::SourceStarted(id));
             }
         }

@@ -51,7 +51,7 @@ fn a_resting_character_has_the_same_bits_as_one_that_makes_every_move() {
                 rig.add_own(Crouch::default());
             }
             for tick in 0..60 {
-                restless.edition += 1;
+                restless.revision += 1;
                 for rig in [&mut resting, &mut restless] {
                     if tick == 20 {
                         disturb(rig);
@@ -142,7 +142,7 @@ fn an_observer_follows_its_seat_and_keeps_no_history_of_it() {
         let mut show_at = |x: u8| {
             let place = Vec3::X * f32::from(x);
             rig.pose = Some(Affine3A::from_translation(place));
-            rig.character.core_mut().show(&sample, rig.delta, None, &rig);
+            rig.character.core_mut().apply_public_sample(&sample, rig.delta, None, &rig);
             assert_eq!(rig.feet(), place);
         };
         show_at(0);

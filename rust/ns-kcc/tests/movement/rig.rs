@@ -47,7 +47,7 @@ pub struct Rig {
     pub own: Vec<ObjectId>,
     providers: Vec<(BodyId, ObjectId)>,
     /// Raising it also keeps the character from resting.
-    pub edition: u64,
+    pub revision: u64,
     /// How often a stock processor has been looked at.
     pub visits: Cell<usize>,
     /// Where every seat and provider is.
@@ -83,7 +83,7 @@ impl Rig {
             processors,
             own,
             providers,
-            edition: 0,
+            revision: 0,
             visits: Cell::default(),
             pose: None,
         };
@@ -145,7 +145,7 @@ impl Rig {
         let mut environment = Environment { gravity: GRAVITY, ..Default::default() };
         edit(&mut environment);
         self.processors[0].stock = Box::new(environment);
-        self.edition += 1;
+        self.revision += 1;
     }
 
     /// Walks at `speed` from the next move on, with no time to get up to it.
@@ -316,13 +316,8 @@ impl CharacterHost for Rig {
         list.extend(&self.own);
     }
 
-    fn processors_of(&self, subject: ObjectId, list: &mut Vec<ObjectId>) {
-        list.push(
-            subject
-                .0
-                .checked_sub(FIRST_PROVIDER)
-                .map_or(subject, |at| self.providers[at as usize].1),
-        );
+    fn processors_of(&self, id: ObjectId, list: &mut Vec<ObjectId>) {
+        list.push(id.0.checked_sub(FIRST_PROVIDER).map_or(id, |at| self.providers[at as usize].1));
     }
 
     fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
@@ -361,11 +356,11 @@ impl CharacterHost for Rig {
         Some(visit(&*self.processor(id).stock))
     }
 
-    fn edition(&self) -> u64 {
-        self.edition
+    fn settings_revision(&self) -> u64 {
+        self.revision
     }
 
-    fn lists_edition(&self) -> u64 {
+    fn list_revision(&self) -> u64 {
         (self.own.len() + self.providers.len()) as u64
     }
 

@@ -1,6 +1,7 @@
 //! Servers and clients in one process, with no engine.
 
 mod allocations;
+mod character;
 mod harness;
 mod prediction;
 mod sessions;

@@ -165,6 +165,7 @@ impl UserLink {
         self.membership.replace(Membership::join(&node, Phase::Interactions, simulation));
         self.known_control.set(self.control());
         sensor::rewire();
+        seats::subscribe(self);
         self.go_online(&node.upcast());
         self.rules().arrive();
     }

@@ -1,12 +1,12 @@
-//! What a game does to a `KCC`.
+//! The methods by which a game acts on a `KCC`: pushes, teleports, changes of height and seats.
 
 use godot::prelude::*;
+use ns_core::SeatChange;
 use ns_kcc::{ExternalEffect, Momentum, Turning, check_vector};
 
 use super::KCC;
-use crate::interaction::SeatChange;
-use crate::kcc::handle::{id_in, id_of, object_of};
 use crate::support::convert::ToCore;
+use crate::support::ids::{find_object, id_in_variant, object_id};
 use crate::support::report::describe_value;
 
 #[ns_macros::thread_guard]
@@ -24,9 +24,9 @@ impl KCC {
         if !simulation.may_call("teleport()") {
             return;
         }
-        simulation.affect(|character, _| {
-            let (mut core, facing) =
-                (character.core_mut(), check_vector("facing", facing.to_core())?);
+        simulation.edit_with_authority(|character, _| {
+            let facing = check_vector("facing", facing.to_core())?;
+            let mut core = character.core_mut();
             let momentum = if keep_velocity { Momentum::Kept } else { Momentum::Lost };
             core.teleport(position.to_core(), momentum)?;
             core.face(facing, Turning::BodyAndLook);
@@ -70,7 +70,7 @@ impl KCC {
     fn try_set_height(this: Gd<Self>, height: f32) -> bool {
         let simulation = Self::simulation_of(&this);
         simulation.may_call("try_set_height()")
-            && simulation.can_ask_space("try_set_height")
+            && simulation.node.can_use_space("try_set_height")
             && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
                 == Some(true)
     }
@@ -79,7 +79,7 @@ impl KCC {
     #[func(gd_self)]
     fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);
-        simulation.can_ask_space("can_fit_at")
+        simulation.node.can_use_space("can_fit_at")
             && simulation
                 .edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
                 == Some(true)
@@ -91,27 +91,18 @@ impl KCC {
     #[func(gd_self)]
     fn attach_to(this: Gd<Self>, seat: Variant) {
         let simulation = Self::simulation_of(&this);
-        let node = seat.try_to::<Gd<Node3D>>().ok().filter(|node| node.is_inside_tree());
-        match node
-            .filter(|node| node.instance_id() != this.instance_id() && !this.is_ancestor_of(node))
-        {
-            Some(node) => {
-                let seat = id_of(node.instance_id());
-                if simulation.may_call("attach_to()") && !simulation.intercepts_attach(seat) {
-                    simulation.sit(seat);
-                    simulation.announce_seat(SeatChange::Played);
-                }
-            }
-            None => {
-                let allowed = "a Node3D in the tree that is not part of the character";
-                simulation.report(
-                    "seat",
-                    format_args!(
-                        "the seat cannot be {}: it must be {allowed}",
-                        describe_value(&seat)
-                    ),
-                );
-            }
+        let can_be_seat = |node: &Gd<Node3D>| {
+            let is_own = node.instance_id() == this.instance_id() || this.is_ancestor_of(node);
+            node.is_inside_tree() && !is_own
+        };
+        let Some(node) = seat.try_to().ok().filter(can_be_seat) else {
+            let seat = describe_value(&seat);
+            let allowed = "a Node3D in the tree that is not part of the character";
+            let message = format_args!("the seat cannot be {seat}: it must be {allowed}");
+            return simulation.node.report_error("seat", message);
+        };
+        if simulation.may_call("attach_to()") {
+            simulation.attach_to(object_id(&node));
         }
     }
 
@@ -122,7 +113,9 @@ impl KCC {
     fn detach(this: Gd<Self>, position: Vector3) {
         let simulation = Self::simulation_of(&this);
         if simulation.may_call("detach()") && !simulation.ignores_detach() {
-            simulation.affect(|character, _| character.core_mut().detach(position.to_core()));
+            simulation.edit_with_authority(|character, _| {
+                character.core_mut().detach(position.to_core())
+            });
             simulation.announce_seat(SeatChange::Played);
         }
     }
@@ -140,14 +133,14 @@ impl KCC {
         if let Some(wrong) = exits.iter_shared().find(|it| it.try_to::<Gd<Node3D>>().is_err()) {
             let message =
                 format_args!("an exit cannot be {}: it must be a Node3D", describe_value(&wrong));
-            simulation.report("exits", message);
+            simulation.node.report_error("exits", message);
             return false;
         }
-        let exits: Vec<_> = exits.iter_shared().filter_map(|exit| id_in(&exit)).collect();
+        let exits: Vec<_> = exits.iter_shared().filter_map(|exit| id_in_variant(&exit)).collect();
         let has_left = simulation.may_call("try_detach()")
             && simulation.seat().is_some()
             && !simulation.ignores_detach()
-            && simulation.can_ask_space("try_detach")
+            && simulation.node.can_use_space("try_detach")
             && simulation.can_find_exit()
             && simulation.try_leave_seat(&exits);
         simulation.announce_seat(SeatChange::Played);
@@ -157,11 +150,12 @@ impl KCC {
     /// The node that the character is attached to, or null.
     #[func]
     fn get_seat(&self) -> Option<Gd<Node3D>> {
-        self.simulation.character.core().state.seat.and_then(object_of)
+        find_object(self.simulation.seat()?)
     }
 }
 
 impl KCC {
+    /// `call` names the script's method, for the warning that it gets on a client.
     fn add_effect(&self, call: &str, effect: ExternalEffect, amount: Vector3) {
         if self.simulation.may_call(call) {
             let result = self.simulation.character.core_mut().add_effect(effect, amount.to_core());

@@ -1,15 +1,15 @@
-//! `KCC`'s input.
+//! The methods that give a `KCC` its input.
 
 use godot::prelude::*;
 use ns_kcc::{Character, CharacterError, LookAngles};
 
 use super::KCC;
-use crate::kcc::simulation::CharacterSimulation;
+use crate::kcc::CharacterSimulation;
 use crate::support::convert::ToCore;
 use crate::support::threads;
 
-/// Two names this alike, from 0 to 1, are probably meant to be one.
-const MISSPELT: f64 = 0.6;
+/// An input name is probably misspelt if its similarity to a declared name, from 0 to 1, is at least this.
+const MIN_MISSPELLING_SIMILARITY: f64 = 0.6;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -17,19 +17,23 @@ impl KCC {
     /// Walks towards `direction`, in world space, until it is changed. Its length, up to 1, scales the speed.
     #[func(gd_self)]
     fn set_input_direction(this: Gd<Self>, direction: Vector3) {
-        Self::simulation_of(&this).give_input(|it| it.set_input_direction(direction.to_core()));
+        give_input(&Self::simulation_of(&this), |character| {
+            character.set_input_direction(direction.to_core())
+        });
     }
 
     /// Walks at `velocity`, in world space, or as near to it as the processors allow. It takes the place of [method set_input_direction], for a [NavigationAgent3D].
     #[func(gd_self)]
     fn set_input_velocity(this: Gd<Self>, velocity: Vector3) {
-        Self::simulation_of(&this).give_input(|it| it.set_input_velocity(velocity.to_core()));
+        give_input(&Self::simulation_of(&this), |character| {
+            character.set_input_velocity(velocity.to_core())
+        });
     }
 
     /// Asks for one jump in the next move.
     #[func(gd_self)]
     fn jump(this: Gd<Self>) {
-        Self::simulation_of(&this).give_input(|character| {
+        give_input(&Self::simulation_of(&this), |character| {
             character.core_mut().state.input.jump = true;
             Ok(())
         });
@@ -38,24 +42,30 @@ impl KCC {
     /// Holds an input that processors declare, such as [code]sprint[/code], until it is changed. It may be set before the processor that reads it arrives.
     #[func(gd_self)]
     fn set_input(this: Gd<Self>, name: StringName, value: Variant) {
-        let (simulation, name) = (Self::simulation_of(&this), name.to_string());
-        if let Some(value) = simulation.plain(&name, &value) {
-            simulation.give_input(|character| character.set_input(&name, value));
-            simulation.warn_if_misspelt(&name);
+        let simulation = Self::simulation_of(&this);
+        let name = name.to_string();
+        if let Some(value) = simulation.node.to_variable(&name, &value) {
+            give_input(&simulation, |character| character.set_input(&name, value));
+            warn_if_misspelt(&simulation, &name);
         }
     }
 
     /// Points the look. In `rotation`, x is the pitch above the horizon and y is the yaw to the left, in radians. It shows at once, in [member head] and in the body's facing. In a seat it is relative to the seat.
     #[func(gd_self)]
     fn set_look_rotation(this: Gd<Self>, rotation: Vector2) {
-        Self::simulation_of(&this).look(|_| LookAngles { pitch: rotation.x, yaw: rotation.y });
+        change_look(&Self::simulation_of(&this), |_| LookAngles {
+            pitch: rotation.x,
+            yaw: rotation.y,
+        });
     }
 
     /// Turns the look by a pitch and a yaw. For a mouse, pass [code]-Vector2(relative.y, relative.x) * sensitivity[/code].
     #[func(gd_self)]
     fn add_look_rotation(this: Gd<Self>, rotation: Vector2) {
-        Self::simulation_of(&this)
-            .look(|old| LookAngles { pitch: old.pitch + rotation.x, yaw: old.yaw + rotation.y });
+        change_look(&Self::simulation_of(&this), |old| LookAngles {
+            pitch: old.pitch + rotation.x,
+            yaw: old.yaw + rotation.y,
+        });
     }
 
     /// The look's pitch and yaw, in radians.
@@ -70,47 +80,44 @@ impl KCC {
     }
 }
 
-impl CharacterSimulation {
-    fn give_input(&self, give: impl FnOnce(&Character) -> Result<(), CharacterError>) {
-        if self.is_controlled_here() {
-            self.check(give(&self.character));
-        }
+/// Runs `give`, unless the character is controlled on another machine.
+fn give_input(
+    simulation: &CharacterSimulation,
+    give: impl FnOnce(&Character) -> Result<(), CharacterError>,
+) {
+    if simulation.is_controlled_here() {
+        simulation.check(give(&simulation.character));
     }
+}
 
-    fn look(&self, turn: impl FnOnce(LookAngles) -> LookAngles) {
-        if self.is_controlled_here() && self.character.core().state.is_input_enabled {
-            self.edit(|character, _| {
-                let look = character.core().state.orientation.look;
-                character.core_mut().set_look(turn(look))
-            });
-        }
+/// Replaces the look with what `change` makes of it. Unlike other input, this shows in the node at once.
+fn change_look(simulation: &CharacterSimulation, change: impl FnOnce(LookAngles) -> LookAngles) {
+    if simulation.is_controlled_here() && simulation.character.core().state.is_input_enabled {
+        simulation.edit(|character, _| {
+            let look = character.core().state.orientation.look;
+            character.core_mut().set_look(change(look))
+        });
     }
+}
 
-    /// An input that nothing declares may be for a processor yet to come, so only a near miss is reported.
-    fn warn_if_misspelt(&self, name: &str) {
-        let meant = {
-            let core = self.character.core();
-            let declared = || {
-                core.state
-                    .processors
-                    .iter()
-                    .flat_map(|member| member.inputs.iter())
-                    .map(|(name, _)| name)
-            };
-            let is_alike = |other: &&str| GString::from(name).similarity(*other) >= MISSPELT;
-            declared()
-                .all(|other| other != name)
-                .then(|| declared().find(is_alike).map(str::to_owned))
-                .flatten()
-        };
-        if let (Some(meant), Some(node)) = (meant, self.body.node()) {
-            self.once.warning(
-                name,
-                &node,
-                format_args!(
-                    "no processor declares the input \"{name}\"; one declares \"{meant}\""
-                ),
-            );
+/// An input that no processor declares may be for one that is yet to come. So there is a warning only if
+/// its name is very like a declared one.
+fn warn_if_misspelt(simulation: &CharacterSimulation, name: &str) {
+    let similar_name = {
+        let core = simulation.character.core();
+        if core.declared_input_names().any(|declared| declared == name) {
+            return;
         }
+        let is_similar =
+            |other: &&str| GString::from(name).similarity(*other) >= MIN_MISSPELLING_SIMILARITY;
+        core.declared_input_names().find(is_similar).map(str::to_owned)
+    };
+    if let Some(similar_name) = similar_name
+        && let Some(node) = simulation.node.body.node()
+    {
+        let message = format_args!(
+            "no processor declares the input \"{name}\"; one declares \"{similar_name}\""
+        );
+        simulation.node.once.warning(name, node, message);
     }
 }

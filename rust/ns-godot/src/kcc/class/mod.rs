@@ -1,4 +1,5 @@
-//! `KCC`: its properties, signals and life in the tree.
+//! The class `KCC`. This file has its properties, constants and signals, and each submodule has one
+//! group of its methods.
 #![allow(clippy::upper_case_acronyms, reason = "it is the class's name in Godot")]
 
 mod effects;
@@ -14,16 +15,18 @@ use godot::classes::IStaticBody3D;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use ns_kcc::{CharacterSettings, FacingMode, RenderMode, check_number};
+use ns_net::Controller;
+use ns_world::Entity;
+use ns_world::character::{CharacterNode, CharacterProblem};
 
 use super::data::KCCData;
 use super::inherited;
+use super::node::{CharacterSimulation, new_simulation};
 use super::processors::ProcessorList;
-use super::simulation::CharacterSimulation;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
-use ns_net::Controller;
 
 settings_class! {
     ns_kcc::character_table => CharacterSettings;
@@ -80,30 +83,29 @@ settings_class! {
         #[var(get, no_set)]
         data: PhantomVar<Option<Gd<KCCData>>>,
     }
-    from_base simulation: Rc<CharacterSimulation> = CharacterSimulation::new;
+    from_base simulation: Rc<CharacterSimulation> = new_simulation;
 }
 
 impl Configured for KCC {
     fn settings_changed(this: Gd<Self>) {
-        let (simulation, settings) = (Self::simulation_of(&this), this.bind().settings.get());
+        let simulation = Self::simulation_of(&this);
+        let settings = this.bind().settings.get();
         simulation.character.core_mut().settings = settings;
-        simulation.write_shape();
+        simulation.write_capsule();
     }
 }
 
 #[godot_api]
 impl IStaticBody3D for KCC {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        crate::editor::warnings(
-            self.to_gd(),
-            self.simulation.body.warning().iter().map(GString::from).collect(),
-        )
+        let warning = self.simulation.node.body.shape_warning();
+        crate::editor::warnings(self.to_gd(), warning.iter().map(GString::from).collect())
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         let is_inherited = property.usage.ord() & PropertyUsageFlags::SCRIPT_VARIABLE.ord() == 0;
-        if is_inherited && inherited::REFUSED.iter().any(|start| name.starts_with(start)) {
+        if is_inherited && inherited::is_unsupported(&name) {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
@@ -191,49 +193,53 @@ impl KCC {
 
     #[func]
     fn set_controller_peer(&mut self, peer: i64) {
-        let controller = Controller::new(peer).map_err(|error| report::error(&self.to_gd(), error));
-        let Ok(controller) = controller else { return };
+        let controller = match Controller::new(peer) {
+            Ok(controller) => controller,
+            Err(error) => return report::error(&self.to_gd(), error),
+        };
         self.unbound(|simulation| {
             if !simulation.entity.network.role().is_following() {
-                ns_world::Entity::set_controller(simulation, controller);
+                Entity::set_controller(simulation, controller);
             } else if controller != simulation.entity.controller() {
-                simulation.warn_of_server_call("setting controller_peer", "set it on the server");
+                let call = "setting controller_peer";
+                let advice = "set it on the server";
+                simulation.node.report(CharacterProblem::ServerOnly { call, advice });
             }
         });
     }
 
     #[func]
     fn get_visual(&self) -> Option<Gd<Node3D>> {
-        self.simulation.drawing.visual.get()
+        self.simulation.node.drawing.visual.get()
     }
 
     #[func]
     fn set_visual(&mut self, visual: Variant) {
         let Some(visual) = node_or_null::<Node3D>(&self.to_gd(), "visual", &visual) else { return };
-        self.unbound(|simulation| simulation.set_visual(visual));
+        self.unbound(|simulation| simulation.node.set_visual(visual));
     }
 
     #[func]
     fn get_head(&self) -> Option<Gd<Node3D>> {
-        self.simulation.drawing.head.get()
+        self.simulation.node.drawing.head.get()
     }
 
     #[func]
     fn set_head(&self, head: Variant) {
         let Some(head) = node_or_null::<Node3D>(&self.to_gd(), "head", &head) else { return };
-        self.simulation.drawing.head.set(head);
+        self.simulation.node.drawing.head.set(head);
     }
 
     // `get_processors` is the look-up by kind, so the property's getter has another name.
     #[func]
     fn get_own_processors(&self) -> ProcessorList {
-        ProcessorList::sharing(&self.simulation.processors.lend())
+        ProcessorList::sharing(&self.simulation.node.processors.share())
     }
 
     #[func]
     fn set_own_processors(&mut self, processors: ProcessorList) {
         let processors = crate::editor::apart_from_default("KCC", "processors", processors.copy());
-        self.unbound(|simulation| simulation.processors.replace(&processors));
+        self.unbound(|simulation| simulation.node.processors.replace(&processors));
     }
 
     #[func]
@@ -247,7 +253,7 @@ impl KCC {
         self.unbound(|simulation| {
             if simulation.may_set("active", is_change) {
                 simulation.character.core_mut().set_active(active);
-                simulation.write_shape();
+                simulation.write_capsule();
             }
         });
     }
@@ -309,7 +315,7 @@ impl KCC {
 
     #[func]
     fn get_data(&self) -> Option<Gd<KCCData>> {
-        Some(self.simulation.data.clone())
+        Some(self.simulation.node.data.clone())
     }
 }
 
@@ -319,7 +325,8 @@ stand_in_setters!(KCC {
 });
 
 impl KCC {
-    /// The simulation, for a method that must not stay bound while it runs.
+    /// The node's simulation, for a method that runs scripts. Such a method must not keep the node bound,
+    /// because a script may call it again.
     fn simulation_of(this: &Gd<Self>) -> Rc<CharacterSimulation> {
         super::presence::simulation_of(this)
     }
@@ -328,7 +335,7 @@ impl KCC {
         self.simulation.clone()
     }
 
-    /// Runs `work` so that a script, or a notification, can call back into the node.
+    /// Runs `work` with the node unbound, so that a script or a notification can call back into it.
     fn unbound(&mut self, work: impl FnOnce(&CharacterSimulation)) {
         let simulation = self.simulation.clone();
         let _guard = self.base_mut();

@@ -24,19 +24,21 @@ impl KCC {
             Err(error) => return error,
         };
         let simulation = Self::simulation_of(&this);
-        let old = simulation.processors.copy();
+        let old = simulation.node.processors.copy();
         let describe = |processor: Variant| ExistingProcessor {
             stock: as_stock(&processor),
             stays: as_plain_stock(&processor).is_none(),
         };
         let existing: Vec<_> = old.iter_shared().map(describe).collect();
-        let make = |processor: LoadedProcessor| match processor {
-            LoadedProcessor::New(stock) => processors::make(stock).to_variant(),
+        let to_resource = |processor: LoadedProcessor| match processor {
+            LoadedProcessor::New(stock) => processors::new_resource(stock).to_variant(),
             LoadedProcessor::Kept(index) => old.at(index),
-            LoadedProcessor::Updated(index, stock) => update(&this, &old.at(index), stock),
+            LoadedProcessor::Updated(index, stock) => {
+                with_new_settings(&this, &old.at(index), stock)
+            }
         };
-        let new = preset.merge_processors(&existing).into_iter().map(make).collect();
-        simulation.processors.replace(&new);
+        let new = preset.merge_processors(&existing).into_iter().map(to_resource).collect();
+        simulation.node.processors.replace(&new);
         if let Some(angle) = preset.floor_max_angle {
             simulation.character.core_mut().body.floor_max_angle = angle;
         }
@@ -50,7 +52,7 @@ impl KCC {
     fn save_preset(this: Gd<Self>, path: GString) -> Error {
         let simulation = Self::simulation_of(&this);
         let floor_max_angle = simulation.character.core().body.floor_max_angle;
-        let own = simulation.processors.copy();
+        let own = simulation.node.processors.copy();
         let processors = own.iter_shared().filter_map(|processor| as_stock(&processor)).collect();
         let preset = CharacterPreset {
             version: CharacterPreset::VERSION,
@@ -64,7 +66,7 @@ impl KCC {
 
 /// Gives a processor with a script new settings, and returns it. If others use it too, they must
 /// keep their settings, so the character gets a copy.
-fn update(character: &Gd<KCC>, processor: &Variant, stock: StockProcessor) -> Variant {
+fn with_new_settings(character: &Gd<KCC>, processor: &Variant, stock: StockProcessor) -> Variant {
     let mut resource: Gd<Resource> = processor.to();
     if is_shared(character, &resource) {
         resource = copy_with_variables(&resource);
@@ -75,7 +77,7 @@ fn update(character: &Gd<KCC>, processor: &Variant, stock: StockProcessor) -> Va
     resource.to_variant()
 }
 
-/// Whether the processor comes from a file that others may load, or another node lists it.
+/// Whether others may use the processor too: it comes from a file, or another node in the tree lists it.
 fn is_shared(character: &Gd<KCC>, processor: &Gd<Resource>) -> bool {
     if !processor.is_local_to_scene() && !processor.get_path().is_empty() {
         return true;
@@ -84,7 +86,7 @@ fn is_shared(character: &Gd<KCC>, processor: &Gd<Resource>) -> bool {
     let Some(root) = tree::lineage(Some(character.clone())).last() else { return false };
     let lists_it = |node: Gd<Node>| {
         let list = match_class! { node,
-            other @ KCC => KCC::simulation_of(&other).processors.copy(),
+            other @ KCC => KCC::simulation_of(&other).node.processors.copy(),
             provider @ KCCProcessorProvider => provider.bind().list.clone(),
             _ => return false,
         };
@@ -94,7 +96,8 @@ fn is_shared(character: &Gd<KCC>, processor: &Gd<Resource>) -> bool {
     nodes.iter_shared().filter(|node| *node != character).any(lists_it)
 }
 
-/// A duplicate that also has the script's variables that are not exported.
+/// Duplicates a processor. Unlike the engine's own duplicate, this also copies the script's variables that
+/// are not exported.
 fn copy_with_variables(processor: &Gd<Resource>) -> Gd<Resource> {
     let mut copy = processor.duplicate_resource();
     for property in processor.get_property_list().iter_shared() {

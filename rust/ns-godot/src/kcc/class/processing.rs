@@ -1,4 +1,7 @@
-//! `KCC`'s interactions and stages.
+//! The methods of `KCC` for modifiers, processors and stages.
+//!
+//! What these methods call an *interaction* is an [`ns_kcc::ProcessorSource`]: a provider or a modifier
+//! that acts on the character. It has nothing to do with the interaction system.
 
 use std::rc::Rc;
 
@@ -7,10 +10,10 @@ use ns_core::ObjectId;
 use ns_kcc::CharacterError;
 
 use super::KCC;
+use crate::kcc::CharacterSimulation;
 use crate::kcc::filter::KindFilter;
-use crate::kcc::handle::{id_in, id_of, object_of, variant_of};
 use crate::kcc::provider::KCCProcessorProvider;
-use crate::kcc::simulation::CharacterSimulation;
+use crate::support::ids::{find_object, id_in_variant, object_id, variant_of};
 use crate::support::optional::Optional;
 use crate::support::report::describe_value;
 
@@ -21,24 +24,27 @@ impl KCC {
     #[func]
     fn add_modifier(&self, modifier: Variant) -> bool {
         let simulation = &self.simulation;
-        let provider =
-            modifier.try_to::<Gd<KCCProcessorProvider>>().ok().map(|it| id_of(it.instance_id()));
-        let id = provider.or_else(|| simulation.handles.hold(&modifier));
-        if id.is_none() {
-            let message = format_args!(
-                "a modifier cannot be {}: it must be a processor or a KCCProcessorProvider",
-                describe_value(&modifier)
-            );
-            simulation.report(&message.to_string(), message);
+        let id = match modifier.try_to::<Gd<KCCProcessorProvider>>() {
+            Ok(provider) => Some(object_id(&provider)),
+            Err(_) => simulation.node.handles.hold(&modifier),
+        };
+        let Some(id) = id else {
+            let allowed = "a processor or a KCCProcessorProvider";
+            let message =
+                format!("a modifier cannot be {}: it must be {allowed}", describe_value(&modifier));
+            simulation.node.report_error(&message, &message);
+            return false;
+        };
+        if !simulation.may_call("add_modifier()") {
+            return false;
         }
-        let Some(id) = id.filter(|_| simulation.may_call("add_modifier()")) else { return false };
-        let Some(active) = simulation.active_modifier(&modifier) else {
+        let Some(active) = active_modifier(simulation, &modifier) else {
             return simulation.character.add_modifier(id);
         };
-        // The game's own object takes over from a loaded one, so that edits of it have an effect.
+        // The game's own object takes over from a loaded stand-in, so that edits of it have an effect.
         let is_unused = simulation.character.core().state.processor(id).is_none();
         if active != id && is_unused && simulation.character.replace_modifier(active, id) {
-            simulation.stock_modifiers.note_saved(id);
+            simulation.node.stock_modifiers.note_saved(id);
         }
         false
     }
@@ -47,11 +53,9 @@ impl KCC {
     #[func]
     fn remove_modifier(&self, modifier: Variant) -> bool {
         let simulation = &self.simulation;
-        let active = simulation
-            .may_call("remove_modifier()")
-            .then(|| simulation.active_modifier(&modifier))
-            .flatten();
-        active.is_some_and(|id| simulation.character.remove_modifier(id))
+        simulation.may_call("remove_modifier()")
+            && active_modifier(simulation, &modifier)
+                .is_some_and(|id| simulation.character.remove_modifier(id))
     }
 
     /// Whether `modifier` has been added and not removed.
@@ -59,7 +63,7 @@ impl KCC {
     /// A saved state names a stock modifier that was made in code by its settings. After [method load_state] on another character, any stock processor with equal settings stands for it, here and in [method add_modifier] and [method remove_modifier].
     #[func]
     fn has_modifier(&self, modifier: Variant) -> bool {
-        self.simulation.active_modifier(&modifier).is_some()
+        active_modifier(&self.simulation, &modifier).is_some()
     }
 
     /// The providers and modifiers that act on the character, oldest first. `kind` is a script, a class, or the name of a class or a group; null picks all.
@@ -70,9 +74,8 @@ impl KCC {
         #[opt(default = Optional::null())] kind: Optional,
     ) -> VarArray {
         let simulation = Self::simulation_of(&this);
-        let subjects: Vec<ObjectId> =
-            simulation.character.core().state.sources.iter().map(|it| it.subject).collect();
-        simulation.pick(subjects, &kind.0).into_iter().collect()
+        let sources = simulation.character.core().state.source_ids().collect();
+        objects_of_kind(&simulation, sources, &kind.0)
     }
 
     /// The processors of a kind that act on the character, from any source: those of the newest interaction first, and its own last. `kind` is as for [method get_interactions].
@@ -82,14 +85,14 @@ impl KCC {
         #[opt(default = Optional::null())] kind: Optional,
     ) -> VarArray {
         let simulation = Self::simulation_of(&this);
-        simulation.pick(simulation.processor_ids(), &kind.0).into_iter().collect()
+        objects_of_kind(&simulation, processor_ids(&simulation), &kind.0)
     }
 
     /// The first of [method get_processors], or null.
     #[func(gd_self)]
     fn get_processor(this: Gd<Self>, kind: Variant) -> Option<Gd<Resource>> {
         let simulation = Self::simulation_of(&this);
-        simulation.pick(simulation.processor_ids(), &kind).first()?.try_to().ok()
+        objects_of_kind(&simulation, processor_ids(&simulation), &kind).get(0)?.try_to().ok()
     }
 
     /// The provider that brought the processor whose method is running, or null.
@@ -97,7 +100,7 @@ impl KCC {
     fn get_current_provider(&self) -> Option<Gd<KCCProcessorProvider>> {
         let character = &self.simulation.character;
         let source = character.core().state.processor(character.current_processor()?)?.source;
-        object_of(source?)
+        find_object(source?)
     }
 
     /// Runs the stage `name`: each processor's [code]_name(kcc, data)[/code], by priority. It may be called at any time, from within a stage too.
@@ -109,12 +112,13 @@ impl KCC {
         name: StringName,
         #[opt(default = Optional::null())] stage_object: Optional,
     ) {
-        let (simulation, object) =
-            (Self::simulation_of(&this), Some(&stage_object.0).filter(|it| !it.is_nil()));
+        let simulation = Self::simulation_of(&this);
+        let stage_object = if stage_object.0.is_nil() { None } else { Some(&stage_object.0) };
+        let host = simulation.host();
         simulation.check(simulation.character.execute_stage(
-            &simulation.host(),
+            &host,
             &name.to_string(),
-            object,
+            stage_object,
         ));
     }
 
@@ -122,28 +126,21 @@ impl KCC {
     #[func]
     fn suppress_processor(&self, processor: Variant) {
         let simulation = &self.simulation;
-        match id_in(&processor) {
-            Some(suppressed) => {
-                simulation.check(simulation.character.suppress(|id| id == suppressed));
-            }
-            None => simulation.report(
-                "suppress",
-                format_args!("the processor to suppress cannot be {}", describe_value(&processor)),
-            ),
-        }
+        let Some(suppressed) = id_in_variant(&processor) else {
+            let message =
+                format_args!("the processor to suppress cannot be {}", describe_value(&processor));
+            return simulation.node.report_error("suppress", message);
+        };
+        simulation.check(simulation.character.suppress(|id| id == suppressed));
     }
 
     /// Keeps the pending processors of a kind from running in the present stage. `kind` is as for [method get_interactions].
     #[func(gd_self)]
     fn suppress_processors(this: Gd<Self>, #[opt(default = Optional::null())] kind: Optional) {
         let simulation = Self::simulation_of(&this);
-        if let Some(filter) = simulation.filter(&kind.0) {
-            simulation.check(
-                simulation
-                    .character
-                    .suppress(|id| object_of(id).is_some_and(|it| filter.matches(&it))),
-            );
-        }
+        let Some(filter) = read_filter(&simulation, &kind.0) else { return };
+        let is_of_kind = |id| find_object(id).is_some_and(|processor| filter.matches(&processor));
+        simulation.check(simulation.character.suppress(is_of_kind));
     }
 
     /// Calls [code]callable(kcc, data)[/code] when the present stage's processors have run: a light way to have the last word.
@@ -151,29 +148,35 @@ impl KCC {
     fn enqueue_post_process(this: Gd<Self>, callable: Callable) {
         let simulation = Self::simulation_of(&this);
         if !callable.is_valid() {
-            return simulation.report("post-process", "a post-process must be a valid Callable");
+            return simulation
+                .node
+                .report_error("post-process", "a post-process must be a valid Callable");
         }
         let weak = Rc::downgrade(&simulation);
-        simulation.check(simulation.character.enqueue_post_process(move || {
-            let Some(simulation) = weak.upgrade().filter(|_| callable.is_valid()) else { return };
-            let Some(node) = simulation.body.node() else { return };
-            let arguments = [node.to_variant(), simulation.data.to_variant()];
-            callable.callv(
-                &arguments.into_iter().take(callable.get_argument_count()).collect::<VarArray>(),
-            );
-        }));
+        let post_process = move || {
+            // The character or the callable's object may have been freed in the meantime.
+            if let Some(simulation) = weak.upgrade()
+                && let Some(node) = simulation.node.body.node()
+                && callable.is_valid()
+            {
+                let arguments = [node.to_variant(), simulation.node.data.to_variant()];
+                let taken = arguments.into_iter().take(callable.get_argument_count());
+                callable.callv(&taken.collect::<VarArray>());
+            }
+        };
+        simulation.check(simulation.character.enqueue_post_process(post_process));
     }
 
     /// The processors that have yet to run in the present stage, in order.
     #[func]
     fn get_pending_processors(&self) -> VarArray {
-        self.list(self.simulation.character.pending_processors())
+        self.to_array(self.simulation.character.pending_processors())
     }
 
     /// The processors that have finished their turns in the present stage, in order.
     #[func]
     fn get_executed_processors(&self) -> VarArray {
-        self.list(self.simulation.character.executed_processors())
+        self.to_array(self.simulation.character.executed_processors())
     }
 
     /// Each processor's turn in each stage since the last move began, up to 4096 of them. An entry has [code]stage[/code], [code]depth[/code] (of nesting), [code]processor[/code] and [code]suppressed[/code].
@@ -192,43 +195,50 @@ impl KCC {
 }
 
 impl KCC {
-    fn list(&self, ids: Result<Vec<ObjectId>, CharacterError>) -> VarArray {
-        self.simulation.check(ids).into_iter().flatten().map(variant_of).collect()
+    /// The objects with these ids. After an error, which is logged, the array is empty.
+    fn to_array(&self, ids: Result<Vec<ObjectId>, CharacterError>) -> VarArray {
+        self.simulation.check(ids).unwrap_or_default().into_iter().map(variant_of).collect()
     }
 }
 
-impl CharacterSimulation {
-    /// The active modifier that a script means: `modifier` itself, or its stand-in from a state.
-    fn active_modifier(&self, modifier: &Variant) -> Option<ObjectId> {
-        let id = id_in(modifier)?;
-        let active = &self.character.core().state.modifiers;
-        if active.contains(&id) {
-            return Some(id);
-        }
-        self.stock_modifiers.stand_in_for(modifier, active)
+/// The active modifier that a script means: `modifier` itself, or its stand-in from a loaded state.
+fn active_modifier(simulation: &CharacterSimulation, modifier: &Variant) -> Option<ObjectId> {
+    let id = id_in_variant(modifier)?;
+    let active = &simulation.character.core().state.modifiers;
+    if active.contains(&id) {
+        return Some(id);
     }
+    simulation.node.stock_modifiers.stand_in_for(modifier, active)
+}
 
-    fn filter(&self, kind: &Variant) -> Option<KindFilter> {
-        KindFilter::new(kind).map_err(|message| self.report(&message, &message)).ok()
-    }
+/// Reads a script's `kind` argument. If that is no kind, it logs an error.
+fn read_filter(simulation: &CharacterSimulation, kind: &Variant) -> Option<KindFilter> {
+    KindFilter::new(kind).map_err(|message| simulation.node.report_error(&message, &message)).ok()
+}
 
-    fn pick(&self, ids: Vec<ObjectId>, kind: &Variant) -> Vec<Variant> {
-        let Some(filter) = self.filter(kind) else { return Vec::new() };
-        let objects = ids.into_iter().filter_map(object_of::<Object>);
-        objects.filter(|object| filter.matches(object)).map(|object| object.to_variant()).collect()
-    }
+/// The objects with these ids that still exist and are of `kind`.
+fn objects_of_kind(
+    simulation: &CharacterSimulation,
+    ids: Vec<ObjectId>,
+    kind: &Variant,
+) -> VarArray {
+    let Some(filter) = read_filter(simulation, kind) else { return VarArray::new() };
+    let objects = ids.into_iter().filter_map(find_object::<Object>);
+    objects.filter(|object| filter.matches(object)).map(|object| object.to_variant()).collect()
+}
 
-    /// Those that interactions have brought, then the own list as it is now, even before a move.
-    fn processor_ids(&self) -> Vec<ObjectId> {
-        let members = &self.character.core().state.processors;
-        let mut ids: Vec<ObjectId> =
-            members.iter().filter(|it| it.source.is_some()).map(|it| it.id).collect();
-        for id in self.processors.copy().iter_shared().filter_map(|value| self.handles.hold(&value))
+/// The processors that providers and modifiers have brought, and then the character's own. Those are read
+/// from the array, so that an edit shows even before the next move.
+fn processor_ids(simulation: &CharacterSimulation) -> Vec<ObjectId> {
+    let active = &simulation.character.core().state.processors;
+    let brought = active.iter().filter(|processor| processor.source.is_some());
+    let mut ids: Vec<ObjectId> = brought.map(|processor| processor.id).collect();
+    for processor in simulation.node.processors.copy().iter_shared() {
+        if let Some(id) = simulation.node.handles.hold(&processor)
+            && !ids.contains(&id)
         {
-            if !ids.contains(&id) {
-                ids.push(id);
-            }
+            ids.push(id);
         }
-        ids
     }
+    ids
 }

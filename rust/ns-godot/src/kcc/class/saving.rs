@@ -1,9 +1,9 @@
-//! `KCC`'s stepping by hand and saved states.
+//! The methods that step a `KCC` by hand, and save and load its state.
 
 use godot::prelude::*;
+use ns_world::character::{CharacterNode, CharacterProblem};
 
 use super::KCC;
-use crate::interaction::SeatChange;
 use crate::support::report;
 
 #[ns_macros::thread_guard]
@@ -15,11 +15,13 @@ impl KCC {
     #[func(gd_self)]
     fn step(this: Gd<Self>, delta: f32) {
         let simulation = Self::simulation_of(&this);
-        if simulation.membership.borrow().is_none() {
-            simulation.report("step", "step works only in the tree of a running game");
-        } else if !simulation.decides() {
-            simulation.warn_of_server_call("step()", "the character moves by itself, once a tick");
-        } else if !simulation.is_moved_by_network() && simulation.can_ask_space("step") {
+        let kcc = &simulation.node;
+        if !kcc.is_in_world() {
+            kcc.report_error("step", "step works only in the tree of a running game");
+        } else if !simulation.has_authority() {
+            let advice = "the character moves by itself, once a tick";
+            kcc.report(CharacterProblem::ServerOnly { call: "step()", advice });
+        } else if !simulation.is_moved_by_network() && kcc.can_use_space("step") {
             simulation.make_move(delta);
         }
     }
@@ -33,29 +35,18 @@ impl KCC {
     /// The whole state: pose, velocities, inputs, ground, seat, interactions and the processors' variables. Settings are not in it. If a modifier has no identity, this logs an error and returns an empty array.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
-        let simulation = Self::simulation_of(&this);
-        simulation.read_node();
-        simulation.check(simulation.character.save(&simulation.host())).unwrap_or_default().into()
+        Self::simulation_of(&this).save().unwrap_or_default().into()
     }
 
     /// Restores what [method save_state] returned, with no signal of its own and no callback. The [NsInteractionAction] of a seat that it takes or leaves follows, and emits its signals. Providers and seats that are gone count as freed. Returns false, and changes nothing, if the state is damaged or names a resource that is missing.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::simulation_of(&this);
-        if !simulation.decides() {
-            simulation.warn_of_server_call("load_state()", "call it on the server");
+        if !simulation.has_authority() {
+            let advice = "call it on the server";
+            simulation.node.report(CharacterProblem::ServerOnly { call: "load_state()", advice });
             return false;
         }
-        simulation.read_node();
-        let event_counts = simulation.character.core().state.event_counts;
-        let result = simulation.character.load(state.as_slice(), &simulation.host());
-        let is_loaded = result.map_err(|error| report::error(&this, error)).is_ok();
-        if is_loaded {
-            simulation.note_load(event_counts);
-            simulation.write_node();
-            simulation.stop_body_racing();
-            simulation.announce_seat(SeatChange::Loaded);
-        }
-        is_loaded
+        simulation.load(state.as_slice()).map_err(|error| report::error(&this, error)).is_ok()
     }
 }

@@ -1,6 +1,7 @@
-//! Keeps each processor that is local to its scene to one character.
+//! Keeps each processor that is local to its scene from being shared by two characters.
 //!
-//! Instantiating a scene copies such resources, but `Node.duplicate()` shares them.
+//! Instantiating a scene copies such resources, but `Node.duplicate()` does not. So each character claims
+//! the local processors that it is given. It gets a copy of any that another character has claimed.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -10,7 +11,8 @@ use godot::prelude::*;
 
 use crate::runtime;
 
-/// The local processors that belong to a character. It is shared, since any thread may build a scene.
+/// The local processors that any character has claimed. All threads share it, since any thread may build
+/// a scene.
 #[derive(Default)]
 struct ClaimedProcessors(Mutex<BTreeSet<InstanceId>>);
 
@@ -19,28 +21,28 @@ fn with_claimed<R>(visit: impl FnOnce(&mut BTreeSet<InstanceId>) -> R) -> R {
     visit(&mut claimed.0.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// The local processors that one character has been given.
+/// The local processors that one character has claimed.
 #[derive(Default)]
-pub struct Claims(RefCell<Vec<InstanceId>>);
+pub struct ProcessorClaims(RefCell<Vec<InstanceId>>);
 
-impl Claims {
-    /// `processors`, with a copy in place of each local one that another character has.
-    pub fn take(&self, processors: &VarArray) -> VarArray {
+impl ProcessorClaims {
+    /// Gives up the old claims, and returns a new array of `processors` or their copies.
+    pub fn claim(&self, processors: &VarArray) -> VarArray {
         self.release();
-        let take_one = |value: Variant| {
-            let local = value.try_to::<Gd<Resource>>().ok().filter(|it| it.is_local_to_scene());
-            let Some(mut local) = local.filter(|it| !self.0.borrow().contains(&it.instance_id()))
-            else {
-                return value;
-            };
-            if with_claimed(|claimed| claimed.contains(&local.instance_id())) {
-                local = local.duplicate_resource();
-            }
-            with_claimed(|claimed| claimed.insert(local.instance_id()));
-            self.0.borrow_mut().push(local.instance_id());
-            local.to_variant()
-        };
-        processors.iter_shared().map(take_one).collect()
+        processors.iter_shared().map(|value| self.claim_one(value)).collect()
+    }
+
+    fn claim_one(&self, value: Variant) -> Variant {
+        let Ok(mut resource) = value.try_to::<Gd<Resource>>() else { return value };
+        if !resource.is_local_to_scene() || self.0.borrow().contains(&resource.instance_id()) {
+            return value;
+        }
+        if with_claimed(|claimed| claimed.contains(&resource.instance_id())) {
+            resource = resource.duplicate_resource();
+        }
+        with_claimed(|claimed| claimed.insert(resource.instance_id()));
+        self.0.borrow_mut().push(resource.instance_id());
+        resource.to_variant()
     }
 
     fn release(&self) {
@@ -50,7 +52,7 @@ impl Claims {
     }
 }
 
-impl Drop for Claims {
+impl Drop for ProcessorClaims {
     fn drop(&mut self) {
         self.release();
     }

@@ -8,8 +8,8 @@ use godot::register::property::SimpleVar;
 
 use super::CLASS_NAMES;
 
-/// An array of any element type, since no one class is the base of all processors. The inspector
-/// offers only those.
+/// An array of processors. It accepts any element type, since no one class is the base of all processors.
+/// Its export hint makes the inspector offer only processors.
 #[derive(Clone, Debug)]
 pub struct ProcessorList(AnyArray);
 

@@ -3,7 +3,7 @@
 //! godot-rust cannot derive one class of an extension from another, so each extends `Resource`, and
 //! [`NativePart`] is what they have in common.
 
-/// Declares a processor's class, with any constants and methods in braces.
+/// Declares a processor's Godot class from its table of settings. Any constants and methods go in braces.
 macro_rules! stock_class {
     (ns_kcc::$listing:ident => $table:ident; $(#[$($help:tt)*])* $class:ident $({ $($items:tt)* })?) => {
         use godot::prelude::*;
@@ -43,22 +43,25 @@ use godot::prelude::*;
 use ns_kcc::stock::{self, NativeProcessor, StockProcessor};
 use stock_class;
 
-pub use self::claims::Claims;
+pub use self::claims::ProcessorClaims;
 pub use self::list::ProcessorList;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
+/// Declares what depends on the list of stock processors. Each entry is the processor's name in `ns-kcc`,
+/// and then its class.
 macro_rules! natives {
     ($($name:ident: $module:ident::$class:ident,)*) => {
-        /// A processor resource's settings, which are also its native part.
+        /// The settings of a processor resource of any class. They are also its [`NativeProcessor`].
         pub enum NativePart {
             Scripted(SharedSettings<stock::Scripted>),
             $($name(SharedSettings<stock::$name>),)*
         }
 
+        /// The classes that the inspector offers for a list of processors.
         const CLASS_NAMES: &str = concat!("KCCProcessor" $(, ",", stringify!($class))*);
 
         impl NativePart {
-            /// `None` if `object` is no processor.
+            /// Returns `None` if `object` is not a processor.
             pub fn of(object: &Gd<Object>) -> Option<Self> {
                 $(if let Ok(processor) = object.clone().try_cast::<$module::$class>() {
                     return Some(Self::$name(processor.bind().settings.clone()));
@@ -67,6 +70,7 @@ macro_rules! natives {
                 Some(Self::Scripted(processor.bind().settings.clone()))
             }
 
+            /// Calls `visit` with the settings, which are locked meanwhile.
             pub fn with<R>(&self, visit: impl FnOnce(&dyn NativeProcessor) -> R) -> R {
                 match self {
                     Self::Scripted(settings) => settings.with(|it| visit(it)),
@@ -102,7 +106,7 @@ macro_rules! natives {
         }
 
         /// A new resource with these settings. Each instance of a scene gets a copy of its own.
-        pub fn make(stock: StockProcessor) -> Gd<Resource> {
+        pub fn new_resource(stock: StockProcessor) -> Gd<Resource> {
             let mut resource: Gd<Resource> = match stock {
                 $(StockProcessor::$name(settings) => {
                     let processor = $module::$class::new_gd();
@@ -137,5 +141,8 @@ pub fn as_stock(value: &Variant) -> Option<StockProcessor> {
 /// The settings of `value`, if it is a stock processor with no script.
 pub fn as_plain_stock(value: &Variant) -> Option<StockProcessor> {
     let object = value.try_to::<Gd<Object>>().ok()?;
-    object.get_script().is_none().then(|| NativePart::of(&object)?.to_stock())?
+    if object.get_script().is_some() {
+        return None;
+    }
+    NativePart::of(&object)?.to_stock()
 }

@@ -65,6 +65,8 @@ pub struct Machine {
     wires: Rc<Wires>,
     pub settings: RefCell<NetworkSettings>,
     pub visibility_filter: RefCell<Option<VisibilityFilter>>,
+    /// While this is on, all that the machine sends is lost.
+    pub is_muted: Cell<bool>,
     /// All that the session has told the game.
     pub events: RefCell<Vec<SessionEvent>>,
 }
@@ -76,6 +78,7 @@ impl Machine {
             wires,
             settings: RefCell::default(),
             visibility_filter: RefCell::default(),
+            is_muted: Cell::default(),
             events: RefCell::default(),
         }
     }
@@ -87,6 +90,9 @@ impl Machine {
 
     /// Sends any bytes, as a session does, or as a cheating client would.
     pub fn send(&self, peer: PeerId, channel: Channel, bytes: &[u8]) {
+        if self.is_muted.get() {
+            return;
+        }
         let packet = Packet { sender: self.id, channel, bytes: bytes.to_vec() };
         let delivery =
             if channel == Channel::Stream { Delivery::Unreliable } else { Delivery::Reliable };

@@ -5,6 +5,7 @@
 
 mod link;
 mod physics;
+mod scene;
 mod tree;
 
 use std::cell::RefCell;
@@ -17,6 +18,7 @@ use ns_world::{TickStage, World};
 pub use self::link::Machine;
 use self::link::Wires;
 pub use self::physics::Physics;
+pub use self::scene::CollisionScene;
 pub use self::tree::Tree;
 
 /// The physics ticks in a second.
@@ -33,6 +35,7 @@ pub struct Peer {
     pub tree: Rc<Tree>,
     pub machine: Rc<Machine>,
     pub physics: Rc<Physics>,
+    pub collision: Rc<CollisionScene>,
     pub world: World,
     pub session: Rc<Session>,
 }
@@ -43,10 +46,17 @@ impl Peer {
         // Machines have been running for different times, so their ticks have other numbers.
         let tree = Rc::new(Tree::new(machine.clone(), 1000 * id.cast_unsigned()));
         let physics = Rc::new(Physics::default());
+        let collision = Rc::new(CollisionScene::default());
+        let update_scene = {
+            let collision = collision.clone();
+            let tree = tree.clone();
+            move || collision.update(&tree)
+        };
+        physics.before_steps.borrow_mut().push(Box::new(update_scene));
         let network = Network::new(tree.clone());
         let session = network.session_of(Tree::ROOT).expect("the root has a multiplayer API");
         let world = World::new(Box::new(physics::Hooks(physics.clone())), network);
-        Rc::new(Self { id, tree, machine, physics, world, session })
+        Rc::new(Self { id, tree, machine, physics, collision, world, session })
     }
 
     /// Says, for the tick's schedule, whether `node` is to be stepped.

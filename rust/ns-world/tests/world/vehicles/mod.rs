@@ -96,17 +96,15 @@ impl Road {
         distances
     }
 
-    /// Checks that [`DRIVER`]'s corrections were under 5 cm, and returns how many there were. One may be
-    /// of a tick's drive at `speed`, as it is when the server's buffer of inputs changes its depth.
+    /// Checks that [`DRIVER`] had no correction, apart from one of up to a tick's drive at `speed`. That one
+    /// comes when lost packets leave the server without an input, so that it repeats the last.
     #[track_caller]
-    pub fn assert_predicted(&self, speed: f32) -> usize {
-        let all = self.take_corrections(DRIVER);
-        let large: Vec<_> = all.iter().filter(|distance| **distance >= 0.05).collect();
+    pub fn assert_predicted(&self, speed: f32) {
+        let sizes = self.take_corrections(DRIVER);
         assert!(
-            large.len() <= 1 && large.iter().all(|size| **size < 1.1 * speed * DELTA),
-            "{all:?}"
+            sizes.len() <= 1 && sizes.iter().all(|size| *size < 1.1 * speed * DELTA),
+            "{sizes:?}"
         );
-        all.len()
     }
 
     pub fn replay_after_every_snapshot(&self) {

@@ -1,4 +1,4 @@
-//! The physics space, as the core sees it.
+//! The physics space as a character's move sees it. Outside the tree, the world is empty.
 
 use glam::Affine3A;
 use godot::classes::{Engine, PhysicsServer3D, RigidBody3D};
@@ -9,12 +9,12 @@ use ns_collision::{
 use ns_core::ObjectId;
 use ns_kcc::{CharacterWorld, Closeness, ImpulseTiming};
 
-use super::handle::object_of;
 use super::host::KccHost;
 use crate::mirror::body_rid;
 use crate::network;
-use crate::stepper::{self, Pair};
+use crate::stepper::{self, ContactPair};
 use crate::support::convert::ToCore;
+use crate::support::ids::{find_object, from_instance_id};
 
 impl CharacterWorld for KccHost<'_> {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
@@ -33,24 +33,21 @@ impl CharacterWorld for KccHost<'_> {
     }
 
     fn is_replicated(&self, body: BodyId) -> bool {
-        self.simulation.entity.network.is_replicated_body(|| {
-            self.space
-                .as_ref()?
-                .collision()
-                .object_id(body)
-                .map(crate::support::ids::from_instance_id)
-        })
+        let node = || Some(from_instance_id(self.space.as_ref()?.collision().object_id(body)?));
+        self.simulation.entity.network.is_replicated_body(node)
     }
 
     fn tick(&self) -> u64 {
-        self.space
-            .as_ref()
-            .map_or_else(|| Engine::singleton().get_physics_frames(), |it| it.collision().tick())
+        match &self.space {
+            Some(space) => space.collision().tick(),
+            None => Engine::singleton().get_physics_frames(),
+        }
     }
 
     fn gravity(&self) -> f32 {
-        let strength = self.space.as_ref().map(|space| space.collision().gravity());
-        strength.and_then(|it| ns_kcc::check_number("gravity", it).ok()).unwrap_or_default()
+        let Some(space) = &self.space else { return 0.0 };
+        // A project's gravity that is not finite counts as none.
+        ns_kcc::check_number("gravity", space.collision().gravity()).unwrap_or_default()
     }
 
     fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
@@ -59,9 +56,8 @@ impl CharacterWorld for KccHost<'_> {
     }
 
     fn pose(&self, id: ObjectId) -> Option<Affine3A> {
-        object_of::<Node3D>(id)
-            .filter(|node| node.is_inside_tree())
-            .map(|node| node.get_global_transform().to_core())
+        let node = find_object::<Node3D>(id)?;
+        node.is_inside_tree().then(|| node.get_global_transform().to_core())
     }
 
     fn mass(&self, body: BodyId) -> Option<f32> {
@@ -70,8 +66,9 @@ impl CharacterWorld for KccHost<'_> {
                 let mut server = PhysicsServer3D::singleton();
                 Some(server.body_get_direct_state(body_rid(body))?.get_inverse_mass().recip())
             }
+            // A client's copy of a rigid body is frozen, which makes it kinematic to the engine.
             BodyKind::Kinematic if self.simulation.entity.network.role().is_following() => {
-                let copy = self.object(body)?.try_cast::<RigidBody3D>().ok()?;
+                let copy = self.object_of(body)?.try_cast::<RigidBody3D>().ok()?;
                 network::is_frozen_to_follow(&copy).then(|| copy.get_mass())
             }
             _ => None,
@@ -92,9 +89,11 @@ impl CharacterWorld for KccHost<'_> {
     }
 
     fn take_over_contact(&self, body: BodyId, closeness: Closeness) {
-        let (Some(space), Some(node)) = (&self.space, self.simulation.body.seen()) else { return };
+        let (Some(space), Some(node)) = (&self.space, self.kcc.body.node()) else {
+            return;
+        };
         let body_node = space.collision().object_id(body);
-        let pair = Pair { character: node.instance_id(), body: body_rid(body), body_node };
+        let pair = ContactPair { character: node.instance_id(), body: body_rid(body), body_node };
         space.contacts().take_over(pair, closeness);
     }
 }

@@ -1,0 +1,197 @@
+//! A character in the world: the rules that tie an [`ns_kcc::Character`] to its node and the network.
+//!
+//! [`SimulatedCharacter`] holds those rules, and reaches the engine only through [`CharacterNode`].
+//!
+//! | Module | Says |
+//! |---|---|
+//! | This one | How one move is made and published, and who may change the character |
+//! | [`node_sync`] | What it means when a script writes the node's transform, and how the node follows the state |
+//! | [`seating`] | How the character gets into and out of seats |
+//! | [`replication`] | How the server, the controlling client and the other clients each step it |
+//! | [`client_events`] | How a client emits each event once |
+
+mod client_events;
+mod node;
+mod node_sync;
+mod replication;
+mod seating;
+
+use std::cell::Cell;
+
+use ns_core::SeatChange;
+use ns_kcc::{Character, CharacterError};
+
+pub use self::node::{
+    CapsuleSize, CharacterNode, CharacterProblem, IdentityPurpose, NodePose, NodeReading,
+    SeatVehicle,
+};
+use self::node_sync::NodeSync;
+use self::replication::CharacterReplication;
+use self::seating::Seating;
+use crate::Entity;
+
+/// A character together with its node.
+///
+/// Most methods may run scripts, which may call back into the same character or free its node.
+pub struct SimulatedCharacter<N: CharacterNode> {
+    /// The character's state and movement.
+    pub character: Character,
+    /// The engine's side of the character.
+    pub node: N,
+    /// The character's place in the tick and on the network.
+    pub entity: Entity<Self>,
+    /// Whether a move is under way. That includes reading what its processors wrote to the node.
+    is_moving: Cell<bool>,
+    node_sync: NodeSync,
+    seating: Seating,
+    replication: CharacterReplication,
+}
+
+impl<N: CharacterNode> SimulatedCharacter<N> {
+    /// A character with default settings, which is in no world yet.
+    pub fn new(node: N) -> Self {
+        Self {
+            character: Character::default(),
+            node,
+            entity: Entity::default(),
+            is_moving: Cell::default(),
+            node_sync: NodeSync::default(),
+            seating: Seating::default(),
+            replication: CharacterReplication::default(),
+        }
+    }
+
+    /// The world and the scripts, for a call into the character.
+    pub fn host(&self) -> N::Host<'_> {
+        N::host(self, IdentityPurpose::Saving)
+    }
+
+    /// Makes one move that this machine decides, and emits its events.
+    pub fn make_move(&self, delta: f32) {
+        self.settle_seat();
+        if self.simulate(delta) {
+            self.publish_move();
+        }
+    }
+
+    /// Call after the character's node has left the world. The character leaves its zones, as a body
+    /// leaves an area. `host` must be from before the node left, so that it still finds the world.
+    pub fn leave_world(&self, host: &N::Host<'_>) {
+        if self.has_authority() {
+            self.character.leave_zones(host);
+        }
+        if !self.character.is_busy() {
+            N::emit_events(host);
+        }
+    }
+
+    /// The whole state as bytes. After an error, which is reported, it is `None`.
+    pub fn save(&self) -> Option<Vec<u8>> {
+        self.read_node();
+        self.check(self.character.save(&self.host()))
+    }
+
+    /// Restores a saved state. Only the seat's change is announced: a load has no events.
+    pub fn load(&self, bytes: &[u8]) -> Result<(), CharacterError> {
+        self.read_node();
+        let counts_before = self.character.core().state.event_counts;
+        self.character.load(bytes, &self.host())?;
+        self.hide_load_from_clients(counts_before);
+        self.write_node();
+        self.teleport_body();
+        self.announce_seat(SeatChange::Loaded);
+        Ok(())
+    }
+
+    /// Changes the character between two moves. What scripts have written to the node is read first,
+    /// and the node shows the result afterwards. An error is reported.
+    pub fn edit<R>(
+        &self,
+        edit: impl FnOnce(&Character, &N::Host<'_>) -> Result<R, CharacterError>,
+    ) -> Option<R> {
+        self.read_node();
+        let result = edit(&self.character, &self.host());
+        self.write_node();
+        self.check(result)
+    }
+
+    /// Like [`Self::edit`], but it does nothing unless this machine [has authority](Self::has_authority).
+    pub fn edit_with_authority(
+        &self,
+        edit: impl FnOnce(&Character, &N::Host<'_>) -> Result<(), CharacterError>,
+    ) {
+        if self.has_authority() {
+            self.edit(edit);
+        }
+    }
+
+    /// Returns the value, or reports the error and returns `None`.
+    pub fn check<T>(&self, result: Result<T, CharacterError>) -> Option<T> {
+        result.map_err(|error| self.node.report(CharacterProblem::Refused(error))).ok()
+    }
+
+    /// Whether input that is given on this machine counts.
+    pub fn is_controlled_here(&self) -> bool {
+        self.node.is_controlled_here(self.entity.controller(), &self.entity.network)
+    }
+
+    /// Whether what a script does to the character now counts. It always does on the server and
+    /// offline. On a client it does only during a move, where the script is a processor and is predicted.
+    pub fn has_authority(&self) -> bool {
+        self.is_moving.get() || !self.entity.network.role().is_following()
+    }
+
+    /// Like [`Self::has_authority`]. If the answer is no, it also warns that `call` does nothing.
+    pub fn may_call(&self, call: &str) -> bool {
+        let has_authority = self.has_authority();
+        if !has_authority {
+            let advice = "do it on the server, or in a KCCProcessor, which is predicted and can \
+                          read what the player's script passes to set_input()";
+            self.node.report(CharacterProblem::ServerOnly { call, advice });
+        }
+        has_authority
+    }
+
+    /// Like [`Self::may_call`], for setting a property. A client that writes the value which the
+    /// property has anyway gets no warning.
+    pub fn may_set(&self, property: &str, is_change: bool) -> bool {
+        self.has_authority() || is_change && self.may_call(&format!("setting {property}"))
+    }
+
+    /// Makes one move and shows it in the node, with no events. Returns whether the move was made.
+    fn simulate(&self, delta: f32) -> bool {
+        self.node.before_move();
+        if !self.read_node() {
+            return false;
+        }
+        // Writing only on a change lets a sleeping character sleep on.
+        let is_controlled = !self.entity.controller().is_nobody();
+        if self.character.core().is_controlled != is_controlled {
+            self.character.core_mut().is_controlled = is_controlled;
+        }
+
+        let was_moving = self.is_moving.replace(true);
+        let script_calls_before = self.node.script_call_count();
+        let has_moved = self.check(self.character.step(&self.host(), delta)).is_some();
+        if self.character.is_asleep() {
+            self.node.write_look(&self.character);
+        } else if has_moved {
+            // A processor's script may have written to the node.
+            if self.node.script_call_count() != script_calls_before {
+                self.read_node();
+            }
+            self.write_node();
+        }
+        self.is_moving.set(was_moving);
+        has_moved
+    }
+
+    /// Tells the other characters, the seat's listener and the game of the move that was just made.
+    fn publish_move(&self) {
+        let host = self.host();
+        self.remember_ground();
+        N::after_move(&host, self.shown_pose());
+        self.announce_seat(SeatChange::Played);
+        N::emit_events(&host);
+    }
+}

@@ -1,0 +1,229 @@
+//! Keeping the node and the character's state equal.
+//!
+//! A script may write the node's transform at any time, and nothing tells the character. So the pose
+//! that the node was last given is remembered, and any difference from it is a script's doing:
+//!
+//! | The node | The character |
+//! |---|---|
+//! | Has entered the tree, or has made no move yet | Is placed there, with no event |
+//! | Was moved by its parent, and rides that parent | Stays, since its seat or its platform will move it |
+//! | Was moved by its parent otherwise | Is placed there, with no event |
+//! | Was given a new position | Teleports there |
+//! | Was turned | Faces that way |
+//! | Was scaled, or is not finite | Stays, with an error |
+//!
+//! On a client, a new position is dropped. The node is then put back where the state says.
+
+use std::cell::Cell;
+
+use glam::{Affine3A, Mat3A, Vec3};
+use ns_collision::BodyId;
+use ns_kcc::{CharacterBodySettings, CharacterError, Momentum, Turning};
+use ns_net::Role;
+
+use super::{
+    CapsuleSize, CharacterNode, CharacterProblem, NodePose, NodeReading, SimulatedCharacter,
+};
+
+/// Giving a node another parent rounds its transform. A change by less than this fraction is that.
+const TRANSFORM_TOLERANCE: f32 = 1e-5;
+/// A basis is unscaled if its axes are this near to being perpendicular unit vectors.
+const SCALE_TOLERANCE: f32 = 1e-3;
+/// A parent that moves farther than this at once is no vehicle: the whole world has been shifted. In
+/// metres.
+const MAX_RIDE_DISTANCE: f32 = 2.5;
+
+/// What a character remembers of its node.
+#[derive(Default)]
+pub(super) struct NodeSync {
+    /// The node's pose when it was last read or written.
+    shown: Cell<NodePose>,
+    /// The body that the character last stood on.
+    last_ground: Cell<Option<BodyId>>,
+}
+
+/// How the node came by a new pose.
+#[derive(Clone, Copy)]
+struct PoseChange {
+    from: Affine3A,
+    to: Affine3A,
+    /// The node has entered the tree, or the character has made no move yet.
+    is_spawn: bool,
+    /// Only a parent of the node has moved.
+    is_by_parent: bool,
+}
+
+impl<N: CharacterNode> SimulatedCharacter<N> {
+    /// Takes in what scripts have written to the node. Returns whether the character can move.
+    pub fn read_node(&self) -> bool {
+        let Some(reading) = self.node.read() else { return false };
+        self.take_body_settings(&reading);
+        let shown = self.node_sync.shown.get();
+        if reading.pose.global == shown.global {
+            self.node_sync.shown.set(reading.pose);
+            return true;
+        }
+        if !self.node.has_invertible_parent() {
+            self.node.report(CharacterProblem::ParentNotInvertible);
+            return false;
+        }
+
+        let result = self.take_pose(PoseChange {
+            from: shown.global,
+            to: reading.pose.global,
+            is_spawn: reading.has_entered_tree || self.character.core().state.move_count == 0,
+            is_by_parent: reading.pose.local == shown.local,
+        });
+        self.node_sync.shown.set(reading.pose);
+        if let Err(problem) = result {
+            self.node.report(problem);
+        }
+        // This undoes whatever the character has not taken.
+        self.write_node();
+        true
+    }
+
+    /// Shows the character's state in the node.
+    pub fn write_node(&self) {
+        self.write_capsule();
+        if !self.node.follows_state() {
+            return;
+        }
+        let (pose, is_newly_placed) = {
+            let state = &self.character.core().state;
+            let rotation = state.orientation.body_rotation();
+            let pose = Affine3A::from_rotation_translation(rotation, state.data.target_position);
+            (pose, state.is_newly_placed())
+        };
+        let shown = &self.node_sync.shown;
+        if pose != shown.get().global && self.node.has_invertible_parent() {
+            // The pose is noted first, because a script can hear of the change and call back.
+            shown.set(NodePose { global: pose, ..shown.get() });
+            let Some(written) = self.node.write_pose(pose) else { return };
+            shown.set(written);
+        }
+        if is_newly_placed {
+            self.teleport_body();
+            self.node.invalidate_body();
+        }
+        self.node.write_look(&self.character);
+    }
+
+    /// Gives the engine's body the character's present size. A seated, inactive or hidden character
+    /// has no solid body.
+    pub fn write_capsule(&self) {
+        let capsule = {
+            let core = self.character.core();
+            let is_solid = core.state.is_solid() && self.entity.network.role() != Role::Hidden;
+            CapsuleSize { radius: core.settings.radius, height: core.height(), is_solid }
+        };
+        self.node.write_capsule(capsule);
+    }
+
+    /// The node's global pose when it was last read or written.
+    pub(super) fn shown_pose(&self) -> Affine3A {
+        self.node_sync.shown.get().global
+    }
+
+    /// Puts the engine's body where the node is, with no motion in between.
+    pub(super) fn teleport_body(&self) {
+        self.node.teleport_body(self.shown_pose());
+    }
+
+    /// Notes what the character stands on. During a jump it still rides that body.
+    pub(super) fn remember_ground(&self) {
+        if let Some(ground) = &self.character.core().state.data.ground {
+            self.node_sync.last_ground.set(Some(ground.body));
+        }
+    }
+
+    /// The settings are written only if they have changed, so that a sleeping character sleeps on.
+    fn take_body_settings(&self, reading: &NodeReading) {
+        let NodeReading { body: id, layer, mask, locked_axes, .. } = *reading;
+        let old = self.character.core().body;
+        let new = CharacterBodySettings { id, layer, mask, locked_axes, ..old };
+        if new != old {
+            self.character.core_mut().body = new;
+        }
+    }
+
+    fn take_pose(&self, change: PoseChange) -> Result<(), CharacterProblem<'static>> {
+        let pose = change.to;
+        if !pose.is_finite() {
+            return Err(CharacterProblem::TransformNotFinite(pose));
+        }
+        // A character that is spawned with a scale still takes its place, though not the scale.
+        let is_scaled = is_scaled(pose.matrix3);
+        if (change.is_spawn || !is_scaled) && !self.is_riding_parent(change) {
+            self.take_position(change).map_err(CharacterProblem::Refused)?;
+            if !pose.matrix3.abs_diff_eq(change.from.matrix3, TRANSFORM_TOLERANCE) {
+                self.take_heading(pose.transform_vector3(Vec3::NEG_Z));
+            }
+        }
+        if is_scaled {
+            return Err(CharacterProblem::Refused(CharacterError::Value {
+                name: "the global scale",
+                value: pose.to_scale_rotation_translation().0.to_string(),
+                allowed: "1, so unscale the node and its parents, and set radius and height",
+            }));
+        }
+        Ok(())
+    }
+
+    /// Whether the parent has moved the node as the seat or the platform processor is about to move
+    /// the character. That is so on a ship's deck, where both the deck and the node are under the ship.
+    fn is_riding_parent(&self, change: PoseChange) -> bool {
+        if !change.is_by_parent {
+            return false;
+        }
+        let state = &self.character.core().state;
+        if state.seat.is_some() {
+            return true;
+        }
+        let distance = Vec3::from(change.to.translation).distance(change.from.translation.into());
+        let ground = self.node_sync.last_ground.get();
+        state.is_active
+            && !change.is_spawn
+            && distance <= MAX_RIDE_DISTANCE
+            && ground.is_some_and(|ground| self.node.is_related_to_parent(ground))
+    }
+
+    fn take_position(&self, change: PoseChange) -> Result<(), CharacterError> {
+        let position = Vec3::from(change.to.translation);
+        let distance = position.distance(change.from.translation.into());
+        if distance <= TRANSFORM_TOLERANCE * position.length().max(1.0) {
+            return Ok(());
+        }
+        let is_teleport = !change.is_spawn && !change.is_by_parent;
+        if !self.has_authority() {
+            if is_teleport {
+                self.node.report(CharacterProblem::PositionSetOnClient);
+            }
+            return Ok(());
+        }
+        let mut core = self.character.core_mut();
+        if is_teleport { core.teleport(position, Momentum::Kept) } else { core.place(position) }
+    }
+
+    fn take_heading(&self, heading: Vec3) {
+        let is_controlled_here = self.is_controlled_here();
+        let may_turn = is_controlled_here || self.has_authority();
+        let core = &mut *self.character.core_mut();
+        if core.state.seat.is_some() || !may_turn {
+            return;
+        }
+        let forced_turns = core.state.event_counts.forced_turns;
+        let is_spawn = core.state.move_count == 0;
+        core.face(heading, if is_spawn { Turning::BodyAndLook } else { Turning::Body });
+        // On the controller's machine, turning the node between moves is input, and not a forced turn.
+        if is_controlled_here && !self.is_moving.get() {
+            core.state.event_counts.forced_turns = forced_turns;
+        }
+    }
+}
+
+/// Whether a basis scales, shears or mirrors.
+fn is_scaled(basis: Mat3A) -> bool {
+    let is_orthonormal = (basis.transpose() * basis).abs_diff_eq(Mat3A::IDENTITY, SCALE_TOLERANCE);
+    !is_orthonormal || basis.determinant() < 0.0
+}

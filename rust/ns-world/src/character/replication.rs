@@ -1,0 +1,264 @@
+//! How each peer steps a character.
+//!
+//! - The *authority* applies the controlling client's input, if there is one, and makes the move.
+//! - The *owner* makes the same move from the same input, ahead of the server. [`Entity`] rolls it
+//!   back and replays it when the server disagrees.
+//! - An *observer* makes no move. It shows the server's states, a little in the past.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ns_core::{ObjectId, Tick};
+use ns_kcc::{
+    BeforeRollback, CharacterInput, CharacterState, EventCounts, MAX_MOVE_TIME, MIN_MOVE_TIME,
+};
+use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
+
+use super::client_events::ClientEvents;
+use super::{CharacterNode, IdentityPurpose, SimulatedCharacter};
+use crate::{Entity, Phase, Simulated};
+
+/// An observer looks its seat and its providers up again this often, in ticks, even if their names have
+/// not changed. One of those nodes may have been added late.
+const LOOK_UP_PERIOD: Tick = 30;
+
+/// What a character keeps for multiplayer, apart from its state.
+#[derive(Default)]
+pub(super) struct CharacterReplication {
+    /// On the server: the count of forced turns from before a load, until a client has been given the
+    /// loaded look.
+    turns_before_load: Cell<Option<u8>>,
+    /// On an observer: the frame that its seat, sources and variables were last taken from.
+    applied_frame: RefCell<Option<Rc<Frame>>>,
+    /// The copy has just gone from predicting to observing, which moves it back in time.
+    was_owner: Cell<bool>,
+    client_events: RefCell<ClientEvents>,
+}
+
+impl<N: CharacterNode> SimulatedCharacter<N> {
+    /// Whether the character must move once in each tick to keep in step with another peer. If so, the
+    /// setting `manual_update` does not apply.
+    pub fn is_moved_by_network(&self) -> bool {
+        let network = &self.entity.network;
+        network.role() != Role::Authority || network.remote_input().is_some()
+    }
+
+    /// Keeps a load on the server from looking like events to the clients. `before` holds the event
+    /// counts of the state that was replaced.
+    pub(super) fn hide_load_from_clients(&self, before: EventCounts) {
+        self.replication.turns_before_load.update(|turns| turns.or(Some(before.forced_turns)));
+        if !self.entity.network.subscribers().is_empty() {
+            let state = &mut self.character.core_mut().state;
+            state.event_counts.copy_counts_from(before);
+            state.impacts.forget();
+        }
+    }
+
+    /// Makes a loaded look count as a forced turn, so that the client's own look gives way to it.
+    ///
+    /// This waits until a client controls the character. Otherwise, saving a state that has just been
+    /// loaded would not give the same bytes.
+    fn force_loaded_look(&self) {
+        if let Some(turns) = self.replication.turns_before_load.take() {
+            // A client's new copy starts at zero, so the count must not be that.
+            let forced_turns = turns.wrapping_add(1).max(1);
+            self.character.core_mut().state.event_counts.forced_turns = forced_turns;
+        }
+    }
+
+    fn network_host(&self) -> N::Host<'_> {
+        N::host(self, IdentityPurpose::Network)
+    }
+
+    /// After the network has moved the character by `distance`, keeps its body from racing that far.
+    fn teleport_body_if_far(&self, distance: f32) {
+        if distance > self.character.core().height() {
+            self.teleport_body();
+        }
+    }
+}
+
+impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
+    type State = CharacterState;
+    type Rollback = BeforeRollback;
+
+    const PHASE: Phase = Phase::Characters;
+
+    fn entity(&self) -> &Entity<Self> {
+        &self.entity
+    }
+
+    fn begin_step(&self, delta: f32) -> Option<f32> {
+        let is_manual = self.character.core().settings.manual_update && !self.is_moved_by_network();
+        // While the engine's time scale is zero, ticks come with no time in them.
+        if !N::is_ready_to_step(self) || is_manual || delta < MIN_MOVE_TIME {
+            return None;
+        }
+        self.character.end_replay();
+        if self.entity.network.role() == Role::Owner && !self.read_node() {
+            return None;
+        }
+        Some(delta.min(MAX_MOVE_TIME))
+    }
+
+    fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
+        if let Some(input) = input
+            && self.read_node()
+        {
+            self.force_loaded_look();
+            self.character.core_mut().apply_input(&input.frame, input.is_repeat);
+        } else if self.entity.controller().is_player() && !self.is_controlled_here() {
+            // The controlling peer's connection has ended, and its input with it.
+            self.character.core_mut().state.input = CharacterInput::default();
+        }
+        self.settle_seat();
+        self.simulate(delta)
+    }
+
+    fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
+        // The move uses the quantised input, as the server's will. The exact one is put back afterwards.
+        let exact_input =
+            CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        self.character.core_mut().apply_input(input, false);
+        let quantised_input =
+            CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let has_moved = self.simulate(delta);
+
+        // If a processor has changed the input in the move, that goes to the server on the next tick.
+        let state = &mut self.character.core_mut().state;
+        if state.input == quantised_input {
+            state.input = exact_input;
+        }
+        has_moved
+    }
+
+    fn step_as_observer(&self, delta: f32) -> bool {
+        let network = &self.entity.network;
+        let Some(sample) = network.sample() else { return false };
+        if !self.read_node() {
+            return false;
+        }
+        let host = self.network_host();
+
+        let last_frame = self.replication.applied_frame.replace(Some(sample.from.clone()));
+        let are_lists_new = last_frame.is_none_or(|frame| frame.bytes != sample.from.bytes);
+        if are_lists_new || network.now().is_multiple_of(LOOK_UP_PERIOD) {
+            self.check(self.character.apply_public_lists(&sample.from, &host));
+        }
+
+        let was_owner = self.replication.was_owner.take();
+        let ease_time = was_owner.then(|| network.settings().correction_time);
+        self.character.core_mut().apply_public_sample(&sample, delta, ease_time, &host);
+        self.character.core_mut().let_heavy_bodies_pass(&host);
+        self.write_node();
+        let distance = {
+            let data = &self.character.core().state.data;
+            data.base_position.distance(data.target_position)
+        };
+        self.teleport_body_if_far(distance);
+        true
+    }
+
+    fn end_step(&self, role: Role, delta: f32) {
+        if role != Role::Authority {
+            let mut client_events = self.replication.client_events.borrow_mut();
+            client_events.update(&mut self.character.core_mut(), delta);
+        }
+        self.publish_move();
+    }
+
+    fn encode_input(&self) -> Frame {
+        self.read_node();
+        self.character.core().pack_input()
+    }
+
+    fn encode_state(&self, audience: Audience) -> Option<Frame> {
+        self.read_node();
+        self.check(match audience {
+            Audience::Owner => {
+                self.force_loaded_look();
+                self.character.pack_for_owner(&self.network_host())
+            }
+            Audience::Public => self.character.pack_public(&self.network_host()),
+        })
+    }
+
+    fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<CharacterState> {
+        self.check(self.character.unpack_for_owner(frame, tick.into(), &self.network_host()))
+    }
+
+    fn predicted_state(&self, _tick: Tick) -> CharacterState {
+        self.character.core().state.clone()
+    }
+
+    fn difference(predicted: &CharacterState, actual: &CharacterState) -> Option<Difference> {
+        predicted.difference(actual)
+    }
+
+    fn restore(&self, tick: Tick, state: &CharacterState, _delta: f32) -> BeforeRollback {
+        let before = self.character.core_mut().begin_rollback(state, tick.into(), &self.host());
+        self.write_node();
+        before
+    }
+
+    fn replay(
+        &self,
+        _: &mut BeforeRollback,
+        tick: Tick,
+        input: &Frame,
+        delta: f32,
+    ) -> CharacterState {
+        self.character.core_mut().apply_input(input, false);
+        self.simulate(delta);
+        self.predicted_state(tick)
+    }
+
+    fn end_rollback(&self, before: BeforeRollback, _is_hand_over: bool, _delta: f32) -> f32 {
+        let ease_time = self.entity.network.settings().correction_time;
+        let distance = self.character.core_mut().end_rollback(before, ease_time);
+        self.write_node();
+        self.teleport_body_if_far(distance);
+        distance
+    }
+
+    fn role_changed(&self, before: Role) {
+        let replication = &self.replication;
+        replication.applied_frame.take();
+        replication.was_owner.set(before == Role::Owner);
+        if !matches!(before, Role::Owner | Role::Observer) {
+            replication.client_events.borrow_mut().restart_counts();
+        }
+        if self.entity.network.role() == Role::Authority {
+            // The copy simulates on its own from now on, so it must find its ground and its zones.
+            let core = &mut *self.character.core_mut();
+            core.place(core.state.data.target_position).ok();
+        } else if before == Role::Authority {
+            // The game has heard of these sources from the copy's own moves.
+            replication.client_events.borrow_mut().accept_sources(&self.character.core().state);
+        }
+        self.write_capsule();
+    }
+
+    /// The inputs of a new controller start out neutral.
+    fn controller_changed(&self) {
+        self.character.core_mut().state.input = CharacterInput::default();
+        self.node.controller_changed();
+    }
+
+    fn dependencies(&self) -> Vec<ObjectId> {
+        let state = &self.character.core().state;
+        state.source_ids().chain(state.modifiers.iter().copied()).chain(state.seat).collect()
+    }
+
+    fn waits_for_tweens(&self) -> bool {
+        self.node.waits_for_tweens(&self.character)
+    }
+
+    fn is_drawn(&self) -> bool {
+        self.node.is_drawn(&self.character)
+    }
+
+    fn draw(&self, _delta: f32) {
+        N::draw(self);
+    }
+}

@@ -1,0 +1,317 @@
+//! A character's node, world and scripts, with no engine.
+//!
+//! Each processor and each zone is a node of the tree, so that peers can name it by its path. A script is
+//! a closure. The characters have no bodies, so they pass through each other.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use glam::{Affine3A, BVec3};
+use ns_collision::{
+    AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query,
+};
+use ns_core::{ObjectId, SERVER, SeatChange};
+use ns_kcc::stock::NativeProcessor;
+use ns_kcc::{
+    Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations, Hook,
+    Identity, IdentityResolver, ImpulseTiming, ProcessorScriptInfo, SourceChange, Stage,
+    StageObjectCall, StateReference,
+};
+use ns_net::{Controller, NetworkHandle, SceneTree};
+use ns_world::character::{
+    CharacterNode, CharacterProblem, IdentityPurpose, NodePose, NodeReading, SimulatedCharacter,
+};
+
+use crate::harness::{CollisionScene, Peer, Tree};
+
+/// What stands for a processor's script.
+pub struct Script {
+    pub declarations: Declarations,
+    /// The one hook in which it runs.
+    pub hook: Hook,
+    pub run: Box<dyn Fn(&Character)>,
+}
+
+struct Processor {
+    id: ObjectId,
+    native: Box<dyn NativeProcessor>,
+    script: Option<Script>,
+}
+
+pub struct TestNode {
+    pub id: ObjectId,
+    pub tree: Rc<Tree>,
+    collision: Rc<CollisionScene>,
+    processors: RefCell<Vec<Rc<Processor>>>,
+    /// The character's own list of processors.
+    pub own_processors: RefCell<Vec<ObjectId>>,
+    /// The node of each zone, and the processor that it gives.
+    pub zones: RefCell<Vec<(ObjectId, ObjectId)>>,
+    /// Turning this off stands for physics on its own thread, outside the physics process.
+    pub can_search_world: Cell<bool>,
+    /// All that the game has been told.
+    pub events: RefCell<Vec<CharacterEvent>>,
+    pub problems: RefCell<Vec<String>>,
+    pub seat_changes: RefCell<Vec<SeatChange>>,
+    pub controller_changes: Cell<u32>,
+    has_entered_tree: Cell<bool>,
+    script_calls: Cell<u64>,
+}
+
+impl TestNode {
+    pub fn new(peer: &Peer, name: &str) -> Self {
+        Self {
+            id: peer.tree.add(Tree::ROOT, name),
+            tree: peer.tree.clone(),
+            collision: peer.collision.clone(),
+            processors: RefCell::default(),
+            own_processors: RefCell::default(),
+            zones: RefCell::default(),
+            can_search_world: Cell::new(true),
+            events: RefCell::default(),
+            problems: RefCell::default(),
+            seat_changes: RefCell::default(),
+            controller_changes: Cell::default(),
+            has_entered_tree: Cell::new(true),
+            script_calls: Cell::default(),
+        }
+    }
+
+    /// Makes a processor that acts on nothing yet. Every peer must make the same ones, in one order.
+    pub fn new_processor(
+        &self,
+        native: impl NativeProcessor + 'static,
+        script: Option<Script>,
+    ) -> ObjectId {
+        let mut processors = self.processors.borrow_mut();
+        let id = self.tree.add(self.id, &format!("Processor{}", processors.len()));
+        processors.push(Rc::new(Processor { id, native: Box::new(native), script }));
+        id
+    }
+
+    /// Makes a processor, and adds it to the character's own.
+    pub fn add_processor(
+        &self,
+        native: impl NativeProcessor + 'static,
+        script: Option<Script>,
+    ) -> ObjectId {
+        let id = self.new_processor(native, script);
+        self.own_processors.borrow_mut().push(id);
+        id
+    }
+
+    /// How many of the events so far `is_wanted` accepts.
+    pub fn count(&self, is_wanted: impl Fn(&CharacterEvent) -> bool) -> usize {
+        self.events.borrow().iter().filter(|event| is_wanted(event)).count()
+    }
+
+    fn processor(&self, id: ObjectId) -> Option<Rc<Processor>> {
+        self.processors.borrow().iter().find(|processor| processor.id == id).cloned()
+    }
+
+    fn pose(&self) -> Option<NodePose> {
+        self.tree.pose(self.id).map(|pose| NodePose { global: pose, local: pose })
+    }
+}
+
+impl CharacterNode for TestNode {
+    type Host<'a> = TestHost<'a>;
+
+    fn host(simulation: &SimulatedCharacter<Self>, _: IdentityPurpose) -> TestHost<'_> {
+        TestHost { node: &simulation.node, simulation }
+    }
+
+    fn report(&self, problem: CharacterProblem) {
+        self.problems.borrow_mut().push(format!("{problem:?}"));
+    }
+
+    fn is_controlled_here(&self, controller: Controller, _: &NetworkHandle) -> bool {
+        controller.resolve(|| SERVER) == Some(self.tree.local_peer(self.id))
+    }
+
+    fn controller_changed(&self) {
+        self.controller_changes.update(|count| count + 1);
+    }
+
+    fn read(&self) -> Option<NodeReading> {
+        Some(NodeReading {
+            pose: self.pose()?,
+            has_entered_tree: self.has_entered_tree.take(),
+            body: BodyId::default(),
+            layer: 0,
+            mask: 1,
+            locked_axes: BVec3::FALSE,
+        })
+    }
+
+    fn write_pose(&self, pose: Affine3A) -> Option<NodePose> {
+        self.tree.set_pose(self.id, pose);
+        self.pose()
+    }
+
+    fn script_call_count(&self) -> u64 {
+        self.script_calls.get()
+    }
+
+    fn after_move(_: &TestHost, _: Affine3A) {}
+
+    fn emit_events(host: &TestHost) {
+        host.node.events.borrow_mut().extend(host.simulation.character.take_events());
+    }
+
+    fn seat_changed(&self, change: SeatChange) {
+        self.seat_changes.borrow_mut().push(change);
+    }
+
+    fn can_search_world(&self) -> bool {
+        self.can_search_world.get()
+    }
+}
+
+pub struct TestHost<'a> {
+    simulation: &'a SimulatedCharacter<TestNode>,
+    node: &'a TestNode,
+}
+
+/// No body here has a mass, so the character solves no contacts.
+impl CharacterWorld for TestHost<'_> {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        self.node.collision.get().gather(query, nearby);
+    }
+
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.node.collision.get().motion(body, tick).copied()
+    }
+
+    fn kind(&self, body: BodyId) -> Option<BodyKind> {
+        self.node.collision.get().body(body).map(|body| body.kind)
+    }
+
+    fn is_replicated(&self, body: BodyId) -> bool {
+        self.simulation.entity.network.is_replicated_body(|| self.node.collision.node_of(body))
+    }
+
+    fn tick(&self) -> u64 {
+        self.node.collision.get().tick()
+    }
+
+    fn gravity(&self) -> f32 {
+        9.8
+    }
+
+    fn area_gravity(&self, _: Capsule, _: u32, _: Option<u64>) -> AreaGravity {
+        AreaGravity::default()
+    }
+
+    fn pose(&self, id: ObjectId) -> Option<Affine3A> {
+        self.node.tree.pose(id)
+    }
+
+    fn mass(&self, _: BodyId) -> Option<f32> {
+        None
+    }
+
+    fn rigid_body(&self, _: BodyId) -> Option<(MassProperties, Motion)> {
+        None
+    }
+
+    fn apply_impulse(&self, _: BodyId, _: Impulse, _: ImpulseTiming) {}
+
+    fn take_over_contact(&self, _: BodyId, _: Closeness) {}
+}
+
+impl CharacterHost for TestHost<'_> {
+    type StageObject = ();
+
+    fn own_processors(&self, list: &mut Vec<ObjectId>) {
+        list.extend(self.node.own_processors.borrow().iter());
+    }
+
+    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>) {
+        let zones = self.node.zones.borrow();
+        let zone = zones.iter().find(|(zone, _)| *zone == source);
+        list.push(zone.map_or(source, |(_, processor)| *processor));
+    }
+
+    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
+        let node = self.node.collision.node_of(body);
+        let zones = self.node.zones.borrow();
+        list.extend(zones.iter().map(|(zone, _)| *zone).filter(|zone| Some(*zone) == node));
+    }
+
+    fn exists(&self, source: ObjectId) -> bool {
+        self.node.tree.exists(source)
+    }
+
+    fn allows(&self, _: ObjectId, _: SourceChange) -> bool {
+        true
+    }
+
+    fn declarations(&self, id: ObjectId) -> Declarations {
+        let declared = || Some(self.node.processor(id)?.script.as_ref()?.declarations.clone());
+        declared().unwrap_or_default()
+    }
+
+    fn priority(&self, id: ObjectId) -> f32 {
+        self.with_native(id, |native| native.priority()).unwrap_or_default()
+    }
+
+    fn with_native<R>(
+        &self,
+        id: ObjectId,
+        visit: impl FnOnce(&dyn NativeProcessor) -> R,
+    ) -> Option<R> {
+        Some(visit(&*self.node.processor(id)?.native))
+    }
+
+    fn settings_revision(&self) -> u64 {
+        0
+    }
+
+    fn list_revision(&self) -> u64 {
+        self.node.own_processors.borrow().len() as u64
+    }
+
+    fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {
+        let hook = || Some(self.node.processor(id)?.script.as_ref()?.hook.clone());
+        ProcessorScriptInfo { hooks: hook().into_iter().collect(), decides_priority: false }
+    }
+
+    fn defines_stage(&self, _: ObjectId, _: &Stage) -> bool {
+        false
+    }
+
+    fn call_script_hook(&self, id: ObjectId, _: &Hook, _: Option<&()>) {
+        if let Some(processor) = self.node.processor(id)
+            && let Some(script) = &processor.script
+        {
+            self.node.script_calls.update(|count| count + 1);
+            (script.run)(&self.simulation.character);
+        }
+    }
+
+    fn call_stage_object(&self, (): &(), _: &Stage, _: StageObjectCall) {}
+}
+
+impl IdentityResolver for TestHost<'_> {
+    fn identify(&self, reference: StateReference) -> Result<Identity, String> {
+        let node = match reference {
+            StateReference::Body(body) => self.node.collision.node_of(body),
+            StateReference::Object(id) | StateReference::Processor(id, _) => Some(id),
+        };
+        let tree = &self.node.tree;
+        Ok(match node {
+            Some(node) if tree.is_in_tree(node) => Identity::Node(tree.path(Tree::ROOT, node)),
+            _ => Identity::Gone,
+        })
+    }
+
+    fn find_body(&self, identity: &Identity) -> Option<BodyId> {
+        self.node.collision.body_of(self.find_object(identity, &[]).ok()??)
+    }
+
+    fn find_object(&self, identity: &Identity, _: &[ObjectId]) -> Result<Option<ObjectId>, String> {
+        let Identity::Node(path) = identity else { return Ok(None) };
+        Ok(self.node.tree.find(Tree::ROOT, path))
+    }
+}

@@ -1,0 +1,55 @@
+//! What a script's writing of the node's transform does.
+
+use glam::{Affine3A, Vec3};
+use ns_kcc::CharacterEvent;
+use ns_net::SceneTree;
+
+use super::{Player, assert_agreed, assert_near, game_with_player};
+
+fn write_pose(player: &Player, pose: Affine3A) {
+    player.node.tree.set_pose(player.node.id, pose);
+}
+
+fn teleports(player: &Player) -> usize {
+    player.node.count(|event| *event == CharacterEvent::Teleported)
+}
+
+#[test]
+fn a_position_that_the_server_writes_is_a_teleport_on_every_peer() {
+    let (game, copies) = game_with_player();
+    write_pose(&copies[0], Affine3A::from_translation(Vec3::X * 7.0));
+    game.wait(1.0);
+    assert_near(copies[0].position(), Vec3::X * 7.0, 0.001);
+    assert_agreed(&copies, 0.01);
+    assert!(copies.iter().all(|copy| teleports(copy) == 1));
+}
+
+#[test]
+fn a_position_that_a_client_writes_is_undone_and_reported() {
+    let (game, copies) = game_with_player();
+    for copy in &copies[1..] {
+        write_pose(copy, Affine3A::from_translation(Vec3::X * 7.0));
+    }
+    game.wait(1.0);
+    for copy in &copies[1..] {
+        let pose = copy.node.tree.pose(copy.node.id).expect("it is in the tree");
+        assert_near(pose.translation.into(), Vec3::ZERO, 0.005);
+        assert_eq!(copy.node.problems.take(), ["PositionSetOnClient"]);
+        assert_eq!(teleports(copy), 0);
+    }
+}
+
+#[test]
+fn a_transform_that_is_scaled_or_not_finite_is_undone_and_reported() {
+    let (game, copies) = game_with_player();
+    let player = &copies[0];
+    let pose_before = player.node.tree.pose(player.node.id);
+    let scaled = Affine3A::from_translation(Vec3::X) * Affine3A::from_scale(Vec3::splat(2.0));
+    for (pose, word) in [(scaled, "scale"), (Affine3A::from_translation(Vec3::NAN), "NotFinite")] {
+        write_pose(player, pose);
+        game.wait(0.1);
+        assert_eq!(player.node.tree.pose(player.node.id), pose_before);
+        let problems = player.node.problems.take();
+        assert!(problems.len() == 1 && problems[0].contains(word), "{problems:?}");
+    }
+}
