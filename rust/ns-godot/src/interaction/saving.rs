@@ -2,64 +2,34 @@
 
 use std::rc::Rc;
 
-use godot::global::{bytes_to_var, var_to_bytes};
 use godot::prelude::*;
 use ns_interaction::SavedActor;
 
 use super::links::ActorLink;
 use super::removals;
-
-/// How deep the containers in a synced property may be nested. It also stops one that holds itself.
-const MAX_DEPTH: u32 = 32;
+use crate::support::synced_properties::{self, EncodedValue, SyncedValue};
 
 /// The name and encoded value of each synced property.
-pub fn synced_values(actor: &ActorLink) -> Vec<(String, Vec<u8>)> {
+pub fn synced_values(actor: &ActorLink) -> Vec<(String, EncodedValue)> {
     let settings = actor.state.borrow().settings.clone();
-    let read = |name: &String| {
-        let host = actor.host()?;
-        let value = host.get(name);
-        let fault = match value.get_type() {
-            VariantType::NIL if !has_property(&host, name) => "the host has no such property",
-            _ if !is_plain(&value, MAX_DEPTH) => "it must hold plain data",
-            _ => return Some((name.clone(), var_to_bytes(&value).to_vec())),
-        };
-        let message = format!("synced_properties cannot name \"{name}\": {fault}");
-        actor.once.error(name, &actor.node.get::<Node>()?, message);
-        None
+    let read = |name: &String| match EncodedValue::read(&actor.host()?, name) {
+        Ok(value) => Some((name.clone(), value)),
+        Err(message) => {
+            actor.once.error(name, &actor.node.get::<Node>()?, message);
+            None
+        }
     };
     settings.synced_properties.iter().filter_map(read).collect()
 }
 
-/// Sets those of `values` that are synced properties here. None is decoded as an object.
-pub fn set_synced_values(actor: &ActorLink, values: &[(String, Vec<u8>)]) {
+/// Sets those of `values` that are synced properties here.
+pub fn set_synced_values(actor: &ActorLink, values: &[(String, EncodedValue)]) {
     let settings = actor.state.borrow().settings.clone();
-    for (name, bytes) in values {
-        if let Some(mut host) = actor.host().filter(|_| settings.synced_properties.contains(name)) {
-            host.set(name, &bytes_to_var(&PackedByteArray::from(bytes.as_slice())));
+    for (name, value) in values {
+        if let Some(host) = actor.host().filter(|_| settings.synced_properties.contains(name)) {
+            synced_properties::write(&host, name, value);
         }
     }
-}
-
-/// Whether the value means the same in another game: it is no object, and holds none.
-fn is_plain(value: &Variant, depth: u32) -> bool {
-    let is_plain = |inner: &Variant| depth > 0 && is_plain(inner, depth - 1);
-    match value.get_type() {
-        VariantType::OBJECT | VariantType::CALLABLE | VariantType::SIGNAL | VariantType::RID => {
-            false
-        }
-        VariantType::ARRAY => value.to::<AnyArray>().iter_shared().all(|item| is_plain(&item)),
-        VariantType::DICTIONARY => {
-            let pairs = value.to::<AnyDictionary>();
-            pairs.iter_shared().all(|(key, item)| is_plain(&key) && is_plain(&item))
-        }
-        _ => true,
-    }
-}
-
-fn has_property(host: &Gd<Node>, name: &str) -> bool {
-    let is_it =
-        |property: VarDictionary| property.get("name").is_some_and(|own| own.to_string() == name);
-    host.is_instance_valid() && host.get_property_list().iter_shared().any(is_it)
 }
 
 pub fn save_actor(actor: &ActorLink) -> SavedActor {

@@ -8,7 +8,7 @@ use ns_net::Frame;
 
 use crate::support::ids::object_id;
 use crate::support::report::Once;
-use crate::support::variables::{from_variant, to_variant};
+use crate::support::synced_properties::{self, SyncedValue};
 use ns_net::Audience;
 use ns_net::NetworkHandle;
 use ns_net::Replicated;
@@ -22,7 +22,7 @@ pub struct SharedState {
 }
 
 impl SharedState {
-    fn node(&self) -> Option<Gd<Object>> {
+    fn node(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.node.get()?).ok()
     }
 
@@ -33,17 +33,14 @@ impl SharedState {
 
 impl Replicated for SharedState {
     fn filtered_node(&self) -> Option<ns_core::ObjectId> {
-        Some(object_id(&self.node()?.try_cast::<Node>().ok()?.get_parent()?))
+        Some(object_id(&self.node()?.get_parent()?))
     }
 
     fn encode_state(&self, _: Audience) -> Option<Frame> {
         let read = |name: String| {
             let node = self.node()?;
-            let value = from_variant(&name, &node.get(name.as_str()));
-            let report = |error| {
-                self.once.error(&name, &node, format_args!("in synced_properties, {error}"))
-            };
-            value.map_err(report).ok().filter(Variable::is_finite)
+            let report = |message| self.once.error(&name, &node, message);
+            Variable::read(&node, &name).map_err(report).ok().filter(Variable::is_finite)
         };
         let values: Vec<Option<Variable>> = self.names().into_iter().map(read).collect();
         Some(Frame { words: Vec::new(), bytes: postcard::to_stdvec(&values).ok()? })
@@ -52,10 +49,8 @@ impl Replicated for SharedState {
     fn state_arrived(&self, frame: &Frame) {
         let values: Vec<Option<Variable>> = postcard::from_bytes(&frame.bytes).unwrap_or_default();
         for (name, value) in self.names().iter().zip(values) {
-            if let Some((mut node, value)) = self.node().zip(value)
-                && from_variant(name, &node.get(name.as_str())).is_ok_and(|own| own != value)
-            {
-                node.set(name.as_str(), &to_variant(&value));
+            if let Some((node, value)) = self.node().zip(value) {
+                synced_properties::write_if_changed(&node, name, &value);
             }
         }
     }

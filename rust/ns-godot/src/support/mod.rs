@@ -11,6 +11,7 @@ pub mod preset;
 pub mod report;
 pub mod setters;
 pub mod settings;
+pub mod synced_properties;
 pub mod threads;
 pub mod tree;
 pub mod variables;
