@@ -1,20 +1,25 @@
-//! Actors and their actions: uses, cooldown, slots and the shared bar.
+//! Actors and their actions.
+//!
+//! An [`Actor`] is a thing that can be used, and an [`Action`] is one way to use it. The action keeps
+//! what all its users share: the uses that are left, the cooldown, the slots and the progress bar.
 
 use std::rc::Rc;
 
+use ns_core::ObjectId;
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionSettings, ActorSettings, PartId, Refusal, Text, UserId};
+use crate::{ActionSettings, ActorSettings, Authority, PartId, Refusal, Text, UserId};
 
-/// Timers are sums of ticks, which fall short of a round figure by rounding. In seconds.
+/// A timer with no more than this left has run out, in seconds. Timers are sums of ticks, and
+/// rounding makes such a sum fall short of a round figure.
 pub(crate) const TIME_TOLERANCE: f64 = 1e-5;
 
 /// A thing that can be used.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Actor {
-    /// Its settings.
+    /// The actor's settings.
     pub settings: Rc<ActorSettings>,
-    /// Whether it offers anything.
+    /// A disabled actor offers nothing.
     pub is_enabled: bool,
 }
 
@@ -24,18 +29,18 @@ impl Default for Actor {
     }
 }
 
-/// What an action remembers, and a saved game keeps.
+/// The part of an action's state that a saved game keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ActionState {
-    /// Whether it is offered.
+    /// A disabled action is not offered.
     pub is_enabled: bool,
-    /// How often it has succeeded.
+    /// How often the action has succeeded.
     pub used: u32,
-    /// Seconds until it can be used again.
+    /// Seconds until the action can be used again.
     pub cooldown_left: f64,
-    /// The shared bar, from 0 to 1.
+    /// The progress that the action's users share, from 0 to 1.
     pub progress: f64,
-    /// Seconds until an abandoned bar empties.
+    /// Seconds until progress that nobody works on is lost.
     pub keep_left: f64,
 }
 
@@ -47,73 +52,90 @@ impl Default for ActionState {
 
 /// One user's place at an action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Slot {
-    /// Who has it.
+pub struct ActionSlot {
+    /// The user who holds the slot.
     pub user: UserId,
-    /// The run has succeeded, and the user stays.
+    /// False during the user's run. True once the run has succeeded and the user stays, as in a seat.
+    pub is_kept: bool,
+}
+
+/// An [`ActionSlot`] on the wire, where a user goes by the name of its node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct NamedSlot {
+    pub user: String,
     pub is_kept: bool,
 }
 
 /// One thing that can be done with an actor.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Action {
-    /// The name by which requests and signals know it.
+    /// The name by which requests and signals know the action.
     pub id: Text,
-    /// The only part that offers it.
+    /// If set, only this part of the actor offers the action.
     pub part: Option<PartId>,
-    /// Its settings.
+    /// The node on which a character sits while it keeps a slot.
+    pub seat: Option<ObjectId>,
+    /// The action's settings.
     pub settings: Rc<ActionSettings>,
-    /// Its state.
+    /// The action's counters and timers.
     pub state: ActionState,
-    /// In the order of arrival.
-    pub slots: Vec<Slot>,
-    /// Its effect is under way and its use not yet spent, so nobody may slip in.
+    /// The slots that are taken, in the order in which their users arrived.
+    pub slots: Vec<ActionSlot>,
+    /// True while the effect runs. The use is not spent yet, so nobody else may start meanwhile.
     pub(crate) is_executing: bool,
+    /// On a client: the slots as the server named them. Some of their users may not be here yet.
+    pub(crate) server_slots: Vec<NamedSlot>,
 }
 
 impl Action {
-    /// How many more times it can succeed, if that is limited.
+    /// How many more times the action can succeed. `None` if there is no limit.
     pub fn uses_left(&self) -> Option<u32> {
         (self.settings.uses > 0).then(|| self.settings.uses.saturating_sub(self.state.used))
     }
 
-    /// Whether it has no use left.
+    /// Whether the action has no use left.
     pub fn is_spent(&self) -> bool {
         self.uses_left() == Some(0)
     }
 
-    /// Whether a timer runs. If none does, the action needs no [`tick`](Self::tick).
-    pub fn is_timing(&self) -> bool {
+    /// Whether the server decides the action, as opposed to the machine of each user.
+    pub fn is_decided_by_server(&self) -> bool {
+        self.settings.authority == Authority::Server
+    }
+
+    /// Whether a timer is running. If none is, the action needs no [`tick`](Self::tick).
+    pub(crate) fn has_running_timer(&self) -> bool {
         self.state.cooldown_left > 0.0 || self.state.keep_left > 0.0
     }
 
-    /// Advances the timers.
+    /// Advances the timers by `delta` seconds.
     pub fn tick(&mut self, delta: f32) {
-        let count_down =
-            |left: f64| Some(left - f64::from(delta)).filter(|left| *left > TIME_TOLERANCE);
-        self.state.cooldown_left = count_down(self.state.cooldown_left).unwrap_or(0.0);
+        self.state.cooldown_left = count_down(self.state.cooldown_left, delta);
         if self.state.keep_left > 0.0 {
-            self.state.keep_left = count_down(self.state.keep_left).unwrap_or(0.0);
-            self.drop_abandoned_progress();
+            self.state.keep_left = count_down(self.state.keep_left, delta);
+            self.drop_expired_progress();
         }
     }
 
-    /// The user's slot.
-    pub fn slot_of(&self, user: UserId) -> Option<Slot> {
-        self.slots.iter().copied().find(|slot| slot.user == user)
+    pub(crate) fn has_user(&self, user: UserId) -> bool {
+        self.slots.iter().any(|slot| slot.user == user)
+    }
+
+    pub(crate) fn is_kept_by(&self, user: UserId) -> bool {
+        self.slots.contains(&ActionSlot { user, is_kept: true })
     }
 
     /// Whether one more user could keep a slot.
-    pub fn has_free_seat(&self) -> bool {
+    pub(crate) fn has_free_seat(&self) -> bool {
         self.slots.iter().filter(|slot| slot.is_kept).count() < self.capacity() as usize
     }
 
-    /// How many slots it has.
+    /// How many slots the action has.
     pub(crate) fn capacity(&self) -> u32 {
         self.settings.max_users.max(self.settings.min_users)
     }
 
-    /// Why this user is not offered the action at all.
+    /// Checks that the action is offered at all to a user with these tags.
     pub(crate) fn check_offered(&self, user: UserId, tags: &[String]) -> Result<(), Refusal> {
         let settings = &self.settings;
         if !self.state.is_enabled {
@@ -124,75 +146,87 @@ impl Action {
             Err(Refusal::MissingTag(tag.as_str().into()))
         } else if let Some(tag) = settings.excluded_tags.iter().find(|tag| tags.contains(tag)) {
             Err(Refusal::ExcludedTag(tag.as_str().into()))
-        } else if self.slot_of(user).is_some_and(|slot| slot.is_kept) {
+        } else if self.is_kept_by(user) {
             Err(Refusal::AlreadyUsing)
         } else {
             Ok(())
         }
     }
 
-    /// Why this user, who is offered the action, must wait for it.
+    /// Checks that a user need not wait for the cooldown or for a slot.
     pub(crate) fn check_free(&self, user: UserId) -> Result<(), Refusal> {
         let capacity = self.capacity();
         if self.state.cooldown_left > 0.0 {
             Err(Refusal::Cooldown(self.state.cooldown_left as f32))
         } else if self.is_executing {
             Err(Refusal::InUse)
-        } else if self.slot_of(user).is_none() && self.slots.len() >= capacity as usize {
+        } else if !self.has_user(user) && self.slots.len() >= capacity as usize {
             Err(Refusal::Full(capacity))
         } else {
             Ok(())
         }
     }
 
-    /// Why the bar cannot move yet.
-    pub(crate) fn check_crewed(&self) -> Result<(), Refusal> {
-        let (present, needed) = (self.slots.len() as u32, self.settings.min_users);
+    /// Checks that the action has its `min_users`, once `joining` more have taken a slot.
+    pub(crate) fn check_enough_users(&self, joining: u32) -> Result<(), Refusal> {
+        let present = self.slots.len() as u32 + joining;
+        let needed = self.settings.min_users;
         if present < needed { Err(Refusal::TooFewUsers { present, needed }) } else { Ok(()) }
     }
 
-    /// The users whose runs are under way.
-    pub(crate) fn workers(&self) -> impl Iterator<Item = UserId> + '_ {
+    /// The users whose runs of this action are under way.
+    pub(crate) fn running_users(&self) -> impl Iterator<Item = UserId> + '_ {
         self.slots.iter().filter(|slot| !slot.is_kept).map(|slot| slot.user)
     }
 
-    pub(crate) fn claim(&mut self, user: UserId) {
-        self.slots.push(Slot { user, is_kept: false });
+    /// Gives a slot to a user whose run starts.
+    pub(crate) fn claim_slot(&mut self, user: UserId) {
+        self.slots.push(ActionSlot { user, is_kept: false });
         self.state.keep_left = 0.0;
     }
 
-    /// Frees the slot of a run that did not succeed.
-    pub(crate) fn abandon(&mut self, user: UserId) {
+    pub(crate) fn free_slot(&mut self, user: UserId) {
         self.slots.retain(|slot| slot.user != user);
+    }
+
+    /// Frees the slot of a run that did not succeed. The progress is kept for `keep_progress`.
+    pub(crate) fn abandon_slot(&mut self, user: UserId) {
+        self.free_slot(user);
         self.keep_abandoned_progress();
     }
 
-    /// Counts a success.
-    pub(crate) fn spend(&mut self) {
+    /// Counts a success, and starts the cooldown.
+    pub(crate) fn spend_use(&mut self) {
         self.state.used = self.state.used.saturating_add(1);
         self.state.cooldown_left = f64::from(self.settings.cooldown);
     }
 
-    /// Takes on a saved state.
-    pub fn restore(&mut self, state: ActionState) {
+    /// Applies a saved state.
+    pub(crate) fn restore(&mut self, state: ActionState) {
         self.state = state;
-        // A bar that was saved in mid-run has lost its users.
+        // Runs are not saved, so progress that was saved during a run now has no users.
         if state.keep_left == 0.0 {
             self.keep_abandoned_progress();
         }
     }
 
-    /// Starts the time for which a bar is kept, if nobody works on it.
+    /// Starts the `keep_progress` timer, if there is progress and nobody works on it.
     fn keep_abandoned_progress(&mut self) {
-        if self.state.progress > 0.0 && self.workers().next().is_none() {
+        if self.state.progress > 0.0 && self.running_users().next().is_none() {
             self.state.keep_left = f64::from(self.settings.keep_progress);
-            self.drop_abandoned_progress();
+            self.drop_expired_progress();
         }
     }
 
-    fn drop_abandoned_progress(&mut self) {
+    fn drop_expired_progress(&mut self) {
         if self.state.keep_left == 0.0 {
             self.state.progress = 0.0;
         }
     }
+}
+
+/// A timer's value after `delta` seconds. It ends at exactly zero.
+fn count_down(seconds_left: f64, delta: f32) -> f64 {
+    let seconds_left = seconds_left - f64::from(delta);
+    if seconds_left > TIME_TOLERANCE { seconds_left } else { 0.0 }
 }

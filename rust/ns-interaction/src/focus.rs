@@ -1,67 +1,97 @@
-//! From many targets to one actor, and from its options to one selection.
+//! What a user's sensors have found, and what the prompt shows of it.
+//!
+//! [`Targets`] merges the findings of all sensors. [`Focus`] picks one actor among them, lists that
+//! actor's offers, and remembers which of those the player has selected.
 
 use std::collections::BTreeSet;
 
-use crate::{ActionKey, ActorId, Offer, SourceId, Target};
+use crate::{ActionKey, ActorId, Offer, SensorId, Target};
 
-/// The targets of each source, in the order in which the sources first reported.
+/// The targets of each sensor, in the order in which the sensors first reported.
 #[derive(Clone, Debug, Default)]
 pub struct Targets {
-    sets: Vec<(SourceId, Vec<Target>)>,
+    by_sensor: Vec<(SensorId, Vec<Target>)>,
     merged: Vec<Target>,
 }
 
 impl Targets {
-    /// One source's set.
-    pub fn of(&self, source: SourceId) -> &[Target] {
-        self.sets.iter().find(|(id, _)| *id == source).map_or(&[], |(_, targets)| targets)
+    /// The targets of one sensor.
+    pub fn of(&self, sensor: SensorId) -> &[Target] {
+        self.by_sensor.iter().find(|(id, _)| *id == sensor).map_or(&[], |(_, targets)| targets)
     }
 
-    /// Replaces one source's set. Returns whether that changed it.
-    pub fn set(&mut self, source: SourceId, targets: &[Target]) -> bool {
-        if self.of(source) == targets {
+    /// Replaces the targets of one sensor. Returns whether that changed them.
+    pub(crate) fn set(&mut self, sensor: SensorId, targets: &[Target]) -> bool {
+        // This first comparison spares the usual tick the allocation below.
+        if self.of(sensor) == targets {
             return false;
         }
-        let targets = each_once(targets);
-        if self.of(source) == targets {
+        let targets = without_duplicates(targets);
+        if self.of(sensor) == targets {
             return false;
         }
-        match self.sets.iter_mut().find(|(id, _)| *id == source) {
+        match self.by_sensor.iter_mut().find(|(id, _)| *id == sensor) {
             Some((_, old)) => *old = targets,
-            None => self.sets.push((source, targets)),
+            None => self.by_sensor.push((sensor, targets)),
         }
         self.merge();
         true
     }
 
-    /// Every target once.
-    pub fn merged(&self) -> &[Target] {
+    /// The targets of all sensors, each once.
+    pub(crate) fn merged(&self) -> &[Target] {
         &self.merged
     }
 
+    /// Forgets the targets for which `keep` returns false.
     pub(crate) fn retain(&mut self, keep: impl Fn(&Target) -> bool) {
-        if !self.merged.iter().all(&keep) {
-            self.sets.iter_mut().for_each(|(_, targets)| targets.retain(&keep));
-            self.merge();
+        if self.merged.iter().all(&keep) {
+            return;
         }
+        for (_, targets) in &mut self.by_sensor {
+            targets.retain(&keep);
+        }
+        self.merge();
     }
 
     fn merge(&mut self) {
-        self.sets.retain(|(_, targets)| !targets.is_empty());
-        self.merged = each_once(self.sets.iter().flat_map(|(_, targets)| targets));
+        self.by_sensor.retain(|(_, targets)| !targets.is_empty());
+        self.merged = without_duplicates(self.by_sensor.iter().flat_map(|(_, targets)| targets));
     }
 }
 
-fn each_once<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Vec<Target> {
+fn without_duplicates<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Vec<Target> {
     let mut seen = BTreeSet::new();
     targets.into_iter().copied().filter(|target| seen.insert(*target)).collect()
 }
 
-/// The focused actor's options, best first, and the one that is selected.
+/// An offer, and how good it is. The highest score wins.
+#[derive(Debug)]
+pub(crate) struct ScoredOffer {
+    pub offer: Offer,
+    pub score: f64,
+}
+
+impl ScoredOffer {
+    /// The score, with `bonus` added if `applies`.
+    fn score_with(&self, bonus: f32, applies: bool) -> f64 {
+        self.score + if applies { f64::from(bonus) } else { 0.0 }
+    }
+}
+
+/// The item with the highest rank. Unlike with `Iterator::max_by`, the first wins a tie.
+pub(crate) fn first_best<T, R: PartialOrd>(
+    items: impl IntoIterator<Item = T>,
+    rank: impl Fn(&T) -> R,
+) -> Option<T> {
+    items.into_iter().reduce(|best, item| if rank(&item) > rank(&best) { item } else { best })
+}
+
+/// The offers of the focused actor, best first, and the one that is selected.
 #[derive(Clone, Debug, Default)]
 pub struct Focus {
     offers: Vec<Offer>,
-    /// What the user cycled to. It lasts while the actor has the focus and offers it.
+    /// The action that the player has selected. With none, the first offer counts as selected.
     chosen: Option<ActionKey>,
 }
 
@@ -71,57 +101,72 @@ impl Focus {
         self.offers.first().map(|offer| offer.target.actor)
     }
 
-    /// Its options.
+    /// The focused actor's offers, best first.
     pub fn offers(&self) -> &[Offer] {
         &self.offers
     }
 
-    /// The selected option's place in the list.
+    /// The index of the selected offer.
     pub fn index(&self) -> Option<usize> {
         let chosen = self.offers.iter().position(|offer| Some(offer.action) == self.chosen);
         chosen.or((!self.offers.is_empty()).then_some(0))
     }
 
-    /// The selected option.
+    /// The selected offer.
     pub fn selected(&self) -> Option<&Offer> {
         self.offers.get(self.index()?)
     }
 
-    /// Picks the actor with the best offer and lists what it offers. The first wins a tie, and
-    /// what was best before gets `margin` added to its score.
-    pub fn choose(&mut self, scored: &mut Vec<(Offer, f64)>, margin: f32, cap: usize) {
-        let bonus = |applies: bool| if applies { f64::from(margin) } else { 0.0 };
-        let (focused, first) = (self.actor(), self.offers.first().map(|offer| offer.action));
-        let as_actor = |(offer, score): &(Offer, f64)| {
-            (offer.target.actor, score + bonus(Some(offer.target.actor) == focused))
-        };
-        let best = scored.iter().map(as_actor).reduce(|a, b| if b.1 > a.1 { b } else { a });
-        scored.retain(|(offer, _)| Some(offer.target.actor) == best.map(|(actor, _)| actor));
+    /// Focuses the actor that has the best of the `candidates`, and lists its offers.
+    ///
+    /// Whatever was best before gets `margin` added to its score, so that the focus does not flicker
+    /// between two things that are about equally near.
+    pub(crate) fn choose(&mut self, candidates: &mut Vec<ScoredOffer>, margin: f32, limit: usize) {
+        self.keep_only_best_actor(candidates, margin);
+        self.sort_best_first(candidates, margin);
+        self.list(candidates, limit);
+    }
 
-        // Options that are equally good keep their order, so only a nearer part needs the margin.
-        let lead = scored.iter().find(|(offer, _)| Some(offer.action) == first);
-        let lead_part = lead.map(|(offer, _)| offer.part);
-        let in_list = |(offer, score): &(Offer, f64)| score + bonus(Some(offer.part) == lead_part);
-        scored.sort_by(|a, b| in_list(b).total_cmp(&in_list(a)));
+    fn keep_only_best_actor(&self, candidates: &mut Vec<ScoredOffer>, margin: f32) {
+        let focused = self.actor();
+        let best = first_best(candidates.iter(), |candidate| {
+            candidate.score_with(margin, Some(candidate.offer.target.actor) == focused)
+        });
+        let best_actor = best.map(|best| best.offer.target.actor);
+        candidates.retain(|candidate| Some(candidate.offer.target.actor) == best_actor);
+    }
 
-        // A tap is shown with its hold, not again by itself.
-        let usable = scored.iter().map(|(offer, _)| offer).filter(|offer| offer.refusal.is_none());
-        let holds = usable.filter(|offer| !offer.tap_action_id.is_empty());
-        let is_tap = |offer: &Offer| {
-            offer.tap_action_id.is_empty()
-                && holds.clone().any(|hold| hold.tap_action_id == offer.action_id)
-        };
+    /// Offers with equal scores keep their order. Those of one part are equally near, so the margin
+    /// goes to every offer of the part that led the list before.
+    fn sort_best_first(&self, candidates: &mut [ScoredOffer], margin: f32) {
+        let leading_action = self.offers.first().map(|offer| offer.action);
+        let leader = candidates.iter().find(|it| Some(it.offer.action) == leading_action);
+        let leading_part = leader.map(|leader| leader.offer.part);
+        let rank = |it: &ScoredOffer| it.score_with(margin, Some(it.offer.part) == leading_part);
+        candidates.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    }
+
+    /// Lists each action once, up to `limit`. A tap is shown with its hold, and not again by itself.
+    fn list(&mut self, candidates: &[ScoredOffer], limit: usize) {
+        let offers = || candidates.iter().map(|candidate| &candidate.offer);
         self.offers.clear();
-        for offer in scored.iter().map(|(offer, _)| offer).filter(|offer| !is_tap(offer)) {
-            if self.offers.len() < cap && self.offers.iter().all(|it| it.action != offer.action) {
+        for offer in offers() {
+            let is_tap = offers().any(|hold| hold.refusal.is_none() && hold.has_as_tap(offer));
+            if !is_tap && self.offers.len() < limit && !self.lists(offer.action) {
                 self.offers.push(offer.clone());
             }
         }
-        self.chosen = self.chosen.filter(|key| self.offers.iter().any(|o| o.action == *key));
+        if self.chosen.is_some_and(|chosen| !self.lists(chosen)) {
+            self.chosen = None;
+        }
     }
 
-    /// Shows the offer of a run, whatever else is about.
-    pub(crate) fn lock(&mut self, offer: Offer) {
+    fn lists(&self, action: ActionKey) -> bool {
+        self.offers.iter().any(|offer| offer.action == action)
+    }
+
+    /// Selects the offer of the user's run, whatever the sensors find.
+    pub(crate) fn lock_to(&mut self, offer: Offer) {
         self.chosen = Some(offer.action);
         match self.offers.iter_mut().find(|listed| listed.action == offer.action) {
             Some(listed) => *listed = offer,
@@ -129,7 +174,7 @@ impl Focus {
         }
     }
 
-    /// Moves the selection, wrapping round at the ends.
+    /// Moves the selection, wrapping round at the ends of the list.
     pub(crate) fn cycle(&mut self, steps: i64) {
         if let Some(index) = self.index() {
             let count = self.offers.len() as i64;
@@ -138,10 +183,12 @@ impl Focus {
         }
     }
 
-    /// Selects an option by its id. Returns whether there is one.
+    /// Selects an offer by its action's id. Returns whether there is such an offer.
     pub(crate) fn select(&mut self, action_id: &str) -> bool {
-        let found = self.offers.iter().find(|offer| offer.action_id == action_id);
-        self.chosen = found.map(|offer| offer.action).or(self.chosen);
-        found.is_some()
+        let Some(offer) = self.offers.iter().find(|offer| offer.action_id == action_id) else {
+            return false;
+        };
+        self.chosen = Some(offer.action);
+        true
     }
 }

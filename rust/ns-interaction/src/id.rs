@@ -1,43 +1,45 @@
-//! Names for the things in a game. The host chooses the numbers.
+//! The ids of users, actors, actions and parts. Each is the id of an object in the game, wrapped in
+//! a type of its own so that one kind cannot be passed for another.
 
+use ns_core::ObjectId;
 use serde::{Deserialize, Serialize};
 
 macro_rules! ids {
     ($($(#[$meta:meta])* $name:ident,)*) => {$(
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        pub struct $name(pub u64);
+        #[derive(
+            Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+        )]
+        pub struct $name(pub ObjectId);
     )*};
 }
 
 ids! {
-    /// Someone who uses things.
+    /// Identifies someone who uses things.
     UserId,
-    /// A thing that can be used.
+    /// Identifies a thing that can be used.
     ActorId,
-    /// One action of one actor.
+    /// Identifies one action of one actor on this machine. An `action_id`, in contrast, is the
+    /// action's name, which is the same on all peers.
     ActionKey,
-    /// A collider, or a group of them.
+    /// Identifies a collider, or a group of colliders.
     PartId,
-    /// Whatever a run is aimed at. An actor's number is also its number as an object.
-    ObjectId,
-    /// A sensor, or anything else that keeps a set of targets.
-    SourceId,
+    /// Identifies a sensor, or anything else that gives a user a set of targets.
+    SensorId,
 }
 
-impl From<ActorId> for ObjectId {
-    fn from(actor: ActorId) -> Self {
-        Self(actor.0)
-    }
-}
-
-/// What a sensor found.
+/// What a sensor has found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Target {
     /// The actor.
     pub actor: ActorId,
-    /// The part of it that was sensed; `None` stands for all of them.
+    /// The part of the actor that was sensed. `None` stands for the whole actor.
     pub part: Option<PartId>,
+}
+
+impl Target {
+    /// Stands for a target that cannot be found. No object has its id, so every use is refused.
+    pub const GONE: Self = Self { actor: ActorId(ObjectId(0)), part: None };
 }
 
 impl From<ActorId> for Target {

@@ -1,49 +1,77 @@
 //! Focus, actions and timed runs.
 //!
-//! A [`User`] is given [`Target`]s by its sensors. From them an [`Interactor`] works out what each
-//! [`Action`] offers, focuses one [`Actor`], and turns input into [`Request`]s. The machine that
-//! decides checks a request and makes it a [`Run`], which ends exactly once. A client
-//! predicts its runs, and learns what came of them from the server's [`Report`]s.
+//! | Term | Meaning |
+//! |---|---|
+//! | [`User`] | Someone who uses things. Its body is the *pawn*. |
+//! | [`Actor`] | A thing that can be used. The object that it stands for is its *host*. |
+//! | [`Action`] | One way to use an actor. A user holds one of its *slots* while using it. |
+//! | [`Target`] | An actor, or a part of one, that a user's sensor has found. |
+//! | [`Offer`] | What one action offers one user now: a line of the prompt. Scripts call it an option. |
+//! | [`Run`] | One attempt at an action. It ends exactly once. |
 //!
-//! The game is reached through [`Host`]. Any of its scripts may call back in or remove anything, so
-//! no state is borrowed across a call to it, and the rules are checked again after each script.
+//! The crate has two layers:
 //!
-//! A tick in which nothing changes allocates nothing, while each [`List`] fits its own room.
+//! 1. An [`Interactor`] applies the rules to one user. It scans the targets, focuses one actor, and
+//!    turns input into runs. On a client it predicts them. It reaches the game through [`InteractionGame`].
+//! 2. [`SceneUser`] and [`SceneActor`] make users and actors nodes of a scene tree. They add seats,
+//!    saving and replication, and reach the game through [`InteractionScene`].
+//!
+//! A [`ViewQuery`] finds the target that a player looks at, through a [`Tracer`].
+//!
+//! Any of the game's scripts may call back into the rules or remove anything. So no state is borrowed
+//! while a script runs, and the checks are repeated after each script.
+//!
+//! A tick in which nothing changes allocates nothing, as long as no [`SmallList`] overflows.
 
 mod action;
+mod aim_assist;
+mod event;
 mod focus;
-mod host;
+mod game;
 mod id;
 mod interactor;
 mod offer;
 mod refusal;
+mod replication;
 mod report;
 mod request;
 mod run;
 mod saved;
-mod seats;
+mod scene;
 mod settings;
 mod sight;
 mod text;
+mod tracer;
 mod user;
-mod view;
+mod view_line;
 mod viewpoint;
 
-pub use action::{Action, ActionState, Actor, Slot};
+pub use action::{Action, ActionSlot, ActionState, Actor};
+pub use aim_assist::{TraceTimer, ViewQuery};
+pub use event::UserEvent;
 pub use focus::{Focus, Targets};
-pub use host::{Event, Host, List, Question, Role, Shared, SightLine};
-pub use id::{ActionKey, ActorId, ObjectId, PartId, SourceId, Target, UserId};
-pub use interactor::{Clock, Interactor};
+pub use game::{ConditionQuery, InteractionGame, RcCell, SightLine, SmallList, UserRole};
+pub use id::{ActionKey, ActorId, PartId, SensorId, Target, UserId};
+pub use interactor::{Interactor, LeaveSeatResult, NetworkTime};
 pub use offer::Offer;
-pub use refusal::{Reason, Refusal};
-pub use report::{ActionReport, Excuse, Glimpse, Pace, Report, RunReport, Ticket, Verdict};
+pub use refusal::{Refusal, RefusalReason};
+pub use replication::publish_changes;
+pub use report::{
+    ActionReport, OfferVerdict, ProgressSample, PublicRefusal, PublicRun, RunId, RunReport,
+    TargetVerdict, UserReport,
+};
 pub use request::{Aim, DataError, Request, check_data};
-pub use run::{Origin, Run, Status};
-pub use saved::{LoadError, SavedActor, SavedLevel, stable_names};
-pub use seats::{GettingUp, adopt_slots, vacate};
+pub use run::{Run, RunOrigin, RunStatus};
+pub use saved::{SavedActor, SavedLevel, SavedStateError, SyncedProperty, stable_names};
+pub use scene::{
+    InteractionScene, NodeKind, SceneActor, SceneState, SceneUser, SeatedCharacter,
+    action_progress, dispatch_event, follow_seat, load_level, record_exit, save_level,
+    vacate_action,
+};
 pub use settings::*;
 pub use sight::{Obstacle, SightSearch, nearest_shape};
 pub use text::Text;
-pub use user::{Decree, State, User};
-pub use view::{Sighting, ViewLine};
-pub use viewpoint::{Camera, Pawn, Viewpoint};
+pub use tracer::{SearchVolume, TraceHit, Tracer, find_obstacle};
+pub use user::{User, UserState};
+pub use view_line::{ViewLine, ViewOffset};
+pub use viewpoint::{Pawn, PawnCamera, Viewpoint};

@@ -1,4 +1,4 @@
-//! One line of a prompt.
+//! An offer: what one action offers one user at one moment. It is one line of a prompt.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -20,27 +20,27 @@ pub struct Offer {
     pub action: ActionKey,
     /// The part that the offer is about.
     pub part: Option<PartId>,
-    /// The name by which it is requested.
+    /// The name by which the offer is requested.
     pub action_id: Text,
-    /// What an early release requests, or nothing.
+    /// For a hold: the id that an early release requests. It is empty if there is none.
     pub tap_action_id: Text,
     /// The actor's name for the player.
     pub title: Text,
     /// The action's name for the player.
     pub prompt_text: Text,
-    /// Why it is shown but cannot be taken up.
+    /// Why the offer is shown but cannot be taken up. `None` if it is enabled.
     pub refusal: Option<Refusal>,
     /// What the user must do.
     pub trigger: Trigger,
-    /// In seconds.
+    /// How long the action takes, in seconds.
     pub duration: f32,
-    /// Which machine decides.
+    /// Which machine decides a run of the action.
     pub authority: Authority,
     /// Where the prompt belongs in the world.
     pub position: Vec3,
-    /// Outranks any distance.
+    /// An offer with a higher priority wins, however far away it is.
     pub priority: i32,
-    /// From the user to the part, in metres.
+    /// The distance from the user's hand to the part, in metres.
     pub distance: f32,
 }
 
@@ -50,8 +50,20 @@ impl Offer {
         f64::from(self.priority) * PRIORITY_WEIGHT - f64::from(self.distance)
     }
 
-    /// Whether a prompt would read the same for both. Where it is drawn does not count.
-    pub fn shows_same(&self, other: &Self) -> bool {
+    /// Checks that the offer can be taken up.
+    pub(crate) fn check_enabled(&self) -> Result<(), Refusal> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
+    /// Whether this is a hold, and an early release of it requests `other`.
+    pub(crate) fn has_as_tap(&self, other: &Self) -> bool {
+        !self.tap_action_id.is_empty()
+            && self.tap_action_id == other.action_id
+            && other.tap_action_id.is_empty()
+    }
+
+    /// Whether a prompt would read the same for both offers. Where it is drawn does not count.
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
         self.action == other.action
             && self.action_id == other.action_id
             && self.tap_action_id == other.tap_action_id
@@ -63,8 +75,8 @@ impl Offer {
                 == other.refusal.as_ref().map(Refusal::message)
     }
 
-    /// If it is a mash, of `count` presses, turns it into a hold.
-    pub(crate) fn hold_instead_of_mashing(&mut self, count: u32) {
+    /// If the offer is a mash, which takes `count` presses, turns it into a hold.
+    pub(crate) fn turn_mash_into_hold(&mut self, count: u32) {
         if self.trigger == Trigger::Mash {
             self.trigger = Trigger::Hold;
             if self.duration <= 0.0 {
@@ -73,7 +85,7 @@ impl Offer {
         }
     }
 
-    /// The offer that an early release makes of this one, if the tap is no action of its own.
+    /// The offer of this hold's tap, for when no action has the tap's id.
     pub(crate) fn into_tap(self) -> Self {
         Self {
             action_id: self.tap_action_id,

@@ -1,13 +1,13 @@
-//! Why something cannot be used, or why a run ended early.
+//! Refusals, and the texts that explain them to a game's author and to its players.
 
 use serde::{Deserialize, Serialize};
 
-use crate::Text;
+use crate::{Text, UserState};
 
-/// A refusal's kind, for scripts to branch on. The numbers are public: new ones go at the end.
+/// The kind of a [`Refusal`], for scripts to branch on. They see it as a number, so new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each is described by the refusals that have it")]
-pub enum Reason {
+pub enum RefusalReason {
     None,
     Busy,
     Inactive,
@@ -31,15 +31,16 @@ pub enum Reason {
     NoAnswer,
 }
 
-/// The cause in full. It displays as an explanation for the game's author;
-/// [`message`](Self::message) is for the player.
+/// Why something cannot be used, or why a run ended early.
+///
+/// `Display` gives an explanation for the game's author. [`message`](Self::message) is for the player.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Refusal {
     #[error("the component is busy with \"{0}\"")]
     Busy(Text),
     #[error("the component is {0}")]
-    Inactive(crate::State),
+    Inactive(UserState),
     #[error("the component is not in the tree")]
     UserGone,
     #[error("the actor is ignored, is the user's own, or is in another world")]
@@ -79,7 +80,7 @@ pub enum Refusal {
     #[error("{present} of the {needed} users that it needs")]
     TooFewUsers { present: u32, needed: u32 },
     #[error("a condition fails: \"{text}\"")]
-    Condition { reason: Reason, text: Text },
+    Condition { reason: RefusalReason, text: Text },
     #[error("target gone")]
     TargetGone,
     #[error("the target changed")]
@@ -97,31 +98,31 @@ pub enum Refusal {
     #[error("this machine does not decide it")]
     NotAllowed,
     #[error("the server has no copy of the component, or has not said so yet")]
-    NoTransport,
+    NoServerCopy,
     #[error("the server did not answer")]
     NoAnswer,
     #[error("the server says \"{text}\"")]
-    Told { reason: Reason, text: Text },
+    FromServer { reason: RefusalReason, text: Text },
     #[error("scripts call back into the component without end")]
     TooDeep,
 }
 
-/// To the centimetre, or the hundredth of a second.
+/// Rounds metres to the centimetre, or seconds to the hundredth.
 fn rounded(number: f32) -> f32 {
     (number * 100.0).round() / 100.0
 }
 
 impl Refusal {
-    /// Whether it is only a matter of where the user stands or looks.
+    /// Whether the refusal is only a matter of where the user stands or looks.
     pub(crate) fn is_about_placement(&self) -> bool {
         matches!(self, Self::OutOfRange { .. } | Self::Blocked(_) | Self::LookedAway)
     }
 
-    /// The kind.
-    pub fn reason(&self) -> Reason {
+    /// The refusal's kind.
+    pub fn reason(&self) -> RefusalReason {
         match self {
-            Self::Busy(_) => Reason::Busy,
-            Self::Inactive(_) | Self::UserGone => Reason::Inactive,
+            Self::Busy(_) => RefusalReason::Busy,
+            Self::Inactive(_) | Self::UserGone => RefusalReason::Inactive,
             Self::Ignored
             | Self::ActorDisabled
             | Self::ActionDisabled(_)
@@ -130,30 +131,30 @@ impl Refusal {
             | Self::MissingTag(_)
             | Self::ExcludedTag(_)
             | Self::Withheld
-            | Self::OptionDisabled(_) => Reason::Unavailable,
-            Self::OutOfRange { .. } => Reason::OutOfRange,
-            Self::Blocked(_) => Reason::Blocked,
-            Self::LookedAway => Reason::LookedAway,
-            Self::Cooldown(_) => Reason::Cooldown,
-            Self::Spent(_) => Reason::Spent,
-            Self::Full(_) | Self::InUse | Self::AlreadyUsing => Reason::InUse,
-            Self::TooFewUsers { .. } => Reason::TooFewUsers,
-            Self::Condition { reason, .. } | Self::Told { reason, .. } => *reason,
-            Self::TargetGone => Reason::TargetGone,
-            Self::TargetChanged => Reason::TargetChanged,
-            Self::Interrupted => Reason::Interrupted,
-            Self::Released => Reason::Released,
-            Self::TooSlow => Reason::TooSlow,
-            Self::Cancelled(_) => Reason::Cancelled,
-            Self::Failed(_) => Reason::Failed,
-            Self::NotAllowed | Self::TooDeep => Reason::NotAllowed,
-            Self::NoTransport | Self::NoAnswer => Reason::NoAnswer,
+            | Self::OptionDisabled(_) => RefusalReason::Unavailable,
+            Self::OutOfRange { .. } => RefusalReason::OutOfRange,
+            Self::Blocked(_) => RefusalReason::Blocked,
+            Self::LookedAway => RefusalReason::LookedAway,
+            Self::Cooldown(_) => RefusalReason::Cooldown,
+            Self::Spent(_) => RefusalReason::Spent,
+            Self::Full(_) | Self::InUse | Self::AlreadyUsing => RefusalReason::InUse,
+            Self::TooFewUsers { .. } => RefusalReason::TooFewUsers,
+            Self::Condition { reason, .. } | Self::FromServer { reason, .. } => *reason,
+            Self::TargetGone => RefusalReason::TargetGone,
+            Self::TargetChanged => RefusalReason::TargetChanged,
+            Self::Interrupted => RefusalReason::Interrupted,
+            Self::Released => RefusalReason::Released,
+            Self::TooSlow => RefusalReason::TooSlow,
+            Self::Cancelled(_) => RefusalReason::Cancelled,
+            Self::Failed(_) => RefusalReason::Failed,
+            Self::NotAllowed | Self::TooDeep => RefusalReason::NotAllowed,
+            Self::NoServerCopy | Self::NoAnswer => RefusalReason::NoAnswer,
         }
     }
 
-    /// Whether it follows from an action's state, which clients are told, and not from a script.
-    pub(crate) fn is_plain_to_clients(&self) -> bool {
-        matches!(self.reason(), Reason::Cooldown | Reason::InUse)
+    /// Whether the refusal follows from an action's replicated state, so that a client can work it out.
+    pub(crate) fn is_known_to_clients(&self) -> bool {
+        matches!(self.reason(), RefusalReason::Cooldown | RefusalReason::InUse)
     }
 
     /// The text for the player: the game's own, or a stock one. Stock texts hold no numbers, so
@@ -162,7 +163,7 @@ impl Refusal {
         match self {
             Self::OptionDisabled(text)
             | Self::Condition { text, .. }
-            | Self::Told { text, .. }
+            | Self::FromServer { text, .. }
             | Self::Cancelled(text)
             | Self::Failed(text)
                 if !text.is_empty() =>
@@ -174,7 +175,8 @@ impl Refusal {
     }
 }
 
-impl Reason {
+impl RefusalReason {
+    /// The text for the player, where the game has none of its own.
     pub(crate) fn stock_message(self) -> &'static str {
         match self {
             Self::None => "",

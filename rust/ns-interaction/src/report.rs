@@ -1,244 +1,290 @@
-//! All that the server ever tells a client. `T` names a target, and `N` a user.
+//! What the server tells clients about users and actions.
+//!
+//! The server sends a report only when a client could not work it out from the last one. Each type's
+//! `predicts` method decides that. Each `is_valid` method checks what a client has received.
+//!
+//! The type parameter `T` is a [`Target`] on one machine, and a target's name on the wire.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Action, Authority, Reason, Refusal, Status, Target, Text, Trigger, UserId, Visibility,
-};
+use crate::action::NamedSlot;
+use crate::{Action, Refusal, RefusalReason, RunStatus, Target, Text, Trigger, UserId, Visibility};
 
-/// A bar is sent again once it is this far from where its last rate has carried it.
-const DRIFT: f64 = 0.02;
+/// Progress is sent again once a client's extrapolation is off by more than this fraction.
+const MAX_PROGRESS_ERROR: f64 = 0.02;
 
-/// Which run a report is about.
+/// Identifies a run between the server and the user's client. Each side numbers its own runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ticket {
-    /// The client asked for it, under this number.
-    Asked(u32),
-    /// The server started it.
-    Given(u32),
+pub enum RunId {
+    /// The client asked for the run.
+    FromClient(u32),
+    /// The server started the run.
+    FromServer(u32),
 }
 
-/// A bar at one moment, from which its course follows until something changes.
+/// A run's progress at one moment, and the rate at which a client extrapolates it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Pace {
+pub struct ProgressSample {
     /// Seconds since the run's start.
     pub elapsed: f32,
     /// From 0 to 1.
     pub progress: f32,
-    /// Progress in a second.
+    /// The progress that is gained in a second.
     pub rate: f32,
-    /// The presses of a mash that `progress` includes.
+    /// How many presses of a mash `progress` includes.
     pub presses: u32,
 }
 
-impl Pace {
+impl ProgressSample {
     /// The progress at another time of the run.
-    pub fn at(&self, elapsed: f64) -> f64 {
+    pub(crate) fn progress_at(&self, elapsed: f64) -> f64 {
         let gain = f64::from(self.rate) * (elapsed - f64::from(self.elapsed));
         (f64::from(self.progress) + gain).clamp(0.0, 1.0)
     }
 
-    /// Whether someone who knows this pace needs no word of a later one.
-    pub(crate) fn foretells(&self, later: &Self) -> bool {
-        let drift = (self.at(later.elapsed.into()) - f64::from(later.progress)).abs();
-        (self.rate, self.presses) == (later.rate, later.presses)
-            && drift <= if self.rate > 0.0 { DRIFT } else { 0.0 }
+    fn predicts(&self, later: &Self) -> bool {
+        let error = (self.progress_at(later.elapsed.into()) - f64::from(later.progress)).abs();
+        let max_error = if self.rate > 0.0 { MAX_PROGRESS_ERROR } else { 0.0 };
+        self.rate == later.rate && self.presses == later.presses && error <= max_error
     }
 
-    fn is_sound(&self) -> bool {
-        is_amount(self.elapsed) && is_amount(self.rate) && (0.0..=1.0).contains(&self.progress)
+    fn is_valid(&self) -> bool {
+        is_finite_amount(self.elapsed)
+            && is_finite_amount(self.rate)
+            && (0.0..=1.0).contains(&self.progress)
     }
 }
 
-fn is_amount(number: f32) -> bool {
+/// Whether a number is finite and not negative.
+fn is_finite_amount(number: f32) -> bool {
     (0.0..f32::INFINITY).contains(&number)
 }
 
-/// What a player may know of a refusal: not the names and figures behind it.
+/// What a player may know of a refusal: its kind and its text, but not the names and figures behind it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Excuse(Reason, Text);
+pub struct PublicRefusal {
+    reason: RefusalReason,
+    text: Text,
+}
 
-impl From<&Refusal> for Excuse {
+impl From<&Refusal> for PublicRefusal {
     fn from(refusal: &Refusal) -> Self {
-        Self(refusal.reason(), refusal.message().into())
+        Self { reason: refusal.reason(), text: refusal.message().into() }
     }
 }
 
-impl From<Excuse> for Refusal {
-    fn from(Excuse(reason, text): Excuse) -> Self {
-        Self::Told { reason, text }
+impl From<PublicRefusal> for Refusal {
+    fn from(PublicRefusal { reason, text }: PublicRefusal) -> Self {
+        Self::FromServer { reason, text }
     }
 }
 
-/// A run, for its user's client.
+/// A run, as its user's client is told of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are those of a run")]
 pub struct RunReport<T = Target> {
-    pub ticket: Ticket,
-    pub status: Status,
-    pub excuse: Option<Excuse>,
-    pub pace: Pace,
+    pub id: RunId,
+    pub status: RunStatus,
+    pub refusal: Option<PublicRefusal>,
+    pub sample: ProgressSample,
     pub verb: Text,
     pub trigger: Trigger,
     pub duration: f32,
     pub target: Option<T>,
-    /// An action stands behind it, so the target is an actor.
+    /// True for the run of an action, whose target is an actor. False for a free verb.
     pub is_action: bool,
 }
 
-/// A run, for the other clients.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub enum Glimpse {
-    /// There is none, or none that they may know of.
-    #[default]
-    Idle,
-    /// There is one.
-    Busy,
-    /// The action's id, and the bar.
-    Shown(Text, Pace),
+impl RunReport {
+    pub(crate) fn predicts(&self, later: &Self) -> bool {
+        self.id == later.id && self.refusal == later.refusal && self.sample.predicts(&later.sample)
+    }
 }
 
-impl Glimpse {
-    /// Whether someone who knows this needs no word of a later one.
-    pub fn foretells(&self, later: &Self) -> bool {
+/// A user's run, as the other players may know it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum PublicRun {
+    /// There is no run, or none that they may know of.
+    #[default]
+    Idle,
+    /// They may know only that there is a run.
+    Busy,
+    /// They may know the run's verb and progress.
+    Visible(Text, ProgressSample),
+}
+
+impl PublicRun {
+    pub(crate) fn predicts(&self, later: &Self) -> bool {
         match (self, later) {
-            (Self::Shown(verb, pace), Self::Shown(other, later)) => {
-                verb == other && pace.elapsed <= later.elapsed && pace.foretells(later)
+            (Self::Visible(verb, sample), Self::Visible(later_verb, later)) => {
+                verb == later_verb && sample.elapsed <= later.elapsed && sample.predicts(later)
             }
             _ => self == later,
         }
     }
+
+    /// The same run, extrapolated to `elapsed` seconds after its start.
+    pub(crate) fn advanced_to(&self, elapsed: f64) -> Self {
+        let mut run = self.clone();
+        if let Self::Visible(_, sample) = &mut run {
+            sample.progress = sample.progress_at(elapsed) as f32;
+            sample.elapsed = elapsed as f32;
+        }
+        run
+    }
 }
 
-/// What the server's scripts make of an option. They may know what the client's do not.
+/// What the server's scripts make of an offer. They may know what the client's scripts do not.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verdict {
-    /// They have nothing against it.
-    Open,
-    /// It is shown, with this reason.
-    Refused(Excuse),
-    /// It is not offered.
+pub enum OfferVerdict {
+    /// The offer can be taken up.
+    Allowed,
+    /// The offer is shown, but disabled for this reason.
+    Refused(PublicRefusal),
+    /// The offer is hidden.
     Withheld,
 }
 
-/// News of a user.
+/// The server's verdict on one action of one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Report<T = Target> {
-    /// For its controller: a run has started, changed its pace or ended.
-    Run(RunReport<T>),
-    /// For its controller: a verdict on each action, by its id, of the targets that it asked about.
-    Verdicts(Vec<(T, Text, Verdict)>),
-    /// For its last controller: no more will be said of its runs.
-    Dismissed,
-    /// For the others.
-    Glimpse(Glimpse),
+pub struct TargetVerdict<T = Target> {
+    pub(crate) target: T,
+    pub(crate) action_id: Text,
+    pub(crate) verdict: OfferVerdict,
 }
 
-impl<T> Report<T> {
-    /// The same with other names. A target that has none is left out.
-    pub fn renamed<U>(self, name: impl Fn(T) -> Option<U>) -> Report<U> {
+/// What the server tells a client about a user.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum UserReport<T = Target> {
+    /// For the user's controller: a run has started, changed its rate or ended.
+    Run(RunReport<T>),
+    /// For the user's controller: the verdicts on the targets that it has asked about.
+    Verdicts(Vec<TargetVerdict<T>>),
+    /// For the user's former controller: it will be told no more of the user's runs.
+    ControlLost,
+    /// For all other clients: what they may know of the user's run.
+    PublicRun(PublicRun),
+}
+
+impl<T> UserReport<T> {
+    /// Converts each target, to or from its name on the wire. One that gives `None` is left out.
+    pub(crate) fn map_targets<U>(self, convert: impl Fn(T) -> Option<U>) -> UserReport<U> {
         match self {
-            Self::Run(run) => Report::Run(RunReport {
-                target: run.target.and_then(name),
-                ticket: run.ticket,
+            Self::Run(run) => UserReport::Run(RunReport {
+                target: run.target.and_then(convert),
+                id: run.id,
                 status: run.status,
-                excuse: run.excuse,
-                pace: run.pace,
+                refusal: run.refusal,
+                sample: run.sample,
                 verb: run.verb,
                 trigger: run.trigger,
                 duration: run.duration,
                 is_action: run.is_action,
             }),
             Self::Verdicts(all) => {
-                let rename = |(target, id, verdict)| Some((name(target)?, id, verdict));
-                Report::Verdicts(all.into_iter().filter_map(rename).collect())
+                let convert_one = |TargetVerdict { target, action_id, verdict }| {
+                    Some(TargetVerdict { target: convert(target)?, action_id, verdict })
+                };
+                UserReport::Verdicts(all.into_iter().filter_map(convert_one).collect())
             }
-            Self::Dismissed => Report::Dismissed,
-            Self::Glimpse(glimpse) => Report::Glimpse(glimpse),
+            Self::ControlLost => UserReport::ControlLost,
+            Self::PublicRun(run) => UserReport::PublicRun(run),
         }
     }
 
-    /// Whether an honest server could have sent it.
-    pub fn is_sound(&self) -> bool {
+    /// Whether an honest server could have sent this report.
+    pub fn is_valid(&self) -> bool {
         match self {
             Self::Run(run) => {
-                run.pace.is_sound() && is_amount(run.duration) && run.status != Status::Pending
+                run.sample.is_valid()
+                    && is_finite_amount(run.duration)
+                    && run.status != RunStatus::Pending
             }
-            Self::Glimpse(Glimpse::Shown(_, pace)) => pace.is_sound(),
+            Self::PublicRun(PublicRun::Visible(_, sample)) => sample.is_valid(),
             _ => true,
         }
     }
 }
 
-/// An action, for every client.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the fields are those of an action")]
-pub struct ActionReport<N> {
-    pub id: Text,
-    pub is_enabled: bool,
-    /// The settings of these names.
-    pub uses: u32,
-    pub cooldown: f32,
-    pub used: u32,
-    pub cooldown_left: f32,
-    /// A bar that nobody works on, and how long it is still kept.
-    pub kept_progress: f32,
-    pub keep_left: f32,
-    /// Each user that all may know of, and whether it keeps its slot.
-    pub users: Vec<(N, bool)>,
+/// An action, as every client is told of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ActionReport {
+    pub(crate) id: Text,
+    is_enabled: bool,
+    /// The `uses` setting.
+    pub(crate) uses: u32,
+    /// The `cooldown` setting.
+    pub(crate) cooldown: f32,
+    used: u32,
+    cooldown_left: f32,
+    /// Progress that nobody works on. It lasts for `keep_left` seconds more.
+    kept_progress: f32,
+    keep_left: f32,
+    /// The slots that all may know of.
+    pub(crate) slots: Vec<NamedSlot>,
 }
 
-impl<N> ActionReport<N> {
-    /// What all may know. A seat is public; a run only if `is_shown` says so of its user.
+impl ActionReport {
+    /// What all peers may know of an action. A kept slot is always public. The slot of a run is public
+    /// only if `has_visible_run` says so of its user. `name_of` gives a user's name on the wire.
     pub fn of(
         action: &Action,
-        is_shown: impl Fn(UserId) -> bool,
-        name: impl Fn(UserId) -> Option<N>,
+        has_visible_run: impl Fn(UserId) -> bool,
+        name_of: impl Fn(UserId) -> Option<String>,
     ) -> Self {
-        let (state, settings) = (&action.state, &action.settings);
-        let is_shared = settings.authority == Authority::Server;
-        let shows_bar =
-            is_shared && settings.visibility == Visibility::Everyone && state.keep_left > 0.0;
-        let slots =
-            action.slots.iter().filter(|slot| is_shared && (slot.is_kept || is_shown(slot.user)));
-        Self {
+        let Action { state, settings, .. } = action;
+        let mut report = Self {
             id: action.id.clone(),
             is_enabled: state.is_enabled,
             uses: settings.uses,
             cooldown: settings.cooldown,
-            used: if is_shared { state.used } else { 0 },
-            cooldown_left: if is_shared { state.cooldown_left as f32 } else { 0.0 },
-            kept_progress: if shows_bar { state.progress as f32 } else { 0.0 },
-            keep_left: if shows_bar { state.keep_left as f32 } else { 0.0 },
-            users: slots.filter_map(|slot| Some((name(slot.user)?, slot.is_kept))).collect(),
+            ..Self::default()
+        };
+        // Each machine counts the uses of a local action for itself.
+        if !action.is_decided_by_server() {
+            return report;
         }
+        report.used = state.used;
+        report.cooldown_left = state.cooldown_left as f32;
+        if settings.visibility == Visibility::Everyone && state.keep_left > 0.0 {
+            report.kept_progress = state.progress as f32;
+            report.keep_left = state.keep_left as f32;
+        }
+        for slot in action.slots.iter().filter(|slot| slot.is_kept || has_visible_run(slot.user)) {
+            let named = name_of(slot.user).map(|user| NamedSlot { user, is_kept: slot.is_kept });
+            report.slots.extend(named);
+        }
+        report
     }
 
-    /// Whether a client that counts the timers down needs no word of a later report.
-    pub fn foretells(&self, later: &Self) -> bool
-    where
-        N: PartialEq,
-    {
+    /// A client counts the timers down by itself, so it needs to be told only when one starts or ends.
+    pub(crate) fn predicts(&self, later: &Self) -> bool {
         let counts_down = |from: f32, to: f32| to <= from && (to > 0.0) == (from > 0.0);
-        let fixed = |it: &Self| (it.is_enabled, it.uses, it.cooldown, it.used, it.kept_progress);
-        (&self.id, fixed(self), &self.users) == (&later.id, fixed(later), &later.users)
+        self.id == later.id
+            && self.is_enabled == later.is_enabled
+            && self.uses == later.uses
+            && self.cooldown == later.cooldown
+            && self.used == later.used
+            && self.kept_progress == later.kept_progress
+            && self.slots == later.slots
             && counts_down(self.cooldown_left, later.cooldown_left)
             && counts_down(self.keep_left, later.keep_left)
     }
 
-    /// Whether an honest server could have sent it.
-    pub fn is_sound(&self) -> bool {
-        [self.cooldown, self.cooldown_left, self.keep_left].into_iter().all(is_amount)
+    /// Whether an honest server could have sent this report.
+    pub(crate) fn is_valid(&self) -> bool {
+        [self.cooldown, self.cooldown_left, self.keep_left].into_iter().all(is_finite_amount)
             && (0.0..=1.0).contains(&self.kept_progress)
     }
 
-    /// Gives a client's action all but its settings and users. A local one keeps its own count.
-    pub fn apply(&self, action: &mut Action) {
-        let state = &mut action.state;
-        state.is_enabled = self.is_enabled;
-        if action.settings.authority == Authority::Server {
-            (state.used, state.cooldown_left) = (self.used, self.cooldown_left.into());
-            (state.progress, state.keep_left) = (self.kept_progress.into(), self.keep_left.into());
+    /// Gives a client's action the reported state. The settings and the slots are left to the caller.
+    pub(crate) fn apply_state(&self, action: &mut Action) {
+        action.state.is_enabled = self.is_enabled;
+        if action.is_decided_by_server() {
+            action.state.used = self.used;
+            action.state.cooldown_left = self.cooldown_left.into();
+            action.state.progress = self.kept_progress.into();
+            action.state.keep_left = self.keep_left.into();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! All that a player's machine ever tells the server.
+//! The requests that a client sends the server.
 
 use glam::Vec3;
 use ns_core::Variable;
@@ -7,34 +7,37 @@ use serde::{Deserialize, Serialize};
 use crate::{Target, Text};
 
 /// The most targets with automatic actions that a client can ask about.
-pub(crate) const MAX_NEAR: usize = 8;
+pub(crate) const MAX_AUTOMATIC_TARGETS: usize = 8;
 
 /// The longest text that a client may send, in bytes: an action's id, or a minigame's move.
-const MAX_TEXT: usize = 256;
+const MAX_TEXT_LENGTH: usize = 256;
 
-/// A wish of a user. None of them can finish a run: only time and the server's scripts do that.
-/// `T` names a target.
+/// Something that a player asks for. No request can complete a run: only time and the server's
+/// scripts do that.
+///
+/// `T` is a [`Target`] on one machine, and a target's name on the wire.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum Request<T = Target> {
-    /// Start the action of this id, or the best one if the id is empty. A tap takes the place of
-    /// the hold before it. The server's reports quote the ticket.
-    Start { target: T, action_id: Text, mash_as_hold: bool, is_tap: bool, ticket: Option<u32> },
+    /// Starts the action with this id, or the best one if the id is empty. A tap takes the place of
+    /// the hold before it. The server's reports on the run quote `run_number`.
+    Start { target: T, action_id: Text, mash_as_hold: bool, is_tap: bool, run_number: Option<u32> },
     /// The key of a hold came up.
     Release,
     /// One more press of a mash.
     Mash,
-    /// Give up the run.
+    /// Gives up the run.
     Cancel,
-    /// The prompt now shows this action of this target, or nothing.
+    /// The prompt's selection is now this action of this target, or nothing.
     Select(Option<(T, Text)>),
     /// A move in a minigame.
     Data(Variable),
-    /// Give up a kept slot.
+    /// Gives up a kept slot.
     Leave { target: T, action_id: Text },
-    /// These targets have automatic actions, whose conditions the server is to judge.
-    Near(Vec<T>),
-    /// The player has put the user to rest or woken it, since the server's `serial`th state.
+    /// Asks for verdicts on the conditions of these targets' automatic actions.
+    AutomaticTargets(Vec<T>),
+    /// The client has put the user to rest, as for a menu, or has woken it. `serial` is that of the
+    /// last mode that the client had from the server.
     Rest { serial: u32, is_resting: bool },
     /// What the player sees of this target. It comes before a start, and while a run lasts.
     Aim { target: T, aim: Aim },
@@ -50,47 +53,53 @@ pub struct Aim {
 }
 
 impl Aim {
-    /// Whether all its numbers are finite.
-    pub fn is_finite(&self) -> bool {
+    pub(crate) fn is_finite(&self) -> bool {
         self.point.is_finite() && self.view_tick.is_finite()
     }
 }
 
 impl<T> Request<T> {
-    /// A plain start.
+    /// A request to start an action, with no options.
     pub fn start(target: T, action_id: &str) -> Self {
         let action_id = action_id.into();
-        Self::Start { target, action_id, mash_as_hold: false, is_tap: false, ticket: None }
+        Self::Start { target, action_id, mash_as_hold: false, is_tap: false, run_number: None }
     }
 
-    /// Whether an honest client could have sent it.
-    pub fn is_sound(&self) -> bool {
+    /// Whether an honest client could have sent this request.
+    pub fn is_valid(&self) -> bool {
         match self {
             Self::Start { action_id, .. }
             | Self::Leave { action_id, .. }
-            | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT,
+            | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT_LENGTH,
             Self::Data(data) => check_data(data).is_ok(),
-            Self::Near(targets) => targets.len() <= MAX_NEAR,
+            Self::AutomaticTargets(targets) => targets.len() <= MAX_AUTOMATIC_TARGETS,
             Self::Aim { aim, .. } => aim.is_finite(),
             _ => true,
         }
     }
 
-    /// The same with other names.
-    pub fn renamed<U>(self, name: impl Fn(T) -> U) -> Request<U> {
+    /// Converts each target, to or from its name on the wire.
+    pub(crate) fn map_targets<U>(self, convert: impl Fn(T) -> U) -> Request<U> {
         match self {
-            Self::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
-                Request::Start { target: name(target), action_id, mash_as_hold, is_tap, ticket }
+            Self::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
+                let target = convert(target);
+                Request::Start { target, action_id, mash_as_hold, is_tap, run_number }
             }
             Self::Release => Request::Release,
             Self::Mash => Request::Mash,
             Self::Cancel => Request::Cancel,
-            Self::Select(selection) => Request::Select(selection.map(|(it, id)| (name(it), id))),
+            Self::Select(selection) => {
+                Request::Select(selection.map(|(target, action_id)| (convert(target), action_id)))
+            }
             Self::Data(data) => Request::Data(data),
-            Self::Leave { target, action_id } => Request::Leave { target: name(target), action_id },
-            Self::Near(all) => Request::Near(all.into_iter().take(MAX_NEAR).map(name).collect()),
+            Self::Leave { target, action_id } => {
+                Request::Leave { target: convert(target), action_id }
+            }
+            Self::AutomaticTargets(targets) => {
+                Request::AutomaticTargets(targets.into_iter().map(convert).collect())
+            }
             Self::Rest { serial, is_resting } => Request::Rest { serial, is_resting },
-            Self::Aim { target, aim } => Request::Aim { target: name(target), aim },
+            Self::Aim { target, aim } => Request::Aim { target: convert(target), aim },
         }
     }
 }
@@ -101,14 +110,16 @@ impl<T> Request<T> {
 pub enum DataError {
     #[error("data cannot be {0}: it must be finite")]
     NotFinite(String),
-    #[error("data cannot be a text of {0} bytes: the most is {MAX_TEXT}")]
+    #[error("data cannot be a text of {0} bytes: the most is {MAX_TEXT_LENGTH}")]
     TooLong(usize),
 }
 
-/// Whether a value is fit to hand to a minigame's script.
+/// Checks that a value is fit to hand to a minigame's script.
 pub fn check_data(data: &Variable) -> Result<(), DataError> {
     match data {
-        Variable::String(text) if text.len() > MAX_TEXT => Err(DataError::TooLong(text.len())),
+        Variable::String(text) if text.len() > MAX_TEXT_LENGTH => {
+            Err(DataError::TooLong(text.len()))
+        }
         _ if !data.is_finite() => Err(DataError::NotFinite(format!("{data:?}"))),
         _ => Ok(()),
     }

@@ -1,101 +1,102 @@
-//! One attempt at an action or a free verb.
+//! A run: one attempt at an action, or at a *free verb*, which is a timed task that needs no actor.
 
+use ns_core::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ActionKey, Authority, ObjectId, Offer, Pace, Refusal, Text, Ticket, Trigger, UserId, Visibility,
+    ActionKey, Authority, Offer, ProgressSample, Refusal, RunId, Text, Trigger, UserId, Visibility,
 };
 
-/// How far a run has come. The numbers are public: new ones go at the end.
+/// How far a run has come. Scripts see these as numbers, so new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Status {
-    /// Being checked.
+pub enum RunStatus {
+    /// The run is being checked.
     Pending,
-    /// Under way.
+    /// The run is under way.
     Running,
-    /// Done, with its effect.
+    /// The run has had its effect.
     Succeeded,
-    /// Never started.
+    /// The run never started.
     Refused,
-    /// Stopped before its end.
+    /// The run was stopped before its end.
     Cancelled,
-    /// Reached its end, and a script said no.
+    /// A script made the run fail.
     Failed,
 }
 
 /// Who asked for a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Origin {
-    /// A player on this machine, or the player's sensors.
+pub enum RunOrigin {
+    /// A player on this machine, or that player's sensors.
     Input,
-    /// A player's request, delivered by a transport.
-    Remote,
+    /// A player on a client, through a request.
+    Client,
     /// A script.
-    Code,
+    Script,
 }
 
-/// The state of one attempt.
+/// The state of one attempt at an action or a free verb.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    /// Whose it is.
+    /// The user who makes the attempt.
     pub user: UserId,
-    /// The action's id, or the free verb.
+    /// The action's id, or the name of the free verb.
     pub verb: Text,
-    /// What it is aimed at.
+    /// The action's actor, or the object that the free verb is aimed at.
     pub target: Option<ObjectId>,
-    /// The offer that it took up, as last checked. A free verb has none.
+    /// The offer that the run took up, as it was at the last check. A free verb has none.
     pub offer: Option<Offer>,
-    /// Who asked for it.
-    pub origin: Origin,
-    /// How far it has come.
-    pub status: Status,
-    /// Why it ended badly, or why it is waiting.
+    /// Who asked for the run.
+    pub origin: RunOrigin,
+    /// How far the run has come.
+    pub status: RunStatus,
+    /// Why the run ended badly, or why it is waiting.
     pub refusal: Option<Refusal>,
     /// From 0 to 1.
     pub progress: f64,
     /// Seconds since the start.
     pub elapsed: f64,
-    /// Seconds from an empty bar to a full one, for one user.
+    /// The seconds that one user needs to go from no progress to full.
     pub duration: f32,
-    /// How much of it others may learn.
+    /// How much of the run other players may learn.
     pub visibility: Visibility,
-    /// What drives it, after the user's accessibility settings.
+    /// What the user must do, after the user's accessibility settings.
     pub trigger: Trigger,
-    /// This machine only shows the run; the server has the real one.
+    /// This machine only shows the run. The server has the real one.
     pub is_predicted: bool,
-    /// Its name between the server and its user's client.
-    pub(crate) ticket: Option<Ticket>,
-    /// For a predicted run: the server has spoken of it.
+    pub(crate) id: Option<RunId>,
+    /// For a predicted run: the server has sent a report on it.
     pub(crate) is_answered: bool,
-    /// For a predicted run: the bar as the server last gave it, or as expected.
-    pub(crate) pace: Pace,
+    /// For a predicted run: the progress as the server last reported it, or as the client expects it.
+    pub(crate) sample: ProgressSample,
     /// The presses of a mash so far.
     pub(crate) presses: u32,
-    /// It takes the place of a hold that was released early.
+    /// The value of `elapsed` at the last press of a mash.
+    pub(crate) last_press_time: f64,
+    /// The run takes the place of a hold that was released early.
     pub(crate) is_tap: bool,
-    /// A release of the key would end it.
-    pub(crate) needs_key: bool,
-    /// It is a tap with no action of its own, so it spends nothing of the hold's.
+    /// The run is a tap with no action of its own. It borrows the hold's offer, but takes none of the
+    /// hold's slots or uses.
     pub(crate) is_bare_tap: bool,
-    /// Its effect is under way, or a client has given it up: it can no longer be stopped.
-    pub(crate) is_concluding: bool,
+    /// Releasing the key would end the run.
+    pub(crate) needs_key_held: bool,
+    /// The run's ending has begun, or a client has given the run up.
+    pub(crate) is_ending: bool,
     pub(crate) is_interrupted: bool,
-    /// When the last press of a mash came, on the clock of `elapsed`.
-    pub(crate) last_press: f64,
-    /// The target's state at the start.
-    pub(crate) fingerprint: u64,
+    /// The hash of the target's state at the start.
+    pub(crate) target_hash: u64,
 }
 
 impl Run {
-    /// An attempt that no action stands behind.
+    /// A new run of a free verb.
     pub fn of_verb(user: UserId, verb: Text, target: Option<ObjectId>, duration: f32) -> Self {
         Self {
             user,
             verb,
             target,
             offer: None,
-            origin: Origin::Code,
-            status: Status::Pending,
+            origin: RunOrigin::Script,
+            status: RunStatus::Pending,
             refusal: None,
             progress: 0.0,
             elapsed: 0.0,
@@ -103,53 +104,59 @@ impl Run {
             visibility: Visibility::Owner,
             trigger: Trigger::Press,
             is_predicted: false,
-            ticket: None,
+            id: None,
             is_answered: false,
-            pace: Pace::default(),
+            sample: ProgressSample::default(),
             presses: 0,
+            last_press_time: 0.0,
             is_tap: false,
-            needs_key: false,
             is_bare_tap: false,
-            is_concluding: false,
+            needs_key_held: false,
+            is_ending: false,
             is_interrupted: false,
-            last_press: 0.0,
-            fingerprint: 0,
+            target_hash: 0,
         }
     }
 
-    pub(crate) fn of_offer(user: UserId, offer: Offer, origin: Origin) -> Self {
-        let (verb, target) = (offer.action_id.clone(), Some(offer.target.actor.into()));
-        let run = Self::of_verb(user, verb, target, offer.duration);
+    /// A new run that takes up an offer.
+    pub(crate) fn of_offer(user: UserId, offer: Offer, origin: RunOrigin) -> Self {
+        let verb = offer.action_id.clone();
+        let run = Self::of_verb(user, verb, Some(offer.target.actor.0), offer.duration);
         Self { origin, trigger: offer.trigger, offer: Some(offer), ..run }
     }
 
-    /// Whether it has had its ending.
+    /// Whether the run has its final status.
     pub fn is_over(&self) -> bool {
-        !matches!(self.status, Status::Pending | Status::Running)
+        !matches!(self.status, RunStatus::Pending | RunStatus::Running)
     }
 
-    /// Whether it is under way and can still be stopped.
-    pub fn is_open(&self) -> bool {
-        self.status == Status::Running && !self.is_concluding
+    /// Whether the run is under way, and its ending has not begun.
+    pub fn can_be_stopped(&self) -> bool {
+        self.status == RunStatus::Running && !self.is_ending
     }
 
-    /// The action whose slot, bar and uses it works on.
+    /// The action whose slots, progress and uses the run works on.
     pub fn action(&self) -> Option<ActionKey> {
-        self.offer.as_ref().filter(|_| !self.is_bare_tap).map(|offer| offer.action)
+        if self.is_bare_tap { None } else { Some(self.offer.as_ref()?.action) }
     }
 
-    /// The action in which it holds a slot on this machine.
+    /// The action in which the run holds a slot on this machine. A predicted run holds none.
     pub(crate) fn claimed_action(&self) -> Option<ActionKey> {
-        self.action().filter(|_| !self.is_predicted)
+        if self.is_predicted { None } else { self.action() }
     }
 
-    /// Whether its user's own machine decides it.
+    /// Whether the user's own machine decides the run.
     pub(crate) fn is_local(&self) -> bool {
         self.offer.as_ref().is_some_and(|offer| offer.authority == Authority::Local)
     }
 
-    /// Whether time alone fills its bar.
+    /// Whether time alone adds to the run's progress.
     pub(crate) fn is_timed(&self) -> bool {
         !matches!(self.trigger, Trigger::Mash | Trigger::Manual)
+    }
+
+    /// Whether the run can complete in the call that starts it.
+    pub(crate) fn takes_no_time(&self) -> bool {
+        self.is_timed() && self.duration <= 0.0
     }
 }

@@ -1,4 +1,7 @@
-//! Saved games: a format version, the data, and a checksum.
+//! The stored forms of an actor's state and of a level's.
+//!
+//! Each is its struct in the `postcard` format, inside an [`Envelope`] that adds a version and a
+//! checksum. That format depends on the order of the fields, so a change to them needs a new version.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,24 +15,27 @@ const ACTOR_VERSION: u8 = 1;
 /// Version 1 had no list of removed nodes.
 const LEVEL_VERSION: u8 = 2;
 
+/// A synced property's name, and its value as the game encodes it.
+pub type SyncedProperty = (String, Vec<u8>);
+
 /// The state of one actor.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SavedActor {
-    /// Whether it offers anything.
+    /// Whether the actor offers anything.
     pub is_enabled: bool,
     /// Each action's id and state.
     pub actions: Vec<(String, ActionState)>,
-    /// Each synced property's name, and its value as the host encodes it.
-    pub properties: Vec<(String, Vec<u8>)>,
+    /// The synced properties of the actor's host.
+    pub properties: Vec<SyncedProperty>,
 }
 
 /// The state of every actor in a level, each known by its path from the level's root.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SavedLevel {
-    /// The actors that are there.
+    /// The actors that the level has, with their paths.
     pub actors: Vec<(String, SavedActor)>,
-    /// The actors whose hosts were freed. Only the first format has any.
-    pub gone: Vec<String>,
+    /// The paths of the actors whose hosts were freed. Only version 1 of the format has any.
+    pub freed_hosts: Vec<String>,
     /// The nodes that were removed, with all below them. One that had changed its parent is listed
     /// with each of its paths, joined by colons.
     pub removed: Vec<String>,
@@ -38,7 +44,7 @@ pub struct SavedLevel {
 /// Why bytes cannot be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
-pub enum LoadError {
+pub enum SavedStateError {
     #[error("the state has format version {0}, which this version of the addon cannot read")]
     Version(u8),
     #[error("the state is damaged, or is not that of {0}")]
@@ -48,17 +54,17 @@ pub enum LoadError {
 impl SavedActor {
     const KIND: &str = "an actor";
 
-    /// The stored form.
+    /// Encodes the state for storing.
     pub fn to_bytes(&self) -> Vec<u8> {
         encode(self, Self::KIND, ACTOR_VERSION)
     }
 
-    /// Reads and checks the stored form.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        decode(bytes, Self::KIND, ACTOR_VERSION, Self::is_sound)
+    /// Decodes and checks a stored state.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SavedStateError> {
+        decode(bytes, Self::KIND, ACTOR_VERSION, Self::is_valid)
     }
 
-    fn is_sound(&self) -> bool {
+    fn is_valid(&self) -> bool {
         self.actions.iter().all(|(_, state)| {
             let timers = [state.cooldown_left, state.keep_left];
             (0.0..=1.0).contains(&state.progress)
@@ -70,44 +76,46 @@ impl SavedActor {
 impl SavedLevel {
     const KIND: &str = "a level";
 
-    /// The stored form.
+    /// Encodes the state for storing.
     pub fn to_bytes(&self) -> Vec<u8> {
         encode(self, Self::KIND, LEVEL_VERSION)
     }
 
-    /// Reads and checks the stored form.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        let are_sound =
-            |actors: &[(String, SavedActor)]| actors.iter().all(|(_, it)| it.is_sound());
-        if bytes.first() != Some(&1) {
-            return decode(bytes, Self::KIND, LEVEL_VERSION, |level: &Self| {
-                are_sound(&level.actors)
-            });
+    /// Decodes and checks a stored state.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SavedStateError> {
+        let are_valid =
+            |actors: &[(String, SavedActor)]| actors.iter().all(|(_, it)| it.is_valid());
+        let is_version_1 = bytes.first() == Some(&1);
+        if !is_version_1 {
+            return decode(bytes, Self::KIND, LEVEL_VERSION, |it: &Self| are_valid(&it.actors));
         }
-        let (actors, gone) =
-            decode(bytes, Self::KIND, 1, |(actors, _): &(Vec<_>, _)| are_sound(actors))?;
-        Ok(Self { actors, gone, removed: Vec::new() })
+        let (actors, freed_hosts) =
+            decode(bytes, Self::KIND, 1, |(actors, _): &(Vec<_>, _)| are_valid(actors))?;
+        Ok(Self { actors, freed_hosts, removed: Vec::new() })
     }
 }
 
-/// For the name of each of some siblings, a name that is the same in every game.
+/// Maps the name of each of some siblings to a name that is the same in every game.
 ///
 /// The engine calls a nameless node `@Class@number`, with a number that grows through the whole
 /// run. That number is replaced by the node's rank among the nameless siblings of its class, which
 /// a game repeats if it spawns them in the same order.
 pub fn stable_names<'a>(names: impl IntoIterator<Item = &'a str>) -> BTreeMap<&'a str, String> {
     let mut stable = BTreeMap::new();
-    let mut made_up = BTreeMap::<&str, BTreeSet<(u64, &str)>>::new();
+    let mut nameless_by_class = BTreeMap::<&str, BTreeSet<(u64, &str)>>::new();
     for name in names {
-        let parts = name.strip_prefix('@').and_then(|rest| rest.rsplit_once('@'));
-        match parts.and_then(|(class, number)| Some((class, number.parse().ok()?))) {
-            Some((class, number)) => _ = made_up.entry(class).or_default().insert((number, name)),
-            None => _ = stable.insert(name, name.to_owned()),
+        if let Some((class, number)) = name.strip_prefix('@').and_then(|it| it.rsplit_once('@'))
+            && let Ok(number) = number.parse()
+        {
+            nameless_by_class.entry(class).or_default().insert((number, name));
+        } else {
+            stable.insert(name, name.to_owned());
         }
     }
-    for (class, siblings) in made_up {
-        let ranked = siblings.into_iter().zip(1_u64..);
-        stable.extend(ranked.map(|((_, name), rank)| (name, format!("@{class}#{rank}"))));
+    for (class, siblings) in nameless_by_class {
+        for (index, (_, name)) in siblings.into_iter().enumerate() {
+            stable.insert(name, format!("@{class}#{}", index + 1));
+        }
     }
     stable
 }
@@ -121,12 +129,14 @@ fn decode<T: DeserializeOwned>(
     bytes: &[u8],
     kind: &'static str,
     expected: u8,
-    is_sound: impl Fn(&T) -> bool,
-) -> Result<T, LoadError> {
-    let damaged = LoadError::Damaged(kind);
+    is_valid: impl Fn(&T) -> bool,
+) -> Result<T, SavedStateError> {
+    let damaged = SavedStateError::Damaged(kind);
     match Envelope::Salted(kind).open(bytes, expected..=expected) {
-        Ok((_, payload)) => postcard::from_bytes(payload).ok().filter(is_sound).ok_or(damaged),
-        Err(EnvelopeError::UnknownVersion { version, .. }) => Err(LoadError::Version(version)),
+        Ok((_, payload)) => postcard::from_bytes(payload).ok().filter(is_valid).ok_or(damaged),
+        Err(EnvelopeError::UnknownVersion { version, .. }) => {
+            Err(SavedStateError::Version(version))
+        }
         Err(EnvelopeError::Damaged) => Err(damaged),
     }
 }

@@ -12,7 +12,7 @@
 use glam::{Vec3, Vec4};
 use ns_collision::{Aabb, ConvexPiece, Nearest, PlacedShape};
 
-use crate::{List, Text};
+use crate::{SmallList, Text};
 
 /// The angle between neighbouring samples, as the viewer sees them, in radians: about 2°.
 const SAMPLE_SPACING: f32 = 0.035;
@@ -23,19 +23,19 @@ const MAX_SAMPLES: usize = 256;
 /// A search gives up after this many traces that were blocked.
 const MAX_TRACES: usize = 32;
 
-/// Adding these fractions again and again, and dropping the whole part, fills a unit cube of four
+/// The step of a low-discrepancy sequence. Adding these fractions again and again, and dropping the whole part, fills a unit cube of four
 /// dimensions evenly. They are the inverse powers of the root of x⁵ = x + 1.
 const SAMPLE_STEP: Vec4 = Vec4::new(0.856_674_9, 0.733_891_9, 0.628_706_7, 0.538_597_3);
 
 /// What a line of sight met before its end.
 pub struct Obstacle {
-    /// Its name, for a message.
+    /// The obstacle's name, for a message.
     pub name: Text,
-    /// Its geometry where the line met it, as far as that is known.
-    pub pieces: List<ConvexPiece>,
+    /// The obstacle's convex pieces round the place where the line met it, as far as they are known.
+    pub pieces: SmallList<ConvexPiece>,
 }
 
-/// The shape that is nearest to `point`, and where it is so.
+/// The shape that is nearest to `point`, and that shape's nearest point.
 pub fn nearest_shape(shapes: &[PlacedShape], point: Vec3) -> Option<(&PlacedShape, Nearest)> {
     let measured = shapes.iter().filter_map(|shape| Some((shape, shape.nearest_to_point(point)?)));
     measured.min_by(|(_, a), (_, b)| a.distance.total_cmp(&b.distance))
@@ -47,7 +47,8 @@ pub struct SightSearch<'a> {
     accepts: &'a dyn Fn(Vec3) -> bool,
     trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
     blocked_traces: usize,
-    occluders: List<ConvexPiece>,
+    /// The pieces of the obstacles that traces have met so far.
+    occluders: SmallList<ConvexPiece>,
     first_obstacle: Option<Text>,
 }
 
@@ -64,7 +65,7 @@ impl<'a> SightSearch<'a> {
             accepts,
             trace,
             blocked_traces: 0,
-            occluders: List::new(),
+            occluders: SmallList::new(),
             first_obstacle: None,
         }
     }
@@ -74,7 +75,8 @@ impl<'a> SightSearch<'a> {
         self.first_obstacle.clone()
     }
 
-    /// The first acceptable and visible point: of `expected`, or else of `shapes` within `region`.
+    /// The first acceptable and visible point: one of the `expected`, or else one on `shapes` within
+    /// `region`.
     pub fn find(
         &mut self,
         expected: impl IntoIterator<Item = Vec3>,
@@ -85,11 +87,12 @@ impl<'a> SightSearch<'a> {
         found.or_else(|| self.sample(shapes, region))
     }
 
+    /// Tries points that are spread evenly over the side of the shapes that faces the viewer.
     fn sample(&mut self, shapes: &[PlacedShape], region: &Aabb) -> Option<Vec3> {
         if shapes.iter().all(|shape| self.is_wholly_hidden(shape)) {
             return None;
         }
-        let surface = Surface::facing(self.viewer, shapes, region);
+        let surface = FacingSurface::new(self.viewer, shapes, region);
         let mut fractions = Vec4::splat(0.5);
         for _ in 0..surface.sample_count() {
             if self.blocked_traces >= MAX_TRACES {
@@ -132,26 +135,27 @@ impl<'a> SightSearch<'a> {
 }
 
 /// The part of a convex piece that lies in the searched region.
-struct Patch {
+struct SurfacePatch {
     piece: ConvexPiece,
     bounds: Aabb,
     /// The apparent size of this patch and of all before it, in square radians.
-    running_size: f32,
+    cumulative_size: f32,
 }
 
 /// The pieces of an object that face a viewer.
-struct Surface(List<Patch>);
+struct FacingSurface(SmallList<SurfacePatch>);
 
-impl Surface {
-    fn facing(viewer: Vec3, shapes: &[PlacedShape], region: &Aabb) -> Self {
-        let mut patches = List::new();
-        let mut running_size = 0.0;
+impl FacingSurface {
+    fn new(viewer: Vec3, shapes: &[PlacedShape], region: &Aabb) -> Self {
+        let mut patches = SmallList::new();
+        let mut cumulative_size = 0.0;
         for shape in shapes {
             shape.each_piece(region, |piece| {
-                let bounds = piece.bounds().intersection(region);
-                if let Some(bounds) = bounds.filter(|_| piece.faces(viewer)) {
-                    running_size += apparent_size(&bounds, viewer);
-                    patches.push(Patch { piece, bounds, running_size });
+                if let Some(bounds) = piece.bounds().intersection(region)
+                    && piece.faces(viewer)
+                {
+                    cumulative_size += apparent_size(&bounds, viewer);
+                    patches.push(SurfacePatch { piece, bounds, cumulative_size });
                 }
             });
         }
@@ -159,7 +163,7 @@ impl Surface {
     }
 
     fn size(&self) -> f32 {
-        self.0.last().map_or(0.0, |patch| patch.running_size)
+        self.0.last().map_or(0.0, |patch| patch.cumulative_size)
     }
 
     fn sample_count(&self) -> usize {
@@ -170,8 +174,8 @@ impl Surface {
     /// The result is the point of the piece that the viewer sees in that place, or nearest to it.
     fn point_at(&self, fractions: Vec4, viewer: Vec3) -> Option<Vec3> {
         let wanted_size = fractions.w * self.size();
-        let index = self.0.partition_point(|patch| patch.running_size < wanted_size);
-        let Patch { piece, bounds, .. } = self.0.get(index)?;
+        let index = self.0.partition_point(|patch| patch.cumulative_size < wanted_size);
+        let SurfacePatch { piece, bounds, .. } = self.0.get(index)?;
         let on_piece = piece.nearest_point(bounds.mins + bounds.extents() * fractions.truncate());
         Some(piece.ray(viewer, on_piece).unwrap_or(on_piece))
     }
@@ -181,6 +185,6 @@ impl Surface {
 fn apparent_size(bounds: &Aabb, viewer: Vec3) -> f32 {
     let diagonal = bounds.extents().length();
     let distance = bounds.center().distance(viewer).max(diagonal / 2.0).max(f32::EPSILON);
-    let apparent_size = diagonal / distance;
-    apparent_size * apparent_size
+    let angle = diagonal / distance;
+    angle * angle
 }

@@ -1,4 +1,7 @@
-//! Texts that are copied into offers and refusals on every tick, without an allocation.
+//! Interned strings.
+//!
+//! Offers and refusals are built anew on every tick, and hold texts. A pool keeps one copy of each text,
+//! so making or cloning a [`Text`] that was seen lately allocates nothing.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -8,29 +11,29 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// The pool has room for this many texts that nothing holds, such as those of the last tick.
-const SPARE: usize = 1024;
+/// The pool may grow by this many texts more before the ones that nothing holds are swept out.
+const SPARE_CAPACITY: usize = 1024;
 
 /// The texts that have been made.
 #[derive(Default)]
-struct Pool {
+struct TextPool {
     texts: HashSet<Arc<str>>,
-    /// Twice the number that were in use at the last sweep.
+    /// Twice the number of texts that were in use at the last sweep.
     limit: usize,
 }
 
 thread_local! {
-    static POOL: RefCell<Pool> = RefCell::default();
-    /// Where a text is put together, kept for its room.
-    static SPELLING: RefCell<String> = RefCell::default();
+    static POOL: RefCell<TextPool> = RefCell::default();
+    /// The string in which a text is put together. It is kept so that this allocates nothing.
+    static BUFFER: RefCell<String> = RefCell::default();
 }
 
-/// A string that shares its letters with each equal one that was made lately.
+/// A string that shares its memory with each equal one that was made lately on this thread.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Text(Arc<str>);
 
 impl Text {
-    /// The letters.
+    /// The text as a string slice.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -38,11 +41,11 @@ impl Text {
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {
-        POOL.with_borrow_mut(|Pool { texts, limit }| {
+        POOL.with_borrow_mut(|TextPool { texts, limit }| {
             if let Some(known) = texts.get(text) {
                 return Self(known.clone());
             }
-            if texts.len() >= *limit + SPARE {
+            if texts.len() >= *limit + SPARE_CAPACITY {
                 texts.retain(|known| Arc::strong_count(known) > 1);
                 *limit = 2 * texts.len();
             }
@@ -61,11 +64,11 @@ impl From<String> for Text {
 
 impl FromIterator<char> for Text {
     fn from_iter<I: IntoIterator<Item = char>>(letters: I) -> Self {
-        let mut spelling = SPELLING.take();
-        spelling.clear();
-        spelling.extend(letters);
-        let text = spelling.as_str().into();
-        SPELLING.set(spelling);
+        let mut buffer = BUFFER.take();
+        buffer.clear();
+        buffer.extend(letters);
+        let text = buffer.as_str().into();
+        BUFFER.set(buffer);
         text
     }
 }
@@ -96,7 +99,7 @@ impl Serialize for Text {
     }
 }
 
-/// What a peer sends stays out of the pool.
+/// A text from a peer stays out of the pool, so that no peer can fill that.
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer).map(|text| Self(text.into()))

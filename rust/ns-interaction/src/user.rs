@@ -1,130 +1,127 @@
-//! The state of someone who uses things.
+//! The state of a user: someone who uses things.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interactor::{Following, Scratch, SeenPoints, Serving};
-use crate::{ActionKey, ActorId, Focus, Glimpse, Mode, Offer, Targets, UserSettings};
+use crate::interactor::{Announced, ScanBuffers, SeenPoints, UserOnClient, UserOnServer};
+use crate::{ActionKey, ActorId, Focus, PublicRun, Targets, UserMode, UserSettings};
 
-/// What a user is doing. The numbers are public, and each [`Mode`] has that of its state.
+/// What a user is doing. It follows from the [`UserMode`] that the game has set, and from the user's run.
+///
+/// Scripts see these as numbers, and each mode has the number of its state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum State {
-    /// Looking for something to use.
+pub enum UserState {
+    /// The user is looking for something to use.
     #[default]
     Scanning,
-    /// See [`Mode::Asleep`].
+    /// See [`UserMode::Asleep`].
     Asleep,
-    /// See [`Mode::Suppressed`]. A user is also suppressed while its master is busy.
+    /// See [`UserMode::Suppressed`]. A user is also suppressed while its master is busy.
     Suppressed,
-    /// See [`Mode::Disabled`].
+    /// See [`UserMode::Disabled`].
     Disabled,
-    /// In a run.
+    /// The user is in a run.
     Active,
 }
 
-impl State {
-    /// Whether sensors run.
-    pub fn senses(self) -> bool {
+impl UserState {
+    /// Whether the user's sensors run.
+    pub(crate) fn senses(self) -> bool {
         !matches!(self, Self::Asleep | Self::Disabled)
     }
 
-    /// Whether there is a prompt, and input counts.
-    pub fn takes_input(self) -> bool {
+    /// Whether the user has a prompt, and its input counts.
+    pub(crate) fn takes_input(self) -> bool {
         matches!(self, Self::Scanning | Self::Active)
     }
 }
 
-impl fmt::Display for State {
+impl fmt::Display for UserState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
-/// What the server says of a user's state.
+/// A user's mode, as the server sends it to the clients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Decree {
-    /// The state that it has set.
-    pub mode: Mode,
-    /// How often it has set one.
+pub(crate) struct ReplicatedMode {
+    /// The mode that the server has set.
+    pub mode: UserMode,
+    /// How often the server has set the mode.
     pub serial: u32,
-    /// Whether the player has put the user to rest.
+    /// Whether the user's client has put it to rest.
     pub is_resting: bool,
 }
 
-/// What the game has been told so far. Events come from the difference between this and the
-/// truth, so each "entered" gets its "exited" whatever the handlers do in between.
+/// The time after waking in which a user ignores presses.
+///
+/// The press that woke the user, such as one that closed a dialogue, must start nothing. A game may
+/// read that press in a physics tick or in a frame, so the delay lasts until one of each has ended.
 #[derive(Debug, Default)]
-pub(crate) struct Told {
-    pub state: State,
-    pub entered: BTreeSet<ActorId>,
-    /// The actor that was told that it has the focus.
-    pub focused: Option<ActorId>,
-    pub focus: Option<ActorId>,
-    pub offers: Vec<Offer>,
-    pub selected: Option<Offer>,
-}
-
-/// The press that woke a user must start nothing. A game may read it in a physics tick or in a
-/// frame, so presses are ignored until one of each has ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Waking {
+pub(crate) struct WakeDelay {
     pub awaits_tick: bool,
-    pub awaits_frame: bool,
+    awaits_frame: bool,
 }
 
-/// How deep scripts have called back in.
+impl WakeDelay {
+    pub fn is_active(&self) -> bool {
+        self.awaits_tick || self.awaits_frame
+    }
+}
+
+/// How deep scripts have called back into the rules for one user.
 #[derive(Debug, Default)]
-pub(crate) struct Nesting {
-    pub starts: u32,
-    pub queries: u32,
+pub(crate) struct Reentry {
+    pub start_depth: u32,
+    pub query_depth: u32,
     pub is_scanning: bool,
     pub is_announcing: bool,
 }
 
-/// Someone who uses things. `R` is the host's handle to a run.
+/// Someone who uses things. `R` is the game's handle to a run.
 #[derive(Debug)]
 pub struct User<R> {
-    /// Its settings.
+    /// The user's settings.
     pub settings: Rc<UserSettings>,
-    /// What its sensors have found.
+    /// What the user's sensors have found.
     pub targets: Targets,
-    /// What its prompt shows.
+    /// What the user's prompt shows.
     pub focus: Focus,
-    /// The run that keeps it busy.
+    /// The run that keeps the user busy.
     pub run: Option<R>,
-    /// The actions in which it keeps a slot.
+    /// The actions in which the user keeps a slot.
     pub seats: Vec<ActionKey>,
-    /// Whether it is in a world.
-    pub is_present: bool,
-    /// `None` until the game sets one.
-    pub(crate) mode: Option<Mode>,
+    /// Whether the user is in a world.
+    pub is_in_world: bool,
+    /// The mode that the server has set. Until it sets one, the `default_state` setting counts.
+    pub(crate) server_mode: Option<UserMode>,
     /// How often the server has set the mode.
     pub(crate) mode_serial: u32,
-    /// A mode that a client has set. It can only take away from what the server's allows.
-    pub(crate) rest: Option<Mode>,
-    /// The server says that another player's client has set one.
-    pub(crate) is_said_to_rest: bool,
-    pub(crate) following: Following<R>,
-    pub(crate) serving: Serving,
+    /// A mode other than scanning that a client has set. The user is then said to *rest*.
+    pub(crate) client_mode: Option<UserMode>,
+    /// On a client: the server says that another player's client has put the user to rest.
+    pub(crate) is_resting_elsewhere: bool,
+    pub(crate) client: UserOnClient<R>,
+    pub(crate) server: UserOnServer,
     pub(crate) seen_points: SeenPoints,
-    last_ticket: u32,
-    /// The actors among the targets that count, in the order of their numbers.
-    pub(crate) sensed: Vec<ActorId>,
-    /// Automatic actions that have had their turn, and wait for the user to leave.
-    pub(crate) fired: Vec<(ActorId, ActionKey)>,
-    /// Seconds until the next look at the targets.
-    pub(crate) refresh_in: f64,
-    pub(crate) scratch: Scratch,
-    /// The run on which conditions were last tried for a prompt.
-    pub(crate) trial: Option<R>,
-    pub(crate) waking: Waking,
-    pub(crate) told: Told,
-    pub(crate) nesting: Nesting,
+    last_run_number: u32,
+    /// The actors that the last scan sensed, sorted by their ids.
+    pub(crate) sensed_actors: Vec<ActorId>,
+    /// The automatic actions that have started in this visit, and wait for the user to leave.
+    pub(crate) auto_started: Vec<(ActorId, ActionKey)>,
+    /// Seconds until the next scan of the targets.
+    pub(crate) refresh_timer: f64,
+    pub(crate) scan_buffers: ScanBuffers,
+    /// The run that conditions were last asked about in order to fill the prompt.
+    pub(crate) trial_run: Option<R>,
+    pub(crate) wake_delay: WakeDelay,
+    pub(crate) announced: Announced,
+    pub(crate) reentry: Reentry,
 }
 
+// A derived `Default` would demand one of `R` too.
 impl<R> Default for User<R> {
     fn default() -> Self {
         Self {
@@ -133,76 +130,78 @@ impl<R> Default for User<R> {
             focus: Focus::default(),
             run: None,
             seats: Vec::new(),
-            is_present: false,
-            mode: None,
+            is_in_world: false,
+            server_mode: None,
             mode_serial: 0,
-            rest: None,
-            is_said_to_rest: false,
-            following: Following::default(),
-            serving: Serving::default(),
+            client_mode: None,
+            is_resting_elsewhere: false,
+            client: UserOnClient::default(),
+            server: UserOnServer::default(),
             seen_points: SeenPoints::default(),
-            last_ticket: 0,
-            sensed: Vec::new(),
-            scratch: Scratch::default(),
-            trial: None,
-            fired: Vec::new(),
-            refresh_in: 0.0,
-            waking: Waking::default(),
-            told: Told::default(),
-            nesting: Nesting::default(),
+            last_run_number: 0,
+            sensed_actors: Vec::new(),
+            auto_started: Vec::new(),
+            refresh_timer: 0.0,
+            scan_buffers: ScanBuffers::default(),
+            trial_run: None,
+            wake_delay: WakeDelay::default(),
+            announced: Announced::default(),
+            reentry: Reentry::default(),
         }
     }
 }
 
 impl<R> User<R> {
-    /// The state that the game has put it in.
-    pub fn mode(&self) -> Mode {
-        let mode = self.decree().mode;
-        let rest = self.rest.or(self.is_said_to_rest.then_some(Mode::Asleep));
-        rest.filter(|_| mode == Mode::Scanning).unwrap_or(mode)
-    }
-
-    /// On the server: what the clients are to be told of its state.
-    pub fn decree(&self) -> Decree {
-        Decree {
-            mode: self.mode.unwrap_or(self.settings.default_state),
-            serial: self.mode_serial,
-            is_resting: self.rest.is_some(),
+    /// The mode that counts. A client can restrict a scanning user, but cannot lift the server's mode.
+    pub(crate) fn mode(&self) -> UserMode {
+        match (self.replicated_mode().mode, self.client_mode) {
+            (UserMode::Scanning, Some(client_mode)) => client_mode,
+            (UserMode::Scanning, None) if self.is_resting_elsewhere => UserMode::Asleep,
+            (server_mode, _) => server_mode,
         }
     }
 
-    /// Whether it has a run, or the server says that it has.
+    pub(crate) fn replicated_mode(&self) -> ReplicatedMode {
+        ReplicatedMode {
+            mode: self.server_mode.unwrap_or(self.settings.default_state),
+            serial: self.mode_serial,
+            is_resting: self.client_mode.is_some(),
+        }
+    }
+
+    /// Whether the user has a run, or the server says that it has.
     pub fn is_busy(&self) -> bool {
-        self.run.is_some() || self.following.glimpse != Glimpse::Idle
+        self.run.is_some() || self.client.public_run != PublicRun::Idle
     }
 
     /// On a client: the runs whose ending the server has yet to report.
-    pub fn awaited(&self) -> &[R] {
-        &self.following.awaited
+    pub fn awaited_runs(&self) -> &[R] {
+        &self.client.awaited_runs
     }
 
-    pub(crate) fn next_ticket(&mut self) -> u32 {
-        self.last_ticket = self.last_ticket.wrapping_add(1);
-        self.last_ticket
+    pub(crate) fn next_run_number(&mut self) -> u32 {
+        self.last_run_number = self.last_run_number.wrapping_add(1);
+        self.last_run_number
     }
 
-    /// The actors among its targets that count.
-    pub fn sensed(&self) -> impl Iterator<Item = ActorId> + '_ {
-        self.sensed.iter().copied()
+    /// The actors that the user senses.
+    pub fn sensed_actors(&self) -> &[ActorId] {
+        &self.sensed_actors
     }
 
-    /// Takes on new settings, which the next tick applies to the focus.
+    /// Replaces the settings. The next tick applies them to the focus.
     pub fn configure(&mut self, settings: UserSettings) {
-        (self.settings, self.refresh_in) = (Rc::new(settings), 0.0);
+        self.settings = Rc::new(settings);
+        self.refresh_timer = 0.0;
     }
 
     /// Ignores presses until one physics tick and one frame have ended.
     pub fn wake(&mut self) {
-        self.waking = Waking { awaits_tick: true, awaits_frame: true };
+        self.wake_delay = WakeDelay { awaits_tick: true, awaits_frame: true };
     }
 
     /// To be called at the end of each drawn frame.
     pub fn end_frame(&mut self) {
-        self.waking.awaits_frame = false;
+        self.wake_delay.awaits_frame = false;
     }
 }

@@ -1,4 +1,6 @@
-//! Where a user reaches from, and where it sees from.
+//! Works out where a user reaches from, and where it sees from.
+//!
+//! Sight always starts inside the pawn. Otherwise a third-person camera could use things round a corner.
 
 use glam::Vec3;
 use ns_collision::PlacedShape;
@@ -14,32 +16,32 @@ const MAX_BODILESS_EYE_OFFSET: f32 = 1.0;
 /// in a wall that the pawn touches.
 const EYE_DEPTH: f32 = 0.05;
 /// A pawn with no head has its eyes this far below its top, in metres.
-const BROW_HEIGHT: f32 = 0.15;
+const EYES_BELOW_TOP: f32 = 0.15;
 /// A pawn's top is its nearest point to one that is this far above the hand, in metres.
 const FAR_ABOVE: f32 = 100.0;
 
 /// The camera through which a player aims.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Camera {
-    /// It is at this place, on the server as on the player's machine.
+pub enum PawnCamera {
+    /// The camera is at this place, on the server as on the player's machine.
     At(Vec3),
-    /// Only the player's machine knows where it is, as with a cursor over a map.
+    /// Only the player's machine knows where the camera is, as with a cursor over a map.
     Unknown,
 }
 
 /// What is known of a pawn, in world space.
 #[derive(Clone, Copy)]
 pub struct Pawn<'a> {
-    /// Its collision shapes.
+    /// The pawn's collision shapes.
     pub body: &'a [PlacedShape],
     /// Where reach starts.
     pub hand: Vec3,
-    /// A unit vector from its feet to its head.
+    /// A unit vector from the pawn's feet to its head.
     pub up: Vec3,
-    /// A character's head.
+    /// The position of a character's head.
     pub head: Option<Vec3>,
-    /// `None` for a pawn that nobody looks through.
-    pub camera: Option<Camera>,
+    /// The player's camera. `None` for a pawn that nobody looks through.
+    pub camera: Option<PawnCamera>,
 }
 
 /// The places from which a user's reach and sight are measured.
@@ -65,18 +67,23 @@ impl Viewpoint {
     pub fn of_pawn(pawn: &Pawn) -> Self {
         let hand = pawn.hand;
         let camera = match pawn.camera {
-            Some(Camera::At(camera)) => Some(camera),
-            Some(Camera::Unknown) | None => None,
+            Some(PawnCamera::At(camera)) => Some(camera),
+            Some(PawnCamera::Unknown) | None => None,
         };
-        let at_camera = camera.and_then(|camera| pawn.eyes_at(camera));
-        if let Some(eyes) = at_camera.filter(|eyes| Some(*eyes) == camera) {
+        let eyes_at_camera = camera.and_then(|camera| pawn.eyes_at(camera));
+        if let Some(eyes) = camera
+            && eyes_at_camera == camera
+        {
+            // The camera is inside the body: this is a first-person view.
             return Self { hand, eyes, camera: None };
         }
-        let at_head = pawn.head.and_then(|head| pawn.eyes_at(head));
-        let at_brow = || pawn.camera.and_then(|_| pawn.brow());
-        let Some(eyes) = at_head.or(at_camera).or_else(at_brow) else { return Self::at(hand) };
+        let eyes_at_head = pawn.head.and_then(|head| pawn.eyes_at(head));
+        let eyes_below_top = || if pawn.camera.is_some() { pawn.point_below_top() } else { None };
+        let Some(eyes) = eyes_at_head.or(eyes_at_camera).or_else(eyes_below_top) else {
+            return Self::at(hand);
+        };
         // With an unknown camera, all that is left to check is the line from the hand.
-        Self { hand, eyes, camera: pawn.camera.map(|_| camera.unwrap_or(hand)) }
+        Self { hand, eyes, camera: pawn.camera.is_some().then(|| camera.unwrap_or(hand)) }
     }
 }
 
@@ -93,8 +100,8 @@ impl Pawn<'_> {
         (nearest.distance <= MAX_EYE_OFFSET).then_some(inside)
     }
 
-    fn brow(&self) -> Option<Vec3> {
+    fn point_below_top(&self) -> Option<Vec3> {
         let (shape, top) = nearest_shape(self.body, self.hand + self.up * FAR_ABOVE)?;
-        Some(top.point.move_towards(shape.bounds().center(), BROW_HEIGHT))
+        Some(top.point.move_towards(shape.bounds().center(), EYES_BELOW_TOP))
     }
 }

@@ -11,6 +11,7 @@ pub mod character;
 mod entity;
 mod follower;
 mod history;
+mod interaction;
 mod rollback;
 mod schedule;
 mod simulated;

@@ -1,21 +1,25 @@
-//! The interaction system's classes, and the scene tree as its rules see it.
+//! The interaction system's Godot classes. The rules are in `ns-interaction`; this folder translates.
 //!
-//! Each node keeps its state in a *link*, which the rules share through the [`registry`]. So no
-//! node is bound while a script runs, and a script may call or free any of them at any time.
+//! - [`classes`] are what scripts see.
+//! - [`nodes`] hold the state behind each node, and the [`registry`] finds that state by the node's id.
+//! - [`game`] and [`game_scene`] answer the rules' questions. For that, [`scene`] reads the tree and the
+//!   physics space, and [`scripts`] calls the game's scripts.
+//! - [`signals`] turns the rules' events into signals.
+//!
+//! The rules work on the state and never bind a node. So a script may call or free any node at any time.
 
 mod classes;
-mod events;
 mod game;
-mod levels;
-mod links;
-mod network;
+mod game_scene;
+mod nodes;
 mod registry;
-mod removals;
 mod requests;
-mod saving;
 mod scene;
 mod scripts;
-mod seats;
 mod set_up;
+mod signals;
 
-pub use self::network::publish;
+/// Sends the clients what has changed in this tick.
+pub fn publish() {
+    ns_interaction::publish_changes(&game::GodotGame);
+}

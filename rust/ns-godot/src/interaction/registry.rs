@@ -1,73 +1,86 @@
-//! Finds links and nodes by their numbers, which are Godot's instance ids.
+//! All that the interaction nodes share, and that finds them by their ids.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
+use ns_core::ObjectId;
+use ns_interaction::{ActionKey, ActorId, SceneState, UserId};
 
+use super::nodes::{GodotAction, GodotActor, GodotSensor, GodotUser};
+use super::scene::shapes::CsgCache;
+use crate::runtime;
+use crate::support::ids::{find_object, object_id};
 use crate::support::threads;
-use ns_interaction::{ActorId, Target};
 
-use super::links::{ActionLink, ActorLink, SensorLink, UserLink};
-
-/// No object has this number, so it stands for one that is gone.
-pub const NOTHING: u64 = 0;
-/// What the rules are given for a target that cannot be found.
-pub const GONE_TARGET: Target = Target { actor: ActorId(NOTHING), part: None };
-
-/// The number by which the rules know an object.
-pub fn number<T: GodotClass>(object: &Gd<T>) -> u64 {
-    object.instance_id_unchecked().to_i64().cast_unsigned()
+/// Only the main thread adds nodes to the tree, so the registry of any other thread is empty.
+#[derive(Default)]
+pub struct InteractionRegistry {
+    pub users: NodeTable<GodotUser>,
+    pub actors: NodeTable<GodotActor>,
+    pub actions: NodeTable<GodotAction>,
+    pub sensors: NodeTable<GodotSensor>,
+    /// The components under each pawn.
+    pub users_by_pawn: ChildIndex,
+    /// The actors that stand for their parent, by that parent.
+    pub actors_by_host: ChildIndex,
+    /// False if a sensor or a component has come or gone since each sensor was given its component.
+    pub are_sensors_assigned: Cell<bool>,
+    pub csg_cache: CsgCache,
+    pub scene_state: Rc<SceneState>,
+    /// The running totals of `NsInteractionComponent.get_statistics()`.
+    pub query_count: Cell<i64>,
+    pub actor_visit_count: Cell<i64>,
 }
 
-/// The object with this number, unless it has been freed.
-pub fn object<T: GodotClass>(number: u64) -> Option<Gd<T>> {
-    Gd::try_from_instance_id(InstanceId::try_from_i64(number.cast_signed())?).ok()
+pub fn get() -> Rc<InteractionRegistry> {
+    runtime::registry()
 }
 
-/// A reference to a node that reads as null once the node is freed.
-#[derive(Clone, Debug, Default)]
-pub struct NodeRef(Cell<u64>);
+pub fn user(user: UserId) -> Option<Rc<GodotUser>> {
+    get().users.get(user.0)
+}
 
-impl NodeRef {
-    pub fn get<T: GodotClass>(&self) -> Option<Gd<T>> {
-        object(self.0.get())
-    }
+/// Each call counts as one visit in the statistics.
+pub fn actor(actor: ActorId) -> Option<Rc<GodotActor>> {
+    let registry = get();
+    let actor = registry.actors.get(actor.0)?;
+    registry.actor_visit_count.update(|count| count + 1);
+    Some(actor)
+}
 
-    pub fn set<T: GodotClass>(&self, node: Option<&Gd<T>>) {
-        self.0.set(node.map_or(NOTHING, number));
-    }
+pub fn action(action: ActionKey) -> Option<Rc<GodotAction>> {
+    get().actions.get(action.0)
+}
 
-    /// Whether it has been given a node, even one that has been freed since.
-    pub fn is_set(&self) -> bool {
-        self.0.get() != NOTHING
-    }
+/// The components that are children of a node.
+pub fn users_of_pawn(pawn: ObjectId) -> Vec<Rc<GodotUser>> {
+    let registry = get();
+    registry.users_by_pawn.of(pawn).into_iter().filter_map(|id| registry.users.get(id)).collect()
+}
 
-    pub fn number(&self) -> u64 {
-        self.0.get()
+/// The state of the nodes of one class that have entered the tree, sorted by their ids.
+pub struct NodeTable<T>(RefCell<BTreeMap<ObjectId, Weak<T>>>);
+
+impl<T> Default for NodeTable<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
     }
 }
 
-/// The links of one kind whose nodes have entered the tree, in the order of their numbers.
-pub struct Links<T>(RefCell<BTreeMap<u64, Weak<T>>>);
-
-impl<T> Links<T> {
-    const fn new() -> Self {
-        Self(RefCell::new(BTreeMap::new()))
+impl<T> NodeTable<T> {
+    pub fn insert(&self, node: ObjectId, state: &Rc<T>) {
+        self.0.borrow_mut().insert(node, Rc::downgrade(state));
     }
 
-    pub fn insert(&self, number: u64, link: &Rc<T>) {
-        self.0.borrow_mut().insert(number, Rc::downgrade(link));
+    pub fn remove(&self, node: ObjectId) {
+        self.0.borrow_mut().remove(&node);
     }
 
-    pub fn remove(&self, number: u64) {
-        self.0.borrow_mut().remove(&number);
-    }
-
-    pub fn get(&self, number: u64) -> Option<Rc<T>> {
+    pub fn get(&self, node: ObjectId) -> Option<Rc<T>> {
         threads::note_main_thread_table();
-        self.0.borrow().get(&number)?.upgrade()
+        self.0.borrow().get(&node)?.upgrade()
     }
 
     pub fn all(&self) -> Vec<Rc<T>> {
@@ -76,63 +89,40 @@ impl<T> Links<T> {
     }
 }
 
-/// Which children of one kind each node has. Asking costs nothing for its other children.
-pub struct Children(RefCell<BTreeSet<(u64, u64)>>);
+/// Lists the children of one class that each node has. A look-up costs nothing for its other children.
+#[derive(Default)]
+pub struct ChildIndex(RefCell<BTreeSet<(ObjectId, ObjectId)>>);
 
-impl Children {
-    const fn new() -> Self {
-        Self(RefCell::new(BTreeSet::new()))
-    }
-
-    pub fn insert(&self, parent: u64, child: u64) {
+impl ChildIndex {
+    pub fn insert(&self, parent: ObjectId, child: ObjectId) {
         self.0.borrow_mut().insert((parent, child));
     }
 
-    pub fn remove(&self, parent: u64, child: u64) {
+    pub fn remove(&self, parent: ObjectId, child: ObjectId) {
         self.0.borrow_mut().remove(&(parent, child));
     }
 
-    pub fn of(&self, parent: u64) -> Vec<u64> {
+    pub fn of(&self, parent: ObjectId) -> Vec<ObjectId> {
         threads::note_main_thread_table();
-        self.0.borrow().range((parent, 0)..=(parent, u64::MAX)).map(|pair| pair.1).collect()
+        let all_children = (parent, ObjectId(0))..=(parent, ObjectId(u64::MAX));
+        self.0.borrow().range(all_children).map(|(_, child)| *child).collect()
     }
 }
 
-/// A running total of some kind of work.
-pub struct Counter(Cell<i64>);
+/// A reference to a node that reads as null once the node has been freed.
+#[derive(Debug, Default)]
+pub struct NodeRef(Cell<ObjectId>);
 
-impl Counter {
-    pub fn count(&self) {
-        self.0.set(self.0.get() + 1);
+impl NodeRef {
+    pub fn get<T: GodotClass>(&self) -> Option<Gd<T>> {
+        find_object(self.id())
     }
 
-    pub fn total(&self) -> i64 {
+    pub fn set<T: GodotClass>(&self, node: Option<&Gd<T>>) {
+        self.0.set(node.map(object_id).unwrap_or_default());
+    }
+
+    pub fn id(&self) -> ObjectId {
         self.0.get()
     }
-}
-
-// Only the main thread adds nodes to the tree, so only its registry is ever filled.
-thread_local! {
-    pub static USERS: Links<UserLink> = const { Links::new() };
-    pub static ACTORS: Links<ActorLink> = const { Links::new() };
-    pub static ACTIONS: Links<ActionLink> = const { Links::new() };
-    pub static SENSORS: Links<SensorLink> = const { Links::new() };
-    /// The components under each pawn.
-    pub static PAWNS: Children = const { Children::new() };
-    /// The actors that stand for their parent.
-    pub static HOSTS: Children = const { Children::new() };
-    pub static QUERIES: Counter = const { Counter(Cell::new(0)) };
-    pub static ACTOR_VISITS: Counter = const { Counter(Cell::new(0)) };
-}
-
-pub fn user(number: u64) -> Option<Rc<UserLink>> {
-    USERS.with(|users| users.get(number))
-}
-
-pub fn actor(number: u64) -> Option<Rc<ActorLink>> {
-    ACTORS.with(|actors| actors.get(number)).inspect(|_| ACTOR_VISITS.with(Counter::count))
-}
-
-pub fn action(number: u64) -> Option<Rc<ActionLink>> {
-    ACTIONS.with(|actions| actions.get(number))
 }

@@ -1,39 +1,47 @@
-//! Requests as dictionaries, for a game's own transport. Nodes go as paths from the component.
+//! Converts requests to and from dictionaries, for a game that carries them to the server by itself.
+//!
+//! Each dictionary has a `kind`. Nodes are given as paths from the component.
 
 use godot::prelude::*;
+use ns_core::ObjectId;
 use ns_interaction::{Aim, PartId, Request, Target};
 
-use super::registry::{GONE_TARGET, number, object};
 use super::scene::parts;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 use crate::support::variables;
 
 pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
-    let mut message = VarDictionary::new();
-    let path = |number| {
-        let node = object::<Node>(number).filter(|node| node.is_inside_tree());
-        node.map(|node| component.get_path_to(&node)).unwrap_or_default()
+    let path_to = |id: ObjectId| match find_object::<Node>(id) {
+        Some(node) if node.is_inside_tree() => component.get_path_to(&node),
+        _ => NodePath::default(),
     };
-    let mut name = |target: Target, action_id: &str| {
-        let nodes = [("actor", Some(target.actor.0)), ("part", target.part.map(|part| part.0))];
-        for (key, number) in nodes {
-            number.inspect(|number| message.set(key, &path(*number)));
+    let set_action = |message: &mut VarDictionary, target: &Target, action_id: &str| {
+        message.set("actor", &path_to(target.actor.0));
+        if let Some(part) = target.part {
+            message.set("part", &path_to(part.0));
         }
         message.set("action_id", action_id);
     };
+
+    let mut message = VarDictionary::new();
     let kind = match request {
-        Request::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
-            name(*target, action_id);
+        Request::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
+            set_action(&mut message, target, action_id);
             message.set("mash_as_hold", *mash_as_hold);
             message.set("is_tap", *is_tap);
-            ticket.inspect(|ticket| message.set("ticket", *ticket));
+            if let Some(run_number) = run_number {
+                message.set("ticket", *run_number);
+            }
             "start"
         }
         Request::Release => "release",
         Request::Mash => "mash",
         Request::Cancel => "cancel",
         Request::Select(selection) => {
-            selection.iter().for_each(|(target, action_id)| name(*target, action_id));
+            if let Some((target, action_id)) = selection {
+                set_action(&mut message, target, action_id);
+            }
             "select"
         }
         Request::Data(data) => {
@@ -41,12 +49,12 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
             "data"
         }
         Request::Leave { target, action_id } => {
-            name(*target, action_id);
+            set_action(&mut message, target, action_id);
             "leave"
         }
-        Request::Near(targets) => {
-            let paths: VarArray = targets.iter().map(|it| path(it.actor.0).to_variant()).collect();
-            message.set("actors", &paths);
+        Request::AutomaticTargets(targets) => {
+            let paths = targets.iter().map(|target| path_to(target.actor.0).to_variant());
+            message.set("actors", &paths.collect::<VarArray>());
             "near"
         }
         Request::Rest { serial, is_resting } => {
@@ -55,7 +63,7 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
             "rest"
         }
         Request::Aim { target, aim } => {
-            message.set("actor", &path(target.actor.0));
+            message.set("actor", &path_to(target.actor.0));
             message.set("point", aim.point.to_engine());
             message.set("view_tick", aim.view_tick);
             "aim"
@@ -65,33 +73,20 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
     message
 }
 
-/// `None` if it is not a request. It comes from a peer, so nothing is logged.
+/// Returns `None` if the dictionary is not a request. It comes from a peer, so nothing is logged.
 pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> {
-    let text = |key: &str, default: &str| match message.get(key) {
-        None => Some(default.to_owned()),
-        Some(text) => matches!(text.get_type(), VariantType::STRING | VariantType::STRING_NAME)
-            .then(|| text.to_string()),
-    };
     let flag = |key: &str| message.get(key).is_some_and(|flag| flag.booleanize());
-    let count = |key: &str| message.get(key)?.try_to::<u32>().ok();
-    let find = |value: Variant| {
-        let by_path = || component.get_node_or_null(&value.try_to::<NodePath>().ok()?);
-        value.try_to::<Gd<Node>>().ok().or_else(by_path)
-    };
-    let node = |key: &str| find(message.get(key)?);
-    let target = node("actor").and_then(|actor| parts::target_of(&actor)).map(|target| Target {
-        part: node("part").map(|part| PartId(number(&part))).or(target.part),
-        ..target
-    });
-    let action_id = text("action_id", "")?.into();
-    Some(match text("kind", "start")?.as_str() {
+    let number = |key: &str| message.get(key)?.try_to::<u32>().ok();
+    let target = read_target(component, message);
+    let action_id = read_text(message, "action_id", "")?.into();
+    Some(match read_text(message, "kind", "start")?.as_str() {
         "start" => Request::Start {
             // The actor may have been freed while the request was on its way.
-            target: target.unwrap_or(GONE_TARGET),
+            target: target.unwrap_or(Target::GONE),
             action_id,
             mash_as_hold: flag("mash_as_hold"),
             is_tap: flag("is_tap"),
-            ticket: count("ticket"),
+            run_number: number("ticket"),
         },
         "release" => Request::Release,
         "mash" => Request::Mash,
@@ -101,10 +96,10 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
         "leave" => Request::Leave { target: target?, action_id },
         "near" => {
             let actors = message.get("actors")?.try_to::<AnyArray>().ok()?;
-            let actors = actors.iter_shared().filter_map(find);
-            Request::Near(actors.filter_map(|actor| parts::target_of(&actor)).collect())
+            let to_target = |actor| parts::target_of(&find_node(component, &actor)?);
+            Request::AutomaticTargets(actors.iter_shared().filter_map(to_target).collect())
         }
-        "rest" => Request::Rest { serial: count("serial")?, is_resting: flag("is_resting") },
+        "rest" => Request::Rest { serial: number("serial")?, is_resting: flag("is_resting") },
         "aim" => {
             let point = message.get("point")?.try_to::<Vector3>().ok()?.to_core();
             let view_tick = message.get("view_tick")?.try_to().ok()?;
@@ -112,4 +107,25 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
         }
         _ => return None,
     })
+}
+
+/// The text under `key`, or `default` if there is no such key. `None` if the value is no text.
+fn read_text(message: &AnyDictionary, key: &str, default: &str) -> Option<String> {
+    let Some(value) = message.get(key) else { return Some(default.to_owned()) };
+    let is_text = matches!(value.get_type(), VariantType::STRING | VariantType::STRING_NAME);
+    is_text.then(|| value.to_string())
+}
+
+fn read_target(component: &Gd<Node>, message: &AnyDictionary) -> Option<Target> {
+    let mut target = parts::target_of(&find_node(component, &message.get("actor")?)?)?;
+    if let Some(part) = message.get("part").and_then(|part| find_node(component, &part)) {
+        target.part = Some(PartId(object_id(&part)));
+    }
+    Some(target)
+}
+
+/// The node that a value holds, or that it leads to as a path from the component.
+fn find_node(component: &Gd<Node>, value: &Variant) -> Option<Gd<Node>> {
+    let by_path = || component.get_node_or_null(&value.try_to::<NodePath>().ok()?);
+    value.try_to().ok().or_else(by_path)
 }

@@ -1,37 +1,40 @@
-//! Calls into the game's scripts. One that errs returns a default, so only `true` is a yes.
+//! Calls the game's scripts, and reports those that give no usable answer.
+//!
+//! A GDScript function that hits an error returns a default value, so only `true` counts as a yes.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::Expression;
 use godot::prelude::*;
-use ns_interaction::{ConditionSettings, List};
+use ns_interaction::{ConditionSettings, SmallList};
 
-use super::classes::NsInteractionCondition;
-use super::links::{ActorLink, RunHandle};
+use super::classes::{NsInteractionCondition, NsInteractionRun};
 use crate::support::report::{self, Once};
 
-/// What answers for a scripted condition.
+/// The script that decides a condition of the kind `KIND_SCRIPT`.
 #[derive(Clone)]
-pub enum Script {
+pub enum ConditionScript {
+    /// The resource's own `_holds()`.
     Resource(Gd<NsInteractionCondition>),
     Callable(Callable),
 }
 
-/// A condition, as the rules take it.
-pub type Requirement = (Rc<ConditionSettings>, Script);
+/// A condition, in the form that the rules take.
+pub type Requirement = (Rc<ConditionSettings>, ConditionScript);
 
-/// A callable as a condition.
+/// Makes a condition of a callable. `text` is what the player is told when it fails.
 pub fn requirement(callable: Callable, text: &GString) -> Requirement {
     let settings = ConditionSettings { failure_text: text.to_string(), ..Default::default() };
-    (Rc::new(settings), Script::Callable(callable))
+    (Rc::new(settings), ConditionScript::Callable(callable))
 }
 
-/// The conditions that `require()` added.
+/// The conditions that a node's `require()` has added.
 #[derive(Default)]
 pub struct Requirements(RefCell<Vec<Requirement>>);
 
 impl Requirements {
+    /// Adds a condition. A callable that is not valid is reported on `owner`.
     pub fn add(&self, owner: &Gd<Node>, callable: Callable, text: &GString) {
         if callable.is_valid() {
             self.0.borrow_mut().push(requirement(callable, text));
@@ -41,78 +44,84 @@ impl Requirements {
     }
 
     pub fn remove(&self, callable: &Callable) {
-        let is_it = |script: &Script| matches!(script, Script::Callable(own) if own == callable);
-        self.0.borrow_mut().retain(|(_, script)| !is_it(script));
+        self.0.borrow_mut().retain(
+            |(_, script)| !matches!(script, ConditionScript::Callable(own) if own == callable),
+        );
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()
     }
 
-    pub fn all(&self) -> List<Requirement> {
+    pub fn all(&self) -> SmallList<Requirement> {
         self.0.borrow().iter().cloned().collect()
     }
 }
 
-/// Calls a function with the run, or with nothing if it cannot take the run. `None` if it can be
-/// called in neither way.
-pub fn call_with_run(callable: &Callable, run: &RunHandle) -> Option<Variant> {
-    // `Callable::call` hides a call that failed for its arguments, which an expression tells of.
-    let attempt = |source: &str| {
+/// Calls a function with the run, or with nothing if it cannot take the run. Returns `None` if it can
+/// be called in neither way.
+pub fn call_with_run(callable: &Callable, run: &Gd<NsInteractionRun>) -> Option<Variant> {
+    // `Callable::call` does not tell of a call that fails for its arguments, but an expression does.
+    let evaluate = |source: &str| {
         let mut expression = Expression::new_gd();
-        expression
-            .parse_ex(source)
-            .input_names(&["function", "run"].map(GString::from).into())
-            .done();
-        let inputs = varray![callable, &run.object];
+        let input_names = ["function", "run"].map(GString::from).into();
+        expression.parse_ex(source).input_names(&input_names).done();
+        let inputs = varray![callable, run];
         let answer = expression.execute_ex().inputs(&inputs).show_error(false).done();
         (!expression.has_execute_failed()).then_some(answer)
     };
     if !callable.is_valid() {
         return None;
     }
-    let takes_run = callable.get_argument_count() > 0;
-    takes_run
-        .then(|| attempt("function.call(run)"))
-        .flatten()
-        .or_else(|| attempt("function.call()"))
+    if callable.get_argument_count() > 0
+        && let Some(answer) = evaluate("function.call(run)")
+    {
+        return Some(answer);
+    }
+    evaluate("function.call()")
 }
 
-/// Why [`call_with_run`] gave nothing.
-pub fn cannot_call(role: &str, callable: &Callable) -> String {
+/// The message for a function that [`call_with_run`] could not call. `purpose` says what it is for.
+pub fn why_not_callable(purpose: &str, callable: &Callable) -> String {
     let fault =
         if callable.is_valid() { "it must take the run or nothing" } else { "its object is gone" };
-    format!("{role} {callable} cannot be called: {fault}")
+    format!("{purpose} {callable} cannot be called: {fault}")
 }
 
-/// Whether a function says yes. One that says neither yes nor no is reported on `owner`.
-pub fn ask_function(callable: &Callable, run: &RunHandle, owner: &Gd<Node>, once: &Once) -> bool {
+/// Whether a condition's function returns `true`. Any fault is reported on `owner`.
+pub fn ask_callable(
+    callable: &Callable,
+    run: &Gd<NsInteractionRun>,
+    owner: &Gd<Node>,
+    once: &Once,
+) -> bool {
     let Some(answer) = call_with_run(callable, run) else {
-        once.error(&callable.to_string(), owner, cannot_call("the condition", callable));
+        once.error(&callable.to_string(), owner, why_not_callable("the condition", callable));
         return false;
     };
-    is_yes(&answer, || format!("the condition {callable}"), owner, once)
+    is_true(&answer, || format!("the condition {callable}"), owner, once)
 }
 
-/// Whether a method says yes. One that says neither yes nor no is reported.
-pub fn ask<T: Inherits<Object>>(
+/// Whether a method returns `true`. Any fault is reported on `object`.
+pub fn ask_method<T: Inherits<Object>>(
     object: &Gd<T>,
     method: &str,
     arguments: &[Variant],
     once: &Once,
 ) -> bool {
-    let answer = call(object, method, arguments, once);
-    answer.is_some_and(|answer| is_yes(&answer, || format!("{method}()"), object, once))
+    let answer = call_method(object, method, arguments, once);
+    answer.is_some_and(|answer| is_true(&answer, || format!("{method}()"), object, once))
 }
 
-fn is_yes<T: Inherits<Object>>(
+/// Whether an answer is `true`. One that is no bool is reported, with the name of its function.
+fn is_true<T: Inherits<Object>>(
     answer: &Variant,
-    name: impl FnOnce() -> String,
+    function_name: impl FnOnce() -> String,
     owner: &Gd<T>,
     once: &Once,
 ) -> bool {
     answer.try_to().unwrap_or_else(|_| {
-        let name = name();
+        let name = function_name();
         let message = format!("{name} cannot return {answer}: it must be true or false, at once");
         once.error(&name, owner, message);
         false
@@ -120,7 +129,7 @@ fn is_yes<T: Inherits<Object>>(
 }
 
 /// Calls a method. One that is missing or has other parameters is reported.
-pub fn call<T: Inherits<Object>>(
+pub fn call_method<T: Inherits<Object>>(
     object: &Gd<T>,
     method: &str,
     arguments: &[Variant],
@@ -133,9 +142,4 @@ pub fn call<T: Inherits<Object>>(
         once.error(method, object, message);
     }
     answer
-}
-
-/// The actor if its script has this method, else the host if it has.
-pub fn implementer(actor: &ActorLink, method: &str) -> Option<Gd<Node>> {
-    actor.node.get::<Node>().into_iter().chain(actor.host()).find(|node| node.has_method(method))
 }

@@ -39,17 +39,21 @@ pub fn write(node: &Gd<Node>, name: &str, value: &impl SyncedValue) {
 }
 
 /// Sets a property only if it has another value, so that its setter runs once for each change.
-pub fn write_if_changed<V: SyncedValue>(node: &Gd<Node>, name: &str, value: &V) {
+///
+/// If [`SyncedValue::read`] refuses the value that the property had, its message is returned.
+pub fn write_if_changed<V: SyncedValue>(node: &Gd<Node>, name: &str, value: &V) -> Option<String> {
     if !node.is_instance_valid() {
-        return;
+        return None;
     }
-    let must_write = match V::read(node, name) {
-        Ok(present) => present != *value,
+    let present = V::read(node, name);
+    let must_write = match &present {
+        Ok(present) => present != value,
         Err(_) => V::REPLACES_REFUSED_VALUE,
     };
     if must_write {
         write(node, name, value);
     }
+    present.err()
 }
 
 impl SyncedValue for Variable {

@@ -1,179 +1,223 @@
-//! Whether a user may use something. The prompt and the server both ask here, so they agree.
+//! Checks whether a user may use something. The prompt and the server both ask here, so they agree.
+//!
+//! Each check returns the [`Refusal`] that applies, if any. Reach and sight are checked while an
+//! offer is built: see [`super::reach`].
 
 use super::Interactor;
-use super::reach::{Demands, cube_around};
+use super::reach::{PlacementChecks, cube_around};
 use crate::{
-    ActionKey, ActorId, CancelOn, ConditionKind, ConditionSettings, Host, Offer, Origin, Question,
-    Reason, Refusal, Run, State, Target, Trigger, nearest_shape,
+    ActionKey, ActorId, CancelOn, ConditionKind, ConditionQuery, ConditionSettings,
+    InteractionGame, Offer, Refusal, RefusalReason, Run, RunOrigin, Target, Trigger, UserState,
+    nearest_shape,
 };
 
-impl<H: Host> Interactor<'_, H> {
-    /// The first reason why a player could not use this action now; an empty id means any action.
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// The first reason why a player could not use this action now. An empty id means any action.
     pub fn explain(&self, target: Target, action_id: &str) -> Result<(), Refusal> {
-        self.check_state(Origin::Input)?;
+        self.check_user_state(RunOrigin::Input)?;
         self.check_idle()?;
-        let offer = self.previewed(self.resolve(target, action_id)?.0);
-        offer.refusal.clone().map_or(Ok(()), Err)?;
+        let offer = self.apply_conditions(self.resolve(target, action_id)?.offer);
+        offer.check_enabled()?;
         self.check_aim(&offer)?;
-        let Some(action) = self.host.action(offer.action) else { return Ok(()) };
-        let action = action.borrow();
-        let (present, needed) = (action.slots.len() as u32 + 1, action.settings.min_users);
-        if present < needed { Err(Refusal::TooFewUsers { present, needed }) } else { Ok(()) }
+        let Some(action) = self.game.action(offer.action) else { return Ok(()) };
+        action.borrow().check_enough_users(1)
     }
 
-    /// Whether a run that is under way may go on. It also brings the run's offer up to date.
-    pub(super) fn check_running(&self, handle: &H::Run) -> Result<(), Refusal> {
+    /// Checks that a run which is under way may go on. This also brings the run's offer up to date.
+    pub(super) fn check_running(&self, handle: &G::Run) -> Result<(), Refusal> {
+        // Scripts run below, so the checks work on a copy.
         let run = handle.borrow().clone();
-        self.check_standing(&run)?;
-        if let Some(taken) = &run.offer {
-            let action = self.host.action(taken.action).ok_or(Refusal::TargetGone)?;
-            let settings = action.borrow().settings.clone();
-            let demands = Demands {
-                reach: settings.cancels_on(CancelOn::OutOfRange),
-                sight: settings.cancels_on(CancelOn::SightLost),
-            };
-            let draft = |target| self.draft(target, taken.action, demands, &mut None);
-            let mut offer = draft(taken.target).or_else(|refusal| {
-                // A user who walks along a car loses sight of the shape that the run began on.
-                let may_try_whole = refusal.is_about_placement() && taken.target.part.is_some();
-                if may_try_whole { draft(taken.target.actor.into()) } else { Err(refusal) }
-            })?;
-            offer.refusal.take_if(|refusal| run.is_predicted && !refusal.is_plain_to_clients());
-            offer.refusal.clone().map_or(Ok(()), Err)?;
-            if settings.cancels_on(CancelOn::LookAway) && run.origin != Origin::Code {
-                self.check_attention(&offer, run.origin)?;
-            }
-            if settings.cancels_on(CancelOn::TargetChanged) && self.has_target_changed(&run) {
-                return Err(Refusal::TargetChanged);
-            }
-            if settings.cancels_on(CancelOn::Interrupt) && run.is_interrupted {
-                return Err(Refusal::Interrupted);
-            }
+        self.check_without_scripts(&run)?;
+        if let Some(old_offer) = &run.offer {
+            let offer = self.renew_offer(&run, old_offer)?;
             handle.borrow_mut().offer =
                 Some(if run.is_bare_tap { offer.into_tap() } else { offer });
         }
         self.check_conditions(handle)?;
-        self.check_standing(&run)
+        self.check_without_scripts(&run)
     }
 
-    /// The checks that run no script, and so are repeated after those that do.
-    pub(super) fn check_standing(&self, run: &Run) -> Result<(), Refusal> {
-        self.check_state(run.origin)?;
-        match (&run.offer, run.target) {
-            (Some(offer), _) => {
-                let actor = offer.target.actor;
-                self.check_actor(actor)?;
-                if !self.host.actions(actor).contains(&offer.action) {
-                    return Err(Refusal::TargetGone);
-                }
-                let action = self.host.action(offer.action).ok_or(Refusal::TargetGone)?;
-                action.borrow().check_offered(self.id, &self.settings().tags)?;
-                self.check_free(actor, offer.action)
+    /// Builds a run's offer anew, and checks each cause in its action's `cancel_on`.
+    fn renew_offer(&self, run: &Run, old_offer: &Offer) -> Result<Offer, Refusal> {
+        let Offer { target, action: key, .. } = *old_offer;
+        let action = self.game.action(key).ok_or(Refusal::TargetGone)?;
+        let settings = action.borrow().settings.clone();
+        let checks = PlacementChecks {
+            reach: settings.cancels_on(CancelOn::OutOfRange),
+            sight: settings.cancels_on(CancelOn::SightLost),
+        };
+        let mut offer = match self.build_offer(target, key, checks, &mut None) {
+            // A user who walks along a car loses sight of the shape that the run began on. Any
+            // other part of the actor will do.
+            Err(refusal) if refusal.is_about_placement() && target.part.is_some() => {
+                self.build_offer(target.actor.into(), key, checks, &mut None)?
             }
-            (None, Some(target)) if !self.host.exists(target) => Err(Refusal::TargetGone),
-            (None, _) => Ok(()),
+            result => result?,
+        };
+        if run.is_predicted {
+            // The server's scripts may know more than this client's, so only theirs count.
+            offer.refusal.take_if(|refusal| !refusal.is_known_to_clients());
+        }
+        offer.check_enabled()?;
+        if settings.cancels_on(CancelOn::LookAway) && run.origin != RunOrigin::Script {
+            self.check_still_looking(&offer, run.origin)?;
+        }
+        if settings.cancels_on(CancelOn::TargetChanged) && self.has_target_changed(run) {
+            return Err(Refusal::TargetChanged);
+        }
+        if settings.cancels_on(CancelOn::Interrupt) && run.is_interrupted {
+            return Err(Refusal::Interrupted);
+        }
+        Ok(offer)
+    }
+
+    /// The checks of a run that call no script. A script may change anything, so they are repeated
+    /// after the checks that do.
+    pub(super) fn check_without_scripts(&self, run: &Run) -> Result<(), Refusal> {
+        self.check_user_state(run.origin)?;
+        let Some(offer) = &run.offer else {
+            let is_target_gone = run.target.is_some_and(|target| !self.game.exists(target));
+            return if is_target_gone { Err(Refusal::TargetGone) } else { Ok(()) };
+        };
+        let actor = offer.target.actor;
+        self.check_actor(actor)?;
+        if !self.game.actions(actor).contains(&offer.action) {
+            return Err(Refusal::TargetGone);
+        }
+        let action = self.game.action(offer.action).ok_or(Refusal::TargetGone)?;
+        action.borrow().check_offered(self.id, &self.settings().tags)?;
+        self.check_action_free(actor, offer.action)
+    }
+
+    /// Checks that the user's state allows a run that comes from `origin`.
+    pub(super) fn check_user_state(&self, origin: RunOrigin) -> Result<(), Refusal> {
+        let state = self.state();
+        if !self.user.borrow().is_in_world {
+            return Err(Refusal::UserGone);
+        }
+        let is_script_while_asleep = state == UserState::Asleep && origin == RunOrigin::Script;
+        if state.takes_input() || is_script_while_asleep {
+            Ok(())
+        } else {
+            Err(Refusal::Inactive(state))
         }
     }
 
-    pub(super) fn check_state(&self, origin: Origin) -> Result<(), Refusal> {
-        match self.state() {
-            _ if !self.user.borrow().is_present => Err(Refusal::UserGone),
-            State::Asleep if origin == Origin::Code => Ok(()),
-            state if state.takes_input() => Ok(()),
-            state => Err(Refusal::Inactive(state)),
-        }
-    }
-
+    /// Checks that the user has no run.
     pub(super) fn check_idle(&self) -> Result<(), Refusal> {
-        self.run().map_or(Ok(()), |run| Err(Refusal::Busy(run.borrow().verb.clone())))
+        match self.run() {
+            Some(run) => Err(Refusal::Busy(run.borrow().verb.clone())),
+            None => Ok(()),
+        }
     }
 
-    pub(super) fn check_actor(&self, actor: ActorId) -> Result<(), Refusal> {
-        let state = self.host.actor(actor).ok_or(Refusal::TargetGone)?;
-        if self.host.ignores(self.id, actor) {
+    /// Checks that an actor is there, is enabled and is not ignored.
+    pub(super) fn check_actor(&self, id: ActorId) -> Result<(), Refusal> {
+        let actor = self.game.actor(id).ok_or(Refusal::TargetGone)?;
+        if self.game.ignores(self.id, id) {
             return Err(Refusal::Ignored);
         }
-        if state.borrow().is_enabled { Ok(()) } else { Err(Refusal::ActorDisabled) }
+        if actor.borrow().is_enabled { Ok(()) } else { Err(Refusal::ActorDisabled) }
     }
 
-    /// Whether the action has room for the user now.
-    pub(super) fn check_free(&self, actor: ActorId, key: ActionKey) -> Result<(), Refusal> {
-        self.host.action(key).ok_or(Refusal::TargetGone)?.borrow().check_free(self.id)?;
-        let is_exclusive = self.host.actor(actor).is_some_and(|a| a.borrow().settings.exclusive);
-        let is_held_by_another = |other: &ActionKey| {
-            let action = self.host.action(*other).filter(|_| *other != key);
-            action.is_some_and(|a| a.borrow().slots.iter().any(|slot| slot.user != self.id))
-        };
-        if is_exclusive && self.host.actions(actor).iter().any(is_held_by_another) {
-            return Err(Refusal::InUse);
+    /// Checks that an action has room for the user now. An exclusive actor has none while someone
+    /// else uses another of its actions.
+    pub(super) fn check_action_free(&self, actor: ActorId, key: ActionKey) -> Result<(), Refusal> {
+        let action = self.game.action(key).ok_or(Refusal::TargetGone)?;
+        action.borrow().check_free(self.id)?;
+        let is_exclusive = self.game.actor(actor).is_some_and(|it| it.borrow().settings.exclusive);
+        if !is_exclusive {
+            return Ok(());
+        }
+        let other_keys = self.game.actions(actor).into_iter().filter(|other| *other != key);
+        for other in other_keys.filter_map(|other| self.game.action(other)) {
+            if other.borrow().slots.iter().any(|slot| slot.user != self.id) {
+                return Err(Refusal::InUse);
+            }
         }
         Ok(())
     }
 
+    /// With the `check_aim` setting: checks that the user looks at the offer's part, either now or
+    /// in the past that the user's client shows.
     pub(super) fn check_aim(&self, offer: &Offer) -> Result<(), Refusal> {
         let settings = self.settings();
-        let target = Target { part: offer.part, ..offer.target };
-        let is_aimed = |tick| self.host.is_aimed_at(self.id, target, settings.aim_tolerance, tick);
-        let is_met = !settings.check_aim
-            || offer.trigger == Trigger::Auto
-            || is_aimed(None)
-            || self.claimed_ticks(target.actor).into_iter().any(|tick| is_aimed(Some(tick)));
-        if is_met { Ok(()) } else { Err(Refusal::LookedAway) }
-    }
-
-    /// A client leaves those of a predicted run to the server, whose scripts may know more.
-    pub(super) fn check_conditions(&self, run: &H::Run) -> Result<(), Refusal> {
-        if run.borrow().is_predicted {
+        if !settings.check_aim || offer.trigger == Trigger::Auto {
             return Ok(());
         }
-        self.host.conditions(run).iter().try_for_each(|(condition, script)| {
-            if self.nested(|| self.holds(condition, script, run))? {
-                return Ok(());
+        let target = Target { part: offer.part, ..offer.target };
+        let is_aimed = |tick| self.game.is_aimed_at(self.id, target, settings.aim_tolerance, tick);
+        let was_aimed = || self.client_view_ticks(target.actor).into_iter().map(Some).any(is_aimed);
+        if is_aimed(None) || was_aimed() { Ok(()) } else { Err(Refusal::LookedAway) }
+    }
+
+    /// Checks that a sensor still has the offer's target. The server has no sensors for a client's
+    /// user, so there only the aim is checked.
+    fn check_still_looking(&self, offer: &Offer, origin: RunOrigin) -> Result<(), Refusal> {
+        if origin == RunOrigin::Input {
+            let targets = &self.user.borrow().targets;
+            if !targets.merged().iter().any(|target| self.is_offered_by(offer, *target)) {
+                return Err(Refusal::LookedAway);
             }
-            let reason = match condition.kind {
-                ConditionKind::InRange => Reason::OutOfRange,
-                ConditionKind::TargetUnchanged => Reason::TargetChanged,
-                ConditionKind::NotInterrupted => Reason::Interrupted,
-                _ => Reason::Condition,
-            };
-            let text = match condition.failure_text.as_str() {
-                "" => reason.stock_message(),
-                text => text,
-            };
-            Err(Refusal::Condition { reason, text: text.into() })
-        })
-    }
-
-    fn holds(&self, condition: &ConditionSettings, script: &H::Script, handle: &H::Run) -> bool {
-        let run = handle.borrow().clone();
-        match condition.kind {
-            ConditionKind::Script => self.host.ask(Question::Holds(script), handle),
-            ConditionKind::Alive => self.host.ask(Question::IsAlive, handle),
-            ConditionKind::HasItem => self.host.ask(Question::HasItem(&condition.item), handle),
-            ConditionKind::TargetUnchanged => !self.has_target_changed(&run),
-            ConditionKind::NotInterrupted => !run.is_interrupted,
-            ConditionKind::InRange => {
-                let distance = run.offer.map(|offer| offer.distance).or_else(|| {
-                    let hand = self.host.hand(self.id);
-                    let region = cube_around(hand, condition.distance);
-                    let shapes = self.host.shapes(self.id, run.target?, None, &region);
-                    Some(nearest_shape(&shapes, hand)?.1.distance)
-                });
-                distance.is_some_and(|distance| distance <= condition.distance)
-            }
-        }
-    }
-
-    fn has_target_changed(&self, run: &Run) -> bool {
-        run.is_open() && run.target.is_some_and(|id| self.host.fingerprint(id) != run.fingerprint)
-    }
-
-    /// Only the controlling machine has the sensors' targets; the server can check the aim.
-    fn check_attention(&self, offer: &Offer, origin: Origin) -> Result<(), Refusal> {
-        let is_sensed = |it: &Target| self.is_offered_by(offer, *it);
-        if origin == Origin::Input && !self.user.borrow().targets.merged().iter().any(is_sensed) {
-            return Err(Refusal::LookedAway);
         }
         self.check_aim(offer)
     }
+
+    /// Checks a run's conditions. Those of a predicted run are left to the server, whose scripts may
+    /// know more.
+    pub(super) fn check_conditions(&self, run: &G::Run) -> Result<(), Refusal> {
+        if run.borrow().is_predicted {
+            return Ok(());
+        }
+        for (condition, script) in &self.game.conditions(run) {
+            if !self.with_depth_limit(|| self.holds(condition, script, run))? {
+                return Err(refusal_by(condition));
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, condition: &ConditionSettings, script: &G::Script, handle: &G::Run) -> bool {
+        let run = handle.borrow().clone();
+        let ask = |query| self.game.ask(query, handle);
+        match condition.kind {
+            ConditionKind::Script => ask(ConditionQuery::Holds(script)),
+            ConditionKind::Alive => ask(ConditionQuery::IsAlive),
+            ConditionKind::HasItem => ask(ConditionQuery::HasItem(&condition.item)),
+            ConditionKind::TargetUnchanged => !self.has_target_changed(&run),
+            ConditionKind::NotInterrupted => !run.is_interrupted,
+            ConditionKind::InRange => self.is_target_within(&run, condition.distance),
+        }
+    }
+
+    /// Whether the nearest shape of a run's target is within `limit` metres of the user's hand.
+    fn is_target_within(&self, run: &Run, limit: f32) -> bool {
+        if let Some(offer) = &run.offer {
+            return offer.distance <= limit;
+        }
+        let Some(target) = run.target else { return false };
+        let hand = self.game.hand(self.id);
+        let shapes = self.game.shapes(self.id, target, None, &cube_around(hand, limit));
+        nearest_shape(&shapes, hand).is_some_and(|(_, nearest)| nearest.distance <= limit)
+    }
+
+    fn has_target_changed(&self, run: &Run) -> bool {
+        run.can_be_stopped()
+            && run.target.is_some_and(|target| self.game.state_hash(target) != run.target_hash)
+    }
+}
+
+/// The refusal that a failed condition gives.
+fn refusal_by(condition: &ConditionSettings) -> Refusal {
+    let reason = match condition.kind {
+        ConditionKind::InRange => RefusalReason::OutOfRange,
+        ConditionKind::TargetUnchanged => RefusalReason::TargetChanged,
+        ConditionKind::NotInterrupted => RefusalReason::Interrupted,
+        _ => RefusalReason::Condition,
+    };
+    let text = match condition.failure_text.as_str() {
+        "" => reason.stock_message(),
+        text => text,
+    };
+    Refusal::Condition { reason, text: text.into() }
 }

@@ -1,162 +1,182 @@
-//! The ways in which a run ends. Each ends in [`finish`](Interactor::finish), once.
+//! Ends runs. Every run passes through [`finish`](Interactor::finish) exactly once.
+//!
+//! [`stop`](Interactor::stop) ends a run early. [`complete`](Interactor::complete) ends it with its
+//! effect, together with the runs of all helpers who share its progress:
+//!
+//! 1. Every run is checked one last time.
+//! 2. The users are freed, and the effect is applied once.
+//! 3. The use is spent, and each slot is freed or becomes a seat.
+//! 4. Only then is the game told, so that its handlers find the final state.
 
 use super::Interactor;
-use crate::{Event, Host, Origin, Refusal, Status, Text, vacate};
+use crate::{InteractionGame, Refusal, RunOrigin, RunStatus, Text, UserEvent};
 
-impl<H: Host> Interactor<'_, H> {
-    /// Ends a run early. Nothing happens to one that is over, or whose effect has begun.
-    pub fn stop(&self, run: &H::Run, refusal: Refusal) {
-        if !run.borrow().is_open() {
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// Ends a run early. Nothing happens to a run that is over, or whose effect has begun.
+    pub fn stop(&self, run: &G::Run, refusal: Refusal) {
+        if !run.borrow().can_be_stopped() {
             return;
         }
         if run.borrow().is_predicted {
-            return self.withdraw(run, refusal);
+            return self.ask_server_to_stop(run, refusal);
         }
-        run.borrow_mut().is_concluding = true;
-        self.give_up_slot(run);
+        run.borrow_mut().is_ending = true;
+        self.abandon_slot(run);
         self.free_user(run);
         let has_failed = matches!(refusal, Refusal::Failed(_));
-        self.finish(
-            run,
-            if has_failed { Status::Failed } else { Status::Cancelled },
-            Some(refusal),
-        );
+        let status = if has_failed { RunStatus::Failed } else { RunStatus::Cancelled };
+        self.finish(run, status, Some(refusal));
     }
 
-    /// Ends a run well, with all that share its bar: checks again, executes, spends the use, frees
-    /// or keeps the slots, and only then tells the game.
-    pub fn complete(&self, run: &H::Run) {
-        if run.borrow().is_predicted || !self.survives_last_check(run) {
+    /// Ends a run with its effect, if its checks still pass.
+    pub fn complete(&self, run: &G::Run) {
+        if run.borrow().is_predicted || !self.passes_last_check(run) {
             return;
         }
-        let mut crew = self.crew(run);
-        crew.retain(|(_, run)| run.borrow().is_open());
-        for (member, run) in &crew {
-            run.borrow_mut().is_concluding = true;
-            member.free_user(run);
+        let mut participants = self.participants(run);
+        participants.retain(|(_, run)| run.borrow().can_be_stopped());
+        for (user, run) in &participants {
+            run.borrow_mut().is_ending = true;
+            user.free_user(run);
         }
-        let Some((leader, lead)) = crew.first() else { return };
+        // The effect and the signals of success go with the user who arrived first.
+        let Some((first_user, first_run)) = participants.first() else { return };
         let action = self.claimed_action(run);
         if let Some(action) = &action {
             let mut action = action.borrow_mut();
-            (action.is_executing, action.state.progress) = (true, 0.0);
+            action.is_executing = true;
+            action.state.progress = 0.0;
         }
-        let has_effect = self.host.execute(lead);
+        let has_effect = self.game.execute(first_run);
         if let Some(action) = &action {
             action.borrow_mut().is_executing = false;
         }
-
         if !has_effect {
-            crew.iter().for_each(|(member, run)| member.give_up_slot(run));
-            let refusal = Refusal::Failed(Text::default());
-            for (member, run) in &crew {
-                member.finish(run, Status::Failed, Some(refusal.clone()));
-            }
-            return;
+            return Self::fail_all(&participants);
         }
-        let is_spent = action.is_some_and(|action| {
-            action.borrow_mut().spend();
-            action.borrow().is_spent()
-        });
-        crew.iter().for_each(|(member, run)| member.succeed(run));
-        leader.publish(lead, is_spent);
-        crew.iter().for_each(|(member, run)| member.finish(run, Status::Succeeded, None));
+
+        if let Some(action) = &action {
+            action.borrow_mut().spend_use();
+        }
+        let is_spent = action.is_some_and(|action| action.borrow().is_spent());
+        for (user, run) in &participants {
+            user.record_success(run);
+        }
+        first_user.emit_success(first_run, is_spent);
+        for (user, run) in &participants {
+            user.finish(run, RunStatus::Succeeded, None);
+        }
     }
 
-    /// Stops each run of the crew that fails its checks. Returns whether `run` may take effect.
-    fn survives_last_check(&self, run: &H::Run) -> bool {
-        if !run.borrow().is_open() {
+    /// Stops each participant that fails its checks. Returns whether `run` may take effect.
+    fn passes_last_check(&self, run: &G::Run) -> bool {
+        if !run.borrow().can_be_stopped() {
             return false;
         }
-        for (member, run) in self.crew(run) {
-            if let Err(refusal) = member.check_running(&run) {
-                member.stop(&run, refusal);
+        for (user, run) in self.participants(run) {
+            if let Err(refusal) = user.check_running(&run) {
+                user.stop(&run, refusal);
             }
         }
-        // One member's scripts may have undone what another's checks found.
-        let standing = self.check_standing(&run.borrow());
-        let crewed = self.claimed_action(run).map_or(Ok(()), |a| a.borrow().check_crewed());
-        match (standing, crewed) {
-            (Ok(()), Ok(())) => return run.borrow().is_open(),
-            // A run that is being ticked can wait for another helper.
-            (Ok(()), Err(_)) if self.is_busy_with(run) => {}
-            (Err(refusal), _) | (_, Err(refusal)) => self.stop(run, refusal),
+        // The scripts of one participant may have undone what the checks of another found.
+        let rechecked = self.check_without_scripts(&run.borrow());
+        if let Err(refusal) = rechecked {
+            self.stop(run, refusal);
+            return false;
         }
-        false
+        if let Some(refusal) = self.lack_of_users(run) {
+            // A run that is ticked can wait for another helper. An instant one cannot.
+            if !self.is_busy_with(run) {
+                self.stop(run, refusal);
+            }
+            return false;
+        }
+        run.borrow().can_be_stopped()
     }
 
-    fn succeed(&self, handle: &H::Run) {
-        self.rearm(handle);
+    /// Ends the runs whose effect has failed. All slots are free before any handler runs.
+    fn fail_all(participants: &[(Self, G::Run)]) {
+        for (user, run) in participants {
+            user.abandon_slot(run);
+        }
+        for (user, run) in participants {
+            user.finish(run, RunStatus::Failed, Some(Refusal::Failed(Text::default())));
+        }
+    }
+
+    /// Marks a run as succeeded, and frees its slot or makes that a seat. It runs no script.
+    fn record_success(&self, handle: &G::Run) {
+        self.allow_automatic_restart(handle);
         let action = self.claimed_action(handle);
         let mut run = handle.borrow_mut();
-        (run.status, run.progress, run.refusal) = (Status::Succeeded, 1.0, None);
-        let (Some(action), Some(key)) = (action, run.action()) else { return };
-        let (mut action, mut user) = (action.borrow_mut(), self.user.borrow_mut());
-        if action.settings.keep_slot && user.is_present {
-            let own = action.slots.iter_mut().filter(|slot| slot.user == self.id);
-            own.for_each(|slot| slot.is_kept = true);
+        run.status = RunStatus::Succeeded;
+        run.progress = 1.0;
+        run.refusal = None;
+
+        let Some((action, key)) = action.zip(run.action()) else { return };
+        let mut action = action.borrow_mut();
+        let mut user = self.user.borrow_mut();
+        if action.settings.keep_slot && user.is_in_world {
+            for slot in action.slots.iter_mut().filter(|slot| slot.user == self.id) {
+                slot.is_kept = true;
+            }
             user.seats.push(key);
         } else {
-            action.slots.retain(|slot| slot.user != self.id);
+            action.free_slot(self.id);
         }
     }
 
-    /// After a success, an automatic action with a cooldown may have another turn.
-    pub(super) fn rearm(&self, handle: &H::Run) {
+    /// An automatic action starts once a visit. One with a cooldown may start again after a success.
+    pub(super) fn allow_automatic_restart(&self, handle: &G::Run) {
         let key = handle.borrow().action();
-        if self.own_action(handle).is_some_and(|action| action.borrow().settings.cooldown > 0.0) {
-            self.user.borrow_mut().fired.retain(|(_, fired)| Some(*fired) != key);
+        if self.action_of(handle).is_some_and(|action| action.borrow().settings.cooldown > 0.0) {
+            self.user.borrow_mut().auto_started.retain(|(_, started)| Some(*started) != key);
         }
     }
 
-    /// Emits the events of an action's success.
-    fn publish(&self, handle: &H::Run, is_spent: bool) {
+    fn emit_success(&self, handle: &G::Run, is_spent: bool) {
         let Some(offer) = handle.borrow().offer.clone() else { return };
         let actor = offer.target.actor;
-        self.emit(Event::TimerSet(actor));
-        // First, so that a handler which releases the seat is heard of after it was taken.
-        if handle.borrow().action().is_some_and(|key| self.user.borrow().seats.contains(&key)) {
-            self.emit(Event::Occupied(offer.action));
+        self.emit(UserEvent::TimerStarted(actor));
+        // This comes first, since a handler of `Interacted` may release the seat again.
+        if handle.borrow().action().is_some_and(|key| self.keeps_slot(key)) {
+            self.emit(UserEvent::Occupied(offer.action));
         }
-        self.emit(Event::Interacted(handle.clone()));
+        self.emit(UserEvent::Interacted(handle.clone()));
         if is_spent {
-            self.emit(Event::Spent(actor, offer.action));
+            self.emit(UserEvent::Spent(actor, offer.action));
         }
     }
 
-    /// Frees every slot that the user keeps.
-    pub fn leave_seats(&self) {
-        let seats = std::mem::take(&mut self.user.borrow_mut().seats);
-        for seat in seats {
-            vacate(self.host, seat, self.id);
-        }
-    }
-
-    fn give_up_slot(&self, run: &H::Run) {
+    fn abandon_slot(&self, run: &G::Run) {
         let actor = run.borrow().offer.as_ref().map(|offer| offer.target.actor);
-        if let (Some(action), Some(actor)) = (self.claimed_action(run), actor) {
-            action.borrow_mut().abandon(self.id);
-            self.emit(Event::TimerSet(actor));
+        if let Some((action, actor)) = self.claimed_action(run).zip(actor) {
+            action.borrow_mut().abandon_slot(self.id);
+            self.emit(UserEvent::TimerStarted(actor));
         }
     }
 
-    pub(super) fn free_user(&self, run: &H::Run) {
+    /// Lets the user start another run, if this is the one that keeps it busy.
+    pub(super) fn free_user(&self, run: &G::Run) {
         if self.is_busy_with(run) {
             self.user.borrow_mut().run = None;
         }
     }
 
-    pub(super) fn finish(&self, handle: &H::Run, status: Status, refusal: Option<Refusal>) {
-        let origin = {
-            let mut run = handle.borrow_mut();
-            (run.status, run.refusal, run.needs_key) = (status, refusal, false);
-            run.origin
-        };
-        if origin == Origin::Remote {
-            self.user.borrow_mut().serving.has_succeeded = status == Status::Succeeded;
+    /// Gives a run its final status, and tells the game.
+    pub(super) fn finish(&self, handle: &G::Run, status: RunStatus, refusal: Option<Refusal>) {
+        let mut run = handle.borrow_mut();
+        run.status = status;
+        run.refusal = refusal;
+        run.needs_key_held = false;
+        let origin = run.origin;
+        drop(run);
+
+        if origin == RunOrigin::Client {
+            self.user.borrow_mut().server.has_last_run_succeeded = status == RunStatus::Succeeded;
         }
-        self.emit(Event::Finished(handle.clone()));
-        if status != Status::Refused || origin == Origin::Input {
+        self.emit(UserEvent::Finished(handle.clone()));
+        if status != RunStatus::Refused || origin == RunOrigin::Input {
             self.refresh();
         }
     }

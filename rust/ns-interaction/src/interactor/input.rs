@@ -1,94 +1,102 @@
-//! From keys to requests, and from requests to runs.
+//! Turns a player's input into requests, and carries requests out.
 //!
-//! Input never acts by itself: it becomes a [`Request`], which [`serve`](Interactor::serve) checks.
-//! A client does the same to [predict](super::predicting), and hands on what the server must hear.
+//! The same code handles a local player's input and a client's [`Request`], so both get the same
+//! checks. On a client it starts a [predicted](super::client) run, and sends the request on.
 
 use ns_core::Variable;
 
-use super::runner::Start;
-use super::serving::MIRROR;
-use super::{Interactor, Serving};
-use crate::request::MAX_NEAR;
-use crate::user::Waking;
+use super::runner::StartOptions;
+use super::server::CLIENT_SELECTION;
+use super::{Interactor, UserOnServer};
+use crate::request::MAX_AUTOMATIC_TARGETS;
 use crate::{
-    ActionKey, ActorId, Authority, Event, Host, Mode, Origin, Refusal, Request, Text, Ticket,
-    Trigger, check_data,
+    ActionKey, ActorId, InteractionGame, Refusal, Request, RunId, RunOrigin, Target, Text, Trigger,
+    UserEvent, UserMode, check_data,
 };
 
-/// A release this near the end of a hold, in seconds, does not cancel it. The server's bar lags
-/// the player's, who lets go when theirs looks full.
+/// A release this near the end of a hold does not cancel it, in seconds. The server's progress lags
+/// behind the player's, and a player lets go as soon as the bar looks full.
 const RELEASE_GRACE: f64 = 0.1;
 
-impl<H: Host> Interactor<'_, H> {
-    /// The key went down.
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// Handles a press of the interact key.
     pub fn press(&self) {
-        if !self.takes_input() || self.user.borrow().waking != Waking::default() {
+        if !self.takes_input() || self.user.borrow().wake_delay.is_active() {
             return;
         }
-        self.emit(Event::Pressed);
+        self.emit(UserEvent::Pressed);
         let settings = self.settings();
         if let Some(run) = self.run() {
             let trigger = run.borrow().trigger;
             match trigger {
-                Trigger::Mash => self.submit(Request::Mash),
-                Trigger::Hold if settings.hold_as_toggle => self.let_go(),
+                Trigger::Mash => self.handle_own_request(Request::Mash),
+                Trigger::Hold if settings.hold_as_toggle => self.let_go_of_hold(),
                 _ => {}
             }
             return;
         }
         self.refresh();
         let selected = self.user.borrow().focus.selected().cloned();
-        if let Some(offer) = selected.filter(|_| self.run().is_none()) {
-            let how = Start { mash_as_hold: settings.mash_as_hold, ..Start::by(Origin::Input) };
-            self.start_action(offer.target, &offer.action_id, how);
+        // A handler of the refresh may have started a run.
+        if let Some(offer) = selected
+            && self.run().is_none()
+        {
+            let mash_as_hold = settings.mash_as_hold;
+            let options = StartOptions { mash_as_hold, ..StartOptions::new(RunOrigin::Input) };
+            self.start_action(offer.target, &offer.action_id, options);
         }
     }
 
-    /// The key came up.
+    /// Handles a release of the interact key.
     pub fn release(&self) {
         if self.takes_input() {
-            self.emit(Event::Released);
+            self.emit(UserEvent::Released);
             if !self.settings().hold_as_toggle {
-                self.let_go();
+                self.let_go_of_hold();
             }
         }
     }
 
-    /// The key's release may never be heard of, as in a pause. A hold ends, with no tap.
-    pub fn lose_key(&self) {
-        let is_held = |run: &H::Run| run.borrow().needs_key && run.borrow().origin == Origin::Input;
-        if let Some(run) = self.run().filter(|run| is_held(run) && !self.settings().hold_as_toggle)
-        {
+    /// Cancels a hold, with no tap, because the key's release may be missed. That happens in a pause.
+    pub fn cancel_hold(&self) {
+        let Some(run) = self.run() else { return };
+        let is_held = run.borrow().needs_key_held && run.borrow().origin == RunOrigin::Input;
+        if is_held && !self.settings().hold_as_toggle {
             self.stop(&run, Refusal::Released);
         }
     }
 
-    /// Another player has the user now, so what the last one began, asked for or selected ends.
-    pub fn change_hands(&self) {
-        self.sense(MIRROR, &[]);
-        let role = self.host.role(self.id);
+    /// Ends all that the user's last controller had begun, asked for or selected.
+    pub(crate) fn reset_controller(&self) {
+        self.sense(CLIENT_SELECTION, &[]);
+        let role = self.game.role(self.id);
         let mut user = self.user.borrow_mut();
-        user.serving = Serving::default();
-        user.rest.take_if(|_| role.is_server || !role.is_controller);
-        user.is_said_to_rest &= !role.is_controller;
-        drop(user);
-        if !role.is_controller {
-            self.stop_awaiting(&Refusal::NotAllowed);
+        user.server = UserOnServer::default();
+        if role.is_server || !role.is_controller {
+            user.client_mode = None;
         }
-        if let Some(run) = self.run().filter(|run| run.borrow().origin != Origin::Code) {
+        if role.is_controller {
+            user.is_resting_elsewhere = false;
+        }
+        drop(user);
+
+        if !role.is_controller {
+            self.cancel_awaited_runs(&Refusal::NotAllowed);
+        }
+        if let Some(run) = self.run().filter(|run| run.borrow().origin != RunOrigin::Script) {
             self.stop(&run, Refusal::NotAllowed);
         }
     }
 
-    /// Moves the selection by `steps`, unless a run has locked it.
+    /// Moves the prompt's selection by `steps`, unless a run has locked it.
     pub fn cycle(&self, steps: i64) {
         if self.takes_input() && self.run().is_none() {
             self.user.borrow_mut().focus.cycle(steps);
-            self.announce();
+            self.announce_changes();
         }
     }
 
-    /// Selects an option by its id. Returns whether that could be done.
+    /// Selects an offer of the prompt by its id. Returns whether that could be done.
     pub fn select(&self, action_id: &str) -> bool {
         self.takes_input() && self.select_listed(action_id)
     }
@@ -96,115 +104,136 @@ impl<H: Host> Interactor<'_, H> {
     /// Makes a move in the minigame of a manual run.
     pub fn send_data(&self, data: Variable) {
         if self.takes_input() {
-            self.submit(Request::Data(data));
+            self.handle_own_request(Request::Data(data));
         }
     }
 
-    /// Gives up a kept slot, or on the user's client asks for that. Returns whether it did either.
+    /// Gives up a kept slot. The user's client asks the server for that instead. Returns whether it
+    /// did either.
     pub fn leave(&self, actor: ActorId, key: ActionKey) -> bool {
-        let (role, Some(action)) = (self.host.role(self.id), self.host.action(key)) else {
-            return false;
-        };
-        let action = action.borrow().clone();
-        if role.is_server || action.settings.authority == Authority::Local {
-            return self.get_up(key, Origin::Code);
+        let role = self.game.role(self.id);
+        let Some(action) = self.game.action(key) else { return false };
+        if role.is_server || !action.borrow().is_decided_by_server() {
+            return self.release_slot(key, RunOrigin::Script);
         }
-        let may_ask = role.is_controller && self.user.borrow().seats.contains(&key);
+        let may_ask = role.is_controller && self.keeps_slot(key);
         if may_ask {
-            self.forward(Request::Leave { target: actor.into(), action_id: action.id });
+            let action_id = action.borrow().id.clone();
+            self.send_to_server(Request::Leave { target: actor.into(), action_id });
         }
         may_ask
     }
 
-    /// Checks and carries out a request that a transport has brought from the user's machine.
-    /// Returns the run that a start made.
-    pub fn receive(&self, request: Request) -> Option<H::Run> {
-        self.serve(request, Origin::Remote)
-    }
-
     fn takes_input(&self) -> bool {
-        self.check_state(Origin::Input).is_ok() && self.host.role(self.id).is_controller
+        self.check_user_state(RunOrigin::Input).is_ok() && self.game.role(self.id).is_controller
     }
 
-    fn submit(&self, request: Request) {
+    /// Carries out a local player's request about the present run. If the run is only predicted, the
+    /// server gets the request too.
+    fn handle_own_request(&self, request: Request) {
         if self.run().is_some_and(|run| run.borrow().is_predicted) {
-            self.forward(request.clone());
+            self.send_to_server(request.clone());
         }
-        self.serve(request, Origin::Input);
+        self.handle_request(request, RunOrigin::Input);
     }
 
-    fn serve(&self, request: Request, origin: Origin) -> Option<H::Run> {
+    /// Checks and carries out a request. Returns the run that it started, if it is a start.
+    pub fn handle_request(&self, request: Request, origin: RunOrigin) -> Option<G::Run> {
         // A player has no say in a run that a script started, except to play its minigame.
         let own_run = self.run().filter(|run| run.borrow().origin == origin);
-        let has_trigger = |run: &H::Run, trigger| run.borrow().trigger == trigger;
         match request {
-            Request::Start { target, action_id, mash_as_hold, is_tap, ticket } => {
-                let how = Start { origin, mash_as_hold, is_tap, ticket: ticket.map(Ticket::Asked) };
-                return Some(self.judging_start(|| self.start_action(target, &action_id, how)));
+            Request::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
+                let run_id = run_number.map(RunId::FromClient);
+                let options = StartOptions { origin, mash_as_hold, is_tap, run_id };
+                let start = || self.start_action(target, &action_id, options);
+                return Some(self.with_recent_viewpoints(start));
             }
-            Request::Aim { target, aim } => self.hear_aim(target.actor, aim),
+            Request::Aim { target, aim } => self.receive_aim(target.actor, aim),
             Request::Release => self.release_hold(&own_run?),
-            Request::Mash => self.mash(&own_run.filter(|run| has_trigger(run, Trigger::Mash))?),
+            Request::Mash => {
+                let run = own_run?;
+                if run.borrow().trigger == Trigger::Mash {
+                    self.count_mash_press(&run);
+                }
+            }
             Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(Text::default())),
-            Request::Select(selection) => {
-                self.sense(MIRROR, selection.as_ref().map(|(target, _)| *target).as_slice());
-                self.user.borrow_mut().serving.verdicts_in = 0.0;
-                self.refresh();
-                self.select_listed(&selection?.1);
+            Request::Select(selection) => self.receive_selection(selection),
+            Request::AutomaticTargets(mut targets) => {
+                targets.truncate(MAX_AUTOMATIC_TARGETS);
+                self.user.borrow_mut().server.automatic_targets = targets;
             }
-            Request::Near(mut targets) => {
-                targets.truncate(MAX_NEAR);
-                self.user.borrow_mut().serving.near = targets;
-            }
-            // Sleep is the one state that leaves the server's scripts free to run verbs.
-            Request::Rest { serial, is_resting } => self.change_mode(|user| {
-                if serial == user.mode_serial {
-                    user.rest = is_resting.then_some(Mode::Asleep);
-                }
-            }),
-            Request::Data(data) => {
-                let run = self.run().filter(|run| has_trigger(run, Trigger::Manual))?;
-                if check_data(&data).is_ok() && !run.borrow().is_predicted {
-                    self.emit(Event::Data(run, data));
-                }
-            }
+            Request::Rest { serial, is_resting } => self.receive_rest(serial, is_resting),
+            Request::Data(data) => self.receive_data(data),
             Request::Leave { target, action_id } => {
-                let mut keys = self.host.actions(target.actor).into_iter();
-                let key = keys.find(|key| self.has_id(*key, &action_id))?;
-                self.get_up(key, origin);
+                let mut keys = self.game.actions(target.actor).into_iter();
+                let key = keys.find(|key| self.action_has_id(*key, &action_id))?;
+                self.release_slot(key, origin);
             }
         }
         None
     }
 
-    fn select_listed(&self, action_id: &str) -> bool {
-        let is_found = self.run().is_none() && self.user.borrow_mut().focus.select(action_id);
-        self.announce();
-        is_found
-    }
-
-    /// Lets go of a hold. If that cancels it, the tap action is requested in its place.
-    fn let_go(&self) {
-        let Some(run) = self.run().filter(|run| run.borrow().needs_key) else { return };
-        // A client passes on only a release that cancels, so that lag cannot make a late one early.
-        self.serve(Request::Release, Origin::Input);
-        let (refusal, offer) = (run.borrow().refusal.clone(), run.borrow().offer.clone());
-        if refusal == Some(Refusal::Released)
-            && let Some(offer) = offer.filter(|offer| !offer.tap_action_id.is_empty())
-        {
-            let how = Start { mash_as_hold: true, is_tap: true, ..Start::by(Origin::Input) };
-            let tap = self.start_action(offer.target, &offer.tap_action_id, how);
-            tap.borrow_mut().needs_key = false;
+    /// Makes the server's copy of the prompt show what the client's shows.
+    fn receive_selection(&self, selection: Option<(Target, Text)>) {
+        let target = selection.as_ref().map(|(target, _)| *target);
+        self.sense(CLIENT_SELECTION, target.as_slice());
+        self.user.borrow_mut().server.verdict_timer = 0.0;
+        self.refresh();
+        if let Some((_, action_id)) = selection {
+            self.select_listed(&action_id);
         }
     }
 
-    fn release_hold(&self, handle: &H::Run) {
-        if !std::mem::take(&mut handle.borrow_mut().needs_key) {
+    /// Whatever mode a client has set, the server's copy only sleeps. That is the one mode which
+    /// leaves the server's scripts free to start runs.
+    fn receive_rest(&self, serial: u32, is_resting: bool) {
+        self.change_mode(|user| {
+            // A request from before the server last set the mode is out of date.
+            if serial == user.mode_serial {
+                user.client_mode = is_resting.then_some(UserMode::Asleep);
+            }
+        });
+    }
+
+    fn receive_data(&self, data: Variable) {
+        let Some(run) = self.run() else { return };
+        let takes_data = run.borrow().trigger == Trigger::Manual && !run.borrow().is_predicted;
+        if takes_data && check_data(&data).is_ok() {
+            self.emit(UserEvent::Data(run, data));
+        }
+    }
+
+    fn select_listed(&self, action_id: &str) -> bool {
+        let is_selected = self.run().is_none() && self.user.borrow_mut().focus.select(action_id);
+        self.announce_changes();
+        is_selected
+    }
+
+    /// Lets go of a hold. If that cancels the hold, its tap action starts in its place.
+    fn let_go_of_hold(&self) {
+        let Some(hold) = self.run().filter(|run| run.borrow().needs_key_held) else { return };
+        // The server hears only of a release that cancels the hold here. Otherwise lag could turn a
+        // release that was late enough into an early one.
+        self.handle_request(Request::Release, RunOrigin::Input);
+        if hold.borrow().refusal != Some(Refusal::Released) {
             return;
         }
-        if self.time_left(handle) > RELEASE_GRACE {
-            let refusal = self.check_running(handle).err();
-            self.stop(handle, refusal.unwrap_or(Refusal::Released));
+        let Some(offer) = hold.borrow().offer.clone() else { return };
+        if !offer.tap_action_id.is_empty() {
+            let origin = RunOrigin::Input;
+            let options = StartOptions { origin, mash_as_hold: true, is_tap: true, run_id: None };
+            let tap = self.start_action(offer.target, &offer.tap_action_id, options);
+            tap.borrow_mut().needs_key_held = false;
+        }
+    }
+
+    /// Cancels a hold whose key has come up, unless it is nearly complete.
+    fn release_hold(&self, hold: &G::Run) {
+        let was_held = std::mem::take(&mut hold.borrow_mut().needs_key_held);
+        if was_held && self.time_left(hold) > RELEASE_GRACE {
+            // A hold that would have ended anyway ends for that reason, and so gives no tap.
+            let refusal = self.check_running(hold).err();
+            self.stop(hold, refusal.unwrap_or(Refusal::Released));
         }
     }
 }

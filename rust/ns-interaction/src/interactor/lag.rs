@@ -18,21 +18,21 @@ use glam::Vec3;
 use ns_collision::PlacedShape;
 
 use super::Interactor;
-use super::reach::{Demands, Measurement, Subject, cube_around};
-use crate::{ActorId, Aim, Host, List, Request, Target, Viewpoint, nearest_shape};
+use super::reach::{MeasuredPart, PartLocation, PlacementChecks, cube_around};
+use crate::{ActorId, Aim, InteractionGame, Request, SmallList, Target, Viewpoint, nearest_shape};
 
 /// A request that is lost and sent again comes this many round trips late, at most.
 const LATE_ROUND_TRIPS: f64 = 2.0;
-/// What jitter and the timer for sending again add to that, in seconds.
+/// What jitter and the resend timer add to the delay of a request, in seconds.
 const LATE_MARGIN: f64 = 0.1;
 /// How far behind its newest snapshot a client may show the world, in seconds.
 const MAX_INTERPOLATION_DELAY: f64 = 0.25;
 /// A longer round trip than this earns no more allowance, in seconds.
 const MAX_ROUND_TRIP: f64 = 0.5;
 
-/// A machine's place in the game's time.
+/// One machine's time in an online game.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Clock {
+pub struct NetworkTime {
     /// On the server, the present tick. On a client, the server's tick at which it shows what
     /// others control.
     pub tick: f64,
@@ -42,160 +42,174 @@ pub struct Clock {
     pub round_trip: f64,
 }
 
-impl Clock {
+impl NetworkTime {
     /// How many ticks after its pawn's moves a request may arrive.
     fn max_request_delay(&self) -> f64 {
         (LATE_ROUND_TRIPS * self.round_trip.min(MAX_ROUND_TRIP) + LATE_MARGIN) / self.delta
     }
 
-    /// How many ticks old a client's view may be when its request arrives.
-    fn max_view_age(&self) -> f64 {
-        let in_flight = self.round_trip.min(MAX_ROUND_TRIP) + MAX_INTERPOLATION_DELAY;
-        self.max_request_delay() + in_flight / self.delta
+    /// The oldest tick that a client may have shown when it made a request that arrives now.
+    fn oldest_view_tick(&self) -> f64 {
+        let view_delay = self.round_trip.min(MAX_ROUND_TRIP) + MAX_INTERPOLATION_DELAY;
+        self.tick - (self.max_request_delay() + view_delay / self.delta)
     }
 }
 
-/// What a client has said that it sees.
+/// The aim that a client has sent last.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Claim {
+pub(crate) struct ReceivedAim {
     actor: ActorId,
     aim: Aim,
-    /// The server's tick when it was heard.
-    heard_on: f64,
+    /// The server's tick on which the aim arrived.
+    arrival_tick: f64,
 }
 
 /// What the server keeps in order to judge one client's requests.
 #[derive(Debug, Default)]
-pub(crate) struct Lag {
-    claim: Option<Claim>,
-    /// The pawn's viewpoints with their ticks, newest first.
+pub(crate) struct LagCompensation {
+    aim: Option<ReceivedAim>,
+    /// The pawn's recent viewpoints with their ticks, newest first.
     viewpoints: VecDeque<(f64, Viewpoint)>,
-    /// Whether a start is being judged, which may have been asked for from any of those.
-    is_judging_start: bool,
+    /// True while a start is judged, which may have been requested from any recent viewpoint.
+    uses_recent_viewpoints: bool,
 }
 
-impl Lag {
-    pub fn claim_on(&self, actor: ActorId) -> Option<Claim> {
-        self.claim.filter(|claim| claim.actor == actor)
+impl LagCompensation {
+    pub fn aim_at(&self, actor: ActorId) -> Option<ReceivedAim> {
+        self.aim.filter(|aim| aim.actor == actor)
     }
 }
 
-impl<H: Host> Interactor<'_, H> {
+/// The point that a client aims at, and the checks that it must pass.
+#[derive(Clone, Copy)]
+struct AimedPoint<'a> {
+    part: MeasuredPart,
+    /// How far from the hand the point may be, in metres.
+    limit: f32,
+    checks: PlacementChecks,
+    /// The shape that the point is on, in its present pose.
+    shape: &'a PlacedShape,
+    point: Vec3,
+}
+
+impl<G: InteractionGame> Interactor<'_, G> {
     /// On a client: the request that tells the server what the user sees of a target.
     pub(super) fn aim_request(&self, target: Target) -> Option<Request> {
         let point = self.user.borrow().seen_points.of(target.actor)?;
-        let view_tick = self.host.clock(self.id)?.tick;
+        let view_tick = self.game.network_time(self.id)?.tick;
         Some(Request::Aim { target: target.actor.into(), aim: Aim { point, view_tick } })
     }
 
-    /// On the server: takes note of a client's aim.
-    pub(super) fn hear_aim(&self, actor: ActorId, aim: Aim) {
+    /// On the server: stores a client's aim, with its tick limited to what the connection explains.
+    pub(super) fn receive_aim(&self, actor: ActorId, aim: Aim) {
         if !aim.is_finite() {
             return;
         }
-        let claim = self.host.clock(self.id).map(|clock| {
-            let view_tick = aim.view_tick.max(clock.tick - clock.max_view_age()).min(clock.tick);
-            Claim { actor, aim: Aim { view_tick, ..aim }, heard_on: clock.tick }
+        let received = self.game.network_time(self.id).map(|time| {
+            let view_tick = aim.view_tick.max(time.oldest_view_tick()).min(time.tick);
+            ReceivedAim { actor, aim: Aim { view_tick, ..aim }, arrival_tick: time.tick }
         });
         let mut user = self.user.borrow_mut();
         user.seen_points.insert(actor, aim.point);
-        user.serving.lag.claim = claim;
+        user.server.lag.aim = received;
     }
 
-    /// On the server, once a tick: notes where the pawn is, and forgets what is too old to count.
+    /// On the server, once a tick: records the viewpoint of a client's pawn, and forgets what is too
+    /// old to count.
     pub(super) fn record_viewpoint(&self) {
-        let role = self.host.role(self.id);
-        let clock = (role.is_server && !role.is_controller).then(|| self.host.clock(self.id));
-        let Some(clock) = clock.flatten() else { return };
-        let viewpoint = self.host.viewpoint(self.id);
-        let oldest = clock.tick - clock.max_request_delay();
-        let lag = &mut self.user.borrow_mut().serving.lag;
-        lag.claim.take_if(|claim| claim.heard_on < clock.tick - clock.max_view_age());
-        while lag.viewpoints.back().is_some_and(|(tick, _)| *tick < oldest) {
+        let role = self.game.role(self.id);
+        if !role.is_server || role.is_controller {
+            return;
+        }
+        let Some(time) = self.game.network_time(self.id) else { return };
+        let viewpoint = self.game.viewpoint(self.id);
+        let oldest_tick = time.tick - time.max_request_delay();
+        let lag = &mut self.user.borrow_mut().server.lag;
+        lag.aim.take_if(|aim| aim.arrival_tick < time.oldest_view_tick());
+        while lag.viewpoints.back().is_some_and(|(tick, _)| *tick < oldest_tick) {
             lag.viewpoints.pop_back();
         }
-        lag.viewpoints.push_front((clock.tick, viewpoint));
+        lag.viewpoints.push_front((time.tick, viewpoint));
     }
 
-    /// Runs `judge` with the pawn's recent viewpoints counting as well as its present one.
-    pub(super) fn judging_start<T>(&self, judge: impl FnOnce() -> T) -> T {
-        let before =
-            std::mem::replace(&mut self.user.borrow_mut().serving.lag.is_judging_start, true);
-        let verdict = judge();
-        self.user.borrow_mut().serving.lag.is_judging_start = before;
-        verdict
+    /// Runs `check` with the pawn's recent viewpoints counting as well as its present one.
+    pub(super) fn with_recent_viewpoints<T>(&self, check: impl FnOnce() -> T) -> T {
+        let before = self.user.borrow().server.lag.uses_recent_viewpoints;
+        self.user.borrow_mut().server.lag.uses_recent_viewpoints = true;
+        let result = check();
+        self.user.borrow_mut().server.lag.uses_recent_viewpoints = before;
+        result
     }
 
-    /// The ticks on which the user's client may be showing this actor: the one that it last named,
-    /// and that one moved on by the time since.
-    pub(super) fn claimed_ticks(&self, actor: ActorId) -> List<f64> {
-        let claim = self.user.borrow().serving.lag.claim_on(actor);
-        let Some((claim, clock)) = claim.zip(self.host.clock(self.id)) else { return List::new() };
-        let moved_on = claim.aim.view_tick + (clock.tick - claim.heard_on);
-        let mut ticks = List::from_slice(&[claim.aim.view_tick, moved_on]);
+    /// The ticks on which the user's client may be showing an actor: the tick of its last aim, and
+    /// that tick plus the time since the aim arrived.
+    pub(super) fn client_view_ticks(&self, actor: ActorId) -> SmallList<f64> {
+        let received = self.user.borrow().server.lag.aim_at(actor);
+        let Some((received, time)) = received.zip(self.game.network_time(self.id)) else {
+            return SmallList::new();
+        };
+        let view_tick = received.aim.view_tick;
+        let ticks_since = time.tick - received.arrival_tick;
+        let mut ticks = SmallList::from_slice(&[view_tick, view_tick + ticks_since]);
         ticks.dedup();
         ticks
     }
 
-    /// Measures a part as the user's client says that it saw it. `None` if that refuses too.
-    pub(super) fn measure_as_claimed(
+    /// Measures a part as the user's client says that it saw it. `None` if that fails too.
+    pub(super) fn measure_as_client_saw(
         &self,
-        subject: Subject,
+        part: MeasuredPart,
         limit: f32,
-        demands: Demands,
-    ) -> Option<Measurement> {
-        let Target { actor, part } = subject.target;
-        let claim = self.user.borrow().serving.lag.claim_on(actor)?;
-        let claimed = self.host.pose(actor).transform_point3(claim.aim.point);
-        let shapes = self.host.shapes(self.id, actor.into(), part, &cube_around(claimed, limit));
-        let (shape, on_shape) = nearest_shape(&shapes, claimed)?;
-        let attempt = Attempt { subject, limit, demands, shape, point: on_shape.point };
+        checks: PlacementChecks,
+    ) -> Option<PartLocation> {
+        let actor = part.target.actor;
+        let aim = self.user.borrow().server.lag.aim_at(actor)?.aim;
+        let claimed_point = self.game.pose(actor).transform_point3(aim.point);
+        let region = cube_around(claimed_point, limit);
+        let shapes = self.game.shapes(self.id, actor.0, part.target.part, &region);
+        let (shape, on_shape) = nearest_shape(&shapes, claimed_point)?;
+        let aimed = AimedPoint { part, limit, checks, shape, point: on_shape.point };
 
-        let ticks = self.claimed_ticks(actor);
-        let present = self.host.viewpoint(self.id);
-        let from_present = ticks.iter().find_map(|tick| self.replay(&attempt, &present, *tick));
-        from_present.or_else(|| self.replay_from_recent_viewpoints(&attempt, claim.aim.view_tick))
+        let viewpoint = self.game.viewpoint(self.id);
+        let mut ticks = self.client_view_ticks(actor).into_iter();
+        ticks
+            .find_map(|tick| self.measure_rewound(&aimed, &viewpoint, tick))
+            .or_else(|| self.measure_from_recent_viewpoints(&aimed, aim.view_tick))
     }
 
-    fn replay_from_recent_viewpoints(
+    fn measure_from_recent_viewpoints(
         &self,
-        attempt: &Attempt,
+        aimed: &AimedPoint,
         view_tick: f64,
-    ) -> Option<Measurement> {
-        let recent: Vec<_> = {
-            let lag = &self.user.borrow().serving.lag;
-            lag.is_judging_start.then(|| lag.viewpoints.iter().copied().collect())?
-        };
-        recent.iter().find_map(|(tick, viewpoint)| {
+    ) -> Option<PartLocation> {
+        if !self.user.borrow().server.lag.uses_recent_viewpoints {
+            return None;
+        }
+        let viewpoints = self.user.borrow().server.lag.viewpoints.clone();
+        viewpoints.iter().find_map(|(pawn_tick, viewpoint)| {
             // A pawn that rides on the target sees it as it was on the pawn's own tick.
-            let as_passenger = || self.replay(attempt, viewpoint, *tick);
-            self.replay(attempt, viewpoint, view_tick).or_else(as_passenger)
+            let as_passenger = || self.measure_rewound(aimed, viewpoint, *pawn_tick);
+            self.measure_rewound(aimed, viewpoint, view_tick).or_else(as_passenger)
         })
     }
 
-    /// Tests the claimed point from one viewpoint, with all that moves where it was on `tick`.
-    fn replay(&self, attempt: &Attempt, viewpoint: &Viewpoint, tick: f64) -> Option<Measurement> {
-        let Attempt { subject, limit, demands, shape, point } = *attempt;
-        let shift = self.host.rewind(self.id, subject.target, tick);
-        let point = shift.transform_point3(point);
-        if demands.reach && point.distance(viewpoint.hand) > limit {
+    /// Tests the aimed point from one viewpoint, with all that moves where it was on `tick`.
+    fn measure_rewound(
+        &self,
+        aimed: &AimedPoint,
+        viewpoint: &Viewpoint,
+        tick: f64,
+    ) -> Option<PartLocation> {
+        let AimedPoint { part, limit, checks, shape, point } = *aimed;
+        let to_past = self.game.rewind(self.id, part.target, tick);
+        let past_point = to_past.transform_point3(point);
+        if checks.reach && past_point.distance(viewpoint.hand) > limit {
             return None;
         }
-        if demands.sight && !self.sees_point(subject, viewpoint, point, Some(tick)) {
+        if checks.sight && !self.sees_point(part, viewpoint, past_point, Some(tick)) {
             return None;
         }
-        let past = PlacedShape { shape: shape.shape.clone(), pose: shift * shape.pose };
-        Some(Measurement::of(&past, past.nearest_to_point(viewpoint.hand)?))
+        let past_shape = PlacedShape { shape: shape.shape.clone(), pose: to_past * shape.pose };
+        Some(PartLocation::of(&past_shape, past_shape.nearest_to_point(viewpoint.hand)?))
     }
-}
-
-/// A claimed point, and what it must meet.
-#[derive(Clone, Copy)]
-struct Attempt<'a> {
-    subject: Subject,
-    limit: f32,
-    demands: Demands,
-    /// The shape that the point is on, where it is now.
-    shape: &'a PlacedShape,
-    point: Vec3,
 }

@@ -1,123 +1,144 @@
-//! The rules, as they apply to one user.
+//! The rules as they apply to one user. [`Interactor::tick`] is the place to start reading.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`scan`] | Keeps the focus up to date, and tells the game what changed |
+//! | [`offers`] | Works out what a target offers |
+//! | [`reach`], [`lag`] | Measure reach and sight: now, and as a client saw them |
+//! | [`checks`] | Decides whether a user may use something |
+//! | [`input`] | Turns input into requests, and carries requests out |
+//! | [`runner`], [`ending`] | Start, advance and end runs |
+//! | [`slots`] | Takes and frees the slots that users keep after a run |
+//! | [`client`], [`server`] | Predict runs, and report on the real ones |
 
 mod checks;
+mod client;
 mod ending;
 mod input;
 mod lag;
 mod offers;
-mod predicting;
 mod reach;
 mod runner;
 mod scan;
-mod seating;
-mod serving;
+mod server;
+mod slots;
 
 use std::rc::Rc;
 
-pub use self::lag::Clock;
-pub(crate) use self::predicting::Following;
+pub(crate) use self::client::UserOnClient;
+pub use self::lag::NetworkTime;
 pub(crate) use self::reach::SeenPoints;
-pub(crate) use self::scan::Scratch;
-pub(crate) use self::serving::Serving;
+pub(crate) use self::scan::{Announced, ScanBuffers};
+pub(crate) use self::server::UserOnServer;
+pub use self::slots::LeaveSeatResult;
+pub(crate) use self::slots::{apply_server_slots, vacate};
 use crate::{
-    Event, Host, Mode, Refusal, Request, Shared, State, Targets, User, UserId, UserSettings,
+    InteractionGame, RcCell, Refusal, Request, Targets, User, UserEvent, UserId, UserMode,
+    UserSettings, UserState,
 };
 
-/// One user, in one game. It is made for a call and holds no state of its own.
-pub struct Interactor<'a, H: Host> {
-    host: &'a H,
+/// Applies the rules to one user of one game. It has no state of its own, so make one for each call.
+pub struct Interactor<'a, G: InteractionGame> {
+    game: &'a G,
     id: UserId,
-    user: Shared<User<H::Run>>,
+    user: RcCell<User<G::Run>>,
 }
 
-impl<'a, H: Host> Interactor<'a, H> {
-    /// The rules for `user`, whom the host knows as `id`.
-    pub fn new(host: &'a H, id: UserId, user: Shared<User<H::Run>>) -> Self {
-        Self { host, id, user }
+impl<'a, G: InteractionGame> Interactor<'a, G> {
+    /// The rules for `user`, whom the game knows as `id`.
+    pub fn new(game: &'a G, id: UserId, user: RcCell<User<G::Run>>) -> Self {
+        Self { game, id, user }
     }
 
-    /// The rules for a user that the host still knows.
-    pub fn find(host: &'a H, id: UserId) -> Option<Self> {
-        Some(Self::new(host, id, host.user(id)?))
+    /// The rules for the user with this id, if it still exists.
+    pub fn find(game: &'a G, id: UserId) -> Option<Self> {
+        Some(Self::new(game, id, game.user(id)?))
+    }
+
+    /// Advances the user by one physics tick. The sensors should have reported first.
+    pub fn tick(&self, delta: f32) {
+        let delta = f64::from(delta);
+        self.user.borrow_mut().refresh_timer -= delta;
+        self.record_viewpoint();
+        self.handle_queued_requests(delta);
+        self.advance_predicted_runs(delta);
+        if let Some(run) = self.run().filter(|run| !run.borrow().is_predicted) {
+            self.advance_run(&run, delta);
+        }
+        self.refresh_if_due();
+        self.send_updates_to_server(delta);
+        self.user.borrow_mut().wake_delay.awaits_tick = false;
     }
 
     /// What the user is doing.
-    pub fn state(&self) -> State {
-        let master = self.host.master(self.id).filter(|master| *master != self.id);
-        let master = master.and_then(|master| self.host.user(master));
+    pub fn state(&self) -> UserState {
+        let master_id = self.game.master(self.id).filter(|master| *master != self.id);
+        let master = master_id.and_then(|master| self.game.user(master));
+        let is_master_busy = master.is_some_and(|master| master.borrow().is_busy());
         let user = self.user.borrow();
         match user.mode() {
-            Mode::Disabled => State::Disabled,
-            Mode::Suppressed => State::Suppressed,
-            Mode::Asleep => State::Asleep,
-            _ if master.is_some_and(|master| master.borrow().is_busy()) => State::Suppressed,
-            _ if user.is_busy() => State::Active,
-            _ => State::Scanning,
+            UserMode::Disabled => UserState::Disabled,
+            UserMode::Suppressed => UserState::Suppressed,
+            UserMode::Asleep => UserState::Asleep,
+            UserMode::Scanning if is_master_busy => UserState::Suppressed,
+            UserMode::Scanning if user.is_busy() => UserState::Active,
+            UserMode::Scanning => UserState::Scanning,
         }
     }
 
-    /// Changes the state, and cancels a run that the new one does not allow. On a client it holds
-    /// only while the server's state is scanning, and until the server next sets one.
-    pub fn set_mode(&self, mode: Mode) {
-        let is_server = self.host.role(self.id).is_server;
+    /// Sets the user's mode, and cancels a run that the new mode does not allow.
+    ///
+    /// A client's mode counts only while the server's is scanning, and until the server next sets one.
+    pub fn set_mode(&self, mode: UserMode) {
+        let is_server = self.game.role(self.id).is_server;
         self.change_mode(|user| {
             if is_server {
-                (user.mode, user.rest) = (Some(mode), None);
+                user.server_mode = Some(mode);
+                user.client_mode = None;
                 user.mode_serial = user.mode_serial.wrapping_add(1);
             } else {
-                user.rest = Some(mode).filter(|mode| *mode != Mode::Scanning);
+                user.client_mode = (mode != UserMode::Scanning).then_some(mode);
             }
         });
     }
 
-    fn change_mode(&self, change: impl FnOnce(&mut User<H::Run>)) {
+    /// Lets `change` edit the fields that make up the mode, and then acts on the new mode.
+    fn change_mode(&self, change: impl FnOnce(&mut User<G::Run>)) {
         let mut user = self.user.borrow_mut();
-        let before = user.mode();
+        let was_scanning = user.mode() == UserMode::Scanning;
         change(&mut user);
-        if user.is_present && user.mode() == Mode::Scanning && before != Mode::Scanning {
+        if user.is_in_world && user.mode() == UserMode::Scanning && !was_scanning {
             user.wake();
         }
         drop(user);
+
         if let Some(run) = self.run() {
             let origin = run.borrow().origin;
-            if let Err(refusal) = self.check_state(origin) {
+            if let Err(refusal) = self.check_user_state(origin) {
                 self.stop(&run, refusal);
             }
         }
         self.refresh();
     }
 
-    /// Advances by one physics tick. The sensors should have reported first.
-    pub fn tick(&self, delta: f32) {
-        self.user.borrow_mut().refresh_in -= f64::from(delta);
-        self.record_viewpoint();
-        self.serve_queue(delta.into());
-        self.follow(delta.into());
-        if let Some(run) = self.run().filter(|run| !run.borrow().is_predicted) {
-            self.advance(&run, delta);
-        }
-        self.refresh_if_due();
-        self.confide(delta.into());
-        self.user.borrow_mut().waking.awaits_tick = false;
-    }
-
-    /// The user has come into a world.
-    pub fn arrive(&self) {
-        self.user.borrow_mut().is_present = true;
+    /// To be called when the user has entered a world.
+    pub fn enter_world(&self) {
+        self.user.borrow_mut().is_in_world = true;
         let state = self.state();
         let mut user = self.user.borrow_mut();
-        user.told.state = state;
-        user.refresh_in = 0.0;
+        user.announced.state = state;
+        user.refresh_timer = 0.0;
     }
 
-    /// The user is leaving its world: the run ends and every target is let go. Seats are kept,
-    /// since it may only be changing its parent.
-    pub fn depart(&self) {
-        {
-            let mut user = self.user.borrow_mut();
-            user.is_present = false;
-            (user.targets, user.trial) = (Targets::default(), None);
-        }
+    /// To be called when the user leaves its world. Its run ends, and it loses its targets. It keeps
+    /// its seats, since it may only be changing its parent.
+    pub fn exit_world(&self) {
+        let mut user = self.user.borrow_mut();
+        user.is_in_world = false;
+        user.targets = Targets::default();
+        user.trial_run = None;
+        drop(user);
+
         if let Some(run) = self.run() {
             self.stop(&run, Refusal::UserGone);
         }
@@ -125,7 +146,7 @@ impl<'a, H: Host> Interactor<'a, H> {
     }
 
     /// The run that keeps the user busy.
-    pub fn run(&self) -> Option<H::Run> {
+    pub fn run(&self) -> Option<G::Run> {
         self.user.borrow().run.clone()
     }
 
@@ -133,16 +154,16 @@ impl<'a, H: Host> Interactor<'a, H> {
         self.user.borrow().settings.clone()
     }
 
-    fn forward(&self, request: Request) {
-        self.emit(Event::Request(request));
+    fn send_to_server(&self, request: Request) {
+        self.emit(UserEvent::Request(request));
     }
 
-    fn emit(&self, event: Event<H::Run>) {
-        self.host.emit(self.id, event);
+    fn emit(&self, event: UserEvent<G::Run>) {
+        self.game.emit(self.id, event);
     }
-}
 
-/// Whether two handles are to one run.
-fn is_same<T>(run: &impl std::ops::Deref<Target = T>, other: &T) -> bool {
-    std::ptr::eq(&raw const **run, other)
+    /// Whether two handles refer to one run.
+    fn is_same_run(run: &G::Run, other: &G::Run) -> bool {
+        run.as_ptr() == other.as_ptr()
+    }
 }

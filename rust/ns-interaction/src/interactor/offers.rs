@@ -1,228 +1,256 @@
-//! What a target offers a user.
+//! Works out what a target offers a user.
 //!
-//! A refusal either hides an option (out of reach, disabled, wrong tags) or is shown with it
-//! (cooling down, in use, a condition), since waiting or fetching something would help.
+//! An offer is made in three steps:
+//!
+//! 1. [`build_offer`](Interactor::build_offer) checks the action, reach and sight, fills in the
+//!    texts, and lets the actor's script edit the result.
+//! 2. [`apply_conditions`](Interactor::apply_conditions) disables the offer if a condition fails.
+//! 3. The game gives the offer a score.
+//!
+//! A refusal that the player can do nothing about (out of reach, disabled, wrong tags) hides the offer,
+//! and is returned as an error. One that waiting or fetching something would lift (cooling down, in
+//! use, a condition) is shown with the offer, in [`Offer::refusal`].
 
 use super::Interactor;
-use super::reach::{Demands, Measurement, Subject};
+use super::reach::{MeasuredPart, PartLocation, PlacementChecks};
+use crate::focus::{ScoredOffer, first_best};
 use crate::{
-    ActionKey, Event, Host, List, Offer, Origin, PartId, Refusal, Run, Status, Target, Text,
-    Trigger, Verdict,
+    ActionKey, InteractionGame, Offer, OfferVerdict, PartId, Refusal, Run, RunOrigin, RunStatus,
+    SmallList, Target, Text, Trigger, UserEvent,
 };
 
-/// How deep scripts may ask for options from inside their own answers.
+/// How deep scripts may ask for offers from inside their own answers.
 const MAX_NESTED_QUERIES: u32 = 4;
 
-impl<H: Host> Interactor<'_, H> {
-    /// The best option of a target, whether or not it is enabled. Nothing changes.
+/// The last part that was measured, with the result. It spares the next action of that part its rays.
+pub(super) type LastMeasurement = Option<(MeasuredPart, Result<PartLocation, Refusal>)>;
+
+/// For each action of an actor: its offer, or the refusal that hides it.
+type OffersByAction = SmallList<(ActionKey, Result<Offer, Refusal>)>;
+
+/// The offer that a request has named.
+pub(super) struct ResolvedOffer {
+    pub offer: Offer,
+    /// The request named the tap of a hold, and no action has that id.
+    pub is_bare_tap: bool,
+}
+
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// The best offer of a target, whether or not it is enabled. Nothing changes.
     pub fn query(&self, target: Target) -> Option<Offer> {
-        self.offers(target).into_iter().reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|b| b.0)
+        first_best(self.scored_offers(target), |scored| scored.score).map(|best| best.offer)
     }
 
-    /// Whether a sensor should settle on this target.
+    /// Whether a sensor should settle on this target: it offers something, or the user is using it.
     pub fn is_worth_sensing(&self, target: Target) -> bool {
-        let is_running = self.run().is_some_and(|run| {
+        let is_being_used = self.run().is_some_and(|run| {
             run.borrow().offer.as_ref().is_some_and(|offer| self.is_offered_by(offer, target))
         });
-        is_running || self.drafts(target).is_ok_and(|drafts| drafts.iter().any(Result::is_ok))
+        let has_offer = |all: OffersByAction| all.iter().any(|(_, offer)| offer.is_ok());
+        is_being_used || self.build_offers(target).is_ok_and(has_offer)
     }
 
-    /// Every option of a target, with its score.
-    pub(super) fn offers(&self, target: Target) -> List<(Offer, f64)> {
-        let drafts = self.drafts(target).into_iter().flatten().flatten();
-        let mut drafts: List<_> = drafts.collect();
-        // With nothing left the focus would go, and with it the server's reason to say so.
-        let is_withheld = |offer: &Offer| self.verdict(offer) == Some(Verdict::Withheld);
-        if !drafts.iter().all(is_withheld) {
-            drafts.retain(|offer| !is_withheld(offer));
+    /// Every offer of a target, with its conditions applied and its score.
+    pub(super) fn scored_offers(&self, target: Target) -> SmallList<ScoredOffer> {
+        let all = self.build_offers(target).unwrap_or_default();
+        let mut offers: SmallList<_> = all.into_iter().filter_map(|(_, it)| it.ok()).collect();
+        // A client hides what the server withholds, unless that is everything. With no offer left the
+        // focus would go, the server would stop judging the target, and the offers would come back.
+        let is_withheld = |offer: &Offer| self.verdict_on(offer) == Some(OfferVerdict::Withheld);
+        if !offers.iter().all(is_withheld) {
+            offers.retain(|offer| !is_withheld(offer));
         }
-        drafts.into_iter().map(|offer| self.scored(self.previewed(offer))).collect()
+        offers.into_iter().map(|offer| self.scored(self.apply_conditions(offer))).collect()
     }
 
-    /// The offer of this id, wherever the user stands.
-    pub(super) fn offer_named(&self, target: Target, id: &str) -> Option<Offer> {
-        let demands = Demands { reach: false, sight: false };
-        let keys = self.host.actions(target.actor).into_iter();
-        let mut offers = keys.filter_map(|key| self.draft(target, key, demands, &mut None).ok());
+    /// The offer with this id, wherever the user stands.
+    pub(super) fn offer_with_id(&self, target: Target, id: &str) -> Option<Offer> {
+        let build = |key| self.build_offer(target, key, PlacementChecks::NONE, &mut None).ok();
+        let mut offers = self.game.actions(target.actor).into_iter().filter_map(build);
         offers.find(|offer| offer.action_id == id)
     }
 
-    /// The offer that a request names, and whether it is a tap with no action of its own. Its
-    /// conditions are left to the caller.
-    pub(super) fn resolve(&self, target: Target, id: &str) -> Result<(Offer, bool), Refusal> {
-        let keys = self.host.actions(target.actor);
-        let drafts = self.drafts(target)?;
-        let offers = || drafts.iter().flatten().cloned();
+    /// Finds the offer that a request names. An empty id means the best one. The conditions of a named
+    /// offer are left to the caller.
+    pub(super) fn resolve(&self, target: Target, id: &str) -> Result<ResolvedOffer, Refusal> {
+        let all = self.build_offers(target)?;
+        let offers = || all.iter().filter_map(|(_, it)| it.as_ref().ok().cloned());
+        let hidden = || all.iter().filter_map(|(key, it)| Some((*key, it.as_ref().err()?)));
+
         let found = if id.is_empty() {
-            let scored = offers().map(|offer| self.scored(self.previewed(offer)));
-            let rank = |(offer, score): &(Offer, f64)| (offer.refusal.is_none(), *score);
-            scored.reduce(|a, b| if rank(&b) > rank(&a) { b } else { a }).map(|best| best.0)
+            // An enabled offer beats any disabled one.
+            let scored = offers().map(|offer| self.scored(self.apply_conditions(offer)));
+            first_best(scored, |it| (it.offer.refusal.is_none(), it.score)).map(|best| best.offer)
         } else {
             offers().find(|offer| offer.action_id == id)
         };
         if let Some(offer) = found {
-            return Ok((offer, false));
+            return Ok(ResolvedOffer { offer, is_bare_tap: false });
         }
-        let has_id = |key: &ActionKey| self.has_id(*key, id);
-        let refusals = || {
-            keys.iter().zip(&drafts).filter_map(|(key, draft)| Some((key, draft.clone().err()?)))
-        };
-        if let Some((_, refusal)) = refusals().find(|(key, _)| id.is_empty() || has_id(key)) {
-            return Err(refusal);
+        let is_named = |key| id.is_empty() || self.action_has_id(key, id);
+        if let Some((_, refusal)) = hidden().find(|(key, _)| is_named(*key)) {
+            return Err(refusal.clone());
         }
         if let Some(hold) = offers().find(|offer| !id.is_empty() && offer.tap_action_id == id) {
-            return Ok((hold.into_tap(), true));
+            return Ok(ResolvedOffer { offer: hold.into_tap(), is_bare_tap: true });
         }
-        // An id that only a script gives out is unknown while the script's option is refused.
-        let hidden = refusals().next().filter(|_| offers().next().is_none());
-        Err(hidden.map_or_else(|| Refusal::NoSuchAction(id.into()), |(_, refusal)| refusal))
+        // A script can give an offer another id, which is unknown while that offer is hidden. So if
+        // all are hidden, the reason for that is the better answer.
+        match hidden().next() {
+            Some((_, refusal)) if offers().next().is_none() => Err(refusal.clone()),
+            _ => Err(Refusal::NoSuchAction(id.into())),
+        }
     }
 
-    /// What each action of the target offers, before its conditions.
-    fn drafts(&self, target: Target) -> Result<List<Result<Offer, Refusal>>, Refusal> {
-        if !self.user.borrow().is_present {
+    fn build_offers(&self, target: Target) -> Result<OffersByAction, Refusal> {
+        if !self.user.borrow().is_in_world {
             return Err(Refusal::UserGone);
         }
         self.check_actor(target.actor)?;
-        let (demands, mut measured) = (Demands::ALL, None);
-        let keys = self.host.actions(target.actor).into_iter();
-        Ok(keys.map(|key| self.draft(target, key, demands, &mut measured)).collect())
+        let mut measured = None;
+        let build = |key| (key, self.build_offer(target, key, PlacementChecks::ALL, &mut measured));
+        Ok(self.game.actions(target.actor).into_iter().map(build).collect())
     }
 
-    /// What one action offers. `measured` spares the next action of the same part its rays.
-    pub(super) fn draft(
+    /// What one action offers, before its conditions.
+    pub(super) fn build_offer(
         &self,
         target: Target,
         key: ActionKey,
-        demands: Demands,
-        measured: &mut Option<(Subject, Result<Measurement, Refusal>)>,
+        checks: PlacementChecks,
+        last_measurement: &mut LastMeasurement,
     ) -> Result<Offer, Refusal> {
-        let actor = self.host.actor(target.actor).ok_or(Refusal::TargetGone)?;
-        let actor = actor.borrow().settings.clone();
-        let (action_id, part, settings) = {
-            let action = self.host.action(key).ok_or(Refusal::TargetGone)?;
-            let action = action.borrow();
-            action.check_offered(self.id, &self.settings().tags)?;
-            (action.id.clone(), action.part, action.settings.clone())
-        };
-        if !self.parts_agree(part, target.part) {
+        let actor = self.game.actor(target.actor).ok_or(Refusal::TargetGone)?;
+        let action = self.game.action(key).ok_or(Refusal::TargetGone)?;
+        action.borrow().check_offered(self.id, &self.settings().tags)?;
+        let actor_settings = actor.borrow().settings.clone();
+        let settings = action.borrow().settings.clone();
+        let action_id = action.borrow().id.clone();
+        let action_part = action.borrow().part;
+        if !self.parts_agree(action_part, target.part) {
             return Err(Refusal::WrongPart(action_id));
         }
-        let own_part = part;
-        let part = own_part.or(target.part);
-        let has_own_reach = actor.max_distance > 0.0;
-        let reach = if has_own_reach { actor.max_distance } else { self.settings().max_distance };
-        let subject = Subject { target: Target { part, ..target }, own_part, reach };
-        measured.take_if(|(last, _)| *last != subject);
-        let measure = || (subject, self.measure(subject, demands));
-        let Measurement { distance, position } = measured.get_or_insert_with(measure).1.clone()?;
 
-        let prompt_text = match settings.prompt_text.as_str() {
-            "" if self.host.actions(target.actor).len() == 1 => actor.prompt_text.as_str().into(),
-            "" => in_words(&action_id),
-            text => text.into(),
+        let part = action_part.or(target.part);
+        let actor_reach = actor_settings.max_distance;
+        let reach = if actor_reach > 0.0 { actor_reach } else { self.settings().max_distance };
+        let measured = MeasuredPart { target: Target { part, ..target }, action_part, reach };
+        last_measurement.take_if(|(last, _)| *last != measured);
+        let (_, location) =
+            last_measurement.get_or_insert_with(|| (measured, self.measure(measured, checks)));
+        let location = location.clone()?;
+
+        let prompt_text = if !settings.prompt_text.is_empty() {
+            settings.prompt_text.as_str().into()
+        } else if self.game.actions(target.actor).len() == 1 {
+            actor_settings.prompt_text.as_str().into()
+        } else {
+            in_words(&action_id)
         };
-        let refusal = self.check_free(target.actor, key).err();
         let mut offer = Offer {
             target,
             action: key,
             part,
             action_id,
             tap_action_id: settings.tap_action.as_str().into(),
-            title: actor.title.as_str().into(),
+            title: actor_settings.title.as_str().into(),
             prompt_text,
-            refusal: refusal.clone(),
+            refusal: self.check_action_free(target.actor, key).err(),
             trigger: settings.trigger,
             duration: settings.duration,
             authority: settings.authority,
-            position,
+            position: location.prompt_position,
             priority: settings.priority,
-            distance,
+            distance: location.distance,
         };
-        if !self.nested(|| self.host.edit_offer(self.id, &mut offer))? {
-            let is_gone = self.host.actor(target.actor).is_none();
-            return Err(if is_gone { Refusal::TargetGone } else { Refusal::Withheld });
-        }
-        // A script can add a refusal or reword one, but not lift one.
-        offer.refusal = offer.refusal.or(refusal);
-        if offer.trigger != Trigger::Hold {
-            offer.tap_action_id = Text::default();
-        }
+        self.let_script_edit(&mut offer)?;
         if self.settings().mash_as_hold {
-            offer.hold_instead_of_mashing(settings.mash_count);
+            offer.turn_mash_into_hold(settings.mash_count);
         }
         Ok(offer)
     }
 
-    /// On a client: why an offer cannot be taken up, going by the server's word and not its own
-    /// scripts'.
-    pub(super) fn known_refusal(&self, offer: &Offer) -> Option<Refusal> {
-        let told = || match self.verdict(offer)? {
-            Verdict::Open => None,
-            Verdict::Refused(excuse) => Some(excuse.into()),
-            Verdict::Withheld => Some(Refusal::Withheld),
-        };
-        offer.refusal.clone().filter(Refusal::is_plain_to_clients).or_else(told)
+    /// Calls the actor's `_get_interaction_option`, which may withhold the offer.
+    fn let_script_edit(&self, offer: &mut Offer) -> Result<(), Refusal> {
+        let refusal_before = offer.refusal.clone();
+        if !self.with_depth_limit(|| self.game.edit_offer(self.id, offer))? {
+            let is_gone = self.game.actor(offer.target.actor).is_none();
+            return Err(if is_gone { Refusal::TargetGone } else { Refusal::Withheld });
+        }
+        // A script can add a refusal or reword one, but not lift one.
+        if offer.refusal.is_none() {
+            offer.refusal = refusal_before;
+        }
+        if offer.trigger != Trigger::Hold {
+            offer.tap_action_id = Text::default();
+        }
+        Ok(())
     }
 
-    /// The offer, disabled if a run of it would fail a condition. A client's own scripts only
-    /// guess at that until the server has said.
-    pub(super) fn previewed(&self, mut offer: Offer) -> Offer {
-        if self.verdict(&offer).is_some() {
-            return Offer { refusal: self.known_refusal(&offer), ..offer };
-        }
-        if offer.refusal.is_none() && self.host.has_conditions(self.id, offer.action) {
-            let trial = self.trial_run(Run::of_offer(self.id, offer.clone(), Origin::Input));
+    /// Disables an offer if a run of it would fail a condition. On a client, the server's verdict
+    /// counts once there is one. Until then the client's own scripts make a guess.
+    pub(super) fn apply_conditions(&self, mut offer: Offer) -> Offer {
+        if self.verdict_on(&offer).is_some() {
+            offer.refusal = self.refusal_on_client(&offer);
+        } else if offer.refusal.is_none() && self.game.has_conditions(self.id, offer.action) {
+            let trial = self.trial_run(Run::of_offer(self.id, offer.clone(), RunOrigin::Input));
             offer.refusal = self.check_conditions(&trial).err();
-            trial.borrow_mut().status = Status::Refused;
-            self.user.borrow_mut().trial = Some(trial);
+            trial.borrow_mut().status = RunStatus::Refused;
+            self.user.borrow_mut().trial_run = Some(trial);
         }
         offer
     }
 
-    fn trial_run(&self, run: Run) -> H::Run {
-        let last = self.user.borrow_mut().trial.take();
-        let Some(handle) = last.filter(|last| self.host.is_untouched(last)) else {
-            return self.host.new_run(run);
+    /// A handle to a run that never starts, for conditions to be asked about. The last such handle is
+    /// used again if it can be, since a new one allocates.
+    fn trial_run(&self, run: Run) -> G::Run {
+        let last = self.user.borrow_mut().trial_run.take();
+        let Some(handle) = last.filter(|last| self.game.can_reuse(last)) else {
+            return self.game.new_run(run);
         };
         handle.replace(run);
         handle
     }
 
-    fn scored(&self, offer: Offer) -> (Offer, f64) {
-        let score = self.nested(|| self.host.score(self.id, &offer));
-        let score = score.unwrap_or_else(|_| offer.score());
-        (offer, score)
+    fn scored(&self, offer: Offer) -> ScoredOffer {
+        let score = self.with_depth_limit(|| self.game.score(self.id, &offer));
+        ScoredOffer { score: score.unwrap_or_else(|_| offer.score()), offer }
     }
 
-    /// Runs a script that answers a query, unless too many are already waiting for their own.
-    pub(super) fn nested<T>(&self, script: impl FnOnce() -> T) -> Result<T, Refusal> {
-        if self.user.borrow().nesting.queries >= MAX_NESTED_QUERIES {
-            self.emit(Event::TooDeep);
+    /// Runs a script that answers a query, unless scripts already ask from too deep inside each other.
+    pub(super) fn with_depth_limit<T>(&self, script: impl FnOnce() -> T) -> Result<T, Refusal> {
+        if self.user.borrow().reentry.query_depth >= MAX_NESTED_QUERIES {
+            self.emit(UserEvent::TooDeep);
             return Err(Refusal::TooDeep);
         }
-        self.user.borrow_mut().nesting.queries += 1;
+        self.user.borrow_mut().reentry.query_depth += 1;
         let answer = script();
-        self.user.borrow_mut().nesting.queries -= 1;
+        self.user.borrow_mut().reentry.query_depth -= 1;
         Ok(answer)
     }
 
+    /// Whether sensing `target` would find the action of this offer.
     pub(super) fn is_offered_by(&self, offer: &Offer, target: Target) -> bool {
-        let part = self.host.action(offer.action).and_then(|action| action.borrow().part);
-        offer.target.actor == target.actor && self.parts_agree(part, target.part)
+        let action_part = self.game.action(offer.action).and_then(|action| action.borrow().part);
+        offer.target.actor == target.actor && self.parts_agree(action_part, target.part)
     }
 
-    pub(super) fn has_id(&self, key: ActionKey, id: &str) -> bool {
-        self.host.action(key).is_some_and(|action| action.borrow().id == id)
+    pub(super) fn action_has_id(&self, key: ActionKey, id: &str) -> bool {
+        self.game.action(key).is_some_and(|action| action.borrow().id == id)
     }
 
-    fn parts_agree(&self, wanted: Option<PartId>, sensed: Option<PartId>) -> bool {
-        wanted.zip(sensed).is_none_or(|(wanted, sensed)| self.host.overlaps(wanted, sensed))
+    /// Whether the part that was sensed is the one that an action names. `None` agrees with any part.
+    fn parts_agree(&self, action_part: Option<PartId>, sensed_part: Option<PartId>) -> bool {
+        match (action_part, sensed_part) {
+            (Some(named), Some(sensed)) => self.game.parts_overlap(named, sensed),
+            _ => true,
+        }
     }
 }
 
-/// "pick_lock" as "Pick lock".
+/// Turns an id such as "pick_lock" into "Pick lock".
 fn in_words(id: &str) -> Text {
     let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+    capital.chain(letters).collect()
 }

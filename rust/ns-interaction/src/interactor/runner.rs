@@ -1,15 +1,17 @@
-//! Starts runs and fills their bars.
+//! Starts runs and advances them.
 //!
-//! 1. A request is resolved to an offer, and its run is fitted to the action and to this machine.
-//! 2. The run is admitted: the checks that need no script, then the conditions, then those checks again.
-//! 3. It claims a slot. An instant run completes there and then; a client only predicts.
-//! 4. Each tick checks it again and adds to its bar, which helpers share. A full bar completes it.
+//! 1. A request is resolved to an offer, and a run is prepared for that offer and this machine.
+//! 2. The run is checked: without scripts, then against its conditions, then without scripts again.
+//! 3. The run claims a slot, and an instant one completes at once. A client only predicts the run.
+//! 4. Each tick checks the run again and adds to its progress, which helpers share. At full progress
+//!    it [completes](super::ending).
 
-use super::{Interactor, is_same};
+use super::Interactor;
+use super::offers::ResolvedOffer;
 use crate::action::TIME_TOLERANCE;
 use crate::{
-    Action, Authority, Event, Host, List, Origin, Refusal, Run, Shared, Status, Target, Ticket,
-    Trigger,
+    Action, Authority, InteractionGame, RcCell, Refusal, Run, RunId, RunOrigin, RunStatus,
+    SmallList, Target, Trigger, UserEvent,
 };
 
 /// How deep handlers may start runs from inside the signals of other runs.
@@ -17,42 +19,46 @@ const MAX_NESTED_STARTS: u32 = 16;
 
 /// A client cancels a slow mash by itself. The server allows this many seconds more, for presses
 /// that are held up on their way.
-const MASH_LAG: f32 = 0.5;
+const MASH_LAG_ALLOWANCE: f32 = 0.5;
 
 /// How an action is asked for.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
-    pub origin: Origin,
+pub(super) struct StartOptions {
+    pub origin: RunOrigin,
+    /// If the action is a mash, it runs as a hold.
     pub mash_as_hold: bool,
+    /// The run takes the place of a hold that was released early.
     pub is_tap: bool,
-    pub ticket: Option<Ticket>,
+    /// The id that a client has given the run.
+    pub run_id: Option<RunId>,
 }
 
-impl Start {
-    pub fn by(origin: Origin) -> Self {
-        Self { origin, mash_as_hold: origin == Origin::Code, is_tap: false, ticket: None }
+impl StartOptions {
+    pub fn new(origin: RunOrigin) -> Self {
+        // A script presses no key, so its mash must run on by itself.
+        Self { origin, mash_as_hold: origin == RunOrigin::Script, is_tap: false, run_id: None }
     }
 }
 
-impl<H: Host> Interactor<'_, H> {
-    /// Starts an action for a script; an empty id means the best one. No key is needed, so a hold
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// Starts an action for a script. An empty id means the best action. No key is needed, so a hold
     /// or a mash runs on by itself.
-    pub fn interact(&self, target: Target, action_id: &str) -> H::Run {
-        self.start_action(target, action_id, Start::by(Origin::Code))
+    pub fn interact(&self, target: Target, action_id: &str) -> G::Run {
+        self.start_action(target, action_id, StartOptions::new(RunOrigin::Script))
     }
 
-    /// Starts a free verb, made with [`Run::of_verb`].
-    pub fn start_verb(&self, run: &H::Run) {
-        let may_decide = self.host.role(self.id).is_server;
-        self.start(run, if may_decide { Ok(()) } else { Err(Refusal::NotAllowed) });
+    /// Starts a free verb, made with [`Run::of_verb`]. Only the server may do so.
+    pub fn start_verb(&self, run: &G::Run) {
+        let is_server = self.game.role(self.id).is_server;
+        self.start_or_refuse(run, if is_server { Ok(()) } else { Err(Refusal::NotAllowed) });
     }
 
-    /// Ends a new run that the host has found fault with.
-    pub fn refuse(&self, run: &H::Run, refusal: Refusal) {
-        self.start(run, Err(refusal));
+    /// Ends a new run that the game has found fault with.
+    pub fn refuse(&self, run: &G::Run, refusal: Refusal) {
+        self.start_or_refuse(run, Err(refusal));
     }
 
-    /// Tells the run that the user was disturbed. It ends at once if it minds.
+    /// Marks the user's run as interrupted. It ends at once if its action or a condition forbids that.
     pub fn interrupt(&self) {
         let Some(run) = self.run() else { return };
         run.borrow_mut().is_interrupted = true;
@@ -61,188 +67,174 @@ impl<H: Host> Interactor<'_, H> {
         }
     }
 
-    pub(super) fn start_action(&self, target: Target, action_id: &str, how: Start) -> H::Run {
-        let Start { origin, mash_as_hold, is_tap, ticket } = how;
-        // The release that the tap follows may have come too late to stop its hold.
-        let is_late =
-            is_tap && origin == Origin::Remote && self.user.borrow().serving.has_succeeded;
-        let checked = if is_late { Err(Refusal::Released) } else { self.check_state(origin) };
-        let checked = checked.and_then(|()| self.check_idle());
-        let (run, verdict) = match checked.and_then(|()| self.resolve(target, action_id)) {
-            Ok((offer, is_bare_tap)) => {
+    /// Starts an action. There is always a run to return, though it may have been refused.
+    pub(super) fn start_action(&self, target: Target, id: &str, options: StartOptions) -> G::Run {
+        let StartOptions { origin, mash_as_hold, is_tap, run_id } = options;
+        let (run, checked) = match self.find_offer_to_start(target, id, options) {
+            Ok(ResolvedOffer { offer, is_bare_tap }) => {
                 let mut run = Run { is_bare_tap, ..Run::of_offer(self.id, offer, origin) };
-                let verdict = self.prepare(&mut run, mash_as_hold);
-                (run, verdict)
+                let checked = self.prepare_run(&mut run, mash_as_hold);
+                (run, checked)
             }
             Err(refusal) => {
-                let run = Run::of_verb(self.id, action_id.into(), Some(target.actor.into()), 0.0);
-                (Run { origin, ..run }, Err(refusal))
+                (Run::of_verb(self.id, id.into(), Some(target.actor.0), 0.0), Err(refusal))
             }
         };
-        let run = self.host.new_run(Run { is_tap, ticket, ..run });
-        self.start(&run, verdict);
+        let run = self.game.new_run(Run { origin, is_tap, id: run_id, ..run });
+        self.start_or_refuse(&run, checked);
         run
     }
 
-    /// Fits a new run to its action, its user and this machine.
-    fn prepare(&self, run: &mut Run, mash_as_hold: bool) -> Result<(), Refusal> {
+    fn find_offer_to_start(
+        &self,
+        target: Target,
+        action_id: &str,
+        options: StartOptions,
+    ) -> Result<ResolvedOffer, Refusal> {
+        // A client's release may have come too late to stop its hold. It must not get the tap too.
+        let is_clients_tap = options.is_tap && options.origin == RunOrigin::Client;
+        if is_clients_tap && self.user.borrow().server.has_last_run_succeeded {
+            return Err(Refusal::Released);
+        }
+        self.check_user_state(options.origin)?;
+        self.check_idle()?;
+        self.resolve(target, action_id)
+    }
+
+    /// Sets a new run up for its action and this machine, and checks its offer and the aim.
+    fn prepare_run(&self, run: &mut Run, mash_as_hold: bool) -> Result<(), Refusal> {
         let mut offer = run.offer.clone().ok_or(Refusal::TargetGone)?;
-        let action = self.host.action(offer.action).ok_or(Refusal::TargetGone)?;
+        let action = self.game.action(offer.action).ok_or(Refusal::TargetGone)?;
         let settings = action.borrow().settings.clone();
         if mash_as_hold {
-            offer.hold_instead_of_mashing(settings.mash_count);
-            (run.trigger, run.duration) = (offer.trigger, offer.duration);
+            offer.turn_mash_into_hold(settings.mash_count);
+            run.trigger = offer.trigger;
+            run.duration = offer.duration;
         }
-        run.needs_key = run.trigger == Trigger::Hold && run.origin != Origin::Code;
+        run.needs_key_held = run.trigger == Trigger::Hold && run.origin != RunOrigin::Script;
         run.visibility = settings.visibility;
+        run.is_predicted = self.must_predict(offer.authority, run.origin)?;
 
-        let role = self.host.role(self.id);
-        match (offer.authority, run.origin) {
-            (Authority::Server, _) if role.is_server => {}
-            (Authority::Server, Origin::Input) if role.has_transport => run.is_predicted = true,
-            (Authority::Server, Origin::Input) => return Err(Refusal::NoTransport),
-            (Authority::Local, Origin::Input | Origin::Code) => {}
-            _ => return Err(Refusal::NotAllowed),
+        if run.is_predicted {
+            offer.refusal = self.refusal_on_client(&offer);
         }
-        let refusal =
-            if run.is_predicted { self.known_refusal(&offer) } else { offer.refusal.clone() };
-        refusal.map_or(Ok(()), Err)?;
-        if run.origin == Origin::Code { Ok(()) } else { self.check_aim(&offer) }
+        offer.check_enabled()?;
+        if run.origin == RunOrigin::Script { Ok(()) } else { self.check_aim(&offer) }
     }
 
-    fn start(&self, run: &H::Run, verdict: Result<(), Refusal>) {
-        if self.user.borrow().nesting.starts >= MAX_NESTED_STARTS {
-            // Its `Finished` would only bring the handler round again.
-            let mut state = run.borrow_mut();
-            (state.status, state.refusal) = (Status::Refused, Some(Refusal::TooDeep));
-            drop(state);
-            return self.emit(Event::TooDeep);
+    /// Whether this machine only predicts a run. It is an error if it may neither decide nor predict it.
+    fn must_predict(&self, authority: Authority, origin: RunOrigin) -> Result<bool, Refusal> {
+        let role = self.game.role(self.id);
+        match (authority, origin) {
+            (Authority::Server, _) if role.is_server => Ok(false),
+            (Authority::Server, RunOrigin::Input) if role.has_server_copy => Ok(true),
+            (Authority::Server, RunOrigin::Input) => Err(Refusal::NoServerCopy),
+            (Authority::Local, RunOrigin::Input | RunOrigin::Script) => Ok(false),
+            _ => Err(Refusal::NotAllowed),
         }
-        self.user.borrow_mut().nesting.starts += 1;
-        match verdict.and_then(|()| self.admit(run)) {
-            Ok(()) if run.borrow().is_predicted => self.begin_prediction(run),
-            Ok(()) => self.begin(run),
-            Err(refusal) => self.finish(run, Status::Refused, Some(refusal)),
-        }
-        self.user.borrow_mut().nesting.starts -= 1;
     }
 
-    fn admit(&self, handle: &H::Run) -> Result<(), Refusal> {
+    /// Starts a run if the caller's checks and the remaining ones pass, and refuses it otherwise.
+    fn start_or_refuse(&self, run: &G::Run, checked: Result<(), Refusal>) {
+        if self.user.borrow().reentry.start_depth >= MAX_NESTED_STARTS {
+            // This run gets no `Finished` event, which would only call the same handler again.
+            run.borrow_mut().status = RunStatus::Refused;
+            run.borrow_mut().refusal = Some(Refusal::TooDeep);
+            return self.emit(UserEvent::TooDeep);
+        }
+        self.user.borrow_mut().reentry.start_depth += 1;
+        match checked.and_then(|()| self.check_start(run)) {
+            Ok(()) if run.borrow().is_predicted => self.begin_predicted_run(run),
+            Ok(()) => self.begin_run(run),
+            Err(refusal) => self.finish(run, RunStatus::Refused, Some(refusal)),
+        }
+        self.user.borrow_mut().reentry.start_depth -= 1;
+    }
+
+    /// Checks a run that is about to start, and notes the state of its target.
+    fn check_start(&self, handle: &G::Run) -> Result<(), Refusal> {
         let run = handle.borrow().clone();
-        let check_standing = || {
+        let check_without_scripts = || {
             self.check_idle()?;
-            self.check_standing(&run)?;
-            let is_using = |action: Shared<Action>| action.borrow().slot_of(self.id).is_some();
-            if self.claimed_action(handle).is_some_and(is_using) {
+            self.check_without_scripts(&run)?;
+            if self.claimed_action(handle).is_some_and(|action| action.borrow().has_user(self.id)) {
                 return Err(Refusal::AlreadyUsing);
             }
             Ok(())
         };
-        check_standing()?;
+        check_without_scripts()?;
         self.check_conditions(handle)?;
-        let fingerprint = run.target.map(|target| self.host.fingerprint(target));
-        handle.borrow_mut().fingerprint = fingerprint.unwrap_or_default();
-        check_standing()
+        let target_hash = run.target.map(|target| self.game.state_hash(target));
+        handle.borrow_mut().target_hash = target_hash.unwrap_or_default();
+        check_without_scripts()
     }
 
-    fn begin(&self, handle: &H::Run) {
-        handle.borrow_mut().status = Status::Running;
-        self.user.borrow_mut().serving.misplaced_for = 0.0;
-        let given = || Ticket::Given(self.user.borrow_mut().next_ticket());
-        handle.borrow_mut().ticket.get_or_insert_with(given);
-        let action = self.claimed_action(handle);
-        if let Some(action) = &action {
-            action.borrow_mut().claim(self.id);
+    /// Starts a run that this machine decides.
+    fn begin_run(&self, handle: &G::Run) {
+        handle.borrow_mut().status = RunStatus::Running;
+        self.user.borrow_mut().server.time_out_of_place = 0.0;
+        if handle.borrow().id.is_none() {
+            let number = self.user.borrow_mut().next_run_number();
+            handle.borrow_mut().id = Some(RunId::FromServer(number));
         }
-        self.fill(handle, 0.0);
-        let run = handle.borrow().clone();
-        let is_instant = run.is_timed() && run.duration <= 0.0 && run.refusal.is_none();
+        if let Some(action) = self.claimed_action(handle) {
+            action.borrow_mut().claim_slot(self.id);
+        }
+        // Adding nothing gives the run any progress that was kept, and notes a lack of helpers.
+        self.add_progress(handle, 0.0);
+
+        let trigger = handle.borrow().trigger;
+        let is_instant = handle.borrow().takes_no_time() && handle.borrow().refusal.is_none();
         if !is_instant {
             self.user.borrow_mut().run = Some(handle.clone());
         }
-        self.emit(Event::Started(handle.clone()));
+        self.emit(UserEvent::Started(handle.clone()));
         if is_instant {
             return self.complete(handle);
         }
         self.refresh();
-        if run.trigger == Trigger::Mash {
-            self.mash(handle);
+        if trigger == Trigger::Mash {
+            self.count_mash_press(handle);
         }
     }
 
-    /// One tick of a run.
-    pub(super) fn advance(&self, handle: &H::Run, delta: f32) {
-        let delta = f64::from(delta);
+    /// Advances a run that this machine decides by one tick.
+    pub(super) fn advance_run(&self, handle: &G::Run, delta: f64) {
         handle.borrow_mut().elapsed += delta;
-        if let Err(refusal) = self.check_tick(handle) {
-            if !self.may_wait(handle, &refusal, delta) {
+        if let Err(refusal) = self.check_on_tick(handle) {
+            if !self.may_wait_for_placement(handle, &refusal, delta) {
                 self.stop(handle, refusal);
             }
             return;
         }
-        self.user.borrow_mut().serving.misplaced_for = 0.0;
-        let (is_timed, duration) = (handle.borrow().is_timed(), handle.borrow().duration);
-        let share = match duration {
-            _ if !is_timed => 0.0,
-            0.0 => 1.0,
-            _ => delta / f64::from(duration),
+        self.user.borrow_mut().server.time_out_of_place = 0.0;
+        let duration = f64::from(handle.borrow().duration);
+        let amount = if !handle.borrow().is_timed() {
+            0.0
+        } else if duration == 0.0 {
+            1.0
+        } else {
+            delta / duration
         };
-        self.work(handle, share);
+        self.add_progress_and_complete(handle, amount);
     }
 
-    pub(super) fn check_tick(&self, handle: &H::Run) -> Result<(), Refusal> {
-        if handle.borrow().origin == Origin::Input && !self.host.role(self.id).is_controller {
+    /// The checks that a run must pass on each tick.
+    pub(super) fn check_on_tick(&self, handle: &G::Run) -> Result<(), Refusal> {
+        if handle.borrow().origin == RunOrigin::Input && !self.game.role(self.id).is_controller {
             return Err(Refusal::NotAllowed);
         }
         self.check_running(handle)?;
-        self.check_pace(handle)
+        self.check_time_limit(handle)
     }
 
-    pub(super) fn mash(&self, handle: &H::Run) {
-        let Some(action) = self.own_action(handle) else { return };
-        let count = action.borrow().settings.mash_count;
-        let mut run = handle.borrow_mut();
-        (run.last_press, run.presses) = (run.elapsed, run.presses.saturating_add(1));
-        drop(run);
-        if handle.borrow().is_predicted {
-            return self.show_progress(handle);
-        }
-        self.work(handle, 1.0 / f64::from(count));
-    }
-
-    /// Seconds until a timed bar is full, at the present rate.
-    pub(super) fn time_left(&self, handle: &H::Run) -> f64 {
+    /// Checks the gap since the last press of a mash, or the time limit of a manual run.
+    fn check_time_limit(&self, handle: &G::Run) -> Result<(), Refusal> {
         let run = handle.borrow();
-        match self.rate(handle) {
-            0.0 if run.refusal.is_none() && run.duration <= 0.0 => 0.0,
-            0.0 => f64::INFINITY,
-            rate => (1.0 - run.progress) / rate - TIME_TOLERANCE,
-        }
-    }
-
-    /// How much of the bar time alone fills in a second.
-    pub(super) fn rate(&self, handle: &H::Run) -> f64 {
-        let run = handle.borrow();
-        if run.is_predicted {
-            return run.pace.rate.into();
-        }
-        if run.refusal.is_some() || !run.is_timed() || run.duration <= 0.0 {
-            return 0.0;
-        }
-        let speed = self.shared_bar(handle).map_or(1.0, |action| {
-            let action = action.borrow();
-            let helpers = action.workers().count().saturating_sub(1);
-            1.0 + helpers as f64 * f64::from(action.settings.helper_speed)
-        });
-        speed / f64::from(run.duration)
-    }
-
-    fn check_pace(&self, handle: &H::Run) -> Result<(), Refusal> {
-        let run = handle.borrow();
-        let (waited, limit) = match (run.trigger, self.own_action(handle)) {
+        let (waited, limit) = match (run.trigger, self.action_of(handle)) {
             (Trigger::Mash, Some(action)) => {
-                let lag = if run.origin == Origin::Remote { MASH_LAG } else { 0.0 };
-                (run.elapsed - run.last_press, action.borrow().settings.mash_gap + lag)
+                let lag = if run.origin == RunOrigin::Client { MASH_LAG_ALLOWANCE } else { 0.0 };
+                (run.elapsed - run.last_press_time, action.borrow().settings.mash_gap + lag)
             }
             (Trigger::Manual, _) if run.duration > 0.0 && !run.is_predicted => {
                 (run.elapsed, run.duration)
@@ -252,74 +244,131 @@ impl<H: Host> Interactor<'_, H> {
         if waited > f64::from(limit) + TIME_TOLERANCE { Err(Refusal::TooSlow) } else { Ok(()) }
     }
 
-    /// Adds one user's work to the bar, and ends the run if that fills it.
-    fn work(&self, handle: &H::Run, share: f64) {
-        if !handle.borrow().is_open() {
+    pub(super) fn count_mash_press(&self, handle: &G::Run) {
+        let Some(action) = self.action_of(handle) else { return };
+        let mash_count = action.borrow().settings.mash_count;
+        let mut run = handle.borrow_mut();
+        run.last_press_time = run.elapsed;
+        run.presses = run.presses.saturating_add(1);
+        drop(run);
+
+        if handle.borrow().is_predicted {
+            self.predict_progress(handle);
+        } else {
+            self.add_progress_and_complete(handle, 1.0 / f64::from(mash_count));
+        }
+    }
+
+    /// The seconds until a timed run completes, at its present rate.
+    pub(super) fn time_left(&self, handle: &G::Run) -> f64 {
+        let run = handle.borrow();
+        let rate = self.progress_rate(handle);
+        if rate != 0.0 {
+            (1.0 - run.progress) / rate - TIME_TOLERANCE
+        } else if run.refusal.is_none() && run.duration <= 0.0 {
+            0.0
+        } else {
+            f64::INFINITY
+        }
+    }
+
+    /// The progress that a run gains in a second from time alone, with its helpers.
+    pub(super) fn progress_rate(&self, handle: &G::Run) -> f64 {
+        let run = handle.borrow();
+        if run.is_predicted {
+            return run.sample.rate.into();
+        }
+        if run.refusal.is_some() || !run.is_timed() || run.duration <= 0.0 {
+            return 0.0;
+        }
+        let mut speed = 1.0;
+        if let Some(action) = self.action_with_shared_progress(handle) {
+            let helper_count = action.borrow().running_users().count().saturating_sub(1);
+            speed += helper_count as f64 * f64::from(action.borrow().settings.helper_speed);
+        }
+        speed / f64::from(run.duration)
+    }
+
+    /// Adds one user's work to the progress, and completes the run if that fills it.
+    fn add_progress_and_complete(&self, handle: &G::Run, amount: f64) {
+        if !handle.borrow().can_be_stopped() {
             return;
         }
-        self.fill(handle, share);
+        self.add_progress(handle, amount);
         let run = handle.borrow();
         let tolerance = TIME_TOLERANCE / f64::from(run.duration.max(1.0));
         let is_full = run.trigger != Trigger::Manual && run.progress >= 1.0 - tolerance;
-        let may_end = is_full && run.refusal.is_none();
+        let is_waiting = run.refusal.is_some();
         drop(run);
-        if may_end {
+
+        if is_full && !is_waiting {
             self.complete(handle);
         }
     }
 
-    fn fill(&self, handle: &H::Run, share: f64) {
-        let waiting = self.claimed_action(handle).and_then(|a| a.borrow().check_crewed().err());
-        let share = if waiting.is_some() { 0.0 } else { share };
-        handle.borrow_mut().refusal = waiting;
-        let Some(action) = self.shared_bar(handle) else {
+    /// Adds one user's work to the progress. Nothing is added while the action lacks its `min_users`.
+    fn add_progress(&self, handle: &G::Run, amount: f64) {
+        let lack_of_users = self.lack_of_users(handle);
+        let amount = if lack_of_users.is_some() { 0.0 } else { amount };
+        handle.borrow_mut().refusal = lack_of_users;
+        let Some(shared) = self.action_with_shared_progress(handle) else {
             let mut run = handle.borrow_mut();
-            run.progress = (run.progress + share).min(1.0);
+            run.progress = (run.progress + amount).min(1.0);
             return;
         };
-        let progress = {
-            let mut action = action.borrow_mut();
-            let is_first = action.workers().next() == Some(self.id);
-            let speed = if is_first { 1.0 } else { f64::from(action.settings.helper_speed) };
-            action.state.progress = (action.state.progress + share * speed).min(1.0);
-            action.state.progress
-        };
-        for (_, run) in self.crew(handle) {
+        let mut action = shared.borrow_mut();
+        let is_helper = action.running_users().next() != Some(self.id);
+        let speed = if is_helper { f64::from(action.settings.helper_speed) } else { 1.0 };
+        let progress = (action.state.progress + amount * speed).min(1.0);
+        action.state.progress = progress;
+        drop(action);
+
+        for (_, run) in self.participants(handle) {
             run.borrow_mut().progress = progress;
         }
     }
 
-    /// This run and all that share its bar, each with its user, in the order of arrival.
-    pub(super) fn crew(&self, handle: &H::Run) -> List<(Self, H::Run)> {
-        let own = || (Self::new(self.host, self.id, self.user.clone()), handle.clone());
-        let Some(action) = self.shared_bar(handle) else { return List::from_iter([own()]) };
+    /// The refusal that applies while a run's action has fewer than its `min_users`.
+    pub(super) fn lack_of_users(&self, handle: &G::Run) -> Option<Refusal> {
+        self.claimed_action(handle)?.borrow().check_enough_users(0).err()
+    }
+
+    /// This run and all that share its progress, each with its user, in the order of arrival.
+    pub(super) fn participants(&self, handle: &G::Run) -> SmallList<(Self, G::Run)> {
+        let own = || (Self::new(self.game, self.id, self.user.clone()), handle.clone());
+        let Some(action) = self.action_with_shared_progress(handle) else {
+            return SmallList::from_iter([own()]);
+        };
         let key = handle.borrow().claimed_action();
-        let member = |id| {
+        let participant = |id| {
             if id == self.id {
                 return Some(own());
             }
-            let helper = Self::find(self.host, id)?;
+            let helper = Self::find(self.game, id)?;
             let run = helper.run().filter(|run| run.borrow().claimed_action() == key)?;
             Some((helper, run))
         };
-        action.borrow().workers().filter_map(member).collect()
+        action.borrow().running_users().filter_map(participant).collect()
     }
 
-    pub(super) fn is_busy_with(&self, handle: &H::Run) -> bool {
-        self.run().is_some_and(|run| is_same(&run, handle))
+    pub(super) fn is_busy_with(&self, handle: &G::Run) -> bool {
+        self.run().is_some_and(|run| Self::is_same_run(&run, handle))
     }
 
-    pub(super) fn own_action(&self, handle: &H::Run) -> Option<Shared<Action>> {
-        self.host.action(handle.borrow().action()?)
+    /// The state of [`Run::action`].
+    pub(super) fn action_of(&self, handle: &G::Run) -> Option<RcCell<Action>> {
+        self.game.action(handle.borrow().action()?)
     }
 
-    pub(super) fn claimed_action(&self, handle: &H::Run) -> Option<Shared<Action>> {
-        self.host.action(handle.borrow().claimed_action()?)
+    /// The state of [`Run::claimed_action`].
+    pub(super) fn claimed_action(&self, handle: &G::Run) -> Option<RcCell<Action>> {
+        self.game.action(handle.borrow().claimed_action()?)
     }
 
-    fn shared_bar(&self, handle: &H::Run) -> Option<Shared<Action>> {
+    /// The run's action, if all its users share one progress.
+    fn action_with_shared_progress(&self, handle: &G::Run) -> Option<RcCell<Action>> {
         let action = self.claimed_action(handle)?;
-        let shares = action.borrow().settings.shares_bar();
-        (shares && handle.borrow().trigger != Trigger::Manual).then_some(action)
+        let is_shared = action.borrow().settings.shares_progress();
+        (is_shared && handle.borrow().trigger != Trigger::Manual).then_some(action)
     }
 }

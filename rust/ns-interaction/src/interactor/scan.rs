@@ -1,206 +1,268 @@
 //! Keeps the focus up to date, and tells the game what changed.
 //!
 //! 1. A scan gathers the offers of every target, and focuses the actor that has the best.
-//! 2. The result is held against what the game was last told, and each difference becomes an event.
-//! 3. Automatic actions that have not had their turn are started.
+//! 2. The result is compared with what the game was last told, and each difference becomes an event.
+//! 3. In a tick, the automatic actions that have come within reach are started.
+
+use std::collections::BTreeSet;
 
 use super::Interactor;
-use super::runner::Start;
-use super::serving::MIRROR;
+use super::runner::StartOptions;
+use super::server::CLIENT_SELECTION;
 use crate::action::TIME_TOLERANCE;
-use crate::request::MAX_NEAR;
+use crate::focus::ScoredOffer;
+use crate::request::MAX_AUTOMATIC_TARGETS;
 use crate::{
-    ActorId, Authority, Event, Focus, Host, List, Offer, Origin, SourceId, State, Target, Trigger,
+    ActorId, Authority, Focus, InteractionGame, Offer, RunOrigin, SensorId, SmallList, Target,
+    Trigger, UserEvent, UserState,
 };
 
-/// Handlers that undo each other's changes are cut off after this many events in one go.
-const MAX_ROUNDS: usize = 64;
+/// Handlers that undo each other's changes are cut off after this many events, beyond the one that
+/// each actor needs to enter or exit.
+const MAX_EXTRA_EVENTS: usize = 64;
 
-/// Lists that keep their room from one scan to the next.
+/// Lists that are kept from one scan to the next, so that a scan allocates nothing.
 #[derive(Debug, Default)]
-pub(crate) struct Scratch {
+pub(crate) struct ScanBuffers {
     targets: Vec<Target>,
-    scored: Vec<(Offer, f64)>,
-    sensed: Vec<ActorId>,
+    offers: Vec<ScoredOffer>,
+    actors: Vec<ActorId>,
 }
 
-impl<H: Host> Interactor<'_, H> {
-    /// Replaces one source's targets, to be looked at in this tick. Returns whether they changed.
-    pub fn sense(&self, source: SourceId, targets: &[Target]) -> bool {
+/// What the game has been told of a user so far.
+///
+/// Events come from the differences between this and the user's present state. So each "entered" gets
+/// its "exited", whatever the handlers do in between.
+#[derive(Debug, Default)]
+pub(crate) struct Announced {
+    pub state: UserState,
+    entered: BTreeSet<ActorId>,
+    /// The actor that was told that it has the focus.
+    focused_actor: Option<ActorId>,
+    /// The focus that the user was told of.
+    focus: Option<ActorId>,
+    offers: Vec<Offer>,
+    selected: Option<Offer>,
+}
+
+impl<G: InteractionGame> Interactor<'_, G> {
+    /// Replaces one sensor's targets. If they have changed, the next tick scans them.
+    pub fn sense(&self, sensor: SensorId, targets: &[Target]) {
         let mut user = self.user.borrow_mut();
-        let has_changed = user.targets.set(source, targets);
-        if has_changed {
-            user.refresh_in = 0.0;
+        if user.targets.set(sensor, targets) {
+            user.refresh_timer = 0.0;
         }
-        has_changed
     }
 
-    /// Looks at every target now, and tells the game what changed.
+    /// Scans every target now, and tells the game what changed.
     pub fn refresh(&self) {
         self.scan();
-        self.announce();
+        self.announce_changes();
     }
 
+    /// The refresh of a tick, which also starts automatic actions.
     pub(super) fn refresh_if_due(&self) {
-        let is_due = {
-            let user = self.user.borrow();
-            user.refresh_in <= TIME_TOLERANCE || user.run.is_some()
-        };
-        if is_due || self.state() != self.user.borrow().told.state {
-            let automatic = self.scan();
-            self.announce();
-            automatic.into_iter().for_each(|offer| self.start_automatic(&offer));
+        let is_due = self.user.borrow().refresh_timer <= TIME_TOLERANCE
+            || self.user.borrow().run.is_some()
+            || self.state() != self.user.borrow().announced.state;
+        if is_due {
+            let automatic_offers = self.scan();
+            self.announce_changes();
+            for offer in automatic_offers {
+                self.start_automatic(&offer);
+            }
         }
     }
 
-    /// Works out the focus. Returns the automatic actions that could run, and have not had their turn.
-    fn scan(&self) -> List<Offer> {
+    /// Works out the focus. Returns the offers of the automatic actions that are ready to start.
+    fn scan(&self) -> SmallList<Offer> {
         let settings = self.settings();
-        if self.user.borrow().nesting.is_scanning {
-            self.user.borrow_mut().refresh_in = 0.0;
-            return List::new();
+        if self.user.borrow().reentry.is_scanning {
+            // A script has asked for a scan from inside one. The next tick makes it.
+            self.user.borrow_mut().refresh_timer = 0.0;
+            return SmallList::new();
         }
-        self.user.borrow_mut().refresh_in = f64::from(settings.refresh_interval);
-        let mut scratch = std::mem::take(&mut self.user.borrow_mut().scratch);
-        let Scratch { targets, scored, .. } = &mut scratch;
-        scored.clear();
-        if self.state() == State::Scanning {
-            self.user.borrow_mut().nesting.is_scanning = true;
-            self.find_live(targets);
-            targets.iter().for_each(|target| scored.extend(self.offers(*target)));
-            self.user.borrow_mut().nesting.is_scanning = false;
-        }
+        self.user.borrow_mut().refresh_timer = f64::from(settings.refresh_interval);
+        let mut buffers = std::mem::take(&mut self.user.borrow_mut().scan_buffers);
+        self.gather_offers(&mut buffers);
+        // The scripts that edited the offers may have changed anything, so the targets and the state
+        // are read again.
+        self.update_sensed_actors(&mut buffers);
 
-        // The scripts that made the offers may have changed anything.
-        self.note_sensed(&mut scratch);
-        let (state, run, scored) = (self.state(), self.run(), &mut scratch.scored);
-        let mut automatic = List::new();
-        match (state, run.and_then(|run| run.borrow().offer.clone())) {
-            (State::Active, Some(offer)) => self.user.borrow_mut().focus.lock(offer),
-            (State::Scanning, _) => {
-                automatic = self.note_automatic(scored);
-                scored.retain(|(offer, _)| offer.trigger != Trigger::Auto);
+        let run_offer = self.run().and_then(|run| run.borrow().offer.clone());
+        let offers = &mut buffers.offers;
+        let mut automatic_offers = SmallList::new();
+        match (self.state(), run_offer) {
+            (UserState::Active, Some(offer)) => self.user.borrow_mut().focus.lock_to(offer),
+            (UserState::Scanning, _) => {
+                automatic_offers = self.update_automatic_actions(offers);
+                offers.retain(|scored| scored.offer.trigger != Trigger::Auto);
                 let focus = &mut self.user.borrow_mut().focus;
-                focus.choose(scored, settings.switch_margin, settings.max_actions as usize);
+                focus.choose(offers, settings.switch_margin, settings.max_actions as usize);
             }
             _ => self.user.borrow_mut().focus = Focus::default(),
         }
-        self.user.borrow_mut().scratch = scratch;
-        automatic
+        self.user.borrow_mut().scan_buffers = buffers;
+        automatic_offers
     }
 
-    /// Forgets the targets that are gone, and lists those that count now.
-    fn find_live(&self, live: &mut Vec<Target>) {
+    fn gather_offers(&self, buffers: &mut ScanBuffers) {
+        buffers.offers.clear();
+        if self.state() != UserState::Scanning {
+            return;
+        }
+        self.user.borrow_mut().reentry.is_scanning = true;
+        self.list_valid_targets(&mut buffers.targets);
+        for target in &buffers.targets {
+            buffers.offers.extend(self.scored_offers(*target));
+        }
+        self.user.borrow_mut().reentry.is_scanning = false;
+    }
+
+    /// Forgets the targets that are gone, and fills `valid` with those that the user senses now.
+    fn list_valid_targets(&self, valid: &mut Vec<Target>) {
         let senses = self.state().senses();
         let mut user = self.user.borrow_mut();
-        user.targets.retain(|target| self.host.actor(target.actor).is_some());
-        let counts = |target: &&Target| {
-            senses && user.is_present && !self.host.ignores(self.id, target.actor)
-        };
-        live.clear();
-        live.extend(user.targets.merged().iter().filter(counts));
-    }
-
-    /// Notes which actors count, and drops the offers of all others.
-    fn note_sensed(&self, Scratch { targets, scored, sensed }: &mut Scratch) {
-        self.find_live(targets);
-        let used = self.run().and_then(|run| run.borrow().target);
-        let user = &mut *self.user.borrow_mut();
-        // A client's selection is only its word, until that has offered the user something here.
-        let is_credible = |target: &&Target| {
-            !user.targets.of(MIRROR).contains(target)
-                || user.sensed.contains(&target.actor)
-                || scored.iter().any(|(offer, _)| offer.target.actor == target.actor)
-                || used == Some(target.actor.into())
-        };
-        sensed.clear();
-        sensed.extend(targets.iter().filter(is_credible).map(|target| target.actor));
-        sensed.sort_unstable();
-        sensed.dedup();
-        user.sensed.clone_from(sensed);
-        scored.retain(|(offer, _)| sensed.binary_search(&offer.target.actor).is_ok());
-    }
-
-    /// Gives a new turn to the automatic actions that have been left. Returns those that have one.
-    fn note_automatic(&self, scored: &[(Offer, f64)]) -> List<Offer> {
-        let user = &mut *self.user.borrow_mut();
-        let all = scored.iter().map(|(offer, _)| offer).filter(|it| it.trigger == Trigger::Auto);
-        let judged = all.clone().filter(|offer| self.host.has_conditions(self.id, offer.action));
-        user.following.near.clear();
-        user.following.near.extend(judged.map(|offer| offer.target).take(MAX_NEAR));
-        let open = all.filter(|offer| offer.refusal.is_none());
-        user.fired.retain(|(_, key)| open.clone().any(|offer| offer.action == *key));
-        let due = open.filter(|it| !user.fired.contains(&(it.target.actor, it.action)));
-        let due: List<_> = due.cloned().collect();
-        if !due.is_empty() {
-            user.refresh_in = 0.0;
+        user.targets.retain(|target| self.game.actor(target.actor).is_some());
+        valid.clear();
+        if senses && user.is_in_world {
+            let targets = user.targets.merged().iter();
+            valid.extend(targets.filter(|target| !self.game.ignores(self.id, target.actor)));
         }
-        due
+    }
+
+    /// Lists the actors that the user senses, and drops the offers of all others.
+    fn update_sensed_actors(&self, buffers: &mut ScanBuffers) {
+        let ScanBuffers { targets, offers, actors } = buffers;
+        self.list_valid_targets(targets);
+        let run_target = self.run().and_then(|run| run.borrow().target);
+        let user = &mut *self.user.borrow_mut();
+        // A client can select any actor in the level. That counts as sensed only once it has offered
+        // the user something here.
+        let is_believed = |target: &&Target| {
+            !user.targets.of(CLIENT_SELECTION).contains(target)
+                || user.sensed_actors.contains(&target.actor)
+                || offers.iter().any(|scored| scored.offer.target.actor == target.actor)
+                || run_target == Some(target.actor.0)
+        };
+        actors.clear();
+        actors.extend(targets.iter().filter(is_believed).map(|target| target.actor));
+        actors.sort_unstable();
+        actors.dedup();
+        user.sensed_actors.clone_from(actors);
+        offers.retain(|scored| actors.binary_search(&scored.offer.target.actor).is_ok());
+    }
+
+    /// Returns the offers of the automatic actions that have not started in this visit.
+    fn update_automatic_actions(&self, offers: &[ScoredOffer]) -> SmallList<Offer> {
+        let user = &mut *self.user.borrow_mut();
+        let automatic = || {
+            offers.iter().map(|scored| &scored.offer).filter(|offer| offer.trigger == Trigger::Auto)
+        };
+        let enabled = || automatic().filter(|offer| offer.refusal.is_none());
+
+        // A client needs the server's verdict on those that have conditions.
+        let conditional = automatic().filter(|it| self.game.has_conditions(self.id, it.action));
+        let conditional_targets = conditional.map(|offer| offer.target).take(MAX_AUTOMATIC_TARGETS);
+        user.client.automatic_targets.clear();
+        user.client.automatic_targets.extend(conditional_targets);
+
+        // A visit ends when the action is no longer on offer.
+        user.auto_started.retain(|(_, key)| enabled().any(|offer| offer.action == *key));
+        let has_started = |it: &Offer| user.auto_started.contains(&(it.target.actor, it.action));
+        let ready: SmallList<_> = enabled().filter(|offer| !has_started(offer)).cloned().collect();
+        if !ready.is_empty() {
+            // Only a tick starts them, and this scan may not be a tick's.
+            user.refresh_timer = 0.0;
+        }
+        ready
     }
 
     fn start_automatic(&self, offer: &Offer) {
-        let (turn, role) = ((offer.target.actor, offer.action), self.host.role(self.id));
-        if self.state() == State::Scanning
-            && !self.user.borrow().fired.contains(&turn)
+        let action = (offer.target.actor, offer.action);
+        let role = self.game.role(self.id);
+        let can_be_decided =
+            role.is_server || role.has_server_copy || offer.authority == Authority::Local;
+        if self.state() == UserState::Scanning
+            && !self.user.borrow().auto_started.contains(&action)
             && role.is_controller
-            && (role.is_server || role.has_transport || offer.authority == Authority::Local)
+            && can_be_decided
         {
-            self.user.borrow_mut().fired.push(turn);
-            self.start_action(offer.target, &offer.action_id, Start::by(Origin::Input));
+            self.user.borrow_mut().auto_started.push(action);
+            self.start_action(offer.target, &offer.action_id, StartOptions::new(RunOrigin::Input));
         }
     }
 
-    /// Emits events until the game knows the truth. A handler's own changes join the queue.
-    pub(super) fn announce(&self) {
-        let budget = {
-            let mut user = self.user.borrow_mut();
-            if std::mem::replace(&mut user.nesting.is_announcing, true) {
-                return;
+    /// Emits events until the game has been told of every change, including those that the events'
+    /// own handlers make.
+    pub(super) fn announce_changes(&self) {
+        let mut user = self.user.borrow_mut();
+        if user.reentry.is_announcing {
+            return;
+        }
+        user.reentry.is_announcing = true;
+        let actor_count = user.sensed_actors.len() + user.announced.entered.len();
+        drop(user);
+
+        let mut events_left = MAX_EXTRA_EVENTS + actor_count;
+        while let Some(event) = self.next_change() {
+            self.emit(event);
+            events_left -= 1;
+            if events_left == 0 {
+                self.emit(UserEvent::TooDeep);
+                break;
             }
-            MAX_ROUNDS + user.sensed.len() + user.told.entered.len()
-        };
-        let news = std::iter::from_fn(|| self.next_news()).take(budget);
-        if news.map(|event| self.emit(event)).count() == budget {
-            self.emit(Event::TooDeep);
         }
-        self.user.borrow_mut().nesting.is_announcing = false;
+        self.user.borrow_mut().reentry.is_announcing = false;
     }
 
-    /// The next difference between the truth and what was told, which then counts as told.
-    fn next_news(&self) -> Option<Event<H::Run>> {
+    /// Finds the next change that the game has not been told of, and marks it as told. The order of
+    /// the branches is the order of the signals.
+    fn next_change(&self) -> Option<UserEvent<G::Run>> {
         let state = self.state();
         let user = &mut *self.user.borrow_mut();
-        let (told, focus) = (&mut user.told, &user.focus);
-        let same = |a: &[Offer], b: &[Offer]| {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.shows_same(b))
-        };
+        let told = &mut user.announced;
+        let focus = &user.focus;
+        let sensed = &user.sensed_actors;
         let selected = focus.selected().map_or(&[][..], std::slice::from_ref);
-        let is_left = |actor: &&ActorId| user.sensed.binary_search(actor).is_err();
-        Some(if told.state != state && user.is_present {
+
+        if told.state != state && user.is_in_world {
             told.state = state;
-            Event::StateChanged(state)
-        } else if let Some(actor) = told.focused.take_if(|actor| Some(*actor) != focus.actor()) {
-            Event::Unfocused(actor)
-        } else if let Some(&actor) = told.entered.iter().find(is_left) {
+            return Some(UserEvent::StateChanged(state));
+        }
+        if let Some(actor) = told.focused_actor.take_if(|actor| Some(*actor) != focus.actor()) {
+            return Some(UserEvent::Unfocused(actor));
+        }
+        if let Some(&actor) = told.entered.iter().find(|it| sensed.binary_search(it).is_err()) {
             told.entered.remove(&actor);
-            Event::Exited(actor)
-        } else if let Some(&actor) = user.sensed.iter().find(|it| !told.entered.contains(it)) {
+            return Some(UserEvent::Exited(actor));
+        }
+        if let Some(&actor) = sensed.iter().find(|actor| !told.entered.contains(actor)) {
             told.entered.insert(actor);
-            Event::Entered(actor)
-        } else if let (None, Some(actor)) = (told.focused, focus.actor()) {
-            told.focused = Some(actor);
-            Event::Focused(actor)
-        } else if told.focus != focus.actor() {
+            return Some(UserEvent::Entered(actor));
+        }
+        if let (None, Some(actor)) = (told.focused_actor, focus.actor()) {
+            told.focused_actor = Some(actor);
+            return Some(UserEvent::Focused(actor));
+        }
+        if told.focus != focus.actor() {
             told.focus = focus.actor();
-            Event::FocusChanged(told.focus)
-        } else if !same(&told.offers, focus.offers()) {
+            return Some(UserEvent::FocusChanged(told.focus));
+        }
+        if !read_the_same(&told.offers, focus.offers()) {
             told.offers = focus.offers().to_vec();
-            Event::OffersChanged(told.offers.clone())
-        } else if !same(told.selected.as_slice(), selected) {
+            return Some(UserEvent::OffersChanged(told.offers.clone()));
+        }
+        if !read_the_same(told.selected.as_slice(), selected) {
             told.selected = focus.selected().cloned();
-            Event::SelectionChanged(told.selected.clone())
-        } else {
-            return None;
-        })
+            return Some(UserEvent::SelectionChanged(told.selected.clone()));
+        }
+        None
     }
+}
+
+/// Whether a prompt would read the same for two lists of offers.
+fn read_the_same(offers: &[Offer], others: &[Offer]) -> bool {
+    offers.len() == others.len()
+        && offers.iter().zip(others).all(|(offer, other)| offer.reads_like(other))
 }

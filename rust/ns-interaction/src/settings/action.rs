@@ -1,3 +1,5 @@
+//! The settings of an action.
+
 use ns_core::{choice, flags, range, table, unlimited};
 
 choice! {
@@ -120,8 +122,8 @@ impl ActionSettings {
         self.cancel_on & cause as u32 != 0
     }
 
-    /// Whether all users work on one bar and succeed together.
-    pub fn shares_bar(&self) -> bool {
+    /// Whether all users work on one progress bar, and succeed together.
+    pub fn shares_progress(&self) -> bool {
         !self.keep_slot && self.trigger != Trigger::Manual
     }
 }

@@ -1,3 +1,5 @@
+//! The settings of an actor.
+
 use ns_core::{range, table, unlimited};
 
 table! {

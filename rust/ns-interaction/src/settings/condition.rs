@@ -1,3 +1,5 @@
+//! The settings of a condition.
+
 use ns_core::{choice, range, table, unlimited};
 
 choice! {

@@ -1,4 +1,5 @@
-//! What a designer sets. The comments on the rows are the editor's help.
+//! The settings that a designer sets. Each row of a `table!` becomes a property, and its comment is that
+//! property's help in the editor.
 
 mod action;
 mod actor;
@@ -9,5 +10,5 @@ mod view;
 pub use action::{ActionSettings, Authority, CancelOn, Trigger, Visibility};
 pub use actor::ActorSettings;
 pub use condition::{ConditionKind, ConditionSettings};
-pub use user::{Mode, UserSettings};
+pub use user::{UserMode, UserSettings};
 pub use view::{TraceShape, ViewMode, ViewSettings};

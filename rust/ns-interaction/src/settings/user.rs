@@ -1,8 +1,10 @@
+//! The settings of a user.
+
 use ns_core::{angle, choice, layers, range, table, unlimited};
 
 choice! {
     /// The states that a game can put a user in.
-    pub enum Mode {
+    pub enum UserMode {
         /// Senses, focuses and takes input.
         Scanning,
         /// Senses nothing and takes no input, but runs what code starts.
@@ -27,7 +29,7 @@ table! {
         /// copy, so a script must assign the changed list.
         tags: Vec<String> = Vec::new(), unlimited();
         /// The state until a script sets `state`.
-        default_state: Mode = Mode::Scanning, unlimited();
+        default_state: UserMode = UserMode::Scanning, unlimited();
         ["Focus"]
         /// How much nearer another target must be to take the focus from the present one.
         switch_margin: f32 = 0.1, range(0.0, 100000.0, "m").slider(1.0);

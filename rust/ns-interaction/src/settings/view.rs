@@ -1,3 +1,5 @@
+//! The settings of a view sensor.
+
 use ns_core::{angle, choice, layers, range, table, unlimited};
 
 choice! {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use glam::Vec3;
 use ns_interaction::*;
 
-use crate::online::Pair;
-use crate::stage::{Moment, SENSOR, Stage, hold, press};
+use crate::online::ClientAndServer;
+use crate::test_game::{SENSOR, ScriptCall, TestGame, hold, press};
 
 /// The allocations of a second of ticks, once the lists have found their size.
 fn allocations(mut tick: impl FnMut()) -> u64 {
@@ -29,48 +29,48 @@ fn assorted() -> [ActionSettings; 5] {
 #[test]
 fn walking_among_a_hundred_targets_allocates_nothing() {
     for is_met in [true, false] {
-        let stage = Stage::default();
-        let answer = move |_: &Stage, it: Moment<'_>| is_met || !matches!(it, Moment::Condition);
-        stage.script.replace(Some(Rc::new(answer)));
+        let game = TestGame::default();
+        let answer =
+            move |_: &TestGame, it: ScriptCall<'_>| is_met || !matches!(it, ScriptCall::Condition);
+        game.script.replace(Some(Rc::new(answer)));
         let targets: Vec<_> =
-            (0..100).map(|index| stage.add_thing(1.0 + index as f32 / 50.0, &assorted())).collect();
-        stage
-            .things
+            (0..100).map(|index| game.add_actor(1.0 + index as f32 / 50.0, &assorted())).collect();
+        game.actors
             .borrow_mut()
             .values_mut()
             .skip(1)
             .step_by(9)
             .for_each(|it| it.position.y = -0.1);
-        let user = stage.add_user();
+        let user = game.add_user();
         let tick = || {
-            stage.users.borrow_mut()[0].1 += Vec3::Z * 1e-5;
+            game.users.borrow_mut()[0].1 += Vec3::Z * 1e-5;
             user.sense(SENSOR, &targets);
-            stage.tick(1);
+            game.tick(1);
         };
         assert_eq!(allocations(tick), 0);
-        let focus = stage.users.borrow()[0].0.borrow().focus.clone();
+        let focus = game.users.borrow()[0].0.borrow().focus.clone();
         assert_eq!(focus.selected().map(|offer| offer.refusal.is_none()), Some(is_met));
     }
 }
 
 #[test]
 fn a_shared_hold_allocates_nothing() {
-    let stage = Stage::default();
+    let game = TestGame::default();
     let cancel_on = ActionSettings::default().cancel_on | CancelOn::TargetChanged as u32;
     let all_causes = ActionSettings { cancel_on, max_users: 2, ..hold(60.0) };
-    let lever = stage.add_thing(1.0, &[all_causes]);
-    let users = [stage.add_user(), stage.add_user()];
+    let lever = game.add_actor(1.0, &[all_causes]);
+    let users = [game.add_user(), game.add_user()];
     for user in &users {
         user.sense(SENSOR, &[lever]);
         user.press();
     }
-    assert_eq!(allocations(|| stage.tick(1)), 0);
+    assert_eq!(allocations(|| game.tick(1)), 0);
     assert!((users[1].progress() - 2.0 * 1.5 / 60.0).abs() < 1e-6);
 }
 
 #[test]
 fn a_client_and_its_server_allocate_nothing_between_their_messages() {
-    let mut pair = Pair::new(&assorted());
+    let mut pair = ClientAndServer::new(&assorted());
     assert_eq!(allocations(|| pair.tick(1)), 0);
     pair.player().press();
     assert_eq!(allocations(|| pair.tick(1)), 0);
@@ -79,11 +79,11 @@ fn a_client_and_its_server_allocate_nothing_between_their_messages() {
 
 #[test]
 fn a_trial_run_that_a_script_has_kept_is_not_used_again() {
-    let stage = Stage::default();
-    let user = stage.add_user();
-    let [near, far] = [1.0, 2.0].map(|distance| stage.add_thing(distance, &[press()]));
+    let game = TestGame::default();
+    let user = game.add_user();
+    let [near, far] = [1.0, 2.0].map(|distance| game.add_actor(distance, &[press()]));
     user.query(near);
-    let kept = stage.last_asked.borrow().upgrade().unwrap();
+    let kept = game.last_asked.borrow().upgrade().unwrap();
     user.query(far);
-    assert_eq!(kept.borrow().target, Some(near.actor.into()));
+    assert_eq!(kept.borrow().target, Some(near.actor.0));
 }

@@ -32,11 +32,11 @@ fn the_angle_is_to_the_nearest_point_of_the_box() {
         Quat::from_rotation_y(FRAC_PI_4),
         Vec3::new(1.0, 0.0, -3.0),
     );
-    let sighting = line.sight(&cube_at(pose, 0.5)).unwrap();
+    let offset_of_cube = line.offset_of_shape(&cube_at(pose, 0.5)).unwrap();
     let offset = 1.0 - 0.5 * SQRT_2;
-    assert!((sighting.offset - offset).abs() < 1e-4);
-    assert!((sighting.angle - (offset / 3.0).atan()).abs() < 1e-4);
-    assert!(line.sight(&cube(Vec3::new(0.2, 0.0, -2.0), 0.5)).unwrap().angle < 1e-4);
+    assert!((offset_of_cube.distance - offset).abs() < 1e-4);
+    assert!((offset_of_cube.angle - (offset / 3.0).atan()).abs() < 1e-4);
+    assert!(line.offset_of_shape(&cube(Vec3::new(0.2, 0.0, -2.0), 0.5)).unwrap().angle < 1e-4);
 }
 
 #[test]
@@ -44,8 +44,8 @@ fn a_chase_view_starts_level_with_the_user() {
     let camera = Vec3::new(0.0, 1.5, 4.0);
     let line = ViewLine::ahead(camera, Vec3::NEG_Z, Vec3::Y, Vec3::Y, 5.0);
     assert_eq!((line.near, line.far), (4.0, 9.0));
-    assert_eq!(line.sight(&cube(Vec3::new(0.0, 1.5, 2.0), 0.2)), None);
-    assert_eq!(line.sight(&cube(Vec3::new(0.0, 1.5, -6.0), 0.2)), None);
+    assert_eq!(line.offset_of_shape(&cube(Vec3::new(0.0, 1.5, 2.0), 0.2)), None);
+    assert_eq!(line.offset_of_shape(&cube(Vec3::new(0.0, 1.5, -6.0), 0.2)), None);
 }
 
 #[test]

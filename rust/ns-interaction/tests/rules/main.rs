@@ -2,6 +2,7 @@
 
 #![allow(clippy::disallowed_methods, reason = "expected values need not be exact to the bit")]
 
+mod aim_assist;
 mod allocations;
 mod focus;
 mod geometry;
@@ -10,4 +11,4 @@ mod random_play;
 mod runner;
 mod saved;
 mod sight;
-mod stage;
+mod test_game;

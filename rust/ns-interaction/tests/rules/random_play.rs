@@ -1,24 +1,25 @@
-//! Throws random deeds at the runner, from outside and from inside every script that it calls.
+//! Throws random steps at the runner, from outside and from inside every script that it calls.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use glam::Vec3;
+use ns_core::ObjectId;
 use ns_interaction::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::stage::{Handle, SENSOR, Stage};
+use crate::test_game::{RunCell, SENSOR, TestGame};
 
 const USERS: usize = 3;
-const THINGS: usize = 3;
+const ACTORS: usize = 3;
 const ACTIONS_EACH: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
-enum Deed {
+enum PlayerStep {
     Tick(usize),
     Press,
     Release,
@@ -32,7 +33,7 @@ enum Deed {
     Complete,
     LeaveSeats,
     Pause,
-    SetMode(Mode),
+    SetMode(UserMode),
     Walk(f32),
     Depart,
     Arrive,
@@ -42,27 +43,38 @@ enum Deed {
     Deny,
 }
 
-fn deed() -> impl Strategy<Value = (usize, Deed)> {
-    let (thing, id) = (0..THINGS, || select(&["", "a", "b", "c"][..]));
-    let modes = &[Mode::Asleep, Mode::Suppressed, Mode::Disabled][..];
-    let common = &[Deed::Press, Deed::Press, Deed::Release, Deed::SetMode(Mode::Scanning)][..];
-    let rare = &[Deed::Cancel, Deed::Interrupt, Deed::Pause, Deed::Depart, Deed::Deny][..];
-    let deed = prop_oneof![
-        16 => (1..12_usize).prop_map(Deed::Tick),
+fn step() -> impl Strategy<Value = (usize, PlayerStep)> {
+    let (actor, id) = (0..ACTORS, || select(&["", "a", "b", "c"][..]));
+    let modes = &[UserMode::Asleep, UserMode::Suppressed, UserMode::Disabled][..];
+    let common = &[
+        PlayerStep::Press,
+        PlayerStep::Press,
+        PlayerStep::Release,
+        PlayerStep::SetMode(UserMode::Scanning),
+    ][..];
+    let rare = &[
+        PlayerStep::Cancel,
+        PlayerStep::Interrupt,
+        PlayerStep::Pause,
+        PlayerStep::Depart,
+        PlayerStep::Deny,
+    ][..];
+    let step = prop_oneof![
+        16 => (1..12_usize).prop_map(PlayerStep::Tick),
         32 => select(common),
-        10 => select(&[Deed::Complete, Deed::LeaveSeats, Deed::Arrive][..]),
+        10 => select(&[PlayerStep::Complete, PlayerStep::LeaveSeats, PlayerStep::Arrive][..]),
         7 => select(rare),
-        4 => (-2..3_i64).prop_map(Deed::Cycle),
-        10 => proptest::option::weighted(0.9, thing.clone()).prop_map(Deed::Look),
-        8 => (thing.clone(), id()).prop_map(|(thing, id)| Deed::Interact(thing, id)),
-        4 => (thing.clone(), id()).prop_map(|(thing, id)| Deed::Receive(thing, id)),
-        2 => select(&[0.0, 0.2][..]).prop_map(Deed::Verb),
-        2 => select(modes).prop_map(Deed::SetMode),
-        2 => select(&[0.0, 0.0, 9.0][..]).prop_map(Deed::Walk),
-        2 => (0..THINGS * ACTIONS_EACH, any::<bool>()).prop_map(|(at, on)| Deed::Enable(at, on)),
-        1 => thing.prop_map(Deed::Free),
+        4 => (-2..3_i64).prop_map(PlayerStep::Cycle),
+        10 => proptest::option::weighted(0.9, actor.clone()).prop_map(PlayerStep::Look),
+        8 => (actor.clone(), id()).prop_map(|(actor, id)| PlayerStep::Interact(actor, id)),
+        4 => (actor.clone(), id()).prop_map(|(actor, id)| PlayerStep::Receive(actor, id)),
+        2 => select(&[0.0, 0.2][..]).prop_map(PlayerStep::Verb),
+        2 => select(modes).prop_map(PlayerStep::SetMode),
+        2 => select(&[0.0, 0.0, 9.0][..]).prop_map(PlayerStep::Walk),
+        2 => (0..ACTORS * ACTIONS_EACH, any::<bool>()).prop_map(|(at, on)| PlayerStep::Enable(at, on)),
+        1 => actor.prop_map(PlayerStep::Free),
     ];
-    (0..USERS, deed)
+    (0..USERS, step)
 }
 
 prop_compose! {
@@ -84,58 +96,63 @@ prop_compose! {
     }
 }
 
-/// Does a deed. A run that it is handed goes into `asked`.
-fn apply(stage: &Stage, (index, deed): (usize, Deed), asked: &RefCell<Vec<Handle>>) {
-    let user = stage.rules(index);
-    let target = |thing: usize| Target::from(ActorId((thing * ACTIONS_EACH) as u64));
-    let keep = |run: Handle| asked.borrow_mut().push(run);
-    match deed {
-        Deed::Tick(count) => stage.tick(count),
-        Deed::Press => user.press(),
-        Deed::Release => user.release(),
-        Deed::Cycle(steps) => user.cycle(steps),
-        Deed::Look(thing) => {
-            user.sense(SENSOR, thing.map(target).as_slice());
+/// Takes a step. A run that it is handed goes into `asked`.
+fn apply(game: &TestGame, (index, step): (usize, PlayerStep), asked: &RefCell<Vec<RunCell>>) {
+    let user = game.rules(index);
+    let target = |actor: usize| Target::from(ActorId(ObjectId((actor * ACTIONS_EACH) as u64)));
+    let keep = |run: RunCell| asked.borrow_mut().push(run);
+    match step {
+        PlayerStep::Tick(count) => game.tick(count),
+        PlayerStep::Press => user.press(),
+        PlayerStep::Release => user.release(),
+        PlayerStep::Cycle(steps) => user.cycle(steps),
+        PlayerStep::Look(actor) => {
+            user.sense(SENSOR, actor.map(target).as_slice());
             user.refresh();
         }
-        Deed::Interact(thing, id) => keep(user.interact(target(thing), id)),
-        Deed::Receive(thing, id) => {
-            user.receive(Request::start(target(thing), id)).map(keep);
+        PlayerStep::Interact(actor, id) => keep(user.interact(target(actor), id)),
+        PlayerStep::Receive(actor, id) => {
+            user.handle_client_request(Request::start(target(actor), id)).map(keep);
         }
-        Deed::Verb(duration) => {
-            let run = Run::of_verb(UserId(index as u64), "eat".into(), Some(ObjectId(0)), duration);
-            let run = stage.new_run(run);
+        PlayerStep::Verb(duration) => {
+            let run = Run::of_verb(
+                UserId(ObjectId(index as u64)),
+                "eat".into(),
+                Some(ObjectId(0)),
+                duration,
+            );
+            let run = game.new_run(run);
             user.start_verb(&run);
             keep(run);
         }
-        Deed::Cancel => user.run().iter().for_each(|run| user.stop(run, Refusal::Released)),
-        Deed::Interrupt => user.interrupt(),
-        Deed::Complete => {
+        PlayerStep::Cancel => user.run().iter().for_each(|run| user.stop(run, Refusal::Released)),
+        PlayerStep::Interrupt => user.interrupt(),
+        PlayerStep::Complete => {
             let manual = user.run().filter(|run| run.borrow().trigger == Trigger::Manual);
             manual.iter().for_each(|run| user.complete(run));
         }
-        Deed::LeaveSeats => user.leave_seats(),
-        Deed::Pause => user.lose_key(),
-        Deed::SetMode(mode) => user.set_mode(mode),
-        Deed::Walk(place) => stage.users.borrow_mut()[index].1 = Vec3::Z * place,
-        Deed::Depart => user.depart(),
-        Deed::Arrive => user.arrive(),
-        Deed::Free(thing) => drop(stage.things.borrow_mut().remove(&target(thing).actor)),
-        Deed::Enable(at, on) => stage.actions.borrow()[at].borrow_mut().state.is_enabled = on,
-        Deed::Deny => {}
+        PlayerStep::LeaveSeats => user.vacate_all(),
+        PlayerStep::Pause => user.cancel_hold(),
+        PlayerStep::SetMode(mode) => user.set_mode(mode),
+        PlayerStep::Walk(place) => game.users.borrow_mut()[index].1 = Vec3::Z * place,
+        PlayerStep::Depart => user.exit_world(),
+        PlayerStep::Arrive => user.enter_world(),
+        PlayerStep::Free(actor) => drop(game.actors.borrow_mut().remove(&target(actor).actor)),
+        PlayerStep::Enable(at, on) => game.actions.borrow()[at].borrow_mut().state.is_enabled = on,
+        PlayerStep::Deny => {}
     }
 }
 
 /// Every slot has a run or a seat behind it, and no limit is passed.
-fn check_slots(stage: &Stage) {
-    for (key, action) in stage.actions.borrow().iter().enumerate() {
-        let (key, action) = (ActionKey(key as u64), action.borrow());
+fn check_slots(game: &TestGame) {
+    for (key, action) in game.actions.borrow().iter().enumerate() {
+        let (key, action) = (ActionKey(ObjectId(key as u64)), action.borrow());
         let settings = &action.settings;
         assert!(action.slots.len() as u32 <= settings.max_users.max(settings.min_users));
         assert!(settings.uses == 0 || action.state.used <= settings.uses, "a use too many");
         assert!((0.0..=1.0).contains(&action.state.progress));
         for slot in &action.slots {
-            let user = stage.users.borrow()[slot.user.0 as usize].0.clone();
+            let user = game.users.borrow()[slot.user.0.0 as usize].0.clone();
             let user = user.borrow();
             let is_working =
                 user.run.as_ref().is_some_and(|run| run.borrow().action() == Some(key));
@@ -148,43 +165,44 @@ fn check_slots(stage: &Stage) {
 }
 
 /// Each run ended once, had at most one effect, and each "on" event has its "off".
-fn check_history(stage: &Stage, asked: &[Handle]) {
-    let (log, effects) = (stage.log.borrow(), stage.effects.borrow());
+fn check_history(game: &TestGame, asked: &[RunCell]) {
+    let (log, effects) = (game.log.borrow(), game.effects.borrow());
     let mut balances = BTreeMap::new();
     let (mut started, mut finished, mut interacted) = (Vec::new(), Vec::new(), Vec::new());
     for (user, event) in log.iter() {
-        let mut shift = |kind, thing, step: i32| {
-            let balance = balances.entry((kind, *user, thing)).or_insert(0);
+        let mut shift = |kind, actor, step: i32| {
+            let balance = balances.entry((kind, *user, actor)).or_insert(0);
             *balance += step;
             assert!((0..=1).contains(balance), "{kind} out of turn");
         };
         match event {
-            Event::Entered(actor) => shift("enter", actor.0, 1),
-            Event::Exited(actor) => shift("enter", actor.0, -1),
-            Event::Focused(actor) => shift("focus", actor.0, 1),
-            Event::Unfocused(actor) => shift("focus", actor.0, -1),
-            Event::Occupied(action) => shift("seat", action.0, 1),
-            Event::Vacated(action) => shift("seat", action.0, -1),
-            Event::Started(run) => started.push(run.clone()),
-            Event::Finished(run) => finished.push(run.clone()),
-            Event::Interacted(run) => interacted.push(run.clone()),
+            UserEvent::Entered(actor) => shift("enter", actor.0, 1),
+            UserEvent::Exited(actor) => shift("enter", actor.0, -1),
+            UserEvent::Focused(actor) => shift("focus", actor.0, 1),
+            UserEvent::Unfocused(actor) => shift("focus", actor.0, -1),
+            UserEvent::Occupied(action) => shift("seat", action.0, 1),
+            UserEvent::Vacated(action) => shift("seat", action.0, -1),
+            UserEvent::Started(run) => started.push(run.clone()),
+            UserEvent::Finished(run) => finished.push(run.clone()),
+            UserEvent::Interacted(run) => interacted.push(run.clone()),
             _ => {}
         }
     }
     assert!(balances.values().all(|balance| *balance == 0), "left open: {balances:?}");
-    let count = |runs: &[Handle], run| runs.iter().filter(|other| Rc::ptr_eq(other, run)).count();
+    let count = |runs: &[RunCell], run| runs.iter().filter(|other| Rc::ptr_eq(other, run)).count();
     for run in asked.iter().chain(&started).chain(&finished) {
         assert!(run.borrow().is_over());
         assert_eq!(count(&finished, run), 1, "endings of {run:?}");
-        assert_eq!(count(&started, run), usize::from(run.borrow().status != Status::Refused));
+        assert_eq!(count(&started, run), usize::from(run.borrow().status != RunStatus::Refused));
     }
     for run in effects.iter() {
         assert_eq!(count(&effects, run), 1, "a double effect");
-        assert_eq!(run.borrow().status, Status::Succeeded);
+        assert_eq!(run.borrow().status, RunStatus::Succeeded);
         assert_eq!(count(&interacted, run), usize::from(run.borrow().offer.is_some()));
     }
-    for (key, action) in stage.actions.borrow().iter().enumerate() {
-        let is_its = |run: &&Handle| run.borrow().action() == Some(ActionKey(key as u64));
+    for (key, action) in game.actions.borrow().iter().enumerate() {
+        let is_its =
+            |run: &&RunCell| run.borrow().action() == Some(ActionKey(ObjectId(key as u64)));
         assert_eq!(effects.iter().filter(is_its).count(), action.borrow().state.used as usize);
         assert!(action.borrow().slots.is_empty(), "a slot outlived every user");
     }
@@ -195,43 +213,43 @@ fn random_play_leaves_no_double_effect_stuck_slot_or_run_without_one_ending() {
     let config = Config { cases: 3000, failure_persistence: None, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let actions = vec(action(), THINGS * ACTIONS_EACH);
+    let actions = vec(action(), ACTORS * ACTIONS_EACH);
     // Each interference waits for so many script calls after the one before.
-    let interference = vec((0..40_u32, deed()), 0..40);
+    let interference = vec((0..40_u32, step()), 0..40);
     let successes = Cell::new(0);
-    let play = |(actions, deeds, interference): (Vec<_>, Vec<_>, Vec<(u32, _)>)| {
-        let stage = Stage::default();
-        (0..USERS).for_each(|_| drop(stage.add_user()));
-        actions.chunks(ACTIONS_EACH).for_each(|actions| _ = stage.add_thing(1.0, actions));
+    let play = |(actions, steps, interference): (Vec<_>, Vec<_>, Vec<(u32, _)>)| {
+        let game = TestGame::default();
+        (0..USERS).for_each(|_| drop(game.add_user()));
+        actions.chunks(ACTIONS_EACH).for_each(|actions| _ = game.add_actor(1.0, actions));
         let asked = Rc::new(RefCell::new(Vec::new()));
         let (waiting, asked_inside) = (RefCell::new(interference), asked.clone());
-        stage.script.replace(Some(Rc::new(move |stage, _| {
+        game.script.replace(Some(Rc::new(move |game, _| {
             let due = waiting.borrow_mut().pop_if(|(wait, _)| {
                 *wait = wait.saturating_sub(1);
                 *wait == 0
             });
             match due {
-                None | Some((_, (_, Deed::Tick(_)))) => true,
-                Some((_, (_, Deed::Deny))) => false,
-                Some((_, deed)) => {
-                    apply(stage, deed, &asked_inside);
+                None | Some((_, (_, PlayerStep::Tick(_)))) => true,
+                Some((_, (_, PlayerStep::Deny))) => false,
+                Some((_, step)) => {
+                    apply(game, step, &asked_inside);
                     true
                 }
             }
         })));
-        for deed in deeds {
-            apply(&stage, deed, &asked);
-            check_slots(&stage);
+        for step in steps {
+            apply(&game, step, &asked);
+            check_slots(&game);
         }
-        stage.script.take();
-        for user in (0..USERS).map(|index| stage.rules(index)) {
-            user.depart();
-            user.leave_seats();
+        game.script.take();
+        for user in (0..USERS).map(|index| game.rules(index)) {
+            user.exit_world();
+            user.vacate_all();
         }
-        check_history(&stage, &asked.borrow());
-        successes.set(successes.get() + stage.effects.borrow().len());
+        check_history(&game, &asked.borrow());
+        successes.set(successes.get() + game.effects.borrow().len());
         Ok(())
     };
-    runner.run(&(actions, vec(deed(), 0..150), interference), play).unwrap();
+    runner.run(&(actions, vec(step(), 0..150), interference), play).unwrap();
     assert!(successes.get() > 3000, "only {} effects: the play is too tame", successes.get());
 }

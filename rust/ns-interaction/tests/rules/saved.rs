@@ -1,6 +1,6 @@
 //! The stored form of a state.
 
-use ns_interaction::{ActionState, LoadError, SavedActor, SavedLevel};
+use ns_interaction::{ActionState, SavedActor, SavedLevel, SavedStateError};
 
 fn actor() -> SavedActor {
     let state = ActionState { used: 2, cooldown_left: 1.5, ..Default::default() };
@@ -25,9 +25,9 @@ fn every_cut_and_every_flipped_bit_is_noticed() {
 #[test]
 fn another_version_another_kind_and_unsound_numbers_are_refused() {
     let mut bytes = actor().to_bytes();
-    assert_eq!(SavedLevel::from_bytes(&bytes), Err(LoadError::Damaged("a level")));
+    assert_eq!(SavedLevel::from_bytes(&bytes), Err(SavedStateError::Damaged("a level")));
     bytes[0] = 2;
-    assert_eq!(SavedActor::from_bytes(&bytes), Err(LoadError::Version(2)));
+    assert_eq!(SavedActor::from_bytes(&bytes), Err(SavedStateError::Version(2)));
     let mut unsound = actor();
     unsound.actions[0].1.cooldown_left = f64::NAN;
     assert!(SavedActor::from_bytes(&unsound.to_bytes()).is_err());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::{Aabb, Mesh, PlacedShape, Shape};
-use ns_interaction::{Camera, List, Obstacle, Pawn, SightSearch, Viewpoint};
+use ns_interaction::{Obstacle, Pawn, PawnCamera, SightSearch, SmallList, Viewpoint};
 use proptest::prelude::*;
 
 fn placed(shape: Shape, centre: Vec3) -> PlacedShape {
@@ -22,7 +22,7 @@ fn look(target: &PlacedShape, walls: &[PlacedShape]) -> (Option<Vec3>, usize) {
     let traces = Cell::new(0);
     let trace = |point| {
         traces.set(traces.get() + 1);
-        let mut pieces = List::new();
+        let mut pieces = SmallList::new();
         for wall in walls {
             wall.each_piece(&region, |piece| {
                 pieces.extend(piece.ray(Vec3::ZERO, point).map(|_| piece));
@@ -88,13 +88,17 @@ fn the_eyes_are_always_in_the_pawn() {
         |head, camera| Viewpoint::of_pawn(&Pawn { body: &body, hand, up: Vec3::Y, head, camera });
 
     assert_eq!(view(None, None), Viewpoint::at(hand));
-    assert_eq!(view(None, Some(Camera::At(head))), Viewpoint { hand, eyes: head, camera: None });
+    assert_eq!(
+        view(None, Some(PawnCamera::At(head))),
+        Viewpoint { hand, eyes: head, camera: None }
+    );
     let third_person = Viewpoint { hand, eyes: head, camera: Some(chase) };
-    assert_eq!(view(Some(head), Some(Camera::At(chase))), third_person);
-    for headless in [view(None, Some(Camera::At(chase))), view(Some(chase), Some(Camera::Unknown))]
+    assert_eq!(view(Some(head), Some(PawnCamera::At(chase))), third_person);
+    for headless in
+        [view(None, Some(PawnCamera::At(chase))), view(Some(chase), Some(PawnCamera::Unknown))]
     {
         assert!(headless.eyes.abs_diff_eq(Vec3::Y * 1.65, 1e-4), "{headless:?}");
     }
-    let leaning = view(None, Some(Camera::At(Vec3::new(0.8, 0.9, 0.0))));
+    let leaning = view(None, Some(PawnCamera::At(Vec3::new(0.8, 0.9, 0.0))));
     assert!(leaning.eyes.abs_diff_eq(Vec3::new(0.3, 0.9, 0.0), 1e-4), "{leaning:?}");
 }

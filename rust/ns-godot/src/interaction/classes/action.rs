@@ -1,15 +1,22 @@
+//! The class `NsInteractionAction`.
+
 use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_interaction::{ActionSettings, ActorId, Authority, CancelOn, PartId, Trigger, Visibility};
+use ns_interaction::{
+    ActionSettings, ActionState, ActorId, Authority, CancelOn, PartId, Trigger, UserId, Visibility,
+    action_progress,
+};
 
-use super::arguments::{list_of, unless_gone};
-use super::{NsInteractionComponent, NsInteractionCondition, NsInteractionRun};
-use crate::interaction::links::ActionLink;
-use crate::interaction::registry::{self, NOTHING, PAWNS, number, object};
-use crate::interaction::set_up;
+use super::arguments::{node_unless_gone, typed_list};
+use super::{NsInteractionCondition, NsInteractionRun};
+use crate::interaction::game::GodotGame;
+use crate::interaction::nodes::GodotAction;
+use crate::interaction::{registry, set_up};
+use crate::support::ids::{find_object, object_id};
+use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
 
@@ -52,7 +59,7 @@ settings_class! {
         #[var(get, set = exits_setter)]
         exits: PhantomVar<Array<Option<Gd<Node3D>>>>,
         own_id: StringName,
-        link: Rc<ActionLink>,
+        inner: Rc<GodotAction>,
     }
 }
 
@@ -138,21 +145,21 @@ impl NsInteractionAction {
     /// `true`. `text` is what the player is told otherwise.
     #[func]
     fn require(&self, callable: Callable, #[opt(default = "")] text: GString) {
-        self.link.requirements.add(&self.to_gd().upcast(), callable, &text);
+        self.inner.requirements.add(&self.to_gd().upcast(), callable, &text);
     }
 
     /// Removes a condition that `require()` added.
     #[func]
     fn remove_requirement(&self, callable: Callable) {
-        self.link.requirements.remove(&callable);
+        self.inner.requirements.remove(&callable);
     }
 
     /// Everyone who holds a slot, in a run or in a seat, in the order of arrival. A client knows of
     /// those in a run only with `VISIBILITY_EVERYONE`.
     #[func]
     fn get_users(&self) -> Array<Gd<Node>> {
-        let action = self.link.state.borrow();
-        action.slots.iter().filter_map(|slot| registry::user(slot.user.0)?.pawn.get()).collect()
+        let action = self.inner.state.borrow();
+        action.slots.iter().filter_map(|slot| registry::user(slot.user)?.pawn_node()).collect()
     }
 
     /// Frees the slot that a pawn or a component keeps. Returns false if it kept none, or if it has
@@ -162,116 +169,121 @@ impl NsInteractionAction {
     /// seat is left in the next physics tick.
     #[func(gd_self)]
     fn release(this: Gd<Self>, user: Variant) -> bool {
-        let Some(user) = unless_gone(&this, &user, "release") else { return false };
-        let link = this.bind().link.clone();
-        let actor = ActorId(this.get_parent().as_ref().map_or(NOTHING, number));
-        let mut users = PAWNS.with(|pawns| pawns.of(number(&user)));
-        users.extend(user.try_cast::<NsInteractionComponent>().ok().as_ref().map(number));
-        let mut users = users.into_iter().filter_map(registry::user);
-        users.any(|user| {
+        let Some(user) = node_unless_gone(&this, &user, "release") else { return false };
+        let action = this.bind().inner.clone();
+        let actor = ActorId(this.get_parent().as_ref().map(object_id).unwrap_or_default());
+        let is_decided_by_server = action.state.borrow().is_decided_by_server();
+        // The node is either a pawn or a component.
+        let mut users = registry::users_of_pawn(object_id(&user));
+        users.extend(registry::user(UserId(object_id(&user))));
+        for user in users {
             let role = user.role();
-            if !role.is_server && !role.is_controller && link.is_shared() {
+            if is_decided_by_server && !role.is_server && !role.is_controller {
                 let advice = "call it on the server, or on the client of that user";
                 crate::network::warn_of_server_call(&user.once, &this, "release()", advice);
             }
-            user.rules().leave(actor, link.key())
-        })
+            if user.rules().leave(actor, action.key()) {
+                return true;
+            }
+        }
+        false
     }
 
     /// How many more times the action can succeed, or -1 if there is no limit.
     #[func]
     fn get_uses_left(&self) -> i64 {
-        self.link.state.borrow().uses_left().map_or(-1, i64::from)
+        self.inner.state.borrow().uses_left().map_or(-1, i64::from)
     }
 
     /// Seconds until the cooldown is over.
     #[func]
     fn get_cooldown_left(&self) -> f64 {
-        self.link.state.borrow().state.cooldown_left
+        self.inner.state.borrow().state.cooldown_left
     }
 
     /// The bar that the users share, from 0 to 1, also while it is only being kept.
     #[func]
     fn get_progress(&self) -> f64 {
-        self.link.progress()
+        action_progress(&GodotGame, &self.inner.state.borrow())
     }
 
     /// Gives back every use, ends the cooldown and empties the bar.
     #[func]
     fn reset(&self) {
-        self.link.touch();
-        let state = &mut self.link.state.borrow_mut().state;
-        *state = ns_interaction::ActionState { is_enabled: state.is_enabled, ..Default::default() };
+        self.inner.mark_changed();
+        let state = &mut self.inner.state.borrow_mut().state;
+        *state = ActionState { is_enabled: state.is_enabled, ..Default::default() };
     }
 
     #[func]
     fn get_id(&self) -> StringName {
-        match &self.own_id {
-            id if id.is_empty() => (&self.base().get_name().to_snake_case()).into(),
-            id => id.clone(),
+        if self.own_id.is_empty() {
+            (&self.base().get_name().to_snake_case()).into()
+        } else {
+            self.own_id.clone()
         }
     }
 
     #[func]
     fn set_id(&mut self, id: StringName) {
         self.own_id = id;
-        self.updated_link().touch();
+        self.inner().mark_changed();
     }
 
     #[func]
     fn get_enabled(&self) -> bool {
-        self.link.state.borrow().state.is_enabled
+        self.inner.state.borrow().state.is_enabled
     }
 
     #[func]
     fn set_enabled(&mut self, enabled: bool) {
-        self.link.state.borrow_mut().state.is_enabled = enabled;
-        self.link.touch();
+        self.inner.state.borrow_mut().state.is_enabled = enabled;
+        self.inner.mark_changed();
     }
 
     #[func]
     fn get_part(&self) -> Option<Gd<Node3D>> {
-        object(self.link.state.borrow().part?.0)
+        find_object(self.inner.state.borrow().part?.0)
     }
 
     #[func]
     fn set_part(&mut self, part: Variant) {
         let Some(part) = node_or_null::<Node3D>(&self.to_gd(), "part", &part) else { return };
-        self.link.state.borrow_mut().part = part.map(|part| PartId(number(&part)));
+        self.inner.state.borrow_mut().part = part.map(|part| PartId(object_id(&part)));
     }
 
     #[func]
     fn get_seat(&self) -> Option<Gd<Node3D>> {
-        self.link.seat.get()
+        find_object(self.inner.state.borrow().seat?)
     }
 
     #[func]
     fn set_seat(&mut self, seat: Variant) {
         let Some(seat) = node_or_null::<Node3D>(&self.to_gd(), "seat", &seat) else { return };
-        self.link.seat.set(seat.as_ref());
+        self.inner.state.borrow_mut().seat = seat.as_ref().map(object_id);
     }
 
     #[func]
     fn get_exits(&self) -> Array<Option<Gd<Node3D>>> {
-        self.link.exits.borrow().clone()
+        self.inner.exits.borrow().clone()
     }
 
     #[func]
     fn set_exits(&mut self, exits: AnyArray) {
-        if let Some(exits) = list_of(&self.to_gd().upcast(), "exits", &exits) {
-            self.link.exits.replace(exits);
+        if let Some(exits) = typed_list(&self.to_gd().upcast(), "exits", &exits) {
+            self.inner.exits.replace(exits);
         }
     }
 
     #[func]
     fn get_conditions(&self) -> Array<Option<Gd<NsInteractionCondition>>> {
-        self.link.conditions.borrow().clone()
+        self.inner.conditions.borrow().clone()
     }
 
     #[func]
     fn set_conditions(&mut self, conditions: AnyArray) {
-        if let Some(conditions) = list_of(&self.to_gd().upcast(), "conditions", &conditions) {
-            self.link.conditions.replace(conditions);
+        if let Some(conditions) = typed_list(&self.to_gd().upcast(), "conditions", &conditions) {
+            self.inner.conditions.replace(conditions);
         }
     }
 }
@@ -284,19 +296,19 @@ stand_in_setters!(NsInteractionAction {
 });
 
 impl NsInteractionAction {
-    /// The link, with the node's present id.
-    pub fn updated_link(&self) -> Rc<ActionLink> {
-        self.link.node.set(Some(&self.to_gd()));
-        self.link.state.borrow_mut().id = self.get_id().to_string().into();
-        self.link.clone()
+    /// The state behind the node, with the action's `id` brought up to date.
+    pub fn inner(&self) -> Rc<GodotAction> {
+        self.inner.node.set(Some(&self.to_gd()));
+        self.inner.state.borrow_mut().id = self.get_id().to_string().into();
+        self.inner.clone()
     }
 }
 
 impl Configured for NsInteractionAction {
     fn settings_changed(this: Gd<Self>) {
         let this = this.bind();
-        this.link.state.borrow_mut().settings = Rc::new(this.settings.get());
-        this.link.touch();
+        this.inner.state.borrow_mut().settings = Rc::new(this.settings.get());
+        this.inner.mark_changed();
     }
 }
 
@@ -305,15 +317,19 @@ impl INode for NsInteractionAction {
     fn on_notification(&mut self, what: NodeNotification) {
         match what {
             NodeNotification::ENTER_TREE => {
-                self.updated_link().register();
+                self.inner().register();
                 let node = self.to_gd().upcast();
-                set_up::warn(&node, set_up::fault_of_action(&node));
+                if let Some(fault) = set_up::fault_of_action(&node)
+                    && !crate::editor::is_open()
+                {
+                    report::warning(&node, fault);
+                }
             }
-            NodeNotification::PATH_RENAMED => drop(self.updated_link()),
+            NodeNotification::PATH_RENAMED => drop(self.inner()),
             NodeNotification::PREDELETE => {
-                let link = self.link.clone();
+                let inner = self.inner.clone();
                 let _scripts_may_call_back = self.base_mut();
-                link.unregister();
+                inner.before_free();
             }
             _ => {}
         }
@@ -327,6 +343,6 @@ impl INode for NsInteractionAction {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::show(self.to_gd(), set_up::fault_of_action(&self.to_gd().upcast()))
+        set_up::warnings(self.to_gd(), set_up::fault_of_action(&self.to_gd().upcast()))
     }
 }

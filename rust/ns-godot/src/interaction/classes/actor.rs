@@ -1,14 +1,18 @@
+//! The class `NsInteractableActor`.
+
 use std::rc::Rc;
 
 use godot::classes::Material;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
-use ns_interaction::{ActorSettings, SavedActor, SavedLevel};
+use ns_interaction::{ActorId, ActorSettings, SavedActor, SavedLevel};
 
 use super::arguments;
 use super::{NsInteractionAction, NsInteractionOption};
-use crate::interaction::links::ActorLink;
-use crate::interaction::{levels, saving};
+use crate::interaction::game::GodotGame;
+use crate::interaction::nodes::GodotActor;
+use crate::interaction::registry;
+use crate::support::ids::object_id;
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -29,7 +33,7 @@ settings_class! {
         #[export]
         #[var(get, set)]
         highlight_material: PhantomVar<Option<Gd<Material>>>,
-        link: Rc<ActorLink>,
+        inner: Rc<GodotActor>,
     }
 }
 
@@ -80,13 +84,15 @@ impl NsInteractableActor {
     /// The object that the actor stands for.
     #[func]
     fn get_host(&self) -> Option<Gd<Node>> {
-        self.link().host()
+        self.inner().host()
     }
 
     /// The action node with this id, or null.
     #[func]
     fn get_action(&self, action_id: StringName) -> Option<Gd<NsInteractionAction>> {
-        self.link().action(&action_id.to_string())?.node.get()
+        let action_id = action_id.to_string();
+        let actions = self.inner().actions();
+        actions.iter().find(|action| action.state.borrow().id == action_id.as_str())?.node.get()
     }
 
     /// On the server: sends changed `synced_properties` at the end of this tick. Without it, a
@@ -94,39 +100,42 @@ impl NsInteractableActor {
     /// tick.
     #[func]
     fn queue_sync(&self) {
-        self.link.touch();
+        self.inner.mark_changed();
     }
 
     /// True while a saved state, or the first from the server, is being put into the
     /// `synced_properties`, so that a setter can skip its animation.
     #[func]
     fn is_restoring(&self) -> bool {
-        self.link.is_restoring.get()
+        self.inner.is_restoring.get()
     }
 
     /// The `synced_properties`, `enabled`, and each action's `enabled`, uses, cooldown and
     /// progress. Users are not saved.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
-        let link = this.bind().link();
-        saving::save_actor(&link).to_bytes().into()
+        let actor = this.bind().inner();
+        actor.save().to_bytes().into()
     }
 
     /// Takes on what `save_state()` gave. A damaged state is reported, changes nothing and gives
     /// `false`. So does a call on a client, if the actor follows the server.
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
-        let link = this.bind().link();
-        if link.follows_server() {
-            link.warn_of_refused_load("load_state()");
+        let actor = this.bind().inner();
+        if actor.follows_server() {
+            actor.warn_of_refused_load("load_state()");
             return false;
         }
-        let saved = SavedActor::from_bytes(state.as_slice());
-        let saved = saved.inspect_err(|error| report::error(&this, error));
-        let Ok(saved) = saved else { return false };
-        let unmatched = saving::load_actor(&link, &saved);
-        if let Some(node) = link.node.get() {
-            levels::warn_of_unmatched_parts(&node, &unmatched);
+        let saved = match SavedActor::from_bytes(state.as_slice()) {
+            Ok(saved) => saved,
+            Err(error) => {
+                report::error(&this, error);
+                return false;
+            }
+        };
+        if let Some(warning) = actor.load(&saved) {
+            report::warning(&this, warning);
         }
         true
     }
@@ -137,7 +146,7 @@ impl NsInteractableActor {
         let Some(root) = level_root(&root, "save_level") else {
             return PackedByteArray::new();
         };
-        levels::save_level(&root).to_bytes().into()
+        ns_interaction::save_level(&GodotGame, object_id(&root)).to_bytes().into()
     }
 
     /// Takes on what `save_level()` gave. Call it on a fresh copy of the level, since it frees
@@ -149,70 +158,90 @@ impl NsInteractableActor {
         let Some(root) = level_root(&root, "load_level") else {
             return false;
         };
-        let saved = SavedLevel::from_bytes(state.as_slice());
-        let saved = saved.inspect_err(|error| report::error(&root, error));
-        saved.is_ok_and(|saved| levels::load_level(&root, &saved))
+        let saved = match SavedLevel::from_bytes(state.as_slice()) {
+            Ok(saved) => saved,
+            Err(error) => {
+                report::error(&root, error);
+                return false;
+            }
+        };
+        match ns_interaction::load_level(&GodotGame, object_id(&root), &saved) {
+            Ok(warnings) => {
+                for warning in warnings {
+                    report::warning(&root, warning);
+                }
+                true
+            }
+            Err(follower) => {
+                if let Some(follower) = registry::actor(follower) {
+                    follower.warn_of_refused_load("load_level()");
+                }
+                false
+            }
+        }
     }
 
     #[func]
     fn get_enabled(&self) -> bool {
-        self.link.state.borrow().is_enabled
+        self.inner.state.borrow().is_enabled
     }
 
     #[func]
     fn set_enabled(&mut self, enabled: bool) {
-        self.link.state.borrow_mut().is_enabled = enabled;
-        self.link.touch();
+        self.inner.state.borrow_mut().is_enabled = enabled;
+        self.inner.mark_changed();
     }
 
     #[func]
     fn get_highlight_material(&self) -> Option<Gd<Material>> {
-        self.link.highlight.borrow().material.clone()
+        self.inner.highlight.borrow().material.clone()
     }
 
     #[func]
     fn set_highlight_material(&mut self, material: Option<Gd<Material>>) {
-        self.link.highlight.borrow_mut().material = material;
-        self.link.update_highlight();
+        self.inner.highlight.borrow_mut().material = material;
+        self.inner.update_highlight();
     }
 }
 
 impl NsInteractableActor {
-    pub fn link(&self) -> Rc<ActorLink> {
-        self.link.node.set(Some(&self.to_gd()));
-        self.link.clone()
+    /// The state behind the node.
+    pub fn inner(&self) -> Rc<GodotActor> {
+        self.inner.id.set(ActorId(object_id(&self.to_gd())));
+        self.inner.clone()
     }
 }
 
-/// A static method has no node of its own to report on.
+/// The node that a static method was given. Anything else is reported, under the class's name.
 fn level_root(root: &Variant, method: &str) -> Option<Gd<Node>> {
-    let report = |message: &String| {
+    let node = arguments::node(root, method);
+    if let Err(message) = &node {
         godot::global::push_error(&[format!("NsInteractableActor: {message}.").to_variant()]);
-    };
-    arguments::node(root, method).inspect_err(report).ok()
+    }
+    node.ok()
 }
 
 impl Configured for NsInteractableActor {
     fn settings_changed(this: Gd<Self>) {
         let this = this.bind();
-        this.link.configure(this.settings.get());
+        this.inner.configure(this.settings.get());
     }
 }
 
 #[godot_api]
 impl INode3D for NsInteractableActor {
     fn on_notification(&mut self, what: Node3DNotification) {
-        let react: fn(&Rc<ActorLink>) = match what {
+        let react: fn(&Rc<GodotActor>) = match what {
             _ if crate::editor::is_open() => return,
-            Node3DNotification::ENTER_TREE => ActorLink::enter_tree,
-            Node3DNotification::CHILD_ORDER_CHANGED => ActorLink::reread_children,
-            Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
-            Node3DNotification::PREDELETE => |link| link.unregister(),
+            Node3DNotification::ENTER_TREE => GodotActor::enter_tree,
+            Node3DNotification::CHILD_ORDER_CHANGED => GodotActor::children_changed,
+            Node3DNotification::EXIT_TREE => |actor| actor.exit_tree(),
+            Node3DNotification::PREDELETE => |actor| actor.before_free(),
             _ => return,
         };
-        let link = self.link();
+        let inner = self.inner();
         let _scripts_may_call_back = self.base_mut();
-        react(&link);
+        react(&inner);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

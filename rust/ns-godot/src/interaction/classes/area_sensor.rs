@@ -1,3 +1,5 @@
+//! The class `NsInteractionAreaSensor`.
+
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -5,7 +7,7 @@ use godot::classes::{Area3D, IArea3D};
 use godot::prelude::*;
 
 use super::NsInteractionComponent;
-use crate::interaction::links::SensorLink;
+use crate::interaction::nodes::GodotSensor;
 use crate::interaction::set_up;
 use crate::support::setters::{node_or_null, stand_in_setters};
 
@@ -21,7 +23,7 @@ pub struct NsInteractionAreaSensor {
     #[export]
     #[var(get, set = component_setter)]
     component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
-    link: Rc<SensorLink>,
+    inner: Rc<GodotSensor>,
     base: Base<Area3D>,
 }
 
@@ -30,7 +32,7 @@ pub struct NsInteractionAreaSensor {
 impl NsInteractionAreaSensor {
     #[func]
     fn get_component(&self) -> Option<Gd<NsInteractionComponent>> {
-        self.link.component.get()
+        self.inner.component.get()
     }
 
     #[func]
@@ -40,7 +42,7 @@ impl NsInteractionAreaSensor {
         else {
             return;
         };
-        self.link.choose_component(component.as_ref());
+        self.inner.set_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
@@ -52,10 +54,10 @@ stand_in_setters!(NsInteractionAreaSensor {
 #[godot_api]
 impl IArea3D for NsInteractionAreaSensor {
     fn on_notification(&mut self, what: Node3DNotification) {
-        self.link.notify(what, || self.to_gd().upcast());
+        self.inner.notify(what, || self.to_gd().upcast());
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::show(self.to_gd(), set_up::fault_of_sensor(&self.link))
+        set_up::warnings(self.to_gd(), set_up::fault_of_sensor(&self.inner))
     }
 }

@@ -1,4 +1,6 @@
-//! Takes what scripts really pass, where godot-rust would be stricter or would panic.
+//! Checks the nodes and arrays that scripts pass to methods and setters.
+//!
+//! godot-rust's own conversions would be stricter than scripts expect, or would panic on a freed node.
 
 use godot::prelude::*;
 
@@ -14,25 +16,25 @@ pub fn node(value: &Variant, method: &str) -> Result<Gd<Node>, String> {
 }
 
 /// A node that a method of `owner` needs. Anything else is reported.
-pub fn required<T: Inherits<Object>>(
+pub fn required_node<T: Inherits<Object>>(
     owner: &Gd<T>,
     value: &Variant,
     method: &str,
 ) -> Option<Gd<Node>> {
-    node(value, method).inspect_err(|message| report::error(owner, message)).ok()
+    node(value, method).map_err(|message| report::error(owner, message)).ok()
 }
 
-/// The same, where a node that is null or freed is an ordinary event.
-pub fn unless_gone<T: Inherits<Object>>(
+/// As [`required_node`], for a method to which a null or freed node is an ordinary event.
+pub fn node_unless_gone<T: Inherits<Object>>(
     owner: &Gd<T>,
     value: &Variant,
     method: &str,
 ) -> Option<Gd<Node>> {
-    (!value.is_nil() && !is_freed(value)).then(|| required(owner, value, method))?
+    if value.is_nil() || is_freed(value) { None } else { required_node(owner, value, method) }
 }
 
 /// A typed copy of any array of `T`s, in which freed ones are null. Anything else is reported.
-pub fn list_of<T: GodotClass>(
+pub fn typed_list<T: GodotClass>(
     owner: &Gd<Node>,
     property: &str,
     list: &AnyArray,

@@ -1,16 +1,21 @@
+//! The class `NsInteractionComponent`: its properties, signals and life in the tree.
+//!
+//! Its other methods are in `component_runs` and `component_targets`.
+
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
-use ns_interaction::{Mode, State, UserSettings};
+use ns_interaction::{UserId, UserMode, UserSettings, UserState};
+use ns_net::Controller;
 
-use super::arguments::{list_of, required, unless_gone};
+use super::arguments::{node_unless_gone, required_node, typed_list};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
-use crate::interaction::links::UserLink;
+use crate::interaction::nodes::GodotUser;
+use crate::support::ids::object_id;
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
-use ns_net::Controller;
 
 settings_class! {
     ns_interaction::user_table => UserSettings;
@@ -52,8 +57,8 @@ settings_class! {
         #[export]
         #[var(get, set)]
         send_server_requests: PhantomVar<bool>,
-        has_read_config: bool,
-        link: Rc<UserLink>,
+        has_entered_tree: bool,
+        inner: Rc<GodotUser>,
     }
 }
 
@@ -62,19 +67,19 @@ settings_class! {
 impl NsInteractionComponent {
     /// It senses, focuses and takes input.
     #[constant]
-    const STATE_SCANNING: i32 = State::Scanning as i32;
+    const STATE_SCANNING: i32 = UserState::Scanning as i32;
     /// It is in a run, and its selection is locked.
     #[constant]
-    const STATE_ACTIVE: i32 = State::Active as i32;
+    const STATE_ACTIVE: i32 = UserState::Active as i32;
     /// It senses nothing and takes no input, but runs what code starts. For cutscenes and menus.
     #[constant]
-    const STATE_ASLEEP: i32 = State::Asleep as i32;
+    const STATE_ASLEEP: i32 = UserState::Asleep as i32;
     /// It senses, but focuses and runs nothing.
     #[constant]
-    const STATE_SUPPRESSED: i32 = State::Suppressed as i32;
+    const STATE_SUPPRESSED: i32 = UserState::Suppressed as i32;
     /// It does nothing.
     #[constant]
-    const STATE_DISABLED: i32 = State::Disabled as i32;
+    const STATE_DISABLED: i32 = UserState::Disabled as i32;
     /// The pawn's `controller_peer` if it has one, else the pawn's multiplayer authority.
     #[constant]
     const CONTROLLER_AUTHORITY: i32 = Controller::AUTHORITY.peer();
@@ -137,22 +142,22 @@ impl NsInteractionComponent {
     /// Whether input given on this machine counts.
     #[func(gd_self)]
     fn is_controlled_here(this: Gd<Self>) -> bool {
-        Self::link(&this).role().is_controller
+        Self::inner(&this).role().is_controller
     }
 
     /// Whether it is controlled here, and not by `CONTROLLER_AI`: whether to show it a prompt.
     #[func(gd_self)]
     fn is_local_player(this: Gd<Self>) -> bool {
-        Self::link(&this).is_local_player()
+        Self::inner(&this).is_local_player()
     }
 
     /// Adds a node to `ignored_actors`.
     #[func(gd_self)]
     fn add_ignored_actor(this: Gd<Self>, actor: Variant) {
-        let Some(actor) = required(&this, &actor, "add_ignored_actor") else {
+        let Some(actor) = required_node(&this, &actor, "add_ignored_actor") else {
             return;
         };
-        let mut ignored = Self::link(&this).ignored.borrow().clone();
+        let mut ignored = Self::inner(&this).ignored.borrow().clone();
         if !ignored.contains(Some(&actor)) {
             ignored.push(Some(&actor));
             Self::settings_changed(this);
@@ -162,10 +167,10 @@ impl NsInteractionComponent {
     /// Removes a node from `ignored_actors`.
     #[func(gd_self)]
     fn remove_ignored_actor(this: Gd<Self>, actor: Variant) {
-        let Some(actor) = unless_gone(&this, &actor, "remove_ignored_actor") else {
+        let Some(actor) = node_unless_gone(&this, &actor, "remove_ignored_actor") else {
             return;
         };
-        let mut ignored = Self::link(&this).ignored.borrow().clone();
+        let mut ignored = Self::inner(&this).ignored.borrow().clone();
         if ignored.contains(Some(&actor)) {
             ignored.erase(Some(&actor));
             Self::settings_changed(this);
@@ -174,16 +179,16 @@ impl NsInteractionComponent {
 
     #[func]
     fn get_state(&self) -> i64 {
-        self.link.rules().state() as i64
+        self.inner.rules().state() as i64
     }
 
     #[func(gd_self)]
     fn set_state(this: Gd<Self>, state: i64) {
         let mode = match i32::try_from(state) {
-            Ok(Self::STATE_SCANNING) => Mode::Scanning,
-            Ok(Self::STATE_ASLEEP) => Mode::Asleep,
-            Ok(Self::STATE_SUPPRESSED) => Mode::Suppressed,
-            Ok(Self::STATE_DISABLED) => Mode::Disabled,
+            Ok(Self::STATE_SCANNING) => UserMode::Scanning,
+            Ok(Self::STATE_ASLEEP) => UserMode::Asleep,
+            Ok(Self::STATE_SUPPRESSED) => UserMode::Suppressed,
+            Ok(Self::STATE_DISABLED) => UserMode::Disabled,
             _ => {
                 let allowed = "STATE_SCANNING, STATE_ASLEEP, STATE_SUPPRESSED or STATE_DISABLED";
                 return report::error(
@@ -192,12 +197,12 @@ impl NsInteractionComponent {
                 );
             }
         };
-        Self::link(&this).rules().set_mode(mode);
+        Self::inner(&this).rules().set_mode(mode);
     }
 
     #[func]
     fn get_master(&self) -> Option<Gd<NsInteractionComponent>> {
-        self.link.master.get()
+        self.inner.master.get()
     }
 
     #[func]
@@ -206,45 +211,45 @@ impl NsInteractionComponent {
         else {
             return;
         };
-        self.link.master.set(master.as_ref());
+        self.inner.master.set(master.as_ref());
     }
 
     #[func]
     fn get_ignored_actors(&self) -> Array<Option<Gd<Node>>> {
-        self.link.ignored.borrow().clone()
+        self.inner.ignored.borrow().clone()
     }
 
     #[func(gd_self)]
     fn set_ignored_actors(this: Gd<Self>, actors: AnyArray) {
-        if let Some(actors) = list_of(&this.clone().upcast(), "ignored_actors", &actors) {
-            Self::link(&this).ignored.replace(actors);
+        if let Some(actors) = typed_list(&this.clone().upcast(), "ignored_actors", &actors) {
+            Self::inner(&this).ignored.replace(actors);
             Self::settings_changed(this);
         }
     }
 
     #[func]
     fn get_controller_peer(&self) -> i64 {
-        self.link.controller.get().peer().into()
+        self.inner.controller.get().peer().into()
     }
 
     #[func(gd_self)]
     fn set_controller_peer(this: Gd<Self>, peer: i64) {
-        let link = Self::link(&this);
+        let inner = Self::inner(&this);
         match Controller::new(peer) {
-            Ok(controller) => link.controller.set(controller),
+            Ok(controller) => inner.controller.set(controller),
             Err(error) => return report::error(&this, error),
         }
-        link.notice_controller();
+        inner.check_controller();
     }
 
     #[func]
     fn get_send_server_requests(&self) -> bool {
-        !self.link.has_own_transport.get()
+        !self.inner.has_own_transport.get()
     }
 
     #[func]
     fn set_send_server_requests(&mut self, enabled: bool) {
-        self.link.has_own_transport.set(!enabled);
+        self.inner.has_own_transport.set(!enabled);
     }
 }
 
@@ -256,17 +261,17 @@ stand_in_setters!(NsInteractionComponent {
 });
 
 impl NsInteractionComponent {
-    /// The link, with the node left unbound.
-    pub fn link(this: &Gd<Self>) -> Rc<UserLink> {
-        let link = this.bind().link.clone();
-        link.node.set(Some(this));
-        link
+    /// The state behind the node. The node is left unbound, so scripts can call back into it.
+    pub fn inner(this: &Gd<Self>) -> Rc<GodotUser> {
+        let inner = this.bind().inner.clone();
+        inner.id.set(UserId(object_id(this)));
+        inner
     }
 }
 
 impl Configured for NsInteractionComponent {
     fn settings_changed(mut this: Gd<Self>) {
-        Self::link(&this).state.borrow_mut().configure(this.bind().settings.get());
+        Self::inner(&this).state.borrow_mut().configure(this.bind().settings.get());
         this.emit_signal("config_changed", &[]);
     }
 }
@@ -274,28 +279,28 @@ impl Configured for NsInteractionComponent {
 #[godot_api]
 impl INode3D for NsInteractionComponent {
     fn on_notification(&mut self, what: Node3DNotification) {
-        let react: fn(&Rc<UserLink>) = match what {
+        let react: fn(&Rc<GodotUser>) = match what {
             _ if crate::editor::is_open() => return,
-            Node3DNotification::ENTER_TREE => UserLink::enter_tree,
-            Node3DNotification::EXIT_TREE => |link| link.exit_tree(),
-            Node3DNotification::PREDELETE => |link| link.unregister(),
-            Node3DNotification::UNPAUSED => |link| link.state.borrow_mut().wake(),
+            Node3DNotification::ENTER_TREE => GodotUser::enter_tree,
+            Node3DNotification::EXIT_TREE => |user| user.exit_tree(),
+            Node3DNotification::PREDELETE => |user| user.before_free(),
+            Node3DNotification::UNPAUSED => |user| user.state.borrow_mut().wake(),
             Node3DNotification::PAUSED | Node3DNotification::APPLICATION_FOCUS_OUT => {
-                |link| link.rules().lose_key()
+                |user| user.rules().cancel_hold()
             }
             _ => return,
         };
-        let reads_config = what == Node3DNotification::ENTER_TREE
-            && !std::mem::replace(&mut self.has_read_config, true)
-            && self.use_project_config;
-        let (link, mut node) = (self.link.clone(), self.to_gd().upcast::<Node>());
-        link.node.set(Some(&node));
+        let is_first_entry = what == Node3DNotification::ENTER_TREE && !self.has_entered_tree;
+        self.has_entered_tree |= is_first_entry;
+        let reads_config = is_first_entry && self.use_project_config;
+        let mut node = self.to_gd().upcast::<Node>();
+        let inner = self.inner.clone();
+        inner.id.set(UserId(object_id(&node)));
         let _scripts_may_call_back = self.base_mut();
-        if let Some(config) = reads_config.then(|| NsInteractionConfig::of_project(&node)).flatten()
-        {
+        if reads_config && let Some(config) = NsInteractionConfig::of_project(&node) {
             NsInteractionConfig::fill_in(&config, &mut node);
         }
-        react(&link);
+        react(&inner);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

@@ -1,17 +1,17 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{Glimpse, ObjectId, Origin, Refusal, Request, Run, Target, Text, check_data};
+use ns_interaction::{PublicRun, Refusal, Request, Run, RunOrigin, Target, Text, check_data};
 
-use super::arguments::unless_gone;
+use super::arguments::node_unless_gone;
 use super::{
     NsInteractionAction, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
 };
-use crate::interaction::links::RunHandle;
-use crate::interaction::registry::{GONE_TARGET, NOTHING, number, object};
+use crate::interaction::nodes::RunHandle;
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
 use crate::network;
+use crate::support::ids::{find_object, object_id};
 use crate::support::optional::Optional;
 use crate::support::{report, variables};
 
@@ -22,7 +22,7 @@ impl NsInteractionComponent {
     #[func(gd_self)]
     fn begin_interact(this: Gd<Self>) {
         if this.is_inside_tree() && this.can_process() {
-            Self::link(&this).rules().press();
+            Self::inner(&this).rules().press();
         }
     }
 
@@ -31,7 +31,7 @@ impl NsInteractionComponent {
     #[func(gd_self)]
     fn end_interact(this: Gd<Self>) {
         if this.is_inside_tree() && this.can_process() {
-            Self::link(&this).rules().release();
+            Self::inner(&this).rules().release();
         }
     }
 
@@ -39,26 +39,28 @@ impl NsInteractionComponent {
     /// does nothing during a run.
     #[func(gd_self)]
     fn cycle_action(this: Gd<Self>, #[opt(default = 1)] direction: i64) {
-        Self::link(&this).rules().cycle(direction);
+        Self::inner(&this).rules().cycle(direction);
     }
 
     /// Selects the option with this id. Returns `false` if it is not listed, or during a run.
     #[func(gd_self)]
     fn select_action(this: Gd<Self>, action_id: StringName) -> bool {
-        Self::link(&this).rules().select(&action_id.to_string())
+        Self::inner(&this).rules().select(&action_id.to_string())
     }
 
     /// Sends a move of a minigame to the `data_received` signal of the manual action that is
     /// running: a bool, int, float, Vector2, Vector3, Quaternion, or a String of up to 256 bytes.
     #[func(gd_self)]
     fn send_data(this: Gd<Self>, data: Variant) {
-        let link = Self::link(&this);
-        let data = variables::from_variant("data", &data).map_err(|error| error.to_string());
-        let checked = |data| check_data(&data).map(|()| data).map_err(|error| error.to_string());
-        match data.and_then(checked) {
-            Ok(data) => link.rules().send_data(data),
-            Err(error) => link.once.error(&error, &this, &error),
-        }
+        let inner = Self::inner(&this);
+        let error = match variables::from_variant("data", &data) {
+            Ok(data) => match check_data(&data) {
+                Ok(()) => return inner.rules().send_data(data),
+                Err(error) => error.to_string(),
+            },
+            Err(error) => error.to_string(),
+        };
+        inner.once.error(&error, &this, &error);
     }
 
     /// Uses an actor, a host or one collider from code, with the checks that a player gets but for
@@ -70,12 +72,12 @@ impl NsInteractionComponent {
         actor: Variant,
         #[opt(default = "")] action_id: StringName,
     ) -> Option<Gd<NsInteractionRun>> {
-        let target = target_or_nothing(&this, &actor);
-        let link = Self::link(&this);
-        let run = link.rules().interact(target, &action_id.to_string());
-        if run.borrow().refusal == Some(Refusal::NotAllowed) && !link.role().is_server {
+        let target = target_to_interact_with(&this, &actor);
+        let inner = Self::inner(&this);
+        let run = inner.rules().interact(target, &action_id.to_string());
+        if run.borrow().refusal == Some(Refusal::NotAllowed) && !inner.role().is_server {
             let advice = "call it on the server, or use select_action() and begin_interact()";
-            network::warn_even_in_step(&link.once, &this, "interact()", advice);
+            network::warn_even_in_step(&inner.once, &this, "interact()", advice);
         }
         Some(run.object)
     }
@@ -94,19 +96,20 @@ impl NsInteractionComponent {
         #[opt(default = Optional::null())] conditions: Optional,
         #[opt(default = Optional::null())] on_complete: Optional,
     ) -> Option<Gd<NsInteractionRun>> {
-        let link = Self::link(&this);
-        if this.is_inside_tree() && !link.role().is_server {
+        let inner = Self::inner(&this);
+        if this.is_inside_tree() && !inner.role().is_server {
             let advice = "call it on the server, from an RPC of your own";
-            network::warn_even_in_step(&link.once, &this, "try_start()", advice);
+            network::warn_even_in_step(&inner.once, &this, "try_start()", advice);
         }
-        let id = target.try_to::<Gd<Object>>().map_or(NOTHING, |target| number(&target));
-        let id = (!target.is_nil()).then_some(ObjectId(id));
-        let run = RunHandle::new(Run::of_verb(link.id(), verb.to_string().into(), id, duration));
-        match attach(&run, target, duration, &conditions.0, &on_complete.0) {
-            Ok(()) => link.rules().start_verb(&run),
+        // A freed target gets an id that no object has, so the run is refused as "target gone".
+        let id = target.try_to::<Gd<Object>>().map(|it| object_id(&it)).unwrap_or_default();
+        let id = (!target.is_nil()).then_some(id);
+        let run = RunHandle::new(Run::of_verb(inner.id(), verb.to_string().into(), id, duration));
+        match attach_verb_arguments(&run, target, duration, &conditions.0, &on_complete.0) {
+            Ok(()) => inner.rules().start_verb(&run),
             Err(message) => {
                 report::error(&this, message);
-                link.rules().refuse(&run, Refusal::Failed(Text::default()));
+                inner.rules().refuse(&run, Refusal::Failed(Text::default()));
             }
         }
         Some(run.object)
@@ -115,12 +118,12 @@ impl NsInteractionComponent {
     /// Cancels the run, if there is one, and tells the player `text`.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, #[opt(default = "")] text: GString) {
-        let link = Self::link(&this);
-        let rules = link.rules();
+        let inner = Self::inner(&this);
+        let rules = inner.rules();
         if let Some(run) = rules.run() {
-            if run.borrow().is_predicted && run.borrow().origin != Origin::Input {
+            if run.borrow().is_predicted && run.borrow().origin != RunOrigin::Input {
                 let advice = "the server has started this run, so call it there";
-                network::warn_of_server_call(&link.once, &this, "cancel()", advice);
+                network::warn_of_server_call(&inner.once, &this, "cancel()", advice);
             }
             rules.stop(&run, Refusal::Cancelled(text.to_string().into()));
         }
@@ -130,7 +133,7 @@ impl NsInteractionComponent {
     /// that has the condition `not_interrupted()`.
     #[func(gd_self)]
     fn interrupt(this: Gd<Self>) {
-        Self::link(&this).rules().interrupt();
+        Self::inner(&this).rules().interrupt();
     }
 
     /// Adds a condition to all that this component does: a function that takes the
@@ -138,48 +141,55 @@ impl NsInteractionComponent {
     /// otherwise.
     #[func(gd_self)]
     fn require(this: Gd<Self>, callable: Callable, #[opt(default = "")] text: GString) {
-        Self::link(&this).requirements.add(&this.upcast(), callable, &text);
+        Self::inner(&this).requirements.add(&this.upcast(), callable, &text);
     }
 
     /// Removes a condition that `require()` added.
     #[func(gd_self)]
     fn remove_requirement(this: Gd<Self>, callable: Callable) {
-        Self::link(&this).requirements.remove(&callable);
+        Self::inner(&this).requirements.remove(&callable);
     }
 
     /// The actions in which the user keeps a slot. To get up, call their `release()`.
     #[func(gd_self)]
     fn get_seats(this: Gd<Self>) -> Array<Gd<NsInteractionAction>> {
-        Self::link(&this).state.borrow().seats.iter().filter_map(|seat| object(seat.0)).collect()
+        Self::inner(&this)
+            .state
+            .borrow()
+            .seats
+            .iter()
+            .filter_map(|seat| find_object(seat.0))
+            .collect()
     }
 
     /// Whether a run is under way. An instant one never counts, nor another player's that its
     /// `visibility` hides.
     #[func(gd_self)]
     fn is_busy(this: Gd<Self>) -> bool {
-        Self::link(&this).state.borrow().is_busy()
+        Self::inner(&this).state.borrow().is_busy()
     }
 
     /// The run that is under way, or null.
     #[func(gd_self)]
     fn get_run(this: Gd<Self>) -> Option<Gd<NsInteractionRun>> {
-        Some(Self::link(&this).rules().run()?.object)
+        Some(Self::inner(&this).rules().run()?.object)
     }
 
     /// The progress of the run, from 0 to 1; 0 if there is none, or its `visibility` hides it.
     #[func(gd_self)]
     fn get_progress(this: Gd<Self>) -> f64 {
-        Self::link(&this).rules().progress()
+        Self::inner(&this).rules().progress()
     }
 
     /// What the run's `visibility` lets other players know: `busy`, and perhaps `action_id` and
     /// `progress`.
     #[func(gd_self)]
     fn get_public_state(this: Gd<Self>) -> VarDictionary {
-        let rules = Self::link(&this).rules();
-        let glimpse = rules.glimpse();
-        let mut state = vdict! { "busy" => glimpse != Glimpse::Idle };
-        if let Glimpse::Shown(verb, _) = glimpse {
+        let inner = Self::inner(&this);
+        let rules = inner.rules();
+        let public_run = rules.public_run();
+        let mut state = vdict! { "busy" => public_run != PublicRun::Idle };
+        if let PublicRun::Visible(verb, _) = public_run {
             state.set("action_id", &StringName::from(verb.as_str()));
             state.set("progress", rules.progress());
         }
@@ -194,30 +204,30 @@ impl NsInteractionComponent {
     /// The presses of a mash count 20 a second at most. Faster ones wait, with all that follows them.
     #[func(gd_self)]
     fn execute_on_server(this: Gd<Self>, request: AnyDictionary) -> Option<Gd<NsInteractionRun>> {
-        let link = Self::link(&this);
-        if !this.is_inside_tree() || !link.role().is_server {
-            link.once.error("server", &this, "execute_on_server() needs the server's scene tree");
+        let inner = Self::inner(&this);
+        if !this.is_inside_tree() || !inner.role().is_server {
+            inner.once.error("server", &this, "execute_on_server() needs the server's scene tree");
             return None;
         }
         let sender = this.get_multiplayer().map_or(0, |api| api.get_remote_sender_id());
         // No sender means that the server's own script is asking.
-        let may_ask = sender == 0 || sender == link.sender();
+        let may_ask = sender == 0 || sender == inner.requesting_peer();
         let node = this.upcast::<Node>();
-        let peer = if sender == 0 { link.sender() } else { sender };
+        let peer = if sender == 0 { inner.requesting_peer() } else { sender };
         if !node.can_process() || !network::admit_request(&node, peer) || !node.is_instance_valid()
         {
             return None;
         }
         let refuse = |reason| network::refuse_request(&node, peer, reason);
-        let request = may_ask.then(|| requests::decode(&node, &request)).flatten();
-        let Some(request) = request.filter(Request::is_sound) else {
+        let request = if may_ask { requests::decode(&node, &request) } else { None };
+        let Some(request) = request.filter(Request::is_valid) else {
             refuse("a request is malformed, or not its to make");
             return None;
         };
-        if !link.rules().must_queue(&request) {
-            return Some(link.rules().serve_now(request)?.object);
+        if !inner.rules().must_enqueue(&request) {
+            return Some(inner.rules().handle_client_request(request)?.object);
         }
-        if !link.rules().enqueue(request) {
+        if !inner.rules().enqueue(request) {
             refuse("it sends requests too fast");
         }
         None
@@ -225,19 +235,19 @@ impl NsInteractionComponent {
 }
 
 /// The target that a script means. Null, a freed node or one of no actor is a target that is gone.
-fn target_or_nothing(this: &Gd<NsInteractionComponent>, actor: &Variant) -> Target {
-    let node = unless_gone(this, actor, "interact");
-    let target = node.as_ref().and_then(parts::target_of);
-    if let (None, Some(node)) = (target, node.filter(|node| node.is_inside_tree())) {
+fn target_to_interact_with(this: &Gd<NsInteractionComponent>, actor: &Variant) -> Target {
+    let Some(node) = node_unless_gone(this, actor, "interact") else { return Target::GONE };
+    let target = parts::target_of(&node);
+    if target.is_none() && node.is_inside_tree() {
         let name = report::describe(&node);
         let message = format!("interact() cannot take {name}: it belongs to no actor");
-        NsInteractionComponent::link(this).once.error(&name, this, message);
+        NsInteractionComponent::inner(this).once.error(&name, this, message);
     }
-    target.unwrap_or(GONE_TARGET)
+    target.unwrap_or(Target::GONE)
 }
 
-/// Checks a free verb's arguments, and hangs its scripts on the run.
-fn attach(
+/// Checks a free verb's arguments, and stores its target and its scripts in the run.
+fn attach_verb_arguments(
     run: &RunHandle,
     target: Variant,
     duration: f32,
@@ -250,7 +260,7 @@ fn attach(
     if !matches!(target.get_type(), VariantType::NIL | VariantType::OBJECT) {
         return Err(format!("target cannot be {target}: it must be an object or null"));
     }
-    run.link.kept_target.replace(target);
+    run.inner.kept_target.replace(target);
     let list = conditions.try_to::<AnyArray>().ok();
     if list.is_none() && !conditions.is_nil() {
         return Err(format!("conditions cannot be {conditions}: it must be an array"));
@@ -263,11 +273,11 @@ fn attach(
         })
     };
     let conditions = list.iter().flat_map(AnyArray::iter_shared).map(condition);
-    run.link.conditions.replace(conditions.collect::<Result<_, _>>()?);
+    run.inner.conditions.replace(conditions.collect::<Result<_, _>>()?);
     let effect = on_complete.try_to::<Callable>().ok();
     if effect.is_none() && !on_complete.is_nil() {
         return Err(format!("on_complete cannot be {on_complete}: it must be callable or null"));
     }
-    run.link.on_complete.replace(effect.filter(|effect| !effect.is_null()));
+    run.inner.on_complete.replace(effect.filter(|effect| !effect.is_null()));
     Ok(())
 }

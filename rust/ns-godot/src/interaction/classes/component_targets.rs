@@ -1,13 +1,15 @@
 //! The component's methods for targets and options.
 
 use godot::prelude::*;
-use ns_interaction::{Host, SourceId, Target};
+use ns_core::ObjectId;
+use ns_interaction::{InteractionGame, SensorId, Target};
 
-use super::arguments::{required, unless_gone};
+use super::arguments::{node_unless_gone, required_node};
 use super::{NsInteractableActor, NsInteractionComponent, NsInteractionOption};
-use crate::interaction::game::Game;
-use crate::interaction::registry::{ACTOR_VISITS, Counter, QUERIES, object};
+use crate::interaction::game::GodotGame;
+use crate::interaction::registry;
 use crate::interaction::scene::parts;
+use crate::support::ids::find_object;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -15,33 +17,33 @@ impl NsInteractionComponent {
     /// The actor that has the focus, or null.
     #[func(gd_self)]
     fn get_focus(this: Gd<Self>) -> Option<Gd<NsInteractableActor>> {
-        object(Self::link(&this).state.borrow().focus.actor()?.0)
+        find_object(Self::inner(&this).state.borrow().focus.actor()?.0)
     }
 
     /// The focused actor's options, best first.
     #[func(gd_self)]
     fn get_options(this: Gd<Self>) -> Array<Gd<NsInteractionOption>> {
-        NsInteractionOption::list(Self::link(&this).state.borrow().focus.offers())
+        NsInteractionOption::list(Self::inner(&this).state.borrow().focus.offers())
     }
 
     /// The selected option, or null.
     #[func(gd_self)]
     fn get_option(this: Gd<Self>) -> Option<Gd<NsInteractionOption>> {
-        Self::link(&this).state.borrow().focus.selected().map(NsInteractionOption::of)
+        Self::inner(&this).state.borrow().focus.selected().map(NsInteractionOption::of)
     }
 
     /// The selected option's place in `get_options()`, or -1.
     #[func(gd_self)]
     fn get_option_index(this: Gd<Self>) -> i64 {
-        Self::link(&this).state.borrow().focus.index().map_or(-1, |index| index as i64)
+        Self::inner(&this).state.borrow().focus.index().map_or(-1, |index| index as i64)
     }
 
     /// The best option that an actor, a host or one collider offers this user now, or null. It need
     /// not be a target, and nothing changes.
     #[func(gd_self)]
     fn query_option(this: Gd<Self>, target: Variant) -> Option<Gd<NsInteractionOption>> {
-        let target = parts::target_of(&unless_gone(&this, &target, "query_option")?)?;
-        let offer = Self::link(&this).rules().query(target)?;
+        let target = parts::target_of(&node_unless_gone(&this, &target, "query_option")?)?;
+        let offer = Self::inner(&this).rules().query(target)?;
         Some(NsInteractionOption::of(&offer))
     }
 
@@ -53,12 +55,14 @@ impl NsInteractionComponent {
         actor: Variant,
         #[opt(default = "")] action_id: StringName,
     ) -> GString {
-        let actor = unless_gone(&this, &actor, "explain");
+        let actor = node_unless_gone(&this, &actor, "explain");
         let Some(target) = actor.as_ref().and_then(parts::target_of) else {
             return "it belongs to no NsInteractableActor in the tree".into();
         };
-        let verdict = Self::link(&this).rules().explain(target, &action_id.to_string());
-        verdict.err().map(|refusal| GString::from(&refusal.to_string())).unwrap_or_default()
+        match Self::inner(&this).rules().explain(target, &action_id.to_string()) {
+            Ok(()) => GString::new(),
+            Err(refusal) => GString::from(&refusal.to_string()),
+        }
     }
 
     /// For a sensor of the game's own: replaces its set of actors, hosts or colliders, and updates
@@ -73,7 +77,7 @@ impl NsInteractionComponent {
     /// Adds to the set that `set_targets()` replaces.
     #[func(gd_self)]
     fn add_target(this: Gd<Self>, target: Variant, #[opt(default = "")] sensor: StringName) {
-        let Some(target) = required(&this, &target, "add_target") else {
+        let Some(target) = required_node(&this, &target, "add_target") else {
             return;
         };
         Self::edit_targets(&this, &sensor, |set| set.extend(parts::target_of(&target)));
@@ -83,7 +87,7 @@ impl NsInteractionComponent {
     /// colliders with it.
     #[func(gd_self)]
     fn remove_target(this: Gd<Self>, target: Variant, #[opt(default = "")] sensor: StringName) {
-        let Some(target) = unless_gone(&this, &target, "remove_target") else {
+        let Some(target) = node_unless_gone(&this, &target, "remove_target") else {
             return;
         };
         let Some(gone) = parts::target_of(&target) else { return };
@@ -100,28 +104,32 @@ impl NsInteractionComponent {
     /// The actors that all sensors together have found, each once.
     #[func(gd_self)]
     fn get_targets(this: Gd<Self>) -> Array<Gd<NsInteractableActor>> {
-        let actors = Self::link(&this).state.borrow().sensed().collect::<Vec<_>>();
-        let actors = actors.into_iter().filter(|actor| Game.actor(*actor).is_some());
-        actors.filter_map(|actor| object(actor.0)).collect()
+        let actors = Self::inner(&this).state.borrow().sensed_actors().to_vec();
+        let actors = actors.into_iter().filter(|actor| GodotGame.actor(*actor).is_some());
+        actors.filter_map(|actor| find_object(actor.0)).collect()
     }
 
     /// Running totals for profiling, over all components: `queries` of the physics space, and
     /// `actor_visits`, which counts each look at an actor and each tick of one.
     #[func]
     fn get_statistics() -> VarDictionary {
+        let registry = registry::get();
         vdict! {
-            "queries" => QUERIES.with(Counter::total),
-            "actor_visits" => ACTOR_VISITS.with(Counter::total),
+            "queries" => registry.query_count.get(),
+            "actor_visits" => registry.actor_visit_count.get(),
         }
     }
 }
 
 impl NsInteractionComponent {
+    /// Lets `edit` change the targets of a script's sensor, and updates the focus at once.
     fn edit_targets(this: &Gd<Self>, sensor: &StringName, edit: impl FnOnce(&mut Vec<Target>)) {
-        let (link, source) = (Self::link(this), SourceId(ns_core::key(&sensor.to_string())));
-        let mut set = link.state.borrow().targets.of(source).to_vec();
+        let inner = Self::inner(this);
+        // A script's sensor has no node, so the hash of its name serves as its id.
+        let sensor = SensorId(ObjectId(ns_core::key(&sensor.to_string())));
+        let mut set = inner.state.borrow().targets.of(sensor).to_vec();
         edit(&mut set);
-        link.rules().sense(source, &set);
-        link.rules().refresh();
+        inner.rules().sense(sensor, &set);
+        inner.rules().refresh();
     }
 }

@@ -1,8 +1,10 @@
+//! The class `NsInteractionCondition`.
+
 use godot::prelude::*;
 use ns_interaction::{ConditionKind, ConditionSettings};
 
 use super::NsInteractionRun;
-use crate::interaction::scripts::{self, Requirement, Script};
+use crate::interaction::scripts::{self, ConditionScript, Requirement};
 use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
@@ -93,22 +95,31 @@ impl NsInteractionCondition {
 impl NsInteractionCondition {
     fn of_kind(kind: ConditionKind, text: &GString) -> Gd<Self> {
         let condition = Self::new_gd();
-        let settings = condition.bind().settings.clone();
-        settings.edit(|settings| (settings.kind, settings.failure_text) = (kind, text.to_string()));
+        condition.bind().settings.edit(|settings| {
+            settings.kind = kind;
+            settings.failure_text = text.to_string();
+        });
         condition
     }
 
-    /// The condition as the rules take it.
+    /// The condition, in the form that the rules take.
     pub fn requirement(this: Gd<Self>) -> Requirement {
-        let (settings, callable) = (this.bind().settings.get(), this.bind().callable.clone());
-        (settings.into(), callable.map_or(Script::Resource(this), Script::Callable))
+        let settings = this.bind().settings.get();
+        let callable = this.bind().callable.clone();
+        (
+            settings.into(),
+            callable.map_or(ConditionScript::Resource(this), ConditionScript::Callable),
+        )
     }
 
-    /// A condition or a callable as the rules take it.
+    /// The same for a value that is a condition or a callable.
     pub fn requirement_from(value: &Variant) -> Option<Requirement> {
-        let callable = value.try_to::<Callable>().ok().filter(Callable::is_valid);
-        let callable = callable.map(|callable| scripts::requirement(callable, &GString::new()));
-        callable.or_else(|| value.try_to().ok().map(Self::requirement))
+        match value.try_to::<Callable>() {
+            Ok(callable) if callable.is_valid() => {
+                Some(scripts::requirement(callable, &GString::new()))
+            }
+            _ => value.try_to().ok().map(Self::requirement),
+        }
     }
 }
 

@@ -1,3 +1,5 @@
+//! The class `NsInteractionConfig`.
+
 use godot::classes::{ClassDb, ProjectSettings, ResourceLoader};
 use godot::prelude::*;
 use ns_interaction::UserSettings;
@@ -31,7 +33,7 @@ impl NsInteractionConfig {
         let chosen = chosen.booleanize().then(|| chosen.to_string());
         let path = chosen.as_deref().unwrap_or(DEFAULT_PATH);
         let exists = ResourceLoader::singleton().exists(path);
-        let config = exists.then(|| try_load::<Self>(path).ok()).flatten();
+        let config = if exists { try_load::<Self>(path).ok() } else { None };
         if config.is_none() && (exists || chosen.is_some()) {
             report::error(asker, format!("\"{path}\" must be an NsInteractionConfig"));
         }
@@ -40,12 +42,14 @@ impl NsInteractionConfig {
 
     /// Copies into `component` the settings that it has left at their defaults.
     pub fn fill_in(config: &Gd<Self>, component: &mut Gd<Node>) {
-        let (class, defaults) = (Self::class_id().to_string_name(), Self::new_gd());
+        let class = Self::class_id().to_string_name();
+        let defaults = Self::new_gd();
         let rows =
             ClassDb::singleton().class_get_property_list_ex(&class).no_inheritance(true).done();
         for name in rows.iter_shared().filter_map(|row| row.get("name")) {
             let name = StringName::from(&name.to_string());
-            let (value, default) = (config.get(&name), defaults.get(&name));
+            let value = config.get(&name);
+            let default = defaults.get(&name);
             if value != default && component.get(&name) == default {
                 component.set(&name, &value);
             }

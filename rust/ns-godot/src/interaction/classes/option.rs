@@ -1,10 +1,14 @@
+//! The class `NsInteractionOption`.
+
 use godot::prelude::*;
 use ns_core::{Row, SettingError, key};
-use ns_interaction::{ActionSettings, Offer, PartId, Reason, Refusal, Text};
+use ns_interaction::{
+    ActionKey, ActionSettings, ActorId, Offer, PartId, Refusal, RefusalReason, Text,
+};
 
 use super::{NsInteractableActor, NsInteractionAction};
-use crate::interaction::registry::{number, object};
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 use crate::support::setters::{node_or_null, stand_in_setters};
 
 /// A snapshot of one line of a prompt: what one action offers one user.
@@ -63,8 +67,8 @@ pub struct NsInteractionOption {
     /// From the component to the nearest point of the part's shapes, in metres.
     #[var(no_set)]
     distance: f32,
-    actor_number: u64,
-    action_number: u64,
+    actor_id: ActorId,
+    action_key: ActionKey,
     part_id: Option<PartId>,
 }
 
@@ -73,23 +77,23 @@ pub struct NsInteractionOption {
 impl NsInteractionOption {
     #[func]
     fn get_actor(&self) -> Option<Gd<NsInteractableActor>> {
-        object(self.actor_number)
+        find_object(self.actor_id.0)
     }
 
     #[func]
     fn get_action(&self) -> Option<Gd<NsInteractionAction>> {
-        object(self.action_number)
+        find_object(self.action_key.0)
     }
 
     #[func]
     fn get_part(&self) -> Option<Gd<Node3D>> {
-        object(self.part_id?.0)
+        find_object(self.part_id?.0)
     }
 
     #[func(gd_self)]
     fn set_part(mut this: Gd<Self>, part: Variant) {
         let Some(part) = node_or_null::<Node3D>(&this, "part", &part) else { return };
-        this.bind_mut().part_id = part.map(|part| PartId(number(&part)));
+        this.bind_mut().part_id = part.map(|part| PartId(object_id(&part)));
     }
 }
 
@@ -110,15 +114,15 @@ impl NsInteractionOption {
             prompt_text: offer.prompt_text.as_str().into(),
             enabled: refusal.is_none(),
             disabled_text: refusal.map_or("", Refusal::message).into(),
-            reason: refusal.map_or(Reason::None, Refusal::reason) as i64,
+            reason: refusal.map_or(RefusalReason::None, Refusal::reason) as i64,
             trigger: offer.trigger as i64,
             duration: offer.duration,
             authority: offer.authority as i64,
             prompt_position: offer.position.to_engine(),
             priority: offer.priority.into(),
             distance: offer.distance,
-            actor_number: offer.target.actor.0,
-            action_number: offer.action.0,
+            actor_id: offer.target.actor,
+            action_key: offer.action,
             part_id: offer.part,
         })
     }
@@ -127,8 +131,8 @@ impl NsInteractionOption {
         offers.iter().map(Self::of).collect()
     }
 
-    /// Copies a script's edits back. From the first number that an action would not allow, the
-    /// offer keeps its own.
+    /// Copies a script's edits back into the offer. It stops with an error at the first number that an
+    /// action's settings would not allow.
     pub fn apply_to(&self, offer: &mut Offer) -> Result<(), SettingError> {
         offer.part = self.part_id.or(offer.part);
         offer.action_id = self.action_id.to_string().into();
@@ -148,8 +152,12 @@ impl NsInteractionOption {
         offer.authority = <ActionSettings as Row<{ key("authority") }>>::accept(&self.authority)?;
         offer.priority = <ActionSettings as Row<{ key("priority") }>>::accept(&self.priority)?;
         if !self.prompt_position.is_finite() {
-            let (value, allowed) = (self.prompt_position.to_string(), "finite".to_owned());
-            return Err(SettingError { name: "prompt_position", value, allowed });
+            let value = self.prompt_position.to_string();
+            return Err(SettingError {
+                name: "prompt_position",
+                value,
+                allowed: "finite".to_owned(),
+            });
         }
         offer.position = self.prompt_position.to_core();
         Ok(())

@@ -1,14 +1,19 @@
+//! The class `NsInteractionRun`.
+
 use std::cell::Ref;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_core::{Row, key};
-use ns_interaction::{ActionSettings, Interactor, Reason, Refusal, Run, Status, Trigger};
+use ns_interaction::{
+    ActionSettings, ActorId, Interactor, Refusal, RefusalReason, Run, RunStatus, Trigger,
+};
 
 use super::NsInteractionOption;
-use crate::interaction::game::Game;
-use crate::interaction::links::{RunHandle, RunLink};
+use crate::interaction::game::GodotGame;
+use crate::interaction::nodes::{GodotRun, RunHandle};
 use crate::interaction::registry;
+use crate::support::ids::find_object;
 use crate::support::report;
 
 /// One attempt at an action or a free verb. It ends exactly once.
@@ -51,7 +56,7 @@ pub struct NsInteractionRun {
     /// free verb until a script sets another.
     #[var(get, set)]
     visibility: PhantomVar<i64>,
-    link: Rc<RunLink>,
+    inner: Rc<GodotRun>,
     base: Base<RefCounted>,
 }
 
@@ -60,85 +65,85 @@ pub struct NsInteractionRun {
 impl NsInteractionRun {
     /// It is being checked, or only fills a prompt.
     #[constant]
-    const STATUS_PENDING: i32 = Status::Pending as i32;
+    const STATUS_PENDING: i32 = RunStatus::Pending as i32;
     /// It is under way.
     #[constant]
-    const STATUS_RUNNING: i32 = Status::Running as i32;
+    const STATUS_RUNNING: i32 = RunStatus::Running as i32;
     /// It has had its effect.
     #[constant]
-    const STATUS_SUCCEEDED: i32 = Status::Succeeded as i32;
+    const STATUS_SUCCEEDED: i32 = RunStatus::Succeeded as i32;
     /// It never started.
     #[constant]
-    const STATUS_REFUSED: i32 = Status::Refused as i32;
+    const STATUS_REFUSED: i32 = RunStatus::Refused as i32;
     /// It stopped before its end.
     #[constant]
-    const STATUS_CANCELLED: i32 = Status::Cancelled as i32;
+    const STATUS_CANCELLED: i32 = RunStatus::Cancelled as i32;
     /// A script ended it with `fail()`, or `_execute_interaction()` did not return `true`.
     #[constant]
-    const STATUS_FAILED: i32 = Status::Failed as i32;
+    const STATUS_FAILED: i32 = RunStatus::Failed as i32;
     /// Nothing is wrong.
     #[constant]
-    const REASON_NONE: i32 = Reason::None as i32;
+    const REASON_NONE: i32 = RefusalReason::None as i32;
     /// The user is in another run.
     #[constant]
-    const REASON_BUSY: i32 = Reason::Busy as i32;
+    const REASON_BUSY: i32 = RefusalReason::Busy as i32;
     /// The component is asleep, suppressed, disabled or out of the tree.
     #[constant]
-    const REASON_INACTIVE: i32 = Reason::Inactive as i32;
+    const REASON_INACTIVE: i32 = RefusalReason::Inactive as i32;
     /// The action is disabled, unknown, ignored, withheld by a script, or not for the user's tags.
     #[constant]
-    const REASON_UNAVAILABLE: i32 = Reason::Unavailable as i32;
+    const REASON_UNAVAILABLE: i32 = RefusalReason::Unavailable as i32;
     /// The target is too far away.
     #[constant]
-    const REASON_OUT_OF_RANGE: i32 = Reason::OutOfRange as i32;
+    const REASON_OUT_OF_RANGE: i32 = RefusalReason::OutOfRange as i32;
     /// Something hides the target.
     #[constant]
-    const REASON_BLOCKED: i32 = Reason::Blocked as i32;
+    const REASON_BLOCKED: i32 = RefusalReason::Blocked as i32;
     /// The user is not looking at the target.
     #[constant]
-    const REASON_LOOKED_AWAY: i32 = Reason::LookedAway as i32;
+    const REASON_LOOKED_AWAY: i32 = RefusalReason::LookedAway as i32;
     /// The action is cooling down.
     #[constant]
-    const REASON_COOLDOWN: i32 = Reason::Cooldown as i32;
+    const REASON_COOLDOWN: i32 = RefusalReason::Cooldown as i32;
     /// The action has no use left.
     #[constant]
-    const REASON_SPENT: i32 = Reason::Spent as i32;
+    const REASON_SPENT: i32 = RefusalReason::Spent as i32;
     /// There is no free slot.
     #[constant]
-    const REASON_IN_USE: i32 = Reason::InUse as i32;
+    const REASON_IN_USE: i32 = RefusalReason::InUse as i32;
     /// The run waits for `min_users`.
     #[constant]
-    const REASON_TOO_FEW_USERS: i32 = Reason::TooFewUsers as i32;
+    const REASON_TOO_FEW_USERS: i32 = RefusalReason::TooFewUsers as i32;
     /// A condition does not hold.
     #[constant]
-    const REASON_CONDITION: i32 = Reason::Condition as i32;
+    const REASON_CONDITION: i32 = RefusalReason::Condition as i32;
     /// The target was freed or has left the tree.
     #[constant]
-    const REASON_TARGET_GONE: i32 = Reason::TargetGone as i32;
+    const REASON_TARGET_GONE: i32 = RefusalReason::TargetGone as i32;
     /// One of the target's `synced_properties` changed.
     #[constant]
-    const REASON_TARGET_CHANGED: i32 = Reason::TargetChanged as i32;
+    const REASON_TARGET_CHANGED: i32 = RefusalReason::TargetChanged as i32;
     /// The component's `interrupt()` was called.
     #[constant]
-    const REASON_INTERRUPTED: i32 = Reason::Interrupted as i32;
+    const REASON_INTERRUPTED: i32 = RefusalReason::Interrupted as i32;
     /// The key of a hold came up early, or the game was paused.
     #[constant]
-    const REASON_RELEASED: i32 = Reason::Released as i32;
+    const REASON_RELEASED: i32 = RefusalReason::Released as i32;
     /// A mash waited too long for a press, or a manual run passed its time limit.
     #[constant]
-    const REASON_TOO_SLOW: i32 = Reason::TooSlow as i32;
+    const REASON_TOO_SLOW: i32 = RefusalReason::TooSlow as i32;
     /// The component's `cancel()` was called.
     #[constant]
-    const REASON_CANCELLED: i32 = Reason::Cancelled as i32;
+    const REASON_CANCELLED: i32 = RefusalReason::Cancelled as i32;
     /// A script made the run fail.
     #[constant]
-    const REASON_FAILED: i32 = Reason::Failed as i32;
+    const REASON_FAILED: i32 = RefusalReason::Failed as i32;
     /// This machine or sender may not ask for that.
     #[constant]
-    const REASON_NOT_ALLOWED: i32 = Reason::NotAllowed as i32;
+    const REASON_NOT_ALLOWED: i32 = RefusalReason::NotAllowed as i32;
     /// On a client: the server is gone, has no copy of the component, or was silent for 5 s.
     #[constant]
-    const REASON_NO_ANSWER: i32 = Reason::NoAnswer as i32;
+    const REASON_NO_ANSWER: i32 = RefusalReason::NoAnswer as i32;
 
     /// The run has ended. An instant or refused one ends before a script can connect: use `wait()`.
     #[signal]
@@ -180,7 +185,7 @@ impl NsInteractionRun {
 
     #[func]
     fn get_reason(&self) -> i64 {
-        self.run().refusal.as_ref().map_or(Reason::None, Refusal::reason) as i64
+        self.run().refusal.as_ref().map_or(RefusalReason::None, Refusal::reason) as i64
     }
 
     #[func]
@@ -190,7 +195,7 @@ impl NsInteractionRun {
 
     #[func]
     fn get_succeeded(&self) -> bool {
-        self.run().status == Status::Succeeded
+        self.run().status == RunStatus::Succeeded
     }
 
     #[func]
@@ -205,7 +210,7 @@ impl NsInteractionRun {
 
     #[func]
     fn get_user(&self) -> Option<Gd<Node>> {
-        self.link.pawn.get()
+        self.inner.pawn()
     }
 
     #[func]
@@ -215,9 +220,15 @@ impl NsInteractionRun {
 
     #[func]
     fn get_target(&self) -> Option<Gd<Object>> {
-        let host = || Some(registry::actor(self.run().target?.0)?.host()?.upcast());
-        let named_by_server = || registry::object(self.run().target?.0);
-        self.link.kept_target.borrow().try_to().ok().or_else(host).or_else(named_by_server)
+        if let Ok(verb_target) = self.inner.kept_target.borrow().try_to() {
+            return Some(verb_target);
+        }
+        let target = self.run().target?;
+        match registry::actor(ActorId(target)).and_then(|actor| actor.host()) {
+            Some(host) => Some(host.upcast()),
+            // On a client, this is the target of a free verb that the server has started.
+            None => find_object(target),
+        }
     }
 
     #[func]
@@ -233,7 +244,7 @@ impl NsInteractionRun {
     #[func]
     fn set_visibility(&mut self, visibility: i64) {
         match <ActionSettings as Row<{ key("visibility") }>>::accept(&visibility) {
-            Ok(visibility) => self.link.state.borrow_mut().visibility = visibility,
+            Ok(visibility) => self.inner.state.borrow_mut().visibility = visibility,
             Err(error) => report::error(&self.to_gd(), error),
         }
     }
@@ -245,14 +256,14 @@ impl NsInteractionRun {
         } else if !(0.0..=1.0).contains(&progress) {
             let message = format!("progress cannot be {progress}: it must be from 0 to 1");
             report::error(&self.to_gd(), message);
-        } else if self.run().is_open() {
-            self.link.state.borrow_mut().progress = progress;
+        } else if self.run().can_be_stopped() {
+            self.inner.state.borrow_mut().progress = progress;
         }
     }
 }
 
 impl NsInteractionRun {
-    pub fn of(link: Rc<RunLink>) -> Gd<Self> {
+    pub fn of(inner: Rc<GodotRun>) -> Gd<Self> {
         Gd::from_init_fn(|base| Self {
             status: PhantomVar::default(),
             reason: PhantomVar::default(),
@@ -265,23 +276,29 @@ impl NsInteractionRun {
             target: PhantomVar::default(),
             option: PhantomVar::default(),
             visibility: PhantomVar::default(),
-            link,
+            inner,
             base,
         })
     }
 
     fn run(&self) -> Ref<'_, Run> {
-        self.link.state.borrow()
+        self.inner.state.borrow()
     }
 
     /// The run and its user's rules, if `method` can still end it.
-    fn under_way(this: &Gd<Self>, method: &str) -> Option<(Interactor<'static, Game>, RunHandle)> {
-        let run = RunHandle { link: this.bind().link.clone(), object: this.clone() };
+    fn under_way(
+        this: &Gd<Self>,
+        method: &str,
+    ) -> Option<(Interactor<'static, GodotGame>, RunHandle)> {
+        let run = RunHandle { inner: this.bind().inner.clone(), object: this.clone() };
         if run.borrow().is_predicted {
             report::error(this, format!("{method}() can only be called on the server"));
             return None;
         }
-        let user = Some(run.borrow().user).filter(|_| run.borrow().is_open())?;
-        Some((Interactor::find(&Game, user)?, run))
+        if !run.borrow().can_be_stopped() {
+            return None;
+        }
+        let user = run.borrow().user;
+        Some((Interactor::find(&GodotGame, user)?, run))
     }
 }

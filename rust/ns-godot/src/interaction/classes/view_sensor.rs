@@ -1,3 +1,5 @@
+//! The class `NsInteractionViewSensor`.
+
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -5,8 +7,8 @@ use godot::prelude::*;
 use ns_interaction::{TraceShape, ViewMode, ViewSettings};
 
 use super::NsInteractionComponent;
-use super::arguments::unless_gone;
-use crate::interaction::links::SensorLink;
+use super::arguments::node_unless_gone;
+use crate::interaction::nodes::GodotSensor;
 use crate::interaction::scene::parts;
 use crate::interaction::set_up;
 use crate::support::report;
@@ -33,8 +35,8 @@ settings_class! {
         #[export]
         #[var(get, set = component_setter)]
         component: PhantomVar<Option<Gd<NsInteractionComponent>>>,
-        #[init(val = Rc::new(SensorLink::of_view()))]
-        link: Rc<SensorLink>,
+        #[init(val = Rc::new(GodotSensor::with_view()))]
+        inner: Rc<GodotSensor>,
     }
 }
 
@@ -67,17 +69,18 @@ impl NsInteractionViewSensor {
             report::error(&node, message);
             return false;
         }
-        let part = unless_gone(&node, &part, "is_part_in_view");
+        let part = node_unless_gone(&node, &part, "is_part_in_view");
         let sees = || {
-            let (user, target) = (self.link.user()?, parts::target_of(&part?)?);
-            self.link.view.as_ref()?.sees(&node, &user, target, extra_angle, None)
+            let user = self.inner.user()?;
+            let target = parts::target_of(&part?)?;
+            self.inner.view.as_ref()?.sees(&node, &user, target, extra_angle, None)
         };
         sees().unwrap_or(false)
     }
 
     #[func]
     fn get_view_source(&self) -> Option<Gd<Node3D>> {
-        self.link.view.as_ref()?.source.get()
+        self.inner.view.as_ref()?.source.get()
     }
 
     #[func]
@@ -85,12 +88,14 @@ impl NsInteractionViewSensor {
         let Some(source) = node_or_null::<Node3D>(&self.to_gd(), "view_source", &source) else {
             return;
         };
-        self.link.view.iter().for_each(|view| view.source.set(source.as_ref()));
+        if let Some(view) = &self.inner.view {
+            view.source.set(source.as_ref());
+        }
     }
 
     #[func]
     fn get_component(&self) -> Option<Gd<NsInteractionComponent>> {
-        self.link.component.get()
+        self.inner.component.get()
     }
 
     #[func]
@@ -100,7 +105,7 @@ impl NsInteractionViewSensor {
         else {
             return;
         };
-        self.link.choose_component(component.as_ref());
+        self.inner.set_component(component.as_ref());
         self.base_mut().update_configuration_warnings();
     }
 }
@@ -113,17 +118,19 @@ stand_in_setters!(NsInteractionViewSensor {
 impl Configured for NsInteractionViewSensor {
     fn settings_changed(this: Gd<Self>) {
         let this = this.bind();
-        this.link.view.iter().for_each(|view| *view.settings.borrow_mut() = this.settings.get());
+        if let Some(view) = &this.inner.view {
+            view.settings.replace(this.settings.get());
+        }
     }
 }
 
 #[godot_api]
 impl INode3D for NsInteractionViewSensor {
     fn on_notification(&mut self, what: Node3DNotification) {
-        self.link.notify(what, || self.to_gd().upcast());
+        self.inner.notify(what, || self.to_gd().upcast());
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::show(self.to_gd(), set_up::fault_of_sensor(&self.link))
+        set_up::warnings(self.to_gd(), set_up::fault_of_sensor(&self.inner))
     }
 }

@@ -9,22 +9,38 @@ use godot::prelude::*;
 
 use crate::support::tree;
 
-/// The node, its parent, and so on up to the root.
-pub fn lineage<T: Inherits<Node>>(node: &Gd<T>) -> impl Iterator<Item = Gd<Node>> + use<T> {
-    tree::lineage(Some(node.clone().upcast::<Node>()))
+/// A node, its parent, and so on up to the root.
+pub fn ancestry(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
+    tree::lineage(Some(node.clone()))
 }
 
-/// Whether the node or an ancestor is queued for deletion. The engine marks only the one.
-pub fn is_doomed(node: &Gd<Node>) -> bool {
-    lineage(node).any(|node| node.is_queued_for_deletion())
+pub fn children(node: &Gd<Node>) -> impl DoubleEndedIterator<Item = Gd<Node>> {
+    (0..node.get_child_count()).filter_map(|index| node.get_child(index))
 }
 
-/// Whether the node is in the tree and will stay there.
+/// `root` and all nodes below it, in tree order. A node for which `enters` returns false is left out,
+/// with all below it.
+pub fn branch(root: &Gd<Node>, enters: impl Fn(&Gd<Node>) -> bool) -> Vec<Gd<Node>> {
+    let mut found = Vec::new();
+    let mut stack = vec![root.clone()];
+    while let Some(node) = stack.pop() {
+        stack.extend(children(&node).rev().filter(&enters));
+        found.push(node);
+    }
+    found
+}
+
+/// Whether a node or one of its ancestors is queued for deletion. The engine marks only that one node.
+pub fn is_being_deleted(node: &Gd<Node>) -> bool {
+    ancestry(node).any(|node| node.is_queued_for_deletion())
+}
+
+/// Whether a node is in the tree and will stay there.
 pub fn is_in_play(node: &Gd<Node>) -> bool {
-    node.is_inside_tree() && !is_doomed(node)
+    node.is_inside_tree() && !is_being_deleted(node)
 }
 
-/// Whether the node gives its parent a shape.
+/// Whether a node gives its parent a collision shape.
 pub fn is_shape(node: &Gd<Node>) -> bool {
     node.is_class("CollisionShape3D") || node.is_class("CollisionPolygon3D")
 }
@@ -34,13 +50,6 @@ pub fn is_within(node: &Gd<Node>, root: &Gd<Node>) -> bool {
     node == root || root.is_ancestor_of(node)
 }
 
-/// `root` and all below it, in tree order, without the branches below it that `enters` declines.
-pub fn branch(root: &Gd<Node>, enters: impl Fn(&Gd<Node>) -> bool) -> Vec<Gd<Node>> {
-    let (mut found, mut waiting) = (Vec::new(), vec![root.clone()]);
-    while let Some(node) = waiting.pop() {
-        let children = (0..node.get_child_count()).rev().filter_map(|index| node.get_child(index));
-        waiting.extend(children.filter(&enters));
-        found.push(node);
-    }
-    found
+pub fn is_a<T: Inherits<Node>>(node: &Gd<Node>) -> bool {
+    node.clone().try_cast::<T>().is_ok()
 }

@@ -1,66 +1,80 @@
-//! Which actor a collider belongs to.
+//! Works out which actor a node belongs to.
+//!
+//! A node belongs to the first actor that a walk up the tree comes to. That is an ancestor which is an
+//! actor, or an ancestor which is the host of one. If one host has several actors, as a panel with
+//! several buttons does, each of its shapes belongs to the actor that is nearest in space.
 
 use godot::classes::{CollisionObject3D, CsgShape3D, GridMap};
 use godot::prelude::*;
+use ns_core::ObjectId;
 use ns_interaction::{ActorId, PartId, Target};
 
-use super::{branch, lineage};
+use super::{ancestry, branch, children, is_a};
 use crate::interaction::classes::{NsInteractableActor, NsInteractionAreaSensor};
-use crate::interaction::registry::{self, HOSTS, number, object};
+use crate::interaction::registry;
+use crate::support::ids::{find_object, object_id};
 
-/// The actor that the node belongs to: the first that a walk up the tree meets, or passes as the
-/// child of a host.
+/// The actor that a node belongs to.
 pub fn actor_of(node: &Gd<Node>) -> Option<ActorId> {
     if !node.is_inside_tree() {
         return None;
     }
-    lineage(node).find_map(|ancestor| claimant(&ancestor, node))
+    ancestry(node).find_map(|ancestor| actor_at(&ancestor, node))
 }
 
-/// The actor that `holder` is or hosts. Of several, the one nearest to `node`.
-fn claimant(holder: &Gd<Node>, node: &Gd<Node>) -> Option<ActorId> {
-    if registry::actor(number(holder)).is_some() {
-        return Some(ActorId(number(holder)));
+/// The actor that `ancestor` is, or is the host of. Of several, it is the one nearest to `node`.
+fn actor_at(ancestor: &Gd<Node>, node: &Gd<Node>) -> Option<ActorId> {
+    let id = ActorId(object_id(ancestor));
+    if registry::actor(id).is_some() {
+        return Some(id);
     }
-    let hosted = HOSTS.with(|hosts| hosts.of(number(holder)));
-    let position = |number| object::<Node3D>(number).map(|node| node.get_global_position());
-    let distance = |actor: &u64| {
-        position(*actor).zip(position(number(node))).map_or(0.0, |(a, b)| a.distance_to(b))
+    let position_of = |id| Some(find_object::<Node3D>(id)?.get_global_position());
+    let distance_to = |actor: &ObjectId| match (position_of(*actor), position_of(object_id(node))) {
+        (Some(actor), Some(node)) => actor.distance_to(node),
+        _ => 0.0,
     };
-    hosted.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(ActorId)
+    let hosted = actors_hosted_by(ancestor).into_iter();
+    hosted.min_by(|a, b| distance_to(a).total_cmp(&distance_to(b))).map(ActorId)
 }
 
-/// The collider as a target, if it belongs to an actor.
+fn actors_hosted_by(node: &Gd<Node>) -> Vec<ObjectId> {
+    registry::get().actors_by_host.of(object_id(node))
+}
+
+/// A collider as a target, if it belongs to an actor.
 pub fn target_of_collider(collider: &Gd<Node>) -> Option<Target> {
-    let actor = actor_of(collider).filter(|_| !is_sensor(collider))?;
-    Some(Target { actor, part: Some(PartId(number(collider))) })
+    let actor = actor_of(collider)?;
+    (!is_sensor(collider)).then(|| Target { actor, part: Some(PartId(object_id(collider))) })
 }
 
-/// What a script means by a node: an actor or a host stands for the whole actor, and anything else
-/// for that part of the actor that it belongs to.
+/// The target that a script means by a node. An actor or a host stands for the whole actor. Any other
+/// node stands for that part of the actor that it belongs to.
 pub fn target_of(node: &Gd<Node>) -> Option<Target> {
-    if node.clone().try_cast::<NsInteractableActor>().is_ok() {
-        return Some(ActorId(number(node)).into());
+    if is_a::<NsInteractableActor>(node) {
+        return Some(ActorId(object_id(node)).into());
     }
-    let whole = node.is_inside_tree().then(|| claimant(node, node)).flatten();
-    whole.map(Target::from).or_else(|| target_of_collider(node))
+    if node.is_inside_tree()
+        && let Some(actor) = actor_at(node, node)
+    {
+        return Some(actor.into());
+    }
+    target_of_collider(node)
 }
 
-/// The nodes of `root`'s branch that belong to `actor`.
-pub fn members(root: &Gd<Node>, actor: ActorId) -> Vec<Gd<Node>> {
-    let enters = |node: &Gd<Node>| {
-        let is_own =
-            |other| other == actor || HOSTS.with(|hosts| hosts.of(number(node))).contains(&actor.0);
-        claimant(node, node).is_none_or(is_own)
+/// The nodes at or below `root` that belong to `actor`.
+pub fn nodes_of_actor(root: &Gd<Node>, actor: ActorId) -> Vec<Gd<Node>> {
+    let is_not_anothers = |node: &Gd<Node>| {
+        actor_at(node, node)
+            .is_none_or(|other| other == actor || actors_hosted_by(node).contains(&actor.0))
     };
-    let mut nodes = branch(root, enters);
-    if HOSTS.with(|hosts| hosts.of(number(root))).len() > 1 {
+    let mut nodes = branch(root, is_not_anothers);
+    if actors_hosted_by(root).len() > 1 {
         nodes.retain(|node| actor_of(node) == Some(actor));
     }
     nodes
 }
 
-/// Whether there is anything to hit below the node.
+/// Whether a ray could hit anything at or below a node.
 pub fn has_colliders(node: &Gd<Node>) -> bool {
     branch(node, |node| !is_sensor(node)).into_iter().any(|node| {
         match_class! { node,
@@ -72,15 +86,15 @@ pub fn has_colliders(node: &Gd<Node>) -> bool {
     })
 }
 
-/// The children of a body that several actors share out, or that host an actor themselves.
-pub fn shared_shapes(body: &Gd<Node>) -> Vec<Gd<Node>> {
-    let hosted = |node: &Gd<Node>| HOSTS.with(|hosts| hosts.of(number(node))).len();
-    let is_shared = hosted(body) > 1;
-    body.get_children().iter_shared().filter(|child| is_shared || hosted(child) > 0).collect()
+/// The children of a body that may belong to another actor than the body does. Those are all of them
+/// if the body has several actors, and otherwise the ones that are hosts themselves.
+pub fn shapes_with_own_actors(body: &Gd<Node>) -> Vec<Gd<Node>> {
+    let is_shared = actors_hosted_by(body).len() > 1;
+    children(body).filter(|child| is_shared || !actors_hosted_by(child).is_empty()).collect()
 }
 
-/// A user's area sensor is no part of the actor by which others revive or search that user.
+/// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others revive
+/// or search it, and its sensor is no part of that.
 pub(super) fn is_sensor(node: &Gd<Node>) -> bool {
-    let is_one = |node: Gd<Node>| node.try_cast::<NsInteractionAreaSensor>().is_ok();
-    lineage(node).take(2).any(is_one)
+    ancestry(node).take(2).any(|node| is_a::<NsInteractionAreaSensor>(&node))
 }

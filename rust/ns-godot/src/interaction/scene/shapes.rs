@@ -1,4 +1,4 @@
-//! The shapes of colliders, read from their nodes. Reach, sight and aim are measured to these.
+//! Reads the shapes of colliders from their nodes. Reach, sight and aim are measured to these.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -11,22 +11,22 @@ use godot::classes::{
 };
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape, Shape};
-use ns_interaction::List;
+use ns_core::ObjectId;
+use ns_interaction::SmallList;
 
 use super::is_shape;
 use super::parts::is_sensor;
-use crate::interaction::registry::{number, object};
+use crate::interaction::registry;
 use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 
 /// A region with more cells than this is not searched cell by cell: the grid's own list is used.
 const MAX_SEARCHED_CELLS: f32 = 4096.0;
 
-thread_local! {
-    /// For each CSG node's number: the mesh that it drew when its triangles were copied, and the
-    /// copy. The drawn mesh is replaced whenever the collision is.
-    static CSG_COPIES: RefCell<BTreeMap<u64, (Rid, Arc<Shape>)>> = RefCell::default();
-}
+/// The triangles of each CSG node, with the mesh that it drew when they were copied. The drawn mesh is
+/// replaced whenever the collision is, so it tells when a copy is out of date.
+pub type CsgCache = RefCell<BTreeMap<ObjectId, (Rid, Arc<Shape>)>>;
 
 /// Reads the shapes of nodes in one physics space.
 pub struct ShapeReader {
@@ -37,8 +37,9 @@ pub struct ShapeReader {
 
 impl ShapeReader {
     /// The shapes of the colliders among `nodes`, or if there are none, the origin of `fallback`.
-    pub fn among(&self, nodes: &[Gd<Node>], fallback: &Gd<Node>) -> List<PlacedShape> {
-        let mut all: List<_> = nodes.iter().flat_map(|node| self.hittable(node)).collect();
+    pub fn shapes_among(&self, nodes: &[Gd<Node>], fallback: &Gd<Node>) -> SmallList<PlacedShape> {
+        let mut all: SmallList<_> =
+            nodes.iter().flat_map(|node| self.hittable_shapes_of(node)).collect();
         if all.is_empty()
             && let Ok(node) = fallback.clone().try_cast::<Node3D>()
             && node.is_inside_tree()
@@ -49,23 +50,23 @@ impl ShapeReader {
     }
 
     /// The shapes of a collider, if it is on any layer.
-    pub fn hittable(&self, node: &Gd<Node>) -> List<PlacedShape> {
-        let shapes = self.of(node);
-        if shapes.is_empty() || is_hittable(node) { shapes } else { List::new() }
+    pub fn hittable_shapes_of(&self, node: &Gd<Node>) -> SmallList<PlacedShape> {
+        let shapes = self.shapes_of(node);
+        if shapes.is_empty() || is_hittable(node) { shapes } else { SmallList::new() }
     }
 
     /// The shapes of a body or an area and of its children, whatever its layers.
-    pub fn of_body(&self, body: &Gd<Node>) -> List<PlacedShape> {
+    pub fn shapes_of_body(&self, body: &Gd<Node>) -> SmallList<PlacedShape> {
         match body.clone().try_cast::<CollisionObject3D>() {
-            Ok(body) => self.owned(&body, |_| true),
-            Err(_) => List::new(),
+            Ok(body) => self.shapes_by_owner(&body, |_| true),
+            Err(_) => SmallList::new(),
         }
     }
 
     /// The shapes that the node itself has switched on, whatever their layers.
-    pub fn of(&self, node: &Gd<Node>) -> List<PlacedShape> {
+    pub fn shapes_of(&self, node: &Gd<Node>) -> SmallList<PlacedShape> {
         if !node.is_inside_tree() {
-            return List::new();
+            return SmallList::new();
         }
         match_class! { node.clone(),
             collider @ CollisionShape3D => {
@@ -74,26 +75,27 @@ impl ShapeReader {
             },
             polygon @ CollisionPolygon3D => {
                 let body = polygon.get_parent().and_then(|parent| parent.try_cast().ok());
-                body.map(|body| self.owned(&body, |owner| owner == number(node))).unwrap_or_default()
+                body.map(|body| self.shapes_by_owner(&body, |owner| owner == object_id(node))).unwrap_or_default()
             },
             // These are the shapes that have no node of their own, such as the capsule of a `KCC`.
-            body @ CollisionObject3D => self.owned(&body, |owner| owner == number(node)),
+            body @ CollisionObject3D => self.shapes_by_owner(&body, |owner| owner == object_id(node)),
             csg @ CsgShape3D => csg_shape(csg).into_iter().collect(),
             grid @ GridMap => self.cells(&grid),
-            _ => List::new(),
+            _ => SmallList::new(),
         }
     }
 
-    /// A body's shapes that are switched on, and whose owner `is_wanted` accepts by its number. A
+    /// A body's shapes that are switched on, and whose owner `is_wanted` accepts by its id. A
     /// shape with no owner counts as the body's own.
-    fn owned(
+    fn shapes_by_owner(
         &self,
         body: &Gd<CollisionObject3D>,
-        is_wanted: impl Fn(u64) -> bool,
-    ) -> List<PlacedShape> {
-        let mut shapes = List::new();
+        is_wanted: impl Fn(ObjectId) -> bool,
+    ) -> SmallList<PlacedShape> {
+        let mut shapes = SmallList::new();
         for owner in body.get_shape_owners().as_slice().iter().map(|owner| owner.cast_unsigned()) {
-            let node = body.shape_owner_get_owner(owner).map_or(number(body), |node| number(&node));
+            let node =
+                body.shape_owner_get_owner(owner).map_or(object_id(body), |node| object_id(&node));
             if !is_wanted(node) || crate::mirror::is_shape_owner_disabled(body, owner) {
                 continue;
             }
@@ -105,11 +107,13 @@ impl ShapeReader {
         shapes
     }
 
-    fn cells(&self, grid: &Gd<GridMap>) -> List<PlacedShape> {
-        let Some((low, high)) = self.cell_range(grid) else { return List::new() };
+    /// The shapes of a grid's cells near the region, or if there are none, those of its nearest cell.
+    fn cells(&self, grid: &Gd<GridMap>) -> SmallList<PlacedShape> {
+        let Some((low, high)) = self.cell_range(grid) else { return SmallList::new() };
         let shapes_of = |cell: IVec3| self.cell(grid, Vector3i::new(cell.x, cell.y, cell.z));
-        let mut shapes = List::new();
-        if (high.as_vec3() - low.as_vec3() + 1.0).element_product() <= MAX_SEARCHED_CELLS {
+        let mut shapes = SmallList::new();
+        let cell_count = (high.as_vec3() - low.as_vec3() + 1.0).element_product();
+        if cell_count <= MAX_SEARCHED_CELLS {
             for x in low.x..=high.x {
                 for y in low.y..=high.y {
                     shapes.extend((low.z..=high.z).flat_map(|z| shapes_of(IVec3::new(x, y, z))));
@@ -119,6 +123,8 @@ impl ShapeReader {
         if !shapes.is_empty() {
             return shapes;
         }
+
+        // The region is empty or too large, so the grid's list of its used cells is searched.
         let used = grid.get_used_cells();
         let used: Vec<_> =
             used.iter_shared().map(|cell| IVec3::new(cell.x, cell.y, cell.z)).collect();
@@ -147,15 +153,15 @@ impl ShapeReader {
         Some((low.as_ivec3(), high.as_ivec3()))
     }
 
-    fn cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> List<PlacedShape> {
+    fn cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> SmallList<PlacedShape> {
         let item = grid.get_cell_item(cell);
         if item == GridMap::INVALID_CELL_ITEM {
-            return List::new();
+            return SmallList::new();
         }
         // The engine logs an error for an item that the library does not have.
         let library =
             grid.get_mesh_library().filter(|library| library.get_item_list().contains(item));
-        let Some(library) = library else { return List::new() };
+        let Some(library) = library else { return SmallList::new() };
         let basis = grid.get_cell_item_basis(cell).scaled(Vector3::splat(grid.get_cell_scale()));
         let pose = grid.get_global_transform() * Transform3D::new(basis, grid.map_to_local(cell));
         // The list has a shape and then its transform, for each of the item's shapes.
@@ -172,6 +178,7 @@ impl ShapeReader {
     }
 }
 
+/// Whether a collider is on any layer, and is not part of an area sensor.
 fn is_hittable(node: &Gd<Node>) -> bool {
     let body = if is_shape(node) { node.get_parent() } else { Some(node.clone()) };
     body.is_some_and(|body| match body.clone().try_cast::<CollisionObject3D>() {
@@ -180,25 +187,25 @@ fn is_hittable(node: &Gd<Node>) -> bool {
     })
 }
 
-/// Only the root of a CSG tree has collision, and that is of the whole tree.
+/// The shape of a CSG node. Only the root of a CSG tree has collision, and that is of the whole tree.
 fn csg_shape(mut csg: Gd<CsgShape3D>) -> Option<PlacedShape> {
     if !csg.is_using_collision() || !csg.is_root_shape() {
         return None;
     }
-    let drawn = csg.get_base();
-    let shape = CSG_COPIES.with_borrow_mut(|copies| {
-        let known = copies.get(&number(&csg)).filter(|(copied, _)| *copied == drawn);
-        if let Some((_, shape)) = known {
-            return Some(shape.clone());
-        }
-        let corners = csg.bake_collision_shape()?.get_faces();
-        let triangles = corners.as_slice().as_chunks().0.iter();
-        let triangles: Vec<[Vec3; 3]> =
-            triangles.map(|corners| corners.map(ToCore::to_core)).collect();
-        let shape = Arc::new(crate::mirror::mesh_shape(triangles, false));
-        copies.retain(|node, _| object::<Node>(*node).is_some());
-        copies.insert(number(&csg), (drawn, shape.clone()));
-        Some(shape)
-    })?;
-    Some(PlacedShape { shape, pose: csg.get_global_transform().to_core() })
+    let pose = csg.get_global_transform().to_core();
+    let drawn_mesh = csg.get_base();
+    let registry = registry::get();
+    let mut cache = registry.csg_cache.borrow_mut();
+    if let Some((copied_mesh, shape)) = cache.get(&object_id(&csg))
+        && *copied_mesh == drawn_mesh
+    {
+        return Some(PlacedShape { shape: shape.clone(), pose });
+    }
+    let corners = csg.bake_collision_shape()?.get_faces();
+    let triangles = corners.as_slice().as_chunks().0.iter();
+    let triangles: Vec<[Vec3; 3]> = triangles.map(|corners| corners.map(ToCore::to_core)).collect();
+    let shape = Arc::new(crate::mirror::mesh_shape(triangles, false));
+    cache.retain(|node, _| find_object::<Node>(*node).is_some());
+    cache.insert(object_id(&csg), (drawn_mesh, shape.clone()));
+    Some(PlacedShape { shape, pose })
 }

@@ -1,110 +1,59 @@
-//! Rays and overlaps that can pass through what does not matter.
+//! Asks the physics space for rays and overlaps, on behalf of one user.
 
 use glam::Vec3;
 use godot::classes::{
-    Area3D, CollisionObject3D, Engine, PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D,
-    PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings, Shape3D, World3D,
+    Area3D, BoxShape3D, CapsuleShape3D, CollisionObject3D, Engine, PhysicsDirectSpaceState3D,
+    PhysicsRayQueryParameters3D, PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings,
+    Shape3D, SphereShape3D, World3D,
 };
 use godot::prelude::*;
-
-use super::{is_shape, lineage};
-use crate::interaction::registry::{Counter, QUERIES};
-use crate::support::convert::{ToCore, ToEngine};
+use ns_collision::{Aabb, PlacedShape};
+use ns_interaction::{
+    ActorId, PartId, SearchVolume, SmallList, Target, TraceHit, Tracer, ViewLine, Viewpoint,
+};
 use ns_world::Past;
 
+use super::{ancestry, children, is_a, is_shape, is_within, parts};
+use crate::interaction::nodes::GodotUser;
+use crate::interaction::registry;
+use crate::network::{NodeHandle, intersect_ray_in_past};
+use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::find_object;
+
 /// How many hits one overlap query asks for.
-const BATCH: usize = 32;
-/// On GodotPhysics a ray hits the surface that it starts on, so sight starts this many metres out.
-const HEAD_START: f32 = 1e-3;
+const HITS_PER_QUERY: usize = 32;
 
-/// What a ray met.
-pub struct Hit {
-    /// The collision shape's node, or the body where it has none. A server-only body has no node.
-    pub part: Option<Gd<Node>>,
-    pub is_area: bool,
-    pub position: Vec3,
-}
-
-impl Hit {
-    /// The body's name, for a message.
-    pub fn name(&self) -> String {
-        let body = self.part.iter().flat_map(lineage).find(|node| !is_shape(node));
-        body.map_or_else(|| "a body with no node".to_owned(), |body| body.get_name().to_string())
-    }
-}
-
-/// Asks one world about some of its layers.
-pub struct Tracer {
+/// The colliders on some layers of one world. A collider is the node of a collision shape, or the body
+/// where a shape has no node.
+pub struct GodotTracer<'a> {
+    user: &'a GodotUser,
     world: Gd<World3D>,
     mask: u32,
     /// If set, rays meet all that moves where it was on a past tick.
     past: Option<Past>,
 }
 
-impl Tracer {
-    /// `None` outside the tree, and while physics runs on its own thread.
-    pub fn of(node: &Gd<Node3D>, mask: u32) -> Option<Self> {
-        let is_locked = !Engine::singleton().is_in_physics_frame() && is_threaded();
-        if is_locked || !node.is_inside_tree() {
+impl<'a> GodotTracer<'a> {
+    /// A tracer for the world that `node` is in. With a tick, its rays look into the past.
+    ///
+    /// There is none outside the tree, or while the physics thread has the space.
+    pub fn new(
+        user: &'a GodotUser,
+        node: &Gd<Node3D>,
+        mask: u32,
+        tick: Option<f64>,
+    ) -> Option<Self> {
+        let is_space_locked = !Engine::singleton().is_in_physics_frame() && is_physics_threaded();
+        if is_space_locked || !node.is_inside_tree() {
             return None;
         }
-        Some(Self { world: node.get_world_3d()?, mask, past: None })
-    }
-
-    /// The same, with rays that look into the past.
-    pub fn rewound(self, past: Option<Past>) -> Self {
-        Self { past, ..self }
-    }
-
-    /// The first body that `stops` accepts, on the way to `margin` short of `to`.
-    pub fn obstacle(
-        &self,
-        (from, to): (Vec3, Vec3),
-        margin: f32,
-        stops: impl FnMut(&Hit) -> bool,
-    ) -> Option<Hit> {
-        let length = Some(from.distance(to) - margin).filter(|length| *length > HEAD_START)?;
-        self.ray((from.move_towards(to, HEAD_START), from.move_towards(to, length)), false, stops)
-    }
-
-    /// The first thing on the line that `stops` accepts. `stops` may run scripts.
-    pub fn ray(
-        &self,
-        (from, to): (Vec3, Vec3),
-        sees_areas: bool,
-        mut stops: impl FnMut(&Hit) -> bool,
-    ) -> Option<Hit> {
-        if !from.is_finite() || !to.is_finite() || self.mask == 0 {
-            return None;
-        }
-        let mut query = PhysicsRayQueryParameters3D::create(from.to_engine(), to.to_engine())?;
-        query.set_collision_mask(self.mask);
-        query.set_collide_with_areas(sees_areas);
-        let mut passed = Array::new();
-        loop {
-            let mut space = self.space()?;
-            let found = match &self.past {
-                Some(past) => crate::network::intersect_ray_in_past(past, &mut space, &query),
-                None => space.intersect_ray(&query),
-            };
-            passed.push(found.get("rid")?.try_to::<Rid>().ok()?);
-            let body = collider(&found);
-            let index = found.get("shape").and_then(|index| index.try_to().ok());
-            let hit = Hit {
-                position: found.get("position")?.try_to::<Vector3>().ok()?.to_core(),
-                is_area: body.clone().is_some_and(|body| body.try_cast::<Area3D>().is_ok()),
-                part: body.map(|body| index.and_then(|at| shape_node(&body, at)).unwrap_or(body)),
-            };
-            if !is_freed(&found) && stops(&hit) {
-                return Some(hit);
-            }
-            query.set_exclude(&passed);
-        }
+        let past = tick.and_then(|tick| user.network.past(tick));
+        Some(Self { user, world: node.get_world_3d()?, mask, past })
     }
 
     /// Every body and area that overlaps a shape.
-    pub fn overlaps(&self, shape: &Gd<Shape3D>, pose: Transform3D) -> Vec<Gd<Node>> {
-        if is_threaded() {
+    fn overlapping(&self, shape: &Gd<Shape3D>, pose: Transform3D) -> Vec<Gd<Node>> {
+        if is_physics_threaded() {
             // A new shape's size waits in the server's queue, which any getter empties.
             PhysicsServer3D::singleton().shape_get_type(shape.get_rid());
         }
@@ -113,54 +62,186 @@ impl Tracer {
         query.set_transform(pose);
         query.set_collision_mask(self.mask);
         query.set_collide_with_areas(true);
-        let (mut nodes, mut known) = (Vec::new(), Array::<Rid>::new());
-        // One mesh can fill a whole answer with its triangles, so ask again without it.
-        while let Some(mut space) = self.space() {
-            let hits = space.intersect_shape_ex(&query).max_results(BATCH as i32).done();
+        let mut nodes = Vec::new();
+        let mut found = Array::<Rid>::new();
+        // One mesh can fill a whole answer with its triangles, so a full answer is asked for again
+        // without the bodies found so far.
+        while let Some(mut space) = self.space_for_query() {
+            let hits = space.intersect_shape_ex(&query).max_results(HITS_PER_QUERY as i32).done();
             for hit in hits.iter_shared() {
-                let rid = hit.get("rid").and_then(|rid| rid.try_to::<Rid>().ok());
-                if let Some(rid) = rid.filter(|rid| !known.contains(*rid)) {
-                    known.push(rid);
-                    nodes.extend(collider(&hit));
+                if let Some(rid) = field::<Rid>(&hit, "rid").filter(|rid| !found.contains(*rid)) {
+                    found.push(rid);
+                    nodes.extend(field::<Gd<Node>>(&hit, "collider"));
                 }
             }
-            if hits.len() < BATCH {
+            if hits.len() < HITS_PER_QUERY {
                 break;
             }
-            query.set_exclude(&known);
+            query.set_exclude(&found);
         }
         nodes
     }
 
-    fn space(&self) -> Option<Gd<PhysicsDirectSpaceState3D>> {
-        QUERIES.with(Counter::count);
+    /// The physics space. Each call counts as one query in the statistics.
+    fn space_for_query(&self) -> Option<Gd<PhysicsDirectSpaceState3D>> {
+        registry::get().query_count.update(|count| count + 1);
         self.world.get_direct_space_state()
     }
 }
 
-fn is_threaded() -> bool {
+impl Tracer for GodotTracer<'_> {
+    type Collider = Gd<Node>;
+
+    fn ray(
+        &self,
+        from: Vec3,
+        to: Vec3,
+        hits_areas: bool,
+        mut stops: impl FnMut(&TraceHit<Gd<Node>>) -> bool,
+    ) -> Option<TraceHit<Gd<Node>>> {
+        if !from.is_finite() || !to.is_finite() || self.mask == 0 {
+            return None;
+        }
+        let mut query = PhysicsRayQueryParameters3D::create(from.to_engine(), to.to_engine())?;
+        query.set_collision_mask(self.mask);
+        query.set_collide_with_areas(hits_areas);
+        let mut passed = Array::new();
+        loop {
+            let mut space = self.space_for_query()?;
+            let result = match &self.past {
+                Some(past) => intersect_ray_in_past(past, &mut space, &query),
+                None => space.intersect_ray(&query),
+            };
+            passed.push(field::<Rid>(&result, "rid")?);
+            let hit = read_hit(&result)?;
+            if !is_body_freed(&result) && stops(&hit) {
+                return Some(hit);
+            }
+            query.set_exclude(&passed);
+        }
+    }
+
+    fn colliders_in(&self, volume: SearchVolume) -> Vec<Gd<Node>> {
+        let (shape, pose) = shape_of(volume);
+        let mut colliders = Vec::new();
+        for body in self.overlapping(&shape, pose) {
+            if !self.sees_through(&body) {
+                colliders.push(body.clone());
+                colliders.extend(children(&body));
+            }
+        }
+        colliders
+    }
+
+    fn sees_through(&self, collider: &Gd<Node>) -> bool {
+        self.user.sees_through(collider)
+    }
+
+    fn actor_of(&self, collider: &Gd<Node>) -> Option<ActorId> {
+        parts::actor_of(collider)
+    }
+
+    fn target_of(&self, collider: &Gd<Node>) -> Option<Target> {
+        parts::target_of_collider(collider)
+    }
+
+    fn is_separate_from(&self, collider: &Gd<Node>, part: PartId) -> bool {
+        find_object(part.0)
+            .is_some_and(|part| !is_within(collider, &part) && !is_within(&part, collider))
+    }
+
+    fn is_point(&self, target: Target) -> bool {
+        let part = target.part.and_then(|part| find_object(part.0));
+        let root = part.or_else(|| registry::actor(target.actor)?.host());
+        root.is_some_and(|root| !parts::has_colliders(&root) && !is_shape(&root))
+    }
+
+    fn name_of(&self, hit: &TraceHit<Gd<Node>>) -> String {
+        match hit.collider.iter().flat_map(ancestry).find(|node| !is_shape(node)) {
+            Some(body) => body.get_name().to_string(),
+            None => "a body with no node".to_owned(),
+        }
+    }
+
+    fn shapes_of(&self, collider: &Gd<Node>, region: Aabb) -> SmallList<PlacedShape> {
+        self.user.shape_reader(region).map(|it| it.shapes_of(collider)).unwrap_or_default()
+    }
+
+    fn hittable_shapes_of(&self, collider: &Gd<Node>, region: Aabb) -> SmallList<PlacedShape> {
+        self.user.shape_reader(region).map(|it| it.hittable_shapes_of(collider)).unwrap_or_default()
+    }
+
+    fn viewpoint(&self) -> Viewpoint {
+        self.user.viewpoint()
+    }
+}
+
+/// The engine's shape for a volume, and its pose.
+fn shape_of(volume: SearchVolume) -> (Gd<Shape3D>, Transform3D) {
+    match volume {
+        SearchVolume::Sphere { centre, radius } => {
+            let mut sphere = SphereShape3D::new_gd();
+            sphere.set_radius(radius);
+            (sphere.upcast(), Transform3D::new(Basis::IDENTITY, centre.to_engine()))
+        }
+        SearchVolume::SweptSphere { line, radius, up } => {
+            let mut capsule = CapsuleShape3D::new_gd();
+            capsule.set_height(line.far - line.near + 2.0 * radius);
+            capsule.set_radius(radius);
+            (capsule.upcast(), pose_along(&line, up))
+        }
+        SearchVolume::SweptCube { line, half_width, up } => {
+            let width = 2.0 * half_width;
+            let mut cuboid = BoxShape3D::new_gd();
+            cuboid.set_size(Vector3::new(width, line.far - line.near + width, width));
+            (cuboid.upcast(), pose_along(&line, up))
+        }
+    }
+}
+
+/// The pose that puts a shape in the middle of a line, with its height along that line.
+fn pose_along(line: &ViewLine, up: Vec3) -> Transform3D {
+    let facing = Basis::looking_at_ex(line.direction.to_engine()).up(up.to_engine()).done();
+    let quarter_turn_about_x = Basis::from_cols(Vector3::RIGHT, Vector3::BACK, Vector3::DOWN);
+    let middle = line.point_at(line.near.midpoint(line.far));
+    Transform3D::new(facing * quarter_turn_about_x, middle.to_engine())
+}
+
+fn is_physics_threaded() -> bool {
     let setting = "physics/3d/run_on_separate_thread";
     ProjectSettings::singleton().get_setting_with_override(setting).booleanize()
 }
 
+/// One entry of a query's result.
+fn field<T: FromGodot>(result: &AnyDictionary, key: &str) -> Option<T> {
+    result.get(key)?.try_to().ok()
+}
+
+fn read_hit(result: &AnyDictionary) -> Option<TraceHit<Gd<Node>>> {
+    let body = field::<Gd<Node>>(result, "collider");
+    let shape = body.as_ref().and_then(|body| shape_node(body, field(result, "shape")?));
+    Some(TraceHit {
+        position: field::<Vector3>(result, "position")?.to_core(),
+        is_area: body.as_ref().is_some_and(is_a::<Area3D>),
+        collider: shape.or(body),
+    })
+}
+
 /// While physics has its own thread, a body outlasts its node by a tick.
-fn is_freed(hit: &AnyDictionary) -> bool {
-    let id = hit.get("collider_id").and_then(|id| InstanceId::try_from_i64(id.try_to().ok()?));
+fn is_body_freed(result: &AnyDictionary) -> bool {
+    let id = field(result, "collider_id").and_then(InstanceId::try_from_i64);
     id.is_some_and(|id| !id.lookup_validity())
 }
 
-fn collider(hit: &AnyDictionary) -> Option<Gd<Node>> {
-    hit.get("collider")?.try_to().ok()
-}
-
+/// The node that gives a body its shape with this index.
 fn shape_node(body: &Gd<Node>, index: i32) -> Option<Gd<Node>> {
     let body = body.clone().try_cast::<CollisionObject3D>().ok()?;
-    let owners = body.get_shape_owners();
-    // The server's index can be a tick out of date, and the engine logs an error for a bad one.
+    // The engine has a look-up for this, but logs an error for an index that is a tick out of date.
     let has_index = |owner: &u32| {
         let mut shapes = 0..body.shape_owner_get_shape_count(*owner);
         shapes.any(|shape| body.shape_owner_get_shape_index(*owner, shape) == index)
     };
+    let owners = body.get_shape_owners();
     let owner = owners.as_slice().iter().map(|owner| owner.cast_unsigned()).find(has_index)?;
     body.shape_owner_get_owner(owner)?.try_cast().ok()
 }

@@ -6,40 +6,41 @@ use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{Aabb, PlacedShape};
+use ns_core::ObjectId;
 use ns_interaction::*;
 
 pub const TICK: f32 = 1.0 / 60.0;
-pub const SENSOR: SourceId = SourceId(0);
+pub const SENSOR: SensorId = SensorId(ObjectId(0));
 
-pub type Handle = Shared<Run>;
+pub type RunCell = RcCell<Run>;
 
 /// Where the game's scripts get to run.
-pub enum Moment<'a> {
-    Event(&'a Event<Handle>),
+pub enum ScriptCall<'a> {
+    Event(&'a UserEvent<RunCell>),
     Query,
     Condition,
     Effect,
 }
 
-type Script = Rc<dyn Fn(&Stage, Moment<'_>) -> bool>;
+type Script = Rc<dyn Fn(&TestGame, ScriptCall<'_>) -> bool>;
 
-pub struct Thing {
-    pub state: Shared<Actor>,
+pub struct TestActor {
+    pub state: RcCell<Actor>,
     pub position: Vec3,
     /// A shape of no size, which `position` places.
     point: PlacedShape,
-    pub actions: List<ActionKey>,
+    pub actions: SmallList<ActionKey>,
 }
 
 #[derive(Default)]
-pub struct Stage {
-    pub users: RefCell<Vec<(Shared<User<Handle>>, Vec3)>>,
-    pub things: RefCell<BTreeMap<ActorId, Thing>>,
-    pub actions: RefCell<Vec<Shared<Action>>>,
+pub struct TestGame {
+    pub users: RefCell<Vec<(RcCell<User<RunCell>>, Vec3)>>,
+    pub actors: RefCell<BTreeMap<ActorId, TestActor>>,
+    pub actions: RefCell<Vec<RcCell<Action>>>,
     /// Every event, in order.
-    pub log: RefCell<Vec<(UserId, Event<Handle>)>>,
+    pub log: RefCell<Vec<(UserId, UserEvent<RunCell>)>>,
     /// Each run whose effect was applied.
-    pub effects: RefCell<Vec<Handle>>,
+    pub effects: RefCell<Vec<RunCell>>,
     /// Answers for every handler, hook and condition. With none, the answer is yes.
     pub script: RefCell<Option<Script>>,
     /// The run that a condition was last asked about.
@@ -50,41 +51,42 @@ pub struct Stage {
     pub is_remote: Cell<bool>,
 }
 
-impl Stage {
+impl TestGame {
     pub fn add_user(&self) -> Interactor<'_, Self> {
-        self.users.borrow_mut().push((Shared::default(), Vec3::ZERO));
+        self.users.borrow_mut().push((RcCell::default(), Vec3::ZERO));
         let user = self.rules(self.users.borrow().len() - 1);
-        user.arrive();
+        user.enter_world();
         user
     }
 
     pub fn rules(&self, user: usize) -> Interactor<'_, Self> {
-        Interactor::find(self, UserId(user as u64)).expect("the user was added")
+        Interactor::find(self, UserId(ObjectId(user as u64))).expect("the user was added")
     }
 
     /// An actor at this distance. Its actions are called "a", "b" and so on.
-    pub fn add_thing(&self, distance: f32, actions: &[ActionSettings]) -> Target {
+    pub fn add_actor(&self, distance: f32, actions: &[ActionSettings]) -> Target {
         let mut all = self.actions.borrow_mut();
-        let actor = ActorId(all.len() as u64);
+        let actor = ActorId(ObjectId(all.len() as u64));
         let add = |(settings, letter): (&ActionSettings, char)| {
             let mut action = Action::default();
-            (action.id, action.settings) = (Text::from_iter([letter]), Rc::new(settings.clone()));
+            action.id = Text::from_iter([letter]);
+            action.settings = Rc::new(settings.clone());
             all.push(Rc::new(RefCell::new(action)));
-            ActionKey(all.len() as u64 - 1)
+            ActionKey(ObjectId(all.len() as u64 - 1))
         };
         let actions = actions.iter().zip('a'..).map(add).collect();
         let position = Vec3::X * distance;
         let point = PlacedShape::point(Vec3::ZERO);
-        let thing = Thing { state: Shared::default(), position, point, actions };
-        self.things.borrow_mut().insert(actor, thing);
+        let added = TestActor { state: RcCell::default(), position, point, actions };
+        self.actors.borrow_mut().insert(actor, added);
         actor.into()
     }
 
     pub fn tick(&self, count: usize) {
         for _ in 0..count {
-            let users: List<_> = self.users.borrow().iter().cloned().collect();
+            let users: SmallList<_> = self.users.borrow().iter().cloned().collect();
             for (index, (user, _)) in users.iter().enumerate() {
-                if user.borrow().is_present {
+                if user.borrow().is_in_world {
                     self.rules(index).tick(TICK);
                     user.borrow_mut().end_frame();
                 }
@@ -93,67 +95,67 @@ impl Stage {
         }
     }
 
-    fn run_script(&self, moment: Moment<'_>) -> bool {
+    fn run_script(&self, call: ScriptCall<'_>) -> bool {
         let script = self.script.borrow().clone();
-        script.is_none_or(|script| script(self, moment))
+        script.is_none_or(|script| script(self, call))
     }
 }
 
-impl Host for Stage {
-    type Run = Handle;
+impl InteractionGame for TestGame {
+    type Run = RunCell;
     type Script = ();
 
-    fn user(&self, user: UserId) -> Option<Shared<User<Handle>>> {
-        Some(self.users.borrow().get(user.0 as usize)?.0.clone())
+    fn user(&self, user: UserId) -> Option<RcCell<User<RunCell>>> {
+        Some(self.users.borrow().get(user.0.0 as usize)?.0.clone())
     }
 
-    fn actor(&self, actor: ActorId) -> Option<Shared<Actor>> {
-        Some(self.things.borrow().get(&actor)?.state.clone())
+    fn actor(&self, actor: ActorId) -> Option<RcCell<Actor>> {
+        Some(self.actors.borrow().get(&actor)?.state.clone())
     }
 
-    fn actions(&self, actor: ActorId) -> List<ActionKey> {
-        self.things.borrow().get(&actor).map(|thing| thing.actions.clone()).unwrap_or_default()
+    fn actions(&self, actor: ActorId) -> SmallList<ActionKey> {
+        self.actors.borrow().get(&actor).map(|actor| actor.actions.clone()).unwrap_or_default()
     }
 
-    fn action(&self, action: ActionKey) -> Option<Shared<Action>> {
-        self.actions.borrow().get(action.0 as usize).cloned()
+    fn action(&self, action: ActionKey) -> Option<RcCell<Action>> {
+        self.actions.borrow().get(action.0.0 as usize).cloned()
     }
 
     fn exists(&self, object: ObjectId) -> bool {
-        self.actor(ActorId(object.0)).is_some()
+        self.actor(ActorId(object)).is_some()
     }
 
-    fn new_run(&self, run: Run) -> Handle {
+    fn new_run(&self, run: Run) -> RunCell {
         Rc::new(RefCell::new(run))
     }
 
-    fn is_untouched(&self, run: &Handle) -> bool {
+    fn can_reuse(&self, run: &RunCell) -> bool {
         Rc::strong_count(run) == 1
     }
 
-    fn role(&self, _: UserId) -> Role {
-        Role {
+    fn role(&self, _: UserId) -> UserRole {
+        UserRole {
             is_server: !self.is_client.get(),
             is_controller: !self.is_remote.get(),
-            has_transport: true,
+            has_server_copy: true,
         }
     }
 
     /// The first user is the third one's master.
     fn master(&self, user: UserId) -> Option<UserId> {
-        (user == UserId(2)).then_some(UserId(0))
+        (user == UserId(ObjectId(2))).then_some(UserId(ObjectId(0)))
     }
 
     fn ignores(&self, _: UserId, _: ActorId) -> bool {
         false
     }
 
-    fn overlaps(&self, part: PartId, other: PartId) -> bool {
+    fn parts_overlap(&self, part: PartId, other: PartId) -> bool {
         part == other
     }
 
     fn hand(&self, user: UserId) -> Vec3 {
-        self.users.borrow()[user.0 as usize].1
+        self.users.borrow()[user.0.0 as usize].1
     }
 
     fn viewpoint(&self, user: UserId) -> Viewpoint {
@@ -161,7 +163,7 @@ impl Host for Stage {
     }
 
     fn pose(&self, actor: ActorId) -> Affine3A {
-        let position = self.things.borrow().get(&actor).map(|thing| thing.position);
+        let position = self.actors.borrow().get(&actor).map(|actor| actor.position);
         Affine3A::from_translation(position.unwrap_or_default())
     }
 
@@ -171,17 +173,17 @@ impl Host for Stage {
         object: ObjectId,
         _: Option<PartId>,
         _: &Aabb,
-    ) -> List<PlacedShape> {
-        let actor = ActorId(object.0);
-        let point = self.things.borrow().get(&actor).map(|thing| thing.point.clone());
+    ) -> SmallList<PlacedShape> {
+        let actor = ActorId(object);
+        let point = self.actors.borrow().get(&actor).map(|actor| actor.point.clone());
         point.map(|point| PlacedShape { pose: self.pose(actor), ..point }).into_iter().collect()
     }
 
     fn obstacle(&self, _: UserId, _: Target, line: SightLine) -> Option<Obstacle> {
-        (line.to.y < 0.0).then(|| Obstacle { name: "the floor".into(), pieces: List::new() })
+        (line.to.y < 0.0).then(|| Obstacle { name: "the floor".into(), pieces: SmallList::new() })
     }
 
-    fn clock(&self, _: UserId) -> Option<Clock> {
+    fn network_time(&self, _: UserId) -> Option<NetworkTime> {
         None
     }
 
@@ -193,8 +195,8 @@ impl Host for Stage {
         true
     }
 
-    fn conditions(&self, _: &Handle) -> List<(Rc<ConditionSettings>, ())> {
-        List::from_iter([(self.condition.clone(), ())])
+    fn conditions(&self, _: &RunCell) -> SmallList<(Rc<ConditionSettings>, ())> {
+        SmallList::from_iter([(self.condition.clone(), ())])
     }
 
     fn has_conditions(&self, _: UserId, _: ActionKey) -> bool {
@@ -202,34 +204,38 @@ impl Host for Stage {
     }
 
     fn edit_offer(&self, _: UserId, _: &mut Offer) -> bool {
-        self.run_script(Moment::Query)
+        self.run_script(ScriptCall::Query)
     }
 
     fn score(&self, _: UserId, offer: &Offer) -> f64 {
-        self.run_script(Moment::Query);
+        self.run_script(ScriptCall::Query);
         offer.score()
     }
 
-    fn fingerprint(&self, _: ObjectId) -> u64 {
-        self.run_script(Moment::Query);
+    fn state_hash(&self, _: ObjectId) -> u64 {
+        self.run_script(ScriptCall::Query);
         0
     }
 
-    fn ask(&self, _: Question<'_, ()>, run: &Handle) -> bool {
+    fn ask(&self, _: ConditionQuery<'_, ()>, run: &RunCell) -> bool {
         self.last_asked.replace(Rc::downgrade(run));
-        self.run_script(Moment::Condition)
+        self.run_script(ScriptCall::Condition)
     }
 
-    fn execute(&self, run: &Handle) -> bool {
-        let has_effect = self.run_script(Moment::Effect);
+    fn execute(&self, run: &RunCell) -> bool {
+        let has_effect = self.run_script(ScriptCall::Effect);
         self.effects.borrow_mut().extend(has_effect.then(|| run.clone()));
         has_effect
     }
 
-    fn emit(&self, user: UserId, event: Event<Handle>) {
+    fn try_leave_seat(&self, _: UserId, _: ActionKey, _: RunOrigin) -> LeaveSeatResult {
+        LeaveSeatResult::Left
+    }
+
+    fn emit(&self, user: UserId, event: UserEvent<RunCell>) {
         self.log.borrow_mut().push((user, event.clone()));
-        if !matches!(event, Event::TimerSet(_) | Event::TooDeep) {
-            self.run_script(Moment::Event(&event));
+        if !matches!(event, UserEvent::TimerStarted(_) | UserEvent::TooDeep) {
+            self.run_script(ScriptCall::Event(&event));
         }
     }
 }

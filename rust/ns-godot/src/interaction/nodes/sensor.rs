@@ -1,0 +1,194 @@
+//! The state behind a view sensor or an area sensor.
+//!
+//! Each sensor is assigned to one component. The component runs its sensors in its own tick, so what
+//! they find acts in that same tick.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, PhysicsServer3D};
+use godot::prelude::*;
+use ns_collision::{Aabb, PlacedShape};
+use ns_interaction::{SensorId, Target, UserId};
+use ns_world::{Phase, Stepped};
+
+use super::{GodotUser, GodotView};
+use crate::interaction::classes::NsInteractionComponent;
+use crate::interaction::registry::{self, NodeRef};
+use crate::interaction::scene::{ancestry, parts};
+use crate::interaction::set_up;
+use crate::stepper::Membership;
+use crate::support::ids::object_id;
+use crate::support::report;
+
+/// Has every sensor look for its component again, before that is next needed.
+pub(super) fn invalidate_assignments() {
+    registry::get().are_sensors_assigned.set(false);
+}
+
+/// Assigns every sensor to its component, unless that is up to date.
+pub(super) fn update_assignments() {
+    let registry = registry::get();
+    if registry.are_sensors_assigned.replace(true) {
+        return;
+    }
+    for user in registry.users.all() {
+        user.sensors.borrow_mut().clear();
+    }
+    for sensor in registry.sensors.all() {
+        let user = sensor.find_user();
+        if let Some(user) = &user {
+            user.sensors.borrow_mut().push(Rc::downgrade(&sensor));
+        }
+        sensor.set_user(user);
+    }
+}
+
+#[derive(Default)]
+pub struct GodotSensor {
+    pub node: NodeRef,
+    /// The sensor's `component` property.
+    pub component: NodeRef,
+    /// `None` for an area sensor.
+    pub view: Option<GodotView>,
+    /// The component that the sensor is assigned to.
+    user: RefCell<Weak<GodotUser>>,
+    /// Set until the sensor's first tick, in which it warns if it has no component.
+    membership: RefCell<Option<Membership>>,
+}
+
+impl GodotSensor {
+    pub fn with_view() -> Self {
+        Self { view: Some(GodotView::default()), ..Default::default() }
+    }
+
+    pub fn set_component(&self, component: Option<&Gd<NsInteractionComponent>>) {
+        self.component.set(component);
+        invalidate_assignments();
+    }
+
+    pub fn user(&self) -> Option<Rc<GodotUser>> {
+        update_assignments();
+        self.user.borrow().upgrade()
+    }
+
+    /// Reacts to a notification of the sensor's node. It runs no script.
+    pub fn notify(self: &Rc<Self>, what: Node3DNotification, node: impl FnOnce() -> Gd<Node3D>) {
+        match what {
+            Node3DNotification::ENTER_TREE => self.enter_tree(&node()),
+            Node3DNotification::EXIT_TREE => self.exit_tree(),
+            _ => {}
+        }
+    }
+
+    fn enter_tree(self: &Rc<Self>, node: &Gd<Node3D>) {
+        self.node.set(Some(node));
+        registry::get().sensors.insert(self.node.id(), self);
+        let member: Weak<Self> = Rc::downgrade(self);
+        self.membership.replace(Membership::join(node, Phase::Interactions, member));
+        invalidate_assignments();
+    }
+
+    fn exit_tree(&self) {
+        self.membership.take();
+        registry::get().sensors.remove(self.node.id());
+        self.set_user(None);
+        invalidate_assignments();
+    }
+
+    /// Gives the user this tick's targets. It gets none unless `is_sensing`.
+    pub fn report_targets(&self, user: &GodotUser, is_sensing: bool, delta: f32) {
+        let Some(node) = self.node.get::<Node3D>().filter(|node| node.is_inside_tree()) else {
+            return;
+        };
+        let last_target = user.state.borrow().targets.of(self.id()).first().copied();
+        let targets = match &self.view {
+            _ if !is_sensing || !node.can_process() => Vec::new(),
+            Some(view) if !view.is_trace_due(delta) => return,
+            Some(view) => Vec::from_iter(view.find_target(&node, user, last_target)),
+            None => node.try_cast().map(|area| targets_in_area(&area, user)).unwrap_or_default(),
+        };
+        // A script that the view has asked may have removed the sensor.
+        if self.user.borrow().upgrade().is_some_and(|assigned| assigned.id() == user.id()) {
+            user.rules().sense(self.id(), &targets);
+        }
+    }
+
+    fn id(&self) -> SensorId {
+        SensorId(self.node.id())
+    }
+
+    /// The chosen component, or else the nearest one up the tree: an ancestor, or the child of one.
+    fn find_user(&self) -> Option<Rc<GodotUser>> {
+        if let Some(chosen) = registry::user(UserId(self.component.id())) {
+            return Some(chosen);
+        }
+        ancestry(&self.node.get()?).map(|node| object_id(&node)).find_map(|node| {
+            registry::user(UserId(node))
+                .or_else(|| registry::users_of_pawn(node).into_iter().next())
+        })
+    }
+
+    /// Assigns the sensor to a component, and takes its targets from the one that it had before.
+    fn set_user(&self, user: Option<Rc<GodotUser>>) {
+        let before = self.user.replace(user.as_ref().map(Rc::downgrade).unwrap_or_default());
+        if let Some(before) = before.upgrade()
+            && user.is_none_or(|user| user.id() != before.id())
+        {
+            before.rules().sense(self.id(), &[]);
+        }
+    }
+}
+
+impl Stepped for GodotSensor {
+    fn step(self: Rc<Self>, _: f32) {
+        self.membership.take();
+        if let (None, Some(node)) = (self.user(), self.node.get::<Node>()) {
+            report::warning(&node, set_up::NO_COMPONENT);
+        }
+    }
+}
+
+fn targets_in_area(area: &Gd<Area3D>, user: &GodotUser) -> Vec<Target> {
+    if !area.is_monitoring() {
+        return Vec::new();
+    }
+    keep_area_awake(area);
+    let bodies = area.get_overlapping_bodies();
+    let areas = area.get_overlapping_areas();
+    let mut targets = Vec::new();
+    for node in bodies.iter_shared().map(Gd::upcast).chain(areas.iter_shared().map(Gd::upcast)) {
+        let body_target = parts::target_of_collider(&node);
+        targets.extend(body_target);
+        // The engine names only the body, whose shapes may have actors of their own.
+        for shape in parts::shapes_with_own_actors(&node) {
+            if touches(area, &shape, user)
+                && let Some(target) = parts::target_of_collider(&shape)
+                && body_target.is_none_or(|body_target| body_target.actor != target.actor)
+            {
+                targets.push(target);
+            }
+        }
+    }
+    targets
+}
+
+/// Sets an area's transform to what it is already. GodotPhysics compares an area with static bodies
+/// only in a step before which it has been placed.
+fn keep_area_awake(area: &Gd<Area3D>) {
+    let mut server = PhysicsServer3D::singleton();
+    let pose = server.area_get_transform(area.get_rid());
+    if pose.basis.determinant() != 0.0 {
+        server.area_set_transform(area.get_rid(), pose);
+    }
+}
+
+/// Whether a collider reaches into one of the area's shapes.
+fn touches(area: &Gd<Area3D>, collider: &Gd<Node>, user: &GodotUser) -> bool {
+    let hand = user.hand();
+    let Some(reader) = user.shape_reader(Aabb::new(hand, hand)) else { return false };
+    let area_shapes = reader.shapes_of_body(&area.clone().upcast());
+    let is_touched = |shape: &PlacedShape| area_shapes.iter().any(|own| own.touches(shape));
+    reader.hittable_shapes_of(collider).iter().any(is_touched)
+}

@@ -1,0 +1,188 @@
+//! The state behind an `NsInteractionComponent`: its sensors, what it ignores, and where it sees from.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::{Rc, Weak};
+
+use glam::Vec3;
+use godot::classes::CollisionObject3D;
+use godot::prelude::*;
+use ns_collision::Aabb;
+use ns_core::SeatChange;
+use ns_interaction::{ActorId, Pawn, SceneUser, Viewpoint};
+use ns_world::{Phase, Stepped};
+
+use super::{GodotSensor, sensor};
+use crate::interaction::game::GodotGame;
+use crate::interaction::registry::{self, NodeRef};
+use crate::interaction::scene::shapes::ShapeReader;
+use crate::interaction::scene::{is_in_play, is_within, parts};
+use crate::interaction::scripts::Requirements;
+use crate::kcc::{KCC, simulation_of};
+use crate::runtime;
+use crate::stepper::Membership;
+use crate::support::convert::ToCore;
+use crate::support::ids::{find_object, object_id};
+use crate::support::report::Once;
+
+pub struct GodotUser {
+    /// The engine-free part, whose methods this type has too.
+    pub scene_user: Rc<SceneUser<GodotGame>>,
+    pub master: NodeRef,
+    /// The `ignored_actors` property. Scripts share this array, and may edit it at any time.
+    pub ignored: RefCell<Array<Option<Gd<Node>>>>,
+    pub requirements: Requirements,
+    pub once: Once,
+    pub(super) sensors: RefCell<Vec<Weak<GodotSensor>>>,
+    membership: RefCell<Option<Membership>>,
+}
+
+impl Default for GodotUser {
+    fn default() -> Self {
+        Self {
+            scene_user: SceneUser::new(GodotGame),
+            master: NodeRef::default(),
+            ignored: RefCell::default(),
+            requirements: Requirements::default(),
+            once: Once::default(),
+            sensors: RefCell::default(),
+            membership: RefCell::default(),
+        }
+    }
+}
+
+impl Deref for GodotUser {
+    type Target = SceneUser<GodotGame>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.scene_user
+    }
+}
+
+impl GodotUser {
+    pub fn node(&self) -> Option<Gd<Node3D>> {
+        find_object(self.id().0)
+    }
+
+    pub fn pawn_node<T: GodotClass>(&self) -> Option<Gd<T>> {
+        find_object(self.pawn())
+    }
+
+    pub fn sensors(&self) -> Vec<Rc<GodotSensor>> {
+        sensor::update_assignments();
+        self.sensors.borrow().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn enter_tree(self: &Rc<Self>) {
+        let Some((node, world)) = self.node().zip(runtime::world()) else { return };
+        let pawn = node.get_parent().as_ref().map(object_id).unwrap_or_default();
+        let registry = registry::get();
+        registry.users.insert(self.id().0, self);
+        registry.users_by_pawn.insert(pawn, self.id().0);
+        let member: Weak<Self> = Rc::downgrade(self);
+        self.membership.replace(Membership::join(&node, Phase::Interactions, member));
+        sensor::invalidate_assignments();
+        if let Some(character) = find_object::<KCC>(pawn) {
+            simulation_of(&character).node.seat_listener.set(Some(follow_seat));
+        }
+        self.scene_user.enter_tree(world.network());
+    }
+
+    pub fn exit_tree(&self) {
+        self.membership.take();
+        registry::get().users_by_pawn.remove(self.pawn(), self.id().0);
+        sensor::invalidate_assignments();
+        self.scene_user.exit_tree();
+    }
+
+    pub fn before_free(&self) {
+        self.scene_user.before_free();
+        registry::get().users.remove(self.id().0);
+    }
+
+    /// Whether an actor is the pawn's own, is in a branch on the ignore list, or is in another world.
+    pub fn ignores(&self, actor: ActorId) -> bool {
+        let Some(actor) = registry::actor(actor) else { return false };
+        let Some(actor_node) = actor.node() else { return false };
+        let world_of = |node: &Node| node.get_viewport()?.find_world_3d();
+        let is_in_another_world = || {
+            let worlds = world_of(&actor_node).zip(self.node().and_then(|node| world_of(&node)));
+            worlds.is_some_and(|(its_world, own_world)| its_world != own_world)
+        };
+        actor.host().is_some_and(|host| object_id(&host) == self.pawn())
+            || self.is_in_ignored_branch(&actor_node)
+            || is_in_another_world()
+    }
+
+    /// Whether this user's traces pass through a collider.
+    pub fn sees_through(&self, collider: &Gd<Node>) -> bool {
+        // A pawn that is no body may well be the whole level, so its colliders are not the user's own.
+        let body = self.pawn_node::<CollisionObject3D>();
+        body.is_some_and(|body| is_within(collider, &body.upcast()))
+            || !is_in_play(collider)
+            || self.is_in_ignored_branch(collider)
+            || parts::actor_of(collider).is_some_and(|actor| self.ignores(actor))
+    }
+
+    fn is_in_ignored_branch(&self, node: &Gd<Node>) -> bool {
+        // A typed read of a freed node would panic.
+        let ignored = self.ignored.borrow().clone().upcast_any_array();
+        ignored.iter_shared().any(|root| root.try_to().is_ok_and(|root| is_within(node, &root)))
+    }
+
+    /// The point at which reach starts. It is not a number while the component is outside the tree.
+    pub fn hand(&self) -> Vec3 {
+        self.node().and_then(|node| position_of(&node)).unwrap_or(Vec3::NAN)
+    }
+
+    pub fn viewpoint(&self) -> Viewpoint {
+        let hand = self.hand();
+        self.viewpoint_of_pawn(hand).unwrap_or(Viewpoint::at(hand))
+    }
+
+    /// `None` if the pawn has neither a head nor a camera to see from.
+    fn viewpoint_of_pawn(&self, hand: Vec3) -> Option<Viewpoint> {
+        let pawn = self.pawn_node::<Node>()?;
+        let head_node = if pawn.is_class("KCC") { pawn.get("head").try_to().ok() } else { None };
+        let head = head_node.as_ref().and_then(position_of);
+        let mut sensors = self.sensors().into_iter();
+        let camera =
+            sensors.find_map(|sensor| sensor.view.as_ref()?.camera(&sensor.node.get()?, self));
+        if head.is_none() && camera.is_none() {
+            return None;
+        }
+        let body = self.shape_reader(Aabb::new(hand, hand))?.shapes_of_body(&pawn);
+        let up = self.node()?.get_global_basis().col_b().to_core().normalize_or(Vec3::Y);
+        Some(Viewpoint::of_pawn(&Pawn { body: &body, hand, up, head, camera }))
+    }
+
+    /// Reads shapes in the component's physics space. `None` while the component is in no world.
+    pub fn shape_reader(&self, region: Aabb) -> Option<ShapeReader> {
+        Some(ShapeReader { space: self.membership.borrow().as_ref()?.space().clone(), region })
+    }
+}
+
+impl Stepped for GodotUser {
+    fn step(self: Rc<Self>, delta: f32) {
+        self.tick(delta, |is_sensing| {
+            for sensor in self.sensors() {
+                sensor.report_targets(&self, is_sensing, delta);
+            }
+        });
+    }
+
+    fn draw(self: Rc<Self>, _: f32) {
+        self.state.borrow_mut().end_frame();
+    }
+}
+
+/// A `KCC` that has a component calls this after its seat has changed.
+fn follow_seat(pawn: &Gd<Node>, change: SeatChange) {
+    let users = registry::users_of_pawn(object_id(pawn));
+    let users: Vec<_> = users.iter().map(|user| user.scene_user.clone()).collect();
+    ns_interaction::follow_seat(&users, change);
+}
+
+fn position_of(node: &Gd<Node3D>) -> Option<Vec3> {
+    node.is_inside_tree().then(|| node.get_global_position().to_core())
+}
