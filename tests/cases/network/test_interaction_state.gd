@@ -25,23 +25,6 @@ func test_changes_to_a_component_reach_everyone_and_a_late_joiner():
 	check_eq(counts(values(hands, &"ignored_actors")), [0, 0, 0, 0])
 
 
-func test_a_client_can_rest_but_cannot_wake_what_the_server_has_stopped():
-	await serve()
-	var hands := hands_of(1)
-	await settle()
-	for step in [
-		[1, hands[0].STATE_ASLEEP, hands[0].STATE_ASLEEP],
-		[1, hands[0].STATE_SCANNING, hands[0].STATE_SCANNING],
-		[0, hands[0].STATE_DISABLED, hands[0].STATE_DISABLED],
-		[1, hands[0].STATE_SCANNING, hands[0].STATE_DISABLED],
-		[1, hands[0].STATE_ASLEEP, hands[0].STATE_DISABLED],
-		[0, hands[0].STATE_SCANNING, hands[0].STATE_SCANNING],
-	]:
-		hands[step[0]].state = step[1]
-		await exchange()
-		check_eq(values(hands, &"state"), [step[2], step[2], step[2]], str(step))
-
-
 func test_changes_to_an_action_reach_everyone():
 	await serve()
 	var hands := hands_of(1)
@@ -219,19 +202,6 @@ func test_a_seat_is_taken_and_left_on_every_peer_and_a_disconnect_frees_it():
 	await exchange()
 	check_eq([counts(leavings), counts(answers(seats, &"get_users"))], [[2, 2, 2], [0, 0, 0]])
 	check(other.get_option().enabled)
-
-
-func test_a_seat_shows_its_user_once_that_pawn_has_spawned():
-	await serve(1)
-	var hands := hands_in(roots[0], 0)
-	var actors := things()
-	var seats := actions(actors, "Sit", {keep_slot = true})
-	await ticks(3)
-	hands.interact(actors[0])
-	await settle()
-	var pawn := hands_in(roots[1], 0).get_parent()
-	await settle()
-	check_eq(seats[1].get_users(), [pawn])
 
 
 func test_a_watcher_is_sent_no_more_of_a_run_than_its_visibility_allows():

@@ -3,6 +3,7 @@
 mod allocations;
 mod character;
 mod harness;
+mod interaction;
 mod prediction;
 mod sessions;
 mod slider;

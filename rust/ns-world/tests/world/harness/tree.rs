@@ -55,6 +55,16 @@ impl Tree {
         self.edit(node, |node| node.pose = pose);
     }
 
+    /// A node's children, in the order in which they were made.
+    pub fn children(&self, parent: ObjectId) -> Vec<ObjectId> {
+        let nodes = self.nodes.borrow();
+        nodes.iter().filter(|(_, node)| node.parent == Some(parent)).map(|(id, _)| *id).collect()
+    }
+
+    pub fn name(&self, node: ObjectId) -> String {
+        self.nodes.borrow().get(&node).map(|node| node.name.clone()).unwrap_or_default()
+    }
+
     pub(super) fn advance_tick(&self) {
         self.tick.update(|tick| tick + 1);
     }
