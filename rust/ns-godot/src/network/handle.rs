@@ -9,7 +9,7 @@ use ns_world::Past;
 
 use super::tree::local_peer;
 use crate::runtime;
-use crate::support::ids::{find_object, object_id};
+use crate::support::ids::object_id;
 use crate::support::threads;
 
 /// The methods of a [`NetworkHandle`] that take or return Godot's nodes.
@@ -26,9 +26,6 @@ pub trait NodeHandle {
         peer.is_some_and(|peer| peer == self.local_peer_of(node))
     }
 
-    /// The node that a peer has named.
-    fn find_node(&self, name: &str) -> Option<Gd<Node>>;
-
     /// On the server: the moving bodies as they were on `tick`.
     fn past(&self, tick: f64) -> Option<Past>;
 }
@@ -43,10 +40,6 @@ impl NodeHandle for NetworkHandle {
     fn local_peer_of(&self, node: &Node) -> PeerId {
         // The engine lets only the main thread ask for the multiplayer API.
         self.local_peer(|| threads::is_main_thread().then(|| local_peer(node)))
-    }
-
-    fn find_node(&self, name: &str) -> Option<Gd<Node>> {
-        find_object(self.find(name)?)
     }
 
     fn past(&self, tick: f64) -> Option<Past> {
