@@ -134,26 +134,6 @@ func test_nan_and_garbled_input_leave_the_server_sound():
 	check(others[0].speed > 10.0)
 
 
-func test_inputs_go_neutral_when_they_stop():
-	await serve_road(1)
-	var cars := everywhere("Car", car.bind(1))
-	await settle()
-	cars[1].throttle = 1.0
-	cars[1].set_custom_input(0, 1.0)
-	await seconds(1.0)
-	check_eq(cars[0].throttle, 1.0)
-	wires[1].tamper = func(_bytes): return []
-	await seconds(0.5)
-	check_eq([cars[0].throttle, cars[0].get_custom_input(0)], [0.0, 0.0])
-	await seconds(1.5)
-	wires[1].tamper = Callable()
-	await seconds(1.0)
-	var corrections := record(hub(1).corrected)
-	await seconds(1.0)
-	check_eq(cars[0].throttle, 1.0)
-	check(sizes(corrections).all(func(size): return size < 0.1), str(corrections))
-
-
 func test_copies_roll_on_when_the_server_has_gone():
 	await serve_road()
 	var cars := everywhere("Car", car.bind(1))

@@ -13,7 +13,7 @@ use godot::prelude::*;
 
 use super::body::GodotBody;
 use super::class::NsVehicle;
-use super::parts::{self, VehiclePart};
+use super::parts::{self, AttachedPart};
 use super::suspension::{NsVehicleSuspension, WheelHandle};
 use crate::support::tree::is_running;
 
@@ -34,7 +34,7 @@ pub struct Attachments {
 struct SearchResult {
     /// The nodes whose scripts have the hook.
     hooks: Vec<Gd<Node>>,
-    parts: Vec<Rc<dyn VehiclePart>>,
+    parts: Vec<Rc<dyn AttachedPart>>,
     wheels: Vec<Rc<WheelHandle>>,
 }
 

@@ -3,7 +3,7 @@
 //! | Here | Implements | For |
 //! |---|---|---|
 //! | [`scene::VehicleScene`] | `VehicleNode` | An `NsVehicle`'s modules, scripts, parts and joints |
-//! | [`body::BodyNode`] | `EngineBody`, `AssemblyBody` | A `RigidBody3D` and its wheels' nodes |
+//! | [`body::RigidBodyNode`] | `EngineBody`, `AssemblyBody` | A `RigidBody3D` and its wheels' nodes |
 //! | [`space`] | `PhysicsSpace`, `VehicleSpace` | The physics space |
 //!
 //! The rules themselves are in `ns_vehicle::wheeled_body` and `ns_world::vehicle`.

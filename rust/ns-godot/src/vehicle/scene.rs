@@ -12,7 +12,7 @@ use ns_world::vehicle::{FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace
 use ns_world::{Phase, ScheduleHandle, Stepped};
 
 use super::attachments::Attachments;
-use super::body::{BodyNode, GodotBody};
+use super::body::{GodotBody, RigidBodyNode};
 use super::class::NsVehicle;
 use super::joints::{Joints, sort_in_scene_order};
 use super::modules::ModuleSlots;
@@ -101,7 +101,7 @@ impl SceneMethods for GodotVehicle {
 }
 
 impl VehicleNode for VehicleScene {
-    type Body = BodyNode;
+    type Body = RigidBodyNode;
 
     fn body(&self) -> &Rc<GodotBody> {
         &self.body

@@ -159,12 +159,12 @@ impl<'a> OperatingPoint<'a> {
     fn acceleration_in(&self, gear: i32) -> f32 {
         let vehicle = self.vehicle;
         let powertrain = &vehicle.state.powertrain;
+        let throttle = powertrain.recent_throttle;
         // A script that replaces the engine may make more than the torque curve says.
-        let surplus = (powertrain.engine_torque
-            - vehicle.torque_at(powertrain.rpm, powertrain.recent_throttle))
-        .max(0.0);
+        let surplus =
+            (powertrain.engine_torque - vehicle.torque_at(powertrain.rpm, throttle)).max(0.0);
         let rpm = self.rpm(gear).min(vehicle.settings.engine.max_rpm);
-        let torque = vehicle.torque_at(rpm, powertrain.recent_throttle) + surplus;
+        let torque = vehicle.torque_at(rpm, throttle) + surplus;
         vehicle.drive_force(torque, gear) / vehicle.chassis.mass
     }
 }

@@ -10,7 +10,7 @@ use glam::Vec3;
 use ns_collision::{BodyId, Convex, Nearby};
 use rapier3d::prelude::Pose;
 
-use super::{ChassisShape, Obstacle, SKIN, SweepHit, first_hit};
+use super::{ChassisShape, SKIN, SweepHit, SweptObstacle, first_hit};
 use crate::{BodyState, DynamicBody};
 
 /// The most impulses that one chassis gives in one tick.
@@ -37,7 +37,7 @@ pub struct CrashImpulse {
     pub impulse: Vec3,
 }
 
-/// The rigid body that an [`Obstacle`] is a piece of.
+/// The rigid body that a [`SweptObstacle`] is a piece of.
 struct ObstacleOwner<'a> {
     body: &'a DynamicBody,
     is_litter: bool,
@@ -110,7 +110,7 @@ impl ChassisShape {
         other: &'a DynamicBody,
         (mut pose, shape): Convex,
         delta: f32,
-    ) -> Option<(ObstacleOwner<'a>, Obstacle)> {
+    ) -> Option<(ObstacleOwner<'a>, SweptObstacle)> {
         let up = chassis.state.up();
         let relative =
             BodyState { linear: chassis.state.linear - other.state.linear, ..chassis.state };
@@ -125,7 +125,7 @@ impl ChassisShape {
             pose.translation += (up - 2.0 * heading) * SKIN;
         }
         let is_swept = is_litter || size.y < LOW_PIECE_HEIGHT || self.needs_sweep(&relative, delta);
-        let obstacle = Obstacle { piece: (pose, shape), velocity: other.state.linear };
+        let obstacle = SweptObstacle { piece: (pose, shape), velocity: other.state.linear };
         is_swept.then_some((ObstacleOwner { body: other, is_litter }, obstacle))
     }
 }

@@ -45,7 +45,7 @@ pub struct ChassisShape {
 }
 
 /// A convex solid that the body may run into, and its velocity.
-struct Obstacle {
+struct SweptObstacle {
     piece: Convex,
     velocity: Vec3,
 }
@@ -119,7 +119,7 @@ impl ChassisShape {
         for (body, piece) in nearby.convex_shapes(center) {
             if is_wall(body.kind) {
                 let velocity = surface_motion(body, center).velocity_at(center);
-                walls.push(Obstacle { piece, velocity });
+                walls.push(SweptObstacle { piece, velocity });
             }
         }
         if walls.is_empty() {
@@ -161,7 +161,7 @@ fn shrunk((pose, shape): &Convex) -> Option<Convex> {
 fn first_hit(
     pieces: &[Convex],
     velocity: Vec3,
-    obstacles: &[Obstacle],
+    obstacles: &[SweptObstacle],
     delta: f32,
 ) -> Option<SweepHit> {
     let options = ShapeCastOptions::with_max_time_of_impact(delta);

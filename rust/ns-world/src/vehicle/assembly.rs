@@ -14,7 +14,7 @@ use ns_vehicle::wheeled_body::WheeledBody;
 use super::{AssemblyBody, VehicleNode, VehicleSimulation};
 
 /// The vehicle's own body, and then its trailers.
-pub(super) struct Assembly<B>(RefCell<Vec<Rc<AssemblyMember<B>>>>);
+pub(super) struct AssemblyMembers<B>(RefCell<Vec<Rc<AssemblyMember<B>>>>);
 
 /// One body of an assembly.
 pub(super) struct AssemblyMember<B> {
@@ -46,13 +46,13 @@ struct Frozen {
     presence: Presence,
 }
 
-impl<B> Default for Assembly<B> {
+impl<B> Default for AssemblyMembers<B> {
     fn default() -> Self {
         Self(RefCell::default())
     }
 }
 
-impl<B: AssemblyBody> Assembly<B> {
+impl<B: AssemblyBody> AssemblyMembers<B> {
     /// Whether [`Self::update`] has yet to find the vehicle's own body.
     pub fn is_empty(&self) -> bool {
         self.0.borrow().is_empty()

@@ -30,7 +30,7 @@ use ns_vehicle::network::AssemblyState;
 use ns_vehicle::wheeled_body::{StepContext, VehicleScripts, WheeledBody};
 use ns_vehicle::{Module, VehicleEvent};
 
-use self::assembly::{Assembly, Presence};
+use self::assembly::{AssemblyMembers, Presence};
 use self::control::InputControl;
 pub use self::node::{AssemblyBody, FrozenBody, VehicleNode, VehicleSpace};
 use self::observer::VehicleObserver;
@@ -46,17 +46,17 @@ pub struct VehicleSimulation<N: VehicleNode> {
     entity: Entity<Self>,
     this: Weak<Self>,
     control: InputControl,
-    assembly: Assembly<N::Body>,
+    assembly: AssemblyMembers<N::Body>,
     traffic: Traffic<N::Body>,
     observer: VehicleObserver<N>,
     is_replaying: Cell<bool>,
     /// On a client: the values that the game was last told of, once it has had a state.
-    announced: Cell<Option<Announced>>,
+    announced: Cell<Option<AnnouncedState>>,
 }
 
 /// The values whose changes the game hears of as events.
 #[derive(Clone, Copy)]
-struct Announced {
+struct AnnouncedState {
     gear: i32,
     is_airborne: bool,
 }
@@ -69,7 +69,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             entity: Entity::default(),
             this: this.clone(),
             control: InputControl::default(),
-            assembly: Assembly::default(),
+            assembly: AssemblyMembers::default(),
             traffic: Traffic::default(),
             observer: VehicleObserver::default(),
             is_replaying: Cell::default(),
@@ -142,7 +142,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             let vehicle = &mut *self.body().vehicle.borrow_mut();
             let gear = vehicle.state.powertrain.gear;
             let is_airborne = vehicle.state.readings.is_airborne;
-            let before = self.announced.replace(Some(Announced { gear, is_airborne }));
+            let before = self.announced.replace(Some(AnnouncedState { gear, is_airborne }));
             vehicle.events.clear();
             if before.is_some_and(|before| before.gear != gear) {
                 vehicle.events.push(VehicleEvent::GearChanged(gear));

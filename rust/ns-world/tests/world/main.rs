@@ -7,4 +7,4 @@ mod interaction;
 mod prediction;
 mod sessions;
 mod slider;
-mod vehicles;
+mod vehicle;

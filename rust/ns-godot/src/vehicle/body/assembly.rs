@@ -8,7 +8,7 @@ use ns_core::ObjectId;
 use ns_vehicle::BodyState;
 use ns_world::vehicle::AssemblyBody;
 
-use super::BodyNode;
+use super::RigidBodyNode;
 use super::state::pose_of;
 use crate::mirror::body_rid;
 use crate::network::{self, TakeOver};
@@ -16,7 +16,7 @@ use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::object_id;
 use godot::prelude::*;
 
-impl AssemblyBody for BodyNode {
+impl AssemblyBody for RigidBodyNode {
     fn object(&self) -> Option<ObjectId> {
         self.with_node(|node| Some(object_id(node)))
     }

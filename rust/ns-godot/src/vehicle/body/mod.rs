@@ -27,11 +27,11 @@ use crate::support::report::Once;
 const DAMPING_ROUNDING: f32 = 1e-5;
 
 /// A rigid body on wheels: an `NsVehicle`, or a plain `RigidBody3D` such as a trailer.
-pub type GodotBody = WheeledBody<BodyNode>;
+pub type GodotBody = WheeledBody<RigidBodyNode>;
 
 /// Godot's side of a [`GodotBody`].
 #[derive(Default)]
-pub struct BodyNode {
+pub struct RigidBodyNode {
     pub node: RefCell<Option<Gd<RigidBody3D>>>,
     pub once: Once,
     /// One for each of the vehicle's wheels, in the same order.
@@ -46,7 +46,7 @@ pub struct BodyNode {
     is_made_invisible: Cell<bool>,
 }
 
-impl BodyNode {
+impl RigidBodyNode {
     /// The body's node, unless it has been freed.
     pub fn node(&self) -> Option<Gd<RigidBody3D>> {
         alive(&self.node.borrow())
@@ -84,7 +84,7 @@ impl BodyNode {
     }
 }
 
-impl EngineBody for BodyNode {
+impl EngineBody for RigidBodyNode {
     fn id(&self) -> Option<BodyId> {
         self.with_node(|node| Some(body_id(node.get_rid())))
     }

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use ns_vehicle::ai::{AiDriver, AiSettings, DrivingLine};
 use ns_vehicle::{Controls, VehicleState};
 
-use super::VehiclePart;
+use super::AttachedPart;
 use crate::support::convert::ToCore;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
@@ -104,7 +104,7 @@ stand_in_setters!(NsVehicleAI {
 });
 
 impl NsVehicleAI {
-    pub fn part(&self) -> Rc<dyn VehiclePart> {
+    pub fn part(&self) -> Rc<dyn AttachedPart> {
         Rc::new(AiPart {
             node: self.to_gd(),
             settings: self.settings.clone(),
@@ -170,7 +170,7 @@ struct AiPart {
     index: Cell<usize>,
 }
 
-impl VehiclePart for AiPart {
+impl AttachedPart for AiPart {
     fn register(&self, state: &mut VehicleState) {
         self.index.set(state.ai_drivers.len());
         state.ai_drivers.push(self.shared.driver.get());

@@ -7,7 +7,7 @@ use godot::prelude::*;
 use ns_vehicle::VehicleState;
 use ns_vehicle::parts::{ArticulatedSettings, Articulation};
 
-use super::{PartMover, VehiclePart};
+use super::{AttachedPart, PartMover};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::body::GodotBody;
 use crate::vehicle::set_up::needs_vehicle;
@@ -47,7 +47,7 @@ impl NsVehicleArticulated {
 }
 
 impl NsVehicleArticulated {
-    pub fn part(&self) -> Rc<dyn VehiclePart> {
+    pub fn part(&self) -> Rc<dyn AttachedPart> {
         self.shared.mover.set_node(self.to_gd().upcast());
         let settings = self.settings.clone();
         let shared = self.shared.clone();
@@ -69,7 +69,7 @@ struct ArticulatedPart {
     index: Cell<usize>,
 }
 
-impl VehiclePart for ArticulatedPart {
+impl AttachedPart for ArticulatedPart {
     fn register(&self, state: &mut VehicleState) {
         self.index.set(state.articulations.len());
         state.articulations.push(self.shared.travel.get());

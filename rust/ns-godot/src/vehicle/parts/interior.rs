@@ -5,7 +5,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use ns_vehicle::parts::{InteriorKind, InteriorSettings};
 
-use super::{TurningPart, VehiclePart};
+use super::{AttachedPart, TurningPart};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::body::GodotBody;
 use crate::vehicle::class::NsVehicle;
@@ -63,7 +63,7 @@ impl NsVehicleInterior {
 }
 
 impl NsVehicleInterior {
-    pub fn part(&self) -> Rc<dyn VehiclePart> {
+    pub fn part(&self) -> Rc<dyn AttachedPart> {
         self.turning.mover.set_node(self.to_gd().upcast());
         Rc::new(InteriorPart { settings: self.settings.clone(), turning: self.turning.clone() })
     }
@@ -74,7 +74,7 @@ struct InteriorPart {
     turning: Rc<TurningPart>,
 }
 
-impl VehiclePart for InteriorPart {
+impl AttachedPart for InteriorPart {
     fn draw(&self, body: &GodotBody, delta: f32) {
         let TurningPart { mover, angle } = &*self.turning;
         let (Some(mut node), Some(vehicle)) = (mover.node(), body.engine.node()) else { return };

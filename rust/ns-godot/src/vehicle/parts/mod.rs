@@ -1,6 +1,6 @@
 //! The parts: nodes under a vehicle that follow its state, such as a dial, a crane or a computer driver.
 //!
-//! Each class hands its vehicle a [`VehiclePart`], which shares the node's settings and state. The
+//! Each class hands its vehicle a [`AttachedPart`], which shares the node's settings and state. The
 //! vehicle then steps and draws the part without binding the node.
 
 mod ai;
@@ -24,7 +24,7 @@ use crate::support::convert::{ToCore, ToEngine};
 use crate::support::tree::is_running;
 
 /// The calls that a vehicle makes to a part. The vehicle's state is not borrowed during them.
-pub trait VehiclePart {
+pub trait AttachedPart {
     /// Adds the part's own state, if it has any, to the vehicle's list for its kind of part.
     fn register(&self, _state: &mut VehicleState) {}
 
@@ -39,7 +39,7 @@ pub trait VehiclePart {
 }
 
 /// The part that `node` is, if it is one.
-pub fn part_of(node: &Gd<Node>) -> Option<Rc<dyn VehiclePart>> {
+pub fn part_of(node: &Gd<Node>) -> Option<Rc<dyn AttachedPart>> {
     match_class! { node.clone(),
         node @ ai::NsVehicleAI => Some(node.bind().part()),
         node @ articulated::NsVehicleArticulated => Some(node.bind().part()),

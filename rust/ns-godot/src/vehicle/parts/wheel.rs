@@ -6,7 +6,7 @@ use std::rc::Rc;
 use godot::prelude::*;
 use ns_vehicle::parts::{VisualWheelSettings, wheel_rotation};
 
-use super::{TurningPart, VehiclePart};
+use super::{AttachedPart, TurningPart};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::vehicle::body::GodotBody;
 
@@ -28,12 +28,12 @@ impl NsVehicleWheel {}
 
 impl NsVehicleWheel {
     /// Returns `None` under a suspension, which turns the wheel itself.
-    pub fn part(&self) -> Option<Rc<dyn VehiclePart>> {
+    pub fn part(&self) -> Option<Rc<dyn AttachedPart>> {
         self.turning.mover.set_node(self.to_gd().upcast());
         let is_carried =
             self.base().get_parent().is_some_and(|parent| parent.is_class("NsVehicleSuspension"));
         let wheel = WheelPart { settings: self.settings.clone(), turning: self.turning.clone() };
-        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn VehiclePart>)
+        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn AttachedPart>)
     }
 }
 
@@ -42,7 +42,7 @@ struct WheelPart {
     turning: Rc<TurningPart>,
 }
 
-impl VehiclePart for WheelPart {
+impl AttachedPart for WheelPart {
     fn draw(&self, body: &GodotBody, delta: f32) {
         let TurningPart { mover, angle } = &*self.turning;
         let settings = self.settings.get();

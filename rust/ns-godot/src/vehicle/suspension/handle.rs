@@ -21,7 +21,7 @@ use crate::stepper::Membership;
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
-use crate::vehicle::body::{BodyNode, GodotBody};
+use crate::vehicle::body::{GodotBody, RigidBodyNode};
 use crate::vehicle::class::NsVehicle;
 use crate::vehicle::modules::copy_changed;
 use crate::vehicle::set_up::NO_BODY;
@@ -109,7 +109,7 @@ impl WheelHandle {
         }
     }
 
-    pub fn belongs_to(&self, body: &BodyNode) -> bool {
+    pub fn belongs_to(&self, body: &RigidBodyNode) -> bool {
         self.body.borrow().as_ref().is_some_and(|own| std::ptr::eq(&own.engine, body))
     }
 

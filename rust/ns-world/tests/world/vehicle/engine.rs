@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Capsule, Convex, Impulse, Motion, Nearby, Query, Scene};
+use ns_collision::{BodyId, BodyKind, Capsule, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, SERVER, Tick};
 use ns_net::{Controller, NetworkHandle, SceneTree};
-use ns_test_levels::{Block, Build};
+use ns_test_levels::Block;
 use ns_vehicle::network::{ReplayedBody, step_bodies};
 use ns_vehicle::wheel::Wheel;
 use ns_vehicle::wheeled_body::{BodyLoads, EngineBody, PhysicsSpace, StepContext, WheeledBody};
@@ -21,7 +21,7 @@ use ns_vehicle::{
 use ns_world::vehicle::{AssemblyBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
 use ns_world::{Entity, Phase, ScheduleHandle, Stepped};
 
-use crate::harness::{DELTA, Peer, Tree};
+use crate::harness::{CollisionScene, DELTA, Peer};
 
 const BODY_SIZE: Vec3 = Vec3::new(1.7, 0.6, 4.0);
 /// From a body's origin, which is its centre of mass, down to level ground.
@@ -32,10 +32,12 @@ const DRAWBAR: f32 = 2.5;
 pub type Car = VehicleSimulation<CarNode>;
 type Body = WheeledBody<TestBody>;
 
-/// One peer's physics space.
+/// The rigid bodies of one peer. They are in that peer's collision scene too.
 pub struct TestSpace {
     peer: Weak<Peer>,
-    pub scene: RefCell<Scene>,
+    collision: Rc<CollisionScene>,
+    /// The last tick in which the bodies were copied into the scene.
+    updated_on: Cell<Tick>,
     bodies: RefCell<BTreeMap<BodyId, Rc<Body>>>,
     cars: RefCell<Vec<Weak<Car>>>,
 }
@@ -51,7 +53,7 @@ pub struct TestBody {
     drawn: Cell<Option<Vec3>>,
     is_following: Cell<bool>,
     is_animated: Cell<bool>,
-    pub is_hidden: Cell<bool>,
+    is_hidden: Cell<bool>,
     pub exceptions: RefCell<Vec<BodyId>>,
     /// For a trailer: the car whose brake it follows.
     tractor: RefCell<Weak<Body>>,
@@ -75,11 +77,12 @@ pub struct CarNode {
 struct TrailerStep(Rc<Body>, Rc<TestSpace>);
 
 impl TestSpace {
-    /// Gives `peer` a space with a wide, level ground.
+    /// Gives `peer` rigid-body physics. Call it once for each peer.
     pub fn install(peer: &Rc<Peer>) -> Rc<Self> {
         let space = Rc::new(Self {
             peer: Rc::downgrade(peer),
-            scene: RefCell::new(Build::Boxes.scene(&[Block::ground(4000.0)])),
+            collision: peer.collision.clone(),
+            updated_on: Cell::default(),
             bodies: RefCell::default(),
             cars: RefCell::default(),
         });
@@ -98,10 +101,11 @@ impl TestSpace {
     fn add_body(&self, name: &str, position: Vec3, mass: f32, axles: &[f32]) -> Rc<Body> {
         let position = position + Vec3::Y * HEIGHT;
         let block = Block { size: BODY_SIZE, pose: Affine3A::from_translation(position) };
-        let id = ns_test_levels::add_block(&mut self.scene.borrow_mut(), BodyKind::Rigid, &block);
+        let object = self.peer().add_block(name, BodyKind::Rigid, &block);
+        let id = self.collision.body_of(object).expect("the node has a body");
         let state = BodyState { position, ..BodyState::default() };
         let mut body = Body::default();
-        body.engine.object = self.peer().tree.add(Tree::ROOT, name);
+        body.engine.object = object;
         body.engine.body.set(DynamicBody { state, id, ..DynamicBody::solid_box(mass, BODY_SIZE) });
         let y = Wheel::default().radius() - HEIGHT;
         for z in axles {
@@ -387,11 +391,11 @@ impl AssemblyBody for TestBody {
 
 impl PhysicsSpace for TestSpace {
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
-        self.scene.borrow().gather(query, nearby);
+        self.collision.get().gather(query, nearby);
     }
 
     fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
-        self.scene.borrow().convex_shapes(body)
+        self.collision.get().convex_shapes(body)
     }
 
     fn rigid_body(&self, id: BodyId) -> Option<DynamicBody> {
@@ -417,13 +421,12 @@ impl PhysicsSpace for TestSpace {
 
 impl VehicleSpace for TestSpace {
     fn object_of(&self, id: BodyId) -> Option<ObjectId> {
-        Some(self.body(id)?.engine.object)
+        self.collision.node_of(id)
     }
 
     fn past_motion(&self, object: ObjectId, tick: Tick) -> Option<Motion> {
-        let bodies = self.bodies.borrow();
-        let (id, _) = bodies.iter().find(|(_, body)| body.engine.object == object)?;
-        self.scene.borrow().motion(*id, Some(tick.into())).copied()
+        let id = self.collision.body_of(object)?;
+        self.collision.get().motion(id, Some(tick.into())).copied()
     }
 
     fn are_excepted(&self, _: [BodyId; 2]) -> bool {
@@ -434,8 +437,8 @@ impl VehicleSpace for TestSpace {
     /// goes to its body, as it does in Godot.
     fn update_scene(&self) {
         let peer = self.peer();
-        let mut scene = self.scene.borrow_mut();
-        let is_new_tick = scene.tick() != u64::from(peer.tree.tick());
+        let mut scene = self.collision.get();
+        let is_new_tick = self.updated_on.replace(peer.tree.tick()) != peer.tree.tick();
         scene.begin_tick(peer.tree.tick().into(), DELTA);
         for (id, body) in self.bodies.borrow().iter() {
             let engine = &body.engine;

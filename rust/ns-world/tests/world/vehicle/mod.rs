@@ -14,6 +14,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use ns_core::{PeerId, SERVER};
 use ns_net::Controller;
+use ns_test_levels::Block;
 use ns_vehicle::wheeled_body::EngineBody;
 use ns_vehicle::{BodyState, Controls, Vehicle, VehicleEvent};
 use ns_world::Entity;
@@ -21,16 +22,16 @@ use ns_world::Entity;
 pub use self::engine::{Car, TestSpace};
 use crate::harness::{BAD_LINK, DELTA, Game, Peer};
 
-/// The client that drives in most tests, and its index among the copies of a car.
+/// The client that drives in most tests. Its copy of a car has the index 1.
 const DRIVER: PeerId = 2;
-/// The client that watches.
+/// The client that watches. Its copy has the index 2.
 const WATCHER: PeerId = 3;
 
-/// A game on a bad link, with a wide, level ground on every peer.
+/// A game whose peers have rigid-body physics.
 pub struct Road {
     pub game: Game,
     /// Each peer's physics space, the server's first.
-    pub spaces: Vec<Rc<TestSpace>>,
+    spaces: Vec<Rc<TestSpace>>,
 }
 
 /// Every peer's copy of one vehicle, the server's first.
@@ -45,10 +46,14 @@ impl Deref for Copies {
 }
 
 impl Road {
+    /// A game on a bad link, with a wide, level ground.
     pub fn new(clients: usize) -> Self {
-        Self::on(Game::new(clients, BAD_LINK, 1))
+        let game = Game::new(clients, BAD_LINK, 1);
+        game.add_level("Ground", &[Block::ground(4000.0)]);
+        Self::on(game)
     }
 
+    /// Adds rigid-body physics to every peer of a game that has its own level.
     pub fn on(game: Game) -> Self {
         let spaces = game.peers().iter().map(TestSpace::install).collect();
         Self { game, spaces }
@@ -197,7 +202,7 @@ impl CarScript for Car {
     }
 }
 
-fn controller(peer: PeerId) -> Controller {
+pub fn controller(peer: PeerId) -> Controller {
     Controller::new(peer.into()).expect("a peer's id is a controller")
 }
 

@@ -55,6 +55,31 @@ fn input_that_is_given_on_another_machine_is_dropped() {
 }
 
 #[test]
+fn inputs_go_neutral_when_they_stop() {
+    let road = Road::new(1);
+    let cars = road.add_car("Car", DRIVER, Vec3::ZERO);
+    let driver = road.game.peer(DRIVER);
+    road.settle();
+    cars[1].set_throttle(1.0);
+    cars[1].vehicle().borrow_mut().state.input.custom[0] = 1.0;
+    road.game.wait(1.0);
+    assert_eq!(cars[0].controls().throttle, 1.0);
+
+    driver.machine.is_muted.set(true);
+    road.game.wait(0.5);
+    assert_eq!(cars[0].vehicle().borrow().state.input, Default::default());
+    road.game.wait(1.5);
+
+    driver.machine.is_muted.set(false);
+    road.game.wait(1.0);
+    road.take_corrections(DRIVER);
+    road.game.wait(1.0);
+    assert_eq!(cars[0].controls().throttle, 1.0);
+    let distances = road.take_corrections(DRIVER);
+    assert!(distances.iter().all(|distance| *distance < 0.1), "{distances:?}");
+}
+
+#[test]
 fn copies_roll_on_when_the_server_has_gone() {
     let road = Road::new(2);
     let cars = road.add_car("Car", DRIVER, Vec3::ZERO);
