@@ -1,7 +1,8 @@
 //! Actors and their actions.
 //!
-//! An [`Actor`] is a thing that can be used, and an [`Action`] is one way to use it. The action keeps
-//! what all its users share: the uses that are left, the cooldown, the slots and the progress bar.
+//! An [`Actor`] is a thing that can be used, and an [`Action`] is one way to use it. The action
+//! keeps what all its users share: the uses that are left, the cooldown, the slots and the progress
+//! bar.
 
 use std::rc::Rc;
 
@@ -55,7 +56,8 @@ impl Default for ActionState {
 pub struct ActionSlot {
     /// The user who holds the slot.
     pub user: UserId,
-    /// False during the user's run. True once the run has succeeded and the user stays, as in a seat.
+    /// False during the user's run. True once the run has succeeded and the user stays, as in a
+    /// seat.
     pub is_kept: bool,
 }
 

@@ -2,8 +2,9 @@
 //!
 //! 1. Trace the line of view. What it hits wins, if that offers anything.
 //! 2. Otherwise gather the *candidates*: the parts in the swept shape and in the aim assist's cone.
-//! 3. Of the candidates that offer anything, the one with a visible point at the smallest angle to the
-//!    line wins. The target that was found last time gets a bonus, so that the choice does not flicker.
+//! 3. Of the candidates that offer anything, the one with a visible point at the smallest angle to
+//!    the line wins. The target that was found last time gets a bonus, so that the choice does not
+//!    flicker.
 
 use glam::Vec3;
 use ns_collision::{Aabb, PlacedShape};
@@ -98,8 +99,8 @@ impl<T: Tracer> ViewQuery<T> {
         Some(candidate.is_some_and(|candidate| self.visible_point(&candidate).is_some()))
     }
 
-    /// The target that the line hits, if `accepts` agrees. Any body stops the line, but an area does
-    /// so only if it is accepted.
+    /// The target that the line hits, if `accepts` agrees. Any body stops the line, but an area
+    /// does so only if it is accepted.
     fn trace_line(&self, accepts: impl Fn(Target, Vec3) -> bool) -> Option<Target> {
         let mut found = None;
         self.tracer.ray(self.line.start(), self.line.end(), true, |hit| {

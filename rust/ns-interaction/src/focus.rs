@@ -119,8 +119,8 @@ impl Focus {
 
     /// Focuses the actor that has the best of the `candidates`, and lists its offers.
     ///
-    /// Whatever was best before gets `margin` added to its score, so that the focus does not flicker
-    /// between two things that are about equally near.
+    /// Whatever was best before gets `margin` added to its score, so that the focus does not
+    /// flicker between two things that are about equally near.
     pub(crate) fn choose(&mut self, candidates: &mut Vec<ScoredOffer>, margin: f32, limit: usize) {
         self.keep_only_best_actor(candidates, margin);
         self.sort_best_first(candidates, margin);
@@ -146,7 +146,8 @@ impl Focus {
         candidates.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
     }
 
-    /// Lists each action once, up to `limit`. A tap is shown with its hold, and not again by itself.
+    /// Lists each action once, up to `limit`. A tap is shown with its hold, and not again by
+    /// itself.
     fn list(&mut self, candidates: &[ScoredOffer], limit: usize) {
         let offers = || candidates.iter().map(|candidate| &candidate.offer);
         self.offers.clear();

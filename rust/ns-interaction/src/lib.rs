@@ -12,14 +12,15 @@
 //! The crate has two layers:
 //!
 //! 1. An [`Interactor`] applies the rules to one user. It scans the targets, focuses one actor, and
-//!    turns input into runs. On a client it predicts them. It reaches the game through [`InteractionGame`].
+//!    turns input into runs. On a client it predicts them. It reaches the game through
+//!    [`InteractionGame`].
 //! 2. [`SceneUser`] and [`SceneActor`] make users and actors nodes of a scene tree. They add seats,
 //!    saving and replication, and reach the game through [`InteractionScene`].
 //!
 //! A [`ViewQuery`] finds the target that a player looks at, through a [`Tracer`].
 //!
-//! Any of the game's scripts may call back into the rules or remove anything. So no state is borrowed
-//! while a script runs, and the checks are repeated after each script.
+//! Any of the game's scripts may call back into the rules or remove anything. So no state is
+//! borrowed while a script runs, and the checks are repeated after each script.
 //!
 //! A tick in which nothing changes allocates nothing, as long as no [`SmallList`] overflows.
 

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Text, UserState};
 
-/// The kind of a [`Refusal`], for scripts to branch on. They see it as a number, so new ones go at the end.
+/// The kind of a [`Refusal`], for scripts to branch on. They see it as a number, so new ones go at
+/// the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "each is described by the refusals that have it")]
 pub enum RefusalReason {
@@ -33,7 +34,8 @@ pub enum RefusalReason {
 
 /// Why something cannot be used, or why a run ended early.
 ///
-/// `Display` gives an explanation for the game's author. [`message`](Self::message) is for the player.
+/// `Display` gives an explanation for the game's author. [`message`](Self::message) is for the
+/// player.
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the messages say it")]
 pub enum Refusal {
@@ -152,7 +154,8 @@ impl Refusal {
         }
     }
 
-    /// Whether the refusal follows from an action's replicated state, so that a client can work it out.
+    /// Whether the refusal follows from an action's replicated state, so that a client can work it
+    /// out.
     pub(crate) fn is_known_to_clients(&self) -> bool {
         matches!(self.reason(), RefusalReason::Cooldown | RefusalReason::InUse)
     }

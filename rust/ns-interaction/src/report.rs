@@ -1,7 +1,7 @@
 //! What the server tells clients about users and actions.
 //!
-//! The server sends a report only when a client could not work it out from the last one. Each type's
-//! `predicts` method decides that. Each `is_valid` method checks what a client has received.
+//! The server sends a report only when a client could not work it out from the last one. Each
+//! type's `predicts` method decides that. Each `is_valid` method checks what a client has received.
 //!
 //! The type parameter `T` is a [`Target`] on one machine, and a target's name on the wire.
 
@@ -60,7 +60,8 @@ fn is_finite_amount(number: f32) -> bool {
     (0.0..f32::INFINITY).contains(&number)
 }
 
-/// What a player may know of a refusal: its kind and its text, but not the names and figures behind it.
+/// What a player may know of a refusal: its kind and its text, but not the names and figures behind
+/// it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PublicRefusal {
     reason: RefusalReason,
@@ -225,8 +226,9 @@ pub struct ActionReport {
 }
 
 impl ActionReport {
-    /// What all peers may know of an action. A kept slot is always public. The slot of a run is public
-    /// only if `has_visible_run` says so of its user. `name_of` gives a user's name on the wire.
+    /// What all peers may know of an action. A kept slot is always public. The slot of a run is
+    /// public only if `has_visible_run` says so of its user. `name_of` gives a user's name on the
+    /// wire.
     pub fn of(
         action: &Action,
         has_visible_run: impl Fn(UserId) -> bool,
@@ -257,7 +259,8 @@ impl ActionReport {
         report
     }
 
-    /// A client counts the timers down by itself, so it needs to be told only when one starts or ends.
+    /// A client counts the timers down by itself, so it needs to be told only when one starts or
+    /// ends.
     pub(crate) fn predicts(&self, later: &Self) -> bool {
         let counts_down = |from: f32, to: f32| to <= from && (to > 0.0) == (from > 0.0);
         self.id == later.id
@@ -277,7 +280,8 @@ impl ActionReport {
             && (0.0..=1.0).contains(&self.kept_progress)
     }
 
-    /// Gives a client's action the reported state. The settings and the slots are left to the caller.
+    /// Gives a client's action the reported state. The settings and the slots are left to the
+    /// caller.
     pub(crate) fn apply_state(&self, action: &mut Action) {
         action.state.is_enabled = self.is_enabled;
         if action.is_decided_by_server() {

@@ -67,7 +67,8 @@ pub struct Run {
     pub(crate) id: Option<RunId>,
     /// For a predicted run: the server has sent a report on it.
     pub(crate) is_answered: bool,
-    /// For a predicted run: the progress as the server last reported it, or as the client expects it.
+    /// For a predicted run: the progress as the server last reported it, or as the client expects
+    /// it.
     pub(crate) sample: ProgressSample,
     /// The presses of a mash so far.
     pub(crate) presses: u32,
@@ -75,8 +76,8 @@ pub struct Run {
     pub(crate) last_press_time: f64,
     /// The run takes the place of a hold that was released early.
     pub(crate) is_tap: bool,
-    /// The run is a tap with no action of its own. It borrows the hold's offer, but takes none of the
-    /// hold's slots or uses.
+    /// The run is a tap with no action of its own. It borrows the hold's offer, but takes none of
+    /// the hold's slots or uses.
     pub(crate) is_bare_tap: bool,
     /// Releasing the key would end the run.
     pub(crate) needs_key_held: bool,

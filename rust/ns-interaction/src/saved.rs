@@ -1,7 +1,8 @@
 //! The stored forms of an actor's state and of a level's.
 //!
 //! Each is its struct in the `postcard` format, inside an [`Envelope`] that adds a version and a
-//! checksum. That format depends on the order of the fields, so a change to them needs a new version.
+//! checksum. That format depends on the order of the fields, so a change to them needs a new
+//! version.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,7 +1,8 @@
 //! Finds a point of an object that a viewer can see.
 //!
-//! One line of sight is not enough: a railing, a drawer's front or a door frame can hide the nearest
-//! point of something that is in plain view. So a [`SightSearch`] tries points in this order:
+//! One line of sight is not enough: a railing, a drawer's front or a door frame can hide the
+//! nearest point of something that is in plain view. So a [`SightSearch`] tries points in this
+//! order:
 //!
 //! 1. The points that the caller expects to be visible, such as the one under the crosshair.
 //! 2. Points that are spread evenly over the side of the object that faces the viewer.
@@ -23,15 +24,17 @@ const MAX_SAMPLES: usize = 256;
 /// A search gives up after this many traces that were blocked.
 const MAX_TRACES: usize = 32;
 
-/// The step of a low-discrepancy sequence. Adding these fractions again and again, and dropping the whole part, fills a unit cube of four
-/// dimensions evenly. They are the inverse powers of the root of x⁵ = x + 1.
+/// The step of a low-discrepancy sequence. Adding these fractions again and again, and dropping the
+/// whole part, fills a unit cube of four dimensions evenly. They are the inverse powers of the root
+/// of x⁵ = x + 1.
 const SAMPLE_STEP: Vec4 = Vec4::new(0.856_674_9, 0.733_891_9, 0.628_706_7, 0.538_597_3);
 
 /// What a line of sight met before its end.
 pub struct Obstacle {
     /// The obstacle's name, for a message.
     pub name: Text,
-    /// The obstacle's convex pieces round the place where the line met it, as far as they are known.
+    /// The obstacle's convex pieces round the place where the line met it, as far as they are
+    /// known.
     pub pieces: SmallList<ConvexPiece>,
 }
 
@@ -75,8 +78,8 @@ impl<'a> SightSearch<'a> {
         self.first_obstacle.clone()
     }
 
-    /// The first acceptable and visible point: one of the `expected`, or else one on `shapes` within
-    /// `region`.
+    /// The first acceptable and visible point: one of the `expected`, or else one on `shapes`
+    /// within `region`.
     pub fn find(
         &mut self,
         expected: impl IntoIterator<Item = Vec3>,

@@ -1,7 +1,7 @@
 //! Interned strings.
 //!
-//! Offers and refusals are built anew on every tick, and hold texts. A pool keeps one copy of each text,
-//! so making or cloning a [`Text`] that was seen lately allocates nothing.
+//! Offers and refusals are built anew on every tick, and hold texts. A pool keeps one copy of each
+//! text, so making or cloning a [`Text`] that was seen lately allocates nothing.
 
 use std::cell::RefCell;
 use std::collections::HashSet;

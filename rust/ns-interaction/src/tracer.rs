@@ -1,4 +1,5 @@
-//! Traces lines through the game's colliders for one user, and decides what blocks the user's sight.
+//! Traces lines through the game's colliders for one user, and decides what blocks the user's
+//! sight.
 
 use glam::Vec3;
 use ns_collision::{Aabb, PlacedShape};
@@ -8,7 +9,8 @@ use crate::{ActorId, Obstacle, PartId, SmallList, Target, ViewLine, Viewpoint, n
 /// A line of sight ends this many metres short of its point, which may be flush with a wall. It is
 /// less than the thickness of a pane of glass.
 const SURFACE_MARGIN: f32 = 0.002;
-/// The same for an actor with no collider, whose origin may be sunk a little into what it stands on.
+/// The same for an actor with no collider, whose origin may be sunk a little into what it stands
+/// on.
 const ORIGIN_MARGIN: f32 = 0.02;
 /// To allow for rounding, the margin grows by this fraction of the point's largest coordinate.
 const ROUNDING: f32 = 8.0 * f32::EPSILON;
@@ -54,8 +56,8 @@ pub trait Tracer {
         hits_areas: bool,
         stops: impl FnMut(&TraceHit<Self::Collider>) -> bool,
     ) -> Option<TraceHit<Self::Collider>>;
-    /// The colliders of the bodies and areas that overlap a volume, without those that the user sees
-    /// through.
+    /// The colliders of the bodies and areas that overlap a volume, without those that the user
+    /// sees through.
     fn colliders_in(&self, volume: SearchVolume) -> Vec<Self::Collider>;
     /// Whether the user's traces pass through a collider, as they do through the user's own pawn.
     fn sees_through(&self, collider: &Self::Collider) -> bool;
@@ -116,8 +118,8 @@ fn hides<T: Tracer>(tracer: &T, hit: &TraceHit<T::Collider>, target: Target, poi
     if tracer.actor_of(collider) != Some(target.actor) {
         return true;
     }
-    // An actor does not hide itself. It hides one of its parts, unless that part is set into it, as a
-    // handle is into a door.
+    // An actor does not hide itself. It hides one of its parts, unless that part is set into it, as
+    // a handle is into a door.
     if !target.part.is_some_and(|part| tracer.is_separate_from(collider, part)) {
         return false;
     }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::interactor::{Announced, ScanBuffers, SeenPoints, UserOnClient, UserOnServer};
 use crate::{ActionKey, ActorId, Focus, PublicRun, Targets, UserMode, UserSettings};
 
-/// What a user is doing. It follows from the [`UserMode`] that the game has set, and from the user's run.
+/// What a user is doing. It follows from the [`UserMode`] that the game has set, and from the
+/// user's run.
 ///
 /// Scripts see these as numbers, and each mode has the number of its state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,7 +153,8 @@ impl<R> Default for User<R> {
 }
 
 impl<R> User<R> {
-    /// The mode that counts. A client can restrict a scanning user, but cannot lift the server's mode.
+    /// The mode that counts. A client can restrict a scanning user, but cannot lift the server's
+    /// mode.
     pub(crate) fn mode(&self) -> UserMode {
         match (self.replicated_mode().mode, self.client_mode) {
             (UserMode::Scanning, Some(client_mode)) => client_mode,

@@ -3,7 +3,8 @@
 use glam::Vec3;
 use ns_collision::{Aabb, PlacedShape};
 
-/// A point may lie this far before the line's start or beyond its end, in metres, to allow for rounding.
+/// A point may lie this far before the line's start or beyond its end, in metres, to allow for
+/// rounding.
 const END_TOLERANCE: f32 = 1e-3;
 
 /// The bounds of a cone are worked out for at most this angle, in radians: 80°. They grow without

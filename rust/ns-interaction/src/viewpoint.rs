@@ -1,6 +1,7 @@
 //! Works out where a user reaches from, and where it sees from.
 //!
-//! Sight always starts inside the pawn. Otherwise a third-person camera could use things round a corner.
+//! Sight always starts inside the pawn. Otherwise a third-person camera could use things round a
+//! corner.
 
 use glam::Vec3;
 use ns_collision::PlacedShape;

@@ -245,7 +245,8 @@ impl InteractionGame for GodotGame {
     }
 }
 
-/// What the component's `_score_option` gives an offer. `None` if it has none, or that gives no number.
+/// What the component's `_score_option` gives an offer. `None` if it has none, or that gives no
+/// number.
 fn score_by_script(user: UserId, offer: &Offer) -> Option<f64> {
     const HOOK: &str = "_score_option";
     let script = find_object::<Node>(user.0).filter(|node| node.has_method(HOOK))?;
@@ -271,7 +272,8 @@ fn complete_verb(user: UserId, run: &RunHandle) -> bool {
     was_called
 }
 
-/// Nothing can be traced while the physics thread has the space. The focused actor then counts as seen.
+/// Nothing can be traced while the physics thread has the space. The focused actor then counts as
+/// seen.
 fn has_focus_on(user: &GodotUser, actor: ActorId) -> bool {
     user.state.borrow().focus.actor() == Some(actor)
 }

@@ -89,7 +89,8 @@ impl<T> NodeTable<T> {
     }
 }
 
-/// Lists the children of one class that each node has. A look-up costs nothing for its other children.
+/// Lists the children of one class that each node has. A look-up costs nothing for its other
+/// children.
 #[derive(Default)]
 pub struct ChildIndex(RefCell<BTreeSet<(ObjectId, ObjectId)>>);
 

@@ -1,4 +1,5 @@
-//! Converts requests to and from dictionaries, for a game that carries them to the server by itself.
+//! Converts requests to and from dictionaries, for a game that carries them to the server by
+//! itself.
 //!
 //! Each dictionary has a `kind`. Nodes are given as paths from the component.
 

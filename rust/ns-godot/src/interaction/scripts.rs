@@ -58,10 +58,11 @@ impl Requirements {
     }
 }
 
-/// Calls a function with the run, or with nothing if it cannot take the run. Returns `None` if it can
-/// be called in neither way.
+/// Calls a function with the run, or with nothing if it cannot take the run. Returns `None` if it
+/// can be called in neither way.
 pub fn call_with_run(callable: &Callable, run: &Gd<NsInteractionRun>) -> Option<Variant> {
-    // `Callable::call` does not tell of a call that fails for its arguments, but an expression does.
+    // `Callable::call` does not tell of a call that fails for its arguments, but an expression
+    // does.
     let evaluate = |source: &str| {
         let mut expression = Expression::new_gd();
         let input_names = ["function", "run"].map(GString::from).into();

@@ -1,4 +1,5 @@
-//! Finds mistakes in how a scene is set up. The editor shows them on the node, and a game logs them.
+//! Finds mistakes in how a scene is set up. The editor shows them on the node, and a game logs
+//! them.
 
 use godot::prelude::*;
 

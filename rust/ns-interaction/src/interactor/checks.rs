@@ -163,8 +163,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.check_aim(offer)
     }
 
-    /// Checks a run's conditions. Those of a predicted run are left to the server, whose scripts may
-    /// know more.
+    /// Checks a run's conditions. Those of a predicted run are left to the server, whose scripts
+    /// may know more.
     pub(super) fn check_conditions(&self, run: &G::Run) -> Result<(), Refusal> {
         if run.borrow().is_predicted {
             return Ok(());

@@ -27,7 +27,8 @@ const UPDATE_INTERVAL: f64 = 0.1;
 pub(crate) struct UserOnClient<R> {
     /// The runs whose ending the server has yet to report.
     pub awaited_runs: Vec<R>,
-    /// The sensed targets that have an automatic action with conditions, which the server must judge.
+    /// The sensed targets that have an automatic action with conditions, which the server must
+    /// judge.
     pub automatic_targets: Vec<Target>,
     /// For another player's user: its run, as far as this client may know it.
     pub public_run: PublicRun,
@@ -96,8 +97,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         });
     }
 
-    /// To be called when no more will come from the server. It cancels the awaited runs, and forgets
-    /// what the server has said.
+    /// To be called when no more will come from the server. It cancels the awaited runs, and
+    /// forgets what the server has said.
     pub(crate) fn forget_server(&self, refusal: &Refusal) {
         self.user.borrow_mut().client.public_run = PublicRun::Idle;
         self.user.borrow_mut().is_resting_elsewhere = false;
@@ -157,7 +158,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.refresh();
     }
 
-    /// Asks the server to stop a predicted run. The user is free at once, and the run stays awaited.
+    /// Asks the server to stop a predicted run. The user is free at once, and the run stays
+    /// awaited.
     pub(super) fn ask_server_to_stop(&self, handle: &G::Run, refusal: Refusal) {
         if handle.borrow().origin != RunOrigin::Input {
             return;
@@ -196,8 +198,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.end_awaited_run(run, RunStatus::Cancelled, Some(Refusal::NoAnswer));
     }
 
-    /// Stops the player's own run if it fails a check. Once its bar is full, the player has done all
-    /// that it takes, and may look or walk away.
+    /// Stops the player's own run if it fails a check. Once its bar is full, the player has done
+    /// all that it takes, and may look or walk away.
     fn check_predicted_run(&self, handle: &G::Run) {
         let run = handle.borrow().clone();
         let is_full = run.trigger != Trigger::Manual && run.progress >= 1.0 - TIME_TOLERANCE;
@@ -212,8 +214,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
     /// Works out a run's progress from the last sample, plus the presses that the server has not
     /// counted yet.
     ///
-    /// The run started earlier here than on the server, by the time that the request took. Using this
-    /// machine's `elapsed` therefore keeps a correct prediction from ever jumping.
+    /// The run started earlier here than on the server, by the time that the request took. Using
+    /// this machine's `elapsed` therefore keeps a correct prediction from ever jumping.
     pub(super) fn predict_progress(&self, handle: &G::Run) {
         let mash_count = self.action_of(handle).map_or(1, |it| it.borrow().settings.mash_count);
         let mut run = handle.borrow_mut();
@@ -358,7 +360,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 }
 
-/// Updates a predicted run from the server's report. Returns the refusal that the run would end with.
+/// Updates a predicted run from the server's report. Returns the refusal that the run would end
+/// with.
 fn apply_run_report(run: &mut Run, report: &RunReport) -> Option<Refusal> {
     let refusal = report.refusal.clone().map(Refusal::from);
     run.is_answered = true;

@@ -126,7 +126,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// An automatic action starts once a visit. One with a cooldown may start again after a success.
+    /// An automatic action starts once a visit. One with a cooldown may start again after a
+    /// success.
     pub(super) fn allow_automatic_restart(&self, handle: &G::Run) {
         let key = handle.borrow().action();
         if self.action_of(handle).is_some_and(|action| action.borrow().settings.cooldown > 0.0) {

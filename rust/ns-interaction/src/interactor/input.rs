@@ -57,7 +57,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// Cancels a hold, with no tap, because the key's release may be missed. That happens in a pause.
+    /// Cancels a hold, with no tap, because the key's release may be missed. That happens in a
+    /// pause.
     pub fn cancel_hold(&self) {
         let Some(run) = self.run() else { return };
         let is_held = run.borrow().needs_key_held && run.borrow().origin == RunOrigin::Input;
@@ -128,8 +129,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.check_user_state(RunOrigin::Input).is_ok() && self.game.role(self.id).is_controller
     }
 
-    /// Carries out a local player's request about the present run. If the run is only predicted, the
-    /// server gets the request too.
+    /// Carries out a local player's request about the present run. If the run is only predicted,
+    /// the server gets the request too.
     fn handle_own_request(&self, request: Request) {
         if self.run().is_some_and(|run| run.borrow().is_predicted) {
             self.send_to_server(request.clone());

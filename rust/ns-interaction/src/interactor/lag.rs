@@ -114,8 +114,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         user.server.lag.aim = received;
     }
 
-    /// On the server, once a tick: records the viewpoint of a client's pawn, and forgets what is too
-    /// old to count.
+    /// On the server, once a tick: records the viewpoint of a client's pawn, and forgets what is
+    /// too old to count.
     pub(super) fn record_viewpoint(&self) {
         let role = self.game.role(self.id);
         if !role.is_server || role.is_controller {

@@ -37,7 +37,8 @@ use crate::{
     UserSettings, UserState,
 };
 
-/// Applies the rules to one user of one game. It has no state of its own, so make one for each call.
+/// Applies the rules to one user of one game. It has no state of its own, so make one for each
+/// call.
 pub struct Interactor<'a, G: InteractionGame> {
     game: &'a G,
     id: UserId,
@@ -88,7 +89,8 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
 
     /// Sets the user's mode, and cancels a run that the new mode does not allow.
     ///
-    /// A client's mode counts only while the server's is scanning, and until the server next sets one.
+    /// A client's mode counts only while the server's is scanning, and until the server next sets
+    /// one.
     pub fn set_mode(&self, mode: UserMode) {
         let is_server = self.game.role(self.id).is_server;
         self.change_mode(|user| {
@@ -130,8 +132,8 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
         user.refresh_timer = 0.0;
     }
 
-    /// To be called when the user leaves its world. Its run ends, and it loses its targets. It keeps
-    /// its seats, since it may only be changing its parent.
+    /// To be called when the user leaves its world. Its run ends, and it loses its targets. It
+    /// keeps its seats, since it may only be changing its parent.
     pub fn exit_world(&self) {
         let mut user = self.user.borrow_mut();
         user.is_in_world = false;

@@ -7,9 +7,9 @@
 //! 2. [`apply_conditions`](Interactor::apply_conditions) disables the offer if a condition fails.
 //! 3. The game gives the offer a score.
 //!
-//! A refusal that the player can do nothing about (out of reach, disabled, wrong tags) hides the offer,
-//! and is returned as an error. One that waiting or fetching something would lift (cooling down, in
-//! use, a condition) is shown with the offer, in [`Offer::refusal`].
+//! A refusal that the player can do nothing about (out of reach, disabled, wrong tags) hides the
+//! offer, and is returned as an error. One that waiting or fetching something would lift (cooling
+//! down, in use, a condition) is shown with the offer, in [`Offer::refusal`].
 
 use super::Interactor;
 use super::reach::{MeasuredPart, PartLocation, PlacementChecks};
@@ -22,7 +22,8 @@ use crate::{
 /// How deep scripts may ask for offers from inside their own answers.
 const MAX_NESTED_QUERIES: u32 = 4;
 
-/// The last part that was measured, with the result. It spares the next action of that part its rays.
+/// The last part that was measured, with the result. It spares the next action of that part its
+/// rays.
 pub(super) type LastMeasurement = Option<(MeasuredPart, Result<PartLocation, Refusal>)>;
 
 /// For each action of an actor: its offer, or the refusal that hides it.
@@ -54,8 +55,9 @@ impl<G: InteractionGame> Interactor<'_, G> {
     pub(super) fn scored_offers(&self, target: Target) -> SmallList<ScoredOffer> {
         let all = self.build_offers(target).unwrap_or_default();
         let mut offers: SmallList<_> = all.into_iter().filter_map(|(_, it)| it.ok()).collect();
-        // A client hides what the server withholds, unless that is everything. With no offer left the
-        // focus would go, the server would stop judging the target, and the offers would come back.
+        // A client hides what the server withholds, unless that is everything. With no offer left
+        // the focus would go, the server would stop judging the target, and the offers would come
+        // back.
         let is_withheld = |offer: &Offer| self.verdict_on(offer) == Some(OfferVerdict::Withheld);
         if !offers.iter().all(is_withheld) {
             offers.retain(|offer| !is_withheld(offer));
@@ -70,8 +72,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         offers.find(|offer| offer.action_id == id)
     }
 
-    /// Finds the offer that a request names. An empty id means the best one. The conditions of a named
-    /// offer are left to the caller.
+    /// Finds the offer that a request names. An empty id means the best one. The conditions of a
+    /// named offer are left to the caller.
     pub(super) fn resolve(&self, target: Target, id: &str) -> Result<ResolvedOffer, Refusal> {
         let all = self.build_offers(target)?;
         let offers = || all.iter().filter_map(|(_, it)| it.as_ref().ok().cloned());
@@ -201,8 +203,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         offer
     }
 
-    /// A handle to a run that never starts, for conditions to be asked about. The last such handle is
-    /// used again if it can be, since a new one allocates.
+    /// A handle to a run that never starts, for conditions to be asked about. The last such handle
+    /// is used again if it can be, since a new one allocates.
     fn trial_run(&self, run: Run) -> G::Run {
         let last = self.user.borrow_mut().trial_run.take();
         let Some(handle) = last.filter(|last| self.game.can_reuse(last)) else {
@@ -217,7 +219,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         ScoredOffer { score: score.unwrap_or_else(|_| offer.score()), offer }
     }
 
-    /// Runs a script that answers a query, unless scripts already ask from too deep inside each other.
+    /// Runs a script that answers a query, unless scripts already ask from too deep inside each
+    /// other.
     pub(super) fn with_depth_limit<T>(&self, script: impl FnOnce() -> T) -> Result<T, Refusal> {
         if self.user.borrow().reentry.query_depth >= MAX_NESTED_QUERIES {
             self.emit(UserEvent::TooDeep);
@@ -239,7 +242,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.game.action(key).is_some_and(|action| action.borrow().id == id)
     }
 
-    /// Whether the part that was sensed is the one that an action names. `None` agrees with any part.
+    /// Whether the part that was sensed is the one that an action names. `None` agrees with any
+    /// part.
     fn parts_agree(&self, action_part: Option<PartId>, sensed_part: Option<PartId>) -> bool {
         match (action_part, sensed_part) {
             (Some(named), Some(sensed)) => self.game.parts_overlap(named, sensed),

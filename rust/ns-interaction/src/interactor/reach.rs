@@ -17,8 +17,8 @@ use crate::{
 /// What has the focus stays in reach for this many metres more, so that a prompt does not flicker
 /// when the pawn sways.
 const REACH_HYSTERESIS: f32 = 0.05;
-/// A prompt goes at the middle of a shape, unless that is farther than this from the shape's nearest
-/// point, in metres. The middle of a ship or of a ring wall is nowhere near the user.
+/// A prompt goes at the middle of a shape, unless that is farther than this from the shape's
+/// nearest point, in metres. The middle of a ship or of a ring wall is nowhere near the user.
 const MAX_PROMPT_OFFSET: f32 = 3.0;
 /// For how many actors a user remembers the point that it saw last.
 const MAX_SEEN_POINTS: usize = 8;
@@ -40,8 +40,8 @@ impl PlacementChecks {
 pub(super) struct MeasuredPart {
     /// The actor, with the part that the action names, or else the part that was sensed.
     pub target: Target,
-    /// The part that the action names. The rest of the actor can hide it, as a safe's door hides the
-    /// shelf behind it.
+    /// The part that the action names. The rest of the actor can hide it, as a safe's door hides
+    /// the shelf behind it.
     pub action_part: Option<PartId>,
     /// The actor's or the user's reach, in metres.
     pub reach: f32,
@@ -85,8 +85,8 @@ impl SeenPoints {
 }
 
 impl<G: InteractionGame> Interactor<'_, G> {
-    /// Remembers a point of an actor that is visible, given in world space. It is only a hint: reach
-    /// and sight are checked as for any other point.
+    /// Remembers a point of an actor that is visible, given in world space. It is only a hint:
+    /// reach and sight are checked as for any other point.
     pub fn remember_seen_point(&self, actor: ActorId, point: Vec3) {
         let local = self.game.pose(actor).inverse().transform_point3(point);
         if local.is_finite() {
@@ -94,7 +94,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// Measures a part as it is now. If that fails, the server tries it as the user's client saw it.
+    /// Measures a part as it is now. If that fails, the server tries it as the user's client saw
+    /// it.
     pub(super) fn measure(
         &self,
         part: MeasuredPart,
@@ -179,8 +180,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         camera.is_some_and(|camera| is_clear_from(viewpoint.hand) && is_clear_from(camera))
     }
 
-    /// The third-person camera's position. The camera does not count while something lies between the
-    /// eyes and the hand, as a low ceiling can in a crouch.
+    /// The third-person camera's position. The camera does not count while something lies between
+    /// the eyes and the hand, as a low ceiling can in a crouch.
     fn usable_camera(
         &self,
         part: MeasuredPart,

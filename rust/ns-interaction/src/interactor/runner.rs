@@ -3,8 +3,8 @@
 //! 1. A request is resolved to an offer, and a run is prepared for that offer and this machine.
 //! 2. The run is checked: without scripts, then against its conditions, then without scripts again.
 //! 3. The run claims a slot, and an instant one completes at once. A client only predicts the run.
-//! 4. Each tick checks the run again and adds to its progress, which helpers share. At full progress
-//!    it [completes](super::ending).
+//! 4. Each tick checks the run again and adds to its progress, which helpers share. At full
+//!    progress it [completes](super::ending).
 
 use super::Interactor;
 use super::offers::ResolvedOffer;
@@ -41,8 +41,8 @@ impl StartOptions {
 }
 
 impl<G: InteractionGame> Interactor<'_, G> {
-    /// Starts an action for a script. An empty id means the best action. No key is needed, so a hold
-    /// or a mash runs on by itself.
+    /// Starts an action for a script. An empty id means the best action. No key is needed, so a
+    /// hold or a mash runs on by itself.
     pub fn interact(&self, target: Target, action_id: &str) -> G::Run {
         self.start_action(target, action_id, StartOptions::new(RunOrigin::Script))
     }
@@ -58,7 +58,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.start_or_refuse(run, Err(refusal));
     }
 
-    /// Marks the user's run as interrupted. It ends at once if its action or a condition forbids that.
+    /// Marks the user's run as interrupted. It ends at once if its action or a condition forbids
+    /// that.
     pub fn interrupt(&self) {
         let Some(run) = self.run() else { return };
         run.borrow_mut().is_interrupted = true;
@@ -122,7 +123,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if run.origin == RunOrigin::Script { Ok(()) } else { self.check_aim(&offer) }
     }
 
-    /// Whether this machine only predicts a run. It is an error if it may neither decide nor predict it.
+    /// Whether this machine only predicts a run. It is an error if it may neither decide nor
+    /// predict it.
     fn must_predict(&self, authority: Authority, origin: RunOrigin) -> Result<bool, Refusal> {
         let role = self.game.role(self.id);
         match (authority, origin) {
@@ -306,7 +308,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// Adds one user's work to the progress. Nothing is added while the action lacks its `min_users`.
+    /// Adds one user's work to the progress. Nothing is added while the action lacks its
+    /// `min_users`.
     fn add_progress(&self, handle: &G::Run, amount: f64) {
         let lack_of_users = self.lack_of_users(handle);
         let amount = if lack_of_users.is_some() { 0.0 } else { amount };

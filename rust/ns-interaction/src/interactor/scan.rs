@@ -1,7 +1,8 @@
 //! Keeps the focus up to date, and tells the game what changed.
 //!
 //! 1. A scan gathers the offers of every target, and focuses the actor that has the best.
-//! 2. The result is compared with what the game was last told, and each difference becomes an event.
+//! 2. The result is compared with what the game was last told, and each difference becomes an
+//!    event.
 //! 3. In a tick, the automatic actions that have come within reach are started.
 
 use std::collections::BTreeSet;
@@ -31,8 +32,8 @@ pub(crate) struct ScanBuffers {
 
 /// What the game has been told of a user so far.
 ///
-/// Events come from the differences between this and the user's present state. So each "entered" gets
-/// its "exited", whatever the handlers do in between.
+/// Events come from the differences between this and the user's present state. So each "entered"
+/// gets its "exited", whatever the handlers do in between.
 #[derive(Debug, Default)]
 pub(crate) struct Announced {
     pub state: UserState,
@@ -85,8 +86,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.user.borrow_mut().refresh_timer = f64::from(settings.refresh_interval);
         let mut buffers = std::mem::take(&mut self.user.borrow_mut().scan_buffers);
         self.gather_offers(&mut buffers);
-        // The scripts that edited the offers may have changed anything, so the targets and the state
-        // are read again.
+        // The scripts that edited the offers may have changed anything, so the targets and the
+        // state are read again.
         self.update_sensed_actors(&mut buffers);
 
         let run_offer = self.run().and_then(|run| run.borrow().offer.clone());
@@ -137,8 +138,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.list_valid_targets(targets);
         let run_target = self.run().and_then(|run| run.borrow().target);
         let user = &mut *self.user.borrow_mut();
-        // A client can select any actor in the level. That counts as sensed only once it has offered
-        // the user something here.
+        // A client can select any actor in the level. That counts as sensed only once it has
+        // offered the user something here.
         let is_believed = |target: &&Target| {
             !user.targets.of(CLIENT_SELECTION).contains(target)
                 || user.sensed_actors.contains(&target.actor)

@@ -1,8 +1,9 @@
 //! The server's side of a client's user.
 //!
 //! 1. The client's requests wait in a queue, and the user's tick handles them in order.
-//! 2. After all users have had their tick, [`Interactor::new_reports`] lists what the client has yet to
-//!    be told: the progress of its run, and the verdicts on the offers that its prompt shows.
+//! 2. After all users have had their tick, [`Interactor::new_reports`] lists what the client has
+//!    yet to be told: the progress of its run, and the verdicts on the offers that its prompt
+//!    shows.
 
 use std::collections::VecDeque;
 
@@ -23,8 +24,9 @@ use crate::{
 pub(super) const CLIENT_SELECTION: SensorId = SensorId(ns_core::ObjectId(u64::MAX));
 /// How many requests of one user can wait.
 const MAX_QUEUED_REQUESTS: usize = 64;
-/// How long a start or a run that fails only on reach, sight or aim may wait, in seconds. A request can
-/// overtake the moves that bring its pawn into reach, and lost inputs can misplace a pawn for a moment.
+/// How long a start or a run that fails only on reach, sight or aim may wait, in seconds. A request
+/// can overtake the moves that bring its pawn into reach, and lost inputs can misplace a pawn for a
+/// moment.
 const PLACEMENT_GRACE: f64 = 0.25;
 /// The shortest time between two presses of a mash, in seconds. Faster ones wait in the queue.
 const MASH_INTERVAL: f64 = 0.05;
@@ -64,8 +66,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         has_room
     }
 
-    /// Whether a request must be queued, and cannot be handled at once: earlier requests are waiting,
-    /// or it is a press of a mash that comes too soon.
+    /// Whether a request must be queued, and cannot be handled at once: earlier requests are
+    /// waiting, or it is a press of a mash that comes too soon.
     pub fn must_enqueue(&self, request: &Request) -> bool {
         !self.user.borrow().server.queue.is_empty() || self.is_early_mash_press(request)
     }
@@ -90,7 +92,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
                 return;
             }
             self.user.borrow_mut().server.time_waited = 0.0;
-            // A script that ran in the check may have changed the controller, which empties the queue.
+            // A script that ran in the check may have changed the controller, which empties the
+            // queue.
             let Some(request) = self.user.borrow_mut().server.queue.pop_front() else { return };
             self.handle_client_request(request);
         }
@@ -113,8 +116,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         result.is_err_and(|refusal| refusal.is_about_placement())
     }
 
-    /// Counts a tick on which a run has failed a check, and returns whether the run may wait for the
-    /// next. Its progress stands still meanwhile.
+    /// Counts a tick on which a run has failed a check, and returns whether the run may wait for
+    /// the next. Its progress stands still meanwhile.
     pub(super) fn may_wait_for_placement(
         &self,
         run: &G::Run,
@@ -130,8 +133,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
             && server.time_out_of_place <= PLACEMENT_GRACE
     }
 
-    /// The reports that the user's client has yet to be sent. They then count as sent. Call this when
-    /// all users have had their tick.
+    /// The reports that the user's client has yet to be sent. They then count as sent. Call this
+    /// when all users have had their tick.
     pub fn new_reports(&self) -> Vec<UserReport> {
         let run = self.new_run_report().map(UserReport::Run);
         let verdicts = self.new_verdicts().map(UserReport::Verdicts);
@@ -236,7 +239,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         })
     }
 
-    /// What other players may know of the user's run. On their machines, this is what they were told.
+    /// What other players may know of the user's run. On their machines, this is what they were
+    /// told.
     pub fn public_run(&self) -> PublicRun {
         let Some(handle) = self.run() else {
             let client = &self.user.borrow().client;

@@ -48,8 +48,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// Gives up a kept slot, if the game can get the user out of its seat. Returns true if the slot has
-    /// been freed, or if that will be tried again.
+    /// Gives up a kept slot, if the game can get the user out of its seat. Returns true if the slot
+    /// has been freed, or if that will be tried again.
     pub(crate) fn release_slot(&self, key: ActionKey, origin: RunOrigin) -> bool {
         if !self.keeps_slot(key) {
             return false;
@@ -70,8 +70,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 }
 
-/// Frees the slot that a user keeps, even if the user or the action is gone. Returns whether the user
-/// kept one.
+/// Frees the slot that a user keeps, even if the user or the action is gone. Returns whether the
+/// user kept one.
 pub(crate) fn vacate(game: &impl InteractionGame, key: ActionKey, user_id: UserId) -> bool {
     if let Some(user) = game.user(user_id) {
         let mut user = user.borrow_mut();

@@ -1,7 +1,7 @@
 //! Replicates an actor: its state, and the successes of its actions. Only the server sends.
 //!
-//! The server remembers the state that it sent last, and sends only what a client cannot work out from
-//! that. A user that is not relevant to a client is left out of what that client gets.
+//! The server remembers the state that it sent last, and sends only what a client cannot work out
+//! from that. A user that is not relevant to a client is left out of what that client gets.
 
 use std::cell::RefCell;
 
@@ -78,11 +78,13 @@ enum ActorMessage {
 pub(crate) struct ActorReplication {
     /// On the server: the state that the clients have. With none, they are sent everything again.
     sent: RefCell<Option<ActorReport>>,
-    /// On the server: the users that each client has not been told of, since they are not relevant to it.
+    /// On the server: the users that each client has not been told of, since they are not relevant
+    /// to it.
     hidden_users: NamesByPeer,
     /// On a client: the reports on actions that the actor does not have here yet.
     pending_reports: RefCell<Vec<ActionReport>>,
-    /// On a client: the branches that a load removes unless the server turns out to have this actor.
+    /// On a client: the branches that a load removes unless the server turns out to have this
+    /// actor.
     postponed_removals: RefCell<Vec<ObjectId>>,
 }
 
@@ -170,8 +172,8 @@ impl<G: InteractionScene> SceneActor<G> {
         self.send_signal(action, |action, _| ActorMessage::Spent { action });
     }
 
-    /// Sends the actor's changes, and then a message that stands for a signal of one of its actions.
-    /// `message_for` is given the action's id and a client.
+    /// Sends the actor's changes, and then a message that stands for a signal of one of its
+    /// actions. `message_for` is given the action's id and a client.
     fn send_signal(&self, key: ActionKey, message_for: impl Fn(Text, PeerId) -> ActorMessage) {
         self.publish();
         let Some(action) = self.game.action(key) else { return };

@@ -4,9 +4,10 @@
 //! [`publish_changes`], once a tick:
 //!
 //! 1. Each [user](user) that a client has a copy of sends what has changed in it.
-//! 2. Nothing tells of a change to a script's variable. So the actors that have synced properties are
-//!    *polled* in turn, a fixed number on each tick.
-//! 3. Each [actor](actor) that was polled or has been marked as changed sends what has changed in it.
+//! 2. Nothing tells of a change to a script's variable. So the actors that have synced properties
+//!    are *polled* in turn, a fixed number on each tick.
+//! 3. Each [actor](actor) that was polled or has been marked as changed sends what has changed in
+//!    it.
 
 mod actor;
 mod names;
@@ -26,8 +27,8 @@ use crate::{ActorId, InteractionScene, UserId};
 
 /// How many actors are polled on one tick.
 const POLLS_PER_TICK: usize = 16;
-/// A round of polls takes at least this many ticks, so that a value which changes all the time is not
-/// sent on each of them.
+/// A round of polls takes at least this many ticks, so that a value which changes all the time is
+/// not sent on each of them.
 const MIN_TICKS_PER_ROUND: Tick = 6;
 
 /// The users and actors that [`publish_changes`] must look at.
@@ -44,8 +45,8 @@ pub(crate) struct PublishQueue {
     round_start: Cell<Tick>,
 }
 
-/// Sends the clients all that has changed. Call it when every user and actor has had its tick. Scripts
-/// may run.
+/// Sends the clients all that has changed. Call it when every user and actor has had its tick.
+/// Scripts may run.
 pub fn publish_changes(game: &impl InteractionScene) {
     let state = game.scene_state();
     let queue = &state.publish_queue;

@@ -18,8 +18,8 @@ impl TargetName {
         Some(Self { actor: network.name_of(target.actor.0)?, part })
     }
 
-    /// The target on this machine. If the part is not one of the actor's here, the target is the whole
-    /// actor: the engine gives a nameless shape another name on each peer.
+    /// The target on this machine. If the part is not one of the actor's here, the target is the
+    /// whole actor: the engine gives a nameless shape another name on each peer.
     pub fn find(&self, game: &impl InteractionScene, network: &NetworkHandle) -> Option<Target> {
         let actor = ActorId(network.find(&self.actor)?);
         let part = self.part.as_ref().and_then(|name| network.find(name));

@@ -20,8 +20,8 @@ use crate::{
     ActorId, InteractionScene, PublicRun, Refusal, Request, SceneUser, Target, UserReport,
 };
 
-/// Nothing tells when an ignored node arrives on a client or becomes relevant to it. So the ignore list
-/// is looked at again this often, in ticks.
+/// Nothing tells when an ignored node arrives on a client or becomes relevant to it. So the ignore
+/// list is looked at again this often, in ticks.
 const IGNORE_LIST_PERIOD: Tick = 30;
 
 /// The settings of a user that the server decides for every peer.
@@ -70,8 +70,8 @@ impl<G: InteractionScene> SceneUser<G> {
 
     /// Sends the clients what has changed. Returns whether any client has a copy of the user.
     pub(super) fn publish(&self) -> bool {
-        // A user that is outside the tree at the end of a tick has not just changed its parent. If it
-        // is a client's, no answer from the server can reach it.
+        // A user that is outside the tree at the end of a tick has not just changed its parent. If
+        // it is a client's, no answer from the server can reach it.
         if !self.state.borrow().is_in_world {
             self.rules().forget_server(&Refusal::UserGone);
         }
@@ -143,14 +143,16 @@ impl<G: InteractionScene> SceneUser<G> {
         }
         self.replication.sent_public_run.replace(public_run.clone());
         self.send_report(peers, UserReport::PublicRun(public_run));
-        // The user's slot at the action is as public as its run, so the actor's report may differ too.
+        // The user's slot at the action is as public as its run, so the actor's report may differ
+        // too.
         let target = self.rules().run().and_then(|run| run.borrow().target);
         if let Some(actor) = target.and_then(|target| self.game.scene_actor(ActorId(target))) {
             actor.mark_changed();
         }
     }
 
-    /// Tells the user's client of its run, and of the verdicts on the targets that are relevant to it.
+    /// Tells the user's client of its run, and of the verdicts on the targets that are relevant to
+    /// it.
     fn publish_reports(&self, client: PeerId) {
         let withheld_targets = &self.replication.withheld_targets;
         let is_relevant = |target: Target| {
@@ -204,7 +206,8 @@ impl<G: InteractionScene> SceneUser<G> {
         send(&self.network, clients, &UserMessage::Report(named));
     }
 
-    /// Queues a client's request. Returns false if it is malformed, or is not that client's to make.
+    /// Queues a client's request. Returns false if it is malformed, or is not that client's to
+    /// make.
     fn receive_request(&self, sender: PeerId, bytes: &[u8]) -> bool {
         let Ok(request) = postcard::from_bytes::<Request<TargetName>>(bytes) else { return false };
         if !request.is_valid() {
@@ -311,8 +314,8 @@ impl<G: InteractionScene> Replicated for SceneUser<G> {
     fn subscribed(&self, peer: PeerId) {
         self.queue_for_publishing();
         self.check_controller();
-        // The others are brought up to date first. Otherwise the new client would have another state
-        // than the remembered one, and would miss a change back to that.
+        // The others are brought up to date first. Otherwise the new client would have another
+        // state than the remembered one, and would miss a change back to that.
         self.publish_to(&other_subscribers(&self.network, peer));
         send(&self.network, [peer], &UserMessage::Settings(self.replicated_settings()));
         let ignored_names = self.ignored_names_for(peer);
@@ -325,7 +328,8 @@ impl<G: InteractionScene> Replicated for SceneUser<G> {
         }
     }
 
-    /// A player's run ends with its copy. Its seats are kept, since it may only be reloading its level.
+    /// A player's run ends with its copy. Its seats are kept, since it may only be reloading its
+    /// level.
     fn unsubscribed(&self, peer: PeerId) {
         self.replication.sent_ignored_names.set(peer, &[]);
         if peer == Self::requesting_peer(self) {

@@ -161,9 +161,9 @@ impl<G: InteractionScene> SceneActor<G> {
         unmatched_parts_warning(&self.load_matching(saved))
     }
 
-    /// Applies a saved state, and returns the names of the saved actions and properties that the actor
-    /// does not have. What the state does not name stays as it is, so a game can gain actions between
-    /// its versions.
+    /// Applies a saved state, and returns the names of the saved actions and properties that the
+    /// actor does not have. What the state does not name stays as it is, so a game can gain actions
+    /// between its versions.
     pub(super) fn load_matching(&self, saved: &SavedActor) -> Vec<String> {
         let was_restoring = self.is_restoring.replace(true);
         self.write_synced_properties(&saved.properties, false);
@@ -209,8 +209,8 @@ pub fn vacate_action(game: &impl InteractionScene, key: ActionKey) {
 
 /// The progress that an action's users share, from 0 to 1.
 ///
-/// While they work on it, the server sends it only with their runs. So a client reads it from the run
-/// of the first user.
+/// While they work on it, the server sends it only with their runs. So a client reads it from the
+/// run of the first user.
 pub fn action_progress(game: &impl InteractionScene, action: &Action) -> f64 {
     if action.is_decided_by_server()
         && action.settings.shares_progress()

@@ -1,8 +1,10 @@
-//! Passes the rules' events on to the game's scripts, with all that must happen before and after each.
+//! Passes the rules' events on to the game's scripts, with all that must happen before and after
+//! each.
 //!
-//! A client must get its signals in the server's order, and must find the state that led to each. So
-//! the server sends an actor's changes just before the event that they belong to, and does not wait for
-//! the end of the tick. A handler may then change the actor again, so it is also marked as changed.
+//! A client must get its signals in the server's order, and must find the state that led to each.
+//! So the server sends an actor's changes just before the event that they belong to, and does not
+//! wait for the end of the tick. A handler may then change the actor again, so it is also marked as
+//! changed.
 //!
 //! Any handler may free any node, so each step looks its user or actor up afresh.
 
@@ -75,8 +77,8 @@ pub fn dispatch_event<G: InteractionScene>(game: &G, user: UserId, event: UserEv
     }
 }
 
-/// Once the handlers of `Interacted` have changed the game: tells every peer of the success, and then
-/// removes a pickup that those handlers have queued for deletion.
+/// Once the handlers of `Interacted` have changed the game: tells every peer of the success, and
+/// then removes a pickup that those handlers have queued for deletion.
 fn finish_success<G: InteractionScene>(game: &G, user: UserId, run: &G::Run) {
     let action = run.borrow().action();
     if let Some((actor, action)) = actor_of_run(game, run).zip(action) {

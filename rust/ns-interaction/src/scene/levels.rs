@@ -1,7 +1,7 @@
 //! Saves and loads every actor of a level, and what has been removed from it.
 //!
-//! A saved level names nodes by their paths from its root. A [`LevelIndex`] works those paths out, in
-//! a form that is the same in every game. A load then takes three steps:
+//! A saved level names nodes by their paths from its root. A [`LevelIndex`] works those paths out,
+//! in a form that is the same in every game. A load then takes three steps:
 //!
 //! 1. Remove the nodes that the saved level had lost.
 //! 2. Load each saved actor.
@@ -31,7 +31,8 @@ pub fn save_level(game: &impl InteractionScene, root: ObjectId) -> SavedLevel {
     SavedLevel { actors, freed_hosts: Vec::new(), removed }
 }
 
-/// Loads all that matches, and returns a warning for each kind of thing that does not. Scripts may run.
+/// Loads all that matches, and returns a warning for each kind of thing that does not. Scripts may
+/// run.
 ///
 /// A client leaves alone the actors that follow the server. The error is the first of those.
 pub fn load_level(

@@ -1,4 +1,5 @@
-//! Users and actors as nodes of a scene tree, which can enter it, leave it and be freed at any time.
+//! Users and actors as nodes of a scene tree, which can enter it, leave it and be freed at any
+//! time.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -57,9 +58,9 @@ pub enum NodeKind {
 
 /// A game whose users, actors and actions are nodes. Each has its node's id.
 ///
-/// An actor with no action nodes has one *default action*, whose key is the actor's own id. The game's
-/// [`InteractionGame::emit`] must call [`dispatch_event`], and its [`InteractionGame::try_leave_seat`] must call
-/// [`SceneUser::try_leave_seat`].
+/// An actor with no action nodes has one *default action*, whose key is the actor's own id. The
+/// game's [`InteractionGame::emit`] must call [`dispatch_event`], and its
+/// [`InteractionGame::try_leave_seat`] must call [`SceneUser::try_leave_seat`].
 ///
 /// Any id may be that of a freed node. A question about one gets the empty answer.
 pub trait InteractionScene: InteractionGame + Sized + 'static {

@@ -3,8 +3,8 @@
 //!
 //! A game may free an actor's host or any node above it, or take one out of the tree first. In each
 //! case a *branch* of nodes leaves its parent, which is called the *holder*. Every such branch is
-//! logged for saving. Only a branch that is a used *pickup* is also removed on the clients, since each
-//! peer unloads a level by itself.
+//! logged for saving. Only a branch that is a used *pickup* is also removed on the clients, since
+//! each peer unloads a level by itself.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -43,16 +43,16 @@ pub(super) struct LostChild {
     pub stays_removed: bool,
 }
 
-/// Logs the removal that has taken a node out of the tree. `old_ancestry` is that node, its parent and
-/// so on up, as they were while it was in the tree.
+/// Logs the removal that has taken a node out of the tree. `old_ancestry` is that node, its parent
+/// and so on up, as they were while it was in the tree.
 pub fn record_exit(game: &impl InteractionScene, old_ancestry: &[ObjectId]) {
     let tree = game.tree();
     let Some(&node) = old_ancestry.first() else { return };
     if !tree.exists(node) || tree.is_in_tree(node) {
         return;
     }
-    // The engine does not say which node heads the branch. But that node has lost its parent by now,
-    // so it is the topmost ancestor.
+    // The engine does not say which node heads the branch. But that node has lost its parent by
+    // now, so it is the topmost ancestor.
     let top = game.tree().ancestry(node).last().unwrap_or(node);
     let Some(height) = old_ancestry.iter().position(|ancestor| *ancestor == top) else { return };
     let Some(&holder) = old_ancestry.get(height + 1).filter(|it| tree.exists(**it)) else { return };
@@ -66,7 +66,8 @@ pub fn record_exit(game: &impl InteractionScene, old_ancestry: &[ObjectId]) {
     }
 }
 
-/// Removes an actor on the clients too, if it is a used pickup that a script has queued for deletion.
+/// Removes an actor on the clients too, if it is a used pickup that a script has queued for
+/// deletion.
 pub(super) fn remove_if_taken<G: InteractionScene>(actor: &SceneActor<G>) {
     let game = &actor.game;
     let queued =
@@ -96,8 +97,8 @@ pub(crate) fn remove(game: &impl InteractionScene, top: ObjectId) {
 
 /// Frees a branch that a loaded state does not have.
 ///
-/// A client must keep a branch with an actor that follows the server, and that actor is returned. If
-/// the server has yet to say whether it has one of the actors, the removal waits for its answer.
+/// A client must keep a branch with an actor that follows the server, and that actor is returned.
+/// If the server has yet to say whether it has one of the actors, the removal waits for its answer.
 pub(crate) fn remove_for_load(game: &impl InteractionScene, top: ObjectId) -> Option<ActorId> {
     let nodes = branch(game, top, None).into_iter();
     let actors: Vec<_> = nodes.filter_map(|node| game.scene_actor(ActorId(node))).collect();
@@ -140,8 +141,8 @@ pub(super) fn record_queued(game: &impl InteractionScene, top: ObjectId) {
     }
 }
 
-/// Logs that the branch under `top` leaves `holder`. Every actor in the branch calls this, but only the
-/// first call reads the branch.
+/// Logs that the branch under `top` leaves `holder`. Every actor in the branch calls this, but only
+/// the first call reads the branch.
 fn record(game: &impl InteractionScene, holder: ObjectId, top: ObjectId) -> RemovedBranch {
     let state = game.scene_state();
     let mut log = state.removals.0.borrow_mut();
@@ -170,8 +171,8 @@ fn record(game: &impl InteractionScene, holder: ObjectId, top: ObjectId) -> Remo
     removed
 }
 
-/// Whether a removed branch is one object that has been used, as opposed to a part of a level. That is
-/// so if it lies within the actor's host, or has no other actor and no scenery outside the host.
+/// Whether a removed branch is one object that has been used, as opposed to a part of a level. That
+/// is so if it lies within the actor's host, or has no other actor and no scenery outside the host.
 fn is_used_pickup<G: InteractionScene>(actor: &SceneActor<G>, removed: RemovedBranch) -> bool {
     let game = &actor.game;
     let was_used = actor.actions().iter().any(|(_, action)| action.borrow().state.used > 0);

@@ -2,14 +2,15 @@
 //!
 //! A character owns the fact of where it sits, and the slot follows:
 //!
-//! - When a character's seat changes, in whatever way, [`follow_seat`] frees the slot of the old seat
-//!   and takes that of the new one.
+//! - When a character's seat changes, in whatever way, [`follow_seat`] frees the slot of the old
+//!   seat and takes that of the new one.
 //! - When a user wins a slot, [`SceneUser::sit_down`] seats its character.
-//! - A release first asks [`SceneUser::try_leave_seat`], which may refuse. A slot that is freed in any
-//!   other way takes the character out with it, in [`SceneUser::get_up`].
+//! - A release first asks [`SceneUser::try_leave_seat`], which may refuse. A slot that is freed in
+//!   any other way takes the character out with it, in [`SceneUser::get_up`].
 //!
-//! There are two kinds of seat. A *named* seat is the node in an action's `seat` property. A *scripted*
-//! seat is whatever node a game's script attaches the character to, in the action's `occupied` signal.
+//! There are two kinds of seat. A *named* seat is the node in an action's `seat` property. A
+//! *scripted* seat is whatever node a game's script attaches the character to, in the action's
+//! `occupied` signal.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -42,8 +43,8 @@ pub trait SeatedCharacter {
     fn announce_seat(&self);
     /// Runs `signal`, and ignores any script that detaches the character meanwhile.
     fn ignoring_detach(&self, signal: Box<dyn FnOnce() + '_>);
-    /// Runs `signal`. If a script attaches the character to a seat meanwhile, the character stays where
-    /// it is, and that seat is returned.
+    /// Runs `signal`. If a script attaches the character to a seat meanwhile, the character stays
+    /// where it is, and that seat is returned.
     fn intercepting_attach(&self, signal: Box<dyn FnOnce() + '_>) -> Option<ObjectId>;
 }
 
@@ -98,7 +99,8 @@ impl<G: InteractionScene> SceneUser<G> {
         self.seating.entering.set(outer);
     }
 
-    /// Takes the character out of the named seat of a slot that is to be released, if there is room.
+    /// Takes the character out of the named seat of a slot that is to be released, if there is
+    /// room.
     pub fn try_leave_seat(&self, action: ActionKey, origin: RunOrigin) -> LeaveSeatResult {
         let Some(character) = self.character_in_named_seat(action) else {
             return LeaveSeatResult::Left;
@@ -131,7 +133,8 @@ impl<G: InteractionScene> SceneUser<G> {
         }
     }
 
-    /// Takes the character out of the seat of a slot that has been freed, and has `signal` tell the game.
+    /// Takes the character out of the seat of a slot that has been freed, and has `signal` tell the
+    /// game.
     pub(super) fn get_up(&self, action: ActionKey, signal: impl FnOnce()) {
         let seating = &self.seating;
         if seating.deferred_release.get().is_some_and(|(deferred, _)| deferred == action) {
@@ -160,7 +163,8 @@ impl<G: InteractionScene> SceneUser<G> {
                     character.force_leave_seat(&[]);
                 }
             }
-            // The character has left already. A script's detach would undo the teleport or the load.
+            // The character has left already. A script's detach would undo the teleport or the
+            // load.
             Some(_) => character.ignoring_detach(Box::new(signal)),
             None => signal(),
         }
@@ -243,8 +247,9 @@ impl<G: InteractionScene> SceneUser<G> {
 
     /// Finds the slot of a scripted seat that a saved state has put the character in.
     ///
-    /// Each action that may be meant emits `occupied` in turn. One whose handler asks for another seat
-    /// is not the right one, and is vacated again. On a bench, though, any of its seats will do.
+    /// Each action that may be meant emits `occupied` in turn. One whose handler asks for another
+    /// seat is not the right one, and is vacated again. On a bench, though, any of its seats will
+    /// do.
     fn restore_scripted_seat(&self, character: &dyn SeatedCharacter, seat: ObjectId) {
         let game = &self.game;
         for (action, state) in actions_that_may_use(game, seat) {

@@ -150,8 +150,8 @@ impl<G: InteractionScene> SceneUser<G> {
         control.is_here && control.peer != Controller::AI.peer()
     }
 
-    /// Acts on a change of the user's controller. A change of connection counts too, if it has brought
-    /// control to this machine or taken it away. Scripts may run.
+    /// Acts on a change of the user's controller. A change of connection counts too, if it has
+    /// brought control to this machine or taken it away. Scripts may run.
     pub fn check_controller(&self) {
         let control = self.control();
         let before = self.announced_control.replace(control);

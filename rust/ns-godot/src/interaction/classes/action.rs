@@ -327,9 +327,9 @@ impl INode for NsInteractionAction {
             }
             NodeNotification::PATH_RENAMED => drop(self.inner()),
             NodeNotification::PREDELETE => {
-                let inner = self.inner.clone();
+                let action = self.inner.clone();
                 let _scripts_may_call_back = self.base_mut();
-                inner.before_free();
+                action.before_free();
             }
             _ => {}
         }

@@ -239,9 +239,9 @@ impl INode3D for NsInteractableActor {
             Node3DNotification::PREDELETE => |actor| actor.before_free(),
             _ => return,
         };
-        let inner = self.inner();
+        let actor = self.inner();
         let _scripts_may_call_back = self.base_mut();
-        react(&inner);
+        react(&actor);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

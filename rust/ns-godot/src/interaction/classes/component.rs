@@ -234,12 +234,12 @@ impl NsInteractionComponent {
 
     #[func(gd_self)]
     fn set_controller_peer(this: Gd<Self>, peer: i64) {
-        let inner = Self::inner(&this);
+        let user = Self::inner(&this);
         match Controller::new(peer) {
-            Ok(controller) => inner.controller.set(controller),
+            Ok(controller) => user.controller.set(controller),
             Err(error) => return report::error(&this, error),
         }
-        inner.check_controller();
+        user.check_controller();
     }
 
     #[func]
@@ -263,9 +263,9 @@ stand_in_setters!(NsInteractionComponent {
 impl NsInteractionComponent {
     /// The state behind the node. The node is left unbound, so scripts can call back into it.
     pub fn inner(this: &Gd<Self>) -> Rc<GodotUser> {
-        let inner = this.bind().inner.clone();
-        inner.id.set(UserId(object_id(this)));
-        inner
+        let user = this.bind().inner.clone();
+        user.id.set(UserId(object_id(this)));
+        user
     }
 }
 
@@ -294,13 +294,13 @@ impl INode3D for NsInteractionComponent {
         self.has_entered_tree |= is_first_entry;
         let reads_config = is_first_entry && self.use_project_config;
         let mut node = self.to_gd().upcast::<Node>();
-        let inner = self.inner.clone();
-        inner.id.set(UserId(object_id(&node)));
+        let user = self.inner.clone();
+        user.id.set(UserId(object_id(&node)));
         let _scripts_may_call_back = self.base_mut();
         if reads_config && let Some(config) = NsInteractionConfig::of_project(&node) {
             NsInteractionConfig::fill_in(&config, &mut node);
         }
-        react(&inner);
+        react(&user);
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

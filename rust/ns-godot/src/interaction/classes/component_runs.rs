@@ -52,15 +52,15 @@ impl NsInteractionComponent {
     /// running: a bool, int, float, Vector2, Vector3, Quaternion, or a String of up to 256 bytes.
     #[func(gd_self)]
     fn send_data(this: Gd<Self>, data: Variant) {
-        let inner = Self::inner(&this);
+        let user = Self::inner(&this);
         let error = match variables::from_variant("data", &data) {
             Ok(data) => match check_data(&data) {
-                Ok(()) => return inner.rules().send_data(data),
+                Ok(()) => return user.rules().send_data(data),
                 Err(error) => error.to_string(),
             },
             Err(error) => error.to_string(),
         };
-        inner.once.error(&error, &this, &error);
+        user.once.error(&error, &this, &error);
     }
 
     /// Uses an actor, a host or one collider from code, with the checks that a player gets but for
@@ -73,11 +73,11 @@ impl NsInteractionComponent {
         #[opt(default = "")] action_id: StringName,
     ) -> Option<Gd<NsInteractionRun>> {
         let target = target_to_interact_with(&this, &actor);
-        let inner = Self::inner(&this);
-        let run = inner.rules().interact(target, &action_id.to_string());
-        if run.borrow().refusal == Some(Refusal::NotAllowed) && !inner.role().is_server {
+        let user = Self::inner(&this);
+        let run = user.rules().interact(target, &action_id.to_string());
+        if run.borrow().refusal == Some(Refusal::NotAllowed) && !user.role().is_server {
             let advice = "call it on the server, or use select_action() and begin_interact()";
-            network::warn_even_in_step(&inner.once, &this, "interact()", advice);
+            network::warn_even_in_step(&user.once, &this, "interact()", advice);
         }
         Some(run.object)
     }
@@ -96,20 +96,20 @@ impl NsInteractionComponent {
         #[opt(default = Optional::null())] conditions: Optional,
         #[opt(default = Optional::null())] on_complete: Optional,
     ) -> Option<Gd<NsInteractionRun>> {
-        let inner = Self::inner(&this);
-        if this.is_inside_tree() && !inner.role().is_server {
+        let user = Self::inner(&this);
+        if this.is_inside_tree() && !user.role().is_server {
             let advice = "call it on the server, from an RPC of your own";
-            network::warn_even_in_step(&inner.once, &this, "try_start()", advice);
+            network::warn_even_in_step(&user.once, &this, "try_start()", advice);
         }
         // A freed target gets an id that no object has, so the run is refused as "target gone".
         let id = target.try_to::<Gd<Object>>().map(|it| object_id(&it)).unwrap_or_default();
         let id = (!target.is_nil()).then_some(id);
-        let run = RunHandle::new(Run::of_verb(inner.id(), verb.to_string().into(), id, duration));
+        let run = RunHandle::new(Run::of_verb(user.id(), verb.to_string().into(), id, duration));
         match attach_verb_arguments(&run, target, duration, &conditions.0, &on_complete.0) {
-            Ok(()) => inner.rules().start_verb(&run),
+            Ok(()) => user.rules().start_verb(&run),
             Err(message) => {
                 report::error(&this, message);
-                inner.rules().refuse(&run, Refusal::Failed(Text::default()));
+                user.rules().refuse(&run, Refusal::Failed(Text::default()));
             }
         }
         Some(run.object)
@@ -118,12 +118,12 @@ impl NsInteractionComponent {
     /// Cancels the run, if there is one, and tells the player `text`.
     #[func(gd_self)]
     fn cancel(this: Gd<Self>, #[opt(default = "")] text: GString) {
-        let inner = Self::inner(&this);
-        let rules = inner.rules();
+        let user = Self::inner(&this);
+        let rules = user.rules();
         if let Some(run) = rules.run() {
             if run.borrow().is_predicted && run.borrow().origin != RunOrigin::Input {
                 let advice = "the server has started this run, so call it there";
-                network::warn_of_server_call(&inner.once, &this, "cancel()", advice);
+                network::warn_of_server_call(&user.once, &this, "cancel()", advice);
             }
             rules.stop(&run, Refusal::Cancelled(text.to_string().into()));
         }
@@ -185,8 +185,8 @@ impl NsInteractionComponent {
     /// `progress`.
     #[func(gd_self)]
     fn get_public_state(this: Gd<Self>) -> VarDictionary {
-        let inner = Self::inner(&this);
-        let rules = inner.rules();
+        let user = Self::inner(&this);
+        let rules = user.rules();
         let public_run = rules.public_run();
         let mut state = vdict! { "busy" => public_run != PublicRun::Idle };
         if let PublicRun::Visible(verb, _) = public_run {
@@ -204,16 +204,16 @@ impl NsInteractionComponent {
     /// The presses of a mash count 20 a second at most. Faster ones wait, with all that follows them.
     #[func(gd_self)]
     fn execute_on_server(this: Gd<Self>, request: AnyDictionary) -> Option<Gd<NsInteractionRun>> {
-        let inner = Self::inner(&this);
-        if !this.is_inside_tree() || !inner.role().is_server {
-            inner.once.error("server", &this, "execute_on_server() needs the server's scene tree");
+        let user = Self::inner(&this);
+        if !this.is_inside_tree() || !user.role().is_server {
+            user.once.error("server", &this, "execute_on_server() needs the server's scene tree");
             return None;
         }
         let sender = this.get_multiplayer().map_or(0, |api| api.get_remote_sender_id());
         // No sender means that the server's own script is asking.
-        let may_ask = sender == 0 || sender == inner.requesting_peer();
+        let may_ask = sender == 0 || sender == user.requesting_peer();
         let node = this.upcast::<Node>();
-        let peer = if sender == 0 { inner.requesting_peer() } else { sender };
+        let peer = if sender == 0 { user.requesting_peer() } else { sender };
         if !node.can_process() || !network::admit_request(&node, peer) || !node.is_instance_valid()
         {
             return None;
@@ -224,10 +224,10 @@ impl NsInteractionComponent {
             refuse("a request is malformed, or not its to make");
             return None;
         };
-        if !inner.rules().must_enqueue(&request) {
-            return Some(inner.rules().handle_client_request(request)?.object);
+        if !user.rules().must_enqueue(&request) {
+            return Some(user.rules().handle_client_request(request)?.object);
         }
-        if !inner.rules().enqueue(request) {
+        if !user.rules().enqueue(request) {
             refuse("it sends requests too fast");
         }
         None

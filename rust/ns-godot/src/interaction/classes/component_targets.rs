@@ -124,12 +124,12 @@ impl NsInteractionComponent {
 impl NsInteractionComponent {
     /// Lets `edit` change the targets of a script's sensor, and updates the focus at once.
     fn edit_targets(this: &Gd<Self>, sensor: &StringName, edit: impl FnOnce(&mut Vec<Target>)) {
-        let inner = Self::inner(this);
+        let user = Self::inner(this);
         // A script's sensor has no node, so the hash of its name serves as its id.
         let sensor = SensorId(ObjectId(ns_core::key(&sensor.to_string())));
-        let mut set = inner.state.borrow().targets.of(sensor).to_vec();
+        let mut set = user.state.borrow().targets.of(sensor).to_vec();
         edit(&mut set);
-        inner.rules().sense(sensor, &set);
-        inner.rules().refresh();
+        user.rules().sense(sensor, &set);
+        user.rules().refresh();
     }
 }

@@ -1,6 +1,7 @@
 //! The state behind each interaction node, and what it does as the node enters and leaves the tree.
 //!
-//! A node holds its state in an `Rc`. The tick and the rules share that, so they never bind the node.
+//! A node holds its state in an `Rc`. The tick and the rules share that, so they never bind the
+//! node.
 
 mod action;
 mod actor;

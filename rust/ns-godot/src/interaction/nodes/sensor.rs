@@ -1,7 +1,7 @@
 //! The state behind a view sensor or an area sensor.
 //!
-//! Each sensor is assigned to one component. The component runs its sensors in its own tick, so what
-//! they find acts in that same tick.
+//! Each sensor is assigned to one component. The component runs its sensors in its own tick, so
+//! what they find acts in that same tick.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};

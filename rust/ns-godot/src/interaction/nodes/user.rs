@@ -1,4 +1,5 @@
-//! The state behind an `NsInteractionComponent`: its sensors, what it ignores, and where it sees from.
+//! The state behind an `NsInteractionComponent`: its sensors, what it ignores, and where it sees
+//! from.
 
 use std::cell::RefCell;
 use std::ops::Deref;
@@ -100,7 +101,8 @@ impl GodotUser {
         registry::get().users.remove(self.id().0);
     }
 
-    /// Whether an actor is the pawn's own, is in a branch on the ignore list, or is in another world.
+    /// Whether an actor is the pawn's own, is in a branch on the ignore list, or is in another
+    /// world.
     pub fn ignores(&self, actor: ActorId) -> bool {
         let Some(actor) = registry::actor(actor) else { return false };
         let Some(actor_node) = actor.node() else { return false };
@@ -116,7 +118,8 @@ impl GodotUser {
 
     /// Whether this user's traces pass through a collider.
     pub fn sees_through(&self, collider: &Gd<Node>) -> bool {
-        // A pawn that is no body may well be the whole level, so its colliders are not the user's own.
+        // A pawn that is no body may well be the whole level, so its colliders are not the user's
+        // own.
         let body = self.pawn_node::<CollisionObject3D>();
         body.is_some_and(|body| is_within(collider, &body.upcast()))
             || !is_in_play(collider)

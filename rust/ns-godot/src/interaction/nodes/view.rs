@@ -1,5 +1,5 @@
-//! Finds the camera and the line of view of an `NsInteractionViewSensor`. A [`ViewQuery`] then picks
-//! the target along that line.
+//! Finds the camera and the line of view of an `NsInteractionViewSensor`. A [`ViewQuery`] then
+//! picks the target along that line.
 
 use std::cell::{Cell, RefCell};
 
@@ -130,7 +130,8 @@ impl GodotView {
         line.end().is_finite().then_some(ViewQuery { settings, line, up, tracer })
     }
 
-    /// The `view_source` property, or else the pawn's camera that is in use, or else its first camera.
+    /// The `view_source` property, or else the pawn's camera that is in use, or else its first
+    /// camera.
     fn view_source(&self, sensor: &Gd<Node3D>, user: &GodotUser) -> Option<Gd<Node3D>> {
         if let Some(chosen) = self.source.get::<Node3D>().filter(|it| it.is_inside_tree()) {
             return Some(chosen);

@@ -1,7 +1,7 @@
 //! Lays a material over an actor's meshes while any player at this machine has it in focus.
 //!
-//! A game may duplicate or pack an object while it is highlighted, and the copy then has the overlay
-//! too. So each mesh's own overlay is kept in its metadata, which the copy takes along.
+//! A game may duplicate or pack an object while it is highlighted, and the copy then has the
+//! overlay too. So each mesh's own overlay is kept in its metadata, which the copy takes along.
 
 use std::collections::BTreeSet;
 
@@ -13,10 +13,12 @@ use ns_interaction::UserId;
 use super::branch;
 use crate::support::ids::{find_object, object_id};
 
-/// The classes that are highlighted. Labels, sprites and particles would show the overlay as squares.
+/// The classes that are highlighted. Labels, sprites and particles would show the overlay as
+/// squares.
 const MESH_CLASSES: [&str; 3] = ["MeshInstance3D", "MultiMeshInstance3D", "CSGShape3D"];
 
-/// The name of the metadata. On a mesh it holds the mesh's own overlay, and on the actor it is a flag.
+/// The name of the metadata. On a mesh it holds the mesh's own overlay, and on the actor it is a
+/// flag.
 const METADATA: &str = "_ns_covered";
 
 #[derive(Default)]

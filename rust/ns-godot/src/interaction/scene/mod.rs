@@ -18,8 +18,8 @@ pub fn children(node: &Gd<Node>) -> impl DoubleEndedIterator<Item = Gd<Node>> {
     (0..node.get_child_count()).filter_map(|index| node.get_child(index))
 }
 
-/// `root` and all nodes below it, in tree order. A node for which `enters` returns false is left out,
-/// with all below it.
+/// `root` and all nodes below it, in tree order. A node for which `enters` returns false is left
+/// out, with all below it.
 pub fn branch(root: &Gd<Node>, enters: impl Fn(&Gd<Node>) -> bool) -> Vec<Gd<Node>> {
     let mut found = Vec::new();
     let mut stack = vec![root.clone()];
@@ -30,7 +30,8 @@ pub fn branch(root: &Gd<Node>, enters: impl Fn(&Gd<Node>) -> bool) -> Vec<Gd<Nod
     found
 }
 
-/// Whether a node or one of its ancestors is queued for deletion. The engine marks only that one node.
+/// Whether a node or one of its ancestors is queued for deletion. The engine marks only that one
+/// node.
 pub fn is_being_deleted(node: &Gd<Node>) -> bool {
     ancestry(node).any(|node| node.is_queued_for_deletion())
 }

@@ -1,8 +1,8 @@
 //! Works out which actor a node belongs to.
 //!
-//! A node belongs to the first actor that a walk up the tree comes to. That is an ancestor which is an
-//! actor, or an ancestor which is the host of one. If one host has several actors, as a panel with
-//! several buttons does, each of its shapes belongs to the actor that is nearest in space.
+//! A node belongs to the first actor that a walk up the tree comes to. That is an ancestor which is
+//! an actor, or an ancestor which is the host of one. If one host has several actors, as a panel
+//! with several buttons does, each of its shapes belongs to the actor that is nearest in space.
 
 use godot::classes::{CollisionObject3D, CsgShape3D, GridMap};
 use godot::prelude::*;
@@ -47,8 +47,8 @@ pub fn target_of_collider(collider: &Gd<Node>) -> Option<Target> {
     (!is_sensor(collider)).then(|| Target { actor, part: Some(PartId(object_id(collider))) })
 }
 
-/// The target that a script means by a node. An actor or a host stands for the whole actor. Any other
-/// node stands for that part of the actor that it belongs to.
+/// The target that a script means by a node. An actor or a host stands for the whole actor. Any
+/// other node stands for that part of the actor that it belongs to.
 pub fn target_of(node: &Gd<Node>) -> Option<Target> {
     if is_a::<NsInteractableActor>(node) {
         return Some(ActorId(object_id(node)).into());
@@ -86,15 +86,15 @@ pub fn has_colliders(node: &Gd<Node>) -> bool {
     })
 }
 
-/// The children of a body that may belong to another actor than the body does. Those are all of them
-/// if the body has several actors, and otherwise the ones that are hosts themselves.
+/// The children of a body that may belong to another actor than the body does. Those are all of
+/// them if the body has several actors, and otherwise the ones that are hosts themselves.
 pub fn shapes_with_own_actors(body: &Gd<Node>) -> Vec<Gd<Node>> {
     let is_shared = actors_hosted_by(body).len() > 1;
     children(body).filter(|child| is_shared || !actors_hosted_by(child).is_empty()).collect()
 }
 
-/// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others revive
-/// or search it, and its sensor is no part of that.
+/// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others
+/// revive or search it, and its sensor is no part of that.
 pub(super) fn is_sensor(node: &Gd<Node>) -> bool {
     ancestry(node).take(2).any(|node| is_a::<NsInteractionAreaSensor>(&node))
 }

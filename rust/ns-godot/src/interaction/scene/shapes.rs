@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::{Affine3A, IVec3, Vec3};
+use glam::{IVec3, Vec3};
 use godot::classes::{
     CollisionObject3D, CollisionPolygon3D, CollisionShape3D, CsgShape3D, GridMap, Shape3D,
 };
@@ -24,8 +24,8 @@ use crate::support::ids::{find_object, object_id};
 /// A region with more cells than this is not searched cell by cell: the grid's own list is used.
 const MAX_SEARCHED_CELLS: f32 = 4096.0;
 
-/// The triangles of each CSG node, with the mesh that it drew when they were copied. The drawn mesh is
-/// replaced whenever the collision is, so it tells when a copy is out of date.
+/// The triangles of each CSG node, with the mesh that it drew when they were copied. The drawn mesh
+/// is replaced whenever the collision is, so it tells when a copy is out of date.
 pub type CsgCache = RefCell<BTreeMap<ObjectId, (Rid, Arc<Shape>)>>;
 
 /// Reads the shapes of nodes in one physics space.
@@ -68,19 +68,23 @@ impl ShapeReader {
         if !node.is_inside_tree() {
             return SmallList::new();
         }
+        let is_this_node = |owner| owner == object_id(node);
         match_class! { node.clone(),
-            collider @ CollisionShape3D => {
-                let resource = collider.get_shape().filter(|_| !collider.is_disabled());
-                resource.iter().map(|shape| self.place(shape, collider.get_global_transform())).collect()
+            collider @ CollisionShape3D => match collider.get_shape() {
+                Some(shape) if !collider.is_disabled() => {
+                    SmallList::from_iter([self.place(&shape, collider.get_global_transform())])
+                }
+                _ => SmallList::new(),
             },
-            polygon @ CollisionPolygon3D => {
-                let body = polygon.get_parent().and_then(|parent| parent.try_cast().ok());
-                body.map(|body| self.shapes_by_owner(&body, |owner| owner == object_id(node))).unwrap_or_default()
+            // A polygon's convex shapes can only be read through its body.
+            polygon @ CollisionPolygon3D => match polygon.get_parent().map(Gd::try_cast) {
+                Some(Ok(body)) => self.shapes_by_owner(&body, is_this_node),
+                _ => SmallList::new(),
             },
             // These are the shapes that have no node of their own, such as the capsule of a `KCC`.
-            body @ CollisionObject3D => self.shapes_by_owner(&body, |owner| owner == object_id(node)),
+            body @ CollisionObject3D => self.shapes_by_owner(&body, is_this_node),
             csg @ CsgShape3D => csg_shape(csg).into_iter().collect(),
-            grid @ GridMap => self.cells(&grid),
+            grid @ GridMap => self.shapes_of_grid(&grid),
             _ => SmallList::new(),
         }
     }
@@ -107,10 +111,12 @@ impl ShapeReader {
         shapes
     }
 
-    /// The shapes of a grid's cells near the region, or if there are none, those of its nearest cell.
-    fn cells(&self, grid: &Gd<GridMap>) -> SmallList<PlacedShape> {
+    /// The shapes of a grid's cells near the region, or if there are none, those of its nearest
+    /// cell.
+    fn shapes_of_grid(&self, grid: &Gd<GridMap>) -> SmallList<PlacedShape> {
         let Some((low, high)) = self.cell_range(grid) else { return SmallList::new() };
-        let shapes_of = |cell: IVec3| self.cell(grid, Vector3i::new(cell.x, cell.y, cell.z));
+        let shapes_of =
+            |cell: IVec3| self.shapes_of_cell(grid, Vector3i::new(cell.x, cell.y, cell.z));
         let mut shapes = SmallList::new();
         let cell_count = (high.as_vec3() - low.as_vec3() + 1.0).element_product();
         if cell_count <= MAX_SEARCHED_CELLS {
@@ -133,6 +139,8 @@ impl ShapeReader {
         if !shapes.is_empty() {
             return shapes;
         }
+
+        // No cell is near. The nearest one still tells how far away the grid is.
         let middle = low.as_vec3().midpoint(high.as_vec3());
         let distance = |cell: &IVec3| cell.as_vec3().distance_squared(middle);
         let nearest = used.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -144,8 +152,10 @@ impl ShapeReader {
     fn cell_range(&self, grid: &GridMap) -> Option<(IVec3, IVec3)> {
         let Aabb { mins, maxs } = self.region;
         let region = godot::builtin::Aabb::new(mins.to_engine(), (maxs - mins).to_engine());
-        let to_local =
-            Some(grid.get_global_transform().to_core().inverse()).filter(Affine3A::is_finite)?;
+        let to_local = grid.get_global_transform().to_core().inverse();
+        if !to_local.is_finite() {
+            return None;
+        }
         let local = to_local.to_engine() * region;
         let cell_size = grid.get_cell_size().to_core();
         let low = (local.position.to_core() / cell_size).floor() - 1.0;
@@ -153,7 +163,7 @@ impl ShapeReader {
         Some((low.as_ivec3(), high.as_ivec3()))
     }
 
-    fn cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> SmallList<PlacedShape> {
+    fn shapes_of_cell(&self, grid: &Gd<GridMap>, cell: Vector3i) -> SmallList<PlacedShape> {
         let item = grid.get_cell_item(cell);
         if item == GridMap::INVALID_CELL_ITEM {
             return SmallList::new();
@@ -172,6 +182,7 @@ impl ShapeReader {
         listed.as_chunks().0.iter().filter_map(place).collect()
     }
 
+    /// The collision scene's copy of a shape resource, at a pose.
     fn place(&self, resource: &Gd<Shape3D>, pose: Transform3D) -> PlacedShape {
         let shape = self.space.collision().shape_of(resource);
         PlacedShape { shape, pose: pose.to_core() }
@@ -187,7 +198,8 @@ fn is_hittable(node: &Gd<Node>) -> bool {
     })
 }
 
-/// The shape of a CSG node. Only the root of a CSG tree has collision, and that is of the whole tree.
+/// The shape of a CSG node. Only the root of a CSG tree has collision, and that is of the whole
+/// tree.
 fn csg_shape(mut csg: Gd<CsgShape3D>) -> Option<PlacedShape> {
     if !csg.is_using_collision() || !csg.is_root_shape() {
         return None;

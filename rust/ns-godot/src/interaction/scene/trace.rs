@@ -23,8 +23,8 @@ use crate::support::ids::find_object;
 /// How many hits one overlap query asks for.
 const HITS_PER_QUERY: usize = 32;
 
-/// The colliders on some layers of one world. A collider is the node of a collision shape, or the body
-/// where a shape has no node.
+/// The colliders on some layers of one world. A collider is the node of a collision shape, or the
+/// body where a shape has no node.
 pub struct GodotTracer<'a> {
     user: &'a GodotUser,
     world: Gd<World3D>,

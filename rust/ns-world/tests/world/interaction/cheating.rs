@@ -7,7 +7,7 @@ use ns_core::{SERVER, Variable};
 use ns_interaction::{ActionSettings, Trigger, UserEvent};
 use ns_net::{Channel, Message, NetId, SessionEvent};
 
-use super::random_play::Dice;
+use super::random_play::SeededRandom;
 use super::{AHEAD, Door, OnlineGame, add_action, counts, each, hold, press};
 
 // The numbers of the requests on the wire.
@@ -149,13 +149,13 @@ fn large_endless_and_random_requests_do_no_harm() {
     let complaint_count = events.take().into_iter().filter(is_complaint).count();
     assert!((1..=6).contains(&complaint_count), "{complaint_count}");
 
-    let mut dice = Dice::new(1);
+    let mut random = SeededRandom::new(1);
     honest.tap();
     for tick in 0..300 {
         let mut request = [start("pick"), selection("pick"), MOVE.to_vec()][tick % 3].clone();
         for byte_count in [8, 256] {
-            let index = dice.below(request.len());
-            request[index] = dice.below(byte_count) as u8;
+            let index = random.below(request.len());
+            request[index] = random.below(byte_count) as u8;
         }
         online.send(1, PLAYER, &request);
         online.ticks(1);

@@ -50,7 +50,8 @@ impl Stepped for Deleter {
 }
 
 impl Level {
-    /// Call this once for each peer. The level is leaked, so that all its nodes can simply refer to it.
+    /// Call this once for each peer. The level is leaked, so that all its nodes can simply refer to
+    /// it.
     pub fn new(peer: &Rc<Peer>) -> &'static Self {
         let level: &'static Self = Box::leak(Box::new(Self {
             peer: peer.clone(),

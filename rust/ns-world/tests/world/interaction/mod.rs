@@ -23,8 +23,8 @@ const AHEAD: Vec3 = Vec3::new(0.0, 0.0, -1.75);
 /// The delay of the link in each direction, in seconds.
 const DELAY: f32 = BAD_LINK.delay;
 
-/// A game on the bad link, with a level on each peer. A list of copies is in the order of the peers,
-/// so index 0 is the server's.
+/// A game on the bad link, with a level on each peer. A list of copies is in the order of the
+/// peers, so index 0 is the server's.
 struct OnlineGame {
     game: Game,
     levels: Vec<&'static Level>,

@@ -9,9 +9,9 @@ use ns_interaction::{ActionSettings, ActionState, Trigger, UserEvent, UserMode, 
 use super::{Door, DoorAction, OnlineGame, Player, add_action, counts, each, hold, press};
 
 /// A seeded source of random numbers: a linear congruential generator with Knuth's constants.
-pub struct Dice(u64);
+pub struct SeededRandom(u64);
 
-impl Dice {
+impl SeededRandom {
     pub fn new(seed: u64) -> Self {
         Self(seed)
     }
@@ -45,17 +45,17 @@ fn actions() -> [(&'static str, ActionSettings); 4] {
 }
 
 /// Does one random thing with the copies of one player and of one action.
-fn play(dice: &mut Dice, players: &[Rc<Player>], door: &Door, actions: &[DoorAction]) {
+fn play(random: &mut SeededRandom, players: &[Rc<Player>], door: &Door, actions: &[DoorAction]) {
     let on_server = &players[0];
     let own_peer = on_server.user.controller.get().peer() as usize - 1;
     let own = &players[own_peer];
-    let either_peer = [0, own_peer][dice.below(2)];
+    let either_peer = [0, own_peer][random.below(2)];
     let either = &players[either_peer];
-    match dice.below(40) {
-        0 => on_server.give_to(dice.below(3) as PeerId + 1),
+    match random.below(40) {
+        0 => on_server.give_to(random.below(3) as PeerId + 1),
         1 => either.rules().set_mode(UserMode::Asleep),
         2..=4 => either.rules().set_mode(UserMode::Scanning),
-        5 => actions[0].edit(|action| action.state.is_enabled = dice.below(5) > 0),
+        5 => actions[0].edit(|action| action.state.is_enabled = random.below(5) > 0),
         6 => actions[0].edit(|action| {
             action.state =
                 ActionState { is_enabled: action.state.is_enabled, ..Default::default() };
@@ -65,7 +65,7 @@ fn play(dice: &mut Dice, players: &[Rc<Player>], door: &Door, actions: &[DoorAct
             on_server.rules().interact(door.target(), &id);
         }
         8 => either.cancel(),
-        9 => own.reparent(&format!("Holder{}", dice.below(1 << 30))),
+        9 => own.reparent(&format!("Holder{}", random.below(1 << 30))),
         10..=13 => _ = actions[either_peer].release(either),
         14..=17 => own.rules().release(),
         18..=24 => own.rules().cycle(1),
@@ -81,17 +81,17 @@ fn assert_alike<T: PartialEq + Debug>(values: &[T], seed: u64) {
 #[test]
 fn after_random_play_all_peers_agree_and_each_run_has_ended_once() {
     for seed in 0..10 {
-        let mut dice = Dice::new(seed);
+        let mut random = SeededRandom::new(seed);
         let online = OnlineGame::with_seed(2, seed);
         let players = [0, 1, 2].map(|index| online.players_of(index));
         let doors = online.doors();
         let actions = actions().map(|(id, settings)| add_action(&doors, id, &settings));
         online.settle();
         for _ in 0..1200 {
-            let player = &players[dice.below(players.len())];
-            let action = &actions[dice.below(actions.len())];
-            play(&mut dice, player, &doors[0], action);
-            online.ticks(dice.below(4) as u32);
+            let player = &players[random.below(players.len())];
+            let action = &actions[random.below(actions.len())];
+            play(&mut random, player, &doors[0], action);
+            online.ticks(random.below(4) as u32);
         }
         for player in players.iter().flatten() {
             player.cancel();

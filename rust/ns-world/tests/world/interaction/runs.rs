@@ -141,7 +141,8 @@ fn helpers_on_two_clients_share_a_bar() {
     assert_eq!(each(&lifts, |lift| lift.users().len()), [2; 3]);
     let of_helpers = each(&helpers, |helper| helper.rules().progress());
     for progress in of_helpers.into_iter().chain(each(&lifts, |lift| lift.progress())) {
-        // They fill a third of the bar in a second, and each peer is within a round trip of the press.
+        // They fill a third of the bar in a second, and each peer is within a round trip of the
+        // press.
         assert!((progress - 0.5).abs() <= 2.0 * f64::from(DELAY) / 3.0, "{progress}");
     }
     online.game.wait(1.5);
