@@ -45,7 +45,8 @@ fn starting_and_stopping_take_their_times() {
             rig.set_environment(|it| (it.acceleration_time, it.stop_time) = (time, time));
             rig.steer(heading(0.0));
             rig.run(1.0);
-            let (start, distance) = (rig.feet().z, 5.0 * time / 2.0);
+            let start = rig.feet().z;
+            let distance = 5.0 * time / 2.0;
             assert!(((5.0 + start) / distance - 1.0).abs() <= 0.02, "{}: {start}", rig.case);
             rig.steer(Vec3::ZERO);
             rig.run(1.0);

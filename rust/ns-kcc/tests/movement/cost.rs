@@ -1,4 +1,4 @@
-//! The work that a move is spared.
+//! Resting, sleeping and allocating: the work that a steady tick must not do.
 
 use std::rc::Rc;
 
@@ -126,7 +126,10 @@ fn a_steady_tick_allocates_nothing() {
                 rig.events.clear();
             }
         };
-        (0..3).for_each(|_| lap());
+        // The first laps let every list grow to its full size.
+        for _ in 0..3 {
+            lap();
+        }
         assert_eq!(allocation_counter::measure(lap).count_total, 0, "{}", rig.case);
     }
 }

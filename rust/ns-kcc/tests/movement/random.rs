@@ -63,7 +63,8 @@ pub fn level(dice: &mut Dice, build: Build) -> Scene {
         2.0,
     ));
     let mut scene = build.scene(&blocks);
-    let (radius, half_height) = (dice.between(0.05, 1.2), dice.between(0.05, 1.2));
+    let radius = dice.between(0.05, 1.2);
+    let half_height = dice.between(0.05, 1.2);
     let hull = ConvexHull::new([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
     for shape in
         [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, Shape::Hull(hull)]
@@ -79,7 +80,8 @@ fn check_that_it_can_back_off(rig: &mut Rig) {
     else {
         return;
     };
-    let (away, start) = (wall.normal.with_y(0.0).normalize(), rig.feet());
+    let away = wall.normal.with_y(0.0).normalize();
+    let start = rig.feet();
     let floor = rig.data().ground.map_or(Vec3::Y, |ground| ground.normal);
     let is_free = |motion| rig.nearby(0.3).cast(rig.capsule().grown(-5e-4), motion).is_none();
     if !rig.is_grounded()
@@ -136,7 +138,8 @@ fn a_million_random_moves_never_enter_a_solid_cross_one_or_stick() {
             }
             let before = rig.capsule().a;
             rig.tick();
-            let (after, feet) = (rig.capsule().a, rig.feet());
+            let after = rig.capsule().a;
+            let feet = rig.feet();
             assert!(
                 feet.y > -0.01 && (feet - Vec3::Y * 7.0).abs().max_element() < 7.01,
                 "{}: out at {feet}",

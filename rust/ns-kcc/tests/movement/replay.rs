@@ -52,7 +52,9 @@ fn a_replay_gives_the_same_bits_and_no_events() {
         equip(&mut rig);
         let slab = Block::between([-9.0, 0.0, 1.0], [15.0, 0.2, 9.0]);
         let platform = rig.add_body(BodyKind::Kinematic, slab);
-        let (mut states, mut has_ridden, mut has_stepped) = (Vec::new(), false, false);
+        let mut states = Vec::new();
+        let mut has_ridden = false;
+        let mut has_stepped = false;
         for tick in 0..600 {
             rig.begin_tick();
             rig.move_body(

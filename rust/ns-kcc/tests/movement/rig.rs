@@ -46,7 +46,7 @@ pub struct Rig {
     processors: Vec<Processor>,
     pub own: Vec<ObjectId>,
     providers: Vec<(BodyId, ObjectId)>,
-    /// Raising it also keeps the character from resting.
+    /// The revision of the processors' settings. Raising it also keeps the character from resting.
     pub revision: u64,
     /// How often a stock processor has been looked at.
     pub visits: Cell<usize>,
@@ -71,18 +71,16 @@ pub fn heading(degrees: f32) -> Vec3 {
 
 impl Rig {
     pub fn new(scene: Rc<RefCell<Scene>>, rate: f32, feet: Vec3) -> Self {
-        let (character, events, processors, own, providers) = Default::default();
-        let (delta, case) = (1.0 / rate, format!("{rate} Hz"));
         let mut rig = Self {
             scene,
-            character,
-            delta,
-            events,
+            character: Character::default(),
+            delta: 1.0 / rate,
+            events: Vec::new(),
             checks_overlap: true,
-            case,
-            processors,
-            own,
-            providers,
+            case: format!("{rate} Hz"),
+            processors: Vec::new(),
+            own: Vec::new(),
+            providers: Vec::new(),
             revision: 0,
             visits: Cell::default(),
             pose: None,
@@ -239,7 +237,8 @@ impl Rig {
     }
 
     pub fn nearby(&self, margin: f32) -> Nearby {
-        let (mut nearby, core) = (Nearby::default(), self.character.core());
+        let mut nearby = Nearby::default();
+        let core = self.character.core();
         let tick = Some(core.state.tick);
         let query =
             Query { body: core.body.id, tick, ..Query::along(self.capsule(), Vec3::ZERO, margin) };
@@ -374,7 +373,9 @@ impl CharacterHost for Rig {
     }
 
     fn call_script_hook(&self, id: ObjectId, _: &Hook, _: Option<&()>) {
-        self.processor(id).script.iter().for_each(|(.., run)| run(&self.character));
+        if let Some((.., run)) = &self.processor(id).script {
+            run(&self.character);
+        }
     }
 
     fn call_stage_object(&self, (): &(), _: &Stage, _: StageObjectCall) {}

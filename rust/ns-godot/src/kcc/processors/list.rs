@@ -35,7 +35,8 @@ impl GodotConvert for ProcessorList {
     type Via = AnyArray;
 
     fn godot_shape() -> GodotShape {
-        let (element, hint) = (VariantType::OBJECT.ord(), PropertyHint::RESOURCE_TYPE.ord());
+        let element = VariantType::OBJECT.ord();
+        let hint = PropertyHint::RESOURCE_TYPE.ord();
         let hint_string = GString::from(&format!("{element}/{hint}:{CLASS_NAMES}"));
         GodotShape::Custom {
             variant_type: VariantType::ARRAY,
