@@ -10,8 +10,8 @@ use ns_net::SyncMode;
 use super::KCC;
 use super::data::KCCData;
 use super::processors::ProcessorList;
+use super::provider_sync::ProviderSync;
 use super::registry::KccRegistry;
-use super::shared::SharedState;
 use crate::network::NodeHandle;
 use crate::runtime;
 use crate::stepper::Space;
@@ -37,7 +37,7 @@ pub struct KCCProcessorProvider {
     #[var(get, set)]
     synced_properties: PhantomVar<PackedStringArray>,
 
-    shared: Rc<SharedState>,
+    sync: Rc<ProviderSync>,
     /// The array behind the property `processors`.
     pub(super) list: VarArray,
     /// The node of the body or area that the provider belongs to, while it is in the tree.
@@ -55,7 +55,7 @@ impl INode3D for KCCProcessorProvider {
             }
             Node3DNotification::EXIT_TREE => {
                 self.set_body(None);
-                self.shared.link.exit();
+                self.sync.network.exit();
             }
             Node3DNotification::READY if !Engine::singleton().is_editor_hint() => {
                 let this = self.to_gd();
@@ -102,12 +102,12 @@ impl KCCProcessorProvider {
 
     #[func]
     fn get_synced_properties(&self) -> PackedStringArray {
-        self.shared.names.borrow().clone()
+        self.sync.names.borrow().clone()
     }
 
     #[func]
     fn set_synced_properties(&mut self, names: PackedStringArray) {
-        self.shared.names.replace(names);
+        self.sync.names.replace(names);
         self.start_syncing();
     }
 }
@@ -115,11 +115,11 @@ impl KCCProcessorProvider {
 impl KCCProcessorProvider {
     /// Starts to replicate the synced properties, if there are any.
     fn start_syncing(&self) {
-        if self.base().is_inside_tree() && !self.shared.names.borrow().is_empty() {
-            self.shared.node.set(Some(self.base().instance_id()));
-            self.shared.link.enter_tree(
+        if self.base().is_inside_tree() && !self.sync.names.borrow().is_empty() {
+            self.sync.node.set(Some(self.base().instance_id()));
+            self.sync.network.enter_tree(
                 &self.to_gd().upcast(),
-                Rc::<SharedState>::downgrade(&self.shared),
+                Rc::<ProviderSync>::downgrade(&self.sync),
                 SyncMode::Snapshots,
             );
         }

@@ -1,27 +1,28 @@
-//! A provider's `synced_properties`, from the server to every client that it is relevant to.
+//! Replicates a provider's `synced_properties`, from the server to each client that it is relevant to.
+//!
+//! The frame holds one value for each name, in their order. A value that cannot be sent is `None`.
 
 use std::cell::{Cell, RefCell};
 
 use godot::prelude::*;
-use ns_core::Variable;
-use ns_net::Frame;
+use ns_core::{ObjectId, Variable};
+use ns_net::{Audience, Frame, NetworkHandle, Replicated};
 
 use crate::support::ids::object_id;
 use crate::support::report::Once;
 use crate::support::synced_properties::{self, SyncedValue};
-use ns_net::Audience;
-use ns_net::NetworkHandle;
-use ns_net::Replicated;
 
 #[derive(Default)]
-pub struct SharedState {
-    pub link: NetworkHandle,
+pub struct ProviderSync {
+    pub network: NetworkHandle,
+    /// The provider.
     pub node: Cell<Option<InstanceId>>,
+    /// The names in `synced_properties`.
     pub names: RefCell<PackedStringArray>,
     once: Once,
 }
 
-impl SharedState {
+impl ProviderSync {
     fn node(&self) -> Option<Gd<Node>> {
         Gd::try_from_instance_id(self.node.get()?).ok()
     }
@@ -31,8 +32,9 @@ impl SharedState {
     }
 }
 
-impl Replicated for SharedState {
-    fn filtered_node(&self) -> Option<ns_core::ObjectId> {
+impl Replicated for ProviderSync {
+    /// The game's visibility filter is asked about the provider's parent, which is the zone itself.
+    fn filtered_node(&self) -> Option<ObjectId> {
         Some(object_id(&self.node()?.get_parent()?))
     }
 
@@ -49,7 +51,10 @@ impl Replicated for SharedState {
     fn state_arrived(&self, frame: &Frame) {
         let values: Vec<Option<Variable>> = postcard::from_bytes(&frame.bytes).unwrap_or_default();
         for (name, value) in self.names().iter().zip(values) {
-            if let Some((node, value)) = self.node().zip(value) {
+            // A script's setter may free the provider, so it is looked up for each value.
+            if let Some(value) = value
+                && let Some(node) = self.node()
+            {
                 synced_properties::write_if_changed(&node, name, &value);
             }
         }
