@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::godot::Godot;
 use crate::workspace::{self, ADDON, DEMO, FIRST_PROJECT, TESTS, cargo};
-use crate::{files, gdtoolkit, library, log, process, project};
+use crate::{files, gdtoolkit, layers, library, log, process, project};
 
 /// Scripts that compile only in a project of their own, or on purpose not at all.
 const NOT_COMPILED: [&str; 2] = [FIRST_PROJECT, "tests/runner/fixtures/test_parse_error.gd"];
@@ -20,11 +20,12 @@ pub fn run(fix: bool) -> Result<bool> {
         process::run(clippy.args(["--", "-D", "warnings"]))
     };
     // The check for `.uid` files comes before the type check, whose import makes them.
-    let checks: [(&str, &dyn Fn() -> Result<()>); 6] = [
+    let checks: [(&str, &dyn Fn() -> Result<()>); 7] = [
         ("rustfmt", &rustfmt),
         ("gdformat", &|| run_on_scripts("gdformat", check_only)),
         ("gdlint", &|| run_on_scripts("gdlint", &[])),
         ("uid files", &check_uids),
+        ("layers", &layers::check),
         ("clippy", &clippy),
         ("GDScript types", &check_types),
     ];

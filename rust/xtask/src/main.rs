@@ -8,6 +8,7 @@ mod demo;
 mod files;
 mod gdtoolkit;
 mod godot;
+mod layers;
 mod library;
 mod lint;
 mod log;

@@ -7,4 +7,5 @@ mod interaction;
 mod prediction;
 mod sessions;
 mod slider;
+mod together;
 mod vehicle;
