@@ -3,9 +3,6 @@ extends MassTest
 
 const Barrage := preload("barrage.gd")
 const Playground := preload("playground.gd")
-const INPUTS := [
-	"set_input", "set_input_direction", "set_look_rotation", "set_throttle", "set_steer", "set_gear"
-]
 const WORKER := """extends Node
 var work: Callable
 func _physics_process(_delta):
@@ -163,25 +160,41 @@ func test_hostile_calls_from_several_sub_threads_neither_panic_nor_hang():
 	var playground: Playground = add(Playground.new())
 	await ticks(3)
 	var targets := playground.cast.values().filter(func(it): return it is Node)
-	var finished := [false, false, false, false]
+	var finished := [false, false, false]
 	for index in finished.size():
-		# The last worker alone sets properties, after the others. godot-rust can panic if one thread
-		# sets a property while another reads the same node, before any code of the addon runs.
-		var sets_properties := index == finished.size() - 1
 		var work := func():
 			if not finished[index]:
-				try_every_method(targets, sets_properties)
+				try_every_method(targets)
 				finished[index] = true
-		in_sub_thread(work).process_thread_group_order = -1 if sets_properties else -2
+		in_sub_thread(work)
 	await ticks(3)
-	check_eq(finished, [true, true, true, true])
+	check_eq(finished, [true, true, true])
 
 
-func try_every_method(targets: Array, sets_properties: bool):
+func test_several_sub_threads_can_set_and_read_one_node_at_once():
+	var playground: Playground = add(Playground.new())
+	await ticks(3)
+	var targets := playground.cast.values().filter(func(it): return it is Node)
+	var properties := [&"radius", &"active", &"controller_peer", &"enabled", &"max_distance"]
+	var finished := [false, false, false]
+	for index in finished.size():
+		var work := func():
+			if finished[index]:
+				return
+			for target in targets:
+				for property in properties.filter(func(it): return it in target):
+					for repeat in 100:
+						target.set(property, target.get(property))
+			finished[index] = true
+		in_sub_thread(work)
+	await ticks(3)
+	check_eq(finished, [true, true, true])
+
+
+func try_every_method(targets: Array):
 	for target in targets:
 		for method in ClassDB.class_get_method_list(target.get_class(), true):
-			var is_setter: bool = method.name.begins_with("set_") and method.name not in INPUTS
-			if not method.flags & METHOD_FLAG_VIRTUAL and (sets_properties or not is_setter):
+			if not method.flags & METHOD_FLAG_VIRTUAL:
 				try_call(target, method.name, Barrage._argument_lists(method.args, [])[0])
 
 

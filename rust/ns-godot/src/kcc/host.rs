@@ -125,7 +125,7 @@ impl CharacterHost for KccHost<'_> {
         if self.kcc.handles.get(source).is_some() {
             list.push(source);
         } else if let Some(provider) = find_object::<KCCProcessorProvider>(source) {
-            let array = provider.bind().list.clone();
+            let array = provider.bind().processor_list();
             self.list_processors(&array, Some(&provider), list);
         }
     }

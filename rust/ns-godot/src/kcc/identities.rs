@@ -194,7 +194,7 @@ impl KccHost<'_> {
     /// The processors of the provider at `path`. With no path, they are the character's own.
     fn processor_list(&self, path: Option<&str>) -> Option<VarArray> {
         let Some(path) = path else { return Some(self.kcc.processors.copy()) };
-        Some(self.node_at(path)?.try_cast::<KCCProcessorProvider>().ok()?.bind().list.clone())
+        Some(self.node_at(path)?.try_cast::<KCCProcessorProvider>().ok()?.bind().processor_list())
     }
 }
 

@@ -34,7 +34,7 @@ use crate::stepper::{Membership, Space};
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::{find_object, object_id};
 use crate::support::report::Once;
-use crate::support::tree::lineage;
+use crate::support::tree::self_and_ancestors;
 use crate::support::variables;
 
 /// One `KCC`'s character: its state, its rules and its node.
@@ -301,7 +301,8 @@ impl CharacterNode for KccNode {
     }
 
     fn vehicle_of(&self, seat: ObjectId) -> Option<ObjectId> {
-        let vehicle = lineage(find_object(seat)).find(|node| node.is_class("RigidBody3D"))?;
+        let vehicle =
+            self_and_ancestors(find_object(seat)).find(|node| node.is_class("RigidBody3D"))?;
         Some(object_id(&vehicle))
     }
 
@@ -314,7 +315,7 @@ impl CharacterNode for KccNode {
         Some(SeatVehicle {
             shape: RigidShape { body, position, rotation, pieces },
             velocity: node.get_linear_velocity().to_core(),
-            is_being_removed: lineage(Some(node.upcast()))
+            is_being_removed: self_and_ancestors(Some(node.upcast()))
                 .any(|node| node.is_queued_for_deletion()),
         })
     }

@@ -1,5 +1,6 @@
 //! The class `KCCProcessorProvider`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -17,7 +18,7 @@ use crate::runtime;
 use crate::stepper::Space;
 use crate::support::ids::object_id;
 use crate::support::report;
-use crate::support::tree::lineage;
+use crate::support::tree::self_and_ancestors;
 
 /// Gives processors to each [KCC] that touches the body or area above it.
 ///
@@ -39,7 +40,7 @@ pub struct KCCProcessorProvider {
 
     sync: Rc<ProviderSync>,
     /// The array behind the property `processors`.
-    pub(super) list: VarArray,
+    list: RefCell<VarArray>,
     /// The node of the body or area that the provider belongs to, while it is in the tree.
     body: Option<InstanceId>,
     base: Base<Node3D>,
@@ -92,12 +93,13 @@ impl KCCProcessorProvider {
 
     #[func]
     fn get_processors(&self) -> ProcessorList {
-        ProcessorList::sharing(&self.list)
+        ProcessorList::sharing(&self.list.borrow())
     }
 
     #[func]
-    fn set_processors(&mut self, processors: ProcessorList) {
-        self.list = processors.copy();
+    fn set_processors(&self, processors: ProcessorList) {
+        // The old processors' scripts may run as they are freed, so the borrow must end first.
+        let _old = self.list.replace(processors.copy());
     }
 
     #[func]
@@ -106,13 +108,18 @@ impl KCCProcessorProvider {
     }
 
     #[func]
-    fn set_synced_properties(&mut self, names: PackedStringArray) {
+    fn set_synced_properties(&self, names: PackedStringArray) {
         self.sync.names.replace(names);
         self.start_syncing();
     }
 }
 
 impl KCCProcessorProvider {
+    /// The array of processors itself, which is not a copy.
+    pub(super) fn processor_list(&self) -> VarArray {
+        self.list.borrow().clone()
+    }
+
     /// Starts to replicate the synced properties, if there are any.
     fn start_syncing(&self) {
         if self.base().is_inside_tree() && !self.sync.names.borrow().is_empty() {
@@ -160,5 +167,5 @@ fn body_above(start: Option<Gd<Node>>) -> Option<InstanceId> {
         let is_root_csg = is_csg(node) && !node.get_parent().is_some_and(|parent| is_csg(&parent));
         is_root_csg || node.is_class("CollisionObject3D") || node.is_class("GridMap")
     };
-    lineage(start).find(makes_body).map(|node| node.instance_id())
+    self_and_ancestors(start).find(makes_body).map(|node| node.instance_id())
 }

@@ -14,7 +14,7 @@ use ns_world::Past;
 
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::{find_object, object_id};
-use crate::support::tree::lineage;
+use crate::support::tree::self_and_ancestors;
 
 /// The most colliders that a ray passes through in search of one body's.
 const MAX_SKIPPED_COLLIDERS: usize = 256;
@@ -33,7 +33,7 @@ pub fn intersect_ray_in_past(
     // A collider goes with the nearest moving body above it.
     let body_of = |hit: &VarDictionary| {
         let collider = hit.get("collider")?.try_to::<Gd<Node>>().ok();
-        let mut above = lineage(collider).map(|node| object_id(&node));
+        let mut above = self_and_ancestors(collider).map(|node| object_id(&node));
         above.find(|node| shifts.iter().any(|(body, _)| body == node))
     };
 

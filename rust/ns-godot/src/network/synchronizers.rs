@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::visibility_probe::VisibilityProbe;
 use crate::support::ids::{find_object, object_id};
-use crate::support::tree::lineage;
+use crate::support::tree::self_and_ancestors;
 
 /// The synchronizers of one multiplayer API.
 #[derive(Default)]
@@ -79,7 +79,7 @@ impl Synchronizers {
     pub fn hides(&self, node: Option<Gd<Node>>, peer: PeerId) -> bool {
         let synchronizers_of =
             |node: Gd<Node>| self.by_root.borrow().get(&object_id(&node)).cloned();
-        let groups: Vec<_> = lineage(node).filter_map(synchronizers_of).collect();
+        let groups: Vec<_> = self_and_ancestors(node).filter_map(synchronizers_of).collect();
         groups.iter().any(|group| !group.iter().any(|id| self.is_visible(*id, peer)))
     }
 

@@ -12,7 +12,7 @@ use ns_net::{Multiplayer, PlaceInTree, Session};
 use super::multiplayer::GodotMultiplayer;
 use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, object_id, to_instance_id};
-use crate::support::tree::{is_running, lineage};
+use crate::support::tree::{is_running, self_and_ancestors};
 
 pub struct GodotTree;
 
@@ -121,7 +121,9 @@ impl ns_net::SceneTree for GodotTree {
         {
             return object_id(&root);
         }
-        let topmost = lineage(Some(node)).take_while(|above| above.get_multiplayer() == api).last();
+        let topmost = self_and_ancestors(Some(node))
+            .take_while(|above| above.get_multiplayer() == api)
+            .last();
         topmost.map_or(id, |root| object_id(&root))
     }
 

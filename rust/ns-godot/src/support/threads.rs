@@ -11,6 +11,10 @@
 //!
 //! A resource, or a node that is outside the tree, belongs to whichever thread is loading or
 //! building it. So every call on such an object is permitted.
+//!
+//! godot-rust binds an object before any check can run, and it can panic if a mutable bind meets
+//! another thread's reading. So no exported method of a node may take `&mut self`. Take `&self`, or
+//! take `Gd<Self>` if scripts can run meanwhile.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};

@@ -3,7 +3,7 @@
 use godot::prelude::*;
 
 /// `node` and then its ancestors, from its parent up to the root.
-pub fn lineage(node: Option<Gd<Node>>) -> impl Iterator<Item = Gd<Node>> {
+pub fn self_and_ancestors(node: Option<Gd<Node>>) -> impl Iterator<Item = Gd<Node>> {
     std::iter::successors(node, |node| node.get_parent())
 }
 

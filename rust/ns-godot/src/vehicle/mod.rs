@@ -25,11 +25,11 @@ mod tire;
 
 use godot::prelude::*;
 
-use crate::support::tree::lineage;
+use crate::support::tree::self_and_ancestors;
 
 /// The nearest ancestor of `node` that is a `T`.
 fn ancestor<T: Inherits<Node>>(node: &Node) -> Option<Gd<T>> {
-    lineage(node.get_parent()).find_map(|node| node.try_cast().ok())
+    self_and_ancestors(node.get_parent()).find_map(|node| node.try_cast().ok())
 }
 
 /// `object`, unless it has been freed.

@@ -1,5 +1,6 @@
 //! The class `NsInteractionAction`.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use godot::classes::notify::NodeNotification;
@@ -58,7 +59,7 @@ settings_class! {
         #[export]
         #[var(get, set = exits_setter)]
         exits: PhantomVar<Array<Option<Gd<Node3D>>>>,
-        own_id: StringName,
+        own_id: RefCell<StringName>,
         inner: Rc<GodotAction>,
     }
 }
@@ -217,16 +218,16 @@ impl NsInteractionAction {
 
     #[func]
     fn get_id(&self) -> StringName {
-        if self.own_id.is_empty() {
+        if self.own_id.borrow().is_empty() {
             (&self.base().get_name().to_snake_case()).into()
         } else {
-            self.own_id.clone()
+            self.own_id.borrow().clone()
         }
     }
 
     #[func]
-    fn set_id(&mut self, id: StringName) {
-        self.own_id = id;
+    fn set_id(&self, id: StringName) {
+        self.own_id.replace(id);
         self.inner().mark_changed();
     }
 
@@ -236,7 +237,7 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_enabled(&mut self, enabled: bool) {
+    fn set_enabled(&self, enabled: bool) {
         self.inner.state.borrow_mut().state.is_enabled = enabled;
         self.inner.mark_changed();
     }
@@ -247,7 +248,7 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_part(&mut self, part: Variant) {
+    fn set_part(&self, part: Variant) {
         let Some(part) = node_or_null::<Node3D>(&self.to_gd(), "part", &part) else { return };
         self.inner.state.borrow_mut().part = part.map(|part| PartId(object_id(&part)));
     }
@@ -258,7 +259,7 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_seat(&mut self, seat: Variant) {
+    fn set_seat(&self, seat: Variant) {
         let Some(seat) = node_or_null::<Node3D>(&self.to_gd(), "seat", &seat) else { return };
         self.inner.state.borrow_mut().seat = seat.as_ref().map(object_id);
     }
@@ -269,7 +270,7 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_exits(&mut self, exits: AnyArray) {
+    fn set_exits(&self, exits: AnyArray) {
         if let Some(exits) = typed_list(&self.to_gd().upcast(), "exits", &exits) {
             self.inner.exits.replace(exits);
         }
@@ -281,7 +282,7 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn set_conditions(&mut self, conditions: AnyArray) {
+    fn set_conditions(&self, conditions: AnyArray) {
         if let Some(conditions) = typed_list(&self.to_gd().upcast(), "conditions", &conditions) {
             self.inner.conditions.replace(conditions);
         }
@@ -337,7 +338,7 @@ impl INode for NsInteractionAction {
 
     /// An id that follows the name is not stored, so that it still does in a copy.
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        if property.property_name == "id" && self.own_id.is_empty() {
+        if property.property_name == "id" && self.own_id.borrow().is_empty() {
             property.usage = PropertyUsageFlags::EDITOR;
         }
     }

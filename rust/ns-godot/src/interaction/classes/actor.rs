@@ -187,7 +187,7 @@ impl NsInteractableActor {
     }
 
     #[func]
-    fn set_enabled(&mut self, enabled: bool) {
+    fn set_enabled(&self, enabled: bool) {
         self.inner.state.borrow_mut().is_enabled = enabled;
         self.inner.mark_changed();
     }
@@ -198,7 +198,7 @@ impl NsInteractableActor {
     }
 
     #[func]
-    fn set_highlight_material(&mut self, material: Option<Gd<Material>>) {
+    fn set_highlight_material(&self, material: Option<Gd<Material>>) {
         self.inner.highlight.borrow_mut().material = material;
         self.inner.update_highlight();
     }

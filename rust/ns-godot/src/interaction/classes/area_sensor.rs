@@ -36,14 +36,14 @@ impl NsInteractionAreaSensor {
     }
 
     #[func]
-    fn set_component(&mut self, component: Variant) {
+    fn set_component(&self, component: Variant) {
         let Some(component) =
             node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
         else {
             return;
         };
         self.inner.set_component(component.as_ref());
-        self.base_mut().update_configuration_warnings();
+        self.to_gd().update_configuration_warnings();
     }
 }
 

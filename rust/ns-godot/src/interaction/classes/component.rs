@@ -2,6 +2,7 @@
 //!
 //! Its other methods are in `component_runs` and `component_targets`.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
@@ -44,8 +45,8 @@ settings_class! {
         /// Whether settings that are left at their defaults come from the project's
         /// `NsInteractionConfig`.
         #[export]
-        #[init(val = true)]
-        use_project_config: bool,
+        #[var(get, set)]
+        use_project_config: PhantomVar<bool>,
         /// Whose input counts: a peer's id or a `CONTROLLER_` constant. The server's value reaches
         /// every client.
         #[export_group(name = "Multiplayer")]
@@ -57,6 +58,7 @@ settings_class! {
         #[export]
         #[var(get, set)]
         send_server_requests: PhantomVar<bool>,
+        ignores_project_config: Cell<bool>,
         has_entered_tree: bool,
         inner: Rc<GodotUser>,
     }
@@ -206,7 +208,7 @@ impl NsInteractionComponent {
     }
 
     #[func]
-    fn set_master(&mut self, master: Variant) {
+    fn set_master(&self, master: Variant) {
         let Some(master) = node_or_null::<NsInteractionComponent>(&self.to_gd(), "master", &master)
         else {
             return;
@@ -243,12 +245,22 @@ impl NsInteractionComponent {
     }
 
     #[func]
+    fn get_use_project_config(&self) -> bool {
+        !self.ignores_project_config.get()
+    }
+
+    #[func]
+    fn set_use_project_config(&self, use_project_config: bool) {
+        self.ignores_project_config.set(!use_project_config);
+    }
+
+    #[func]
     fn get_send_server_requests(&self) -> bool {
         !self.inner.has_own_transport.get()
     }
 
     #[func]
-    fn set_send_server_requests(&mut self, enabled: bool) {
+    fn set_send_server_requests(&self, enabled: bool) {
         self.inner.has_own_transport.set(!enabled);
     }
 }
@@ -292,7 +304,7 @@ impl INode3D for NsInteractionComponent {
         };
         let is_first_entry = what == Node3DNotification::ENTER_TREE && !self.has_entered_tree;
         self.has_entered_tree |= is_first_entry;
-        let reads_config = is_first_entry && self.use_project_config;
+        let reads_config = is_first_entry && self.get_use_project_config();
         let mut node = self.to_gd().upcast::<Node>();
         let user = self.inner.clone();
         user.id.set(UserId(object_id(&node)));

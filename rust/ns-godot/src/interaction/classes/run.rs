@@ -242,7 +242,7 @@ impl NsInteractionRun {
     }
 
     #[func]
-    fn set_visibility(&mut self, visibility: i64) {
+    fn set_visibility(&self, visibility: i64) {
         match <ActionSettings as Row<{ key("visibility") }>>::accept(&visibility) {
             Ok(visibility) => self.inner.state.borrow_mut().visibility = visibility,
             Err(error) => report::error(&self.to_gd(), error),
@@ -250,7 +250,7 @@ impl NsInteractionRun {
     }
 
     #[func]
-    fn set_progress(&mut self, progress: f64) {
+    fn set_progress(&self, progress: f64) {
         if self.run().trigger != Trigger::Manual {
             report::error(&self.to_gd(), "progress can only be set on a manual run");
         } else if !(0.0..=1.0).contains(&progress) {

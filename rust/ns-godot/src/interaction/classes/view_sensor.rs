@@ -84,7 +84,7 @@ impl NsInteractionViewSensor {
     }
 
     #[func]
-    fn set_view_source(&mut self, source: Variant) {
+    fn set_view_source(&self, source: Variant) {
         let Some(source) = node_or_null::<Node3D>(&self.to_gd(), "view_source", &source) else {
             return;
         };
@@ -99,14 +99,14 @@ impl NsInteractionViewSensor {
     }
 
     #[func]
-    fn set_component(&mut self, component: Variant) {
+    fn set_component(&self, component: Variant) {
         let Some(component) =
             node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
         else {
             return;
         };
         self.inner.set_component(component.as_ref());
-        self.base_mut().update_configuration_warnings();
+        self.to_gd().update_configuration_warnings();
     }
 }
 

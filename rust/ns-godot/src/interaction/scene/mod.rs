@@ -11,7 +11,7 @@ use crate::support::tree;
 
 /// A node, its parent, and so on up to the root.
 pub fn ancestry(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
-    tree::lineage(Some(node.clone()))
+    tree::self_and_ancestors(Some(node.clone()))
 }
 
 pub fn children(node: &Gd<Node>) -> impl DoubleEndedIterator<Item = Gd<Node>> {

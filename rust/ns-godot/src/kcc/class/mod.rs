@@ -50,11 +50,11 @@ settings_class! {
         /// The character's own processors: stock ones, or scripts that extend [KCCProcessor]. The array can be edited in place, and a change acts from the next move.
         #[export_group(name = "Behavior")]
         #[export]
-        #[var(get = get_own_processors, set = set_own_processors)]
+        #[var(get = get_own_processors, set = processors_setter)]
         processors: PhantomVar<ProcessorList>,
         /// Off, the character neither moves nor collides, and it leaves every zone.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = active_setter)]
         active: PhantomVar<bool>,
         /// Off, the inputs are kept but count as neutral, and the look cannot be turned.
         #[export]
@@ -62,7 +62,7 @@ settings_class! {
         input_enabled: PhantomVar<bool>,
         /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. The server sets it, and the clients follow.
         #[export]
-        #[var(get, set)]
+        #[var(get, set = controller_peer_setter)]
         controller_peer: PhantomVar<i64>,
 
         /// The direction in which the character stands. It may change at any time. A gravity zone or a seat turns the character only for as long as it lasts.
@@ -191,21 +191,20 @@ impl KCC {
         self.simulation.entity.controller().peer().into()
     }
 
-    #[func]
-    fn set_controller_peer(&mut self, peer: i64) {
+    #[func(gd_self)]
+    fn set_controller_peer(this: Gd<Self>, peer: i64) {
         let controller = match Controller::new(peer) {
             Ok(controller) => controller,
-            Err(error) => return report::error(&self.to_gd(), error),
+            Err(error) => return report::error(&this, error),
         };
-        self.unbound(|simulation| {
-            if !simulation.entity.network.role().is_following() {
-                Entity::set_controller(simulation, controller);
-            } else if controller != simulation.entity.controller() {
-                let call = "setting controller_peer";
-                let advice = "set it on the server";
-                simulation.node.report(CharacterProblem::ServerOnly { call, advice });
-            }
-        });
+        let simulation = this.bind().simulation();
+        if !simulation.entity.network.role().is_following() {
+            Entity::set_controller(&*simulation, controller);
+        } else if controller != simulation.entity.controller() {
+            let call = "setting controller_peer";
+            let advice = "set it on the server";
+            simulation.node.report(CharacterProblem::ServerOnly { call, advice });
+        }
     }
 
     #[func]
@@ -213,10 +212,11 @@ impl KCC {
         self.simulation.node.drawing.visual.get()
     }
 
-    #[func]
-    fn set_visual(&mut self, visual: Variant) {
-        let Some(visual) = node_or_null::<Node3D>(&self.to_gd(), "visual", &visual) else { return };
-        self.unbound(|simulation| simulation.node.set_visual(visual));
+    #[func(gd_self)]
+    fn set_visual(this: Gd<Self>, visual: Variant) {
+        let Some(visual) = node_or_null::<Node3D>(&this, "visual", &visual) else { return };
+        let simulation = this.bind().simulation();
+        simulation.node.set_visual(visual);
     }
 
     #[func]
@@ -236,10 +236,11 @@ impl KCC {
         ProcessorList::sharing(&self.simulation.node.processors.share())
     }
 
-    #[func]
-    fn set_own_processors(&mut self, processors: ProcessorList) {
+    #[func(gd_self)]
+    fn set_own_processors(this: Gd<Self>, processors: ProcessorList) {
         let processors = crate::editor::apart_from_default("KCC", "processors", processors.copy());
-        self.unbound(|simulation| simulation.node.processors.replace(&processors));
+        let simulation = this.bind().simulation();
+        simulation.node.processors.replace(&processors);
     }
 
     #[func]
@@ -247,15 +248,14 @@ impl KCC {
         self.simulation.character.core().state.is_active
     }
 
-    #[func]
-    fn set_active(&mut self, active: bool) {
-        let is_change = active != self.get_active();
-        self.unbound(|simulation| {
-            if simulation.may_set("active", is_change) {
-                simulation.character.core_mut().set_active(active);
-                simulation.write_capsule();
-            }
-        });
+    #[func(gd_self)]
+    fn set_active(this: Gd<Self>, active: bool) {
+        let is_change = active != this.bind().get_active();
+        let simulation = this.bind().simulation();
+        if simulation.may_set("active", is_change) {
+            simulation.character.core_mut().set_active(active);
+            simulation.write_capsule();
+        }
     }
 
     #[func]
@@ -322,6 +322,9 @@ impl KCC {
 stand_in_setters!(KCC {
     visual_setter(Option<Gd<Node3D>>) => set_visual,
     head_setter(Option<Gd<Node3D>>) => set_head,
+    processors_setter(ProcessorList) => set_own_processors,
+    active_setter(bool) => set_active,
+    controller_peer_setter(i64) => set_controller_peer,
 });
 
 impl KCC {
@@ -333,12 +336,5 @@ impl KCC {
 
     pub(super) fn simulation(&self) -> Rc<CharacterSimulation> {
         self.simulation.clone()
-    }
-
-    /// Runs `work` with the node unbound, so that a script or a notification can call back into it.
-    fn unbound(&mut self, work: impl FnOnce(&CharacterSimulation)) {
-        let simulation = self.simulation.clone();
-        let _guard = self.base_mut();
-        work(&simulation);
     }
 }

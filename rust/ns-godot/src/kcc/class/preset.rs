@@ -83,11 +83,11 @@ fn is_shared(character: &Gd<KCC>, processor: &Gd<Resource>) -> bool {
         return true;
     }
     let character = character.clone().upcast::<Node>();
-    let Some(root) = tree::lineage(Some(character.clone())).last() else { return false };
+    let Some(root) = tree::self_and_ancestors(Some(character.clone())).last() else { return false };
     let lists_it = |node: Gd<Node>| {
         let list = match_class! { node,
             other @ KCC => KCC::simulation_of(&other).node.processors.copy(),
-            provider @ KCCProcessorProvider => provider.bind().list.clone(),
+            provider @ KCCProcessorProvider => provider.bind().processor_list(),
             _ => return false,
         };
         list.contains(&processor.to_variant())

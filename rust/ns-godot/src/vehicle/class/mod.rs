@@ -25,6 +25,7 @@ use super::set_up;
 use super::suspension::NsVehicleSuspension;
 use crate::stepper::Membership;
 use crate::support::report;
+use crate::support::setters::stand_in_setters;
 
 /// A wheeled vehicle on a tyre model.
 ///
@@ -36,7 +37,7 @@ use crate::support::report;
 pub struct NsVehicle {
     /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. In multiplayer the server sets it, and it reaches every peer.
     #[export]
-    #[var(get, set)]
+    #[var(get, set = controller_peer_setter)]
     controller_peer: PhantomVar<i64>,
 
     /// Pedal smoothing, and the brake as reverse. Like every module it is never null: assigning null restores the defaults.
@@ -192,6 +193,10 @@ pub struct NsVehicle {
     base: Base<RigidBody3D>,
 }
 
+stand_in_setters!(NsVehicle {
+    controller_peer_setter(i64) => set_controller_peer,
+});
+
 #[godot_api]
 impl IRigidBody3D for NsVehicle {
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -303,20 +308,18 @@ impl NsVehicle {
         self.simulation.entity().controller().peer().into()
     }
 
-    #[func]
-    fn set_controller_peer(&mut self, peer: i64) {
+    #[func(gd_self)]
+    fn set_controller_peer(this: Gd<Self>, peer: i64) {
+        let simulation = this.bind().simulation.clone();
         match Controller::new(peer) {
-            Ok(new) if !self.simulation.role().is_following() => {
-                let simulation = self.simulation.clone();
-                let _handlers_may_call_back = self.base_mut();
-                Entity::set_controller(&*simulation, new);
+            Ok(new) if !simulation.role().is_following() => {
+                Entity::set_controller(&*simulation, new)
             }
-            Ok(new) if new == self.simulation.entity().controller() => {}
-            Ok(_) => self
-                .simulation
+            Ok(new) if new == simulation.entity().controller() => {}
+            Ok(_) => simulation
                 .node
                 .warn_of_server_call("setting controller_peer", "set it on the server"),
-            Err(error) => report::error(&self.to_gd(), error),
+            Err(error) => report::error(&this, error),
         }
     }
 
