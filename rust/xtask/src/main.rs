@@ -5,6 +5,7 @@ mod backend;
 mod bench;
 mod cross;
 mod demo;
+mod emulate;
 mod files;
 mod gdtoolkit;
 mod godot;
@@ -75,12 +76,20 @@ fn interface() -> Command {
     let package = Command::new("package")
         .about("Writes the addon's zip to dist, and proves it")
         .arg(flag("all").help("Builds for Windows, macOS and Linux, from Linux"));
+    let emulate = Command::new("emulate")
+        .about("Runs the builds for other platforms under Wine and qemu, on Linux")
+        .subcommand_required(true)
+        .subcommands([
+            Command::new("bits").about("Compares seeded runs on x86-64, arm64 and Windows"),
+            Command::new("windows").about("Loads the package's DLL and runs the Rust tests"),
+            Command::new("arm64").about("Plays the demo's tour with the package").arg(&backend),
+        ]);
     let api = Command::new("api").about("Rewrites docs/api.txt, the listing of the public API");
     Command::new("xtask")
         .bin_name("cargo xtask")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands([demo, test, lint, bench, soak, package, api])
+        .subcommands([demo, test, lint, bench, soak, package, emulate, api])
 }
 
 /// Returns whether the command passed.
@@ -99,6 +108,12 @@ fn run(matches: &ArgMatches) -> Result<bool> {
         Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
         Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
         Some(("package", arguments)) => package::run(arguments.get_flag("all")).map(|()| true),
+        Some(("emulate", arguments)) => match arguments.subcommand() {
+            Some(("bits", _)) => emulate::compare_bits(),
+            Some(("windows", _)) => emulate::windows().map(|()| true),
+            Some(("arm64", arguments)) => emulate::arm64(&backends(arguments)).map(|()| true),
+            _ => unreachable!("clap accepts only the runs above"),
+        },
         Some(("api", _)) => api::run().map(|()| true),
         _ => unreachable!("clap accepts only the commands above"),
     }

@@ -21,7 +21,7 @@ use crate::{process, workspace};
 pub const GLIBC: (u32, u32) = (2, 28);
 /// The oldest macOS that the builds run on, which is the first for Apple silicon.
 const MACOS: &str = "11.0";
-const MINGW: &str = "x86_64-w64-mingw32-gcc";
+pub const MINGW: &str = "x86_64-w64-mingw32-gcc";
 
 /// A platform to compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,6 +19,13 @@ const PROGRAMS: [&str; 3] = ["godot", "godot-template-debug", "godot-template-re
 
 /// Returns the editor in `prefix`, unpacking it first if it is not there.
 pub fn fetch(prefix: &Path) -> Result<PathBuf> {
+    unpack_once(prefix, None)?;
+    Ok(prefix.join("usr/bin/godot"))
+}
+
+/// Unpacks Godot into `prefix` if it is not there. With a `foreign` architecture, as Debian names
+/// it, the programs are left as they are, for an emulator to run.
+pub fn unpack_once(prefix: &Path, foreign: Option<&str>) -> Result<()> {
     let complete = prefix.join(".complete");
     if !complete.exists() {
         let mirror = mirror()?;
@@ -26,11 +33,13 @@ pub fn fetch(prefix: &Path) -> Result<PathBuf> {
         if prefix.exists() {
             fs::remove_dir_all(prefix)?;
         }
-        unpack(&mirror, prefix)?;
-        link_against(prefix)?;
+        unpack(&mirror, prefix, foreign)?;
+        if foreign.is_none() {
+            link_against(prefix)?;
+        }
         files::write(&complete, "")?;
     }
-    Ok(prefix.join("usr/bin/godot"))
+    Ok(())
 }
 
 fn mirror() -> Result<String> {
@@ -45,7 +54,7 @@ fn mirror() -> Result<String> {
     Ok(mirror.context("apt lists no Debian mirror")?.to_owned())
 }
 
-fn unpack(mirror: &str, prefix: &Path) -> Result<()> {
+fn unpack(mirror: &str, prefix: &Path, foreign: Option<&str>) -> Result<()> {
     let work = tempfile::tempdir()?;
     let work = work.path();
     for folder in ["lists/partial", "cache/archives/partial", "parts"] {
@@ -58,6 +67,12 @@ fn unpack(mirror: &str, prefix: &Path) -> Result<()> {
     let apt = || {
         let mut apt = Command::new("apt-get");
         apt.args(["-qq", "-y", "-oDebug::NoLocking=true", "-oAcquire::Retries=3"]);
+        if let Some(name) = foreign {
+            apt.args([
+                format!("-oAPT::Architecture={name}"),
+                format!("-oAPT::Architectures={name}"),
+            ]);
+        }
         for (option, path) in [
             ("Etc::sourcelist", "sources.list"),
             ("Etc::sourceparts", "parts"),

@@ -12,9 +12,15 @@ use anyhow::{Context, Result, ensure};
 use crate::{process, workspace};
 
 const MINIMUM_VERSION: (u32, u32) = (4, 6);
+/// The program that runs arm64 Linux programs.
+pub const QEMU: &str = "qemu-aarch64-static";
 
 /// A Godot editor that is new enough.
-pub struct Godot(PathBuf);
+pub struct Godot {
+    path: PathBuf,
+    /// For a Godot that qemu runs, the folder of its system libraries.
+    arm64_system: Option<PathBuf>,
+}
 
 impl Godot {
     pub fn find() -> Result<Self> {
@@ -29,6 +35,12 @@ impl Godot {
         }
     }
 
+    /// Debian's arm64 editor, under qemu.
+    pub fn emulated_arm64() -> Result<Self> {
+        let system = arm64_system()?;
+        Ok(Self { path: system.join("bin/godot"), arm64_system: Some(system) })
+    }
+
     fn at(path: PathBuf) -> Result<Self> {
         let version = process::output(Command::new(&path).arg("--version"))?;
         let (major, minor) = MINIMUM_VERSION;
@@ -37,13 +49,14 @@ impl Godot {
             "{} is version {version}, and {major}.{minor} or later is needed",
             path.display()
         );
-        Ok(Self(path))
+        Ok(Self { path, arm64_system: None })
     }
 
     /// The Linux release template: `GODOT4_TEMPLATE`, or the one that Debian puts beside the editor.
     pub fn release_template(&self) -> Option<PathBuf> {
         let chosen = env::var_os("GODOT4_TEMPLATE").filter(|path| !path.is_empty());
-        let beside = Some(self.0.with_file_name("godot-template-release")).filter(|it| it.exists());
+        let beside =
+            Some(self.path.with_file_name("godot-template-release")).filter(|it| it.exists());
         chosen.map(PathBuf::from).or(beside).filter(|_| cfg!(target_os = "linux"))
     }
 
@@ -55,7 +68,12 @@ impl Godot {
     }
 
     pub fn command(&self, project: &Path) -> Command {
-        let mut command = Command::new(&self.0);
+        let mut command = Command::new(&self.path);
+        if let Some(system) = &self.arm64_system {
+            let audio = system.join("lib/aarch64-linux-gnu/pulseaudio");
+            command = Command::new(QEMU);
+            command.arg("-L").arg(system).env("LD_LIBRARY_PATH", audio).arg(&self.path);
+        }
         // `--no-header` silences godot-rust's banner as well as the engine's.
         command.arg("--no-header").arg("--path").arg(project);
         command
@@ -67,6 +85,16 @@ impl Godot {
         command.args(["--headless", "--fixed-fps", "60"]);
         command
     }
+}
+
+/// Returns a folder in which qemu finds an arm64 system's libraries: those of Debian's Godot.
+pub fn arm64_system() -> Result<PathBuf> {
+    process::output(Command::new(QEMU).arg("--version")).context(
+        "this needs qemu. On Debian and Ubuntu, run `sudo apt-get install qemu-user-static`",
+    )?;
+    let prefix = workspace::cache()?.join("godot-debian-arm64");
+    debian::unpack_once(&prefix, Some("arm64"))?;
+    Ok(prefix.join("usr"))
 }
 
 fn fetch() -> Result<Godot> {

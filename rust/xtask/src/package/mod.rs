@@ -21,6 +21,8 @@ use crate::manifest::{self, Platform};
 use crate::workspace::{self, ADDON, FIRST_PROJECT};
 use crate::{files, library, log, project};
 
+/// Where the package goes, from the top of the checkout.
+pub const ZIP: &str = concat!("dist/ns_gameplay-", env!("CARGO_PKG_VERSION"), ".zip");
 /// The class that `ns-godot` has only in development builds.
 const TEST_HOOK: &[u8] = b"NsTestPanic";
 pub const NO_TEMPLATE: &str = "The demo was not exported: that needs Linux, and Godot's release \
@@ -61,9 +63,8 @@ pub fn run(for_all_platforms: bool) -> Result<()> {
         }
         None => println!("{NO_TEMPLATE}"),
     }
-    let name = format!("dist/ns_gameplay-{}.zip", env!("CARGO_PKG_VERSION"));
-    files::copy(&zip, &workspace::path(&name))?;
-    println!("Wrote {name}, which ran {FIRST_PROJECT} with a clean log.");
+    files::copy(&zip, &workspace::path(ZIP))?;
+    println!("Wrote {ZIP}, which ran {FIRST_PROJECT} with a clean log.");
     Ok(())
 }
 
