@@ -8,9 +8,9 @@
 use std::f32::consts::TAU;
 use std::hash::{DefaultHasher, Hasher};
 
-use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{Capsule, Impulse, Nearby, Query};
-use ns_test_levels::{Block, Build};
+use glam::{Affine3A, Mat3, Quat, Vec3};
+use ns_collision::{BodyKind, Capsule, ConvexHull, Impulse, Nearby, Query, Scene, Shape};
+use ns_test_levels::{Block, Build, add_shape};
 use ns_vehicle::network::{OtherVehicle, ReplayedBody, step_bodies};
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, StepOutcome};
 use proptest::prelude::Rng;
@@ -39,8 +39,12 @@ fn print_seeded_runs() {
             let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
             let mut car = Bench::shipped(name, 0.0, RATES[usize::from(run) % 3]);
             car.chassis.state.position = START;
-            car.scene = Build::ALL[usize::from(run) % 2].scene(&yard(&mut random));
-            let mut replay = (run >= RUNS_OF_EACH / 2).then(|| Replay::new(car.chassis.mass));
+            // A body of several shapes has principal axes that are not its own.
+            let tilt = Mat3::from_rotation_x(between(&mut random, -0.1, 0.1));
+            car.chassis.inverse_inertia = tilt * car.chassis.inverse_inertia * tilt.transpose();
+            car.scene = yard(&mut random, Build::ALL[usize::from(run) % 2]);
+            let mut replay =
+                (run >= RUNS_OF_EACH / 2).then(|| Replay::new(car.chassis.mass, run % 2 == 0));
             let kind = if replay.is_some() { "replayed" } else { "free" };
 
             for tick in 0..TICKS {
@@ -67,20 +71,37 @@ fn between(random: &mut TestRng, low: f32, high: f32) -> f32 {
     low + (high - low) * (random.next_u32() as f32 / u32::MAX as f32)
 }
 
-/// Level ground with ramps, kerbs and walls strewn round the start.
-fn yard(random: &mut TestRng) -> Vec<Block> {
+/// Level ground, strewn with ramps, kerbs and walls, and with a solid of each convex kind.
+fn yard(random: &mut TestRng, build: Build) -> Scene {
     let mut blocks = vec![Block::ground(10_000.0)];
     for _ in 0..20 {
         let ramp = Block::ramp(Vec3::ZERO, between(random, 0.05, 0.3), 5.0, 6.0);
         let kerb = Block::between([-6.0, 0.0, 0.0], [6.0, between(random, 0.03, 0.15), 0.4]);
         let wall = Block::between([-2.0, 0.0, 0.0], [2.0, 2.0, 0.3]);
-        for block in [ramp, kerb, wall] {
-            let bearing = Affine3A::from_rotation_y(between(random, 0.0, TAU));
-            let distance = Affine3A::from_translation(Vec3::NEG_Z * between(random, 15.0, 90.0));
-            blocks.push(block.placed(bearing * distance));
+        blocks.extend([ramp, kerb, wall].map(|block| block.placed(somewhere(random))));
+    }
+    let mut scene = build.scene(&blocks);
+    for _ in 0..8 {
+        let crate_corners = Block::between([-1.0; 3], [1.0; 3]).triangles().flatten();
+        let rock_corners =
+            [(); 12].map(|()| Vec3::from([(); 3].map(|()| between(random, -2.0, 2.0))));
+        for shape in [
+            Shape::Sphere { radius: 1.0 },
+            Shape::Capsule { radius: 0.5, half_length: 1.0 },
+            Shape::Cylinder { radius: 0.8, half_height: 1.5 },
+            Shape::Hull(ConvexHull::new(crate_corners).unwrap()),
+            Shape::Hull(ConvexHull::new(rock_corners).unwrap()),
+        ] {
+            add_shape(&mut scene, BodyKind::Static, shape, somewhere(random));
         }
     }
-    blocks
+    scene
+}
+
+/// A pose on the ground that faces away from the start.
+fn somewhere(random: &mut TestRng) -> Affine3A {
+    let bearing = Affine3A::from_rotation_y(between(random, 0.0, TAU));
+    bearing * Affine3A::from_translation(Vec3::NEG_Z * between(random, 10.0, 70.0))
 }
 
 /// Changes the controls about once in 40 ticks. Each is often at its limit or at rest.
@@ -98,12 +119,13 @@ fn play(car: &mut Bench, random: &mut TestRng) {
 struct Replay {
     shape: ChassisShape,
     trailer: DynamicBody,
+    is_hinged: bool,
     other_car: OtherVehicle,
 }
 
 impl Replay {
     /// A light trailer with no wheels behind the vehicle, and another car in its way.
-    fn new(mass: f32) -> Self {
+    fn new(mass: f32, is_hinged: bool) -> Self {
         let shape = || {
             let raised = Pose::from_translation(Vec3::Y * 0.5);
             ChassisShape::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1)
@@ -116,7 +138,7 @@ impl Replay {
         let body = at(Vec3::new(0.5, 0.3, -6.0));
         let other_car =
             OtherVehicle { state: body, acceleration: Vec3::ZERO, mass, shape: shape() };
-        Self { shape: shape(), trailer, other_car }
+        Self { shape: shape(), trailer, is_hinged, other_car }
     }
 
     /// Steps the vehicle, and moves all three bodies as a client's replay does.
@@ -126,6 +148,7 @@ impl Replay {
         let mut nearby = Nearby::default();
         let both_bodies = Capsule::sphere(before.state.position, 4.0 * DRAWBAR);
         car.scene.gather(&Query::along(both_bodies, Vec3::ZERO, 0.0), &mut nearby);
+        let impulse = self.shape.stop_at_walls(&before, impulse, &nearby, car.delta);
 
         let replayed = |chassis, impulse| ReplayedBody {
             body: chassis,
@@ -136,7 +159,7 @@ impl Replay {
         let mut bodies = [replayed(before, impulse), replayed(self.trailer, Impulse::default())];
         let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
         let ends = [end(0, DRAWBAR), end(1, -DRAWBAR)];
-        let hitch = Hitch { ends, is_hinge: false };
+        let hitch = Hitch { ends, is_hinge: self.is_hinged };
         step_bodies(&mut bodies, &[hitch], std::slice::from_mut(&mut self.other_car), car.delta);
         car.chassis.state = bodies[0].body.state;
         self.trailer.state = bodies[1].body.state;
