@@ -16,7 +16,7 @@ use crate::cross::{Target, Toolchain};
 use crate::godot::Godot;
 use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, DEMO};
-use crate::{files, package, process, project, tour};
+use crate::{files, log, package, process, project, tour};
 
 /// Cargo's arguments for the crates that need no engine.
 const ENGINE_FREE: [&str; 3] = ["--workspace", "--exclude", "ns-godot"];
@@ -31,7 +31,9 @@ pub fn windows() -> Result<()> {
 
     let mut cargo = toolchain.cargo(Target::WindowsX86_64, "test")?;
     wine.set_as_runner(&mut cargo);
-    process::run(cargo.args(ENGINE_FREE).arg("--no-fail-fast"))
+    cargo.args(ENGINE_FREE).args(["--no-fail-fast", "--"]);
+    // These tests of xtask start curl and cargo, which Wine does not have.
+    process::run(cargo.args(["--skip", "godot::official::", "--skip", "package::licences::"]))
 }
 
 /// Under qemu, plays the demo's tour with the package's library in Debian's arm64 Godot.
@@ -48,7 +50,8 @@ pub fn arm64(backends: &[Backend]) -> Result<()> {
 
     let godot = Godot::emulated_arm64()?;
     for backend in backends {
-        let steps = tour::run(&godot, project, *backend, [])?.len();
+        let lines = tour::run(&godot, project, *backend, [])?;
+        let steps = lines.iter().filter(|line| line.starts_with(log::STEP_PASSED)).count();
         println!("The tour passed its {steps} steps on arm64, on {}.", backend.setting());
     }
     Ok(())
