@@ -5,6 +5,7 @@
 //! one.
 
 mod full_state;
+mod inertia;
 mod input;
 mod physics;
 mod public_state;

@@ -13,6 +13,7 @@ use rapier3d::prelude::{
     RigidBodyHandle,
 };
 
+use super::inertia::principal_axes;
 use crate::sweep::CONTACT_MARGIN;
 use crate::{BodyState, ChassisShape, DynamicBody, Hitch, Vehicle};
 
@@ -180,8 +181,9 @@ impl RapierWorld {
         let DynamicBody { state, mass, center_of_mass, .. } = *body;
         let inertia_per_mass =
             (body.inverse_inertia * mass + Mat3::IDENTITY * MIN_INVERSE_INERTIA).inverse();
+        let (moments, axes) = principal_axes(inertia_per_mass * mass);
         let mass_properties =
-            MassProperties::with_inertia_matrix(center_of_mass, mass, inertia_per_mass * mass);
+            MassProperties::with_principal_inertia_frame(center_of_mass, mass, moments, axes);
         let can_move = !body.linear_locks;
         let can_turn = !body.angular_locks;
         let handle = self.physics.insert_body(
