@@ -159,6 +159,17 @@ struct RapierWorld {
     origin: Vec3,
 }
 
+/// A dynamic body of a [`RapierWorld`].
+///
+/// Rapier gets the body in its principal frame, where the inertia tensor is diagonal. For any other
+/// tensor it calls the system's `acos`, whose last bits depend on the platform.
+#[derive(Clone, Copy)]
+struct RapierBody {
+    handle: RigidBodyHandle,
+    /// From the body's own space to that frame, whose origin is the centre of mass.
+    to_principal: Pose,
+}
+
 impl RapierWorld {
     fn new(origin: Vec3, delta: f32) -> Self {
         let mut physics = PhysicsWorld { gravity: Vec3::ZERO, ..PhysicsWorld::new() };
@@ -177,28 +188,29 @@ impl RapierWorld {
         body: &DynamicBody,
         shape: &ChassisShape,
         groups: InteractionGroups,
-    ) -> RigidBodyHandle {
+    ) -> RapierBody {
         let DynamicBody { state, mass, center_of_mass, .. } = *body;
         let inertia_per_mass =
             (body.inverse_inertia * mass + Mat3::IDENTITY * MIN_INVERSE_INERTIA).inverse();
         let (moments, axes) = principal_axes(inertia_per_mass * mass);
-        let mass_properties =
-            MassProperties::with_principal_inertia_frame(center_of_mass, mass, moments, axes);
+        let principal_frame = Pose::from_parts(center_of_mass, axes);
+        let to_principal = principal_frame.inverse();
+        let body_pose = Pose::from_parts(state.position - self.origin, state.rotation);
         let can_move = !body.linear_locks;
         let can_turn = !body.angular_locks;
         let handle = self.physics.insert_body(
             RigidBodyBuilder::dynamic()
-                .pose(Pose::from_parts(state.position - self.origin, state.rotation))
+                .pose(body_pose * principal_frame)
                 .linvel(state.linear)
                 .angvel(state.angular)
-                .additional_mass_properties(mass_properties)
+                .additional_mass_properties(MassProperties::new(Vec3::ZERO, mass, moments))
                 .enabled_translations(can_move.x, can_move.y, can_move.z)
                 .enabled_rotations(can_turn.x, can_turn.y, can_turn.z)
                 .gyroscopic_forces_enabled(false),
         );
         for (pose, piece) in &shape.pieces {
             let collider = ColliderBuilder::new(piece.clone())
-                .position(*pose)
+                .position(to_principal * *pose)
                 .density(0.0)
                 .friction(shape.friction)
                 .friction_combine_rule(CoefficientCombineRule::Min)
@@ -207,7 +219,7 @@ impl RapierWorld {
                 .collision_groups(groups);
             self.physics.insert_collider(collider, Some(handle));
         }
-        handle
+        RapierBody { handle, to_principal }
     }
 
     /// Adds a piece that moves with its `owner`, and that nothing can push.
@@ -219,23 +231,22 @@ impl RapierWorld {
         self.physics.insert(body, collider.collision_groups(groups(group, group)));
     }
 
-    fn add_hitch(&mut self, hitch: &Hitch, handles: &[RigidBodyHandle]) {
+    fn add_hitch(&mut self, hitch: &Hitch, bodies: &[RapierBody]) {
         let locked_axes = if hitch.is_hinge {
             JointAxesMask::LOCKED_REVOLUTE_AXES
         } else {
             JointAxesMask::LOCKED_SPHERICAL_AXES
         };
         let [a, b] = hitch.ends;
+        let (Some(body_a), Some(body_b)) = (bodies.get(a.body), bodies.get(b.body)) else { return };
         let joint = GenericJointBuilder::new(locked_axes)
-            .local_frame1(Pose::from_parts(a.position, a.rotation))
-            .local_frame2(Pose::from_parts(b.position, b.rotation));
-        if let (Some(a), Some(b)) = (handles.get(a.body), handles.get(b.body)) {
-            self.physics.insert_impulse_joint(*a, *b, joint);
-        }
+            .local_frame1(body_a.to_principal * Pose::from_parts(a.position, a.rotation))
+            .local_frame2(body_b.to_principal * Pose::from_parts(b.position, b.rotation));
+        self.physics.insert_impulse_joint(body_a.handle, body_b.handle, joint);
     }
 
     /// The client does not know another vehicle's inertia, so it takes that of a solid box.
-    fn add_other(&mut self, other: &OtherVehicle) -> RigidBodyHandle {
+    fn add_other(&mut self, other: &OtherVehicle) -> RapierBody {
         let bounds = other.shape.bounds;
         let size = bounds.extents().max(Vec3::splat(CONTACT_MARGIN));
         let body = DynamicBody {
@@ -247,11 +258,12 @@ impl RapierWorld {
     }
 
     /// Returns `None` if the solver has made the body's state invalid.
-    fn state_of(&self, handle: RigidBodyHandle) -> Option<BodyState> {
-        let body = self.physics.bodies.get(handle)?;
+    fn state_of(&self, added: RapierBody) -> Option<BodyState> {
+        let body = self.physics.bodies.get(added.handle)?;
+        let pose = *body.position() * added.to_principal;
         let state = BodyState {
-            position: body.translation() + self.origin,
-            rotation: body.rotation().normalize(),
+            position: pose.translation + self.origin,
+            rotation: pose.rotation.normalize(),
             linear: body.linvel(),
             angular: body.angvel(),
         };
