@@ -15,6 +15,9 @@ use crate::{
 
 /// A provider or a modifier that acts on the character, and so is a source of processors.
 ///
+/// A *provider* is a node that gives processors to each character that touches its body or area. A
+/// *modifier* is a processor or a provider that a script has added to one character.
+///
 /// The scripting API calls this an *interaction*. It has nothing to do with the interaction system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProcessorSource {
@@ -47,6 +50,7 @@ pub struct ActiveProcessor {
 }
 
 /// One character's state. Its fields and their order are the saved format, so add new ones at the end.
+/// A new field also needs a new version and a migration in `save.rs`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CharacterState {
     /// How many moves the character has made.
@@ -86,6 +90,7 @@ pub struct CharacterState {
     /// The hits that the character has taken from rigid bodies.
     pub impacts: ImpactLog,
     /// Whether the dynamic velocity comes from a hit or a push. The ground stops that more slowly.
+    /// Dynamic velocity is what forces give, as opposed to the kinematic velocity of walking.
     pub(crate) is_knocked_back: bool,
     /// A hit changes the velocity at once, but comes part of the way through the next move. This
     /// shift takes back the distance that the new velocity would add before that moment.

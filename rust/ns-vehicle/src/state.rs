@@ -1,7 +1,8 @@
 //! All that changes while a vehicle runs, apart from its rigid body and its wheels.
 //!
 //! These structs are saved and sent without their fields' names, so the order of the fields is part
-//! of the saved format.
+//! of the saved format. A new field needs a new version and a migration in `saving`, and a new
+//! number must be added to `is_finite`.
 
 use glam::Vec3;
 use ns_collision::Impulse;
@@ -118,7 +119,7 @@ pub struct VehicleState {
     pub input: VehicleInput,
     /// What the game has switched.
     pub switches: Switches,
-    /// The controls as the other modules see them, after smoothing.
+    /// The input after the controls module has smoothed it. All later modules read this.
     pub applied: Controls,
     /// The brake input drives backwards, and the throttle input brakes.
     pub pedals_swapped: bool,

@@ -2,7 +2,7 @@
 //!
 //! The offsets from all points of the shape to all points of the segment form a convex set, the
 //! Minkowski difference. Its shortest offset is the distance. GJK finds that with a *simplex*: a
-//! point, a line or a triangle whose vertices are in the set.
+//! point, a line, a triangle or a tetrahedron whose vertices are in the set.
 //!
 //! 1. Take the shortest offset in the simplex.
 //! 2. Find the vertex of the set that lies farthest in the opposite direction.
@@ -97,6 +97,7 @@ fn reduce(
         // A one on the diagonal keeps the matrix invertible, and gives an unused column no weight.
         let products =
             offset_edges.transpose() * offset_edges + DMat3::from_diagonal(unused_columns);
+        // For a degenerate simplex the weights are not finite, so `is_between` is false and it is skipped.
         let weights = products.inverse() * (offset_edges.transpose() * -new_vertex.offset);
         let offset = new_vertex.offset + offset_edges * weights;
         let is_between = weights.cmpge(DVec3::ZERO).all() && weights.element_sum() <= 1.0;

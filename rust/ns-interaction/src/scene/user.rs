@@ -1,4 +1,6 @@
 //! A user as a node: who controls it, and what it does in the tree and in a tick.
+//!
+//! A *user* is not a person. It is the component that lets its parent, the *pawn*, use things.
 
 use std::cell::Cell;
 use std::rc::{Rc, Weak};
@@ -31,6 +33,7 @@ pub struct SceneUser<G: InteractionScene> {
     pub controller: Cell<Controller>,
     /// Whether the game carries the user's requests to the server by itself.
     pub has_own_transport: Cell<bool>,
+    /// The engine's side: the scene tree, and the way to the scripts.
     pub(crate) game: G,
     pub(crate) replication: UserReplication,
     pub(super) seating: UserSeating,
@@ -78,6 +81,7 @@ impl<G: InteractionScene> SceneUser<G> {
         self.announced_control.set(self.control());
         let replicated: Weak<Self> = Rc::downgrade(self);
         self.network.enter(network, node, replicated, SyncMode::Messages);
+        // The server reports on the user's runs to the client that controls it.
         self.update_reported_client();
         self.rules().enter_world();
     }
@@ -85,7 +89,8 @@ impl<G: InteractionScene> SceneUser<G> {
     /// Call this when the user's node is leaving the tree.
     pub fn exit_tree(&self) {
         self.network.exit();
-        // If the user is still outside at the end of the tick, that ends its awaited runs.
+        // If the user is still outside the tree at the end of the tick, no answer from the server can
+        // reach it. The runs (attempts at an action) that wait for one are then ended.
         self.queue_for_publishing();
         self.rules().exit_world();
         // A pawn that only changes its parent keeps its seats.
@@ -104,7 +109,9 @@ impl<G: InteractionScene> SceneUser<G> {
     /// targets, or report none if it is given `false`.
     pub fn tick(&self, delta: f32, run_sensors: impl FnOnce(bool)) {
         self.check_controller();
+        // A client may have been told to ignore nodes that it did not have yet.
         self.retry_ignore_list();
+        // A request to get up may have come while the physics space could not be searched for an exit.
         self.retry_deferred_release();
         let seats = self.state.borrow().seats.clone();
         for seat in seats {
@@ -116,6 +123,8 @@ impl<G: InteractionScene> SceneUser<G> {
         self.rules().tick(delta);
     }
 
+    /// Whether the user's node is in the tree and is not about to be freed. The state's `is_in_world`
+    /// says only whether [`Self::enter_tree`] has been called since [`Self::exit_tree`].
     pub(crate) fn is_in_play(&self) -> bool {
         self.game.is_in_play(self.id().0)
     }

@@ -7,7 +7,8 @@
 //!   and list the latest impacts. These seldom change, so a snapshot seldom has to send them.
 //!
 //! To replicate another number or flag, add it to [`PublicCharacterState`], to its `of`, `pack` and
-//! `unpack`, and to `take_public_state` in [`super::observer`]. Then raise `ns_net::PROTOCOL`.
+//! `unpack`, and to `take_public_state` in [`super::observer`]. A number that should blend between two
+//! snapshots also goes in `interpolate`. Then raise `ns_net::PROTOCOL`.
 
 use glam::{Quat, Vec3};
 use ns_core::Variables;

@@ -1,13 +1,17 @@
 //! The stock processors, which come with the addon and are written in Rust.
 //!
 //! A stock processor is only a struct of settings. It keeps no state, so one can act on many characters.
+//! It must depend only on the character's state, its settings and the geometry nearby, because a
+//! resting character skips its move while those stay the same.
 //!
 //! To add one:
 //!
 //! 1. Make a file here that declares its settings with `processor_table!`, and implements
 //!    [`NativeProcessor`]. `speed.rs` is the smallest example.
 //! 2. Add its name to the list in `any.rs`, so that presets and saved states can hold it.
-//! 3. Give it a Godot class in `ns-godot/src/kcc/processors`, with an icon and a line in the manual.
+//! 3. Give it a Godot class in `ns-godot/src/kcc/processors`, and list that in `natives!` there.
+//! 4. List an icon for it in `ns_gameplay.gdextension`, describe it in the manual, and run
+//!    `cargo xtask api`.
 
 /// Declares a processor's settings, and adds the priority and the groups that every processor has.
 macro_rules! processor_table {

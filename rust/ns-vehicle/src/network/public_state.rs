@@ -4,7 +4,7 @@
 //! body, the driver's input, and then all that [`Vehicle::visit_interpolated`] lists. Its bytes are a
 //! [`DiscreteState`]. Where the wheels touch is not sent: each client finds the ground for itself.
 //!
-//! To replicate a new value, add it to one of those two.
+//! To replicate a new value, add it to one of those two, and raise `ns_net::PROTOCOL`.
 
 use std::rc::Rc;
 
