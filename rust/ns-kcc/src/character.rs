@@ -3,15 +3,15 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::{AreaGravity, Capsule};
-use ns_core::ObjectId;
+
 use smallvec::SmallVec;
 
 use crate::contact::RiderMass;
 use crate::context::MoveScratch;
 use crate::motion::{QueryCache, Slide};
-use crate::poses::PoseLog;
 use crate::processing::StageRunner;
-use crate::rest::{RestDetector, SleepConditions};
+use crate::rest::RestDetector;
+use crate::seat::PoseLog;
 use crate::stock::StutterDetector;
 use crate::view::RenderState;
 use crate::{
@@ -27,10 +27,7 @@ pub struct Character {
     core: RefCell<CharacterCore>,
     pub(crate) runner: RefCell<StageRunner>,
     pub(crate) is_moving: Cell<bool>,
-    /// An empty list that is lent to the host to fill. It is kept so that a move allocates nothing.
-    pub(crate) spare_list: Cell<Vec<ObjectId>>,
-    /// What must stay the same for the character to sleep on. It is `None` while it is awake.
-    pub(crate) sleep: Cell<Option<SleepConditions>>,
+    pub(crate) is_asleep: Cell<bool>,
 }
 
 impl Character {
@@ -42,7 +39,7 @@ impl Character {
     /// Borrows the settings and the state to change them, which wakes the character. Drop the borrow
     /// before a script runs.
     pub fn core_mut(&self) -> RefMut<'_, CharacterCore> {
-        self.sleep.set(None);
+        self.is_asleep.set(false);
         self.core.borrow_mut()
     }
 
@@ -63,13 +60,14 @@ impl Character {
 }
 
 /// A character's settings, state and caches. None of its methods runs a script.
+#[derive(Default)]
 pub struct CharacterCore {
     /// The character's own settings.
     pub settings: CharacterSettings,
     /// The settings of its body in the physics engine.
     pub body: CharacterBodySettings,
-    /// Whether a player or an AI controls the character. If not, its inputs are neutral.
-    pub is_controlled: bool,
+    /// Whether neither a player nor an AI controls the character. Its inputs are neutral then.
+    pub has_no_controller: bool,
     /// Everything that is saved and rolled back.
     pub state: CharacterState,
     /// The events that the host has not taken yet.
@@ -125,28 +123,6 @@ impl CharacterCore {
         self.state.event_counts.add(event);
         if !self.is_replaying() {
             self.events.push(event);
-        }
-    }
-}
-
-impl Default for CharacterCore {
-    fn default() -> Self {
-        Self {
-            settings: CharacterSettings::default(),
-            body: CharacterBodySettings::default(),
-            is_controlled: true,
-            state: CharacterState::default(),
-            events: Vec::new(),
-            replay: None,
-            replayed_tick: None,
-            query_cache: QueryCache::default(),
-            scratch: MoveScratch::default(),
-            last_slide: Slide::default(),
-            rider: None,
-            rest: RestDetector::default(),
-            render: RenderState::default(),
-            pose_log: PoseLog::default(),
-            stutter_detector: StutterDetector::default(),
         }
     }
 }

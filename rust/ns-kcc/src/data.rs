@@ -10,7 +10,7 @@ use crate::CharacterHit;
 pub(crate) const MAX_SPEED: f32 = 1e4;
 
 /// What the character stands on.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CharacterGround {
     /// The normal of the surface. On the edge of a step it is the normal of the step's top.
     pub normal: Vec3,

@@ -22,15 +22,6 @@ pub enum ExternalEffect {
     Delta,
 }
 
-/// What a teleport does to the velocity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Momentum {
-    /// The character keeps its velocity.
-    Kept,
-    /// The character arrives at rest.
-    Lost,
-}
-
 /// What the game has asked for since the last move. The next move uses it up.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PendingEffects {
@@ -110,14 +101,12 @@ impl CharacterCore {
         Ok(())
     }
 
-    /// Puts the feet at `position`, out of any seat. During a move, this ends the sweep.
-    pub fn teleport(&mut self, position: Vec3, momentum: Momentum) -> Result<(), CharacterError> {
+    /// Puts the feet at `position`, out of any seat, and keeps the velocity. During a move, this ends the
+    /// sweep.
+    pub fn teleport(&mut self, position: Vec3) -> Result<(), CharacterError> {
         self.place(position)?;
         self.clear_seat();
         self.state.pending.has_teleported = true;
-        if momentum == Momentum::Lost {
-            self.stop();
-        }
         Ok(())
     }
 
@@ -142,8 +131,12 @@ impl CharacterCore {
         }
         let feet = self.state.data.target_position;
         let growth = height - self.height();
-        if growth > 0.0 && self.state.is_solid() && !self.probe(world).has_headroom(feet, growth) {
-            return Ok(false);
+        if growth > 0.0 && self.state.is_solid() {
+            self.query_cache.invalidate();
+            let motion = self.state.orientation.up * growth;
+            if self.probe(world).cast(feet, motion).is_some() {
+                return Ok(false);
+            }
         }
         self.state.height = (height != self.settings.height).then_some(height);
         self.state.pending.wants_full_height = false;
@@ -167,7 +160,7 @@ impl CharacterCore {
     }
 
     /// Clears every velocity, and every push that is pending.
-    pub(crate) fn stop(&mut self) {
+    pub fn stop(&mut self) {
         let state = &mut self.state;
         state.data.kinematic_velocity = Vec3::ZERO;
         state.data.dynamic_velocity = Vec3::ZERO;

@@ -28,6 +28,8 @@ pub enum CharacterError {
     EndlessPostProcess(usize),
     #[error("the input \"{name}\" was dropped: a character holds at most {max} named inputs")]
     TooManyInputs { name: String, max: usize },
+    #[error("it cannot move while a parent is scaled to nothing or is not finite")]
+    ParentNotInvertible,
     #[error(transparent)]
     Variable(#[from] VariableError),
     #[error("the state was not saved: {0}")]

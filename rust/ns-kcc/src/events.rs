@@ -1,5 +1,7 @@
 //! The events that a move reports, and the counts of them that the state keeps.
 
+use std::mem::discriminant;
+
 use ns_collision::BodyId;
 use ns_core::ObjectId;
 use serde::{Deserialize, Serialize};
@@ -35,11 +37,8 @@ pub enum CharacterEvent {
 /// event once, however often the tick is replayed and whichever snapshots are lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct EventCounts {
-    pub(crate) jumps: u8,
-    pub(crate) take_offs: u8,
-    pub(crate) landings: u8,
-    pub(crate) crushes: u8,
-    pub(crate) teleports: u8,
+    /// The count of each kind of event, in the order of [`Self::events`].
+    pub counts: [u8; EventCounts::KINDS],
     /// The speed of the last landing.
     pub(crate) landing_speed: f32,
     /// How often the game, and not the controller, has turned the look. The server ignores the look
@@ -51,12 +50,7 @@ impl EventCounts {
     /// How many kinds of event are counted.
     pub const KINDS: usize = 5;
 
-    /// The count of each kind of event, in the order of [`Self::events`].
-    pub fn counts(&self) -> [u8; Self::KINDS] {
-        [self.jumps, self.take_offs, self.landings, self.crushes, self.teleports]
-    }
-
-    /// The latest event of each kind that is counted.
+    /// The latest event of each kind that is counted. Their order is part of the saved format.
     pub fn events(&self) -> [CharacterEvent; Self::KINDS] {
         [
             CharacterEvent::Jumped,
@@ -67,26 +61,21 @@ impl EventCounts {
         ]
     }
 
-    /// Copies [`Self::counts`] from `other`, and keeps the other fields.
-    pub fn copy_counts_from(&mut self, other: Self) {
-        *self =
-            Self { landing_speed: self.landing_speed, forced_turns: self.forced_turns, ..other };
+    /// The count of teleports.
+    pub(crate) fn teleports(&self) -> u8 {
+        self.counts[Self::KINDS - 1]
     }
 
     /// Counts `event`, if it is of a kind that is counted.
     pub(crate) fn add(&mut self, event: CharacterEvent) {
-        let count = match event {
-            CharacterEvent::Jumped => &mut self.jumps,
-            CharacterEvent::LeftGround => &mut self.take_offs,
-            CharacterEvent::Landed(speed) => {
-                self.landing_speed = speed;
-                &mut self.landings
-            }
-            CharacterEvent::Crushed => &mut self.crushes,
-            CharacterEvent::Teleported => &mut self.teleports,
-            _ => return,
-        };
-        *count = count.wrapping_add(1);
+        if let CharacterEvent::Landed(speed) = event {
+            self.landing_speed = speed;
+        }
+        if let Some(kind) =
+            self.events().iter().position(|counted| discriminant(counted) == discriminant(&event))
+        {
+            self.counts[kind] = self.counts[kind].wrapping_add(1);
+        }
     }
 
     /// Counts a turn of the look by the game.

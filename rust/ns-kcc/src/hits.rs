@@ -39,13 +39,6 @@ pub struct CharacterHit {
     pub is_past: bool,
 }
 
-/// When in a move the capsule touched something.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum TouchTime {
-    OnTheWay,
-    Now,
-}
-
 impl MoveData {
     /// The first hit of one of these kinds. One that lasted to the end of the move is preferred.
     pub fn first_hit(&self, kinds: &[HitKind]) -> Option<&CharacterHit> {
@@ -70,10 +63,14 @@ impl MoveContext<'_> {
     pub(crate) fn record_substep_hits(&mut self) {
         for index in 0..self.core.last_slide.hits.len() {
             let hit = self.core.last_slide.hits[index].stop.hit;
-            self.record_solid(hit.shape, hit.point, hit.normal, TouchTime::OnTheWay);
+            self.record_solid(hit.shape, hit.point, hit.normal);
         }
         let start = self.core.scratch.substep_start;
-        self.record_triggers(start, self.feet() - start, TouchTime::OnTheWay);
+        self.record_triggers(start, self.feet() - start);
+        // Those that the capsule still touches at the end of the move are recorded again then.
+        for hit in &mut self.data_mut().hits {
+            hit.is_past = true;
+        }
     }
 
     /// Records the solids and triggers that the capsule touches where it is now.
@@ -81,19 +78,19 @@ impl MoveContext<'_> {
         let feet = self.feet();
         for index in 0..self.probe().touches(feet).len() {
             let Contact { shape, point, normal, .. } = self.probe().touches(feet)[index];
-            self.record_solid(shape, point, normal, TouchTime::Now);
+            self.record_solid(shape, point, normal);
         }
-        self.record_triggers(feet, Vec3::ZERO, TouchTime::Now);
+        self.record_triggers(feet, Vec3::ZERO);
     }
 
-    fn record_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3, time: TouchTime) {
+    fn record_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3) {
         let kind = self.probe().classify(normal);
-        let is_past = time == TouchTime::OnTheWay;
+
         let ShapeId { body, index: shape } = shape;
-        self.data_mut().add_hit(CharacterHit { kind, body, shape, point, normal, is_past });
+        self.data_mut().add_hit(CharacterHit { kind, body, shape, point, normal, is_past: false });
     }
 
-    fn record_triggers(&mut self, feet: Vec3, motion: Vec3, time: TouchTime) {
+    fn record_triggers(&mut self, feet: Vec3, motion: Vec3) {
         for shape in self.probe().triggers(feet, motion) {
             self.data_mut().add_hit(CharacterHit {
                 kind: HitKind::Trigger,
@@ -101,7 +98,7 @@ impl MoveContext<'_> {
                 shape: shape.index,
                 point: feet,
                 normal: Vec3::ZERO,
-                is_past: time == TouchTime::OnTheWay,
+                is_past: false,
             });
         }
     }

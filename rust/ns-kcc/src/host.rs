@@ -8,9 +8,13 @@ use ns_collision::{
     AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query,
 };
 use ns_core::{ObjectId, Variables};
+use smallvec::SmallVec;
 
 use crate::stock::NativeProcessor;
-use crate::{Closeness, Hook, Hooks, ImpulseTiming, InputRange, Stage};
+use crate::{Closeness, Hook, Hooks, IdentityResolver, ImpulseTiming, InputRange};
+
+/// A list of processors or providers. It allocates only if it is unusually long.
+pub type IdList = SmallVec<[ObjectId; 32]>;
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {
@@ -24,9 +28,7 @@ pub trait CharacterWorld {
     fn kind(&self, body: BodyId) -> Option<BodyKind>;
 
     /// Whether the server tells its clients how this body moves.
-    fn is_replicated(&self, _body: BodyId) -> bool {
-        false
-    }
+    fn is_replicated(&self, body: BodyId) -> bool;
 
     /// The present tick.
     fn tick(&self) -> u64;
@@ -58,18 +60,18 @@ pub trait CharacterWorld {
 ///
 /// Some of these methods may run a script, and say so. That script may call any method of the
 /// character.
-pub trait CharacterHost: CharacterWorld {
+pub trait CharacterHost: CharacterWorld + IdentityResolver {
     /// The type of the value that a game can pass to the processors of a stage.
     type StageObject;
 
-    /// Appends the character's own processors to `list`.
-    fn own_processors(&self, list: &mut Vec<ObjectId>);
+    /// The character's own processors.
+    fn own_processors(&self) -> IdList;
 
-    /// Appends a provider's processors to `list`. If `source` is itself a processor, it appends that.
-    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>);
+    /// A provider's processors. If `source` is itself a processor, the list holds that.
+    fn processors_of(&self, source: ObjectId) -> IdList;
 
-    /// Appends to `list` the providers that act on any character that touches `body`.
-    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>);
+    /// The providers that act on any character that touches `body`.
+    fn providers_on(&self, body: BodyId) -> IdList;
 
     /// Whether a provider or a modifier has not been freed.
     fn exists(&self, source: ObjectId) -> bool;
@@ -101,18 +103,23 @@ pub trait CharacterHost: CharacterWorld {
     fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo;
 
     /// Whether a processor's script defines a stage that the game has named.
-    fn defines_stage(&self, processor: ObjectId, stage: &Stage) -> bool;
+    fn defines_stage(&self, processor: ObjectId, name: &str) -> bool;
 
-    /// Runs one hook of a processor's script.
+    /// Runs one hook of a processor's script, with the stage's object if there is one.
     fn call_script_hook(
         &self,
         processor: ObjectId,
         hook: &Hook,
-        stage_object: Option<&Self::StageObject>,
+        object: Option<&Self::StageObject>,
     );
 
-    /// Runs one of a stage object's methods, if it has that method.
-    fn call_stage_object(&self, object: &Self::StageObject, stage: &Stage, call: StageObjectCall);
+    /// Runs a stage object's method for the hook `name`, if it has that method.
+    fn call_stage_object(
+        &self,
+        object: &Self::StageObject,
+        name: &str,
+        argument: Option<&Self::StageObject>,
+    );
 }
 
 /// What is about to happen to a provider or a modifier.
@@ -124,19 +131,8 @@ pub enum SourceChange {
     Stop,
 }
 
-/// The three points of a stage at which its stage object is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StageObjectCall {
-    /// Before the processors.
-    Before,
-    /// After the processors, and before the post-processes.
-    Execute,
-    /// After the post-processes.
-    After,
-}
-
 /// Which methods a processor's script defines.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ProcessorScriptInfo {
     /// The built-in hooks that the script defines.
     pub hooks: Hooks,
@@ -145,7 +141,7 @@ pub struct ProcessorScriptInfo {
 }
 
 /// The variables and inputs that a processor declares.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Declarations {
     /// The variables that it keeps for each character, with their first values.
     pub state: Variables,

@@ -96,13 +96,13 @@ impl CharacterCore {
     pub fn input(&self, name: &str, reader: Option<ObjectId>) -> Result<Variable, CharacterError> {
         let declarer =
             self.declarer_of(name, reader).ok_or(CharacterError::NoProcessor("get_input"))?;
-        let default = declarer.inputs.get(name)?;
+        let default = declarer.declared.inputs.get(name)?;
         let held = if self.takes_input() { self.state.input.find(name) } else { None };
         let Some(mut value) = held.and_then(|held| convert_to_type_of(default, held)) else {
             return Ok(default.clone());
         };
         for processor in &self.state.processors {
-            for (limited_name, range) in &processor.input_ranges {
+            for (limited_name, range) in &processor.declared.input_ranges {
                 if limited_name == name {
                     value = range.clamp(value);
                 }
@@ -113,12 +113,13 @@ impl CharacterCore {
 
     /// Whether the controller's input counts.
     pub fn takes_input(&self) -> bool {
-        self.state.is_input_enabled && self.is_controlled
+        self.state.is_input_enabled && !self.has_no_controller
     }
 
     /// The names of the inputs that the character's processors declare.
     pub fn declared_input_names(&self) -> impl Iterator<Item = &str> {
-        let declared = self.state.processors.iter().flat_map(|processor| processor.inputs.iter());
+        let declared =
+            self.state.processors.iter().flat_map(|processor| processor.declared.inputs.iter());
         declared.map(|(name, _)| name)
     }
 
@@ -129,7 +130,10 @@ impl CharacterCore {
 
     /// The default of a named input, from each processor that declares it.
     pub(crate) fn input_defaults(&self, name: &str) -> impl Iterator<Item = &Variable> {
-        self.state.processors.iter().filter_map(move |processor| processor.inputs.find(name))
+        self.state
+            .processors
+            .iter()
+            .filter_map(move |processor| processor.declared.inputs.find(name))
     }
 
     /// The processor whose declaration of an input applies: the reader's own, or else the first. If no
@@ -137,7 +141,7 @@ impl CharacterCore {
     fn declarer_of(&self, name: &str, reader: Option<ObjectId>) -> Option<&ActiveProcessor> {
         let reader = reader.and_then(|id| self.state.processor(id));
         let mut candidates = reader.into_iter().chain(&self.state.processors);
-        candidates.find(|processor| processor.inputs.find(name).is_some()).or(reader)
+        candidates.find(|processor| processor.declared.inputs.find(name).is_some()).or(reader)
     }
 }
 

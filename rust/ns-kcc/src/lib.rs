@@ -33,7 +33,7 @@ mod input_range;
 mod motion;
 mod network;
 mod orientation;
-mod poses;
+
 mod preset;
 mod processing;
 mod rest;
@@ -52,21 +52,21 @@ pub use character::{Character, CharacterCore};
 pub use contact::{CharacterImpact, Closeness, ImpactLog, ImpulseTiming};
 pub use context::MoveContext;
 pub use data::{CharacterGround, MoveData};
-pub use effects::{ExternalEffect, Momentum};
+pub use effects::ExternalEffect;
 pub use error::{CharacterError, check_number, check_position, check_vector};
 pub use events::{CharacterEvent, EventCounts};
 pub use hits::{CharacterHit, HitKind};
 pub use host::{
-    CharacterHost, CharacterWorld, Declarations, ProcessorScriptInfo, SourceChange, StageObjectCall,
+    CharacterHost, CharacterWorld, Declarations, IdList, ProcessorScriptInfo, SourceChange,
 };
 pub use input::CharacterInput;
 pub use input_range::{InputRange, InputRangeError};
 pub use network::BeforeRollback;
 pub use orientation::{LookAngles, Orientation, Turning};
 pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
-pub use processing::{Hook, Hooks, Stage, TraceEntry};
+pub use processing::{CallStatus, Hook, Hooks, TraceEntry};
 pub use save::{Identity, IdentityResolver, StateReference};
-pub use seat::SeatExit;
+
 pub use settings::{CharacterBodySettings, CharacterSettings, FacingMode, RenderMode};
 pub use state::{ActiveProcessor, CharacterState, ProcessorSource};
 pub use step::{MAX_MOVE_TIME, MIN_MOVE_TIME};

@@ -162,12 +162,6 @@ impl CharacterCore {
         }
     }
 
-    /// Turns the body and the look by the angle that the character's platform has turned.
-    pub(crate) fn turn_with_ground(&mut self, angle: f32) {
-        self.scratch.ground_yaw = wrap_angle(angle);
-        self.state.orientation.turn(self.scratch.ground_yaw);
-    }
-
     /// Turns the body at the end of a move, as its facing mode says.
     pub(crate) fn update_facing(&mut self) {
         let orientation = &mut self.state.orientation;

@@ -28,6 +28,8 @@ pub(crate) struct RestDetector {
     input: CharacterInput,
     processors: Vec<ObjectId>,
     conditions: Option<MoveConditions>,
+    /// The host's [`CharacterHost::list_revision`] when the character fell asleep.
+    list_revision: u64,
 }
 
 /// The values that a move depends on and that can be copied without allocating.
@@ -53,29 +55,21 @@ struct OutsideConditions {
     nearby_revision: u64,
 }
 
-/// What must stay the same for a sleeping character to sleep on.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct SleepConditions {
-    delta: f32,
-    outside: OutsideConditions,
-    list_revision: u64,
-}
-
 impl Character {
     /// Whether the character's last move changed nothing, and nothing has edited it since.
     pub fn is_asleep(&self) -> bool {
-        self.sleep.get().is_some()
+        self.is_asleep.get()
     }
 
     /// If the character is asleep and nothing round it has changed, counts a move without making it.
     /// Returns whether it did that.
     pub(crate) fn stay_asleep(&self, host: &impl CharacterHost, delta: f32) -> bool {
+        // Reading the revision may free a processor that was taken off its list. That one's script may
+        // wake the character.
+        let list_revision = self.is_asleep().then(|| host.list_revision());
         if !self.is_asleep() {
             return false;
         }
-        // This may free a processor that was taken off its list, whose script may wake the character.
-        let list_revision = host.list_revision();
-        let Some(conditions) = self.sleep.get() else { return false };
 
         let core = &mut *self.core_mut_without_waking();
         let feet = core.state.data.target_position;
@@ -83,7 +77,14 @@ impl Character {
         let nearby_revision = core.probe(host).nearby(feet).revision();
         core.query_cache.invalidate();
         let outside = core.outside_conditions(host, nearby_revision);
-        if conditions != (SleepConditions { delta, outside, list_revision }) {
+        let is_unchanged = delta == core.state.data.delta
+            && list_revision == Some(core.rest.list_revision)
+            && core
+                .rest
+                .conditions
+                .as_ref()
+                .is_some_and(|conditions| conditions.outside == outside);
+        if !is_unchanged {
             return false;
         }
         core.state.tick = host.tick();
@@ -94,28 +95,22 @@ impl Character {
     /// Puts a resting character to sleep at the end of its move, unless it has something to finish.
     pub(crate) fn try_fall_asleep(&self, host: &impl CharacterHost) {
         let list_revision = host.list_revision();
-        let core = self.core();
+        let core = &mut *self.core_mut();
+        core.rest.list_revision = list_revision;
         let is_finished = core.render.is_settled()
             && !core.state.data.jump_requested
             && core.replay.is_none()
             && core.events.is_empty();
-        if is_finished && let Some(MoveConditions { outside, .. }) = core.rest.conditions {
-            let delta = core.state.data.delta;
-            self.sleep.set(Some(SleepConditions { delta, outside, list_revision }));
-        }
+        self.is_asleep.set(is_finished);
     }
 
-    /// Calls `make_move`, unless that is known to change nothing. Returns whether it was called.
-    pub(crate) fn move_unless_resting(
-        &self,
-        host: &impl CharacterHost,
-        make_move: impl FnOnce(),
-    ) -> bool {
+    /// Runs the stages of a move, unless they are known to change nothing. Returns whether they ran.
+    pub(crate) fn move_unless_resting(&self, host: &impl CharacterHost) -> bool {
         let may_rest = self.core().is_still() && !self.has_sources_or_scripts(host);
         let conditions = if may_rest { self.core_mut().move_conditions(host) } else { None };
         let Some(conditions) = conditions else {
             self.core_mut().rest.is_resting = false;
-            make_move();
+            self.run_stages(host);
             return true;
         };
         if self.core().rest.is_resting && self.core().repeats_last_move(&conditions) {
@@ -125,7 +120,7 @@ impl Character {
         // Make the move, and see whether it changes anything.
         self.core_mut().remember_start_of_move(conditions);
         let searches_before = self.core().query_cache.search_count;
-        make_move();
+        self.run_stages(host);
         let core = &mut *self.core_mut();
         // A move that searched the world again has seen geometry that the conditions do not cover.
         core.rest.is_resting = core.query_cache.search_count == searches_before

@@ -7,9 +7,8 @@
 //! game. So saving replaces each id with the index of an identity, such as a node's path. Loading
 //! looks each identity up again. Network frames use the same encoding, without the envelope.
 
-use glam::Vec3;
 use ns_collision::BodyId;
-use ns_core::{Envelope, EnvelopeError, ObjectId, Variables};
+use ns_core::{Envelope, EnvelopeError, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::character::ReplayWindow;
@@ -102,15 +101,20 @@ impl Character {
     }
 
     /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
-    pub fn load(
-        &self,
-        bytes: &[u8],
-        host: &(impl CharacterHost + IdentityResolver),
-    ) -> Result<(), CharacterError> {
+    pub fn load(&self, bytes: &[u8], host: &impl CharacterHost) -> Result<(), CharacterError> {
         if self.is_busy() {
             return Err(CharacterError::Busy("load_state"));
         }
-        let state = self.decode(&open_envelope(bytes)?, host)?;
+        let state = match ENVELOPE.open(bytes, 1..=VERSION) {
+            Ok((1, payload)) => self.decode(&migrate_from_version_1(payload)?, host)?,
+            Ok((_, payload)) => self.decode(payload, host)?,
+            Err(EnvelopeError::UnknownVersion { version, is_intact: true })
+                if version > VERSION =>
+            {
+                return Err(CharacterError::NewerFormat { found: version, known: VERSION });
+            }
+            Err(_) => return Err(CharacterError::Damaged),
+        };
         let core = &mut *self.core_mut();
 
         // Until this tick ends, each move up to the latest one that has been made is a replay.
@@ -143,7 +147,7 @@ impl Character {
     pub(crate) fn decode(
         &self,
         bytes: &[u8],
-        host: &(impl CharacterHost + IdentityResolver),
+        host: &impl CharacterHost,
     ) -> Result<CharacterState, CharacterError> {
         let decoded = postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(bytes);
         let Ok(((identities, mut state), [])) = decoded else {
@@ -167,33 +171,20 @@ impl Character {
         saved: &ActiveProcessor,
         host: &impl CharacterHost,
     ) -> ActiveProcessor {
-        let present = self.core().state.processor(saved.id).cloned();
-        let mut restored = match present {
-            // Every value will be overwritten, so the script need not be asked for its defaults.
-            Some(present) if have_same_names(&present.variables, &saved.variables) => present,
-            _ => self.new_active_processor(host, saved.id, None),
+        let has_same_names = |present: &&ActiveProcessor| {
+            present
+                .variables
+                .iter()
+                .map(|(name, _)| name)
+                .eq(saved.variables.iter().map(|(name, _)| name))
         };
-        for (name, value) in saved.variables.iter() {
-            restored.variables.set(name, value.clone()).ok();
-        }
+        // If every value will be overwritten, the script need not be asked for its defaults.
+        let present = self.core().state.processor(saved.id).filter(has_same_names).cloned();
+        let mut restored =
+            present.unwrap_or_else(|| self.new_active_processor(host, saved.id, None));
+        restored.variables.copy_values_from(&saved.variables);
         restored.source = saved.source;
         restored
-    }
-}
-
-fn have_same_names(a: &Variables, b: &Variables) -> bool {
-    a.iter().map(|(name, _)| name).eq(b.iter().map(|(name, _)| name))
-}
-
-/// Checks the envelope, and returns its payload in the present version of the format.
-fn open_envelope(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
-    match ENVELOPE.open(bytes, 1..=VERSION) {
-        Ok((1, payload)) => migrate_from_version_1(payload),
-        Ok((_, payload)) => Ok(payload.to_vec()),
-        Err(EnvelopeError::UnknownVersion { version, is_intact: true }) if version > VERSION => {
-            Err(CharacterError::NewerFormat { found: version, known: VERSION })
-        }
-        Err(_) => Err(CharacterError::Damaged),
     }
 }
 
@@ -313,8 +304,7 @@ impl CharacterState {
 
     fn has_only_bounded_numbers(&self) -> bool {
         let Self { input, orientation, data, pending, .. } = self;
-        let is_bounded = |number: f32| number.abs() <= MAX_NUMBER;
-        let is_bounded_vector = |vector: Vec3| vector.to_array().into_iter().all(is_bounded);
+
         let vectors = [
             input.direction,
             data.input_direction,
@@ -343,15 +333,15 @@ impl CharacterState {
             self.impacts.age,
         ];
         let optional_numbers = [input.speed, data.input_speed, data.buffered_jump_age];
-        vectors.into_iter().all(is_bounded_vector)
+        let is_bounded = |number: f32| number.abs() <= MAX_NUMBER;
+        let mut vectors = vectors
+            .into_iter()
+            .chain(data.hits.iter().flat_map(|hit| [hit.point, hit.normal]))
+            .chain(data.ground.map(|ground| ground.point))
+            .chain(self.impacts.recent.iter().map(|impact| impact.impulse));
+        vectors.all(|vector| vector.to_array().into_iter().all(is_bounded))
             && numbers.into_iter().all(is_bounded)
-            && optional_numbers
-                .into_iter()
-                .chain(pending.written_velocity)
-                .flatten()
-                .all(is_bounded)
-            && data.hits.iter().flat_map(|hit| [hit.point, hit.normal]).all(is_bounded_vector)
-            && data.ground.is_none_or(|ground| is_bounded_vector(ground.point))
-            && self.impacts.recent.iter().all(|impact| is_bounded_vector(impact.impulse))
+            && optional_numbers.into_iter().flatten().all(is_bounded)
+            && pending.written_velocity.into_iter().flatten().all(is_bounded)
     }
 }

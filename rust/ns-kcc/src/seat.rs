@@ -1,28 +1,23 @@
-//! Sitting in a seat, and finding a place to get out.
+//! Sitting in a seat.
 //!
 //! A seated character makes no sweep and collides with nothing. Each move copies the seat's pose, and
 //! the character's facing and look are measured from the seat's front.
+//!
+//! The collision scene keeps the past poses of bodies, but a seat is a plain node, as is a provider. So
+//! each move logs the poses that it reads, and a replay of that move reads them from the log.
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::Motion;
-use ns_collision::placement::{ExitSearch, RigidShape};
-use ns_core::ObjectId;
 
-use crate::{
-    CharacterCore, CharacterError, CharacterWorld, Momentum, Turning, check_position, check_vector,
-};
+use ns_core::{History, ObjectId};
 
-/// A seat that a character is about to leave.
-pub struct SeatExit<'a> {
-    /// Where the occupant's feet are, and which way it sits.
-    pub pose: Affine3A,
-    /// The rigid body that the seat is part of.
-    pub vehicle: Option<&'a RigidShape>,
-    /// Whether that body is about to be removed from the game.
-    pub is_vehicle_going: bool,
-    /// Where the game would like the character to get out, best first.
-    pub exits: &'a [Vec3],
-}
+use crate::{CharacterCore, CharacterError, CharacterWorld, Turning, check_position, check_vector};
+
+/// This is enough for two seconds of replay at 120 Hz, with four nodes in each move.
+const MAX_POSES: usize = 1024;
+
+/// The poses that recent moves have read, by the number of the move.
+pub(crate) type PoseLog = History<(ObjectId, Affine3A)>;
 
 impl CharacterCore {
     /// Attaches the character to a seat, facing the seat's front.
@@ -39,29 +34,31 @@ impl CharacterCore {
     /// Teleports the character from its seat to `position`. It keeps the seat's velocity.
     pub fn detach(&mut self, position: Vec3) -> Result<(), CharacterError> {
         let seat_velocity = self.state.data.real_velocity;
-        self.teleport(position, Momentum::Lost)?;
+        self.teleport(position)?;
+        self.stop();
         let velocity = check_vector("the seat's velocity", seat_velocity).unwrap_or_default();
         self.state.data.dynamic_velocity = velocity;
         self.state.is_knocked_back = velocity != Vec3::ZERO;
         Ok(())
     }
 
-    /// The best place for the feet outside a seat, or `None` if there is no way out.
-    pub fn find_exit(&self, seat: &SeatExit, world: &dyn CharacterWorld) -> Option<Vec3> {
-        let search = ExitSearch {
-            body: self.body.id,
-            mask: self.body.mask,
-            radius: self.settings.radius,
-            height: self.height(),
-            up: self.state.home_up,
-            max_slope: self.body.floor_max_angle,
-            seat_position: seat.pose.translation.into(),
-            seat_rotation: Motion::at(seat.pose).rotation(),
-            vehicle: seat.vehicle,
-            is_vehicle_going: seat.is_vehicle_going,
-            exits: seat.exits,
-        };
-        search.run(&mut |query, nearby| world.gather(query, nearby))
+    /// The pose of a seat or a provider. In a replay it is the pose that the original move read.
+    pub(crate) fn pose_of(
+        &mut self,
+        node: ObjectId,
+        world: &dyn CharacterWorld,
+    ) -> Option<Affine3A> {
+        let move_count = self.state.move_count;
+        if self.is_replaying() {
+            let entries = self.pose_log.back_from(move_count);
+            let mut of_move =
+                entries.take_while(|(count, _)| *count == move_count).map(|(_, entry)| entry);
+            let logged = of_move.find(|(logged_node, _)| *logged_node == node);
+            return logged.map(|(_, pose)| *pose).or_else(|| world.pose(node));
+        }
+        let pose = world.pose(node)?;
+        self.pose_log.push(move_count, (node, pose), MAX_POSES);
+        Some(pose)
     }
 
     /// Moves the character to its seat's pose. If the seat is gone, it gets out where it is.

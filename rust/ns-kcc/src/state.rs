@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::effects::PendingEffects;
 use crate::processing::ProcessorInfo;
 use crate::{
-    CharacterCarrier, CharacterInput, EventCounts, Hook, Hooks, ImpactLog, InputRange, MoveData,
+    CharacterCarrier, CharacterInput, Declarations, EventCounts, Hook, ImpactLog, MoveData,
     Orientation,
 };
 
@@ -36,15 +36,10 @@ pub struct ActiveProcessor {
     pub source: Option<ObjectId>,
     /// The state variables that its script declares, with their present values.
     pub variables: Variables,
-    /// The inputs that it declares, with their defaults.
+    /// The inputs that it declares, and which of its variables are public. The declared variables
+    /// themselves have been moved to `variables`.
     #[serde(skip)]
-    pub inputs: Variables,
-    /// The limits of some of those inputs, by name.
-    #[serde(skip)]
-    pub input_ranges: Vec<(String, InputRange)>,
-    /// The names of the variables that other players see.
-    #[serde(skip)]
-    pub public_names: Vec<String>,
+    pub declared: Declarations,
     #[serde(skip)]
     pub(crate) info: ProcessorInfo,
 }
@@ -139,7 +134,7 @@ impl CharacterState {
 
     /// Whether any of the character's processors has this built-in hook.
     pub fn has_hook(&self, hook: &Hook) -> bool {
-        self.processors.iter().any(|processor| processor.info.has_any(Hooks::of(hook)))
+        self.processors.iter().any(|processor| processor.info.has(hook))
     }
 
     /// The entry of a processor, if it acts on the character.

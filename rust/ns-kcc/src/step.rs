@@ -14,10 +14,10 @@ use glam::Vec3;
 
 use crate::context::MoveScratch;
 use crate::error::is_valid_position;
-use crate::processing::HitsAre;
+
 use crate::{
     Character, CharacterCore, CharacterError, CharacterEvent, CharacterHost, CharacterWorld, Hook,
-    MoveContext, Stage,
+    MoveContext,
 };
 
 /// The shortest move, in seconds.
@@ -46,7 +46,7 @@ impl Character {
         self.prepare_move(host);
 
         let is_solid = self.core().state.is_solid();
-        let is_resting = is_solid && !self.move_unless_resting(host, || self.run_stages(host));
+        let is_resting = is_solid && !self.move_unless_resting(host);
         if is_resting {
             self.runner.borrow_mut().repeat_last_trace();
         }
@@ -74,7 +74,8 @@ impl Character {
         if is_newly_placed && self.core().state.is_solid() {
             self.with_context(host, |context| context.settle());
         }
-        self.update_sources(host, if is_newly_placed { HitsAre::New } else { HitsAre::Unchanged });
+        let touched = is_newly_placed.then(|| self.touched_providers(host));
+        self.update_sources(host, touched.as_deref());
 
         let core = &mut *self.core_mut();
         core.scratch.is_newly_placed = is_newly_placed;
@@ -83,9 +84,9 @@ impl Character {
     }
 
     /// Steps 2 to 6.
-    fn run_stages(&self, host: &impl CharacterHost) {
-        self.run_stage(host, &Stage::BeginMove);
-        self.run_stage(host, &Stage::PrepareData);
+    pub(crate) fn run_stages(&self, host: &impl CharacterHost) {
+        self.run_stage(host, &Hook::BeginMove, None);
+        self.run_stage(host, &Hook::PrepareData, None);
         if !self.is_interrupted() {
             self.sweep(host);
         }
@@ -93,10 +94,10 @@ impl Character {
             self.with_context(host, |context| context.record_touches());
             self.core_mut().measure_real_velocity();
             if self.has_sources_or_scripts(host) {
-                self.update_sources(host, HitsAre::New);
+                self.update_sources(host, Some(&self.touched_providers(host)));
             }
         }
-        self.run_stage(host, &Stage::EndMove);
+        self.run_stage(host, &Hook::EndMove, None);
         if !self.is_interrupted() {
             self.with_context(host, |context| context.solve_contacts());
         }
@@ -107,7 +108,7 @@ impl Character {
         let substeps = self.with_context(host, |context| context.begin_sweep());
         for _ in 0..substeps {
             self.with_context(host, |context| context.sweep_substep());
-            self.run_stage(host, &Stage::AfterMoveStep);
+            self.run_stage(host, &Hook::AfterMoveStep, None);
             if self.is_interrupted() {
                 break;
             }
@@ -125,11 +126,7 @@ impl Character {
     }
 
     /// Borrows the state for one native part of the move.
-    fn with_context<R>(
-        &self,
-        world: &dyn CharacterWorld,
-        work: impl FnOnce(&mut MoveContext) -> R,
-    ) -> R {
+    fn with_context<R>(&self, world: &dyn CharacterWorld, work: fn(&mut MoveContext) -> R) -> R {
         work(&mut MoveContext { core: &mut self.core_mut(), world, source: None })
     }
 }

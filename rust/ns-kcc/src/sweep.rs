@@ -213,7 +213,7 @@ impl MoveContext<'_> {
 
         surfaces.obstacles.retain(|obstacle| match obstacle.kind {
             // A rigid body takes its share of the dynamic velocity later, in the contact solver.
-            BodyKind::Rigid => ground.is_some_and(|ground| ground.body == obstacle.body),
+            BodyKind::Rigid => ground.is_some_and(|ground| ground.body == obstacle.shape.body),
             // A character in the way of a knock-back is most often being thrown by the same vehicle.
             BodyKind::Character => !is_knocked_back,
             _ => true,

@@ -54,25 +54,6 @@ impl RenderState {
             && self.positions[0] == self.positions[1]
             && self.orientations.is_some_and(|[before, last]| before == last)
     }
-
-    /// Adds the height of this move's stairs to the lag, and lets the lag fade.
-    fn fade_stair_lag(&mut self, stair_offset: f32, delta: f32, smoothing_time: f32) {
-        let lag = self.stair_lag - stair_offset;
-        self.stair_lag = if lag.abs() > MIN_STAIR_LAG {
-            (lag * remaining_fraction(smoothing_time, delta)).clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG)
-        } else {
-            0.0
-        };
-    }
-
-    /// Lets the correction fade. It turns with the character's platform meanwhile.
-    fn fade_correction(&mut self, up: Vec3, ground_yaw: f32, delta: f32) {
-        if self.correction.position == Vec3::ZERO {
-            return;
-        }
-        self.correction.position = Quat::from_axis_angle(up, ground_yaw) * self.correction.position;
-        self.correction.fade(delta);
-    }
 }
 
 impl CharacterCore {
@@ -81,8 +62,21 @@ impl CharacterCore {
         let orientation = self.state.orientation;
         let data = &self.state.data;
         let render = &mut self.render;
-        render.fade_stair_lag(self.scratch.stair_offset, data.delta, self.settings.smoothing_time);
-        render.fade_correction(orientation.up, self.scratch.ground_yaw, data.delta);
+
+        // The height of this move's stairs is added to the lag, which then fades.
+        let lag = render.stair_lag - self.scratch.stair_offset;
+        render.stair_lag = 0.0;
+        if lag.abs() > MIN_STAIR_LAG {
+            let faded = lag * remaining_fraction(self.settings.smoothing_time, data.delta);
+            render.stair_lag = faded.clamp(-MAX_STAIR_LAG, MAX_STAIR_LAG);
+        }
+
+        // A correction turns with the character's platform while it fades.
+        if render.correction.position != Vec3::ZERO {
+            let turn = Quat::from_axis_angle(orientation.up, self.scratch.ground_yaw);
+            render.correction.position = turn * render.correction.position;
+            render.correction.fade(data.delta);
+        }
 
         let position =
             data.target_position + orientation.up * render.stair_lag + render.correction.position;
@@ -126,19 +120,16 @@ impl CharacterCore {
 impl Character {
     /// The position of the feet and the orientation to draw, `fraction` of a tick after the last move.
     ///
-    /// A turn of the look since that move shows in full. [`RenderMode::Predict`] applies only if
-    /// `may_predict` is true.
+    /// A turn of the look since that move shows in full. A character that is not solid is always
+    /// interpolated.
     pub fn render_pose(
         &self,
         fraction: f32,
-        may_predict: bool,
+        mode: RenderMode,
         world: &dyn CharacterWorld,
     ) -> (Vec3, Orientation) {
         let core = &mut *self.core_mut_without_waking();
-        let predicts = may_predict
-            && core.settings.render_mode == RenderMode::Predict
-            && core.state.is_solid();
-        let position = if predicts {
+        let position = if mode == RenderMode::Predict && core.state.is_solid() {
             core.extrapolated_position(fraction, world)
         } else {
             let [before, last] = core.render.positions;

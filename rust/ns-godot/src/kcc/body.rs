@@ -1,69 +1,144 @@
 //! The `KCC`'s body in the physics engine: a kinematic body with one capsule.
+//!
+//! An extension is not told when a script sets one of the properties that the node inherits, and cannot
+//! take one away. So they are read before each move. Those that mean nothing for a character are put
+//! back, with a message.
 
 use std::cell::Cell;
 
-use glam::Affine3A;
+use glam::{Affine3A, BVec3};
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
-use godot::classes::{CapsuleShape3D, PhysicsServer3D, StaticBody3D};
+use godot::classes::{CapsuleShape3D, Engine, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use ns_world::character::{CapsuleSize, NodePose};
+use ns_collision::BodyId;
+use ns_core::ObjectId;
+use ns_kcc::{Character, CharacterBodySettings};
+use ns_world::character::{CapsuleSize, CharacterBody, NodePose};
 
-use crate::support::convert::{ToCore, ToEngine};
+use super::node::KccNode;
+use crate::mirror::body_id;
+use crate::support::convert::{ANGULAR_AXES, LINEAR_AXES, ToCore, ToEngine};
 
 /// The index of the capsule among the body's shapes.
 const CAPSULE_INDEX: i32 = 0;
+/// The starts of the names of the inherited properties that mean nothing for a character. The
+/// inspector hides those.
+pub const UNSUPPORTED_PROPERTIES: [&str; 4] = [
+    "axis_lock_angular_",
+    "constant_linear_velocity",
+    "constant_angular_velocity",
+    "physics_material_override",
+];
 
-pub struct KccBody {
-    node: Gd<StaticBody3D>,
-    pub rid: Rid,
-    capsule: Gd<CapsuleShape3D>,
+/// The capsule shape of a `KCC`.
+pub struct KccCapsule {
+    shape: Gd<CapsuleShape3D>,
     shape_owner: u32,
     /// What the engine was last told of the capsule.
-    written_capsule: Cell<CapsuleSize>,
+    written_size: Cell<CapsuleSize>,
 }
 
-impl KccBody {
+impl KccCapsule {
     /// Makes `node` kinematic, and gives it a capsule.
-    pub fn new(mut node: Gd<StaticBody3D>) -> Self {
-        let rid = node.get_rid();
+    pub fn add_to(mut node: Gd<StaticBody3D>) -> Self {
         let shape_owner = node.clone().create_shape_owner(&node);
-        let capsule = CapsuleShape3D::new_gd();
-        node.shape_owner_add_shape(shape_owner, &capsule);
+        let shape = CapsuleShape3D::new_gd();
+        node.shape_owner_add_shape(shape_owner, &shape);
         let mut server = PhysicsServer3D::singleton();
-        server.body_set_mode(rid, BodyMode::KINEMATIC);
+        server.body_set_mode(node.get_rid(), BodyMode::KINEMATIC);
         // A navigation mesh is baked round each shape that a `StaticBody3D` node calls enabled. So
         // the node calls the capsule disabled, while the physics server has it on.
         node.shape_owner_set_disabled(shape_owner, true);
-        server.body_set_shape_disabled(rid, CAPSULE_INDEX, false);
-        let written_capsule = Cell::new(CapsuleSize { radius: 0.0, height: 0.0, is_solid: true });
-        Self { node, rid, capsule, shape_owner, written_capsule }
+        server.body_set_shape_disabled(node.get_rid(), CAPSULE_INDEX, false);
+        let written_size = Cell::new(CapsuleSize { radius: 0.0, height: 0.0, is_solid: true });
+        Self { shape, shape_owner, written_size }
+    }
+}
+
+impl CharacterBody for KccNode {
+    fn take_has_entered_tree(&self) -> bool {
+        let has_entered_tree = self.has_entered_tree.take();
+        if has_entered_tree && let Some(warning) = self.shape_warning() {
+            self.report_warning("shapes", warning);
+        }
+        has_entered_tree
     }
 
-    /// The node, unless a script has freed it. It is lent because cloning it takes a lock.
-    pub fn node(&self) -> Option<&Gd<StaticBody3D>> {
-        self.node.is_instance_valid().then_some(&self.node)
+    fn read_settings(&self, settings: &mut CharacterBodySettings) {
+        let Some(node) = self.body() else { return };
+        settings.id = body_id(self.rid);
+        settings.layer = node.get_collision_layer();
+        settings.mask = node.get_collision_mask();
+        settings.locked_axes = BVec3::from(LINEAR_AXES.map(|axis| node.get_axis_lock(axis)));
     }
 
-    /// A warning for the game's author, if the node has collision shapes of its own.
-    pub fn shape_warning(&self) -> Option<String> {
-        let count = self.node()?.get_shape_owners().len().saturating_sub(1);
-        (count > 0).then(|| format!(
-            "it moves as a capsule of its own radius and height, and ignores the {count} collision shape(s) under it"
-        ))
+    /// Resets each unsupported property that a script has changed, and logs what to use instead.
+    fn reset_unsupported_settings(&self) {
+        let Some(node) = self.body() else { return };
+        // The errors are logged last, because a game's logger may free the node.
+        let mut errors = Vec::new();
+        for axis in ANGULAR_AXES {
+            if node.get_axis_lock(axis) {
+                node.clone().set_axis_lock(axis, false);
+                let advice = "it stays upright by itself, and facing_mode says what turns it";
+                errors.push(("an angular axis lock", advice));
+            }
+        }
+        if node.get_constant_linear_velocity() != Vector3::ZERO {
+            node.clone().set_constant_linear_velocity(Vector3::ZERO);
+            errors.push(("constant_linear_velocity", "use set_input_velocity() or velocity"));
+        }
+        if node.get_constant_angular_velocity() != Vector3::ZERO {
+            node.clone().set_constant_angular_velocity(Vector3::ZERO);
+            errors.push(("constant_angular_velocity", "use add_look_rotation()"));
+        }
+        if node.get_physics_material_override().is_some() {
+            node.clone().set_physics_material_override(Gd::null_arg());
+            let advice = "a body bounces off it by the body's own material";
+            errors.push(("physics_material_override", advice));
+        }
+        for (setting, advice) in errors {
+            self.report_error(setting, format_args!("{setting} does not work on a KCC: {advice}"));
+        }
     }
 
-    /// Where the node is. Outside the tree, its own transform counts as the global one.
-    pub fn pose(&self) -> Option<NodePose> {
-        let node = self.node()?;
+    fn follows_state(&self) -> bool {
+        self.body().is_some() && (self.is_in_world() || !Engine::singleton().is_editor_hint())
+    }
+
+    fn is_related_to_parent(&self, body: BodyId) -> bool {
+        let parent = self.body().and_then(|node| node.get_parent_node_3d());
+        let (Some(parent), Some(other)) = (parent, self.node_of::<Node>(body)) else {
+            return false;
+        };
+        let parent = parent.upcast::<Node>();
+        parent == other || parent.is_ancestor_of(&other) || other.is_ancestor_of(&parent)
+    }
+
+    fn write_look(&self, character: &Character) {
+        if self.drawing.head.get() != ObjectId::default() {
+            let look = character.core().state.orientation.look_rotation();
+            self.turn_head(look);
+        }
+    }
+
+    fn invalidate_body(&self) {
+        if let Some(space) = self.space() {
+            space.collision().note_character_stopped(body_id(self.rid));
+        }
+    }
+
+    /// Outside the tree, its own transform counts as the global one.
+    fn pose(&self) -> Option<NodePose> {
+        let node = self.body()?;
         let local = node.get_transform().to_core();
         let global =
             if node.is_inside_tree() { node.get_global_transform().to_core() } else { local };
         Some(NodePose { global, local })
     }
 
-    /// Sets the node's global transform. Scripts may run.
-    pub fn set_pose(&self, pose: Affine3A) {
-        let Some(mut node) = self.node().cloned() else { return };
+    fn write_pose(&self, pose: Affine3A) {
+        let Some(mut node) = self.body().cloned() else { return };
         if node.is_inside_tree() {
             node.set_global_transform(pose.to_engine());
         } else {
@@ -71,17 +146,16 @@ impl KccBody {
         }
     }
 
-    /// Whether a global transform can be turned into a local one.
-    pub fn has_invertible_parent(&self) -> bool {
-        let node = self.node().filter(|node| node.is_inside_tree());
+    fn has_invertible_parent(&self) -> bool {
+        let node = self.body().filter(|node| node.is_inside_tree());
         let parent = node.and_then(|node| node.get_parent_node_3d());
         parent.is_none_or(|parent| parent.get_global_transform().to_core().inverse().is_finite())
     }
 
     /// Puts the body at `pose` with no motion in between. It is static meanwhile, since a kinematic body
     /// would get there by a velocity.
-    pub fn teleport(&self, pose: Affine3A) {
-        let Some(node) = self.node().filter(|node| node.is_inside_tree()) else { return };
+    fn teleport_body(&self, pose: Affine3A) {
+        let Some(node) = self.body().filter(|node| node.is_inside_tree()) else { return };
         let mut server = PhysicsServer3D::singleton();
         server.body_set_mode(self.rid, BodyMode::STATIC);
         server.body_set_state(self.rid, BodyState::TRANSFORM, &pose.to_engine().to_variant());
@@ -91,18 +165,18 @@ impl KccBody {
 
     /// Sizes the capsule. One that is not solid is taken off its layers on the physics server, while the
     /// node keeps them.
-    pub fn set_capsule(&self, capsule: CapsuleSize) {
-        let old = self.written_capsule.replace(capsule);
+    fn write_capsule(&self, capsule: CapsuleSize) {
+        let old = self.capsule.written_size.replace(capsule);
         if capsule.is_solid && capsule == old {
             return;
         }
-        let Some(node) = self.node() else { return };
+        let Some(node) = self.body() else { return };
         if capsule.radius != old.radius || capsule.height != old.height {
-            let mut shape = self.capsule.clone();
+            let mut shape = self.capsule.shape.clone();
             shape.set_radius(capsule.radius);
             shape.set_height(capsule.height);
             let centre = Transform3D::new(Basis::IDENTITY, Vector3::UP * capsule.height / 2.0);
-            node.clone().shape_owner_set_transform(self.shape_owner, centre);
+            node.clone().shape_owner_set_transform(self.capsule.shape_owner, centre);
         }
         // While the capsule is not solid this runs on each move, since a script may set the node's layers.
         if !capsule.is_solid || !old.is_solid {

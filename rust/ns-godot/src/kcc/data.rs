@@ -216,10 +216,8 @@ impl KCCData {
         let simulation = self.simulation.upgrade()?;
         let id = id_in_variant(&processor.0);
         if id.is_none() && !processor.0.is_nil() {
-            simulation.node.report_error(
-                "processor",
-                format_args!("the processor cannot be {}", describe_value(&processor.0)),
-            );
+            let message = format!("the processor cannot be {}", describe_value(&processor.0));
+            simulation.node.report_error("processor", message);
             return None;
         }
         simulation.character.prepare_processors(&simulation.host());

@@ -15,22 +15,20 @@ const PUBLIC_NAMES: &str = "_get_public_state_names";
 
 impl KccHost<'_> {
     pub fn read_declarations(&self, processor: &Gd<Object>) -> Declarations {
-        let inputs = self.read_defaults(processor, "_get_input_defaults");
+        let read_defaults = |method| {
+            let call = |name: &StringName| self.call_script(processor, name, &[]);
+            let declared = variables::declared_by(processor, method, call);
+            declared
+                .map_err(|message| self.kcc.report_error(&message, &message))
+                .unwrap_or_default()
+        };
+        let inputs = read_defaults("_get_input_defaults");
         Declarations {
-            state: self.read_defaults(processor, variables::STATE_DEFAULTS),
+            state: read_defaults(variables::STATE_DEFAULTS),
             input_ranges: self.read_input_ranges(processor, &inputs),
             public_names: self.read_public_names(processor),
             inputs,
         }
-    }
-
-    /// The names and values in the dictionary that `method` returns.
-    fn read_defaults(&self, processor: &Gd<Object>, method: &str) -> Variables {
-        let call = |name: &StringName| self.call_script(processor, name, &[]);
-        variables::declared_by(processor, method, call).unwrap_or_else(|message| {
-            self.kcc.report_error(&message, &message);
-            Variables::default()
-        })
     }
 
     fn read_public_names(&self, processor: &Gd<Object>) -> Vec<String> {

@@ -10,36 +10,20 @@ use godot::classes::Engine;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_collision::Motion;
+use ns_core::ObjectId;
 use ns_kcc::{CharacterWorld, Hook, RenderMode};
 use ns_net::Role;
 
 use super::host::KccHost;
 use super::node::KccNode;
 use crate::support::convert::{ToCore, ToEngine};
-use crate::support::ids::find_object;
-
-/// A property that refers to a node, which a script may free.
-#[derive(Default)]
-pub struct NodeProperty(Cell<Option<InstanceId>>);
-
-impl NodeProperty {
-    pub fn get(&self) -> Option<Gd<Node3D>> {
-        Gd::try_from_instance_id(self.0.get()?).ok()
-    }
-
-    pub fn is_set(&self) -> bool {
-        self.0.get().is_some()
-    }
-
-    pub fn set(&self, node: Option<Gd<Node3D>>) {
-        self.0.set(node.map(|node| node.instance_id()));
-    }
-}
+use crate::support::ids::{find_object, object_id};
 
 #[derive(Default)]
 pub struct KccDrawing {
-    pub visual: NodeProperty,
-    pub head: NodeProperty,
+    /// The two nodes are kept by their ids, since a script may free them. The default id stands for null.
+    pub visual: Cell<ObjectId>,
+    pub head: Cell<ObjectId>,
     visual_transforms: Cell<Option<VisualTransforms>>,
     /// The `KCC`'s own interpolation mode, while a visual has switched it off.
     saved_interpolation_mode: Cell<Option<PhysicsInterpolationMode>>,
@@ -72,16 +56,16 @@ impl KccNode {
     /// Takes another visual. The old one gets back the transform that the game gave it.
     pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
         if let Some(transforms) = self.drawing.visual_transforms.take()
-            && let Some(mut old_visual) = self.drawing.visual.get()
+            && let Some(mut old_visual) = find_object::<Node3D>(self.drawing.visual.get())
         {
             old_visual.set_transform(transforms.authored);
         }
         if let Some(mode) = self.drawing.saved_interpolation_mode.take()
-            && let Some(node) = self.body.node()
+            && let Some(node) = self.body()
         {
             node.clone().set_physics_interpolation_mode(mode);
         }
-        self.drawing.visual.set(visual);
+        self.drawing.visual.set(visual.as_ref().map(object_id).unwrap_or_default());
     }
 
     /// Gives the head the global rotation `look`.
@@ -98,15 +82,15 @@ impl KccNode {
 
     /// The node in the property `name`, if it is in the tree. It logs an error for a node that is not
     /// under the character.
-    fn node_under_character(&self, name: &str, property: &NodeProperty) -> Option<Gd<Node3D>> {
-        let node = property.get()?;
-        let character = self.body.node().filter(|character| character.is_inside_tree())?;
+    fn node_under_character(&self, name: &str, property: &Cell<ObjectId>) -> Option<Gd<Node3D>> {
+        let node = find_object::<Node3D>(property.get())?;
+        let character = self.body().filter(|character| character.is_inside_tree())?;
         if !character.is_ancestor_of(&node) {
-            let allowed = "it must be a node under the character";
-            self.report_error(
-                name,
-                format_args!("{name} cannot be \"{}\": {allowed}", node.get_name()),
+            let message = format!(
+                "{name} cannot be \"{}\": it must be a node under the character",
+                node.get_name()
             );
+            self.report_error(name, message);
             return None;
         }
         node.is_inside_tree().then_some(node)
@@ -129,11 +113,11 @@ impl KccHost<'_> {
 
     /// Moves the visual to where the character is drawn, `fraction` of the way from tick to tick.
     pub fn place_visual(&self, fraction: f32) {
-        let KccNode { drawing, body, .. } = self.kcc;
+        let drawing = &self.kcc.drawing;
         let Some(mut visual) = self.kcc.node_under_character("visual", &drawing.visual) else {
             return;
         };
-        let Some(node) = body.node() else { return };
+        let Some(node) = self.kcc.body() else { return };
         let node_pose = node.get_global_transform().to_core();
         if drawing.saved_interpolation_mode.get().is_none() {
             // The engine's own interpolation would come on top of this one.
@@ -164,8 +148,9 @@ impl KccHost<'_> {
         let wants_prediction = character.core().settings.render_mode == RenderMode::Predict;
         let may_predict =
             wants_prediction && is_between_ticks && self.simulation.is_controlled_here();
+        let mode = if may_predict { RenderMode::Predict } else { RenderMode::Interpolate };
 
-        let (mut position, mut orientation) = character.render_pose(fraction, may_predict, self);
+        let (mut position, mut orientation) = character.render_pose(fraction, mode, self);
         position += self.uninterpolated_carrier_motion().unwrap_or_default() * (1.0 - fraction);
         if is_between_ticks && network.role() == Role::Observer {
             network.note_drawn_between_ticks();

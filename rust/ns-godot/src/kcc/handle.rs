@@ -3,14 +3,14 @@
 //! The character's state knows a processor only by its id. A handle keeps that resource alive, and caches
 //! what would be slow to ask the engine for in every stage: its settings and its script's methods.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use godot::classes::Engine;
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_kcc::stock::{NativeProcessor, StockProcessor};
-use ns_kcc::{CharacterState, Hook, Hooks};
+use ns_kcc::{CharacterState, Hook, Hooks, ProcessorScriptInfo};
 use rustc_hash::FxHashMap;
 
 use super::processors::NativePart;
@@ -23,25 +23,18 @@ pub fn method_name(hook_name: &str) -> StringName {
     StringName::from(&format!("_{hook_name}"))
 }
 
-/// The methods that a processor's script defines.
-#[derive(Default)]
-pub struct ScriptMethods {
-    /// The built-in hooks that the script defines.
-    pub hooks: Hooks,
-    /// The method name of every built-in hook, by [`Hook::index`]. Making a `StringName` is slow.
-    pub names: Vec<StringName>,
-    /// The name `_get_priority`, if the script defines that method.
-    pub priority: Option<StringName>,
-}
-
 /// One processor that a character uses.
 pub struct ProcessorHandle {
     /// The resource. Holding it keeps it alive until it has had its `_on_exit`.
     pub object: Gd<Object>,
     pub native: NativePart,
-    /// The script that `methods` was read from.
+    /// A copy of a stock processor's settings. Reading the resource's own takes a lock.
+    stock_copy: RefCell<Option<StockProcessor>>,
+    /// The script that `script_info` was read from.
     script: Cell<Option<InstanceId>>,
-    methods: RefCell<Rc<ScriptMethods>>,
+    script_info: Cell<ProcessorScriptInfo>,
+    /// The name `_get_priority`. Making a `StringName` is slow.
+    pub priority_method: StringName,
     /// Reports a change of script as an edit. The editor has none, since it would warn of the connection.
     _script_connection: Option<SignalConnection>,
     /// Reports each change of the settings as an edit.
@@ -49,22 +42,18 @@ pub struct ProcessorHandle {
 }
 
 impl ProcessorHandle {
-    pub fn methods(&self) -> Rc<ScriptMethods> {
-        self.methods.borrow().clone()
-    }
-
-    /// Looks the methods up again if the processor has been given another script.
-    pub fn refresh_methods(&self) {
+    /// Which methods the script defines. They are looked up again if the processor has another script.
+    pub fn script_info(&self) -> ProcessorScriptInfo {
         let script = self.object.get_script().map(|script| script.instance_id());
-        if self.script.replace(script) == script {
-            return;
+        if self.script.replace(script) != script {
+            let defined = Hook::BUILT_IN
+                .iter()
+                .filter(|(_, name)| self.object.has_method(&method_name(name)));
+            let hooks = Hooks::of(defined.map(|(hook, _)| hook));
+            let decides_priority = self.object.has_method(&self.priority_method);
+            self.script_info.set(ProcessorScriptInfo { hooks, decides_priority });
         }
-        let is_defined = |name: &StringName| self.object.has_method(name);
-        self.methods.replace(Rc::new(ScriptMethods {
-            hooks: Hook::built_in().filter(|hook| is_defined(&method_name(hook.name()))).collect(),
-            names: Hook::built_in().map(|hook| method_name(hook.name())).collect(),
-            priority: Some(method_name("get_priority")).filter(is_defined),
-        }));
+        self.script_info.get()
     }
 }
 
@@ -72,8 +61,8 @@ impl ProcessorHandle {
 #[derive(Default)]
 pub struct ProcessorHandles {
     handles: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
-    /// Copies of the stock processors' settings. Reading a resource's own settings takes a lock.
-    settings_copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
+    /// The method name of each built-in hook, by [`Hook::index`], once it has been used.
+    method_names: [OnceCell<StringName>; Hook::BUILT_IN.len()],
     /// Counts the edits of the processors' settings and scripts.
     pub edits: EditTracker,
 }
@@ -83,24 +72,29 @@ impl ProcessorHandles {
         self.handles.borrow().get(&id).cloned()
     }
 
+    /// The name of a script's method for `hook`.
+    pub fn method_of(&self, hook: &Hook) -> StringName {
+        let Some(index) = hook.index() else { return method_name(hook.name()) };
+        self.method_names[index].get_or_init(|| method_name(hook.name())).clone()
+    }
+
     /// Calls `visit` with a processor's native part. `visit` must not call this method again.
     pub fn with_native<R>(
         &self,
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        let mut copies = self.settings_copies.borrow_mut();
+        let handles = self.handles.borrow();
         if self.edits.take_edited() {
-            copies.clear();
+            for handle in handles.values() {
+                handle.stock_copy.replace(handle.native.to_stock());
+            }
         }
-        if let Some((_, copy)) = copies.iter().find(|(copied_id, _)| *copied_id == id) {
-            return Some(visit(copy.as_native()));
+        let handle = handles.get(&id)?;
+        match &*handle.stock_copy.borrow() {
+            Some(copy) => Some(visit(copy.as_native())),
+            None => Some(handle.native.with(visit)),
         }
-        let handle = self.get(id)?;
-        if let Some(copy) = handle.native.to_stock() {
-            copies.push((id, copy));
-        }
-        Some(handle.native.with(visit))
     }
 
     /// Keeps a handle to `value` and returns its id, if it is a processor.
@@ -116,7 +110,9 @@ impl ProcessorHandles {
             _script_connection: (!Engine::singleton().is_editor_hint()).then(connect),
             _subscription: native.subscribe(&self.edits),
             script: Cell::default(),
-            methods: RefCell::default(),
+            script_info: Cell::default(),
+            stock_copy: RefCell::default(),
+            priority_method: method_name("get_priority"),
             object,
             native,
         };
@@ -134,10 +130,6 @@ impl ProcessorHandles {
         }
         let is_used =
             |id: &ObjectId| state.processor(*id).is_some() || state.modifiers.contains(id);
-        let released: Vec<_> = handles.extract_if(|id, _| !is_used(id)).map(|(_, it)| it).collect();
-        if !released.is_empty() {
-            self.settings_copies.take();
-        }
-        released
+        handles.extract_if(|id, _| !is_used(id)).map(|(_, handle)| handle).collect()
     }
 }

@@ -6,9 +6,7 @@ use godot::prelude::*;
 use ns_collision::BodyId;
 use ns_core::ObjectId;
 use ns_kcc::stock::NativeProcessor;
-use ns_kcc::{
-    CharacterHost, Declarations, Hook, ProcessorScriptInfo, SourceChange, Stage, StageObjectCall,
-};
+use ns_kcc::{CharacterHost, Declarations, Hook, IdList, ProcessorScriptInfo, SourceChange};
 use ns_world::character::IdentityPurpose;
 
 use super::handle::{ProcessorHandle, method_name};
@@ -40,16 +38,11 @@ impl KccHost<'_> {
         method: &StringName,
         arguments: &[Variant],
     ) -> Option<Variant> {
-        self.kcc.script_call_count.update(|count| count + 1);
         let result = target.clone().try_call(method, arguments).ok();
         if result.is_none() {
             let signatures = ["no arguments", "(kcc)", "(kcc, data)", "(kcc, data, stage_object)"];
-            let expected = signatures[arguments.len()];
-            self.report_method(
-                target,
-                method,
-                &format!("cannot be called: it must take {expected}"),
-            );
+            let fault = format!("cannot be called: it must take {}", signatures[arguments.len()]);
+            self.report_method(target, method, &fault);
         }
         result
     }
@@ -67,7 +60,7 @@ impl KccHost<'_> {
         method: &StringName,
         stage_object: Option<&Variant>,
     ) -> Option<Variant> {
-        let kcc = self.kcc.body.node()?.to_variant();
+        let kcc = self.kcc.body()?.to_variant();
         let data = self.kcc.data.to_variant();
         match stage_object {
             Some(object) if target.get_method_argument_count(method) > 2 => {
@@ -77,33 +70,29 @@ impl KccHost<'_> {
         }
     }
 
-    /// Appends the processors in `array` to `list`, and logs an error for anything else in it. `provider`
-    /// is the array's owner, unless that is the character.
-    fn list_processors(
-        &self,
-        array: &VarArray,
-        provider: Option<&Gd<KCCProcessorProvider>>,
-        list: &mut Vec<ObjectId>,
-    ) {
+    /// The processors in `array`. It logs an error for anything else in there. `provider` is the array's
+    /// owner, unless that is the character.
+    fn list_processors(&self, array: &VarArray, provider: Option<Gd<Object>>) -> IdList {
+        let mut list = IdList::new();
         for (index, value) in array.iter_shared().enumerate() {
             if let Some(id) = self.kcc.handles.hold(&value) {
                 list.push(id);
                 continue;
             }
-            let owner = provider.map(|provider| format!(" of {}", describe(provider)));
+            let owner = provider.as_ref().map(|provider| format!(" of {}", describe(provider)));
             let place = format!("processors[{index}]{}", owner.unwrap_or_default());
             let found = describe_value(&value);
             let message =
                 format_args!("{place} is left out: it is {found}, and must be a processor");
             self.kcc.report_error(&place, message);
         }
+        list
     }
 
-    /// The priority that a processor's script returns, if it has that method and gives a valid answer.
+    /// The priority that a processor's script returns, if it gives a valid answer.
     fn scripted_priority(&self, processor: &ProcessorHandle) -> Option<f32> {
-        let methods = processor.methods();
-        let method = methods.priority.as_ref()?;
-        let kcc = self.kcc.body.node()?.to_variant();
+        let method = &processor.priority_method;
+        let kcc = self.kcc.body()?.to_variant();
         let answer = self.call_script(&processor.object, method, &[kcc])?;
         let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
         if priority.is_none() {
@@ -117,25 +106,26 @@ impl KccHost<'_> {
 impl CharacterHost for KccHost<'_> {
     type StageObject = Variant;
 
-    fn own_processors(&self, list: &mut Vec<ObjectId>) {
-        self.kcc.processors.append_ids(list, |array, list| self.list_processors(array, None, list));
+    fn own_processors(&self) -> IdList {
+        self.kcc.processors.ids(|array| self.list_processors(array, None))
     }
 
-    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>) {
+    fn processors_of(&self, source: ObjectId) -> IdList {
         if self.kcc.handles.get(source).is_some() {
-            list.push(source);
-        } else if let Some(provider) = find_object::<KCCProcessorProvider>(source) {
-            let array = provider.bind().processor_list();
-            self.list_processors(&array, Some(&provider), list);
+            return IdList::from_slice(&[source]);
         }
+        let Some(provider) = find_object::<KCCProcessorProvider>(source) else {
+            return IdList::new();
+        };
+        let array = provider.bind().processor_list();
+        self.list_processors(&array, Some(provider.upcast()))
     }
 
-    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
-        if let Some(space) = &self.space
-            && let Some(node) = space.collision().object_id(body)
-        {
-            self.kcc.registry().providers_on(node, list);
-        }
+    fn providers_on(&self, body: BodyId) -> IdList {
+        let node = self.space.as_ref().and_then(|space| space.collision().object_id(body));
+        let Some(node) = node else { return IdList::new() };
+        let providers = self.kcc.registry().providers.borrow();
+        IdList::from_slice(providers.get(&node).map_or(&[], Vec::as_slice))
     }
 
     fn exists(&self, source: ObjectId) -> bool {
@@ -183,35 +173,25 @@ impl CharacterHost for KccHost<'_> {
     }
 
     fn script_info(&self, processor: ObjectId) -> ProcessorScriptInfo {
-        let Some(handle) = self.kcc.handles.get(processor) else { return Default::default() };
-        handle.refresh_methods();
-        let methods = handle.methods();
-        ProcessorScriptInfo { hooks: methods.hooks, decides_priority: methods.priority.is_some() }
+        self.kcc.handles.get(processor).map(|handle| handle.script_info()).unwrap_or_default()
     }
 
-    fn defines_stage(&self, processor: ObjectId, stage: &Stage) -> bool {
+    fn defines_stage(&self, processor: ObjectId, name: &str) -> bool {
         let handle = self.kcc.handles.get(processor);
-        handle.is_some_and(|handle| handle.object.has_method(&method_name(stage.name())))
+        handle.is_some_and(|handle| handle.object.has_method(&method_name(name)))
     }
 
     fn call_script_hook(&self, processor: ObjectId, hook: &Hook, stage_object: Option<&Variant>) {
         let Some(handle) = self.kcc.handles.get(processor) else { return };
-        let cached_name = hook.index().and_then(|index| handle.methods().names.get(index).cloned());
-        let method = cached_name.unwrap_or_else(|| method_name(hook.name()));
-        self.call_with_data(&handle.object, &method, stage_object);
+        self.call_with_data(&handle.object, &self.kcc.handles.method_of(hook), stage_object);
     }
 
-    fn call_stage_object(&self, object: &Variant, stage: &Stage, call: StageObjectCall) {
-        let (name, third_argument) = match call {
-            StageObjectCall::Before => ("before_stage", None),
-            StageObjectCall::Execute => (stage.name(), Some(object)),
-            StageObjectCall::After => ("after_stage", None),
-        };
+    fn call_stage_object(&self, object: &Variant, name: &str, argument: Option<&Variant>) {
         let method = method_name(name);
         if let Ok(target) = object.try_to::<Gd<Object>>()
             && target.has_method(&method)
         {
-            self.call_with_data(&target, &method, third_argument);
+            self.call_with_data(&target, &method, argument);
         }
     }
 }

@@ -180,7 +180,7 @@ impl KccHost<'_> {
         if self.is_for_network() {
             return self.simulation.entity.network.name_of(object_id(node));
         }
-        let viewport = self.kcc.body.node()?.get_viewport()?;
+        let viewport = self.kcc.body()?.get_viewport()?;
         node.is_inside_tree().then(|| viewport.get_path_to(node).to_string())
     }
 
@@ -188,7 +188,7 @@ impl KccHost<'_> {
         if self.is_for_network() {
             return find_object(self.simulation.entity.network.find(path)?);
         }
-        self.kcc.body.node()?.get_viewport()?.get_node_or_null(path)
+        self.kcc.body()?.get_viewport()?.get_node_or_null(path)
     }
 
     /// The processors of the provider at `path`. With no path, they are the character's own.

@@ -20,14 +20,14 @@ mod handle;
 mod hit;
 mod host;
 mod identities;
-mod inherited;
+
 mod node;
 mod own_processors;
 mod presence;
 mod processors;
 mod provider;
 mod provider_sync;
-mod registry;
+
 mod signals;
 mod stock_modifiers;
 mod world;

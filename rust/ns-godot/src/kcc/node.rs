@@ -5,28 +5,28 @@ use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
-use godot::classes::{AnimatableBody3D, Engine, RigidBody3D, StaticBody3D};
+use godot::classes::{AnimatableBody3D, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::placement::RigidShape;
 use ns_collision::{BodyId, BodyKind};
 use ns_core::{ObjectId, SeatChange, Variable};
+use ns_kcc::CharacterError;
 use ns_kcc::stock::StockProcessor;
-use ns_kcc::{Character, CharacterError, Hook};
 use ns_net::{Controller, NetworkHandle};
 use ns_world::character::{
-    CapsuleSize, CharacterNode, CharacterProblem, IdentityPurpose, NodePose, NodeReading,
-    SeatVehicle, SimulatedCharacter,
+    CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
+    SimulatedCharacter,
 };
 
-use super::body::KccBody;
+use super::body::KccCapsule;
 use super::data::KCCData;
 use super::drawing::KccDrawing;
 use super::handle::ProcessorHandles;
 use super::host::KccHost;
 use super::own_processors::OwnProcessors;
-use super::registry::KccRegistry;
+use super::presence::KccRegistry;
 use super::stock_modifiers::StockModifiers;
-use super::{inherited, presence, processors};
+use super::{presence, processors};
 use crate::mirror::{RefreshDepth, body_id};
 use crate::network::{self, NodeHandle};
 use crate::runtime;
@@ -45,7 +45,10 @@ pub type SeatListener = fn(&Gd<Node>, SeatChange);
 
 /// The engine's objects that belong to one character.
 pub struct KccNode {
-    pub body: KccBody,
+    node: Gd<StaticBody3D>,
+    /// The node's body on the physics server.
+    pub rid: Rid,
+    pub capsule: KccCapsule,
     pub drawing: KccDrawing,
     /// The object that scripts get as `data`.
     pub data: Gd<KCCData>,
@@ -56,9 +59,9 @@ pub struct KccNode {
     pub membership: RefCell<Option<Membership>>,
     /// Whether the node has entered the tree since it was last read.
     pub has_entered_tree: Cell<bool>,
-    pub script_call_count: Cell<u64>,
+
     pub seat_listener: Cell<Option<SeatListener>>,
-    pub once: Once,
+    once: Once,
     registry: OnceCell<Rc<KccRegistry>>,
 }
 
@@ -67,7 +70,9 @@ pub fn new_simulation(node: Gd<StaticBody3D>) -> Rc<CharacterSimulation> {
     presence::connect_tree_signals(&mut node.clone().upcast());
     let simulation = Rc::new_cyclic(|simulation: &Weak<CharacterSimulation>| {
         SimulatedCharacter::new(KccNode {
-            body: KccBody::new(node),
+            rid: node.get_rid(),
+            capsule: KccCapsule::add_to(node.clone()),
+            node,
             drawing: KccDrawing::default(),
             data: KCCData::of(simulation.clone()),
             processors: OwnProcessors::default(),
@@ -75,7 +80,7 @@ pub fn new_simulation(node: Gd<StaticBody3D>) -> Rc<CharacterSimulation> {
             stock_modifiers: StockModifiers::default(),
             membership: RefCell::default(),
             has_entered_tree: Cell::new(true),
-            script_call_count: Cell::default(),
+
             seat_listener: Cell::default(),
             once: Once::default(),
             registry: OnceCell::new(),
@@ -88,6 +93,19 @@ pub fn new_simulation(node: Gd<StaticBody3D>) -> Rc<CharacterSimulation> {
 }
 
 impl KccNode {
+    /// The node, unless a script has freed it. It is lent because cloning it takes a lock.
+    pub fn body(&self) -> Option<&Gd<StaticBody3D>> {
+        self.node.is_instance_valid().then_some(&self.node)
+    }
+
+    /// A warning for the game's author, if the node has collision shapes of its own.
+    pub fn shape_warning(&self) -> Option<String> {
+        let count = self.body()?.get_shape_owners().len().saturating_sub(1);
+        (count > 0).then(|| format!(
+            "it moves as a capsule of its own radius and height, and ignores the {count} collision shape(s) under it"
+        ))
+    }
+
     pub fn is_in_world(&self) -> bool {
         self.membership.borrow().is_some()
     }
@@ -104,8 +122,15 @@ impl KccNode {
 
     /// Logs an error, unless one of this `kind` has been logged: a game would repeat it on every tick.
     pub fn report_error(&self, kind: &str, message: impl Display) {
-        if let Some(node) = self.body.node() {
+        if let Some(node) = self.body() {
             self.once.error(kind, node, message);
+        }
+    }
+
+    /// Like [`Self::report_error`], for a warning.
+    pub fn report_warning(&self, kind: &str, message: impl Display) {
+        if let Some(node) = self.body() {
+            self.once.warning(kind, node, message);
         }
     }
 
@@ -113,11 +138,10 @@ impl KccNode {
     pub fn can_use_space(&self, method: &str) -> bool {
         let can_use = !self.is_in_world() || self.can_search_world();
         if !can_use {
-            let message = "works only in the physics process";
-            self.report_error(
-                method,
-                format_args!("with physics on its own thread, {method} {message}"),
+            let message = format_args!(
+                "with physics on its own thread, {method} works only in the physics process"
             );
+            self.report_error(method, message);
         }
         can_use
     }
@@ -128,7 +152,7 @@ impl KccNode {
     }
 
     /// The node of a body, if it is a `T`.
-    fn node_of<T: Inherits<Object>>(&self, body: BodyId) -> Option<Gd<T>> {
+    pub fn node_of<T: Inherits<Object>>(&self, body: BodyId) -> Option<Gd<T>> {
         self.space()?.collision().object(body)?.try_cast().ok()
     }
 }
@@ -141,7 +165,7 @@ impl CharacterNode for KccNode {
     }
 
     fn report(&self, problem: CharacterProblem) {
-        let Some(node) = self.body.node() else { return };
+        let Some(node) = self.body() else { return };
         match problem {
             CharacterProblem::Refused(error @ CharacterError::Value { name, .. }) => {
                 self.report_error(name, error);
@@ -160,79 +184,16 @@ impl CharacterNode for KccNode {
                     CharacterError::Value { name: "the transform", value, allowed: "finite" };
                 self.report(CharacterProblem::Refused(error));
             }
-            CharacterProblem::ParentNotInvertible => {
-                let message = "it cannot move while a parent is scaled to nothing or is not finite";
-                self.report_error("parent", message);
-            }
         }
     }
 
     fn is_controlled_here(&self, controller: Controller, network: &NetworkHandle) -> bool {
-        self.body.node().is_some_and(|node| network.is_controlled_here(controller, node))
+        self.body().is_some_and(|node| network.is_controlled_here(controller, node))
     }
 
     fn controller_changed(&self) {
-        if let Some(node) = self.body.node() {
+        if let Some(node) = self.body() {
             node.clone().emit_signal("controller_changed", &[]);
-        }
-    }
-
-    fn read(&self) -> Option<NodeReading> {
-        let has_entered_tree = self.has_entered_tree.replace(false);
-        if has_entered_tree && let Some(warning) = self.body.shape_warning() {
-            self.once.warning("shapes", self.body.node()?, warning);
-        }
-        let node = self.body.node()?;
-        Some(NodeReading {
-            pose: self.body.pose()?,
-            has_entered_tree,
-            body: body_id(self.body.rid),
-            layer: node.get_collision_layer(),
-            mask: node.get_collision_mask(),
-            locked_axes: inherited::locked_axes(node),
-        })
-    }
-
-    fn follows_state(&self) -> bool {
-        self.body.node().is_some() && (self.is_in_world() || !Engine::singleton().is_editor_hint())
-    }
-
-    fn has_invertible_parent(&self) -> bool {
-        self.body.has_invertible_parent()
-    }
-
-    fn is_related_to_parent(&self, body: BodyId) -> bool {
-        let parent = self.body.node().and_then(|node| node.get_parent_node_3d());
-        let (Some(parent), Some(other)) = (parent, self.node_of::<Node>(body)) else {
-            return false;
-        };
-        let parent = parent.upcast::<Node>();
-        parent == other || parent.is_ancestor_of(&other) || other.is_ancestor_of(&parent)
-    }
-
-    fn write_pose(&self, pose: Affine3A) -> Option<NodePose> {
-        self.body.set_pose(pose);
-        self.body.pose()
-    }
-
-    fn write_capsule(&self, capsule: CapsuleSize) {
-        self.body.set_capsule(capsule);
-    }
-
-    fn write_look(&self, character: &Character) {
-        if self.drawing.head.is_set() {
-            let look = character.core().state.orientation.look_rotation();
-            self.turn_head(look);
-        }
-    }
-
-    fn teleport_body(&self, pose: Affine3A) {
-        self.body.teleport(pose);
-    }
-
-    fn invalidate_body(&self) {
-        if let Some(space) = self.space() {
-            space.collision().note_character_stopped(body_id(self.body.rid));
         }
     }
 
@@ -241,28 +202,17 @@ impl CharacterNode for KccNode {
     }
 
     /// An `AnimatableBody3D` that is not synchronised to the physics moves the moment that it is told to.
-    fn waits_for_tweens(&self, character: &Character) -> bool {
-        let state = &character.core().state;
-        let (Some(_), Some(ground)) = (state.carrier, state.data.ground) else { return false };
-        let kind = self.space().and_then(|space| space.collision().kind(ground.body));
-        if kind != Some(BodyKind::Kinematic) {
-            return false;
-        }
-        let platform = self.node_of::<AnimatableBody3D>(ground.body);
-        platform.is_some_and(|platform| !platform.is_sync_to_physics_enabled())
-    }
-
-    fn before_move(&self) {
-        inherited::reset_unsupported_settings(self);
-    }
-
-    fn script_call_count(&self) -> u64 {
-        self.script_call_count.get()
+    fn may_be_tweened(&self, platform: BodyId) -> bool {
+        let kind = self.space().and_then(|space| space.collision().kind(platform));
+        kind == Some(BodyKind::Kinematic)
+            && self
+                .node_of::<AnimatableBody3D>(platform)
+                .is_some_and(|node| !node.is_sync_to_physics_enabled())
     }
 
     fn after_move(host: &KccHost, pose: Affine3A) {
         if let Some(space) = &host.space {
-            space.collision().publish_character_pose(body_id(host.kcc.body.rid), pose);
+            space.collision().publish_character_pose(body_id(host.kcc.rid), pose);
         }
         host.place_visual(1.0);
     }
@@ -271,20 +221,19 @@ impl CharacterNode for KccNode {
         host.emit_events();
     }
 
-    fn is_drawn(&self, character: &Character) -> bool {
-        self.drawing.visual.is_set()
-            || !character.is_asleep() && character.core().state.has_hook(&Hook::Interpolate)
+    fn has_visual(&self) -> bool {
+        self.drawing.visual.get() != ObjectId::default()
     }
 
-    fn draw(simulation: &CharacterSimulation) {
-        if simulation.read_node() {
-            simulation.host().draw_frame();
-        }
+    fn draw(host: &KccHost) {
+        host.draw_frame();
     }
+}
 
+impl SeatSurroundings for KccNode {
     fn seat_changed(&self, change: SeatChange) {
         if let Some(listener) = self.seat_listener.get()
-            && let Some(node) = self.body.node()
+            && let Some(node) = self.body()
         {
             listener(&node.clone().upcast(), change);
         }

@@ -6,8 +6,7 @@
 use std::cell::{Cell, RefCell};
 
 use godot::prelude::*;
-use ns_core::ObjectId;
-use smallvec::SmallVec;
+use ns_kcc::IdList;
 
 use super::processors::ProcessorClaims;
 
@@ -25,7 +24,7 @@ pub struct OwnProcessors {
 struct CachedList {
     array: VarArray,
     /// The ids of the processors in it.
-    ids: SmallVec<[ObjectId; 8]>,
+    ids: IdList,
 }
 
 impl OwnProcessors {
@@ -55,20 +54,16 @@ impl OwnProcessors {
         self.revision.get()
     }
 
-    /// Appends the processors' ids to `list`. If they are not cached, `read` does that from the array.
-    pub fn append_ids(
-        &self,
-        list: &mut Vec<ObjectId>,
-        read: impl FnOnce(&VarArray, &mut Vec<ObjectId>),
-    ) {
+    /// The processors' ids. If they are not cached, `read` takes them from the array.
+    pub fn ids(&self, read: impl FnOnce(&VarArray) -> IdList) -> IdList {
         self.detect_edit();
         if let Some(cache) = &*self.cache.borrow() {
-            return list.extend(&cache.ids);
+            return IdList::from_slice(&cache.ids);
         }
         let array = self.copy();
-        let first_index = list.len();
-        read(&array, list);
-        self.cache.replace(Some(CachedList { array, ids: list[first_index..].into() }));
+        let ids = read(&array);
+        self.cache.replace(Some(CachedList { array, ids: ids.clone() }));
+        ids
     }
 
     /// Makes the next use read the array again.

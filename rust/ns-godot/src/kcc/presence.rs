@@ -3,18 +3,30 @@
 //! The character listens to its node's tree signals, and not to notifications. godot-rust binds the node
 //! for every notification, twice a tick, and each bind costs a system call.
 
-use std::rc::Rc;
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
 
 use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
-use ns_world::character::CharacterNode;
+use ns_core::ObjectId;
+use ns_world::character::CharacterBody;
+use rustc_hash::FxHashMap;
 
 use super::KCC;
 use super::node::CharacterSimulation;
-use super::registry::KccRegistry;
+
 use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::threads;
+
+/// The characters and the providers that are in the tree. The runtime owns the one registry.
+#[derive(Default)]
+pub struct KccRegistry {
+    /// The simulation of each `KCC`, by its node. Looking here is much faster than binding the node.
+    characters: RefCell<FxHashMap<InstanceId, Weak<CharacterSimulation>>>,
+    /// The providers, by the node of the body or area that they belong to.
+    pub providers: RefCell<FxHashMap<InstanceId, Vec<ObjectId>>>,
+}
 
 /// Connects a new `KCC`'s tree signals. Any thread may call it.
 pub fn connect_tree_signals(node: &mut Gd<Node>) {
@@ -66,15 +78,13 @@ pub fn simulation_of(node: &Gd<KCC>) -> Rc<CharacterSimulation> {
 /// No signal tells when a viewport is given another world. If that has happened, the character moves to
 /// the new space here, and is stepped there from the next tick on.
 pub fn check_space(simulation: &CharacterSimulation) -> bool {
-    let body = &simulation.node.body;
-    let (Some(space), Some(node)) = (simulation.node.space(), body.node()) else { return false };
-    let is_same_space = PhysicsServer3D::singleton().body_get_space(body.rid) == space.rid()
+    let kcc = &simulation.node;
+    let (Some(space), Some(node)) = (kcc.space(), kcc.body()) else { return false };
+    let is_same_space = PhysicsServer3D::singleton().body_get_space(kcc.rid) == space.rid()
         || node.get_world_3d().is_some_and(|world| world.get_space() == space.rid());
     if !is_same_space {
         exit_world(simulation);
-        if let Some(node) = body.node()
-            && let Ok(node) = node.clone().try_cast()
-        {
+        if let Some(Ok(node)) = kcc.body().map(|node| node.clone().try_cast()) {
             enter_world(&simulation_of(&node));
         }
     }
@@ -84,7 +94,7 @@ pub fn check_space(simulation: &CharacterSimulation) -> bool {
 fn enter_world(simulation: &Rc<CharacterSimulation>) {
     let kcc = &simulation.node;
     if !kcc.is_in_world()
-        && let Some(node) = kcc.body.node()
+        && let Some(node) = kcc.body()
     {
         kcc.membership.replace(Membership::join_as_entity(&node.clone().upcast(), simulation));
         kcc.has_entered_tree.set(true);

@@ -10,9 +10,9 @@ use ns_net::SyncMode;
 
 use super::KCC;
 use super::data::KCCData;
+use super::presence::KccRegistry;
 use super::processors::ProcessorList;
 use super::provider_sync::ProviderSync;
-use super::registry::KccRegistry;
 use crate::network::NodeHandle;
 use crate::runtime;
 use crate::stepper::Space;
@@ -124,11 +124,8 @@ impl KCCProcessorProvider {
     fn start_syncing(&self) {
         if self.base().is_inside_tree() && !self.sync.names.borrow().is_empty() {
             self.sync.node.set(Some(self.base().instance_id()));
-            self.sync.network.enter_tree(
-                &self.to_gd().upcast(),
-                Rc::<ProviderSync>::downgrade(&self.sync),
-                SyncMode::Snapshots,
-            );
+            let sync = Rc::downgrade(&self.sync);
+            self.sync.network.enter_tree(&self.to_gd().upcast(), sync, SyncMode::Snapshots);
         }
     }
 
@@ -150,11 +147,16 @@ impl KCCProcessorProvider {
         }
         let registry = runtime::registry::<KccRegistry>();
         let id = object_id(&*self.base());
+        let mut providers = registry.providers.borrow_mut();
         if let Some(old_body) = old_body {
-            registry.remove_provider(old_body, id);
+            let mut others = providers.remove(&old_body).unwrap_or_default();
+            others.retain(|other| *other != id);
+            if !others.is_empty() {
+                providers.insert(old_body, others);
+            }
         }
         if let Some(body) = body {
-            registry.add_provider(body, id);
+            providers.entry(body).or_default().push(id);
         }
     }
 }

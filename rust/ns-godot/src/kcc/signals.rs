@@ -24,7 +24,7 @@ impl KccHost<'_> {
     }
 
     fn emit(&self, event: CharacterEvent) {
-        let Some(mut node) = self.kcc.body.node().cloned() else { return };
+        let Some(mut node) = self.kcc.body().cloned() else { return };
         let (signal, arguments): (_, &[Variant]) = match event {
             CharacterEvent::Jumped => ("jumped", &[]),
             CharacterEvent::Landed(speed) => ("landed", &[speed.to_variant()]),
@@ -42,7 +42,7 @@ impl KccHost<'_> {
                 let advice =
                     "move it in _physics_process, or by a tween or an animation in physics mode";
                 let message = format_args!("it rides {platform}, which moves in jerks: {advice}");
-                return self.kcc.once.warning("stutter", &node, message);
+                return self.kcc.report_warning("stutter", message);
             }
         };
         node.emit_signal(signal, arguments);

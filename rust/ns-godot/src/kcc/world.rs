@@ -89,7 +89,7 @@ impl CharacterWorld for KccHost<'_> {
     }
 
     fn take_over_contact(&self, body: BodyId, closeness: Closeness) {
-        let (Some(space), Some(node)) = (&self.space, self.kcc.body.node()) else {
+        let (Some(space), Some(node)) = (&self.space, self.kcc.body()) else {
             return;
         };
         let body_node = space.collision().object_id(body);

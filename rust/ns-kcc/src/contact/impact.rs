@@ -14,11 +14,11 @@
 //! 5. If the character has no room to give way, stop the body against it ([`super::pinning`]).
 
 use glam::Vec3;
-use ns_collision::{BodyId, Contact, Impulse};
+use ns_collision::{BodyId, CastHit, Contact, Impulse};
 use smallvec::SmallVec;
 
 use super::{
-    CharacterImpact, Closeness, ContactBody, ContactPoint, ImpulseTiming, MAX_SIDEWAYS_SINE,
+    CharacterImpact, Closeness, ContactBody, ImpulseTiming, MAX_SIDEWAYS_SINE, correction_speed,
 };
 use crate::motion::{TOUCH_DISTANCE, horizontal};
 use crate::{CharacterEvent, MoveContext};
@@ -72,7 +72,9 @@ impl MoveContext<'_> {
     /// Solves the contacts with one body, and reports a hit.
     pub(super) fn collide_with(&mut self, id: BodyId) {
         let Some(mut body) = self.rigid_body(id) else { return };
-        let touches = self.touching_contacts(id);
+        let feet = self.feet();
+        let mut touches = SmallVec::<[Contact; 16]>::from_slice(self.probe().touches(feet));
+        touches.retain(|contact| contact.shape.body == id);
         let is_light = body.properties.mass < self.core.settings.mass;
         if is_light && touches.iter().any(|contact| contact.gap < -MAX_LIGHT_BODY_OVERLAP) {
             return;
@@ -99,29 +101,20 @@ impl MoveContext<'_> {
         }
     }
 
-    /// Step 1: where the capsule touches a body now.
-    fn touching_contacts(&mut self, body: BodyId) -> SmallVec<[ContactPoint; 4]> {
-        let feet = self.feet();
-        let mut probe = self.probe();
-        let touches = probe.touches(feet).iter().filter(|contact| contact.shape.body == body);
-        touches
-            .map(|&Contact { point, normal, gap, .. }| ContactPoint { point, normal, gap })
-            .collect()
-    }
-
     /// Step 1: where a body will meet the capsule in the coming step, if both keep their velocities.
-    fn predicted_contact(&mut self, body: &ContactBody) -> Option<ContactPoint> {
+    fn predicted_contact(&mut self, body: &ContactBody) -> Option<Contact> {
         let feet = self.feet();
         let middle = feet + self.up() * self.core.height() / 2.0;
         let motion = (self.world_velocity() - body.velocity_at(middle)) * self.data().delta;
-        let hit = self.probe().cast_against(feet, motion, |other| other.id == body.id)?.hit;
-        let gap = -motion.dot(hit.normal) * hit.fraction;
+        let stop = self.probe().cast_against(feet, motion, |other| other.id == body.id)?;
+        let CastHit { fraction, point, normal, shape, kind } = stop.hit;
+        let gap = -motion.dot(normal) * fraction;
         // A nearer contact is among those that touch, which have been solved already.
-        (gap > TOUCH_DISTANCE).then_some(ContactPoint { point: hit.point, normal: hit.normal, gap })
+        (gap > TOUCH_DISTANCE).then_some(Contact { gap, point, normal, shape, kind })
     }
 
     /// Steps 2 to 5 for one contact. `body` is a copy, whose velocity follows the impulses.
-    fn solve_contact(&mut self, body: &mut ContactBody, contact: ContactPoint) -> ContactResult {
+    fn solve_contact(&mut self, body: &mut ContactBody, contact: Contact) -> ContactResult {
         let Some(approach) = self.measure_approach(body, contact) else {
             return ContactResult::default();
         };
@@ -138,9 +131,9 @@ impl MoveContext<'_> {
     fn measure_approach(
         &mut self,
         body: &ContactBody,
-        contact: ContactPoint,
+        contact: Contact,
     ) -> Option<ContactApproach> {
-        let ContactPoint { point, normal, gap } = contact;
+        let Contact { point, normal, gap, .. } = contact;
         let body_velocity = body.velocity_at(point) - self.reference_velocity();
         let body_speed = body_velocity.dot(normal);
         let is_carrier = self.core.state.carrier.is_some_and(|carrier| carrier.body == body.id);
@@ -172,15 +165,16 @@ impl MoveContext<'_> {
     fn exchange_impulse(
         &mut self,
         body: &mut ContactBody,
-        contact: ContactPoint,
+        contact: Contact,
         approach: &ContactApproach,
     ) -> ContactResult {
-        let ContactPoint { point, normal, .. } = contact;
+        let Contact { point, normal, gap, .. } = contact;
         let ContactApproach { body_velocity, closing_speed, time_of_impact, .. } = *approach;
         let is_hard = closing_speed >= MIN_HIT_SPEED;
         let bounce = if is_hard { body.properties.bounce } else { 0.0 };
-        let correction_speed = contact.correction_speed(self.data().delta);
-        let separating_speed = (closing_speed * bounce).max(correction_speed);
+
+        let separating_speed =
+            (closing_speed * bounce).max(correction_speed(gap, self.data().delta));
         let speed_change = closing_speed + separating_speed;
         let needs_impulse = time_of_impact < 1.0 && speed_change > 0.0;
         if !needs_impulse {
@@ -198,7 +192,7 @@ impl MoveContext<'_> {
         let early_reaction = reaction.scaled(1.0 - time_of_impact);
         self.push_body(body.id, early_reaction, ImpulseTiming::BeforeStep);
         body.apply(early_reaction);
-        self.apply_impulse_to_character(impulse, normal, approach);
+        self.knock_back(impulse, normal, approach);
 
         let is_run_into = body_velocity.dot(normal) >= MIN_APPROACH_SPEED;
         ContactResult {
@@ -226,13 +220,8 @@ impl MoveContext<'_> {
         throw.reject_from_normalized(normal) * strength
     }
 
-    /// The impulse first stops the character's walk into the body. The rest of it is a knock-back.
-    fn apply_impulse_to_character(
-        &mut self,
-        impulse: Vec3,
-        normal: Vec3,
-        approach: &ContactApproach,
-    ) {
+    /// Gives the character an impulse. That first stops its walk into the body, and the rest throws it back.
+    fn knock_back(&mut self, impulse: Vec3, normal: Vec3, approach: &ContactApproach) {
         let up = self.up();
         let state = &mut self.core.state;
         let mut velocity_change = impulse / self.core.settings.mass;

@@ -47,22 +47,10 @@ pub enum Closeness {
     Touching,
 }
 
-/// A place where the capsule and a body touch, or will touch within the engine's coming step.
-#[derive(Clone, Copy)]
-struct ContactPoint {
-    point: Vec3,
-    /// The direction from the body to the capsule.
-    normal: Vec3,
-    /// The distance between the two along the normal. It is negative in an overlap.
-    gap: f32,
-}
-
-impl ContactPoint {
-    /// The speed at which the contact should open, to correct an overlap gently.
-    fn correction_speed(&self, delta: f32) -> f32 {
-        let overlap = -self.gap - ALLOWED_OVERLAP;
-        (overlap * OVERLAP_CORRECTION / delta).clamp(0.0, MAX_CORRECTION_SPEED)
-    }
+/// The speed at which a contact with this gap should open, to correct an overlap gently.
+fn correction_speed(gap: f32, delta: f32) -> f32 {
+    let overlap = -gap - ALLOWED_OVERLAP;
+    (overlap * OVERLAP_CORRECTION / delta).clamp(0.0, MAX_CORRECTION_SPEED)
 }
 
 impl MoveContext<'_> {

@@ -10,9 +10,9 @@
 //! 4. If that impulse is hard enough, the character is crushed.
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, CastHit, NearBody};
+use ns_collision::{BodyId, BodyKind, CastHit, Contact, NearBody};
 
-use super::{ContactBody, ContactPoint, ImpulseTiming, MAX_SIDEWAYS_SINE};
+use super::{ContactBody, ImpulseTiming, MAX_SIDEWAYS_SINE, correction_speed};
 use crate::MoveContext;
 use crate::motion::MAX_RIGID_WEDGE_RATIO;
 
@@ -34,14 +34,14 @@ struct PinningObstacle {
 impl MoveContext<'_> {
     /// Slows `body` so that it goes no farther in this step than the character can give way. `body`
     /// must have its mean velocity over the step.
-    pub(super) fn stop_body_if_pinned(&mut self, body: &mut ContactBody, contact: ContactPoint) {
-        let ContactPoint { point, normal, gap } = contact;
+    pub(super) fn stop_body_if_pinned(&mut self, body: &mut ContactBody, contact: Contact) {
+        let Contact { point, normal, gap, .. } = contact;
         let delta = self.data().delta;
 
         // 1. The room that is needed.
         let reference_velocity = self.reference_velocity();
         let body_speed = (body.velocity_at(point) - reference_velocity).dot(normal);
-        let needed_room = (body_speed + contact.correction_speed(delta)) * delta - gap.max(0.0);
+        let needed_room = (body_speed + correction_speed(gap, delta)) * delta - gap.max(0.0);
         if needed_room <= 0.0 {
             return;
         }

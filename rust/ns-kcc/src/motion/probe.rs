@@ -237,12 +237,6 @@ impl CapsuleProbe<'_> {
         self.overlaps(feet, SKIN_WIDTH + LINEAR_SLOP).is_empty()
     }
 
-    /// Whether the top of the capsule can rise by `growth`, in the world as it is now.
-    pub fn has_headroom(&mut self, feet: Vec3, growth: f32) -> bool {
-        self.cache.invalidate();
-        self.cast(feet, self.up * growth).is_none()
-    }
-
     fn update_touches(&mut self, feet: Vec3) -> &TouchCache {
         self.nearby(feet);
         let capsule = self.capsule(feet);

@@ -11,7 +11,7 @@
 //! the capsule never gains speed, and never rocks to and fro in a corner.
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, CastHit, NearBody};
+use ns_collision::{CastHit, NearBody};
 use smallvec::SmallVec;
 
 use super::half_space::clip;
@@ -47,15 +47,8 @@ pub(crate) struct SlideHit {
 pub(crate) struct SlideSurfaces {
     /// The normal of the floor that the capsule walks on. It is `None` in the air.
     pub floor_normal: Option<Vec3>,
-    pub obstacles: SmallVec<[SlideObstacle; MAX_HITS]>,
-}
-
-/// A surface that a slide has hit and does not walk on: a wall, a steep slope or a ceiling.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct SlideObstacle {
-    pub normal: Vec3,
-    pub body: BodyId,
-    pub kind: BodyKind,
+    /// The hits on surfaces that the capsule does not walk on: walls, steep slopes and ceilings.
+    pub obstacles: SmallVec<[CastHit; MAX_HITS]>,
 }
 
 impl CapsuleProbe<'_> {
@@ -117,9 +110,7 @@ impl SlideSurfaces {
         if probe.is_walkable(hit.normal) && !is_flying_up {
             self.floor_normal = Some(hit.normal);
         } else {
-            let obstacle =
-                SlideObstacle { normal: hit.normal, body: hit.shape.body, kind: hit.kind };
-            self.obstacles.push(obstacle);
+            self.obstacles.push(*hit);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::{LINEAR_SLOP, NORMAL_TOLERANCE, TOUCH_DISTANCE};
 
 #[derive(Default)]
 pub(super) struct TouchCache {
-    /// The capsule and the [`Nearby::edition`] for which the lists were made.
+    /// The capsule and the [`Nearby::revision`] for which the lists were made.
     key: Option<(Capsule, u64)>,
     /// A contact for each convex piece within [`TOUCH_DISTANCE`], nearest first.
     pub pieces: Vec<Contact>,

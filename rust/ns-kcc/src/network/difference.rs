@@ -22,19 +22,22 @@ impl CharacterState {
     /// The first thing that would make the next moves of two states differ. Causes are checked before
     /// their effects, so that the name tells the game's author what went wrong.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
-        self.difference_in_control(other)
-            .or_else(|| self.difference_in_motion(other))
-            .or_else(|| self.difference_in_processors(other))
-            .or_else(|| self.difference_in_events(other))
-    }
-
-    fn difference_in_control(&self, other: &Self) -> Option<Difference> {
-        first_unequal([
+        let in_control = first_unequal([
             ("active", self.is_active == other.is_active),
             ("input_enabled", self.is_input_enabled == other.is_input_enabled),
             ("seat", self.seat == other.seat),
             ("modifiers", self.modifiers == other.modifiers),
-        ])
+        ]);
+        let counts = |state: &Self| (state.event_counts.counts, state.impacts.count);
+        let in_events = first_unequal([
+            ("knock-back", self.is_knocked_back == other.is_knocked_back),
+            ("events", counts(self) == counts(other)),
+            ("look", self.event_counts.forced_turns == other.event_counts.forced_turns),
+        ]);
+        in_control
+            .or_else(|| self.difference_in_motion(other))
+            .or_else(|| self.difference_in_processors(other))
+            .or(in_events)
     }
 
     fn difference_in_motion(&self, other: &Self) -> Option<Difference> {
@@ -69,26 +72,16 @@ impl CharacterState {
             ("interactions", self.sources == other.sources),
             ("processors", self.processor_ids().eq(other.processor_ids())),
         ]);
-        let mut pairs = self.processors.iter().zip(&other.processors);
-        in_lists.or_else(|| pairs.find_map(|(own, other)| difference_in_variables(own, other)))
-    }
-
-    fn difference_in_events(&self, other: &Self) -> Option<Difference> {
-        let counts = |state: &Self| (state.event_counts.counts(), state.impacts.count);
-        first_unequal([
-            ("knock-back", self.is_knocked_back == other.is_knocked_back),
-            ("events", counts(self) == counts(other)),
-            ("look", self.event_counts.forced_turns == other.event_counts.forced_turns),
-        ])
+        let in_variables = |(own, other): (&ActiveProcessor, &ActiveProcessor)| {
+            let (name, amount) =
+                own.variables.first_difference(&other.variables, VARIABLE_TOLERANCE)?;
+            Some(Difference { field: name.to_owned(), amount })
+        };
+        in_lists.or_else(|| self.processors.iter().zip(&other.processors).find_map(in_variables))
     }
 }
 
 /// Takes the names of some values, each with whether it is equal in both states.
 fn first_unequal<const N: usize>(values: [(&str, bool); N]) -> Option<Difference> {
     values.into_iter().find_map(|(name, is_equal)| Difference::unless(name, is_equal))
-}
-
-fn difference_in_variables(own: &ActiveProcessor, other: &ActiveProcessor) -> Option<Difference> {
-    let (name, amount) = own.variables.first_difference(&other.variables, VARIABLE_TOLERANCE)?;
-    Some(Difference { field: name.to_owned(), amount })
 }

@@ -126,16 +126,12 @@ impl CharacterCore {
     fn apply_named_inputs(&mut self, named: Vec<(NameHash, PackedInput)>, frame: &Frame) {
         let mut next_word = FIXED_WORDS;
         for (hash, packed) in named {
-            if let Some(value) = unpack_value(packed, frame, &mut next_word)
-                && let Some(name) = self.declared_name_with(hash)
-            {
+            let value = unpack_value(packed, frame, &mut next_word);
+            let name = self.declared_input_names().find(|name| hash_name(name) == hash);
+            if let (Some(name), Some(value)) = (name.map(str::to_owned), value) {
                 self.set_input(&name, value).ok();
             }
         }
-    }
-
-    fn declared_name_with(&self, hash: NameHash) -> Option<String> {
-        self.declared_input_names().find(|name| hash_name(name) == hash).map(str::to_owned)
     }
 
     fn packed_carrier_yaw(&self) -> Option<i32> {

@@ -8,7 +8,7 @@
 //! 3. Write the result into the state, so that scripts can read it as they would after a move.
 
 use glam::Vec3;
-use ns_collision::BodyId;
+
 use ns_core::Sample;
 use ns_net::Frame;
 
@@ -17,8 +17,8 @@ use crate::context::MoveScratch;
 use crate::effects::PendingEffects;
 use crate::orientation::wrap_angle;
 use crate::{
-    Character, CharacterCarrier, CharacterCore, CharacterError, CharacterGround, CharacterHost,
-    CharacterWorld, IdentityResolver, LookAngles, Orientation,
+    Character, CharacterCore, CharacterError, CharacterGround, CharacterHost, CharacterWorld,
+    LookAngles, Orientation,
 };
 
 /// The length of the ray that looks for a copy's ground, in radii. It starts one radius above the feet.
@@ -30,7 +30,7 @@ impl Character {
     pub fn apply_public_lists(
         &self,
         frame: &Frame,
-        host: &(impl CharacterHost + IdentityResolver),
+        host: &impl CharacterHost,
     ) -> Result<(), CharacterError> {
         let (_, encoded_lists) = split_bytes(frame)?;
         let lists = self.decode(encoded_lists, host)?;
@@ -52,20 +52,20 @@ impl CharacterCore {
         sample: &Sample<F>,
         delta: f32,
         ease_time: Option<f32>,
-        host: &(impl CharacterWorld + IdentityResolver),
+        host: &impl CharacterHost,
     ) {
-        let (from, carrier) = unpack_in_world_space(sample.from.as_ref(), host);
-        let (to, _) = unpack_in_world_space(sample.to.as_ref(), host);
+        let from = PublicCharacterState::unpack(sample.from.as_ref(), host);
+        let to = PublicCharacterState::unpack(sample.to.as_ref(), host);
         let mut shown = interpolate(from, &to, sample.fraction);
         // In the air over a carrier, the velocity includes the carrier's, which step 1 has counted.
-        let is_hopping = carrier.is_some() && !shown.flags.is_grounded;
+        let is_hopping = shown.carrier.is_some() && !shown.is_grounded;
         let velocity = if is_hopping { Vec3::ZERO } else { shown.own_velocity };
         shown.position += velocity * sample.beyond * delta;
 
         let last_position = self.state.data.target_position;
         let is_teleport = self.state.move_count == 0
-            || self.state.event_counts.teleports != shown.event_counts.teleports;
-        self.state.carrier = carrier;
+            || self.state.event_counts.teleports() != shown.event_counts.teleports();
+
         self.take_public_state(&shown, delta, host);
 
         let position = self.state.data.target_position;
@@ -85,13 +85,14 @@ impl CharacterCore {
         delta: f32,
         world: &dyn CharacterWorld,
     ) {
-        let PublicCharacterState { position, frame, facing, look, flags, .. } = *shown;
+        let PublicCharacterState { position, frame, facing, look, .. } = *shown;
         let state = &mut self.state;
         state.move_count += 1;
+        state.carrier = shown.carrier;
         state.tick = world.tick();
         state.event_counts = shown.event_counts;
-        state.is_active = flags.is_active;
-        state.is_input_enabled = flags.is_input_enabled;
+        state.is_active = shown.is_active;
+        state.is_input_enabled = shown.is_input_enabled;
         state.height = shown.height;
         state.pending = PendingEffects::default();
         state.orientation = Orientation { up: (frame * Vec3::Y).normalize(), frame, facing, look };
@@ -103,13 +104,13 @@ impl CharacterCore {
         data.target_position = position;
         data.real_velocity = shown.own_velocity + shown.platform_velocity;
         data.platform_velocity = shown.platform_velocity;
-        data.is_crouching = flags.is_crouching;
-        data.is_on_ledge = flags.is_on_ledge;
-        data.is_crushed = flags.is_crushed;
+        data.is_crouching = shown.is_crouching;
+        data.is_on_ledge = shown.is_on_ledge;
+        data.is_crushed = shown.is_crushed;
         data.was_grounded = data.ground.is_some();
-        data.air_time = if flags.is_grounded { 0.0 } else { data.air_time + delta };
+        data.air_time = if shown.is_grounded { 0.0 } else { data.air_time + delta };
         data.hits.clear();
-        self.state.data.ground = flags.is_grounded.then(|| self.ground_under(position, world));
+        self.state.data.ground = shown.is_grounded.then(|| self.ground_under(position, world));
 
         // This copy never replays, so the seat's pose is read directly and not logged.
         if let Some(seat) = self.state.seat
@@ -128,49 +129,8 @@ impl CharacterCore {
         let found =
             self.probe(world).ground_below(feet, feet + up * radius, GROUND_RAY_LENGTH * radius);
         self.query_cache.invalidate();
-        found.unwrap_or(CharacterGround {
-            normal: up,
-            point: feet,
-            is_edge: false,
-            body: BodyId::default(),
-            body_pose: Default::default(),
-        })
+        found.unwrap_or(CharacterGround { normal: up, point: feet, ..Default::default() })
     }
-}
-
-/// Step 1: the state in a public frame, in world space, and its carrier if this machine has that.
-fn unpack_in_world_space(
-    frame: &Frame,
-    host: &(impl CharacterWorld + IdentityResolver),
-) -> (PublicCharacterState, Option<CharacterCarrier>) {
-    let mut state = PublicCharacterState::unpack(frame);
-    if !state.flags.has_carrier {
-        return (state, None);
-    }
-    let carrier = find_carrier(frame, host);
-    let local_position = state.position;
-    let mut carrier_yaw = state.fallback_yaw;
-    state.position = state.fallback_position;
-    if let Some(carrier) = carrier {
-        let position = carrier.pose.transform_point3(local_position);
-        if position.is_finite() {
-            state.position = position;
-            carrier_yaw = carrier.yaw(state.frame * Vec3::Y);
-        }
-    }
-    state.facing += carrier_yaw;
-    state.look.yaw += carrier_yaw;
-    (state, carrier)
-}
-
-/// The carrier that a public frame names, at the pose that it has on this machine now.
-fn find_carrier(
-    frame: &Frame,
-    host: &(impl CharacterWorld + IdentityResolver),
-) -> Option<CharacterCarrier> {
-    let (identity, _) = split_bytes(frame).ok()?;
-    let body = host.find_body(&identity)?;
-    Some(CharacterCarrier { body, pose: host.motion(body, None)?.pose })
 }
 
 /// Step 2. Flags and counts keep their values in `from`. Nothing is blended across a teleport.
@@ -179,8 +139,8 @@ fn interpolate(
     to: &PublicCharacterState,
     fraction: f32,
 ) -> PublicCharacterState {
-    let is_teleport = from.event_counts.teleports != to.event_counts.teleports;
-    if is_teleport || from.flags.is_active != to.flags.is_active {
+    let is_teleport = from.event_counts.teleports() != to.event_counts.teleports();
+    if is_teleport || from.is_active != to.is_active {
         return from;
     }
     let lerp_angle = |from: f32, to: f32| wrap_angle(from + wrap_angle(to - from) * fraction);

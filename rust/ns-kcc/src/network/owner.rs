@@ -13,30 +13,24 @@ use crate::orientation::wrap_angle;
 use crate::view::RenderState;
 use crate::{
     Character, CharacterCarrier, CharacterCore, CharacterError, CharacterHost, CharacterInput,
-    CharacterState, CharacterWorld, EventCounts, FacingMode, IdentityResolver, Orientation,
+    CharacterState, CharacterWorld, FacingMode,
 };
 
-/// The parts of a character that are needed again after a rollback.
+/// The character as it was before a rollback.
 pub struct BeforeRollback {
-    position: Vec3,
-    input: CharacterInput,
-    orientation: Orientation,
-    event_counts: EventCounts,
+    state: CharacterState,
     render: RenderState,
 }
 
 impl Character {
     /// Encodes the state for the client that controls the character. The input is left out, since that
     /// client has it. So are the tick and the move count, which differ from machine to machine.
-    pub fn pack_for_owner(
-        &self,
-        resolver: &impl IdentityResolver,
-    ) -> Result<Frame, CharacterError> {
+    pub fn pack_for_owner(&self, host: &impl CharacterHost) -> Result<Frame, CharacterError> {
         let mut state = self.core().state.clone();
         state.move_count = 0;
         state.tick = 0;
         state.input = CharacterInput::default();
-        Ok(Frame { words: Vec::new(), bytes: state.encode(Vec::new(), resolver)? })
+        Ok(Frame { words: Vec::new(), bytes: state.encode(Vec::new(), host)? })
     }
 
     /// Decodes a frame from [`Self::pack_for_owner`]. If the character has a carrier, it is moved to
@@ -45,7 +39,7 @@ impl Character {
         &self,
         frame: &Frame,
         tick: u64,
-        host: &(impl CharacterHost + IdentityResolver),
+        host: &impl CharacterHost,
     ) -> Result<CharacterState, CharacterError> {
         let mut state = self.decode(&frame.bytes, host)?;
         if let Some(on_server) = state.carrier.take()
@@ -75,18 +69,13 @@ impl CharacterCore {
         let restored = CharacterState { move_count, tick, ..state.clone() };
         let present = std::mem::replace(&mut self.state, restored);
         self.replay = Some(ReplayWindow { tick: now, end_move: u64::MAX });
-        BeforeRollback {
-            position: present.data.target_position,
-            input: present.input,
-            orientation: present.orientation,
-            event_counts: present.event_counts,
-            render: self.render.clone(),
-        }
+        BeforeRollback { state: present, render: self.render.clone() }
     }
 
     /// Gives the controller its input and its look back, and eases the drawn position over `ease_time`.
     /// Returns how far the rollback has moved the character.
     pub fn end_rollback(&mut self, before: BeforeRollback, ease_time: f32) -> f32 {
+        let BeforeRollback { state: before, render } = before;
         self.replay = None;
         self.state.input = before.input;
         let was_turned_by_server =
@@ -99,14 +88,14 @@ impl CharacterCore {
         }
 
         let position = self.state.data.target_position;
-        let was_teleported = self.state.event_counts.teleports != before.event_counts.teleports;
-        self.render = before.render;
+        let was_teleported = self.state.event_counts.teleports() != before.event_counts.teleports();
+        self.render = render;
         if was_teleported {
             self.render.snap_to(position);
         } else {
-            self.render.ease(before.position, position, ease_time);
+            self.render.ease(before.data.target_position, position, ease_time);
         }
-        position.distance(before.position)
+        position.distance(before.data.target_position)
     }
 }
 

@@ -6,7 +6,7 @@
 //! - Its bytes name the carrier, the seat, the sources and the processors with their public variables,
 //!   and list the latest impacts. These seldom change, so a snapshot seldom has to send them.
 //!
-//! To replicate another number or flag, add it to [`PublicCharacterState`], to its `of`, `pack` and
+//! To replicate another number or flag, add it to `pack_words`, to [`PublicCharacterState`] and its
 //! `unpack`, and to `take_public_state` in [`super::observer`]. A number that should blend between two
 //! snapshots also goes in `interpolate`. Then raise `ns_net::PROTOCOL`.
 
@@ -18,8 +18,8 @@ use ns_net::quantize::Scale;
 use crate::orientation::wrap_angle;
 use crate::settings::MAX_HEIGHT;
 use crate::{
-    ActiveProcessor, Character, CharacterError, CharacterState, EventCounts, Identity,
-    IdentityResolver, ImpactLog, LookAngles, StateReference,
+    ActiveProcessor, Character, CharacterCarrier, CharacterError, CharacterHost, CharacterState,
+    EventCounts, Identity, IdentityResolver, ImpactLog, LookAngles, StateReference,
 };
 
 const POSITION: Scale = Scale(512.0);
@@ -27,179 +27,139 @@ const VELOCITY: Scale = Scale(16.0);
 const ANGLE: Scale = Scale::angle(12);
 const ROTATION: Scale = Scale(4096.0);
 
-/// The words of a public frame, unpacked.
+/// The words of a public frame, unpacked into world space.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PublicCharacterState {
-    /// The position of the feet. With a carrier, this and the two yaws are in the carrier's space.
+    /// The position of the feet.
     pub position: Vec3,
     pub look: LookAngles,
     pub facing: f32,
+    /// The reference frame of the character's orientation.
+    pub frame: Quat,
     /// The velocity without the platform's or the seat's part.
     pub own_velocity: Vec3,
     pub platform_velocity: Vec3,
-    pub flags: PublicFlags,
+    /// The character's carrier, if this machine has it too, at the pose that it has here now.
+    pub carrier: Option<CharacterCarrier>,
     pub event_counts: EventCounts,
     pub height: Option<f32>,
-    /// The reference frame of the character's orientation.
-    pub frame: Quat,
-    /// With a carrier: the position in the world, for a peer that does not have that carrier.
-    pub fallback_position: Vec3,
-    /// With a carrier: its yaw, for such a peer.
-    pub fallback_yaw: f32,
-}
-
-/// The flags of a public state, which share one word.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct PublicFlags {
     pub is_grounded: bool,
     pub is_crouching: bool,
     pub is_on_ledge: bool,
     pub is_crushed: bool,
-    pub has_carrier: bool,
     pub is_active: bool,
     pub is_input_enabled: bool,
 }
 
-impl PublicFlags {
-    fn pack(self) -> i32 {
-        i32::from(self.is_grounded)
-            | i32::from(self.is_crouching) << 1
-            | i32::from(self.is_on_ledge) << 2
-            | i32::from(self.is_crushed) << 3
-            | i32::from(self.has_carrier) << 4
-            | i32::from(self.is_active) << 5
-            | i32::from(self.is_input_enabled) << 6
+/// Quantises what observers see of a state. The words that change most often come first.
+///
+/// With a carrier, the position and the two yaws are in the carrier's space. The last words then hold
+/// the position in the world and the carrier's yaw, for a peer that does not have that carrier.
+fn pack_words(state: &CharacterState) -> Vec<i32> {
+    let CharacterState { data, orientation, event_counts, .. } = state;
+    let mut position = data.target_position;
+    let mut fallback_position = Vec3::ZERO;
+    let mut carrier_yaw = 0.0;
+    if let Some(carrier) = state.carrier {
+        fallback_position = position;
+        position = carrier.pose.inverse().transform_point3(position);
+        carrier_yaw = carrier.yaw(orientation.up);
     }
+    let is_seated = state.seat.is_some();
+    let platform_velocity = if is_seated { data.real_velocity } else { data.platform_velocity };
 
-    fn unpack(word: i32) -> Self {
-        let bit = |index: u32| (word >> index) & 1 == 1;
-        Self {
-            is_grounded: bit(0),
-            is_crouching: bit(1),
-            is_on_ledge: bit(2),
-            is_crushed: bit(3),
-            has_carrier: bit(4),
-            is_active: bit(5),
-            is_input_enabled: bit(6),
-        }
-    }
+    let [x, y, z] = POSITION.pack_vector(position);
+    let [velocity_x, velocity_y, velocity_z] =
+        VELOCITY.pack_vector(data.real_velocity - platform_velocity);
+    let yaw = ANGLE.pack(wrap_angle(orientation.look.yaw - carrier_yaw));
+    let pitch = ANGLE.pack(orientation.look.pitch);
+    // In first person, the facing's difference from the look's yaw is always zero.
+    let facing_offset = ANGLE.pack(wrap_angle(orientation.facing - carrier_yaw)) - yaw;
+    let flags = i32::from(data.ground.is_some())
+        | i32::from(data.is_crouching) << 1
+        | i32::from(data.is_on_ledge) << 2
+        | i32::from(data.is_crushed) << 3
+        | i32::from(state.carrier.is_some()) << 4
+        | i32::from(state.is_active) << 5
+        | i32::from(state.is_input_enabled) << 6;
+    [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset]
+        .into_iter()
+        .chain([flags, VELOCITY.pack(event_counts.landing_speed)])
+        .chain(event_counts.counts.map(i32::from))
+        .chain([state.height.map_or(0, |height| POSITION.pack(height))])
+        .chain(ROTATION.pack_rotation(orientation.frame))
+        .chain(VELOCITY.pack_vector(platform_velocity))
+        .chain(POSITION.pack_vector(fallback_position))
+        .chain([ANGLE.pack(carrier_yaw)])
+        .collect()
 }
 
 impl PublicCharacterState {
-    fn of(state: &CharacterState) -> Self {
-        let CharacterState { data, orientation, .. } = state;
-        let mut position = data.target_position;
-        let mut fallback_position = Vec3::ZERO;
-        let mut carrier_yaw = 0.0;
-        if let Some(carrier) = state.carrier {
-            fallback_position = position;
-            position = carrier.pose.inverse().transform_point3(position);
-            carrier_yaw = carrier.yaw(orientation.up);
+    /// Reads what [`pack_words`] wrote. It is converted to world space by where this machine has the
+    /// character's carrier now.
+    pub fn unpack(frame: &Frame, host: &impl CharacterHost) -> Self {
+        let words = &mut frame.words.iter();
+        let [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset] = take(words);
+        let [flags, landing_speed] = take(words);
+        let counts = take(words).map(|word| word as u8);
+        let [height] = take(words);
+        let reference_frame = ROTATION.unpack_rotation(take(words));
+        let platform_velocity = VELOCITY.unpack_vector(take(words));
+        let fallback_position = POSITION.unpack_vector(take(words));
+        let [fallback_yaw] = take(words);
+        let flag = |bit: u32| (flags >> bit) & 1 == 1;
+        let has_carrier = flag(4);
+
+        let local_position = POSITION.unpack_vector([x, y, z]);
+        let mut position = if has_carrier { fallback_position } else { local_position };
+        let mut carrier_yaw = ANGLE.unpack(fallback_yaw);
+        let carrier = if has_carrier { find_carrier(frame, host) } else { None };
+        if let Some(carrier) = carrier
+            && carrier.pose.transform_point3(local_position).is_finite()
+        {
+            position = carrier.pose.transform_point3(local_position);
+            carrier_yaw = carrier.yaw(reference_frame * Vec3::Y);
         }
-        let is_seated = state.seat.is_some();
-        let platform_velocity = if is_seated { data.real_velocity } else { data.platform_velocity };
-        let look_yaw = wrap_angle(orientation.look.yaw - carrier_yaw);
+
+        let landing_speed = VELOCITY.unpack(landing_speed);
         Self {
             position,
-            look: LookAngles { yaw: look_yaw, pitch: orientation.look.pitch },
-            facing: wrap_angle(orientation.facing - carrier_yaw),
-            own_velocity: data.real_velocity - platform_velocity,
-            platform_velocity,
-            flags: PublicFlags {
-                is_grounded: data.ground.is_some(),
-                is_crouching: data.is_crouching,
-                is_on_ledge: data.is_on_ledge,
-                is_crushed: data.is_crushed,
-                has_carrier: state.carrier.is_some(),
-                is_active: state.is_active,
-                is_input_enabled: state.is_input_enabled,
-            },
-            event_counts: state.event_counts,
-            height: state.height,
-            frame: orientation.frame,
-            fallback_position,
-            fallback_yaw: carrier_yaw,
-        }
-    }
-
-    /// The words that change most often come first. The facing is sent as its difference from the
-    /// look's yaw, which is zero in first person.
-    fn pack(&self) -> Vec<i32> {
-        let [x, y, z] = POSITION.pack_vector(self.position);
-        let [velocity_x, velocity_y, velocity_z] = VELOCITY.pack_vector(self.own_velocity);
-        let yaw = ANGLE.pack(self.look.yaw);
-        let pitch = ANGLE.pack(self.look.pitch);
-        let facing_offset = ANGLE.pack(self.facing) - yaw;
-        [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset]
-            .into_iter()
-            .chain([self.flags.pack(), VELOCITY.pack(self.event_counts.landing_speed)])
-            .chain(self.event_counts.counts().map(i32::from))
-            .chain([self.height.map_or(0, |height| POSITION.pack(height))])
-            .chain(ROTATION.pack_rotation(self.frame))
-            .chain(VELOCITY.pack_vector(self.platform_velocity))
-            .chain(POSITION.pack_vector(self.fallback_position))
-            .chain([ANGLE.pack(self.fallback_yaw)])
-            .collect()
-    }
-
-    pub fn unpack(frame: &Frame) -> Self {
-        let mut words = WordReader { frame, next: 0 };
-        let [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset] = words.take();
-        let [flags, landing_speed] = words.take();
-        let [jumps, take_offs, landings, crushes, teleports] = words.take().map(|word| word as u8);
-        let [height] = words.take();
-        let reference_frame = words.take();
-        let platform_velocity = words.take();
-        let fallback_position = words.take();
-        let [fallback_yaw] = words.take();
-
-        let height = POSITION.unpack(height).min(MAX_HEIGHT);
-        Self {
-            position: POSITION.unpack_vector([x, y, z]),
-            look: LookAngles { yaw: ANGLE.unpack(yaw), pitch: ANGLE.unpack(pitch) },
-            facing: ANGLE.unpack(facing_offset.wrapping_add(yaw)),
+            look: LookAngles { yaw: ANGLE.unpack(yaw) + carrier_yaw, pitch: ANGLE.unpack(pitch) },
+            facing: ANGLE.unpack(facing_offset.wrapping_add(yaw)) + carrier_yaw,
+            frame: reference_frame,
             own_velocity: VELOCITY.unpack_vector([velocity_x, velocity_y, velocity_z]),
-            platform_velocity: VELOCITY.unpack_vector(platform_velocity),
-            flags: PublicFlags::unpack(flags),
-            event_counts: EventCounts {
-                jumps,
-                take_offs,
-                landings,
-                crushes,
-                teleports,
-                landing_speed: VELOCITY.unpack(landing_speed),
-                forced_turns: 0,
-            },
-            height: (height > 0.0).then_some(height),
-            frame: ROTATION.unpack_rotation(reference_frame),
-            fallback_position: POSITION.unpack_vector(fallback_position),
-            fallback_yaw: ANGLE.unpack(fallback_yaw),
+            platform_velocity,
+            carrier,
+            event_counts: EventCounts { counts, landing_speed, forced_turns: 0 },
+            height: (height > 0).then(|| POSITION.unpack(height).min(MAX_HEIGHT)),
+            is_grounded: flag(0),
+            is_crouching: flag(1),
+            is_on_ledge: flag(2),
+            is_crushed: flag(3),
+            is_active: flag(5),
+            is_input_enabled: flag(6),
         }
     }
 }
 
-/// Reads a frame's words in order. Words past the frame's end are zero.
-struct WordReader<'a> {
-    frame: &'a Frame,
-    next: usize,
+/// Takes the next `N` words of a frame. Words past its end are zero.
+fn take<const N: usize>(words: &mut std::slice::Iter<i32>) -> [i32; N] {
+    std::array::from_fn(|_| words.next().copied().unwrap_or_default())
 }
 
-impl WordReader<'_> {
-    fn take<const N: usize>(&mut self) -> [i32; N] {
-        let words = self.frame.words_at(self.next);
-        self.next += N;
-        words
-    }
+/// The carrier that a public frame names, at the pose that it has on this machine now.
+fn find_carrier(frame: &Frame, host: &impl CharacterHost) -> Option<CharacterCarrier> {
+    let (identity, _) = split_bytes(frame).ok()?;
+    let body = host.find_body(&identity)?;
+    Some(CharacterCarrier { body, pose: host.motion(body, None)?.pose })
 }
 
 impl Character {
     /// Encodes what every client is told of the character.
     pub fn pack_public(&self, resolver: &impl IdentityResolver) -> Result<Frame, CharacterError> {
         let state = &self.core().state;
-        let carrier = match state.carrier {
-            Some(carrier) => resolver.identify(StateReference::Body(carrier.body)).ok(),
-            None => None,
-        };
+        let carrier =
+            state.carrier.and_then(|it| resolver.identify(StateReference::Body(it.body)).ok());
         let carrier_bytes =
             postcard::to_stdvec(&carrier.unwrap_or(Identity::Gone)).unwrap_or_default();
         // The lists are sent as an otherwise empty state, which reuses the saved format.
@@ -213,7 +173,7 @@ impl Character {
             ..CharacterState::default()
         };
         let bytes = lists.encode(carrier_bytes, resolver)?;
-        Ok(Frame { words: PublicCharacterState::of(state).pack(), bytes })
+        Ok(Frame { words: pack_words(state), bytes })
     }
 }
 
@@ -225,7 +185,7 @@ pub(super) fn split_bytes(frame: &Frame) -> Result<(Identity, &[u8]), CharacterE
 fn without_private_variables(processor: &ActiveProcessor) -> ActiveProcessor {
     let mut variables = Variables::default();
     for (name, value) in processor.variables.iter() {
-        if processor.public_names.iter().any(|public_name| public_name == name) {
+        if processor.declared.public_names.iter().any(|public_name| public_name == name) {
             variables.declare(name, value.clone());
         }
     }

@@ -11,8 +11,39 @@
 use ns_core::ObjectId;
 use smallvec::SmallVec;
 
-use super::{IdList, ProcessorInfo};
-use crate::{ActiveProcessor, Character, CharacterHost, Hook};
+use crate::stock::ProcessorFamily;
+use crate::{ActiveProcessor, Character, CharacterHost, Hook, Hooks, IdList, ProcessorScriptInfo};
+
+/// A cache of a processor's hooks and priority, so that a stage need not ask the host for them. It is
+/// valid until [`CharacterHost::settings_revision`] changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct ProcessorInfo {
+    /// The host's revision when this was read. It is `None` if it has not been read yet.
+    revision: Option<u64>,
+    /// The built-in hooks that the processor's native part has.
+    pub native_hooks: Hooks,
+    /// The priority in the processor's settings.
+    pub priority: f32,
+    pub family: Option<ProcessorFamily>,
+    pub script: ProcessorScriptInfo,
+}
+
+impl ProcessorInfo {
+    /// Asks the host about a processor. No script runs.
+    fn read(host: &impl CharacterHost, id: ObjectId) -> Self {
+        let revision = Some(host.settings_revision());
+        let (native_hooks, priority, family) = host
+            .with_native(id, |native| (native.hooks(), native.priority(), native.family()))
+            .unwrap_or_default();
+        Self { revision, native_hooks, priority, family, script: host.script_info(id) }
+    }
+
+    /// Whether the processor's native part or its script has a built-in hook.
+    #[inline]
+    pub fn has(&self, hook: &Hook) -> bool {
+        self.native_hooks.contains(hook) || self.script.hooks.contains(hook)
+    }
+}
 
 /// A processor that should act on the character, and the source that brings it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,12 +78,11 @@ impl Character {
             }
         }
         // 2. Add.
-        let mut has_newcomers = false;
+
         for &WantedProcessor { id, source } in &wanted {
             if !old_ids.contains(&id) {
                 let processor = self.new_active_processor(host, id, source);
                 self.core_mut().state.processors.push(processor);
-                has_newcomers = true;
             }
         }
         // 3. Sort. A processor that stays may come from another source now.
@@ -64,17 +94,16 @@ impl Character {
             }
         }
         // 4. Enter.
-        if has_newcomers {
+        if wanted.iter().any(|processor| !old_ids.contains(&processor.id)) {
             self.call_selected(host, &Hook::Enter, |id| !old_ids.contains(&id));
         }
     }
 
     /// Whether the list holds just the character's own processors, in their order.
     pub(super) fn has_only_own_processors(&self, host: &impl CharacterHost) -> bool {
-        self.with_spare_list(|own| {
-            host.own_processors(own);
-            self.has_exactly(own.iter().map(|&id| WantedProcessor { id, source: None }))
-        })
+        self.has_exactly(
+            host.own_processors().iter().map(|&id| WantedProcessor { id, source: None }),
+        )
     }
 
     /// A new entry for a processor, with the variables that it declares at their defaults.
@@ -84,16 +113,19 @@ impl Character {
         id: ObjectId,
         source: Option<ObjectId>,
     ) -> ActiveProcessor {
-        let mut declared = self.in_scope(None, || host.declarations(id));
+        let mut declared = self.run_script(None, || host.declarations(id));
         host.with_native(id, |native| native.declare_inputs(&mut declared.inputs));
-        ActiveProcessor {
-            id,
-            source,
-            variables: declared.state,
-            inputs: declared.inputs,
-            input_ranges: declared.input_ranges,
-            public_names: declared.public_names,
-            info: ProcessorInfo::read(host, id),
+        let variables = std::mem::take(&mut declared.state);
+        ActiveProcessor { id, source, variables, declared, info: ProcessorInfo::read(host, id) }
+    }
+
+    /// Reads each processor's info again if it is out of date. Otherwise the character is not woken.
+    pub(super) fn refresh_processor_info(&self, host: &impl CharacterHost) {
+        let revision = Some(host.settings_revision());
+        if self.core().state.processors.iter().any(|it| it.info.revision != revision) {
+            for processor in &mut self.core_mut().state.processors {
+                processor.info = ProcessorInfo::read(host, processor.id);
+            }
         }
     }
 
@@ -107,17 +139,15 @@ impl Character {
         let newest_first: IdList = self.core().state.source_ids().rev().collect();
         let mut wanted = SmallVec::<[WantedProcessor; 16]>::new();
         for source in newest_first.into_iter().map(Some).chain([None]) {
-            self.with_spare_list(|listed| {
-                match source {
-                    Some(source) => host.processors_of(source, listed),
-                    None => host.own_processors(listed),
+            let listed = match source {
+                Some(source) => host.processors_of(source),
+                None => host.own_processors(),
+            };
+            for &id in &listed {
+                if wanted.iter().all(|other| other.id != id) {
+                    wanted.push(WantedProcessor { id, source });
                 }
-                for &id in listed.iter() {
-                    if wanted.iter().all(|other| other.id != id) {
-                        wanted.push(WantedProcessor { id, source });
-                    }
-                }
-            });
+            }
         }
         wanted
     }

@@ -9,11 +9,13 @@ use std::ops::Range;
 
 use ns_core::ObjectId;
 
-use crate::{ActiveProcessor, Character, CharacterHost, Hook, Hooks, MoveContext, Stage};
+use crate::stock::ProcessorFamily;
+use crate::{ActiveProcessor, Character, CharacterHost, Hook, MoveContext};
 
 /// How far a queued call has got.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum CallStatus {
+#[allow(missing_docs, reason = "the names say it")]
+pub enum CallStatus {
     Pending,
     Running,
     Executed,
@@ -59,15 +61,15 @@ impl Character {
         self.refresh_processor_info(host);
         let calls = &mut self.runner.borrow_mut().calls;
         let first_index = calls.len();
-        let hooks = Hooks::of(hook);
+
         for ActiveProcessor { id, info, .. } in &self.core().state.processors {
             let has_hook = match hook {
-                Hook::Stage(stage @ Stage::Named(_)) => host.defines_stage(*id, stage),
-                _ => info.has_any(hooks),
+                Hook::Named(name) => host.defines_stage(*id, name),
+                _ => info.has(hook),
             };
             if has_hook {
-                let status = CallStatus::Pending;
-                calls.push(ProcessorCall { processor: *id, status, priority: info.priority });
+                let priority = (!info.script.decides_priority).then_some(info.priority);
+                calls.push(ProcessorCall { processor: *id, status: CallStatus::Pending, priority });
             }
         }
         first_index..calls.len()
@@ -81,7 +83,7 @@ impl Character {
         for index in calls.clone() {
             let ProcessorCall { processor, priority, .. } = self.runner.borrow().calls[index];
             if priority.is_none() {
-                let priority = self.in_scope(Some(processor), || host.priority(processor));
+                let priority = self.run_script(Some(processor), || host.priority(processor));
                 self.runner.borrow_mut().calls[index].priority = Some(priority);
             }
         }
@@ -98,23 +100,29 @@ impl Character {
         hook: &Hook,
         stage_object: Option<&H::StageObject>,
     ) {
-        let Some((info, source)) = self.core().state.processor(id).map(|it| (it.info, it.source))
-        else {
-            return;
-        };
-        let hooks = Hooks::of(hook);
-        self.in_scope(Some(id), || {
-            if info.native_hooks.has_any(hooks) {
-                let follow_up = host.with_native(id, |native| {
-                    let core = &mut *self.core_mut();
-                    native.run(hook, &mut MoveContext { core, world: host, source })
-                });
-                self.run_follow_up(host, info.family, follow_up.unwrap_or_default());
+        let entry = self.core().state.processor(id).map(|it| (it.info, it.source));
+        let Some((info, source)) = entry else { return };
+        if info.native_hooks.contains(hook) {
+            let suppresses_others = host.with_native(id, |native| {
+                native.run(
+                    hook,
+                    &mut MoveContext { core: &mut self.core_mut(), world: host, source },
+                );
+                native.suppresses_others()
+            });
+            // Outside a stage there is nothing to suppress, so the errors are ignored.
+            if suppresses_others == Some(true) {
+                self.suppress(|_| true).ok();
+            } else if info.family.is_some() {
+                let family_of = |id| self.core().state.processor(id)?.info.family;
+                self.suppress(|other| family_of(other) == info.family).ok();
             }
-            let is_named_stage = matches!(hook, Hook::Stage(Stage::Named(_)));
-            if info.scripted_hooks.has_any(hooks) || is_named_stage {
-                host.call_script_hook(id, hook, stage_object);
+            if info.family == Some(ProcessorFamily::Environment) && *hook == Hook::PrepareData {
+                self.run_environment_stages(host);
             }
-        });
+        }
+        if info.script.hooks.contains(hook) || matches!(hook, Hook::Named(_)) {
+            self.run_script(Some(id), || host.call_script_hook(id, hook, stage_object));
+        }
     }
 }

@@ -1,19 +1,17 @@
 //! The points at which a processor can run, which are called *hooks*.
 //!
-//! A hook is a stage or a callback. In a stage, a processor can suppress those that come after it. A
-//! callback always reaches every processor that has it.
+//! A hook is a stage or a callback. A *stage* is a part of a move in which each processor that takes
+//! part runs once, by priority, and can suppress those that come after it. A *callback* always reaches
+//! every processor that has it.
 
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use crate::CharacterError;
 
-/// A game's stage cannot have one of these names, because the method with that name already means
-/// something to a processor, or to every object of the engine.
+/// A game's stage cannot have a built-in hook's name, or one of these. The method with such a name
+/// already means something to a processor, or to every object of the engine.
 const RESERVED_NAMES: &[&str] = &[
-    "on_enter",
-    "on_exit",
-    "on_stay",
-    "on_interpolate",
     "get_priority",
     "get_state_defaults",
     "get_input_defaults",
@@ -37,10 +35,18 @@ const RESERVED_NAMES: &[&str] = &[
     "setup_local_to_scene",
 ];
 
-/// A part of a move in which each processor that takes part runs once, by priority.
+/// A callback or a stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the manual describes each stage")]
-pub enum Stage {
+pub enum Hook {
+    /// The callback for a processor that has begun to act on the character.
+    Enter,
+    /// The callback for a processor that is about to stop acting on the character.
+    Exit,
+    /// The callback at the end of a move.
+    Stay,
+    /// The callback for each frame that is drawn.
+    Interpolate,
     BeginMove,
     PrepareData,
     AfterMoveStep,
@@ -55,104 +61,57 @@ pub enum Stage {
     Named(Rc<str>),
 }
 
-impl Stage {
-    /// The stages that the environment nests in `prepare_data`, in order.
-    pub const ENVIRONMENT: [Self; 6] = [
-        Self::SetGravity,
-        Self::SetDynamicVelocity,
-        Self::SetKinematicDirection,
-        Self::SetKinematicTangent,
-        Self::SetKinematicSpeed,
-        Self::SetKinematicVelocity,
+impl Hook {
+    /// Every hook but the game's own stages, with its name.
+    pub const BUILT_IN: &[(Self, &str)] = &[
+        (Self::Enter, "on_enter"),
+        (Self::Exit, "on_exit"),
+        (Self::Stay, "on_stay"),
+        (Self::Interpolate, "on_interpolate"),
+        (Self::BeginMove, "begin_move"),
+        (Self::PrepareData, "prepare_data"),
+        (Self::AfterMoveStep, "after_move_step"),
+        (Self::EndMove, "end_move"),
+        (Self::SetGravity, "set_gravity"),
+        (Self::SetDynamicVelocity, "set_dynamic_velocity"),
+        (Self::SetKinematicDirection, "set_kinematic_direction"),
+        (Self::SetKinematicTangent, "set_kinematic_tangent"),
+        (Self::SetKinematicSpeed, "set_kinematic_speed"),
+        (Self::SetKinematicVelocity, "set_kinematic_velocity"),
     ];
 
+    /// The stages that the environment nests in `prepare_data`, in order. They are the last six above.
+    pub(super) const ENVIRONMENT_STAGES: &[(Self, &str)] =
+        Self::BUILT_IN.split_at(Self::BUILT_IN.len() - 6).1;
+
     /// The stage that a game may execute under `name`: one of the environment's, or its own.
-    pub fn executable(name: &str) -> Result<Self, CharacterError> {
-        if let Some(stage) = Self::ENVIRONMENT.into_iter().find(|stage| stage.name() == name) {
-            return Ok(stage);
+    pub(super) fn executable(name: &str) -> Result<Self, CharacterError> {
+        let has_name = |(_, other): &&(Self, &str)| *other == name;
+        if let Some((stage, _)) = Self::ENVIRONMENT_STAGES.iter().find(has_name) {
+            return Ok(stage.clone());
         }
         let is_identifier =
             !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
         let is_taken =
-            RESERVED_NAMES.contains(&name) || Hook::built_in().any(|hook| hook.name() == name);
-        if is_identifier && !is_taken {
-            Ok(Self::Named(name.into()))
-        } else {
-            Err(CharacterError::StageName(name.to_owned()))
+            RESERVED_NAMES.contains(&name) || Self::BUILT_IN.iter().any(|it| has_name(&it));
+        if !is_identifier || is_taken {
+            return Err(CharacterError::StageName(name.to_owned()));
         }
+        Ok(Self::Named(name.into()))
     }
 
     /// The name, which is also that of a script's method after its leading underscore.
     pub fn name(&self) -> &str {
         match self {
-            Self::BeginMove => "begin_move",
-            Self::PrepareData => "prepare_data",
-            Self::AfterMoveStep => "after_move_step",
-            Self::EndMove => "end_move",
-            Self::SetGravity => "set_gravity",
-            Self::SetDynamicVelocity => "set_dynamic_velocity",
-            Self::SetKinematicDirection => "set_kinematic_direction",
-            Self::SetKinematicTangent => "set_kinematic_tangent",
-            Self::SetKinematicSpeed => "set_kinematic_speed",
-            Self::SetKinematicVelocity => "set_kinematic_velocity",
             Self::Named(name) => name,
-        }
-    }
-}
-
-/// A callback or a stage.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Hook {
-    /// The processor has begun to act on the character.
-    Enter,
-    /// The processor is about to stop acting on the character.
-    Exit,
-    /// A move has ended.
-    Stay,
-    /// A frame is being drawn.
-    Interpolate,
-    /// A stage is running.
-    Stage(Stage),
-}
-
-impl Hook {
-    /// Every hook but the named stages, in the order of [`Self::index`].
-    pub fn built_in() -> impl Iterator<Item = Self> {
-        let moves = [Stage::BeginMove, Stage::PrepareData, Stage::AfterMoveStep, Stage::EndMove];
-        let stages = moves.into_iter().chain(Stage::ENVIRONMENT).map(Self::Stage);
-        [Self::Enter, Self::Exit, Self::Stay, Self::Interpolate].into_iter().chain(stages)
-    }
-
-    /// The name, which is also that of a script's method after its leading underscore.
-    pub fn name(&self) -> &str {
-        match self {
-            Self::Enter => "on_enter",
-            Self::Exit => "on_exit",
-            Self::Stay => "on_stay",
-            Self::Interpolate => "on_interpolate",
-            Self::Stage(stage) => stage.name(),
+            _ => self.index().map_or("", |index| Self::BUILT_IN[index].1),
         }
     }
 
-    /// The hook's index among the built-in hooks. A stage that the game has named has none.
+    /// The hook's place in [`Self::BUILT_IN`]. A stage that the game has named has none.
+    #[inline]
     pub fn index(&self) -> Option<usize> {
-        Some(match self {
-            Self::Enter => 0,
-            Self::Exit => 1,
-            Self::Stay => 2,
-            Self::Interpolate => 3,
-            Self::Stage(Stage::BeginMove) => 4,
-            Self::Stage(Stage::PrepareData) => 5,
-            Self::Stage(Stage::AfterMoveStep) => 6,
-            Self::Stage(Stage::EndMove) => 7,
-            Self::Stage(Stage::SetGravity) => 8,
-            Self::Stage(Stage::SetDynamicVelocity) => 9,
-            Self::Stage(Stage::SetKinematicDirection) => 10,
-            Self::Stage(Stage::SetKinematicTangent) => 11,
-            Self::Stage(Stage::SetKinematicSpeed) => 12,
-            Self::Stage(Stage::SetKinematicVelocity) => 13,
-            Self::Stage(Stage::Named(_)) => return None,
-        })
+        Self::BUILT_IN.iter().position(|(hook, _)| discriminant(hook) == discriminant(self))
     }
 }
 
@@ -161,31 +120,14 @@ impl Hook {
 pub struct Hooks(u16);
 
 impl Hooks {
-    /// The set of some stages.
-    pub fn stages(stages: impl IntoIterator<Item = Stage>) -> Self {
-        stages.into_iter().map(Hook::Stage).collect()
+    /// The set of these hooks. Stages that the game has named are left out.
+    pub fn of<'a>(hooks: impl IntoIterator<Item = &'a Hook>) -> Self {
+        Self(hooks.into_iter().filter_map(Hook::index).fold(0, |bits, index| bits | 1 << index))
     }
 
-    /// The set of one hook. It is empty for a named stage.
+    /// Whether `hook` is in the set.
     #[inline]
-    pub fn of(hook: &Hook) -> Self {
-        Self(hook.index().map_or(0, |index| 1 << index))
-    }
-
-    /// This set with `hook` added.
-    #[must_use]
-    pub fn and(self, hook: Hook) -> Self {
-        Self(self.0 | Self::of(&hook).0)
-    }
-
-    /// Whether the two sets share a hook.
-    pub fn has_any(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl FromIterator<Hook> for Hooks {
-    fn from_iter<I: IntoIterator<Item = Hook>>(hooks: I) -> Self {
-        hooks.into_iter().fold(Self::default(), Self::and)
+    pub fn contains(self, hook: &Hook) -> bool {
+        hook.index().is_some_and(|index| self.0 & (1 << index) != 0)
     }
 }

@@ -2,37 +2,35 @@
 //!
 //! - [`sources`] starts and stops the providers and modifiers that bring processors.
 //! - [`active`] keeps the list of processors in line with those sources and the character's own list.
-//! - [`hook`] names the points at which a processor can run, and [`info`] caches which it has.
+//! - [`hook`] names the points at which a processor can run.
 //! - [`calls`] orders the processors by priority, and calls one.
 //! - [`stages`] runs a stage, with suppression, nesting and post-processes.
 
 mod active;
 mod calls;
 mod hook;
-mod info;
+
 mod sources;
 mod stages;
 
 use ns_core::{ObjectId, Variable};
-use smallvec::SmallVec;
 
+pub(crate) use self::active::ProcessorInfo;
+pub use self::calls::CallStatus;
 use self::calls::ProcessorCall;
-pub use self::hook::{Hook, Hooks, Stage};
-pub(crate) use self::info::ProcessorInfo;
-pub(crate) use self::sources::HitsAre;
+pub use self::hook::{Hook, Hooks};
+
 use self::stages::RunningStage;
 use crate::{Character, CharacterError};
 
 /// The trace stops growing at this length, since a game may run stages for ever without a move.
 const MAX_TRACE_LENGTH: usize = 4096;
 
-type IdList = SmallVec<[ObjectId; 16]>;
-
 /// One line of the stage trace, which shows a game's author what ran in a move.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TraceEntry {
     /// The stage that was running.
-    pub stage: Stage,
+    pub stage: Hook,
     /// How many other stages that stage was nested in.
     pub depth: usize,
     /// The processor that ran, or was suppressed.
@@ -48,9 +46,11 @@ pub(crate) struct StageRunner {
     stages: Vec<RunningStage>,
     /// The calls of all running stages and callbacks in one list, those of the innermost last.
     calls: Vec<ProcessorCall>,
-    /// The processors whose code is running, innermost last. `None` stands for any other script, such
-    /// as a stage object's.
-    scopes: Vec<Option<ObjectId>>,
+    /// The processors whose scripts are running, innermost last. `None` stands for any other script,
+    /// such as a stage object's.
+    scripts: Vec<Option<ObjectId>>,
+    /// How many scripts have been called so far.
+    script_call_count: u64,
     /// Whether stages have been nested too deeply. It is cleared when the outermost stage ends.
     has_overflowed: bool,
     trace: Vec<TraceEntry>,
@@ -64,7 +64,7 @@ pub(crate) struct StageRunner {
 impl StageRunner {
     /// Whether no stage and no script is running.
     pub fn is_idle(&self) -> bool {
-        self.stages.is_empty() && self.scopes.is_empty()
+        self.stages.is_empty() && self.scripts.is_empty()
     }
 
     /// Starts an empty trace for a new move.
@@ -84,12 +84,16 @@ impl StageRunner {
         self.trace_length_of_move = self.trace.len();
     }
 
-    fn add_to_trace(&mut self, processor: ObjectId, is_suppressed: bool) {
+    /// Marks a pending call of the innermost stage as running or suppressed, and adds it to the trace.
+    fn set_status(&mut self, index: usize, status: CallStatus) {
+        self.calls[index].status = status;
         if let Some(innermost) = self.stages.last()
             && self.trace.len() < MAX_TRACE_LENGTH
         {
             let stage = innermost.stage.clone();
             let depth = self.stages.len() - 1;
+            let processor = self.calls[index].processor;
+            let is_suppressed = status == CallStatus::Suppressed;
             self.trace.push(TraceEntry { stage, depth, processor, is_suppressed });
         }
     }
@@ -101,9 +105,9 @@ impl Character {
         self.runner.borrow().trace.clone()
     }
 
-    /// The processor whose code is running.
+    /// The processor whose script is running.
     pub fn current_processor(&self) -> Option<ObjectId> {
-        *self.runner.borrow().scopes.last()?
+        *self.runner.borrow().scripts.last()?
     }
 
     /// Reads a state variable of `processor`. `None` stands for the running processor.
@@ -133,20 +137,17 @@ impl Character {
         Ok(processor.variables.set(name, value)?)
     }
 
-    /// Runs `work`, during which `processor` is the [`Self::current_processor`].
-    fn in_scope<R>(&self, processor: Option<ObjectId>, work: impl FnOnce() -> R) -> R {
-        self.runner.borrow_mut().scopes.push(processor);
-        let result = work();
-        self.runner.borrow_mut().scopes.pop();
-        result
+    /// A number that rises whenever the character calls a script.
+    pub fn script_call_count(&self) -> u64 {
+        self.runner.borrow().script_call_count
     }
 
-    /// Lends `work` an empty list for the host to fill. The list keeps its memory for the next use.
-    fn with_spare_list<R>(&self, work: impl FnOnce(&mut Vec<ObjectId>) -> R) -> R {
-        let mut list = self.spare_list.take();
-        let result = work(&mut list);
-        list.clear();
-        self.spare_list.set(list);
+    /// Runs `call`, which may run a script. Meanwhile `processor` is the [`Self::current_processor`].
+    fn run_script<R>(&self, processor: Option<ObjectId>, call: impl FnOnce() -> R) -> R {
+        self.runner.borrow_mut().script_call_count += 1;
+        self.runner.borrow_mut().scripts.push(processor);
+        let result = call();
+        self.runner.borrow_mut().scripts.pop();
         result
     }
 }

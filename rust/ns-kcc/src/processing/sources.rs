@@ -12,15 +12,10 @@
 use ns_core::ObjectId;
 use smallvec::SmallVec;
 
-use super::IdList;
-use crate::{Character, CharacterEvent, CharacterHost, HitKind, ProcessorSource, SourceChange};
-
-/// Whether the character's hits have been recorded anew since its sources were last updated.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum HitsAre {
-    New,
-    Unchanged,
-}
+use crate::{
+    ActiveProcessor, Character, CharacterEvent, CharacterHost, HitKind, IdList, ProcessorSource,
+    SourceChange,
+};
 
 impl Character {
     /// Adds a provider or a processor as a modifier, from the next move on. Returns whether it is new.
@@ -61,34 +56,35 @@ impl Character {
         }
     }
 
-    /// Brings the sources in line with the modifiers, and also with the hits if those are new.
-    pub(crate) fn update_sources(&self, host: &impl CharacterHost, hits: HitsAre) {
-        let touched = match hits {
-            HitsAre::New => self.touched_providers(host),
-            HitsAre::Unchanged => IdList::new(),
-        };
+    /// Brings the sources in line with the modifiers and with the `touched` providers. That list is `None`
+    /// if the character's hits are the same as at the last update.
+    pub(crate) fn update_sources(&self, host: &impl CharacterHost, touched: Option<&[ObjectId]>) {
         // This is the usual case, in which there is nothing to start or stop.
-        if touched.is_empty() && !self.has_sources() && self.has_only_own_processors(host) {
+        let touches_none = touched.is_none_or(<[_]>::is_empty);
+        if touches_none && !self.has_sources() && self.has_only_own_processors(host) {
             return self.refresh_processor_info(host);
         }
 
         self.core_mut().state.modifiers.retain(|modifier| host.exists(*modifier));
-        if hits == HitsAre::New {
+        if let Some(touched) = touched {
             for source in &mut self.core_mut().state.sources {
                 source.is_touching = touched.contains(&source.id);
             }
         }
         // Scripts run from here on, so the loops work on a copy.
         let old_sources = SmallVec::<[_; 8]>::from_slice(&self.core().state.sources);
-        self.stop_unwanted_sources(host, &old_sources);
-        self.start_new_sources(host, &old_sources, &touched);
+        for source in &old_sources {
+            self.stop_if_unwanted(host, source);
+        }
+        self.start_new_sources(host, &old_sources, touched.unwrap_or_default());
         self.update_processors(host);
     }
 
     /// Whether a move involves more than the character's own stock processors, or is about to.
     pub(crate) fn has_sources_or_scripts(&self, host: &impl CharacterHost) -> bool {
+        let is_scripted = |processor: &ActiveProcessor| processor.info.script != Default::default();
         self.has_sources()
-            || self.core().state.processors.iter().any(|processor| processor.info.is_scripted())
+            || self.core().state.processors.iter().any(is_scripted)
             || !self.touched_providers(host).is_empty()
     }
 
@@ -102,19 +98,16 @@ impl Character {
     ///
     /// A zone that the character has passed right through in one move counts as touched, so that it
     /// starts. A zone that had started already, and that the character has left, does not count.
-    fn touched_providers(&self, host: &impl CharacterHost) -> IdList {
+    pub(crate) fn touched_providers(&self, host: &impl CharacterHost) -> IdList {
         let state = &self.core().state;
         let mut touched = IdList::new();
         let mut add_providers_on = |body, has_left: bool| {
-            self.with_spare_list(|providers| {
-                host.providers_on(body, providers);
-                for &provider in providers.iter() {
-                    let is_over = has_left && state.source_ids().any(|id| id == provider);
-                    if !is_over && !touched.contains(&provider) {
-                        touched.push(provider);
-                    }
+            for &provider in &host.providers_on(body) {
+                let is_over = has_left && state.source_ids().any(|id| id == provider);
+                if !is_over && !touched.contains(&provider) {
+                    touched.push(provider);
                 }
-            });
+            }
         };
         for hit in &state.data.hits {
             add_providers_on(hit.body, hit.is_past && hit.kind == HitKind::Trigger);
@@ -125,27 +118,18 @@ impl Character {
         touched
     }
 
-    /// Step 2.
-    fn stop_unwanted_sources(&self, host: &impl CharacterHost, sources: &[ProcessorSource]) {
-        for source in sources {
-            if self.should_stop(host, source) {
-                let mut core = self.core_mut();
-                core.state.sources.retain(|other| other.id != source.id);
-                core.emit(CharacterEvent::SourceStopped(source.id));
-            }
-        }
-    }
-
-    fn should_stop(&self, host: &impl CharacterHost, source: &ProcessorSource) -> bool {
-        if !host.exists(source.id) {
-            return true;
-        }
-        if source.is_touching || self.core().state.modifiers.contains(&source.id) {
-            return false;
-        }
+    /// Step 2, for one source.
+    fn stop_if_unwanted(&self, host: &impl CharacterHost, source: &ProcessorSource) {
+        let is_wanted = source.is_touching || self.core().state.modifiers.contains(&source.id);
         // A provider's script cannot hold on to a character that has been switched off.
         let is_active = self.core().state.is_active;
-        !is_active || self.ask_source(host, source.id, SourceChange::Stop)
+        let may_stop =
+            || !is_active || self.run_script(None, || host.allows(source.id, SourceChange::Stop));
+        if !host.exists(source.id) || !is_wanted && may_stop() {
+            let mut core = self.core_mut();
+            core.state.sources.retain(|other| other.id != source.id);
+            core.emit(CharacterEvent::SourceStopped(source.id));
+        }
     }
 
     /// Step 3. Modifiers start before touched providers.
@@ -159,22 +143,12 @@ impl Character {
         let zones = touched.iter().filter(|provider| !modifiers.contains(provider));
         for &id in modifiers.iter().chain(zones) {
             let is_new = old_sources.iter().all(|source| source.id != id);
-            if is_new && self.ask_source(host, id, SourceChange::Start) {
+            if is_new && self.run_script(None, || host.allows(id, SourceChange::Start)) {
                 let is_touching = touched.contains(&id);
                 let mut core = self.core_mut();
                 core.state.sources.push(ProcessorSource { id, is_touching });
                 core.emit(CharacterEvent::SourceStarted(id));
             }
         }
-    }
-
-    /// Asks a source's script whether it may start or stop now.
-    fn ask_source(
-        &self,
-        host: &impl CharacterHost,
-        source: ObjectId,
-        change: SourceChange,
-    ) -> bool {
-        self.in_scope(None, || host.allows(source, change))
     }
 }

@@ -12,8 +12,8 @@ use std::ops::Range;
 use ns_core::ObjectId;
 
 use super::calls::CallStatus;
-use crate::stock::{FollowUp, ProcessorFamily};
-use crate::{Character, CharacterError, CharacterHost, Hook, Stage, StageObjectCall};
+
+use crate::{Character, CharacterError, CharacterHost, Hook};
 
 /// Stages that nest deeper than this are taken to be an endless recursion. A script's own stack is
 /// deep enough for this many.
@@ -23,7 +23,7 @@ const MAX_POST_PROCESSES: usize = 256;
 
 /// A stage that has begun and not ended.
 pub(super) struct RunningStage {
-    pub stage: Stage,
+    pub stage: Hook,
     /// The indices of the stage's calls. The range is empty until they have been sorted.
     calls: Range<usize>,
     post_processes: VecDeque<PostProcess>,
@@ -46,7 +46,7 @@ impl Character {
         name: &str,
         stage_object: Option<&H::StageObject>,
     ) -> Result<(), CharacterError> {
-        let stage = Stage::executable(name)?;
+        let stage = Hook::executable(name)?;
         // After an overflow, the recursion unwinds without running any more stages.
         if self.runner.borrow().has_overflowed {
             return Ok(());
@@ -57,7 +57,7 @@ impl Character {
             return Err(CharacterError::EndlessNesting { stage: name.to_owned(), depth });
         }
         self.prepare_processors(host);
-        self.run_stage_with_object(host, &stage, stage_object);
+        self.run_stage(host, &stage, stage_object);
         Ok(())
     }
 
@@ -66,9 +66,7 @@ impl Character {
         for index in self.innermost_calls("suppressing a processor")? {
             let call = self.runner.borrow().calls[index];
             if call.status == CallStatus::Pending && is_selected(call.processor) {
-                let mut runner = self.runner.borrow_mut();
-                runner.calls[index].status = CallStatus::Suppressed;
-                runner.add_to_trace(call.processor, true);
+                self.runner.borrow_mut().set_status(index, CallStatus::Suppressed);
             }
         }
         Ok(())
@@ -91,124 +89,9 @@ impl Character {
         Ok(())
     }
 
-    /// The processors that have yet to run in the innermost stage, in order.
-    pub fn pending_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
-        self.processors_with_status(CallStatus::Pending, "get_pending_processors")
-    }
-
-    /// The processors that have finished running in the innermost stage, in order.
-    pub fn executed_processors(&self) -> Result<Vec<ObjectId>, CharacterError> {
-        self.processors_with_status(CallStatus::Executed, "get_executed_processors")
-    }
-
-    /// Runs one of the built-in stages of a move.
-    pub(crate) fn run_stage(&self, host: &impl CharacterHost, stage: &Stage) {
-        self.run_stage_with_object(host, stage, None);
-    }
-
-    /// Does what a stock processor has asked for, now that it no longer borrows the state. It also
-    /// suppresses the other processors of the same `family`.
-    pub(super) fn run_follow_up(
-        &self,
-        host: &impl CharacterHost,
-        family: Option<ProcessorFamily>,
-        follow_up: FollowUp,
-    ) {
-        // Outside a stage there is nothing to suppress, so the errors are ignored.
-        if follow_up == FollowUp::SuppressAll {
-            self.suppress(|_| true).ok();
-        } else if family.is_some() {
-            let family_of = |id| self.core().state.processor(id)?.info.family;
-            self.suppress(|other| family_of(other) == family).ok();
-        }
-        if follow_up == FollowUp::RunEnvironmentStages {
-            for stage in &Stage::ENVIRONMENT {
-                self.run_stage(host, stage);
-                if *stage == Stage::SetGravity {
-                    self.core_mut().return_to_home_up();
-                }
-            }
-        }
-    }
-
-    fn run_stage_with_object<H: CharacterHost>(
-        &self,
-        host: &H,
-        stage: &Stage,
-        stage_object: Option<&H::StageObject>,
-    ) {
-        let hook = Hook::Stage(stage.clone());
-        let calls = self.queue_calls(host, &hook);
-        if calls.is_empty() && stage_object.is_none() {
-            return;
-        }
-        let call_stage_object = |call| {
-            if let Some(object) = stage_object {
-                self.in_scope(None, || host.call_stage_object(object, stage, call));
-            }
-        };
-
-        self.begin_stage(host, stage, calls.clone());
-        call_stage_object(StageObjectCall::Before);
-        for index in calls.clone() {
-            self.run_call_if_pending(host, index, &hook, stage_object);
-        }
-        call_stage_object(StageObjectCall::Execute);
-        self.run_post_processes();
-        call_stage_object(StageObjectCall::After);
-        self.run_post_processes();
-
-        let mut runner = self.runner.borrow_mut();
-        runner.calls.truncate(calls.start);
-        runner.stages.pop();
-        if runner.stages.is_empty() {
-            runner.has_overflowed = false;
-        }
-    }
-
-    /// Pushes a stage, and sorts its calls. It is pushed first because a script that is asked for its
-    /// priority may run another stage, which must count as nested.
-    fn begin_stage(&self, host: &impl CharacterHost, stage: &Stage, calls: Range<usize>) {
-        self.runner.borrow_mut().stages.push(RunningStage {
-            stage: stage.clone(),
-            calls: 0..0,
-            post_processes: VecDeque::new(),
-            post_process_count: 0,
-        });
-        self.sort_calls(host, calls.clone());
-        if let Some(running) = self.runner.borrow_mut().stages.last_mut() {
-            running.calls = calls;
-        }
-    }
-
-    fn run_call_if_pending<H: CharacterHost>(
-        &self,
-        host: &H,
-        index: usize,
-        hook: &Hook,
-        stage_object: Option<&H::StageObject>,
-    ) {
-        let call = self.runner.borrow().calls[index];
-        if call.status != CallStatus::Pending {
-            return;
-        }
-        self.runner.borrow_mut().calls[index].status = CallStatus::Running;
-        self.runner.borrow_mut().add_to_trace(call.processor, false);
-        self.call_processor(host, call.processor, hook, stage_object);
-        self.runner.borrow_mut().calls[index].status = CallStatus::Executed;
-    }
-
-    /// Runs the innermost stage's post-processes, including any that they enqueue.
-    #[inline]
-    fn run_post_processes(&self) {
-        let take_next = || self.runner.borrow_mut().stages.last_mut()?.post_processes.pop_front();
-        while let Some(PostProcess { processor, work }) = take_next() {
-            self.in_scope(processor, work);
-        }
-    }
-
-    /// `method` names the script's call, for the error that it gets outside a stage.
-    fn processors_with_status(
+    /// The processors of the innermost stage whose calls have this status, in order. `method` names the
+    /// script's call, for the error that it gets outside a stage.
+    pub fn processors_with_status(
         &self,
         status: CallStatus,
         method: &'static str,
@@ -218,11 +101,83 @@ impl Character {
         Ok(calls.iter().filter(|call| call.status == status).map(|call| call.processor).collect())
     }
 
+    /// Runs the six stages that the environment processor nests in `prepare_data`.
+    pub(super) fn run_environment_stages(&self, host: &impl CharacterHost) {
+        for (stage, _) in Hook::ENVIRONMENT_STAGES {
+            self.run_stage(host, stage, None);
+            if *stage == Hook::SetGravity {
+                self.core_mut().return_to_home_up();
+            }
+        }
+    }
+
+    /// Runs one stage, in the steps that are listed above.
+    pub(crate) fn run_stage<H: CharacterHost>(
+        &self,
+        host: &H,
+        stage: &Hook,
+        stage_object: Option<&H::StageObject>,
+    ) {
+        let calls = self.queue_calls(host, stage);
+        if calls.is_empty() && stage_object.is_none() {
+            return;
+        }
+
+        // 1. The stage is pushed before the sort, because a script that is asked for its priority may
+        // run another stage, which must count as nested.
+        let depth = self.runner.borrow().stages.len();
+        self.runner.borrow_mut().stages.push(RunningStage {
+            stage: stage.clone(),
+            calls: 0..0,
+            post_processes: VecDeque::new(),
+            post_process_count: 0,
+        });
+        self.sort_calls(host, calls.clone());
+        self.runner.borrow_mut().stages[depth].calls = calls.clone();
+
+        // 2. The stage object goes first.
+        if let Some(object) = stage_object {
+            self.run_script(None, || host.call_stage_object(object, "before_stage", None));
+        }
+
+        // 3. The processors run.
+        for index in calls.clone() {
+            let call = self.runner.borrow().calls[index];
+            if call.status == CallStatus::Pending {
+                self.runner.borrow_mut().set_status(index, CallStatus::Running);
+                self.call_processor(host, call.processor, stage, stage_object);
+                self.runner.borrow_mut().calls[index].status = CallStatus::Executed;
+            }
+        }
+
+        // 4 and 5. The stage object and the post-processes have the last word.
+        if let Some(object) = stage_object {
+            self.run_script(None, || host.call_stage_object(object, stage.name(), stage_object));
+            self.run_post_processes();
+            self.run_script(None, || host.call_stage_object(object, "after_stage", None));
+        }
+        self.run_post_processes();
+
+        let mut runner = self.runner.borrow_mut();
+        runner.calls.truncate(calls.start);
+        runner.stages.pop();
+        if depth == 0 {
+            runner.has_overflowed = false;
+        }
+    }
+
+    /// Runs the innermost stage's post-processes, including any that they enqueue.
+    #[inline]
+    fn run_post_processes(&self) {
+        let take_next = || self.runner.borrow_mut().stages.last_mut()?.post_processes.pop_front();
+        while let Some(PostProcess { processor, work }) = take_next() {
+            self.run_script(processor, work);
+        }
+    }
+
     /// The indices of the innermost stage's calls. Outside a stage, the error names `method`.
     fn innermost_calls(&self, method: &'static str) -> Result<Range<usize>, CharacterError> {
-        match self.runner.borrow().stages.last() {
-            Some(stage) => Ok(stage.calls.clone()),
-            None => Err(CharacterError::NoStage(method)),
-        }
+        let runner = self.runner.borrow();
+        Ok(runner.stages.last().ok_or(CharacterError::NoStage(method))?.calls.clone())
     }
 }

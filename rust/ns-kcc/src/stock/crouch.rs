@@ -2,9 +2,9 @@
 
 use ns_core::{Variable, Variables, range};
 
-use super::{FollowUp, NativeProcessor};
+use super::NativeProcessor;
 use crate::settings::MAX_HEIGHT;
-use crate::{Hook, Hooks, MoveContext, Stage};
+use crate::{Hook, MoveContext};
 
 const INPUT_NAME: &str = "crouch";
 
@@ -16,18 +16,15 @@ processor_table! {
         /// Multiplies the speed while the character crouches.
         speed_multiplier: f32 = 0.5, range(0.0, 100.0, "").slider(1.0);
     }
+    hooks [BeginMove, SetKinematicSpeed, Exit]
 }
 
 impl NativeProcessor for Crouch {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::BeginMove, Stage::SetKinematicSpeed]).and(Hook::Exit)
-    }
-
-    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) {
         let is_crouching = context.data().is_crouching;
         match hook {
-            Hook::Stage(Stage::BeginMove) => self.update_height(context),
-            Hook::Stage(Stage::SetKinematicSpeed) if is_crouching => {
+            Hook::BeginMove => self.update_height(context),
+            Hook::SetKinematicSpeed if is_crouching => {
                 context.data_mut().scale_speed(self.speed_multiplier);
             }
             Hook::Exit if is_crouching => {
@@ -36,7 +33,6 @@ impl NativeProcessor for Crouch {
             }
             _ => {}
         }
-        FollowUp::Nothing
     }
 
     fn declare_inputs(&self, inputs: &mut Variables) {

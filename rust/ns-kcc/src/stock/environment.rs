@@ -1,7 +1,7 @@
 //! Walking, falling and jumping.
 //!
-//! In `prepare_data` this processor sets the base speed and runs six nested stages. It does the basic
-//! work of each, and processors of a lower priority then change the result:
+//! In `prepare_data` this processor sets the base speed, and six nested stages then run. It does the
+//! basic work of each, and processors of a lower priority then change the result:
 //!
 //! 1. `set_gravity`: the world's gravity, or that of the areas round the character.
 //! 2. `set_dynamic_velocity`: falling, braking a slide on the ground, and jumping.
@@ -14,10 +14,10 @@ use glam::Vec3;
 use ns_collision::AreaGravity;
 use ns_core::{range, unlimited};
 
-use super::{FollowUp, NativeProcessor, ProcessorFamily};
+use super::{NativeProcessor, ProcessorFamily};
 use crate::context::WalkVelocity;
 use crate::motion::{horizontal, project_onto_floor};
-use crate::{Hook, Hooks, MoveContext, MoveData, Stage};
+use crate::{Hook, MoveContext, MoveData};
 
 /// If less than this fraction of the input is horizontal, the input points straight up or down. Its
 /// heading is then a rounding error.
@@ -60,52 +60,40 @@ processor_table! {
         /// For how long before landing a jump is remembered.
         jump_buffer_time: f32 = 0.1, range(0.0, 10.0, "s").slider(0.5);
     }
+    hooks [
+        PrepareData, SetGravity, SetDynamicVelocity, SetKinematicDirection, SetKinematicTangent,
+        SetKinematicVelocity
+    ]
 }
 
 impl NativeProcessor for Environment {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([
-            Stage::PrepareData,
-            Stage::SetGravity,
-            Stage::SetDynamicVelocity,
-            Stage::SetKinematicDirection,
-            Stage::SetKinematicTangent,
-            Stage::SetKinematicVelocity,
-        ])
-    }
-
-    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
-        let Hook::Stage(stage) = hook else { return FollowUp::Nothing };
+    fn run(&self, hook: &Hook, context: &mut MoveContext) {
         let up = context.up();
         let is_knocked_back = context.core.state.is_knocked_back;
         let data = context.data_mut();
-        match stage {
-            Stage::PrepareData => {
-                data.kinematic_speed = self.speed;
-                return FollowUp::RunEnvironmentStages;
-            }
-            Stage::SetGravity => self.set_gravity(context),
-            Stage::SetDynamicVelocity => {
+        match hook {
+            Hook::PrepareData => data.kinematic_speed = self.speed,
+            Hook::SetGravity => self.set_gravity(context),
+            Hook::SetDynamicVelocity => {
                 self.fall(data);
                 if data.ground.is_some() {
                     self.brake_slide(data, up, is_knocked_back);
                 }
                 self.jump_if_possible(data, up);
             }
-            Stage::SetKinematicDirection => {
+            Hook::SetKinematicDirection => {
                 data.kinematic_direction = turn_to_horizontal(data.input_direction, up);
             }
-            Stage::SetKinematicTangent => {
+            Hook::SetKinematicTangent => {
                 data.kinematic_tangent = direction_along_ground(data.kinematic_direction, data, up);
             }
-            Stage::SetKinematicVelocity => {
+            Hook::SetKinematicVelocity => {
                 let walk = self.accelerate_walk(data, up);
                 data.kinematic_velocity = walk.end;
                 context.core.scratch.walk = walk;
             }
             _ => {}
         }
-        FollowUp::Nothing
     }
 
     fn family(&self) -> Option<ProcessorFamily> {

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use ns_core::{range, unlimited};
 
-use super::{FollowUp, NativeProcessor, ProcessorFamily};
-use crate::{Hook, Hooks, MoveContext, Stage};
+use super::{NativeProcessor, ProcessorFamily};
+use crate::{Hook, MoveContext};
 
 ns_core::choice! {
     /// Where a zone's gravity points.
@@ -30,18 +30,15 @@ processor_table! {
         /// Whether the character stands up against this gravity. It returns to its own up direction afterwards.
         align_up: bool = true, unlimited();
     }
+    hooks [SetGravity, Exit]
 }
 
 impl NativeProcessor for Gravity {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::SetGravity]).and(Hook::Exit)
-    }
-
-    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) {
         if *hook == Hook::Exit {
             // The character stands up again in its next move, unless another zone turns it then.
             context.core.state.pending.wants_home_up |= self.align_up;
-            return FollowUp::Nothing;
+            return;
         }
         let pose = context.provider_pose();
         let down = match self.mode {
@@ -53,7 +50,6 @@ impl NativeProcessor for Gravity {
         if self.align_up && context.core.set_up(-down).is_ok() {
             context.core.state.pending.wants_home_up = false;
         }
-        FollowUp::Nothing
     }
 
     fn family(&self) -> Option<ProcessorFamily> {

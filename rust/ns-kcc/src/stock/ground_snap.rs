@@ -10,9 +10,9 @@
 use glam::Vec3;
 use ns_core::range;
 
-use super::{FollowUp, NativeProcessor};
+use super::NativeProcessor;
 use crate::motion::{CapsuleProbe, SKIN_WIDTH, horizontal};
-use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
+use crate::{CharacterGround, Hook, MoveContext};
 
 /// How far beyond and above an edge the ray for the next tread starts, in metres.
 const RAY_OFFSET: f32 = 0.02;
@@ -23,21 +23,11 @@ processor_table! {
         /// The deepest drop that the character walks down without falling. Keep it at least as great as [member KCCStepUpProcessor.step_height], or the character hops down stairs that it can climb.
         snap_distance: f32 = 0.4, range(0.0, 50.0, "m").slider(1.0);
     }
-}
-
-/// The place that the capsule snaps down to.
-struct SnapTarget {
-    feet: Vec3,
-    ground: CharacterGround,
-    is_ledge: bool,
+    hooks [AfterMoveStep]
 }
 
 impl NativeProcessor for GroundSnap {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::AfterMoveStep])
-    }
-
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
         let feet = context.feet();
         let was_walking = context.core.scratch.substep_ground.is_some();
         match context.data().ground {
@@ -46,23 +36,14 @@ impl NativeProcessor for GroundSnap {
                 let data = context.data_mut();
                 data.is_on_ledge = next_tread.is_none() && !data.has_stepped_up;
             }
-            None if was_walking => {
-                if let Some(target) = self.find_snap_target(context) {
-                    let data = context.data_mut();
-                    data.has_snapped |= target.feet.distance(feet) > SKIN_WIDTH;
-                    data.target_position = target.feet;
-                    data.ground = Some(target.ground);
-                    data.is_on_ledge = target.is_ledge;
-                }
-            }
+            None if was_walking => self.snap_down(context),
             _ => {}
         }
-        FollowUp::Nothing
     }
 }
 
 impl GroundSnap {
-    fn find_snap_target(&self, context: &mut MoveContext) -> Option<SnapTarget> {
+    fn snap_down(&self, context: &mut MoveContext) {
         let feet = context.feet();
         let up = context.up();
         let speed = horizontal(context.core.scratch.sweep_velocity, up).length();
@@ -70,25 +51,29 @@ impl GroundSnap {
         let mut probe = context.probe();
 
         // 1. Cast down.
-        let stop = probe.cast_down(feet, self.snap_distance)?;
-        let ground = probe.ground_at(stop.position);
+        let Some(stop) = probe.cast_down(feet, self.snap_distance) else { return };
+        let mut ground = probe.ground_at(stop.position);
+        let mut is_ledge = false;
 
-        // 2. A walkable face.
-        if let Some(ground) = ground
-            && !ground.is_edge
-        {
-            return Some(SnapTarget { feet: stop.position, ground, is_ledge: false });
+        if ground.is_some_and(|ground| !ground.is_edge) {
+            // 2. A walkable face.
+        } else if let Some(next_tread) = self.ground_beyond(&mut probe, feet, stop.hit.point) {
+            // 3. The edge of a stair.
+            ground = ground.or(Some(CharacterGround { is_edge: true, ..next_tread }));
+        } else {
+            // 4. A ledge. Rounding it takes a centripetal acceleration of speed² / radius.
+            let is_held = speed * speed <= gravity * probe.radius * stop.hit.normal.dot(up);
+            if !is_held || ground.is_none() {
+                return;
+            }
+            is_ledge = true;
         }
 
-        // 3. The edge of a stair.
-        if let Some(next_tread) = self.ground_beyond(&mut probe, feet, stop.hit.point) {
-            let ground = ground.unwrap_or(CharacterGround { is_edge: true, ..next_tread });
-            return Some(SnapTarget { feet: stop.position, ground, is_ledge: false });
-        }
-
-        // 4. A ledge. Rounding it takes a centripetal acceleration of speed² / radius.
-        let is_held = speed * speed <= gravity * probe.radius * stop.hit.normal.dot(up);
-        is_held.then_some(SnapTarget { feet: stop.position, ground: ground?, is_ledge: true })
+        let data = context.data_mut();
+        data.has_snapped |= stop.position.distance(feet) > SKIN_WIDTH;
+        data.target_position = stop.position;
+        data.ground = ground;
+        data.is_on_ledge = is_ledge;
     }
 
     /// Walkable ground within the snap distance, either just beyond `edge` or under the feet.

@@ -4,8 +4,8 @@ use glam::Vec3;
 use ns_collision::Motion;
 use ns_core::{range, unlimited};
 
-use super::{FollowUp, NativeProcessor};
-use crate::{ExternalEffect, Hook, Hooks, MoveContext};
+use super::NativeProcessor;
+use crate::{ExternalEffect, Hook, MoveContext};
 
 processor_table! {
     /// A throw that a character gets once, as the processor begins to act on it.
@@ -15,14 +15,11 @@ processor_table! {
         /// Whether the throw adds to the velocity that the character came with. If not, every throw flies the same arc.
         additive: bool = false, unlimited();
     }
+    hooks [Enter]
 }
 
 impl NativeProcessor for Launch {
-    fn hooks(&self) -> Hooks {
-        Hooks::default().and(Hook::Enter)
-    }
-
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
         let velocity = Motion::at(context.provider_pose()).rotation() * self.velocity;
         if !self.additive {
             context.data_mut().kinematic_velocity = Vec3::ZERO;
@@ -31,6 +28,5 @@ impl NativeProcessor for Launch {
         context.core.add_effect(ExternalEffect::Velocity, velocity).ok();
         // A jump pad is no knock-back: the character lands on its feet, and stops as after a jump.
         context.core.state.is_knocked_back = false;
-        FollowUp::Nothing
     }
 }

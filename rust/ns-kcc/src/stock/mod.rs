@@ -6,19 +6,21 @@
 //!
 //! To add one:
 //!
-//! 1. Make a file here that declares its settings with `processor_table!`, and implements
+//! 1. Make a file here that declares its settings and hooks with `processor_table!`, and implements
 //!    [`NativeProcessor`]. `speed.rs` is the smallest example.
 //! 2. Add its name to the list in `any.rs`, so that presets and saved states can hold it.
-//! 3. Give it a Godot class in `ns-godot/src/kcc/processors`, and list that in `natives!` there.
+//! 3. Give it a Godot class, with a row in the table in `ns-godot/src/kcc/processors/mod.rs`.
 //! 4. List an icon for it in `ns_gameplay.gdextension`, describe it in the manual, and run
 //!    `cargo xtask api`.
 
-/// Declares a processor's settings, and adds the priority and the groups that every processor has.
+/// Declares a processor's settings, and the hooks in which it runs. It adds the priority and the groups
+/// that every processor has.
 macro_rules! processor_table {
     (
         $(#[$meta:meta])* pub struct $table:ident as $listing:ident, priority $priority:literal {
             $($rows:tt)*
         }
+        hooks [$($hook:ident),*]
     ) => {
         ns_core::table! {
             $(#[$meta])*
@@ -39,6 +41,10 @@ macro_rules! processor_table {
 
             fn groups(&self) -> &[String] {
                 &self.groups
+            }
+
+            fn hooks(&self) -> $crate::Hooks {
+                $crate::Hooks::of(&[$($crate::Hook::$hook),*])
             }
         }
     };
@@ -74,22 +80,27 @@ pub use self::step_up::StepUp;
 pub(crate) use self::stutter::StutterDetector;
 use crate::{Hook, Hooks, MoveContext};
 
-/// The settings that every processor has.
+/// What `processor_table!` declares for every processor.
 pub trait CommonSettings {
     /// A processor with a higher priority runs earlier.
     fn priority(&self) -> f32;
 
     /// The names by which a script can find the processor.
     fn groups(&self) -> &[String];
+
+    /// The hooks in which the processor's native part runs.
+    fn hooks(&self) -> Hooks;
 }
 
 /// The part of a processor that is written in Rust. It runs before the processor's script, if any.
 pub trait NativeProcessor: CommonSettings {
-    /// The hooks in which the processor runs.
-    fn hooks(&self) -> Hooks;
-
     /// Does the processor's work for one of its hooks.
-    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp;
+    fn run(&self, hook: &Hook, context: &mut MoveContext);
+
+    /// Whether no other processor runs after this one in a stage.
+    fn suppresses_others(&self) -> bool {
+        false
+    }
 
     /// Declares the named inputs that the processor reads.
     fn declare_inputs(&self, _inputs: &mut Variables) {}
@@ -110,32 +121,14 @@ pub enum ProcessorFamily {
     Platform,
 }
 
-/// What a stock processor wants done after it has run. That work may run scripts, so it must wait until
-/// the processor no longer borrows the state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum FollowUp {
-    /// The stage goes on with the next processor.
-    #[default]
-    Nothing,
-    /// No other processor runs in this stage.
-    SuppressAll,
-    /// The environment's six stages run, nested in this one.
-    RunEnvironmentStages,
-}
-
 processor_table! {
     /// The settings of a processor that has a script and no native work.
     pub struct Scripted as scripted_table, priority 0.0 {}
+    hooks []
 }
 
 impl NativeProcessor for Scripted {
-    fn hooks(&self) -> Hooks {
-        Hooks::default()
-    }
-
-    fn run(&self, _: &Hook, _: &mut MoveContext) -> FollowUp {
-        FollowUp::Nothing
-    }
+    fn run(&self, _: &Hook, _: &mut MoveContext) {}
 }
 
 impl MoveContext<'_> {

@@ -10,14 +10,14 @@
 //! At the end of the move, a character that has left the ground takes the platform's velocity with it.
 //! One that has landed gives that velocity up again.
 
-use glam::{Affine3A, DVec3, Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use ns_collision::{BodyKind, Motion, NearBody};
 use ns_core::{range, unlimited};
 
-use super::{FollowUp, NativeProcessor, ProcessorFamily};
+use super::{NativeProcessor, ProcessorFamily};
 use crate::motion::horizontal;
-use crate::orientation::twist_angle;
-use crate::{CharacterEvent, CharacterGround, Hook, Hooks, MoveContext, Stage};
+use crate::orientation::{twist_angle, wrap_angle};
+use crate::{CharacterEvent, CharacterGround, Hook, MoveContext};
 
 /// A platform has been teleported if its change of pose and its velocity disagree by more than this,
 /// in m/s, and by more than half of its speed.
@@ -37,27 +37,23 @@ processor_table! {
         /// A body that moves faster than this counts as teleported, and leaves the character behind.
         max_speed: f32 = 150.0, range(0.0, 10_000.0, "m/s").slider(300.0);
     }
+    hooks [BeginMove, EndMove, Exit]
 }
 
 impl NativeProcessor for Platform {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::BeginMove, Stage::EndMove]).and(Hook::Exit)
-    }
-
-    fn run(&self, hook: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, hook: &Hook, context: &mut MoveContext) {
         match hook {
-            Hook::Stage(Stage::BeginMove) => {
+            Hook::BeginMove => {
                 let last_velocity = std::mem::take(&mut context.data_mut().platform_velocity);
                 if let Some(ground) = context.data().ground {
                     self.ride(context, ground);
                     slip_in_a_crash(context, &ground, last_velocity);
                 }
             }
-            Hook::Stage(Stage::EndMove) if self.keep_momentum => self.transfer_momentum(context),
+            Hook::EndMove if self.keep_momentum => self.transfer_momentum(context),
             Hook::Exit => context.data_mut().platform_velocity = Vec3::ZERO,
             _ => {}
         }
-        FollowUp::Nothing
     }
 
     fn family(&self) -> Option<ProcessorFamily> {
@@ -81,9 +77,10 @@ impl Platform {
         let start = context.feet();
         let up = context.up();
         let delta = context.data().delta;
-        let travel = GroundTravel::new(ground.body_pose, motion, delta);
+
         // The centre of the capsule's lower end keeps its distance from a platform that tilts.
-        let displacement = travel.displacement_of(start + up * context.core.settings.radius);
+        let anchor = start + up * context.core.settings.radius;
+        let displacement = displacement_of(anchor, &ground, &motion, delta);
         if !displacement.is_finite() || displacement.length() > self.max_speed * delta {
             return;
         }
@@ -101,14 +98,17 @@ impl Platform {
         let turn = motion.rotation() * Motion::at(ground.body_pose).rotation().inverse();
         let moved_ground = CharacterGround {
             normal: (turn * ground.normal).normalize(),
-            point: ground.point + travel.displacement_of(ground.point),
+            point: ground.point + displacement_of(ground.point, &ground, &motion, delta),
             body_pose: motion.pose,
             ..ground
         };
         let is_walkable = context.probe().is_walkable(moved_ground.normal);
         context.data_mut().ground = is_walkable.then_some(moved_ground);
         if self.follow_yaw {
-            context.core.turn_with_ground(twist_angle(travel.belt_turn * turn, up));
+            let belt_turn = Quat::from_scaled_axis(motion.belt_angular * delta);
+            let yaw = wrap_angle(twist_angle(belt_turn * turn, up));
+            context.core.scratch.ground_yaw = yaw;
+            context.core.state.orientation.turn(yaw);
         }
     }
 
@@ -139,33 +139,17 @@ impl Platform {
     }
 }
 
-/// How the ground has moved from the last move to this one.
-struct GroundTravel {
-    last_pose: Affine3A,
-    motion: Motion,
-    /// How far a conveyor's belt has turned.
-    belt_turn: Quat,
-    delta: f32,
-}
-
-impl GroundTravel {
-    fn new(last_pose: Affine3A, motion: Motion, delta: f32) -> Self {
-        let belt_turn = Quat::from_scaled_axis(motion.belt_angular * delta);
-        Self { last_pose, motion, belt_turn, delta }
+/// How far a point that is fixed to the ground's surface has moved since the last move. It is worked out
+/// in `f64`, so that a rider does not drift on a large platform.
+fn displacement_of(point: Vec3, ground: &CharacterGround, motion: &Motion, delta: f32) -> Vec3 {
+    let pose = motion.pose.as_daffine3();
+    let local_point = ground.body_pose.as_daffine3().inverse().transform_point3(point.into());
+    let mut arm = pose.transform_vector3(local_point);
+    if is_conveyor(motion) {
+        arm = Quat::from_scaled_axis(motion.belt_angular * delta).as_dquat().normalize() * arm;
     }
-
-    /// How far a point that is fixed to the ground's surface has moved. It is worked out in `f64`, so
-    /// that a rider does not drift on a large platform.
-    fn displacement_of(&self, point: Vec3) -> Vec3 {
-        let pose = self.motion.pose.as_daffine3();
-        let local_point = self.last_pose.as_daffine3().inverse().transform_point3(point.into());
-        let mut arm = pose.transform_vector3(local_point);
-        if is_conveyor(&self.motion) {
-            arm = self.belt_turn.as_dquat().normalize() * arm;
-        }
-        let by_pose = (pose.translation + arm - DVec3::from(point)).as_vec3();
-        by_pose + self.motion.belt_linear * self.delta
-    }
+    let by_pose = (pose.translation + arm - DVec3::from(point)).as_vec3();
+    by_pose + motion.belt_linear * delta
 }
 
 fn is_conveyor(motion: &Motion) -> bool {

@@ -5,9 +5,9 @@
 
 use ns_core::range;
 
-use super::{FollowUp, NativeProcessor};
+use super::NativeProcessor;
 use crate::motion::horizontal;
-use crate::{CharacterHit, HitKind, Hook, Hooks, ImpulseTiming, MoveContext, Stage};
+use crate::{CharacterHit, HitKind, Hook, ImpulseTiming, MoveContext};
 
 processor_table! {
     /// How a character pushes rigid bodies.
@@ -15,16 +15,13 @@ processor_table! {
         /// The hardest that the character pushes. A crate moves if this is more than its weight times its friction.
         max_force: f32 = 300.0, range(0.0, 1e7, "N").slider(2000.0);
     }
+    hooks [EndMove]
 }
 
 impl NativeProcessor for Push {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::EndMove])
-    }
-
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
         if context.core.is_replaying() {
-            return FollowUp::Nothing;
+            return;
         }
         let data = context.data();
         let is_pushable = |hit: &CharacterHit| {
@@ -40,7 +37,6 @@ impl NativeProcessor for Push {
                 impulse_left -= push(context, hit, impulse_left);
             }
         }
-        FollowUp::Nothing
     }
 }
 

@@ -2,8 +2,8 @@
 
 use ns_core::{range, unlimited};
 
-use super::{FollowUp, NativeProcessor};
-use crate::{Hook, Hooks, MoveContext, Stage};
+use super::NativeProcessor;
+use crate::{Hook, MoveContext};
 
 processor_table! {
     /// A change of a character's speed.
@@ -13,15 +13,15 @@ processor_table! {
         /// Whether processors of a lower priority, such as sprint, are kept from changing the speed.
         suppress_others: bool = false, unlimited();
     }
+    hooks [SetKinematicSpeed]
 }
 
 impl NativeProcessor for Speed {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::SetKinematicSpeed])
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
+        context.data_mut().scale_speed(self.speed_multiplier);
     }
 
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
-        context.data_mut().scale_speed(self.speed_multiplier);
-        if self.suppress_others { FollowUp::SuppressAll } else { FollowUp::Nothing }
+    fn suppresses_others(&self) -> bool {
+        self.suppress_others
     }
 }

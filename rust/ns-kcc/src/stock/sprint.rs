@@ -2,8 +2,8 @@
 
 use ns_core::{Variable, Variables, range};
 
-use super::{FollowUp, NativeProcessor};
-use crate::{Hook, Hooks, MoveContext, Stage};
+use super::NativeProcessor;
+use crate::{Hook, MoveContext};
 
 const INPUT_NAME: &str = "sprint";
 
@@ -13,18 +13,14 @@ processor_table! {
         /// Multiplies the speed while the input [code]sprint[/code] is true.
         speed_multiplier: f32 = 1.6, range(0.0, 100.0, "").slider(4.0);
     }
+    hooks [SetKinematicSpeed]
 }
 
 impl NativeProcessor for Sprint {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::SetKinematicSpeed])
-    }
-
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
         if context.core.is_pressed(INPUT_NAME) && !context.data().is_crouching {
             context.data_mut().scale_speed(self.speed_multiplier);
         }
-        FollowUp::Nothing
     }
 
     fn declare_inputs(&self, inputs: &mut Variables) {

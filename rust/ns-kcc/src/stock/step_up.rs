@@ -16,12 +16,12 @@
 use glam::Vec3;
 use ns_core::range;
 
-use super::{FollowUp, NativeProcessor};
+use super::NativeProcessor;
 use crate::motion::{
     CapsuleProbe, CastStop, LINEAR_SLOP, SKIN_WIDTH, Slide, SlideHit, TOUCH_DISTANCE, horizontal,
     project_onto_floor,
 };
-use crate::{CharacterGround, Hook, Hooks, MoveContext, Stage};
+use crate::{CharacterGround, Hook, MoveContext};
 
 /// The most stairs that the capsule can climb in one substep.
 const MAX_STAIRS: usize = 4;
@@ -40,6 +40,7 @@ processor_table! {
         /// A rigid body that is lighter than this is no step: the character kicks it along.
         min_mass: f32 = 10.0, range(0.0, 1e6, "kg").slider(100.0);
     }
+    hooks [AfterMoveStep]
 }
 
 /// A walk that has gone up one or more steps.
@@ -50,11 +51,7 @@ struct ClimbedWalk {
 }
 
 impl NativeProcessor for StepUp {
-    fn hooks(&self) -> Hooks {
-        Hooks::stages([Stage::AfterMoveStep])
-    }
-
-    fn run(&self, _: &Hook, context: &mut MoveContext) -> FollowUp {
+    fn run(&self, _: &Hook, context: &mut MoveContext) {
         let was_blocked = !context.core.last_slide.surfaces.obstacles.is_empty();
         if was_blocked && let Some(start_ground) = context.core.scratch.substep_ground {
             let walk = context.core.last_slide.clone();
@@ -69,7 +66,6 @@ impl NativeProcessor for StepUp {
                 context.core.last_slide = climbed.slide;
             }
         }
-        FollowUp::Nothing
     }
 }
 
@@ -88,10 +84,10 @@ impl StepUp {
         let blocked_end = walk.end;
         let mut best: Option<ClimbedWalk> = None;
         for _ in 0..MAX_STAIRS {
-            // 1. Find the tread.
-            let Some((hit, tread)) = self.find_first_tread(probe, &walk, floor_point) else {
-                break;
-            };
+            // 1. Find the tread, behind the first obstacle that has one.
+            let with_tread =
+                |hit: &SlideHit| Some((*hit, self.find_tread(probe, &hit.stop, floor_point)?));
+            let Some((hit, tread)) = walk.hits.iter().find_map(with_tread) else { break };
             let highest_step = floor_point + up * (self.step_height + SKIN_WIDTH);
 
             // 2. Rise.
@@ -121,21 +117,6 @@ impl StepUp {
             floor_point = tread.point;
         }
         best
-    }
-
-    /// The first hit of `walk` that has a tread behind it, and that tread.
-    fn find_first_tread(
-        &self,
-        probe: &mut CapsuleProbe,
-        walk: &Slide,
-        floor_point: Vec3,
-    ) -> Option<(SlideHit, CharacterGround)> {
-        for hit in &walk.hits {
-            if let Some(tread) = self.find_tread(probe, &hit.stop, floor_point) {
-                return Some((*hit, tread));
-            }
-        }
-        None
     }
 
     /// Walkable ground behind the obstacle at `stop`, no more than a step above `floor_point`.

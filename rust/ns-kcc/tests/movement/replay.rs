@@ -4,9 +4,7 @@ use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_core::Variable;
 use ns_kcc::stock::Speed;
-use ns_kcc::{
-    Character, CharacterError, CharacterEvent, Declarations, ExternalEffect, Hook, Stage,
-};
+use ns_kcc::{Character, CharacterError, CharacterEvent, Declarations, ExternalEffect, Hook};
 use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
@@ -27,7 +25,7 @@ fn equip(rig: &mut Rig) {
     let mut declared = Declarations::default();
     declared.state.declare("fuel", Variable::Float(0.7));
     declared.inputs.declare("thrust", Variable::Bool(false));
-    rig.add_script(Hook::Stage(Stage::SetDynamicVelocity), declared, jetpack);
+    rig.add_script(Hook::SetDynamicVelocity, declared, jetpack);
     rig.add_zone(Block::between([-20.0, 0.0, 1.0], [20.0, 3.0, -1.0]), Speed::default());
 }
 

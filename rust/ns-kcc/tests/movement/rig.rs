@@ -13,9 +13,9 @@ use ns_kcc::stock::{
     Environment, GroundSnap, NativeProcessor, Platform, Push, Scripted, Sprint, StepUp,
 };
 use ns_kcc::{
-    Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations, Hook,
-    Identity, IdentityResolver, ImpulseTiming, MoveData, ProcessorScriptInfo, SourceChange, Stage,
-    StageObjectCall, StateReference,
+    Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations, Hook, Hooks,
+    IdList, Identity, IdentityResolver, ImpulseTiming, MoveData, ProcessorScriptInfo, SourceChange,
+    StateReference,
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
@@ -275,6 +275,10 @@ impl CharacterWorld for Rig {
         self.scene.borrow().body(body).map(|body| body.kind)
     }
 
+    fn is_replicated(&self, _: BodyId) -> bool {
+        false
+    }
+
     fn tick(&self) -> u64 {
         self.scene.borrow().tick()
     }
@@ -311,19 +315,18 @@ impl CharacterWorld for Rig {
 impl CharacterHost for Rig {
     type StageObject = ();
 
-    fn own_processors(&self, list: &mut Vec<ObjectId>) {
-        list.extend(&self.own);
+    fn own_processors(&self) -> IdList {
+        IdList::from_slice(&self.own)
     }
 
-    fn processors_of(&self, id: ObjectId, list: &mut Vec<ObjectId>) {
-        list.push(id.0.checked_sub(FIRST_PROVIDER).map_or(id, |at| self.providers[at as usize].1));
+    fn processors_of(&self, source: ObjectId) -> IdList {
+        let provider = source.0.checked_sub(FIRST_PROVIDER);
+        IdList::from_slice(&[provider.map_or(source, |index| self.providers[index as usize].1)])
     }
 
-    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
+    fn providers_on(&self, body: BodyId) -> IdList {
         let numbered = (FIRST_PROVIDER..).zip(&self.providers);
-        list.extend(
-            numbered.filter(|(_, (on, _))| *on == body).map(|(number, _)| ObjectId(number)),
-        );
+        numbered.filter(|(_, (on, _))| *on == body).map(|(number, _)| ObjectId(number)).collect()
     }
 
     fn exists(&self, _: ObjectId) -> bool {
@@ -364,11 +367,11 @@ impl CharacterHost for Rig {
     }
 
     fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {
-        let hooks = self.processor(id).script.iter().map(|(hook, ..)| hook.clone()).collect();
+        let hooks = Hooks::of(self.processor(id).script.iter().map(|(hook, ..)| hook));
         ProcessorScriptInfo { hooks, decides_priority: false }
     }
 
-    fn defines_stage(&self, _: ObjectId, _: &Stage) -> bool {
+    fn defines_stage(&self, _: ObjectId, _: &str) -> bool {
         false
     }
 
@@ -378,7 +381,7 @@ impl CharacterHost for Rig {
         }
     }
 
-    fn call_stage_object(&self, (): &(), _: &Stage, _: StageObjectCall) {}
+    fn call_stage_object(&self, (): &(), _: &str, _: Option<&()>) {}
 }
 
 impl IdentityResolver for Rig {

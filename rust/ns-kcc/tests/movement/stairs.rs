@@ -2,8 +2,8 @@
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_core::Variable;
-use ns_kcc::CharacterEvent;
 use ns_kcc::stock::{Crouch, StepUp};
+use ns_kcc::{CharacterEvent, RenderMode};
 use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
@@ -197,7 +197,7 @@ fn the_drawn_height_rises_more_evenly_than_the_capsule_on_stairs() {
         rig.walk_at(5.0, heading(0.0));
         let (mut drawn, mut real) = (vec![0.0], vec![0.0]);
         rig.run_each(1.0, |rig| {
-            drawn.push(rig.character.render_pose(1.0, false, rig).0.y);
+            drawn.push(rig.character.render_pose(1.0, RenderMode::Interpolate, rig).0.y);
             real.push(rig.feet().y);
         });
         let steepest =

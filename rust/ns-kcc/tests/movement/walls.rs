@@ -188,11 +188,8 @@ fn a_rider_falls_in_place_when_the_character_under_it_is_teleported() {
             for tick in 0..lower.ticks_in(1.0) {
                 if tick == 5 {
                     assert!(rider.is_grounded() && rider.feet().y > 1.79, "{}", lower.case);
-                    lower
-                        .character
-                        .core_mut()
-                        .teleport(Vec3::X * distance, ns_kcc::Momentum::Lost)
-                        .expect("a position");
+                    lower.character.core_mut().teleport(Vec3::X * distance).expect("a position");
+                    lower.character.core_mut().stop();
                 }
                 lower.tick();
                 rider.step();

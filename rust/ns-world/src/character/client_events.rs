@@ -39,9 +39,8 @@ impl ClientEvents {
         let new_hits = self.hits.follow(state.impacts.count, delta);
         events.extend(state.impacts.latest(new_hits).iter().copied().map(CharacterEvent::HitBy));
 
-        let counts = state.event_counts.counts();
         for (kind, event) in state.event_counts.events().into_iter().enumerate() {
-            let new_count = self.counters[kind].follow(counts[kind], delta);
+            let new_count = self.counters[kind].follow(state.event_counts.counts[kind], delta);
             events.extend(std::iter::repeat_n(event, new_count.into()));
         }
     }

@@ -18,14 +18,15 @@ mod seating;
 
 use std::cell::Cell;
 
+use ns_collision::BodyId;
 use ns_core::SeatChange;
-use ns_kcc::{Character, CharacterError};
+use ns_kcc::{Character, CharacterCore, CharacterError};
 
 pub use self::node::{
-    CapsuleSize, CharacterNode, CharacterProblem, IdentityPurpose, NodePose, NodeReading,
-    SeatVehicle,
+    CapsuleSize, CharacterBody, CharacterNode, CharacterProblem, IdentityPurpose, NodePose,
+    SeatSurroundings, SeatVehicle,
 };
-use self::node_sync::NodeSync;
+
 use self::replication::CharacterReplication;
 use self::seating::Seating;
 use crate::Entity;
@@ -42,7 +43,10 @@ pub struct SimulatedCharacter<N: CharacterNode> {
     pub entity: Entity<Self>,
     /// Whether a move is under way. That includes reading what its processors wrote to the node.
     is_moving: Cell<bool>,
-    node_sync: NodeSync,
+    /// The node's pose when it was last read or written.
+    shown_pose: Cell<NodePose>,
+    /// The body that the character last stood on.
+    last_ground: Cell<Option<BodyId>>,
     seating: Seating,
     replication: CharacterReplication,
 }
@@ -55,7 +59,8 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             node,
             entity: Entity::default(),
             is_moving: Cell::default(),
-            node_sync: NodeSync::default(),
+            shown_pose: Cell::default(),
+            last_ground: Cell::default(),
             seating: Seating::default(),
             replication: CharacterReplication::default(),
         }
@@ -98,7 +103,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         self.character.load(bytes, &self.host())?;
         self.hide_load_from_clients(counts_before);
         self.write_node();
-        self.teleport_body();
+        self.node.teleport_body(self.shown_pose.get().global);
         self.announce_seat(SeatChange::Loaded);
         Ok(())
     }
@@ -107,18 +112,18 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// and the node shows the result afterwards. An error is reported.
     pub fn edit<R>(
         &self,
-        edit: impl FnOnce(&Character, &N::Host<'_>) -> Result<R, CharacterError>,
+        edit: impl FnOnce(&mut CharacterCore, &N::Host<'_>) -> Result<R, CharacterError>,
     ) -> Option<R> {
         self.read_node();
-        let result = edit(&self.character, &self.host());
+        let result = edit(&mut self.character.core_mut(), &self.host());
         self.write_node();
         self.check(result)
     }
 
     /// Like [`Self::edit`], but it does nothing unless this machine [has authority](Self::has_authority).
-    pub fn edit_with_authority(
+    fn edit_with_authority(
         &self,
-        edit: impl FnOnce(&Character, &N::Host<'_>) -> Result<(), CharacterError>,
+        edit: impl FnOnce(&mut CharacterCore, &N::Host<'_>) -> Result<(), CharacterError>,
     ) {
         if self.has_authority() {
             self.edit(edit);
@@ -160,24 +165,24 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
 
     /// Makes one move and shows it in the node, with no events. Returns whether the move was made.
     fn simulate(&self, delta: f32) -> bool {
-        self.node.before_move();
+        self.node.reset_unsupported_settings();
         if !self.read_node() {
             return false;
         }
         // Writing only on a change lets a sleeping character sleep on.
-        let is_controlled = !self.entity.controller().is_nobody();
-        if self.character.core().is_controlled != is_controlled {
-            self.character.core_mut().is_controlled = is_controlled;
+        let has_no_controller = self.entity.controller().is_nobody();
+        if self.character.core().has_no_controller != has_no_controller {
+            self.character.core_mut().has_no_controller = has_no_controller;
         }
 
         let was_moving = self.is_moving.replace(true);
-        let script_calls_before = self.node.script_call_count();
+        let script_calls_before = self.character.script_call_count();
         let has_moved = self.check(self.character.step(&self.host(), delta)).is_some();
         if self.character.is_asleep() {
             self.node.write_look(&self.character);
         } else if has_moved {
             // A processor's script may have written to the node.
-            if self.node.script_call_count() != script_calls_before {
+            if self.character.script_call_count() != script_calls_before {
                 self.read_node();
             }
             self.write_node();
@@ -189,8 +194,11 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// Tells the other characters, the seat's listener and the game of the move that was just made.
     fn publish_move(&self) {
         let host = self.host();
-        self.remember_ground();
-        N::after_move(&host, self.shown_pose());
+        // During a jump, the character still rides the body that it last stood on.
+        if let Some(ground) = &self.character.core().state.data.ground {
+            self.last_ground.set(Some(ground.body));
+        }
+        N::after_move(&host, self.shown_pose.get().global);
         self.announce_seat(SeatChange::Played);
         N::emit_events(&host);
     }

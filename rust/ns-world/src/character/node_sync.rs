@@ -14,16 +14,12 @@
 //!
 //! On a client, a new position is dropped. The node is then put back where the state says.
 
-use std::cell::Cell;
-
 use glam::{Affine3A, Mat3A, Vec3};
-use ns_collision::BodyId;
-use ns_kcc::{CharacterBodySettings, CharacterError, Momentum, Turning};
+
+use ns_kcc::{CharacterError, Turning};
 use ns_net::Role;
 
-use super::{
-    CapsuleSize, CharacterNode, CharacterProblem, NodePose, NodeReading, SimulatedCharacter,
-};
+use super::{CapsuleSize, CharacterNode, CharacterProblem, NodePose, SimulatedCharacter};
 
 /// Giving a node another parent rounds its transform. A change by less than this fraction is that.
 const TRANSFORM_TOLERANCE: f32 = 1e-5;
@@ -32,15 +28,6 @@ const SCALE_TOLERANCE: f32 = 1e-3;
 /// A parent that moves farther than this at once is no vehicle: the whole world has been shifted. In
 /// metres.
 const MAX_RIDE_DISTANCE: f32 = 2.5;
-
-/// What a character remembers of its node.
-#[derive(Default)]
-pub(super) struct NodeSync {
-    /// The node's pose when it was last read or written.
-    shown: Cell<NodePose>,
-    /// The body that the character last stood on.
-    last_ground: Cell<Option<BodyId>>,
-}
 
 /// How the node came by a new pose.
 #[derive(Clone, Copy)]
@@ -56,25 +43,32 @@ struct PoseChange {
 impl<N: CharacterNode> SimulatedCharacter<N> {
     /// Takes in what scripts have written to the node. Returns whether the character can move.
     pub fn read_node(&self) -> bool {
-        let Some(reading) = self.node.read() else { return false };
-        self.take_body_settings(&reading);
-        let shown = self.node_sync.shown.get();
-        if reading.pose.global == shown.global {
-            self.node_sync.shown.set(reading.pose);
+        let has_entered_tree = self.node.take_has_entered_tree();
+        let Some(pose) = self.node.pose() else { return false };
+        // The settings are written only if they have changed, so that a sleeping character sleeps on.
+        let mut settings = self.character.core().body;
+        self.node.read_settings(&mut settings);
+        if settings != self.character.core().body {
+            self.character.core_mut().body = settings;
+        }
+
+        let shown = self.shown_pose.get();
+        if pose.global == shown.global {
+            self.shown_pose.set(pose);
             return true;
         }
         if !self.node.has_invertible_parent() {
-            self.node.report(CharacterProblem::ParentNotInvertible);
+            self.node.report(CharacterProblem::Refused(CharacterError::ParentNotInvertible));
             return false;
         }
 
         let result = self.take_pose(PoseChange {
             from: shown.global,
-            to: reading.pose.global,
-            is_spawn: reading.has_entered_tree || self.character.core().state.move_count == 0,
-            is_by_parent: reading.pose.local == shown.local,
+            to: pose.global,
+            is_spawn: has_entered_tree || self.character.core().state.move_count == 0,
+            is_by_parent: pose.local == shown.local,
         });
-        self.node_sync.shown.set(reading.pose);
+        self.shown_pose.set(pose);
         if let Err(problem) = result {
             self.node.report(problem);
         }
@@ -89,21 +83,20 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if !self.node.follows_state() {
             return;
         }
-        let (pose, is_newly_placed) = {
-            let state = &self.character.core().state;
-            let rotation = state.orientation.body_rotation();
-            let pose = Affine3A::from_rotation_translation(rotation, state.data.target_position);
-            (pose, state.is_newly_placed())
-        };
-        let shown = &self.node_sync.shown;
+        let rotation = self.character.core().state.orientation.body_rotation();
+        let position = self.character.core().state.data.target_position;
+        let is_newly_placed = self.character.core().state.is_newly_placed();
+        let pose = Affine3A::from_rotation_translation(rotation, position);
+        let shown = &self.shown_pose;
         if pose != shown.get().global && self.node.has_invertible_parent() {
             // The pose is noted first, because a script can hear of the change and call back.
             shown.set(NodePose { global: pose, ..shown.get() });
-            let Some(written) = self.node.write_pose(pose) else { return };
+            self.node.write_pose(pose);
+            let Some(written) = self.node.pose() else { return };
             shown.set(written);
         }
         if is_newly_placed {
-            self.teleport_body();
+            self.node.teleport_body(shown.get().global);
             self.node.invalidate_body();
         }
         self.node.write_look(&self.character);
@@ -112,39 +105,11 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// Gives the engine's body the character's present size. A seated, inactive or hidden character
     /// has no solid body.
     pub fn write_capsule(&self) {
-        let capsule = {
-            let core = self.character.core();
-            let is_solid = core.state.is_solid() && self.entity.network.role() != Role::Hidden;
-            CapsuleSize { radius: core.settings.radius, height: core.height(), is_solid }
-        };
-        self.node.write_capsule(capsule);
-    }
-
-    /// The node's global pose when it was last read or written.
-    pub(super) fn shown_pose(&self) -> Affine3A {
-        self.node_sync.shown.get().global
-    }
-
-    /// Puts the engine's body where the node is, with no motion in between.
-    pub(super) fn teleport_body(&self) {
-        self.node.teleport_body(self.shown_pose());
-    }
-
-    /// Notes what the character stands on. During a jump it still rides that body.
-    pub(super) fn remember_ground(&self) {
-        if let Some(ground) = &self.character.core().state.data.ground {
-            self.node_sync.last_ground.set(Some(ground.body));
-        }
-    }
-
-    /// The settings are written only if they have changed, so that a sleeping character sleeps on.
-    fn take_body_settings(&self, reading: &NodeReading) {
-        let NodeReading { body: id, layer, mask, locked_axes, .. } = *reading;
-        let old = self.character.core().body;
-        let new = CharacterBodySettings { id, layer, mask, locked_axes, ..old };
-        if new != old {
-            self.character.core_mut().body = new;
-        }
+        let radius = self.character.core().settings.radius;
+        let height = self.character.core().height();
+        let is_hidden = self.entity.network.role() == Role::Hidden;
+        let is_solid = self.character.core().state.is_solid() && !is_hidden;
+        self.node.write_capsule(CapsuleSize { radius, height, is_solid });
     }
 
     fn take_pose(&self, change: PoseChange) -> Result<(), CharacterProblem<'static>> {
@@ -181,7 +146,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             return true;
         }
         let distance = Vec3::from(change.to.translation).distance(change.from.translation.into());
-        let ground = self.node_sync.last_ground.get();
+        let ground = self.last_ground.get();
         state.is_active
             && !change.is_spawn
             && distance <= MAX_RIDE_DISTANCE
@@ -202,7 +167,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             return Ok(());
         }
         let mut core = self.character.core_mut();
-        if is_teleport { core.teleport(position, Momentum::Kept) } else { core.place(position) }
+        if is_teleport { core.teleport(position) } else { core.place(position) }
     }
 
     fn take_heading(&self, heading: Vec3) {

@@ -10,7 +10,8 @@ use std::rc::Rc;
 
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
-    BeforeRollback, CharacterInput, CharacterState, EventCounts, MAX_MOVE_TIME, MIN_MOVE_TIME,
+    BeforeRollback, CharacterInput, CharacterState, EventCounts, Hook, MAX_MOVE_TIME,
+    MIN_MOVE_TIME, MoveData,
 };
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
@@ -49,7 +50,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         self.replication.turns_before_load.update(|turns| turns.or(Some(before.forced_turns)));
         if !self.entity.network.subscribers().is_empty() {
             let state = &mut self.character.core_mut().state;
-            state.event_counts.copy_counts_from(before);
+            state.event_counts.counts = before.counts;
             state.impacts.forget();
         }
     }
@@ -73,7 +74,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// After the network has moved the character by `distance`, keeps its body from racing that far.
     fn teleport_body_if_far(&self, distance: f32) {
         if distance > self.character.core().height() {
-            self.teleport_body();
+            self.node.teleport_body(self.shown_pose.get().global);
         }
     }
 }
@@ -117,11 +118,11 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
         // The move uses the quantised input, as the server's will. The exact one is put back afterwards.
-        let exact_input =
-            CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let held_input =
+            || CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let exact_input = held_input();
         self.character.core_mut().apply_input(input, false);
-        let quantised_input =
-            CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let quantised_input = held_input();
         let has_moved = self.simulate(delta);
 
         // If a processor has changed the input in the move, that goes to the server on the next tick.
@@ -151,11 +152,8 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         self.character.core_mut().apply_public_sample(&sample, delta, ease_time, &host);
         self.character.core_mut().let_heavy_bodies_pass(&host);
         self.write_node();
-        let distance = {
-            let data = &self.character.core().state.data;
-            data.base_position.distance(data.target_position)
-        };
-        self.teleport_body_if_far(distance);
+        let MoveData { base_position, target_position, .. } = self.character.core().state.data;
+        self.teleport_body_if_far(base_position.distance(target_position));
         true
     }
 
@@ -251,14 +249,20 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     }
 
     fn waits_for_tweens(&self) -> bool {
-        self.node.waits_for_tweens(&self.character)
+        let state = &self.character.core().state;
+        state.carrier.is_some()
+            && state.data.ground.is_some_and(|ground| self.node.may_be_tweened(ground.body))
     }
 
     fn is_drawn(&self) -> bool {
-        self.node.is_drawn(&self.character)
+        self.node.has_visual()
+            || !self.character.is_asleep()
+                && self.character.core().state.has_hook(&Hook::Interpolate)
     }
 
     fn draw(&self, _delta: f32) {
-        N::draw(self);
+        if self.read_node() {
+            N::draw(&self.host());
+        }
     }
 }

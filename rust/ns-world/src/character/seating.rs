@@ -17,8 +17,10 @@
 use std::cell::{Cell, RefCell};
 
 use glam::{Affine3A, Vec3};
+use ns_collision::Motion;
+use ns_collision::placement::ExitSearch;
 use ns_core::{ObjectId, SeatChange};
-use ns_kcc::{CharacterWorld, SeatExit};
+use ns_kcc::CharacterWorld;
 
 use super::{CharacterNode, SimulatedCharacter};
 
@@ -35,7 +37,8 @@ pub(super) struct Seating {
     vehicle: Cell<Option<ObjectId>>,
     /// Where the character stood before it sat down.
     entry_position: Cell<Option<Vec3>>,
-    postponed_exit: RefCell<Option<PostponedExit>>,
+    /// An exit that waits until the world can be searched.
+    postponed_exit: RefCell<Option<Departure>>,
     ignores_detach: Cell<bool>,
     attach_interception: Cell<Option<AttachInterception>>,
 }
@@ -43,19 +46,15 @@ pub(super) struct Seating {
 /// Everything that is needed to find the way out of a seat, even after that seat has been freed.
 struct Departure {
     seat: ObjectId,
-    /// The character's last pose in the seat.
+    /// The seat's last pose.
     pose: Affine3A,
+    /// Where the character waits if its exit is postponed. If the game moves it meanwhile, it stays
+    /// where the game has put it.
+    waiting_position: Vec3,
     vehicle: Option<ObjectId>,
     /// The nodes at which the game would like the character to get out, best first.
     exits: Vec<ObjectId>,
     entry_position: Option<Vec3>,
-}
-
-/// An exit that waits until the world can be searched.
-struct PostponedExit {
-    departure: Departure,
-    /// Where the character waits. If the game moves it meanwhile, it stays where the game has put it.
-    waiting_position: Vec3,
 }
 
 /// What a script has asked for while its calls of `attach_to` were intercepted.
@@ -72,8 +71,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
 
     /// Seats the character. The caller must announce that.
     pub fn sit(&self, seat: ObjectId) {
-        self.edit_with_authority(|character, host| {
-            let core = &mut *character.core_mut();
+        self.edit_with_authority(|core, host| {
             if core.state.seat.is_none() {
                 self.seating.entry_position.set(Some(core.state.data.target_position));
             }
@@ -99,11 +97,8 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if self.can_find_exit() {
             self.move_to_exit_or_fall_back(&departure);
         } else {
-            let waiting_position = self.character.core().state.data.target_position;
-            self.edit(|character, _| character.core_mut().detach(waiting_position));
-            self.seating
-                .postponed_exit
-                .replace(Some(PostponedExit { departure, waiting_position }));
+            self.edit(|core, _| core.detach(departure.waiting_position));
+            self.seating.postponed_exit.replace(Some(departure));
         }
     }
 
@@ -164,11 +159,11 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// Runs before each move that this machine decides. It finishes an exit that had to wait, and gets
     /// the character out of a seat that is gone.
     pub(super) fn settle_seat(&self) {
-        if let Some(exit) = self.seating.postponed_exit.take() {
+        if let Some(departure) = self.seating.postponed_exit.take() {
             self.read_node();
             let position = self.character.core().state.data.target_position;
-            if self.seat().is_none() && position == exit.waiting_position {
-                self.move_to_exit_or_fall_back(&exit.departure);
+            if self.seat().is_none() && position == departure.waiting_position {
+                self.move_to_exit_or_fall_back(&departure);
             }
         }
         if self.seat().is_some_and(|seat| self.host().pose(seat).is_none()) {
@@ -181,13 +176,13 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         // A script may have written the node's position, which takes the character out of its seat.
         self.read_node();
         let seat = self.seat()?;
-        let pose = self.host().pose(seat).unwrap_or_else(|| {
-            let state = &self.character.core().state;
-            Affine3A::from_rotation_translation(state.orientation.frame, state.data.target_position)
-        });
+        let waiting_position = self.character.core().state.data.target_position;
+        let rotation = self.character.core().state.orientation.frame;
+        let own_pose = Affine3A::from_rotation_translation(rotation, waiting_position);
         Some(Departure {
             seat,
-            pose,
+            pose: self.host().pose(seat).unwrap_or(own_pose),
+            waiting_position,
             vehicle: self.node.vehicle_of(seat).or(self.seating.vehicle.get()),
             exits: exits.to_vec(),
             entry_position: self.seating.entry_position.get(),
@@ -198,12 +193,9 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if self.move_to_exit(departure) {
             return;
         }
-        self.edit_with_authority(|character, host| {
-            let core = &mut *character.core_mut();
-            match departure.entry_position {
-                Some(entry) if core.can_fit_at(entry, host) == Ok(true) => core.detach(entry),
-                _ => core.detach(departure.pose.translation.into()),
-            }
+        self.edit_with_authority(|core, host| match departure.entry_position {
+            Some(entry) if core.can_fit_at(entry, host) == Ok(true) => core.detach(entry),
+            _ => core.detach(departure.pose.translation.into()),
         });
     }
 
@@ -227,17 +219,27 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             let exit_poses = departure.exits.iter().filter_map(|exit| host.pose(*exit));
             exits.extend(exit_poses.map(|pose| Vec3::from(pose.translation)));
         }
-        let seat = SeatExit {
-            pose,
+        let core = self.character.core();
+        let search = ExitSearch {
+            body: core.body.id,
+            mask: core.body.mask,
+            radius: core.settings.radius,
+            height: core.height(),
+            up: core.state.home_up,
+            max_slope: core.body.floor_max_angle,
+            seat_position: pose.translation.into(),
+            seat_rotation: Motion::at(pose).rotation(),
             vehicle: vehicle.as_ref().map(|vehicle| &vehicle.shape),
             is_vehicle_going: vehicle.as_ref().is_some_and(|vehicle| vehicle.is_being_removed),
             exits: &exits,
         };
-        let Some(position) = self.character.core().find_exit(&seat, &host) else { return false };
+        drop(core);
+        let Some(position) = search.run(&mut |query, nearby| host.gather(query, nearby)) else {
+            return false;
+        };
 
         // Detaching keeps the character's real velocity, so that is set first.
-        self.edit_with_authority(|character, _| {
-            let core = &mut *character.core_mut();
+        self.edit_with_authority(|core, _| {
             if let Some(vehicle) = &vehicle {
                 // The seat's last move may have been a teleport, so the vehicle's own velocity is used.
                 core.state.data.real_velocity = vehicle.velocity;

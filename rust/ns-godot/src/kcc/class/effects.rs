@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use ns_core::SeatChange;
-use ns_kcc::{ExternalEffect, Momentum, Turning, check_vector};
+use ns_kcc::{ExternalEffect, Turning, check_vector};
 
 use super::KCC;
 use crate::support::convert::ToCore;
@@ -24,11 +24,12 @@ impl KCC {
         if !simulation.may_call("teleport()") {
             return;
         }
-        simulation.edit_with_authority(|character, _| {
+        simulation.edit(|core, _| {
             let facing = check_vector("facing", facing.to_core())?;
-            let mut core = character.core_mut();
-            let momentum = if keep_velocity { Momentum::Kept } else { Momentum::Lost };
-            core.teleport(position.to_core(), momentum)?;
+            core.teleport(position.to_core())?;
+            if !keep_velocity {
+                core.stop();
+            }
             core.face(facing, Turning::BodyAndLook);
             Ok(())
         });
@@ -71,8 +72,7 @@ impl KCC {
         let simulation = Self::simulation_of(&this);
         simulation.may_call("try_set_height()")
             && simulation.node.can_use_space("try_set_height")
-            && simulation.edit(|character, host| character.core_mut().try_set_height(height, host))
-                == Some(true)
+            && simulation.edit(|core, host| core.try_set_height(height, host)) == Some(true)
     }
 
     /// Whether the capsule would be clear of every solid with its feet at `position`.
@@ -80,9 +80,7 @@ impl KCC {
     fn can_fit_at(this: Gd<Self>, position: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);
         simulation.node.can_use_space("can_fit_at")
-            && simulation
-                .edit(|character, host| character.core_mut().can_fit_at(position.to_core(), host))
-                == Some(true)
+            && simulation.edit(|core, host| core.can_fit_at(position.to_core(), host)) == Some(true)
     }
 
     /// Seats the character: its feet follow the [Node3D] `seat`, and it neither moves by itself nor collides. It can still look round and interact. If the seat leaves the tree, the character gets out at the nearest place with room.
@@ -113,9 +111,7 @@ impl KCC {
     fn detach(this: Gd<Self>, position: Vector3) {
         let simulation = Self::simulation_of(&this);
         if simulation.may_call("detach()") && !simulation.ignores_detach() {
-            simulation.edit_with_authority(|character, _| {
-                character.core_mut().detach(position.to_core())
-            });
+            simulation.edit(|core, _| core.detach(position.to_core()));
             simulation.announce_seat(SeatChange::Played);
         }
     }

@@ -19,11 +19,13 @@ use ns_net::Controller;
 use ns_world::Entity;
 use ns_world::character::{CharacterNode, CharacterProblem};
 
+use super::body::UNSUPPORTED_PROPERTIES;
 use super::data::KCCData;
-use super::inherited;
+
 use super::node::{CharacterSimulation, new_simulation};
 use super::processors::ProcessorList;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
@@ -98,14 +100,14 @@ impl Configured for KCC {
 #[godot_api]
 impl IStaticBody3D for KCC {
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let warning = self.simulation.node.body.shape_warning();
+        let warning = self.simulation.node.shape_warning();
         crate::editor::warnings(self.to_gd(), warning.iter().map(GString::from).collect())
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         let name = property.property_name.to_string();
         let is_inherited = property.usage.ord() & PropertyUsageFlags::SCRIPT_VARIABLE.ord() == 0;
-        if is_inherited && inherited::is_unsupported(&name) {
+        if is_inherited && UNSUPPORTED_PROPERTIES.iter().any(|start| name.starts_with(start)) {
             property.usage = PropertyUsageFlags::NONE;
         }
     }
@@ -209,7 +211,7 @@ impl KCC {
 
     #[func]
     fn get_visual(&self) -> Option<Gd<Node3D>> {
-        self.simulation.node.drawing.visual.get()
+        find_object(self.simulation.node.drawing.visual.get())
     }
 
     #[func(gd_self)]
@@ -221,13 +223,13 @@ impl KCC {
 
     #[func]
     fn get_head(&self) -> Option<Gd<Node3D>> {
-        self.simulation.node.drawing.head.get()
+        find_object(self.simulation.node.drawing.head.get())
     }
 
     #[func]
     fn set_head(&self, head: Variant) {
         let Some(head) = node_or_null::<Node3D>(&self.to_gd(), "head", &head) else { return };
-        self.simulation.node.drawing.head.set(head);
+        self.simulation.node.drawing.head.set(head.as_ref().map(object_id).unwrap_or_default());
     }
 
     // `get_processors` is the look-up by kind, so the property's getter has another name.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_core::ObjectId;
-use ns_kcc::CharacterError;
+use ns_kcc::CallStatus;
 
 use super::KCC;
 use crate::kcc::CharacterSimulation;
@@ -114,10 +114,10 @@ impl KCC {
     ) {
         let simulation = Self::simulation_of(&this);
         let stage_object = if stage_object.0.is_nil() { None } else { Some(&stage_object.0) };
-        let host = simulation.host();
+        let name = name.to_string();
         simulation.check(simulation.character.execute_stage(
-            &host,
-            &name.to_string(),
+            &simulation.host(),
+            &name,
             stage_object,
         ));
     }
@@ -148,15 +148,14 @@ impl KCC {
     fn enqueue_post_process(this: Gd<Self>, callable: Callable) {
         let simulation = Self::simulation_of(&this);
         if !callable.is_valid() {
-            return simulation
-                .node
-                .report_error("post-process", "a post-process must be a valid Callable");
+            let message = "a post-process must be a valid Callable";
+            return simulation.node.report_error("post-process", message);
         }
         let weak = Rc::downgrade(&simulation);
         let post_process = move || {
             // The character or the callable's object may have been freed in the meantime.
             if let Some(simulation) = weak.upgrade()
-                && let Some(node) = simulation.node.body.node()
+                && let Some(node) = simulation.node.body()
                 && callable.is_valid()
             {
                 let arguments = [node.to_variant(), simulation.node.data.to_variant()];
@@ -170,13 +169,13 @@ impl KCC {
     /// The processors that have yet to run in the present stage, in order.
     #[func]
     fn get_pending_processors(&self) -> VarArray {
-        self.to_array(self.simulation.character.pending_processors())
+        self.processors_with_status(CallStatus::Pending, "get_pending_processors")
     }
 
     /// The processors that have finished their turns in the present stage, in order.
     #[func]
     fn get_executed_processors(&self) -> VarArray {
-        self.to_array(self.simulation.character.executed_processors())
+        self.processors_with_status(CallStatus::Executed, "get_executed_processors")
     }
 
     /// Each processor's turn in each stage since the last move began, up to 4096 of them. An entry has [code]stage[/code], [code]depth[/code] (of nesting), [code]processor[/code] and [code]suppressed[/code].
@@ -195,8 +194,9 @@ impl KCC {
 }
 
 impl KCC {
-    /// The objects with these ids. After an error, which is logged, the array is empty.
-    fn to_array(&self, ids: Result<Vec<ObjectId>, CharacterError>) -> VarArray {
+    /// Outside a stage, this logs an error that names `method`, and the array is empty.
+    fn processors_with_status(&self, status: CallStatus, method: &'static str) -> VarArray {
+        let ids = self.simulation.character.processors_with_status(status, method);
         self.simulation.check(ids).unwrap_or_default().into_iter().map(variant_of).collect()
     }
 }

@@ -26,18 +26,8 @@ macro_rules! stock_class {
 }
 
 mod claims;
-mod crouch;
-mod environment;
-mod gravity;
-mod ground_snap;
-mod launch;
 mod list;
-mod platform;
-mod push;
 mod scripted;
-mod speed;
-mod sprint;
-mod step_up;
 
 use godot::prelude::*;
 use ns_kcc::stock::{self, NativeProcessor, StockProcessor};
@@ -47,10 +37,14 @@ pub use self::claims::ProcessorClaims;
 pub use self::list::ProcessorList;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
 
-/// Declares what depends on the list of stock processors. Each entry is the processor's name in `ns-kcc`,
-/// and then its class.
-macro_rules! natives {
-    ($($name:ident: $module:ident::$class:ident,)*) => {
+/// Declares the class of each stock processor, and all that depends on the list of them. A row names the
+/// class, and then the processor and its table of settings in `ns-kcc`. Any constants go in braces.
+macro_rules! stock_classes {
+    ($($(#[$($help:tt)*])* $class:ident($name:ident, $table:ident) $({ $($items:tt)* })?)*) => {
+        $(mod $table {
+            super::stock_class! { ns_kcc::$table => $name; $(#[$($help)*])* $class $({ $($items)* })? }
+        })*
+
         /// The settings of a processor resource of any class. They are also its [`NativeProcessor`].
         pub enum NativePart {
             Scripted(SharedSettings<stock::Scripted>),
@@ -63,7 +57,7 @@ macro_rules! natives {
         impl NativePart {
             /// Returns `None` if `object` is not a processor.
             pub fn of(object: &Gd<Object>) -> Option<Self> {
-                $(if let Ok(processor) = object.clone().try_cast::<$module::$class>() {
+                $(if let Ok(processor) = object.clone().try_cast::<$table::$class>() {
                     return Some(Self::$name(processor.bind().settings.clone()));
                 })*
                 let processor = object.clone().try_cast::<scripted::KCCProcessor>().ok()?;
@@ -109,7 +103,7 @@ macro_rules! natives {
         pub fn new_resource(stock: StockProcessor) -> Gd<Resource> {
             let mut resource: Gd<Resource> = match stock {
                 $(StockProcessor::$name(settings) => {
-                    let processor = $module::$class::new_gd();
+                    let processor = $table::$class::new_gd();
                     processor.bind().settings.edit(|own| *own = settings);
                     processor.upcast()
                 })*
@@ -120,17 +114,49 @@ macro_rules! natives {
     };
 }
 
-natives! {
-    Environment: environment::KCCEnvironmentProcessor,
-    StepUp: step_up::KCCStepUpProcessor,
-    GroundSnap: ground_snap::KCCGroundSnapProcessor,
-    Platform: platform::KCCPlatformProcessor,
-    Push: push::KCCPushProcessor,
-    Sprint: sprint::KCCSprintProcessor,
-    Crouch: crouch::KCCCrouchProcessor,
-    Speed: speed::KCCSpeedProcessor,
-    Gravity: gravity::KCCGravityProcessor,
-    Launch: launch::KCCLaunchProcessor,
+stock_classes! {
+    /// Makes a [KCC] walk, fall and jump.
+    ///
+    /// In [code]prepare_data[/code] it sets the base speed and runs six nested stages, in which other processors change the result. Only the first environment runs: put a second one in a zone to make ice or water.
+    KCCEnvironmentProcessor(Environment, environment_table)
+
+    /// Lets a [KCC] walk up steps with no loss of speed.
+    KCCStepUpProcessor(StepUp, step_up_table)
+
+    /// Keeps a [KCC] on the ground down stairs and over crests, and lets it go at ledges.
+    KCCGroundSnapProcessor(GroundSnap, ground_snap_table)
+
+    /// Lets a [KCC] ride any body that moves, and conveyors.
+    ///
+    /// Move a platform in the physics process: from [method Node._physics_process], or with a tween or an animation in physics mode. A conveyor is a [StaticBody3D] with a constant velocity.
+    KCCPlatformProcessor(Platform, platform_table)
+
+    /// Lets a [KCC] push the rigid bodies that it walks into.
+    KCCPushProcessor(Push, push_table)
+
+    /// Speeds a [KCC] up while its input [code]sprint[/code] is true, unless it crouches.
+    KCCSprintProcessor(Sprint, sprint_table)
+
+    /// Keeps a [KCC] low while its input [code]crouch[/code] is true, and then until it has room to stand.
+    KCCCrouchProcessor(Crouch, crouch_table)
+
+    /// Slows a [KCC] down or speeds it up: mud in a zone, or a boost as a modifier.
+    KCCSpeedProcessor(Speed, speed_table)
+
+    /// Replaces the gravity on a [KCC]: a gravity zone or a planet.
+    ///
+    /// Of several, only the first runs.
+    KCCGravityProcessor(Gravity, gravity_table) {
+        /// For [member mode]: gravity points along [member direction].
+        #[constant]
+        const MODE_DIRECTION: i32 = ns_kcc::stock::GravityMode::Direction as i32;
+        /// For [member mode]: gravity points to [member center].
+        #[constant]
+        const MODE_POINT: i32 = ns_kcc::stock::GravityMode::Point as i32;
+    }
+
+    /// Throws a [KCC] once, as it begins to act on it: a jump pad.
+    KCCLaunchProcessor(Launch, launch_table)
 }
 
 /// The settings of `value`, if it is a stock processor or its script extends one.
@@ -141,8 +167,5 @@ pub fn as_stock(value: &Variant) -> Option<StockProcessor> {
 /// The settings of `value`, if it is a stock processor with no script.
 pub fn as_plain_stock(value: &Variant) -> Option<StockProcessor> {
     let object = value.try_to::<Gd<Object>>().ok()?;
-    if object.get_script().is_some() {
-        return None;
-    }
-    NativePart::of(&object)?.to_stock()
+    if object.get_script().is_some() { None } else { as_stock(value) }
 }

@@ -14,8 +14,8 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use ns_core::PeerId;
-use ns_kcc::LookAngles;
 use ns_kcc::stock::{Environment, GroundSnap, Platform, Sprint, StepUp};
+use ns_kcc::{LookAngles, RenderMode};
 use ns_net::Controller;
 use ns_test_levels::Block;
 use ns_world::Entity;
@@ -82,7 +82,7 @@ impl Player {
     }
 
     pub fn set_look(&self, pitch: f32, yaw: f32) {
-        self.edit(|character, _| character.core_mut().set_look(LookAngles { pitch, yaw }));
+        self.edit(|core, _| core.set_look(LookAngles { pitch, yaw }));
     }
 
     pub fn look(&self) -> LookAngles {
@@ -99,7 +99,7 @@ impl Player {
 
     /// Where the feet are drawn at the end of a tick.
     pub fn drawn_position(&self) -> Vec3 {
-        self.character.render_pose(1.0, false, &self.host()).0
+        self.character.render_pose(1.0, RenderMode::Interpolate, &self.host()).0
     }
 }
 

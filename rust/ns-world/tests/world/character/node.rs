@@ -6,20 +6,21 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use glam::{Affine3A, BVec3};
+use glam::Affine3A;
 use ns_collision::{
     AreaGravity, BodyId, BodyKind, Capsule, Impulse, MassProperties, Motion, Nearby, Query,
 };
 use ns_core::{ObjectId, SERVER, SeatChange};
 use ns_kcc::stock::NativeProcessor;
 use ns_kcc::{
-    Character, CharacterEvent, CharacterHost, CharacterWorld, Closeness, Declarations, Hook,
-    Identity, IdentityResolver, ImpulseTiming, ProcessorScriptInfo, SourceChange, Stage,
-    StageObjectCall, StateReference,
+    Character, CharacterBodySettings, CharacterEvent, CharacterHost, CharacterWorld, Closeness,
+    Declarations, Hook, Hooks, IdList, Identity, IdentityResolver, ImpulseTiming,
+    ProcessorScriptInfo, SourceChange, StateReference,
 };
 use ns_net::{Controller, NetworkHandle, SceneTree};
 use ns_world::character::{
-    CharacterNode, CharacterProblem, IdentityPurpose, NodePose, NodeReading, SimulatedCharacter,
+    CapsuleSize, CharacterBody, CharacterNode, CharacterProblem, IdentityPurpose, NodePose,
+    SeatSurroundings, SeatVehicle, SimulatedCharacter,
 };
 
 use crate::harness::{CollisionScene, Peer, Tree};
@@ -55,7 +56,6 @@ pub struct TestNode {
     pub seat_changes: RefCell<Vec<SeatChange>>,
     pub controller_changes: Cell<u32>,
     has_entered_tree: Cell<bool>,
-    script_calls: Cell<u64>,
 }
 
 impl TestNode {
@@ -73,7 +73,6 @@ impl TestNode {
             seat_changes: RefCell::default(),
             controller_changes: Cell::default(),
             has_entered_tree: Cell::new(true),
-            script_calls: Cell::default(),
         }
     }
 
@@ -108,10 +107,6 @@ impl TestNode {
     fn processor(&self, id: ObjectId) -> Option<Rc<Processor>> {
         self.processors.borrow().iter().find(|processor| processor.id == id).cloned()
     }
-
-    fn pose(&self) -> Option<NodePose> {
-        self.tree.pose(self.id).map(|pose| NodePose { global: pose, local: pose })
-    }
 }
 
 impl CharacterNode for TestNode {
@@ -133,38 +128,84 @@ impl CharacterNode for TestNode {
         self.controller_changes.update(|count| count + 1);
     }
 
-    fn read(&self) -> Option<NodeReading> {
-        Some(NodeReading {
-            pose: self.pose()?,
-            has_entered_tree: self.has_entered_tree.take(),
-            body: BodyId::default(),
-            layer: 0,
-            mask: 1,
-            locked_axes: BVec3::FALSE,
-        })
+    fn is_ready_to_step(_: &SimulatedCharacter<Self>) -> bool {
+        true
     }
 
-    fn write_pose(&self, pose: Affine3A) -> Option<NodePose> {
-        self.tree.set_pose(self.id, pose);
-        self.pose()
+    fn may_be_tweened(&self, _: BodyId) -> bool {
+        false
     }
 
-    fn script_call_count(&self) -> u64 {
-        self.script_calls.get()
+    fn has_visual(&self) -> bool {
+        false
     }
+
+    fn draw(_: &TestHost) {}
 
     fn after_move(_: &TestHost, _: Affine3A) {}
 
     fn emit_events(host: &TestHost) {
         host.node.events.borrow_mut().extend(host.simulation.character.take_events());
     }
+}
 
+/// The node has no parent that moves, no head, and no body in the collision scene.
+impl CharacterBody for TestNode {
+    fn take_has_entered_tree(&self) -> bool {
+        self.has_entered_tree.take()
+    }
+
+    fn pose(&self) -> Option<NodePose> {
+        self.tree.pose(self.id).map(|pose| NodePose { global: pose, local: pose })
+    }
+
+    fn read_settings(&self, settings: &mut CharacterBodySettings) {
+        settings.layer = 0;
+    }
+
+    fn follows_state(&self) -> bool {
+        true
+    }
+
+    fn has_invertible_parent(&self) -> bool {
+        true
+    }
+
+    fn is_related_to_parent(&self, _: BodyId) -> bool {
+        false
+    }
+
+    fn write_pose(&self, pose: Affine3A) {
+        self.tree.set_pose(self.id, pose);
+    }
+
+    fn reset_unsupported_settings(&self) {}
+    fn write_capsule(&self, _: CapsuleSize) {}
+    fn write_look(&self, _: &Character) {}
+    fn teleport_body(&self, _: Affine3A) {}
+    fn invalidate_body(&self) {}
+}
+
+/// No seat is part of a vehicle.
+impl SeatSurroundings for TestNode {
     fn seat_changed(&self, change: SeatChange) {
         self.seat_changes.borrow_mut().push(change);
     }
 
     fn can_search_world(&self) -> bool {
         self.can_search_world.get()
+    }
+
+    fn refresh_world(&self) -> bool {
+        true
+    }
+
+    fn vehicle_of(&self, _: ObjectId) -> Option<ObjectId> {
+        None
+    }
+
+    fn read_vehicle(&self, _: ObjectId) -> Option<SeatVehicle> {
+        None
     }
 }
 
@@ -223,20 +264,20 @@ impl CharacterWorld for TestHost<'_> {
 impl CharacterHost for TestHost<'_> {
     type StageObject = ();
 
-    fn own_processors(&self, list: &mut Vec<ObjectId>) {
-        list.extend(self.node.own_processors.borrow().iter());
+    fn own_processors(&self) -> IdList {
+        IdList::from_slice(&self.node.own_processors.borrow())
     }
 
-    fn processors_of(&self, source: ObjectId, list: &mut Vec<ObjectId>) {
+    fn processors_of(&self, source: ObjectId) -> IdList {
         let zones = self.node.zones.borrow();
         let zone = zones.iter().find(|(zone, _)| *zone == source);
-        list.push(zone.map_or(source, |(_, processor)| *processor));
+        IdList::from_slice(&[zone.map_or(source, |(_, processor)| *processor)])
     }
 
-    fn providers_on(&self, body: BodyId, list: &mut Vec<ObjectId>) {
+    fn providers_on(&self, body: BodyId) -> IdList {
         let node = self.node.collision.node_of(body);
         let zones = self.node.zones.borrow();
-        list.extend(zones.iter().map(|(zone, _)| *zone).filter(|zone| Some(*zone) == node));
+        zones.iter().map(|(zone, _)| *zone).filter(|zone| Some(*zone) == node).collect()
     }
 
     fn exists(&self, source: ObjectId) -> bool {
@@ -274,10 +315,10 @@ impl CharacterHost for TestHost<'_> {
 
     fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {
         let hook = || Some(self.node.processor(id)?.script.as_ref()?.hook.clone());
-        ProcessorScriptInfo { hooks: hook().into_iter().collect(), decides_priority: false }
+        ProcessorScriptInfo { hooks: Hooks::of(&hook()), decides_priority: false }
     }
 
-    fn defines_stage(&self, _: ObjectId, _: &Stage) -> bool {
+    fn defines_stage(&self, _: ObjectId, _: &str) -> bool {
         false
     }
 
@@ -285,12 +326,11 @@ impl CharacterHost for TestHost<'_> {
         if let Some(processor) = self.node.processor(id)
             && let Some(script) = &processor.script
         {
-            self.node.script_calls.update(|count| count + 1);
             (script.run)(&self.simulation.character);
         }
     }
 
-    fn call_stage_object(&self, (): &(), _: &Stage, _: StageObjectCall) {}
+    fn call_stage_object(&self, (): &(), _: &str, _: Option<&()>) {}
 }
 
 impl IdentityResolver for TestHost<'_> {

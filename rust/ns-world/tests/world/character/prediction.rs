@@ -8,10 +8,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3, vec3};
 use ns_collision::BodyKind;
 use ns_core::{SERVER, Variable};
 use ns_kcc::stock::{Scripted, Speed};
-use ns_kcc::{
-    Character, CharacterEvent, Declarations, ExternalEffect, Hook, InputRange, Momentum, Stage,
-    Turning,
-};
+use ns_kcc::{Character, CharacterEvent, Declarations, ExternalEffect, Hook, InputRange, Turning};
 use ns_net::{LinkSettings, SceneTree};
 use ns_test_levels::Block;
 
@@ -200,7 +197,7 @@ fn the_owner_predicts_an_input_as_its_range_clamps_it() {
             };
             character.core_mut().state.data.kinematic_speed *= boost as f32;
         });
-        let hook = Hook::Stage(Stage::SetKinematicSpeed);
+        let hook = Hook::SetKinematicSpeed;
         copy.node.add_processor(Scripted::default(), Some(Script { declarations, hook, run }));
     }
     settle(&game);
@@ -218,9 +215,10 @@ fn a_teleport_turns_the_players_look_and_is_announced_once() {
     game.wait(0.5);
     assert_look(&copies[0], 0.3, 2.0, 0.001);
 
-    copies[0].edit(|character, _| {
-        character.core_mut().teleport(Vec3::X * 3.0, Momentum::Lost)?;
-        character.core_mut().face(Vec3::NEG_X, Turning::BodyAndLook);
+    copies[0].edit(|core, _| {
+        core.teleport(Vec3::X * 3.0)?;
+        core.stop();
+        core.face(Vec3::NEG_X, Turning::BodyAndLook);
         Ok(())
     });
     for _ in 0..60 {
