@@ -25,7 +25,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
                 runtime::set_world(Some(new_world()));
             }
         } else if stage == InitStage::MainLoop {
-            crate::stepper::start();
+            crate::stepper::ensure_running();
         }
     }
 
@@ -42,9 +42,8 @@ unsafe impl ExtensionLibrary for NsGameplay {
 
 /// Joins the engine-free world to Godot.
 fn new_world() -> Rc<World> {
-    let world = World::new(Box::new(GodotEngine), Network::new(Rc::new(GodotTree)));
-    world.add_publisher(crate::interaction::publish);
-    Rc::new(world)
+    let network = Network::new(Rc::new(GodotTree));
+    Rc::new(World::new(Box::new(GodotEngine), network, Box::new(crate::interaction::publish)))
 }
 
 // SAFETY: the only default value that an `Optional` is given is null, which nothing can change.

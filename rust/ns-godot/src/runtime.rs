@@ -6,17 +6,18 @@
 //! [`registry`]. The runtime makes the registry on first use. It stores registries by their type, so
 //! that it needs to import none of the systems.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ns_world::World;
+use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 struct Runtime {
     world: RefCell<Option<Rc<World>>>,
-    registries: RefCell<Vec<Rc<dyn Any>>>,
+    registries: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
 }
 
 thread_local! {
@@ -41,10 +42,10 @@ pub fn set_world(world: Option<Rc<World>>) {
 /// This thread's registry of type `T`.
 pub fn registry<T: Default + 'static>() -> Rc<T> {
     RUNTIME.with(|runtime| {
-        let known = runtime.registries.borrow().iter().find(|it| it.is::<T>()).cloned();
+        let known = runtime.registries.borrow().get(&TypeId::of::<T>()).cloned();
         known.and_then(|registry| registry.downcast().ok()).unwrap_or_else(|| {
             let registry = Rc::new(T::default());
-            runtime.registries.borrow_mut().push(registry.clone());
+            runtime.registries.borrow_mut().insert(TypeId::of::<T>(), registry.clone());
             registry
         })
     })

@@ -22,8 +22,9 @@ const WIDE_BITS: u32 = 23;
 
 #[derive(Default)]
 pub(crate) struct BitWriter {
-    bytes: Vec<u8>,
-    bit_count: usize,
+    pub bytes: Vec<u8>,
+    /// How many bits have been written.
+    pub position: usize,
 }
 
 impl BitWriter {
@@ -33,10 +34,10 @@ impl BitWriter {
 
     /// Writes the lowest `count` bits of `value`. `count` is at most 32.
     pub fn bits(&mut self, value: u32, count: u32) {
-        let first_byte = self.bit_count / 8;
-        let mut pending = (u64::from(value) & low_bits(count)) << (self.bit_count % 8);
-        self.bit_count += count as usize;
-        self.bytes.resize(self.bit_count.div_ceil(8), 0);
+        let first_byte = self.position / 8;
+        let mut pending = (u64::from(value) & low_bits(count)) << (self.position % 8);
+        self.position += count as usize;
+        self.bytes.resize(self.position.div_ceil(8), 0);
         for byte in &mut self.bytes[first_byte..] {
             *byte |= pending as u8;
             pending >>= 8;
@@ -62,14 +63,9 @@ impl BitWriter {
         self.number(((value << 1) ^ (value >> 31)).cast_unsigned());
     }
 
-    /// The number of bits that have been written.
-    pub fn position(&self) -> usize {
-        self.bit_count
-    }
-
     /// Forgets all that was written after `position`.
     pub fn truncate(&mut self, position: usize) {
-        self.bit_count = position;
+        self.position = position;
         self.bytes.truncate(position.div_ceil(8));
         let bits_in_last_byte = position % 8;
         if bits_in_last_byte > 0
@@ -78,21 +74,18 @@ impl BitWriter {
             *last_byte &= low_bits(bits_in_last_byte as u32) as u8;
         }
     }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
 }
 
 /// Reads what a [`BitWriter`] has written. Each method is the reverse of the writer's of that name.
 pub(crate) struct BitReader<'a> {
     bytes: &'a [u8],
-    bit_count: usize,
+    /// How many bits have been read.
+    position: usize,
 }
 
 impl<'a> BitReader<'a> {
     pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, bit_count: 0 }
+        Self { bytes, position: 0 }
     }
 
     pub fn bit(&mut self) -> Result<bool, Malformed> {
@@ -100,11 +93,11 @@ impl<'a> BitReader<'a> {
     }
 
     pub fn bits(&mut self, count: u32) -> Result<u32, Malformed> {
-        let end = self.bit_count + count as usize;
-        let bytes = self.bytes.get(self.bit_count / 8..end.div_ceil(8)).ok_or(Malformed)?;
+        let end = self.position + count as usize;
+        let bytes = self.bytes.get(self.position / 8..end.div_ceil(8)).ok_or(Malformed)?;
         let joined = bytes.iter().rev().fold(0, |higher, byte| (higher << 8) | u64::from(*byte));
-        let value = (joined >> (self.bit_count % 8)) & low_bits(count);
-        self.bit_count = end;
+        let value = (joined >> (self.position % 8)) & low_bits(count);
+        self.position = end;
         Ok(value as u32)
     }
 
@@ -128,7 +121,7 @@ impl<'a> BitReader<'a> {
     /// A greater length is malformed, so a short packet cannot make the reader allocate much.
     pub fn list_length(&mut self, items_per_bit: usize) -> Result<usize, Malformed> {
         let length = self.number()? as usize;
-        let remaining_bits = self.bytes.len() * 8 - self.bit_count;
+        let remaining_bits = self.bytes.len() * 8 - self.position;
         if length <= remaining_bits * items_per_bit { Ok(length) } else { Err(Malformed) }
     }
 }

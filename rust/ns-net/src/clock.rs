@@ -45,8 +45,10 @@ pub struct ServerClock {
     newest_snapshot: Option<SnapshotHeader>,
     /// The mean of a snapshot's tick less the client's own tick at its arrival.
     offset: f64,
-    view_tick: Option<f64>,
-    round_trip: RoundTrip,
+    /// The server's tick at which the things that others control are shown.
+    pub view_tick: Option<f64>,
+    /// The time from sending an input to the first snapshot that has received it.
+    pub round_trip: RoundTrip,
 }
 
 impl ServerClock {
@@ -82,21 +84,11 @@ impl ServerClock {
         });
     }
 
-    /// The server's tick at which the things that others control are shown.
-    pub fn view_tick(&self) -> Option<f64> {
-        self.view_tick
-    }
-
     /// The server's tick on which the input of the client's tick `now` will run.
     pub fn predicted_tick(&self, now: Tick) -> Option<i64> {
         let snapshot = self.newest_snapshot?;
         let inputs_not_run = i64::from(now) - i64::from(snapshot.last_input_run);
         Some(i64::from(snapshot.tick) + inputs_not_run)
-    }
-
-    /// The time from sending an input to the first snapshot that has received it.
-    pub fn round_trip(&self) -> RoundTrip {
-        self.round_trip
     }
 }
 

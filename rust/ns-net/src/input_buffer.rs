@@ -22,16 +22,10 @@ const DEPTH_WATCH_TIME: f32 = 3.0;
 const MAX_EXCESS_DEPTH: f32 = 0.3;
 
 /// Measures the least depth that the buffer has had over some ticks.
-#[derive(Clone, Copy)]
+#[derive(Default)]
 struct DepthWatch {
     ticks: u32,
-    min_depth: usize,
-}
-
-impl Default for DepthWatch {
-    fn default() -> Self {
-        Self { ticks: 0, min_depth: usize::MAX }
-    }
+    min_depth: Option<usize>,
 }
 
 /// One client's inputs on the server. An input's number is the client's tick on which it was given.
@@ -39,11 +33,14 @@ impl Default for DepthWatch {
 pub struct InputBuffer {
     /// The inputs that have arrived and not yet run, oldest first.
     waiting: VecDeque<(Tick, Inputs)>,
-    current: Inputs,
+    /// The inputs for this tick.
+    pub current: Inputs,
     /// Inputs that have run. They are kept so that new ones can use their memory.
     spare: Vec<Inputs>,
-    last_run: Option<Tick>,
-    last_received: Tick,
+    /// The number of the last input that has run or been skipped.
+    pub last_run: Option<Tick>,
+    /// The number of the newest input that has arrived.
+    pub last_received: Tick,
     /// Whether the buffer has filled to its depth, and inputs have not stopped since.
     is_playing: bool,
     ticks_since_new_input: u32,
@@ -87,24 +84,9 @@ impl InputBuffer {
         }
     }
 
-    /// The inputs for this tick.
-    pub fn current(&self) -> &Inputs {
-        &self.current
-    }
-
-    /// Whether they are the last tick's again, so that a press in them must not count twice.
+    /// Whether the current inputs are the last tick's again, so that a press in them must not count twice.
     pub fn is_repeat(&self) -> bool {
         self.ticks_since_new_input > 0
-    }
-
-    /// The number of the last input that has run or been skipped.
-    pub fn last_run(&self) -> Option<Tick> {
-        self.last_run
-    }
-
-    /// The number of the newest input that has arrived.
-    pub fn last_received(&self) -> Tick {
-        self.last_received
     }
 
     /// Skips all but the newest inputs: one for this tick, and `depth` more.
@@ -135,9 +117,10 @@ impl InputBuffer {
     fn reduce_depth(&mut self, depth: usize, watch_ticks: u32) {
         let watch = &mut self.depth_watch;
         watch.ticks += 1;
-        watch.min_depth = watch.min_depth.min(self.waiting.len());
+        let min_depth = watch.min_depth.unwrap_or(usize::MAX).min(self.waiting.len());
+        watch.min_depth = Some(min_depth);
         if watch.ticks >= watch_ticks {
-            self.inputs_to_skip = watch.min_depth.saturating_sub(depth + 1);
+            self.inputs_to_skip = min_depth.saturating_sub(depth + 1);
             *watch = DepthWatch::default();
         }
         while self.inputs_to_skip > 0

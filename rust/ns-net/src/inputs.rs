@@ -105,17 +105,17 @@ impl InputSender {
         // A set bit comes before each input, and a clear bit ends the list.
         let mut base = &Inputs::default();
         for (written_count, inputs) in self.recent.iter().enumerate() {
-            let start = writer.position();
+            let start = writer.position;
             writer.bit(true);
             inputs.write(base, writer);
-            if written_count >= MIN_REPEATS && writer.bytes().len() > SMALL_PACKET {
+            if written_count >= MIN_REPEATS && writer.bytes.len() > SMALL_PACKET {
                 writer.truncate(start);
                 break;
             }
             base = inputs;
         }
         writer.bit(false);
-        writer.bytes()
+        &writer.bytes
     }
 
     fn remember(&mut self, tick: Tick, mut inputs: Inputs) {

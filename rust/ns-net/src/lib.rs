@@ -41,11 +41,11 @@ pub use kinematic_state::KinematicState;
 pub use lossy_link::{Delivery, LinkSettings, LossyLink};
 pub use message::{Greeting, Message, PROTOCOL};
 pub use ns_core::Tick;
-pub use rates::{RateMeter, TokenBucket};
+pub use rates::RateMeter;
 pub use reliable::{MAX_BACKLOG, ReliableChannel, Segment, Stall};
 pub use session::{
     Audience, Caller, Channel, ConnectionId, Controller, ControllerError, Correction, Multiplayer,
-    Network, NetworkHandle, PlaceInTree, RemoteInput, Replicated, Role, SceneTree, Session,
+    Network, NetworkHandle, Past, PlaceInTree, RemoteInput, Replicated, Role, SceneTree, Session,
     SessionEvent, Statistics, SyncMode,
 };
 pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};

@@ -35,23 +35,14 @@ pub struct Segment {
 }
 
 /// Why a peer cannot be kept up to date any longer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Stall {
     /// Too much is waiting for it.
+    #[error("over {} MB of messages wait for it", MAX_BACKLOG / 1_000_000)]
     Backlog,
     /// It has taken nothing for too long.
+    #[error("it has taken no message for {} s", MAX_SILENCE)]
     Silence,
-}
-
-impl std::fmt::Display for Stall {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match self {
-            Self::Backlog => {
-                write!(formatter, "over {} MB of messages wait for it", MAX_BACKLOG / 1_000_000)
-            }
-            Self::Silence => write!(formatter, "it has taken no message for {MAX_SILENCE} s"),
-        }
-    }
 }
 
 /// One end of the exchange with one peer.

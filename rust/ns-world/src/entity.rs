@@ -43,11 +43,8 @@ impl<T: Simulated> Entity<T> {
         let entity = thing.entity();
         let new_driver = || Rc::new(Driver(Rc::downgrade(thing)));
         let driver = Rc::downgrade(entity.driver.borrow_mut().get_or_insert_with(new_driver));
-        entity.schedule_handle.replace(Some(world.add_member(
-            T::PHASE,
-            driver.clone(),
-            is_running,
-        )));
+        let handle = world.add_member(T::PHASE, driver.clone(), is_running);
+        entity.schedule_handle.replace(Some(handle));
         entity.network.enter(world.network(), node, driver, SyncMode::Body);
     }
 

@@ -1,4 +1,4 @@
-//! The world: every simulated thing, the tick that steps them, their history and their rollback.
+//! The world: every simulated thing, the tick that steps them, their predicted history and their rollback.
 //!
 //! - [`World::tick`] is the whole tick, from top to bottom. Start reading there.
 //! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
@@ -10,7 +10,6 @@
 pub mod character;
 mod entity;
 mod follower;
-mod history;
 mod interaction;
 mod rollback;
 mod schedule;
@@ -20,7 +19,6 @@ pub mod vehicle;
 
 pub use entity::Entity;
 pub use follower::{BodyFollower, FollowerNode};
-pub use history::Past;
 pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};
 pub use simulated::{Integration, Simulated};

@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use ns_net::{Caller, Network, Session};
+use ns_net::{Caller, Network};
 
-use crate::history::{Past, PoseHistory};
 use crate::schedule::{Phase, Schedule, ScheduleHandle, Stepped};
 
 /// The points in a tick at which the engine calls [`World::tick`], in the order of time.
@@ -47,15 +46,15 @@ pub trait Engine {
     fn report_solved_contacts(&self);
 }
 
-/// Owns all that is stepped, the network sessions, and the history of the last two seconds.
+/// Owns all that is stepped, and the network sessions.
 pub struct World {
     engine: Box<dyn Engine>,
     network: Rc<Network>,
     schedule: Rc<Schedule>,
-    poses: PoseHistory,
     /// The members that wait for this tick's tweens.
     postponed: RefCell<Vec<Weak<dyn Stepped>>>,
-    publishers: RefCell<Vec<Rc<dyn Fn()>>>,
+    /// Queues the messages of the nodes that do not travel in snapshots. Scripts may run.
+    publish: Box<dyn Fn()>,
 }
 
 impl World {
@@ -66,10 +65,8 @@ impl World {
                 // 1. Finish the last tick, whose rigid bodies the engine has now moved.
                 self.engine.restore_solved_contacts();
                 self.engine.report_solved_contacts();
-                self.network.update_connections();
-                self.poses.record(&self.network);
 
-                // 2. A server sends that state in snapshots. Every peer reads what has arrived.
+                // 2. A server records that state and sends it. Every peer reads what has arrived.
                 self.network.exchange_packets();
 
                 // 3. A client corrects the rigid bodies that it predicts, before scripts see them.
@@ -78,8 +75,7 @@ impl World {
 
             // 4. The game's scripts run, and set this tick's inputs.
             TickStage::AfterScripts => {
-                // 5. A client sends those inputs. A script may have connected just now.
-                self.network.update_connections();
+                // 5. A client sends those inputs.
                 self.network.send_inputs();
 
                 // 6. Step the entities. A character that a client predicts is corrected first.
@@ -91,7 +87,7 @@ impl World {
                 }
 
                 // 7. Send what has changed in the nodes that do not travel in snapshots.
-                self.publish();
+                (self.publish)();
                 self.network.send_messages();
             }
 
@@ -152,25 +148,10 @@ impl World {
         }
     }
 
-    fn publish(&self) {
-        let publishers = self.publishers.borrow().clone();
-        for publish in publishers {
-            publish();
-        }
-    }
-}
-
-impl World {
-    /// A world with nothing in it.
-    pub fn new(engine: Box<dyn Engine>, network: Rc<Network>) -> Self {
-        Self {
-            engine,
-            network,
-            schedule: Rc::default(),
-            poses: PoseHistory::default(),
-            postponed: RefCell::default(),
-            publishers: RefCell::default(),
-        }
+    /// A world with nothing in it. It calls `publish` at the end of each tick, just before the
+    /// reliable messages are sent.
+    pub fn new(engine: Box<dyn Engine>, network: Rc<Network>, publish: Box<dyn Fn()>) -> Self {
+        Self { engine, network, schedule: Rc::default(), postponed: RefCell::default(), publish }
     }
 
     /// The network sessions.
@@ -186,15 +167,5 @@ impl World {
         is_running: Box<dyn Fn() -> bool>,
     ) -> ScheduleHandle {
         self.schedule.add(phase, member, is_running)
-    }
-
-    /// Calls `publish` at the end of each tick, just before the reliable messages are sent.
-    pub fn add_publisher(&self, publish: impl Fn() + 'static) {
-        self.publishers.borrow_mut().push(Rc::new(publish));
-    }
-
-    /// The moving bodies of `session` as they were on `tick`. Only a server remembers them.
-    pub fn past(&self, session: Rc<Session>, tick: f64) -> Past {
-        self.poses.at(&self.network, session, tick)
     }
 }

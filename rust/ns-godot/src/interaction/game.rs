@@ -18,7 +18,6 @@ use super::scene::trace::GodotTracer;
 use super::scene::{branch, is_being_deleted, parts};
 use super::scripts::{self, ConditionScript, Requirement};
 use super::{registry, signals};
-use crate::network::NodeHandle;
 use crate::support::ids::find_object;
 use crate::support::report;
 

@@ -28,7 +28,7 @@ use super::presence::KccRegistry;
 use super::stock_modifiers::StockModifiers;
 use super::{presence, processors};
 use crate::mirror::{RefreshDepth, body_id};
-use crate::network::{self, NodeHandle};
+use crate::network;
 use crate::runtime;
 use crate::stepper::{Membership, Space};
 use crate::support::convert::{ToCore, ToEngine};
@@ -188,7 +188,7 @@ impl CharacterNode for KccNode {
     }
 
     fn is_controlled_here(&self, controller: Controller, network: &NetworkHandle) -> bool {
-        self.body().is_some_and(|node| network.is_controlled_here(controller, node))
+        self.body().is_some_and(|node| network::is_controlled_here(network, controller, node))
     }
 
     fn controller_changed(&self) {

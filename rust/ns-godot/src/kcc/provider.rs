@@ -13,7 +13,6 @@ use super::data::KCCData;
 use super::presence::KccRegistry;
 use super::processors::ProcessorList;
 use super::provider_sync::ProviderSync;
-use crate::network::NodeHandle;
 use crate::runtime;
 use crate::stepper::Space;
 use crate::support::ids::object_id;
@@ -122,10 +121,14 @@ impl KCCProcessorProvider {
 
     /// Starts to replicate the synced properties, if there are any.
     fn start_syncing(&self) {
-        if self.base().is_inside_tree() && !self.sync.names.borrow().is_empty() {
+        if self.base().is_inside_tree()
+            && !self.sync.names.borrow().is_empty()
+            && let Some(world) = runtime::world()
+        {
             self.sync.node.set(Some(self.base().instance_id()));
+            let node = object_id(&self.to_gd());
             let sync = Rc::downgrade(&self.sync);
-            self.sync.network.enter_tree(&self.to_gd().upcast(), sync, SyncMode::Snapshots);
+            self.sync.network.enter(world.network(), node, sync, SyncMode::Snapshots);
         }
     }
 

@@ -1,20 +1,22 @@
 //! `NsNetworkBody`, which replicates its parent with a [`BodyFollower`].
 
 use std::cell::{Cell, RefCell};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use glam::Affine3A;
 use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
 use godot::classes::{PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
+use ns_core::ObjectId;
 use ns_net::{BodyTiming, KinematicState, NetworkBodySettings, Role, SyncMode};
-use ns_world::{BodyFollower, FollowerNode, Phase, Stepped};
+use ns_world::{BodyFollower, FollowerNode, Phase};
 
-use super::NodeHandle;
+use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::freeze::Freezer;
+use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 
@@ -81,11 +83,11 @@ impl NsNetworkBody {
 }
 
 fn enter(follower: &Rc<Follower>, parent: &Gd<Node3D>) {
-    follower.node.id.set(Some(parent.instance_id()));
-    let member: Weak<dyn Stepped> = Rc::<Follower>::downgrade(follower);
-    follower.node.membership.replace(Membership::join(parent, Phase::Followers, member));
-    let replicated = Rc::<Follower>::downgrade(follower);
-    follower.network.enter_tree(&parent.clone().upcast(), replicated, SyncMode::Body);
+    let Some(world) = runtime::world() else { return };
+    let weak = Rc::downgrade(follower);
+    follower.node.id.set(object_id(parent));
+    follower.node.membership.replace(Membership::join(parent, Phase::Followers, weak.clone()));
+    follower.network.enter(world.network(), object_id(parent), weak, SyncMode::Body);
 }
 
 /// Whether a body is frozen only because it follows the server, which simulates it.
@@ -130,26 +132,20 @@ impl Drop for TakeOver {
 /// The parent of an `NsNetworkBody`.
 #[derive(Default)]
 struct ParentNode {
-    id: Cell<Option<InstanceId>>,
+    id: Cell<ObjectId>,
     settings: RefCell<SharedSettings<NetworkBodySettings>>,
     membership: RefCell<Option<Membership>>,
     freezer: Freezer,
 }
 
-impl ParentNode {
-    /// The parent, unless it has been freed or is not a `T`.
-    fn get<T: GodotClass>(&self) -> Option<Gd<T>> {
-        Gd::try_from_instance_id(self.id.get()?).ok()
-    }
-}
-
 impl FollowerNode for ParentNode {
     fn pose(&self) -> Option<Affine3A> {
-        Some(self.get::<Node3D>()?.get_global_transform().to_core())
+        Some(find_object::<Node3D>(self.id.get())?.get_global_transform().to_core())
     }
 
     fn simulated_motion(&self) -> Option<KinematicState> {
-        let body = self.get::<RigidBody3D>().filter(|body| !body.is_freeze_enabled())?;
+        let body =
+            find_object::<RigidBody3D>(self.id.get()).filter(|body| !body.is_freeze_enabled())?;
         let mut motion = KinematicState::default();
         if !body.is_sleeping() {
             motion.linear = body.get_linear_velocity().to_core();
@@ -168,16 +164,16 @@ impl FollowerNode for ParentNode {
 
     fn set_frozen(&self, is_frozen: bool) {
         if !is_frozen {
-            self.freezer.thaw(self.get());
+            self.freezer.thaw(find_object(self.id.get()));
         } else if !self.freezer.is_active()
-            && let Some(mut body) = self.get()
+            && let Some(mut body) = find_object(self.id.get())
         {
             self.freezer.freeze(&mut body, Some(FreezeMode::KINEMATIC));
         }
     }
 
     fn move_to(&self, state: &KinematicState, is_teleport: bool) {
-        let Some(mut node) = self.get::<Node3D>() else { return };
+        let Some(mut node) = find_object::<Node3D>(self.id.get()) else { return };
         let scale = Basis::from_scale(node.get_global_basis().get_scale());
         let basis = Basis::from_quaternion(state.rotation.to_engine()) * scale;
         node.set_global_transform(Transform3D::new(basis, state.position.to_engine()));

@@ -6,11 +6,10 @@ use std::rc::{Rc, Weak};
 use godot::classes::{PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D};
 use godot::prelude::*;
 use ns_core::SERVER;
-use ns_net::{Correction, NetworkSettings, Session, Statistics};
+use ns_net::{Correction, NetworkSettings, Past, Session, Statistics};
 
 use super::multiplayer::GodotMultiplayer;
 use super::rewind::intersect_ray_in_past;
-use crate::runtime;
 use crate::support::ids::find_object;
 use crate::support::settings::{Configured, settings_class};
 use crate::support::{report, threads};
@@ -28,8 +27,9 @@ settings_class! {
         #[var(get, set)]
         visibility_filter: PhantomVar<Callable>,
 
-        filter: Rc<RefCell<Option<Callable>>>,
-        session: Weak<Session>,
+        /// The visibility filter. It is shared so that the session need not bind this object to read it.
+        pub(super) filter: Rc<RefCell<Option<Callable>>>,
+        pub(super) session: Weak<Session>,
         once: report::Once,
     }
 }
@@ -115,12 +115,8 @@ impl NsNetwork {
             return VarDictionary::new();
         };
         let Some(session) = self.session() else { return VarDictionary::new() };
-        match (runtime::world(), space_state_of(&session)) {
-            (Some(world), Some(mut space)) => {
-                intersect_ray_in_past(&world.past(session, tick), &mut space, &query)
-            }
-            _ => VarDictionary::new(),
-        }
+        let Some(mut space) = space_state_of(&session) else { return VarDictionary::new() };
+        intersect_ray_in_past(&Past { session, tick }, &mut space, &query)
     }
 
     /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.
@@ -132,13 +128,13 @@ impl NsNetwork {
     /// What the addon has sent to all peers in the last second, without the few bytes of each RPC's envelope.
     #[func]
     fn get_sent_bytes_per_second(&self) -> f32 {
-        self.statistic(|statistics| statistics.sent.rate())
+        self.statistic(|statistics| statistics.sent.rate)
     }
 
     /// What the addon has received in the last second.
     #[func]
     fn get_received_bytes_per_second(&self) -> f32 {
-        self.statistic(|statistics| statistics.received.rate())
+        self.statistic(|statistics| statistics.received.rate)
     }
 
     /// On a client: how many predictions the server has disagreed with, in this connection.
@@ -162,17 +158,6 @@ impl NsNetwork {
 }
 
 impl NsNetwork {
-    pub(super) fn of_session(session: Weak<Session>) -> Gd<Self> {
-        let mut this = Self::new_gd();
-        this.bind_mut().session = session;
-        this
-    }
-
-    /// The visibility filter. It is shared so that the session need not bind this object to read it.
-    pub(super) fn shared_filter(&self) -> Rc<RefCell<Option<Callable>>> {
-        self.filter.clone()
-    }
-
     fn session(&self) -> Option<Rc<Session>> {
         if self.session.ptr_eq(&Weak::new()) {
             let message = "it belongs to no multiplayer API: get one from NsNetwork.of(node)";
@@ -199,8 +184,8 @@ pub(super) fn correction_report(correction: &Correction) -> VarDictionary {
 
 /// The physics space of a session's moving bodies, or else that of its root's viewport.
 fn space_state_of(session: &Session) -> Option<Gd<PhysicsDirectSpaceState3D>> {
-    let bodies = session.bodies().into_iter().filter_map(|(_, body)| find_object::<Node3D>(body));
-    let world = match bodies.filter(|body| body.is_inside_tree()).find_map(|it| it.get_world_3d()) {
+    let bodies = session.bodies_in_tree();
+    let world = match bodies.iter().find_map(|body| find_object::<Node3D>(*body)?.get_world_3d()) {
         Some(world) => world,
         None => find_object::<Node>(session.root()?)?.get_viewport()?.find_world_3d()?,
     };

@@ -11,8 +11,8 @@ type Reading = fn(&Session) -> f32;
 
 const MONITORS: [(&str, Reading); 5] = [
     ("NsNetwork/Round trip (ms)", |session| session.round_trip(SERVER) * 1000.0),
-    ("NsNetwork/Sent (bytes a second)", |session| session.statistics().sent.rate()),
-    ("NsNetwork/Received (bytes a second)", |session| session.statistics().received.rate()),
+    ("NsNetwork/Sent (bytes a second)", |session| session.statistics().sent.rate),
+    ("NsNetwork/Received (bytes a second)", |session| session.statistics().received.rate),
     ("NsNetwork/Corrections", |session| session.statistics().corrections as f32),
     ("NsNetwork/Refused packets", |session| session.statistics().refusals as f32),
 ];

@@ -14,7 +14,7 @@ use super::class::{NsNetwork, correction_report};
 use super::monitors;
 use super::socket::Socket;
 use super::synchronizers::Synchronizers;
-use super::transport::NsTransport;
+use super::transport::{NsTransport, method_of};
 use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::settings::SharedSettings;
@@ -33,9 +33,10 @@ pub(super) struct GodotMultiplayer {
 
 impl GodotMultiplayer {
     pub fn new(api: ObjectId, session: Weak<Session>) -> Self {
-        let script_object = NsNetwork::of_session(session.clone());
+        let mut script_object = NsNetwork::new_gd();
+        script_object.bind_mut().session = session.clone();
         let settings = script_object.bind().settings.clone();
-        let visibility_filter = script_object.bind().shared_filter();
+        let visibility_filter = script_object.bind().filter.clone();
         Self {
             api,
             session,
@@ -49,7 +50,7 @@ impl GodotMultiplayer {
 
     /// Godot's side of `session`.
     pub fn of(session: &Session) -> Option<&Self> {
-        let multiplayer: &dyn Any = session.multiplayer();
+        let multiplayer: &dyn Any = &*session.multiplayer;
         multiplayer.downcast_ref()
     }
 
@@ -67,10 +68,6 @@ impl GodotMultiplayer {
 
     fn socket(&self, peer: PeerId) -> Option<Socket> {
         Some(Socket::to(self.multiplayer_peer()?, peer))
-    }
-
-    fn socket_with_room(&self, peer: PeerId, channel: Channel, size: usize) -> Option<Socket> {
-        self.socket(peer).filter(|socket| !socket.is_closing() && socket.has_room(channel, size))
     }
 
     fn filter(&self) -> Option<Callable> {
@@ -163,19 +160,20 @@ impl Multiplayer for GodotMultiplayer {
     }
 
     fn has_room(&self, peer: PeerId, channel: Channel, size: usize) -> bool {
-        self.socket_with_room(peer, channel, size).is_some()
+        let Some(socket) = self.socket(peer) else { return false };
+        !socket.is_closing() && socket.has_room(channel, size) && self.transport().is_some()
     }
 
-    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]) -> bool {
-        let Some(socket) = self.socket_with_room(peer, channel, packet.len()) else { return false };
-        let Some(mut transport) = self.transport() else { return false };
+    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]) {
+        let Some(mut transport) = self.transport() else { return };
         // ENet's throttle would drop a client's inputs. They are small, and the game is unplayable
         // without them, so they travel reliably meanwhile.
-        let must_be_reliable =
-            channel == Channel::Stream && peer == SERVER && socket.is_throttled();
+        let must_be_reliable = channel == Channel::Stream
+            && peer == SERVER
+            && self.socket(peer).is_some_and(|socket| socket.is_throttled());
         let channel = if must_be_reliable { Channel::LargeStream } else { channel };
-        NsTransport::send(&mut transport, peer, channel, packet);
-        true
+        let bytes = PackedByteArray::from(packet).to_variant();
+        transport.rpc_id(peer.into(), method_of(channel), &[bytes]);
     }
 
     fn disconnect(&self, peer: PeerId) {

@@ -10,7 +10,7 @@ use godot::classes::{
 };
 use godot::prelude::*;
 use ns_core::ObjectId;
-use ns_world::Past;
+use ns_net::Past;
 
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::{find_object, object_id};

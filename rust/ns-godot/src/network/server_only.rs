@@ -35,7 +35,7 @@ pub fn warn_even_in_step<T: Inherits<Object>>(once: &Once, node: &Gd<T>, call: &
 }
 
 fn caller() -> Caller {
-    runtime::world().map(|world| world.network().caller()).unwrap_or_default()
+    runtime::world().map(|world| world.network().caller.get()).unwrap_or_default()
 }
 
 fn warn<T: Inherits<Object>>(once: &Once, node: &Gd<T>, call: &str, advice: &str) {

@@ -8,8 +8,9 @@ use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeer};
 use godot::global::Error;
 use godot::prelude::*;
 use ns_core::{SERVER, Tick};
-use ns_net::{Delivery, LinkSettings, LossyLink};
+use ns_net::{Delivery, LinkSettings, LossyLink, SceneTree as _};
 
+use super::GodotTree;
 use super::socket::Socket;
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
@@ -47,7 +48,7 @@ settings_class! {
     pub struct NsLinkSimulator {
         /// The peer that carries the packets. Set it before it connects.
         #[var(set)]
-        peer: Option<Gd<MultiplayerPeer>>,
+        pub(super) peer: Option<Gd<MultiplayerPeer>>,
         /// Where the random numbers start. Setting it starts them again.
         #[var(set)]
         seed: i64,
@@ -107,10 +108,6 @@ impl NsLinkSimulator {
 }
 
 impl NsLinkSimulator {
-    pub(super) fn wrapped_peer(&self) -> Option<Gd<MultiplayerPeer>> {
-        self.peer.clone()
-    }
-
     /// Drops the packets on their way that `keep` refuses.
     fn retain(&mut self, keep: impl Fn(&DelayedPacket) -> bool) {
         self.outward.retain(&keep);
@@ -122,7 +119,7 @@ impl NsLinkSimulator {
     fn now(&mut self) -> f64 {
         let tick = super::now();
         let passed = tick - self.counted_on.replace(tick).unwrap_or(tick);
-        self.seconds += f64::from(passed) * f64::from(super::delta());
+        self.seconds += f64::from(passed) * f64::from(GodotTree.tick_duration());
         self.seconds
     }
 
@@ -180,7 +177,7 @@ impl IMultiplayerPeerExtension for NsLinkSimulator {
         let now = self.now();
         let settings = self.settings.get();
         // A packet can only arrive on a tick, so each goes to the nearest.
-        let nearest = now + f64::from(super::delta()) / 2.0;
+        let nearest = now + f64::from(GodotTree.tick_duration()) / 2.0;
         self.send_due(nearest);
         self.with_peer(|peer| {
             if peer.get_connection_status() != ConnectionStatus::DISCONNECTED {

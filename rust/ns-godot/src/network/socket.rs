@@ -30,7 +30,7 @@ impl Socket {
     /// The connection from `own` to the connected peer `id`, below any link simulators.
     pub fn to(mut own: Gd<MultiplayerPeer>, id: i32) -> Self {
         while let Ok(simulator) = own.clone().try_cast::<NsLinkSimulator>() {
-            let Some(wrapped) = simulator.bind().wrapped_peer() else { return Self::Other };
+            let Some(wrapped) = simulator.bind().peer.clone() else { return Self::Other };
             own = wrapped;
         }
         // A client reaches other clients through the server, and a broadcast has no one connection.

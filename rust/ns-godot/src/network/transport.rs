@@ -9,7 +9,7 @@ use godot::classes::multiplayer_api::RpcMode;
 use godot::classes::multiplayer_peer::TransferMode;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
-use ns_core::{PeerId, SERVER};
+use ns_core::SERVER;
 use ns_net::{Channel, Session};
 
 use crate::support::optional::Optional;
@@ -66,10 +66,6 @@ impl NsTransport {
         }
         root.add_child_ex(&node).internal(InternalMode::BACK).done();
         node
-    }
-
-    pub fn send(node: &mut Gd<Node>, peer: PeerId, channel: Channel, packet: &[u8]) {
-        node.rpc_id(peer.into(), method_of(channel), &[PackedByteArray::from(packet).to_variant()]);
     }
 
     fn deliver(this: &Gd<Self>, channel: Channel, packet: &Variant) {

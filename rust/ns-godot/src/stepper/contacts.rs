@@ -27,11 +27,28 @@ pub struct ContactPair {
     pub body_node: Option<InstanceId>,
 }
 
+impl ContactPair {
+    /// Emits the body's signal as the engine would, if the body monitors its contacts. Scripts may run.
+    pub fn emit(&self, signal: &str) {
+        if let Some(Ok(mut body)) = self.body_node.map(Gd::<RigidBody3D>::try_from_instance_id)
+            && body.is_contact_monitor_enabled()
+            && body.get_max_contacts_reported() > 0
+            && let Some(character) = self.character()
+        {
+            body.emit_signal(signal, &[character.to_variant()]);
+        }
+    }
+
+    fn character(&self) -> Option<Gd<PhysicsBody3D>> {
+        Gd::try_from_instance_id(self.character).ok()
+    }
+}
+
 /// The contacts that the characters of one physics space solve themselves.
 #[derive(Default)]
 pub struct SolvedContacts {
     /// The pairs that need an exception in the coming step.
-    pending: Vec<ContactPair>,
+    pub(super) pending: Vec<ContactPair>,
     /// The pairs that have an exception now.
     excepted: Vec<ContactPair>,
     /// The pairs that touch in this tick.
@@ -61,22 +78,17 @@ impl SolvedContacts {
         self.late_impulses.push((body, impulse));
     }
 
-    /// Whether [`Self::add_exceptions`] has anything to do.
-    pub fn has_pairs(&self) -> bool {
-        !self.pending.is_empty()
-    }
-
     /// Step 2. Call it as late as possible before the engine's step.
     pub fn add_exceptions(&mut self, collision: &mut SpaceMirror) {
         // The game may have excepted a pair since the move. GodotPhysics would merge that exception
         // with ours, and it would be removed with ours.
         self.pending.retain(|pair| {
-            let character = character_of(pair).map(|it| body_id(it.get_rid()));
+            let character = pair.character().map(|it| body_id(it.get_rid()));
             character.is_some_and(|it| !collision.has_exception_now(it, body_id(pair.body)))
         });
         let mut server = PhysicsServer3D::singleton();
         for pair in self.pending.drain(..) {
-            if let Some(character) = character_of(&pair) {
+            if let Some(character) = pair.character() {
                 server.body_add_collision_exception(character.get_rid(), pair.body);
                 self.excepted.push(pair);
             }
@@ -86,7 +98,7 @@ impl SolvedContacts {
     /// Step 3. Call it as soon as possible after the engine's step.
     pub fn remove_exceptions(&mut self) {
         for pair in self.excepted.drain(..) {
-            if let Some(character) = character_of(&pair) {
+            if let Some(character) = pair.character() {
                 PhysicsServer3D::singleton()
                     .body_remove_collision_exception(character.get_rid(), pair.body);
             }
@@ -100,34 +112,15 @@ impl SolvedContacts {
         }
     }
 
-    /// Step 4: ends a tick, and returns a signal for each contact that has begun or ended in it.
-    pub fn take_signals(&mut self) -> Vec<ContactSignal> {
+    /// Step 4: ends a tick, and returns the signal's name for each contact that has begun or ended in it.
+    pub fn take_signals(&mut self) -> Vec<(ContactPair, &'static str)> {
         let ended = self.touched_last_tick.iter().filter(|pair| !self.touching.contains(pair));
         let begun = self.touching.iter().filter(|pair| !self.touched_last_tick.contains(pair));
-        let signals = ended
-            .map(|&pair| ContactSignal { pair, signal: "body_exited" })
-            .chain(begun.map(|&pair| ContactSignal { pair, signal: "body_entered" }))
-            .collect();
+        let mut signals: Vec<_> = ended.map(|pair| (*pair, "body_exited")).collect();
+        signals.extend(begun.map(|pair| (*pair, "body_entered")));
         std::mem::swap(&mut self.touched_last_tick, &mut self.touching);
         self.touching.clear();
         signals
-    }
-}
-
-/// The signal for a contact that has begun or ended.
-pub struct ContactSignal {
-    pair: ContactPair,
-    signal: &'static str,
-}
-
-impl ContactSignal {
-    /// Emits the signal that the engine would, if the body monitors its contacts. It may run scripts.
-    pub fn emit(&self) {
-        if let Some(mut body) = monitoring_body_of(&self.pair)
-            && let Some(character) = character_of(&self.pair)
-        {
-            body.emit_signal(self.signal, &[character.to_variant()]);
-        }
     }
 }
 
@@ -138,14 +131,4 @@ pub fn apply_impulse(body: Rid, impulse: Impulse) {
         state.apply_central_impulse_ex().impulse(impulse.linear.to_engine()).done();
         state.apply_torque_impulse(impulse.angular.to_engine());
     }
-}
-
-fn character_of(pair: &ContactPair) -> Option<Gd<PhysicsBody3D>> {
-    Gd::try_from_instance_id(pair.character).ok()
-}
-
-/// The pair's rigid body, if it monitors its contacts.
-fn monitoring_body_of(pair: &ContactPair) -> Option<Gd<RigidBody3D>> {
-    let body = Gd::<RigidBody3D>::try_from_instance_id(pair.body_node?).ok()?;
-    (body.is_contact_monitor_enabled() && body.get_max_contacts_reported() > 0).then_some(body)
 }

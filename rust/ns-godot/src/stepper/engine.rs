@@ -48,14 +48,14 @@ impl ns_world::Engine for GodotEngine {
 
     fn update_moved_bodies(&self) {
         for space in Space::all() {
-            if space.take_has_moves() {
+            if space.has_moves.take() {
                 space.collision().refresh(RefreshDepth::Quick);
             }
         }
     }
 
     fn has_solved_contacts(&self) -> bool {
-        Space::all().iter().any(|space| space.contacts().has_pairs())
+        Space::all().iter().any(|space| !space.contacts().pending.is_empty())
     }
 
     fn disable_solved_contacts(&self) {
@@ -77,8 +77,8 @@ impl ns_world::Engine for GodotEngine {
     fn report_solved_contacts(&self) {
         for space in Space::all() {
             let signals = space.contacts().take_signals();
-            for signal in signals {
-                signal.emit();
+            for (pair, signal) in signals {
+                pair.emit(signal);
             }
         }
     }
@@ -90,6 +90,6 @@ pub(super) fn run_tick_stage(stage: TickStage, delta: f32) {
     }
 }
 
-fn scene_tree() -> Option<Gd<SceneTree>> {
+pub(super) fn scene_tree() -> Option<Gd<SceneTree>> {
     Engine::singleton().get_main_loop()?.try_cast().ok()
 }

@@ -12,12 +12,12 @@ mod space;
 
 use std::rc::{Rc, Weak};
 
-use godot::classes::Engine;
 use godot::prelude::*;
 use ns_world::{Entity, Phase, ScheduleHandle, Simulated, Stepped};
 
 pub use self::contacts::{ContactPair, SolvedContacts, apply_impulse};
 pub use self::engine::GodotEngine;
+pub use self::node::ensure_running;
 pub use self::space::Space;
 use crate::runtime;
 use crate::support::ids::object_id;
@@ -35,17 +35,17 @@ impl Membership {
     ///
     /// Returns `None` in the editor, where nothing simulates, and for a node outside any world.
     pub fn join(node: &Gd<Node3D>, phase: Phase, member: Weak<dyn Stepped>) -> Option<Self> {
-        let world = runtime::world()?;
-        let space = enter_space(node)?;
-        let handle = world.add_member(phase, member, running_check(node));
-        Some(Self { space, _schedule_handle: Some(handle) })
+        let handle = schedule(node, phase, member)?;
+        ensure_running();
+        Some(Self { space: Space::of(node)?, _schedule_handle: Some(handle) })
     }
 
     /// As [`Self::join`], for a thing that is also replicated and predicted. Call [`Entity::exit`]
     /// when the result is dropped.
     pub fn join_as_entity<T: Simulated>(node: &Gd<Node3D>, thing: &Rc<T>) -> Option<Self> {
         let world = runtime::world()?;
-        let space = enter_space(node)?;
+        let space = Space::of(node)?;
+        ensure_running();
         Entity::enter(thing, &world, object_id(node), running_check(node));
         Some(Self { space, _schedule_handle: None })
     }
@@ -64,25 +64,6 @@ pub fn schedule(
 ) -> Option<ScheduleHandle> {
     let world = runtime::world()?;
     node.is_inside_tree().then(|| world.add_member(phase, member, running_check(node)))
-}
-
-/// Gets the hidden node into a game before its first tick, so that it misses no node made in one.
-pub fn start() {
-    let main_loop = Engine::singleton().get_main_loop();
-    if runtime::world().is_some()
-        && let Some(Ok(tree)) = main_loop.map(Gd::try_cast)
-    {
-        node::ensure_running(tree);
-    }
-}
-
-fn enter_space(node: &Gd<Node3D>) -> Option<Rc<Space>> {
-    if !node.is_inside_tree() {
-        return None;
-    }
-    let space = Space::of(&node.get_world_3d()?);
-    node::ensure_running(node.get_tree());
-    Some(space)
 }
 
 fn running_check(node: &Gd<Node3D>) -> Box<dyn Fn() -> bool> {

@@ -8,7 +8,7 @@ use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 use ns_world::TickStage;
 
-use super::engine::run_tick_stage;
+use super::engine::{run_tick_stage, scene_tree};
 use crate::runtime;
 use crate::support::ids::object_id;
 
@@ -73,26 +73,24 @@ impl NsStepper {
     }
 }
 
-/// Sees to it that the tree has the hidden node from its next physics tick on.
+/// Sees to it that a game's tree has the hidden node from its next physics tick on.
 ///
 /// The root refuses a child while the main scene is entering it, and a deferred call would miss the
 /// first tick. The `physics_frame` signal comes between the two.
-pub(super) fn ensure_running(mut tree: Gd<SceneTree>) {
+pub fn ensure_running() {
+    let (Some(_), Some(mut tree)) = (runtime::world(), scene_tree()) else { return };
     let status = runtime::registry::<Cell<StepperStatus>>();
     match status.get() {
         StepperStatus::Requested => return,
         StepperStatus::Added(id) if id.lookup_validity() => return,
         StepperStatus::Absent | StepperStatus::Added(_) => status.set(StepperStatus::Requested),
     }
-    let add = Callable::from_fn("add_stepper", {
-        let tree = tree.clone();
-        move |_| add_to(&tree)
-    });
+    let add = Callable::from_fn("add_stepper", |_| add_to_root());
     tree.connect_flags("physics_frame", &add, ConnectFlags::ONE_SHOT);
 }
 
-fn add_to(tree: &SceneTree) {
-    let Some(mut root) = tree.get_root() else { return };
+fn add_to_root() {
+    let Some(mut root) = scene_tree().and_then(|tree| tree.get_root()) else { return };
     let mut stepper = NsStepper::new_alloc();
     stepper.set_name("NsStepper");
     // Each member's own process mode decides whether it runs in a pause.

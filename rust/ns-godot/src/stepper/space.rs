@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 
 use godot::classes::World3D;
 use godot::prelude::*;
+use smallvec::SmallVec;
 
 use super::SolvedContacts;
 use crate::mirror::SpaceMirror;
@@ -17,11 +18,11 @@ pub struct Space {
     rid: Rid,
     collision: RefCell<SpaceMirror>,
     contacts: RefCell<SolvedContacts>,
-    has_moves: Cell<bool>,
+    /// Whether a follower has been moved since the mirror was last refreshed for that.
+    pub(super) has_moves: Cell<bool>,
 }
 
-#[derive(Default)]
-struct SpaceRegistry(RefCell<Vec<Weak<Space>>>);
+type SpaceRegistry = RefCell<Vec<Weak<Space>>>;
 
 impl Drop for Space {
     fn drop(&mut self) {
@@ -30,27 +31,28 @@ impl Drop for Space {
 }
 
 impl Space {
-    /// The space of a 3D world. It is made on first use.
-    pub(super) fn of(world: &Gd<World3D>) -> Rc<Self> {
-        if let Some(space) = Self::all().into_iter().find(|space| space.world == *world) {
-            return space;
+    /// The space that a node is in. It is made on first use.
+    pub(super) fn of(node: &Gd<Node3D>) -> Option<Rc<Self>> {
+        let world = node.is_inside_tree().then(|| node.get_world_3d())??;
+        if let Some(space) = Self::all().into_iter().find(|space| space.world == world) {
+            return Some(space);
         }
         let space = Rc::new(Self {
             world: world.clone(),
             rid: world.get_space(),
-            collision: SpaceMirror::new(world).into(),
+            collision: SpaceMirror::new(&world).into(),
             contacts: RefCell::default(),
             has_moves: Cell::default(),
         });
-        runtime::registry::<SpaceRegistry>().0.borrow_mut().push(Rc::downgrade(&space));
-        space
+        runtime::registry::<SpaceRegistry>().borrow_mut().push(Rc::downgrade(&space));
+        Some(space)
     }
 
     /// Every space in which something is stepped.
-    pub fn all() -> Vec<Rc<Self>> {
+    pub fn all() -> SmallVec<[Rc<Self>; 4]> {
         threads::note_main_thread_table();
         let registry = runtime::registry::<SpaceRegistry>();
-        let mut spaces = registry.0.borrow_mut();
+        let mut spaces = registry.borrow_mut();
         spaces.retain(|space| space.strong_count() > 0);
         spaces.iter().filter_map(Weak::upgrade).collect()
     }
@@ -73,9 +75,5 @@ impl Space {
     /// before they move.
     pub fn note_moved(&self) {
         self.has_moves.set(true);
-    }
-
-    pub(super) fn take_has_moves(&self) -> bool {
-        self.has_moves.take()
     }
 }

@@ -18,7 +18,7 @@ use super::joints::{Joints, sort_in_scene_order};
 use super::modules::ModuleSlots;
 use super::set_up;
 use crate::mirror::body_id;
-use crate::network::{self, NodeHandle};
+use crate::network;
 use crate::stepper::{self, Membership};
 use crate::support::convert::ToCore;
 use crate::support::ids::find_object;
@@ -116,7 +116,7 @@ impl VehicleNode for VehicleScene {
     }
 
     fn is_local(&self, controller: Controller, network: &NetworkHandle) -> bool {
-        self.body.engine.with_node(|node| network.is_controlled_here(controller, node))
+        self.body.engine.with_node(|node| network::is_controlled_here(network, controller, node))
     }
 
     fn find_assembly(&self) -> Option<Vec<Rc<GodotBody>>> {

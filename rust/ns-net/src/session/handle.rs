@@ -4,9 +4,12 @@ use std::rc::{Rc, Weak};
 
 use ns_core::{ObjectId, PeerId, SERVER, Sample, Tick};
 
-use super::directory::Tombstone;
 use super::replica::Replica;
-use super::{Correction, Network, RemoteInput, Replicated, Role, Session, SessionEvent, SyncMode};
+use super::server::Tombstone;
+use super::{
+    Channel, Correction, Network, Past, RemoteInput, Replicated, Role, Session, SessionEvent,
+    SyncMode,
+};
 use crate::{Difference, Frame, Message, NetworkSettings};
 
 /// Ties one node to its copies on the other peers. Offline, its methods do nothing.
@@ -37,10 +40,10 @@ impl NetworkHandle {
         replica.simulation.replace(Some(simulation));
         replica.sync_mode.set(sync_mode);
         replica.is_present.set(true);
-        if replica.session().is_none() && network.tree().local_peer(node) != SERVER {
+        if replica.session().is_none() && network.tree.local_peer(node) != SERVER {
             replica.role.set(Role::Waiting);
         }
-        network.note_change(replica);
+        network.changed.borrow_mut().push(replica.clone());
         self.file_if_removed();
     }
 
@@ -51,7 +54,7 @@ impl NetworkHandle {
             && let Some(network) = replica.network()
         {
             replica.last_position.set(replica.position());
-            network.note_change(replica);
+            network.changed.borrow_mut().push(replica.clone());
         }
         if let Some(tombstone) = replica.tombstone.get()
             && let Some(session) = replica.session()
@@ -62,18 +65,17 @@ impl NetworkHandle {
             // messages. This is also the last moment at which the node's relevance can be judged.
             let mut clients = self.subscribers();
             clients.retain(|client| session.may_send_message(replica, *client));
-            session.send_messages_urgently(&clients);
+            session.flush_messages();
+            // An empty packet of messages has a client read them without waiting for its tick.
+            for client in clients {
+                session.send_packet(client, Channel::Messages, &[]);
+            }
         }
     }
 
     /// The part that this machine's copy plays.
     pub fn role(&self) -> Role {
         self.0.role.get()
-    }
-
-    /// The network that the node has entered.
-    pub fn network(&self) -> Option<Rc<Network>> {
-        self.0.network()
     }
 
     /// The session that lists the node. That is so from the first step after it has entered the tree.
@@ -83,13 +85,13 @@ impl NetworkHandle {
 
     /// This machine's tick. It is zero until the node has entered the tree.
     pub fn now(&self) -> Tick {
-        self.network().map_or(0, |network| network.tree().tick())
+        self.0.network().map_or(0, |network| network.tree.tick())
     }
 
     /// The real time from one tick to the next, in seconds. It is zero until the node has entered
     /// the tree.
     pub fn tick_duration(&self) -> f32 {
-        self.network().map_or(0.0, |network| network.tree().tick_duration())
+        self.0.network().map_or(0.0, |network| network.tree.tick_duration())
     }
 
     /// This machine's network settings.
@@ -105,7 +107,7 @@ impl NetworkHandle {
         let session = if self.0.is_present.get() { self.session() } else { None };
         let last_known = session.map(|session| session.local_peer());
         match last_known {
-            Some(peer) if self.network().is_some_and(|network| network.is_in_tick()) => peer,
+            Some(peer) if self.0.network().is_some_and(|network| network.is_in_tick.get()) => peer,
             _ => ask_engine().or(last_known).unwrap_or(SERVER),
         }
     }
@@ -119,17 +121,8 @@ impl NetworkHandle {
     /// step. It is `None` offline.
     pub fn view_tick(&self) -> Option<f64> {
         let session = self.session()?;
-        if session.is_server() { Some(session.now().into()) } else { session.client.view_tick() }
-    }
-
-    /// The name by which other peers can find `node`, which need not be replicated itself.
-    pub fn name_of(&self, node: ObjectId) -> Option<String> {
-        self.session()?.name_of(node)
-    }
-
-    /// The node that a peer has named. It is always one under the multiplayer API's root.
-    pub fn find(&self, name: &str) -> Option<ObjectId> {
-        self.session()?.find_by_name(name)
+        let clock = &session.client.borrow().clock;
+        if session.is_server() { Some(session.now().into()) } else { clock.view_tick }
     }
 
     /// Whether a node is a replicated moving body. Offline, `node` is not even called.
@@ -148,16 +141,12 @@ impl NetworkHandle {
     /// a client that the node is not relevant to. Scripts may run.
     pub fn send(&self, peer: PeerId, message: Vec<u8>) {
         let Some(session) = self.session() else { return };
-        let replica = &self.0;
-        if peer == SERVER {
-            if let Some(net_id) = replica.on_client.net_id.get()
-                && self.role().is_following()
-            {
-                session.queue_message(peer, Message::ToNode(net_id, message));
-            }
-        } else if let Some(net_id) = replica.on_server.net_id_on(peer)
-            && session.may_send_message(replica, peer)
-        {
+        let net_id = if peer == SERVER {
+            self.0.net_id.get().filter(|_| self.role().is_following())
+        } else {
+            self.0.net_id_on(peer).filter(|_| session.may_send_message(&self.0, peer))
+        };
+        if let Some(net_id) = net_id {
             session.queue_message(peer, Message::ToNode(net_id, message));
         }
     }
@@ -167,36 +156,26 @@ impl NetworkHandle {
 impl NetworkHandle {
     /// The clients that have a copy of the node.
     pub fn subscribers(&self) -> Vec<PeerId> {
-        self.0.on_server.subscribed_peers()
+        self.0.subscribed_peers()
     }
 
     /// The input of the client that controls the node, or `None` if no client does.
     pub fn remote_input(&self) -> Option<RemoteInput> {
         let session = self.session().filter(|session| session.is_server())?;
         let peer = self.0.controlling_peer().filter(|peer| *peer != SERVER)?;
-        let net_id = self.0.on_server.net_id_on(peer);
-        Some(net_id.and_then(|net_id| session.server.input(peer, net_id)).unwrap_or_default())
+        let net_id = self.0.net_id_on(peer);
+        Some(net_id.and_then(|net_id| session.input_from(peer, net_id)).unwrap_or_default())
+    }
+
+    /// The moving bodies as they were on `tick`. It is `None` anywhere but on a server.
+    pub fn past(&self, tick: f64) -> Option<Past> {
+        let session = self.session().filter(|session| session.is_server())?;
+        Some(Past { session, tick })
     }
 
     /// Whether anything may be kept from any client.
     pub fn limits_relevance(&self) -> bool {
         self.session().is_some_and(|session| session.is_server() && session.limits_relevance())
-    }
-
-    /// Whether the state that is being encoded must not name a node, because that node is not
-    /// relevant to the client. As a rule `node` is not even called.
-    pub fn withholds_name_of(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
-        self.session().is_some_and(|session| session.server.name_filter.withholds(node))
-    }
-
-    /// Whether a message to `peer` may hold this name. Scripts may run.
-    pub fn may_name(&self, name: &str, peer: PeerId) -> bool {
-        match self.session() {
-            Some(session) if session.limits_relevance() => {
-                session.find_by_name(name).is_none_or(|node| session.may_name(node, peer))
-            }
-            _ => true,
-        }
     }
 
     /// Sends `peer` the node's state at once, if it has just become relevant. Scripts may run.
@@ -208,7 +187,7 @@ impl NetworkHandle {
 
     /// Notes that `peer` has used the node, and so may be told if that use removes it.
     pub fn note_user(&self, peer: PeerId) {
-        self.0.on_server.last_user.set(Some(peer));
+        self.0.last_user.set(Some(peer));
     }
 
     /// Call before the node is freed for good, together with its nearest `ancestors` ancestors.
@@ -218,13 +197,14 @@ impl NetworkHandle {
     pub fn remove_for_good(&self, holder: ObjectId, ancestors: u8) {
         let replica = &self.0;
         let position = replica.position().or(replica.last_position.get());
-        replica.tombstone.set(Some(Tombstone { holder, ancestors, position }));
+        let tombstone = Tombstone { holder, ancestors, position };
+        replica.tombstone.set(Some(tombstone));
         self.file_if_removed();
 
         let has_left_already = !replica.is_present.get() && replica.session().is_none();
         let former_session = replica.former_session.borrow().upgrade();
         if has_left_already && let Some(session) = former_session {
-            session.announce_late_removal(replica);
+            session.announce_late_removal(replica, tombstone);
         }
     }
 
@@ -235,7 +215,7 @@ impl NetworkHandle {
         if replica.tombstone.get().is_some()
             && replica.session().is_none()
             && let Some(node) = replica.node_in_tree()
-            && let Some(session) = self.network().and_then(|network| network.session_of(node))
+            && let Some(session) = self.0.network().and_then(|network| network.session_of(node))
         {
             session.add_replica(replica);
         }
@@ -246,14 +226,14 @@ impl NetworkHandle {
 impl NetworkHandle {
     /// For an owner: takes the newest state from the server, and the tick here at whose end it holds.
     pub fn take_server_state(&self) -> Option<(Tick, Frame)> {
-        self.0.on_client.owner_state.take()
+        self.0.owner_state.take()
     }
 
     /// For an owner: tells the game that its prediction was wrong, and that the correction has moved
     /// the node by `distance`. Scripts may run.
     pub fn report_correction(&self, difference: Difference, distance: f32) {
         let Some(session) = self.session() else { return };
-        let tick = self.0.on_client.newest_tick.get().unwrap_or_default();
+        let tick = self.0.newest_tick.get().unwrap_or_default();
         let correction = Correction { node: self.0.node_in_tree(), tick, difference, distance };
         session.statistics.borrow_mut().corrections += 1;
         session.statistics.borrow_mut().last_correction = Some(correction.clone());
@@ -264,8 +244,8 @@ impl NetworkHandle {
     /// state, the sample goes on for at most the setting `max_extrapolation`.
     pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
         let session = self.session()?;
-        let mut sample =
-            self.0.on_client.public_states.borrow().sample(session.client.view_tick()?)?;
+        let view_tick = session.client.borrow().clock.view_tick?;
+        let mut sample = self.0.public_states.borrow().sample(view_tick)?;
         let max_ticks = session.settings().max_extrapolation / session.tick_duration();
         sample.beyond = sample.beyond.min(max_ticks);
         Some(sample)
@@ -274,14 +254,14 @@ impl NetworkHandle {
     /// For an observer: the newest public state, and the ticks from it to the time that owners predict.
     pub fn newest_state(&self) -> Option<(Rc<Frame>, f32)> {
         let predicted_tick = self.session()?.predicted_tick()?;
-        let (tick, frame) = self.0.on_client.public_states.borrow().newest()?.clone();
+        let (tick, frame) = self.0.public_states.borrow().newest()?.clone();
         Some((frame, (predicted_tick - tick.cast_signed()).max(0) as f32))
     }
 
     /// For an observer: says that it is drawn between its last two ticks in this frame.
     pub fn note_drawn_between_ticks(&self) {
         if let Some(session) = self.session() {
-            session.client.draws_between_ticks.set(true);
+            session.client.borrow_mut().draws_between_ticks = true;
         }
     }
 

@@ -10,7 +10,7 @@ use glam::Affine3A;
 use ns_core::{ObjectId, PeerId, Tick};
 
 use super::{Correction, Session};
-use crate::{MTU, NetworkSettings};
+use crate::NetworkSettings;
 
 /// The tree of nodes that all sessions in this process share.
 ///
@@ -20,6 +20,10 @@ pub trait SceneTree {
     fn tick(&self) -> Tick;
     /// How many physics ticks there are in a second.
     fn tick_rate(&self) -> u32;
+    /// The real time from one tick to the next, in seconds.
+    fn tick_duration(&self) -> f32 {
+        (self.tick_rate() as f32).recip()
+    }
 
     /// Whether the node has not been freed.
     fn exists(&self, node: ObjectId) -> bool;
@@ -62,11 +66,6 @@ pub trait SceneTree {
 }
 
 impl dyn SceneTree {
-    /// The real time from one tick to the next, in seconds.
-    pub fn tick_duration(&self) -> f32 {
-        (self.tick_rate() as f32).recip()
-    }
-
     /// Lists `node`, then its parent, and so on up to the root.
     pub fn ancestry(&self, node: ObjectId) -> impl Iterator<Item = ObjectId> {
         std::iter::successors(Some(node), |node| self.parent(*node))
@@ -99,23 +98,17 @@ pub trait Multiplayer: Any {
     fn peers(&self) -> Vec<PeerId>;
     /// Whether a packet of `size` bytes can be sent to `peer` now.
     fn has_room(&self, peer: PeerId, channel: Channel, size: usize) -> bool;
-    /// Sends a packet if there is room for it, and returns whether it did. Scripts may run.
-    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]) -> bool;
+    /// Sends a packet that there is room for. Scripts may run.
+    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]);
     /// Closes the connection to a peer. Scripts may run.
     fn disconnect(&self, peer: PeerId);
 
     /// On the server: whether the next two methods may keep any node from any client.
-    fn limits_visibility(&self) -> bool {
-        false
-    }
+    fn limits_visibility(&self) -> bool;
     /// On the server: whether the engine hides the node, or one above it, from `peer`. Scripts may run.
-    fn is_hidden_by_engine(&self, _node: ObjectId, _peer: PeerId) -> bool {
-        false
-    }
+    fn is_hidden_by_engine(&self, node: ObjectId, peer: PeerId) -> bool;
     /// On the server: whether the game's visibility filter lets `peer` see the node. Scripts may run.
-    fn passes_filter(&self, _node: ObjectId, _peer: PeerId) -> bool {
-        true
-    }
+    fn passes_filter(&self, node: ObjectId, peer: PeerId) -> bool;
 }
 
 /// Identifies one connection, from its start to its end. A session starts afresh when this changes.
@@ -136,13 +129,6 @@ pub enum Channel {
     LargeStream,
     /// Reliable messages.
     Messages,
-}
-
-impl Channel {
-    /// The channel for inputs or a snapshot of `size` bytes.
-    pub(super) fn for_stream(size: usize) -> Self {
-        if size > MTU { Self::LargeStream } else { Self::Stream }
-    }
 }
 
 /// Something that has happened in a session, which the engine or the game may act on.

@@ -23,21 +23,22 @@ mod replicated;
 mod server;
 
 use std::cell::{Cell, Ref, RefCell};
+use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use ns_core::{ObjectId, PeerId, SERVER, Tick};
 
-use self::client::Client;
+use self::client::{Branch, ServerConnection};
 pub use self::controller::{Controller, ControllerError};
-use self::directory::Directory;
+use self::directory::{Directory, Replicas};
 pub use self::handle::NetworkHandle;
 pub use self::host::{Channel, ConnectionId, Multiplayer, PlaceInTree, SceneTree, SessionEvent};
-use self::messaging::Messaging;
 pub use self::network::{Caller, Network};
 use self::replica::Replica;
 pub use self::replicated::{Audience, RemoteInput, Replicated, Role, SyncMode};
+pub use self::server::Past;
 use self::server::Server;
-use crate::{Difference, Greeting, NetworkSettings, PROTOCOL, RateMeter, ReplicaId};
+use crate::{Difference, Message, NetworkSettings, RateMeter, ReliableChannel};
 
 /// What has come of the other end's greeting.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -88,46 +89,43 @@ pub struct Statistics {
 pub struct Session {
     network: Weak<Network>,
     tree: Rc<dyn SceneTree>,
-    multiplayer: Box<dyn Multiplayer>,
+    /// The engine's side of this session.
+    pub multiplayer: Box<dyn Multiplayer>,
     /// The id of the multiplayer API.
     api: ObjectId,
     /// The node at which the paths of replicated nodes start.
     root: Cell<ObjectId>,
     connection: Cell<Option<ConnectionId>>,
     inbox: RefCell<Vec<IncomingPacket>>,
-    messaging: Messaging,
+    /// The reliable messages of this tick, for each peer.
+    outbox: RefCell<BTreeMap<PeerId, Vec<Message>>>,
+    channels: RefCell<BTreeMap<PeerId, ReliableChannel>>,
     directory: RefCell<Directory>,
     server: Server,
-    client: Client,
+    client: RefCell<ServerConnection>,
+    /// On a client: its copies of nodes that the server has removed, and may yet bring back.
+    set_aside: RefCell<Vec<Branch>>,
     statistics: RefCell<Statistics>,
 }
 
 impl Session {
-    fn new(
-        network: &Rc<Network>,
-        tree: Rc<dyn SceneTree>,
-        api: ObjectId,
-        root: ObjectId,
-    ) -> Rc<Self> {
+    fn new(network: &Rc<Network>, api: ObjectId, root: ObjectId) -> Rc<Self> {
         Rc::new_cyclic(|session| Self {
             network: Rc::downgrade(network),
-            multiplayer: tree.open_multiplayer(api, session.clone()),
-            tree,
+            tree: network.tree.clone(),
+            multiplayer: network.tree.open_multiplayer(api, session.clone()),
             api,
             root: Cell::new(root),
             connection: Cell::default(),
             inbox: RefCell::default(),
-            messaging: Messaging::default(),
+            outbox: RefCell::default(),
+            channels: RefCell::default(),
             directory: RefCell::default(),
             server: Server::default(),
-            client: Client::default(),
+            client: RefCell::default(),
+            set_aside: RefCell::default(),
             statistics: RefCell::default(),
         })
-    }
-
-    /// The engine's side of this session.
-    pub fn multiplayer(&self) -> &dyn Multiplayer {
-        &*self.multiplayer
     }
 
     /// The node at which paths start, while it is in the tree.
@@ -152,7 +150,7 @@ impl Session {
     }
 
     /// The peers that can be sent to. There are none in a connection that has not been noticed yet.
-    pub fn peers(&self) -> Vec<PeerId> {
+    fn peers(&self) -> Vec<PeerId> {
         let connection = self.connection.get();
         let is_live = connection.is_some() && self.multiplayer.connection() == connection;
         if is_live { self.multiplayer.peers() } else { Vec::new() }
@@ -160,8 +158,11 @@ impl Session {
 
     /// The time to `peer` and back, in seconds. A client knows only that to the server.
     pub fn round_trip(&self, peer: PeerId) -> f32 {
-        let round_trip =
-            if self.is_client() { self.client.round_trip() } else { self.server.round_trip(peer) };
+        let round_trip = if self.is_client() {
+            self.client.borrow().clock.round_trip
+        } else {
+            self.with_client(peer, |client| client.round_trip).unwrap_or_default()
+        };
         round_trip.ticks() as f32 * self.tick_duration()
     }
 
@@ -170,38 +171,15 @@ impl Session {
         self.statistics.borrow()
     }
 
-    /// On a client: the server's tick on which the present input will run.
-    pub fn predicted_tick(&self) -> Option<i64> {
-        self.client.predicted_tick(self.now())
-    }
-
-    /// On a client: the server's tick, with a fraction, at which observers are on the screen.
-    pub fn drawn_tick(&self) -> Option<f64> {
-        self.client.drawn_tick()
-    }
-
-    /// Notes that a frame is drawn `fraction` of the way from the last tick to the next.
-    /// `is_interpolated` says whether the engine draws every node between its last two ticks.
-    pub fn note_frame(&self, fraction: f64, is_interpolated: bool) {
-        self.client.note_frame(fraction, is_interpolated);
-    }
-
-    /// The replicated moving bodies, each with an id that no other body has had in this session.
-    pub fn bodies(&self) -> Vec<(ReplicaId, ObjectId)> {
-        let directory = self.directory.borrow();
-        directory.bodies.iter().map(|(id, body)| (*id, body.node.get())).collect()
-    }
-
-    /// The nearest replicated moving body at or above `node`, as [`Self::bodies`] lists it.
-    pub fn body_above(&self, node: ObjectId) -> Option<(ReplicaId, ObjectId)> {
-        let body = self.replica_above(node, Replica::is_body)?;
-        Some((body.id.get(), body.node.get()))
+    /// The replicated moving bodies that are in the tree.
+    pub fn bodies_in_tree(&self) -> Vec<ObjectId> {
+        self.bodies().values().filter_map(|body| body.node_in_tree()).collect()
     }
 
     /// Takes a packet from the transport, and keeps it for the next tick. Scripts may run.
     pub fn receive(&self, sender: PeerId, channel: Channel, packet: &[u8]) {
         self.update_connection();
-        self.statistics.borrow_mut().received.add(packet.len());
+        self.statistics.borrow_mut().received.amount += packet.len();
         let is_admitted = if self.is_server() {
             self.admit_packet(sender, channel, packet.len())
         } else {
@@ -211,29 +189,25 @@ impl Session {
         if !is_admitted {
             return;
         }
-        // An empty packet of messages comes from `send_messages_urgently`.
+        // With an empty packet of messages, the server asks for those before it to be read at once.
         if self.is_client() && channel == Channel::Messages && packet.is_empty() {
             let holds_messages = |packet: &mut IncomingPacket| packet.channel == Channel::Messages;
             let messages = self.inbox.borrow_mut().extract_if(.., holds_messages).collect();
-            self.client.read_packets(self, messages);
+            self.read_server_packets(messages);
         } else {
-            self.inbox.borrow_mut().push(IncomingPacket {
-                sender,
-                channel,
-                bytes: packet.to_vec(),
-            });
+            let bytes = packet.to_vec();
+            self.inbox.borrow_mut().push(IncomingPacket { sender, channel, bytes });
         }
     }
 
     /// This session's part at the start of a tick. Scripts may run.
     fn exchange_packets(&self) {
         self.multiplayer.begin_tick(self);
-        self.update_connection();
-        let tick_duration = self.tick_duration();
-        self.server.refill_request_limits(tick_duration);
+        self.drain_request_limits();
         if self.connection.get().is_none() {
             return;
         }
+        let tick_duration = self.tick_duration();
         self.statistics.borrow_mut().sent.advance(tick_duration);
         self.statistics.borrow_mut().received.advance(tick_duration);
         self.update_reliable_channels();
@@ -241,7 +215,7 @@ impl Session {
         if self.is_server() {
             self.serve(inbox);
         } else {
-            self.client.read_packets(self, inbox);
+            self.read_server_packets(inbox);
         }
     }
 
@@ -253,14 +227,18 @@ impl Session {
             return;
         }
         self.inbox.take();
-        self.messaging.reset();
+        self.outbox.take();
+        self.channels.take();
         self.statistics.take();
-        self.client.reset(&*self.tree);
+        for replica in self.client.take().replicas.values() {
+            replica.end_subscription();
+        }
+        self.free_set_aside_branches();
         self.drop_clients_except(&[]);
-        self.server.relevance.begin_tick(&[]);
 
         let replicas = self.replicas();
-        for replica in &replicas {
+        for replica in replicas.values() {
+            replica.poses.take();
             self.give_first_role(replica);
         }
         if connection.is_some() {
@@ -268,7 +246,7 @@ impl Session {
         }
         let local_peer = self.local_peer();
         if former_peer != local_peer {
-            for replica in &replicas {
+            for replica in replicas.values() {
                 let controller = replica.controlling_peer();
                 if controller == Some(former_peer) || controller == Some(local_peer) {
                     self.notify(SessionEvent::ControlChanged(replica.node.get()));
@@ -281,6 +259,7 @@ impl Session {
     fn add_replica(self: &Rc<Self>, replica: &Rc<Replica>) {
         let Some(root) = self.root() else { return };
         let node = replica.node.get();
+        let path = ns_core::key(&self.tree.path(root, node));
         let is_new = replica.session().is_none();
         if is_new {
             if self.directory.borrow().by_node.contains_key(&node) {
@@ -288,13 +267,10 @@ impl Session {
             }
             replica.session.replace(Rc::downgrade(self));
             let is_playable = replica.is_body() || replica.player().is_some();
-            self.directory.borrow_mut().add(replica, is_playable);
+            self.directory.borrow_mut().add(replica, path, is_playable);
         }
-        let path = ns_core::key(&self.tree.path(root, node));
         self.directory.borrow_mut().set_path(replica, path);
-        if replica.tombstone.get().is_none() {
-            self.restore_copies_at(path);
-        }
+        self.undo_removal_at(path, replica);
         self.subscribe_waiting_clients(replica);
         if is_new {
             self.give_first_role(replica);
@@ -303,32 +279,25 @@ impl Session {
 
     /// Drops a node that has left the tree, and tells the peers. Scripts may run.
     fn remove_replica(&self, replica: &Rc<Replica>) {
-        self.directory.borrow_mut().remove(replica, &*self.tree);
+        self.directory.borrow_mut().remove(replica);
         self.announce_despawn(replica);
-        self.client.unsubscribe(self, replica);
+        self.unsubscribe(replica);
+        replica.poses.take();
         replica.former_session.replace(replica.session.take());
     }
 
     /// Gives a node the role that it starts with. A client also asks for its state. Scripts may run.
     fn give_first_role(&self, replica: &Rc<Replica>) {
         replica.set_role(if self.is_client() { Role::Waiting } else { Role::Authority });
-        self.client.subscribe(self, replica);
+        self.subscribe(replica);
     }
 
-    /// Checks a peer's greeting, and tells the game of a mismatch. Scripts may run.
-    fn check_greeting(&self, peer: PeerId, greeting: Greeting) -> Handshake {
-        let Some(reason) = self.greeting().mismatch(greeting) else { return Handshake::Agreed };
-        self.notify(SessionEvent::Mismatch { peer, reason });
-        Handshake::Mismatched
+    fn replicas(&self) -> Replicas {
+        self.directory.borrow().all.clone()
     }
 
-    fn greeting(&self) -> Greeting {
-        Greeting { protocol: PROTOCOL, tick_rate: self.tree.tick_rate() }
-    }
-
-    /// A copy of the list of all replicas, which scripts cannot disturb.
-    fn replicas(&self) -> Vec<Rc<Replica>> {
-        self.directory.borrow().all.values().cloned().collect()
+    fn bodies(&self) -> Replicas {
+        self.directory.borrow().bodies.clone()
     }
 
     /// The nearest replicated node at or above `node` that `is_wanted` accepts.
@@ -354,6 +323,12 @@ impl Session {
         self.tree.tick()
     }
 
+    /// Whether `seconds` have passed since something was last done, or it never was.
+    fn is_due(&self, last_done: Option<Tick>, seconds: f32) -> bool {
+        let seconds_since = |tick| self.now().saturating_sub(tick) as f32 * self.tick_duration();
+        last_done.is_none_or(|tick| seconds_since(tick) >= seconds)
+    }
+
     fn tick_duration(&self) -> f32 {
         self.tree.tick_duration()
     }
@@ -361,6 +336,6 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        self.client.set_aside.clear(&*self.tree);
+        self.free_set_aside_branches();
     }
 }

@@ -3,51 +3,69 @@
 //! A name is a path from the nearest replicated node above, such as `@12/Seat`, where 12 is the
 //! server's id for that node. So the name stays right after that node has been reparented. With no
 //! replicated node above, a name is a path from the root, such as `@/Level/Floor`.
+//!
+//! A name would give away a node that is not relevant to a client, so the server withholds it.
 
-use ns_core::ObjectId;
+use ns_core::{ObjectId, PeerId};
 
-use super::Session;
+use super::NetworkHandle;
 
 /// No path in a real game has more bytes than this.
 const MAX_PATH_LENGTH: usize = 1024;
 
-impl Session {
-    /// The name by which other peers can find `node`.
-    pub(super) fn name_of(&self, node: ObjectId) -> Option<String> {
-        self.server.name_filter.note_named(node);
-        let root = self.root()?;
-        if !self.tree.ancestry(node).skip(1).any(|above| above == root) {
+impl NetworkHandle {
+    /// The name by which other peers can find `node`, which need not be replicated itself.
+    pub fn name_of(&self, node: ObjectId) -> Option<String> {
+        let session = self.session()?;
+        if let Some(named) = &mut *session.server.named_nodes.borrow_mut() {
+            named.push(node);
+        }
+        let root = session.root()?;
+        if !session.tree.ancestry(node).skip(1).any(|above| above == root) {
             return None;
         }
-        let directory = self.directory.borrow();
-        for above in self.tree.ancestry(node) {
+        let directory = session.directory.borrow();
+        for above in session.tree.ancestry(node) {
             let Some(replica) = directory.by_node.get(&above) else { continue };
-            let server_id = if self.is_server() {
-                Some(replica.id.get())
-            } else {
-                replica.on_client.server_id.get()
-            };
+            let server_id =
+                if session.is_server() { Some(replica.id.get()) } else { replica.server_id.get() };
             if let Some(server_id) = server_id {
-                return Some(format!("@{server_id}/{}", self.tree.path(above, node)));
+                return Some(format!("@{server_id}/{}", session.tree.path(above, node)));
             }
         }
-        Some(format!("@/{}", self.tree.path(root, node)))
+        Some(format!("@/{}", session.tree.path(root, node)))
     }
 
     /// The node that a peer has named. The name may hold anything, but can lead only downwards.
-    pub(super) fn find_by_name(&self, name: &str) -> Option<ObjectId> {
+    pub fn find(&self, name: &str) -> Option<ObjectId> {
+        let session = self.session()?;
         let (server_id, path) = name.strip_prefix('@')?.split_once('/')?;
         let is_downward = path.split('/').all(|part| !part.is_empty() && part != "..");
         if !is_downward || path.len() > MAX_PATH_LENGTH || path.contains([':', '%', '\0']) {
             return None;
         }
         let start = if server_id.is_empty() {
-            self.root()?
-        } else if self.is_server() {
-            self.directory.borrow().all.get(&server_id.parse().ok()?)?.node_in_tree()?
+            session.root()?
+        } else if session.is_server() {
+            session.directory.borrow().all.get(&server_id.parse().ok()?)?.node_in_tree()?
         } else {
-            self.client.with_server_id(server_id.parse().ok()?)?.node_in_tree()?
+            session.client.borrow().by_server_id.get(&server_id.parse().ok()?)?.node_in_tree()?
         };
-        self.tree.find(start, path)
+        session.tree.find(start, path)
+    }
+
+    /// On the server: whether the state that is being encoded must not name a node. As a rule
+    /// nothing is withheld, and `node` is not even called.
+    pub fn withholds_name_of(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
+        let Some(session) = self.session() else { return false };
+        let withheld = session.server.withheld_nodes.borrow();
+        !withheld.is_empty() && node().is_some_and(|node| withheld.contains(&node))
+    }
+
+    /// On the server: whether a message to `peer` may hold this name. Scripts may run.
+    pub fn may_name(&self, name: &str, peer: PeerId) -> bool {
+        let Some(session) = self.session() else { return true };
+        !session.limits_relevance()
+            || self.find(name).is_none_or(|node| session.may_name(node, peer))
     }
 }

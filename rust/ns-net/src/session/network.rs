@@ -25,13 +25,17 @@ pub enum Caller {
 
 /// Owns one [`Session`] for each multiplayer API. A game has one as a rule, and a test has several.
 pub struct Network {
-    tree: Rc<dyn SceneTree>,
-    sessions: RefCell<Vec<Rc<Session>>>,
+    /// The tree that the nodes are in.
+    pub tree: Rc<dyn SceneTree>,
+    /// The list is copied on write, so that scripts can add a session during a loop over it.
+    sessions: RefCell<Rc<Vec<Rc<Session>>>>,
     /// The nodes that have entered or left the tree since the last step. They are not filed at once,
     /// because a reparented node does both, and a new one may yet be renamed.
-    changed: RefCell<Vec<Rc<Replica>>>,
-    caller: Cell<Caller>,
-    is_in_tick: Cell<bool>,
+    pub(super) changed: RefCell<Vec<Rc<Replica>>>,
+    /// What has called the script that is running.
+    pub caller: Cell<Caller>,
+    /// Whether it is between [`Self::exchange_packets`] and [`Self::send_messages`].
+    pub(super) is_in_tick: Cell<bool>,
 }
 
 impl Network {
@@ -46,13 +50,8 @@ impl Network {
         })
     }
 
-    /// The tree that the nodes are in.
-    pub fn tree(&self) -> &(dyn SceneTree + 'static) {
-        &*self.tree
-    }
-
     /// Every session, oldest first.
-    pub fn sessions(&self) -> Vec<Rc<Session>> {
+    pub fn sessions(&self) -> Rc<Vec<Rc<Session>>> {
         self.sessions.borrow().clone()
     }
 
@@ -66,15 +65,10 @@ impl Network {
             }
             return Some(session);
         }
-        let session = Session::new(self, self.tree.clone(), api, self.tree.multiplayer_root(node));
-        self.sessions.borrow_mut().push(session.clone());
+        let session = Session::new(self, api, self.tree.multiplayer_root(node));
+        Rc::make_mut(&mut self.sessions.borrow_mut()).push(session.clone());
         session.update_connection();
         Some(session)
-    }
-
-    /// What has called the script that is running.
-    pub fn caller(&self) -> Caller {
-        self.caller.get()
     }
 
     /// Runs `work`, and counts the scripts that it runs as called by `caller`.
@@ -86,22 +80,24 @@ impl Network {
     }
 
     /// Notices connections that have begun or ended, and APIs that have been freed. Scripts may run.
-    pub fn update_connections(&self) {
-        let has_ended = |session: &mut Rc<Session>| !session.multiplayer().exists();
-        let ended: Vec<_> = self.sessions.borrow_mut().extract_if(.., has_ended).collect();
-        for session in ended {
+    fn update_connections(&self) {
+        for session in self.sessions().iter() {
+            let has_ended = !session.multiplayer.exists();
+            if has_ended {
+                Rc::make_mut(&mut self.sessions.borrow_mut()).retain(|it| it.api != session.api);
+            }
             session.update_connection();
-            session.notify(SessionEvent::Ended);
-            self.changed.borrow_mut().extend(session.replicas());
-        }
-        for session in self.sessions() {
-            session.update_connection();
+            if has_ended {
+                session.notify(SessionEvent::Ended);
+                self.changed.borrow_mut().extend(session.replicas().values().cloned());
+            }
         }
     }
 
     /// Has each server send its snapshots, and each peer read its packets. Scripts may run.
     pub fn exchange_packets(&self) {
-        for session in self.sessions() {
+        self.update_connections();
+        for session in self.sessions().iter() {
             session.exchange_packets();
         }
         self.is_in_tick.set(true);
@@ -110,15 +106,15 @@ impl Network {
     /// Files the nodes that have come or gone, and has each client send its inputs. From here until
     /// [`Self::send_messages`], scripts count as called by the step. Scripts may run.
     pub fn send_inputs(self: &Rc<Self>) {
+        // A script may have connected in this tick.
+        self.update_connections();
         self.caller.set(Caller::Step);
-        for session in self.sessions() {
-            session.client.set_aside.update(self.tree());
+        for session in self.sessions().iter() {
+            session.update_set_aside_branches();
         }
         self.file_changed_nodes();
-        for session in self.sessions() {
-            if session.is_client() {
-                session.client.send_inputs(&session);
-            }
+        for session in self.sessions().iter() {
+            session.send_inputs();
         }
     }
 
@@ -126,7 +122,7 @@ impl Network {
     pub fn send_messages(&self) {
         self.is_in_tick.set(false);
         self.caller.set(Caller::Game);
-        for session in self.sessions() {
+        for session in self.sessions().iter() {
             session.flush_messages();
         }
     }
@@ -135,16 +131,6 @@ impl Network {
     pub fn shut_down(&self) {
         self.changed.take();
         self.sessions.take();
-    }
-
-    /// Whether it is between [`Self::exchange_packets`] and [`Self::send_messages`].
-    pub(super) fn is_in_tick(&self) -> bool {
-        self.is_in_tick.get()
-    }
-
-    /// Notes that a node has entered or left the tree.
-    pub(super) fn note_change(&self, replica: &Rc<Replica>) {
-        self.changed.borrow_mut().push(replica.clone());
     }
 
     /// Moves each node that has entered or left the tree to its session. Scripts may run.

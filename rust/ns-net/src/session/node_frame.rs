@@ -17,11 +17,10 @@ pub(super) struct NodeFrame {
 }
 
 impl NodeFrame {
-    pub fn encode(self) -> Rc<Frame> {
-        let role = ROLES.iter().position(|role| *role == self.role).unwrap_or_default();
-        let mut frame = self.state;
-        frame.words.extend([role as i32, self.controller.peer()]);
-        Rc::new(frame)
+    pub fn encode(mut state: Frame, role: Role, controller: Controller) -> Rc<Frame> {
+        let role = ROLES.iter().position(|known| *known == role).unwrap_or_default();
+        state.words.extend([role as i32, controller.peer()]);
+        Rc::new(state)
     }
 
     /// Returns `None` if the two words are missing or make no sense.

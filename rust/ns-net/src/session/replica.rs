@@ -1,18 +1,20 @@
 //! A replica: all that a session knows of this machine's copy of one node.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use ns_core::{History, ObjectId, PeerId, Tick};
 
-use super::directory::{PathHashes, Tombstone};
-use super::{Network, Replicated, Role, SceneTree, Session, SessionEvent, SyncMode};
+use super::directory::PathHashes;
+use super::server::Tombstone;
+use super::{Network, Replicated, Role, Session, SessionEvent, SyncMode};
 use crate::{Frame, NetId, ReplicaId};
 
 /// One node's record. The node's [`NetworkHandle`](super::NetworkHandle) shares it with the session.
 #[derive(Default)]
-pub(super) struct Replica {
+pub(crate) struct Replica {
     pub network: RefCell<Weak<Network>>,
     pub node: Cell<ObjectId>,
     pub simulation: RefCell<Option<Weak<dyn Replicated>>>,
@@ -24,33 +26,27 @@ pub(super) struct Replica {
     pub session: RefCell<Weak<Session>>,
     /// The session that listed the node before it left the tree.
     pub former_session: RefCell<Weak<Session>>,
-    /// The node's number in that directory.
+    /// The node's number in its session's directory.
     pub id: Cell<ReplicaId>,
-    pub paths: Cell<Option<PathHashes>>,
+    pub paths: Cell<PathHashes>,
     /// It is set once the node has been removed for good.
     pub tombstone: Cell<Option<Tombstone>>,
     /// Where the node was when it last left the tree.
     pub last_position: Cell<Option<Vec3>>,
-    pub on_server: ServerRecord,
-    pub on_client: ClientRecord,
-}
 
-/// The part of a [`Replica`] that only the server uses.
-#[derive(Default)]
-pub(super) struct ServerRecord {
+    // Only the server uses these.
     /// Each client that has a copy of the node, and that client's id for it.
     pub subscribers: RefCell<Vec<(PeerId, NetId)>>,
     /// The clients that the node is not relevant to.
     pub hidden_from: RefCell<Vec<PeerId>>,
     /// The clients that have dropped a copy of the node, so that their next copy is from a reload.
-    pub reloaded_by: RefCell<Vec<PeerId>>,
+    pub reloaded_by: RefCell<BTreeSet<PeerId>>,
     /// The client that used the node last. It is told of the node's removal in any case.
     pub last_user: Cell<Option<PeerId>>,
-}
+    /// For a body: where it was at the end of each recent tick.
+    pub poses: RefCell<History<Affine3A>>,
 
-/// The part of a [`Replica`] that only a client uses.
-#[derive(Default)]
-pub(super) struct ClientRecord {
+    // Only a client uses these.
     /// This client's id for the node, once it has asked the server for it.
     pub net_id: Cell<Option<NetId>>,
     /// The node's number in the server's directory.
@@ -83,7 +79,7 @@ impl Replica {
     /// The node, while it is in the tree.
     pub fn node_in_tree(&self) -> Option<ObjectId> {
         let node = self.node.get();
-        self.network()?.tree().is_in_tree(node).then_some(node)
+        self.network()?.tree.is_in_tree(node).then_some(node)
     }
 
     pub fn is_body(&self) -> bool {
@@ -99,7 +95,7 @@ impl Replica {
         let controller = self.simulation()?.controller()?;
         let node = self.node_in_tree()?;
         let network = self.network()?;
-        controller.resolve(|| network.tree().authority(node))
+        controller.resolve(|| network.tree.authority(node))
     }
 
     /// The peer that drives the node, or whose requests the node carries out.
@@ -110,7 +106,7 @@ impl Replica {
     /// Where the node is, or else where the nearest 3D node above it is.
     pub fn position(&self) -> Option<Vec3> {
         let network = self.network()?;
-        let tree = network.tree();
+        let tree = &network.tree;
         let pose = tree.ancestry(self.node.get()).find_map(|node| tree.pose(node))?;
         Some(pose.translation.into())
     }
@@ -122,42 +118,35 @@ impl Replica {
             return;
         }
         if before == Role::Observer {
-            self.on_client.public_states.borrow_mut().clear();
+            self.public_states.borrow_mut().clear();
         }
         if role != Role::Owner {
-            self.on_client.owner_state.take();
+            self.owner_state.take();
         }
-        if self.is_body()
-            && let Some(network) = self.network()
-        {
-            self.update_visibility(network.tree());
+        let changes_relevance = self.is_body() && (before == Role::Hidden || role == Role::Hidden);
+        if self.is_body() {
+            self.update_visibility();
         }
         if let Some(simulation) = self.simulation() {
             simulation.role_changed(before);
         }
-        let has_relevance_changed = before == Role::Hidden || role == Role::Hidden;
-        if self.is_body()
-            && has_relevance_changed
-            && let Some(session) = self.session()
-        {
+        if changes_relevance && let Some(session) = self.session() {
+            let node = self.node_in_tree();
             let is_relevant = role != Role::Hidden;
-            session
-                .notify(SessionEvent::RelevanceChanged { node: self.node_in_tree(), is_relevant });
+            session.notify(SessionEvent::RelevanceChanged { node, is_relevant });
         }
     }
 
     /// Makes a hidden body invisible, and visible again later. One that the game has hidden stays so.
-    fn update_visibility(&self, tree: &dyn SceneTree) {
-        let Some(node) = self.node_in_tree() else { return };
-        let Some(is_visible) = tree.is_visible(node) else { return };
+    fn update_visibility(&self) {
+        let (Some(node), Some(network)) = (self.node_in_tree(), self.network()) else { return };
+        let Some(is_visible) = network.tree.is_visible(node) else { return };
         let must_hide = self.role.get() == Role::Hidden && is_visible;
-        if self.on_client.made_invisible.replace(must_hide) != must_hide {
-            tree.set_visible(node, !must_hide);
+        if self.made_invisible.replace(must_hide) != must_hide {
+            network.tree.set_visible(node, !must_hide);
         }
     }
-}
 
-impl ServerRecord {
     pub fn subscribed_peers(&self) -> Vec<PeerId> {
         self.subscribers.borrow().iter().map(|(peer, _)| *peer).collect()
     }
@@ -179,11 +168,9 @@ impl ServerRecord {
             hidden_from.push(peer);
         }
     }
-}
 
-impl ClientRecord {
-    /// Forgets all that belongs to one subscription.
-    pub fn reset(&self) {
+    /// On a client: forgets all that belongs to one subscription.
+    pub fn end_subscription(&self) {
         self.net_id.take();
         self.server_id.take();
         self.newest_tick.take();

@@ -65,7 +65,7 @@ pub trait Replicated {
         None
     }
 
-    /// On a client: the server has named another controller.
+    /// On a client: a snapshot has named the controller, which may be the same as before.
     fn set_controller(&self, _controller: Controller) {}
 
     /// For a node that a player uses by requests and not by inputs: that player's peer.
@@ -105,7 +105,7 @@ pub trait Replicated {
     /// On an observer: the newest public state has arrived. Use this for what is not interpolated.
     fn state_arrived(&self, _frame: &Frame) {}
 
-    /// On the client that controls the node: returns this tick's input, which is then sent.
+    /// On the client that controls a body: returns this tick's input, which is then sent.
     fn encode_input(&self) -> Frame {
         Frame::default()
     }

@@ -30,7 +30,8 @@ pub struct SnapshotRecord {
 pub struct SnapshotReceiver {
     /// For each open node, the states that the server may yet use as a base, oldest first.
     nodes: BTreeMap<NetId, VecDeque<(Sequence, Rc<Frame>)>>,
-    acks: Acks,
+    /// The acknowledgements to send to the server.
+    pub acks: Acks,
     /// Frames that nothing else holds. They are kept so that new states can use their memory.
     spare: Vec<Rc<Frame>>,
 }
@@ -44,11 +45,6 @@ impl SnapshotReceiver {
     /// Stops taking records for a node.
     pub fn close(&mut self, net_id: NetId) {
         self.nodes.remove(&net_id);
-    }
-
-    /// The acknowledgements to send to the server.
-    pub fn acks(&self) -> Acks {
-        self.acks
     }
 
     /// Decodes a packet into `records`, which mean nothing after an error. Packets may come in any

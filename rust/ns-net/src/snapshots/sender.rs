@@ -36,11 +36,12 @@ impl SentStates {
     }
 }
 
-/// Writes one packet of a snapshot.
+/// Writes the packets of snapshots, one after another.
 #[derive(Default)]
 struct PacketWriter {
     writer: BitWriter,
     tick: Tick,
+    /// The number of the newest packet.
     sequence: Sequence,
     /// The last record's node, and the age of its base in packets. The next record's are sent as
     /// differences from these.
@@ -48,12 +49,12 @@ struct PacketWriter {
 }
 
 impl PacketWriter {
-    fn begin(&mut self, sequence: Sequence, header: SnapshotHeader) {
+    fn begin(&mut self, header: SnapshotHeader) {
         self.tick = header.tick;
-        self.sequence = sequence;
+        self.sequence += 1;
         self.previous = None;
         self.writer.truncate(0);
-        self.writer.number(sequence);
+        self.writer.number(self.sequence);
         self.writer.number(header.tick);
         self.writer.number(header.last_input_run);
         self.writer.number(header.last_input_received.wrapping_sub(header.last_input_run));
@@ -62,7 +63,7 @@ impl PacketWriter {
     /// Adds a record. Returns false, and writes nothing, if the record belongs in a new packet.
     fn add(&mut self, net_id: NetId, frame: &Frame, sent: &SentStates) -> bool {
         let writer = &mut self.writer;
-        let start = writer.position();
+        let start = writer.position;
         let (previous_id, previous_age) = self.previous.unwrap_or_default();
         let base_age = sent.base.as_ref().map_or(0, |(sequence, _)| self.sequence - sequence);
         let ticks_since_unchanged =
@@ -76,7 +77,7 @@ impl PacketWriter {
         frame.write(sent.base.as_ref().map_or(&Frame::default(), |(_, base)| base), writer);
 
         let is_first = self.previous.is_none();
-        let fits = writer.bytes().len() < MTU || is_first;
+        let fits = writer.bytes.len() < MTU || is_first;
         if fits {
             self.previous = Some((net_id, base_age));
         } else {
@@ -85,8 +86,9 @@ impl PacketWriter {
         fits
     }
 
-    fn finish(&mut self) {
+    fn finish(&mut self) -> &[u8] {
         self.writer.bit(false);
+        &self.writer.bytes
     }
 }
 
@@ -94,16 +96,14 @@ impl PacketWriter {
 #[derive(Default)]
 pub struct SnapshotSender {
     nodes: BTreeMap<NetId, SentStates>,
-    last_sequence: Sequence,
     acks: Acks,
     /// The first packet and the tick of each snapshot that may yet be acknowledged.
     snapshot_ticks: VecDeque<(Sequence, Tick)>,
-    /// The writers of the last snapshot's packets. They are kept so that writing allocates nothing.
-    packets: Vec<PacketWriter>,
+    packet: PacketWriter,
 }
 
 impl SnapshotSender {
-    /// Returns the packets of one snapshot, of which there is at least one.
+    /// Passes each packet of one snapshot to `send`. There is at least one.
     ///
     /// `states` must come in the order of their ids. The flag of each says whether it must be sent
     /// even if it has not changed.
@@ -111,19 +111,18 @@ impl SnapshotSender {
         &mut self,
         header: SnapshotHeader,
         states: impl IntoIterator<Item = (NetId, Rc<Frame>, bool)>,
-    ) -> impl Iterator<Item = &[u8]> {
-        let mut current = 0;
-        self.last_sequence += 1;
-        begin_packet(&mut self.packets, current, self.last_sequence, header);
+        mut send: impl FnMut(&[u8]),
+    ) {
+        self.packet.begin(header);
         if self.snapshot_ticks.len() == MAX_IN_FLIGHT {
             self.snapshot_ticks.pop_front();
         }
-        self.snapshot_ticks.push_back((self.last_sequence, header.tick));
+        self.snapshot_ticks.push_back((self.packet.sequence, header.tick));
 
         for (net_id, frame, must_send) in states {
             let sent = self.nodes.entry(net_id).or_default();
             if !must_send && sent.is_known(&frame) {
-                sent.last_unchanged = Some((header.tick, self.last_sequence));
+                sent.last_unchanged = Some((header.tick, self.packet.sequence));
                 continue;
             }
             if sent.in_flight.len() >= MAX_IN_FLIGHT {
@@ -132,21 +131,18 @@ impl SnapshotSender {
                 sent.base = None;
                 sent.last_unchanged = None;
             }
-            while !self.packets[current].add(net_id, &frame, sent) {
-                self.packets[current].finish();
-                current += 1;
-                self.last_sequence += 1;
-                begin_packet(&mut self.packets, current, self.last_sequence, header);
+            while !self.packet.add(net_id, &frame, sent) {
+                send(self.packet.finish());
+                self.packet.begin(header);
             }
-            sent.in_flight.push_back((self.last_sequence, frame));
+            sent.in_flight.push_back((self.packet.sequence, frame));
         }
-        self.packets[current].finish();
-        self.packets[..=current].iter().map(|packet| packet.writer.bytes())
+        send(self.packet.finish());
     }
 
     /// Notes what the client has received. Returns the tick of its newest snapshot, if that is news.
     pub fn acknowledge(&mut self, acks: Acks) -> Option<Tick> {
-        let is_possible = (self.acks.newest..=self.last_sequence).contains(&acks.newest);
+        let is_possible = (self.acks.newest..=self.packet.sequence).contains(&acks.newest);
         if !is_possible || acks == self.acks {
             return None;
         }
@@ -162,16 +158,4 @@ impl SnapshotSender {
     pub fn forget(&mut self, net_id: NetId) {
         self.nodes.remove(&net_id);
     }
-}
-
-fn begin_packet(
-    packets: &mut Vec<PacketWriter>,
-    index: usize,
-    sequence: Sequence,
-    header: SnapshotHeader,
-) {
-    if index == packets.len() {
-        packets.push(PacketWriter::default());
-    }
-    packets[index].begin(sequence, header);
 }

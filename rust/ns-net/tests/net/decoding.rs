@@ -51,13 +51,13 @@ proptest! {
     fn real_packets_survive_being_cut_off_or_flipped(frame in any_frame(), flip: prop::sample::Index) {
         let inputs = Inputs(vec![(1, frame.clone())]);
         let input = InputSender::default().write(7, inputs, Acks::default()).to_vec();
-        let mail = Message::pack([Message::ToNode(1, frame.bytes.clone())]);
-        let mut sender = SnapshotSender::default();
-        let snapshot = sender.write(SnapshotHeader::default(), [(1, Rc::new(frame), false)]).map(Vec::from);
+        let mut packets = Message::pack([Message::ToNode(1, frame.bytes.clone())]);
+        let states = [(1, Rc::new(frame), false)];
+        SnapshotSender::default().write(SnapshotHeader::default(), states, |packet| packets.push(packet.to_vec()));
         for length in 0..input.len() {
             prop_assert!(InputPacket::default().read(&input[..length]).is_err());
         }
-        for mut packet in mail.into_iter().chain(snapshot).chain([input]) {
+        for mut packet in packets.into_iter().chain([input]) {
             (0..packet.len()).for_each(|length| decode_with_each(&packet[..length]));
             let bit = flip.index(packet.len() * 8);
             packet[bit / 8] ^= 1 << (bit % 8);

@@ -1,3 +1,5 @@
+//! Input packets, and the server's buffer for them.
+
 use ns_net::{Acks, Frame, InputBuffer, InputPacket, InputSender, Inputs, Tick};
 use proptest::prelude::*;
 
@@ -13,7 +15,7 @@ fn numbered(tick: Tick) -> Vec<Inputs> {
 fn step(buffer: &mut InputBuffer, ticks: impl IntoIterator<Item = Tick>) -> Option<i32> {
     ticks.into_iter().for_each(|tick| buffer.receive(tick, &numbered(tick)));
     buffer.advance(DEPTH, DELTA);
-    buffer.current().of(1).map(|frame| frame.word(0))
+    buffer.current.of(1).map(|frame| frame.word(0))
 }
 
 proptest! {
@@ -22,7 +24,8 @@ proptest! {
     #[test]
     fn a_packet_repeats_at_least_the_last_three_inputs(frames in prop::collection::vec(any_frame(), 3..12)) {
         let inputs: Vec<_> = frames.into_iter().map(|frame| Inputs(vec![(4, frame)])).collect();
-        let (mut sender, mut packet) = (InputSender::default(), InputPacket::default());
+        let mut sender = InputSender::default();
+        let mut packet = InputPacket::default();
         for (tick, sent) in (1..).zip(&inputs) {
             packet.read(sender.write(tick, sent.clone(), Acks::default()))?;
         }
@@ -54,7 +57,7 @@ fn a_lost_input_is_replaced_by_the_one_before() {
     let mut buffer = InputBuffer::default();
     assert_eq!(step(&mut buffer, [1, 3, 4, 5]), Some(1));
     assert_eq!(
-        (step(&mut buffer, []), buffer.is_repeat(), buffer.last_run()),
+        (step(&mut buffer, []), buffer.is_repeat(), buffer.last_run),
         (Some(1), true, Some(2))
     );
     assert_eq!((step(&mut buffer, []), buffer.is_repeat()), (Some(3), false));
@@ -65,7 +68,7 @@ fn inputs_that_stop_go_neutral_within_half_a_second() {
     let mut buffer = InputBuffer::default();
     step(&mut buffer, 1..=4);
     let ran: Vec<_> = (0..30).map(|_| step(&mut buffer, [])).collect();
-    assert_eq!((ran[10], ran[29], buffer.last_run()), (Some(4), None, Some(4)));
+    assert_eq!((ran[10], ran[29], buffer.last_run), (Some(4), None, Some(4)));
     assert_eq!(step(&mut buffer, 5..=8), Some(5));
 }
 
@@ -75,14 +78,15 @@ fn a_buffer_that_is_too_deep_is_cut_down_but_keeps_each_press() {
         words: Vec::new(),
         bytes: vec![1; usize::from(tick.is_multiple_of(5))],
     };
-    let (mut buffer, mut presses) = (InputBuffer::default(), 0);
+    let mut buffer = InputBuffer::default();
+    let mut presses = 0;
     for tick in 1..=1000 {
         buffer.receive(tick, &[Inputs(vec![(1, press(tick))])]);
         // The server misses ten ticks.
         if !(20..30).contains(&tick) {
             buffer.advance(DEPTH, DELTA);
-            presses += buffer.current().of(1).map_or(0, |frame| frame.bytes.len());
+            presses += buffer.current.of(1).map_or(0, |frame| frame.bytes.len());
         }
     }
-    assert_eq!((buffer.last_run(), presses), (Some(1000 - DEPTH as u32), 199));
+    assert_eq!((buffer.last_run, presses), (Some(1000 - DEPTH as u32), 199));
 }

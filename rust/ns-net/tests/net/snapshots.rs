@@ -1,3 +1,5 @@
+//! Snapshots, from the sender to the receiver.
+
 use std::rc::Rc;
 
 use ns_net::{
@@ -14,21 +16,26 @@ fn header(tick: u32) -> SnapshotHeader {
 
 /// A sender and a receiver on a perfect link.
 #[derive(Default)]
-struct Pair(SnapshotSender, SnapshotReceiver);
+struct Pair {
+    sender: SnapshotSender,
+    receiver: SnapshotReceiver,
+}
 
 impl Pair {
     /// Returns the size of each packet, and the records.
     fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<SnapshotRecord>) {
         let states =
             (1..).zip(frames).map(|(net_id, frame)| (net_id, Rc::new(frame.clone()), false));
-        (1..=frames.len() as u32).for_each(|net_id| self.1.open(net_id));
-        let (mut sizes, mut all, mut records) = (Vec::new(), Vec::new(), Vec::new());
-        for packet in self.0.write(header(tick), states) {
-            self.1.read(packet, &mut records).expect("it is whole");
+        (1..=frames.len() as u32).for_each(|net_id| self.receiver.open(net_id));
+        let mut sizes = Vec::new();
+        let mut all = Vec::new();
+        self.sender.write(header(tick), states, |packet| {
+            let mut records = Vec::new();
+            self.receiver.read(packet, &mut records).expect("it is whole");
             sizes.push(packet.len());
             all.append(&mut records);
-        }
-        self.0.acknowledge(self.1.acks());
+        });
+        self.sender.acknowledge(self.receiver.acks);
         (sizes, all)
     }
 }
@@ -43,7 +50,9 @@ proptest! {
         (delay, loss, seed) in (0.0..4_f32, 0.0..0.7_f32, any::<u64>()),
     ) {
         let settings = LinkSettings { delay, jitter: delay / 4.0, loss, reordering: true };
-        let (Pair(mut sender, mut receiver), mut down, mut up) = (Pair::default(), LossyLink::default(), LossyLink::default());
+        let Pair { mut sender, mut receiver } = Pair::default();
+        let mut down = LossyLink::default();
+        let mut up = LossyLink::default();
         down.reseed(seed);
         up.reseed(!seed);
         let state = |tick: u32, net_id: u32| &frames[picks[(tick as usize / 3).min(picks.len() - 1)][net_id as usize - 1]];
@@ -52,9 +61,9 @@ proptest! {
         for tick in 1..700 {
             let now = f64::from(tick) / 20.0;
             let states = (1..=2).map(|net_id| (net_id, Rc::new(state(tick, net_id).clone()), false));
-            for packet in sender.write(header(tick), states) {
+            sender.write(header(tick), states, |packet| {
                 down.send(packet.to_vec(), Delivery::Unreliable, now, &settings);
-            }
+            });
             while let Some(packet) = down.receive(now) {
                 let mut records = Vec::new();
                 let read = receiver.read(&packet, &mut records)?;
@@ -67,7 +76,7 @@ proptest! {
                     }
                 }
             }
-            up.send(receiver.acks(), Delivery::Unreliable, now, &settings);
+            up.send(receiver.acks, Delivery::Unreliable, now, &settings);
             while let Some(acks) = up.receive(now) {
                 sender.acknowledge(acks);
             }
@@ -95,7 +104,8 @@ fn a_large_snapshot_is_split_under_the_mtu() {
 
 #[test]
 fn bytes_put_in_the_middle_cost_little_more_than_themselves() {
-    let (mut pair, mut bytes) = (Pair::default(), (0..=255).collect::<Vec<u8>>());
+    let mut pair = Pair::default();
+    let mut bytes: Vec<u8> = (0..=255).collect();
     pair.send(1, &[Frame { words: Vec::new(), bytes: bytes.clone() }]);
     bytes.splice(100..100, [9; 10]);
     assert!(pair.send(2, &[Frame { words: Vec::new(), bytes }]).0[0] < 30);

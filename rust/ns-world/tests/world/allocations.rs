@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use ns_core::History;
-use ns_net::*;
-
+use ns_net::{
+    Frame, InputBuffer, InputPacket, InputSender, Inputs, KinematicState, NetId, ServerClock,
+    SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender, Tick,
+};
 use ns_world::{PredictionCheck, Predictions};
 
 use crate::harness::DELTA;
@@ -42,7 +44,7 @@ impl Frames {
 
 /// Both ends of a connection.
 #[derive(Default)]
-struct Game {
+struct Connection {
     input_sender: InputSender,
     packet: InputPacket,
     buffer: InputBuffer,
@@ -50,16 +52,16 @@ struct Game {
     receiver: SnapshotReceiver,
     records: Vec<SnapshotRecord>,
     clock: ServerClock,
-    timeline: History<i32>,
+    public_states: History<i32>,
     predictions: Predictions<i32>,
     packet_count: u32,
     replay_count: u32,
 }
 
-impl Game {
+impl Connection {
     /// With `is_lost`, the client's packet does not arrive.
     fn tick(&mut self, tick: Tick, frames: Frames, is_lost: bool) {
-        let bytes = self.input_sender.write(tick, frames.sent, self.receiver.acks());
+        let bytes = self.input_sender.write(tick, frames.sent, self.receiver.acks);
         self.predictions.record(tick, frames.recorded, 0);
         if !is_lost {
             self.packet.read(bytes).expect("it is whole");
@@ -67,34 +69,26 @@ impl Game {
             self.sender.acknowledge(self.packet.acks);
         }
         self.buffer.advance(INPUT_DEPTH, DELTA);
-        if let Some(last_input_run) =
-            self.buffer.last_run().filter(|_| tick.is_multiple_of(TICKS_PER_SNAPSHOT))
+        if tick.is_multiple_of(TICKS_PER_SNAPSHOT)
+            && let Some(last_input_run) = self.buffer.last_run
         {
+            let last_input_received = self.buffer.last_received;
             self.snapshot(
-                SnapshotHeader {
-                    tick,
-                    last_input_run,
-                    last_input_received: self.buffer.last_received(),
-                },
+                SnapshotHeader { tick, last_input_run, last_input_received },
                 frames.states,
             );
         }
         self.clock.advance(tick, 0.1, DELTA);
-        std::hint::black_box(self.clock.view_tick().and_then(|view| self.timeline.sample(view)));
+        std::hint::black_box(self.clock.view_tick.and_then(|view| self.public_states.sample(view)));
     }
 
     fn snapshot(&mut self, header: SnapshotHeader, states: Vec<(NetId, Rc<Frame>, bool)>) {
-        for bytes in self.sender.write(header, states) {
-            let last_input_received =
-                self.receiver.read(bytes, &mut self.records).expect("it is whole");
-            self.clock.note_snapshot(last_input_received, header.tick, DELTA);
-            self.timeline.insert(
-                last_input_received.tick.into(),
-                self.records[0].frame.word(0),
-                30,
-            );
+        self.sender.write(header, states, |bytes| {
+            let read = self.receiver.read(bytes, &mut self.records).expect("it is whole");
+            self.clock.note_snapshot(read, header.tick, DELTA);
+            self.public_states.insert(read.tick.into(), self.records[0].frame.word(0), 30);
             self.packet_count += 1;
-        }
+        });
         let check = self.predictions.check(header.last_input_run, |_| None);
         self.predictions.replay(header.last_input_run, 0, header.tick, |_, input| input.word(0));
         self.replay_count += u32::from(check == PredictionCheck::Right);
@@ -103,16 +97,17 @@ impl Game {
 
 /// The allocations of two seconds of ticks, once the lists have found their size.
 fn allocations(is_lost: impl Fn(Tick) -> bool) -> u64 {
-    let mut game = Game::default();
-    (OWN..=RESTING).for_each(|net_id| game.receiver.open(net_id));
-    (1..=120).for_each(|tick| game.tick(tick, Frames::of(tick), is_lost(tick)));
-    (game.packet_count, game.replay_count) = (0, 0);
+    let mut connection = Connection::default();
+    (OWN..=RESTING).for_each(|net_id| connection.receiver.open(net_id));
+    (1..=120).for_each(|tick| connection.tick(tick, Frames::of(tick), is_lost(tick)));
+    connection.packet_count = 0;
+    connection.replay_count = 0;
     let ticks: Vec<_> = (121..=240).map(|tick| (tick, Frames::of(tick))).collect();
     let measured = allocation_counter::measure(|| {
-        ticks.into_iter().for_each(|(tick, frames)| game.tick(tick, frames, is_lost(tick)));
+        ticks.into_iter().for_each(|(tick, frames)| connection.tick(tick, frames, is_lost(tick)));
     });
-    assert_eq!(game.replay_count, 120 / TICKS_PER_SNAPSHOT);
-    assert!(game.packet_count > game.replay_count, "a snapshot takes several packets");
+    assert_eq!(connection.replay_count, 120 / TICKS_PER_SNAPSHOT);
+    assert!(connection.packet_count > connection.replay_count, "a snapshot takes several packets");
     measured.count_total
 }
 

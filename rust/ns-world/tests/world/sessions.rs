@@ -1,7 +1,7 @@
 //! Joining and leaving, control, relevance and lag compensation.
 
 use ns_core::SERVER;
-use ns_net::{Channel, Role, SceneTree, SessionEvent};
+use ns_net::{Channel, Past, Role, SceneTree, SessionEvent};
 use ns_world::Simulated;
 
 use crate::harness::{BAD_LINK, Game, Tree};
@@ -120,7 +120,7 @@ fn the_server_remembers_where_a_body_was() {
     let copies = Slider::spawn_everywhere(&game, "Slider", SERVER);
     copies[0].speed.set(100);
     game.wait(3.0);
-    let past = server.world.past(server.session.clone(), f64::from(server.tree.tick()) - 10.5);
+    let past = Past { session: server.session.clone(), tick: f64::from(server.tree.tick()) - 10.5 };
     let shift = past.shift_of(copies[0].node).expect("it is a moving body");
     assert!((shift.translation.x + 1.05).abs() < 1e-3, "{shift}");
 }

@@ -214,11 +214,11 @@ impl NsInteractionComponent {
         let may_ask = sender == 0 || sender == user.requesting_peer();
         let node = this.upcast::<Node>();
         let peer = if sender == 0 { user.requesting_peer() } else { sender };
-        if !node.can_process() || !network::admit_request(&node, peer) || !node.is_instance_valid()
-        {
+        let session = node.can_process().then(|| network::session_of(&node))??;
+        if !session.admit_request(peer) || !node.is_instance_valid() {
             return None;
         }
-        let refuse = |reason| network::refuse_request(&node, peer, reason);
+        let refuse = |reason| session.refuse(peer, reason);
         let request = if may_ask { requests::decode(&node, &request) } else { None };
         let Some(request) = request.filter(Request::is_valid) else {
             refuse("a request is malformed, or not its to make");

@@ -11,12 +11,12 @@ use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{
     ActorId, PartId, SearchVolume, SmallList, Target, TraceHit, Tracer, ViewLine, Viewpoint,
 };
-use ns_world::Past;
+use ns_net::Past;
 
 use super::{ancestry, children, is_a, is_shape, is_within, parts};
 use crate::interaction::nodes::GodotUser;
 use crate::interaction::registry;
-use crate::network::{NodeHandle, intersect_ray_in_past};
+use crate::network::intersect_ray_in_past;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::find_object;
 

@@ -2,96 +2,95 @@
 //!
 //! A vehicle's frame holds the bodies that it tows, so a client gets all of them or none. Such a
 //! set of bodies is an assembly. Two vehicles that tow the same body are in one assembly.
+//!
+//! An assembly is judged as one: it is enough that one of its bodies is near, and none of them may be
+//! hidden. Scripts may run in each method here.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId};
-use rustc_hash::FxHashMap;
 
-use crate::session::Session;
-use crate::session::replica::Replica;
+use crate::session::{Replica, Session};
 
 /// A vehicle that tows something, and the bodies in its frame, which include itself.
 #[derive(Clone)]
-struct Tractor {
-    replica: Weak<Replica>,
+pub(super) struct Tractor {
+    vehicle: Rc<Replica>,
     bodies: Vec<ObjectId>,
 }
 
-pub(super) struct Assembly {
-    tractors: Vec<Tractor>,
-}
-
-impl Assembly {
-    pub fn bodies(&self) -> impl Iterator<Item = ObjectId> {
-        self.tractors.iter().flat_map(|tractor| tractor.bodies.iter().copied())
-    }
-
-    /// Whether `body` is in the frame of a vehicle that `peer` controls.
-    pub fn is_controlled_by(&self, peer: PeerId, body: ObjectId) -> bool {
-        self.tractors.iter().any(|tractor| {
-            tractor.bodies.contains(&body)
-                && tractor.replica.upgrade().is_some_and(|vehicle| vehicle.player() == Some(peer))
-        })
-    }
-
-    /// Whether the last snapshot for `peer` left the assembly out.
-    pub fn is_hidden_from(&self, peer: PeerId) -> bool {
-        let mut vehicles = self.tractors.iter().filter_map(|tractor| tractor.replica.upgrade());
-        vehicles.any(|vehicle| vehicle.on_server.is_hidden_from(peer))
-    }
-}
-
-/// The assembly of each body that is in one. A vehicle that tows nothing is in none.
-#[derive(Default)]
-pub(super) struct Assemblies(RefCell<FxHashMap<ObjectId, Rc<Assembly>>>);
-
-impl Assemblies {
-    pub fn of(&self, body: ObjectId) -> Option<Rc<Assembly>> {
-        self.0.borrow().get(&body).cloned()
-    }
-
-    /// Makes one assembly of `tractor` and of all the tractors that share a body with it.
-    fn add(&self, tractor: Tractor) {
-        let mut by_body = self.0.borrow_mut();
-        let mut tractors = vec![tractor.clone()];
-        let sharing = tractor.bodies.iter().filter_map(|body| by_body.get(body));
-        for other in sharing.flat_map(|assembly| &assembly.tractors) {
-            if !tractors.iter().any(|known| known.replica.ptr_eq(&other.replica)) {
-                tractors.push(other.clone());
-            }
-        }
-        let assembly = Rc::new(Assembly { tractors });
-        by_body.extend(assembly.bodies().map(|body| (body, assembly.clone())));
-    }
-}
+/// The tractors of one assembly.
+pub(super) type Assembly = Rc<[Tractor]>;
 
 impl Session {
     /// Finds the assemblies again. Joints come and go, so this is done before each snapshot.
     pub(super) fn update_assemblies(&self) {
-        let assemblies = &self.server.relevance.assemblies;
-        assemblies.0.borrow_mut().clear();
+        self.server.relevance.assemblies.borrow_mut().clear();
         if !self.limits_relevance() {
             return;
         }
-        let replicas: Vec<_> = self.directory.borrow().bodies.values().cloned().collect();
-        for replica in replicas {
-            let Some(simulation) = replica.simulation() else { continue };
+        for vehicle in self.bodies().values() {
+            let Some(simulation) = vehicle.simulation() else { continue };
             let mut bodies = simulation.towed_bodies();
             if !bodies.is_empty() {
-                bodies.push(replica.node.get());
-                assemblies.add(Tractor { replica: Rc::downgrade(&replica), bodies });
+                bodies.push(vehicle.node.get());
+                self.add_tractor(Tractor { vehicle: vehicle.clone(), bodies });
             }
         }
     }
 
-    /// The nearest body at or above `node` that is in an assembly, and that assembly.
-    pub(super) fn assembly_above(&self, node: ObjectId) -> Option<(ObjectId, Rc<Assembly>)> {
-        let assemblies = &self.server.relevance.assemblies;
-        if assemblies.0.borrow().is_empty() {
+    /// Makes one assembly of `tractor` and of all the tractors that share a body with it.
+    fn add_tractor(&self, tractor: Tractor) {
+        let mut by_body = self.server.relevance.assemblies.borrow_mut();
+        let mut tractors = vec![tractor.clone()];
+        let sharing = tractor.bodies.iter().filter_map(|body| by_body.get(body));
+        for other in sharing.flat_map(|assembly| assembly.iter()) {
+            if !tractors.iter().any(|known| Rc::ptr_eq(&known.vehicle, &other.vehicle)) {
+                tractors.push(other.clone());
+            }
+        }
+        let assembly = Assembly::from(tractors);
+        by_body.extend(bodies_of(&assembly).map(|body| (body, assembly.clone())));
+    }
+
+    /// The nearest body at or above `node` that is in an assembly.
+    pub(super) fn assembly_body_above(&self, node: ObjectId) -> Option<ObjectId> {
+        let assemblies = self.server.relevance.assemblies.borrow();
+        if assemblies.is_empty() {
             return None;
         }
-        self.tree.ancestry(node).find_map(|body| Some((body, assemblies.of(body)?)))
+        self.tree.ancestry(node).find(|body| assemblies.contains_key(body))
     }
+
+    /// Whether `node` is at or below a body of an assembly that `peer` may not be told of. A towed
+    /// body need not be replicated by itself.
+    pub(super) fn is_on_hidden_assembly(&self, node: ObjectId, peer: PeerId) -> bool {
+        let Some(body) = self.assembly_body_above(node) else { return false };
+        self.is_assembly_relevant(body, peer) == Some(false)
+    }
+
+    /// Whether `peer` may be told of `body`, as part of its assembly. It is `None` if it is in none.
+    pub(super) fn is_assembly_relevant(&self, body: ObjectId, peer: PeerId) -> Option<bool> {
+        let assembly = self.server.relevance.assemblies.borrow().get(&body)?.clone();
+        let bodies = || bodies_of(&assembly).filter(|body| self.tree.is_in_tree(*body));
+        let is_driven_by_peer = |body: ObjectId| {
+            let mut tractors = assembly.iter().filter(|tractor| tractor.bodies.contains(&body));
+            tractors.any(|tractor| tractor.vehicle.player() == Some(peer))
+        };
+        // A driver predicts all that the vehicle tows. A body that is itself a seat must be sent too.
+        if is_driven_by_peer(body) || bodies().any(|body| self.depends_on(peer, body)) {
+            return Some(true);
+        }
+        let was_relevant = !assembly.iter().any(|tractor| tractor.vehicle.is_hidden_from(peer));
+        let is_near = |body: ObjectId| {
+            let position = self.tree.pose(body).map(|pose| pose.translation.into());
+            self.is_near(peer, position, was_relevant)
+        };
+        let is_allowed = |body: ObjectId| is_driven_by_peer(body) || self.is_allowed(body, peer);
+        Some(bodies().any(is_near) && bodies().all(is_allowed))
+    }
+}
+
+fn bodies_of(assembly: &[Tractor]) -> impl Iterator<Item = ObjectId> {
+    assembly.iter().flat_map(|tractor| tractor.bodies.iter().copied())
 }

@@ -4,6 +4,7 @@
 //! each tick, [`Session::serve`] does the rest.
 
 mod assemblies;
+mod lag_compensation;
 mod limits;
 mod relevance;
 mod removals;
@@ -13,87 +14,60 @@ mod subscriptions;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use ns_core::{PeerId, Tick};
+use ns_core::{ObjectId, PeerId, Tick};
+use rustc_hash::FxHashMap;
 
+pub use self::lag_compensation::Past;
 use self::limits::{MAX_MESSAGES_SIZE, MAX_REQUEST_SIZE, PacketLimits};
 use self::relevance::Relevance;
-use self::removals::Removals;
-use self::snapshots::NameFilter;
+use self::removals::Removal;
+pub(super) use self::removals::Tombstone;
 use self::subscriptions::Subscriptions;
 use super::{Channel, Handshake, IncomingPacket, RemoteInput, Session};
-use crate::{InputBuffer, InputPacket, Message, NetId, RoundTrip, SnapshotSender, TokenBucket};
+use crate::rates::LeakyBucket;
+use crate::{InputBuffer, InputPacket, Message, NetId, PathHash, RoundTrip, SnapshotSender};
 
 /// Removals that are withheld from a client are judged again this often, in ticks.
 const REMOVAL_RETRY_PERIOD: Tick = 10;
 
 /// What the server keeps for one client.
-struct ClientConnection {
+#[derive(Default)]
+pub(super) struct ClientConnection {
     handshake: Handshake,
     inputs: InputBuffer,
     snapshots: SnapshotSender,
     subscriptions: Subscriptions,
-    removals: Removals,
-    round_trip: RoundTrip,
+    /// The removals that the client has not been told of yet.
+    withheld_removals: BTreeMap<NetId, Removal>,
+    /// The copies that the client has set aside, by their paths.
+    set_aside: FxHashMap<PathHash, NetId>,
+    pub round_trip: RoundTrip,
     limits: PacketLimits,
-}
-
-impl ClientConnection {
-    fn new(tick_duration: f32) -> Self {
-        Self {
-            handshake: Handshake::default(),
-            inputs: InputBuffer::default(),
-            snapshots: SnapshotSender::default(),
-            subscriptions: Subscriptions::default(),
-            removals: Removals::default(),
-            round_trip: RoundTrip::default(),
-            limits: PacketLimits::new(tick_duration),
-        }
-    }
 }
 
 #[derive(Default)]
 pub(super) struct Server {
     clients: RefCell<BTreeMap<PeerId, ClientConnection>>,
-    pub relevance: Relevance,
-    pub name_filter: NameFilter,
+    relevance: Relevance,
+    tombstones: RefCell<FxHashMap<PathHash, Tombstone>>,
+    /// While a state is encoded for the first time: the nodes that it has named.
+    pub named_nodes: RefCell<Option<Vec<ObjectId>>>,
+    /// While a state is encoded again for one client: the nodes that it must not name.
+    pub withheld_nodes: RefCell<Vec<ObjectId>>,
     /// How much of the time from one snapshot to the next has passed, from 0 to 1.
     snapshot_progress: Cell<f32>,
-    /// How many more requests each peer may make, by any route. A full bucket is not kept.
-    request_limits: RefCell<BTreeMap<PeerId, TokenBucket>>,
+    /// The recent requests of each peer, by any route. An empty bucket is not kept.
+    request_limits: RefCell<BTreeMap<PeerId, LeakyBucket>>,
     /// The packet that inputs are decoded into. It is kept so that decoding allocates nothing.
     input_packet: RefCell<InputPacket>,
-}
-
-impl Server {
-    /// This tick's input from `peer` for one of its nodes.
-    pub fn input(&self, peer: PeerId, net_id: NetId) -> Option<RemoteInput> {
-        let clients = self.clients.borrow();
-        let inputs = &clients.get(&peer)?.inputs;
-        let frame = inputs.current().of(net_id)?.clone();
-        Some(RemoteInput { frame, is_repeat: inputs.is_repeat() })
-    }
-
-    pub fn round_trip(&self, peer: PeerId) -> RoundTrip {
-        self.with_client(peer, |client| client.round_trip).unwrap_or_default()
-    }
-
-    /// Visits a client's connection, unless it has gone. `visit` must run no script.
-    fn with_client<R>(
-        &self,
-        peer: PeerId,
-        visit: impl FnOnce(&mut ClientConnection) -> R,
-    ) -> Option<R> {
-        self.clients.borrow_mut().get_mut(&peer).map(visit)
-    }
 }
 
 impl Session {
     /// The server's part at the start of a tick. Scripts may run.
     pub(super) fn serve(&self, inbox: Vec<IncomingPacket>) {
-        // 1. Forget the clients that have left.
-        let peers = self.peers();
-        self.server.relevance.begin_tick(&peers);
-        self.drop_clients_except(&peers);
+        // 1. Note where the bodies have gone, and forget the clients that have left.
+        self.record_poses();
+        self.drop_clients_except(&self.peers());
 
         // 2. Read the inputs. The acknowledgements in them make the next snapshots smaller.
         for packet in inbox.iter().filter(|packet| packet.channel != Channel::Messages) {
@@ -105,7 +79,7 @@ impl Session {
 
         // 4. Answer the messages, and tell each client of what has become relevant to it.
         for packet in inbox.iter().filter(|packet| packet.channel == Channel::Messages) {
-            self.read_messages(packet.sender, &packet.bytes);
+            self.read_client_messages(packet.sender, &packet.bytes);
         }
         self.recheck_some_relevance();
         if self.now().is_multiple_of(REMOVAL_RETRY_PERIOD) {
@@ -117,9 +91,26 @@ impl Session {
         let buffer_depth = (self.settings().input_delay / tick_duration).round() as usize;
         for client in self.server.clients.borrow_mut().values_mut() {
             client.inputs.advance(buffer_depth, tick_duration);
-            client.subscriptions.begin_tick();
-            client.limits.refill(tick_duration);
+            client.subscriptions.confirmed_in_this_tick = 0;
+            client.limits.drain(tick_duration);
         }
+    }
+
+    /// This tick's input from `peer` for one of its nodes.
+    pub(super) fn input_from(&self, peer: PeerId, net_id: NetId) -> Option<RemoteInput> {
+        let clients = self.server.clients.borrow();
+        let inputs = &clients.get(&peer)?.inputs;
+        let frame = inputs.current.of(net_id)?.clone();
+        Some(RemoteInput { frame, is_repeat: inputs.is_repeat() })
+    }
+
+    /// Visits a client's connection, unless it has gone. `visit` must run no script.
+    pub(super) fn with_client<R>(
+        &self,
+        peer: PeerId,
+        visit: impl FnOnce(&mut ClientConnection) -> R,
+    ) -> Option<R> {
+        self.server.clients.borrow_mut().get_mut(&peer).map(visit)
     }
 
     fn read_inputs(&self, peer: PeerId, bytes: &[u8]) {
@@ -128,7 +119,7 @@ impl Session {
             return self.refuse(peer, "an input is malformed");
         }
         let packet = self.server.input_packet.borrow();
-        self.server.with_client(peer, |client| {
+        self.with_client(peer, |client| {
             if client.handshake != Handshake::Agreed {
                 return;
             }
@@ -140,35 +131,33 @@ impl Session {
         });
     }
 
-    fn read_messages(&self, peer: PeerId, bytes: &[u8]) {
+    fn read_client_messages(&self, peer: PeerId, bytes: &[u8]) {
         let Ok(messages) = self.decode_messages(peer, bytes, MAX_MESSAGES_SIZE) else {
             return self.refuse(peer, "a message is malformed");
         };
         for message in messages {
-            self.read_message(peer, message);
+            self.read_client_message(peer, message);
         }
     }
 
-    fn read_message(&self, peer: PeerId, message: Message) {
-        let Some(handshake) = self.server.with_client(peer, |client| client.handshake) else {
-            return;
-        };
-        match (message, handshake) {
-            (Message::Hello(greeting), Handshake::Awaited) => {
-                self.send_greeting(peer);
-                let handshake = self.check_greeting(peer, greeting);
-                self.server.with_client(peer, |client| client.handshake = handshake);
-            }
+    fn read_client_message(&self, peer: PeerId, message: Message) {
+        let Some(handshake) = self.with_client(peer, |client| client.handshake) else { return };
+        let is_agreed = handshake == Handshake::Agreed;
+        match message {
             // A client repeats its greeting until it has an answer.
-            (Message::Hello(_), _) => self.send_greeting(peer),
-            (Message::Subscribe(net_id, path), Handshake::Agreed) => {
-                self.answer_subscribe(peer, net_id, path);
+            Message::Hello(greeting) => {
+                self.send_greeting(peer);
+                if handshake == Handshake::Awaited {
+                    let handshake = self.check_greeting(peer, greeting);
+                    self.with_client(peer, |client| client.handshake = handshake);
+                }
             }
-            (Message::Unsubscribe(net_id), Handshake::Agreed) => {
-                self.answer_unsubscribe(peer, net_id)
+            Message::Subscribe(net_id, path) if is_agreed => {
+                self.answer_subscribe(peer, net_id, path)
             }
-            (Message::ToNode(net_id, request), Handshake::Agreed) => {
-                self.deliver_request(peer, net_id, &request);
+            Message::Unsubscribe(net_id) if is_agreed => self.answer_unsubscribe(peer, net_id),
+            Message::ToNode(net_id, request) if is_agreed => {
+                self.deliver_request(peer, net_id, &request)
             }
             _ => self.refuse(peer, "a message is out of place"),
         }
@@ -181,8 +170,9 @@ impl Session {
         if request.len() > MAX_REQUEST_SIZE {
             return self.refuse(peer, "a request is too large");
         }
-        let find = |client: &mut ClientConnection| client.subscriptions.get(net_id)?.simulation();
-        if let Some(simulation) = self.server.with_client(peer, find).flatten()
+        let replica =
+            self.with_client(peer, |client| client.subscriptions.confirmed.get(&net_id).cloned());
+        if let Some(simulation) = replica.flatten().and_then(|replica| replica.simulation())
             && !simulation.receive(peer, request)
         {
             self.refuse(peer, "a request is malformed, or not its to make");

@@ -7,8 +7,7 @@
 //! 3. If it is part of a moving body, as a seat is of a car, that body is relevant.
 //! 4. The game's visibility filter allows it.
 //!
-//! A vehicle and the bodies that it tows are judged as one: it is enough that one of them is near,
-//! and none of them may be hidden.
+//! A vehicle and the bodies that it tows are judged as one of the [`assemblies`](super::assemblies).
 //!
 //! A node that travels in snapshots is judged for each snapshot. Any other node is judged before each
 //! of its messages. A few of those nodes are also judged on each tick, in turn, so that a client gets
@@ -21,11 +20,11 @@ use std::collections::BTreeMap;
 
 use glam::Vec3;
 use ns_core::{ObjectId, PeerId};
+use rustc_hash::FxHashMap;
 
-use super::assemblies::{Assemblies, Assembly};
-use crate::session::Session;
-use crate::session::directory::Tombstone;
-use crate::session::replica::Replica;
+use super::Tombstone;
+use super::assemblies::Assembly;
+use crate::session::{Replica, Session};
 use crate::{Message, ReplicaId};
 
 /// A relevant node stays relevant until it is this many times the relevance distance away.
@@ -44,8 +43,9 @@ struct Viewer {
 }
 
 #[derive(Default)]
-pub(in crate::session) struct Relevance {
-    pub(super) assemblies: Assemblies,
+pub(super) struct Relevance {
+    /// The assembly of each body that is in one. A vehicle that tows nothing is in none.
+    pub assemblies: RefCell<FxHashMap<ObjectId, Assembly>>,
     viewers: RefCell<BTreeMap<PeerId, Viewer>>,
     /// The node whose turn to be judged is next.
     next_recheck: Cell<ReplicaId>,
@@ -65,7 +65,7 @@ impl Relevance {
 
 impl Session {
     /// Whether anything may be kept from any client.
-    pub(in crate::session) fn limits_relevance(&self) -> bool {
+    pub(crate) fn limits_relevance(&self) -> bool {
         self.settings().relevance_distance > 0.0 || self.multiplayer.limits_visibility()
     }
 
@@ -74,7 +74,7 @@ impl Session {
         if !self.limits_relevance() || replica.player() == Some(peer) {
             return true;
         }
-        let was_relevant = !replica.on_server.is_hidden_from(peer);
+        let was_relevant = !replica.is_hidden_from(peer);
         let (Some(node), Some(simulation)) = (replica.node_in_tree(), replica.simulation()) else {
             return was_relevant;
         };
@@ -82,9 +82,9 @@ impl Session {
             return true;
         }
         if replica.is_body()
-            && let Some(assembly) = self.server.relevance.assemblies.of(node)
+            && let Some(is_relevant) = self.is_assembly_relevant(node, peer)
         {
-            return self.is_assembly_relevant(&assembly, node, peer);
+            return is_relevant;
         }
 
         // Rules 1 and 2.
@@ -115,7 +115,7 @@ impl Session {
     }
 
     /// Whether the state of another node may name `node` to `peer`.
-    pub(in crate::session) fn may_name(&self, node: ObjectId, peer: PeerId) -> bool {
+    pub(crate) fn may_name(&self, node: ObjectId, peer: PeerId) -> bool {
         if !self.limits_relevance() || self.depends_on(peer, node) {
             return true;
         }
@@ -135,33 +135,33 @@ impl Session {
     pub(super) fn may_tell_of_removal(&self, tombstone: Tombstone, peer: PeerId) -> bool {
         let holder = tombstone.holder;
         // On something that moves, the tombstone's position is out of date.
-        if self.body_above(holder).is_some() || self.assembly_above(holder).is_some() {
+        if self.replica_above(holder, Replica::is_body).is_some()
+            || self.assembly_body_above(holder).is_some()
+        {
             return self.may_name(holder, peer);
         }
-        self.is_near(peer, tombstone.position, false)
-            && !self.multiplayer.is_hidden_by_engine(holder, peer)
-            && self.multiplayer.passes_filter(holder, peer)
+        self.is_near(peer, tombstone.position, false) && self.is_allowed(holder, peer)
     }
 
     /// Whether a node's message may go to `peer` now. If not, the client's copy is hidden, and gets
     /// no more messages until the node is found to be relevant again.
-    pub(in crate::session) fn may_send_message(&self, replica: &Replica, peer: PeerId) -> bool {
-        if replica.on_server.is_hidden_from(peer) {
+    pub(crate) fn may_send_message(&self, replica: &Replica, peer: PeerId) -> bool {
+        if replica.is_hidden_from(peer) {
             return false;
         }
         let is_relevant = self.is_relevant(replica, peer);
-        if !is_relevant && let Some(net_id) = replica.on_server.net_id_on(peer) {
+        if !is_relevant && let Some(net_id) = replica.net_id_on(peer) {
             self.server.relevance.has_hidden_something.set(true);
-            replica.on_server.set_hidden_from(peer, true);
+            replica.set_hidden_from(peer, true);
             self.queue_message(peer, Message::Hidden(net_id));
         }
         is_relevant
     }
 
     /// Sends a hidden node's whole state to `peer`, if the node has become relevant.
-    pub(in crate::session) fn reveal_if_relevant(&self, replica: &Replica, peer: PeerId) {
-        if replica.on_server.is_hidden_from(peer) && self.is_relevant(replica, peer) {
-            replica.on_server.set_hidden_from(peer, false);
+    pub(crate) fn reveal_if_relevant(&self, replica: &Replica, peer: PeerId) {
+        if replica.is_hidden_from(peer) && self.is_relevant(replica, peer) {
+            replica.set_hidden_from(peer, false);
             if let Some(simulation) = replica.simulation() {
                 simulation.subscribed(peer);
             }
@@ -174,16 +174,12 @@ impl Session {
         if !relevance.has_hidden_something.get() && !self.limits_relevance() {
             return;
         }
-        let due: Vec<_> = {
-            let directory = self.directory.borrow();
-            let mut rest = directory.all.range(relevance.next_recheck.get()..);
-            let due = rest.by_ref().take(RECHECKS_PER_TICK).map(|(_, it)| it.clone()).collect();
-            relevance.next_recheck.set(rest.next().map_or(0, |(id, _)| *id));
-            due
-        };
-        for replica in due.iter().filter(|replica| !replica.is_in_snapshots()) {
-            for peer in replica.on_server.subscribed_peers() {
-                if replica.on_server.is_hidden_from(peer) {
+        let replicas = self.replicas();
+        let rest = replicas.range(relevance.next_recheck.get()..);
+        relevance.next_recheck.set(rest.clone().nth(RECHECKS_PER_TICK).map_or(0, |(id, _)| *id));
+        for (_, replica) in rest.take(RECHECKS_PER_TICK).filter(|(_, it)| !it.is_in_snapshots()) {
+            for peer in replica.subscribed_peers() {
+                if replica.is_hidden_from(peer) {
                     self.reveal_if_relevant(replica, peer);
                 } else {
                     // This hides the copy if the node is no longer relevant.
@@ -193,36 +189,14 @@ impl Session {
         }
     }
 
-    /// Whether `peer` may be told of `body`, which is in `assembly`.
-    fn is_assembly_relevant(&self, assembly: &Assembly, body: ObjectId, peer: PeerId) -> bool {
-        let bodies = || assembly.bodies().filter(|body| self.tree.is_in_tree(*body));
-        // A driver predicts all that the vehicle tows. A body that is itself a seat must be sent too.
-        if assembly.is_controlled_by(peer, body) || bodies().any(|body| self.depends_on(peer, body))
-        {
-            return true;
-        }
-        let was_relevant = !assembly.is_hidden_from(peer);
-        let is_near = |body: ObjectId| {
-            let position = self.tree.pose(body).map(|pose| pose.translation.into());
-            self.is_near(peer, position, was_relevant)
-        };
-        let is_allowed = |body: ObjectId| {
-            assembly.is_controlled_by(peer, body)
-                || !self.multiplayer.is_hidden_by_engine(body, peer)
-                    && self.multiplayer.passes_filter(body, peer)
-        };
-        bodies().any(is_near) && bodies().all(is_allowed)
-    }
-
-    /// Whether `node` is at or below a body of an assembly that `peer` may not be told of. A towed
-    /// body need not be replicated by itself.
-    fn is_on_hidden_assembly(&self, node: ObjectId, peer: PeerId) -> bool {
-        let Some((body, assembly)) = self.assembly_above(node) else { return false };
-        !self.is_assembly_relevant(&assembly, body, peer)
+    /// Whether rules 2 and 4 let `peer` see a node.
+    pub(super) fn is_allowed(&self, node: ObjectId, peer: PeerId) -> bool {
+        !self.multiplayer.is_hidden_by_engine(node, peer)
+            && self.multiplayer.passes_filter(node, peer)
     }
 
     /// Whether a position is within the relevance distance. A node with none is near everyone.
-    fn is_near(&self, peer: PeerId, position: Option<Vec3>, was_relevant: bool) -> bool {
+    pub(super) fn is_near(&self, peer: PeerId, position: Option<Vec3>, was_relevant: bool) -> bool {
         let margin = if was_relevant { HYSTERESIS } else { 1.0 };
         let reach = self.settings().relevance_distance * margin;
         match position {
@@ -233,7 +207,7 @@ impl Session {
         }
     }
 
-    fn depends_on(&self, peer: PeerId, node: ObjectId) -> bool {
+    pub(super) fn depends_on(&self, peer: PeerId, node: ObjectId) -> bool {
         self.with_viewer(peer, |viewer| viewer.dependencies.contains(&node))
     }
 
@@ -249,7 +223,8 @@ impl Session {
     /// Finds what a client controls. That goes by what the server has given the client, and not by
     /// what the client has subscribed to, which it could choose freely.
     fn update_viewer(&self, peer: PeerId) {
-        let mut controlled: Vec<_> = self.directory.borrow().playable.values().cloned().collect();
+        let playable = self.directory.borrow().playable.clone();
+        let mut controlled: Vec<_> = playable.values().collect();
         controlled.retain(|replica| replica.player() == Some(peer));
         let positions: Vec<_> =
             controlled.iter().filter_map(|replica| replica.position()).collect();

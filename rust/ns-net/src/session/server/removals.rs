@@ -9,76 +9,71 @@
 //!   will then have the node again in a moment. So such a copy is only set aside, and is restored if
 //!   a node comes to that path on the server.
 
-use std::collections::BTreeMap;
+use glam::Vec3;
+use ns_core::{ObjectId, PeerId};
 
-use ns_core::PeerId;
-use rustc_hash::FxHashMap;
-
-use crate::session::Session;
-use crate::session::directory::{PathHashes, Tombstone};
-use crate::session::replica::Replica;
+use crate::session::directory::PathHashes;
+use crate::session::{Replica, Session};
 use crate::{Message, NetId, PathHash};
 
-/// What a client must do with its copy of a removed node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Disposal {
-    Free,
-    SetAside,
+/// Marks the place of a node that has been removed for good, such as a pickup.
+///
+/// A client that loads the level later has its own copy of that node, and must be told to remove it.
+#[derive(Clone, Copy)]
+pub(crate) struct Tombstone {
+    /// The node that it was removed from. The tombstone holds for as long as this is in the tree.
+    pub holder: ObjectId,
+    /// How many of the node's ancestors were removed with it.
+    pub ancestors: u8,
+    pub position: Option<Vec3>,
 }
 
 /// A removal that one client must be told of.
 #[derive(Clone, Copy)]
-struct Removal {
+pub(super) struct Removal {
+    peer: PeerId,
+    net_id: NetId,
     paths: PathHashes,
     tombstone: Tombstone,
-    disposal: Disposal,
+    /// Whether the client must set its copy aside, and not free it.
+    may_come_back: bool,
 }
 
 impl Removal {
-    fn of(replica: &Replica, tombstone: Tombstone, peer: PeerId) -> Self {
-        let has_reloaded = replica.on_server.reloaded_by.borrow().contains(&peer);
-        let disposal = if has_reloaded { Disposal::SetAside } else { Disposal::Free };
-        Self { paths: replica.paths.get().unwrap_or_default(), tombstone, disposal }
-    }
-}
-
-/// What the server keeps of removals for one client.
-#[derive(Default)]
-pub(super) struct Removals {
-    /// The removals that the client has not been told of yet.
-    withheld: BTreeMap<NetId, Removal>,
-    /// The copies that the client has set aside, by their paths.
-    set_aside: FxHashMap<PathHash, NetId>,
-}
-
-impl Removals {
-    /// Drops a withheld removal. Returns whether there was one.
-    pub fn cancel(&mut self, net_id: NetId) -> bool {
-        self.withheld.remove(&net_id).is_some()
+    fn of(replica: &Replica, tombstone: Tombstone, peer: PeerId, net_id: NetId) -> Self {
+        let may_come_back = replica.reloaded_by.borrow().contains(&peer);
+        Self { peer, net_id, paths: replica.paths.get(), tombstone, may_come_back }
     }
 }
 
 impl Session {
+    /// The tombstone at a path, if there is one that still holds.
+    pub(super) fn tombstone_at(&self, path: PathHash) -> Option<Tombstone> {
+        let tombstone = *self.server.tombstones.borrow().get(&path)?;
+        self.tree.is_in_tree(tombstone.holder).then_some(tombstone)
+    }
+
     /// Tells the clients of a node that has left the tree. Scripts may run.
-    pub(in crate::session) fn announce_despawn(&self, replica: &Replica) {
-        let hidden_from = replica.on_server.hidden_from.take();
-        for (peer, net_id) in replica.on_server.subscribers.take() {
+    pub(crate) fn announce_despawn(&self, replica: &Replica) {
+        let tombstone = replica.tombstone.get();
+        if let Some(tombstone) = tombstone {
+            self.add_tombstone(replica.paths.get(), tombstone);
+        }
+        let hidden_from = replica.hidden_from.take();
+        for (peer, net_id) in replica.subscribers.take() {
             let is_hidden = hidden_from.contains(&peer);
-            if let Some(tombstone) = replica.tombstone.get() {
-                let removal = Removal::of(replica, tombstone, peer);
-                if !is_hidden || replica.on_server.last_user.get() == Some(peer) {
-                    self.send_removal(peer, net_id, removal);
+            if let Some(tombstone) = tombstone {
+                let removal = Removal::of(replica, tombstone, peer, net_id);
+                if !is_hidden || replica.last_user.get() == Some(peer) {
+                    self.send_removal(removal);
                 } else {
-                    self.send_removal_when_relevant(peer, net_id, removal);
+                    self.withhold_removal(removal);
                 }
-                continue;
-            }
-            self.server.with_client(peer, |client| client.close(net_id));
-            if is_hidden {
+            } else if is_hidden {
                 // The copy stays hidden, and follows the next node that comes to its path.
-                let path = replica.paths.get().unwrap_or_default().first;
-                self.server.with_client(peer, |client| client.subscriptions.wait_for(net_id, path));
+                self.with_client(peer, |client| client.wait_for(net_id, replica.paths.get().first));
             } else {
+                self.with_client(peer, |client| client.close(net_id));
                 self.queue_message(peer, Message::Despawned(net_id));
             }
         }
@@ -86,21 +81,21 @@ impl Session {
 
     /// Tells the clients of a node that was despawned on an earlier step, and has only now been
     /// removed for good. Scripts may run.
-    pub(in crate::session) fn announce_late_removal(&self, replica: &Replica) {
-        let Some(paths) = replica.paths.get() else { return };
-        let is_taken = |path: &PathHash| self.directory.borrow().by_path.contains_key(path);
-        if paths.both().iter().any(is_taken) {
+    pub(crate) fn announce_late_removal(&self, replica: &Replica, tombstone: Tombstone) {
+        let paths = replica.paths.get();
+        if paths.both().iter().any(|path| self.directory.borrow().by_path.contains_key(path)) {
             return;
         }
-        self.directory.borrow_mut().add_tombstone(replica, &*self.tree);
-        let tombstone = self.directory.borrow().tombstone(paths.first, &*self.tree);
-        let Some(tombstone) = tombstone else { return };
+        self.add_tombstone(paths, tombstone);
+        if !self.tree.is_in_tree(tombstone.holder) {
+            return;
+        }
         for (peer, net_id) in self.subscriptions_waiting_for(paths) {
-            let removal = Removal::of(replica, tombstone, peer);
-            if replica.on_server.last_user.get() == Some(peer) {
-                self.send_removal(peer, net_id, removal);
+            let removal = Removal::of(replica, tombstone, peer, net_id);
+            if replica.last_user.get() == Some(peer) {
+                self.send_removal(removal);
             } else {
-                self.send_removal_when_relevant(peer, net_id, removal);
+                self.withhold_removal(removal);
             }
         }
     }
@@ -114,14 +109,17 @@ impl Session {
         tombstone: Tombstone,
     ) {
         let paths = PathHashes { first: path, present: path };
-        let removal = Removal { paths, tombstone, disposal: Disposal::SetAside };
-        self.send_removal_when_relevant(peer, net_id, removal);
+        self.withhold_removal(Removal { peer, net_id, paths, tombstone, may_come_back: true });
     }
 
-    /// Has the clients restore the copies that they set aside, because a node has come to `path`.
-    pub(in crate::session) fn restore_copies_at(&self, path: PathHash) {
+    /// Drops the tombstone at `path`, because `replica` has come there. Unless that has been removed
+    /// too, the clients restore the copies that they set aside.
+    pub(crate) fn undo_removal_at(&self, path: PathHash, replica: &Replica) {
+        self.server.tombstones.borrow_mut().remove(&path);
         for (peer, client) in self.server.clients.borrow_mut().iter_mut() {
-            if let Some(net_id) = client.removals.set_aside.remove(&path) {
+            if replica.tombstone.get().is_none()
+                && let Some(net_id) = client.set_aside.remove(&path)
+            {
                 self.queue_message(*peer, Message::Restored(net_id));
             }
         }
@@ -130,53 +128,57 @@ impl Session {
     /// Sends the withheld removals that have become relevant. Scripts may run.
     pub(super) fn retry_withheld_removals(&self) {
         let mut withheld = Vec::new();
-        for (peer, client) in self.server.clients.borrow().iter() {
-            for (net_id, removal) in &client.removals.withheld {
-                withheld.push((*peer, *net_id, *removal));
-            }
+        for client in self.server.clients.borrow().values() {
+            withheld.extend(client.withheld_removals.values());
         }
-        for (peer, net_id, removal) in withheld {
-            self.send_withheld_removal_if_relevant(peer, net_id, removal);
+        for removal in withheld {
+            self.send_withheld_removal_if_relevant(removal);
         }
+    }
+
+    fn add_tombstone(&self, paths: PathHashes, tombstone: Tombstone) {
+        let mut tombstones = self.server.tombstones.borrow_mut();
+        // Before the table grows, the tombstones of levels that have been freed make room.
+        if tombstones.len() == tombstones.capacity() {
+            tombstones.retain(|_, tombstone| self.tree.exists(tombstone.holder));
+        }
+        tombstones.extend(paths.both().map(|path| (path, tombstone)));
     }
 
     /// Tells a client of a removal, and ends its subscription.
-    fn send_removal(&self, peer: PeerId, net_id: NetId, removal: Removal) {
-        self.server.with_client(peer, |client| {
-            client.close(net_id);
-            if removal.disposal == Disposal::SetAside {
-                client.removals.set_aside.extend(removal.paths.both().map(|path| (path, net_id)));
-            }
-        });
-        let message = match removal.disposal {
-            Disposal::Free => Message::Removed(net_id, removal.tombstone.ancestors),
-            Disposal::SetAside => Message::SetAside(net_id, removal.tombstone.ancestors),
-        };
-        self.queue_message(peer, message);
+    fn send_removal(&self, removal: Removal) {
+        let Removal { peer, net_id, paths, tombstone, may_come_back } = removal;
+        self.with_client(peer, |client| client.close(net_id));
+        if may_come_back {
+            let copies = paths.both().map(|path| (path, net_id));
+            self.with_client(peer, |client| client.set_aside.extend(copies));
+            self.queue_message(peer, Message::SetAside(net_id, tombstone.ancestors));
+        } else {
+            self.queue_message(peer, Message::Removed(net_id, tombstone.ancestors));
+        }
     }
 
-    /// Tells a client of a removal as soon as it may know. Until then its subscription waits for any
-    /// new node at that path. Scripts may run.
-    fn send_removal_when_relevant(&self, peer: PeerId, net_id: NetId, removal: Removal) {
-        self.server.with_client(peer, |client| {
-            client.close(net_id);
-            client.subscriptions.wait_for(net_id, removal.paths.first);
-            client.removals.withheld.insert(net_id, removal);
+    /// Tells a client of a removal as soon as it may know, which may be now. Until then its
+    /// subscription waits for any new node at that path. Scripts may run.
+    fn withhold_removal(&self, removal: Removal) {
+        self.with_client(removal.peer, |client| {
+            client.wait_for(removal.net_id, removal.paths.first);
+            client.withheld_removals.insert(removal.net_id, removal);
         });
-        self.send_withheld_removal_if_relevant(peer, net_id, removal);
+        self.send_withheld_removal_if_relevant(removal);
     }
 
-    fn send_withheld_removal_if_relevant(&self, peer: PeerId, net_id: NetId, removal: Removal) {
-        let cancel = || self.server.with_client(peer, |client| client.removals.cancel(net_id));
-        if !self.tree.is_in_tree(removal.tombstone.holder) {
+    fn send_withheld_removal_if_relevant(&self, removal: Removal) {
+        let Removal { peer, net_id, tombstone, .. } = removal;
+        let take = || self.with_client(peer, |client| client.withheld_removals.remove(&net_id));
+        if !self.tree.is_in_tree(tombstone.holder) {
             // The level has gone from the server, and its removals with it.
-            cancel();
-        } else if self.may_tell_of_removal(removal.tombstone, peer) {
+            take();
+        } else if self.may_tell_of_removal(tombstone, peer)
             // The game's visibility filter may have ended the subscription just now.
-            let was_still_withheld = cancel() == Some(true);
-            if was_still_withheld {
-                self.send_removal(peer, net_id, removal);
-            }
+            && let Some(removal) = take().flatten()
+        {
+            self.send_removal(removal);
         }
     }
 }

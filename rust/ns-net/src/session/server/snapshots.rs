@@ -6,61 +6,31 @@
 //! A state can name other nodes, such as the platform that a character stands on. If one of those is
 //! not relevant to a client, the state is encoded again for that client, without the name.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId};
 use rustc_hash::FxHashMap;
 
 use crate::session::node_frame::NodeFrame;
-use crate::session::replica::Replica;
-use crate::session::{Audience, Channel, Controller, Role, Session};
-use crate::{Frame, NetId, ReplicaId, SnapshotHeader};
+use crate::session::{Audience, Channel, Controller, Replica, Role, Session};
+use crate::{Frame, ReplicaId, SnapshotHeader};
 
-/// Keeps the names of nodes that are not relevant to a client out of other nodes' states.
-#[derive(Default)]
-pub(in crate::session) struct NameFilter {
-    /// While a state is encoded for the first time: the nodes that it has named.
-    named: RefCell<Option<Vec<ObjectId>>>,
-    /// While a state is encoded again for one client: the nodes that it must not name.
-    withheld: RefCell<Vec<ObjectId>>,
-}
-
-impl NameFilter {
-    pub fn note_named(&self, node: ObjectId) {
-        if let Some(named) = &mut *self.named.borrow_mut() {
-            named.push(node);
-        }
-    }
-
-    /// Whether a node must not be named now. `node` is called only if anything is withheld.
-    pub fn withholds(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
-        let withheld = self.withheld.borrow();
-        !withheld.is_empty() && node().is_some_and(|node| withheld.contains(&node))
-    }
-}
-
-/// A node's encoded state, and the other nodes that the state names.
+/// A node's encoded state.
 struct EncodedState {
     audience: Audience,
     frame: Rc<Frame>,
+    /// The other nodes that the state names.
     named: Vec<ObjectId>,
-}
-
-/// What is worked out once for a node, and used for every client.
-struct SharedState {
     controlling_peer: Option<PeerId>,
-    public: EncodedState,
 }
 
-/// The shared states of one round of snapshots. A node that has nothing to send has `None`.
-type SharedStates = FxHashMap<ReplicaId, Option<SharedState>>;
+/// The public states of one round of snapshots. A node that has nothing to send has `None`.
+type PublicStates = FxHashMap<ReplicaId, Option<EncodedState>>;
 
 impl Session {
     /// Sends every client a snapshot, if one is due. Scripts may run.
     pub(super) fn send_snapshots_if_due(&self) {
-        let bodies: Vec<_> = self.directory.borrow().bodies.values().cloned().collect();
-        for body in bodies.iter().filter(|body| body.node_in_tree().is_some()) {
+        for body in self.bodies().values().filter(|body| body.node_in_tree().is_some()) {
             if let Some(simulation) = body.simulation() {
                 simulation.before_snapshot();
             }
@@ -73,44 +43,39 @@ impl Session {
             return;
         }
         self.update_assemblies();
-        let mut shared = SharedStates::default();
+        let mut public_states = PublicStates::default();
         let peers: Vec<PeerId> = self.server.clients.borrow().keys().copied().collect();
         for peer in peers {
-            self.send_snapshot(peer, &mut shared);
+            self.send_snapshot(peer, &mut public_states);
         }
     }
 
     /// Sends one client its snapshot. It returns `None` early if none of the client's inputs has run.
-    fn send_snapshot(&self, peer: PeerId, shared: &mut SharedStates) -> Option<()> {
-        let (header, replicas) = self.server.with_client(peer, |client| {
-            let header = SnapshotHeader {
-                tick: self.now() - 1,
-                last_input_run: client.inputs.last_run()?,
-                last_input_received: client.inputs.last_received(),
-            };
-            let subscribed = client.subscriptions.in_snapshots.iter();
-            let replicas: Vec<_> = subscribed.map(|(id, replica)| (*id, replica.clone())).collect();
-            Some((header, replicas))
-        })??;
+    fn send_snapshot(&self, peer: PeerId, public_states: &mut PublicStates) -> Option<()> {
+        let header = SnapshotHeader {
+            tick: self.now().saturating_sub(1),
+            last_input_run: self.with_client(peer, |client| client.inputs.last_run)??,
+            last_input_received: self.with_client(peer, |client| client.inputs.last_received)?,
+        };
+        let replicas =
+            self.with_client(peer, |client| client.subscriptions.in_snapshots.clone())?;
 
-        for (_, replica) in &replicas {
-            shared.entry(replica.id.get()).or_insert_with(|| self.encode_shared_state(replica));
-        }
-        let mut states: Vec<(NetId, Rc<Frame>, bool)> = Vec::with_capacity(replicas.len());
-        for (net_id, replica) in &replicas {
-            if let Some(Some(state)) = shared.get(&replica.id.get())
-                && let Some((frame, role)) = self.frame_for_client(replica, state, peer)
+        let mut states = Vec::with_capacity(replicas.len());
+        for (net_id, replica) in replicas.iter() {
+            let encode = || self.encode_state(replica, Audience::Public);
+            if let Some(public) = public_states.entry(replica.id.get()).or_insert_with(encode)
+                && let Some((frame, role)) = self.frame_for_client(replica, public, peer)
             {
                 // An owner needs even an unchanged state, to learn that its prediction was right.
                 states.push((*net_id, frame, role == Role::Owner));
             }
         }
 
-        let packets: Vec<Vec<u8>> = self.server.with_client(peer, |client| {
-            client.snapshots.write(header, states).map(<[u8]>::to_vec).collect()
-        })?;
+        let mut packets = Vec::new();
+        let keep = |packet: &[u8]| packets.push(packet.to_vec());
+        self.with_client(peer, |client| client.snapshots.write(header, states, keep));
         for packet in packets {
-            self.send_packet(peer, Channel::for_stream(packet.len()), &packet);
+            self.send_packet(peer, Channel::Stream, &packet);
         }
         Some(())
     }
@@ -119,34 +84,28 @@ impl Session {
     fn frame_for_client(
         &self,
         replica: &Replica,
-        shared: &SharedState,
+        public: &EncodedState,
         peer: PeerId,
     ) -> Option<(Rc<Frame>, Role)> {
-        let is_controller = shared.controlling_peer == Some(peer);
+        let is_controller = public.controlling_peer == Some(peer);
         let is_relevant = is_controller || self.is_relevant(replica, peer);
-        replica.on_server.set_hidden_from(peer, !is_relevant);
+        replica.set_hidden_from(peer, !is_relevant);
         if !is_relevant {
-            let role = Role::Hidden;
-            let empty = NodeFrame { state: Frame::default(), role, controller: Controller::NOBODY };
-            return Some((empty.encode(), role));
+            let empty = NodeFrame::encode(Frame::default(), Role::Hidden, Controller::NOBODY);
+            return Some((empty, Role::Hidden));
         }
         if is_controller && let Some(whole) = self.encode_state(replica, Audience::Owner) {
             return Some((self.without_hidden_names(replica, &whole, peer)?, Role::Owner));
         }
-        Some((self.without_hidden_names(replica, &shared.public, peer)?, Role::Observer))
-    }
-
-    fn encode_shared_state(&self, replica: &Replica) -> Option<SharedState> {
-        let public = self.encode_state(replica, Audience::Public)?;
-        Some(SharedState { controlling_peer: replica.controlling_peer(), public })
+        Some((self.without_hidden_names(replica, public, peer)?, Role::Observer))
     }
 
     fn encode_state(&self, replica: &Replica, audience: Audience) -> Option<EncodedState> {
-        let filter = &self.server.name_filter;
-        filter.named.replace(self.limits_relevance().then(Vec::new));
+        self.server.named_nodes.replace(self.limits_relevance().then(Vec::new));
         let frame = encode_frame(replica, audience);
-        let named = filter.named.take().unwrap_or_default();
-        Some(EncodedState { audience, frame: frame?, named })
+        let named = self.server.named_nodes.take().unwrap_or_default();
+        let controlling_peer = replica.controlling_peer();
+        Some(EncodedState { audience, frame: frame?, named, controlling_peer })
     }
 
     /// The frame of `state`, encoded again if it names a node that is not relevant to `peer`.
@@ -161,9 +120,9 @@ impl Session {
         if withheld.is_empty() {
             return Some(state.frame.clone());
         }
-        self.server.name_filter.withheld.replace(withheld);
+        self.server.withheld_nodes.replace(withheld);
         let frame = encode_frame(replica, state.audience);
-        self.server.name_filter.withheld.take();
+        self.server.withheld_nodes.take();
         frame
     }
 }
@@ -172,11 +131,6 @@ fn encode_frame(replica: &Replica, audience: Audience) -> Option<Rc<Frame>> {
     replica.node_in_tree()?;
     let simulation = replica.simulation()?;
     let state = simulation.encode_state(audience)?;
-    let role = match audience {
-        Audience::Owner => Role::Owner,
-        Audience::Public => Role::Observer,
-    };
-    Some(
-        NodeFrame { state, role, controller: simulation.controller().unwrap_or_default() }.encode(),
-    )
+    let role = if audience == Audience::Owner { Role::Owner } else { Role::Observer };
+    Some(NodeFrame::encode(state, role, simulation.controller().unwrap_or_default()))
 }

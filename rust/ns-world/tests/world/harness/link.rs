@@ -136,9 +136,8 @@ impl Multiplayer for MachineApi {
         true
     }
 
-    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]) -> bool {
+    fn send(&self, peer: PeerId, channel: Channel, packet: &[u8]) {
         self.0.send(peer, channel, packet);
-        true
     }
 
     fn disconnect(&self, peer: PeerId) {
@@ -147,6 +146,10 @@ impl Multiplayer for MachineApi {
 
     fn limits_visibility(&self) -> bool {
         self.0.visibility_filter.borrow().is_some()
+    }
+
+    fn is_hidden_by_engine(&self, _: ObjectId, _: PeerId) -> bool {
+        false
     }
 
     fn passes_filter(&self, node: ObjectId, peer: PeerId) -> bool {

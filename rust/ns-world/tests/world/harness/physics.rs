@@ -1,4 +1,4 @@
-//! Stands in for a physics engine. A kind of thing that needs one adds its work to the two lists.
+//! Stands in for a physics engine. A kind of thing that needs one adds its work to these lists.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,11 +11,19 @@ type Work = RefCell<Vec<Box<dyn Fn()>>>;
 pub struct Physics {
     /// Runs just before the entities are stepped. It copies bodies into a collision scene.
     pub before_steps: Work,
+    /// Runs just before the reliable messages are sent. It queues them.
+    pub publishers: Work,
     /// Runs after the world's tick. It moves the rigid bodies.
     pub integrators: Work,
 }
 
 impl Physics {
+    pub(super) fn publish(&self) {
+        for publish in self.publishers.borrow().iter() {
+            publish();
+        }
+    }
+
     pub(super) fn step(&self) {
         for integrate in self.integrators.borrow().iter() {
             integrate();

@@ -74,10 +74,6 @@ impl Tree {
             edit(node);
         }
     }
-
-    fn ancestry(&self, node: ObjectId) -> impl Iterator<Item = ObjectId> {
-        std::iter::successors(Some(node), |node| self.parent(*node))
-    }
 }
 
 impl SceneTree for Tree {
@@ -94,7 +90,7 @@ impl SceneTree for Tree {
     }
 
     fn is_in_tree(&self, node: ObjectId) -> bool {
-        self.ancestry(node).last() == Some(Self::ROOT)
+        <dyn SceneTree>::ancestry(self, node).last() == Some(Self::ROOT)
     }
 
     fn is_running(&self, node: ObjectId) -> bool {
@@ -111,7 +107,7 @@ impl SceneTree for Tree {
 
     /// Sessions ask only for paths that lead downwards.
     fn path(&self, from: ObjectId, to: ObjectId) -> String {
-        let below = self.ancestry(to).take_while(|node| *node != from);
+        let below = <dyn SceneTree>::ancestry(self, to).take_while(|node| *node != from);
         let mut names: Vec<_> = below.map(|node| self.nodes.borrow()[&node].name.clone()).collect();
         names.reverse();
         if names.is_empty() { ".".to_owned() } else { names.join("/") }
@@ -144,7 +140,8 @@ impl SceneTree for Tree {
 
     fn free(&self, node: ObjectId) {
         let all: Vec<ObjectId> = self.nodes.borrow().keys().copied().collect();
-        let is_below = |other: &ObjectId| self.ancestry(*other).any(|above| above == node);
+        let is_below =
+            |other: &ObjectId| <dyn SceneTree>::ancestry(self, *other).any(|above| above == node);
         let freed: Vec<ObjectId> = all.into_iter().filter(is_below).collect();
         self.nodes.borrow_mut().retain(|id, _| !freed.contains(id));
     }

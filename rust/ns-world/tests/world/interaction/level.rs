@@ -70,7 +70,7 @@ impl Level {
         let member: Weak<Deleter> = Rc::downgrade(&deleter);
         let handle = peer.world.add_member(Phase::Followers, member, Box::new(|| true));
         level.deleter.replace(Some((deleter, handle)));
-        peer.world.add_publisher(move || publish_changes(&level));
+        peer.physics.publishers.borrow_mut().push(Box::new(move || publish_changes(&level)));
         level
     }
 
