@@ -2,6 +2,7 @@
 
 mod allocations;
 mod character;
+mod follower;
 mod harness;
 mod interaction;
 mod prediction;

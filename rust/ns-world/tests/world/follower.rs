@@ -1,0 +1,161 @@
+//! A body that nobody predicts, and that follows the server.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use glam::{Affine3A, Vec3};
+use ns_core::{ObjectId, SERVER};
+use ns_net::{BodyTiming, KinematicState, LinkSettings, SceneTree, SyncMode};
+use ns_world::{BodyFollower, FollowerNode, Phase, ScheduleHandle};
+
+use crate::harness::{DELTA, Game, Peer, Tree};
+
+const CLIENT: i32 = 2;
+/// The speed of the server's lift, in m/s.
+const SPEED: f32 = 3.0;
+/// A link with a fixed delay, so that the lag can be worked out.
+const LINK: LinkSettings = LinkSettings { delay: 0.1, jitter: 0.0, loss: 0.0, reordering: false };
+
+struct LiftNode {
+    id: ObjectId,
+    tree: Rc<Tree>,
+    timing: BodyTiming,
+    is_frozen: Cell<bool>,
+    teleport_count: Cell<u32>,
+}
+
+impl FollowerNode for LiftNode {
+    fn pose(&self) -> Option<Affine3A> {
+        self.tree.pose(self.id)
+    }
+
+    fn simulated_motion(&self) -> Option<KinematicState> {
+        None
+    }
+
+    fn timing(&self) -> BodyTiming {
+        self.timing
+    }
+
+    fn set_frozen(&self, is_frozen: bool) {
+        self.is_frozen.set(is_frozen);
+    }
+
+    fn move_to(&self, state: &KinematicState, is_teleport: bool) {
+        self.tree.set_pose(self.id, Affine3A::from_translation(state.position));
+        self.teleport_count.update(|count| count + u32::from(is_teleport));
+    }
+}
+
+/// One peer's copy of a lift.
+struct Lift {
+    follower: Rc<BodyFollower<LiftNode>>,
+    _schedule_handle: ScheduleHandle,
+}
+
+impl Lift {
+    fn spawn(peer: &Peer, timing: BodyTiming) -> Self {
+        let id = peer.tree.add(Tree::ROOT, "Lift");
+        let follower = Rc::new(BodyFollower::new(LiftNode {
+            id,
+            tree: peer.tree.clone(),
+            timing,
+            is_frozen: Cell::default(),
+            teleport_count: Cell::default(),
+        }));
+        let weak = Rc::downgrade(&follower);
+        follower.network.enter(peer.world.network(), id, weak.clone(), SyncMode::Body);
+        let handle = peer.world.add_member(Phase::Followers, weak, peer.running_check(id));
+        Self { follower, _schedule_handle: handle }
+    }
+
+    fn height(&self) -> f32 {
+        self.follower.node.pose().expect("it is in the tree").translation.y
+    }
+
+    fn raise(&self, metres: f32) {
+        let node = &self.follower.node;
+        node.tree.set_pose(node.id, Affine3A::from_translation(Vec3::Y * (self.height() + metres)));
+    }
+}
+
+/// A game with one client, and the two copies of its lift.
+struct Shaft {
+    game: Game,
+    on_server: Lift,
+    on_client: Lift,
+}
+
+impl Shaft {
+    /// The lift has been rising for long enough that the client follows it steadily.
+    fn new(timing: BodyTiming) -> Self {
+        let game = Game::new(1, LINK, 1);
+        let on_server = Lift::spawn(&game.peer(SERVER), timing);
+        let on_client = Lift::spawn(&game.peer(CLIENT), timing);
+        let shaft = Self { game, on_server, on_client };
+        shaft.rise_for(3.0);
+        shaft
+    }
+
+    fn rise_for(&self, seconds: f32) {
+        self.game.run(seconds, |peer, _| {
+            if peer.id == SERVER {
+                self.on_server.raise(SPEED * DELTA);
+            }
+        });
+    }
+
+    /// How far the client's copy is ahead of the server's, in seconds.
+    fn lead(&self) -> f32 {
+        (self.on_client.height() - self.on_server.height()) / SPEED
+    }
+}
+
+#[test]
+fn an_interpolated_body_trails_by_one_way_of_the_link_and_the_interpolation_delay() {
+    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let settings = shaft.on_client.follower.network.settings();
+    let lag = LINK.delay / 2.0 + settings.interpolation_delay;
+    // A snapshot leaves on the tick after its own, and is read on the tick after it arrives.
+    assert!((-lag - 2.5 * DELTA..=-lag).contains(&shaft.lead()), "{}", shaft.lead());
+}
+
+#[test]
+fn an_extrapolated_body_leads_by_one_way_of_the_link_and_the_input_delay() {
+    let shaft = Shaft::new(BodyTiming::Extrapolate);
+    let lead = LINK.delay / 2.0 + shaft.on_server.follower.network.settings().input_delay;
+    assert!((lead - 0.5 * DELTA..=lead + 1.5 * DELTA).contains(&shaft.lead()), "{}", shaft.lead());
+}
+
+#[test]
+fn a_teleport_on_the_server_is_one_teleport_on_the_client() {
+    for timing in [BodyTiming::Interpolate, BodyTiming::Extrapolate] {
+        let shaft = Shaft::new(timing);
+        shaft.on_client.follower.node.teleport_count.take();
+        shaft.on_server.raise(100.0);
+        shaft.game.wait(2.0);
+        assert_eq!(shaft.on_client.follower.node.teleport_count.get(), 1, "{timing:?}");
+        assert!((shaft.on_client.height() - shaft.on_server.height()).abs() < 1e-3, "{timing:?}");
+    }
+}
+
+#[test]
+fn a_body_is_frozen_only_on_a_client_and_only_while_it_follows() {
+    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let follower = &shaft.on_client.follower;
+    assert!(follower.node.is_frozen.get() && !shaft.on_server.follower.node.is_frozen.get());
+
+    follower.begin_take_over();
+    let height = shaft.on_client.height();
+    shaft.rise_for(0.5);
+    assert!(!follower.node.is_frozen.get());
+    assert_eq!(shaft.on_client.height(), height);
+
+    follower.end_take_over();
+    shaft.rise_for(DELTA);
+    assert!(follower.node.is_frozen.get() && shaft.on_client.height() > height);
+
+    shaft.game.disconnect(CLIENT);
+    shaft.rise_for(DELTA);
+    assert!(!follower.node.is_frozen.get());
+}
