@@ -28,5 +28,5 @@ pub use id::{ObjectId, PeerId, SERVER, Tick};
 pub use limits::{Limits, Range, angle, flags, layers, range, unlimited};
 pub use seat::SeatChange;
 pub use table::{Row, SettingError, Table, key};
-pub use value::Value;
+pub use value::{Text, Value};
 pub use variables::{Variable, VariableError, Variables};

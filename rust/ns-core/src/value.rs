@@ -48,6 +48,33 @@ plain_values! {
     Vec<f32> => |list, limits| list.iter().all(|number| limits.allows(*number));
 }
 
+/// A string that cannot be changed, and so is cloned with no allocation.
+pub type Text = smol_str::SmolStr;
+
+impl Value for Text {
+    type Plain = String;
+
+    fn to_plain(&self) -> String {
+        self.to_string()
+    }
+
+    fn from_plain(plain: &String, _: &Limits) -> Option<Self> {
+        Some(plain.into())
+    }
+}
+
+impl Value for Vec<Text> {
+    type Plain = Vec<String>;
+
+    fn to_plain(&self) -> Vec<String> {
+        self.iter().map(Text::to_string).collect()
+    }
+
+    fn from_plain(plain: &Vec<String>, _: &Limits) -> Option<Self> {
+        Some(plain.iter().map(Text::from).collect())
+    }
+}
+
 /// Implements [`Value`] for integer types, which a script uses as `i64`.
 macro_rules! integer_values {
     ($($kind:ty),*) => {$(

@@ -51,28 +51,23 @@ impl Default for ActionState {
     }
 }
 
-/// One user's place at an action.
+/// One user's place at an action. `U` is the user's id, or on the wire the name of its node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ActionSlot {
+pub struct ActionSlot<U = UserId> {
     /// The user who holds the slot.
-    pub user: UserId,
+    pub user: U,
     /// False during the user's run. True once the run has succeeded and the user stays, as in a
     /// seat.
-    pub is_kept: bool,
-}
-
-/// An [`ActionSlot`] on the wire, where a user goes by the name of its node.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct NamedSlot {
-    pub user: String,
     pub is_kept: bool,
 }
 
 /// One thing that can be done with an actor.
 #[derive(Debug, Default)]
 pub struct Action {
-    /// The name by which requests and signals know the action.
+    /// The name by which requests and signals know the action. Set it with [`Self::set_id`].
     pub id: Text,
+    /// The id as a prompt shows it: "Pick lock" for "pick_lock".
+    pub(crate) id_in_words: Text,
     /// If set, only this part of the actor offers the action.
     pub part: Option<PartId>,
     /// The node on which a character sits while it keeps a slot.
@@ -86,10 +81,18 @@ pub struct Action {
     /// True while the effect runs. The use is not spent yet, so nobody else may start meanwhile.
     pub(crate) is_executing: bool,
     /// On a client: the slots as the server named them. Some of their users may not be here yet.
-    pub(crate) server_slots: Vec<NamedSlot>,
+    pub(crate) server_slots: Vec<ActionSlot<String>>,
 }
 
 impl Action {
+    /// Gives the action its id.
+    pub fn set_id(&mut self, id: &str) {
+        let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
+        let capital = letters.next().into_iter().flat_map(char::to_uppercase);
+        self.id_in_words = capital.chain(letters).collect();
+        self.id = id.into();
+    }
+
     /// How many more times the action can succeed. `None` if there is no limit.
     pub fn uses_left(&self) -> Option<u32> {
         (self.settings.uses > 0).then(|| self.settings.uses.saturating_sub(self.state.used))
@@ -114,8 +117,7 @@ impl Action {
     pub fn tick(&mut self, delta: f32) {
         self.state.cooldown_left = count_down(self.state.cooldown_left, delta);
         if self.state.keep_left > 0.0 {
-            self.state.keep_left = count_down(self.state.keep_left, delta);
-            self.drop_expired_progress();
+            self.keep_progress_for(count_down(self.state.keep_left, delta));
         }
     }
 
@@ -138,16 +140,16 @@ impl Action {
     }
 
     /// Checks that the action is offered at all to a user with these tags.
-    pub(crate) fn check_offered(&self, user: UserId, tags: &[String]) -> Result<(), Refusal> {
+    pub(crate) fn check_offered(&self, user: UserId, tags: &[Text]) -> Result<(), Refusal> {
         let settings = &self.settings;
         if !self.state.is_enabled {
             Err(Refusal::ActionDisabled(self.id.clone()))
         } else if self.is_spent() {
             Err(Refusal::Spent(settings.uses))
         } else if let Some(tag) = settings.required_tags.iter().find(|tag| !tags.contains(tag)) {
-            Err(Refusal::MissingTag(tag.as_str().into()))
+            Err(Refusal::MissingTag(tag.clone()))
         } else if let Some(tag) = settings.excluded_tags.iter().find(|tag| tags.contains(tag)) {
-            Err(Refusal::ExcludedTag(tag.as_str().into()))
+            Err(Refusal::ExcludedTag(tag.clone()))
         } else if self.is_kept_by(user) {
             Err(Refusal::AlreadyUsing)
         } else {
@@ -215,13 +217,14 @@ impl Action {
     /// Starts the `keep_progress` timer, if there is progress and nobody works on it.
     fn keep_abandoned_progress(&mut self) {
         if self.state.progress > 0.0 && self.running_users().next().is_none() {
-            self.state.keep_left = f64::from(self.settings.keep_progress);
-            self.drop_expired_progress();
+            self.keep_progress_for(f64::from(self.settings.keep_progress));
         }
     }
 
-    fn drop_expired_progress(&mut self) {
-        if self.state.keep_left == 0.0 {
+    /// Sets the timer of the kept progress. At zero, that progress is lost.
+    fn keep_progress_for(&mut self, seconds: f64) {
+        self.state.keep_left = seconds;
+        if seconds == 0.0 {
             self.state.progress = 0.0;
         }
     }

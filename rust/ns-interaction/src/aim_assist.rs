@@ -10,9 +10,10 @@ use glam::Vec3;
 use ns_collision::{Aabb, PlacedShape};
 
 use crate::action::TIME_TOLERANCE;
+use crate::view_line::AimTolerance;
 use crate::{
-    SearchVolume, SightSearch, SmallList, Target, TraceShape, Tracer, ViewLine, ViewMode,
-    ViewOffset, ViewSettings, find_obstacle,
+    SightSearch, SmallList, Target, TraceShape, Tracer, ViewLine, ViewMode, ViewOffset,
+    ViewSettings, find_obstacle,
 };
 
 /// Counts down the time between a view sensor's traces.
@@ -42,19 +43,6 @@ pub struct ViewQuery<T> {
     pub up: Vec3,
     /// The colliders on the sensor's layers.
     pub tracer: T,
-}
-
-/// How far from the line a point may be: within an angle in radians, or else within a distance.
-#[derive(Clone, Copy)]
-struct AimTolerance {
-    angle: f32,
-    distance: f32,
-}
-
-impl AimTolerance {
-    fn accepts(&self, offset: &ViewOffset) -> bool {
-        offset.distance <= self.distance || offset.angle <= self.angle
-    }
 }
 
 /// A part that is near the line, but may be hidden.
@@ -95,7 +83,7 @@ impl<T: Tracer> ViewQuery<T> {
         }
         let angle = self.settings.assist_angle + self.settings.assist_stick + extra_angle;
         let tolerance = AimTolerance { angle, distance: self.sweep_reach() };
-        let candidate = self.candidate(target, shapes_in(self.region(tolerance))?, tolerance);
+        let candidate = self.candidate(target, shapes_in(self.line.region(tolerance))?, tolerance);
         Some(candidate.is_some_and(|candidate| self.visible_point(&candidate).is_some()))
     }
 
@@ -104,13 +92,8 @@ impl<T: Tracer> ViewQuery<T> {
     fn trace_line(&self, accepts: impl Fn(Target, Vec3) -> bool) -> Option<Target> {
         let mut found = None;
         self.tracer.ray(self.line.start(), self.line.end(), true, |hit| {
-            if let Some(collider) = &hit.collider {
-                if self.tracer.sees_through(collider) {
-                    return false;
-                }
-                let target = self.tracer.target_of(collider);
-                found = target.filter(|target| accepts(*target, hit.position));
-            }
+            let target = hit.collider.as_ref().and_then(|collider| self.tracer.target_of(collider));
+            found = target.filter(|target| accepts(*target, hit.position));
             found.is_some() || !hit.is_area
         });
         found
@@ -155,34 +138,26 @@ impl<T: Tracer> ViewQuery<T> {
     }
 
     fn gather_candidates(&self, last: Option<Target>) -> Vec<AimCandidate> {
-        let Self { settings, line, .. } = self;
+        let Self { settings, line, tracer, .. } = self;
         let mut candidates = Vec::new();
-        if let Some(sweep) = self.swept_volume() {
+        if let Some(up) = self.up.reject_from(line.direction).try_normalize() {
             let tolerance = AimTolerance { angle: 0.0, distance: self.sweep_reach() };
-            self.add_candidates_in(sweep, |_| tolerance, &mut candidates);
+            for collider in tracer.colliders_in_sweep(settings, line, up) {
+                candidates.extend(self.candidate_of_collider(&collider, |_| tolerance));
+            }
         }
         if settings.assist_angle > 0.0 {
-            // The engine has no cone, so it is asked for a sphere that holds the cone.
-            let radius = settings.trace_distance.max(line.far - line.near);
-            let sphere = SearchVolume::Sphere { centre: line.start(), radius };
             let cone_for = |target| AimTolerance {
                 angle: settings.assist_angle + self.stickiness(target, last),
                 distance: 0.0,
             };
-            self.add_candidates_in(sphere, cone_for, &mut candidates);
+            // The engine has no cone, so it is asked for a sphere that holds the cone.
+            let radius = settings.trace_distance.max(line.far - line.near);
+            for collider in tracer.colliders_in_sphere(line.start(), radius) {
+                candidates.extend(self.candidate_of_collider(&collider, cone_for));
+            }
         }
         candidates
-    }
-
-    fn swept_volume(&self) -> Option<SearchVolume> {
-        let line = self.line;
-        let radius = self.settings.trace_radius;
-        let up = self.up.reject_from(line.direction).try_normalize()?;
-        match self.settings.trace_shape {
-            TraceShape::Ray => None,
-            TraceShape::Sphere => Some(SearchVolume::SweptSphere { line, radius, up }),
-            TraceShape::Box => Some(SearchVolume::SweptCube { line, half_width: radius, up }),
-        }
     }
 
     /// How far from the line the swept shape reaches, at its widest.
@@ -194,18 +169,15 @@ impl<T: Tracer> ViewQuery<T> {
         }
     }
 
-    fn add_candidates_in(
+    fn candidate_of_collider(
         &self,
-        volume: SearchVolume,
+        collider: &T::Collider,
         tolerance_for: impl Fn(Target) -> AimTolerance,
-        candidates: &mut Vec<AimCandidate>,
-    ) {
-        for collider in self.tracer.colliders_in(volume) {
-            let Some(target) = self.tracer.target_of(&collider) else { continue };
-            let tolerance = tolerance_for(target);
-            let shapes = self.tracer.hittable_shapes_of(&collider, self.region(tolerance));
-            candidates.extend(self.candidate(target, shapes, tolerance));
-        }
+    ) -> Option<AimCandidate> {
+        let target = self.tracer.target_of(collider)?;
+        let tolerance = tolerance_for(target);
+        let shapes = self.tracer.hittable_shapes_of(collider, self.line.region(tolerance));
+        self.candidate(target, shapes, tolerance)
     }
 
     /// Makes a candidate of a target, if any of its shapes comes near enough to the line.
@@ -215,8 +187,7 @@ impl<T: Tracer> ViewQuery<T> {
         mut shapes: SmallList<PlacedShape>,
         tolerance: AimTolerance,
     ) -> Option<AimCandidate> {
-        let AimTolerance { angle, distance } = tolerance;
-        shapes.retain(|shape| self.line.may_pass_near(&shape.bounds(), angle, distance));
+        shapes.retain(|shape| self.line.may_pass_near(&shape.bounds(), tolerance));
         let offsets = shapes.iter().filter_map(|shape| self.line.offset_of_shape(shape));
         let accepted = offsets.filter(|offset| tolerance.accepts(offset));
         let nearest = accepted.min_by(|a, b| a.angle.total_cmp(&b.angle))?;
@@ -226,12 +197,13 @@ impl<T: Tracer> ViewQuery<T> {
     /// Finds a point of a candidate that is near enough to the line, and that nothing hides.
     fn visible_point(&self, candidate: &AimCandidate) -> Option<ViewOffset> {
         let AimCandidate { target, shapes, nearest, tolerance } = candidate;
-        let region = self.region(*tolerance);
+        let region = self.line.region(*tolerance);
         let is_near_line =
             |point| self.line.offset_of_point(point).is_some_and(|it| tolerance.accepts(&it));
         let search_from = |viewer: Vec3| {
             let trace = |point| find_obstacle(&self.tracer, target.actor.into(), viewer, point);
-            SightSearch::new(viewer, &is_near_line, &trace).find([nearest.point], shapes, &region)
+            let search = SightSearch { viewer, accepts: &is_near_line, trace: &trace };
+            search.find([nearest.point], shapes, &region).ok()
         };
         let viewpoint = self.tracer.viewpoint();
         let is_third_person = viewpoint.camera.is_some() && self.settings.mode == ViewMode::Forward;
@@ -242,9 +214,5 @@ impl<T: Tracer> ViewQuery<T> {
             search_from(self.line.start())?
         };
         self.line.offset_of_point(point)
-    }
-
-    fn region(&self, tolerance: AimTolerance) -> Aabb {
-        self.line.region(tolerance.angle, tolerance.distance)
     }
 }

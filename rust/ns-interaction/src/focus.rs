@@ -11,7 +11,8 @@ use crate::{ActionKey, ActorId, Offer, SensorId, Target};
 #[derive(Clone, Debug, Default)]
 pub struct Targets {
     by_sensor: Vec<(SensorId, Vec<Target>)>,
-    merged: Vec<Target>,
+    /// The targets of all sensors, each once.
+    pub(crate) merged: Vec<Target>,
 }
 
 impl Targets {
@@ -38,11 +39,6 @@ impl Targets {
         true
     }
 
-    /// The targets of all sensors, each once.
-    pub(crate) fn merged(&self) -> &[Target] {
-        &self.merged
-    }
-
     /// Forgets the targets for which `keep` returns false.
     pub(crate) fn retain(&mut self, keep: impl Fn(&Target) -> bool) {
         if self.merged.iter().all(&keep) {
@@ -65,18 +61,9 @@ fn without_duplicates<'a>(targets: impl IntoIterator<Item = &'a Target>) -> Vec<
     targets.into_iter().copied().filter(|target| seen.insert(*target)).collect()
 }
 
-/// An offer, and how good it is. The highest score wins.
-#[derive(Debug)]
-pub(crate) struct ScoredOffer {
-    pub offer: Offer,
-    pub score: f64,
-}
-
-impl ScoredOffer {
-    /// The score, with `bonus` added if `applies`.
-    fn score_with(&self, bonus: f32, applies: bool) -> f64 {
-        self.score + if applies { f64::from(bonus) } else { 0.0 }
-    }
+/// An offer's score, with `bonus` added if `applies`.
+fn score_with(offer: &Offer, bonus: f32, applies: bool) -> f64 {
+    offer.score + if applies { f64::from(bonus) } else { 0.0 }
 }
 
 /// The item with the highest rank. Unlike with `Iterator::max_by`, the first wins a tie.
@@ -90,7 +77,8 @@ pub(crate) fn first_best<T, R: PartialOrd>(
 /// The offers of the focused actor, best first, and the one that is selected.
 #[derive(Clone, Debug, Default)]
 pub struct Focus {
-    offers: Vec<Offer>,
+    /// The offers, best first.
+    pub offers: Vec<Offer>,
     /// The action that the player has selected. With none, the first offer counts as selected.
     chosen: Option<ActionKey>,
 }
@@ -99,11 +87,6 @@ impl Focus {
     /// The focused actor.
     pub fn actor(&self) -> Option<ActorId> {
         self.offers.first().map(|offer| offer.target.actor)
-    }
-
-    /// The focused actor's offers, best first.
-    pub fn offers(&self) -> &[Offer] {
-        &self.offers
     }
 
     /// The index of the selected offer.
@@ -121,38 +104,30 @@ impl Focus {
     ///
     /// Whatever was best before gets `margin` added to its score, so that the focus does not
     /// flicker between two things that are about equally near.
-    pub(crate) fn choose(&mut self, candidates: &mut Vec<ScoredOffer>, margin: f32, limit: usize) {
-        self.keep_only_best_actor(candidates, margin);
-        self.sort_best_first(candidates, margin);
-        self.list(candidates, limit);
-    }
+    pub(crate) fn choose(&mut self, candidates: &mut Vec<Offer>, margin: f32, limit: usize) {
+        // Keep only the offers of the best actor.
+        let rank =
+            |offer: &&Offer| score_with(offer, margin, Some(offer.target.actor) == self.actor());
+        let best_actor = first_best(candidates.iter(), rank).map(|best| best.target.actor);
+        candidates.retain(|offer| Some(offer.target.actor) == best_actor);
 
-    fn keep_only_best_actor(&self, candidates: &mut Vec<ScoredOffer>, margin: f32) {
-        let focused = self.actor();
-        let best = first_best(candidates.iter(), |candidate| {
-            candidate.score_with(margin, Some(candidate.offer.target.actor) == focused)
-        });
-        let best_actor = best.map(|best| best.offer.target.actor);
-        candidates.retain(|candidate| Some(candidate.offer.target.actor) == best_actor);
-    }
-
-    /// Offers with equal scores keep their order. Those of one part are equally near, so the margin
-    /// goes to every offer of the part that led the list before.
-    fn sort_best_first(&self, candidates: &mut [ScoredOffer], margin: f32) {
+        // Sort them, best first. Equal ones keep their order. Those of one part are equally near, so
+        // the margin goes to every offer of the part that led the list before.
         let leading_action = self.offers.first().map(|offer| offer.action);
-        let leader = candidates.iter().find(|it| Some(it.offer.action) == leading_action);
-        let leading_part = leader.map(|leader| leader.offer.part);
-        let rank = |it: &ScoredOffer| it.score_with(margin, Some(it.offer.part) == leading_part);
+        let leader = candidates.iter().find(|offer| Some(offer.action) == leading_action);
+        let leading_part = leader.map(|leader| leader.part);
+        let rank = |offer: &Offer| score_with(offer, margin, Some(offer.part) == leading_part);
         candidates.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        self.list(candidates, limit);
     }
 
     /// Lists each action once, up to `limit`. A tap is shown with its hold, and not again by
     /// itself.
-    fn list(&mut self, candidates: &[ScoredOffer], limit: usize) {
-        let offers = || candidates.iter().map(|candidate| &candidate.offer);
+    fn list(&mut self, candidates: &[Offer], limit: usize) {
         self.offers.clear();
-        for offer in offers() {
-            let is_tap = offers().any(|hold| hold.refusal.is_none() && hold.has_as_tap(offer));
+        for offer in candidates {
+            let is_tap =
+                candidates.iter().any(|hold| hold.refusal.is_none() && hold.has_as_tap(offer));
             if !is_tap && self.offers.len() < limit && !self.lists(offer.action) {
                 self.offers.push(offer.clone());
             }

@@ -43,24 +43,13 @@ pub struct SightLine {
     pub tick: Option<f64>,
 }
 
-/// What a condition asks the game's scripts. `S` is the game's scripted condition.
-#[derive(Debug)]
-pub enum ConditionQuery<'a, S> {
-    /// Is the user alive?
-    IsAlive,
-    /// Does the user have this item?
-    HasItem(&'a str),
-    /// Does this scripted condition hold?
-    Holds(&'a S),
-}
-
 /// The game, as an [`Interactor`](crate::Interactor) sees it.
 ///
 /// The methods from [`edit_offer`](Self::edit_offer) on may run scripts, which may call back into
 /// the rules or remove anything. The methods before it must run none.
 pub trait InteractionGame {
     /// A handle to a run, with whatever the game attaches to one.
-    type Run: Clone + Deref<Target = RefCell<Run>>;
+    type Run: Clone + Default + Deref<Target = RefCell<Run>>;
     /// A scripted condition.
     type Script;
 
@@ -80,8 +69,6 @@ pub trait InteractionGame {
     fn can_reuse(&self, run: &Self::Run) -> bool;
     /// The part that this machine plays for a user.
     fn role(&self, user: UserId) -> UserRole;
-    /// The user that suppresses this one while it is busy.
-    fn master(&self, user: UserId) -> Option<UserId>;
     /// Whether the actor is on the user's ignore list, is the user's own, or is in another world.
     fn ignores(&self, user: UserId, actor: ActorId) -> bool;
     /// Whether two parts are the same, or one of them holds the other.
@@ -92,15 +79,10 @@ pub trait InteractionGame {
     fn viewpoint(&self, user: UserId) -> Viewpoint;
     /// The transform from an actor's own space to the world's.
     fn pose(&self, actor: ActorId) -> Affine3A;
-    /// The shapes of an object, or of one part of it. There are none if the part is not the
-    /// object's. Shapes outside `region` may be left out, as long as at least one remains.
-    fn shapes(
-        &self,
-        user: UserId,
-        object: ObjectId,
-        part: Option<PartId>,
-        region: &Aabb,
-    ) -> SmallList<PlacedShape>;
+    /// The shapes of a target. There are none if its part is not its actor's. For a free verb, any
+    /// object may stand in the place of the actor. Shapes outside `region` may be left out, as long as
+    /// at least one remains.
+    fn shapes(&self, user: UserId, target: Target, region: &Aabb) -> SmallList<PlacedShape>;
     /// What blocks the user's line to a point of the target. If the target names a part, the rest
     /// of its actor can block the line too.
     fn obstacle(&self, user: UserId, target: Target, line: SightLine) -> Option<Obstacle>;
@@ -118,12 +100,13 @@ pub trait InteractionGame {
 
     /// Lets scripts change an offer. Returns false if they withhold it.
     fn edit_offer(&self, user: UserId, offer: &mut Offer) -> bool;
-    /// How good an offer is: [`Offer::score`], unless a script overrides that.
-    fn score(&self, user: UserId, offer: &Offer) -> f64;
+    /// The score that a script gives an offer in place of the stock one.
+    fn score(&self, user: UserId, offer: &Offer) -> Option<f64>;
     /// A hash of the synced properties of the actor that an object belongs to.
     fn state_hash(&self, object: ObjectId) -> u64;
-    /// Asks a script about a run. Anything but a clear yes counts as a no.
-    fn ask(&self, query: ConditionQuery<'_, Self::Script>, run: &Self::Run) -> bool;
+    /// Asks the pawn's script, or the condition's own, whether a condition holds for a run. Anything
+    /// but a clear yes counts as a no.
+    fn ask(&self, condition: &ConditionSettings, script: &Self::Script, run: &Self::Run) -> bool;
     /// Applies a run's effect. Returns false if the effect failed.
     fn execute(&self, run: &Self::Run) -> bool;
     /// Gets a user out of the seat of an action whose slot is to be released.

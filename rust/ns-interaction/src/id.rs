@@ -40,6 +40,11 @@ pub struct Target {
 impl Target {
     /// Stands for a target that cannot be found. No object has its id, so every use is refused.
     pub const GONE: Self = Self { actor: ActorId(ObjectId(0)), part: None };
+
+    /// The part's id, or with no part the actor's.
+    pub fn node(self) -> ObjectId {
+        self.part.map_or(self.actor.0, |part| part.0)
+    }
 }
 
 impl From<ActorId> for Target {

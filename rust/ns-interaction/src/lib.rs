@@ -41,7 +41,6 @@ mod saved;
 mod scene;
 mod settings;
 mod sight;
-mod text;
 mod tracer;
 mod user;
 mod view_line;
@@ -51,17 +50,17 @@ pub use action::{Action, ActionSlot, ActionState, Actor};
 pub use aim_assist::{TraceTimer, ViewQuery};
 pub use event::UserEvent;
 pub use focus::{Focus, Targets};
-pub use game::{ConditionQuery, InteractionGame, RcCell, SightLine, SmallList, UserRole};
+pub use game::{InteractionGame, RcCell, SightLine, SmallList, UserRole};
 pub use id::{ActionKey, ActorId, PartId, SensorId, Target, UserId};
 pub use interactor::{Interactor, LeaveSeatResult, NetworkTime};
+pub use ns_core::Text;
 pub use offer::Offer;
 pub use refusal::{Refusal, RefusalReason};
 pub use replication::publish_changes;
 pub use report::{
-    ActionReport, OfferVerdict, ProgressSample, PublicRefusal, PublicRun, RunId, RunReport,
-    TargetVerdict, UserReport,
+    ActionReport, ProgressSample, PublicRun, RunId, RunReport, TargetVerdict, UserReport,
 };
-pub use request::{Aim, DataError, Request, check_data};
+pub use request::{Aim, DataError, Request, StartOptions, check_data};
 pub use run::{Run, RunOrigin, RunStatus};
 pub use saved::{SavedActor, SavedLevel, SavedStateError, SyncedProperty, stable_names};
 pub use scene::{
@@ -71,8 +70,7 @@ pub use scene::{
 };
 pub use settings::*;
 pub use sight::{Obstacle, SightSearch, nearest_shape};
-pub use text::Text;
-pub use tracer::{SearchVolume, TraceHit, Tracer, find_obstacle};
+pub use tracer::{TraceHit, Tracer, find_obstacle};
 pub use user::{User, UserState};
 pub use view_line::{ViewLine, ViewOffset};
 pub use viewpoint::{Pawn, PawnCamera, Viewpoint};

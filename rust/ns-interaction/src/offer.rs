@@ -42,11 +42,16 @@ pub struct Offer {
     pub priority: i32,
     /// The distance from the user's hand to the part, in metres.
     pub distance: f32,
+    /// How good the offer is, once it has been ranked. The highest score wins.
+    pub score: f64,
+    /// The offer is the tap of a hold, and no action has the tap's id. It borrows the hold's action,
+    /// but takes none of that action's slots or uses.
+    pub(crate) is_bare_tap: bool,
 }
 
 impl Offer {
-    /// The stock score: the higher, the better.
-    pub fn score(&self) -> f64 {
+    /// The score that the offer has unless a script gives it another.
+    pub(crate) fn stock_score(&self) -> f64 {
         f64::from(self.priority) * PRIORITY_WEIGHT - f64::from(self.distance)
     }
 
@@ -92,6 +97,7 @@ impl Offer {
             tap_action_id: Text::default(),
             trigger: Trigger::Press,
             duration: 0.0,
+            is_bare_tap: true,
             ..self
         }
     }

@@ -162,7 +162,7 @@ impl Refusal {
 
     /// The text for the player: the game's own, or a stock one. Stock texts hold no numbers, so
     /// that each is one key to translate.
-    pub fn message(&self) -> &str {
+    pub fn message(&self) -> Text {
         match self {
             Self::OptionDisabled(text)
             | Self::Condition { text, .. }
@@ -171,10 +171,16 @@ impl Refusal {
             | Self::Failed(text)
                 if !text.is_empty() =>
             {
-                text
+                text.clone()
             }
-            _ => self.reason().stock_message(),
+            _ => self.reason().stock_message().into(),
         }
+    }
+
+    /// What a client may know of the refusal: its kind and its text, but not the names and figures
+    /// behind it.
+    pub(crate) fn for_client(&self) -> Self {
+        Self::FromServer { reason: self.reason(), text: self.message() }
     }
 }
 

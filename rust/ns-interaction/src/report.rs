@@ -7,8 +7,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::action::NamedSlot;
-use crate::{Action, Refusal, RefusalReason, RunStatus, Target, Text, Trigger, UserId, Visibility};
+use crate::{Action, ActionSlot, Refusal, RunStatus, Target, Text, Trigger, UserId, Visibility};
 
 /// Progress is sent again once a client's extrapolation is off by more than this fraction.
 const MAX_PROGRESS_ERROR: f64 = 0.02;
@@ -60,38 +59,17 @@ fn is_finite_amount(number: f32) -> bool {
     (0.0..f32::INFINITY).contains(&number)
 }
 
-/// What a player may know of a refusal: its kind and its text, but not the names and figures behind
-/// it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PublicRefusal {
-    reason: RefusalReason,
-    text: Text,
-}
-
-impl From<&Refusal> for PublicRefusal {
-    fn from(refusal: &Refusal) -> Self {
-        Self { reason: refusal.reason(), text: refusal.message().into() }
-    }
-}
-
-impl From<PublicRefusal> for Refusal {
-    fn from(PublicRefusal { reason, text }: PublicRefusal) -> Self {
-        Self::FromServer { reason, text }
-    }
-}
-
 /// A run, as its user's client is told of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are those of a run")]
-pub struct RunReport<T = Target> {
+pub struct RunReport {
     pub id: RunId,
     pub status: RunStatus,
-    pub refusal: Option<PublicRefusal>,
+    pub refusal: Option<Refusal>,
     pub sample: ProgressSample,
     pub verb: Text,
     pub trigger: Trigger,
     pub duration: f32,
-    pub target: Option<T>,
     /// True for the run of an action, whose target is an actor. False for a free verb.
     pub is_action: bool,
 }
@@ -135,30 +113,22 @@ impl PublicRun {
     }
 }
 
-/// What the server's scripts make of an offer. They may know what the client's scripts do not.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum OfferVerdict {
-    /// The offer can be taken up.
-    Allowed,
-    /// The offer is shown, but disabled for this reason.
-    Refused(PublicRefusal),
-    /// The offer is hidden.
-    Withheld,
-}
-
-/// The server's verdict on one action of one target.
+/// What the server's scripts make of one action of one target. They may know what the client's
+/// scripts do not.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TargetVerdict<T = Target> {
     pub(crate) target: T,
     pub(crate) action_id: Text,
-    pub(crate) verdict: OfferVerdict,
+    /// [`Refusal::Withheld`] hides the offer, and any other refusal disables it.
+    pub(crate) refusal: Option<Refusal>,
 }
 
 /// What the server tells a client about a user.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum UserReport<T = Target> {
-    /// For the user's controller: a run has started, changed its rate or ended.
-    Run(RunReport<T>),
+    /// For the user's controller: a run has started, changed its rate or ended. One that the server has
+    /// started comes with its target.
+    Run(RunReport, Option<T>),
     /// For the user's controller: the verdicts on the targets that it has asked about.
     Verdicts(Vec<TargetVerdict<T>>),
     /// For the user's former controller: it will be told no more of the user's runs.
@@ -171,20 +141,10 @@ impl<T> UserReport<T> {
     /// Converts each target, to or from its name on the wire. One that gives `None` is left out.
     pub(crate) fn map_targets<U>(self, convert: impl Fn(T) -> Option<U>) -> UserReport<U> {
         match self {
-            Self::Run(run) => UserReport::Run(RunReport {
-                target: run.target.and_then(convert),
-                id: run.id,
-                status: run.status,
-                refusal: run.refusal,
-                sample: run.sample,
-                verb: run.verb,
-                trigger: run.trigger,
-                duration: run.duration,
-                is_action: run.is_action,
-            }),
+            Self::Run(run, target) => UserReport::Run(run, target.and_then(convert)),
             Self::Verdicts(all) => {
-                let convert_one = |TargetVerdict { target, action_id, verdict }| {
-                    Some(TargetVerdict { target: convert(target)?, action_id, verdict })
+                let convert_one = |TargetVerdict { target, action_id, refusal }| {
+                    Some(TargetVerdict { target: convert(target)?, action_id, refusal })
                 };
                 UserReport::Verdicts(all.into_iter().filter_map(convert_one).collect())
             }
@@ -196,7 +156,7 @@ impl<T> UserReport<T> {
     /// Whether an honest server could have sent this report.
     pub fn is_valid(&self) -> bool {
         match self {
-            Self::Run(run) => {
+            Self::Run(run, _) => {
                 run.sample.is_valid()
                     && is_finite_amount(run.duration)
                     && run.status != RunStatus::Pending
@@ -222,7 +182,7 @@ pub struct ActionReport {
     kept_progress: f32,
     keep_left: f32,
     /// The slots that all may know of.
-    pub(crate) slots: Vec<NamedSlot>,
+    pub(crate) slots: Vec<ActionSlot<String>>,
 }
 
 impl ActionReport {
@@ -253,7 +213,7 @@ impl ActionReport {
             report.keep_left = state.keep_left as f32;
         }
         for slot in action.slots.iter().filter(|slot| slot.is_kept || has_visible_run(slot.user)) {
-            let named = name_of(slot.user).map(|user| NamedSlot { user, is_kept: slot.is_kept });
+            let named = name_of(slot.user).map(|user| ActionSlot { user, is_kept: slot.is_kept });
             report.slots.extend(named);
         }
         report

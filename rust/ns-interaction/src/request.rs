@@ -19,9 +19,8 @@ const MAX_TEXT_LENGTH: usize = 256;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the fields are described with their variants")]
 pub enum Request<T = Target> {
-    /// Starts the action with this id, or the best one if the id is empty. A tap takes the place of
-    /// the hold before it. The server's reports on the run quote `run_number`.
-    Start { target: T, action_id: Text, mash_as_hold: bool, is_tap: bool, run_number: Option<u32> },
+    /// Starts the action with this id, or the best one if the id is empty.
+    Start { target: T, action_id: Text, options: StartOptions },
     /// The key of a hold came up.
     Release,
     /// One more press of a mash.
@@ -43,6 +42,17 @@ pub enum Request<T = Target> {
     Aim { target: T, aim: Aim },
 }
 
+/// How an action is to be started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StartOptions {
+    /// If the action is a mash, it runs as a hold.
+    pub mash_as_hold: bool,
+    /// The run takes the place of a hold that was released early.
+    pub is_tap: bool,
+    /// The number that a client has given the run. The server's reports quote it.
+    pub run_number: Option<u32>,
+}
+
 /// What a client sees of an actor. The server checks it, and takes none of it on trust.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aim {
@@ -52,19 +62,7 @@ pub struct Aim {
     pub view_tick: f64,
 }
 
-impl Aim {
-    pub(crate) fn is_finite(&self) -> bool {
-        self.point.is_finite() && self.view_tick.is_finite()
-    }
-}
-
 impl<T> Request<T> {
-    /// A request to start an action, with no options.
-    pub fn start(target: T, action_id: &str) -> Self {
-        let action_id = action_id.into();
-        Self::Start { target, action_id, mash_as_hold: false, is_tap: false, run_number: None }
-    }
-
     /// Whether an honest client could have sent this request.
     pub fn is_valid(&self) -> bool {
         match self {
@@ -73,7 +71,7 @@ impl<T> Request<T> {
             | Self::Select(Some((_, action_id))) => action_id.len() <= MAX_TEXT_LENGTH,
             Self::Data(data) => check_data(data).is_ok(),
             Self::AutomaticTargets(targets) => targets.len() <= MAX_AUTOMATIC_TARGETS,
-            Self::Aim { aim, .. } => aim.is_finite(),
+            Self::Aim { aim, .. } => aim.point.is_finite() && aim.view_tick.is_finite(),
             _ => true,
         }
     }
@@ -81,9 +79,8 @@ impl<T> Request<T> {
     /// Converts each target, to or from its name on the wire.
     pub(crate) fn map_targets<U>(self, convert: impl Fn(T) -> U) -> Request<U> {
         match self {
-            Self::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
-                let target = convert(target);
-                Request::Start { target, action_id, mash_as_hold, is_tap, run_number }
+            Self::Start { target, action_id, options } => {
+                Request::Start { target: convert(target), action_id, options }
             }
             Self::Release => Request::Release,
             Self::Mash => Request::Mash,

@@ -8,9 +8,10 @@ use crate::{
 };
 
 /// How far a run has come. Scripts see these as numbers, so new ones go at the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunStatus {
     /// The run is being checked.
+    #[default]
     Pending,
     /// The run is under way.
     Running,
@@ -25,18 +26,19 @@ pub enum RunStatus {
 }
 
 /// Who asked for a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum RunOrigin {
     /// A player on this machine, or that player's sensors.
     Input,
     /// A player on a client, through a request.
     Client,
     /// A script.
+    #[default]
     Script,
 }
 
 /// The state of one attempt at an action or a free verb.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run {
     /// The user who makes the attempt.
     pub user: UserId,
@@ -76,9 +78,7 @@ pub struct Run {
     pub(crate) last_press_time: f64,
     /// The run takes the place of a hold that was released early.
     pub(crate) is_tap: bool,
-    /// The run is a tap with no action of its own. It borrows the hold's offer, but takes none of
-    /// the hold's slots or uses.
-    pub(crate) is_bare_tap: bool,
+
     /// Releasing the key would end the run.
     pub(crate) needs_key_held: bool,
     /// The run's ending has begun, or a client has given the run up.
@@ -91,32 +91,7 @@ pub struct Run {
 impl Run {
     /// A new run of a free verb.
     pub fn of_verb(user: UserId, verb: Text, target: Option<ObjectId>, duration: f32) -> Self {
-        Self {
-            user,
-            verb,
-            target,
-            offer: None,
-            origin: RunOrigin::Script,
-            status: RunStatus::Pending,
-            refusal: None,
-            progress: 0.0,
-            elapsed: 0.0,
-            duration: duration.max(0.0),
-            visibility: Visibility::Owner,
-            trigger: Trigger::Press,
-            is_predicted: false,
-            id: None,
-            is_answered: false,
-            sample: ProgressSample::default(),
-            presses: 0,
-            last_press_time: 0.0,
-            is_tap: false,
-            is_bare_tap: false,
-            needs_key_held: false,
-            is_ending: false,
-            is_interrupted: false,
-            target_hash: 0,
-        }
+        Self { user, verb, target, duration: duration.max(0.0), ..Self::default() }
     }
 
     /// A new run that takes up an offer.
@@ -138,7 +113,7 @@ impl Run {
 
     /// The action whose slots, progress and uses the run works on.
     pub fn action(&self) -> Option<ActionKey> {
-        if self.is_bare_tap { None } else { Some(self.offer.as_ref()?.action) }
+        self.offer.as_ref().filter(|offer| !offer.is_bare_tap).map(|offer| offer.action)
     }
 
     /// The action in which the run holds a slot on this machine. A predicted run holds none.

@@ -46,63 +46,58 @@ pub fn nearest_shape(shapes: &[PlacedShape], point: Vec3) -> Option<(&PlacedShap
 
 /// A search for a visible point, from one place.
 pub struct SightSearch<'a> {
-    viewer: Vec3,
-    accepts: &'a dyn Fn(Vec3) -> bool,
-    trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
-    blocked_traces: usize,
-    /// The pieces of the obstacles that traces have met so far.
-    occluders: SmallList<ConvexPiece>,
-    first_obstacle: Option<Text>,
+    /// The place.
+    pub viewer: Vec3,
+    /// Whether a point would do if it were visible: whether it is within reach, say.
+    pub accepts: &'a dyn Fn(Vec3) -> bool,
+    /// What hides a point from the viewer.
+    pub trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
 }
 
-impl<'a> SightSearch<'a> {
-    /// `accepts` says whether a point would do if it were visible: whether it is within reach, say.
-    /// `trace` returns what hides a point from `viewer`.
-    pub fn new(
-        viewer: Vec3,
-        accepts: &'a dyn Fn(Vec3) -> bool,
-        trace: &'a dyn Fn(Vec3) -> Option<Obstacle>,
-    ) -> Self {
-        Self {
-            viewer,
-            accepts,
-            trace,
-            blocked_traces: 0,
-            occluders: SmallList::new(),
-            first_obstacle: None,
-        }
-    }
+/// The obstacles that the traces of one search have met so far.
+#[derive(Default)]
+struct Occluders {
+    trace_count: usize,
+    pieces: SmallList<ConvexPiece>,
+    first_name: Option<Text>,
+}
 
-    /// The name of the first thing that was in the way.
-    pub fn first_obstacle(&self) -> Option<Text> {
-        self.first_obstacle.clone()
-    }
-
-    /// The first acceptable and visible point: one of the `expected`, or else one on `shapes`
-    /// within `region`.
+impl SightSearch<'_> {
+    /// The first acceptable and visible point: one of the `expected`, or else one on `shapes` within
+    /// `region`. The error is the name of the first thing that was in the way.
     pub fn find(
-        &mut self,
+        &self,
         expected: impl IntoIterator<Item = Vec3>,
         shapes: &[PlacedShape],
         region: &Aabb,
-    ) -> Option<Vec3> {
-        let found = expected.into_iter().find(|point| self.is_visible(*point));
-        found.or_else(|| self.sample(shapes, region))
+    ) -> Result<Vec3, Text> {
+        let mut met = Occluders::default();
+        let found = expected.into_iter().find(|point| self.is_visible(*point, &mut met));
+        let found = found.or_else(|| self.sample(shapes, region, &mut met));
+        found.ok_or(met.first_name.unwrap_or_default())
     }
 
     /// Tries points that are spread evenly over the side of the shapes that faces the viewer.
-    fn sample(&mut self, shapes: &[PlacedShape], region: &Aabb) -> Option<Vec3> {
-        if shapes.iter().all(|shape| self.is_wholly_hidden(shape)) {
+    fn sample(&self, shapes: &[PlacedShape], region: &Aabb, met: &mut Occluders) -> Option<Vec3> {
+        if shapes.iter().all(|shape| self.is_wholly_hidden(shape, met)) {
             return None;
         }
-        let surface = FacingSurface::new(self.viewer, shapes, region);
+        let surface = facing_surface(self.viewer, shapes, region);
+        let size = surface.last()?.cumulative_size;
+        let sample_count = (size / (SAMPLE_SPACING * SAMPLE_SPACING)) as usize;
+        // One of the four fractions chooses a patch, and three choose a place in its bounds.
         let mut fractions = Vec4::splat(0.5);
-        for _ in 0..surface.sample_count() {
-            if self.blocked_traces >= MAX_TRACES {
+        for _ in 0..sample_count.clamp(MIN_SAMPLES, MAX_SAMPLES) {
+            if met.trace_count >= MAX_TRACES {
                 break;
             }
-            let point = surface.point_at(fractions, self.viewer)?;
-            if self.is_visible(point) {
+            let index = surface.partition_point(|patch| patch.cumulative_size < fractions.w * size);
+            let SurfacePatch { piece, bounds, .. } = surface.get(index)?;
+            let place = bounds.mins + bounds.extents() * fractions.truncate();
+            // The sample is the point of the piece that the viewer sees in that place, or nearest to it.
+            let on_piece = piece.nearest_point(place);
+            let point = piece.ray(self.viewer, on_piece).unwrap_or(on_piece);
+            if self.is_visible(point, met) {
                 return Some(point);
             }
             fractions = (fractions + SAMPLE_STEP).fract();
@@ -112,8 +107,8 @@ impl<'a> SightSearch<'a> {
 
     /// The shadow of a convex obstacle is convex, so one that hides all corners of the box round a
     /// shape hides the whole shape.
-    fn is_wholly_hidden(&self, shape: &PlacedShape) -> bool {
-        if self.occluders.is_empty() {
+    fn is_wholly_hidden(&self, shape: &PlacedShape, met: &Occluders) -> bool {
+        if met.pieces.is_empty() {
             return false;
         }
         let corners =
@@ -121,18 +116,18 @@ impl<'a> SightSearch<'a> {
         let hides_all = |occluder: &ConvexPiece| {
             corners.iter().all(|corner| occluder.ray(self.viewer, *corner).is_some())
         };
-        self.occluders.iter().any(hides_all)
+        met.pieces.iter().any(hides_all)
     }
 
-    fn is_visible(&mut self, point: Vec3) -> bool {
+    fn is_visible(&self, point: Vec3, met: &mut Occluders) -> bool {
         let hides = |occluder: &ConvexPiece| occluder.ray(self.viewer, point).is_some();
-        if !(self.accepts)(point) || self.occluders.iter().any(hides) {
+        if !(self.accepts)(point) || met.pieces.iter().any(hides) {
             return false;
         }
         let Some(obstacle) = (self.trace)(point) else { return true };
-        self.blocked_traces += 1;
-        self.occluders.extend(obstacle.pieces);
-        self.first_obstacle.get_or_insert(obstacle.name);
+        met.trace_count += 1;
+        met.pieces.extend(obstacle.pieces);
+        met.first_name.get_or_insert(obstacle.name);
         false
     }
 }
@@ -146,42 +141,20 @@ struct SurfacePatch {
 }
 
 /// The pieces of an object that face a viewer.
-struct FacingSurface(SmallList<SurfacePatch>);
-
-impl FacingSurface {
-    fn new(viewer: Vec3, shapes: &[PlacedShape], region: &Aabb) -> Self {
-        let mut patches = SmallList::new();
-        let mut cumulative_size = 0.0;
-        for shape in shapes {
-            shape.each_piece(region, |piece| {
-                if let Some(bounds) = piece.bounds().intersection(region)
-                    && piece.faces(viewer)
-                {
-                    cumulative_size += apparent_size(&bounds, viewer);
-                    patches.push(SurfacePatch { piece, bounds, cumulative_size });
-                }
-            });
-        }
-        Self(patches)
+fn facing_surface(viewer: Vec3, shapes: &[PlacedShape], region: &Aabb) -> SmallList<SurfacePatch> {
+    let mut patches = SmallList::new();
+    let mut cumulative_size = 0.0;
+    for shape in shapes {
+        shape.each_piece(region, |piece| {
+            if let Some(bounds) = piece.bounds().intersection(region)
+                && piece.faces(viewer)
+            {
+                cumulative_size += apparent_size(&bounds, viewer);
+                patches.push(SurfacePatch { piece, bounds, cumulative_size });
+            }
+        });
     }
-
-    fn size(&self) -> f32 {
-        self.0.last().map_or(0.0, |patch| patch.cumulative_size)
-    }
-
-    fn sample_count(&self) -> usize {
-        ((self.size() / (SAMPLE_SPACING * SAMPLE_SPACING)) as usize).clamp(MIN_SAMPLES, MAX_SAMPLES)
-    }
-
-    /// Turns four fractions into a point: one chooses the patch, and three a place in its bounds.
-    /// The result is the point of the piece that the viewer sees in that place, or nearest to it.
-    fn point_at(&self, fractions: Vec4, viewer: Vec3) -> Option<Vec3> {
-        let wanted_size = fractions.w * self.size();
-        let index = self.0.partition_point(|patch| patch.cumulative_size < wanted_size);
-        let SurfacePatch { piece, bounds, .. } = self.0.get(index)?;
-        let on_piece = piece.nearest_point(bounds.mins + bounds.extents() * fractions.truncate());
-        Some(piece.ray(viewer, on_piece).unwrap_or(on_piece))
-    }
+    patches
 }
 
 /// Roughly how much of the view a box fills, in square radians.

@@ -4,7 +4,10 @@
 use glam::Vec3;
 use ns_collision::{Aabb, PlacedShape};
 
-use crate::{ActorId, Obstacle, PartId, SmallList, Target, ViewLine, Viewpoint, nearest_shape};
+use crate::{
+    ActorId, Obstacle, PartId, SmallList, Target, Text, ViewLine, ViewSettings, Viewpoint,
+    nearest_shape,
+};
 
 /// A line of sight ends this many metres short of its point, which may be flush with a wall. It is
 /// less than the thickness of a pane of glass.
@@ -30,19 +33,8 @@ pub struct TraceHit<C> {
     pub position: Vec3,
 }
 
-/// A volume in which a view sensor looks for parts.
-#[derive(Clone, Copy, Debug)]
-#[allow(missing_docs, reason = "the fields are described with their variants")]
-pub enum SearchVolume {
-    /// A sphere.
-    Sphere { centre: Vec3, radius: f32 },
-    /// All that a sphere passes through as it moves along a line. `up` is at a right angle to that.
-    SweptSphere { line: ViewLine, radius: f32, up: Vec3 },
-    /// The same for a cube, which has one face towards `up`.
-    SweptCube { line: ViewLine, half_width: f32, up: Vec3 },
-}
-
-/// The game's colliders on some layers, as one user sees them.
+/// The game's colliders on some layers, as one user sees them. Rays and overlaps leave out those
+/// that the user sees through, such as its own pawn.
 pub trait Tracer {
     /// A collision shape, a body or an area.
     type Collider;
@@ -56,11 +48,16 @@ pub trait Tracer {
         hits_areas: bool,
         stops: impl FnMut(&TraceHit<Self::Collider>) -> bool,
     ) -> Option<TraceHit<Self::Collider>>;
-    /// The colliders of the bodies and areas that overlap a volume, without those that the user
-    /// sees through.
-    fn colliders_in(&self, volume: SearchVolume) -> Vec<Self::Collider>;
-    /// Whether the user's traces pass through a collider, as they do through the user's own pawn.
-    fn sees_through(&self, collider: &Self::Collider) -> bool;
+    /// The colliders of the bodies and areas that overlap a sphere.
+    fn colliders_in_sphere(&self, centre: Vec3, radius: f32) -> Vec<Self::Collider>;
+    /// The same for all that a view's `trace_shape` passes through as it moves along a line. A cube has
+    /// one face towards `up`, which is at a right angle to the line.
+    fn colliders_in_sweep(
+        &self,
+        view: &ViewSettings,
+        line: &ViewLine,
+        up: Vec3,
+    ) -> Vec<Self::Collider>;
     /// The actor that a collider belongs to.
     fn actor_of(&self, collider: &Self::Collider) -> Option<ActorId>;
     /// A collider as a target, if it is a usable part of an actor.
@@ -70,7 +67,7 @@ pub trait Tracer {
     /// Whether a target has no collider, and so is only a point at its origin.
     fn is_point(&self, target: Target) -> bool;
     /// The name of the body that a ray has met, for a message.
-    fn name_of(&self, hit: &TraceHit<Self::Collider>) -> String;
+    fn name_of(&self, hit: &TraceHit<Self::Collider>) -> Text;
     /// A collider's shapes. Those outside `region` may be left out.
     fn shapes_of(&self, collider: &Self::Collider, region: Aabb) -> SmallList<PlacedShape>;
     /// The same, but none for a collider that is on no layer.
@@ -106,15 +103,12 @@ pub fn find_obstacle(
             shape.each_piece(&region, |piece| pieces.push(piece));
         }
     }
-    Some(Obstacle { name: tracer.name_of(&hit).into(), pieces })
+    Some(Obstacle { name: tracer.name_of(&hit), pieces })
 }
 
 /// Whether something that a ray has met on its way to a point of the target hides that point.
 fn hides<T: Tracer>(tracer: &T, hit: &TraceHit<T::Collider>, target: Target, point: Vec3) -> bool {
     let Some(collider) = &hit.collider else { return true };
-    if tracer.sees_through(collider) {
-        return false;
-    }
     if tracer.actor_of(collider) != Some(target.actor) {
         return true;
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::interactor::{Announced, ScanBuffers, SeenPoints, UserOnClient, UserOnServer};
-use crate::{ActionKey, ActorId, Focus, PublicRun, Targets, UserMode, UserSettings};
+use crate::{ActionKey, ActorId, Focus, PublicRun, Targets, UserId, UserMode, UserSettings};
 
 /// What a user is doing. It follows from the [`UserMode`] that the game has set, and from the
 /// user's run.
@@ -61,15 +61,10 @@ pub(crate) struct ReplicatedMode {
 /// The press that woke the user, such as one that closed a dialogue, must start nothing. A game may
 /// read that press in a physics tick or in a frame, so the delay lasts until one of each has ended.
 #[derive(Debug, Default)]
-pub(crate) struct WakeDelay {
-    pub awaits_tick: bool,
-    awaits_frame: bool,
-}
-
-impl WakeDelay {
-    pub fn is_active(&self) -> bool {
-        self.awaits_tick || self.awaits_frame
-    }
+pub struct WakeDelay {
+    pub(crate) awaits_tick: bool,
+    /// The game clears this at the end of each drawn frame.
+    pub awaits_frame: bool,
 }
 
 /// How deep scripts have called back into the rules for one user.
@@ -81,8 +76,8 @@ pub(crate) struct Reentry {
     pub is_announcing: bool,
 }
 
-/// Someone who uses things. `R` is the game's handle to a run.
-#[derive(Debug)]
+/// The state of someone who uses things. `R` is the game's handle to a run.
+#[derive(Debug, Default)]
 pub struct User<R> {
     /// The user's settings.
     pub settings: Rc<UserSettings>,
@@ -94,6 +89,8 @@ pub struct User<R> {
     pub run: Option<R>,
     /// The actions in which the user keeps a slot.
     pub seats: Vec<ActionKey>,
+    /// The user that suppresses this one while it is busy.
+    pub master: Option<UserId>,
     /// Whether the user is in a world.
     pub is_in_world: bool,
     /// The mode that the server has set. Until it sets one, the `default_state` setting counts.
@@ -104,12 +101,18 @@ pub struct User<R> {
     pub(crate) client_mode: Option<UserMode>,
     /// On a client: the server says that another player's client has put the user to rest.
     pub(crate) is_resting_elsewhere: bool,
-    pub(crate) client: UserOnClient<R>,
+    /// On a client: the runs whose ending the server has yet to report.
+    pub awaited_runs: Vec<R>,
+    /// On a client, for another player's user: its run, as far as this client may know it.
+    pub(crate) public_run: PublicRun,
+    /// The seconds since the start of `public_run`.
+    pub(crate) public_run_elapsed: f64,
+    pub(crate) client: UserOnClient,
     pub(crate) server: UserOnServer,
     pub(crate) seen_points: SeenPoints,
     last_run_number: u32,
     /// The actors that the last scan sensed, sorted by their ids.
-    pub(crate) sensed_actors: Vec<ActorId>,
+    pub sensed_actors: Vec<ActorId>,
     /// The automatic actions that have started in this visit, and wait for the user to leave.
     pub(crate) auto_started: Vec<(ActorId, ActionKey)>,
     /// Seconds until the next scan of the targets.
@@ -117,39 +120,10 @@ pub struct User<R> {
     pub(crate) scan_buffers: ScanBuffers,
     /// The run that conditions were last asked about in order to fill the prompt.
     pub(crate) trial_run: Option<R>,
-    pub(crate) wake_delay: WakeDelay,
+    /// The time after waking in which presses are ignored.
+    pub wake_delay: WakeDelay,
     pub(crate) announced: Announced,
     pub(crate) reentry: Reentry,
-}
-
-// A derived `Default` would demand one of `R` too.
-impl<R> Default for User<R> {
-    fn default() -> Self {
-        Self {
-            settings: Rc::default(),
-            targets: Targets::default(),
-            focus: Focus::default(),
-            run: None,
-            seats: Vec::new(),
-            is_in_world: false,
-            server_mode: None,
-            mode_serial: 0,
-            client_mode: None,
-            is_resting_elsewhere: false,
-            client: UserOnClient::default(),
-            server: UserOnServer::default(),
-            seen_points: SeenPoints::default(),
-            last_run_number: 0,
-            sensed_actors: Vec::new(),
-            auto_started: Vec::new(),
-            refresh_timer: 0.0,
-            scan_buffers: ScanBuffers::default(),
-            trial_run: None,
-            wake_delay: WakeDelay::default(),
-            announced: Announced::default(),
-            reentry: Reentry::default(),
-        }
-    }
 }
 
 impl<R> User<R> {
@@ -173,22 +147,12 @@ impl<R> User<R> {
 
     /// Whether the user has a run, or the server says that it has.
     pub fn is_busy(&self) -> bool {
-        self.run.is_some() || self.client.public_run != PublicRun::Idle
-    }
-
-    /// On a client: the runs whose ending the server has yet to report.
-    pub fn awaited_runs(&self) -> &[R] {
-        &self.client.awaited_runs
+        self.run.is_some() || self.public_run != PublicRun::Idle
     }
 
     pub(crate) fn next_run_number(&mut self) -> u32 {
         self.last_run_number = self.last_run_number.wrapping_add(1);
         self.last_run_number
-    }
-
-    /// The actors that the user senses.
-    pub fn sensed_actors(&self) -> &[ActorId] {
-        &self.sensed_actors
     }
 
     /// Replaces the settings. The next tick applies them to the focus.
@@ -200,10 +164,5 @@ impl<R> User<R> {
     /// Ignores presses until one physics tick and one frame have ended.
     pub fn wake(&mut self) {
         self.wake_delay = WakeDelay { awaits_tick: true, awaits_frame: true };
-    }
-
-    /// To be called at the end of each drawn frame.
-    pub fn end_frame(&mut self) {
-        self.wake_delay.awaits_frame = false;
     }
 }

@@ -35,6 +35,19 @@ pub struct ViewOffset {
     pub distance: f32,
 }
 
+/// How far from a line a point may be: within an angle in radians, or else within a distance.
+#[derive(Clone, Copy)]
+pub(crate) struct AimTolerance {
+    pub angle: f32,
+    pub distance: f32,
+}
+
+impl AimTolerance {
+    pub fn accepts(&self, offset: &ViewOffset) -> bool {
+        offset.distance <= self.distance || offset.angle <= self.angle
+    }
+}
+
 impl ViewLine {
     /// The line of a view that looks ahead. Its segment starts where it passes the user, so that
     /// nothing between a chase camera and the user's back counts.
@@ -82,18 +95,19 @@ impl ViewLine {
     }
 
     /// A quick test on the sphere round `bounds`. It is false only if nothing in `bounds` is within
-    /// `angle` or within `distance` of the line.
-    pub(crate) fn may_pass_near(&self, bounds: &Aabb, angle: f32, distance: f32) -> bool {
+    /// the tolerance of the line.
+    pub(crate) fn may_pass_near(&self, bounds: &Aabb, tolerance: AimTolerance) -> bool {
         let radius = bounds.half_extents().length();
         let depth = (bounds.center() - self.origin).dot(self.direction);
         let least_distance = bounds.center().distance(self.point_at(depth)) - radius;
-        least_distance <= distance || libm::atan2f(least_distance, depth + radius) <= angle
+        least_distance <= tolerance.distance
+            || libm::atan2f(least_distance, depth + radius) <= tolerance.angle
     }
 
-    /// A box that holds all that is within `angle` or within `distance` of the segment.
-    pub(crate) fn region(&self, angle: f32, distance: f32) -> Aabb {
-        let cone_radius = self.far * libm::tanf(angle.min(MAX_CONE_ANGLE));
-        let margin = cone_radius.max(distance);
+    /// A box that holds all that is within the tolerance of the segment.
+    pub(crate) fn region(&self, tolerance: AimTolerance) -> Aabb {
+        let cone_radius = self.far * libm::tanf(tolerance.angle.min(MAX_CONE_ANGLE));
+        let margin = cone_radius.max(tolerance.distance);
         Aabb::new(self.start().min(self.end()) - margin, self.start().max(self.end()) + margin)
     }
 }

@@ -7,16 +7,17 @@ use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
 use ns_core::ObjectId;
 use ns_interaction::{
-    Action, ActionKey, Actor, ActorId, ConditionQuery, InteractionGame, InteractionScene,
-    LeaveSeatResult, NetworkTime, Obstacle, Offer, PartId, RcCell, Run, RunOrigin, SightLine,
-    SmallList, Target, User, UserEvent, UserId, UserRole, Viewpoint, dispatch_event, find_obstacle,
+    Action, ActionKey, Actor, ActorId, ConditionKind, ConditionSettings, InteractionGame,
+    InteractionScene, LeaveSeatResult, NetworkTime, Obstacle, Offer, PartId, RcCell, Run,
+    RunOrigin, SightLine, SmallList, Target, User, UserEvent, UserId, UserRole, Viewpoint,
+    dispatch_event, find_obstacle,
 };
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::nodes::{GodotUser, RunHandle};
 use super::scene::trace::GodotTracer;
 use super::scene::{branch, is_being_deleted, parts};
-use super::scripts::{self, ConditionScript, Requirement};
+use super::scripts::{self, ConditionScript, Requirement, Scripted};
 use super::{registry, signals};
 use crate::support::ids::find_object;
 use crate::support::report;
@@ -25,6 +26,7 @@ use crate::support::report;
 const UNTRACEABLE: &str = "the physics thread: call this from _physics_process";
 
 /// The running game. It has no state of its own: that is in the [`registry`].
+#[derive(Default)]
 pub struct GodotGame;
 
 impl InteractionGame for GodotGame {
@@ -61,7 +63,10 @@ impl InteractionGame for GodotGame {
     }
 
     fn new_run(&self, run: Run) -> RunHandle {
-        RunHandle::new(run)
+        let handle = RunHandle::default();
+        handle.inner.pawn.set(registry::user(run.user).map(|user| user.pawn()).unwrap_or_default());
+        handle.replace(run);
+        handle
     }
 
     fn can_reuse(&self, run: &RunHandle) -> bool {
@@ -75,10 +80,6 @@ impl InteractionGame for GodotGame {
         let outside_tree =
             UserRole { is_server: true, is_controller: false, has_server_copy: false };
         registry::user(user).map_or(outside_tree, |user| user.role())
-    }
-
-    fn master(&self, user: UserId) -> Option<UserId> {
-        Some(UserId(registry::user(user)?.master.id()))
     }
 
     fn ignores(&self, user: UserId, actor: ActorId) -> bool {
@@ -101,22 +102,16 @@ impl InteractionGame for GodotGame {
         self.tree().pose(actor.0).unwrap_or_default()
     }
 
-    fn shapes(
-        &self,
-        user: UserId,
-        object: ObjectId,
-        part: Option<PartId>,
-        region: &Aabb,
-    ) -> SmallList<PlacedShape> {
+    fn shapes(&self, user: UserId, target: Target, region: &Aabb) -> SmallList<PlacedShape> {
         let reader = registry::user(user).and_then(|user| user.shape_reader(*region));
-        let node = find_object::<Node>(part.map_or(object, |part| part.0));
+        let node = find_object::<Node>(target.node());
         let Some((reader, node)) = reader.zip(node) else { return SmallList::new() };
-        let Some(actor) = registry::actor(ActorId(object)) else {
+        let Some(actor) = registry::actor(target.actor) else {
             // This is the target of a free verb, which may be any node.
             return reader.shapes_among(&branch(&node, |_| true), &node);
         };
         let Some(host) = actor.host() else { return SmallList::new() };
-        let root = match part {
+        let root = match target.part {
             None => &host,
             Some(_) if actor.has_part(&node) => &node,
             Some(_) => return SmallList::new(),
@@ -143,17 +138,13 @@ impl InteractionGame for GodotGame {
 
     fn rewind(&self, user: UserId, target: Target, tick: f64) -> Affine3A {
         let past = registry::user(user).and_then(|user| user.network.past(tick));
-        let node = target.part.map_or(target.actor.0, |part| part.0);
-        past.and_then(|past| past.shift_of(node)).unwrap_or_default()
+        past.and_then(|past| past.shift_of(target.node())).unwrap_or_default()
     }
 
     fn is_aimed_at(&self, user: UserId, target: Target, tolerance: f32, tick: Option<f64>) -> bool {
         let Some(user) = registry::user(user) else { return false };
-        user.sensors().iter().any(|sensor| {
-            let Some((view, node)) = sensor.view.as_ref().zip(sensor.node.get()) else {
-                return false;
-            };
-            let sees = view.sees(&node, &user, target, tolerance, tick);
+        user.sensors().iter().filter(|sensor| sensor.is_view).any(|sensor| {
+            let sees = sensor.sees(target, tolerance, tick);
             sees.unwrap_or_else(|| has_focus_on(&user, target.actor))
         })
     }
@@ -184,18 +175,29 @@ impl InteractionGame for GodotGame {
     fn edit_offer(&self, user: UserId, offer: &mut Offer) -> bool {
         const HOOK: &str = "_get_interaction_option";
         let Some(actor) = registry::actor(offer.target.actor) else { return false };
-        let Some(script) = actor.node_with_method(HOOK) else { return true };
+        let Some(script) = actor.script_with(HOOK) else { return true };
         let option = NsInteractionOption::of(offer);
-        let arguments = [signals::pawn_of(user), option.to_variant()];
-        let is_offered = scripts::ask_method(&script, HOOK, &arguments, &actor.once);
+        let is_offered = script.ask(HOOK, &[signals::pawn_of(user), option.to_variant()]);
         if let Err(error) = option.bind().apply_to(offer) {
-            actor.once.error(error.name, &script, format!("in {HOOK}(), the option's {error}"));
+            script.report(error.name, format!("in {HOOK}(), the option's {error}"));
         }
         is_offered
     }
 
-    fn score(&self, user: UserId, offer: &Offer) -> f64 {
-        score_by_script(user, offer).unwrap_or_else(|| offer.score())
+    fn score(&self, user: UserId, offer: &Offer) -> Option<f64> {
+        const HOOK: &str = "_score_option";
+        let object = find_object::<Object>(user.0).filter(|node| node.has_method(HOOK))?;
+        let user = registry::user(user)?;
+        let script = Scripted { object, once: &user.once };
+        let answer = script.call(HOOK, &[NsInteractionOption::of(offer).to_variant()])?;
+        let number =
+            answer.try_to::<f64>().or_else(|_| answer.try_to::<i64>().map(|int| int as f64));
+        let score = number.ok().filter(|score| score.is_finite());
+        if score.is_none() {
+            let message = format!("{HOOK}() cannot return {answer}: it must be a finite number");
+            script.report(HOOK, message);
+        }
+        score
     }
 
     fn state_hash(&self, object: ObjectId) -> u64 {
@@ -207,20 +209,22 @@ impl InteractionGame for GodotGame {
         hasher.finish()
     }
 
-    fn ask(&self, query: ConditionQuery<'_, ConditionScript>, run: &RunHandle) -> bool {
-        let user = registry::user(run.borrow().user);
-        let Some((user, pawn)) = user.zip(run.inner.pawn()) else { return false };
-        let once = &user.once;
-        match query {
-            ConditionQuery::IsAlive => scripts::ask_method(&pawn, "is_alive", &[], once),
-            ConditionQuery::HasItem(item) => {
-                scripts::ask_method(&pawn, "has_item", &[item.to_variant()], once)
-            }
-            ConditionQuery::Holds(ConditionScript::Callable(callable)) => {
-                scripts::ask_callable(callable, &run.object, &pawn, once)
-            }
-            ConditionQuery::Holds(ConditionScript::Resource(condition)) => {
-                scripts::ask_method(condition, "_holds", &[run.object.to_variant()], once)
+    fn ask(
+        &self,
+        condition: &ConditionSettings,
+        script: &ConditionScript,
+        run: &RunHandle,
+    ) -> bool {
+        let Some(user) = registry::user(run.borrow().user) else { return false };
+        let Some(object) = find_object(run.inner.pawn.get()) else { return false };
+        let pawn = Scripted { object, once: &user.once };
+        match (condition.kind, script) {
+            (ConditionKind::Alive, _) => pawn.ask("is_alive", &[]),
+            (ConditionKind::HasItem, _) => pawn.ask("has_item", vslice![condition.item.as_str()]),
+            (_, ConditionScript::Callable(callable)) => pawn.ask_callable(callable, &run.object),
+            (_, ConditionScript::Resource(resource)) => {
+                let resource = Scripted { object: resource.clone().upcast(), ..pawn };
+                resource.ask("_holds", &[run.object.to_variant()])
             }
         }
     }
@@ -230,9 +234,8 @@ impl InteractionGame for GodotGame {
         let user = run.borrow().user;
         let Some(offer) = run.borrow().offer.clone() else { return complete_verb(user, run) };
         let Some(actor) = registry::actor(offer.target.actor) else { return false };
-        let Some(script) = actor.node_with_method(HOOK) else { return true };
-        let arguments = [signals::pawn_of(user), NsInteractionOption::of(&offer).to_variant()];
-        scripts::ask_method(&script, HOOK, &arguments, &actor.once)
+        let Some(script) = actor.script_with(HOOK) else { return true };
+        script.ask(HOOK, &[signals::pawn_of(user), NsInteractionOption::of(&offer).to_variant()])
     }
 
     fn try_leave_seat(&self, user: UserId, key: ActionKey, origin: RunOrigin) -> LeaveSeatResult {
@@ -242,23 +245,6 @@ impl InteractionGame for GodotGame {
     fn emit(&self, user: UserId, event: UserEvent<RunHandle>) {
         dispatch_event(self, user, event);
     }
-}
-
-/// What the component's `_score_option` gives an offer. `None` if it has none, or that gives no
-/// number.
-fn score_by_script(user: UserId, offer: &Offer) -> Option<f64> {
-    const HOOK: &str = "_score_option";
-    let script = find_object::<Node>(user.0).filter(|node| node.has_method(HOOK))?;
-    let user = registry::user(user)?;
-    let option = NsInteractionOption::of(offer).to_variant();
-    let answer = scripts::call_method(&script, HOOK, &[option], &user.once)?;
-    let number = answer.try_to::<f64>().or_else(|_| answer.try_to::<i64>().map(|int| int as f64));
-    let score = number.ok().filter(|score| score.is_finite());
-    if score.is_none() {
-        let message = format!("{HOOK}() cannot return {answer}: it must be a finite number");
-        user.once.error(HOOK, &script, message);
-    }
-    score
 }
 
 /// Calls a free verb's `on_complete`. Returns false if it has one that cannot be called.

@@ -8,7 +8,7 @@ use godot::prelude::*;
 use ns_core::{ObjectId, PeerId, SERVER};
 use ns_interaction::{
     Action, ActionKey, ActorId, InteractionScene, NodeKind, RcCell, SceneActor, SceneState,
-    SceneUser, SeatedCharacter, SmallList, SyncedProperty, UserEvent, UserId,
+    SceneUser, SeatedCharacter, SmallList, SyncedProperty, Text, UserEvent, UserId,
 };
 use ns_net::Controller;
 
@@ -179,8 +179,8 @@ impl InteractionScene for GodotGame {
         }
     }
 
-    fn set_tags(&self, user: UserId, tags: &[String]) {
-        let tags: PackedStringArray = tags.iter().map(GString::from).collect();
+    fn set_tags(&self, user: UserId, tags: &[Text]) {
+        let tags: PackedStringArray = tags.iter().map(|tag| tag.as_str().into()).collect();
         set_property::<Node>(user.0, "tags", tags);
     }
 

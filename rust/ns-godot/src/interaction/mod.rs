@@ -19,7 +19,6 @@ mod registry;
 mod requests;
 mod scene;
 mod scripts;
-mod set_up;
 mod signals;
 
 /// Sends the clients what has changed in this tick.

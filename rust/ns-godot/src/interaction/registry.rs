@@ -6,12 +6,13 @@ use std::rc::{Rc, Weak};
 
 use godot::prelude::*;
 use ns_core::ObjectId;
-use ns_interaction::{ActionKey, ActorId, SceneState, UserId};
+use ns_interaction::{ActionKey, ActorId, SceneState, SmallList, UserId};
 
 use super::nodes::{GodotAction, GodotActor, GodotSensor, GodotUser};
 use super::scene::shapes::CsgCache;
 use crate::runtime;
 use crate::support::ids::{find_object, object_id};
+use crate::support::setters::node_or_null;
 use crate::support::threads;
 
 /// Only the main thread adds nodes to the tree, so the registry of any other thread is empty.
@@ -61,13 +62,8 @@ pub fn users_of_pawn(pawn: ObjectId) -> Vec<Rc<GodotUser>> {
 }
 
 /// The state of the nodes of one class that have entered the tree, sorted by their ids.
+#[derive(Default)]
 pub struct NodeTable<T>(RefCell<BTreeMap<ObjectId, Weak<T>>>);
-
-impl<T> Default for NodeTable<T> {
-    fn default() -> Self {
-        Self(RefCell::default())
-    }
-}
 
 impl<T> NodeTable<T> {
     pub fn insert(&self, node: ObjectId, state: &Rc<T>) {
@@ -103,7 +99,7 @@ impl ChildIndex {
         self.0.borrow_mut().remove(&(parent, child));
     }
 
-    pub fn of(&self, parent: ObjectId) -> Vec<ObjectId> {
+    pub fn of(&self, parent: ObjectId) -> SmallList<ObjectId> {
         threads::note_main_thread_table();
         let all_children = (parent, ObjectId(0))..=(parent, ObjectId(u64::MAX));
         self.0.borrow().range(all_children).map(|(_, child)| *child).collect()
@@ -121,6 +117,13 @@ impl NodeRef {
 
     pub fn set<T: GodotClass>(&self, node: Option<&Gd<T>>) {
         self.0.set(node.map(object_id).unwrap_or_default());
+    }
+
+    /// The setter of a property that holds a `T`. Any other value is reported on `owner`.
+    pub fn assign<T: Inherits<Node>>(&self, owner: &Gd<Node>, property: &str, value: &Variant) {
+        if let Some(node) = node_or_null::<T>(owner, property, value) {
+            self.set(node.as_ref());
+        }
     }
 
     pub fn id(&self) -> ObjectId {

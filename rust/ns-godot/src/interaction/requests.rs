@@ -5,7 +5,7 @@
 
 use godot::prelude::*;
 use ns_core::ObjectId;
-use ns_interaction::{Aim, PartId, Request, Target};
+use ns_interaction::{Aim, PartId, Request, StartOptions, Target};
 
 use super::scene::parts;
 use crate::support::convert::{ToCore, ToEngine};
@@ -27,12 +27,12 @@ pub fn encode(component: &Gd<Node>, request: &Request) -> VarDictionary {
 
     let mut message = VarDictionary::new();
     let kind = match request {
-        Request::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
+        Request::Start { target, action_id, options } => {
             set_action(&mut message, target, action_id);
-            message.set("mash_as_hold", *mash_as_hold);
-            message.set("is_tap", *is_tap);
-            if let Some(run_number) = run_number {
-                message.set("ticket", *run_number);
+            message.set("mash_as_hold", options.mash_as_hold);
+            message.set("is_tap", options.is_tap);
+            if let Some(run_number) = options.run_number {
+                message.set("ticket", run_number);
             }
             "start"
         }
@@ -80,15 +80,14 @@ pub fn decode(component: &Gd<Node>, message: &AnyDictionary) -> Option<Request> 
     let number = |key: &str| message.get(key)?.try_to::<u32>().ok();
     let target = read_target(component, message);
     let action_id = read_text(message, "action_id", "")?.into();
+    let options = StartOptions {
+        mash_as_hold: flag("mash_as_hold"),
+        is_tap: flag("is_tap"),
+        run_number: number("ticket"),
+    };
     Some(match read_text(message, "kind", "start")?.as_str() {
-        "start" => Request::Start {
-            // The actor may have been freed while the request was on its way.
-            target: target.unwrap_or(Target::GONE),
-            action_id,
-            mash_as_hold: flag("mash_as_hold"),
-            is_tap: flag("is_tap"),
-            run_number: number("ticket"),
-        },
+        // The actor may have been freed while the request was on its way.
+        "start" => Request::Start { target: target.unwrap_or(Target::GONE), action_id, options },
         "release" => Request::Release,
         "mash" => Request::Mash,
         "cancel" => Request::Cancel,

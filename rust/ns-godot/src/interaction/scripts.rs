@@ -3,6 +3,7 @@
 //! A GDScript function that hits an error returns a default value, so only `true` counts as a yes.
 
 use std::cell::RefCell;
+use std::fmt::Display;
 use std::rc::Rc;
 
 use godot::classes::Expression;
@@ -25,7 +26,8 @@ pub type Requirement = (Rc<ConditionSettings>, ConditionScript);
 
 /// Makes a condition of a callable. `text` is what the player is told when it fails.
 pub fn requirement(callable: Callable, text: &GString) -> Requirement {
-    let settings = ConditionSettings { failure_text: text.to_string(), ..Default::default() };
+    let settings =
+        ConditionSettings { failure_text: text.to_string().into(), ..Default::default() };
     (Rc::new(settings), ConditionScript::Callable(callable))
 }
 
@@ -89,58 +91,50 @@ pub fn why_not_callable(purpose: &str, callable: &Callable) -> String {
     format!("{purpose} {callable} cannot be called: {fault}")
 }
 
-/// Whether a condition's function returns `true`. Any fault is reported on `owner`.
-pub fn ask_callable(
-    callable: &Callable,
-    run: &Gd<NsInteractionRun>,
-    owner: &Gd<Node>,
-    once: &Once,
-) -> bool {
-    let Some(answer) = call_with_run(callable, run) else {
-        once.error(&callable.to_string(), owner, why_not_callable("the condition", callable));
-        return false;
-    };
-    is_true(&answer, || format!("the condition {callable}"), owner, once)
+/// An object whose script is asked something. Each kind of fault is reported on that object, once.
+pub struct Scripted<'a> {
+    pub object: Gd<Object>,
+    pub once: &'a Once,
 }
 
-/// Whether a method returns `true`. Any fault is reported on `object`.
-pub fn ask_method<T: Inherits<Object>>(
-    object: &Gd<T>,
-    method: &str,
-    arguments: &[Variant],
-    once: &Once,
-) -> bool {
-    let answer = call_method(object, method, arguments, once);
-    answer.is_some_and(|answer| is_true(&answer, || format!("{method}()"), object, once))
-}
-
-/// Whether an answer is `true`. One that is no bool is reported, with the name of its function.
-fn is_true<T: Inherits<Object>>(
-    answer: &Variant,
-    function_name: impl FnOnce() -> String,
-    owner: &Gd<T>,
-    once: &Once,
-) -> bool {
-    answer.try_to().unwrap_or_else(|_| {
-        let name = function_name();
-        let message = format!("{name} cannot return {answer}: it must be true or false, at once");
-        once.error(&name, owner, message);
-        false
-    })
-}
-
-/// Calls a method. One that is missing or has other parameters is reported.
-pub fn call_method<T: Inherits<Object>>(
-    object: &Gd<T>,
-    method: &str,
-    arguments: &[Variant],
-    once: &Once,
-) -> Option<Variant> {
-    let answer = object.clone().upcast::<Object>().try_call(method, arguments).ok();
-    if answer.is_none() {
-        let count = arguments.len();
-        let message = format!("it needs a method {method}() that takes {count} argument(s)");
-        once.error(method, object, message);
+impl Scripted<'_> {
+    /// Calls a method. One that is missing or has other parameters is reported.
+    pub fn call(&self, method: &str, arguments: &[Variant]) -> Option<Variant> {
+        let answer = self.object.clone().try_call(method, arguments).ok();
+        if answer.is_none() {
+            let count = arguments.len();
+            let message = format!("it needs a method {method}() that takes {count} argument(s)");
+            self.report(method, message);
+        }
+        answer
     }
-    answer
+
+    /// Whether a method returns `true`.
+    pub fn ask(&self, method: &str, arguments: &[Variant]) -> bool {
+        let answer = self.call(method, arguments);
+        answer.is_some_and(|answer| self.is_true(&answer, format_args!("{method}()")))
+    }
+
+    /// Whether a condition's function returns `true`.
+    pub fn ask_callable(&self, callable: &Callable, run: &Gd<NsInteractionRun>) -> bool {
+        let Some(answer) = call_with_run(callable, run) else {
+            self.report(&callable.to_string(), why_not_callable("the condition", callable));
+            return false;
+        };
+        self.is_true(&answer, format_args!("the condition {callable}"))
+    }
+
+    pub fn report(&self, kind: &str, message: String) {
+        self.once.error(kind, &self.object, message);
+    }
+
+    /// Whether an answer is `true`. One that is no bool is reported, with the name of its function.
+    fn is_true(&self, answer: &Variant, function: impl Display) -> bool {
+        answer.try_to().unwrap_or_else(|_| {
+            let message =
+                format!("{function} cannot return {answer}: it must be true or false, at once");
+            self.report(&function.to_string(), message);
+            false
+        })
+    }
 }

@@ -9,7 +9,7 @@ use ns_interaction::{ActionKey, ActorId, RunStatus, UserEvent, UserId};
 use super::classes::{NsInteractionAction, NsInteractionOption};
 use super::nodes::RunHandle;
 use super::{registry, requests};
-use crate::support::ids::{find_object, object_id};
+use crate::support::ids::{find_object, object_id, variant_of};
 use crate::support::variables;
 
 /// What a player is told when there is no way out of a seat.
@@ -17,7 +17,7 @@ const NO_ROOM: &str = "No room to get out";
 
 /// A user's pawn, which is how scripts know the user. It is null if either has been freed.
 pub fn pawn_of(user: UserId) -> Variant {
-    registry::user(user).and_then(|user| user.pawn_node::<Node>()).to_variant()
+    registry::user(user).map(|user| variant_of(user.pawn())).unwrap_or_default()
 }
 
 pub fn emit_event(user: UserId, event: &UserEvent<RunHandle>) {
@@ -42,8 +42,7 @@ pub fn emit_event(user: UserId, event: &UserEvent<RunHandle>) {
             emit(actor.0, "unfocused", &[pawn_of(user)]);
         }
         UserEvent::FocusChanged(actor) => {
-            let actor = actor.and_then(|actor| find_object::<Node>(actor.0));
-            emit(component, "focus_changed", &[actor.to_variant()]);
+            emit(component, "focus_changed", &[variant_of(actor.unwrap_or_default().0)]);
         }
         UserEvent::OffersChanged(offers) => {
             emit(component, "options_changed", &[NsInteractionOption::list(offers).to_variant()]);
@@ -70,7 +69,7 @@ pub fn emit_event(user: UserId, event: &UserEvent<RunHandle>) {
         }
         UserEvent::Interacted(run) => emit_interacted(run),
         UserEvent::Performed(run) => {
-            emit_on_action_of(run, "performed", &[run.inner.pawn().to_variant()]);
+            emit_on_action_of(run, "performed", &[variant_of(run.inner.pawn.get())]);
         }
         UserEvent::PerformedOnServer(action) => {
             emit_on_action(*action, "performed", &[pawn_of(user)]);
@@ -78,8 +77,7 @@ pub fn emit_event(user: UserId, event: &UserEvent<RunHandle>) {
         UserEvent::Occupied(action) => emit_on_action(*action, "occupied", &[pawn_of(user)]),
         UserEvent::Vacated(action) => emit_on_action(*action, "vacated", &[pawn_of(user)]),
         UserEvent::ReleaseRefused(action) => {
-            let arguments = [find_object::<Node>(action.0).to_variant(), NO_ROOM.to_variant()];
-            emit(component, "release_refused", &arguments);
+            emit(component, "release_refused", &[variant_of(action.0), NO_ROOM.to_variant()]);
         }
         UserEvent::Spent(_, action) => emit_on_action(*action, "spent", &[]),
         UserEvent::Finished(run) => emit_finished(user, run),
@@ -95,9 +93,9 @@ pub fn emit_event(user: UserId, event: &UserEvent<RunHandle>) {
 
 fn emit_interacted(run: &RunHandle) {
     let Some(offer) = run.borrow().offer.clone() else { return };
-    emit_on_action_of(run, "interacted", &[run.inner.pawn().to_variant()]);
+    emit_on_action_of(run, "interacted", &[variant_of(run.inner.pawn.get())]);
     let action_id = StringName::from(offer.action_id.as_str());
-    let arguments = [run.inner.pawn().to_variant(), action_id.to_variant()];
+    let arguments = [variant_of(run.inner.pawn.get()), action_id.to_variant()];
     emit(offer.target.actor.0, "interacted", &arguments);
 }
 
@@ -115,10 +113,13 @@ fn emit_finished(user: UserId, run: &RunHandle) {
 
 /// An actor is highlighted only for a player at this machine.
 fn set_highlighted(actor: ActorId, user: UserId, has_focus: bool) {
-    let is_shown = has_focus && registry::user(user).is_some_and(|user| user.is_local_player());
-    if let Some(actor) = registry::actor(actor) {
-        actor.set_highlighted_for(user, is_shown);
+    let Some(actor) = registry::actor(actor) else { return };
+    if has_focus && registry::user(user).is_some_and(|user| user.is_local_player()) {
+        actor.highlight.borrow_mut().viewers.insert(user);
+    } else {
+        actor.highlight.borrow_mut().viewers.remove(&user);
     }
+    actor.update_highlight();
 }
 
 fn emit_on_action_of(run: &RunHandle, signal: &str, arguments: &[Variant]) {

@@ -12,6 +12,7 @@ pub mod report;
 pub mod setters;
 pub mod settings;
 pub mod synced_properties;
+pub mod tables;
 pub mod threads;
 pub mod tree;
 pub mod variables;

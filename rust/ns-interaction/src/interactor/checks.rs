@@ -6,9 +6,8 @@
 use super::Interactor;
 use super::reach::{PlacementChecks, cube_around};
 use crate::{
-    ActionKey, ActorId, CancelOn, ConditionKind, ConditionQuery, ConditionSettings,
-    InteractionGame, Offer, Refusal, RefusalReason, Run, RunOrigin, Target, Trigger, UserState,
-    nearest_shape,
+    ActionKey, ActorId, CancelOn, ConditionKind, ConditionSettings, InteractionGame, Offer,
+    Refusal, RefusalReason, Run, RunOrigin, Target, Trigger, UserState, nearest_shape,
 };
 
 impl<G: InteractionGame> Interactor<'_, G> {
@@ -16,7 +15,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
     pub fn explain(&self, target: Target, action_id: &str) -> Result<(), Refusal> {
         self.check_user_state(RunOrigin::Input)?;
         self.check_idle()?;
-        let offer = self.apply_conditions(self.resolve(target, action_id)?.offer);
+        let offer = self.apply_conditions(self.resolve(target, action_id)?);
         offer.check_enabled()?;
         self.check_aim(&offer)?;
         let Some(action) = self.game.action(offer.action) else { return Ok(()) };
@@ -29,9 +28,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let run = handle.borrow().clone();
         self.check_without_scripts(&run)?;
         if let Some(old_offer) = &run.offer {
-            let offer = self.renew_offer(&run, old_offer)?;
-            handle.borrow_mut().offer =
-                Some(if run.is_bare_tap { offer.into_tap() } else { offer });
+            handle.borrow_mut().offer = Some(self.renew_offer(&run, old_offer)?);
         }
         self.check_conditions(handle)?;
         self.check_without_scripts(&run)
@@ -68,7 +65,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if settings.cancels_on(CancelOn::Interrupt) && run.is_interrupted {
             return Err(Refusal::Interrupted);
         }
-        Ok(offer)
+        Ok(if old_offer.is_bare_tap { offer.into_tap() } else { offer })
     }
 
     /// The checks of a run that call no script. A script may change anything, so they are repeated
@@ -156,7 +153,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
     fn check_still_looking(&self, offer: &Offer, origin: RunOrigin) -> Result<(), Refusal> {
         if origin == RunOrigin::Input {
             let targets = &self.user.borrow().targets;
-            if !targets.merged().iter().any(|target| self.is_offered_by(offer, *target)) {
+            if !targets.merged.iter().any(|target| self.is_offered_by(offer, *target)) {
                 return Err(Refusal::LookedAway);
             }
         }
@@ -179,11 +176,10 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     fn holds(&self, condition: &ConditionSettings, script: &G::Script, handle: &G::Run) -> bool {
         let run = handle.borrow().clone();
-        let ask = |query| self.game.ask(query, handle);
         match condition.kind {
-            ConditionKind::Script => ask(ConditionQuery::Holds(script)),
-            ConditionKind::Alive => ask(ConditionQuery::IsAlive),
-            ConditionKind::HasItem => ask(ConditionQuery::HasItem(&condition.item)),
+            ConditionKind::Script | ConditionKind::Alive | ConditionKind::HasItem => {
+                self.game.ask(condition, script, handle)
+            }
             ConditionKind::TargetUnchanged => !self.has_target_changed(&run),
             ConditionKind::NotInterrupted => !run.is_interrupted,
             ConditionKind::InRange => self.is_target_within(&run, condition.distance),
@@ -197,7 +193,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
         let Some(target) = run.target else { return false };
         let hand = self.game.hand(self.id);
-        let shapes = self.game.shapes(self.id, target, None, &cube_around(hand, limit));
+        let shapes = self.game.shapes(self.id, ActorId(target).into(), &cube_around(hand, limit));
         nearest_shape(&shapes, hand).is_some_and(|(_, nearest)| nearest.distance <= limit)
     }
 
@@ -215,9 +211,7 @@ fn refusal_by(condition: &ConditionSettings) -> Refusal {
         ConditionKind::NotInterrupted => RefusalReason::Interrupted,
         _ => RefusalReason::Condition,
     };
-    let text = match condition.failure_text.as_str() {
-        "" => reason.stock_message(),
-        text => text,
-    };
-    Refusal::Condition { reason, text: text.into() }
+    let own_text = condition.failure_text.clone();
+    let text = if own_text.is_empty() { reason.stock_message().into() } else { own_text };
+    Refusal::Condition { reason, text }
 }

@@ -12,9 +12,9 @@ use super::Interactor;
 use crate::action::TIME_TOLERANCE;
 use crate::user::ReplicatedMode;
 use crate::{
-    Authority, InteractionGame, Offer, OfferVerdict, ProgressSample, PublicRun, Refusal,
-    RefusalReason, Request, Run, RunId, RunOrigin, RunReport, RunStatus, SmallList, Target,
-    TargetVerdict, Text, Trigger, UserEvent, UserReport,
+    Authority, InteractionGame, Offer, ProgressSample, PublicRun, Refusal, RefusalReason, Request,
+    Run, RunId, RunOrigin, RunReport, RunStatus, SmallList, StartOptions, Target, TargetVerdict,
+    Text, Trigger, UserEvent, UserReport,
 };
 
 /// A run that the server has not answered for this long is given up, in seconds.
@@ -22,51 +22,26 @@ const ANSWER_TIMEOUT: f64 = 5.0;
 /// The shortest time between two updates of the selection or the aim, in seconds.
 const UPDATE_INTERVAL: f64 = 0.1;
 
-/// What a client keeps for one user. `R` is the game's handle to a run.
-#[derive(Debug)]
-pub(crate) struct UserOnClient<R> {
-    /// The runs whose ending the server has yet to report.
-    pub awaited_runs: Vec<R>,
+/// What a client keeps for a user that it controls.
+#[derive(Debug, Default)]
+pub(crate) struct UserOnClient {
     /// The sensed targets that have an automatic action with conditions, which the server must
     /// judge.
     pub automatic_targets: Vec<Target>,
-    /// For another player's user: its run, as far as this client may know it.
-    pub public_run: PublicRun,
-    /// The seconds since the start of `public_run`.
-    pub public_run_elapsed: f64,
     verdicts: Vec<TargetVerdict>,
-    sent: SentToServer,
-}
-
-/// What a client has last sent the server, so that it sends only changes.
-#[derive(Debug, Default)]
-struct SentToServer {
-    selection: Option<(Target, Text)>,
-    automatic_targets: Vec<Target>,
-    /// The mode's serial number, and whether the user was resting.
-    rest: Option<(u32, bool)>,
-    /// Seconds until the next update may be sent.
+    /// The server is told only of changes, so this and the next two keep what it was last sent.
+    sent_selection: Option<(Target, Text)>,
+    sent_automatic_targets: Vec<Target>,
+    sent_rest: Option<Request>,
+    /// Seconds until the next update of the targets may be sent.
     update_timer: f64,
-}
-
-impl<R> Default for UserOnClient<R> {
-    fn default() -> Self {
-        Self {
-            awaited_runs: Vec::new(),
-            automatic_targets: Vec::new(),
-            public_run: PublicRun::Idle,
-            public_run_elapsed: 0.0,
-            verdicts: Vec::new(),
-            sent: SentToServer::default(),
-        }
-    }
 }
 
 impl<G: InteractionGame> Interactor<'_, G> {
     /// Applies a report from the server.
     pub fn receive_report(&self, report: UserReport) {
         match report {
-            UserReport::Run(report) => self.receive_run_report(report),
+            UserReport::Run(report, target) => self.receive_run_report(&report, target),
             UserReport::ControlLost => self.cancel_awaited_runs(&Refusal::NotAllowed),
             UserReport::Verdicts(verdicts) => {
                 let mut user = self.user.borrow_mut();
@@ -74,11 +49,11 @@ impl<G: InteractionGame> Interactor<'_, G> {
                 user.refresh_timer = 0.0;
             }
             UserReport::PublicRun(run) => {
-                self.user.borrow_mut().client.public_run_elapsed = match &run {
+                self.user.borrow_mut().public_run_elapsed = match &run {
                     PublicRun::Visible(_, sample) => sample.elapsed.into(),
                     PublicRun::Idle | PublicRun::Busy => 0.0,
                 };
-                self.user.borrow_mut().client.public_run = run;
+                self.user.borrow_mut().public_run = run;
                 self.announce_changes();
             }
         }
@@ -100,23 +75,19 @@ impl<G: InteractionGame> Interactor<'_, G> {
     /// To be called when no more will come from the server. It cancels the awaited runs, and
     /// forgets what the server has said.
     pub(crate) fn forget_server(&self, refusal: &Refusal) {
-        self.user.borrow_mut().client.public_run = PublicRun::Idle;
+        self.user.borrow_mut().public_run = PublicRun::Idle;
         self.user.borrow_mut().is_resting_elsewhere = false;
         self.cancel_awaited_runs(refusal);
     }
 
     /// Cancels the awaited runs, and forgets all else that only the user's controller keeps.
     pub(super) fn cancel_awaited_runs(&self, refusal: &Refusal) {
-        let mut user = self.user.borrow_mut();
-        let old = std::mem::take(&mut user.client);
-        user.client.public_run = old.public_run;
-        user.client.public_run_elapsed = old.public_run_elapsed;
-        drop(user);
-
-        for run in &old.awaited_runs {
+        self.user.borrow_mut().client = UserOnClient::default();
+        let awaited = std::mem::take(&mut self.user.borrow_mut().awaited_runs);
+        for run in &awaited {
             self.free_user(run);
         }
-        for run in &old.awaited_runs {
+        for run in &awaited {
             self.finish(run, RunStatus::Cancelled, Some(refusal.clone()));
         }
     }
@@ -126,7 +97,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let action = self.action_of(handle);
         let needs_helpers = action.as_ref().is_some_and(|it| it.borrow().settings.min_users > 1);
         let kept_progress = action.map_or(0.0, |action| action.borrow().state.progress);
-        let run_number = self.user.borrow_mut().next_run_number();
+        let number = self.user.borrow_mut().next_run_number();
 
         let mut run = handle.borrow().clone();
         let fills_with_time = run.is_timed() && run.duration > 0.0 && !needs_helpers;
@@ -134,25 +105,22 @@ impl<G: InteractionGame> Interactor<'_, G> {
         run.sample = ProgressSample { progress: kept_progress as f32, rate, ..Default::default() };
         run.presses = u32::from(run.trigger == Trigger::Mash);
         run.status = RunStatus::Running;
-        run.id = Some(RunId::FromClient(run_number));
+        run.id = Some(RunId::FromClient(number));
         handle.replace(run.clone());
         self.predict_progress(handle);
 
-        self.user.borrow_mut().client.awaited_runs.push(handle.clone());
+        self.user.borrow_mut().awaited_runs.push(handle.clone());
         if !run.takes_no_time() || needs_helpers {
             self.user.borrow_mut().run = Some(handle.clone());
         }
-        if let Some(offer) = run.offer {
-            if let Some(aim) = self.aim_request(offer.target) {
+        if let Some(Offer { target, .. }) = run.offer {
+            if let Some(aim) = self.aim_request(target) {
                 self.send_to_server(aim);
             }
-            self.send_to_server(Request::Start {
-                target: offer.target,
-                action_id: run.verb,
-                mash_as_hold: run.trigger == Trigger::Hold,
-                is_tap: run.is_tap,
-                run_number: Some(run_number),
-            });
+            let mash_as_hold = run.trigger == Trigger::Hold;
+            let options =
+                StartOptions { mash_as_hold, is_tap: run.is_tap, run_number: Some(number) };
+            self.send_to_server(Request::Start { target, action_id: run.verb, options });
         }
         self.emit(UserEvent::Started(handle.clone()));
         self.refresh();
@@ -178,24 +146,20 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// Advances the awaited runs, and another player's public run, by one tick.
     pub(super) fn advance_predicted_runs(&self, delta: f64) {
-        self.user.borrow_mut().client.public_run_elapsed += delta;
-        let awaited: SmallList<_> = self.user.borrow().awaited_runs().iter().cloned().collect();
+        self.user.borrow_mut().public_run_elapsed += delta;
+        let awaited: SmallList<_> = self.user.borrow().awaited_runs.iter().cloned().collect();
         for run in &awaited {
             run.borrow_mut().elapsed += delta;
             if !run.borrow().is_answered && run.borrow().elapsed > ANSWER_TIMEOUT {
-                self.give_up_waiting(run);
+                if self.is_busy_with(run) {
+                    self.send_to_server(Request::Cancel);
+                }
+                self.end_awaited_run(run, RunStatus::Cancelled, Some(Refusal::NoAnswer));
             } else if self.is_busy_with(run) {
                 self.check_predicted_run(run);
                 self.predict_progress(run);
             }
         }
-    }
-
-    fn give_up_waiting(&self, run: &G::Run) {
-        if self.is_busy_with(run) {
-            self.send_to_server(Request::Cancel);
-        }
-        self.end_awaited_run(run, RunStatus::Cancelled, Some(Refusal::NoAnswer));
     }
 
     /// Stops the player's own run if it fails a check. Once its bar is full, the player has done
@@ -233,25 +197,22 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if role.is_server || !role.is_controller || !role.has_server_copy {
             return;
         }
-        let mut requests = Vec::from_iter(self.rest_update());
-        self.user.borrow_mut().client.sent.update_timer -= delta;
-        if self.user.borrow().client.sent.update_timer <= TIME_TOLERANCE {
+        let mut requests = Vec::new();
+        let ReplicatedMode { serial, is_resting, .. } = self.user.borrow().replicated_mode();
+        let rest = Request::Rest { serial, is_resting };
+        if self.user.borrow_mut().client.sent_rest.replace(rest.clone()).as_ref() != Some(&rest) {
+            requests.push(rest);
+        }
+        self.user.borrow_mut().client.update_timer -= delta;
+        if self.user.borrow().client.update_timer <= TIME_TOLERANCE {
             self.add_target_updates(&mut requests);
         }
         if !requests.is_empty() {
-            self.user.borrow_mut().client.sent.update_timer = UPDATE_INTERVAL;
+            self.user.borrow_mut().client.update_timer = UPDATE_INTERVAL;
         }
         for request in requests {
             self.send_to_server(request);
         }
-    }
-
-    fn rest_update(&self) -> Option<Request> {
-        let mut user = self.user.borrow_mut();
-        let serial = user.mode_serial;
-        let is_resting = user.client_mode.is_some();
-        let last_sent = user.client.sent.rest.replace((serial, is_resting));
-        (last_sent != Some((serial, is_resting))).then_some(Request::Rest { serial, is_resting })
     }
 
     fn add_target_updates(&self, requests: &mut Vec<Request>) {
@@ -259,7 +220,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let run_target = predicted_run.and_then(|run| Some(run.borrow().offer.as_ref()?.target));
         let selection =
             self.user.borrow().focus.selected().map(|it| (it.target, it.action_id.clone()));
-        let is_new_selection = self.user.borrow().client.sent.selection != selection;
+        let is_new_selection = self.user.borrow().client.sent_selection != selection;
 
         if run_target.is_some() || is_new_selection {
             let aimed = run_target.or(selection.as_ref().map(|(target, _)| *target));
@@ -267,17 +228,17 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
         let client = &mut self.user.borrow_mut().client;
         if is_new_selection {
-            client.sent.selection.clone_from(&selection);
+            client.sent_selection.clone_from(&selection);
             requests.push(Request::Select(selection));
         }
-        if client.sent.automatic_targets != client.automatic_targets {
-            client.sent.automatic_targets.clone_from(&client.automatic_targets);
+        if client.sent_automatic_targets != client.automatic_targets {
+            client.sent_automatic_targets.clone_from(&client.automatic_targets);
             requests.push(Request::AutomaticTargets(client.automatic_targets.clone()));
         }
     }
 
     /// The server's verdict on an offer, if it decides that offer and has sent one.
-    pub(super) fn verdict_on(&self, offer: &Offer) -> Option<OfferVerdict> {
+    pub(super) fn verdict_on(&self, offer: &Offer) -> Option<TargetVerdict> {
         if offer.authority != Authority::Server {
             return None;
         }
@@ -285,7 +246,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let found = user.client.verdicts.iter().find(|it| {
             it.target.actor == offer.target.actor && self.action_has_id(offer.action, &it.action_id)
         });
-        Some(found?.verdict.clone())
+        found.cloned()
     }
 
     /// Why a client may not take up an offer. That goes by the action's replicated state and the
@@ -294,25 +255,21 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if offer.refusal.as_ref().is_some_and(Refusal::is_known_to_clients) {
             return offer.refusal.clone();
         }
-        match self.verdict_on(offer)? {
-            OfferVerdict::Allowed => None,
-            OfferVerdict::Refused(refusal) => Some(refusal.into()),
-            OfferVerdict::Withheld => Some(Refusal::Withheld),
-        }
+        self.verdict_on(offer)?.refusal
     }
 
-    fn receive_run_report(&self, report: RunReport) {
+    fn receive_run_report(&self, report: &RunReport, target: Option<Target>) {
         let has_id = |run: &&G::Run| run.borrow().id == Some(report.id);
-        let awaited = self.user.borrow().awaited_runs().iter().find(has_id).cloned();
+        let awaited = self.user.borrow().awaited_runs.iter().find(has_id).cloned();
         let is_new = awaited.is_none();
         let handle = match (awaited, report.id) {
             (Some(handle), _) => handle,
-            (None, RunId::FromServer(_)) => self.copy_server_run(&report),
+            (None, RunId::FromServer(_)) => self.copy_server_run(report, target),
             // This client has stopped waiting for that run.
             (None, RunId::FromClient(_)) => return,
         };
 
-        let refusal = apply_run_report(&mut handle.borrow_mut(), &report);
+        let refusal = apply_run_report(&mut handle.borrow_mut(), report);
         self.predict_progress(&handle);
         let is_running = report.status == RunStatus::Running;
         if is_running && handle.borrow().can_be_stopped() {
@@ -329,20 +286,17 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// Makes this client's copy of a run that a script on the server has started.
-    fn copy_server_run(&self, report: &RunReport) -> G::Run {
-        let offer = match report.target {
-            Some(target) if report.is_action => self.offer_with_id(target, &report.verb),
-            _ => None,
-        };
-        let object = report.target.map(|target| target.actor.0);
+    fn copy_server_run(&self, report: &RunReport, target: Option<Target>) -> G::Run {
+        let action_target = target.filter(|_| report.is_action);
+        let object = target.map(|target| target.actor.0);
         let handle = self.game.new_run(Run {
-            offer,
+            offer: action_target.and_then(|target| self.offer_with_id(target, &report.verb)),
             status: RunStatus::Running,
             id: Some(report.id),
             is_predicted: true,
             ..Run::of_verb(self.id, report.verb.clone(), object, 0.0)
         });
-        self.user.borrow_mut().client.awaited_runs.push(handle.clone());
+        self.user.borrow_mut().awaited_runs.push(handle.clone());
         handle
     }
 
@@ -350,7 +304,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if handle.borrow().is_over() {
             return;
         }
-        self.user.borrow_mut().client.awaited_runs.retain(|run| !Self::is_same_run(run, handle));
+        self.user.borrow_mut().awaited_runs.retain(|run| run.as_ptr() != handle.as_ptr());
         self.free_user(handle);
         if status == RunStatus::Succeeded {
             handle.borrow_mut().progress = 1.0;
@@ -363,19 +317,18 @@ impl<G: InteractionGame> Interactor<'_, G> {
 /// Updates a predicted run from the server's report. Returns the refusal that the run would end
 /// with.
 fn apply_run_report(run: &mut Run, report: &RunReport) -> Option<Refusal> {
-    let refusal = report.refusal.clone().map(Refusal::from);
     run.is_answered = true;
     if run.can_be_stopped() {
         run.sample = report.sample;
         run.duration = report.duration;
         run.trigger = report.trigger;
-        run.refusal.clone_from(&refusal);
+        run.refusal.clone_from(&report.refusal);
         if run.origin == RunOrigin::Script {
             run.elapsed = report.sample.elapsed.into();
         }
-    } else if refusal.as_ref().is_some_and(|it| it.reason() == RefusalReason::Cancelled) {
+    } else if report.refusal.as_ref().is_some_and(|it| it.reason() == RefusalReason::Cancelled) {
         // The server knows only that this client gave the run up. The client knows why.
         return run.refusal.clone();
     }
-    refusal
+    report.refusal.clone()
 }

@@ -52,7 +52,14 @@ impl<G: InteractionGame> Interactor<'_, G> {
             action.borrow_mut().is_executing = false;
         }
         if !has_effect {
-            return Self::fail_all(&participants);
+            // All slots are free before any handler runs.
+            for (user, run) in &participants {
+                user.abandon_slot(run);
+            }
+            for (user, run) in &participants {
+                user.finish(run, RunStatus::Failed, Some(Refusal::Failed(Text::default())));
+            }
+            return;
         }
 
         if let Some(action) = &action {
@@ -92,16 +99,6 @@ impl<G: InteractionGame> Interactor<'_, G> {
             return false;
         }
         run.borrow().can_be_stopped()
-    }
-
-    /// Ends the runs whose effect has failed. All slots are free before any handler runs.
-    fn fail_all(participants: &[(Self, G::Run)]) {
-        for (user, run) in participants {
-            user.abandon_slot(run);
-        }
-        for (user, run) in participants {
-            user.finish(run, RunStatus::Failed, Some(Refusal::Failed(Text::default())));
-        }
     }
 
     /// Marks a run as succeeded, and frees its slot or makes that a seat. It runs no script.

@@ -5,13 +5,12 @@
 
 use ns_core::Variable;
 
-use super::runner::StartOptions;
 use super::server::CLIENT_SELECTION;
 use super::{Interactor, UserOnServer};
-use crate::request::MAX_AUTOMATIC_TARGETS;
+use crate::user::WakeDelay;
 use crate::{
-    ActionKey, ActorId, InteractionGame, Refusal, Request, RunId, RunOrigin, Target, Text, Trigger,
-    UserEvent, UserMode, check_data,
+    ActionKey, ActorId, InteractionGame, Refusal, Request, RunOrigin, StartOptions, Target, Text,
+    Trigger, UserEvent, UserMode,
 };
 
 /// A release this near the end of a hold does not cancel it, in seconds. The server's progress lags
@@ -21,7 +20,8 @@ const RELEASE_GRACE: f64 = 0.1;
 impl<G: InteractionGame> Interactor<'_, G> {
     /// Handles a press of the interact key.
     pub fn press(&self) {
-        if !self.takes_input() || self.user.borrow().wake_delay.is_active() {
+        let WakeDelay { awaits_tick, awaits_frame } = self.user.borrow().wake_delay;
+        if !self.takes_input() || awaits_tick || awaits_frame {
             return;
         }
         self.emit(UserEvent::Pressed);
@@ -41,9 +41,9 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if let Some(offer) = selected
             && self.run().is_none()
         {
-            let mash_as_hold = settings.mash_as_hold;
-            let options = StartOptions { mash_as_hold, ..StartOptions::new(RunOrigin::Input) };
-            self.start_action(offer.target, &offer.action_id, options);
+            let options =
+                StartOptions { mash_as_hold: settings.mash_as_hold, ..Default::default() };
+            self.start_action(offer.target, &offer.action_id, RunOrigin::Input, options);
         }
     }
 
@@ -139,28 +139,23 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// Checks and carries out a request. Returns the run that it started, if it is a start.
-    pub fn handle_request(&self, request: Request, origin: RunOrigin) -> Option<G::Run> {
+    pub(super) fn handle_request(&self, request: Request, origin: RunOrigin) -> Option<G::Run> {
+        if !request.is_valid() {
+            return None;
+        }
         // A player has no say in a run that a script started, except to play its minigame.
         let own_run = self.run().filter(|run| run.borrow().origin == origin);
         match request {
-            Request::Start { target, action_id, mash_as_hold, is_tap, run_number } => {
-                let run_id = run_number.map(RunId::FromClient);
-                let options = StartOptions { origin, mash_as_hold, is_tap, run_id };
-                let start = || self.start_action(target, &action_id, options);
+            Request::Start { target, action_id, options } => {
+                let start = || self.start_action(target, &action_id, origin, options);
                 return Some(self.with_recent_viewpoints(start));
             }
             Request::Aim { target, aim } => self.receive_aim(target.actor, aim),
             Request::Release => self.release_hold(&own_run?),
-            Request::Mash => {
-                let run = own_run?;
-                if run.borrow().trigger == Trigger::Mash {
-                    self.count_mash_press(&run);
-                }
-            }
+            Request::Mash => self.count_mash_press(&own_run?),
             Request::Cancel => self.stop(&own_run?, Refusal::Cancelled(Text::default())),
             Request::Select(selection) => self.receive_selection(selection),
-            Request::AutomaticTargets(mut targets) => {
-                targets.truncate(MAX_AUTOMATIC_TARGETS);
+            Request::AutomaticTargets(targets) => {
                 self.user.borrow_mut().server.automatic_targets = targets;
             }
             Request::Rest { serial, is_resting } => self.receive_rest(serial, is_resting),
@@ -198,8 +193,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     fn receive_data(&self, data: Variable) {
         let Some(run) = self.run() else { return };
-        let takes_data = run.borrow().trigger == Trigger::Manual && !run.borrow().is_predicted;
-        if takes_data && check_data(&data).is_ok() {
+        if run.borrow().trigger == Trigger::Manual && !run.borrow().is_predicted {
             self.emit(UserEvent::Data(run, data));
         }
     }
@@ -221,9 +215,9 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
         let Some(offer) = hold.borrow().offer.clone() else { return };
         if !offer.tap_action_id.is_empty() {
-            let origin = RunOrigin::Input;
-            let options = StartOptions { origin, mash_as_hold: true, is_tap: true, run_id: None };
-            let tap = self.start_action(offer.target, &offer.tap_action_id, options);
+            let options = StartOptions { mash_as_hold: true, is_tap: true, run_number: None };
+            let tap =
+                self.start_action(offer.target, &offer.tap_action_id, RunOrigin::Input, options);
             tap.borrow_mut().needs_key_held = false;
         }
     }

@@ -14,11 +14,10 @@
 
 use std::collections::VecDeque;
 
-use glam::Vec3;
 use ns_collision::PlacedShape;
 
 use super::Interactor;
-use super::reach::{MeasuredPart, PartLocation, PlacementChecks, cube_around};
+use super::reach::{MeasuredPart, PartLocation, cube_around};
 use crate::{ActorId, Aim, InteractionGame, Request, SmallList, Target, Viewpoint, nearest_shape};
 
 /// A request that is lost and sent again comes this many round trips late, at most.
@@ -80,18 +79,6 @@ impl LagCompensation {
     }
 }
 
-/// The point that a client aims at, and the checks that it must pass.
-#[derive(Clone, Copy)]
-struct AimedPoint<'a> {
-    part: MeasuredPart,
-    /// How far from the hand the point may be, in metres.
-    limit: f32,
-    checks: PlacementChecks,
-    /// The shape that the point is on, in its present pose.
-    shape: &'a PlacedShape,
-    point: Vec3,
-}
-
 impl<G: InteractionGame> Interactor<'_, G> {
     /// On a client: the request that tells the server what the user sees of a target.
     pub(super) fn aim_request(&self, target: Target) -> Option<Request> {
@@ -102,9 +89,6 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// On the server: stores a client's aim, with its tick limited to what the connection explains.
     pub(super) fn receive_aim(&self, actor: ActorId, aim: Aim) {
-        if !aim.is_finite() {
-            return;
-        }
         let received = self.game.network_time(self.id).map(|time| {
             let view_tick = aim.view_tick.max(time.oldest_view_tick()).min(time.tick);
             ReceivedAim { actor, aim: Aim { view_tick, ..aim }, arrival_tick: time.tick }
@@ -156,60 +140,41 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// Measures a part as the user's client says that it saw it. `None` if that fails too.
-    pub(super) fn measure_as_client_saw(
-        &self,
-        part: MeasuredPart,
-        limit: f32,
-        checks: PlacementChecks,
-    ) -> Option<PartLocation> {
+    pub(super) fn measure_as_client_saw(&self, part: MeasuredPart) -> Option<PartLocation> {
+        // Move the client's point on to the real shapes.
         let actor = part.target.actor;
         let aim = self.user.borrow().server.lag.aim_at(actor)?.aim;
         let claimed_point = self.game.pose(actor).transform_point3(aim.point);
-        let region = cube_around(claimed_point, limit);
-        let shapes = self.game.shapes(self.id, actor.0, part.target.part, &region);
-        let (shape, on_shape) = nearest_shape(&shapes, claimed_point)?;
-        let aimed = AimedPoint { part, limit, checks, shape, point: on_shape.point };
+        let limit = self.reach_limit(part);
+        let shapes = self.game.shapes(self.id, part.target, &cube_around(claimed_point, limit));
+        let (shape, aimed) = nearest_shape(&shapes, claimed_point)?;
 
-        let viewpoint = self.game.viewpoint(self.id);
-        let mut ticks = self.client_view_ticks(actor).into_iter();
-        ticks
-            .find_map(|tick| self.measure_rewound(&aimed, &viewpoint, tick))
-            .or_else(|| self.measure_from_recent_viewpoints(&aimed, aim.view_tick))
-    }
+        // This tests the point from one viewpoint, with all that moves where it was on `tick`.
+        let measure = |viewpoint: &Viewpoint, tick: f64| {
+            let to_past = self.game.rewind(self.id, part.target, tick);
+            let point = to_past.transform_point3(aimed.point);
+            if part.checks.reach && point.distance(viewpoint.hand) > limit {
+                return None;
+            }
+            let past_part = MeasuredPart { tick: Some(tick), ..part };
+            if part.checks.sight && !self.sees_point(past_part, viewpoint, point) {
+                return None;
+            }
+            let past_shape = PlacedShape { shape: shape.shape.clone(), pose: to_past * shape.pose };
+            Some(PartLocation::of(&past_shape, past_shape.nearest_to_point(viewpoint.hand)?))
+        };
 
-    fn measure_from_recent_viewpoints(
-        &self,
-        aimed: &AimedPoint,
-        view_tick: f64,
-    ) -> Option<PartLocation> {
-        if !self.user.borrow().server.lag.uses_recent_viewpoints {
-            return None;
+        // Try the pawn's present viewpoint, and then for a start each of its recent ones.
+        let present = self.game.viewpoint(self.id);
+        let found =
+            self.client_view_ticks(actor).into_iter().find_map(|tick| measure(&present, tick));
+        if found.is_some() || !self.user.borrow().server.lag.uses_recent_viewpoints {
+            return found;
         }
         let viewpoints = self.user.borrow().server.lag.viewpoints.clone();
         viewpoints.iter().find_map(|(pawn_tick, viewpoint)| {
             // A pawn that rides on the target sees it as it was on the pawn's own tick.
-            let as_passenger = || self.measure_rewound(aimed, viewpoint, *pawn_tick);
-            self.measure_rewound(aimed, viewpoint, view_tick).or_else(as_passenger)
+            measure(viewpoint, aim.view_tick).or_else(|| measure(viewpoint, *pawn_tick))
         })
-    }
-
-    /// Tests the aimed point from one viewpoint, with all that moves where it was on `tick`.
-    fn measure_rewound(
-        &self,
-        aimed: &AimedPoint,
-        viewpoint: &Viewpoint,
-        tick: f64,
-    ) -> Option<PartLocation> {
-        let AimedPoint { part, limit, checks, shape, point } = *aimed;
-        let to_past = self.game.rewind(self.id, part.target, tick);
-        let past_point = to_past.transform_point3(point);
-        if checks.reach && past_point.distance(viewpoint.hand) > limit {
-            return None;
-        }
-        if checks.sight && !self.sees_point(part, viewpoint, past_point, Some(tick)) {
-            return None;
-        }
-        let past_shape = PlacedShape { shape: shape.shape.clone(), pose: to_past * shape.pose };
-        Some(PartLocation::of(&past_shape, past_shape.nearest_to_point(viewpoint.hand)?))
     }
 }

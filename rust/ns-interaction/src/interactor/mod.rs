@@ -40,20 +40,15 @@ use crate::{
 /// Applies the rules to one user of one game. It has no state of its own, so make one for each
 /// call.
 pub struct Interactor<'a, G: InteractionGame> {
-    game: &'a G,
-    id: UserId,
-    user: RcCell<User<G::Run>>,
+    pub(crate) game: &'a G,
+    pub(crate) id: UserId,
+    pub(crate) user: RcCell<User<G::Run>>,
 }
 
 impl<'a, G: InteractionGame> Interactor<'a, G> {
-    /// The rules for `user`, whom the game knows as `id`.
-    pub fn new(game: &'a G, id: UserId, user: RcCell<User<G::Run>>) -> Self {
-        Self { game, id, user }
-    }
-
     /// The rules for the user with this id, if it still exists.
     pub fn find(game: &'a G, id: UserId) -> Option<Self> {
-        Some(Self::new(game, id, game.user(id)?))
+        Some(Self { game, id, user: game.user(id)? })
     }
 
     /// Advances the user by one physics tick. The sensors should have reported first.
@@ -73,10 +68,10 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
 
     /// What the user is doing.
     pub fn state(&self) -> UserState {
-        let master_id = self.game.master(self.id).filter(|master| *master != self.id);
+        let user = self.user.borrow();
+        let master_id = user.master.filter(|master| *master != self.id);
         let master = master_id.and_then(|master| self.game.user(master));
         let is_master_busy = master.is_some_and(|master| master.borrow().is_busy());
-        let user = self.user.borrow();
         match user.mode() {
             UserMode::Disabled => UserState::Disabled,
             UserMode::Suppressed => UserState::Suppressed,
@@ -126,10 +121,8 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
     /// To be called when the user has entered a world.
     pub fn enter_world(&self) {
         self.user.borrow_mut().is_in_world = true;
-        let state = self.state();
-        let mut user = self.user.borrow_mut();
-        user.announced.state = state;
-        user.refresh_timer = 0.0;
+        self.user.borrow_mut().announced.state = self.state();
+        self.user.borrow_mut().refresh_timer = 0.0;
     }
 
     /// To be called when the user leaves its world. Its run ends, and it loses its targets. It
@@ -162,10 +155,5 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
 
     fn emit(&self, event: UserEvent<G::Run>) {
         self.game.emit(self.id, event);
-    }
-
-    /// Whether two handles refer to one run.
-    fn is_same_run(run: &G::Run, other: &G::Run) -> bool {
-        run.as_ptr() == other.as_ptr()
     }
 }

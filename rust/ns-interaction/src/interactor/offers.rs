@@ -5,7 +5,7 @@
 //! 1. [`build_offer`](Interactor::build_offer) checks the action, reach and sight, fills in the
 //!    texts, and lets the actor's script edit the result.
 //! 2. [`apply_conditions`](Interactor::apply_conditions) disables the offer if a condition fails.
-//! 3. The game gives the offer a score.
+//! 3. The offer gets a score, by which the best one is found.
 //!
 //! A refusal that the player can do nothing about (out of reach, disabled, wrong tags) hides the
 //! offer, and is returned as an error. One that waiting or fetching something would lift (cooling
@@ -13,10 +13,10 @@
 
 use super::Interactor;
 use super::reach::{MeasuredPart, PartLocation, PlacementChecks};
-use crate::focus::{ScoredOffer, first_best};
+use crate::focus::first_best;
 use crate::{
-    ActionKey, InteractionGame, Offer, OfferVerdict, PartId, Refusal, Run, RunOrigin, RunStatus,
-    SmallList, Target, Text, Trigger, UserEvent,
+    ActionKey, InteractionGame, Offer, PartId, Refusal, Run, RunOrigin, RunStatus, SmallList,
+    Target, Text, Trigger, UserEvent,
 };
 
 /// How deep scripts may ask for offers from inside their own answers.
@@ -29,17 +29,10 @@ pub(super) type LastMeasurement = Option<(MeasuredPart, Result<PartLocation, Ref
 /// For each action of an actor: its offer, or the refusal that hides it.
 type OffersByAction = SmallList<(ActionKey, Result<Offer, Refusal>)>;
 
-/// The offer that a request has named.
-pub(super) struct ResolvedOffer {
-    pub offer: Offer,
-    /// The request named the tap of a hold, and no action has that id.
-    pub is_bare_tap: bool,
-}
-
 impl<G: InteractionGame> Interactor<'_, G> {
     /// The best offer of a target, whether or not it is enabled. Nothing changes.
     pub fn query(&self, target: Target) -> Option<Offer> {
-        first_best(self.scored_offers(target), |scored| scored.score).map(|best| best.offer)
+        first_best(self.scored_offers(target), |offer| offer.score)
     }
 
     /// Whether a sensor should settle on this target: it offers something, or the user is using it.
@@ -52,17 +45,19 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// Every offer of a target, with its conditions applied and its score.
-    pub(super) fn scored_offers(&self, target: Target) -> SmallList<ScoredOffer> {
+    pub(super) fn scored_offers(&self, target: Target) -> SmallList<Offer> {
         let all = self.build_offers(target).unwrap_or_default();
         let mut offers: SmallList<_> = all.into_iter().filter_map(|(_, it)| it.ok()).collect();
         // A client hides what the server withholds, unless that is everything. With no offer left
         // the focus would go, the server would stop judging the target, and the offers would come
         // back.
-        let is_withheld = |offer: &Offer| self.verdict_on(offer) == Some(OfferVerdict::Withheld);
+        let is_withheld = |offer: &Offer| {
+            self.verdict_on(offer).and_then(|it| it.refusal) == Some(Refusal::Withheld)
+        };
         if !offers.iter().all(is_withheld) {
             offers.retain(|offer| !is_withheld(offer));
         }
-        offers.into_iter().map(|offer| self.scored(self.apply_conditions(offer))).collect()
+        offers.into_iter().map(|offer| self.scored(offer)).collect()
     }
 
     /// The offer with this id, wherever the user stands.
@@ -74,27 +69,27 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// Finds the offer that a request names. An empty id means the best one. The conditions of a
     /// named offer are left to the caller.
-    pub(super) fn resolve(&self, target: Target, id: &str) -> Result<ResolvedOffer, Refusal> {
+    pub(super) fn resolve(&self, target: Target, id: &str) -> Result<Offer, Refusal> {
         let all = self.build_offers(target)?;
         let offers = || all.iter().filter_map(|(_, it)| it.as_ref().ok().cloned());
         let hidden = || all.iter().filter_map(|(key, it)| Some((*key, it.as_ref().err()?)));
 
         let found = if id.is_empty() {
             // An enabled offer beats any disabled one.
-            let scored = offers().map(|offer| self.scored(self.apply_conditions(offer)));
-            first_best(scored, |it| (it.offer.refusal.is_none(), it.score)).map(|best| best.offer)
+            let scored = offers().map(|offer| self.scored(offer));
+            first_best(scored, |offer| (offer.refusal.is_none(), offer.score))
         } else {
             offers().find(|offer| offer.action_id == id)
         };
         if let Some(offer) = found {
-            return Ok(ResolvedOffer { offer, is_bare_tap: false });
+            return Ok(offer);
         }
         let is_named = |key| id.is_empty() || self.action_has_id(key, id);
         if let Some((_, refusal)) = hidden().find(|(key, _)| is_named(*key)) {
             return Err(refusal.clone());
         }
         if let Some(hold) = offers().find(|offer| !id.is_empty() && offer.tap_action_id == id) {
-            return Ok(ResolvedOffer { offer: hold.into_tap(), is_bare_tap: true });
+            return Ok(hold.into_tap());
         }
         // A script can give an offer another id, which is unknown while that offer is hidden. So if
         // all are hidden, the reason for that is the better answer.
@@ -104,7 +99,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    fn build_offers(&self, target: Target) -> Result<OffersByAction, Refusal> {
+    pub(super) fn build_offers(&self, target: Target) -> Result<OffersByAction, Refusal> {
         if !self.user.borrow().is_in_world {
             return Err(Refusal::UserGone);
         }
@@ -136,26 +131,27 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let part = action_part.or(target.part);
         let actor_reach = actor_settings.max_distance;
         let reach = if actor_reach > 0.0 { actor_reach } else { self.settings().max_distance };
-        let measured = MeasuredPart { target: Target { part, ..target }, action_part, reach };
+        let part_target = Target { part, ..target };
+        let measured = MeasuredPart { target: part_target, action_part, reach, checks, tick: None };
         last_measurement.take_if(|(last, _)| *last != measured);
         let (_, location) =
-            last_measurement.get_or_insert_with(|| (measured, self.measure(measured, checks)));
+            last_measurement.get_or_insert_with(|| (measured, self.measure(measured)));
         let location = location.clone()?;
 
         let prompt_text = if !settings.prompt_text.is_empty() {
-            settings.prompt_text.as_str().into()
+            settings.prompt_text.clone()
         } else if self.game.actions(target.actor).len() == 1 {
-            actor_settings.prompt_text.as_str().into()
+            actor_settings.prompt_text.clone()
         } else {
-            in_words(&action_id)
+            action.borrow().id_in_words.clone()
         };
         let mut offer = Offer {
             target,
             action: key,
             part,
             action_id,
-            tap_action_id: settings.tap_action.as_str().into(),
-            title: actor_settings.title.as_str().into(),
+            tap_action_id: settings.tap_action.clone(),
+            title: actor_settings.title.clone(),
             prompt_text,
             refusal: self.check_action_free(target.actor, key).err(),
             trigger: settings.trigger,
@@ -164,6 +160,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
             position: location.prompt_position,
             priority: settings.priority,
             distance: location.distance,
+            score: 0.0,
+            is_bare_tap: false,
         };
         self.let_script_edit(&mut offer)?;
         if self.settings().mash_as_hold {
@@ -214,9 +212,11 @@ impl<G: InteractionGame> Interactor<'_, G> {
         handle
     }
 
-    fn scored(&self, offer: Offer) -> ScoredOffer {
-        let score = self.with_depth_limit(|| self.game.score(self.id, &offer));
-        ScoredOffer { score: score.unwrap_or_else(|_| offer.score()), offer }
+    /// Applies an offer's conditions, and gives it its score.
+    fn scored(&self, offer: Offer) -> Offer {
+        let offer = self.apply_conditions(offer);
+        let by_script = self.with_depth_limit(|| self.game.score(self.id, &offer)).unwrap_or(None);
+        Offer { score: by_script.unwrap_or_else(|| offer.stock_score()), ..offer }
     }
 
     /// Runs a script that answers a query, unless scripts already ask from too deep inside each
@@ -250,11 +250,4 @@ impl<G: InteractionGame> Interactor<'_, G> {
             _ => true,
         }
     }
-}
-
-/// Turns an id such as "pick_lock" into "Pick lock".
-fn in_words(id: &str) -> Text {
-    let mut letters = id.chars().map(|letter| if letter == '_' { ' ' } else { letter });
-    let capital = letters.next().into_iter().flat_map(char::to_uppercase);
-    capital.chain(letters).collect()
 }

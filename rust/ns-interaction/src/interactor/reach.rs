@@ -24,7 +24,7 @@ const MAX_PROMPT_OFFSET: f32 = 3.0;
 const MAX_SEEN_POINTS: usize = 8;
 
 /// Which of reach and sight a measurement checks.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct PlacementChecks {
     pub reach: bool,
     pub sight: bool,
@@ -35,7 +35,7 @@ impl PlacementChecks {
     pub const NONE: Self = Self { reach: false, sight: false };
 }
 
-/// The part that reach and sight are measured to.
+/// The part that reach and sight are measured to, and how they are measured.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct MeasuredPart {
     /// The actor, with the part that the action names, or else the part that was sensed.
@@ -45,6 +45,9 @@ pub(super) struct MeasuredPart {
     pub action_part: Option<PartId>,
     /// The actor's or the user's reach, in metres.
     pub reach: f32,
+    pub checks: PlacementChecks,
+    /// If set, all that moves is taken to be where it was on this past tick of the server.
+    pub tick: Option<f64>,
 }
 
 /// Where a part is, for one user.
@@ -96,27 +99,15 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// Measures a part as it is now. If that fails, the server tries it as the user's client saw
     /// it.
-    pub(super) fn measure(
-        &self,
-        part: MeasuredPart,
-        checks: PlacementChecks,
-    ) -> Result<PartLocation, Refusal> {
-        let margin = if self.is_engaged_with(part.target.actor) { REACH_HYSTERESIS } else { 0.0 };
-        let limit = part.reach + margin;
-        self.measure_now(part, limit, checks)
-            .or_else(|refusal| self.measure_as_client_saw(part, limit, checks).ok_or(refusal))
+    pub(super) fn measure(&self, part: MeasuredPart) -> Result<PartLocation, Refusal> {
+        self.measure_now(part).or_else(|refusal| self.measure_as_client_saw(part).ok_or(refusal))
     }
 
-    fn measure_now(
-        &self,
-        part: MeasuredPart,
-        limit: f32,
-        checks: PlacementChecks,
-    ) -> Result<PartLocation, Refusal> {
-        let target = part.target;
+    fn measure_now(&self, part: MeasuredPart) -> Result<PartLocation, Refusal> {
+        let MeasuredPart { target, checks, .. } = part;
+        let limit = self.reach_limit(part);
         let hand = self.game.hand(self.id);
-        let region = cube_around(hand, limit);
-        let shapes = self.game.shapes(self.id, target.actor.0, target.part, &region);
+        let shapes = self.game.shapes(self.id, target, &cube_around(hand, limit));
         let (shape, nearest) = nearest_shape(&shapes, hand).ok_or(Refusal::TargetGone)?;
         if checks.reach && nearest.distance > limit {
             return Err(Refusal::OutOfRange { distance: nearest.distance, reach: part.reach });
@@ -147,60 +138,42 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let likely_points = || last_seen.into_iter().chain([nearest]);
         let region = cube_around(hand, limit);
         let is_in_reach = |point: Vec3| point == nearest || point.distance(hand) <= limit;
-        let obstacle = |from, point| self.obstacle(part, from, point, None);
+        let obstacle = |from, point| self.obstacle(part, from, point);
 
-        let trace_from_eyes = |point| obstacle(eyes, point);
-        let mut eye_search = SightSearch::new(eyes, &is_in_reach, &trace_from_eyes);
-        if let Some(point) = eye_search.find(likely_points(), shapes, &region) {
-            return Ok(point);
-        }
-        if let Some(camera) = self.usable_camera(part, &viewpoint, None) {
-            let trace_from_both = |point| obstacle(hand, point).or_else(|| obstacle(camera, point));
-            let mut camera_search = SightSearch::new(hand, &is_in_reach, &trace_from_both);
-            if let Some(point) = camera_search.find(likely_points(), shapes, &region) {
-                return Ok(point);
-            }
-        }
-        Err(Refusal::Blocked(eye_search.first_obstacle().unwrap_or_default()))
+        let trace = |point| obstacle(eyes, point);
+        let eye_search = SightSearch { viewer: eyes, accepts: &is_in_reach, trace: &trace };
+        eye_search.find(likely_points(), shapes, &region).or_else(|first_obstacle| {
+            let blocked = Refusal::Blocked(first_obstacle);
+            let Some(camera) = self.usable_camera(part, &viewpoint) else { return Err(blocked) };
+            let trace = |point| obstacle(hand, point).or_else(|| obstacle(camera, point));
+            let camera_search = SightSearch { viewer: hand, accepts: &is_in_reach, trace: &trace };
+            camera_search.find(likely_points(), shapes, &region).or(Err(blocked))
+        })
     }
 
-    /// Makes the test of [`Self::find_visible_point`] for one point, at present or on a past tick.
+    /// Makes the test of [`Self::find_visible_point`] for one point.
     pub(super) fn sees_point(
         &self,
         part: MeasuredPart,
         viewpoint: &Viewpoint,
         point: Vec3,
-        tick: Option<f64>,
     ) -> bool {
-        let is_clear_from = |from| self.obstacle(part, from, point, tick).is_none();
-        if is_clear_from(viewpoint.eyes) {
-            return true;
-        }
-        let camera = self.usable_camera(part, viewpoint, tick);
-        camera.is_some_and(|camera| is_clear_from(viewpoint.hand) && is_clear_from(camera))
+        let is_clear_from = |from| self.obstacle(part, from, point).is_none();
+        let is_clear_with = |camera| is_clear_from(viewpoint.hand) && is_clear_from(camera);
+        is_clear_from(viewpoint.eyes)
+            || self.usable_camera(part, viewpoint).is_some_and(is_clear_with)
     }
 
     /// The third-person camera's position. The camera does not count while something lies between
     /// the eyes and the hand, as a low ceiling can in a crouch.
-    fn usable_camera(
-        &self,
-        part: MeasuredPart,
-        viewpoint: &Viewpoint,
-        tick: Option<f64>,
-    ) -> Option<Vec3> {
+    fn usable_camera(&self, part: MeasuredPart, viewpoint: &Viewpoint) -> Option<Vec3> {
         let camera = viewpoint.camera?;
-        self.obstacle(part, viewpoint.eyes, viewpoint.hand, tick).is_none().then_some(camera)
+        self.obstacle(part, viewpoint.eyes, viewpoint.hand).is_none().then_some(camera)
     }
 
-    fn obstacle(
-        &self,
-        part: MeasuredPart,
-        from: Vec3,
-        to: Vec3,
-        tick: Option<f64>,
-    ) -> Option<Obstacle> {
+    fn obstacle(&self, part: MeasuredPart, from: Vec3, to: Vec3) -> Option<Obstacle> {
         let target = Target { actor: part.target.actor, part: part.action_part };
-        self.game.obstacle(self.id, target, SightLine { from, to, tick })
+        self.game.obstacle(self.id, target, SightLine { from, to, tick: part.tick })
     }
 
     /// The point of `shapes` that is nearest to the point of the actor that the user saw last.
@@ -210,13 +183,16 @@ impl<G: InteractionGame> Interactor<'_, G> {
         Some(on_shape.point)
     }
 
-    /// Whether the user, or the user's client, has already focused, aimed at or triggered an actor.
-    fn is_engaged_with(&self, actor: ActorId) -> bool {
+    /// How far from the hand a part may be. The reach is a little longer once the user, or the user's
+    /// client, has focused, aimed at or triggered the actor.
+    pub(super) fn reach_limit(&self, part: MeasuredPart) -> f32 {
+        let actor = part.target.actor;
         let user = self.user.borrow();
-        user.focus.actor() == Some(actor)
+        let is_engaged = user.focus.actor() == Some(actor)
             || user.targets.of(CLIENT_SELECTION).iter().any(|selected| selected.actor == actor)
             || user.auto_started.iter().any(|(triggered, _)| *triggered == actor)
-            || user.server.lag.aim_at(actor).is_some()
+            || user.server.lag.aim_at(actor).is_some();
+        if is_engaged { part.reach + REACH_HYSTERESIS } else { part.reach }
     }
 }
 

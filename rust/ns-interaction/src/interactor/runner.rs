@@ -7,11 +7,10 @@
 //!    progress it [completes](super::ending).
 
 use super::Interactor;
-use super::offers::ResolvedOffer;
 use crate::action::TIME_TOLERANCE;
 use crate::{
     Action, Authority, InteractionGame, RcCell, Refusal, Run, RunId, RunOrigin, RunStatus,
-    SmallList, Target, Trigger, UserEvent,
+    SmallList, StartOptions, Target, Trigger, UserEvent,
 };
 
 /// How deep handlers may start runs from inside the signals of other runs.
@@ -21,41 +20,18 @@ const MAX_NESTED_STARTS: u32 = 16;
 /// that are held up on their way.
 const MASH_LAG_ALLOWANCE: f32 = 0.5;
 
-/// How an action is asked for.
-#[derive(Clone, Copy)]
-pub(super) struct StartOptions {
-    pub origin: RunOrigin,
-    /// If the action is a mash, it runs as a hold.
-    pub mash_as_hold: bool,
-    /// The run takes the place of a hold that was released early.
-    pub is_tap: bool,
-    /// The id that a client has given the run.
-    pub run_id: Option<RunId>,
-}
-
-impl StartOptions {
-    pub fn new(origin: RunOrigin) -> Self {
-        // A script presses no key, so its mash must run on by itself.
-        Self { origin, mash_as_hold: origin == RunOrigin::Script, is_tap: false, run_id: None }
-    }
-}
-
 impl<G: InteractionGame> Interactor<'_, G> {
     /// Starts an action for a script. An empty id means the best action. No key is needed, so a
     /// hold or a mash runs on by itself.
     pub fn interact(&self, target: Target, action_id: &str) -> G::Run {
-        self.start_action(target, action_id, StartOptions::new(RunOrigin::Script))
+        let options = StartOptions { mash_as_hold: true, ..Default::default() };
+        self.start_action(target, action_id, RunOrigin::Script, options)
     }
 
     /// Starts a free verb, made with [`Run::of_verb`]. Only the server may do so.
     pub fn start_verb(&self, run: &G::Run) {
         let is_server = self.game.role(self.id).is_server;
         self.start_or_refuse(run, if is_server { Ok(()) } else { Err(Refusal::NotAllowed) });
-    }
-
-    /// Ends a new run that the game has found fault with.
-    pub fn refuse(&self, run: &G::Run, refusal: Refusal) {
-        self.start_or_refuse(run, Err(refusal));
     }
 
     /// Marks the user's run as interrupted. It ends at once if its action or a condition forbids
@@ -69,37 +45,35 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// Starts an action. There is always a run to return, though it may have been refused.
-    pub(super) fn start_action(&self, target: Target, id: &str, options: StartOptions) -> G::Run {
-        let StartOptions { origin, mash_as_hold, is_tap, run_id } = options;
-        let (run, checked) = match self.find_offer_to_start(target, id, options) {
-            Ok(ResolvedOffer { offer, is_bare_tap }) => {
-                let mut run = Run { is_bare_tap, ..Run::of_offer(self.id, offer, origin) };
-                let checked = self.prepare_run(&mut run, mash_as_hold);
-                (run, checked)
-            }
-            Err(refusal) => {
-                (Run::of_verb(self.id, id.into(), Some(target.actor.0), 0.0), Err(refusal))
-            }
-        };
-        let run = self.game.new_run(Run { origin, is_tap, id: run_id, ..run });
+    pub(super) fn start_action(
+        &self,
+        target: Target,
+        action_id: &str,
+        origin: RunOrigin,
+        options: StartOptions,
+    ) -> G::Run {
+        let StartOptions { mash_as_hold, is_tap, run_number } = options;
+        // If no offer is found, this run is the one that is refused.
+        let mut run = Run::of_verb(self.id, action_id.into(), Some(target.actor.0), 0.0);
+        let checked = self.check_may_start(origin, is_tap).and_then(|()| {
+            run = Run::of_offer(self.id, self.resolve(target, action_id)?, origin);
+            self.prepare_run(&mut run, mash_as_hold)
+        });
+        let id = run_number.map(RunId::FromClient);
+        let run = self.game.new_run(Run { origin, is_tap, id, ..run });
         self.start_or_refuse(&run, checked);
         run
     }
 
-    fn find_offer_to_start(
-        &self,
-        target: Target,
-        action_id: &str,
-        options: StartOptions,
-    ) -> Result<ResolvedOffer, Refusal> {
+    /// Checks that the user may start any action at all.
+    fn check_may_start(&self, origin: RunOrigin, is_tap: bool) -> Result<(), Refusal> {
         // A client's release may have come too late to stop its hold. It must not get the tap too.
-        let is_clients_tap = options.is_tap && options.origin == RunOrigin::Client;
+        let is_clients_tap = is_tap && origin == RunOrigin::Client;
         if is_clients_tap && self.user.borrow().server.has_last_run_succeeded {
             return Err(Refusal::Released);
         }
-        self.check_user_state(options.origin)?;
-        self.check_idle()?;
-        self.resolve(target, action_id)
+        self.check_user_state(origin)?;
+        self.check_idle()
     }
 
     /// Sets a new run up for its action and this machine, and checks its offer and the aim.
@@ -136,8 +110,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
         }
     }
 
-    /// Starts a run if the caller's checks and the remaining ones pass, and refuses it otherwise.
-    fn start_or_refuse(&self, run: &G::Run, checked: Result<(), Refusal>) {
+    /// Starts a new run if the caller's own checks and the remaining ones pass, and refuses it otherwise.
+    pub fn start_or_refuse(&self, run: &G::Run, checked: Result<(), Refusal>) {
         if self.user.borrow().reentry.start_depth >= MAX_NESTED_STARTS {
             // This run gets no `Finished` event, which would only call the same handler again.
             run.borrow_mut().status = RunStatus::Refused;
@@ -185,7 +159,6 @@ impl<G: InteractionGame> Interactor<'_, G> {
         // Adding nothing gives the run any progress that was kept, and notes a lack of helpers.
         self.add_progress(handle, 0.0);
 
-        let trigger = handle.borrow().trigger;
         let is_instant = handle.borrow().takes_no_time() && handle.borrow().refusal.is_none();
         if !is_instant {
             self.user.borrow_mut().run = Some(handle.clone());
@@ -195,9 +168,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
             return self.complete(handle);
         }
         self.refresh();
-        if trigger == Trigger::Mash {
-            self.count_mash_press(handle);
-        }
+        // The press that starts a mash is its first.
+        self.count_mash_press(handle);
     }
 
     /// Advances a run that this machine decides by one tick.
@@ -246,8 +218,10 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if waited > f64::from(limit) + TIME_TOLERANCE { Err(Refusal::TooSlow) } else { Ok(()) }
     }
 
+    /// Counts one press, if the run is a mash.
     pub(super) fn count_mash_press(&self, handle: &G::Run) {
-        let Some(action) = self.action_of(handle) else { return };
+        let is_mash = handle.borrow().trigger == Trigger::Mash;
+        let Some(action) = self.action_of(handle).filter(|_| is_mash) else { return };
         let mash_count = action.borrow().settings.mash_count;
         let mut run = handle.borrow_mut();
         run.last_press_time = run.elapsed;
@@ -338,7 +312,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// This run and all that share its progress, each with its user, in the order of arrival.
     pub(super) fn participants(&self, handle: &G::Run) -> SmallList<(Self, G::Run)> {
-        let own = || (Self::new(self.game, self.id, self.user.clone()), handle.clone());
+        let own = || (Self { user: self.user.clone(), ..*self }, handle.clone());
         let Some(action) = self.action_with_shared_progress(handle) else {
             return SmallList::from_iter([own()]);
         };
@@ -355,7 +329,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     pub(super) fn is_busy_with(&self, handle: &G::Run) -> bool {
-        self.run().is_some_and(|run| Self::is_same_run(&run, handle))
+        self.run().is_some_and(|run| run.as_ptr() == handle.as_ptr())
     }
 
     /// The state of [`Run::action`].

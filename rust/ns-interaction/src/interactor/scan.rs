@@ -8,14 +8,12 @@
 use std::collections::BTreeSet;
 
 use super::Interactor;
-use super::runner::StartOptions;
 use super::server::CLIENT_SELECTION;
 use crate::action::TIME_TOLERANCE;
-use crate::focus::ScoredOffer;
 use crate::request::MAX_AUTOMATIC_TARGETS;
 use crate::{
-    ActorId, Authority, Focus, InteractionGame, Offer, RunOrigin, SensorId, SmallList, Target,
-    Trigger, UserEvent, UserState,
+    ActorId, Authority, Focus, InteractionGame, Offer, RunOrigin, SensorId, SmallList,
+    StartOptions, Target, Trigger, UserEvent, UserState,
 };
 
 /// Handlers that undo each other's changes are cut off after this many events, beyond the one that
@@ -26,7 +24,7 @@ const MAX_EXTRA_EVENTS: usize = 64;
 #[derive(Debug, Default)]
 pub(crate) struct ScanBuffers {
     targets: Vec<Target>,
-    offers: Vec<ScoredOffer>,
+    offers: Vec<Offer>,
     actors: Vec<ActorId>,
 }
 
@@ -97,7 +95,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
             (UserState::Active, Some(offer)) => self.user.borrow_mut().focus.lock_to(offer),
             (UserState::Scanning, _) => {
                 automatic_offers = self.update_automatic_actions(offers);
-                offers.retain(|scored| scored.offer.trigger != Trigger::Auto);
+                offers.retain(|offer| offer.trigger != Trigger::Auto);
                 let focus = &mut self.user.borrow_mut().focus;
                 focus.choose(offers, settings.switch_margin, settings.max_actions as usize);
             }
@@ -127,7 +125,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         user.targets.retain(|target| self.game.actor(target.actor).is_some());
         valid.clear();
         if senses && user.is_in_world {
-            let targets = user.targets.merged().iter();
+            let targets = user.targets.merged.iter();
             valid.extend(targets.filter(|target| !self.game.ignores(self.id, target.actor)));
         }
     }
@@ -143,7 +141,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let is_believed = |target: &&Target| {
             !user.targets.of(CLIENT_SELECTION).contains(target)
                 || user.sensed_actors.contains(&target.actor)
-                || offers.iter().any(|scored| scored.offer.target.actor == target.actor)
+                || offers.iter().any(|offer| offer.target.actor == target.actor)
                 || run_target == Some(target.actor.0)
         };
         actors.clear();
@@ -151,15 +149,13 @@ impl<G: InteractionGame> Interactor<'_, G> {
         actors.sort_unstable();
         actors.dedup();
         user.sensed_actors.clone_from(actors);
-        offers.retain(|scored| actors.binary_search(&scored.offer.target.actor).is_ok());
+        offers.retain(|offer| actors.binary_search(&offer.target.actor).is_ok());
     }
 
     /// Returns the offers of the automatic actions that have not started in this visit.
-    fn update_automatic_actions(&self, offers: &[ScoredOffer]) -> SmallList<Offer> {
+    fn update_automatic_actions(&self, offers: &[Offer]) -> SmallList<Offer> {
         let user = &mut *self.user.borrow_mut();
-        let automatic = || {
-            offers.iter().map(|scored| &scored.offer).filter(|offer| offer.trigger == Trigger::Auto)
-        };
+        let automatic = || offers.iter().filter(|offer| offer.trigger == Trigger::Auto);
         let enabled = || automatic().filter(|offer| offer.refusal.is_none());
 
         // A client needs the server's verdict on those that have conditions.
@@ -190,7 +186,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
             && can_be_decided
         {
             self.user.borrow_mut().auto_started.push(action);
-            self.start_action(offer.target, &offer.action_id, StartOptions::new(RunOrigin::Input));
+            let options = StartOptions::default();
+            self.start_action(offer.target, &offer.action_id, RunOrigin::Input, options);
         }
     }
 
@@ -250,8 +247,8 @@ impl<G: InteractionGame> Interactor<'_, G> {
             told.focus = focus.actor();
             return Some(UserEvent::FocusChanged(told.focus));
         }
-        if !read_the_same(&told.offers, focus.offers()) {
-            told.offers = focus.offers().to_vec();
+        if !read_the_same(&told.offers, &focus.offers) {
+            told.offers.clone_from(&focus.offers);
             return Some(UserEvent::OffersChanged(told.offers.clone()));
         }
         if !read_the_same(told.selected.as_slice(), selected) {

@@ -11,13 +11,11 @@ use smallvec::SmallVec;
 
 use super::Interactor;
 use super::lag::LagCompensation;
-use super::reach::PlacementChecks;
 use crate::action::TIME_TOLERANCE;
 use crate::request::MAX_AUTOMATIC_TARGETS;
 use crate::{
-    ActorId, InteractionGame, Offer, OfferVerdict, ProgressSample, PublicRun, Refusal, Request,
-    RunId, RunOrigin, RunReport, RunStatus, SensorId, Target, TargetVerdict, UserReport,
-    Visibility,
+    ActorId, InteractionGame, Offer, ProgressSample, PublicRun, Refusal, Request, RunId, RunOrigin,
+    RunReport, RunStatus, SensorId, Target, TargetVerdict, UserReport, Visibility,
 };
 
 /// On the server, the target that a client has selected counts as the finding of this sensor.
@@ -110,7 +108,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if time_waited >= PLACEMENT_GRACE {
             return false;
         }
-        let check = || self.check_aim(&self.resolve(*target, action_id)?.offer);
+        let check = || self.check_aim(&self.resolve(*target, action_id)?);
         // The pawn's past does not change, so it is searched only on the first try.
         let result = if time_waited == 0.0 { self.with_recent_viewpoints(check) } else { check() };
         result.is_err_and(|refusal| refusal.is_about_placement())
@@ -136,7 +134,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
     /// The reports that the user's client has yet to be sent. They then count as sent. Call this
     /// when all users have had their tick.
     pub fn new_reports(&self) -> Vec<UserReport> {
-        let run = self.new_run_report().map(UserReport::Run);
+        let run = self.new_run_report();
         let verdicts = self.new_verdicts().map(UserReport::Verdicts);
         run.into_iter().chain(verdicts).collect()
     }
@@ -149,14 +147,14 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     /// A report on the user's run, unless the client can work it out from the last one.
-    fn new_run_report(&self) -> Option<RunReport> {
-        let report = self.report_on(&self.run()?)?;
+    fn new_run_report(&self) -> Option<UserReport> {
+        let UserReport::Run(report, target) = self.report_on(&self.run()?)? else { return None };
         let sent = &mut self.user.borrow_mut().server.sent_run;
         if sent.as_ref().is_some_and(|sent| sent.predicts(&report)) {
             return None;
         }
         *sent = Some(report.clone());
-        Some(report)
+        Some(UserReport::Run(report, target))
     }
 
     /// The verdicts on the client's offers, if they are due and have changed.
@@ -181,20 +179,17 @@ impl<G: InteractionGame> Interactor<'_, G> {
         let mut targets = SmallVec::<[_; MAX_AUTOMATIC_TARGETS + 1]>::new();
         targets.extend_from_slice(self.user.borrow().targets.of(CLIENT_SELECTION));
         targets.extend_from_slice(&self.user.borrow().server.automatic_targets);
-        targets.retain(|target| self.check_actor(target.actor).is_ok());
         verdicts.clear();
         for target in targets {
-            let mut measured = None;
-            for key in self.game.actions(target.actor) {
-                let verdict =
-                    match self.build_offer(target, key, PlacementChecks::ALL, &mut measured) {
-                        Ok(offer) => self.judge(offer),
-                        Err(Refusal::Withheld) => OfferVerdict::Withheld,
-                        Err(_) => continue,
-                    };
+            for (key, offer) in self.build_offers(target).unwrap_or_default() {
+                let refusal = match offer {
+                    Ok(offer) => self.judge(offer),
+                    Err(Refusal::Withheld) => Some(Refusal::Withheld),
+                    Err(_) => continue,
+                };
                 if let Some(action) = self.game.action(key) {
                     let action_id = action.borrow().id.clone();
-                    verdicts.push(TargetVerdict { target, action_id, verdict });
+                    verdicts.push(TargetVerdict { target, action_id, refusal });
                 }
             }
         }
@@ -202,17 +197,14 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// What the server's scripts make of an offer. Whether others use the action is left out, since
     /// the `visibility` of their runs decides who may know that.
-    fn judge(&self, mut offer: Offer) -> OfferVerdict {
+    fn judge(&self, mut offer: Offer) -> Option<Refusal> {
         offer.refusal.take_if(|refusal| refusal.is_known_to_clients());
-        match &self.apply_conditions(offer).refusal {
-            Some(refusal) => OfferVerdict::Refused(refusal.into()),
-            None => OfferVerdict::Allowed,
-        }
+        self.apply_conditions(offer).refusal.as_ref().map(Refusal::for_client)
     }
 
     /// A report on a run for the user's client. There is none for a run that the client did not ask
     /// for, if that is local or was refused.
-    pub fn report_on(&self, handle: &G::Run) -> Option<RunReport> {
+    pub fn report_on(&self, handle: &G::Run) -> Option<UserReport> {
         let run = handle.borrow();
         let id = run.id?;
         let is_from_server = matches!(id, RunId::FromServer(_));
@@ -226,25 +218,25 @@ impl<G: InteractionGame> Interactor<'_, G> {
             Some(offer) => Some(offer.target),
             None => run.target.map(|object| ActorId(object).into()),
         };
-        Some(RunReport {
+        let report = RunReport {
             id,
             status: run.status,
-            refusal: run.refusal.as_ref().map(Into::into),
+            refusal: run.refusal.as_ref().map(Refusal::for_client),
             sample: self.sample_progress(handle),
             verb: run.verb.clone(),
             trigger: run.trigger,
             duration: run.duration,
-            target,
             is_action: run.offer.is_some(),
-        })
+        };
+        Some(UserReport::Run(report, target))
     }
 
     /// What other players may know of the user's run. On their machines, this is what they were
     /// told.
     pub fn public_run(&self) -> PublicRun {
         let Some(handle) = self.run() else {
-            let client = &self.user.borrow().client;
-            return client.public_run.advanced_to(client.public_run_elapsed);
+            let user = self.user.borrow();
+            return user.public_run.advanced_to(user.public_run_elapsed);
         };
         let run = handle.borrow();
         match run.visibility {
@@ -259,10 +251,10 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// The progress of the user's run from 0 to 1, as far as this machine may know it.
     pub fn progress(&self) -> f64 {
-        let client = &self.user.borrow().client;
-        match (self.run(), &client.public_run) {
+        let user = self.user.borrow();
+        match (&user.run, &user.public_run) {
             (Some(run), _) => run.borrow().progress,
-            (None, PublicRun::Visible(_, sample)) => sample.progress_at(client.public_run_elapsed),
+            (None, PublicRun::Visible(_, sample)) => sample.progress_at(user.public_run_elapsed),
             (None, _) => 0.0,
         }
     }

@@ -9,9 +9,7 @@ use ns_core::{ObjectId, PeerId, SERVER};
 use ns_net::{Replicated, Role};
 use serde::{Deserialize, Serialize};
 
-use super::names::find_user;
 use super::{NamesByPeer, other_subscribers, send};
-use crate::action::NamedSlot;
 use crate::interactor::apply_server_slots;
 use crate::scene::removals;
 use crate::{
@@ -21,7 +19,7 @@ use crate::{
 
 /// An actor's state as clients know it, or the part of that which has changed.
 #[derive(Clone, Serialize, Deserialize)]
-struct ActorReport {
+pub(crate) struct ActorReport {
     is_enabled: bool,
     actions: Vec<ActionReport>,
     properties: Vec<SyncedProperty>,
@@ -77,7 +75,7 @@ enum ActorMessage {
 #[derive(Default)]
 pub(crate) struct ActorReplication {
     /// On the server: the state that the clients have. With none, they are sent everything again.
-    sent: RefCell<Option<ActorReport>>,
+    pub sent: RefCell<Option<ActorReport>>,
     /// On the server: the users that each client has not been told of, since they are not relevant
     /// to it.
     hidden_users: NamesByPeer,
@@ -85,7 +83,7 @@ pub(crate) struct ActorReplication {
     pending_reports: RefCell<Vec<ActionReport>>,
     /// On a client: the branches that a load removes unless the server turns out to have this
     /// actor.
-    postponed_removals: RefCell<Vec<ObjectId>>,
+    pub postponed_removals: RefCell<Vec<ObjectId>>,
 }
 
 /// These methods are for the server.
@@ -95,12 +93,6 @@ impl<G: InteractionScene> SceneActor<G> {
         if !self.network.subscribers().is_empty() {
             self.game.scene_state().publish_queue.changed_actors.borrow_mut().insert(self.id());
         }
-    }
-
-    /// Has the actor's whole state sent at the end of this tick, as one that was loaded.
-    pub(crate) fn mark_restored(&self) {
-        self.replication.sent.take();
-        self.mark_changed();
     }
 
     /// Sends the actor's changes now. Returns whether it must be polled for further changes.
@@ -216,16 +208,6 @@ impl<G: InteractionScene> SceneActor<G> {
         self.network.role().is_following()
     }
 
-    /// Whether the server has yet to say if it has this actor.
-    pub(crate) fn awaits_server(&self) -> bool {
-        self.network.role() == Role::Waiting
-    }
-
-    /// Puts off a load's removal of the branch under `top`, until the server has answered.
-    pub(crate) fn postpone_removal(&self, top: ObjectId) {
-        self.replication.postponed_removals.borrow_mut().push(top);
-    }
-
     /// Applies what the server has said of actions and users that were not here at the time.
     pub(crate) fn apply_pending_reports(&self) {
         for report in self.replication.pending_reports.take() {
@@ -243,7 +225,7 @@ impl<G: InteractionScene> SceneActor<G> {
     fn apply_message(&self, bytes: &[u8]) -> Option<()> {
         let game = &self.game;
         let key_of = |id: Text| Some(self.action_with_id(&id)?.0);
-        let user_named = |name: String| find_user(game, &self.network, &name);
+        let user_named = |name: String| self.find_user(&name);
         match postcard::from_bytes(bytes).ok()? {
             ActorMessage::Restore(report) => self.apply_report(report, true)?,
             ActorMessage::Change(report) => self.apply_report(report, false)?,
@@ -295,23 +277,17 @@ impl<G: InteractionScene> SceneActor<G> {
 
     /// Gives an action those of the server's slots whose users this client has.
     fn apply_slots(&self, key: ActionKey, action: &RcCell<Action>) {
-        let find_slot = |slot: &NamedSlot| {
-            let user = find_user(&self.game, &self.network, &slot.user)?;
-            Some(ActionSlot { user, is_kept: slot.is_kept })
+        let find_slot = |slot: &ActionSlot<String>| {
+            Some(ActionSlot { user: self.find_user(&slot.user)?, is_kept: slot.is_kept })
         };
         let slots: Vec<_> = action.borrow().server_slots.iter().filter_map(find_slot).collect();
         apply_server_slots(&self.game, key, &slots);
     }
 
-    /// Frees the slots that the server had told of.
-    fn forget_server(&self) {
-        self.replication.pending_reports.take();
-        for (key, action) in self.actions() {
-            if action.borrow().is_decided_by_server() {
-                action.borrow_mut().server_slots.clear();
-                self.apply_slots(key, &action);
-            }
-        }
+    /// The user that the server has named, if it is part of the running game here.
+    fn find_user(&self, name: &str) -> Option<UserId> {
+        let user = self.game.scene_user(UserId(self.network.find(name)?))?;
+        user.is_in_play().then(|| user.id())
     }
 }
 
@@ -322,7 +298,14 @@ impl<G: InteractionScene> Replicated for SceneActor<G> {
 
     fn role_changed(&self, before: Role) {
         if before == Role::Observer {
-            self.forget_server();
+            // The server is gone, so the slots that it had told of are freed.
+            self.replication.pending_reports.take();
+            for (key, action) in self.actions() {
+                if action.borrow().is_decided_by_server() {
+                    action.borrow_mut().server_slots.clear();
+                    self.apply_slots(key, &action);
+                }
+            }
         }
         for top in self.replication.postponed_removals.take() {
             if self.game.tree().exists(top) {

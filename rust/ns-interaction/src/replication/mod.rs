@@ -10,7 +10,6 @@
 //!    it.
 
 mod actor;
-mod names;
 mod user;
 
 use std::cell::{Cell, RefCell};
@@ -19,11 +18,11 @@ use std::ops::Bound;
 
 use ns_core::{PeerId, Tick};
 use ns_net::NetworkHandle;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::actor::ActorReplication;
 pub(crate) use self::user::UserReplication;
-use crate::{ActorId, InteractionScene, UserId};
+use crate::{ActorId, InteractionScene, PartId, Target, UserId};
 
 /// How many actors are polled on one tick.
 const POLLS_PER_TICK: usize = 16;
@@ -52,8 +51,9 @@ pub fn publish_changes(game: &impl InteractionScene) {
     let queue = &state.publish_queue;
 
     // Scripts may add and remove users meanwhile, so the set is searched anew for each.
+    let first_from = |start| queue.users.borrow().range((start, Bound::Unbounded)).next().copied();
     let mut start = Bound::Unbounded;
-    while let Some(id) = queue.first_user_from(start) {
+    while let Some(id) = first_from(start) {
         start = Bound::Excluded(id);
         let has_subscribers = game.scene_user(id).is_some_and(|user| user.publish());
         if !has_subscribers {
@@ -71,10 +71,6 @@ pub fn publish_changes(game: &impl InteractionScene) {
 }
 
 impl PublishQueue {
-    fn first_user_from(&self, start: Bound<UserId>) -> Option<UserId> {
-        self.users.borrow().range((start, Bound::Unbounded)).next().copied()
-    }
-
     /// Marks as changed the actors whose turn it is.
     fn poll_next_actors(&self, now: Tick) {
         if self.next_polled.get().is_none() {
@@ -87,6 +83,29 @@ impl PublishQueue {
         let mut remaining = polled.range(self.next_polled.get().unwrap_or_default()..).copied();
         self.changed_actors.borrow_mut().extend(remaining.by_ref().take(POLLS_PER_TICK));
         self.next_polled.set(remaining.next());
+    }
+}
+
+/// A target on the wire. It goes by names, since a node has another id on each peer. The default names nothing.
+#[derive(Default, Serialize, Deserialize)]
+struct TargetName {
+    actor: String,
+    part: Option<String>,
+}
+
+impl TargetName {
+    fn of(network: &NetworkHandle, target: Target) -> Option<Self> {
+        let part = target.part.and_then(|part| network.name_of(part.0));
+        Some(Self { actor: network.name_of(target.actor.0)?, part })
+    }
+
+    /// The target on this machine. If the part is not one of the actor's here, the target is the
+    /// whole actor: the engine gives a nameless shape another name on each peer.
+    fn find(&self, game: &impl InteractionScene, network: &NetworkHandle) -> Option<Target> {
+        let actor = ActorId(network.find(&self.actor)?);
+        let part = self.part.as_ref().and_then(|name| network.find(name));
+        let part = part.filter(|part| game.is_part_of(*part, actor));
+        Some(Target { actor, part: part.map(PartId) })
     }
 }
 

@@ -13,11 +13,10 @@ use ns_core::{ObjectId, PeerId, SERVER, Tick};
 use ns_net::{Controller, Replicated, Role};
 use serde::{Deserialize, Serialize};
 
-use super::names::TargetName;
-use super::{NamesByPeer, other_subscribers, send};
+use super::{NamesByPeer, TargetName, other_subscribers, send};
 use crate::user::ReplicatedMode;
 use crate::{
-    ActorId, InteractionScene, PublicRun, Refusal, Request, SceneUser, Target, UserReport,
+    ActorId, InteractionScene, PublicRun, Refusal, Request, SceneUser, Target, Text, UserReport,
 };
 
 /// Nothing tells when an ignored node arrives on a client or becomes relevant to it. So the ignore
@@ -29,7 +28,7 @@ const IGNORE_LIST_PERIOD: Tick = 30;
 struct ReplicatedSettings {
     controller: PeerId,
     mode: ReplicatedMode,
-    tags: Vec<String>,
+    tags: Vec<Text>,
     sight_mask: u32,
 }
 
@@ -180,7 +179,7 @@ impl<G: InteractionScene> SceneUser<G> {
         if self.network.subscribers().contains(&client)
             && let Some(report) = self.rules().report_on(run)
         {
-            self.send_report([client], UserReport::Run(report));
+            self.send_report([client], report);
         }
     }
 

@@ -30,10 +30,16 @@ pub struct SceneActor<G> {
     pub(super) taken_pickup: Cell<Option<TakenPickup>>,
 }
 
+impl<G: InteractionScene + Default> Default for SceneActor<G> {
+    fn default() -> Self {
+        Self::new(G::default())
+    }
+}
+
 impl<G: InteractionScene> SceneActor<G> {
     /// An actor that is not in the tree yet.
-    pub fn new(game: G) -> Rc<Self> {
-        Rc::new(Self {
+    pub fn new(game: G) -> Self {
+        Self {
             id: Cell::default(),
             state: RcCell::default(),
             is_restoring: Cell::default(),
@@ -41,7 +47,7 @@ impl<G: InteractionScene> SceneActor<G> {
             network: NetworkHandle::default(),
             replication: ActorReplication::default(),
             taken_pickup: Cell::default(),
-        })
+        }
     }
 
     /// The id of the actor's node.
@@ -112,7 +118,8 @@ impl<G: InteractionScene> SceneActor<G> {
         self.game.actions_of(self.id())
     }
 
-    pub(crate) fn action_with_id(&self, id: &str) -> Option<(ActionKey, RcCell<Action>)> {
+    /// The action that has this id.
+    pub fn action_with_id(&self, id: &str) -> Option<(ActionKey, RcCell<Action>)> {
         self.actions().into_iter().find(|(_, action)| action.borrow().id == id)
     }
 
@@ -146,11 +153,8 @@ impl<G: InteractionScene> SceneActor<G> {
 
     /// The actor's state for a saved game. Scripts may run.
     pub fn save(&self) -> SavedActor {
-        let save_action = |(_, action): (ActionKey, RcCell<Action>)| {
-            let action = action.borrow();
-            (action.id.to_string(), action.state)
-        };
-        let actions = self.actions().into_iter().map(save_action).collect();
+        let save = |action: &Action| (action.id.to_string(), action.state);
+        let actions = self.actions().iter().map(|(_, action)| save(&action.borrow())).collect();
         let is_enabled = self.state.borrow().is_enabled;
         SavedActor { is_enabled, actions, properties: self.read_synced_properties() }
     }
@@ -173,28 +177,26 @@ impl<G: InteractionScene> SceneActor<G> {
             return Vec::new();
         }
         self.state.borrow_mut().is_enabled = saved.is_enabled;
-        let actions = self.actions();
-        for (_, action) in &actions {
-            let mut action = action.borrow_mut();
-            if let Some((_, state)) = saved.actions.iter().find(|(id, _)| action.id == id.as_str())
-            {
-                action.restore(*state);
+        for (_, action) in self.actions() {
+            let saved_action = saved.actions.iter().find(|(id, _)| action.borrow().id == id);
+            if let Some((_, state)) = saved_action {
+                action.borrow_mut().restore(*state);
             }
         }
         self.update_ticking();
-        self.mark_restored();
+        // With nothing on record as sent, the clients get the whole state as one that was loaded.
+        self.replication.sent.take();
+        self.mark_changed();
         if let Some(host) = self.spent_host() {
             removals::remove_for_load(&self.game, host);
         }
 
         let settings = self.state.borrow().settings.clone();
-        let has_action = |id: &str| actions.iter().any(|(_, action)| action.borrow().id == id);
-        let action_ids = saved.actions.iter().map(|(id, _)| id);
-        let property_names = saved.properties.iter().map(|(name, _)| name);
-        let unmatched_actions = action_ids.filter(|id| !has_action(id));
-        let unmatched_properties =
-            property_names.filter(|name| !settings.synced_properties.contains(name));
-        unmatched_actions.chain(unmatched_properties).cloned().collect()
+        let ids = saved.actions.iter().map(|(id, _)| id);
+        let names = saved.properties.iter().map(|(name, _)| name);
+        let unmatched_ids = ids.filter(|id| self.action_with_id(id).is_none());
+        let unmatched_names = names.filter(|name| !settings.synced_properties.contains(name));
+        unmatched_ids.chain(unmatched_names).cloned().collect()
     }
 }
 

@@ -11,7 +11,7 @@
 use std::rc::Rc;
 
 use super::{InteractionScene, SceneActor, removals};
-use crate::{ActionKey, ActorId, RunStatus, UserEvent, UserId};
+use crate::{ActorId, RunStatus, UserEvent, UserId};
 
 /// Handles an event that the rules have emitted. Scripts may run.
 pub fn dispatch_event<G: InteractionScene>(game: &G, user: UserId, event: UserEvent<G::Run>) {
@@ -36,14 +36,14 @@ pub fn dispatch_event<G: InteractionScene>(game: &G, user: UserId, event: UserEv
             finish_success(game, user, run);
         }
         UserEvent::Occupied(action) => {
-            publish_seats(game, *action);
+            publish_now(game.actor_of_action(*action));
             match game.scene_user(user) {
                 Some(user) => user.sit_down(*action, signal),
                 None => signal(),
             }
         }
         UserEvent::Vacated(action) => {
-            publish_seats(game, *action);
+            publish_now(game.actor_of_action(*action));
             // When a seat and its user go together, as at the end of a level, nobody needs to know.
             let signal_unless_both_go = || {
                 if game.is_in_play(user.0) || game.is_in_play(action.0) {
@@ -65,7 +65,11 @@ pub fn dispatch_event<G: InteractionScene>(game: &G, user: UserId, event: UserEv
             }
         }
         UserEvent::Finished(run) => {
-            publish_ending(game, user, run);
+            let has_started = run.borrow().status != RunStatus::Refused;
+            publish_now(actor_of_run(game, run).filter(|_| has_started));
+            if let Some(user) = game.scene_user(user) {
+                user.send_ending(run);
+            }
             signal();
         }
         UserEvent::TimerStarted(actor) => {
@@ -90,20 +94,10 @@ fn finish_success<G: InteractionScene>(game: &G, user: UserId, run: &G::Run) {
     }
 }
 
-fn publish_ending<G: InteractionScene>(game: &G, user: UserId, run: &G::Run) {
-    let has_started = run.borrow().status != RunStatus::Refused;
-    if has_started && let Some(actor) = actor_of_run(game, run) {
-        actor.publish();
-        actor.mark_changed();
-    }
-    if let Some(user) = game.scene_user(user) {
-        user.send_ending(run);
-    }
-}
-
-/// Publishing at once lets the clients hear even of a seat that is taken and freed within one tick.
-fn publish_seats(game: &impl InteractionScene, action: ActionKey) {
-    if let Some(actor) = game.actor_of_action(action) {
+/// Sends an actor's changes at once, so that the clients hear even of a slot that is taken and freed
+/// within one tick.
+fn publish_now<G: InteractionScene>(actor: Option<Rc<SceneActor<G>>>) {
+    if let Some(actor) = actor {
         actor.publish();
         actor.mark_changed();
     }

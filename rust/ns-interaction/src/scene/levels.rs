@@ -106,12 +106,17 @@ impl<'a, G: InteractionScene> LevelIndex<'a, G> {
     fn new(game: &'a G, root: ObjectId) -> Self {
         let mut leaves = branch(game, root, None);
         leaves.retain(|node| game.node_kind(*node) == NodeKind::Actor);
-        leaves.extend(removals::holders_within(game, root));
+        let holders: Vec<_> = game.scene_state().removals.borrow().keys().copied().collect();
+        leaves.extend(holders.into_iter().filter(|holder| game.is_within(*holder, root)));
         let mut wanted = BTreeSet::new();
         for leaf in leaves {
             for node in game.tree().ancestry(leaf).take_while(|node| *node != root) {
-                if wanted.insert(node) && game.is_queued_for_deletion(node) {
-                    removals::record_queued(game, node);
+                // A branch that is queued for deletion has not left the tree, and so is not logged yet.
+                if wanted.insert(node)
+                    && game.is_queued_for_deletion(node)
+                    && let Some(holder) = game.tree().parent(node)
+                {
+                    removals::record(game, holder, node);
                 }
             }
         }
@@ -135,10 +140,11 @@ impl<'a, G: InteractionScene> LevelIndex<'a, G> {
         let mut children = game.children(node);
         children.retain(|child| wanted.contains(child) && !game.is_queued_for_deletion(*child));
         let child_names: Vec<_> = children.iter().map(|child| game.node_name(*child)).collect();
-        let lost_children = removals::lost_children(game, node, self.root);
+        let lost_children =
+            game.scene_state().removals.borrow().get(&node).cloned().unwrap_or_default();
 
         // A lost child keeps its rank among the siblings that the engine has named.
-        let all_names = child_names.iter().chain(lost_children.iter().map(|lost| &lost.name));
+        let all_names = child_names.iter().chain(lost_children.keys());
         let stable = stable_names(all_names.map(String::as_str));
         let path_of = |name: &str| match path.as_str() {
             "." => stable[name].clone(),
@@ -147,11 +153,14 @@ impl<'a, G: InteractionScene> LevelIndex<'a, G> {
         for (child, name) in children.iter().zip(&child_names) {
             self.add(*child, path_of(name), wanted);
         }
-        for lost in lost_children.iter().filter(|lost| lost.stays_removed) {
-            // What has been spawned again under its old name is not gone.
-            let successor = game.tree().find(node, &lost.name);
-            if successor.is_none_or(|successor| game.is_queued_for_deletion(successor)) {
-                self.removed.insert(path_of(&lost.name), lost.node);
+        let tree = game.tree();
+        let stays = |node| !game.is_queued_for_deletion(node);
+        for (name, lost) in &lost_children {
+            let has_new_place = tree.is_in_tree(lost.top) || game.is_within(lost.top, self.root);
+            let has_moved = has_new_place && stays(lost.top);
+            let was_spawned_again = tree.find(node, name).is_some_and(stays);
+            if !has_moved && !was_spawned_again && !lost.has_pawn {
+                self.removed.insert(path_of(name), lost.top);
             }
         }
         self.nodes.insert(path, node);

@@ -18,6 +18,7 @@ pub(crate) mod removals;
 mod seats;
 mod user;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId};
@@ -32,15 +33,15 @@ pub use self::seats::{SeatedCharacter, follow_seat};
 pub use self::user::SceneUser;
 use crate::replication::PublishQueue;
 use crate::{
-    Action, ActionKey, ActorId, InteractionGame, RcCell, SmallList, SyncedProperty, UserEvent,
-    UserId,
+    Action, ActionKey, ActorId, InteractionGame, RcCell, SmallList, SyncedProperty, Text,
+    UserEvent, UserId,
 };
 
 /// What all users and actors of one game share.
 #[derive(Default)]
 pub struct SceneState {
     pub(crate) publish_queue: PublishQueue,
-    removals: RemovalLog,
+    removals: RefCell<RemovalLog>,
 }
 
 /// The kinds of node that the rules tell apart.
@@ -124,7 +125,7 @@ pub trait InteractionScene: InteractionGame + Sized + 'static {
     /// Sets a synced property of an actor's host. Scripts may run.
     fn write_property(&self, actor: ActorId, property: &SyncedProperty, only_if_changed: bool);
     /// On a client: gives a user the server's `tags` setting. Scripts may run.
-    fn set_tags(&self, user: UserId, tags: &[String]);
+    fn set_tags(&self, user: UserId, tags: &[Text]);
     /// On a client: gives a user the server's `sight_mask` setting. Scripts may run.
     fn set_sight_mask(&self, user: UserId, mask: u32);
     /// On a client: gives a user the server's ignore list. Scripts may run.

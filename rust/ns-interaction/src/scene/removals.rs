@@ -6,24 +6,23 @@
 //! logged for saving. Only a branch that is a used *pickup* is also removed on the clients, since
 //! each peer unloads a level by itself.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use ns_core::ObjectId;
+use ns_net::Role;
 
 use super::{InteractionScene, NodeKind, SceneActor, branch};
 use crate::ActorId;
 
 /// For each holder: the branches that it has lost, by their names.
-#[derive(Default)]
-pub(super) struct RemovalLog(RefCell<BTreeMap<ObjectId, BTreeMap<String, RemovedBranch>>>);
+pub(super) type RemovalLog = BTreeMap<ObjectId, BTreeMap<String, RemovedBranch>>;
 
 #[derive(Clone, Copy)]
-struct RemovedBranch {
+pub(super) struct RemovedBranch {
     /// The node at the top of the branch.
-    top: ObjectId,
+    pub top: ObjectId,
     /// A pawn comes and goes with its player, so a saved level says nothing of it.
-    has_pawn: bool,
+    pub has_pawn: bool,
     actor_count: usize,
 }
 
@@ -33,14 +32,6 @@ pub(super) struct TakenPickup {
     pub holder: ObjectId,
     /// How many of the actor's ancestors left the tree with it.
     pub height: usize,
-}
-
-/// A child that a holder has lost.
-pub(super) struct LostChild {
-    pub name: String,
-    pub node: ObjectId,
-    /// False if the child has only moved to another parent, or is a pawn.
-    pub stays_removed: bool,
 }
 
 /// Logs the removal that has taken a node out of the tree. `old_ancestry` is that node, its parent
@@ -105,47 +96,22 @@ pub(crate) fn remove_for_load(game: &impl InteractionScene, top: ObjectId) -> Op
     if let Some(follower) = actors.iter().find(|actor| actor.follows_server()) {
         return Some(follower.id());
     }
-    match actors.iter().find(|actor| actor.awaits_server()) {
-        Some(undecided) => undecided.postpone_removal(top),
+    match actors.iter().find(|actor| actor.network.role() == Role::Waiting) {
+        Some(undecided) => undecided.replication.postponed_removals.borrow_mut().push(top),
         None => remove(game, top),
     }
     None
 }
 
-/// The nodes at or below `root` that have lost a child.
-pub(super) fn holders_within(game: &impl InteractionScene, root: ObjectId) -> Vec<ObjectId> {
-    let state = game.scene_state();
-    let log = state.removals.0.borrow();
-    log.keys().copied().filter(|holder| game.is_within(*holder, root)).collect()
-}
-
-/// The children that `holder`, a node of the level under `root`, has lost.
-pub(super) fn lost_children(
-    game: &impl InteractionScene,
-    holder: ObjectId,
-    root: ObjectId,
-) -> Vec<LostChild> {
-    let lost = game.scene_state().removals.0.borrow().get(&holder).cloned().unwrap_or_default();
-    let describe = |(name, RemovedBranch { top, has_pawn, .. })| {
-        let has_new_place = game.tree().is_in_tree(top) || game.is_within(top, root);
-        let has_moved = has_new_place && !game.is_queued_for_deletion(top);
-        LostChild { name, node: top, stays_removed: !has_moved && !has_pawn }
-    };
-    lost.into_iter().map(describe).collect()
-}
-
-/// Logs a branch that is queued for deletion, and so has not left the tree yet.
-pub(super) fn record_queued(game: &impl InteractionScene, top: ObjectId) {
-    if let Some(holder) = game.tree().parent(top) {
-        record(game, holder, top);
-    }
-}
-
 /// Logs that the branch under `top` leaves `holder`. Every actor in the branch calls this, but only
 /// the first call reads the branch.
-fn record(game: &impl InteractionScene, holder: ObjectId, top: ObjectId) -> RemovedBranch {
+pub(super) fn record(
+    game: &impl InteractionScene,
+    holder: ObjectId,
+    top: ObjectId,
+) -> RemovedBranch {
     let state = game.scene_state();
-    let mut log = state.removals.0.borrow_mut();
+    let mut log = state.removals.borrow_mut();
     let name = game.node_name(top);
     let logged = log.get(&holder).and_then(|lost| lost.get(&name));
     if let Some(logged) = logged.filter(|logged| logged.top == top) {

@@ -137,9 +137,7 @@ impl<G: InteractionScene> SceneUser<G> {
     /// game.
     pub(super) fn get_up(&self, action: ActionKey, signal: impl FnOnce()) {
         let seating = &self.seating;
-        if seating.deferred_release.get().is_some_and(|(deferred, _)| deferred == action) {
-            seating.deferred_release.take();
-        }
+        seating.deferred_release.update(|release| release.filter(|(its, _)| *its != action));
         let freed_slot = seating.slot.get().filter(|slot| slot.action == action);
         if freed_slot.is_some() {
             seating.slot.take();

@@ -42,10 +42,16 @@ pub struct SceneUser<G: InteractionScene> {
     announced_control: Cell<UserControl>,
 }
 
+impl<G: InteractionScene + Default> Default for SceneUser<G> {
+    fn default() -> Self {
+        Self::new(G::default())
+    }
+}
+
 impl<G: InteractionScene> SceneUser<G> {
     /// A user that is not in the tree yet.
-    pub fn new(game: G) -> Rc<Self> {
-        Rc::new(Self {
+    pub fn new(game: G) -> Self {
+        Self {
             id: Cell::default(),
             state: RcCell::default(),
             network: NetworkHandle::default(),
@@ -56,7 +62,7 @@ impl<G: InteractionScene> SceneUser<G> {
             seating: UserSeating::default(),
             pawn: Cell::default(),
             announced_control: Cell::default(),
-        })
+        }
     }
 
     /// The id of the user's node.
@@ -71,7 +77,7 @@ impl<G: InteractionScene> SceneUser<G> {
 
     /// The rules for this user.
     pub fn rules(&self) -> Interactor<'_, G> {
-        Interactor::new(&self.game, self.id(), self.state.clone())
+        Interactor { game: &self.game, id: self.id(), user: self.state.clone() }
     }
 
     /// Call this when the user's node has entered the tree.

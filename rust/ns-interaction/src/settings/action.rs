@@ -1,11 +1,13 @@
 //! The settings of an action.
 
-use ns_core::{choice, flags, range, table, unlimited};
+use ns_core::{Text, choice, flags, range, table, unlimited};
 
 choice! {
     /// What the user must do to perform an action.
+    #[derive(Default)]
     pub enum Trigger {
         /// Press once.
+        #[default]
         Press,
         /// Keep the key down.
         Hold,
@@ -30,8 +32,10 @@ choice! {
 
 choice! {
     /// How much of a run other players may learn.
+    #[derive(Default)]
     pub enum Visibility {
         /// Nothing.
+        #[default]
         Owner,
         /// That the user is busy.
         BusyFlag,
@@ -64,7 +68,7 @@ table! {
     pub struct ActionSettings as action_table {
         /// What the prompt calls this action. If empty, an only action shows its actor's
         /// `prompt_text`, and one of several shows its `id` in words.
-        prompt_text: String = String::new(), unlimited();
+        prompt_text: Text = Text::default(), unlimited();
         /// A higher priority comes first in the list and wins the focus, however far away it is.
         priority: i32 = 0, range(-1000.0, 1000.0, "");
         ["Trigger"]
@@ -76,7 +80,7 @@ table! {
         duration: f32 = 0.0, range(0.0, 86400.0, "s").slider(10.0);
         /// The id of the action that runs when a hold is released early. If no action has that id,
         /// the actor's `interacted` signal still gets it.
-        tap_action: String = String::new(), unlimited();
+        tap_action: Text = Text::default(), unlimited();
         /// How many presses a mash takes, the first included.
         mash_count: u32 = 8, range(1.0, 1000.0, "").slider(30.0);
         /// A mash is cancelled after this long without a press.
@@ -93,9 +97,9 @@ table! {
         /// After this many successes the action is spent and no longer offered. 0 is no limit.
         uses: u32 = 0, range(0.0, 1000000.0, "").slider(20.0);
         /// The user must have all of these tags to be offered the action.
-        required_tags: Vec<String> = Vec::new(), unlimited();
+        required_tags: Vec<Text> = Vec::new(), unlimited();
         /// A user with any of these tags is not offered the action.
-        excluded_tags: Vec<String> = Vec::new(), unlimited();
+        excluded_tags: Vec<Text> = Vec::new(), unlimited();
         ["Users"]
         /// How many can use the action at once. It counts as at least `min_users`.
         max_users: u32 = 1, range(1.0, 1000.0, "").slider(8.0);

@@ -1,15 +1,15 @@
 //! The settings of an actor.
 
-use ns_core::{range, table, unlimited};
+use ns_core::{Text, range, table, unlimited};
 
 table! {
     /// A thing that can be used.
     pub struct ActorSettings as actor_table {
         /// The object's name in the prompt, such as "Cellar door".
-        title: String = String::new(), unlimited();
+        title: Text = Text::default(), unlimited();
         /// What the prompt calls the action, unless the action has a text of its own or is one of
         /// several.
-        prompt_text: String = "Use".to_owned(), unlimited();
+        prompt_text: Text = "Use".into(), unlimited();
         /// How near a user must be. At 0 the user's own `max_distance` counts.
         max_distance: f32 = 0.0, range(0.0, 100000.0, "m").slider(10.0);
         /// While someone uses one action, nobody else can use any of the others.

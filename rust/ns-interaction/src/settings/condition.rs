@@ -1,6 +1,6 @@
 //! The settings of a condition.
 
-use ns_core::{choice, range, table, unlimited};
+use ns_core::{Text, choice, range, table, unlimited};
 
 choice! {
     /// What a condition tests.
@@ -27,10 +27,10 @@ table! {
         /// `user.has_item(item)`, the target's `synced_properties`, or calls to `interrupt()`.
         kind: ConditionKind = ConditionKind::Script, unlimited();
         /// What the player is told when it fails. If empty, a stock text is used.
-        failure_text: String = String::new(), unlimited();
+        failure_text: Text = Text::default(), unlimited();
         /// For In Range: how near the target must stay.
         distance: f32 = 2.5, range(0.0, 100000.0, "m").slider(10.0);
         /// For Has Item: what `user.has_item()` is asked for.
-        item: String = String::new(), unlimited();
+        item: Text = Text::default(), unlimited();
     }
 }

@@ -1,6 +1,6 @@
 //! The settings of a user.
 
-use ns_core::{angle, choice, layers, range, table, unlimited};
+use ns_core::{Text, angle, choice, layers, range, table, unlimited};
 
 choice! {
     /// The states that a game can put a user in.
@@ -27,7 +27,7 @@ table! {
         sight_mask: u32 = 1, layers();
         /// Matched against each action's `required_tags` and `excluded_tags`. Reading it gives a
         /// copy, so a script must assign the changed list.
-        tags: Vec<String> = Vec::new(), unlimited();
+        tags: Vec<Text> = Vec::new(), unlimited();
         /// The state until a script sets `state`.
         default_state: UserMode = UserMode::Scanning, unlimited();
         ["Focus"]

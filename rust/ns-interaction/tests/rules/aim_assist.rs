@@ -36,12 +36,12 @@ impl Tracer for Balls {
         hits.into_iter().find(stops)
     }
 
-    fn colliders_in(&self, _: SearchVolume) -> Vec<usize> {
-        (0..self.0.len()).collect()
+    fn colliders_in_sweep(&self, _: &ViewSettings, _: &ViewLine, _: Vec3) -> Vec<usize> {
+        Vec::new()
     }
 
-    fn sees_through(&self, _: &usize) -> bool {
-        false
+    fn colliders_in_sphere(&self, _: Vec3, _: f32) -> Vec<usize> {
+        (0..self.0.len()).collect()
     }
 
     fn actor_of(&self, ball: &usize) -> Option<ActorId> {
@@ -60,8 +60,8 @@ impl Tracer for Balls {
         false
     }
 
-    fn name_of(&self, _: &TraceHit<usize>) -> String {
-        "a ball".to_owned()
+    fn name_of(&self, _: &TraceHit<usize>) -> Text {
+        "a ball".into()
     }
 
     fn shapes_of(&self, ball: &usize, _: Aabb) -> SmallList<PlacedShape> {

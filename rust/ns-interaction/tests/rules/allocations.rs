@@ -15,12 +15,15 @@ fn allocations(mut tick: impl FnMut()) -> u64 {
 }
 
 /// Actions that are offered, refused and hidden in each way that comes with a text.
-fn assorted() -> [ActionSettings; 5] {
-    let prompt_text = "A text that is far too long to be kept inside any small string".to_owned();
+fn mixed_actions() -> [ActionSettings; 5] {
+    let prompt_text = "A text that is far too long to be kept inside any small string".into();
     [
         ActionSettings { prompt_text, tap_action: "b".into(), max_users: 2, ..hold(60.0) },
         press(),
-        ActionSettings { required_tags: vec!["thief".into()], ..press() },
+        ActionSettings {
+            required_tags: vec!["a tag that is as long as that text".into()],
+            ..press()
+        },
         ActionSettings { trigger: Trigger::Auto, ..press() },
         ActionSettings { trigger: Trigger::Manual, visibility: Visibility::Everyone, ..press() },
     ]
@@ -33,8 +36,9 @@ fn walking_among_a_hundred_targets_allocates_nothing() {
         let answer =
             move |_: &TestGame, it: ScriptCall<'_>| is_met || !matches!(it, ScriptCall::Condition);
         game.script.replace(Some(Rc::new(answer)));
-        let targets: Vec<_> =
-            (0..100).map(|index| game.add_actor(1.0 + index as f32 / 50.0, &assorted())).collect();
+        let targets: Vec<_> = (0..100)
+            .map(|index| game.add_actor(1.0 + index as f32 / 50.0, &mixed_actions()))
+            .collect();
         game.actors
             .borrow_mut()
             .values_mut()
@@ -70,7 +74,7 @@ fn a_shared_hold_allocates_nothing() {
 
 #[test]
 fn a_client_and_its_server_allocate_nothing_between_their_messages() {
-    let mut pair = ClientAndServer::new(&assorted());
+    let mut pair = ClientAndServer::new(&mixed_actions());
     assert_eq!(allocations(|| pair.tick(1)), 0);
     pair.player().press();
     assert_eq!(allocations(|| pair.tick(1)), 0);

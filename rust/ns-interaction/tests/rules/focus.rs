@@ -22,8 +22,8 @@ fn an_actor_scores_as_its_best_option() {
     game.add_user().sense(SENSOR, &[near, far]);
     let focus = focus(&game);
     assert_eq!(focus.actor(), Some(far.actor));
-    assert_eq!(focus.offers().iter().map(|o| &*o.action_id).collect::<Vec<_>>(), ["b", "c", "a"]);
-    assert!((focus.offers()[0].score() - (1000.0 - 2.4)).abs() < 1e-6);
+    assert_eq!(focus.offers.iter().map(|o| &*o.action_id).collect::<Vec<_>>(), ["b", "c", "a"]);
+    assert!((focus.offers[0].score - (1000.0 - 2.4)).abs() < 1e-6);
 }
 
 #[test]

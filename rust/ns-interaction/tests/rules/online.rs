@@ -11,15 +11,15 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::test_game::{RunCell, SENSOR, ScriptCall, TestGame, hold, press};
+use crate::test_game::{RunCell, SENSOR, ScriptCall, TestGame, hold, press, start_request};
 
 const ACTOR: Target = Target { actor: ActorId(ObjectId(0)), part: None };
 
-fn write(message: &impl serde::Serialize) -> Vec<u8> {
+fn encode(message: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_stdvec(message).expect("plain data has an encoding")
 }
 
-fn read<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
     postcard::from_bytes(bytes).expect("the other side wrote it")
 }
 
@@ -30,10 +30,11 @@ pub struct ClientAndServer {
     /// The ticks that each new message takes. None overtakes another.
     lag: usize,
     now: usize,
-    up: VecDeque<(usize, Vec<u8>)>,
-    down: VecDeque<(usize, Vec<u8>)>,
+    /// The messages on their way, each with the tick on which it arrives.
+    to_server: VecDeque<(usize, Vec<u8>)>,
+    to_client: VecDeque<(usize, Vec<u8>)>,
     run_reports: usize,
-    /// Each side's runs, as they finish.
+    /// The client's runs and the server's, as they finish.
     endings: [Vec<RunCell>; 2],
 }
 
@@ -43,12 +44,21 @@ impl ClientAndServer {
             let game = TestGame::default();
             game.is_client.set(is_client);
             game.is_remote.set(!is_client);
-            let (user, actor) = (game.add_user(), game.add_actor(1.0, actions));
+            let user = game.add_user();
+            let actor = game.add_actor(1.0, actions);
             user.sense(SENSOR, is_client.then_some(actor).as_slice());
             game
         });
-        let (up, down, endings) = Default::default();
-        Self { client, server, lag: 5, now: 0, up, down, run_reports: 0, endings }
+        Self {
+            client,
+            server,
+            lag: 5,
+            now: 0,
+            to_server: VecDeque::new(),
+            to_client: VecDeque::new(),
+            run_reports: 0,
+            endings: Default::default(),
+        }
     }
 
     pub fn player(&self) -> Interactor<'_, TestGame> {
@@ -58,35 +68,35 @@ impl ClientAndServer {
     pub fn tick(&mut self, count: usize) {
         for _ in 0..count {
             self.now += 1;
-            while let Some((_, bytes)) = self.down.pop_front_if(|(due, _)| *due <= self.now) {
-                let report: UserReport = read(&bytes);
+            while let Some((_, bytes)) = self.to_client.pop_front_if(|(due, _)| *due <= self.now) {
+                let report: UserReport = decode(&bytes);
                 assert!(report.is_valid());
-                self.run_reports += usize::from(matches!(report, UserReport::Run(_)));
+                self.run_reports += usize::from(matches!(report, UserReport::Run(..)));
                 self.player().receive_report(report);
             }
             self.client.tick(1);
             let due = self.now + self.lag;
             for (_, event) in self.client.log.take() {
                 match event {
-                    UserEvent::Request(it) => self.up.push_back((due, write(&it))),
+                    UserEvent::Request(it) => self.to_server.push_back((due, encode(&it))),
                     UserEvent::Finished(run) => self.endings[0].push(run),
                     _ => {}
                 }
             }
             let user = self.server.rules(0);
-            while let Some((_, bytes)) = self.up.pop_front_if(|(due, _)| *due <= self.now) {
-                assert!(user.enqueue(read(&bytes)));
+            while let Some((_, bytes)) = self.to_server.pop_front_if(|(due, _)| *due <= self.now) {
+                assert!(user.enqueue(decode(&bytes)));
             }
             self.server.tick(1);
             let mut reports = Vec::new();
             for (_, event) in self.server.log.take() {
                 if let UserEvent::Finished(run) = event {
-                    reports.extend(user.report_on(&run).map(UserReport::Run));
+                    reports.extend(user.report_on(&run));
                     self.endings[1].push(run);
                 }
             }
             reports.extend(user.new_reports());
-            self.down.extend(reports.iter().map(|it| (due, write(it))));
+            self.to_client.extend(reports.iter().map(|it| (due, encode(it))));
         }
     }
 
@@ -194,8 +204,10 @@ fn a_silent_server_ends_a_run_after_five_seconds() {
 fn the_servers_conditions_count_and_not_the_clients() {
     for (is_met, status) in [(true, RunStatus::Succeeded), (false, RunStatus::Refused)] {
         let mut pair = ClientAndServer::new(&[press()]);
-        let doubter = if is_met { &pair.client } else { &pair.server };
-        doubter.script.replace(Some(Rc::new(|_, call| !matches!(call, ScriptCall::Condition))));
+        let refusing_side = if is_met { &pair.client } else { &pair.server };
+        refusing_side
+            .script
+            .replace(Some(Rc::new(|_, call| !matches!(call, ScriptCall::Condition))));
         pair.player().press();
         pair.tick(20);
         assert_eq!(pair.statuses(), [status]);
@@ -209,7 +221,7 @@ fn a_local_action_stays_on_the_client_and_cannot_be_asked_of_the_server() {
         ClientAndServer::new(&[ActionSettings { authority: Authority::Local, ..press() }]);
     pair.player().press();
     pair.tick(20);
-    let run = pair.server.rules(0).handle_client_request(Request::start(ACTOR, "a"));
+    let run = pair.server.rules(0).handle_client_request(start_request(ACTOR, "a"));
     assert_eq!(run.unwrap().borrow().refusal, Some(Refusal::NotAllowed));
     assert_eq!([&pair.client, &pair.server].map(|game| game.effects.borrow().len()), [1, 0]);
 }
@@ -229,7 +241,7 @@ fn no_request_shortens_a_hold_or_ends_a_scripts_run() {
 fn the_server_passes_on_only_small_finite_data() {
     let server =
         ClientAndServer::new(&[ActionSettings { trigger: Trigger::Manual, ..press() }]).server;
-    server.rules(0).handle_client_request(Request::start(ACTOR, "a"));
+    server.rules(0).handle_client_request(start_request(ACTOR, "a"));
     let good = Variable::Float(0.5);
     for data in [Variable::Float(f64::NAN), Variable::String("x".repeat(257)), good.clone()] {
         server.rules(0).handle_client_request(Request::Data(data));
@@ -247,9 +259,11 @@ fn an_actions_report_tells_of_a_run_only_if_everyone_may_see_it() {
         let is_shown = |_| matches!(user.public_run(), PublicRun::Visible(..));
         let name_of = |user| Some(format!("{user:?}"));
         let report = || ActionReport::of(&server.actions.borrow()[0].borrow(), is_shown, name_of);
-        let (idle, run) = (report(), user.interact(ACTOR, "a"));
+        let idle = report();
+        let run = user.interact(ACTOR, "a");
         server.tick(30);
-        let (running, public_run) = (report(), user.public_run());
+        let running = report();
+        let public_run = user.public_run();
         user.stop(&run, Refusal::Released);
         let is_public = visibility == Visibility::Everyone;
         assert_eq!([running != idle, report() != idle], [is_public; 2]);
@@ -269,7 +283,8 @@ fn random_play_on_a_changing_link_ends_each_run_once_and_as_the_server_did() {
     let play = |(actions, steps): (Vec<_>, Vec<(u8, usize)>)| {
         let mut pair = ClientAndServer::new(&actions);
         for (step, amount) in steps {
-            let (player, server) = (pair.player(), pair.server.rules(0));
+            let player = pair.player();
+            let server = pair.server.rules(0);
             match step {
                 0..=2 => player.press(),
                 3 => player.release(),
@@ -293,7 +308,7 @@ fn random_play_on_a_changing_link_ends_each_run_once_and_as_the_server_did() {
         let server = pair.server.rules(0);
         server.run().iter().for_each(|run| server.stop(run, Refusal::Interrupted));
         pair.tick(100);
-        assert!(pair.client.users.borrow()[0].0.borrow().awaited_runs().is_empty());
+        assert!(pair.client.users.borrow()[0].0.borrow().awaited_runs.is_empty());
         let won = pair.endings.each_ref().map(|runs| {
             let won = runs.iter().filter(|run| run.borrow().status == RunStatus::Succeeded);
             won.map(|run| run.borrow().verb.to_string()).collect::<Vec<_>>()

@@ -1,4 +1,4 @@
-//! Throws random steps at the runner, from outside and from inside every script that it calls.
+//! Plays random steps against the rules, from outside and from inside every script that it calls.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use crate::test_game::{RunCell, SENSOR, TestGame};
+use crate::test_game::{RunCell, SENSOR, TestGame, start_request};
 
 const USERS: usize = 3;
 const ACTORS: usize = 3;
@@ -35,8 +35,8 @@ enum PlayerStep {
     Pause,
     SetMode(UserMode),
     Walk(f32),
-    Depart,
-    Arrive,
+    ExitWorld,
+    EnterWorld,
     Free(usize),
     Enable(usize, bool),
     /// From inside a script: answer no.
@@ -44,7 +44,8 @@ enum PlayerStep {
 }
 
 fn step() -> impl Strategy<Value = (usize, PlayerStep)> {
-    let (actor, id) = (0..ACTORS, || select(&["", "a", "b", "c"][..]));
+    let actor = 0..ACTORS;
+    let id = || select(&["", "a", "b", "c"][..]);
     let modes = &[UserMode::Asleep, UserMode::Suppressed, UserMode::Disabled][..];
     let common = &[
         PlayerStep::Press,
@@ -56,13 +57,13 @@ fn step() -> impl Strategy<Value = (usize, PlayerStep)> {
         PlayerStep::Cancel,
         PlayerStep::Interrupt,
         PlayerStep::Pause,
-        PlayerStep::Depart,
+        PlayerStep::ExitWorld,
         PlayerStep::Deny,
     ][..];
     let step = prop_oneof![
         16 => (1..12_usize).prop_map(PlayerStep::Tick),
         32 => select(common),
-        10 => select(&[PlayerStep::Complete, PlayerStep::LeaveSeats, PlayerStep::Arrive][..]),
+        10 => select(&[PlayerStep::Complete, PlayerStep::LeaveSeats, PlayerStep::EnterWorld][..]),
         7 => select(rare),
         4 => (-2..3_i64).prop_map(PlayerStep::Cycle),
         10 => proptest::option::weighted(0.9, actor.clone()).prop_map(PlayerStep::Look),
@@ -91,7 +92,7 @@ prop_compose! {
     ) -> ActionSettings {
         ActionSettings {
             trigger, duration, cooldown, keep_progress, uses, mash_count, cancel_on, max_users,
-            min_users, keep_slot, tap_action: tap_action.to_owned(), ..Default::default()
+            min_users, keep_slot, tap_action: tap_action.into(), ..Default::default()
         }
     }
 }
@@ -112,7 +113,7 @@ fn apply(game: &TestGame, (index, step): (usize, PlayerStep), asked: &RefCell<Ve
         }
         PlayerStep::Interact(actor, id) => keep(user.interact(target(actor), id)),
         PlayerStep::Receive(actor, id) => {
-            user.handle_client_request(Request::start(target(actor), id)).map(keep);
+            user.handle_client_request(start_request(target(actor), id)).map(keep);
         }
         PlayerStep::Verb(duration) => {
             let run = Run::of_verb(
@@ -135,8 +136,8 @@ fn apply(game: &TestGame, (index, step): (usize, PlayerStep), asked: &RefCell<Ve
         PlayerStep::Pause => user.cancel_hold(),
         PlayerStep::SetMode(mode) => user.set_mode(mode),
         PlayerStep::Walk(place) => game.users.borrow_mut()[index].1 = Vec3::Z * place,
-        PlayerStep::Depart => user.exit_world(),
-        PlayerStep::Arrive => user.enter_world(),
+        PlayerStep::ExitWorld => user.exit_world(),
+        PlayerStep::EnterWorld => user.enter_world(),
         PlayerStep::Free(actor) => drop(game.actors.borrow_mut().remove(&target(actor).actor)),
         PlayerStep::Enable(at, on) => game.actions.borrow()[at].borrow_mut().state.is_enabled = on,
         PlayerStep::Deny => {}
@@ -146,7 +147,8 @@ fn apply(game: &TestGame, (index, step): (usize, PlayerStep), asked: &RefCell<Ve
 /// Every slot has a run or a seat behind it, and no limit is passed.
 fn check_slots(game: &TestGame) {
     for (key, action) in game.actions.borrow().iter().enumerate() {
-        let (key, action) = (ActionKey(ObjectId(key as u64)), action.borrow());
+        let key = ActionKey(ObjectId(key as u64));
+        let action = action.borrow();
         let settings = &action.settings;
         assert!(action.slots.len() as u32 <= settings.max_users.max(settings.min_users));
         assert!(settings.uses == 0 || action.state.used <= settings.uses, "a use too many");
@@ -166,9 +168,12 @@ fn check_slots(game: &TestGame) {
 
 /// Each run ended once, had at most one effect, and each "on" event has its "off".
 fn check_history(game: &TestGame, asked: &[RunCell]) {
-    let (log, effects) = (game.log.borrow(), game.effects.borrow());
+    let log = game.log.borrow();
+    let effects = game.effects.borrow();
     let mut balances = BTreeMap::new();
-    let (mut started, mut finished, mut interacted) = (Vec::new(), Vec::new(), Vec::new());
+    let mut started = Vec::new();
+    let mut finished = Vec::new();
+    let mut interacted = Vec::new();
     for (user, event) in log.iter() {
         let mut shift = |kind, actor, step: i32| {
             let balance = balances.entry((kind, *user, actor)).or_insert(0);
@@ -222,7 +227,8 @@ fn random_play_leaves_no_double_effect_stuck_slot_or_run_without_one_ending() {
         (0..USERS).for_each(|_| drop(game.add_user()));
         actions.chunks(ACTIONS_EACH).for_each(|actions| _ = game.add_actor(1.0, actions));
         let asked = Rc::new(RefCell::new(Vec::new()));
-        let (waiting, asked_inside) = (RefCell::new(interference), asked.clone());
+        let waiting = RefCell::new(interference);
+        let asked_inside = asked.clone();
         game.script.replace(Some(Rc::new(move |game, _| {
             let due = waiting.borrow_mut().pop_if(|(wait, _)| {
                 *wait = wait.saturating_sub(1);

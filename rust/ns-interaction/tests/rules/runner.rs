@@ -1,4 +1,4 @@
-//! The order of an ending.
+//! The order of the steps in which a run succeeds.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -10,7 +10,8 @@ use crate::test_game::{ScriptCall, TestGame, hold, press};
 #[test]
 fn a_success_claims_executes_spends_frees_and_only_then_emits() {
     let game = TestGame::default();
-    let (user, lever) = (game.add_user(), game.add_actor(1.0, &[hold(0.5)]));
+    let user = game.add_user();
+    let lever = game.add_actor(1.0, &[hold(0.5)]);
     let seen = Rc::new(RefCell::new(Vec::new()));
     let notes = seen.clone();
     game.script.replace(Some(Rc::new(move |game, call| {

@@ -4,7 +4,8 @@ use ns_interaction::{ActionState, SavedActor, SavedLevel, SavedStateError};
 
 fn actor() -> SavedActor {
     let state = ActionState { used: 2, cooldown_left: 1.5, ..Default::default() };
-    let (actions, properties) = (vec![("use".into(), state)], vec![("open".into(), vec![1])]);
+    let actions = vec![("use".into(), state)];
+    let properties = vec![("open".into(), vec![1])];
     SavedActor { is_enabled: true, actions, properties }
 }
 
@@ -23,14 +24,14 @@ fn every_cut_and_every_flipped_bit_is_noticed() {
 }
 
 #[test]
-fn another_version_another_kind_and_unsound_numbers_are_refused() {
+fn another_version_another_kind_and_invalid_numbers_are_refused() {
     let mut bytes = actor().to_bytes();
     assert_eq!(SavedLevel::from_bytes(&bytes), Err(SavedStateError::Damaged("a level")));
     bytes[0] = 2;
     assert_eq!(SavedActor::from_bytes(&bytes), Err(SavedStateError::Version(2)));
-    let mut unsound = actor();
-    unsound.actions[0].1.cooldown_left = f64::NAN;
-    assert!(SavedActor::from_bytes(&unsound.to_bytes()).is_err());
+    let mut invalid = actor();
+    invalid.actions[0].1.cooldown_left = f64::NAN;
+    assert!(SavedActor::from_bytes(&invalid.to_bytes()).is_err());
 }
 
 #[test]

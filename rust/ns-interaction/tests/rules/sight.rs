@@ -30,8 +30,8 @@ fn look(target: &PlacedShape, walls: &[PlacedShape]) -> (Option<Vec3>, usize) {
         }
         (!pieces.is_empty()).then(|| Obstacle { name: "wall".into(), pieces })
     };
-    let mut search = SightSearch::new(Vec3::ZERO, &|_| true, &trace);
-    (search.find([], std::slice::from_ref(target), &region), traces.get())
+    let search = SightSearch { viewer: Vec3::ZERO, accepts: &|_| true, trace: &trace };
+    (search.find([], std::slice::from_ref(target), &region).ok(), traces.get())
 }
 
 proptest! {
@@ -82,7 +82,8 @@ proptest! {
 #[test]
 fn the_eyes_are_always_in_the_pawn() {
     let body = [placed(Shape::Capsule { radius: 0.35, half_length: 0.55 }, Vec3::Y * 0.9)];
-    let (hand, head) = (Vec3::Y * 1.1, Vec3::Y * 1.6);
+    let hand = Vec3::Y * 1.1;
+    let head = Vec3::Y * 1.6;
     let chase = Vec3::new(1.0, 2.0, 4.0);
     let view =
         |head, camera| Viewpoint::of_pawn(&Pawn { body: &body, hand, up: Vec3::Y, head, camera });

@@ -52,9 +52,13 @@ pub struct TestGame {
 }
 
 impl TestGame {
+    /// Adds a user. The first one is the master of the third.
     pub fn add_user(&self) -> Interactor<'_, Self> {
-        self.users.borrow_mut().push((RcCell::default(), Vec3::ZERO));
-        let user = self.rules(self.users.borrow().len() - 1);
+        let index = self.users.borrow().len();
+        let state = RcCell::<User<RunCell>>::default();
+        state.borrow_mut().master = (index == 2).then_some(UserId(ObjectId(0)));
+        self.users.borrow_mut().push((state, Vec3::ZERO));
+        let user = self.rules(index);
         user.enter_world();
         user
     }
@@ -69,7 +73,7 @@ impl TestGame {
         let actor = ActorId(ObjectId(all.len() as u64));
         let add = |(settings, letter): (&ActionSettings, char)| {
             let mut action = Action::default();
-            action.id = Text::from_iter([letter]);
+            action.set_id(&letter.to_string());
             action.settings = Rc::new(settings.clone());
             all.push(Rc::new(RefCell::new(action)));
             ActionKey(ObjectId(all.len() as u64 - 1))
@@ -88,7 +92,7 @@ impl TestGame {
             for (index, (user, _)) in users.iter().enumerate() {
                 if user.borrow().is_in_world {
                     self.rules(index).tick(TICK);
-                    user.borrow_mut().end_frame();
+                    user.borrow_mut().wake_delay.awaits_frame = false;
                 }
             }
             self.actions.borrow().iter().for_each(|action| action.borrow_mut().tick(TICK));
@@ -141,11 +145,6 @@ impl InteractionGame for TestGame {
         }
     }
 
-    /// The first user is the third one's master.
-    fn master(&self, user: UserId) -> Option<UserId> {
-        (user == UserId(ObjectId(2))).then_some(UserId(ObjectId(0)))
-    }
-
     fn ignores(&self, _: UserId, _: ActorId) -> bool {
         false
     }
@@ -167,14 +166,8 @@ impl InteractionGame for TestGame {
         Affine3A::from_translation(position.unwrap_or_default())
     }
 
-    fn shapes(
-        &self,
-        _: UserId,
-        object: ObjectId,
-        _: Option<PartId>,
-        _: &Aabb,
-    ) -> SmallList<PlacedShape> {
-        let actor = ActorId(object);
+    fn shapes(&self, _: UserId, target: Target, _: &Aabb) -> SmallList<PlacedShape> {
+        let actor = target.actor;
         let point = self.actors.borrow().get(&actor).map(|actor| actor.point.clone());
         point.map(|point| PlacedShape { pose: self.pose(actor), ..point }).into_iter().collect()
     }
@@ -207,9 +200,9 @@ impl InteractionGame for TestGame {
         self.run_script(ScriptCall::Query)
     }
 
-    fn score(&self, _: UserId, offer: &Offer) -> f64 {
+    fn score(&self, _: UserId, _: &Offer) -> Option<f64> {
         self.run_script(ScriptCall::Query);
-        offer.score()
+        None
     }
 
     fn state_hash(&self, _: ObjectId) -> u64 {
@@ -217,7 +210,7 @@ impl InteractionGame for TestGame {
         0
     }
 
-    fn ask(&self, _: ConditionQuery<'_, ()>, run: &RunCell) -> bool {
+    fn ask(&self, _: &ConditionSettings, _: &(), run: &RunCell) -> bool {
         self.last_asked.replace(Rc::downgrade(run));
         self.run_script(ScriptCall::Condition)
     }
@@ -246,4 +239,9 @@ pub fn press() -> ActionSettings {
 
 pub fn hold(duration: f32) -> ActionSettings {
     ActionSettings { trigger: Trigger::Hold, duration, ..press() }
+}
+
+/// A client's request to start an action, with no options.
+pub fn start_request(target: Target, action_id: &str) -> Request {
+    Request::Start { target, action_id: action_id.into(), options: StartOptions::default() }
 }

@@ -12,14 +12,16 @@ use ns_interaction::{
 };
 
 use super::arguments::{node_unless_gone, typed_list};
-use super::{NsInteractionCondition, NsInteractionRun};
+use super::{NsInteractableActor, NsInteractionCondition, NsInteractionRun};
 use crate::interaction::game::GodotGame;
 use crate::interaction::nodes::GodotAction;
-use crate::interaction::{registry, set_up};
+use crate::interaction::registry;
+use crate::interaction::scene::is_a;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
+use crate::support::tables::{constants, getters};
 
 settings_class! {
     ns_interaction::action_table => ActionSettings;
@@ -64,55 +66,42 @@ settings_class! {
     }
 }
 
+constants!(NsInteractionAction {
+    /// One press. With a `duration`, the run goes on by itself.
+    TRIGGER_PRESS = Trigger::Press,
+    /// The key must stay down for the `duration`.
+    TRIGGER_HOLD = Trigger::Hold,
+    /// It takes `mash_count` presses, at most `mash_gap` apart.
+    TRIGGER_MASH = Trigger::Mash,
+    /// It starts when a sensor finds it within reach: once a visit, or once each `cooldown`.
+    TRIGGER_AUTO = Trigger::Auto,
+    /// One press starts it, and a script ends it with the run's `complete()` or `fail()`.
+    TRIGGER_MANUAL = Trigger::Manual,
+    /// The server decides.
+    AUTHORITY_SERVER = Authority::Server,
+    /// The user's own machine decides, and tells no other.
+    AUTHORITY_LOCAL = Authority::Local,
+    /// Other players learn nothing of a run.
+    VISIBILITY_OWNER = Visibility::Owner,
+    /// Other players learn that the user is busy.
+    VISIBILITY_BUSY_FLAG = Visibility::BusyFlag,
+    /// Other players learn the action and its progress.
+    VISIBILITY_EVERYONE = Visibility::Everyone,
+    /// In `cancel_on`: the user leaves reach.
+    CANCEL_OUT_OF_RANGE = CancelOn::OutOfRange,
+    /// In `cancel_on`: something comes between the user and the part.
+    CANCEL_SIGHT_LOST = CancelOn::SightLost,
+    /// In `cancel_on`: no sensor has the actor any more. Runs started from code do not mind.
+    CANCEL_LOOK_AWAY = CancelOn::LookAway,
+    /// In `cancel_on`: one of the actor's `synced_properties` changes.
+    CANCEL_TARGET_CHANGED = CancelOn::TargetChanged,
+    /// In `cancel_on`: the component's `interrupt()` is called.
+    CANCEL_INTERRUPT = CancelOn::Interrupt,
+});
+
 #[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionAction {
-    /// One press. With a `duration`, the run goes on by itself.
-    #[constant]
-    const TRIGGER_PRESS: i32 = Trigger::Press as i32;
-    /// The key must stay down for the `duration`.
-    #[constant]
-    const TRIGGER_HOLD: i32 = Trigger::Hold as i32;
-    /// It takes `mash_count` presses, at most `mash_gap` apart.
-    #[constant]
-    const TRIGGER_MASH: i32 = Trigger::Mash as i32;
-    /// It starts when a sensor finds it within reach: once a visit, or once each `cooldown`.
-    #[constant]
-    const TRIGGER_AUTO: i32 = Trigger::Auto as i32;
-    /// One press starts it, and a script ends it with the run's `complete()` or `fail()`.
-    #[constant]
-    const TRIGGER_MANUAL: i32 = Trigger::Manual as i32;
-    /// The server decides.
-    #[constant]
-    const AUTHORITY_SERVER: i32 = Authority::Server as i32;
-    /// The user's own machine decides, and tells no other.
-    #[constant]
-    const AUTHORITY_LOCAL: i32 = Authority::Local as i32;
-    /// Other players learn nothing of a run.
-    #[constant]
-    const VISIBILITY_OWNER: i32 = Visibility::Owner as i32;
-    /// Other players learn that the user is busy.
-    #[constant]
-    const VISIBILITY_BUSY_FLAG: i32 = Visibility::BusyFlag as i32;
-    /// Other players learn the action and its progress.
-    #[constant]
-    const VISIBILITY_EVERYONE: i32 = Visibility::Everyone as i32;
-    /// In `cancel_on`: the user leaves reach.
-    #[constant]
-    const CANCEL_OUT_OF_RANGE: i32 = CancelOn::OutOfRange as i32;
-    /// In `cancel_on`: something comes between the user and the part.
-    #[constant]
-    const CANCEL_SIGHT_LOST: i32 = CancelOn::SightLost as i32;
-    /// In `cancel_on`: no sensor has the actor any more. Runs started from code do not mind.
-    #[constant]
-    const CANCEL_LOOK_AWAY: i32 = CancelOn::LookAway as i32;
-    /// In `cancel_on`: one of the actor's `synced_properties` changes.
-    #[constant]
-    const CANCEL_TARGET_CHANGED: i32 = CancelOn::TargetChanged as i32;
-    /// In `cancel_on`: the component's `interrupt()` is called.
-    #[constant]
-    const CANCEL_INTERRUPT: i32 = CancelOn::Interrupt as i32;
-
     /// The action succeeded: change the game here. It comes once, on the machine that decides,
     /// with the first user if several worked on it.
     #[signal]
@@ -232,19 +221,9 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn get_enabled(&self) -> bool {
-        self.inner.state.borrow().state.is_enabled
-    }
-
-    #[func]
     fn set_enabled(&self, enabled: bool) {
         self.inner.state.borrow_mut().state.is_enabled = enabled;
         self.inner.mark_changed();
-    }
-
-    #[func]
-    fn get_part(&self) -> Option<Gd<Node3D>> {
-        find_object(self.inner.state.borrow().part?.0)
     }
 
     #[func]
@@ -254,19 +233,9 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn get_seat(&self) -> Option<Gd<Node3D>> {
-        find_object(self.inner.state.borrow().seat?)
-    }
-
-    #[func]
     fn set_seat(&self, seat: Variant) {
         let Some(seat) = node_or_null::<Node3D>(&self.to_gd(), "seat", &seat) else { return };
         self.inner.state.borrow_mut().seat = seat.as_ref().map(object_id);
-    }
-
-    #[func]
-    fn get_exits(&self) -> Array<Option<Gd<Node3D>>> {
-        self.inner.exits.borrow().clone()
     }
 
     #[func]
@@ -277,17 +246,20 @@ impl NsInteractionAction {
     }
 
     #[func]
-    fn get_conditions(&self) -> Array<Option<Gd<NsInteractionCondition>>> {
-        self.inner.conditions.borrow().clone()
-    }
-
-    #[func]
     fn set_conditions(&self, conditions: AnyArray) {
         if let Some(conditions) = typed_list(&self.to_gd().upcast(), "conditions", &conditions) {
             self.inner.conditions.replace(conditions);
         }
     }
 }
+
+getters!(NsInteractionAction, |this| {
+    enabled: bool = this.inner.state.borrow().state.is_enabled;
+    part: Option<Gd<Node3D>> = find_object(this.inner.state.borrow().part?.0);
+    seat: Option<Gd<Node3D>> = find_object(this.inner.state.borrow().seat?);
+    exits: Array<Option<Gd<Node3D>>> = this.inner.exits.borrow().clone();
+    conditions: Array<Option<Gd<NsInteractionCondition>>> = this.inner.conditions.borrow().clone();
+});
 
 stand_in_setters!(NsInteractionAction {
     part_setter(Option<Gd<Node3D>>) => set_part,
@@ -300,8 +272,14 @@ impl NsInteractionAction {
     /// The state behind the node, with the action's `id` brought up to date.
     pub fn inner(&self) -> Rc<GodotAction> {
         self.inner.node.set(Some(&self.to_gd()));
-        self.inner.state.borrow_mut().id = self.get_id().to_string().into();
+        self.inner.state.borrow_mut().set_id(&self.get_id().to_string());
         self.inner.clone()
+    }
+
+    /// What is wrong with the node's place in the scene. The editor shows it, and a game logs it.
+    fn fault(&self) -> Option<&'static str> {
+        let has_actor = self.base().get_parent().is_some_and(|it| is_a::<NsInteractableActor>(&it));
+        (!has_actor).then_some("its parent must be an NsInteractableActor")
     }
 }
 
@@ -319,11 +297,10 @@ impl INode for NsInteractionAction {
         match what {
             NodeNotification::ENTER_TREE => {
                 self.inner().register();
-                let node = self.to_gd().upcast();
-                if let Some(fault) = set_up::fault_of_action(&node)
+                if let Some(fault) = self.fault()
                     && !crate::editor::is_open()
                 {
-                    report::warning(&node, fault);
+                    report::warning(&self.to_gd(), fault);
                 }
             }
             NodeNotification::PATH_RENAMED => drop(self.inner()),
@@ -344,6 +321,6 @@ impl INode for NsInteractionAction {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::warnings(self.to_gd(), set_up::fault_of_action(&self.to_gd().upcast()))
+        crate::editor::warnings(self.to_gd(), self.fault().into_iter().map(GString::from).collect())
     }
 }

@@ -12,7 +12,7 @@ use super::{NsInteractionAction, NsInteractionOption};
 use crate::interaction::game::GodotGame;
 use crate::interaction::nodes::GodotActor;
 use crate::interaction::registry;
-use crate::support::ids::object_id;
+use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::settings::{Configured, settings_class};
 
@@ -90,9 +90,8 @@ impl NsInteractableActor {
     /// The action node with this id, or null.
     #[func]
     fn get_action(&self, action_id: StringName) -> Option<Gd<NsInteractionAction>> {
-        let action_id = action_id.to_string();
-        let actions = self.inner().actions();
-        actions.iter().find(|action| action.state.borrow().id == action_id.as_str())?.node.get()
+        let (key, _) = self.inner().action_with_id(&action_id.to_string())?;
+        find_object(key.0)
     }
 
     /// On the server: sends changed `synced_properties` at the end of this tick. Without it, a
@@ -127,12 +126,9 @@ impl NsInteractableActor {
             actor.warn_of_refused_load("load_state()");
             return false;
         }
-        let saved = match SavedActor::from_bytes(state.as_slice()) {
-            Ok(saved) => saved,
-            Err(error) => {
-                report::error(&this, error);
-                return false;
-            }
+        let saved = SavedActor::from_bytes(state.as_slice());
+        let Ok(saved) = saved.inspect_err(|error| report::error(&this, error)) else {
+            return false;
         };
         if let Some(warning) = actor.load(&saved) {
             report::warning(&this, warning);
@@ -158,27 +154,20 @@ impl NsInteractableActor {
         let Some(root) = level_root(&root, "load_level") else {
             return false;
         };
-        let saved = match SavedLevel::from_bytes(state.as_slice()) {
-            Ok(saved) => saved,
-            Err(error) => {
-                report::error(&root, error);
-                return false;
-            }
+        let saved = SavedLevel::from_bytes(state.as_slice());
+        let Ok(saved) = saved.inspect_err(|error| report::error(&root, error)) else {
+            return false;
         };
-        match ns_interaction::load_level(&GodotGame, object_id(&root), &saved) {
-            Ok(warnings) => {
-                for warning in warnings {
-                    report::warning(&root, warning);
-                }
-                true
-            }
-            Err(follower) => {
-                if let Some(follower) = registry::actor(follower) {
-                    follower.warn_of_refused_load("load_level()");
-                }
-                false
-            }
+        let result = ns_interaction::load_level(&GodotGame, object_id(&root), &saved);
+        for warning in result.iter().flatten() {
+            report::warning(&root, warning);
         }
+        if let Err(follower) = result
+            && let Some(follower) = registry::actor(follower)
+        {
+            follower.warn_of_refused_load("load_level()");
+        }
+        result.is_ok()
     }
 
     #[func]

@@ -8,8 +8,7 @@ use godot::prelude::*;
 
 use super::NsInteractionComponent;
 use crate::interaction::nodes::GodotSensor;
-use crate::interaction::set_up;
-use crate::support::setters::{node_or_null, stand_in_setters};
+use crate::support::setters::stand_in_setters;
 
 /// Gives an `NsInteractionComponent` every actor that overlaps this area.
 ///
@@ -37,13 +36,7 @@ impl NsInteractionAreaSensor {
 
     #[func]
     fn set_component(&self, component: Variant) {
-        let Some(component) =
-            node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
-        else {
-            return;
-        };
-        self.inner.set_component(component.as_ref());
-        self.to_gd().update_configuration_warnings();
+        self.inner.set_component(self.to_gd().upcast(), &component);
     }
 }
 
@@ -58,6 +51,6 @@ impl IArea3D for NsInteractionAreaSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::warnings(self.to_gd(), set_up::fault_of_sensor(&self.inner))
+        self.inner.warnings(self.to_gd().upcast())
     }
 }

@@ -13,10 +13,11 @@ use ns_net::Controller;
 use super::arguments::{node_unless_gone, required_node, typed_list};
 use super::{NsInteractableActor, NsInteractionConfig, NsInteractionOption, NsInteractionRun};
 use crate::interaction::nodes::GodotUser;
-use crate::support::ids::object_id;
+use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
+use crate::support::tables::{constants, getters};
 
 settings_class! {
     ns_interaction::user_table => UserSettings;
@@ -64,34 +65,28 @@ settings_class! {
     }
 }
 
+constants!(NsInteractionComponent {
+    /// It senses, focuses and takes input.
+    STATE_SCANNING = UserState::Scanning,
+    /// It is in a run, and its selection is locked.
+    STATE_ACTIVE = UserState::Active,
+    /// It senses nothing and takes no input, but runs what code starts. For cutscenes and menus.
+    STATE_ASLEEP = UserState::Asleep,
+    /// It senses, but focuses and runs nothing.
+    STATE_SUPPRESSED = UserState::Suppressed,
+    /// It does nothing.
+    STATE_DISABLED = UserState::Disabled,
+    /// The pawn's `controller_peer` if it has one, else the pawn's multiplayer authority.
+    CONTROLLER_AUTHORITY = Controller::AUTHORITY.peer(),
+    /// Nobody: it senses nothing and takes no input.
+    CONTROLLER_NONE = Controller::NOBODY.peer(),
+    /// Scripts on the server. It shows no prompt and no highlight.
+    CONTROLLER_AI = Controller::AI.peer(),
+});
+
 #[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionComponent {
-    /// It senses, focuses and takes input.
-    #[constant]
-    const STATE_SCANNING: i32 = UserState::Scanning as i32;
-    /// It is in a run, and its selection is locked.
-    #[constant]
-    const STATE_ACTIVE: i32 = UserState::Active as i32;
-    /// It senses nothing and takes no input, but runs what code starts. For cutscenes and menus.
-    #[constant]
-    const STATE_ASLEEP: i32 = UserState::Asleep as i32;
-    /// It senses, but focuses and runs nothing.
-    #[constant]
-    const STATE_SUPPRESSED: i32 = UserState::Suppressed as i32;
-    /// It does nothing.
-    #[constant]
-    const STATE_DISABLED: i32 = UserState::Disabled as i32;
-    /// The pawn's `controller_peer` if it has one, else the pawn's multiplayer authority.
-    #[constant]
-    const CONTROLLER_AUTHORITY: i32 = Controller::AUTHORITY.peer();
-    /// Nobody: it senses nothing and takes no input.
-    #[constant]
-    const CONTROLLER_NONE: i32 = Controller::NOBODY.peer();
-    /// Scripts on the server. It shows no prompt and no highlight.
-    #[constant]
-    const CONTROLLER_AI: i32 = Controller::AI.peer();
-
     /// Another actor has the focus, or none has and `actor` is null.
     #[signal]
     fn focus_changed(actor: Option<Gd<NsInteractableActor>>);
@@ -179,11 +174,6 @@ impl NsInteractionComponent {
         }
     }
 
-    #[func]
-    fn get_state(&self) -> i64 {
-        self.inner.rules().state() as i64
-    }
-
     #[func(gd_self)]
     fn set_state(this: Gd<Self>, state: i64) {
         let mode = match i32::try_from(state) {
@@ -193,32 +183,17 @@ impl NsInteractionComponent {
             Ok(Self::STATE_DISABLED) => UserMode::Disabled,
             _ => {
                 let allowed = "STATE_SCANNING, STATE_ASLEEP, STATE_SUPPRESSED or STATE_DISABLED";
-                return report::error(
-                    &this,
-                    format!("state cannot be {state}: it must be {allowed}"),
-                );
+                let message = format!("state cannot be {state}: it must be {allowed}");
+                return report::error(&this, message);
             }
         };
         Self::inner(&this).rules().set_mode(mode);
     }
 
     #[func]
-    fn get_master(&self) -> Option<Gd<NsInteractionComponent>> {
-        self.inner.master.get()
-    }
-
-    #[func]
     fn set_master(&self, master: Variant) {
-        let Some(master) = node_or_null::<NsInteractionComponent>(&self.to_gd(), "master", &master)
-        else {
-            return;
-        };
-        self.inner.master.set(master.as_ref());
-    }
-
-    #[func]
-    fn get_ignored_actors(&self) -> Array<Option<Gd<Node>>> {
-        self.inner.ignored.borrow().clone()
+        let Some(master) = node_or_null::<Self>(&self.to_gd(), "master", &master) else { return };
+        self.inner.state.borrow_mut().master = master.map(|master| UserId(object_id(&master)));
     }
 
     #[func(gd_self)]
@@ -227,11 +202,6 @@ impl NsInteractionComponent {
             Self::inner(&this).ignored.replace(actors);
             Self::settings_changed(this);
         }
-    }
-
-    #[func]
-    fn get_controller_peer(&self) -> i64 {
-        self.inner.controller.get().peer().into()
     }
 
     #[func(gd_self)]
@@ -245,18 +215,8 @@ impl NsInteractionComponent {
     }
 
     #[func]
-    fn get_use_project_config(&self) -> bool {
-        !self.ignores_project_config.get()
-    }
-
-    #[func]
     fn set_use_project_config(&self, use_project_config: bool) {
         self.ignores_project_config.set(!use_project_config);
-    }
-
-    #[func]
-    fn get_send_server_requests(&self) -> bool {
-        !self.inner.has_own_transport.get()
     }
 
     #[func]
@@ -264,6 +224,15 @@ impl NsInteractionComponent {
         self.inner.has_own_transport.set(!enabled);
     }
 }
+
+getters!(NsInteractionComponent, |this| {
+    state: i64 = this.inner.rules().state() as i64;
+    master: Option<Gd<NsInteractionComponent>> = find_object(this.inner.state.borrow().master?.0);
+    ignored_actors: Array<Option<Gd<Node>>> = this.inner.ignored.borrow().clone();
+    controller_peer: i64 = this.inner.controller.get().peer().into();
+    use_project_config: bool = !this.ignores_project_config.get();
+    send_server_requests: bool = !this.inner.has_own_transport.get();
+});
 
 stand_in_setters!(NsInteractionComponent {
     master_setter(Option<Gd<NsInteractionComponent>>) => set_master,

@@ -1,12 +1,15 @@
 //! The component's methods for input and runs.
 
 use godot::prelude::*;
-use ns_interaction::{PublicRun, Refusal, Request, Run, RunOrigin, Target, Text, check_data};
+use ns_interaction::{
+    InteractionGame, PublicRun, Refusal, Request, Run, RunOrigin, Target, Text, check_data,
+};
 
 use super::arguments::node_unless_gone;
 use super::{
     NsInteractionAction, NsInteractionComponent, NsInteractionCondition, NsInteractionRun,
 };
+use crate::interaction::game::GodotGame;
 use crate::interaction::nodes::RunHandle;
 use crate::interaction::requests;
 use crate::interaction::scene::parts;
@@ -104,12 +107,12 @@ impl NsInteractionComponent {
         // A freed target gets an id that no object has, so the run is refused as "target gone".
         let id = target.try_to::<Gd<Object>>().map(|it| object_id(&it)).unwrap_or_default();
         let id = (!target.is_nil()).then_some(id);
-        let run = RunHandle::new(Run::of_verb(user.id(), verb.to_string().into(), id, duration));
+        let run = GodotGame.new_run(Run::of_verb(user.id(), verb.to_string().into(), id, duration));
         match attach_verb_arguments(&run, target, duration, &conditions.0, &on_complete.0) {
             Ok(()) => user.rules().start_verb(&run),
             Err(message) => {
                 report::error(&this, message);
-                user.rules().refuse(&run, Refusal::Failed(Text::default()));
+                user.rules().start_or_refuse(&run, Err(Refusal::Failed(Text::default())));
             }
         }
         Some(run.object)
@@ -153,13 +156,8 @@ impl NsInteractionComponent {
     /// The actions in which the user keeps a slot. To get up, call their `release()`.
     #[func(gd_self)]
     fn get_seats(this: Gd<Self>) -> Array<Gd<NsInteractionAction>> {
-        Self::inner(&this)
-            .state
-            .borrow()
-            .seats
-            .iter()
-            .filter_map(|seat| find_object(seat.0))
-            .collect()
+        let user = Self::inner(&this);
+        user.state.borrow().seats.iter().filter_map(|seat| find_object(seat.0)).collect()
     }
 
     /// Whether a run is under way. An instant one never counts, nor another player's that its

@@ -23,7 +23,7 @@ impl NsInteractionComponent {
     /// The focused actor's options, best first.
     #[func(gd_self)]
     fn get_options(this: Gd<Self>) -> Array<Gd<NsInteractionOption>> {
-        NsInteractionOption::list(Self::inner(&this).state.borrow().focus.offers())
+        NsInteractionOption::list(&Self::inner(&this).state.borrow().focus.offers)
     }
 
     /// The selected option, or null.
@@ -104,7 +104,7 @@ impl NsInteractionComponent {
     /// The actors that all sensors together have found, each once.
     #[func(gd_self)]
     fn get_targets(this: Gd<Self>) -> Array<Gd<NsInteractableActor>> {
-        let actors = Self::inner(&this).state.borrow().sensed_actors().to_vec();
+        let actors = Self::inner(&this).state.borrow().sensed_actors.clone();
         let actors = actors.into_iter().filter(|actor| GodotGame.actor(*actor).is_some());
         actors.filter_map(|actor| find_object(actor.0)).collect()
     }

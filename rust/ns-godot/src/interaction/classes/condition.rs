@@ -1,11 +1,14 @@
 //! The class `NsInteractionCondition`.
 
+use std::rc::Rc;
+
 use godot::prelude::*;
 use ns_interaction::{ConditionKind, ConditionSettings};
 
 use super::NsInteractionRun;
 use crate::interaction::scripts::{self, ConditionScript, Requirement};
 use crate::support::settings::{Configured, settings_class};
+use crate::support::tables::constants;
 
 settings_class! {
     ns_interaction::condition_table => ConditionSettings;
@@ -19,27 +22,23 @@ settings_class! {
     }
 }
 
+constants!(NsInteractionCondition {
+    /// The script's `_holds()` decides.
+    KIND_SCRIPT = ConditionKind::Script,
+    /// The target's nearest collider, or else its origin, is within `distance`.
+    KIND_IN_RANGE = ConditionKind::InRange,
+    /// The pawn's `is_alive()` returns `true`.
+    KIND_ALIVE = ConditionKind::Alive,
+    /// The pawn's `has_item(item)` returns `true`.
+    KIND_HAS_ITEM = ConditionKind::HasItem,
+    /// The `synced_properties` of the target's actor are as they were at the start.
+    KIND_TARGET_UNCHANGED = ConditionKind::TargetUnchanged,
+    /// The component's `interrupt()` has not been called since the start.
+    KIND_NOT_INTERRUPTED = ConditionKind::NotInterrupted,
+});
+
 #[godot_api]
 impl NsInteractionCondition {
-    /// The script's `_holds()` decides.
-    #[constant]
-    const KIND_SCRIPT: i32 = ConditionKind::Script as i32;
-    /// The target's nearest collider, or else its origin, is within `distance`.
-    #[constant]
-    const KIND_IN_RANGE: i32 = ConditionKind::InRange as i32;
-    /// The pawn's `is_alive()` returns `true`.
-    #[constant]
-    const KIND_ALIVE: i32 = ConditionKind::Alive as i32;
-    /// The pawn's `has_item(item)` returns `true`.
-    #[constant]
-    const KIND_HAS_ITEM: i32 = ConditionKind::HasItem as i32;
-    /// The `synced_properties` of the target's actor are as they were at the start.
-    #[constant]
-    const KIND_TARGET_UNCHANGED: i32 = ConditionKind::TargetUnchanged as i32;
-    /// The component's `interrupt()` has not been called since the start.
-    #[constant]
-    const KIND_NOT_INTERRUPTED: i32 = ConditionKind::NotInterrupted as i32;
-
     /// Override it to return `true` while the run may go on. To fill a prompt it is also called
     /// with a pending run that never starts. Keep what it must remember in the run's metadata.
     #[func(virtual, gd_self)]
@@ -66,7 +65,7 @@ impl NsInteractionCondition {
     #[func]
     fn has_item(item: GString, #[opt(default = "")] text: GString) -> Gd<Self> {
         let condition = Self::of_kind(ConditionKind::HasItem, &text);
-        condition.bind().settings.edit(|settings| settings.item = item.to_string());
+        condition.bind().settings.edit(|settings| settings.item = item.to_string().into());
         condition
     }
 
@@ -97,19 +96,16 @@ impl NsInteractionCondition {
         let condition = Self::new_gd();
         condition.bind().settings.edit(|settings| {
             settings.kind = kind;
-            settings.failure_text = text.to_string();
+            settings.failure_text = text.to_string().into();
         });
         condition
     }
 
     /// The condition, in the form that the rules take.
     pub fn requirement(this: Gd<Self>) -> Requirement {
-        let settings = this.bind().settings.get();
+        let settings = Rc::new(this.bind().settings.get());
         let callable = this.bind().callable.clone();
-        (
-            settings.into(),
-            callable.map_or(ConditionScript::Resource(this), ConditionScript::Callable),
-        )
+        (settings, callable.map_or(ConditionScript::Resource(this), ConditionScript::Callable))
     }
 
     /// The same for a value that is a condition or a callable.

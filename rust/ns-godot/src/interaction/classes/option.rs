@@ -14,7 +14,7 @@ use crate::support::setters::{node_or_null, stand_in_setters};
 /// A snapshot of one line of a prompt: what one action offers one user.
 ///
 /// Only in `_get_interaction_option()` does a change to it have any effect.
-#[derive(GodotClass)]
+#[derive(GodotClass, Default)]
 #[class(no_init, base = RefCounted)]
 pub struct NsInteractionOption {
     /// The actor that offers it.
@@ -105,15 +105,12 @@ impl NsInteractionOption {
     pub fn of(offer: &Offer) -> Gd<Self> {
         let refusal = offer.refusal.as_ref();
         Gd::from_object(Self {
-            actor: PhantomVar::default(),
-            action: PhantomVar::default(),
-            part: PhantomVar::default(),
             action_id: offer.action_id.as_str().into(),
             tap_action_id: offer.tap_action_id.as_str().into(),
             title: offer.title.as_str().into(),
             prompt_text: offer.prompt_text.as_str().into(),
             enabled: refusal.is_none(),
-            disabled_text: refusal.map_or("", Refusal::message).into(),
+            disabled_text: message_of(refusal),
             reason: refusal.map_or(RefusalReason::None, Refusal::reason) as i64,
             trigger: offer.trigger as i64,
             duration: offer.duration,
@@ -124,6 +121,7 @@ impl NsInteractionOption {
             actor_id: offer.target.actor,
             action_key: offer.action,
             part_id: offer.part,
+            ..Self::default()
         })
     }
 
@@ -153,13 +151,15 @@ impl NsInteractionOption {
         offer.priority = <ActionSettings as Row<{ key("priority") }>>::accept(&self.priority)?;
         if !self.prompt_position.is_finite() {
             let value = self.prompt_position.to_string();
-            return Err(SettingError {
-                name: "prompt_position",
-                value,
-                allowed: "finite".to_owned(),
-            });
+            let allowed = "finite".to_owned();
+            return Err(SettingError { name: "prompt_position", value, allowed });
         }
         offer.position = self.prompt_position.to_core();
         Ok(())
     }
+}
+
+/// The text that tells the player of a refusal. With no refusal it is empty.
+pub(super) fn message_of(refusal: Option<&Refusal>) -> GString {
+    refusal.map(Refusal::message).unwrap_or_default().as_str().into()
 }

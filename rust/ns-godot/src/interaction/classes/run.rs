@@ -10,11 +10,13 @@ use ns_interaction::{
 };
 
 use super::NsInteractionOption;
+use super::option::message_of;
 use crate::interaction::game::GodotGame;
 use crate::interaction::nodes::{GodotRun, RunHandle};
 use crate::interaction::registry;
 use crate::support::ids::find_object;
 use crate::support::report;
+use crate::support::tables::{constants, getters};
 
 /// One attempt at an action or a free verb. It ends exactly once.
 ///
@@ -60,91 +62,66 @@ pub struct NsInteractionRun {
     base: Base<RefCounted>,
 }
 
+constants!(NsInteractionRun {
+    /// It is being checked, or only fills a prompt.
+    STATUS_PENDING = RunStatus::Pending,
+    /// It is under way.
+    STATUS_RUNNING = RunStatus::Running,
+    /// It has had its effect.
+    STATUS_SUCCEEDED = RunStatus::Succeeded,
+    /// It never started.
+    STATUS_REFUSED = RunStatus::Refused,
+    /// It stopped before its end.
+    STATUS_CANCELLED = RunStatus::Cancelled,
+    /// A script ended it with `fail()`, or `_execute_interaction()` did not return `true`.
+    STATUS_FAILED = RunStatus::Failed,
+    /// Nothing is wrong.
+    REASON_NONE = RefusalReason::None,
+    /// The user is in another run.
+    REASON_BUSY = RefusalReason::Busy,
+    /// The component is asleep, suppressed, disabled or out of the tree.
+    REASON_INACTIVE = RefusalReason::Inactive,
+    /// The action is disabled, unknown, ignored, withheld by a script, or not for the user's tags.
+    REASON_UNAVAILABLE = RefusalReason::Unavailable,
+    /// The target is too far away.
+    REASON_OUT_OF_RANGE = RefusalReason::OutOfRange,
+    /// Something hides the target.
+    REASON_BLOCKED = RefusalReason::Blocked,
+    /// The user is not looking at the target.
+    REASON_LOOKED_AWAY = RefusalReason::LookedAway,
+    /// The action is cooling down.
+    REASON_COOLDOWN = RefusalReason::Cooldown,
+    /// The action has no use left.
+    REASON_SPENT = RefusalReason::Spent,
+    /// There is no free slot.
+    REASON_IN_USE = RefusalReason::InUse,
+    /// The run waits for `min_users`.
+    REASON_TOO_FEW_USERS = RefusalReason::TooFewUsers,
+    /// A condition does not hold.
+    REASON_CONDITION = RefusalReason::Condition,
+    /// The target was freed or has left the tree.
+    REASON_TARGET_GONE = RefusalReason::TargetGone,
+    /// One of the target's `synced_properties` changed.
+    REASON_TARGET_CHANGED = RefusalReason::TargetChanged,
+    /// The component's `interrupt()` was called.
+    REASON_INTERRUPTED = RefusalReason::Interrupted,
+    /// The key of a hold came up early, or the game was paused.
+    REASON_RELEASED = RefusalReason::Released,
+    /// A mash waited too long for a press, or a manual run passed its time limit.
+    REASON_TOO_SLOW = RefusalReason::TooSlow,
+    /// The component's `cancel()` was called.
+    REASON_CANCELLED = RefusalReason::Cancelled,
+    /// A script made the run fail.
+    REASON_FAILED = RefusalReason::Failed,
+    /// This machine or sender may not ask for that.
+    REASON_NOT_ALLOWED = RefusalReason::NotAllowed,
+    /// On a client: the server is gone, has no copy of the component, or was silent for 5 s.
+    REASON_NO_ANSWER = RefusalReason::NoAnswer,
+});
+
 #[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionRun {
-    /// It is being checked, or only fills a prompt.
-    #[constant]
-    const STATUS_PENDING: i32 = RunStatus::Pending as i32;
-    /// It is under way.
-    #[constant]
-    const STATUS_RUNNING: i32 = RunStatus::Running as i32;
-    /// It has had its effect.
-    #[constant]
-    const STATUS_SUCCEEDED: i32 = RunStatus::Succeeded as i32;
-    /// It never started.
-    #[constant]
-    const STATUS_REFUSED: i32 = RunStatus::Refused as i32;
-    /// It stopped before its end.
-    #[constant]
-    const STATUS_CANCELLED: i32 = RunStatus::Cancelled as i32;
-    /// A script ended it with `fail()`, or `_execute_interaction()` did not return `true`.
-    #[constant]
-    const STATUS_FAILED: i32 = RunStatus::Failed as i32;
-    /// Nothing is wrong.
-    #[constant]
-    const REASON_NONE: i32 = RefusalReason::None as i32;
-    /// The user is in another run.
-    #[constant]
-    const REASON_BUSY: i32 = RefusalReason::Busy as i32;
-    /// The component is asleep, suppressed, disabled or out of the tree.
-    #[constant]
-    const REASON_INACTIVE: i32 = RefusalReason::Inactive as i32;
-    /// The action is disabled, unknown, ignored, withheld by a script, or not for the user's tags.
-    #[constant]
-    const REASON_UNAVAILABLE: i32 = RefusalReason::Unavailable as i32;
-    /// The target is too far away.
-    #[constant]
-    const REASON_OUT_OF_RANGE: i32 = RefusalReason::OutOfRange as i32;
-    /// Something hides the target.
-    #[constant]
-    const REASON_BLOCKED: i32 = RefusalReason::Blocked as i32;
-    /// The user is not looking at the target.
-    #[constant]
-    const REASON_LOOKED_AWAY: i32 = RefusalReason::LookedAway as i32;
-    /// The action is cooling down.
-    #[constant]
-    const REASON_COOLDOWN: i32 = RefusalReason::Cooldown as i32;
-    /// The action has no use left.
-    #[constant]
-    const REASON_SPENT: i32 = RefusalReason::Spent as i32;
-    /// There is no free slot.
-    #[constant]
-    const REASON_IN_USE: i32 = RefusalReason::InUse as i32;
-    /// The run waits for `min_users`.
-    #[constant]
-    const REASON_TOO_FEW_USERS: i32 = RefusalReason::TooFewUsers as i32;
-    /// A condition does not hold.
-    #[constant]
-    const REASON_CONDITION: i32 = RefusalReason::Condition as i32;
-    /// The target was freed or has left the tree.
-    #[constant]
-    const REASON_TARGET_GONE: i32 = RefusalReason::TargetGone as i32;
-    /// One of the target's `synced_properties` changed.
-    #[constant]
-    const REASON_TARGET_CHANGED: i32 = RefusalReason::TargetChanged as i32;
-    /// The component's `interrupt()` was called.
-    #[constant]
-    const REASON_INTERRUPTED: i32 = RefusalReason::Interrupted as i32;
-    /// The key of a hold came up early, or the game was paused.
-    #[constant]
-    const REASON_RELEASED: i32 = RefusalReason::Released as i32;
-    /// A mash waited too long for a press, or a manual run passed its time limit.
-    #[constant]
-    const REASON_TOO_SLOW: i32 = RefusalReason::TooSlow as i32;
-    /// The component's `cancel()` was called.
-    #[constant]
-    const REASON_CANCELLED: i32 = RefusalReason::Cancelled as i32;
-    /// A script made the run fail.
-    #[constant]
-    const REASON_FAILED: i32 = RefusalReason::Failed as i32;
-    /// This machine or sender may not ask for that.
-    #[constant]
-    const REASON_NOT_ALLOWED: i32 = RefusalReason::NotAllowed as i32;
-    /// On a client: the server is gone, has no copy of the component, or was silent for 5 s.
-    #[constant]
-    const REASON_NO_ANSWER: i32 = RefusalReason::NoAnswer as i32;
-
     /// The run has ended. An instant or refused one ends before a script can connect: use `wait()`.
     #[signal]
     fn finished(run: Gd<NsInteractionRun>);
@@ -179,46 +156,6 @@ impl NsInteractionRun {
     }
 
     #[func]
-    fn get_status(&self) -> i64 {
-        self.run().status as i64
-    }
-
-    #[func]
-    fn get_reason(&self) -> i64 {
-        self.run().refusal.as_ref().map_or(RefusalReason::None, Refusal::reason) as i64
-    }
-
-    #[func]
-    fn get_message(&self) -> GString {
-        self.run().refusal.as_ref().map_or("", Refusal::message).into()
-    }
-
-    #[func]
-    fn get_succeeded(&self) -> bool {
-        self.run().status == RunStatus::Succeeded
-    }
-
-    #[func]
-    fn get_progress(&self) -> f64 {
-        self.run().progress
-    }
-
-    #[func]
-    fn get_elapsed(&self) -> f64 {
-        self.run().elapsed
-    }
-
-    #[func]
-    fn get_user(&self) -> Option<Gd<Node>> {
-        self.inner.pawn()
-    }
-
-    #[func]
-    fn get_action_id(&self) -> StringName {
-        self.run().verb.as_str().into()
-    }
-
-    #[func]
     fn get_target(&self) -> Option<Gd<Object>> {
         if let Ok(verb_target) = self.inner.kept_target.borrow().try_to() {
             return Some(verb_target);
@@ -229,16 +166,6 @@ impl NsInteractionRun {
             // On a client, this is the target of a free verb that the server has started.
             None => find_object(target),
         }
-    }
-
-    #[func]
-    fn get_option(&self) -> Option<Gd<NsInteractionOption>> {
-        self.run().offer.as_ref().map(NsInteractionOption::of)
-    }
-
-    #[func]
-    fn get_visibility(&self) -> i64 {
-        self.run().visibility as i64
     }
 
     #[func]
@@ -261,6 +188,19 @@ impl NsInteractionRun {
         }
     }
 }
+
+getters!(NsInteractionRun, |this| {
+    status: i64 = this.run().status as i64;
+    reason: i64 = this.run().refusal.as_ref().map_or(RefusalReason::None, Refusal::reason) as i64;
+    message: GString = message_of(this.run().refusal.as_ref());
+    succeeded: bool = this.run().status == RunStatus::Succeeded;
+    progress: f64 = this.run().progress;
+    elapsed: f64 = this.run().elapsed;
+    user: Option<Gd<Node>> = find_object(this.inner.pawn.get());
+    action_id: StringName = this.run().verb.as_str().into();
+    option: Option<Gd<NsInteractionOption>> = this.run().offer.as_ref().map(NsInteractionOption::of);
+    visibility: i64 = this.run().visibility as i64;
+});
 
 impl NsInteractionRun {
     pub fn of(inner: Rc<GodotRun>) -> Gd<Self> {

@@ -10,10 +10,10 @@ use super::NsInteractionComponent;
 use super::arguments::node_unless_gone;
 use crate::interaction::nodes::GodotSensor;
 use crate::interaction::scene::parts;
-use crate::interaction::set_up;
 use crate::support::report;
-use crate::support::setters::{node_or_null, stand_in_setters};
+use crate::support::setters::stand_in_setters;
 use crate::support::settings::{Configured, settings_class};
+use crate::support::tables::constants;
 
 settings_class! {
     ns_interaction::view_table => ViewSettings;
@@ -40,25 +40,22 @@ settings_class! {
     }
 }
 
+constants!(NsInteractionViewSensor {
+    /// Look along the view source's -Z.
+    MODE_FORWARD = ViewMode::Forward,
+    /// Look under the mouse cursor.
+    MODE_CURSOR = ViewMode::Cursor,
+    /// Trace the line alone.
+    SHAPE_RAY = TraceShape::Ray,
+    /// Also sweep a sphere.
+    SHAPE_SPHERE = TraceShape::Sphere,
+    /// Also sweep a cube.
+    SHAPE_BOX = TraceShape::Box,
+});
+
 #[ns_macros::thread_guard]
 #[godot_api]
 impl NsInteractionViewSensor {
-    /// Look along the view source's -Z.
-    #[constant]
-    const MODE_FORWARD: i32 = ViewMode::Forward as i32;
-    /// Look under the mouse cursor.
-    #[constant]
-    const MODE_CURSOR: i32 = ViewMode::Cursor as i32;
-    /// Trace the line alone.
-    #[constant]
-    const SHAPE_RAY: i32 = TraceShape::Ray as i32;
-    /// Also sweep a sphere.
-    #[constant]
-    const SHAPE_SPHERE: i32 = TraceShape::Sphere as i32;
-    /// Also sweep a cube.
-    #[constant]
-    const SHAPE_BOX: i32 = TraceShape::Box as i32;
-
     /// Whether a collider, or any part of an actor or host, is on the line of view, or visible
     /// within `assist_angle`, `assist_stick` and `extra_angle` (in radians) together.
     #[func]
@@ -70,27 +67,18 @@ impl NsInteractionViewSensor {
             return false;
         }
         let part = node_unless_gone(&node, &part, "is_part_in_view");
-        let sees = || {
-            let user = self.inner.user()?;
-            let target = parts::target_of(&part?)?;
-            self.inner.view.as_ref()?.sees(&node, &user, target, extra_angle, None)
-        };
-        sees().unwrap_or(false)
+        let target = part.as_ref().and_then(parts::target_of);
+        target.and_then(|target| self.inner.sees(target, extra_angle, None)).unwrap_or(false)
     }
 
     #[func]
     fn get_view_source(&self) -> Option<Gd<Node3D>> {
-        self.inner.view.as_ref()?.source.get()
+        self.inner.view.source.get()
     }
 
     #[func]
     fn set_view_source(&self, source: Variant) {
-        let Some(source) = node_or_null::<Node3D>(&self.to_gd(), "view_source", &source) else {
-            return;
-        };
-        if let Some(view) = &self.inner.view {
-            view.source.set(source.as_ref());
-        }
+        self.inner.view.source.assign::<Node3D>(&self.to_gd().upcast(), "view_source", &source);
     }
 
     #[func]
@@ -100,13 +88,7 @@ impl NsInteractionViewSensor {
 
     #[func]
     fn set_component(&self, component: Variant) {
-        let Some(component) =
-            node_or_null::<NsInteractionComponent>(&self.to_gd(), "component", &component)
-        else {
-            return;
-        };
-        self.inner.set_component(component.as_ref());
-        self.to_gd().update_configuration_warnings();
+        self.inner.set_component(self.to_gd().upcast(), &component);
     }
 }
 
@@ -118,9 +100,7 @@ stand_in_setters!(NsInteractionViewSensor {
 impl Configured for NsInteractionViewSensor {
     fn settings_changed(this: Gd<Self>) {
         let this = this.bind();
-        if let Some(view) = &this.inner.view {
-            view.settings.replace(this.settings.get());
-        }
+        this.inner.view.settings.replace(this.settings.get());
     }
 }
 
@@ -131,6 +111,6 @@ impl INode3D for NsInteractionViewSensor {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        set_up::warnings(self.to_gd(), set_up::fault_of_sensor(&self.inner))
+        self.inner.warnings(self.to_gd().upcast())
     }
 }

@@ -8,7 +8,7 @@ use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_interaction::{
-    ActionSettings, ActorSettings, InteractionScene, SceneActor, UserId, record_exit, vacate_action,
+    ActionSettings, ActorSettings, InteractionScene, SceneActor, record_exit, vacate_action,
 };
 use ns_world::{Phase, Stepped};
 
@@ -18,6 +18,7 @@ use crate::interaction::game::GodotGame;
 use crate::interaction::registry::{self, NodeRef};
 use crate::interaction::scene::highlight::Highlight;
 use crate::interaction::scene::{children, parts};
+use crate::interaction::scripts::Scripted;
 use crate::stepper::Membership;
 use crate::support::ids::find_object;
 use crate::support::report::{self, Once};
@@ -26,6 +27,7 @@ use crate::{network, runtime};
 /// The id of the action that an actor has when it has no action nodes.
 const DEFAULT_ACTION_ID: &str = "use";
 
+#[derive(Default)]
 pub struct GodotActor {
     /// The engine-free part, whose methods this type has too.
     pub scene_actor: Rc<SceneActor<GodotGame>>,
@@ -38,20 +40,6 @@ pub struct GodotActor {
     actions: RefCell<Option<Rc<[Rc<GodotAction>]>>>,
     /// Set while the actor gets ticks.
     membership: RefCell<Option<Membership>>,
-}
-
-impl Default for GodotActor {
-    fn default() -> Self {
-        Self {
-            scene_actor: SceneActor::new(GodotGame),
-            highlight: RefCell::default(),
-            once: Once::default(),
-            hosting_parent: NodeRef::default(),
-            default_action: Rc::default(),
-            actions: RefCell::default(),
-            membership: RefCell::default(),
-        }
-    }
 }
 
 impl Deref for GodotActor {
@@ -90,8 +78,10 @@ impl GodotActor {
     }
 
     /// The actor's node if its script has this method, or else the host if that has it.
-    pub fn node_with_method(&self, method: &str) -> Option<Gd<Node>> {
-        [self.node(), self.host()].into_iter().flatten().find(|node| node.has_method(method))
+    pub fn script_with(&self, method: &str) -> Option<Scripted<'_>> {
+        let mut nodes = [self.node(), self.host()].into_iter().flatten();
+        let node = nodes.find(|node| node.has_method(method))?;
+        Some(Scripted { object: node.upcast(), once: &self.once })
     }
 
     /// The actions, in the order of their nodes.
@@ -109,7 +99,7 @@ impl GodotActor {
         let nodes = children(&node).filter_map(|it| it.try_cast::<NsInteractionAction>().ok());
         let mut actions: Vec<_> = nodes.map(|action| action.bind().inner()).collect();
         if actions.is_empty() {
-            self.default_action.state.borrow_mut().id = DEFAULT_ACTION_ID.into();
+            self.default_action.state.borrow_mut().set_id(DEFAULT_ACTION_ID);
             actions.push(self.default_action.clone());
         }
         let ids: Vec<_> = actions.iter().map(|action| action.state.borrow().id.clone()).collect();
@@ -179,16 +169,6 @@ impl GodotActor {
             let member: Weak<Self> = Rc::downgrade(self);
             *membership = Membership::join(&node, Phase::Interactions, member);
         }
-    }
-
-    /// Says whether a player at this machine has the actor in focus.
-    pub fn set_highlighted_for(&self, user: UserId, is_highlighted: bool) {
-        if is_highlighted {
-            self.highlight.borrow_mut().viewers.insert(user);
-        } else {
-            self.highlight.borrow_mut().viewers.remove(&user);
-        }
-        self.update_highlight();
     }
 
     pub fn update_highlight(&self) {

@@ -15,4 +15,3 @@ pub use actor::{GodotActor, record_next_exit};
 pub use run::{GodotRun, RunHandle};
 pub use sensor::GodotSensor;
 pub use user::GodotUser;
-pub use view::GodotView;

@@ -1,6 +1,6 @@
 //! The state behind an `NsInteractionRun`, with what scripts have attached to it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -9,10 +9,9 @@ use ns_core::ObjectId;
 use ns_interaction::Run;
 
 use crate::interaction::classes::NsInteractionRun;
-use crate::interaction::registry;
 use crate::interaction::scripts::Requirement;
-use crate::support::ids::find_object;
 
+#[derive(Default)]
 pub struct GodotRun {
     pub state: RefCell<Run>,
     /// A free verb's conditions, until the run ends.
@@ -21,14 +20,8 @@ pub struct GodotRun {
     pub on_complete: RefCell<Option<Callable>>,
     /// A free verb's target, which may be an object that nothing else keeps alive.
     pub kept_target: RefCell<Variant>,
-    pawn: ObjectId,
-}
-
-impl GodotRun {
     /// The user's pawn. The run still knows it after the component has been freed.
-    pub fn pawn(&self) -> Option<Gd<Node>> {
-        find_object(self.pawn)
-    }
+    pub pawn: Cell<ObjectId>,
 }
 
 /// A run as the rules hold it. It keeps alive the object that scripts know the run by.
@@ -38,15 +31,9 @@ pub struct RunHandle {
     pub object: Gd<NsInteractionRun>,
 }
 
-impl RunHandle {
-    pub fn new(run: Run) -> Self {
-        let inner = Rc::new(GodotRun {
-            pawn: registry::user(run.user).map(|user| user.pawn()).unwrap_or_default(),
-            state: RefCell::new(run),
-            conditions: RefCell::default(),
-            on_complete: RefCell::default(),
-            kept_target: RefCell::default(),
-        });
+impl Default for RunHandle {
+    fn default() -> Self {
+        let inner = Rc::<GodotRun>::default();
         Self { object: NsInteractionRun::of(inner.clone()), inner }
     }
 }

@@ -13,19 +13,18 @@ use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{SensorId, Target, UserId};
 use ns_world::{Phase, Stepped};
 
-use super::{GodotUser, GodotView};
+use super::GodotUser;
+use super::view::SensorView;
 use crate::interaction::classes::NsInteractionComponent;
 use crate::interaction::registry::{self, NodeRef};
-use crate::interaction::scene::{ancestry, parts};
-use crate::interaction::set_up;
+use crate::interaction::scene::{children, is_a, parts};
 use crate::stepper::Membership;
 use crate::support::ids::object_id;
 use crate::support::report;
+use crate::support::tree::self_and_ancestors;
 
-/// Has every sensor look for its component again, before that is next needed.
-pub(super) fn invalidate_assignments() {
-    registry::get().are_sensors_assigned.set(false);
-}
+const NO_COMPONENT: &str = "no NsInteractionComponent was found: make one a child of the pawn, \
+                            or set the sensor's component";
 
 /// Assigns every sensor to its component, unless that is up to date.
 pub(super) fn update_assignments() {
@@ -50,8 +49,9 @@ pub struct GodotSensor {
     pub node: NodeRef,
     /// The sensor's `component` property.
     pub component: NodeRef,
-    /// `None` for an area sensor.
-    pub view: Option<GodotView>,
+    /// False for an area sensor, which does not use `view`.
+    pub is_view: bool,
+    pub view: SensorView,
     /// The component that the sensor is assigned to.
     user: RefCell<Weak<GodotUser>>,
     /// Set until the sensor's first tick, in which it warns if it has no component.
@@ -60,12 +60,27 @@ pub struct GodotSensor {
 
 impl GodotSensor {
     pub fn with_view() -> Self {
-        Self { view: Some(GodotView::default()), ..Default::default() }
+        Self { is_view: true, ..Default::default() }
     }
 
-    pub fn set_component(&self, component: Option<&Gd<NsInteractionComponent>>) {
-        self.component.set(component);
-        invalidate_assignments();
+    /// The setter of the `component` property of the sensor's `node`.
+    pub fn set_component(&self, mut node: Gd<Node>, component: &Variant) {
+        self.component.assign::<NsInteractionComponent>(&node, "component", component);
+        registry::get().are_sensors_assigned.set(false);
+        node.update_configuration_warnings();
+    }
+
+    /// The warnings that the editor shows on the sensor's `node`. This searches the tree, because
+    /// components are not in the registry while in the editor.
+    pub fn warnings(&self, node: Gd<Node>) -> PackedStringArray {
+        let is_component = |node: Gd<Node>| is_a::<NsInteractionComponent>(&node);
+        let is_or_has_component =
+            |node: Gd<Node>| children(&node).any(is_component) || is_component(node);
+        let is_fine = self.component.get::<Node>().is_some()
+            || self.node.get::<Node>().is_none()
+            || self_and_ancestors(self.node.get()).any(is_or_has_component);
+        let faults = if is_fine { PackedStringArray::new() } else { [NO_COMPONENT.into()].into() };
+        crate::editor::warnings(node, faults)
     }
 
     pub fn user(&self) -> Option<Rc<GodotUser>> {
@@ -76,25 +91,21 @@ impl GodotSensor {
     /// Reacts to a notification of the sensor's node. It runs no script.
     pub fn notify(self: &Rc<Self>, what: Node3DNotification, node: impl FnOnce() -> Gd<Node3D>) {
         match what {
-            Node3DNotification::ENTER_TREE => self.enter_tree(&node()),
-            Node3DNotification::EXIT_TREE => self.exit_tree(),
-            _ => {}
+            Node3DNotification::ENTER_TREE => {
+                let node = node();
+                self.node.set(Some(&node));
+                registry::get().sensors.insert(self.node.id(), self);
+                let member: Weak<Self> = Rc::downgrade(self);
+                self.membership.replace(Membership::join(&node, Phase::Interactions, member));
+            }
+            Node3DNotification::EXIT_TREE => {
+                self.membership.take();
+                registry::get().sensors.remove(self.node.id());
+                self.set_user(None);
+            }
+            _ => return,
         }
-    }
-
-    fn enter_tree(self: &Rc<Self>, node: &Gd<Node3D>) {
-        self.node.set(Some(node));
-        registry::get().sensors.insert(self.node.id(), self);
-        let member: Weak<Self> = Rc::downgrade(self);
-        self.membership.replace(Membership::join(node, Phase::Interactions, member));
-        invalidate_assignments();
-    }
-
-    fn exit_tree(&self) {
-        self.membership.take();
-        registry::get().sensors.remove(self.node.id());
-        self.set_user(None);
-        invalidate_assignments();
+        registry::get().are_sensors_assigned.set(false);
     }
 
     /// Gives the user this tick's targets. It gets none unless `is_sensing`.
@@ -102,21 +113,20 @@ impl GodotSensor {
         let Some(node) = self.node.get::<Node3D>().filter(|node| node.is_inside_tree()) else {
             return;
         };
-        let last_target = user.state.borrow().targets.of(self.id()).first().copied();
-        let targets = match &self.view {
-            _ if !is_sensing || !node.can_process() => Vec::new(),
-            Some(view) if !view.is_trace_due(delta) => return,
-            Some(view) => Vec::from_iter(view.find_target(&node, user, last_target)),
-            None => node.try_cast().map(|area| targets_in_area(&area, user)).unwrap_or_default(),
+        let last_target = user.state.borrow().targets.of(SensorId(self.node.id())).first().copied();
+        let targets = if !is_sensing || !node.can_process() {
+            Vec::new()
+        } else if !self.is_view {
+            node.try_cast().map(|area| targets_in_area(&area, user)).unwrap_or_default()
+        } else if self.view.is_trace_due(delta) {
+            Vec::from_iter(self.find_target(user, last_target))
+        } else {
+            return;
         };
         // A script that the view has asked may have removed the sensor.
         if self.user.borrow().upgrade().is_some_and(|assigned| assigned.id() == user.id()) {
-            user.rules().sense(self.id(), &targets);
+            user.rules().sense(SensorId(self.node.id()), &targets);
         }
-    }
-
-    fn id(&self) -> SensorId {
-        SensorId(self.node.id())
     }
 
     /// The chosen component, or else the nearest one up the tree: an ancestor, or the child of one.
@@ -124,7 +134,7 @@ impl GodotSensor {
         if let Some(chosen) = registry::user(UserId(self.component.id())) {
             return Some(chosen);
         }
-        ancestry(&self.node.get()?).map(|node| object_id(&node)).find_map(|node| {
+        self_and_ancestors(self.node.get()).map(|node| object_id(&node)).find_map(|node| {
             registry::user(UserId(node))
                 .or_else(|| registry::users_of_pawn(node).into_iter().next())
         })
@@ -136,7 +146,7 @@ impl GodotSensor {
         if let Some(before) = before.upgrade()
             && user.is_none_or(|user| user.id() != before.id())
         {
-            before.rules().sense(self.id(), &[]);
+            before.rules().sense(SensorId(self.node.id()), &[]);
         }
     }
 }
@@ -145,7 +155,7 @@ impl Stepped for GodotSensor {
     fn step(self: Rc<Self>, _: f32) {
         self.membership.take();
         if let (None, Some(node)) = (self.user(), self.node.get::<Node>()) {
-            report::warning(&node, set_up::NO_COMPONENT);
+            report::warning(&node, NO_COMPONENT);
         }
     }
 }

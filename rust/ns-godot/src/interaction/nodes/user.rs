@@ -10,12 +10,12 @@ use godot::classes::CollisionObject3D;
 use godot::prelude::*;
 use ns_collision::Aabb;
 use ns_core::SeatChange;
-use ns_interaction::{ActorId, Pawn, SceneUser, Viewpoint};
+use ns_interaction::{ActorId, Pawn, SceneUser, SmallList, Viewpoint};
 use ns_world::{Phase, Stepped};
 
 use super::{GodotSensor, sensor};
 use crate::interaction::game::GodotGame;
-use crate::interaction::registry::{self, NodeRef};
+use crate::interaction::registry;
 use crate::interaction::scene::shapes::ShapeReader;
 use crate::interaction::scene::{is_in_play, is_within, parts};
 use crate::interaction::scripts::Requirements;
@@ -26,30 +26,16 @@ use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report::Once;
 
+#[derive(Default)]
 pub struct GodotUser {
     /// The engine-free part, whose methods this type has too.
     pub scene_user: Rc<SceneUser<GodotGame>>,
-    pub master: NodeRef,
     /// The `ignored_actors` property. Scripts share this array, and may edit it at any time.
     pub ignored: RefCell<Array<Option<Gd<Node>>>>,
     pub requirements: Requirements,
     pub once: Once,
     pub(super) sensors: RefCell<Vec<Weak<GodotSensor>>>,
     membership: RefCell<Option<Membership>>,
-}
-
-impl Default for GodotUser {
-    fn default() -> Self {
-        Self {
-            scene_user: SceneUser::new(GodotGame),
-            master: NodeRef::default(),
-            ignored: RefCell::default(),
-            requirements: Requirements::default(),
-            once: Once::default(),
-            sensors: RefCell::default(),
-            membership: RefCell::default(),
-        }
-    }
 }
 
 impl Deref for GodotUser {
@@ -69,7 +55,7 @@ impl GodotUser {
         find_object(self.pawn())
     }
 
-    pub fn sensors(&self) -> Vec<Rc<GodotSensor>> {
+    pub fn sensors(&self) -> SmallList<Rc<GodotSensor>> {
         sensor::update_assignments();
         self.sensors.borrow().iter().filter_map(Weak::upgrade).collect()
     }
@@ -82,7 +68,7 @@ impl GodotUser {
         registry.users_by_pawn.insert(pawn, self.id().0);
         let member: Weak<Self> = Rc::downgrade(self);
         self.membership.replace(Membership::join(&node, Phase::Interactions, member));
-        sensor::invalidate_assignments();
+        registry.are_sensors_assigned.set(false);
         if let Some(character) = find_object::<KCC>(pawn) {
             simulation_of(&character).node.seat_listener.set(Some(follow_seat));
         }
@@ -92,7 +78,7 @@ impl GodotUser {
     pub fn exit_tree(&self) {
         self.membership.take();
         registry::get().users_by_pawn.remove(self.pawn(), self.id().0);
-        sensor::invalidate_assignments();
+        registry::get().are_sensors_assigned.set(false);
         self.scene_user.exit_tree();
     }
 
@@ -148,9 +134,7 @@ impl GodotUser {
         let pawn = self.pawn_node::<Node>()?;
         let head_node = if pawn.is_class("KCC") { pawn.get("head").try_to().ok() } else { None };
         let head = head_node.as_ref().and_then(position_of);
-        let mut sensors = self.sensors().into_iter();
-        let camera =
-            sensors.find_map(|sensor| sensor.view.as_ref()?.camera(&sensor.node.get()?, self));
+        let camera = self.sensors().iter().find_map(|sensor| sensor.camera(self));
         if head.is_none() && camera.is_none() {
             return None;
         }
@@ -175,7 +159,7 @@ impl Stepped for GodotUser {
     }
 
     fn draw(self: Rc<Self>, _: f32) {
-        self.state.borrow_mut().end_frame();
+        self.state.borrow_mut().wake_delay.awaits_frame = false;
     }
 }
 

@@ -11,7 +11,7 @@ use ns_interaction::{
     ViewQuery, ViewSettings,
 };
 
-use super::GodotUser;
+use super::{GodotSensor, GodotUser};
 use crate::interaction::game::GodotGame;
 use crate::interaction::registry::{self, NodeRef};
 use crate::interaction::scene::trace::GodotTracer;
@@ -22,8 +22,9 @@ use crate::support::ids::{find_object, object_id};
 /// After a search of a pawn has found no camera, this many further searches are skipped.
 const SKIPPED_SEARCHES: u32 = 60;
 
+/// The part of a sensor's state that only a view sensor uses.
 #[derive(Default)]
-pub struct GodotView {
+pub struct SensorView {
     pub settings: RefCell<ViewSettings>,
     /// The sensor's `view_source` property.
     pub source: NodeRef,
@@ -33,20 +34,31 @@ pub struct GodotView {
     timer: RefCell<TraceTimer>,
 }
 
-impl GodotView {
+impl SensorView {
     /// Advances by one tick, and returns whether the sensor must trace in it.
     pub fn is_trace_due(&self, delta: f32) -> bool {
         self.timer.borrow_mut().tick(self.settings.borrow().interval, delta)
     }
 
+    fn search_for_camera(&self, pawn: &Gd<Node>) -> Option<Gd<Node3D>> {
+        if let Some(left) = self.searches_to_skip.get().checked_sub(1) {
+            self.searches_to_skip.set(left);
+            return None;
+        }
+        let Some(camera) = branch(pawn, |_| true).into_iter().find(is_a::<Camera3D>) else {
+            self.searches_to_skip.set(SKIPPED_SEARCHES);
+            return None;
+        };
+        self.found_camera.set(Some(&camera));
+        self.found_camera.get()
+    }
+}
+
+/// These methods are for a view sensor.
+impl GodotSensor {
     /// The target in view. `last` is the one that was found last time. Scripts may run.
-    pub fn find_target(
-        &self,
-        sensor: &Gd<Node3D>,
-        user: &GodotUser,
-        last: Option<Target>,
-    ) -> Option<Target> {
-        self.query(sensor, user, None)?.find_target(last, |target, point: Vec3| {
+    pub fn find_target(&self, user: &GodotUser, last: Option<Target>) -> Option<Target> {
+        self.query(user, None)?.find_target(last, |target, point: Vec3| {
             // The rules try this point first for reach and sight.
             user.rules().remember_seen_point(target.actor, point);
             user.rules().is_worth_sensing(target)
@@ -57,15 +69,9 @@ impl GodotView {
     /// `extra_angle`. With a tick, all that moves is taken to be where it was then.
     ///
     /// It runs no script, and returns `None` if the physics space cannot be asked now.
-    pub fn sees(
-        &self,
-        sensor: &Gd<Node3D>,
-        user: &GodotUser,
-        target: Target,
-        extra_angle: f32,
-        tick: Option<f64>,
-    ) -> Option<bool> {
-        let query = self.query(sensor, user, tick)?;
+    pub fn sees(&self, target: Target, extra_angle: f32, tick: Option<f64>) -> Option<bool> {
+        let user = self.user()?;
+        let query = self.query(&user, tick)?;
         let root = match target.part {
             Some(part) => find_object(part.0),
             None => registry::actor(target.actor).and_then(|actor| actor.host()),
@@ -90,28 +96,31 @@ impl GodotView {
     }
 
     /// The camera that the player looks through, if there is one.
-    pub fn camera(&self, sensor: &Gd<Node3D>, user: &GodotUser) -> Option<PawnCamera> {
-        if self.settings.borrow().mode == ViewMode::Cursor {
-            return Some(PawnCamera::Unknown);
+    pub fn camera(&self, user: &GodotUser) -> Option<PawnCamera> {
+        match self.view.settings.borrow().mode {
+            _ if !self.is_view => None,
+            ViewMode::Cursor => Some(PawnCamera::Unknown),
+            ViewMode::Forward => {
+                Some(PawnCamera::At(pose_of(self.view_source(user)?).origin.to_core()))
+            }
         }
-        Some(PawnCamera::At(pose_of(self.view_source(sensor, user)?).origin.to_core()))
     }
 
     fn query<'a>(
         &self,
-        sensor: &Gd<Node3D>,
         user: &'a GodotUser,
         tick: Option<f64>,
     ) -> Option<ViewQuery<GodotTracer<'a>>> {
-        let settings = self.settings.borrow().clone();
-        let tracer = GodotTracer::new(user, sensor, settings.collision_mask, tick)?;
+        let sensor = self.node.get()?;
+        let settings = self.view.settings.borrow().clone();
+        let tracer = GodotTracer::new(user, &sensor, settings.collision_mask, tick)?;
         let user_pose = user.node().filter(|node| node.is_inside_tree())?.get_global_transform();
         let hand = user_pose.origin.to_core();
         let length = settings.trace_distance;
-        let source = self.view_source(sensor, user);
+        let source = self.view_source(user);
         let (line, basis) = match settings.mode {
             ViewMode::Forward => {
-                let pose = pose_of(source.unwrap_or_else(|| sensor.clone()));
+                let pose = pose_of(source.unwrap_or(sensor));
                 let direction = -pose.basis.col_c().to_core().try_normalize()?;
                 let user_up = user_pose.basis.col_b().to_core().try_normalize()?;
                 let origin = pose.origin.to_core();
@@ -132,30 +141,18 @@ impl GodotView {
 
     /// The `view_source` property, or else the pawn's camera that is in use, or else its first
     /// camera.
-    fn view_source(&self, sensor: &Gd<Node3D>, user: &GodotUser) -> Option<Gd<Node3D>> {
-        if let Some(chosen) = self.source.get::<Node3D>().filter(|it| it.is_inside_tree()) {
+    fn view_source(&self, user: &GodotUser) -> Option<Gd<Node3D>> {
+        if let Some(chosen) = self.view.source.get::<Node3D>().filter(|it| it.is_inside_tree()) {
             return Some(chosen);
         }
         let pawn = user.pawn_node::<Node>()?;
         let is_on_pawn = |camera: &Gd<Node3D>| pawn.is_ancestor_of(camera);
-        let current = sensor.get_viewport().and_then(|viewport| viewport.get_camera_3d());
+        let current =
+            self.node.get::<Node>()?.get_viewport().and_then(|viewport| viewport.get_camera_3d());
         let camera = (current.map(Gd::upcast).filter(is_on_pawn))
-            .or_else(|| self.found_camera.get().filter(is_on_pawn))
-            .or_else(|| self.search_for_camera(&pawn))?;
+            .or_else(|| self.view.found_camera.get().filter(is_on_pawn))
+            .or_else(|| self.view.search_for_camera(&pawn))?;
         camera.is_inside_tree().then_some(camera)
-    }
-
-    fn search_for_camera(&self, pawn: &Gd<Node>) -> Option<Gd<Node3D>> {
-        if let Some(left) = self.searches_to_skip.get().checked_sub(1) {
-            self.searches_to_skip.set(left);
-            return None;
-        }
-        let Some(camera) = branch(pawn, |_| true).into_iter().find(is_a::<Camera3D>) else {
-            self.searches_to_skip.set(SKIPPED_SEARCHES);
-            return None;
-        };
-        self.found_camera.set(Some(&camera));
-        self.found_camera.get()
     }
 }
 

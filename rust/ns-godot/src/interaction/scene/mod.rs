@@ -7,12 +7,7 @@ pub mod trace;
 
 use godot::prelude::*;
 
-use crate::support::tree;
-
-/// A node, its parent, and so on up to the root.
-pub fn ancestry(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
-    tree::self_and_ancestors(Some(node.clone()))
-}
+use crate::support::tree::self_and_ancestors;
 
 pub fn children(node: &Gd<Node>) -> impl DoubleEndedIterator<Item = Gd<Node>> {
     (0..node.get_child_count()).filter_map(|index| node.get_child(index))
@@ -33,7 +28,7 @@ pub fn branch(root: &Gd<Node>, enters: impl Fn(&Gd<Node>) -> bool) -> Vec<Gd<Nod
 /// Whether a node or one of its ancestors is queued for deletion. The engine marks only that one
 /// node.
 pub fn is_being_deleted(node: &Gd<Node>) -> bool {
-    ancestry(node).any(|node| node.is_queued_for_deletion())
+    self_and_ancestors(Some(node.clone())).any(|node| node.is_queued_for_deletion())
 }
 
 /// Whether a node is in the tree and will stay there.

@@ -7,19 +7,20 @@
 use godot::classes::{CollisionObject3D, CsgShape3D, GridMap};
 use godot::prelude::*;
 use ns_core::ObjectId;
-use ns_interaction::{ActorId, PartId, Target};
+use ns_interaction::{ActorId, PartId, SmallList, Target};
 
-use super::{ancestry, branch, children, is_a};
+use super::{branch, children, is_a};
 use crate::interaction::classes::{NsInteractableActor, NsInteractionAreaSensor};
 use crate::interaction::registry;
 use crate::support::ids::{find_object, object_id};
+use crate::support::tree::self_and_ancestors;
 
 /// The actor that a node belongs to.
 pub fn actor_of(node: &Gd<Node>) -> Option<ActorId> {
     if !node.is_inside_tree() {
         return None;
     }
-    ancestry(node).find_map(|ancestor| actor_at(&ancestor, node))
+    self_and_ancestors(Some(node.clone())).find_map(|ancestor| actor_at(&ancestor, node))
 }
 
 /// The actor that `ancestor` is, or is the host of. Of several, it is the one nearest to `node`.
@@ -37,7 +38,7 @@ fn actor_at(ancestor: &Gd<Node>, node: &Gd<Node>) -> Option<ActorId> {
     hosted.min_by(|a, b| distance_to(a).total_cmp(&distance_to(b))).map(ActorId)
 }
 
-fn actors_hosted_by(node: &Gd<Node>) -> Vec<ObjectId> {
+fn actors_hosted_by(node: &Gd<Node>) -> SmallList<ObjectId> {
     registry::get().actors_by_host.of(object_id(node))
 }
 
@@ -96,5 +97,6 @@ pub fn shapes_with_own_actors(body: &Gd<Node>) -> Vec<Gd<Node>> {
 /// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others
 /// revive or search it, and its sensor is no part of that.
 pub(super) fn is_sensor(node: &Gd<Node>) -> bool {
-    ancestry(node).take(2).any(|node| is_a::<NsInteractionAreaSensor>(&node))
+    is_a::<NsInteractionAreaSensor>(node)
+        || node.get_parent().is_some_and(|parent| is_a::<NsInteractionAreaSensor>(&parent))
 }

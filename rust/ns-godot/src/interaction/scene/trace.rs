@@ -9,16 +9,18 @@ use godot::classes::{
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
 use ns_interaction::{
-    ActorId, PartId, SearchVolume, SmallList, Target, TraceHit, Tracer, ViewLine, Viewpoint,
+    ActorId, PartId, SmallList, Target, Text, TraceHit, TraceShape, Tracer, ViewLine, ViewSettings,
+    Viewpoint,
 };
 use ns_net::Past;
 
-use super::{ancestry, children, is_a, is_shape, is_within, parts};
+use super::{children, is_a, is_shape, is_within, parts};
 use crate::interaction::nodes::GodotUser;
 use crate::interaction::registry;
 use crate::network::intersect_ray_in_past;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::find_object;
+use crate::support::tree::self_and_ancestors;
 
 /// How many hits one overlap query asks for.
 const HITS_PER_QUERY: usize = 32;
@@ -51,7 +53,7 @@ impl<'a> GodotTracer<'a> {
         Some(Self { user, world: node.get_world_3d()?, mask, past })
     }
 
-    /// Every body and area that overlaps a shape.
+    /// The colliders of every body and area that overlaps a shape.
     fn overlapping(&self, shape: &Gd<Shape3D>, pose: Transform3D) -> Vec<Gd<Node>> {
         if is_physics_threaded() {
             // A new shape's size waits in the server's queue, which any getter empties.
@@ -62,7 +64,7 @@ impl<'a> GodotTracer<'a> {
         query.set_transform(pose);
         query.set_collision_mask(self.mask);
         query.set_collide_with_areas(true);
-        let mut nodes = Vec::new();
+        let mut bodies = Vec::new();
         let mut found = Array::<Rid>::new();
         // One mesh can fill a whole answer with its triangles, so a full answer is asked for again
         // without the bodies found so far.
@@ -71,7 +73,7 @@ impl<'a> GodotTracer<'a> {
             for hit in hits.iter_shared() {
                 if let Some(rid) = field::<Rid>(&hit, "rid").filter(|rid| !found.contains(*rid)) {
                     found.push(rid);
-                    nodes.extend(field::<Gd<Node>>(&hit, "collider"));
+                    bodies.extend(field::<Gd<Node>>(&hit, "collider"));
                 }
             }
             if hits.len() < HITS_PER_QUERY {
@@ -79,7 +81,8 @@ impl<'a> GodotTracer<'a> {
             }
             query.set_exclude(&found);
         }
-        nodes
+        bodies.retain(|body| !self.user.sees_through(body));
+        bodies.iter().flat_map(|body| std::iter::once(body.clone()).chain(children(body))).collect()
     }
 
     /// The physics space. Each call counts as one query in the statistics.
@@ -114,27 +117,43 @@ impl Tracer for GodotTracer<'_> {
             };
             passed.push(field::<Rid>(&result, "rid")?);
             let hit = read_hit(&result)?;
-            if !is_body_freed(&result) && stops(&hit) {
+            let is_seen_through =
+                || hit.collider.as_ref().is_some_and(|it| self.user.sees_through(it));
+            if !is_body_freed(&result) && !is_seen_through() && stops(&hit) {
                 return Some(hit);
             }
             query.set_exclude(&passed);
         }
     }
 
-    fn colliders_in(&self, volume: SearchVolume) -> Vec<Gd<Node>> {
-        let (shape, pose) = shape_of(volume);
-        let mut colliders = Vec::new();
-        for body in self.overlapping(&shape, pose) {
-            if !self.sees_through(&body) {
-                colliders.push(body.clone());
-                colliders.extend(children(&body));
-            }
-        }
-        colliders
+    fn colliders_in_sphere(&self, centre: Vec3, radius: f32) -> Vec<Gd<Node>> {
+        let mut sphere = SphereShape3D::new_gd();
+        sphere.set_radius(radius);
+        self.overlapping(&sphere.upcast(), Transform3D::new(Basis::IDENTITY, centre.to_engine()))
     }
 
-    fn sees_through(&self, collider: &Gd<Node>) -> bool {
-        self.user.sees_through(collider)
+    fn colliders_in_sweep(&self, view: &ViewSettings, line: &ViewLine, up: Vec3) -> Vec<Gd<Node>> {
+        let width = 2.0 * view.trace_radius;
+        let height = line.far - line.near + width;
+        let shape = match view.trace_shape {
+            TraceShape::Ray => return Vec::new(),
+            TraceShape::Sphere => {
+                let mut capsule = CapsuleShape3D::new_gd();
+                capsule.set_height(height);
+                capsule.set_radius(view.trace_radius);
+                capsule.upcast()
+            }
+            TraceShape::Box => {
+                let mut cuboid = BoxShape3D::new_gd();
+                cuboid.set_size(Vector3::new(width, height, width));
+                cuboid.upcast()
+            }
+        };
+        // The shape goes in the middle of the line, with its height along that line.
+        let facing = Basis::looking_at_ex(line.direction.to_engine()).up(up.to_engine()).done();
+        let quarter_turn_about_x = Basis::from_cols(Vector3::RIGHT, Vector3::BACK, Vector3::DOWN);
+        let middle = line.point_at(line.near.midpoint(line.far)).to_engine();
+        self.overlapping(&shape, Transform3D::new(facing * quarter_turn_about_x, middle))
     }
 
     fn actor_of(&self, collider: &Gd<Node>) -> Option<ActorId> {
@@ -156,10 +175,10 @@ impl Tracer for GodotTracer<'_> {
         root.is_some_and(|root| !parts::has_colliders(&root) && !is_shape(&root))
     }
 
-    fn name_of(&self, hit: &TraceHit<Gd<Node>>) -> String {
-        match hit.collider.iter().flat_map(ancestry).find(|node| !is_shape(node)) {
-            Some(body) => body.get_name().to_string(),
-            None => "a body with no node".to_owned(),
+    fn name_of(&self, hit: &TraceHit<Gd<Node>>) -> Text {
+        match self_and_ancestors(hit.collider.clone()).find(|node| !is_shape(node)) {
+            Some(body) => body.get_name().to_string().into(),
+            None => "a body with no node".into(),
         }
     }
 
@@ -174,37 +193,6 @@ impl Tracer for GodotTracer<'_> {
     fn viewpoint(&self) -> Viewpoint {
         self.user.viewpoint()
     }
-}
-
-/// The engine's shape for a volume, and its pose.
-fn shape_of(volume: SearchVolume) -> (Gd<Shape3D>, Transform3D) {
-    match volume {
-        SearchVolume::Sphere { centre, radius } => {
-            let mut sphere = SphereShape3D::new_gd();
-            sphere.set_radius(radius);
-            (sphere.upcast(), Transform3D::new(Basis::IDENTITY, centre.to_engine()))
-        }
-        SearchVolume::SweptSphere { line, radius, up } => {
-            let mut capsule = CapsuleShape3D::new_gd();
-            capsule.set_height(line.far - line.near + 2.0 * radius);
-            capsule.set_radius(radius);
-            (capsule.upcast(), pose_along(&line, up))
-        }
-        SearchVolume::SweptCube { line, half_width, up } => {
-            let width = 2.0 * half_width;
-            let mut cuboid = BoxShape3D::new_gd();
-            cuboid.set_size(Vector3::new(width, line.far - line.near + width, width));
-            (cuboid.upcast(), pose_along(&line, up))
-        }
-    }
-}
-
-/// The pose that puts a shape in the middle of a line, with its height along that line.
-fn pose_along(line: &ViewLine, up: Vec3) -> Transform3D {
-    let facing = Basis::looking_at_ex(line.direction.to_engine()).up(up.to_engine()).done();
-    let quarter_turn_about_x = Basis::from_cols(Vector3::RIGHT, Vector3::BACK, Vector3::DOWN);
-    let middle = line.point_at(line.near.midpoint(line.far));
-    Transform3D::new(facing * quarter_turn_about_x, middle.to_engine())
 }
 
 fn is_physics_threaded() -> bool {

@@ -26,7 +26,7 @@ pub struct Level {
     /// It is called with each signal, as a script's handler would be.
     pub listener: RefCell<Option<Listener>>,
     /// The actions that have a condition which fails, with its text.
-    pub failing_conditions: RefCell<BTreeMap<ActionKey, String>>,
+    pub failing_conditions: RefCell<BTreeMap<ActionKey, Text>>,
     /// The pawns that can sit.
     pub characters: RefCell<BTreeMap<ObjectId, Rc<dyn SeatedCharacter>>>,
     pub(super) players: RefCell<BTreeMap<UserId, Rc<Player>>>,
@@ -147,10 +147,6 @@ impl InteractionGame for &'static Level {
         self.player(user).expect("no player is ever freed").user.role()
     }
 
-    fn master(&self, _: UserId) -> Option<UserId> {
-        None
-    }
-
     fn ignores(&self, user: UserId, actor: ActorId) -> bool {
         self.ignore_list(user).into_iter().any(|root| self.is_within(actor.0, root))
     }
@@ -172,14 +168,8 @@ impl InteractionGame for &'static Level {
         self.host_of(actor).and_then(|host| self.tree().pose(host)).unwrap_or_default()
     }
 
-    fn shapes(
-        &self,
-        _: UserId,
-        object: ObjectId,
-        _: Option<PartId>,
-        _: &Aabb,
-    ) -> SmallList<PlacedShape> {
-        SmallList::from_iter([PlacedShape::point(self.pose(ActorId(object)).translation.into())])
+    fn shapes(&self, _: UserId, target: Target, _: &Aabb) -> SmallList<PlacedShape> {
+        SmallList::from_iter([PlacedShape::point(self.pose(target.actor).translation.into())])
     }
 
     fn obstacle(&self, _: UserId, _: Target, _: SightLine) -> Option<Obstacle> {
@@ -213,15 +203,15 @@ impl InteractionGame for &'static Level {
         true
     }
 
-    fn score(&self, _: UserId, offer: &Offer) -> f64 {
-        offer.score()
+    fn score(&self, _: UserId, _: &Offer) -> Option<f64> {
+        None
     }
 
     fn state_hash(&self, object: ObjectId) -> u64 {
         self.door(ActorId(object)).map_or(0, |door| door.count.get().into())
     }
 
-    fn ask(&self, _: ConditionQuery<'_, ()>, _: &RunCell) -> bool {
+    fn ask(&self, _: &ConditionSettings, _: &(), _: &RunCell) -> bool {
         false
     }
 
@@ -363,7 +353,7 @@ impl InteractionScene for &'static Level {
         }
     }
 
-    fn set_tags(&self, user: UserId, tags: &[String]) {
+    fn set_tags(&self, user: UserId, tags: &[Text]) {
         self.configure_user(user, |settings| settings.tags = tags.to_vec());
     }
 

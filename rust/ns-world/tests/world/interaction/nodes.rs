@@ -38,7 +38,7 @@ impl Door {
         let door = Rc::new(Self {
             level,
             host,
-            actor: SceneActor::new(level),
+            actor: Rc::new(SceneActor::new(level)),
             count: Cell::default(),
             history: RefCell::default(),
             is_ticking: Cell::default(),
@@ -74,7 +74,7 @@ impl Door {
 
     fn register_action(&self, node: ObjectId, id: &str, settings: ActionSettings) -> DoorAction {
         let state = RcCell::<Action>::default();
-        state.borrow_mut().id = id.into();
+        state.borrow_mut().set_id(id);
         state.borrow_mut().settings = Rc::new(settings);
         self.level.actions.borrow_mut().insert(ActionKey(node), state.clone());
         self.actor.mark_changed();
@@ -170,7 +170,7 @@ impl Player {
         let node = peer.tree.add(pawn, "Interaction");
         let player = Rc::new(Self {
             level,
-            user: SceneUser::new(level),
+            user: Rc::new(SceneUser::new(level)),
             ignored: RefCell::default(),
             schedule_handle: RefCell::default(),
         });
@@ -243,7 +243,7 @@ impl Stepped for Player {
     fn step(self: Rc<Self>, delta: f32) {
         let level = self.level;
         // The harness draws no frames, so each tick counts as one.
-        self.user.state.borrow_mut().end_frame();
+        self.user.state.borrow_mut().wake_delay.awaits_frame = false;
         self.user.tick(delta, |is_sensing| {
             let hand = level.hand(self.user.id());
             let is_near = |door: &ActorId| {

@@ -40,7 +40,7 @@ fn a_late_joiner_gets_the_state_and_none_of_the_signals() {
     players[1].tap();
     online.exchange();
     players[0].rules().interact(coin.target(), "");
-    online.levels[0].set_tags(players[0].user.id(), &["thief".to_owned()]);
+    online.levels[0].set_tags(players[0].user.id(), &["thief".into()]);
     players[0].ignored.replace(vec![doors[0].host]);
 
     let level = online.join();
