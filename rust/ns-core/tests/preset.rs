@@ -1,7 +1,7 @@
 //! Presets are read however they were saved, and errors say where the fault is.
 #![cfg(test)]
 
-use ns_core::preset::{Preset, PresetError, Refusal, read};
+use ns_core::preset::{BadValue, Preset, PresetError, read};
 use ns_core::{range, unlimited};
 use serde::{Deserialize, Serialize};
 
@@ -37,8 +37,8 @@ struct House {
 impl Preset for House {
     const VERSION: u32 = 1;
 
-    fn check(&self) -> Result<(), Refusal> {
-        Refusal::check("door", &self.door)
+    fn check(&self) -> Result<(), BadValue> {
+        BadValue::check("door", &self.door)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use ns_core::preset::{self, Refusal};
+use ns_core::preset::{self, BadValue};
 use serde::{Deserialize, Serialize};
 
 use crate::CharacterSettings;
@@ -32,14 +32,14 @@ pub struct CharacterPreset {
 impl preset::Preset for CharacterPreset {
     const VERSION: u32 = 1;
 
-    fn check(&self) -> Result<(), Refusal> {
-        Refusal::check("character", &self.character)?;
+    fn check(&self) -> Result<(), BadValue> {
+        BadValue::check("character", &self.character)?;
         if let Some(angle) = self.floor_max_angle.filter(|angle| !(0.0..=PI).contains(angle)) {
             let message = format!("it cannot be {angle}: it must be from 0 to 3.14, in radians");
-            return Err(Refusal { field: "floor_max_angle".to_owned(), message });
+            return Err(BadValue { field: "floor_max_angle".to_owned(), message });
         }
         let processors = self.processors.as_deref().unwrap_or_default();
-        Refusal::check_length("processors", processors.len(), MAX_PROCESSORS)?;
+        BadValue::check_length("processors", processors.len(), MAX_PROCESSORS)?;
         for (index, processor) in processors.iter().enumerate() {
             processor.check(&format!("processors[{index}]"))?;
         }

@@ -1,7 +1,7 @@
 //! A whole vehicle's settings as one file.
 
 use glam::Vec3;
-use ns_core::preset::{Preset, Refusal};
+use ns_core::preset::{BadValue, Preset};
 use ns_core::{Limits, range};
 use serde::{Deserialize, Serialize};
 
@@ -80,8 +80,8 @@ macro_rules! declare {
                 }
             }
 
-            fn check_modules(&self) -> Result<(), Refusal> {
-                $(Refusal::check(stringify!($field), &self.$field)?;)*
+            fn check_modules(&self) -> Result<(), BadValue> {
+                $(BadValue::check(stringify!($field), &self.$field)?;)*
                 Ok(())
             }
         }
@@ -162,7 +162,7 @@ fn in_unit_square(positions: &[Vec3]) -> Vec<Vec3> {
 impl Preset for VehiclePreset {
     const VERSION: u32 = 1;
 
-    fn check(&self) -> Result<(), Refusal> {
+    fn check(&self) -> Result<(), BadValue> {
         check_numbers("mass", self.mass, MASS)?;
         check_numbers(
             "center_of_mass",
@@ -172,37 +172,37 @@ impl Preset for VehiclePreset {
         let is_auto = self.center_of_mass_mode == Some(CenterOfMassMode::Auto);
         if is_auto && self.center_of_mass.is_some() {
             let message = "it cannot be given while center_of_mass_mode is Auto".to_owned();
-            return Err(Refusal { field: "center_of_mass".to_owned(), message });
+            return Err(BadValue { field: "center_of_mass".to_owned(), message });
         }
         check_numbers("inertia", self.inertia.iter().flat_map(Vec3::to_array), INERTIA)?;
         self.check_modules()?;
         check_gears(&self.transmission)?;
-        Refusal::check_length("wheels", self.wheels.len(), MAX_WHEELS)?;
+        BadValue::check_length("wheels", self.wheels.len(), MAX_WHEELS)?;
         for (index, wheel) in self.wheels.iter().enumerate() {
             let field = |name: &str| format!("wheels[{index}].{name}");
             check_numbers(&field("position"), wheel.position.to_array(), POSITION)?;
-            Refusal::check(&field("suspension"), &wheel.suspension)?;
-            Refusal::check(&field("tire"), &wheel.tire)?;
+            BadValue::check(&field("suspension"), &wheel.suspension)?;
+            BadValue::check(&field("tire"), &wheel.tire)?;
         }
         Ok(())
     }
 }
 
 /// Checks that the gears are in order. A list with decimal commas almost never is.
-fn check_gears(transmission: &transmission::TransmissionSettings) -> Result<(), Refusal> {
+fn check_gears(transmission: &transmission::TransmissionSettings) -> Result<(), BadValue> {
     const RATIOS: &str = "transmission.gear_ratios";
     const SPEEDS: &str = "transmission.shift_speeds";
     let ratios = &transmission.gear_ratios;
     let speeds = &transmission.shift_speeds;
-    Refusal::check_length(RATIOS, ratios.len(), MAX_GEARS)?;
-    Refusal::check_length(SPEEDS, speeds.len(), MAX_GEARS)?;
+    BadValue::check_length(RATIOS, ratios.len(), MAX_GEARS)?;
+    BadValue::check_length(SPEEDS, speeds.len(), MAX_GEARS)?;
 
     if let Some(pair) = ratios.windows(2).find(|pair| pair[1] >= pair[0]) {
         let message = format!(
             "each gear's ratio must be lower than the one before, but {} follows {}",
             pair[1], pair[0]
         );
-        return Err(Refusal { field: RATIOS.to_owned(), message });
+        return Err(BadValue { field: RATIOS.to_owned(), message });
     }
     // The top gear hands over to no other, so any further speeds are never used.
     let changes = ratios.len().saturating_sub(1);
@@ -212,7 +212,7 @@ fn check_gears(transmission: &transmission::TransmissionSettings) -> Result<(), 
             "no gear's speed may be lower than the one before, but {} follows {}",
             pair[1], pair[0]
         );
-        return Err(Refusal { field: SPEEDS.to_owned(), message });
+        return Err(BadValue { field: SPEEDS.to_owned(), message });
     }
     Ok(())
 }
@@ -221,10 +221,10 @@ fn check_numbers(
     field: &str,
     numbers: impl IntoIterator<Item = f32>,
     limits: Limits,
-) -> Result<(), Refusal> {
+) -> Result<(), BadValue> {
     let Some(number) = numbers.into_iter().find(|number| !limits.allows(*number)) else {
         return Ok(());
     };
     let message = format!("it cannot be {number:?}: it must be {limits}");
-    Err(Refusal { field: field.to_owned(), message })
+    Err(BadValue { field: field.to_owned(), message })
 }

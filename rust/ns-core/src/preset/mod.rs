@@ -34,7 +34,7 @@ pub trait Preset: Serialize + DeserializeOwned {
     const VERSION: u32;
 
     /// Checks every value.
-    fn check(&self) -> Result<(), Refusal>;
+    fn check(&self) -> Result<(), BadValue>;
 }
 
 /// The version of a file that names none, for every kind of preset.
@@ -44,14 +44,14 @@ pub fn first_version() -> u32 {
 
 /// Why a preset does not allow a value that could be parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct BadValue {
     /// The path of the value's field, such as `wheels[2].tire.friction`.
     pub field: String,
     /// What is wrong.
     pub message: String,
 }
 
-impl Refusal {
+impl BadValue {
     /// Checks the table that a preset holds in `field`, which is empty for the preset's top level.
     pub fn check(field: &str, table: &impl Table) -> Result<(), Self> {
         table.check().map_err(|error| Self {
@@ -121,7 +121,7 @@ fn check_version(outline: &Outline, newest: u32) -> Result<(), PresetError> {
     }
     let version = shortened(version);
     let message = format!("it cannot be {version}: this build reads 1 to {newest}");
-    Err(outline.refuse(Refusal { field: "version".to_owned(), message }))
+    Err(outline.refuse(BadValue { field: "version".to_owned(), message }))
 }
 
 /// Whether the file has one of these fields at its top level, even if it is not well-formed.

@@ -5,7 +5,7 @@
 
 use super::decimal_comma;
 use super::tokens::{Token, tokens};
-use super::{MAX_LIST_LENGTH, MAX_NESTING_DEPTH, PresetError, Refusal};
+use super::{BadValue, MAX_LIST_LENGTH, MAX_NESTING_DEPTH, PresetError};
 
 /// A named field, or an item of a list.
 struct OutlineEntry<'a> {
@@ -129,7 +129,7 @@ impl<'a> Outline<'a> {
 
     /// Turns a refusal into an error at the place of its field. If the text does not have that field,
     /// the place is that of the innermost field that leads to it.
-    pub fn refuse(&self, Refusal { field, message }: Refusal) -> PresetError {
+    pub fn refuse(&self, BadValue { field, message }: BadValue) -> PresetError {
         let mut found = None;
         for name in field.split(['.', '[']) {
             let is_next = |entry: &OutlineEntry| {

@@ -1,6 +1,6 @@
 //! An enum of all stock processors, so that presets and saved states can hold any of them.
 
-use ns_core::preset::Refusal;
+use ns_core::preset::BadValue;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -29,12 +29,12 @@ macro_rules! stock_processors {
             }
 
             /// Checks every setting. `field` is the processor's place in its file, for the message.
-            pub fn check(&self, field: &str) -> Result<(), Refusal> {
+            pub fn check(&self, field: &str) -> Result<(), BadValue> {
                 match self {
                     $(Self::$name(settings) => {
                         let groups = format!("{field}.groups");
-                        Refusal::check_length(&groups, settings.groups.len(), MAX_GROUPS)?;
-                        Refusal::check(field, settings)
+                        BadValue::check_length(&groups, settings.groups.len(), MAX_GROUPS)?;
+                        BadValue::check(field, settings)
                     })*
                 }
             }

@@ -25,7 +25,7 @@ pub const MINGW: &str = "x86_64-w64-mingw32-gcc";
 
 /// A platform to compile for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum CrossTarget {
     WindowsX86_64,
     LinuxArm64,
     LinuxX86_64,
@@ -33,7 +33,7 @@ pub enum Target {
     MacosX86_64,
 }
 
-impl Target {
+impl CrossTarget {
     pub const ALL: [Self; 5] = [
         Self::WindowsX86_64,
         Self::LinuxArm64,
@@ -54,7 +54,7 @@ impl Target {
     }
 }
 
-/// A Rust with the standard library of every [`Target`], and the linkers.
+/// A Rust with the standard library of every [`CrossTarget`], and the linkers.
 pub struct Toolchain {
     rust: PathBuf,
     zig: zig::Zig,
@@ -75,28 +75,29 @@ impl Toolchain {
 
     /// `cargo <subcommand>` for `target`, in the checkout. The subcommand is `build`, `rustc`, `run`
     /// or `test`. What it builds goes below [`output_folder`].
-    pub fn cargo(&self, target: Target, subcommand: &str) -> Result<Command> {
+    pub fn cargo(&self, target: CrossTarget, subcommand: &str) -> Result<Command> {
         self.cargo_for_several(&[target], subcommand)
     }
 
     /// The same for several targets of one operating system, which cargo builds side by side.
-    pub fn cargo_for_several(&self, targets: &[Target], subcommand: &str) -> Result<Command> {
+    pub fn cargo_for_several(&self, targets: &[CrossTarget], subcommand: &str) -> Result<Command> {
         let cargo = self.rust.join("bin/cargo");
         let zigbuild = self.zig.programs().join("cargo-zigbuild");
-        let is_for_linux = matches!(targets, [Target::LinuxArm64 | Target::LinuxX86_64, ..]);
+        let is_for_linux =
+            matches!(targets, [CrossTarget::LinuxArm64 | CrossTarget::LinuxX86_64, ..]);
         let mut command = Command::new(if is_for_linux { &zigbuild } else { &cargo });
         command.arg(subcommand);
         for target in targets {
             let triple = target.triple();
             match target {
-                Target::LinuxArm64 | Target::LinuxX86_64 => {
+                CrossTarget::LinuxArm64 | CrossTarget::LinuxX86_64 => {
                     let (major, minor) = GLIBC;
                     command.args(["--target", &format!("{triple}.{major}.{minor}")]);
                 }
-                Target::WindowsX86_64 => {
+                CrossTarget::WindowsX86_64 => {
                     command.args(["--target", triple]);
                 }
-                Target::MacosArm64 | Target::MacosX86_64 => {
+                CrossTarget::MacosArm64 | CrossTarget::MacosX86_64 => {
                     command.args(["--target", triple]);
                     command.arg("--config").arg(format!("target.{triple}.linker='rust-lld'"));
                     command.env("SDKROOT", self.zig.macos_sdk());
@@ -113,7 +114,7 @@ impl Toolchain {
 }
 
 /// The folder that holds the `debug` and `release` folders of `target`.
-pub fn output_folder(target: Target) -> Result<PathBuf> {
+pub fn output_folder(target: CrossTarget) -> Result<PathBuf> {
     Ok(target_folder()?.join(target.triple()))
 }
 

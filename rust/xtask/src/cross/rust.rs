@@ -9,7 +9,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Target;
+use super::CrossTarget;
 use crate::{files, process};
 
 /// The newest Rust for which conda-forge has the standard libraries of Intel macOS and arm64 Linux.
@@ -18,10 +18,10 @@ const PRIVATE_VERSION: &str = "1.94.0";
 /// Returns the toolchain's folder, which Rust calls its sysroot.
 pub fn find(cache: &Path) -> Result<PathBuf> {
     let own = PathBuf::from(process::output(Command::new("rustc").args(["--print", "sysroot"]))?);
-    let missing: Vec<_> = Target::ALL
+    let missing: Vec<_> = CrossTarget::ALL
         .into_iter()
         .filter(|target| !libraries(&own, *target).exists())
-        .map(Target::triple)
+        .map(CrossTarget::triple)
         .collect();
     if missing.is_empty() {
         return Ok(own);
@@ -42,7 +42,7 @@ pub fn find(cache: &Path) -> Result<PathBuf> {
 }
 
 /// Where a toolchain keeps the standard library of `target`.
-fn libraries(sysroot: &Path, target: Target) -> PathBuf {
+fn libraries(sysroot: &Path, target: CrossTarget) -> PathBuf {
     sysroot.join("lib/rustlib").join(target.triple()).join("lib")
 }
 
@@ -52,7 +52,9 @@ fn install(sysroot: &Path) -> Result<()> {
         fs::remove_dir_all(sysroot)?;
     }
     let mut packages = vec!["rust".to_owned(), "rust-src".to_owned()];
-    for target in Target::ALL.into_iter().filter(|target| *target != Target::WindowsX86_64) {
+    for target in
+        CrossTarget::ALL.into_iter().filter(|target| *target != CrossTarget::WindowsX86_64)
+    {
         packages.push(format!("rust-std-{}", target.triple()));
     }
     let mut micromamba = Command::new("micromamba");
@@ -65,8 +67,8 @@ fn install(sysroot: &Path) -> Result<()> {
 /// conda-forge has no standard library for mingw, so this compiles one: it builds an empty crate
 /// with `-Zbuild-std`, and moves that crate's dependencies into the toolchain.
 fn build_windows_std(sysroot: &Path) -> Result<()> {
-    let triple = Target::WindowsX86_64.triple();
-    let destination = libraries(sysroot, Target::WindowsX86_64);
+    let triple = CrossTarget::WindowsX86_64.triple();
+    let destination = libraries(sysroot, CrossTarget::WindowsX86_64);
     let work = tempfile::tempdir()?;
     let work = work.path();
     files::write(&work.join("Cargo.toml"), "[package]\nname = 'empty'\nedition = '2024'\n")?;

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::{ENGINE_FREE, Wine};
-use crate::cross::{Target, Toolchain};
+use crate::cross::{CrossTarget, Toolchain};
 use crate::{godot, workspace};
 
 const LINE_START: &str = "state of ";
@@ -17,10 +17,10 @@ const LINE_START: &str = "state of ";
 /// Returns whether every platform gave this machine's bits.
 pub fn compare() -> Result<bool> {
     let toolchain = Toolchain::find()?;
-    let mut arm64 = toolchain.cargo(Target::LinuxArm64, "test")?;
+    let mut arm64 = toolchain.cargo(CrossTarget::LinuxArm64, "test")?;
     arm64.env("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", godot::QEMU);
     arm64.env("QEMU_LD_PREFIX", godot::arm64_system()?);
-    let mut windows = toolchain.cargo(Target::WindowsX86_64, "test")?;
+    let mut windows = toolchain.cargo(CrossTarget::WindowsX86_64, "test")?;
     Wine::find()?.set_as_runner(&mut windows);
 
     let expected = states(workspace::cargo(&["test"]))?;

@@ -12,7 +12,7 @@ use zip::ZipArchive;
 pub use self::bits::compare as compare_bits;
 use self::wine::Wine;
 use crate::backend::Backend;
-use crate::cross::{Target, Toolchain};
+use crate::cross::{CrossTarget, Toolchain};
 use crate::godot::Godot;
 use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, DEMO};
@@ -29,7 +29,7 @@ pub fn windows() -> Result<()> {
     wine.load(&unpack_package(work.path(), Platform { os: "windows", architecture: "x86_64" })?)?;
     println!("Wine loaded the package's DLL, and found its entry symbol.");
 
-    let mut cargo = toolchain.cargo(Target::WindowsX86_64, "test")?;
+    let mut cargo = toolchain.cargo(CrossTarget::WindowsX86_64, "test")?;
     wine.set_as_runner(&mut cargo);
     cargo.args(ENGINE_FREE).args(["--no-fail-fast", "--"]);
     // These tests of xtask start curl and cargo, which Wine does not have.

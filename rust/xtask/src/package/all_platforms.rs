@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::{Library, universal};
-use crate::cross::{self, Target, Toolchain};
+use crate::cross::{self, CrossTarget, Toolchain};
 use crate::manifest::Platform;
 use crate::{files, process};
 
@@ -20,25 +20,25 @@ pub fn build() -> Result<Vec<Library>> {
 }
 
 fn build_for_windows(toolchain: &Toolchain) -> Result<Library> {
-    build_release("Windows", toolchain.cargo(Target::WindowsX86_64, "build")?)?;
+    build_release("Windows", toolchain.cargo(CrossTarget::WindowsX86_64, "build")?)?;
     Ok(Library {
         platform: Platform { os: "windows", architecture: "x86_64" },
-        path: built(Target::WindowsX86_64, "ns_gameplay.dll")?,
+        path: built(CrossTarget::WindowsX86_64, "ns_gameplay.dll")?,
     })
 }
 
 fn build_for_linux(toolchain: &Toolchain) -> Result<[Library; 2]> {
-    let targets = [Target::LinuxX86_64, Target::LinuxArm64];
+    let targets = [CrossTarget::LinuxX86_64, CrossTarget::LinuxArm64];
     build_release("Linux", toolchain.cargo_for_several(&targets, "build")?)?;
     let library = |target, architecture| -> Result<Library> {
         let platform = Platform { os: "linux", architecture };
         Ok(Library { platform, path: built(target, "libns_gameplay.so")? })
     };
-    Ok([library(Target::LinuxX86_64, "x86_64")?, library(Target::LinuxArm64, "arm64")?])
+    Ok([library(CrossTarget::LinuxX86_64, "x86_64")?, library(CrossTarget::LinuxArm64, "arm64")?])
 }
 
 fn build_for_macos(toolchain: &Toolchain) -> Result<Library> {
-    let targets = [Target::MacosX86_64, Target::MacosArm64];
+    let targets = [CrossTarget::MacosX86_64, CrossTarget::MacosArm64];
     let platform = Platform::MACOS_UNIVERSAL;
     let file = platform.file()?;
     let name = file.trim_start_matches("bin/");
@@ -60,7 +60,7 @@ fn build_for_macos(toolchain: &Toolchain) -> Result<Library> {
     for target in targets {
         halves.push(fs::read(built(target, "libns_gameplay.dylib")?)?);
     }
-    let path = built(Target::MacosArm64, name)?;
+    let path = built(CrossTarget::MacosArm64, name)?;
     files::write(&path, universal::join(&halves)?)?;
     Ok(Library { platform, path })
 }
@@ -70,6 +70,6 @@ fn build_release(system: &str, mut cargo: Command) -> Result<()> {
     process::run(cargo.args(["--release", "--locked", "--package", "ns-godot"]))
 }
 
-fn built(target: Target, name: &str) -> Result<PathBuf> {
+fn built(target: CrossTarget, name: &str) -> Result<PathBuf> {
     Ok(cross::output_folder(target)?.join("release").join(name))
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::engine::Run;
+use super::engine::TestRun;
 use super::tally::Outcome;
 use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, TESTS};
@@ -39,7 +39,7 @@ pub fn has_match(filter: &str) -> Result<bool> {
     Ok(false)
 }
 
-pub fn run(run: Run, library: &Path, report: impl FnMut(Outcome)) -> Result<()> {
+pub fn run(run: TestRun, library: &Path, report: impl FnMut(Outcome)) -> Result<()> {
     let work = tempfile::tempdir()?;
     let (project, home) = (&work.path().join("project"), work.path().join("home"));
     let (tests, cache) = (workspace::path(TESTS), home.join("cache"));
@@ -72,5 +72,5 @@ pub fn run(run: Run, library: &Path, report: impl FnMut(Outcome)) -> Result<()> 
 
     let mut command = in_own_home(run.godot.headless(project));
     command.arg("--editor");
-    Run { project, ..run }.watch(command, report)
+    TestRun { project, ..run }.watch(command, report)
 }

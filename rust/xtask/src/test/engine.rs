@@ -20,7 +20,7 @@ use crate::process::Watched;
 pub const OUTSIDE: &str = "(outside any test)";
 
 #[derive(Clone, Copy)]
-pub struct Run<'a> {
+pub struct TestRun<'a> {
     pub godot: &'a Godot,
     pub project: &'a Path,
     pub backend: Backend,
@@ -35,7 +35,7 @@ pub struct Run<'a> {
     pub arguments: &'a [&'a str],
 }
 
-impl Run<'_> {
+impl TestRun<'_> {
     /// Runs the tests, and reports each as it ends.
     pub fn execute(&self, report: impl FnMut(Outcome)) -> Result<()> {
         let home = tempfile::tempdir()?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::engine::{OUTSIDE, Run};
+use super::engine::{OUTSIDE, TestRun};
 use super::tally::{Outcome, Tally};
 
 /// A file of `tests/runner/fixtures` without its `test_`, and every outcome that it must have, in
@@ -48,9 +48,9 @@ pub const ALL: &[Fixture] = &[
     ("zero_tests", &[(OUTSIDE, "holds no test")]),
 ];
 
-pub fn check(run: Run, &(name, expected): &Fixture) -> Result<()> {
+pub fn check(run: TestRun, &(name, expected): &Fixture) -> Result<()> {
     let filter = format!("test_{name}/");
-    let mut run = Run { cases: "res://runner/fixtures", filter: &filter, ..run };
+    let mut run = TestRun { cases: "res://runner/fixtures", filter: &filter, ..run };
     match name {
         "hang" => run.hang_limit = Duration::from_millis(300),
         "zero_tests" => (run.cases, run.filter) = ("res://support", ""),

@@ -54,7 +54,7 @@ pub fn run(options: &Options) -> Result<bool> {
 /// Runs the tests of `tests/soak` on the optimised library. Returns whether they passed.
 pub fn soak(backend: Backend) -> Result<bool> {
     let godot = &Godot::find()?;
-    let run = engine::Run {
+    let run = engine::TestRun {
         godot,
         project: &project::prepare_optimised(godot, "soak")?,
         backend,
@@ -76,7 +76,7 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
     let wanted = |name: &str| name.contains(&options.filter);
     // A random play takes as long as this variable asks.
     let is_long_play = std::env::var_os("NS_PLAY_SECONDS").is_some();
-    let engine_run = |backend| engine::Run {
+    let engine_run = |backend| engine::TestRun {
         godot,
         project: tests,
         backend,
@@ -103,7 +103,7 @@ fn run_in_godot(options: &Options) -> Result<Tally> {
     }
     for filter in THREADED.into_iter().filter(|name| wanted(&format!("threaded/{name}"))) {
         for &backend in &options.backends {
-            let run = engine::Run { filter, is_threaded: true, ..engine_run(backend) };
+            let run = engine::TestRun { filter, is_threaded: true, ..engine_run(backend) };
             let group = format!("{}, threaded", backend.name());
             jobs.push(many_tests(&group, move |report| run.execute(report)));
         }

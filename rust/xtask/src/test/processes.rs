@@ -5,20 +5,20 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::engine::Run;
+use super::engine::TestRun;
 use super::tally::Outcome;
 
 /// The functions of `tests/processes/test_game.gd`. Each gets a process.
 const PEERS: [&str; 4] =
     ["test_server", "test_first_client", "test_second_client", "test_late_client"];
 
-pub fn run(run: Run, mut report: impl FnMut(Outcome)) -> Result<()> {
+pub fn run(run: TestRun, mut report: impl FnMut(Outcome)) -> Result<()> {
     let port = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
     // Godot takes the last `--fixed-fps`, and -1 for none.
     let arguments = &["--fixed-fps", "-1", "--", &port];
     let play = |filter| {
         let mut outcomes = Vec::new();
-        let run = Run { cases: "res://processes", filter, arguments, ..run };
+        let run = TestRun { cases: "res://processes", filter, arguments, ..run };
         run.execute(|outcome| outcomes.push(outcome)).map(|()| outcomes)
     };
     let results = thread::scope(|scope| {
