@@ -82,8 +82,8 @@ pub trait CharacterHost: CharacterWorld + IdentityResolver {
     /// The variables and inputs that a processor's script declares. It may run a script.
     fn declarations(&self, processor: ObjectId) -> Declarations;
 
-    /// A processor's priority: a higher one runs earlier. It may run a script.
-    fn priority(&self, processor: ObjectId) -> f32;
+    /// Runs the method of a processor's script that returns its priority. A faulty answer gives `None`.
+    fn scripted_priority(&self, processor: ObjectId) -> Option<f32>;
 
     /// Calls `visit` with a processor's native part. Returns `None` if the processor is unknown.
     fn with_native<R>(

@@ -72,11 +72,9 @@ impl Character {
         }
 
         let core = &mut *self.core_mut_without_waking();
-        let feet = core.state.data.target_position;
         core.query_cache.invalidate();
-        let nearby_revision = core.probe(host).nearby(feet).revision();
+        let outside = core.outside_conditions(host);
         core.query_cache.invalidate();
-        let outside = core.outside_conditions(host, nearby_revision);
         let is_unchanged = delta == core.state.data.delta
             && list_revision == Some(core.rest.list_revision)
             && core
@@ -147,12 +145,9 @@ impl CharacterCore {
     /// depends on its mass.
     fn move_conditions(&mut self, host: &impl CharacterHost) -> Option<MoveConditions> {
         let feet = self.state.data.target_position;
-        let mut probe = self.probe(host);
-        let nearby = probe.nearby(feet);
-        if nearby.bodies().any(|body| body.kind == BodyKind::Rigid) {
+        if self.probe(host).nearby(feet).bodies().any(|body| body.kind == BodyKind::Rigid) {
             return None;
         }
-        let nearby_revision = nearby.revision();
         Some(MoveConditions {
             settings: self.settings.clone(),
             body: self.body,
@@ -160,20 +155,17 @@ impl CharacterCore {
             home_up: self.state.home_up,
             height: self.state.height,
             takes_input: self.takes_input(),
-            outside: self.outside_conditions(host, nearby_revision),
+            outside: self.outside_conditions(host),
         })
     }
 
-    fn outside_conditions(
-        &self,
-        host: &impl CharacterHost,
-        nearby_revision: u64,
-    ) -> OutsideConditions {
+    fn outside_conditions(&mut self, host: &impl CharacterHost) -> OutsideConditions {
+        let feet = self.state.data.target_position;
         OutsideConditions {
+            nearby_revision: self.probe(host).nearby(feet).revision(),
             settings_revision: host.settings_revision(),
             world_gravity: host.gravity(),
             area_gravity: self.area_gravity(host),
-            nearby_revision,
         }
     }
 

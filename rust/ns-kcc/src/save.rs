@@ -8,7 +8,7 @@
 //! looks each identity up again. Network frames use the same encoding, without the envelope.
 
 use ns_collision::BodyId;
-use ns_core::{Envelope, EnvelopeError, ObjectId};
+use ns_core::{Envelope, EnvelopeError, ObjectId, Variables};
 use serde::{Deserialize, Serialize};
 
 use crate::character::ReplayWindow;
@@ -171,21 +171,20 @@ impl Character {
         saved: &ActiveProcessor,
         host: &impl CharacterHost,
     ) -> ActiveProcessor {
-        let has_same_names = |present: &&ActiveProcessor| {
-            present
-                .variables
-                .iter()
-                .map(|(name, _)| name)
-                .eq(saved.variables.iter().map(|(name, _)| name))
-        };
+        let is_alike =
+            |present: &&ActiveProcessor| have_same_names(&present.variables, &saved.variables);
         // If every value will be overwritten, the script need not be asked for its defaults.
-        let present = self.core().state.processor(saved.id).filter(has_same_names).cloned();
+        let present = self.core().state.processor(saved.id).filter(is_alike).cloned();
         let mut restored =
             present.unwrap_or_else(|| self.new_active_processor(host, saved.id, None));
         restored.variables.copy_values_from(&saved.variables);
         restored.source = saved.source;
         restored
     }
+}
+
+fn have_same_names(a: &Variables, b: &Variables) -> bool {
+    a.iter().map(|(name, _)| name).eq(b.iter().map(|(name, _)| name))
 }
 
 /// Version 2 has added fields to the end of the state. This appends their defaults.

@@ -11,7 +11,7 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use ns_collision::Motion;
 use ns_core::ObjectId;
-use ns_kcc::{CharacterWorld, Hook, RenderMode};
+use ns_kcc::{CharacterWorld, RenderMode};
 use ns_net::Role;
 
 use super::host::KccHost;
@@ -98,19 +98,6 @@ impl KccNode {
 }
 
 impl KccHost<'_> {
-    /// Places the visual for this frame, and runs the processors' `_on_interpolate`.
-    pub fn draw_frame(&self) {
-        let engine = Engine::singleton();
-        let character = &self.simulation.character;
-        let has_just_moved = character.core().state.tick == engine.get_physics_frames();
-        let fraction =
-            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
-        self.place_visual((fraction as f32).clamp(0.0, 1.0));
-        if character.core().state.is_active && !character.is_asleep() {
-            character.call_all(self, &Hook::Interpolate);
-        }
-    }
-
     /// Moves the visual to where the character is drawn, `fraction` of the way from tick to tick.
     pub fn place_visual(&self, fraction: f32) {
         let drawing = &self.kcc.drawing;

@@ -9,7 +9,7 @@ use ns_kcc::stock::NativeProcessor;
 use ns_kcc::{CharacterHost, Declarations, Hook, IdList, ProcessorScriptInfo, SourceChange};
 use ns_world::character::IdentityPurpose;
 
-use super::handle::{ProcessorHandle, method_name};
+use super::handle::method_name;
 use super::node::{CharacterSimulation, KccNode};
 use super::provider::KCCProcessorProvider;
 use crate::stepper::Space;
@@ -88,19 +88,6 @@ impl KccHost<'_> {
         }
         list
     }
-
-    /// The priority that a processor's script returns, if it gives a valid answer.
-    fn scripted_priority(&self, processor: &ProcessorHandle) -> Option<f32> {
-        let method = &processor.priority_method;
-        let kcc = self.kcc.body()?.to_variant();
-        let answer = self.call_script(&processor.object, method, &[kcc])?;
-        let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
-        if priority.is_none() {
-            let fault = format!("returned {answer}: it must return a finite number");
-            self.report_method(&processor.object, method, &fault);
-        }
-        priority
-    }
 }
 
 impl CharacterHost for KccHost<'_> {
@@ -151,9 +138,16 @@ impl CharacterHost for KccHost<'_> {
         handle.map(|handle| self.read_declarations(&handle.object)).unwrap_or_default()
     }
 
-    fn priority(&self, processor: ObjectId) -> f32 {
-        let Some(handle) = self.kcc.handles.get(processor) else { return 0.0 };
-        self.scripted_priority(&handle).unwrap_or_else(|| handle.native.with(|it| it.priority()))
+    fn scripted_priority(&self, processor: ObjectId) -> Option<f32> {
+        let handle = self.kcc.handles.get(processor)?;
+        let kcc = self.kcc.body()?.to_variant();
+        let answer = self.call_script(&handle.object, &handle.priority_method, &[kcc])?;
+        let priority = answer.try_to_relaxed::<f32>().ok().filter(|priority| priority.is_finite());
+        if priority.is_none() {
+            let fault = format!("returned {answer}: it must return a finite number");
+            self.report_method(&handle.object, &handle.priority_method, &fault);
+        }
+        priority
     }
 
     fn with_native<R>(

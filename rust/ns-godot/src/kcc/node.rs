@@ -5,13 +5,13 @@ use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
-use godot::classes::{AnimatableBody3D, RigidBody3D, StaticBody3D};
+use godot::classes::{AnimatableBody3D, Engine, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::placement::RigidShape;
 use ns_collision::{BodyId, BodyKind};
 use ns_core::{ObjectId, SeatChange, Variable};
-use ns_kcc::CharacterError;
 use ns_kcc::stock::StockProcessor;
+use ns_kcc::{CharacterError, Hook};
 use ns_net::{Controller, NetworkHandle};
 use ns_world::character::{
     CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
@@ -59,7 +59,6 @@ pub struct KccNode {
     pub membership: RefCell<Option<Membership>>,
     /// Whether the node has entered the tree since it was last read.
     pub has_entered_tree: Cell<bool>,
-
     pub seat_listener: Cell<Option<SeatListener>>,
     once: Once,
     registry: OnceCell<Rc<KccRegistry>>,
@@ -80,7 +79,6 @@ pub fn new_simulation(node: Gd<StaticBody3D>) -> Rc<CharacterSimulation> {
             stock_modifiers: StockModifiers::default(),
             membership: RefCell::default(),
             has_entered_tree: Cell::new(true),
-
             seat_listener: Cell::default(),
             once: Once::default(),
             registry: OnceCell::new(),
@@ -204,10 +202,8 @@ impl CharacterNode for KccNode {
     /// An `AnimatableBody3D` that is not synchronised to the physics moves the moment that it is told to.
     fn may_be_tweened(&self, platform: BodyId) -> bool {
         let kind = self.space().and_then(|space| space.collision().kind(platform));
-        kind == Some(BodyKind::Kinematic)
-            && self
-                .node_of::<AnimatableBody3D>(platform)
-                .is_some_and(|node| !node.is_sync_to_physics_enabled())
+        let is_unsynced = |node: Gd<AnimatableBody3D>| !node.is_sync_to_physics_enabled();
+        kind == Some(BodyKind::Kinematic) && self.node_of(platform).is_some_and(is_unsynced)
     }
 
     fn after_move(host: &KccHost, pose: Affine3A) {
@@ -217,16 +213,34 @@ impl CharacterNode for KccNode {
         host.place_visual(1.0);
     }
 
+    /// This also lets go of the processors that no longer act on the character.
     fn emit_events(host: &KccHost) {
-        host.emit_events();
+        let character = &host.simulation.character;
+        // The handles are dropped last, because a modifier that has just left must outlive its signal.
+        let released_handles = host.kcc.handles.release_unused(&character.core().state);
+        if !released_handles.is_empty() {
+            host.kcc.processors.invalidate();
+        }
+        for event in character.take_events() {
+            host.emit(event);
+        }
     }
 
     fn has_visual(&self) -> bool {
         self.drawing.visual.get() != ObjectId::default()
     }
 
+    /// Places the visual for this frame, and runs the processors' `_on_interpolate`.
     fn draw(host: &KccHost) {
-        host.draw_frame();
+        let engine = Engine::singleton();
+        let character = &host.simulation.character;
+        let has_just_moved = character.core().state.tick == engine.get_physics_frames();
+        let fraction =
+            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
+        host.place_visual((fraction as f32).clamp(0.0, 1.0));
+        if character.core().state.is_active && !character.is_asleep() {
+            character.call_all(host, &Hook::Interpolate);
+        }
     }
 }
 

@@ -9,21 +9,8 @@ use crate::support::ids::variant_of;
 use crate::support::report::describe_value;
 
 impl KccHost<'_> {
-    /// Emits a signal for each event that the character has queued. It also lets go of the processors
-    /// that no longer act on the character.
-    pub fn emit_events(&self) {
-        let character = &self.simulation.character;
-        // The handles are dropped last, because a modifier that has just left must outlive its signal.
-        let released_handles = self.kcc.handles.release_unused(&character.core().state);
-        if !released_handles.is_empty() {
-            self.kcc.processors.invalidate();
-        }
-        for event in character.take_events() {
-            self.emit(event);
-        }
-    }
-
-    fn emit(&self, event: CharacterEvent) {
+    /// Emits the signal of one event. Scripts may run.
+    pub fn emit(&self, event: CharacterEvent) {
         let Some(mut node) = self.kcc.body().cloned() else { return };
         let (signal, arguments): (_, &[Variant]) = match event {
             CharacterEvent::Jumped => ("jumped", &[]),

@@ -56,7 +56,7 @@ impl CharacterCore {
     ) {
         let from = PublicCharacterState::unpack(sample.from.as_ref(), host);
         let to = PublicCharacterState::unpack(sample.to.as_ref(), host);
-        let mut shown = interpolate(from, &to, sample.fraction);
+        let mut shown = from.interpolate(&to, sample.fraction);
         // In the air over a carrier, the velocity includes the carrier's, which step 1 has counted.
         let is_hopping = shown.carrier.is_some() && !shown.is_grounded;
         let velocity = if is_hopping { Vec3::ZERO } else { shown.own_velocity };
@@ -133,27 +133,25 @@ impl CharacterCore {
     }
 }
 
-/// Step 2. Flags and counts keep their values in `from`. Nothing is blended across a teleport.
-fn interpolate(
-    from: PublicCharacterState,
-    to: &PublicCharacterState,
-    fraction: f32,
-) -> PublicCharacterState {
-    let is_teleport = from.event_counts.teleports() != to.event_counts.teleports();
-    if is_teleport || from.is_active != to.is_active {
-        return from;
-    }
-    let lerp_angle = |from: f32, to: f32| wrap_angle(from + wrap_angle(to - from) * fraction);
-    PublicCharacterState {
-        position: from.position.lerp(to.position, fraction),
-        own_velocity: from.own_velocity.lerp(to.own_velocity, fraction),
-        platform_velocity: from.platform_velocity.lerp(to.platform_velocity, fraction),
-        look: LookAngles {
-            yaw: lerp_angle(from.look.yaw, to.look.yaw),
-            pitch: lerp_angle(from.look.pitch, to.look.pitch),
-        },
-        facing: lerp_angle(from.facing, to.facing),
-        frame: from.frame.slerp(to.frame, fraction),
-        ..from
+impl PublicCharacterState {
+    /// Step 2. Flags and counts are not blended. Across a teleport, nothing is.
+    fn interpolate(self, to: &Self, fraction: f32) -> Self {
+        let is_teleport = self.event_counts.teleports() != to.event_counts.teleports();
+        if is_teleport || self.is_active != to.is_active {
+            return self;
+        }
+        let lerp_angle = |from: f32, to: f32| wrap_angle(from + wrap_angle(to - from) * fraction);
+        Self {
+            position: self.position.lerp(to.position, fraction),
+            own_velocity: self.own_velocity.lerp(to.own_velocity, fraction),
+            platform_velocity: self.platform_velocity.lerp(to.platform_velocity, fraction),
+            look: LookAngles {
+                yaw: lerp_angle(self.look.yaw, to.look.yaw),
+                pitch: lerp_angle(self.look.pitch, to.look.pitch),
+            },
+            facing: lerp_angle(self.facing, to.facing),
+            frame: self.frame.slerp(to.frame, fraction),
+            ..self
+        }
     }
 }

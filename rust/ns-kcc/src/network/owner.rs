@@ -13,7 +13,7 @@ use crate::orientation::wrap_angle;
 use crate::view::RenderState;
 use crate::{
     Character, CharacterCarrier, CharacterCore, CharacterError, CharacterHost, CharacterInput,
-    CharacterState, CharacterWorld, FacingMode,
+    CharacterState, FacingMode,
 };
 
 /// The character as it was before a rollback.
@@ -55,15 +55,14 @@ impl Character {
 }
 
 impl CharacterCore {
-    /// Takes `state` as the state at the end of `tick`. From now until [`Self::end_rollback`], each move
-    /// replays one tick.
+    /// Takes `state` as the state at the end of `tick`. Until [`Self::end_rollback`], each move then
+    /// replays one of the ticks between that and `now`.
     pub fn begin_rollback(
         &mut self,
         state: &CharacterState,
         tick: u64,
-        world: &dyn CharacterWorld,
+        now: u64,
     ) -> BeforeRollback {
-        let now = world.tick();
         let moves_to_replay = now.saturating_sub(tick + 1);
         let move_count = self.state.move_count.saturating_sub(moves_to_replay).max(1);
         let restored = CharacterState { move_count, tick, ..state.clone() };

@@ -27,8 +27,10 @@ pub enum CallStatus {
 pub(super) struct ProcessorCall {
     pub processor: ObjectId,
     pub status: CallStatus,
-    /// It is `None` while the processor's script has yet to be asked for it.
-    priority: Option<f32>,
+    /// A call with a higher priority is made earlier.
+    priority: f32,
+    /// Whether the processor's script must be asked for the priority.
+    asks_script: bool,
 }
 
 impl Character {
@@ -68,8 +70,14 @@ impl Character {
                 _ => info.has(hook),
             };
             if has_hook {
-                let priority = (!info.script.decides_priority).then_some(info.priority);
-                calls.push(ProcessorCall { processor: *id, status: CallStatus::Pending, priority });
+                let status = CallStatus::Pending;
+                let asks_script = info.script.decides_priority;
+                calls.push(ProcessorCall {
+                    processor: *id,
+                    status,
+                    priority: info.priority,
+                    asks_script,
+                });
             }
         }
         first_index..calls.len()
@@ -81,10 +89,12 @@ impl Character {
             return;
         }
         for index in calls.clone() {
-            let ProcessorCall { processor, priority, .. } = self.runner.borrow().calls[index];
-            if priority.is_none() {
-                let priority = self.run_script(Some(processor), || host.priority(processor));
-                self.runner.borrow_mut().calls[index].priority = Some(priority);
+            let ProcessorCall { processor, asks_script, .. } = self.runner.borrow().calls[index];
+            if asks_script
+                && let Some(priority) =
+                    self.run_script(Some(processor), || host.scripted_priority(processor))
+            {
+                self.runner.borrow_mut().calls[index].priority = priority;
             }
         }
         // The sort is stable, so equal priorities keep the order of the processor list.

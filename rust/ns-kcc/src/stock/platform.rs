@@ -5,7 +5,8 @@
 //! 1. Compare the ground's pose with its pose in the last move. A conveyor adds its belt's motion.
 //! 2. Move the capsule as that change of pose moves it. Going by the ground's velocity instead would
 //!    drift off a turning platform, and slip on one that speeds up.
-//! 3. Record that motion as the platform velocity, and turn the character with the ground.
+//! 3. Record that motion as the platform velocity.
+//! 4. Turn the character with the ground.
 //!
 //! At the end of the move, a character that has left the ground takes the platform's velocity with it.
 //! One that has landed gives that velocity up again.
@@ -93,8 +94,19 @@ impl Platform {
             is_still && body.kind != BodyKind::Character && !is_moved_ground
         });
 
-        // 3. Update the platform velocity, the ground and the yaw.
-        record_platform_velocity(context, &ground, start, displacement);
+        // 3. Record the platform velocity.
+        let body_velocity = context.velocity_of(ground.body, context.feet());
+        let data = context.data_mut();
+        data.platform_velocity = (data.target_position - start) / delta;
+        let mismatch = (displacement / delta).distance(body_velocity);
+        if mismatch > MAX_VELOCITY_MISMATCH.max(body_velocity.length() / 2.0) {
+            // The platform was teleported, or it moved while the character was paused or saved. The
+            // character goes along, but the extra distance must not count as velocity.
+            data.base_position += (data.platform_velocity - body_velocity) * delta;
+            data.platform_velocity = body_velocity;
+        }
+
+        // 4. Turn the ground's normal and the character.
         let turn = motion.rotation() * Motion::at(ground.body_pose).rotation().inverse();
         let moved_ground = CharacterGround {
             normal: (turn * ground.normal).normalize(),
@@ -154,26 +166,6 @@ fn displacement_of(point: Vec3, ground: &CharacterGround, motion: &Motion, delta
 
 fn is_conveyor(motion: &Motion) -> bool {
     motion.belt_linear != Vec3::ZERO || motion.belt_angular != Vec3::ZERO
-}
-
-/// Sets the platform velocity, after the ground has tried to move the feet from `start` by
-/// `displacement`.
-fn record_platform_velocity(
-    context: &mut MoveContext,
-    ground: &CharacterGround,
-    start: Vec3,
-    displacement: Vec3,
-) {
-    let body_velocity = context.velocity_of(ground.body, context.feet());
-    let data = context.data_mut();
-    data.platform_velocity = (data.target_position - start) / data.delta;
-    let mismatch = (displacement / data.delta).distance(body_velocity);
-    if mismatch > MAX_VELOCITY_MISMATCH.max(body_velocity.length() / 2.0) {
-        // The platform was teleported, or it moved while the character was paused or saved. The
-        // character goes along, but the extra distance must not count as velocity.
-        data.base_position += (data.platform_velocity - body_velocity) * data.delta;
-        data.platform_velocity = body_velocity;
-    }
 }
 
 /// Lets the character fly on when the heavy rigid body under it stops too suddenly for any grip.

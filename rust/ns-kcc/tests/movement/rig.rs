@@ -345,8 +345,8 @@ impl CharacterHost for Rig {
             .unwrap_or_default()
     }
 
-    fn priority(&self, id: ObjectId) -> f32 {
-        self.processor(id).stock.priority()
+    fn scripted_priority(&self, _: ObjectId) -> Option<f32> {
+        None
     }
 
     fn with_native<R>(

@@ -26,7 +26,6 @@ pub use self::node::{
     CapsuleSize, CharacterBody, CharacterNode, CharacterProblem, IdentityPurpose, NodePose,
     SeatSurroundings, SeatVehicle,
 };
-
 use self::replication::CharacterReplication;
 use self::seating::Seating;
 use crate::Entity;
@@ -118,16 +117,6 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         let result = edit(&mut self.character.core_mut(), &self.host());
         self.write_node();
         self.check(result)
-    }
-
-    /// Like [`Self::edit`], but it does nothing unless this machine [has authority](Self::has_authority).
-    fn edit_with_authority(
-        &self,
-        edit: impl FnOnce(&mut CharacterCore, &N::Host<'_>) -> Result<(), CharacterError>,
-    ) {
-        if self.has_authority() {
-            self.edit(edit);
-        }
     }
 
     /// Returns the value, or reports the error and returns `None`.

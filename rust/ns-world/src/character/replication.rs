@@ -10,8 +10,8 @@ use std::rc::Rc;
 
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
-    BeforeRollback, CharacterInput, CharacterState, EventCounts, Hook, MAX_MOVE_TIME,
-    MIN_MOVE_TIME, MoveData,
+    BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, Hook,
+    MAX_MOVE_TIME, MIN_MOVE_TIME, MoveData,
 };
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
@@ -194,7 +194,8 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     }
 
     fn restore(&self, tick: Tick, state: &CharacterState, _delta: f32) -> BeforeRollback {
-        let before = self.character.core_mut().begin_rollback(state, tick.into(), &self.host());
+        let now = self.host().tick();
+        let before = self.character.core_mut().begin_rollback(state, tick.into(), now);
         self.write_node();
         before
     }

@@ -69,9 +69,12 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         self.character.core().state.seat
     }
 
-    /// Seats the character. The caller must announce that.
+    /// Seats the character, if this machine has authority. The caller must announce that.
     pub fn sit(&self, seat: ObjectId) {
-        self.edit_with_authority(|core, host| {
+        if !self.has_authority() {
+            return;
+        }
+        self.edit(|core, host| {
             if core.state.seat.is_none() {
                 self.seating.entry_position.set(Some(core.state.data.target_position));
             }
@@ -86,7 +89,8 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     }
 
     /// Leaves the seat for the best place with room. Returns false if the character is still seated,
-    /// because there is no such place. The caller must announce the change.
+    /// because there is no such place. The caller must ask [`Self::can_find_exit`] first, and announce the
+    /// change afterwards.
     pub fn try_leave_seat(&self, exits: &[ObjectId]) -> bool {
         self.departure(exits).is_none_or(|departure| self.move_to_exit(&departure))
     }
@@ -193,7 +197,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if self.move_to_exit(departure) {
             return;
         }
-        self.edit_with_authority(|core, host| match departure.entry_position {
+        self.edit(|core, host| match departure.entry_position {
             Some(entry) if core.can_fit_at(entry, host) == Ok(true) => core.detach(entry),
             _ => core.detach(departure.pose.translation.into()),
         });
@@ -239,7 +243,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         };
 
         // Detaching keeps the character's real velocity, so that is set first.
-        self.edit_with_authority(|core, _| {
+        self.edit(|core, _| {
             if let Some(vehicle) = &vehicle {
                 // The seat's last move may have been a teleport, so the vehicle's own velocity is used.
                 core.state.data.real_velocity = vehicle.velocity;

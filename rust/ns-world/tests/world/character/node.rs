@@ -293,8 +293,8 @@ impl CharacterHost for TestHost<'_> {
         declared().unwrap_or_default()
     }
 
-    fn priority(&self, id: ObjectId) -> f32 {
-        self.with_native(id, |native| native.priority()).unwrap_or_default()
+    fn scripted_priority(&self, _: ObjectId) -> Option<f32> {
+        None
     }
 
     fn with_native<R>(
