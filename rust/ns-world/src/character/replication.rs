@@ -124,6 +124,10 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         self.character.core_mut().apply_input(input, false);
         let quantised_input = held_input();
         let has_moved = self.simulate(delta);
+        if self.character.is_asleep() {
+            // A move that changes nothing leaves the node alone, which still has the exact look's yaw.
+            self.write_node();
+        }
 
         // If a processor has changed the input in the move, that goes to the server on the next tick.
         let state = &mut self.character.core_mut().state;

@@ -5,6 +5,7 @@ use ns_kcc::CharacterEvent;
 use ns_net::SceneTree;
 
 use super::{Player, assert_agreed, assert_near, game_with_player};
+use crate::harness::DELTA;
 
 fn write_pose(player: &Player, pose: Affine3A) {
     player.node.tree.set_pose(player.node.id, pose);
@@ -52,4 +53,16 @@ fn a_transform_that_is_scaled_or_not_finite_is_undone_and_reported() {
         let problems = player.node.problems.take();
         assert!(problems.len() == 1 && problems[0].contains(word), "{problems:?}");
     }
+}
+
+#[test]
+fn a_resting_owners_node_has_the_same_yaw_as_the_servers() {
+    let (game, copies) = game_with_player();
+    // A game may set the look on every tick. This yaw lies between two steps of the quantised input.
+    for _ in 0..60 {
+        copies[1].set_look(0.0, 1.0);
+        game.wait(DELTA);
+    }
+    let basis = |copy: &Player| copy.node.tree.pose(copy.node.id).map(|pose| pose.matrix3);
+    assert_eq!(basis(&copies[1]), basis(&copies[0]));
 }
