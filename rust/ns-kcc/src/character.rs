@@ -3,7 +3,6 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
 use ns_collision::{AreaGravity, Capsule};
-
 use smallvec::SmallVec;
 
 use crate::contact::RiderMass;

@@ -85,7 +85,6 @@ impl MoveContext<'_> {
 
     fn record_solid(&mut self, shape: ShapeId, point: Vec3, normal: Vec3) {
         let kind = self.probe().classify(normal);
-
         let ShapeId { body, index: shape } = shape;
         self.data_mut().add_hit(CharacterHit { kind, body, shape, point, normal, is_past: false });
     }

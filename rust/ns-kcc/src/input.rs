@@ -130,10 +130,8 @@ impl CharacterCore {
 
     /// The default of a named input, from each processor that declares it.
     pub(crate) fn input_defaults(&self, name: &str) -> impl Iterator<Item = &Variable> {
-        self.state
-            .processors
-            .iter()
-            .filter_map(move |processor| processor.declared.inputs.find(name))
+        let processors = self.state.processors.iter();
+        processors.filter_map(move |processor| processor.declared.inputs.find(name))
     }
 
     /// The processor whose declaration of an input applies: the reader's own, or else the first. If no

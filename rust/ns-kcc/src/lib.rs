@@ -33,7 +33,6 @@ mod input_range;
 mod motion;
 mod network;
 mod orientation;
-
 mod preset;
 mod processing;
 mod rest;
@@ -66,7 +65,6 @@ pub use orientation::{LookAngles, Orientation, Turning};
 pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
 pub use processing::{CallStatus, Hook, Hooks, TraceEntry};
 pub use save::{Identity, IdentityResolver, StateReference};
-
 pub use settings::{CharacterBodySettings, CharacterSettings, FacingMode, RenderMode};
 pub use state::{ActiveProcessor, CharacterState, ProcessorSource};
 pub use step::{MAX_MOVE_TIME, MIN_MOVE_TIME};

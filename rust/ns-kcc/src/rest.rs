@@ -75,13 +75,10 @@ impl Character {
         core.query_cache.invalidate();
         let outside = core.outside_conditions(host);
         core.query_cache.invalidate();
+        let last_outside = core.rest.conditions.as_ref().map(|conditions| conditions.outside);
         let is_unchanged = delta == core.state.data.delta
             && list_revision == Some(core.rest.list_revision)
-            && core
-                .rest
-                .conditions
-                .as_ref()
-                .is_some_and(|conditions| conditions.outside == outside);
+            && last_outside == Some(outside);
         if !is_unchanged {
             return false;
         }

@@ -303,7 +303,6 @@ impl CharacterState {
 
     fn has_only_bounded_numbers(&self) -> bool {
         let Self { input, orientation, data, pending, .. } = self;
-
         let vectors = [
             input.direction,
             data.input_direction,

@@ -14,7 +14,6 @@ use glam::Vec3;
 
 use crate::context::MoveScratch;
 use crate::error::is_valid_position;
-
 use crate::{
     Character, CharacterCore, CharacterError, CharacterEvent, CharacterHost, CharacterWorld, Hook,
     MoveContext,

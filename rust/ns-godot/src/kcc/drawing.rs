@@ -86,10 +86,8 @@ impl KccNode {
         let node = find_object::<Node3D>(property.get())?;
         let character = self.body().filter(|character| character.is_inside_tree())?;
         if !character.is_ancestor_of(&node) {
-            let message = format!(
-                "{name} cannot be \"{}\": it must be a node under the character",
-                node.get_name()
-            );
+            let allowed = "it must be a node under the character";
+            let message = format!("{name} cannot be \"{}\": {allowed}", node.get_name());
             self.report_error(name, message);
             return None;
         }

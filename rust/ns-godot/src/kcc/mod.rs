@@ -3,7 +3,7 @@
 //! The character's rules are in `ns-kcc` and in `ns_world::character`. This folder only translates:
 //!
 //! - [`class`], [`data`], [`hit`], [`provider`] and [`processors`] are the classes that scripts see.
-//! - [`node`] is the engine's side of one character: its [`body`], its [`drawing`] and its signals.
+//! - [`node`] is the engine's side of one character: its [`body`], its [`drawing`] and its [`signals`].
 //! - [`host`] gives a move the processors' scripts, and [`world`] gives it the physics space.
 //! - [`identities`] names nodes and resources in saved states and snapshots.
 //!
@@ -20,14 +20,12 @@ mod handle;
 mod hit;
 mod host;
 mod identities;
-
 mod node;
 mod own_processors;
 mod presence;
 mod processors;
 mod provider;
 mod provider_sync;
-
 mod signals;
 mod stock_modifiers;
 mod world;

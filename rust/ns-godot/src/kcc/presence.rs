@@ -14,7 +14,6 @@ use rustc_hash::FxHashMap;
 
 use super::KCC;
 use super::node::CharacterSimulation;
-
 use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::threads;

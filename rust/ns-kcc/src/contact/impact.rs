@@ -172,7 +172,6 @@ impl MoveContext<'_> {
         let ContactApproach { body_velocity, closing_speed, time_of_impact, .. } = *approach;
         let is_hard = closing_speed >= MIN_HIT_SPEED;
         let bounce = if is_hard { body.properties.bounce } else { 0.0 };
-
         let separating_speed =
             (closing_speed * bounce).max(correction_speed(gap, self.data().delta));
         let speed_change = closing_speed + separating_speed;

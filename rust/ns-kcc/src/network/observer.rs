@@ -8,7 +8,6 @@
 //! 3. Write the result into the state, so that scripts can read it as they would after a move.
 
 use glam::Vec3;
-
 use ns_core::Sample;
 use ns_net::Frame;
 
@@ -65,7 +64,6 @@ impl CharacterCore {
         let last_position = self.state.data.target_position;
         let is_teleport = self.state.move_count == 0
             || self.state.event_counts.teleports() != shown.event_counts.teleports();
-
         self.take_public_state(&shown, delta, host);
 
         let position = self.state.data.target_position;

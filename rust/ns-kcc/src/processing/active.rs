@@ -78,7 +78,6 @@ impl Character {
             }
         }
         // 2. Add.
-
         for &WantedProcessor { id, source } in &wanted {
             if !old_ids.contains(&id) {
                 let processor = self.new_active_processor(host, id, source);
@@ -101,9 +100,8 @@ impl Character {
 
     /// Whether the list holds just the character's own processors, in their order.
     pub(super) fn has_only_own_processors(&self, host: &impl CharacterHost) -> bool {
-        self.has_exactly(
-            host.own_processors().iter().map(|&id| WantedProcessor { id, source: None }),
-        )
+        let own = host.own_processors();
+        self.has_exactly(own.iter().map(|&id| WantedProcessor { id, source: None }))
     }
 
     /// A new entry for a processor, with the variables that it declares at their defaults.

@@ -63,17 +63,16 @@ impl Character {
         self.refresh_processor_info(host);
         let calls = &mut self.runner.borrow_mut().calls;
         let first_index = calls.len();
-
-        for ActiveProcessor { id, info, .. } in &self.core().state.processors {
+        for &ActiveProcessor { id: processor, info, .. } in &self.core().state.processors {
             let has_hook = match hook {
-                Hook::Named(name) => host.defines_stage(*id, name),
+                Hook::Named(name) => host.defines_stage(processor, name),
                 _ => info.has(hook),
             };
             if has_hook {
                 let status = CallStatus::Pending;
                 let asks_script = info.script.decides_priority;
                 calls.push(ProcessorCall {
-                    processor: *id,
+                    processor,
                     status,
                     priority: info.priority,
                     asks_script,
@@ -90,10 +89,8 @@ impl Character {
         }
         for index in calls.clone() {
             let ProcessorCall { processor, asks_script, .. } = self.runner.borrow().calls[index];
-            if asks_script
-                && let Some(priority) =
-                    self.run_script(Some(processor), || host.scripted_priority(processor))
-            {
+            let ask = || host.scripted_priority(processor);
+            if asks_script && let Some(priority) = self.run_script(Some(processor), ask) {
                 self.runner.borrow_mut().calls[index].priority = priority;
             }
         }
@@ -114,10 +111,8 @@ impl Character {
         let Some((info, source)) = entry else { return };
         if info.native_hooks.contains(hook) {
             let suppresses_others = host.with_native(id, |native| {
-                native.run(
-                    hook,
-                    &mut MoveContext { core: &mut self.core_mut(), world: host, source },
-                );
+                let core = &mut *self.core_mut();
+                native.run(hook, &mut MoveContext { core, world: host, source });
                 native.suppresses_others()
             });
             // Outside a stage there is nothing to suppress, so the errors are ignored.

@@ -9,7 +9,6 @@
 mod active;
 mod calls;
 mod hook;
-
 mod sources;
 mod stages;
 
@@ -19,7 +18,6 @@ pub(crate) use self::active::ProcessorInfo;
 pub use self::calls::CallStatus;
 use self::calls::ProcessorCall;
 pub use self::hook::{Hook, Hooks};
-
 use self::stages::RunningStage;
 use crate::{Character, CharacterError};
 

@@ -12,7 +12,6 @@ use std::ops::Range;
 use ns_core::ObjectId;
 
 use super::calls::CallStatus;
-
 use crate::{Character, CharacterError, CharacterHost, Hook};
 
 /// Stages that nest deeper than this are taken to be an endless recursion. A script's own stack is

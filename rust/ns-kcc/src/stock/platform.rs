@@ -78,7 +78,6 @@ impl Platform {
         let start = context.feet();
         let up = context.up();
         let delta = context.data().delta;
-
         // The centre of the capsule's lower end keeps its distance from a platform that tilts.
         let anchor = start + up * context.core.settings.radius;
         let displacement = displacement_of(anchor, &ground, &motion, delta);

@@ -1,6 +1,7 @@
 //! A character in the world: the rules that tie an [`ns_kcc::Character`] to its node and the network.
 //!
-//! [`SimulatedCharacter`] holds those rules, and reaches the engine only through [`CharacterNode`].
+//! [`SimulatedCharacter`] holds those rules, and reaches the engine only through [`CharacterNode`]
+//! and the two traits that it extends.
 //!
 //! | Module | Says |
 //! |---|---|

@@ -15,7 +15,6 @@
 //! On a client, a new position is dropped. The node is then put back where the state says.
 
 use glam::{Affine3A, Mat3A, Vec3};
-
 use ns_kcc::{CharacterError, Turning};
 use ns_net::Role;
 

@@ -21,7 +21,6 @@ use ns_world::character::{CharacterNode, CharacterProblem};
 
 use super::body::UNSUPPORTED_PROPERTIES;
 use super::data::KCCData;
-
 use super::node::{CharacterSimulation, new_simulation};
 use super::processors::ProcessorList;
 use crate::support::convert::{ToCore, ToEngine};

@@ -114,12 +114,9 @@ impl KCC {
     ) {
         let simulation = Self::simulation_of(&this);
         let stage_object = if stage_object.0.is_nil() { None } else { Some(&stage_object.0) };
-        let name = name.to_string();
-        simulation.check(simulation.character.execute_stage(
-            &simulation.host(),
-            &name,
-            stage_object,
-        ));
+        let host = simulation.host();
+        let result = simulation.character.execute_stage(&host, &name.to_string(), stage_object);
+        simulation.check(result);
     }
 
     /// Keeps one processor from running in the present stage. Other stages are not affected.
