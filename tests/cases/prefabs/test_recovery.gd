@@ -48,3 +48,36 @@ func test_a_truck_is_recovered_with_its_trailer():
 	for body in [car, trailer]:
 		check_near(body.global_basis.y, Vector3.UP, 0.05)
 		check_near(body.linear_velocity, Vector3.ZERO, 0.3)
+
+
+## Adds a truck whose trailer is on a hinge. `turn` takes the hinge's axis from Z to where it belongs.
+func add_hinged_truck(turn: Basis) -> RigidBody3D:
+	await build()
+	car.free()
+	pawn.teleport(FAR_AWAY)
+	var scene: Node = load(VEHICLES % "truck").instantiate()
+	var pin: PinJoint3D = scene.get_node("Hitch")
+	var hinge := HingeJoint3D.new()
+	hinge.transform = Transform3D(turn, pin.position)
+	hinge.node_a = pin.node_a
+	hinge.node_b = pin.node_b
+	pin.free()
+	scene.add_child(hinge)
+	level.add_child(scene)
+	car = scene.get_node("Truck")
+	await ticks(3)
+	return scene.get_node("Trailer")
+
+
+func test_a_hinged_trailer_is_recovered_at_its_hitch_far_from_the_joints_node():
+	var trailer := await add_hinged_truck(Basis(Vector3.RIGHT, PI / 2))
+	var hitch := Vector3(0, 0.85, 3.5)
+	var on_trailer := trailer.to_local(car.to_global(hitch))
+	car.teleport(Transform3D(ON_ITS_SIDE, Vector3(0, 1.3, -20)))
+	await ticks(1)
+	# The trailer is swung about the hinge, which now lies level.
+	var swung := car.global_basis.rotated(car.global_basis.y, -0.3)
+	trailer.global_transform = Transform3D(swung, car.to_global(hitch) - swung * on_trailer)
+	check(car.try_recover())
+	check_near(trailer.to_global(on_trailer), car.to_global(hitch), 0.01)
+	check_near(trailer.global_basis.y, Vector3.UP, 0.01)

@@ -14,8 +14,7 @@ use crate::mirror::RefreshDepth;
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
 use crate::vehicle::body::GodotBody;
-use crate::vehicle::joints::Joints;
-use crate::vehicle::scene::SceneMethods;
+use crate::vehicle::scene::{SceneMethods, VehicleScene};
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -39,7 +38,7 @@ impl NsVehicle {
             return false;
         }
         space.collision().refresh(RefreshDepth::Quick);
-        let (bodies, parts) = parts_of(simulation.body(), &space);
+        let (bodies, parts) = parts_of(&simulation.node, &space);
         let search = RecoverySearch {
             parts: &parts,
             mask: this.get_collision_mask(),
@@ -59,11 +58,11 @@ impl NsVehicle {
 
 /// The vehicle and the bodies that are jointed to it, each after the one that tows it. The second list
 /// describes the same bodies for the search.
-fn parts_of(vehicle: &Rc<GodotBody>, space: &Space) -> (Vec<Rc<GodotBody>>, Vec<VehiclePart>) {
-    let joints = Joints::default();
-    let assembly = joints.find_assembly(vehicle).unwrap_or_default();
+fn parts_of(scene: &VehicleScene, space: &Space) -> (Vec<Rc<GodotBody>>, Vec<VehiclePart>) {
+    let vehicle = scene.body();
+    let assembly = scene.find_assembly().unwrap_or_default();
     let objects: Vec<_> = assembly.iter().filter_map(|body| body.engine.object()).collect();
-    let hitches = joints.hitches(&objects);
+    let hitches = scene.hitches(&objects);
 
     // A breadth-first search. `order` holds the index in `assembly` of each part that has been found.
     let mut order = vec![0];
