@@ -177,12 +177,9 @@ pub struct AiDriver {
 
 impl AiDriver {
     pub(crate) fn is_finite(&self) -> bool {
-        let Controls { throttle, brake, handbrake, steer } = self.controls;
-        [throttle, brake, handbrake, steer, self.target_speed, self.lateral_error, self.integral]
-            .into_iter()
-            .chain(self.progress)
-            .chain(self.last_error)
-            .all(f32::is_finite)
+        let numbers = [self.target_speed, self.lateral_error, self.integral].into_iter();
+        self.controls.is_finite()
+            && numbers.chain(self.progress).chain(self.last_error).all(f32::is_finite)
     }
 
     /// This driver with all that it knows of the line forgotten.

@@ -46,6 +46,31 @@ impl BodyState {
     }
 }
 
+impl From<&Motion> for BodyState {
+    /// The state of a body whose centre of mass is at its origin.
+    fn from(motion: &Motion) -> Self {
+        let Motion { pose, linear, angular, .. } = *motion;
+        Self { position: pose.translation.into(), rotation: motion.rotation(), linear, angular }
+    }
+}
+
+/// The fractions of a body's velocities that are taken away in each second.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Damping {
+    /// For the linear velocity.
+    pub linear: f32,
+    /// For the angular velocity.
+    pub angular: f32,
+}
+
+impl std::ops::Sub for Damping {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { linear: self.linear - other.linear, angular: self.angular - other.angular }
+    }
+}
+
 /// A rigid body with its mass properties and all else that is needed to integrate it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DynamicBody {
@@ -59,10 +84,8 @@ pub struct DynamicBody {
     pub inverse_inertia: Mat3,
     /// The acceleration that the physics engine will add during the tick.
     pub gravity: Vec3,
-    /// The fraction of the linear velocity that the physics engine takes away in each second.
-    pub linear_damp: f32,
-    /// The fraction of the angular velocity that it takes away in each second.
-    pub angular_damp: f32,
+    /// The damping that the physics engine will apply during the tick.
+    pub damping: Damping,
     /// The world's axes along which the body cannot move.
     pub linear_locks: BVec3,
     /// The world's axes about which the body cannot turn.
@@ -87,11 +110,10 @@ impl Default for DynamicBody {
 impl DynamicBody {
     /// Another body that a vehicle has come near, from what the collision scene knows of it.
     pub fn new(id: BodyId, properties: &MassProperties, motion: &Motion) -> Self {
-        let position = Vec3::from(motion.pose.translation);
-        let rotation = motion.rotation();
-        let linear = motion.velocity_at(position + rotation * properties.center);
+        let origin = BodyState::from(motion);
+        let linear = motion.velocity_at(origin.position + origin.rotation * properties.center);
         Self {
-            state: BodyState { position, rotation, linear, angular: motion.angular },
+            state: BodyState { linear, ..origin },
             mass: properties.mass,
             center_of_mass: properties.center,
             inverse_inertia: properties.inverse_inertia,
@@ -111,8 +133,7 @@ impl DynamicBody {
             center_of_mass: Vec3::ZERO,
             inverse_inertia: Mat3::from_diagonal(inertia.recip()),
             gravity: Vec3::NEG_Y * crate::STANDARD_GRAVITY,
-            linear_damp: 0.0,
-            angular_damp: 0.0,
+            damping: Damping::default(),
             linear_locks: BVec3::FALSE,
             angular_locks: BVec3::FALSE,
             id: BodyId(0),
@@ -127,8 +148,9 @@ impl DynamicBody {
         Query { body: self.id, mask: self.mask, ..query }
     }
 
-    /// The query for the solids in `region` that this body collides with, as seen from `mover`.
-    pub fn query_region(&self, mover: Capsule, region: Aabb) -> Query {
+    /// The query for the solids in `region` that this body collides with, as seen from `center`.
+    pub fn query_region(&self, center: Vec3, region: Aabb) -> Query {
+        let mover = Capsule::sphere(center, 0.0);
         Query { mover, region, body: self.id, mask: self.mask, triggers: false, tick: None }
     }
 
@@ -188,8 +210,8 @@ impl DynamicBody {
     pub fn damped(&self, delta: f32) -> BodyState {
         let remaining = |damp: f32| (1.0 - damp * delta).max(0.0);
         BodyState {
-            linear: self.free_linear(self.state.linear) * remaining(self.linear_damp),
-            angular: self.free_angular(self.state.angular) * remaining(self.angular_damp),
+            linear: self.free_linear(self.state.linear) * remaining(self.damping.linear),
+            angular: self.free_angular(self.state.angular) * remaining(self.damping.angular),
             ..self.state
         }
     }

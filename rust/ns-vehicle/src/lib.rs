@@ -10,7 +10,7 @@
 //! - [`modules`], which turn the driver's input into torques and forces.
 //! - `solver`, which works out what the springs, the tyres and the driveline do to the body.
 //!
-//! [`wheeled_body`] runs that step against a physics engine.
+//! `ns_world::vehicle` runs that step against a physics engine.
 //!
 //! Units are SI and radians. Forward is -Z, up is +Y, and a positive steering angle turns right.
 
@@ -31,16 +31,15 @@ mod sweep;
 mod towing;
 mod vehicle;
 pub mod wheel;
-pub mod wheeled_body;
 
-pub use body::{BodyState, DynamicBody};
+pub use body::{BodyState, Damping, DynamicBody};
 pub use curve::{CurveError, LinearCurve};
 pub use layout::WheelLayout;
 pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;
 pub use saving::{LoadError, SavedBody, SavedVehicle};
 pub use state::{CUSTOM_INPUTS, Controls, Powertrain, Switches, VehicleInput, VehicleState};
-pub use step::{StepOutcome, VehicleHost, step};
+pub use step::{StepOutcome, step};
 pub use sweep::ChassisShape;
 pub use towing::{Hitch, HitchEnd, teleport_assembly};
 pub use vehicle::{Vehicle, VehicleEvent};

@@ -88,7 +88,7 @@ macro_rules! declare {
     };
 }
 
-crate::with_modules!(declare);
+with_modules!(declare);
 
 impl Default for VehiclePreset {
     fn default() -> Self {

@@ -27,6 +27,12 @@ pub struct Controls {
     pub steer: f32,
 }
 
+impl Controls {
+    pub(crate) fn is_finite(&self) -> bool {
+        [self.throttle, self.brake, self.handbrake, self.steer].into_iter().all(f32::is_finite)
+    }
+}
+
 /// What the driver asks for. It holds until it is changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct VehicleInput {
@@ -165,6 +171,11 @@ impl VehicleState {
         }
     }
 
+    /// The gear that the driver has asked for, or else the present one.
+    pub fn requested_gear(&self) -> i32 {
+        self.effective_input().gear.unwrap_or(self.powertrain.gear)
+    }
+
     /// The variables in which a script finds `name`. A module's script looks among its own first. Then
     /// come those of the vehicle's script, and then those of each module in turn.
     pub fn variables_for(&mut self, name: &str, running_module: Option<Module>) -> &mut Variables {
@@ -182,7 +193,7 @@ impl VehicleState {
     }
 
     /// Clears the force, the torque and the impulse, each of which lasts for one step.
-    pub(crate) fn clear_forces(&mut self) {
+    pub fn clear_forces(&mut self) {
         self.force = Vec3::ZERO;
         self.torque = Vec3::ZERO;
         self.impulse = Impulse::default();
@@ -191,9 +202,6 @@ impl VehicleState {
     /// Whether every number is finite.
     pub(crate) fn is_finite(&self) -> bool {
         let Self { input, switches, powertrain, .. } = self;
-        let controls = [input.controls, self.applied].into_iter().flat_map(
-            |Controls { throttle, brake, handbrake, steer }| [throttle, brake, handbrake, steer],
-        );
         let numbers = [
             switches.gear_ratio_override,
             switches.differential_ratio_override,
@@ -212,10 +220,10 @@ impl VehicleState {
             self.balance_torque,
         ];
         let lists = input.custom.iter().chain(&self.articulations).copied();
-        controls.chain(numbers).chain(lists).all(f32::is_finite)
-            && [input.air, self.adhesion.normal, self.force, self.torque]
-                .iter()
-                .all(|vector| vector.is_finite())
+        let vectors = [input.air, self.adhesion.normal, self.force, self.torque];
+        numbers.into_iter().chain(lists).all(f32::is_finite)
+            && vectors.into_iter().all(Vec3::is_finite)
+            && [input.controls, self.applied].iter().all(Controls::is_finite)
             && self.impulse.is_finite()
             && self.previous_body.is_none_or(|body| body.is_valid())
             && self.readings.is_finite()

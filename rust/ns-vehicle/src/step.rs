@@ -1,61 +1,28 @@
 //! The order of one vehicle's tick.
 //!
-//! 1. The game's `_vehicle_step` hooks run.
-//! 2. The rigid body is read, and each wheel's load and duties are worked out.
-//! 3. Each wheel finds the ground.
-//! 4. The driver's input becomes pedals and steering angles.
-//! 5. A vehicle that is at rest goes to sleep, which ends its tick.
-//! 6. The modules add their forces on the body.
-//! 7. The powertrain and the [solver](crate::solver) run in sub-steps, and yield one impulse.
+//! 1. Each wheel's load and duties are worked out.
+//! 2. Each wheel finds the ground.
+//! 3. The driver's input becomes pedals and steering angles.
+//! 4. A vehicle that is at rest goes to sleep, which ends its tick.
+//! 5. The modules add their forces on the body.
+//! 6. The powertrain and the [solver](crate::solver) run in sub-steps, and yield one impulse.
 //!
-//! In animation mode the game moves the body, so steps 3 to 7 give way to turning the wheels.
+//! In animation mode the game moves the body, so steps 2 to 6 give way to turning the wheels.
 
 use std::cell::RefCell;
 
 use glam::Vec3;
-use ns_collision::{BodyId, Impulse, Nearby, Query};
+use ns_collision::Impulse;
 
-use crate::modules::{
-    aerodynamics, air_control, anti_gravity, body_dynamics, brakes, controls, drivetrain, engine,
-    idle_lock, sleep, steering, transmission, wheel_animation,
-};
+use crate::modules::{ModuleStep, sleep, transmission, wheel_animation};
 use crate::solver::Solver;
-use crate::wheel::WheelDemand;
+use crate::wheel::{Surroundings, WheelDemand};
 use crate::{DynamicBody, Module, Vehicle, VehicleEvent};
 
 /// The sub-steps run at least this often, in hertz, whatever the tick rate.
 const SUB_STEP_RATE: f32 = 240.0;
 /// Bounds the work of one very long tick.
 const MAX_SUB_STEPS: f32 = 64.0;
-
-/// All that a step needs from outside the vehicle: its rigid body, the world, and the game's scripts.
-///
-/// The vehicle is not borrowed while a script runs, so scripts may read and change it. They must
-/// not change the number of wheels.
-pub trait VehicleHost {
-    /// The vehicle's rigid body as it is now. `None` if it is frozen or has been freed.
-    fn chassis(&mut self) -> Option<DynamicBody>;
-
-    /// Gathers the geometry that `query` selects.
-    fn gather(&mut self, query: &Query) -> &mut Nearby;
-
-    /// The geometry that the last call of [`Self::gather`] returned.
-    fn last_gathered(&mut self) -> &mut Nearby;
-
-    /// The mass and the motion of a rigid body that has been gathered. With `None`, the body counts
-    /// as too heavy to be moved.
-    fn rigid_body(&mut self, _id: BodyId) -> Option<DynamicBody> {
-        None
-    }
-
-    /// Runs the game's own code for this step.
-    fn run_hooks(&mut self, _delta: f32) {}
-
-    /// Runs the script that replaces `module`, and returns whether there is one.
-    fn run_module_script(&mut self, _module: Module, _delta: f32) -> bool {
-        false
-    }
-}
 
 /// What should be done with the rigid body after a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,83 +37,66 @@ pub enum StepOutcome {
     Overflow,
 }
 
-/// The built-in code of a module, which is given the length of the step.
-type ModuleStep = fn(&mut Vehicle, f32);
-
-const INPUT_MODULES: [(Module, ModuleStep); 3] = [
-    (Module::Controls, controls::step),
-    (Module::Steering, steering::step),
-    (Module::IdleLock, idle_lock::step),
-];
+const INPUT_MODULES: [Module; 3] = [Module::Controls, Module::Steering, Module::IdleLock];
 
 /// These come before the sub-steps, so that the springs and tyres react to them in the same tick.
-const FORCE_MODULES: [(Module, ModuleStep); 4] = [
-    (Module::Aerodynamics, aerodynamics::step),
-    (Module::AirControl, air_control::step),
-    (Module::AntiGravity, anti_gravity::step),
-    (Module::BodyDynamics, body_dynamics::step),
-];
+const FORCE_MODULES: [Module; 4] =
+    [Module::Aerodynamics, Module::AirControl, Module::AntiGravity, Module::BodyDynamics];
 
-const SUB_STEP_MODULES: [(Module, ModuleStep); 4] = [
-    (Module::Engine, engine::step),
-    (Module::Transmission, transmission::step),
-    (Module::Drivetrain, drivetrain::step),
-    (Module::Brakes, brakes::step),
-];
+const SUB_STEP_MODULES: [Module; 4] =
+    [Module::Engine, Module::Transmission, Module::Drivetrain, Module::Brakes];
 
-/// Advances a vehicle by `delta` seconds, by the steps at the top of this file.
-pub fn step(vehicle: &RefCell<Vehicle>, host: &mut impl VehicleHost, delta: f32) -> StepOutcome {
-    if delta <= 0.0 {
-        return StepOutcome::Skip;
-    }
-    host.run_hooks(delta);
+/// Advances a vehicle whose rigid body is `chassis` by `delta` seconds, which must be above zero. The
+/// numbers are those of the steps at the top of this file.
+///
+/// `run_script` runs the script that replaces a module, and returns whether there is one. The vehicle
+/// is not borrowed meanwhile, so the script may read and change it, but not its number of wheels.
+pub fn step(
+    vehicle: &RefCell<Vehicle>,
+    chassis: DynamicBody,
+    surroundings: &mut Surroundings,
+    run_script: impl Fn(Module) -> bool,
+    delta: f32,
+) -> StepOutcome {
+    // 1.
     let gear_before = vehicle.borrow().state.powertrain.gear;
-    let Some(chassis) = host.chassis() else {
-        return vehicle.borrow_mut().finish_step(StepOutcome::Skip, gear_before, delta);
-    };
     vehicle.borrow_mut().begin_step(chassis);
 
     let is_animated = vehicle.borrow().state.switches.animation_mode;
     let outcome = if is_animated {
-        let is_scripted = host.run_module_script(Module::WheelAnimation, delta);
+        let is_scripted = run_script(Module::WheelAnimation);
         vehicle.borrow_mut().animate_wheels(is_scripted, delta);
         StepOutcome::Skip
     } else {
-        simulate(vehicle, host, delta)
+        // 2.
+        vehicle.borrow_mut().find_ground(surroundings, delta);
+        simulate(vehicle, &run_script, delta)
     };
 
-    host.run_module_script(Module::Replication, delta);
+    run_script(Module::Replication);
     vehicle.borrow_mut().finish_step(outcome, gear_before, delta)
 }
 
-/// Steps 3 to 7.
-fn simulate(vehicle: &RefCell<Vehicle>, host: &mut impl VehicleHost, delta: f32) -> StepOutcome {
-    vehicle.borrow_mut().find_ground(host, delta);
-    run_modules(vehicle, host, &INPUT_MODULES, delta);
+/// Steps 3 to 6.
+fn simulate(
+    vehicle: &RefCell<Vehicle>,
+    run_script: impl Fn(Module) -> bool,
+    delta: f32,
+) -> StepOutcome {
+    let run_module = |module: Module| {
+        if !run_script(module) {
+            module.built_in_step()(&mut vehicle.borrow_mut(), delta);
+        }
+    };
+    INPUT_MODULES.into_iter().for_each(run_module);
     if sleep::should_sleep(&mut vehicle.borrow_mut(), delta) {
         return StepOutcome::Sleep;
     }
-    run_modules(vehicle, host, &FORCE_MODULES, delta);
+    FORCE_MODULES.into_iter().for_each(run_module);
     // A module's script runs only once in a tick, and what it sets holds through the sub-steps.
-    let built_in_modules = SUB_STEP_MODULES.map(|(module, built_in)| {
-        let is_scripted = host.run_module_script(module, delta);
-        if is_scripted { None } else { Some(built_in) }
-    });
+    let built_in_modules =
+        SUB_STEP_MODULES.map(|module| (!run_script(module)).then(|| module.built_in_step()));
     StepOutcome::Push(vehicle.borrow_mut().run_sub_steps(&built_in_modules, delta))
-}
-
-/// Runs each module's script, or its built-in code if it has no script.
-fn run_modules(
-    vehicle: &RefCell<Vehicle>,
-    host: &mut impl VehicleHost,
-    modules: &[(Module, ModuleStep)],
-    delta: f32,
-) {
-    for (module, built_in) in modules {
-        if !host.run_module_script(*module, delta) {
-            built_in(&mut vehicle.borrow_mut(), delta);
-        }
-    }
 }
 
 impl Vehicle {
@@ -158,7 +108,10 @@ impl Vehicle {
             wheel.demand = WheelDemand::default();
             wheel.ground_impulse = Vec3::ZERO;
         }
-        transmission::apply_gear_request(self);
+        // This carries out the driver's gear change, and leaves a gear that no longer exists.
+        let gear = self.state.requested_gear();
+        self.state.input.gear = None;
+        self.shift_to(gear);
     }
 
     fn animate_wheels(&mut self, is_scripted: bool, delta: f32) {
@@ -173,11 +126,11 @@ impl Vehicle {
     }
 
     /// Finds the ground under each wheel, and takes the readings that depend on it.
-    fn find_ground(&mut self, host: &mut impl VehicleHost, delta: f32) {
+    fn find_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
         let body = self.chassis.state;
         let is_first_step = self.state.previous_body.is_none();
         for wheel in &mut self.wheels {
-            wheel.find_ground(&self.chassis, self.state.previous_body, host, delta);
+            wheel.find_ground(&self.chassis, self.state.previous_body, surroundings, delta);
         }
         self.measure_flight();
         self.measure_velocity(&body);

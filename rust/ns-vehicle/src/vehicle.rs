@@ -7,7 +7,7 @@ use crate::modules::body_dynamics::RollMotor;
 use crate::wheel::{Wheel, WheelState};
 use crate::{DynamicBody, Powertrain, VehicleSettings, VehicleState, WheelLayout};
 
-/// Something that happened in a step, which the game hears of as a signal.
+/// Something that happened to a vehicle, which the game hears of as a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VehicleEvent {
     /// The gearbox has started to change to this gear.
@@ -16,6 +16,8 @@ pub enum VehicleEvent {
     TookOff,
     /// The vehicle is no longer airborne.
     Landed,
+    /// Another peer controls the vehicle now, or nobody does.
+    ControllerChanged,
 }
 
 /// A vehicle, or any other rigid body on wheels, such as a trailer.

@@ -12,8 +12,7 @@ use ns_collision::Motion;
 use ns_core::ObjectId;
 use ns_vehicle::{Hitch, HitchEnd};
 
-use super::body::GodotBody;
-use super::suspension::plain_body;
+use super::body::{GodotBody, plain_body};
 use crate::support::convert::ToCore;
 use crate::support::ids::object_id;
 

@@ -3,25 +3,23 @@
 //! | Here | Implements | For |
 //! |---|---|---|
 //! | [`scene::VehicleScene`] | `VehicleNode` | An `NsVehicle`'s modules, scripts, parts and joints |
-//! | [`body::RigidBodyNode`] | `EngineBody`, `AssemblyBody` | A `RigidBody3D` and its wheels' nodes |
+//! | [`body::RigidBodyNode`] | `EngineBody` | A `RigidBody3D` and its wheels' nodes |
 //! | [`space`] | `PhysicsSpace`, `VehicleSpace` | The physics space |
 //!
-//! The rules themselves are in `ns_vehicle::wheeled_body` and `ns_world::vehicle`.
+//! The rules themselves are in `ns_vehicle` and `ns_world::vehicle`.
 
-mod accessors;
 mod attachments;
 mod authored_pose;
 mod body;
 mod class;
-mod curve;
 mod joints;
-mod modules;
 mod parts;
+mod resources;
 mod scene;
 mod set_up;
 mod space;
+mod state_class;
 mod suspension;
-mod tire;
 
 use godot::prelude::*;
 

@@ -11,19 +11,20 @@ use ns_vehicle::{Hitch, Module, VehicleEvent};
 use ns_world::vehicle::{FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
 use ns_world::{Phase, ScheduleHandle, Stepped};
 
-use super::attachments::Attachments;
+use super::attachments::{AttachmentCache, HOOK};
 use super::body::{GodotBody, RigidBodyNode};
 use super::class::NsVehicle;
 use super::joints::{Joints, sort_in_scene_order};
-use super::modules::ModuleSlots;
+use super::resources::ModuleSlots;
 use super::set_up;
 use crate::mirror::body_id;
 use crate::network;
-use crate::stepper::{self, Membership};
+use crate::stepper::{self, Membership, Space};
 use crate::support::convert::ToCore;
 use crate::support::ids::find_object;
-use crate::support::report::Once;
-use crate::support::{report, variables};
+use crate::support::report::{self, Once};
+use crate::support::tree::is_running;
+use crate::support::variables;
 
 /// The simulation behind an `NsVehicle`. The node and the tick share it, so the tick binds no node.
 pub type GodotVehicle = VehicleSimulation<VehicleScene>;
@@ -33,7 +34,7 @@ pub type GodotVehicle = VehicleSimulation<VehicleScene>;
 pub struct VehicleScene {
     body: Rc<GodotBody>,
     pub modules: ModuleSlots,
-    attachments: Attachments,
+    attachments: AttachmentCache,
     joints: Joints,
     pub membership: RefCell<Option<Membership>>,
     /// The module whose script is running.
@@ -60,44 +61,21 @@ impl VehicleScene {
         }
     }
 
-    /// The node, unless it is known to have no hooks and no parts, as most vehicles have none.
-    fn node_with_attachments(&self) -> Option<Gd<NsVehicle>> {
-        if self.attachments.is_known_empty() { None } else { self.node() }
+    /// The physics space, while the node is in one.
+    pub fn godot_space(&self) -> Option<Rc<Space>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
     }
 }
 
-/// The methods of a [`GodotVehicle`] that need Godot.
-pub trait SceneMethods {
-    /// Whether a change by `call` would last. If not, this warns once that the server must make it.
-    fn may_call(&self, call: &str) -> bool;
-    /// The plain rigid bodies that are jointed to the vehicle or that its wheels carry, in the order
-    /// of the scene.
-    fn towed(&self) -> Vec<Rc<GodotBody>>;
-}
-
-impl SceneMethods for GodotVehicle {
-    fn may_call(&self, call: &str) -> bool {
-        let keeps_changes = self.keeps_changes();
-        if !keeps_changes {
-            let advice = "do it on the server, or in _vehicle_step(), which is predicted and can \
-                          read what the driver's script passes to set_custom_input()";
-            self.node.warn_of_server_call(call, advice);
-        }
-        keeps_changes
+/// Whether a change by `call` would last. If not, this warns once that the server must make it.
+pub fn may_call(vehicle: &GodotVehicle, call: &str) -> bool {
+    let keeps_changes = vehicle.keeps_changes();
+    if !keeps_changes {
+        let advice = "do it on the server, or in _vehicle_step(), which is predicted and can read \
+                      what the driver's script passes to set_custom_input()";
+        vehicle.node.warn_of_server_call(call, advice);
     }
-
-    fn towed(&self) -> Vec<Rc<GodotBody>> {
-        let Some(node) = self.node.node() else { return Vec::new() };
-        let mut towed = self.jointed_bodies();
-        for trailer in self.node.attachments.trailers(&node, self.body()) {
-            if !towed.iter().any(|known| Rc::ptr_eq(known, &trailer)) {
-                towed.push(trailer);
-            }
-        }
-        towed.retain(|body| body.engine.node().is_some());
-        sort_in_scene_order(&mut towed);
-        towed
-    }
+    keeps_changes
 }
 
 impl VehicleNode for VehicleScene {
@@ -108,7 +86,7 @@ impl VehicleNode for VehicleScene {
     }
 
     fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
-        Some(self.membership.borrow().as_ref()?.space().clone())
+        Some(self.godot_space()?)
     }
 
     fn join_followers(&self, member: Weak<dyn Stepped>) -> Option<ScheduleHandle> {
@@ -125,6 +103,17 @@ impl VehicleNode for VehicleScene {
 
     fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch> {
         self.joints.hitches(bodies)
+    }
+
+    fn add_carried_bodies(&self, towed: &mut Vec<Rc<GodotBody>>) {
+        let wheels = &self.attachments.find(&self.body).wheels;
+        for trailer in wheels.iter().filter_map(|wheel| wheel.plain_body()) {
+            if !towed.iter().any(|known| Rc::ptr_eq(known, &trailer)) {
+                towed.push(trailer);
+            }
+        }
+        towed.retain(|body| body.engine.node().is_some());
+        sort_in_scene_order(towed);
     }
 
     fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>> {
@@ -159,7 +148,7 @@ impl VehicleNode for VehicleScene {
         if self.script.replace(script) != script
             && let Some(node) = self.node()
         {
-            self.attachments.invalidate();
+            self.attachments.changes.note_edit();
             let variables = declared_by(node.upcast());
             self.body.vehicle.borrow_mut().state.variables = variables;
         }
@@ -178,26 +167,33 @@ impl VehicleNode for VehicleScene {
     }
 
     fn find_parts(&self) {
-        if let Some(node) = self.node() {
-            self.attachments.update(&node, &self.body);
-        }
+        self.attachments.find(&self.body);
     }
 
     fn restore_parts(&self) {
-        self.attachments.restore(&self.body);
+        let attachments = self.attachments.last_found();
+        for part in &attachments.parts {
+            part.restore(&self.body);
+        }
+        // The state may have come from a vehicle with other parts.
+        attachments.register_parts(&self.body);
     }
 
     fn step_parts(&self, delta: f32) {
-        self.attachments.step_parts(&self.body, delta);
+        for part in &self.attachments.last_found().parts {
+            part.step(&self.body, delta);
+        }
     }
 
     fn has_trailer_wheels(&self) -> bool {
-        self.attachments.has_trailer_wheels()
+        self.attachments.last_found().wheels.iter().any(|wheel| wheel.plain_body().is_some())
     }
 
     fn run_hooks(&self, delta: f32) {
-        if let Some(node) = self.node_with_attachments() {
-            self.attachments.run_hooks(&node, &self.body, delta);
+        for hook in &self.attachments.find(&self.body).hooks {
+            if is_running(hook) && hook.clone().try_call(HOOK, &[delta.to_variant()]).is_err() {
+                self.once().error(HOOK, hook, format_args!("{HOOK} must take a delta"));
+            }
         }
     }
 
@@ -224,19 +220,14 @@ impl VehicleNode for VehicleScene {
             VehicleEvent::GearChanged(gear) => node.signals().gear_changed().emit(gear),
             VehicleEvent::TookOff => node.signals().took_off().emit(),
             VehicleEvent::Landed => node.signals().landed().emit(),
-        }
-    }
-
-    fn emit_controller_changed(&self) {
-        if let Some(node) = self.node() {
-            node.signals().controller_changed().emit();
+            VehicleEvent::ControllerChanged => node.signals().controller_changed().emit(),
         }
     }
 
     fn draw(&self, delta: f32) {
         self.body.engine.draw_wheels();
-        if let Some(node) = self.node_with_attachments() {
-            self.attachments.draw(&node, &self.body, delta);
+        for part in &self.attachments.find(&self.body).parts {
+            part.draw(&self.body, delta);
         }
     }
 }

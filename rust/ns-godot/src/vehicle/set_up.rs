@@ -31,39 +31,32 @@ pub fn fault_of_vehicle(body: &RigidBody3D, settings: &VehicleSettings) -> Optio
     }
 }
 
-/// Turns `faults` into sentences, for a node's configuration warnings.
-pub fn for_editor(faults: impl IntoIterator<Item = &'static str>) -> PackedStringArray {
-    let sentence = |fault: &str| format!("{}{}.", fault[..1].to_uppercase(), &fault[1..]);
-    faults.into_iter().map(|fault| GString::from(&sentence(fault))).collect()
+/// The configuration warnings of `node`, starting with its `fault`.
+pub fn for_editor(node: Gd<impl Inherits<Node>>, fault: Option<&str>) -> PackedStringArray {
+    crate::editor::warnings(node, fault.into_iter().map(GString::from).collect())
+}
+
+/// The mistake of a part that has no vehicle above it.
+pub fn fault_of_part(node: &Node) -> Option<&'static str> {
+    super::ancestor::<super::class::NsVehicle>(node).is_none().then_some(NO_VEHICLE)
 }
 
 /// Makes a part's class warn while it has no vehicle above it.
 macro_rules! needs_vehicle {
     ($class:ident: $interface:ident, $notification:ident) => {
-        use godot::classes::notify::$notification;
-        use godot::classes::$interface;
-
         #[godot_api]
-        impl $interface for $class {
-            fn on_notification(&mut self, what: $notification) {
-                if what == $notification::READY
-                    && !godot::classes::Engine::singleton().is_editor_hint()
-                    && let Some(fault) = self.fault()
+        impl godot::classes::$interface for $class {
+            fn on_notification(&mut self, what: godot::classes::notify::$notification) {
+                if what == godot::classes::notify::$notification::READY
+                    && !$crate::editor::is_open()
+                    && let Some(fault) = set_up::fault_of_part(&self.base())
                 {
                     $crate::support::report::warning(&self.to_gd(), fault);
                 }
             }
 
             fn get_configuration_warnings(&self) -> PackedStringArray {
-                let own = $crate::vehicle::set_up::for_editor(self.fault());
-                $crate::editor::warnings(self.to_gd(), own)
-            }
-        }
-
-        impl $class {
-            fn fault(&self) -> Option<&'static str> {
-                use $crate::vehicle::{ancestor, class, set_up};
-                ancestor::<class::NsVehicle>(&self.base()).is_none().then_some(set_up::NO_VEHICLE)
+                set_up::for_editor(self.to_gd(), set_up::fault_of_part(&self.base()))
             }
         }
     };

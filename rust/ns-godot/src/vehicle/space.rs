@@ -6,7 +6,7 @@ use godot::prelude::*;
 use ns_collision::{BodyId, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
-use ns_vehicle::wheeled_body::PhysicsSpace;
+use ns_vehicle::wheel::PhysicsSpace;
 use ns_world::vehicle::VehicleSpace;
 
 use crate::mirror::{body_id, body_rid};
@@ -19,13 +19,15 @@ impl PhysicsSpace for Space {
         self.collision().gather(query, nearby);
     }
 
-    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
-        self.collision().convex_shapes(body)
-    }
-
     fn rigid_body(&self, body: BodyId) -> Option<DynamicBody> {
         let (properties, motion) = self.collision().rigid_body(body)?;
         Some(DynamicBody::new(body, &properties, &motion))
+    }
+}
+
+impl VehicleSpace for Space {
+    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
+        self.collision().convex_shapes(body)
     }
 
     fn linear_locks(&self, body: BodyId) -> BVec3 {
@@ -49,9 +51,7 @@ impl PhysicsSpace for Space {
             state.apply_central_impulse_ex().impulse(impulse.to_engine()).done();
         }
     }
-}
 
-impl VehicleSpace for Space {
     fn object_of(&self, body: BodyId) -> Option<ObjectId> {
         Some(object_id(&self.collision().object(body)?.try_cast::<Node>().ok()?))
     }

@@ -1,8 +1,8 @@
 //! The vehicle's modules, one for each mechanical part. Each has a table of settings, and a `step`
 //! that reads and changes the vehicle. A game's script can replace any module's step.
 //!
-//! To add a module, list it in [`with_modules`](crate::with_modules), and give its step a place in
-//! the crate's `step.rs`.
+//! To add a module, list it in `with_modules!` below, and give it a place in the crate's `step.rs`. In
+//! `ns-godot`, give it a row in `module_classes!` and one in `NsVehicle`.
 
 pub mod aerodynamics;
 pub mod air_control;
@@ -20,11 +20,13 @@ pub mod steering;
 pub mod transmission;
 pub mod wheel_animation;
 
-use crate::LinearCurve;
+use crate::{LinearCurve, Vehicle};
+
+/// The built-in code of a module, which is given the length of the step.
+pub(crate) type ModuleStep = fn(&mut Vehicle, f32);
 
 /// Calls the macro `$callback` with the list of all modules, each as `field: Variant, SettingsType;`.
-/// The settings struct, the preset and the Godot properties are all generated from this one list.
-#[macro_export]
+/// The settings struct and the preset are both generated from this one list.
 macro_rules! with_modules {
     ($callback:ident) => {
         $callback! {
@@ -57,6 +59,10 @@ macro_rules! declare {
         impl Module {
             /// Every module, each at the index of its own number.
             pub const ALL: [Self; [$(Self::$variant),*].len()] = [$(Self::$variant),*];
+
+            pub(crate) fn built_in_step(self) -> ModuleStep {
+                [$($field::step as ModuleStep),*][self as usize]
+            }
         }
 
         /// The settings of all the modules.
@@ -71,6 +77,8 @@ macro_rules! declare {
         }
     };
 }
+
+pub(crate) use with_modules;
 
 with_modules!(declare);
 

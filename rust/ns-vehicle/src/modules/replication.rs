@@ -25,3 +25,6 @@ ns_core::table! {
         snap_interval: f32 = 0.0, range(0.0, 3600.0, "s").slider(5.0);
     }
 }
+
+/// The module has only settings, though a script may give it a step.
+pub(crate) fn step(_vehicle: &mut crate::Vehicle, _delta: f32) {}

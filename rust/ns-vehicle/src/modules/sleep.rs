@@ -3,19 +3,16 @@
 //! The springs are forces that a step applies, and a sleeping vehicle is not stepped. If anything
 //! else woke the body, it would fall for a tick with no springs under it. So there is one rule: **a
 //! body sleeps only while nothing moves it, and nothing is about to.** [`should_sleep`] applies the
-//! rule to what a step can see, and [`SleepGuard`] to what only the physics engine knows.
-
-use std::cell::Cell;
+//! rule to what a step can see. What only the physics engine knows comes in the chassis's `can_sleep`.
 
 use glam::Vec3;
 use ns_collision::{BodyKind, Impulse};
 use serde::{Deserialize, Serialize};
 
 use super::idle_lock::is_driven;
+use crate::Vehicle;
 use crate::readings::CRAWL_SPEED;
 use crate::wheel::Wheel;
-use crate::wheeled_body::{BodyLoads, EngineBody, PhysicsSpace, VehicleScripts};
-use crate::{DynamicBody, Vehicle};
 
 /// An engine that is this near to its resting speed has settled, in rpm.
 const SETTLED_RPM: f32 = 1.0;
@@ -58,50 +55,6 @@ pub(crate) fn should_sleep(vehicle: &mut Vehicle, delta: f32) -> bool {
         && !idle.is_sleep_blocked
         && idle.rest_time >= vehicle.settings.idle_lock.sleep_delay;
     idle.has_requested_sleep
-}
-
-/// Keeps a body awake for the reasons that lie outside its own step.
-#[derive(Default)]
-pub(crate) struct SleepGuard {
-    /// The loads on the body in the last step, if it slept.
-    loads_in_sleep: Cell<Option<BodyLoads>>,
-    /// Whether the engine has been told not to put the body to sleep.
-    is_engine_sleep_forbidden: Cell<bool>,
-}
-
-impl SleepGuard {
-    /// Wakes `chassis` if something is about to move it, and works out whether the step may put it to
-    /// sleep.
-    pub fn before_step(
-        &self,
-        chassis: &mut DynamicBody,
-        engine: &impl EngineBody,
-        space: &dyn PhysicsSpace,
-        scripts: Option<&dyn VehicleScripts>,
-    ) {
-        let last_loads = self.loads_in_sleep.replace(chassis.is_asleep.then(|| engine.loads()));
-        let has_new_load = last_loads.is_some_and(|loads| loads != engine.loads());
-        let is_about_to_move = has_new_load || space.is_touched_by_character(chassis.id);
-        if is_about_to_move {
-            engine.set_asleep(false);
-            chassis.is_asleep = false;
-        }
-        // A joint may move a body at any time, so only the engine puts jointed bodies to sleep, all
-        // together. A plain body on wheels has no scripts, and is taken to be a trailer.
-        let may_be_jointed = scripts.is_none_or(VehicleScripts::has_trailer);
-        chassis.can_sleep &= !is_about_to_move && !may_be_jointed;
-    }
-
-    /// Keeps the engine from putting the body to sleep while the throttle is about to move it.
-    ///
-    /// GodotPhysics puts a creeping vehicle to sleep together with all that it touches. Waking only
-    /// the vehicle would then drive it into a crate that stays asleep.
-    pub fn after_step(&self, vehicle: &Vehicle, engine: &impl EngineBody) {
-        let has_throttle = vehicle.state.applied.throttle > 0.0;
-        if self.is_engine_sleep_forbidden.replace(has_throttle) != has_throttle {
-            engine.allow_engine_sleep(!has_throttle);
-        }
-    }
 }
 
 /// Whether nothing moves, and no input or force is about to move anything.

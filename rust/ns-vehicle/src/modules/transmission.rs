@@ -105,13 +105,6 @@ impl Vehicle {
     }
 }
 
-/// Carries out the driver's gear change, and leaves a gear that no longer exists.
-pub(crate) fn apply_gear_request(vehicle: &mut Vehicle) {
-    let gear = vehicle.state.effective_input().gear.unwrap_or(vehicle.state.powertrain.gear);
-    vehicle.state.input.gear = None;
-    vehicle.shift_to(gear);
-}
-
 /// Gives a vehicle that starts on the move the gear and the revs of its speed.
 pub(crate) fn match_speed(vehicle: &mut Vehicle) {
     if vehicle.is_automatic() && vehicle.state.powertrain.gear > 0 {

@@ -40,8 +40,7 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     readings.is_airborne = false;
 
     for wheel in &mut vehicle.wheels {
-        wheel.ground = None;
-        wheel.state.contact = None;
+        wheel.leave_ground();
         wheel.state.compression = 0.0;
         if !settings.enabled {
             wheel.state.spin = 0.0;

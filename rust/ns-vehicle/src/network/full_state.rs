@@ -1,8 +1,7 @@
 //! The full state of an assembly, which the server sends to the client that predicts it.
 
 use glam::Vec3;
-use ns_collision::{BodyId, Motion};
-
+use ns_collision::BodyId;
 use ns_net::{Difference, Frame};
 use serde::{Deserialize, Serialize};
 
@@ -38,19 +37,6 @@ pub struct PlatformState {
     pub name: String,
     /// The platform's pose, and the velocities of its origin.
     pub body: BodyState,
-}
-
-impl PlatformState {
-    /// A platform that moves by `motion`.
-    pub fn new(name: String, motion: &Motion) -> Self {
-        let body = BodyState {
-            position: motion.pose.translation.into(),
-            rotation: motion.rotation(),
-            linear: motion.linear,
-            angular: motion.angular,
-        };
-        Self { name, body }
-    }
 }
 
 /// A vehicle and its trailers at the end of a tick.

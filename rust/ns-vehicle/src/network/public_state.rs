@@ -15,8 +15,8 @@ use ns_net::{Frame, KinematicState};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
-
-use crate::{BodyState, DynamicBody, Switches, Vehicle, VehicleHost, VehicleInput, VehicleState};
+use crate::wheel::Surroundings;
+use crate::{BodyState, DynamicBody, Switches, Vehicle, VehicleInput, VehicleState};
 
 // The number of quantisation steps in one unit of each kind of value.
 const FRACTION: Scale = Scale(128.0);
@@ -37,13 +37,15 @@ pub enum PublicDetail {
 }
 
 /// The values that are not interpolated.
-#[derive(Default, Serialize, Deserialize)]
-struct DiscreteState {
+#[derive(Serialize, Deserialize)]
+pub struct DiscreteState {
     gear: i32,
     pedals_swapped: bool,
     is_airborne: bool,
-    is_frozen: bool,
-    teleport_count: u8,
+    /// Whether the game moves the body on the server, so that no client can simulate it.
+    pub is_frozen: bool,
+    /// The server's [`Vehicle::teleport_count`].
+    pub teleport_count: u8,
     switches: Switches,
     articulation_count: u16,
     /// The index of each wheel that has come off, and where it has rolled to.
@@ -56,7 +58,8 @@ struct DiscreteState {
 /// One body of an assembly, at a time between two snapshots.
 pub struct PublicBodyState {
     sample: Sample<Rc<Frame>>,
-    discrete: DiscreteState,
+    /// The values of the earlier snapshot that are not interpolated.
+    pub discrete: DiscreteState,
     /// The body's pose and velocities.
     pub body: BodyState,
     /// The same with its centre of mass, about which it is extrapolated.
@@ -110,16 +113,6 @@ impl DiscreteState {
 }
 
 impl PublicBodyState {
-    /// The server's [`Vehicle::teleport_count`].
-    pub fn teleport_count(&self) -> u8 {
-        self.discrete.teleport_count
-    }
-
-    /// Whether the game moves the body on the server, so that no client can simulate it.
-    pub fn is_frozen(&self) -> bool {
-        self.discrete.is_frozen
-    }
-
     /// For each wheel, up to the last one that has come off, where it has rolled to.
     pub fn detached_wheels(&self) -> impl Iterator<Item = Option<BodyState>> {
         let detached = &self.discrete.detached_wheels;
@@ -211,16 +204,16 @@ impl Vehicle {
         &mut self,
         public: &PublicBodyState,
         chassis: DynamicBody,
-        host: &mut impl VehicleHost,
+        surroundings: &mut Surroundings,
         delta: f32,
     ) {
-        if self.teleport_count != public.teleport_count() {
+        if self.teleport_count != public.discrete.teleport_count {
             self.state.previous_body = None;
         }
         self.chassis = chassis;
         self.update_layout();
         for wheel in &mut self.wheels {
-            wheel.find_ground(&chassis, self.state.previous_body, host, delta);
+            wheel.find_ground(&chassis, self.state.previous_body, surroundings, delta);
         }
         self.apply_public_state(public, PublicDetail::Wheels);
         for wheel in &mut self.wheels {

@@ -1,7 +1,8 @@
 //! Reads states of format version 1.
 //!
 //! The format has no field names, so these structs keep that version's fields in their order. It had
-//! no trailers, no road load and no tyre deflection.
+//! no trailers, no road load and no tyre deflection. Serde reads each struct straight into the present
+//! one, which `remote` names, and gives a skipped field its default value.
 
 use glam::Vec3;
 use ns_collision::Impulse;
@@ -12,12 +13,13 @@ use super::SavedBody;
 use crate::ai::AiDriver;
 use crate::modules::anti_gravity::Adhesion;
 use crate::modules::sleep::IdleState;
-use crate::wheel::{TireContact, WheelState};
+use crate::wheel::{Climb, TireContact, WheelState};
 use crate::{
     BodyState, Controls, Module, Powertrain, Readings, Switches, VehicleInput, VehicleState,
 };
 
 #[derive(Deserialize)]
+#[serde(remote = "VehicleState")]
 struct OldVehicleState {
     input: VehicleInput,
     switches: Switches,
@@ -25,6 +27,8 @@ struct OldVehicleState {
     pedals_swapped: bool,
     reverse_time: f32,
     powertrain: Powertrain,
+    #[serde(skip)]
+    road_load: f32,
     idle: IdleState,
     adhesion: Adhesion,
     balance_torque: f32,
@@ -40,6 +44,7 @@ struct OldVehicleState {
 }
 
 #[derive(Deserialize)]
+#[serde(remote = "WheelState")]
 struct OldWheelState {
     detached: bool,
     detached_body: Option<BodyState>,
@@ -52,59 +57,17 @@ struct OldWheelState {
     friction_torque: f32,
     coupling_torque: f32,
     contact: Option<TireContact>,
+    #[serde(skip)]
+    climb: Option<Climb>,
 }
+
+#[derive(Deserialize)]
+struct OldVehicle(#[serde(with = "OldVehicleState")] VehicleState);
+
+#[derive(Deserialize)]
+struct OldWheel(#[serde(with = "OldWheelState")] WheelState);
 
 pub fn read(payload: &[u8]) -> postcard::Result<SavedBody> {
-    let (body, state, wheels): (BodyState, OldVehicleState, Vec<OldWheelState>) =
-        postcard::from_bytes(payload)?;
-    Ok(SavedBody {
-        body,
-        state: state.into(),
-        wheels: wheels.into_iter().map(Into::into).collect(),
-    })
-}
-
-impl From<OldVehicleState> for VehicleState {
-    fn from(old: OldVehicleState) -> Self {
-        Self {
-            input: old.input,
-            switches: old.switches,
-            applied: old.applied,
-            pedals_swapped: old.pedals_swapped,
-            reverse_time: old.reverse_time,
-            powertrain: old.powertrain,
-            idle: old.idle,
-            adhesion: old.adhesion,
-            balance_torque: old.balance_torque,
-            force: old.force,
-            torque: old.torque,
-            impulse: old.impulse,
-            previous_body: old.previous_body,
-            readings: old.readings,
-            articulations: old.articulations,
-            ai_drivers: old.ai_drivers,
-            module_variables: old.module_variables,
-            variables: old.variables,
-            road_load: 0.0,
-        }
-    }
-}
-
-impl From<OldWheelState> for WheelState {
-    fn from(old: OldWheelState) -> Self {
-        Self {
-            detached: old.detached,
-            detached_body: old.detached_body,
-            drive_torque: old.drive_torque,
-            brake_torque: old.brake_torque,
-            steer_angle: old.steer_angle,
-            spin: old.spin,
-            angle: old.angle,
-            compression: old.compression,
-            friction_torque: old.friction_torque,
-            coupling_torque: old.coupling_torque,
-            contact: old.contact,
-            climb: None,
-        }
-    }
+    let (body, OldVehicle(state), wheels): (_, _, Vec<OldWheel>) = postcard::from_bytes(payload)?;
+    Ok(SavedBody { body, state, wheels: wheels.into_iter().map(|wheel| wheel.0).collect() })
 }

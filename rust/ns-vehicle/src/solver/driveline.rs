@@ -153,7 +153,7 @@ impl Thrust {
     /// `None` unless the drivetrain pushes the body, and a driven wheel is on the ground.
     fn new(vehicle: &Vehicle, wheels: &[WheelConstraint], body: &SolverBody) -> Option<Self> {
         let pushes_body = vehicle.settings.drivetrain.force_point == ForcePoint::CenterOfMass;
-        if !pushes_body || !wheels.iter().any(|wheel| wheel.is_touching() && is_driven(wheel)) {
+        if !pushes_body || !wheels.iter().any(|wheel| wheel.is_touching && is_driven(wheel)) {
             return None;
         }
         let forward = body.rotation * Vec3::NEG_Z;

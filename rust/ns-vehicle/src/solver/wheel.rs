@@ -51,7 +51,7 @@ pub struct WheelConstraint {
     /// The ground within the wheel's reach.
     plane: Option<SolverPlane>,
     geometry: ContactGeometry,
-    is_touching: bool,
+    pub is_touching: bool,
 
     normal_axis: ConstraintAxis,
     /// The spring and the damper together give `spring_impulse - damping * extension_speed`.
@@ -99,10 +99,6 @@ impl WheelConstraint {
             has_lost_anchor: stretch.is_none(),
             ..Self::default()
         }
-    }
-
-    pub fn is_touching(&self) -> bool {
-        self.is_touching
     }
 
     fn touched_plane(&self) -> Option<SolverPlane> {

@@ -7,7 +7,7 @@
 //!   tumble under the chassis and lever the vehicle into the air.
 
 use glam::Vec3;
-use ns_collision::{BodyId, Convex, Nearby};
+use ns_collision::{Convex, Nearby};
 use rapier3d::prelude::Pose;
 
 use super::{ChassisShape, SKIN, SweepHit, SweptObstacle, first_hit};
@@ -28,15 +28,6 @@ const KICK_RESTITUTION: f32 = 0.3;
 /// A chassis kicks only with its sides. This is the least sine between a hit's normal and its up.
 const MIN_KICK_SINE: f32 = 0.3;
 
-/// An impulse that a chassis gives to a rigid body. The chassis receives the opposite impulse.
-#[derive(Clone, Copy, Debug)]
-pub struct CrashImpulse {
-    /// The body that is hit.
-    pub body: BodyId,
-    /// The impulse through that body's centre of mass, in N·s.
-    pub impulse: Vec3,
-}
-
 /// The rigid body that a [`SweptObstacle`] is a piece of.
 struct ObstacleOwner<'a> {
     body: &'a DynamicBody,
@@ -49,7 +40,8 @@ impl ChassisShape {
         own.linear.distance(other.linear) * delta > SKIN
     }
 
-    /// The impulses that keep the chassis from getting deep into any of `others` in this tick.
+    /// Finds the impulses that keep the chassis from getting deep into any of `others` in this tick.
+    /// `exchange` gets each body that is hit, and the impulse on it. The chassis is due the opposite.
     /// `chassis` must have the velocity of the coming tick, and `nearby` the shapes of `others`.
     pub fn hit_bodies(
         &self,
@@ -57,7 +49,8 @@ impl ChassisShape {
         others: &[DynamicBody],
         nearby: &Nearby,
         delta: f32,
-    ) -> Vec<CrashImpulse> {
+        exchange: impl Fn(&DynamicBody, Vec3),
+    ) {
         let mut owners = Vec::new();
         let mut obstacles = Vec::new();
         for (body, piece) in nearby.convex_shapes(chassis.center()) {
@@ -69,20 +62,19 @@ impl ChassisShape {
             }
         }
         if obstacles.is_empty() {
-            return Vec::new();
+            return;
         }
 
         let pieces = self.shrunk_pieces(chassis);
         let mut velocity = chassis.state.linear;
-        let mut impulses = Vec::new();
-        while impulses.len() < MAX_IMPULSES
-            && let Some(hit) = first_hit(&pieces, velocity, &obstacles, delta)
-        {
+        for _ in 0..MAX_IMPULSES {
+            let Some(hit) = first_hit(&pieces, velocity, &obstacles, delta) else { break };
+
             // Choose the direction of the push, and by how much it must slow the approach.
             let ObstacleOwner { body: other, is_litter } = owners[hit.obstacle];
             let closing_velocity = velocity - obstacles[hit.obstacle].velocity;
             let kick = if is_litter { kick(chassis, other, &hit, closing_velocity) } else { None };
-            let (direction, speed_change) = kick.unwrap_or((-hit.normal, hit.excess_speed(delta)));
+            let (direction, speed_change) = kick.unwrap_or((-hit.normal, hit.excess_speed));
 
             // Share that change between the two bodies, by their masses.
             let own_response = chassis.free_linear(direction) / chassis.mass;
@@ -97,9 +89,8 @@ impl ChassisShape {
                     obstacle.velocity += other_response * strength;
                 }
             }
-            impulses.push(CrashImpulse { body: other.id, impulse: direction * strength });
+            exchange(other, direction * strength);
         }
-        impulses
     }
 
     /// Makes an obstacle of one piece of `other`. Returns `None` if the physics engine can be left to

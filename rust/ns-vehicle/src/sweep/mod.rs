@@ -58,15 +58,8 @@ struct SweepHit {
     time: f32,
     /// The direction out of the obstacle.
     normal: Vec3,
-    /// The speed at which the two approach along the normal.
-    speed: f32,
-}
-
-impl SweepHit {
-    /// The part of the speed that would take the body into the obstacle within the tick.
-    fn excess_speed(&self, delta: f32) -> f32 {
-        self.speed * (1.0 - self.time / delta)
-    }
+    /// The part of the closing speed that would take the body into the obstacle within the tick.
+    excess_speed: f32,
 }
 
 impl ChassisShape {
@@ -130,7 +123,7 @@ impl ChassisShape {
         let mut velocity = free_velocity;
         for _ in 0..MAX_WALLS {
             let Some(hit) = first_hit(&pieces, velocity, &walls, delta) else { break };
-            velocity += chassis.free_linear(hit.normal) * hit.excess_speed(delta);
+            velocity += chassis.free_linear(hit.normal) * hit.excess_speed;
         }
         Impulse { linear: impulse.linear + (velocity - free_velocity) * chassis.mass, ..impulse }
     }
@@ -177,7 +170,8 @@ fn first_hit(
             let time = cast.time_of_impact;
             let is_deep = speed * (delta - time) > SKIN;
             if is_deep && first.as_ref().is_none_or(|first| time < first.time) {
-                first = Some(SweepHit { obstacle: index, time, normal, speed });
+                let excess_speed = speed * (1.0 - time / delta);
+                first = Some(SweepHit { obstacle: index, time, normal, excess_speed });
             }
         }
     }

@@ -12,10 +12,9 @@ use glam::Vec3;
 use ns_collision::CastHit;
 use serde::{Deserialize, Serialize};
 
-use super::Wheel;
 use super::ground::{GroundSearch, MIN_DISTANCE};
 use super::look_ahead::LookAhead;
-use crate::{BodyState, VehicleHost};
+use super::{Surroundings, Wheel};
 
 /// A wheel may always rise this fast, in m/s. A body that took off at this speed would fly 5 cm high.
 const GENTLE_RISE_SPEED: f32 = 1.0;
@@ -76,9 +75,9 @@ impl Wheel {
         hit: &CastHit,
         search: &GroundSearch,
         ground_travel: Vec3,
-        previous_body: &BodyState,
     ) -> f32 {
         let Some(climb) = self.state.climb else { return 0.0 };
+        let Some(previous_body) = search.previous_body else { return 0.0 };
         let last_position = previous_body.position + previous_body.rotation * self.mount.position;
         let position_error = (last_position + search.motion).distance(search.rest_position);
         if position_error > TELEPORT_DISTANCE * self.radius() {
@@ -104,7 +103,7 @@ impl Wheel {
         path: &WheelPath,
         hit: &CastHit,
         search: &GroundSearch,
-        host: &mut impl VehicleHost,
+        surroundings: &mut Surroundings,
     ) -> Ascent {
         let axes = &search.axes;
         let distance = path.run.length();
@@ -134,7 +133,7 @@ impl Wheel {
                 min_slope: level_slope,
                 sight_slope: level_slope + gentle_slope,
             };
-            let nearby = host.gather(&search.chassis.filtered(look_ahead.query()));
+            let nearby = surroundings.gather(&search.chassis.filtered(look_ahead.query()));
             let mut slope_ahead =
                 look_ahead.slope_ahead(nearby).unwrap_or(level_slope).max(level_slope);
             if needed_slope > slope_ahead + gentle_slope && look_ahead.is_ramp(nearby, hit) {

@@ -14,8 +14,8 @@ use glam::{Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
 
 use super::climb::{Ascent, Climb, WheelPath};
-use super::{TireContact, Wheel};
-use crate::{BodyState, DynamicBody, VehicleHost};
+use super::{Surroundings, TireContact, Wheel};
+use crate::{BodyState, DynamicBody};
 
 /// The least cosine between a wheel's up and the normal of an edge that it can roll onto.
 pub(super) const MIN_EDGE_COSINE: f32 = 0.4;
@@ -94,6 +94,8 @@ impl WheelAxes {
 /// Where a wheel looks for the ground in one tick, in world space.
 pub(super) struct GroundSearch<'a> {
     pub chassis: &'a DynamicBody,
+    /// The chassis at the start of the last tick, unless it is new or has just been teleported.
+    pub previous_body: Option<BodyState>,
     pub axes: WheelAxes,
     /// The wheel's centre at zero compression.
     pub rest_position: Vec3,
@@ -112,7 +114,7 @@ impl Wheel {
         &mut self,
         chassis: &DynamicBody,
         previous_body: Option<BodyState>,
-        host: &mut impl VehicleHost,
+        surroundings: &mut Surroundings,
         delta: f32,
     ) {
         self.ground = None;
@@ -120,24 +122,27 @@ impl Wheel {
             self.barrier = None;
             self.state.climb = None;
         } else {
-            self.find_plane(&self.ground_search(chassis, delta), previous_body, host);
+            let axes = self.axes(chassis.state.rotation, chassis.gravity);
+            let rest_position = chassis.to_world(self.mount.position);
+            let motion = chassis.velocity_at(rest_position) * delta;
+            let fall = (-motion.dot(axes.up)).max(0.0);
+            let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
+            let search =
+                GroundSearch { chassis, previous_body, axes, rest_position, motion, depth, delta };
+            self.find_plane(&search, surroundings);
         }
         self.update_contact(chassis);
     }
 
     /// Sets the ground, the barrier and the climb. The numbers are those of the steps at the top of
     /// this file.
-    fn find_plane(
-        &mut self,
-        search: &GroundSearch,
-        previous_body: Option<BodyState>,
-        host: &mut impl VehicleHost,
-    ) {
+    fn find_plane(&mut self, search: &GroundSearch, surroundings: &mut Surroundings) {
         let rest_position = search.rest_position;
         let up = search.axes.up;
 
         // 1.
-        let (nearby, light_bodies) = self.gather_ground(&self.ground_query(search), search, host);
+        let (nearby, light_bodies) =
+            self.gather_ground(&self.ground_query(search), search, surroundings);
 
         // 2.
         let hit = self.cast_down(nearby, search, Vec3::ZERO);
@@ -161,10 +166,7 @@ impl Wheel {
         let is_rolling = run.length() > MIN_DISTANCE;
         let end_hit = if is_rolling { self.cast_down(nearby, search, run) } else { None };
         let end_height = self.height_on(&end_hit.unwrap_or(hit), search, rest_position + run);
-        let deflection = match previous_body {
-            Some(previous_body) => self.deflection_on(&hit, search, ground_travel, &previous_body),
-            None => 0.0,
-        };
+        let deflection = self.deflection_on(&hit, search, ground_travel);
         let path = WheelPath {
             start: rest_position + up * height - up * deflection,
             run,
@@ -173,7 +175,7 @@ impl Wheel {
         };
 
         // 5.
-        let ascent = self.ascend(&path, &hit, search, host);
+        let ascent = self.ascend(&path, &hit, search, surroundings);
         self.state.climb = Some(Climb {
             height: height - deflection + ascent.rise,
             deflection: path.rise - ascent.rise,
@@ -273,15 +275,6 @@ impl Wheel {
             }
         }
         (hit.point - axes.up * path.deflection, hit.normal)
-    }
-
-    fn ground_search<'a>(&self, chassis: &'a DynamicBody, delta: f32) -> GroundSearch<'a> {
-        let axes = self.axes(chassis.state.rotation, chassis.gravity);
-        let rest_position = chassis.to_world(self.mount.position);
-        let motion = chassis.velocity_at(rest_position) * delta;
-        let fall = (-motion.dot(axes.up)).max(0.0);
-        let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
-        GroundSearch { chassis, axes, rest_position, motion, depth, delta }
     }
 
     /// The start and the motion of the cast down the suspension's travel.

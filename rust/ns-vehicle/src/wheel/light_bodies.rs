@@ -13,9 +13,10 @@ use glam::Vec3;
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Impulse, Motion, NearBody, Nearby, Query};
 use smallvec::SmallVec;
 
-use super::Wheel;
 use super::ground::{GroundSearch, SEARCH_MARGIN, surface_motion};
-use crate::{DynamicBody, VehicleHost};
+use super::surroundings::bodies_in;
+use super::{PhysicsSpace, Surroundings, Wheel};
+use crate::DynamicBody;
 
 /// How far below its own reach a wheel looks for a base, in metres.
 const BASE_DEPTH: f32 = 1.0;
@@ -67,14 +68,14 @@ impl Wheel {
         &self,
         query: &Query,
         search: &GroundSearch,
-        host: &'a mut impl VehicleHost,
+        surroundings: &'a mut Surroundings,
     ) -> (&'a Nearby, LightBodies) {
-        let rigid_bodies = rigid_bodies_in(host.gather(query));
+        let rigid_bodies = bodies_in(surroundings.gather(query), BodyKind::Rigid);
         if rigid_bodies.is_empty() {
-            return (host.last_gathered(), LightBodies::default());
+            return (surroundings.last_gathered(), LightBodies::default());
         }
-        let mut light = self.find_light_bodies(&rigid_bodies, search, host);
-        let nearby = host.gather(query);
+        let mut light = self.find_light_bodies(&rigid_bodies, search, surroundings);
+        let nearby = surroundings.gather(query);
         light.remove_ignored_from(nearby);
         // Each body that is too high to roll onto may hide another one below it.
         while light.can_reach_base
@@ -114,9 +115,9 @@ impl Wheel {
         &self,
         rigid_bodies: &[BodyId],
         search: &GroundSearch,
-        host: &mut impl VehicleHost,
+        surroundings: &mut Surroundings,
     ) -> LightBodies {
-        let mut light = self.light_among(rigid_bodies, host);
+        let mut light = self.light_among(rigid_bodies, surroundings.space);
         if light.is_empty() {
             return LightBodies::default();
         }
@@ -130,14 +131,14 @@ impl Wheel {
         // 1. A deck is also under the opposite corner of the vehicle.
         let to_middle = (chassis.center() - rest_position).reject_from_normalized(search.axes.up);
         let far_corner = rest_position + 2.0 * to_middle;
-        let under_far_corner = host.gather(&ray_query(far_corner)).ray(far_corner, down);
+        let under_far_corner = surroundings.gather(&ray_query(far_corner)).ray(far_corner, down);
         let deck = under_far_corner.map(|hit| hit.shape.body);
         light.retain(|body| Some(body.id) != deck);
 
         // 2. The base is what a ray hits once the light bodies are out of its way.
-        let below = rigid_bodies_in(host.gather(&ray_query(rest_position)));
-        let light_below = self.light_among(&below, host);
-        let nearby = host.last_gathered();
+        let below = bodies_in(surroundings.gather(&ray_query(rest_position)), BodyKind::Rigid);
+        let light_below = self.light_among(&below, surroundings.space);
+        let nearby = surroundings.last_gathered();
         for body in light_below.iter().filter(|body| Some(body.id) != deck) {
             nearby.retain_shapes(body.id, |_| false);
         }
@@ -160,13 +161,9 @@ impl Wheel {
         found
     }
 
-    /// Those of `rigid_bodies` that are lighter than the mass that the wheel carries.
-    fn light_among(
-        &self,
-        rigid_bodies: &[BodyId],
-        host: &mut impl VehicleHost,
-    ) -> SmallVec<[DynamicBody; 4]> {
-        let bodies = rigid_bodies.iter().filter_map(|id| host.rigid_body(*id));
+    /// Those of the rigid bodies `ids` that are lighter than the mass that the wheel carries.
+    fn light_among(&self, ids: &[BodyId], space: &dyn PhysicsSpace) -> SmallVec<[DynamicBody; 4]> {
+        let bodies = ids.iter().filter_map(|id| space.rigid_body(*id));
         bodies.filter(|body| body.mass < self.role.sprung_mass).collect()
     }
 
@@ -177,8 +174,4 @@ impl Wheel {
         let step_height = (hit.point - search.rest_position).dot(search.axes.up) - bottom;
         step_height > MAX_STEP_HEIGHT * self.radius()
     }
-}
-
-fn rigid_bodies_in(nearby: &Nearby) -> SmallVec<[BodyId; 8]> {
-    nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).map(|body| body.id).collect()
 }

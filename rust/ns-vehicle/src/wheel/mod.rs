@@ -5,10 +5,11 @@ mod climb;
 mod ground;
 mod light_bodies;
 mod look_ahead;
+mod surroundings;
 mod suspension;
 mod tire;
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Affine3A, Quat, Vec2, Vec3};
 use ns_collision::BodyId;
 use serde::{Deserialize, Serialize};
 
@@ -16,9 +17,11 @@ pub(crate) use self::barrier::Barrier;
 pub use self::climb::Climb;
 pub use self::ground::GroundPlane;
 pub(crate) use self::ground::{ContactGeometry, surface_motion};
+pub use self::surroundings::{PhysicsSpace, Surroundings};
 pub use self::suspension::SuspensionSettings;
 pub use self::tire::TireSettings;
 pub(crate) use self::tire::{Grip, PEAK_SLIP};
+use crate::parts::wheel_rotation;
 use crate::{BodyState, LinearCurve};
 
 /// All the settings of one wheel.
@@ -212,5 +215,19 @@ impl Wheel {
     /// The wheel's radius, in metres.
     pub fn radius(&self) -> f32 {
         self.setup.suspension.wheel_radius
+    }
+
+    /// The wheel's pose in the body's space, `lag` seconds before the end of the last step.
+    pub fn pose(&self, lag: f32) -> Affine3A {
+        let WheelMount { position, rotation } = self.mount;
+        let turn = wheel_rotation(self.state.steer_angle, self.state.angle - self.state.spin * lag);
+        let lift = rotation * Vec3::Y * self.state.compression;
+        Affine3A::from_rotation_translation(rotation * turn, position + lift)
+    }
+
+    /// Forgets the ground, for a wheel that has come off or is no longer simulated.
+    pub fn leave_ground(&mut self) {
+        self.ground = None;
+        self.state.contact = None;
     }
 }

@@ -7,9 +7,9 @@ use glam::{Affine3A, Mat3, Quat, Vec3};
 use ns_collision::{BodyId, Nearby, Query, Scene};
 use ns_test_levels::{Block, Build};
 use ns_vehicle::preset::VehiclePreset;
-use ns_vehicle::wheel::{TireContact, Wheel, WheelSetup};
+use ns_vehicle::wheel::{PhysicsSpace, Surroundings, TireContact, Wheel, WheelSetup};
 use ns_vehicle::{
-    BodyState, Controls, DynamicBody, LoadError, SavedVehicle, StepOutcome, Vehicle, VehicleHost,
+    BodyState, Controls, DynamicBody, LoadError, SavedVehicle, StepOutcome, Vehicle,
 };
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
@@ -46,7 +46,7 @@ pub fn assert_below(actual: f32, limit: f32) {
 pub struct Bench {
     vehicle: Vehicle,
     pub scene: Scene,
-    nearby: Nearby,
+    searches: Vec<Nearby>,
     pub delta: f32,
     pub time: f32,
     /// How often its steps have taken from the heap.
@@ -67,20 +67,16 @@ impl DerefMut for Bench {
     }
 }
 
-struct Surroundings<'a>(DynamicBody, &'a mut Scene, &'a mut Nearby);
+/// A level in which no body gives way.
+struct FixedLevel<'a>(&'a Scene);
 
-impl VehicleHost for Surroundings<'_> {
-    fn chassis(&mut self) -> Option<DynamicBody> {
-        Some(self.0)
+impl PhysicsSpace for FixedLevel<'_> {
+    fn gather(&self, query: &Query, nearby: &mut Nearby) {
+        self.0.gather(query, nearby);
     }
 
-    fn gather(&mut self, query: &Query) -> &mut Nearby {
-        self.1.gather(query, self.2);
-        self.2
-    }
-
-    fn last_gathered(&mut self) -> &mut Nearby {
-        self.2
+    fn rigid_body(&self, _body: BodyId) -> Option<DynamicBody> {
+        None
     }
 }
 
@@ -100,7 +96,7 @@ impl Bench {
         Self {
             vehicle,
             scene,
-            nearby: Nearby::default(),
+            searches: Vec::new(),
             delta: rate.recip(),
             time: 0.0,
             allocations: 0,
@@ -244,9 +240,11 @@ impl Bench {
 
     pub fn tick(&mut self) -> StepOutcome {
         let vehicle = RefCell::new(std::mem::take(&mut self.vehicle));
-        let mut host = Surroundings(vehicle.borrow().chassis, &mut self.scene, &mut self.nearby);
+        let chassis = vehicle.borrow().chassis;
+        let level = FixedLevel(&self.scene);
+        let surroundings = &mut Surroundings::new(&level, None, &mut self.searches);
         let mut outcome = StepOutcome::Skip;
-        let step = || outcome = ns_vehicle::step(&vehicle, &mut host, self.delta);
+        let step = || outcome = ns_vehicle::step(&vehicle, chassis, surroundings, |_| false, self.delta);
         self.allocations += allocation_counter::measure(step).count_total;
         self.vehicle = vehicle.into_inner();
         self.chassis.is_asleep = outcome == StepOutcome::Sleep;

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use ns_net::RemoteInput;
 use ns_vehicle::VehicleInput;
 
-use super::{AssemblyBody, VehicleNode, VehicleSimulation};
+use super::{EngineBody, VehicleNode, VehicleSimulation};
 
 #[derive(Default)]
 pub(super) struct InputControl {
@@ -77,6 +77,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
     /// Takes the body from physics so that the game can move it, or gives it back at its present speed.
     pub fn set_animation_mode(&self, is_on: bool) {
+        self.update_assembly();
         self.release_assembly();
         let body = self.body();
         let mut vehicle = body.vehicle.borrow_mut();
@@ -87,7 +88,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let velocity = vehicle.chassis.state.rotation * vehicle.state.readings.local_velocity;
         vehicle.reset_motion();
         drop(vehicle);
-        body.cancel_step();
+        body.is_step_cancelled.set(true);
         self.apply_animation_mode();
         if !is_on {
             body.engine.set_velocity(velocity, None);

@@ -25,10 +25,3 @@ pub(super) fn hand_over_gap(drawn: &BodyState, actual: &BodyState, time: f32) ->
 pub(super) fn faded(gap: Option<Ease>, delta: f32) -> Option<Ease> {
     gap?.faded_at_min_speed(delta, MIN_CLOSING_SPEED)
 }
-
-/// Where a body at `actual` is drawn.
-pub(super) fn with_gap(actual: &BodyState, gap: Option<Ease>) -> BodyState {
-    let Some(gap) = gap else { return *actual };
-    let rotation = (gap.rotation * actual.rotation).normalize();
-    BodyState { position: actual.position + gap.position, rotation, ..*actual }
-}

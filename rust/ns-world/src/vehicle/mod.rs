@@ -1,7 +1,7 @@
 //! The vehicle as a [`Simulated`] thing: whose input drives it, and what each role does with it.
 //!
-//! A vehicle and the rigid bodies that are jointed to it make an [`assembly`], which is sent,
-//! predicted and frozen as one.
+//! [`body`] runs the vehicle's step against a rigid body of the [`engine`]. A vehicle and the rigid
+//! bodies that are jointed to it make an [`assembly`], which is sent, predicted and frozen as one.
 //!
 //! | Role | File | What it does |
 //! |---|---|---|
@@ -10,32 +10,36 @@
 //! | Observer | [`observer`] | Follows the server's states, in the past |
 
 mod assembly;
+mod body;
 mod control;
+mod damping;
 mod easing;
-mod node;
+mod engine;
 mod observer;
 mod prediction;
 mod replay;
 mod saving;
 mod server;
+mod sweeper;
 mod traffic;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::AssemblyState;
-use ns_vehicle::wheeled_body::{StepContext, VehicleScripts, WheeledBody};
 use ns_vehicle::{Module, VehicleEvent};
 
-use self::assembly::{AssemblyMembers, Presence};
+use self::assembly::Assembly;
+pub use self::body::WheeledBody;
+use self::body::{StepContext, VehicleScripts};
 use self::control::InputControl;
-pub use self::node::{AssemblyBody, FrozenBody, VehicleNode, VehicleSpace};
+pub use self::engine::{BodyLoads, EngineBody, FrozenBody, VehicleNode, VehicleSpace};
 use self::observer::VehicleObserver;
 pub use self::replay::VehicleRollback;
-pub use self::saving::{TrailerLoading, teleport_body};
+pub use self::saving::TrailerLoading;
 use self::traffic::Traffic;
 use crate::{Entity, Integration, Phase, Simulated};
 
@@ -46,10 +50,11 @@ pub struct VehicleSimulation<N: VehicleNode> {
     entity: Entity<Self>,
     this: Weak<Self>,
     control: InputControl,
-    assembly: AssemblyMembers<N::Body>,
+    assembly: RefCell<Assembly<N::Body>>,
     traffic: Traffic<N::Body>,
-    observer: VehicleObserver<N>,
-    is_replaying: Cell<bool>,
+    observer: VehicleObserver,
+    /// Whether the step that is running repeats a past tick.
+    pub is_replaying: Cell<bool>,
     /// On a client: the values that the game was last told of, once it has had a state.
     announced: Cell<Option<AnnouncedState>>,
 }
@@ -69,7 +74,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             entity: Entity::default(),
             this: this.clone(),
             control: InputControl::default(),
-            assembly: AssemblyMembers::default(),
+            assembly: RefCell::default(),
             traffic: Traffic::default(),
             observer: VehicleObserver::default(),
             is_replaying: Cell::default(),
@@ -80,10 +85,10 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// Call when the node leaves the tree. It undoes all that a client has done to the bodies.
     pub fn exit(&self) {
         self.entity.exit();
-        self.observer.stop_placing();
+        self.observer.placer.take();
         self.traffic.clear();
-        self.release_bodies();
-        self.assembly.clear();
+        self.release_assembly();
+        self.assembly.take();
     }
 
     /// The vehicle's own body.
@@ -96,15 +101,10 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         Entity::role(self)
     }
 
-    /// Whether the step that is running repeats a past tick.
-    pub fn is_replaying(&self) -> bool {
-        self.is_replaying.get()
-    }
-
     /// Whether what a script does to the vehicle now lasts. On a client it does so only during the
     /// vehicle's step, which the server runs too.
     pub fn keeps_changes(&self) -> bool {
-        self.body().is_stepping() || !self.role().is_following()
+        self.body().is_stepping.get() || !self.role().is_following()
     }
 
     /// Brings the settings, the script variables and the list of parts up to date. Scripts may run.
@@ -115,19 +115,19 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
     /// Advances the vehicle alone, with no collisions and no events, for a script's own replay.
     pub fn step_alone(&self, delta: f32) {
-        let Some(space) = self.node.space() else { return };
-        self.node.refresh();
-        self.node.check_set_up();
-        self.body().step_alone(Some(self), StepContext::live(&*space, delta));
+        self.step_body(WheeledBody::step_alone, delta);
         self.body().vehicle.borrow_mut().events.clear();
     }
 
-    /// Runs one live tick, whose impulse the engine then integrates.
-    fn step_live(&self, delta: f32) {
+    /// Brings the settings up to date, and runs one `step` of the vehicle's own body in the present.
+    fn step_body(&self, step: fn(&WheeledBody<N::Body>, StepContext), delta: f32) {
         let Some(space) = self.node.space() else { return };
         self.node.refresh();
         self.node.check_set_up();
-        self.body().step(Some(self), StepContext::live(&*space, delta));
+        step(
+            self.body(),
+            StepContext { space: &*space, scripts: Some(self), delta, past_tick: None },
+        );
     }
 
     fn replication_method(&self) -> ReplicationMethod {
@@ -138,23 +138,21 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// On a client: replaces the step's events with what has changed since the game was last told, so
     /// that a correction neither repeats an event nor loses one. Scripts may run.
     fn announce_changes(&self) {
-        let before = {
-            let vehicle = &mut *self.body().vehicle.borrow_mut();
-            let gear = vehicle.state.powertrain.gear;
-            let is_airborne = vehicle.state.readings.is_airborne;
-            let before = self.announced.replace(Some(AnnouncedState { gear, is_airborne }));
-            vehicle.events.clear();
-            if before.is_some_and(|before| before.gear != gear) {
-                vehicle.events.push(VehicleEvent::GearChanged(gear));
-            }
-            if before.is_some_and(|before| before.is_airborne != is_airborne) {
-                vehicle.events.push(VehicleEvent::for_flight(is_airborne));
-            }
-            before
-        };
+        let mut vehicle = self.body().vehicle.borrow_mut();
+        let gear = vehicle.state.powertrain.gear;
+        let is_airborne = vehicle.state.readings.is_airborne;
+        let before = self.announced.replace(Some(AnnouncedState { gear, is_airborne }));
+        vehicle.events.clear();
+        if before.is_some_and(|before| before.gear != gear) {
+            vehicle.events.push(VehicleEvent::GearChanged(gear));
+        }
+        if before.is_some_and(|before| before.is_airborne != is_airborne) {
+            vehicle.events.push(VehicleEvent::for_flight(is_airborne));
+        }
+        drop(vehicle);
         // The first state from the server is not a change.
-        for member in self.assembly.members() {
-            member.body.engine.update_detached_wheels(before.is_some());
+        for body in self.assembly().iter() {
+            body.engine.update_detached_wheels(before.is_some());
         }
     }
 }
@@ -200,8 +198,8 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
             }
         }
         // Looking for joints is slow, and an authority needs them only when it encodes or teleports.
-        if role != Role::Authority || self.assembly.is_empty() {
-            self.assembly.update(&self.node);
+        if role != Role::Authority || self.assembly.borrow().is_empty() {
+            self.update_assembly();
         }
         if role != Role::Owner {
             self.traffic.clear();
@@ -212,8 +210,8 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
         self.update_control(input);
         self.enforce_input();
-        self.release_bodies();
-        self.step_live(delta);
+        self.release_assembly();
+        self.step_body(WheeledBody::step, delta);
         true
     }
 
@@ -228,9 +226,8 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn hold_still(&self, role: Role) {
-        let presence = if role == Role::Hidden { Presence::Hidden } else { Presence::Solid };
-        for member in self.assembly.members() {
-            member.freeze(presence);
+        for body in self.assembly().iter() {
+            body.freeze(role == Role::Hidden);
         }
     }
 
@@ -264,8 +261,9 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn predicted_state(&self, tick: Tick) -> AssemblyState {
-        for member in self.assembly.members() {
-            member.body.record_damping(tick.into());
+        for body in self.assembly().iter() {
+            let expected = body.vehicle.borrow().chassis.damping;
+            body.damping.borrow_mut().record(tick.into(), &body.engine, expected);
         }
         self.assembly_state()
     }
@@ -311,8 +309,8 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         // Between owner and observer the vehicle stays in view, so its events and its easing go on.
         if !matches!(before, Role::Owner | Role::Observer) {
             self.announced.take();
-            for member in self.assembly.members() {
-                member.forget_drawing();
+            for body in self.assembly().iter() {
+                body.client_copy.forget_drawing();
             }
         }
         self.schedule_placing();
@@ -321,14 +319,14 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
 
     fn controller_changed(&self) {
         self.update_control(self.entity.network.remote_input());
-        self.node.emit_controller_changed();
+        self.node.emit(VehicleEvent::ControllerChanged);
     }
 
     fn towed_bodies(&self) -> Vec<ObjectId> {
         if !self.is_replicated() {
             return Vec::new();
         }
-        self.jointed_bodies().iter().filter_map(|body| body.engine.object()).collect()
+        self.update_assembly().iter().skip(1).filter_map(|body| body.engine.object()).collect()
     }
 
     fn draw(&self, delta: f32) {

@@ -11,11 +11,9 @@ use ns_net::Role;
 use ns_vehicle::Module;
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{PublicBodyState, PublicDetail, sample_assembly};
-use ns_vehicle::wheeled_body::{EngineBody, StepContext};
 
-use super::assembly::AssemblyMember;
 use super::easing::{faded, hand_over_gap};
-use super::{AssemblyBody, VehicleNode, VehicleSimulation};
+use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
 use crate::{ScheduleHandle, Simulated, Stepped};
 
 /// A body that is this far from where its velocity led has jumped there, in metres.
@@ -24,8 +22,10 @@ const JUMP_DISTANCE: f32 = 2.0;
 const MAX_WAIT: f32 = 2.0;
 
 /// What an observer keeps from tick to tick.
-pub(super) struct VehicleObserver<N: VehicleNode> {
-    placer: RefCell<Option<(Rc<Placer<N>>, ScheduleHandle)>>,
+#[derive(Default)]
+pub(super) struct VehicleObserver {
+    /// The [`Placer`], while it is in the tick.
+    pub placer: RefCell<Option<(Rc<dyn Stepped>, ScheduleHandle)>>,
     /// The state of each body in this tick, which the first part leaves for the second.
     states: RefCell<Vec<PublicBodyState>>,
     /// For how many seconds it has waited for the view to reach its first state.
@@ -58,28 +58,12 @@ impl<N: VehicleNode> Stepped for Placer<N> {
     }
 }
 
-impl<N: VehicleNode> Default for VehicleObserver<N> {
-    fn default() -> Self {
-        Self {
-            placer: RefCell::default(),
-            states: RefCell::default(),
-            waited: Cell::default(),
-            has_reached_first_state: Cell::default(),
-            since_snap: Cell::default(),
-        }
-    }
-}
-
-impl<N: VehicleNode> VehicleObserver<N> {
+impl VehicleObserver {
     pub fn reset(&self) {
         self.states.take();
         self.waited.take();
         self.has_reached_first_state.take();
         self.since_snap.take();
-    }
-
-    pub fn stop_placing(&self) {
-        self.placer.take();
     }
 }
 
@@ -87,10 +71,10 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// Has the first part run in each tick, for as long as the copy is an observer.
     pub(super) fn schedule_placing(&self) {
         if self.entity.network.role() != Role::Observer {
-            self.observer.stop_placing();
+            self.observer.placer.take();
         } else if self.observer.placer.borrow().is_none() {
-            let placer = Rc::new(Placer(self.this.clone()));
-            let handle = self.node.join_followers(Rc::<Placer<N>>::downgrade(&placer));
+            let placer: Rc<dyn Stepped> = Rc::new(Placer(self.this.clone()));
+            let handle = self.node.join_followers(Rc::downgrade(&placer));
             self.observer.placer.replace(Some(placer).zip(handle));
         }
     }
@@ -98,27 +82,27 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// The first part of the tick.
     fn place_bodies(&self, delta: f32) {
         let network = &self.entity.network;
-        self.assembly.update(&self.node);
+        let assembly = self.update_assembly();
         let Some(sample) = network.sample() else { return self.hold_still(Role::Waiting) };
         let progress = self.update_view_progress(sample.span + sample.beyond > 0.0);
         let states = sample_assembly(&sample, network.tick_duration());
         let Some(first) = states.first() else { return };
-        let was_teleported = self.body().vehicle.borrow().teleport_count != first.teleport_count();
-        let members = self.assembly.members();
+        let was_teleported =
+            self.body().vehicle.borrow().teleport_count != first.discrete.teleport_count;
 
         if self.is_live(first) {
             let is_snap_due = self.update_snap_timer(was_teleported, delta);
-            for (member, state) in members.iter().zip(&states) {
-                self.place_live(member, state, is_snap_due, delta);
+            for (body, state) in assembly.iter().zip(&states) {
+                self.place_live(body, state, is_snap_due, delta);
             }
             self.apply_animation_mode();
         } else {
             self.observer.since_snap.take();
-            for (member, state) in members.iter().zip(&states) {
+            for (body, state) in assembly.iter().zip(&states) {
                 if was_teleported {
-                    member.drawn.take();
+                    body.client_copy.drawn.take();
                 }
-                self.place_frozen(member, state, progress, delta);
+                self.place_frozen(body, state, progress, delta);
             }
         }
         self.observer.states.replace(states);
@@ -147,7 +131,9 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             ReplicationMethod::Full => self.snap_interval() > 0.0,
             ReplicationMethod::Predicted | ReplicationMethod::None => false,
         };
-        wants_live_bodies && !state.is_frozen() && self.observer.has_reached_first_state.get()
+        wants_live_bodies
+            && !state.discrete.is_frozen
+            && self.observer.has_reached_first_state.get()
     }
 
     fn snap_interval(&self) -> f32 {
@@ -166,23 +152,23 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
     fn place_live(
         &self,
-        member: &AssemblyMember<N::Body>,
+        body: &WheeledBody<N::Body>,
         state: &PublicBodyState,
         is_snap_due: bool,
         delta: f32,
     ) {
-        let engine = &member.body.engine;
-        member.simulate_here();
-        member.forget_drawing();
+        let engine = &body.engine;
+        body.simulate_here();
+        body.client_copy.forget_drawing();
         if is_snap_due && let Some(before) = engine.state() {
             engine.set_state(&state.body);
             if before.position.distance(state.body.position) > JUMP_DISTANCE {
-                member.body.vehicle.borrow_mut().reset_motion();
+                body.vehicle.borrow_mut().reset_motion();
                 engine.reset_interpolation();
             }
         }
         if self.replication_method() == ReplicationMethod::Full {
-            self.skip_own_step(member);
+            self.skip_own_step(body);
             // The engine is about to add gravity, which the server's velocity already has.
             engine.set_velocity(
                 state.body.linear - engine.gravity() * delta,
@@ -193,40 +179,40 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
     fn place_frozen(
         &self,
-        member: &AssemblyMember<N::Body>,
+        body: &WheeledBody<N::Body>,
         state: &PublicBodyState,
         progress: ViewProgress,
         delta: f32,
     ) {
-        self.skip_own_step(member);
+        self.skip_own_step(body);
         // A copy that was predicted until now coasts on until the view reaches the first state, and
         // is then eased back onto the server's path.
-        let coasted = member.drawn.get().map(|drawn| drawn.extrapolated(delta));
+        let coasted = body.client_copy.drawn.get().map(|drawn| drawn.extrapolated(delta));
         let correction_time = self.entity.network.settings().correction_time;
-        member.ease.set(match coasted {
+        body.client_copy.ease.set(match coasted {
             None => None,
             Some(coasted) if progress == ViewProgress::AtFirstState => {
                 hand_over_gap(&coasted, &state.body, correction_time)
             }
-            Some(_) => faded(member.ease.get(), delta),
+            Some(_) => faded(body.client_copy.ease.get(), delta),
         });
         let drawn = match progress {
             ViewProgress::BeforeFirstState => coasted,
-            _ => Some(member.eased(&state.body)),
+            _ => Some(body.client_copy.eased(&state.body)),
         };
-        member.drawn.set(drawn);
+        body.client_copy.drawn.set(drawn);
 
         let placed = drawn.unwrap_or(state.body);
-        member.freeze_at(&placed);
+        body.freeze_at(&placed);
         if coasted.is_none_or(|coasted| coasted.position.distance(placed.position) > JUMP_DISTANCE)
         {
-            member.body.engine.reset_interpolation();
+            body.engine.reset_interpolation();
         }
     }
 
     /// Keeps a trailer from stepping itself in this tick, since its wheels show the server's state.
-    fn skip_own_step(&self, member: &AssemblyMember<N::Body>) {
-        member.body.last_stepped_tick.set(Some(self.entity.network.now().into()));
+    fn skip_own_step(&self, body: &WheeledBody<N::Body>) {
+        body.last_stepped_tick.set(Some(self.entity.network.now().into()));
     }
 
     /// The second part of the tick.
@@ -237,17 +223,16 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         self.refresh();
         let simulates =
             self.replication_method() == ReplicationMethod::DataOnly && self.is_live(first);
-        for (member, state) in self.assembly.members().iter().zip(&states) {
-            let body = &member.body;
+        for (body, state) in self.assembly().iter().zip(&states) {
             if simulates {
                 body.vehicle.borrow_mut().apply_public_state(state, PublicDetail::Driving);
             } else {
-                body.show_public_state(state, StepContext::live(&*space, delta));
+                body.show(state, &*space, delta);
             }
             body.engine.follow_detached_wheels(&mut state.detached_wheels());
         }
         if simulates {
-            self.with_input(first.input(), || self.step_live(delta));
+            self.with_input(first.input(), || self.step_body(WheeledBody::step, delta));
             self.body().vehicle.borrow_mut().apply_public_state(first, PublicDetail::Driving);
         }
         if self.has_remote_input() {

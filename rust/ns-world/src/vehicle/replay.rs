@@ -9,15 +9,14 @@
 
 use std::rc::Rc;
 
-use ns_collision::{Capsule, Impulse, Nearby, Query};
+use ns_collision::{Impulse, Nearby, Query};
 use ns_core::Tick;
 use ns_net::Frame;
 use ns_vehicle::ai::AiDriver;
 use ns_vehicle::network::{AssemblyState, OtherVehicle, ReplayedBody, step_bodies};
-use ns_vehicle::wheeled_body::{EngineBody, StepContext, VehicleScripts, WheeledBody};
 use ns_vehicle::{ChassisShape, DynamicBody, StepOutcome, VehicleInput};
 
-use super::{AssemblyBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use super::{EngineBody, StepContext, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody};
 
 /// What a vehicle's rollback keeps from its start to its end.
 pub struct VehicleRollback<B> {
@@ -60,8 +59,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let mut bodies = Vec::new();
         let mut other_vehicles = Vec::new();
         if let Some(space) = &space {
-            for member in self.assembly.members() {
-                let body = member.body.clone();
+            for body in self.assembly().iter().cloned() {
                 let wheel_angles =
                     body.vehicle.borrow().wheels.iter().map(|wheel| wheel.state.angle).collect();
                 bodies.push(RolledBackBody { shape: body.shape(&**space), wheel_angles, body });
@@ -95,15 +93,17 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let VehicleRollback { space: Some(space), bodies, other_vehicles, .. } = rollback else {
             return;
         };
-        let context = StepContext { space: &**space, delta, past_tick: Some(tick.into()) };
+        let context =
+            StepContext { space: &**space, scripts: None, delta, past_tick: Some(tick.into()) };
 
         // 1. Only the first body is the vehicle, and has scripts.
         let mut outcomes = Vec::new();
         self.with_input(VehicleInput::unpack(input), || {
-            let mut scripts: Option<&dyn VehicleScripts> = Some(self);
+            let mut context = StepContext { scripts: Some(self), ..context };
             for RolledBackBody { body, .. } in bodies.iter() {
                 body.brake_with_tractor();
-                outcomes.push(body.plan_step(scripts.take(), context));
+                outcomes.push(body.plan_step(context));
+                context.scripts = None;
             }
         });
 
@@ -154,10 +154,10 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         context: StepContext,
     ) -> Nearby {
         let region = shape.swept_bounds(&chassis.state, context.delta);
-        let query = chassis.query_region(Capsule::sphere(region.center(), 0.0), region);
+        let query = chassis.query_region(region.center(), region);
         let mut nearby = Nearby::default();
         context.space.gather(&Query { tick: context.past_tick, ..query }, &mut nearby);
-        let own_bodies = assembly.iter().filter_map(|member| member.body.engine.id());
+        let own_bodies = assembly.iter().filter_map(|own| own.body.engine.id());
         for id in own_bodies.chain(self.traffic.body_ids()) {
             nearby.retain_shapes(id, |_| false);
         }

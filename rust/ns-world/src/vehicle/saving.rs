@@ -1,14 +1,12 @@
-//! Saves, loads and teleports a vehicle together with the bodies that it tows.
-//!
-//! Each method takes `towed`: the plain rigid bodies that are jointed to the vehicle or that its
-//! wheels carry, in the order of the scene.
+//! Saves, loads, teleports and recovers a vehicle together with the bodies that it tows.
 
 use std::rc::Rc;
 
-use ns_vehicle::wheeled_body::{EngineBody, WheeledBody};
-use ns_vehicle::{BodyState, LoadError, SavedBody, SavedVehicle, teleport_assembly};
+use glam::Vec3;
+use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
+use ns_vehicle::{BodyState, Hitch, LoadError, SavedBody, SavedVehicle, teleport_assembly};
 
-use super::{AssemblyBody, VehicleNode, VehicleSimulation};
+use super::{EngineBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody};
 
 /// What became of the trailers in a saved state that has been loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,18 +19,16 @@ pub enum TrailerLoading {
 
 impl<N: VehicleNode> VehicleSimulation<N> {
     /// The whole state, unless the vehicle has been freed.
-    pub fn save(&self, towed: &[Rc<WheeledBody<N::Body>>]) -> Option<SavedVehicle> {
-        let vehicle = save_body(self.body())?;
-        let trailers = towed.iter().filter_map(|trailer| save_body(trailer)).collect();
-        Some(SavedVehicle { vehicle, trailers })
+    pub fn save(&self) -> Option<SavedVehicle> {
+        let trailers = self.towed().iter().filter_map(|trailer| trailer.save()).collect();
+        Some(SavedVehicle { vehicle: self.body().save()?, trailers })
     }
 
-    /// Restores a saved state. After an error nothing has changed.
-    pub fn load(
-        &self,
-        SavedVehicle { vehicle, trailers }: SavedVehicle,
-        towed: &[Rc<WheeledBody<N::Body>>],
-    ) -> Result<TrailerLoading, LoadError> {
+    /// Restores the state that `bytes` hold. After an error nothing has changed.
+    pub fn load(&self, bytes: &[u8]) -> Result<TrailerLoading, LoadError> {
+        let SavedVehicle { vehicle, trailers } = SavedVehicle::from_bytes(bytes)?;
+        let towed = self.towed();
+        self.release_assembly();
         let state = self.body().vehicle.borrow_mut().load(vehicle)?;
         let mut pairs = towed.iter().zip(&trailers);
         let do_trailers_fit = towed.len() == trailers.len()
@@ -41,24 +37,71 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         if do_trailers_fit {
             for (trailer, saved) in towed.iter().zip(trailers) {
                 let state = trailer.vehicle.borrow_mut().load(saved)?;
-                move_body(trailer, &state);
+                trailer.jump_to(&state);
                 trailer.engine.reload_detached_wheels();
             }
         } else {
-            self.teleport_trailers(towed, &state);
+            self.teleport_trailers(&towed, &state);
         }
         self.apply_animation_mode();
-        move_body(self.body(), &state);
+        self.body().jump_to(&state);
         self.body().engine.reload_detached_wheels();
         self.node.restore_parts();
         Ok(if is_complete { TrailerLoading::Complete } else { TrailerLoading::Skipped })
     }
 
     /// Puts the vehicle at `target`, and brings its trailers along.
-    pub fn teleport(&self, target: &BodyState, towed: &[Rc<WheeledBody<N::Body>>]) {
-        self.teleport_trailers(towed, target);
-        teleport_body(self.body(), target);
+    pub fn teleport(&self, target: &BodyState) {
+        let towed = self.towed();
+        self.release_assembly();
+        self.teleport_trailers(&towed, target);
+        self.body().teleport(target);
         self.node.restore_parts();
+    }
+
+    /// Puts the assembly back on its wheels, at rest, at the nearest place that has room for it.
+    /// Returns false, and changes nothing, if there is no such place.
+    pub fn recover(&self, space: &dyn VehicleSpace) -> bool {
+        let assembly = self.update_assembly();
+        let vehicle = assembly.first().and_then(|body| body.as_recovery_part(space));
+        let Some(vehicle) = vehicle else { return false };
+        let objects: Vec<_> = assembly.iter().filter_map(|body| body.engine.object()).collect();
+
+        // The search needs each trailer after the body that tows it, which is how the hitches are
+        // ordered. `order` holds each part's index in the assembly.
+        let mut parts = vec![vehicle];
+        let mut order = vec![0];
+        for Hitch { ends: [a, b], .. } in self.node.hitches(&objects) {
+            let (front, rear) = if order.contains(&a.body) { (a, b) } else { (b, a) };
+            if let Some(tractor) = order.iter().position(|body| *body == front.body)
+                && !order.contains(&rear.body)
+                && let Some(part) = assembly[rear.body].as_recovery_part(space)
+            {
+                let towed_by = Some((tractor, front.position));
+                parts.push(VehiclePart { towed_by, hitch: rear.position, ..part });
+                order.push(rear.body);
+            }
+        }
+
+        let engine = &self.body().engine;
+        let up = (-engine.gravity()).normalize_or(Vec3::Y);
+        let search = RecoverySearch { parts: &parts, mask: engine.mask(), up };
+        let found = search.run(&mut |query, nearby| space.gather(query, nearby));
+        let Some(poses) = found else { return false };
+        self.release_assembly();
+        for (index, (position, rotation)) in order.into_iter().zip(poses) {
+            assembly[index].teleport(&BodyState { position, rotation, ..BodyState::default() });
+        }
+        self.node.restore_parts();
+        true
+    }
+
+    /// The plain rigid bodies that are jointed to the vehicle or that its wheels carry, in the order of
+    /// the scene.
+    fn towed(&self) -> Vec<Rc<WheeledBody<N::Body>>> {
+        let mut towed = self.update_assembly().iter().skip(1).cloned().collect();
+        self.node.add_carried_bodies(&mut towed);
+        towed
     }
 
     /// Moves the trailers to where they belong once the vehicle is at `target`. The vehicle itself
@@ -71,28 +114,41 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let has_wheels = |index: usize| !towed[index - 1].vehicle.borrow().wheels.is_empty();
         let moved = teleport_assembly(&states, has_wheels, &self.node.hitches(&objects), target);
         for (trailer, state) in towed.iter().zip(&moved[1..]) {
-            teleport_body(trailer, state);
+            trailer.teleport(state);
         }
     }
 }
 
-fn save_body(body: &WheeledBody<impl AssemblyBody>) -> Option<SavedBody> {
-    let state = body.engine.state()?;
-    body.engine.record_detached_wheels();
-    Some(body.vehicle.borrow().save(state))
-}
+impl<B: EngineBody> WheeledBody<B> {
+    fn save(&self) -> Option<SavedBody> {
+        let state = self.engine.state()?;
+        self.engine.record_detached_wheels();
+        Some(self.vehicle.borrow().save(state))
+    }
 
-/// Puts one body at `target`, and forgets its motion so far.
-pub fn teleport_body(body: &WheeledBody<impl AssemblyBody>, target: &BodyState) {
-    body.vehicle.borrow_mut().reset_motion();
-    move_body(body, target);
-}
+    /// Puts the body at `target`, and forgets its motion so far.
+    fn teleport(&self, target: &BodyState) {
+        self.vehicle.borrow_mut().reset_motion();
+        self.jump_to(target);
+    }
 
-/// Moves a body in a jump, which neither the engine nor a client will smooth.
-fn move_body(body: &WheeledBody<impl AssemblyBody>, state: &BodyState) {
-    body.cancel_step();
-    let teleport_count = body.vehicle.borrow().teleport_count;
-    body.vehicle.borrow_mut().teleport_count = teleport_count.wrapping_add(1);
-    body.engine.set_state(state);
-    body.engine.reset_interpolation();
+    /// Moves the body in a jump, which neither the engine nor a client will smooth.
+    fn jump_to(&self, state: &BodyState) {
+        self.is_step_cancelled.set(true);
+        let teleport_count = self.vehicle.borrow().teleport_count;
+        self.vehicle.borrow_mut().teleport_count = teleport_count.wrapping_add(1);
+        self.engine.set_state(state);
+        self.engine.reset_interpolation();
+    }
+
+    /// The body's shapes and wheels, as a part that nothing tows.
+    fn as_recovery_part(&self, space: &dyn VehicleSpace) -> Option<VehiclePart> {
+        let BodyState { position, rotation, .. } = self.engine.state()?;
+        let body = self.engine.id()?;
+        let shape = RigidShape { body, position, rotation, pieces: space.convex_shapes(body) };
+        let wheels = (self.vehicle.borrow().attached_wheels())
+            .map(|wheel| RecoveryWheel { hub: wheel.mount.position, radius: wheel.radius() })
+            .collect();
+        Some(VehiclePart { shape, wheels, towed_by: None, hitch: Vec3::ZERO })
+    }
 }

@@ -6,9 +6,8 @@ use ns_vehicle::BodyState;
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{AssemblyState, PlatformState, PublicDetail, join_frames};
 use ns_vehicle::wheel::GroundPlane;
-use ns_vehicle::wheeled_body::EngineBody;
 
-use super::{AssemblyBody, VehicleNode, VehicleSimulation};
+use super::{EngineBody, VehicleNode, VehicleSimulation};
 
 impl<N: VehicleNode> VehicleSimulation<N> {
     /// The state for the driver. It is `None` if the driver cannot predict, and must only observe.
@@ -30,20 +29,19 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             ReplicationMethod::DataOnly if !is_frozen => PublicDetail::Driving,
             _ => PublicDetail::Wheels,
         };
-        self.assembly.update(&self.node);
         let ground = self.common_ground();
 
         let mut frames = Vec::new();
-        for member in self.assembly.members() {
-            let Some(mut state) = member.body.engine.state() else { continue };
+        for body in self.update_assembly().iter() {
+            let Some(mut state) = body.engine.state() else { continue };
             if let Some(ground) = ground
                 && ground.kind != BodyKind::Rigid
             {
                 state =
                     back_with_platform(state, &ground.motion, self.entity.network.tick_duration());
             }
-            member.body.engine.record_detached_wheels();
-            let mut vehicle = member.body.vehicle.borrow_mut();
+            body.engine.record_detached_wheels();
+            let mut vehicle = body.vehicle.borrow_mut();
             // The engine knows no velocity for a body that the game moves.
             if vehicle.state.switches.animation_mode {
                 state.linear = state.rotation * vehicle.state.readings.local_velocity;
@@ -72,7 +70,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         if !can_move || network.withholds_name_of(|| Some(node)) {
             return None;
         }
-        Some(PlatformState::new(network.name_of(node)?, &ground.motion))
+        Some(PlatformState { name: network.name_of(node)?, body: BodyState::from(&ground.motion) })
     }
 }
 

@@ -12,10 +12,9 @@ use ns_collision::BodyId;
 use ns_core::Sample;
 use ns_net::KinematicState;
 use ns_vehicle::network::{OtherVehicle, sample_assembly};
-use ns_vehicle::wheeled_body::{EngineBody, WheeledBody};
 
-use super::assembly::AssemblyMember;
-use super::{AssemblyBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use super::assembly::Assembly;
+use super::{EngineBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody};
 
 /// A body that is farther than this cannot be hit before the server has told of it, in metres.
 const RANGE: f32 = 60.0;
@@ -27,6 +26,7 @@ const LIGHT_MASS_FRACTION: f32 = 0.25;
 const MAX_EXTRAPOLATION: f32 = 1.0;
 
 /// The frozen bodies round the driver's copy.
+#[derive(Default)]
 pub(super) struct Traffic<B> {
     bodies: RefCell<Vec<TrafficBody<B>>>,
     /// The collision exceptions that have been made here.
@@ -63,13 +63,7 @@ impl<B> PartialEq for Exception<B> {
     }
 }
 
-impl<B> Default for Traffic<B> {
-    fn default() -> Self {
-        Self { bodies: RefCell::default(), exceptions: RefCell::default() }
-    }
-}
-
-impl<B: AssemblyBody> Traffic<B> {
+impl<B: EngineBody> Traffic<B> {
     /// Forgets the bodies, and removes the exceptions.
     pub fn clear(&self) {
         self.bodies.take();
@@ -118,16 +112,12 @@ impl<B: AssemblyBody> Traffic<B> {
 }
 
 impl<N: VehicleNode> VehicleSimulation<N> {
-    /// Finds the traffic round the assembly's `members`, and lets them pass through what they must.
-    pub(super) fn update_traffic(
-        &self,
-        members: &[Rc<AssemblyMember<N::Body>>],
-        space: &dyn VehicleSpace,
-    ) {
+    /// Finds the traffic round the `assembly`, and lets its bodies pass through what they must.
+    pub(super) fn update_traffic(&self, assembly: &Assembly<N::Body>, space: &dyn VehicleSpace) {
         let Some(own_id) = self.body().engine.id() else { return };
         let is_under_wheels = |id: BodyId| {
-            members.iter().any(|member| {
-                let wheels = &member.body.vehicle.borrow().wheels;
+            assembly.iter().any(|own| {
+                let wheels = &own.vehicle.borrow().wheels;
                 wheels.iter().filter_map(|wheel| wheel.ground).any(|ground| ground.body == id)
             })
         };
@@ -136,13 +126,13 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             !self.traffic.exceptions.borrow().contains(&exception)
                 && space.are_excepted([own_id, other])
         };
-        let mut bodies = self.find_traffic(members);
+        let mut bodies = self.find_traffic(assembly);
         bodies.retain(|body| !is_under_wheels(body.id) && !is_excepted_by_game(body.id));
 
         let mut exceptions = Vec::new();
         for body in bodies.iter().filter(|body| body.is_passed_through) {
-            for member in members {
-                exceptions.push(Exception { own: member.body.clone(), other: body.id });
+            for own in assembly.iter().cloned() {
+                exceptions.push(Exception { own, other: body.id });
             }
         }
         self.traffic.set_exceptions(exceptions);
@@ -150,12 +140,12 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     }
 
     /// The bodies of other vehicles, and the light bodies, that this vehicle may hit.
-    fn find_traffic(&self, members: &[Rc<AssemblyMember<N::Body>>]) -> Vec<TrafficBody<N::Body>> {
+    fn find_traffic(&self, assembly: &Assembly<N::Body>) -> Vec<TrafficBody<N::Body>> {
         let engine = &self.body().engine;
         let may_hit = |other: &FrozenBody<N>| {
             other.layer & engine.mask() != 0
                 && other.position.distance(engine.node_position()) < RANGE
-                && members.iter().all(|member| member.body.engine.id() != Some(other.id))
+                && assembly.iter().all(|own| own.engine.id() != Some(other.id))
         };
         let observed = self.entity.network.observed_bodies().into_iter();
         let near: Vec<_> =
@@ -182,9 +172,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let sample =
             Sample { from: frame.clone(), to: frame, fraction: 0.0, span: 0.0, beyond: 0.0 };
         let mut bodies = Vec::new();
-        for (member, public) in self.assembly.members().iter().zip(sample_assembly(&sample, delta))
-        {
-            let body = member.body.clone();
+        for (body, public) in self.assembly().iter().cloned().zip(sample_assembly(&sample, delta)) {
             let Some(id) = body.engine.id() else { continue };
             let present = public.moving.ahead((age * delta).min(MAX_EXTRAPOLATION));
             let is_moving =

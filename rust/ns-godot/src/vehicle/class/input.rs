@@ -3,10 +3,7 @@
 use glam::Vec3;
 use ns_vehicle::CUSTOM_INPUTS;
 
-use super::properties::AXIS;
 use super::*;
-use crate::support::convert::ToCore;
-use crate::vehicle::accessors::MAX_MAGNITUDE;
 
 #[ns_macros::thread_guard]
 #[godot_api(secondary)]
@@ -14,13 +11,13 @@ impl NsVehicle {
     /// Changes one gear up, unless it is in top gear.
     #[func]
     fn shift_up(&self) {
-        self.request_gear((self.get_gear() + 1).min(self.top_gear()));
+        self.set_gear((self.get_gear() + 1).min(self.top_gear()));
     }
 
     /// Changes one gear down: from first to neutral, and from there to reverse.
     #[func]
     fn shift_down(&self) {
-        self.request_gear((self.get_gear() - 1).max(-1));
+        self.set_gear((self.get_gear() - 1).max(-1));
     }
 
     /// Sets one of six inputs (0 to 5) that are left to the game, from -1 to 1. They move [NsVehicleArticulated] parts, and are saved with the state.
@@ -45,7 +42,7 @@ impl NsVehicle {
     #[func]
     fn add_force(&self, force: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((force, torque)) = self.checked_push("force", force, offset) {
-            self.simulation.may_call("add_force()");
+            may_call(&self.simulation, "add_force()");
             self.with(|vehicle| vehicle.state.force += force);
             self.with(|vehicle| vehicle.state.torque += torque);
         }
@@ -55,7 +52,7 @@ impl NsVehicle {
     #[func]
     fn add_torque(&self, torque: Vector3) {
         if let Some(torque) = self.checked_vector("torque", torque) {
-            self.simulation.may_call("add_torque()");
+            may_call(&self.simulation, "add_torque()");
             self.with(|vehicle| vehicle.state.torque += torque);
         }
     }
@@ -64,7 +61,7 @@ impl NsVehicle {
     #[func]
     fn add_impulse(&self, impulse: Vector3, #[opt(default = Vector3::ZERO)] offset: Vector3) {
         if let Some((linear, angular)) = self.checked_push("impulse", impulse, offset) {
-            self.simulation.may_call("add_impulse()");
+            may_call(&self.simulation, "add_impulse()");
             self.with(|vehicle| vehicle.state.impulse.linear += linear);
             self.with(|vehicle| vehicle.state.impulse.angular += angular);
         }
@@ -72,23 +69,6 @@ impl NsVehicle {
 }
 
 impl NsVehicle {
-    pub(super) fn request_gear(&self, gear: i64) {
-        let top = self.top_gear();
-        if (-1..=top).contains(&gear) {
-            if self.takes_input() {
-                self.with(|vehicle| vehicle.state.input.gear = Some(gear as i32));
-            }
-        } else {
-            let message = format_args!("gear cannot be {gear}: it must be from -1 to {top}");
-            self.simulation.node.once().error("gear", &self.to_gd(), message);
-        }
-    }
-
-    fn top_gear(&self) -> i64 {
-        self.simulation.node.copy_settings();
-        self.with(|vehicle| vehicle.top_gear().into())
-    }
-
     /// Checks the index of a custom input. A bad one is logged once.
     fn custom_index(&self, index: i64) -> Option<usize> {
         let checked = usize::try_from(index).ok().filter(|index| *index < CUSTOM_INPUTS);
@@ -96,7 +76,7 @@ impl NsVehicle {
             let last = CUSTOM_INPUTS - 1;
             let message =
                 format!("a custom input's index cannot be {index}: it must be from 0 to {last}");
-            self.simulation.node.once().error("index", &self.to_gd(), message);
+            self.refuse("index", message);
         }
         checked
     }
@@ -108,7 +88,7 @@ impl NsVehicle {
             let message = format_args!(
                 "{name} cannot be {vector}: it must be finite, and at most {MAX_MAGNITUDE:e}"
             );
-            self.simulation.node.once().error(name, &self.to_gd(), message);
+            self.refuse(name, message);
         }
         is_allowed.then(|| vector.to_core())
     }

@@ -2,8 +2,6 @@
 
 mod input;
 mod preset;
-mod properties;
-mod recovery;
 mod state;
 
 use std::rc::Rc;
@@ -17,180 +15,139 @@ use ns_vehicle::{DynamicBody, Module, Vehicle};
 use ns_world::vehicle::VehicleNode;
 use ns_world::{Entity, Simulated};
 
-use super::accessors::checked;
 use super::attachments::descendants;
-use super::modules::*;
-use super::scene::{GodotVehicle, SceneMethods, VehicleScene};
+use super::resources::{SettingsResource, classes};
+use super::scene::{GodotVehicle, VehicleScene, may_call};
 use super::set_up;
+use super::state_class::{MAX_MAGNITUDE, checked, state_class};
 use super::suspension::NsVehicleSuspension;
 use crate::stepper::Membership;
+use crate::support::convert::{ToCore, ToEngine};
 use crate::support::report;
 use crate::support::setters::stand_in_setters;
 
-/// A wheeled vehicle on a tyre model.
-///
-/// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
-///
-/// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's default damping is replaced by the drag of [member aerodynamics]. In an [Area3D] that sets a damping, the vehicle slows as any rigid body does. It does not pass through thin walls, with or without [member RigidBody3D.continuous_cd].
-#[derive(GodotClass)]
-#[class(init, tool, base = RigidBody3D)]
-pub struct NsVehicle {
-    /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. In multiplayer the server sets it, and it reaches every peer.
-    #[export]
-    #[var(get, set = controller_peer_setter)]
-    controller_peer: PhantomVar<i64>,
+const PEDAL: (f32, f32) = (0.0, 1.0);
+const AXIS: (f32, f32) = (-1.0, 1.0);
+const RATIO: (f32, f32) = (0.0, 1000.0);
 
-    /// Pedal smoothing, and the brake as reverse. Like every module it is never null: assigning null restores the defaults.
-    #[export_group(name = "Modules")]
-    #[export]
-    #[var(get, set)]
-    controls: PhantomVar<Option<Gd<NsVehicleControls>>>,
-    /// The engine.
-    #[export]
-    #[var(get, set)]
-    engine: PhantomVar<Option<Gd<NsVehicleEngine>>>,
-    /// The gearbox and the clutch.
-    #[export]
-    #[var(get, set)]
-    transmission: PhantomVar<Option<Gd<NsVehicleTransmission>>>,
-    /// The differential and traction control.
-    #[export]
-    #[var(get, set)]
-    drivetrain: PhantomVar<Option<Gd<NsVehicleDrivetrain>>>,
-    /// The brakes and the handbrake.
-    #[export]
-    #[var(get, set)]
-    brakes: PhantomVar<Option<Gd<NsVehicleBrakes>>>,
-    /// The steering.
-    #[export]
-    #[var(get, set)]
-    steering: PhantomVar<Option<Gd<NsVehicleSteering>>>,
-    /// Anti-roll bars, pitch, lean and balance.
-    #[export]
-    #[var(get, set)]
-    body_dynamics: PhantomVar<Option<Gd<NsVehicleBodyDynamics>>>,
-    /// Drag and downforce.
-    #[export]
-    #[var(get, set)]
-    aerodynamics: PhantomVar<Option<Gd<NsVehicleAerodynamics>>>,
-    /// Turning in the air.
-    #[export]
-    #[var(get, set)]
-    air_control: PhantomVar<Option<Gd<NsVehicleAirControl>>>,
-    /// Wall and ceiling driving.
-    #[export]
-    #[var(get, set)]
-    anti_gravity: PhantomVar<Option<Gd<NsVehicleAntiGravity>>>,
-    /// Standing still and sleeping.
-    #[export]
-    #[var(get, set)]
-    idle_lock: PhantomVar<Option<Gd<NsVehicleIdleLock>>>,
-    /// How the vehicle is to be shown on other machines.
-    #[export]
-    #[var(get, set)]
-    replication: PhantomVar<Option<Gd<NsVehicleReplication>>>,
-    /// The wheels in [member animation_mode].
-    #[export]
-    #[var(get, set)]
-    wheel_animation: PhantomVar<Option<Gd<NsVehicleWheelAnimation>>>,
+state_class! {
+    /// A wheeled vehicle on a tyre model.
+    ///
+    /// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
+    ///
+    /// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's default damping is replaced by the drag of [member aerodynamics]. In an [Area3D] that sets a damping, the vehicle slows as any rigid body does. It does not pass through thin walls, with or without [member RigidBody3D.continuous_cd].
+    #[derive(GodotClass)]
+    #[class(init, tool, base = RigidBody3D)]
+    pub struct NsVehicle {
+        /// Whose input drives it: a peer's id, [constant CONTROLLER_AUTHORITY], [constant CONTROLLER_NONE] or [constant CONTROLLER_AI]. Input that is given on another machine is dropped. In multiplayer the server sets it, and it reaches every peer.
+        #[export]
+        #[var(get, set = controller_peer_setter)]
+        controller_peer: PhantomVar<i64>,
 
-    /// The accelerator, from 0 to 1. Like every input it holds until it is changed, and a value out of range counts as the nearest in it.
-    #[var(get, set)]
-    throttle: PhantomVar<f32>,
-    /// The brake pedal, from 0 to 1. See [member NsVehicleControls.brake_reverses].
-    #[var(get, set)]
-    brake: PhantomVar<f32>,
-    /// The handbrake, from 0 to 1.
-    #[var(get, set)]
-    handbrake: PhantomVar<f32>,
-    /// The steering, from -1 (left) to 1 (right).
-    #[var(get, set)]
-    steer: PhantomVar<f32>,
-    /// Turns the nose down (-1) or up (1) while [member airborne].
-    #[var(get, set)]
-    air_pitch: PhantomVar<f32>,
-    /// Rolls to the left (-1) or the right (1) while [member airborne].
-    #[var(get, set)]
-    air_roll: PhantomVar<f32>,
-    /// Turns the nose to the left (-1) or the right (1) while [member airborne].
-    #[var(get, set)]
-    air_yaw: PhantomVar<f32>,
-    /// -1 is reverse, 0 is neutral and 1 is first. Setting it starts a gear change; an automatic gearbox then carries on from any forward gear.
-    #[var(get, set)]
-    gear: PhantomVar<i64>,
+        /// -1 is reverse, 0 is neutral and 1 is first. Setting it starts a gear change; an automatic gearbox then carries on from any forward gear.
+        #[var(get, set)]
+        gear: PhantomVar<i64>,
 
-    /// Off, the engine stops and the vehicle coasts.
-    #[var(get, set)]
-    engine_running: PhantomVar<bool>,
-    /// Off, the brake pedal and the handbrake do nothing. The idle lock still holds.
-    #[var(get, set)]
-    brakes_enabled: PhantomVar<bool>,
-    /// Off, the inputs are kept but count as neutral.
-    #[var(get, set)]
-    input_enabled: PhantomVar<bool>,
-    /// On, the body is frozen, and the wheels spin and steer from however the game moves the node: for cutscenes and replays. Turned off, the vehicle rolls on at that speed.
-    #[var(get, set)]
-    animation_mode: PhantomVar<bool>,
-    /// Above 0, replaces the ratio of the gear in use, and an automatic gearbox stays in that gear.
-    #[var(get, set)]
-    gear_ratio_override: PhantomVar<f32>,
-    /// Above 0, replaces [member NsVehicleDrivetrain.differential_ratio].
-    #[var(get, set)]
-    differential_ratio_override: PhantomVar<f32>,
-    /// A force in newtons against the motion over the ground, such as that of mud or a plough.
-    #[var(get, set)]
-    external_resistance: PhantomVar<f32>,
+        /// On, the body is frozen, and the wheels spin and steer from however the game moves the node: for cutscenes and replays. Turned off, the vehicle rolls on at that speed.
+        #[var(get, set)]
+        animation_mode: PhantomVar<bool>,
 
-    /// The throttle as the engine gets it: smoothed, and taken from [member brake] in reverse. A script that replaces [member controls] sets it.
-    #[var(get, set)]
-    applied_throttle: PhantomVar<f32>,
-    /// The pedal as the brakes get it, for brake lights. A script that replaces [member controls] sets it.
-    #[var(get, set)]
-    applied_brake: PhantomVar<f32>,
-    /// The handbrake as the brakes get it. A script that replaces [member controls] sets it.
-    #[var(get, set)]
-    applied_handbrake: PhantomVar<f32>,
-    /// The steering after smoothing, from -1 to 1. A script that replaces [member steering] sets it.
-    #[var(get, set)]
-    applied_steer: PhantomVar<f32>,
-    /// What the engine makes, in N·m; negative when it brakes. In arcade mode it is the torque at the wheels. A script that replaces [member engine] sets it.
-    #[var(get, set)]
-    engine_torque: PhantomVar<f32>,
-    /// From 0 (open) to 1 (closed). A script that replaces [member transmission] sets it.
-    #[var(get, set)]
-    clutch: PhantomVar<f32>,
+        #[init(val = new_simulation(base.to_init_gd()))]
+        simulation: Rc<GodotVehicle>,
+        base: Base<RigidBody3D>,
+    }
 
-    /// The speed over the ground along the nose, in m/s; negative in reverse. Read only.
-    #[var(get, no_set)]
-    speed: PhantomVar<f32>,
-    /// The engine's speed. Read only.
-    #[var(get, no_set)]
-    rpm: PhantomVar<f32>,
-    /// The velocity over the ground, in the vehicle's own space. Read only.
-    #[var(get, no_set)]
-    local_velocity: PhantomVar<Vector3>,
-    /// In m/s², in the vehicle's own space. Collisions show in it. Read only.
-    #[var(get, no_set)]
-    acceleration: PhantomVar<Vector3>,
-    /// How fast it turns about its up, in rad/s, positive to the left. Read only.
-    #[var(get, no_set)]
-    yaw_rate: PhantomVar<f32>,
-    /// How fast [member yaw_rate] changes, in rad/s². Read only.
-    #[var(get, no_set)]
-    yaw_acceleration: PhantomVar<f32>,
-    /// The angle from its length to its path, in radians, positive when it slides to its right. Read only.
-    #[var(get, no_set)]
-    side_slip_angle: PhantomVar<f32>,
-    /// The mean [member NsVehicleSuspension.slip_ratio] of the driven wheels. Read only.
-    #[var(get, no_set)]
-    drive_slip: PhantomVar<f32>,
-    /// Whether it is in the air. See [member NsVehicleAirControl.airborne_wheel_count]. Read only.
-    #[var(get, no_set)]
-    airborne: PhantomVar<bool>,
+    modules {
+        /// Pedal smoothing, and the brake as reverse. Like every module it is never null: assigning null restores the defaults.
+        #[export_group(name = "Modules")]
+        controls: NsVehicleControls;
+        /// The engine.
+        engine: NsVehicleEngine;
+        /// The gearbox and the clutch.
+        transmission: NsVehicleTransmission;
+        /// The differential and traction control.
+        drivetrain: NsVehicleDrivetrain;
+        /// The brakes and the handbrake.
+        brakes: NsVehicleBrakes;
+        /// The steering.
+        steering: NsVehicleSteering;
+        /// Anti-roll bars, pitch, lean and balance.
+        body_dynamics: NsVehicleBodyDynamics;
+        /// Drag and downforce.
+        aerodynamics: NsVehicleAerodynamics;
+        /// Turning in the air.
+        air_control: NsVehicleAirControl;
+        /// Wall and ceiling driving.
+        anti_gravity: NsVehicleAntiGravity;
+        /// Standing still and sleeping.
+        idle_lock: NsVehicleIdleLock;
+        /// How the vehicle is to be shown on other machines.
+        replication: NsVehicleReplication;
+        /// The wheels in [member animation_mode].
+        wheel_animation: NsVehicleWheelAnimation;
+    }
 
-    #[init(val = new_simulation(base.to_init_gd()))]
-    simulation: Rc<GodotVehicle>,
-    base: Base<RigidBody3D>,
+    state: vehicle;
+    properties {
+        /// The accelerator, from 0 to 1. Like every input it holds until it is changed, and a value out of range counts as the nearest in it.
+        throttle: f32 = vehicle.state.input.controls.throttle, in PEDAL, if takes_input;
+        /// The brake pedal, from 0 to 1. See [member NsVehicleControls.brake_reverses].
+        brake: f32 = vehicle.state.input.controls.brake, in PEDAL, if takes_input;
+        /// The handbrake, from 0 to 1.
+        handbrake: f32 = vehicle.state.input.controls.handbrake, in PEDAL, if takes_input;
+        /// The steering, from -1 (left) to 1 (right).
+        steer: f32 = vehicle.state.input.controls.steer, in AXIS, if takes_input;
+        /// Turns the nose down (-1) or up (1) while [member airborne].
+        air_pitch: f32 = vehicle.state.input.air.x, in AXIS, if takes_input;
+        /// Rolls to the left (-1) or the right (1) while [member airborne].
+        air_roll: f32 = vehicle.state.input.air.z, in AXIS, if takes_input;
+        /// Turns the nose to the left (-1) or the right (1) while [member airborne].
+        air_yaw: f32 = vehicle.state.input.air.y, in AXIS, if takes_input;
+        /// Off, the engine stops and the vehicle coasts.
+        engine_running: bool = vehicle.state.switches.engine_running, then warn_if_on_client;
+        /// Off, the brake pedal and the handbrake do nothing. The idle lock still holds.
+        brakes_enabled: bool = vehicle.state.switches.brakes_enabled, then warn_if_on_client;
+        /// Off, the inputs are kept but count as neutral.
+        input_enabled: bool = vehicle.state.switches.input_enabled, then warn_if_on_client;
+        /// Above 0, replaces the ratio of the gear in use, and an automatic gearbox stays in that gear.
+        gear_ratio_override: f32 = vehicle.state.switches.gear_ratio_override, in RATIO, then warn_if_on_client;
+        /// Above 0, replaces [member NsVehicleDrivetrain.differential_ratio].
+        differential_ratio_override: f32 = vehicle.state.switches.differential_ratio_override, in RATIO, then warn_if_on_client;
+        /// A force in newtons against the motion over the ground, such as that of mud or a plough.
+        external_resistance: f32 = vehicle.state.switches.external_resistance, in (0.0, MAX_MAGNITUDE), then warn_if_on_client;
+        /// The throttle as the engine gets it: smoothed, and taken from [member brake] in reverse. A script that replaces [member controls] sets it.
+        applied_throttle: f32 = vehicle.state.applied.throttle, in PEDAL;
+        /// The pedal as the brakes get it, for brake lights. A script that replaces [member controls] sets it.
+        applied_brake: f32 = vehicle.state.applied.brake, in PEDAL;
+        /// The handbrake as the brakes get it. A script that replaces [member controls] sets it.
+        applied_handbrake: f32 = vehicle.state.applied.handbrake, in PEDAL;
+        /// The steering after smoothing, from -1 to 1. A script that replaces [member steering] sets it.
+        applied_steer: f32 = vehicle.state.applied.steer, in AXIS;
+        /// What the engine makes, in N·m; negative when it brakes. In arcade mode it is the torque at the wheels. A script that replaces [member engine] sets it.
+        engine_torque: f32 = vehicle.state.powertrain.engine_torque, in (-MAX_MAGNITUDE, MAX_MAGNITUDE);
+        /// From 0 (open) to 1 (closed). A script that replaces [member transmission] sets it.
+        clutch: f32 = vehicle.state.powertrain.clutch, in PEDAL;
+    }
+    readings {
+        /// The speed over the ground along the nose, in m/s; negative in reverse. Read only.
+        speed: f32 = vehicle.state.readings.speed();
+        /// The engine's speed. Read only.
+        rpm: f32 = vehicle.state.powertrain.rpm;
+        /// The velocity over the ground, in the vehicle's own space. Read only.
+        local_velocity: Vector3 = vehicle.state.readings.local_velocity.to_engine();
+        /// In m/s², in the vehicle's own space. Collisions show in it. Read only.
+        acceleration: Vector3 = vehicle.state.readings.acceleration.to_engine();
+        /// How fast it turns about its up, in rad/s, positive to the left. Read only.
+        yaw_rate: f32 = vehicle.state.readings.yaw_rate;
+        /// How fast [member yaw_rate] changes, in rad/s². Read only.
+        yaw_acceleration: f32 = vehicle.state.readings.yaw_acceleration;
+        /// The angle from its length to its path, in radians, positive when it slides to its right. Read only.
+        side_slip_angle: f32 = vehicle.state.readings.side_slip_angle();
+        /// The mean [member NsVehicleSuspension.slip_ratio] of the driven wheels. Read only.
+        drive_slip: f32 = vehicle.drive_slip();
+        /// Whether it is in the air. See [member NsVehicleAirControl.airborne_wheel_count]. Read only.
+        airborne: bool = vehicle.state.readings.is_airborne;
+    }
 }
 
 stand_in_setters!(NsVehicle {
@@ -206,7 +163,7 @@ impl IRigidBody3D for NsVehicle {
                 self.simulation.node.membership.take();
                 self.simulation.exit();
             }
-            Node3DNotification::CHILD_ORDER_CHANGED if Engine::singleton().is_editor_hint() => {
+            Node3DNotification::CHILD_ORDER_CHANGED if crate::editor::is_open() => {
                 self.base_mut().update_configuration_warnings();
             }
             _ => {}
@@ -217,17 +174,15 @@ impl IRigidBody3D for NsVehicle {
         let mut settings = Default::default();
         self.simulation.node.modules.copy_to(&mut settings);
         let is_wheel = |node: &Gd<Node>| node.is_class("NsVehicleSuspension");
-        let no_wheels =
-            (!descendants(&self.base()).iter().any(is_wheel)).then_some(set_up::NO_WHEELS);
-        let own =
-            set_up::for_editor(set_up::fault_of_vehicle(&self.base(), &settings).or(no_wheels));
-        crate::editor::warnings(self.to_gd(), own)
+        let has_wheels = descendants(&self.base()).iter().any(is_wheel);
+        let fault = set_up::fault_of_vehicle(&self.base(), &settings);
+        set_up::for_editor(self.to_gd(), fault.or((!has_wheels).then_some(set_up::NO_WHEELS)))
     }
 
     /// Godot takes a class's defaults from a new instance, and warns if one is an object. So a
     /// module is neither shown nor stored until it has been made.
     fn on_validate_property(&self, property: &mut PropertyInfo) {
-        let module = module_named(&property.property_name.to_string());
+        let module = classes::module_named(&property.property_name.to_string());
         if module.is_some_and(|module| !self.simulation.node.modules.is_filled(module)) {
             property.usage = PropertyUsageFlags::NONE;
         }
@@ -294,7 +249,7 @@ impl NsVehicle {
     /// Whether the step that is running repeats a past tick, on the driver's machine. A script must not play a sound or spawn anything in one.
     #[func]
     fn is_resimulating(&self) -> bool {
-        self.simulation.is_replaying()
+        self.simulation.is_replaying.get()
     }
 
     /// The wheels that carry the vehicle while it is in the tree, in the order of the scene.
@@ -310,29 +265,31 @@ impl NsVehicle {
 
     #[func(gd_self)]
     fn set_controller_peer(this: Gd<Self>, peer: i64) {
-        let simulation = this.bind().simulation.clone();
-        match Controller::new(peer) {
-            Ok(new) if !simulation.role().is_following() => {
-                Entity::set_controller(&*simulation, new)
-            }
-            Ok(new) if new == simulation.entity().controller() => {}
-            Ok(_) => simulation
-                .node
-                .warn_of_server_call("setting controller_peer", "set it on the server"),
-            Err(error) => report::error(&this, error),
+        let simulation = Self::simulation_of(&this);
+        let controller = match Controller::new(peer) {
+            Ok(controller) => controller,
+            Err(error) => return report::error(&this, error),
+        };
+        if !simulation.role().is_following() {
+            Entity::set_controller(&*simulation, controller);
+        } else if controller != simulation.entity().controller() {
+            simulation.node.warn_of_server_call("setting controller_peer", "set it on the server");
         }
     }
 
     #[func]
     fn get_gear(&self) -> i64 {
-        self.with(|vehicle| {
-            vehicle.state.effective_input().gear.unwrap_or(vehicle.state.powertrain.gear).into()
-        })
+        self.with(|vehicle| vehicle.state.requested_gear().into())
     }
 
     #[func]
     fn set_gear(&self, gear: i64) {
-        self.request_gear(gear);
+        let top = self.top_gear();
+        if !(-1..=top).contains(&gear) {
+            self.refuse("gear", format_args!("gear cannot be {gear}: it must be from -1 to {top}"));
+        } else if self.takes_input() {
+            self.with(|vehicle| vehicle.state.input.gear = Some(gear as i32));
+        }
     }
 
     #[func]
@@ -342,12 +299,11 @@ impl NsVehicle {
 
     #[func]
     fn set_animation_mode(&self, value: bool) {
-        if !self.simulation.role().is_following() {
-            self.simulation.set_animation_mode(value);
+        let simulation = &self.simulation;
+        if !simulation.role().is_following() {
+            simulation.set_animation_mode(value);
         } else if value != self.get_animation_mode() {
-            self.simulation
-                .node
-                .warn_of_server_call("setting animation_mode", "set it on the server");
+            simulation.node.warn_of_server_call("setting animation_mode", "set it on the server");
         }
     }
 }
@@ -359,7 +315,24 @@ impl NsVehicle {
 
     /// Whether an input that is set now is kept.
     fn takes_input(&self) -> bool {
-        !self.simulation.has_remote_input() || self.simulation.body().is_stepping()
+        !self.simulation.has_remote_input() || self.simulation.body().is_stepping.get()
+    }
+
+    fn top_gear(&self) -> i64 {
+        self.simulation.node.copy_settings();
+        self.with(|vehicle| vehicle.top_gear().into())
+    }
+
+    /// Warns a client that the server's next state will undo its change of the property `name`.
+    fn warn_if_on_client(&self, name: &str) {
+        if !self.simulation.keeps_changes() {
+            may_call(&self.simulation, &format!("setting {name}"));
+        }
+    }
+
+    /// Logs an error, unless one of this `kind` was logged before.
+    fn refuse(&self, kind: &str, message: impl std::fmt::Display) {
+        self.simulation.node.once().error(kind, &self.to_gd(), message);
     }
 
     fn checked(&self, name: &str, value: f32, bounds: (f32, f32)) -> Option<f32> {
@@ -374,7 +347,7 @@ impl NsVehicle {
     fn enter_world(&mut self) {
         let simulation = &self.simulation;
         // The inspector shows only the modules that have been made.
-        if Engine::singleton().is_editor_hint() {
+        if crate::editor::is_open() {
             for module in Module::ALL {
                 simulation.node.modules.get(module);
             }

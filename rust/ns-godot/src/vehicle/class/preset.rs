@@ -5,7 +5,6 @@ use godot::global::Error;
 use ns_vehicle::preset::{CenterOfMassMode as PresetMode, VehiclePreset, WheelPreset};
 
 use super::*;
-use crate::support::convert::{ToCore, ToEngine};
 use crate::support::preset;
 use crate::vehicle::suspension::{WheelHandle, pose_within};
 

@@ -1,10 +1,10 @@
-//! The methods of `NsVehicle` that save, restore and replay it.
+//! The methods of `NsVehicle` that save, restore, move and replay it.
 
 use ns_core::Variables;
-use ns_vehicle::SavedVehicle;
 use ns_world::vehicle::TrailerLoading;
 
 use super::*;
+use crate::mirror::RefreshDepth;
 use crate::support::variables::{ScriptValueError, from_variant, to_variant};
 use crate::vehicle::body::body_state;
 
@@ -19,24 +19,17 @@ impl NsVehicle {
     /// All that changes as the vehicle runs: its body, inputs, switches, wheels (loose ones too), articulated parts, what an [NsVehicleAI] remembers, script variables, and the bodies that it tows. Settings are not in it.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
-        let simulation = Self::refreshed(&this);
-        simulation
-            .save(&simulation.towed())
-            .map(|saved| saved.to_bytes())
-            .unwrap_or_default()
-            .into()
+        Self::refreshed(&this).save().map(|saved| saved.to_bytes()).unwrap_or_default().into()
     }
 
     /// Restores what [method save_state] returned, on a vehicle with as many wheels. Returns whether it did; if not, nothing has changed. A script variable that the state lacks keeps its value. If the vehicle now tows other bodies than the state holds, they come along as in [method teleport].
     #[func(gd_self)]
     fn load_state(this: Gd<Self>, state: PackedByteArray) -> bool {
         let simulation = Self::refreshed(&this);
-        if !simulation.may_call("load_state()") {
+        if !may_call(&simulation, "load_state()") {
             return false;
         }
-        simulation.release_assembly();
-        let loaded = SavedVehicle::from_bytes(state.as_slice())
-            .and_then(|saved| simulation.load(saved, &simulation.towed()));
+        let loaded = simulation.load(state.as_slice());
         match &loaded {
             Ok(TrailerLoading::Complete) => {}
             Ok(TrailerLoading::Skipped) => {
@@ -65,11 +58,29 @@ impl NsVehicle {
             return report::error(&this, message);
         }
         let simulation = Self::simulation_of(&this);
-        if !simulation.may_call("teleport()") {
-            return;
+        if may_call(&simulation, "teleport()") {
+            simulation.teleport(&target);
         }
-        simulation.release_assembly();
-        simulation.teleport(&target, &simulation.towed());
+    }
+
+    /// Puts the vehicle and its trailers back on their wheels, at rest, at the nearest place within 3 m that has room and a free path to it. A place with ground under every wheel is preferred. Returns false, and changes nothing, if there is no room.
+    ///
+    /// In multiplayer, call it on the server. With physics on its own thread, call it in a physics process.
+    #[func(gd_self)]
+    fn try_recover(this: Gd<Self>) -> bool {
+        let simulation = Self::refreshed(&this);
+        let Some(space) = simulation.node.godot_space() else { return false };
+        if !may_call(&simulation, "try_recover()") {
+            return false;
+        }
+        if !space.collision().can_query_engine() {
+            let message =
+                "with physics on its own thread, try_recover works only in the physics process";
+            simulation.node.once().error("try_recover", &this, message);
+            return false;
+        }
+        space.collision().refresh(RefreshDepth::Quick);
+        simulation.recover(&*space)
     }
 
     /// Advances this vehicle alone by `delta` seconds, to replay ticks after [method load_state]. The wheels meet the world, the body collides with nothing, and no signal is emitted. Call it in a physics process.
@@ -82,7 +93,7 @@ impl NsVehicle {
                 "delta cannot be {delta}: it must be above 0 and at most {MAX_STEP_DELTA} s"
             );
             report::error(&this, message);
-        } else if simulation.body().is_stepping() {
+        } else if simulation.body().is_stepping.get() {
             refuse("step cannot be called during a step");
         } else if simulation.node.space().is_some() && Engine::singleton().is_in_physics_frame() {
             simulation.step_alone(delta);
@@ -109,7 +120,7 @@ impl NsVehicle {
 
 impl NsVehicle {
     /// The simulation, with its settings, variables and parts up to date.
-    pub(super) fn refreshed(this: &Gd<Self>) -> Rc<GodotVehicle> {
+    fn refreshed(this: &Gd<Self>) -> Rc<GodotVehicle> {
         let simulation = Self::simulation_of(this);
         simulation.refresh();
         simulation
@@ -123,7 +134,7 @@ impl NsVehicle {
     ) -> R {
         let simulation = Self::simulation_of(this);
         let name = name.to_string();
-        if !simulation.body().is_stepping() {
+        if !simulation.body().is_stepping.get() {
             simulation.node.refresh();
         }
         let running_module = simulation.node.running_module.get();

@@ -13,13 +13,13 @@ use crate::support::convert::ToCore;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
 use crate::support::tree::is_running;
-use crate::vehicle::accessors::accessors;
 use crate::vehicle::alive;
 use crate::vehicle::body::GodotBody;
-use crate::vehicle::set_up::needs_vehicle;
+use crate::vehicle::set_up::{self, needs_vehicle};
+use crate::vehicle::state_class::state_class;
 
-settings_class! {
-    ns_vehicle::ai_table => AiSettings;
+state_class! {
+    settings: ns_vehicle::ai_table => AiSettings;
     /// Works out how the [NsVehicle] above it should steer and how fast it should go to follow a [Path3D].
     ///
     /// Read [member steer], [member throttle] and [member brake] and mix them with your own logic, or turn on [member driving]. It laps a path that ends where it starts, and stops at the end of any other. It does not see traffic.
@@ -34,45 +34,30 @@ settings_class! {
         #[export]
         #[var(get, set)]
         driving: PhantomVar<bool>,
-        /// The steering that it would give, from -1 to 1. Read only.
-        #[var(get, no_set)]
-        steer: PhantomVar<f32>,
-        /// The throttle that it would give. Read only.
-        #[var(get, no_set)]
-        throttle: PhantomVar<f32>,
-        /// The brake that it would give. Read only.
-        #[var(get, no_set)]
-        brake: PhantomVar<f32>,
-        /// The speed that it aims for here, in m/s. Read only.
-        #[var(get, no_set)]
-        target_speed: PhantomVar<f32>,
-        /// How far the vehicle is to the right of the path, in metres. Read only.
-        #[var(get, no_set)]
-        lateral_error: PhantomVar<f32>,
-        /// How far along the path the vehicle is, in metres. Read only.
-        #[var(get, no_set)]
-        progress: PhantomVar<f32>,
         shared: Rc<AiShared>,
+    }
+
+    state: driver;
+    properties {}
+    readings {
+        /// The steering that it would give, from -1 to 1. Read only.
+        steer: f32 = driver.controls.steer;
+        /// The throttle that it would give. Read only.
+        throttle: f32 = driver.controls.throttle;
+        /// The brake that it would give. Read only.
+        brake: f32 = driver.controls.brake;
+        /// The speed that it aims for here, in m/s. Read only.
+        target_speed: f32 = driver.target_speed;
+        /// How far the vehicle is to the right of the path, in metres. Read only.
+        lateral_error: f32 = driver.lateral_error;
+        /// How far along the path the vehicle is, in metres. Read only.
+        progress: f32 = driver.progress.unwrap_or_default();
     }
 }
 
 impl Configured for NsVehicleAI {}
 
 needs_vehicle!(NsVehicleAI: INode, NodeNotification);
-
-accessors! {
-    NsVehicleAI, |driver|
-    numbers {}
-    flags {}
-    readings {
-        steer: f32 = driver.controls.steer;
-        throttle: f32 = driver.controls.throttle;
-        brake: f32 = driver.controls.brake;
-        target_speed: f32 = driver.target_speed;
-        lateral_error: f32 = driver.lateral_error;
-        progress: f32 = driver.progress.unwrap_or_default();
-    }
-}
 
 #[ns_macros::thread_guard]
 #[godot_api]

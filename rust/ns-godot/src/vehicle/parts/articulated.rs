@@ -1,16 +1,15 @@
 //! `NsVehicleArticulated`, a part that a custom input turns or slides.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use godot::prelude::*;
 use ns_vehicle::VehicleState;
 use ns_vehicle::parts::{ArticulatedSettings, Articulation};
 
-use super::{AttachedPart, PartMover};
-use crate::support::settings::{Configured, SharedSettings, settings_class};
+use super::{AttachedPart, MovingPart, PartState};
+use crate::support::settings::{Configured, settings_class};
 use crate::vehicle::body::GodotBody;
-use crate::vehicle::set_up::needs_vehicle;
+use crate::vehicle::set_up::{self, needs_vehicle};
 
 settings_class! {
     ns_vehicle::articulated_table => ArticulatedSettings;
@@ -22,7 +21,7 @@ settings_class! {
         /// How far it has moved from where it was placed, in radians or metres. It is part of the vehicle's state. Read only.
         #[var(get, no_set)]
         travel: PhantomVar<f32>,
-        shared: Rc<ArticulatedShared>,
+        state: Rc<PartState>,
     }
 }
 
@@ -42,57 +41,39 @@ impl NsVehicleArticulated {
 
     #[func]
     fn get_travel(&self) -> f32 {
-        self.shared.travel.get()
+        self.state.travel.get()
     }
 }
 
 impl NsVehicleArticulated {
     pub fn part(&self) -> Rc<dyn AttachedPart> {
-        self.shared.mover.set_node(self.to_gd().upcast());
-        let settings = self.settings.clone();
-        let shared = self.shared.clone();
-        Rc::new(ArticulatedPart { settings, shared, index: Cell::default() })
+        Rc::new(MovingPart::new(self.to_gd().upcast(), &self.settings, &self.state))
     }
 }
 
-/// What the node shares with its part.
-#[derive(Default)]
-struct ArticulatedShared {
-    mover: PartMover,
-    travel: Cell<f32>,
-}
-
-struct ArticulatedPart {
-    settings: SharedSettings<ArticulatedSettings>,
-    shared: Rc<ArticulatedShared>,
-    /// The index of the part's travel in the vehicle's state.
-    index: Cell<usize>,
-}
-
-impl AttachedPart for ArticulatedPart {
+impl AttachedPart for MovingPart<ArticulatedSettings> {
     fn register(&self, state: &mut VehicleState) {
         self.index.set(state.articulations.len());
-        state.articulations.push(self.shared.travel.get());
+        state.articulations.push(self.state.travel.get());
     }
 
     fn restore(&self, body: &GodotBody) {
         let saved = body.vehicle.borrow().state.articulations.get(self.index.get()).copied();
-        self.shared.travel.set(saved.unwrap_or_default());
-        self.shared.mover.place(self.settings.get().pose(self.shared.travel.get()));
+        self.state.travel.set(saved.unwrap_or_default());
+        self.place(self.settings.get().pose(self.state.travel.get()));
     }
 
     fn step(&self, body: &GodotBody, delta: f32) {
-        let ArticulatedShared { mover, travel } = &*self.shared;
-        if mover.node().is_none() {
+        if self.node().is_none() {
             return;
         }
         let settings = self.settings.get();
-        let mut vehicle = body.vehicle.borrow_mut();
-        travel.set(settings.advance(travel.get(), &vehicle, delta));
-        if let Some(slot) = vehicle.state.articulations.get_mut(self.index.get()) {
-            *slot = travel.get();
+        let travel = settings.advance(self.state.travel.get(), &body.vehicle.borrow(), delta);
+        self.state.travel.set(travel);
+        if let Some(slot) = body.vehicle.borrow_mut().state.articulations.get_mut(self.index.get())
+        {
+            *slot = travel;
         }
-        drop(vehicle);
-        mover.place(settings.pose(travel.get()));
+        self.place(settings.pose(travel));
     }
 }

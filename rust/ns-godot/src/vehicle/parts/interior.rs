@@ -5,11 +5,11 @@ use std::rc::Rc;
 use godot::prelude::*;
 use ns_vehicle::parts::{InteriorKind, InteriorSettings};
 
-use super::{AttachedPart, TurningPart};
-use crate::support::settings::{Configured, SharedSettings, settings_class};
+use super::{AttachedPart, MovingPart, PartState};
+use crate::support::settings::{Configured, settings_class};
 use crate::vehicle::body::GodotBody;
 use crate::vehicle::class::NsVehicle;
-use crate::vehicle::set_up::needs_vehicle;
+use crate::vehicle::set_up::{self, needs_vehicle};
 
 const DRIVE_VALUE: &str = "_get_drive_value";
 
@@ -20,7 +20,7 @@ settings_class! {
     /// Place it at the pivot, in its resting pose, with the mesh as its child.
     #[class(init, tool, base = Node3D)]
     pub struct NsVehicleInterior {
-        turning: Rc<TurningPart>,
+        state: Rc<PartState>,
     }
 }
 
@@ -64,26 +64,17 @@ impl NsVehicleInterior {
 
 impl NsVehicleInterior {
     pub fn part(&self) -> Rc<dyn AttachedPart> {
-        self.turning.mover.set_node(self.to_gd().upcast());
-        Rc::new(InteriorPart { settings: self.settings.clone(), turning: self.turning.clone() })
+        Rc::new(MovingPart::new(self.to_gd().upcast(), &self.settings, &self.state))
     }
 }
 
-struct InteriorPart {
-    settings: SharedSettings<InteriorSettings>,
-    turning: Rc<TurningPart>,
-}
-
-impl AttachedPart for InteriorPart {
+impl AttachedPart for MovingPart<InteriorSettings> {
     fn draw(&self, body: &GodotBody, delta: f32) {
-        let TurningPart { mover, angle } = &*self.turning;
-        let (Some(mut node), Some(vehicle)) = (mover.node(), body.engine.node()) else { return };
+        let (Some(mut node), Some(vehicle)) = (self.node(), body.engine.node()) else { return };
         let settings = self.settings.get();
         let value = if node.has_method(DRIVE_VALUE) {
-            let value = node.try_call(DRIVE_VALUE, &[vehicle.to_variant()]).ok();
-            value
-                .and_then(|value| value.try_to_relaxed::<f32>().ok())
-                .filter(|value| value.is_finite())
+            let returned = node.try_call(DRIVE_VALUE, &[vehicle.to_variant()]).unwrap_or_default();
+            returned.try_to_relaxed::<f32>().ok().filter(|value| value.is_finite())
         } else {
             Some(settings.value(&body.vehicle.borrow()))
         };
@@ -92,8 +83,9 @@ impl AttachedPart for InteriorPart {
                 format_args!("{DRIVE_VALUE} must take a vehicle and return a finite number");
             return body.engine.once.error(DRIVE_VALUE, &node, message);
         };
+        let angle = &self.state.travel;
         angle.set(settings.follow(angle.get(), value, &body.vehicle.borrow(), delta));
-        mover.disable_interpolation();
-        mover.place(settings.pose(angle.get()));
+        self.disable_interpolation();
+        self.place(settings.pose(angle.get()));
     }
 }

@@ -1,6 +1,6 @@
 //! The parts: nodes under a vehicle that follow its state, such as a dial, a crane or a computer driver.
 //!
-//! Each class hands its vehicle a [`AttachedPart`], which shares the node's settings and state. The
+//! Each class hands its vehicle an [`AttachedPart`], which shares the node's settings and state. The
 //! vehicle then steps and draws the part without binding the node.
 
 mod ai;
@@ -9,7 +9,7 @@ mod interior;
 mod static_wheel;
 mod wheel;
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::Affine3A;
@@ -21,6 +21,7 @@ use ns_vehicle::VehicleState;
 use super::authored_pose;
 use super::body::GodotBody;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::support::settings::SharedSettings;
 use crate::support::tree::is_running;
 
 /// The calls that a vehicle makes to a part. The vehicle's state is not borrowed during them.
@@ -49,38 +50,42 @@ pub fn part_of(node: &Gd<Node>) -> Option<Rc<dyn AttachedPart>> {
     }
 }
 
-/// The state of a part that only turns to follow the vehicle.
+/// What a node that is moved keeps for as long as it exists.
 #[derive(Default)]
-struct TurningPart {
-    mover: PartMover,
-    angle: Cell<f32>,
-}
-
-/// Moves a node relative to the transform that it was authored with.
-#[derive(Default)]
-struct PartMover {
-    node: RefCell<Option<Gd<Node3D>>>,
+struct PartState {
+    /// How far the node has turned or slid from where it was authored, in radians or metres.
+    travel: Cell<f32>,
     /// The node's authored transform, and the one that it was last moved to.
     transforms: Cell<Option<(Transform3D, Transform3D)>>,
     /// What [`authored_pose::store`] last wrote.
     last_stored: Cell<Option<Transform3D>>,
 }
 
-impl PartMover {
-    fn set_node(&self, node: Gd<Node3D>) {
-        self.node.replace(Some(node));
+/// A part that moves its node relative to the transform that it was authored with. The type of its
+/// settings says what kind of part it is.
+struct MovingPart<Settings> {
+    node: Gd<Node3D>,
+    settings: SharedSettings<Settings>,
+    state: Rc<PartState>,
+    /// For a part whose travel is in the vehicle's state: its index there.
+    index: Cell<usize>,
+}
+
+impl<Settings: Clone> MovingPart<Settings> {
+    fn new(node: Gd<Node3D>, settings: &SharedSettings<Settings>, state: &Rc<PartState>) -> Self {
+        Self { node, settings: settings.clone(), state: state.clone(), index: Cell::default() }
     }
 
     /// The node, while it is in the tree and is neither paused nor disabled.
     fn node(&self) -> Option<Gd<Node3D>> {
-        self.node.borrow().as_ref().filter(|node| is_running(node)).cloned()
+        is_running(&self.node).then(|| self.node.clone())
     }
 
     /// The authored transform. If a script has moved or turned the node since, its change counts as
     /// authored too.
     fn authored(&self, node: &Gd<Node3D>) -> Transform3D {
         let present = node.get_transform();
-        match self.transforms.get() {
+        match self.state.transforms.get() {
             Some((authored, moved)) if moved.basis == present.basis => {
                 authored.translated(present.origin - moved.origin)
             }
@@ -101,6 +106,7 @@ impl PartMover {
 
     /// Turns the node on the spot about its parent's axes, however its mesh was turned to fit.
     fn turn(&self, turn: glam::Quat) {
+        self.disable_interpolation();
         self.place_with(|authored| Affine3A {
             matrix3: glam::Mat3A::from_quat(turn) * authored.matrix3,
             ..authored
@@ -113,8 +119,8 @@ impl PartMover {
         let authored = self.authored(&node);
         let moved = pose(authored.to_core()).to_engine();
         if moved.is_finite() {
-            authored_pose::store(&mut node, &self.last_stored, authored, moved);
-            self.transforms.set(Some((authored, moved)));
+            authored_pose::store(&mut node, &self.state.last_stored, authored, moved);
+            self.state.transforms.set(Some((authored, moved)));
             node.set_transform(moved);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::f32::consts::TAU;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use godot::classes::IMeshInstance3D;
 use godot::classes::notify::Node3DNotification;
@@ -10,9 +10,9 @@ use godot::prelude::*;
 use ns_vehicle::parts::{StaticWheelSettings, wheel_rotation};
 use ns_world::{Phase, Stepped};
 
-use super::PartMover;
+use super::{MovingPart, PartState};
 use crate::stepper::Membership;
-use crate::support::settings::{Configured, SharedSettings, settings_class};
+use crate::support::settings::{Configured, settings_class};
 
 settings_class! {
     ns_vehicle::static_wheel_table => StaticWheelSettings;
@@ -21,8 +21,8 @@ settings_class! {
     /// It spins about its parent's X axis, by its motion along the parent's -Z.
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleStaticWheel {
-        mover: Rc<PartMover>,
-        running: Option<(Rc<Rolling>, Membership)>,
+        state: Rc<PartState>,
+        running: Option<(Rc<dyn Stepped>, Membership)>,
     }
 }
 
@@ -37,12 +37,10 @@ impl IMeshInstance3D for NsVehicleStaticWheel {
         match what {
             Node3DNotification::ENTER_WORLD => {
                 let node = self.to_gd().upcast();
-                self.mover.set_node(Gd::clone(&node));
-                let settings = self.settings.clone();
-                let mover = self.mover.clone();
-                let rolling = Rc::new(Rolling { settings, mover, ..Rolling::default() });
-                let stepped: Weak<dyn Stepped> = Rc::<Rolling>::downgrade(&rolling);
-                self.running = Some(rolling).zip(Membership::join(&node, Phase::Vehicles, stepped));
+                let part = MovingPart::new(Gd::clone(&node), &self.settings, &self.state);
+                let rolling: Rc<dyn Stepped> = Rc::new(Rolling { part, position: Cell::default() });
+                let membership = Membership::join(&node, Phase::Vehicles, Rc::downgrade(&rolling));
+                self.running = Some(rolling).zip(membership);
             }
             Node3DNotification::EXIT_WORLD => self.running = None,
             _ => {}
@@ -51,31 +49,28 @@ impl IMeshInstance3D for NsVehicleStaticWheel {
 }
 
 /// The wheel's member of the tick, which only draws.
-#[derive(Default)]
 struct Rolling {
-    settings: SharedSettings<StaticWheelSettings>,
-    mover: Rc<PartMover>,
+    part: MovingPart<StaticWheelSettings>,
     /// Where the node was in the last frame.
     position: Cell<Option<Vector3>>,
-    angle: Cell<f32>,
 }
 
 impl Stepped for Rolling {
     fn step(self: Rc<Self>, _delta: f32) {}
 
     fn draw(self: Rc<Self>, _delta: f32) {
-        let Some(node) = self.mover.node() else { return };
-        let Some(radius) = self.mover.wheel_radius(self.settings.get().radius) else { return };
+        let Some(node) = self.part.node() else { return };
+        let Some(radius) = self.part.wheel_radius(self.part.settings.get().radius) else { return };
         let position = node.get_global_position();
         let moved = position - self.position.replace(Some(position)).unwrap_or(position);
         let back = node
             .get_parent_node_3d()
             .map_or(Vector3::BACK, |parent| parent.get_global_basis().col_c());
-        let angle = (self.angle.get() - moved.dot(back.normalized_or_zero()) / radius) % TAU;
+        let travel = &self.part.state.travel;
+        let angle = (travel.get() - moved.dot(back.normalized_or_zero()) / radius) % TAU;
         if angle.is_finite() {
-            self.angle.set(angle);
-            self.mover.disable_interpolation();
-            self.mover.turn(wheel_rotation(0.0, angle));
+            travel.set(angle);
+            self.part.turn(wheel_rotation(0.0, angle));
         }
     }
 }

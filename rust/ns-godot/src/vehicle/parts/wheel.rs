@@ -6,8 +6,8 @@ use std::rc::Rc;
 use godot::prelude::*;
 use ns_vehicle::parts::{VisualWheelSettings, wheel_rotation};
 
-use super::{AttachedPart, TurningPart};
-use crate::support::settings::{Configured, SharedSettings, settings_class};
+use super::{AttachedPart, MovingPart, PartState};
+use crate::support::settings::{Configured, settings_class};
 use crate::vehicle::body::GodotBody;
 
 settings_class! {
@@ -17,7 +17,7 @@ settings_class! {
     /// It spins about its parent's X axis. As the visual child of an [NsVehicleSuspension] it leaves the turning to that.
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleWheel {
-        turning: Rc<TurningPart>,
+        state: Rc<PartState>,
     }
 }
 
@@ -29,30 +29,20 @@ impl NsVehicleWheel {}
 impl NsVehicleWheel {
     /// Returns `None` under a suspension, which turns the wheel itself.
     pub fn part(&self) -> Option<Rc<dyn AttachedPart>> {
-        self.turning.mover.set_node(self.to_gd().upcast());
-        let is_carried =
-            self.base().get_parent().is_some_and(|parent| parent.is_class("NsVehicleSuspension"));
-        let wheel = WheelPart { settings: self.settings.clone(), turning: self.turning.clone() };
-        (!is_carried).then(|| Rc::new(wheel) as Rc<dyn AttachedPart>)
+        if self.base().get_parent().is_some_and(|parent| parent.is_class("NsVehicleSuspension")) {
+            return None;
+        }
+        Some(Rc::new(MovingPart::new(self.to_gd().upcast(), &self.settings, &self.state)))
     }
 }
 
-struct WheelPart {
-    settings: SharedSettings<VisualWheelSettings>,
-    turning: Rc<TurningPart>,
-}
-
-impl AttachedPart for WheelPart {
+impl AttachedPart for MovingPart<VisualWheelSettings> {
     fn draw(&self, body: &GodotBody, delta: f32) {
-        let TurningPart { mover, angle } = &*self.turning;
         let settings = self.settings.get();
-        let Some(radius) = mover.wheel_radius(settings.radius) else {
-            return;
-        };
+        let Some(radius) = self.wheel_radius(settings.radius) else { return };
         let speed = body.vehicle.borrow().state.readings.speed();
         let steer = body.vehicle.borrow().state.applied.steer;
-        angle.set((angle.get() + speed * delta / radius) % TAU);
-        mover.disable_interpolation();
-        mover.turn(wheel_rotation(steer * settings.max_steer_angle, angle.get()));
+        self.state.travel.update(|angle| (angle + speed * delta / radius) % TAU);
+        self.turn(wheel_rotation(steer * settings.max_steer_angle, self.state.travel.get()));
     }
 }

@@ -6,26 +6,25 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use godot::classes::RigidBody3D;
 use godot::classes::node::PhysicsInterpolationMode;
-use godot::classes::{Engine, RigidBody3D};
 use godot::prelude::*;
 use ns_vehicle::wheel::{SuspensionSettings, Wheel, WheelSetup};
-use ns_vehicle::wheeled_body::{EngineBody, StepContext};
+use ns_world::vehicle::EngineBody;
 use ns_world::{Phase, Stepped};
 
 use super::NsVehicleSuspension;
 use super::mounting::Mounting;
-use super::plain_body::plain_body;
-use super::visual::{WheelLook, WheelVisual, drawn_pose};
+use super::visual::{WheelVisual, drawn_pose};
 use crate::stepper::Membership;
 use crate::support::convert::ToEngine;
 use crate::support::report::Once;
 use crate::support::settings::{EditTracker, SharedSettings, Subscription};
-use crate::vehicle::body::{GodotBody, RigidBodyNode};
+use crate::vehicle::body::{GodotBody, RigidBodyNode, plain_body};
 use crate::vehicle::class::NsVehicle;
-use crate::vehicle::modules::copy_changed;
+use crate::vehicle::resources::classes::NsVehicleTire;
+use crate::vehicle::resources::{SettingsResource, SettingsSource, copy_changed};
 use crate::vehicle::set_up::NO_BODY;
-use crate::vehicle::tire::{NsVehicleTire, TireSource};
 use crate::vehicle::{alive, ancestor};
 
 /// What an `NsVehicleSuspension` shares with the body that it carries.
@@ -39,16 +38,15 @@ pub struct WheelHandle {
     mounting: Mounting,
 
     settings: RefCell<SharedSettings<SuspensionSettings>>,
-    tire: RefCell<Option<TireSource>>,
+    tire: RefCell<Option<SettingsSource<WheelSetup>>>,
     /// Counts the edits of the suspension's settings and of its tyre.
     edits: EditTracker,
     settings_subscription: Cell<Option<Subscription>>,
-    tire_subscriptions: Cell<Option<[Subscription; 3]>>,
 
     /// The body that the wheel carries, while the node is in the tree.
     body: RefCell<Option<Rc<GodotBody>>>,
     /// The wheel while it is in no body's list.
-    unmounted_wheel: RefCell<Wheel>,
+    pub unmounted_wheel: RefCell<Wheel>,
     /// Held by a wheel on a plain body, since no `NsVehicle` steps that.
     membership: RefCell<Option<Membership>>,
     /// For a wheel on a plain body: the vehicle above it in the scene, whose brake it follows.
@@ -59,14 +57,10 @@ pub struct WheelHandle {
 
 impl WheelHandle {
     /// Tells the handle which node it belongs to.
-    pub fn set_node(
-        &self,
-        node: Gd<NsVehicleSuspension>,
-        settings: SharedSettings<SuspensionSettings>,
-    ) {
-        self.node.replace(Some(node));
-        self.settings_subscription.set(Some(settings.subscribe(&self.edits)));
-        self.settings.replace(settings);
+    pub fn set_node(&self, node: &NsVehicleSuspension) {
+        self.node.replace(Some(node.to_gd()));
+        self.settings_subscription.set(Some(node.settings.subscribe(&self.edits)));
+        self.settings.replace(node.settings.clone());
     }
 
     pub fn node(&self) -> Option<Gd<NsVehicleSuspension>> {
@@ -118,10 +112,6 @@ impl WheelHandle {
         self.node().zip(other.node()).is_some_and(|(own, other)| own.is_greater_than(&other))
     }
 
-    pub fn unmounted_wheel(&self) -> Wheel {
-        self.unmounted_wheel.borrow().clone()
-    }
-
     /// Visits the wheel, wherever it is kept.
     pub fn with<R>(&self, visit: impl FnOnce(&mut Wheel) -> R) -> R {
         if let Some(body) = &*self.body.borrow()
@@ -142,23 +132,21 @@ impl WheelHandle {
     /// Takes new settings and a new tyre.
     pub fn set_setup(&self, setup: &WheelSetup) {
         self.settings.borrow().edit(|settings| settings.clone_from(&setup.suspension));
-        self.set_tire(TireSource::new(setup));
+        self.set_tire(NsVehicleTire::with_values(setup));
     }
 
     pub fn tire(&self) -> Option<Gd<NsVehicleTire>> {
-        self.tire.borrow().as_ref().map(|tire| tire.resource.clone())
+        self.tire.borrow().as_ref()?.resource.clone().try_cast().ok()
     }
 
-    pub fn set_tire(&self, tire: TireSource) {
-        self.tire_subscriptions.set(Some(tire.subscribe(&self.edits)));
-        self.tire.replace(Some(tire));
+    pub fn set_tire(&self, tire: Gd<NsVehicleTire>) {
+        self.tire.replace(Some(NsVehicleTire::source(tire, &self.edits)));
     }
 
     pub fn set_physics_body(self: &Rc<Self>, body: Option<Gd<RigidBody3D>>) {
         self.physics_body.replace(body);
-        self.mounting.forget_foreign_pose();
-        let is_in_game = !Engine::singleton().is_editor_hint();
-        if is_in_game && self.node().is_some_and(|node| node.is_inside_tree()) {
+        self.mounting.foreign_pose.take();
+        if !crate::editor::is_open() && self.node().is_some_and(|node| node.is_inside_tree()) {
             self.exit();
             self.enter();
         }
@@ -192,11 +180,10 @@ impl WheelHandle {
     /// Takes the wheel off its body, and keeps its state.
     pub fn exit(&self) {
         let mut wheel = self.with(|wheel| wheel.clone());
-        wheel.ground = None;
-        wheel.state.contact = None;
+        wheel.leave_ground();
         self.unmounted_wheel.replace(wheel);
         self.membership.take();
-        self.mounting.exit();
+        self.mounting.is_child_of_body.set(false);
         if let Some(body) = self.body.take() {
             body.update_wheel_list();
             body.engine.set_asleep(false);
@@ -215,7 +202,7 @@ impl WheelHandle {
 
     /// Places the wheel's visual for this frame. Scripts may run.
     pub fn draw_visual(&self) {
-        if self.visual.is_known_absent() && self.mounting.is_child_of_body() {
+        if self.visual.is_known_absent() && self.mounting.is_child_of_body.get() {
             return;
         }
         let body = self.body.borrow().as_ref().and_then(|body| body.engine.node());
@@ -226,7 +213,7 @@ impl WheelHandle {
         }
         let mut node = node.upcast::<Node3D>();
         // A node that is not under its body does not move with it, and so must be put there.
-        if self.mounting.is_on_foreign_body() {
+        if self.mounting.foreign_pose.get().is_some() {
             let parent = node.get_parent_node_3d().map(|parent| drawn_pose(&parent));
             let local =
                 (parent.unwrap_or_default().inverse() * drawn_pose(&body)).to_engine() * pose;
@@ -235,8 +222,7 @@ impl WheelHandle {
                 node.set_transform(local);
             }
         }
-        let look = self.with(|wheel| WheelLook::of(wheel));
-        self.visual.draw(node, &body, pose, &look);
+        self.visual.draw(self, node, &body, pose);
     }
 
     fn copy_setup_to(&self, setup: &mut WheelSetup) {
@@ -257,7 +243,7 @@ impl Stepped for WheelHandle {
     fn step(self: Rc<Self>, delta: f32) {
         let space = self.membership.borrow().as_ref().map(|membership| membership.space().clone());
         if let (Some(body), Some(space)) = (self.plain_body(), space) {
-            body.step_plain_body(crate::network::now().into(), StepContext::live(&*space, delta));
+            body.step_plain_body(crate::network::now().into(), &*space, delta);
         } else if let Some(node) = self.node() {
             self.once.warning(NO_BODY, &node, NO_BODY);
         }

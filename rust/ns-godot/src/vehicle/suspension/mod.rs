@@ -2,24 +2,23 @@
 
 mod handle;
 mod mounting;
-mod plain_body;
 mod visual;
 
 use std::rc::Rc;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{Engine, INode3D, RigidBody3D};
+use godot::classes::{INode3D, RigidBody3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_vehicle::wheel::{SuspensionSettings, TireContact, Wheel, WheelSetup};
+use ns_vehicle::wheel::{SuspensionSettings, TireContact, Wheel};
 
 pub use self::handle::WheelHandle;
 pub use self::mounting::pose_within;
-pub use self::plain_body::plain_body;
-use super::accessors::{MAX_MAGNITUDE, accessors, checked};
 use super::class::NsVehicle;
-use super::scene::SceneMethods;
-use super::tire::{NsVehicleTire, TireSource};
+use super::resources::SettingsResource;
+use super::resources::classes::NsVehicleTire;
+use super::scene::may_call;
+use super::state_class::{MAX_MAGNITUDE, checked, state_class};
 use super::{alive, ancestor, set_up};
 use crate::stepper::Space;
 use crate::support::convert::ToEngine;
@@ -29,8 +28,8 @@ use crate::support::settings::{Configured, settings_class};
 /// The highest spin that a script can set, in rad/s.
 const MAX_SPIN: f32 = 1e6;
 
-settings_class! {
-    ns_vehicle::suspension_table => SuspensionSettings;
+state_class! {
+    settings: ns_vehicle::suspension_table => SuspensionSettings;
     /// A sprung wheel with a tyre. Place it where the wheel's centre should rest.
     ///
     /// It carries the nearest [NsVehicle] or [RigidBody3D] above it in the scene, and moves, steers and spins its first [Node3D] child. On a plain body, drive it with [member drive_torque], [member brake_torque] and [member steer_angle].
@@ -45,88 +44,51 @@ settings_class! {
         #[export]
         #[var(get, set = physics_body_setter)]
         physics_body: PhantomVar<Option<Gd<RigidBody3D>>>,
-        /// A torque in N·m that turns the wheel forwards, on top of any engine's. It holds until it is changed.
-        #[var(get, set)]
-        drive_torque: PhantomVar<f32>,
-        /// A brake torque in N·m, on top of the vehicle's brakes. It holds until it is changed.
-        #[var(get, set)]
-        brake_torque: PhantomVar<f32>,
-        /// In radians, positive to the right. A vehicle's steering sets it on the wheels that steer.
-        #[var(get, set)]
-        steer_angle: PhantomVar<f32>,
-        /// How fast the wheel turns, in rad/s, positive forwards.
-        #[var(get, set)]
-        spin: PhantomVar<f32>,
-        /// The wheel's share of the gearbox's torque. A script that replaces [member NsVehicle.drivetrain] sets it in every step, so that the shares add up to 1.
-        #[var(get, set)]
-        drive_share: PhantomVar<f32>,
-        /// Whether the wheel has come off. Read only.
-        #[var(get, no_set)]
-        detached: PhantomVar<bool>,
-        /// How far the wheel is above where it was placed, in metres; negative when it hangs. Read only.
-        #[var(get, no_set)]
-        compression: PhantomVar<f32>,
-        /// Whether the tyre touches the ground. Read only.
-        #[var(get, no_set)]
-        in_contact: PhantomVar<bool>,
-        /// Where it touches, in world space. Read only.
-        #[var(get, no_set)]
-        contact_point: PhantomVar<Vector3>,
-        /// The direction out of the ground there. Read only.
-        #[var(get, no_set)]
-        contact_normal: PhantomVar<Vector3>,
-        /// The friction of the ground's [PhysicsMaterial]; 1 for a body with none. Read only.
-        #[var(get, no_set)]
-        surface_friction: PhantomVar<f32>,
-        /// How hard the tyre presses on the ground, in newtons. Read only.
-        #[var(get, no_set)]
-        load: PhantomVar<f32>,
-        /// The tyre's force on the body, in newtons: x forwards, y to the right. Read only.
-        #[var(get, no_set)]
-        tire_force: PhantomVar<Vector2>,
-        /// From -1 (locked) through 0 (rolling) to 1 (spinning on the spot). Read only.
-        #[var(get, no_set)]
-        slip_ratio: PhantomVar<f32>,
-        /// The angle from the wheel's plane to its path, in radians, positive when it slides to its right. Read only.
-        #[var(get, no_set)]
-        slip_angle: PhantomVar<f32>,
-        /// From 0 while the tyre grips to 1 well past its peak, for tyre noise and skid marks. Read only.
-        #[var(get, no_set)]
-        skid: PhantomVar<f32>,
-        /// What the ground does to the steering, in N·m, positive to the right, for force feedback. Read only.
-        #[var(get, no_set)]
-        steering_torque: PhantomVar<f32>,
         handle: Rc<WheelHandle>,
+    }
+
+    state: wheel;
+    properties {
+        /// A torque in N·m that turns the wheel forwards, on top of any engine's. It holds until it is changed.
+        drive_torque: f32 = wheel.state.drive_torque, in (-MAX_MAGNITUDE, MAX_MAGNITUDE);
+        /// A brake torque in N·m, on top of the vehicle's brakes. It holds until it is changed.
+        brake_torque: f32 = wheel.state.brake_torque, in (0.0, MAX_MAGNITUDE);
+        /// In radians, positive to the right. A vehicle's steering sets it on the wheels that steer.
+        steer_angle: f32 = wheel.state.steer_angle, in (-std::f32::consts::PI, std::f32::consts::PI);
+        /// How fast the wheel turns, in rad/s, positive forwards.
+        spin: f32 = wheel.state.spin, in (-MAX_SPIN, MAX_SPIN);
+        /// The wheel's share of the gearbox's torque. A script that replaces [member NsVehicle.drivetrain] sets it in every step, so that the shares add up to 1.
+        drive_share: f32 = wheel.demand.drive_share, in (0.0, 1.0);
+    }
+    readings {
+        /// Whether the wheel has come off. Read only.
+        detached: bool = wheel.state.detached;
+        /// How far the wheel is above where it was placed, in metres; negative when it hangs. Read only.
+        compression: f32 = wheel.state.compression;
+        /// Whether the tyre touches the ground. Read only.
+        in_contact: bool = wheel.state.contact.is_some();
+        /// Where it touches, in world space. Read only.
+        contact_point: Vector3 = contact(wheel).point.to_engine();
+        /// The direction out of the ground there. Read only.
+        contact_normal: Vector3 = contact(wheel).normal.to_engine();
+        /// The friction of the ground's [PhysicsMaterial]; 1 for a body with none. Read only.
+        surface_friction: f32 = contact(wheel).friction;
+        /// How hard the tyre presses on the ground, in newtons. Read only.
+        load: f32 = contact(wheel).load;
+        /// The tyre's force on the body, in newtons: x forwards, y to the right. Read only.
+        tire_force: Vector2 = contact(wheel).force.to_engine();
+        /// From -1 (locked) through 0 (rolling) to 1 (spinning on the spot). Read only.
+        slip_ratio: f32 = contact(wheel).slip_ratio;
+        /// The angle from the wheel's plane to its path, in radians, positive when it slides to its right. Read only.
+        slip_angle: f32 = contact(wheel).slip_angle;
+        /// From 0 while the tyre grips to 1 well past its peak, for tyre noise and skid marks. Read only.
+        skid: f32 = contact(wheel).skid;
+        /// What the ground does to the steering, in N·m, positive to the right, for force feedback. Read only.
+        steering_torque: f32 = contact(wheel).steering_torque;
     }
 }
 
 impl Configured for NsVehicleSuspension {}
-
-accessors! {
-    NsVehicleSuspension, |wheel|
-    numbers {
-        drive_torque: wheel.state.drive_torque, (-MAX_MAGNITUDE, MAX_MAGNITUDE);
-        brake_torque: wheel.state.brake_torque, (0.0, MAX_MAGNITUDE);
-        steer_angle: wheel.state.steer_angle, (-std::f32::consts::PI, std::f32::consts::PI);
-        spin: wheel.state.spin, (-MAX_SPIN, MAX_SPIN);
-        drive_share: wheel.demand.drive_share, (0.0, 1.0);
-    }
-    flags {}
-    readings {
-        detached: bool = wheel.state.detached;
-        compression: f32 = wheel.state.compression;
-        in_contact: bool = wheel.state.contact.is_some();
-        contact_point: Vector3 = contact(wheel).point.to_engine();
-        contact_normal: Vector3 = contact(wheel).normal.to_engine();
-        surface_friction: f32 = contact(wheel).friction;
-        load: f32 = contact(wheel).load;
-        tire_force: Vector2 = contact(wheel).force.to_engine();
-        slip_ratio: f32 = contact(wheel).slip_ratio;
-        slip_angle: f32 = contact(wheel).slip_angle;
-        skid: f32 = contact(wheel).skid;
-        steering_torque: f32 = contact(wheel).steering_torque;
-    }
-}
 
 /// The wheel's contact, or all zeros while it is in the air.
 fn contact(wheel: &Wheel) -> TireContact {
@@ -137,12 +99,12 @@ fn contact(wheel: &Wheel) -> TireContact {
 impl INode3D for NsVehicleSuspension {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
-            Node3DNotification::ENTER_WORLD if Engine::singleton().is_editor_hint() => {
+            Node3DNotification::ENTER_WORLD if crate::editor::is_open() => {
                 self.get_tire();
             }
             Node3DNotification::ENTER_WORLD => self.handle().enter(),
             Node3DNotification::EXIT_WORLD => self.handle.exit(),
-            Node3DNotification::CHILD_ORDER_CHANGED => self.handle.visual.invalidate(),
+            Node3DNotification::CHILD_ORDER_CHANGED => self.handle.visual.is_current.set(false),
             _ => {}
         }
     }
@@ -156,9 +118,8 @@ impl INode3D for NsVehicleSuspension {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        let own =
-            set_up::for_editor(self.handle().body_node().is_none().then_some(set_up::NO_BODY));
-        crate::editor::warnings(self.to_gd(), own)
+        let fault = self.handle().body_node().is_none().then_some(set_up::NO_BODY);
+        set_up::for_editor(self.to_gd(), fault)
     }
 }
 
@@ -194,8 +155,7 @@ impl NsVehicleSuspension {
 
     #[func]
     fn set_tire(&self, tire: Option<Gd<NsVehicleTire>>) {
-        let tire = tire.map_or_else(|| TireSource::new(&WheelSetup::default()), TireSource::of);
-        self.handle.set_tire(tire);
+        self.handle.set_tire(tire.unwrap_or_else(NsVehicleTire::with_defaults));
     }
 
     #[func]
@@ -205,10 +165,9 @@ impl NsVehicleSuspension {
 
     #[func]
     fn set_physics_body(&self, body: Variant) {
-        let Some(body) = node_or_null::<RigidBody3D>(&self.to_gd(), "physics_body", &body) else {
-            return;
-        };
-        self.handle.set_physics_body(body);
+        if let Some(body) = node_or_null(&self.to_gd(), "physics_body", &body) {
+            self.handle.set_physics_body(body);
+        }
     }
 }
 
@@ -219,7 +178,7 @@ stand_in_setters!(NsVehicleSuspension {
 impl NsVehicleSuspension {
     /// The wheel's handle. It learns of its node here, since a node cannot name itself while it is made.
     pub fn handle(&self) -> Rc<WheelHandle> {
-        self.handle.set_node(self.to_gd(), self.settings.clone());
+        self.handle.set_node(self);
         self.handle.clone()
     }
 
@@ -236,15 +195,14 @@ impl NsVehicleSuspension {
         let vehicle = ancestor::<NsVehicle>(this.upcast_ref());
         let simulation = vehicle.map(|vehicle| NsVehicle::simulation_of(&vehicle));
         let call = if detached { "detach_wheel()" } else { "reattach_wheel()" };
-        let is_refused = simulation.as_ref().is_some_and(|simulation| !simulation.may_call(call));
+        let is_refused = simulation.as_ref().is_some_and(|simulation| !may_call(simulation, call));
         if is_refused || handle.with(|wheel| wheel.state.detached) == detached {
             return;
         }
         handle.with(|wheel| {
             wheel.state.detached = detached;
             wheel.state.detached_body = None;
-            wheel.state.contact = None;
-            wheel.ground = None;
+            wheel.leave_ground();
         });
         if let Some(mut body) = handle.body_node() {
             body.set_sleeping(false);

@@ -20,9 +20,9 @@ const HALF_TURN: Quat = Quat::from_xyzw(0.0, 1.0, 0.0, 0.0);
 #[derive(Default)]
 pub struct Mounting {
     /// The node's pose on a body that is not above it in the scene.
-    foreign_pose: Cell<Option<Transform3D>>,
+    pub foreign_pose: Cell<Option<Transform3D>>,
     /// Whether the node's parent is its body, so that its own transform is its pose.
-    is_child_of_body: Cell<bool>,
+    pub is_child_of_body: Cell<bool>,
     /// The pose from which the wheel's mount was last made.
     last_pose: Cell<Option<Transform3D>>,
 }
@@ -33,29 +33,13 @@ impl Mounting {
         self.is_child_of_body.set(body.is_some_and(|body| Some(body.instance_id()) == parent));
         self.last_pose.take();
         if body.is_some_and(|body| pose_within(node, body).is_some()) {
-            self.forget_foreign_pose();
+            self.foreign_pose.take();
         }
-    }
-
-    pub fn exit(&self) {
-        self.is_child_of_body.set(false);
-    }
-
-    pub fn forget_foreign_pose(&self) {
-        self.foreign_pose.take();
-    }
-
-    pub fn is_child_of_body(&self) -> bool {
-        self.is_child_of_body.get()
-    }
-
-    pub fn is_on_foreign_body(&self) -> bool {
-        self.foreign_pose.get().is_some()
     }
 
     /// The pose of `node` in the space of `body`.
     pub fn pose(&self, node: &Node3D, body: &Gd<RigidBody3D>) -> Option<Transform3D> {
-        if self.is_child_of_body() {
+        if self.is_child_of_body.get() {
             return Some(node.get_transform());
         }
         if let Some(pose) = self.foreign_pose.get().or_else(|| pose_within(node, body)) {

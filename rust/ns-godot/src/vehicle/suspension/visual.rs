@@ -3,14 +3,14 @@
 
 use std::cell::{Cell, RefCell};
 
-use glam::{Affine3A, Vec3};
+use glam::Affine3A;
 use godot::classes::node::{InternalMode, PhysicsInterpolationMode};
 use godot::classes::{CollisionShape3D, CylinderShape3D, Engine, RigidBody3D};
 use godot::prelude::*;
 use ns_vehicle::BodyState;
-use ns_vehicle::parts::wheel_rotation;
-use ns_vehicle::wheel::{Wheel, WheelMount, WheelState};
+use ns_vehicle::wheel::Wheel;
 
+use super::WheelHandle;
 use crate::network;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::vehicle::body::{body_state, read_state, write_state};
@@ -23,42 +23,12 @@ const DETACHED_TOLERANCE: f32 = 0.05;
 /// The server's state is old, so the wheel may also be this many seconds of its speed away from it.
 const DETACHED_LAG: f32 = 0.25;
 
-/// A copy of what drawing needs of a wheel. Drawing may run scripts, so it cannot borrow the wheel.
-pub struct WheelLook {
-    state: WheelState,
-    mount: WheelMount,
-    radius: f32,
-    width: f32,
-    mass: f32,
-}
-
-impl WheelLook {
-    pub fn of(wheel: &Wheel) -> Self {
-        Self {
-            state: wheel.state,
-            mount: wheel.mount,
-            radius: wheel.radius(),
-            width: wheel.setup.suspension.wheel_width,
-            mass: wheel.role.sprung_mass,
-        }
-    }
-
-    /// The wheel's pose in the body's space, `lag` seconds before the end of the last step.
-    fn pose(&self, lag: f32) -> Affine3A {
-        let WheelMount { position, rotation } = self.mount;
-        let state = &self.state;
-        let turn = wheel_rotation(state.steer_angle, state.angle - state.spin * lag);
-        let lift = rotation * Vec3::Y * state.compression;
-        Affine3A::from_rotation_translation(rotation * turn, position + lift)
-    }
-}
-
 /// One wheel's visual child.
 #[derive(Default)]
 pub struct WheelVisual {
     child: RefCell<Option<Gd<Node3D>>>,
     /// Whether `child` has been looked for since the node's children last changed.
-    is_current: Cell<bool>,
+    pub is_current: Cell<bool>,
     /// The child's transform as it was authored.
     authored: Cell<Transform3D>,
     /// What [`authored_pose::store`] last wrote.
@@ -70,11 +40,6 @@ pub struct WheelVisual {
 }
 
 impl WheelVisual {
-    /// Makes the next frame look for the child again.
-    pub fn invalidate(&self) {
-        self.is_current.set(false);
-    }
-
     /// Whether there is known to be nothing to draw.
     pub fn is_known_absent(&self) -> bool {
         self.is_current.get() && self.child.borrow().is_none()
@@ -104,33 +69,34 @@ impl WheelVisual {
     /// Places the child of the wheel's `node`. `node_pose` is the pose of that node on `body`.
     pub fn draw(
         &self,
+        handle: &WheelHandle,
         node: Gd<Node3D>,
         body: &Gd<RigidBody3D>,
         node_pose: Transform3D,
-        look: &WheelLook,
     ) {
         let Some(mut child) = self.child(&node) else { return };
-        let wheel_pose = if look.state.detached {
+        let mount = handle.with(|wheel| wheel.mount);
+        let wheel_pose = if handle.with(|wheel| wheel.state.detached) {
             let detached = alive(&self.detached_body.borrow());
-            let detached = detached.unwrap_or_else(|| self.spawn_detached_body(node, body, look));
+            let detached = detached.unwrap_or_else(|| {
+                self.spawn_detached_body(node, body, &handle.with(|wheel| wheel.clone()))
+            });
             // Adding that body has run scripts, which may have freed any node.
-            if !(detached.is_instance_valid()
-                && body.is_instance_valid()
-                && child.is_instance_valid())
-            {
+            let is_gone = !detached.is_instance_valid() || !body.is_instance_valid();
+            if is_gone || !child.is_instance_valid() {
                 return;
             }
             drawn_pose(body).inverse() * drawn_pose(&detached)
         } else if body.is_physics_interpolated_and_enabled() {
             let fraction = Engine::singleton().get_physics_interpolation_fraction();
-            look.pose(((1.0 - fraction) * node.get_physics_process_delta_time()) as f32)
+            let lag = (1.0 - fraction) * node.get_physics_process_delta_time();
+            handle.with(|wheel| wheel.pose(lag as f32))
         } else {
-            look.pose(0.0)
+            handle.with(|wheel| wheel.pose(0.0))
         };
 
         // The child moves as the wheel has from its rest pose, taken into the node's space.
-        let rest_pose =
-            Affine3A::from_rotation_translation(look.mount.rotation, look.mount.position);
+        let rest_pose = Affine3A::from_rotation_translation(mount.rotation, mount.position);
         let node_pose = node_pose.to_core();
         let motion = node_pose.inverse() * wheel_pose * rest_pose.inverse() * node_pose;
         if motion.is_finite() {
@@ -178,38 +144,36 @@ impl WheelVisual {
         &self,
         mut node: Gd<Node3D>,
         body: &Gd<RigidBody3D>,
-        look: &WheelLook,
+        wheel: &Wheel,
     ) -> Gd<RigidBody3D> {
         let mut shape = CylinderShape3D::new_gd();
-        shape.set_radius(look.radius);
-        shape.set_height(look.width);
+        shape.set_radius(wheel.radius());
+        shape.set_height(wheel.setup.suspension.wheel_width);
         let mut collider = CollisionShape3D::new_alloc();
         collider.set_shape(&shape);
         // A quarter turn about Z lays the cylinder's axis along the axle.
         collider.set_basis(Basis::from_cols(Vector3::UP, Vector3::LEFT, Vector3::BACK));
 
-        let mut wheel = RigidBody3D::new_alloc();
-        wheel.add_child(&collider);
-        wheel.set_as_top_level(true);
-        wheel.set_physics_interpolation_mode(PhysicsInterpolationMode::ON);
-        wheel.set_mass((look.mass * DETACHED_MASS_FRACTION).max(f32::EPSILON));
-        wheel.set_collision_layer(0);
-        wheel.set_collision_mask(body.get_collision_mask());
-        wheel.add_collision_exception_with(body);
+        let mut detached = RigidBody3D::new_alloc();
+        detached.add_child(&collider);
+        detached.set_as_top_level(true);
+        detached.set_physics_interpolation_mode(PhysicsInterpolationMode::ON);
+        detached.set_mass((wheel.role.sprung_mass * DETACHED_MASS_FRACTION).max(f32::EPSILON));
+        detached.set_collision_layer(0);
+        detached.set_collision_mask(body.get_collision_mask());
+        detached.add_collision_exception_with(body);
 
         // A wheel that has only just come off has no state yet, and moves on as it was moving.
-        let pose = body.get_global_transform() * look.pose(0.0).to_engine();
+        let pose = body.get_global_transform() * wheel.pose(0.0).to_engine();
         let arm = pose.origin - body.get_global_position();
         let linear = body.get_linear_velocity() + body.get_angular_velocity().cross(arm);
-        let angular = -pose.basis.col_a() * look.state.spin;
-        write_state(
-            &mut wheel,
-            &look.state.detached_body.unwrap_or(body_state(pose, linear, angular)),
-        );
+        let angular = -pose.basis.col_a() * wheel.state.spin;
+        let state = wheel.state.detached_body.unwrap_or(body_state(pose, linear, angular));
+        write_state(&mut detached, &state);
 
-        self.detached_body.replace(Some(wheel.clone()));
-        node.add_child_ex(&wheel).internal(InternalMode::BACK).done();
-        wheel
+        self.detached_body.replace(Some(detached.clone()));
+        node.add_child_ex(&detached).internal(InternalMode::BACK).done();
+        detached
     }
 }
 

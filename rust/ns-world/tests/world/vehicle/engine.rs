@@ -8,17 +8,18 @@ use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Capsule, Convex, Impulse, Motion, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, SERVER, Tick};
 use ns_net::{Controller, NetworkHandle, SceneTree};
 use ns_test_levels::Block;
 use ns_vehicle::network::{ReplayedBody, step_bodies};
-use ns_vehicle::wheel::Wheel;
-use ns_vehicle::wheeled_body::{BodyLoads, EngineBody, PhysicsSpace, StepContext, WheeledBody};
+use ns_vehicle::wheel::{PhysicsSpace, Wheel};
 use ns_vehicle::{
     BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleEvent, VehicleSettings,
 };
-use ns_world::vehicle::{AssemblyBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use ns_world::vehicle::{
+    BodyLoads, EngineBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody,
+};
 use ns_world::{Entity, Phase, ScheduleHandle, Stepped};
 
 use crate::harness::{CollisionScene, DELTA, Peer};
@@ -161,7 +162,7 @@ impl TestSpace {
         let body = engine.body.get();
         let region = shape.swept_bounds(&body.state, DELTA);
         let mut nearby = Nearby::default();
-        self.gather(&body.query_region(Capsule::sphere(region.center(), 0.0), region), &mut nearby);
+        self.gather(&body.query_region(region.center(), region), &mut nearby);
         for id in assembly.iter().filter_map(|member| member.engine.id()) {
             nearby.retain_shapes(id, |_| false);
         }
@@ -213,8 +214,7 @@ impl CarNode {
 impl Stepped for TrailerStep {
     fn step(self: Rc<Self>, delta: f32) {
         let Self(trailer, space) = &*self;
-        trailer
-            .step_plain_body(space.peer().tree.tick().into(), StepContext::live(&**space, delta));
+        trailer.step_plain_body(space.peer().tree.tick().into(), &**space, delta);
     }
 }
 
@@ -268,11 +268,11 @@ impl VehicleNode for CarNode {
     }
 
     fn emit(&self, event: VehicleEvent) {
-        self.events.borrow_mut().push(event);
-    }
-
-    fn emit_controller_changed(&self) {
-        self.controller_changes.update(|count| count + 1);
+        if event == VehicleEvent::ControllerChanged {
+            self.controller_changes.update(|count| count + 1);
+        } else {
+            self.events.borrow_mut().push(event);
+        }
     }
 }
 
@@ -332,9 +332,7 @@ impl EngineBody for TestBody {
     fn tractor_brake(&self) -> Option<f32> {
         Some(self.tractor.borrow().upgrade()?.vehicle.borrow().trailer_brake())
     }
-}
 
-impl AssemblyBody for TestBody {
     fn object(&self) -> Option<ObjectId> {
         Some(self.object)
     }
@@ -364,12 +362,8 @@ impl AssemblyBody for TestBody {
         exceptions.extend(is_excepted.then_some(other));
     }
 
-    fn freeze_to_follow(&self) {
-        self.is_following.set(true);
-    }
-
-    fn stop_following(&self) {
-        self.is_following.set(false);
+    fn freeze_to_follow(&self, is_following: bool) {
+        self.is_following.set(is_following);
     }
 
     fn freeze_to_animate(&self, is_animated: bool) {
@@ -394,12 +388,14 @@ impl PhysicsSpace for TestSpace {
         self.collision.get().gather(query, nearby);
     }
 
-    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
-        self.collision.get().convex_shapes(body)
-    }
-
     fn rigid_body(&self, id: BodyId) -> Option<DynamicBody> {
         Some(self.body(id)?.engine.body.get())
+    }
+}
+
+impl VehicleSpace for TestSpace {
+    fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
+        self.collision.get().convex_shapes(body)
     }
 
     fn apply_during_step(&self, id: BodyId, impulse: Impulse, _delta: f32) {
@@ -417,9 +413,7 @@ impl PhysicsSpace for TestSpace {
             body.engine.edit(|state| state.linear += impulse / mass);
         }
     }
-}
 
-impl VehicleSpace for TestSpace {
     fn object_of(&self, id: BodyId) -> Option<ObjectId> {
         self.collision.node_of(id)
     }

@@ -71,7 +71,7 @@ fn with_data_only_each_copy_simulates_the_servers_inputs() {
     cars.assert_agree(0.05 * cars[0].position().length());
 
     // A teleport and a detached wheel reach all copies, but nothing else brings one back.
-    cars[0].teleport(&BodyState { position: Vec3::Y * 0.6, ..BodyState::default() }, &[]);
+    cars[0].teleport(&BodyState { position: Vec3::Y * 0.6, ..BodyState::default() });
     cars[0].vehicle().borrow_mut().wheels[0].state.detached = true;
     road.game.wait(2.0);
     cars.assert_agree(0.1);

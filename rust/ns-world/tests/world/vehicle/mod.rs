@@ -15,9 +15,9 @@ use glam::Vec3;
 use ns_core::{PeerId, SERVER};
 use ns_net::Controller;
 use ns_test_levels::Block;
-use ns_vehicle::wheeled_body::EngineBody;
 use ns_vehicle::{BodyState, Controls, Vehicle, VehicleEvent};
 use ns_world::Entity;
+use ns_world::vehicle::EngineBody;
 
 pub use self::engine::{Car, TestSpace};
 use crate::harness::{BAD_LINK, DELTA, Game, Peer};
@@ -183,13 +183,13 @@ impl CarScript for Car {
     fn launch(&self, speed: f32) {
         let state = self.body().engine.state().unwrap_or_default();
         let target = BodyState { linear: state.forward() * speed, angular: Vec3::ZERO, ..state };
-        self.teleport(&target, &self.jointed_bodies());
+        self.teleport(&target);
     }
 
     fn teleport_by(&self, offset: Vec3) {
         let BodyState { position, rotation, .. } = self.body().engine.state().unwrap_or_default();
         let target = BodyState { position: position + offset, rotation, ..BodyState::default() };
-        self.teleport(&target, &self.jointed_bodies());
+        self.teleport(&target);
     }
 
     fn shove(&self, offset: Vec3) {

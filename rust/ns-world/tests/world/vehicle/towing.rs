@@ -1,6 +1,5 @@
 //! A car and its trailer, which are sent, predicted and saved as one.
 
-use ns_vehicle::SavedVehicle;
 use ns_world::vehicle::TrailerLoading;
 
 use super::*;
@@ -38,13 +37,12 @@ fn a_state_that_the_server_loads_brings_the_trailer_back_on_every_peer() {
     let trailers: Vec<_> = cars.iter().map(|car| car.node.hitch_trailer()).collect();
     road.settle();
     let start = trailers[0].engine.drawn_position();
-    let saved = cars[0].save(&trailers[..1]).expect("the car exists").to_bytes();
+    let saved = cars[0].save().expect("the car exists").to_bytes();
     road.slalom(&cars, 10.0, 4.0, || {});
     road.stop(&cars);
     assert!(trailers[2].engine.drawn_position().distance(start) > 10.0);
 
-    let saved = SavedVehicle::from_bytes(&saved).expect("the state is whole");
-    assert_eq!(cars[0].load(saved, &trailers[..1]), Ok(TrailerLoading::Complete));
+    assert_eq!(cars[0].load(&saved), Ok(TrailerLoading::Complete));
     road.game.wait(1.0);
     for trailer in &trailers {
         assert_near(trailer.engine.drawn_position().distance(start), 0.0, 0.01);

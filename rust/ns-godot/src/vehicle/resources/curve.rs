@@ -1,12 +1,13 @@
 //! A `Curve` property, kept as points that the simulation can read.
 
+use godot::classes::Curve;
 use godot::classes::curve::TangentMode;
-use godot::classes::{Curve, Engine};
 use godot::prelude::*;
-use ns_vehicle::CurveError;
+use ns_vehicle::{CurveError, LinearCurve};
 
+use crate::support::connection::SignalConnection;
 use crate::support::report;
-use crate::support::settings::{EditTracker, SharedSettings, Subscription};
+use crate::support::settings::SharedSettings;
 
 /// The number of straight segments that replace a bent part of a curve between two points.
 const SEGMENTS: i32 = 12;
@@ -15,29 +16,24 @@ const SEGMENTS: i32 = 12;
 #[derive(Default)]
 pub struct CurveSlot {
     curve: Option<Gd<Curve>>,
-    on_change: Option<Callable>,
+    connection: Option<SignalConnection>,
     pub points: CurvePoints,
 }
 
 /// The points of a [`CurveSlot`], which the simulation can read without binding the slot's owner.
 #[derive(Clone, Default)]
-pub struct CurvePoints(SharedSettings<Samples>);
+pub struct CurvePoints(pub SharedSettings<Samples>);
 
 #[derive(Clone, Default)]
-struct Samples {
-    points: ns_vehicle::LinearCurve,
+pub struct Samples {
+    points: LinearCurve,
     /// The curve, if it may have changed since the points were sampled.
     changed_curve: Option<InstanceId>,
 }
 
 impl CurvePoints {
-    /// Reports each edit of the curve to `tracker`.
-    pub fn subscribe(&self, tracker: &EditTracker) -> Subscription {
-        self.0.subscribe(tracker)
-    }
-
     /// Updates `target`, sampling the curve again if it has changed.
-    pub fn copy_to(&self, target: &mut ns_vehicle::LinearCurve) {
+    pub fn copy_to(&self, target: &mut LinearCurve) {
         let changed_curve = self.0.with(|samples| samples.changed_curve);
         if let Some(curve) = changed_curve.and_then(|id| Gd::try_from_instance_id(id).ok()) {
             match sample(&curve) {
@@ -45,7 +41,7 @@ impl CurvePoints {
                 Err(error) => report::error(&curve, error),
             }
             // The editor does not listen for changes, and so samples on every read.
-            if !Engine::singleton().is_editor_hint() {
+            if !crate::editor::is_open() {
                 self.0.edit(|samples| samples.changed_curve = None);
             }
         }
@@ -63,24 +59,22 @@ impl CurveSlot {
     }
 
     pub fn set(&mut self, curve: Option<Gd<Curve>>) {
-        self.disconnect();
+        self.connection = None;
         let changed_curve = curve.as_ref().map(Gd::instance_id);
         let points = self.points.clone();
         points.0.edit(|samples| *samples = Samples { changed_curve, ..Samples::default() });
         self.curve = curve;
         // In the editor, a connected closure would not survive a reload of the library.
-        if let Some(curve) = &mut self.curve
-            && !Engine::singleton().is_editor_hint()
+        if let Some(curve) = &self.curve
+            && !crate::editor::is_open()
         {
-            let mark = move |_: &[&Variant]| {
-                points.0.edit(|samples| samples.changed_curve = changed_curve)
-            };
-            curve.connect("changed", self.on_change.insert(Callable::from_sync_fn("mark", mark)));
+            let mark = move || points.0.edit(|samples| samples.changed_curve = changed_curve);
+            self.connection = Some(SignalConnection::new(&curve.clone().upcast(), "changed", mark));
         }
     }
 
     /// Holds a new `Curve` of straight lines through `points`, or none if they are unset.
-    pub fn set_points(&mut self, points: &ns_vehicle::LinearCurve) {
+    pub fn set_points(&mut self, points: &LinearCurve) {
         self.set((!points.is_unset()).then(|| {
             let mut curve = Curve::new_gd();
             let points = points.points().iter().map(|(x, y)| Vector2::new(*x, *y));
@@ -97,22 +91,10 @@ impl CurveSlot {
             curve
         }));
     }
-
-    fn disconnect(&mut self) {
-        if let Some((curve, on_change)) = self.curve.as_mut().zip(self.on_change.take()) {
-            curve.disconnect("changed", &on_change);
-        }
-    }
-}
-
-impl Drop for CurveSlot {
-    fn drop(&mut self) {
-        self.disconnect();
-    }
 }
 
 /// Turns a `Curve` into straight segments.
-fn sample(curve: &Gd<Curve>) -> Result<ns_vehicle::LinearCurve, CurveError> {
+fn sample(curve: &Gd<Curve>) -> Result<LinearCurve, CurveError> {
     let mut points = Vec::new();
     for index in 0..curve.get_point_count() {
         let end = curve.get_point_position(index);

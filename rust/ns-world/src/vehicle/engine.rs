@@ -1,23 +1,24 @@
-//! What a [`VehicleSimulation`] needs from the engine and the game, beyond what
-//! [`ns_vehicle::wheeled_body`] needs. Godot implements these traits in a game, and plain Rust does in
-//! tests. The methods that have a default body concern only scripts, parts and what is drawn.
+//! What a [`VehicleSimulation`] needs from the engine and the game. Godot implements these traits in a
+//! game, and plain Rust does in tests, which can do without the methods that have a default body.
 
 use std::rc::{Rc, Weak};
 
-use glam::Vec3;
-use ns_collision::{BodyId, Motion};
+use glam::{BVec3, Vec3};
+use ns_collision::{BodyId, Convex, Impulse, Motion};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Controller, NetworkHandle};
-use ns_vehicle::wheeled_body::{EngineBody, PhysicsSpace, WheeledBody};
-use ns_vehicle::{BodyState, Hitch, Module, VehicleEvent};
+use ns_vehicle::wheel::PhysicsSpace;
+use ns_vehicle::{
+    BodyState, ChassisShape, Damping, DynamicBody, Hitch, Module, Vehicle, VehicleEvent,
+};
 
-use super::VehicleSimulation;
+use super::{VehicleSimulation, WheeledBody};
 use crate::{ScheduleHandle, Stepped};
 
 /// The vehicle's node in the scene, with its modules, scripts and parts.
 pub trait VehicleNode: Sized + 'static {
     /// The engine's rigid bodies: the vehicle's own, and its trailers.
-    type Body: AssemblyBody;
+    type Body: EngineBody;
 
     /// The vehicle's own body.
     fn body(&self) -> &Rc<WheeledBody<Self::Body>>;
@@ -34,6 +35,9 @@ pub trait VehicleNode: Sized + 'static {
     /// The joints that the last [`Self::find_assembly`] found between `bodies`, from the vehicle
     /// outwards. Their ends give indices into `bodies`.
     fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch>;
+    /// Adds the plain rigid bodies that the vehicle's wheels carry to `towed`, which holds the jointed
+    /// ones, and sorts the list in the order of the scene.
+    fn add_carried_bodies(&self, _towed: &mut Vec<Rc<WheeledBody<Self::Body>>>) {}
     /// The node `object`, if it is a frozen rigid body in the vehicle's space.
     fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>>;
 
@@ -62,8 +66,6 @@ pub trait VehicleNode: Sized + 'static {
     }
     /// Tells the game of an event. Scripts may run.
     fn emit(&self, _event: VehicleEvent) {}
-    /// Tells the game that the vehicle has another controller. Scripts may run.
-    fn emit_controller_changed(&self) {}
     /// Places the wheels' visuals and the parts, once a frame. Scripts may run.
     fn draw(&self, _delta: f32) {}
 }
@@ -82,25 +84,75 @@ pub struct FrozenBody<N: VehicleNode> {
     pub vehicle: Option<Rc<VehicleSimulation<N>>>,
 }
 
-/// What the network and saving do to one rigid body of an assembly.
-pub trait AssemblyBody: EngineBody {
+/// The engine's rigid body that a set of wheels carries.
+///
+/// A script may free the body at any time. After that, getters return `None` or a default value, and
+/// setters do nothing.
+pub trait EngineBody: Default {
+    /// The body's id in the collision scene.
+    fn id(&self) -> Option<BodyId>;
     /// The body's node.
     fn object(&self) -> Option<ObjectId>;
-    /// The collision layers that the body collides with.
-    fn mask(&self) -> u32;
+    /// The body as the engine is about to integrate it. `None` while it is not in a physics space.
+    fn read(&self) -> Option<DynamicBody>;
+    /// The body's pose and velocities. Unlike [`Self::read`], this works at any time.
+    fn state(&self) -> Option<BodyState>;
+    /// Moves the body at once, and wakes it. Scripts may run.
+    fn set_state(&self, state: &BodyState);
+    /// Sets the body's velocities. With `None`, the angular velocity stays.
+    fn set_velocity(&self, linear: Vec3, angular: Option<Vec3>);
     /// Where the body's node is, which is a tick behind the body until the engine has updated it.
     fn node_position(&self) -> Vec3;
     /// The acceleration that the engine will add in the coming step.
     fn gravity(&self) -> Vec3;
-    /// Sets the body's velocities. With `None`, the angular velocity stays.
-    fn set_velocity(&self, linear: Vec3, angular: Option<Vec3>);
+
+    /// Whether the game, and not physics, moves the body.
+    fn is_frozen(&self) -> bool;
+    /// Whether the body sleeps.
+    fn is_asleep(&self) -> bool;
+    /// Puts the body to sleep, or wakes it.
+    fn set_asleep(&self, is_asleep: bool);
+    /// Says whether the engine may put the body to sleep by itself.
+    fn allow_engine_sleep(&self, _is_allowed: bool) {}
+
+    /// The settings that load the body's springs.
+    fn loads(&self) -> BodyLoads;
+    /// The collision layers that the body is on.
+    fn layer(&self) -> u32;
+    /// The collision layers that the body collides with.
+    fn mask(&self) -> u32;
     /// Lets the body pass through `other`, or collide with it again.
     fn set_collision_exception(&self, other: BodyId, is_excepted: bool);
+    /// The body's shape, made of its `pieces` and its material.
+    fn shape(&self, pieces: Vec<Convex>) -> ChassisShape;
 
-    /// On a client: freezes the body, so that it can follow the server.
-    fn freeze_to_follow(&self);
-    /// Undoes [`Self::freeze_to_follow`].
-    fn stop_following(&self);
+    /// The damping that is set on the body itself.
+    fn own_damping(&self) -> Damping {
+        Damping::default()
+    }
+    /// The part of the body's `total` damping that is the project's default.
+    fn default_damping(&self, _total: Damping) -> Damping {
+        Damping::default()
+    }
+    /// The total damping of the last physics step, if the engine worked that out only during the step.
+    fn late_damping(&self) -> Option<Damping> {
+        None
+    }
+
+    /// Adds the wheels that the game has attached to `vehicle`, and drops those that it has removed.
+    fn update_wheel_list(&self, _vehicle: &mut Vehicle) {}
+    /// Copies each wheel's settings and mount into `vehicle`.
+    fn read_wheels(&self, _vehicle: &mut Vehicle) {}
+    /// For a trailer whose wheels belong to a vehicle: that vehicle's [`Vehicle::trailer_brake`].
+    fn tractor_brake(&self) -> Option<f32> {
+        None
+    }
+
+    /// Tells the game's author that a step was left out, because its numbers overflowed.
+    fn report_overflow(&self) {}
+
+    /// On a client: keeps the body frozen so that it can follow the server, or undoes that.
+    fn freeze_to_follow(&self, is_following: bool);
     /// Keeps the body frozen for animation mode, or gives it back the setting that the game gave it.
     fn freeze_to_animate(&self, is_animated: bool);
     /// Moves a frozen body.
@@ -125,8 +177,39 @@ pub trait AssemblyBody: EngineBody {
     fn reload_detached_wheels(&self) {}
 }
 
-/// What the network asks of the vehicle's physics space.
+/// The settings of a rigid body that load its springs.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct BodyLoads {
+    /// In kilograms.
+    pub mass: f32,
+    /// The factor by which the body's gravity is multiplied.
+    pub gravity_scale: f32,
+    /// A force that the engine adds in every tick.
+    pub constant_force: Vec3,
+    /// A torque that the engine adds in every tick.
+    pub constant_torque: Vec3,
+}
+
+/// What a vehicle needs from its physics space, beyond the searches of its wheels. No method runs a
+/// script.
 pub trait VehicleSpace: PhysicsSpace {
+    /// A body's convex shapes, in its own space.
+    fn convex_shapes(&self, body: BodyId) -> Vec<Convex>;
+    /// The world's axes along which a rigid body cannot move.
+    fn linear_locks(&self, _body: BodyId) -> BVec3 {
+        BVec3::FALSE
+    }
+    /// Whether a character touches the body, and so may push it.
+    fn is_touched_by_character(&self, _body: BodyId) -> bool {
+        false
+    }
+
+    /// Gives a body `impulse` during the coming physics step of `delta` seconds. Until then, others
+    /// still read the velocity that the body had at the start of the tick.
+    fn apply_during_step(&self, body: BodyId, impulse: Impulse, delta: f32);
+    /// Gives a body an impulse through its centre of mass, which changes its velocity at once.
+    fn apply_at_once(&self, body: BodyId, impulse: Vec3);
+
     /// The node that a body belongs to.
     fn object_of(&self, body: BodyId) -> Option<ObjectId>;
     /// How the physics body of the node `object` moved on a past tick.

@@ -4,39 +4,14 @@
 //! time from 0 to 100 km/h. The engine has no mode that keeps one and drops the other. So the body
 //! combines both, and outside any area's damping a force gives back what the default takes.
 
-use std::ops::Sub;
-
 use ns_collision::Impulse;
 use ns_core::History;
+use ns_vehicle::{Damping, DynamicBody};
 
 use super::EngineBody;
-use crate::DynamicBody;
 
 /// How many changes of damping a replay can look back on.
 const MAX_RECORDED_CHANGES: usize = 32;
-
-/// The fractions of a body's velocities that are taken away in each second.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Damping {
-    /// For the linear velocity.
-    pub linear: f32,
-    /// For the angular velocity.
-    pub angular: f32,
-}
-
-impl Damping {
-    fn of(body: &DynamicBody) -> Self {
-        Self { linear: body.linear_damp, angular: body.angular_damp }
-    }
-}
-
-impl Sub for Damping {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self { linear: self.linear - other.linear, angular: self.angular - other.angular }
-    }
-}
 
 /// Keeps track of one body's damping, now and in past ticks.
 #[derive(Default)]
@@ -51,15 +26,14 @@ pub(super) struct DampingTracker {
 }
 
 impl DampingTracker {
-    /// Takes the project's default out of the damping of `chassis`, if the body `models_the_air`.
-    /// The engine is asked again only when the total damping has changed.
-    pub fn remove_default(
+    /// The `total` damping without the project's default, if the body `models_the_air`. The engine is
+    /// asked again only when the total has changed.
+    pub fn felt(
         &mut self,
-        chassis: &mut DynamicBody,
+        total: Damping,
         engine: &impl EngineBody,
         models_the_air: bool,
-    ) {
-        let total = Damping::of(chassis);
+    ) -> Damping {
         if !models_the_air {
             self.total = Damping::default();
             self.ignored = Damping::default();
@@ -67,8 +41,7 @@ impl DampingTracker {
             self.total = total;
             self.ignored = engine.default_damping(total);
         }
-        chassis.linear_damp -= self.ignored.linear;
-        chassis.angular_damp -= self.ignored.angular;
+        total - self.ignored
     }
 
     /// Adds to `impulse` the momentum that the ignored damping will take from `chassis` in this tick.
@@ -82,9 +55,9 @@ impl DampingTracker {
         }
     }
 
-    /// Remembers the damping with which the engine has just run `tick`, whose step had `chassis`.
-    pub fn record(&mut self, tick: u64, engine: &impl EngineBody, chassis: &DynamicBody) {
-        let felt = engine.late_damping().map_or(Damping::of(chassis), |total| total - self.ignored);
+    /// Remembers the damping with which the engine has just run `tick`, whose step `expected` one.
+    pub fn record(&mut self, tick: u64, engine: &impl EngineBody, expected: Damping) {
+        let felt = engine.late_damping().map_or(expected, |total| total - self.ignored);
         let from_areas = felt - engine.own_damping();
         if self.from_areas.newest().is_none_or(|(_, last)| *last != from_areas) {
             self.from_areas.push(tick, from_areas, MAX_RECORDED_CHANGES);
@@ -95,8 +68,8 @@ impl DampingTracker {
     pub fn recall(&self, tick: u64, engine: &impl EngineBody, chassis: &mut DynamicBody) {
         if let Some((_, from_areas)) = self.from_areas.back_from(tick).next() {
             let own = engine.own_damping();
-            chassis.linear_damp = from_areas.linear + own.linear;
-            chassis.angular_damp = from_areas.angular + own.angular;
+            chassis.damping.linear = from_areas.linear + own.linear;
+            chassis.damping.angular = from_areas.angular + own.angular;
         }
     }
 }

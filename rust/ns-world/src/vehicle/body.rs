@@ -2,47 +2,46 @@
 //!
 //! A live tick of a [`WheeledBody`] has these steps:
 //!
-//! 1. [`WheeledBody::plan_step`] reads the engine's body, and runs the vehicle's [`step`](crate::step).
+//! 1. [`WheeledBody::plan_step`] runs the game's hooks, reads the engine's body, and runs
+//!    [`ns_vehicle::step`].
 //! 2. If the body is fast, a sweep adds what keeps it out of walls and of other rigid bodies.
 //! 3. The impulse goes to the engine, and each wheel pushes on the rigid body under it.
 //!
 //! A replay runs the first step too, but then moves the body without the engine.
 
-mod damping;
-mod engine;
-mod host;
-mod sweeper;
-
 use std::cell::{Cell, RefCell};
 
 use glam::Vec3;
 use ns_collision::{BodyKind, Impulse, Nearby};
+use ns_vehicle::network::PublicBodyState;
+use ns_vehicle::wheel::Surroundings;
+use ns_vehicle::{ChassisShape, Controls, DynamicBody, Module, StepOutcome, Vehicle};
 
-pub use self::damping::Damping;
-use self::damping::DampingTracker;
-pub use self::engine::{BodyLoads, EngineBody, PhysicsSpace, VehicleScripts};
-use self::host::StepHost;
-use self::sweeper::Sweeper;
-use crate::modules::sleep::SleepGuard;
-use crate::network::{FullBodyState, PublicBodyState};
-use crate::{ChassisShape, Controls, DynamicBody, StepOutcome, Vehicle};
+use super::assembly::ClientCopy;
+use super::damping::DampingTracker;
+use super::sweeper::Sweeper;
+use super::{BodyLoads, EngineBody, VehicleSpace};
+
+/// The game's side of a powered vehicle.
+pub(super) trait VehicleScripts {
+    /// Runs the game's own code at the start of a step.
+    fn run_hooks(&self, delta: f32);
+    /// Runs the script that replaces `module`, and returns whether there is one.
+    fn run_module_script(&self, module: Module, delta: f32) -> bool;
+    /// Whether some of the vehicle's wheels carry a trailer.
+    fn has_trailer(&self) -> bool;
+}
 
 /// The circumstances of one step.
 #[derive(Clone, Copy)]
-pub struct StepContext<'a> {
-    /// The space that the body is in.
-    pub space: &'a dyn PhysicsSpace,
+pub(super) struct StepContext<'a> {
+    pub space: &'a dyn VehicleSpace,
+    /// `None` for a plain rigid body on wheels.
+    pub scripts: Option<&'a dyn VehicleScripts>,
     /// The length of the tick, in seconds.
     pub delta: f32,
     /// In a replay, the tick that is run again. Other bodies are then found where they were.
     pub past_tick: Option<u64>,
-}
-
-impl<'a> StepContext<'a> {
-    /// The context of a step in the present.
-    pub fn live(space: &'a dyn PhysicsSpace, delta: f32) -> Self {
-        Self { space, delta, past_tick: None }
-    }
 }
 
 /// One rigid body and the wheels that carry it: a vehicle, or a plain body such as a trailer.
@@ -55,26 +54,31 @@ pub struct WheeledBody<B> {
     /// The rigid body in the engine.
     pub engine: B,
     /// For a plain body: the last tick in which it was stepped. Any of its wheels may ask for the step.
-    pub last_stepped_tick: Cell<Option<u64>>,
+    pub(super) last_stepped_tick: Cell<Option<u64>>,
+    pub(super) client_copy: ClientCopy,
+    pub(super) sweeper: RefCell<Sweeper>,
+    pub(super) damping: RefCell<DampingTracker>,
     /// The geometry of each search of a step. Keeping it lets the next tick's searches reuse it.
     searches: RefCell<Vec<Nearby>>,
-    sweeper: RefCell<Sweeper>,
-    damping: RefCell<DampingTracker>,
-    sleep: SleepGuard,
-    is_stepping: Cell<bool>,
-    /// A script has moved the body since the present step read it.
-    is_step_cancelled: Cell<bool>,
+    /// The loads on the body in the last step, if it slept.
+    loads_in_sleep: Cell<Option<BodyLoads>>,
+    /// Whether the engine has been told not to put the body to sleep.
+    is_engine_sleep_forbidden: Cell<bool>,
+    /// Whether a step is under way, so that any caller is one of its scripts.
+    pub is_stepping: Cell<bool>,
+    /// Set this after moving the body. It discards the result of a step that is under way, whose
+    /// forces belong to the old place.
+    pub(super) is_step_cancelled: Cell<bool>,
 }
 
 impl<B: EngineBody> WheeledBody<B> {
     /// Runs a live tick, whose impulse the engine then integrates. The numbers are those of the steps
     /// at the top of this file.
-    pub fn step(&self, scripts: Option<&dyn VehicleScripts>, context: StepContext) {
+    pub(super) fn step(&self, context: StepContext) {
         let StepContext { space, delta, .. } = context;
 
         // 1.
-        let outcome = self.plan_step(scripts, context);
-        let Some(impulse) = self.settle_outcome(outcome) else { return };
+        let Some(impulse) = self.settle_outcome(self.plan_step(context)) else { return };
         let chassis = self.vehicle.borrow().chassis;
         if chassis.is_asleep {
             self.engine.set_asleep(false);
@@ -82,7 +86,7 @@ impl<B: EngineBody> WheeledBody<B> {
 
         // 2.
         let impulse = self.stop_at_walls(impulse, context);
-        self.sweeper.borrow_mut().hit_bodies(&self.engine, &chassis, impulse, context);
+        self.hit_bodies(impulse, context);
 
         // 3.
         let impulse = self.damping.borrow().compensate(&chassis, impulse, delta);
@@ -99,9 +103,8 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Runs a tick and moves the body at once, without the engine. The body collides with nothing.
-    pub fn step_alone(&self, scripts: Option<&dyn VehicleScripts>, context: StepContext) {
-        let outcome = self.plan_step(scripts, context);
-        if let Some(impulse) = self.settle_outcome(outcome) {
+    pub(super) fn step_alone(&self, context: StepContext) {
+        if let Some(impulse) = self.settle_outcome(self.plan_step(context)) {
             let chassis = self.vehicle.borrow().chassis;
             let impulse = self.with_constant_forces(impulse, context.delta);
             self.engine.set_state(&chassis.integrated(impulse, context.delta));
@@ -109,14 +112,26 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Runs the vehicle's step, and returns what should be done with the body. It moves nothing.
-    pub fn plan_step(
-        &self,
-        scripts: Option<&dyn VehicleScripts>,
-        context: StepContext,
-    ) -> StepOutcome {
+    pub(super) fn plan_step(&self, context: StepContext) -> StepOutcome {
+        let StepContext { space, scripts, delta, past_tick } = context;
+        if delta <= 0.0 {
+            return StepOutcome::Skip;
+        }
         self.is_stepping.set(true);
-        let outcome =
-            crate::step(&self.vehicle, &mut StepHost::new(self, scripts, context), context.delta);
+        if let Some(scripts) = scripts {
+            scripts.run_hooks(delta);
+        }
+        self.is_step_cancelled.set(false);
+        let outcome = if let Some(chassis) = self.read_chassis(context) {
+            let searches = &mut self.searches.borrow_mut();
+            let surroundings = &mut Surroundings::new(space, past_tick, searches);
+            let run_script =
+                |module| scripts.is_some_and(|own| own.run_module_script(module, delta));
+            ns_vehicle::step(&self.vehicle, chassis, surroundings, run_script, delta)
+        } else {
+            self.vehicle.borrow_mut().state.clear_forces();
+            StepOutcome::Skip
+        };
         self.is_stepping.set(false);
         self.update_wheel_list();
         if self.is_step_cancelled.get() { StepOutcome::Skip } else { outcome }
@@ -126,10 +141,14 @@ impl<B: EngineBody> WheeledBody<B> {
     fn settle_outcome(&self, outcome: StepOutcome) -> Option<Impulse> {
         // A script may have freed the body during the step.
         self.engine.id()?;
-        let vehicle = self.vehicle.borrow();
-        self.sleep.after_step(&vehicle, &self.engine);
-        let was_asleep = vehicle.chassis.is_asleep;
-        drop(vehicle);
+        // The engine must not put the body to sleep while the throttle is about to move it.
+        // GodotPhysics puts a creeping vehicle to sleep together with all that it touches. Waking only
+        // the vehicle would then drive it into a crate that stays asleep.
+        let has_throttle = self.vehicle.borrow().state.applied.throttle > 0.0;
+        if self.is_engine_sleep_forbidden.replace(has_throttle) != has_throttle {
+            self.engine.allow_engine_sleep(!has_throttle);
+        }
+        let was_asleep = self.vehicle.borrow().chassis.is_asleep;
         match outcome {
             StepOutcome::Push(impulse) => return Some(impulse),
             StepOutcome::Sleep if !was_asleep => self.engine.set_asleep(true),
@@ -139,14 +158,8 @@ impl<B: EngineBody> WheeledBody<B> {
         None
     }
 
-    /// Adds to the last step's `impulse` what keeps the body from passing through a wall.
-    pub fn stop_at_walls(&self, impulse: Impulse, context: StepContext) -> Impulse {
-        let chassis = self.vehicle.borrow().chassis;
-        self.sweeper.borrow_mut().stop_at_walls(&self.engine, &chassis, impulse, context)
-    }
-
     /// Adds to `impulse` what the engine would add in a tick for the body's constant forces.
-    pub fn with_constant_forces(&self, impulse: Impulse, delta: f32) -> Impulse {
+    pub(super) fn with_constant_forces(&self, impulse: Impulse, delta: f32) -> Impulse {
         let loads = self.engine.loads();
         Impulse {
             linear: impulse.linear + loads.constant_force * delta,
@@ -155,43 +168,27 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Replaces a step, on a client's copy that follows the server.
-    pub fn show_public_state(&self, public: &PublicBodyState, context: StepContext) {
-        if context.delta <= 0.0 {
+    pub(super) fn show(&self, public: &PublicBodyState, space: &dyn VehicleSpace, delta: f32) {
+        if delta <= 0.0 {
             return;
         }
         let Some(mut chassis) = self.engine.read() else { return };
         chassis.state.linear = public.body.linear;
         chassis.state.angular = public.body.angular;
         self.read_wheels();
-        let mut host = StepHost::new(self, None, context);
-        self.vehicle.borrow_mut().show_public_state(public, chassis, &mut host, context.delta);
-    }
-
-    /// The state that a predicting client needs, unless the body has been freed.
-    pub fn full_state(&self) -> Option<FullBodyState> {
-        let state = self.engine.state()?;
-        Some(self.vehicle.borrow().full_state(state, self.engine.is_asleep()))
+        let searches = &mut self.searches.borrow_mut();
+        let surroundings = &mut Surroundings::new(space, None, searches);
+        self.vehicle.borrow_mut().show_public_state(public, chassis, surroundings, delta);
     }
 
     /// The body's collision shapes and material.
-    pub fn shape(&self, space: &dyn PhysicsSpace) -> ChassisShape {
+    pub fn shape(&self, space: &dyn VehicleSpace) -> ChassisShape {
         self.engine.shape(self.engine.id().map(|id| space.convex_shapes(id)).unwrap_or_default())
-    }
-
-    /// Whether a step is under way, so that the caller is one of its scripts.
-    pub fn is_stepping(&self) -> bool {
-        self.is_stepping.get()
-    }
-
-    /// Discards the result of a step that is under way. Call it after moving the body, since that
-    /// step's forces belong to the old place.
-    pub fn cancel_step(&self) {
-        self.is_step_cancelled.set(true);
     }
 
     /// Takes on the wheels that have been added or removed. During a step they wait for its end.
     pub fn update_wheel_list(&self) {
-        if !self.is_stepping() {
+        if !self.is_stepping.get() {
             self.engine.update_wheel_list(&mut self.vehicle.borrow_mut());
         }
     }
@@ -202,7 +199,7 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Makes a trailer brake with the vehicle that its wheels belong to.
-    pub fn brake_with_tractor(&self) {
+    pub(super) fn brake_with_tractor(&self) {
         if let Some(brake) = self.engine.tractor_brake() {
             let controls = Controls { brake, ..Controls::default() };
             self.vehicle.borrow_mut().state.input.controls = controls;
@@ -210,47 +207,48 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Steps a plain body, unless it has been stepped in `tick` already.
-    pub fn step_plain_body(&self, tick: u64, context: StepContext) {
+    pub fn step_plain_body(&self, tick: u64, space: &dyn VehicleSpace, delta: f32) {
         if self.last_stepped_tick.replace(Some(tick)) == Some(tick) {
             return;
         }
-        {
-            let state = &mut self.vehicle.borrow_mut().state;
-            state.input.controls = Controls::default();
-            // On a frozen body, such as a client's copy, the wheels roll as the body is moved.
-            state.switches.animation_mode = self.engine.is_frozen();
-        }
+        self.vehicle.borrow_mut().state.input.controls = Controls::default();
+        // On a frozen body, such as a client's copy, the wheels roll as the body is moved.
+        self.vehicle.borrow_mut().state.switches.animation_mode = self.engine.is_frozen();
         self.brake_with_tractor();
-        self.step(None, context);
+        self.step(StepContext { space, scripts: None, delta, past_tick: None });
         self.vehicle.borrow_mut().events.clear();
     }
 
-    /// Remembers the damping with which the engine has just run `tick`, for replays.
-    pub fn record_damping(&self, tick: u64) {
-        let chassis = self.vehicle.borrow().chassis;
-        self.damping.borrow_mut().record(tick, &self.engine, &chassis);
-    }
-
     /// Reads the body for a step. Returns `None` if it is frozen, or is not in a physics space.
-    fn read_chassis(
-        &self,
-        scripts: Option<&dyn VehicleScripts>,
-        context: StepContext,
-    ) -> Option<DynamicBody> {
-        self.is_step_cancelled.set(false);
+    fn read_chassis(&self, context: StepContext) -> Option<DynamicBody> {
         self.read_wheels();
         if self.engine.is_frozen() && !self.vehicle.borrow().state.switches.animation_mode {
             return None;
         }
         let mut chassis = self.engine.read()?;
+
         // Wheels on a body that has nothing to do with a vehicle leave its damping alone.
-        let models_the_air = scripts.is_some() || self.engine.tractor_brake().is_some();
+        let models_the_air = context.scripts.is_some() || self.engine.tractor_brake().is_some();
         let mut damping = self.damping.borrow_mut();
-        damping.remove_default(&mut chassis, &self.engine, models_the_air);
+        chassis.damping = damping.felt(chassis.damping, &self.engine, models_the_air);
         if let Some(tick) = context.past_tick {
             damping.recall(tick, &self.engine, &mut chassis);
         }
-        self.sleep.before_step(&mut chassis, &self.engine, context.space, scripts);
+
+        // A sleeping body has no springs under it, so it is woken if anything is about to move it.
+        let loads = chassis.is_asleep.then(|| self.engine.loads());
+        let last_loads = self.loads_in_sleep.replace(loads);
+        let has_new_load =
+            last_loads.is_some_and(|last| last != loads.unwrap_or_else(|| self.engine.loads()));
+        let is_about_to_move = has_new_load || context.space.is_touched_by_character(chassis.id);
+        if is_about_to_move {
+            self.engine.set_asleep(false);
+            chassis.is_asleep = false;
+        }
+        // A joint may move a body at any time, so only the engine puts jointed bodies to sleep, all
+        // together. A plain body on wheels has no scripts, and is taken to be a trailer.
+        let may_be_jointed = context.scripts.is_none_or(VehicleScripts::has_trailer);
+        chassis.can_sleep &= !is_about_to_move && !may_be_jointed;
         Some(chassis)
     }
 }
