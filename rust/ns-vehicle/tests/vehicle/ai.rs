@@ -10,7 +10,8 @@ use crate::bench::*;
 /// Points half a metre apart along straights and bends, each given as a length and a turn to the
 /// right.
 pub fn course(parts: &[(f32, f32)]) -> Vec<Vec3> {
-    let (mut points, mut heading) = (vec![Vec3::ZERO], 0_f32);
+    let mut points = vec![Vec3::ZERO];
+    let mut heading = 0_f32;
     for (length, turn) in parts {
         let steps = (length * 2.0).ceil();
         for _ in 0..steps as u32 {
@@ -39,8 +40,8 @@ pub fn drive(
     seconds: f32,
     mut each: impl FnMut(&mut Bench, &AiDriver),
 ) {
-    let (line, mut driver) =
-        (DrivingLine::new(points.iter().copied()).unwrap(), AiDriver::default());
+    let line = DrivingLine::new(points.iter().copied()).unwrap();
+    let mut driver = AiDriver::default();
     car.tick();
     car.run_with(seconds, |car| {
         driver.step(settings, &line, Affine3A::IDENTITY, car, car.delta);
@@ -53,13 +54,15 @@ pub fn drive(
 fn the_driver_laps_a_track_with_a_hairpin_ten_times_on_the_line() {
     let points = track();
     for rate in RATES {
-        let (mut laps, mut last, mut worst) = (0, 0.0, 0_f32);
+        let mut laps = 0;
+        let mut last = 0.0;
+        let mut worst = 0_f32;
         drive(&mut Bench::stock(rate), &AiSettings::default(), &points, 340.0, |car, driver| {
             let progress = driver.progress.unwrap();
             laps += u32::from(progress < std::mem::replace(&mut last, progress) - 100.0);
             let position = car.position().with_y(0.0);
-            worst =
-                worst.max(points.iter().map(|it| it.distance(position)).fold(f32::MAX, f32::min));
+            worst = worst
+                .max(points.iter().map(|point| point.distance(position)).fold(f32::MAX, f32::min));
         });
         println!("{rate} Hz: {laps} laps, {worst:.2} m");
         assert!(laps >= 10, "{laps} laps");

@@ -1,4 +1,4 @@
-//! What a step takes from the heap.
+//! The heap allocations of a vehicle's step.
 
 use ns_vehicle::Controls;
 
@@ -6,8 +6,10 @@ use crate::bench::{Bench, RATES, axles};
 
 #[test]
 fn a_steady_tick_allocates_nothing() {
-    let lorry = |rate| Bench::stock(rate).with(|it| it.wheels = axles(&[-3.0, -1.5, 1.5, 3.0]));
-    for mut bench in RATES.into_iter().flat_map(|it| [Bench::stock(it), Bench::bike(it), lorry(it)])
+    let lorry =
+        |rate| Bench::stock(rate).with(|lorry| lorry.wheels = axles(&[-3.0, -1.5, 1.5, 3.0]));
+    for mut bench in
+        RATES.into_iter().flat_map(|rate| [Bench::stock(rate), Bench::bike(rate), lorry(rate)])
     {
         let mut lap = || {
             for controls in [

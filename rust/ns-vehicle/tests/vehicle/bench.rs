@@ -1,4 +1,4 @@
-//! A vehicle on a free rigid body, in a scene.
+//! A test bench: one vehicle on a free rigid body, in a collision scene, with no physics engine.
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
@@ -8,15 +8,13 @@ use ns_collision::{BodyId, Nearby, Query, Scene};
 use ns_test_levels::{Block, Build};
 use ns_vehicle::preset::VehiclePreset;
 use ns_vehicle::wheel::{PhysicsSpace, Surroundings, TireContact, Wheel, WheelSetup};
-use ns_vehicle::{
-    BodyState, Controls, DynamicBody, LoadError, SavedVehicle, StepOutcome, Vehicle,
-};
+use ns_vehicle::{BodyState, Controls, DynamicBody, LoadError, SavedVehicle, StepOutcome, Vehicle};
 
 pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
 pub const GRAVITY: f32 = 9.81;
 pub const MASS: f32 = 1200.0;
 pub const RADIUS: f32 = 0.33;
-/// Of the centre of mass, which is the body's origin.
+/// The height of the centre of mass, which is the body's origin.
 pub const HEIGHT: f32 = 0.55;
 pub const WHEELBASE: f32 = 2.6;
 pub const TRACK: f32 = 1.6;
@@ -32,7 +30,7 @@ pub fn assert_near(actual: f32, expected: f32, tolerance: f32) {
     assert!(is_near, "expected {expected} within {tolerance}, got {actual}");
 }
 
-/// `share` is a part of the expected value.
+/// As [`assert_near`], with a tolerance that is a `share` of the expected value.
 #[track_caller]
 pub fn assert_within(actual: f32, expected: f32, share: f32) {
     assert_near(actual, expected, expected.abs() * share);
@@ -43,13 +41,14 @@ pub fn assert_below(actual: f32, limit: f32) {
     assert!(actual < limit, "expected less than {limit}, got {actual}");
 }
 
+/// A vehicle, the scene that it drives in, and its clock.
 pub struct Bench {
     vehicle: Vehicle,
     pub scene: Scene,
     searches: Vec<Nearby>,
     pub delta: f32,
     pub time: f32,
-    /// How often its steps have taken from the heap.
+    /// How many heap allocations the vehicle's steps have made.
     pub allocations: u64,
 }
 
@@ -103,7 +102,7 @@ impl Bench {
         }
     }
 
-    /// With no idle lock, and a brake that only brakes.
+    /// A stock car with no idle lock, and a brake that only brakes.
     pub fn car(rate: f32) -> Self {
         let mut car = Self::stock(rate);
         car.settings.idle_lock.enabled = false;
@@ -172,25 +171,27 @@ impl Bench {
         let turn = Quat::from_rotation_x(degrees.to_radians());
         self.scene = Build::Boxes.scene(&[Block::ground(400.0).placed(Affine3A::from_quat(turn))]);
         let body = &mut self.chassis.state;
-        (body.position, body.rotation) = (turn * body.position, turn * body.rotation);
+        body.position = turn * body.position;
+        body.rotation = turn * body.rotation;
     }
 
     /// Takes the ground and gravity away.
     pub fn float(&mut self) {
-        (self.scene, self.chassis.gravity) = Default::default();
+        self.scene = Scene::default();
+        self.chassis.gravity = Vec3::ZERO;
     }
 
     pub fn set_friction(&mut self, friction: f32) {
         self.scene.body_mut(GROUND).unwrap().friction = friction;
     }
 
-    /// Sets it rolling along its nose.
+    /// Sets the vehicle rolling along its nose.
     pub fn launch(&mut self, speed: f32) {
         self.chassis.state.linear = self.chassis.state.forward() * speed;
         self.reset_motion();
     }
 
-    /// Its saved state, with `body`.
+    /// The vehicle's saved state, with its rigid body at `body`.
     pub fn to_bytes(&self, body: &BodyState) -> Vec<u8> {
         SavedVehicle { vehicle: self.save(*body), trailers: Vec::new() }.to_bytes()
     }
@@ -223,17 +224,17 @@ impl Bench {
         self.wheels[wheel].state.contact.unwrap()
     }
 
-    /// To the right, in radians.
+    /// How far the body rolls to the right, in radians.
     pub fn roll(&self) -> f32 {
         (-self.chassis.state.right().y).asin()
     }
 
-    /// Nose up, in radians.
+    /// How far the nose points up, in radians.
     pub fn pitch(&self) -> f32 {
         self.chassis.state.forward().y.asin()
     }
 
-    /// Towards the centre of a steady turn to the right.
+    /// The acceleration towards the centre of a steady turn to the right.
     pub fn cornering(&self) -> f32 {
         -self.chassis.state.angular.y * self.chassis.state.linear.length()
     }
@@ -244,7 +245,8 @@ impl Bench {
         let level = FixedLevel(&self.scene);
         let surroundings = &mut Surroundings::new(&level, None, &mut self.searches);
         let mut outcome = StepOutcome::Skip;
-        let step = || outcome = ns_vehicle::step(&vehicle, chassis, surroundings, |_| false, self.delta);
+        let step =
+            || outcome = ns_vehicle::step(&vehicle, chassis, surroundings, |_| false, self.delta);
         self.allocations += allocation_counter::measure(step).count_total;
         self.vehicle = vehicle.into_inner();
         self.chassis.is_asleep = outcome == StepOutcome::Sleep;
@@ -269,10 +271,10 @@ impl Bench {
     }
 
     /// The greatest value of `measure` over some time.
-    pub fn most(&mut self, seconds: f32, measure: impl Fn(&Self) -> f32) -> f32 {
-        let mut most = f32::MIN;
-        self.run_with(seconds, |car| most = most.max(measure(car)));
-        most
+    pub fn max_over(&mut self, seconds: f32, measure: impl Fn(&Self) -> f32) -> f32 {
+        let mut max = f32::MIN;
+        self.run_with(seconds, |car| max = max.max(measure(car)));
+        max
     }
 
     /// Runs until `is_done`, and returns how long that took.
@@ -308,18 +310,20 @@ impl Bench {
     /// Settles into a turn at `speed`, with the steered wheels at `angle`.
     pub fn corner(&mut self, speed: f32, angle: f32) {
         self.launch(speed);
-        let (start, lock) = (self.time, self.settings.steering.default_steer_angle);
+        let start = self.time;
+        let lock = self.settings.steering.default_steer_angle;
         self.run_with(8.0, |car| {
             car.input().steer = (car.time - start).min(1.0) * angle / lock;
             car.hold_speed(speed);
         });
     }
 
-    /// The distance in which it stops from `speed` at full pedal.
+    /// The distance in which the vehicle stops from `speed` at full pedal.
     pub fn stopping_distance(&mut self, speed: f32) -> f32 {
         self.launch(speed);
         let start = self.position();
-        (self.input().throttle, self.input().brake) = (0.0, 1.0);
+        self.input().throttle = 0.0;
+        self.input().brake = 1.0;
         self.until(|car| car.speed() < 0.05);
         self.position().distance(start)
     }

@@ -50,22 +50,29 @@ fn mounting_a_kerb_neither_rolls_the_car_nor_gives_it_energy() {
         car.chassis.state.rotation = Quat::from_rotation_y(-20_f32.to_radians());
         car.launch(50.0 * KMH);
         car.tick();
-        let (before, mut most, mut roll) = (energy(&car), 0_f32, 0_f32);
-        car.run_with(3.0, |car| (most, roll) = (most.max(energy(car)), roll.max(car.roll().abs())));
+        let before = energy(&car);
+        let mut max_energy = 0_f32;
+        let mut roll = 0_f32;
+        car.run_with(3.0, |car| {
+            max_energy = max_energy.max(energy(car));
+            roll = roll.max(car.roll().abs());
+        });
         assert_near(car.position().y, HEIGHT + 0.12, 0.005);
         assert_below(roll, 15_f32.to_radians());
-        assert_below(most, before * 1.01);
+        assert_below(max_energy, before * 1.01);
     }
 }
 
 #[test]
 fn a_kerb_met_head_on_at_speed_does_not_throw_the_car() {
-    for (rate, start) in RATES.into_iter().flat_map(|rate| [0.0, 0.2, 0.4].map(|it| (rate, it))) {
+    for (rate, start) in
+        RATES.into_iter().flat_map(|rate| [0.0, 0.2, 0.4].map(|start| (rate, start)))
+    {
         let mut car = Bench::bare(rate);
         let kerb = Block::between([-9.0, -1.0, -200.0], [9.0, 0.1, -5.0 - start]);
         car.scene = Build::Boxes.scene(&[Block::ground(400.0), kerb]);
         car.launch(30.0);
-        assert_below(car.most(2.0, |car| car.position().y), HEIGHT + 0.1 + 0.05);
+        assert_below(car.max_over(2.0, |car| car.position().y), HEIGHT + 0.1 + 0.05);
         assert_within(car.speed(), 30.0, 0.02);
     }
 }
@@ -91,7 +98,9 @@ fn the_load_is_steady_at_speed_over_a_long_box_and_a_flat_mesh() {
         car.launch(30.0);
         car.run(0.5);
         car.run_with(32.0, |car| {
-            (0..4).for_each(|it| assert_within(car.contact(it).load, MASS * GRAVITY / 4.0, 0.01));
+            (0..4).for_each(|wheel| {
+                assert_within(car.contact(wheel).load, MASS * GRAVITY / 4.0, 0.01)
+            });
         });
     }
 }
@@ -116,7 +125,7 @@ fn a_wall_beside_or_ahead_of_a_wheel_does_not_lift_it() {
     let ahead = Block::between([-5.0, -1.0, -9.0], [5.0, 0.3, -WHEELBASE / 2.0 - 0.32]);
     let mut car = Bench::bare(60.0);
     car.scene = Build::Boxes.scene(&[Block::ground(100.0), beside, ahead]);
-    assert_below(car.most(1.0, |car| (car.position().y - HEIGHT).abs()), 1e-3);
+    assert_below(car.max_over(1.0, |car| (car.position().y - HEIGHT).abs()), 1e-3);
 }
 
 #[test]
@@ -130,7 +139,7 @@ fn anti_gravity_carries_a_car_round_a_loop_and_along_a_ceiling() {
     };
     let slab = Block::between([-5.0, -1.0, -length], [5.0, 0.0, length]);
     let ring: Vec<_> =
-        (0..SLABS).map(|it| slab.placed(round(TAU * it as f32 / SLABS as f32))).collect();
+        (0..SLABS).map(|index| slab.placed(round(TAU * index as f32 / SLABS as f32))).collect();
     let mut way_up = ring[..=SLABS as usize / 2].to_vec();
     way_up.push(Block::between([-5.0, -1.0, -300.0], [5.0, 0.0, 0.0]).placed(round(PI)));
     way_up.push(Block::between([-5.0, -1.0, 0.0], [5.0, 0.0, 9.0]));
@@ -167,7 +176,7 @@ fn a_short_ramp_is_no_kerb_and_throws_the_car_as_its_angle_says() {
         car.scene = Build::Boxes.scene(&[Block::ground(400.0), ramp]);
         car.launch(SPEED);
         let flight = (SPEED * angle.sin()).powi(2) / (2.0 * GRAVITY);
-        let highest = car.most(2.0, |car| car.position().y) - HEIGHT;
+        let highest = car.max_over(2.0, |car| car.position().y) - HEIGHT;
         assert_within(highest, LENGTH * angle.sin() + flight, 0.25);
     }
 }
@@ -181,7 +190,7 @@ fn an_edge_above_the_hub_stops_the_wheels() {
             let step = Block::between([-9.0, -1.0, -20.0], [9.0, 1.5 * RADIUS, EDGE]);
             car.scene = build.scene(&[Block::ground(400.0), step]);
             car.launch(speed);
-            assert_below(car.most(3.0, |car| car.position().y), HEIGHT + 0.05);
+            assert_below(car.max_over(3.0, |car| car.position().y), HEIGHT + 0.05);
             assert_near(car.position().z, EDGE + RADIUS + WHEELBASE / 2.0, 0.1);
         }
     }

@@ -46,7 +46,7 @@ fn a_steered_wheel_rolls_at_its_own_ground_speed() {
 fn the_understeer_gradient_is_that_of_the_bicycle_model() {
     const CIRCLE: f32 = 50.0;
     for (rate, (front, rear)) in
-        RATES.into_iter().flat_map(|it| [(it, (12.0, 20.0)), (it, (20.0, 15.0))])
+        RATES.into_iter().flat_map(|rate| [(rate, (12.0, 20.0)), (rate, (20.0, 15.0))])
     {
         let [slow, fast] = [5.0, 10.0].map(|speed| {
             let mut car = Bench::bare(rate);
@@ -54,7 +54,8 @@ fn the_understeer_gradient_is_that_of_the_bicycle_model() {
                 wheel.setup.tire.cornering_stiffness = if index < 2 { front } else { rear };
             }
             car.launch(speed);
-            let (lock, mut angle) = (car.settings.steering.default_steer_angle, 0.0);
+            let lock = car.settings.steering.default_steer_angle;
+            let mut angle = 0.0;
             car.run_with(15.0, |car| {
                 let curvature = car.cornering() / (speed * speed);
                 angle += (CIRCLE.recip() - curvature) * WHEELBASE * 2.0 * car.delta;
@@ -85,7 +86,8 @@ fn driving_and_cornering_share_one_grip() {
     car.settings.engine.peak_torque = 2000.0;
     car.settings.drivetrain.traction_control = false;
     car.launch(15.0);
-    (car.input().throttle, car.input().steer) = (1.0, 1.0);
+    car.input().throttle = 1.0;
+    car.input().steer = 1.0;
     car.run_with(5.0, |car| {
         for contact in car.wheels.iter().filter_map(|wheel| wheel.state.contact) {
             assert!(contact.force.length() <= contact.load * 1.001);
@@ -99,7 +101,8 @@ fn a_car_goes_straight_under_full_power_and_full_brake() {
         let mut car = Bench::car(rate);
         car.input().throttle = 1.0;
         car.run(20.0);
-        (car.input().throttle, car.input().brake) = (0.0, 1.0);
+        car.input().throttle = 0.0;
+        car.input().brake = 1.0;
         car.until(|car| car.speed() < 0.01);
         assert_below(car.position().x.abs(), 1e-3 * car.position().z.abs());
     }
@@ -112,7 +115,7 @@ fn full_lock_in_reverse_does_not_spin_a_car_that_understeers() {
     car.input().brake = 1.0;
     car.run(5.0);
     car.input().steer = 1.0;
-    assert_below(car.most(4.0, Bench::speed), -8.0);
+    assert_below(car.max_over(4.0, Bench::speed), -8.0);
 }
 
 #[test]

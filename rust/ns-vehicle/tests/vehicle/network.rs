@@ -30,7 +30,8 @@ fn assembly(car: &Bench) -> AssemblyState {
 
 fn cornering() -> Bench {
     Bench::stock(60.0).with(|car| {
-        (car.input().throttle, car.input().steer) = (1.0, 0.4);
+        car.input().throttle = 1.0;
+        car.input().steer = 0.4;
         car.run(3.0);
     })
 }
@@ -94,7 +95,8 @@ fn the_drivers_state_holds_all_that_later_steps_depend_on() {
             client.tilt(tilt);
         }
         client.roll_back_to(&state.bodies[0]);
-        (client.chassis.state, client.state.input) = (state.bodies[0].body, server.state.input);
+        client.chassis.state = state.bodies[0].body;
+        client.state.input = server.state.input;
         assert_eq!(assembly(&client).difference(&state), None);
         server.run(1.0);
         client.run(1.0);
@@ -119,8 +121,9 @@ fn floating(position: Vec3, linear: Vec3) -> DynamicBody {
 #[test]
 fn a_replayed_body_comes_to_rest_on_a_box_and_on_a_mesh() {
     for build in [Build::Boxes, Build::Mesh] {
-        let (scene, shape, mut nearby) =
-            (build.scene(&[Block::ground(100.0)]), shape(), Nearby::default());
+        let scene = build.scene(&[Block::ground(100.0)]);
+        let shape = shape();
+        let mut nearby = Nearby::default();
         let mut chassis = floating(Vec3::new(9.0, 2.0, 0.0), Vec3::NEG_Y * 20.0);
         chassis.gravity = Vec3::NEG_Y * 9.81;
         for _ in 0..60 {
@@ -142,7 +145,8 @@ fn a_replayed_body_comes_to_rest_on_a_box_and_on_a_mesh() {
 
 #[test]
 fn another_car_and_a_trailer_take_their_shares_of_the_momentum() {
-    let (shape, nearby) = (shape(), Nearby::default());
+    let shape = shape();
+    let nearby = Nearby::default();
     let replayed = |chassis| ReplayedBody {
         body: chassis,
         impulse: Impulse::default(),

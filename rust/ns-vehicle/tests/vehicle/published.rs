@@ -12,10 +12,10 @@ use crate::bench::*;
 struct Model {
     name: &'static str,
     mass: f32,
-    /// The part of that which is each axle's own.
+    /// The unsprung mass of each axle.
     unsprung: f32,
-    /// From the centre of mass to the front axle, the rear axle and the ground.
-    place: [f32; 3],
+    /// The distances from the centre of mass to the front axle, the rear axle and the ground.
+    distances: [f32; 3],
     /// Pitch, yaw, and the roll of the body with both axles.
     inertia: [f32; 3],
     /// Front, then rear: track, wheel rate, damping and roll stiffness.
@@ -26,14 +26,14 @@ struct Model {
     steps: [[f32; 4]; 3],
 }
 
-/// In km/h.
+/// The speeds of the steering steps, in km/h.
 const STEP_SPEEDS: [f32; 3] = [40.0, 80.0, 120.0];
 
 const BMW: Model = Model {
     name: "BMW 320i",
     mass: 1093.2952,
     unsprung: 63.7922,
-    place: [1.156_195_7, 1.422_717_1, 0.574_869],
+    distances: [1.156_195_7, 1.422_717_1, 0.574_869],
     inertia: [1565.8179, 1791.5995, 267.608_93],
     axles: [[1.38684, 21181.0, 1786.2441, 25361.0], [1.36398, 17469.0, 1649.0833, 18309.0]],
     is_front_driven: false,
@@ -48,7 +48,7 @@ const ESCORT: Model = Model {
     name: "Ford Escort",
     mass: 1225.8878,
     unsprung: 65.6726,
-    place: [0.88392, 1.50876, 0.557_784],
+    distances: [0.88392, 1.50876, 0.557_784],
     inertia: [1342.2598, 1538.8534, 309.1265],
     axles: [[1.389_888, 19633.0, 1459.3903, 28703.0], [1.423_416, 19633.0, 1459.3903, 19889.0]],
     is_front_driven: true,
@@ -63,7 +63,7 @@ const VANAGON: Model = Model {
     name: "VW Vanagon",
     mass: 1478.898,
     unsprung: 81.1443,
-    place: [1.150_791_6, 1.321_136_4, 0.747_816_7],
+    distances: [1.150_791_6, 1.321_136_4, 0.747_816_7],
     inertia: [2204.3228, 2473.1177, 578.5101],
     axles: [[1.574_292, 28998.0, 2405.564, 58720.0], [1.543_812, 33045.0, 2769.7272, 44755.0]],
     is_front_driven: false,
@@ -85,7 +85,7 @@ const P_DY1: f32 = 1.0489;
 const P_KY1: f32 = 21.92;
 
 fn build(model: &Model, rate: f32) -> Bench {
-    let [ahead, behind, height] = model.place;
+    let [ahead, behind, height] = model.distances;
     let mut car = Bench::bare(rate);
     car.chassis.mass = model.mass;
     car.chassis.inverse_inertia = Mat3::from_diagonal(Vec3::from(model.inertia).recip());
@@ -105,14 +105,18 @@ fn build(model: &Model, rate: f32) -> Bench {
         let load_ratio = (sprung + model.unsprung / 2.0) / mass;
         for side in [-0.5, 0.5] {
             let mut wheel = Wheel::at(Vec3::new(side * track, R_W - height, z));
-            let (suspension, tire) = (&mut wheel.setup.suspension, &mut wheel.setup.tire);
-            (suspension.wheel_radius, suspension.wheel_inertia) = (R_W, I_Y_W);
+            let suspension = &mut wheel.setup.suspension;
+            let tire = &mut wheel.setup.tire;
+            suspension.wheel_radius = R_W;
+            suspension.wheel_inertia = I_Y_W;
             suspension.frequency = (rate / mass).sqrt() / TAU;
             suspension.damping_ratio = damping / (2.0 * (rate * mass).sqrt());
-            (tire.friction, tire.longitudinal_grip) = (P_DY1 * load_ratio, P_DX1 / P_DY1);
-            (tire.cornering_stiffness, tire.longitudinal_stiffness) =
-                (P_KY1 * load_ratio, P_KX1 * load_ratio);
-            (tire.sliding_grip, tire.rolling_resistance) = (sliding_grip, 0.0);
+            tire.friction = P_DY1 * load_ratio;
+            tire.longitudinal_grip = P_DX1 / P_DY1;
+            tire.cornering_stiffness = P_KY1 * load_ratio;
+            tire.longitudinal_stiffness = P_KX1 * load_ratio;
+            tire.sliding_grip = sliding_grip;
+            tire.rolling_resistance = 0.0;
             car.wheels.push(wheel);
         }
     }
@@ -136,7 +140,9 @@ fn steer(
     let mut car = build(model, rate);
     car.launch(speed);
     car.run(1.0);
-    let (start, mut integral, mut samples) = (car.time, 0.0, Vec::new());
+    let start = car.time;
+    let mut integral = 0.0;
+    let mut samples = Vec::new();
     while car.time - start < seconds
         && car.grounded_wheels().all(|wheel| wheel.state.contact.unwrap().load > 0.0)
         && car.state.readings.side_slip_angle().abs() < 10_f32.to_radians()
@@ -145,7 +151,9 @@ fn steer(
         car.input().steer = angle / car.settings.steering.default_steer_angle;
         let error = speed - car.chassis.state.linear.length();
         integral += error * car.delta;
-        for wheel in car.wheels.iter_mut().filter(|it| it.role.is_front == model.is_front_driven) {
+        for wheel in
+            car.wheels.iter_mut().filter(|wheel| wheel.role.is_front == model.is_front_driven)
+        {
             wheel.state.drive_torque = model.mass * R_W * (2.0 * error + integral) / 2.0;
         }
         car.tick();
@@ -163,8 +171,9 @@ fn steer(
 fn time_at(samples: &[[f32; 3]], level: f32) -> f32 {
     let after = samples.iter().position(|sample| sample[1] >= level).unwrap();
     let [[_, first, _], [start, second, _], [end, third, _]] =
-        [2, 1, 0].map(|it| samples[after - it]);
-    let (slope, bend) = ((third - first) / 2.0, (third + first) / 2.0 - second);
+        [2, 1, 0].map(|back| samples[after - back]);
+    let slope = (third - first) / 2.0;
+    let bend = (third + first) / 2.0 - second;
     let rise = level - second;
     start + (end - start) * 2.0 * rise / (slope + (slope * slope + 4.0 * bend * rise).sqrt())
 }
@@ -172,7 +181,7 @@ fn time_at(samples: &[[f32; 3]], level: f32) -> f32 {
 #[test]
 fn three_cars_answer_a_step_of_steering_as_their_multibody_models_do() {
     for (model, rate) in
-        [&BMW, &ESCORT, &VANAGON].into_iter().flat_map(|it| RATES.map(|rate| (it, rate)))
+        [&BMW, &ESCORT, &VANAGON].into_iter().flat_map(|model| RATES.map(|rate| (model, rate)))
     {
         for (speed, [gain, rise_time, side_slip, roll]) in STEP_SPEEDS.into_iter().zip(model.steps)
         {
@@ -215,7 +224,8 @@ fn the_bmw_stops_where_its_multibody_model_does() {
             [(4.0, 101.61, 0.02), (7.0, 58.12, 0.02), (40.0, 46.6, 0.05)]
         {
             let mut car = build(&BMW, rate);
-            (car.settings.brakes.front_bias, car.settings.brakes.abs_enabled) = (0.66, false);
+            car.settings.brakes.front_bias = 0.66;
+            car.settings.brakes.abs_enabled = false;
             car.settings.brakes.max_torque = BMW.mass * R_W * command;
             let measured = car.stopping_distance(100.0 * KMH);
             println!("{rate} Hz, {command} m/s²: {measured:.2} m");
@@ -248,10 +258,11 @@ fn the_jaguar_is_as_quick_and_as_fast_as_its_maker_says() {
         settings.transmission.gear_ratios = vec![4.71, 3.14, 2.11, 1.67, 1.29, 1.0, 0.84, 0.67];
         settings.transmission.shift_time = 0.1;
         settings.drivetrain.differential_ratio = 3.31;
-        (settings.aerodynamics.drag_coefficient, settings.aerodynamics.frontal_area) = (0.36, 2.42);
+        settings.aerodynamics.drag_coefficient = 0.36;
+        settings.aerodynamics.frontal_area = 2.42;
         car.input().throttle = 1.0;
         let sprint = car.until(|car| car.speed() >= 100.0 * KMH);
-        let top_speed = car.most(150.0, Bench::speed) / KMH;
+        let top_speed = car.max_over(150.0, Bench::speed) / KMH;
         println!("{rate} Hz: {sprint:.2} s, {top_speed:.1} km/h");
         assert_within(sprint, 5.3, 0.18);
         assert_within(top_speed, 260.0, 0.06);

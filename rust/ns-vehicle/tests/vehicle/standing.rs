@@ -55,7 +55,7 @@ fn any_number_of_wheels_comes_to_rest_where_they_were_placed() {
             car.each_wheel(|wheel| wheel.suspension.frequency = frequency);
             car.chassis.state.position.y += 0.5;
             car.run(3.0);
-            assert_below(car.most(2.0, |car| car.chassis.state.linear.length()), 0.001);
+            assert_below(car.max_over(2.0, |car| car.chassis.state.linear.length()), 0.001);
             for wheel in &car.wheels {
                 assert_near(wheel.state.compression, 0.0, 0.001);
             }
@@ -68,7 +68,8 @@ fn the_bump_stops_catch_a_long_drop_without_a_bounce() {
     for rate in RATES {
         let mut car = Bench::car(rate);
         car.chassis.state.position.y += 3.0;
-        let (mut lowest, mut rebound) = (f32::MAX, 0_f32);
+        let mut lowest = f32::MAX;
+        let mut rebound = 0_f32;
         car.run_with(3.0, |car| {
             lowest = lowest.min(car.position().y);
             rebound = rebound.max(car.chassis.state.linear.y);
@@ -91,13 +92,15 @@ fn a_damper_never_pulls_the_body_down() {
 fn assert_carried(pose: impl Fn(f32) -> Affine3A) {
     for rate in RATES {
         let mut car = Bench::car(rate);
-        let (block, delta) = (Block::ground(30.0), car.delta);
+        let block = Block::ground(30.0);
+        let delta = car.delta;
         car.scene = Scene::default();
         let deck = ns_test_levels::add_block(&mut car.scene, BodyKind::Kinematic, &block);
         car.chassis.state.position.x = 5.0;
         car.input().brake = 1.0;
         car.run(1.0);
-        let (start, mut drift) = (car.time, 0_f32);
+        let start = car.time;
+        let mut drift = 0_f32;
         let spots = [0, 1, 2, 3].map(|wheel| car.contact(wheel).point);
         for _ in 0..(10.0 * rate) as u32 {
             let now = pose(car.time - start);

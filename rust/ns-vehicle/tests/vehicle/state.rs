@@ -22,7 +22,8 @@ fn play(car: &mut Bench, ticks: std::ops::Range<u32>) {
 
 #[test]
 fn a_fresh_vehicle_replays_from_any_saved_state_bit_for_bit() {
-    for make in [Bench::stock, |rate| Bench::bike(rate).with(|it| it.settings = Default::default())]
+    for make in
+        [Bench::stock, |rate| Bench::bike(rate).with(|bike| bike.settings = Default::default())]
     {
         let mut car = make(60.0).with(|car| car.settings.anti_gravity.enabled = true);
         for start in (0..1200).step_by(40) {
@@ -48,8 +49,10 @@ fn a_state_of_the_first_format_still_loads() {
 fn a_damaged_or_unfitting_state_is_refused_and_changes_nothing() {
     let mut car = Bench::stock(60.0);
     play(&mut car, 0..100);
-    let (body, mut other) = (car.chassis.state, Bench::stock(60.0));
-    let (bytes, before) = (car.to_bytes(&body), other.to_bytes(&body));
+    let body = car.chassis.state;
+    let mut other = Bench::stock(60.0);
+    let bytes = car.to_bytes(&body);
+    let before = other.to_bytes(&body);
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[at] ^= 0x10;
@@ -66,8 +69,8 @@ fn a_damaged_or_unfitting_state_is_refused_and_changes_nothing() {
 }
 
 /// The two ends of a range, or its usual value.
-fn extreme(least: f32, usual: f32, most: f32) -> impl Strategy<Value = f32> {
-    prop_oneof![Just(least), Just(usual), Just(usual), Just(most)]
+fn extreme(min: f32, usual: f32, max: f32) -> impl Strategy<Value = f32> {
+    prop_oneof![Just(min), Just(usual), Just(usual), Just(max)]
 }
 
 proptest! {
@@ -98,10 +101,15 @@ proptest! {
         car.wheels = axles(&[-1.3, 1.3, 0.0]);
         car.wheels.truncate(wheels);
         car.each_wheel(|wheel| {
-            let (spring, tire) = (&mut wheel.suspension, &mut wheel.tire);
-            (spring.wheel_radius, spring.wheel_inertia, spring.travel) = (radius, inertia, travel);
-            (spring.frequency, spring.damping_ratio) = (frequency, damping);
-            (tire.friction, tire.cornering_stiffness) = (friction, stiffness);
+            let spring = &mut wheel.suspension;
+            let tire = &mut wheel.tire;
+            spring.wheel_radius = radius;
+            spring.wheel_inertia = inertia;
+            spring.travel = travel;
+            spring.frequency = frequency;
+            spring.damping_ratio = damping;
+            tire.friction = friction;
+            tire.cornering_stiffness = stiffness;
         });
         car.settings.engine.max_rpm = max_rpm;
         car.settings.drivetrain.differential_ratio = ratio;

@@ -34,7 +34,7 @@ fn rollover_protection_keeps_a_tall_car_on_its_wheels() {
         car.settings.body_dynamics.rollover_protection = is_on;
         car.launch(100.0 * KMH);
         car.input().steer = 1.0;
-        car.most(3.0, |car| car.roll().abs().to_degrees())
+        car.max_over(3.0, |car| car.roll().abs().to_degrees())
     });
     assert!(tipped > 60.0 && held < 12.0, "{tipped} {held}");
 }
@@ -47,7 +47,7 @@ fn rollover_protection_keeps_a_short_car_from_going_over_its_nose() {
         car.settings.body_dynamics.rollover_protection = is_on;
         car.launch(100.0 * KMH);
         car.input().brake = 1.0;
-        car.most(4.0, |car| -car.pitch().to_degrees())
+        car.max_over(4.0, |car| -car.pitch().to_degrees())
     });
     assert!(tipped > 60.0 && held < 20.0, "{tipped} {held}");
 }
@@ -62,8 +62,9 @@ fn rollover_protection_keeps_three_wheels_down_whichever_end_has_two() {
             car.wheels[2].mount.position.x = 0.0;
             car.settings.body_dynamics.rollover_protection = is_on;
             car.launch(100.0 * KMH);
-            (car.input().steer, car.input().throttle) = (1.0, 1.0);
-            car.most(4.0, |car| car.roll().abs().to_degrees())
+            car.input().steer = 1.0;
+            car.input().throttle = 1.0;
+            car.max_over(4.0, |car| car.roll().abs().to_degrees())
         });
         assert!(tipped > 60.0 && held < 12.0, "{single}: {tipped} {held}");
     }
@@ -73,7 +74,8 @@ fn rollover_protection_keeps_three_wheels_down_whichever_end_has_two() {
 fn full_lock_and_full_brake_use_the_grip_of_any_gravity() {
     for scale in [0.17, 1.0, 3.0] {
         let make = || Bench::car(60.0).with(|car| car.chassis.gravity *= scale);
-        let (mut car, speed) = (make(), 20.0 * scale.sqrt());
+        let mut car = make();
+        let speed = 20.0 * scale.sqrt();
         car.launch(speed);
         car.input().steer = 1.0;
         car.run(2.0);
@@ -186,7 +188,7 @@ fn external_resistance_stops_a_car_and_never_reverses_it() {
     car.launch(5.0);
     car.tick();
     assert_within(-car.acceleration(1.0), 2500.0 / ROLLING_MASS, 0.01);
-    assert_below(car.most(5.0, |car| -car.speed()), 0.001);
+    assert_below(car.max_over(5.0, |car| -car.speed()), 0.001);
 }
 
 #[test]
@@ -255,7 +257,7 @@ fn anti_gravity_pulls_by_its_strength_above_its_speed() {
 fn anti_gravity_lasts_for_its_hold_time() {
     let mut car = on_a_ceiling(|car| car.settings.anti_gravity.hold_time = 0.8);
     car.scene = Default::default();
-    assert_within(car.most(2.0, |car| car.chassis.state.linear.y), 0.8 * GRAVITY, 0.03);
+    assert_within(car.max_over(2.0, |car| car.chassis.state.linear.y), 0.8 * GRAVITY, 0.03);
 }
 
 /// Moves a car round a circle of 10 m to the right at 5 m/s, measured at its rear axle.

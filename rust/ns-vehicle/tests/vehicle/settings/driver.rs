@@ -11,7 +11,8 @@ fn the_pedals_move_over_their_times_unless_the_controls_are_off() {
     let mut car = Bench::car(60.0);
     car.settings.controls.throttle_time = 2.0;
     car.settings.controls.brake_time = 4.0;
-    (car.input().throttle, car.input().brake) = (1.0, 1.0);
+    car.input().throttle = 1.0;
+    car.input().brake = 1.0;
     car.run(1.0);
     assert_near(car.state.applied.throttle, 0.5, 1e-3);
     assert_near(car.state.applied.brake, 0.25, 1e-3);
@@ -24,13 +25,14 @@ fn the_pedals_move_over_their_times_unless_the_controls_are_off() {
 fn the_brake_reverses_after_its_delay_and_the_throttle_then_stops_and_goes_on() {
     let mut car = Bench::car(60.0);
     car.input().brake = 1.0;
-    assert_below(car.most(2.0, |car| car.speed().abs()), 0.01);
+    assert_below(car.max_over(2.0, |car| car.speed().abs()), 0.01);
     car.settings.controls.brake_reverses = true;
     car.settings.controls.reverse_delay = 0.7;
     assert_near(car.until(|car| car.gear() == -1), 0.7, 0.02);
     car.settings.controls.reverse_speed = 5.0;
-    assert_within(car.most(8.0, |car| -car.speed()), 5.0, 0.1);
-    (car.input().throttle, car.input().brake) = (1.0, 0.0);
+    assert_within(car.max_over(8.0, |car| -car.speed()), 5.0, 0.1);
+    car.input().throttle = 1.0;
+    car.input().brake = 0.0;
     assert_below(car.until(|car| car.speed() > 3.0), 2.5);
 }
 
@@ -136,7 +138,8 @@ fn the_brakes_give_their_torque_by_their_bias() {
 fn anti_lock_brakes_stop_sooner_and_still_steer() {
     let [mut locked, mut rolling] = [false, true].map(|is_on| {
         braking(|car| {
-            (car.settings.brakes.abs_enabled = is_on, car.settings.brakes.max_torque = 9e3).0
+            car.settings.brakes.abs_enabled = is_on;
+            car.settings.brakes.max_torque = 9e3;
         })
     });
     assert_eq!(locked.contact(0).slip_ratio, -1.0);
@@ -151,9 +154,15 @@ fn anti_lock_brakes_stop_sooner_and_still_steer() {
 
 #[test]
 fn the_handbrake_gives_its_torque_and_frees_the_rear() {
-    let pulled = |car: &mut Bench| (car.input().brake, car.input().handbrake) = (0.0, 1.0);
+    let pulled = |car: &mut Bench| {
+        car.input().brake = 0.0;
+        car.input().handbrake = 1.0;
+    };
     assert_eq!(braking(pulled).contact(2).slip_ratio, -1.0);
-    let mut car = braking(|car| (pulled(car), car.settings.brakes.handbrake_torque = 400.0).0);
+    let mut car = braking(|car| {
+        pulled(car);
+        car.settings.brakes.handbrake_torque = 400.0;
+    });
     assert_within(-car.acceleration(1.0), 400.0 / RADIUS / ROLLING_MASS, 0.01);
 
     let mut car = Bench::bare(60.0).with(pulled);
@@ -185,7 +194,7 @@ fn the_idle_lock_lets_a_car_pull_away_uphill_without_rolling_back() {
         let mut car = Bench::stock(rate).with(|car| car.tilt(20.0));
         car.run(3.0);
         car.input().throttle = 1.0;
-        assert_below(car.most(3.0, |car| -car.speed()), 0.03);
+        assert_below(car.max_over(3.0, |car| -car.speed()), 0.03);
         assert!(car.speed() > 3.0);
     }
 }

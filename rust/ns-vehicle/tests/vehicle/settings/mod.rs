@@ -14,24 +14,20 @@ use std::path::Path;
 #[test]
 fn every_setting_has_a_test() {
     fn text_under(folder: &Path) -> String {
-        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        paths
-            .map(
-                |path| {
-                    if path.is_dir() {
-                        text_under(&path)
-                    } else {
-                        fs::read_to_string(path).unwrap()
-                    }
-                },
-            )
-            .collect()
+        let mut text = String::new();
+        for entry in fs::read_dir(folder).unwrap() {
+            let path = entry.unwrap().path();
+            text +=
+                &if path.is_dir() { text_under(&path) } else { fs::read_to_string(path).unwrap() };
+        }
+        text
     }
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (source, tests) =
-        (text_under(&root.join("src")), text_under(&root.join("tests/vehicle/settings")));
-    let is_row =
-        |line: &&str| [", range(", ", angle(", ", unlimited("].iter().any(|it| line.contains(it));
+    let source = text_under(&root.join("src"));
+    let tests = text_under(&root.join("tests/vehicle/settings"));
+    let is_row = |line: &&str| {
+        [", range(", ", angle(", ", unlimited("].iter().any(|call| line.contains(call))
+    };
     let names: Vec<_> =
         source.lines().filter(is_row).filter_map(|line| line.trim().split_once(": ")).collect();
     assert!(names.len() > 100, "the tables were found");

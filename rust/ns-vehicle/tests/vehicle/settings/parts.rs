@@ -58,7 +58,9 @@ fn the_driver_keeps_to_its_speeds_and_brakes_as_planned() {
     settings.cornering_acceleration = 3.0;
     settings.braking_deceleration = 2.0;
     let points = course(&[(300.0, 0.0), (20.0 * PI, PI), (300.0, 0.0)]);
-    let (mut fastest, mut before, mut in_bend) = (0_f32, 0.0, 0.0);
+    let mut fastest = 0_f32;
+    let mut before = 0.0;
+    let mut in_bend = 0.0;
     drive(&mut Bench::stock(60.0), &settings, &points, 35.0, |car, driver| {
         fastest = fastest.max(car.speed());
         match driver.progress.unwrap() {
@@ -81,7 +83,8 @@ fn off_line(
 ) -> (f32, f32) {
     let mut settings = AiSettings { max_speed: 10.0, integral_gain: 0.0, ..Default::default() };
     change(&mut settings);
-    let (mut car, mut least) = (Bench::stock(60.0), start);
+    let mut car = Bench::stock(60.0);
+    let mut least = start;
     car.chassis.state.position.x = start;
     car.launch(10.0);
     drive(&mut car, &settings, &course(&[(900.0, 0.0)]), seconds, |car, _| {
@@ -94,23 +97,28 @@ fn off_line(
 #[test]
 fn a_longer_look_or_a_lower_gain_returns_to_the_line_more_slowly() {
     let usual = off_line(1.0, 1.0, 0.0, |_| ()).0;
-    assert!(off_line(1.0, 1.0, 0.0, |it| it.look_ahead_distance = 15.0).0 > usual + 0.2);
-    assert!(off_line(1.0, 1.0, 0.0, |it| it.look_ahead_time = 1.5).0 > usual + 0.2);
-    assert!(off_line(1.0, 1.0, 0.0, |it| it.proportional_gain = 0.2).0 > usual + 0.2);
+    assert!(
+        off_line(1.0, 1.0, 0.0, |settings| settings.look_ahead_distance = 15.0).0 > usual + 0.2
+    );
+    assert!(off_line(1.0, 1.0, 0.0, |settings| settings.look_ahead_time = 1.5).0 > usual + 0.2);
+    assert!(off_line(1.0, 1.0, 0.0, |settings| settings.proportional_gain = 0.2).0 > usual + 0.2);
 }
 
 #[test]
 fn the_integral_gain_makes_up_for_a_side_wind() {
     let without = off_line(30.0, 0.0, 3000.0, |_| ()).0;
-    assert_below(off_line(30.0, 0.0, 3000.0, |it| it.integral_gain = 0.3).0.abs(), without / 5.0);
+    assert_below(
+        off_line(30.0, 0.0, 3000.0, |settings| settings.integral_gain = 0.3).0.abs(),
+        without / 5.0,
+    );
 }
 
 #[test]
 fn the_derivative_gain_damps_the_overshoot() {
     let [loose, damped] = [0.0, 0.5].map(|gain| {
-        let change = |it: &mut AiSettings| {
-            it.derivative_gain = gain;
-            it.proportional_gain = 0.3;
+        let change = |settings: &mut AiSettings| {
+            settings.derivative_gain = gain;
+            settings.proportional_gain = 0.3;
         };
         -off_line(20.0, 1.0, 0.0, change).1
     });

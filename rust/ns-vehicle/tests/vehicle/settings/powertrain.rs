@@ -26,7 +26,9 @@ fn powered(change: impl FnOnce(&mut Bench)) -> Bench {
 }
 
 fn in_neutral(change: impl FnOnce(&mut Bench)) -> Bench {
-    powered(|car| (car.state.powertrain.gear, car.settings.engine.inertia) = (0, 0.2)).with(change)
+    let mut car = powered(|car| car.settings.engine.inertia = 0.2);
+    car.state.powertrain.gear = 0;
+    car.with(change)
 }
 
 /// The force on a powered car, from `speed` on.
@@ -76,7 +78,7 @@ fn nothing_pulls_without_an_engine_a_drivetrain_or_input() {
 fn the_built_in_curve_peaks_at_the_peak_torque() {
     let mut car = in_neutral(|car| car.settings.torque_curve = Default::default());
     car.settings.engine.peak_torque = 77.0;
-    assert_within(car.most(3.0, |car| car.state.powertrain.engine_torque), 77.0, 0.001);
+    assert_within(car.max_over(3.0, |car| car.state.powertrain.engine_torque), 77.0, 0.001);
 }
 
 #[test]
@@ -101,7 +103,7 @@ fn the_limiter_cuts_for_its_time_while_the_engine_brakes() {
     let mut car = in_neutral(|car| car.settings.engine.limiter_cut_time = 0.2);
     car.settings.engine.engine_braking = 0.3;
     car.run(3.0);
-    let drop = car.most(2.0, |car| 6500.0 - car.rpm());
+    let drop = car.max_over(2.0, |car| 6500.0 - car.rpm());
     assert_within(drop, rpm_of(0.3 * TORQUE / 0.2 * 0.2), 0.1);
 }
 
@@ -111,7 +113,7 @@ fn an_arcade_engine_pulls_evenly_to_its_top_speed() {
     car.settings.engine.arcade_acceleration = 4.0;
     car.settings.engine.arcade_top_speed = 20.0;
     assert_within(car.acceleration(3.0), 4.0 * MASS / ROLLING_MASS, 0.01);
-    assert_within(car.most(10.0, Bench::speed), 20.0, 0.01);
+    assert_within(car.max_over(10.0, Bench::speed), 20.0, 0.01);
     assert_within(car.rpm(), 6500.0, 0.01);
     car.state.input.gear = Some(-1);
     car.run(15.0);
@@ -139,7 +141,8 @@ fn the_clutch_holds_the_launch_rpm_while_it_slips() {
 
 /// The revs and the speed at which an automatic gearbox changes.
 fn next_change(car: &mut Bench) -> (f32, f32) {
-    let (gear, mut before) = (car.gear(), (0.0, 0.0));
+    let gear = car.gear();
+    let mut before = (0.0, 0.0);
     while car.gear() == gear {
         before = (car.rpm(), car.speed());
         assert!(car.until(|_| true) < 1.0 && car.time < 99.0);

@@ -11,7 +11,8 @@ use crate::ground::sinking_in_a_slot;
 /// The deceleration of a car that slides on locked wheels.
 fn sliding(change: impl FnOnce(&mut Bench)) -> f32 {
     let mut car = Bench::bare(60.0).with(change);
-    (car.settings.brakes.abs_enabled, car.settings.brakes.max_torque) = (false, 1e5);
+    car.settings.brakes.abs_enabled = false;
+    car.settings.brakes.max_torque = 1e5;
     car.launch(30.0);
     car.input().brake = 1.0;
     car.run(0.5);
@@ -85,7 +86,9 @@ fn marked_wheels_steer_drive_and_handbrake_in_place_of_the_usual_ones() {
     car.float();
     car.tick();
     car.wheels.iter_mut().for_each(|wheel| wheel.state.spin = 10.0);
-    (car.input().steer, car.input().throttle, car.input().handbrake) = (1.0, 1.0, 1.0);
+    car.input().steer = 1.0;
+    car.input().throttle = 1.0;
+    car.input().handbrake = 1.0;
     car.run(2.0);
     let spins = [0, 1, 2, 3].map(|wheel| car.wheels[wheel].state.spin);
     assert!(spins[0] == 0.0 && spins[1] > 30.0 && spins[2..] == [10.0; 2], "{spins:?}");
