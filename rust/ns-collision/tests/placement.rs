@@ -119,7 +119,7 @@ proptest! {
     #[test]
     fn a_recovery_is_inside_the_garage_and_is_found_if_there_is_ample_room(garage in garages()) {
         let (scene, shape) = garage.scene();
-        let parts = [VehiclePart { shape, wheels: Vec::new(), towed_by: None, hitch: Vec3::ZERO }];
+        let parts = [VehiclePart { shape, wheels: Vec::new(), towed_by: None, hitch: Vec3::ZERO, fixed_rotation: None }];
         let search = RecoverySearch { parts: &parts, mask: 1, up: Vec3::Y };
         let poses = search.run(&mut |query, nearby| scene.gather(query, nearby));
 

@@ -1,6 +1,9 @@
 extends "seat_rig.gd"
 ## A vehicle is put back on its wheels only where it has room.
 
+## Where the trailer hangs on the truck, in the truck's space.
+const HITCH := Vector3(0, 0.85, 3.5)
+
 
 func test_a_recovery_stays_under_a_low_roof():
 	await build_and_board()
@@ -71,13 +74,24 @@ func add_hinged_truck(turn: Basis) -> RigidBody3D:
 
 func test_a_hinged_trailer_is_recovered_at_its_hitch_far_from_the_joints_node():
 	var trailer := await add_hinged_truck(Basis(Vector3.RIGHT, PI / 2))
-	var hitch := Vector3(0, 0.85, 3.5)
-	var on_trailer := trailer.to_local(car.to_global(hitch))
+	var on_trailer := trailer.to_local(car.to_global(HITCH))
 	car.teleport(Transform3D(ON_ITS_SIDE, Vector3(0, 1.3, -20)))
 	await ticks(1)
 	# The trailer is swung about the hinge, which now lies level.
 	var swung := car.global_basis.rotated(car.global_basis.y, -0.3)
-	trailer.global_transform = Transform3D(swung, car.to_global(hitch) - swung * on_trailer)
+	trailer.global_transform = Transform3D(swung, car.to_global(HITCH) - swung * on_trailer)
 	check(car.try_recover())
-	check_near(trailer.to_global(on_trailer), car.to_global(hitch), 0.01)
+	check_near(trailer.to_global(on_trailer), car.to_global(HITCH), 0.01)
 	check_near(trailer.global_basis.y, Vector3.UP, 0.01)
+
+
+func test_a_trailer_whose_hinge_only_pitches_is_recovered_in_line():
+	var trailer := await add_hinged_truck(Basis(Vector3.UP, PI / 2))
+	var on_trailer := trailer.to_local(car.to_global(HITCH))
+	car.teleport(Transform3D(ON_ITS_SIDE, Vector3.UP * 1.3))
+	await ticks(1)
+	var swung := car.global_basis.rotated(car.global_basis.x, -0.3)
+	trailer.global_transform = Transform3D(swung, car.to_global(HITCH) - swung * on_trailer)
+	check(car.try_recover())
+	check_near(trailer.global_basis.x, car.global_basis.x, 0.01)
+	check_near(trailer.to_global(on_trailer), car.to_global(HITCH), 0.01)

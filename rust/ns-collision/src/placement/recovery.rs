@@ -45,6 +45,8 @@ pub struct VehiclePart {
     pub towed_by: Option<(usize, Vec3)>,
     /// For a trailer: the hitch in its own space.
     pub hitch: Vec3,
+    /// For a trailer whose hitch does not let it swing sideways: its rotation in its tractor's space.
+    pub fixed_rotation: Option<Quat>,
 }
 
 /// A vehicle that is to be put back on its wheels.
@@ -136,10 +138,15 @@ impl RecoverySurvey<'_> {
         let mut placed: Vec<RigidShape> = Vec::new();
         for part in self.parts {
             let rotation = self.upright(&part.shape, normal);
-            let tow_hitch =
-                part.towed_by.and_then(|(index, hitch)| Some(placed.get(index)?.to_world(hitch)));
-            let position = tow_hitch.map_or(position, |hitch| hitch - rotation * part.hitch);
-            placed.push(RigidShape { position, rotation, ..part.shape.clone() });
+            let mut shape = RigidShape { position, rotation, ..part.shape.clone() };
+            if let Some((index, tow_hitch)) = part.towed_by
+                && let Some(tractor) = placed.get(index)
+            {
+                shape.rotation =
+                    part.fixed_rotation.map_or(rotation, |fixed| tractor.rotation * fixed);
+                shape.position = tractor.to_world(tow_hitch) - shape.rotation * part.hitch;
+            }
+            placed.push(shape);
         }
         placed
     }

@@ -1,5 +1,6 @@
 //! Saves, loads, teleports and recovers a vehicle together with the bodies that it tows.
 
+use std::f32::consts::FRAC_1_SQRT_2;
 use std::rc::Rc;
 
 use glam::Vec3;
@@ -71,14 +72,17 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         // ordered. `order` holds each part's index in the assembly.
         let mut parts = vec![vehicle];
         let mut order = vec![0];
-        for Hitch { ends: [a, b], .. } in self.node.hitches(&objects) {
+        for Hitch { ends: [a, b], is_hinge } in self.node.hitches(&objects) {
             let (front, rear) = if order.contains(&a.body) { (a, b) } else { (b, a) };
             if let Some(tractor) = order.iter().position(|body| *body == front.body)
                 && !order.contains(&rear.body)
                 && let Some(part) = assembly[rear.body].as_recovery_part(space)
             {
                 let towed_by = Some((tractor, front.position));
-                parts.push(VehiclePart { towed_by, hitch: rear.position, ..part });
+                // A hinge lets the trailer swing only if its axis is nearer to upright than to level.
+                let can_swing = !is_hinge || (front.rotation * Vec3::X).y.abs() > FRAC_1_SQRT_2;
+                let fixed_rotation = (!can_swing).then(|| front.rotation * rear.rotation.inverse());
+                parts.push(VehiclePart { towed_by, hitch: rear.position, fixed_rotation, ..part });
                 order.push(rear.body);
             }
         }
@@ -149,6 +153,6 @@ impl<B: EngineBody> WheeledBody<B> {
         let wheels = (self.vehicle.borrow().attached_wheels())
             .map(|wheel| RecoveryWheel { hub: wheel.mount.position, radius: wheel.radius() })
             .collect();
-        Some(VehiclePart { shape, wheels, towed_by: None, hitch: Vec3::ZERO })
+        Some(VehiclePart { shape, wheels, towed_by: None, hitch: Vec3::ZERO, fixed_rotation: None })
     }
 }
