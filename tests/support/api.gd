@@ -7,7 +7,6 @@ const INTERNAL := [
 	"NsEditorPlugin",
 	"NsFiles",
 	"NsPresetLoader",
-	"NsProbePeer",
 	"NsStepper",
 	"NsTestPanic",
 	"NsTestProbe",

@@ -5,9 +5,7 @@
 const FLOATS := [NAN, INF, -INF, 0.0, -1.0, 1e30, 1e-30]
 const INTEGERS := [0, -1, 2, 1 << 31, 9223372036854775807, -9223372036854775807]
 ## The hook that shows that a panic fails a run, and the classes that scripts cannot name.
-const LEFT_OUT := [
-	&"NsTestPanic", &"NsTestProbe", &"NsFiles", &"NsProbePeer", &"NsStepper", &"NsTransport"
-]
+const LEFT_OUT := [&"NsTestPanic", &"NsTestProbe", &"NsFiles", &"NsStepper", &"NsTransport"]
 
 ## For each class, a script that calls its methods as typed GDScript does, which is another way
 ## into the library than [method Object.callv].

@@ -108,6 +108,12 @@ impl NsLinkSimulator {
 }
 
 impl NsLinkSimulator {
+    /// Drops the packets on their way out, and returns the peer that each was for.
+    pub(super) fn take_targets(&mut self) -> Vec<i32> {
+        let packets = std::iter::from_fn(|| self.outward.receive(f64::INFINITY));
+        packets.map(|packet| packet.peer).collect()
+    }
+
     /// Drops the packets on their way that `keep` refuses.
     fn retain(&mut self, keep: impl Fn(&DelayedPacket) -> bool) {
         self.outward.retain(&keep);
