@@ -36,12 +36,6 @@ impl Frame {
         std::array::from_fn(|offset| self.word(index + offset))
     }
 
-    /// Becomes equal to `other`, without allocating if it has the capacity.
-    pub(crate) fn copy_from(&mut self, other: &Self) {
-        refill(&mut self.words, other.words.iter().copied());
-        refill(&mut self.bytes, other.bytes.iter().copied());
-    }
-
     /// Writes the frame as its changes from `base`.
     pub(crate) fn write(&self, base: &Self, writer: &mut BitWriter) {
         let is_resized = self.words.len() != base.words.len();

@@ -50,15 +50,15 @@ pub struct InputBuffer {
 
 impl InputBuffer {
     /// Takes in a packet's inputs. The first is that of `newest_tick`, and each next is a tick older.
-    pub fn receive(&mut self, newest_tick: Tick, inputs: &[Inputs]) {
+    /// In place of each that it takes it leaves a used one, whose memory the next packet can use.
+    pub fn receive(&mut self, newest_tick: Tick, inputs: &mut [Inputs]) {
         self.last_received = self.last_received.max(newest_tick);
         for (tick, inputs) in (0..=newest_tick).rev().zip(inputs) {
             if self.last_run.is_none_or(|last_run| tick > last_run)
                 && let Err(index) = self.waiting.binary_search_by_key(&tick, |(tick, _)| *tick)
             {
-                let mut copy = self.spare.pop().unwrap_or_default();
-                copy.copy_from(inputs);
-                self.waiting.insert(index, (tick, copy));
+                let used = self.spare.pop().unwrap_or_default();
+                self.waiting.insert(index, (tick, std::mem::replace(inputs, used)));
             }
         }
     }

@@ -31,15 +31,6 @@ impl Inputs {
         self.0.iter().map(|(net_id, _)| *net_id)
     }
 
-    /// Becomes equal to `other`, without allocating if it has the capacity.
-    pub(crate) fn copy_from(&mut self, other: &Self) {
-        self.0.resize_with(other.0.len(), Default::default);
-        for ((net_id, frame), (other_net_id, other_frame)) in self.0.iter_mut().zip(&other.0) {
-            *net_id = *other_net_id;
-            frame.copy_from(other_frame);
-        }
-    }
-
     /// Whether both are for the same nodes, and differ at most in their analogue values.
     pub(crate) fn has_same_buttons(&self, other: &Self) -> bool {
         let is_same = |(net_id, frame): &(NetId, Frame)| {
@@ -165,7 +156,7 @@ impl InputPacket {
     }
 
     /// The inputs of the packet's tick and of the ticks just before it, newest first.
-    pub fn inputs(&self) -> &[Inputs] {
-        &self.inputs[..self.count]
+    pub fn inputs(&mut self) -> &mut [Inputs] {
+        &mut self.inputs[..self.count]
     }
 }

@@ -127,10 +127,8 @@ impl NetworkHandle {
 
     /// Whether a node is a replicated moving body. Offline, `node` is not even called.
     pub fn is_replicated_body(&self, node: impl FnOnce() -> Option<ObjectId>) -> bool {
-        let Some(session) = self.session() else { return false };
-        if !session.is_server() && !session.is_client() {
-            return false;
-        }
+        let is_online = |session: &Rc<Session>| session.connection.get().is_some();
+        let Some(session) = self.session().filter(is_online) else { return false };
         let Some(node) = node() else { return false };
         session.directory.borrow().by_node.get(&node).is_some_and(|replica| replica.is_body())
     }

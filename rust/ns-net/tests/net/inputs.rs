@@ -13,7 +13,7 @@ fn numbered(tick: Tick) -> Vec<Inputs> {
 
 /// Gives the buffer these inputs, and returns the one that it runs.
 fn step(buffer: &mut InputBuffer, ticks: impl IntoIterator<Item = Tick>) -> Option<i32> {
-    ticks.into_iter().for_each(|tick| buffer.receive(tick, &numbered(tick)));
+    ticks.into_iter().for_each(|tick| buffer.receive(tick, &mut numbered(tick)));
     buffer.advance(DEPTH, DELTA);
     buffer.current.of(1).map(|frame| frame.word(0))
 }
@@ -81,7 +81,7 @@ fn a_buffer_that_is_too_deep_is_cut_down_but_keeps_each_press() {
     let mut buffer = InputBuffer::default();
     let mut presses = 0;
     for tick in 1..=1000 {
-        buffer.receive(tick, &[Inputs(vec![(1, press(tick))])]);
+        buffer.receive(tick, &mut [Inputs(vec![(1, press(tick))])]);
         // The server misses ten ticks.
         if !(20..30).contains(&tick) {
             buffer.advance(DEPTH, DELTA);

@@ -118,7 +118,7 @@ impl Session {
         if is_malformed {
             return self.refuse(peer, "an input is malformed");
         }
-        let packet = self.server.input_packet.borrow();
+        let packet = &mut *self.server.input_packet.borrow_mut();
         self.with_client(peer, |client| {
             if client.handshake != Handshake::Agreed {
                 return;
