@@ -35,6 +35,12 @@ impl NetworkHandle {
         sync_mode: SyncMode,
     ) {
         let replica = &self.0;
+        // The handle of an `NsNetworkBody` that has been moved to another parent is for another node.
+        if replica.node.get() != node
+            && let Some(session) = replica.session()
+        {
+            session.remove_replica(replica);
+        }
         replica.network.replace(Rc::downgrade(network));
         replica.node.set(node);
         replica.simulation.replace(Some(simulation));

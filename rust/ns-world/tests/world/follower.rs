@@ -159,3 +159,17 @@ fn a_body_is_frozen_only_on_a_client_and_only_while_it_follows() {
     shaft.rise_for(DELTA);
     assert!(!follower.node.is_frozen.get());
 }
+
+#[test]
+fn a_follower_that_is_given_another_node_within_a_tick_lets_go_of_the_first() {
+    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let server = shaft.game.peer(SERVER);
+    let follower = &shaft.on_server.follower;
+    let other = server.tree.add(Tree::ROOT, "Other");
+    let weak = Rc::downgrade(follower);
+    follower.network.exit();
+    follower.network.enter(server.world.network(), other, weak, SyncMode::Body);
+    shaft.game.wait(DELTA);
+    assert!(follower.network.is_replicated_body(|| Some(other)));
+    assert!(!follower.network.is_replicated_body(|| Some(follower.node.id)));
+}
