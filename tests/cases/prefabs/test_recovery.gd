@@ -53,7 +53,7 @@ func test_a_truck_is_recovered_with_its_trailer():
 		check_near(body.linear_velocity, Vector3.ZERO, 0.3)
 
 
-## Adds a truck whose trailer is on a hinge. `turn` takes the hinge's axis from Z to where it belongs.
+## Adds a truck with a hinged trailer, and returns the trailer. `turn` aims the hinge's Z axis.
 func add_hinged_truck(turn: Basis) -> RigidBody3D:
 	await build()
 	car.free()
@@ -94,4 +94,19 @@ func test_a_trailer_whose_hinge_only_pitches_is_recovered_in_line():
 	trailer.global_transform = Transform3D(swung, car.to_global(HITCH) - swung * on_trailer)
 	check(car.try_recover())
 	check_near(trailer.global_basis.x, car.global_basis.x, 0.01)
+	check_near(trailer.to_global(on_trailer), car.to_global(HITCH), 0.01)
+
+
+func test_a_trailer_that_is_hitched_during_play_is_recovered_at_its_hitch():
+	var trailer := await add_hinged_truck(Basis(Vector3.RIGHT, PI / 2))
+	var hinge: Node = trailer.get_parent().get_child(-1)
+	trailer.get_parent().add_child(hinge.duplicate())
+	hinge.free()
+	var on_trailer := trailer.to_local(car.to_global(HITCH))
+	await ticks(1)
+	car.throttle = 1.0
+	await seconds(4.0)
+	var pitched := trailer.global_basis.rotated(trailer.global_basis.x, 0.1)
+	trailer.global_transform = Transform3D(pitched, car.to_global(HITCH) - pitched * on_trailer)
+	check(car.try_recover())
 	check_near(trailer.to_global(on_trailer), car.to_global(HITCH), 0.01)

@@ -1,24 +1,51 @@
 //! Finds the plain rigid bodies that are jointed to a vehicle, and the joints between them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::cmp::Ordering;
 use std::f32::consts::FRAC_PI_2;
 use std::rc::Rc;
 
 use glam::Affine3A;
-use godot::classes::{Joint3D, PhysicsServer3D, RigidBody3D};
+use godot::classes::{Engine, Joint3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_collision::Motion;
 use ns_core::ObjectId;
 use ns_vehicle::{Hitch, HitchEnd};
 
 use super::body::{GodotBody, plain_body};
+use crate::runtime;
 use crate::support::convert::ToCore;
 use crate::support::ids::object_id;
+use crate::support::settings::EditTracker;
 
-/// The joints of one assembly, from the vehicle outwards.
+/// The joints of one assembly.
 #[derive(Default)]
-pub struct Joints(RefCell<Vec<KnownJoint>>);
+pub struct Joints {
+    /// In order from the vehicle outwards.
+    known: RefCell<Vec<KnownJoint>>,
+    arrivals: OnceCell<Rc<JointArrivals>>,
+    /// The count of arrivals at the last call of [`Self::take_has_new`].
+    seen_arrivals: Cell<u64>,
+}
+
+/// Counts the joints that enter the scene tree. All vehicles share it.
+struct JointArrivals(EditTracker);
+
+impl Default for JointArrivals {
+    fn default() -> Self {
+        let arrivals = EditTracker::default();
+        let count = arrivals.listener();
+        let on_node_added = Callable::from_sync_fn("count_joint", move |nodes: &[&Variant]| {
+            if nodes.iter().any(|node| node.try_to::<Gd<Joint3D>>().is_ok()) {
+                count();
+            }
+        });
+        if let Some(mut tree) = Engine::singleton().get_main_loop() {
+            tree.connect("node_added", &on_node_added);
+        }
+        Self(arrivals)
+    }
+}
 
 /// A joint between two of the assembly's bodies.
 #[derive(Clone, Copy)]
@@ -30,13 +57,19 @@ struct KnownJoint {
 }
 
 impl Joints {
+    /// Whether any joint has entered the scene tree since the last call.
+    pub fn take_has_new(&self) -> bool {
+        let arrivals = self.arrivals.get_or_init(runtime::registry).0.revision();
+        self.seen_arrivals.replace(arrivals) != arrivals
+    }
+
     /// Follows the joints from `vehicle`, breadth first. Returns the vehicle, and then the other bodies
     /// in the order of the scene, which all peers share.
     pub fn find_assembly(&self, vehicle: &Rc<GodotBody>) -> Option<Vec<Rc<GodotBody>>> {
         let vehicle_node = vehicle.engine.node().filter(|node| node.is_inside_tree())?;
         let is_other_vehicle =
             |body: &Gd<RigidBody3D>| body.is_class("NsVehicle") && *body != vehicle_node;
-        let old_joints = self.0.take();
+        let old_joints = self.known.take();
         let mut joints = Vec::<KnownJoint>::new();
         let mut nodes = vec![vehicle_node.clone()];
         let mut searched = 0;
@@ -60,7 +93,7 @@ impl Joints {
                 }
             }
         }
-        self.0.replace(joints);
+        self.known.replace(joints);
 
         let mut bodies = vec![vehicle.clone()];
         bodies.extend(nodes.into_iter().skip(1).map(plain_body));
@@ -77,7 +110,7 @@ impl Joints {
             }
             Some(hitch)
         };
-        self.0.borrow().iter().filter_map(with_indices).collect()
+        self.known.borrow().iter().filter_map(with_indices).collect()
     }
 }
 

@@ -101,6 +101,10 @@ impl VehicleNode for VehicleScene {
         self.joints.find_assembly(&self.body)
     }
 
+    fn may_have_new_joints(&self) -> bool {
+        self.joints.take_has_new()
+    }
+
     fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch> {
         self.joints.hitches(bodies)
     }

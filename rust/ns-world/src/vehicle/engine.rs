@@ -32,6 +32,8 @@ pub trait VehicleNode: Sized + 'static {
     /// The vehicle's body, and then the plain rigid bodies that are jointed to it, in an order that
     /// all peers share. `None` while the vehicle is not in the tree.
     fn find_assembly(&self) -> Option<Vec<Rc<WheeledBody<Self::Body>>>>;
+    /// Whether a joint may have been added since the last call.
+    fn may_have_new_joints(&self) -> bool;
     /// The joints that the last [`Self::find_assembly`] found between `bodies`, from the vehicle
     /// outwards. Their ends give indices into `bodies`.
     fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch>;

@@ -198,7 +198,9 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
             }
         }
         // Looking for joints is slow, and an authority needs them only when it encodes or teleports.
-        if role != Role::Authority || self.assembly.borrow().is_empty() {
+        // But a new joint must be measured before the bodies move away from its node.
+        let has_new_joints = self.node.may_have_new_joints();
+        if has_new_joints || role != Role::Authority || self.assembly.borrow().is_empty() {
             self.update_assembly();
         }
         if role != Role::Owner {

@@ -241,6 +241,10 @@ impl VehicleNode for CarNode {
         Some([self.body.clone()].into_iter().chain(self.trailer.borrow().clone()).collect())
     }
 
+    fn may_have_new_joints(&self) -> bool {
+        false
+    }
+
     fn hitches(&self, bodies: &[ObjectId]) -> Vec<Hitch> {
         let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
         let hitch = Hitch { ends: [end(0, DRAWBAR), end(1, -DRAWBAR)], is_hinge: false };
