@@ -6,11 +6,12 @@
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
+use smallvec::SmallVec;
 
 use crate::body_pieces::{BodyPieces, Piece, PieceScratch};
 use crate::collider::ColliderSet;
 use crate::primitive::{Convex, LineSegment, Primitive, PrimitiveHit};
-use crate::query::SearchNotes;
+use crate::scene::SelectedBody;
 use crate::{Aabb, BodyId, BodyKind, Capsule, NearBody, ShapeId};
 
 /// The nearest approach of a capsule to one convex piece of a shape.
@@ -54,10 +55,9 @@ pub struct Nearby {
     bodies: Vec<BodyPieces>,
     body_count: usize,
     region: Option<Aabb>,
-    /// How far the region has moved since the search before.
-    travel: Vec3,
     revision: u64,
-    pub(crate) notes: SearchNotes,
+    /// Scratch space for the scene, so that a search neither allocates nor writes to the scene.
+    pub(crate) selection: SmallVec<[SelectedBody; 4]>,
     scratch: PieceScratch,
 }
 
@@ -191,35 +191,33 @@ impl Nearby {
     /// Removes every body.
     pub fn clear(&mut self) {
         self.region = None;
-        self.end_search(0);
+        self.set_body_count(0);
     }
 
-    /// Starts a search. The scene then calls [`Self::set_body`] for each body, and [`Self::end_search`].
-    pub(crate) fn begin_search(&mut self, region: Aabb) {
-        let last_region = self.region.replace(region);
-        self.travel = last_region.map_or(Vec3::ZERO, |last| region.center() - last.center());
-    }
-
-    /// Puts `body` at `position` in the search's result, with its pieces in the region.
-    pub(crate) fn set_body(
+    /// Takes the bodies that a search has `found`, and copies their pieces in `region`.
+    pub(crate) fn fill<'a>(
         &mut self,
-        position: usize,
-        body: NearBody,
-        colliders: &Arc<ColliderSet>,
+        region: Aabb,
+        found: impl IntoIterator<Item = (NearBody, &'a Arc<ColliderSet>)>,
     ) {
-        let Some(region) = self.region else { return };
-        let old_position = self.find_or_make_room(position, body);
-        self.bodies.swap(position, old_position);
-        let pieces = &mut self.bodies[position];
-        let is_same_body = old_position == position && pieces.body == body;
-        let has_new_pieces =
-            pieces.update(body, colliders, &region, self.travel, &mut self.scratch);
-        if has_new_pieces || !is_same_body {
-            self.revision += 1;
+        let last_region = self.region.replace(region);
+        let travel = last_region.map_or(Vec3::ZERO, |last| region.center() - last.center());
+        let mut position = 0;
+        for (body, colliders) in found {
+            let old_position = self.find_or_make_room(position, body);
+            self.bodies.swap(position, old_position);
+            let pieces = &mut self.bodies[position];
+            let is_same_body = old_position == position && pieces.body == body;
+            let has_new_pieces = pieces.update(body, colliders, &region, travel, &mut self.scratch);
+            if has_new_pieces || !is_same_body {
+                self.revision += 1;
+            }
+            position += 1;
         }
+        self.set_body_count(position);
     }
 
-    pub(crate) fn end_search(&mut self, body_count: usize) {
+    fn set_body_count(&mut self, body_count: usize) {
         if self.body_count != body_count {
             self.body_count = body_count;
             self.revision += 1;

@@ -1,7 +1,7 @@
-//! What a mover asks a scene for, and what the search notes on its way.
+//! What a mover asks a scene for.
 
 use glam::Vec3;
-use smallvec::SmallVec;
+use rapier3d::parry::bounding_volume::BoundingVolume;
 
 use crate::{Aabb, BodyId, Capsule};
 
@@ -29,23 +29,18 @@ impl Query {
         let region = mover.grown(margin).swept_bounds(motion);
         Self { mover, region, body: BodyId(0), mask: u32::MAX, triggers: false, tick: None }
     }
-}
 
-/// A body, with its slot in the scene. These sort by the body's id.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct BodySlot {
-    pub id: BodyId,
-    pub slot: u32,
-}
+    /// The same query, with its region larger by `margin` on every side.
+    #[must_use]
+    pub fn grown(&self, margin: f32) -> Self {
+        Self { region: self.region.add_half_extents(Vec3::splat(margin)), ..*self }
+    }
 
-/// The bodies that one search came across. The notes belong to the searcher, so that a search need
-/// not write to the scene. [`Scene::record_search`](crate::Scene::record_search) hands them in.
-#[derive(Default)]
-pub(crate) struct SearchNotes {
-    /// The slots of all the other bodies whose bounds reach the region, whatever their layers.
-    pub reached: SmallVec<[u32; 4]>,
-    /// The bodies that the query selected.
-    pub selected: SmallVec<[BodySlot; 4]>,
-    /// Scratch space for the selected characters, each with its distance from the mover.
-    pub crowd: Vec<(f32, BodySlot)>,
+    /// Whether this query is of the same mover as `other`, and selects at least all that it does.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.body == other.body
+            && self.mask & other.mask == other.mask
+            && (self.triggers || !other.triggers)
+            && self.region.contains(&other.region)
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Barrier};
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::{
-    BodyId, BodyKind, Capsule, ConvexHull, GravityArea, GravityField, GravityOverride, Mesh,
+    BodyKind, Capsule, ConvexHull, GravityArea, GravityField, GravityOverride, Mesh,
     Nearby, Query, Scene, Shape, Workers,
 };
 use ns_test_levels::{Block, add_block, add_shape, move_body, next_tick};
@@ -47,8 +47,8 @@ fn level() -> Scene {
 }
 
 /// Walks a capsule across the level, and asks every kind of question on the way. Returns the answers
-/// as text, which tells any two floats apart, and the mover's last search.
-fn walk(scene: &Scene, lane: usize) -> (Vec<String>, Nearby) {
+/// as text, which tells any two floats apart.
+fn walk(scene: &Scene, lane: usize) -> Vec<String> {
     let mut nearby = Nearby::default();
     let mut gravity_scratch = Nearby::default();
     let mut answers = Vec::new();
@@ -69,43 +69,27 @@ fn walk(scene: &Scene, lane: usize) -> (Vec<String>, Nearby) {
         );
         answers.push(format!("{answer:?}"));
     }
-    (answers, nearby)
-}
-
-/// Hands in the searches, and returns what the scene then says of each body's use.
-fn record(scene: &mut Scene, searches: impl Iterator<Item = Nearby>) -> Vec<(Option<u64>, bool)> {
-    for nearby in searches {
-        scene.record_search(&nearby);
-    }
-    (1..=63).map(BodyId).map(|id| (scene.last_used_tick(id), scene.is_alone(id))).collect()
+    answers
 }
 
 #[test]
 fn threads_that_share_a_scene_get_the_same_bits_as_one_thread() {
-    let mut private_scene = level();
-    let (expected, serial_searches): (Vec<_>, Vec<_>) =
-        (0..THREADS).map(|lane| walk(&private_scene, lane)).unzip();
+    let private_scene = level();
+    let expected: [_; THREADS] = std::array::from_fn(|lane| walk(&private_scene, lane));
     for kind in ["Static", "Kinematic", "Character", "Trigger", "has_point_gravity: true"] {
         assert!(expected[0].iter().any(|answer| answer.contains(kind)), "it never met {kind}");
     }
 
-    let mut shared_scene = level();
-    let start = Barrier::new(THREADS);
-    let (answers, parallel_searches): (Vec<_>, Vec<_>) = std::thread::scope(|scope| {
-        let (scene, start) = (&shared_scene, &start);
+    let shared_scene = &level();
+    let start = &Barrier::new(THREADS);
+    let answers = std::thread::scope(|scope| {
         let threads: [_; THREADS] = std::array::from_fn(|lane| {
             scope.spawn(move || {
                 start.wait();
-                walk(scene, lane)
+                walk(shared_scene, lane)
             })
         });
-        threads.into_iter().map(|thread| thread.join().expect("no panic")).unzip()
+        threads.map(|thread| thread.join().expect("no panic"))
     });
     assert!(answers == expected);
-
-    let untouched = record(&mut shared_scene, std::iter::empty());
-    assert!(untouched.iter().all(|usage| *usage == (Some(0), true)), "a search wrote to the scene");
-    let usage = record(&mut shared_scene, parallel_searches.into_iter().rev());
-    assert_eq!(usage, record(&mut private_scene, serial_searches.into_iter()));
-    assert_eq!(usage[0], (Some(60), false), "the floor");
 }

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 
 use crate::kcc::{self, KCC};
+use crate::stepper::Space;
 
 /// Panics on request, to show that a panic fails the tests.
 #[derive(GodotClass)]
@@ -27,5 +28,10 @@ impl NsTestProbe {
     #[func]
     fn is_asleep(character: Gd<KCC>) -> bool {
         kcc::simulation_of(&character).character.is_asleep()
+    }
+
+    #[func]
+    fn count_unprepared_searches() -> i64 {
+        Space::all().iter().map(|space| space.collision().unprepared_search_count as i64).sum()
     }
 }

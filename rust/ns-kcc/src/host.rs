@@ -18,6 +18,10 @@ pub type IdList = SmallVec<[ObjectId; 32]>;
 
 /// The physical world. None of these methods may call back into the character.
 pub trait CharacterWorld {
+    /// Readies the world for a move whose searches stay within `margin` of `query`. It is called
+    /// before the move, so that the move itself need only read the collision scene.
+    fn prepare(&self, _query: Query, _margin: f32) {}
+
     /// Replaces the contents of `nearby` with the geometry that `query` selects.
     fn gather(&self, query: &Query, nearby: &mut Nearby);
 

@@ -129,6 +129,8 @@ impl Vehicle {
     fn find_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
         let body = self.chassis.state;
         let is_first_step = self.state.previous_body.is_none();
+        let mut reach = self.wheels.iter().filter_map(|wheel| wheel.reach(&self.chassis, delta));
+        surroundings.space.prepare(&mut reach);
         for wheel in &mut self.wheels {
             wheel.find_ground(&self.chassis, self.state.previous_body, surroundings, delta);
         }

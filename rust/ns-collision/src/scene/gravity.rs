@@ -4,7 +4,6 @@ use glam::{Affine3A, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 
 use super::Scene;
-use crate::query::BodySlot;
 use crate::shape::transformed_bounds;
 use crate::{BodyId, Capsule, Nearby};
 
@@ -143,16 +142,13 @@ impl Scene {
         tick: Option<u64>,
         scratch: &mut Nearby,
     ) -> Option<Affine3A> {
-        let slot = *self.slots.get(&id)?;
-        let area = self.in_slot(slot)?;
+        let area = self.find(id)?;
         let pose = area.motions.at(tick).pose;
         let region = capsule.swept_bounds(Vec3::ZERO);
         if !transformed_bounds(&area.local_bounds?, &pose).intersects(&region) {
             return None;
         }
-        scratch.notes.selected.clear();
-        scratch.notes.selected.push(BodySlot { id, slot });
-        self.copy_selected_bodies(region, tick, scratch);
+        scratch.fill(region, [area.as_found(tick)]);
         let is_overlapped = scratch.triggers(capsule, Vec3::ZERO).next().is_some();
         is_overlapped.then_some(pose)
     }

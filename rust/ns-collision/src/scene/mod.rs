@@ -15,14 +15,15 @@ use std::sync::Arc;
 use glam::Vec3;
 use rapier3d::parry::partitioning::Bvh;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use slab::Slab;
 
 pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride};
 use self::history::MotionHistory;
+pub(crate) use self::search::SelectedBody;
 use crate::collider::ColliderSet;
 use crate::primitive::{Convex, Primitive};
 use crate::shape::{is_valid_in_tree, transformed_bounds};
-use crate::{Aabb, BodyId, BodyKind, BodyProperties, Collider, Motion, Nearby};
+use crate::{Aabb, BodyId, BodyKind, BodyProperties, Collider, Motion};
 
 /// Past poses are kept for at least this long, in seconds. No playable round trip is longer.
 const HISTORY_SECONDS: f32 = 2.0;
@@ -39,8 +40,6 @@ struct SceneBody {
     /// The box round the colliders, in the body's space. `None` if it has none.
     local_bounds: Option<Aabb>,
     motions: MotionHistory,
-    /// The last tick on which the body was of use to a mover.
-    last_used_tick: u64,
 }
 
 impl SceneBody {
@@ -64,11 +63,8 @@ impl SceneBody {
 #[derive(Default)]
 pub struct Scene {
     /// The body in each slot.
-    bodies: Vec<Option<SceneBody>>,
-    /// For each slot, the last tick on which another body's search reached it.
-    last_reached_ticks: Vec<u64>,
-    free_slots: Vec<u32>,
-    slots: FxHashMap<BodyId, u32>,
+    bodies: Slab<SceneBody>,
+    slots: FxHashMap<BodyId, usize>,
     tree: Bvh,
     tick: u64,
     /// The length of a tick, in seconds.
@@ -95,28 +91,21 @@ impl Scene {
     /// Adds a body that has no shapes yet. It replaces any body with the same id.
     pub fn insert(&mut self, id: BodyId, properties: BodyProperties, motion: Motion) {
         self.remove(id);
-        let slot = self.free_slots.pop().unwrap_or_else(|| {
-            self.bodies.push(None);
-            self.last_reached_ticks.push(0);
-            self.bodies.len() as u32 - 1
-        });
-        self.slots.insert(id, slot);
-        self.bodies[slot as usize] = Some(SceneBody {
+        let slot = self.bodies.insert(SceneBody {
             id,
             properties,
             colliders: Arc::default(),
             local_bounds: None,
             motions: MotionHistory::new(motion),
-            last_used_tick: self.tick,
         });
+        self.slots.insert(id, slot);
     }
 
     /// Removes a body, if it is there.
     pub fn remove(&mut self, id: BodyId) {
         if let Some(slot) = self.slots.remove(&id) {
-            self.bodies[slot as usize] = None;
-            self.free_slots.push(slot);
-            self.tree.remove(slot);
+            self.bodies.remove(slot);
+            self.tree.remove(slot as u32);
             self.set_gravity(id, None);
         }
     }
@@ -166,7 +155,8 @@ impl Scene {
         self.update_tree(id);
     }
 
-    /// Raises the [revision](Nearby::revision) of every [`Nearby`] that holds the body, at its next search.
+    /// Raises the [revision](crate::Nearby::revision) of every `Nearby` that holds the body, at its
+    /// next search.
     pub fn mark_changed(&mut self, id: BodyId) {
         if let Some(body) = self.find_mut(id) {
             // A `Nearby` knows the colliders by a weak reference, and this call cuts all those off.
@@ -174,80 +164,23 @@ impl Scene {
         }
     }
 
-    /// Takes in the notes of the last search that filled `nearby`, for [`Self::last_used_tick`] and
-    /// [`Self::is_alone`]. Returns the bodies that were alone until that search reached them.
-    ///
-    /// Searches may be recorded in any order, but before any body is added or removed. A scene whose
-    /// owner asks neither of those two questions needs no records.
-    pub fn record_search(&mut self, nearby: &Nearby) -> SmallVec<[BodyId; 8]> {
-        for selected in &nearby.notes.selected {
-            if let Some(Some(body)) = self.bodies.get_mut(selected.slot as usize) {
-                body.last_used_tick = self.tick;
-            }
-        }
-        let mut newly_reached = SmallVec::new();
-        for &slot in &nearby.notes.reached {
-            let Some(last_reached) = self.last_reached_ticks.get_mut(slot as usize) else {
-                continue;
-            };
-            let was_alone = *last_reached + 1 < self.tick;
-            *last_reached = self.tick;
-            if was_alone && let Some(body) = &self.bodies[slot as usize] {
-                newly_reached.push(body.id);
-            }
-        }
-        newly_reached
-    }
-
-    /// Whether no other mover's recorded search has reached the body in this tick or the last.
-    pub fn is_alone(&self, id: BodyId) -> bool {
-        let slot = self.slots.get(&id);
-        slot.is_some_and(|slot| self.last_reached_ticks[*slot as usize] + 1 < self.tick)
-    }
-
-    /// The last tick on which the body was added, marked as used, or selected by a recorded search.
-    pub fn last_used_tick(&self, id: BodyId) -> Option<u64> {
-        self.find(id).map(|body| body.last_used_tick)
-    }
-
-    /// Counts a body as used on this tick.
-    pub fn mark_used(&mut self, id: BodyId) {
-        let tick = self.tick;
-        if let Some(body) = self.find_mut(id) {
-            body.last_used_tick = tick;
-        }
-    }
-
-    /// Counts every body in `region` as used on this tick.
-    pub fn mark_region_used(&mut self, region: &Aabb) {
-        for slot in self.tree.intersect_aabb(region) {
-            if let Some(body) = &mut self.bodies[slot as usize] {
-                body.last_used_tick = self.tick;
-            }
-        }
-    }
-
     /// Files a body in the tree under its present bounds.
     fn update_tree(&mut self, id: BodyId) {
         let Some(&slot) = self.slots.get(&id) else { return };
-        let bounds = self.in_slot(slot).and_then(|body| body.swept_bounds(None, self.delta));
-        match bounds.filter(is_valid_in_tree) {
+        let leaf = slot as u32;
+        match self.bodies[slot].swept_bounds(None, self.delta).filter(is_valid_in_tree) {
             Some(bounds) => {
-                self.tree.reinsert_or_update_with_change_detection(bounds, slot, TREE_MARGIN);
+                self.tree.reinsert_or_update_with_change_detection(bounds, leaf, TREE_MARGIN);
             }
-            None => self.tree.remove(slot),
+            None => self.tree.remove(leaf),
         }
     }
 
-    fn in_slot(&self, slot: u32) -> Option<&SceneBody> {
-        self.bodies[slot as usize].as_ref()
-    }
-
     fn find(&self, id: BodyId) -> Option<&SceneBody> {
-        self.in_slot(*self.slots.get(&id)?)
+        self.bodies.get(*self.slots.get(&id)?)
     }
 
     fn find_mut(&mut self, id: BodyId) -> Option<&mut SceneBody> {
-        self.bodies[*self.slots.get(&id)? as usize].as_mut()
+        self.bodies.get_mut(*self.slots.get(&id)?)
     }
 }

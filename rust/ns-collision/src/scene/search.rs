@@ -6,113 +6,103 @@
 //! 3. Of a crowd, only the nearest characters are kept.
 //! 4. The selected bodies' pieces are copied into the mover's [`Nearby`], in the order of their ids.
 
+use std::sync::Arc;
+
 use rapier3d::parry::bounding_volume::BoundingVolume;
+use smallvec::SmallVec;
 
 use super::{Scene, SceneBody};
-use crate::query::{BodySlot, SearchNotes};
+use crate::collider::ColliderSet;
 use crate::{Aabb, BodyId, BodyKind, BodyProperties, NearBody, Nearby, Query};
 
 /// The most characters that one search finds. No more than this fit round a mover, and a crowd
 /// that is spawned on one point must not cost the square of its size.
 const MAX_CHARACTERS: usize = 20;
 
+/// A body that a search has selected.
+pub(crate) struct SelectedBody {
+    id: BodyId,
+    slot: u32,
+    /// How far a character is from the mover. It is worked out only in a crowd.
+    distance: f32,
+}
+
+type Selection = SmallVec<[SelectedBody; 4]>;
+
 impl Scene {
     /// Replaces the contents of `nearby` with all that `query` selects.
     pub fn gather(&self, query: &Query, nearby: &mut Nearby) {
-        self.select_bodies(query, &mut nearby.notes);
-        if nearby.notes.selected.len() > MAX_CHARACTERS {
-            self.keep_nearest_characters(query, &mut nearby.notes);
+        let mut selection = std::mem::take(&mut nearby.selection);
+        self.select_bodies(query, &mut selection);
+        if selection.len() > MAX_CHARACTERS {
+            self.keep_nearest_characters(query, &mut selection);
         }
-        self.copy_selected_bodies(query.region, query.tick, nearby);
+        let bodies = selection.iter().map(|selected| &self.bodies[selected.slot as usize]);
+        nearby.fill(query.region, bodies.map(|body| body.as_found(query.tick)));
+        nearby.selection = selection;
     }
 
-    /// Fills `notes` with the bodies that `query` reaches, and with those that it selects.
-    fn select_bodies(&self, query: &Query, notes: &mut SearchNotes) {
-        let own_slot = self.slots.get(&query.body).copied();
-        let own_body = own_slot.and_then(|slot| self.in_slot(slot));
-        let own_exceptions = own_body.map_or(&[][..], |body| &body.properties.exceptions);
-        let select = |slot: u32| {
-            let body = self.in_slot(slot)?;
-            body.is_selected_by(query, own_exceptions).then_some(BodySlot { id: body.id, slot })
-        };
+    /// Every body that a search of `region` could select at present, whatever its layer.
+    pub fn bodies_in<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = BodyId> {
+        self.tree.intersect_aabb(region).map(|slot| self.bodies[slot as usize].id)
+    }
 
-        notes.reached.clear();
-        notes.selected.clear();
-        for slot in self.tree.intersect_aabb(&query.region) {
-            if Some(slot) == own_slot {
-                continue;
+    /// Replaces `selection` with the bodies that `query` selects, in the order of their ids.
+    fn select_bodies(&self, query: &Query, selection: &mut Selection) {
+        let own_exceptions = self.body(query.body).map_or(&[][..], |body| &body.exceptions);
+        selection.clear();
+        let mut consider = |slot: u32| {
+            let body = &self.bodies[slot as usize];
+            if body.is_selected_by(query, own_exceptions) {
+                selection.push(SelectedBody { id: body.id, slot, distance: f32::NEG_INFINITY });
             }
-            notes.reached.push(slot);
-            if let Some(selected) = select(slot) {
-                notes.selected.push(selected);
-            }
-        }
+        };
+        self.tree.intersect_aabb(&query.region).for_each(&mut consider);
         if let Some(tick) = query.tick {
-            for slot in 0..self.bodies.len() as u32 {
-                if self.has_moved_from(slot, &query.region, tick) {
-                    notes.selected.extend(select(slot));
+            for (slot, body) in &self.bodies {
+                if body.motions.has_changed_since(tick)
+                    && let Some(past_bounds) = body.swept_bounds(query.tick, self.delta)
+                    && past_bounds.intersects(&query.region)
+                {
+                    consider(slot as u32);
                 }
             }
         }
-        notes.selected.sort_unstable();
-        notes.selected.dedup();
-    }
-
-    /// Whether the body in `slot` reached into `region` on a past tick, and has moved since.
-    fn has_moved_from(&self, slot: u32, region: &Aabb, tick: u64) -> bool {
-        let Some(body) = self.in_slot(slot) else { return false };
-        body.motions.has_changed_since(tick)
-            && body.swept_bounds(Some(tick), self.delta).is_some_and(|past| past.intersects(region))
+        selection.sort_unstable_by_key(|selected| selected.id);
+        selection.dedup_by_key(|selected| selected.id);
     }
 
     /// Unselects every character but the [`MAX_CHARACTERS`] that are nearest to the mover.
-    fn keep_nearest_characters(&self, query: &Query, notes: &mut SearchNotes) {
-        let SearchNotes { selected, crowd, .. } = notes;
-        let mover_center = query.mover.center();
-        crowd.clear();
-        // Move the characters from `selected` to `crowd`.
-        selected.retain(|candidate| {
-            let Some(body) = self.in_slot(candidate.slot) else { return false };
-            let (BodyKind::Character, Some(bounds)) = (body.properties.kind, body.local_bounds)
-            else {
-                return true;
-            };
-            let center = body.motions.at(query.tick).pose.transform_point3(bounds.center());
-            let distance = center.distance(mover_center) - bounds.half_extents().max_element();
-            crowd.push((distance, *candidate));
-            false
-        });
-        if crowd.len() > MAX_CHARACTERS {
-            crowd.select_nth_unstable_by(MAX_CHARACTERS, |(a_distance, a), (b_distance, b)| {
-                a_distance.total_cmp(b_distance).then(a.cmp(b))
+    fn keep_nearest_characters(&self, query: &Query, selection: &mut Selection) {
+        // Any other body keeps its distance of minus infinity, which puts it before the characters.
+        let mut kept_count = MAX_CHARACTERS;
+        for selected in selection.iter_mut() {
+            let body = &self.bodies[selected.slot as usize];
+            if let (BodyKind::Character, Some(bounds)) = (body.properties.kind, body.local_bounds) {
+                let center = body.motions.at(query.tick).pose.transform_point3(bounds.center());
+                let radius = bounds.half_extents().max_element();
+                selected.distance = center.distance(query.mover.center()) - radius;
+            } else {
+                kept_count += 1;
+            }
+        }
+        if selection.len() > kept_count {
+            selection.select_nth_unstable_by(kept_count, |a, b| {
+                a.distance.total_cmp(&b.distance).then(a.id.cmp(&b.id))
             });
-            crowd.truncate(MAX_CHARACTERS);
+            selection.truncate(kept_count);
+            selection.sort_unstable_by_key(|selected| selected.id);
         }
-        selected.extend(crowd.iter().map(|(_, character)| *character));
-        selected.sort_unstable();
-    }
-
-    /// Fills `nearby` with the pieces in `region` of the bodies that its notes select.
-    pub(super) fn copy_selected_bodies(
-        &self,
-        region: Aabb,
-        tick: Option<u64>,
-        nearby: &mut Nearby,
-    ) {
-        let count = nearby.notes.selected.len();
-        nearby.begin_search(region);
-        for position in 0..count {
-            let Some(body) = self.in_slot(nearby.notes.selected[position].slot) else { continue };
-            let BodyProperties { kind, friction, .. } = body.properties;
-            let motion = *body.motions.at(tick);
-            let near_body = NearBody { id: body.id, kind, friction, motion };
-            nearby.set_body(position, near_body, &body.colliders);
-        }
-        nearby.end_search(count);
     }
 }
 
 impl SceneBody {
+    /// The body as a search finds it on a past tick or at present, and its colliders.
+    pub(super) fn as_found(&self, tick: Option<u64>) -> (NearBody, &Arc<ColliderSet>) {
+        let BodyProperties { kind, friction, .. } = self.properties;
+        (NearBody { id: self.id, kind, friction, motion: *self.motions.at(tick) }, &self.colliders)
+    }
+
     /// Whether the mover of `query`, whose collision exceptions are `mover_exceptions`, can touch this body.
     fn is_selected_by(&self, query: &Query, mover_exceptions: &[BodyId]) -> bool {
         self.id != query.body

@@ -19,6 +19,7 @@ use crate::Aabb;
 pub(crate) const UNBOUNDED_HALF_SIZE: f32 = 1e7;
 
 /// A collision shape. Capsules and cylinders lie along Y.
+#[derive(Default)]
 #[allow(missing_docs, reason = "the fields are the usual measures")]
 pub enum Shape {
     Sphere {
@@ -50,6 +51,7 @@ pub enum Shape {
     Heightmap(Heightmap),
     /// A shape whose geometry only the physics engine knows. The scene's owner stands in for it with
     /// [`Nearby::add_plane`](crate::Nearby::add_plane).
+    #[default]
     Unsupported,
 }
 

@@ -17,6 +17,12 @@ use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, from_instance_id};
 
 impl CharacterWorld for KccHost<'_> {
+    fn prepare(&self, query: Query, margin: f32) {
+        if let Some(space) = &self.space {
+            space.collision().prepare([query], margin);
+        }
+    }
+
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
         match &self.space {
             Some(space) => space.collision().gather(query, nearby),

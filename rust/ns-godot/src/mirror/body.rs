@@ -9,15 +9,14 @@
 //! | The character | Is read |
 //! |---|---|
 //! | Is near another mover | Only for what a script can change: its filters and its node's pose. |
-//! | Is alone | Not at all. It is *skipped* until it moves, or until another mover's search reaches it. |
+//! | Is alone | Not at all. It is *skipped* until it moves, or until it is within another mover's reach. |
 
 use glam::Vec3;
 use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion, Query};
+use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion};
 
-use super::engine_queries::EngineQueries;
 use super::exceptions::CollisionExceptions;
 use super::node::BodyNode;
 use super::poses::{PoseTracker, read_velocities};
@@ -42,12 +41,16 @@ pub struct MirroredBody {
     pub is_character: bool,
     /// The last tick on which a character published its own pose.
     pub last_published_tick: Option<u64>,
+    /// The last tick on which the body was added, was stepped, or was near a mover.
+    pub last_used_tick: u64,
+    /// The last tick on which the body was within the reach of another mover.
+    pub last_reached_tick: u64,
     pub shapes: ShapeList,
+    pub poses: PoseTracker,
     node: BodyNode,
     exceptions: Option<CollisionExceptions>,
     /// The node, if it is of the class that can be a conveyor belt.
     conveyor: Option<Gd<StaticBody3D>>,
-    poses: PoseTracker,
     mass_properties: Option<MassProperties>,
     /// The last tick on which the layer and the exceptions were read.
     filters_read_tick: u64,
@@ -57,38 +60,46 @@ pub struct MirroredBody {
 impl MirroredBody {
     /// Reads a body into the scene. One that cannot be read, such as a soft body, stays out of it.
     pub fn load(handle: ServerHandle, context: &mut UpdateContext) -> Self {
+        let state = handle.direct_state();
+        let is_readable = handle.is_area || state.is_some();
+        let object_id = if is_readable { handle.object_id() } else { 0 };
+        let object_id = InstanceId::try_from_i64(object_id.cast_signed());
+        let node = BodyNode::of(handle, object_id);
+        let is_character = node.is_character();
         let mut body = Self {
             handle,
-            object_id: None,
-            is_character: false,
+            object_id,
+            is_character,
             last_published_tick: None,
-            shapes: ShapeList::new(handle),
-            node: BodyNode::None,
-            exceptions: None,
-            conveyor: None,
+            last_used_tick: context.scene.tick(),
+            last_reached_tick: 0,
+            shapes: ShapeList::default(),
             poses: PoseTracker::default(),
+            exceptions: node.as_class().map(CollisionExceptions::of),
+            // A character extends `StaticBody3D` too, but it is no conveyor belt.
+            conveyor: if is_character { None } else { node.as_class() },
+            node,
             mass_properties: None,
             filters_read_tick: 0,
             next_audit_time: f64::MIN,
         };
-        let state = handle.direct_state();
-        if !handle.is_area && state.is_none() {
+        if !is_readable {
             return body;
         }
-        body.find_node();
         body.poses = PoseTracker::new(handle.pose(), body.node.pose());
         let motion = Motion::at(body.poses.newest().to_core());
         context.scene.insert(body.id(), BodyProperties::new(BodyKind::Static), motion);
-        body.update(state, context);
+        body.update(state, RefreshDepth::Quick, context);
         let audit_phase = handle.rid.to_u64() % AUDIT_PHASES;
         body.next_audit_time -= AUDIT_PERIOD * audit_phase as f64 / AUDIT_PHASES as f64;
         body
     }
 
     /// Brings the scene's copy up to date. Returns false if the body is no longer in the space.
-    pub fn refresh(&mut self, context: &mut UpdateContext) -> bool {
-        if self.is_character_between_audits(context) {
-            if context.scene.is_alone(self.id()) {
+    pub fn refresh(&mut self, depth: RefreshDepth, context: &mut UpdateContext) -> bool {
+        if depth == RefreshDepth::Quick && self.is_character_between_audits(context) {
+            let is_alone = self.last_reached_tick + 1 < context.scene.tick();
+            if is_alone {
                 return true;
             }
             if !self.node.is_gone() {
@@ -107,40 +118,11 @@ impl MirroredBody {
         let is_in_space = exists
             && context.scene.body(self.id()).is_some()
             && !self.node.is_gone()
-            && self.handle.space() == context.space;
+            && self.handle.space() == context.queries.space;
         if is_in_space {
-            self.update(state, context);
+            self.update(state, depth, context);
         }
         is_in_space
-    }
-
-    /// Reads the filters of a character that the refresh skipped, because it is now about to move. It
-    /// will publish its pose itself.
-    pub fn update_filters_if_skipped(&mut self, context: &mut UpdateContext) {
-        if self.was_skipped(context) {
-            self.update_filters(RefreshDepth::Quick, context);
-        }
-    }
-
-    /// Reads the filters and the pose of a character that the refresh skipped, because another mover
-    /// has now come near it. Returns whether it read anything.
-    pub fn update_if_skipped(&mut self, context: &mut UpdateContext) -> bool {
-        let was_skipped = self.was_skipped(context);
-        if was_skipped {
-            self.update_character(context);
-        }
-        was_skipped
-    }
-
-    /// Whether the physics server has the shape `index` enabled.
-    pub fn is_shape_enabled(
-        &mut self,
-        index: u32,
-        query: &Query,
-        queries: &mut EngineQueries,
-        time: f64,
-    ) -> bool {
-        self.shapes.is_enabled(index, self.poses.on_server, query, queries, time)
     }
 
     /// Reads a rigid body's mass properties, and returns them with `motion` at the present velocities.
@@ -162,46 +144,32 @@ impl MirroredBody {
         body_id(self.handle.rid)
     }
 
-    fn find_node(&mut self) {
-        self.object_id = InstanceId::try_from_i64(self.handle.object_id() as i64);
-        self.node = BodyNode::of(self.handle, self.object_id);
-        self.is_character = self.node.is_character();
-        self.exceptions = self.node.as_class().map(CollisionExceptions::of);
-        // A character extends `StaticBody3D` too, but it is no conveyor belt.
-        if !self.is_character {
-            self.conveyor = self.node.as_class();
-        }
-    }
-
     /// Whether this is a character that is publishing its poses, and whose shapes need no reading.
     fn is_character_between_audits(&self, context: &UpdateContext) -> bool {
         self.last_published_tick.is_some_and(|tick| tick + 1 >= context.scene.tick())
-            && context.depth == RefreshDepth::Quick
             && context.time < self.next_audit_time
-            && self.shapes.cache_revision == context.shapes.revision()
+            && self.shapes.cache_revision == context.shapes.revision
     }
 
     /// Whether this is a character that is still in the tree, and has not been read in this tick.
-    fn was_skipped(&self, context: &UpdateContext) -> bool {
+    pub fn was_skipped(&self, context: &UpdateContext) -> bool {
         self.is_character && self.filters_read_tick != context.scene.tick() && !self.node.is_gone()
     }
 
     /// Reads only what a script can have changed of a character: its filters and its node's pose.
-    fn update_character(&mut self, context: &mut UpdateContext) {
+    pub fn update_character(&mut self, context: &mut UpdateContext) {
         self.update_filters(RefreshDepth::Quick, context);
         if let Some(pose) = self.node.pose()
-            && let Some(motion) = self.motion_since_last_tick(pose, context)
+            && let Some(motion) = context.motion_since_last_tick(self.id(), pose.to_core())
         {
             context.scene.set_motion(self.id(), motion);
         }
     }
 
     /// Reads everything, and audits the body if that is due.
-    fn update(&mut self, state: Option<DirectState>, context: &mut UpdateContext) {
-        let mut depth = context.depth;
-        if context.time >= self.next_audit_time {
-            depth = depth.max(RefreshDepth::Audit);
-        }
+    fn update(&mut self, state: Option<DirectState>, depth: RefreshDepth, context: &mut UpdateContext) {
+        let is_audit_due = context.time >= self.next_audit_time;
+        let depth = if is_audit_due { depth.max(RefreshDepth::Audit) } else { depth };
         if depth > RefreshDepth::Quick {
             let period = if self.is_character { CHARACTER_AUDIT_PERIOD } else { AUDIT_PERIOD };
             self.next_audit_time = context.time + period;
@@ -218,7 +186,7 @@ impl MirroredBody {
         }
         self.update_filters(depth, context);
         self.update_motion(kind, state, context);
-        self.shapes.update(&mut self.node, depth, context);
+        self.shapes.update(self.handle, &mut self.node, depth, context);
     }
 
     fn read_kind(&self) -> BodyKind {
@@ -245,7 +213,7 @@ impl MirroredBody {
     }
 
     /// Reads the layer and the collision exceptions.
-    fn update_filters(&mut self, depth: RefreshDepth, context: &mut UpdateContext) {
+    pub fn update_filters(&mut self, depth: RefreshDepth, context: &mut UpdateContext) {
         self.filters_read_tick = context.scene.tick();
         let Some(properties) = context.scene.body_mut(self.id()) else { return };
         properties.layer = self.handle.layer();
@@ -262,9 +230,8 @@ impl MirroredBody {
         context: &mut UpdateContext,
     ) {
         self.poses.update(self.handle.pose(), self.node.pose(), context.scene.tick());
-        let Some(mut motion) = self.motion_since_last_tick(self.poses.newest(), context) else {
-            return;
-        };
+        let pose = self.poses.newest().to_core();
+        let Some(mut motion) = context.motion_since_last_tick(self.id(), pose) else { return };
         (motion.belt_linear, motion.belt_angular) = self.read_belt_velocities(kind, state.as_ref());
         // The engine knows a rigid body's velocities. Any other body's follow from its change of pose.
         if let (BodyKind::Rigid, Some(state)) = (kind, &state) {
@@ -277,12 +244,6 @@ impl MirroredBody {
             }
         }
         context.scene.set_motion(self.id(), motion);
-    }
-
-    /// The motion that takes the body from its pose of the last tick to `pose`.
-    fn motion_since_last_tick(&self, pose: Transform3D, context: &UpdateContext) -> Option<Motion> {
-        let last_motion = context.scene.motion(self.id(), context.scene.tick().checked_sub(1))?;
-        Some(last_motion.moved_to(pose.to_core(), context.delta))
     }
 
     /// The linear and the angular velocity of the body's surface, if it is a conveyor belt.

@@ -46,15 +46,15 @@ struct DiscoveryFilter {
 
 pub struct EngineQueries {
     world: Gd<World3D>,
-    space: Rid,
+    pub space: Rid,
     /// This is fetched on first use. On Jolt and on GodotPhysics it lasts as long as the space.
     state: Option<SpaceState>,
     /// The query for new bodies. Each call into the engine is slow, so only what has changed is set.
     discovery: QueryParameters,
     /// The filter that `discovery` has been given.
     discovery_filter: Option<DiscoveryFilter>,
-    /// Whether `discovery` excludes exactly the mirrored bodies.
-    are_exclusions_valid: bool,
+    /// Whether `discovery` excludes exactly the mirrored bodies. Clear it whenever those change.
+    pub are_exclusions_valid: bool,
     /// The query for a single shape.
     probe: QueryParameters,
     /// The cube of each size class, up to the largest that has been needed.
@@ -79,18 +79,9 @@ impl EngineQueries {
         }
     }
 
-    pub fn space(&self) -> Rid {
-        self.space
-    }
-
     /// Whether the backend is GodotPhysics. This is false until the first query.
     pub fn is_godot_physics(&self) -> bool {
         self.dummy_body.is_some()
-    }
-
-    /// Call this whenever the set of mirrored bodies changes.
-    pub fn invalidate_exclusions(&mut self) {
-        self.are_exclusions_valid = false;
     }
 
     /// Bodies and areas in the region of `query` that are not among `mirrored`. The result may not
@@ -144,18 +135,18 @@ impl EngineQueries {
         query: &Query,
     ) -> bool {
         let Some((local_point, local_front)) = shape.sample_point() else { return true };
-        let Some(mut state) = self.state() else { return true };
+        self.prepare_space();
         let front = (pose.matrix3.inverse().transpose() * local_front).normalize_or_zero();
         let point = pose.transform_point3(local_point) + front * PROBE_HALF_SIZE / 2.0;
         self.probe.set_exclude(&Array::new());
         collide_with_one_kind(&mut self.probe, handle.is_area);
 
         let wanted = Overlap { rid: handle.rid, shape_index: index };
-        if self.is_in_cube(&mut state, &wanted, point, PROBE_HALF_SIZE) != Some(false) {
+        if self.is_in_cube(&wanted, point, PROBE_HALF_SIZE) != Some(false) {
             return true;
         }
         let half_size = half_size_round_mover(query);
-        self.is_in_cube(&mut state, &wanted, query.mover.center(), half_size) == Some(true)
+        self.is_in_cube(&wanted, query.mover.center(), half_size) == Some(true)
     }
 
     /// The planes along which the body `handle` touches the region of `query`, each as a point and a
@@ -166,7 +157,8 @@ impl EngineQueries {
         query: &Query,
         others: impl Iterator<Item = Rid>,
     ) -> Vec<(Vec3, Vec3)> {
-        let Some(mut state) = self.state() else { return Vec::new() };
+        self.prepare_space();
+        let Some(state) = &mut self.state else { return Vec::new() };
         // Grow the mover's capsule until it holds all that the mover can reach.
         let mover = query.mover;
         let mover_bounds = mover.swept_bounds(Vec3::ZERO);
@@ -200,7 +192,6 @@ impl EngineQueries {
     /// engine's answer, so that it cannot be told.
     fn is_in_cube(
         &mut self,
-        state: &mut SpaceState,
         wanted: &Overlap,
         center: Vec3,
         half_size: f32,
@@ -209,7 +200,7 @@ impl EngineQueries {
         self.probe.set_shape_rid(cube);
         self.probe.set_transform(translation(center));
         loop {
-            let overlaps = find_overlaps(state, &self.probe);
+            let overlaps = find_overlaps(self.state.as_mut()?, &self.probe);
             if overlaps.contains(wanted) {
                 return Some(true);
             }
@@ -239,11 +230,6 @@ impl EngineQueries {
         self.discovery.set_collision_mask(filter.mask);
         self.discovery.set_collide_with_bodies(true);
         self.discovery.set_collide_with_areas(filter.includes_areas);
-    }
-
-    fn state(&mut self) -> Option<SpaceState> {
-        self.prepare_space();
-        self.state.clone()
     }
 
     /// Fetches the space's state, and makes sure that its queries see the newest shapes.

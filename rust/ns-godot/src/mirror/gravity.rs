@@ -12,11 +12,14 @@ use std::sync::{Arc, Mutex};
 
 use godot::classes::area_3d::SpaceOverride;
 use godot::classes::physics_server_3d::AreaParameter;
-use godot::classes::{Area3D, Engine, PhysicsServer3D};
+use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::{GravityArea, GravityField, GravityOverride};
 
+use crate::support::connection::SignalConnection;
 use crate::support::convert::ToCore;
+use crate::support::threads::lock;
+use crate::support::tree::scene_tree;
 
 /// How many of the older areas are checked in each tick.
 const CHECKS_PER_TICK: usize = 32;
@@ -65,23 +68,29 @@ pub struct GravityAreaFinder {
     next: usize,
     /// The areas, of any space, that have entered the tree since the last check.
     added: Arc<Mutex<Vec<InstanceId>>>,
-    /// The scene tree, and the callable that is connected to its `node_added` signal.
-    listener: Option<(InstanceId, Callable)>,
+    _node_added: SignalConnection,
 }
 
 impl GravityAreaFinder {
-    pub fn new(space: Rid) -> Self {
-        Self { space, areas: Vec::new(), next: 0, added: Arc::default(), listener: None }
+    /// Lists the areas that are in the tree, and starts to listen for new ones.
+    pub fn new(space: Rid) -> Option<Self> {
+        let tree = scene_tree()?;
+        let present = tree.get_root()?.find_children_ex("*").type_("Area3D").owned(false).done();
+        let present = present.iter_shared().map(|area| area.instance_id());
+        let added = Arc::new(Mutex::new(present.collect::<Vec<_>>()));
+        let list = added.clone();
+        let _node_added = SignalConnection::new(&tree, "node_added", move |arguments| {
+            if let Some(Ok(area)) = arguments.first().map(|node| node.try_to::<Gd<Area3D>>()) {
+                lock(&list).push(area.instance_id());
+            }
+        });
+        Some(Self { space, areas: Vec::new(), next: 0, added, _node_added })
     }
 
     /// The areas that change gravity, among the new ones and those whose turn it is to be checked.
     pub fn find(&mut self) -> Vec<Rid> {
-        if self.listener.is_none() {
-            self.listen();
-        }
         let mut found = Vec::new();
-        let added =
-            self.added.lock().map(|mut added| std::mem::take(&mut *added)).unwrap_or_default();
+        let added = std::mem::take(&mut *lock(&self.added));
         for id in added {
             if self.check(id, &mut found) && !self.areas.contains(&id) {
                 self.areas.push(id);
@@ -110,44 +119,5 @@ impl GravityAreaFinder {
             found.push(area.get_rid());
         }
         true
-    }
-
-    /// Lists the areas that are in the tree, and starts to listen for new ones.
-    fn listen(&mut self) {
-        let main_loop = Engine::singleton().get_main_loop();
-        let Some(mut tree) = main_loop.and_then(|main_loop| main_loop.try_cast::<SceneTree>().ok())
-        else {
-            return;
-        };
-        let added = self.added.clone();
-        let add_if_area = move |node: &Variant| {
-            if let (Ok(area), Ok(mut added)) = (node.try_to::<Gd<Area3D>>(), added.lock()) {
-                added.push(area.instance_id());
-            }
-        };
-        if let Some(root) = tree.get_root() {
-            let areas = root.find_children_ex("*").type_("Area3D").owned(false).done();
-            for area in areas.iter_shared() {
-                add_if_area(&area.to_variant());
-            }
-        }
-        let listener = Callable::from_sync_fn("note_area", move |arguments: &[&Variant]| {
-            if let [node] = arguments {
-                add_if_area(node);
-            }
-        });
-        tree.connect("node_added", &listener);
-        self.listener = Some((tree.instance_id(), listener));
-    }
-}
-
-impl Drop for GravityAreaFinder {
-    fn drop(&mut self) {
-        if let Some((tree, listener)) = &self.listener
-            && let Ok(mut tree) = Gd::<SceneTree>::try_from_instance_id(*tree)
-            && tree.is_connected("node_added", listener)
-        {
-            tree.disconnect("node_added", listener);
-        }
     }
 }

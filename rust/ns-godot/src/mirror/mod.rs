@@ -1,13 +1,13 @@
 //! The mirror: a copy of the part of a physics space that characters and wheels are near.
 //!
-//! The copy is an `ns_collision::Scene`, and a search only reads it. The mirror writes to it in these
-//! phases:
+//! The copy is an `ns_collision::Scene`. The mirror writes to it between the movers' steps, and a step
+//! only reads it:
 //!
 //! | Phase | When | Does |
 //! |---|---|---|
 //! | [`SpaceMirror::refresh`] | Once a tick, before the steps | Compares every mirrored body with the engine's ([`body`]). |
-//! | Discovery | Before each search | Adds the bodies that the mover has newly come near ([`search`]). |
-//! | Recording | After each search | Notes which bodies the search reached ([`search`]). |
+//! | [`SpaceMirror::prepare`] | Before a mover's step | Adds the bodies that the mover has newly come near ([`search`]). |
+//! | [`SpaceMirror::gather`] | During the step | Searches the scene. |
 //! | [`SpaceMirror::publish_character_pose`] | After a character's step | Lets the next mover see where it went. |
 //!
 //! The engine gives no sign of some changes, such as an edit of a shape through the physics server.
@@ -36,8 +36,8 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, Shape3D, World3D};
 use godot::prelude::*;
 use ns_collision::{
-    AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Scene, Shape,
-    Workers,
+    AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Query, Scene,
+    Shape, Workers,
 };
 use rustc_hash::FxHashMap;
 
@@ -50,6 +50,7 @@ pub use self::server::ServerHandle;
 use self::shape_cache::ShapeCache;
 pub use self::shape_data::{SharedBuffer, mesh_shape};
 use crate::runtime;
+use crate::support::tree::simulated_tick_duration;
 
 /// The time between two audits, in seconds. The manual promises that any change is noticed within
 /// half a second, and two periods fit in that.
@@ -93,32 +94,38 @@ pub enum RefreshDepth {
 }
 
 /// What a [`MirroredBody`] needs in order to update its copy.
-struct UpdateContext<'a> {
-    space: Rid,
-    scene: &'a mut Scene,
-    shapes: &'a mut ShapeCache,
+struct UpdateContext {
+    scene: Scene,
+    shapes: ShapeCache,
+    queries: EngineQueries,
+    /// The simulated time since the mirror was made, in seconds.
     time: f64,
+    /// The simulated length of this tick, in seconds.
     delta: f32,
-    depth: RefreshDepth,
-    is_godot_physics: bool,
+}
+
+impl UpdateContext {
+    /// The motion that takes a body from its pose of the last tick to `pose`.
+    fn motion_since_last_tick(&self, id: BodyId, pose: Affine3A) -> Option<Motion> {
+        let last_motion = self.scene.motion(id, self.scene.tick().checked_sub(1))?;
+        Some(last_motion.moved_to(pose, self.delta))
+    }
 }
 
 /// The bodies of one physics space that a mover has come near.
 pub struct SpaceMirror {
-    scene: Scene,
     /// The engine's side of each body. It also has the bodies that could not be read into the scene.
     bodies: FxHashMap<BodyId, MirroredBody>,
-    shapes: ShapeCache,
-    queries: EngineQueries,
+    context: UpdateContext,
+    /// The searches for which the scene has been prepared, during one mover's step.
+    reach: Vec<Query>,
+    /// How many searches have been outside the reach.
+    pub unprepared_search_count: u64,
     /// This is `None` until a character asks for the gravity of areas.
     gravity_areas: Option<GravityAreaFinder>,
     gravity_scratch: Nearby,
     /// The strength of the space's own gravity.
     gravity: f32,
-    /// The simulated time since the mirror was made, in seconds.
-    time: f64,
-    /// The simulated length of this tick, in seconds.
-    delta: f32,
     /// Whether the steps of a tick are running. If so, the mirror need not check for a new tick.
     pub is_stepping: bool,
     is_physics_on_own_thread: bool,
@@ -131,16 +138,21 @@ impl SpaceMirror {
         let is_physics_on_own_thread = ProjectSettings::singleton()
             .get_setting_with_override("physics/3d/run_on_separate_thread")
             .booleanize();
-        Self {
+        let context = UpdateContext {
             scene: Scene::default(),
-            bodies: FxHashMap::default(),
             shapes: ShapeCache::default(),
             queries: EngineQueries::new(world),
+            time: 0.0,
+            delta: 0.0,
+        };
+        Self {
+            bodies: FxHashMap::default(),
+            context,
+            reach: Vec::new(),
+            unprepared_search_count: 0,
             gravity_areas: None,
             gravity_scratch: Nearby::default(),
             gravity: 0.0,
-            time: 0.0,
-            delta: 0.0,
             is_stepping: false,
             is_physics_on_own_thread,
             postponed_depth: RefreshDepth::Quick,
@@ -160,12 +172,13 @@ impl SpaceMirror {
             return;
         }
         let depth = std::mem::replace(&mut self.postponed_depth, RefreshDepth::Quick);
+        self.reach.clear();
         self.advance_clock();
         // A space's own id stands for its default area.
         let server = PhysicsServer3D::singleton();
-        let gravity = server.area_get_param(self.queries.space(), AreaParameter::GRAVITY);
+        let gravity = server.area_get_param(self.context.queries.space, AreaParameter::GRAVITY);
         self.gravity = gravity.try_to().unwrap_or_default();
-        self.shapes.begin_refresh(self.time, depth == RefreshDepth::Thorough);
+        self.context.shapes.begin_refresh(self.context.time, depth == RefreshDepth::Thorough);
         self.refresh_bodies(depth);
         self.add_gravity_areas();
     }
@@ -175,20 +188,20 @@ impl SpaceMirror {
         self.refresh_if_new_tick();
         let id = body_id(handle.rid);
         if !self.bodies.contains_key(&id) && self.can_query_engine() {
-            let (bodies, mut context) = self.split(RefreshDepth::Quick);
-            bodies.insert(id, MirroredBody::load(handle, &mut context));
-            self.queries.invalidate_exclusions();
+            self.bodies.insert(id, MirroredBody::load(handle, &mut self.context));
+            self.context.queries.are_exclusions_valid = false;
         }
     }
 
     /// Tells the mirror where a character has just gone. The engine learns of that only a tick later.
     pub fn publish_character_pose(&mut self, id: BodyId, pose: Affine3A) {
+        self.reach.clear();
         let tick = self.tick();
         if let Some(character) = self.prepare_mover(id) {
             character.last_published_tick = Some(tick);
         }
-        if let Some(last_motion) = self.scene.motion(id, tick.checked_sub(1)) {
-            self.scene.set_motion(id, last_motion.moved_to(pose, self.delta));
+        if let Some(motion) = self.context.motion_since_last_tick(id, pose) {
+            self.context.scene.set_motion(id, motion);
         }
     }
 
@@ -203,7 +216,7 @@ impl SpaceMirror {
     pub fn wake_movers_near(&mut self, object: InstanceId) {
         for (id, body) in &self.bodies {
             if body.object_id == Some(object) {
-                self.scene.mark_changed(*id);
+                self.context.scene.mark_changed(*id);
             }
         }
     }
@@ -211,7 +224,7 @@ impl SpaceMirror {
     /// The engine's present physics tick.
     pub fn tick(&mut self) -> u64 {
         self.refresh_if_new_tick();
-        self.scene.tick()
+        self.context.scene.tick()
     }
 
     /// The strength of the space's own gravity in this tick.
@@ -223,10 +236,10 @@ impl SpaceMirror {
     /// The gravity of the areas that `capsule` overlaps. See [`Scene::area_gravity`].
     pub fn area_gravity(&mut self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
         if self.gravity_areas.is_none() && self.can_query_engine() {
-            self.gravity_areas = Some(GravityAreaFinder::new(self.queries.space()));
+            self.gravity_areas = GravityAreaFinder::new(self.context.queries.space);
             self.add_gravity_areas();
         }
-        self.scene.area_gravity(capsule, layer, tick, &mut self.gravity_scratch)
+        self.context.scene.area_gravity(capsule, layer, tick, &mut self.gravity_scratch)
     }
 
     /// A mirrored rigid body's mass properties, and its motion after the impulses of this tick so far.
@@ -240,13 +253,13 @@ impl SpaceMirror {
 
     /// A mirrored body's motion on a past tick, or at present.
     pub fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<Motion> {
-        self.scene.motion(id, tick).copied()
+        self.context.scene.motion(id, tick).copied()
     }
 
     /// A body's convex shapes, for a rigid-body solver.
     pub fn convex_shapes(&mut self, id: BodyId) -> Vec<Convex> {
         self.add_mover(id);
-        self.scene.convex_shapes(id)
+        self.context.scene.convex_shapes(id)
     }
 
     /// The geometry of a shape resource, for code that reads colliders from their nodes.
@@ -255,14 +268,14 @@ impl SpaceMirror {
     pub fn shape_of(&mut self, resource: &Gd<Shape3D>) -> Arc<Shape> {
         match shape_data::from_simple_resource(resource) {
             Some(shape) => Arc::new(shape),
-            None => self.shapes.get_resource(resource, self.queries.is_godot_physics()),
+            None => self.context.shapes.get_resource(resource, &self.context.queries),
         }
     }
 
     /// Whether either of two mirrored bodies has a collision exception for the other.
     pub fn are_excepted(&self, [a, b]: [BodyId; 2]) -> bool {
         let has_exception =
-            |id, other| self.scene.body(id).is_some_and(|body| body.exceptions.contains(other));
+            |id, other| self.context.scene.body(id).is_some_and(|body| body.exceptions.contains(other));
         has_exception(a, &b) || has_exception(b, &a)
     }
 
@@ -273,7 +286,7 @@ impl SpaceMirror {
 
     /// What moves a mirrored body.
     pub fn kind(&self, id: BodyId) -> Option<BodyKind> {
-        self.scene.body(id).map(|body| body.kind)
+        self.context.scene.body(id).map(|body| body.kind)
     }
 
     /// The object that a mirrored body belongs to, which is most often its node.
@@ -291,13 +304,13 @@ impl SpaceMirror {
     }
 
     pub fn shape_count(&self) -> usize {
-        self.shapes.len()
+        self.context.shapes.len()
     }
 
     /// Refreshes the mirror if that has not yet been done in this tick. A script may ask a question
     /// before the stepper has run.
     fn refresh_if_new_tick(&mut self) {
-        if !self.is_stepping && Engine::singleton().get_physics_frames() != self.scene.tick() {
+        if !self.is_stepping && Engine::singleton().get_physics_frames() != self.context.scene.tick() {
             self.refresh(RefreshDepth::Quick);
         }
     }
@@ -306,35 +319,28 @@ impl SpaceMirror {
     fn advance_clock(&mut self) {
         let engine = Engine::singleton();
         let tick = engine.get_physics_frames();
-        if tick != self.scene.tick() {
+        if tick != self.context.scene.tick() {
             let tick_rate = f64::from(engine.get_physics_ticks_per_second());
-            self.delta = (engine.get_time_scale() / tick_rate) as f32;
-            self.time += f64::from(self.delta);
-            self.scene.begin_tick(tick, (1.0 / tick_rate) as f32);
+            self.context.delta = simulated_tick_duration();
+            self.context.time += f64::from(self.context.delta);
+            self.context.scene.begin_tick(tick, (1.0 / tick_rate) as f32);
         }
     }
 
     /// Updates each body, and forgets those that have left the space or are no longer needed.
     fn refresh_bodies(&mut self, depth: RefreshDepth) {
-        let tick = self.scene.tick();
-        let old_count = self.bodies.len();
-        let (bodies, mut context) = self.split(depth);
-        bodies.retain(|id, body| {
+        let context = &mut self.context;
+        self.bodies.retain(|id, body| {
             let is_needed = body.is_character
                 || context.scene.gravity_of(*id).is_some()
-                || context
-                    .scene
-                    .last_used_tick(*id)
-                    .is_some_and(|used| used + MAX_UNUSED_TICKS >= tick);
-            let is_kept = is_needed && body.refresh(&mut context);
+                || body.last_used_tick + MAX_UNUSED_TICKS >= context.scene.tick();
+            let is_kept = is_needed && body.refresh(depth, context);
             if !is_kept {
                 context.scene.remove(*id);
+                context.queries.are_exclusions_valid = false;
             }
             is_kept
         });
-        if self.bodies.len() != old_count {
-            self.queries.invalidate_exclusions();
-        }
     }
 
     fn add_gravity_areas(&mut self) {
@@ -358,28 +364,11 @@ impl SpaceMirror {
             self.add_mover(id);
         }
         let can_query_engine = self.can_query_engine();
-        let (bodies, mut context) = self.split(RefreshDepth::Quick);
-        let mover = bodies.get_mut(&id)?;
-        if can_query_engine {
-            mover.update_filters_if_skipped(&mut context);
+        let mover = self.bodies.get_mut(&id)?;
+        // The mover will publish its own pose, so that need not be read.
+        if can_query_engine && mover.was_skipped(&self.context) {
+            mover.update_filters(RefreshDepth::Quick, &mut self.context);
         }
         Some(mover)
-    }
-
-    /// Borrows the bodies, and apart from them all that they need in order to update.
-    fn split(
-        &mut self,
-        depth: RefreshDepth,
-    ) -> (&mut FxHashMap<BodyId, MirroredBody>, UpdateContext<'_>) {
-        let context = UpdateContext {
-            space: self.queries.space(),
-            scene: &mut self.scene,
-            shapes: &mut self.shapes,
-            time: self.time,
-            delta: self.delta,
-            depth,
-            is_godot_physics: self.queries.is_godot_physics(),
-        };
-        (&mut self.bodies, context)
     }
 }

@@ -1,51 +1,86 @@
-//! One search of the mirror. The search itself only reads the scene; the phases round it write.
+//! The searches of one mover's step, and what the mirror does before them.
 //!
-//! 1. **Discover.** One small query asks the engine for bodies near the mover that are not mirrored
-//!    yet, and they are added to the scene.
-//! 2. **Search** the scene.
-//! 3. **Record** which bodies the search reached. The refresh skips a character that is alone, so if
-//!    the search has reached such a one, it is read now and the search is repeated.
-//! 4. **Correct** the result for what only the engine's queries can tell. This changes the mover's
+//! Before its step, a mover names its *reach*: the searches that it may make. For each of those,
+//! [`SpaceMirror::prepare`] writes to the scene:
+//!
+//! 1. One small query asks the engine for bodies there that are not mirrored yet, and they are added.
+//! 2. The bodies there are marked as used. The refresh skips a character that is alone, so any such
+//!    one is read now.
+//!
+//! During the step, [`SpaceMirror::gather`] only reads the scene:
+//!
+//! 3. It searches the scene.
+//! 4. It corrects the result for what only the engine's queries can tell. This changes the mover's
 //!    `Nearby`, and not the scene.
+//!
+//! A search outside the reach, or outside any step, runs steps 1 and 2 for itself first.
 
-use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
+use ns_collision::{BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
 use smallvec::SmallVec;
 
-use super::{MAX_UNUSED_TICKS, RefreshDepth, SpaceMirror, body_rid};
+use super::{MAX_UNUSED_TICKS, SpaceMirror, body_rid};
 
 /// How often the bodies in a character's look-ahead region are marked as used, in ticks.
 const LOOK_AHEAD_MARK_PERIOD: u64 = MAX_UNUSED_TICKS / 10;
 
 impl SpaceMirror {
+    /// Readies the scene for a step whose searches stay within `margin` of these `queries`.
+    pub fn prepare(&mut self, queries: impl IntoIterator<Item = Query>, margin: f32) {
+        self.reach.clear();
+        if self.can_query_engine() {
+            for query in queries {
+                self.prepare_search(&query, margin);
+                self.reach.push(query.grown(margin));
+            }
+        }
+    }
+
     /// Replaces the contents of `nearby` with all that `query` selects in the physics space.
     pub fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
         if !self.can_query_engine() {
-            self.scene.gather(query, nearby);
-            self.scene.record_search(nearby);
-            return;
+            return self.context.scene.gather(query, nearby);
         }
-        self.discover(query);
-        self.scene.gather(query, nearby);
-        let newly_reached = self.scene.record_search(nearby);
-        if self.update_skipped_characters(&newly_reached) {
-            self.scene.gather(query, nearby);
-            self.scene.record_search(nearby);
+        if !self.reach.iter().any(|prepared| prepared.covers(query)) {
+            self.unprepared_search_count += 1;
+            self.prepare_search(query, 0.0);
         }
+        self.context.scene.gather(query, nearby);
         self.remove_disabled_shapes(query, nearby);
         self.replace_unsupported_shapes(query, nearby);
     }
 
-    /// Adds the mover's own body to the scene, and every body that `query` could select.
-    fn discover(&mut self, query: &Query) {
+    /// Steps 1 and 2, for all that is within `margin` of `query`.
+    fn prepare_search(&mut self, query: &Query, margin: f32) {
         self.refresh_if_new_tick();
-        let is_character = self.prepare_mover(query.body).is_some_and(|mover| mover.is_character);
-        self.scene.mark_used(query.body);
-        let query = if is_character { self.look_ahead(query) } else { *query };
+        let tick = self.context.scene.tick();
+        let mut is_character = false;
+        if let Some(mover) = self.prepare_mover(query.body) {
+            mover.last_used_tick = tick;
+            is_character = mover.is_character;
+        }
+        // A character looks ahead by as far as the fastest body goes in a tick. Such a body is then
+        // mirrored before it arrives.
+        let look_ahead = if is_character { MAX_BODY_SPEED * self.context.delta } else { 0.0 };
+        let far_query = query.grown(look_ahead.max(margin));
+        self.discover(&far_query);
+
+        // No search reaches the bodies that are only in the look-ahead, so they would be forgotten and
+        // discovered over and over. Adding the id spreads the characters over the period.
+        if is_character && tick.wrapping_add(query.body.0).is_multiple_of(LOOK_AHEAD_MARK_PERIOD) {
+            for id in self.context.scene.bodies_in(&far_query.region) {
+                self.bodies.entry(id).and_modify(|body| body.last_used_tick = tick);
+            }
+        }
+        self.update_reached_bodies(&query.grown(margin));
+    }
+
+    /// Mirrors every body that `query` could select.
+    fn discover(&mut self, query: &Query) {
         // One mesh can fill the engine's answer and hide other bodies, so ask until nothing is new.
         loop {
             let old_count = self.bodies.len();
             let mirrored = self.bodies.keys().copied().map(body_rid);
-            for handle in self.queries.find_new_bodies(&query, mirrored) {
+            for handle in self.context.queries.find_new_bodies(query, mirrored) {
                 self.add(handle);
             }
             if self.bodies.len() == old_count {
@@ -54,41 +89,34 @@ impl SpaceMirror {
         }
     }
 
-    /// Widens a character's query by as far as the fastest body goes in a tick. Such a body is then
-    /// mirrored before it arrives.
-    fn look_ahead(&mut self, query: &Query) -> Query {
-        let distance = MAX_BODY_SPEED * self.delta;
-        let region = Aabb::new(query.region.mins - distance, query.region.maxs + distance);
-        // No search selects the bodies that are only in this region, so they would be forgotten and
-        // discovered over and over. Adding the id spreads the characters over the period.
-        if self.scene.tick().wrapping_add(query.body.0).is_multiple_of(LOOK_AHEAD_MARK_PERIOD) {
-            self.scene.mark_region_used(&region);
-        }
-        Query { region, ..*query }
-    }
-
-    /// Reads those of `ids` that are characters which the refresh skipped. Returns whether there were any.
-    fn update_skipped_characters(&mut self, ids: &[BodyId]) -> bool {
-        let (bodies, mut context) = self.split(RefreshDepth::Quick);
-        let mut has_read_any = false;
-        for id in ids {
-            if let Some(body) = bodies.get_mut(id) {
-                has_read_any |= body.update_if_skipped(&mut context);
+    /// Marks the other bodies in the region of `query`, and reads the characters that were skipped.
+    fn update_reached_bodies(&mut self, query: &Query) {
+        let context = &mut self.context;
+        let mut skipped: SmallVec<[BodyId; 8]> = SmallVec::new();
+        for id in context.scene.bodies_in(&query.region).filter(|id| *id != query.body) {
+            let Some(body) = self.bodies.get_mut(&id) else { continue };
+            body.last_used_tick = context.scene.tick();
+            body.last_reached_tick = context.scene.tick();
+            if body.was_skipped(context) {
+                skipped.push(id);
             }
         }
-        has_read_any
+        for id in skipped {
+            self.bodies.entry(id).and_modify(|character| character.update_character(context));
+        }
     }
 
     /// Removes the shapes that a script has disabled through the physics server.
     fn remove_disabled_shapes(&mut self, query: &Query, nearby: &mut Nearby) {
         let others = nearby.bodies().filter(|body| body.kind != BodyKind::Character);
         let ids: SmallVec<[BodyId; 8]> = others.map(|body| body.id).collect();
+        let context = &mut self.context;
         for id in ids {
             if let Some(body) = self.bodies.get_mut(&id)
-                && !body.shapes.are_all_trusted(self.time)
+                && !body.shapes.are_all_trusted(context.time)
             {
                 nearby.retain_shapes(id, |index| {
-                    body.is_shape_enabled(index, query, &mut self.queries, self.time)
+                    body.shapes.is_enabled(body.handle, body.poses.on_server, index, query, context)
                 });
             }
         }
@@ -100,7 +128,7 @@ impl SpaceMirror {
         for shape in shapes {
             let Some(body) = self.bodies.get(&shape.body) else { continue };
             let others = self.bodies.keys().filter(|id| **id != shape.body).copied().map(body_rid);
-            for (point, normal) in self.queries.contact_planes(body.handle, query, others) {
+            for (point, normal) in self.context.queries.contact_planes(body.handle, query, others) {
                 nearby.add_plane(shape, point, normal);
             }
         }

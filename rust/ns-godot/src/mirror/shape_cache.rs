@@ -8,17 +8,18 @@
 //!
 //! Either way the cache's revision rises, which tells every body to take its copies anew.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use godot::classes::{ConcavePolygonShape3D, PhysicsServer3D, Shape3D};
 use godot::prelude::*;
 use ns_collision::Shape;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::engine_queries::EngineQueries;
 use super::{AUDIT_PERIOD, shape_data};
 use crate::support::connection::SignalConnection;
 use crate::support::report;
+use crate::support::threads::lock;
 
 /// For how long the copy of a resource is kept after the last body has stopped using it, in seconds.
 const UNUSED_RESOURCE_LIFETIME: f64 = 20.0;
@@ -46,9 +47,10 @@ pub enum Reread {
 pub struct ShapeCache {
     shapes: FxHashMap<Rid, CachedShape>,
     empty_shape: Option<Arc<Shape>>,
-    /// Whether any watched resource has changed. It saves looking at each of them in each tick.
-    has_any_resource_changed: Arc<AtomicBool>,
-    revision: u64,
+    /// The watched shapes whose resources have changed since the last refresh. Any thread may add one.
+    edited: Arc<Mutex<FxHashSet<Rid>>>,
+    /// A number that rises whenever a body may be holding an outdated copy.
+    pub revision: u64,
     time: f64,
     last_eviction_time: f64,
 }
@@ -58,18 +60,14 @@ impl ShapeCache {
         self.shapes.len()
     }
 
-    /// A number that rises whenever a body may be holding an outdated copy.
-    pub fn revision(&self) -> u64 {
-        self.revision
-    }
-
     /// Marks the shapes that must be read again, and drops those that are no longer needed.
     pub fn begin_refresh(&mut self, time: f64, is_thorough: bool) {
         self.time = time;
-        if self.has_any_resource_changed.swap(false, Ordering::Acquire) || is_thorough {
+        let edited = std::mem::take(&mut *lock(&self.edited));
+        if !edited.is_empty() || is_thorough {
             self.revision += 1;
-            for cached in self.shapes.values_mut() {
-                if cached.watch.as_ref().is_some_and(ResourceWatch::take_changed) {
+            for (rid, cached) in &mut self.shapes {
+                if edited.contains(rid) {
                     cached.state = CopyState::Outdated;
                 } else if is_thorough {
                     cached.state = CopyState::MustAskServer;
@@ -90,29 +88,32 @@ impl ShapeCache {
     /// Listens to `resources`, so that an edit of one takes effect on the next tick.
     pub fn watch(&mut self, resources: &[Gd<Shape3D>]) {
         for resource in resources {
-            let cached = self.shapes.entry(resource.get_rid()).or_insert_with(CachedShape::new);
+            let rid = resource.get_rid();
+            let cached = self.shapes.entry(rid).or_default();
             if cached.watch.is_none() {
-                cached.watch =
-                    Some(ResourceWatch::new(resource, self.has_any_resource_changed.clone()));
+                let edited = self.edited.clone();
+                cached.watch = Some(SignalConnection::new(resource, "changed", move |_| {
+                    lock(&edited).insert(rid);
+                }));
                 cached.state = CopyState::Outdated;
             }
         }
     }
 
     /// The copy of a resource's shape.
-    pub fn get_resource(&mut self, resource: &Gd<Shape3D>, is_godot_physics: bool) -> Arc<Shape> {
+    pub fn get_resource(&mut self, resource: &Gd<Shape3D>, queries: &EngineQueries) -> Arc<Shape> {
         self.watch(std::slice::from_ref(resource));
-        self.get(resource.get_rid(), Reread::IfEdited, is_godot_physics)
+        self.get(resource.get_rid(), Reread::IfEdited, queries)
     }
 
     /// The copy of the shape `rid`. The caller must know that the shape still exists, since the server
     /// logs an error if it is asked about one that has been freed.
-    pub fn get(&mut self, rid: Rid, reread: Reread, is_godot_physics: bool) -> Arc<Shape> {
-        let cached = self.shapes.entry(rid).or_insert_with(CachedShape::new);
+    pub fn get(&mut self, rid: Rid, reread: Reread, queries: &EngineQueries) -> Arc<Shape> {
+        let cached = self.shapes.entry(rid).or_default();
         if cached.needs_reading(reread, self.time) {
             let was_in_use = cached.is_in_use();
             cached.read_time = self.time;
-            if cached.read(rid, is_godot_physics) && was_in_use {
+            if cached.read(rid, queries.is_godot_physics()) && was_in_use {
                 self.revision += 1;
             }
         }
@@ -126,26 +127,29 @@ impl ShapeCache {
                 cached.used_time = self.time;
             }
             // A shape without a resource may be freed unnoticed, so its copy is not kept for long.
-            let has_resource = cached.watch.as_ref().is_some_and(ResourceWatch::is_resource_alive);
+            let has_resource = cached.watch.as_ref().is_some_and(|watch| watch.object.lookup_validity());
             let lifetime = if has_resource { UNUSED_RESOURCE_LIFETIME } else { AUDIT_PERIOD };
             self.time - cached.used_time <= lifetime
         });
     }
 }
 
+#[derive(Default)]
 struct CachedShape {
     shape: Arc<Shape>,
     /// The server's data from which `shape` was made.
     data: Variant,
-    watch: Option<ResourceWatch>,
+    /// The connection to the `changed` signal of the shape's resource.
+    watch: Option<SignalConnection>,
     state: CopyState,
     read_time: f64,
     used_time: f64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum CopyState {
     /// The shape must be read, from wherever is quickest.
+    #[default]
     Outdated,
     /// The shape must be read from the server, however large it is.
     MustAskServer,
@@ -156,17 +160,6 @@ enum CopyState {
 }
 
 impl CachedShape {
-    fn new() -> Self {
-        Self {
-            shape: Arc::new(Shape::Unsupported),
-            data: Variant::nil(),
-            watch: None,
-            state: CopyState::Outdated,
-            read_time: 0.0,
-            used_time: 0.0,
-        }
-    }
-
     /// Whether anything but the cache holds the copy.
     fn is_in_use(&self) -> bool {
         Arc::strong_count(&self.shape) > 1
@@ -184,7 +177,7 @@ impl CachedShape {
 
     /// Reads the shape's data, and makes a new copy if that differs. Returns whether it did.
     fn read(&mut self, rid: Rid, is_godot_physics: bool) -> bool {
-        let resource = self.watch.as_ref().and_then(ResourceWatch::resource);
+        let resource: Option<Gd<Shape3D>> = self.watch.as_ref().and_then(SignalConnection::emitter);
         // The stock engine can describe every shape, so the tests need a way to pretend otherwise.
         if cfg!(debug_assertions)
             && resource.as_ref().is_some_and(|shape| shape.has_meta("_unreadable"))
@@ -219,37 +212,4 @@ impl CachedShape {
 fn as_large_mesh(resource: Gd<Shape3D>) -> Option<Gd<ConcavePolygonShape3D>> {
     let mesh = resource.try_cast::<ConcavePolygonShape3D>().ok()?;
     (mesh.get_faces().len() > MAX_COPIED_CORNERS).then_some(mesh)
-}
-
-/// A connection to a resource's `changed` signal, which any thread may emit.
-struct ResourceWatch {
-    connection: SignalConnection,
-    has_changed: Arc<AtomicBool>,
-}
-
-impl ResourceWatch {
-    /// The signal will set both this watch's own flag and `has_any_changed`.
-    fn new(resource: &Gd<Shape3D>, has_any_changed: Arc<AtomicBool>) -> Self {
-        let has_changed = Arc::new(AtomicBool::new(false));
-        let own_flag = has_changed.clone();
-        let on_changed = move || {
-            own_flag.store(true, Ordering::Release);
-            has_any_changed.store(true, Ordering::Release);
-        };
-        let connection = SignalConnection::new(&resource.clone().upcast(), "changed", on_changed);
-        Self { connection, has_changed }
-    }
-
-    /// Whether the resource has changed since the last call.
-    fn take_changed(&self) -> bool {
-        self.has_changed.swap(false, Ordering::Acquire)
-    }
-
-    fn resource(&self) -> Option<Gd<Shape3D>> {
-        Gd::try_from_instance_id(self.connection.object).ok()
-    }
-
-    fn is_resource_alive(&self) -> bool {
-        self.connection.object.lookup_validity()
-    }
 }

@@ -15,7 +15,6 @@ use std::sync::Arc;
 use godot::prelude::*;
 use ns_collision::{Collider, Query, Shape};
 
-use super::engine_queries::EngineQueries;
 use super::node::BodyNode;
 use super::server::ServerHandle;
 use super::shape_cache::Reread;
@@ -48,8 +47,8 @@ struct ShapeCopy {
     trusted_until: f64,
 }
 
+#[derive(Default)]
 pub struct ShapeList {
-    handle: ServerHandle,
     listed: Vec<ListedShape>,
     /// What `listed` was before the last reading.
     previously_listed: Vec<ListedShape>,
@@ -60,16 +59,6 @@ pub struct ShapeList {
 }
 
 impl ShapeList {
-    pub fn new(handle: ServerHandle) -> Self {
-        Self {
-            handle,
-            listed: Vec::new(),
-            previously_listed: Vec::new(),
-            copies: Vec::new(),
-            cache_revision: 0,
-        }
-    }
-
     /// Whether every shape is still trusted to be enabled, so that [`Self::is_enabled`] is not needed.
     pub fn are_all_trusted(&self, time: f64) -> bool {
         self.copies.iter().all(|copy| time < copy.trusted_until)
@@ -78,21 +67,21 @@ impl ShapeList {
     /// Whether the server has the shape `index` enabled. A disabled shape is looked for on every call.
     pub fn is_enabled(
         &mut self,
-        index: u32,
+        handle: ServerHandle,
         body_pose: Transform3D,
+        index: u32,
         query: &Query,
-        queries: &mut EngineQueries,
-        time: f64,
+        context: &mut UpdateContext,
     ) -> bool {
         let Some(listed) = self.listed.get(index as usize) else { return true };
         let Some(copy) = self.copies.get_mut(index as usize) else { return true };
-        if time < copy.trusted_until {
+        if context.time < copy.trusted_until {
             return true;
         }
         let pose = (body_pose * listed.transform).to_core();
-        let is_enabled = queries.can_find_shape(self.handle, index, &copy.shape, &pose, query);
+        let is_enabled = context.queries.can_find_shape(handle, index, &copy.shape, &pose, query);
         if is_enabled {
-            copy.trusted_until = time + TRUST_PERIOD;
+            copy.trusted_until = context.time + TRUST_PERIOD;
         }
         is_enabled
     }
@@ -100,22 +89,23 @@ impl ShapeList {
     /// Brings the body's colliders in the scene up to date.
     pub fn update(
         &mut self,
+        handle: ServerHandle,
         node: &mut BodyNode,
         depth: RefreshDepth,
         context: &mut UpdateContext,
     ) {
         let is_audit = depth > RefreshDepth::Quick;
         let is_rebuilt = node.take_rebuilt();
-        let count = self.handle.shape_count();
+        let count = handle.shape_count();
         let may_have_new_geometry = is_audit
             || is_rebuilt
-            || self.cache_revision != context.shapes.revision()
+            || self.cache_revision != context.shapes.revision
             || count as usize != self.listed.len();
         // A grid map has too many shapes to list in every tick.
         if !may_have_new_geometry && matches!(node, BodyNode::GridMap(_)) {
             return;
         }
-        let is_list_new = self.read_list(node, count);
+        let is_list_new = self.read_list(handle, node, count);
         if !may_have_new_geometry && !is_list_new {
             return;
         }
@@ -131,24 +121,24 @@ impl ShapeList {
             Reread::IfEdited
         };
         let has_new_geometry = self.update_copies(reread, context);
-        self.cache_revision = context.shapes.revision();
+        self.cache_revision = context.shapes.revision;
         if is_list_new || depth == RefreshDepth::Thorough {
             for copy in &mut self.copies {
                 copy.trusted_until = f64::MIN;
             }
         }
         if is_list_new || has_new_geometry {
-            context.scene.set_colliders(body_id(self.handle.rid), self.colliders());
+            context.scene.set_colliders(body_id(handle.rid), self.colliders());
         }
     }
 
     /// Reads the list of `count` shapes from the server. Returns whether it has changed.
-    fn read_list(&mut self, node: &BodyNode, count: i32) -> bool {
+    fn read_list(&mut self, handle: ServerHandle, node: &BodyNode, count: i32) -> bool {
         std::mem::swap(&mut self.listed, &mut self.previously_listed);
         self.listed.clear();
         self.listed.extend((0..count).map(|index| ListedShape {
-            rid: self.handle.shape(index),
-            transform: self.handle.shape_transform(index),
+            rid: handle.shape(index),
+            transform: handle.shape_transform(index),
             is_disabled_by_node: false,
         }));
         node.for_each_disabled_shape(|index| {
@@ -170,7 +160,7 @@ impl ShapeList {
             let shape = if listed.is_parked() {
                 context.shapes.empty_shape()
             } else {
-                context.shapes.get(listed.rid, reread, context.is_godot_physics)
+                context.shapes.get(listed.rid, reread, &context.queries)
             };
             let copy = ShapeCopy { shape, trusted_until: f64::MIN };
             match self.copies.get_mut(index) {

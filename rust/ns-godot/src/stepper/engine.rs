@@ -1,6 +1,5 @@
 //! Godot's physics, as the world's tick sees it.
 
-use godot::classes::Engine;
 use godot::classes::tween::{TweenPauseMode, TweenProcessMode};
 use godot::prelude::*;
 use ns_world::TickStage;
@@ -8,6 +7,7 @@ use ns_world::TickStage;
 use super::Space;
 use crate::mirror::RefreshDepth;
 use crate::runtime;
+use crate::support::tree::scene_tree;
 
 pub struct GodotEngine;
 
@@ -88,8 +88,4 @@ pub(super) fn run_tick_stage(stage: TickStage, delta: f32) {
     if let Some(world) = runtime::world() {
         world.tick(stage, delta);
     }
-}
-
-pub(super) fn scene_tree() -> Option<Gd<SceneTree>> {
-    Engine::singleton().get_main_loop()?.try_cast().ok()
 }

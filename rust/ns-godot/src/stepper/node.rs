@@ -8,9 +8,10 @@ use godot::classes::object::ConnectFlags;
 use godot::prelude::*;
 use ns_world::TickStage;
 
-use super::engine::{run_tick_stage, scene_tree};
+use super::engine::run_tick_stage;
 use crate::runtime;
 use crate::support::ids::object_id;
+use crate::support::tree::{scene_tree, simulated_tick_duration};
 
 /// The node's process priority. It is later than any that a game is likely to use, and leaves room
 /// for a node that must follow.
@@ -109,10 +110,4 @@ fn add_to_root() {
     }
     // This tick's `physics_frame` is being emitted already, and will not call the new connection.
     NsStepper::_begin_tick(stepper);
-}
-
-/// The time that one tick simulates, in seconds.
-fn simulated_tick_duration() -> f32 {
-    let engine = Engine::singleton();
-    (engine.get_time_scale() / f64::from(engine.get_physics_ticks_per_second())) as f32
 }

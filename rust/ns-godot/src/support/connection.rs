@@ -13,20 +13,28 @@ pub struct SignalConnection {
 }
 
 impl SignalConnection {
+    /// `listener` is given the signal's arguments.
     pub fn new(
-        object: &Gd<Object>,
+        object: &Gd<impl Inherits<Object>>,
         signal: &'static str,
-        listener: impl Fn() + Send + Sync + 'static,
+        listener: impl Fn(&[&Variant]) + Send + Sync + 'static,
     ) -> Self {
-        let callable = Callable::from_sync_fn(signal, move |_| listener());
-        object.clone().connect(signal, &callable);
+        let callable = Callable::from_sync_fn(signal, listener);
+        object.clone().upcast::<Object>().connect(signal, &callable);
         Self { object: object.instance_id(), signal, callable }
+    }
+
+    /// The object that emits the signal, unless it has been freed.
+    pub fn emitter<T: GodotClass>(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.object).ok()
     }
 }
 
 impl Drop for SignalConnection {
     fn drop(&mut self) {
-        if let Ok(mut object) = Gd::<Object>::try_from_instance_id(self.object) {
+        if let Some(mut object) = self.emitter::<Object>()
+            && object.is_connected(self.signal, &self.callable)
+        {
             object.disconnect(self.signal, &self.callable);
         }
     }

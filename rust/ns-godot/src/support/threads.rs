@@ -196,7 +196,7 @@ fn remember_refusal(object: Option<InstanceId>, method: &'static str) -> bool {
     true
 }
 
-/// Locks `mutex`, even after a panic in another thread: no value here can be left half written.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks `mutex`, even after a panic in another thread. Use it for values that cannot be left half written.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,18 @@
-//! Questions about a node's place in the scene tree.
+//! Questions about the scene tree, and about a node's place in it.
 
+use godot::classes::Engine;
 use godot::prelude::*;
+
+/// The game's scene tree, unless it runs another kind of main loop.
+pub fn scene_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+/// The time that one physics tick simulates, in seconds.
+pub fn simulated_tick_duration() -> f32 {
+    let engine = Engine::singleton();
+    (engine.get_time_scale() / f64::from(engine.get_physics_ticks_per_second())) as f32
+}
 
 /// `node` and then its ancestors, from its parent up to the root.
 pub fn self_and_ancestors(node: Option<Gd<Node>>) -> impl Iterator<Item = Gd<Node>> {

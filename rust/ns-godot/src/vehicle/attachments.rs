@@ -77,10 +77,9 @@ impl AttachmentCache {
 
     /// Counts each later change of the children or of the script of `node`.
     fn watch(&self, mut node: Gd<Node>) {
-        let on_change = self.on_change.get_or_init(|| {
-            let note_change = self.changes.listener();
-            Callable::from_sync_fn("search_again", move |_| note_change())
-        });
+        let on_change = self
+            .on_change
+            .get_or_init(|| Callable::from_sync_fn("search_again", self.changes.listener()));
         for signal in ["child_order_changed", "script_changed"] {
             if !node.is_connected(signal, on_change) {
                 node.connect(signal, on_change);

@@ -37,7 +37,7 @@ impl Default for JointArrivals {
         let count = arrivals.listener();
         let on_node_added = Callable::from_sync_fn("count_joint", move |nodes: &[&Variant]| {
             if nodes.iter().any(|node| node.try_to::<Gd<Joint3D>>().is_ok()) {
-                count();
+                count(nodes);
             }
         });
         if let Some(mut tree) = Engine::singleton().get_main_loop() {

@@ -15,6 +15,10 @@ use crate::support::convert::{LINEAR_AXES, ToEngine};
 use crate::support::ids::{find_object, object_id};
 
 impl PhysicsSpace for Space {
+    fn prepare(&self, queries: &mut dyn Iterator<Item = Query>) {
+        self.collision().prepare(queries, 0.0);
+    }
+
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
         self.collision().gather(query, nearby);
     }

@@ -14,6 +14,11 @@ use crate::{CharacterCore, CharacterWorld, HitKind};
 
 /// How much more is gathered than a query needs, in metres, so that the next query is covered too.
 const GATHER_MARGIN: f32 = 0.35;
+/// How far a move's later searches may reach beyond its first, in metres. It has room for a step up
+/// or a snap to the ground with the default settings.
+const REACH_MARGIN: f32 = 0.5;
+/// The reach follows a character's velocity for at most this far, in metres.
+const MAX_REACH_AHEAD: f32 = 2.5;
 /// How far a cast looks beyond its end, to tell an obstacle from a surface that it runs along. The
 /// capsule can enter a surface at less than 3° to its motion by up to the skin width. It leaves that
 /// surface again in the next move.
@@ -87,6 +92,21 @@ pub(crate) struct CapsuleProbe<'a> {
 }
 
 impl CharacterCore {
+    /// Tells `world` where the next move, of `delta` seconds, is going to search. A move is correct
+    /// without this, and also if it goes farther, but its searches may then write to the scene.
+    pub fn prepare_world(&self, world: &dyn CharacterWorld, delta: f32) {
+        if !self.state.is_solid() {
+            return;
+        }
+        let feet = self.state.data.target_position;
+        let up = self.state.orientation.up;
+        let capsule = Capsule::standing(feet, up, self.settings.radius, self.height());
+        let motion = (self.state.data.real_velocity * delta).clamp_length_max(MAX_REACH_AHEAD);
+        let path = Query::along(capsule, motion, TOUCH_DISTANCE + GATHER_MARGIN);
+        let query = Query { body: self.body.id, mask: self.body.mask, triggers: true, ..path };
+        world.prepare(query, REACH_MARGIN);
+    }
+
     /// A probe with the character's present size, up direction and collision filters.
     pub(crate) fn probe<'a>(&'a mut self, world: &'a dyn CharacterWorld) -> CapsuleProbe<'a> {
         CapsuleProbe {

@@ -11,4 +11,5 @@ mod rig;
 mod seeded_runs;
 mod slopes;
 mod stairs;
+mod threads;
 mod walls;

@@ -137,7 +137,7 @@ fn a_conveyor_set_flush_in_the_floor_carries() {
     for mut rig in rigs(&[Block::ground(100.0)], Vec3::ZERO) {
         let belt: BodyId = rig.add_body(BodyKind::Static, Block::ground(20.0));
         let motion = Motion { belt_linear: Vec3::X * 2.0, ..Motion::at(Block::ground(20.0).pose) };
-        rig.scene.borrow_mut().set_motion(belt, motion);
+        rig.scene_mut().set_motion(belt, motion);
         rig.run(2.0);
         assert!(rig.feet().distance(Vec3::X * 4.0) < 1e-3, "{} at {}", rig.case, rig.feet());
     }

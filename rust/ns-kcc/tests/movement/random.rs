@@ -1,6 +1,6 @@
 //! Random levels and random inputs.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
 use ns_collision::{BodyKind, Capsule, ConvexHull, Scene, Shape};
@@ -112,7 +112,7 @@ fn a_million_random_moves_never_enter_a_solid_cross_one_or_stick() {
         let mut dice = Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
         let scene = level(&mut dice, Build::ALL[usize::from(seed) % 2]);
         let mut rig =
-            Rig::new(Rc::new(scene.into()), RATES[usize::from(seed) % 3], vec3(0.0, 8.0, 0.0));
+            Rig::new(Arc::new(scene.into()), RATES[usize::from(seed) % 3], vec3(0.0, 8.0, 0.0));
         rig.add_own(Crouch::default());
         for tick in 0..MOVES_IN_EACH {
             rig.case = format!("seed {seed}, tick {tick}");

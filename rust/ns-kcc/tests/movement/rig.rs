@@ -1,7 +1,7 @@
 //! A character in a scene, with the stock processors and closures for scripts.
 
-use std::cell::{Cell, Ref, RefCell};
-use std::rc::Rc;
+use std::cell::{Cell, Ref};
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{
@@ -35,7 +35,7 @@ struct Processor {
 }
 
 pub struct Rig {
-    pub scene: Rc<RefCell<Scene>>,
+    pub scene: Arc<RwLock<Scene>>,
     pub character: Character,
     pub delta: f32,
     pub events: Vec<CharacterEvent>,
@@ -52,13 +52,16 @@ pub struct Rig {
     pub visits: Cell<usize>,
     /// Where every seat and provider is.
     pub pose: Option<Affine3A>,
+    reach: Cell<Option<Query>>,
+    /// How many searches have been outside the reach of their move.
+    pub unprepared_searches: Cell<usize>,
 }
 
 /// A rig at `feet` for each tick rate and each way to build `blocks`.
 pub fn rigs(blocks: &[Block], feet: impl Into<Vec3> + Copy) -> impl Iterator<Item = Rig> {
     let cases = RATES.into_iter().flat_map(|rate| Build::ALL.map(|build| (rate, build)));
     cases.map(move |(rate, build)| {
-        let mut rig = Rig::new(Rc::new(build.scene(blocks).into()), rate, feet.into());
+        let mut rig = Rig::new(Arc::new(build.scene(blocks).into()), rate, feet.into());
         rig.case = format!("{rate} Hz, {build:?}");
         rig
     })
@@ -70,7 +73,7 @@ pub fn heading(degrees: f32) -> Vec3 {
 }
 
 impl Rig {
-    pub fn new(scene: Rc<RefCell<Scene>>, rate: f32, feet: Vec3) -> Self {
+    pub fn new(scene: Arc<RwLock<Scene>>, rate: f32, feet: Vec3) -> Self {
         let mut rig = Self {
             scene,
             character: Character::default(),
@@ -84,6 +87,8 @@ impl Rig {
             revision: 0,
             visits: Cell::default(),
             pose: None,
+            reach: Cell::default(),
+            unprepared_searches: Cell::default(),
         };
         rig.own = vec![
             rig.add(Environment { gravity: GRAVITY, ..Default::default() }),
@@ -95,6 +100,14 @@ impl Rig {
         ];
         rig.character.core_mut().place(feet).expect("a position");
         rig
+    }
+
+    pub fn scene(&self) -> RwLockReadGuard<'_, Scene> {
+        self.scene.read().expect("no panic")
+    }
+
+    pub fn scene_mut(&self) -> RwLockWriteGuard<'_, Scene> {
+        self.scene.try_write().expect("nothing is reading the scene")
     }
 
     /// Makes a processor, which acts on nothing yet.
@@ -128,14 +141,14 @@ impl Rig {
     }
 
     pub fn add_body(&self, kind: BodyKind, block: Block) -> BodyId {
-        add_block(&mut self.scene.borrow_mut(), kind, &block)
+        add_block(&mut self.scene_mut(), kind, &block)
     }
 
     /// Gives the character a body that others collide with.
     pub fn embody(&self) {
         let shape = Shape::Capsule { radius: RADIUS, half_length: 0.9 - RADIUS };
         let id =
-            add_shape(&mut self.scene.borrow_mut(), BodyKind::Character, shape, self.body_pose());
+            add_shape(&mut self.scene_mut(), BodyKind::Character, shape, self.body_pose());
         self.character.core_mut().body.id = id;
     }
 
@@ -185,15 +198,16 @@ impl Rig {
     }
 
     pub fn begin_tick(&self) {
-        next_tick(&mut self.scene.borrow_mut(), self.delta);
+        next_tick(&mut self.scene_mut(), self.delta);
     }
 
     pub fn move_body(&self, body: BodyId, pose: Affine3A) {
-        move_body(&mut self.scene.borrow_mut(), body, pose, self.delta);
+        move_body(&mut self.scene_mut(), body, pose, self.delta);
     }
 
     /// Moves the character in the present tick.
     pub fn step(&mut self) {
+        self.character.core().prepare_world(self, self.delta);
         self.character.step(self, self.delta).expect("a move");
         self.events.extend(self.character.take_events());
         let own_body = self.character.core().body.id;
@@ -242,7 +256,7 @@ impl Rig {
         let tick = Some(core.state.tick);
         let query =
             Query { body: core.body.id, tick, ..Query::along(self.capsule(), Vec3::ZERO, margin) };
-        self.gather(&query, &mut nearby);
+        self.scene().gather(&query, &mut nearby);
         nearby
     }
 
@@ -253,7 +267,7 @@ impl Rig {
             .fold(0.0, f32::max)
     }
 
-    fn body_pose(&self) -> Affine3A {
+    pub fn body_pose(&self) -> Affine3A {
         Affine3A::from_translation(self.capsule().center())
     }
 
@@ -263,16 +277,23 @@ impl Rig {
 }
 
 impl CharacterWorld for Rig {
+    fn prepare(&self, query: Query, margin: f32) {
+        self.reach.set(Some(query.grown(margin)));
+    }
+
     fn gather(&self, query: &Query, nearby: &mut Nearby) {
-        self.scene.borrow_mut().gather(query, nearby);
+        if !self.reach.get().is_some_and(|reach| reach.covers(query)) {
+            self.unprepared_searches.update(|count| count + 1);
+        }
+        self.scene().gather(query, nearby);
     }
 
     fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion> {
-        self.scene.borrow().motion(body, tick).copied()
+        self.scene().motion(body, tick).copied()
     }
 
     fn kind(&self, body: BodyId) -> Option<BodyKind> {
-        self.scene.borrow().body(body).map(|body| body.kind)
+        self.scene().body(body).map(|body| body.kind)
     }
 
     fn is_replicated(&self, _: BodyId) -> bool {
@@ -280,7 +301,7 @@ impl CharacterWorld for Rig {
     }
 
     fn tick(&self) -> u64 {
-        self.scene.borrow().tick()
+        self.scene().tick()
     }
 
     fn gravity(&self) -> f32 {
@@ -292,7 +313,7 @@ impl CharacterWorld for Rig {
     }
 
     fn area_gravity(&self, capsule: Capsule, layer: u32, tick: Option<u64>) -> AreaGravity {
-        self.scene.borrow_mut().area_gravity(capsule, layer, tick, &mut Nearby::default())
+        self.scene().area_gravity(capsule, layer, tick, &mut Nearby::default())
     }
 
     fn mass(&self, _: BodyId) -> Option<f32> {

@@ -3,7 +3,7 @@
 #![deny(clippy::disallowed_methods, reason = "the inputs must be the same on every platform")]
 
 use std::hash::{DefaultHasher, Hasher};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::BodyKind;
@@ -29,7 +29,7 @@ fn print_seeded_runs() {
         let mut dice = Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
         let scene = level(&mut dice, Build::ALL[usize::from(seed) % 2]);
         let rate = RATES[usize::from(seed) % 3];
-        let mut rig = Rig::new(Rc::new(scene.into()), rate, Vec3::Y * 8.0);
+        let mut rig = Rig::new(Arc::new(scene.into()), rate, Vec3::Y * 8.0);
         rig.add_own(Crouch::default());
         // The turntable may squeeze the character against the clutter.
         rig.checks_overlap = false;

@@ -1,8 +1,7 @@
 //! Ramps, steep slopes, creases and planets.
 
-use std::cell::RefCell;
 use std::f32::consts::{PI, TAU};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
 use ns_collision::{BodyKind, Scene, Shape};
@@ -120,7 +119,7 @@ fn a_walk_round_a_planet_comes_back() {
     for rate in RATES {
         let mut scene = Scene::default();
         add_shape(&mut scene, BodyKind::Static, Shape::Sphere { radius: 10.0 }, Affine3A::IDENTITY);
-        let mut rig = Rig::new(Rc::new(RefCell::new(scene)), rate, Vec3::Y * 10.0);
+        let mut rig = Rig::new(Arc::new(scene.into()), rate, Vec3::Y * 10.0);
         rig.add_own(Gravity { mode: GravityMode::Point, strength: GRAVITY, ..Default::default() });
         let speed = TAU * 10.0 / 12.0;
         for _ in 0..rig.ticks_in(12.0) {

@@ -108,6 +108,11 @@ pub(super) struct GroundSearch<'a> {
 }
 
 impl Wheel {
+    /// The search with which [`Self::find_ground`] begins. A detached wheel makes none.
+    pub(crate) fn reach(&self, chassis: &DynamicBody, delta: f32) -> Option<Query> {
+        (!self.state.detached).then(|| self.ground_query(&self.ground_search(chassis, delta)))
+    }
+
     /// Fills in the wheel's ground, barrier, compression and contact. `previous_body` is the chassis
     /// at the start of the last tick.
     pub(crate) fn find_ground(
@@ -122,13 +127,7 @@ impl Wheel {
             self.barrier = None;
             self.state.climb = None;
         } else {
-            let axes = self.axes(chassis.state.rotation, chassis.gravity);
-            let rest_position = chassis.to_world(self.mount.position);
-            let motion = chassis.velocity_at(rest_position) * delta;
-            let fall = (-motion.dot(axes.up)).max(0.0);
-            let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
-            let search =
-                GroundSearch { chassis, previous_body, axes, rest_position, motion, depth, delta };
+            let search = GroundSearch { previous_body, ..self.ground_search(chassis, delta) };
             self.find_plane(&search, surroundings);
         }
         self.update_contact(chassis);
@@ -282,6 +281,15 @@ impl Wheel {
         let up = search.axes.up;
         let travel = self.setup.suspension.travel;
         (search.rest_position + up * travel, -up * (travel + search.depth))
+    }
+
+    fn ground_search<'a>(&self, chassis: &'a DynamicBody, delta: f32) -> GroundSearch<'a> {
+        let axes = self.axes(chassis.state.rotation, chassis.gravity);
+        let rest_position = chassis.to_world(self.mount.position);
+        let motion = chassis.velocity_at(rest_position) * delta;
+        let fall = (-motion.dot(axes.up)).max(0.0);
+        let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
+        GroundSearch { chassis, previous_body: None, axes, rest_position, motion, depth, delta }
     }
 
     /// The query for all that the casts at the start and at the end of the tick can hit.

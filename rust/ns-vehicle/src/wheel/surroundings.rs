@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 
 use crate::DynamicBody;
 
-/// The physics space that a vehicle is in. Neither method runs a script.
+/// The physics space that a vehicle is in. No method runs a script.
 pub trait PhysicsSpace {
+    /// Readies the space for a step that makes these searches, so that they need only read it.
+    fn prepare(&self, _queries: &mut dyn Iterator<Item = Query>) {}
     /// Fills `nearby` with the geometry that `query` selects.
     fn gather(&self, query: &Query, nearby: &mut Nearby);
     /// The mass and the motion of a rigid body that has been gathered, without its axis locks. With
@@ -16,7 +18,7 @@ pub trait PhysicsSpace {
 
 /// The searches that the wheels make in one step.
 pub struct Surroundings<'a> {
-    pub(super) space: &'a dyn PhysicsSpace,
+    pub(crate) space: &'a dyn PhysicsSpace,
     past_tick: Option<u64>,
     searches: &'a mut Vec<Nearby>,
     /// How many of the searches this step has made.

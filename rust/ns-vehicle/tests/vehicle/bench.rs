@@ -240,9 +240,18 @@ impl Bench {
     }
 
     pub fn tick(&mut self) -> StepOutcome {
+        let mut scene = std::mem::take(&mut self.scene);
+        let outcome = self.tick_in(&scene);
+        ns_test_levels::next_tick(&mut scene, self.delta);
+        self.scene = scene;
+        outcome
+    }
+
+    /// Runs a tick in another scene than the bench's own.
+    pub fn tick_in(&mut self, scene: &Scene) -> StepOutcome {
         let vehicle = RefCell::new(std::mem::take(&mut self.vehicle));
         let chassis = vehicle.borrow().chassis;
-        let level = FixedLevel(&self.scene);
+        let level = FixedLevel(scene);
         let surroundings = &mut Surroundings::new(&level, None, &mut self.searches);
         let mut outcome = StepOutcome::Skip;
         let step =
@@ -254,7 +263,6 @@ impl Bench {
             self.chassis.state = self.chassis.integrated(impulse, self.delta);
         }
         self.time += self.delta;
-        ns_test_levels::next_tick(&mut self.scene, self.delta);
         outcome
     }
 

@@ -15,3 +15,4 @@ mod seeded_runs;
 mod settings;
 mod standing;
 mod state;
+mod threads;

@@ -167,7 +167,9 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
 
         let was_moving = self.is_moving.replace(true);
         let script_calls_before = self.character.script_call_count();
-        let has_moved = self.check(self.character.step(&self.host(), delta)).is_some();
+        let host = self.host();
+        self.character.core().prepare_world(&host, delta);
+        let has_moved = self.check(self.character.step(&host, delta)).is_some();
         if self.character.is_asleep() {
             self.node.write_look(&self.character);
         } else if has_moved {

@@ -10,6 +10,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard, Weak};
 
+use godot::builtin::Variant;
+
 /// A count of edits. Any thread may raise it.
 #[derive(Clone, Default)]
 struct Revision(Arc<AtomicU64>);
@@ -46,9 +48,9 @@ impl EditTracker {
     }
 
     /// [`Self::note_edit`] as a function that can be connected to a signal.
-    pub fn listener(&self) -> impl Fn() + Send + Sync + use<> {
+    pub fn listener(&self) -> impl Fn(&[&Variant]) + Send + Sync + use<> {
         let revision = self.revision.clone();
-        move || revision.raise()
+        move |_| revision.raise()
     }
 }
 

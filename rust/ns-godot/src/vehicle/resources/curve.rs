@@ -68,8 +68,10 @@ impl CurveSlot {
         if let Some(curve) = &self.curve
             && !crate::editor::is_open()
         {
-            let mark = move || points.0.edit(|samples| samples.changed_curve = changed_curve);
-            self.connection = Some(SignalConnection::new(&curve.clone().upcast(), "changed", mark));
+            let mark = move |_: &[&Variant]| {
+                points.0.edit(|samples| samples.changed_curve = changed_curve)
+            };
+            self.connection = Some(SignalConnection::new(curve, "changed", mark));
         }
     }
 
