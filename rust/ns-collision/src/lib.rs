@@ -36,7 +36,7 @@ pub use primitive::Convex;
 pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
 pub use scene::{AreaGravity, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene};
-pub use shape::{ConvexHull, Faces, Heightmap, Mesh, Shape, Workers};
+pub use shape::{Heightmap, Mesh, Shape, Workers};
 
 // Threads share a scene, and each takes its movers' `Nearby`s with it.
 const _: () = {

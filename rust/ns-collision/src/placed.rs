@@ -80,8 +80,8 @@ impl PlacedShape {
     fn nearest_in_tree(&self, mesh: &Mesh, from: Vec3, to: Vec3) -> Option<Nearest> {
         let pose = self.pose.as_daffine3();
         let segment = LineSegment { a: from.into(), b: to.into() };
-        let nearest_on = |number| {
-            let corners = mesh.triangle(number).map(|corner| pose.transform_point3(corner.into()));
+        let nearest_on = |number: usize| {
+            let corners = mesh.triangles()[number].map(|corner| pose.transform_point3(corner.into()));
             let piece = ConvexPiece(Primitive::Triangle(Triangle::new(corners, true)?));
             Some(piece.nearest_to_segment(from, to))
         };

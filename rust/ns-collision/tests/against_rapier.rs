@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{BodyKind, Capsule, ConvexHull, Mesh, Nearby, Query, Scene, Shape};
+use ns_collision::{BodyKind, Capsule, Mesh, Nearby, Query, Scene, Shape};
 use ns_test_levels::add_shape;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -43,7 +43,7 @@ impl Solid {
             Form::Cylinder(radius, half_height) => Shape::Cylinder { radius, half_height },
             Form::Triangle(corners) => Shape::Mesh(Mesh::new(vec![corners], true)),
             Form::ConvexHull(points) => {
-                Shape::Hull(ConvexHull::new(points).expect("finite points"))
+                Shape::hull(points).expect("finite points")
             }
         };
         let (mut scene, mut nearby) = (Scene::default(), Nearby::default());

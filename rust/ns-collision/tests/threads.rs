@@ -4,7 +4,7 @@ use std::sync::{Arc, Barrier};
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::{
-    BodyKind, Capsule, ConvexHull, GravityArea, GravityField, GravityOverride, Mesh,
+    BodyKind, Capsule, GravityArea, GravityField, GravityOverride, Mesh,
     Nearby, Query, Scene, Shape, Workers,
 };
 use ns_test_levels::{Block, add_block, add_shape, move_body, next_tick};
@@ -29,9 +29,9 @@ fn level() -> Scene {
         let person = Shape::Capsule { radius: 0.3, half_length: 0.6 };
         let pose = Affine3A::from_translation(vec3(5.0 + along * 0.02, 1.0, 0.5));
         add_shape(&mut scene, BodyKind::Character, person, pose);
-        let rock = ConvexHull::new([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z]).expect("four points");
+        let rock = Shape::hull([Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z]).expect("four points");
         let pose = Affine3A::from_translation(vec3(along, 0.0, along % 3.0 - 1.0));
-        add_shape(&mut scene, BodyKind::Static, Shape::Hull(rock), pose);
+        add_shape(&mut scene, BodyKind::Static, rock, pose);
     }
     let zone = Block::between([10.0, 0.0, -5.0], [15.0, 5.0, 5.0]);
     let zone = add_block(&mut scene, BodyKind::Trigger, &zone);

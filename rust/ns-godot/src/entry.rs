@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use glam::Vec3;
 use godot::prelude::*;
 use ns_net::Network;
 use ns_world::World;
@@ -54,3 +55,14 @@ unsafe impl godot::meta::GodotImmutable for crate::support::optional::Optional {
 unsafe impl<T: godot::meta::PackedElement> Send for crate::mirror::SharedBuffer<T> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: godot::meta::PackedElement> Sync for crate::mirror::SharedBuffer<T> {}
+
+/// Lets a mesh read its triangles where the engine keeps them. One or two corners that are left over
+/// at the end are ignored.
+impl AsRef<[[Vec3; 3]]> for crate::mirror::SharedBuffer<Vector3> {
+    fn as_ref(&self) -> &[[Vec3; 3]] {
+        const { assert!(size_of::<Vector3>() == size_of::<Vec3>()) };
+        let corners = self.0.as_slice();
+        // SAFETY: `Vector3` and `Vec3` are both `#[repr(C)]` structs of three `f32`.
+        unsafe { std::slice::from_raw_parts(corners.as_ptr().cast(), corners.len() / 3) }
+    }
+}

@@ -16,15 +16,11 @@ use crate::shape::transformed_bounds;
 use crate::{Aabb, Shape};
 
 pub(crate) struct GeneralConvex {
-    shape: Arc<Shape>,
-    pose: DAffine3,
+    pub shape: Arc<Shape>,
+    pub pose: DAffine3,
 }
 
 impl GeneralConvex {
-    pub fn new(shape: Arc<Shape>, pose: DAffine3) -> Self {
-        Self { shape, pose }
-    }
-
     pub fn bounds(&self) -> Aabb {
         transformed_bounds(&self.shape.bounds(), &self.pose.as_affine3a())
     }
@@ -36,12 +32,8 @@ impl GeneralConvex {
 
     /// Points whose convex hull is the shape. For a round shape, the hull is an approximation.
     pub fn corners(&self) -> Vec<DVec3> {
-        if let Shape::Hull(hull) = &*self.shape {
-            return hull
-                .points
-                .iter()
-                .map(|point| self.pose.transform_point3((*point).into()))
-                .collect();
+        if let Shape::Hull(points) = &*self.shape {
+            return points.iter().map(|point| self.pose.transform_point3((*point).into())).collect();
         }
         // Take the farthest point towards each cell of a 3 x 3 x 3 grid round the centre.
         let towards =
@@ -82,7 +74,7 @@ impl GeneralConvex {
                 local_direction.with_y(0.0).normalize_or_zero() * f64::from(*radius)
                     + to_end(*half_height)
             }
-            Shape::Hull(hull) => (hull.points.iter().map(|point| DVec3::from(*point)))
+            Shape::Hull(points) => (points.iter().map(|point| DVec3::from(*point)))
                 .max_by(|a, b| a.dot(local_direction).total_cmp(&b.dot(local_direction)))
                 .unwrap_or_default(),
             // These become other primitives under any pose.

@@ -110,7 +110,7 @@ impl Primitive {
             Shape::Mesh(mesh) => {
                 mesh.find_triangles(&local_region(), scratch);
                 for number in scratch {
-                    add_triangle(mesh.triangle(*number as usize), mesh.is_two_sided);
+                    add_triangle(mesh.triangles()[*number as usize], mesh.is_two_sided);
                 }
             }
             Shape::Heightmap(heightmap) => {
@@ -134,7 +134,7 @@ impl Primitive {
             return None;
         }
         Self::closed_form(shape, pose)
-            .or_else(|| Some(Self::General(GeneralConvex::new(shape.clone(), *pose))))
+            .or_else(|| Some(Self::General(GeneralConvex { shape: shape.clone(), pose: *pose })))
     }
 
     /// A convex shape as a piece whose separation has a formula. `None` for a hull, and for a shape
@@ -214,8 +214,8 @@ impl Primitive {
     pub fn separation(&self, segment: &LineSegment) -> Separation {
         match self {
             Self::Triangle(triangle) => triangle.separation(segment),
-            Self::Cuboid(cuboid) => cuboid.separation(segment),
-            Self::Cylinder(cylinder) => cylinder.separation(segment),
+            Self::Cuboid(cuboid) => cuboid.frame.separation(cuboid, segment),
+            Self::Cylinder(cylinder) => cylinder.frame.separation(cylinder, segment),
             Self::Round { core, radius } => {
                 let Separation { distance, point, normal } = core.separation(segment);
                 Separation { distance: distance - radius, point: point + normal * *radius, normal }

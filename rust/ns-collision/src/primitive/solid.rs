@@ -43,7 +43,7 @@ impl LocalFrame {
     }
 
     /// The separation of `segment` from `solid`, which is centred on this frame's origin.
-    fn separation(&self, solid: &impl Solid, segment: &LineSegment) -> Separation {
+    pub(super) fn separation(&self, solid: &impl Solid, segment: &LineSegment) -> Separation {
         let to_local = |point: DVec3| self.axes.transpose() * (point - self.origin);
         let segment = LineSegment { a: to_local(segment.a), b: to_local(segment.b) };
         let on_segment = nearest_point_to_solid(&segment, solid);
@@ -58,7 +58,7 @@ impl LocalFrame {
 }
 
 /// A symmetric convex solid, in its own frame.
-trait Solid {
+pub(super) trait Solid {
     /// The point of the solid that is nearest to `point`. A point inside the solid is its own.
     fn project(&self, point: DVec3) -> DVec3;
 
@@ -129,12 +129,6 @@ pub(crate) struct Cuboid {
     pub half_extents: DVec3,
 }
 
-impl Cuboid {
-    pub fn separation(&self, segment: &LineSegment) -> Separation {
-        self.frame.separation(self, segment)
-    }
-}
-
 impl Solid for Cuboid {
     fn project(&self, point: DVec3) -> DVec3 {
         point.max(-self.half_extents).min(self.half_extents)
@@ -150,18 +144,12 @@ impl Solid for Cuboid {
     }
 }
 
+/// Its separation is exact while the segment is outside it. From inside, the way out is short, but
+/// near the rim it may not be the shortest.
 pub(crate) struct Cylinder {
     pub frame: LocalFrame,
     pub radius: f64,
     pub half_height: f64,
-}
-
-impl Cylinder {
-    /// The result is exact while the segment is outside the cylinder. From inside it gives a short
-    /// way out, which near the rim may not be the shortest.
-    pub fn separation(&self, segment: &LineSegment) -> Separation {
-        self.frame.separation(self, segment)
-    }
 }
 
 impl Solid for Cylinder {

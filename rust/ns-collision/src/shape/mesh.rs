@@ -17,7 +17,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use super::Workers;
-use super::faces::{AnyFaces, Faces, block_bounds, triangle_bounds};
+use super::triangle_bounds::{block_bounds, triangle_bounds};
 use crate::Aabb;
 
 /// The number of triangles in a block.
@@ -27,7 +27,7 @@ const MAX_SMALL_MESH_SIZE: usize = 2048;
 
 /// A set of triangles. It is a surface, and has no inside.
 pub struct Mesh {
-    faces: Arc<dyn AnyFaces>,
+    triangles: Arc<dyn AsRef<[[Vec3; 3]]> + Send + Sync>,
     pub(crate) is_two_sided: bool,
     block_bounds: Vec<Aabb>,
     tree: Arc<OnceLock<Bvh>>,
@@ -37,11 +37,12 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    /// A mesh that is solid from the front of each triangle, or from both sides.
-    pub fn new(faces: impl Faces, is_two_sided: bool) -> Self {
+    /// A mesh that is solid from the front of each triangle, or from both sides. Each triangle's
+    /// corners are clockwise, as seen from its front.
+    pub fn new(triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static, is_two_sided: bool) -> Self {
         Self {
-            block_bounds: block_bounds(&faces, BLOCK_SIZE),
-            faces: Arc::new(faces),
+            block_bounds: triangles.as_ref().chunks(BLOCK_SIZE).map(block_bounds).collect(),
+            triangles: Arc::new(triangles),
             is_two_sided,
             tree: Arc::default(),
             start_of_build: Once::new(),
@@ -52,7 +53,7 @@ impl Mesh {
     /// Lets `workers` build and free the tree if the mesh is large, so that no search waits for that.
     #[must_use]
     pub fn with_workers(mut self, workers: Arc<Workers>) -> Self {
-        if self.faces.count() > MAX_SMALL_MESH_SIZE {
+        if self.triangles().len() > MAX_SMALL_MESH_SIZE {
             self.workers = Some(workers);
         }
         self
@@ -67,14 +68,8 @@ impl Mesh {
         self.block_bounds.iter().fold(Aabb::new_invalid(), |all, block| all.merged(block))
     }
 
-    pub(crate) fn triangle(&self, number: usize) -> [Vec3; 3] {
-        let mut buffer = [[Vec3::ZERO; 3]];
-        self.faces.read(number, &mut buffer);
-        buffer[0]
-    }
-
-    pub(crate) fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        (0..self.faces.count()).map(|number| self.triangle(number))
+    pub(crate) fn triangles(&self) -> &[[Vec3; 3]] {
+        (*self.triangles).as_ref()
     }
 
     /// Fills `found` with the numbers of the triangles whose bounds overlap `region`, in rising order.
@@ -106,21 +101,23 @@ impl Mesh {
 
     fn scan_blocks(&self, region: &Aabb, found: &mut Vec<u32>) {
         for (block, bounds) in self.block_bounds.iter().enumerate() {
-            if bounds.intersects(region) {
-                visit_block(&*self.faces, block, |number, bounds| {
-                    if bounds.intersects(region) {
-                        found.push(number as u32);
-                    }
-                });
+            if !bounds.intersects(region) {
+                continue;
+            }
+            let numbered = self.triangles().iter().enumerate();
+            for (number, triangle) in numbered.skip(block * BLOCK_SIZE).take(BLOCK_SIZE) {
+                if triangle_bounds(*triangle).intersects(region) {
+                    found.push(number as u32);
+                }
             }
         }
     }
 
     fn start_building_tree(&self) {
-        let faces = self.faces.clone();
+        let triangles = self.triangles.clone();
         let tree = self.tree.clone();
         let build = move || {
-            tree.get_or_init(|| build_tree(&*faces));
+            tree.get_or_init(|| build_tree((*triangles).as_ref()));
         };
         match &self.workers {
             Some(workers) => workers.spawn(build),
@@ -139,28 +136,10 @@ impl Drop for Mesh {
     }
 }
 
-/// Calls `visit` with the number and the bounds of each triangle in one block.
-fn visit_block(faces: &dyn AnyFaces, block: usize, mut visit: impl FnMut(usize, Aabb)) {
-    let first = block * BLOCK_SIZE;
-    let mut buffer = [[Vec3::ZERO; 3]; BLOCK_SIZE];
-    let triangles = &mut buffer[..BLOCK_SIZE.min(faces.count() - first)];
-    faces.read(first, triangles);
-    for (number, &triangle) in (first..).zip(&*triangles) {
-        visit(number, triangle_bounds(triangle));
-    }
-}
-
 /// A tree over all the finite triangles.
-fn build_tree(faces: &dyn AnyFaces) -> Bvh {
-    let mut leaves = Vec::with_capacity(faces.count());
-    for block in 0..faces.count().div_ceil(BLOCK_SIZE) {
-        visit_block(faces, block, |number, bounds| {
-            let is_finite = bounds.mins.x <= bounds.maxs.x;
-            if is_finite {
-                leaves.push((number, bounds));
-            }
-        });
-    }
+fn build_tree(triangles: &[[Vec3; 3]]) -> Bvh {
+    let mut leaves: Vec<_> = triangles.iter().copied().map(triangle_bounds).enumerate().collect();
+    leaves.retain(|(_, bounds)| bounds.mins.x <= bounds.maxs.x);
     if leaves.len() > 2 {
         return Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
     }

@@ -1,16 +1,13 @@
 //! Geometry as it was authored, in its own space.
 
-mod faces;
 mod heightmap;
-mod hull;
 mod mesh;
+mod triangle_bounds;
 mod workers;
 
 use glam::{Affine3A, Vec3};
 
-pub use self::faces::Faces;
 pub use self::heightmap::Heightmap;
-pub use self::hull::ConvexHull;
 pub use self::mesh::Mesh;
 pub use self::workers::Workers;
 use crate::Aabb;
@@ -46,7 +43,8 @@ pub enum Shape {
         normal: Vec3,
         distance: f32,
     },
-    Hull(ConvexHull),
+    /// The convex hull of some points, which [`Self::hull`] checks. It may be flat, a line or a point.
+    Hull(Vec<Vec3>),
     Mesh(Mesh),
     Heightmap(Heightmap),
     /// A shape whose geometry only the physics engine knows. The scene's owner stands in for it with
@@ -56,6 +54,12 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// The hull of `points`. Points that are not finite are left out. `None` if no point is left.
+    pub fn hull(points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        let points: Vec<Vec3> = points.into_iter().filter(|point| point.is_finite()).collect();
+        (!points.is_empty()).then_some(Self::Hull(points))
+    }
+
     /// A box that holds the shape.
     pub fn bounds(&self) -> Aabb {
         let around_origin = |half_extents| Aabb::from_half_extents(Vec3::ZERO, half_extents);
@@ -70,7 +74,7 @@ impl Shape {
             Self::HalfSpace { .. } | Self::Unsupported => {
                 around_origin(Vec3::splat(UNBOUNDED_HALF_SIZE))
             }
-            Self::Hull(ref hull) => Aabb::from_points(hull.points.iter().copied()),
+            Self::Hull(ref points) => Aabb::from_points_ref(points),
             Self::Mesh(ref mesh) => mesh.bounds(),
             Self::Heightmap(ref heightmap) => heightmap.bounds(),
         }
@@ -85,10 +89,10 @@ impl Shape {
         };
         match self {
             Self::HalfSpace { normal, distance } => Some((normal * *distance, Vec3::ZERO)),
-            Self::Hull(hull) => {
-                Some((hull.points.iter().sum::<Vec3>() / hull.points.len() as f32, Vec3::ZERO))
+            Self::Hull(points) => {
+                Some((points.iter().sum::<Vec3>() / points.len() as f32, Vec3::ZERO))
             }
-            Self::Mesh(mesh) => mesh.triangles().find_map(on_triangle),
+            Self::Mesh(mesh) => mesh.triangles().iter().copied().find_map(on_triangle),
             Self::Heightmap(heightmap) => heightmap.triangles().find_map(on_triangle),
             Self::Line { .. } | Self::Unsupported => None,
             _ => Some((self.bounds().center(), Vec3::ZERO)),

@@ -7,7 +7,7 @@ use godot::classes::{
 };
 use godot::meta::PackedElement;
 use godot::prelude::*;
-use ns_collision::{ConvexHull, Faces, Heightmap, Mesh, Shape};
+use ns_collision::{Heightmap, Mesh, Shape};
 
 use super::{MirrorRegistry, boundary};
 use crate::runtime;
@@ -42,8 +42,7 @@ fn parse(kind: ShapeType, data: &Variant) -> Option<Shape> {
         }
         ShapeType::CONVEX_POLYGON => {
             let points: PackedVector3Array = data.try_to().ok()?;
-            ConvexHull::new(points.as_slice().iter().map(|point| point.to_core()))
-                .map_or_else(empty_shape, Shape::Hull)
+            Shape::hull(points.as_slice().iter().map(|point| point.to_core())).unwrap_or_else(empty_shape)
         }
         ShapeType::CONCAVE_POLYGON => {
             let is_two_sided = field("backface_collision")?.booleanize();
@@ -77,9 +76,9 @@ fn capsule(radius: f32, height: f32) -> Shape {
 }
 
 /// A mesh that builds its tree on one of the runtime's worker threads, if it is large.
-pub fn mesh_shape(faces: impl Faces, is_two_sided: bool) -> Shape {
+pub fn mesh_shape(triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static, is_two_sided: bool) -> Shape {
     let workers = runtime::shared_registry::<MirrorRegistry>().workers.clone();
-    Shape::Mesh(Mesh::new(faces, is_two_sided).with_workers(workers))
+    Shape::Mesh(Mesh::new(triangles, is_two_sided).with_workers(workers))
 }
 
 /// A shape that nothing can touch.
@@ -126,19 +125,7 @@ fn buffer_address(value: &Variant) -> Option<usize> {
 }
 
 /// One of the engine's packed arrays, which any thread may read and nothing can edit.
-pub struct SharedBuffer<T: PackedElement>(PackedArray<T>);
-
-impl Faces for SharedBuffer<Vector3> {
-    type Corner = Vector3;
-
-    fn corners(&self) -> &[Vector3] {
-        self.0.as_slice()
-    }
-
-    fn point(corner: Vector3) -> Vec3 {
-        corner.to_core()
-    }
-}
+pub struct SharedBuffer<T: PackedElement>(pub PackedArray<T>);
 
 impl AsRef<[f32]> for SharedBuffer<f32> {
     fn as_ref(&self) -> &[f32] {

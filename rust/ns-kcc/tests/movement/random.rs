@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use ns_collision::{BodyKind, Capsule, ConvexHull, Scene, Shape};
+use ns_collision::{BodyKind, Capsule, Scene, Shape};
 use ns_core::Variable;
 use ns_kcc::stock::Crouch;
 use ns_kcc::{ExternalEffect, HitKind};
@@ -65,9 +65,9 @@ pub fn level(dice: &mut Dice, build: Build) -> Scene {
     let mut scene = build.scene(&blocks);
     let radius = dice.between(0.05, 1.2);
     let half_height = dice.between(0.05, 1.2);
-    let hull = ConvexHull::new([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
+    let hull = Shape::hull([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
     for shape in
-        [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, Shape::Hull(hull)]
+        [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, hull]
     {
         add_shape(&mut scene, BodyKind::Static, shape, dice.pose());
     }

@@ -9,7 +9,7 @@ use std::f32::consts::TAU;
 use std::hash::{DefaultHasher, Hasher};
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
-use ns_collision::{BodyKind, Capsule, ConvexHull, Impulse, Nearby, Query, Scene, Shape};
+use ns_collision::{BodyKind, Capsule, Impulse, Nearby, Query, Scene, Shape};
 use ns_test_levels::{Block, Build, add_shape};
 use ns_vehicle::network::{OtherVehicle, ReplayedBody, step_bodies};
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, StepOutcome};
@@ -89,8 +89,8 @@ fn yard(random: &mut TestRng, build: Build) -> Scene {
             Shape::Sphere { radius: 1.0 },
             Shape::Capsule { radius: 0.5, half_length: 1.0 },
             Shape::Cylinder { radius: 0.8, half_height: 1.5 },
-            Shape::Hull(ConvexHull::new(crate_corners).unwrap()),
-            Shape::Hull(ConvexHull::new(rock_corners).unwrap()),
+            Shape::hull(crate_corners).unwrap(),
+            Shape::hull(rock_corners).unwrap(),
         ] {
             add_shape(&mut scene, BodyKind::Static, shape, somewhere(random));
         }

@@ -1,55 +1,9 @@
-//! A mesh's triangles, read where their owner keeps them.
+//! The bounds of a mesh's triangles.
 
 use glam::{Vec3, Vec4};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 
 use crate::Aabb;
-
-/// A buffer of corners, three to a triangle, each triangle clockwise from its front.
-pub trait Faces: Send + Sync + 'static {
-    /// The type in which the buffer stores a point.
-    type Corner: Copy;
-
-    /// All the corners. One or two that are left over at the end are ignored.
-    fn corners(&self) -> &[Self::Corner];
-
-    /// Converts a stored corner.
-    fn point(corner: Self::Corner) -> Vec3;
-}
-
-impl Faces for Vec<[Vec3; 3]> {
-    type Corner = Vec3;
-
-    fn corners(&self) -> &[Vec3] {
-        self.as_flattened()
-    }
-
-    fn point(corner: Vec3) -> Vec3 {
-        corner
-    }
-}
-
-/// [`Faces`] without the type of its corners, so that it can be a trait object.
-pub(super) trait AnyFaces: Send + Sync {
-    /// The number of triangles.
-    fn count(&self) -> usize;
-
-    /// Fills `triangles` with the triangles from number `first` on. There must be enough of them.
-    fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]);
-}
-
-impl<F: Faces> AnyFaces for F {
-    fn count(&self) -> usize {
-        self.corners().len() / 3
-    }
-
-    fn read(&self, first: usize, triangles: &mut [[Vec3; 3]]) {
-        let corners = &self.corners()[first * 3..];
-        for (copy, &corner) in triangles.as_flattened_mut().iter_mut().zip(corners) {
-            *copy = F::point(corner);
-        }
-    }
-}
 
 /// The bounds of a triangle, which are empty if it is not finite.
 pub(super) fn triangle_bounds([a, b, c]: [Vec3; 3]) -> Aabb {
@@ -60,30 +14,24 @@ pub(super) fn triangle_bounds([a, b, c]: [Vec3; 3]) -> Aabb {
     }
 }
 
-/// The bounds of each block of `block_size` triangles.
-pub(super) fn block_bounds<F: Faces>(faces: &F, block_size: usize) -> Vec<Aabb> {
-    let (triangles, _) = faces.corners().as_chunks::<3>();
-    let bounds_of = |block: &[[F::Corner; 3]]| {
-        fast_bounds::<F>(block.as_flattened()).unwrap_or_else(|| {
-            let each = block.iter().map(|triangle| triangle_bounds(triangle.map(F::point)));
-            each.fold(Aabb::new_invalid(), |all, one| all.merged(&one))
-        })
-    };
-    triangles.chunks(block_size).map(bounds_of).collect()
+/// The bounds of all the finite triangles in `block`.
+pub(super) fn block_bounds(block: &[[Vec3; 3]]) -> Aabb {
+    fast_bounds(block.as_flattened()).unwrap_or_else(|| {
+        block.iter().fold(Aabb::new_invalid(), |all, one| all.merged(&triangle_bounds(*one)))
+    })
 }
 
 /// The bounds of `corners`. `None` unless they are all finite, and their number is a multiple of four.
 ///
 /// The frame in which a mover first meets a mesh waits for this over the whole mesh, so it must be
 /// as fast as memory is. It packs the twelve numbers of four corners into three SIMD vectors.
-fn fast_bounds<F: Faces>(corners: &[F::Corner]) -> Option<Aabb> {
+fn fast_bounds(corners: &[Vec3]) -> Option<Aabb> {
     let (fours, []) = corners.as_chunks::<4>() else { return None };
     let mut low = [Vec4::MAX; 3];
     let mut high = [Vec4::MIN; 3];
     // The sum is not finite if any corner is not.
     let mut sum = Vec4::ZERO;
-    for four in fours {
-        let [a, b, c, d] = four.map(F::point);
+    for [a, b, c, d] in fours {
         let packed = [a.extend(b.x), Vec4::new(b.y, b.z, c.x, c.y), Vec4::new(c.z, d.x, d.y, d.z)];
         for part in 0..3 {
             low[part] = low[part].min(packed[part]);
@@ -114,7 +62,7 @@ mod tests {
                 faces[count - 1] = last;
                 faces.as_flattened_mut()[corner] = far;
                 let expected = Aabb::new(far.min(Vec3::ZERO), far.max(Vec3::ZERO));
-                assert_eq!(block_bounds(&faces, 8), [expected], "corner {corner} of {count}");
+                assert_eq!(block_bounds(&faces), expected, "corner {corner} of {count}");
             }
         }
     }
