@@ -5,10 +5,8 @@
 
 use glam::{Quat, Vec3};
 
-/// [`Ease::fade`] drops a gap that has shrunk to this, in metres.
-const MIN_GAP: f32 = 1e-5;
-/// [`Ease::faded_at_min_speed`] drops a gap that has shrunk to this, in metres and radians.
-const MIN_BODY_GAP: f32 = 1e-4;
+/// A gap that has shrunk to this has closed, in metres and radians.
+const MIN_GAP: f32 = 1e-4;
 /// The most that a hand-over changes the drawn speed by, as a fraction of that speed.
 const HAND_OVER_SPEED_CHANGE: f32 = 1.0 / 3.0;
 /// The longest time constant of a hand-over, in seconds.
@@ -36,24 +34,15 @@ pub struct Ease {
 }
 
 impl Ease {
-    /// Lets the gap in position fade for `delta` seconds.
-    pub fn fade(&mut self, delta: f32) {
-        self.position = if self.position.length() > MIN_GAP {
-            self.position * remaining_fraction(self.time, delta)
-        } else {
-            Vec3::ZERO
-        };
-    }
-
-    /// The whole gap `delta` seconds later, unless it has closed. It closes no more slowly than
+    /// The gap `delta` seconds later, unless it has closed. It closes no more slowly than
     /// `min_speed`, in m/s, so that a body which has stopped does not seem to creep on.
-    pub fn faded_at_min_speed(self, delta: f32, min_speed: f32) -> Option<Self> {
+    pub fn faded(self, delta: f32, min_speed: f32) -> Option<Self> {
         let remaining = 1.0 - smoothing_factor(self.time, delta);
         let position = self.position.move_towards(Vec3::ZERO, min_speed * delta);
         let position = position.clamp_length_max(self.position.length() * remaining);
         let rotation = Quat::IDENTITY.lerp(self.rotation, remaining);
         let angle = 2.0 * rotation.xyz().length();
-        (position.length().max(angle) > MIN_BODY_GAP).then_some(Self { position, rotation, ..self })
+        (position.length().max(angle) > MIN_GAP).then_some(Self { position, rotation, ..self })
     }
 
     /// Slows the gap of a hand-over, in which a body that moves at `speed` goes from being drawn in the
@@ -70,7 +59,7 @@ impl Ease {
         if earlier.time <= self.time {
             return self;
         }
-        let share = earlier.position.length() / self.position.length().max(MIN_BODY_GAP);
+        let share = earlier.position.length() / self.position.length().max(MIN_GAP);
         Self { time: self.time + (earlier.time - self.time) * share.min(1.0), ..self }
     }
 }

@@ -56,19 +56,18 @@ fn check(bytes: &[u8]) -> Result<(), PresetError> {
 }
 
 /// Holds the loader for as long as the engine uses it.
-#[derive(Default)]
-struct InstalledLoader(RefCell<Option<Gd<NsPresetLoader>>>);
+type InstalledLoader = RefCell<Option<Gd<NsPresetLoader>>>;
 
 /// Call once, when the extension starts.
 pub fn add() {
     let loader = NsPresetLoader::new_gd();
     ResourceLoader::singleton().add_resource_format_loader(&loader);
-    runtime::registry::<InstalledLoader>().0.replace(Some(loader));
+    runtime::registry::<InstalledLoader>().replace(Some(loader));
 }
 
 /// Call once, when it ends.
 pub fn remove() {
-    if let Some(loader) = runtime::registry::<InstalledLoader>().0.take() {
+    if let Some(loader) = runtime::registry::<InstalledLoader>().take() {
         ResourceLoader::singleton().remove_resource_format_loader(&loader);
     }
 }

@@ -9,7 +9,7 @@
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use ns_world::World;
 use rustc_hash::FxHashMap;
@@ -26,7 +26,7 @@ thread_local! {
 }
 
 /// The part of the runtime that any thread may use.
-static SHARED_REGISTRIES: Mutex<Vec<Arc<dyn Any + Send + Sync>>> = Mutex::new(Vec::new());
+static SHARED_REGISTRIES: Mutex<Vec<&'static (dyn Any + Send + Sync)>> = Mutex::new(Vec::new());
 
 /// The world of the running game. There is none in the editor, where nothing is simulated, and none
 /// for any thread but the main one.
@@ -51,13 +51,13 @@ pub fn registry<T: Default + 'static>() -> Rc<T> {
     })
 }
 
-/// The registry of type `T` that all threads share. Each call takes a lock.
-pub fn shared_registry<T: Default + Send + Sync + 'static>() -> Arc<T> {
+/// The registry of type `T` that all threads share. It lasts as long as the library. Each call takes a lock.
+pub fn shared_registry<T: Default + Send + Sync + 'static>() -> &'static T {
     let mut registries = SHARED_REGISTRIES.lock().unwrap_or_else(PoisonError::into_inner);
-    let known = registries.iter().find(|it| it.is::<T>()).cloned();
-    known.and_then(|registry| registry.downcast().ok()).unwrap_or_else(|| {
-        let registry = Arc::new(T::default());
-        registries.push(registry.clone());
-        registry
-    })
+    if let Some(known) = registries.iter().find_map(|registry| registry.downcast_ref()) {
+        return known;
+    }
+    let registry: &T = Box::leak(Box::default());
+    registries.push(registry);
+    registry
 }

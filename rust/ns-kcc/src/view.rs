@@ -75,7 +75,7 @@ impl CharacterCore {
         if render.correction.position != Vec3::ZERO {
             let turn = Quat::from_axis_angle(orientation.up, self.scratch.ground_yaw);
             render.correction.position = turn * render.correction.position;
-            render.correction.fade(data.delta);
+            render.correction = render.correction.faded(data.delta, 0.0).unwrap_or_default();
         }
 
         let position =

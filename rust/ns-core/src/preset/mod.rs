@@ -82,11 +82,6 @@ pub enum PresetError {
     At { line: usize, column: usize, field: String, message: String },
 }
 
-/// Why some settings cannot be written as a preset.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct UnsavablePreset(String);
-
 fn in_field(field: &str) -> String {
     if field.is_empty() { String::new() } else { format!(", field {field}") }
 }
@@ -109,7 +104,7 @@ pub fn read<P: Preset>(bytes: &[u8]) -> Result<P, PresetError> {
         let place = error.span.start;
         outline.error_at(place.line, place.col, explain(&error.code))
     })?;
-    preset.check().map_err(|refusal| outline.refuse(refusal))?;
+    preset.check().map_err(|bad_value| outline.refuse(bad_value))?;
     outline.check_number_lists()?;
     Ok(preset)
 }
@@ -131,18 +126,16 @@ pub fn has_field(bytes: &[u8], names: &[&str]) -> bool {
 }
 
 /// A preset as text, with every field. It fails if [`read`] would refuse that text, so that a good
-/// file is never replaced with one that cannot be loaded.
-pub fn write<P: Preset>(preset: &P) -> Result<String, UnsavablePreset> {
+/// file is never replaced with one that cannot be loaded. The error is a message for the game's author.
+pub fn write<P: Preset>(preset: &P) -> Result<String, String> {
     let style = ron::ser::PrettyConfig::new().new_line("\n").compact_arrays(true);
     let text = options().to_string_pretty(preset, style);
-    let text = text.map_err(|error| UnsavablePreset(error.to_string()))? + "\n";
+    let text = text.map_err(|error| error.to_string())? + "\n";
     match read::<P>(text.as_bytes()) {
         Ok(_) => Ok(text),
         // A line and a column mean nothing in a file that is not written.
-        Err(PresetError::At { field, message, .. }) => {
-            Err(UnsavablePreset(format!("field {field}: {message}")))
-        }
-        Err(other) => Err(UnsavablePreset(other.to_string())),
+        Err(PresetError::At { field, message, .. }) => Err(format!("field {field}: {message}")),
+        Err(other) => Err(other.to_string()),
     }
 }
 

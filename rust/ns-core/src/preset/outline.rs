@@ -127,7 +127,7 @@ impl<'a> Outline<'a> {
         Err(self.error(pair.span.start, self.path(list), message))
     }
 
-    /// Turns a refusal into an error at the place of its field. If the text does not have that field,
+    /// Turns a bad value into an error at the place of its field. If the text does not have that field,
     /// the place is that of the innermost field that leads to it.
     pub fn refuse(&self, BadValue { field, message }: BadValue) -> PresetError {
         let mut found = None;

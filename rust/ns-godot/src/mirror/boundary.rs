@@ -15,8 +15,7 @@ pub fn true_distance(distance: f32) -> f32 {
     if distance == 0.0 {
         return distance;
     }
-    let registry = runtime::shared_registry::<MirrorRegistry>();
-    let is_negated = &registry.is_plane_distance_negated;
+    let is_negated = &runtime::shared_registry::<MirrorRegistry>().is_plane_distance_negated;
     if is_negated.get().is_none()
         && let Some(height) = height_of_test_plane()
     {

@@ -72,10 +72,9 @@ impl NsNetwork {
     #[func]
     fn get_visibility_filter(&self) -> Callable {
         let this = || Some(self.to_gd().upcast());
-        let Some(permit) = threads::run_locked(this, "get_visibility_filter") else {
+        let Some(_permit) = threads::run_locked(this, "get_visibility_filter") else {
             return Callable::invalid();
         };
-        let _guard = permit.enter();
         self.filter.borrow().clone().unwrap_or_else(Callable::invalid)
     }
 

@@ -1,4 +1,4 @@
-//! Converts between Godot's maths types and those of glam, which the engine-free crates use.
+//! Converts between Godot's value types and those that the engine-free crates use.
 
 use glam::{Affine3A, Mat3, Quat, Vec2, Vec3};
 use godot::classes::physics_server_3d::BodyAxis;
@@ -24,7 +24,7 @@ pub trait ToEngine {
     fn to_engine(self) -> Self::Engine;
 }
 
-/// Each row has the Godot type, the glam type, the conversion to glam and the conversion to Godot.
+/// Each row has the Godot type, the core type, and the conversions to the core type and to Godot's.
 macro_rules! counterparts {
     ($($engine:ty, $core:ty, |$value:ident| $to_core:expr, $to_engine:expr;)*) => {$(
         impl ToCore for $engine {
@@ -50,6 +50,14 @@ macro_rules! counterparts {
 }
 
 counterparts! {
+    bool, bool, |flag| flag, flag;
+    i64, i64, |number| number, number;
+    f32, f32, |number| number, number;
+    GString, String, |text| text.to_string(), GString::from(&text);
+    PackedFloat32Array, Vec<f32>, |list| list.to_vec(), list.into();
+    PackedStringArray, Vec<String>, |list|
+        list.as_slice().iter().map(GString::to_string).collect(),
+        list.iter().map(GString::from).collect();
     Vector2, Vec2, |v| Vec2::new(v.x, v.y), Vector2::new(v.x, v.y);
     Vector3, Vec3, |v| Vec3::new(v.x, v.y, v.z), Vector3::new(v.x, v.y, v.z);
     Quaternion, Quat, |q| Quat::from_xyzw(q.x, q.y, q.z, q.w), Quaternion::new(q.x, q.y, q.z, q.w);

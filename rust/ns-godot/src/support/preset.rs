@@ -45,7 +45,7 @@ pub fn save<P: Preset, T: Inherits<Object>>(object: &Gd<T>, path: &GString, pres
     };
     let text = match preset::write(preset) {
         Ok(text) => text,
-        Err(error) => return fail(Error::ERR_INVALID_DATA, error.to_string()),
+        Err(reason) => return fail(Error::ERR_INVALID_DATA, reason),
     };
     match files::write(path, text.as_bytes()) {
         Ok(()) => Error::OK,

@@ -16,10 +16,11 @@
 //! another thread's reading. So no exported method of a node may take `&mut self`. Take `&self`, or
 //! take `Gd<Self>` if scripts can run meanwhile.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
 use godot::classes::WorkerThreadPool;
+pub use godot::init::is_main_thread;
 use godot::prelude::*;
 
 use super::report;
@@ -42,48 +43,24 @@ struct ThreadRegistry {
 }
 
 impl ThreadRegistry {
-    fn get() -> Arc<Self> {
+    fn get() -> &'static Self {
         runtime::shared_registry()
     }
-
-    /// The method for which the calling thread holds the reading lock, if it does.
-    fn own_reading(&self) -> Option<&'static str> {
-        let (thread, method) = (*lock(&self.reader))?;
-        (thread == thread::current().id()).then_some(method)
-    }
 }
 
-/// Allows a method to run. The method must hold the result of [`Self::enter`] while it does.
+/// Allows a method to run. The method must hold it while it does.
 #[derive(Default)]
 pub struct Permit {
-    /// For a reading that must take the lock: where the lock is, and the method's name.
-    reading: Option<(Arc<ThreadRegistry>, &'static str)>,
+    /// The reading lock, if the method needs it.
+    guard: Option<MutexGuard<'static, ()>>,
 }
 
-impl Permit {
-    /// Takes the reading lock, if the method needs it.
-    pub fn enter(&self) -> Option<ReadingGuard<'_>> {
-        let (registry, method) = self.reading.as_ref()?;
-        let guard = lock(&registry.reading_lock);
-        *lock(&registry.reader) = Some((thread::current().id(), method));
-        Some(ReadingGuard { registry, _guard: guard })
-    }
-}
-
-/// Holds the reading lock.
-pub struct ReadingGuard<'a> {
-    registry: &'a ThreadRegistry,
-    _guard: MutexGuard<'a, ()>,
-}
-
-impl Drop for ReadingGuard<'_> {
+impl Drop for Permit {
     fn drop(&mut self) {
-        *lock(&self.registry.reader) = None;
+        if self.guard.is_some() {
+            *lock(&ThreadRegistry::get().reader) = None;
+        }
     }
-}
-
-pub fn is_main_thread() -> bool {
-    godot::init::is_main_thread()
 }
 
 /// Names the node whose `_run_queued` method runs queued calls. It must process on the main thread.
@@ -119,19 +96,18 @@ pub fn run_locked(
     object: impl FnOnce() -> Option<Gd<Object>>,
     method: &'static str,
 ) -> Option<Permit> {
-    if is_main_thread() {
-        return Some(Permit::default());
-    }
-    let registry = ThreadRegistry::get();
     // One exported method may call another, which must not wait for the lock again.
-    if registry.own_reading().is_some() {
+    if is_main_thread() || own_reading().is_some() {
         return Some(Permit::default());
     }
     let is_in_thread_group = WorkerThreadPool::singleton().get_caller_group_id() >= 0;
     if !is_in_thread_group {
         return main_thread_only(object, method);
     }
-    Some(Permit { reading: Some((registry, method)) })
+    let registry = ThreadRegistry::get();
+    let guard = lock(&registry.reading_lock);
+    *lock(&registry.reader) = Some((thread::current().id(), method));
+    Some(Permit { guard: Some(guard) })
 }
 
 /// The check of a method that has a result, and needs the physics space, other nodes or the network.
@@ -154,10 +130,16 @@ pub fn main_thread_only(
 /// physics spaces. A reading on another thread finds nothing there, and this tells the game why.
 pub fn note_main_thread_table() {
     if !is_main_thread()
-        && let Some(method) = ThreadRegistry::get().own_reading()
+        && let Some(method) = own_reading()
     {
         log_refusal(None, method);
     }
+}
+
+/// The method for which the calling thread holds the reading lock, if it does.
+fn own_reading() -> Option<&'static str> {
+    let (thread, method) = (*lock(&ThreadRegistry::get().reader))?;
+    (thread == thread::current().id()).then_some(method)
 }
 
 /// Whether the main thread may be working with `object`.
@@ -168,10 +150,19 @@ fn is_simulated(object: &Gd<Object>) -> bool {
     }
 }
 
+/// Logs that a call was refused, unless that has been logged before.
 fn log_refusal(object: Option<Gd<Object>>, method: &'static str) {
-    if !remember_refusal(object.as_ref().map(Gd::instance_id), method) {
+    let refusal = (object.as_ref().map(Gd::instance_id), method);
+    let mut refusals = lock(&ThreadRegistry::get().refusals);
+    if refusals.contains(&refusal) {
         return;
     }
+    if refusals.len() == MAX_REMEMBERED_REFUSALS {
+        refusals.remove(0);
+    }
+    refusals.push(refusal);
+    // A game's logger may call the addon.
+    drop(refusals);
     let message = format!(
         "{method}() works only on the main thread: set the caller's Thread Group to Main Thread, \
          or call it from a deferred function"
@@ -180,20 +171,6 @@ fn log_refusal(object: Option<Gd<Object>>, method: &'static str) {
         Some(object) => report::error(&object, message),
         None => godot::global::push_error(&[format!("NsGameplay: {message}.").to_variant()]),
     }
-}
-
-/// Adds a refusal to those that have been logged. Returns false if it was there already.
-fn remember_refusal(object: Option<InstanceId>, method: &'static str) -> bool {
-    let registry = ThreadRegistry::get();
-    let mut refusals = lock(&registry.refusals);
-    if refusals.contains(&(object, method)) {
-        return false;
-    }
-    if refusals.len() == MAX_REMEMBERED_REFUSALS {
-        refusals.remove(0);
-    }
-    refusals.push((object, method));
-    true
 }
 
 /// Locks `mutex`, even after a panic in another thread. Use it for values that cannot be left half written.

@@ -23,5 +23,5 @@ pub(super) fn hand_over_gap(drawn: &BodyState, actual: &BodyState, time: f32) ->
 
 /// What is left of `gap` after `delta` seconds.
 pub(super) fn faded(gap: Option<Ease>, delta: f32) -> Option<Ease> {
-    gap?.faded_at_min_speed(delta, MIN_CLOSING_SPEED)
+    gap?.faded(delta, MIN_CLOSING_SPEED)
 }

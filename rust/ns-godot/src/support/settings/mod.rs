@@ -9,10 +9,11 @@ mod shared;
 
 use godot::obj::WithBaseField;
 use godot::prelude::*;
-use ns_core::{Row, Value};
+use ns_core::Value;
 
-pub use self::property::{PlainValue, Property};
+pub use self::property::{ExportedRow, Property};
 pub use self::shared::{EditTracker, SharedSettings, Subscription};
+use super::convert::{ToCore, ToEngine};
 use super::report;
 
 /// Lets a class made by [`settings_class!`] react when one of its settings is assigned.
@@ -22,22 +23,17 @@ pub trait Configured: WithBaseField + Inherits<Object> {
 }
 
 /// The getter of every setting.
-pub fn get<T: Row<KEY>, const KEY: u64>(settings: &SharedSettings<T>) -> Property<T, KEY>
-where
-    <T::Value as Value>::Plain: PlainValue,
-{
+pub fn get<T: ExportedRow<KEY>, const KEY: u64>(settings: &SharedSettings<T>) -> Property<T, KEY> {
     settings.with(|table| Property(table.field().to_plain().to_engine()))
 }
 
 /// The setter of every setting. A refused value is reported, and the last good one stays.
-pub fn set<C: Configured, T: Row<KEY>, const KEY: u64>(
+pub fn set<C: Configured, T: ExportedRow<KEY>, const KEY: u64>(
     this: Gd<C>,
     settings: &SharedSettings<T>,
     value: Property<T, KEY>,
-) where
-    <T::Value as Value>::Plain: PlainValue,
-{
-    let value = match T::accept(&PlainValue::from_engine(value.0)) {
+) {
+    let value = match T::accept(&value.0.to_core()) {
         Ok(value) => value,
         Err(refusal) => return report::error(&this, refusal),
     };

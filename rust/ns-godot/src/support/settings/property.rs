@@ -1,6 +1,7 @@
 //! One setting as Godot sees it: its type, and the inspector's hint for its limits.
 
-use glam::Vec3;
+use std::fmt::Debug;
+
 use godot::meta::GodotType;
 use godot::meta::conv::ByValue;
 use godot::meta::shape::GodotShape;
@@ -12,73 +13,30 @@ use ns_core::{Limits, Range, Row, Value};
 use crate::support::convert::{ToCore, ToEngine};
 
 /// A setting's value in the form that scripts use, which converts to and from a Godot type.
-pub trait PlainValue {
-    type Engine: GodotType + Clone;
+pub trait PlainValue: ToEngine<Engine: GodotType + Clone + Debug + ToCore<Core = Self>> {}
 
-    /// The smallest change that the inspector's field makes.
-    const STEP: f64 = 0.001;
+impl<T: ToEngine<Engine: GodotType + Clone + Debug + ToCore<Core = T>>> PlainValue for T {}
 
-    fn to_engine(self) -> Self::Engine;
-    fn from_engine(value: Self::Engine) -> Self;
-}
+/// A row of a settings table that can be a Godot property.
+pub trait ExportedRow<const KEY: u64>: Row<KEY, Value: Value<Plain: PlainValue>> {}
 
-/// Each row has the Rust type, the Godot type, the conversion to Godot and the conversion back.
-macro_rules! plain_values {
-    ($($plain:ty, $engine:ty, $(step $step:literal,)? |$value:ident| $to:expr, $from:expr;)*) => {$(
-        impl PlainValue for $plain {
-            type Engine = $engine;
+impl<T: Row<KEY, Value: Value<Plain: PlainValue>>, const KEY: u64> ExportedRow<KEY> for T {}
 
-            $(const STEP: f64 = $step;)?
-
-            fn to_engine(self) -> $engine {
-                let $value = self;
-                $to
-            }
-
-            fn from_engine($value: $engine) -> Self {
-                $from
-            }
-        }
-    )*};
-}
-
-plain_values! {
-    bool, bool, |flag| flag, flag;
-    i64, i64, step 1.0, |number| number, number;
-    f32, f32, |number| number, number;
-    Vec3, Vector3, |vector| ToEngine::to_engine(vector), vector.to_core();
-    String, GString, |text| GString::from(&text), text.to_string();
-    Vec<f32>, PackedFloat32Array, |list| list.into(), list.to_vec();
-    Vec<String>, PackedStringArray, |list|
-        list.iter().map(GString::from).collect(),
-        list.as_slice().iter().map(GString::to_string).collect();
-}
-
-type Plain<T, const KEY: u64> = <<T as Row<KEY>>::Value as Value>::Plain;
+type EngineValue<T, const KEY: u64> = <<<T as Row<KEY>>::Value as Value>::Plain as ToEngine>::Engine;
 
 /// The value of the row `KEY` of the table `T`, on its way to or from Godot.
-#[derive(Clone)]
-pub struct Property<T: Row<KEY>, const KEY: u64>(pub <Plain<T, KEY> as PlainValue>::Engine)
-where
-    Plain<T, KEY>: PlainValue;
+#[derive(Clone, Debug)]
+pub struct Property<T: ExportedRow<KEY>, const KEY: u64>(pub EngineValue<T, KEY>);
 
-impl<T: Row<KEY>, const KEY: u64> GodotConvert for Property<T, KEY>
-where
-    Plain<T, KEY>: PlainValue,
-{
-    type Via = <Plain<T, KEY> as PlainValue>::Engine;
+impl<T: ExportedRow<KEY>, const KEY: u64> GodotConvert for Property<T, KEY> {
+    type Via = EngineValue<T, KEY>;
 
     fn godot_shape() -> GodotShape {
         let plain_shape = Self::Via::godot_shape();
         GodotShape::Custom {
             variant_type: plain_shape.variant_type(),
             var_hint: PropertyHintInfo::none(),
-            export_hint: inspector_hint(
-                plain_shape.variant_type(),
-                T::LIMITS,
-                T::Value::CHOICES,
-                Plain::<T, KEY>::STEP,
-            ),
+            export_hint: inspector_hint(plain_shape.variant_type(), T::LIMITS, T::Value::CHOICES),
             class_name: None,
             usage_flags: PropertyUsageFlags::NONE,
             metadata: plain_shape.param_metadata(),
@@ -86,10 +44,7 @@ where
     }
 }
 
-impl<T: Row<KEY>, const KEY: u64> ToGodot for Property<T, KEY>
-where
-    Plain<T, KEY>: PlainValue,
-{
+impl<T: ExportedRow<KEY>, const KEY: u64> ToGodot for Property<T, KEY> {
     type Pass = ByValue;
 
     fn to_godot(&self) -> Self::Via {
@@ -97,35 +52,24 @@ where
     }
 }
 
-impl<T: Row<KEY>, const KEY: u64> FromGodot for Property<T, KEY>
-where
-    Plain<T, KEY>: PlainValue,
-{
+impl<T: ExportedRow<KEY>, const KEY: u64> FromGodot for Property<T, KEY> {
     fn try_from_godot(via: Self::Via) -> Result<Self, ConvertError> {
         Ok(Self(via))
     }
 }
 
-impl<T: Row<KEY>, const KEY: u64> std::fmt::Debug for Property<T, KEY>
-where
-    Plain<T, KEY>: PlainValue,
-{
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        Plain::<T, KEY>::from_engine(self.0.clone()).fmt(f)
-    }
-}
+impl<T: ExportedRow<KEY>, const KEY: u64> SimpleVar for Property<T, KEY> {}
 
-impl<T: Row<KEY>, const KEY: u64> SimpleVar for Property<T, KEY> where Plain<T, KEY>: PlainValue {}
-
-impl<T: Row<KEY>, const KEY: u64> Export for Property<T, KEY> where Plain<T, KEY>: PlainValue {}
+impl<T: ExportedRow<KEY>, const KEY: u64> Export for Property<T, KEY> {}
 
 /// Tells the inspector which control to show for a setting, and with which bounds.
 fn inspector_hint(
     kind: VariantType,
     limits: Limits,
     choices: &[&str],
-    step: f64,
 ) -> PropertyHintInfo {
+    // The smallest change that the inspector's field makes.
+    let step = if kind == VariantType::INT { 1.0 } else { 0.001 };
     let (hint, text) = match limits {
         _ if !choices.is_empty() => {
             let names = choices.iter().map(|name| GString::from(*name).capitalize().to_string());

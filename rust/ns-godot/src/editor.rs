@@ -1,9 +1,49 @@
 //! Connects the classes to the editor's tools, which are scripts in the addon's `editor` folder.
 
-mod plugin;
+use std::cell::Cell;
 
-use godot::classes::{ClassDb, Engine};
+use godot::classes::{ClassDb, EditorPlugin, Engine, GDExtensionManager, GDScript, IEditorPlugin};
 use godot::prelude::*;
+
+use crate::runtime;
+
+const MANIFEST: &str = "ns_gameplay.gdextension";
+/// This path is relative to the manifest's folder, which a project may have moved.
+const TOOLS_SCRIPT: &str = "editor/tools.gd";
+
+#[derive(Default)]
+struct EditorRegistry {
+    /// The node that runs `tools.gd`.
+    tools: Cell<Option<InstanceId>>,
+}
+
+/// Starts the editor's tools. An extension's plugin is active without being enabled.
+#[derive(GodotClass)]
+#[class(init, tool, internal, base = EditorPlugin)]
+struct NsEditorPlugin {
+    base: Base<EditorPlugin>,
+}
+
+#[godot_api]
+impl IEditorPlugin for NsEditorPlugin {
+    fn ready(&mut self) {
+        match new_tools() {
+            Some(tools) => {
+                runtime::registry::<EditorRegistry>().tools.set(Some(tools.instance_id()));
+                self.base_mut().add_child(&tools);
+            }
+            None => godot_warn!("NsGameplay has no gizmos: the addon's {TOOLS_SCRIPT} is damaged."),
+        }
+    }
+}
+
+/// Loads the tools' script, and makes its node.
+fn new_tools() -> Option<Gd<Node>> {
+    let extensions = GDExtensionManager::singleton().get_loaded_extensions();
+    let manifest = extensions.as_slice().iter().find(|path| path.get_file() == MANIFEST)?;
+    let mut script = try_load::<GDScript>(&manifest.get_base_dir().path_join(TOOLS_SCRIPT)).ok()?;
+    script.try_instantiate(&[]).ok()?.try_to().ok()
+}
 
 /// A node's configuration warnings: first `class_warnings`, then those that the editor's tools find.
 pub fn warnings<T: Inherits<Node>>(
@@ -12,7 +52,9 @@ pub fn warnings<T: Inherits<Node>>(
 ) -> PackedStringArray {
     let mut warnings: PackedStringArray =
         class_warnings.as_slice().iter().map(as_sentence).collect();
-    if let Some(mut tools) = plugin::tools() {
+    if let Some(id) = runtime::registry::<EditorRegistry>().tools.get()
+        && let Ok(mut tools) = Gd::<Node>::try_from_instance_id(id)
+    {
         let found = tools.call("find_warnings", &[node.upcast::<Node>().to_variant()]);
         warnings.extend_array(&found.try_to().unwrap_or_default());
     }
