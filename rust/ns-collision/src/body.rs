@@ -104,7 +104,7 @@ impl BodyProperties {
 }
 
 /// A body that a search found, as it was on the tick that was asked for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct NearBody {
     /// Which body it is.
     pub id: BodyId,

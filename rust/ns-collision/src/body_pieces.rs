@@ -11,7 +11,7 @@ use rapier3d::parry::bounding_volume::BoundingVolume;
 use crate::collider::ColliderSet;
 use crate::primitive::Primitive;
 use crate::shape::transformed_bounds;
-use crate::{Aabb, NearBody, Shape, ShapeId};
+use crate::{Aabb, BodyKind, NearBody, Shape, ShapeId};
 
 /// How much larger the region is on every side, in metres. With a wider margin the pieces last
 /// longer, but each question has more of them to pass over.
@@ -24,8 +24,10 @@ const MAX_DISTANCE_AHEAD: f32 = 1.0;
 /// A convex shape, or one triangle of a mesh, in world space.
 pub(crate) struct Piece {
     pub primitive: Primitive,
-    /// The index on the body of the shape that this is part of.
-    pub shape_index: u32,
+    /// The shape that this is part of.
+    pub shape: ShapeId,
+    /// The kind of that shape's body.
+    pub kind: BodyKind,
 }
 
 /// Lists that [`BodyPieces::update`] reuses, so that it does not allocate.
@@ -35,6 +37,7 @@ pub(crate) struct PieceScratch {
     triangles: Vec<u32>,
 }
 
+#[derive(Default)]
 pub(crate) struct BodyPieces {
     pub body: NearBody,
     /// The colliders that the pieces were made from. Only the address is used, and the weak
@@ -46,22 +49,11 @@ pub(crate) struct BodyPieces {
     /// The bounds of each piece. They have a list of their own, since each question reads all the
     /// bounds and only a few of the pieces.
     bounds: Vec<Aabb>,
-    /// The indices of the shapes in the region that are [`Shape::Unsupported`].
-    pub unsupported_shapes: Vec<u32>,
+    /// The shapes in the region that are [`Shape::Unsupported`].
+    pub unsupported_shapes: Vec<ShapeId>,
 }
 
 impl BodyPieces {
-    pub fn new(body: NearBody) -> Self {
-        Self {
-            body,
-            source: Weak::new(),
-            complete_region: None,
-            pieces: Vec::new(),
-            bounds: Vec::new(),
-            unsupported_shapes: Vec::new(),
-        }
-    }
-
     /// Makes sure that every piece of `body` in `region` is here. `travel` is how far the mover has
     /// gone since its last search. Returns false if the old pieces could be reused.
     pub fn update(
@@ -73,8 +65,10 @@ impl BodyPieces {
         scratch: &mut PieceScratch,
     ) -> bool {
         let has_same_shapes = std::ptr::eq(self.source.as_ptr(), Arc::as_ptr(colliders));
-        let is_unchanged =
-            has_same_shapes && self.body.id == body.id && self.body.motion.pose == body.motion.pose;
+        let is_unchanged = has_same_shapes
+            && self.body.id == body.id
+            && self.body.kind == body.kind
+            && self.body.motion.pose == body.motion.pose;
         self.body = body;
         let region = match self.complete_region {
             Some(complete) if is_unchanged && complete.contains(region) => return false,
@@ -106,15 +100,16 @@ impl BodyPieces {
         }
         let local_region = transformed_bounds(&region, &to_body_space);
         for collider in colliders.overlapping(&local_region, &mut scratch.colliders) {
+            let shape = ShapeId { body: self.body.id, index: collider.index };
             if matches!(*collider.shape, Shape::Unsupported) {
-                self.unsupported_shapes.push(collider.index);
+                self.unsupported_shapes.push(shape);
             }
             let pose = body_pose.as_daffine3() * collider.transform.as_daffine3();
             let add = |primitive: Primitive| {
                 let bounds = primitive.bounds();
                 if bounds.intersects(&region) {
                     self.bounds.push(bounds);
-                    self.pieces.push(Piece { primitive, shape_index: collider.index });
+                    self.pieces.push(Piece { primitive, shape, kind: self.body.kind });
                 }
             };
             Primitive::decompose(&collider.shape, &pose, &region, &mut scratch.triangles, add);
@@ -122,10 +117,10 @@ impl BodyPieces {
     }
 
     /// Adds a piece that lasts until the next search.
-    pub fn add_temporary(&mut self, piece: Piece) {
+    pub fn add_temporary(&mut self, primitive: Primitive, shape: ShapeId) {
         self.complete_region = None;
-        self.bounds.push(piece.primitive.bounds());
-        self.pieces.push(piece);
+        self.bounds.push(primitive.bounds());
+        self.pieces.push(Piece { primitive, shape, kind: self.body.kind });
     }
 
     /// Removes, until the next search, the pieces in `region` of each shape whose index `keep` rejects.
@@ -145,7 +140,7 @@ impl BodyPieces {
         let mut position = 0;
         while position < self.pieces.len() {
             let is_in_region = self.bounds[position].intersects(region);
-            if is_in_region && !keep_once(self.pieces[position].shape_index) {
+            if is_in_region && !keep_once(self.pieces[position].shape.index) {
                 self.complete_region = None;
                 self.bounds.remove(position);
                 self.pieces.remove(position);
@@ -154,10 +149,6 @@ impl BodyPieces {
             }
         }
         self.pieces.len() < old_count
-    }
-
-    pub fn shape_id(&self, index: u32) -> ShapeId {
-        ShapeId { body: self.body.id, index }
     }
 
     /// The pieces whose bounds overlap `region`.

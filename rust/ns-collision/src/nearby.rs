@@ -162,9 +162,7 @@ impl Nearby {
 
     /// The shapes in the region that are [`Shape::Unsupported`](crate::Shape::Unsupported).
     pub fn unsupported_shapes(&self) -> impl Iterator<Item = ShapeId> {
-        self.bodies[..self.body_count].iter().flat_map(|pieces| {
-            pieces.unsupported_shapes.iter().map(|index| pieces.shape_id(*index))
-        })
+        self.bodies[..self.body_count].iter().flat_map(|pieces| &pieces.unsupported_shapes).copied()
     }
 
     /// Adds the solid half of space behind a plane, to stand for part of an unsupported shape. It
@@ -172,7 +170,7 @@ impl Nearby {
     pub fn add_plane(&mut self, shape: ShapeId, point: Vec3, normal: Vec3) {
         let primitive = Primitive::HalfSpace { point: point.into(), normal: normal.into() };
         if let Some(pieces) = self.pieces_of(shape.body) {
-            pieces.add_temporary(Piece { primitive, shape_index: shape.index });
+            pieces.add_temporary(primitive, shape);
             self.revision += 1;
         }
     }
@@ -204,7 +202,7 @@ impl Nearby {
         let travel = last_region.map_or(Vec3::ZERO, |last| region.center() - last.center());
         let mut position = 0;
         for (body, colliders) in found {
-            let old_position = self.find_or_make_room(position, body);
+            let old_position = self.find_or_make_room(position, body.id);
             self.bodies.swap(position, old_position);
             let pieces = &mut self.bodies[position];
             let is_same_body = old_position == position && pieces.body == body;
@@ -226,13 +224,13 @@ impl Nearby {
 
     /// Where, from `first` on, an earlier search left the pieces of `body`. For a new body it gives
     /// the position of an entry that the last search did not use.
-    fn find_or_make_room(&mut self, first: usize, body: NearBody) -> usize {
-        let is_own = |position: &usize| self.bodies[*position].body.id == body.id;
+    fn find_or_make_room(&mut self, first: usize, body: BodyId) -> usize {
+        let is_own = |position: &usize| self.bodies[*position].body.id == body;
         if let Some(position) = (first..self.bodies.len()).find(is_own) {
             return position;
         }
         if self.bodies.len() <= self.body_count.max(first) {
-            self.bodies.push(BodyPieces::new(body));
+            self.bodies.push(BodyPieces::default());
         }
         self.bodies.len() - 1
     }
@@ -241,7 +239,7 @@ impl Nearby {
         self.bodies[..self.body_count].iter_mut().find(|pieces| pieces.body.id == body)
     }
 
-    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = FoundPiece<'_>> {
+    fn solids_in(&self, bounds: Aabb) -> impl Iterator<Item = &Piece> {
         self.pieces_in(bounds, |kind| kind != BodyKind::Trigger)
     }
 
@@ -249,28 +247,15 @@ impl Nearby {
         &self,
         bounds: Aabb,
         is_wanted: impl Fn(BodyKind) -> bool,
-    ) -> impl Iterator<Item = FoundPiece<'_>> {
+    ) -> impl Iterator<Item = &Piece> {
         let bodies = self.bodies[..self.body_count].iter();
-        bodies.filter(move |pieces| is_wanted(pieces.body.kind)).flat_map(move |pieces| {
-            pieces.overlapping(bounds).map(|piece| FoundPiece {
-                primitive: &piece.primitive,
-                shape: pieces.shape_id(piece.shape_index),
-                kind: pieces.body.kind,
-            })
-        })
+        let wanted = bodies.filter(move |pieces| is_wanted(pieces.body.kind));
+        wanted.flat_map(move |pieces| pieces.overlapping(bounds))
     }
 }
 
-/// A piece, with the shape and the body that it is part of. Its methods convert between the `f32` of
-/// the interface and the `f64` of the primitive.
-#[derive(Clone, Copy)]
-struct FoundPiece<'a> {
-    primitive: &'a Primitive,
-    shape: ShapeId,
-    kind: BodyKind,
-}
-
-impl FoundPiece<'_> {
+/// These methods convert between the `f32` of the interface and the `f64` of the primitive.
+impl Piece {
     fn contact(&self, capsule: &Capsule, margin: f32) -> Option<Contact> {
         let segment = LineSegment::of(capsule);
         let radius = f64::from(capsule.radius);
@@ -303,7 +288,7 @@ impl FoundPiece<'_> {
         self.primitive.cast(&segment, radius, motion, max_fraction)
     }
 
-    fn to_cast_hit(self, hit: PrimitiveHit) -> CastHit {
+    fn to_cast_hit(&self, hit: PrimitiveHit) -> CastHit {
         CastHit {
             fraction: hit.fraction as f32,
             point: hit.separation.point.as_vec3(),
@@ -316,10 +301,10 @@ impl FoundPiece<'_> {
 
 /// The earliest hit among `pieces`. The first piece wins a tie. `test` is given the fraction to beat.
 fn first_hit<'a>(
-    pieces: impl Iterator<Item = FoundPiece<'a>>,
-    test: impl Fn(FoundPiece, f64) -> Option<PrimitiveHit>,
+    pieces: impl Iterator<Item = &'a Piece>,
+    test: impl Fn(&Piece, f64) -> Option<PrimitiveHit>,
 ) -> Option<CastHit> {
-    let mut best: Option<(FoundPiece, PrimitiveHit)> = None;
+    let mut best: Option<(&Piece, PrimitiveHit)> = None;
     for piece in pieces {
         let best_fraction = best.map(|(_, hit)| hit.fraction);
         if let Some(hit) = test(piece, best_fraction.unwrap_or(1.0))

@@ -81,7 +81,8 @@ impl PlacedShape {
         let pose = self.pose.as_daffine3();
         let segment = LineSegment { a: from.into(), b: to.into() };
         let nearest_on = |number: usize| {
-            let corners = mesh.triangles()[number].map(|corner| pose.transform_point3(corner.into()));
+            let corners =
+                mesh.triangles()[number].map(|corner| pose.transform_point3(corner.into()));
             let piece = ConvexPiece(Primitive::Triangle(Triangle::new(corners, true)?));
             Some(piece.nearest_to_segment(from, to))
         };

@@ -42,9 +42,7 @@ impl Solid {
             Form::Cuboid(half_extents) => Shape::Cuboid { half_extents },
             Form::Cylinder(radius, half_height) => Shape::Cylinder { radius, half_height },
             Form::Triangle(corners) => Shape::Mesh(Mesh::new(vec![corners], true)),
-            Form::ConvexHull(points) => {
-                Shape::hull(points).expect("finite points")
-            }
+            Form::ConvexHull(points) => Shape::hull(points).expect("finite points"),
         };
         let (mut scene, mut nearby) = (Scene::default(), Nearby::default());
         add_shape(&mut scene, BodyKind::Static, shape, self.pose);

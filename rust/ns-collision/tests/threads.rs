@@ -4,8 +4,8 @@ use std::sync::{Arc, Barrier};
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::{
-    BodyKind, Capsule, GravityArea, GravityField, GravityOverride, Mesh,
-    Nearby, Query, Scene, Shape, Workers,
+    BodyKind, Capsule, GravityArea, GravityField, GravityOverride, Mesh, Nearby, Query, Scene,
+    Shape, Workers,
 };
 use ns_test_levels::{Block, add_block, add_shape, move_body, next_tick};
 

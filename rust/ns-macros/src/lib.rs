@@ -66,7 +66,9 @@ fn thread_check(method: &Function, is_handle: bool) -> Option<TokenStream> {
     // The object whose method was called, as a `Gd`. A static method has none.
     let receiver = match method.params.items().next() {
         Some(FnParam::Receiver(_)) => Some(quote!(godot::obj::WithBaseField::to_gd(self))),
-        Some(FnParam::Typed(FnTypedParam { name, .. })) if position_of("gd_self").is_some() => Some(quote!(#name.clone())),
+        Some(FnParam::Typed(FnTypedParam { name, .. })) if position_of("gd_self").is_some() => {
+            Some(quote!(#name.clone()))
+        }
         _ => None,
     };
     let object = match &receiver {
@@ -95,7 +97,9 @@ fn thread_check(method: &Function, is_handle: bool) -> Option<TokenStream> {
         "Error" => quote!(Error::ERR_UNAVAILABLE),
         _ => quote!(Default::default()),
     };
-    Some(quote!(let Some(_permit) = crate::support::threads::#call else { return #result_if_refused };))
+    Some(
+        quote!(let Some(_permit) = crate::support::threads::#call else { return #result_if_refused };),
+    )
 }
 
 fn is_named(attribute: &Attribute, name: &str) -> bool {

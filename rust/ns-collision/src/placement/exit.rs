@@ -72,12 +72,8 @@ impl ExitSearch<'_> {
 
     /// The capsule in the seat.
     fn seated(&self) -> Capsule {
-        Capsule::standing(
-            self.seat_position,
-            self.seat_rotation * Vec3::Y,
-            self.radius,
-            self.height,
-        )
+        let seat_up = self.seat_rotation * Vec3::Y;
+        Capsule::standing(self.seat_position, seat_up, self.radius, self.height)
     }
 
     fn standing(&self, feet: Vec3) -> Capsule {
@@ -152,9 +148,7 @@ impl<'a> ExitSurvey<'a> {
         let ring_count = (self.reach / RING_SPACING) as u16;
         let spots = (1..=ring_count).flat_map(move |ring| {
             let radius = f32::from(ring) * RING_SPACING;
-            self.surroundings
-                .directions(front, SPOTS_IN_A_RING)
-                .map(move |direction| direction * radius)
+            self.surroundings.ring(front, SPOTS_IN_A_RING, radius)
         });
         std::iter::once(Vec3::ZERO).chain(spots)
     }
@@ -165,11 +159,8 @@ impl<'a> ExitSurvey<'a> {
         if offset.length() > MAX_DISTANCE {
             return None;
         }
-        let floor = if self.search.vehicle.is_some() {
-            self.floor
-        } else {
-            offset.dot(self.surroundings.up)
-        };
+        let floor =
+            if self.search.vehicle.is_some() { self.floor } else { offset.dot(self.search.up) };
         let offset = self.surroundings.level(offset);
         let spots =
             EXIT_SHIFTS.into_iter().map(|shift| offset + offset.normalize_or_zero() * shift);
@@ -235,7 +226,7 @@ impl<'a> ExitSurvey<'a> {
     /// How safe it is to stand at `feet`, on `ground`.
     fn footing(&self, feet: Vec3, ground: &CastHit, floor: f32) -> Footing {
         // The rise is measured at right angles to the ground, so that the uphill side of a slope is not a rise.
-        let rise = (feet - self.start - self.surroundings.up * floor).dot(ground.normal);
+        let rise = (feet - self.start - self.search.up * floor).dot(ground.normal);
         let is_on_vehicle = self.is_vehicle(ground.shape.body);
         if !self.is_walkable(ground.normal) || ground.kind == BodyKind::Character {
             Footing::Falling
@@ -265,10 +256,10 @@ impl<'a> ExitSurvey<'a> {
         /// The length of a stride, in radii of the capsule.
         const STRIDE: f32 = 2.5;
         let waist_height = self.search.height / 2.0;
-        let waist = feet + self.surroundings.up * waist_height;
-        self.surroundings.directions(Vec3::X, RAY_COUNT).any(|direction| {
+        let waist = feet + self.search.up * waist_height;
+        self.surroundings.ring(Vec3::X, RAY_COUNT, 1.0).any(|direction| {
             let outwards = direction.reject_from_normalized(normal) * STRIDE * self.search.radius;
-            let down = -self.surroundings.up * (waist_height + STEP_HEIGHT);
+            let down = -self.search.up * (waist_height + STEP_HEIGHT);
             self.surroundings.nearby.ray(waist, outwards + down).is_none()
         })
     }
@@ -277,17 +268,13 @@ impl<'a> ExitSurvey<'a> {
     fn is_in_traffic(&self, feet: Vec3) -> bool {
         /// A body counts if it would hit within this time, in seconds.
         const WARNING_TIME: f32 = 1.0;
-        let capsule = self.search.standing(feet + self.surroundings.up * STEP_HEIGHT / 2.0);
-        self.surroundings.nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
-            let linear = body.motion.linear;
-            let approach = -self.surroundings.level(linear) * WARNING_TIME;
+        let capsule = self.search.standing(feet + self.search.up * STEP_HEIGHT / 2.0);
+        let nearby = &self.surroundings.nearby;
+        nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
+            let approach = -self.surroundings.level(body.motion.linear) * WARNING_TIME;
             let is_this_body = |other| other == body.id;
-            linear.length() > DANGEROUS_SPEED
-                && self
-                    .surroundings
-                    .nearby
-                    .cast_with_skin(capsule, approach, SKIN, 0.0, is_this_body)
-                    .is_some()
+            body.motion.linear.length() > DANGEROUS_SPEED
+                && nearby.cast_with_skin(capsule, approach, SKIN, 0.0, is_this_body).is_some()
         })
     }
 
@@ -296,6 +283,6 @@ impl<'a> ExitSurvey<'a> {
     }
 
     fn is_walkable(&self, normal: Vec3) -> bool {
-        normal.dot(self.surroundings.up) >= libm::cosf(self.search.max_slope)
+        normal.dot(self.search.up) >= libm::cosf(self.search.max_slope)
     }
 }

@@ -100,15 +100,15 @@ impl Surroundings {
         vector.reject_from_normalized(self.up)
     }
 
-    /// `count` level directions, evenly spread. They begin with `first`, and turn farther and
-    /// farther from it, to both sides in turn.
-    fn directions(&self, first: Vec3, count: u8) -> impl Iterator<Item = Vec3> + use<> {
+    /// `count` level offsets of length `radius`, evenly spread. They begin in the direction `first`,
+    /// and turn farther and farther from it, to both sides in turn.
+    fn ring(&self, first: Vec3, count: u8, radius: f32) -> impl Iterator<Item = Vec3> + use<> {
         let up = self.up;
         let first = self.level(first).normalize_or(up.any_orthonormal_vector());
         (0..count).map(move |index| {
             let side = if index % 2 == 0 { -1.0 } else { 1.0 };
             let turns = side * f32::from(index.div_ceil(2)) / f32::from(count);
-            glam::Quat::from_axis_angle(up, turns * std::f32::consts::TAU) * first
+            glam::Quat::from_axis_angle(up, turns * std::f32::consts::TAU) * first * radius
         })
     }
 }

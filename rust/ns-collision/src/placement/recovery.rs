@@ -81,12 +81,8 @@ impl RecoverySearch<'_> {
         let survey = RecoverySurvey { parts: self.parts, surroundings, center, solids };
 
         let sideways = survey.heading(vehicle).cross(self.up);
-        let rings = RING_RADII.into_iter().flat_map(|radius| {
-            survey
-                .surroundings
-                .directions(sideways, SPOTS_IN_A_RING)
-                .map(move |direction| direction * radius)
-        });
+        let ring = |radius| survey.surroundings.ring(sideways, SPOTS_IN_A_RING, radius);
+        let rings = RING_RADII.into_iter().flat_map(ring);
         let offsets = std::iter::once(Vec3::ZERO).chain(rings);
         let (placed, _) = safest(offsets.filter_map(|offset| survey.try_spot(offset)))?;
         Some(placed.iter().map(|shape| (shape.position, shape.rotation)).collect())

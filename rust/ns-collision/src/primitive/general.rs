@@ -33,7 +33,10 @@ impl GeneralConvex {
     /// Points whose convex hull is the shape. For a round shape, the hull is an approximation.
     pub fn corners(&self) -> Vec<DVec3> {
         if let Shape::Hull(points) = &*self.shape {
-            return points.iter().map(|point| self.pose.transform_point3((*point).into())).collect();
+            return points
+                .iter()
+                .map(|point| self.pose.transform_point3((*point).into()))
+                .collect();
         }
         // Take the farthest point towards each cell of a 3 x 3 x 3 grid round the centre.
         let towards =

@@ -26,7 +26,7 @@ use glam::{DAffine3, DVec3, Vec3};
 pub(crate) use self::cast::PrimitiveHit;
 use self::general::GeneralConvex;
 pub(crate) use self::segment::LineSegment;
-use self::solid::{Cuboid, Cylinder, LocalFrame};
+use self::solid::{LocalFrame, Solid, SolidForm};
 pub use self::to_rapier::Convex;
 pub(crate) use self::triangle::Triangle;
 use crate::shape::{UNBOUNDED_HALF_SIZE, transformed_bounds};
@@ -68,8 +68,7 @@ impl Separation {
 /// The geometry of one convex piece.
 pub(crate) enum Primitive {
     Triangle(Triangle),
-    Cuboid(Cuboid),
-    Cylinder(Cylinder),
+    Solid(Solid),
     /// All points within `radius` of `core`: a capsule, a sphere or a line.
     Round {
         core: LineSegment,
@@ -150,14 +149,18 @@ impl Primitive {
             Shape::Cuboid { half_extents } => {
                 let (frame, scale) = LocalFrame::split(pose)?;
                 let half_extents = DVec3::from(half_extents) * scale;
-                Some(Self::Cuboid(Cuboid { frame, half_extents }))
+                Some(Self::Solid(Solid { form: SolidForm::Cuboid, frame, half_extents }))
             }
             Shape::Cylinder { radius, half_height } => {
                 let (frame, scale) = LocalFrame::split(pose)?;
                 let radius = f64::from(radius) * scale.x;
-                let half_height = f64::from(half_height) * scale.y;
+                let half_extents = DVec3::new(radius, f64::from(half_height) * scale.y, radius);
                 let is_round = is_same_scale(scale.x, scale.z);
-                is_round.then_some(Self::Cylinder(Cylinder { frame, radius, half_height }))
+                is_round.then_some(Self::Solid(Solid {
+                    form: SolidForm::Cylinder,
+                    frame,
+                    half_extents,
+                }))
             }
             Shape::HalfSpace { normal, distance } => Some(Self::HalfSpace {
                 point: pose.transform_point3(DVec3::from(normal) * f64::from(distance)),
@@ -181,10 +184,7 @@ impl Primitive {
             Self::Triangle(Triangle { corners: [a, b, c], .. }) => {
                 (a.min(*b).min(*c), a.max(*b).max(*c))
             }
-            Self::Cuboid(Cuboid { frame, half_extents }) => frame.bounds(*half_extents),
-            Self::Cylinder(Cylinder { frame, radius, half_height }) => {
-                frame.bounds(DVec3::new(*radius, *half_height, *radius))
-            }
+            Self::Solid(solid) => solid.bounds(),
             Self::Round { core: LineSegment { a, b }, radius } => {
                 (a.min(*b) - radius, a.max(*b) + radius)
             }
@@ -214,8 +214,7 @@ impl Primitive {
     pub fn separation(&self, segment: &LineSegment) -> Separation {
         match self {
             Self::Triangle(triangle) => triangle.separation(segment),
-            Self::Cuboid(cuboid) => cuboid.frame.separation(cuboid, segment),
-            Self::Cylinder(cylinder) => cylinder.frame.separation(cylinder, segment),
+            Self::Solid(solid) => solid.separation(segment),
             Self::Round { core, radius } => {
                 let Separation { distance, point, normal } = core.separation(segment);
                 Separation { distance: distance - radius, point: point + normal * *radius, normal }

@@ -2,7 +2,8 @@
 //!
 //! 1. Move the segment into the solid's own frame.
 //! 2. Search along the segment for the point that is nearest to its own projection.
-//! 3. If that point is inside the solid, try a few directions, and take the shortest way out.
+//! 3. If that point is inside the solid, try a few directions, and take the shortest way out. Near a
+//!    cylinder's rim, there may be a shorter one that is not tried.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3Swizzles};
 
@@ -35,38 +36,63 @@ impl LocalFrame {
         let z = x.cross(y).normalize();
         Some((Self { axes: DMat3::from_cols(y.cross(z), y, z), origin: pose.translation }, scale))
     }
-
-    /// The lowest and the highest corner of the world-space bounds of a box in this frame.
-    pub fn bounds(&self, half_extents: DVec3) -> (DVec3, DVec3) {
-        let reach = self.axes.abs() * half_extents;
-        (self.origin - reach, self.origin + reach)
-    }
-
-    /// The separation of `segment` from `solid`, which is centred on this frame's origin.
-    pub(super) fn separation(&self, solid: &impl Solid, segment: &LineSegment) -> Separation {
-        let to_local = |point: DVec3| self.axes.transpose() * (point - self.origin);
-        let segment = LineSegment { a: to_local(segment.a), b: to_local(segment.b) };
-        let on_segment = nearest_point_to_solid(&segment, solid);
-        let local = Separation::between(solid.project(on_segment), on_segment)
-            .unwrap_or_else(|| shortest_way_out(&segment, solid));
-        Separation {
-            distance: local.distance,
-            point: self.origin + self.axes * local.point,
-            normal: self.axes * local.normal,
-        }
-    }
 }
 
-/// A symmetric convex solid, in its own frame.
-pub(super) trait Solid {
-    /// The point of the solid that is nearest to `point`. A point inside the solid is its own.
-    fn project(&self, point: DVec3) -> DVec3;
+#[derive(Clone, Copy)]
+pub(crate) enum SolidForm {
+    Cuboid,
+    /// Its axis is Y.
+    Cylinder,
+}
 
-    /// The axes, other than Y, along which a segment that reaches into the solid might best leave it.
-    fn exit_axes(&self, segment: &LineSegment) -> impl IntoIterator<Item = DVec3>;
+/// A box or a cylinder, centred on the origin of its frame.
+pub(crate) struct Solid {
+    pub form: SolidForm,
+    pub frame: LocalFrame,
+    /// A cylinder has its radius along both X and Z.
+    pub half_extents: DVec3,
+}
 
-    /// How far the solid reaches from its centre along a unit `direction`.
-    fn extent(&self, direction: DVec3) -> f64;
+impl Solid {
+    /// The lowest and the highest corner of its bounds in world space.
+    pub fn bounds(&self) -> (DVec3, DVec3) {
+        let reach = self.frame.axes.abs() * self.half_extents;
+        (self.frame.origin - reach, self.frame.origin + reach)
+    }
+
+    pub fn separation(&self, segment: &LineSegment) -> Separation {
+        let LocalFrame { axes, origin } = self.frame;
+        let to_local = |point: DVec3| axes.transpose() * (point - origin);
+        let segment = LineSegment { a: to_local(segment.a), b: to_local(segment.b) };
+        let on_segment = nearest_point_to_solid(&segment, self);
+        let Separation { distance, point, normal } =
+            Separation::between(self.project(on_segment), on_segment)
+                .unwrap_or_else(|| shortest_way_out(&segment, self));
+        Separation { distance, point: origin + axes * point, normal: axes * normal }
+    }
+
+    /// The point of the solid that is nearest to `point`, both in the solid's frame. A point inside
+    /// the solid is its own.
+    fn project(&self, point: DVec3) -> DVec3 {
+        let in_box = point.max(-self.half_extents).min(self.half_extents);
+        match self.form {
+            SolidForm::Cuboid => in_box,
+            SolidForm::Cylinder => {
+                point.with_y(0.0).clamp_length_max(self.half_extents.x).with_y(in_box.y)
+            }
+        }
+    }
+
+    /// How far the solid reaches from its centre along a unit `direction` of its own frame.
+    fn extent(&self, direction: DVec3) -> f64 {
+        match self.form {
+            SolidForm::Cuboid => direction.abs().dot(self.half_extents),
+            SolidForm::Cylinder => {
+                direction.xz().length() * self.half_extents.x
+                    + direction.y.abs() * self.half_extents.y
+            }
+        }
+    }
 }
 
 /// The point of `segment` that is nearest to `solid`.
@@ -74,7 +100,7 @@ pub(super) trait Solid {
 /// The distance is a convex function along the segment, so its slope only rises. Most often the slope
 /// keeps one sign, and an end is the answer. Otherwise this finds the slope's zero. It alternates
 /// between a secant step, which is exact for a box, and halving the interval.
-fn nearest_point_to_solid(segment: &LineSegment, solid: &impl Solid) -> DVec3 {
+fn nearest_point_to_solid(segment: &LineSegment, solid: &Solid) -> DVec3 {
     #[derive(Clone, Copy)]
     struct SlopeSample {
         fraction: f64,
@@ -109,10 +135,16 @@ fn nearest_point_to_solid(segment: &LineSegment, solid: &impl Solid) -> DVec3 {
 }
 
 /// The separation of a segment that reaches into `solid`. Of equally short ways out, up wins.
-fn shortest_way_out(segment: &LineSegment, solid: &impl Solid) -> Separation {
+fn shortest_way_out(segment: &LineSegment, solid: &Solid) -> Separation {
     let way_out =
         |normal: DVec3| Separation::from_plane(normal * solid.extent(normal), normal, segment);
-    let axes = solid.exit_axes(segment).into_iter().filter_map(DVec3::try_normalize);
+    // The axes, other than Y, along which the segment might best leave the solid.
+    let [across_x, across_y, across_z] = DVec3::AXES.map(|axis| axis.cross(segment.span()));
+    let axes: &[DVec3] = match solid.form {
+        SolidForm::Cuboid => &[DVec3::X, DVec3::Z, across_x, across_y, across_z],
+        SolidForm::Cylinder => &[segment.a.with_y(0.0), segment.b.with_y(0.0), across_y, DVec3::X],
+    };
+    let axes = axes.iter().copied().filter_map(DVec3::try_normalize);
     let mut shortest = way_out(DVec3::Y);
     for direction in axes.flat_map(|axis| [axis, -axis]).chain([DVec3::NEG_Y]) {
         let candidate = way_out(direction);
@@ -122,47 +154,4 @@ fn shortest_way_out(segment: &LineSegment, solid: &impl Solid) -> Separation {
         }
     }
     shortest
-}
-
-pub(crate) struct Cuboid {
-    pub frame: LocalFrame,
-    pub half_extents: DVec3,
-}
-
-impl Solid for Cuboid {
-    fn project(&self, point: DVec3) -> DVec3 {
-        point.max(-self.half_extents).min(self.half_extents)
-    }
-
-    fn exit_axes(&self, segment: &LineSegment) -> impl IntoIterator<Item = DVec3> {
-        let [across_x, across_y, across_z] = DVec3::AXES.map(|axis| axis.cross(segment.span()));
-        [DVec3::X, DVec3::Z, across_x, across_y, across_z]
-    }
-
-    fn extent(&self, direction: DVec3) -> f64 {
-        direction.abs().dot(self.half_extents)
-    }
-}
-
-/// Its separation is exact while the segment is outside it. From inside, the way out is short, but
-/// near the rim it may not be the shortest.
-pub(crate) struct Cylinder {
-    pub frame: LocalFrame,
-    pub radius: f64,
-    pub half_height: f64,
-}
-
-impl Solid for Cylinder {
-    fn project(&self, point: DVec3) -> DVec3 {
-        let radial = point.with_y(0.0).clamp_length_max(self.radius);
-        radial.with_y(point.y.max(-self.half_height).min(self.half_height))
-    }
-
-    fn exit_axes(&self, segment: &LineSegment) -> impl IntoIterator<Item = DVec3> {
-        [segment.a.with_y(0.0), segment.b.with_y(0.0), DVec3::Y.cross(segment.span()), DVec3::X]
-    }
-
-    fn extent(&self, direction: DVec3) -> f64 {
-        direction.xz().length() * self.radius + direction.y.abs() * self.half_height
-    }
 }

@@ -4,7 +4,7 @@ use glam::{DVec3, Quat, Vec3};
 use rapier3d::math::Pose;
 use rapier3d::parry::shape::SharedShape;
 
-use super::{Cylinder, LocalFrame, Primitive};
+use super::{Primitive, Solid, SolidForm};
 
 /// One of rapier's convex shapes, with its pose.
 pub type Convex = (Pose, SharedShape);
@@ -14,23 +14,19 @@ impl Primitive {
     /// a nearby `origin`, to keep it precise. `None` for a flat hull.
     pub fn to_convex(&self, origin: Vec3) -> Option<Convex> {
         let relative = |point: DVec3| (point - DVec3::from(origin)).as_vec3();
-        let pose_of = |frame: &LocalFrame| {
-            Pose::from_parts(
-                relative(frame.origin),
-                Quat::from_mat3(&frame.axes.as_mat3()).normalize(),
-            )
-        };
         Some(match self {
             Self::Triangle(triangle) => {
                 let [a, b, c] = triangle.corners.map(relative);
                 (Pose::IDENTITY, SharedShape::triangle(a, b, c))
             }
-            Self::Cuboid(cuboid) => {
-                let [x, y, z] = cuboid.half_extents.as_vec3().to_array();
-                (pose_of(&cuboid.frame), SharedShape::cuboid(x, y, z))
-            }
-            Self::Cylinder(Cylinder { frame, radius, half_height }) => {
-                (pose_of(frame), SharedShape::cylinder(*half_height as f32, *radius as f32))
+            Self::Solid(Solid { form, frame, half_extents }) => {
+                let [x, y, z] = half_extents.as_vec3().to_array();
+                let shape = match form {
+                    SolidForm::Cuboid => SharedShape::cuboid(x, y, z),
+                    SolidForm::Cylinder => SharedShape::cylinder(y, x),
+                };
+                let rotation = Quat::from_mat3(&frame.axes.as_mat3()).normalize();
+                (Pose::from_parts(relative(frame.origin), rotation), shape)
             }
             Self::Round { core, radius } => (
                 Pose::IDENTITY,

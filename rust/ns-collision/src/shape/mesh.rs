@@ -39,7 +39,10 @@ pub struct Mesh {
 impl Mesh {
     /// A mesh that is solid from the front of each triangle, or from both sides. Each triangle's
     /// corners are clockwise, as seen from its front.
-    pub fn new(triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static, is_two_sided: bool) -> Self {
+    pub fn new(
+        triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static,
+        is_two_sided: bool,
+    ) -> Self {
         Self {
             block_bounds: triangles.as_ref().chunks(BLOCK_SIZE).map(block_bounds).collect(),
             triangles: Arc::new(triangles),

@@ -167,7 +167,12 @@ impl MirroredBody {
     }
 
     /// Reads everything, and audits the body if that is due.
-    fn update(&mut self, state: Option<DirectState>, depth: RefreshDepth, context: &mut UpdateContext) {
+    fn update(
+        &mut self,
+        state: Option<DirectState>,
+        depth: RefreshDepth,
+        context: &mut UpdateContext,
+    ) {
         let is_audit_due = context.time >= self.next_audit_time;
         let depth = if is_audit_due { depth.max(RefreshDepth::Audit) } else { depth };
         if depth > RefreshDepth::Quick {

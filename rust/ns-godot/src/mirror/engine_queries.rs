@@ -10,7 +10,7 @@
 use glam::{Affine3A, Quat, Vec3};
 use godot::classes::{
     BoxShape3D, CapsuleShape3D, PhysicsDirectSpaceState3D, PhysicsServer3D,
-    PhysicsShapeQueryParameters3D, World3D,
+    PhysicsShapeQueryParameters3D,
 };
 use godot::prelude::*;
 use ns_collision::{Query, Shape};
@@ -45,7 +45,6 @@ struct DiscoveryFilter {
 }
 
 pub struct EngineQueries {
-    world: Gd<World3D>,
     pub space: Rid,
     /// This is fetched on first use. On Jolt and on GodotPhysics it lasts as long as the space.
     state: Option<SpaceState>,
@@ -65,10 +64,9 @@ pub struct EngineQueries {
 }
 
 impl EngineQueries {
-    pub fn new(world: &Gd<World3D>) -> Self {
+    pub fn new(space: Rid) -> Self {
         Self {
-            world: world.clone(),
-            space: world.get_space(),
+            space,
             state: None,
             discovery: QueryParameters::default(),
             discovery_filter: None,
@@ -190,12 +188,7 @@ impl EngineQueries {
 
     /// Whether the shape `wanted` overlaps a cube. `None` if other shapes of the same body fill the
     /// engine's answer, so that it cannot be told.
-    fn is_in_cube(
-        &mut self,
-        wanted: &Overlap,
-        center: Vec3,
-        half_size: f32,
-    ) -> Option<bool> {
+    fn is_in_cube(&mut self, wanted: &Overlap, center: Vec3, half_size: f32) -> Option<bool> {
         let cube = self.cube(size_class(half_size));
         self.probe.set_shape_rid(cube);
         self.probe.set_transform(translation(center));
@@ -235,7 +228,7 @@ impl EngineQueries {
     /// Fetches the space's state, and makes sure that its queries see the newest shapes.
     fn prepare_space(&mut self) {
         if self.state.is_none() {
-            self.state = self.world.get_direct_space_state();
+            self.state = PhysicsServer3D::singleton().space_get_direct_state(self.space);
             if self.state.as_ref().is_some_and(|state| state.get_class().begins_with("Godot")) {
                 self.dummy_body = Some(PhysicsServer3D::singleton().body_create());
             }

@@ -141,7 +141,7 @@ impl SpaceMirror {
         let context = UpdateContext {
             scene: Scene::default(),
             shapes: ShapeCache::default(),
-            queries: EngineQueries::new(world),
+            queries: EngineQueries::new(world.get_space()),
             time: 0.0,
             delta: 0.0,
         };
@@ -274,8 +274,9 @@ impl SpaceMirror {
 
     /// Whether either of two mirrored bodies has a collision exception for the other.
     pub fn are_excepted(&self, [a, b]: [BodyId; 2]) -> bool {
-        let has_exception =
-            |id, other| self.context.scene.body(id).is_some_and(|body| body.exceptions.contains(other));
+        let has_exception = |id, other| {
+            self.context.scene.body(id).is_some_and(|body| body.exceptions.contains(other))
+        };
         has_exception(a, &b) || has_exception(b, &a)
     }
 
@@ -310,7 +311,9 @@ impl SpaceMirror {
     /// Refreshes the mirror if that has not yet been done in this tick. A script may ask a question
     /// before the stepper has run.
     fn refresh_if_new_tick(&mut self) {
-        if !self.is_stepping && Engine::singleton().get_physics_frames() != self.context.scene.tick() {
+        if !self.is_stepping
+            && Engine::singleton().get_physics_frames() != self.context.scene.tick()
+        {
             self.refresh(RefreshDepth::Quick);
         }
     }

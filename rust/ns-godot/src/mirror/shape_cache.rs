@@ -127,7 +127,8 @@ impl ShapeCache {
                 cached.used_time = self.time;
             }
             // A shape without a resource may be freed unnoticed, so its copy is not kept for long.
-            let has_resource = cached.watch.as_ref().is_some_and(|watch| watch.object.lookup_validity());
+            let has_resource =
+                cached.watch.as_ref().is_some_and(|watch| watch.object.lookup_validity());
             let lifetime = if has_resource { UNUSED_RESOURCE_LIFETIME } else { AUDIT_PERIOD };
             self.time - cached.used_time <= lifetime
         });

@@ -42,7 +42,8 @@ fn parse(kind: ShapeType, data: &Variant) -> Option<Shape> {
         }
         ShapeType::CONVEX_POLYGON => {
             let points: PackedVector3Array = data.try_to().ok()?;
-            Shape::hull(points.as_slice().iter().map(|point| point.to_core())).unwrap_or_else(empty_shape)
+            Shape::hull(points.as_slice().iter().map(|point| point.to_core()))
+                .unwrap_or_else(empty_shape)
         }
         ShapeType::CONCAVE_POLYGON => {
             let is_two_sided = field("backface_collision")?.booleanize();
@@ -76,7 +77,10 @@ fn capsule(radius: f32, height: f32) -> Shape {
 }
 
 /// A mesh that builds its tree on one of the runtime's worker threads, if it is large.
-pub fn mesh_shape(triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static, is_two_sided: bool) -> Shape {
+pub fn mesh_shape(
+    triangles: impl AsRef<[[Vec3; 3]]> + Send + Sync + 'static,
+    is_two_sided: bool,
+) -> Shape {
     let workers = runtime::shared_registry::<MirrorRegistry>().workers.clone();
     Shape::Mesh(Mesh::new(triangles, is_two_sided).with_workers(workers))
 }

@@ -66,9 +66,7 @@ pub fn level(dice: &mut Dice, build: Build) -> Scene {
     let radius = dice.between(0.05, 1.2);
     let half_height = dice.between(0.05, 1.2);
     let hull = Shape::hull([(); 8].map(|()| dice.vector(-1.2, 1.2))).expect("points");
-    for shape in
-        [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, hull]
-    {
+    for shape in [Shape::Sphere { radius }, Shape::Cylinder { radius, half_height }, hull] {
         add_shape(&mut scene, BodyKind::Static, shape, dice.pose());
     }
     scene

@@ -147,8 +147,7 @@ impl Rig {
     /// Gives the character a body that others collide with.
     pub fn embody(&self) {
         let shape = Shape::Capsule { radius: RADIUS, half_length: 0.9 - RADIUS };
-        let id =
-            add_shape(&mut self.scene_mut(), BodyKind::Character, shape, self.body_pose());
+        let id = add_shape(&mut self.scene_mut(), BodyKind::Character, shape, self.body_pose());
         self.character.core_mut().body.id = id;
     }
 

@@ -120,7 +120,8 @@ fn islands_on_threads_move_exactly_as_on_one_thread() {
 
 #[test]
 fn walking_climbing_jumping_and_falling_search_only_within_the_reach() {
-    let mut blocks = vec![Block::ground(100.0), Block::between([-9.0, 0.0, -15.0], [9.0, 9.0, -14.0])];
+    let mut blocks =
+        vec![Block::ground(100.0), Block::between([-9.0, 0.0, -15.0], [9.0, 9.0, -14.0])];
     blocks.push(Block::ramp(vec3(0.0, 0.0, -1.0), 0.4, 2.0, 8.0));
     blocks.extend(Block::stairs(vec3(0.0, 0.0, -6.0), 6, 0.2, 0.3, 8.0));
     for mut rig in rigs(&blocks, Vec3::ZERO) {

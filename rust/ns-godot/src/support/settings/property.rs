@@ -22,7 +22,8 @@ pub trait ExportedRow<const KEY: u64>: Row<KEY, Value: Value<Plain: PlainValue>>
 
 impl<T: Row<KEY, Value: Value<Plain: PlainValue>>, const KEY: u64> ExportedRow<KEY> for T {}
 
-type EngineValue<T, const KEY: u64> = <<<T as Row<KEY>>::Value as Value>::Plain as ToEngine>::Engine;
+type EngineValue<T, const KEY: u64> =
+    <<<T as Row<KEY>>::Value as Value>::Plain as ToEngine>::Engine;
 
 /// The value of the row `KEY` of the table `T`, on its way to or from Godot.
 #[derive(Clone, Debug)]
@@ -63,11 +64,7 @@ impl<T: ExportedRow<KEY>, const KEY: u64> SimpleVar for Property<T, KEY> {}
 impl<T: ExportedRow<KEY>, const KEY: u64> Export for Property<T, KEY> {}
 
 /// Tells the inspector which control to show for a setting, and with which bounds.
-fn inspector_hint(
-    kind: VariantType,
-    limits: Limits,
-    choices: &[&str],
-) -> PropertyHintInfo {
+fn inspector_hint(kind: VariantType, limits: Limits, choices: &[&str]) -> PropertyHintInfo {
     // The smallest change that the inspector's field makes.
     let step = if kind == VariantType::INT { 1.0 } else { 0.001 };
     let (hint, text) = match limits {
