@@ -1,7 +1,8 @@
 //! The bounds of a mesh's triangles.
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use rapier3d::parry::bounding_volume::BoundingVolume;
+use wide::f32x4;
 
 use crate::Aabb;
 
@@ -25,28 +26,31 @@ pub(super) fn block_bounds(block: &[[Vec3; 3]]) -> Aabb {
 ///
 /// The frame in which a mover first meets a mesh waits for this over the whole mesh, so it must be
 /// as fast as memory is. It packs the twelve numbers of four corners into three SIMD vectors.
+/// glam's `Vec4` would be several times slower, since this project builds glam without SIMD.
 fn fast_bounds(corners: &[Vec3]) -> Option<Aabb> {
     let (fours, []) = corners.as_chunks::<4>() else { return None };
-    let mut low = [Vec4::MAX; 3];
-    let mut high = [Vec4::MIN; 3];
+    let mut low = [f32x4::splat(f32::MAX); 3];
+    let mut high = [f32x4::splat(f32::MIN); 3];
     // The sum is not finite if any corner is not.
-    let mut sum = Vec4::ZERO;
+    let mut sum = f32x4::ZERO;
     for [a, b, c, d] in fours {
-        let packed = [a.extend(b.x), Vec4::new(b.y, b.z, c.x, c.y), Vec4::new(c.z, d.x, d.y, d.z)];
+        let packed =
+            [[a.x, a.y, a.z, b.x], [b.y, b.z, c.x, c.y], [c.z, d.x, d.y, d.z]].map(f32x4::from);
         for part in 0..3 {
-            low[part] = low[part].min(packed[part]);
-            high[part] = high[part].max(packed[part]);
+            low[part] = low[part].fast_min(packed[part]);
+            high[part] = high[part].fast_max(packed[part]);
         }
         sum += packed[0] + packed[1] + packed[2];
     }
     let low = unpack(low).into_iter().fold(Vec3::MAX, Vec3::min);
     let high = unpack(high).into_iter().fold(Vec3::MIN, Vec3::max);
-    sum.element_sum().is_finite().then(|| Aabb::new(low, high))
+    sum.reduce_add().is_finite().then(|| Aabb::new(low, high))
 }
 
 /// The four corners that three vectors hold.
-fn unpack([a, b, c]: [Vec4; 3]) -> [Vec3; 4] {
-    [a.truncate(), Vec3::new(a.w, b.x, b.y), Vec3::new(b.z, b.w, c.x), Vec3::new(c.y, c.z, c.w)]
+fn unpack(packed: [f32x4; 3]) -> [Vec3; 4] {
+    let numbers = packed.map(f32x4::to_array);
+    [0, 3, 6, 9].map(|first| Vec3::from_slice(&numbers.as_flattened()[first..]))
 }
 
 #[cfg(test)]
