@@ -11,7 +11,8 @@ fn floor() -> [Block; 1] {
     [Block::ground(400.0)]
 }
 
-fn peak(rig: &mut Rig) -> f32 {
+/// Runs for three seconds, and returns the greatest height of the feet.
+fn peak_height(rig: &mut Rig) -> f32 {
     let mut peak = 0_f32;
     rig.run_each(3.0, |rig| peak = peak.max(rig.feet().y));
     peak
@@ -23,7 +24,8 @@ fn a_jump_reaches_its_height_and_lands_at_its_speed() {
         for mut rig in rigs(&floor(), Vec3::ZERO) {
             rig.set_environment(|it| it.jump_height = height);
             rig.jump();
-            assert!((peak(&mut rig) / height - 1.0).abs() <= 0.02, "{}", rig.case);
+            let peak = peak_height(&mut rig);
+            rig.check((peak / height - 1.0).abs() <= 0.02);
             let [CharacterEvent::Jumped, CharacterEvent::LeftGround, CharacterEvent::Landed(speed)] =
                 rig.events[..]
             else {
@@ -50,7 +52,7 @@ fn starting_and_stopping_take_their_times() {
             assert!(((5.0 + start) / distance - 1.0).abs() <= 0.02, "{}: {start}", rig.case);
             rig.steer(Vec3::ZERO);
             rig.run(1.0);
-            assert!(((start - rig.feet().z) / distance - 1.0).abs() <= 0.02, "{}", rig.case);
+            rig.check(((start - rig.feet().z) / distance - 1.0).abs() <= 0.02);
         }
     }
 }
@@ -91,7 +93,7 @@ fn a_ceiling_ends_a_jump() {
     {
         rig.jump();
         rig.run(0.25);
-        assert!(rig.is_grounded(), "{}", rig.case);
+        rig.check(rig.is_grounded());
     }
 }
 
@@ -132,7 +134,8 @@ fn a_launch_pad_throws_to_the_height_that_its_speed_gives() {
             Block::between([-1.0, 0.0, -1.0], [1.0, 0.1, 1.0]),
             Launch { velocity: vec3(4.0, 10.0, 0.0), ..Default::default() },
         );
-        assert!((peak(&mut rig) / (100.0 / (2.0 * GRAVITY)) - 1.0).abs() <= 0.02, "{}", rig.case);
+        let peak = peak_height(&mut rig);
+        rig.check((peak / (100.0 / (2.0 * GRAVITY)) - 1.0).abs() <= 0.02);
     }
 }
 
@@ -142,7 +145,7 @@ fn a_fall_ends_at_the_greatest_speed_or_where_drag_balances_gravity() {
         for mut rig in rigs(&[], Vec3::ZERO) {
             rig.set_environment(|it| it.drag = drag);
             rig.run(8.0);
-            assert!((rig.data().dynamic_velocity.y / -speed - 1.0).abs() <= 0.02, "{}", rig.case);
+            rig.check((rig.data().dynamic_velocity.y / -speed - 1.0).abs() <= 0.02);
         }
     }
 }
@@ -154,11 +157,7 @@ fn air_control_scales_the_acceleration() {
             rig.set_environment(|it| (it.air_control, it.acceleration_time) = (control, 0.5));
             rig.steer(Vec3::X);
             rig.run(1.0);
-            assert!(
-                (rig.data().kinematic_velocity.x - 10.0 * control).abs() < 1e-3,
-                "{}",
-                rig.case
-            );
+            rig.check((rig.data().kinematic_velocity.x - 10.0 * control).abs() < 1e-3);
         }
     }
 }
@@ -175,6 +174,6 @@ fn a_second_environment_in_a_zone_makes_ice() {
         let start = rig.feet().z;
         rig.steer(Vec3::ZERO);
         rig.run(4.0);
-        assert!((start - rig.feet().z - 7.5).abs() < 0.01, "{}", rig.case);
+        rig.check((start - rig.feet().z - 7.5).abs() < 0.01);
     }
 }

@@ -15,14 +15,14 @@ fn stairs() -> Vec<Block> {
     [vec![Block::ground(100.0)], Block::stairs(vec3(0.0, 0.0, -0.5), 8, 0.18, 0.28, 30.0)].concat()
 }
 
-fn around() -> Block {
+fn block_round_the_origin() -> Block {
     Block::between([-9.0, 0.0, -9.0], [9.0, 3.0, 9.0])
 }
 
 /// Each of these must end a rest.
 const DISTURBANCES: [fn(&mut Rig); 11] = [
     |rig| rig.delta /= 2.0,
-    |rig| _ = rig.add_own(ns_kcc::stock::Launch::default()),
+    |rig| _ = rig.add_own_processor(ns_kcc::stock::Launch::default()),
     |rig| rig.steer(heading(10.0)),
     |rig| rig.jump(),
     |rig| rig.character.core_mut().set_input("crouch", Variable::Bool(true)).expect("a flag"),
@@ -30,11 +30,11 @@ const DISTURBANCES: [fn(&mut Rig); 11] = [
     |rig| rig.character.core_mut().body.mask = 0,
     |rig| rig.character.core_mut().settings.radius = 0.6,
     |rig| rig.set_environment(|it| it.speed = 2.0),
-    |rig| _ = rig.add_zone(around(), Speed::default()),
+    |rig| _ = rig.add_zone(block_round_the_origin(), Speed::default()),
     |rig| {
         let wall = rig.add_body(
             BodyKind::Kinematic,
-            around().placed(Affine3A::from_translation(Vec3::X * 9.5)),
+            block_round_the_origin().placed(Affine3A::from_translation(Vec3::X * 9.5)),
         );
         rig.run(0.2);
         rig.move_body(wall, Affine3A::from_translation(vec3(9.2, 1.5, 0.0)));
@@ -48,10 +48,10 @@ fn a_resting_character_has_the_same_bits_as_one_that_makes_every_move() {
             rigs(&stairs(), Vec3::ZERO).zip(rigs(&stairs(), Vec3::ZERO))
         {
             for rig in [&mut resting, &mut restless] {
-                rig.add_own(Crouch::default());
+                rig.add_own_processor(Crouch::default());
             }
             for tick in 0..60 {
-                restless.revision += 1;
+                restless.settings_revision += 1;
                 for rig in [&mut resting, &mut restless] {
                     if tick == 20 {
                         disturb(rig);
@@ -70,11 +70,11 @@ fn a_resting_character_has_the_same_bits_as_one_that_makes_every_move() {
 fn a_resting_character_runs_no_processor() {
     for mut rig in rigs(&stairs(), Vec3::ZERO) {
         rig.run(0.5);
-        let visits = rig.visits.get();
+        let native_call_count = rig.native_call_count.get();
         rig.run(0.5);
         rig.steer(Vec3::ZERO);
-        assert_eq!(rig.visits.get(), visits, "{}", rig.case);
-        assert!(rig.character.is_asleep(), "{}", rig.case);
+        assert_eq!(rig.native_call_count.get(), native_call_count, "{}", rig.case);
+        rig.check(rig.character.is_asleep());
     }
 }
 
@@ -89,7 +89,7 @@ fn a_jump_that_could_not_be_made_is_forgotten_in_sleep_too() {
         rig.run(1.0);
         rig.set_environment(|it| it.jump_height = 1.0);
         rig.run(0.1);
-        assert!(rig.feet().y < 0.01, "{}", rig.case);
+        rig.check(rig.feet().y < 0.01);
     }
 }
 
@@ -99,9 +99,9 @@ fn holding_the_same_named_input_does_not_wake_a_character() {
         rig.character.set_input("sprint", Variable::Bool(false)).expect("a flag");
         rig.run(0.5);
         rig.character.set_input("sprint", Variable::Bool(false)).expect("a flag");
-        assert!(rig.character.is_asleep(), "{}", rig.case);
+        rig.check(rig.character.is_asleep());
         rig.character.set_input("sprint", Variable::Bool(true)).expect("a flag");
-        assert!(!rig.character.is_asleep(), "{}", rig.case);
+        rig.check(!rig.character.is_asleep());
     }
 }
 
@@ -109,7 +109,7 @@ fn holding_the_same_named_input_does_not_wake_a_character() {
 fn a_steady_tick_allocates_nothing() {
     for mut rig in rigs(&stairs(), Vec3::ZERO) {
         rig.add_zone(Block::between([-20.0, 0.0, 1.0], [20.0, 3.0, 0.0]), Speed::default());
-        rig.embody();
+        rig.add_character_body();
         rig.checks_overlap = false;
         let mut lap = || {
             for tick in 0..rig.ticks_in(5.0) {

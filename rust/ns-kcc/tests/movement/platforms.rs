@@ -35,18 +35,10 @@ fn a_turning_disc_carries_and_turns_the_character() {
             60.0,
             |time| Affine3A::from_rotation_y(time * FRAC_PI_2),
             |rig, time, pose| {
-                assert!(
-                    rig.feet().distance(pose.transform_point3(Vec3::X * 3.0)) < 0.01,
-                    "{}",
-                    rig.case
-                );
+                rig.check(rig.feet().distance(pose.transform_point3(Vec3::X * 3.0)) < 0.01);
                 let body = rig.character.core().state.orientation.body_rotation();
                 let forward = Quat::from_rotation_y(time * FRAC_PI_2) * Vec3::NEG_Z;
-                assert!(
-                    (body * Vec3::NEG_Z).distance(forward) < 0.5_f32.to_radians(),
-                    "{}",
-                    rig.case
-                );
+                rig.check((body * Vec3::NEG_Z).distance(forward) < 0.5_f32.to_radians());
             },
         );
     }
@@ -61,12 +53,10 @@ fn a_swinging_platform_keeps_the_offset() {
                 10.0,
                 |time| Affine3A::from_translation(swing * (time * PI).sin()),
                 |rig, _, pose| {
-                    assert!(
+                    rig.check(
                         rig.feet().distance(pose.transform_point3(vec3(1.0, 0.0, 2.0))) < 1e-3,
-                        "{}",
-                        rig.case
                     );
-                    assert!(rig.is_grounded(), "{}", rig.case);
+                    rig.check(rig.is_grounded());
                 },
             );
         }
@@ -82,7 +72,7 @@ fn a_rocking_deck_keeps_the_character_on_its_spot() {
             |time| Affine3A::from_rotation_z(0.4 * (time * 2.0).sin()),
             |rig, _, pose| {
                 let spot = pose.transform_point3(vec3(3.0, RADIUS, 0.0));
-                assert!(rig.is_grounded() && rig.capsule().a.distance(spot) < 2e-3, "{}", rig.case);
+                rig.check(rig.is_grounded() && rig.capsule().a.distance(spot) < 2e-3);
             },
         );
     }
@@ -120,7 +110,7 @@ fn a_jump_on_a_train_or_in_a_lift_lands_where_it_began() {
 fn a_fixed_wall_scrapes_a_rider_off() {
     for mut rig in rigs(&[Block::between([2.0, 0.1, -9.0], [2.1, 3.0, 9.0])], Vec3::ZERO) {
         ride(&mut rig, 1.0, |time| Affine3A::from_translation(Vec3::X * 5.0 * time), |_, _, _| ());
-        assert!((rig.feet().x - 2.0 + RADIUS).abs() < 2e-3, "{}", rig.case);
+        rig.check((rig.feet().x - 2.0 + RADIUS).abs() < 2e-3);
     }
 }
 
@@ -128,7 +118,7 @@ fn a_fixed_wall_scrapes_a_rider_off() {
 fn a_teleported_platform_leaves_its_rider_behind() {
     for mut rig in rigs(&[], Vec3::ZERO) {
         ride(&mut rig, 0.5, |_| Affine3A::from_translation(Vec3::X * 50.0), |_, _, _| ());
-        assert!(rig.feet().x == 0.0 && rig.feet().y < -1.0, "{}", rig.case);
+        rig.check(rig.feet().x == 0.0 && rig.feet().y < -1.0);
     }
 }
 
@@ -139,6 +129,6 @@ fn a_conveyor_set_flush_in_the_floor_carries() {
         let motion = Motion { belt_linear: Vec3::X * 2.0, ..Motion::at(Block::ground(20.0).pose) };
         rig.scene_mut().set_motion(belt, motion);
         rig.run(2.0);
-        assert!(rig.feet().distance(Vec3::X * 4.0) < 1e-3, "{} at {}", rig.case, rig.feet());
+        rig.check(rig.feet().distance(Vec3::X * 4.0) < 1e-3);
     }
 }

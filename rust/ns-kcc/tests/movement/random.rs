@@ -11,10 +11,10 @@ use ns_test_levels::{Block, Build, add_shape};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::rig::{RATES, Rig, heading};
+use crate::rig::{Rig, TICK_RATES, heading};
 
 const LEVELS: u8 = 200;
-const MOVES_IN_EACH: usize = 5000;
+const MOVES_PER_LEVEL: usize = 5000;
 
 pub struct Dice(pub TestRng);
 
@@ -109,10 +109,13 @@ fn a_million_random_moves_never_enter_a_solid_cross_one_or_stick() {
     for seed in 0..LEVELS {
         let mut dice = Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
         let scene = level(&mut dice, Build::ALL[usize::from(seed) % 2]);
-        let mut rig =
-            Rig::new(Arc::new(scene.into()), RATES[usize::from(seed) % 3], vec3(0.0, 8.0, 0.0));
-        rig.add_own(Crouch::default());
-        for tick in 0..MOVES_IN_EACH {
+        let mut rig = Rig::new(
+            Arc::new(scene.into()),
+            TICK_RATES[usize::from(seed) % 3],
+            vec3(0.0, 8.0, 0.0),
+        );
+        rig.add_own_processor(Crouch::default());
+        for tick in 0..MOVES_PER_LEVEL {
             rig.case = format!("seed {seed}, tick {tick}");
             if dice.one_in(20) {
                 check_that_it_can_back_off(&mut rig);

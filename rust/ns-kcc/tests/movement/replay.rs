@@ -9,6 +9,7 @@ use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
 
+/// A processor's script, which has both a variable and an input.
 fn jetpack(character: &Character) {
     let Ok(Variable::Float(fuel)) = character.variable("fuel", None) else { panic!("declared") };
     if character.core().input("thrust", None) == Ok(Variable::Bool(true)) && fuel > 0.0 {
@@ -21,7 +22,7 @@ fn jetpack(character: &Character) {
     }
 }
 
-fn equip(rig: &mut Rig) {
+fn add_jetpack_and_zone(rig: &mut Rig) {
     let mut declared = Declarations::default();
     declared.state.declare("fuel", Variable::Float(0.7));
     declared.inputs.declare("thrust", Variable::Bool(false));
@@ -29,6 +30,7 @@ fn equip(rig: &mut Rig) {
     rig.add_zone(Block::between([-20.0, 0.0, 1.0], [20.0, 3.0, -1.0]), Speed::default());
 }
 
+/// Gives the input of one tick, which depends on nothing but `tick`.
 fn play(rig: &Rig, tick: usize) {
     rig.steer(heading(tick as f32 * rig.delta * 90.0));
     if tick % 70 == 50 {
@@ -47,7 +49,7 @@ fn a_replay_gives_the_same_bits_and_no_events() {
         [vec![Block::ground(100.0)], Block::stairs(vec3(0.0, 0.0, -0.5), 8, 0.18, 0.28, 30.0)]
             .concat();
     for mut rig in rigs(&level, Vec3::ZERO) {
-        equip(&mut rig);
+        add_jetpack_and_zone(&mut rig);
         let slab = Block::between([-9.0, 0.0, 1.0], [15.0, 0.2, 9.0]);
         let platform = rig.add_body(BodyKind::Kinematic, slab);
         let mut states = Vec::new();
@@ -75,14 +77,14 @@ fn a_replay_gives_the_same_bits_and_no_events() {
                 assert_eq!(rig.events.len(), event_count, "{}", rig.case);
             }
         }
-        assert!(has_ridden && has_stepped && rig.count(CharacterEvent::Jumped) > 0, "{}", rig.case);
+        rig.check(has_ridden && has_stepped && rig.count(CharacterEvent::Jumped) > 0);
     }
 }
 
 #[test]
 fn a_state_with_any_byte_changed_or_missing_is_refused() {
     let mut rig = rigs(&[Block::ground(100.0)], Vec3::ZERO).next().expect("a rig");
-    equip(&mut rig);
+    add_jetpack_and_zone(&mut rig);
     rig.run(0.1);
     let old = save(&rig);
     rig.steer(Vec3::X);

@@ -19,11 +19,11 @@ use ns_kcc::{
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
-pub const RATES: [f32; 3] = [30.0, 60.0, 120.0];
+pub const TICK_RATES: [f32; 3] = [30.0, 60.0, 120.0];
 pub const RADIUS: f32 = 0.35;
 pub const GRAVITY: f32 = 20.0;
 /// The deepest that a character may be in a solid.
-const PENETRATION: f32 = 2e-3;
+const MAX_PENETRATION: f32 = 2e-3;
 /// Providers are numbered from here, and processors from 1.
 const FIRST_PROVIDER: u64 = 1000;
 
@@ -34,6 +34,7 @@ struct Processor {
     script: Option<(Hook, Declarations, Script)>,
 }
 
+/// A character together with its world and its processors. It is also that character's host.
 pub struct Rig {
     pub scene: Arc<RwLock<Scene>>,
     pub character: Character,
@@ -44,12 +45,14 @@ pub struct Rig {
     /// The tick rate and the kind of level, for a failure's message.
     pub case: String,
     processors: Vec<Processor>,
-    pub own: Vec<ObjectId>,
+    /// The character's own list of processors.
+    pub own_processors: Vec<ObjectId>,
+    /// The body of each provider, and the processor that it gives.
     providers: Vec<(BodyId, ObjectId)>,
     /// The revision of the processors' settings. Raising it also keeps the character from resting.
-    pub revision: u64,
+    pub settings_revision: u64,
     /// How often a stock processor has been looked at.
-    pub visits: Cell<usize>,
+    pub native_call_count: Cell<usize>,
     /// Where every seat and provider is.
     pub pose: Option<Affine3A>,
     reach: Cell<Option<Query>>,
@@ -59,7 +62,7 @@ pub struct Rig {
 
 /// A rig at `feet` for each tick rate and each way to build `blocks`.
 pub fn rigs(blocks: &[Block], feet: impl Into<Vec3> + Copy) -> impl Iterator<Item = Rig> {
-    let cases = RATES.into_iter().flat_map(|rate| Build::ALL.map(|build| (rate, build)));
+    let cases = TICK_RATES.into_iter().flat_map(|rate| Build::ALL.map(|build| (rate, build)));
     cases.map(move |(rate, build)| {
         let mut rig = Rig::new(Arc::new(build.scene(blocks).into()), rate, feet.into());
         rig.case = format!("{rate} Hz, {build:?}");
@@ -82,21 +85,21 @@ impl Rig {
             checks_overlap: true,
             case: format!("{rate} Hz"),
             processors: Vec::new(),
-            own: Vec::new(),
+            own_processors: Vec::new(),
             providers: Vec::new(),
-            revision: 0,
-            visits: Cell::default(),
+            settings_revision: 0,
+            native_call_count: Cell::default(),
             pose: None,
             reach: Cell::default(),
             unprepared_searches: Cell::default(),
         };
-        rig.own = vec![
-            rig.add(Environment { gravity: GRAVITY, ..Default::default() }),
-            rig.add(StepUp::default()),
-            rig.add(GroundSnap::default()),
-            rig.add(Platform::default()),
-            rig.add(Push::default()),
-            rig.add(Sprint::default()),
+        rig.own_processors = vec![
+            rig.new_processor(Environment { gravity: GRAVITY, ..Default::default() }),
+            rig.new_processor(StepUp::default()),
+            rig.new_processor(GroundSnap::default()),
+            rig.new_processor(Platform::default()),
+            rig.new_processor(Push::default()),
+            rig.new_processor(Sprint::default()),
         ];
         rig.character.core_mut().place(feet).expect("a position");
         rig
@@ -111,31 +114,34 @@ impl Rig {
     }
 
     /// Makes a processor, which acts on nothing yet.
-    pub fn add(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
+    pub fn new_processor(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
         self.processors.push(Processor { stock: Box::new(stock), script: None });
         ObjectId(self.processors.len() as u64)
     }
 
-    pub fn add_own(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
-        let id = self.add(stock);
-        self.own.push(id);
+    /// Makes a processor, and adds it to the character's own.
+    pub fn add_own_processor(&mut self, stock: impl NativeProcessor + 'static) -> ObjectId {
+        let id = self.new_processor(stock);
+        self.own_processors.push(id);
         id
     }
 
+    /// Adds an own processor whose script is `run`, and which has only one hook.
     pub fn add_script(
         &mut self,
         hook: Hook,
         declared: Declarations,
         run: impl Fn(&Character) + 'static,
     ) {
-        self.add_own(Scripted::default());
+        self.add_own_processor(Scripted::default());
         self.processors.last_mut().expect("just added").script =
             Some((hook, declared, Box::new(run)));
     }
 
+    /// Adds a trigger that gives the character a processor. Returns the id of its provider.
     pub fn add_zone(&mut self, block: Block, stock: impl NativeProcessor + 'static) -> ObjectId {
         let body = self.add_body(BodyKind::Trigger, block);
-        let processor = self.add(stock);
+        let processor = self.new_processor(stock);
         self.providers.push((body, processor));
         ObjectId(FIRST_PROVIDER + self.providers.len() as u64 - 1)
     }
@@ -145,7 +151,7 @@ impl Rig {
     }
 
     /// Gives the character a body that others collide with.
-    pub fn embody(&self) {
+    pub fn add_character_body(&self) {
         let shape = Shape::Capsule { radius: RADIUS, half_length: 0.9 - RADIUS };
         let id = add_shape(&mut self.scene_mut(), BodyKind::Character, shape, self.body_pose());
         self.character.core_mut().body.id = id;
@@ -155,7 +161,7 @@ impl Rig {
         let mut environment = Environment { gravity: GRAVITY, ..Default::default() };
         edit(&mut environment);
         self.processors[0].stock = Box::new(environment);
-        self.revision += 1;
+        self.settings_revision += 1;
     }
 
     /// Walks at `speed` from the next move on, with no time to get up to it.
@@ -184,7 +190,7 @@ impl Rig {
         self.data().ground.is_some()
     }
 
-    pub fn level_speed(&self) -> f32 {
+    pub fn horizontal_speed(&self) -> f32 {
         self.data().real_velocity.with_y(0.0).length()
     }
 
@@ -196,6 +202,13 @@ impl Rig {
         (seconds / self.delta).round() as usize
     }
 
+    /// Fails the test unless `condition` holds. The message names the case, and where the character is.
+    #[track_caller]
+    pub fn check(&self, condition: bool) {
+        assert!(condition, "{}, with the feet at {}", self.case, self.feet());
+    }
+
+    /// Starts the next tick, in which the test may move bodies before it calls [`Self::step`].
     pub fn begin_tick(&self) {
         next_tick(&mut self.scene_mut(), self.delta);
     }
@@ -214,10 +227,10 @@ impl Rig {
         assert!(self.feet().is_finite(), "{}", self.case);
         if self.checks_overlap {
             assert!(
-                self.depth() <= PENETRATION,
+                self.penetration() <= MAX_PENETRATION,
                 "{}: {} deep at {}",
                 self.case,
-                self.depth(),
+                self.penetration(),
                 self.feet()
             );
         }
@@ -259,7 +272,8 @@ impl Rig {
         nearby
     }
 
-    pub fn depth(&self) -> f32 {
+    /// How deep the capsule is in a solid, in metres.
+    pub fn penetration(&self) -> f32 {
         self.nearby(0.0)
             .contacts(self.capsule(), 0.0)
             .map(|contact| -contact.gap)
@@ -336,7 +350,7 @@ impl CharacterHost for Rig {
     type StageObject = ();
 
     fn own_processors(&self) -> IdList {
-        IdList::from_slice(&self.own)
+        IdList::from_slice(&self.own_processors)
     }
 
     fn processors_of(&self, source: ObjectId) -> IdList {
@@ -374,16 +388,16 @@ impl CharacterHost for Rig {
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        self.visits.set(self.visits.get() + 1);
+        self.native_call_count.set(self.native_call_count.get() + 1);
         Some(visit(&*self.processor(id).stock))
     }
 
     fn settings_revision(&self) -> u64 {
-        self.revision
+        self.settings_revision
     }
 
     fn list_revision(&self) -> u64 {
-        (self.own.len() + self.providers.len()) as u64
+        (self.own_processors.len() + self.providers.len()) as u64
     }
 
     fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {

@@ -14,7 +14,7 @@ use ns_test_levels::{Block, Build};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::random::{Dice, level};
-use crate::rig::{RATES, Rig};
+use crate::rig::{Rig, TICK_RATES};
 
 const SEEDS: u8 = 24;
 const TICKS: u32 = 10_000;
@@ -28,9 +28,9 @@ fn print_seeded_runs() {
     for seed in 0..SEEDS {
         let mut dice = Dice(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]));
         let scene = level(&mut dice, Build::ALL[usize::from(seed) % 2]);
-        let rate = RATES[usize::from(seed) % 3];
+        let rate = TICK_RATES[usize::from(seed) % 3];
         let mut rig = Rig::new(Arc::new(scene.into()), rate, Vec3::Y * 8.0);
-        rig.add_own(Crouch::default());
+        rig.add_own_processor(Crouch::default());
         // The turntable may squeeze the character against the clutter.
         rig.checks_overlap = false;
         let slab = Block::between([-3.0, 0.0, -3.0], [3.0, 0.2, 3.0]);

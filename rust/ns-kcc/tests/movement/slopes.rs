@@ -8,7 +8,7 @@ use ns_collision::{BodyKind, Scene, Shape};
 use ns_kcc::stock::{Gravity, GravityMode};
 use ns_test_levels::{Block, add_shape};
 
-use crate::rig::{GRAVITY, RADIUS, RATES, Rig, heading, rigs};
+use crate::rig::{GRAVITY, RADIUS, Rig, TICK_RATES, heading, rigs};
 
 fn slope(degrees: f32) -> [Block; 2] {
     [Block::ground(200.0), Block::ramp(Vec3::ZERO, degrees.to_radians(), 30.0, 150.0)]
@@ -24,10 +24,8 @@ fn a_ramp_between_two_flats_is_never_left() {
         for speed in [1.0, 5.0, 12.0] {
             for mut rig in rigs(&level, start) {
                 rig.walk_at(speed, heading(angle));
-                rig.run_each(7.0 / speed, |rig| {
-                    assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet())
-                });
-                assert!((rig.feet().y - end_height).abs() < 1e-3, "{}", rig.case);
+                rig.run_each(7.0 / speed, |rig| rig.check(rig.is_grounded()));
+                rig.check((rig.feet().y - end_height).abs() < 1e-3);
             }
         }
     }
@@ -40,7 +38,7 @@ fn a_ramp_keeps_the_heading_and_the_speed_along_it() {
         rig.run(1.0);
         let velocity = rig.data().real_velocity;
         assert!((velocity.length() - 5.0).abs() < 0.01, "{}: {velocity}", rig.case);
-        assert!(velocity.with_y(0.0).normalize().distance(heading(50.0)) < 1e-3, "{}", rig.case);
+        rig.check(velocity.with_y(0.0).normalize().distance(heading(50.0)) < 1e-3);
     }
 }
 
@@ -49,7 +47,7 @@ fn standing_on_a_walkable_slope_does_not_drift() {
     for mut rig in rigs(&slope(44.0), [0.0, 5.2, -5.0]) {
         rig.run(1.0);
         let rest = rig.feet();
-        rig.run_each(60.0, |rig| assert!(rig.is_grounded(), "{}", rig.case));
+        rig.run_each(60.0, |rig| rig.check(rig.is_grounded()));
         assert!(
             rig.feet().distance(rest) < 1e-3 && (rest.z + 5.0).abs() < 1e-3,
             "{} at {rest}",
@@ -87,9 +85,9 @@ fn jumping_at_a_steep_slope_gains_no_height() {
         rig.run(0.5);
         rig.run_each(10.0, |rig| {
             rig.jump();
-            assert!(rig.feet().y <= 1.001, "{} at {}", rig.case, rig.feet());
+            rig.check(rig.feet().y <= 1.001);
         });
-        assert!(rig.count(ns_kcc::CharacterEvent::Jumped) >= 10, "{}", rig.case);
+        rig.check(rig.count(ns_kcc::CharacterEvent::Jumped) >= 10);
     }
 }
 
@@ -98,37 +96,34 @@ fn a_crease_of_two_steep_slopes_can_be_stood_in_walked_along_and_jumped_from() {
     let side = slope(60.0)[1];
     for mut rig in rigs(&[side, side.placed(Affine3A::from_rotation_y(PI))], [0.0, 2.0, 0.3]) {
         rig.run(1.5);
-        assert!(
-            rig.is_grounded() && (rig.feet().y - RADIUS).abs() < 2e-3,
-            "{} at {}",
-            rig.case,
-            rig.feet()
-        );
+        rig.check(rig.is_grounded() && (rig.feet().y - RADIUS).abs() < 2e-3);
         rig.walk_at(5.0, heading(90.0));
-        rig.run_each(1.0, |rig| {
-            assert!(rig.is_grounded() && rig.level_speed() > 4.99, "{}", rig.case)
-        });
+        rig.run_each(1.0, |rig| rig.check(rig.is_grounded() && rig.horizontal_speed() > 4.99));
         rig.jump();
         rig.run(0.3);
-        assert!(rig.feet().y > RADIUS + 0.95, "{}", rig.case);
+        rig.check(rig.feet().y > RADIUS + 0.95);
     }
 }
 
 #[test]
 fn a_walk_round_a_planet_comes_back() {
-    for rate in RATES {
+    for rate in TICK_RATES {
         let mut scene = Scene::default();
         add_shape(&mut scene, BodyKind::Static, Shape::Sphere { radius: 10.0 }, Affine3A::IDENTITY);
         let mut rig = Rig::new(Arc::new(scene.into()), rate, Vec3::Y * 10.0);
-        rig.add_own(Gravity { mode: GravityMode::Point, strength: GRAVITY, ..Default::default() });
+        rig.add_own_processor(Gravity {
+            mode: GravityMode::Point,
+            strength: GRAVITY,
+            ..Default::default()
+        });
         let speed = TAU * 10.0 / 12.0;
         for _ in 0..rig.ticks_in(12.0) {
             let forward = rig.character.core().state.orientation.body_rotation() * Vec3::NEG_Z;
             rig.walk_at(speed, forward);
             rig.tick();
-            assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet());
+            rig.check(rig.is_grounded());
         }
-        assert!(rig.feet().distance(Vec3::Y * 10.0) < 0.1, "{} at {}", rig.case, rig.feet());
+        rig.check(rig.feet().distance(Vec3::Y * 10.0) < 0.1);
     }
 }
 
@@ -149,11 +144,7 @@ fn stairs_work_under_any_up_direction() {
             rig.steer(turn * heading(20.0));
             upright.run(1.5);
             rig.run(1.5);
-            assert!(
-                upright.feet().y > 3.0 && rig.feet().distance(turn * upright.feet()) < 0.01,
-                "{}",
-                rig.case
-            );
+            rig.check(upright.feet().y > 3.0 && rig.feet().distance(turn * upright.feet()) < 0.01);
         }
     }
 }
@@ -166,19 +157,10 @@ fn a_gravity_zone_stands_the_character_on_the_ceiling_until_it_leaves() {
         rig.add_zone(zone, Gravity { direction: Vec3::Y, ..Default::default() });
         rig.steer(heading(0.0));
         rig.run(2.0);
-        assert!(
-            rig.is_grounded() && (rig.feet().y - 4.0).abs() < 1e-3,
-            "{} at {}",
-            rig.case,
-            rig.feet()
-        );
+        rig.check(rig.is_grounded() && (rig.feet().y - 4.0).abs() < 1e-3);
         rig.run(2.0);
         let orientation = rig.character.core().state.orientation;
-        assert!(
-            rig.is_grounded() && rig.feet().y.abs() < 1e-3 && orientation.up == Vec3::Y,
-            "{}",
-            rig.case
-        );
+        rig.check(rig.is_grounded() && rig.feet().y.abs() < 1e-3 && orientation.up == Vec3::Y);
         assert!(orientation.look.yaw.abs() < 1e-4, "{}: {orientation:?}", rig.case);
     }
 }

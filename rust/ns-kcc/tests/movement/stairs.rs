@@ -8,7 +8,7 @@ use ns_test_levels::Block;
 
 use crate::rig::{Rig, heading, rigs};
 
-fn flight() -> Vec<Block> {
+fn flight_of_stairs() -> Vec<Block> {
     let landing = Block::between([-100.0, 0.0, -2.8], [100.0, 1.8, -20.0]);
     [vec![Block::ground(400.0), landing], Block::stairs(Vec3::ZERO, 10, 0.18, 0.28, 200.0)].concat()
 }
@@ -29,21 +29,16 @@ fn stairs_are_walked_both_ways_grounded_and_at_full_speed() {
         for (speed, angle) in
             [0.5, 5.0, 10.0].into_iter().flat_map(|it| [(it, 0.0), (it, 45.0), (it, 75.0)])
         {
-            for mut rig in rigs(&flight(), start) {
+            for mut rig in rigs(&flight_of_stairs(), start) {
                 rig.case += &format!(", {speed} m/s at {angle}° to {end_height}");
                 rig.walk_at(speed, heading(angle) * sign);
                 let mut speeds = Vec::new();
                 rig.run_each(3.7 / (speed * -heading(angle).z), |rig| {
-                    assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet());
-                    speeds.push(rig.level_speed() / speed);
+                    rig.check(rig.is_grounded());
+                    speeds.push(rig.horizontal_speed() / speed);
                 });
                 let mean = speeds.iter().sum::<f32>() / speeds.len() as f32;
-                assert!(
-                    (rig.feet().y - end_height).abs() <= 0.01,
-                    "{} at {}",
-                    rig.case,
-                    rig.feet()
-                );
+                rig.check((rig.feet().y - end_height).abs() <= 0.01);
                 assert!((0.9..=1.01).contains(&mean), "{}: {mean}", rig.case);
             }
         }
@@ -64,9 +59,9 @@ fn every_stair_that_can_be_climbed_is_descended_on_the_ground() {
                 rig.case += &format!(", {rise} by {tread} m, {speed} m/s at {angle}°");
                 rig.walk_at(speed, -heading(angle));
                 rig.run_each((1.0 - top.z) / (speed * -heading(angle).z), |rig| {
-                    assert!(rig.is_grounded(), "{} at {}", rig.case, rig.feet());
+                    rig.check(rig.is_grounded());
                 });
-                assert!(rig.feet().y < 0.01, "{} at {}", rig.case, rig.feet());
+                rig.check(rig.feet().y < 0.01);
             }
         }
     }
@@ -75,14 +70,14 @@ fn every_stair_that_can_be_climbed_is_descended_on_the_ground() {
 #[test]
 fn a_character_that_stops_on_stairs_stays_there() {
     for distance in (0..14).map(|step| 1.0 + step as f32 * 0.02) {
-        for mut rig in rigs(&flight(), [0.0, 0.0, 0.5]) {
+        for mut rig in rigs(&flight_of_stairs(), [0.0, 0.0, 0.5]) {
             rig.walk_at(0.5, heading(0.0));
             rig.run(distance / 0.5);
             rig.steer(Vec3::ZERO);
             rig.run(0.2);
             let rest = rig.feet();
             rig.run_each(1.0, |rig| {
-                assert!(rig.is_grounded() && rig.feet().distance(rest) < 1e-3, "{}", rig.case)
+                rig.check(rig.is_grounded() && rig.feet().distance(rest) < 1e-3)
             });
         }
     }
@@ -93,12 +88,12 @@ fn a_ledge_is_climbed_only_up_to_the_step_height() {
     for (speed, angle) in [(0.5, 0.0), (5.0, 0.0), (5.0, 60.0), (10.0, 0.0)] {
         for mut rig in rigs(&ledge(0.39), Vec3::ZERO) {
             rig.walk_at(speed, heading(angle));
-            rig.run_each(4.0 / speed, |rig| assert!(rig.is_grounded(), "{}", rig.case));
-            assert!((rig.feet().y - 0.39).abs() < 1e-3, "{} at {}", rig.case, rig.feet());
+            rig.run_each(4.0 / speed, |rig| rig.check(rig.is_grounded()));
+            rig.check((rig.feet().y - 0.39).abs() < 1e-3);
         }
         for mut rig in rigs(&ledge(0.42), Vec3::ZERO) {
             rig.walk_at(speed, heading(angle));
-            rig.run_each(4.0 / speed, |rig| assert!(rig.feet().y.abs() < 1e-3, "{}", rig.case));
+            rig.run_each(4.0 / speed, |rig| rig.check(rig.feet().y.abs() < 1e-3));
         }
     }
 }
@@ -109,12 +104,7 @@ fn a_step_under_a_low_ceiling_is_climbed() {
     for mut rig in rigs(&level, Vec3::ZERO) {
         rig.steer(heading(0.0));
         rig.run(1.0);
-        assert!(
-            (rig.feet().y - 0.15).abs() < 1e-3 && rig.feet().z < -4.0,
-            "{} at {}",
-            rig.case,
-            rig.feet()
-        );
+        rig.check((rig.feet().y - 0.15).abs() < 1e-3 && rig.feet().z < -4.0);
     }
 }
 
@@ -146,7 +136,7 @@ fn the_shallow_ledges_of_a_wall_are_no_ladder() {
             .concat();
     for mut rig in rigs(&level, Vec3::ZERO) {
         rig.steer(heading(0.0));
-        rig.run_each(2.0, |rig| assert!(rig.feet().y < 1e-3, "{}", rig.case));
+        rig.run_each(2.0, |rig| rig.check(rig.feet().y < 1e-3));
     }
 }
 
@@ -161,7 +151,7 @@ fn a_high_ledge_lets_go_once_and_no_faster_than_a_fall() {
                 assert!(-rig.data().real_velocity.y <= fall + 0.1, "{}, {speed} m/s", rig.case);
                 was_on_ledge |= rig.data().is_on_ledge;
             });
-            assert!(was_on_ledge || speed > 1.0, "{}", rig.case);
+            rig.check(was_on_ledge || speed > 1.0);
             assert!(
                 matches!(rig.events[..], [CharacterEvent::LeftGround, CharacterEvent::Landed(_)]),
                 "{}, {speed} m/s: {:?}",
@@ -176,18 +166,18 @@ fn a_high_ledge_lets_go_once_and_no_faster_than_a_fall() {
 fn a_crouch_lasts_until_there_is_room_to_stand() {
     let level = [Block::ground(100.0), Block::between([-5.0, 1.2, -1.0], [5.0, 3.0, -4.0])];
     for mut rig in rigs(&level, Vec3::ZERO) {
-        rig.add_own(Crouch::default());
+        rig.add_own_processor(Crouch::default());
         crouch(&rig, true);
         rig.steer(heading(0.0));
         rig.run(0.8);
         crouch(&rig, false);
         let mut ticks_with_room = 0;
         rig.run_each(2.0, |rig| {
-            assert!(rig.feet().y.abs() < 1e-3, "{}", rig.case);
-            assert!(rig.data().is_crouching || rig.feet().z < -4.34, "{}", rig.case);
+            rig.check(rig.feet().y.abs() < 1e-3);
+            rig.check(rig.data().is_crouching || rig.feet().z < -4.34);
             ticks_with_room += usize::from(rig.data().is_crouching && rig.feet().z < -4.35);
         });
-        assert!(ticks_with_room <= 2 && rig.character.core().height() == 1.8, "{}", rig.case);
+        rig.check(ticks_with_room <= 2 && rig.character.core().height() == 1.8);
     }
 }
 
@@ -203,10 +193,8 @@ fn the_drawn_height_rises_more_evenly_than_the_capsule_on_stairs() {
         let steepest =
             |heights: &[f32]| heights.windows(2).map(|it| it[1] - it[0]).fold(0.0, f32::max);
         assert!(steepest(&drawn) < 0.6 * steepest(&real), "{}: {drawn:?}", rig.case);
-        assert!(
+        rig.check(
             drawn.windows(2).all(|it| it[1] >= it[0] - 1e-4) && drawn[drawn.len() - 1] > 0.389,
-            "{}",
-            rig.case
         );
     }
 }

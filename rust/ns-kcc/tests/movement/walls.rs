@@ -28,12 +28,12 @@ fn seams_in_floor_and_wall_are_not_felt() {
         rig.run(0.6);
         rig.run_each(8.0, |rig| {
             assert!(
-                (rig.level_speed() / 4.330 - 1.0).abs() <= 0.01,
+                (rig.horizontal_speed() / 4.330 - 1.0).abs() <= 0.01,
                 "{}: {}",
                 rig.case,
-                rig.level_speed()
+                rig.horizontal_speed()
             );
-            assert!(rig.feet().y.abs() < 1e-3 && rig.is_grounded(), "{}", rig.case);
+            rig.check(rig.feet().y.abs() < 1e-3 && rig.is_grounded());
         });
     }
 }
@@ -47,9 +47,9 @@ fn the_speed_along_a_wall_is_the_cosine_of_the_angle() {
         for angle in (0..=ticks).map(|tick| 45.0 * (1.0 - tick as f32 / ticks as f32)) {
             rig.steer(heading(angle));
             rig.tick();
-            let ratio = rig.level_speed() / (5.0 * angle.to_radians().cos());
+            let ratio = rig.horizontal_speed() / (5.0 * angle.to_radians().cos());
             assert!(
-                (ratio - 1.0).abs() <= 0.02 && rig.level_speed() <= 5.01,
+                (ratio - 1.0).abs() <= 0.02 && rig.horizontal_speed() <= 5.01,
                 "{}: {ratio} at {angle}°",
                 rig.case
             );
@@ -71,18 +71,16 @@ fn a_corner_holds_still_and_lets_go_at_once() {
                 rigs(&[obstacles.clone(), vec![Block::ground(100.0)]].concat(), [0.0, 0.0, 9.0])
             {
                 rig.steer(heading(if obstacles.len() == 1 { 0.0 } else { angle }));
-                rig.run_each(5.0, |rig| assert!(rig.is_grounded(), "{}", rig.case));
+                rig.run_each(5.0, |rig| rig.check(rig.is_grounded()));
                 rig.run_each(1.0, |rig| {
-                    assert!(
+                    rig.check(
                         rig.data().real_velocity.length() * rig.delta < 1e-4 && rig.is_grounded(),
-                        "{}",
-                        rig.case
                     );
                 });
                 let rest = rig.feet();
                 rig.steer(heading(180.0));
                 rig.run(2.0 * rig.delta);
-                assert!(rig.feet().z > rest.z + 1e-3, "{}", rig.case);
+                rig.check(rig.feet().z > rest.z + 1e-3);
             }
         }
     }
@@ -97,7 +95,7 @@ fn no_speed_crosses_a_thin_wall_or_skips_a_trigger() {
             let gate = rig.add_zone(gate, Speed { speed_multiplier: 1.0, ..Default::default() });
             rig.walk_at(speed, heading(0.0));
             rig.run(2.0);
-            assert!((rig.feet().z + 40.0 - RADIUS).abs() < 2e-3, "{} at {}", rig.case, rig.feet());
+            rig.check((rig.feet().z + 40.0 - RADIUS).abs() < 2e-3);
             assert_eq!(
                 rig.events,
                 [CharacterEvent::SourceStarted(gate), CharacterEvent::SourceStopped(gate)],
@@ -117,7 +115,7 @@ fn no_fall_crosses_a_floor() {
             .add_effect(ExternalEffect::Velocity, vec3(0.0, -9000.0, 0.0))
             .expect("a velocity");
         rig.run(0.2);
-        assert!(rig.feet().length() < 1e-3 && rig.is_grounded(), "{} at {}", rig.case, rig.feet());
+        rig.check(rig.feet().length() < 1e-3 && rig.is_grounded());
     }
 }
 
@@ -136,9 +134,9 @@ fn a_moving_wall_carries_and_then_crushes_once() {
             rig.move_body(body, Affine3A::from_translation(Vec3::X * (face + 1.0)) * press.pose);
             rig.step();
             if rig.checks_overlap {
-                assert!((rig.feet().x - (face + RADIUS).max(0.0)).abs() < 2e-3, "{}", rig.case);
+                rig.check((rig.feet().x - (face + RADIUS).max(0.0)).abs() < 2e-3);
             }
-            assert!(rig.feet().x < 3.0 - RADIUS + 2e-3, "{} at {}", rig.case, rig.feet());
+            rig.check(rig.feet().x < 3.0 - RADIUS + 2e-3);
         }
         assert_eq!(rig.events, [CharacterEvent::Crushed], "{}", rig.case);
     }
@@ -149,31 +147,27 @@ fn a_character_spawned_in_a_solid_comes_out() {
     let level = [Block::ground(100.0), Block::between([-0.2, 0.0, -3.0], [3.0, 3.0, 3.0])];
     for mut rig in rigs(&level, [-0.3, -0.2, 0.0]) {
         rig.tick();
-        assert!(
-            rig.feet().distance(vec3(-0.55, 0.0, 0.0)) < 2e-3 && rig.is_grounded(),
-            "{} at {}",
-            rig.case,
-            rig.feet()
-        );
+        rig.check(rig.feet().distance(vec3(-0.55, 0.0, 0.0)) < 2e-3 && rig.is_grounded());
     }
 }
 
-fn pair(first: &Rig, feet: Vec3) -> Rig {
+/// Another character in the scene of `first`. Both get bodies, so that they collide.
+fn second_character(first: &Rig, feet: Vec3) -> Rig {
     let second = Rig::new(first.scene.clone(), 1.0 / first.delta, feet);
-    first.embody();
-    second.embody();
+    first.add_character_body();
+    second.add_character_body();
     second
 }
 
 #[test]
 fn two_characters_on_one_point_part() {
     for mut first in rigs(&[Block::ground(100.0)], Vec3::ZERO) {
-        let mut second = pair(&first, Vec3::ZERO);
+        let mut second = second_character(&first, Vec3::ZERO);
         (first.checks_overlap, second.checks_overlap) = (false, false);
         for _ in 0..first.ticks_in(0.5) {
             first.tick();
             second.step();
-            assert!(first.is_grounded() && second.is_grounded(), "{}", first.case);
+            first.check(first.is_grounded() && second.is_grounded());
         }
         let distance = first.feet().distance(second.feet());
         assert!((distance - 2.0 * RADIUS).abs() <= 2e-3, "{}: {distance}", first.case);
@@ -184,10 +178,10 @@ fn two_characters_on_one_point_part() {
 fn a_rider_falls_in_place_when_the_character_under_it_is_teleported() {
     for distance in [1.0, 30.0] {
         for mut lower in rigs(&[Block::ground(100.0)], Vec3::ZERO) {
-            let mut rider = pair(&lower, vec3(0.0, 1.8, 0.0));
+            let mut rider = second_character(&lower, vec3(0.0, 1.8, 0.0));
             for tick in 0..lower.ticks_in(1.0) {
                 if tick == 5 {
-                    assert!(rider.is_grounded() && rider.feet().y > 1.79, "{}", lower.case);
+                    lower.check(rider.is_grounded() && rider.feet().y > 1.79);
                     lower.character.core_mut().teleport(Vec3::X * distance).expect("a position");
                     lower.character.core_mut().stop();
                 }
