@@ -24,7 +24,7 @@ var _returned := false
 func _ready():
 	OS.add_logger(_log)
 	get_tree().physics_frame.connect(func(): at_tick_start = true)
-	await _run_folder(_cases)
+	await _run_folder(_cases.path_join(OS.get_environment("NS_FOLDER")))
 	OS.remove_logger(_log)
 	print("[done]")
 	get_tree().quit()

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -12,6 +13,9 @@ pub const DEMO: &str = "godot-project";
 pub const TESTS: &str = "tests";
 /// What a new user writes. Its `main.tscn` quits by itself, and prints nothing.
 pub const FIRST_PROJECT: &str = "tests/first_project";
+
+/// Long enough for a cold build on a slow machine.
+pub const BUILD_LIMIT: Duration = Duration::from_secs(60 * 60);
 
 /// A path given from the top of the checkout.
 pub fn path(relative: &str) -> PathBuf {

@@ -19,27 +19,27 @@ const PREFACE: &str = "The libraries in bin/ hold the following, unmodified. Shi
                        game.\nEach crate's source code is at its address.\n\n";
 
 /// Code that a compiler or a linker adds to a library.
-struct Runtime {
+struct LinkedRuntime {
     name: &'static str,
     licence: &'static str,
     address: &'static str,
     text: &'static str,
 }
 
-const RUNTIMES: [Runtime; 3] = [
-    Runtime {
+const RUNTIMES: [LinkedRuntime; 3] = [
+    LinkedRuntime {
         name: "The Rust standard library",
         licence: "MIT OR Apache-2.0",
         address: "https://github.com/rust-lang/rust",
         text: APACHE,
     },
-    Runtime {
+    LinkedRuntime {
         name: "The mingw-w64 runtime (in a Windows library that was built on Linux)",
         licence: "ZPL-2.1",
         address: "https://www.mingw-w64.org",
         text: include_str!("standard/mingw-w64.txt"),
     },
-    Runtime {
+    LinkedRuntime {
         name: "The Zig runtime (in a Linux library that was linked by Zig)",
         licence: "MIT",
         address: "https://ziglang.org",
@@ -56,7 +56,7 @@ pub fn notice() -> Result<String> {
 
     let mut notice = PREFACE.to_owned();
     let mut texts = BTreeMap::<String, Vec<&str>>::new();
-    for Runtime { name, licence, address, text } in RUNTIMES {
+    for LinkedRuntime { name, licence, address, text } in RUNTIMES {
         notice += &format!("{name}: {licence}, {address}\n");
         texts.entry(text.trim().to_owned()).or_default().push(name);
     }

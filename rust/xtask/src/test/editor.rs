@@ -12,7 +12,8 @@ use crate::manifest::Platform;
 use crate::workspace::{self, ADDON, TESTS};
 use crate::{files, log, project};
 
-const CASES: &str = "in_editor";
+/// The folder of `tests` that holds them.
+pub const CASES: &str = "in_editor";
 const PLUGIN: &str = r#"[plugin]
 name="Tests"
 description=""
@@ -24,20 +25,6 @@ const PROJECT: &str = r#"config_version=5
 [editor_plugins]
 enabled=PackedStringArray("res://runner/plugin.cfg")
 "#;
-
-/// Whether any of them has `filter` in its name. The editor is slow to start.
-pub fn has_match(filter: &str) -> Result<bool> {
-    let folder = workspace::path(TESTS).join(CASES);
-    for file in files::list(&folder)? {
-        let prefix = format!("{CASES}/{}/", files::with_slashes(&file.with_extension("")));
-        let source = fs::read_to_string(folder.join(file))?;
-        let mut tests = source.lines().filter_map(|line| line.strip_prefix("func test_"));
-        if tests.any(|name| format!("{prefix}test_{name}").contains(filter)) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
 
 pub fn run(run: TestRun, library: &Path, report: impl FnMut(Outcome)) -> Result<()> {
     let work = tempfile::tempdir()?;

@@ -26,9 +26,12 @@ pub struct TestRun<'a> {
     pub backend: Backend,
     /// The `res://` folder to search for tests.
     pub cases: &'a str,
+    /// If it is not empty, only this folder of `cases` is searched.
+    pub folder: &'a str,
+    /// Only tests with this in their names run.
     pub filter: &'a str,
-    /// Whether physics runs on a thread of its own.
-    pub is_threaded: bool,
+    /// A feature tag for which `tests/project.godot` overrides a setting.
+    pub extra_feature: Option<&'a str>,
     /// The real time that one test may take.
     pub hang_limit: Duration,
     /// Added to Godot's command line.
@@ -46,8 +49,9 @@ impl TestRun<'_> {
     /// The same, with a command that starts the runner in some other way.
     pub fn watch(&self, mut command: Command, mut report: impl FnMut(Outcome)) -> Result<()> {
         command.args(self.arguments).env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
-        if self.is_threaded {
-            command.env(FEATURES, format!("{},threaded_physics", self.backend.feature()));
+        command.env("NS_FOLDER", self.folder);
+        if let Some(feature) = self.extra_feature {
+            command.env(FEATURES, format!("{},{feature}", self.backend.feature()));
         }
         let mut godot = Watched::start(command, HANG_LIMIT)?;
 

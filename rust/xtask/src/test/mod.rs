@@ -1,19 +1,22 @@
-//! `cargo xtask test`.
+//! `cargo xtask test`. It builds all that the tests need, lists the [`jobs`] that the filter selects,
+//! and runs those side by side.
 
+mod cases;
 mod editor;
 mod engine;
 mod fixtures;
+mod jobs;
 mod processes;
 mod rust;
 mod tally;
 
-use std::num::NonZero;
-use std::sync::Mutex;
-use std::thread;
+use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use self::tally::{Outcome, Tally};
+use self::engine::TestRun;
+use self::jobs::{Jobs, many_tests, one_test};
+use self::tally::Outcome;
 use crate::backend::Backend;
 use crate::godot::Godot;
 use crate::workspace::{self, DEMO, TESTS};
@@ -26,6 +29,12 @@ pub struct Options {
     pub backends: Vec<Backend>,
 }
 
+impl Options {
+    fn selects(&self, test_name: &str) -> bool {
+        test_name.contains(&self.filter)
+    }
+}
+
 /// These run again with physics on its own thread, which is too slow for all.
 const THREADED: [&str; 5] = [
     "prefabs/test_seat_exits/test_a_seat_is_left_between_two_ticks",
@@ -35,156 +44,159 @@ const THREADED: [&str; 5] = [
     "network/test_vehicles/test_a_crash",
 ];
 
-/// Work that needs a Godot process or two, and can run beside any other.
-type Job<'a> = Box<dyn FnOnce(&mut Tally) + Send + 'a>;
+/// The folder of engine tests that keeps all of Godot's worker threads, because it tests threads. The
+/// others get one worker, since the cores are busy with other tests.
+const FOLDER_WITH_WORKERS: &str = "robustness";
 
 /// Returns whether the run passed.
 pub fn run(options: &Options) -> Result<bool> {
-    let mut tally = Tally::default();
+    let godot = &Godot::find()?;
+    let library = &library::install()?;
+    let project = &project::prepare(godot, TESTS)?;
+    let demo = &workspace::path(DEMO);
+    // A random play takes as long as this variable asks.
+    let is_long_play = std::env::var_os("NS_PLAY_SECONDS").is_some();
+    let run = TestRun {
+        godot,
+        project,
+        backend: options.backends[0],
+        cases: "res://cases",
+        folder: "",
+        filter: &options.filter,
+        extra_feature: None,
+        hang_limit: if is_long_play { log::LONG_RUN_LIMIT } else { log::HANG_LIMIT },
+        arguments: &[],
+    };
+    let folders = cases::folders_with_match(&project.join("cases"), &options.filter)?;
+    // Otherwise the Rust tests' passes would hide this.
+    ensure!(!folders.is_empty() || !options.filter.is_empty(), "{} holds no test", run.cases);
+
+    let mut jobs = Jobs::default();
+    add_folders(&mut jobs, run, &folders, options);
     if !options.engine_only {
-        tally.merge(rust::run(&options.filter)?);
+        rust::build()?;
+        jobs.busy.push(Box::new(|tally| {
+            if let Err(error) = rust::run(&options.filter, tally) {
+                tally.report("rust", &Outcome::of("cargo test", Err(error)));
+            }
+        }));
     }
-    match run_in_godot(options) {
-        Ok(engine) => tally.merge(engine),
-        Err(error) => tally.report("engine", &Outcome::of("set-up", Err(error))),
+    add_whole_games(&mut jobs, run, demo, options)?;
+    add_packages(&mut jobs, godot, library, options);
+    if cases::folders_with_match(project, &options.filter)?.iter().any(|it| it == editor::CASES) {
+        jobs.busy.push(many_tests("editor", move |report| editor::run(run, library, report)));
     }
-    Ok(tally.conclude())
+    add_threaded(&mut jobs, run, options);
+    add_fixtures(&mut jobs, run, options);
+    Ok(jobs.run().conclude())
 }
 
 /// Runs the tests of `tests/soak` on the optimised library. Returns whether they passed.
 pub fn soak(backend: Backend) -> Result<bool> {
     let godot = &Godot::find()?;
-    let run = engine::TestRun {
+    let run = TestRun {
         godot,
         project: &project::prepare_optimised(godot, "soak")?,
         backend,
         cases: "res://soak",
+        folder: "",
         filter: "",
         hang_limit: log::LONG_RUN_LIMIT,
-        is_threaded: false,
+        extra_feature: None,
         arguments: &["--fixed-fps", "30"],
     };
     let job = many_tests(backend.name(), move |report| run.execute(report));
-    Ok(run_side_by_side(vec![job]).conclude())
+    Ok(Jobs { busy: vec![job], real_time: Vec::new() }.run().conclude())
 }
 
-fn run_in_godot(options: &Options) -> Result<Tally> {
-    let godot = &Godot::find()?;
-    let library = &library::install()?;
-    let tests = &project::prepare(godot, TESTS)?;
-    let demo = &workspace::path(DEMO);
-    let wanted = |name: &str| name.contains(&options.filter);
-    // A random play takes as long as this variable asks.
-    let is_long_play = std::env::var_os("NS_PLAY_SECONDS").is_some();
-    let engine_run = |backend| engine::TestRun {
-        godot,
-        project: tests,
-        backend,
-        cases: "res://cases",
-        filter: &options.filter,
-        is_threaded: false,
-        hang_limit: if is_long_play { log::LONG_RUN_LIMIT } else { log::HANG_LIMIT },
-        arguments: &[],
-    };
-
-    let mut jobs: Vec<Job> = Vec::new();
-    for &backend in &options.backends {
-        jobs.push(many_tests(backend.name(), move |report| engine_run(backend).execute(report)));
-    }
-    if wanted("processes/test_game") {
-        let backend = options.backends[0];
-        jobs.push(many_tests(backend.name(), move |report| {
-            processes::run(engine_run(backend), report)
-        }));
-    }
-    if editor::has_match(&options.filter)? {
-        let run = engine_run(options.backends[0]);
-        jobs.push(many_tests("editor", move |report| editor::run(run, library, report)));
-    }
-    for filter in THREADED.into_iter().filter(|name| wanted(&format!("threaded/{name}"))) {
+/// Adds the tests of `tests/cases`, with one Godot process for each folder and backend.
+fn add_folders<'a>(
+    jobs: &mut Jobs<'a>,
+    run: TestRun<'a>,
+    folders: &'a [String],
+    options: &Options,
+) {
+    for folder in folders {
         for &backend in &options.backends {
-            let run = engine::TestRun { filter, is_threaded: true, ..engine_run(backend) };
-            let group = format!("{}, threaded", backend.name());
-            jobs.push(many_tests(&group, move |report| run.execute(report)));
+            let extra_feature = (folder != FOLDER_WITH_WORKERS).then_some("one_worker");
+            let run = TestRun { backend, folder, extra_feature, ..run };
+            jobs.busy.push(many_tests(backend.name(), move |report| run.execute(report)));
         }
     }
+}
+
+/// Adds the demo's tours, and the game between processes.
+fn add_whole_games<'a>(
+    jobs: &mut Jobs<'a>,
+    run: TestRun<'a>,
+    demo: &'a Path,
+    options: &Options,
+) -> Result<()> {
+    let godot = run.godot;
+    if options.selects("processes/test_game") {
+        let group = run.backend.name();
+        jobs.real_time.push(many_tests(group, move |report| processes::run(run, report)));
+    }
+    let name = "demo/online";
+    if options.selects(name) {
+        project::prepare(godot, DEMO)?;
+        jobs.real_time.push(one_test("enet", name, || tour::run_online(godot, demo)));
+    }
     let name = "demo/tour";
-    if wanted(name) {
+    if options.selects(name) {
         project::prepare(godot, DEMO)?;
         for &backend in &options.backends {
             let tour = move || tour::run(godot, demo, backend, []).map(drop);
-            jobs.push(one_test(backend.name(), name, tour));
+            jobs.busy.push(one_test(backend.name(), name, tour));
         }
     }
-    let name = "demo/online";
-    if wanted(name) {
-        project::prepare(godot, DEMO)?;
-        jobs.push(one_test("enet", name, || tour::run_online(godot, demo)));
-    }
-    let name = "package/first_project";
-    if wanted(name) {
-        jobs.push(one_test("zip", name, || package::rehearse(godot, library, &options.backends)));
-    }
+    Ok(())
+}
+
+/// Adds the checks of a package, which is made with the development library.
+fn add_packages<'a>(
+    jobs: &mut Jobs<'a>,
+    godot: &'a Godot,
+    library: &'a Path,
+    options: &'a Options,
+) {
     let name = "package/exported_demo";
-    if wanted(name) {
+    if options.selects(name) {
         match godot.release_template() {
             Some(template) => {
                 let export = move || package::rehearse_export(godot, library, &template);
-                jobs.push(one_test("zip", name, export));
+                jobs.busy.push(one_test("zip", name, export));
             }
             None => println!("{}", package::NO_TEMPLATE),
         }
     }
-    for fixture in fixtures::ALL {
-        let name = format!("runner/fixtures/{}", fixture.0);
-        if wanted(&name) {
-            let backend = options.backends[0];
-            let check = move || fixtures::check(engine_run(backend), fixture);
-            jobs.push(one_test(backend.name(), &name, check));
+    let name = "package/first_project";
+    if options.selects(name) {
+        let first_project = || package::rehearse(godot, library, &options.backends);
+        jobs.busy.push(one_test("zip", name, first_project));
+    }
+}
+
+/// Adds the [`THREADED`] tests.
+fn add_threaded<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &Options) {
+    for filter in THREADED.into_iter().filter(|name| options.selects(&format!("threaded/{name}"))) {
+        for &backend in &options.backends {
+            let (folder, _) = filter.split_once('/').unwrap_or_default();
+            let extra_feature = Some("threaded_physics");
+            let run = TestRun { backend, folder, filter, extra_feature, ..run };
+            let group = format!("{}, threaded", backend.name());
+            jobs.busy.push(many_tests(&group, move |report| run.execute(report)));
         }
     }
-    Ok(run_side_by_side(jobs))
 }
 
-fn many_tests<'a>(
-    group: &str,
-    run: impl FnOnce(&mut dyn FnMut(Outcome)) -> Result<()> + Send + 'a,
-) -> Job<'a> {
-    let group = group.to_owned();
-    Box::new(move |tally| {
-        let ran = run(&mut |outcome| tally.report(&group, &outcome));
-        if ran.is_err() {
-            tally.report(&group, &Outcome::of(engine::OUTSIDE, ran));
+/// Adds the tests of the runner itself.
+fn add_fixtures<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &Options) {
+    for fixture @ (file, _) in fixtures::ALL {
+        let name = format!("runner/fixtures/{file}");
+        if options.selects(&name) {
+            let check = move || fixtures::check(run, fixture);
+            jobs.busy.push(one_test(run.backend.name(), &name, check));
         }
-    })
-}
-
-fn one_test<'a>(
-    group: &'a str,
-    name: &str,
-    test: impl FnOnce() -> Result<()> + Send + 'a,
-) -> Job<'a> {
-    let name = name.to_owned();
-    Box::new(move |tally| tally.report(group, &Outcome::of(&name, test())))
-}
-
-fn run_side_by_side(jobs: Vec<Job>) -> Tally {
-    let queue = Mutex::new(jobs.into_iter());
-    let next = || queue.lock().expect("nothing panics with the lock").next();
-    let work = || {
-        let mut tally = Tally::default();
-        while let Some(job) = next() {
-            job(&mut tally);
-        }
-        tally
-    };
-    thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        let mut total = Tally::default();
-        for worker in workers {
-            total.merge(worker.join().expect("a job panicked"));
-        }
-        total
-    })
+    }
 }

@@ -1,21 +1,24 @@
 //! The tests of the engine-free crates.
 
-use std::time::Duration;
-
 use anyhow::Result;
 
 use super::tally::Tally;
-use crate::process::Watched;
+use crate::process::{self, Watched};
 use crate::workspace;
 
-/// Long enough for a cold build of the tests on a slow machine.
-const LIMIT: Duration = Duration::from_secs(60 * 60);
+const CARGO_TEST: [&str; 4] = ["test", "--workspace", "--exclude", "ns-godot"];
 
-pub fn run(filter: &str) -> Result<Tally> {
-    let mut command = workspace::cargo(&["test", "--workspace", "--exclude", "ns-godot"]);
+/// Builds the tests, so that running them beside the engine's does not start a compiler.
+pub fn build() -> Result<()> {
+    process::run(workspace::cargo(&CARGO_TEST).args(["--no-run", "--quiet"]))
+}
+
+/// Runs the tests that have `filter` in their names, and adds their results to `tally`.
+pub fn run(filter: &str, tally: &mut Tally) -> Result<()> {
+    let mut command = workspace::cargo(&CARGO_TEST);
     command.args(["--no-fail-fast", "--", filter]);
-    let mut cargo = Watched::start(command, LIMIT)?;
-    let mut tally = Tally::default();
+    let mut cargo = Watched::start(command, workspace::BUILD_LIMIT)?;
+    let failures_before = tally.failed.len();
     while let Some(line) = cargo.next_line() {
         let result = line.strip_prefix("test ");
         match result.and_then(|rest| rest.rsplit_once(" ... ")) {
@@ -29,8 +32,8 @@ pub fn run(filter: &str) -> Result<Tally> {
         }
     }
     let succeeded = cargo.finish()?.is_some_and(|status| status.success());
-    if !succeeded && tally.failed.is_empty() {
+    if !succeeded && tally.failed.len() == failures_before {
         tally.failed.push("[rust] cargo test".to_owned());
     }
-    Ok(tally)
+    Ok(())
 }
