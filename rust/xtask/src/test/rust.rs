@@ -6,7 +6,9 @@ use super::tally::Tally;
 use crate::process::{self, Watched};
 use crate::workspace;
 
-const CARGO_TEST: [&str; 4] = ["test", "--workspace", "--exclude", "ns-godot"];
+/// ns-godot has no Rust tests. Leaving it out would change the features of the other crates, and so
+/// build those again.
+const CARGO_TEST: [&str; 2] = ["test", "--workspace"];
 
 /// Builds the tests, so that running them beside the engine's does not start a compiler.
 pub fn build() -> Result<()> {
