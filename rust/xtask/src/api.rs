@@ -1,4 +1,5 @@
-//! `cargo xtask api`.
+//! `cargo xtask api`: runs a script in Godot that rewrites `docs/api.txt`, the listing of the
+//! public API.
 
 use anyhow::Result;
 

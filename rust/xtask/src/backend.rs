@@ -1,4 +1,4 @@
-//! Starting Godot on a chosen physics backend.
+//! Starts Godot on a chosen physics backend.
 
 use std::path::Path;
 use std::process::Command;
@@ -6,9 +6,10 @@ use std::process::Command;
 use crate::godot::Godot;
 use crate::workspace;
 
-/// The variable that lists a run's feature tags.
-pub const FEATURES: &str = "GODOT_EDITOR_CUSTOM_FEATURES";
+/// The environment variable from which Godot reads extra feature tags, separated by commas.
+pub const FEATURE_TAGS_VARIABLE: &str = "GODOT_EDITOR_CUSTOM_FEATURES";
 
+/// One of Godot's two 3D physics engines.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Backend {
     Jolt,
@@ -18,6 +19,7 @@ pub enum Backend {
 impl Backend {
     pub const ALL: [Self; 2] = [Self::Jolt, Self::Godot];
 
+    /// The backend's name on the command line and in test results.
     pub fn name(self) -> &'static str {
         match self {
             Self::Jolt => "jolt",
@@ -33,7 +35,8 @@ impl Backend {
         }
     }
 
-    /// Each `project.godot` overrides its physics engine for this feature tag.
+    /// The feature tag that selects this backend. Each `project.godot` has an override of its
+    /// physics engine for the tag.
     pub fn feature(self) -> &'static str {
         match self {
             Self::Jolt => "jolt",
@@ -48,7 +51,7 @@ impl Backend {
         let main_loop = workspace::path("tests/runner/backend.gd");
         command.arg("--script").arg(main_loop).arg(scene);
         command.env("NS_BACKEND", self.name());
-        command.env(FEATURES, self.feature());
+        command.env(FEATURE_TAGS_VARIABLE, self.feature());
         let data_variable = match std::env::consts::OS {
             "windows" => "APPDATA",
             "macos" => "HOME",

@@ -1,13 +1,14 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench`: runs `tests/bench` with the release library, once on each physics backend.
 
 use anyhow::{Result, bail, ensure};
 
 use crate::backend::Backend;
 use crate::godot::Godot;
-use crate::process::Watched;
+use crate::process::RunningProcess;
 use crate::{files, log, project};
 
-/// The fewest workers that Godot runs with. Their time is counted too.
+/// Project settings that give Godot one worker thread, which is its minimum. The benchmarks count
+/// that thread's time too.
 const ONE_WORKER: &str = "[threading]\nworker_pool/max_threads=1\n";
 
 /// Prints the tables of the benchmarks with `filter` in their names, as they come.
@@ -20,7 +21,7 @@ pub fn run(filter: &str, backends: &[Backend]) -> Result<()> {
         let home = tempfile::tempdir()?;
         let mut command = backend.command(&godot, &project, "res://bench/bench.tscn", home.path());
         command.env("NS_FILTER", filter);
-        let mut running = Watched::start(command, log::LONG_RUN_LIMIT)?;
+        let mut running = RunningProcess::start(command, log::LONG_RUN_LIMIT)?;
         let mut is_clean = true;
         while let Some(line) = running.next_line() {
             println!("{line}");

@@ -1,4 +1,5 @@
-//! `cargo xtask demo`.
+//! `cargo xtask demo`: builds the library and starts the demo. With no display and no network mode,
+//! it plays the demo's scripted tour instead.
 
 use std::env;
 use std::ffi::OsString;
@@ -10,19 +11,23 @@ use crate::godot::Godot;
 use crate::workspace::DEMO;
 use crate::{library, process, project, tour};
 
-/// The demo's own arguments: those that start a network game, and those that shape one.
+/// The demo's arguments that start a network game.
 const MODES: [&str; 3] = ["--server", "--host", "--join"];
+/// The demo's arguments that configure a network game.
 const OPTIONS: [&str; 5] = ["--port", "--bind", "--delay", "--loss", "--until-empty"];
 
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
-    let arguments = separate(arguments);
-    let has = |flag: &&str| arguments.iter().any(|argument| argument == flag);
+    let arguments = insert_separator(arguments);
+    let has_flag = |flag: &str| arguments.iter().any(|argument| argument == flag);
     let godot = Godot::find()?;
     library::install()?;
     let demo = project::prepare(&godot, DEMO)?;
-    if has_display() || MODES.iter().any(has) {
-        let headless = (has(&"--server") || !has_display()).then_some("--headless");
-        return process::run(godot.command(&demo).args(headless).args(arguments));
+    if has_display() || MODES.into_iter().any(has_flag) {
+        let mut command = godot.command(&demo);
+        if has_flag("--server") || !has_display() {
+            command.arg("--headless");
+        }
+        return process::run(command.args(arguments));
     }
     println!("There is no display, so the demo plays its tour headless.");
     for line in tour::run(&godot, &demo, Backend::Jolt, arguments)? {
@@ -32,11 +37,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> Result<()> {
 }
 
 /// Puts a `--` before the first of the demo's own arguments, so that Godot passes them on.
-fn separate(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+fn insert_separator(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments: Vec<_> = arguments.into_iter().collect();
     let is_own = |argument: &OsString| MODES.iter().chain(&OPTIONS).any(|own| argument == own);
     let first = arguments.iter().position(|argument| argument == "--" || is_own(argument));
-    if let Some(index) = first.filter(|&index| arguments[index] != "--") {
+    if let Some(index) = first
+        && arguments[index] != "--"
+    {
         arguments.insert(index, "--".into());
     }
     arguments
@@ -53,7 +60,8 @@ mod tests {
 
     #[test]
     fn the_demos_arguments_are_set_apart_from_godots() {
-        let separated = |line: &str| separate(line.split(' ').map(Into::into)).join(" ".as_ref());
+        let separated =
+            |line: &str| insert_separator(line.split(' ').map(Into::into)).join(" ".as_ref());
         assert_eq!(separated("--verbose --join --port 1"), "--verbose -- --join --port 1");
         assert_eq!(separated("-- --host"), "-- --host");
         assert_eq!(separated("--verbose"), "--verbose");

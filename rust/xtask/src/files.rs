@@ -1,4 +1,4 @@
-//! Listing, copying and mirroring files.
+//! Lists, copies and mirrors files.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -36,16 +36,20 @@ pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
 
+/// Writes a file, and creates its folder if that is missing.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     create_parent(path)?;
     fs::write(path, contents).with_context(|| format!("writing {}", path.display()))
 }
 
-/// Copies a file with its time, unless `to` has that time and size already.
+/// Copies a file and its modification time. Does nothing if `to` already has the same size and
+/// time.
 pub fn copy(from: &Path, to: &Path) -> Result<()> {
-    let stamp = |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
-    let source = stamp(from).with_context(|| format!("reading {}", from.display()))?;
-    if stamp(to).is_ok_and(|copy| copy == source) {
+    let size_and_time =
+        |path| fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
+    let (size, time) =
+        size_and_time(from).with_context(|| format!("reading {}", from.display()))?;
+    if size_and_time(to).is_ok_and(|existing| existing == (size, time)) {
         return Ok(());
     }
     create_parent(to)?;
@@ -55,13 +59,13 @@ pub fn copy(from: &Path, to: &Path) -> Result<()> {
             fs::remove_file(to)?;
         }
         fs::copy(from, to)?;
-        File::options().write(true).open(to)?.set_modified(source.1)
+        File::options().write(true).open(to)?.set_modified(time)
     };
     replace().with_context(|| format!("writing {}", to.display()))
 }
 
-/// Makes `to` hold the files of `from` and no others. Git has no empty folders, so a missing
-/// `from` counts as one.
+/// Makes the folder `to` hold the files of `from` and no others. A missing `from` counts as an
+/// empty folder, because Git does not store empty folders.
 pub fn mirror(from: &Path, to: &Path) -> Result<()> {
     let wanted = if from.exists() { list(from)? } else { Vec::new() };
     fs::create_dir_all(to)?;
@@ -70,7 +74,10 @@ pub fn mirror(from: &Path, to: &Path) -> Result<()> {
             fs::remove_file(to.join(file))?;
         }
     }
-    wanted.iter().try_for_each(|file| copy(&from.join(file), &to.join(file)))
+    for file in &wanted {
+        copy(&from.join(file), &to.join(file))?;
+    }
+    Ok(())
 }
 
 fn create_parent(path: &Path) -> Result<()> {
@@ -84,8 +91,9 @@ mod tests {
 
     #[test]
     fn a_mirror_follows_edits_and_removals() -> Result<()> {
-        let (from, to) = (tempfile::tempdir()?, tempfile::tempdir()?);
-        let (from, to) = (from.path(), to.path());
+        let work = tempfile::tempdir()?;
+        let from = &work.path().join("from");
+        let to = &work.path().join("to");
         write(&from.join("deep/kept.gd"), "old")?;
         write(&from.join("gone.gd"), "")?;
         mirror(from, to)?;
@@ -99,7 +107,8 @@ mod tests {
 
     #[test]
     fn a_mirror_leaves_the_editors_copy_of_a_library_alone() -> Result<()> {
-        let (from, to) = (tempfile::tempdir()?, tempfile::tempdir()?);
+        let from = tempfile::tempdir()?;
+        let to = tempfile::tempdir()?;
         let loaded = to.path().join("bin/~library.dll");
         write(&loaded, "")?;
         mirror(from.path(), to.path())?;

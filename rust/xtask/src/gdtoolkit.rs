@@ -1,4 +1,5 @@
-//! Finding `gdformat` and `gdlint`. Their version is fixed, because each formats a little differently.
+//! Finds or installs `gdformat` and `gdlint`. Their version is pinned, because each version formats
+//! a little differently.
 
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +10,8 @@ use crate::{process, python, workspace};
 
 const VERSION: &str = "4.5";
 
-/// The tool on `PATH` if it is the right version, else the one in a private virtual environment.
+/// A command that runs the tool `name`. It uses the one on `PATH` if that has the right version,
+/// and otherwise installs one into a Python virtual environment in the user's cache.
 pub fn tool(name: &str) -> Result<Command> {
     if is_right_version(Path::new(name)) {
         return Ok(Command::new(name));

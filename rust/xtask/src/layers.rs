@@ -40,7 +40,8 @@ pub fn check() -> Result<()> {
     Ok(())
 }
 
-/// `file` is a path from the library's `src` folder.
+/// Returns a message for each import of a higher layer, and each misplaced `static`, in one source
+/// file. `file` is a path from the library's `src` folder.
 fn faults_of(file: &Path, source: &str) -> Result<Vec<String>> {
     let module = files::with_slashes(&file.with_extension(""));
     let module = module.split('/').next().unwrap_or_default();

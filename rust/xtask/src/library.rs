@@ -1,17 +1,17 @@
-//! Building the extension's library for this machine.
+//! Builds the extension's library for this machine.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::manifest::Platform;
+use crate::manifest::GodotPlatform;
 use crate::workspace::{self, ADDON};
 use crate::{files, process};
 
-/// Builds the development library and puts it in the addon. Returns where.
+/// Builds the development library and copies it into the addon. Returns the path of the copy.
 pub fn install() -> Result<PathBuf> {
-    let installed = workspace::path(ADDON).join(Platform::host().file()?);
+    let installed = workspace::path(ADDON).join(GodotPlatform::host().file()?);
     files::copy(&build("debug", &[])?, &installed)?;
     Ok(installed)
 }

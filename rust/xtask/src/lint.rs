@@ -1,4 +1,8 @@
-//! `cargo xtask lint`, which checks the format, the lints and the types of all Rust and GDScript.
+//! `cargo xtask lint`: checks the format, the lints and the types of all Rust and GDScript.
+//!
+//! 1. Check the Rust format, and the layers of ns-godot.
+//! 2. Run clippy. Meanwhile, check the GDScript format, its lints and its `.uid` files.
+//! 3. Compile every script in Godot.
 
 use std::path::{Path, PathBuf};
 use std::{env, thread};
@@ -6,11 +10,12 @@ use std::{env, thread};
 use anyhow::{Result, ensure};
 
 use crate::godot::Godot;
-use crate::process::Watched;
+use crate::process::RunningProcess;
 use crate::workspace::{self, ADDON, DEMO, FIRST_PROJECT, TESTS, cargo};
 use crate::{files, gdtoolkit, layers, library, log, process, project};
 
-/// Scripts that compile only in a project of their own, or on purpose not at all.
+/// Scripts that the type check skips: those that compile only in their own project, and one that
+/// has a deliberate parse error.
 const NOT_COMPILED: [&str; 2] = [FIRST_PROJECT, "tests/runner/fixtures/test_parse_error.gd"];
 
 /// A check, with its name.
@@ -22,7 +27,7 @@ pub fn run(fix: bool) -> Result<bool> {
     let rustfmt = || process::run(cargo(&["fmt", "--all"]).args(check_only));
     let mut failed = run_in_order(&[("rustfmt", &rustfmt), ("layers", &layers::check)]);
 
-    // These need no build, so they and their downloads run beside it.
+    // These checks need no Rust build, so they run, and download their tools, while clippy runs.
     let script_checks: [Check; 4] = [
         ("gdformat", &|| run_on_scripts("gdformat", check_only)),
         ("gdlint", &|| run_on_scripts("gdlint", &[])),
@@ -34,7 +39,8 @@ pub fn run(fix: bool) -> Result<bool> {
         failed.extend(run_in_order(&[("clippy", &clippy)]));
         failed.extend(scripts.join().expect("a check panicked"));
     });
-    // This comes after the check for `.uid` files, because its import makes them.
+    // The type check imports the projects, which creates missing `.uid` files. So it must come
+    // after the check for those files.
     failed.extend(run_in_order(&[("GDScript types", &check_types)]));
 
     if failed.is_empty() {
@@ -45,7 +51,7 @@ pub fn run(fix: bool) -> Result<bool> {
     Ok(failed.is_empty())
 }
 
-/// Returns the names of the checks that have failed.
+/// Runs `checks` one after the other, and returns the names of those that failed.
 fn run_in_order<'a>(checks: &[Check<'a>]) -> Vec<&'a str> {
     let mut failed = Vec::new();
     for (name, check) in checks {
@@ -60,18 +66,19 @@ fn run_in_order<'a>(checks: &[Check<'a>]) -> Vec<&'a str> {
 
 /// Runs clippy on all Rust code, and fails on any warning.
 ///
-/// `cargo clippy` checks every dependency again, apart from the build. That is not needed where
-/// clippy is already the compiler, as `.ci/run` makes it: the build's own warnings are then clippy's.
+/// `cargo clippy` shares no work with `cargo build`, so it checks every dependency again. `.ci/run`
+/// avoids that by making clippy the compiler. In that case a plain build reports clippy's warnings.
 fn clippy() -> Result<()> {
     let is_compiler =
         env::var_os("RUSTC_WORKSPACE_WRAPPER").is_some_and(|it| it == "clippy-driver");
     let verb = if is_compiler { "build" } else { "clippy" };
     let command = cargo(&[verb, "--workspace", "--all-targets", "--color", "never"]);
-    let mut cargo = Watched::start(command, workspace::BUILD_LIMIT)?;
+    let mut cargo = RunningProcess::start(command, workspace::BUILD_LIMIT)?;
     let mut has_warned = false;
     while let Some(line) = cargo.next_line() {
         println!("{line}");
-        // Cargo ends the warnings of each crate with a count. Its own, as of a slow download, have none.
+        // Cargo ends each crate's warnings with a line that counts them. Matching only that line
+        // ignores cargo's own warnings, such as one about a slow download.
         has_warned |= line.starts_with("warning: `") && line.contains(" generated ");
     }
     ensure!(cargo.finish()?.is_some_and(|status| status.success()), "the code does not compile");
@@ -79,7 +86,7 @@ fn clippy() -> Result<()> {
     Ok(())
 }
 
-/// The source files of these kinds, from the top of the checkout.
+/// The source files with one of these extensions, as paths from the top of the checkout.
 fn sources(extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
     for folder in [ADDON, DEMO, TESTS] {
@@ -96,6 +103,7 @@ fn run_on_scripts(tool: &str, arguments: &[&str]) -> Result<()> {
     process::run(command.args(sources(&["gd"])?))
 }
 
+/// Fails if a script, a shader or the `.gdextension` file has no `.uid` file beside it.
 fn check_uids() -> Result<()> {
     let missing: Vec<_> = sources(&["gd", "gdextension", "gdshader", "gdshaderinc"])?
         .iter()

@@ -1,4 +1,5 @@
-//! The project's commands. `docs/contributing.md` describes them.
+//! `cargo xtask`: parses the command line and calls the module of the chosen command.
+//! `docs/contributing.md` describes the commands.
 
 mod api;
 mod backend;
@@ -30,7 +31,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use crate::backend::Backend;
 
 fn main() -> ExitCode {
-    match run(&interface().get_matches()) {
+    match run(&command_line().get_matches()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -40,7 +41,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn interface() -> Command {
+fn command_line() -> Command {
     let flag = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
     let backend = Arg::new("backend")
         .long("backend")
@@ -92,10 +93,10 @@ fn interface() -> Command {
         .subcommands([demo, test, lint, bench, soak, package, emulate, api])
 }
 
-/// Returns whether the command passed.
+/// Runs the chosen command, and returns whether it passed.
 fn run(matches: &ArgMatches) -> Result<bool> {
     match matches.subcommand() {
-        Some(("test", arguments)) => test::run(&test::Options {
+        Some(("test", arguments)) => test::run(&test::TestOptions {
             filter: filter(arguments),
             engine_only: arguments.get_flag("engine"),
             backends: backends(arguments),
@@ -104,7 +105,7 @@ fn run(matches: &ArgMatches) -> Result<bool> {
             bench::run(&filter(arguments), &backends(arguments)).map(|()| true)
         }
         Some(("soak", arguments)) => test::soak(backends(arguments)[0]),
-        // As typed: clap would swallow a `--`, which to Godot starts the game's own arguments.
+        // The arguments bypass clap, which would drop a `--`. Godot needs that separator.
         Some(("demo", _)) => demo::run(std::env::args_os().skip(2)).map(|()| true),
         Some(("lint", arguments)) => lint::run(arguments.get_flag("fix")),
         Some(("package", arguments)) => package::run(arguments.get_flag("all")).map(|()| true),
@@ -123,6 +124,7 @@ fn filter(arguments: &ArgMatches) -> String {
     arguments.get_one("filter").cloned().unwrap_or_default()
 }
 
+/// The backend that `--backend` names, or both without that option.
 fn backends(arguments: &ArgMatches) -> Vec<Backend> {
     let only = arguments.get_one::<String>("backend");
     Backend::ALL.into_iter().filter(|it| only.is_none_or(|name| name == it.name())).collect()

@@ -1,4 +1,4 @@
-//! The addon's `.gdextension` file, which tells Godot the library of each platform.
+//! Reads the addon's `.gdextension` file, which tells Godot the library of each platform.
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
@@ -11,21 +11,21 @@ pub const FILE: &str = "ns_gameplay.gdextension";
 
 /// An operating system and an architecture, as Godot names them.
 #[derive(Clone, Copy, Debug)]
-pub struct Platform {
+pub struct GodotPlatform {
     pub os: &'static str,
     pub architecture: &'static str,
 }
 
-impl Platform {
-    /// Both kinds of Mac, in one library.
+impl GodotPlatform {
+    /// Intel and Apple silicon Macs, which share one universal library.
     pub const MACOS_UNIVERSAL: Self = Self { os: "macos", architecture: "universal" };
 
-    /// This machine.
+    /// The platform of this machine.
     pub fn host() -> Self {
         Self { os: OS, architecture: if ARCH == "aarch64" { "arm64" } else { ARCH } }
     }
 
-    /// The platform's library, from the addon's folder.
+    /// The path of the platform's library, relative to the addon's folder.
     pub fn file(self) -> Result<String> {
         let key = self.key();
         let file = value(&read()?, &key).map(str::to_owned);
@@ -41,14 +41,14 @@ impl Platform {
     }
 }
 
-/// The function that Godot calls in a library.
+/// The name of the function that Godot calls to initialise the library.
 pub fn entry_symbol() -> Result<String> {
     let symbol = value(&read()?, "entry_symbol").map(str::to_owned);
     symbol.with_context(|| format!("{FILE} names no entry symbol"))
 }
 
-/// The file's text, without the libraries of any other platforms.
-pub fn with_only(platforms: &[Platform]) -> Result<String> {
+/// The text of the `.gdextension` file, listing only the libraries of `platforms`.
+pub fn with_only(platforms: &[GodotPlatform]) -> Result<String> {
     let mut text = String::new();
     let mut section = "";
     let manifest = read()?;
@@ -70,6 +70,7 @@ fn read() -> Result<String> {
     fs::read_to_string(workspace::path(ADDON).join(FILE)).with_context(|| format!("reading {FILE}"))
 }
 
+/// The value of the first `key = "value"` line of `text`, without its quotes.
 fn value<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let mut entries = text.lines().filter_map(|line| line.split_once('='));
     let (_, value) = entries.find(|(name, _)| name.trim() == key)?;
@@ -82,8 +83,8 @@ mod tests {
 
     #[test]
     fn a_package_names_its_own_libraries_only_and_keeps_the_rest() -> Result<()> {
-        let windows = Platform { os: "windows", architecture: "x86_64" };
-        let text = with_only(&[windows, Platform::MACOS_UNIVERSAL])?;
+        let windows = GodotPlatform { os: "windows", architecture: "x86_64" };
+        let text = with_only(&[windows, GodotPlatform::MACOS_UNIVERSAL])?;
         let libraries: Vec<_> = text.lines().filter(|line| line.contains("\"bin/")).collect();
         assert_eq!(
             libraries,

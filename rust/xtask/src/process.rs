@@ -1,4 +1,4 @@
-//! Running other programs.
+//! Runs other programs, either to their end or line by line with a deadline.
 
 use std::io::{self, BufRead, BufReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -11,18 +11,18 @@ use anyhow::{Context, Result, ensure};
 /// How often a program whose output has ended is asked whether it has exited.
 const EXIT_POLL: Duration = Duration::from_millis(5);
 
-/// Runs a program on this terminal, and fails if it does.
+/// Runs a program with its output on this terminal. Returns an error if the program fails.
 pub fn run(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| cannot_start(command))?;
     ensure!(status.success(), "{} failed ({status})", name(command));
     Ok(())
 }
 
-/// Returns what a program prints, and fails if it does.
+/// Runs a program and returns its standard output. Returns an error if the program fails.
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| cannot_start(command))?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{} failed: {complaint}", name(command));
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{} failed: {stderr}", name(command));
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
@@ -34,14 +34,16 @@ fn cannot_start(command: &Command) -> String {
     format!("cannot start {}", name(command))
 }
 
-/// A running program whose two outputs are read as one, in order. Dropping it ends the program.
-pub struct Watched {
+/// A running program with a deadline. Its standard output and standard error are read as one stream
+/// of lines. Dropping this value kills the program.
+pub struct RunningProcess {
     child: Child,
     lines: Receiver<String>,
     deadline: Instant,
 }
 
-impl Watched {
+impl RunningProcess {
+    /// Starts a program, with a deadline of `limit` from now.
     pub fn start(mut command: Command, limit: Duration) -> Result<Self> {
         let (reader, writer) = io::pipe()?;
         command.stdin(Stdio::null());
@@ -60,18 +62,18 @@ impl Watched {
         Ok(Self { child, lines, deadline })
     }
 
-    /// Gives the program this long from now.
-    pub fn allow(&mut self, limit: Duration) {
+    /// Moves the deadline to `limit` from now.
+    pub fn reset_deadline(&mut self, limit: Duration) {
         self.deadline = Instant::now() + limit;
     }
 
-    /// The next line, or `None` when the output or the time has ended.
+    /// Waits for the next line. Returns `None` when the output ends or the deadline passes.
     pub fn next_line(&mut self) -> Option<String> {
         let left = self.deadline.checked_duration_since(Instant::now())?;
         self.lines.recv_timeout(left).ok()
     }
 
-    /// How the program exited, or `None` if its time ran out first.
+    /// Waits for the program to exit. Returns `None` if the deadline passes first.
     pub fn finish(mut self) -> Result<Option<ExitStatus>> {
         while Instant::now() < self.deadline {
             if let Some(status) = self.child.try_wait()? {
@@ -83,9 +85,9 @@ impl Watched {
     }
 }
 
-impl Drop for Watched {
+impl Drop for RunningProcess {
     fn drop(&mut self) {
-        // Both fail only when the program has gone already.
+        // These calls fail only if the program has already exited.
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

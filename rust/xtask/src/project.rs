@@ -1,4 +1,9 @@
-//! Getting a Godot project ready to run: shared folders mirrored into it, and its files imported.
+//! Gets a Godot project ready to run.
+//!
+//! 1. Copy the shared folders, such as the addon, into the project.
+//! 2. Import the project, if anything that an import reads has changed.
+//! 3. Copy the sidecar files (`.uid` and `.import`) that the import created back to the shared
+//!    folders.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,33 +12,35 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::godot::Godot;
-use crate::manifest::Platform;
+use crate::manifest::GodotPlatform;
 use crate::workspace::{self, ADDON, DEMO, TESTS};
 use crate::{files, library, log, manifest};
 
-/// A folder that a project holds a copy of. A link would not work on every system.
-struct Mirror {
+/// A folder that a project holds a copy of. A symbolic link would not work on every system.
+struct MirroredFolder {
     source: &'static str,
     project: &'static str,
     /// Where the copy is in the project. `.gitignore` lists it.
     folder: &'static str,
 }
 
-const MIRRORS: [Mirror; 3] = [
-    Mirror { source: ADDON, project: DEMO, folder: ADDON },
-    Mirror { source: ADDON, project: TESTS, folder: ADDON },
-    Mirror { source: "godot-project/examples", project: TESTS, folder: "examples" },
+const MIRRORED_FOLDERS: [MirroredFolder; 3] = [
+    MirroredFolder { source: ADDON, project: DEMO, folder: ADDON },
+    MirroredFolder { source: ADDON, project: TESTS, folder: ADDON },
+    MirroredFolder { source: "godot-project/examples", project: TESTS, folder: "examples" },
 ];
 
 /// Whether a path, given from the top of the checkout, is a copy rather than a source.
 pub fn is_mirrored(path: &Path) -> bool {
-    MIRRORS.iter().any(|mirror| path.starts_with(Path::new(mirror.project).join(mirror.folder)))
+    MIRRORED_FOLDERS
+        .iter()
+        .any(|mirror| path.starts_with(Path::new(mirror.project).join(mirror.folder)))
 }
 
 /// Brings one of the checkout's projects up to date, and returns its path.
 pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
     let project = workspace::path(name);
-    let mirrors: Vec<_> = MIRRORS
+    let mirrors: Vec<_> = MIRRORED_FOLDERS
         .iter()
         .filter(|mirror| mirror.project == name)
         .map(|mirror| (workspace::path(mirror.source), project.join(mirror.folder)))
@@ -41,15 +48,15 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
     for (source, copy) in &mirrors {
         files::mirror(source, copy)?;
     }
-    let stamp = project.join(".godot/xtask_import");
-    if fs::read_to_string(&stamp).ok() != Some(fingerprint(&project)?) {
+    let hash_file = project.join(".godot/xtask_import");
+    if fs::read_to_string(&hash_file).ok() != Some(import_hash(&project)?) {
         eprintln!("Importing {name}");
         let imported = import(godot, &project);
         for (source, copy) in &mirrors {
             keep_sidecars(copy, source)?;
         }
         imported?;
-        files::write(&stamp, fingerprint(&project)?)?;
+        files::write(&hash_file, import_hash(&project)?)?;
     }
     Ok(project)
 }
@@ -59,10 +66,10 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
 pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
     let project = workspace::target()?.join(folder);
     files::mirror(&workspace::path(TESTS), &project)?;
-    for mirror in MIRRORS.iter().filter(|mirror| mirror.project == TESTS) {
+    for mirror in MIRRORED_FOLDERS.iter().filter(|mirror| mirror.project == TESTS) {
         files::mirror(&workspace::path(mirror.source), &project.join(mirror.folder))?;
     }
-    let installed = project.join(ADDON).join(Platform::host().file()?);
+    let installed = project.join(ADDON).join(GodotPlatform::host().file()?);
     files::copy(&library::build_optimised()?, &installed)?;
     files::write(&project.join("first_project/.gdignore"), "")?;
     import(godot, &project)?;
@@ -95,20 +102,19 @@ pub fn keep_sidecars(copy: &Path, source: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A hash of all that an import reads. The library and the bodies of scripts are read afresh by
-/// every run, so editing them costs no import.
-fn fingerprint(project: &Path) -> Result<String> {
+/// A hash of everything that an import reads. It leaves out the library and the bodies of scripts,
+/// which Godot reads afresh on every run, so that editing them causes no import.
+fn import_hash(project: &Path) -> Result<String> {
     let mut hasher = DefaultHasher::new();
     for file in files::list(project)? {
         file.hash(&mut hasher);
         let path = project.join(&file);
         if files::has_extension(&file, &["gd"]) {
-            fs::read_to_string(path)?
-                .lines()
-                .filter(|line| {
-                    ["class_name", "extends", "@"].iter().any(|word| line.starts_with(word))
-                })
-                .for_each(|line| line.hash(&mut hasher));
+            for line in fs::read_to_string(path)?.lines() {
+                if ["class_name", "extends", "@"].iter().any(|word| line.starts_with(word)) {
+                    line.hash(&mut hasher);
+                }
+            }
         } else if !file.starts_with(Path::new(ADDON).join("bin")) {
             fs::read(path)?.hash(&mut hasher);
         }
@@ -122,8 +128,9 @@ mod tests {
 
     #[test]
     fn new_sidecars_go_back_to_their_sources_and_replace_none() -> Result<()> {
-        let (source, copy) = (tempfile::tempdir()?, tempfile::tempdir()?);
-        let (source, copy) = (source.path(), copy.path());
+        let work = tempfile::tempdir()?;
+        let source = &work.path().join("source");
+        let copy = &work.path().join("copy");
         for file in ["new.gd", "old.gd", "old.gd.uid"] {
             files::write(&source.join(file), "source")?;
         }
@@ -142,7 +149,7 @@ mod tests {
         let project = tempfile::tempdir()?;
         let after_writing = |file: &str, text: &str| {
             files::write(&project.path().join(file), text)?;
-            fingerprint(project.path())
+            import_hash(project.path())
         };
         let first = after_writing("door.gd", "extends Node\nvar open")?;
         assert_eq!(first, after_writing("door.gd", "extends Node\nvar shut")?);

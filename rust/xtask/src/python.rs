@@ -1,4 +1,4 @@
-//! Private Python environments, for the tools that are published as Python packages.
+//! Creates Python virtual environments, for the tools that are published as Python packages.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! Where things are in the checkout, and how cargo is called on it.
+//! The paths of the checkout, of cargo's target folder and of the user's cache.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -11,13 +11,13 @@ use anyhow::{Context, Result};
 pub const ADDON: &str = "addons/ns_gameplay";
 pub const DEMO: &str = "godot-project";
 pub const TESTS: &str = "tests";
-/// What a new user writes. Its `main.tscn` quits by itself, and prints nothing.
+/// A project such as a new user would write. Its `main.tscn` quits by itself, and prints nothing.
 pub const FIRST_PROJECT: &str = "tests/first_project";
 
-/// Long enough for a cold build on a slow machine.
+/// The real time allowed for a cargo command: enough for a cold build on a slow machine.
 pub const BUILD_LIMIT: Duration = Duration::from_secs(60 * 60);
 
-/// A path given from the top of the checkout.
+/// The absolute form of a path that is relative to the top of the checkout.
 pub fn path(relative: &str) -> PathBuf {
     // Cargo's value at run time stays right when a built checkout is moved.
     let mut path = env::var_os("CARGO_MANIFEST_DIR")
@@ -48,6 +48,7 @@ pub fn cache() -> Result<PathBuf> {
     Ok(base.context("no cache folder")?.join("ns_gameplay"))
 }
 
+/// A cargo command that runs at the top of the checkout.
 pub fn cargo(arguments: &[&str]) -> Command {
     let mut command = Command::new("cargo");
     command.args(arguments).current_dir(path(""));

@@ -1,4 +1,4 @@
-//! Building for every supported platform from Linux.
+//! Builds for every supported platform from Linux.
 //!
 //! | Target | Linked by | Why |
 //! |---|---|---|
@@ -54,7 +54,7 @@ impl CrossTarget {
     }
 }
 
-/// A Rust with the standard library of every [`CrossTarget`], and the linkers.
+/// A Rust installation with the standard library of every [`CrossTarget`], and the linkers.
 pub struct Toolchain {
     rust: PathBuf,
     zig: zig::Zig,
@@ -79,7 +79,8 @@ impl Toolchain {
         self.cargo_for_several(&[target], subcommand)
     }
 
-    /// The same for several targets of one operating system, which cargo builds side by side.
+    /// Like [`Self::cargo`], for several targets of one operating system, which cargo builds in
+    /// parallel.
     pub fn cargo_for_several(&self, targets: &[CrossTarget], subcommand: &str) -> Result<Command> {
         let cargo = self.rust.join("bin/cargo");
         let zigbuild = self.zig.programs().join("cargo-zigbuild");
@@ -118,7 +119,8 @@ pub fn output_folder(target: CrossTarget) -> Result<PathBuf> {
     Ok(target_folder()?.join(target.triple()))
 }
 
-/// Cargo locks its target folder, so with one of their own these long builds hold up no other.
+/// The target folder of cross builds. Cargo locks a target folder while it builds, so a separate
+/// one keeps these long builds from blocking others.
 fn target_folder() -> Result<PathBuf> {
     Ok(workspace::target()?.join("cross"))
 }

@@ -1,7 +1,7 @@
-//! Finding a Rust that has the standard library of every target.
+//! Finds a Rust toolchain that has the standard library of every target.
 //!
-//! The user's own is taken if `rustup target add` has given it all of them. Otherwise micromamba, if
-//! it is there, installs a private one from conda-forge.
+//! It uses the user's toolchain if `rustup target add` has installed all of them. Otherwise it
+//! installs a private toolchain from conda-forge into the user's cache, which needs micromamba.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,18 +17,19 @@ const PRIVATE_VERSION: &str = "1.94.0";
 
 /// Returns the toolchain's folder, which Rust calls its sysroot.
 pub fn find(cache: &Path) -> Result<PathBuf> {
-    let own = PathBuf::from(process::output(Command::new("rustc").args(["--print", "sysroot"]))?);
+    let users_sysroot =
+        PathBuf::from(process::output(Command::new("rustc").args(["--print", "sysroot"]))?);
     let missing: Vec<_> = CrossTarget::ALL
         .into_iter()
-        .filter(|target| !libraries(&own, *target).exists())
+        .filter(|target| !libraries(&users_sysroot, *target).exists())
         .map(CrossTarget::triple)
         .collect();
     if missing.is_empty() {
-        return Ok(own);
+        return Ok(users_sysroot);
     }
     let private = cache.join(format!("rust-{PRIVATE_VERSION}"));
-    let complete = private.join(".complete");
-    if !complete.exists() {
+    let completion_marker = private.join(".complete");
+    if !completion_marker.exists() {
         ensure!(
             process::output(Command::new("micromamba").arg("--version")).is_ok(),
             "Rust lacks the standard libraries of other platforms. Run `rustup target add {}`",
@@ -36,7 +37,7 @@ pub fn find(cache: &Path) -> Result<PathBuf> {
         );
         install(&private)?;
         build_windows_std(&private).context("compiling Rust's standard library for Windows")?;
-        files::write(&complete, "")?;
+        files::write(&completion_marker, "")?;
     }
     Ok(private)
 }
@@ -46,6 +47,7 @@ fn libraries(sysroot: &Path, target: CrossTarget) -> PathBuf {
     sysroot.join("lib/rustlib").join(target.triple()).join("lib")
 }
 
+/// Installs the private toolchain, with the standard library of every target but Windows.
 fn install(sysroot: &Path) -> Result<()> {
     eprintln!("Installing Rust {PRIVATE_VERSION} into {}", sysroot.display());
     if sysroot.exists() {

@@ -1,4 +1,4 @@
-//! Zig and cargo-zigbuild, in a private Python environment.
+//! Installs Zig and cargo-zigbuild into a Python virtual environment in the user's cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -19,14 +19,14 @@ impl Zig {
     /// Finds the tools in `cache`, installing them first if they are not there.
     pub fn find(cache: &Path) -> Result<Self> {
         let zig = Self { environment: cache.join(format!("zig-{ZIG_VERSION}-{ZIGBUILD_VERSION}")) };
-        let complete = zig.environment.join(".complete");
-        if !complete.exists() {
+        let completion_marker = zig.environment.join(".complete");
+        if !completion_marker.exists() {
             let ziglang = format!("ziglang=={ZIG_VERSION}");
             let zigbuild = format!("cargo-zigbuild=={ZIGBUILD_VERSION}");
             python::install(&zig.environment, &[&ziglang, &zigbuild])
                 .context("installing Zig, which needs Python 3 with venv")?;
             zig.write_macos_sdk()?;
-            files::write(&complete, "")?;
+            files::write(&completion_marker, "")?;
         }
         Ok(zig)
     }
@@ -41,13 +41,13 @@ impl Zig {
         self.environment.join("MacOSX.sdk")
     }
 
-    /// Zig ships a text file that lists the symbols of macOS's libSystem.
+    /// Writes the stand-in SDK, from the list of the symbols of macOS's libSystem that Zig ships.
     fn write_macos_sdk(&self) -> Result<()> {
         let mut python = Command::new(self.programs().join("python"));
         let folder =
             process::output(python.args(["-c", "import ziglang; print(*ziglang.__path__)"]))?;
         let symbols = fs::read_to_string(Path::new(&folder).join("lib/libc/darwin/libSystem.tbd"))?;
-        // lld does not know this newest kind of arm64, and needs the plain kind to be listed.
+        // lld does not know the architecture `arm64e.x1`, and needs plain `arm64` to be listed.
         let symbols = symbols.replace("arm64e.x1-", "arm64-");
         // Rust asks for these four libraries. libSystem has every symbol that the addon uses.
         for name in ["System", "c", "m", "iconv"] {

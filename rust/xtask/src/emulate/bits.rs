@@ -8,13 +8,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{ENGINE_FREE, Wine};
+use super::{ENGINE_FREE_CRATES, Wine};
 use crate::cross::{CrossTarget, Toolchain};
 use crate::{godot, workspace};
 
 const LINE_START: &str = "state of ";
 
-/// Returns whether every platform gave this machine's bits.
+/// Returns whether every platform computed the same bits as this machine.
 pub fn compare() -> Result<bool> {
     let toolchain = Toolchain::find()?;
     let mut arm64 = toolchain.cargo(CrossTarget::LinuxArm64, "test")?;
@@ -23,10 +23,10 @@ pub fn compare() -> Result<bool> {
     let mut windows = toolchain.cargo(CrossTarget::WindowsX86_64, "test")?;
     Wine::find()?.set_as_runner(&mut windows);
 
-    let expected = states(workspace::cargo(&["test"]))?;
+    let expected = tick_states(workspace::cargo(&["test"]))?;
     let mut is_same = true;
     for (platform, cargo) in [("Windows under Wine", windows), ("Linux arm64 under qemu", arm64)] {
-        let actual = states(cargo).with_context(|| format!("running on {platform}"))?;
+        let actual = tick_states(cargo).with_context(|| format!("running on {platform}"))?;
         let differences = first_differences(&expected, &actual);
         if differences.is_empty() {
             println!("{platform} has this machine's bits on all {} ticks.", expected.len());
@@ -39,18 +39,18 @@ pub fn compare() -> Result<bool> {
     Ok(is_same)
 }
 
-/// Runs the seeded runs with a `cargo test` command, and returns each tick's line.
-fn states(mut cargo: Command) -> Result<Vec<String>> {
-    cargo.args(ENGINE_FREE).args(["--test", "movement", "--test", "vehicle"]);
+/// Runs the `print_seeded_runs` tests with a `cargo test` command, and returns each tick's line.
+fn tick_states(mut cargo: Command) -> Result<Vec<String>> {
+    cargo.args(ENGINE_FREE_CRATES).args(["--test", "movement", "--test", "vehicle"]);
     cargo.args(["--", "--ignored", "--nocapture", "print_seeded_runs"]);
     let output = cargo.stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the seeded runs failed");
     let text = String::from_utf8_lossy(&output.stdout);
-    // On one processor, the test's name comes first on its first line.
+    // With one test thread, the test's name is printed in front of its first line of output.
     let lines = text.lines().filter_map(|line| line.split_once(LINE_START));
-    let states: Vec<_> = lines.map(|(_, state)| state.to_owned()).collect();
-    ensure!(!states.is_empty(), "the seeded runs printed no states");
-    Ok(states)
+    let tick_states: Vec<_> = lines.map(|(_, state)| state.to_owned()).collect();
+    ensure!(!tick_states.is_empty(), "the seeded runs printed no states");
+    Ok(tick_states)
 }
 
 /// Names the first tick that differs, or is missing, in each run that has one.
@@ -60,7 +60,8 @@ fn first_differences<'a>(expected: &'a [String], actual: &[String]) -> Vec<&'a s
     for (index, line) in expected.iter().enumerate() {
         let run = line.split(',').next();
         if actual.get(index) != Some(line) && run != last_named_run {
-            differences.extend(line.split(':').next());
+            let (run_and_tick, _) = line.split_once(':').unwrap_or((line, ""));
+            differences.push(run_and_tick);
             last_named_run = run;
         }
     }

@@ -14,24 +14,25 @@ use self::wine::Wine;
 use crate::backend::Backend;
 use crate::cross::{CrossTarget, Toolchain};
 use crate::godot::Godot;
-use crate::manifest::Platform;
+use crate::manifest::GodotPlatform;
 use crate::workspace::{self, ADDON, DEMO};
 use crate::{files, log, package, process, project, tour};
 
 /// Cargo's arguments for the crates that need no engine.
-const ENGINE_FREE: [&str; 3] = ["--workspace", "--exclude", "ns-godot"];
+const ENGINE_FREE_CRATES: [&str; 3] = ["--workspace", "--exclude", "ns-godot"];
 
 /// Under Wine, loads the package's DLL and runs the Rust tests.
 pub fn windows() -> Result<()> {
     let toolchain = Toolchain::find()?;
     let wine = Wine::find()?;
     let work = tempfile::tempdir()?;
-    wine.load(&unpack_package(work.path(), Platform { os: "windows", architecture: "x86_64" })?)?;
+    let platform = GodotPlatform { os: "windows", architecture: "x86_64" };
+    wine.load(&unpack_package(work.path(), platform)?)?;
     println!("Wine loaded the package's DLL, and found its entry symbol.");
 
     let mut cargo = toolchain.cargo(CrossTarget::WindowsX86_64, "test")?;
     wine.set_as_runner(&mut cargo);
-    cargo.args(ENGINE_FREE).args(["--no-fail-fast", "--"]);
+    cargo.args(ENGINE_FREE_CRATES).args(["--no-fail-fast", "--"]);
     // These tests of xtask start curl and cargo, which Wine does not have.
     process::run(cargo.args(["--skip", "godot::official::", "--skip", "package::licences::"]))
 }
@@ -44,7 +45,7 @@ pub fn arm64(backends: &[Backend]) -> Result<()> {
     for file in files::list(&demo)?.iter().filter(|file| !file.starts_with("addons")) {
         files::copy(&demo.join(file), &project.join(file))?;
     }
-    unpack_package(project, Platform { os: "linux", architecture: "arm64" })?;
+    unpack_package(project, GodotPlatform { os: "linux", architecture: "arm64" })?;
     // An import's result suits any platform, and this machine's Godot is much faster.
     project::import(&Godot::find()?, project)?;
 
@@ -58,7 +59,7 @@ pub fn arm64(backends: &[Backend]) -> Result<()> {
 }
 
 /// Unpacks the package into `folder`, and returns the path of the library for `platform`.
-fn unpack_package(folder: &Path, platform: Platform) -> Result<PathBuf> {
+fn unpack_package(folder: &Path, platform: GodotPlatform) -> Result<PathBuf> {
     if let Ok(zip) = File::open(workspace::path(package::ZIP)) {
         ZipArchive::new(zip)?.extract(folder)?;
     }

@@ -1,4 +1,4 @@
-//! A private Wine prefix in the user's cache.
+//! Runs Windows programs under Wine, in a Wine prefix of its own in the user's cache.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use crate::cross::MINGW;
 use crate::{files, manifest, process, workspace};
 
-/// Rust's standard library imports this function from `bcryptprimitives.dll`, which Wine 8 lacks.
+/// C source of a stand-in for `bcryptprimitives.dll`. Rust's standard library imports this function
+/// from that library, which Wine 8 lacks.
 const RANDOM_SOURCE: &str = "
 #include <windows.h>
 #include <ntsecapi.h>
@@ -16,7 +17,8 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(void *buffer, SIZE_T size) {
     return RtlGenRandom(buffer, size);
 }";
 
-/// A program that succeeds if the library in its first argument has the symbol in its second.
+/// C source of a program that succeeds if the library in its first argument has the symbol in its
+/// second.
 const LOADER_SOURCE: &str = "
 #include <windows.h>
 int main(int count, char **arguments) {
@@ -35,13 +37,13 @@ impl Wine {
             "this needs Wine. On Debian and Ubuntu, run `sudo apt-get install wine wine64`",
         )?;
         let wine = Self { prefix: workspace::cache()?.join("wine") };
-        let random = wine.prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
-        if !random.exists() {
+        let random_library = wine.prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
+        if !random_library.exists() {
             process::run(wine.set_environment(&mut Command::new("wine")).arg("wineboot"))?;
         }
-        // A newer Wine has just installed its own.
-        if !random.exists() {
-            compile(RANDOM_SOURCE, &["-shared"], &random)?;
+        // In a newer Wine, `wineboot` has just installed the library, and no stand-in is needed.
+        if !random_library.exists() {
+            compile(RANDOM_SOURCE, &["-shared"], &random_library)?;
         }
         Ok(wine)
     }

@@ -1,4 +1,4 @@
-//! Debian's build of Godot, unpacked into a private folder.
+//! Downloads Debian's build of Godot, and unpacks it into a private folder.
 //!
 //! Debian 12 and 13 package only Godot 3. This takes Godot 4, its export templates and the
 //! libraries that they link from a later suite, through the mirror that apt already uses.
@@ -14,7 +14,7 @@ use crate::{files, process};
 
 const SUITE: &str = "forky";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
-/// Each is a package, and the program that it puts in `usr/bin`.
+/// The packages to download. Each has a program of the same name in `usr/bin`.
 const PROGRAMS: [&str; 3] = ["godot", "godot-template-debug", "godot-template-release"];
 
 /// Returns the editor in `prefix`, unpacking it first if it is not there.
@@ -23,25 +23,27 @@ pub fn fetch(prefix: &Path) -> Result<PathBuf> {
     Ok(prefix.join("usr/bin/godot"))
 }
 
-/// Unpacks Godot into `prefix` if it is not there. With a `foreign` architecture, as Debian names
-/// it, the programs are left as they are, for an emulator to run.
-pub fn unpack_once(prefix: &Path, foreign: Option<&str>) -> Result<()> {
-    let complete = prefix.join(".complete");
-    if !complete.exists() {
+/// Unpacks Godot into `prefix` if it is not there. `foreign_architecture` is Debian's name for
+/// another machine's architecture. With one, the programs are not patched, because an emulator will
+/// run them.
+pub fn unpack_once(prefix: &Path, foreign_architecture: Option<&str>) -> Result<()> {
+    let completion_marker = prefix.join(".complete");
+    if !completion_marker.exists() {
         let mirror = mirror()?;
         eprintln!("Unpacking Debian's Godot into {}", prefix.display());
         if prefix.exists() {
             fs::remove_dir_all(prefix)?;
         }
-        unpack(&mirror, prefix, foreign)?;
-        if foreign.is_none() {
-            link_against(prefix)?;
+        unpack(&mirror, prefix, foreign_architecture)?;
+        if foreign_architecture.is_none() {
+            use_unpacked_libraries(prefix)?;
         }
-        files::write(&complete, "")?;
+        files::write(&completion_marker, "")?;
     }
     Ok(())
 }
 
+/// The address of the Debian mirror that apt uses.
 fn mirror() -> Result<String> {
     ensure!(Path::new(KEYRING).exists(), "this system is not Debian");
     let sources = process::output(Command::new("apt-get").args([
@@ -54,7 +56,8 @@ fn mirror() -> Result<String> {
     Ok(mirror.context("apt lists no Debian mirror")?.to_owned())
 }
 
-fn unpack(mirror: &str, prefix: &Path, foreign: Option<&str>) -> Result<()> {
+/// Downloads the packages with a temporary apt configuration, and extracts them into `prefix`.
+fn unpack(mirror: &str, prefix: &Path, foreign_architecture: Option<&str>) -> Result<()> {
     let work = tempfile::tempdir()?;
     let work = work.path();
     for folder in ["lists/partial", "cache/archives/partial", "parts"] {
@@ -67,7 +70,7 @@ fn unpack(mirror: &str, prefix: &Path, foreign: Option<&str>) -> Result<()> {
     let apt = || {
         let mut apt = Command::new("apt-get");
         apt.args(["-qq", "-y", "-oDebug::NoLocking=true", "-oAcquire::Retries=3"]);
-        if let Some(name) = foreign {
+        if let Some(name) = foreign_architecture {
             apt.args([
                 format!("-oAPT::Architecture={name}"),
                 format!("-oAPT::Architectures={name}"),
@@ -89,17 +92,18 @@ fn unpack(mirror: &str, prefix: &Path, foreign: Option<&str>) -> Result<()> {
     process::run(apt().args(download).args(PROGRAMS).arg("patchelf"))?;
 
     fs::create_dir_all(prefix)?;
-    for package in entries(&work.join("cache/archives"), |name| name.ends_with(".deb"))? {
+    for package in files_in(&work.join("cache/archives"), |name| name.ends_with(".deb"))? {
         process::run(Command::new("dpkg-deb").arg("-x").arg(package).arg(prefix))?;
     }
     Ok(())
 }
 
-/// Patches the programs rather than wrapping them, so that `OS.get_executable_path()` is Godot.
-fn link_against(prefix: &Path) -> Result<()> {
+/// Patches the programs to use the loader and the libraries in `prefix`. A wrapper script would do
+/// that too, but then `OS.get_executable_path()` would not be Godot.
+fn use_unpacked_libraries(prefix: &Path) -> Result<()> {
     let libraries = prefix.join(format!("usr/lib/{}-linux-gnu", env::consts::ARCH));
     let audio = libraries.join("pulseaudio");
-    let loader = entries(&libraries, |name| name.starts_with("ld-linux"))?
+    let loader = files_in(&libraries, |name| name.starts_with("ld-linux"))?
         .pop()
         .context("the packages hold no loader")?;
     let patchelf = |file: &Path| {
@@ -117,7 +121,7 @@ fn link_against(prefix: &Path) -> Result<()> {
     }
     // A library with a search path of its own would ignore the one set above.
     for folder in [&libraries, &audio].into_iter().filter(|path| path.exists()) {
-        for library in entries(folder, |name| name.contains(".so"))? {
+        for library in files_in(folder, |name| name.contains(".so"))? {
             let own_path = process::output(patchelf(&library).arg("--print-rpath"));
             if own_path.is_ok_and(|path| !path.is_empty()) {
                 process::run(patchelf(&library).arg("--remove-rpath"))?;
@@ -127,8 +131,8 @@ fn link_against(prefix: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The plain files directly in `folder` whose names are wanted.
-fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+/// The plain files directly in `folder` whose names `wanted` accepts.
+fn files_in(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for entry in fs::read_dir(folder).with_context(|| format!("reading {}", folder.display()))? {
         let entry = entry?;

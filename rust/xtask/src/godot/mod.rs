@@ -1,4 +1,7 @@
-//! Finding Godot: `GODOT4_BIN`, then `PATH`, then the user's cache, fetching it if need be.
+//! Finds a Godot editor, and builds the commands that run it.
+//!
+//! The search tries `GODOT4_BIN`, then `PATH`, then the user's cache. If the cache has no Godot,
+//! one is downloaded into it.
 
 mod debian;
 mod official;
@@ -41,6 +44,7 @@ impl Godot {
         Ok(Self { path: system.join("bin/godot"), arm64_system: Some(system) })
     }
 
+    /// The editor at `path`, or an error if it does not run or is too old.
     fn at(path: PathBuf) -> Result<Self> {
         let version = process::output(Command::new(&path).arg("--version"))?;
         let (major, minor) = MINIMUM_VERSION;
@@ -54,10 +58,14 @@ impl Godot {
 
     /// The Linux release template: `GODOT4_TEMPLATE`, or the one that Debian puts beside the editor.
     pub fn release_template(&self) -> Option<PathBuf> {
-        let chosen = env::var_os("GODOT4_TEMPLATE").filter(|path| !path.is_empty());
-        let beside =
-            Some(self.path.with_file_name("godot-template-release")).filter(|it| it.exists());
-        chosen.map(PathBuf::from).or(beside).filter(|_| cfg!(target_os = "linux"))
+        if !cfg!(target_os = "linux") {
+            return None;
+        }
+        if let Some(path) = env::var_os("GODOT4_TEMPLATE").filter(|path| !path.is_empty()) {
+            return Some(path.into());
+        }
+        let beside_editor = self.path.with_file_name("godot-template-release");
+        beside_editor.exists().then_some(beside_editor)
     }
 
     /// The debug template that is beside `release_template`, under Debian's or Godot's name for it.
@@ -67,6 +75,7 @@ impl Godot {
         (path != release_template && path.exists()).then_some(path)
     }
 
+    /// A command that runs this editor on `project`.
     pub fn command(&self, project: &Path) -> Command {
         let mut command = Command::new(&self.path);
         if let Some(system) = &self.arm64_system {
@@ -79,7 +88,8 @@ impl Godot {
         command
     }
 
-    /// Runs with no window, as fast as it can, with 60 frames to a simulated second.
+    /// A command that runs `project` with no window, as fast as it can, with 60 frames to a
+    /// simulated second.
     pub fn headless(&self, project: &Path) -> Command {
         let mut command = self.command(project);
         command.args(["--headless", "--fixed-fps", "60"]);
@@ -97,6 +107,8 @@ pub fn arm64_system() -> Result<PathBuf> {
     Ok(prefix.join("usr"))
 }
 
+/// Returns a Godot from the user's cache, downloading one if needed. On Linux it tries Debian's
+/// build first, unless the official release is already there.
 fn fetch() -> Result<Godot> {
     let cache = workspace::cache()?;
     let official = cache.join(format!("godot-{}", official::VERSION));
@@ -111,8 +123,9 @@ fn fetch() -> Result<Godot> {
 
 fn is_supported(version: &str) -> bool {
     let mut numbers = version.split('.').map_while(|part| part.parse().ok());
-    let version = numbers.next().zip(numbers.next());
-    version.is_some_and(|version| version >= MINIMUM_VERSION)
+    let Some(major) = numbers.next() else { return false };
+    let Some(minor) = numbers.next() else { return false };
+    (major, minor) >= MINIMUM_VERSION
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Godot's official release, checked against its published SHA-512 sums.
+//! Downloads Godot's official release, and checks it against its published SHA-512 sums.
 
 use std::env::consts::{ARCH, OS};
 use std::fs::{self, File};
@@ -17,7 +17,7 @@ const SUMS: &str = "SHA512-SUMS.txt";
 
 /// Returns the editor in `folder`, downloading it from `releases` first if it is not there.
 pub fn fetch(releases: &str, folder: &Path) -> Result<PathBuf> {
-    let (archive, program) = names(OS, ARCH)?;
+    let (archive, program) = archive_and_program(OS, ARCH)?;
     if !folder.exists() {
         eprintln!("Downloading {archive} into {}", folder.display());
         let cache = folder.parent().context("the cache needs a folder")?;
@@ -26,7 +26,7 @@ pub fn fetch(releases: &str, folder: &Path) -> Result<PathBuf> {
         let sums = fs::read_to_string(download(releases, SUMS, work.path())?)?;
         let zip = download(releases, &archive, work.path())?;
         verify(&fs::read(&zip)?, &archive, &sums)?;
-        // The folder appears whole or not at all.
+        // Unpack beside the final folder and then rename, so that a failure leaves no partial copy.
         let unpacked = work.path().join("unpacked");
         ZipArchive::new(File::open(zip)?)?.extract(&unpacked)?;
         fs::rename(unpacked, folder)?;
@@ -35,7 +35,7 @@ pub fn fetch(releases: &str, folder: &Path) -> Result<PathBuf> {
 }
 
 /// The release's archive for a platform, and the program inside it.
-fn names(os: &str, architecture: &str) -> Result<(String, String)> {
+fn archive_and_program(os: &str, architecture: &str) -> Result<(String, String)> {
     let (archive, program) = match (os, architecture) {
         ("linux", "x86_64") => ("linux.x86_64", "linux.x86_64"),
         ("linux", "aarch64") => ("linux.arm64", "linux.arm64"),
@@ -50,7 +50,8 @@ fn names(os: &str, architecture: &str) -> Result<(String, String)> {
     Ok((format!("Godot_v{VERSION}_{archive}.zip"), format!("Godot_v{VERSION}_{program}")))
 }
 
-/// Uses curl, which Windows and macOS ship, and so the system's proxy and certificates.
+/// Downloads one file of the release into `folder`. It runs curl, which Windows and macOS ship, and
+/// which uses the system's proxy and certificates.
 fn download(releases: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let path = folder.join(name);
     let mut curl = Command::new("curl");
@@ -63,6 +64,7 @@ fn download(releases: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
+/// Fails unless `contents` has the checksum that the text `sums` lists for the file `name`.
 fn verify(contents: &[u8], name: &str, sums: &str) -> Result<()> {
     let (published, _) = sums
         .lines()
@@ -106,9 +108,10 @@ mod tests {
         Ok(address)
     }
 
-    /// Serves an archive, with the sums that `sums` makes of its true sum.
+    /// Serves an archive and a checksum file. `sums` gets the archive's true checksum, and returns
+    /// the text of that file.
     fn publish(archive: &str, sums: impl Fn(&str) -> String) -> Result<String> {
-        let (_, program) = names(OS, ARCH)?;
+        let (_, program) = archive_and_program(OS, ARCH)?;
         let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
         zip.start_file(program, SimpleFileOptions::default().unix_permissions(0o755))?;
         zip.write_all(b"editor")?;
@@ -119,7 +122,7 @@ mod tests {
 
     #[test]
     fn a_release_is_downloaded_once() -> Result<()> {
-        let (archive, _) = names(OS, ARCH)?;
+        let (archive, _) = archive_and_program(OS, ARCH)?;
         let releases = publish(&archive, |sum| format!("00  other.zip\n{sum}  {archive}\n"))?;
         let cache = tempfile::tempdir()?;
         let folder = cache.path().join("godot");
@@ -136,7 +139,7 @@ mod tests {
 
     #[test]
     fn a_bad_release_is_refused_and_leaves_nothing() -> Result<()> {
-        let (archive, _) = names(OS, ARCH)?;
+        let (archive, _) = archive_and_program(OS, ARCH)?;
         for (releases, reason) in [
             (publish(&archive, |_| format!("00  {archive}"))?, "does not match"),
             (publish(&archive, |sum| format!("{sum}  other.zip"))?, "does not list"),

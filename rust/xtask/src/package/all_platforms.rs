@@ -1,4 +1,4 @@
-//! Building the release library of every supported platform, on Linux.
+//! Builds the release library of every supported platform, on Linux.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,12 +6,12 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Library, universal};
+use super::{BuiltLibrary, universal};
 use crate::cross::{self, CrossTarget, Toolchain};
-use crate::manifest::Platform;
+use crate::manifest::GodotPlatform;
 use crate::{files, process};
 
-pub fn build() -> Result<Vec<Library>> {
+pub fn build() -> Result<Vec<BuiltLibrary>> {
     let toolchain = Toolchain::find()?;
     let mut libraries = vec![build_for_windows(&toolchain)?];
     libraries.extend(build_for_linux(&toolchain)?);
@@ -19,27 +19,27 @@ pub fn build() -> Result<Vec<Library>> {
     Ok(libraries)
 }
 
-fn build_for_windows(toolchain: &Toolchain) -> Result<Library> {
+fn build_for_windows(toolchain: &Toolchain) -> Result<BuiltLibrary> {
     build_release("Windows", toolchain.cargo(CrossTarget::WindowsX86_64, "build")?)?;
-    Ok(Library {
-        platform: Platform { os: "windows", architecture: "x86_64" },
-        path: built(CrossTarget::WindowsX86_64, "ns_gameplay.dll")?,
+    Ok(BuiltLibrary {
+        platform: GodotPlatform { os: "windows", architecture: "x86_64" },
+        path: release_file(CrossTarget::WindowsX86_64, "ns_gameplay.dll")?,
     })
 }
 
-fn build_for_linux(toolchain: &Toolchain) -> Result<[Library; 2]> {
+fn build_for_linux(toolchain: &Toolchain) -> Result<[BuiltLibrary; 2]> {
     let targets = [CrossTarget::LinuxX86_64, CrossTarget::LinuxArm64];
     build_release("Linux", toolchain.cargo_for_several(&targets, "build")?)?;
-    let library = |target, architecture| -> Result<Library> {
-        let platform = Platform { os: "linux", architecture };
-        Ok(Library { platform, path: built(target, "libns_gameplay.so")? })
+    let library = |target, architecture| -> Result<BuiltLibrary> {
+        let platform = GodotPlatform { os: "linux", architecture };
+        Ok(BuiltLibrary { platform, path: release_file(target, "libns_gameplay.so")? })
     };
     Ok([library(CrossTarget::LinuxX86_64, "x86_64")?, library(CrossTarget::LinuxArm64, "arm64")?])
 }
 
-fn build_for_macos(toolchain: &Toolchain) -> Result<Library> {
+fn build_for_macos(toolchain: &Toolchain) -> Result<BuiltLibrary> {
     let targets = [CrossTarget::MacosX86_64, CrossTarget::MacosArm64];
-    let platform = Platform::MACOS_UNIVERSAL;
+    let platform = GodotPlatform::MACOS_UNIVERSAL;
     let file = platform.file()?;
     let name = file.trim_start_matches("bin/");
     let flags = [
@@ -56,13 +56,13 @@ fn build_for_macos(toolchain: &Toolchain) -> Result<Library> {
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     build_release("macOS", cargo)?;
 
-    let mut halves = Vec::new();
+    let mut per_architecture = Vec::new();
     for target in targets {
-        halves.push(fs::read(built(target, "libns_gameplay.dylib")?)?);
+        per_architecture.push(fs::read(release_file(target, "libns_gameplay.dylib")?)?);
     }
-    let path = built(CrossTarget::MacosArm64, name)?;
-    files::write(&path, universal::join(&halves)?)?;
-    Ok(Library { platform, path })
+    let path = release_file(CrossTarget::MacosArm64, name)?;
+    files::write(&path, universal::join(&per_architecture)?)?;
+    Ok(BuiltLibrary { platform, path })
 }
 
 fn build_release(system: &str, mut cargo: Command) -> Result<()> {
@@ -70,6 +70,6 @@ fn build_release(system: &str, mut cargo: Command) -> Result<()> {
     process::run(cargo.args(["--release", "--locked", "--package", "ns-godot"]))
 }
 
-fn built(target: CrossTarget, name: &str) -> Result<PathBuf> {
+fn release_file(target: CrossTarget, name: &str) -> Result<PathBuf> {
     Ok(cross::output_folder(target)?.join("release").join(name))
 }

@@ -1,4 +1,5 @@
-//! Which Linux systems can load a library: those whose glibc is as new as its newest symbol.
+//! Checks which glibc a Linux library needs. A system can load the library only if its glibc is at
+//! least as new as the newest symbol version that the library uses.
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,7 +17,8 @@ pub fn check(library: &[u8]) -> Result<String> {
     Ok(format!("glibc {major}.{minor}"))
 }
 
-/// The versions that the loader asks for are in the library's table of strings.
+/// The newest glibc version that `library` names. The versions are strings such as `GLIBC_2.28` in
+/// its string table.
 fn needed(library: &[u8]) -> Option<(u32, u32)> {
     let version = |text: &[u8]| {
         let mut numbers = str::from_utf8(text.strip_prefix(b"GLIBC_")?).ok()?.split('.');

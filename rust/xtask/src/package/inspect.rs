@@ -1,4 +1,4 @@
-//! Checking, without loading it, that a library will load on a player's machine.
+//! Checks, without loading it, that a library will load on a player's machine.
 //!
 //! It must be for the right system and architecture, export the entry symbol, and need only
 //! libraries that come with the system. A universal macOS library must also be signed.
@@ -10,7 +10,7 @@ use object::read::elf::{Dyn, ElfFile64};
 use object::read::macho::{FatArch, MachOFatFile32, MachOFile64};
 use object::{Architecture, BinaryFormat, File, Object, elf, macho};
 
-use crate::manifest::{self, Platform};
+use crate::manifest::{self, GodotPlatform};
 
 /// How the names of each system's own libraries begin, in lower case. Visual C++'s runtime and
 /// mingw's are not among them.
@@ -38,11 +38,11 @@ const WINDOWS_LIBRARIES: &[&str] = &[
     "ws2_32.dll",
 ];
 
-/// Returns the names of the system's libraries that `library` needs.
-pub fn check(library: &[u8], platform: Platform) -> Result<Vec<String>> {
+/// Checks `library` for `platform`, and returns the names of the system libraries that it needs.
+pub fn check(library: &[u8], platform: GodotPlatform) -> Result<Vec<String>> {
     let needed = match platform.architecture {
-        "x86_64" => check_one(library, platform.os, Architecture::X86_64)?,
-        "arm64" => check_one(library, platform.os, Architecture::Aarch64)?,
+        "x86_64" => check_single_architecture(library, platform.os, Architecture::X86_64)?,
+        "arm64" => check_single_architecture(library, platform.os, Architecture::Aarch64)?,
         "universal" => check_universal(library)?,
         other => bail!("the architecture {other} is not supported"),
     };
@@ -56,13 +56,17 @@ fn check_universal(library: &[u8]) -> Result<BTreeSet<String>> {
         let part = parts.iter().find(|part| part.architecture() == architecture);
         let part = part.with_context(|| format!("it has no part for {architecture:?}"))?;
         let part = part.data(library)?;
-        needed.extend(check_one(part, "macos", architecture)?);
+        needed.extend(check_single_architecture(part, "macos", architecture)?);
         ensure!(is_signed(&MachOFile64::parse(part)?)?, "its {architecture:?} part is not signed");
     }
     Ok(needed)
 }
 
-fn check_one(library: &[u8], os: &str, architecture: Architecture) -> Result<BTreeSet<String>> {
+fn check_single_architecture(
+    library: &[u8],
+    os: &str,
+    architecture: Architecture,
+) -> Result<BTreeSet<String>> {
     let (format, system_libraries) = match os {
         "linux" => (BinaryFormat::Elf, LINUX_LIBRARIES),
         "macos" => (BinaryFormat::MachO, MACOS_LIBRARIES),
@@ -75,7 +79,7 @@ fn check_one(library: &[u8], os: &str, architecture: Architecture) -> Result<BTr
     ensure!(found == architecture, "it is for {found:?}, not for {architecture:?}");
 
     let needed = needed_libraries(&file)?;
-    check_needs(&needed, system_libraries)?;
+    check_dependencies(&needed, system_libraries)?;
 
     // On macOS, every C function's symbol begins with an underscore.
     let prefix = if format == BinaryFormat::MachO { "_" } else { "" };
@@ -85,10 +89,11 @@ fn check_one(library: &[u8], os: &str, architecture: Architecture) -> Result<BTr
     Ok(needed)
 }
 
-fn check_needs(needed: &BTreeSet<String>, system_libraries: &[&str]) -> Result<()> {
+fn check_dependencies(needed: &BTreeSet<String>, system_libraries: &[&str]) -> Result<()> {
     for name in needed {
-        let is_systems = system_libraries.iter().any(|it| name.to_lowercase().starts_with(it));
-        ensure!(is_systems, "it needs {name}, which a player's system may not have");
+        let comes_with_system =
+            system_libraries.iter().any(|it| name.to_lowercase().starts_with(it));
+        ensure!(comes_with_system, "it needs {name}, which a player's system may not have");
     }
     Ok(())
 }
@@ -135,7 +140,7 @@ mod tests {
 
     use super::*;
 
-    fn fault(bytes: &[u8], platform: Platform) -> String {
+    fn fault(bytes: &[u8], platform: GodotPlatform) -> String {
         check(bytes, platform).unwrap_err().to_string()
     }
 
@@ -143,13 +148,16 @@ mod tests {
     #[test]
     fn a_file_is_refused_for_its_first_fault() -> Result<()> {
         let program = fs::read(env::current_exe()?)?;
-        let host = Platform::host();
+        let host = GodotPlatform::host();
         let os = if host.os == "linux" { "windows" } else { "linux" };
         let architecture = if host.architecture == "arm64" { "x86_64" } else { "arm64" };
         assert_eq!(fault(b"some text", host), "it is not a library");
-        assert_eq!(fault(&program, Platform::MACOS_UNIVERSAL), "it is not a universal library");
-        assert_eq!(fault(&program, Platform { os, ..host }), format!("it is not for {os}"));
-        assert!(fault(&program, Platform { architecture, ..host }).contains(", not for "));
+        assert_eq!(
+            fault(&program, GodotPlatform::MACOS_UNIVERSAL),
+            "it is not a universal library"
+        );
+        assert_eq!(fault(&program, GodotPlatform { os, ..host }), format!("it is not for {os}"));
+        assert!(fault(&program, GodotPlatform { architecture, ..host }).contains(", not for "));
         assert!(fault(&program, host).starts_with("it does not export"));
         Ok(())
     }
@@ -166,7 +174,7 @@ mod tests {
     #[test]
     fn a_compilers_runtime_is_not_a_system_library() {
         let is_allowed =
-            |name: &str, system| check_needs(&[name.to_owned()].into(), system).is_ok();
+            |name: &str, system| check_dependencies(&[name.to_owned()].into(), system).is_ok();
         assert!(is_allowed("KERNEL32.dll", WINDOWS_LIBRARIES));
         assert!(!is_allowed("VCRUNTIME140.dll", WINDOWS_LIBRARIES));
         assert!(!is_allowed("libwinpthread-1.dll", WINDOWS_LIBRARIES));

@@ -1,4 +1,7 @@
-//! The licences of the crates that are linked into the library, on any platform.
+//! Writes the licence notice for the crates that are linked into the library, on any platform.
+//!
+//! It lists the crates with `cargo tree`, checks that each licence is allowed, and reads each
+//! licence's text from the crate's source. Crates with the same text share one copy of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -9,10 +12,10 @@ use anyhow::{Context, Result, ensure};
 use crate::{process, workspace};
 
 const APACHE: &str = include_str!("standard/Apache-2.0.txt");
-/// For a crate that is published without its licence's text.
-const STANDARD: [(&str, &str); 2] =
+/// Licence texts by name, for a crate that is published without its own copy.
+const STANDARD_TEXTS: [(&str, &str); 2] =
     [("Apache-2.0", APACHE), ("MPL-2.0", include_str!("standard/MPL-2.0.txt"))];
-/// Those that let a closed game ship the library with this notice and no other duty.
+/// The licences that let a closed-source game ship the library with this notice and no other duty.
 const ALLOWED: [&str; 8] =
     ["MIT", "Apache-2.0", "MPL-2.0", "Zlib", "BSD-2-Clause", "BSD-3-Clause", "ISC", "Unicode-3.0"];
 const PREFACE: &str = "The libraries in bin/ hold the following, unmodified. Ship this file with a \
@@ -52,7 +55,7 @@ pub fn notice() -> Result<String> {
     let mut tree = workspace::cargo(&["tree", "--locked", "-p", "ns-godot", "--target", "all"]);
     tree.args(["--edges", "normal,no-proc-macro", "--prefix", "none", "--format", "{p}|{l}|{r}|"]);
     let listing = process::output(&mut tree)?;
-    let crates: BTreeSet<_> = listing.lines().filter_map(parse).collect();
+    let crates: BTreeSet<_> = listing.lines().filter_map(parse_tree_line).collect();
 
     let mut notice = PREFACE.to_owned();
     let mut texts = BTreeMap::<String, Vec<&str>>::new();
@@ -73,13 +76,20 @@ pub fn notice() -> Result<String> {
     Ok(notice)
 }
 
-/// A crate's name, version, licence and address. The workspace's own have a path after the version.
-fn parse(line: &str) -> Option<[&str; 4]> {
+/// Reads a crate's name, version, licence and address from a line of `cargo tree`. Returns `None`
+/// for the workspace's own crates, which have a path after the version.
+fn parse_tree_line(line: &str) -> Option<[&str; 4]> {
     let mut fields = line.split('|');
     let (name, version) = fields.next()?.split_once(" v")?;
-    (!version.contains(' ')).then_some([name, version, fields.next()?, fields.next()?])
+    if version.contains(' ') {
+        return None;
+    }
+    let licence = fields.next()?;
+    let address = fields.next()?;
+    Some([name, version, licence, address])
 }
 
+/// Whether each `AND` part of an SPDX licence expression offers an [`ALLOWED`] licence.
 fn is_allowed(expression: &str) -> bool {
     expression.split(" AND ").all(|choices| {
         let mut choices = choices.split(['/', ' ', '(', ')']);
@@ -87,6 +97,7 @@ fn is_allowed(expression: &str) -> bool {
     })
 }
 
+/// The licence and notice files of a crate, or the standard text of its licence if it has none.
 fn texts_of(name: &str, version: &str, licence: &str) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for entry in fs::read_dir(source_of(name, version)?)? {
@@ -98,17 +109,19 @@ fn texts_of(name: &str, version: &str, licence: &str) -> Result<Vec<String>> {
         }
     }
     if paths.is_empty() {
-        let standard = STANDARD.iter().find(|(known, _)| licence.contains(known));
+        let standard = STANDARD_TEXTS.iter().find(|(known, _)| licence.contains(known));
         let (_, text) = standard.with_context(|| format!("{name} comes with no licence text"))?;
         return Ok(vec![(*text).to_owned()]);
     }
     Ok(paths.iter().map(fs::read_to_string).collect::<Result<_, _>>()?)
 }
 
-/// Where cargo has unpacked a crate, as `cargo tree` made it do.
+/// The folder of a crate's source in cargo's cache. Running `cargo tree` has unpacked it there.
 fn source_of(name: &str, version: &str) -> Result<PathBuf> {
-    let home = env::var_os("CARGO_HOME").map(PathBuf::from);
-    let home = home.or_else(|| Some(env::home_dir()?.join(".cargo"))).context("no home folder")?;
+    let home = match env::var_os("CARGO_HOME") {
+        Some(home) => PathBuf::from(home),
+        None => env::home_dir().context("no home folder")?.join(".cargo"),
+    };
     let registries = fs::read_dir(home.join("registry/src"))?.flatten();
     let mut folders = registries.map(|registry| registry.path().join(format!("{name}-{version}")));
     folders.find(|folder| folder.exists()).with_context(|| format!("cargo's cache lacks {name}"))

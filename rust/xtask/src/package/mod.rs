@@ -1,4 +1,10 @@
-//! `cargo xtask package`: the zip that a user gets, and the proof that it runs in a new project.
+//! `cargo xtask package`: writes the zip that a user gets, and tests it.
+//!
+//! 1. Build the release libraries, and check that players' systems can load them.
+//! 2. Zip them with the addon's files and the licences.
+//! 3. Run a new user's project with the zip, on both physics backends.
+//! 4. Export the demo with the zip, and play it.
+//! 5. Copy the zip to `dist`.
 
 mod all_platforms;
 mod export;
@@ -17,7 +23,7 @@ use zip::{ZipArchive, ZipWriter};
 
 use crate::backend::Backend;
 use crate::godot::Godot;
-use crate::manifest::{self, Platform};
+use crate::manifest::{self, GodotPlatform};
 use crate::workspace::{self, ADDON, FIRST_PROJECT};
 use crate::{files, library, log, project};
 
@@ -29,14 +35,14 @@ pub const NO_TEMPLATE: &str = "The demo was not exported: that needs Linux, and 
                                template beside the editor or in GODOT4_TEMPLATE.";
 
 /// A built library, and the platform that it is for.
-struct Library {
-    platform: Platform,
+struct BuiltLibrary {
+    platform: GodotPlatform,
     path: PathBuf,
 }
 
-impl Library {
+impl BuiltLibrary {
     fn for_host(path: &Path) -> Self {
-        Self { platform: Platform::host(), path: path.to_owned() }
+        Self { platform: GodotPlatform::host(), path: path.to_owned() }
     }
 }
 
@@ -46,7 +52,7 @@ pub fn run(for_all_platforms: bool) -> Result<()> {
     let libraries = if for_all_platforms {
         all_platforms::build()?
     } else {
-        vec![Library::for_host(&library::build_optimised()?)]
+        vec![BuiltLibrary::for_host(&library::build_optimised()?)]
     };
     for library in &libraries {
         let file = library.platform.file()?;
@@ -55,10 +61,10 @@ pub fn run(for_all_platforms: bool) -> Result<()> {
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
     write_zip(&zip, &libraries)?;
-    prove(&godot, &zip, &Backend::ALL)?;
+    run_first_project(&godot, &zip, &Backend::ALL)?;
     match godot.release_template() {
         Some(template) => {
-            export::prove(&godot, &template, &zip)?;
+            export::run(&godot, &template, &zip)?;
             println!("The exported demo ran alone, as a dedicated server and as its client.");
         }
         None => println!("{NO_TEMPLATE}"),
@@ -70,7 +76,7 @@ pub fn run(for_all_platforms: bool) -> Result<()> {
 
 /// Checks a library that players will get, and prints what it needs. With `must_be_portable`, a
 /// library that older Linux systems cannot load is an error and not a warning.
-fn check_release(library: &Library, must_be_portable: bool) -> Result<()> {
+fn check_release(library: &BuiltLibrary, must_be_portable: bool) -> Result<()> {
     let bytes = fs::read(&library.path)?;
     let has_hook = bytes.windows(TEST_HOOK.len()).any(|bytes| bytes == TEST_HOOK);
     ensure!(!has_hook, "it has the tests' panic hook: turn debug assertions off");
@@ -87,24 +93,26 @@ fn check_release(library: &Library, must_be_portable: bool) -> Result<()> {
     Ok(())
 }
 
-/// The same zip and proof, with the development library.
-pub fn rehearse(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<()> {
-    inspect::check(&fs::read(library)?, Platform::host()).context("checking the library")?;
+/// The test `package/first_project`: zips the development library, and runs a new user's project
+/// with it.
+pub fn test_first_project(godot: &Godot, library: &Path, backends: &[Backend]) -> Result<()> {
+    inspect::check(&fs::read(library)?, GodotPlatform::host()).context("checking the library")?;
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[Library::for_host(library)])?;
-    prove(godot, &zip, backends)
+    write_zip(&zip, &[BuiltLibrary::for_host(library)])?;
+    run_first_project(godot, &zip, backends)
 }
 
-/// The export and its runs, with the development library.
-pub fn rehearse_export(godot: &Godot, library: &Path, template: &Path) -> Result<()> {
+/// The test `package/exported_demo`: zips the development library, and exports and plays the demo
+/// with it.
+pub fn test_export(godot: &Godot, library: &Path, template: &Path) -> Result<()> {
     let work = tempfile::tempdir()?;
     let zip = work.path().join("addon.zip");
-    write_zip(&zip, &[Library::for_host(library)])?;
-    export::prove(godot, template, &zip)
+    write_zip(&zip, &[BuiltLibrary::for_host(library)])?;
+    export::run(godot, template, &zip)
 }
 
-fn write_zip(path: &Path, libraries: &[Library]) -> Result<()> {
+fn write_zip(path: &Path, libraries: &[BuiltLibrary]) -> Result<()> {
     let mut zip = ZipWriter::new(File::create(path)?);
     let mut add = |name: &str, contents: &[u8]| -> Result<()> {
         zip.start_file(format!("{ADDON}/{name}"), SimpleFileOptions::default())?;
@@ -128,7 +136,7 @@ fn write_zip(path: &Path, libraries: &[Library]) -> Result<()> {
 }
 
 /// Unpacks the zip into an empty project outside the checkout, and runs a new user's scene there.
-fn prove(godot: &Godot, zip: &Path, backends: &[Backend]) -> Result<()> {
+fn run_first_project(godot: &Godot, zip: &Path, backends: &[Backend]) -> Result<()> {
     let project = tempfile::tempdir()?;
     let project = project.path();
     files::write(&project.join("project.godot"), "config_version=5\n")?;

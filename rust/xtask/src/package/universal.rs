@@ -1,4 +1,4 @@
-//! Joining macOS libraries of one architecture each into a universal one, as Apple's `lipo` does.
+//! Joins macOS libraries of one architecture each into a universal one, as Apple's `lipo` does.
 //!
 //! A universal file is a table of big-endian numbers, followed by the libraries, unchanged. So
 //! their signatures still hold.
@@ -8,7 +8,7 @@ use object::LittleEndian;
 use object::macho::{FAT_MAGIC, MachHeader64};
 use object::read::macho::MachHeader;
 
-/// Each library starts on a memory page of Apple silicon, which has 2 to this power bytes.
+/// The base-2 logarithm of Apple silicon's page size. Each library starts on a page boundary.
 const PAGE_BITS: u32 = 14;
 const PAGE: usize = 1 << PAGE_BITS;
 

@@ -17,10 +17,8 @@ pub fn folders_with_match(root: &Path, filter: &str) -> Result<Vec<String>> {
     let filter = filter.replace(".gd", "");
     let mut counts = BTreeMap::<String, usize>::new();
     for file in files::list(root)? {
-        let is_named_as_test = file.file_name().is_some_and(|name| {
-            name.to_string_lossy().starts_with("test_") && files::has_extension(&file, &["gd"])
-        });
-        if !is_named_as_test {
+        let file_name = file.file_name().unwrap_or_default().to_string_lossy();
+        if !file_name.starts_with("test_") || !files::has_extension(&file, &["gd"]) {
             continue;
         }
         let path = files::with_slashes(&file.with_extension(""));
@@ -30,7 +28,7 @@ pub fn folders_with_match(root: &Path, filter: &str) -> Result<Vec<String>> {
         let source = fs::read_to_string(root.join(&file))?;
         let functions = source.lines().filter_map(|line| line.strip_prefix("func test_"));
         let mut names: Vec<_> = functions.map(|rest| format!("{path}/test_{rest}")).collect();
-        // A file with no test counts too, so that the runner gets to complain of it.
+        // A file with no test counts too, so that the runner reports it as a failure.
         names.push(format!("{path}/"));
         let count = names.iter().filter(|name| name.contains(&filter)).count();
         if count > 0 {

@@ -1,4 +1,8 @@
-//! The tests that run inside the editor, in a new project that holds only them and the addon.
+//! Runs the tests that need the editor.
+//!
+//! 1. Make a temporary project with the addon, the tests, and a plugin that starts the runner.
+//! 2. Start the editor once on an empty project, so that it caches its help.
+//! 3. Start the editor on the temporary project, and read the runner's output.
 
 use std::fs;
 use std::path::Path;
@@ -8,11 +12,11 @@ use anyhow::Result;
 
 use super::engine::TestRun;
 use super::tally::Outcome;
-use crate::manifest::Platform;
+use crate::manifest::GodotPlatform;
 use crate::workspace::{self, ADDON, TESTS};
 use crate::{files, log, project};
 
-/// The folder of `tests` that holds them.
+/// The folder under `tests` that holds the editor's tests.
 pub const CASES: &str = "in_editor";
 const PLUGIN: &str = r#"[plugin]
 name="Tests"
@@ -28,11 +32,13 @@ enabled=PackedStringArray("res://runner/plugin.cfg")
 
 pub fn run(run: TestRun, library: &Path, report: impl FnMut(Outcome)) -> Result<()> {
     let work = tempfile::tempdir()?;
-    let (project, home) = (&work.path().join("project"), work.path().join("home"));
-    let (tests, cache) = (workspace::path(TESTS), home.join("cache"));
+    let project = &work.path().join("project");
+    let home = work.path().join("home");
+    let cache = home.join("cache");
+    let tests = workspace::path(TESTS);
     fs::create_dir_all(&cache)?;
     files::mirror(&workspace::path(ADDON), &project.join(ADDON))?;
-    files::copy(library, &project.join(ADDON).join(Platform::host().file()?))?;
+    files::copy(library, &project.join(ADDON).join(GodotPlatform::host().file()?))?;
     files::mirror(&tests.join(CASES), &project.join("cases").join(CASES))?;
     for file in ["runner.gd", "ns_test.gd", "error_log.gd", "peers.gd", "editor.gd"] {
         files::copy(&tests.join("runner").join(file), &project.join("runner").join(file))?;
@@ -59,5 +65,5 @@ pub fn run(run: TestRun, library: &Path, report: impl FnMut(Outcome)) -> Result<
 
     let mut command = in_own_home(run.godot.headless(project));
     command.arg("--editor");
-    TestRun { project, ..run }.watch(command, report)
+    TestRun { project, ..run }.execute_command(command, report)
 }

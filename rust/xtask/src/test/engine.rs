@@ -1,8 +1,14 @@
-//! One run of the GDScript runner, and the reading of its log.
+//! Runs the GDScript test runner in Godot, and turns its log into outcomes.
 //!
-//! The runner prints `[test] name`, a `[fault] why` for each failure, `[end] n` with the number of
-//! errors and warnings that it has judged, and `[done]` after the last test. What it cannot see or
-//! survive is judged here: panics, errors outside a test, leaks at exit, crashes and hangs.
+//! The runner prints these lines:
+//!
+//! - `[test] <name>` when a test starts.
+//! - `[fault] <reason>` for each failure.
+//! - `[end] <count>` when a test ends, with the number of errors and warnings that the runner saw.
+//! - `[done]` after the last test.
+//!
+//! This module detects what the runner cannot: panics, errors outside a test, leaks at exit,
+//! crashes and hangs.
 
 use std::path::Path;
 use std::process::Command;
@@ -11,14 +17,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::tally::Outcome;
-use crate::backend::{Backend, FEATURES};
+use crate::backend::{Backend, FEATURE_TAGS_VARIABLE};
 use crate::godot::Godot;
 use crate::log::{self, HANG_LIMIT};
-use crate::process::Watched;
+use crate::process::RunningProcess;
 
 /// The name under which faults outside any test are reported.
-pub const OUTSIDE: &str = "(outside any test)";
+pub const OUTSIDE_ANY_TEST: &str = "(outside any test)";
 
+/// The settings of one Godot process that runs tests.
 #[derive(Clone, Copy)]
 pub struct TestRun<'a> {
     pub godot: &'a Godot,
@@ -43,33 +50,39 @@ impl TestRun<'_> {
     pub fn execute(&self, report: impl FnMut(Outcome)) -> Result<()> {
         let home = tempfile::tempdir()?;
         let scene = "res://runner/runner.tscn";
-        self.watch(self.backend.command(self.godot, self.project, scene, home.path()), report)
+        let command = self.backend.command(self.godot, self.project, scene, home.path());
+        self.execute_command(command, report)
     }
 
-    /// The same, with a command that starts the runner in some other way.
-    pub fn watch(&self, mut command: Command, mut report: impl FnMut(Outcome)) -> Result<()> {
+    /// Like [`Self::execute`], with a command that starts the runner in some other way.
+    pub fn execute_command(
+        &self,
+        mut command: Command,
+        mut report: impl FnMut(Outcome),
+    ) -> Result<()> {
         command.args(self.arguments).env("NS_CASES", self.cases).env("NS_FILTER", self.filter);
         command.env("NS_FOLDER", self.folder);
         if let Some(feature) = self.extra_feature {
-            command.env(FEATURES, format!("{},{feature}", self.backend.feature()));
+            command.env(FEATURE_TAGS_VARIABLE, format!("{},{feature}", self.backend.feature()));
         }
-        let mut godot = Watched::start(command, HANG_LIMIT)?;
+        let mut godot = RunningProcess::start(command, HANG_LIMIT)?;
 
-        let mut outside = Outcome::new(OUTSIDE);
+        let mut outside = Outcome::new(OUTSIDE_ANY_TEST);
         let mut running = None;
-        let (mut found, mut done) = (false, false);
+        let mut has_found_test = false;
+        let mut is_done = false;
         while let Some(line) = godot.next_line() {
             if let Some(name) = line.strip_prefix("[test] ") {
-                found = true;
+                has_found_test = true;
                 running = Some(Outcome::new(name));
-                godot.allow(self.hang_limit);
-            } else if let Some(judged) = line.strip_prefix("[end] ")
+                godot.reset_deadline(self.hang_limit);
+            } else if let Some(errors_seen_by_runner) = line.strip_prefix("[end] ")
                 && let Some(outcome) = running.take()
             {
-                report(scan(outcome, judged.parse()?));
-                godot.allow(HANG_LIMIT);
+                report(check_output(outcome, errors_seen_by_runner.parse()?));
+                godot.reset_deadline(HANG_LIMIT);
             } else if line == "[done]" {
-                done = true;
+                is_done = true;
             } else if !line.is_empty() && !log::is_progress(&line) {
                 let outcome = running.as_mut().unwrap_or(&mut outside);
                 match line.strip_prefix("[fault] ") {
@@ -81,26 +94,35 @@ impl TestRun<'_> {
 
         let last = running.as_mut().unwrap_or(&mut outside);
         last.faults.extend(log::exit_fault(godot.finish()?));
-        if !done {
+        if !is_done {
             last.faults.push("the run ended early: any later tests did not run".to_owned());
-        } else if !found && self.filter.is_empty() {
-            // Otherwise the Rust tests' passes would hide this.
+        } else if !has_found_test && self.filter.is_empty() {
+            // Without this fault, the Rust tests alone would make the whole run pass.
             last.faults.push(format!("{} holds no test", self.cases));
         }
-        let rest = running.into_iter().chain([scan(outside, 0)]);
-        rest.filter(|outcome| !outcome.faults.is_empty()).for_each(report);
+        // A test that never ended has not been reported yet.
+        if let Some(outcome) = running
+            && !outcome.faults.is_empty()
+        {
+            report(outcome);
+        }
+        let outside = check_output(outside, 0);
+        if !outside.faults.is_empty() {
+            report(outside);
+        }
         Ok(())
     }
 }
 
-/// Adds the faults that only the log shows, and hides the errors that a passing test expected.
-fn scan(mut outcome: Outcome, judged: usize) -> Outcome {
+/// Adds the faults that only the log shows: a panic, or more errors than the runner saw. If the
+/// test passed, its expected errors are removed from its output.
+fn check_output(mut outcome: Outcome, errors_seen_by_runner: usize) -> Outcome {
     let output = &mut outcome.output;
     if output.iter().any(|line| log::is_panic(line)) {
         outcome.faults.push("Rust panicked".to_owned());
     }
     let mut errors = output.iter().filter(|line| log::is_error(line));
-    if let Some(line) = errors.nth(judged) {
+    if let Some(line) = errors.nth(errors_seen_by_runner) {
         outcome.faults.push(format!("no test expected this: {line}"));
     }
     if outcome.faults.is_empty() {

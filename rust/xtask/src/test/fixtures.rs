@@ -4,12 +4,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::engine::{OUTSIDE, TestRun};
+use super::engine::{OUTSIDE_ANY_TEST, TestRun};
 use super::tally::{Outcome, Tally};
 
-/// A file of `tests/runner/fixtures` without its `test_`, and every outcome that it must have, in
-/// order: the end of the name, and a part of the reason for failing, or `PASSES`.
-pub type Fixture = (&'static str, &'static [(&'static str, &'static str)]);
+/// The name of a file in `tests/runner/fixtures` without its `test_`, and the outcomes that the
+/// file must give, in order.
+pub type Fixture = (&'static str, &'static [ExpectedOutcome]);
+
+/// The end of a test's name, and either a part of the reason why it fails or [`PASSES`].
+type ExpectedOutcome = (&'static str, &'static str);
 
 const PASSES: &str = "";
 
@@ -35,25 +38,26 @@ pub const ALL: &[Fixture] = &[
             ("sound_after_all_that", PASSES),
         ],
     ),
-    ("parse_error", &[("parse_error", "does not compile"), (OUTSIDE, "Parse Error")]),
+    ("parse_error", &[("parse_error", "does not compile"), (OUTSIDE_ANY_TEST, "Parse Error")]),
     ("no_function", &[("no_function", "has no test_ function")]),
-    ("leaked_object", &[("it", PASSES), (OUTSIDE, "ObjectDB")]),
-    ("leaked_rid", &[("it", PASSES), (OUTSIDE, "RID")]),
+    ("leaked_object", &[("it", PASSES), (OUTSIDE_ANY_TEST, "ObjectDB")]),
+    ("leaked_rid", &[("it", PASSES), (OUTSIDE_ANY_TEST, "RID")]),
     ("hang", &[("it", "hung")]),
     // On Windows, a process that Godot kills has the exit code of success.
     ("crash", &[("it", if cfg!(windows) { "ended early" } else { "crashed" })]),
     ("early_quit", &[("it", "ended early")]),
-    // These two have no file.
+    // These two have no file: they test a filter that matches nothing, and a folder with no tests.
     ("nothing_matches", &[]),
-    ("zero_tests", &[(OUTSIDE, "holds no test")]),
+    ("zero_tests", &[(OUTSIDE_ANY_TEST, "holds no test")]),
 ];
 
+/// Runs one fixture. Fails unless it gives the expected outcomes, and the run as a whole fails.
 pub fn check(run: TestRun, &(name, expected): &Fixture) -> Result<()> {
     let filter = format!("test_{name}/");
     let mut run = TestRun { cases: "res://runner/fixtures", filter: &filter, ..run };
     match name {
         "hang" => run.hang_limit = Duration::from_millis(300),
-        "zero_tests" => (run.cases, run.filter) = ("res://support", ""),
+        "zero_tests" => run = TestRun { cases: "res://support", filter: "", ..run },
         _ => {}
     }
     let mut outcomes = Vec::new();
@@ -66,7 +70,9 @@ pub fn check(run: TestRun, &(name, expected): &Fixture) -> Result<()> {
     let count = expected.len();
     ensure!(outcomes.len() == count, "expected {count} outcomes, got {outcomes:#?}");
     let mut tally = Tally::default();
-    outcomes.iter().for_each(|outcome| tally.count("fixture", outcome));
+    for outcome in &outcomes {
+        tally.count("fixture", outcome);
+    }
     ensure!(!tally.is_success(), "the run counted as a success");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Runs pieces of the test suite side by side, one on each core.
+//! Runs pieces of the test suite in parallel, one on each core.
 
 use std::num::NonZero;
 use std::sync::Mutex;
@@ -6,7 +6,7 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::engine::OUTSIDE;
+use super::engine::OUTSIDE_ANY_TEST;
 use super::tally::{Outcome, Tally};
 
 /// A piece of the suite that can run beside any other. It adds its results to the tally.
@@ -15,14 +15,15 @@ pub type Job<'a> = Box<dyn FnOnce(&mut Tally) + Send + 'a>;
 /// All the jobs of one run.
 #[derive(Default)]
 pub struct Jobs<'a> {
-    /// Each of these keeps a core busy. They start in this order, so put the long ones first.
+    /// The jobs that keep a core busy. They start in this order, so put the long ones first.
     pub busy: Vec<Job<'a>>,
-    /// These play in real time, and mostly wait for the clock. They run one after the other, on a
-    /// thread of their own.
+    /// The jobs that play in real time, and mostly wait for the clock. They run one after the
+    /// other, on a thread of their own.
     pub real_time: Vec<Job<'a>>,
 }
 
 impl Jobs<'_> {
+    /// Runs every job, and returns their combined results.
     pub fn run(self) -> Tally {
         let busy = Mutex::new(self.busy.into_iter());
         let real_time = Mutex::new(self.real_time.into_iter());
@@ -58,9 +59,9 @@ pub fn many_tests<'a>(
 ) -> Job<'a> {
     let group = group.to_owned();
     Box::new(move |tally| {
-        let ran = run(&mut |outcome| tally.report(&group, &outcome));
-        if ran.is_err() {
-            tally.report(&group, &Outcome::of(OUTSIDE, ran));
+        let result = run(&mut |outcome| tally.report(&group, &outcome));
+        if result.is_err() {
+            tally.report(&group, &Outcome::from_result(OUTSIDE_ANY_TEST, result));
         }
     })
 }
@@ -72,5 +73,5 @@ pub fn one_test<'a>(
     test: impl FnOnce() -> Result<()> + Send + 'a,
 ) -> Job<'a> {
     let name = name.to_owned();
-    Box::new(move |tally| tally.report(group, &Outcome::of(&name, test())))
+    Box::new(move |tally| tally.report(group, &Outcome::from_result(&name, test())))
 }

@@ -1,5 +1,8 @@
-//! `cargo xtask test`. It builds all that the tests need, lists the [`jobs`] that the filter selects,
-//! and runs those side by side.
+//! `cargo xtask test`.
+//!
+//! 1. Build the library and import the tests' project.
+//! 2. List the [`jobs`] that the filter selects, the long ones first.
+//! 3. Run the jobs in parallel, and print a summary.
 
 mod cases;
 mod editor;
@@ -22,20 +25,21 @@ use crate::godot::Godot;
 use crate::workspace::{self, DEMO, TESTS};
 use crate::{library, log, package, project, tour};
 
-pub struct Options {
+pub struct TestOptions {
     /// Only tests with this in their names run.
     pub filter: String,
     pub engine_only: bool,
     pub backends: Vec<Backend>,
 }
 
-impl Options {
+impl TestOptions {
     fn selects(&self, test_name: &str) -> bool {
         test_name.contains(&self.filter)
     }
 }
 
-/// These run again with physics on its own thread, which is too slow for all.
+/// The engine tests that run a second time, with physics on its own thread. That is too slow to do
+/// for every test.
 const THREADED: [&str; 5] = [
     "prefabs/test_seat_exits/test_a_seat_is_left_between_two_ticks",
     "robustness/test_conditions/test_a",
@@ -48,13 +52,13 @@ const THREADED: [&str; 5] = [
 /// others get one worker, since the cores are busy with other tests.
 const FOLDER_WITH_WORKERS: &str = "robustness";
 
-/// Returns whether the run passed.
-pub fn run(options: &Options) -> Result<bool> {
+/// Runs the tests that `options` selects, and returns whether they passed.
+pub fn run(options: &TestOptions) -> Result<bool> {
     let godot = &Godot::find()?;
     let library = &library::install()?;
     let project = &project::prepare(godot, TESTS)?;
     let demo = &workspace::path(DEMO);
-    // A random play takes as long as this variable asks.
+    // This variable sets the length of the random play tests, so they may need a longer limit.
     let is_long_play = std::env::var_os("NS_PLAY_SECONDS").is_some();
     let run = TestRun {
         godot,
@@ -68,7 +72,7 @@ pub fn run(options: &Options) -> Result<bool> {
         arguments: &[],
     };
     let folders = cases::folders_with_match(&project.join("cases"), &options.filter)?;
-    // Otherwise the Rust tests' passes would hide this.
+    // Without this check, the Rust tests alone would make the whole run pass.
     ensure!(!folders.is_empty() || !options.filter.is_empty(), "{} holds no test", run.cases);
 
     let mut jobs = Jobs::default();
@@ -77,18 +81,19 @@ pub fn run(options: &Options) -> Result<bool> {
         rust::build()?;
         jobs.busy.push(Box::new(|tally| {
             if let Err(error) = rust::run(&options.filter, tally) {
-                tally.report("rust", &Outcome::of("cargo test", Err(error)));
+                tally.report("rust", &Outcome::from_result("cargo test", Err(error)));
             }
         }));
     }
     add_whole_games(&mut jobs, run, demo, options)?;
     add_packages(&mut jobs, godot, library, options);
-    if cases::folders_with_match(project, &options.filter)?.iter().any(|it| it == editor::CASES) {
+    let top_folders = cases::folders_with_match(project, &options.filter)?;
+    if top_folders.iter().any(|folder| folder == editor::CASES) {
         jobs.busy.push(many_tests("editor", move |report| editor::run(run, library, report)));
     }
     add_threaded(&mut jobs, run, options);
     add_fixtures(&mut jobs, run, options);
-    Ok(jobs.run().conclude())
+    Ok(jobs.run().print_summary())
 }
 
 /// Runs the tests of `tests/soak` on the optimised library. Returns whether they passed.
@@ -106,7 +111,7 @@ pub fn soak(backend: Backend) -> Result<bool> {
         arguments: &["--fixed-fps", "30"],
     };
     let job = many_tests(backend.name(), move |report| run.execute(report));
-    Ok(Jobs { busy: vec![job], real_time: Vec::new() }.run().conclude())
+    Ok(Jobs { busy: vec![job], real_time: Vec::new() }.run().print_summary())
 }
 
 /// Adds the tests of `tests/cases`, with one Godot process for each folder and backend.
@@ -114,7 +119,7 @@ fn add_folders<'a>(
     jobs: &mut Jobs<'a>,
     run: TestRun<'a>,
     folders: &'a [String],
-    options: &Options,
+    options: &TestOptions,
 ) {
     for folder in folders {
         for &backend in &options.backends {
@@ -130,7 +135,7 @@ fn add_whole_games<'a>(
     jobs: &mut Jobs<'a>,
     run: TestRun<'a>,
     demo: &'a Path,
-    options: &Options,
+    options: &TestOptions,
 ) -> Result<()> {
     let godot = run.godot;
     if options.selects("processes/test_game") {
@@ -158,13 +163,13 @@ fn add_packages<'a>(
     jobs: &mut Jobs<'a>,
     godot: &'a Godot,
     library: &'a Path,
-    options: &'a Options,
+    options: &'a TestOptions,
 ) {
     let name = "package/exported_demo";
     if options.selects(name) {
         match godot.release_template() {
             Some(template) => {
-                let export = move || package::rehearse_export(godot, library, &template);
+                let export = move || package::test_export(godot, library, &template);
                 jobs.busy.push(one_test("zip", name, export));
             }
             None => println!("{}", package::NO_TEMPLATE),
@@ -172,14 +177,17 @@ fn add_packages<'a>(
     }
     let name = "package/first_project";
     if options.selects(name) {
-        let first_project = || package::rehearse(godot, library, &options.backends);
+        let first_project = || package::test_first_project(godot, library, &options.backends);
         jobs.busy.push(one_test("zip", name, first_project));
     }
 }
 
 /// Adds the [`THREADED`] tests.
-fn add_threaded<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &Options) {
-    for filter in THREADED.into_iter().filter(|name| options.selects(&format!("threaded/{name}"))) {
+fn add_threaded<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &TestOptions) {
+    for filter in THREADED {
+        if !options.selects(&format!("threaded/{filter}")) {
+            continue;
+        }
         for &backend in &options.backends {
             let (folder, _) = filter.split_once('/').unwrap_or_default();
             let extra_feature = Some("threaded_physics");
@@ -191,8 +199,9 @@ fn add_threaded<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &Options) {
 }
 
 /// Adds the tests of the runner itself.
-fn add_fixtures<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &Options) {
-    for fixture @ (file, _) in fixtures::ALL {
+fn add_fixtures<'a>(jobs: &mut Jobs<'a>, run: TestRun<'a>, options: &TestOptions) {
+    for fixture in fixtures::ALL {
+        let (file, _) = fixture;
         let name = format!("runner/fixtures/{file}");
         if options.selects(&name) {
             let check = move || fixtures::check(run, fixture);

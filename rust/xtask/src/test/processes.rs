@@ -1,4 +1,4 @@
-//! A game between separate Godot processes, in real time, over ENet on 127.0.0.1.
+//! Plays a game between separate Godot processes, in real time, over ENet on 127.0.0.1.
 
 use std::net::{Ipv4Addr, UdpSocket};
 use std::thread;
@@ -14,7 +14,7 @@ const PEERS: [&str; 4] =
 
 pub fn run(run: TestRun, mut report: impl FnMut(Outcome)) -> Result<()> {
     let port = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port().to_string();
-    // Godot takes the last `--fixed-fps`, and -1 for none.
+    // Godot uses the last `--fixed-fps` that it is given, and -1 means real time.
     let arguments = &["--fixed-fps", "-1", "--", &port];
     let play = |filter| {
         let mut outcomes = Vec::new();

@@ -1,13 +1,13 @@
-//! The tests of the engine-free crates.
+//! Runs the Rust tests with `cargo test`, and counts the results in its output.
 
 use anyhow::Result;
 
 use super::tally::Tally;
-use crate::process::{self, Watched};
+use crate::process::{self, RunningProcess};
 use crate::workspace;
 
-/// ns-godot has no Rust tests. Leaving it out would change the features of the other crates, and so
-/// build those again.
+/// Cargo's arguments for the tests. They include ns-godot, which has no Rust tests, because leaving
+/// it out would change the features of the other crates and so build those again.
 const CARGO_TEST: [&str; 2] = ["test", "--workspace"];
 
 /// Builds the tests, so that running them beside the engine's does not start a compiler.
@@ -19,7 +19,7 @@ pub fn build() -> Result<()> {
 pub fn run(filter: &str, tally: &mut Tally) -> Result<()> {
     let mut command = workspace::cargo(&CARGO_TEST);
     command.args(["--no-fail-fast", "--", filter]);
-    let mut cargo = Watched::start(command, workspace::BUILD_LIMIT)?;
+    let mut cargo = RunningProcess::start(command, workspace::BUILD_LIMIT)?;
     let failures_before = tally.failed.len();
     while let Some(line) = cargo.next_line() {
         let result = line.strip_prefix("test ");

@@ -1,4 +1,4 @@
-//! Results, and their count.
+//! The outcome of one test, and the totals of a run.
 
 use std::fmt::Write;
 
@@ -8,9 +8,9 @@ use anyhow::Result;
 #[derive(Debug)]
 pub struct Outcome {
     pub name: String,
-    /// Why it failed. Empty if it passed.
+    /// The reasons why the test failed. Empty if it passed.
     pub faults: Vec<String>,
-    /// What it printed.
+    /// The lines that the test printed.
     pub output: Vec<String>,
 }
 
@@ -19,7 +19,8 @@ impl Outcome {
         Self { name: name.to_owned(), faults: Vec::new(), output: Vec::new() }
     }
 
-    pub fn of(name: &str, result: Result<()>) -> Self {
+    /// The outcome of a test that fails by returning an error.
+    pub fn from_result(name: &str, result: Result<()>) -> Self {
         let mut outcome = Self::new(name);
         if let Err(error) = result {
             outcome.faults = format!("{error:#}").split('\n').map(str::to_owned).collect();
@@ -28,6 +29,7 @@ impl Outcome {
     }
 }
 
+/// The number of tests that passed, and the names of those that failed.
 #[derive(Default)]
 pub struct Tally {
     pub passed: usize,
@@ -35,9 +37,11 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Counts an outcome and prints it, in one piece because the backends run side by side.
+    /// Counts an outcome and prints it. The text is printed in one piece, because jobs run in
+    /// parallel.
     pub fn report(&mut self, group: &str, outcome: &Outcome) {
-        /// An error on every tick would otherwise bury the rest of the run.
+        /// The limit on printed lines. Without it, an error on every tick would hide the other
+        /// results.
         const MAX_LINES: usize = 60;
 
         let verdict = if outcome.faults.is_empty() { "ok" } else { "FAILED" };
@@ -69,7 +73,7 @@ impl Tally {
     }
 
     /// Prints the summary, and returns whether the run passed.
-    pub fn conclude(&self) -> bool {
+    pub fn print_summary(&self) -> bool {
         println!();
         for name in &self.failed {
             println!("FAILED {name}");
