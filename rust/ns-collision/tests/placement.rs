@@ -1,4 +1,5 @@
-//! Exits and recoveries among random walls, held against the rule that they promise.
+//! Tests seat exits and vehicle recoveries in garages of random size. A result must be inside the
+//! garage, and there must be one whenever there is ample room.
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::placement::{ExitSearch, RecoverySearch, RigidShape, VehiclePart};
@@ -16,8 +17,9 @@ const TOLERANCE: f32 = 2e-3;
 /// A closed room round a car that lies in it.
 #[derive(Debug)]
 struct Garage {
-    /// The corners of its inside.
+    /// The lowest corner of the room's inside.
     low: Vec3,
+    /// The highest corner of the room's inside.
     high: Vec3,
     /// The car's roll, in quarter turns.
     roll: u8,
@@ -34,6 +36,7 @@ impl Garage {
         (self.car_rotation() * CAR_SIZE).abs()
     }
 
+    /// Builds the ground, the six walls and the car. Returns the scene and the car's shape.
     fn scene(&self) -> (Scene, RigidShape) {
         const WALL: f32 = 0.05;
         let mut blocks = vec![Block::ground(100.0)];
@@ -56,7 +59,7 @@ impl Garage {
     }
 
     /// Whether a box with this centre and size is inside the room.
-    fn holds(&self, center: Vec3, size: Vec3) -> bool {
+    fn contains(&self, center: Vec3, size: Vec3) -> bool {
         (center - size / 2.0).cmpge(self.low - TOLERANCE).all()
             && (center + size / 2.0).cmple(self.high + TOLERANCE).all()
     }
@@ -85,7 +88,7 @@ proptest! {
     #[test]
     fn an_exit_is_inside_the_garage_and_is_found_if_there_is_ample_room(garage in garages()) {
         let (scene, car) = garage.scene();
-        let at = |point: Vec3| car.position + car.rotation * point;
+        let to_world = |point: Vec3| car.position + car.rotation * point;
         let search = ExitSearch {
             body: BodyId::default(),
             mask: 1,
@@ -94,11 +97,11 @@ proptest! {
             up: Vec3::Y,
             max_slope: 45_f32.to_radians(),
             // The head sticks out of the roof by 0.2 m.
-            seat_position: at(Vec3::new(-0.35, -0.65, 0.2)),
+            seat_position: to_world(Vec3::new(-0.35, -0.65, 0.2)),
             seat_rotation: car.rotation,
             vehicle: Some(&car),
             is_vehicle_going: false,
-            exits: &[at(Vec3::new(-1.6, -0.6, 0.2))],
+            exits: &[to_world(Vec3::new(-1.6, -0.6, 0.2))],
         };
         let exit = search.run(&mut |query, nearby| scene.gather(query, nearby));
 
@@ -109,7 +112,7 @@ proptest! {
         if let Some(feet) = exit {
             let capsule = Capsule::standing(feet, Vec3::Y, RADIUS, HEIGHT);
             let size = Vec3::new(2.0 * RADIUS, HEIGHT, 2.0 * RADIUS);
-            prop_assert!(garage.holds(capsule.center(), size), "{feet}");
+            prop_assert!(garage.contains(capsule.center(), size), "{feet}");
             let mut nearby = Nearby::default();
             scene.gather(&Query::along(capsule, Vec3::ZERO, 0.1), &mut nearby);
             prop_assert_eq!(nearby.contacts(capsule, -TOLERANCE).count(), 0);
@@ -128,7 +131,7 @@ proptest! {
         }
         for (position, rotation) in poses.into_iter().flatten() {
             prop_assert!(rotation.abs_diff_eq(Quat::IDENTITY, 1e-4), "{rotation}");
-            prop_assert!(garage.holds(position, CAR_SIZE), "{position}");
+            prop_assert!(garage.contains(position, CAR_SIZE), "{position}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a search of a scene finds.
+//! Tests what a query of a scene finds, for each kind of shape, filter and past tick.
 
 use std::sync::Arc;
 
@@ -12,8 +12,10 @@ const DELTA: f32 = 1.0 / 60.0;
 const RADIUS: f32 = 0.25;
 const FALL: Vec3 = vec3(0.0, -10.0, 0.0);
 
+/// Casts a ball from `from` along `motion`. `edit` may change the query first.
 fn cast(scene: &Scene, from: Vec3, motion: Vec3, edit: impl Fn(&mut Query)) -> Option<CastHit> {
-    let (ball, mut nearby) = (Capsule::sphere(from, RADIUS), Nearby::default());
+    let ball = Capsule::sphere(from, RADIUS);
+    let mut nearby = Nearby::default();
     let mut query = Query::along(ball, motion, 0.0);
     edit(&mut query);
     scene.gather(&query, &mut nearby);
@@ -31,6 +33,7 @@ fn scene_of(shape: Shape, pose: Affine3A) -> Scene {
     scene
 }
 
+/// A level triangle, 2 m wide, that faces up and is centred on the given point.
 fn tile(x: f32, y: f32, z: f32) -> [Vec3; 3] {
     [vec3(x - 1.0, y, z - 1.0), vec3(x + 1.0, y, z - 1.0), vec3(x, y, z + 1.0)]
 }
@@ -71,8 +74,9 @@ fn triangles_that_are_not_finite_leave_the_others_solid() {
 #[test]
 fn a_large_mesh_answers_alike_before_and_after_its_tree_is_ready() {
     let height = |number: u32| (number % 7) as f32 / 4.0;
-    let place = |number: u32| ((number % 300) as f32 * 3.0, (number / 300) as f32 * 3.0);
-    let tiles = (0..70_000).map(|number| tile(place(number).0, height(number), place(number).1));
+    let position = |number: u32| ((number % 300) as f32 * 3.0, (number / 300) as f32 * 3.0);
+    let tiles =
+        (0..70_000).map(|number| tile(position(number).0, height(number), position(number).1));
     let workers = Arc::new(Workers::default());
     let mesh = Mesh::new(tiles.collect::<Vec<_>>(), false).with_workers(workers.clone());
     let shape = Arc::new(Shape::Mesh(mesh));
@@ -84,18 +88,18 @@ fn a_large_mesh_answers_alike_before_and_after_its_tree_is_ready() {
     );
     let is_indexed = || matches!(&*shape, Shape::Mesh(mesh) if mesh.is_indexed());
 
-    let mut stages = Vec::new();
+    let mut indexed_states = Vec::new();
     for _ in 0..5 {
         for number in (0..70_000).step_by(997) {
-            let (x, z) = place(number);
+            let (x, z) = position(number);
             assert_eq!(height_at(&scene, x, z), Some(height(number)));
-            stages.push(is_indexed());
+            indexed_states.push(is_indexed());
         }
         workers.wait();
         next_tick(&mut scene, DELTA);
     }
-    stages.dedup();
-    assert_eq!(stages, [false, true]);
+    indexed_states.dedup();
+    assert_eq!(indexed_states, [false, true]);
 }
 
 #[test]
@@ -125,7 +129,10 @@ fn layers_and_exceptions_on_either_side_hide_a_body() {
         Affine3A::IDENTITY,
     );
     let hit_body = |scene: &Scene, mask| {
-        let hit = cast(scene, -FALL / 2.0, FALL, |query| (query.body, query.mask) = (mover, mask));
+        let hit = cast(scene, -FALL / 2.0, FALL, |query| {
+            query.body = mover;
+            query.mask = mask;
+        });
         hit.map(|hit| hit.shape.body)
     };
     assert_eq!(hit_body(&scene, 1), Some(floor));
@@ -143,14 +150,19 @@ fn layers_and_exceptions_on_either_side_hide_a_body() {
 fn a_replay_sees_a_lift_where_it_was() {
     let mut scene = Scene::default();
     let lift = add_block(&mut scene, BodyKind::Kinematic, &Block::ground(2.0));
-    let place = |tick: u64| vec3(tick as f32, tick as f32 / 64.0, 0.0);
+    let position = |tick: u64| vec3(tick as f32, tick as f32 / 64.0, 0.0);
     for tick in 1..=100 {
         next_tick(&mut scene, DELTA);
-        move_body(&mut scene, lift, Affine3A::from_translation(place(tick) - Vec3::Y / 2.0), DELTA);
+        move_body(
+            &mut scene,
+            lift,
+            Affine3A::from_translation(position(tick) - Vec3::Y / 2.0),
+            DELTA,
+        );
     }
     for tick in [1, 37, 100] {
-        let hit = cast(&scene, place(tick) + Vec3::Y, FALL, |query| query.tick = Some(tick));
-        assert_eq!(hit.map(|hit| hit.point), Some(place(tick)));
+        let hit = cast(&scene, position(tick) + Vec3::Y, FALL, |query| query.tick = Some(tick));
+        assert_eq!(hit.map(|hit| hit.point), Some(position(tick)));
         let speed = scene.motion(lift, Some(tick)).expect("added").linear.x;
         assert!((speed - 60.0).abs() < 1e-3);
     }
@@ -164,7 +176,8 @@ fn a_thin_trigger_is_noticed_at_any_speed_and_stops_nothing() {
         BodyKind::Trigger,
         &Block::between([-1.0, 0.0, -1.0], [1.0, 0.01, 1.0]),
     );
-    let (ball, mut nearby) = (Capsule::sphere(-FALL / 2.0, RADIUS), Nearby::default());
+    let ball = Capsule::sphere(-FALL / 2.0, RADIUS);
+    let mut nearby = Nearby::default();
     scene.gather(&Query { triggers: true, ..Query::along(ball, FALL, 0.0) }, &mut nearby);
     assert!(nearby.cast(ball, FALL).is_none());
     assert_eq!(nearby.triggers(ball, FALL).map(|it| it.body).collect::<Vec<_>>(), [gate]);

@@ -1,4 +1,4 @@
-//! Several threads search one scene at once.
+//! Tests that several threads can query one scene at once.
 
 use std::sync::{Arc, Barrier};
 
@@ -13,8 +13,8 @@ const DELTA: f32 = 1.0 / 60.0;
 const THREADS: usize = 4;
 const STEPS: usize = 300;
 
-/// A cobbled floor whose tree a worker builds during the searches. On it are a crowd, hulls, a
-/// gravity area and a lift that has a history.
+/// A cobbled floor, whose bounding volume tree a worker thread builds during the queries. On it are
+/// characters, convex hulls, a gravity area and a lift with a pose history.
 fn level() -> Scene {
     let mut scene = Scene::default();
     let cobble = |number: u32| {
@@ -46,8 +46,8 @@ fn level() -> Scene {
     scene
 }
 
-/// Walks a capsule across the level, and asks every kind of question on the way. Returns the answers
-/// as text, which tells any two floats apart.
+/// Moves a capsule across the level, and makes every kind of query on the way. Returns the results
+/// as debug text, in which different floats never look the same.
 fn walk(scene: &Scene, lane: usize) -> Vec<String> {
     let mut nearby = Nearby::default();
     let mut gravity_scratch = Nearby::default();

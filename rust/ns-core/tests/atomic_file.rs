@@ -1,4 +1,4 @@
-//! A file is replaced whole, or not at all.
+//! Tests that writing a file replaces it completely, or leaves it as it was.
 #![cfg(test)]
 
 use std::fs;
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ns_core::atomic_file::{write, write_with};
 
-/// The path of a file that holds "old", alone in a folder.
+/// Creates a file that holds "old", alone in a folder named after `test`, and returns its path.
 fn old_file(test: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("atomic_file").join(test);
     fs::remove_dir_all(&folder).ok();
@@ -49,7 +49,7 @@ fn a_write_that_fails_part_way_is_returned_and_changes_nothing() {
 }
 
 #[test]
-fn what_is_no_writable_file_is_refused() {
+fn a_path_that_is_not_a_writable_file_is_refused() {
     let path = old_file("refused");
     let mut permissions = fs::metadata(&path).unwrap().permissions();
     permissions.set_readonly(true);

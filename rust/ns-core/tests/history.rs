@@ -1,4 +1,4 @@
-//! Values by tick.
+//! Tests of [`History`], which stores values by tick.
 
 use ns_core::History;
 

@@ -1,4 +1,5 @@
-//! Levels for tests and benchmarks, built from boxes or as one mesh of the same form.
+//! Builds collision scenes for tests and benchmarks. A level is a list of [`Block`]s, which
+//! [`Build`] adds to a scene either as separate boxes or as one triangle mesh.
 
 use std::sync::Arc;
 
@@ -8,9 +9,9 @@ use ns_collision::{BodyId, BodyKind, BodyProperties, Collider, Mesh, Motion, Sce
 /// A box in a level.
 #[derive(Clone, Copy, Debug)]
 pub struct Block {
-    /// Its full size.
+    /// The box's full size along its own axes.
     pub size: Vec3,
-    /// The pose of its centre.
+    /// The pose of the box's centre.
     pub pose: Affine3A,
 }
 
@@ -52,11 +53,12 @@ impl Block {
         Self { pose: transform * self.pose, ..self }
     }
 
-    /// Its twelve triangles, clockwise from outside.
+    /// The box's twelve triangles, clockwise when seen from outside.
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + use<> {
         let Self { size, pose } = *self;
         let sides = (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]);
         sides.flat_map(move |(axis, sign)| {
+            // `out` leads from the box's centre along `axis`, and `u` and `v` span the face.
             let [out, u, v] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * size / 2.0);
             let [a, b, c, d] = [u + v, u - v, -u - v, v - u]
                 .map(|corner| pose.transform_point3(out * sign + corner));
@@ -68,9 +70,9 @@ impl Block {
 /// How a level's boxes are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Build {
-    /// Each as a body of its own.
+    /// Each box is a body of its own.
     Boxes,
-    /// All as one one-sided triangle mesh.
+    /// All the boxes form a single one-sided triangle mesh.
     Mesh,
 }
 

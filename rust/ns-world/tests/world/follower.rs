@@ -80,13 +80,13 @@ impl Lift {
 }
 
 /// A game with one client, and the two copies of its lift.
-struct Shaft {
+struct LiftShaft {
     game: Game,
     on_server: Lift,
     on_client: Lift,
 }
 
-impl Shaft {
+impl LiftShaft {
     /// The lift has been rising for long enough that the client follows it steadily.
     fn new(timing: BodyTiming) -> Self {
         let game = Game::new(1, LINK, 1);
@@ -113,7 +113,7 @@ impl Shaft {
 
 #[test]
 fn an_interpolated_body_trails_by_one_way_of_the_link_and_the_interpolation_delay() {
-    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let shaft = LiftShaft::new(BodyTiming::Interpolate);
     let settings = shaft.on_client.follower.network.settings();
     let lag = LINK.delay / 2.0 + settings.interpolation_delay;
     // A snapshot leaves on the tick after its own, and is read on the tick after it arrives.
@@ -122,7 +122,7 @@ fn an_interpolated_body_trails_by_one_way_of_the_link_and_the_interpolation_dela
 
 #[test]
 fn an_extrapolated_body_leads_by_one_way_of_the_link_and_the_input_delay() {
-    let shaft = Shaft::new(BodyTiming::Extrapolate);
+    let shaft = LiftShaft::new(BodyTiming::Extrapolate);
     let lead = LINK.delay / 2.0 + shaft.on_server.follower.network.settings().input_delay;
     assert!((lead - 0.5 * DELTA..=lead + 1.5 * DELTA).contains(&shaft.lead()), "{}", shaft.lead());
 }
@@ -130,7 +130,7 @@ fn an_extrapolated_body_leads_by_one_way_of_the_link_and_the_input_delay() {
 #[test]
 fn a_teleport_on_the_server_is_one_teleport_on_the_client() {
     for timing in [BodyTiming::Interpolate, BodyTiming::Extrapolate] {
-        let shaft = Shaft::new(timing);
+        let shaft = LiftShaft::new(timing);
         shaft.on_client.follower.node.teleport_count.take();
         shaft.on_server.raise(100.0);
         shaft.game.wait(2.0);
@@ -141,7 +141,7 @@ fn a_teleport_on_the_server_is_one_teleport_on_the_client() {
 
 #[test]
 fn a_body_is_frozen_only_on_a_client_and_only_while_it_follows() {
-    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let shaft = LiftShaft::new(BodyTiming::Interpolate);
     let follower = &shaft.on_client.follower;
     assert!(follower.node.is_frozen.get() && !shaft.on_server.follower.node.is_frozen.get());
 
@@ -162,7 +162,7 @@ fn a_body_is_frozen_only_on_a_client_and_only_while_it_follows() {
 
 #[test]
 fn a_follower_that_is_given_another_node_within_a_tick_lets_go_of_the_first() {
-    let shaft = Shaft::new(BodyTiming::Interpolate);
+    let shaft = LiftShaft::new(BodyTiming::Interpolate);
     let server = shaft.game.peer(SERVER);
     let follower = &shaft.on_server.follower;
     let other = server.tree.add(Tree::ROOT, "Other");

@@ -20,7 +20,7 @@ const DOOR_POSITION: Vec3 = Vec3::new(0.0, 0.0, -11.0);
 
 /// One peer's copies of the walker and the door.
 struct Hallway {
-    walker: character::Player,
+    walker: character::TestPlayer,
     hands: Rc<interaction::Player>,
     door: Rc<Door>,
 }
@@ -29,7 +29,7 @@ fn hallways(game: &Game) -> Vec<Hallway> {
     game.add_level("Floor", &[Block::ground(200.0)]);
     let build = |peer: &Rc<_>| {
         let level = Level::new(peer);
-        let walker = character::Player::spawn(peer, "Walker", Vec3::ZERO, WALKER);
+        let walker = character::TestPlayer::spawn(peer, "Walker", Vec3::ZERO, WALKER);
         let hands = interaction::Player::spawn_on(level, walker.node.id, WALKER);
         Hallway { walker, hands, door: Door::spawn(level, "Door", DOOR_POSITION) }
     };

@@ -1,33 +1,33 @@
-//! A client that sends what an honest one would not. The first client cheats, and the second plays on.
+//! Tests of a client that sends forged inputs. The first client cheats, and the second is honest.
 
 use glam::Vec3;
 use ns_core::SERVER;
 use ns_net::{Acks, Channel, Frame, InputSender, Inputs, SceneTree};
 
-use super::{OWNER, Player, WALK_SPEED, assert_look, assert_near, flat_game, settle};
+use super::{OWNER, TestPlayer, WALK_SPEED, assert_look, assert_near, flat_game, settle};
 use crate::harness::{DELTA, Game};
 
 const HONEST_CLIENT: i32 = 3;
 
-struct Cheating {
+struct CheatingGame {
     game: Game,
-    cheat: Vec<Player>,
-    honest: Vec<Player>,
+    cheater: Vec<TestPlayer>,
+    honest: Vec<TestPlayer>,
 }
 
-impl Cheating {
+impl CheatingGame {
     fn new() -> Self {
         let game = flat_game();
-        let cheat = Player::spawn_everywhere(&game, "Cheat", Vec3::ZERO, OWNER);
-        let honest = Player::spawn_everywhere(&game, "Honest", Vec3::Z, HONEST_CLIENT);
+        let cheater = TestPlayer::spawn_everywhere(&game, "Cheat", Vec3::ZERO, OWNER);
+        let honest = TestPlayer::spawn_everywhere(&game, "Honest", Vec3::Z, HONEST_CLIENT);
         settle(&game);
         honest[2].walk(Vec3::Z);
-        Self { game, cheat, honest }
+        Self { game, cheater, honest }
     }
 
-    /// For two seconds, sends an input with these words for both characters. Its ticks are far ahead, so
-    /// the server drops the client's real inputs as old.
-    fn forge(&self, words: [i32; 10]) {
+    /// For two seconds, sends these integers as the input of both characters. The input's ticks are
+    /// far ahead, so the server drops the client's real inputs as old.
+    fn send_forged_input(&self, words: [i32; 10]) {
         let client = self.game.peer(OWNER);
         let frame = Frame { words: words.to_vec(), bytes: Vec::new() };
         let mut sender = InputSender::default();
@@ -43,7 +43,7 @@ impl Cheating {
         }
     }
 
-    fn assert_that_the_other_plays_on(&self) {
+    fn assert_honest_player_is_unaffected(&self) {
         assert_near(self.honest[0].velocity(), Vec3::Z * WALK_SPEED, 0.01);
         assert_eq!(self.honest[0].position().x, 0.0);
         assert!(self.game.peer(HONEST_CLIENT).take_corrections().len() <= 1);
@@ -52,11 +52,11 @@ impl Cheating {
 
 #[test]
 fn forged_input_moves_only_the_senders_character_and_no_faster() {
-    let cheating = Cheating::new();
-    // These are the direction's x, the look's pitch and the speed.
+    let cheating = CheatingGame::new();
+    // The three huge values are the direction's x, the look's pitch and the speed.
     let huge = 2_000_000_000;
-    cheating.forge([huge, 0, 0, huge, 0, 0, huge, 0, 0, 0]);
-    let on_server = &cheating.cheat[0];
+    cheating.send_forged_input([huge, 0, 0, huge, 0, 0, huge, 0, 0, 0]);
+    let on_server = &cheating.cheater[0];
     let distance = on_server.position().x;
     assert!(
         (1.0..=2.0 * WALK_SPEED).contains(&distance),
@@ -64,16 +64,16 @@ fn forged_input_moves_only_the_senders_character_and_no_faster() {
     );
     let max_pitch = on_server.character.core().settings.max_pitch;
     assert_look(on_server, max_pitch, 0.0, 0.001);
-    cheating.assert_that_the_other_plays_on();
+    cheating.assert_honest_player_is_unaffected();
 }
 
 #[test]
 fn a_stunned_player_cannot_turn() {
     let turn = [0, 0, 1000, 1000, 0, 0, 0, 0, 0, 0];
     for is_stunned in [true, false] {
-        let cheating = Cheating::new();
-        cheating.cheat[0].character.core_mut().state.is_input_enabled = !is_stunned;
-        cheating.forge(turn);
-        assert_eq!(cheating.cheat[0].look() == Default::default(), is_stunned);
+        let cheating = CheatingGame::new();
+        cheating.cheater[0].character.core_mut().state.is_input_enabled = !is_stunned;
+        cheating.send_forged_input(turn);
+        assert_eq!(cheating.cheater[0].look() == Default::default(), is_stunned);
     }
 }

@@ -1,4 +1,7 @@
-//! Characters on a server and its clients. In each list of copies, the server's comes first.
+//! Tests of characters on a server and its clients, and the helpers that they share.
+//!
+//! Each peer has its own copy of a character. In a list of copies, the server's has the index 0,
+//! and the first client's the index 1.
 
 #![allow(clippy::disallowed_methods, reason = "no test here compares bits between platforms")]
 
@@ -21,10 +24,10 @@ use ns_test_levels::Block;
 use ns_world::Entity;
 use ns_world::character::SimulatedCharacter;
 
-pub use self::node::{Script, TestNode};
+pub use self::node::{TestNode, TestScript};
 use crate::harness::{BAD_LINK, Game, Peer};
 
-/// The first client. Its copy of a thing has the index 1.
+/// The peer id of the first client, which controls the player in most tests.
 const OWNER: PeerId = 2;
 /// The gravity on a player, in m/s².
 const GRAVITY: f32 = 20.0;
@@ -32,9 +35,9 @@ const GRAVITY: f32 = 20.0;
 const WALK_SPEED: f32 = 5.0;
 
 /// One peer's copy of a character.
-pub struct Player(Rc<SimulatedCharacter<TestNode>>);
+pub struct TestPlayer(Rc<SimulatedCharacter<TestNode>>);
 
-impl Deref for Player {
+impl Deref for TestPlayer {
     type Target = SimulatedCharacter<TestNode>;
 
     fn deref(&self) -> &Self::Target {
@@ -42,7 +45,7 @@ impl Deref for Player {
     }
 }
 
-impl Player {
+impl TestPlayer {
     /// A character that walks, sprints, jumps, climbs stairs and rides platforms.
     pub fn spawn(peer: &Peer, name: &str, position: Vec3, controller: PeerId) -> Self {
         let node = TestNode::new(peer, name);
@@ -59,7 +62,7 @@ impl Player {
         player
     }
 
-    /// One copy on each peer.
+    /// Spawns a copy of the character on each peer.
     pub fn spawn_everywhere(
         game: &Game,
         name: &str,
@@ -69,6 +72,7 @@ impl Player {
         game.peers().iter().map(|peer| Self::spawn(peer, name, position, controller)).collect()
     }
 
+    /// Makes `peer` the character's controller.
     pub fn give_to(&self, peer: PeerId) {
         Entity::set_controller(&*self.0, Controller::new(peer.into()).expect("it is a peer's id"));
     }
@@ -110,7 +114,8 @@ fn flat_game() -> Game {
     game
 }
 
-/// Waits until every copy has its state, and each client's input buffer has found its depth.
+/// Waits until every copy has the server's state, and each client's input buffer has a steady size.
+/// Discards the corrections made until then.
 fn settle(game: &Game) {
     game.wait(2.0);
     for peer in game.peers() {
@@ -118,10 +123,10 @@ fn settle(game: &Game) {
     }
 }
 
-/// The same game, settled, with a player at the origin that the first client controls.
-fn game_with_player() -> (Game, Vec<Player>) {
+/// A [`flat_game`] after [`settle`], with a player at the origin that the first client controls.
+fn game_with_player() -> (Game, Vec<TestPlayer>) {
     let game = flat_game();
-    let copies = Player::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
+    let copies = TestPlayer::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
     settle(&game);
     (game, copies)
 }
@@ -136,14 +141,14 @@ fn assert_near(actual: Vec3, expected: Vec3, tolerance: f32) {
 
 /// Checks that all copies are where the server's is.
 #[track_caller]
-fn assert_agreed(copies: &[Player], tolerance: f32) {
+fn assert_agreed(copies: &[TestPlayer], tolerance: f32) {
     for copy in copies {
         assert_near(copy.position(), copies[0].position(), tolerance);
     }
 }
 
 #[track_caller]
-fn assert_look(player: &Player, pitch: f32, yaw: f32, tolerance: f32) {
+fn assert_look(player: &TestPlayer, pitch: f32, yaw: f32, tolerance: f32) {
     let look = player.look();
     assert_near(Vec3::new(look.pitch, look.yaw, 0.0), Vec3::new(pitch, yaw, 0.0), tolerance);
 }

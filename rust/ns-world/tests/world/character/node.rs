@@ -1,7 +1,7 @@
-//! A character's node, world and scripts, with no engine.
+//! Stand-ins for a character's Godot node, physics world and scripts.
 //!
-//! Each processor and each zone is a node of the tree, so that peers can name it by its path. A script is
-//! a closure. The characters have no bodies, so they pass through each other.
+//! Each processor and each zone is a node of the test's tree, so that peers can name it by its
+//! path. A script is a closure. The characters have no bodies, so they pass through each other.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -25,32 +25,34 @@ use ns_world::character::{
 
 use crate::harness::{CollisionScene, Peer, Tree};
 
-/// What stands for a processor's script.
-pub struct Script {
+/// A stand-in for a processor's script.
+pub struct TestScript {
     pub declarations: Declarations,
-    /// The one hook in which it runs.
+    /// The only hook in which the script runs.
     pub hook: Hook,
     pub run: Box<dyn Fn(&Character)>,
 }
 
-struct Processor {
+struct TestProcessor {
     id: ObjectId,
     native: Box<dyn NativeProcessor>,
-    script: Option<Script>,
+    script: Option<TestScript>,
 }
 
+/// A stand-in for a `KCC` node. It records what the game would be told, for a test to check.
 pub struct TestNode {
     pub id: ObjectId,
     pub tree: Rc<Tree>,
     collision: Rc<CollisionScene>,
-    processors: RefCell<Vec<Rc<Processor>>>,
+    processors: RefCell<Vec<Rc<TestProcessor>>>,
     /// The character's own list of processors.
     pub own_processors: RefCell<Vec<ObjectId>>,
     /// The node of each zone, and the processor that it gives.
     pub zones: RefCell<Vec<(ObjectId, ObjectId)>>,
-    /// Turning this off stands for physics on its own thread, outside the physics process.
+    /// A test turns this off to imitate physics on its own thread, where the world cannot be
+    /// queried outside the physics process.
     pub can_search_world: Cell<bool>,
-    /// All that the game has been told.
+    /// Every event that the character has emitted.
     pub events: RefCell<Vec<CharacterEvent>>,
     pub problems: RefCell<Vec<String>>,
     pub seat_changes: RefCell<Vec<SeatChange>>,
@@ -76,35 +78,36 @@ impl TestNode {
         }
     }
 
-    /// Makes a processor that acts on nothing yet. Every peer must make the same ones, in one order.
+    /// Makes a processor without adding it to the character. Every peer must make the same
+    /// processors in the same order, so that their paths match.
     pub fn new_processor(
         &self,
         native: impl NativeProcessor + 'static,
-        script: Option<Script>,
+        script: Option<TestScript>,
     ) -> ObjectId {
         let mut processors = self.processors.borrow_mut();
         let id = self.tree.add(self.id, &format!("Processor{}", processors.len()));
-        processors.push(Rc::new(Processor { id, native: Box::new(native), script }));
+        processors.push(Rc::new(TestProcessor { id, native: Box::new(native), script }));
         id
     }
 
-    /// Makes a processor, and adds it to the character's own.
+    /// Makes a processor, and adds it to the character's own list.
     pub fn add_processor(
         &self,
         native: impl NativeProcessor + 'static,
-        script: Option<Script>,
+        script: Option<TestScript>,
     ) -> ObjectId {
         let id = self.new_processor(native, script);
         self.own_processors.borrow_mut().push(id);
         id
     }
 
-    /// How many of the events so far `is_wanted` accepts.
-    pub fn count(&self, is_wanted: impl Fn(&CharacterEvent) -> bool) -> usize {
+    /// How many of the emitted events `is_wanted` accepts.
+    pub fn count_events(&self, is_wanted: impl Fn(&CharacterEvent) -> bool) -> usize {
         self.events.borrow().iter().filter(|event| is_wanted(event)).count()
     }
 
-    fn processor(&self, id: ObjectId) -> Option<Rc<Processor>> {
+    fn processor(&self, id: ObjectId) -> Option<Rc<TestProcessor>> {
         self.processors.borrow().iter().find(|processor| processor.id == id).cloned()
     }
 }
@@ -271,7 +274,10 @@ impl CharacterHost for TestHost<'_> {
     fn processors_of(&self, source: ObjectId) -> IdList {
         let zones = self.node.zones.borrow();
         let zone = zones.iter().find(|(zone, _)| *zone == source);
-        IdList::from_slice(&[zone.map_or(source, |(_, processor)| *processor)])
+        match zone {
+            Some((_, processor)) => IdList::from_slice(&[*processor]),
+            None => IdList::from_slice(&[source]),
+        }
     }
 
     fn providers_on(&self, body: BodyId) -> IdList {
@@ -289,8 +295,12 @@ impl CharacterHost for TestHost<'_> {
     }
 
     fn declarations(&self, id: ObjectId) -> Declarations {
-        let declared = || Some(self.node.processor(id)?.script.as_ref()?.declarations.clone());
-        declared().unwrap_or_default()
+        if let Some(processor) = self.node.processor(id)
+            && let Some(script) = &processor.script
+        {
+            return script.declarations.clone();
+        }
+        Declarations::default()
     }
 
     fn scripted_priority(&self, _: ObjectId) -> Option<f32> {
@@ -314,8 +324,10 @@ impl CharacterHost for TestHost<'_> {
     }
 
     fn script_info(&self, id: ObjectId) -> ProcessorScriptInfo {
-        let hook = || Some(self.node.processor(id)?.script.as_ref()?.hook.clone());
-        ProcessorScriptInfo { hooks: Hooks::of(&hook()), decides_priority: false }
+        let processor = self.node.processor(id);
+        let script = processor.as_ref().and_then(|processor| processor.script.as_ref());
+        let hook = script.map(|script| script.hook.clone());
+        ProcessorScriptInfo { hooks: Hooks::of(&hook), decides_priority: false }
     }
 
     fn defines_stage(&self, _: ObjectId, _: &str) -> bool {
@@ -347,7 +359,8 @@ impl IdentityResolver for TestHost<'_> {
     }
 
     fn find_body(&self, identity: &Identity) -> Option<BodyId> {
-        self.node.collision.body_of(self.find_object(identity, &[]).ok()??)
+        let Ok(Some(node)) = self.find_object(identity, &[]) else { return None };
+        self.node.collision.body_of(node)
     }
 
     fn find_object(&self, identity: &Identity, _: &[ObjectId]) -> Result<Option<ObjectId>, String> {

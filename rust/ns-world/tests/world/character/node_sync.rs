@@ -1,18 +1,18 @@
-//! What a script's writing of the node's transform does.
+//! Tests of what happens when a script writes the transform of a character's node.
 
 use glam::{Affine3A, Vec3};
 use ns_kcc::CharacterEvent;
 use ns_net::SceneTree;
 
-use super::{Player, assert_agreed, assert_near, game_with_player};
+use super::{TestPlayer, assert_agreed, assert_near, game_with_player};
 use crate::harness::DELTA;
 
-fn write_pose(player: &Player, pose: Affine3A) {
+fn write_pose(player: &TestPlayer, pose: Affine3A) {
     player.node.tree.set_pose(player.node.id, pose);
 }
 
-fn teleports(player: &Player) -> usize {
-    player.node.count(|event| *event == CharacterEvent::Teleported)
+fn teleport_count(player: &TestPlayer) -> usize {
+    player.node.count_events(|event| *event == CharacterEvent::Teleported)
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn a_position_that_the_server_writes_is_a_teleport_on_every_peer() {
     game.wait(1.0);
     assert_near(copies[0].position(), Vec3::X * 7.0, 0.001);
     assert_agreed(&copies, 0.01);
-    assert!(copies.iter().all(|copy| teleports(copy) == 1));
+    assert!(copies.iter().all(|copy| teleport_count(copy) == 1));
 }
 
 #[test]
@@ -36,7 +36,7 @@ fn a_position_that_a_client_writes_is_undone_and_reported() {
         let pose = copy.node.tree.pose(copy.node.id).expect("it is in the tree");
         assert_near(pose.translation.into(), Vec3::ZERO, 0.005);
         assert_eq!(copy.node.problems.take(), ["PositionSetOnClient"]);
-        assert_eq!(teleports(copy), 0);
+        assert_eq!(teleport_count(copy), 0);
     }
 }
 
@@ -63,6 +63,6 @@ fn a_resting_owners_node_has_the_same_yaw_as_the_servers() {
         copies[1].set_look(0.0, 1.0);
         game.wait(DELTA);
     }
-    let basis = |copy: &Player| copy.node.tree.pose(copy.node.id).map(|pose| pose.matrix3);
+    let basis = |copy: &TestPlayer| copy.node.tree.pose(copy.node.id).map(|pose| pose.matrix3);
     assert_eq!(basis(&copies[1]), basis(&copies[0]));
 }

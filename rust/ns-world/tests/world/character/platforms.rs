@@ -1,4 +1,4 @@
-//! Characters on platforms that only the server moves.
+//! Tests of characters on platforms that only the server moves.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use ns_net::{BodyTiming, KinematicState, SceneTree, SyncMode};
 use ns_test_levels::Block;
 use ns_world::{BodyFollower, FollowerNode, Phase, ScheduleHandle};
 
-use super::{OWNER, Player, assert_near, settle};
+use super::{OWNER, TestPlayer, assert_near, settle};
 use crate::harness::{BAD_LINK, DELTA, Game, Peer, Tree};
 
 struct PlatformNode {
@@ -40,12 +40,12 @@ impl FollowerNode for PlatformNode {
 }
 
 /// One peer's copy of a platform, 8 m square, whose top starts at zero.
-struct Platform {
+struct TestPlatform {
     follower: Rc<BodyFollower<PlatformNode>>,
     _schedule_handle: ScheduleHandle,
 }
 
-impl Platform {
+impl TestPlatform {
     fn spawn(peer: &Peer, kind: BodyKind, timing: BodyTiming) -> Self {
         let id = peer.add_block("Platform", kind, &Block::ground(8.0));
         let follower =
@@ -62,19 +62,20 @@ impl Platform {
     }
 
     /// Where a rider on the same peer stands, in the platform's space.
-    fn place_of(&self, rider: &Player) -> Vec3 {
+    fn local_position_of(&self, rider: &TestPlayer) -> Vec3 {
         self.pose().inverse().transform_point3(rider.position())
     }
 }
 
-fn game_with_platform(kind: BodyKind, timing: BodyTiming) -> (Game, Vec<Platform>) {
+fn game_with_platform(kind: BodyKind, timing: BodyTiming) -> (Game, Vec<TestPlatform>) {
     let game = Game::new(2, BAD_LINK, 1);
-    let platforms = game.peers().iter().map(|peer| Platform::spawn(peer, kind, timing)).collect();
+    let platforms =
+        game.peers().iter().map(|peer| TestPlatform::spawn(peer, kind, timing)).collect();
     (game, platforms)
 }
 
 /// Runs one tick, in which a script on the server gives its platform this pose.
-fn tick_with_pose(game: &Game, platforms: &[Platform], pose: Affine3A) {
+fn tick_with_pose(game: &Game, platforms: &[TestPlatform], pose: Affine3A) {
     game.run(DELTA, |peer, _| {
         if peer.id == SERVER {
             peer.tree.set_pose(platforms[0].follower.node.id, pose);
@@ -82,18 +83,21 @@ fn tick_with_pose(game: &Game, platforms: &[Platform], pose: Affine3A) {
     });
 }
 
-/// To and fro over 8 m, at 4 m/s, with sudden turns.
+/// The pose at `time` of a platform that moves back and forth over 8 m at 4 m/s, and reverses
+/// suddenly.
 fn shuttle(time: f32) -> Affine3A {
     let x = 8.0 - ((4.0 * time) % 16.0 - 8.0).abs();
     Affine3A::from_translation(vec3(x, -0.5, 0.0))
 }
 
-/// Turning, swinging and rising at once.
+/// The pose at `time` of a platform that turns, swings and rises at once.
 fn roundabout(time: f32) -> Affine3A {
     let position = vec3(4.0 * time.sin(), time.sin() - 0.5, 0.0);
     Affine3A::from_rotation_translation(Quat::from_rotation_y(time), position)
 }
 
+/// Moves a platform along `path` for eight seconds, and checks on every peer and tick that two
+/// riders stay within 1 cm of their places on it.
 fn assert_that_riders_keep_their_places(
     kind: BodyKind,
     timing: BodyTiming,
@@ -101,16 +105,16 @@ fn assert_that_riders_keep_their_places(
 ) {
     let (game, platforms) = game_with_platform(kind, timing);
     let riders = [
-        Player::spawn_everywhere(&game, "One", vec3(2.0, 0.0, 1.0), 2),
-        Player::spawn_everywhere(&game, "Two", Vec3::ZERO, 3),
+        TestPlayer::spawn_everywhere(&game, "One", vec3(2.0, 0.0, 1.0), 2),
+        TestPlayer::spawn_everywhere(&game, "Two", Vec3::ZERO, 3),
     ];
     settle(&game);
-    let starts = riders.each_ref().map(|copies| platforms[0].place_of(&copies[0]));
+    let starts = riders.each_ref().map(|copies| platforms[0].local_position_of(&copies[0]));
     for tick in 0..480 {
         tick_with_pose(&game, &platforms, path(tick as f32 * DELTA));
         for (copies, start) in riders.iter().zip(starts) {
             for (platform, copy) in platforms.iter().zip(copies) {
-                assert_near(platform.place_of(copy), start, 0.01);
+                assert_near(platform.local_position_of(copy), start, 0.01);
             }
         }
     }
@@ -136,7 +140,7 @@ fn riders_keep_their_places_on_an_extrapolated_platform() {
 #[test]
 fn walking_and_jumping_on_a_moving_platform_is_predicted() {
     let (game, platforms) = game_with_platform(BodyKind::Kinematic, BodyTiming::Interpolate);
-    let copies = Player::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
+    let copies = TestPlayer::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
     settle(&game);
     for tick in 0..600 {
         let time = tick as f32 * DELTA;
@@ -156,6 +160,10 @@ fn walking_and_jumping_on_a_moving_platform_is_predicted() {
     println!("on a turning platform: {} corrections, the largest {largest} m", corrections.len());
     assert!(largest < 0.15, "{largest}");
     for (platform, copy) in platforms.iter().zip(&copies) {
-        assert_near(platform.place_of(copy), platforms[0].place_of(&copies[0]), 0.01);
+        assert_near(
+            platform.local_position_of(copy),
+            platforms[0].local_position_of(&copies[0]),
+            0.01,
+        );
     }
 }

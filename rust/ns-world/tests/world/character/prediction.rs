@@ -1,4 +1,4 @@
-//! The character that a client controls, over a bad link.
+//! Tests of client-side prediction: the character that a client controls, over a bad link.
 
 use std::cell::RefCell;
 use std::f32::consts::FRAC_PI_2;
@@ -13,8 +13,8 @@ use ns_net::{LinkSettings, SceneTree};
 use ns_test_levels::Block;
 
 use super::{
-    GRAVITY, OWNER, Player, Script, WALK_SPEED, assert_agreed, assert_look, assert_near, flat_game,
-    game_with_player, settle,
+    GRAVITY, OWNER, TestPlayer, TestScript, WALK_SPEED, assert_agreed, assert_look, assert_near,
+    flat_game, game_with_player, settle,
 };
 use crate::harness::{BAD_LINK, DELTA, Game};
 
@@ -22,8 +22,9 @@ fn is_landing(event: &CharacterEvent) -> bool {
     matches!(event, CharacterEvent::Landed(_))
 }
 
-/// Runs to and fro over the stairs and the ramp, sprinting, jumping and looking round.
-fn run_about(player: &Player, tick: usize, phase: usize) {
+/// Sets one tick's input for a player that runs back and forth over the stairs and the ramp, while
+/// it sprints, jumps and looks round. `phase` makes each player's route different.
+fn run_about(player: &TestPlayer, tick: usize, phase: usize) {
     let time = tick as f32;
     let goal =
         vec3((time * 0.03).sin() * 3.0, 0.0, 9.0 * (time * 0.012 + phase as f32).sin().signum());
@@ -42,8 +43,8 @@ fn running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction() {
     game.add_level("Stairs", &Block::stairs(vec3(0.0, 0.0, -3.0), 8, 0.18, 0.28, 8.0));
     game.add_level("Ramp", &[Block::ramp(vec3(0.0, 0.0, 7.0), 25_f32.to_radians(), 4.0, 8.0)]);
     let players = [
-        Player::spawn_everywhere(&game, "One", Vec3::ZERO, 2),
-        Player::spawn_everywhere(&game, "Two", Vec3::X, 3),
+        TestPlayer::spawn_everywhere(&game, "One", Vec3::ZERO, 2),
+        TestPlayer::spawn_everywhere(&game, "Two", Vec3::X, 3),
     ];
     settle(&game);
     for copy in &players[0] {
@@ -72,6 +73,7 @@ fn running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction() {
     game.wait(2.0);
 
     assert!(highest_ground > 1.4, "they climbed");
+    // `client` is the owner's peer id, and `observer` is the index of the other client's copy.
     for (copies, client, observer) in [(&players[0], 2, 2), (&players[1], 3, 1)] {
         let mut corrections = game.peer(client).take_corrections();
         corrections.retain(|correction| correction.distance > 0.001);
@@ -81,12 +83,13 @@ fn running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction() {
         let look = copies[0].look();
         assert_look(&copies[observer], look.pitch, look.yaw, 0.002);
     }
-    let jumps = |copy: &Player| copy.node.count(|event| *event == CharacterEvent::Jumped);
+    let jumps =
+        |copy: &TestPlayer| copy.node.count_events(|event| *event == CharacterEvent::Jumped);
     let on_server = &players[0][0];
     assert!(jumps(on_server) > 10);
     for copy in &players[0] {
         assert_eq!(jumps(copy), jumps(on_server));
-        assert_eq!(copy.node.count(is_landing), on_server.node.count(is_landing));
+        assert_eq!(copy.node.count_events(is_landing), on_server.node.count_events(is_landing));
     }
 }
 
@@ -99,7 +102,7 @@ fn a_zone_starts_and_stops_once_on_every_peer_however_often_it_is_replayed() {
         BodyKind::Trigger,
         &Block::between([-2.0, 0.0, -3.0], [2.0, 2.0, -5.0]),
     );
-    let copies = Player::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
+    let copies = TestPlayer::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
     for (copy, zone) in copies.iter().zip(&zones) {
         let mud = copy.node.new_processor(Speed::default(), None);
         copy.node.zones.borrow_mut().push((*zone, mud));
@@ -109,8 +112,14 @@ fn a_zone_starts_and_stops_once_on_every_peer_however_often_it_is_replayed() {
     game.wait(4.0);
 
     for (copy, zone) in copies.iter().zip(zones) {
-        assert_eq!(copy.node.count(|event| *event == CharacterEvent::SourceStarted(zone)), 1);
-        assert_eq!(copy.node.count(|event| *event == CharacterEvent::SourceStopped(zone)), 1);
+        assert_eq!(
+            copy.node.count_events(|event| *event == CharacterEvent::SourceStarted(zone)),
+            1
+        );
+        assert_eq!(
+            copy.node.count_events(|event| *event == CharacterEvent::SourceStopped(zone)),
+            1
+        );
     }
     assert_eq!(game.peer(OWNER).take_corrections(), []);
 }
@@ -131,7 +140,7 @@ fn a_knock_back_counts_once_while_the_inputs_are_late() {
         game.peer(OWNER).machine.is_muted.set(tick < 6);
     }
     assert!((rise - speed * speed / (2.0 * GRAVITY)).abs() < 0.02, "{rise}");
-    assert_eq!(copies[1].node.count(is_landing), 1);
+    assert_eq!(copies[1].node.count_events(is_landing), 1);
     assert_agreed(&copies[..2], 0.001);
 }
 
@@ -148,7 +157,7 @@ fn every_kind_of_named_input_reaches_the_server() {
         ("g", Variable::Quaternion(Quat::IDENTITY), Variable::Quaternion(rotation)),
     ];
     let game = flat_game();
-    let copies = Player::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
+    let copies = TestPlayer::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
     // What each copy's processor read in its last move.
     let readings: Vec<_> = copies.iter().map(|_| Rc::new(RefCell::new(Vec::new()))).collect();
     for (copy, reading) in copies.iter().zip(readings.clone()) {
@@ -163,7 +172,7 @@ fn every_kind_of_named_input_reaches_the_server() {
         });
         copy.node.add_processor(
             Scripted::default(),
-            Some(Script { declarations, hook: Hook::Stay, run }),
+            Some(TestScript { declarations, hook: Hook::Stay, run }),
         );
     }
     settle(&game);
@@ -186,7 +195,7 @@ fn every_kind_of_named_input_reaches_the_server() {
 fn the_owner_predicts_an_input_as_its_range_clamps_it() {
     let game = Game::new(1, LinkSettings { loss: 0.0, ..BAD_LINK }, 1);
     game.add_level("Ground", &[Block::ground(2000.0)]);
-    let copies = Player::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
+    let copies = TestPlayer::spawn_everywhere(&game, "Player", Vec3::ZERO, OWNER);
     for copy in &copies {
         let mut declarations = Declarations::default();
         declarations.inputs.declare("boost", Variable::Float(1.0));
@@ -198,7 +207,7 @@ fn the_owner_predicts_an_input_as_its_range_clamps_it() {
             character.core_mut().state.data.kinematic_speed *= boost as f32;
         });
         let hook = Hook::SetKinematicSpeed;
-        copy.node.add_processor(Scripted::default(), Some(Script { declarations, hook, run }));
+        copy.node.add_processor(Scripted::default(), Some(TestScript { declarations, hook, run }));
     }
     settle(&game);
     copies[1].character.set_input("boost", Variable::Float(100.0)).expect("it is a float");
@@ -230,7 +239,7 @@ fn a_teleport_turns_the_players_look_and_is_announced_once() {
     }
     assert_agreed(&copies, 0.01);
     for copy in &copies {
-        assert_eq!(copy.node.count(|event| *event == CharacterEvent::Teleported), 1);
+        assert_eq!(copy.node.count_events(|event| *event == CharacterEvent::Teleported), 1);
         assert_look(copy, 0.3, FRAC_PI_2, 0.002);
     }
 
@@ -253,7 +262,7 @@ fn the_server_hands_a_character_to_another_player() {
     game.wait(1.0);
     copies[0].give_to(3);
     for _ in 0..90 {
-        let before: Vec<_> = copies.iter().map(Player::drawn_position).collect();
+        let before: Vec<_> = copies.iter().map(TestPlayer::drawn_position).collect();
         copies[2].walk(Vec3::Z);
         game.wait(DELTA);
         for (copy, before) in copies.iter().zip(before) {
@@ -269,7 +278,7 @@ fn the_server_hands_a_character_to_another_player() {
 #[test]
 fn a_character_that_is_loaded_before_its_client_has_it_keeps_its_look() {
     let game = flat_game();
-    let first = Player::spawn(&game.peer(SERVER), "First", Vec3::ZERO, SERVER);
+    let first = TestPlayer::spawn(&game.peer(SERVER), "First", Vec3::ZERO, SERVER);
     first.set_look(0.3, 1.0);
     game.wait(0.1);
     let saved = first.save().expect("it has a state");
@@ -277,7 +286,7 @@ fn a_character_that_is_loaded_before_its_client_has_it_keeps_its_look() {
     first.entity.exit();
     first.node.tree.free(first.node.id);
 
-    let copies = Player::spawn_everywhere(&game, "First", Vec3::ZERO, SERVER);
+    let copies = TestPlayer::spawn_everywhere(&game, "First", Vec3::ZERO, SERVER);
     copies[0].load(&saved).expect("the state is whole");
     assert_eq!(copies[0].save(), Some(saved), "the host's own character keeps its bits");
     copies[0].give_to(OWNER);

@@ -1,4 +1,4 @@
-//! Getting into and out of seats.
+//! Tests of getting into and out of seats.
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::BodyKind;
@@ -6,13 +6,13 @@ use ns_core::{ObjectId, SeatChange};
 use ns_net::SceneTree;
 use ns_test_levels::Block;
 
-use super::{Player, assert_agreed, assert_near, game_with_player};
+use super::{TestPlayer, assert_agreed, assert_near, game_with_player};
 use crate::harness::{DELTA, Game, Tree};
 
 const SEAT_POSITION: Vec3 = vec3(10.0, 0.5, 0.0);
 
 /// A game in which the server has put the player into a seat. The last list holds the seat's copies.
-fn game_with_seated_player() -> (Game, Vec<Player>, Vec<ObjectId>) {
+fn game_with_seated_player() -> (Game, Vec<TestPlayer>, Vec<ObjectId>) {
     let (game, copies) = game_with_player();
     let mut seats = Vec::new();
     for peer in game.peers() {
@@ -25,8 +25,8 @@ fn game_with_seated_player() -> (Game, Vec<Player>, Vec<ObjectId>) {
     (game, copies, seats)
 }
 
-/// Fills all the room round the seat.
-fn bury_seat(game: &Game) {
+/// Fills the space round the seat with a solid block.
+fn block_every_exit(game: &Game) {
     game.add_block(
         "Rubble",
         BodyKind::Static,
@@ -60,7 +60,7 @@ fn a_character_whose_seat_is_freed_stands_on_the_ground_beside_it() {
 #[test]
 fn with_no_room_a_character_stays_seated_or_if_it_must_leave_goes_back_to_where_it_got_in() {
     let (game, copies, seats) = game_with_seated_player();
-    bury_seat(&game);
+    block_every_exit(&game);
     assert!(!copies[0].try_leave_seat(&[]));
     assert_eq!(copies[0].seat(), Some(seats[0]));
     copies[0].force_leave_seat(&[]);
@@ -71,7 +71,7 @@ fn with_no_room_a_character_stays_seated_or_if_it_must_leave_goes_back_to_where_
 #[test]
 fn an_exit_waits_until_the_world_can_be_searched() {
     let (game, copies, _) = game_with_seated_player();
-    bury_seat(&game);
+    block_every_exit(&game);
     copies[0].node.can_search_world.set(false);
     copies[0].force_leave_seat(&[]);
     assert_eq!((copies[0].seat(), copies[0].position()), (None, SEAT_POSITION));

@@ -55,7 +55,7 @@ impl Peer {
         physics.before_steps.borrow_mut().push(Box::new(update_scene));
         let network = Network::new(tree.clone());
         let session = network.session_of(Tree::ROOT).expect("the root has a multiplayer API");
-        let engine = Box::new(physics::Hooks(physics.clone()));
+        let engine = Box::new(physics::TestPhysicsEngine(physics.clone()));
         let publishing = physics.clone();
         let world = World::new(engine, network, Box::new(move || publishing.publish()));
         Rc::new(Self { id, tree, machine, physics, collision, world, session })

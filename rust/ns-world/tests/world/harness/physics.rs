@@ -32,9 +32,9 @@ impl Physics {
 }
 
 /// There are no tweens here, and no engine that would solve a character's contacts a second time.
-pub(super) struct Hooks(pub Rc<Physics>);
+pub(super) struct TestPhysicsEngine(pub Rc<Physics>);
 
-impl Engine for Hooks {
+impl Engine for TestPhysicsEngine {
     fn request_stage(&self, stage: TickStage, _delta: f32) {
         unreachable!("{stage:?} is needed only with tweens or solved contacts");
     }
