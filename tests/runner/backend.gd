@@ -1,6 +1,6 @@
 extends SceneTree
-## The main loop of a test run: an error if the physics backend is not the one asked for.
-## Godot falls back silently when it does not know a backend's name.
+## The main loop of a test run. It logs an error if the physics backend is not the requested one,
+## because Godot falls back silently when it does not know a backend's name.
 
 const SPACE_CLASSES: Dictionary[String, String] = {
 	"jolt": "JoltPhysicsDirectSpaceState3D",

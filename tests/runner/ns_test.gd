@@ -1,13 +1,13 @@
 class_name NsTest
 extends Node
 ## The base of every engine test. Each `test_` function runs on a fresh instance in a fresh
-## world, and starts where [method ticks] returns.
+## world. It starts at the start of a physics tick, before any `_physics_process`.
 
 ## The physics backend of this run: "jolt" or "godot".
 var backend := OS.get_environment("NS_BACKEND")
 ## The test fails if it runs for more simulated seconds than this.
 var time_limit := 600.0
-## Set by the runner.
+## The runner, which sets this before the test starts.
 var test_runner: Node
 
 
@@ -38,65 +38,72 @@ func frames(count: int):
 		await get_tree().process_frame
 
 
-## Sets the tick rate for this test. The current frame ends at the old one: `await` to skip it.
+## Sets the tick rate for this test. The current frame still runs at the old rate, so `await` this.
 func set_tick_rate(hertz: int):
 	Engine.physics_ticks_per_second = hertz
 	await frames(1)
 	await ticks(0)
 
 
+## Fails the test unless `condition` is true. Like every check, it returns whether it passed, and
+## the test goes on either way.
 func check(condition, message := "") -> bool:
-	return _ns_judge(true if condition else false, "check failed", message)
+	return _ns_count_check(true if condition else false, "check failed", message)
 
 
+## Checks that two values are equal. Their types must match too, except that an int may equal a
+## float, and a String a StringName.
 func check_eq(actual, expected, message := "") -> bool:
-	var types := [typeof(actual), typeof(expected)]
-	var comparable: bool = types[0] == types[1] or TYPE_NIL in types
-	for kin in [[TYPE_INT, TYPE_FLOAT], [TYPE_STRING, TYPE_STRING_NAME]]:
-		comparable = comparable or (types[0] in kin and types[1] in kin)
+	var actual_type := typeof(actual)
+	var expected_type := typeof(expected)
+	var comparable: bool = actual_type == expected_type or TYPE_NIL in [actual_type, expected_type]
+	for related_types in [[TYPE_INT, TYPE_FLOAT], [TYPE_STRING, TYPE_STRING_NAME]]:
+		if actual_type in related_types and expected_type in related_types:
+			comparable = true
 	if not comparable:
-		var got := [type_string(types[1]), expected, type_string(types[0]), actual]
-		return _ns_judge(false, "expected the %s %s, got the %s %s" % got, message)
-	return _ns_judge(actual == expected, "expected %s, got %s" % [expected, actual], message)
+		var details := [type_string(expected_type), expected, type_string(actual_type), actual]
+		return _ns_count_check(false, "expected the %s %s, got the %s %s" % details, message)
+	return _ns_count_check(actual == expected, "expected %s, got %s" % [expected, actual], message)
 
 
-## For numbers and vectors. NaN is near nothing.
+## Checks that a number or a vector is within `tolerance` of `expected`. NaN always fails.
 func check_near(actual, expected, tolerance: float, message := "") -> bool:
 	var difference = actual - expected
 	var distance = (
 		abs(difference) if difference is float or difference is int else difference.length()
 	)
 	var text := "expected %s within %s, got %s" % [expected, tolerance, actual]
-	return _ns_judge(distance <= tolerance, text, message)
+	return _ns_count_check(distance <= tolerance, text, message)
 
 
-## Both ends are allowed.
+## Checks that a number is from `low` to `high`, both included.
 func check_between(actual: float, low: float, high: float, message := "") -> bool:
 	var text := "expected %s to %s, got %s" % [low, high, actual]
-	return _ns_judge(low <= actual and actual <= high, text, message)
+	return _ns_count_check(low <= actual and actual <= high, text, message)
 
 
 ## Errors or warnings with this text must be logged `count` times in the whole test.
 func expect_error(substring: String, count := 1):
 	test_runner.checks += 1
 	test_runner.expected_errors.append(
-		{text = substring, count = count, seen = 0, place = _ns_place()}
+		{text = substring, count = count, seen = 0, place = _ns_call_stack()}
 	)
 
 
-## Lets the test log any errors and warnings, but for panics and for script errors outside the
-## functions whose names begin with `try`.
+## Lets the test log any errors and warnings. A panic still fails it, and so does a script error in
+## a function whose name does not begin with `try`.
 func tolerate_errors():
 	test_runner.tolerates_errors = true
 
 
-## Returns a list that gains an array of arguments at each emission.
+## Returns an array to which each emission of `source` appends the array of its arguments.
 func record(source: Signal) -> Array:
 	var emissions := []
 	source.connect(func(...arguments): _ns_append(emissions, arguments))
 	return emissions
 
 
+## Compiles a script from its source text.
 func script_from(source: String) -> GDScript:
 	var script := GDScript.new()
 	script.source_code = source
@@ -112,19 +119,21 @@ func peers(client_count: int, over_websocket := false) -> Array:
 	return roots
 
 
-# A lambda that calls a method is disconnected when the test is freed.
+# The lambda in record() calls this method so that it is bound to the test. Godot then disconnects
+# it when the test is freed.
 func _ns_append(emissions: Array, arguments: Array):
 	emissions.append(arguments)
 
 
-func _ns_judge(passed: bool, text: String, message: String) -> bool:
+func _ns_count_check(passed: bool, text: String, message: String) -> bool:
 	test_runner.checks += 1
 	if not passed:
-		test_runner.fault("%s: %s%s" % [_ns_place(), message + ": " if message else "", text])
+		test_runner.fault("%s: %s%s" % [_ns_call_stack(), message + ": " if message else "", text])
 	return passed
 
 
-func _ns_place() -> String:
+## The file and line of each call on the stack, without those in the runner.
+func _ns_call_stack() -> String:
 	var stack := get_stack().filter(
 		func(frame): return frame.source.get_base_dir() != "res://runner"
 	)

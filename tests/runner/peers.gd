@@ -1,9 +1,11 @@
-## Several real peers in one process, for [method NsTest.peers].
+## Connects a server and its clients in one process, over ENet or WebSocket, for [method
+## NsTest.peers].
 
 const ADDRESS := "127.0.0.1"
 const CONNECT_LIMIT_MSEC := 10_000
 
 
+## Returns the root node of each peer, the server's first, once all of them have connected.
 static func connect_all(test: Node, client_count: int, over_websocket: bool) -> Array:
 	var all := _websocket_peers(client_count) if over_websocket else _enet_peers(client_count)
 	var roots := []
@@ -14,7 +16,7 @@ static func connect_all(test: Node, client_count: int, over_websocket: bool) -> 
 		if Time.get_ticks_msec() > deadline:
 			test.test_runner.fault("the peers did not connect")
 			break
-		# ENet keeps real time, which simulated time would outrun.
+		# ENet runs in real time, while the test's frames run as fast as they can.
 		OS.delay_msec(1)
 		await test.get_tree().process_frame
 	return roots
@@ -48,7 +50,8 @@ static func _new_peer() -> ENetMultiplayerPeer:
 	return peer
 
 
-# A client heeds its bind address only when it is given a port.
+## Returns a UDP port that is not in use. An ENet client needs one, because it uses its bind address
+## only when it is also given a port.
 static func free_port() -> int:
 	var probe := PacketPeerUDP.new()
 	probe.bind(0, ADDRESS)
@@ -57,9 +60,9 @@ static func free_port() -> int:
 	return port
 
 
-static func _add_root(test: Node, title: String, peer: MultiplayerPeer) -> SubViewport:
+static func _add_root(test: Node, root_name: String, peer: MultiplayerPeer) -> SubViewport:
 	var root := SubViewport.new()
-	root.name = title
+	root.name = root_name
 	root.own_world_3d = true
 	test.add(root)
 	var api := SceneMultiplayer.new()

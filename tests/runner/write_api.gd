@@ -1,5 +1,5 @@
 extends SceneTree
-## `cargo xtask api`.
+## Rewrites `docs/api.txt`. `cargo xtask api` runs this script.
 
 const Listing := preload("../support/api_listing.gd")
 

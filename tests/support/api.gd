@@ -1,8 +1,8 @@
 @tool
 class_name Api
-## The addon's public classes, and the listing of their members in `docs/api.txt`.
+## Lists the addon's public classes and their settings.
 
-## Registered with the engine, but hidden from scripts and from the editor.
+## The classes that are registered with the engine, but hidden from scripts and from the editor.
 const INTERNAL := [
 	"NsEditorPlugin",
 	"NsFiles",
@@ -14,7 +14,7 @@ const INTERNAL := [
 ]
 
 
-## The extension's classes.
+## The names of the extension's public classes, sorted.
 static func classes() -> Array:
 	var names := Array(ClassDB.get_class_list()).filter(
 		func(kind): return ClassDB.class_get_api_type(kind) == ClassDB.API_EXTENSION
@@ -32,14 +32,14 @@ static func scripts() -> Array:
 	return found
 
 
-## The rows of a class's own properties that the inspector shows.
+## The property list of a class's own properties that the inspector shows.
 static func settings(kind: String) -> Array:
 	return ClassDB.class_get_property_list(kind, true).filter(
 		func(row): return row.usage & PROPERTY_USAGE_EDITOR
 	)
 
 
-## Those of the extension's classes that can be made and saved.
+## The extension's classes that inherit `base` and can be instantiated, and so can be saved.
 static func savable(base: String) -> Array:
 	return classes().filter(
 		func(kind): return ClassDB.can_instantiate(kind) and ClassDB.is_parent_class(kind, base)

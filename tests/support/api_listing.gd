@@ -1,5 +1,5 @@
 extends RefCounted
-## Writes out all that a script or a scene can depend on: the text of `docs/api.txt`.
+## Builds the text of `docs/api.txt`, which lists everything that a script or a scene can depend on.
 
 const HEADER := """# The public API, which a test checks. `cargo xtask api` rewrites this file.
 # A variable's get_ and set_ methods are left out. The editor's help describes each member.
@@ -13,19 +13,19 @@ static func path() -> String:
 static func text() -> String:
 	var parts := [HEADER]
 	for kind in Api.classes():
-		parts.append(_block(kind, ClassDB.get_parent_class(kind), _native_members(kind)))
+		parts.append(_class_text(kind, ClassDB.get_parent_class(kind), _native_members(kind)))
 	for entry in Api.scripts():
-		parts.append(_block(entry["class"], entry.base, _script_members(load(entry.path))))
+		parts.append(_class_text(entry["class"], entry.base, _script_members(load(entry.path))))
 	return "\n".join(parts)
 
 
-## The lines of `listing` that `other` lacks, each after its class.
+## The lines of `listing` that `other` lacks, each prefixed with the name of its class.
 static func missing(listing: String, other: String) -> Array:
-	var known := _qualified(other)
-	return _qualified(listing).filter(func(line): return line not in known)
+	var known := _lines_with_class(other)
+	return _lines_with_class(listing).filter(func(line): return line not in known)
 
 
-static func _qualified(listing: String) -> Array:
+static func _lines_with_class(listing: String) -> Array:
 	var lines := []
 	var kind := ""
 	for line in listing.replace("\r", "").split("\n", false):
@@ -35,7 +35,7 @@ static func _qualified(listing: String) -> Array:
 	return lines
 
 
-static func _block(kind: String, base: String, members: Array) -> String:
+static func _class_text(kind: String, base: String, members: Array) -> String:
 	members.sort()
 	return "\n\t".join(["class %s extends %s" % [kind, base]] + members) + "\n"
 
@@ -43,17 +43,17 @@ static func _block(kind: String, base: String, members: Array) -> String:
 static func _native_members(kind: String) -> Array:
 	var members := []
 	var accessors := []
-	for title in ClassDB.class_get_integer_constant_list(kind, true):
-		members.append("const %s = %d" % [title, ClassDB.class_get_integer_constant(kind, title)])
+	for constant_name in ClassDB.class_get_integer_constant_list(kind, true):
+		var value := ClassDB.class_get_integer_constant(kind, constant_name)
+		members.append("const %s = %d" % [constant_name, value])
 	for row in ClassDB.class_get_property_list(kind, true).filter(_is_variable):
 		var default = null
 		if row.usage & PROPERTY_USAGE_STORAGE:
 			default = ClassDB.class_get_property_default_value(kind, row.name)
 		var is_read_only := ClassDB.class_get_property_setter(kind, row.name).is_empty()
 		members.append(_variable(row, default) + (" (read only)" if is_read_only else ""))
-		accessors += ["get_" + row.name, "set_" + row.name]
-		if ClassDB.class_get_property_getter(kind, row.name) != "get_" + row.name:
-			accessors.resize(accessors.size() - 2)
+		if ClassDB.class_get_property_getter(kind, row.name) == "get_" + row.name:
+			accessors += ["get_" + row.name, "set_" + row.name]
 	for row in ClassDB.class_get_method_list(kind, true):
 		if row.name not in accessors:
 			members.append(_method(row))
@@ -67,9 +67,9 @@ static func _script_members(script: GDScript) -> Array:
 	for row in script.get_script_property_list().filter(_is_variable).filter(is_public):
 		members.append(_variable(row, null))
 	var constants := script.get_script_constant_map()
-	for title in constants:
-		if not title.begins_with("_"):
-			members.append("const %s = %s" % [title, _literal(constants[title])])
+	for constant_name in constants:
+		if not constant_name.begins_with("_"):
+			members.append("const %s = %s" % [constant_name, _literal(constants[constant_name])])
 	return members
 
 
@@ -83,7 +83,9 @@ static func _variable(row: Dictionary, default) -> String:
 	var line := "var %s: %s" % [row.name, _type(row, "Variant")]
 	if row.hint in [PROPERTY_HINT_ENUM, PROPERTY_HINT_FLAGS] and not row["class_name"]:
 		line += " {%s}" % row.hint_string.replace(",", ", ")
-	return line if default == null or default is Array else line + " = " + _literal(default)
+	if default == null or default is Array:
+		return line
+	return line + " = " + _literal(default)
 
 
 static func _method(row: Dictionary) -> String:
@@ -102,9 +104,9 @@ static func _arguments(row: Dictionary) -> String:
 	return ", ".join(texts)
 
 
-static func _type(row: Dictionary, nothing: String) -> String:
+static func _type(row: Dictionary, name_for_nil: String) -> String:
 	if row.type == TYPE_NIL:
-		return "Variant" if row.usage & PROPERTY_USAGE_NIL_IS_VARIANT else nothing
+		return "Variant" if row.usage & PROPERTY_USAGE_NIL_IS_VARIANT else name_for_nil
 	if row.type == TYPE_ARRAY and row.hint_string and "," not in row.hint_string:
 		return "Array[%s]" % row.hint_string.split(":")[-1]
 	return row["class_name"] if row["class_name"] else type_string(row.type)

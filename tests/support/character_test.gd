@@ -5,11 +5,11 @@ extends NsTest
 const RADIUS := 0.35
 const GRAVITY := 20.0
 
-## The tick rate and the kind of level of the present case, for a failure's message.
+## The tick rate and the kind of level that [method in_each_case] is running, for failure messages.
 var case := ""
 
 
-## A character with a gravity of 20, on no layer so that several can share a spot.
+## Adds a character with a gravity of 20. It is on no layer, so that several can share a spot.
 func spawn(position := Vector3.ZERO, kcc := KCC.new()) -> KCC:
 	kcc.position = position
 	kcc.collision_layer = 0
@@ -17,7 +17,7 @@ func spawn(position := Vector3.ZERO, kcc := KCC.new()) -> KCC:
 	return add(kcc)
 
 
-## A character that is at `speed` from its first move on.
+## Adds a character that walks in `direction`, and is at `speed` from its first move on.
 func walker(position: Vector3, speed: float, direction: Vector3) -> KCC:
 	var kcc := spawn(position)
 	environment(kcc).speed = speed
@@ -35,15 +35,16 @@ func heading(degrees: float) -> Vector3:
 	return Vector3.FORWARD.rotated(Vector3.UP, -deg_to_rad(degrees))
 
 
+## The character's horizontal speed.
 func level_speed(kcc: KCC) -> float:
 	return kcc.velocity.slide(Vector3.UP).length()
 
 
-## A processor whose script is `source`, after its first line.
+## A scripted processor. `source` is its script without the `extends` line.
 func processor(source: String, priority := 0.0) -> KCCProcessor:
-	var made: KCCProcessor = script_from("extends KCCProcessor\n" + source).new()
-	made.priority = priority
-	return made
+	var scripted: KCCProcessor = script_from("extends KCCProcessor\n" + source).new()
+	scripted.priority = priority
+	return scripted
 
 
 ## Puts a provider under `body`, and returns it.
@@ -56,7 +57,7 @@ func provide(body: Node, processors: Array, source := "") -> KCCProcessorProvide
 	return provider
 
 
-## A provider in a new area.
+## Adds a box-shaped area that gives `processors` to the characters in it, and returns its provider.
 func zone(
 	size: Vector3, position: Vector3, processors: Array, source := ""
 ) -> KCCProcessorProvider:

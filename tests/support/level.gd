@@ -28,7 +28,8 @@ static func area(size: Vector3, position := Vector3.ZERO) -> Area3D:
 	return node
 
 
-## A mesh of three points a triangle, solid on the side from which they run clockwise.
+## A mesh with three points for each triangle. A triangle is solid on the side from which its
+## points run clockwise.
 static func faces(triangles: PackedVector3Array) -> StaticBody3D:
 	var shape := ConcavePolygonShape3D.new()
 	shape.set_faces(triangles)

@@ -31,7 +31,7 @@ func rigid(shape: Shape3D, mass: float, position: Vector3) -> RigidBody3D:
 	return add(body)
 
 
-## The same with no weight, moving at `velocity`.
+## A rigid body with no damping and no gravity, moving at `velocity`.
 func missile(shape: Shape3D, mass: float, position: Vector3, velocity: Vector3) -> RigidBody3D:
 	var body := rigid(shape, mass, position)
 	body.gravity_scale = 0.0
@@ -88,6 +88,7 @@ func after_moves():
 	await get_tree().create_timer(0.0, true, true).timeout
 
 
+## Frees everything that the test has added.
 func clear():
 	for child in get_children():
 		child.free()

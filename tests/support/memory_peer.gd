@@ -2,10 +2,11 @@ class_name MemoryPeer
 extends MultiplayerPeerExtension
 ## A peer whose packets never leave the process, so that a test does not depend on real time.
 
-## The bytes that it has been handed to send, and has been sent.
+## How many bytes this peer has sent.
 var sent := 0
+## How many bytes other peers have sent to this one.
 var received := 0
-## While it is set, all that it sends is passed through this: (bytes) -> Array of packets.
+## If set, it is called with each outgoing packet, and returns an array of packets to send instead.
 var tamper := Callable()
 
 var _id: int
@@ -21,16 +22,16 @@ var _mode := TRANSFER_MODE_RELIABLE
 func _init(id: int, server: MemoryPeer = null):
 	_id = id
 	if server:
-		_meet(server)
-		server._meet(self)
+		_add_connection(server)
+		server._add_connection(self)
 
 
-func _meet(other: MemoryPeer):
+func _add_connection(other: MemoryPeer):
 	_others[other._id] = weakref(other)
 	_events.append([&"peer_connected", other._id])
 
 
-func _lose(id: int):
+func _remove_connection(id: int):
 	_others.erase(id)
 	_inbox = _inbox.filter(func(packet): return packet.from != id)
 	_events.append([&"peer_disconnected", id])
@@ -47,8 +48,11 @@ func _poll():
 func _put_packet_script(bytes: PackedByteArray) -> Error:
 	for id in _others:
 		var other: MemoryPeer = _others[id].get_ref()
-		if other and (_target == id or _target <= 0 and _target != -id):
-			for packet in tamper.call(bytes) if tamper else [bytes]:
+		# A target of 0 means every peer, and a negative one means every peer but that one.
+		var is_target: bool = _target == id or (_target <= 0 and _target != -id)
+		if other and is_target:
+			var packets = tamper.call(bytes) if tamper else [bytes]
+			for packet in packets:
 				sent += packet.size()
 				other.received += packet.size()
 				other._inbox.append({from = _id, bytes = packet, channel = _channel, mode = _mode})
@@ -102,8 +106,8 @@ func _get_transfer_mode() -> TransferMode:
 func _disconnect_peer(id: int, _force: bool):
 	var other: MemoryPeer = _others[id].get_ref()
 	if other:
-		other._lose(_id)
-	_lose(id)
+		other._remove_connection(_id)
+	_remove_connection(id)
 
 
 func _close():

@@ -2,16 +2,19 @@ class_name NetworkTest
 extends CharacterTest
 ## The base of multiplayer tests: a server and its clients in one process, on a seeded bad link.
 ##
-## Peers are counted by their place in [member roots]: 0 is the server; client n has the id n + 1.
+## A peer's index is its position in [member roots]. The server has the index 0, and each peer's
+## multiplayer id is its index plus one.
 
-## The link that new clients get.
+## The delay, jitter and loss of the link that new clients get.
 var delay := 0.15
 var jitter := 0.02
 var loss := 0.05
 
-## For each peer: the node that its game goes under, its transport, and a client's bad link.
+## For each peer, the node that its game goes under.
 var roots := []
+## For each peer, its [MemoryPeer].
 var wires := []
+## For each client, the [NsLinkSimulator] round its [MemoryPeer]. The server's entry is null.
 var links := []
 
 
@@ -35,7 +38,7 @@ func join() -> Node:
 	return _add_peer("Client%d" % roots.size(), wire, link)
 
 
-## Disconnects the client at this place, and frees all that it had.
+## Disconnects the client at `index`, and frees its nodes.
 func leave(index: int):
 	wires[index].close()
 	var path: NodePath = roots[index].get_path()
@@ -45,24 +48,25 @@ func leave(index: int):
 		list[index] = null
 
 
-## The multiplayer id of the peer at this place.
+## The multiplayer id of the peer at `index`.
 func id(index: int) -> int:
 	return index + 1
 
 
-func hub(index: int) -> NsNetwork:
+## The [NsNetwork] of the peer at `index`.
+func network(index: int) -> NsNetwork:
 	return NsNetwork.of(roots[index])
 
 
 ## Puts what `build` returns under every root with this name, and returns the copies.
-func everywhere(title: String, build: Callable) -> Array:
-	return roots.map(func(root): return place(root, title, build))
+func everywhere(node_name: String, build: Callable) -> Array:
+	return roots.map(func(root): return place(root, node_name, build))
 
 
-## The same for one root. Nodes that have no name get the same readable one on every peer.
-func place(root: Node, title: String, build: Callable) -> Node:
+## Puts what `build` returns under one root with this name, and returns it.
+func place(root: Node, node_name: String, build: Callable) -> Node:
 	var node: Node = build.call()
-	node.name = title
+	node.name = node_name
 	root.add_child(node)
 	return node
 
@@ -79,7 +83,7 @@ func player(index: int, position := Vector3.ZERO, kcc: KCC = null) -> KCC:
 	return kcc
 
 
-## Waits until every copy has its state, and each client's buffer has found its depth.
+## Waits until every copy has the server's state, and each client's input buffer has a steady size.
 func settle():
 	await seconds(1.0 + 6.0 * delay)
 
@@ -93,16 +97,16 @@ func check_agreed(copies: Array, tolerance: float, message := ""):
 		)
 
 
-func _add_peer(title: String, wire: MemoryPeer, link: NsLinkSimulator) -> Node:
+func _add_peer(node_name: String, wire: MemoryPeer, link: NsLinkSimulator) -> Node:
 	var root := SubViewport.new()
-	root.name = title
+	root.name = node_name
 	root.own_world_3d = true
 	add(root)
 	var api := SceneMultiplayer.new()
 	get_tree().set_multiplayer(api, root.get_path())
 	api.multiplayer_peer = link if link else wire
 	test_runner.clean_ups.append(get_tree().set_multiplayer.bind(null, root.get_path()))
-	# An API of a branch has no hub until something asks for it.
+	# The multiplayer API of a branch has no NsNetwork until something asks for it.
 	NsNetwork.of(root)
 	roots.append(root)
 	wires.append(wire)

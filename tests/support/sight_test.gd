@@ -17,7 +17,7 @@ func puppet(scene: PackedScene, position := Vector3.ZERO) -> NsPlayer:
 	return pawn
 
 
-## Gives a host an actor named "Use", and returns the host.
+## Adds an [NsInteractableActor] named "Use" to `host`, and returns the host.
 func usable(host: Node3D) -> Node3D:
 	var actor := NsInteractableActor.new()
 	actor.name = "Use"
@@ -30,19 +30,19 @@ func turn_towards(pawn: NsPlayer, point: Vector3):
 	var head := pawn.head.global_transform
 	var camera := head.affine_inverse() * pawn.camera.global_position
 	var offset := point - head.origin
-	var level := Vector2(offset.x, offset.z).length()
+	var horizontal := Vector2(offset.x, offset.z).length()
 	# A camera that is beside or above the head's line needs that much more turn.
-	var yaw := atan2(-offset.x, -offset.z) + asin(clampf(camera.x / level, -1.0, 1.0))
-	var ahead := sqrt(maxf(level * level - camera.x * camera.x, 0.0))
+	var yaw := atan2(-offset.x, -offset.z) + asin(clampf(camera.x / horizontal, -1.0, 1.0))
+	var ahead := sqrt(maxf(horizontal * horizontal - camera.x * camera.x, 0.0))
 	var slant := Vector2(ahead, offset.y)
 	var pitch := slant.angle() - asin(clampf(camera.y / slant.length(), -1.0, 1.0))
 	pawn.set_look_rotation(Vector2(pitch, yaw))
 
 
-## Puts the middle of the screen on `point`. A camera's arm may shorten as it turns, so it takes a
-## few goes.
+## Puts the middle of the screen on `point`. It turns three times, because the camera's arm may
+## shorten during a turn.
 func aim(pawn: NsPlayer, point: Vector3):
-	for go in 3:
+	for attempt in 3:
 		turn_towards(pawn, point)
 		await ticks(3)
 

@@ -33,7 +33,7 @@ func slalom(vehicle: NsVehicle, speed: float, duration: float, watch := Callable
 		await ticks(0)
 
 
-## Brakes to a stop, and waits until every peer has heard.
+## Brakes to a stop, and waits until every peer has the stopped state.
 func stop(vehicle: NsVehicle):
 	vehicle.throttle = 0.0
 	vehicle.steer = 0.0
@@ -49,8 +49,10 @@ func sizes(corrections: Array) -> Array:
 	return distances
 
 
-## Returns a watcher of a node, which appends to `ratios` each frame's step over speed x time.
+## Returns a function to call in each frame. It appends to `ratios` the distance that the vehicle
+## has moved since the last call, divided by the distance that its speed predicts.
 func pace(vehicle: NsVehicle, ratios: Array) -> Callable:
+	# A lambda captures a variable by value, so the position that it updates is kept in an array.
 	var last := [null]
 	return func():
 		if last[0] != null:
@@ -64,12 +66,12 @@ func pace(vehicle: NsVehicle, ratios: Array) -> Callable:
 func record_corrections() -> Array:
 	var corrections := []
 	# The client's lead over the server is the delay of the link plus the depth of that buffer.
-	var lead := [hub(1).get_tick() - hub(0).get_tick()]
+	var lead := [network(1).get_tick() - network(0).get_tick()]
 	var add_entry := func(correction):
-		var new_lead := hub(1).get_tick() - hub(0).get_tick()
+		var new_lead := network(1).get_tick() - network(0).get_tick()
 		corrections.append([correction, new_lead != lead[0]])
 		lead[0] = new_lead
-	hub(1).corrected.connect(add_entry)
+	network(1).corrected.connect(add_entry)
 	return corrections
 
 

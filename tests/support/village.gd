@@ -1,5 +1,5 @@
 class_name Village
-## A small game out of the examples' scenes, the same on every peer.
+## Builds a small game from the examples' scenes, the same on every peer.
 
 const DOOR := preload("res://examples/interaction/door.tscn")
 const PICKUP := preload("res://examples/interaction/pickup.tscn")
@@ -38,8 +38,9 @@ static func level() -> Node3D:
 	return root
 
 
-static func put(parent: Node, title: String, node: Node3D, position: Vector3) -> Node3D:
-	node.name = title
+## Adds `node` to `parent` with a name and a position, and returns it.
+static func put(parent: Node, node_name: String, node: Node3D, position: Vector3) -> Node3D:
+	node.name = node_name
 	node.position = position
 	parent.add_child(node)
 	return node

@@ -74,11 +74,11 @@ func test_it_plots_a_bad_link():
 		check_near(overlay.get_node("%RoundTrip").samples[-1], delay * 1000.0, 70.0)
 		check(overlay.get_node("%Sent").samples[-1] > 0.0)
 		check(overlay.get_node("%Received").samples[-1] > 0.0)
-	var before: int = hub(1).get_correction_count()
+	var before: int = network(1).get_correction_count()
 	roots[0].get_node("Player").add_external_velocity(Vector3.UP * 5.0)
 	await seconds(1.0)
 	var plotted := Array(overlays[1].get_node("%Corrections").samples).slice(-10)
-	check(hub(1).get_correction_count() > before and plotted.max() > 0.0)
+	check(network(1).get_correction_count() > before and plotted.max() > 0.0)
 
 
 func test_it_watches_the_cameras_character_and_outlives_it():

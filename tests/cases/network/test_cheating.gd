@@ -54,7 +54,7 @@ func _send(method: StringName, packet):
 func _check_the_other_plays_on():
 	check_near(_honest[0].velocity, Vector3(0, 0, 5), 0.01)
 	check_eq(_honest[0].position.x, 0.0)
-	check(hub(2).get_correction_count() <= 1)
+	check(network(2).get_correction_count() <= 1)
 
 
 ## Sends `count` forged inputs a tick for two seconds, for both characters.
@@ -69,10 +69,10 @@ func _forge(count: int, words: Array):
 
 func test_ten_times_the_tick_rate_gains_nothing():
 	await _set_up()
-	var complaints := record(hub(0).packet_refused)
+	var complaints := record(network(0).packet_refused)
 	await _forge(10, [511, 0, 0, 0, 0, 0, 0, 0, 0, 0])
 	check_between(_cheat[0].position.x, 1.0, 10.0)
-	check(hub(0).get_refusal_count() > 100)
+	check(network(0).get_refusal_count() > 100)
 	check_between(complaints.size(), 1, 2, "one complaint a second")
 	check_eq(complaints[0], [id(1), "it sends too fast"])
 	_check_the_other_plays_on()
@@ -107,14 +107,14 @@ func test_random_and_cut_off_bytes_harm_nobody():
 	huge.resize(1_000_000)
 	_send(&"_messages", huge)
 	await seconds(1.0)
-	check(hub(0).get_refusal_count() > 100)
+	check(network(0).get_refusal_count() > 100)
 	check(_cheat[0].position.length() < 30.0)
 	_check_the_other_plays_on()
 
 
 func test_a_client_that_drops_its_character_sees_no_farther():
 	await _set_up()
-	hub(0).relevance_distance = 20.0
+	network(0).relevance_distance = 20.0
 	_honest[0].teleport(Vector3(0, 0, 50))
 	_cheat[1].free()
 	await settle()
@@ -125,4 +125,4 @@ func test_shots_of_nan_are_reported_once():
 	await _set_up()
 	expect_error("needs a finite tick")
 	for shot in 3:
-		check_eq(hub(0).intersect_ray_at(NAN, PhysicsRayQueryParameters3D.new()), {})
+		check_eq(network(0).intersect_ray_at(NAN, PhysicsRayQueryParameters3D.new()), {})

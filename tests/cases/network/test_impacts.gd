@@ -73,11 +73,11 @@ func test_area_gravity_is_predicted():
 	everywhere("Updraught", build_area)
 	var copies := everywhere("Player", pedestrian.bind(1, Vector3.ZERO))
 	await settle()
-	var corrections: int = hub(1).get_correction_count()
+	var corrections: int = network(1).get_correction_count()
 	copies[1].set_input_direction(Vector3.FORWARD)
 	var highest := 0.0
 	for tick in 240:
 		await ticks(1)
 		highest = maxf(highest, copies[1].position.y)
 	check(highest > 2.0)
-	check_eq(hub(1).get_correction_count(), corrections)
+	check_eq(network(1).get_correction_count(), corrections)

@@ -144,7 +144,7 @@ func test_a_client_cannot_claim_a_hidden_point_a_false_point_or_an_old_tick():
 	var far: Node3D = _items("Far", Vector3.ONE * 0.3, Vector3(-4, 1, 0))[0]
 	await _spawn(THIRD_PERSON)
 	var crate: Node3D = _movers(Vector3.ONE * 0.5, Vector3(0, 1, 1), Vector3.LEFT * 5.0, true)[0]
-	var tick_when_near := hub(0).get_view_tick()
+	var tick_when_near := network(0).get_view_tick()
 	await seconds(1.8)
 	var in_the_open := _server_pawn.position + Vector3(-0.5, 1, 0)
 	for host in [lever, far, crate]:

@@ -48,7 +48,7 @@ func test_riders_keep_their_places_on_a_platform_that_turns_and_rises():
 	for index in 3:
 		check(errors[index] < 0.01, "peer %d is off by %s" % [index, errors[index]])
 	check(platforms[1].position.length() > 0.6)
-	check(hub(1).get_correction_count() <= 2, str(hub(1).get_last_correction()))
+	check(network(1).get_correction_count() <= 2, str(network(1).get_last_correction()))
 
 
 func test_an_extrapolated_platform_is_where_the_players_input_will_meet_it():
@@ -56,12 +56,12 @@ func test_an_extrapolated_platform_is_where_the_players_input_will_meet_it():
 	var late := everywhere("Late", _platform)
 	var early := everywhere("Early", _platform.bind(StaticBody3D, NsNetworkBody.TIMING_EXTRAPOLATE))
 	await settle()
-	var start := hub(0).get_tick()
+	var start := network(0).get_tick()
 	for tick in 120:
 		late[0].position.x = 4.0 * tick / 60.0
 		early[0].position.x = 4.0 * tick / 60.0
 		await ticks(1)
-	var last_tick := hub(1).get_tick() - 1 - start
+	var last_tick := network(1).get_tick() - 1 - start
 	check_near(early[1].position.x, 4.0 * last_tick / 60.0, 0.01)
 	check(late[1].position.x < late[0].position.x - 0.5)
 
@@ -95,7 +95,7 @@ func test_a_seated_player_sits_in_the_seat_on_every_peer():
 	await settle()
 	copies[0].attach_to(seats[0])
 	await seconds(0.6)
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	var errors := await _ride(platforms, [copies], _roundabout, 4.0)
 	for index in 3:
 		check_eq(copies[index].get_seat(), seats[index])

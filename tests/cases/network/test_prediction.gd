@@ -24,8 +24,8 @@ func _flat(index := 1) -> Array:
 
 func test_a_zone_is_entered_and_left_once_however_often_it_is_replayed():
 	await serve()
-	hub(0).snapshot_rate = 60.0
-	hub(1).always_replay = true
+	network(0).snapshot_rate = 60.0
+	network(1).always_replay = true
 	everywhere("Ground", Level.ground)
 	var muds := []
 	for area in everywhere("Mud", Level.area.bind(Vector3(4, 2, 2), Vector3(0, 1, -4))):
@@ -46,12 +46,12 @@ func test_a_zone_is_entered_and_left_once_however_often_it_is_replayed():
 	check_eq(slowed[1], slowed[0], "the same ticks on both sides")
 	check(muds[1].seen.size() > 8 * slowed[1].size(), "each was replayed about ten times")
 	check_eq([muds[1].enters, muds[1].exits], [1, 1])
-	check_eq(hub(1).get_correction_count(), 0)
+	check_eq(network(1).get_correction_count(), 0)
 
 
 func test_a_knock_back_is_applied_once_with_one_eased_correction():
 	var copies := await _flat()
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	# The same script runs on every peer.
 	expect_error("add_external_velocity() has no effect on a client", 2)
 	for kcc in copies:
@@ -69,9 +69,9 @@ func test_a_knock_back_is_applied_once_with_one_eased_correction():
 	check_near(copies[0].position, alone.position, 0.001, "as far as offline")
 	check_near(copies[1].position, copies[0].position, 0.001)
 	check_eq(corrections.size(), 1, str(corrections))
-	var report := hub(1).get_last_correction()
+	var report := network(1).get_last_correction()
 	check_eq([report.node, report.field], [copies[1], "position"])
-	check_between(hub(0).get_tick() - report.tick, 295, 305)
+	check_between(network(0).get_tick() - report.tick, 295, 305)
 	check(report.amount > 0.0 and report.distance > 0.8)
 	check(longest_step < report.distance / 3.0, "the visual is eased: %s" % longest_step)
 	check_near(copies[1].visual.global_position, copies[1].position, 0.001)
@@ -81,7 +81,7 @@ func test_a_modifier_from_the_server_costs_one_correction():
 	var copies := await _flat()
 	copies[1].set_input_direction(Vector3.RIGHT)
 	await seconds(1.0)
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	var started: Array = copies.map(func(kcc): return record(kcc.interaction_started))
 	var boost := KCCSpeedProcessor.new()
 	boost.speed_multiplier = 2.0
@@ -115,12 +115,12 @@ func test_a_scripted_jetpack_burns_the_same_fuel_with_no_correction():
 	check_near(fuel.call(0), 0.5, 0.001)
 	check_eq(fuel.call(1), fuel.call(0))
 	check_eq(fuel.call(2), 1.5, "it is not public")
-	check_eq(hub(1).get_correction_count(), 0)
+	check_eq(network(1).get_correction_count(), 0)
 	copies[0].data.set_state(&"fuel", 1.0, packs[0])
 	await seconds(0.3)
 	check_eq(fuel.call(1), 1.0)
-	check_eq(hub(1).get_last_correction().field, "fuel")
-	check_near(hub(1).get_last_correction().amount, 0.5, 0.001)
+	check_eq(network(1).get_last_correction().field, "fuel")
+	check_near(network(1).get_last_correction().amount, 0.5, 0.001)
 
 
 func test_what_a_client_does_to_a_copy_is_dropped():
@@ -140,7 +140,7 @@ func test_what_a_client_does_to_a_copy_is_dropped():
 		for kcc in copies:
 			check_near(kcc.position, Vector3.ZERO, 0.005)
 	check_eq(copies.map(func(kcc): return kcc.is_controlled_here()), [false, true, false])
-	check_eq(hub(1).get_correction_count(), 0)
+	check_eq(network(1).get_correction_count(), 0)
 
 
 func test_a_modifier_with_no_identity_is_reported_and_the_rest_goes_on():

@@ -52,7 +52,7 @@ func _zone() -> Area3D:
 
 func test_a_far_actor_is_sent_only_once_the_client_is_near():
 	await serve(1)
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	_listen()
 	var safes := _safes(FAR)
 	await settle()
@@ -68,7 +68,7 @@ func test_a_far_actor_is_sent_only_once_the_client_is_near():
 	safes[0].code = "changed"
 	await settle()
 	check(not _has_sent("changed"))
-	hub(0).relevance_distance = 0.0
+	network(0).relevance_distance = 0.0
 	await settle()
 	check_eq(safes[1].code, "changed")
 
@@ -79,7 +79,7 @@ func test_the_filter_is_asked_about_the_host_and_events_are_not_replayed():
 	var actors := things()
 	var performances := records(actions(actors, "Press", {uses = 2}), &"performed")
 	var hidden := [actors[0].get_host()]
-	hub(0).visibility_filter = func(peer, node): return peer != id(1) or node not in hidden
+	network(0).visibility_filter = func(peer, node): return peer != id(1) or node not in hidden
 	await settle()
 	user.interact(actors[0])
 	await settle()
@@ -97,7 +97,7 @@ func test_a_hidden_user_is_named_in_no_run_seat_or_event():
 	var seats := holds(things(), 1.5, {keep_slot = true, visibility = 2})
 	var performances := records(seats, &"performed")
 	var hidden := [hands[0].get_parent()]
-	hub(0).visibility_filter = func(peer, node): return peer != id(1) or node not in hidden
+	network(0).visibility_filter = func(peer, node): return peer != id(1) or node not in hidden
 	await settle()
 	hands[0].interact(seats[0].get_parent())
 	await exchange()
@@ -118,7 +118,7 @@ func test_a_client_knows_of_its_own_seat_and_of_what_it_takes():
 	var hands := hands_of(1)
 	var actors := things()
 	var seats := actions(actors, "Sit", {keep_slot = true})
-	hub(0).visibility_filter = func(_peer, _node): return false
+	network(0).visibility_filter = func(_peer, _node): return false
 	await settle()
 	rig.tap(hands[1])
 	await settle()
@@ -131,14 +131,14 @@ func test_a_client_knows_of_its_own_seat_and_of_what_it_takes():
 	rig.tap(hands[1])
 	await settle()
 	check_eq(paths.map(has_node), [false, false, true])
-	hub(0).visibility_filter = Callable()
+	network(0).visibility_filter = Callable()
 	await settle()
 	check_eq(paths.map(has_node), [false, false, false])
 
 
 func test_a_far_removal_is_sent_once_the_client_is_near():
 	await serve(1)
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	var user := hands_in(roots[0], 0)
 	user.get_parent().position += FAR
 	var pawns := [hands_of(1)[0].get_parent()]
@@ -212,13 +212,13 @@ func test_a_character_does_not_name_a_hidden_seat():
 		lift.add_child(NsNetworkBody.new())
 	lifts[0].position.x = 10.0
 	var riders := everywhere("Rider", player.bind(2))
-	hub(0).visibility_filter = func(_peer, node): return node != lifts[0]
+	network(0).visibility_filter = func(_peer, node): return node != lifts[0]
 	await settle()
 	riders[0].attach_to(seats[0])
 	await settle()
 	check_eq(answers(riders, &"get_seat"), [seats[0], null, seats[2]], "its own player knows")
 	check_near(riders[1].position, Vector3(10, 0, 0), 0.01)
-	hub(0).visibility_filter = Callable()
+	network(0).visibility_filter = Callable()
 	await settle()
 	check_eq(answers(riders, &"get_seat"), seats)
 
@@ -227,18 +227,18 @@ func test_an_ignore_list_does_not_name_a_hidden_node():
 	await serve(1)
 	var hands := hands_of(1)
 	var ghosts := everywhere("Ghost", player.bind(0))
-	hub(0).visibility_filter = func(_peer, node): return node != ghosts[0]
+	network(0).visibility_filter = func(_peer, node): return node != ghosts[0]
 	hands[0].ignored_actors = [ghosts[0]]
 	await settle()
 	check_eq(hands[1].ignored_actors.size(), 0)
-	hub(0).visibility_filter = Callable()
+	network(0).visibility_filter = Callable()
 	await settle()
 	check_eq(hands[1].ignored_actors, [ghosts[1]])
 
 
 func test_a_far_zone_is_sent_only_to_a_player_who_is_in_it():
 	await serve()
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	everywhere("Ground", Level.ground)
 	everywhere("Outside", player.bind(1, Vector3(10, 0, 5)))
 	everywhere("Inside", player.bind(2, Vector3(0, 0, 5)))
@@ -250,7 +250,7 @@ func test_a_far_zone_is_sent_only_to_a_player_who_is_in_it():
 
 func test_a_hidden_character_that_is_freed_stays_hidden_and_follows_its_successor():
 	await serve(1)
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	everywhere("Ground", Level.ground)
 	everywhere("Watcher", player.bind(1))
 	var guards := everywhere("Guard", player.bind(0, FAR))
@@ -271,7 +271,7 @@ func test_a_filter_may_free_the_node_that_it_is_asked_about():
 	var doomed := [everywhere("Guard", player.bind(0))[0], _safes(Rig.AHEAD)[0]]
 	doomed.append(hands_of(0)[0].get_parent())
 	await settle()
-	hub(0).visibility_filter = func(_peer, node):
+	network(0).visibility_filter = func(_peer, node):
 		node.free()
 		return true
 	await settle()

@@ -46,7 +46,7 @@ func _check_hidden_while_moving(ahead: float):
 
 func _judge_by_distance(build: Callable):
 	await _start(build)
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	await _move_truck(100.0)
 	await _check_hidden_while_moving(61.0)
 	await _move_truck(56.0)
@@ -67,9 +67,9 @@ func test_a_near_trailer_with_no_network_body_does_too():
 func _judge_by_filter(build: Callable):
 	await _start(build)
 	for hidden in [_trucks[0], _trailers[0]]:
-		hub(0).visibility_filter = func(_peer, node): return node != hidden
+		network(0).visibility_filter = func(_peer, node): return node != hidden
 		await _check_hidden_while_moving(20.0 - _trucks[0].global_position.z)
-		hub(0).visibility_filter = Callable()
+		network(0).visibility_filter = Callable()
 		await seconds(1.0)
 		_check_shown()
 
@@ -94,14 +94,14 @@ func test_a_synchronizer_that_hides_the_trailer_hides_both():
 func test_the_driver_gets_a_trailer_that_the_filter_hides():
 	await _start()
 	_trucks[0].controller_peer = id(1)
-	hub(0).visibility_filter = func(_peer, _node): return false
+	network(0).visibility_filter = func(_peer, _node): return false
 	await _move_truck(20.0)
 	_check_shown()
 
 
 func test_an_unhitched_trailer_is_judged_alone():
 	await _start()
-	hub(0).visibility_filter = func(_peer, node): return node != _trucks[0]
+	network(0).visibility_filter = func(_peer, node): return node != _trucks[0]
 	await _check_hidden_while_moving(20.0)
 	for scene in _scenes:
 		scene.get_node("Hitch").free()
@@ -115,9 +115,9 @@ func test_an_unhitched_trailer_is_hidden_with_its_wheels():
 	for scene in _scenes:
 		scene.get_node("Hitch").free()
 	var tire: Node3D = _trucks[1].get_node("TrailerLeft/Tire")
-	hub(0).visibility_filter = func(_peer, node): return node != _trailers[0]
+	network(0).visibility_filter = func(_peer, node): return node != _trailers[0]
 	await seconds(1.0)
 	check_eq([_trucks[1].visible, _trailers[1].visible, tire.visible], [true, false, false])
-	hub(0).visibility_filter = Callable()
+	network(0).visibility_filter = Callable()
 	await seconds(1.0)
 	check(tire.is_visible_in_tree())

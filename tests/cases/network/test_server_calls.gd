@@ -129,7 +129,7 @@ func test_execute_on_server_allows_a_burst_and_then_two_requests_a_tick():
 	var user := hands_in(roots[0], 1)
 	var actor := thing_in(roots[0])
 	await settle()
-	var complaints := record(hub(0).packet_refused)
+	var complaints := record(network(0).packet_refused)
 	for tick in 3:
 		for request in 1000:
 			user.execute_on_server({actor = actor})
@@ -158,4 +158,4 @@ func test_execute_on_server_drops_a_text_that_is_too_long():
 	var user := hands_in(roots[0], 1)
 	await ticks(3)
 	check(not user.execute_on_server({actor = thing_in(roots[0]), action_id = "x".repeat(257)}))
-	check_eq(hub(0).get_refusal_count(), 1)
+	check_eq(network(0).get_refusal_count(), 1)

@@ -179,8 +179,8 @@ func test_a_client_that_freezes_is_back_in_step_a_second_after_waking():
 	links[1].loss = loss
 	copies[1].process_mode = PROCESS_MODE_INHERIT
 	await seconds(1.0)
-	var predicted := [hub(1).get_tick(), copies[1].position]
-	await ticks(predicted[0] - hub(0).get_tick())
+	var predicted := [network(1).get_tick(), copies[1].position]
+	await ticks(predicted[0] - network(0).get_tick())
 	check_near(copies[0].position, predicted[1], 0.1)
 	check_near(copies[0].velocity.x, 5.0, 0.01)
 
@@ -196,7 +196,7 @@ func test_a_client_carries_on_when_the_server_quits():
 	kcc.set_input_direction(Vector3.RIGHT)
 	await seconds(1.0)
 	check(kcc.position.x > 4.0, "it is its own server now")
-	check_eq(hub(1).get_round_trip(), 0.0)
+	check_eq(network(1).get_round_trip(), 0.0)
 
 
 func test_peers_with_different_tick_rates_say_so():
@@ -205,7 +205,7 @@ func test_peers_with_different_tick_rates_say_so():
 	await serve(1)
 	expect_error("runs 60 physics ticks a second, and this peer 30")
 	expect_error("runs 30 physics ticks a second, and this peer 60")
-	var found := [record(hub(0).mismatch_found), record(hub(1).mismatch_found)]
+	var found := [record(network(0).mismatch_found), record(network(1).mismatch_found)]
 	# All peers share one rate here, so it is changed while each greeting is on its way.
 	await seconds(0.2)
 	await set_tick_rate(30)
@@ -216,11 +216,11 @@ func test_peers_with_different_tick_rates_say_so():
 	check_eq([found[0][0][0], found[1][0][0]], [id(1), id(0)])
 
 
-func test_the_hub_is_one_for_each_api_and_hidden():
+func test_the_network_node_is_one_for_each_api_and_hidden():
 	await serve(1)
-	var first := hub(0)
-	check(hub(0) == first)
-	check(hub(0) != hub(1) and hub(0) != NsNetwork.of(self))
+	var first := network(0)
+	check(network(0) == first)
+	check(network(0) != network(1) and network(0) != NsNetwork.of(self))
 	check_eq(roots[0].get_child_count(), 0)
 	check_eq(roots[0].get_node("NsNetwork").get_multiplayer_authority(), 1)
 	expect_error("needs a node in the tree")

@@ -28,7 +28,7 @@ func test_a_slalom_at_speed_is_predicted_and_others_see_it_smoothly():
 func test_a_replay_after_every_snapshot_keeps_to_the_engines_path():
 	await serve_road(1)
 	var cars := everywhere("Car", car.bind(1))
-	hub(1).always_replay = true
+	network(1).always_replay = true
 	await settle()
 	var gears := [record(cars[0].gear_changed), record(cars[1].gear_changed)]
 	var corrections := record_corrections()
@@ -55,7 +55,7 @@ func test_a_crash_into_a_wall_has_settled_a_second_later():
 	var cars := everywhere("Car", car.bind(1))
 	for vehicle in cars:
 		vehicle.rotation.y = 0.1
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	await _crash(cars)
 	await seconds(1.0)
 	corrections.clear()
@@ -74,7 +74,7 @@ func test_a_crash_into_another_players_car_has_settled_a_second_later():
 	var others := everywhere("Other", car.bind(2, Vector3(0.3, 0, -45)))
 	others[2].handbrake = 1.0
 	others[2].brake = 1.0
-	var corrections := [record(hub(1).corrected), record(hub(2).corrected)]
+	var corrections := [record(network(1).corrected), record(network(2).corrected)]
 	await _crash(cars)
 	await seconds(1.0)
 	for list in corrections:
@@ -100,7 +100,7 @@ func test_a_correction_is_eased_and_a_teleport_is_not():
 		var before: Vector3 = cars[1].global_position
 		await ticks(1)
 		steps.append(cars[1].global_position.distance_to(before))
-	check_between(steps.max(), 0.1, 1.0 - exp(-DELTA / hub(1).correction_time) + 0.01)
+	check_between(steps.max(), 0.1, 1.0 - exp(-DELTA / network(1).correction_time) + 0.01)
 	check_agreed(cars, 0.005)
 	cars[0].teleport(cars[0].transform.translated(Vector3.RIGHT))
 	for tick in 60:
@@ -142,9 +142,9 @@ func _vehicle_step(delta):
 	)
 	await serve_road()
 	var cars := everywhere("Car", func(): return car(1, Vector3.ZERO, booster.new()))
-	hub(1).always_replay = true
+	network(1).always_replay = true
 	await settle()
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	cars[1].set_custom_input(0, 1.0)
 	await seconds(2.0)
 	check(cars[0].speed > 7.0)
@@ -161,10 +161,10 @@ func test_a_rewound_ray_hits_a_car_where_the_player_saw_it():
 	Garage.launch(cars[0], 30.0)
 	await seconds(1.5)
 	var seen: Vector3 = cars[2].global_position
-	var tick := hub(2).get_view_tick()
+	var tick := network(2).get_view_tick()
 	await seconds(0.1)
 	var query := PhysicsRayQueryParameters3D.create(seen + Vector3.BACK * 9, seen + Vector3.FORWARD)
-	var hit := hub(0).intersect_ray_at(tick, query)
+	var hit := network(0).intersect_ray_at(tick, query)
 	check_eq(hit.get("collider"), cars[0])
 	check_near(hit.get("position", Vector3.INF), seen + Vector3.BACK * 2.0, 0.05)
 

@@ -150,7 +150,7 @@ func test_copies_roll_on_when_the_server_has_gone():
 
 func test_a_car_out_of_sight_is_hidden_and_not_in_the_way():
 	await serve_road()
-	hub(0).relevance_distance = 50.0
+	network(0).relevance_distance = 50.0
 	var cars := everywhere("Car", car.bind(1))
 	var others := everywhere("Other", car.bind(2, Vector3(0, 0, -20)))
 	await settle()
@@ -159,7 +159,7 @@ func test_a_car_out_of_sight_is_hidden_and_not_in_the_way():
 	check(not others[1].visible)
 	Garage.launch(cars[0], 20.0)
 	await seconds(0.5)
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	await seconds(1.5)
 	check(cars[1].position.z < -30.0)
 	check(sizes(corrections).all(func(size): return size < 0.05), str(corrections))

@@ -67,7 +67,7 @@ func _tow(build: Callable):
 			var ends := [trucks[at].to_global(Vector3(0, 0.85, 3.5))]
 			ends.append(trailers[at].to_global(Vector3(0, 0.85, -4.1)))
 			gaps[at] = maxf(gaps[at], ends[0].distance_to(ends[1]))
-	hub(1).always_replay = true
+	network(1).always_replay = true
 	await slalom(trucks[1], 15.0, 12.0, watch)
 	var distances := sizes(corrections)
 	print("trailer: corrections of %s m; gaps at the hitch %s" % [distances, gaps])

@@ -43,10 +43,10 @@ func test_no_copy_passes_through_a_thin_wall():
 
 ## Launches the car, and returns the corrections from when the driver has heard of that.
 func _replay_every_snapshot(cars: Array, speed: float, duration: float) -> Array:
-	hub(1).always_replay = true
+	network(1).always_replay = true
 	await settle()
 	Garage.launch(cars[0], speed)
 	await seconds(0.6)
-	var corrections := record(hub(1).corrected)
+	var corrections := record(network(1).corrected)
 	await seconds(duration)
 	return corrections

@@ -77,7 +77,7 @@ func test_a_remote_copy_carries_on_briefly_over_a_gap():
 	await settle()
 	copies[1].set_input_direction(Vector3.RIGHT)
 	await seconds(1.0)
-	hub(2).max_extrapolation = 0.5
+	network(2).max_extrapolation = 0.5
 	var last_heard: float = copies[0].position.x
 	links[2].loss = 1.0
 	await seconds(2.0)
@@ -123,8 +123,8 @@ func test_a_providers_synced_properties_reach_every_client():
 func test_what_is_out_of_sight_is_hidden_and_not_sent():
 	var copies := await _flat()
 	everywhere("Watcher", player.bind(2))
-	hub(0).relevance_distance = 20.0
-	var changes := record(hub(2).relevance_changed)
+	network(0).relevance_distance = 20.0
+	var changes := record(network(2).relevance_changed)
 	await settle()
 	copies[0].teleport(Vector3(50, 0, 0))
 	await settle()
@@ -134,7 +134,7 @@ func test_what_is_out_of_sight_is_hidden_and_not_sent():
 	await settle()
 	check(copies[2].visible)
 	check_agreed(copies, 0.01)
-	hub(0).visibility_filter = func(peer, node): return peer != id(2) or node != copies[0]
+	network(0).visibility_filter = func(peer, node): return peer != id(2) or node != copies[0]
 	await settle()
 	check_eq(changes, [[copies[2], false], [copies[2], true], [copies[2], false]])
 
@@ -155,7 +155,7 @@ func _shoot_a_crossing_player(has_visual: bool):
 	for shot in 12:
 		var drawn: Node3D = copies[2].visual if has_visual else copies[2]
 		var aim := drawn.global_position + Vector3.UP * 0.9
-		var view_tick := hub(2).get_view_tick()
+		var view_tick := network(2).get_view_tick()
 		await seconds(0.1)
 		var ray := PhysicsRayQueryParameters3D.create(
 			aim + Vector3.BACK * 10, aim + Vector3.FORWARD
@@ -163,7 +163,7 @@ func _shoot_a_crossing_player(has_visual: bool):
 		check(
 			roots[0].find_world_3d().direct_space_state.intersect_ray(ray).is_empty(), "it has gone"
 		)
-		var hit := hub(0).intersect_ray_at(view_tick, ray)
+		var hit := network(0).intersect_ray_at(view_tick, ray)
 		if check_eq(hit.get("collider"), copies[0]):
 			# The normal leans by as much as the ray is off the capsule's axis.
 			worst = maxf(worst, absf(hit.normal.x) * RADIUS)
@@ -171,7 +171,7 @@ func _shoot_a_crossing_player(has_visual: bool):
 	print("a rewound ray is off by at most %.4f m" % worst)
 	check(worst < 0.05)
 	var blocked := PhysicsRayQueryParameters3D.create(Vector3(20, 1, 10), Vector3(20, 1, -1))
-	check_eq(hub(0).intersect_ray_at(0.0, blocked).collider, roots[0].get_node("Wall"))
+	check_eq(network(0).intersect_ray_at(0.0, blocked).collider, roots[0].get_node("Wall"))
 
 
 func test_a_rewound_ray_hits_a_visual_where_it_was_drawn():
@@ -185,13 +185,15 @@ func test_a_rewound_ray_hits_a_plain_character_where_it_was_drawn():
 func test_the_figures_and_the_monitors_tell_of_the_link():
 	await _flat()
 	await seconds(4.0)
-	check_near(hub(1).get_round_trip(), delay, 0.03)
-	check_near(hub(0).get_round_trip(id(1)), delay, 0.03)
+	check_near(network(1).get_round_trip(), delay, 0.03)
+	check_near(network(0).get_round_trip(id(1)), delay, 0.03)
 	check_near(Performance.get_custom_monitor("NsNetwork/Round trip (ms)"), delay * 1000.0, 30.0)
 	var before: int = wires[1].received
 	await seconds(1.0)
-	check_between(hub(1).get_received_bytes_per_second() / (wires[1].received - before), 0.6, 1.0)
-	check(hub(1).get_sent_bytes_per_second() > 0.0)
+	check_between(
+		network(1).get_received_bytes_per_second() / (wires[1].received - before), 0.6, 1.0
+	)
+	check(network(1).get_sent_bytes_per_second() > 0.0)
 
 
 func test_the_delays_are_as_they_are_set():
@@ -199,14 +201,14 @@ func test_the_delays_are_as_they_are_set():
 	loss = 0.0
 	await _flat()
 	await seconds(2.0)
-	var lead := hub(1).get_tick() - hub(0).get_tick()
-	var lag := hub(0).get_tick() - hub(2).get_view_tick()
-	hub(0).input_delay += 0.2
-	hub(2).interpolation_delay += 0.2
+	var lead := network(1).get_tick() - network(0).get_tick()
+	var lag := network(0).get_tick() - network(2).get_view_tick()
+	network(0).input_delay += 0.2
+	network(2).interpolation_delay += 0.2
 	join()
 	await seconds(8.0)
-	check_eq(hub(3).get_tick() - hub(0).get_tick(), lead + 12)
-	check_near(hub(0).get_tick() - hub(2).get_view_tick(), lag + 12.0, 0.5)
+	check_eq(network(3).get_tick() - network(0).get_tick(), lead + 12)
+	check_near(network(0).get_tick() - network(2).get_view_tick(), lag + 12.0, 0.5)
 
 
 func test_idle_things_cost_next_to_nothing():

@@ -130,4 +130,4 @@ func test_each_client_plays_and_looks_out_of_the_player_with_its_id():
 	check_near(one[0].position.z, -WALKING_SPEED, 0.3)
 	check_near(two[0].position, Vector3(3, 0, 0), 0.01)
 	check_agreed(one, 0.01)
-	check_eq(hub(1).get_correction_count(), 0, str(hub(1).get_last_correction()))
+	check_eq(network(1).get_correction_count(), 0, str(network(1).get_last_correction()))

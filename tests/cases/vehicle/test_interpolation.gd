@@ -100,7 +100,7 @@ func test_every_peer_draws_a_car_evenly_through_a_correction():
 	await seconds(1.5)
 	cars[0].position.x += 0.3
 	var paths := await _film(cars.slice(1), 60)
-	check(hub(1).get_last_correction().distance > 0.2)
+	check(network(1).get_last_correction().distance > 0.2)
 	for path in paths:
 		for step in _steps(path):
 			check_near(step, cars[0].speed / 60.0, 0.1 * cars[0].speed / 60.0)
