@@ -7,7 +7,7 @@
 
 use glam::{Quat, Vec3};
 
-use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, Surroundings, safest};
+use super::{Footing, Gather, PATH_CLIMB, PATH_RADIUS, RigidShape, SKIN, SearchSpace, safest};
 use crate::{BodyId, BodyKind, Capsule, CastHit, ShapeId};
 
 /// How many spots each ring has.
@@ -84,7 +84,7 @@ impl ExitSearch<'_> {
 /// What is known of the seat's surroundings.
 struct ExitSurvey<'a> {
     search: &'a ExitSearch<'a>,
-    surroundings: Surroundings,
+    space: SearchSpace,
     /// Where every path starts.
     start: Vec3,
     /// The underside of the seat or its vehicle, as a height above `start`. It is usually negative.
@@ -105,11 +105,11 @@ impl<'a> ExitSurvey<'a> {
         let reach = (vehicle_size + search.radius + SEARCH_MARGIN).min(MAX_DISTANCE);
         let farthest_exit = search.exits.iter().map(|exit| exit.distance(head)).fold(0.0, f32::max);
         let region = reach.max(farthest_exit.min(MAX_DISTANCE)) + search.height + MAX_STEP_DOWN;
-        let surroundings =
-            Surroundings::gather(gather, search.body, search.mask, center, region, search.up);
+        let space =
+            SearchSpace::gather(gather, search.body, search.mask, center, region, search.up);
 
         let mut survey =
-            Self { search, surroundings, start: head, floor: 0.0, reach, furniture: Vec::new() };
+            Self { search, space, start: head, floor: 0.0, reach, furniture: Vec::new() };
         match search.vehicle {
             Some(vehicle) => survey.start_in_vehicle(vehicle, center, head),
             None => survey.start_in_fixed_seat(head),
@@ -120,9 +120,9 @@ impl<'a> ExitSurvey<'a> {
     /// In a seat that is not a vehicle's, the path starts at the head, and may lead out through any
     /// body that the head is in.
     fn start_in_fixed_seat(&mut self, head: Vec3) {
-        let nearby = &self.surroundings.nearby;
+        let nearby = &self.space.nearby;
         let at_head = nearby.contacts(Capsule::sphere(head, SKIN), 0.0);
-        self.surroundings.passable = at_head.map(|contact| contact.shape.body).collect();
+        self.space.passable = at_head.map(|contact| contact.shape.body).collect();
         let at_body = nearby.contacts(self.search.seated(), 0.0);
         self.furniture = at_body.map(|contact| contact.shape).collect();
         self.floor = (self.search.seat_position - head).dot(self.search.up).min(0.0);
@@ -132,12 +132,11 @@ impl<'a> ExitSurvey<'a> {
     /// near to the head as is free from `center`, a point inside the vehicle.
     fn start_in_vehicle(&mut self, vehicle: &RigidShape, center: Vec3, head: Vec3) {
         let up = self.search.up;
-        self.surroundings.passable.push(vehicle.body);
+        self.space.passable.push(vehicle.body);
         if self.search.is_vehicle_going {
-            self.surroundings.remove(vehicle.body);
+            self.space.remove(vehicle.body);
         }
-        let free_fraction =
-            self.surroundings.obstacle(center, head).map_or(1.0, |hit| hit.fraction);
+        let free_fraction = self.space.obstacle(center, head).map_or(1.0, |hit| hit.fraction);
         self.start = center.lerp(head, free_fraction);
         self.floor = (vehicle.position - self.start).dot(up) - vehicle.extent(-up);
     }
@@ -148,7 +147,7 @@ impl<'a> ExitSurvey<'a> {
         let ring_count = (self.reach / RING_SPACING) as u16;
         let spots = (1..=ring_count).flat_map(move |ring| {
             let radius = f32::from(ring) * RING_SPACING;
-            self.surroundings.ring(front, SPOTS_IN_A_RING, radius)
+            self.space.ring(front, SPOTS_IN_A_RING, radius)
         });
         std::iter::once(Vec3::ZERO).chain(spots)
     }
@@ -161,7 +160,7 @@ impl<'a> ExitSurvey<'a> {
         }
         let floor =
             if self.search.vehicle.is_some() { self.floor } else { offset.dot(self.search.up) };
-        let offset = self.surroundings.level(offset);
+        let offset = self.space.level(offset);
         let spots =
             EXIT_SHIFTS.into_iter().map(|shift| offset + offset.normalize_or_zero() * shift);
         safest(spots.filter_map(|spot| self.try_spot(spot, floor)))
@@ -169,7 +168,7 @@ impl<'a> ExitSurvey<'a> {
 
     /// The place at a level `offset` from the start, where the ground is expected at `floor`.
     fn try_spot(&self, offset: Vec3, floor: f32) -> Option<(Vec3, Footing)> {
-        let places = self.surroundings.reachable(self.start, self.start + offset);
+        let places = self.space.reachable(self.start, self.start + offset);
         safest(places.filter_map(|above| self.step_down(above, floor)))
     }
 
@@ -181,20 +180,20 @@ impl<'a> ExitSurvey<'a> {
 
         // A small ball finds the ground under a low ceiling. The capsule's lower end then settles on it.
         let ball = Capsule::sphere(above, PATH_RADIUS);
-        let Some(found) = self.surroundings.nearby.cast(ball, descent) else {
+        let Some(found) = self.space.nearby.cast(ball, descent) else {
             let feet = above - up * (height - radius).min(height_above_floor);
             return self.has_room(feet, VEHICLE_CLEARANCE).then_some((feet, Footing::Falling));
         };
         let raised_feet = above + descent * found.fraction + up * (radius - PATH_RADIUS);
         let lower_end = Capsule::sphere(raised_feet + up * radius, radius);
         let settling = -up * 2.0 * radius.max(PATH_RADIUS);
-        let ground = self.surroundings.nearby.cast(lower_end, settling)?;
+        let ground = self.space.nearby.cast(lower_end, settling)?;
         let feet = raised_feet + settling * ground.fraction;
 
         let footing = self.footing(feet, &ground, floor);
         let clearance = if self.is_vehicle(ground.shape.body) { -SKIN } else { VEHICLE_CLEARANCE };
         // A one-sided ceiling may lie between the point that was reached and the settled capsule.
-        let is_reached = self.surroundings.obstacle(above, self.search.standing(feet).a).is_none();
+        let is_reached = self.space.obstacle(above, self.search.standing(feet).a).is_none();
         (is_reached && self.has_room(feet, clearance) && self.can_walk_back(feet))
             .then_some((feet, footing))
     }
@@ -202,7 +201,7 @@ impl<'a> ExitSurvey<'a> {
     /// Whether the capsule is clear of every solid, and at least `clearance` from the vehicle.
     fn has_room(&self, feet: Vec3, clearance: f32) -> bool {
         let mut contacts =
-            self.surroundings.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
+            self.space.nearby.contacts(self.search.standing(feet), VEHICLE_CLEARANCE);
         contacts.all(|contact| {
             let min_gap = if self.is_vehicle(contact.shape.body) { clearance } else { -SKIN };
             contact.gap >= min_gap
@@ -215,9 +214,9 @@ impl<'a> ExitSurvey<'a> {
         // The walker is as thin as the path, so that it does not catch on a wall that it walks along.
         let knees = feet + up * STEP_HEIGHT;
         let walker = Capsule::standing(knees, up, PATH_RADIUS.min(radius), height - STEP_HEIGHT);
-        let way_back = self.surroundings.level(self.start - feet);
-        self.surroundings.nearby.cast(walker, way_back).is_none_or(|hit| {
-            self.surroundings.passable.contains(&hit.shape.body)
+        let way_back = self.space.level(self.start - feet);
+        self.space.nearby.cast(walker, way_back).is_none_or(|hit| {
+            self.space.passable.contains(&hit.shape.body)
                 || self.furniture.contains(&hit.shape)
                 || self.is_walkable(hit.normal)
         })
@@ -257,10 +256,10 @@ impl<'a> ExitSurvey<'a> {
         const STRIDE: f32 = 2.5;
         let waist_height = self.search.height / 2.0;
         let waist = feet + self.search.up * waist_height;
-        self.surroundings.ring(Vec3::X, RAY_COUNT, 1.0).any(|direction| {
+        self.space.ring(Vec3::X, RAY_COUNT, 1.0).any(|direction| {
             let outwards = direction.reject_from_normalized(normal) * STRIDE * self.search.radius;
             let down = -self.search.up * (waist_height + STEP_HEIGHT);
-            self.surroundings.nearby.ray(waist, outwards + down).is_none()
+            self.space.nearby.ray(waist, outwards + down).is_none()
         })
     }
 
@@ -269,9 +268,9 @@ impl<'a> ExitSurvey<'a> {
         /// A body counts if it would hit within this time, in seconds.
         const WARNING_TIME: f32 = 1.0;
         let capsule = self.search.standing(feet + self.search.up * STEP_HEIGHT / 2.0);
-        let nearby = &self.surroundings.nearby;
+        let nearby = &self.space.nearby;
         nearby.bodies().filter(|body| body.kind == BodyKind::Rigid).any(|body| {
-            let approach = -self.surroundings.level(body.motion.linear) * WARNING_TIME;
+            let approach = -self.space.level(body.motion.linear) * WARNING_TIME;
             let is_this_body = |other| other == body.id;
             body.motion.linear.length() > DANGEROUS_SPEED
                 && nearby.cast_with_skin(capsule, approach, SKIN, 0.0, is_this_body).is_some()

@@ -60,14 +60,14 @@ fn safest<T>(places: impl Iterator<Item = (T, Footing)>) -> Option<(T, Footing)>
 }
 
 /// The solids round the start of a search.
-struct Surroundings {
+struct SearchSpace {
     nearby: Nearby,
     up: Vec3,
     /// The bodies that a path may lead through, such as the vehicle that is being left.
     passable: Vec<BodyId>,
 }
 
-impl Surroundings {
+impl SearchSpace {
     /// Gathers what `body` collides with, up to `reach` from `center`.
     fn gather(gather: Gather, body: BodyId, mask: u32, center: Vec3, reach: f32, up: Vec3) -> Self {
         let mover = Capsule::sphere(center, PATH_RADIUS);

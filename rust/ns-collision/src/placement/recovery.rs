@@ -9,7 +9,7 @@ use rapier3d::math::Pose;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::query::intersection_test;
 
-use super::{Footing, Gather, RigidShape, Surroundings, safest};
+use super::{Footing, Gather, RigidShape, SearchSpace, safest};
 use crate::{Aabb, Convex};
 
 /// The radii of the rings, in metres.
@@ -68,20 +68,20 @@ impl RecoverySearch<'_> {
             |part: &VehiclePart| part.shape.position.distance(center) + part.shape.radius();
         let size = self.parts.iter().map(farthest_point).fold(0.0, f32::max);
         let reach = size + RING_RADII[RING_RADII.len() - 1] + LIFT_HEIGHTS[LIFT_HEIGHTS.len() - 1];
-        let mut surroundings =
-            Surroundings::gather(gather, vehicle.body, self.mask, center, reach, self.up);
+        let mut space =
+            SearchSpace::gather(gather, vehicle.body, self.mask, center, reach, self.up);
         for part in self.parts {
-            surroundings.remove(part.shape.body);
+            space.remove(part.shape.body);
         }
-        let solids = surroundings
+        let solids = space
             .nearby
             .convex_shapes(center)
             .map(|(_, (pose, shape))| (shape.compute_aabb(&pose), (pose, shape)))
             .collect();
-        let survey = RecoverySurvey { parts: self.parts, surroundings, center, solids };
+        let survey = RecoverySurvey { parts: self.parts, space, center, solids };
 
         let sideways = survey.heading(vehicle).cross(self.up);
-        let ring = |radius| survey.surroundings.ring(sideways, SPOTS_IN_A_RING, radius);
+        let ring = |radius| survey.space.ring(sideways, SPOTS_IN_A_RING, radius);
         let rings = RING_RADII.into_iter().flat_map(ring);
         let offsets = std::iter::once(Vec3::ZERO).chain(rings);
         let (placed, _) = safest(offsets.filter_map(|offset| survey.try_spot(offset)))?;
@@ -92,7 +92,7 @@ impl RecoverySearch<'_> {
 /// What is known of the vehicle's surroundings.
 struct RecoverySurvey<'a> {
     parts: &'a [VehiclePart],
-    surroundings: Surroundings,
+    space: SearchSpace,
     /// A point inside the vehicle, where it is now.
     center: Vec3,
     /// The solids and their bounds, measured from `center`.
@@ -103,12 +103,12 @@ impl RecoverySurvey<'_> {
     /// The lowest place with room at a level `offset` from the vehicle.
     fn try_spot(&self, offset: Vec3) -> Option<(Vec<RigidShape>, Footing)> {
         let vehicle = &self.parts[0];
-        let above = self.surroundings.reachable(self.center, self.center + offset).next()?;
+        let above = self.space.reachable(self.center, self.center + offset).next()?;
         let depth = vehicle.shape.radius() + MAX_WHEEL_DROP;
-        let ground = self.surroundings.nearby.ray(above, -self.surroundings.up * depth);
+        let ground = self.space.nearby.ray(above, -self.space.up * depth);
         let normal = match ground {
-            Some(hit) if hit.normal.dot(self.surroundings.up) >= MIN_GROUND_COSINE => hit.normal,
-            _ => self.surroundings.up,
+            Some(hit) if hit.normal.dot(self.space.up) >= MIN_GROUND_COSINE => hit.normal,
+            _ => self.space.up,
         };
 
         let rotation = self.upright(&vehicle.shape, normal);
@@ -151,9 +151,7 @@ impl RecoverySurvey<'_> {
     fn footing_of(&self, part: &VehiclePart, placed: &RigidShape) -> Option<Footing> {
         let old_center = part.shape.center_near(part.shape.position);
         let new_center = placed.center_near(placed.position);
-        if self.surroundings.obstacle(old_center, new_center).is_some()
-            || self.overlaps_solid(placed)
-        {
+        if self.space.obstacle(old_center, new_center).is_some() || self.overlaps_solid(placed) {
             return None;
         }
         let up = placed.rotation * Vec3::Y;
@@ -161,10 +159,9 @@ impl RecoverySurvey<'_> {
         for wheel in &part.wheels {
             let hub = placed.to_world(wheel.hub);
             let length = wheel.radius + MAX_WHEEL_DROP;
-            let ground = self.surroundings.nearby.ray(hub, -up * length);
+            let ground = self.space.nearby.ray(hub, -up * length);
             let gap = ground.map(|hit| hit.fraction * length - wheel.radius);
-            let is_hub_in_solid =
-                self.surroundings.nearby.ray(new_center, hub - new_center).is_some();
+            let is_hub_in_solid = self.space.nearby.ray(new_center, hub - new_center).is_some();
             if is_hub_in_solid || gap.is_some_and(|gap| gap < 0.0) {
                 return None;
             }
@@ -197,12 +194,12 @@ impl RecoverySurvey<'_> {
         /// The sine of the angle from the vertical within which the nose gives no heading.
         const MIN_LEVEL_PART: f32 = 0.2;
         let forward = shape.rotation * Vec3::NEG_Z;
-        let level = self.surroundings.level(forward);
+        let level = self.space.level(forward);
         if level.length() >= MIN_LEVEL_PART {
             return level.normalize();
         }
         let roof = shape.rotation * Vec3::Y;
-        self.surroundings.level(roof * -forward.dot(self.surroundings.up)).normalize()
+        self.space.level(roof * -forward.dot(self.space.up)).normalize()
     }
 
     /// The rotation of a body that keeps its heading and stands on ground with this `normal`.

@@ -17,7 +17,7 @@ use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::nodes::{GodotUser, RunHandle};
 use super::scene::trace::GodotTracer;
 use super::scene::{branch, is_being_deleted, parts};
-use super::scripts::{self, ConditionScript, Requirement, Scripted};
+use super::scripts::{self, ConditionScript, Requirement, ScriptCaller};
 use super::{registry, signals};
 use crate::support::ids::find_object;
 use crate::support::report;
@@ -188,7 +188,7 @@ impl InteractionGame for GodotGame {
         const HOOK: &str = "_score_option";
         let object = find_object::<Object>(user.0).filter(|node| node.has_method(HOOK))?;
         let user = registry::user(user)?;
-        let script = Scripted { object, once: &user.once };
+        let script = ScriptCaller { object, once: &user.once };
         let answer = script.call(HOOK, &[NsInteractionOption::of(offer).to_variant()])?;
         let number =
             answer.try_to::<f64>().or_else(|_| answer.try_to::<i64>().map(|int| int as f64));
@@ -217,13 +217,13 @@ impl InteractionGame for GodotGame {
     ) -> bool {
         let Some(user) = registry::user(run.borrow().user) else { return false };
         let Some(object) = find_object(run.inner.pawn.get()) else { return false };
-        let pawn = Scripted { object, once: &user.once };
+        let pawn = ScriptCaller { object, once: &user.once };
         match (condition.kind, script) {
             (ConditionKind::Alive, _) => pawn.ask("is_alive", &[]),
             (ConditionKind::HasItem, _) => pawn.ask("has_item", vslice![condition.item.as_str()]),
             (_, ConditionScript::Callable(callable)) => pawn.ask_callable(callable, &run.object),
             (_, ConditionScript::Resource(resource)) => {
-                let resource = Scripted { object: resource.clone().upcast(), ..pawn };
+                let resource = ScriptCaller { object: resource.clone().upcast(), ..pawn };
                 resource.ask("_holds", &[run.object.to_variant()])
             }
         }

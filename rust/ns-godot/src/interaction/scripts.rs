@@ -92,12 +92,12 @@ pub fn why_not_callable(purpose: &str, callable: &Callable) -> String {
 }
 
 /// An object whose script is asked something. Each kind of fault is reported on that object, once.
-pub struct Scripted<'a> {
+pub struct ScriptCaller<'a> {
     pub object: Gd<Object>,
     pub once: &'a Once,
 }
 
-impl Scripted<'_> {
+impl ScriptCaller<'_> {
     /// Calls a method. One that is missing or has other parameters is reported.
     pub fn call(&self, method: &str, arguments: &[Variant]) -> Option<Variant> {
         let answer = self.object.clone().try_call(method, arguments).ok();

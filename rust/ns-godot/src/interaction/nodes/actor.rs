@@ -18,7 +18,7 @@ use crate::interaction::game::GodotGame;
 use crate::interaction::registry::{self, NodeRef};
 use crate::interaction::scene::highlight::Highlight;
 use crate::interaction::scene::{children, parts};
-use crate::interaction::scripts::Scripted;
+use crate::interaction::scripts::ScriptCaller;
 use crate::stepper::Membership;
 use crate::support::ids::find_object;
 use crate::support::report::{self, Once};
@@ -78,10 +78,10 @@ impl GodotActor {
     }
 
     /// The actor's node if its script has this method, or else the host if that has it.
-    pub fn script_with(&self, method: &str) -> Option<Scripted<'_>> {
+    pub fn script_with(&self, method: &str) -> Option<ScriptCaller<'_>> {
         let mut nodes = [self.node(), self.host()].into_iter().flatten();
         let node = nodes.find(|node| node.has_method(method))?;
-        Some(Scripted { object: node.upcast(), once: &self.once })
+        Some(ScriptCaller { object: node.upcast(), once: &self.once })
     }
 
     /// The actions, in the order of their nodes.

@@ -54,7 +54,7 @@ pub fn set<C: Configured, T: ExportedRow<KEY>, const KEY: u64>(
 ///
 /// ```ignore
 /// settings_class! {
-///     ns_kcc::sprint_table => SprintSettings;
+///     ns_kcc::sprint_table => Sprint;
 ///     /// The class's help.
 ///     #[class(init, tool, base = Resource)]
 ///     pub struct KCCSprintProcessor {
@@ -63,7 +63,7 @@ pub fn set<C: Configured, T: ExportedRow<KEY>, const KEY: u64>(
 /// }
 /// ```
 ///
-/// The struct gains the fields `base` and `settings: SharedSettings<SprintSettings>`. The class must have a
+/// The struct gains the fields `base` and `settings: SharedSettings<Sprint>`. The class must have a
 /// `#[godot_api] impl` block and implement [`Configured`]. A file holds one such class.
 ///
 /// `#[init]` cannot name `base` from outside the macro. For a field that is made from the base object,
