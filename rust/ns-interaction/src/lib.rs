@@ -7,6 +7,7 @@
 //! | [`Action`] | One way to use an actor. A user holds one of its *slots* while using it. |
 //! | [`Target`] | An actor, or a part of one, that a user's sensor has found. |
 //! | [`Offer`] | What one action offers one user now: a line of the prompt. Scripts call it an option. |
+//! | Verdict | The server's word on whether an offer is allowed, which it sends to the user's client. |
 //! | [`Run`] | One attempt at an action. It ends exactly once. |
 //!
 //! The crate has two layers:

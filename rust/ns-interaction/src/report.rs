@@ -41,7 +41,8 @@ impl ProgressSample {
         (f64::from(self.progress) + gain).clamp(0.0, 1.0)
     }
 
-    fn predicts(&self, later: &Self) -> bool {
+    /// Whether a client that has this sample can work out `later` by itself, which need not be sent then.
+    fn extrapolates_to(&self, later: &Self) -> bool {
         let error = (self.progress_at(later.elapsed.into()) - f64::from(later.progress)).abs();
         let max_error = if self.rate > 0.0 { MAX_PROGRESS_ERROR } else { 0.0 };
         self.rate == later.rate && self.presses == later.presses && error <= max_error
@@ -75,8 +76,8 @@ pub struct RunReport {
 }
 
 impl RunReport {
-    pub(crate) fn predicts(&self, later: &Self) -> bool {
-        self.id == later.id && self.refusal == later.refusal && self.sample.predicts(&later.sample)
+    pub(crate) fn extrapolates_to(&self, later: &Self) -> bool {
+        self.id == later.id && self.refusal == later.refusal && self.sample.extrapolates_to(&later.sample)
     }
 }
 
@@ -93,10 +94,10 @@ pub enum PublicRun {
 }
 
 impl PublicRun {
-    pub(crate) fn predicts(&self, later: &Self) -> bool {
+    pub(crate) fn extrapolates_to(&self, later: &Self) -> bool {
         match (self, later) {
             (Self::Visible(verb, sample), Self::Visible(later_verb, later)) => {
-                verb == later_verb && sample.elapsed <= later.elapsed && sample.predicts(later)
+                verb == later_verb && sample.elapsed <= later.elapsed && sample.extrapolates_to(later)
             }
             _ => self == later,
         }
@@ -221,7 +222,7 @@ impl ActionReport {
 
     /// A client counts the timers down by itself, so it needs to be told only when one starts or
     /// ends.
-    pub(crate) fn predicts(&self, later: &Self) -> bool {
+    pub(crate) fn extrapolates_to(&self, later: &Self) -> bool {
         let counts_down = |from: f32, to: f32| to <= from && (to > 0.0) == (from > 0.0);
         self.id == later.id
             && self.is_enabled == later.is_enabled

@@ -16,7 +16,7 @@ use ns_core::ObjectId;
 use crate::effects::PendingEffects;
 use crate::{
     Character, CharacterBodySettings, CharacterCore, CharacterHost, CharacterInput,
-    CharacterSettings, MoveData, Orientation,
+    CharacterSettings, CharacterState, MoveData, Orientation,
 };
 
 /// Remembers what the last move began with, to tell whether the next one would repeat it.
@@ -128,14 +128,42 @@ impl Character {
 
 impl CharacterCore {
     /// Whether the character stands still on the ground, with nothing pending.
+    ///
+    /// Every field of the state is named here, so that a new one cannot be forgotten. A field that changes
+    /// while the character stands, as a timer does, must keep it from resting, or the field would stop.
     fn is_still(&self) -> bool {
-        let state = &self.state;
-        state.data.real_velocity == Vec3::ZERO
-            && state.data.ground.is_some()
-            && !state.is_knocked_back
-            && state.impacts.recent.is_empty()
-            && state.shift_before_hit == Vec3::ZERO
-            && state.pending == PendingEffects::default()
+        let CharacterState {
+            data,
+            pending,
+            impacts,
+            is_knocked_back,
+            shift_before_hit,
+            // These go on while the character rests.
+            move_count: _,
+            tick: _,
+            // `repeats_last_move` compares these.
+            is_input_enabled: _,
+            input: _,
+            orientation: _,
+            home_up: _,
+            height: _,
+            processors: _,
+            // A character that is inactive, or has any of the others, does not try to rest.
+            is_active: _,
+            seat: _,
+            modifiers: _,
+            sources: _,
+            // These change only when something that is compared does.
+            carrier: _,
+            event_counts: _,
+            is_turned_by_area: _,
+        } = &self.state;
+        data.real_velocity == Vec3::ZERO
+            && data.ground.is_some()
+            && !is_knocked_back
+            && impacts.recent.is_empty()
+            && *shift_before_hit == Vec3::ZERO
+            && *pending == PendingEffects::default()
     }
 
     /// Returns `None` near a rigid body, where a character cannot rest. A move may push that body, and

@@ -44,8 +44,17 @@ pub struct ActiveProcessor {
     pub(crate) info: ProcessorInfo,
 }
 
-/// One character's state. Its fields and their order are the saved format, so add new ones at the end.
-/// A new field also needs a new version and a migration in `save.rs`.
+/// One character's state. All of it is saved, and is sent to the client that predicts the character.
+///
+/// To add a field:
+///
+/// 1. Put it last, because the fields and their order are the saved format.
+/// 2. In `save.rs`, raise `VERSION`, and make `load` migrate each older version to the new one. If the field
+///    holds numbers, check them in `has_only_bounded_numbers`.
+/// 3. Compare it in `network/difference.rs`, so that a wrong prediction is noticed.
+/// 4. Say in `is_still`, in `rest.rs`, whether the character can rest while the field changes.
+/// 5. Raise `ns_net::PROTOCOL`. For other players to see the field, go on in `network/public.rs`.
+/// 6. For scripts to see it, add a getter in `ns-godot/src/kcc/class/readings.rs`, and run `cargo xtask api`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CharacterState {
     /// How many moves the character has made.

@@ -26,11 +26,11 @@ pub const MAX_BACKLOG: usize = 16_000_000;
 /// A peer that acknowledges nothing for this long is given up, in seconds.
 const MAX_SILENCE: f32 = 120.0;
 
-/// A numbered part of a packet of messages.
+/// A numbered part of a batch of messages.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Segment {
     number: u64,
-    ends_packet: bool,
+    ends_batch: bool,
     bytes: Vec<u8>,
 }
 
@@ -65,19 +65,19 @@ pub struct ReliableChannel {
     /// How many segments have been received in order.
     received: u64,
     owes_acknowledgement: bool,
-    /// The start of a packet whose last segment has not come yet.
+    /// The start of a batch whose last segment has not come yet.
     partial: Vec<u8>,
 }
 
 impl ReliableChannel {
     /// Queues messages behind all earlier ones.
     pub fn push(&mut self, messages: Vec<Message>) {
-        for packet in Message::pack(messages) {
-            let count = packet.len().div_ceil(SEGMENT_SIZE);
-            for (index, bytes) in packet.chunks(SEGMENT_SIZE).enumerate() {
+        for batch in Message::pack(messages) {
+            let count = batch.len().div_ceil(SEGMENT_SIZE);
+            for (index, bytes) in batch.chunks(SEGMENT_SIZE).enumerate() {
                 let segment = Message::Segment(Segment {
                     number: self.acknowledged + self.backlog.len() as u64,
-                    ends_packet: index + 1 == count,
+                    ends_batch: index + 1 == count,
                     bytes: bytes.to_vec(),
                 });
                 let encoded = segment.to_packet();
@@ -124,7 +124,7 @@ impl ReliableChannel {
         if self.silence > MAX_SILENCE { Err(Stall::Silence) } else { Ok(()) }
     }
 
-    /// Reads a packet from the peer, and returns the messages that it completes. A packet of
+    /// Reads a packet from the peer, and returns the messages that it completes. A batch of
     /// messages with over `max_size` bytes is malformed, and is dropped.
     pub fn receive(&mut self, packet: &[u8], max_size: usize) -> Result<Vec<Message>, Malformed> {
         let mut messages = Vec::new();
@@ -148,11 +148,11 @@ impl ReliableChannel {
         if self.partial.len() <= max_size {
             self.partial.extend(segment.bytes);
         }
-        if !segment.ends_packet {
+        if !segment.ends_batch {
             return Ok(Vec::new());
         }
-        let packet = std::mem::take(&mut self.partial);
-        if packet.len() > max_size { Err(Malformed) } else { Message::unpack(&packet) }
+        let batch = std::mem::take(&mut self.partial);
+        if batch.len() > max_size { Err(Malformed) } else { Message::unpack(&batch) }
     }
 
     fn acknowledge(&mut self, count: u64) {

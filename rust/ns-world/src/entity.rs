@@ -199,12 +199,12 @@ impl<T: Simulated> Stepped for Driver<T> {
         self.with(T::waits_for_tweens)
     }
 
-    fn reconciles_before_scripts(&self) -> bool {
+    fn predicts_rigid_body(&self) -> bool {
         T::INTEGRATION == Integration::ByEngine
             && self.with(|thing| Entity::role(thing) == Role::Owner)
     }
 
-    fn reconcile(&self, delta: f32) {
+    fn reconcile_before_scripts(&self, delta: f32) {
         self.with(|thing| thing.entity().reconcile_rigid_body(thing, delta));
     }
 

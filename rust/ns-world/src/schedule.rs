@@ -19,8 +19,8 @@ pub enum Phase {
 
 /// A member of the tick. Its methods may run scripts, which may free any node.
 ///
-/// Something that is predicted implements [`Simulated`](crate::Simulated) instead, and its
-/// [`Entity`](crate::Entity) implements this trait for it.
+/// Something that is predicted implements [`Simulated`](crate::Simulated) instead. Its
+/// [`Entity`](crate::Entity) then joins the tick for it, through the `Driver` in `entity.rs`.
 pub trait Stepped {
     /// Advances by one physics tick of `delta` seconds.
     fn step(self: Rc<Self>, delta: f32);
@@ -30,13 +30,14 @@ pub trait Stepped {
         false
     }
 
-    /// Whether [`Self::reconcile`] must be called at the start of this tick.
-    fn reconciles_before_scripts(&self) -> bool {
+    /// Whether this client predicts it, and the engine moves it, as it does a vehicle.
+    fn predicts_rigid_body(&self) -> bool {
         false
     }
 
-    /// Compares its prediction with the server's state, and replays if they differ.
-    fn reconcile(&self, _delta: f32) {}
+    /// For such a rigid body: compares its prediction with the server's state, and replays if they
+    /// differ. A character does that in its own step instead.
+    fn reconcile_before_scripts(&self, _delta: f32) {}
 
     /// Whether [`Self::draw`] has anything to do.
     fn is_drawn(&self) -> bool {

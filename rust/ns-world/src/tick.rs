@@ -26,7 +26,7 @@ pub enum TickStage {
 
 /// What the tick needs from the engine. Each method acts on every physics space.
 pub trait Engine {
-    /// Has [`World::tick`] called with `stage`, later in this tick.
+    /// Arranges for a call of [`World::tick`] with `stage`, later in this tick.
     fn request_stage(&self, stage: TickStage, delta: f32);
     /// Whether a physics tween may still move something in this tick.
     fn has_running_tweens(&self) -> bool;
@@ -103,7 +103,7 @@ impl World {
         }
     }
 
-    /// Has each member update what is drawn. Call it once a frame, after the game's `_process`.
+    /// Makes each member update what is drawn. Call it once a frame, after the game's `_process`.
     pub fn draw(&self, delta: f32) {
         let is_drawn = |member: &dyn Stepped| member.is_drawn();
         self.schedule.for_each_running(is_drawn, |_, member| member.draw(delta));
@@ -114,8 +114,8 @@ impl World {
             return;
         }
         self.network.call_as(Caller::EveryPeer, || {
-            let is_due = |member: &dyn Stepped| member.reconciles_before_scripts();
-            self.schedule.for_each_running(is_due, |_, member| member.reconcile(delta));
+            let is_due = |member: &dyn Stepped| member.predicts_rigid_body();
+            self.schedule.for_each_running(is_due, |_, member| member.reconcile_before_scripts(delta));
         });
     }
 

@@ -195,7 +195,7 @@ impl CharacterNode for KccNode {
         }
     }
 
-    fn is_ready_to_step(simulation: &CharacterSimulation) -> bool {
+    fn prepare_step(simulation: &CharacterSimulation) -> bool {
         presence::check_space(simulation)
     }
 

@@ -1,4 +1,5 @@
-//! A character's own processors: the array behind the property `processors`.
+//! A character's own processors: the array behind the property `processors`. Its other processors come
+//! from the zones that it is in, and from modifiers.
 //!
 //! A script may edit that array in place, and nothing tells of it. So once a script has had the array, it
 //! is compared with a copy before each use.
@@ -13,6 +14,7 @@ use super::processors::ProcessorClaims;
 #[derive(Default)]
 pub struct OwnProcessors {
     array: RefCell<VarArray>,
+    /// Copies any processor that is local to its scene, if another character has it already.
     claims: ProcessorClaims,
     /// Whether a script has had the array, and so may edit it.
     is_shared: Cell<bool>,
@@ -48,7 +50,8 @@ impl OwnProcessors {
         self.invalidate();
     }
 
-    /// A number that rises whenever the array has changed.
+    /// A number that rises whenever the array has changed, and on [`Self::invalidate`]. A sleeping
+    /// character wakes when it does.
     pub fn revision(&self) -> u64 {
         self.detect_edit();
         self.revision.get()

@@ -150,7 +150,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
     fn new_run_report(&self) -> Option<UserReport> {
         let UserReport::Run(report, target) = self.report_on(&self.run()?)? else { return None };
         let sent = &mut self.user.borrow_mut().server.sent_run;
-        if sent.as_ref().is_some_and(|sent| sent.predicts(&report)) {
+        if sent.as_ref().is_some_and(|sent| sent.extrapolates_to(&report)) {
             return None;
         }
         *sent = Some(report.clone());

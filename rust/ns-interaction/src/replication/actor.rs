@@ -41,8 +41,8 @@ impl ActorReport {
 
     /// What a client that has been sent `old` still needs. `None` if it needs nothing.
     fn changes_since(&self, old: &Self) -> Option<Self> {
-        let is_predicted = |new: &ActionReport| old.actions.iter().any(|old| old.predicts(new));
-        let actions = self.actions.iter().filter(|action| !is_predicted(action));
+        let is_expected = |new: &ActionReport| old.actions.iter().any(|old| old.extrapolates_to(new));
+        let actions = self.actions.iter().filter(|action| !is_expected(action));
         let properties = self.properties.iter().filter(|it| !old.properties.contains(it));
         let changes = Self {
             is_enabled: self.is_enabled,
@@ -88,7 +88,7 @@ pub(crate) struct ActorReplication {
 
 /// These methods are for the server.
 impl<G: InteractionScene> SceneActor<G> {
-    /// Has the actor's changes sent at the end of this tick.
+    /// Queues the actor's changes, to be sent at the end of this tick.
     pub fn mark_changed(&self) {
         if !self.network.subscribers().is_empty() {
             self.game.scene_state().publish_queue.changed_actors.borrow_mut().insert(self.id());
@@ -192,7 +192,7 @@ impl<G: InteractionScene> SceneActor<G> {
         }
     }
 
-    /// Has every client free its copy for good, with the nearest `height` ancestors. An actor whose
+    /// Makes every client free its copy for good, with the nearest `height` ancestors. An actor whose
     /// actions are all local stays on the other machines.
     pub(crate) fn remove_from_clients(&self, holder: ObjectId, height: usize) {
         if self.actions().iter().any(|(_, action)| action.borrow().is_decided_by_server()) {

@@ -1,4 +1,4 @@
-//! Replicates a user.
+//! Replicates a user: someone who uses things. The [crate's glossary](crate) explains the terms.
 //!
 //! | From | To | What |
 //! |---|---|---|
@@ -60,16 +60,17 @@ pub(crate) struct UserReplication {
     pending_ignore_list: RefCell<Option<Vec<String>>>,
 }
 
-/// These methods are for the server.
+/// These methods send the server's state and take in requests. A client has no subscribers, so there they
+/// send nothing, and only keep its own copy in order.
 impl<G: InteractionScene> SceneUser<G> {
-    /// Has [`Self::publish`] called on each tick, until it returns false.
+    /// Queues the user, so that [`Self::publish`] is called on each tick until it returns false.
     pub(crate) fn queue_for_publishing(&self) {
         self.game.scene_state().publish_queue.users.borrow_mut().insert(self.id());
     }
 
     /// Sends the clients what has changed. Returns whether any client has a copy of the user.
     pub(super) fn publish(&self) -> bool {
-        // A user that is outside the tree at the end of a tick has not just changed its parent. If
+        // A user that is outside the tree at the end of a tick was removed, not reparented. If
         // it is a client's, no answer from the server can reach it.
         if !self.state.borrow().is_in_world {
             self.rules().forget_server(&Refusal::UserGone);
@@ -137,7 +138,7 @@ impl<G: InteractionScene> SceneUser<G> {
 
     fn publish_public_run(&self, peers: impl Iterator<Item = PeerId>) {
         let public_run = self.rules().public_run();
-        if self.replication.sent_public_run.borrow().predicts(&public_run) {
+        if self.replication.sent_public_run.borrow().extrapolates_to(&public_run) {
             return;
         }
         self.replication.sent_public_run.replace(public_run.clone());
@@ -183,7 +184,7 @@ impl<G: InteractionScene> SceneUser<G> {
         }
     }
 
-    /// Has the reports on the user's runs go to whoever controls it now.
+    /// Redirects the reports on the user's runs to whoever controls it now.
     pub(crate) fn update_reported_client(&self) {
         let client = self.requesting_peer();
         let former = self.replication.client.replace(client);
@@ -212,7 +213,7 @@ impl<G: InteractionScene> SceneUser<G> {
         if !request.is_valid() {
             return false;
         }
-        self.check_controller();
+        self.update_controller();
         if sender != self.requesting_peer() {
             // The request may have been on its way when the controller changed. It is then dropped,
             // but its sender has done nothing wrong.
@@ -260,7 +261,7 @@ impl<G: InteractionScene> SceneUser<G> {
 
     fn apply_settings(&self, settings: &ReplicatedSettings) -> Option<()> {
         self.controller.set(Controller::new(settings.controller.into()).ok()?);
-        self.check_controller();
+        self.update_controller();
         let own = self.replicated_settings();
         if own.tags != settings.tags {
             self.game.set_tags(self.id(), &settings.tags);
@@ -303,16 +304,16 @@ impl<G: InteractionScene> Replicated for SceneUser<G> {
             self.rules().forget_server(&Refusal::NoAnswer);
         }
         // A user that is hidden from this client is not this client's, whatever it was last told.
-        let has_own_controller = self.controller.get() != Controller::AUTHORITY;
-        if self.network.role() == Role::Hidden && has_own_controller && self.role().is_controller {
+        let is_controller_explicit = self.controller.get() != Controller::AUTHORITY;
+        if self.network.role() == Role::Hidden && is_controller_explicit && self.role().is_controller {
             self.controller.set(Controller::NOBODY);
-            self.check_controller();
+            self.update_controller();
         }
     }
 
     fn subscribed(&self, peer: PeerId) {
         self.queue_for_publishing();
-        self.check_controller();
+        self.update_controller();
         // The others are brought up to date first. Otherwise the new client would have another
         // state than the remembered one, and would miss a change back to that.
         self.publish_to(&other_subscribers(&self.network, peer));

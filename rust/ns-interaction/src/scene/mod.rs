@@ -82,9 +82,9 @@ pub trait InteractionScene: InteractionGame + Sized + 'static {
     fn is_in_play(&self, node: ObjectId) -> bool;
     /// Whether the node itself is queued for deletion.
     fn is_queued_for_deletion(&self, node: ObjectId) -> bool;
-    /// Has a node freed at the end of the frame.
+    /// Frees a node at the end of the frame.
     fn queue_free(&self, node: ObjectId);
-    /// Has [`record_exit`] called each time that a node has left the tree.
+    /// Arranges for a call of [`record_exit`] each time that a node has left the tree.
     fn watch_exits(&self, node: ObjectId);
     /// This machine's id in a node's multiplayer API. `None` if the engine cannot be asked now.
     fn local_peer(&self, node: ObjectId) -> Option<PeerId>;

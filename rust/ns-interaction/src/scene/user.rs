@@ -29,7 +29,7 @@ pub struct SceneUser<G: InteractionScene> {
     pub state: RcCell<User<G::Run>>,
     /// The user's tie to its copies on other peers.
     pub network: NetworkHandle,
-    /// The user's own `controller_peer`. Call [`Self::check_controller`] after setting it.
+    /// The user's own `controller_peer`. Call [`Self::update_controller`] after setting it.
     pub controller: Cell<Controller>,
     /// Whether the game carries the user's requests to the server by itself.
     pub has_own_transport: Cell<bool>,
@@ -114,7 +114,7 @@ impl<G: InteractionScene> SceneUser<G> {
     /// Advances the user by one physics tick. `run_sensors` must have the sensors report their
     /// targets, or report none if it is given `false`.
     pub fn tick(&self, delta: f32, run_sensors: impl FnOnce(bool)) {
-        self.check_controller();
+        self.update_controller();
         // A client may have been told to ignore nodes that it did not have yet.
         self.retry_ignore_list();
         // A request to get up may have come while the physics space could not be searched for an exit.
@@ -167,7 +167,7 @@ impl<G: InteractionScene> SceneUser<G> {
 
     /// Acts on a change of the user's controller. A change of connection counts too, if it has
     /// brought control to this machine or taken it away. Scripts may run.
-    pub fn check_controller(&self) {
+    pub fn update_controller(&self) {
         let control = self.control();
         let before = self.announced_control.replace(control);
         if before == control || !self.state.borrow().is_in_world {

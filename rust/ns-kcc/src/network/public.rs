@@ -6,9 +6,13 @@
 //! - Its bytes name the carrier, the seat, the sources and the processors with their public variables,
 //!   and list the latest impacts. These seldom change, so a snapshot seldom has to send them.
 //!
-//! To replicate another number or flag, add it to `pack_words`, to [`PublicCharacterState`] and its
-//! `unpack`, and to `take_public_state` in [`super::observer`]. A number that should blend between two
-//! snapshots also goes in `interpolate`. Then raise `ns_net::PROTOCOL`.
+//! To show other players another number or flag:
+//!
+//! 1. Make it a field of [`CharacterState`], by the steps that are listed there.
+//! 2. Add it to `pack_words`, and to [`PublicCharacterState`] and its `unpack`, at the same place in both.
+//!    A number needs a [`Scale`], which says how finely it is sent.
+//! 3. Add it to `take_public_state` in [`super::observer`]. A number that should blend between two
+//!    snapshots also goes in `interpolate`.
 
 use glam::{Quat, Vec3};
 use ns_core::Variables;

@@ -71,7 +71,7 @@ impl Character {
         Ok(())
     }
 
-    /// Has `work` run after the processors of the innermost stage.
+    /// Queues `work` to run after the processors of the innermost stage.
     pub fn enqueue_post_process(
         &self,
         work: impl FnOnce() + 'static,

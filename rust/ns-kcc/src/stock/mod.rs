@@ -1,17 +1,20 @@
 //! The stock processors, which come with the addon and are written in Rust.
 //!
-//! A stock processor is only a struct of settings. It keeps no state, so one can act on many characters.
-//! It must depend only on the character's state, its settings and the geometry nearby, because a
-//! resting character skips its move while those stay the same.
+//! A stock processor is only a struct of settings, so one can act on many characters. What it must
+//! remember, such as a cooldown, is a field of [`CharacterState`](crate::CharacterState). It must depend
+//! only on that state, its settings and the geometry nearby, because a resting character skips its move
+//! while those stay the same.
 //!
 //! To add one:
 //!
 //! 1. Make a file here that declares its settings and hooks with `processor_table!`, and implements
-//!    [`NativeProcessor`]. `speed.rs` is the smallest example.
-//! 2. Add its name to the list in `any.rs`, so that presets and saved states can hold it.
-//! 3. Give it a Godot class, with a row in the table in `ns-godot/src/kcc/processors/mod.rs`.
-//! 4. List an icon for it in `ns_gameplay.gdextension`, describe it in the manual, and run
-//!    `cargo xtask api`.
+//!    [`NativeProcessor`]. `speed.rs` is the smallest example, and `sprint.rs` has an input.
+//! 2. Declare the file with `mod` and `pub use` below. Import and list the processor in `any.rs`, last, so
+//!    that presets and saved states can hold it. If every new character is to have it, add it to `defaults`.
+//! 3. If it needs state, follow the steps at [`CharacterState`](crate::CharacterState).
+//! 4. Give it a Godot class, with a row in the table in `ns-godot/src/kcc/processors/mod.rs`.
+//! 5. Draw a new icon for it, and list that in `ns_gameplay.gdextension`.
+//! 6. Describe it in the manual, raise `ns_net::PROTOCOL`, and run `cargo xtask api`.
 
 /// Declares a processor's settings, and the hooks in which it runs. It adds the priority and the groups
 /// that every processor has.

@@ -94,7 +94,7 @@ impl Network {
         }
     }
 
-    /// Has each server send its snapshots, and each peer read its packets. Scripts may run.
+    /// Makes each server send its snapshots, and each peer read its packets. Scripts may run.
     pub fn exchange_packets(&self) {
         self.update_connections();
         for session in self.sessions().iter() {

@@ -10,12 +10,13 @@ use ns_net::{Controller, NetworkHandle};
 
 use super::SimulatedCharacter;
 
-/// The engine's side of a character. It holds no rules: it only reads and writes the engine.
+/// The engine's side of a character. The rules of movement and replication are not here.
 ///
 /// A script may free the node at any time. The methods of this trait and of the two that it extends
-/// then do nothing, and give the empty answer.
+/// must then be safe to call: they change nothing, and those that read the node return `None`.
 pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
-    /// The world and the scripts, as one character sees them.
+    /// What the character's rules call out to: the collision scene and the game's scripts. This has
+    /// nothing to do with the player who hosts a game.
     type Host<'a>: CharacterHost;
 
     /// Makes the host of `character`.
@@ -30,13 +31,15 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
     /// Tells the game that the character has another controller. Scripts may run.
     fn controller_changed(&self);
 
-    /// Whether the character should be stepped in this tick.
-    fn is_ready_to_step(character: &SimulatedCharacter<Self>) -> bool;
+    /// Returns whether the character should be stepped in this tick. If its body has been put in
+    /// another physics space, this first moves the character there.
+    fn prepare_step(character: &SimulatedCharacter<Self>) -> bool;
 
     /// Whether `platform` is a node that a physics tween may be about to move.
     fn may_be_tweened(&self, platform: BodyId) -> bool;
 
-    /// Runs after each move that is no replay. It tells the collision scene of the node's new `pose`.
+    /// Runs after each step, on every peer, but not for the ticks that a correction replays.
+    /// It tells the collision scene of the node's new `pose`.
     fn after_move(host: &Self::Host<'_>, pose: Affine3A);
 
     /// Takes the character's events, and tells the game of each. Scripts may run.
@@ -85,7 +88,7 @@ pub trait CharacterBody {
     /// one tick, and fling whatever it touches.
     fn teleport_body(&self, pose: Affine3A);
 
-    /// Has the collision scene read the body again, because it has been put somewhere between moves.
+    /// Makes the collision scene read the body again. It has been put somewhere between moves.
     fn invalidate_body(&self);
 }
 
@@ -108,7 +111,8 @@ pub trait SeatSurroundings {
     fn read_vehicle(&self, vehicle: ObjectId) -> Option<SeatVehicle>;
 }
 
-/// What a host's identities are for. A saved state and another peer name a node differently.
+/// Who will read the identities that a host gives. An identity names a node or a resource outside this
+/// process, and a saved state needs other names than another peer does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IdentityPurpose {
     /// For a saved state.

@@ -92,7 +92,7 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     fn begin_step(&self, delta: f32) -> Option<f32> {
         let is_manual = self.character.core().settings.manual_update && !self.is_moved_by_network();
         // While the engine's time scale is zero, ticks come with no time in them.
-        if !N::is_ready_to_step(self) || is_manual || delta < MIN_MOVE_TIME {
+        if !N::prepare_step(self) || is_manual || delta < MIN_MOVE_TIME {
             return None;
         }
         self.character.end_replay();

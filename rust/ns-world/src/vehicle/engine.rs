@@ -24,7 +24,7 @@ pub trait VehicleNode: Sized + 'static {
     fn body(&self) -> &Rc<WheeledBody<Self::Body>>;
     /// The physics space, while the node is in one.
     fn space(&self) -> Option<Rc<dyn VehicleSpace>>;
-    /// Has `member` stepped in [`Phase::Followers`](crate::Phase), while the node runs.
+    /// Schedules `member` to be stepped in [`Phase::Followers`](crate::Phase), while the node runs.
     fn join_followers(&self, member: Weak<dyn Stepped>) -> Option<ScheduleHandle>;
     /// Whether `controller` stands for this machine.
     fn is_local(&self, controller: Controller, network: &NetworkHandle) -> bool;

@@ -68,7 +68,7 @@ impl VehicleObserver {
 }
 
 impl<N: VehicleNode> VehicleSimulation<N> {
-    /// Has the first part run in each tick, for as long as the copy is an observer.
+    /// Schedules the first part to run in each tick, for as long as the copy is an observer.
     pub(super) fn schedule_placing(&self) {
         if self.entity.network.role() != Role::Observer {
             self.observer.placer.take();

@@ -211,7 +211,7 @@ impl NsInteractionComponent {
             Ok(controller) => user.controller.set(controller),
             Err(error) => return report::error(&this, error),
         }
-        user.check_controller();
+        user.update_controller();
     }
 
     #[func]

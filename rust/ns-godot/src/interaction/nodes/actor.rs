@@ -219,7 +219,7 @@ fn parent_as_host(actor: &Gd<Node>) -> Option<Gd<Node>> {
     if parts::has_colliders(actor) { None } else { actor.get_parent() }
 }
 
-/// Has the removal that a node is part of logged, once the node has left the tree. Call this while
+/// Arranges to log the removal that a node is part of, once it has left the tree. Call this while
 /// it is leaving, and still has all its ancestors.
 pub fn record_next_exit(id: ObjectId) {
     let Some(mut node) = find_object::<Node>(id) else { return };

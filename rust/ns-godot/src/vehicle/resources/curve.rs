@@ -20,24 +20,27 @@ pub struct CurveSlot {
     pub points: CurvePoints,
 }
 
-/// The points of a [`CurveSlot`], which the simulation can read without binding the slot's owner.
+/// The points of a [`CurveSlot`], which the simulation shares. So it needs no `Gd::bind` of the
+/// resource that has the slot, which would be slow.
 #[derive(Clone, Default)]
 pub struct CurvePoints(pub SharedSettings<Samples>);
 
+/// The result of the last sampling.
 #[derive(Clone, Default)]
 pub struct Samples {
-    points: LinearCurve,
+    segments: LinearCurve,
     /// The curve, if it may have changed since the points were sampled.
     changed_curve: Option<InstanceId>,
 }
 
 impl CurvePoints {
-    /// Updates `target`, sampling the curve again if it has changed.
+    /// Updates `target`, sampling the curve again if it has changed. If the curve has become invalid,
+    /// that is reported, and its last valid shape stays.
     pub fn copy_to(&self, target: &mut LinearCurve) {
         let changed_curve = self.0.with(|samples| samples.changed_curve);
         if let Some(curve) = changed_curve.and_then(|id| Gd::try_from_instance_id(id).ok()) {
             match sample(&curve) {
-                Ok(points) => self.0.edit(|samples| samples.points = points),
+                Ok(segments) => self.0.edit(|samples| samples.segments = segments),
                 Err(error) => report::error(&curve, error),
             }
             // The editor does not listen for changes, and so samples on every read.
@@ -46,8 +49,8 @@ impl CurvePoints {
             }
         }
         self.0.with(|samples| {
-            if samples.points != *target {
-                target.clone_from(&samples.points);
+            if samples.segments != *target {
+                target.clone_from(&samples.segments);
             }
         });
     }

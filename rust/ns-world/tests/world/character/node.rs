@@ -131,7 +131,7 @@ impl CharacterNode for TestNode {
         self.controller_changes.update(|count| count + 1);
     }
 
-    fn is_ready_to_step(_: &SimulatedCharacter<Self>) -> bool {
+    fn prepare_step(_: &SimulatedCharacter<Self>) -> bool {
         true
     }
 

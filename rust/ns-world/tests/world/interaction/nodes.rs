@@ -190,7 +190,7 @@ impl Player {
 
     pub fn give_to(&self, peer: PeerId) {
         self.user.controller.set(Controller::new(peer.into()).expect("it is a peer's id"));
-        self.user.check_controller();
+        self.user.update_controller();
     }
 
     /// Presses and releases the interact key.
