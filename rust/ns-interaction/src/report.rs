@@ -77,7 +77,9 @@ pub struct RunReport {
 
 impl RunReport {
     pub(crate) fn extrapolates_to(&self, later: &Self) -> bool {
-        self.id == later.id && self.refusal == later.refusal && self.sample.extrapolates_to(&later.sample)
+        self.id == later.id
+            && self.refusal == later.refusal
+            && self.sample.extrapolates_to(&later.sample)
     }
 }
 
@@ -97,7 +99,9 @@ impl PublicRun {
     pub(crate) fn extrapolates_to(&self, later: &Self) -> bool {
         match (self, later) {
             (Self::Visible(verb, sample), Self::Visible(later_verb, later)) => {
-                verb == later_verb && sample.elapsed <= later.elapsed && sample.extrapolates_to(later)
+                verb == later_verb
+                    && sample.elapsed <= later.elapsed
+                    && sample.extrapolates_to(later)
             }
             _ => self == later,
         }

@@ -115,7 +115,8 @@ impl World {
         }
         self.network.call_as(Caller::EveryPeer, || {
             let is_due = |member: &dyn Stepped| member.predicts_rigid_body();
-            self.schedule.for_each_running(is_due, |_, member| member.reconcile_before_scripts(delta));
+            self.schedule
+                .for_each_running(is_due, |_, member| member.reconcile_before_scripts(delta));
         });
     }
 

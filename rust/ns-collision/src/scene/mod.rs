@@ -16,6 +16,7 @@ use glam::Vec3;
 use rapier3d::parry::partitioning::Bvh;
 use rustc_hash::FxHashMap;
 use slab::Slab;
+use smallvec::SmallVec;
 
 pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride};
 use self::history::MotionHistory;
@@ -66,6 +67,9 @@ pub struct Scene {
     bodies: Slab<SceneBody>,
     slots: FxHashMap<BodyId, usize>,
     tree: Bvh,
+    /// For each slot, the last tick on which [`Self::reach_bodies`] returned it. This is apart from the
+    /// bodies, so that a crowd's many questions read little memory.
+    reached_ticks: Vec<Option<u64>>,
     tick: u64,
     /// The length of a tick, in seconds.
     delta: f32,
@@ -99,6 +103,8 @@ impl Scene {
             motions: MotionHistory::new(motion),
         });
         self.slots.insert(id, slot);
+        self.reached_ticks.resize(self.bodies.capacity(), None);
+        self.reached_ticks[slot] = None;
     }
 
     /// Removes a body, if it is there.
@@ -162,6 +168,20 @@ impl Scene {
             // A `Nearby` knows the colliders by a weak reference, and this call cuts all those off.
             Arc::make_mut(&mut body.colliders);
         }
+    }
+
+    /// The bodies in `region`, apart from `mover`, that no earlier call in this tick has returned.
+    pub fn reach_bodies(&mut self, region: &Aabb, mover: BodyId) -> SmallVec<[BodyId; 8]> {
+        let own_slot = self.slots.get(&mover).copied();
+        let mut reached = SmallVec::new();
+        for leaf in self.tree.intersect_aabb(region) {
+            let slot = leaf as usize;
+            if Some(slot) != own_slot && self.reached_ticks[slot] != Some(self.tick) {
+                self.reached_ticks[slot] = Some(self.tick);
+                reached.push(self.bodies[slot].id);
+            }
+        }
+        reached
     }
 
     /// Files a body in the tree under its present bounds.

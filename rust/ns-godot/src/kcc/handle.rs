@@ -1,7 +1,7 @@
 //! A character's references to the processor resources that act on it.
 //!
 //! The character's state knows a processor only by its id. A handle keeps that resource alive, and caches
-//! what would be slow to ask the engine for in every stage: its settings and its script's methods.
+//! what would be slow to ask the engine for in every stage: its script's methods.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -28,8 +28,6 @@ pub struct ProcessorHandle {
     /// The resource. Holding it keeps it alive until it has had its `_on_exit`.
     pub object: Gd<Object>,
     pub native: NativePart,
-    /// A copy of a stock processor's settings. Reading the resource's own takes a lock.
-    stock_copy: RefCell<Option<StockProcessor>>,
     /// The script that `script_info` was read from.
     script: Cell<Option<InstanceId>>,
     script_info: Cell<ProcessorScriptInfo>,
@@ -61,6 +59,9 @@ impl ProcessorHandle {
 #[derive(Default)]
 pub struct ProcessorHandles {
     handles: RefCell<FxHashMap<ObjectId, Rc<ProcessorHandle>>>,
+    /// Copies of the stock processors' settings. Reading a resource's own takes a lock. They are in one
+    /// list, and not in the handles, because every move reads them all and so would miss the cache.
+    stock_copies: RefCell<Vec<(ObjectId, StockProcessor)>>,
     /// The method name of each built-in hook, by [`Hook::index`], once it has been used.
     method_names: [OnceCell<StringName>; Hook::BUILT_IN.len()],
     /// Counts the edits of the processors' settings and scripts.
@@ -84,17 +85,16 @@ impl ProcessorHandles {
         id: ObjectId,
         visit: impl FnOnce(&dyn NativeProcessor) -> R,
     ) -> Option<R> {
-        let handles = self.handles.borrow();
+        let mut copies = self.stock_copies.borrow_mut();
         if self.edits.take_edited() {
-            for handle in handles.values() {
-                handle.stock_copy.replace(handle.native.to_stock());
-            }
+            copies.clear();
         }
-        let handle = handles.get(&id)?;
-        match &*handle.stock_copy.borrow() {
-            Some(copy) => Some(visit(copy.as_native())),
-            None => Some(handle.native.with(visit)),
+        if let Some((_, copy)) = copies.iter().find(|(copied, _)| *copied == id) {
+            return Some(visit(copy.as_native()));
         }
+        let handle = self.get(id)?;
+        copies.extend(handle.native.to_stock().map(|copy| (id, copy)));
+        Some(handle.native.with(visit))
     }
 
     /// Keeps a handle to `value` and returns its id, if it is a processor.
@@ -111,7 +111,6 @@ impl ProcessorHandles {
             _subscription: native.subscribe(&self.edits),
             script: Cell::default(),
             script_info: Cell::default(),
-            stock_copy: RefCell::default(),
             priority_method: method_name("get_priority"),
             object,
             native,
@@ -130,6 +129,7 @@ impl ProcessorHandles {
         }
         let is_used =
             |id: &ObjectId| state.processor(*id).is_some() || state.modifiers.contains(id);
+        self.stock_copies.borrow_mut().retain(|(id, _)| is_used(id));
         handles.extract_if(|id, _| !is_used(id)).map(|(_, handle)| handle).collect()
     }
 }

@@ -15,7 +15,7 @@
 //!
 //! A search outside the reach, or outside any step, runs steps 1 and 2 for itself first.
 
-use ns_collision::{BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
+use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
 use smallvec::SmallVec;
 
 use super::{MAX_UNUSED_TICKS, SpaceMirror, body_rid};
@@ -27,11 +27,23 @@ impl SpaceMirror {
     /// Readies the scene for a step whose searches stay within `margin` of these `queries`.
     pub fn prepare(&mut self, queries: impl IntoIterator<Item = Query>, margin: f32) {
         self.reach.clear();
-        if self.can_query_engine() {
-            for query in queries {
-                self.prepare_search(&query, margin);
-                self.reach.push(query.grown(margin));
+        if !self.can_query_engine() {
+            return;
+        }
+        for query in queries {
+            self.discover_round(&query, margin);
+            self.reach.push(query.grown(margin));
+        }
+        // One search of the scene's tree serves all the wheels of a vehicle.
+        if let Some(first) = self.reach.first() {
+            let mut region = first.region;
+            for query in &self.reach {
+                region = Aabb::new(
+                    region.mins.min(query.region.mins),
+                    region.maxs.max(query.region.maxs),
+                );
             }
+            self.update_reached_bodies(&region, first.body);
         }
     }
 
@@ -42,15 +54,16 @@ impl SpaceMirror {
         }
         if !self.reach.iter().any(|prepared| prepared.covers(query)) {
             self.unprepared_search_count += 1;
-            self.prepare_search(query, 0.0);
+            self.discover_round(query, 0.0);
+            self.update_reached_bodies(&query.region, query.body);
         }
         self.context.scene.gather(query, nearby);
         self.remove_disabled_shapes(query, nearby);
         self.replace_unsupported_shapes(query, nearby);
     }
 
-    /// Steps 1 and 2, for all that is within `margin` of `query`.
-    fn prepare_search(&mut self, query: &Query, margin: f32) {
+    /// Step 1, for all that is within `margin` of `query`.
+    fn discover_round(&mut self, query: &Query, margin: f32) {
         self.refresh_if_new_tick();
         let tick = self.context.scene.tick();
         let mut is_character = false;
@@ -71,7 +84,6 @@ impl SpaceMirror {
                 self.bodies.entry(id).and_modify(|body| body.last_used_tick = tick);
             }
         }
-        self.update_reached_bodies(&query.grown(margin));
     }
 
     /// Mirrors every body that `query` could select.
@@ -89,20 +101,16 @@ impl SpaceMirror {
         }
     }
 
-    /// Marks the other bodies in the region of `query`, and reads the characters that were skipped.
-    fn update_reached_bodies(&mut self, query: &Query) {
+    /// Step 2: marks the bodies in `region`, apart from `mover`, and reads the characters that were skipped.
+    fn update_reached_bodies(&mut self, region: &Aabb, mover: BodyId) {
         let context = &mut self.context;
-        let mut skipped: SmallVec<[BodyId; 8]> = SmallVec::new();
-        for id in context.scene.bodies_in(&query.region).filter(|id| *id != query.body) {
+        for id in context.scene.reach_bodies(region, mover) {
             let Some(body) = self.bodies.get_mut(&id) else { continue };
             body.last_used_tick = context.scene.tick();
             body.last_reached_tick = context.scene.tick();
             if body.was_skipped(context) {
-                skipped.push(id);
+                body.update_character(context);
             }
-        }
-        for id in skipped {
-            self.bodies.entry(id).and_modify(|character| character.update_character(context));
         }
     }
 

@@ -41,7 +41,8 @@ impl ActorReport {
 
     /// What a client that has been sent `old` still needs. `None` if it needs nothing.
     fn changes_since(&self, old: &Self) -> Option<Self> {
-        let is_expected = |new: &ActionReport| old.actions.iter().any(|old| old.extrapolates_to(new));
+        let is_expected =
+            |new: &ActionReport| old.actions.iter().any(|old| old.extrapolates_to(new));
         let actions = self.actions.iter().filter(|action| !is_expected(action));
         let properties = self.properties.iter().filter(|it| !old.properties.contains(it));
         let changes = Self {

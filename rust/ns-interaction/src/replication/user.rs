@@ -305,7 +305,10 @@ impl<G: InteractionScene> Replicated for SceneUser<G> {
         }
         // A user that is hidden from this client is not this client's, whatever it was last told.
         let is_controller_explicit = self.controller.get() != Controller::AUTHORITY;
-        if self.network.role() == Role::Hidden && is_controller_explicit && self.role().is_controller {
+        if self.network.role() == Role::Hidden
+            && is_controller_explicit
+            && self.role().is_controller
+        {
             self.controller.set(Controller::NOBODY);
             self.update_controller();
         }

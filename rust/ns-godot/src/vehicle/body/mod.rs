@@ -2,7 +2,7 @@
 
 mod state;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use glam::{Mat3, Vec3};
@@ -57,6 +57,8 @@ pub fn plain_body(node: Gd<RigidBody3D>) -> Rc<GodotBody> {
 #[derive(Default)]
 pub struct RigidBodyNode {
     pub node: RefCell<Option<Gd<RigidBody3D>>>,
+    /// The body's id, which never changes, and which each step needs many times.
+    id: OnceCell<BodyId>,
     pub once: Once,
     /// One for each of the vehicle's wheels, in the same order.
     wheels: RefCell<Vec<Rc<WheelHandle>>>,
@@ -110,7 +112,7 @@ impl RigidBodyNode {
 
 impl EngineBody for RigidBodyNode {
     fn id(&self) -> Option<BodyId> {
-        self.with_node(|node| Some(body_id(node.get_rid())))
+        self.with_node(|node| Some(*self.id.get_or_init(|| body_id(node.get_rid()))))
     }
 
     /// This works only in the physics process.
@@ -118,9 +120,11 @@ impl EngineBody for RigidBodyNode {
         let mut node = self.node_in_tree()?;
         // A script may have moved the node in this tick.
         node.force_update_transform();
+        let id = self.id()?;
+        let mut server = PhysicsServer3D::singleton();
         // With physics on its own thread the move waits in the server's queue, which only a getter empties.
-        PhysicsServer3D::singleton().body_get_mode(node.get_rid());
-        let direct = direct_state(&node)?;
+        server.body_get_mode(body_rid(id));
+        let direct = server.body_get_direct_state(body_rid(id))?;
         let pose = if node.is_freeze_enabled() {
             node.get_global_transform()
         } else {
@@ -140,7 +144,7 @@ impl EngineBody for RigidBodyNode {
             damping: total_damping(&direct),
             linear_locks: LINEAR_AXES.map(|axis| node.get_axis_lock(axis)).into(),
             angular_locks: ANGULAR_AXES.map(|axis| node.get_axis_lock(axis)).into(),
-            id: body_id(node.get_rid()),
+            id,
             mask: node.get_collision_mask(),
             can_sleep: node.is_able_to_sleep(),
             is_asleep: direct.is_sleeping(),
