@@ -154,6 +154,23 @@ func test_a_body_that_was_never_near_arrives():
 		clear()
 
 
+func test_a_character_is_teleported_to_where_a_far_body_has_just_left():
+	for kind in ["StaticBody3D", "RigidBody3D", "Area3D"]:
+		var body := node(kind)
+		var arriver: KCC = KCC.new()
+		arriver.processors = []
+		arriver.position.x = 150.0
+		add(arriver)
+		await ticks(3)
+		body.position.x = -80.0
+		var spot := Vector3(0, -0.4, 0.3)
+		arriver.teleport(spot)
+		await ticks(1)
+		check_eq(arriver.data.get_hits().size(), 0, kind)
+		check_near(arriver.position, spot, 1e-4, kind)
+		clear()
+
+
 func on_server(kind: String, mode: int) -> RID:
 	case = "%s %d" % [kind, mode]
 	var shape := PhysicsServer3D.box_shape_create()

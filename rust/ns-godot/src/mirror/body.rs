@@ -86,6 +86,8 @@ impl MirroredBody {
         if !is_readable {
             return body;
         }
+        // Otherwise a node that has just been moved would look like a body moved on the server alone.
+        body.node.send_pending_pose();
         body.poses = PoseTracker::new(handle.pose(), body.node.pose());
         let motion = Motion::at(body.poses.newest().to_core());
         context.scene.insert(body.id(), BodyProperties::new(BodyKind::Static), motion);

@@ -8,6 +8,8 @@ use super::server::ServerHandle;
 
 /// The class of characters. It is named in text, since its module is in a higher layer.
 const CHARACTER_CLASS: &str = "KCC";
+/// The engine's classes whose body the server moves at once. A kinematic one waits for the next step.
+const CLASSES_THAT_MOVE_AT_ONCE: [&str; 3] = ["StaticBody3D", "RigidBody3D", "Area3D"];
 
 /// The node that made a body.
 pub enum BodyNode {
@@ -65,6 +67,18 @@ impl BodyNode {
             Self::GridMap(node) => Some(node.get_global_transform()),
             Self::Csg { node, .. } => Some(node.get_global_transform()),
             Self::None => None,
+        }
+    }
+
+    /// If a script has just moved the node, gives the new pose to the physics server now, and not at the
+    /// end of the tick. The engine does that with a notification. No script may run while the mirror is
+    /// being edited, so a node that could hear the notification is left alone.
+    pub fn send_pending_pose(&mut self) {
+        if let Self::CollisionObject(node) = self
+            && CLASSES_THAT_MOVE_AT_ONCE.iter().any(|class| node.get_class() == *class)
+            && !node.has_method("_notification")
+        {
+            node.force_update_transform();
         }
     }
 
