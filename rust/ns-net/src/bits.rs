@@ -5,6 +5,9 @@
 //! 1. One bit says whether the number is zero. If it is, nothing follows.
 //! 2. Four bits give the length code, which is the position of the number's highest set bit.
 //! 3. The bits below that one follow. The two greatest length codes stand for fixed widths instead.
+//!
+//! A number whose width is roughly known is shorter in an exponential Golomb code: see
+//! [`BitWriter::golomb`].
 
 /// Bytes that no honest peer would have sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,21 +49,34 @@ impl BitWriter {
 
     pub fn number(&mut self, value: u32) {
         self.bit(value != 0);
-        let Some(highest_bit) = value.checked_ilog2() else { return };
-        let (length_code, width) = if highest_bit < WIDE_CODE {
-            (highest_bit, highest_bit)
-        } else if highest_bit < WIDE_BITS {
-            (WIDE_CODE, WIDE_BITS)
-        } else {
-            (FULL_WIDTH_CODE, u32::BITS)
-        };
-        self.bits(length_code, LENGTH_CODE_BITS);
+        if let Some((length_code, width)) = length_code_and_width(value) {
+            self.bits(length_code, LENGTH_CODE_BITS);
+            self.bits(value, width);
+        }
+    }
+
+    /// Writes a number that is expected to fit in `width` bits, which is less than 32. If it does, it
+    /// takes one bit more. It takes two more each time that it doubles.
+    pub fn golomb(&mut self, value: u32, width: u32) {
+        let high_part = u64::from(value >> width) + 1;
+        let extra_width = high_part.ilog2();
+        self.bits(0, extra_width);
+        self.bit(true);
+        self.bits(high_part as u32, extra_width);
         self.bits(value, width);
     }
 
-    /// Writes a number in zigzag order (0, -1, 1, -2), so that a small one of either sign is short.
-    pub fn signed(&mut self, value: i32) {
-        self.number(((value << 1) ^ (value >> 31)).cast_unsigned());
+    /// Says that another item of a list follows. That takes one bit, or two if the item `is_unusual`.
+    pub fn announce_item(&mut self, is_unusual: bool) {
+        if is_unusual {
+            self.bit(false);
+        }
+        self.bit(true);
+    }
+
+    /// Says that no more items follow.
+    pub fn end_list(&mut self) {
+        self.bits(0, 2);
     }
 
     /// Forgets all that was written after `position`.
@@ -112,18 +128,59 @@ impl<'a> BitReader<'a> {
         }
     }
 
-    pub fn signed(&mut self) -> Result<i32, Malformed> {
-        let zigzag = self.number()?;
-        Ok((zigzag >> 1).cast_signed() ^ -(zigzag & 1).cast_signed())
+    pub fn golomb(&mut self, width: u32) -> Result<u32, Malformed> {
+        let mut extra_width = 0;
+        while !self.bit()? {
+            extra_width += 1;
+            if extra_width > u32::BITS {
+                return Err(Malformed);
+            }
+        }
+        let high_part = low_bits(extra_width) + u64::from(self.bits(extra_width)?);
+        u32::try_from(high_part << width | u64::from(self.bits(width)?)).map_err(|_| Malformed)
     }
 
-    /// Reads the length of a list, of which each remaining bit can hold at most `items_per_bit` items.
-    /// A greater length is malformed, so a short packet cannot make the reader allocate much.
-    pub fn list_length(&mut self, items_per_bit: usize) -> Result<usize, Malformed> {
+    /// Whether the next item of a list is unusual, or `None` at the list's end.
+    pub fn next_item(&mut self) -> Result<Option<bool>, Malformed> {
+        Ok(if self.bit()? { Some(false) } else { self.bit()?.then_some(true) })
+    }
+
+    /// Reads the length of a list, each of whose items takes a bit or more. A length that cannot fit is
+    /// malformed, so a short packet cannot make the reader allocate much.
+    pub fn list_length(&mut self) -> Result<usize, Malformed> {
         let length = self.number()? as usize;
         let remaining_bits = self.bytes.len() * 8 - self.position;
-        if length <= remaining_bits * items_per_bit { Ok(length) } else { Err(Malformed) }
+        if length <= remaining_bits { Ok(length) } else { Err(Malformed) }
     }
+}
+
+/// Numbers the integers in the order 0, -1, 1, -2, so that a small one of either sign is short.
+pub(crate) fn zigzag(value: i32) -> u32 {
+    ((value << 1) ^ (value >> 31)).cast_unsigned()
+}
+
+/// The reverse of [`zigzag`].
+pub(crate) fn unzigzag(number: u32) -> i32 {
+    (number >> 1).cast_signed() ^ -(number & 1).cast_signed()
+}
+
+/// How many bits [`BitWriter::number`] takes.
+pub(crate) fn number_size(value: u32) -> u32 {
+    1 + length_code_and_width(value).map_or(0, |(_, width)| LENGTH_CODE_BITS + width)
+}
+
+/// How many bits [`BitWriter::golomb`] takes.
+pub(crate) fn golomb_size(value: u32, width: u32) -> u32 {
+    2 * (u64::from(value >> width) + 1).ilog2() + 1 + width
+}
+
+/// A number's length code, and how many bits follow that. Zero has none.
+fn length_code_and_width(value: u32) -> Option<(u32, u32)> {
+    Some(match value.checked_ilog2()? {
+        highest_bit @ ..WIDE_CODE => (highest_bit, highest_bit),
+        WIDE_CODE..WIDE_BITS => (WIDE_CODE, WIDE_BITS),
+        _ => (FULL_WIDTH_CODE, u32::BITS),
+    })
 }
 
 /// A mask of the lowest `count` bits.

@@ -1,17 +1,22 @@
 //! A frame: one state or one input, and its delta compression against a base that both peers have.
 //!
-//! - Each word is sent as its difference from the base's word, up to the last word that has changed.
-//! - The bytes are sent in groups of eight. One bit says whether a group has changed. If it has, one
-//!   bit for each byte says whether that byte has, and the changed bytes follow.
-//!
-//! If a list in the middle of the bytes grows, all later bytes move, and would count as changed. So
-//! the writer picks a *split*: the bytes before it are compared with the start of the base, and the
-//! bytes after it with the end of the base.
+//! - Each word is sent as its error: its difference from what the frame's [`Layout`] predicts. The errors
+//!   go in pairs, up to the last that is not zero.
+//! - The frames of one packet tend to be alike. So an error is coded for the width that the same word
+//!   has had in the frames before it, unless plain numbers are shorter for this frame.
+//! - The bytes are sent by [`byte_changes`], if any has changed.
 
-use crate::bits::{BitReader, BitWriter, Malformed};
+use crate::bits::{BitReader, BitWriter, Malformed, golomb_size, number_size, unzigzag, zigzag};
+use crate::{Layout, byte_changes};
 
-/// The number of bytes in a group.
-const GROUP_SIZE: usize = 8;
+/// The bits of a layout's number.
+const LAYOUT_BITS: u32 = Layout::ALL.len().ilog2();
+/// About how many more bits of flags a frame of plain numbers needs.
+const PLAIN_FLAGS: u32 = 5;
+/// The words from this index on share one expected width.
+const LAST_OWN_WIDTH: usize = 95;
+/// An expected width is the mean of about this many errors.
+const WIDTH_MEMORY: u32 = 16;
 /// A list that is used again keeps a capacity of at most this many bytes, so that one large frame from
 /// a peer does not hold memory for good.
 const MAX_KEPT_CAPACITY: usize = 4096;
@@ -23,6 +28,8 @@ pub struct Frame {
     pub words: Vec<i32>,
     /// Anything else. In an input these are the buttons, and the server never skips a change of them.
     pub bytes: Vec<u8>,
+    /// What the words mean, as far as that helps to compress them.
+    pub layout: Layout,
 }
 
 impl Frame {
@@ -35,115 +42,174 @@ impl Frame {
     pub fn words_at<const N: usize>(&self, index: usize) -> [i32; N] {
         std::array::from_fn(|offset| self.word(index + offset))
     }
+}
 
-    /// Writes the frame as its changes from `base`.
-    pub(crate) fn write(&self, base: &Self, writer: &mut BitWriter) {
-        let is_resized = self.words.len() != base.words.len();
-        let last_changed =
-            (0..self.words.len()).rfind(|index| self.word(*index) != base.word(*index));
-        let word_count =
-            if is_resized { self.words.len() } else { last_changed.map_or(0, |index| index + 1) };
-        writer.bit(is_resized);
-        writer.number(word_count as u32);
-        for index in 0..word_count {
-            writer.signed(self.words[index].wrapping_sub(base.word(index)));
+/// The mean width of one word's recent errors, in bits.
+#[derive(Clone, Copy, Default)]
+struct MeanWidth {
+    sum: u32,
+    count: u32,
+}
+
+impl MeanWidth {
+    fn get(self) -> u32 {
+        (self.sum / self.count.max(1)).min(u32::BITS - 1)
+    }
+
+    /// A frame of plain numbers is unlike those before it, so it starts the mean again.
+    fn add(&mut self, error: u32, is_plain: bool) {
+        if is_plain {
+            *self = Self::default();
+        } else if self.count == WIDTH_MEMORY {
+            *self = Self { sum: self.sum / 2, count: self.count / 2 };
+        }
+        self.sum += u32::BITS - error.leading_zeros();
+        self.count += 1;
+    }
+}
+
+/// Writes or reads the frames of one packet.
+pub(crate) struct FrameCoder {
+    widths: [MeanWidth; LAST_OWN_WIDTH + 1],
+    /// How many errors the last frame of plain numbers had. Later frames are padded to as many.
+    usual_count: usize,
+    /// The errors of the frame that is being written. The list is kept so that writing allocates nothing.
+    errors: Vec<u32>,
+}
+
+impl Default for FrameCoder {
+    fn default() -> Self {
+        Self { widths: [MeanWidth::default(); _], usual_count: 0, errors: Vec::new() }
+    }
+}
+
+impl FrameCoder {
+    /// Forgets the frames so far, as the writer must for each new packet.
+    pub fn reset(&mut self) {
+        self.widths.fill(MeanWidth::default());
+        self.usual_count = 0;
+    }
+
+    /// Writes `frame` as its changes from `base`, which is `seconds` older.
+    pub fn write(&mut self, frame: &Frame, base: &Frame, seconds: f32, writer: &mut BitWriter) {
+        let is_reshaped = frame.words.len() != base.words.len() || frame.layout != base.layout;
+        let have_bytes_changed = frame.bytes != base.bytes;
+
+        // 1. Find the errors. A new length is followed by all of them, which bounds it for the reader.
+        let Self { widths, usual_count, errors } = self;
+        let error_of = |(index, word): (usize, &i32)| {
+            zigzag(word.wrapping_sub(frame.layout.predict(&frame.words[..index], base, seconds)))
+        };
+        errors.clear();
+        errors.extend(frame.words.iter().enumerate().map(error_of));
+        while !is_reshaped && errors.pop_if(|error| *error == 0).is_some() {}
+        errors.resize(errors.len().next_multiple_of(2), 0);
+
+        // 2. Choose their code.
+        let plain_size: u32 = errors.iter().copied().map(number_size).sum();
+        let count = errors.len();
+        errors.resize(count.max(*usual_count), 0);
+        let adapted_size: u32 = (errors.iter().enumerate())
+            .map(|(index, error)| golomb_size(*error, widths[index.min(LAST_OWN_WIDTH)].get()))
+            .sum();
+        let is_unlike_others =
+            (*usual_count == 0 && count > 0) || plain_size + PLAIN_FLAGS < adapted_size;
+        let is_plain = is_reshaped || have_bytes_changed || is_unlike_others;
+        if is_plain {
+            errors.truncate(count);
+            *usual_count = count;
         }
 
-        let have_bytes_changed = self.bytes != base.bytes;
-        writer.bit(have_bytes_changed);
+        // 3. Write the flags, of which the most common set takes one bit.
+        let is_usual = !is_plain && errors.len() == *usual_count;
+        writer.bit(is_usual);
+        if !is_usual {
+            writer.bit(is_plain);
+        }
+        if is_plain {
+            writer.bit(is_reshaped);
+            writer.bit(have_bytes_changed);
+        }
+        if is_reshaped {
+            writer.bits(frame.layout as u32, LAYOUT_BITS);
+            writer.number(frame.words.len() as u32);
+        }
+
+        // 4. Write the errors. Unless the frame is usual, a set bit comes before each pair that is not
+        // expected, and a clear bit ends them.
+        for (index, error) in errors.iter().copied().enumerate() {
+            if index.is_multiple_of(2) && (is_plain || index >= *usual_count) {
+                writer.bit(true);
+            }
+            let width = &mut widths[index.min(LAST_OWN_WIDTH)];
+            if is_plain {
+                writer.number(error)
+            } else {
+                writer.golomb(error, width.get())
+            }
+            width.add(error, is_plain);
+        }
+        if !is_usual {
+            writer.bit(false);
+        }
+
         if have_bytes_changed {
-            write_bytes(&self.bytes, &base.bytes, writer);
+            byte_changes::write(&frame.bytes, &base.bytes, writer);
         }
     }
 
-    /// Becomes the frame that was written. With a wrong `base` the result is wrong, but the reader
+    /// Makes `frame` the one that was written. With a wrong `base` the result is wrong, but the reader
     /// still ends in the right place.
-    pub(crate) fn read(&mut self, base: &Self, reader: &mut BitReader) -> Result<(), Malformed> {
-        let is_resized = reader.bit()?;
-        let word_count = reader.list_length(1)?;
-        let length = if is_resized { word_count } else { word_count.max(base.words.len()) };
-        refill(&mut self.words, (0..length).map(|index| base.word(index)));
-        for word in &mut self.words[..word_count] {
-            *word = word.wrapping_add(reader.signed()?);
+    pub fn read(
+        &mut self,
+        frame: &mut Frame,
+        base: &Frame,
+        seconds: f32,
+        reader: &mut BitReader,
+    ) -> Result<(), Malformed> {
+        let is_usual = reader.bit()?;
+        let is_plain = !is_usual && reader.bit()?;
+        let is_reshaped = is_plain && reader.bit()?;
+        let have_bytes_changed = is_plain && reader.bit()?;
+        frame.layout =
+            if is_reshaped { Layout::ALL[reader.bits(LAYOUT_BITS)? as usize] } else { base.layout };
+        let length = if is_reshaped { reader.list_length()? } else { base.words.len() };
+
+        // The words hold their errors at first.
+        emptied(&mut frame.words).resize(length, 0);
+        let mut index: usize = 0;
+        let expected_count = if is_plain { 0 } else { self.usual_count };
+        while index < expected_count || !index.is_multiple_of(2) || !is_usual && reader.bit()? {
+            let width = &mut self.widths[index.min(LAST_OWN_WIDTH)];
+            let error = if is_plain { reader.number()? } else { reader.golomb(width.get())? };
+            width.add(error, is_plain);
+            if let Some(word) = frame.words.get_mut(index) {
+                *word = unzigzag(error);
+            }
+            index += 1;
+        }
+        if is_plain {
+            self.usual_count = index;
+        }
+        if is_reshaped && index < length {
+            return Err(Malformed);
+        }
+        for index in 0..length {
+            let predicted = frame.layout.predict(&frame.words[..index], base, seconds);
+            frame.words[index] = frame.words[index].wrapping_add(predicted);
         }
 
-        let have_bytes_changed = reader.bit()?;
         if have_bytes_changed {
-            return read_bytes(&mut self.bytes, &base.bytes, reader);
+            return byte_changes::read(emptied(&mut frame.bytes), &base.bytes, reader);
         }
-        refill(&mut self.bytes, base.bytes.iter().copied());
+        emptied(&mut frame.bytes).extend(&base.bytes);
         Ok(())
     }
 }
 
-fn refill<T>(list: &mut Vec<T>, items: impl Iterator<Item = T>) {
+/// Empties a list that is used again.
+fn emptied<T>(list: &mut Vec<T>) -> &mut Vec<T> {
     list.clear();
     list.shrink_to(MAX_KEPT_CAPACITY / size_of::<T>());
-    list.extend(items);
-}
-
-/// The base's byte that corresponds to `index` in a list of `length` bytes, or zero if there is none.
-fn base_byte(base: &[u8], length: usize, split: usize, index: usize) -> u8 {
-    let index_in_base =
-        if index < split { Some(index) } else { (index + base.len()).checked_sub(length) };
-    index_in_base.and_then(|index| base.get(index)).copied().unwrap_or_default()
-}
-
-/// The split with which the most bytes equal their [`base_byte`]. Of equally good ones it is the last,
-/// unless none is better than a split at zero.
-fn best_split(bytes: &[u8], base: &[u8]) -> usize {
-    let mut best_split = 0;
-    let mut best_gain = 0;
-    // How many more bytes match with a split after `index` than with a split at zero.
-    let mut gain = 0;
-    for (index, byte) in bytes.iter().enumerate() {
-        let matches_start = base_byte(base, bytes.len(), usize::MAX, index) == *byte;
-        let matches_end = base_byte(base, bytes.len(), 0, index) == *byte;
-        gain += i32::from(matches_start) - i32::from(matches_end);
-        if gain > 0 && gain >= best_gain {
-            best_gain = gain;
-            best_split = index + 1;
-        }
-    }
-    best_split
-}
-
-fn write_bytes(bytes: &[u8], base: &[u8], writer: &mut BitWriter) {
-    let split = best_split(bytes, base);
-    writer.number(bytes.len() as u32);
-    writer.number(split as u32);
-    let has_changed = |index: usize| bytes[index] != base_byte(base, bytes.len(), split, index);
-    for start in (0..bytes.len()).step_by(GROUP_SIZE) {
-        let group = start..bytes.len().min(start + GROUP_SIZE);
-        let has_group_changed = group.clone().any(has_changed);
-        writer.bit(has_group_changed);
-        if !has_group_changed {
-            continue;
-        }
-        for index in group {
-            writer.bit(has_changed(index));
-            if has_changed(index) {
-                writer.bits(bytes[index].into(), u8::BITS);
-            }
-        }
-    }
-}
-
-fn read_bytes(bytes: &mut Vec<u8>, base: &[u8], reader: &mut BitReader) -> Result<(), Malformed> {
-    let length = reader.list_length(GROUP_SIZE)?;
-    let split = reader.number()? as usize;
-    refill(bytes, (0..length).map(|index| base_byte(base, length, split, index)));
-    for group in bytes.chunks_mut(GROUP_SIZE) {
-        let has_group_changed = reader.bit()?;
-        if !has_group_changed {
-            continue;
-        }
-        for byte in group {
-            let has_changed = reader.bit()?;
-            if has_changed {
-                *byte = reader.bits(u8::BITS)? as u8;
-            }
-        }
-    }
-    Ok(())
+    list
 }

@@ -52,8 +52,8 @@ impl InputBuffer {
     /// Takes in a packet's inputs. The first is that of `newest_tick`, and each next is a tick older.
     /// In place of each that it takes it leaves a used one, whose memory the next packet can use.
     pub fn receive(&mut self, newest_tick: Tick, inputs: &mut [Inputs]) {
-        self.last_received = self.last_received.max(newest_tick);
         for (tick, inputs) in (0..=newest_tick).rev().zip(inputs) {
+            self.last_received = self.last_received.max(tick);
             if self.last_run.is_none_or(|last_run| tick > last_run)
                 && let Err(index) = self.waiting.binary_search_by_key(&tick, |(tick, _)| *tick)
             {

@@ -2,18 +2,29 @@
 //!
 //! A packet holds the newest input and those just before it, each as its changes from the next newer
 //! one. So a lost packet costs nothing, unless the next few are lost too.
+//!
+//! The newest is sent as its changes from a base: the input that the server had last received when it
+//! took the snapshot that the packet acknowledges. If that is too old, the newest input is sent whole.
 
 use std::collections::VecDeque;
 
 use crate::bits::{BitReader, BitWriter, Malformed};
-use crate::{Acks, Frame, NetId, Tick};
+use crate::frame::FrameCoder;
+use crate::snapshots::MAX_IN_FLIGHT;
+use crate::{Acks, Frame, NetId, SnapshotReceiver, SnapshotSender, Tick};
 
-/// Each input is sent in at least this many packets.
-const MIN_REPEATS: usize = 3;
+/// Each input is sent in at least this many packets, unless the server has it by then.
+const MIN_REPEATS: usize = 4;
 /// While packets stay small, each input is sent in this many.
 pub(crate) const MAX_REPEATS: usize = 8;
-/// The size of a small packet, in bytes. At 60 Hz, with the transport's headers, that is under 3 kB/s.
-const SMALL_PACKET: usize = 40;
+/// The size of a small packet, in bytes. At 60 Hz, with an RPC's envelope, that is under 1.5 kB/s.
+const SMALL_PACKET: usize = 20;
+/// A base is at most this many ticks old. The server keeps more inputs and snapshots than that.
+const MAX_BASE_AGE: usize = 32;
+/// The expected width of a base's age, in bits. An age of zero stands for no base.
+const BASE_AGE_WIDTH: u32 = 4;
+/// The most words and bytes in a base, so that a short packet cannot make the server copy much.
+const MAX_BASE_SIZE: usize = 1024;
 /// The most nodes that one client can drive.
 const MAX_NODES: usize = 32;
 
@@ -39,10 +50,26 @@ impl Inputs {
         self.0.len() == other.0.len() && self.0.iter().all(is_same)
     }
 
+    fn can_be_base(&self) -> bool {
+        let sizes = self.0.iter().map(|(_, frame)| frame.words.len() + frame.bytes.len());
+        sizes.sum::<usize>() <= MAX_BASE_SIZE
+    }
+
+    /// Becomes a copy of `other`, in the memory that it has.
+    fn copy_from(&mut self, other: &Self) {
+        self.0.resize_with(other.0.len(), Default::default);
+        for ((net_id, frame), (other_id, other)) in self.0.iter_mut().zip(&other.0) {
+            *net_id = *other_id;
+            frame.words.clone_from(&other.words);
+            frame.bytes.clone_from(&other.bytes);
+            frame.layout = other.layout;
+        }
+    }
+
     /// Writes the list of nodes if it is not the base's, and then each node's changes from the base.
-    fn write(&self, base: &Self, writer: &mut BitWriter) {
+    fn write(&self, base: &Self, coder: &mut FrameCoder, writer: &mut BitWriter) {
         let has_other_nodes = !self.net_ids().eq(base.net_ids());
-        writer.bit(has_other_nodes);
+        writer.announce_item(has_other_nodes);
         if has_other_nodes {
             writer.number(self.0.len() as u32);
             for net_id in self.net_ids() {
@@ -50,13 +77,18 @@ impl Inputs {
             }
         }
         for (net_id, frame) in &self.0 {
-            frame.write(base.of(*net_id).unwrap_or(&Frame::default()), writer);
+            coder.write(frame, base.of(*net_id).unwrap_or(&Frame::default()), 0.0, writer);
         }
     }
 
-    fn read(&mut self, base: &Self, reader: &mut BitReader) -> Result<(), Malformed> {
-        let has_other_nodes = reader.bit()?;
-        let count = if has_other_nodes { reader.list_length(1)? } else { base.0.len() };
+    fn read(
+        &mut self,
+        has_other_nodes: bool,
+        base: &Self,
+        coder: &mut FrameCoder,
+        reader: &mut BitReader,
+    ) -> Result<(), Malformed> {
+        let count = if has_other_nodes { reader.list_length()? } else { base.0.len() };
         if count > MAX_NODES {
             return Err(Malformed);
         }
@@ -69,7 +101,7 @@ impl Inputs {
             return Err(Malformed);
         }
         for (net_id, frame) in &mut self.0 {
-            frame.read(base.of(*net_id).unwrap_or(&Frame::default()), reader)?;
+            coder.read(frame, base.of(*net_id).unwrap_or(&Frame::default()), 0.0, reader)?;
         }
         Ok(())
     }
@@ -82,30 +114,40 @@ pub struct InputSender {
     recent: VecDeque<Inputs>,
     newest_tick: Tick,
     writer: BitWriter,
+    coder: FrameCoder,
 }
 
 impl InputSender {
-    /// Returns the packet for `tick`. It holds only the 32 nodes with the lowest ids.
-    pub fn write(&mut self, tick: Tick, inputs: Inputs, acks: Acks) -> &[u8] {
+    /// Returns the packet for `tick`, which also acknowledges `snapshots`. It holds only the 32 nodes
+    /// with the lowest ids.
+    pub fn write(&mut self, tick: Tick, inputs: Inputs, snapshots: &SnapshotReceiver) -> &[u8] {
         self.remember(tick, inputs);
+        let base_age = (snapshots.last_input_received)
+            .and_then(|received| Some(tick.checked_sub(received)? as usize))
+            .filter(|age| *age > 0 && self.recent.get(*age).is_some_and(Inputs::can_be_base));
 
         let writer = &mut self.writer;
         writer.truncate(0);
-        writer.number(tick);
-        acks.write(writer);
-        // A set bit comes before each input, and a clear bit ends the list.
-        let mut base = &Inputs::default();
-        for (written_count, inputs) in self.recent.iter().enumerate() {
+        self.coder.reset();
+        snapshots.acks.write(writer);
+        writer.golomb(base_age.unwrap_or_default() as u32, BASE_AGE_WIDTH);
+        if base_age.is_none() {
+            writer.number(tick);
+        }
+
+        let no_base = Inputs::default();
+        let mut base = base_age.map_or(&no_base, |age| &self.recent[age]);
+        let count = base_age.unwrap_or(MAX_REPEATS).min(MAX_REPEATS);
+        for (written_count, inputs) in self.recent.iter().take(count).enumerate() {
             let start = writer.position;
-            writer.bit(true);
-            inputs.write(base, writer);
+            inputs.write(base, &mut self.coder, writer);
             if written_count >= MIN_REPEATS && writer.bytes.len() > SMALL_PACKET {
                 writer.truncate(start);
                 break;
             }
             base = inputs;
         }
-        writer.bit(false);
+        writer.end_list();
         &writer.bytes
     }
 
@@ -118,13 +160,13 @@ impl InputSender {
         inputs.0.truncate(MAX_NODES);
         self.newest_tick = tick;
         self.recent.push_front(inputs);
-        self.recent.truncate(MAX_REPEATS);
+        self.recent.truncate(MAX_BASE_AGE + 1);
     }
 }
 
-/// A decoded input packet. Use one for every packet, and decoding allocates nothing.
+/// Reads one client's input packets on the server, and holds the last that it has read.
 #[derive(Debug, Default)]
-pub struct InputPacket {
+pub struct InputReceiver {
     /// The client's tick of the newest input.
     pub tick: Tick,
     /// The snapshots that the client has received.
@@ -132,27 +174,52 @@ pub struct InputPacket {
     /// Only the first `count` of these belong to the present packet.
     inputs: [Inputs; MAX_REPEATS],
     count: usize,
+    /// The newest input of each recent packet, oldest first.
+    bases: VecDeque<(Tick, Inputs)>,
 }
 
-impl InputPacket {
-    /// Decodes what [`InputSender::write`] wrote. After an error it holds no inputs.
-    pub fn read(&mut self, bytes: &[u8]) -> Result<(), Malformed> {
+impl InputReceiver {
+    /// Decodes what [`InputSender::write`] wrote. After an error it holds no inputs. Nor does it if the
+    /// packet is so late that its base has been dropped.
+    pub fn read(&mut self, bytes: &[u8], snapshots: &SnapshotSender) -> Result<(), Malformed> {
         self.count = 0;
         let reader = &mut BitReader::new(bytes);
-        self.tick = reader.number()?;
-        self.acks = Acks::read(reader)?;
+        self.acks = Acks::read(reader, snapshots.sequence())?;
 
         let mut base = &Inputs::default();
+        let base_age = reader.golomb(BASE_AGE_WIDTH)?;
+        if base_age == 0 {
+            self.tick = reader.number()?;
+        } else {
+            let base_tick = snapshots.header_of(self.acks).map(|header| header.last_input_received);
+            let kept = self.bases.iter().rfind(|(tick, _)| Some(*tick) == base_tick);
+            let Some((tick, inputs)) = kept else { return Ok(()) };
+            self.tick = tick.checked_add(base_age).ok_or(Malformed)?;
+            base = inputs;
+        }
+
+        let coder = &mut FrameCoder::default();
         let mut count = 0;
         let mut unused = self.inputs.iter_mut();
-        while reader.bit()? {
+        while let Some(has_other_nodes) = reader.next_item()? {
             let inputs = unused.next().ok_or(Malformed)?;
-            inputs.read(base, reader)?;
+            inputs.read(has_other_nodes, base, coder, reader)?;
             base = inputs;
             count += 1;
         }
         self.count = count;
+        self.keep_newest_as_base();
         Ok(())
+    }
+
+    fn keep_newest_as_base(&mut self) {
+        let is_newest = self.bases.back().is_none_or(|(newest, _)| self.tick > *newest);
+        if self.count > 0 && is_newest && self.inputs[0].can_be_base() {
+            let is_full = self.bases.len() == MAX_IN_FLIGHT;
+            let (_, mut base) = self.bases.pop_front_if(|_| is_full).unwrap_or_default();
+            base.copy_from(&self.inputs[0]);
+            self.bases.push_back((self.tick, base));
+        }
     }
 
     /// The inputs of the packet's tick and of the ticks just before it, newest first.

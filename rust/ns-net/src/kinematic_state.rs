@@ -3,14 +3,12 @@
 use glam::{Quat, Vec3};
 use ns_core::Sample;
 
-use crate::Frame;
 use crate::quantize::Scale;
+use crate::{Frame, Layout};
 
-/// Positions are sent to a quarter of a millimetre, because a rider takes its velocity from the changes
-/// of its platform's pose.
-const POSITION: Scale = Scale(4096.0);
+const POSITION: Scale = Layout::BODY_POSITION;
 const ROTATION: Scale = Scale(32_768.0);
-const VELOCITY: Scale = Scale(512.0);
+const VELOCITY: Scale = Layout::BODY_VELOCITY;
 /// A body that has gone this much farther than its velocities allow was teleported, in metres.
 const TELEPORT_DISTANCE: f32 = 2.0;
 
@@ -33,10 +31,10 @@ impl KinematicState {
     /// How many words of a frame the state takes.
     pub const WORDS: usize = 16;
 
-    /// The state as words.
+    /// The state as the first words of a frame with [`Layout::Body`].
     pub fn pack(&self) -> impl Iterator<Item = i32> + use<> {
-        (POSITION.pack_vector(self.position).into_iter())
-            .chain(VELOCITY.pack_vector(self.linear))
+        (VELOCITY.pack_vector(self.linear).into_iter())
+            .chain(POSITION.pack_vector(self.position))
             .chain(ROTATION.pack_rotation(self.rotation))
             .chain(VELOCITY.pack_vector(self.angular))
             .chain(POSITION.pack_vector(self.center_of_mass))
@@ -45,8 +43,8 @@ impl KinematicState {
     /// Reads the state from the first words of a frame.
     pub fn unpack(frame: &Frame) -> Self {
         Self {
-            position: POSITION.unpack_vector(frame.words_at(0)),
-            linear: VELOCITY.unpack_vector(frame.words_at(3)),
+            linear: VELOCITY.unpack_vector(frame.words_at(0)),
+            position: POSITION.unpack_vector(frame.words_at(3)),
             rotation: ROTATION.unpack_rotation(frame.words_at(6)),
             angular: VELOCITY.unpack_vector(frame.words_at(10)),
             center_of_mass: POSITION.unpack_vector(frame.words_at(13)),

@@ -14,6 +14,7 @@
 //! In a steady tick the parts allocate nothing. Messages do, but they are rare.
 
 mod bits;
+mod byte_changes;
 mod clock;
 mod difference;
 mod event_counter;
@@ -21,6 +22,7 @@ mod frame;
 mod input_buffer;
 mod inputs;
 mod kinematic_state;
+mod layout;
 mod lossy_link;
 mod message;
 pub mod quantize;
@@ -36,8 +38,9 @@ pub use difference::Difference;
 pub use event_counter::EventCounter;
 pub use frame::Frame;
 pub use input_buffer::InputBuffer;
-pub use inputs::{InputPacket, InputSender, Inputs};
+pub use inputs::{InputReceiver, InputSender, Inputs};
 pub use kinematic_state::KinematicState;
+pub use layout::Layout;
 pub use lossy_link::{Delivery, LinkSettings, LossyLink};
 pub use message::{Greeting, Message, PROTOCOL};
 pub use ns_core::Tick;
@@ -49,7 +52,9 @@ pub use session::{
     SessionEvent, Statistics, SyncMode,
 };
 pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};
-pub use snapshots::{Acks, MTU, SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender};
+pub use snapshots::{
+    Acks, MTU, Priority, SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender,
+};
 
 /// A client's number for one of its nodes. It starts at 1, and is never used twice in a connection.
 pub type NetId = u32;

@@ -9,7 +9,9 @@ use std::rc::Rc;
 use glam::{Affine3A, Vec3};
 use ns_collision::Motion;
 use ns_core::{SERVER, remaining_fraction};
-use ns_net::{Audience, BodyTiming, Frame, KinematicState, NetworkHandle, Replicated, Role};
+use ns_net::{
+    Audience, BodyTiming, Frame, KinematicState, Layout, NetworkHandle, Replicated, Role,
+};
 
 use crate::Stepped;
 
@@ -95,7 +97,8 @@ impl<N: FollowerNode> BodyFollower<N> {
     fn extrapolated(&self, delta: f32) -> Option<KinematicState> {
         let settings = self.network.settings();
         let (frame, age_in_ticks) = self.network.newest_state()?;
-        let max_seconds = self.network.round_trip(SERVER) + settings.max_extrapolation;
+        let max_seconds =
+            self.network.round_trip(SERVER) + self.network.extra_lag() + settings.max_extrapolation;
         let target = KinematicState::unpack(&frame).ahead((age_in_ticks * delta).min(max_seconds));
         match self.state.get() {
             Some(KinematicState { position, rotation, .. })
@@ -124,7 +127,8 @@ impl<N: FollowerNode> Replicated for BodyFollower<N> {
     }
 
     fn encode_state(&self, _audience: Audience) -> Option<Frame> {
-        Some(Frame { words: self.state.get()?.pack().collect(), bytes: Vec::new() })
+        let words = self.state.get()?.pack().collect();
+        Some(Frame { words, bytes: Vec::new(), layout: Layout::Body })
     }
 }
 

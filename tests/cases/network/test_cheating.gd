@@ -5,39 +5,6 @@ var _cheat: Array
 var _honest: Array
 
 
-## Writes numbers as the addon's packets hold them.
-class Forger:
-	var bytes := PackedByteArray()
-	var _count := 0
-
-	func bits(value: int, count: int):
-		for at in count:
-			if _count % 8 == 0:
-				bytes.append(0)
-			bytes[-1] |= (value >> at & 1) << _count % 8
-			_count += 1
-
-	func number(value: int):
-		bits(0b11111, 5)
-		bits(value, 32)
-
-	## One tick's packet, with the same words for each of `slots`.
-	func input(tick: int, slots: Array, words: Array) -> PackedByteArray:
-		for value in [tick, 0, 0]:
-			number(value)
-		bits(0b11, 2)
-		for value in [slots.size()] + slots:
-			number(value)
-		for slot in slots:
-			bits(1, 1)
-			number(words.size())
-			for word in words:
-				number(word << 1 ^ word >> 63)
-			bits(0, 1)
-		bits(0, 1)
-		return bytes
-
-
 func _set_up():
 	await serve()
 	everywhere("Ground", Level.ground.bind(2000.0))
@@ -63,14 +30,14 @@ func _forge(count: int, words: Array):
 	for frame in 120:
 		for repeat in count:
 			tick += 1
-			_send(&"_stream", Forger.new().input(tick, [1, 2], words))
+			_send(&"_stream", InputForger.new().input(tick, [1, 2], words))
 		await ticks(1)
 
 
 func test_ten_times_the_tick_rate_gains_nothing():
 	await _set_up()
 	var complaints := record(network(0).packet_refused)
-	await _forge(10, [511, 0, 0, 0, 0, 0, 0, 0, 0, 0])
+	await _forge(10, [0, 0, 511, 0, 0, 0, 0, 0, 0, 0])
 	check_between(_cheat[0].position.x, 1.0, 10.0)
 	check(network(0).get_refusal_count() > 100)
 	check_between(complaints.size(), 1, 2, "one complaint a second")
@@ -96,7 +63,7 @@ func test_random_and_cut_off_bytes_harm_nobody():
 		var noise := PackedByteArray()
 		for at in random.randi_range(0, 60):
 			noise.append(random.randi() % (8 if tick % 2 else 256))
-		var cut := Forger.new().input(tick, [1, 2], [511, 0, 0]).slice(0, tick % 40)
+		var cut := InputForger.new().input(tick, [1, 2], [0, 0, 511, 0]).slice(0, tick % 40)
 		for method in [&"_stream", &"_large_stream", &"_messages"]:
 			_send(method, [noise, cut, "text", null][random.randi() % 4])
 		# One client can address another through the server.

@@ -222,6 +222,31 @@ func test_idle_things_cost_next_to_nothing():
 	check_between((wires[1].received - before) / 2.0, 1.0, 400.0, "bytes a second")
 
 
+func test_the_snapshot_budget_limits_what_a_client_gets():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	var crowd := []
+	for index in 20:
+		crowd.append(everywhere("P%d" % index, player.bind(0, Vector3(index, 0, 0))))
+	var rates := []
+	for budget in [0.0, 0.8]:
+		network(0).snapshot_budget = budget
+		for tick in 180:
+			for at in crowd.size():
+				crowd[at][0].set_input_direction(
+					Vector3.FORWARD.rotated(Vector3.UP, tick * 0.05 + at)
+				)
+			await ticks(1)
+		rates.append(network(0).get_sent_bytes_per_second())
+	check(rates[0] > 1600.0, str(rates))
+	check_near(rates[1], 800.0, 80.0)
+	for copies in crowd:
+		copies[0].set_input_direction(Vector3.ZERO)
+	await seconds(4.0)
+	for copies in crowd:
+		check_agreed(copies, 0.005)
+
+
 ## Two clients are real, and the server drives the other thirty as players would.
 func _measure_traffic(round_trip: float):
 	delay = round_trip
@@ -252,8 +277,8 @@ func _measure_traffic(round_trip: float):
 	# The simulator drops its share before the transport is handed it.
 	var up: float = (wires[1].sent - before[1]) / 6.0 / (1.0 - loss)
 	print("32 players at %d ms: %d B/s down, %d B/s up" % [round_trip * 1000, down, up])
-	check_between(down, 1.0, 12_000.0)
-	check_between(up, 1.0, 3_000.0)
+	check_between(down, 1.0, 6_000.0)
+	check_between(up, 1.0, 1_500.0)
 
 
 func test_thirty_two_players_fit_the_budget_on_a_short_link():

@@ -45,7 +45,7 @@ impl Replicated for ProviderSync {
             Variable::read(&node, &name).map_err(report).ok().filter(Variable::is_finite)
         };
         let values: Vec<Option<Variable>> = self.names().into_iter().map(read).collect();
-        Some(Frame { words: Vec::new(), bytes: postcard::to_stdvec(&values).ok()? })
+        Some(Frame { bytes: postcard::to_stdvec(&values).ok()?, ..Frame::default() })
     }
 
     fn state_arrived(&self, frame: &Frame) {

@@ -8,15 +8,15 @@
 
 use glam::{Quat, Vec2};
 use ns_core::Variable;
-use ns_net::Frame;
 use ns_net::quantize::Scale;
+use ns_net::{Frame, Layout};
 use serde::{Deserialize, Serialize};
 
 use crate::orientation::wrap_angle;
 use crate::{CharacterCore, CharacterInput, FacingMode, LookAngles};
 
 const DIRECTION: Scale = Scale(511.0);
-const ANGLE: Scale = Scale::angle(16);
+const ANGLE: Scale = Layout::STEERING_ANGLE;
 /// The scale of a speed, and of the numbers in named inputs.
 const NUMBER: Scale = Scale(1024.0);
 /// How many words come before those of the named inputs.
@@ -54,12 +54,12 @@ impl CharacterCore {
         let orientation = &self.state.orientation;
         let [x, y, z] = DIRECTION.pack_vector(input.direction);
         let is_facing_an_input = self.settings.facing_mode == FacingMode::Manual;
-        // The words that change most often come first.
+        // The first four words are those of `Layout::Steering`.
         let mut words = vec![
-            x,
-            z,
             ANGLE.pack(orientation.look.yaw),
             ANGLE.pack(orientation.look.pitch),
+            x,
+            z,
             y,
             if is_facing_an_input { ANGLE.pack(orientation.facing) } else { 0 },
             // Zero stands for no speed.
@@ -79,7 +79,7 @@ impl CharacterCore {
         if discrete.jump || !discrete.named.is_empty() {
             bytes = postcard::to_stdvec(&discrete).unwrap_or_default();
         }
-        Frame { words, bytes }
+        Frame { words, bytes, layout: Layout::Steering }
     }
 
     /// Replaces the input with that of a frame. An empty frame is the neutral input.
@@ -91,7 +91,7 @@ impl CharacterCore {
         if frame.words.len() < FIXED_WORDS {
             return;
         }
-        let [x, z, yaw, pitch, y, facing, speed, carrier_yaw, has_carrier, forced_turns] =
+        let [yaw, pitch, x, z, y, facing, speed, carrier_yaw, has_carrier, forced_turns] =
             frame.words_at(0);
         let discrete: DiscreteInputs = postcard::from_bytes(&frame.bytes).unwrap_or_default();
 

@@ -24,13 +24,17 @@ pub struct BeforeRollback {
 
 impl Character {
     /// Encodes the state for the client that controls the character. The input is left out, since that
-    /// client has it. So are the tick and the move count, which differ from machine to machine.
+    /// client has it. So are the tick and the move count, which differ from machine to machine, and
+    /// what each move sets before it reads it.
     pub fn pack_for_owner(&self, host: &impl CharacterHost) -> Result<Frame, CharacterError> {
         let mut state = self.core().state.clone();
         state.move_count = 0;
         state.tick = 0;
         state.input = CharacterInput::default();
-        Ok(Frame { words: Vec::new(), bytes: state.encode(Vec::new(), host)? })
+        state.data.input_direction = Vec3::ZERO;
+        state.data.base_position = Vec3::ZERO;
+        state.data.desired_position = Vec3::ZERO;
+        Ok(Frame { bytes: state.encode(Vec::new(), host)?, ..Frame::default() })
     }
 
     /// Decodes a frame from [`Self::pack_for_owner`]. If the character has a carrier, it is moved to
@@ -42,6 +46,8 @@ impl Character {
         host: &impl CharacterHost,
     ) -> Result<CharacterState, CharacterError> {
         let mut state = self.decode(&frame.bytes, host)?;
+        state.data.base_position = state.data.target_position;
+        state.data.desired_position = state.data.target_position;
         if let Some(on_server) = state.carrier.take()
             && let Some(motion) = host.motion(on_server.body, Some(tick))
         {

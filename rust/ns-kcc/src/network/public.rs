@@ -16,8 +16,8 @@
 
 use glam::{Quat, Vec3};
 use ns_core::Variables;
-use ns_net::Frame;
 use ns_net::quantize::Scale;
+use ns_net::{Frame, Layout};
 
 use crate::orientation::wrap_angle;
 use crate::settings::MAX_HEIGHT;
@@ -26,9 +26,9 @@ use crate::{
     EventCounts, Identity, IdentityResolver, ImpactLog, LookAngles, StateReference,
 };
 
-const POSITION: Scale = Scale(512.0);
-const VELOCITY: Scale = Scale(16.0);
-const ANGLE: Scale = Scale::angle(12);
+const POSITION: Scale = Layout::WALKER_POSITION;
+const VELOCITY: Scale = Layout::WALKER_VELOCITY;
+const ANGLE: Scale = Layout::WALKER_ANGLE;
 const ROTATION: Scale = Scale(4096.0);
 
 /// The words of a public frame, unpacked into world space.
@@ -55,7 +55,7 @@ pub(super) struct PublicCharacterState {
     pub is_input_enabled: bool,
 }
 
-/// Quantises what observers see of a state. The words that change most often come first.
+/// Quantises what observers see of a state. The first words are those of [`Layout::Walker`].
 ///
 /// With a carrier, the position and the two yaws are in the carrier's space. The last words then hold
 /// the position in the world and the carrier's yaw, for a peer that does not have that carrier.
@@ -86,7 +86,7 @@ fn pack_words(state: &CharacterState) -> Vec<i32> {
         | i32::from(state.carrier.is_some()) << 4
         | i32::from(state.is_active) << 5
         | i32::from(state.is_input_enabled) << 6;
-    [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset]
+    [yaw, pitch, velocity_x, velocity_z, x, z, velocity_y, y, facing_offset]
         .into_iter()
         .chain([flags, VELOCITY.pack(event_counts.landing_speed)])
         .chain(event_counts.counts.map(i32::from))
@@ -103,7 +103,7 @@ impl PublicCharacterState {
     /// character's carrier now.
     pub fn unpack(frame: &Frame, host: &impl CharacterHost) -> Self {
         let words = &mut frame.words.iter();
-        let [x, z, velocity_x, velocity_z, yaw, pitch, y, velocity_y, facing_offset] = take(words);
+        let [yaw, pitch, velocity_x, velocity_z, x, z, velocity_y, y, facing_offset] = take(words);
         let [flags, landing_speed] = take(words);
         let counts = take(words).map(|word| word as u8);
         let [height] = take(words);
@@ -177,7 +177,7 @@ impl Character {
             ..CharacterState::default()
         };
         let bytes = lists.encode(carrier_bytes, resolver)?;
-        Ok(Frame { words: pack_words(state), bytes })
+        Ok(Frame { words: pack_words(state), bytes, layout: Layout::Walker })
     }
 }
 

@@ -249,7 +249,8 @@ impl NetworkHandle {
     pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
         let session = self.session()?;
         let view_tick = session.client.borrow().clock.view_tick?;
-        let mut sample = self.0.public_states.borrow().sample(view_tick)?;
+        let time = view_tick - self.0.extra_lag.borrow().ticks;
+        let mut sample = self.0.public_states.borrow().sample(time)?;
         let max_ticks = session.settings().max_extrapolation / session.tick_duration();
         sample.beyond = sample.beyond.min(max_ticks);
         Some(sample)
@@ -260,6 +261,12 @@ impl NetworkHandle {
         let predicted_tick = self.session()?.predicted_tick()?;
         let (tick, frame) = self.0.public_states.borrow().newest()?.clone();
         Some((frame, (predicted_tick - tick.cast_signed()).max(0) as f32))
+    }
+
+    /// For an observer: how much older its states can get because the server's budget holds them back,
+    /// in seconds.
+    pub fn extra_lag(&self) -> f32 {
+        self.0.extra_lag.borrow().ticks as f32 * self.tick_duration()
     }
 
     /// For an observer: says that it is drawn between its last two ticks in this frame.

@@ -27,7 +27,7 @@ impl NodeFrame {
     pub fn decode(frame: &Frame) -> Option<Self> {
         let (words, &[role, controller]) = frame.words.split_last_chunk()?;
         Some(Self {
-            state: Frame { words: words.to_vec(), bytes: frame.bytes.clone() },
+            state: Frame { words: words.to_vec(), bytes: frame.bytes.clone(), ..*frame },
             role: *ROLES.get(role as usize)?,
             controller: Controller::new(controller.into()).ok()?,
         })

@@ -7,6 +7,7 @@ use std::rc::{Rc, Weak};
 use glam::{Affine3A, Vec3};
 use ns_core::{History, ObjectId, PeerId, Tick};
 
+use super::client::ExtraLag;
 use super::directory::PathHashes;
 use super::server::Tombstone;
 use super::{Network, Replicated, Role, Session, SessionEvent, SyncMode};
@@ -57,6 +58,8 @@ pub(crate) struct Replica {
     pub newest_tick: Cell<Option<Tick>>,
     /// For an observer: the recent public states, by the server's ticks.
     pub public_states: RefCell<History<Rc<Frame>>>,
+    /// For an observer: how far behind the view tick those states are shown.
+    pub extra_lag: RefCell<ExtraLag>,
     /// For an owner: the newest whole state, and the tick of this client's last input before it.
     pub owner_state: RefCell<Option<(Tick, Frame)>>,
     /// Whether the session has made the node invisible, and must show it again.
@@ -119,6 +122,7 @@ impl Replica {
         }
         if before == Role::Observer {
             self.public_states.borrow_mut().clear();
+            self.extra_lag.take();
         }
         if role != Role::Owner {
             self.owner_state.take();
@@ -175,5 +179,6 @@ impl Replica {
         self.server_id.take();
         self.newest_tick.take();
         self.public_states.borrow_mut().clear();
+        self.extra_lag.take();
     }
 }

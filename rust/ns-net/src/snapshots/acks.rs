@@ -5,6 +5,8 @@ use crate::bits::{BitReader, BitWriter, Malformed};
 
 /// How many packets before the newest an acknowledgement covers.
 const WINDOW: u32 = 16;
+/// Only this many of the lowest bits of a packet's number are acknowledged. The server knows the rest.
+const SEQUENCE_BITS: u32 = 16;
 
 /// The snapshot packets that a client has received and decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,12 +38,14 @@ impl Acks {
     }
 
     pub(crate) fn write(self, writer: &mut BitWriter) {
-        writer.number(self.newest);
+        writer.bits(self.newest, SEQUENCE_BITS);
         writer.number(self.missing);
     }
 
-    pub(crate) fn read(reader: &mut BitReader) -> Result<Self, Malformed> {
-        Ok(Self { newest: reader.number()?, missing: reader.number()? })
+    /// `last_sent` is the number of the server's newest packet.
+    pub(crate) fn read(reader: &mut BitReader, last_sent: Sequence) -> Result<Self, Malformed> {
+        let age = last_sent.wrapping_sub(reader.bits(SEQUENCE_BITS)?) % bit(SEQUENCE_BITS);
+        Ok(Self { newest: last_sent.wrapping_sub(age), missing: reader.number()? })
     }
 }
 

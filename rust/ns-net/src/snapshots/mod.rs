@@ -8,22 +8,31 @@
 //!
 //! A node that does not change is left out. Its next record says until when it was unchanged, so that
 //! the client does not interpolate across the whole pause.
+//!
+//! If the changed nodes do not fit in the client's budget, some wait. In each snapshot, each of them adds
+//! its [`Priority`] to its urgency, and the most urgent go. So a node is sent about as often as its
+//! priority says, and every node's turn comes. This is known as a priority accumulator.
 
 mod acks;
 mod receiver;
 mod sender;
 
+use std::rc::Rc;
+
 pub use self::acks::Acks;
 pub use self::receiver::{SnapshotReceiver, SnapshotRecord};
-pub use self::sender::SnapshotSender;
-use crate::Tick;
+pub use self::sender::{Priority, SnapshotSender};
+use crate::{Frame, Tick};
 
 /// The most bytes in a packet, unless one record alone is larger. With any transport's headers it
 /// still fits in 1280 bytes, which is the least that a link may carry.
 pub const MTU: usize = 1150;
 
 /// After this many records with no acknowledgement, a node's state is sent whole.
-const MAX_IN_FLIGHT: usize = 48;
+pub(crate) const MAX_IN_FLIGHT: usize = 48;
+
+/// A header holds the bits in which the tick rate differs from this one.
+const USUAL_TICK_RATE: u32 = 60;
 
 /// A packet's number. The first is 1.
 type Sequence = u32;
@@ -37,4 +46,25 @@ pub struct SnapshotHeader {
     pub last_input_run: Tick,
     /// The number of its newest input that had arrived.
     pub last_input_received: Tick,
+    /// The server's ticks in a second. Predictions go by this, so that both ends use the same.
+    pub tick_rate: u32,
+}
+
+impl SnapshotHeader {
+    /// For how long a node has been changing since its base, which is from `base_tick`.
+    fn seconds_of_change(self, base_tick: Tick, ticks_since_unchanged: u32) -> f32 {
+        let ticks = match ticks_since_unchanged {
+            0 => self.tick.wrapping_sub(base_tick),
+            ticks => ticks,
+        };
+        ticks as f32 / self.tick_rate.max(1) as f32
+    }
+}
+
+/// A node's state in one packet.
+#[derive(Clone)]
+struct PacketState {
+    sequence: Sequence,
+    tick: Tick,
+    frame: Rc<Frame>,
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ns_net::{
-    Delivery, Frame, LinkSettings, LossyLink, MTU, SnapshotHeader, SnapshotReceiver,
+    Delivery, Frame, LinkSettings, LossyLink, MTU, Priority, SnapshotHeader, SnapshotReceiver,
     SnapshotRecord, SnapshotSender,
 };
 use proptest::prelude::*;
@@ -11,7 +11,12 @@ use proptest::prelude::*;
 use crate::{any_frame, frame, seeded};
 
 fn header(tick: u32) -> SnapshotHeader {
-    SnapshotHeader { tick, last_input_run: tick + 100, last_input_received: tick + 103 }
+    SnapshotHeader {
+        tick,
+        last_input_run: tick + 100,
+        last_input_received: tick + 103,
+        tick_rate: 60,
+    }
 }
 
 /// A sender and a receiver on a perfect link.
@@ -24,12 +29,13 @@ struct Pair {
 impl Pair {
     /// Returns the size of each packet, and the records.
     fn send(&mut self, tick: u32, frames: &[Frame]) -> (Vec<usize>, Vec<SnapshotRecord>) {
-        let states =
-            (1..).zip(frames).map(|(net_id, frame)| (net_id, Rc::new(frame.clone()), false));
+        let states = (1..)
+            .zip(frames)
+            .map(|(net_id, frame)| (net_id, Rc::new(frame.clone()), Priority::Weight(1.0)));
         (1..=frames.len() as u32).for_each(|net_id| self.receiver.open(net_id));
         let mut sizes = Vec::new();
         let mut all = Vec::new();
-        self.sender.write(header(tick), states, |packet| {
+        self.sender.write(header(tick), states, usize::MAX, |packet| {
             let mut records = Vec::new();
             self.receiver.read(packet, &mut records).expect("it is whole");
             sizes.push(packet.len());
@@ -48,6 +54,7 @@ proptest! {
         frames in prop::collection::vec(any_frame(), 4),
         picks in prop::collection::vec([0..4_usize, 0..4], 1..150),
         (delay, loss, seed) in (0.0..4_f32, 0.0..0.7_f32, any::<u64>()),
+        budget in prop_oneof![Just(usize::MAX), 0..40_usize],
     ) {
         let settings = LinkSettings { delay, jitter: delay / 4.0, loss, reordering: true };
         let Pair { mut sender, mut receiver } = Pair::default();
@@ -60,8 +67,8 @@ proptest! {
         let mut newest = [(0, Rc::default()), (0, Rc::default())];
         for tick in 1..700 {
             let now = f64::from(tick) / 20.0;
-            let states = (1..=2).map(|net_id| (net_id, Rc::new(state(tick, net_id).clone()), false));
-            sender.write(header(tick), states, |packet| {
+            let states = (1..=2).map(|net_id| (net_id, Rc::new(state(tick, net_id).clone()), Priority::Weight(net_id as f32)));
+            sender.write(header(tick), states, budget, |packet| {
                 down.send(packet.to_vec(), Delivery::Unreliable, now, &settings);
             });
             while let Some(packet) = down.receive(now) {
@@ -103,10 +110,33 @@ fn a_large_snapshot_is_split_under_the_mtu() {
 }
 
 #[test]
+fn with_no_budget_at_all_own_nodes_always_go_and_the_others_take_turns_by_weight() {
+    let Pair { mut sender, mut receiver } = Pair::default();
+    let priorities = [
+        Priority::Weight(1.0),
+        Priority::EverySnapshot,
+        Priority::Weight(80.0),
+        Priority::EveryChange,
+    ];
+    (1..=4).for_each(|net_id| receiver.open(net_id));
+    let mut counts = [0; 4];
+    for tick in 1..=810 {
+        let states =
+            (1..).zip(priorities).map(|(id, priority)| (id, Rc::new(frame(&[tick])), priority));
+        let mut records = Vec::new();
+        sender
+            .write(header(tick as u32), states, 0, |bytes| _ = receiver.read(bytes, &mut records));
+        sender.acknowledge(receiver.acks);
+        records.iter().for_each(|record| counts[record.net_id as usize - 1] += 1);
+    }
+    assert_eq!(counts, [10, 810, 800, 810]);
+}
+
+#[test]
 fn bytes_put_in_the_middle_cost_little_more_than_themselves() {
     let mut pair = Pair::default();
     let mut bytes: Vec<u8> = (0..=255).collect();
-    pair.send(1, &[Frame { words: Vec::new(), bytes: bytes.clone() }]);
+    pair.send(1, &[Frame { bytes: bytes.clone(), ..Frame::default() }]);
     bytes.splice(100..100, [9; 10]);
-    assert!(pair.send(2, &[Frame { words: Vec::new(), bytes }]).0[0] < 30);
+    assert!(pair.send(2, &[Frame { bytes, ..Frame::default() }]).0[0] < 30);
 }

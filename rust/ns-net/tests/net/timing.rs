@@ -39,7 +39,7 @@ fn a_body_is_interpolated_then_extrapolated_and_a_teleport_is_not_smoothed() {
         };
         states.insert(
             tick,
-            Rc::new(Frame { words: body.pack().collect(), bytes: Vec::new() }),
+            Rc::new(Frame { words: body.pack().collect(), ..Frame::default() }),
             100,
         );
     }

@@ -139,7 +139,7 @@ impl AssemblyState {
     /// Encodes the state without rounding it, so that a replay starts from the server's very numbers.
     pub fn pack(&self) -> Frame {
         // Writing plain data to a growing list cannot fail.
-        Frame { words: Vec::new(), bytes: postcard::to_stdvec(self).unwrap_or_default() }
+        Frame { bytes: postcard::to_stdvec(self).unwrap_or_default(), ..Frame::default() }
     }
 
     /// Returns `None` if the frame holds no valid state.

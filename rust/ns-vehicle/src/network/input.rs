@@ -16,7 +16,7 @@ impl VehicleInput {
     pub fn pack(mut self) -> Frame {
         let gear = self.gear.map(|gear| gear.clamp(-1, i8::MAX.into()) as u8);
         let words = self.axes().map(|(value, _)| AXIS.pack(*value));
-        Frame { words: words.collect(), bytes: Vec::from_iter(gear) }
+        Frame { words: words.collect(), bytes: Vec::from_iter(gear), ..Frame::default() }
     }
 
     /// Decodes a frame that may hold anything. Each axis is brought into its range.

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use glam::Vec3;
 use ns_core::{Sample, Variables};
 use ns_net::quantize::Scale;
-use ns_net::{Frame, KinematicState};
+use ns_net::{Frame, KinematicState, Layout};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
@@ -75,14 +75,15 @@ pub fn join_frames(bodies: impl IntoIterator<Item = Frame>) -> Frame {
         words.extend(body.words);
     }
     // Writing plain data to a growing list cannot fail.
-    Frame { words, bytes: postcard::to_stdvec(&parts).unwrap_or_default() }
+    Frame { words, bytes: postcard::to_stdvec(&parts).unwrap_or_default(), layout: Layout::Body }
 }
 
 /// Undoes [`join_frames`].
 fn split_frame(assembly: &Frame) -> Vec<Rc<Frame>> {
     let parts: Vec<(usize, Vec<u8>)> = postcard::from_bytes(&assembly.bytes).unwrap_or_default();
     let mut words = assembly.words.iter().copied();
-    let body = |(count, bytes)| Frame { words: words.by_ref().take(count).collect(), bytes };
+    let body =
+        |(count, bytes)| Frame { words: words.by_ref().take(count).collect(), bytes, ..*assembly };
     parts.into_iter().map(body).map(Rc::new).collect()
 }
 
@@ -168,7 +169,11 @@ impl Vehicle {
             variables: state.variables.clone(),
             module_variables: module_variables.collect(),
         };
-        Frame { words, bytes: postcard::to_stdvec(&discrete).unwrap_or_default() }
+        Frame {
+            words,
+            bytes: postcard::to_stdvec(&discrete).unwrap_or_default(),
+            layout: Layout::Body,
+        }
     }
 
     /// Takes all of `public` except its rigid body and its input.

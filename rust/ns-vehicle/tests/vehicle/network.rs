@@ -41,7 +41,7 @@ proptest! {
 
     #[test]
     fn any_frame_is_an_input_in_range(words: Vec<i32>, bytes: Vec<u8>) {
-        let input = VehicleInput::unpack(&Frame { words, bytes });
+        let input = VehicleInput::unpack(&Frame { words, bytes, ..Frame::default() });
         let pedals = [input.controls.throttle, input.controls.brake, input.controls.handbrake];
         let axes = input.custom.into_iter().chain(input.air.to_array()).chain([input.controls.steer]);
         prop_assert!(pedals.iter().all(|pedal| (0.0..=1.0).contains(pedal)));

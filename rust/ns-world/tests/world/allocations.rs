@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use ns_core::History;
 use ns_net::{
-    Frame, InputBuffer, InputPacket, InputSender, Inputs, KinematicState, NetId, ServerClock,
-    SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender, Tick,
+    Frame, InputBuffer, InputReceiver, InputSender, Inputs, KinematicState, Layout, NetId,
+    Priority, ServerClock, SnapshotHeader, SnapshotReceiver, SnapshotRecord, SnapshotSender, Tick,
 };
 use ns_world::{PredictionCheck, Predictions};
 
-use crate::harness::DELTA;
+use crate::harness::{DELTA, TICK_RATE};
 
 /// The client drives the first node, the last stands still, and all others move.
 const OWN: NetId = 1;
@@ -21,7 +21,7 @@ const INPUT_DEPTH: usize = 3;
 struct Frames {
     sent: Inputs,
     recorded: Frame,
-    states: Vec<(NetId, Rc<Frame>, bool)>,
+    states: Vec<(NetId, Rc<Frame>, Priority)>,
 }
 
 impl Frames {
@@ -29,10 +29,13 @@ impl Frames {
         let frame = |seed: u32| Frame {
             words: vec![seed as i32 * 1000; KinematicState::WORDS],
             bytes: vec![seed as u8; 4],
+            layout: Layout::Body,
         };
         let state = |net_id| {
             let seed = if net_id == RESTING { 0 } else { net_id + tick % 7 };
-            (net_id, Rc::new(frame(seed)), net_id == OWN)
+            let priority =
+                if net_id == OWN { Priority::EverySnapshot } else { Priority::Weight(1.0) };
+            (net_id, Rc::new(frame(seed)), priority)
         };
         Self {
             sent: Inputs(vec![(OWN, frame(tick % 7))]),
@@ -46,7 +49,7 @@ impl Frames {
 #[derive(Default)]
 struct Connection {
     input_sender: InputSender,
-    packet: InputPacket,
+    packet: InputReceiver,
     buffer: InputBuffer,
     sender: SnapshotSender,
     receiver: SnapshotReceiver,
@@ -54,6 +57,7 @@ struct Connection {
     clock: ServerClock,
     public_states: History<i32>,
     predictions: Predictions<i32>,
+    budget: usize,
     packet_count: u32,
     replay_count: u32,
 }
@@ -61,10 +65,10 @@ struct Connection {
 impl Connection {
     /// With `is_lost`, the client's packet does not arrive.
     fn tick(&mut self, tick: Tick, frames: Frames, is_lost: bool) {
-        let bytes = self.input_sender.write(tick, frames.sent, self.receiver.acks);
+        let bytes = self.input_sender.write(tick, frames.sent, &self.receiver);
         self.predictions.record(tick, frames.recorded, 0);
         if !is_lost {
-            self.packet.read(bytes).expect("it is whole");
+            self.packet.read(bytes, &self.sender).expect("it is whole");
             self.buffer.receive(self.packet.tick, self.packet.inputs());
             self.sender.acknowledge(self.packet.acks);
         }
@@ -74,7 +78,7 @@ impl Connection {
         {
             let last_input_received = self.buffer.last_received;
             self.snapshot(
-                SnapshotHeader { tick, last_input_run, last_input_received },
+                SnapshotHeader { tick, last_input_run, last_input_received, tick_rate: TICK_RATE },
                 frames.states,
             );
         }
@@ -82,8 +86,8 @@ impl Connection {
         std::hint::black_box(self.clock.view_tick.and_then(|view| self.public_states.sample(view)));
     }
 
-    fn snapshot(&mut self, header: SnapshotHeader, states: Vec<(NetId, Rc<Frame>, bool)>) {
-        self.sender.write(header, states, |bytes| {
+    fn snapshot(&mut self, header: SnapshotHeader, states: Vec<(NetId, Rc<Frame>, Priority)>) {
+        self.sender.write(header, states, self.budget, |bytes| {
             let read = self.receiver.read(bytes, &mut self.records).expect("it is whole");
             self.clock.note_snapshot(read, header.tick, DELTA);
             self.public_states.insert(read.tick.into(), self.records[0].frame.word(0), 30);
@@ -96,8 +100,8 @@ impl Connection {
 }
 
 /// The allocations of two seconds of ticks, once the lists have found their size.
-fn allocations(is_lost: impl Fn(Tick) -> bool) -> u64 {
-    let mut connection = Connection::default();
+fn allocations(budget: usize, is_lost: impl Fn(Tick) -> bool) -> u64 {
+    let mut connection = Connection { budget, ..Connection::default() };
     (OWN..=RESTING).for_each(|net_id| connection.receiver.open(net_id));
     (1..=120).for_each(|tick| connection.tick(tick, Frames::of(tick), is_lost(tick)));
     connection.packet_count = 0;
@@ -113,10 +117,15 @@ fn allocations(is_lost: impl Fn(Tick) -> bool) -> u64 {
 
 #[test]
 fn inputs_snapshots_and_replays_allocate_nothing() {
-    assert_eq!(allocations(|_| false), 0);
+    assert_eq!(allocations(usize::MAX, |_| false), 0);
+}
+
+#[test]
+fn a_short_budget_allocates_nothing() {
+    assert_eq!(allocations(4000, |_| false), 0);
 }
 
 #[test]
 fn lost_inputs_allocate_nothing() {
-    assert_eq!(allocations(|tick| tick % 5 < 2), 0);
+    assert_eq!(allocations(usize::MAX, |tick| tick % 5 < 2), 0);
 }

@@ -92,11 +92,11 @@ impl Simulated for Slider {
     }
 
     fn encode_input(&self) -> Frame {
-        Frame { words: vec![self.speed.get()], bytes: Vec::new() }
+        Frame { words: vec![self.speed.get()], ..Frame::default() }
     }
 
     fn encode_state(&self, _: Audience) -> Option<Frame> {
-        Some(Frame { words: vec![self.position.get()], bytes: Vec::new() })
+        Some(Frame { words: vec![self.position.get()], ..Frame::default() })
     }
 
     fn decode_state(&self, _: Tick, frame: &Frame) -> Option<i32> {

@@ -6,6 +6,7 @@
 //!    record in a snapshot gives the node its state and its role.
 //! 4. On each tick the client sends the inputs of the nodes that it controls.
 
+mod lag;
 mod set_aside;
 
 use std::rc::Rc;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use ns_core::{SERVER, Tick};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::lag::ExtraLag;
 pub(super) use self::set_aside::Branch;
 use super::node_frame::NodeFrame;
 use super::replica::Replica;
@@ -124,6 +126,7 @@ impl Session {
 
         let mut inputs = Inputs::default();
         for body in self.bodies().values() {
+            body.extra_lag.borrow_mut().advance();
             if matches!(body.role.get(), Role::Owner | Role::Observer)
                 && body.controlling_peer() == Some(self.local_peer())
                 && self.tree.is_running(body.node.get())
@@ -132,8 +135,10 @@ impl Session {
                 inputs.0.push((net_id, simulation.encode_input()));
             }
         }
-        let acks = self.client.borrow().snapshots.acks;
-        let packet = self.client.borrow_mut().inputs.write(self.now(), inputs, acks).to_vec();
+        let packet = {
+            let client = &mut *self.client.borrow_mut();
+            client.inputs.write(self.now(), inputs, &client.snapshots).to_vec()
+        };
         self.send_packet(SERVER, Channel::Stream, &packet);
     }
 
@@ -251,8 +256,17 @@ impl Session {
         let is_newest = replica.newest_tick.get().is_none_or(|newest| header.tick > newest);
 
         if role == Role::Observer && (is_newest || replica.role.get() == Role::Observer) {
-            let kept_ticks = (PUBLIC_STATE_LIFETIME / self.tick_duration()) as u32;
             let states = &replica.public_states;
+            if is_newest
+                && replica.is_body()
+                && let Some(view_tick) = self.client.borrow().clock.view_tick
+            {
+                let max_extrapolation = self.settings().max_extrapolation / self.tick_duration();
+                let mut lag = replica.extra_lag.borrow_mut();
+                lag.note_record(record, &states.borrow(), view_tick, max_extrapolation.into());
+            }
+            let extra_lag = replica.extra_lag.borrow().ticks as f32;
+            let kept_ticks = (PUBLIC_STATE_LIFETIME / self.tick_duration() + extra_lag) as u32;
             if let Some((tick, frame)) = &record.last_unchanged
                 && let Some(unchanged) = NodeFrame::decode(frame)
                 && unchanged.role == Role::Observer

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use ns_core::ObjectId;
 
 use crate::session::{Replica, Session};
@@ -25,6 +25,15 @@ impl Session {
                 body.poses.borrow_mut().insert(last_tick.into(), pose, kept_ticks);
             }
         }
+    }
+
+    /// Where a body was at the end of the last tick, and how fast it went in that tick.
+    pub(super) fn position_and_speed(&self, body: &Replica) -> Option<(Vec3, f32)> {
+        let poses = body.poses.borrow();
+        let mut positions = poses.back_from(u64::MAX).map(|(_, pose)| Vec3::from(pose.translation));
+        let position = positions.next()?;
+        let distance = positions.next().map_or(0.0, |before| before.distance(position));
+        Some((position, distance / self.tick_duration()))
     }
 }
 

@@ -25,7 +25,9 @@ pub(super) use self::removals::Tombstone;
 use self::subscriptions::Subscriptions;
 use super::{Channel, Handshake, IncomingPacket, RemoteInput, Session};
 use crate::rates::LeakyBucket;
-use crate::{InputBuffer, InputPacket, Message, NetId, PathHash, RoundTrip, SnapshotSender};
+use crate::{
+    InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip, SnapshotSender,
+};
 
 /// Removals that are withheld from a client are judged again this often, in ticks.
 const REMOVAL_RETRY_PERIOD: Tick = 10;
@@ -34,8 +36,11 @@ const REMOVAL_RETRY_PERIOD: Tick = 10;
 #[derive(Default)]
 pub(super) struct ClientConnection {
     handshake: Handshake,
+    input_packet: InputReceiver,
     inputs: InputBuffer,
     snapshots: SnapshotSender,
+    /// The bytes of snapshots that the budget has not paid for yet.
+    snapshot_bytes: LeakyBucket,
     subscriptions: Subscriptions,
     /// The removals that the client has not been told of yet.
     withheld_removals: BTreeMap<NetId, Removal>,
@@ -58,8 +63,6 @@ pub(super) struct Server {
     snapshot_progress: Cell<f32>,
     /// The recent requests of each peer, by any route. An empty bucket is not kept.
     request_limits: RefCell<BTreeMap<PeerId, LeakyBucket>>,
-    /// The packet that inputs are decoded into. It is kept so that decoding allocates nothing.
-    input_packet: RefCell<InputPacket>,
 }
 
 impl Session {
@@ -114,21 +117,22 @@ impl Session {
     }
 
     fn read_inputs(&self, peer: PeerId, bytes: &[u8]) {
-        let is_malformed = self.server.input_packet.borrow_mut().read(bytes).is_err();
-        if is_malformed {
-            return self.refuse(peer, "an input is malformed");
-        }
-        let packet = &mut *self.server.input_packet.borrow_mut();
-        self.with_client(peer, |client| {
+        let result = self.with_client(peer, |client| {
+            let packet = &mut client.input_packet;
+            packet.read(bytes, &client.snapshots)?;
             if client.handshake != Handshake::Agreed {
-                return;
+                return Ok(());
             }
             client.inputs.receive(packet.tick, packet.inputs());
             if let Some(snapshot_tick) = client.snapshots.acknowledge(packet.acks) {
                 // A snapshot is sent at the start of the tick after its own.
                 client.round_trip.measure(snapshot_tick + 1, self.now());
             }
+            Ok(())
         });
+        if result == Some(Err(Malformed)) {
+            self.refuse(peer, "an input is malformed");
+        }
     }
 
     fn read_client_messages(&self, peer: PeerId, bytes: &[u8]) {

@@ -5,15 +5,43 @@
 //!
 //! A state can name other nodes, such as the platform that a character stands on. If one of those is
 //! not relevant to a client, the state is encoded again for that client, without the name.
+//!
+//! Each client has a budget of bytes. When more has changed than fits, [`priority`] says what goes first.
 
 use std::rc::Rc;
 
+use glam::Vec3;
 use ns_core::{ObjectId, PeerId};
 use rustc_hash::FxHashMap;
 
 use crate::session::node_frame::NodeFrame;
 use crate::session::{Audience, Channel, Controller, Replica, Role, Session};
-use crate::{Frame, ReplicaId, SnapshotHeader};
+use crate::{Frame, Priority, ReplicaId, SnapshotHeader};
+
+/// A client that has used less than its budget can get this many seconds' worth at once, as on joining.
+const BURST_SECONDS: f32 = 0.25;
+/// All nodes within this distance are equally near, in metres.
+const NEAR: f32 = 5.0;
+/// All nodes beyond this distance are equally far, in metres.
+const FAR: f32 = 100.0;
+/// A node at this speed has twice the weight of one that hardly moves, in m/s.
+const DOUBLING_SPEED: f32 = 10.0;
+/// All nodes above this speed are equally fast, in m/s.
+const FAST: f32 = 30.0;
+
+/// How much a node matters to a client whose own nodes are `distance` away. No weight is over 80 times
+/// another, which bounds how long a node can wait.
+fn priority(role: Role, is_controller: bool, distance: f32, speed: f32) -> Priority {
+    match role {
+        // An owner needs even an unchanged state, to learn that its prediction was right.
+        Role::Owner => Priority::EverySnapshot,
+        Role::Observer if !is_controller => {
+            Priority::Weight((1.0 + speed.min(FAST) / DOUBLING_SPEED) / distance.clamp(NEAR, FAR))
+        }
+        // The client steers the node without predicting it, or must hide it.
+        _ => Priority::EveryChange,
+    }
+}
 
 /// A node's encoded state.
 struct EncodedState {
@@ -22,6 +50,8 @@ struct EncodedState {
     /// The other nodes that the state names.
     named: Vec<ObjectId>,
     controlling_peer: Option<PeerId>,
+    /// For a body: its position and its speed.
+    motion: Option<(Vec3, f32)>,
 }
 
 /// The public states of one round of snapshots. A node that has nothing to send has `None`.
@@ -56,24 +86,49 @@ impl Session {
             tick: self.now().saturating_sub(1),
             last_input_run: self.with_client(peer, |client| client.inputs.last_run)??,
             last_input_received: self.with_client(peer, |client| client.inputs.last_received)?,
+            tick_rate: self.tree.tick_rate(),
         };
         let replicas =
             self.with_client(peer, |client| client.subscriptions.in_snapshots.clone())?;
 
-        let mut states = Vec::with_capacity(replicas.len());
+        let mut frames = Vec::with_capacity(replicas.len());
+        let mut own_positions = Vec::new();
         for (net_id, replica) in replicas.iter() {
             let encode = || self.encode_state(replica, Audience::Public);
             if let Some(public) = public_states.entry(replica.id.get()).or_insert_with(encode)
                 && let Some((frame, role)) = self.frame_for_client(replica, public, peer)
             {
-                // An owner needs even an unchanged state, to learn that its prediction was right.
-                states.push((*net_id, frame, role == Role::Owner));
+                let is_controller = public.controlling_peer == Some(peer);
+                if is_controller && let Some((position, _)) = public.motion {
+                    own_positions.push(position);
+                }
+                frames.push((*net_id, frame, role, is_controller, public.motion));
             }
         }
+        let states = frames.into_iter().map(|(net_id, frame, role, is_controller, motion)| {
+            // A node that is no body counts as near.
+            let (distance, speed) = motion.map_or((0.0, 0.0), |(position, speed)| {
+                (own_positions.iter().map(|own| own.distance(position)).fold(FAR, f32::min), speed)
+            });
+            (net_id, frame, priority(role, is_controller, distance, speed))
+        });
 
+        let settings = self.settings();
+        let bytes_per_second =
+            if settings.snapshot_budget > 0.0 { settings.snapshot_budget * 1e3 } else { f32::MAX };
+        let period = settings.snapshot_rate.recip().max(self.tick_duration());
+        let burst = bytes_per_second * period.max(BURST_SECONDS);
         let mut packets = Vec::new();
-        let keep = |packet: &[u8]| packets.push(packet.to_vec());
-        self.with_client(peer, |client| client.snapshots.write(header, states, keep));
+        self.with_client(peer, |client| {
+            let unpaid = &mut client.snapshot_bytes;
+            unpaid.drain(bytes_per_second * period);
+            let budget = (burst - unpaid.level) as usize;
+            client.snapshots.write(header, states, budget, |packet| {
+                // What had to go in spite of the budget is made up for, but not for ever.
+                unpaid.level = (unpaid.level + packet.len() as f32).min(2.0 * burst);
+                packets.push(packet.to_vec());
+            });
+        });
         for packet in packets {
             self.send_packet(peer, Channel::Stream, &packet);
         }
@@ -105,7 +160,8 @@ impl Session {
         let frame = encode_frame(replica, audience);
         let named = self.server.named_nodes.take().unwrap_or_default();
         let controlling_peer = replica.controlling_peer();
-        Some(EncodedState { audience, frame: frame?, named, controlling_peer })
+        let motion = self.position_and_speed(replica);
+        Some(EncodedState { audience, frame: frame?, named, controlling_peer, motion })
     }
 
     /// The frame of `state`, encoded again if it names a node that is not relevant to `peer`.

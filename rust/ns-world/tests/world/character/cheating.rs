@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use ns_core::SERVER;
-use ns_net::{Acks, Channel, Frame, InputSender, Inputs, SceneTree};
+use ns_net::{Channel, Frame, InputSender, Inputs, SceneTree, SnapshotReceiver};
 
 use super::{OWNER, TestPlayer, WALK_SPEED, assert_look, assert_near, flat_game, settle};
 use crate::harness::{DELTA, Game};
@@ -29,7 +29,7 @@ impl CheatingGame {
     /// far ahead, so the server drops the client's real inputs as old.
     fn send_forged_input(&self, words: [i32; 10]) {
         let client = self.game.peer(OWNER);
-        let frame = Frame { words: words.to_vec(), bytes: Vec::new() };
+        let frame = Frame { words: words.to_vec(), ..Frame::default() };
         let mut sender = InputSender::default();
         let first_tick = client.tree.tick() + 10_000;
         for tick in first_tick..first_tick + 120 {
@@ -37,7 +37,7 @@ impl CheatingGame {
             client.machine.send(
                 SERVER,
                 Channel::Stream,
-                sender.write(tick, inputs, Acks::default()),
+                sender.write(tick, inputs, &SnapshotReceiver::default()),
             );
             self.game.wait(DELTA);
         }
@@ -53,9 +53,9 @@ impl CheatingGame {
 #[test]
 fn forged_input_moves_only_the_senders_character_and_no_faster() {
     let cheating = CheatingGame::new();
-    // The three huge values are the direction's x, the look's pitch and the speed.
+    // The three huge values are the look's pitch, the direction's x and the speed.
     let huge = 2_000_000_000;
-    cheating.send_forged_input([huge, 0, 0, huge, 0, 0, huge, 0, 0, 0]);
+    cheating.send_forged_input([0, huge, huge, 0, 0, 0, huge, 0, 0, 0]);
     let on_server = &cheating.cheater[0];
     let distance = on_server.position().x;
     assert!(
@@ -69,7 +69,7 @@ fn forged_input_moves_only_the_senders_character_and_no_faster() {
 
 #[test]
 fn a_stunned_player_cannot_turn() {
-    let turn = [0, 0, 1000, 1000, 0, 0, 0, 0, 0, 0];
+    let turn = [1000, 1000, 0, 0, 0, 0, 0, 0, 0, 0];
     for is_stunned in [true, false] {
         let cheating = CheatingGame::new();
         cheating.cheater[0].character.core_mut().state.is_input_enabled = !is_stunned;

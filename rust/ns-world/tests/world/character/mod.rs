@@ -11,6 +11,7 @@ mod node_sync;
 mod platforms;
 mod prediction;
 mod seats;
+mod traffic;
 
 use std::ops::Deref;
 use std::rc::Rc;
