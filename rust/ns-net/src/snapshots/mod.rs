@@ -6,6 +6,9 @@
 //!    packet that held it. With no base, the state is sent whole.
 //! 3. The client acknowledges a packet only if it could decode every record in it.
 //!
+//! A header counts its ticks from those of the connection's first snapshot, so its size does not depend
+//! on how long either machine had run before. That origin is sent until the client acknowledges a packet.
+//!
 //! A node that does not change is left out. Its next record says until when it was unchanged, so that
 //! the client does not interpolate across the whole pause.
 //!
@@ -59,6 +62,13 @@ impl SnapshotHeader {
         };
         ticks as f32 / self.tick_rate.max(1) as f32
     }
+}
+
+/// The ticks of a connection's first snapshot: the server's, and that of the client's last input.
+#[derive(Clone, Copy)]
+struct TickOrigin {
+    server: Tick,
+    client: Tick,
 }
 
 /// A node's state in one packet.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use super::{Acks, MAX_IN_FLIGHT, PacketState, Sequence, SnapshotHeader, USUAL_TICK_RATE};
+use super::{
+    Acks, MAX_IN_FLIGHT, PacketState, Sequence, SnapshotHeader, TickOrigin, USUAL_TICK_RATE,
+};
 use crate::bits::{BitReader, Malformed, unzigzag};
 use crate::frame::FrameCoder;
 use crate::{Frame, NetId, Tick};
@@ -37,6 +39,7 @@ pub struct SnapshotReceiver {
     pub acks: Acks,
     /// The newest input that the server had, by the newest packet that is acknowledged.
     pub(crate) last_input_received: Option<Tick>,
+    origin: Option<TickOrigin>,
     /// Frames that nothing else holds. They are kept so that new states can use their memory.
     spare: Vec<Rc<Frame>>,
 }
@@ -62,8 +65,15 @@ impl SnapshotReceiver {
         records.clear();
         let reader = &mut BitReader::new(bytes);
         let sequence = reader.number()?;
-        let tick = reader.number()?;
-        let last_input_run = reader.number()?;
+        let origin = if reader.bit()? {
+            TickOrigin { server: reader.number()?, client: reader.number()? }
+        } else {
+            self.origin.ok_or(Malformed)?
+        };
+        let ticks_passed = reader.number()?;
+        let drift = unzigzag(reader.number()?);
+        let tick = origin.server.wrapping_add(ticks_passed);
+        let last_input_run = origin.client.wrapping_add(ticks_passed).wrapping_add_signed(drift);
         let last_input_received = last_input_run.wrapping_add(reader.number()?);
         let tick_rate = reader.number()? ^ USUAL_TICK_RATE;
         let header = SnapshotHeader { tick, last_input_run, last_input_received, tick_rate };
@@ -115,6 +125,7 @@ impl SnapshotReceiver {
             }
         }
 
+        self.origin = Some(origin);
         for record in records {
             self.keep_as_base(record, sequence, tick);
         }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
-use super::{Acks, MAX_IN_FLIGHT, MTU, PacketState, Sequence, SnapshotHeader, USUAL_TICK_RATE};
+use super::{
+    Acks, MAX_IN_FLIGHT, MTU, PacketState, Sequence, SnapshotHeader, TickOrigin, USUAL_TICK_RATE,
+};
 use crate::bits::{BitWriter, zigzag};
 use crate::frame::FrameCoder;
 use crate::{Frame, NetId, Tick};
@@ -67,6 +69,7 @@ struct PacketWriter {
     writer: BitWriter,
     coder: FrameCoder,
     header: SnapshotHeader,
+    origin: Option<TickOrigin>,
     /// The number of the newest packet.
     sequence: Sequence,
     /// The last record's node, and the age of its base in packets. The next record's are sent as
@@ -75,15 +78,26 @@ struct PacketWriter {
 }
 
 impl PacketWriter {
-    fn begin(&mut self, header: SnapshotHeader) {
+    fn begin(&mut self, header: SnapshotHeader, must_send_origin: bool) {
         self.header = header;
         self.coder.reset();
         self.sequence += 1;
         self.previous = None;
         self.writer.truncate(0);
         self.writer.number(self.sequence);
-        self.writer.number(header.tick);
-        self.writer.number(header.last_input_run);
+
+        let now = TickOrigin { server: header.tick, client: header.last_input_run };
+        let origin = *self.origin.get_or_insert(now);
+        self.writer.bit(must_send_origin);
+        if must_send_origin {
+            self.writer.number(origin.server);
+            self.writer.number(origin.client);
+        }
+        // The server runs about one input in each tick, so the two counts drift apart only slowly.
+        let ticks_passed = header.tick.wrapping_sub(origin.server);
+        let drift = header.last_input_run.wrapping_sub(origin.client).wrapping_sub(ticks_passed);
+        self.writer.number(ticks_passed);
+        self.writer.number(zigzag(drift.cast_signed()));
         self.writer.number(header.last_input_received.wrapping_sub(header.last_input_run));
         self.writer.number(header.tick_rate ^ USUAL_TICK_RATE);
     }
@@ -159,7 +173,8 @@ impl SnapshotSender {
         budget: usize,
         mut send: impl FnMut(&[u8]),
     ) {
-        self.packet.begin(header);
+        let must_send_origin = self.header_of(self.acks).is_none();
+        self.packet.begin(header, must_send_origin);
         if self.headers.len() == MAX_IN_FLIGHT {
             self.headers.pop_front();
         }
@@ -180,7 +195,7 @@ impl SnapshotSender {
             }
             while !self.packet.add(net_id, &frame, sent) {
                 send(self.packet.finish());
-                self.packet.begin(header);
+                self.packet.begin(header, must_send_origin);
             }
             let sequence = self.packet.sequence;
             sent.in_flight.push_back(PacketState { sequence, tick: header.tick, frame });

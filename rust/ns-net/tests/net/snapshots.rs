@@ -102,6 +102,16 @@ fn a_state_at_rest_is_left_out_and_its_rest_is_told_when_it_moves() {
 }
 
 #[test]
+fn a_snapshot_is_no_larger_on_machines_that_have_run_for_long() {
+    let size_of_second = |first_tick: u32| {
+        let mut pair = Pair::default();
+        pair.send(first_tick, &[frame(&[5])]);
+        pair.send(first_tick + 3, &[frame(&[6])]).0
+    };
+    assert_eq!(size_of_second(1), size_of_second(1_000_000_000));
+}
+
+#[test]
 fn a_large_snapshot_is_split_under_the_mtu() {
     let frames: Vec<_> = (0..500).map(|at| frame(&[at * 1000; 6])).collect();
     let (sizes, records) = Pair::default().send(1, &frames);
