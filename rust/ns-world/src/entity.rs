@@ -230,6 +230,10 @@ impl<T: Simulated> Replicated for Driver<T> {
         self.with(T::dependencies)
     }
 
+    fn carriers(&self) -> Vec<ObjectId> {
+        self.with(T::carriers)
+    }
+
     fn towed_bodies(&self) -> Vec<ObjectId> {
         self.with(T::towed_bodies)
     }

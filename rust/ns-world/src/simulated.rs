@@ -117,6 +117,11 @@ pub trait Simulated: Sized + 'static {
         Vec::new()
     }
 
+    /// As [`ns_net::Replicated::carriers`].
+    fn carriers(&self) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
     /// As [`ns_net::Replicated::towed_bodies`].
     fn towed_bodies(&self) -> Vec<ObjectId> {
         Vec::new()

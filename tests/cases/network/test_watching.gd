@@ -1,5 +1,7 @@
-extends NetworkTest
+extends TrafficTest
 ## What a client sees of the others, and what that costs.
+
+const TRUCK := preload("res://addons/ns_gameplay/vehicles/truck.tscn")
 
 
 func _flat() -> Array:
@@ -245,6 +247,65 @@ func test_the_snapshot_budget_limits_what_a_client_gets():
 	await seconds(4.0)
 	for copies in crowd:
 		check_agreed(copies, 0.005)
+
+
+## A deck whose top is 2 m above the ground at `x`, and whose origin is 150 m away from that.
+func _ship(x: float) -> Node3D:
+	var ship := AnimatableBody3D.new()
+	ship.position = Vector3(x, 1.5, 150)
+	ship.add_child(Level.collider(Vector3(8, 1, 20)))
+	ship.get_child(0).position.z = -150
+	ship.add_child(NsNetworkBody.new())
+	return ship
+
+
+## Seats a new character of the first client on a body, of which these are the copies.
+func _add_passenger(bodies: Array):
+	var seats := bodies.map(func(body): return place(body, "TestSeat", Node3D.new))
+	everywhere("Passenger", player.bind(1, Vector3(0, 0, 30)))[0].attach_to(seats[0])
+
+
+## For six seconds, a crowd competes for a budget with no room. Calls `step` in each tick.
+func _run_with_no_room(step: Callable):
+	var crowd := []
+	for index in 20:
+		crowd.append(everywhere("P%d" % index, player.bind(0, Vector3(-6, 0, index)))[0])
+	await settle()
+	network(0).snapshot_budget = 0.01
+	for tick in 360:
+		for kcc in crowd:
+			kcc.add_look_rotation(Vector2(0, 0.02))
+		step.call()
+		await ticks(1)
+
+
+func test_what_carries_a_clients_own_nodes_never_waits():
+	await serve_road(1)
+	var ships := []
+	for index in 4:
+		ships.append(everywhere("Ship%d" % index, _ship.bind(10.0 * index)))
+	everywhere("Walker", player.bind(1, Vector3(0, 2, 0)))
+	everywhere("OwnCar", car.bind(1, Vector3(10, 2, 0)))
+	_add_passenger(everywhere("OtherCar", car.bind(0, Vector3(20, 2, 0))))
+	var sail_at_one_metre_a_second := func():
+		for copies in ships:
+			copies[0].position.x += DELTA
+	await _run_with_no_room(sail_at_one_metre_a_second)
+	var lags := ships.map(func(copies): return copies[0].position.x - copies[1].position.x)
+	check_between(lags[0], 0.0, 0.25, "under its character")
+	check_between(lags[1], 0.0, 0.25, "under its car")
+	check_between(lags[2], 0.0, 0.25, "under the car that its character sits in")
+	check(lags[3] > 1.0, "the empty ship waits")
+
+
+func test_the_truck_that_tows_a_clients_seat_never_waits():
+	await serve_road(1)
+	var rigs := everywhere("Rig", TRUCK.instantiate)
+	var trucks := rigs.map(func(rig): return rig.get_node("Truck"))
+	_add_passenger(rigs.map(func(rig): return rig.get_node("Trailer")))
+	await _run_with_no_room(func(): trucks[0].throttle = 0.5)
+	check(trucks[0].speed > 1.0)
+	check_agreed(trucks, 0.25 * trucks[0].speed)
 
 
 ## Two clients are real, and the server drives the other thirty as players would.

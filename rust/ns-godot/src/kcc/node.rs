@@ -199,6 +199,10 @@ impl CharacterNode for KccNode {
         presence::check_space(simulation)
     }
 
+    fn object_of(&self, body: BodyId) -> Option<ObjectId> {
+        Some(object_id(&self.node_of::<Node>(body)?))
+    }
+
     /// An `AnimatableBody3D` that is not synchronised to the physics moves the moment that it is told to.
     fn may_be_tweened(&self, platform: BodyId) -> bool {
         let kind = self.space().and_then(|space| space.collision().kind(platform));

@@ -83,6 +83,11 @@ pub trait Replicated {
         Vec::new()
     }
 
+    /// On the server, for a body: the nodes that it stands on or sits in.
+    fn carriers(&self) -> Vec<ObjectId> {
+        Vec::new()
+    }
+
     /// On the server: the other bodies whose state travels in this body's frames.
     fn towed_bodies(&self) -> Vec<ObjectId> {
         Vec::new()

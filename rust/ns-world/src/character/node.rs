@@ -35,6 +35,9 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
     /// another physics space, this first moves the character there.
     fn prepare_step(character: &SimulatedCharacter<Self>) -> bool;
 
+    /// The node that a body belongs to.
+    fn object_of(&self, body: BodyId) -> Option<ObjectId>;
+
     /// Whether `platform` is a node that a physics tween may be about to move.
     fn may_be_tweened(&self, platform: BodyId) -> bool;
 

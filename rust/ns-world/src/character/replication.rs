@@ -253,6 +253,12 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         state.source_ids().chain(state.modifiers.iter().copied()).chain(state.seat).collect()
     }
 
+    fn carriers(&self) -> Vec<ObjectId> {
+        let state = &self.character.core().state;
+        let underfoot = state.carrier.and_then(|carrier| self.node.object_of(carrier.body));
+        underfoot.into_iter().chain(state.seat).collect()
+    }
+
     fn waits_for_tweens(&self) -> bool {
         let state = &self.character.core().state;
         state.carrier.is_some()

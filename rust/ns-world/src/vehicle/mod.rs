@@ -324,6 +324,12 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         self.node.emit(VehicleEvent::ControllerChanged);
     }
 
+    fn carriers(&self) -> Vec<ObjectId> {
+        let Some(space) = self.node.space() else { return Vec::new() };
+        let wheels = &self.body().vehicle.borrow().wheels;
+        wheels.iter().filter_map(|wheel| space.object_of(wheel.ground?.body)).collect()
+    }
+
     fn towed_bodies(&self) -> Vec<ObjectId> {
         if !self.is_replicated() {
             return Vec::new();

@@ -26,7 +26,7 @@ impl Session {
     /// Finds the assemblies again. Joints come and go, so this is done before each snapshot.
     pub(super) fn update_assemblies(&self) {
         self.server.relevance.assemblies.borrow_mut().clear();
-        if !self.limits_relevance() {
+        if !self.limits_relevance() && !self.has_snapshot_budget() {
             return;
         }
         for vehicle in self.bodies().values() {
@@ -60,6 +60,14 @@ impl Session {
             return None;
         }
         self.tree.ancestry(node).find(|body| assemblies.contains_key(body))
+    }
+
+    /// The tractors of the assembly that `node` is on, if it is on one.
+    pub(super) fn tractors_above(&self, node: ObjectId) -> Vec<Rc<Replica>> {
+        let assemblies = self.server.relevance.assemblies.borrow();
+        let assembly = self.assembly_body_above(node).and_then(|body| assemblies.get(&body));
+        let tractors = assembly.into_iter().flat_map(|assembly| assembly.iter());
+        tractors.map(|tractor| tractor.vehicle.clone()).collect()
     }
 
     /// Whether `node` is at or below a body of an assembly that `peer` may not be told of. A towed

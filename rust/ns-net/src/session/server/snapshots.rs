@@ -6,7 +6,8 @@
 //! A state can name other nodes, such as the platform that a character stands on. If one of those is
 //! not relevant to a client, the state is encoded again for that client, without the name.
 //!
-//! Each client has a budget of bytes. When more has changed than fits, [`priority`] says what goes first.
+//! A game can give each client a budget of bytes. When more has changed than fits, [`priority`] says
+//! what goes first.
 
 use std::rc::Rc;
 
@@ -31,14 +32,14 @@ const FAST: f32 = 30.0;
 
 /// How much a node matters to a client whose own nodes are `distance` away. No weight is over 80 times
 /// another, which bounds how long a node can wait.
-fn priority(role: Role, is_controller: bool, distance: f32, speed: f32) -> Priority {
+fn priority(role: Role, must_not_wait: bool, distance: f32, speed: f32) -> Priority {
     match role {
         // An owner needs even an unchanged state, to learn that its prediction was right.
         Role::Owner => Priority::EverySnapshot,
-        Role::Observer if !is_controller => {
+        Role::Observer if !must_not_wait => {
             Priority::Weight((1.0 + speed.min(FAST) / DOUBLING_SPEED) / distance.clamp(NEAR, FAR))
         }
-        // The client steers the node without predicting it, or must hide it.
+        // The client steers the node without predicting it, rides on it, or must hide it.
         _ => Priority::EveryChange,
     }
 }
@@ -93,29 +94,34 @@ impl Session {
 
         let mut frames = Vec::with_capacity(replicas.len());
         let mut own_positions = Vec::new();
+        let mut own_bodies = Vec::new();
         for (net_id, replica) in replicas.iter() {
             let encode = || self.encode_state(replica, Audience::Public);
             if let Some(public) = public_states.entry(replica.id.get()).or_insert_with(encode)
                 && let Some((frame, role)) = self.frame_for_client(replica, public, peer)
             {
-                let is_controller = public.controlling_peer == Some(peer);
-                if is_controller && let Some((position, _)) = public.motion {
-                    own_positions.push(position);
+                if public.controlling_peer == Some(peer) {
+                    own_positions.extend(public.motion.map(|(position, _)| position));
+                    own_bodies.push(replica.clone());
                 }
-                frames.push((*net_id, frame, role, is_controller, public.motion));
+                frames.push((*net_id, replica, frame, role, public.motion));
             }
         }
-        let states = frames.into_iter().map(|(net_id, frame, role, is_controller, motion)| {
+        if self.has_snapshot_budget() {
+            self.add_carriers(&mut own_bodies);
+        }
+        let states = frames.into_iter().map(|(net_id, replica, frame, role, motion)| {
+            let must_not_wait = own_bodies.iter().any(|own| Rc::ptr_eq(own, replica));
             // A node that is no body counts as near.
             let (distance, speed) = motion.map_or((0.0, 0.0), |(position, speed)| {
                 (own_positions.iter().map(|own| own.distance(position)).fold(FAR, f32::min), speed)
             });
-            (net_id, frame, priority(role, is_controller, distance, speed))
+            (net_id, frame, priority(role, must_not_wait, distance, speed))
         });
 
         let settings = self.settings();
         let bytes_per_second =
-            if settings.snapshot_budget > 0.0 { settings.snapshot_budget * 1e3 } else { f32::MAX };
+            if self.has_snapshot_budget() { settings.snapshot_budget * 1e3 } else { f32::MAX };
         let period = settings.snapshot_rate.recip().max(self.tick_duration());
         let burst = bytes_per_second * period.max(BURST_SECONDS);
         let mut packets = Vec::new();
@@ -133,6 +139,28 @@ impl Session {
             self.send_packet(peer, Channel::Stream, &packet);
         }
         Some(())
+    }
+
+    pub(super) fn has_snapshot_budget(&self) -> bool {
+        self.settings().snapshot_budget > 0.0
+    }
+
+    /// Adds the bodies that `bodies` stand on or sit in, and whatever carries or tows those in turn.
+    /// Distance cannot find them, because the origin of a ship may be far from a player on its deck.
+    fn add_carriers(&self, bodies: &mut Vec<Rc<Replica>>) {
+        let mut unvisited = bodies.clone();
+        while let Some(rider) = unvisited.pop() {
+            let Some(simulation) = rider.simulation() else { continue };
+            for node in simulation.carriers() {
+                let body = self.replica_above(node, Replica::is_body);
+                for carrier in body.into_iter().chain(self.tractors_above(node)) {
+                    if !bodies.iter().any(|known| Rc::ptr_eq(known, &carrier)) {
+                        bodies.push(carrier.clone());
+                        unvisited.push(carrier);
+                    }
+                }
+            }
+        }
     }
 
     /// The frame that `peer` gets for a node, and the role that the frame gives its copy.

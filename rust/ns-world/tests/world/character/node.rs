@@ -135,6 +135,10 @@ impl CharacterNode for TestNode {
         true
     }
 
+    fn object_of(&self, body: BodyId) -> Option<ObjectId> {
+        self.collision.node_of(body)
+    }
+
     fn may_be_tweened(&self, _: BodyId) -> bool {
         false
     }
