@@ -97,7 +97,7 @@ impl NsNetwork {
         drawn.unwrap_or_else(|| super::now().into())
     }
 
-    /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where they were on `tick`, up to two seconds ago. Colliders under one, such as hit boxes, go with it in their present pose. A client shows a node that [member snapshot_budget] holds back earlier than that. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
+    /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where they were on `tick`, up to two seconds ago. Colliders under one, such as hit boxes, go with it in their present pose. It can miss a node that a [member snapshot_budget] has held back, since the client shows that one farther in the past. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
     #[func]
     fn intersect_ray_at(
         &self,
