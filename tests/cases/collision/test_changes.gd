@@ -83,7 +83,7 @@ func node(kind: String, shape: Shape3D = BoxShape3D.new()) -> CollisionObject3D:
 	return add(body)
 
 
-func cube_faces(height := 0.0) -> PackedVector3Array:
+func _cube_faces(height := 0.0) -> PackedVector3Array:
 	return Transform3D().translated(Vector3.UP * height) * BoxMesh.new().get_faces()
 
 
@@ -320,14 +320,14 @@ func test_a_collision_shape_changes():
 
 
 func test_a_mesh_a_heightmap_or_a_polygon_is_edited():
-	var mesh := func(): return add(Level.faces(cube_faces()))
+	var mesh := func(): return add(Level.faces(_cube_faces()))
 	await check_changes(
 		mesh,
 		[
 			[
 				"set_faces",
 				[
-					func(body): body.get_child(0).shape.set_faces(cube_faces(2.0).slice(24, 30)),
+					func(body): body.get_child(0).shape.set_faces(_cube_faces(2.0).slice(24, 30)),
 					false,
 					true
 				]
@@ -459,12 +459,12 @@ func test_an_unannounced_change_is_felt_in_half_a_second_or_after_a_refresh():
 		await check_changes(
 			on_server.bind("body", 0), [["disabled", [then_refresh.call(off), false, false]]], delay
 		)
-		var data := {faces = cube_faces(2.0).slice(24, 30), backface_collision = false}
+		var data := {faces = _cube_faces(2.0).slice(24, 30), backface_collision = false}
 		var remesh := func(body):
 			PhysicsServer3D.shape_set_data(body.get_child(0).shape.get_rid(), data)
 		var hide := func(body): off.call(body.get_rid())
 		await check_changes(
-			func(): return add(Level.faces(cube_faces())),
+			func(): return add(Level.faces(_cube_faces())),
 			[
 				["remeshed", [then_refresh.call(remesh), false, true]],
 				["mesh disabled", [then_refresh.call(hide), false, false]]
