@@ -31,7 +31,7 @@ impl SpaceMirror {
             return;
         }
         for query in queries {
-            self.discover_round(&query, margin);
+            self.discover_near(&query, margin);
             self.reach.push(query.grown(margin));
         }
         // One search of the scene's tree serves all the wheels of a vehicle.
@@ -54,7 +54,7 @@ impl SpaceMirror {
         }
         if !self.reach.iter().any(|prepared| prepared.covers(query)) {
             self.unprepared_search_count += 1;
-            self.discover_round(query, 0.0);
+            self.discover_near(query, 0.0);
             self.update_reached_bodies(&query.region, query.body);
         }
         self.context.scene.gather(query, nearby);
@@ -63,7 +63,7 @@ impl SpaceMirror {
     }
 
     /// Step 1, for all that is within `margin` of `query`.
-    fn discover_round(&mut self, query: &Query, margin: f32) {
+    fn discover_near(&mut self, query: &Query, margin: f32) {
         self.refresh_if_new_tick();
         let tick = self.context.scene.tick();
         let mut is_character = false;
