@@ -1,14 +1,13 @@
 //! A body that nobody predicts, and that follows the server.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use ns_core::{ObjectId, SERVER};
-use ns_net::{BodyTiming, KinematicState, LinkSettings, SceneTree, SyncMode};
+use ns_core::SERVER;
+use ns_net::{BodyTiming, LinkSettings, SyncMode};
 use ns_world::{BodyFollower, FollowerNode, Phase, ScheduleHandle};
 
-use crate::harness::{DELTA, Game, Peer, Tree};
+use crate::harness::{DELTA, FollowedNode, Game, Peer, Tree};
 
 const CLIENT: i32 = 2;
 /// The speed of the server's lift, in m/s.
@@ -16,53 +15,16 @@ const SPEED: f32 = 3.0;
 /// A link with a fixed delay, so that the lag can be worked out.
 const LINK: LinkSettings = LinkSettings { delay: 0.1, jitter: 0.0, loss: 0.0, reordering: false };
 
-struct LiftNode {
-    id: ObjectId,
-    tree: Rc<Tree>,
-    timing: BodyTiming,
-    is_frozen: Cell<bool>,
-    teleport_count: Cell<u32>,
-}
-
-impl FollowerNode for LiftNode {
-    fn pose(&self) -> Option<Affine3A> {
-        self.tree.pose(self.id)
-    }
-
-    fn simulated_motion(&self) -> Option<KinematicState> {
-        None
-    }
-
-    fn timing(&self) -> BodyTiming {
-        self.timing
-    }
-
-    fn set_frozen(&self, is_frozen: bool) {
-        self.is_frozen.set(is_frozen);
-    }
-
-    fn move_to(&self, state: &KinematicState, is_teleport: bool) {
-        self.tree.set_pose(self.id, Affine3A::from_translation(state.position));
-        self.teleport_count.update(|count| count + u32::from(is_teleport));
-    }
-}
-
 /// One peer's copy of a lift.
 struct Lift {
-    follower: Rc<BodyFollower<LiftNode>>,
+    follower: Rc<BodyFollower<FollowedNode>>,
     _schedule_handle: ScheduleHandle,
 }
 
 impl Lift {
     fn spawn(peer: &Peer, timing: BodyTiming) -> Self {
         let id = peer.tree.add(Tree::ROOT, "Lift");
-        let follower = Rc::new(BodyFollower::new(LiftNode {
-            id,
-            tree: peer.tree.clone(),
-            timing,
-            is_frozen: Cell::default(),
-            teleport_count: Cell::default(),
-        }));
+        let follower = Rc::new(BodyFollower::new(FollowedNode::new(id, peer.tree.clone(), timing)));
         let weak = Rc::downgrade(&follower);
         follower.network.enter(peer.world.network(), id, weak.clone(), SyncMode::Body);
         let handle = peer.world.add_member(Phase::Followers, weak, peer.running_check(id));

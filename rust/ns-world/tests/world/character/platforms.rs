@@ -4,52 +4,24 @@ use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
 use ns_collision::BodyKind;
-use ns_core::{ObjectId, SERVER};
-use ns_net::{BodyTiming, KinematicState, SceneTree, SyncMode};
+use ns_core::SERVER;
+use ns_net::{BodyTiming, SyncMode};
 use ns_test_levels::Block;
 use ns_world::{BodyFollower, FollowerNode, Phase, ScheduleHandle};
 
 use super::{OWNER, TestPlayer, assert_near, settle};
-use crate::harness::{BAD_LINK, DELTA, Game, Peer, Tree};
-
-struct PlatformNode {
-    id: ObjectId,
-    tree: Rc<Tree>,
-    timing: BodyTiming,
-}
-
-impl FollowerNode for PlatformNode {
-    fn pose(&self) -> Option<Affine3A> {
-        self.tree.pose(self.id)
-    }
-
-    fn simulated_motion(&self) -> Option<KinematicState> {
-        None
-    }
-
-    fn timing(&self) -> BodyTiming {
-        self.timing
-    }
-
-    fn set_frozen(&self, _: bool) {}
-
-    fn move_to(&self, state: &KinematicState, _: bool) {
-        self.tree
-            .set_pose(self.id, Affine3A::from_rotation_translation(state.rotation, state.position));
-    }
-}
+use crate::harness::{BAD_LINK, DELTA, FollowedNode, Game, Peer};
 
 /// One peer's copy of a platform, 8 m square, whose top starts at zero.
 struct TestPlatform {
-    follower: Rc<BodyFollower<PlatformNode>>,
+    follower: Rc<BodyFollower<FollowedNode>>,
     _schedule_handle: ScheduleHandle,
 }
 
 impl TestPlatform {
     fn spawn(peer: &Peer, kind: BodyKind, timing: BodyTiming) -> Self {
         let id = peer.add_block("Platform", kind, &Block::ground(8.0));
-        let follower =
-            Rc::new(BodyFollower::new(PlatformNode { id, tree: peer.tree.clone(), timing }));
+        let follower = Rc::new(BodyFollower::new(FollowedNode::new(id, peer.tree.clone(), timing)));
         let weak = Rc::downgrade(&follower);
         follower.network.enter(peer.world.network(), id, weak.clone(), SyncMode::Body);
         let _schedule_handle =

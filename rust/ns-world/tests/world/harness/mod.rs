@@ -3,6 +3,7 @@
 //! Each [`Peer`] is a machine of its own: it has a tree of nodes, a tick count and a [`World`]. A test
 //! builds the same nodes on every peer, and then calls [`Game::run`].
 
+mod followed_node;
 mod link;
 mod physics;
 mod scene;
@@ -15,6 +16,7 @@ use ns_core::{ObjectId, PeerId, SERVER};
 use ns_net::{LinkSettings, Network, Session, SessionEvent};
 use ns_world::{TickStage, World};
 
+pub use self::followed_node::FollowedNode;
 pub use self::link::Machine;
 use self::link::Wires;
 pub use self::physics::Physics;
