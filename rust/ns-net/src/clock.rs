@@ -84,6 +84,11 @@ impl ServerClock {
         });
     }
 
+    /// The header of the newest snapshot.
+    pub fn newest_snapshot(&self) -> Option<SnapshotHeader> {
+        self.newest_snapshot
+    }
+
     /// The server's tick on which the input of the client's tick `now` will run.
     pub fn predicted_tick(&self, now: Tick) -> Option<i64> {
         let snapshot = self.newest_snapshot?;

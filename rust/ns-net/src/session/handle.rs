@@ -244,12 +244,32 @@ impl NetworkHandle {
         session.notify(SessionEvent::Corrected(correction));
     }
 
-    /// For an observer: the public states before and after the time that it must show. Past the last
-    /// state, the sample goes on for at most the setting `max_extrapolation`.
+    /// For an observer: the server's tick at which it is shown in this step, unless it is predicted.
+    pub fn past_tick(&self) -> Option<f64> {
+        let view_tick = self.session()?.client.borrow().clock.view_tick?;
+        Some(view_tick - self.0.extra_lag.borrow().ticks)
+    }
+
+    /// How many ticks ahead of the view tick the body is shown. It is zero for a body that is shown in
+    /// the past, and grows to the whole gap to the predicted tick once the client predicts the body.
+    pub fn lead(&self) -> f32 {
+        self.0.lead.get()
+    }
+
+    /// Sets [`Self::lead`]. The predicted group does so on each tick.
+    pub fn set_lead(&self, ticks: f32) {
+        self.0.lead.set(ticks);
+    }
+
+    /// For an observer: the public states before and after [`Self::past_tick`].
     pub fn sample(&self) -> Option<Sample<Rc<Frame>>> {
+        self.sample_at(self.past_tick()?)
+    }
+
+    /// The public states before and after the server's tick `time`. Past the last state, the sample
+    /// goes on for at most the setting `max_extrapolation`.
+    pub fn sample_at(&self, time: f64) -> Option<Sample<Rc<Frame>>> {
         let session = self.session()?;
-        let view_tick = session.client.borrow().clock.view_tick?;
-        let time = view_tick - self.0.extra_lag.borrow().ticks;
         let mut sample = self.0.public_states.borrow().sample(time)?;
         let max_ticks = session.settings().max_extrapolation / session.tick_duration();
         sample.beyond = sample.beyond.min(max_ticks);

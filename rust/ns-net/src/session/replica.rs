@@ -60,6 +60,8 @@ pub(crate) struct Replica {
     pub public_states: RefCell<History<Rc<Frame>>>,
     /// For an observer: how far behind the view tick those states are shown.
     pub extra_lag: RefCell<ExtraLag>,
+    /// How many ticks ahead of the view tick the body is shown, because this client predicts it.
+    pub lead: Cell<f32>,
     /// For an owner: the newest whole state, and the tick of this client's last input before it.
     pub owner_state: RefCell<Option<(Tick, Frame)>>,
     /// Whether the session has made the node invisible, and must show it again.
@@ -120,8 +122,12 @@ impl Replica {
         if before == role {
             return;
         }
-        if before == Role::Observer {
+        // A new owner is still shown in the past for a while, so it keeps its public states.
+        if !matches!(role, Role::Observer | Role::Owner) {
             self.public_states.borrow_mut().clear();
+            self.lead.take();
+        }
+        if before == Role::Observer {
             self.extra_lag.take();
         }
         if role != Role::Owner {

@@ -58,6 +58,11 @@ impl Session {
         self.client.borrow().clock.predicted_tick(self.now())
     }
 
+    /// On a client: the header of the newest snapshot.
+    pub fn newest_snapshot(&self) -> Option<SnapshotHeader> {
+        self.client.borrow().clock.newest_snapshot()
+    }
+
     /// On a client: the server's tick, with a fraction, at which observers are on the screen.
     pub fn drawn_tick(&self) -> Option<f64> {
         self.client.borrow().drawn_tick
@@ -257,6 +262,10 @@ impl Session {
 
         if role == Role::Observer && (is_newest || replica.role.get() == Role::Observer) {
             let states = &replica.public_states;
+            if replica.role.get() == Role::Owner {
+                // These are from before the copy became the owner.
+                states.borrow_mut().clear();
+            }
             if is_newest
                 && replica.is_body()
                 && let Some(view_tick) = self.client.borrow().clock.view_tick
