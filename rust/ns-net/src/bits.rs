@@ -104,6 +104,11 @@ impl<'a> BitReader<'a> {
         Self { bytes, position: 0 }
     }
 
+    /// How many bytes have been read, wholly or in part.
+    pub fn bytes_read(&self) -> usize {
+        self.position.div_ceil(8)
+    }
+
     pub fn bit(&mut self) -> Result<bool, Malformed> {
         Ok(self.bits(1)? == 1)
     }

@@ -3,7 +3,9 @@
 //! 1. Each snapshot corrects a running mean of the offset between the two machines' ticks.
 //! 2. The view tick is the server's tick at which the client shows what others control. It follows
 //!    the estimate at the interpolation delay.
-//! 3. To catch up, the view tick runs a little fast or slow. It jumps only when it is far off.
+//! 3. The view tick ignores a small error, and moves on by exactly one tick. The server must be told of
+//!    any other step, for lag compensation.
+//! 4. To make up a larger error, it runs a little fast or slow. It jumps only when it is far off.
 
 use crate::{SnapshotHeader, Tick};
 
@@ -14,10 +16,10 @@ const ROUND_TRIP_SMOOTHING: f64 = 0.1;
 /// The ticks of a measured round trip that are not the link's. Each end reads a packet on the tick
 /// after the frame that received it.
 const READING_TICKS: Tick = 2;
-/// The view tick runs fast or slow by at most this share, which no eye notices.
-const MAX_SPEED_CHANGE: f64 = 0.04;
-/// The share of its error that the view tick makes up in one tick.
-const CATCH_UP_RATE: f64 = 0.02;
+/// The view tick runs fast or slow by this share, which no eye notices.
+const SPEED_CHANGE: f64 = 0.04;
+/// The view tick ignores an error of up to this many ticks. Jitter of 20 ms seldom causes as much.
+const IGNORED_ERROR: f64 = 0.4;
 /// An estimate that is off by more than this jumps, in seconds.
 const MAX_SMOOTHED_ERROR: f64 = 0.3;
 
@@ -47,6 +49,8 @@ pub struct ServerClock {
     offset: f64,
     /// The server's tick at which the things that others control are shown.
     pub view_tick: Option<f64>,
+    /// Whether the view tick is running fast or slow, as it does until its error is gone.
+    is_catching_up: bool,
     /// The time from sending an input to the first snapshot that has received it.
     pub round_trip: RoundTrip,
 }
@@ -78,7 +82,10 @@ impl ServerClock {
         let target = f64::from(now) + self.offset - f64::from(delay / delta);
         self.view_tick = Some(match self.view_tick.map(|tick| tick + 1.0) {
             Some(next) if !is_too_large(target - next, delta) => {
-                next + ((target - next) * CATCH_UP_RATE).clamp(-MAX_SPEED_CHANGE, MAX_SPEED_CHANGE)
+                let error = target - next;
+                let allowed_error = if self.is_catching_up { SPEED_CHANGE } else { IGNORED_ERROR };
+                self.is_catching_up = error.abs() > allowed_error;
+                if self.is_catching_up { next + SPEED_CHANGE.copysign(error) } else { next }
             }
             _ => target,
         });

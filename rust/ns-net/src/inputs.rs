@@ -171,6 +171,8 @@ pub struct InputReceiver {
     pub tick: Tick,
     /// The snapshots that the client has received.
     pub acks: Acks,
+    /// How many of the packet's bytes hold all that, if it could be read. Time keys may follow.
+    pub(crate) size: Option<usize>,
     /// Only the first `count` of these belong to the present packet.
     inputs: [Inputs; MAX_REPEATS],
     count: usize,
@@ -183,6 +185,7 @@ impl InputReceiver {
     /// packet is so late that its base has been dropped.
     pub fn read(&mut self, bytes: &[u8], snapshots: &SnapshotSender) -> Result<(), Malformed> {
         self.count = 0;
+        self.size = None;
         let reader = &mut BitReader::new(bytes);
         self.acks = Acks::read(reader, snapshots.sequence())?;
 
@@ -208,6 +211,7 @@ impl InputReceiver {
             count += 1;
         }
         self.count = count;
+        self.size = Some(reader.bytes_read());
         self.keep_newest_as_base();
         Ok(())
     }

@@ -31,6 +31,7 @@ mod reliable;
 mod session;
 mod settings;
 mod snapshots;
+mod time_keys;
 
 pub use bits::Malformed;
 pub use clock::{RoundTrip, ServerClock};

@@ -7,7 +7,7 @@ ns_core::table! {
     pub struct NetworkSettings as network_table {
         /// On the server: how many snapshots each client gets in a second, up to one a tick. Keep [member interpolation_delay] at two snapshots or more.
         snapshot_rate: f32 = 20.0, range(1.0, 1000.0, "Hz").slider(60.0);
-        /// On the server: how many kilobytes of snapshots each client gets in a second. When more changes than fits, near and fast nodes are sent most often, and the client shows the others farther in the past. [method intersect_ray_at] and the server's checks of reach and sight do not allow for that extra lag, so a well-aimed shot at a node that has had to wait can miss. What a client controls, stands on or sits in never waits. Zero is no limit.
+        /// On the server: how many kilobytes of snapshots each client gets in a second. When more changes than fits, near and fast nodes are sent most often, and the client shows the others farther in the past. What a client controls, stands on or sits in never waits. Zero is no limit.
         snapshot_budget: f32 = 0.0, range(0.0, 1e6, "kB/s").slider(256.0);
         /// On the server: how long a client's input waits before it runs, so that the next is there in time. The wait grows by itself on a link that needs more. The client's own prediction is never delayed.
         input_delay: f32 = 0.05, range(0.0, 1.0, "s").slider(0.2);

@@ -10,6 +10,7 @@ use ns_net::{Correction, NetworkSettings, Past, Session, Statistics};
 
 use super::multiplayer::GodotMultiplayer;
 use super::rewind::intersect_ray_in_past;
+use crate::support::convert::ToCore;
 use crate::support::ids::find_object;
 use crate::support::settings::{Configured, settings_class};
 use crate::support::{report, threads};
@@ -97,12 +98,15 @@ impl NsNetwork {
         drawn.unwrap_or_else(|| super::now().into())
     }
 
-    /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where they were on `tick`, up to two seconds ago. Colliders under one, such as hit boxes, go with it in their present pose. It can miss a node that a [member snapshot_budget] has held back, since the client shows that one farther in the past. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
+    /// As [method PhysicsDirectSpaceState3D.intersect_ray], with characters, vehicles and [NsNetworkBody] bodies where the client `peer` showed them when its [method get_view_tick] was `tick`, up to two seconds ago. That allows for the bodies which it predicts, and for those which a [member snapshot_budget] holds back. With no `peer`, it takes the client whose character or vehicle is nearest to the start of the ray. With peer 1, every body is where it was on `tick`.
+    ///
+    /// Colliders under a body, such as hit boxes, go with it in their present pose. Only the server remembers poses; elsewhere it sees the present. Call it in a physics process.
     #[func]
     fn intersect_ray_at(
         &self,
         tick: f64,
         query: Option<Gd<PhysicsRayQueryParameters3D>>,
+        #[opt(default = 0)] peer: i32,
     ) -> VarDictionary {
         let is_sound = |it: &Gd<PhysicsRayQueryParameters3D>| {
             it.get_from().is_finite() && it.get_to().is_finite()
@@ -115,7 +119,11 @@ impl NsNetwork {
         };
         let Some(session) = self.session() else { return VarDictionary::new() };
         let Some(mut space) = space_state_of(&session) else { return VarDictionary::new() };
-        intersect_ray_in_past(&Past { session, tick }, &mut space, &query)
+        let past = match peer {
+            0 => Past::seen_from(session, query.get_from().to_core(), tick),
+            peer => Past::seen_by(session, peer, tick),
+        };
+        intersect_ray_in_past(&past, &mut space, &query)
     }
 
     /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.

@@ -171,10 +171,21 @@ impl NetworkHandle {
         Some(net_id.and_then(|net_id| session.input_from(peer, net_id)).unwrap_or_default())
     }
 
-    /// The moving bodies as they were on `tick`. It is `None` anywhere but on a server.
+    /// The moving bodies as the node's player saw them at the view tick `tick`. It is `None` anywhere
+    /// but on a server.
     pub fn past(&self, tick: f64) -> Option<Past> {
         let session = self.session().filter(|session| session.is_server())?;
-        Some(Past { session, tick })
+        Some(Past::seen_by(session, self.0.player().unwrap_or(SERVER), tick))
+    }
+
+    /// The moving bodies as the client that controls the node saw them when it gave the input that runs
+    /// in this tick. That is as they stood at the end of its tick before.
+    ///
+    /// It is `None` anywhere but on a server, and if no client controls the node or has seen anything
+    /// yet. A hit test should then use the present.
+    pub fn past_seen_by_controller(&self) -> Option<Past> {
+        let session = self.session().filter(|session| session.is_server())?;
+        Past::seen_with_input(session, self.0.controlling_peer()?)
     }
 
     /// Whether anything may be kept from any client.
@@ -256,7 +267,8 @@ impl NetworkHandle {
         self.0.lead.get()
     }
 
-    /// Sets [`Self::lead`]. The predicted group does so on each tick.
+    /// Sets [`Self::lead`]. The predicted group does so on each tick, and the server is told, so
+    /// that its hit tests find the body where this client shows it.
     pub fn set_lead(&self, ticks: f32) {
         self.0.lead.set(ticks);
     }

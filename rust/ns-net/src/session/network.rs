@@ -123,6 +123,7 @@ impl Network {
         self.is_in_tick.set(false);
         self.caller.set(Caller::Game);
         for session in self.sessions().iter() {
+            session.measure_shown_times();
             session.flush_messages();
         }
     }

@@ -11,6 +11,7 @@ use super::client::ExtraLag;
 use super::directory::PathHashes;
 use super::server::Tombstone;
 use super::{Network, Replicated, Role, Session, SessionEvent, SyncMode};
+use crate::time_keys::OffsetTracker;
 use crate::{Frame, NetId, ReplicaId};
 
 /// One node's record. The node's [`NetworkHandle`](super::NetworkHandle) shares it with the session.
@@ -62,6 +63,8 @@ pub(crate) struct Replica {
     pub extra_lag: RefCell<ExtraLag>,
     /// How many ticks ahead of the view tick the body is shown, because this client predicts it.
     pub lead: Cell<f32>,
+    /// What the server has been told of that lead, or of that lag.
+    pub time_offset: RefCell<OffsetTracker>,
     /// For an owner: the newest whole state, and the tick of this client's last input before it.
     pub owner_state: RefCell<Option<(Tick, Frame)>>,
     /// Whether the session has made the node invisible, and must show it again.
@@ -186,5 +189,6 @@ impl Replica {
         self.newest_tick.take();
         self.public_states.borrow_mut().clear();
         self.extra_lag.take();
+        self.time_offset.take();
     }
 }

@@ -5,6 +5,7 @@ mod character;
 mod follower;
 mod harness;
 mod interaction;
+mod lag_compensation;
 mod prediction;
 mod sessions;
 mod slider;

@@ -1,7 +1,7 @@
-//! Joining and leaving, control, relevance and lag compensation.
+//! Joining and leaving, control and relevance.
 
 use ns_core::SERVER;
-use ns_net::{Channel, Past, Role, SceneTree, SessionEvent};
+use ns_net::{Channel, Role, SceneTree, SessionEvent};
 use ns_world::Simulated;
 
 use crate::harness::{BAD_LINK, Game, Tree};
@@ -111,18 +111,6 @@ fn a_late_joiner_sets_aside_what_the_server_has_removed_for_good() {
     let _reloaded = Slider::spawn(&server, "Coin");
     game.wait(2.0);
     assert!(client.tree.is_in_tree(copy.node));
-}
-
-#[test]
-fn the_server_remembers_where_a_body_was() {
-    let game = Game::new(1, BAD_LINK, 8);
-    let server = game.peer(SERVER);
-    let copies = Slider::spawn_everywhere(&game, "Slider", SERVER);
-    copies[0].speed.set(100);
-    game.wait(3.0);
-    let past = Past { session: server.session.clone(), tick: f64::from(server.tree.tick()) - 10.5 };
-    let shift = past.shift_of(copies[0].node).expect("it is a moving body");
-    assert!((shift.translation.x + 1.05).abs() < 1e-3, "{shift}");
 }
 
 #[test]

@@ -4,10 +4,12 @@
 //! 2. It gives each replicated node a [`NetId`], and subscribes to the node by the hash of its path.
 //! 3. The server confirms the subscription. From then on messages travel under that id, and each
 //!    record in a snapshot gives the node its state and its role.
-//! 4. On each tick the client sends the inputs of the nodes that it controls.
+//! 4. On each tick the client sends the inputs of the nodes that it controls. With them it says at
+//!    which times it shows things, whenever that changes.
 
 mod lag;
 mod set_aside;
+mod shown_times;
 
 use std::rc::Rc;
 
@@ -16,6 +18,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) use self::lag::ExtraLag;
 pub(super) use self::set_aside::Branch;
+use self::shown_times::ShownTimes;
 use super::node_frame::NodeFrame;
 use super::replica::Replica;
 use super::{Caller, Channel, Handshake, IncomingPacket, Role, Session};
@@ -36,6 +39,7 @@ pub(super) struct ServerConnection {
     greeted_on: Option<Tick>,
     handshake: Handshake,
     inputs: InputSender,
+    shown_times: ShownTimes,
     snapshots: SnapshotReceiver,
     /// The list that snapshots are decoded into. It is kept so that decoding allocates nothing.
     records: Vec<SnapshotRecord>,
@@ -142,7 +146,9 @@ impl Session {
         }
         let packet = {
             let client = &mut *self.client.borrow_mut();
-            client.inputs.write(self.now(), inputs, &client.snapshots).to_vec()
+            let last_received = client.snapshots.last_input_received;
+            let inputs = client.inputs.write(self.now(), inputs, &client.snapshots);
+            [inputs, client.shown_times.sender.write(self.now(), last_received)].concat()
         };
         self.send_packet(SERVER, Channel::Stream, &packet);
     }

@@ -4,6 +4,7 @@
 //! each tick, [`Session::serve`] does the rest.
 
 mod assemblies;
+mod client_view;
 mod lag_compensation;
 mod limits;
 mod relevance;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 use ns_core::{ObjectId, PeerId, Tick};
 use rustc_hash::FxHashMap;
 
+use self::client_view::ClientView;
 pub use self::lag_compensation::Past;
 use self::limits::{MAX_MESSAGES_SIZE, MAX_REQUEST_SIZE, PacketLimits};
 use self::relevance::Relevance;
@@ -25,6 +27,7 @@ pub(super) use self::removals::Tombstone;
 use self::subscriptions::Subscriptions;
 use super::{Channel, Handshake, IncomingPacket, RemoteInput, Session};
 use crate::rates::LeakyBucket;
+use crate::time_keys::{VIEW, read_time_keys};
 use crate::{
     InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip, SnapshotSender,
 };
@@ -38,6 +41,7 @@ pub(super) struct ClientConnection {
     handshake: Handshake,
     input_packet: InputReceiver,
     inputs: InputBuffer,
+    view: ClientView,
     snapshots: SnapshotSender,
     /// The bytes of snapshots that the budget has not paid for yet.
     snapshot_bytes: LeakyBucket,
@@ -128,7 +132,12 @@ impl Session {
                 // A snapshot is sent at the start of the tick after its own.
                 client.round_trip.measure(snapshot_tick + 1, self.now());
             }
-            Ok(())
+            let time_keys = packet.size.map_or(&[][..], |size| &bytes[size..]);
+            read_time_keys(time_keys, packet.tick, |net_id, key| {
+                if net_id == VIEW || client.subscriptions.confirmed.contains_key(&net_id) {
+                    client.view.insert(net_id, key, self.remembered_ticks());
+                }
+            })
         });
         if result == Some(Err(Malformed)) {
             self.refuse(peer, "an input is malformed");

@@ -55,6 +55,7 @@ impl ClientConnection {
     pub(super) fn close(&mut self, net_id: NetId) -> Option<Rc<Replica>> {
         self.withheld_removals.remove(&net_id);
         self.snapshots.forget(net_id);
+        self.view.forget(net_id);
         let subscriptions = &mut self.subscriptions;
         if let Some(path) = subscriptions.waiting.remove(&net_id)
             && subscriptions.waiting_by_path.get(&path) == Some(&net_id)

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 use ns_core::SERVER;
-use ns_net::{LinkSettings, SceneTree};
+use ns_net::{LinkSettings, Past, SceneTree};
 use ns_test_levels::Block;
 
 use super::{OWNER, TestPlayer, WALK_SPEED, assert_agreed};
@@ -16,6 +16,8 @@ struct Crowd {
     game: Game,
     own: Vec<TestPlayer>,
     walkers: Vec<Vec<TestPlayer>>,
+    /// How fast all turn, in radians a second.
+    turn_rate: f32,
 }
 
 /// The share of `speeds` that is wrong by over a quarter.
@@ -36,7 +38,7 @@ impl Crowd {
         let walkers = (0..40).map(spawn).collect();
         game.wait(2.0);
         game.peer(SERVER).machine.settings.borrow_mut().snapshot_budget = BUDGET;
-        Self { game, own, walkers }
+        Self { game, own, walkers, turn_rate: 0.5 }
     }
 
     /// Walks all in circles, side by side. Returns each speed at which the client has shown a walker
@@ -45,7 +47,7 @@ impl Crowd {
         let mut speeds = Vec::new();
         for _ in 0..(seconds / DELTA) as u32 {
             let before: Vec<_> = self.walkers.iter().map(|copies| copies[1].position()).collect();
-            let angle = self.game.peer(SERVER).tree.tick() as f32 * DELTA * 0.5;
+            let angle = self.game.peer(SERVER).tree.tick() as f32 * DELTA * self.turn_rate;
             let direction = Quat::from_rotation_y(angle) * Vec3::Z;
             self.own[1].walk(direction);
             self.walkers.iter().for_each(|copies| copies[0].walk(direction));
@@ -98,4 +100,29 @@ fn walkers_that_are_sent_seldom_stay_smooth_when_packets_are_lost() {
     let share = jerky_share(&crowd.walk(20.0));
     println!("{:.2}% of the steps are jerky", 100.0 * share);
     assert!(share < 0.002, "{share}");
+}
+
+#[test]
+fn the_server_finds_a_walker_that_is_sent_seldom_where_the_client_has_shown_it() {
+    // On a tight curve, the client would cut the corner between two states.
+    let crowd = Crowd { turn_rate: 0.05, ..Crowd::new(BAD_LINK) };
+    let server = crowd.game.peer(SERVER);
+    let client = crowd.game.peer(OWNER);
+    crowd.walk(8.0);
+    let mut errors = Vec::new();
+    for _ in 0..40 {
+        let view_tick = client.session.drawn_tick().expect("it has had snapshots");
+        let shown: Vec<_> = crowd.walkers.iter().map(|copies| copies[1].position()).collect();
+        crowd.walk(0.12);
+        let past = Past::seen_by(server.session.clone(), OWNER, view_tick);
+        // The first body is the client's own.
+        let found = past.bodies().into_iter().skip(1).map(|(_, pose)| Vec3::from(pose.translation));
+        errors.extend(found.zip(shown).map(|(found, shown)| found.distance(shown)));
+    }
+    errors.sort_by(f32::total_cmp);
+    let rate = client.session.statistics().sent.rate / 1e3;
+    let usual_error = errors[errors.len() * 99 / 100];
+    println!("99% are within {usual_error:.3} m, with {rate:.2} kB/s up");
+    assert!(crowd.lag(39) > 0.5, "the far walkers are held back: {}", crowd.lag(39));
+    assert!(errors.len() == 40 * 40 && usual_error < 0.05, "{usual_error} m");
 }
