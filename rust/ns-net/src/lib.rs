@@ -50,7 +50,7 @@ pub use reliable::{MAX_BACKLOG, ReliableChannel, Segment, Stall};
 pub use session::{
     Audience, Caller, Channel, ConnectionId, Controller, ControllerError, Correction, Multiplayer,
     Network, NetworkHandle, Past, PlaceInTree, RemoteInput, Replicated, Role, SceneTree, Session,
-    SessionEvent, Statistics, SyncMode,
+    SessionEvent, Sharing, SpawnNotice, Statistics, SyncMode,
 };
 pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};
 pub use snapshots::{

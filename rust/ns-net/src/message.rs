@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Malformed, NetId, PathHash, ReplicaId, Segment};
+use crate::{Malformed, NetId, PathHash, ReplicaId, Segment, SpawnNotice};
 
 /// The version of all that goes over the wire, the systems' own frames and messages included.
 pub const PROTOCOL: u32 = 2;
@@ -70,6 +70,8 @@ pub enum Message {
     SetAside(NetId, u8),
     /// From the server: the node that was set aside under this id has come back.
     Restored(NetId),
+    /// From the server: a script has spawned a node that the client has not subscribed to.
+    Spawned(SpawnNotice),
 }
 
 impl Message {

@@ -9,6 +9,8 @@ use std::rc::{Rc, Weak};
 pub enum Phase {
     /// A client's bodies that only follow the server. Wheels and feet must find them in place.
     Followers,
+    /// Predicted scripts. They may move what wheels and feet meet, or push a character or a vehicle.
+    Scripts,
     /// Vehicles and trailers.
     Vehicles,
     /// Characters, which may ride on vehicles.

@@ -123,15 +123,16 @@ impl World {
     /// Steps each running member, in the order of the [`Phase`]s.
     fn step_members(&self, delta: f32) {
         self.postponed.borrow_mut().clear();
-        let mut are_followers_placed = false;
+        let mut last_phase = Phase::Followers;
         let mut has_running_tweens = None;
         self.schedule.for_each_running(
             |_| true,
             |phase, member| {
-                if phase > Phase::Followers && !are_followers_placed {
-                    are_followers_placed = true;
+                // Followers and predicted scripts move bodies that the later phases must find.
+                if phase > last_phase && last_phase <= Phase::Scripts {
                     self.engine.update_moved_bodies();
                 }
+                last_phase = phase;
                 if member.waits_for_tweens()
                     && *has_running_tweens.get_or_insert_with(|| self.engine.has_running_tweens())
                 {

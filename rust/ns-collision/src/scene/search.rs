@@ -8,12 +8,13 @@
 
 use std::sync::Arc;
 
+use glam::Affine3A;
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use smallvec::SmallVec;
 
 use super::{Scene, SceneBody};
 use crate::collider::ColliderSet;
-use crate::{Aabb, BodyId, BodyKind, BodyProperties, NearBody, Nearby, Query};
+use crate::{Aabb, BodyId, BodyKind, BodyProperties, Motion, NearBody, Nearby, Query};
 
 /// The most characters that one search finds. No more than this fit round a mover, and a crowd
 /// that is spawned on one point must not cost the square of its size.
@@ -40,6 +41,16 @@ impl Scene {
         let bodies = selection.iter().map(|selected| &self.bodies[selected.slot as usize]);
         nearby.fill(query.region, bodies.map(|body| body.as_found(query.tick)));
         nearby.selection = selection;
+    }
+
+    /// As [`Self::gather`], but for one body alone, as if that were at `pose`.
+    pub fn gather_body_at(&self, id: BodyId, pose: Affine3A, query: &Query, nearby: &mut Nearby) {
+        let body = self.find(id).filter(|body| body.is_selected_by(query, &[]));
+        let found = body.map(|body| {
+            let (near, colliders) = body.as_found(None);
+            (NearBody { motion: Motion::at(pose), ..near }, colliders)
+        });
+        nearby.fill(query.region, found);
     }
 
     /// Every body that a search of `region` could select at present, whatever its layer.

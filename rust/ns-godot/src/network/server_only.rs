@@ -29,7 +29,7 @@ pub fn warn_of_server_call<T: Inherits<Object>>(
 /// As [`warn_of_server_call`], but also in the addon's step. Use it for a change that is noticed only
 /// then, and for a call that starts a run, which a handler of the focus makes on the client alone.
 pub fn warn_even_in_step<T: Inherits<Object>>(once: &Once, node: &Gd<T>, call: &str, advice: &str) {
-    if caller() != Caller::EveryPeer {
+    if matches!(caller(), Caller::Game | Caller::Step) {
         warn(once, node, call, advice);
     }
 }

@@ -33,6 +33,8 @@ pub(super) struct Directory {
     pub bodies: Replicas,
     /// The nodes that a player can control or use.
     pub playable: Replicas,
+    /// The bodies that scripts have spawned.
+    pub spawned: Replicas,
     pub by_path: FxHashMap<PathHash, Rc<Replica>>,
     pub by_node: FxHashMap<ObjectId, Rc<Replica>>,
     last_id: ReplicaId,
@@ -52,6 +54,9 @@ impl Directory {
         if replica.is_body() {
             Rc::make_mut(&mut self.bodies).insert(self.last_id, replica.clone());
         }
+        if replica.spawn.borrow().is_some() {
+            Rc::make_mut(&mut self.spawned).insert(self.last_id, replica.clone());
+        }
         if is_playable {
             Rc::make_mut(&mut self.playable).insert(self.last_id, replica.clone());
         }
@@ -66,7 +71,7 @@ impl Directory {
     }
 
     pub fn remove(&mut self, replica: &Rc<Replica>) {
-        for list in [&mut self.all, &mut self.bodies, &mut self.playable] {
+        for list in [&mut self.all, &mut self.bodies, &mut self.playable, &mut self.spawned] {
             Rc::make_mut(list).remove(&replica.id.get());
         }
         self.by_node.remove(&replica.node.get());

@@ -7,8 +7,8 @@ use ns_core::{ObjectId, PeerId, SERVER, Sample, Tick};
 use super::replica::Replica;
 use super::server::Tombstone;
 use super::{
-    Channel, Correction, Network, Past, RemoteInput, Replicated, Role, Session, SessionEvent,
-    SyncMode,
+    Caller, Channel, Controller, Correction, Network, Past, RemoteInput, Replicated, Role, Session,
+    SessionEvent, Sharing, SyncMode,
 };
 use crate::{Difference, Frame, Message, NetworkSettings};
 
@@ -77,6 +77,42 @@ impl NetworkHandle {
                 session.send_packet(client, Channel::Messages, &[]);
             }
         }
+    }
+
+    pub(super) fn replica(&self) -> &Replica {
+        &self.0
+    }
+
+    /// Says whom the body is shared with. Every peer must say the same.
+    pub fn set_sharing(&self, sharing: Sharing) {
+        self.0.sharing.set(sharing);
+    }
+
+    /// The controller of the nearest moving body above the node, if that body can have one.
+    pub fn controller_of_body_above(&self) -> Option<Controller> {
+        let body = self.session()?.body_above(self.0.node.get())?;
+        body.simulation()?.controller()?;
+        let peer = body.controlling_peer();
+        Some(peer.and_then(|peer| Controller::new(peer.into()).ok()).unwrap_or(Controller::NOBODY))
+    }
+
+    /// What has called the script that is running.
+    pub fn caller(&self) -> Caller {
+        self.0.network().map(|network| network.caller.get()).unwrap_or_default()
+    }
+
+    /// Runs `work`, and counts the scripts that it runs as called by `caller`.
+    pub fn call_as<R>(&self, caller: Caller, work: impl FnOnce() -> R) -> R {
+        match self.0.network() {
+            Some(network) => network.call_as(caller, work),
+            None => work(),
+        }
+    }
+
+    /// Whether this client predicts both the node and the script that is running. What that script
+    /// does to the node then counts, because each replay does it again.
+    pub fn is_changed_by_prediction(&self) -> bool {
+        self.role() == Role::Owner && self.caller() == Caller::PredictedScript
     }
 
     /// The part that this machine's copy plays.

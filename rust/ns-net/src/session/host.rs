@@ -48,6 +48,17 @@ pub trait SceneTree {
     fn detach(&self, node: ObjectId) -> Option<PlaceInTree>;
     /// Undoes [`Self::detach`], unless another node has taken the name. Scripts may run.
     fn reattach(&self, node: ObjectId, place: PlaceInTree);
+    /// Adds an instance of the scene in the file `scene` to `parent`, with the global transform `pose`.
+    /// It refuses a scene that no predicted script could have spawned. Scripts may run.
+    fn instantiate(
+        &self,
+        _scene: &str,
+        _parent: ObjectId,
+        _name: &str,
+        _pose: Affine3A,
+    ) -> Option<ObjectId> {
+        None
+    }
     /// Frees a node at once. Scripts may run.
     fn free(&self, node: ObjectId);
     /// Whether the node is a viewport, which a server may never make a client remove.

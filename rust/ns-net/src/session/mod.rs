@@ -21,6 +21,7 @@ mod node_frame;
 mod replica;
 mod replicated;
 mod server;
+mod spawning;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
@@ -35,9 +36,10 @@ pub use self::handle::NetworkHandle;
 pub use self::host::{Channel, ConnectionId, Multiplayer, PlaceInTree, SceneTree, SessionEvent};
 pub use self::network::{Caller, Network};
 use self::replica::Replica;
-pub use self::replicated::{Audience, RemoteInput, Replicated, Role, SyncMode};
+pub use self::replicated::{Audience, RemoteInput, Replicated, Role, Sharing, SyncMode};
 pub use self::server::Past;
 use self::server::Server;
+pub use self::spawning::SpawnNotice;
 use crate::{Difference, Message, NetworkSettings, RateMeter, ReliableChannel};
 
 /// What has come of the other end's greeting.
@@ -288,7 +290,13 @@ impl Session {
 
     /// Gives a node the role that it starts with. A client also asks for its state. Scripts may run.
     fn give_first_role(&self, replica: &Rc<Replica>) {
-        replica.set_role(if self.is_client() { Role::Waiting } else { Role::Authority });
+        replica.set_role(if !self.is_client() {
+            Role::Authority
+        } else if replica.is_unconfirmed_spawn() {
+            Role::Owner
+        } else {
+            Role::Waiting
+        });
         self.subscribe(replica);
     }
 
@@ -309,6 +317,11 @@ impl Session {
         let directory = self.directory.borrow();
         let mut replicas = self.tree.ancestry(node).filter_map(|node| directory.by_node.get(&node));
         replicas.find(|replica| is_wanted(replica)).cloned()
+    }
+
+    /// The nearest moving body above `node`, not counting that node itself.
+    fn body_above(&self, node: ObjectId) -> Option<Rc<Replica>> {
+        self.replica_above(self.tree.parent(node)?, Replica::is_body)
     }
 
     fn notify(&self, event: SessionEvent) {

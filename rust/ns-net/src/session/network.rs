@@ -21,6 +21,8 @@ pub enum Caller {
     EveryPeer,
     /// The addon's step, which emits signals such as `landed` and those of a player's focus.
     Step,
+    /// The tick of a predicted script, whether live or replayed.
+    PredictedScript,
 }
 
 /// Owns one [`Session`] for each multiplayer API. A game has one as a rule, and a test has several.

@@ -10,7 +10,8 @@ use ns_core::{History, ObjectId, PeerId, Tick};
 use super::client::ExtraLag;
 use super::directory::PathHashes;
 use super::server::Tombstone;
-use super::{Network, Replicated, Role, Session, SessionEvent, SyncMode};
+use super::spawning::SpawnRecord;
+use super::{Network, Replicated, Role, Session, SessionEvent, Sharing, SyncMode};
 use crate::time_keys::OffsetTracker;
 use crate::{Frame, NetId, ReplicaId};
 
@@ -21,6 +22,9 @@ pub(crate) struct Replica {
     pub node: Cell<ObjectId>,
     pub simulation: RefCell<Option<Weak<dyn Replicated>>>,
     pub sync_mode: Cell<SyncMode>,
+    pub sharing: Cell<Sharing>,
+    /// It is set if a script has spawned the node.
+    pub spawn: RefCell<Option<SpawnRecord>>,
     pub role: Cell<Role>,
     /// Whether the node has said that it is in the tree.
     pub is_present: Cell<bool>,
@@ -104,6 +108,11 @@ impl Replica {
         let node = self.node_in_tree()?;
         let network = self.network()?;
         controller.resolve(|| network.tree.authority(node))
+    }
+
+    /// Whether the client `peer` predicts the node while it is relevant.
+    pub fn is_predicted_by(&self, peer: PeerId) -> bool {
+        self.sharing.get().is_predicted_by_all || self.controlling_peer() == Some(peer)
     }
 
     /// The peer that drives the node, or whose requests the node carries out.

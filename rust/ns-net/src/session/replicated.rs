@@ -40,10 +40,21 @@ pub enum SyncMode {
     Body,
 }
 
+/// How a moving body differs from a character in whom it is shared with. By default it does not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sharing {
+    /// Each client that the body is relevant to gets its whole state, and predicts it.
+    pub is_predicted_by_all: bool,
+    /// If there is another moving body above it, it is relevant exactly when that one is.
+    pub is_part_of_body_above: bool,
+    /// Its controller predicts it, but sends no input for it, and does not see the world from it.
+    pub is_passive: bool,
+}
+
 /// Whom a state is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Audience {
-    /// The client that controls the node.
+    /// A client that predicts the node. As a rule that is the one which controls it.
     Owner,
     /// Any other client.
     Public,

@@ -131,9 +131,10 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     }
 
     /// Whether what a script does to the character now counts. It always does on the server and
-    /// offline. On a client it does only during a move, where the script is a processor and is predicted.
+    /// offline. On a client it does only if the script is predicted: a processor, or a predicted script.
     pub fn has_authority(&self) -> bool {
-        self.is_moving.get() || !self.entity.network.role().is_following()
+        let network = &self.entity.network;
+        self.is_moving.get() || !network.role().is_following() || network.is_changed_by_prediction()
     }
 
     /// Like [`Self::has_authority`]. If the answer is no, it also warns that `call` does nothing.

@@ -104,7 +104,9 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// Whether what a script does to the vehicle now lasts. On a client it does so only during the
     /// vehicle's step, which the server runs too.
     pub fn keeps_changes(&self) -> bool {
-        self.body().is_stepping.get() || !self.role().is_following()
+        self.body().is_stepping.get()
+            || !self.role().is_following()
+            || self.entity.network.is_changed_by_prediction()
     }
 
     /// Brings the settings, the script variables and the list of parts up to date. Scripts may run.

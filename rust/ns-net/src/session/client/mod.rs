@@ -137,6 +137,7 @@ impl Session {
         for body in self.bodies().values() {
             body.extra_lag.borrow_mut().advance();
             if matches!(body.role.get(), Role::Owner | Role::Observer)
+                && !body.sharing.get().is_passive
                 && body.controlling_peer() == Some(self.local_peer())
                 && self.tree.is_running(body.node.get())
                 && let (Some(net_id), Some(simulation)) = (body.net_id.get(), body.simulation())
@@ -202,7 +203,8 @@ impl Session {
             Message::NotFound(net_id) => {
                 // A node that the server never had is this client's own. One that it has lost waits.
                 let replica = self.subscribed_replica(net_id)?;
-                if !replica.was_on_server.get() {
+                // A predicted spawn waits too, since the server may not have run its tick yet.
+                if !replica.was_on_server.get() && !replica.is_unconfirmed_spawn() {
                     replica.set_role(Role::Authority);
                 }
             }
@@ -214,6 +216,7 @@ impl Session {
                 self.set_branch_aside(net_id, &self.end_subscription(net_id)?, ancestors);
             }
             Message::Restored(net_id) => self.restore_branch(net_id),
+            Message::Spawned(notice) => self.read_spawn_notice(notice)?,
             Message::Hidden(net_id) => self.subscribed_replica(net_id)?.set_role(Role::Hidden),
             Message::ToNode(net_id, bytes) => {
                 let replica = self.subscribed_replica(net_id)?;
@@ -235,6 +238,7 @@ impl Session {
             self.client.borrow_mut().by_server_id.remove(&former_id);
         }
         replica.was_on_server.set(true);
+        replica.confirm_spawn();
         self.client.borrow_mut().by_server_id.insert(server_id, replica.clone());
         if !replica.is_in_snapshots() {
             replica.set_role(Role::Observer);

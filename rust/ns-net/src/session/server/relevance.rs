@@ -70,7 +70,7 @@ impl Session {
     }
 
     /// Whether `peer` may be told of a replicated node.
-    pub(super) fn is_relevant(&self, replica: &Replica, peer: PeerId) -> bool {
+    pub(crate) fn is_relevant(&self, replica: &Replica, peer: PeerId) -> bool {
         if !self.limits_relevance() || replica.player() == Some(peer) {
             return true;
         }
@@ -80,6 +80,12 @@ impl Session {
         };
         if self.depends_on(peer, node) {
             return true;
+        }
+        if replica.sharing.get().is_part_of_body_above
+            && let Some(body) = self.body_above(node)
+        {
+            return self.is_relevant(&body, peer)
+                && !self.multiplayer.is_hidden_by_engine(node, peer);
         }
         if replica.is_body()
             && let Some(is_relevant) = self.is_assembly_relevant(node, peer)
@@ -225,7 +231,8 @@ impl Session {
     fn update_viewer(&self, peer: PeerId) {
         let playable = self.directory.borrow().playable.clone();
         let mut controlled: Vec<_> = playable.values().collect();
-        controlled.retain(|replica| replica.player() == Some(peer));
+        controlled
+            .retain(|replica| !replica.sharing.get().is_passive && replica.player() == Some(peer));
         let positions: Vec<_> =
             controlled.iter().filter_map(|replica| replica.position()).collect();
         let simulations = controlled.iter().filter_map(|replica| replica.simulation());

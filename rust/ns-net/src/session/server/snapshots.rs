@@ -89,6 +89,7 @@ impl Session {
             last_input_received: self.with_client(peer, |client| client.inputs.last_received)?,
             tick_rate: self.tree.tick_rate(),
         };
+        self.send_spawn_notices(peer);
         let replicas =
             self.with_client(peer, |client| client.subscriptions.in_snapshots.clone())?;
 
@@ -177,7 +178,8 @@ impl Session {
             let empty = NodeFrame::encode(Frame::default(), Role::Hidden, Controller::NOBODY);
             return Some((empty, Role::Hidden));
         }
-        if is_controller && let Some(whole) = self.encode_state(replica, Audience::Owner) {
+        let is_predicted = is_controller || replica.sharing.get().is_predicted_by_all;
+        if is_predicted && let Some(whole) = self.encode_state(replica, Audience::Owner) {
             return Some((self.without_hidden_names(replica, &whole, peer)?, Role::Owner));
         }
         Some((self.without_hidden_names(replica, public, peer)?, Role::Observer))
