@@ -9,6 +9,8 @@ extends CharacterTest
 var delay := 0.15
 var jitter := 0.02
 var loss := 0.05
+## Chooses what the links of new clients lose.
+var link_seed := int(OS.get_environment("NS_SEED"))
 
 ## For each peer, the node that its game goes under.
 var roots := []
@@ -31,7 +33,7 @@ func join() -> Node:
 	var wire := MemoryPeer.new(roots.size() + 1, wires[0])
 	var link := NsLinkSimulator.new()
 	link.peer = wire
-	link.seed = roots.size() + int(OS.get_environment("NS_SEED")) * 100
+	link.seed = roots.size() + link_seed * 100
 	link.delay = delay
 	link.jitter = jitter
 	link.loss = loss
@@ -46,6 +48,15 @@ func leave(index: int):
 	get_tree().set_multiplayer(null, path)
 	for list in [roots, wires, links]:
 		list[index] = null
+
+
+## Ends the game, and frees every peer's nodes.
+func end_game():
+	for index in range(roots.size() - 1, -1, -1):
+		if roots[index]:
+			leave(index)
+	for list in [roots, wires, links]:
+		list.clear()
 
 
 ## The multiplayer id of the peer at `index`.

@@ -61,6 +61,11 @@ impl Motion {
         Self { pose, linear, angular: shortest_turn.to_scaled_axis() / delta, ..*self }
     }
 
+    /// Whether the body or its surface moves.
+    pub fn is_moving(&self) -> bool {
+        [self.linear, self.angular, self.belt_linear, self.belt_angular] != [Vec3::ZERO; 4]
+    }
+
     /// The pose's rotation, without its scale.
     pub fn rotation(&self) -> glam::Quat {
         let rotation = self.pose.to_scale_rotation_translation().1.normalize();
@@ -138,6 +143,13 @@ pub struct Impulse {
     pub linear: Vec3,
     /// About the centre of mass, in N·m·s.
     pub angular: Vec3,
+}
+
+impl std::ops::AddAssign for Impulse {
+    fn add_assign(&mut self, other: Self) {
+        self.linear += other.linear;
+        self.angular += other.angular;
+    }
 }
 
 impl Impulse {

@@ -30,13 +30,13 @@ mod shape;
 pub use body::{BodyId, BodyKind, BodyProperties, Impulse, MassProperties, Motion, NearBody};
 pub use capsule::Capsule;
 pub use collider::{Collider, ShapeId};
-pub use nearby::{CastHit, Contact, Nearby};
+pub use nearby::{CastHit, Contact, NearSolid, Nearby, SolidKey};
 pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
 pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
 pub use scene::{AreaGravity, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene};
-pub use shape::{Heightmap, Mesh, Shape, Workers};
+pub use shape::{Heightmap, Mesh, Shape, Workers, transformed_bounds};
 
 // Threads share a scene, and each takes its movers' `Nearby`s with it.
 const _: () = {

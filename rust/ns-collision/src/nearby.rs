@@ -44,6 +44,40 @@ pub struct CastHit {
     pub kind: BodyKind,
 }
 
+/// One solid piece of a body that a search has found.
+pub struct NearSolid<'a> {
+    /// The body.
+    pub owner: &'a NearBody,
+    piece: &'a Piece,
+}
+
+/// Tells a piece from all others. Every search gives a piece the same key, unless its body has moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SolidKey {
+    body: BodyId,
+    shape_index: u32,
+    /// The bits of a point that differs between the pieces of one shape.
+    point: [u64; 3],
+}
+
+impl NearSolid<'_> {
+    /// The piece as one of rapier's shapes, with its position measured from `origin`.
+    pub fn to_convex(&self, origin: Vec3) -> Option<Convex> {
+        self.piece.primitive.to_convex(origin)
+    }
+
+    /// The piece's key.
+    pub fn key(&self) -> SolidKey {
+        let point = match &self.piece.primitive {
+            Primitive::Triangle(triangle) => triangle.corners.iter().sum(),
+            Primitive::HalfSpace { normal, .. } => *normal,
+            _ => DVec3::ZERO,
+        };
+        let ShapeId { body, index } = self.piece.shape;
+        SolidKey { body, shape_index: index, point: point.to_array().map(f64::to_bits) }
+    }
+}
+
 /// What [`Scene::gather`](crate::Scene::gather) found in a region. Its answers hold only there.
 ///
 /// Keep one for each mover, and fill it again in each tick. It then reuses its memory, and the pieces
@@ -86,10 +120,14 @@ impl Nearby {
     /// Each solid piece that faces `origin`, with its body. The piece is given as one of rapier's
     /// shapes, and its position is measured from `origin`.
     pub fn convex_shapes(&self, origin: Vec3) -> impl Iterator<Item = (&NearBody, Convex)> {
-        let solids = self.region.into_iter().flat_map(|region| self.solids_in(region));
-        solids.filter(move |piece| piece.primitive.faces(origin.into())).filter_map(move |piece| {
-            Some((self.body(piece.shape.body)?, piece.primitive.to_convex(origin)?))
-        })
+        let solids = self.region.into_iter().flat_map(move |it| self.solids_facing(origin, it));
+        solids.filter_map(move |solid| Some((solid.owner, solid.to_convex(origin)?)))
+    }
+
+    /// Each solid piece that reaches into `bounds` and faces `point`.
+    pub fn solids_facing(&self, point: Vec3, bounds: Aabb) -> impl Iterator<Item = NearSolid<'_>> {
+        let facing = self.solids_in(bounds).filter(move |it| it.primitive.faces(point.into()));
+        facing.filter_map(|piece| Some(NearSolid { owner: self.body(piece.shape.body)?, piece }))
     }
 
     /// The first solid that `capsule` meets along `motion`.

@@ -21,6 +21,13 @@ pub struct Sample<T> {
     pub beyond: f32,
 }
 
+impl<T: Clone> Sample<T> {
+    /// The sample at the very tick of `value`.
+    pub fn of(value: T) -> Self {
+        Self { from: value.clone(), to: value, fraction: 0.0, span: 0.0, beyond: 0.0 }
+    }
+}
+
 impl<T> Default for History<T> {
     fn default() -> Self {
         Self(VecDeque::new())
@@ -59,6 +66,16 @@ impl<T> History<T> {
         self.0.back()
     }
 
+    /// The oldest value, and its tick.
+    pub fn oldest(&self) -> Option<&(u64, T)> {
+        self.0.front()
+    }
+
+    /// The value of `tick` itself.
+    pub fn get(&self, tick: u64) -> Option<&T> {
+        self.back_from(tick).next().filter(|(own, _)| *own == tick).map(|(_, value)| value)
+    }
+
     /// The values of `tick` and of earlier ticks, newest first, each with its tick.
     pub fn back_from(&self, tick: u64) -> impl Iterator<Item = &(u64, T)> {
         self.0.range(..self.count_up_to(tick)).rev()
@@ -85,6 +102,11 @@ impl<T> History<T> {
             }
             _ => Sample { to: from.clone(), from, fraction: 0.0, span: 0.0, beyond: elapsed },
         })
+    }
+
+    /// Forgets the values of `tick` and of later ticks.
+    pub fn forget_from(&mut self, tick: u64) {
+        while self.0.pop_back_if(|(newest, _)| *newest >= tick).is_some() {}
     }
 
     /// Forgets every value.

@@ -43,6 +43,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
 
 /// Joins the engine-free world to Godot.
 fn new_world() -> Rc<World> {
+    crate::network::set_rigid_body_source(|node| crate::vehicle::plain_body(node));
     let network = Network::new(Rc::new(GodotTree));
     Rc::new(World::new(Box::new(GodotEngine), network, Box::new(crate::interaction::publish)))
 }

@@ -55,6 +55,10 @@ pub trait CharacterWorld {
     /// Applies an impulse to a rigid body.
     fn apply_impulse(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming);
 
+    /// Applies an impulse to a rigid body that is being replayed together with the character. It does
+    /// nothing to any other body.
+    fn apply_replayed_impulse(&self, _body: BodyId, _impulse: Impulse, _timing: ImpulseTiming) {}
+
     /// Tells the engine to let a rigid body pass through the character in its coming step, because the
     /// character solves their contact.
     fn take_over_contact(&self, body: BodyId, closeness: Closeness);

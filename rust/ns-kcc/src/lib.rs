@@ -60,7 +60,7 @@ pub use host::{
 };
 pub use input::CharacterInput;
 pub use input_range::{InputRange, InputRangeError};
-pub use network::BeforeRollback;
+pub use network::{BeforeRollback, ReckonedCharacter};
 pub use orientation::{LookAngles, Orientation, Turning};
 pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
 pub use processing::{CallStatus, Hook, Hooks, TraceEntry};

@@ -30,6 +30,9 @@ pub(crate) struct RenderState {
     stair_lag: f32,
     /// How far the drawn feet are from the real ones because of corrections.
     correction: Ease,
+    /// How far the node is from the real feet, because the character's carrier is drawn apart from its
+    /// body. The drawn feet are as far.
+    pub carrier_offset: Vec3,
 }
 
 impl RenderState {
@@ -57,6 +60,36 @@ impl RenderState {
 }
 
 impl CharacterCore {
+    /// Where the character's node belongs.
+    pub fn node_position(&self) -> Vec3 {
+        let position = self.state.data.target_position;
+        if self.drawn_offset() == Vec3::ZERO { position } else { position + self.drawn_offset() }
+    }
+
+    /// How far the node is from the real feet.
+    pub fn drawn_offset(&self) -> Vec3 {
+        self.render.carrier_offset
+    }
+
+    /// Puts the node back at the real feet. Call it before a move.
+    pub fn clear_drawn_offset(&mut self) {
+        self.render.carrier_offset = Vec3::ZERO;
+    }
+
+    /// After a move: draws the character `offset` away from its real feet. The part of that change which
+    /// would show as a `jump` is eased over `ease_time`.
+    pub fn set_drawn_offset(&mut self, offset: Vec3, jump: Vec3, ease_time: f32) {
+        self.render.carrier_offset = offset;
+        self.render.positions[1] += offset + jump;
+        if jump != Vec3::ZERO {
+            self.render.ease(
+                self.state.data.target_position + jump,
+                self.state.data.target_position,
+                ease_time,
+            );
+        }
+    }
+
     /// Records the pose to draw for the move that has just ended.
     pub(crate) fn record_render_pose(&mut self) {
         let orientation = self.state.orientation;

@@ -17,6 +17,8 @@ ns_core::table! {
         max_extrapolation: f32 = 0.25, range(0.0, 1.0, "s");
         /// On a client: how long the drawn position takes to make up most of a correction. Zero jumps.
         correction_time: f32 = 0.1, range(0.0, 2.0, "s").slider(0.5);
+        /// On a client: the most vehicles, bodies and characters that it predicts besides its own. Those that the player could touch soonest are chosen, and the rest are shown in the past. With zero, only what the player controls is predicted.
+        max_predicted_bodies: u32 = 48, range(0.0, 1024.0, "").slider(128.0);
         /// On the server: a client is told nothing of a node that is farther than this from all that it controls, and hides its copy of a character, a vehicle or a body. Zero is no limit.
         relevance_distance: f32 = 0.0, range(0.0, 1e9, "m").slider(1000.0);
         /// On a client: replays after every snapshot, even one that agrees with the prediction. Turn it on to find a script that misbehaves in a replay.
@@ -31,13 +33,15 @@ ns_core::choice! {
         Interpolate,
         /// Where it will be when the player's input reaches the server.
         Extrapolate,
+        /// In the present while the player may touch it, and otherwise in the past.
+        PredictNearby,
     }
 }
 
 ns_core::table! {
     /// How a body follows the server.
     pub struct NetworkBodySettings as body_table {
-        /// Interpolating shows the true path, a round trip and a little more behind the player's own character. Extrapolating lets a player jump onto a fast platform and meet it where it is, but overshoots where the platform stops or turns back.
-        timing: BodyTiming = BodyTiming::Interpolate, unlimited();
+        /// Predict Nearby shows the body in the past, on its true path, until a player may soon touch it. That player's machine then simulates a rigid body, so that it reacts at once. It extrapolates any other body, for as long as that moves smoothly. Interpolate always shows the body in the past, a round trip and a little more behind the player's own character. Extrapolate always carries it on at its last velocity, which overshoots where it stops or turns back.
+        timing: BodyTiming = BodyTiming::PredictNearby, unlimited();
     }
 }

@@ -1,6 +1,6 @@
 //! A rigid body as the vehicle sees it: the vehicle's own chassis, or another body that it touches.
 
-use glam::{BVec3, Mat3, Quat, Vec3};
+use glam::{Affine3A, BVec3, Mat3, Quat, Vec3};
 use ns_collision::{Aabb, BodyId, Capsule, Impulse, MassProperties, Motion, Query};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,22 @@ impl BodyState {
     pub fn is_valid(&self) -> bool {
         [self.position, self.linear, self.angular].iter().all(|vector| vector.is_finite())
             && self.rotation.is_normalized()
+    }
+
+    /// Whether the body has no velocity at all, as when it sleeps.
+    pub fn is_at_rest(&self) -> bool {
+        self.linear == Vec3::ZERO && self.angular == Vec3::ZERO
+    }
+
+    /// The same pose, with no velocity.
+    #[must_use]
+    pub fn stopped(&self) -> Self {
+        Self { linear: Vec3::ZERO, angular: Vec3::ZERO, ..*self }
+    }
+
+    /// From the body's space to the world's.
+    pub fn pose(&self) -> Affine3A {
+        Affine3A::from_rotation_translation(self.rotation, self.position)
     }
 
     /// Where the body's velocities take it in `seconds`.
@@ -167,6 +183,25 @@ impl DynamicBody {
     /// The body's velocity at a point in world space.
     pub fn velocity_at(&self, point: Vec3) -> Vec3 {
         self.state.linear + self.state.angular.cross(point - self.center())
+    }
+
+    /// The body's pose and velocities, as the collision scene keeps them.
+    pub fn motion(&self) -> Motion {
+        let linear = self.velocity_at(self.state.position);
+        Motion { linear, angular: self.state.angular, ..Motion::at(self.state.pose()) }
+    }
+
+    /// Where the body was one tick of `delta` seconds ago, going by its velocities.
+    pub fn before_last_tick(&self, delta: f32) -> BodyState {
+        let moving =
+            ns_net::KinematicState { center_of_mass: self.center_of_mass, ..self.state.into() };
+        moving.ahead(-delta).into()
+    }
+
+    /// Changes the body's velocities at once.
+    pub fn apply_impulse(&mut self, impulse: Impulse) {
+        self.state.linear += self.free_linear(impulse.linear) / self.mass;
+        self.state.angular += self.world_inverse_inertia() * impulse.angular;
     }
 
     /// The part of a linear velocity or impulse that the axis locks allow.

@@ -2,7 +2,7 @@
 //!
 //! A [`Vehicle`] holds settings, state and wheels. [`step`] advances it by one tick, and returns the
 //! one [`Impulse`](ns_collision::Impulse) that its rigid body should receive. Something else then integrates that body: a
-//! physics engine, or [`network::step_bodies`] in a replay.
+//! physics engine, or [`network::ReplayPhysics`] in a replay.
 //!
 //! To read the crate, start at `step.rs`, which gives the order of a tick. It calls on:
 //!

@@ -7,7 +7,11 @@ use std::rc::{Rc, Weak};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Controller, Frame, NetworkHandle, Replicated, Role, SyncMode};
 
-use crate::{Integration, PredictionCheck, Predictions, ScheduleHandle, Simulated, Stepped, World};
+use crate::rollback::rollback_tick;
+use crate::{
+    GroupCandidate, Integration, PredictionCheck, Predictions, Replayed, ScheduleHandle, Simulated,
+    Stepped, World,
+};
 
 /// Ties a simulated thing to the tick and the network. The thing holds it as a field.
 pub struct Entity<T: Simulated> {
@@ -21,6 +25,17 @@ pub struct Entity<T: Simulated> {
     sent_input: RefCell<Option<(Tick, Frame)>>,
     /// Whether the server has sent a state since this copy became the owner.
     has_server_state: Cell<bool>,
+    /// The server's state that has arrived in this tick.
+    check: RefCell<Option<CheckedState>>,
+    /// It is `Some` during a rollback.
+    rollback: RefCell<Option<T::Rollback>>,
+}
+
+/// A state from the server, and how the prediction for its tick compares with it.
+struct CheckedState {
+    tick: Tick,
+    frame: Frame,
+    check: PredictionCheck,
 }
 
 impl<T: Simulated> Default for Entity<T> {
@@ -33,6 +48,8 @@ impl<T: Simulated> Default for Entity<T> {
             predictions: RefCell::default(),
             sent_input: RefCell::default(),
             has_server_state: Cell::default(),
+            check: RefCell::default(),
+            rollback: RefCell::default(),
         }
     }
 }
@@ -91,80 +108,92 @@ impl<T: Simulated> Entity<T> {
 
     /// Steps the owner's copy with the input that the server will get for this tick.
     fn predict(&self, thing: &T, delta: f32) -> bool {
-        let now = self.network.now();
-        match T::INTEGRATION {
-            Integration::InStep => {
-                if let Some((tick, actual)) = self.take_server_state(thing) {
-                    self.reconcile(thing, tick, actual, delta);
-                }
-                let input = self.input_sent_on(now).unwrap_or_default();
-                let has_simulated = thing.step_as_owner(&input, delta);
-                self.record(thing, now, input);
-                has_simulated
-            }
-            Integration::ByEngine if self.has_server_state.get() => {
-                thing.step_as_owner(&self.input_sent_on(now).unwrap_or_default(), delta)
-            }
-            Integration::ByEngine => {
-                thing.hold_still(Role::Waiting);
-                false
-            }
+        if T::INTEGRATION == Integration::ByEngine && !self.has_server_state.get() {
+            thing.hold_still(Role::Waiting);
+            return false;
         }
+        let now = self.network.now();
+        let input = self.input_sent_on(now).unwrap_or_default();
+        let has_simulated = thing.step_as_owner(&input, delta);
+        if T::INTEGRATION == Integration::InStep {
+            self.record(thing, now, input);
+        }
+        has_simulated
     }
 
-    /// Records where the engine has moved a rigid body in the last tick, and reconciles it.
-    fn reconcile_rigid_body(&self, thing: &T, delta: f32) {
-        let server_state = self.take_server_state(thing);
-        let has_predicted = self.has_server_state.get();
-        if !has_predicted && server_state.is_none() {
-            return;
-        }
-        thing.before_reconciling(server_state.as_ref().map(|(_, actual)| actual), delta);
+    /// Reconciliation, first part: checks the prediction against the server's state of `start`, if that
+    /// has just arrived. Returns whether the group must be replayed.
+    fn check_prediction(&self, thing: &T, start: Tick) -> bool {
         let last_tick = self.network.now() - 1;
-        if has_predicted && let Some(input) = self.input_sent_on(last_tick) {
+        if T::INTEGRATION == Integration::ByEngine
+            && self.has_server_state.get()
+            && let Some(input) = self.input_sent_on(last_tick)
+        {
             self.record(thing, last_tick, input);
         }
-        match server_state {
-            Some((tick, actual)) => self.reconcile(thing, tick, actual, delta),
-            None => thing.after_reconciling(),
+        self.check.take();
+        let Some((tick, frame)) = self.network.take_server_state() else { return false };
+        // A newer snapshot has overtaken this one, without the packet that holds the thing.
+        if tick < start
+            && self.predictions.borrow().state_of(start).is_some()
+            && rollback_tick(tick, last_tick) == tick
+        {
+            return false;
+        }
+        let Some(actual) =
+            thing.prepare_rollback().then(|| thing.decode_state(tick, &frame)).flatten()
+        else {
+            return false;
+        };
+        self.has_server_state.set(true);
+        let check = self.predictions.borrow_mut().check(tick, |own| T::difference(own, &actual));
+        let needs_replay = check != PredictionCheck::Right || self.network.settings().always_replay;
+        self.check.replace(Some(CheckedState { tick, frame, check }));
+        needs_replay
+    }
+
+    /// Goes back to the end of `start`: to the server's state if that has just arrived, and otherwise
+    /// to the predicted one.
+    fn restore(&self, thing: &T, start: Tick, delta: f32) {
+        if !thing.prepare_rollback() {
+            return;
+        }
+        // The state is decoded again, because the body that the thing stands on has been restored since.
+        let arrived = self.check.borrow().as_ref().map(|it| (it.tick, it.frame.clone()));
+        let actual = arrived.and_then(|(tick, frame)| thing.decode_state(tick, &frame));
+        // Scripts may run, so the list must not be borrowed meanwhile.
+        let mut predictions = self.predictions.take();
+        if let Some(actual) = actual {
+            predictions.correct(start, actual);
+        }
+        let rollback = predictions.state_of(start).map(|state| thing.restore(start, state, delta));
+        self.predictions.replace(predictions);
+        self.rollback.replace(rollback);
+    }
+
+    fn replay(&self, thing: &T, tick: Tick, delta: f32) {
+        let Some(mut rollback) = self.rollback.take() else { return };
+        let input = self.predictions.borrow().input_of(tick);
+        thing.replay(&mut rollback, tick, &input, delta);
+        self.rollback.replace(Some(rollback));
+    }
+
+    fn record_replayed(&self, thing: &T, tick: Tick) {
+        if self.rollback.borrow().is_some() {
+            let state = thing.predicted_state(tick);
+            self.predictions.borrow_mut().correct(tick, state);
         }
     }
 
-    /// Reconciliation: checks the prediction against `actual`, the server's state at the end of `tick`.
-    fn reconcile(&self, thing: &T, tick: Tick, actual: T::State, delta: f32) {
-        let is_hand_over = !self.has_server_state.replace(true);
-        // Scripts run in a replay, so the list must not be borrowed meanwhile.
-        let mut predictions = self.predictions.take();
-
-        // 1. Compare. A prediction that was right needs nothing more.
-        let check = predictions.check(tick, |predicted| T::difference(predicted, &actual));
-        if check == PredictionCheck::Right && !self.network.settings().always_replay {
-            self.predictions.replace(predictions);
-            return thing.after_reconciling();
-        }
-
-        // 2. Roll back to the server's state.
-        let last_tick = self.network.now() - 1;
-        let start = Predictions::<T::State>::rollback_tick(tick, last_tick);
-        let mut rollback = thing.restore(start, &actual, delta);
-
-        // 3. Replay the inputs that the server has not run yet.
-        predictions.replay(start, actual, last_tick, |tick, input| {
-            thing.replay(&mut rollback, tick, input, delta)
-        });
-        self.predictions.replace(predictions);
-
-        // 4. Ease what is drawn over the jump, and tell the game if the prediction was wrong.
-        let distance = thing.end_rollback(rollback, is_hand_over, delta);
-        thing.after_reconciling();
-        if let PredictionCheck::Wrong(difference) = check {
+    /// Eases what is drawn over the jump, and tells the game if the prediction was wrong.
+    fn end_rollback(&self, thing: &T, delta: f32) {
+        let Some(rollback) = self.rollback.take() else { return };
+        let distance = thing.end_rollback(rollback, delta);
+        if let Some(CheckedState { check: PredictionCheck::Wrong(difference), .. }) =
+            self.check.take()
+        {
             self.network.report_correction(difference, distance);
         }
-    }
-
-    fn take_server_state(&self, thing: &T) -> Option<(Tick, T::State)> {
-        let (tick, frame) = self.network.take_server_state()?;
-        Some((tick, thing.decode_state(tick, &frame)?))
     }
 
     fn record(&self, thing: &T, tick: Tick, input: Frame) {
@@ -199,13 +228,25 @@ impl<T: Simulated> Stepped for Driver<T> {
         self.with(T::waits_for_tweens)
     }
 
-    fn predicts_rigid_body(&self) -> bool {
-        T::INTEGRATION == Integration::ByEngine
-            && self.with(|thing| Entity::role(thing) == Role::Owner)
+    fn is_group_candidate(&self, is_choosing: bool) -> bool {
+        let Some(thing) = self.0.upgrade() else { return false };
+        match Entity::role(&*thing) {
+            Role::Owner => true,
+            Role::Observer => thing
+                .as_group_body()
+                .is_some_and(|body| is_choosing || body.membership().is_member()),
+            _ => false,
+        }
     }
 
-    fn reconcile_before_scripts(&self, delta: f32) {
-        self.with(|thing| thing.entity().reconcile_rigid_body(thing, delta));
+    fn as_group_candidate(self: Rc<Self>) -> Option<GroupCandidate> {
+        let thing = self.0.upgrade()?;
+        let is_owner = Entity::role(&*thing) == Role::Owner;
+        Some(GroupCandidate {
+            session: thing.entity().network.session()?,
+            owned: if is_owner { Some(self) } else { None },
+            body: thing.as_group_body(),
+        })
     }
 
     fn is_drawn(&self) -> bool {
@@ -214,6 +255,28 @@ impl<T: Simulated> Stepped for Driver<T> {
 
     fn draw(self: Rc<Self>, delta: f32) {
         self.with(|thing| thing.draw(delta));
+    }
+}
+
+impl<T: Simulated> Replayed for Driver<T> {
+    fn needs_replay(&self, start: Tick, _delta: f32) -> bool {
+        self.with(|thing| thing.entity().check_prediction(thing, start))
+    }
+
+    fn restore(&self, start: Tick, delta: f32) {
+        self.with(|thing| thing.entity().restore(thing, start, delta));
+    }
+
+    fn replay(&self, tick: Tick, delta: f32) {
+        self.with(|thing| thing.entity().replay(thing, tick, delta));
+    }
+
+    fn record(&self, tick: Tick) {
+        self.with(|thing| thing.entity().record_replayed(thing, tick));
+    }
+
+    fn end_rollback(&self, delta: f32) {
+        self.with(|thing| thing.entity().end_rollback(thing, delta));
     }
 }
 

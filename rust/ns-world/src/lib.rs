@@ -4,12 +4,15 @@
 //! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
 //!   replicates it, predicts it and rolls it back.
 //! - [`character`] and [`vehicle`] implement that trait. [`BodyFollower`] replicates any other body.
+//! - A client rolls back all that it predicts together: see [`group`].
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
 
 pub mod character;
+mod easing;
 mod entity;
 mod follower;
+mod group;
 mod interaction;
 mod rollback;
 mod schedule;
@@ -18,7 +21,10 @@ mod tick;
 pub mod vehicle;
 
 pub use entity::Entity;
-pub use follower::{BodyFollower, FollowerNode};
+pub use follower::{BodyFollower, FollowerCollider, FollowerNode};
+pub use group::{
+    Footprint, FootprintKind, GroupBody, GroupCandidate, GroupMembership, Replayed, RigidReplay,
+};
 pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};
 pub use simulated::{Integration, Simulated};

@@ -59,37 +59,32 @@ impl<S> Predictions<S> {
         }
     }
 
-    /// The tick that a rollback goes back to, for a server's state of `tick` and a present of `last`.
-    pub fn rollback_tick(tick: Tick, last: Tick) -> Tick {
-        tick.clamp(last.saturating_sub(MAX_REPLAYED_TICKS), last)
+    /// The state that was predicted for the end of `tick`.
+    pub fn state_of(&self, tick: Tick) -> Option<&S> {
+        self.find(tick).ok().map(|index| &self.0[index].state)
     }
 
-    /// Takes `state` as that of the end of `start`, and runs each later tick again, up to `last`.
-    ///
-    /// `run` gets a tick and its input, and returns the state at that tick's end. A tick with no record
-    /// gets the neutral input, as it does on the server.
-    pub fn replay(
-        &mut self,
-        start: Tick,
-        state: S,
-        last: Tick,
-        mut run: impl FnMut(Tick, &Frame) -> S,
-    ) {
-        self.0.retain(|predicted| start < predicted.tick && predicted.tick <= last);
-        self.0.push_front(PredictedTick { tick: start, input: Frame::default(), state });
-        for ticks_later in 1..=last - start {
-            let tick = start + ticks_later;
-            let index = ticks_later as usize;
-            match self.0.get_mut(index) {
-                Some(predicted) if predicted.tick == tick => {
-                    predicted.state = run(tick, &predicted.input);
-                }
-                _ => {
-                    let input = Frame::default();
-                    let state = run(tick, &input);
-                    self.0.insert(index, PredictedTick { tick, input, state });
-                }
+    /// The input of `tick`. A tick with no record has the neutral input, as it does on the server.
+    pub fn input_of(&self, tick: Tick) -> Frame {
+        self.find(tick).map(|index| self.0[index].input.clone()).unwrap_or_default()
+    }
+
+    /// Replaces the state at the end of `tick`, and keeps that tick's input.
+    pub fn correct(&mut self, tick: Tick, state: S) {
+        match self.find(tick) {
+            Ok(index) => self.0[index].state = state,
+            Err(index) => {
+                self.0.insert(index, PredictedTick { tick, input: Frame::default(), state })
             }
         }
     }
+
+    fn find(&self, tick: Tick) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&tick, |predicted| predicted.tick)
+    }
+}
+
+/// The tick that a rollback goes back to, for a server's state of `tick` and a present of `last`.
+pub(crate) fn rollback_tick(tick: Tick, last: Tick) -> Tick {
+    tick.clamp(last.saturating_sub(MAX_REPLAYED_TICKS), last)
 }

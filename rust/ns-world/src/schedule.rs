@@ -4,6 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
+use crate::GroupCandidate;
+
 /// The parts of the step, in order. Within a phase, members are stepped in the order of joining.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -32,14 +34,16 @@ pub trait Stepped {
         false
     }
 
-    /// Whether this client predicts it, and the engine moves it, as it does a vehicle.
-    fn predicts_rigid_body(&self) -> bool {
+    /// Whether it is a client's copy that the predicted group needs in this tick. If the group
+    /// `is_choosing` its members, that is any copy that could be one. Otherwise it is only a member.
+    fn is_group_candidate(&self, _is_choosing: bool) -> bool {
         false
     }
 
-    /// For such a rigid body: compares its prediction with the server's state, and replays if they
-    /// differ. A character does that in its own step instead.
-    fn reconcile_before_scripts(&self, _delta: f32) {}
+    /// What the predicted group needs of such a copy.
+    fn as_group_candidate(self: Rc<Self>) -> Option<GroupCandidate> {
+        None
+    }
 
     /// Whether [`Self::draw`] has anything to do.
     fn is_drawn(&self) -> bool {

@@ -1,18 +1,19 @@
 //! The one trait that a kind of simulated thing implements.
 
+use std::rc::Rc;
+
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
-use crate::{Entity, Phase};
+use crate::{Entity, GroupBody, Phase};
 
-/// Says when a step's result is known, and so when a client can compare it with the server's.
+/// Says when a step's result is known, and so when a client records it as its prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Integration {
-    /// The step itself moves the thing, as it does a character. The result is recorded at once, and
-    /// a correction is made just before the next step.
+    /// The step itself moves the thing, as it does a character. The result is recorded at once.
     InStep,
     /// The step only pushes a rigid body, as it does a vehicle, and the engine moves that afterwards.
-    /// The result is recorded and corrected at the start of the next tick, before any script.
+    /// The result is recorded at the start of the next tick, before any script.
     ByEngine,
 }
 
@@ -79,31 +80,30 @@ pub trait Simulated: Sized + 'static {
     /// Goes back to `state`, as that of the end of `tick`.
     fn restore(&self, tick: Tick, state: &Self::State, delta: f32) -> Self::Rollback;
 
-    /// Runs `tick` again, with no signals, and returns the state at its end.
-    fn replay(
-        &self,
-        rollback: &mut Self::Rollback,
-        tick: Tick,
-        input: &Frame,
-        delta: f32,
-    ) -> Self::State;
+    /// Runs `tick` again, with no signals. The others in the predicted group run it too, in the order
+    /// of the phases.
+    fn replay(&self, rollback: &mut Self::Rollback, tick: Tick, input: &Frame, delta: f32);
 
     /// Ends a rollback, and starts to ease over the jump. Returns how far the thing has moved.
-    /// `is_hand_over` is true for the first rollback since the copy became the owner.
-    fn end_rollback(&self, rollback: Self::Rollback, is_hand_over: bool, delta: f32) -> f32;
+    fn end_rollback(&self, rollback: Self::Rollback, delta: f32) -> f32;
 
-    /// For [`Integration::ByEngine`]: runs on each tick, before the last one's result is recorded.
-    /// `actual` is the server's state, if one has arrived.
-    fn before_reconciling(&self, _actual: Option<&Self::State>, _delta: f32) {}
-
-    /// For [`Integration::ByEngine`]: runs on each tick, after any rollback.
-    fn after_reconciling(&self) {}
+    /// Runs before the server's state is compared or restored. Returns false if the thing cannot be
+    /// rolled back now.
+    fn prepare_rollback(&self) -> bool {
+        true
+    }
 
     // The rest is optional.
 
     /// Whether clients follow the server. If not, every copy is an authority.
     fn is_replicated(&self) -> bool {
         true
+    }
+
+    /// The thing's body, if it takes up room. The predicted group then holds what it may touch, and
+    /// other clients predict it when they may touch it.
+    fn as_group_body(self: Rc<Self>) -> Option<Rc<dyn GroupBody>> {
+        None
     }
 
     /// The copy's role has changed, and was `before`.

@@ -3,8 +3,10 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use ns_net::{Caller, Network};
+use ns_core::ObjectId;
+use ns_net::{Caller, Network, Session};
 
+use crate::group::{GroupCandidate, PredictedGroup};
 use crate::schedule::{Phase, Schedule, ScheduleHandle, Stepped};
 
 /// The points in a tick at which the engine calls [`World::tick`], in the order of time.
@@ -51,6 +53,8 @@ pub struct World {
     engine: Box<dyn Engine>,
     network: Rc<Network>,
     schedule: Rc<Schedule>,
+    /// One for each session that is a client.
+    groups: RefCell<Vec<PredictedGroup>>,
     /// The members that wait for this tick's tweens.
     postponed: RefCell<Vec<Weak<dyn Stepped>>>,
     /// Queues the messages of the nodes that do not travel in snapshots. Scripts may run.
@@ -69,8 +73,8 @@ impl World {
                 // 2. A server records that state and sends it. Every peer reads what has arrived.
                 self.network.exchange_packets();
 
-                // 3. A client corrects the rigid bodies that it predicts, before scripts see them.
-                self.reconcile_rigid_bodies(delta);
+                // 3. A client corrects all that it predicts, before scripts see it.
+                self.update_predicted_groups(delta);
             }
 
             // 4. The game's scripts run, and set this tick's inputs.
@@ -78,7 +82,7 @@ impl World {
                 // 5. A client sends those inputs.
                 self.network.send_inputs();
 
-                // 6. Step the entities. A character that a client predicts is corrected first.
+                // 6. Step the entities.
                 self.engine.with_updated_scene(&mut || self.step_members(delta));
                 if !self.postponed.borrow().is_empty() {
                     self.engine.request_stage(TickStage::AfterTweens, delta);
@@ -109,15 +113,38 @@ impl World {
         self.schedule.for_each_running(is_drawn, |_, member| member.draw(delta));
     }
 
-    fn reconcile_rigid_bodies(&self, delta: f32) {
-        if !self.network.sessions().iter().any(|session| session.is_client()) {
-            return;
+    /// The nodes with a body that the client of `session` predicts.
+    pub fn predicted_nodes(&self, session: &Rc<Session>) -> Vec<ObjectId> {
+        let candidates = self.group_candidates(session, false);
+        candidates.iter().filter_map(GroupCandidate::predicted_node).collect()
+    }
+
+    fn update_predicted_groups(&self, delta: f32) {
+        let mut old_groups = self.groups.take();
+        let mut groups = Vec::new();
+        for session in self.network.sessions().iter().filter(|session| session.is_client()) {
+            let known = old_groups.iter().position(|group| group.is_of(session));
+            let mut group =
+                known.map_or_else(|| PredictedGroup::new(session), |at| old_groups.remove(at));
+            // While the engine's time scale is zero, ticks come with no time in them.
+            if delta >= ns_kcc::MIN_MOVE_TIME {
+                let candidates = self.group_candidates(session, group.is_choice_due());
+                let now = self.network.tree.tick();
+                self.network.call_as(Caller::EveryPeer, || group.update(&candidates, now, delta));
+            }
+            groups.push(group);
         }
-        self.network.call_as(Caller::EveryPeer, || {
-            let is_due = |member: &dyn Stepped| member.predicts_rigid_body();
-            self.schedule
-                .for_each_running(is_due, |_, member| member.reconcile_before_scripts(delta));
+        self.groups.replace(groups);
+    }
+
+    fn group_candidates(&self, session: &Rc<Session>, is_choosing: bool) -> Vec<GroupCandidate> {
+        let mut candidates = Vec::new();
+        let is_wanted = |member: &dyn Stepped| member.is_group_candidate(is_choosing);
+        self.schedule.for_each_running(is_wanted, |_, member| {
+            let candidate = member.as_group_candidate();
+            candidates.extend(candidate.filter(|it| Rc::ptr_eq(&it.session, session)));
         });
+        candidates
     }
 
     /// Steps each running member, in the order of the [`Phase`]s.
@@ -153,7 +180,14 @@ impl World {
     /// A world with nothing in it. It calls `publish` at the end of each tick, just before the
     /// reliable messages are sent.
     pub fn new(engine: Box<dyn Engine>, network: Rc<Network>, publish: Box<dyn Fn()>) -> Self {
-        Self { engine, network, schedule: Rc::default(), postponed: RefCell::default(), publish }
+        Self {
+            engine,
+            network,
+            schedule: Rc::default(),
+            groups: RefCell::default(),
+            postponed: RefCell::default(),
+            publish,
+        }
     }
 
     /// The network sessions.

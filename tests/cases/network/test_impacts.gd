@@ -33,7 +33,10 @@ func test_a_driver_runs_a_player_over_and_every_peer_hears_of_it_once():
 	await seconds(3.0)
 	for index in 3:
 		if check_eq(hits[index].size(), 1, "peer %d" % index):
-			check_eq(hits[index][0], [cars[index], hits[0][0][1]], "peer %d" % index)
+			check_eq(hits[index][0][0], cars[index], "peer %d" % index)
+			# The victim's own machine predicts the hit, from where it has the car.
+			var tolerance: float = 0.01 * hits[0][0][1].length() if index == 2 else 0.0
+			check_near(hits[index][0][1], hits[0][0][1], tolerance, "peer %d" % index)
 	check(victims[0].position.distance_to(Vector3(0.3, 0, -30)) > 3.0)
 	check_agreed(victims, 0.01)
 

@@ -200,6 +200,7 @@ func _movers(size: Vector3, position: Vector3, velocity: Vector3, is_usable: boo
 		body.velocity = velocity
 		body.add_child(Level.collider(size))
 		body.add_child(NsNetworkBody.new(), true)
+		body.get_child(1).timing = NsNetworkBody.TIMING_INTERPOLATE
 		return usable(body) if is_usable else body
 	return everywhere("Mover", build)
 

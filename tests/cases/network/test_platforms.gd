@@ -81,10 +81,10 @@ func test_a_pushed_crate_ends_in_one_place_for_all():
 	check(crates[0].position.x > 3.0)
 	check_agreed(crates, 0.002, "the crate")
 	check_agreed(copies, 0.01, "the player")
-	check(crates[1].freeze and not crates[0].freeze)
+	check(crates[2].freeze and not crates[0].freeze)
 	wires[0].close()
 	await seconds(0.5)
-	check(not crates[1].freeze, "it is thawed when the server has gone")
+	check(not crates[2].freeze, "it is thawed when the server has gone")
 
 
 func test_a_seated_player_sits_in_the_seat_on_every_peer():

@@ -88,6 +88,7 @@ func test_a_trailer_is_predicted_with_its_truck_and_follows_alone_once_unhitched
 	for scene in scenes:
 		scene.get_node("Hitch").free()
 	scenes[0].get_node("Trailer").position.x += 10.0
+	network(1).max_predicted_bodies = 0
 	await seconds(3.0)
 	check_agreed(scenes.map(func(it): return it.get_node("Trailer")), 0.01)
 	check(scenes[1].get_node("Trailer").freeze)

@@ -281,6 +281,7 @@ func _run_with_no_room(step: Callable):
 
 func test_what_carries_a_clients_own_nodes_never_waits():
 	await serve_road(1)
+	network(1).max_predicted_bodies = 0
 	var ships := []
 	for index in 4:
 		ships.append(everywhere("Ship%d" % index, _ship.bind(10.0 * index)))

@@ -37,10 +37,12 @@ impl MotionHistory {
     }
 
     /// Sets the motion from `tick` on, and keeps at least `capacity` earlier ones. If it is set
-    /// several times in one tick, only the last counts.
+    /// several times in one tick, only the last counts. The motions of later ticks are forgotten.
     pub fn set(&mut self, motion: Motion, tick: u64, capacity: usize) {
-        if self.changed_tick < tick {
-            self.past.push(tick, self.present, capacity + 2);
+        if self.changed_tick != tick {
+            let before = *self.at(Some(tick.saturating_sub(1)));
+            self.past.forget_from(tick);
+            self.past.push(tick, before, capacity + 2);
             self.changed_tick = tick;
         }
         self.present = motion;

@@ -126,6 +126,13 @@ impl Scene {
         self.find_mut(id).map(|body| &mut body.properties)
     }
 
+    /// Whether either of two bodies has a collision exception for the other.
+    pub fn are_excepted(&self, [a, b]: [BodyId; 2]) -> bool {
+        let has_exception =
+            |id, other| self.body(id).is_some_and(|body| body.exceptions.contains(other));
+        has_exception(a, &b) || has_exception(b, &a)
+    }
+
     /// A body's motion on a past tick, or at present.
     pub fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<&Motion> {
         self.find(id).map(|body| body.motions.at(tick))
@@ -140,6 +147,21 @@ impl Scene {
             body.motions.set(motion, tick, history_length);
             self.update_tree(id);
         }
+    }
+
+    /// Says where a replay has a body on the past `tick`, and forgets where it was after that. The body
+    /// stays there until its motion is set again.
+    pub fn rewrite_motion(&mut self, id: BodyId, tick: u64, motion: Motion) {
+        let history_length = self.history_length;
+        if let Some(body) = self.find_mut(id) {
+            body.motions.set(motion, tick, history_length);
+            self.update_tree(id);
+        }
+    }
+
+    /// The box round a body's shapes, in its own space.
+    pub fn local_bounds(&self, id: BodyId) -> Option<Aabb> {
+        self.find(id)?.local_bounds
     }
 
     /// A body's convex shapes in its own space, as rapier's shapes. Meshes and heightmaps are left out.

@@ -108,7 +108,7 @@ pub(crate) fn is_valid_in_tree(bounds: &Aabb) -> bool {
 }
 
 /// A box that holds `bounds` after `transform`, with room for the rounding of both.
-pub(crate) fn transformed_bounds(bounds: &Aabb, transform: &Affine3A) -> Aabb {
+pub fn transformed_bounds(bounds: &Aabb, transform: &Affine3A) -> Aabb {
     const ROUNDING: f32 = 4.0 * f32::EPSILON;
     let center = transform.transform_point3(bounds.center());
     let half_extents = transform.matrix3.abs() * bounds.half_extents();

@@ -17,6 +17,7 @@ use ns_world::character::{
     CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
     SimulatedCharacter,
 };
+use ns_world::vehicle::VehicleSpace;
 
 use super::body::KccCapsule;
 use super::data::KCCData;
@@ -197,6 +198,10 @@ impl CharacterNode for KccNode {
 
     fn prepare_step(simulation: &CharacterSimulation) -> bool {
         presence::check_space(simulation)
+    }
+
+    fn world_space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        Some(self.space()?)
     }
 
     fn object_of(&self, body: BodyId) -> Option<ObjectId> {

@@ -94,6 +94,12 @@ impl CharacterWorld for KccHost<'_> {
         }
     }
 
+    fn apply_replayed_impulse(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming) {
+        if let Some(space) = &self.space {
+            space.replay.push(body, impulse, timing, &**space);
+        }
+    }
+
     fn take_over_contact(&self, body: BodyId, closeness: Closeness) {
         let (Some(space), Some(node)) = (&self.space, self.kcc.body()) else {
             return;

@@ -161,7 +161,8 @@ impl MirroredBody {
     /// Reads only what a script can have changed of a character: its filters and its node's pose.
     pub fn update_character(&mut self, context: &mut UpdateContext) {
         self.update_filters(RefreshDepth::Quick, context);
-        if let Some(pose) = self.node.pose()
+        if context.drawn_shifts.get(self.id()).is_none()
+            && let Some(pose) = self.node.pose()
             && let Some(motion) = context.motion_since_last_tick(self.id(), pose.to_core())
         {
             context.scene.set_motion(self.id(), motion);
@@ -237,7 +238,11 @@ impl MirroredBody {
         context: &mut UpdateContext,
     ) {
         self.poses.update(self.handle.pose(), self.node.pose(), context.scene.tick());
-        let pose = self.poses.newest().to_core();
+        let pose = match context.drawn_shifts.get(self.id()) {
+            Some(_) if self.is_character => return,
+            Some(_) => self.poses.on_server.to_core(),
+            None => self.poses.newest().to_core(),
+        };
         let Some(mut motion) = context.motion_since_last_tick(self.id(), pose) else { return };
         (motion.belt_linear, motion.belt_angular) = self.read_belt_velocities(kind, state.as_ref());
         // The engine knows a rigid body's velocities. Any other body's follow from its change of pose.

@@ -36,8 +36,8 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, Shape3D, World3D};
 use godot::prelude::*;
 use ns_collision::{
-    AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Query, Scene,
-    Shape, Workers,
+    Aabb, AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Query,
+    Scene, Shape, Workers,
 };
 use rustc_hash::FxHashMap;
 
@@ -46,6 +46,7 @@ use self::engine_queries::EngineQueries;
 use self::gravity::GravityAreaFinder;
 pub use self::mass::local_inverse_inertia;
 pub use self::node::is_shape_owner_disabled;
+use self::poses::DrawnShifts;
 pub use self::server::ServerHandle;
 use self::shape_cache::ShapeCache;
 pub use self::shape_data::{SharedBuffer, mesh_shape};
@@ -102,6 +103,7 @@ struct UpdateContext {
     time: f64,
     /// The simulated length of this tick, in seconds.
     delta: f32,
+    drawn_shifts: DrawnShifts,
 }
 
 impl UpdateContext {
@@ -144,6 +146,7 @@ impl SpaceMirror {
             queries: EngineQueries::new(world.get_space()),
             time: 0.0,
             delta: 0.0,
+            drawn_shifts: DrawnShifts::default(),
         };
         Self {
             bodies: FxHashMap::default(),
@@ -256,6 +259,26 @@ impl SpaceMirror {
         self.context.scene.motion(id, tick).copied()
     }
 
+    /// Says where a replay has a body on a past tick. See [`Scene::rewrite_motion`].
+    pub fn rewrite_motion(&mut self, id: BodyId, tick: u64, motion: Motion) {
+        self.context.scene.rewrite_motion(id, tick, motion);
+    }
+
+    /// Says that a body's node is drawn apart from it in this tick, moved by `shift`.
+    pub fn set_drawn_shift(&mut self, id: BodyId, shift: Option<Affine3A>) {
+        self.context.drawn_shifts.set(id, shift, Engine::singleton().get_physics_frames());
+    }
+
+    /// The transform from a body to where its node is drawn, if those differ.
+    pub fn drawn_shift(&self, id: BodyId) -> Option<Affine3A> {
+        self.context.drawn_shifts.get(id)
+    }
+
+    /// The box round a mirrored body's shapes, in its own space.
+    pub fn local_bounds(&self, id: BodyId) -> Option<Aabb> {
+        self.context.scene.local_bounds(id)
+    }
+
     /// A body's convex shapes, for a rigid-body solver.
     pub fn convex_shapes(&mut self, id: BodyId) -> Vec<Convex> {
         self.add_mover(id);
@@ -273,11 +296,8 @@ impl SpaceMirror {
     }
 
     /// Whether either of two mirrored bodies has a collision exception for the other.
-    pub fn are_excepted(&self, [a, b]: [BodyId; 2]) -> bool {
-        let has_exception = |id, other| {
-            self.context.scene.body(id).is_some_and(|body| body.exceptions.contains(other))
-        };
-        has_exception(a, &b) || has_exception(b, &a)
+    pub fn are_excepted(&self, bodies: [BodyId; 2]) -> bool {
+        self.context.scene.are_excepted(bodies)
     }
 
     /// Whether a mirrored body has a collision exception for `other`. It asks the engine, not the copy.
@@ -326,6 +346,7 @@ impl SpaceMirror {
             let tick_rate = f64::from(engine.get_physics_ticks_per_second());
             self.context.delta = simulated_tick_duration();
             self.context.time += f64::from(self.context.delta);
+            self.context.drawn_shifts.begin_tick(tick);
             self.context.scene.begin_tick(tick, (1.0 / tick_rate) as f32);
         }
     }

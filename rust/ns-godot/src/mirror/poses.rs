@@ -4,9 +4,11 @@
 //! up to a tick later. But a script can also move a body on the server alone, and the node then stays
 //! behind. [`PoseTracker`] watches both, and believes the one that was set last.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use godot::classes::PhysicsDirectBodyState3D;
 use godot::prelude::*;
+use ns_collision::BodyId;
+use rustc_hash::FxHashMap;
 
 use crate::support::convert::ToCore;
 
@@ -49,6 +51,29 @@ impl PoseTracker {
             Some(pose) if !self.is_server_newer => pose,
             _ => self.on_server,
         }
+    }
+}
+
+/// The predicted bodies whose nodes a client draws apart from them. Their nodes' poses mean nothing to
+/// the collision scene. Each has the transform from the body to its node, and the tick of that.
+#[derive(Default)]
+pub struct DrawnShifts(FxHashMap<BodyId, (Affine3A, u64)>);
+
+impl DrawnShifts {
+    /// Forgets the bodies that were not drawn apart in the tick before `tick`.
+    pub fn begin_tick(&mut self, tick: u64) {
+        self.0.retain(|_, (_, drawn_on)| *drawn_on + 1 >= tick);
+    }
+
+    pub fn set(&mut self, id: BodyId, shift: Option<Affine3A>, tick: u64) {
+        match shift {
+            Some(shift) => self.0.insert(id, (shift, tick)),
+            None => self.0.remove(&id),
+        };
+    }
+
+    pub fn get(&self, id: BodyId) -> Option<Affine3A> {
+        self.0.get(&id).map(|(shift, _)| *shift)
     }
 }
 

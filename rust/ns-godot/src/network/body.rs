@@ -6,12 +6,14 @@ use std::rc::Rc;
 use glam::Affine3A;
 use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
-use godot::classes::{PhysicsServer3D, RigidBody3D};
+use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_net::{BodyTiming, KinematicState, NetworkBodySettings, Role, SyncMode};
-use ns_world::{BodyFollower, FollowerNode, Phase};
+use ns_world::vehicle::{AnyBody, VehicleSpace};
+use ns_world::{BodyFollower, FollowerCollider, FollowerNode, Phase};
 
+use crate::mirror::body_id;
 use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::convert::{ToCore, ToEngine};
@@ -19,6 +21,7 @@ use crate::support::freeze::Freezer;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
+use crate::support::tree::joints_on;
 
 const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
 
@@ -28,7 +31,7 @@ settings_class! {
     ns_net::body_table => NetworkBodySettings;
     /// Makes its parent follow the server on every client: a lift, a crate, a trailer.
     ///
-    /// Move the parent on the server only, in the physics process. A [RigidBody3D] is frozen on the clients while it follows, and is thawed when the connection ends. A [KCC] and an [NsVehicle] need none.
+    /// Move the parent on the server only, in the physics process. A [RigidBody3D] is frozen on the clients while it follows. It is thawed while a client predicts it, and when the connection ends. A [KCC] and an [NsVehicle] need none.
     #[class(init, tool, base = Node)]
     pub struct NsNetworkBody {
         follower: Rc<Follower>,
@@ -53,8 +56,9 @@ impl INode for NsNetworkBody {
                 }
             }
             NodeNotification::EXIT_TREE => {
+                let _scripts_may_call_back = self.base_mut();
+                follower.exit();
                 follower.node.membership.take();
-                follower.network.exit();
             }
             NodeNotification::UNPARENTED => follower.node.set_frozen(false),
             _ => {}
@@ -74,6 +78,9 @@ impl NsNetworkBody {
     /// For [member timing]: shown where it will be when the player's input reaches the server.
     #[constant]
     const TIMING_EXTRAPOLATE: i32 = BodyTiming::Extrapolate as i32;
+    /// For [member timing]: predicted while the player may touch it, and otherwise shown in the past.
+    #[constant]
+    const TIMING_PREDICT_NEARBY: i32 = BodyTiming::PredictNearby as i32;
 }
 
 impl NsNetworkBody {
@@ -127,6 +134,17 @@ impl Drop for TakeOver {
     fn drop(&mut self) {
         self.0.end_take_over();
     }
+}
+
+/// Gives the [`AnyBody`] of a rigid body's node, which any wheels on that body share.
+pub type RigidBodyGetter = fn(Gd<RigidBody3D>) -> Rc<AnyBody>;
+
+#[derive(Default)]
+struct RigidBodySource(Cell<Option<RigidBodyGetter>>);
+
+/// Says where followers get their rigid bodies. The vehicle's module has them, and imports this one.
+pub fn set_rigid_body_source(source: RigidBodyGetter) {
+    runtime::registry::<RigidBodySource>().0.set(Some(source));
 }
 
 /// The parent of an `NsNetworkBody`.
@@ -183,5 +201,40 @@ impl FollowerNode for ParentNode {
         if let Some(membership) = &*self.membership.borrow() {
             membership.space().note_moved();
         }
+    }
+
+    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
+    }
+
+    fn collider(&self) -> Option<FollowerCollider> {
+        let node = find_object::<Node3D>(self.id.get())?;
+        let (body, transform) = match node.try_cast::<PhysicsBody3D>() {
+            Ok(body) => (body, Affine3A::IDENTITY),
+            Err(node) => {
+                let children = node.get_children();
+                let child: Gd<PhysicsBody3D> =
+                    children.iter_shared().find_map(|it| it.try_cast().ok())?;
+                let transform = child.get_transform().to_core();
+                (child, transform)
+            }
+        };
+        Some(FollowerCollider {
+            id: body_id(body.get_rid()),
+            transform,
+            layer: body.get_collision_layer(),
+            mask: body.get_collision_mask(),
+        })
+    }
+
+    fn rigid_body(&self) -> Option<Rc<AnyBody>> {
+        let node = find_object::<RigidBody3D>(self.id.get())?;
+        let is_frozen_by_game = node.is_freeze_enabled() && !self.freezer.overrides_game();
+        let source = runtime::registry::<RigidBodySource>().0.get()?;
+        (!is_frozen_by_game).then(|| source(node))
+    }
+
+    fn has_joints(&self) -> bool {
+        find_object::<Node>(self.id.get()).is_some_and(|node| !joints_on(&node).is_empty())
     }
 }

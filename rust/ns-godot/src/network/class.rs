@@ -126,6 +126,15 @@ impl NsNetwork {
         intersect_ray_in_past(&past, &mut space, &query)
     }
 
+    /// On a client: the characters, vehicles and bodies that it predicts, its own among them. It shows all others in the past.
+    #[func]
+    fn get_predicted_group(&self) -> Array<Gd<Node3D>> {
+        let (Some(session), Some(world)) = (self.session(), crate::runtime::world()) else {
+            return Array::new();
+        };
+        world.predicted_nodes(&session).into_iter().filter_map(find_object).collect()
+    }
+
     /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.
     #[func]
     fn get_round_trip(&self, #[opt(default = SERVER)] peer: i32) -> f32 {

@@ -22,7 +22,9 @@ use godot::prelude::*;
 use ns_core::Tick;
 use ns_net::{Controller, NetworkHandle, SceneTree as _, Session};
 
-pub use self::body::{TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body};
+pub use self::body::{
+    TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body, set_rigid_body_source,
+};
 pub use self::rewind::intersect_ray_in_past;
 pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
 pub use self::tree::GodotTree;

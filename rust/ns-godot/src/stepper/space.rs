@@ -5,6 +5,7 @@ use std::rc::{Rc, Weak};
 
 use godot::classes::World3D;
 use godot::prelude::*;
+use ns_world::RigidReplay;
 use smallvec::SmallVec;
 
 use super::SolvedContacts;
@@ -18,6 +19,8 @@ pub struct Space {
     rid: Rid,
     collision: RefCell<SpaceMirror>,
     contacts: RefCell<SolvedContacts>,
+    /// The rigid bodies of a client's rollback.
+    pub replay: RigidReplay,
     /// Whether a follower has been moved since the mirror was last refreshed for that.
     pub(super) has_moves: Cell<bool>,
 }
@@ -42,6 +45,7 @@ impl Space {
             rid: world.get_space(),
             collision: SpaceMirror::new(&world).into(),
             contacts: RefCell::default(),
+            replay: RigidReplay::default(),
             has_moves: Cell::default(),
         });
         runtime::registry::<SpaceRegistry>().borrow_mut().push(Rc::downgrade(&space));

@@ -26,3 +26,13 @@ pub fn is_running<T: Inherits<Node>>(node: &Gd<T>) -> bool {
         node.is_inside_tree() && node.can_process()
     }
 }
+
+/// The joints that hold `body`. The engine has no getter for these, but a joint that is set up listens
+/// for its bodies to leave the tree.
+pub fn joints_on(body: &Node) -> Vec<Gd<godot::classes::Joint3D>> {
+    let joint = |connection: VarDictionary| {
+        let listener = connection.get("callable")?.try_to::<Callable>().ok()?.object()?;
+        listener.try_cast::<godot::classes::Joint3D>().ok().filter(|joint| joint.is_inside_tree())
+    };
+    body.get_signal_connection_list("tree_exiting").iter_shared().filter_map(joint).collect()
+}

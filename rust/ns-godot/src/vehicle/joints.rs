@@ -17,6 +17,7 @@ use crate::runtime;
 use crate::support::convert::ToCore;
 use crate::support::ids::object_id;
 use crate::support::settings::EditTracker;
+use crate::support::tree::joints_on;
 
 /// The joints of one assembly.
 #[derive(Default)]
@@ -145,16 +146,13 @@ fn measure_hitch(joint: &Gd<Joint3D>, bodies: &[Gd<RigidBody3D>; 2]) -> Hitch {
     Hitch { ends, is_hinge: joint.is_class("HingeJoint3D") }
 }
 
-/// The joints that hold `body` to another rigid body, each with its two bodies. The engine has no
-/// getter for these, but a joint that is set up listens for its bodies to leave the tree.
+/// The joints that hold `body` to another rigid body, each with its two bodies.
 fn joints_of(body: &Gd<RigidBody3D>) -> Vec<(Gd<Joint3D>, [Gd<RigidBody3D>; 2])> {
-    let joint = |connection: VarDictionary| {
-        let listener = connection.get("callable")?.try_to::<Callable>().ok()?.object()?;
-        let joint = listener.try_cast::<Joint3D>().ok().filter(|joint| joint.is_inside_tree())?;
+    let with_ends = |joint: Gd<Joint3D>| {
         let end = |path: NodePath| joint.get_node_or_null(&path)?.try_cast::<RigidBody3D>().ok();
         let ends = [end(joint.get_node_a())?, end(joint.get_node_b())?];
         (ends.contains(body) && ends.iter().all(|end| end.is_inside_tree()))
             .then_some((joint, ends))
     };
-    body.get_signal_connection_list("tree_exiting").iter_shared().filter_map(joint).collect()
+    joints_on(body).into_iter().filter_map(with_ends).collect()
 }

@@ -23,6 +23,7 @@ mod suspension;
 
 use godot::prelude::*;
 
+pub use self::body::plain_body;
 use crate::support::tree::self_and_ancestors;
 
 /// The nearest ancestor of `node` that is a `T`.

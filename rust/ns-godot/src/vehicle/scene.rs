@@ -3,12 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use godot::classes::RigidBody3D;
 use godot::prelude::*;
 use ns_core::{ObjectId, Variables};
 use ns_net::{Controller, NetworkHandle};
 use ns_vehicle::{Hitch, Module, VehicleEvent};
-use ns_world::vehicle::{FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace};
+use ns_world::vehicle::{VehicleNode, VehicleSimulation, VehicleSpace};
 use ns_world::{Phase, ScheduleHandle, Stepped};
 
 use super::attachments::{AttachmentCache, HOOK};
@@ -17,11 +16,8 @@ use super::class::NsVehicle;
 use super::joints::{Joints, sort_in_scene_order};
 use super::resources::ModuleSlots;
 use super::set_up;
-use crate::mirror::body_id;
 use crate::network;
 use crate::stepper::{self, Membership, Space};
-use crate::support::convert::ToCore;
-use crate::support::ids::find_object;
 use crate::support::report::{self, Once};
 use crate::support::tree::is_running;
 use crate::support::variables;
@@ -118,20 +114,6 @@ impl VehicleNode for VehicleScene {
         }
         towed.retain(|body| body.engine.node().is_some());
         sort_in_scene_order(towed);
-    }
-
-    fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>> {
-        let body = find_object::<RigidBody3D>(object).filter(|body| body.is_freeze_enabled())?;
-        if body.get_world_3d() != self.body.engine.with_node(|own| own.get_world_3d()) {
-            return None;
-        }
-        Some(FrozenBody {
-            id: body_id(body.get_rid()),
-            layer: body.get_collision_layer(),
-            mass: body.get_mass(),
-            position: body.get_global_position().to_core(),
-            vehicle: body.try_cast().ok().map(|vehicle| NsVehicle::simulation_of(&vehicle)),
-        })
     }
 
     fn copy_settings(&self) {

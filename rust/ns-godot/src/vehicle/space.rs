@@ -1,15 +1,16 @@
 //! A physics space, as the vehicle's rules see it.
 
-use glam::{BVec3, Vec3};
+use glam::{Affine3A, BVec3, Vec3};
 use godot::classes::{PhysicsBody3D, PhysicsServer3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, Convex, Impulse, Motion, Nearby, Query};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
 use ns_vehicle::wheel::PhysicsSpace;
+use ns_world::RigidReplay;
 use ns_world::vehicle::VehicleSpace;
 
-use crate::mirror::{body_id, body_rid};
+use crate::mirror::{RefreshDepth, ServerHandle, body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::{LINEAR_AXES, ToEngine};
 use crate::support::ids::{find_object, object_id};
@@ -24,6 +25,9 @@ impl PhysicsSpace for Space {
     }
 
     fn rigid_body(&self, body: BodyId) -> Option<DynamicBody> {
+        if let Some(replayed) = self.replay.body(body) {
+            return Some(replayed);
+        }
         let (properties, motion) = self.collision().rigid_body(body)?;
         Some(DynamicBody::new(body, &properties, &motion))
     }
@@ -71,6 +75,34 @@ impl VehicleSpace for Space {
 
     fn update_scene(&self) {
         self.collision().tick();
+    }
+
+    fn refresh_scene(&self) {
+        self.collision().refresh(RefreshDepth::Quick);
+    }
+
+    fn add_to_scene(&self, body: BodyId) {
+        self.collision().add(ServerHandle { rid: body_rid(body), is_area: false });
+    }
+
+    fn local_bounds(&self, body: BodyId) -> Option<Aabb> {
+        self.collision().local_bounds(body)
+    }
+
+    fn replay(&self) -> &RigidReplay {
+        &self.replay
+    }
+
+    fn rewrite_motion(&self, body: BodyId, tick: Tick, motion: Motion) {
+        self.collision().rewrite_motion(body, tick.into(), motion);
+    }
+
+    fn set_drawn_shift(&self, body: BodyId, shift: Option<Affine3A>) {
+        self.collision().set_drawn_shift(body, shift);
+    }
+
+    fn drawn_shift(&self, body: BodyId) -> Option<Affine3A> {
+        self.collision().drawn_shift(body)
     }
 
     fn note_moved(&self) {

@@ -70,10 +70,16 @@ impl MoveContext<'_> {
         }
     }
 
-    /// Applies an impulse to a rigid body. A replay does not, because the original move has done so.
+    /// Applies an impulse to a rigid body. A replay pushes only a body that is replayed with it, because
+    /// the original move has pushed any other.
     pub(crate) fn push_body(&self, body: BodyId, impulse: Impulse, timing: ImpulseTiming) {
         let is_finite = impulse.linear.is_finite() && impulse.angular.is_finite();
-        if is_finite && impulse != Impulse::default() && !self.core.is_replaying() {
+        if !is_finite || impulse == Impulse::default() {
+            return;
+        }
+        if self.core.is_replaying() {
+            self.world.apply_replayed_impulse(body, impulse, timing);
+        } else {
             self.world.apply_impulse(body, impulse, timing);
         }
     }
@@ -131,7 +137,9 @@ impl CharacterCore {
             return;
         }
         for body in self.rigid_bodies_in_reach(Vec3::ZERO, world) {
-            if world.mass(body).is_some_and(|mass| mass >= self.settings.mass) {
+            let is_heavy = world.mass(body).is_some_and(|mass| mass >= self.settings.mass);
+            // What the character does to a replicated body is the server's business.
+            if is_heavy || world.is_replicated(body) {
                 world.take_over_contact(body, Closeness::Near);
             }
         }

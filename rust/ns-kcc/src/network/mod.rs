@@ -14,5 +14,7 @@ mod input;
 mod observer;
 mod owner;
 mod public;
+mod reckoning;
 
 pub use self::owner::BeforeRollback;
+pub use self::reckoning::ReckonedCharacter;

@@ -8,6 +8,7 @@
 //! 3. Write the result into the state, so that scripts can read it as they would after a move.
 
 use glam::Vec3;
+use ns_collision::BodyId;
 use ns_core::Sample;
 use ns_net::Frame;
 
@@ -46,9 +47,12 @@ impl Character {
 impl CharacterCore {
     /// Takes the place of a move of `delta` seconds: the character becomes what `sample` shows. With
     /// an `ease_time`, the drawn position takes that long to follow.
+    ///
+    /// `place` gets the sample's position and carrier, and returns where the character is put.
     pub fn apply_public_sample<F: AsRef<Frame>>(
         &mut self,
         sample: &Sample<F>,
+        place: impl FnOnce(Vec3, Option<BodyId>) -> Vec3,
         delta: f32,
         ease_time: Option<f32>,
         host: &impl CharacterHost,
@@ -60,6 +64,7 @@ impl CharacterCore {
         let is_hopping = shown.carrier.is_some() && !shown.is_grounded;
         let velocity = if is_hopping { Vec3::ZERO } else { shown.own_velocity };
         shown.position += velocity * sample.beyond * delta;
+        shown.position = place(shown.position, shown.carrier.map(|carrier| carrier.body));
 
         let last_position = self.state.data.target_position;
         let is_teleport = self.state.move_count == 0

@@ -74,13 +74,23 @@ impl CharacterCore {
         let restored = CharacterState { move_count, tick, ..state.clone() };
         let present = std::mem::replace(&mut self.state, restored);
         self.replay = Some(ReplayWindow { tick: now, end_move: u64::MAX });
-        BeforeRollback { state: present, render: self.render.clone() }
+        let render = self.render.clone();
+        self.clear_drawn_offset();
+        BeforeRollback { state: present, render }
     }
 
     /// Gives the controller its input and its look back, and eases the drawn position over `ease_time`.
     /// Returns how far the rollback has moved the character.
     pub fn end_rollback(&mut self, before: BeforeRollback, ease_time: f32) -> f32 {
-        let BeforeRollback { state: before, render } = before;
+        let BeforeRollback { state: mut before, render } = before;
+        // The rollback may have moved the carrier too, which is eased over that by itself.
+        if let (Some(old), Some(new)) = (before.carrier, self.state.carrier)
+            && old.body == new.body
+        {
+            let orientation = before.orientation;
+            before.move_with_carrier(&old, &new, self.settings.radius);
+            before.orientation = orientation;
+        }
         self.replay = None;
         self.state.input = before.input;
         let was_turned_by_server =

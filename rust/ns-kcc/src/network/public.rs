@@ -30,6 +30,10 @@ const POSITION: Scale = Layout::WALKER_POSITION;
 const VELOCITY: Scale = Layout::WALKER_VELOCITY;
 const ANGLE: Scale = Layout::WALKER_ANGLE;
 const ROTATION: Scale = Scale(4096.0);
+/// The index of the word that holds the flags.
+const FLAGS_WORD: usize = 9;
+/// The flag that says whether the capsule collides.
+const SOLID_BIT: u32 = 7;
 
 /// The words of a public frame, unpacked into world space.
 #[derive(Clone, Copy, Debug)]
@@ -85,7 +89,8 @@ fn pack_words(state: &CharacterState) -> Vec<i32> {
         | i32::from(data.is_crushed) << 3
         | i32::from(state.carrier.is_some()) << 4
         | i32::from(state.is_active) << 5
-        | i32::from(state.is_input_enabled) << 6;
+        | i32::from(state.is_input_enabled) << 6
+        | i32::from(state.is_solid()) << SOLID_BIT;
     [yaw, pitch, velocity_x, velocity_z, x, z, velocity_y, y, facing_offset]
         .into_iter()
         .chain([flags, VELOCITY.pack(event_counts.landing_speed)])
@@ -144,6 +149,11 @@ impl PublicCharacterState {
             is_input_enabled: flag(6),
         }
     }
+}
+
+/// Whether the character of a public frame is active and has no seat.
+pub(super) fn is_solid(frame: &Frame) -> bool {
+    (frame.word(FLAGS_WORD) >> SOLID_BIT) & 1 == 1
 }
 
 /// Takes the next `N` words of a frame. Words past its end are zero.

@@ -20,9 +20,6 @@ processor_table! {
 
 impl NativeProcessor for Push {
     fn run(&self, _: &Hook, context: &mut MoveContext) {
-        if context.core.is_replaying() {
-            return;
-        }
         let data = context.data();
         let is_pushable = |hit: &CharacterHit| {
             let is_ground = data.ground.is_some_and(|ground| ground.body == hit.body);

@@ -145,7 +145,13 @@ fn an_observer_follows_its_seat_and_keeps_no_history_of_it() {
         let mut show_at = |x: u8| {
             let place = Vec3::X * f32::from(x);
             rig.pose = Some(Affine3A::from_translation(place));
-            rig.character.core_mut().apply_public_sample(&sample, rig.delta, None, &rig);
+            rig.character.core_mut().apply_public_sample(
+                &sample,
+                |at, _| at,
+                rig.delta,
+                None,
+                &rig,
+            );
             assert_eq!(rig.feet(), place);
         };
         show_at(0);

@@ -120,6 +120,11 @@ impl NetworkHandle {
         self.0.role.get()
     }
 
+    /// The node, while it is in the tree.
+    pub fn node(&self) -> Option<ObjectId> {
+        self.0.node_in_tree()
+    }
+
     /// The session that lists the node. That is so from the first step after it has entered the tree.
     pub fn session(&self) -> Option<Rc<Session>> {
         self.0.session()
@@ -291,6 +296,11 @@ impl NetworkHandle {
         session.notify(SessionEvent::Corrected(correction));
     }
 
+    /// The server's tick on which the present input will run.
+    pub fn predicted_tick(&self) -> Option<i64> {
+        self.session()?.predicted_tick()
+    }
+
     /// For an observer: the server's tick at which it is shown in this step, unless it is predicted.
     pub fn past_tick(&self) -> Option<f64> {
         let view_tick = self.session()?.client.borrow().clock.view_tick?;
@@ -331,6 +341,16 @@ impl NetworkHandle {
         Some((frame, (predicted_tick - tick.cast_signed()).max(0) as f32))
     }
 
+    /// For an observer: the newest public state, and the server's tick at whose end it held.
+    pub fn newest_public_state(&self) -> Option<(u64, Rc<Frame>)> {
+        self.0.public_states.borrow().newest().cloned()
+    }
+
+    /// For an observer: the public state before that of the server's `tick`, with its own tick.
+    pub fn public_state_before(&self, tick: u64) -> Option<(u64, Rc<Frame>)> {
+        self.0.public_states.borrow().back_from(tick.checked_sub(1)?).next().cloned()
+    }
+
     /// For an observer: how much older its states can get because the server's budget holds them back,
     /// in seconds.
     pub fn extra_lag(&self) -> f32 {
@@ -342,13 +362,5 @@ impl NetworkHandle {
         if let Some(session) = self.session() {
             session.client.borrow_mut().draws_between_ticks = true;
         }
-    }
-
-    /// Every moving body that this client shows in the past.
-    pub fn observed_bodies(&self) -> Vec<ObjectId> {
-        let Some(session) = self.session() else { return Vec::new() };
-        let directory = session.directory.borrow();
-        let observed = directory.bodies.values().filter(|body| body.role.get() == Role::Observer);
-        observed.filter_map(|body| body.node_in_tree()).collect()
     }
 }

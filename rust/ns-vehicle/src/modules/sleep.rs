@@ -20,7 +20,7 @@ const SETTLED_RPM: f32 = 1.0;
 const REST_SPEED: f32 = 0.005;
 /// A body that the physics engine has put to sleep stays asleep only after this long at rest, in
 /// seconds. It may have been at the top of a bounce.
-const SETTLING_TIME: f32 = 0.3;
+pub(crate) const SETTLING_TIME: f32 = 0.3;
 /// Ground that moves this far under a sleeping wheel wakes the vehicle, in metres.
 const WAKING_GROUND_SHIFT: f32 = 1e-3;
 

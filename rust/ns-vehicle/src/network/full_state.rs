@@ -1,6 +1,5 @@
 //! The full state of an assembly, which the server sends to the client that predicts it.
 
-use glam::Vec3;
 use ns_collision::BodyId;
 use ns_net::{Difference, Frame};
 use serde::{Deserialize, Serialize};
@@ -90,6 +89,26 @@ impl Vehicle {
     }
 }
 
+impl BodyState {
+    /// Whether two states are so near that a prediction of the one needs no replay to be the other.
+    pub fn is_near(&self, other: &Self) -> bool {
+        self.difference(other).is_none()
+    }
+
+    /// The name of the first value in which two states differ by more than its tolerance, and by how much.
+    fn difference(&self, other: &Self) -> Option<(&'static str, f32)> {
+        let angle = 2.0 * (self.rotation * other.rotation.inverse()).xyz().length();
+        let measures = [
+            ("position", self.position.distance(other.position), POSE_TOLERANCE),
+            ("rotation", angle, POSE_TOLERANCE),
+            ("linear_velocity", self.linear.distance(other.linear), VELOCITY_TOLERANCE),
+            ("angular_velocity", self.angular.distance(other.angular), VELOCITY_TOLERANCE),
+        ];
+        let (name, amount, _) = measures.into_iter().find(|(_, amount, limit)| amount > limit)?;
+        Some((name, amount))
+    }
+}
+
 impl FullBodyState {
     /// For each wheel, where it has rolled to if it has come off.
     pub fn detached_wheels(&self) -> impl Iterator<Item = Option<BodyState>> {
@@ -106,8 +125,7 @@ impl FullBodyState {
     fn difference(&self, other: &Self) -> Option<Difference> {
         let own = &self.vehicle;
         let their = &other.vehicle;
-        let apart = |field, a: Vec3, b: Vec3, limit| Difference::above(field, a.distance(b), limit);
-        let angle = 2.0 * (self.body.rotation * other.body.rotation.inverse()).xyz().length();
+        let in_body = self.body.difference(&other.body);
         let rpm = (own.powertrain.rpm - their.powertrain.rpm).abs();
         let wheels = || self.wheels.iter().zip(&other.wheels);
         let torques = |wheel: &WheelState| (wheel.drive_torque, wheel.brake_torque);
@@ -116,10 +134,7 @@ impl FullBodyState {
         let built_in = [
             Difference::unless("switches", own.switches == their.switches),
             Difference::unless("detached", wheels().all(|(a, b)| a.detached == b.detached)),
-            apart("position", self.body.position, other.body.position, POSE_TOLERANCE),
-            Difference::above("rotation", angle, POSE_TOLERANCE),
-            apart("linear_velocity", self.body.linear, other.body.linear, VELOCITY_TOLERANCE),
-            apart("angular_velocity", self.body.angular, other.body.angular, VELOCITY_TOLERANCE),
+            in_body.map(|(field, amount)| Difference { field: field.to_owned(), amount }),
             Difference::unless("gear", own.powertrain.gear == their.powertrain.gear),
             Difference::above("rpm", rpm, RPM_TOLERANCE),
             Difference::unless("wheel torque", wheels().all(|(a, b)| torques(a) == torques(b))),

@@ -5,11 +5,10 @@
 //! one.
 
 mod full_state;
-mod inertia;
 mod input;
 mod physics;
 mod public_state;
 
 pub use self::full_state::{AssemblyState, FullBodyState, PlatformState};
-pub use self::physics::{OtherVehicle, ReplayedBody, step_bodies};
+pub use self::physics::{ReplayPhysics, ReplayScene, ReplayedBody};
 pub use self::public_state::{PublicBodyState, PublicDetail, join_frames, sample_assembly};

@@ -15,6 +15,7 @@ use ns_net::{Frame, KinematicState, Layout};
 use serde::{Deserialize, Serialize};
 
 use super::input::AXIS;
+use crate::modules::sleep::SETTLING_TIME;
 use crate::wheel::Surroundings;
 use crate::{BodyState, DynamicBody, Switches, Vehicle, VehicleInput, VehicleState};
 
@@ -39,14 +40,17 @@ pub enum PublicDetail {
 /// The values that are not interpolated.
 #[derive(Serialize, Deserialize)]
 pub struct DiscreteState {
-    gear: i32,
+    /// The gear in use.
+    pub gear: i32,
     pedals_swapped: bool,
-    is_airborne: bool,
+    /// Whether no wheel is on the ground.
+    pub is_airborne: bool,
     /// Whether the game moves the body on the server, so that no client can simulate it.
     pub is_frozen: bool,
     /// The server's [`Vehicle::teleport_count`].
     pub teleport_count: u8,
-    switches: Switches,
+    /// What the game has switched.
+    pub switches: Switches,
     articulation_count: u16,
     /// The index of each wheel that has come off, and where it has rolled to.
     detached_wheels: Vec<(u16, Option<BodyState>)>,
@@ -201,6 +205,30 @@ impl Vehicle {
             *value = public.interpolated(index, scale);
             index += 1;
         });
+    }
+
+    /// Rolls back a copy that predicts another player's vehicle. What `public` does not hold is made to
+    /// fit `body`, or is left as the copy's own steps have had it.
+    pub fn roll_back_to_public(&mut self, public: &PublicBodyState, body: BodyState, delta: f32) {
+        self.apply_public_state(public, PublicDetail::Wheels);
+        self.state.readings.is_airborne = public.discrete.is_airborne;
+        self.chassis.center_of_mass = public.moving.center_of_mass;
+        self.roll_back_wheels(body, delta);
+    }
+
+    /// Makes what the wheels remember of the last tick fit a `body` that a rollback has put there.
+    pub fn roll_back_wheels(&mut self, body: BodyState, delta: f32) {
+        self.state.previous_body =
+            Some(DynamicBody { state: body, ..self.chassis }.before_last_tick(delta));
+        self.state.idle.has_requested_sleep = false;
+        self.state.idle.rest_time = if body.is_at_rest() { SETTLING_TIME } else { 0.0 };
+        self.state.clear_forces();
+        for wheel in &mut self.wheels {
+            wheel.state.climb = None;
+            if let Some(contact) = &mut wheel.state.contact {
+                contact.anchor = None;
+            }
+        }
     }
 
     /// Replaces a step of `delta` seconds, on a client whose `chassis` follows the server. The wheels

@@ -35,6 +35,7 @@ const ROUND_SIDES: u32 = 8;
 const MAX_WALLS: usize = 3;
 
 /// The collision shapes and the material of one rigid body.
+#[derive(Clone)]
 pub struct ChassisShape {
     /// The convex shapes, in the body's space.
     pub(crate) pieces: Vec<Convex>,

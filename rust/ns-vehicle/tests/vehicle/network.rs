@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_collision::{Capsule, Impulse, Nearby, Query};
+use ns_collision::{BodyId, Scene};
 use ns_core::Sample;
 use ns_net::Frame;
 use ns_test_levels::{Block, Build};
 use ns_vehicle::network::{
-    AssemblyState, OtherVehicle, PublicDetail, ReplayedBody, join_frames, sample_assembly,
-    step_bodies,
+    AssemblyState, PublicDetail, ReplayPhysics, ReplayedBody, join_frames, sample_assembly,
 };
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleInput};
 use proptest::prelude::*;
@@ -118,58 +117,77 @@ fn floating(position: Vec3, linear: Vec3) -> DynamicBody {
     }
 }
 
+/// The physics of these bodies, which get ids that no level has.
+fn physics_of(bodies: impl IntoIterator<Item = DynamicBody>) -> ReplayPhysics {
+    let mut physics = ReplayPhysics::default();
+    for (id, body) in (1000..).zip(bodies) {
+        physics.bodies.push(ReplayedBody::new(DynamicBody { id: BodyId(id), ..body }, 1, shape()));
+    }
+    physics
+}
+
+fn falling(position: Vec3, linear: Vec3) -> DynamicBody {
+    DynamicBody { gravity: Vec3::NEG_Y * 9.81, ..floating(position, linear) }
+}
+
 #[test]
 fn a_replayed_body_comes_to_rest_on_a_box_and_on_a_mesh() {
     for build in [Build::Boxes, Build::Mesh] {
         let scene = build.scene(&[Block::ground(100.0)]);
-        let shape = shape();
-        let mut nearby = Nearby::default();
-        let mut chassis = floating(Vec3::new(9.0, 2.0, 0.0), Vec3::NEG_Y * 20.0);
-        chassis.gravity = Vec3::NEG_Y * 9.81;
+        let mut physics = physics_of([falling(Vec3::new(9.0, 2.0, 0.0), Vec3::NEG_Y * 20.0)]);
         for _ in 0..60 {
-            let query = Query::along(Capsule::sphere(chassis.state.position, 4.0), Vec3::ZERO, 0.0);
-            scene.gather(&query, &mut nearby);
-            let mut bodies = [ReplayedBody {
-                body: chassis,
-                impulse: Impulse::default(),
-                shape: &shape,
-                nearby: &nearby,
-            }];
-            step_bodies(&mut bodies, &[], &mut [], DELTA);
-            chassis = bodies[0].body;
+            physics.step(&scene, DELTA);
         }
-        assert_near(chassis.state.position.y, 0.5, 0.02);
-        assert_below(chassis.state.linear.length(), 0.05);
+        let state = physics.bodies[0].body.state;
+        assert_near(state.position.y, 0.5, 0.02);
+        assert_below(state.linear.length(), 0.05);
     }
 }
 
 #[test]
 fn another_car_and_a_trailer_take_their_shares_of_the_momentum() {
-    let shape = shape();
-    let nearby = Nearby::default();
-    let replayed = |chassis| ReplayedBody {
-        body: chassis,
-        impulse: Impulse::default(),
-        shape: &shape,
-        nearby: &nearby,
-    };
-    let mut bodies = [floating(Vec3::ZERO, Vec3::NEG_Z * 8.0), floating(Vec3::Z * 5.0, Vec3::ZERO)]
-        .map(replayed);
+    let other_car = DynamicBody { mass: 2.0 * MASS, ..floating(Vec3::Z * -5.0, Vec3::ZERO) };
+    let mut physics = physics_of([
+        floating(Vec3::ZERO, Vec3::NEG_Z * 8.0),
+        floating(Vec3::Z * 5.0, Vec3::ZERO),
+        other_car,
+    ]);
     let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
-    let ends = [end(0, 2.5), end(1, -2.5)];
-    let body = floating(Vec3::Z * -5.0, Vec3::ZERO).state;
-    let mut other_cars = [OtherVehicle {
-        state: body,
-        acceleration: Vec3::ZERO,
-        mass: 2.0 * MASS,
-        shape: self::shape(),
-    }];
+    physics.hitches.push(Hitch { ends: [end(0, 2.5), end(1, -2.5)], is_hinge: false });
     for _ in 0..30 {
-        step_bodies(&mut bodies, &[Hitch { ends, is_hinge: false }], &mut other_cars, DELTA);
+        physics.step(&Scene::default(), DELTA);
     }
-    let [truck, trailer] = bodies.map(|replayed| replayed.body.state);
-    for body in [truck, trailer, other_cars[0].state] {
+    let [truck, trailer, other_car] = [0, 1, 2].map(|index| physics.bodies[index].body.state);
+    for body in [truck, trailer, other_car] {
         assert_near(body.linear.z, -8.0 / 4.0, 0.1);
     }
     assert_near(trailer.position.z - truck.position.z, 5.0, 0.01);
+}
+
+#[test]
+fn a_sleeping_stack_stays_until_its_bottom_is_knocked_away() {
+    let scene = Build::Boxes.scene(&[Block::ground(100.0)]);
+    let asleep =
+        |y| DynamicBody { is_asleep: true, mass: MASS / 50.0, ..falling(Vec3::Y * y, Vec3::ZERO) };
+    let car = falling(Vec3::new(0.0, 0.5, 8.0), Vec3::NEG_Z * 20.0);
+    let mut physics = physics_of([car, asleep(0.5), asleep(1.5)]);
+    for _ in 0..8 {
+        physics.step(&scene, DELTA);
+    }
+    assert_eq!(physics.bodies[2].body, DynamicBody { id: BodyId(1002), ..asleep(1.5) });
+    for _ in 0..20 {
+        physics.step(&scene, DELTA);
+    }
+    assert!(physics.bodies[1].body.state.position.z < -1.0);
+    assert!(!physics.bodies[2].body.is_asleep);
+}
+
+#[test]
+fn bodies_that_are_not_in_each_others_masks_pass_through_each_other() {
+    let ghost = |z: f32| DynamicBody { mask: 2, ..floating(Vec3::Z * z, Vec3::Z * -z) };
+    let mut physics = physics_of([ghost(5.0), ghost(-5.0)]);
+    for _ in 0..120 {
+        physics.step(&Scene::default(), DELTA);
+    }
+    assert_near(physics.bodies[0].body.state.position.z, -5.0, 1e-3);
 }

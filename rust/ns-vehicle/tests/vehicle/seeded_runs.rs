@@ -9,9 +9,9 @@ use std::f32::consts::TAU;
 use std::hash::{DefaultHasher, Hasher};
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
-use ns_collision::{BodyKind, Capsule, Impulse, Nearby, Query, Scene, Shape};
+use ns_collision::{BodyId, BodyKind, Capsule, Nearby, Query, Scene, Shape};
 use ns_test_levels::{Block, Build, add_shape};
-use ns_vehicle::network::{OtherVehicle, ReplayedBody, step_bodies};
+use ns_vehicle::network::{ReplayPhysics, ReplayedBody};
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, StepOutcome};
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -44,7 +44,7 @@ fn print_seeded_runs() {
             car.chassis.inverse_inertia = tilt * car.chassis.inverse_inertia * tilt.transpose();
             car.scene = yard(&mut random, Build::ALL[usize::from(run) % 2]);
             let mut replay =
-                (run >= RUNS_OF_EACH / 2).then(|| Replay::new(car.chassis.mass, run % 2 == 0));
+                (run >= RUNS_OF_EACH / 2).then(|| Replay::new(&car.chassis, run % 2 == 0));
             let kind = if replay.is_some() { "replayed" } else { "free" };
 
             for tick in 0..TICKS {
@@ -52,9 +52,9 @@ fn print_seeded_runs() {
                 let mut hasher = DefaultHasher::new();
                 if let Some(replay) = &mut replay {
                     replay.tick(&mut car);
-                    hasher.write(&car.to_bytes(&replay.trailer.state));
-                    hasher.write(&car.to_bytes(&replay.other_car.state));
-                    has_hit_other_car |= replay.other_car.state.linear != Vec3::ZERO;
+                    hasher.write(&car.to_bytes(&replay.physics.bodies[1].body.state));
+                    hasher.write(&car.to_bytes(&replay.other_car()));
+                    has_hit_other_car |= replay.other_car().linear != Vec3::ZERO;
                 } else {
                     car.tick();
                 }
@@ -118,27 +118,36 @@ fn play(car: &mut Bench, random: &mut TestRng) {
 /// The other bodies of a replayed run.
 struct Replay {
     shape: ChassisShape,
-    trailer: DynamicBody,
-    is_hinged: bool,
-    other_car: OtherVehicle,
+    /// The vehicle, its trailer and the other car.
+    physics: ReplayPhysics,
 }
 
 impl Replay {
-    /// A light trailer with no wheels behind the vehicle, and another car in its way.
-    fn new(mass: f32, is_hinged: bool) -> Self {
-        let shape = || {
-            let raised = Pose::from_translation(Vec3::Y * 0.5);
-            ChassisShape::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1)
+    /// A light trailer with no wheels behind the `vehicle`, and another car in its way.
+    fn new(vehicle: &DynamicBody, is_hinged: bool) -> Self {
+        let raised = Pose::from_translation(Vec3::Y * 0.5);
+        let shape = ChassisShape::new(vec![(raised, SharedShape::cuboid(0.6, 0.3, 1.2))], 0.3, 0.1);
+        let solid_box = |id, position, mass| DynamicBody {
+            id: BodyId(id),
+            state: BodyState { position, ..BodyState::default() },
+            ..DynamicBody::solid_box(mass, Vec3::new(1.2, 0.6, 2.4))
         };
-        let at = |position| BodyState { position, ..BodyState::default() };
-        let trailer = DynamicBody {
-            state: at(START + Vec3::Z * 2.0 * DRAWBAR),
-            ..DynamicBody::solid_box(mass / 10.0, Vec3::new(1.2, 0.6, 2.4))
-        };
-        let body = at(Vec3::new(0.5, 0.3, -6.0));
-        let other_car =
-            OtherVehicle { state: body, acceleration: Vec3::ZERO, mass, shape: shape() };
-        Self { shape: shape(), trailer, is_hinged, other_car }
+        let trailer = solid_box(1000, START + Vec3::Z * 2.0 * DRAWBAR, vehicle.mass / 10.0);
+        let other_car = solid_box(1001, Vec3::new(0.5, 0.3, -6.0), vehicle.mass);
+        let other_car = DynamicBody { gravity: Vec3::ZERO, ..other_car };
+
+        let mut physics = ReplayPhysics::default();
+        let replayed = |body| ReplayedBody::new(body, 1, shape.clone());
+        physics.bodies.extend([*vehicle, trailer, other_car].map(replayed));
+        let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
+        physics
+            .hitches
+            .push(Hitch { ends: [end(0, DRAWBAR), end(1, -DRAWBAR)], is_hinge: is_hinged });
+        Self { shape, physics }
+    }
+
+    fn other_car(&self) -> BodyState {
+        self.physics.bodies[2].body.state
     }
 
     /// Steps the vehicle, and moves all three bodies as a client's replay does.
@@ -146,22 +155,13 @@ impl Replay {
         let before = car.chassis;
         let StepOutcome::Push(impulse) = car.tick() else { return };
         let mut nearby = Nearby::default();
-        let both_bodies = Capsule::sphere(before.state.position, 4.0 * DRAWBAR);
-        car.scene.gather(&Query::along(both_bodies, Vec3::ZERO, 0.0), &mut nearby);
-        let impulse = self.shape.stop_at_walls(&before, impulse, &nearby, car.delta);
+        let around = Capsule::sphere(before.state.position, 4.0 * DRAWBAR);
+        car.scene.gather(&Query::along(around, Vec3::ZERO, 0.0), &mut nearby);
 
-        let replayed = |chassis, impulse| ReplayedBody {
-            body: chassis,
-            impulse,
-            shape: &self.shape,
-            nearby: &nearby,
-        };
-        let mut bodies = [replayed(before, impulse), replayed(self.trailer, Impulse::default())];
-        let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
-        let ends = [end(0, DRAWBAR), end(1, -DRAWBAR)];
-        let hitch = Hitch { ends, is_hinge: self.is_hinged };
-        step_bodies(&mut bodies, &[hitch], std::slice::from_mut(&mut self.other_car), car.delta);
-        car.chassis.state = bodies[0].body.state;
-        self.trailer.state = bodies[1].body.state;
+        let vehicle = &mut self.physics.bodies[0];
+        vehicle.body = before;
+        vehicle.impulse = self.shape.stop_at_walls(&before, impulse, &nearby, car.delta);
+        self.physics.step(&car.scene, car.delta);
+        car.chassis.state = self.physics.bodies[0].body.state;
     }
 }

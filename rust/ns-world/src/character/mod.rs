@@ -9,27 +9,32 @@
 //! | [`node_sync`] | What it means when a script writes the node's transform, and how the node follows the state |
 //! | [`seating`] | How the character gets into and out of seats |
 //! | [`replication`] | How the server, the controlling client and the other clients each step it |
+//! | [`reckoning`] | How a client predicts another player's character that is near its own |
 //! | [`client_events`] | How a client emits each event once |
 
 mod client_events;
 mod node;
 mod node_sync;
+mod reckoning;
 mod replication;
 mod seating;
 
 use std::cell::Cell;
 
+use glam::{Affine3A, Vec3};
 use ns_collision::BodyId;
 use ns_core::SeatChange;
 use ns_kcc::{Character, CharacterCore, CharacterError};
+use ns_net::Role;
 
 pub use self::node::{
     CapsuleSize, CharacterBody, CharacterNode, CharacterProblem, IdentityPurpose, NodePose,
     SeatSurroundings, SeatVehicle,
 };
+use self::reckoning::Reckoning;
 use self::replication::CharacterReplication;
 use self::seating::Seating;
-use crate::Entity;
+use crate::{Entity, GroupMembership};
 
 /// A character together with its node.
 ///
@@ -49,6 +54,8 @@ pub struct SimulatedCharacter<N: CharacterNode> {
     last_ground: Cell<Option<BodyId>>,
     seating: Seating,
     replication: CharacterReplication,
+    membership: GroupMembership,
+    reckoning: Reckoning,
 }
 
 impl<N: CharacterNode> SimulatedCharacter<N> {
@@ -63,6 +70,8 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             last_ground: Cell::default(),
             seating: Seating::default(),
             replication: CharacterReplication::default(),
+            membership: GroupMembership::default(),
+            reckoning: Reckoning::default(),
         }
     }
 
@@ -184,6 +193,25 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         has_moved
     }
 
+    /// The pose at which others must meet the character. On a client, the node may be drawn apart from it.
+    fn colliding_pose(&self) -> Affine3A {
+        let drawn = self.shown_pose.get().global;
+        let core = self.character.core();
+        let position = match self.entity.network.role() {
+            Role::Observer => self.reckoned_position(),
+            Role::Owner => {
+                (core.drawn_offset() != Vec3::ZERO).then_some(core.state.data.target_position)
+            }
+            _ => None,
+        };
+        let Some(position) = position else { return drawn };
+        if let Some(space) = self.node.world_space() {
+            let shift = Affine3A::from_translation(Vec3::from(drawn.translation) - position);
+            space.set_drawn_shift(core.body.id, Some(shift));
+        }
+        Affine3A { translation: position.into(), ..drawn }
+    }
+
     /// Tells the other characters, the seat's listener and the game of the move that was just made.
     fn publish_move(&self) {
         let host = self.host();
@@ -191,7 +219,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if let Some(ground) = &self.character.core().state.data.ground {
             self.last_ground.set(Some(ground.body));
         }
-        N::after_move(&host, self.shown_pose.get().global);
+        N::after_move(&host, self.colliding_pose());
         self.announce_seat(SeatChange::Played);
         N::emit_events(&host);
     }

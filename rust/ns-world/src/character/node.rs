@@ -1,6 +1,8 @@
 //! What a character needs from its node. Godot's `KCC` implements it in a game, and plain Rust does in
 //! this crate's tests.
 
+use std::rc::Rc;
+
 use glam::{Affine3A, Vec3};
 use ns_collision::BodyId;
 use ns_collision::placement::RigidShape;
@@ -9,6 +11,7 @@ use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost};
 use ns_net::{Controller, NetworkHandle};
 
 use super::SimulatedCharacter;
+use crate::vehicle::VehicleSpace;
 
 /// The engine's side of a character. The rules of movement and replication are not here.
 ///
@@ -34,6 +37,11 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
     /// Returns whether the character should be stepped in this tick. If its body has been put in
     /// another physics space, this first moves the character there.
     fn prepare_step(character: &SimulatedCharacter<Self>) -> bool;
+
+    /// The physics space that the character is in.
+    fn world_space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        None
+    }
 
     /// The node that a body belongs to.
     fn object_of(&self, body: BodyId) -> Option<ObjectId>;

@@ -83,7 +83,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             return;
         }
         let rotation = self.character.core().state.orientation.body_rotation();
-        let position = self.character.core().state.data.target_position;
+        let position = self.character.core().node_position();
         let is_newly_placed = self.character.core().state.is_newly_placed();
         let pose = Affine3A::from_rotation_translation(rotation, position);
         let shown = &self.shown_pose;

@@ -8,6 +8,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use glam::Vec3;
+use ns_collision::BodyId;
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
     BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, Hook,
@@ -17,7 +19,7 @@ use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
 use super::client_events::ClientEvents;
 use super::{CharacterNode, IdentityPurpose, SimulatedCharacter};
-use crate::{Entity, Phase, Simulated};
+use crate::{Entity, GroupBody, Phase, Simulated};
 
 /// An observer looks its seat and its providers up again this often, in ticks, even if their names have
 /// not changed. One of those nodes may have been added late.
@@ -67,8 +69,37 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         }
     }
 
-    fn network_host(&self) -> N::Host<'_> {
+    pub(super) fn network_host(&self) -> N::Host<'_> {
         N::host(self, IdentityPurpose::Network)
+    }
+
+    fn carrier(&self) -> Option<BodyId> {
+        self.character.core().state.carrier.map(|carrier| carrier.body)
+    }
+
+    /// Puts the node back at the character's true position, where processors must find it. Returns how
+    /// far from there it was drawn.
+    fn take_drawn_offset(&self) -> Vec3 {
+        let offset = self.character.core().drawn_offset();
+        if offset != Vec3::ZERO {
+            self.character.core_mut().clear_drawn_offset();
+            self.write_node();
+        }
+        offset
+    }
+
+    /// After a predicted move: keeps the character on its carrier, if that is drawn apart from its body.
+    /// Returns whether it is.
+    fn draw_on_carrier(&self, last_carrier: Option<BodyId>, last_offset: Vec3) -> bool {
+        let position = self.character.core().state.data.target_position;
+        let offset = self.on_drawn_carrier(position, self.carrier()) - position;
+        if offset != Vec3::ZERO || last_offset != Vec3::ZERO {
+            let jump =
+                if last_carrier == self.carrier() { Vec3::ZERO } else { last_offset - offset };
+            let ease_time = self.entity.network.settings().correction_time;
+            self.character.core_mut().set_drawn_offset(offset, jump, ease_time);
+        }
+        offset != Vec3::ZERO
     }
 
     /// After the network has moved the character by `distance`, keeps its body from racing that far.
@@ -123,8 +154,11 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         let exact_input = held_input();
         self.character.core_mut().apply_input(input, false);
         let quantised_input = held_input();
+        let last_carrier = self.carrier();
+        let last_offset = self.take_drawn_offset();
         let has_moved = self.simulate(delta);
-        if self.character.is_asleep() {
+        let is_drawn_apart = self.draw_on_carrier(last_carrier, last_offset);
+        if is_drawn_apart || self.character.is_asleep() {
             // A move that changes nothing leaves the node alone, which still has the exact look's yaw.
             self.write_node();
         }
@@ -153,7 +187,9 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
         let was_owner = self.replication.was_owner.take();
         let ease_time = was_owner.then(|| network.settings().correction_time);
-        self.character.core_mut().apply_public_sample(&sample, delta, ease_time, &host);
+        self.reckon_live_tick(delta);
+        let place = |position, carrier| self.drawn_position(position, carrier, delta);
+        self.character.core_mut().apply_public_sample(&sample, place, delta, ease_time, &host);
         self.character.core_mut().let_heavy_bodies_pass(&host);
         self.write_node();
         let MoveData { base_position, target_position, .. } = self.character.core().state.data;
@@ -197,34 +233,43 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         predicted.difference(actual)
     }
 
-    fn restore(&self, tick: Tick, state: &CharacterState, _delta: f32) -> BeforeRollback {
+    fn prepare_rollback(&self) -> bool {
+        N::prepare_step(self) && self.read_node()
+    }
+
+    fn restore(&self, tick: Tick, state: &CharacterState, delta: f32) -> BeforeRollback {
         let now = self.host().tick();
         let before = self.character.core_mut().begin_rollback(state, tick.into(), now);
         self.write_node();
+        self.rewrite_position(tick, state.data.target_position, delta);
         before
     }
 
-    fn replay(
-        &self,
-        _: &mut BeforeRollback,
-        tick: Tick,
-        input: &Frame,
-        delta: f32,
-    ) -> CharacterState {
+    fn replay(&self, _: &mut BeforeRollback, tick: Tick, input: &Frame, delta: f32) {
         self.character.core_mut().apply_input(input, false);
-        self.simulate(delta);
-        self.predicted_state(tick)
+        self.simulate(delta.min(MAX_MOVE_TIME));
+        let position = self.character.core().state.data.target_position;
+        self.rewrite_position(tick, position, delta);
     }
 
-    fn end_rollback(&self, before: BeforeRollback, _is_hand_over: bool, _delta: f32) -> f32 {
+    fn end_rollback(&self, before: BeforeRollback, _delta: f32) -> f32 {
         let ease_time = self.entity.network.settings().correction_time;
         let distance = self.character.core_mut().end_rollback(before, ease_time);
         self.write_node();
         self.teleport_body_if_far(distance);
+        // Scripts run before the next move, and must find the visual where it was.
+        N::after_move(&self.host(), self.colliding_pose());
         distance
     }
 
+    fn as_group_body(self: Rc<Self>) -> Option<Rc<dyn GroupBody>> {
+        Some(self)
+    }
+
     fn role_changed(&self, before: Role) {
+        self.membership.end(&self.entity.network);
+        GroupBody::leave(self);
+        self.take_drawn_offset();
         let replication = &self.replication;
         replication.applied_frame.take();
         replication.was_owner.set(before == Role::Owner);

@@ -11,6 +11,7 @@ use ns_vehicle::BodyState;
 use ns_vehicle::network::AssemblyState;
 
 use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use crate::easing::eased;
 
 /// The vehicle's own body, and then its trailers. A clone stays valid while scripts run.
 pub(super) type Assembly<B> = Rc<[Rc<WheeledBody<B>>]>;
@@ -22,8 +23,6 @@ pub(super) struct ClientCopy {
     pub drawn: Cell<Option<BodyState>>,
     /// The gap from where the body belongs to where it is drawn.
     pub ease: Cell<Option<Ease>>,
-    /// Whether the gap was still open in the last tick.
-    pub was_eased: Cell<bool>,
     /// `Some` while this client has frozen the body, which goes on at these velocities when thawed.
     frozen_at: Cell<Option<BodyState>>,
     /// Whether the frozen body is not relevant to this client, so that nothing may see or hit it.
@@ -40,13 +39,23 @@ impl ClientCopy {
 
     /// Where a body that belongs at `state` is drawn.
     pub fn eased(&self, state: &BodyState) -> BodyState {
-        let Some(gap) = self.ease.get() else { return *state };
-        let rotation = (gap.rotation * state.rotation).normalize();
-        BodyState { position: state.position + gap.position, rotation, ..*state }
+        eased(state, self.ease.get())
     }
 }
 
-impl<B: EngineBody> WheeledBody<B> {
+impl<B: EngineBody + ?Sized> WheeledBody<B> {
+    /// Says where the body was last drawn, and with what gap from where it belongs.
+    pub(crate) fn set_drawn_state(&self, drawn: Option<BodyState>, ease: Option<Ease>) {
+        self.client_copy.drawn.set(drawn);
+        self.client_copy.ease.set(ease);
+    }
+
+    /// Returns where the body was last drawn, and forgets that.
+    pub(crate) fn take_drawn_state(&self) -> Option<BodyState> {
+        self.client_copy.ease.take();
+        self.client_copy.drawn.take()
+    }
+
     /// Freezes a client's copy where it is.
     pub(super) fn freeze(&self, is_hidden: bool) {
         self.take_over();
@@ -112,6 +121,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             let old = self.assembly.replace(found.into());
             for body in old.iter() {
                 if !self.assembly().iter().any(|kept| Rc::ptr_eq(kept, body)) {
+                    body.end_prediction(self.node.space().as_deref());
                     body.release();
                 }
             }

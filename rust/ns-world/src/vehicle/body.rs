@@ -7,12 +7,13 @@
 //! 2. If the body is fast, a sweep adds what keeps it out of walls and of other rigid bodies.
 //! 3. The impulse goes to the engine, and each wheel pushes on the rigid body under it.
 //!
-//! A replay runs the first step too, but then moves the body without the engine.
+//! A replay runs the same steps, but its impulses go to the space's [`RigidReplay`](crate::RigidReplay).
 
 use std::cell::{Cell, RefCell};
 
 use glam::Vec3;
-use ns_collision::{BodyKind, Impulse, Nearby};
+use ns_collision::{BodyId, BodyKind, Impulse, Nearby};
+use ns_core::Tick;
 use ns_vehicle::network::PublicBodyState;
 use ns_vehicle::wheel::Surroundings;
 use ns_vehicle::{ChassisShape, Controls, DynamicBody, Module, StepOutcome, Vehicle};
@@ -20,6 +21,7 @@ use ns_vehicle::{ChassisShape, Controls, DynamicBody, Module, StepOutcome, Vehic
 use super::assembly::ClientCopy;
 use super::damping::DampingTracker;
 use super::sweeper::Sweeper;
+use super::track::Track;
 use super::{BodyLoads, EngineBody, VehicleSpace};
 
 /// The game's side of a powered vehicle.
@@ -44,18 +46,41 @@ pub(super) struct StepContext<'a> {
     pub past_tick: Option<u64>,
 }
 
+impl StepContext<'_> {
+    /// As [`VehicleSpace::apply_during_step`], in a live tick or a replayed one.
+    fn apply_during_step(&self, body: BodyId, impulse: Impulse) {
+        match self.past_tick {
+            Some(_) => self.space.replay().apply_during_step(body, impulse),
+            None => self.space.apply_during_step(body, impulse, self.delta),
+        }
+    }
+
+    /// As [`VehicleSpace::apply_at_once`], in a live tick or a replayed one.
+    pub fn apply_at_once(&self, body: BodyId, linear: Vec3) {
+        match self.past_tick {
+            Some(_) => {
+                self.space.replay().apply_at_once(body, Impulse { linear, angular: Vec3::ZERO })
+            }
+            None => self.space.apply_at_once(body, linear),
+        }
+    }
+}
+
+/// A [`WheeledBody`] of any engine.
+pub type AnyBody = WheeledBody<dyn EngineBody>;
+
 /// One rigid body and the wheels that carry it: a vehicle, or a plain body such as a trailer.
+/// A crate is a plain body with no wheels.
 ///
 /// Scripts run during a step and call back, so every method takes `&self`.
 #[derive(Default)]
-pub struct WheeledBody<B> {
+pub struct WheeledBody<B: ?Sized> {
     /// The settings, the state and the wheels. It is never borrowed while a script runs.
     pub vehicle: RefCell<Vehicle>,
-    /// The rigid body in the engine.
-    pub engine: B,
     /// For a plain body: the last tick in which it was stepped. Any of its wheels may ask for the step.
     pub(super) last_stepped_tick: Cell<Option<u64>>,
     pub(super) client_copy: ClientCopy,
+    pub(super) track: Track,
     pub(super) sweeper: RefCell<Sweeper>,
     pub(super) damping: RefCell<DampingTracker>,
     /// The geometry of each search of a step. Keeping it lets the next tick's searches reuse it.
@@ -69,35 +94,58 @@ pub struct WheeledBody<B> {
     /// Set this after moving the body. It discards the result of a step that is under way, whose
     /// forces belong to the old place.
     pub(super) is_step_cancelled: Cell<bool>,
+    /// The rigid body in the engine.
+    pub engine: B,
 }
 
-impl<B: EngineBody> WheeledBody<B> {
+impl<B: EngineBody + ?Sized> WheeledBody<B> {
     /// Runs a live tick, whose impulse the engine then integrates. The numbers are those of the steps
     /// at the top of this file.
     pub(super) fn step(&self, context: StepContext) {
-        let StepContext { space, delta, .. } = context;
-
         // 1.
         let Some(impulse) = self.settle_outcome(self.plan_step(context)) else { return };
-        let chassis = self.vehicle.borrow().chassis;
-        if chassis.is_asleep {
+        if self.vehicle.borrow().chassis.is_asleep {
             self.engine.set_asleep(false);
         }
+        self.push(impulse, context);
+    }
+
+    /// Runs a past tick again, whose impulse the rollback then integrates.
+    pub(super) fn replay_step(&self, context: StepContext) {
+        let outcome = self.plan_step(context);
+        let Some(id) = self.engine.id() else { return };
+        let replay = context.space.replay();
+        replay.set_asleep(id, outcome == StepOutcome::Sleep);
+        match outcome {
+            StepOutcome::Push(impulse) => self.push(impulse, context),
+            StepOutcome::Sleep => {}
+            // A script may have teleported the body.
+            StepOutcome::Skip | StepOutcome::Overflow => {
+                self.engine.read().map(|body| replay.take_from_engine(body));
+            }
+        }
+    }
+
+    /// Steps 2 and 3 of a tick whose first step has given `impulse`.
+    fn push(&self, impulse: Impulse, context: StepContext) {
+        let StepContext { space, delta, past_tick, .. } = context;
+        let chassis = self.vehicle.borrow().chassis;
 
         // 2.
         let impulse = self.stop_at_walls(impulse, context);
         self.hit_bodies(impulse, context);
 
-        // 3.
-        let impulse = self.damping.borrow().compensate(&chassis, impulse, delta);
-        space.apply_during_step(chassis.id, chassis.free_impulse(impulse), delta);
+        // 3. A replay applies only the damping that the vehicle feels, so it has none to make up for.
+        let compensated = || self.damping.borrow().compensate(&chassis, impulse, delta);
+        let impulse = if past_tick.is_some() { impulse } else { compensated() };
+        context.apply_during_step(chassis.id, chassis.free_impulse(impulse));
         for wheel in &self.vehicle.borrow().wheels {
             if let Some(ground) = &wheel.ground
                 && ground.kind == BodyKind::Rigid
                 && wheel.ground_impulse != Vec3::ZERO
                 && let Some(body) = space.rigid_body(ground.body)
             {
-                space.apply_during_step(body.id, wheel.impulse_on(&body, delta), delta);
+                context.apply_during_step(body.id, wheel.impulse_on(&body, delta));
             }
         }
     }
@@ -159,7 +207,7 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// Adds to `impulse` what the engine would add in a tick for the body's constant forces.
-    pub(super) fn with_constant_forces(&self, impulse: Impulse, delta: f32) -> Impulse {
+    pub(crate) fn with_constant_forces(&self, impulse: Impulse, delta: f32) -> Impulse {
         let loads = self.engine.loads();
         Impulse {
             linear: impulse.linear + loads.constant_force * delta,
@@ -211,12 +259,44 @@ impl<B: EngineBody> WheeledBody<B> {
         if self.last_stepped_tick.replace(Some(tick)) == Some(tick) {
             return;
         }
+        self.prepare_plain_step();
+        self.step(StepContext { space, scripts: None, delta, past_tick: None });
+        self.vehicle.borrow_mut().events.clear();
+    }
+
+    /// Runs `tick` again for a plain body that is in no assembly, if it has wheels.
+    pub(crate) fn replay_plain_body(&self, tick: Tick, space: &dyn VehicleSpace, delta: f32) {
+        if self.has_wheels() {
+            self.prepare_plain_step();
+            self.replay_step(StepContext {
+                space,
+                scripts: None,
+                delta,
+                past_tick: Some(tick.into()),
+            });
+            self.vehicle.borrow_mut().events.clear();
+        }
+    }
+
+    /// Whether the body has any wheel.
+    pub(crate) fn has_wheels(&self) -> bool {
+        !self.vehicle.borrow().wheels.is_empty()
+    }
+
+    /// Whether one of the wheels stands on the body `id`.
+    pub(crate) fn stands_on(&self, id: BodyId) -> bool {
+        self.vehicle
+            .borrow()
+            .wheels
+            .iter()
+            .any(|wheel| wheel.ground.is_some_and(|it| it.body == id))
+    }
+
+    fn prepare_plain_step(&self) {
         self.vehicle.borrow_mut().state.input.controls = Controls::default();
         // On a frozen body, such as a client's copy, the wheels roll as the body is moved.
         self.vehicle.borrow_mut().state.switches.animation_mode = self.engine.is_frozen();
         self.brake_with_tractor();
-        self.step(StepContext { space, scripts: None, delta, past_tick: None });
-        self.vehicle.borrow_mut().events.clear();
     }
 
     /// Reads the body for a step. Returns `None` if it is frozen, or is not in a physics space.
@@ -233,6 +313,7 @@ impl<B: EngineBody> WheeledBody<B> {
         chassis.damping = damping.felt(chassis.damping, &self.engine, models_the_air);
         if let Some(tick) = context.past_tick {
             damping.recall(tick, &self.engine, &mut chassis);
+            chassis = context.space.replay().take_from_engine(chassis);
         }
 
         // A sleeping body has no springs under it, so it is woken if anything is about to move it.

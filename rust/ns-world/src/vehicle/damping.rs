@@ -31,7 +31,7 @@ impl DampingTracker {
     pub fn felt(
         &mut self,
         total: Damping,
-        engine: &impl EngineBody,
+        engine: &(impl EngineBody + ?Sized),
         models_the_air: bool,
     ) -> Damping {
         if !models_the_air {
@@ -56,7 +56,7 @@ impl DampingTracker {
     }
 
     /// Remembers the damping with which the engine has just run `tick`, whose step `expected` one.
-    pub fn record(&mut self, tick: u64, engine: &impl EngineBody, expected: Damping) {
+    pub fn record(&mut self, tick: u64, engine: &(impl EngineBody + ?Sized), expected: Damping) {
         let felt = engine.late_damping().map_or(expected, |total| total - self.ignored);
         let from_areas = felt - engine.own_damping();
         if self.from_areas.newest().is_none_or(|(_, last)| *last != from_areas) {
@@ -65,7 +65,12 @@ impl DampingTracker {
     }
 
     /// Gives `chassis` the damping of the past `tick`, if that has been recorded.
-    pub fn recall(&self, tick: u64, engine: &impl EngineBody, chassis: &mut DynamicBody) {
+    pub fn recall(
+        &self,
+        tick: u64,
+        engine: &(impl EngineBody + ?Sized),
+        chassis: &mut DynamicBody,
+    ) {
         if let Some((_, from_areas)) = self.from_areas.back_from(tick).next() {
             let own = engine.own_damping();
             chassis.damping.linear = from_areas.linear + own.linear;

@@ -3,8 +3,8 @@
 
 use std::rc::{Rc, Weak};
 
-use glam::{BVec3, Vec3};
-use ns_collision::{BodyId, Convex, Impulse, Motion};
+use glam::{Affine3A, BVec3, Vec3};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Controller, NetworkHandle};
 use ns_vehicle::wheel::PhysicsSpace;
@@ -12,8 +12,8 @@ use ns_vehicle::{
     BodyState, ChassisShape, Damping, DynamicBody, Hitch, Module, Vehicle, VehicleEvent,
 };
 
-use super::{VehicleSimulation, WheeledBody};
-use crate::{ScheduleHandle, Stepped};
+use super::WheeledBody;
+use crate::{RigidReplay, ScheduleHandle, Stepped};
 
 /// The vehicle's node in the scene, with its modules, scripts and parts.
 pub trait VehicleNode: Sized + 'static {
@@ -40,8 +40,6 @@ pub trait VehicleNode: Sized + 'static {
     /// Adds the plain rigid bodies that the vehicle's wheels carry to `towed`, which holds the jointed
     /// ones, and sorts the list in the order of the scene.
     fn add_carried_bodies(&self, _towed: &mut Vec<Rc<WheeledBody<Self::Body>>>) {}
-    /// The node `object`, if it is a frozen rigid body in the vehicle's space.
-    fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>>;
 
     /// Copies the modules' settings into the vehicle, if they have been edited.
     fn copy_settings(&self) {}
@@ -72,25 +70,11 @@ pub trait VehicleNode: Sized + 'static {
     fn draw(&self, _delta: f32) {}
 }
 
-/// A rigid body that a client has frozen, because it shows that body in the past.
-pub struct FrozenBody<N: VehicleNode> {
-    /// Its id in the collision scene.
-    pub id: BodyId,
-    /// The collision layers that it is on.
-    pub layer: u32,
-    /// In kilograms.
-    pub mass: f32,
-    /// Where it is shown.
-    pub position: Vec3,
-    /// Its simulation, if it is a vehicle.
-    pub vehicle: Option<Rc<VehicleSimulation<N>>>,
-}
-
 /// The engine's rigid body that a set of wheels carries.
 ///
 /// A script may free the body at any time. After that, getters return `None` or a default value, and
 /// setters do nothing.
-pub trait EngineBody: Default {
+pub trait EngineBody: 'static {
     /// The body's id in the collision scene.
     fn id(&self) -> Option<BodyId>;
     /// The body's node.
@@ -220,6 +204,23 @@ pub trait VehicleSpace: PhysicsSpace {
     fn are_excepted(&self, bodies: [BodyId; 2]) -> bool;
     /// Brings the collision scene up to date, for a replay at the start of a tick.
     fn update_scene(&self) {}
+    /// The same, even if it has been done in this tick already.
+    fn refresh_scene(&self);
+    /// Adds a body to the collision scene, though no search has found it.
+    fn add_to_scene(&self, _body: BodyId) {}
+    /// The box round the shapes of a body that is in the collision scene, in its own space.
+    fn local_bounds(&self, body: BodyId) -> Option<Aabb>;
+
+    /// The rigid bodies of the rollback that is under way. [`PhysicsSpace::rigid_body`] must look there
+    /// first.
+    fn replay(&self) -> &RigidReplay;
+    /// Tells the collision scene where a replay has a body on `tick`.
+    fn rewrite_motion(&self, body: BodyId, tick: Tick, motion: Motion);
+    /// Says that a body's node is drawn apart from it, moved by `shift`, for this tick. The collision
+    /// scene then takes no notice of the node's pose.
+    fn set_drawn_shift(&self, body: BodyId, shift: Option<Affine3A>);
+    /// What [`Self::set_drawn_shift`] has said of a body.
+    fn drawn_shift(&self, body: BodyId) -> Option<Affine3A>;
     /// Says that a frozen body has been moved, which wheels and feet must see in this tick.
     fn note_moved(&self) {}
 }

@@ -6,14 +6,13 @@
 //! | Role | File | What it does |
 //! |---|---|---|
 //! | Authority | [`server`] | Steps with the controller's input, and encodes the states |
-//! | Owner | [`prediction`], [`replay`], [`traffic`] | Steps ahead of the server, and replays if that disagrees |
-//! | Observer | [`observer`] | Follows the server's states, in the past |
+//! | Owner, or an observer near the player | [`prediction`], [`replay`], [`track`] | Steps ahead of the server, and replays if that disagrees |
+//! | Any other observer | [`observer`] | Follows the server's states, in the past |
 
 mod assembly;
 mod body;
 mod control;
 mod damping;
-mod easing;
 mod engine;
 mod observer;
 mod prediction;
@@ -21,7 +20,7 @@ mod replay;
 mod saving;
 mod server;
 mod sweeper;
-mod traffic;
+mod track;
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -29,19 +28,19 @@ use std::rc::{Rc, Weak};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 use ns_vehicle::modules::replication::ReplicationMethod;
-use ns_vehicle::network::AssemblyState;
-use ns_vehicle::{Module, VehicleEvent};
+use ns_vehicle::network::{AssemblyState, PublicBodyState};
+use ns_vehicle::{Module, VehicleEvent, VehicleInput};
 
 use self::assembly::Assembly;
-pub use self::body::WheeledBody;
+pub use self::body::{AnyBody, WheeledBody};
 use self::body::{StepContext, VehicleScripts};
 use self::control::InputControl;
-pub use self::engine::{BodyLoads, EngineBody, FrozenBody, VehicleNode, VehicleSpace};
+pub use self::engine::{BodyLoads, EngineBody, VehicleNode, VehicleSpace};
 use self::observer::VehicleObserver;
+use self::prediction::NearbyPrediction;
 pub use self::replay::VehicleRollback;
 pub use self::saving::TrailerLoading;
-use self::traffic::Traffic;
-use crate::{Entity, Integration, Phase, Simulated};
+use crate::{Entity, GroupBody, GroupMembership, Integration, Phase, Simulated};
 
 /// All that runs behind one vehicle node.
 pub struct VehicleSimulation<N: VehicleNode> {
@@ -51,7 +50,9 @@ pub struct VehicleSimulation<N: VehicleNode> {
     this: Weak<Self>,
     control: InputControl,
     assembly: RefCell<Assembly<N::Body>>,
-    traffic: Traffic<N::Body>,
+    /// The copy's part in a client's predicted group.
+    pub membership: GroupMembership,
+    nearby: NearbyPrediction,
     observer: VehicleObserver,
     /// Whether the step that is running repeats a past tick.
     pub is_replaying: Cell<bool>,
@@ -62,8 +63,16 @@ pub struct VehicleSimulation<N: VehicleNode> {
 /// The values whose changes the game hears of as events.
 #[derive(Clone, Copy)]
 struct AnnouncedState {
+    /// The server's tick on which the values held.
+    tick: f64,
     gear: i32,
     is_airborne: bool,
+}
+
+impl AnnouncedState {
+    fn of_public(state: &PublicBodyState, tick: f64) -> Self {
+        Self { tick, gear: state.discrete.gear, is_airborne: state.discrete.is_airborne }
+    }
 }
 
 impl<N: VehicleNode> VehicleSimulation<N> {
@@ -75,7 +84,8 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             this: this.clone(),
             control: InputControl::default(),
             assembly: RefCell::default(),
-            traffic: Traffic::default(),
+            membership: GroupMembership::default(),
+            nearby: NearbyPrediction::default(),
             observer: VehicleObserver::default(),
             is_replaying: Cell::default(),
             announced: Cell::default(),
@@ -86,7 +96,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     pub fn exit(&self) {
         self.entity.exit();
         self.observer.placer.take();
-        self.traffic.clear();
+        self.end_prediction();
         self.release_assembly();
         self.assembly.take();
     }
@@ -137,13 +147,30 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         self.body().vehicle.borrow().settings.replication.method
     }
 
+    /// The values that a predicted step has just left.
+    fn present_announcement(&self) -> AnnouncedState {
+        let state = &self.body().vehicle.borrow().state;
+        AnnouncedState {
+            tick: self.entity.network.predicted_tick().unwrap_or_default() as f64,
+            gear: state.powertrain.gear,
+            is_airborne: state.readings.is_airborne,
+        }
+    }
+
     /// On a client: replaces the step's events with what has changed since the game was last told, so
     /// that a correction neither repeats an event nor loses one. Scripts may run.
-    fn announce_changes(&self) {
+    fn announce_changes(&self, state: AnnouncedState) {
+        /// A time that is set back by more than this many ticks belongs to another server.
+        const MAX_STEP_BACK: f64 = 240.0;
         let mut vehicle = self.body().vehicle.borrow_mut();
-        let gear = vehicle.state.powertrain.gear;
-        let is_airborne = vehicle.state.readings.is_airborne;
-        let before = self.announced.replace(Some(AnnouncedState { gear, is_airborne }));
+        let before = self.announced.get();
+        // A copy that has gone back to the past must not tell of the same changes again.
+        let is_old_news = |before: &AnnouncedState| {
+            (0.0..MAX_STEP_BACK).contains(&(before.tick - state.tick - 1.0))
+        };
+        let state = before.filter(is_old_news).unwrap_or(state);
+        self.announced.set(Some(state));
+        let AnnouncedState { gear, is_airborne, .. } = state;
         vehicle.events.clear();
         if before.is_some_and(|before| before.gear != gear) {
             vehicle.events.push(VehicleEvent::GearChanged(gear));
@@ -180,7 +207,7 @@ impl<N: VehicleNode> VehicleScripts for VehicleSimulation<N> {
 
 impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     type State = AssemblyState;
-    type Rollback = VehicleRollback<N::Body>;
+    type Rollback = VehicleRollback;
 
     const PHASE: Phase = Phase::Vehicles;
     const INTEGRATION: Integration = Integration::ByEngine;
@@ -205,9 +232,6 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         if has_new_joints || role != Role::Authority || self.assembly.borrow().is_empty() {
             self.update_assembly();
         }
-        if role != Role::Owner {
-            self.traffic.clear();
-        }
         Some(delta)
     }
 
@@ -220,12 +244,17 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
-        self.predict(input, delta);
+        self.predict(VehicleInput::unpack(input), delta);
+        self.announce_changes(self.present_announcement());
         true
     }
 
     fn step_as_observer(&self, delta: f32) -> bool {
-        self.follow_server(delta);
+        if self.membership.is_member() {
+            self.predict_nearby(delta);
+        } else {
+            self.follow_server(delta);
+        }
         true
     }
 
@@ -258,6 +287,9 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
 
     fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<AssemblyState> {
         let mut state = AssemblyState::unpack(frame)?;
+        for (body, state) in self.assembly().iter().zip(&state.bodies) {
+            body.engine.follow_detached_wheels(&mut state.detached_wheels());
+        }
         if let Some(platform) = self.local_platform(&state, tick) {
             state.move_with_platform(platform);
         }
@@ -265,6 +297,10 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn predicted_state(&self, tick: Tick) -> AssemblyState {
+        if self.is_replaying.get() {
+            self.record_replayed_tick(tick);
+            return self.assembly_state();
+        }
         for body in self.assembly().iter() {
             let expected = body.vehicle.borrow().chassis.damping;
             body.damping.borrow_mut().record(tick.into(), &body.engine, expected);
@@ -276,32 +312,27 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         predicted.difference(actual)
     }
 
-    fn before_reconciling(&self, actual: Option<&AssemblyState>, delta: f32) {
-        self.prepare_reconciling(actual, delta);
+    fn restore(&self, tick: Tick, state: &AssemblyState, _delta: f32) -> VehicleRollback {
+        self.roll_back(tick, |index, vehicle| {
+            let body = state.bodies.get(index)?;
+            vehicle.roll_back_to(body);
+            if index == 0 {
+                vehicle.teleport_count = state.teleport_count;
+            }
+            Some((body.body, body.is_asleep))
+        })
     }
 
-    fn restore(&self, tick: Tick, state: &AssemblyState, delta: f32) -> Self::Rollback {
-        self.roll_back(tick, state, delta)
+    fn replay(&self, rollback: &mut VehicleRollback, tick: Tick, input: &Frame, delta: f32) {
+        self.replay_tick(rollback, tick, VehicleInput::unpack(input), delta);
     }
 
-    fn replay(
-        &self,
-        rollback: &mut Self::Rollback,
-        tick: Tick,
-        input: &Frame,
-        delta: f32,
-    ) -> AssemblyState {
-        self.replay_tick(rollback, tick, input, delta);
-        self.assembly_state()
+    fn end_rollback(&self, rollback: VehicleRollback, _delta: f32) -> f32 {
+        self.return_to_present(rollback)
     }
 
-    fn end_rollback(&self, rollback: Self::Rollback, is_hand_over: bool, delta: f32) -> f32 {
-        let before = self.return_to_present(rollback);
-        self.ease_correction(&before, is_hand_over, delta)
-    }
-
-    fn after_reconciling(&self) {
-        self.draw_eased();
+    fn as_group_body(self: Rc<Self>) -> Option<Rc<dyn GroupBody>> {
+        Some(self)
     }
 
     fn is_replicated(&self) -> bool {
@@ -310,6 +341,9 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
 
     fn role_changed(&self, before: Role) {
         self.observer.reset();
+        if !matches!(self.entity.network.role(), Role::Owner | Role::Observer) {
+            self.end_prediction();
+        }
         // Between owner and observer the vehicle stays in view, so its events and its easing go on.
         if !matches!(before, Role::Owner | Role::Observer) {
             self.announced.take();

@@ -12,12 +12,10 @@ use ns_vehicle::Module;
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{PublicBodyState, PublicDetail, sample_assembly};
 
-use super::easing::{faded, hand_over_gap};
-use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use super::{AnnouncedState, EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use crate::easing::{JUMP_DISTANCE, faded, hand_over_gap};
 use crate::{ScheduleHandle, Simulated, Stepped};
 
-/// A body that is this far from where its velocity led has jumped there, in metres.
-const JUMP_DISTANCE: f32 = 2.0;
 /// How long the view may take to reach the first state, as a multiple of the interpolation delay.
 const MAX_WAIT: f32 = 2.0;
 
@@ -50,6 +48,7 @@ impl<N: VehicleNode> Stepped for Placer<N> {
     fn step(self: Rc<Self>, delta: f32) {
         if let Some(simulation) = self.0.upgrade()
             && simulation.role() == Role::Observer
+            && !simulation.membership.is_member()
             && let Some(space) = simulation.node.space()
         {
             simulation.place_bodies(delta);
@@ -242,6 +241,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         if !simulates {
             self.node.run_module_script(Module::Replication, delta);
         }
-        self.announce_changes();
+        let tick = self.entity.network.past_tick().unwrap_or_default();
+        self.announce_changes(AnnouncedState { tick, ..self.present_announcement() });
     }
 }

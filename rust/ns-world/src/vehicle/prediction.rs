@@ -1,101 +1,128 @@
-//! The driver's copy of a vehicle. The engine moves it as it would offline, and each tick begins by
-//! comparing the result with the server's.
+//! A vehicle in the predicted group: the driver's copy, or a copy near another player.
 //!
-//! A correction moves the rigid body at once. Its node, with all that is under it or rides on it,
-//! stays where it was drawn, and is eased towards the body over the next ticks.
+//! The engine moves either as it would offline. The driver's copy has the server's whole state and the
+//! driver's inputs. Any other copy starts from the newest public state, and holds that state's input.
 
-use ns_core::Tick;
-use ns_net::Frame;
-use ns_vehicle::network::AssemblyState;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ns_collision::Aabb;
+use ns_core::{Sample, Tick};
+use ns_net::{KinematicState, NetworkHandle, Role};
+use ns_vehicle::modules::replication::ReplicationMethod;
+use ns_vehicle::network::{AssemblyState, PublicBodyState, sample_assembly};
 use ns_vehicle::{BodyState, VehicleInput};
 
-use super::easing::{faded, gap_between, hand_over_gap};
-use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use super::{
+    AnnouncedState, AnyBody, EngineBody, VehicleNode, VehicleRollback, VehicleSimulation,
+    VehicleSpace, WheeledBody,
+};
+use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed};
+
+/// What a copy keeps to predict another player's vehicle.
+#[derive(Default)]
+pub(super) struct NearbyPrediction {
+    /// The newest public state of each body, and the server's tick of those.
+    newest: RefCell<(u64, Rc<[PublicBodyState]>)>,
+    /// The server's tick of the state that the last rollback started from.
+    restored_tick: Cell<Option<u64>>,
+    rollback: RefCell<Option<VehicleRollback>>,
+}
 
 impl<N: VehicleNode> VehicleSimulation<N> {
-    /// Runs this tick with the input that has been sent to the server.
-    pub(super) fn predict(&self, input: &Frame, delta: f32) {
+    /// Runs a live tick with `input`.
+    pub(super) fn predict(&self, input: VehicleInput, delta: f32) {
         let assembly = self.assembly();
-        let eased = || assembly.iter().filter(|body| body.client_copy.ease.get().is_some());
-        // The hooks must find each node where a replay and the server have it: at its body.
-        for body in eased() {
-            if let Some(state) = body.engine.state() {
-                body.engine.draw_at(&state);
-            }
-        }
-        self.with_input(VehicleInput::unpack(input), || self.step_body(WheeledBody::step, delta));
-        for body in eased() {
-            if let Some(state) = body.engine.state() {
-                body.engine.draw_at(&body.client_copy.eased(&state));
-            }
-        }
-        self.announce_changes();
+        assembly.iter().for_each(|body| body.draw_at_body());
+        self.with_input(input, || self.step_body(WheeledBody::step, delta));
+        assembly.iter().for_each(|body| body.draw_apart_again());
     }
 
-    /// Begins a tick: thaws the bodies, looks at the traffic, and lets the gaps close by one tick.
-    pub(super) fn prepare_reconciling(&self, actual: Option<&AssemblyState>, delta: f32) {
-        let assembly = self.update_assembly();
-        for body in assembly.iter() {
-            body.simulate_here();
+    /// Runs a live tick of another player's vehicle.
+    pub(super) fn predict_nearby(&self, delta: f32) {
+        let (_, states) = self.newest_public_states();
+        let Some(newest) = states.first() else { return };
+        self.predict(newest.input(), delta);
+        self.hold_gear(newest);
+        if self.has_remote_input() {
+            self.replace_input(newest.input());
         }
-        if let Some(space) = self.node.space() {
-            space.update_scene();
-            self.update_traffic(&assembly, &*space);
+        for (body, state) in self.assembly().iter().zip(states.iter()) {
+            body.engine.follow_detached_wheels(&mut state.detached_wheels());
         }
-        for body in assembly.iter() {
-            let ease = body.client_copy.ease.get();
-            body.client_copy.was_eased.set(ease.is_some());
-            body.client_copy.ease.set(faded(ease, delta));
-        }
-        if let Some(actual) = actual {
-            for (body, state) in assembly.iter().zip(&actual.bodies) {
-                body.engine.follow_detached_wheels(&mut state.detached_wheels());
-            }
+
+        let network = &self.entity.network;
+        let shown_tick = self.membership.shown_server_tick(network.now());
+        if self.membership.lag() == 0.0 {
+            self.announce_changes(self.present_announcement());
+        } else if let Some(shown) = self.public_states_at(shown_tick).first() {
+            let tick = shown_tick.min(self.nearby.newest.borrow().0 as f64);
+            self.announce_changes(AnnouncedState::of_public(shown, tick));
         }
     }
 
-    /// Starts to ease each node from where it was drawn `before` a rollback. Returns how far the
-    /// rollback has moved the vehicle.
-    pub(super) fn ease_correction(
-        &self,
-        before: &AssemblyState,
-        is_hand_over: bool,
-        delta: f32,
-    ) -> f32 {
-        let was_teleported = self.body().vehicle.borrow().teleport_count != before.teleport_count;
-        let time = self.entity.network.settings().correction_time;
-        let mut distance = None;
-        for (body, before) in self.assembly().iter().zip(&before.bodies) {
-            let Some(after) = body.engine.state() else { continue };
-            distance.get_or_insert(after.position.distance(before.body.position));
-            let ease = if was_teleported {
-                None
-            } else if is_hand_over {
-                // The copy was following the server until the last tick.
-                let drawn = body.client_copy.drawn.get().map(|drawn| drawn.extrapolated(delta));
-                drawn.and_then(|drawn| hand_over_gap(&drawn, &after, time))
-            } else {
-                let ease = gap_between(&body.client_copy.eased(&before.body), &after, time);
-                ease.map(|ease| ease.after(body.client_copy.ease.get().unwrap_or_default()))
-            };
-            body.client_copy.ease.set(ease);
-            if ease.is_none() && (time > 0.0 || was_teleported) {
-                body.engine.reset_interpolation();
-            }
-        }
-        distance.unwrap_or_default()
-    }
-
-    /// Puts each node at its body's state, plus what is left of its gap.
-    pub(super) fn draw_eased(&self) {
+    /// Forgets all that the copy has kept as a member of the group.
+    pub(super) fn end_prediction(&self) {
+        self.membership.end(&self.entity.network);
+        self.observer.reset();
+        self.nearby.restored_tick.take();
         for body in self.assembly().iter() {
-            let Some(state) = body.engine.state() else { continue };
-            let drawn = body.client_copy.eased(&state);
-            body.client_copy.drawn.set(Some(drawn));
-            if body.client_copy.ease.get().is_some() || body.client_copy.was_eased.get() {
-                body.engine.draw_at(&drawn);
-            }
+            body.end_prediction(self.node.space().as_deref());
         }
+    }
+
+    /// A gear change is heard, so a copy leaves it to the server rather than risk taking it back.
+    fn hold_gear(&self, newest: &PublicBodyState) {
+        self.body().vehicle.borrow_mut().state.powertrain.gear = newest.discrete.gear;
+    }
+
+    /// The newest public state of each body, and the server's tick of those.
+    fn newest_public_states(&self) -> (u64, Rc<[PublicBodyState]>) {
+        let network = &self.entity.network;
+        let Some((tick, frame)) = network.newest_public_state() else { return Default::default() };
+        let mut newest = self.nearby.newest.borrow_mut();
+        if newest.0 != tick || newest.1.is_empty() {
+            *newest = (tick, sample_assembly(&Sample::of(frame), network.tick_duration()).into());
+        }
+        newest.clone()
+    }
+
+    fn public_states_at(&self, server_tick: f64) -> Vec<PublicBodyState> {
+        let network = &self.entity.network;
+        let sample = network.sample_at(server_tick);
+        sample.map(|sample| sample_assembly(&sample, network.tick_duration())).unwrap_or_default()
+    }
+
+    /// Whether a copy that is not the driver's can be predicted.
+    fn is_predictable(&self, newest: &PublicBodyState) -> bool {
+        self.replication_method() == ReplicationMethod::Predicted
+            && !newest.discrete.is_frozen
+            && !newest.discrete.switches.animation_mode
+    }
+
+    /// The box round the whole assembly, in the vehicle's own space.
+    fn assembly_bounds(&self, space: &dyn VehicleSpace) -> Option<Aabb> {
+        let engine = &self.body().engine;
+        let mut bounds =
+            self.membership.bounds_of(engine.id()?, space, self.entity.network.now())?;
+        for trailer in self.assembly().iter().skip(1) {
+            // A trailer may swing to any side, and is taken to be no larger than the vehicle.
+            let distance = trailer.engine.node_position().distance(engine.node_position());
+            let reach = glam::Vec3::new(distance, 0.0, distance) / 2.0;
+            bounds.take_point(bounds.maxs + reach);
+        }
+        Some(bounds)
+    }
+
+    /// For each body of another player's assembly, its public state and its state at the end of `start`.
+    fn states_to_restore(&self, start: Tick, delta: f32) -> Vec<BodyState> {
+        let (tick, states) = self.newest_public_states();
+        let age = self.membership.age_of(tick, start);
+        let assembly = self.assembly();
+        let bodies = assembly.iter().zip(states.iter());
+        bodies
+            .map(|(body, public)| body.state_to_restore(start, (public.moving, age), delta))
+            .collect()
     }
 
     /// Where this machine had the platform of the server's `state` on `tick`, if it knows.
@@ -103,5 +130,120 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let platform = self.entity.network.find(&state.platform.as_ref()?.name)?;
         let motion = self.node.space()?.past_motion(platform, tick)?;
         Some(BodyState::from(&motion)).filter(BodyState::is_valid)
+    }
+}
+
+impl<N: VehicleNode> GroupBody for VehicleSimulation<N> {
+    fn network(&self) -> &NetworkHandle {
+        &self.entity.network
+    }
+
+    fn membership(&self) -> &GroupMembership {
+        &self.membership
+    }
+
+    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        self.node.space()
+    }
+
+    fn footprint(&self) -> Option<Footprint> {
+        let network = &self.entity.network;
+        let engine = &self.body().engine;
+        let drawn = self.body().client_copy.drawn.get().map(KinematicState::from);
+        // A vehicle with no shapes is still predicted by its driver.
+        let no_bounds = Aabb::new(glam::Vec3::ZERO, glam::Vec3::ZERO);
+        let bounds = self.assembly_bounds(&*self.node.space()?).unwrap_or(no_bounds);
+
+        let footprint = if self.role() == Role::Owner {
+            let is_simulated = self.membership.is_member();
+            let state = if is_simulated { engine.state().map(KinematicState::from) } else { drawn };
+            Footprint::new(
+                self,
+                bounds,
+                (state.or_else(|| Some(engine.state()?.into()))?, 0.0),
+                drawn,
+            )?
+        } else {
+            let (_, age) = network.newest_state()?;
+            let (_, states) = self.newest_public_states();
+            let newest = states.first()?;
+            let past = drawn
+                .and_then(|_| Some(self.public_states_at(network.past_tick()?).first()?.moving));
+            let footprint = Footprint::new(self, bounds, (newest.moving, age), past)?;
+            Footprint { is_predictable: self.is_predictable(newest), ..footprint }
+        };
+        let (layer, mask) = (engine.layer(), engine.mask());
+        Some(Footprint { kind: FootprintKind::Vehicle, id: engine.id()?, layer, mask, ..footprint })
+    }
+
+    fn rigid_bodies(&self) -> Vec<Rc<AnyBody>> {
+        self.assembly().iter().map(|body| body.clone() as Rc<AnyBody>).collect()
+    }
+
+    fn begin_tick(&self, delta: f32) -> bool {
+        let (_, states) = self.newest_public_states();
+        if self.role() != Role::Owner && !states.first().is_some_and(|it| self.is_predictable(it)) {
+            return false;
+        }
+        for body in self.update_assembly().iter() {
+            body.simulate_here();
+            body.begin_predicted_tick(&self.membership, self.entity.network.now(), delta);
+        }
+        true
+    }
+
+    fn show(&self, _delta: f32) {
+        let Some(space) = self.node.space() else { return };
+        for (index, body) in self.assembly().iter().enumerate() {
+            let on_servers_path = |tick| Some(self.public_states_at(tick).get(index)?.body);
+            body.draw_predicted(&self.membership, &self.entity.network, &*space, on_servers_path);
+        }
+    }
+
+    fn leave(&self) {
+        self.assembly().iter().for_each(|body| body.move_to_drawn_state());
+        self.end_prediction();
+    }
+}
+
+impl<N: VehicleNode> Replayed for VehicleSimulation<N> {
+    fn needs_replay(&self, start: Tick, delta: f32) -> bool {
+        // A new state may hold a new input, even if the bodies are where they were predicted.
+        let is_new = self.nearby.restored_tick.get() != Some(self.newest_public_states().0);
+        let states = self.states_to_restore(start, delta);
+        let assembly = self.assembly();
+        is_new
+            || assembly.iter().zip(&states).any(|(body, state)| body.is_mispredicted(start, state))
+    }
+
+    fn restore(&self, start: Tick, delta: f32) {
+        let (tick, public_states) = self.newest_public_states();
+        self.nearby.restored_tick.set(Some(tick));
+        let states = self.states_to_restore(start, delta);
+        let rollback = self.roll_back(start, |index, vehicle| {
+            let (public, state) = (public_states.get(index)?, *states.get(index)?);
+            vehicle.roll_back_to_public(public, state, delta);
+            Some((state, state.is_at_rest()))
+        });
+        self.nearby.rollback.replace(Some(rollback));
+    }
+
+    fn replay(&self, tick: Tick, delta: f32) {
+        let (_, states) = self.newest_public_states();
+        if let (Some(newest), Some(rollback)) = (states.first(), self.nearby.rollback.take()) {
+            self.replay_tick(&rollback, tick, newest.input(), delta);
+            self.hold_gear(newest);
+            self.nearby.rollback.replace(Some(rollback));
+        }
+    }
+
+    fn record(&self, tick: Tick) {
+        self.record_replayed_tick(tick);
+    }
+
+    fn end_rollback(&self, _delta: f32) {
+        if let Some(rollback) = self.nearby.rollback.take() {
+            self.return_to_present(rollback);
+        }
     }
 }

@@ -24,7 +24,14 @@ pub(super) struct Sweeper {
     clear_region: Option<(Aabb, u8)>,
 }
 
-impl<B: EngineBody> WheeledBody<B> {
+impl Sweeper {
+    /// Forgets where there were no rigid bodies, because a rollback has moved them.
+    pub fn look_again(&mut self) {
+        self.clear_region = None;
+    }
+}
+
+impl<B: EngineBody + ?Sized> WheeledBody<B> {
     /// Adds to the last step's `impulse` what it takes to end the tick at the first wall in the way.
     pub(super) fn stop_at_walls(&self, impulse: Impulse, context: StepContext) -> Impulse {
         let StepContext { space, delta, past_tick, .. } = context;
@@ -92,9 +99,9 @@ impl<B: EngineBody> WheeledBody<B> {
         *shape = self.shape(space);
         let moving = DynamicBody { state, ..*chassis };
         shape.hit_bodies(&moving, &others, nearby, delta, |other, impulse| {
-            space.apply_at_once(chassis.id, -impulse);
+            context.apply_at_once(chassis.id, -impulse);
             if other.mass.is_finite() {
-                space.apply_at_once(other.id, impulse);
+                context.apply_at_once(other.id, impulse);
             }
         });
     }

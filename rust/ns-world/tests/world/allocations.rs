@@ -94,7 +94,9 @@ impl Connection {
             self.packet_count += 1;
         });
         let check = self.predictions.check(header.last_input_run, |_| None);
-        self.predictions.replay(header.last_input_run, 0, header.tick, |_, input| input.word(0));
+        for tick in header.last_input_run..=header.tick {
+            self.predictions.correct(tick, 0);
+        }
         self.replay_count += u32::from(check == PredictionCheck::Right);
     }
 }

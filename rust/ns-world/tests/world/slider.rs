@@ -115,13 +115,12 @@ impl Simulated for Slider {
         self.position.replace(*state)
     }
 
-    fn replay(&self, _: &mut i32, _: Tick, input: &Frame, _: f32) -> i32 {
+    fn replay(&self, _: &mut i32, _: Tick, input: &Frame, _: f32) {
         self.replayed_ticks.update(|count| count + 1);
         self.move_by(input.word(0));
-        self.position.get()
     }
 
-    fn end_rollback(&self, before: i32, _is_hand_over: bool, _: f32) -> f32 {
+    fn end_rollback(&self, before: i32, _: f32) -> f32 {
         before.abs_diff(self.position.get()) as f32 / 1000.0
     }
 }

@@ -72,6 +72,8 @@ impl Peer {
     /// Runs one tick, as Godot's main loop would. `script` stands for the game's `_physics_process`.
     pub fn tick(&self, script: impl FnOnce()) {
         self.tree.advance_tick();
+        self.collision.get().begin_tick(ns_net::SceneTree::tick(&*self.tree).into(), DELTA);
+        self.physics.begin_tick();
         self.world.tick(TickStage::BeforeScripts, DELTA);
         script();
         self.world.tick(TickStage::AfterScripts, DELTA);

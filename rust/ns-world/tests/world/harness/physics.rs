@@ -9,6 +9,8 @@ type Work = RefCell<Vec<Box<dyn Fn()>>>;
 
 #[derive(Default)]
 pub struct Physics {
+    /// Runs before the world's tick. It moves the nodes of rigid bodies to those bodies.
+    pub before_tick: Work,
     /// Runs just before the entities are stepped. It copies bodies into a collision scene.
     pub before_steps: Work,
     /// Runs just before the reliable messages are sent. It queues them.
@@ -18,6 +20,12 @@ pub struct Physics {
 }
 
 impl Physics {
+    pub(super) fn begin_tick(&self) {
+        for begin in self.before_tick.borrow().iter() {
+            begin();
+        }
+    }
+
     pub(super) fn publish(&self) {
         for publish in self.publishers.borrow().iter() {
             publish();

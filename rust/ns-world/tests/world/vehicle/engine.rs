@@ -1,26 +1,25 @@
 //! A small physics engine, and the nodes in it, which implement the traits that Godot does in a game.
 //!
-//! Its step is the rapier step of a replay. Nothing sleeps, and a live body that is not in the stepped
-//! assembly counts as a moving obstacle that cannot be pushed.
+//! Its step is the rapier step of a replay. Nothing sleeps.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, Quat, Vec3};
-use ns_collision::{BodyId, BodyKind, Convex, Impulse, Motion, Nearby, Query};
+use ns_collision::{Aabb, BodyId, BodyKind, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, SERVER, Tick};
 use ns_net::{Controller, NetworkHandle, SceneTree};
 use ns_test_levels::Block;
-use ns_vehicle::network::{ReplayedBody, step_bodies};
+use ns_vehicle::network::{ReplayPhysics, ReplayedBody};
 use ns_vehicle::wheel::{PhysicsSpace, Wheel};
 use ns_vehicle::{
     BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleEvent, VehicleSettings,
 };
 use ns_world::vehicle::{
-    BodyLoads, EngineBody, FrozenBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody,
+    BodyLoads, EngineBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody,
 };
-use ns_world::{Entity, Phase, ScheduleHandle, Stepped};
+use ns_world::{Entity, Phase, RigidReplay, ScheduleHandle, Stepped};
 
 use crate::harness::{CollisionScene, DELTA, Peer};
 
@@ -41,6 +40,7 @@ pub struct TestSpace {
     updated_on: Cell<Tick>,
     bodies: RefCell<BTreeMap<BodyId, Rc<Body>>>,
     cars: RefCell<Vec<Weak<Car>>>,
+    replay: RigidReplay,
 }
 
 /// A rigid body, which is a box.
@@ -86,9 +86,12 @@ impl TestSpace {
             updated_on: Cell::default(),
             bodies: RefCell::default(),
             cars: RefCell::default(),
+            replay: RigidReplay::default(),
         });
         let updated = space.clone();
         peer.physics.before_steps.borrow_mut().push(Box::new(move || updated.update_scene()));
+        let started = space.clone();
+        peer.physics.before_tick.borrow_mut().push(Box::new(move || started.update_scene()));
         let stepped = space.clone();
         peer.physics.integrators.borrow_mut().push(Box::new(move || stepped.step_physics()));
         space
@@ -126,47 +129,29 @@ impl TestSpace {
         self.bodies.borrow().get(&id).cloned()
     }
 
-    /// Moves each assembly that is not frozen by one tick.
+    /// Moves the bodies that are not frozen by one tick.
     fn step_physics(&self) {
+        let mut physics = ReplayPhysics::default();
+        let mut live: Vec<_> = self.bodies.borrow().values().cloned().collect();
+        live.retain(|body| !body.engine.is_frozen());
+        for body in &live {
+            let mut replayed = ReplayedBody::new(body.engine.body.get(), 1, body.shape(self));
+            replayed.impulse = body.engine.impulse.take();
+            physics.bodies.push(replayed);
+        }
         for car in self.cars() {
-            let mut members = car.node.find_assembly().unwrap_or_default();
-            members.retain(|member| !member.engine.is_frozen());
-            let shapes: Vec<_> = members.iter().map(|member| member.shape(self)).collect();
-            let obstacles: Vec<_> = (members.iter().zip(&shapes))
-                .map(|(member, shape)| self.obstacles_of(&member.engine, shape, &members))
-                .collect();
-            let mut bodies = Vec::new();
-            for ((member, shape), nearby) in members.iter().zip(&shapes).zip(&obstacles) {
-                let impulse = member.engine.impulse.take();
-                bodies.push(ReplayedBody {
-                    body: member.engine.body.get(),
-                    impulse,
-                    shape,
-                    nearby,
-                });
-            }
-            let objects: Vec<_> = members.iter().map(|member| member.engine.object).collect();
-            step_bodies(&mut bodies, &car.node.hitches(&objects), &mut [], DELTA);
-            for (member, moved) in members.iter().zip(bodies) {
-                member.engine.body.set(moved.body);
+            let assembly = car.node.find_assembly().unwrap_or_default();
+            let index_of = |body| live.iter().position(|live| Rc::ptr_eq(live, body));
+            let indices: Vec<_> = assembly.iter().filter_map(index_of).collect();
+            for mut hitch in car.node.hitches(&vec![ObjectId::default(); indices.len()]) {
+                hitch.ends.iter_mut().for_each(|end| end.body = indices[end.body]);
+                physics.hitches.push(hitch);
             }
         }
-    }
-
-    fn obstacles_of(
-        &self,
-        engine: &TestBody,
-        shape: &ChassisShape,
-        assembly: &[Rc<Body>],
-    ) -> Nearby {
-        let body = engine.body.get();
-        let region = shape.swept_bounds(&body.state, DELTA);
-        let mut nearby = Nearby::default();
-        self.gather(&body.query_region(region.center(), region), &mut nearby);
-        for id in assembly.iter().filter_map(|member| member.engine.id()) {
-            nearby.retain_shapes(id, |_| false);
+        physics.step(&*self.collision.get(), DELTA);
+        for (body, moved) in live.iter().zip(physics.bodies) {
+            body.engine.body.set(moved.body);
         }
-        nearby
     }
 }
 
@@ -249,19 +234,6 @@ impl VehicleNode for CarNode {
         let end = |body, z| HitchEnd { body, position: Vec3::Z * z, rotation: Quat::IDENTITY };
         let hitch = Hitch { ends: [end(0, DRAWBAR), end(1, -DRAWBAR)], is_hinge: false };
         if bodies.len() == 2 { vec![hitch] } else { Vec::new() }
-    }
-
-    fn frozen_body(&self, object: ObjectId) -> Option<FrozenBody<Self>> {
-        let car = self.space.cars().into_iter().find(|car| car.body().engine.object == object)?;
-        let DynamicBody { id, mass, state, .. } = car.body().engine.body.get();
-        let is_frozen = car.body().engine.is_frozen();
-        is_frozen.then_some(FrozenBody {
-            id,
-            layer: 1,
-            mass,
-            position: state.position,
-            vehicle: Some(car),
-        })
     }
 
     fn run_hooks(&self, delta: f32) {
@@ -393,7 +365,7 @@ impl PhysicsSpace for TestSpace {
     }
 
     fn rigid_body(&self, id: BodyId) -> Option<DynamicBody> {
-        Some(self.body(id)?.engine.body.get())
+        self.replay.body(id).or(Some(self.body(id)?.engine.body.get()))
     }
 }
 
@@ -427,8 +399,31 @@ impl VehicleSpace for TestSpace {
         self.collision.get().motion(id, Some(tick.into())).copied()
     }
 
-    fn are_excepted(&self, _: [BodyId; 2]) -> bool {
-        false
+    fn are_excepted(&self, bodies: [BodyId; 2]) -> bool {
+        self.collision.get().are_excepted(bodies)
+    }
+
+    fn refresh_scene(&self) {
+        self.update_scene();
+    }
+
+    fn local_bounds(&self, body: BodyId) -> Option<Aabb> {
+        self.collision.get().local_bounds(body)
+    }
+
+    fn replay(&self) -> &RigidReplay {
+        &self.replay
+    }
+
+    fn rewrite_motion(&self, body: BodyId, tick: Tick, motion: Motion) {
+        self.collision.get().rewrite_motion(body, tick.into(), motion);
+    }
+
+    /// This scene is copied from the bodies, and never from where they are drawn.
+    fn set_drawn_shift(&self, _: BodyId, _: Option<Affine3A>) {}
+
+    fn drawn_shift(&self, _: BodyId) -> Option<Affine3A> {
+        None
     }
 
     /// Copies each body into the collision scene and the tree. At the start of a tick, each node also

@@ -54,6 +54,7 @@ fn a_replay_after_every_snapshot_emits_each_gear_change_once() {
 #[test]
 fn the_driver_passes_through_a_car_that_is_shown_in_the_past_only_while_that_moves() {
     let road = Road::new(2);
+    road.game.peer(DRIVER).machine.settings.borrow_mut().max_predicted_bodies = 0;
     let cars = road.add_car("Car", DRIVER, Vec3::ZERO);
     let others = road.add_car("Other", WATCHER, Vec3::X * 5.0);
     let exceptions = || cars[1].body().engine.exceptions.borrow().clone();

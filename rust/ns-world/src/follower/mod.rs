@@ -1,19 +1,26 @@
-//! Makes a node that nobody predicts, such as a lift or a crate, follow the server on every client.
+//! Makes a node that nobody controls, such as a lift or a crate, follow the server on every client.
 //!
-//! The server measures the node's pose and velocities for each snapshot. A client then either
-//! interpolates between snapshots, in the past, or extrapolates the newest one to the present.
+//! The server measures the node's pose and velocities for each snapshot. A client interpolates between
+//! snapshots, in the past, or extrapolates the newest one to the present. While the node is in a
+//! client's predicted group, [`prediction`] takes over.
+
+mod course;
+mod prediction;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::Motion;
-use ns_core::{SERVER, remaining_fraction};
+use ns_collision::{BodyId, Motion};
+use ns_core::{Ease, SERVER, remaining_fraction};
 use ns_net::{
     Audience, BodyTiming, Frame, KinematicState, Layout, NetworkHandle, Replicated, Role,
 };
 
-use crate::Stepped;
+use self::prediction::FollowerPrediction;
+use crate::easing::{eased, faded, gap_between};
+use crate::vehicle::{AnyBody, VehicleSpace};
+use crate::{GroupCandidate, GroupMembership, Stepped};
 
 /// A body that seems to have moved faster than this was teleported, in m/s.
 const TELEPORT_SPEED: f32 = 150.0;
@@ -22,6 +29,20 @@ const MAX_EASED_GAP: f32 = 5.0;
 /// A node that is this near to where it was put has not been moved since, in metres. A global
 /// position comes back rounded, through the transforms above it.
 const POSITION_ROUNDING: f32 = 1e-4;
+/// The index of the word in a frame that says whether physics moves the body on the server.
+const IS_SIMULATED_WORD: usize = KinematicState::WORDS;
+
+/// The physics body by which others touch a followed node: the node itself, or a child.
+pub struct FollowerCollider {
+    /// Its id in the collision scene.
+    pub id: BodyId,
+    /// From its space to the node's.
+    pub transform: Affine3A,
+    /// The collision layers that it is on.
+    pub layer: u32,
+    /// The collision layers that it collides with.
+    pub mask: u32,
+}
 
 /// The node that a [`BodyFollower`] replicates.
 pub trait FollowerNode: 'static {
@@ -35,6 +56,23 @@ pub trait FollowerNode: 'static {
     fn set_frozen(&self, is_frozen: bool);
     /// Moves the node to the pose of `state`. After a teleport, the way there must not be drawn.
     fn move_to(&self, state: &KinematicState, is_teleport: bool);
+
+    /// The physics space, while the node is in one.
+    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+        None
+    }
+    /// The node's physics body, if it has one.
+    fn collider(&self) -> Option<FollowerCollider> {
+        None
+    }
+    /// The node, if it is a rigid body that the game has not frozen on this machine.
+    fn rigid_body(&self) -> Option<Rc<AnyBody>> {
+        None
+    }
+    /// Whether a joint holds the node.
+    fn has_joints(&self) -> bool {
+        false
+    }
 }
 
 /// Replicates one node. Enter it in the network as a body, and step it in `Phase::Followers`.
@@ -48,6 +86,14 @@ pub struct BodyFollower<N> {
     state: Cell<Option<KinematicState>>,
     /// How many vehicles move the node on this client, as one of their trailers.
     take_over_count: Cell<u32>,
+    /// On the server: whether physics moves the node.
+    is_simulated: Cell<bool>,
+    membership: GroupMembership,
+    prediction: FollowerPrediction,
+    /// On a client: the gap from where the frozen node belongs to where it is shown.
+    ease: Cell<Option<Ease>>,
+    /// Whether the node was last drawn by its simulation here, and must be eased back from there.
+    has_left_its_path: Cell<bool>,
 }
 
 impl<N: FollowerNode> BodyFollower<N> {
@@ -58,12 +104,18 @@ impl<N: FollowerNode> BodyFollower<N> {
             network: NetworkHandle::default(),
             state: Cell::default(),
             take_over_count: Cell::default(),
+            is_simulated: Cell::default(),
+            membership: GroupMembership::default(),
+            prediction: FollowerPrediction::default(),
+            ease: Cell::default(),
+            has_left_its_path: Cell::default(),
         }
     }
 
     /// Leaves the node to a vehicle that tows it, until [`Self::end_take_over`].
     pub fn begin_take_over(&self) {
         self.take_over_count.update(|count| count + 1);
+        self.leave_group();
         self.state.take();
         self.node.set_frozen(false);
     }
@@ -73,12 +125,47 @@ impl<N: FollowerNode> BodyFollower<N> {
         self.take_over_count.update(|count| count - 1);
     }
 
+    /// Call when the node leaves the tree.
+    pub fn exit(&self) {
+        self.leave_group();
+        self.network.exit();
+    }
+
+    fn leave_group(&self) {
+        self.membership.end(&self.network);
+        self.stop_simulating();
+    }
+
+    fn eased(&self, state: KinematicState) -> KinematicState {
+        let drawn = eased(&state.into(), self.ease.get());
+        KinematicState { position: drawn.position, rotation: drawn.rotation, ..state }
+    }
+
+    /// Keeps the node where it is `drawn`, and lets it go to where it belongs from there.
+    fn start_easing(&self, drawn: &KinematicState, actual: &KinematicState) {
+        let time = self.network.settings().correction_time;
+        self.ease.set(gap_between(&(*drawn).into(), &(*actual).into(), time));
+    }
+
+    /// Where the frozen node belongs in this tick.
+    fn shown_state(&self, delta: f32) -> Option<KinematicState> {
+        if self.membership.is_member() {
+            self.predicted_state_at(self.membership.shown_server_tick(self.network.now()))
+        } else if self.node.timing() == BodyTiming::Extrapolate {
+            self.extrapolated(delta)
+        } else {
+            self.network.sample().map(|sample| KinematicState::at(&sample, delta))
+        }
+    }
+
     /// The node's state at `pose`. If physics does not move the node, its velocities come from the
     /// change of its pose since the last tick.
     fn measure(&self, pose: Affine3A) -> KinematicState {
         let position = Vec3::from(pose.translation);
         let rotation = Motion::at(pose).rotation();
-        if let Some(motion) = self.node.simulated_motion() {
+        let motion = self.node.simulated_motion();
+        self.is_simulated.set(motion.is_some());
+        if let Some(motion) = motion {
             return KinematicState { position, rotation, ..motion };
         }
         let at_rest = KinematicState { position, rotation, ..KinematicState::default() };
@@ -114,6 +201,9 @@ impl<N: FollowerNode> BodyFollower<N> {
 
 impl<N: FollowerNode> Replicated for BodyFollower<N> {
     fn role_changed(&self, _before: Role) {
+        self.leave_group();
+        self.prediction.course.take();
+        self.ease.take();
         self.state.take();
         if self.network.role() == Role::Authority {
             self.node.set_frozen(false);
@@ -127,26 +217,29 @@ impl<N: FollowerNode> Replicated for BodyFollower<N> {
     }
 
     fn encode_state(&self, _audience: Audience) -> Option<Frame> {
-        let words = self.state.get()?.pack().collect();
+        let words = self.state.get()?.pack().chain([self.is_simulated.get().into()]).collect();
         Some(Frame { words, bytes: Vec::new(), layout: Layout::Body })
     }
 }
 
 impl<N: FollowerNode> Stepped for BodyFollower<N> {
     fn step(self: Rc<Self>, _delta: f32) {
-        if self.network.role() == Role::Authority || self.take_over_count.get() > 0 {
+        let is_moved_by_physics =
+            self.take_over_count.get() > 0 || self.prediction.is_simulated.get();
+        if self.network.role() == Role::Authority || is_moved_by_physics {
             return;
         }
         self.node.set_frozen(true);
         // Snapshots are spaced in real time, whatever the engine's time scale is.
         let delta = self.network.tick_duration();
-        let state = match self.node.timing() {
-            BodyTiming::Interpolate => {
-                self.network.sample().map(|sample| KinematicState::at(&sample, delta))
-            }
-            BodyTiming::Extrapolate => self.extrapolated(delta),
-        };
-        let (Some(state), Some(pose)) = (state, self.node.pose()) else { return };
+        let (Some(state), Some(pose)) = (self.shown_state(delta), self.node.pose()) else { return };
+        if self.has_left_its_path.take()
+            && let Some(drawn) = self.state.get()
+        {
+            self.start_easing(&drawn.ahead(delta), &state);
+        }
+        self.ease.update(|ease| faded(ease, delta));
+        let state = self.eased(state);
         let before = self.state.replace(Some(state));
         let is_in_place =
             Vec3::from(pose.translation).abs_diff_eq(state.position, POSITION_ROUNDING);
@@ -156,5 +249,13 @@ impl<N: FollowerNode> Stepped for BodyFollower<N> {
                 before.is_none_or(|before| before.position.distance(state.position) > max_distance);
             self.node.move_to(&state, is_teleport);
         }
+    }
+
+    fn is_group_candidate(&self, is_choosing: bool) -> bool {
+        self.membership.is_member() || is_choosing && self.network.role() == Role::Observer
+    }
+
+    fn as_group_candidate(self: Rc<Self>) -> Option<GroupCandidate> {
+        Some(GroupCandidate { session: self.network.session()?, owned: None, body: Some(self) })
     }
 }

@@ -1,0 +1,191 @@
+//! Chooses the members of the predicted group.
+//!
+//! The search starts from what the client controls, and spreads as Dijkstra's algorithm does:
+//!
+//! 1. For each thing that is not chosen yet, find the earliest time at which it could touch one that is.
+//! 2. Choose the thing with the earliest time. Its own contacts count from that time on.
+//! 3. Stop when nothing else could be touched in time, or the group is full.
+//!
+//! So a van draws its cargo into the group, and a crate the rest of its stack.
+
+use glam::Vec3;
+
+use super::membership::SLIDE_RATE;
+use super::{Footprint, FootprintKind};
+
+/// The search looks at least this far ahead, and at most that far, in seconds.
+const LOOK_AHEAD: std::ops::RangeInclusive<f32> = 1.5..=3.0;
+/// A member stays until it is out of reach even with this much more time and distance.
+const HYSTERESIS: f32 = 1.25;
+/// Each step from one thing to the next counts as this long, in seconds. A long row of crates then
+/// cannot fill the group before a car that is about to hit the player.
+const TIME_PER_LINK: f32 = 0.05;
+/// The same for each metre between the two, so that the nearest of several goes first.
+const TIME_PER_METRE: f32 = 0.005;
+/// A body that is slower than this carries nothing away, in m/s.
+const MIN_CARRYING_SPEED: f32 = 0.05;
+
+/// How far two things may stray from the straight lines that their velocities give.
+#[derive(Clone, Copy)]
+struct Uncertainty {
+    /// At once, in metres.
+    distance: f32,
+    /// And so much more in each second.
+    speed: f32,
+}
+
+impl Uncertainty {
+    const NONE: Self = Self { distance: 0.0, speed: 0.0 };
+    /// Between two things that the player does not control.
+    const OTHERS: Self = Self { distance: 0.3, speed: 0.5 };
+    /// Between the player and another person. People change course at once, so predicting them is
+    /// worth it only when they are about to be touched.
+    const PERSON: Self = Self { distance: 0.5, speed: 0.5 };
+    /// Between the player and a thing at rest, which can join at once.
+    const RESTING: Self = Self { distance: 2.0, speed: 1.0 };
+    /// Between the player and a moving thing, which needs time to slide to the present.
+    const MOVING: Self = Self { distance: 1.0, speed: 4.0 };
+
+    fn between(member: &Footprint, other: &Footprint) -> Self {
+        if !member.is_owned {
+            Self::OTHERS
+        } else if other.kind == FootprintKind::Character {
+            Self::PERSON
+        } else if other.top_speed == 0.0 {
+            Self::RESTING
+        } else {
+            Self::MOVING
+        }
+    }
+}
+
+/// Why a thing is in the group.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Choice {
+    /// The earliest time at which the player could feel it, in seconds.
+    time: f32,
+    /// The index of the member that has drawn it in, and the seconds until the two touch, if they will
+    /// at their present velocities.
+    pub contact: Option<(usize, f32)>,
+}
+
+/// For each of `things`, says whether it is chosen. At most `limit` are, besides the client's own.
+/// The others are shown `past_seconds` behind the present.
+pub(super) fn choose(things: &[Footprint], limit: usize, past_seconds: f32) -> Vec<Option<Choice>> {
+    let look_ahead = (past_seconds / SLIDE_RATE).clamp(*LOOK_AHEAD.start(), *LOOK_AHEAD.end());
+    let own_choice =
+        |thing: &Footprint| thing.is_owned.then_some(Choice { time: 0.0, contact: None });
+    let mut chosen: Vec<_> = things.iter().map(own_choice).collect();
+    let mut reached: Vec<Option<Choice>> = vec![None; things.len()];
+    let mut unvisited: Vec<_> = (0..things.len()).filter(|index| things[*index].is_owned).collect();
+    let mut is_refused = vec![false; things.len()];
+
+    let mut count = 0;
+    while count < limit {
+        // 1.
+        for member in unvisited.drain(..) {
+            let since = chosen[member].map_or(0.0, |choice| choice.time);
+            for (index, other) in things.iter().enumerate() {
+                if chosen[index].is_none()
+                    && !is_refused[index]
+                    && let Some(time) = time_of_link(&things[member], other, look_ahead)
+                    && reached[index].is_none_or(|known| since + time < known.time)
+                {
+                    let contact =
+                        time_to_touch(&things[member], other, other.center, Uncertainty::NONE);
+                    let contact = contact.map(|time| (member, time));
+                    reached[index] = Some(Choice { time: since + time, contact });
+                }
+            }
+        }
+
+        // 2.
+        let times = reached.iter().enumerate().filter_map(|(index, it)| Some((index, (*it)?.time)));
+        let Some((earliest, _)) = times.min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
+        let choice = reached[earliest].take();
+        if things.iter().any(|other| must_stay_with(&things[earliest], other)) {
+            is_refused[earliest] = true;
+        } else {
+            chosen[earliest] = choice;
+            unvisited.push(earliest);
+            count += 1;
+        }
+    }
+    chosen
+}
+
+/// The time that it takes `member` to draw `other` into the group, if it does.
+fn time_of_link(member: &Footprint, other: &Footprint, look_ahead: f32) -> Option<f32> {
+    if !other.is_predictable || !member.collides_with(other) || !is_worth_predicting(member, other)
+    {
+        return None;
+    }
+    let factor = if other.was_chosen { HYSTERESIS } else { 1.0 };
+    let Uncertainty { distance, speed } = Uncertainty::between(member, other);
+    let uncertainty = Uncertainty { distance: distance * factor * factor, speed: speed * factor };
+    // A thing that is shown in the past must not pass through the member there either.
+    let centers = [Some(other.center), other.past_center].into_iter().flatten();
+    let times = centers.filter_map(|center| time_to_touch(member, other, center, uncertainty));
+    let time = times.reduce(f32::min).filter(|time| *time <= look_ahead * factor)?;
+    Some(time + TIME_PER_LINK + TIME_PER_METRE * member.center.distance(other.center))
+}
+
+/// The first time at which two spheres could touch, with the second starting at `center`.
+fn time_to_touch(
+    first: &Footprint,
+    second: &Footprint,
+    center: Vec3,
+    uncertainty: Uncertainty,
+) -> Option<f32> {
+    let offset = center - first.center;
+    let velocity = second.velocity - first.velocity;
+    let reach = first.radius + second.radius + uncertainty.distance;
+
+    // Solve |offset + velocity * time| = reach + uncertainty.speed * time, a quadratic equation.
+    let a = velocity.length_squared() - uncertainty.speed * uncertainty.speed;
+    let half_b = offset.dot(velocity) - reach * uncertainty.speed;
+    let c = offset.length_squared() - reach * reach;
+    if c <= 0.0 {
+        return Some(0.0);
+    }
+    // This form of the root holds even if `a` is zero. With no root, the square root is NaN.
+    let denominator = (half_b * half_b - a * c).sqrt() - half_b;
+    (denominator > 0.0).then(|| c / denominator)
+}
+
+/// Whether a contact with `member` is a reason to predict `other`.
+fn is_worth_predicting(member: &Footprint, other: &Footprint) -> bool {
+    use FootprintKind::{Character, Platform, Vehicle};
+    match (member.kind, other.kind) {
+        (Platform, _) => false,
+        // A rider is drawn on its carrier anyway.
+        (_, Character) if other.carrier == Some(member.id) => false,
+        // People are hard to predict, so only those that the player meets are, and the crowd round them.
+        (kind, Character) => kind == Character || kind == Vehicle && member.is_owned,
+        (kind, Platform) => kind == Character && member.is_owned,
+        _ => true,
+    }
+}
+
+/// Whether `thing` must stay in the past with `other`.
+///
+/// A rigid body and the body that it rides on must be at the same time, or one would sink into the other.
+/// A platform's own body slides through time, so a platform with such a rider stays in the past too.
+fn must_stay_with(thing: &Footprint, other: &Footprint) -> bool {
+    let is_platform = |it: &Footprint| it.kind == FootprintKind::Platform;
+    (is_platform(other) || !other.is_predictable) && rides_on(thing, other)
+        || is_platform(thing) && rides_on(other, thing)
+}
+
+/// Whether `rider` is a rigid body at a moving `carrier` that is no smaller, and moves as that does.
+fn rides_on(rider: &Footprint, carrier: &Footprint) -> bool {
+    let velocity = carrier.velocity + carrier.angular.cross(rider.center - carrier.center);
+    let is_carried_along = velocity.length() > MIN_CARRYING_SPEED
+        && rider.velocity.distance(velocity) < velocity.length() / 2.0;
+    rider.kind.is_rigid()
+        && (carrier.kind.is_rigid() || carrier.kind == FootprintKind::Platform)
+        && carrier.radius > rider.radius
+        && rider.gap_to(carrier) < 0.0
+        && rider.collides_with(carrier)
+        && is_carried_along
+}
