@@ -66,7 +66,8 @@ func send_inputs():
 	var packets: Array = _inputs.pop_front()
 	for index in range(1 if _others else 0, _client_count):
 		var packet: PackedByteArray = packets[index]
-		packet.encode_u16(ENVELOPE_SIZE, acknowledged[index])
+		var ack := acknowledged[index] % (1 << InputForger.ACK_BITS)
+		packet.encode_u16(ENVELOPE_SIZE, packet.decode_u16(ENVELOPE_SIZE) | ack)
 		_arrive(index, packet)
 
 

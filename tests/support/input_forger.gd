@@ -1,5 +1,7 @@
 class_name InputForger
-## Writes a packet of inputs as a client does. Its first two bytes are an acknowledgement.
+## Writes a packet of inputs as a client does. Its first bits are an acknowledgement.
+
+const ACK_BITS := 12
 
 var _bytes := PackedByteArray()
 var _bit_count := 0
@@ -8,8 +10,8 @@ var _bit_count := 0
 ## One tick's packet, with the same even number of words for each of `net_ids`.
 func input(tick: int, net_ids: Array, words: Array) -> PackedByteArray:
 	# No packet is acknowledged or missing, and the input has no base.
-	_bits(0, 17)
-	_bits(1, 5)
+	_bits(0, ACK_BITS + 1)
+	_bits(1, 6)
 	_number(tick)
 	# An input follows, with its list of nodes.
 	_bits(0b10, 2)

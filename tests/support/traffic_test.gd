@@ -59,27 +59,3 @@ func pace(vehicle: NsVehicle, ratios: Array) -> Callable:
 			var step: float = vehicle.global_position.distance_to(last[0])
 			ratios.append(step / (vehicle.local_velocity.length() * DELTA))
 		last[0] = vehicle.global_position
-
-
-## Collects the first client's corrections as [method record] does. Each entry has a second item:
-## whether the server's buffer of that client's inputs has changed its depth since the entry before.
-func record_corrections() -> Array:
-	var corrections := []
-	# The client's lead over the server is the delay of the link plus the depth of that buffer.
-	var lead := [network(1).get_tick() - network(0).get_tick()]
-	var add_entry := func(correction):
-		var new_lead := network(1).get_tick() - network(0).get_tick()
-		corrections.append([correction, new_lead != lead[0]])
-		lead[0] = new_lead
-	network(1).corrected.connect(add_entry)
-	return corrections
-
-
-## Checks the corrections from [method record_corrections]. A drive needs none, with one exception:
-## when lost packets leave the server without an input, it repeats the last, and its buffer grows by
-## one. The vehicle has then driven one tick more than its driver predicted.
-func check_predicted(corrections: Array, speed: float):
-	check(corrections.size() <= 1, str(corrections))
-	for entry in corrections:
-		check(entry[1], "the input buffer has kept its depth: %s" % entry[0])
-		check(entry[0].distance < 1.1 * speed * DELTA, "more than one tick's drive: %s" % entry[0])

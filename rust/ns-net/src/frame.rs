@@ -44,6 +44,23 @@ impl Frame {
     }
 }
 
+/// What a frame is predicted from. Both peers must have the same.
+#[derive(Clone, Copy)]
+pub(crate) struct Base<'a> {
+    pub frame: &'a Frame,
+    /// How much older that frame is, in seconds.
+    pub seconds: f32,
+    /// In a row of frames that are a tick apart: the one before `frame`.
+    pub previous: Option<&'a Frame>,
+}
+
+impl<'a> Base<'a> {
+    /// A base that is `seconds` older than the frame that it predicts.
+    pub fn new(frame: &'a Frame, seconds: f32) -> Self {
+        Self { frame, seconds, previous: None }
+    }
+}
+
 /// The mean width of one word's recent errors, in bits.
 #[derive(Clone, Copy, Default)]
 struct MeanWidth {
@@ -90,15 +107,24 @@ impl FrameCoder {
         self.usual_count = 0;
     }
 
-    /// Writes `frame` as its changes from `base`, which is `seconds` older.
-    pub fn write(&mut self, frame: &Frame, base: &Frame, seconds: f32, writer: &mut BitWriter) {
-        let is_reshaped = frame.words.len() != base.words.len() || frame.layout != base.layout;
-        let have_bytes_changed = frame.bytes != base.bytes;
+    /// Expects the next frames' errors to be smaller by `factor` than those so far.
+    pub fn expect_smaller_errors(&mut self, factor: u32) {
+        let bits = factor.max(1).ilog2();
+        for width in self.widths.iter_mut().take(self.usual_count) {
+            width.sum = width.sum.saturating_sub(bits * width.count);
+        }
+    }
+
+    /// Writes `frame` as its changes from `base`.
+    pub fn write(&mut self, frame: &Frame, base: Base, writer: &mut BitWriter) {
+        let is_reshaped =
+            frame.words.len() != base.frame.words.len() || frame.layout != base.frame.layout;
+        let have_bytes_changed = frame.bytes != base.frame.bytes;
 
         // 1. Find the errors. A new length is followed by all of them, which bounds it for the reader.
         let Self { widths, usual_count, errors } = self;
         let error_of = |(index, word): (usize, &i32)| {
-            zigzag(word.wrapping_sub(frame.layout.predict(&frame.words[..index], base, seconds)))
+            zigzag(word.wrapping_sub(frame.layout.predict(&frame.words[..index], base)))
         };
         errors.clear();
         errors.extend(frame.words.iter().enumerate().map(error_of));
@@ -154,7 +180,7 @@ impl FrameCoder {
         }
 
         if have_bytes_changed {
-            byte_changes::write(&frame.bytes, &base.bytes, writer);
+            byte_changes::write(&frame.bytes, &base.frame.bytes, writer);
         }
     }
 
@@ -163,8 +189,7 @@ impl FrameCoder {
     pub fn read(
         &mut self,
         frame: &mut Frame,
-        base: &Frame,
-        seconds: f32,
+        base: Base,
         reader: &mut BitReader,
     ) -> Result<(), Malformed> {
         let is_usual = reader.bit()?;
@@ -172,8 +197,8 @@ impl FrameCoder {
         let is_reshaped = is_plain && reader.bit()?;
         let have_bytes_changed = is_plain && reader.bit()?;
         frame.layout =
-            if is_reshaped { Layout::ALL[reader.bits(LAYOUT_BITS)? as usize] } else { base.layout };
-        let length = if is_reshaped { reader.list_length()? } else { base.words.len() };
+            if is_reshaped { Layout::ALL[reader.bits(LAYOUT_BITS)? as usize] } else { base.frame.layout };
+        let length = if is_reshaped { reader.list_length()? } else { base.frame.words.len() };
 
         // The words hold their errors at first.
         emptied(&mut frame.words).resize(length, 0);
@@ -195,14 +220,14 @@ impl FrameCoder {
             return Err(Malformed);
         }
         for index in 0..length {
-            let predicted = frame.layout.predict(&frame.words[..index], base, seconds);
+            let predicted = frame.layout.predict(&frame.words[..index], base);
             frame.words[index] = frame.words[index].wrapping_add(predicted);
         }
 
         if have_bytes_changed {
-            return byte_changes::read(emptied(&mut frame.bytes), &base.bytes, reader);
+            return byte_changes::read(emptied(&mut frame.bytes), &base.frame.bytes, reader);
         }
-        emptied(&mut frame.bytes).extend(&base.bytes);
+        emptied(&mut frame.bytes).extend(&base.frame.bytes);
         Ok(())
     }
 }

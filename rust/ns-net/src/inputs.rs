@@ -9,20 +9,20 @@
 use std::collections::VecDeque;
 
 use crate::bits::{BitReader, BitWriter, Malformed};
-use crate::frame::FrameCoder;
+use crate::frame::{Base, FrameCoder};
 use crate::snapshots::MAX_IN_FLIGHT;
 use crate::{Acks, Frame, NetId, SnapshotReceiver, SnapshotSender, Tick};
 
 /// Each input is sent in at least this many packets, unless the server has it by then.
-const MIN_REPEATS: usize = 4;
+const MIN_REPEATS: usize = 5;
 /// While packets stay small, each input is sent in this many.
 pub(crate) const MAX_REPEATS: usize = 8;
 /// The size of a small packet, in bytes. At 60 Hz, with an RPC's envelope, that is under 1.5 kB/s.
-const SMALL_PACKET: usize = 20;
+const SMALL_PACKET: usize = 18;
 /// A base is at most this many ticks old. The server keeps more inputs and snapshots than that.
 const MAX_BASE_AGE: usize = 32;
 /// The expected width of a base's age, in bits. An age of zero stands for no base.
-const BASE_AGE_WIDTH: u32 = 4;
+const BASE_AGE_WIDTH: u32 = 5;
 /// The most words and bytes in a base, so that a short packet cannot make the server copy much.
 const MAX_BASE_SIZE: usize = 1024;
 /// The most nodes that one client can drive.
@@ -67,8 +67,8 @@ impl Inputs {
     }
 
     /// Writes the list of nodes if it is not the base's, and then each node's changes from the base.
-    fn write(&self, base: &Self, coder: &mut FrameCoder, writer: &mut BitWriter) {
-        let has_other_nodes = !self.net_ids().eq(base.net_ids());
+    fn write(&self, base: InputBase, coder: &mut FrameCoder, writer: &mut BitWriter) {
+        let has_other_nodes = !self.net_ids().eq(base.inputs.net_ids());
         writer.announce_item(has_other_nodes);
         if has_other_nodes {
             writer.number(self.0.len() as u32);
@@ -77,33 +77,72 @@ impl Inputs {
             }
         }
         for (net_id, frame) in &self.0 {
-            coder.write(frame, base.of(*net_id).unwrap_or(&Frame::default()), 0.0, writer);
+            coder.write(frame, base.of(*net_id, &Frame::default()), writer);
         }
     }
 
     fn read(
         &mut self,
         has_other_nodes: bool,
-        base: &Self,
+        base: InputBase,
         coder: &mut FrameCoder,
         reader: &mut BitReader,
     ) -> Result<(), Malformed> {
-        let count = if has_other_nodes { reader.list_length()? } else { base.0.len() };
+        let count = if has_other_nodes { reader.list_length()? } else { base.inputs.0.len() };
         if count > MAX_NODES {
             return Err(Malformed);
         }
         self.0.resize_with(count, Default::default);
         for (index, (net_id, _)) in self.0.iter_mut().enumerate() {
-            *net_id = if has_other_nodes { reader.number()? } else { base.0[index].0 };
+            *net_id = if has_other_nodes { reader.number()? } else { base.inputs.0[index].0 };
         }
         // By listing one node many times, a short packet could copy a large frame many times.
         if !self.net_ids().is_sorted_by(|earlier, later| earlier < later) {
             return Err(Malformed);
         }
         for (net_id, frame) in &mut self.0 {
-            coder.read(frame, base.of(*net_id).unwrap_or(&Frame::default()), 0.0, reader)?;
+            coder.read(frame, base.of(*net_id, &Frame::default()), reader)?;
         }
         Ok(())
+    }
+}
+
+/// What one tick's inputs are predicted from.
+#[derive(Clone, Copy)]
+struct InputBase<'a> {
+    inputs: &'a Inputs,
+    /// The inputs that come before those in the packet, if both are in it.
+    previous: Option<&'a Inputs>,
+    is_in_packet: bool,
+}
+
+impl<'a> InputBase<'a> {
+    /// The base of a packet's newest inputs.
+    fn first(inputs: &'a Inputs) -> Self {
+        Self { inputs, previous: None, is_in_packet: false }
+    }
+
+    /// The base of the inputs that follow `inputs` in the packet.
+    fn next(self, inputs: &'a Inputs) -> Self {
+        Self { inputs, previous: self.is_in_packet.then_some(self.inputs), is_in_packet: true }
+    }
+
+    /// The base of one node's frame. It is `neutral` for a node that has had no input.
+    fn of(self, net_id: NetId, neutral: &'a Frame) -> Base<'a> {
+        let frame = self.inputs.of(net_id).unwrap_or(neutral);
+        Base { frame, seconds: 0.0, previous: self.previous.and_then(|inputs| inputs.of(net_id)) }
+    }
+}
+
+/// How many times smaller the errors of the next input in a packet tend to be than those of the input
+/// at `index`.
+fn error_shrink_factor(index: usize, base_age: u32) -> u32 {
+    match index {
+        // The newest input has had many ticks in which to change, and the next only one.
+        0 => base_age,
+        // From the third on, two inputs show how the look is turning.
+        1 => 2,
+        _ => 1,
     }
 }
 
@@ -136,7 +175,7 @@ impl InputSender {
         }
 
         let no_base = Inputs::default();
-        let mut base = base_age.map_or(&no_base, |age| &self.recent[age]);
+        let mut base = InputBase::first(base_age.map_or(&no_base, |age| &self.recent[age]));
         let count = base_age.unwrap_or(MAX_REPEATS).min(MAX_REPEATS);
         for (written_count, inputs) in self.recent.iter().take(count).enumerate() {
             let start = writer.position;
@@ -145,7 +184,9 @@ impl InputSender {
                 writer.truncate(start);
                 break;
             }
-            base = inputs;
+            let factor = error_shrink_factor(written_count, base_age.unwrap_or_default() as u32);
+            self.coder.expect_smaller_errors(factor);
+            base = base.next(inputs);
         }
         writer.end_list();
         &writer.bytes
@@ -189,7 +230,8 @@ impl InputReceiver {
         let reader = &mut BitReader::new(bytes);
         self.acks = Acks::read(reader, snapshots.sequence())?;
 
-        let mut base = &Inputs::default();
+        let no_base = Inputs::default();
+        let mut base = InputBase::first(&no_base);
         let base_age = reader.golomb(BASE_AGE_WIDTH)?;
         if base_age == 0 {
             self.tick = reader.number()?;
@@ -198,7 +240,7 @@ impl InputReceiver {
             let kept = self.bases.iter().rfind(|(tick, _)| Some(*tick) == base_tick);
             let Some((tick, inputs)) = kept else { return Ok(()) };
             self.tick = tick.checked_add(base_age).ok_or(Malformed)?;
-            base = inputs;
+            base = InputBase::first(inputs);
         }
 
         let coder = &mut FrameCoder::default();
@@ -207,7 +249,8 @@ impl InputReceiver {
         while let Some(has_other_nodes) = reader.next_item()? {
             let inputs = unused.next().ok_or(Malformed)?;
             inputs.read(has_other_nodes, base, coder, reader)?;
-            base = inputs;
+            coder.expect_smaller_errors(error_shrink_factor(count, base_age));
+            base = base.next(inputs);
             count += 1;
         }
         self.count = count;

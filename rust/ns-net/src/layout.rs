@@ -5,7 +5,7 @@
 
 use glam::Vec2;
 
-use crate::Frame;
+use crate::frame::Base;
 use crate::quantize::Scale;
 
 /// Says what the first words of a frame mean. Any other word is predicted to be as in the base.
@@ -41,8 +41,9 @@ impl Layout {
     /// The scale of the yaw in [`Self::Steering`].
     pub const STEERING_ANGLE: Scale = Scale::angle(16);
 
-    /// Predicts the word that follows `earlier`, in a frame that is `seconds` newer than `base`.
-    pub(crate) fn predict(self, earlier: &[i32], base: &Frame, seconds: f32) -> i32 {
+    /// Predicts the word that follows `earlier`.
+    pub(crate) fn predict(self, earlier: &[i32], base: Base) -> i32 {
+        let Base { frame: base, seconds, previous } = base;
         let index = earlier.len();
 
         // A position moves on at the mean of the base's velocity and the new one.
@@ -57,12 +58,18 @@ impl Layout {
             let direction = Vec2::from(base.words_at(2).map(|word| word as f32));
             turn.rotate(direction)[index - 2].round() as i32
         };
+        // A look goes on turning as it did in the tick before.
+        let continued = || {
+            let before = previous.unwrap_or(base).word(index);
+            base.word(index).wrapping_add(base.word(index).wrapping_sub(before))
+        };
 
         match (self, index) {
             (Self::Body, 3..=5) => moved(index - 3, Self::BODY_VELOCITY, Self::BODY_POSITION),
             (Self::Walker, 2 | 3) => turned(Self::WALKER_ANGLE),
             (Self::Walker, 4 | 5) => moved(index - 2, Self::WALKER_VELOCITY, Self::WALKER_POSITION),
             (Self::Walker, 7) => moved(6, Self::WALKER_VELOCITY, Self::WALKER_POSITION),
+            (Self::Steering, 0 | 1) => continued(),
             (Self::Steering, 2 | 3) => turned(Self::STEERING_ANGLE),
             _ => base.word(index),
         }

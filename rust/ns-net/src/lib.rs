@@ -13,6 +13,7 @@
 //!
 //! In a steady tick the parts allocate nothing. Messages do, but they are rare.
 
+mod arrivals;
 mod bits;
 mod byte_changes;
 mod clock;

@@ -9,7 +9,7 @@ ns_core::table! {
         snapshot_rate: f32 = 20.0, range(1.0, 1000.0, "Hz").slider(60.0);
         /// On the server: how many kilobytes of snapshots each client gets in a second. When more changes than fits, near and fast nodes are sent most often, and the client shows the others farther in the past. What a client controls, stands on or sits in never waits. Zero is no limit.
         snapshot_budget: f32 = 0.0, range(0.0, 1e6, "kB/s").slider(256.0);
-        /// On the server: how long a client's input waits before it runs, so that the next is there in time. The wait grows by itself on a link that needs more. The client's own prediction is never delayed.
+        /// On the server: the least time for which a client's input waits before it runs, so that the next is there in time. On a link whose jitter or loss needs more, the wait is longer by itself. The client's own prediction is never delayed.
         input_delay: f32 = 0.05, range(0.0, 1.0, "s").slider(0.2);
         /// On a client: how far behind the snapshots it shows what others control. If it is too short, they jerk when a snapshot is lost.
         interpolation_delay: f32 = 0.11, range(0.0, 1.0, "s");

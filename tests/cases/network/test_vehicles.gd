@@ -8,7 +8,7 @@ func test_a_slalom_at_speed_is_predicted_and_others_see_it_smoothly():
 	await settle()
 	Garage.launch(cars[0], 30.0)
 	await slalom(cars[1], 30.0, 2.0)
-	var corrections := record_corrections()
+	var corrections := record(network(1).corrected)
 	var ratios := []
 	var received: Array = wires.map(func(wire): return wire.received)
 	await slalom(cars[1], 30.0, 20.0, pace(cars[2], ratios))
@@ -17,7 +17,7 @@ func test_a_slalom_at_speed_is_predicted_and_others_see_it_smoothly():
 	print("slalom: corrections of %s m" % [distances])
 	print("steps from %s to %s; bytes a second %s" % [ratios.min(), ratios.max(), rates])
 	check_near(cars[0].speed, 30.0, 1.0)
-	check_predicted(corrections, 30.0)
+	check_eq(corrections, [])
 	check_between(ratios.min(), 0.9, 1.1)
 	check_between(ratios.max(), 0.9, 1.1)
 	check(rates[1] < 12_000 and rates[2] < 3000, str(rates))
@@ -31,10 +31,10 @@ func test_a_replay_after_every_snapshot_keeps_to_the_engines_path():
 	network(1).always_replay = true
 	await settle()
 	var gears := [record(cars[0].gear_changed), record(cars[1].gear_changed)]
-	var corrections := record_corrections()
+	var corrections := record(network(1).corrected)
 	await slalom(cars[1], 30.0, 10.0)
 	await stop(cars[1])
-	check_predicted(corrections, 30.0)
+	check_eq(corrections, [])
 	check(gears[0].size() > 2)
 	check_eq(gears[1], gears[0], "each signal comes once")
 

@@ -60,7 +60,7 @@ func _tow(build: Callable):
 	trucks[0].controller_peer = id(1)
 	await settle()
 	await seconds(1.0)
-	var corrections := record_corrections()
+	var corrections := record(network(1).corrected)
 	var gaps := [0.0, 0.0, 0.0]
 	var watch := func():
 		for at in 3:
@@ -72,7 +72,7 @@ func _tow(build: Callable):
 	var distances := sizes(corrections)
 	print("trailer: corrections of %s m; gaps at the hitch %s" % [distances, gaps])
 	check(trucks[0].speed > 10.0)
-	check_predicted(corrections, 15.0)
+	check_eq(corrections, [])
 	check(gaps.max() < gaps[0] + 0.03, str(gaps))
 	for truck in trucks:
 		var wheel: NsVehicleSuspension = truck.get_node("TrailerLeft")

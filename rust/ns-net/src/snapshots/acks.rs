@@ -6,14 +6,14 @@ use crate::bits::{BitReader, BitWriter, Malformed};
 /// How many packets before the newest an acknowledgement covers.
 const WINDOW: u32 = 16;
 /// Only this many of the lowest bits of a packet's number are acknowledged. The server knows the rest.
-const SEQUENCE_BITS: u32 = 16;
+const SEQUENCE_BITS: u32 = 12;
 
 /// The snapshot packets that a client has received and decoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Acks {
     pub(super) newest: Sequence,
     /// Bit 0 is set if the packet before the newest is missing, bit 1 for the one before that, and so
-    /// on. As a rule none is, and zero takes only one bit to send.
+    /// on. As a rule few are, so they are sent as a list.
     missing: u32,
 }
 
@@ -39,13 +39,21 @@ impl Acks {
 
     pub(crate) fn write(self, writer: &mut BitWriter) {
         writer.bits(self.newest, SEQUENCE_BITS);
-        writer.number(self.missing);
+        for position in (0..WINDOW).filter(|position| self.missing & bit(*position) != 0) {
+            writer.bit(true);
+            writer.bits(position, WINDOW.ilog2());
+        }
+        writer.bit(false);
     }
 
     /// `last_sent` is the number of the server's newest packet.
     pub(crate) fn read(reader: &mut BitReader, last_sent: Sequence) -> Result<Self, Malformed> {
         let age = last_sent.wrapping_sub(reader.bits(SEQUENCE_BITS)?) % bit(SEQUENCE_BITS);
-        Ok(Self { newest: last_sent.wrapping_sub(age), missing: reader.number()? })
+        let mut missing = 0;
+        while reader.bit()? {
+            missing |= bit(reader.bits(WINDOW.ilog2())?);
+        }
+        Ok(Self { newest: last_sent.wrapping_sub(age), missing })
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
     Acks, MAX_IN_FLIGHT, PacketState, Sequence, SnapshotHeader, TickOrigin, USUAL_TICK_RATE,
 };
 use crate::bits::{BitReader, Malformed, unzigzag};
-use crate::frame::FrameCoder;
+use crate::frame::{Base, FrameCoder};
 use crate::{Frame, NetId, Tick};
 
 /// The most states that a client keeps for one node.
@@ -100,8 +100,7 @@ impl SnapshotReceiver {
             let no_base = &Frame::default();
             coder.read(
                 Rc::make_mut(&mut frame),
-                base.as_deref().unwrap_or(no_base),
-                seconds,
+                Base::new(base.as_deref().unwrap_or(no_base), seconds),
                 reader,
             )?;
 

@@ -7,7 +7,7 @@ use super::{
     Acks, MAX_IN_FLIGHT, MTU, PacketState, Sequence, SnapshotHeader, TickOrigin, USUAL_TICK_RATE,
 };
 use crate::bits::{BitWriter, zigzag};
-use crate::frame::FrameCoder;
+use crate::frame::{Base, FrameCoder};
 use crate::{Frame, NetId, Tick};
 
 /// How much a node's state matters to one client.
@@ -128,8 +128,7 @@ impl PacketWriter {
         let seconds = self.header.seconds_of_change(base_tick, ticks_since_unchanged);
         self.coder.write(
             frame,
-            base.map_or(&Frame::default(), |base| &base.frame),
-            seconds,
+            Base::new(base.map_or(&Frame::default(), |base| &base.frame), seconds),
             writer,
         );
         sent.last_size = Some(writer.position - start);

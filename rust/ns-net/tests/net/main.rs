@@ -1,6 +1,7 @@
 //! The protocol, with no engine.
 
 mod decoding;
+mod input_buffer;
 mod inputs;
 mod reliable;
 mod snapshots;

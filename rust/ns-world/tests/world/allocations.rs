@@ -72,7 +72,7 @@ impl Connection {
             self.buffer.receive(self.packet.tick, self.packet.inputs());
             self.sender.acknowledge(self.packet.acks);
         }
-        self.buffer.advance(INPUT_DEPTH, DELTA);
+        self.buffer.advance(INPUT_DEPTH, false, DELTA);
         if tick.is_multiple_of(TICKS_PER_SNAPSHOT)
             && let Some(last_input_run) = self.buffer.last_run
         {

@@ -14,6 +14,7 @@ mod subscriptions;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId, Tick};
 use rustc_hash::FxHashMap;
@@ -29,7 +30,7 @@ use super::{Channel, Handshake, IncomingPacket, RemoteInput, Session};
 use crate::rates::LeakyBucket;
 use crate::time_keys::{VIEW, read_time_keys};
 use crate::{
-    InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip, SnapshotSender,
+    Frame, InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip, SnapshotSender,
 };
 
 /// Removals that are withheld from a client are judged again this often, in ticks.
@@ -43,6 +44,10 @@ pub(super) struct ClientConnection {
     inputs: InputBuffer,
     view: ClientView,
     snapshots: SnapshotSender,
+    /// The whole states that the last snapshot held, of the nodes that the client predicts.
+    owner_states: Vec<Rc<Frame>>,
+    /// Whether those were the same in the snapshot before.
+    are_owner_states_steady: bool,
     /// The bytes of snapshots that the budget has not paid for yet.
     snapshot_bytes: LeakyBucket,
     subscriptions: Subscriptions,
@@ -97,7 +102,7 @@ impl Session {
         let tick_duration = self.tick_duration();
         let buffer_depth = (self.settings().input_delay / tick_duration).round() as usize;
         for client in self.server.clients.borrow_mut().values_mut() {
-            client.inputs.advance(buffer_depth, tick_duration);
+            client.inputs.advance(buffer_depth, client.are_owner_states_steady, tick_duration);
             client.subscriptions.confirmed_in_this_tick = 0;
             client.limits.drain(tick_duration);
         }

@@ -108,6 +108,13 @@ impl Session {
                 frames.push((*net_id, replica, frame, role, public.motion));
             }
         }
+        self.with_client(peer, |client| {
+            let owned = frames.iter().filter(|(_, _, _, role, _)| *role == Role::Owner);
+            let states = owned.map(|(_, _, frame, _, _)| frame);
+            client.are_owner_states_steady = states.clone().eq(&client.owner_states);
+            client.owner_states.clear();
+            client.owner_states.extend(states.cloned());
+        });
         if self.has_snapshot_budget() {
             self.add_carriers(&mut own_bodies);
         }

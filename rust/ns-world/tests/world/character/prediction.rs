@@ -38,7 +38,7 @@ fn run_about(player: &TestPlayer, tick: usize, phase: usize) {
 }
 
 #[test]
-fn running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction() {
+fn running_and_jumping_over_stairs_and_ramps_needs_no_correction() {
     let game = flat_game();
     game.add_level("Stairs", &Block::stairs(vec3(0.0, 0.0, -3.0), 8, 0.18, 0.28, 8.0));
     game.add_level("Ramp", &[Block::ramp(vec3(0.0, 0.0, 7.0), 25_f32.to_radians(), 4.0, 8.0)]);
@@ -75,10 +75,7 @@ fn running_and_jumping_over_stairs_and_ramps_needs_almost_no_correction() {
     assert!(highest_ground > 1.4, "they climbed");
     // `client` is the owner's peer id, and `observer` is the index of the other client's copy.
     for (copies, client, observer) in [(&players[0], 2, 2), (&players[1], 3, 1)] {
-        let mut corrections = game.peer(client).take_corrections();
-        corrections.retain(|correction| correction.distance > 0.001);
-        println!("corrections above 1 mm in 1200 snapshots: {}", corrections.len());
-        assert!(corrections.len() <= 12, "{corrections:?}");
+        assert_eq!(game.peer(client).take_corrections(), []);
         assert_agreed(copies, 0.01);
         let look = copies[0].look();
         assert_look(&copies[observer], look.pitch, look.yaw, 0.002);

@@ -101,15 +101,10 @@ impl Road {
         distances
     }
 
-    /// Checks that [`DRIVER`] had no correction, apart from one of up to a tick's drive at `speed`. That one
-    /// comes when lost packets leave the server without an input, so that it repeats the last.
+    /// Checks that [`DRIVER`] had no correction.
     #[track_caller]
-    pub fn assert_predicted(&self, speed: f32) {
-        let sizes = self.take_corrections(DRIVER);
-        assert!(
-            sizes.len() <= 1 && sizes.iter().all(|size| *size < 1.1 * speed * DELTA),
-            "{sizes:?}"
-        );
+    pub fn assert_predicted(&self) {
+        assert_eq!(self.take_corrections(DRIVER), [0.0; 0]);
     }
 
     pub fn replay_after_every_snapshot(&self) {

@@ -16,10 +16,24 @@ fn a_slalom_at_speed_is_predicted_and_others_see_it_smoothly() {
     let mut meter = SmoothnessMeter::new();
     road.slalom(&cars, 30.0, 20.0, || meter.measure(&cars[2]));
     assert_near(cars[0].speed(), 30.0, 1.0);
-    road.assert_predicted(30.0);
+    road.assert_predicted();
     meter.assert_between(0.9, 1.1);
     road.stop(&cars);
     cars.assert_agree(0.005);
+}
+
+#[test]
+fn a_slalom_alone_needs_no_correction_on_any_of_twenty_links() {
+    for seed in 0..20 {
+        let game = Game::new(1, BAD_LINK, seed);
+        game.add_level("Ground", &[Block::ground(4000.0)]);
+        let road = Road::on(game);
+        let cars = road.add_car("Car", DRIVER, Vec3::ZERO);
+        road.settle();
+        road.slalom(&cars, 30.0, 20.0, || {});
+        assert!(cars[0].speed() > 20.0);
+        assert_eq!(road.take_corrections(DRIVER), [0.0; 0], "with the seed {seed}");
+    }
 }
 
 #[test]
@@ -45,7 +59,7 @@ fn a_replay_after_every_snapshot_emits_each_gear_change_once() {
     road.take_corrections(DRIVER);
     road.slalom(&cars, 30.0, 10.0, || {});
     road.stop(&cars);
-    road.assert_predicted(30.0);
+    road.assert_predicted();
     let on_server = cars[0].take_events();
     assert!(on_server.len() > 2);
     assert_eq!(cars[1].take_events(), on_server);

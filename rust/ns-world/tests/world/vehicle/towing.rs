@@ -17,7 +17,7 @@ fn a_trailer_is_predicted_with_its_car() {
         assert!(cars.iter().all(|car| car.node.hitch_gap().is_some_and(|gap| gap < 0.03)));
     });
     assert!(cars[0].speed() > 10.0);
-    road.assert_predicted(15.0);
+    road.assert_predicted();
     for trailer in &trailers {
         let wheel = &trailer.vehicle.borrow().wheels[0];
         assert_near(wheel.state.spin * wheel.radius(), cars[0].speed(), 1.0);
