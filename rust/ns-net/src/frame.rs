@@ -196,8 +196,11 @@ impl FrameCoder {
         let is_plain = !is_usual && reader.bit()?;
         let is_reshaped = is_plain && reader.bit()?;
         let have_bytes_changed = is_plain && reader.bit()?;
-        frame.layout =
-            if is_reshaped { Layout::ALL[reader.bits(LAYOUT_BITS)? as usize] } else { base.frame.layout };
+        frame.layout = if is_reshaped {
+            Layout::ALL[reader.bits(LAYOUT_BITS)? as usize]
+        } else {
+            base.frame.layout
+        };
         let length = if is_reshaped { reader.list_length()? } else { base.frame.words.len() };
 
         // The words hold their errors at first.

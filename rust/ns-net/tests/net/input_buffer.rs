@@ -126,7 +126,8 @@ fn an_input_that_is_late_loses_neither_time_nor_its_press() {
         let mut presses = 0;
         for tick in 1..=700 {
             if !outage.contains(&tick) {
-                buffer.receive(tick, &mut (1..=tick).rev().take(8).map(pressing).collect::<Vec<_>>());
+                buffer
+                    .receive(tick, &mut (1..=tick).rev().take(8).map(pressing).collect::<Vec<_>>());
             }
             buffer.advance(DEPTH, false, DELTA);
             presses += usize::from(is_press(&buffer));

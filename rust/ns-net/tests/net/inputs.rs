@@ -1,8 +1,8 @@
 //! Input packets.
 
 use ns_net::{
-    Delivery, InputReceiver, InputSender, Inputs, LinkSettings, LossyLink,
-    SnapshotHeader, SnapshotReceiver, SnapshotSender, Tick,
+    Delivery, InputReceiver, InputSender, Inputs, LinkSettings, LossyLink, SnapshotHeader,
+    SnapshotReceiver, SnapshotSender, Tick,
 };
 use proptest::prelude::*;
 

@@ -30,7 +30,8 @@ use super::{Channel, Handshake, IncomingPacket, RemoteInput, Session};
 use crate::rates::LeakyBucket;
 use crate::time_keys::{VIEW, read_time_keys};
 use crate::{
-    Frame, InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip, SnapshotSender,
+    Frame, InputBuffer, InputReceiver, Malformed, Message, NetId, PathHash, RoundTrip,
+    SnapshotSender,
 };
 
 /// Removals that are withheld from a client are judged again this often, in ticks.
