@@ -28,6 +28,28 @@ func test_a_slow_wheel_does_not_fire_a_ball_off():
 	await _check_litter(ball(0.05), 0.06, 3.0)
 
 
+func test_wheels_do_not_press_a_plank_into_the_ground():
+	const THICKNESS := 0.05
+	add(Level.ground())
+	var planks := []
+	for index in 8:
+		var lane := Vector3.RIGHT * LANE * (index - 4)
+		var car := Fleet.spawn(add(Node3D.new()), "hatchback", Transform3D(Basis(), lane))
+		var place := lane + Vector3(-0.8, THICKNESS / 2.0, -2.2)
+		var plank = add(_loose(cuboid(Vector3(2.5, THICKNESS, 0.25)), 8.0, place))
+		plank.rotation.y = PI * index / 8.0
+		planks.append(plank)
+		Garage.launch(car, 4.0)
+		car.brake = 1.0
+	var lowest := THICKNESS
+	for tick in 90:
+		await ticks(1)
+		for plank in planks:
+			lowest = minf(lowest, plank.position.y)
+	# The engine lets a resting body sink by up to 0.01 m.
+	check_near(lowest, THICKNESS / 2.0, 0.01)
+
+
 func test_a_loose_ramp_carries_a_car():
 	add(Level.ground())
 	var wedge := ConvexPolygonShape3D.new()

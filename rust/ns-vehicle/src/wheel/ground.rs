@@ -14,6 +14,7 @@ use glam::{Quat, Vec3};
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
 
 use super::climb::{Ascent, Climb, WheelPath};
+use super::light_bodies::GroundBase;
 use super::{Surroundings, TireContact, Wheel};
 use crate::{BodyState, DynamicBody};
 
@@ -55,6 +56,8 @@ pub struct GroundPlane {
     pub normal: Vec3,
     /// Where the wheel meets the body itself. At an edge, this point is not on the plane.
     pub hit_point: Vec3,
+    /// If the body is a light one that touches firm ground under the wheel, this is that ground.
+    pub base: Option<GroundBase>,
 }
 
 /// How a wheel, taken as a thin disc, meets a plane.
@@ -152,6 +155,7 @@ impl Wheel {
             return;
         };
         let motion = light_bodies.surface_motion(&body, hit.point);
+        let base = light_bodies.base_under(&hit, nearby);
         let height = self.height_on(&hit, search, rest_position);
 
         // 3.
@@ -190,6 +194,7 @@ impl Wheel {
             point,
             normal,
             hit_point: hit.point,
+            base,
         });
     }
 

@@ -8,6 +8,9 @@
 //! 2. Any other is taken to move with its *base*: the firm ground below it, or else the world.
 //! 3. A wheel that can reach the base ignores a light body that is in flight or too high to roll onto.
 //! 4. The wheel's push on a rigid body is limited, so that it flings nothing away.
+//! 5. A light body that touches its base under the wheel cannot give way, so the push goes straight
+//!    to the base. GodotPhysics holds a tilted box by its lowest edge alone, so a plank that was
+//!    pressed with many times its weight would rock from edge to edge, and sink.
 
 use glam::Vec3;
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Impulse, Motion, NearBody, Nearby, Query};
@@ -28,6 +31,9 @@ const MAX_STEP_HEIGHT: f32 = 0.6;
 /// The most that one wheel accelerates the body under it, in m/s². A can under a lorry's wheel
 /// would otherwise be pressed through the floor.
 const MAX_ACCELERATION: f32 = 100.0;
+/// A light body that is this near to its base touches it, in metres. A wheel's push would close
+/// such a gap within one tick.
+const MAX_RESTING_GAP: f32 = 0.03;
 
 /// The light bodies round one wheel in one tick.
 #[derive(Default)]
@@ -36,9 +42,20 @@ pub(super) struct LightBodies {
     on_base: SmallVec<[BodyId; 8]>,
     /// The bodies that the wheel passes through.
     ignored: SmallVec<[BodyId; 8]>,
+    /// Where a ray down from the wheel hits the base.
+    base: Option<CastHit>,
     base_motion: Motion,
     /// Whether the wheel would stand on the base if the light bodies were not there.
     can_reach_base: bool,
+}
+
+/// The firm ground on which a light body lies.
+#[derive(Clone, Copy, Debug)]
+pub struct GroundBase {
+    /// The body that holds the light one up.
+    pub body: BodyId,
+    /// Whether that body is static, kinematic or rigid.
+    pub kind: BodyKind,
 }
 
 impl LightBodies {
@@ -53,6 +70,15 @@ impl LightBodies {
             angular: self.base_motion.angular + self.base_motion.belt_angular,
             ..Motion::at(pose)
         }
+    }
+
+    /// The base, if the wheel's `hit` is on a light body that touches the base below that point.
+    pub fn base_under(&self, hit: &CastHit, nearby: &Nearby) -> Option<GroundBase> {
+        let base = self.base.filter(|_| self.on_base.contains(&hit.shape.body))?;
+        let below = hit.point - (hit.point - base.point).project_onto_normalized(base.normal);
+        let mut contacts = nearby.contacts(Capsule::sphere(below, 0.0), MAX_RESTING_GAP);
+        let touches = contacts.any(|contact| contact.shape.body == hit.shape.body);
+        touches.then_some(GroundBase { body: base.shape.body, kind: base.kind })
     }
 
     fn remove_ignored_from(&self, nearby: &mut Nearby) {
@@ -90,7 +116,17 @@ impl Wheel {
         (nearby, light)
     }
 
-    /// The impulse that the wheel's last step gives to `body`, the rigid body under it.
+    /// The rigid body that takes the push of the wheel's last step, if there is one.
+    pub fn pushed_body(&self) -> Option<BodyId> {
+        let ground = self.ground.filter(|_| self.ground_impulse != Vec3::ZERO)?;
+        let (body, kind) = match ground.base {
+            Some(base) => (base.body, base.kind),
+            None => (ground.body, ground.kind),
+        };
+        (kind == BodyKind::Rigid).then_some(body)
+    }
+
+    /// The impulse that the wheel's last step gives to `body`, which [`Self::pushed_body`] has named.
     pub fn impulse_on(&self, body: &DynamicBody, delta: f32) -> Impulse {
         let Some(ground) = self.ground else { return Impulse::default() };
         let max_speed_change = MAX_ACCELERATION * delta;
@@ -144,6 +180,7 @@ impl Wheel {
         }
         let mut found = LightBodies::default();
         if let Some(hit) = nearby.ray(rest_position, down) {
+            found.base = Some(hit);
             found.can_reach_base = hit.point.distance(rest_position) <= reach;
             if let Some(base) = nearby.body(hit.shape.body) {
                 found.base_motion = surface_motion(base, hit.point);

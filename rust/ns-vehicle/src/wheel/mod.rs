@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::barrier::Barrier;
 pub use self::climb::Climb;
 pub use self::ground::GroundPlane;
+pub use self::light_bodies::GroundBase;
 pub(crate) use self::ground::{ContactGeometry, surface_motion};
 pub use self::surroundings::{PhysicsSpace, Surroundings};
 pub use self::suspension::SuspensionSettings;

@@ -12,7 +12,7 @@
 use std::cell::{Cell, RefCell};
 
 use glam::Vec3;
-use ns_collision::{BodyId, BodyKind, Impulse, Nearby};
+use ns_collision::{BodyId, Impulse, Nearby};
 use ns_core::Tick;
 use ns_vehicle::network::PublicBodyState;
 use ns_vehicle::wheel::Surroundings;
@@ -140,11 +140,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         let impulse = if past_tick.is_some() { impulse } else { compensated() };
         context.apply_during_step(chassis.id, chassis.free_impulse(impulse));
         for wheel in &self.vehicle.borrow().wheels {
-            if let Some(ground) = &wheel.ground
-                && ground.kind == BodyKind::Rigid
-                && wheel.ground_impulse != Vec3::ZERO
-                && let Some(body) = space.rigid_body(ground.body)
-            {
+            if let Some(body) = wheel.pushed_body().and_then(|body| space.rigid_body(body)) {
                 context.apply_during_step(body.id, wheel.impulse_on(&body, delta));
             }
         }
