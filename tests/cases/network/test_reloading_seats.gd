@@ -1,6 +1,7 @@
 extends "interaction_rig.gd"
 ## A client's player sits in a car while the server and the client reload their levels.
 
+const Fleet := preload("../vehicle/fleet.gd")
 const Garage := preload("../vehicle/garage.gd")
 const PLAYER := preload("res://addons/ns_gameplay/prefabs/third_person_player.tscn")
 const SEAT := preload("res://addons/ns_gameplay/prefabs/driver_seat.tscn")
@@ -22,7 +23,7 @@ func _car() -> NsVehicle:
 
 func _level() -> Node3D:
 	var level := Node3D.new()
-	level.add_child(Level.ground())
+	level.add_child(Fleet.as_mesh(Level.ground()))
 	place(level, "Car", _car)
 	place(level, "Driver", _driver)
 	return level
@@ -70,6 +71,25 @@ func test_a_driver_keeps_its_seat_whatever_its_client_reloads():
 	var driver: NsPlayer = _node(1, "Driver")
 	check(driver.interaction.get_seats()[0].release(driver))
 	await exchange()
+	_check_on_foot()
+
+
+func test_a_driver_whose_car_is_freed_is_never_in_the_ground_on_its_client():
+	await _start()
+	for index in 2:
+		_node(index, "Car/Seat").position.y = 0.0
+	await exchange()
+	var driver: NsPlayer = _node(1, "Driver")
+	check(driver.global_position.y < -1.0, "most of the capsule is below the road")
+	# The client loses the car while states that name the seat are still on their way.
+	_node(0, "Car").free()
+	_node(1, "Car").free()
+	var lowest := 0.0
+	for tick in 30:
+		await ticks(1)
+		lowest = minf(lowest, driver.global_position.y)
+	check_near(lowest, 0.0, 0.01)
+	check_agreed([_node(0, "Driver"), driver], 0.01)
 	_check_on_foot()
 
 

@@ -154,6 +154,7 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         let exact_input = held_input();
         self.character.core_mut().apply_input(input, false);
         let quantised_input = held_input();
+        self.predict_exit_from_lost_seat();
         let last_carrier = self.carrier();
         let last_offset = self.take_drawn_offset();
         let has_moved = self.simulate(delta);
@@ -247,6 +248,7 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn replay(&self, _: &mut BeforeRollback, tick: Tick, input: &Frame, delta: f32) {
         self.character.core_mut().apply_input(input, false);
+        self.predict_exit_from_lost_seat();
         self.simulate(delta.min(MAX_MOVE_TIME));
         let position = self.character.core().state.data.target_position;
         self.rewrite_position(tick, position, delta);

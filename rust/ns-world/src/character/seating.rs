@@ -170,9 +170,25 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
                 self.move_to_exit_or_fall_back(&departure);
             }
         }
-        if self.seat().is_some_and(|seat| self.host().pose(seat).is_none()) {
+        if self.is_seat_gone() {
             self.force_leave_seat(&[]);
         }
+    }
+
+    /// Runs before each move that a client predicts or replays. The client may lose the seat's node
+    /// before it hears where the server has put the character. It then looks for a place itself,
+    /// because the feet of a seated character are often below the ground.
+    pub(super) fn predict_exit_from_lost_seat(&self) {
+        if self.is_seat_gone()
+            && self.node.can_search_world()
+            && let Some(departure) = self.departure(&[])
+        {
+            self.move_to_exit(&departure);
+        }
+    }
+
+    fn is_seat_gone(&self) -> bool {
+        self.seat().is_some_and(|seat| self.host().pose(seat).is_none())
     }
 
     /// Describes the seat that the character is about to leave. It is `None` if there is no seat.

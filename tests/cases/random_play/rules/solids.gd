@@ -15,6 +15,8 @@ const BODY_TIME := 1.0
 var _last_points := {}
 ## For each collision shape: a copy that is smaller by the allowed depth.
 var _shrunk_shapes := {}
+## The players whose own clients had them in a seat on the last tick.
+var _seated_on_client := []
 var _capsule := CapsuleShape3D.new()
 
 
@@ -34,11 +36,21 @@ func check():
 			_check_path(thing, _last_points[thing])
 		if thing.kind == Thing.Kind.PLAYER:
 			_check_character(thing, 0)
-			if thing.peer != 0 and thing.on(thing.peer) and not thing.on(thing.peer).get_seat():
+			# A client frees a vehicle between two ticks. Its player gets out in the next move.
+			if _is_on_foot_on_client(thing) and thing not in _seated_on_client:
 				_check_character(thing, thing.peer)
 		else:
 			_check_body(thing)
 	_last_points = points
+	_seated_on_client = game.of_kind(Thing.Kind.PLAYER).filter(_is_seated_on_client)
+
+
+func _is_seated_on_client(player: Thing) -> bool:
+	return player.on(player.peer) != null and player.on(player.peer).get_seat() != null
+
+
+func _is_on_foot_on_client(player: Thing) -> bool:
+	return player.peer != 0 and player.on(player.peer) != null and not _is_seated_on_client(player)
 
 
 func _check_in_town(thing: Thing):
