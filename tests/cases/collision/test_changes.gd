@@ -155,8 +155,11 @@ func test_a_body_that_was_never_near_arrives():
 
 
 func test_a_character_is_teleported_to_where_a_far_body_has_just_left():
-	for kind in ["StaticBody3D", "RigidBody3D", "Area3D"]:
-		var body := node(kind)
+	for kind in ["StaticBody3D", "RigidBody3D", "Area3D", "CharacterBody3D", "with a script"]:
+		var has_script: bool = kind == "with a script"
+		var body := node("StaticBody3D" if has_script else kind)
+		if has_script:
+			body.set_script(script_from("extends StaticBody3D\nfunc _notification(_what): pass"))
 		var arriver: KCC = KCC.new()
 		arriver.processors = []
 		arriver.position.x = 150.0

@@ -119,6 +119,8 @@ pub struct SpaceMirror {
     /// The engine's side of each body. It also has the bodies that could not be read into the scene.
     bodies: FxHashMap<BodyId, MirroredBody>,
     context: UpdateContext,
+    /// The bodies that were lately found in two places at once, each with the tick of that.
+    held_back: FxHashMap<BodyId, u64>,
     /// The searches for which the scene has been prepared, during one mover's step.
     reach: Vec<Query>,
     /// How many searches have been outside the reach.
@@ -151,6 +153,7 @@ impl SpaceMirror {
         Self {
             bodies: FxHashMap::default(),
             context,
+            held_back: FxHashMap::default(),
             reach: Vec::new(),
             unprepared_search_count: 0,
             gravity_areas: None,

@@ -14,6 +14,8 @@ use crate::support::convert::ToCore;
 
 /// A node and its body on the server count as being in one place if they are this near, in metres.
 const SAME_PLACE_DISTANCE: f32 = 1e-3;
+/// Two poses that are farther apart than this are not just one tick of a steady motion apart, in metres.
+const JUMP_DISTANCE: f32 = 0.25;
 
 /// The two poses of one body, as they were last read.
 #[derive(Default)]
@@ -43,6 +45,11 @@ impl PoseTracker {
         }
         self.on_server = on_server;
         self.of_node = of_node;
+    }
+
+    /// Whether the node and its body on the server are in quite different places.
+    pub fn are_far_apart(&self) -> bool {
+        self.of_node.is_some_and(|it| it.origin.distance_to(self.on_server.origin) > JUMP_DISTANCE)
     }
 
     /// The pose that was set last.

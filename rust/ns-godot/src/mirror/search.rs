@@ -18,7 +18,7 @@
 use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
 use smallvec::SmallVec;
 
-use super::{MAX_UNUSED_TICKS, SpaceMirror, body_rid};
+use super::{MAX_UNUSED_TICKS, SpaceMirror, body_id, body_rid};
 
 /// How often the bodies in a character's look-ahead region are marked as used, in ticks.
 const LOOK_AHEAD_MARK_PERIOD: u64 = MAX_UNUSED_TICKS / 10;
@@ -94,10 +94,28 @@ impl SpaceMirror {
             let mirrored = self.bodies.keys().copied().map(body_rid);
             for handle in self.context.queries.find_new_bodies(query, mirrored) {
                 self.add(handle);
+                self.hold_back_if_in_two_places(body_id(handle.rid));
             }
             if self.bodies.len() == old_count {
                 return;
             }
+        }
+    }
+
+    /// Keeps a body that has just been found out of the scene for this tick, if its node is elsewhere.
+    ///
+    /// Either the node has just been teleported and the server has yet to follow, or the body has been
+    /// moved on the server alone. Only the next tick tells which. The refresh then drops the body, and
+    /// a search finds it again wherever it really is.
+    fn hold_back_if_in_two_places(&mut self, id: BodyId) {
+        let tick = self.context.scene.tick();
+        let body = self.bodies.get(&id);
+        if !body.is_some_and(|body| !body.is_character && body.poses.are_far_apart()) {
+            return;
+        }
+        self.held_back.retain(|_, held_on| *held_on + 1 >= tick);
+        if *self.held_back.entry(id).or_insert(tick) == tick {
+            self.context.scene.remove(id);
         }
     }
 
