@@ -16,6 +16,7 @@
 
 pub mod ai;
 mod body;
+pub mod collision;
 mod curve;
 mod layout;
 pub mod modules;

@@ -1,14 +1,16 @@
 //! One vehicle: its settings, its state and its wheels.
 
 use glam::Vec3;
+use ns_core::ObjectId;
 
 use crate::ai::AiDriver;
+use crate::collision::Collision;
 use crate::modules::body_dynamics::RollMotor;
 use crate::wheel::{Wheel, WheelState};
 use crate::{DynamicBody, Powertrain, VehicleSettings, VehicleState, WheelLayout};
 
 /// Something that happened to a vehicle, which the game hears of as a signal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum VehicleEvent {
     /// The gearbox has started to change to this gear.
     GearChanged(i32),
@@ -16,6 +18,8 @@ pub enum VehicleEvent {
     TookOff,
     /// The vehicle is no longer airborne.
     Landed,
+    /// The vehicle has collided with this node, or with a body that has none on this machine.
+    Collided(Collision<Option<ObjectId>>),
     /// Another peer controls the vehicle now, or nobody does.
     ControllerChanged,
 }

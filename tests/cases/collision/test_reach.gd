@@ -14,8 +14,7 @@ func test_a_walk_over_stairs_and_a_drive_search_only_within_their_reach():
 	await seconds(1.0)
 	var before := unprepared_searches()
 	kcc.set_input_direction(Vector3.FORWARD)
-	vehicle.linear_velocity = Vector3.FORWARD * 4.0
-	vehicle.sleeping = false
+	vehicle.teleport(vehicle.global_transform, Vector3.FORWARD * 4.0)
 	var highest := 0.0
 	for tick in 120:
 		await ticks(1)

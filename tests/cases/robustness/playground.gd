@@ -120,6 +120,12 @@ func _add_lever():
 func _add_car():
 	var car := Garage.on_wheels(_make(&"NsVehicle", self))
 	car.position.x = 9.0
+	# A stone that is on its way to hit it.
+	var stone := Level.crate(1.0, Vector3(12, Garage.HEIGHT, 0))
+	stone.get_child(0).shape.size = Vector3.ONE * 0.2
+	stone.gravity_scale = 0.0
+	stone.linear_velocity = Vector3.LEFT * 8
+	add_child(stone)
 	_enlist(Garage.wheels(car)[0])
 	_enlist(cast.NsVehicleSuspension.tire)
 	for property in Barrage.properties_of(&"NsVehicle"):

@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::prelude::*;
 use ns_core::{ObjectId, Variables};
 use ns_net::{Controller, NetworkHandle};
+use ns_vehicle::collision::Collision;
 use ns_vehicle::{Hitch, Module, VehicleEvent};
 use ns_world::vehicle::{VehicleNode, VehicleSimulation, VehicleSpace};
 use ns_world::{Phase, ScheduleHandle, Stepped};
@@ -18,6 +19,8 @@ use super::resources::ModuleSlots;
 use super::set_up;
 use crate::network;
 use crate::stepper::{self, Membership, Space};
+use crate::support::convert::ToEngine;
+use crate::support::ids::find_object;
 use crate::support::report::{self, Once};
 use crate::support::tree::is_running;
 use crate::support::variables;
@@ -206,6 +209,19 @@ impl VehicleNode for VehicleScene {
             VehicleEvent::GearChanged(gear) => node.signals().gear_changed().emit(gear),
             VehicleEvent::TookOff => node.signals().took_off().emit(),
             VehicleEvent::Landed => node.signals().landed().emit(),
+            VehicleEvent::Collided(Collision { body, point, impulse }) => {
+                // The point goes with the node, which a client may draw apart from its body.
+                let pose = self.body.engine.with_node(|node| {
+                    node.is_inside_tree().then(|| node.get_global_transform().orthonormalized())
+                });
+                let Some(pose) = pose else { return };
+                let body = body.and_then(find_object::<Node3D>);
+                node.signals().collided().emit(
+                    body.as_ref(),
+                    pose * point.to_engine(),
+                    impulse.to_engine(),
+                );
+            }
             VehicleEvent::ControllerChanged => node.signals().controller_changed().emit(),
         }
     }

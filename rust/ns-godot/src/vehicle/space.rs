@@ -10,6 +10,7 @@ use ns_vehicle::wheel::PhysicsSpace;
 use ns_world::RigidReplay;
 use ns_world::vehicle::VehicleSpace;
 
+use crate::kcc;
 use crate::mirror::{RefreshDepth, ServerHandle, body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::{LINEAR_AXES, ToEngine};
@@ -58,6 +59,19 @@ impl VehicleSpace for Space {
         {
             state.apply_central_impulse_ex().impulse(impulse.to_engine()).done();
         }
+    }
+
+    fn tick(&self) -> u64 {
+        self.collision().tick()
+    }
+
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.collision().motion(body, tick)
+    }
+
+    fn character_mass(&self, body: BodyId) -> Option<f32> {
+        let character = self.collision().object(body)?;
+        Some(kcc::simulation_of(&character.try_cast().ok()?).character.core().settings.mass)
     }
 
     fn object_of(&self, body: BodyId) -> Option<ObjectId> {

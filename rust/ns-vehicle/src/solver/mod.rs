@@ -51,9 +51,9 @@ impl Solver {
         body.apply_impulse(vehicle.state.impulse);
         let mut wheels = SmallVec::new();
         let mut barriers = SmallVec::new();
-        for wheel in &vehicle.wheels {
+        for (index, wheel) in vehicle.wheels.iter().enumerate() {
             wheels.push(WheelConstraint::new(wheel, chassis));
-            barriers.extend(BarrierConstraint::new(wheel, chassis, &body, tick_delta));
+            barriers.extend(BarrierConstraint::new(index, wheel, chassis, &body, tick_delta));
         }
         Self { body, wheels, barriers, delta }
     }
@@ -111,6 +111,9 @@ impl Solver {
     pub fn finish(self, vehicle: &mut Vehicle) -> Impulse {
         for (constraint, wheel) in self.wheels.iter().zip(&mut vehicle.wheels) {
             constraint.store_contact(wheel, &self.body, self.delta);
+        }
+        for barrier in &self.barriers {
+            barrier.store(&mut vehicle.wheels);
         }
         self.body.total_impulse
     }

@@ -1,7 +1,7 @@
 //! Finds a wall, or an edge above the wheel's centre, that stands in a wheel's way.
 
 use glam::Vec3;
-use ns_collision::Nearby;
+use ns_collision::{BodyId, Nearby};
 
 use super::Wheel;
 use super::ground::{GroundSearch, MIN_EDGE_COSINE, SEARCH_MARGIN, surface_motion};
@@ -10,15 +10,26 @@ use crate::sweep::is_wall;
 /// A face that a wheel cannot roll onto, in world space.
 #[derive(Clone, Copy, Debug)]
 pub struct Barrier {
+    /// The body that the face belongs to.
+    pub body: BodyId,
+    /// The point of the face that the tread is heading for.
+    pub point: Vec3,
     /// The direction out of the face, at right angles to the suspension.
     pub normal: Vec3,
     /// The distance from the tread to the face, or 0 where they overlap.
     pub gap: f32,
     /// The face's own speed along the normal.
     pub speed: f32,
+    /// The impulse along the normal with which the face has held the wheel back in the last step.
+    pub impulse: f32,
 }
 
 impl Wheel {
+    /// The impulse with which a barrier has held the wheel back in the last step.
+    pub fn barrier_impulse(&self) -> Vec3 {
+        self.barrier.map_or(Vec3::ZERO, |barrier| barrier.normal * barrier.impulse)
+    }
+
     /// The nearest barrier that the tread can reach in this tick, when the wheel's centre is `height`
     /// above its rest position. Rays go forwards, backwards, and to the side that the wheel moves to.
     pub(super) fn find_barrier(
@@ -66,6 +77,7 @@ impl Wheel {
         let normal = hit.normal.reject_from_normalized(axes.up).try_normalize()?;
         let gap = (normal.dot(center - hit.point) - extent_along(normal)).max(0.0);
         let surface = surface_motion(nearby.body(hit.shape.body)?, hit.point);
-        Some(Barrier { normal, gap, speed: surface.velocity_at(hit.point).dot(normal) })
+        let speed = surface.velocity_at(hit.point).dot(normal);
+        Some(Barrier { body: hit.shape.body, point: hit.point, normal, gap, speed, impulse: 0.0 })
     }
 }

@@ -5,6 +5,7 @@
 mod ai;
 mod allocations;
 mod bench;
+mod collisions;
 mod gearbox;
 mod ground;
 mod handling;

@@ -69,6 +69,8 @@ pub trait GroupBody: Replayed {
     /// For a member: runs at the start of each tick, before any rollback. It returns false if the
     /// member can no longer be predicted, and must leave at once.
     fn begin_tick(&self, delta: f32) -> bool;
+    /// For a member: the last live tick is about to be undone. The collision scene is up to date.
+    fn before_rollback(&self) {}
     /// For a member: runs at the start of each tick, after any rollback.
     fn show(&self, _delta: f32) {}
     /// It has left the group, and is shown in the past from now on.
@@ -228,10 +230,9 @@ fn roll_back(
 ) {
     let (start, last_tick) = ticks.into_inner();
     let replayed: Vec<_> = replayed_among(candidates).collect();
-    for space in spaces {
-        space.update_scene();
-        space.replay().begin(start, delta);
-    }
+    spaces.iter().for_each(|space| space.update_scene());
+    candidates.iter().filter_map(GroupCandidate::member).for_each(|body| body.before_rollback());
+    spaces.iter().for_each(|space| space.replay().begin(start, delta));
 
     // What the client controls goes last, since its state is relative to the body that it stands on.
     let others = candidates.iter().filter(|candidate| candidate.owned.is_none());

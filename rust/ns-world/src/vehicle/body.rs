@@ -19,6 +19,7 @@ use ns_vehicle::wheel::Surroundings;
 use ns_vehicle::{ChassisShape, Controls, DynamicBody, Module, StepOutcome, Vehicle};
 
 use super::assembly::ClientCopy;
+use super::collisions::TickPlans;
 use super::damping::DampingTracker;
 use super::sweeper::Sweeper;
 use super::track::Track;
@@ -81,6 +82,7 @@ pub struct WheeledBody<B: ?Sized> {
     pub(super) last_stepped_tick: Cell<Option<u64>>,
     pub(super) client_copy: ClientCopy,
     pub(super) track: Track,
+    pub(super) plans: TickPlans,
     pub(super) sweeper: RefCell<Sweeper>,
     pub(super) damping: RefCell<DampingTracker>,
     /// The geometry of each search of a step. Keeping it lets the next tick's searches reuse it.
@@ -103,7 +105,9 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     /// at the top of this file.
     pub(super) fn step(&self, context: StepContext) {
         // 1.
-        let Some(impulse) = self.settle_outcome(self.plan_step(context)) else { return };
+        let outcome = self.plan_step(context);
+        self.note_plan(outcome, context.space, context.delta);
+        let Some(impulse) = self.settle_outcome(outcome) else { return };
         if self.vehicle.borrow().chassis.is_asleep {
             self.engine.set_asleep(false);
         }

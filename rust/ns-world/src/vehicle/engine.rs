@@ -196,6 +196,14 @@ pub trait VehicleSpace: PhysicsSpace {
     /// Gives a body an impulse through its centre of mass, which changes its velocity at once.
     fn apply_at_once(&self, body: BodyId, impulse: Vec3);
 
+    /// The tick that the collision scene is in.
+    fn tick(&self) -> u64;
+    /// How a body in the collision scene moved at the start of a past `tick`, or else of this one.
+    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion>;
+    /// A character's mass, in kilograms.
+    fn character_mass(&self, _body: BodyId) -> Option<f32> {
+        None
+    }
     /// The node that a body belongs to.
     fn object_of(&self, body: BodyId) -> Option<ObjectId>;
     /// How the physics body of the node `object` moved on a past tick.

@@ -11,6 +11,7 @@
 
 mod assembly;
 mod body;
+mod collisions;
 mod control;
 mod damping;
 mod engine;
@@ -34,6 +35,7 @@ use ns_vehicle::{Module, VehicleEvent, VehicleInput};
 use self::assembly::Assembly;
 pub use self::body::{AnyBody, WheeledBody};
 use self::body::{StepContext, VehicleScripts};
+use self::collisions::VehicleCollisions;
 use self::control::InputControl;
 pub use self::engine::{BodyLoads, EngineBody, VehicleNode, VehicleSpace};
 use self::observer::VehicleObserver;
@@ -54,6 +56,7 @@ pub struct VehicleSimulation<N: VehicleNode> {
     pub membership: GroupMembership,
     nearby: NearbyPrediction,
     observer: VehicleObserver,
+    collisions: VehicleCollisions,
     /// Whether the step that is running repeats a past tick.
     pub is_replaying: Cell<bool>,
     /// On a client: the values that the game was last told of, once it has had a state.
@@ -87,6 +90,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             membership: GroupMembership::default(),
             nearby: NearbyPrediction::default(),
             observer: VehicleObserver::default(),
+            collisions: VehicleCollisions::default(),
             is_replaying: Cell::default(),
             announced: Cell::default(),
         })
@@ -134,6 +138,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// Brings the settings up to date, and runs one `step` of the vehicle's own body in the present.
     fn step_body(&self, step: fn(&WheeledBody<N::Body>, StepContext), delta: f32) {
         let Some(space) = self.node.space() else { return };
+        self.detect_collisions(&*space);
         self.node.refresh();
         self.node.check_set_up();
         step(
@@ -264,11 +269,12 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         }
     }
 
-    fn end_step(&self, _role: Role, _delta: f32) {
+    fn end_step(&self, role: Role, _delta: f32) {
         let events = std::mem::take(&mut self.body().vehicle.borrow_mut().events);
         for event in events {
             self.node.emit(event);
         }
+        self.emit_collisions(role);
     }
 
     fn encode_input(&self) -> Frame {
@@ -279,14 +285,16 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn encode_state(&self, audience: Audience) -> Option<Frame> {
-        match audience {
+        let state = match audience {
             Audience::Owner => self.encode_full_state(),
             Audience::Public => self.encode_public_state(),
-        }
+        };
+        Some(self.with_collision_log(state?))
     }
 
     fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<AssemblyState> {
         let mut state = AssemblyState::unpack(frame)?;
+        self.read_collision_log(frame);
         for (body, state) in self.assembly().iter().zip(&state.bodies) {
             body.engine.follow_detached_wheels(&mut state.detached_wheels());
         }
@@ -347,6 +355,7 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         // Between owner and observer the vehicle stays in view, so its events and its easing go on.
         if !matches!(before, Role::Owner | Role::Observer) {
             self.announced.take();
+            self.forget_collisions();
             for body in self.assembly().iter() {
                 body.client_copy.forget_drawing();
             }

@@ -192,6 +192,12 @@ impl<N: VehicleNode> GroupBody for VehicleSimulation<N> {
         true
     }
 
+    fn before_rollback(&self) {
+        if let Some(space) = self.node.space() {
+            self.detect_collisions(&*space);
+        }
+    }
+
     fn show(&self, _delta: f32) {
         let Some(space) = self.node.space() else { return };
         for (index, body) in self.assembly().iter().enumerate() {

@@ -214,6 +214,19 @@ impl NsVehicle {
     #[signal]
     pub fn landed();
 
+    /// The vehicle has hit `body`, or has been hit by it, at 1 m/s or more. It comes once for each collision, and not for resting or scraping. In multiplayer it comes on every peer, when that peer shows the contact. It needs no [member RigidBody3D.contact_monitor].
+    ///
+    /// `point` is where the two met, and `impulse` is the whole impulse on the vehicle, in newton seconds. Both are in world space. `body` is null if it has no node on this machine, or is hidden from this client.
+    /// [codeblock]
+    /// func _on_collided(_body: Node3D, point: Vector3, impulse: Vector3) -> void:
+    ///     $Sparks.global_position = point
+    ///     $Sparks.restart()
+    ///     if multiplayer.is_server():
+    ///         health -= impulse.length() / mass * 4.0
+    /// [/codeblock]
+    #[signal]
+    pub fn collided(body: Option<Gd<Node3D>>, point: Vector3, impulse: Vector3);
+
     /// A wheel has come off.
     #[signal]
     pub fn wheel_detached(wheel: Gd<NsVehicleSuspension>);

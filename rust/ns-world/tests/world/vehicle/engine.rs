@@ -390,6 +390,14 @@ impl VehicleSpace for TestSpace {
         }
     }
 
+    fn tick(&self) -> u64 {
+        self.collision.get().tick()
+    }
+
+    fn motion(&self, id: BodyId, tick: Option<u64>) -> Option<Motion> {
+        self.collision.get().motion(id, tick).copied()
+    }
+
     fn object_of(&self, id: BodyId) -> Option<ObjectId> {
         self.collision.node_of(id)
     }
