@@ -51,6 +51,16 @@ func capsule(radius: float, height: float) -> void:
 		line(low - side, high - side)
 
 
+## Adds the twelve edges of `bounds`, which is given in the space of `pose`.
+func box(bounds: AABB, pose: Transform3D) -> void:
+	for corner: int in 8:
+		# Each bit of a corner's index says at which end of one axis it lies.
+		for axis_bit: int in [1, 2, 4]:
+			if not corner & axis_bit:
+				var other := corner | axis_bit
+				line(pose * bounds.get_endpoint(corner), pose * bounds.get_endpoint(other))
+
+
 func arrow(from: Vector3, to: Vector3) -> void:
 	if from.is_equal_approx(to):
 		return

@@ -12,6 +12,7 @@ const _CharacterReport := preload("character_report.gd")
 const _Graph := preload("graph.gd")
 const _InteractionReport := preload("interaction_report.gd")
 const _Marks := preload("marks.gd")
+const _PredictionReport := preload("prediction_report.gd")
 const _SceneCheck := preload("../scene_check.gd")
 const _VehicleReport := preload("vehicle_report.gd")
 
@@ -70,6 +71,8 @@ func _physics_process(delta: float) -> void:
 		_CharacterReport.mark(kcc, _marks)
 	if watched_vehicle:
 		_VehicleReport.mark(watched_vehicle, _marks)
+	if _is_client():
+		_PredictionReport.mark(NsNetwork.of(self), _marks)
 	_time_to_text_update -= delta
 	if _time_to_text_update <= 0.0:
 		_time_to_text_update += _TEXT_INTERVAL
@@ -86,6 +89,7 @@ func _update_panels(kcc: KCC, watched_vehicle: NsVehicle) -> void:
 	_set_panel_text(%Stages, _CharacterReport.stages(kcc) if kcc and not kcc.get_seat() else "")
 	_set_panel_text(%Vehicle, _VehicleReport.text(watched_vehicle) if watched_vehicle else "")
 	_set_panel_text(%Interaction, _InteractionReport.text(user, actors) if user else "")
+	_set_panel_text(%Prediction, _PredictionReport.text(NsNetwork.of(self)) if _is_client() else "")
 
 
 func _set_panel_text(label: RichTextLabel, text: String) -> void:
@@ -121,6 +125,10 @@ func _is_online() -> bool:
 	if peer == null or peer is OfflineMultiplayerPeer:
 		return false
 	return peer.get_connection_status() == MultiplayerPeer.CONNECTION_CONNECTED
+
+
+func _is_client() -> bool:
+	return _is_online() and not multiplayer.is_server()
 
 
 # On a client, this is the round trip to the server. On the server, it is the slowest client's.

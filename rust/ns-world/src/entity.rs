@@ -4,6 +4,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use glam::Affine3A;
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Controller, Frame, NetworkHandle, Replicated, Role, SyncMode};
 
@@ -25,6 +26,8 @@ pub struct Entity<T: Simulated> {
     sent_input: RefCell<Option<(Tick, Frame)>>,
     /// Whether the server has sent a state since this copy became the owner.
     has_server_state: Cell<bool>,
+    /// The thing's pose in the newest of those states.
+    server_pose: Cell<Option<Affine3A>>,
     /// The server's state that has arrived in this tick.
     check: RefCell<Option<CheckedState>>,
     /// It is `Some` during a rollback.
@@ -48,6 +51,7 @@ impl<T: Simulated> Default for Entity<T> {
             predictions: RefCell::default(),
             sent_input: RefCell::default(),
             has_server_state: Cell::default(),
+            server_pose: Cell::default(),
             check: RefCell::default(),
             rollback: RefCell::default(),
         }
@@ -146,6 +150,7 @@ impl<T: Simulated> Entity<T> {
             return false;
         };
         self.has_server_state.set(true);
+        self.server_pose.set(T::pose_in(&actual));
         let check = self.predictions.borrow_mut().check(tick, |own| T::difference(own, &actual));
         let needs_replay = check != PredictionCheck::Right || self.network.settings().always_replay;
         self.check.replace(Some(CheckedState { tick, frame, check }));
@@ -299,6 +304,19 @@ impl<T: Simulated> Replicated for Driver<T> {
 
     fn towed_bodies(&self) -> Vec<ObjectId> {
         self.with(T::towed_bodies)
+    }
+
+    fn server_pose(&self) -> Option<Affine3A> {
+        self.with(|thing| {
+            let entity = thing.entity();
+            match Entity::role(thing) {
+                Role::Owner => entity.server_pose.get().filter(|_| entity.has_server_state.get()),
+                Role::Observer => {
+                    thing.pose_in_public_state(entity.network.newest_public_state()?.1)
+                }
+                _ => None,
+            }
+        })
     }
 
     fn role_changed(&self, before: Role) {

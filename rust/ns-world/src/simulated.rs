@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use glam::Affine3A;
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
@@ -68,6 +69,16 @@ pub trait Simulated: Sized + 'static {
 
     /// On the owner: unpacks the server's whole state, which holds at the end of `tick` here.
     fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<Self::State>;
+
+    /// The thing's pose in a state from [`Self::decode_state`], if it has one.
+    fn pose_in(_state: &Self::State) -> Option<Affine3A> {
+        None
+    }
+
+    /// On an observer: the thing's pose in a public state, if it has one.
+    fn pose_in_public_state(&self, _frame: Rc<Frame>) -> Option<Affine3A> {
+        None
+    }
 
     // Rollback, on the owner.
 

@@ -2,6 +2,7 @@ extends NetworkTest
 
 const OVERLAY := preload("res://addons/ns_gameplay/debug/overlay.tscn")
 const Garage := preload("../vehicle/garage.gd")
+const Prediction := preload("res://addons/ns_gameplay/debug/prediction_report.gd")
 const Markup := preload("res://addons/ns_gameplay/debug/markup.gd")
 
 
@@ -81,6 +82,67 @@ func test_it_plots_a_bad_link():
 	check(network(1).get_correction_count() > before and plotted.max() > 0.0)
 
 
+func test_it_outlines_the_predicted_group_here_and_on_the_server():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	var players := everywhere("Player", player.bind(1))
+	var crates := everywhere("Crate", _crate.bind(Vector3(1.2, 0.5, 0)))
+	everywhere("Distant", _crate.bind(Vector3(60, 0.5, 0)))
+	var overlays := everywhere("Overlay", OVERLAY.instantiate)
+	await settle()
+	check(not overlays[0].get_node("%Prediction").visible, "the server predicts nothing")
+	check_shows(overlays[1], "Prediction", ["group  2", "Player 0.00 m", "Crate 0.00 m"])
+	var marks = overlays[1].get_node("%Marks")
+	var corner: Vector3 = crates[0].global_transform * (Vector3.ONE / 2.0)
+	for color in [Color.WHITE, Prediction.SERVER_COLOR]:
+		var points := Array(marks.pen(color).points)
+		check_eq(points.filter(func(point): return point.distance_to(corner) < 0.02).size(), 3)
+
+	players[1].set_input_direction(Vector3.FORWARD)
+	await seconds(1.0)
+	var found := RegEx.create_from_string(r"Player (\S+) m").search(
+		text_of(overlays[1], "Prediction")
+	)
+	var seconds_behind: float = float(found.strings[1]) / players[1].velocity.length()
+	check_between(seconds_behind, delay, delay + 0.2, "a round trip, and the buffers at both ends")
+
+
+func test_the_servers_transform_is_the_newest_that_a_client_has():
+	await serve(2)
+	everywhere("Ground", Level.ground)
+	var build_car := func():
+		var car := Garage.test_car()
+		car.controller_peer = id(1)
+		car.position.x = 9.0
+		return car
+	var players := everywhere("Player", player.bind(1))
+	var cars := everywhere("Car", build_car)
+	var crates := everywhere("Crate", _crate.bind(Vector3(-9, 0.5, 0)))
+	await settle()
+	players[1].set_input_direction(Vector3(1, 0, 1).normalized())
+	cars[1].throttle = 1.0
+	cars[1].steer = 0.3
+	crates[0].linear_velocity = Vector3.FORWARD * 10.0
+	await seconds(1.0)
+	var paths := [[], [], []]
+	for tick in 20:
+		await ticks(1)
+		for index in 3:
+			paths[index].append([players, cars, crates][index][0].global_transform)
+	for index in 3:
+		for peer in 3:
+			var copy: Node3D = [players, cars, crates][index][peer]
+			var pose := network(peer).get_server_transform(copy)
+			var is_there := func(past: Transform3D):
+				return (past * Vector3.ONE).distance_to(pose * Vector3.ONE) < 0.01
+			# It is no older than half the round trip, a snapshot's period and a lost snapshot.
+			check(paths[index].slice(-15).any(is_there), "%s on peer %d" % [copy.name, peer])
+			check(not is_there.call(paths[index][0]), "%s moves" % copy.name)
+
+	expect_error("needs a Node3D")
+	check_eq(network(1).get_server_transform(null), Transform3D.IDENTITY)
+
+
 func test_it_watches_the_cameras_character_and_outlives_it():
 	add(KCC.new()).name = "Other"
 	var own: KCC = add(KCC.new())
@@ -116,6 +178,12 @@ func test_the_script_alone_says_what_to_use():
 	expect_error("instantiate addons/ns_gameplay/debug/overlay.tscn")
 	add(NsDebugOverlay.new())
 	await ticks(2)
+
+
+func _crate(position: Vector3) -> RigidBody3D:
+	var crate := Level.crate(20.0, position)
+	crate.add_child(NsNetworkBody.new(), true)
+	return crate
 
 
 func text_of(overlay: Node, panel: String) -> String:

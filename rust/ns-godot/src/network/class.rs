@@ -10,8 +10,8 @@ use ns_net::{Correction, NetworkSettings, Past, Session, Statistics};
 
 use super::multiplayer::GodotMultiplayer;
 use super::rewind::intersect_ray_in_past;
-use crate::support::convert::ToCore;
-use crate::support::ids::find_object;
+use crate::support::convert::{ToCore, ToEngine};
+use crate::support::ids::{find_object, object_id};
 use crate::support::settings::{Configured, settings_class};
 use crate::support::{report, threads};
 
@@ -133,6 +133,22 @@ impl NsNetwork {
             return Array::new();
         };
         world.predicted_nodes(&session).into_iter().filter_map(find_object).collect()
+    }
+
+    /// On a client: the global transform of `node` in the newest state from the server, which is about a round trip older than a prediction. `node` is a character, a vehicle or the parent of an [NsNetworkBody]. For any other node, before its first state, and on the server, it is the node's own transform.
+    #[func]
+    fn get_server_transform(&self, node: Variant) -> Transform3D {
+        // Typed as a node, a freed one would arrive as a dangling pointer.
+        let Some(node) = node.try_to::<Gd<Node3D>>().ok().filter(|node| node.is_inside_tree())
+        else {
+            let message = "get_server_transform needs a Node3D that is in the tree";
+            self.once.error("server transform", &self.to_gd(), message);
+            return Transform3D::IDENTITY;
+        };
+        let own = node.get_global_transform();
+        let pose = self.session().and_then(|session| session.server_pose_of(object_id(&node)));
+        // The scale is not sent.
+        pose.map_or(own, |pose| pose.to_engine().scaled_local(own.basis.get_scale()))
     }
 
     /// The time to `peer` and back, in seconds, to within a tick. A client knows only that to the server.

@@ -7,7 +7,7 @@
 //! 2. Interpolate between them. If the next frame is late, extrapolate.
 //! 3. Write the result into the state, so that scripts can read it as they would after a move.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use ns_collision::BodyId;
 use ns_core::Sample;
 use ns_net::Frame;
@@ -25,6 +25,12 @@ use crate::{
 const GROUND_RAY_LENGTH: f32 = 2.5;
 
 impl Character {
+    /// The pose of the character's body in a public frame.
+    pub fn public_pose(frame: &Frame, host: &impl CharacterHost) -> Affine3A {
+        let state = PublicCharacterState::unpack(frame, host);
+        Affine3A::from_rotation_translation(state.orientation().body_rotation(), state.position)
+    }
+
     /// Takes the seat, the sources, the processors with their public variables and the impacts from a
     /// public frame. No processor gets a callback.
     pub fn apply_public_lists(
@@ -88,7 +94,7 @@ impl CharacterCore {
         delta: f32,
         world: &dyn CharacterWorld,
     ) {
-        let PublicCharacterState { position, frame, facing, look, .. } = *shown;
+        let position = shown.position;
         let state = &mut self.state;
         state.move_count += 1;
         state.carrier = shown.carrier;
@@ -98,7 +104,7 @@ impl CharacterCore {
         state.is_input_enabled = shown.is_input_enabled;
         state.height = shown.height;
         state.pending = PendingEffects::default();
-        state.orientation = Orientation { up: (frame * Vec3::Y).normalize(), frame, facing, look };
+        state.orientation = shown.orientation();
 
         let data = &mut state.data;
         data.delta = delta;
@@ -137,6 +143,11 @@ impl CharacterCore {
 }
 
 impl PublicCharacterState {
+    fn orientation(&self) -> Orientation {
+        let Self { frame, facing, look, .. } = *self;
+        Orientation { up: (frame * Vec3::Y).normalize(), frame, facing, look }
+    }
+
     /// Step 2. Flags and counts are not blended. Across a teleport, nothing is.
     fn interpolate(self, to: &Self, fraction: f32) -> Self {
         let is_teleport = self.event_counts.teleports() != to.event_counts.teleports();

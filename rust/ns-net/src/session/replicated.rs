@@ -104,6 +104,11 @@ pub trait Replicated {
         Vec::new()
     }
 
+    /// On a client, for a body: its pose in the newest state from the server.
+    fn server_pose(&self) -> Option<glam::Affine3A> {
+        None
+    }
+
     /// The copy's role has changed, and was `before`.
     fn role_changed(&self, _before: Role) {}
 

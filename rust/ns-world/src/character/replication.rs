@@ -8,6 +8,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use glam::Affine3A;
 use glam::Vec3;
 use ns_collision::BodyId;
 use ns_core::{ObjectId, Tick};
@@ -224,6 +225,15 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn decode_state(&self, tick: Tick, frame: &Frame) -> Option<CharacterState> {
         self.check(self.character.unpack_for_owner(frame, tick.into(), &self.network_host()))
+    }
+
+    fn pose_in(state: &CharacterState) -> Option<Affine3A> {
+        let rotation = state.orientation.body_rotation();
+        Some(Affine3A::from_rotation_translation(rotation, state.data.target_position))
+    }
+
+    fn pose_in_public_state(&self, frame: Rc<Frame>) -> Option<Affine3A> {
+        Some(ns_kcc::Character::public_pose(&frame, &self.network_host()))
     }
 
     fn predicted_state(&self, _tick: Tick) -> CharacterState {

@@ -210,6 +210,12 @@ impl<N: FollowerNode> Replicated for BodyFollower<N> {
         }
     }
 
+    fn server_pose(&self) -> Option<Affine3A> {
+        let (_, frame) = self.network.newest_public_state()?;
+        let KinematicState { position, rotation, .. } = KinematicState::unpack(&frame);
+        Some(Affine3A::from_rotation_translation(rotation, position))
+    }
+
     fn before_snapshot(&self) {
         if let Some(pose) = self.node.pose() {
             self.state.set(Some(self.measure(pose)));

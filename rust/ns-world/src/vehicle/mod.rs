@@ -26,9 +26,11 @@ mod track;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use ns_core::{ObjectId, Tick};
+use glam::Affine3A;
+use ns_core::{ObjectId, Sample, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 use ns_vehicle::modules::replication::ReplicationMethod;
+use ns_vehicle::network::sample_assembly;
 use ns_vehicle::network::{AssemblyState, PublicBodyState};
 use ns_vehicle::{Module, VehicleEvent, VehicleInput};
 
@@ -302,6 +304,15 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
             state.move_with_platform(platform);
         }
         Some(state)
+    }
+
+    fn pose_in(state: &AssemblyState) -> Option<Affine3A> {
+        Some(state.bodies.first()?.body.pose())
+    }
+
+    fn pose_in_public_state(&self, frame: Rc<Frame>) -> Option<Affine3A> {
+        let states = sample_assembly(&Sample::of(frame), self.entity.network.tick_duration());
+        Some(states.first()?.body.pose())
     }
 
     fn predicted_state(&self, tick: Tick) -> AssemblyState {

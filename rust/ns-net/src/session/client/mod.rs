@@ -13,7 +13,8 @@ mod shown_times;
 
 use std::rc::Rc;
 
-use ns_core::{SERVER, Tick};
+use glam::Affine3A;
+use ns_core::{ObjectId, SERVER, Tick};
 use rustc_hash::FxHashMap;
 
 pub(super) use self::lag::ExtraLag;
@@ -60,6 +61,14 @@ impl Session {
     /// On a client: the server's tick on which the present input will run.
     pub fn predicted_tick(&self) -> Option<i64> {
         self.client.borrow().clock.predicted_tick(self.now())
+    }
+
+    /// On a client: the pose of a moving body in the newest state that the server has sent of it.
+    pub fn server_pose_of(&self, node: ObjectId) -> Option<Affine3A> {
+        let directory = self.directory.borrow();
+        let simulation = directory.by_node.get(&node).filter(|it| it.is_body())?.simulation()?;
+        drop(directory);
+        simulation.server_pose()
     }
 
     /// On a client: the header of the newest snapshot.
