@@ -43,6 +43,29 @@ func test_a_crash_of_two_players_is_reported_for_both_cars_on_every_peer():
 		check(hits_behind[driver][0].frame < hits_behind[3][0].frame, "it is predicted")
 
 
+func test_a_car_on_its_way_into_or_out_of_the_predicted_group_reports_a_wall_when_it_is_shown():
+	await serve_road(1)
+	everywhere("Own", car.bind(1, Vector3.RIGHT * 3.0))
+	var walls := everywhere("Wall", Level.box.bind(Vector3(2, 4, 2), Vector3(0, 2, -99)))
+	var cars := everywhere("Passing", car.bind(0))
+	var hits := _hits_of(cars[1])
+	await settle()
+	var member_count := 0
+	for wall_z in [32.0, 24.0, 16.0, -20.0, -30.0]:
+		for wall in walls:
+			wall.position.z = wall_z - 1.0
+		var start := Vector3(0, Garage.HEIGHT, 50)
+		cars[0].teleport(Transform3D(Basis(), start), Vector3.FORWARD * 25.0)
+		hits.clear()
+		while hits.is_empty():
+			await ticks(1)
+		member_count += int(cars[1] in network(1).get_predicted_group())
+		await seconds(0.8)
+		if _check_hit_once(hits, walls[1], 1):
+			check_near(hits[0].position.z, wall_z + LENGTH / 2.0, 0.4, "the wall at %d" % wall_z)
+	check(member_count >= 2, "the car is predicted at %d of its crashes" % member_count)
+
+
 func test_a_collision_that_the_driver_has_not_predicted_comes_from_the_server():
 	await serve_road(1)
 	var cars := everywhere("Car", car.bind(1))
