@@ -6,6 +6,7 @@ const Copies := preload("copies.gd")
 const Gizmos := preload("gizmos.gd")
 const HelpLoading := preload("help_loading.gd")
 const Inspector := preload("inspector.gd")
+const PropertyPicker := preload("property_picker.gd")
 const Templates := preload("templates.gd")
 const CharacterWarnings := preload("warnings/character.gd")
 const InteractionWarnings := preload("warnings/interaction.gd")
@@ -17,6 +18,7 @@ const REFRESH_INTERVAL := 0.1
 
 var _gizmos := Gizmos.new()
 var _inspector := Inspector.new()
+var _property_picker := PropertyPicker.new()
 var _timer := Timer.new()
 
 
@@ -29,6 +31,7 @@ func _init() -> void:
 func _enter_tree() -> void:
 	add_node_3d_gizmo_plugin(_gizmos)
 	add_inspector_plugin(_inspector)
+	add_inspector_plugin(_property_picker)
 	add_tool_menu_item(INSTALL_TEMPLATES, _install_templates)
 	get_undo_redo().history_changed.connect(_on_edited)
 	get_undo_redo().version_changed.connect(_on_edited)
@@ -40,6 +43,7 @@ func _enter_tree() -> void:
 func _exit_tree() -> void:
 	remove_node_3d_gizmo_plugin(_gizmos)
 	remove_inspector_plugin(_inspector)
+	remove_inspector_plugin(_property_picker)
 	remove_tool_menu_item(INSTALL_TEMPLATES)
 	get_undo_redo().history_changed.disconnect(_on_edited)
 	get_undo_redo().version_changed.disconnect(_on_edited)

@@ -42,7 +42,7 @@ impl Variable {
     }
 
     /// How far apart two floats or two vectors are. Other values give 1 if they differ, and 0 if not.
-    fn distance(&self, other: &Self) -> f32 {
+    pub fn distance(&self, other: &Self) -> f32 {
         match (self, other) {
             (Self::Float(a), Self::Float(b)) => (a - b).abs() as f32,
             (Self::Vector2(a), Self::Vector2(b)) => a.distance(*b),

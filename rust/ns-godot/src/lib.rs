@@ -7,6 +7,7 @@ mod interaction;
 mod kcc;
 mod mirror;
 mod network;
+mod predicted;
 mod preset_loader;
 mod runtime;
 mod stepper;

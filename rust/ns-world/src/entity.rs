@@ -119,7 +119,7 @@ impl<T: Simulated> Entity<T> {
         let now = self.network.now();
         let input = self.input_sent_on(now).unwrap_or_default();
         let has_simulated = thing.step_as_owner(&input, delta);
-        if T::INTEGRATION == Integration::InStep {
+        if T::INTEGRATION != Integration::ByEngine {
             self.record(thing, now, input);
         }
         has_simulated
@@ -134,6 +134,12 @@ impl<T: Simulated> Entity<T> {
             && let Some(input) = self.input_sent_on(last_tick)
         {
             self.record(thing, last_tick, input);
+        }
+        if T::INTEGRATION == Integration::InTick
+            && self.predictions.borrow().state_of(last_tick).is_some()
+        {
+            let state = thing.predicted_state(last_tick);
+            self.predictions.borrow_mut().correct(last_tick, state);
         }
         self.check.take();
         let Some((tick, frame)) = self.network.take_server_state() else { return false };
@@ -292,6 +298,10 @@ impl<T: Simulated> Replicated for Driver<T> {
 
     fn set_controller(&self, controller: Controller) {
         self.with(|thing| Entity::set_controller(thing, controller));
+    }
+
+    fn removed(&self, _ancestors: u8) {
+        self.with(T::removed);
     }
 
     fn dependencies(&self) -> Vec<ObjectId> {

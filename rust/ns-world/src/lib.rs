@@ -3,7 +3,7 @@
 //! - [`World::tick`] is the whole tick, from top to bottom. Start reading there.
 //! - [`Simulated`] is the one trait that a new kind of thing implements. Its [`Entity`] then steps it,
 //!   replicates it, predicts it and rolls it back.
-//! - [`character`] and [`vehicle`] implement that trait. [`BodyFollower`] replicates any other body.
+//! - [`character`], [`vehicle`] and [`script`] implement that trait. [`BodyFollower`] replicates any other body.
 //! - A client rolls back all that it predicts together: see [`group`].
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
@@ -16,6 +16,7 @@ mod group;
 mod interaction;
 mod rollback;
 mod schedule;
+pub mod script;
 mod simulated;
 mod tick;
 pub mod vehicle;

@@ -13,6 +13,9 @@ use crate::{Entity, GroupBody, Phase};
 pub enum Integration {
     /// The step itself moves the thing, as it does a character. The result is recorded at once.
     InStep,
+    /// As `InStep`, but later steps of the tick may change the thing too, as they may a predicted script.
+    /// The result is recorded once more at the start of the next tick.
+    InTick,
     /// The step only pushes a rigid body, as it does a vehicle, and the engine moves that afterwards.
     /// The result is recorded at the start of the next tick, before any script.
     ByEngine,
@@ -122,6 +125,9 @@ pub trait Simulated: Sized + 'static {
 
     /// The entity's controller has changed.
     fn controller_changed(&self) {}
+
+    /// As [`ns_net::Replicated::removed`].
+    fn removed(&self) {}
 
     /// As [`ns_net::Replicated::dependencies`].
     fn dependencies(&self) -> Vec<ObjectId> {

@@ -10,7 +10,7 @@ use crate::{files, workspace};
 const SOURCE: &str = "rust/ns-godot/src";
 
 /// The library's top-level modules. Each may import only those that come before it.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "runtime",
     "help_warning",
     "support",
@@ -21,6 +21,7 @@ const LAYERS: [&str; 14] = [
     "kcc",
     "vehicle",
     "interaction",
+    "predicted",
     "preset_loader",
     "test_hooks",
     "entry",

@@ -10,6 +10,11 @@ const Garage := preload("../vehicle/garage.gd")
 const ANSWERS := {
 	TYPE_BOOL: "true", TYPE_FLOAT: "1.0", TYPE_DICTIONARY: "{}", TYPE_PACKED_STRING_ARRAY: "[]"
 }
+const DRONE := """extends Node3D
+var thrust := 1.0
+func _predicted_tick(delta):
+	position.x += thrust * delta
+"""
 ## The ticks that [method act] has something to do on.
 const LENGTH := 110
 
@@ -24,6 +29,7 @@ func _init():
 	_add_player()
 	_add_lever()
 	_add_car()
+	_add_drone()
 	for title in Barrage.classes():
 		if title not in cast and ClassDB.can_instantiate(title):
 			_add_extra(title)
@@ -50,6 +56,7 @@ func act(tick: int):
 		5: [["NsInteractionComponent", "begin_interact"]],
 		7: [["NsInteractionComponent", "send_data", 1]],
 		12: [["NsInteractionRun", "complete"]],
+		15: [["NsPredicted", "emit_once", &"beeped", [1]]],
 		20: [["NsInteractionComponent", "end_interact"]],
 		22: [["NsInteractionAction", "release", cast.KCC]],
 		23: [["KCC", "teleport", Vector3(0, 0, 0.1)]],
@@ -59,7 +66,7 @@ func act(tick: int):
 		90: [["KCC", "teleport", Vector3(-9, 0, 0)]],
 		95: [["KCC", "set", "height", 2.5]],
 		100:
-		["KCC", "NsVehicle", "NsInteractionComponent"].map(
+		["KCC", "NsVehicle", "NsInteractionComponent", "NsPredicted"].map(
 			func(it): return [it, "set", "controller_peer", -1]
 		),
 	}
@@ -132,6 +139,19 @@ func _add_car():
 		if car.get(property.name) is Resource:
 			_enlist(car.get(property.name))
 	car.aerodynamics = _make(&"NsVehicleAerodynamics")
+
+
+func _add_drone():
+	if &"drone" not in scripts:
+		scripts[&"drone"] = GDScript.new()
+		scripts[&"drone"].source_code = DRONE
+		scripts[&"drone"].reload()
+	var drone: Node3D = scripts[&"drone"].new()
+	drone.position = Vector3(0, 9, 9)
+	add_child(drone)
+	var predicted: NsPredicted = _make(&"NsPredicted", drone)
+	predicted.state_properties = ["position"]
+	predicted.input_properties = ["thrust"]
 
 
 func _add_extra(title: StringName):

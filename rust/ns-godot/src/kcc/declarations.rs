@@ -60,7 +60,7 @@ impl KccHost<'_> {
         let mut ranges = Vec::new();
         for (name, value) in dictionary.iter_shared() {
             let name = name.to_string();
-            let range = to_range(&value).ok_or(InputRangeError::WrongKind);
+            let range = variables::to_input_range(&value).ok_or(InputRangeError::WrongKind);
             match range.and_then(|range| range.checked(inputs.find(&name))) {
                 Ok(range) => ranges.push((name, range)),
                 Err(error) => report(format!("cannot give \"{name}\" the range {value}: {error}")),
@@ -73,17 +73,4 @@ impl KccHost<'_> {
         let method = StringName::from(method);
         if processor.has_method(&method) { self.call_script(processor, &method, &[]) } else { None }
     }
-}
-
-/// One number is a vector's greatest length. An array of two is a number's least and greatest value.
-fn to_range(value: &Variant) -> Option<InputRange> {
-    if let Some(length) = to_number(value) {
-        return Some(InputRange::MaxLength(length as f32));
-    }
-    let ends = value.try_to::<AnyArray>().ok().filter(|ends| ends.len() == 2)?;
-    Some(InputRange::Between(to_number(&ends.at(0))?, to_number(&ends.at(1))?))
-}
-
-fn to_number(value: &Variant) -> Option<f64> {
-    value.try_to::<f64>().or_else(|_| value.try_to::<i64>().map(|whole| whole as f64)).ok()
 }

@@ -18,48 +18,22 @@ use super::host::KccHost;
 use super::node::KccNode;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::{find_object, object_id};
+use crate::support::visual::VisualOffset;
 
 #[derive(Default)]
 pub struct KccDrawing {
     /// The two nodes are kept by their ids, since a script may free them. The default id stands for null.
     pub visual: Cell<ObjectId>,
     pub head: Cell<ObjectId>,
-    visual_transforms: Cell<Option<VisualTransforms>>,
+    visual_offset: VisualOffset,
     /// The `KCC`'s own interpolation mode, while a visual has switched it off.
     saved_interpolation_mode: Cell<Option<PhysicsInterpolationMode>>,
-}
-
-/// Two local transforms of the visual.
-#[derive(Clone, Copy)]
-struct VisualTransforms {
-    /// The one that the game gave it.
-    authored: Transform3D,
-    /// The one that it was last given here.
-    written: Transform3D,
-}
-
-impl KccDrawing {
-    /// The transform that the game has given the visual. Whatever part of its `present` transform
-    /// differs from the one that was last written here, a script has set since.
-    fn authored_transform(&self, present: Transform3D) -> Transform3D {
-        let Some(VisualTransforms { authored, written }) = self.visual_transforms.get() else {
-            return present;
-        };
-        Transform3D {
-            basis: if present.basis == written.basis { authored.basis } else { present.basis },
-            origin: if present.origin == written.origin { authored.origin } else { present.origin },
-        }
-    }
 }
 
 impl KccNode {
     /// Takes another visual. The old one gets back the transform that the game gave it.
     pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
-        if let Some(transforms) = self.drawing.visual_transforms.take()
-            && let Some(mut old_visual) = find_object::<Node3D>(self.drawing.visual.get())
-        {
-            old_visual.set_transform(transforms.authored);
-        }
+        self.drawing.visual_offset.remove_from(find_object(self.drawing.visual.get()));
         if let Some(mode) = self.drawing.saved_interpolation_mode.take()
             && let Some(node) = self.body()
         {
@@ -111,16 +85,7 @@ impl KccHost<'_> {
         }
 
         let (drawn_pose, look) = self.drawn_pose(fraction);
-        let authored = drawing.authored_transform(visual.get_transform());
-        let parent = visual.get_parent_node_3d();
-        let parent_pose =
-            parent.map_or(Affine3A::IDENTITY, |parent| parent.get_global_transform().to_core());
-        // This is the change from the node's pose to the drawn one, in the space of the visual's parent.
-        let offset = parent_pose.inverse() * drawn_pose * node_pose.inverse() * parent_pose;
-        let written = (offset * authored.to_core()).to_engine();
-        if written.is_finite() {
-            drawing.visual_transforms.set(Some(VisualTransforms { authored, written }));
-            visual.set_transform(written);
+        if drawing.visual_offset.apply_to(&mut visual, drawn_pose * node_pose.inverse()) {
             self.kcc.turn_head(look);
         }
     }

@@ -267,6 +267,19 @@ impl SpaceMirror {
         self.context.scene.rewrite_motion(id, tick, motion);
     }
 
+    /// As [`Self::rewrite_motion`], for a body whose velocities follow from its change of pose.
+    pub fn rewrite_pose(&mut self, id: BodyId, tick: u64, pose: Affine3A) {
+        if let Some(before) = self.motion(id, tick.checked_sub(1)) {
+            self.rewrite_motion(id, tick, before.moved_to(pose, self.context.delta));
+        }
+    }
+
+    /// The mirrored bodies that belong to `object`.
+    pub fn bodies_of(&self, object: InstanceId) -> impl Iterator<Item = BodyId> {
+        let own = self.bodies.iter().filter(move |(_, body)| body.object_id == Some(object));
+        own.map(|(id, _)| *id)
+    }
+
     /// Says that a body's node is drawn apart from it in this tick, moved by `shift`.
     pub fn set_drawn_shift(&mut self, id: BodyId, shift: Option<Affine3A>) {
         self.context.drawn_shifts.set(id, shift, Engine::singleton().get_physics_frames());

@@ -15,6 +15,7 @@
 //!
 //! A search outside the reach, or outside any step, runs steps 1 and 2 for itself first.
 
+use glam::Affine3A;
 use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
 use smallvec::SmallVec;
 
@@ -60,6 +61,20 @@ impl SpaceMirror {
         self.context.scene.gather(query, nearby);
         self.remove_disabled_shapes(query, nearby);
         self.replace_unsupported_shapes(query, nearby);
+    }
+
+    /// As [`ns_collision::Scene::gather_body_at`].
+    pub fn gather_body_at(
+        &mut self,
+        id: BodyId,
+        pose: Affine3A,
+        query: &Query,
+        nearby: &mut Nearby,
+    ) {
+        if let Some(body) = self.bodies.get_mut(&id) {
+            body.last_used_tick = self.context.scene.tick();
+        }
+        self.context.scene.gather_body_at(id, pose, query, nearby);
     }
 
     /// Step 1, for all that is within `margin` of `query`.

@@ -11,6 +11,7 @@ mod rewind;
 mod server_only;
 mod simulator;
 mod socket;
+mod spawning;
 mod synchronizers;
 mod transport;
 mod tree;
@@ -27,6 +28,7 @@ pub use self::body::{
 };
 pub use self::rewind::intersect_ray_in_past;
 pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
+pub use self::spawning::{is_spawnable_file, spawn_scene};
 pub use self::tree::GodotTree;
 use crate::runtime;
 use crate::support::ids::object_id;

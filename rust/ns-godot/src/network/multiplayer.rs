@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
+use godot::classes::ClassDb;
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::{MultiplayerApi, MultiplayerPeer};
 use godot::prelude::*;
@@ -122,8 +123,19 @@ impl Multiplayer for GodotMultiplayer {
                 self.emit("relevance_changed", &[node.to_variant(), is_relevant.to_variant()]);
             }
             SessionEvent::ControlChanged(node) => {
-                if let Some(mut node) = find_object::<Node>(node) {
-                    node.emit_signal("controller_changed", &[]);
+                // A predicted script's signal is on the `NsPredicted` under its node.
+                let has_signal = |node: &Gd<Node>| {
+                    ClassDb::singleton().class_has_signal(
+                        &StringName::from(&node.get_class()),
+                        "controller_changed",
+                    )
+                };
+                let Some(node) = find_object::<Node>(node) else { return };
+                let children = node.get_children();
+                let predicted =
+                    children.iter_shared().filter(|child| child.is_class("NsPredicted"));
+                if let Some(mut source) = [node].into_iter().chain(predicted).find(has_signal) {
+                    source.emit_signal("controller_changed", &[]);
                 }
             }
             SessionEvent::Mismatch { peer, reason } => {

@@ -10,8 +10,11 @@ use ns_core::{ObjectId, PeerId, SERVER, Tick};
 use ns_net::{Multiplayer, PlaceInTree, Session};
 
 use super::multiplayer::GodotMultiplayer;
+use super::spawning::{is_spawnable_file, spawn_scene};
+use crate::runtime;
 use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, object_id, to_instance_id};
+use crate::support::report::Once;
 use crate::support::tree::{is_running, self_and_ancestors};
 
 pub struct GodotTree;
@@ -88,6 +91,25 @@ impl ns_net::SceneTree for GodotTree {
             let last_index = parent.get_child_count() - 1;
             parent.move_child(&node, place.index.min(last_index));
         }
+    }
+
+    fn instantiate(
+        &self,
+        scene: &str,
+        parent: ObjectId,
+        name: &str,
+        pose: Affine3A,
+    ) -> Option<ObjectId> {
+        let parent = find_node(parent)?;
+        let packed =
+            is_spawnable_file(scene).then(|| try_load::<PackedScene>(scene).ok()).flatten();
+        let result = (packed.ok_or("this client has no such scene"))
+            .and_then(|packed| spawn_scene(&packed, parent.clone(), |_| name.to_owned(), pose));
+        let report = |fault| {
+            let message = format!("the server has spawned \"{scene}\" here, but {fault}");
+            runtime::registry::<Once>().error(&message, &parent, &message);
+        };
+        result.map_err(report).ok().map(|root| object_id(&root))
     }
 
     fn free(&self, node: ObjectId) {

@@ -35,7 +35,7 @@ impl Drop for Space {
 
 impl Space {
     /// The space that a node is in. It is made on first use.
-    pub(super) fn of(node: &Gd<Node3D>) -> Option<Rc<Self>> {
+    pub fn of(node: &Gd<Node3D>) -> Option<Rc<Self>> {
         let world = node.is_inside_tree().then(|| node.get_world_3d())??;
         if let Some(space) = Self::all().into_iter().find(|space| space.world == world) {
             return Some(space);

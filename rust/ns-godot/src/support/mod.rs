@@ -16,3 +16,4 @@ pub mod tables;
 pub mod threads;
 pub mod tree;
 pub mod variables;
+pub mod visual;

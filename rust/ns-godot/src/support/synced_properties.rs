@@ -76,10 +76,10 @@ impl SyncedValue for EncodedValue {
         let value = node.get(name);
         let fault = if value.is_nil() && !has_property(node, name) {
             "the host has no such property"
-        } else if !is_plain_data(&value, MAX_DEPTH) {
-            "it must hold plain data"
+        } else if let Some(encoded) = encode_plain_data(&value) {
+            return Ok(encoded);
         } else {
-            return Ok(var_to_bytes(&value).to_vec());
+            "it must hold plain data"
         };
         Err(format!("synced_properties cannot name \"{name}\": {fault}"))
     }
@@ -87,6 +87,11 @@ impl SyncedValue for EncodedValue {
     fn decode(&self) -> Variant {
         bytes_to_var(&PackedByteArray::from(self.as_slice()))
     }
+}
+
+/// The value in Godot's binary format, unless it is an object or holds one.
+pub fn encode_plain_data(value: &Variant) -> Option<EncodedValue> {
+    is_plain_data(value, MAX_DEPTH).then(|| var_to_bytes(value).to_vec())
 }
 
 /// Whether a value means the same in another game: it is no object, and holds none.

@@ -2,6 +2,7 @@
 
 use godot::prelude::*;
 use ns_core::{Variable, VariableError, Variables};
+use ns_kcc::InputRange;
 
 use super::convert::{ToCore, ToEngine};
 use super::report;
@@ -83,4 +84,19 @@ fn from_defaults(defaults: &Variant) -> Result<Variables, ScriptValueError> {
         variables.set(&name, default)?;
     }
     Ok(variables)
+}
+
+/// The range of an input, as a script writes it.
+///
+/// One number is a vector's greatest length. An array of two is a number's least and greatest value.
+pub fn to_input_range(value: &Variant) -> Option<InputRange> {
+    if let Some(length) = to_number(value) {
+        return Some(InputRange::MaxLength(length as f32));
+    }
+    let ends = value.try_to::<AnyArray>().ok().filter(|ends| ends.len() == 2)?;
+    Some(InputRange::Between(to_number(&ends.at(0))?, to_number(&ends.at(1))?))
+}
+
+fn to_number(value: &Variant) -> Option<f64> {
+    value.try_to::<f64>().or_else(|_| value.try_to::<i64>().map(|whole| whole as f64)).ok()
 }

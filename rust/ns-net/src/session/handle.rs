@@ -88,6 +88,11 @@ impl NetworkHandle {
         self.0.sharing.set(sharing);
     }
 
+    /// The peer whose input drives the node.
+    pub fn controlling_peer(&self) -> Option<PeerId> {
+        self.0.controlling_peer()
+    }
+
     /// The controller of the nearest moving body above the node, if that body can have one.
     pub fn controller_of_body_above(&self) -> Option<Controller> {
         let body = self.session()?.body_above(self.0.node.get())?;

@@ -121,6 +121,16 @@ impl Past {
         bodies.values().filter_map(|body| Some((body.node.get(), self.pose(body)?))).collect()
     }
 
+    /// As [`Self::bodies`], without those that the viewer is an owner of. It runs those tick for tick as
+    /// the server does, so they need no rewinding.
+    pub fn bodies_of_others(&self) -> Vec<(ObjectId, Affine3A)> {
+        let bodies = self.session.bodies();
+        let is_own =
+            |body: &Replica| self.viewer.is_some_and(|viewer| body.is_predicted_by(viewer.peer));
+        let others = bodies.values().filter(|body| !is_own(body));
+        others.filter_map(|body| Some((body.node.get(), self.pose(body)?))).collect()
+    }
+
     /// The transform that takes a node from where it is to where it was. A node goes with the
     /// nearest moving body above it.
     pub fn shift_of(&self, node: ObjectId) -> Option<Affine3A> {
