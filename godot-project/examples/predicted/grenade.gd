@@ -32,7 +32,7 @@ func _predicted_tick(delta: float) -> void:
 
 func _explode(characters: Array) -> void:
 	for character: KCC in characters:
-		var offset := character.global_position + Vector3.UP - global_position
+		var offset := character.data.target_position + Vector3.UP - global_position
 		var strength := maxf(1.0 - offset.length() / BLAST_RADIUS, 0.0)
 		# On the thrower's machine this pushes only the thrower, in the same tick as on the server.
 		character.add_external_velocity(offset.normalized() * 12.0 * strength)

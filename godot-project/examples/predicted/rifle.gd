@@ -40,7 +40,7 @@ func _predicted_tick(delta: float) -> void:
 func _fire() -> void:
 	var spread := Vector3(_predicted.randf(), _predicted.randf(), _predicted.randf())
 	var direction := (aim + (spread - Vector3.ONE / 2.0) * 0.01).normalized()
-	var eye := _character.global_position + _character.up_direction * EYE_HEIGHT
+	var eye := _character.data.target_position + _character.up_direction * EYE_HEIGHT
 	# On the server, this finds the other players where the shooter saw them.
 	var hit := _predicted.intersect_ray(eye, eye + direction * REACH)
 	var target: Object = hit.get("collider")

@@ -24,6 +24,6 @@ func _predicted_tick(delta: float) -> void:
 	cooldown = maxf(cooldown - delta, 0.0)
 	if throw and cooldown == 0.0:
 		cooldown = 1.0
-		var hand := _character.global_position + Vector3.UP * 1.5
+		var hand := _character.data.target_position + Vector3.UP * 1.5
 		var grenade: Grenade = _predicted.spawn(GRENADE, Transform3D(Basis.IDENTITY, hand))
 		grenade.velocity = aim * SPEED + Vector3.UP * 2.0

@@ -24,7 +24,7 @@ func _mover(source: String, size: Vector3) -> Node3D:
 	return body
 
 
-## Walks a player to and fro over a lift, with jumps. Returns the corrections that its client has had.
+## Walks a player to and fro over a lift, with jumps. Returns its client's corrections.
 func _cross_lift(always_replay: bool) -> Array:
 	await serve(1)
 	network(1).always_replay = always_replay

@@ -21,7 +21,14 @@ func _prepare_data(kcc, data):
 		var predicted := NsPredicted.of(kcc)
 		var ground := predicted.intersect_ray(kcc.position + Vector3.UP, kcc.position + Vector3.DOWN)
 		predicted.emit_once(&"shouted", [predicted.randi(), ground.position])
-		predicted.spawn(load("res://examples/predicted/grenade.tscn"), Transform3D(Basis(), Vector3.ONE * 50))
+		var scene := load("res://examples/predicted/grenade.tscn")
+		predicted.spawn(scene, Transform3D(Basis(), Vector3.ONE * 50))
+"""
+const BOOSTER := """
+var boost := false
+func _predicted_tick(_delta):
+	if boost:
+		get_parent().add_force(Vector3.FORWARD * get_parent().mass * 15.0)
 """
 const HONKING := """extends NsVehicle
 func _vehicle_step(_delta):
@@ -46,7 +53,9 @@ func test_the_controller_predicts_and_the_others_interpolate():
 	var drones := everywhere("Drone", drone.bind(id(1)))
 	await settle()
 	var corrections := record(network(1).corrected)
-	check_eq(drones.map(func(it): return NsPredicted.of(it).is_controlled_here()), [false, true, false])
+	check_eq(
+		drones.map(func(it): return NsPredicted.of(it).is_controlled_here()), [false, true, false]
+	)
 	drones[0].thrust = Vector3.UP
 	drones[2].thrust = Vector3.UP
 	drones[1].thrust = Vector3.RIGHT
@@ -217,3 +226,18 @@ func test_a_vehicles_step_emits_and_draws():
 	await seconds(1.0)
 	check_eq(heard[0], heard[1])
 	check_eq(heard[2], heard[1])
+
+
+func test_a_script_under_a_vehicle_pushes_it_with_no_correction():
+	await serve(1)
+	everywhere("Ground", Level.ground)
+	var cars := everywhere("Car", func(): return Garage.on_wheels(NsVehicle.new()))
+	var boosters := cars.map(place.bind("Booster", scripted.bind(BOOSTER, [], ["boost"])))
+	cars[0].controller_peer = id(1)
+	network(1).always_replay = true
+	await settle()
+	var corrections := record(network(1).corrected)
+	boosters[1].boost = true
+	await seconds(1.0)
+	check(cars[0].linear_velocity.length() > 5.0)
+	check_eq(corrections, [])

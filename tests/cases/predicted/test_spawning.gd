@@ -51,7 +51,9 @@ func test_a_spawn_that_the_client_has_not_predicted_arrives():
 	await seconds(1.0)
 	check_eq(_counts(), [1, 1, 1])
 	check_agreed(range(3).map(func(index): return spawned(index)[0]), 0.01)
-	check(spawned(1)[0].visible and spawned(1)[0].fuse < spawned(0)[0].fuse, "its owner predicts it")
+	check(
+		spawned(1)[0].visible and spawned(1)[0].fuse < spawned(0)[0].fuse, "its owner predicts it"
+	)
 	check_eq(spawned(2)[0].fuse, 2.0, "the fuse is private")
 
 

@@ -216,6 +216,9 @@ impl<N: ScriptNode> Simulated for PredictedScript<N> {
         if self.role() == Role::Authority && was_watching && self.inherited_controller().is_none() {
             self.chosen_controller.set(self.entity.controller());
         }
+        if self.waits_to_appear() {
+            self.set_active(false);
+        }
         self.free_if_no_longer_sent();
     }
 

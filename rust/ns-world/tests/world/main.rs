@@ -7,6 +7,7 @@ mod harness;
 mod interaction;
 mod lag_compensation;
 mod prediction;
+mod script;
 mod sessions;
 mod slider;
 mod together;
