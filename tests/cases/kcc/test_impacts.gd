@@ -104,6 +104,31 @@ func test_a_van_ploughs_through_a_crowd_on_a_pavement():
 	check(not crowd.any(is_inside_something))
 
 
+func test_a_light_crate_that_a_van_pushes_shoves_a_character_along():
+	add(Level.ground())
+	var runs := []
+	for speed in [1.5, 4.0]:
+		var lane: Vector3 = Vector3.RIGHT * 10.0 * runs.size()
+		var vehicle: NsVehicle = add(van(lane))
+		var crate = add(Level.crate(20.0, lane + Vector3(0, 0.5, -3.05)))
+		var kcc := person(lane + Vector3(0.1, 0, -4.8))
+		runs.append({speed = speed, van = vehicle, crate = crate, kcc = kcc, depth = 0.0})
+	await ticks(3)
+	for run in runs:
+		run.van.teleport(run.van.global_transform, Vector3.FORWARD * run.speed)
+	for tick in 120:
+		await ticks(1)
+		for run in runs:
+			run.van.throttle = 0.5 if run.van.speed < run.speed else 0.0
+			var axis: Vector3 = run.crate.to_local(run.kcc.position + Vector3.UP * 0.5)
+			var distance := (axis.abs() - Vector3.ONE / 2.0).max(Vector3.ZERO).length()
+			run.depth = maxf(run.depth, run.kcc.radius - distance)
+	for run in runs:
+		# The crate moves after the character, so it is always a tick's travel ahead.
+		check_between(run.depth, 0.0, run.speed / 60.0 + 0.06, str(run.speed))
+		check_near(run.van.speed, run.speed, 0.3, "the character does not stop the van")
+
+
 func test_a_character_against_a_wall_stops_the_van_that_pins_it():
 	add(Level.ground())
 	add(Level.box(Vector3(20, 5, 1), Vector3(0, 2.5, -6.5)))

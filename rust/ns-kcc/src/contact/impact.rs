@@ -76,7 +76,10 @@ impl MoveContext<'_> {
         let mut touches = SmallVec::<[Contact; 16]>::from_slice(self.probe().touches(feet));
         touches.retain(|contact| contact.shape.body == id);
         let is_light = body.properties.mass < self.core.settings.mass;
-        if is_light && touches.iter().any(|contact| contact.gap < -MAX_LIGHT_BODY_OVERLAP) {
+        let deepest = touches.iter().min_by(|a, b| a.gap.total_cmp(&b.gap)).filter(|_| is_light);
+        if let Some(pusher) = deepest.and_then(|contact| self.find_pusher(&body, *contact)) {
+            body = pusher;
+        } else if deepest.is_some_and(|contact| contact.gap < -MAX_LIGHT_BODY_OVERLAP) {
             return;
         }
 

@@ -6,7 +6,8 @@
 //! 1. It lists the rigid bodies that may touch it during the engine's coming step, and tells the
 //!    engine to let them pass through its capsule.
 //! 2. It exchanges an impulse with each body that is about to hit it ([`impact`]). It stops a body
-//!    that pins it against something else ([`pinning`]).
+//!    that pins it against something else ([`pinning`]). A light body passes on the blow of a heavy
+//!    one behind it ([`pusher`]).
 //! 3. It presses on the body that it stands on, with its weight and its inertia ([`rider`]).
 //!
 //! The force of the character's own walk against a body is not solved here. The push processor
@@ -16,6 +17,7 @@ mod body;
 mod impact;
 mod impact_log;
 mod pinning;
+mod pusher;
 mod rider;
 
 use glam::Vec3;
