@@ -185,9 +185,8 @@ impl InputBuffer {
             *watch = DepthWatch::default();
         }
 
-        let change = if excess <= 0 {
-            -excess
-        } else if has_watched && min_excess >= LARGE_DEPTH_ERROR {
+        let has_been_far_too_deep = has_watched && min_excess >= LARGE_DEPTH_ERROR;
+        let change = if excess <= 0 || has_been_far_too_deep {
             -excess
         } else if has_watched {
             -min_excess.max(0)

@@ -23,7 +23,7 @@ pub(crate) const VIEW: NetId = 0;
 /// A key that is wrong by more than this is replaced, in ticks. At 60 Hz that is 3 cm at 30 m/s.
 const TOLERANCE: f64 = 1.0 / 16.0;
 /// An offset that changes by more than this in one tick has jumped, and will not go on changing.
-const MAX_RATE: f64 = 0.5;
+const MAX_RATE: f64 = 1.1;
 /// The bits of an offset's fraction of a tick.
 const FRACTION_BITS: u32 = 6;
 /// An offset is sent in steps of this many to a tick.

@@ -105,6 +105,21 @@ func test_a_crate_that_has_passed_on_the_server_is_used_where_the_client_sees_it
 		crates.map(func(crate): crate.free())
 
 
+func test_a_predicted_crate_is_used_where_the_client_sees_it_arrive():
+	await _start_game()
+	await _spawn(FIRST_PERSON)
+	_server_pawn.interaction.check_aim = true
+	var crates := _movers(Vector3.ONE * 0.5, Vector3(-120, 1.2, -1.0), Vector3.RIGHT * 30.0, true)
+	for crate in crates:
+		crate.get_child(1).timing = NsNetworkBody.TIMING_PREDICT_NEARBY
+	while crates[1].position.x < -0.3:
+		turn_towards(_pawn, Vector3(0, 1.2, -1.0))
+		await ticks(1)
+	check(crates[0].position.x < -3.0, "it has not arrived on the server")
+	_press()
+	await _check_all_succeed(1)
+
+
 func test_a_van_that_the_client_has_not_seen_arrive_hides_nothing_yet():
 	await _start_game()
 	_items("Lever", Vector3.ONE * 0.2, Vector3(0, 1.65, -2))

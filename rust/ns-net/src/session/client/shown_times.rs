@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::session::{Replica, Role, Session};
+use crate::session::{Replica, Session};
 use crate::time_keys::{OffsetTracker, TimeKeySender, VIEW};
 
 /// What a client keeps in order to report its view tick and its bodies' offsets from that.
@@ -22,18 +22,14 @@ impl Session {
         let client = &mut *self.client.borrow_mut();
         let Some(view_tick) = client.clock.view_tick else { return };
         let now = self.now();
-        let whole_gap = client.clock.predicted_tick(now).map_or(0.0, |it| it as f64 - view_tick);
         let ShownTimes { sender, view, outdated } = &mut client.shown_times;
 
         if view.measure(now, view_tick - f64::from(now)).is_some() && sender.room() > 0 {
             sender.add(VIEW, view.take_key());
         }
-        for body in self.bodies().values() {
-            let offset = match body.role.get() {
-                Role::Owner if body.lead.get() == 0.0 => whole_gap,
-                _ if body.lead.get() != 0.0 => body.lead.get().into(),
-                _ => -body.extra_lag.borrow().ticks,
-            };
+        // The server drops a key for a node that it has not confirmed, such as a predicted spawn.
+        for body in self.bodies().values().filter(|body| body.server_id.get().is_some()) {
+            let offset = f64::from(body.lead.get()) - body.extra_lag.borrow().ticks;
             if let Some(error) = body.time_offset.borrow_mut().measure(now, offset) {
                 outdated.push((error, body.clone()));
             }

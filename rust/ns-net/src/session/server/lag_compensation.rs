@@ -20,8 +20,8 @@ use crate::session::{Replica, Session};
 const HISTORY_SECONDS: f32 = 2.0;
 /// A body that seems to have gone faster than this was teleported, in m/s.
 const TELEPORT_SPEED: f32 = 300.0;
-/// A request can overtake the inputs that were sent before it by this many ticks, if those are lost.
-const MAX_OVERTAKEN_INPUTS: f64 = 3.0;
+/// A request can overtake the inputs that were sent before it by this many ticks, if those are lost or late.
+const MAX_OVERTAKEN_INPUTS: f64 = 8.0;
 /// A body's motion is carried on past the present for at most this long, in seconds.
 const MAX_SECONDS_AHEAD: f32 = 0.25;
 
@@ -97,7 +97,8 @@ impl Past {
         // No client shows so recent a tick. It is the view of the host's player, or of a bot.
         let is_servers_view = tick >= f64::from(session.now()) - 1.0;
         let bodies = session.bodies();
-        let players = bodies.values().filter_map(|body| {
+        let steered = bodies.values().filter(|body| !body.sharing.get().is_passive);
+        let players = steered.filter_map(|body| {
             let peer = body.controlling_peer().filter(|peer| *peer != SERVER)?;
             Some((body.position()?.distance(point), peer))
         });
