@@ -72,6 +72,22 @@ func test_the_controller_predicts_and_the_others_interpolate():
 	check_eq(corrections, [])
 
 
+func test_others_see_a_stop_and_a_teleport_as_they_are():
+	await serve(1)
+	var drones := everywhere("Drone", drone)
+	drones[0].velocity = Vector3.RIGHT
+	await settle()
+	drones[0].velocity = Vector3.ZERO
+	await seconds(1.0)
+	var stop: Vector3 = drones[0].position
+	check_eq(drones[1].position, stop)
+	drones[0].position.y = 100.0
+	for tick in 40:
+		await ticks(1)
+		check(drones[1].position.y in [0.0, 100.0])
+	check_eq(drones[1].position, stop + Vector3.UP * 100.0)
+
+
 func test_a_variable_reaches_other_players_only_if_it_is_public():
 	await serve()
 	var build := func():

@@ -51,7 +51,7 @@ impl MovedBodies {
             return;
         }
         self.looked_up_on.set(Some(now));
-        let moved = state.iter().filter(|it| it.is_position() || it.is_rotation());
+        let moved = state.iter().filter(|it| it.is_motion());
         let is_host_a_body = BODY_CLASSES.iter().any(|class| host.is_class(*class))
             && !is_replicated_otherwise(host);
         let tops = moved.map(|property| &property.node).chain(is_host_a_body.then_some(host));

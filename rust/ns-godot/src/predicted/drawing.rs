@@ -63,7 +63,7 @@ impl PredictedDrawing {
                 host.get_children().iter_shared().filter(is_visual).collect()
             }
         };
-        let moved = || state.iter().filter(|it| it.is_position() || it.is_rotation());
+        let moved = || state.iter().filter(|it| it.is_motion());
         visuals.retain(|visual| moved().all(|property| property.node != *visual));
         visuals.into_iter().filter_map(|visual| visual.try_cast().ok())
     }

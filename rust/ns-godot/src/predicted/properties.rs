@@ -81,6 +81,11 @@ impl ListedProperty {
         matches!(name, "rotation" | "rotation_degrees" | "quaternion" | "basis" | "transform")
     }
 
+    /// Whether it moves or turns its node.
+    pub fn is_motion(&self) -> bool {
+        self.is_position() || self.is_rotation()
+    }
+
     pub fn number_kind(&self) -> NumberKind {
         match self.engine_name() {
             "rotation" => NumberKind::Radians,

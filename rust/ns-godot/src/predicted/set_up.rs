@@ -127,9 +127,7 @@ impl SetUp {
         is_listed_as_public: bool,
     ) -> Result<(), String> {
         let property = self.find(host, entry)?;
-        if (property.is_position() || property.is_rotation())
-            && is_replicated_otherwise(&property.node)
-        {
+        if property.is_motion() && is_replicated_otherwise(&property.node) {
             return Err("that node's transform is replicated already".to_owned());
         }
         let is_object = property.declared_type == VariantType::OBJECT && !property.is_part();
@@ -141,6 +139,7 @@ impl SetUp {
             // What the engine's own properties hold, such as a position, is there for all to see.
             is_public: is_listed_as_public || !property.is_script_variable,
             number_kind: property.number_kind(),
+            is_motion: property.is_motion(),
         });
         self.state.push(property);
         Ok(())

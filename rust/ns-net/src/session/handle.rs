@@ -339,6 +339,17 @@ impl NetworkHandle {
         Some(sample)
     }
 
+    /// For an observer whose state holds no velocity: the public state before the newest, and the ticks
+    /// between the two. It is `None` if a later snapshot has come, which has left the node as it was.
+    pub fn state_before_newest(&self) -> Option<(Rc<Frame>, f32)> {
+        let snapshot_tick = u64::from(self.session()?.newest_snapshot()?.tick);
+        let states = self.0.public_states.borrow();
+        let mut newest_first = states.back_from(u64::MAX);
+        let (newest_tick, _) = newest_first.next().filter(|(tick, _)| *tick >= snapshot_tick)?;
+        let (tick, frame) = newest_first.next()?;
+        Some((frame.clone(), (newest_tick - tick) as f32))
+    }
+
     /// For an observer: the newest public state, and the ticks from it to the time that owners predict.
     pub fn newest_state(&self) -> Option<(Rc<Frame>, f32)> {
         let predicted_tick = self.session()?.predicted_tick()?;

@@ -14,6 +14,8 @@ pub struct StateProperty {
     pub is_public: bool,
     /// How those clients interpolate it.
     pub number_kind: NumberKind,
+    /// Whether it moves or turns a node. Those clients carry such a property on when snapshots are lost.
+    pub is_motion: bool,
 }
 
 /// One of `input_properties`.

@@ -12,6 +12,7 @@
 //! |---|---|
 //! | This one | How one tick is run, and what a script may call in it |
 //! | [`replication`] | How the server, a predicting client and the other clients each step the script |
+//! | [`observer`] | What a client shows of a script that it does not predict |
 //! | [`declarations`], [`value`], [`state`], [`input`] | What the state and the inputs are, and how they travel |
 //! | [`events`] | How each peer emits each event once |
 //! | [`spawning`] | How nodes are spawned and despawned |
@@ -21,6 +22,7 @@ mod declarations;
 mod events;
 mod input;
 mod node;
+mod observer;
 mod queries;
 mod replication;
 mod spawning;

@@ -3,7 +3,7 @@
 //! - The *authority* runs the tick with the controller's input.
 //! - An *owner* runs the same tick ahead of the server, and is rolled back when the server disagrees.
 //!   If nobody controls the script, every client is an owner.
-//! - An *observer* runs nothing. It interpolates the public properties, a little in the past.
+//! - An *observer* runs nothing. It [shows](super::observer) the public properties, a little in the past.
 
 use glam::{Affine3A, Vec3};
 use ns_collision::Motion;
@@ -28,7 +28,7 @@ pub struct BeforeRollback {
 
 impl<N: ScriptNode> PredictedScript<N> {
     /// Decodes a state from the server. If that has other declarations, this is reported.
-    fn decode<T: DeserializeOwned>(&self, frame: &Frame) -> Option<T> {
+    pub(super) fn decode<T: DeserializeOwned>(&self, frame: &Frame) -> Option<T> {
         let (checksum, state): (u16, T) = postcard::from_bytes(&frame.bytes).ok()?;
         if checksum != self.declarations().checksum() {
             self.node.report(ScriptProblem::OtherDeclarations);
@@ -104,30 +104,7 @@ impl<N: ScriptNode> Simulated for PredictedScript<N> {
     }
 
     fn step_as_observer(&self, _delta: f32) -> bool {
-        let Some(sample) = self.entity.network.sample() else { return false };
-        let is_before_first_state = sample.span == 0.0 && sample.beyond == 0.0;
-        if is_before_first_state && self.waits_to_appear() {
-            self.set_active(false);
-            return false;
-        }
-        let Some(from) = self.decode::<PublicScriptState>(&sample.from) else { return false };
-        let Some(to) = self.decode::<PublicScriptState>(&sample.to) else { return false };
-
-        let old_pose = self.node.pose();
-        self.set_active(!from.is_despawned);
-        let declarations = self.declarations();
-        let values = from.values.iter().zip(&to.values);
-        for ((index, property), (from, to)) in declarations.public_state().zip(values) {
-            self.write_value(index, &from.interpolated(to, sample.fraction, property.number_kind));
-        }
-        self.node.publish_bodies(None);
-        if self.was_owner.take() {
-            self.ease_from(old_pose);
-        }
-        let built_in = &mut *self.built_in.borrow_mut();
-        built_in.is_despawned = from.is_despawned;
-        built_in.events = from.events;
-        true
+        self.show_public_state().is_some()
     }
 
     fn hold_still(&self, _role: Role) {

@@ -76,8 +76,8 @@ impl PropertyValue {
         }
     }
 
-    /// The value that is `fraction` of the way to `next`. A value that cannot change smoothly, such
-    /// as an int, stays as it is.
+    /// The value that is `fraction` of the way to `next`, or beyond it for a fraction above 1. A value
+    /// that cannot change smoothly, such as an int, stays as it is.
     pub(super) fn interpolated(&self, next: &Self, fraction: f32, kind: NumberKind) -> Self {
         match (self, next) {
             _ if self == next => self.clone(),

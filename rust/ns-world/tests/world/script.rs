@@ -33,6 +33,7 @@ impl Turret {
             name: name.to_owned(),
             is_public,
             number_kind,
+            is_motion: is_public,
         };
         let inputs = [Variable::Vector3(Vec3::ZERO), Variable::Int(0), Variable::Bool(false)];
         let ranges = [None, Some(InputRange::Between(1.0, 4.0)), None];
@@ -170,7 +171,7 @@ fn whatever_a_client_sends_each_input_keeps_its_type_and_its_range() {
 }
 
 #[test]
-fn an_observer_turns_an_angle_the_short_way_round_while_the_owner_is_never_corrected() {
+fn an_observer_sees_a_steady_turn_through_every_angle_while_the_owner_is_never_corrected() {
     for seed in 0..20 {
         let game = Game::new(2, BAD_LINK, seed);
         let password_on = |peer: &Peer| if peer.id == 1 { PASSWORD } else { "" };
@@ -183,9 +184,10 @@ fn an_observer_turns_an_angle_the_short_way_round_while_the_owner_is_never_corre
         for _ in 0..300 {
             let before = turrets[2].node.angle();
             game.wait(DELTA);
-            // After lost snapshots an observer waits, and then makes up for that at once.
             let turn = wrapped(turrets[2].node.angle() - before);
-            assert!((0.0..0.5).contains(&turn), "seed {seed}: {turn}");
+            // The view tick runs up to 4% fast or slow.
+            let error = turn / (TURN_RATE * f64::from(DELTA)) - 1.0;
+            assert!(error.abs() < 0.05, "seed {seed}: {turn}");
         }
         assert_eq!(game.peer(2).take_corrections(), [], "seed {seed}");
         let knows_password = |index: usize| {
