@@ -58,6 +58,28 @@ func test_the_rifle_hits_a_runner_where_the_shooter_sees_them():
 	check_eq(corrections, [])
 
 
+func test_the_rifle_hits_a_player_who_runs_beside_the_shooter():
+	await serve()
+	everywhere("Ground", Level.ground)
+	var start := Vector3(-9.2, 0, -10)
+	var shooters := everywhere("Shooter", carrying.bind(1, example.bind("rifle"), start))
+	var targets := everywhere("Target", _target)
+	var rifle = items_of(shooters)[1]
+	for kcc in shooters:
+		kcc.collision_mask = 3
+		environment(kcc).speed = 6.0
+	await settle()
+	targets[2].set_input_direction(Vector3.FORWARD)
+	shooters[1].set_input_direction(Vector3.FORWARD)
+	await seconds(1.0)
+	rifle.trigger = true
+	for tick in 120:
+		rifle.aim = shooters[1].position.direction_to(targets[1].position + Vector3.DOWN * 0.6)
+		await ticks(1)
+	await seconds(0.5)
+	check_eq(targets[0].damage, 120)
+
+
 func test_a_grenade_leaves_the_hand_at_once_and_throws_its_thrower():
 	await serve()
 	everywhere("Ground", Level.ground)

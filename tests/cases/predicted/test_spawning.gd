@@ -35,6 +35,21 @@ func test_replays_keep_the_same_node_on_the_same_path():
 	check_eq(corrections, [])
 
 
+func test_a_throw_from_a_mispredicted_place_moves_the_same_node_smoothly():
+	var throwers := await _throwers()
+	throwers[0].get_parent().teleport(Vector3.RIGHT)
+	await _throw(throwers[1])
+	var grenade: Node3D = spawned(1)[0]
+	var mesh: Node3D = grenade.get_node("Mesh")
+	for tick in range(1, 41):
+		var before := mesh.global_position
+		await ticks(1)
+		check_near(grenade.position.z, -12.0 * tick / 60.0, 0.001)
+		check_between(mesh.global_position.x - before.x, -0.001, 0.25)
+	check_eq(spawned(1), [grenade])
+	check_near(grenade.position.x, 1.0, 0.001)
+
+
 func test_a_spawn_that_the_server_does_not_make_is_taken_back():
 	var throwers := await _throwers()
 	throwers[0].cooldown = 5.0
