@@ -4,8 +4,8 @@ extends Node
 
 func _ready():
 	var filter := OS.get_environment("NS_FILTER")
-	for script in [preload("costs.gd"), preload("races.gd"), preload("server.gd")]:
-		add_child(script.new())
+	for file in ["costs.gd", "races.gd", "replay.gd", "server.gd"]:
+		add_child(load("res://bench".path_join(file)).new())
 		await get_tree().physics_frame
 		await get_child(-1).run(func(title): return filter.is_empty() or filter in title)
 		print("")

@@ -42,6 +42,22 @@ func open(nodes: Array) -> Node:
 	return world
 
 
+## A new world with these nodes in it, whose multiplayer API has `peer`. End it with `close_peer()`.
+func open_peer(peer: MultiplayerPeer, nodes: Array) -> Node:
+	var world := open(nodes)
+	var api := SceneMultiplayer.new()
+	api.server_relay = false
+	get_tree().set_multiplayer(api, world.get_path())
+	api.multiplayer_peer = peer
+	return world
+
+
+func close_peer(world: Node):
+	var path := world.get_path()
+	world.free()
+	get_tree().set_multiplayer(null, path)
+
+
 func wait(ticks: int):
 	for tick in ticks:
 		await get_tree().physics_frame

@@ -69,7 +69,7 @@ func _measure(player_count: int, body_count: int, budget: float) -> Vector3:
 
 	# 2. The server is timed alone.
 	_crowd.replace_real_client()
-	_close_peer(client)
+	close_peer(client)
 	_crowd.snapshot_bytes = 0
 	var start := Engine.get_physics_frames()
 	var tick_time: float = await frame_time()
@@ -80,16 +80,12 @@ func _measure(player_count: int, body_count: int, budget: float) -> Vector3:
 
 	_bodies = []
 	wire.tamper = Callable()
-	_close_peer(server)
+	close_peer(server)
 	return Vector3(tick_time, down, up) / 1000.0
 
 
 func _open_peer(peer: MultiplayerPeer, player_count: int, body_count: int) -> Node:
-	var world := open([Level.ground(400.0)])
-	var api := SceneMultiplayer.new()
-	api.server_relay = false
-	get_tree().set_multiplayer(api, world.get_path())
-	api.multiplayer_peer = peer
+	var world := open_peer(peer, [Level.ground(400.0)])
 	for index in player_count:
 		var player := KCC.new()
 		player.name = "Player%d" % index
@@ -104,12 +100,6 @@ func _open_peer(peer: MultiplayerPeer, player_count: int, body_count: int) -> No
 		body.add_child(NsNetworkBody.new())
 		world.add_child(body)
 	return world
-
-
-func _close_peer(world: Node):
-	var path := world.get_path()
-	world.free()
-	get_tree().set_multiplayer(null, path)
 
 
 ## Spreads `count` things over a square that has room for `total`.

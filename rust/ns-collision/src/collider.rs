@@ -1,11 +1,12 @@
 //! The shapes of one body, and the search for those that reach into a region.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
 use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
 
+use crate::primitive::{Convex, Primitive};
 use crate::shape::{is_valid_in_tree, transformed_bounds};
 use crate::{Aabb, BodyId, Shape};
 
@@ -39,6 +40,7 @@ pub(crate) struct ColliderSet {
     /// The bounds of each collider, in the body's space.
     bounds: Vec<Aabb>,
     tree: Option<Bvh>,
+    convex_shapes: OnceLock<Vec<Convex>>,
 }
 
 impl ColliderSet {
@@ -61,6 +63,15 @@ impl ColliderSet {
     /// The box round all the colliders, in the body's space. `None` if there are none.
     pub fn total_bounds(&self) -> Option<Aabb> {
         self.bounds.iter().copied().reduce(|all, one| all.merged(&one))
+    }
+
+    /// The convex colliders as rapier's shapes, in the body's space. They are made on first use, since
+    /// building a hull is slow.
+    pub fn convex_shapes(&self) -> &[Convex] {
+        let to_convex = |Collider { shape, transform, .. }: &Collider| {
+            Primitive::from_convex(shape, &transform.as_daffine3())?.to_convex(Vec3::ZERO)
+        };
+        self.convex_shapes.get_or_init(|| self.colliders.iter().filter_map(to_convex).collect())
     }
 
     /// The colliders whose bounds overlap `region`, which is in the body's space, in their own order.

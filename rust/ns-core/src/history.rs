@@ -109,6 +109,13 @@ impl<T> History<T> {
         while self.0.pop_back_if(|(newest, _)| *newest >= tick).is_some() {}
     }
 
+    /// Adds `ticks` to the tick of every value.
+    pub fn shift(&mut self, ticks: i64) {
+        if ticks != 0 {
+            self.0.iter_mut().for_each(|(tick, _)| *tick = tick.saturating_add_signed(ticks));
+        }
+    }
+
     /// Forgets every value.
     pub fn clear(&mut self) {
         self.0.clear();

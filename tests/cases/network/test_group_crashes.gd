@@ -43,7 +43,7 @@ func _crash(swerves: bool):
 	var watch := func():
 		for at in 3:
 			gaps[at] = minf(gaps[at], _gap(cars[0][at], cars[1][at]))
-	var swerve_time := random.randf_range(0.2, 0.6)
+	var swerve_time := random.randf_range(0.45, 0.8)
 	var swerve := func(time):
 		if swerves and time > swerve_time:
 			cars[1][2].steer = 1.0
@@ -97,7 +97,9 @@ func _hit_stack():
 	var watch := func():
 		for copies in crates:
 			# How deep the crate's centre is inside the car's body.
-			var inside: Vector3 = Vector3(0.85, 0.3, 2.0) - cars[1].to_local(copies[1].position).abs()
+			var inside: Vector3 = (
+				Vector3(0.85, 0.3, 2.0) - cars[1].to_local(copies[1].position).abs()
+			)
 			measure("depth of a crate's centre in the car", inside[inside.min_axis_index()])
 	await watch_for(RUN_UP + 1.0, watch)
 	check(crates[1][0].position.length() > 3.0)

@@ -22,7 +22,7 @@ pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride}
 use self::history::MotionHistory;
 pub(crate) use self::search::SelectedBody;
 use crate::collider::ColliderSet;
-use crate::primitive::{Convex, Primitive};
+use crate::primitive::Convex;
 use crate::shape::{is_valid_in_tree, transformed_bounds};
 use crate::{Aabb, BodyId, BodyKind, BodyProperties, Collider, Motion};
 
@@ -166,13 +166,7 @@ impl Scene {
 
     /// A body's convex shapes in its own space, as rapier's shapes. Meshes and heightmaps are left out.
     pub fn convex_shapes(&self, id: BodyId) -> Vec<Convex> {
-        let mut shapes = Vec::new();
-        let Some(body) = self.find(id) else { return shapes };
-        for Collider { shape, transform, .. } in &body.colliders.colliders {
-            let primitive = Primitive::from_convex(shape, &transform.as_daffine3());
-            shapes.extend(primitive.and_then(|primitive| primitive.to_convex(Vec3::ZERO)));
-        }
-        shapes
+        self.find(id).map(|body| body.colliders.convex_shapes().to_vec()).unwrap_or_default()
     }
 
     /// Replaces a body's shapes. A shape that is empty, or whose place is not finite, is left out.

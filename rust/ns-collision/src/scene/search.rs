@@ -58,6 +58,16 @@ impl Scene {
         self.tree.intersect_aabb(region).map(|slot| self.bodies[slot as usize].id)
     }
 
+    /// Every rigid body that a search of `region` could select at present, with its motion.
+    pub fn rigid_bodies_in<'a>(
+        &'a self,
+        region: &'a Aabb,
+    ) -> impl Iterator<Item = (BodyId, &'a Motion)> {
+        let bodies = self.tree.intersect_aabb(region).map(|slot| &self.bodies[slot as usize]);
+        let rigid_bodies = bodies.filter(|body| body.properties.kind == BodyKind::Rigid);
+        rigid_bodies.map(|body| (body.id, &body.motions.present))
+    }
+
     /// Replaces `selection` with the bodies that `query` selects, in the order of their ids.
     fn select_bodies(&self, query: &Query, selection: &mut Selection) {
         let own_exceptions = self.body(query.body).map_or(&[][..], |body| &body.exceptions);

@@ -36,8 +36,8 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, Shape3D, World3D};
 use godot::prelude::*;
 use ns_collision::{
-    Aabb, AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Query,
-    Scene, Shape, Workers,
+    AreaGravity, BodyId, BodyKind, Capsule, Convex, MassProperties, Motion, Nearby, Query, Scene,
+    Shape, Workers,
 };
 use rustc_hash::FxHashMap;
 
@@ -123,6 +123,8 @@ pub struct SpaceMirror {
     held_back: FxHashMap<BodyId, u64>,
     /// The searches for which the scene has been prepared, during one mover's step.
     reach: Vec<Query>,
+    /// The same for a rollback. These last until the next refresh, which comes before the live steps.
+    replay_reach: Vec<Query>,
     /// How many searches have been outside the reach.
     pub unprepared_search_count: u64,
     /// This is `None` until a character asks for the gravity of areas.
@@ -155,6 +157,7 @@ impl SpaceMirror {
             context,
             held_back: FxHashMap::default(),
             reach: Vec::new(),
+            replay_reach: Vec::new(),
             unprepared_search_count: 0,
             gravity_areas: None,
             gravity_scratch: Nearby::default(),
@@ -179,6 +182,7 @@ impl SpaceMirror {
         }
         let depth = std::mem::replace(&mut self.postponed_depth, RefreshDepth::Quick);
         self.reach.clear();
+        self.replay_reach.clear();
         self.advance_clock();
         // A space's own id stands for its default area.
         let server = PhysicsServer3D::singleton();
@@ -290,9 +294,9 @@ impl SpaceMirror {
         self.context.drawn_shifts.get(id)
     }
 
-    /// The box round a mirrored body's shapes, in its own space.
-    pub fn local_bounds(&self, id: BodyId) -> Option<Aabb> {
-        self.context.scene.local_bounds(id)
+    /// The collision scene, as it was last refreshed.
+    pub fn scene(&self) -> &Scene {
+        &self.context.scene
     }
 
     /// A body's convex shapes, for a rigid-body solver.

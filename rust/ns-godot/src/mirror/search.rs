@@ -32,6 +32,9 @@ impl SpaceMirror {
             return;
         }
         for query in queries {
+            if self.is_in_replay_reach(&query.grown(margin)) {
+                continue;
+            }
             self.discover_near(&query, margin);
             self.reach.push(query.grown(margin));
         }
@@ -48,12 +51,24 @@ impl SpaceMirror {
         }
     }
 
+    /// Readies the scene for all that one body searches within `query`, in every tick of a rollback.
+    pub fn prepare_replay(&mut self, query: Query) {
+        self.prepare([query], 0.0);
+        self.replay_reach.append(&mut self.reach);
+    }
+
+    fn is_in_replay_reach(&self, query: &Query) -> bool {
+        self.replay_reach.iter().any(|prepared| prepared.covers(query))
+    }
+
     /// Replaces the contents of `nearby` with all that `query` selects in the physics space.
     pub fn gather(&mut self, query: &Query, nearby: &mut Nearby) {
         if !self.can_query_engine() {
             return self.context.scene.gather(query, nearby);
         }
-        if !self.reach.iter().any(|prepared| prepared.covers(query)) {
+        if !self.reach.iter().any(|prepared| prepared.covers(query))
+            && !self.is_in_replay_reach(query)
+        {
             self.unprepared_search_count += 1;
             self.discover_near(query, 0.0);
             self.update_reached_bodies(&query.region, query.body);

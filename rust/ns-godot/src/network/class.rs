@@ -175,6 +175,18 @@ impl NsNetwork {
         self.statistic(|statistics| statistics.corrections)
     }
 
+    /// On a client: how many ticks its last rollback has replayed.
+    #[func]
+    fn get_last_replay_ticks(&self) -> i64 {
+        self.statistic(|statistics| statistics.last_replay.0.into())
+    }
+
+    /// On a client: how long its last rollback took, in seconds. If that is too long, lower [member max_predicted_bodies].
+    #[func]
+    fn get_last_replay_time(&self) -> f64 {
+        self.statistic(|statistics| statistics.last_replay.1.as_secs_f64())
+    }
+
     /// On the server: how many packets and requests it has dropped, in this connection.
     #[func]
     fn get_refusal_count(&self) -> i64 {

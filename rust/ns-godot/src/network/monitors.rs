@@ -9,11 +9,14 @@ use crate::runtime;
 
 type Reading = fn(&Session) -> f32;
 
-const MONITORS: [(&str, Reading); 5] = [
+const MONITORS: [(&str, Reading); 6] = [
     ("NsNetwork/Round trip (ms)", |session| session.round_trip(SERVER) * 1000.0),
     ("NsNetwork/Sent (bytes a second)", |session| session.statistics().sent.rate),
     ("NsNetwork/Received (bytes a second)", |session| session.statistics().received.rate),
     ("NsNetwork/Corrections", |session| session.statistics().corrections as f32),
+    ("NsNetwork/Last replay (ms)", |session| {
+        session.statistics().last_replay.1.as_secs_f32() * 1000.0
+    }),
     ("NsNetwork/Refused packets", |session| session.statistics().refusals as f32),
 ];
 

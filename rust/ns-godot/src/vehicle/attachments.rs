@@ -22,6 +22,8 @@ pub struct Attachments {
     pub hooks: Vec<Gd<Node>>,
     pub parts: Vec<Rc<dyn AttachedPart>>,
     pub wheels: Vec<Rc<WheelHandle>>,
+    /// Whether an `NsPredicted` is among the nodes.
+    pub has_predicted_script: bool,
 }
 
 impl Attachments {
@@ -64,6 +66,7 @@ impl AttachmentCache {
                 if node.has_method(HOOK) {
                     found.hooks.push(node.clone());
                 }
+                found.has_predicted_script |= node.is_class("NsPredicted");
                 found.parts.extend(parts::part_of(&node));
                 if let Ok(wheel) = node.try_cast::<NsVehicleSuspension>() {
                     found.wheels.push(wheel.bind().handle());

@@ -178,6 +178,13 @@ impl VehicleNode for VehicleScene {
         self.attachments.last_found().wheels.iter().any(|wheel| wheel.plain_body().is_some())
     }
 
+    fn has_step_scripts(&self) -> bool {
+        let attachments = self.attachments.last_found();
+        !attachments.hooks.is_empty()
+            || attachments.has_predicted_script
+            || Module::ALL.into_iter().any(|module| self.modules.scripted(module).is_some())
+    }
+
     fn run_hooks(&self, delta: f32) {
         for hook in &self.attachments.find(&self.body).hooks {
             if is_running(hook) && hook.clone().try_call(HOOK, &[delta.to_variant()]).is_err() {

@@ -91,6 +91,18 @@ impl VehicleSpace for Space {
         self.collision().tick();
     }
 
+    fn has_rigid_body_in(
+        &self,
+        region: &Aabb,
+        is_wanted: &dyn Fn(&Motion) -> bool,
+        own: BodyId,
+    ) -> bool {
+        self.collision()
+            .scene()
+            .rigid_bodies_in(region)
+            .any(|(id, motion)| id != own && is_wanted(motion))
+    }
+
     fn refresh_scene(&self) {
         self.collision().refresh(RefreshDepth::Quick);
     }
@@ -99,8 +111,12 @@ impl VehicleSpace for Space {
         self.collision().add(ServerHandle { rid: body_rid(body), is_area: false });
     }
 
+    fn prepare_replay(&self, query: Query) {
+        self.collision().prepare_replay(query);
+    }
+
     fn local_bounds(&self, body: BodyId) -> Option<Aabb> {
-        self.collision().local_bounds(body)
+        self.collision().scene().local_bounds(body)
     }
 
     fn replay(&self) -> &RigidReplay {

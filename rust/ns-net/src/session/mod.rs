@@ -26,6 +26,7 @@ mod spawning;
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
+use std::time::Duration;
 
 use ns_core::{ObjectId, PeerId, SERVER, Tick};
 
@@ -83,6 +84,8 @@ pub struct Statistics {
     pub corrections: i64,
     /// On a client: the last of those.
     pub last_correction: Option<Correction>,
+    /// On a client: how many ticks its last rollback has replayed, and how long that took.
+    pub last_replay: (Tick, Duration),
     /// On the server: how many packets and requests it has dropped.
     pub refusals: i64,
 }
@@ -171,6 +174,11 @@ impl Session {
     /// The measurements of the present connection.
     pub fn statistics(&self) -> Ref<'_, Statistics> {
         self.statistics.borrow()
+    }
+
+    /// On a client: notes that a rollback has replayed `ticks` in `time`.
+    pub fn note_replay(&self, ticks: Tick, time: Duration) {
+        self.statistics.borrow_mut().last_replay = (ticks, time);
     }
 
     /// The replicated moving bodies that are in the tree.

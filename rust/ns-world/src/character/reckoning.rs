@@ -105,7 +105,9 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             let carrier = state.carrier.map(|carrier| carrier.body);
             self.on_drawn_carrier(state.position_on_carrier(None, &self.host()), carrier)
         };
-        drawn(&states.from).lerp(drawn(&states.to), states.fraction)
+        let beyond =
+            states.to.world_velocity() * states.beyond * self.entity.network.tick_duration();
+        drawn(&states.from).lerp(drawn(&states.to), states.fraction) + beyond
     }
 
     /// The best guess for the end of `start`.
@@ -210,6 +212,7 @@ impl<N: CharacterNode> GroupBody for SimulatedCharacter<N> {
             return true;
         }
         let network = &self.entity.network;
+        self.membership.follow_shift(&mut self.reckoning.path.borrow_mut());
         let has_path = self.reckoning.path.borrow().newest().is_some();
         let shown = self.shown_states(network.now() - 1).filter(|_| has_path);
         self.reckoning.before_rollback.set(shown);
@@ -234,6 +237,7 @@ impl<N: CharacterNode> Replayed for SimulatedCharacter<N> {
 
     fn restore(&self, start: Tick, delta: f32) {
         let Some(state) = self.state_to_restore(start, delta) else { return };
+        self.reckoning.path.borrow_mut().forget_from(start.into());
         self.reckoning.path.borrow_mut().insert(start.into(), state, KEPT_TICKS);
         self.rewrite_position(start, state.position, delta);
     }

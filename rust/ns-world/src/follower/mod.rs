@@ -6,6 +6,7 @@
 
 mod course;
 mod prediction;
+mod pushes;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -18,7 +19,7 @@ use ns_net::{
 };
 
 use self::prediction::FollowerPrediction;
-use crate::easing::{eased, faded, gap_between};
+use crate::easing::{eased, gap_between};
 use crate::vehicle::{AnyBody, VehicleSpace};
 use crate::{GroupCandidate, GroupMembership, Stepped};
 
@@ -244,7 +245,8 @@ impl<N: FollowerNode> Stepped for BodyFollower<N> {
         {
             self.start_easing(&drawn.ahead(delta), &state);
         }
-        self.ease.update(|ease| faded(ease, delta));
+        // The gap has no least closing speed, which a rider would take for the platform's own.
+        self.ease.update(|ease| ease?.faded(delta, 0.0));
         let state = self.eased(state);
         let before = self.state.replace(Some(state));
         let is_in_place =

@@ -11,19 +11,13 @@ use ns_net::{BodyTiming, KinematicState, NetworkHandle, Role};
 use ns_vehicle::BodyState;
 
 use super::course::Course;
+use super::pushes::PushDetector;
 use super::{BodyFollower, FollowerNode, IS_SIMULATED_WORD};
 use crate::vehicle::{AnyBody, VehicleSpace};
 use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed};
 
 /// The node's rigid body and its joints are looked up again after this many ticks.
 const LOOK_UP_TICKS: Tick = 30;
-/// A body that touches nothing, and whose acceleration is off by more than this, is being pushed by a
-/// script on the server, as a boat is. In m/s².
-const MAX_UNKNOWN_ACCELERATION: f32 = 2.0;
-/// After this many such states in a row, the body is no longer simulated.
-const MAX_PUSHED_STATES: u8 = 2;
-/// It is tried again after this many seconds, or when it has come to rest.
-const PUSHED_TIME: f32 = 10.0;
 
 /// What a follower keeps for the predicted group.
 #[derive(Default)]
@@ -35,12 +29,7 @@ pub(super) struct FollowerPrediction {
     /// Whether the body is thawed, and simulated here.
     pub is_simulated: Cell<bool>,
     pub course: Cell<Option<Course>>,
-    /// The ticks that the last rollback has replayed with the body near nothing.
-    free_flight: Cell<Option<(Tick, Tick)>>,
-    /// How many states in a row have shown a push that this client does not know of.
-    pushed_states: Cell<u8>,
-    /// The tick on which the body was found to be pushed by a script.
-    found_pushed_on: Cell<Option<Tick>>,
+    pushes: PushDetector,
 }
 
 impl<N: FollowerNode> BodyFollower<N> {
@@ -75,10 +64,8 @@ impl<N: FollowerNode> BodyFollower<N> {
         if frame.word(IS_SIMULATED_WORD) == 0 {
             return false;
         }
-        let is_pushed = prediction.found_pushed_on.get().is_some_and(|tick| {
-            (now - tick) as f32 * self.network.tick_duration() < PUSHED_TIME
-                && !BodyState::from(KinematicState::unpack(&frame)).is_at_rest()
-        });
+        let is_pushed = prediction.pushes.is_pushed(now)
+            && !BodyState::from(KinematicState::unpack(&frame)).is_at_rest();
         self.rigid_body().is_some() && !prediction.has_joints.get() && !is_pushed
     }
 
@@ -100,8 +87,13 @@ impl<N: FollowerNode> BodyFollower<N> {
         let state = KinematicState::unpack(&frame);
         let delta = self.network.tick_duration();
         let old = self.prediction.course.get();
-        let mut course =
-            old.map_or(Course::new(tick, state), |old| old.with_state(tick, state, radius, delta));
+        let state_before = |tick| {
+            let (tick, frame) = self.network.public_state_before(tick)?;
+            Some((tick, KinematicState::unpack(&frame)))
+        };
+        let mut course = old.map_or(Course::new(tick, state), |old| {
+            old.with_state((tick, state), state_before, radius, delta)
+        });
         let snapshot = self.network.session()?.newest_snapshot()?;
         if u64::from(snapshot.tick) > tick {
             course = course.unchanged();
@@ -135,24 +127,15 @@ impl<N: FollowerNode> BodyFollower<N> {
         Some(body.state_to_restore(start, newest, delta))
     }
 
-    /// Notes whether the server's state of `start` shows a push that this client does not know of.
-    fn watch_for_pushes(&self, body: &AnyBody, start: Tick, actual: &BodyState, delta: f32) {
-        let prediction = &self.prediction;
-        let (Some((first, last)), Some(predicted)) =
-            (prediction.free_flight.get(), body.predicted_state(start))
-        else {
-            return prediction.pushed_states.set(0);
-        };
-        if start <= first || predicted == *actual {
-            return;
+    /// Whether the body can be thawed now, or has been. It may turn out to be held up by a script.
+    fn may_thaw(&self, body: &AnyBody) -> bool {
+        if !self.prediction.is_simulated.get()
+            && let (Some(course), Some(space)) = (self.prediction.course.get(), self.node.space())
+            && self.can_simulate()
+        {
+            self.prediction.pushes.check_before_thawing(body, &course, &self.network, &*space);
         }
-        let error = predicted.linear.distance(actual.linear) / ((start - first) as f32 * delta);
-        let is_pushed = start <= last && error > MAX_UNKNOWN_ACCELERATION;
-        let count = if is_pushed { prediction.pushed_states.get() + 1 } else { 0 };
-        prediction.pushed_states.set(count % MAX_PUSHED_STATES);
-        if count == MAX_PUSHED_STATES {
-            prediction.found_pushed_on.set(Some(self.network.now()));
-        }
+        self.can_simulate()
     }
 }
 
@@ -204,12 +187,12 @@ impl<N: FollowerNode> GroupBody for BodyFollower<N> {
     }
 
     fn begin_tick(&self, delta: f32) -> bool {
-        match self.rigid_body().filter(|_| self.can_simulate()) {
+        match self.rigid_body().filter(|body| self.may_thaw(body)) {
             Some(body) => {
                 if !self.prediction.is_simulated.replace(true) {
                     self.node.set_frozen(false);
                     body.set_drawn_state(self.state.take().map(BodyState::from), self.ease.take());
-                    self.prediction.free_flight.take();
+                    self.prediction.pushes.forget_replay();
                 }
                 body.begin_predicted_tick(&self.membership, self.network.now(), delta);
             }
@@ -243,10 +226,9 @@ impl<N: FollowerNode> Replayed for BodyFollower<N> {
         if let (Some(body), Some(space)) = (self.simulated_body(), self.node.space())
             && let Some(state) = self.state_to_restore(&body, start, delta)
         {
-            self.watch_for_pushes(&body, start, &state, delta);
-            self.prediction.free_flight.set(Some((start, start)));
+            self.prediction.pushes.check_prediction(&body, start, &state, &self.network);
             body.vehicle.borrow_mut().roll_back_wheels(state, delta);
-            body.add_to_replay(start, (state, state.is_at_rest()), body.has_wheels(), &*space);
+            body.add_to_replay(start, (state, state.is_at_rest()), false, &*space);
         }
     }
 
@@ -259,13 +241,7 @@ impl<N: FollowerNode> Replayed for BodyFollower<N> {
     fn record(&self, tick: Tick) {
         let (Some(body), Some(space)) = (self.simulated_body(), self.node.space()) else { return };
         body.record_replayed_state(tick, &*space);
-        let is_flying = |id| {
-            !space.replay().has_contacts(id)
-                && space.replay().body(id).is_some_and(|it| !it.is_asleep)
-        };
-        if !body.has_wheels() && body.engine.id().is_some_and(is_flying) {
-            self.prediction.free_flight.update(|ticks| ticks.map(|(first, _)| (first, tick)));
-        }
+        self.prediction.pushes.note_replayed_tick(&body, tick, &*space);
     }
 
     fn end_rollback(&self, _delta: f32) {}

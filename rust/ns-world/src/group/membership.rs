@@ -8,7 +8,7 @@
 use std::cell::Cell;
 
 use ns_collision::{Aabb, BodyId};
-use ns_core::Tick;
+use ns_core::{History, Tick};
 use ns_net::NetworkHandle;
 
 use super::Footprint;
@@ -32,17 +32,19 @@ pub struct GroupMembership {
     is_chosen: Cell<bool>,
     /// By how much the lag changes in a tick.
     slide_rate: Cell<f32>,
-    /// Whether the engine moves it. Its newest state is then that of the end of the last tick.
-    is_rigid: Cell<bool>,
+    /// Its lag in the present. That is one for a rigid body, which the engine has yet to move in this tick.
+    least_lag: Cell<f32>,
     /// The server's tick less the client's own, in the present.
     tick_offset: Cell<i64>,
+    /// What a change of that offset has added to the lag in this tick.
+    lag_jump: Cell<i64>,
     /// The box round its shapes, and the tick on which the engine was last asked for that.
     bounds: Cell<(Option<Aabb>, Option<Tick>)>,
 }
 
 /// The ticks from the time at which a thing outside the group is shown in this tick to the present.
 /// Call it at the start of a tick, before the view has moved on.
-pub(super) fn whole_lag(network: &NetworkHandle) -> f32 {
+pub(crate) fn whole_lag(network: &NetworkHandle) -> f32 {
     let (Some(present), Some(last_shown)) = (network.predicted_tick(), network.past_tick()) else {
         return 0.0;
     };
@@ -60,8 +62,17 @@ impl GroupMembership {
         self.is_chosen.get()
     }
 
-    /// How many ticks behind the present a member is shown.
-    pub fn lag(&self) -> f32 {
+    /// Whether a member is shown in the present.
+    pub fn is_in_present(&self) -> bool {
+        self.ticks_to_slide() == 0.0
+    }
+
+    /// By how many ticks a member's shown time is short of the present.
+    pub fn ticks_to_slide(&self) -> f32 {
+        self.lag() - self.least_lag.get()
+    }
+
+    fn lag(&self) -> f32 {
         self.lag.get().unwrap_or_default()
     }
 
@@ -70,7 +81,13 @@ impl GroupMembership {
         f64::from(now) - f64::from(self.lag())
     }
 
-    /// The same time as a tick of the server.
+    /// Renumbers a member's predicted `path` if the client's ticks have just shifted against the server's,
+    /// so that its shown time goes on smoothly.
+    pub fn follow_shift<T>(&self, path: &mut History<T>) {
+        path.shift(-self.lag_jump.get());
+    }
+
+    /// The shown time as a tick of the server.
     pub fn shown_server_tick(&self, now: Tick) -> f64 {
         self.shown_tick(now) + self.tick_offset.get() as f64
     }
@@ -110,20 +127,22 @@ impl GroupMembership {
         contact: Option<(&Self, f32)>,
     ) -> bool {
         let is_new = !self.is_member();
+        self.least_lag.set(if footprint.kind.is_rigid() { 1.0 } else { 0.0 });
         if footprint.past_center.is_none() {
-            self.lag.set(Some(0.0));
+            self.lag.set(Some(self.least_lag.get()));
         } else if is_new {
-            // The slide of this tick comes next, and a new member must be shown as any other in it.
             self.lag.set(Some(whole_lag(network)));
         }
         if is_new {
             self.tick_offset.set(tick_offset(network));
         }
         self.is_chosen.set(true);
-        self.is_rigid.set(footprint.kind.is_rigid());
 
         let needed_rate = contact.map_or(0.0, |(other, seconds)| {
-            (self.lag() - other.lag()) / (seconds / network.tick_duration()).max(1.0)
+            // The two must be at the same time when they touch, though the other may be sliding too.
+            let ticks = (seconds / network.tick_duration()).max(1.0);
+            let left_then = (other.ticks_to_slide() - other.slide_rate.get() * ticks).max(0.0);
+            (self.ticks_to_slide() - left_then) / ticks
         });
         self.slide_rate.set(unseen_rate(footprint).max(needed_rate.min(MAX_HURRIED_RATE)));
         is_new
@@ -137,20 +156,24 @@ impl GroupMembership {
 
     /// Lets a tick pass. Returns false if the member is back in the past, and so must leave.
     pub(super) fn advance(&self, network: &NetworkHandle) -> bool {
-        let whole_lag = whole_lag(network);
-        let mut lag = self.lag();
-        // When the present moves by a tick, a member that is still shown in the past must not.
+        // When the present jumps by a tick, the shown time must not. It makes that up by sliding.
         let offset = tick_offset(network);
-        let shift = offset - self.tick_offset.replace(offset);
-        if lag > 0.0 {
-            lag += shift as f32;
-        }
+        self.lag_jump.set(offset - self.tick_offset.replace(offset));
+        let lag = self.lag() + self.lag_jump.get() as f32;
+
+        let whole_lag = whole_lag(network);
+        let target = if self.is_chosen() { self.least_lag.get() } else { whole_lag };
         let rate = self.slide_rate.get();
-        lag = (if self.is_chosen() { lag - rate } else { lag + rate }).clamp(0.0, whole_lag);
-        self.lag.set(Some(lag));
-        network
-            .set_lead((whole_lag - if self.is_rigid.get() { lag.max(1.0) } else { lag }).max(0.0));
+        let lag =
+            if (target - lag).abs() <= rate { target } else { lag + rate.copysign(target - lag) };
+        self.lag.set(Some(lag.min(whole_lag.max(self.least_lag.get()))));
+        network.set_lead((whole_lag - lag).max(0.0));
         self.is_chosen() || lag < whole_lag
+    }
+
+    /// Whether the client's ticks have just shifted against the server's.
+    pub(super) fn has_shifted(&self) -> bool {
+        self.lag_jump.get() != 0
     }
 }
 

@@ -21,14 +21,17 @@ mod rigid_replay;
 mod selection;
 
 use std::rc::{Rc, Weak};
+use std::time::Instant;
 
 use ns_core::{ObjectId, Tick};
 use ns_net::{NetworkHandle, Role, Session};
 
 pub use self::footprint::{Footprint, FootprintKind};
 pub use self::membership::GroupMembership;
+pub(crate) use self::membership::whole_lag;
 use self::pass_through::PassThrough;
 pub use self::rigid_replay::RigidReplay;
+use self::selection::Choice;
 use crate::rollback::rollback_tick;
 use crate::vehicle::{AnyBody, VehicleSpace};
 
@@ -173,12 +176,15 @@ impl PredictedGroup {
         // 3.
         let last_tick = now - 1;
         let start = rollback_tick(snapshot.last_input_run, last_tick);
-        let mut needs_replay = false;
+        let mut members = candidates.iter().filter_map(GroupCandidate::member);
+        let mut needs_replay = members.any(|body| body.membership().has_shifted());
         for replayed in replayed_among(candidates) {
             needs_replay |= replayed.needs_replay(start, delta);
         }
         if needs_replay {
+            let started = Instant::now();
             roll_back(candidates, &spaces, start..=last_tick, delta);
+            session.note_replay(last_tick - start, started.elapsed());
         }
 
         // 4.
@@ -204,18 +210,18 @@ impl PredictedGroup {
         };
 
         let limit = network.settings().max_predicted_bodies as usize;
-        let past_seconds = membership::whole_lag(network) * network.tick_duration();
+        let past_seconds = whole_lag(network) * network.tick_duration();
         let choices = selection::choose(&footprints, limit, past_seconds);
+        let mut is_chosen = vec![false; bodies.len()];
         let mut has_joined = false;
-        for ((body, footprint), choice) in bodies.iter().zip(&footprints).zip(&choices) {
-            match choice {
-                Some(choice) => {
-                    let contact =
-                        choice.contact.map(|(other, time)| (bodies[other].membership(), time));
-                    has_joined |= body.membership().choose(body.network(), footprint, contact);
-                }
-                None => body.membership().dismiss(Some(footprint)),
-            }
+        for Choice { index, contact, .. } in choices {
+            let body = bodies[index];
+            let contact = contact.map(|(other, seconds)| (bodies[other].membership(), seconds));
+            has_joined |= body.membership().choose(body.network(), &footprints[index], contact);
+            is_chosen[index] = true;
+        }
+        for index in (0..bodies.len()).filter(|index| !is_chosen[*index]) {
+            bodies[index].membership().dismiss(Some(&footprints[index]));
         }
         self.pass_through.update(&bodies, &footprints) || has_joined
     }
@@ -232,7 +238,7 @@ fn roll_back(
     let replayed: Vec<_> = replayed_among(candidates).collect();
     spaces.iter().for_each(|space| space.update_scene());
     candidates.iter().filter_map(GroupCandidate::member).for_each(|body| body.before_rollback());
-    spaces.iter().for_each(|space| space.replay().begin(start, delta));
+    spaces.iter().for_each(|space| space.replay().begin(start, last_tick, delta));
 
     // What the client controls goes last, since its state is relative to the body that it stands on.
     let others = candidates.iter().filter(|candidate| candidate.owned.is_none());

@@ -11,9 +11,14 @@ use ns_collision::{BodyId, Impulse, Nearby, Query};
 use ns_core::Tick;
 use ns_kcc::ImpulseTiming;
 use ns_vehicle::network::{ReplayPhysics, ReplayScene, ReplayedBody};
-use ns_vehicle::{BodyState, DynamicBody, Hitch};
+use ns_vehicle::{BodyState, Damping, DynamicBody, Hitch};
 
 use crate::vehicle::{AnyBody, VehicleSpace};
+
+/// A body's searches reach about this far beyond its straight path, as its wheels do, in metres.
+const REACH_MARGIN: f32 = 1.0;
+/// They also look ahead, by about this many ticks.
+const LOOK_AHEAD_TICKS: f32 = 4.0;
 
 /// Holds the rigid bodies of a rollback. It is empty at any other time.
 #[derive(Default)]
@@ -25,6 +30,7 @@ struct Rollback {
     sources: Vec<Source>,
     /// The tick that is being replayed.
     tick: Tick,
+    last_tick: Tick,
     delta: f32,
 }
 
@@ -33,6 +39,8 @@ struct Source {
     body: Rc<AnyBody>,
     /// Whether scripts may read the body during the replay, so that each tick is written to the engine.
     is_watched: bool,
+    /// The damping that the engine has for the body.
+    damping: Damping,
     /// What the engine adds in each tick for the body's constant forces.
     constant_impulse: Impulse,
     /// The impulses that have changed the body's velocity in this tick so far.
@@ -87,9 +95,15 @@ impl RigidReplay {
     }
 
     /// Starts a rollback to the end of `start`.
-    pub(super) fn begin(&self, start: Tick, delta: f32) {
+    pub(super) fn begin(&self, start: Tick, last_tick: Tick, delta: f32) {
         let physics = ReplayPhysics::default();
-        self.0.replace(Some(Rollback { physics, sources: Vec::new(), tick: start + 1, delta }));
+        self.0.replace(Some(Rollback {
+            physics,
+            sources: Vec::new(),
+            tick: start + 1,
+            last_tick,
+            delta,
+        }));
     }
 
     /// Adds a body that is at `state` when the first replayed tick begins. If it `is_watched`, the
@@ -107,9 +121,16 @@ impl RigidReplay {
         }
         let Some(read) = body.engine.read() else { return };
         let read = DynamicBody { state, is_asleep, ..read };
-        let mut replayed = ReplayedBody::new(read, body.engine.layer(), body.shape(space));
-        replayed.has_wheels = body.has_wheels();
+        let shape = body.shape(space);
         let Some(rollback) = &mut *self.0.borrow_mut() else { return };
+        if !is_asleep {
+            let seconds = (rollback.last_tick + 1 - rollback.tick) as f32 * rollback.delta;
+            let path = shape.swept_bounds(&state, seconds);
+            let margin = REACH_MARGIN + state.linear.length() * LOOK_AHEAD_TICKS * rollback.delta;
+            space.prepare_replay(read.query_region(read.center(), path).grown(margin));
+        }
+        let mut replayed = ReplayedBody::new(read, body.engine.layer(), shape);
+        replayed.has_wheels = body.has_wheels();
 
         // A rider's state is relative to where the body was during the tick that has just ended.
         let before = DynamicBody { state: read.before_last_tick(rollback.delta), ..read };
@@ -119,6 +140,7 @@ impl RigidReplay {
         rollback.sources.push(Source {
             body: body.clone(),
             is_watched,
+            damping: read.damping,
             constant_impulse: body.with_constant_forces(Impulse::default(), rollback.delta),
             early_impulse: Impulse::default(),
             late_impulse: Impulse::default(),
@@ -136,13 +158,22 @@ impl RigidReplay {
         Some(())
     }
 
-    /// Takes a watched body as the engine has it now, since a script may have changed it. Returns the
-    /// body with this tick's impulses.
+    /// A replayed body that no script watches, as the engine would give it.
+    pub(crate) fn unwatched_body(&self, id: BodyId) -> Option<DynamicBody> {
+        self.with_body(id, |replayed, source, _| {
+            (!source.is_watched).then_some(DynamicBody { damping: source.damping, ..replayed.body })
+        })?
+    }
+
+    /// Takes a body as its step has read it. A script may have changed a watched one in the engine.
+    /// Returns the body with this tick's impulses.
     pub(crate) fn take_from_engine(&self, read: DynamicBody) -> DynamicBody {
         let taken = self.with_body(read.id, |replayed, source, _| {
             let is_asleep = read.is_asleep && replayed.body.is_asleep;
             replayed.body = DynamicBody { is_asleep, ..read };
-            replayed.body.apply_impulse(source.early_impulse);
+            if source.is_watched {
+                replayed.body.apply_impulse(source.early_impulse);
+            }
             replayed.body
         });
         taken.unwrap_or(read)
@@ -184,7 +215,7 @@ impl RigidReplay {
     pub(super) fn step(&self, space: &dyn VehicleSpace) {
         // Scripts can hear of a write to the engine, so the bodies must not be borrowed meanwhile.
         let Some(mut rollback) = self.0.take() else { return };
-        let Rollback { physics, sources, tick, delta } = &mut rollback;
+        let Rollback { physics, sources, tick, delta, .. } = &mut rollback;
         for (replayed, source) in physics.bodies.iter_mut().zip(&*sources) {
             replayed.impulse += source.constant_impulse;
         }
@@ -215,9 +246,12 @@ impl RigidReplay {
             // A body that the engine has nearly there is left alone, so that a stack sleeps on.
             let is_in_place =
                 || source.body.engine.state().is_none_or(|own| own.is_near(&body.state));
-            if !source.is_watched && !is_in_place() {
+            if !source.is_watched && (source.body.has_wheels() && !body.is_asleep || !is_in_place())
+            {
                 source.body.engine.set_state(&body.state);
                 source.body.engine.set_asleep(body.is_asleep);
+            } else if body.is_asleep && source.body.has_wheels() {
+                source.body.engine.set_asleep(true);
             }
         }
     }

@@ -62,6 +62,8 @@ impl Uncertainty {
 /// Why a thing is in the group.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Choice {
+    /// The thing's index.
+    pub index: usize,
     /// The earliest time at which the player could feel it, in seconds.
     time: f32,
     /// The index of the member that has drawn it in, and the seconds until the two touch, if they will
@@ -69,46 +71,42 @@ pub(super) struct Choice {
     pub contact: Option<(usize, f32)>,
 }
 
-/// For each of `things`, says whether it is chosen. At most `limit` are, besides the client's own.
-/// The others are shown `past_seconds` behind the present.
-pub(super) fn choose(things: &[Footprint], limit: usize, past_seconds: f32) -> Vec<Option<Choice>> {
+/// Chooses the client's own things, and at most `limit` others. Each comes after the one that has drawn it
+/// in. Things outside the group are shown `past_seconds` behind the present.
+pub(super) fn choose(things: &[Footprint], limit: usize, past_seconds: f32) -> Vec<Choice> {
     let look_ahead = (past_seconds / SLIDE_RATE).clamp(*LOOK_AHEAD.start(), *LOOK_AHEAD.end());
-    let own_choice =
-        |thing: &Footprint| thing.is_owned.then_some(Choice { time: 0.0, contact: None });
-    let mut chosen: Vec<_> = things.iter().map(own_choice).collect();
+    let own = (0..things.len()).filter(|index| things[*index].is_owned);
+    let mut chosen: Vec<_> = own.map(|index| Choice { index, time: 0.0, contact: None }).collect();
+    let max_count = chosen.len() + limit;
+    let mut is_decided: Vec<_> = things.iter().map(|thing| thing.is_owned).collect();
     let mut reached: Vec<Option<Choice>> = vec![None; things.len()];
-    let mut unvisited: Vec<_> = (0..things.len()).filter(|index| things[*index].is_owned).collect();
-    let mut is_refused = vec![false; things.len()];
+    let mut visited_count = 0;
 
-    let mut count = 0;
-    while count < limit {
+    while chosen.len() < max_count {
         // 1.
-        for member in unvisited.drain(..) {
-            let since = chosen[member].map_or(0.0, |choice| choice.time);
-            for (index, other) in things.iter().enumerate() {
-                if chosen[index].is_none()
-                    && !is_refused[index]
-                    && let Some(time) = time_of_link(&things[member], other, look_ahead)
-                    && reached[index].is_none_or(|known| since + time < known.time)
+        for choice in &chosen[visited_count..] {
+            let member = &things[choice.index];
+            for (index, other) in things.iter().enumerate().filter(|(index, _)| !is_decided[*index])
+            {
+                if let Some(time) =
+                    time_of_link(member, other, look_ahead).map(|it| choice.time + it)
+                    && reached[index].is_none_or(|known| time < known.time)
                 {
-                    let contact =
-                        time_to_touch(&things[member], other, other.center, Uncertainty::NONE);
-                    let contact = contact.map(|time| (member, time));
-                    reached[index] = Some(Choice { time: since + time, contact });
+                    let seconds = time_to_touch(member, other, other.center, Uncertainty::NONE);
+                    let contact = seconds.map(|seconds| (choice.index, seconds));
+                    reached[index] = Some(Choice { index, time, contact });
                 }
             }
         }
+        visited_count = chosen.len();
 
         // 2.
-        let times = reached.iter().enumerate().filter_map(|(index, it)| Some((index, (*it)?.time)));
-        let Some((earliest, _)) = times.min_by(|a, b| a.1.total_cmp(&b.1)) else { break };
-        let choice = reached[earliest].take();
-        if things.iter().any(|other| must_stay_with(&things[earliest], other)) {
-            is_refused[earliest] = true;
-        } else {
-            chosen[earliest] = choice;
-            unvisited.push(earliest);
-            count += 1;
+        let earliest = reached.iter().flatten().min_by(|a, b| a.time.total_cmp(&b.time));
+        let Some(&choice) = earliest else { break };
+        reached[choice.index] = None;
+        is_decided[choice.index] = true;
+        if !things.iter().any(|other| must_stay_with(&things[choice.index], other)) {
+            chosen.push(choice);
         }
     }
     chosen

@@ -143,9 +143,14 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// The present state of the assembly, without the platform that it stands on.
     pub(super) fn assembly_state(&self) -> AssemblyState {
         let mut bodies = Vec::new();
+        let space = self.node.space().filter(|_| self.is_replaying.get());
         for body in self.assembly().iter() {
-            if let Some(state) = body.engine.state() {
-                bodies.push(body.vehicle.borrow().full_state(state, body.engine.is_asleep()));
+            let replayed = space.as_ref().and_then(|space| space.replay().body(body.engine.id()?));
+            let in_engine = || Some((body.engine.state()?, body.engine.is_asleep()));
+            if let Some((state, is_asleep)) =
+                replayed.map(|it| (it.state, it.is_asleep)).or_else(in_engine)
+            {
+                bodies.push(body.vehicle.borrow().full_state(state, is_asleep));
             }
         }
         let teleport_count = self.body().vehicle.borrow().teleport_count;

@@ -125,7 +125,9 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
             StepOutcome::Sleep => {}
             // A script may have teleported the body.
             StepOutcome::Skip | StepOutcome::Overflow => {
-                self.engine.read().map(|body| replay.take_from_engine(body));
+                if replay.unwatched_body(id).is_none() {
+                    self.engine.read().map(|body| replay.take_from_engine(body));
+                }
             }
         }
     }
@@ -299,13 +301,18 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         self.brake_with_tractor();
     }
 
+    fn read_from_engine(&self) -> Option<DynamicBody> {
+        self.read_wheels();
+        let is_frozen =
+            self.engine.is_frozen() && !self.vehicle.borrow().state.switches.animation_mode;
+        if is_frozen { None } else { self.engine.read() }
+    }
+
     /// Reads the body for a step. Returns `None` if it is frozen, or is not in a physics space.
     fn read_chassis(&self, context: StepContext) -> Option<DynamicBody> {
-        self.read_wheels();
-        if self.engine.is_frozen() && !self.vehicle.borrow().state.switches.animation_mode {
-            return None;
-        }
-        let mut chassis = self.engine.read()?;
+        let replay = context.space.replay();
+        let unwatched = context.past_tick.and_then(|_| replay.unwatched_body(self.engine.id()?));
+        let mut chassis = unwatched.or_else(|| self.read_from_engine())?;
 
         // Wheels on a body that has nothing to do with a vehicle leave its damping alone.
         let models_the_air = context.scripts.is_some() || self.engine.tractor_brake().is_some();
@@ -313,7 +320,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         chassis.damping = damping.felt(chassis.damping, &self.engine, models_the_air);
         if let Some(tick) = context.past_tick {
             damping.recall(tick, &self.engine, &mut chassis);
-            chassis = context.space.replay().take_from_engine(chassis);
+            chassis = replay.take_from_engine(chassis);
         }
 
         // A sleeping body has no springs under it, so it is woken if anything is about to move it.

@@ -4,7 +4,7 @@
 use std::rc::{Rc, Weak};
 
 use glam::{Affine3A, BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Controller, NetworkHandle};
 use ns_vehicle::wheel::PhysicsSpace;
@@ -58,6 +58,8 @@ pub trait VehicleNode: Sized + 'static {
         false
     }
 
+    /// Whether any script runs in the vehicle's step, and so may read its nodes in a replay.
+    fn has_step_scripts(&self) -> bool;
     /// Runs the scripts' `_vehicle_step` hooks.
     fn run_hooks(&self, _delta: f32) {}
     /// Runs the script that replaces `module`, and returns whether there is one.
@@ -185,6 +187,14 @@ pub trait VehicleSpace: PhysicsSpace {
     fn linear_locks(&self, _body: BodyId) -> BVec3 {
         BVec3::FALSE
     }
+    /// Whether the collision scene has a rigid body in `region`, apart from `own`, whose motion
+    /// `is_wanted` accepts.
+    fn has_rigid_body_in(
+        &self,
+        region: &Aabb,
+        is_wanted: &dyn Fn(&Motion) -> bool,
+        own: BodyId,
+    ) -> bool;
     /// Whether a character touches the body, and so may push it.
     fn is_touched_by_character(&self, _body: BodyId) -> bool {
         false
@@ -216,6 +226,8 @@ pub trait VehicleSpace: PhysicsSpace {
     fn refresh_scene(&self);
     /// Adds a body to the collision scene, though no search has found it.
     fn add_to_scene(&self, _body: BodyId) {}
+    /// Readies the space for all the searches that one body makes within `query` in this rollback.
+    fn prepare_replay(&self, _query: Query) {}
     /// The box round the shapes of a body that is in the collision scene, in its own space.
     fn local_bounds(&self, body: BodyId) -> Option<Aabb>;
 

@@ -53,7 +53,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
         let network = &self.entity.network;
         let shown_tick = self.membership.shown_server_tick(network.now());
-        if self.membership.lag() == 0.0 {
+        if self.membership.is_in_present() {
             self.announce_changes(self.present_announcement());
         } else if let Some(shown) = self.public_states_at(shown_tick).first() {
             let tick = shown_tick.min(self.nearby.newest.borrow().0 as f64);

@@ -1,7 +1,7 @@
 //! An assembly's part in a rollback of the predicted group.
 //!
 //! Its bodies go into the space's [`RigidReplay`](crate::RigidReplay), which moves them after each of
-//! their steps. Every replayed tick is written to the engine's bodies, where scripts read it.
+//! their steps. If the vehicle has scripts, every replayed tick is written to the engine's bodies too.
 
 use std::rc::Rc;
 
@@ -63,7 +63,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             if index == 0 {
                 self.apply_animation_mode();
             }
-            body.add_to_replay(start, state, true, &**space);
+            body.add_to_replay(start, state, self.node.has_step_scripts(), &**space);
             rollback.bodies.push(RolledBackBody { body, wheel_angles });
         }
         let engines = || rollback.bodies.iter().map(|rolled_back| &rolled_back.body.engine);
@@ -131,7 +131,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
 impl AnyBody {
     /// Puts the body into the rollback, with its state at the end of `start` and whether it sleeps.
-    /// It `is_watched` if it has a step of its own, which reads the engine's body.
+    /// It `is_watched` if scripts may read the engine's body during the replay.
     pub(crate) fn add_to_replay(
         self: &Rc<Self>,
         start: Tick,
@@ -140,7 +140,8 @@ impl AnyBody {
         space: &dyn VehicleSpace,
     ) {
         self.sweeper.borrow_mut().look_again();
-        self.record_state(start, state);
+        self.restart_track(start, state);
+        self.read_wheels();
         space.replay().add(self, (state, is_asleep), is_watched, space);
     }
 }

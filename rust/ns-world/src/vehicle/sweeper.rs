@@ -2,7 +2,8 @@
 //!
 //! Reading shapes and sweeping them is slow and allocates, so a series of cheap tests comes first.
 
-use ns_collision::{Aabb, BodyId, BodyKind, Impulse, Nearby, Query};
+use glam::Vec3;
+use ns_collision::{Aabb, BodyId, BodyKind, Impulse, Motion, Nearby, Query};
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody};
 use smallvec::SmallVec;
 
@@ -74,14 +75,23 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         }
 
         // Look several ticks ahead for rigid bodies that are closing fast.
-        let far_region = shape.swept_bounds(&state, f32::from(LOOK_AHEAD_TICKS + 2) * delta);
+        // One that comes from the side is outside the region that is ahead, so the scene is asked too.
+        let seconds_ahead = f32::from(LOOK_AHEAD_TICKS + 2) * delta;
+        let far_region = shape.swept_bounds(&state, seconds_ahead);
+        let is_closing = |motion: &Motion| {
+            motion.linear != Vec3::ZERO && ChassisShape::may_hit(&state, &motion.into(), delta)
+        };
+        let around =
+            far_region.add_half_extents(Vec3::splat(state.linear.length() * seconds_ahead));
+        let is_approached = space.has_rigid_body_in(&around, &is_closing, chassis.id);
         space.gather(&chassis.query_region(chassis.center(), far_region), nearby);
         let rigid_bodies = nearby.bodies().filter(|body| body.kind == BodyKind::Rigid);
         let others: SmallVec<[_; 4]> = rigid_bodies
             .filter_map(|body| as_obstacle(body.id, self.engine.layer(), space))
             .filter(|other| ChassisShape::may_hit(&state, &other.state, delta))
             .collect();
-        *clear_region = others.is_empty().then_some((far_region, LOOK_AHEAD_TICKS - 1));
+        *clear_region =
+            (others.is_empty() && !is_approached).then_some((far_region, LOOK_AHEAD_TICKS - 1));
         if others.is_empty() {
             return;
         }

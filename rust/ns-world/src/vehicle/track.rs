@@ -30,10 +30,13 @@ pub(super) struct Track {
 
 impl Track {
     /// The state at `time`, unless the path starts after that.
-    fn state_at(&self, time: f64) -> Option<BodyState> {
+    fn state_at(&self, time: f64, delta: f32) -> Option<BodyState> {
         let states = self.states.borrow();
         states.oldest().filter(|(oldest, _)| *oldest as f64 <= time)?;
         let sample = states.sample(time)?;
+        if sample.beyond > 0.0 {
+            return Some(sample.from.extrapolated(sample.beyond * delta));
+        }
         if sample.fraction == 0.0 {
             return Some(sample.from);
         }
@@ -43,8 +46,14 @@ impl Track {
 
 impl<B: EngineBody + ?Sized> WheeledBody<B> {
     /// Notes the body's predicted state at the end of `tick`.
-    pub(crate) fn record_state(&self, tick: Tick, state: BodyState) {
+    fn record_state(&self, tick: Tick, state: BodyState) {
         self.track.states.borrow_mut().insert(tick.into(), state, KEPT_TICKS);
+    }
+
+    /// Forgets the path from `start` on, where the body is now known to have been at `state`.
+    pub(super) fn restart_track(&self, start: Tick, state: BodyState) {
+        self.track.states.borrow_mut().forget_from(start.into());
+        self.record_state(start, state);
     }
 
     /// Notes where a rollback has the body at the end of `tick`.
@@ -84,7 +93,8 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         if has_path && let Some(state) = self.engine.state() {
             self.record_state(now - 1, state);
         }
-        self.track.before_rollback.set(self.track.state_at(membership.shown_tick(now)));
+        membership.follow_shift(&mut self.track.states.borrow_mut());
+        self.track.before_rollback.set(self.track.state_at(membership.shown_tick(now), delta));
         self.client_copy.ease.update(|ease| faded(ease, delta));
     }
 
@@ -106,10 +116,11 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     ) {
         let now = network.now();
         let (Some(id), Some(actual)) = (self.engine.id(), self.engine.state()) else { return };
-        let shown = if membership.lag() <= 1.0 {
+        let shown = if membership.is_in_present() {
             actual
         } else {
-            let predicted = self.track.state_at(membership.shown_tick(now));
+            let predicted =
+                self.track.state_at(membership.shown_tick(now), network.tick_duration());
             predicted
                 .or_else(|| on_servers_path(membership.shown_server_tick(now)))
                 .unwrap_or(actual)

@@ -236,6 +236,10 @@ impl VehicleNode for CarNode {
         if bodies.len() == 2 { vec![hitch] } else { Vec::new() }
     }
 
+    fn has_step_scripts(&self) -> bool {
+        self.hook.borrow().is_some()
+    }
+
     fn run_hooks(&self, delta: f32) {
         let car = self.space.cars().into_iter().find(|car| Rc::ptr_eq(car.body(), &self.body));
         if let (Some(car), Some(hook)) = (car, &*self.hook.borrow()) {
@@ -409,6 +413,18 @@ impl VehicleSpace for TestSpace {
 
     fn are_excepted(&self, bodies: [BodyId; 2]) -> bool {
         self.collision.get().are_excepted(bodies)
+    }
+
+    fn has_rigid_body_in(
+        &self,
+        region: &Aabb,
+        is_wanted: &dyn Fn(&Motion) -> bool,
+        own: BodyId,
+    ) -> bool {
+        self.collision
+            .get()
+            .rigid_bodies_in(region)
+            .any(|(id, motion)| id != own && is_wanted(motion))
     }
 
     fn refresh_scene(&self) {
