@@ -18,6 +18,7 @@ mod rollback;
 mod schedule;
 pub mod script;
 mod simulated;
+mod space;
 mod tick;
 pub mod vehicle;
 
@@ -29,4 +30,5 @@ pub use group::{
 pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};
 pub use simulated::{Integration, Simulated};
+pub use space::WorldSpace;
 pub use tick::{Engine, TickStage, World};

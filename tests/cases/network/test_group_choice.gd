@@ -155,3 +155,16 @@ func test_leaning_on_a_parked_car_is_corrected_by_millimetres_at_most():
 	print("leaning: ", sizes(corrections))
 	check(copies[0].position.x > 0.5 and copies[0].position.x < 1.0)
 	check(sizes(corrections).all(func(size): return size < 0.005), str(sizes(corrections)))
+
+
+func test_a_predicted_neighbour_keeps_its_private_variables():
+	await serve_road()
+	var copies := everywhere("Neighbour", pedestrian.bind(2, Vector3(0.8, 0, 0)))
+	everywhere("Player", pedestrian.bind(1))
+	for kcc in copies:
+		kcc.processors.append(processor("func _get_state_defaults(): return {secret = 0}"))
+	await settle()
+	copies[0].data.set_state(&"secret", 7, copies[0].processors[-1])
+	await settle()
+	check_eq(_group(), ["Neighbour", "Player"])
+	check_eq(copies.map(func(kcc): return kcc.data.get_state(&"secret", kcc.processors[-1])), [7, 0, 7])

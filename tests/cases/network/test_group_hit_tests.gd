@@ -1,5 +1,6 @@
 extends GroupTest
-## Rewound rays at bodies that the shooter predicts, and so shows ahead of its view tick.
+## Rewound rays at bodies that the shooter predicts or extrapolates, and so shows ahead of its view
+## tick.
 
 ## How long a shot takes to reach the server, in ticks.
 const SHOT_DELAY := 5
@@ -65,3 +66,27 @@ func _shoot_a_player():
 func test_a_shot_hits_a_predicted_player_where_it_was_drawn():
 	await run_on_each_seed(_shoot_a_player)
 	check_always("error", 0.02)
+
+
+func _shoot_a_train():
+	await serve_road(1)
+	var build := func():
+		var train := AnimatableBody3D.new()
+		train.position = Vector3(0, 1.1, -20)
+		train.sync_to_physics = false
+		train.add_child(Level.collider(Vector3(2, 2, 4)))
+		train.add_child(NsNetworkBody.new(), true)
+		train.get_child(1).timing = NsNetworkBody.TIMING_EXTRAPOLATE
+		return train
+	var trains := everywhere("Train", build)
+	var own := everywhere("Own", pedestrian.bind(1))
+	await settle()
+	var motion := trains[0].create_tween().set_process_mode(Tween.TWEEN_PROCESS_PHYSICS) as Tween
+	motion.tween_property(trains[0], "position:z", -120.0, 10.0)
+	await seconds(3.0)
+	await _shoot(own, trains, 0.0, Vector3.BACK * 4.0)
+
+
+func test_a_shot_hits_an_extrapolated_body_where_it_was_drawn():
+	await run_on_each_seed(_shoot_a_train)
+	check_always("error", 0.05)

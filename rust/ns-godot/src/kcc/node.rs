@@ -13,11 +13,11 @@ use ns_core::{ObjectId, SeatChange, Variable};
 use ns_kcc::stock::StockProcessor;
 use ns_kcc::{CharacterError, Hook};
 use ns_net::{Controller, NetworkHandle};
+use ns_world::WorldSpace;
 use ns_world::character::{
     CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
     SimulatedCharacter,
 };
-use ns_world::vehicle::VehicleSpace;
 
 use super::body::KccCapsule;
 use super::data::KCCData;
@@ -200,7 +200,7 @@ impl CharacterNode for KccNode {
         presence::check_space(simulation)
     }
 
-    fn world_space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn world_space(&self) -> Option<Rc<dyn WorldSpace>> {
         Some(self.space()?)
     }
 

@@ -10,8 +10,8 @@ use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_net::{BodyTiming, KinematicState, NetworkBodySettings, Role, SyncMode};
-use ns_world::vehicle::{AnyBody, VehicleSpace};
-use ns_world::{BodyFollower, FollowerCollider, FollowerNode, Phase};
+use ns_world::vehicle::AnyBody;
+use ns_world::{BodyFollower, FollowerCollider, FollowerNode, Phase, WorldSpace};
 
 use crate::mirror::body_id;
 use crate::runtime;
@@ -203,7 +203,7 @@ impl FollowerNode for ParentNode {
         }
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         Some(self.membership.borrow().as_ref()?.space().clone())
     }
 

@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | [`scene::VehicleScene`] | `VehicleNode` | An `NsVehicle`'s modules, scripts, parts and joints |
 //! | [`body::RigidBodyNode`] | `EngineBody` | A `RigidBody3D` and its wheels' nodes |
-//! | [`space`] | `PhysicsSpace`, `VehicleSpace` | The physics space |
+//! | [`space`] | `PhysicsSpace`, `WorldSpace` | The physics space |
 //!
 //! The rules themselves are in `ns_vehicle` and `ns_world::vehicle`.
 

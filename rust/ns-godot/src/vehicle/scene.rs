@@ -8,8 +8,8 @@ use ns_core::{ObjectId, Variables};
 use ns_net::{Controller, NetworkHandle};
 use ns_vehicle::collision::Collision;
 use ns_vehicle::{Hitch, Module, VehicleEvent};
-use ns_world::vehicle::{VehicleNode, VehicleSimulation, VehicleSpace};
-use ns_world::{Phase, ScheduleHandle, Stepped};
+use ns_world::vehicle::{VehicleNode, VehicleSimulation};
+use ns_world::{Phase, ScheduleHandle, Stepped, WorldSpace};
 
 use super::attachments::{AttachmentCache, HOOK};
 use super::body::{GodotBody, RigidBodyNode};
@@ -84,7 +84,7 @@ impl VehicleNode for VehicleScene {
         &self.body
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         Some(self.godot_space()?)
     }
 

@@ -7,8 +7,7 @@ use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
 use ns_vehicle::wheel::PhysicsSpace;
-use ns_world::RigidReplay;
-use ns_world::vehicle::VehicleSpace;
+use ns_world::{RigidReplay, WorldSpace};
 
 use crate::kcc;
 use crate::mirror::{RefreshDepth, ServerHandle, body_id, body_rid};
@@ -34,7 +33,7 @@ impl PhysicsSpace for Space {
     }
 }
 
-impl VehicleSpace for Space {
+impl WorldSpace for Space {
     fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
         self.collision().convex_shapes(body)
     }

@@ -312,14 +312,11 @@ impl NetworkHandle {
         Some(view_tick - self.0.extra_lag.borrow().ticks)
     }
 
-    /// How many ticks ahead of the view tick the body is shown. It is zero for a body that is shown in
-    /// the past, and grows to the whole gap to the predicted tick once the client predicts the body.
-    pub fn lead(&self) -> f32 {
-        self.0.lead.get()
-    }
-
-    /// Sets [`Self::lead`]. The predicted group does so on each tick, and the server is told, so
-    /// that its hit tests find the body where this client shows it.
+    /// Says how many ticks ahead of [`Self::past_tick`] the body is shown. The server is told, so that
+    /// its hit tests find the body where this client shows it.
+    ///
+    /// The lead is zero for a body that is shown in the past. It is the whole gap to the predicted tick
+    /// for one that the client predicts or extrapolates.
     pub fn set_lead(&self, ticks: f32) {
         self.0.lead.set(ticks);
     }

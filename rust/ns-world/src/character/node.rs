@@ -11,7 +11,7 @@ use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost};
 use ns_net::{Controller, NetworkHandle};
 
 use super::SimulatedCharacter;
-use crate::vehicle::VehicleSpace;
+use crate::WorldSpace;
 
 /// The engine's side of a character. The rules of movement and replication are not here.
 ///
@@ -39,7 +39,7 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
     fn prepare_step(character: &SimulatedCharacter<Self>) -> bool;
 
     /// The physics space that the character is in.
-    fn world_space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn world_space(&self) -> Option<Rc<dyn WorldSpace>> {
         None
     }
 

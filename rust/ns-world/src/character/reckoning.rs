@@ -14,8 +14,7 @@ use ns_kcc::{CharacterWorld, ReckonedCharacter};
 use ns_net::{KinematicState, NetworkHandle, Role};
 
 use super::{CharacterNode, SimulatedCharacter};
-use crate::vehicle::VehicleSpace;
-use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed};
+use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed, WorldSpace};
 
 /// How many ticks of its path a character keeps. No replay and no slide goes farther back.
 const KEPT_TICKS: u32 = 240;
@@ -157,7 +156,7 @@ impl<N: CharacterNode> GroupBody for SimulatedCharacter<N> {
         &self.membership
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         self.node.world_space()
     }
 

@@ -20,8 +20,8 @@ use ns_net::{
 
 use self::prediction::FollowerPrediction;
 use crate::easing::{eased, gap_between};
-use crate::vehicle::{AnyBody, VehicleSpace};
-use crate::{GroupCandidate, GroupMembership, Stepped};
+use crate::vehicle::AnyBody;
+use crate::{GroupCandidate, GroupMembership, Stepped, WorldSpace};
 
 /// A body that seems to have moved faster than this was teleported, in m/s.
 const TELEPORT_SPEED: f32 = 150.0;
@@ -59,7 +59,7 @@ pub trait FollowerNode: 'static {
     fn move_to(&self, state: &KinematicState, is_teleport: bool);
 
     /// The physics space, while the node is in one.
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         None
     }
     /// The node's physics body, if it has one.
@@ -155,6 +155,7 @@ impl<N: FollowerNode> BodyFollower<N> {
         } else if self.node.timing() == BodyTiming::Extrapolate {
             self.extrapolated(delta)
         } else {
+            self.network.set_lead(0.0);
             self.network.sample().map(|sample| KinematicState::at(&sample, delta))
         }
     }
@@ -185,6 +186,8 @@ impl<N: FollowerNode> BodyFollower<N> {
     fn extrapolated(&self, delta: f32) -> Option<KinematicState> {
         let settings = self.network.settings();
         let (frame, age_in_ticks) = self.network.newest_state()?;
+        let present = self.network.predicted_tick()? as f64;
+        self.network.set_lead((present - self.network.past_tick()?) as f32);
         let max_seconds =
             self.network.round_trip(SERVER) + self.network.extra_lag() + settings.max_extrapolation;
         let target = KinematicState::unpack(&frame).ahead((age_in_ticks * delta).min(max_seconds));

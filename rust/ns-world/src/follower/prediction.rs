@@ -13,8 +13,8 @@ use ns_vehicle::BodyState;
 use super::course::Course;
 use super::pushes::PushDetector;
 use super::{BodyFollower, FollowerNode, IS_SIMULATED_WORD};
-use crate::vehicle::{AnyBody, VehicleSpace};
-use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed};
+use crate::vehicle::AnyBody;
+use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed, WorldSpace};
 
 /// The node's rigid body and its joints are looked up again after this many ticks.
 const LOOK_UP_TICKS: Tick = 30;
@@ -148,7 +148,7 @@ impl<N: FollowerNode> GroupBody for BodyFollower<N> {
         &self.membership
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         self.node.space()
     }
 

@@ -12,8 +12,9 @@ use ns_net::NetworkHandle;
 use ns_vehicle::BodyState;
 
 use super::course::Course;
+use crate::WorldSpace;
 use crate::group::whole_lag;
-use crate::vehicle::{AnyBody, VehicleSpace};
+use crate::vehicle::AnyBody;
 
 /// The largest error of a body's acceleration that is no sign of a push, in m/s².
 const MAX_UNKNOWN_ACCELERATION: f32 = 2.0;
@@ -44,7 +45,7 @@ impl PushDetector {
         body: &AnyBody,
         course: &Course,
         network: &NetworkHandle,
-        space: &dyn VehicleSpace,
+        space: &dyn WorldSpace,
     ) {
         let (Some(acceleration), Some(read)) = (course.last_acceleration(), body.engine.read())
         else {
@@ -100,7 +101,7 @@ impl PushDetector {
     }
 
     /// Notes whether the rollback has had the body near nothing up to `tick`.
-    pub fn note_replayed_tick(&self, body: &AnyBody, tick: Tick, space: &dyn VehicleSpace) {
+    pub fn note_replayed_tick(&self, body: &AnyBody, tick: Tick, space: &dyn WorldSpace) {
         let replay = space.replay();
         let is_flying =
             |id| !replay.has_contacts(id) && replay.body(id).is_some_and(|it| !it.is_asleep);

@@ -12,7 +12,7 @@ use ns_core::{History, Tick};
 use ns_net::NetworkHandle;
 
 use super::Footprint;
-use crate::vehicle::VehicleSpace;
+use crate::WorldSpace;
 
 /// A member's time runs fast or slow by this share while it slides.
 pub(super) const SLIDE_RATE: f32 = 0.2;
@@ -107,7 +107,7 @@ impl GroupMembership {
     /// The box round the shapes of the body `id`, in its own space.
     ///
     /// The collision scene forgets a body that nothing is near, so the last known box is kept.
-    pub fn bounds_of(&self, id: BodyId, space: &dyn VehicleSpace, now: Tick) -> Option<Aabb> {
+    pub fn bounds_of(&self, id: BodyId, space: &dyn WorldSpace, now: Tick) -> Option<Aabb> {
         let (known, mut asked_on) = self.bounds.get();
         if known.is_none() && asked_on.is_none_or(|tick| now >= tick + SHAPE_RETRY_TICKS) {
             asked_on = Some(now);

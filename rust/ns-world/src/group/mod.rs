@@ -32,8 +32,9 @@ pub(crate) use self::membership::whole_lag;
 use self::pass_through::PassThrough;
 pub use self::rigid_replay::RigidReplay;
 use self::selection::Choice;
+use crate::WorldSpace;
 use crate::rollback::rollback_tick;
-use crate::vehicle::{AnyBody, VehicleSpace};
+use crate::vehicle::AnyBody;
 
 /// When no snapshot has come for this long, the client predicts only what it controls, in seconds.
 const MAX_SILENCE: f32 = 0.5;
@@ -62,7 +63,7 @@ pub trait GroupBody: Replayed {
     /// Whether it is a member, and at what time it is shown.
     fn membership(&self) -> &GroupMembership;
     /// The physics space that it is in.
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>>;
+    fn space(&self) -> Option<Rc<dyn WorldSpace>>;
     /// Where it is in the present, as far as this client knows. `None` if nothing can touch it.
     fn footprint(&self) -> Option<Footprint>;
     /// The rigid bodies that it is made of.
@@ -230,7 +231,7 @@ impl PredictedGroup {
 /// Step 3: restores the end of the first of `ticks`, and runs the others again.
 fn roll_back(
     candidates: &[GroupCandidate],
-    spaces: &[Rc<dyn VehicleSpace>],
+    spaces: &[Rc<dyn WorldSpace>],
     ticks: std::ops::RangeInclusive<Tick>,
     delta: f32,
 ) {
@@ -266,8 +267,8 @@ fn replayed_among(candidates: &[GroupCandidate]) -> impl Iterator<Item = &dyn Re
 }
 
 /// The physics spaces that the members are in, each once.
-fn spaces_of(candidates: &[GroupCandidate]) -> smallvec::SmallVec<[Rc<dyn VehicleSpace>; 2]> {
-    let mut spaces = smallvec::SmallVec::<[Rc<dyn VehicleSpace>; 2]>::new();
+fn spaces_of(candidates: &[GroupCandidate]) -> smallvec::SmallVec<[Rc<dyn WorldSpace>; 2]> {
+    let mut spaces = smallvec::SmallVec::<[Rc<dyn WorldSpace>; 2]>::new();
     for space in candidates.iter().filter_map(|candidate| candidate.member()?.space()) {
         if !spaces.iter().any(|known| Rc::ptr_eq(known, &space)) {
             spaces.push(space);

@@ -13,7 +13,8 @@ use ns_kcc::ImpulseTiming;
 use ns_vehicle::network::{ReplayPhysics, ReplayScene, ReplayedBody};
 use ns_vehicle::{BodyState, Damping, DynamicBody, Hitch};
 
-use crate::vehicle::{AnyBody, VehicleSpace};
+use crate::WorldSpace;
+use crate::vehicle::AnyBody;
 
 /// A body's searches reach about this far beyond its straight path, as its wheels do, in metres.
 const REACH_MARGIN: f32 = 1.0;
@@ -51,7 +52,7 @@ struct Source {
 
 /// The collision scene on one past tick.
 struct PastScene<'a> {
-    space: &'a dyn VehicleSpace,
+    space: &'a dyn WorldSpace,
     tick: Tick,
 }
 
@@ -77,7 +78,7 @@ impl RigidReplay {
         id: BodyId,
         impulse: Impulse,
         timing: ImpulseTiming,
-        space: &dyn VehicleSpace,
+        space: &dyn WorldSpace,
     ) {
         match timing {
             ImpulseTiming::AfterStep => {
@@ -113,7 +114,7 @@ impl RigidReplay {
         body: &Rc<AnyBody>,
         (state, is_asleep): (BodyState, bool),
         is_watched: bool,
-        space: &dyn VehicleSpace,
+        space: &dyn WorldSpace,
     ) {
         if is_watched {
             body.engine.set_state(&state);
@@ -212,7 +213,7 @@ impl RigidReplay {
     }
 
     /// Moves the bodies to the end of the replayed tick. Scripts may run.
-    pub(super) fn step(&self, space: &dyn VehicleSpace) {
+    pub(super) fn step(&self, space: &dyn WorldSpace) {
         // Scripts can hear of a write to the engine, so the bodies must not be borrowed meanwhile.
         let Some(mut rollback) = self.0.take() else { return };
         let Rollback { physics, sources, tick, delta, .. } = &mut rollback;

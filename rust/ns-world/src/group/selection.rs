@@ -187,3 +187,58 @@ fn rides_on(rider: &Footprint, carrier: &Footprint) -> bool {
         && rider.collides_with(carrier)
         && is_carried_along
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How far in the past the things outside the group are shown, in seconds.
+    const PAST: f32 = 0.3;
+
+    /// A rigid body of 0.5 m radius on the X axis, which moves along that axis.
+    fn body_at(x: f32, speed: f32) -> Footprint {
+        Footprint {
+            layer: 1,
+            mask: 1,
+            center: Vec3::X * x,
+            radius: 0.5,
+            velocity: Vec3::X * speed,
+            top_speed: speed.abs(),
+            is_predictable: true,
+            ..Footprint::default()
+        }
+    }
+
+    fn player() -> Footprint {
+        Footprint { kind: FootprintKind::Character, is_owned: true, ..body_at(0.0, 0.0) }
+    }
+
+    fn chosen(things: &[Footprint], limit: usize) -> Vec<usize> {
+        choose(things, limit, PAST).iter().map(|choice| choice.index).collect()
+    }
+
+    #[test]
+    fn a_body_that_comes_is_chosen_and_one_that_leaves_is_not() {
+        assert_eq!(chosen(&[player(), body_at(30.0, 30.0), body_at(30.0, -30.0)], 8), [0, 2]);
+    }
+
+    #[test]
+    fn two_spheres_touch_when_their_speed_has_closed_their_gap() {
+        let ball = body_at(21.0, -10.0);
+        assert_eq!(time_to_touch(&player(), &ball, ball.center, Uncertainty::NONE), Some(2.0));
+    }
+
+    #[test]
+    fn a_row_of_crates_does_not_keep_a_car_out_of_a_full_group() {
+        let mut things = vec![player(), body_at(-8.0, 30.0)];
+        things.extend((1..40).map(|place| body_at(place as f32, 0.0)));
+        assert!(chosen(&things, 16).contains(&1));
+    }
+
+    #[test]
+    fn a_member_stays_where_a_newcomer_would_not_join() {
+        let newcomer = body_at(5.0, 0.0);
+        let member = Footprint { was_chosen: true, ..body_at(-5.0, 0.0) };
+        assert_eq!(chosen(&[player(), newcomer, member], 8), [0, 2]);
+    }
+}

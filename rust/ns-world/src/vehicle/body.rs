@@ -23,7 +23,8 @@ use super::collisions::TickPlans;
 use super::damping::DampingTracker;
 use super::sweeper::Sweeper;
 use super::track::Track;
-use super::{BodyLoads, EngineBody, VehicleSpace};
+use super::{BodyLoads, EngineBody};
+use crate::WorldSpace;
 
 /// The game's side of a powered vehicle.
 pub(super) trait VehicleScripts {
@@ -38,7 +39,7 @@ pub(super) trait VehicleScripts {
 /// The circumstances of one step.
 #[derive(Clone, Copy)]
 pub(super) struct StepContext<'a> {
-    pub space: &'a dyn VehicleSpace,
+    pub space: &'a dyn WorldSpace,
     /// `None` for a plain rigid body on wheels.
     pub scripts: Option<&'a dyn VehicleScripts>,
     /// The length of the tick, in seconds.
@@ -48,7 +49,7 @@ pub(super) struct StepContext<'a> {
 }
 
 impl StepContext<'_> {
-    /// As [`VehicleSpace::apply_during_step`], in a live tick or a replayed one.
+    /// As [`WorldSpace::apply_during_step`], in a live tick or a replayed one.
     fn apply_during_step(&self, body: BodyId, impulse: Impulse) {
         match self.past_tick {
             Some(_) => self.space.replay().apply_during_step(body, impulse),
@@ -56,7 +57,7 @@ impl StepContext<'_> {
         }
     }
 
-    /// As [`VehicleSpace::apply_at_once`], in a live tick or a replayed one.
+    /// As [`WorldSpace::apply_at_once`], in a live tick or a replayed one.
     pub fn apply_at_once(&self, body: BodyId, linear: Vec3) {
         match self.past_tick {
             Some(_) => {
@@ -218,7 +219,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// Replaces a step, on a client's copy that follows the server.
-    pub(super) fn show(&self, public: &PublicBodyState, space: &dyn VehicleSpace, delta: f32) {
+    pub(super) fn show(&self, public: &PublicBodyState, space: &dyn WorldSpace, delta: f32) {
         if delta <= 0.0 {
             return;
         }
@@ -232,7 +233,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// The body's collision shapes and material.
-    pub fn shape(&self, space: &dyn VehicleSpace) -> ChassisShape {
+    pub fn shape(&self, space: &dyn WorldSpace) -> ChassisShape {
         self.engine.shape(self.engine.id().map(|id| space.convex_shapes(id)).unwrap_or_default())
     }
 
@@ -257,7 +258,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// Steps a plain body, unless it has been stepped in `tick` already.
-    pub fn step_plain_body(&self, tick: u64, space: &dyn VehicleSpace, delta: f32) {
+    pub fn step_plain_body(&self, tick: u64, space: &dyn WorldSpace, delta: f32) {
         if self.last_stepped_tick.replace(Some(tick)) == Some(tick) {
             return;
         }
@@ -267,7 +268,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// Runs `tick` again for a plain body that is in no assembly, if it has wheels.
-    pub(crate) fn replay_plain_body(&self, tick: Tick, space: &dyn VehicleSpace, delta: f32) {
+    pub(crate) fn replay_plain_body(&self, tick: Tick, space: &dyn WorldSpace, delta: f32) {
         if self.has_wheels() {
             self.prepare_plain_step();
             self.replay_step(StepContext {

@@ -22,7 +22,8 @@ use ns_vehicle::collision::{
 use ns_vehicle::wheel::PhysicsSpace;
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody, StepOutcome, VehicleEvent};
 
-use super::{EngineBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody};
+use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use crate::WorldSpace;
 
 /// A body that ends a tick this far from its planned place has been moved by a script, in metres. No
 /// crash does as much, unless the body moves farther than this in the tick.
@@ -63,7 +64,7 @@ pub(super) struct VehicleCollisions {
 /// The world after a tick, for the detector of one vehicle.
 struct AfterTick<'a, N: VehicleNode> {
     simulation: &'a VehicleSimulation<N>,
-    space: &'a dyn VehicleSpace,
+    space: &'a dyn WorldSpace,
     tick: u64,
 }
 
@@ -79,7 +80,7 @@ impl TickPlans {
 
 impl<B: EngineBody + ?Sized> WheeledBody<B> {
     /// Notes what the `outcome` of a live step does to the body, apart from any collision.
-    pub(super) fn note_plan(&self, outcome: StepOutcome, space: &dyn VehicleSpace, delta: f32) {
+    pub(super) fn note_plan(&self, outcome: StepOutcome, space: &dyn WorldSpace, delta: f32) {
         let vehicle = self.vehicle.borrow();
         let chassis = &vehicle.chassis;
         let state = match outcome {
@@ -105,7 +106,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
 
     /// The body as the engine has left it after the tick of `plan`. It is `None` if a script has put
     /// the body somewhere else since.
-    fn body_after(&self, plan: &TickPlan, space: &dyn VehicleSpace) -> Option<DynamicBody> {
+    fn body_after(&self, plan: &TickPlan, space: &dyn WorldSpace) -> Option<DynamicBody> {
         let vehicle = self.vehicle.borrow();
         let motion = space.motion(vehicle.chassis.id, None)?;
         let center = motion.pose.transform_point3(vehicle.chassis.center_of_mass);
@@ -133,7 +134,7 @@ impl TickPlan {
 impl<N: VehicleNode> VehicleSimulation<N> {
     /// Finds the collisions of the last tick, if that was a live one and this has not been done yet.
     /// The collision scene must be up to date, and no rollback may have begun.
-    pub(super) fn detect_collisions(&self, space: &dyn VehicleSpace) {
+    pub(super) fn detect_collisions(&self, space: &dyn WorldSpace) {
         let tick = space.tick().wrapping_sub(1);
         let Some(plan) = self.body().plans.take(tick) else { return };
         let detector = &mut self.collisions.detector.borrow_mut();

@@ -7,13 +7,12 @@ use glam::{Affine3A, BVec3, Vec3};
 use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query};
 use ns_core::{ObjectId, Tick};
 use ns_net::{Controller, NetworkHandle};
-use ns_vehicle::wheel::PhysicsSpace;
 use ns_vehicle::{
     BodyState, ChassisShape, Damping, DynamicBody, Hitch, Module, Vehicle, VehicleEvent,
 };
 
 use super::WheeledBody;
-use crate::{RigidReplay, ScheduleHandle, Stepped};
+use crate::{ScheduleHandle, Stepped, WorldSpace};
 
 /// The vehicle's node in the scene, with its modules, scripts and parts.
 pub trait VehicleNode: Sized + 'static {
@@ -23,7 +22,7 @@ pub trait VehicleNode: Sized + 'static {
     /// The vehicle's own body.
     fn body(&self) -> &Rc<WheeledBody<Self::Body>>;
     /// The physics space, while the node is in one.
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>>;
+    fn space(&self) -> Option<Rc<dyn WorldSpace>>;
     /// Schedules `member` to be stepped in [`Phase::Followers`](crate::Phase), while the node runs.
     fn join_followers(&self, member: Weak<dyn Stepped>) -> Option<ScheduleHandle>;
     /// Whether `controller` stands for this machine.
@@ -176,71 +175,4 @@ pub struct BodyLoads {
     pub constant_force: Vec3,
     /// A torque that the engine adds in every tick.
     pub constant_torque: Vec3,
-}
-
-/// What a vehicle needs from its physics space, beyond the searches of its wheels. No method runs a
-/// script.
-pub trait VehicleSpace: PhysicsSpace {
-    /// A body's convex shapes, in its own space.
-    fn convex_shapes(&self, body: BodyId) -> Vec<Convex>;
-    /// The world's axes along which a rigid body cannot move.
-    fn linear_locks(&self, _body: BodyId) -> BVec3 {
-        BVec3::FALSE
-    }
-    /// Whether the collision scene has a rigid body in `region`, apart from `own`, whose motion
-    /// `is_wanted` accepts.
-    fn has_rigid_body_in(
-        &self,
-        region: &Aabb,
-        is_wanted: &dyn Fn(&Motion) -> bool,
-        own: BodyId,
-    ) -> bool;
-    /// Whether a character touches the body, and so may push it.
-    fn is_touched_by_character(&self, _body: BodyId) -> bool {
-        false
-    }
-
-    /// Gives a body `impulse` during the coming physics step of `delta` seconds. Until then, others
-    /// still read the velocity that the body had at the start of the tick.
-    fn apply_during_step(&self, body: BodyId, impulse: Impulse, delta: f32);
-    /// Gives a body an impulse through its centre of mass, which changes its velocity at once.
-    fn apply_at_once(&self, body: BodyId, impulse: Vec3);
-
-    /// The tick that the collision scene is in.
-    fn tick(&self) -> u64;
-    /// How a body in the collision scene moved at the start of a past `tick`, or else of this one.
-    fn motion(&self, body: BodyId, tick: Option<u64>) -> Option<Motion>;
-    /// A character's mass, in kilograms.
-    fn character_mass(&self, _body: BodyId) -> Option<f32> {
-        None
-    }
-    /// The node that a body belongs to.
-    fn object_of(&self, body: BodyId) -> Option<ObjectId>;
-    /// How the physics body of the node `object` moved on a past tick.
-    fn past_motion(&self, object: ObjectId, tick: Tick) -> Option<Motion>;
-    /// Whether either of two bodies has a collision exception with the other.
-    fn are_excepted(&self, bodies: [BodyId; 2]) -> bool;
-    /// Brings the collision scene up to date, for a replay at the start of a tick.
-    fn update_scene(&self) {}
-    /// The same, even if it has been done in this tick already.
-    fn refresh_scene(&self);
-    /// Adds a body to the collision scene, though no search has found it.
-    fn add_to_scene(&self, _body: BodyId) {}
-    /// Readies the space for all the searches that one body makes within `query` in this rollback.
-    fn prepare_replay(&self, _query: Query) {}
-    /// The box round the shapes of a body that is in the collision scene, in its own space.
-    fn local_bounds(&self, body: BodyId) -> Option<Aabb>;
-
-    /// The rigid bodies of the rollback that is under way. [`PhysicsSpace::rigid_body`] must look there
-    /// first.
-    fn replay(&self) -> &RigidReplay;
-    /// Tells the collision scene where a replay has a body on `tick`.
-    fn rewrite_motion(&self, body: BodyId, tick: Tick, motion: Motion);
-    /// Says that a body's node is drawn apart from it, moved by `shift`, for this tick. The collision
-    /// scene then takes no notice of the node's pose.
-    fn set_drawn_shift(&self, body: BodyId, shift: Option<Affine3A>);
-    /// What [`Self::set_drawn_shift`] has said of a body.
-    fn drawn_shift(&self, body: BodyId) -> Option<Affine3A>;
-    /// Says that a frozen body has been moved, which wheels and feet must see in this tick.
-    fn note_moved(&self) {}
 }

@@ -39,7 +39,7 @@ pub use self::body::{AnyBody, WheeledBody};
 use self::body::{StepContext, VehicleScripts};
 use self::collisions::VehicleCollisions;
 use self::control::InputControl;
-pub use self::engine::{BodyLoads, EngineBody, VehicleNode, VehicleSpace};
+pub use self::engine::{BodyLoads, EngineBody, VehicleNode};
 use self::observer::VehicleObserver;
 use self::prediction::NearbyPrediction;
 pub use self::replay::VehicleRollback;

@@ -15,9 +15,9 @@ use ns_vehicle::{BodyState, VehicleInput};
 
 use super::{
     AnnouncedState, AnyBody, EngineBody, VehicleNode, VehicleRollback, VehicleSimulation,
-    VehicleSpace, WheeledBody,
+    WheeledBody,
 };
-use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed};
+use crate::{Footprint, FootprintKind, GroupBody, GroupMembership, Replayed, WorldSpace};
 
 /// What a copy keeps to predict another player's vehicle.
 #[derive(Default)]
@@ -101,7 +101,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     }
 
     /// The box round the whole assembly, in the vehicle's own space.
-    fn assembly_bounds(&self, space: &dyn VehicleSpace) -> Option<Aabb> {
+    fn assembly_bounds(&self, space: &dyn WorldSpace) -> Option<Aabb> {
         let engine = &self.body().engine;
         let mut bounds =
             self.membership.bounds_of(engine.id()?, space, self.entity.network.now())?;
@@ -142,7 +142,7 @@ impl<N: VehicleNode> GroupBody for VehicleSimulation<N> {
         &self.membership
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         self.node.space()
     }
 

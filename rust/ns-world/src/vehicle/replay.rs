@@ -10,11 +10,12 @@ use ns_core::Tick;
 use ns_vehicle::ai::AiDriver;
 use ns_vehicle::{BodyState, Vehicle, VehicleInput};
 
-use super::{AnyBody, EngineBody, StepContext, VehicleNode, VehicleSimulation, VehicleSpace};
+use super::{AnyBody, EngineBody, StepContext, VehicleNode, VehicleSimulation};
+use crate::WorldSpace;
 
 /// What a vehicle's rollback keeps from its start to its end.
 pub struct VehicleRollback {
-    space: Option<Rc<dyn VehicleSpace>>,
+    space: Option<Rc<dyn WorldSpace>>,
     bodies: Vec<RolledBackBody>,
     /// Where the vehicle was predicted to be, before the rollback.
     position: Vec3,
@@ -137,7 +138,7 @@ impl AnyBody {
         start: Tick,
         (state, is_asleep): (BodyState, bool),
         is_watched: bool,
-        space: &dyn VehicleSpace,
+        space: &dyn WorldSpace,
     ) {
         self.sweeper.borrow_mut().look_again();
         self.restart_track(start, state);

@@ -7,7 +7,8 @@ use glam::Vec3;
 use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
 use ns_vehicle::{BodyState, Hitch, LoadError, SavedBody, SavedVehicle, teleport_assembly};
 
-use super::{EngineBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody};
+use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use crate::WorldSpace;
 
 /// What became of the trailers in a saved state that has been loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
 
     /// Puts the assembly back on its wheels, at rest, at the nearest place that has room for it.
     /// Returns false, and changes nothing, if there is no such place.
-    pub fn recover(&self, space: &dyn VehicleSpace) -> bool {
+    pub fn recover(&self, space: &dyn WorldSpace) -> bool {
         let assembly = self.update_assembly();
         let vehicle = assembly.first().and_then(|body| body.as_recovery_part(space));
         let Some(vehicle) = vehicle else { return false };
@@ -146,7 +147,7 @@ impl<B: EngineBody> WheeledBody<B> {
     }
 
     /// The body's shapes and wheels, as a part that nothing tows.
-    fn as_recovery_part(&self, space: &dyn VehicleSpace) -> Option<VehiclePart> {
+    fn as_recovery_part(&self, space: &dyn WorldSpace) -> Option<VehiclePart> {
         let BodyState { position, rotation, .. } = self.engine.state()?;
         let body = self.engine.id()?;
         let shape = RigidShape { body, position, rotation, pieces: space.convex_shapes(body) };

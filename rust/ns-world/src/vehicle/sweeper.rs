@@ -7,7 +7,8 @@ use ns_collision::{Aabb, BodyId, BodyKind, Impulse, Motion, Nearby, Query};
 use ns_vehicle::{BodyState, ChassisShape, DynamicBody};
 use smallvec::SmallVec;
 
-use super::{EngineBody, StepContext, VehicleSpace, WheeledBody};
+use super::{EngineBody, StepContext, WheeledBody};
+use crate::WorldSpace;
 
 /// A body that moves less than this in a tick is not swept, whatever its size, in metres.
 const MIN_MOTION: f32 = 0.1;
@@ -123,7 +124,7 @@ fn with_new_velocity(chassis: &DynamicBody, impulse: Impulse, delta: f32) -> Bod
 }
 
 /// The rigid body `id`, as it reacts to a crash with a body on `layer`.
-fn as_obstacle(id: BodyId, layer: u32, space: &dyn VehicleSpace) -> Option<DynamicBody> {
+fn as_obstacle(id: BodyId, layer: u32, space: &dyn WorldSpace) -> Option<DynamicBody> {
     let other = space.rigid_body(id)?;
     // The engine does not move a body for one that is not in its mask.
     let mass = if other.mask & layer != 0 { other.mass } else { f32::INFINITY };

@@ -10,9 +10,9 @@ use ns_core::{History, Tick};
 use ns_net::{KinematicState, NetworkHandle};
 use ns_vehicle::BodyState;
 
-use super::{EngineBody, VehicleSpace, WheeledBody};
-use crate::GroupMembership;
+use super::{EngineBody, WheeledBody};
 use crate::easing::{faded, gap_between, has_jumped};
+use crate::{GroupMembership, WorldSpace};
 
 /// How many ticks of its path a body keeps. No replay and no slide goes farther back.
 const KEPT_TICKS: u32 = 240;
@@ -57,7 +57,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// Notes where a rollback has the body at the end of `tick`.
-    pub(crate) fn record_replayed_state(&self, tick: Tick, space: &dyn VehicleSpace) {
+    pub(crate) fn record_replayed_state(&self, tick: Tick, space: &dyn WorldSpace) {
         if let Some(body) = self.engine.id().and_then(|id| space.replay().body(id)) {
             self.record_state(tick, body.state);
         }
@@ -111,7 +111,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         &self,
         membership: &GroupMembership,
         network: &NetworkHandle,
-        space: &dyn VehicleSpace,
+        space: &dyn WorldSpace,
         on_servers_path: impl FnOnce(f64) -> Option<BodyState>,
     ) {
         let now = network.now();
@@ -164,7 +164,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
     }
 
     /// Forgets the predicted path of a body that has left the group.
-    pub(crate) fn end_prediction(&self, space: Option<&dyn VehicleSpace>) {
+    pub(crate) fn end_prediction(&self, space: Option<&dyn WorldSpace>) {
         self.track.states.borrow_mut().clear();
         if self.track.is_drawn_apart.take()
             && let (Some(id), Some(space)) = (self.engine.id(), space)

@@ -16,10 +16,8 @@ use ns_vehicle::wheel::{PhysicsSpace, Wheel};
 use ns_vehicle::{
     BodyState, ChassisShape, DynamicBody, Hitch, HitchEnd, VehicleEvent, VehicleSettings,
 };
-use ns_world::vehicle::{
-    BodyLoads, EngineBody, VehicleNode, VehicleSimulation, VehicleSpace, WheeledBody,
-};
-use ns_world::{Entity, Phase, RigidReplay, ScheduleHandle, Stepped};
+use ns_world::vehicle::{BodyLoads, EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
+use ns_world::{Entity, Phase, RigidReplay, ScheduleHandle, Stepped, WorldSpace};
 
 use crate::harness::{CollisionScene, DELTA, Peer};
 
@@ -210,7 +208,7 @@ impl VehicleNode for CarNode {
         &self.body
     }
 
-    fn space(&self) -> Option<Rc<dyn VehicleSpace>> {
+    fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         Some(self.space.clone())
     }
 
@@ -373,7 +371,7 @@ impl PhysicsSpace for TestSpace {
     }
 }
 
-impl VehicleSpace for TestSpace {
+impl WorldSpace for TestSpace {
     fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
         self.collision.get().convex_shapes(body)
     }
