@@ -3,9 +3,9 @@
 
 use std::rc::{Rc, Weak};
 
-use glam::{Affine3A, BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query};
-use ns_core::{ObjectId, Tick};
+use glam::Vec3;
+use ns_collision::{BodyId, Convex};
+use ns_core::ObjectId;
 use ns_net::{Controller, NetworkHandle};
 use ns_vehicle::{
     BodyState, ChassisShape, Damping, DynamicBody, Hitch, Module, Vehicle, VehicleEvent,
