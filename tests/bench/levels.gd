@@ -72,6 +72,57 @@ static func town(side: int) -> GridMap:
 	return map
 
 
+## One static body of cubes, as in a voxel game, with its top at y = 0. Each cube has a node and a
+## shape of its own. The top layer is added last.
+static func chunk(columns: int, layers: int, cube_size := 1.0) -> StaticBody3D:
+	var body := StaticBody3D.new()
+	for center in _cube_centers(columns, layers):
+		var cube := Level.collider(Vector3.ONE * cube_size)
+		cube.position = center * cube_size
+		body.add_child(cube)
+	return body
+
+
+## The same, but the cubes have no nodes, and are added through the physics server.
+static func chunk_on_server(columns: int, layers: int) -> StaticBody3D:
+	var body := StaticBody3D.new()
+	var cube := BoxShape3D.new()
+	body.set_meta("cube", cube)
+	for center in _cube_centers(columns, layers):
+		PhysicsServer3D.body_add_shape(body.get_rid(), cube.get_rid(), Transform3D(Basis(), center))
+	return body
+
+
+## One layer of those cubes, each a static body of its own.
+static func tiles(columns: int) -> Node3D:
+	var level := Node3D.new()
+	for center in _cube_centers(columns, 1):
+		level.add_child(Level.box(Vector3.ONE, center))
+	return level
+
+
+## Level ground with `count` things on it, `spacing` apart. `make` is given the place of each.
+static func field(count: int, spacing: float, make: Callable) -> Node3D:
+	var level := Node3D.new()
+	var columns := ceili(sqrt(count))
+	level.add_child(Level.ground(columns * spacing + 40.0))
+	for center in _cube_centers(columns, 1).slice(0, count):
+		var thing: Node = make.call(center.slide(Vector3.UP) * spacing)
+		thing.name = "Thing%d" % level.get_child_count()
+		level.add_child(thing)
+	return level
+
+
+static func _cube_centers(columns: int, layers: int) -> PackedVector3Array:
+	var centers := PackedVector3Array()
+	var first := Vector3(1 - columns, 1 - 2 * layers, 1 - columns) / 2.0
+	for y in layers:
+		for z in columns:
+			for x in columns:
+				centers.append(first + Vector3(x, y, z))
+	return centers
+
+
 static func _row(side: int, index: int) -> PackedVector3Array:
 	var row := PackedVector3Array()
 	var z := index - side / 2.0

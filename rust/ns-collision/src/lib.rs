@@ -35,7 +35,9 @@ pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
 pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
-pub use scene::{AreaGravity, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene};
+pub use scene::{
+    AreaGravity, FreeSpace, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene,
+};
 pub use shape::{Heightmap, Mesh, Shape, Workers, transformed_bounds};
 
 // Threads share a scene, and each takes its movers' `Nearby`s with it.

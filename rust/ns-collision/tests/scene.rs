@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, vec3};
 use ns_collision::{
-    BodyId, BodyKind, Capsule, CastHit, Heightmap, Mesh, Nearby, Query, Scene, Shape, Workers,
+    BodyId, BodyKind, Capsule, CastHit, FreeSpace, Heightmap, Mesh, Motion, Nearby, Query, Scene,
+    Shape, Workers,
 };
 use ns_test_levels::{Block, Build, add_block, add_shape, move_body, next_tick};
 
@@ -189,5 +190,55 @@ fn a_body_with_no_size_or_no_finite_pose_is_not_there() {
     for pose in [Affine3A::from_scale(Vec3::ZERO), Affine3A::from_translation(Vec3::NAN)] {
         let scene = scene_of(Shape::Cuboid { half_extents: Vec3::ONE }, pose);
         assert_eq!(height_at(&scene, 0.0, 0.0), None);
+    }
+}
+
+#[test]
+fn a_past_tick_finds_a_body_all_along_its_way_and_after_a_teleport() {
+    let mut scene = Scene::default();
+    let place = |tick: u64| vec3(tick as f32 * 0.6, 0.0, if tick < 200 { 0.0 } else { 500.0 });
+    let ball = Shape::Sphere { radius: 0.25 };
+    let id = add_shape(&mut scene, BodyKind::Kinematic, ball, Affine3A::IDENTITY);
+    for tick in 1..400 {
+        scene.begin_tick(tick, DELTA);
+        scene.set_motion(id, Motion::at(Affine3A::from_translation(place(tick))));
+        for past in tick.saturating_sub(120)..=tick {
+            let hit = cast(&scene, place(past) + Vec3::Y, FALL, |query| query.tick = Some(past));
+            assert!(hit.is_some(), "tick {past}, seen from tick {tick}");
+        }
+    }
+}
+
+#[test]
+fn free_space_covers_all_that_is_not_in_a_box_and_is_one_part_over_a_floor() {
+    let query = Query::along(Capsule::sphere(vec3(0.3, 0.4, 0.1), RADIUS), Vec3::ZERO, 1.0);
+    let columns =
+        (0..36).map(|index| vec3((index % 6) as f32 - 2.5, -0.5, (index / 6) as f32 - 2.5));
+    for has_steps in [false, true] {
+        let mut scene = Scene::default();
+        let mut free_space = FreeSpace::default();
+        let mut centers: Vec<_> = columns.clone().collect();
+        if has_steps {
+            centers.retain(|center| center.x != 0.5 || center.z != -0.5);
+            centers.push(vec3(1.5, 0.5, 0.5));
+        }
+        let mut poses: Vec<_> = centers.iter().copied().map(Affine3A::from_translation).collect();
+        // A box that is turned is not cut out.
+        poses.push(Affine3A::from_rotation_y(0.3));
+        for pose in poses {
+            let cube = Shape::Cuboid { half_extents: Vec3::splat(0.5) };
+            let id = add_shape(&mut scene, BodyKind::Static, cube, pose);
+            free_space.add_body(&scene, id, &query, |_| true);
+        }
+        let parts = free_space.take_parts(query.region);
+        assert_eq!(parts.len() == 1, !has_steps);
+        for index in 0..1000 {
+            let fractions =
+                vec3((index % 10) as f32, (index / 10 % 10) as f32, (index / 100) as f32);
+            let point = query.region.mins + query.region.extents() * (fractions + 0.5) / 10.0;
+            let is_solid = centers.iter().any(|center| (point - center).abs().max_element() < 0.5);
+            let is_free = parts.iter().any(|part| part.contains_local_point(point));
+            assert_ne!(is_free, is_solid, "{point}");
+        }
     }
 }

@@ -31,6 +31,11 @@ impl NsTestProbe {
     }
 
     #[func]
+    fn count_compared_shapes() -> i64 {
+        Space::all().iter().map(|space| space.collision().compared_shape_count() as i64).sum()
+    }
+
+    #[func]
     fn count_unprepared_searches() -> i64 {
         Space::all().iter().map(|space| space.collision().unprepared_search_count as i64).sum()
     }

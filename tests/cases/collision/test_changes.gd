@@ -56,6 +56,7 @@ func check_changes(make: Callable, changes: Array, delay := 0.0):
 				"%s before %s" % [subject, change[0]]
 			)
 			for step in change.slice(1):
+				await settle()
 				step[0].call(subject)
 				await seconds(maxf(delay, 1.0 / 60))
 				check_eq(
@@ -64,6 +65,11 @@ func check_changes(make: Callable, changes: Array, delay := 0.0):
 					"%s, %s, gap %s" % [case, change[0], gap]
 				)
 			clear()
+
+
+## Runs before each change.
+func settle():
+	pass
 
 
 func clear():

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
+use smallvec::SmallVec;
 
 use super::Scene;
 use crate::shape::transformed_bounds;
@@ -91,17 +92,15 @@ impl AreaGravity {
 impl Scene {
     /// Sets how an area changes gravity. `None` is for an area that does not.
     pub fn set_gravity(&mut self, id: BodyId, gravity: Option<GravityArea>) {
-        if self.gravity_of(id) == gravity {
-            return;
-        }
-        self.gravity_areas.retain(|(area, _)| *area != id);
-        self.gravity_areas.extend(gravity.map(|gravity| (id, gravity)));
-        self.gravity_areas.sort_by_key(|(id, area)| (std::cmp::Reverse(area.priority), *id));
+        match gravity {
+            Some(gravity) => self.gravity_areas.insert(id, gravity),
+            None => self.gravity_areas.remove(&id),
+        };
     }
 
     /// How an area changes gravity, if it does.
     pub fn gravity_of(&self, id: BodyId) -> Option<GravityArea> {
-        self.gravity_areas.iter().find(|(area, _)| *area == id).map(|(_, gravity)| *gravity)
+        self.gravity_areas.get(&id).copied()
     }
 
     /// The gravity of the areas that `capsule` overlaps, on a past tick or at present.
@@ -116,11 +115,11 @@ impl Scene {
         scratch: &mut Nearby,
     ) -> AreaGravity {
         let mut sum = AreaGravity::default();
-        for (id, area) in &self.gravity_areas {
-            if area.mask & layer == 0 {
-                continue;
-            }
-            let Some(pose) = self.pose_if_overlapped(*id, capsule, tick, scratch) else { continue };
+        if self.gravity_areas.is_empty() {
+            return sum;
+        }
+        for (id, area) in self.gravity_areas_near(capsule, layer, tick) {
+            let Some(pose) = self.pose_if_overlapped(id, capsule, tick, scratch) else { continue };
             if matches!(area.mode, GravityOverride::Replace | GravityOverride::ReplaceCombine) {
                 sum = AreaGravity::default();
             }
@@ -132,6 +131,24 @@ impl Scene {
             }
         }
         sum
+    }
+
+    /// The areas that may act on `capsule`, from the highest priority to the lowest.
+    fn gravity_areas_near(
+        &self,
+        capsule: Capsule,
+        layer: u32,
+        tick: Option<u64>,
+    ) -> SmallVec<[(BodyId, &GravityArea); 8]> {
+        let mut areas = SmallVec::<[_; 8]>::new();
+        self.visit_slots(&capsule.swept_bounds(Vec3::ZERO), tick, |slot| {
+            let id = self.bodies[slot as usize].id;
+            let area = self.gravity_areas.get(&id).filter(|area| area.mask & layer != 0);
+            areas.extend(area.map(|area| (id, area)));
+        });
+        areas.sort_unstable_by_key(|(id, area)| (std::cmp::Reverse(area.priority), *id));
+        areas.dedup_by_key(|(id, _)| *id);
+        areas
     }
 
     /// The pose of the area `id`, if `capsule` overlaps one of its shapes.

@@ -31,6 +31,11 @@ impl MotionHistory {
         past.unwrap_or(&self.present)
     }
 
+    /// The earlier motions that are remembered.
+    pub fn past(&self) -> impl Iterator<Item = &Motion> {
+        self.past.back_from(u64::MAX).map(|(_, motion)| motion)
+    }
+
     /// Whether the motion has changed after `tick`.
     pub fn has_changed_since(&self, tick: u64) -> bool {
         self.changed_tick > tick

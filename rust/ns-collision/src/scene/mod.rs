@@ -4,11 +4,14 @@
 //! need only `&Scene`.
 //!
 //! Each body lives in a numbered *slot*. A bounding volume tree over the slots finds the bodies in a
-//! region. It holds only their present bounds, while [`history`] keeps their past poses.
+//! region. It holds only their present bounds, while [`history`] keeps their past poses and
+//! [`trails`] finds them there.
 
+mod free_space;
 mod gravity;
 mod history;
 mod search;
+mod trails;
 
 use std::sync::Arc;
 
@@ -18,9 +21,11 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 
+pub use self::free_space::FreeSpace;
 pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride};
 use self::history::MotionHistory;
 pub(crate) use self::search::SelectedBody;
+use self::trails::Trail;
 use crate::collider::ColliderSet;
 use crate::primitive::Convex;
 use crate::shape::{is_valid_in_tree, transformed_bounds};
@@ -41,13 +46,14 @@ struct SceneBody {
     /// The box round the colliders, in the body's space. `None` if it has none.
     local_bounds: Option<Aabb>,
     motions: MotionHistory,
+    trail: Option<Trail>,
 }
 
 impl SceneBody {
-    /// The box that holds the body on `tick`, and for `delta` seconds before and after. So a search
+    /// The box that holds the body in `motion`, and for `delta` seconds before and after. So a search
     /// also finds a fast body that has just passed through its region, or is about to.
-    fn swept_bounds(&self, tick: Option<u64>, delta: f32) -> Option<Aabb> {
-        let Motion { pose, linear, angular, .. } = *self.motions.at(tick);
+    fn swept_bounds(&self, motion: &Motion, delta: f32) -> Option<Aabb> {
+        let Motion { pose, linear, angular, .. } = *motion;
         let bounds = transformed_bounds(&self.local_bounds?, &pose);
         let is_moving = linear != Vec3::ZERO || angular != Vec3::ZERO;
         if !is_moving || matches!(self.properties.kind, BodyKind::Character | BodyKind::Trigger) {
@@ -67,6 +73,8 @@ pub struct Scene {
     bodies: Slab<SceneBody>,
     slots: FxHashMap<BodyId, usize>,
     tree: Bvh,
+    /// A second tree over the slots, for searches of past ticks.
+    trail_tree: Bvh,
     /// For each slot, the last tick on which [`Self::reach_bodies`] returned it. This is apart from the
     /// bodies, so that a crowd's many questions read little memory.
     reached_ticks: Vec<Option<u64>>,
@@ -75,8 +83,8 @@ pub struct Scene {
     delta: f32,
     /// How many ticks make up [`HISTORY_SECONDS`].
     history_length: usize,
-    /// The areas that change gravity, from the highest priority to the lowest.
-    gravity_areas: Vec<(BodyId, GravityArea)>,
+    /// The areas that change gravity.
+    gravity_areas: FxHashMap<BodyId, GravityArea>,
 }
 
 impl Scene {
@@ -101,6 +109,7 @@ impl Scene {
             colliders: Arc::default(),
             local_bounds: None,
             motions: MotionHistory::new(motion),
+            trail: None,
         });
         self.slots.insert(id, slot);
         self.reached_ticks.resize(self.bodies.capacity(), None);
@@ -112,6 +121,7 @@ impl Scene {
         if let Some(slot) = self.slots.remove(&id) {
             self.bodies.remove(slot);
             self.tree.remove(slot as u32);
+            self.trail_tree.remove(slot as u32);
             self.set_gravity(id, None);
         }
     }
@@ -174,6 +184,7 @@ impl Scene {
         let Some(body) = self.find_mut(id) else { return };
         body.colliders = Arc::new(ColliderSet::new(colliders));
         body.local_bounds = body.colliders.total_bounds();
+        body.trail = None;
         self.update_tree(id);
     }
 
@@ -204,7 +215,10 @@ impl Scene {
     fn update_tree(&mut self, id: BodyId) {
         let Some(&slot) = self.slots.get(&id) else { return };
         let leaf = slot as u32;
-        match self.bodies[slot].swept_bounds(None, self.delta).filter(is_valid_in_tree) {
+        let body = &self.bodies[slot];
+        let bounds = body.swept_bounds(&body.motions.present, self.delta).filter(is_valid_in_tree);
+        self.update_trail(slot, bounds);
+        match bounds {
             Some(bounds) => {
                 self.tree.reinsert_or_update_with_change_detection(bounds, leaf, TREE_MARGIN);
             }

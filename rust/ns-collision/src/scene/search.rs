@@ -1,7 +1,7 @@
 //! The search for the geometry round a mover. It only reads the scene.
 //!
-//! 1. The tree gives the bodies whose bounds reach the query's region. For a replay, each body that
-//!    has moved since the replayed tick is also tested where it was then.
+//! 1. The tree gives the bodies whose bounds reach the query's region. For a replay, so do the
+//!    bodies that were there on the replayed tick.
 //! 2. The query's mask and the collision exceptions select among those.
 //! 3. Of a crowd, only the nearest characters are kept.
 //! 4. The selected bodies' pieces are copied into the mover's [`Nearby`], in the order of their ids.
@@ -9,7 +9,6 @@
 use std::sync::Arc;
 
 use glam::Affine3A;
-use rapier3d::parry::bounding_volume::BoundingVolume;
 use smallvec::SmallVec;
 
 use super::{Scene, SceneBody};
@@ -72,23 +71,12 @@ impl Scene {
     fn select_bodies(&self, query: &Query, selection: &mut Selection) {
         let own_exceptions = self.body(query.body).map_or(&[][..], |body| &body.exceptions);
         selection.clear();
-        let mut consider = |slot: u32| {
+        self.visit_slots(&query.region, query.tick, |slot| {
             let body = &self.bodies[slot as usize];
             if body.is_selected_by(query, own_exceptions) {
                 selection.push(SelectedBody { id: body.id, slot, distance: f32::NEG_INFINITY });
             }
-        };
-        self.tree.intersect_aabb(&query.region).for_each(&mut consider);
-        if let Some(tick) = query.tick {
-            for (slot, body) in &self.bodies {
-                if body.motions.has_changed_since(tick)
-                    && let Some(past_bounds) = body.swept_bounds(query.tick, self.delta)
-                    && past_bounds.intersects(&query.region)
-                {
-                    consider(slot as u32);
-                }
-            }
-        }
+        });
         selection.sort_unstable_by_key(|selected| selected.id);
         selection.dedup_by_key(|selected| selected.id);
     }
@@ -125,7 +113,7 @@ impl SceneBody {
     }
 
     /// Whether the mover of `query`, whose collision exceptions are `mover_exceptions`, can touch this body.
-    fn is_selected_by(&self, query: &Query, mover_exceptions: &[BodyId]) -> bool {
+    pub(super) fn is_selected_by(&self, query: &Query, mover_exceptions: &[BodyId]) -> bool {
         self.id != query.body
             && self.properties.layer & query.mask != 0
             && (query.triggers || self.properties.kind != BodyKind::Trigger)

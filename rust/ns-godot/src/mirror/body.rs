@@ -19,6 +19,7 @@ use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion};
 
 use super::exceptions::CollisionExceptions;
 use super::node::BodyNode;
+use super::on_demand::{ReadMode, ReadState};
 use super::poses::{PoseTracker, read_velocities};
 use super::server::ServerHandle;
 use super::shape_list::ShapeList;
@@ -47,6 +48,7 @@ pub struct MirroredBody {
     pub last_reached_tick: u64,
     pub shapes: ShapeList,
     pub poses: PoseTracker,
+    pub read_state: ReadState,
     node: BodyNode,
     exceptions: Option<CollisionExceptions>,
     /// The node, if it is of the class that can be a conveyor belt.
@@ -75,6 +77,7 @@ impl MirroredBody {
             last_reached_tick: 0,
             shapes: ShapeList::default(),
             poses: PoseTracker::default(),
+            read_state: ReadState::default(),
             exceptions: node.as_class().map(CollisionExceptions::of),
             // A character extends `StaticBody3D` too, but it is no conveyor belt.
             conveyor: if is_character { None } else { node.as_class() },
@@ -142,6 +145,21 @@ impl MirroredBody {
         !self.node.is_gone() && exceptions.read(false).any(|rid| body_id(rid) == other)
     }
 
+    pub fn is_grid_map(&self) -> bool {
+        matches!(self.node, BodyNode::GridMap(_))
+    }
+
+    /// Whether the body still exists, and has the same shapes at these `indices` as its copy.
+    pub fn are_shapes_current(&mut self, indices: &[u32], context: &mut UpdateContext) -> bool {
+        // A script may have freed the body since the refresh.
+        let exists = match self.node {
+            BodyNode::None => self.handle.direct_state().is_some(),
+            _ => !self.node.is_gone(),
+        };
+        let indices = indices.iter().map(|index| *index as usize);
+        exists && self.shapes.are_current(self.handle, &self.node, indices, context)
+    }
+
     fn id(&self) -> BodyId {
         body_id(self.handle.rid)
     }
@@ -194,7 +212,9 @@ impl MirroredBody {
         }
         self.update_filters(depth, context);
         self.update_motion(kind, state, context);
-        self.shapes.update(self.handle, &mut self.node, depth, context);
+        if self.read_state.mode == ReadMode::Full || !self.shapes.has_same_length(self.handle) {
+            self.shapes.update(self.handle, &mut self.node, depth, context);
+        }
     }
 
     fn read_kind(&self) -> BodyKind {

@@ -82,6 +82,12 @@ impl EngineQueries {
         self.dummy_body.is_some()
     }
 
+    /// The space's state, ready for a query.
+    pub fn space_state(&mut self) -> Option<&mut SpaceState> {
+        self.prepare_space();
+        self.state.as_mut()
+    }
+
     /// Bodies and areas in the region of `query` that are not among `mirrored`. The result may not
     /// have them all, but it is empty only if there are none.
     pub fn find_new_bodies(

@@ -15,6 +15,7 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::{GravityArea, GravityField, GravityOverride};
+use rustc_hash::FxHashSet;
 
 use crate::support::connection::SignalConnection;
 use crate::support::convert::ToCore;
@@ -62,8 +63,10 @@ pub fn read(rid: Rid) -> Option<GravityArea> {
 /// Finds the `Area3D` nodes that change gravity in one physics space.
 pub struct GravityAreaFinder {
     space: Rid,
-    /// The areas in the tree, of any space.
-    areas: Vec<InstanceId>,
+    /// The areas of any space that have been in the tree, each with its id on the server.
+    areas: Vec<(Gd<Area3D>, Rid)>,
+    /// The ids of the nodes in `areas`.
+    listed: FxHashSet<InstanceId>,
     /// Where in `areas` the next tick's checks begin.
     next: usize,
     /// The areas, of any space, that have entered the tree since the last check.
@@ -84,40 +87,50 @@ impl GravityAreaFinder {
                 lock(&list).push(area.instance_id());
             }
         });
-        Some(Self { space, areas: Vec::new(), next: 0, added, _node_added })
+        Some(Self {
+            space,
+            areas: Vec::new(),
+            listed: FxHashSet::default(),
+            next: 0,
+            added,
+            _node_added,
+        })
     }
 
-    /// The areas that change gravity, among the new ones and those whose turn it is to be checked.
-    pub fn find(&mut self) -> Vec<Rid> {
+    /// The areas that change gravity, among the new ones and those whose turn it is to be checked. An
+    /// older area that `is_known` to change gravity is left out, unless no query can find it.
+    pub fn find(&mut self, is_known: impl Fn(Rid) -> bool) -> Vec<Rid> {
         let mut found = Vec::new();
         let added = std::mem::take(&mut *lock(&self.added));
         for id in added {
-            if self.check(id, &mut found) && !self.areas.contains(&id) {
-                self.areas.push(id);
+            let Ok(area) = Gd::<Area3D>::try_from_instance_id(id) else { continue };
+            let rid = area.get_rid();
+            found.extend(self.changes_gravity(&area, rid).then_some(rid));
+            if self.listed.insert(id) {
+                self.areas.push((area, rid));
             }
         }
         for _ in 0..CHECKS_PER_TICK.min(self.areas.len()) {
             self.next %= self.areas.len();
-            if self.check(self.areas[self.next], &mut found) {
-                self.next += 1;
-            } else {
+            let (area, rid) = &self.areas[self.next];
+            if !area.is_instance_valid() {
+                // The mirror may be holding the area unread, and must be made to find it gone.
+                found.extend(is_known(*rid).then_some(*rid));
+                self.listed.remove(&area.instance_id_unchecked());
                 self.areas.swap_remove(self.next);
+                continue;
             }
+            let is_wanted =
+                !is_known(*rid) || PhysicsServer3D::singleton().area_get_collision_layer(*rid) == 0;
+            found.extend((is_wanted && self.changes_gravity(area, *rid)).then_some(*rid));
+            self.next += 1;
         }
         found
     }
 
-    /// Adds an area to `found` if it changes gravity. Returns whether it is still in the tree.
-    fn check(&self, id: InstanceId, found: &mut Vec<Rid>) -> bool {
-        let Ok(area) = Gd::<Area3D>::try_from_instance_id(id) else { return false };
-        if !area.is_inside_tree() {
-            return false;
-        }
-        if area.get_gravity_space_override_mode() != SpaceOverride::DISABLED
-            && PhysicsServer3D::singleton().area_get_space(area.get_rid()) == self.space
-        {
-            found.push(area.get_rid());
-        }
-        true
+    /// An area that is outside the tree is in no space.
+    fn changes_gravity(&self, area: &Gd<Area3D>, rid: Rid) -> bool {
+        area.get_gravity_space_override_mode() != SpaceOverride::DISABLED
+            && PhysicsServer3D::singleton().area_get_space(rid) == self.space
     }
 }

@@ -13,15 +13,19 @@
 //! The engine gives no sign of some changes, such as an edit of a shape through the physics server.
 //! An *audit* catches those: it reads them again five times a second.
 //!
+//! On a large level, the refresh leaves most of its reading to the places where movers are ([`on_demand`]).
+//!
 //! No script runs while the mirror is borrowed.
 
 mod body;
 mod boundary;
+mod box_query;
 mod engine_queries;
 mod exceptions;
 mod gravity;
 mod mass;
 mod node;
+mod on_demand;
 mod poses;
 mod search;
 mod server;
@@ -46,6 +50,7 @@ use self::engine_queries::EngineQueries;
 use self::gravity::GravityAreaFinder;
 pub use self::mass::local_inverse_inertia;
 pub use self::node::is_shape_owner_disabled;
+use self::on_demand::OnDemandReader;
 use self::poses::DrawnShifts;
 pub use self::server::ServerHandle;
 use self::shape_cache::ShapeCache;
@@ -104,6 +109,8 @@ struct UpdateContext {
     /// The simulated length of this tick, in seconds.
     delta: f32,
     drawn_shifts: DrawnShifts,
+    /// How many times a shape's copy has been compared with the engine's.
+    compared_shape_count: u64,
 }
 
 impl UpdateContext {
@@ -119,6 +126,7 @@ pub struct SpaceMirror {
     /// The engine's side of each body. It also has the bodies that could not be read into the scene.
     bodies: FxHashMap<BodyId, MirroredBody>,
     context: UpdateContext,
+    on_demand: OnDemandReader,
     /// The bodies that were lately found in two places at once, each with the tick of that.
     held_back: FxHashMap<BodyId, u64>,
     /// The searches for which the scene has been prepared, during one mover's step.
@@ -151,10 +159,12 @@ impl SpaceMirror {
             time: 0.0,
             delta: 0.0,
             drawn_shifts: DrawnShifts::default(),
+            compared_shape_count: 0,
         };
         Self {
             bodies: FxHashMap::default(),
             context,
+            on_demand: OnDemandReader::default(),
             held_back: FxHashMap::default(),
             reach: Vec::new(),
             replay_reach: Vec::new(),
@@ -197,7 +207,9 @@ impl SpaceMirror {
     pub fn add(&mut self, handle: ServerHandle) {
         self.refresh_if_new_tick();
         let id = body_id(handle.rid);
-        if !self.bodies.contains_key(&id) && self.can_query_engine() {
+        if self.bodies.contains_key(&id) {
+            self.wake(id);
+        } else if self.can_query_engine() {
             self.bodies.insert(id, MirroredBody::load(handle, &mut self.context));
             self.context.queries.are_exclusions_valid = false;
         }
@@ -302,6 +314,7 @@ impl SpaceMirror {
     /// A body's convex shapes, for a rigid-body solver.
     pub fn convex_shapes(&mut self, id: BodyId) -> Vec<Convex> {
         self.add_mover(id);
+        self.pin(id);
         self.context.scene.convex_shapes(id)
     }
 
@@ -344,6 +357,11 @@ impl SpaceMirror {
         self.bodies.len()
     }
 
+    #[cfg(debug_assertions)]
+    pub fn compared_shape_count(&self) -> u64 {
+        self.context.compared_shape_count
+    }
+
     pub fn shape_count(&self) -> usize {
         self.context.shapes.len()
     }
@@ -374,11 +392,12 @@ impl SpaceMirror {
     /// Updates each body, and forgets those that have left the space or are no longer needed.
     fn refresh_bodies(&mut self, depth: RefreshDepth) {
         let context = &mut self.context;
+        self.on_demand.begin_refresh(depth, context.scene.tick());
         self.bodies.retain(|id, body| {
             let is_needed = body.is_character
-                || context.scene.gravity_of(*id).is_some()
-                || body.last_used_tick + MAX_UNUSED_TICKS >= context.scene.tick();
-            let is_kept = is_needed && body.refresh(depth, context);
+                || body.last_used_tick + MAX_UNUSED_TICKS >= context.scene.tick()
+                || context.scene.gravity_of(*id).is_some();
+            let is_kept = is_needed && self.on_demand.refresh_body(body, depth, context);
             if !is_kept {
                 context.scene.remove(*id);
                 context.queries.are_exclusions_valid = false;
@@ -389,7 +408,7 @@ impl SpaceMirror {
 
     fn add_gravity_areas(&mut self) {
         let Some(finder) = &mut self.gravity_areas else { return };
-        for rid in finder.find() {
+        for rid in finder.find(|rid| self.context.scene.gravity_of(body_id(rid)).is_some()) {
             self.add(ServerHandle { rid, is_area: true });
         }
     }

@@ -11,6 +11,13 @@ const CHARACTER_CLASS: &str = "KCC";
 /// The engine's classes whose body the server moves at once. A kinematic one waits for the next step.
 const CLASSES_THAT_MOVE_AT_ONCE: [&str; 3] = ["StaticBody3D", "RigidBody3D", "Area3D"];
 
+/// Where a `CollisionObject3D` keeps one shape: its owner, and its number among that owner's shapes.
+#[derive(Clone, Copy)]
+pub struct ShapePlace {
+    owner: u32,
+    number: i32,
+}
+
 /// The node that made a body.
 pub enum BodyNode {
     CollisionObject(Gd<CollisionObject3D>),
@@ -97,6 +104,30 @@ impl BodyNode {
                 visit(node.shape_owner_get_shape_index(owner, number) as usize);
             }
         }
+    }
+
+    /// Where the node keeps each of the body's `count` shapes. One that was added on the server has no place.
+    pub fn shape_places(&self, count: usize) -> Vec<Option<ShapePlace>> {
+        let mut places = vec![None; count];
+        let Self::CollisionObject(node) = self else { return places };
+        for owner in shape_owners(node) {
+            for number in 0..node.shape_owner_get_shape_count(owner) {
+                let index = node.shape_owner_get_shape_index(owner, number);
+                if let Some(place) = places.get_mut(index as usize) {
+                    *place = Some(ShapePlace { owner, number });
+                }
+            }
+        }
+        places
+    }
+
+    /// Whether the node has disabled the shape `index`. `None` if that shape is no longer at `place`, and
+    /// the engine may then log an error.
+    pub fn is_shape_disabled(&self, index: usize, place: ShapePlace) -> Option<bool> {
+        let Self::CollisionObject(node) = self else { return None };
+        let is_in_place =
+            node.shape_owner_get_shape_index(place.owner, place.number) == index as i32;
+        is_in_place.then(|| is_shape_owner_disabled(node, place.owner))
     }
 
     /// The resources behind the body's shapes, as far as the node knows them.

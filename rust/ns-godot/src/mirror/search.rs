@@ -4,6 +4,7 @@
 //! [`SpaceMirror::prepare`] writes to the scene:
 //!
 //! 1. One small query asks the engine for bodies there that are not mirrored yet, and they are added.
+//!    What the refresh has left out there is read [on demand](super::on_demand).
 //! 2. The bodies there are marked as used. The refresh skips a character that is alone, so any such
 //!    one is read now.
 //!
@@ -86,6 +87,7 @@ impl SpaceMirror {
         query: &Query,
         nearby: &mut Nearby,
     ) {
+        self.pin(id);
         if let Some(body) = self.bodies.get_mut(&id) {
             body.last_used_tick = self.context.scene.tick();
         }
@@ -106,6 +108,7 @@ impl SpaceMirror {
         let look_ahead = if is_character { MAX_BODY_SPEED * self.context.delta } else { 0.0 };
         let far_query = query.grown(look_ahead.max(margin));
         self.discover(&far_query);
+        self.read_on_demand(&query.grown(margin));
 
         // No search reaches the bodies that are only in the look-ahead, so they would be forgotten and
         // discovered over and over. Adding the id spreads the characters over the period.

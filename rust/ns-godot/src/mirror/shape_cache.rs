@@ -8,6 +8,7 @@
 //!
 //! Either way the cache's revision rises, which tells every body to take its copies anew.
 
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use godot::classes::{ConcavePolygonShape3D, PhysicsServer3D, Shape3D};
@@ -29,6 +30,9 @@ const MAX_READING_AGE: f64 = 0.9 * AUDIT_PERIOD;
 /// GodotPhysics copies a mesh each time that it is asked for one, which takes 4 ms for this many
 /// corners. A larger mesh is read from its resource instead, and is not audited.
 const MAX_COPIED_CORNERS: usize = 300_000;
+
+/// In each refresh, the search for unused copies ends when it has met this many that are needed.
+const KEPT_PER_REFRESH: usize = 8;
 
 /// When [`ShapeCache::get`] reads a shape from the engine again. Each case includes those before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +56,8 @@ pub struct ShapeCache {
     /// A number that rises whenever a body may be holding an outdated copy.
     pub revision: u64,
     time: f64,
-    last_eviction_time: f64,
+    /// The keys of `shapes`, in the order in which they are checked for being unused.
+    eviction_queue: VecDeque<Rid>,
 }
 
 impl ShapeCache {
@@ -66,18 +71,16 @@ impl ShapeCache {
         let edited = std::mem::take(&mut *lock(&self.edited));
         if !edited.is_empty() || is_thorough {
             self.revision += 1;
-            for (rid, cached) in &mut self.shapes {
-                if edited.contains(rid) {
-                    cached.state = CopyState::Outdated;
-                } else if is_thorough {
-                    cached.state = CopyState::MustAskServer;
-                }
+        }
+        if is_thorough {
+            for cached in self.shapes.values_mut() {
+                cached.state = CopyState::MustAskServer;
             }
         }
-        if time >= self.last_eviction_time + AUDIT_PERIOD {
-            self.last_eviction_time = time;
-            self.evict_unused();
+        for rid in edited {
+            self.shapes.entry(rid).and_modify(|cached| cached.state = CopyState::Outdated);
         }
+        self.evict_unused();
     }
 
     /// A shape that nothing can touch, to stand for one that is not read.
@@ -89,9 +92,9 @@ impl ShapeCache {
     pub fn watch(&mut self, resources: &[Gd<Shape3D>]) {
         for resource in resources {
             let rid = resource.get_rid();
-            let cached = self.shapes.entry(rid).or_default();
+            let edited = self.edited.clone();
+            let cached = self.entry(rid);
             if cached.watch.is_none() {
-                let edited = self.edited.clone();
                 cached.watch = Some(SignalConnection::new(resource, "changed", move |_| {
                     lock(&edited).insert(rid);
                 }));
@@ -109,29 +112,40 @@ impl ShapeCache {
     /// The copy of the shape `rid`. The caller must know that the shape still exists, since the server
     /// logs an error if it is asked about one that has been freed.
     pub fn get(&mut self, rid: Rid, reread: Reread, queries: &EngineQueries) -> Arc<Shape> {
-        let cached = self.shapes.entry(rid).or_default();
-        if cached.needs_reading(reread, self.time) {
+        let time = self.time;
+        let cached = self.entry(rid);
+        let mut outdates_bodies = false;
+        if cached.needs_reading(reread, time) {
             let was_in_use = cached.is_in_use();
-            cached.read_time = self.time;
-            if cached.read(rid, queries.is_godot_physics()) && was_in_use {
-                self.revision += 1;
-            }
+            cached.read_time = time;
+            outdates_bodies = cached.read(rid, queries.is_godot_physics()) && was_in_use;
         }
-        cached.used_time = self.time;
-        cached.shape.clone()
+        cached.used_time = time;
+        let shape = cached.shape.clone();
+        self.revision += u64::from(outdates_bodies);
+        shape
     }
 
+    fn entry(&mut self, rid: Rid) -> &mut CachedShape {
+        self.shapes.entry(rid).or_insert_with(|| {
+            self.eviction_queue.push_back(rid);
+            CachedShape::default()
+        })
+    }
+
+    /// Checks the next few copies, so that a large cache costs a tick no more than a small one.
     fn evict_unused(&mut self) {
-        self.shapes.retain(|_, cached| {
-            if cached.is_in_use() {
-                cached.used_time = self.time;
+        let mut kept_count = 0;
+        while kept_count < KEPT_PER_REFRESH.min(self.eviction_queue.len())
+            && let Some(rid) = self.eviction_queue.pop_front()
+        {
+            if self.shapes.get_mut(&rid).is_some_and(|cached| cached.is_needed(self.time)) {
+                self.eviction_queue.push_back(rid);
+                kept_count += 1;
+            } else {
+                self.shapes.remove(&rid);
             }
-            // A shape without a resource may be freed unnoticed, so its copy is not kept for long.
-            let has_resource =
-                cached.watch.as_ref().is_some_and(|watch| watch.object.lookup_validity());
-            let lifetime = if has_resource { UNUSED_RESOURCE_LIFETIME } else { AUDIT_PERIOD };
-            self.time - cached.used_time <= lifetime
-        });
+        }
     }
 }
 
@@ -164,6 +178,18 @@ impl CachedShape {
     /// Whether anything but the cache holds the copy.
     fn is_in_use(&self) -> bool {
         Arc::strong_count(&self.shape) > 1
+    }
+
+    /// Whether the copy is in use, or has been lately.
+    fn is_needed(&mut self, time: f64) -> bool {
+        if self.is_in_use() {
+            self.used_time = time;
+            return true;
+        }
+        // A shape without a resource may be freed unnoticed, so its copy is not kept for long.
+        let has_resource = self.watch.as_ref().is_some_and(|watch| watch.object.lookup_validity());
+        let lifetime = if has_resource { UNUSED_RESOURCE_LIFETIME } else { AUDIT_PERIOD };
+        time - self.used_time <= lifetime
     }
 
     fn needs_reading(&self, reread: Reread, time: f64) -> bool {

@@ -6,6 +6,9 @@
 //! 2. It takes the geometry of each shape from the [`ShapeCache`](super::shape_cache::ShapeCache).
 //! 3. If anything differs, it gives the scene a new set of colliders.
 //!
+//! A long list is not read in each tick. [`ShapeList::are_current`] compares only some of its shapes: those
+//! [near movers](super::on_demand), or for a grid map a few in turn.
+//!
 //! The server has no getter for whether a shape is disabled. A node tells that of its own shapes, but
 //! not of one that a script disables through the server. So [`ShapeList::is_enabled`] has the engine
 //! look for each shape that a mover is near, and trusts the answer for a while.
@@ -15,7 +18,7 @@ use std::sync::Arc;
 use godot::prelude::*;
 use ns_collision::{Collider, Query, Shape};
 
-use super::node::BodyNode;
+use super::node::{BodyNode, ShapePlace};
 use super::server::ServerHandle;
 use super::shape_cache::Reread;
 use super::{AUDIT_PERIOD, RefreshDepth, UpdateContext, body_id};
@@ -45,6 +48,8 @@ struct ShapeCopy {
     shape: Arc<Shape>,
     /// The time until which the shape is trusted to be enabled on the server.
     trusted_until: f64,
+    /// Whether the engine did not find the shape, when it was last asked to.
+    is_disabled_on_server: bool,
 }
 
 #[derive(Default)]
@@ -54,11 +59,45 @@ pub struct ShapeList {
     previously_listed: Vec<ListedShape>,
     /// The geometry of each shape in `listed`.
     copies: Vec<ShapeCopy>,
+    /// Where the node keeps each shape in `listed`. This is empty until it is needed.
+    places: Vec<Option<ShapePlace>>,
+    /// The shape of a grid map that is audited next, and the time of the last such audit.
+    next_audited: usize,
+    audit_time: f64,
     /// The revision that the shape cache had when the copies were taken from it.
     pub cache_revision: u64,
 }
 
 impl ShapeList {
+    pub fn len(&self) -> usize {
+        self.listed.len()
+    }
+
+    /// Whether the server has as many shapes as the list.
+    pub fn has_same_length(&self, handle: ServerHandle) -> bool {
+        handle.shape_count() as usize == self.listed.len()
+    }
+
+    /// Whether the list has the server's length, and its shapes at `indices` are still the server's.
+    pub fn are_current(
+        &mut self,
+        handle: ServerHandle,
+        node: &BodyNode,
+        mut indices: impl Iterator<Item = usize>,
+        context: &mut UpdateContext,
+    ) -> bool {
+        if self.places.is_empty() {
+            self.places = node.shape_places(self.listed.len());
+        }
+        self.has_same_length(handle)
+            && indices.all(|index| self.is_current(handle, node, index, context))
+    }
+
+    /// Whether [`Self::is_enabled`] has said no for the shape `index`, when it was last asked.
+    pub fn is_known_to_be_disabled(&self, index: u32) -> bool {
+        self.copies.get(index as usize).is_some_and(|copy| copy.is_disabled_on_server)
+    }
+
     /// Whether every shape is still trusted to be enabled, so that [`Self::is_enabled`] is not needed.
     pub fn are_all_trusted(&self, time: f64) -> bool {
         self.copies.iter().all(|copy| time < copy.trusted_until)
@@ -80,6 +119,7 @@ impl ShapeList {
         }
         let pose = (body_pose * listed.transform).to_core();
         let is_enabled = context.queries.can_find_shape(handle, index, &copy.shape, &pose, query);
+        copy.is_disabled_on_server = !is_enabled;
         if is_enabled {
             copy.trusted_until = context.time + TRUST_PERIOD;
         }
@@ -94,17 +134,20 @@ impl ShapeList {
         depth: RefreshDepth,
         context: &mut UpdateContext,
     ) {
-        let is_audit = depth > RefreshDepth::Quick;
+        let mut is_audit = depth > RefreshDepth::Quick;
+        if matches!(node, BodyNode::GridMap(_)) && depth != RefreshDepth::Thorough {
+            if self.audit_next_shapes(handle, node, context) {
+                return;
+            }
+            is_audit = true;
+        }
         let is_rebuilt = node.take_rebuilt();
         let count = handle.shape_count();
         let may_have_new_geometry = is_audit
             || is_rebuilt
             || self.cache_revision != context.shapes.revision
             || count as usize != self.listed.len();
-        // A grid map has too many shapes to list in every tick.
-        if !may_have_new_geometry && matches!(node, BodyNode::GridMap(_)) {
-            return;
-        }
+        context.compared_shape_count += count as u64;
         let is_list_new = self.read_list(handle, node, count);
         if !may_have_new_geometry && !is_list_new {
             return;
@@ -132,10 +175,48 @@ impl ShapeList {
         }
     }
 
+    /// Compares as many shapes, in turn, as it takes to go round the list in each audit's period. Returns
+    /// whether they are all current.
+    fn audit_next_shapes(
+        &mut self,
+        handle: ServerHandle,
+        node: &BodyNode,
+        context: &mut UpdateContext,
+    ) -> bool {
+        let count = self.listed.len();
+        let elapsed = context.time - std::mem::replace(&mut self.audit_time, context.time);
+        let due_count = (count as f64 * (elapsed / AUDIT_PERIOD).min(1.0)).ceil() as usize;
+        let first = self.next_audited;
+        self.next_audited = (first + due_count) % count.max(1);
+        self.are_current(handle, node, (first..first + due_count).map(|it| it % count), context)
+    }
+
+    /// Whether the shape `index` has the same place, state and geometry as when it was listed.
+    fn is_current(
+        &self,
+        handle: ServerHandle,
+        node: &BodyNode,
+        index: usize,
+        context: &mut UpdateContext,
+    ) -> bool {
+        let Some((listed, copy)) = self.listed.get(index).zip(self.copies.get(index)) else {
+            return false;
+        };
+        context.compared_shape_count += 1;
+        let is_state_current =
+            |place| node.is_shape_disabled(index, place) == Some(listed.is_disabled_by_node);
+        let mut present_shape = || context.shapes.get(listed.rid, Reread::IfOld, &context.queries);
+        handle.shape(index as i32) == listed.rid
+            && handle.shape_transform(index as i32) == listed.transform
+            && self.places[index].is_none_or(is_state_current)
+            && (listed.is_parked() || Arc::ptr_eq(&copy.shape, &present_shape()))
+    }
+
     /// Reads the list of `count` shapes from the server. Returns whether it has changed.
     fn read_list(&mut self, handle: ServerHandle, node: &BodyNode, count: i32) -> bool {
         std::mem::swap(&mut self.listed, &mut self.previously_listed);
         self.listed.clear();
+        self.places.clear();
         self.listed.extend((0..count).map(|index| ListedShape {
             rid: handle.shape(index),
             transform: handle.shape_transform(index),
@@ -162,7 +243,7 @@ impl ShapeList {
             } else {
                 context.shapes.get(listed.rid, reread, &context.queries)
             };
-            let copy = ShapeCopy { shape, trusted_until: f64::MIN };
+            let copy = ShapeCopy { shape, trusted_until: f64::MIN, is_disabled_on_server: false };
             match self.copies.get_mut(index) {
                 Some(old) if Arc::ptr_eq(&old.shape, &copy.shape) => continue,
                 Some(old) => *old = copy,
