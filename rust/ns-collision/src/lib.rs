@@ -37,6 +37,7 @@ pub use query::Query;
 pub use rapier3d::parry::bounding_volume::Aabb;
 pub use scene::{
     AreaGravity, FreeSpace, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene,
+    SceneOverlay,
 };
 pub use shape::{Heightmap, Mesh, Shape, Workers, transformed_bounds};
 

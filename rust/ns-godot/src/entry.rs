@@ -22,6 +22,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
         } else if stage == InitStage::Scene {
             crate::help_warning::restore_environment();
             crate::preset_loader::add();
+            crate::stepper::add_thread_setting();
             if !crate::editor::is_open() {
                 runtime::set_world(Some(new_world()));
             }
@@ -37,6 +38,7 @@ unsafe impl ExtensionLibrary for NsGameplay {
             crate::mirror::shut_down();
         } else if stage == InitStage::MainLoop {
             crate::network::shut_down();
+            crate::stepper::wait_for_threads();
         }
     }
 }

@@ -1,6 +1,7 @@
 //! [`Character`], which a host holds, and [`CharacterCore`], the data inside it.
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::sync::Arc;
 
 use ns_collision::{AreaGravity, Capsule};
 use smallvec::SmallVec;
@@ -8,43 +9,59 @@ use smallvec::SmallVec;
 use crate::contact::RiderMass;
 use crate::context::MoveScratch;
 use crate::motion::{QueryCache, Slide};
-use crate::processing::StageRunner;
+use crate::processing::{StagePlan, StageRunner, Trace};
 use crate::rest::RestDetector;
 use crate::seat::PoseLog;
 use crate::stock::StutterDetector;
 use crate::view::RenderState;
 use crate::{
-    CharacterBodySettings, CharacterEvent, CharacterSettings, CharacterState, CharacterWorld,
+    CharacterBodySettings, CharacterEvent, CharacterSettings, CharacterState, CharacterWorld, Hook,
 };
+
+const IS_ATTACHED: &str = "no script runs while a character is detached";
 
 /// A character.
 ///
 /// Some of its methods run scripts, and those scripts may call any of its methods again. So the
 /// methods take `&self`, and borrow the [`CharacterCore`] only between scripts.
-#[derive(Default)]
 pub struct Character {
-    core: RefCell<CharacterCore>,
+    /// It is `None` only while a [`DetachedCharacter`](crate::DetachedCharacter) has it.
+    pub(crate) core: RefCell<Option<Box<CharacterCore>>>,
     pub(crate) runner: RefCell<StageRunner>,
     pub(crate) is_moving: Cell<bool>,
     pub(crate) is_asleep: Cell<bool>,
 }
 
+impl Default for Character {
+    fn default() -> Self {
+        Self {
+            core: RefCell::new(Some(Box::default())),
+            runner: RefCell::default(),
+            is_moving: Cell::default(),
+            is_asleep: Cell::default(),
+        }
+    }
+}
+
 impl Character {
     /// Borrows the settings and the state to read them. Drop the borrow before a script runs.
+    #[inline]
     pub fn core(&self) -> Ref<'_, CharacterCore> {
-        self.core.borrow()
+        Ref::map(self.core.borrow(), |core| core.as_deref().expect(IS_ATTACHED))
     }
 
     /// Borrows the settings and the state to change them, which wakes the character. Drop the borrow
     /// before a script runs.
+    #[inline]
     pub fn core_mut(&self) -> RefMut<'_, CharacterCore> {
         self.is_asleep.set(false);
-        self.core.borrow_mut()
+        self.core_mut_without_waking()
     }
 
     /// Like [`Self::core_mut`], for a change that no move depends on.
+    #[inline]
     pub(crate) fn core_mut_without_waking(&self) -> RefMut<'_, CharacterCore> {
-        self.core.borrow_mut()
+        RefMut::map(self.core.borrow_mut(), |core| core.as_deref_mut().expect(IS_ATTACHED))
     }
 
     /// Removes and returns the events since the last call.
@@ -76,6 +93,11 @@ pub struct CharacterCore {
     pub(crate) replay: Option<ReplayWindow>,
     /// During a move that is a replay: the past tick that it repeats.
     pub(crate) replayed_tick: Option<u64>,
+    /// The stages, worked out in advance. It is `None` if the character has a source or a script.
+    pub(crate) plan: Option<Arc<StagePlan>>,
+    /// While the character has a source: the plan to go back to. So crossing a zone allocates nothing.
+    pub(crate) suspended_plan: Option<Arc<StagePlan>>,
+    pub(crate) trace: Trace,
     pub(crate) query_cache: QueryCache,
     pub(crate) scratch: MoveScratch,
     /// The slide of the latest substep. It is apart from `scratch` because it is too large to clear
@@ -104,6 +126,11 @@ impl CharacterCore {
         self.state.height.unwrap_or(self.settings.height).max(2.0 * self.settings.radius)
     }
 
+    /// Whether a processor's script wants to run in each drawn frame.
+    pub fn has_frame_callback(&self) -> bool {
+        self.plan.is_none() && self.state.has_hook(&Hook::Interpolate)
+    }
+
     /// Whether the running move is a replay of one that has been made before.
     pub fn is_replaying(&self) -> bool {
         self.replayed_tick.is_some()
@@ -111,10 +138,13 @@ impl CharacterCore {
 
     /// The gravity of the areas that the capsule is in.
     pub(crate) fn area_gravity(&self, world: &dyn CharacterWorld) -> AreaGravity {
+        world.area_gravity(self.capsule(), self.body.layer, self.replayed_tick)
+    }
+
+    /// The capsule, where it is now.
+    pub fn capsule(&self) -> Capsule {
         let feet = self.state.data.target_position;
-        let up = self.state.orientation.up;
-        let capsule = Capsule::standing(feet, up, self.settings.radius, self.height());
-        world.area_gravity(capsule, self.body.layer, self.replayed_tick)
+        Capsule::standing(feet, self.state.orientation.up, self.settings.radius, self.height())
     }
 
     /// Counts an event in the state. Unless this is a replay, it is also queued for the host.

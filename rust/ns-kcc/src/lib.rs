@@ -14,6 +14,7 @@
 //! | Collide and slide, the ground probe and depenetration | `motion` |
 //! | Walking, jumping, stairs and platforms, and how to add a stock processor | [`stock`] |
 //! | Stages, zones and modifiers | `processing` |
+//! | A move on another thread | `detached` |
 //! | Collisions with rigid bodies | `contact` |
 //! | What is saved, and what is sent to other peers | `state`, `save` and `network` |
 
@@ -22,6 +23,7 @@ mod character;
 mod contact;
 mod context;
 mod data;
+mod detached;
 mod effects;
 mod error;
 mod events;
@@ -51,6 +53,7 @@ pub use character::{Character, CharacterCore};
 pub use contact::{CharacterImpact, Closeness, ImpactLog, ImpulseTiming};
 pub use context::MoveContext;
 pub use data::{CharacterGround, MoveData};
+pub use detached::DetachedCharacter;
 pub use effects::ExternalEffect;
 pub use error::{CharacterError, check_number, check_position, check_vector};
 pub use events::{CharacterEvent, EventCounts};

@@ -14,6 +14,7 @@ use ns_collision::{AreaGravity, BodyKind};
 use ns_core::ObjectId;
 
 use crate::effects::PendingEffects;
+use crate::step::MoveHost;
 use crate::{
     Character, CharacterBodySettings, CharacterCore, CharacterHost, CharacterInput,
     CharacterSettings, CharacterState, MoveData, Orientation,
@@ -28,8 +29,15 @@ pub(crate) struct RestDetector {
     input: CharacterInput,
     processors: Vec<ObjectId>,
     conditions: Option<MoveConditions>,
-    /// The host's [`CharacterHost::list_revision`] when the character fell asleep.
+    /// The host's [`crate::CharacterHost::list_revision`] when the character fell asleep.
     list_revision: u64,
+}
+
+impl RestDetector {
+    /// Makes the next move a whole one.
+    pub fn forget(&mut self) {
+        self.is_resting = false;
+    }
 }
 
 /// The values that a move depends on and that can be copied without allocating.
@@ -62,11 +70,17 @@ impl Character {
     }
 
     /// If the character is asleep and nothing round it has changed, counts a move without making it.
-    /// Returns whether it did that.
-    pub(crate) fn stay_asleep(&self, host: &impl CharacterHost, delta: f32) -> bool {
+    /// Returns whether it did that. Otherwise the character is awake from now on.
+    pub fn sleep_on(&self, host: &impl CharacterHost, delta: f32) -> bool {
+        let is_asleep = !self.is_busy() && self.stay_asleep(host, delta);
+        self.is_asleep.set(is_asleep);
+        is_asleep
+    }
+
+    pub(crate) fn stay_asleep(&self, host: &impl MoveHost, delta: f32) -> bool {
         // Reading the revision may free a processor that was taken off its list. That one's script may
         // wake the character.
-        let list_revision = self.is_asleep().then(|| host.list_revision());
+        let list_revision = self.is_asleep().then(|| host.revision_of_list());
         if !self.is_asleep() {
             return false;
         }
@@ -82,14 +96,14 @@ impl Character {
         if !is_unchanged {
             return false;
         }
-        core.state.tick = host.tick();
+        core.state.tick = host.world().tick();
         core.state.move_count = core.state.move_count.saturating_add(1);
         true
     }
 
     /// Puts a resting character to sleep at the end of its move, unless it has something to finish.
-    pub(crate) fn try_fall_asleep(&self, host: &impl CharacterHost) {
-        let list_revision = host.list_revision();
+    pub(crate) fn try_fall_asleep(&self, host: &impl MoveHost) {
+        let list_revision = host.revision_of_list();
         let core = &mut *self.core_mut();
         core.rest.list_revision = list_revision;
         let is_finished = core.render.is_settled()
@@ -100,8 +114,8 @@ impl Character {
     }
 
     /// Runs the stages of a move, unless they are known to change nothing. Returns whether they ran.
-    pub(crate) fn move_unless_resting(&self, host: &impl CharacterHost) -> bool {
-        let may_rest = self.core().is_still() && !self.has_sources_or_scripts(host);
+    pub(crate) fn move_unless_resting(&self, host: &impl MoveHost) -> bool {
+        let may_rest = self.core().is_still() && !host.has_sources_or_scripts(self);
         let conditions = if may_rest { self.core_mut().move_conditions(host) } else { None };
         let Some(conditions) = conditions else {
             self.core_mut().rest.is_resting = false;
@@ -168,9 +182,9 @@ impl CharacterCore {
 
     /// Returns `None` near a rigid body, where a character cannot rest. A move may push that body, and
     /// depends on its mass.
-    fn move_conditions(&mut self, host: &impl CharacterHost) -> Option<MoveConditions> {
+    fn move_conditions(&mut self, host: &impl MoveHost) -> Option<MoveConditions> {
         let feet = self.state.data.target_position;
-        if self.probe(host).nearby(feet).bodies().any(|body| body.kind == BodyKind::Rigid) {
+        if self.probe(host.world()).nearby(feet).bodies().any(|body| body.kind == BodyKind::Rigid) {
             return None;
         }
         Some(MoveConditions {
@@ -184,13 +198,13 @@ impl CharacterCore {
         })
     }
 
-    fn outside_conditions(&mut self, host: &impl CharacterHost) -> OutsideConditions {
+    fn outside_conditions(&mut self, host: &impl MoveHost) -> OutsideConditions {
         let feet = self.state.data.target_position;
         OutsideConditions {
-            nearby_revision: self.probe(host).nearby(feet).revision(),
-            settings_revision: host.settings_revision(),
-            world_gravity: host.gravity(),
-            area_gravity: self.area_gravity(host),
+            nearby_revision: self.probe(host.world()).nearby(feet).revision(),
+            settings_revision: host.revision_of_settings(),
+            world_gravity: host.world().gravity(),
+            area_gravity: self.area_gravity(host.world()),
         }
     }
 

@@ -24,6 +24,53 @@ pub const MIN_MOVE_TIME: f32 = 1e-6;
 /// The longest move, in seconds.
 pub const MAX_MOVE_TIME: f32 = 10.0;
 
+/// What a move needs from outside the character. Any [`CharacterHost`] is one. So is the host of a
+/// [detached](crate::detached) character, which runs no script.
+pub(crate) trait MoveHost {
+    fn world(&self) -> &dyn CharacterWorld;
+    /// As [`CharacterHost::settings_revision`].
+    fn revision_of_settings(&self) -> u64;
+    /// As [`CharacterHost::list_revision`].
+    fn revision_of_list(&self) -> u64;
+    /// Brings the character's sources, its processors and its plan up to date.
+    fn update_processors(&self, character: &Character, has_new_hits: bool);
+    /// Whether a move involves more than the character's own stock processors, or is about to.
+    fn has_sources_or_scripts(&self, character: &Character) -> bool;
+    /// Runs a stage or the callback `on_stay`, for a character that has no plan.
+    fn run_unplanned(&self, character: &Character, hook: &Hook);
+}
+
+impl<H: CharacterHost> MoveHost for H {
+    fn world(&self) -> &dyn CharacterWorld {
+        self
+    }
+
+    fn revision_of_settings(&self) -> u64 {
+        self.settings_revision()
+    }
+
+    fn revision_of_list(&self) -> u64 {
+        self.list_revision()
+    }
+
+    fn update_processors(&self, character: &Character, has_new_hits: bool) {
+        let touched = has_new_hits.then(|| character.touched_providers(self));
+        character.update_sources(self, touched.as_deref());
+        character.update_plan(self);
+    }
+
+    fn has_sources_or_scripts(&self, character: &Character) -> bool {
+        character.has_sources_or_scripts(self)
+    }
+
+    fn run_unplanned(&self, character: &Character, hook: &Hook) {
+        match hook {
+            Hook::Stay => character.call_all(self, hook),
+            _ => character.run_stage(self, hook, None),
+        }
+    }
+}
+
 impl Character {
     /// Makes one move of `delta` seconds.
     ///
@@ -36,30 +83,32 @@ impl Character {
         if self.is_busy() {
             return Err(CharacterError::Busy("step"));
         }
+        self.make_move(host, delta);
+        Ok(())
+    }
+
+    /// The steps at the top of this file.
+    pub(crate) fn make_move(&self, host: &impl MoveHost, delta: f32) {
         if self.stay_asleep(host, delta) {
-            return Ok(());
+            return;
         }
         self.is_moving.set(true);
-        self.runner.borrow_mut().begin_trace();
-        self.core_mut().begin_move(host, delta);
+        self.core_mut().begin_move(host.world(), delta);
         self.prepare_move(host);
 
         let is_solid = self.core().state.is_solid();
         let is_resting = is_solid && !self.move_unless_resting(host);
-        if is_resting {
-            self.runner.borrow_mut().repeat_last_trace();
-        }
-        self.runner.borrow_mut().end_trace();
+        self.core_mut().trace.end_move(is_resting);
 
-        if self.core().state.is_active {
-            self.call_all(host, &Hook::Stay);
+        // No stock processor has `on_stay`.
+        if self.core().state.is_active && self.core().plan.is_none() {
+            host.run_unplanned(self, &Hook::Stay);
         }
-        self.core_mut().end_move(host);
+        self.core_mut().end_move(host.world());
         self.is_moving.set(false);
         if is_resting {
             self.try_fall_asleep(host);
         }
-        Ok(())
     }
 
     /// Ends any replay, so that the next move is made in the present.
@@ -68,13 +117,12 @@ impl Character {
     }
 
     /// Settles a character that has just been placed, and brings its processors up to date.
-    fn prepare_move(&self, host: &impl CharacterHost) {
+    fn prepare_move(&self, host: &impl MoveHost) {
         let is_newly_placed = std::mem::take(&mut self.core_mut().state.pending.needs_settling);
         if is_newly_placed && self.core().state.is_solid() {
-            self.with_context(host, |context| context.settle());
+            self.with_context(host.world(), |context| context.settle());
         }
-        let touched = is_newly_placed.then(|| self.touched_providers(host));
-        self.update_sources(host, touched.as_deref());
+        host.update_processors(self, is_newly_placed);
 
         let core = &mut *self.core_mut();
         core.scratch.is_newly_placed = is_newly_placed;
@@ -83,38 +131,46 @@ impl Character {
     }
 
     /// Steps 2 to 6.
-    pub(crate) fn run_stages(&self, host: &impl CharacterHost) {
-        self.run_stage(host, &Hook::BeginMove, None);
-        self.run_stage(host, &Hook::PrepareData, None);
+    pub(crate) fn run_stages(&self, host: &impl MoveHost) {
+        self.run_outer_stage(host, &Hook::BeginMove);
+        self.run_outer_stage(host, &Hook::PrepareData);
         if !self.is_interrupted() {
             self.sweep(host);
         }
         if !self.is_interrupted() {
-            self.with_context(host, |context| context.record_touches());
+            self.with_context(host.world(), |context| context.record_touches());
             self.core_mut().measure_real_velocity();
-            if self.has_sources_or_scripts(host) {
-                self.update_sources(host, Some(&self.touched_providers(host)));
+            if host.has_sources_or_scripts(self) {
+                host.update_processors(self, true);
             }
         }
-        self.run_stage(host, &Hook::EndMove, None);
+        self.run_outer_stage(host, &Hook::EndMove);
         if !self.is_interrupted() {
-            self.with_context(host, |context| context.solve_contacts());
+            self.with_context(host.world(), |context| context.solve_contacts());
         }
     }
 
     /// Step 3.
-    fn sweep(&self, host: &impl CharacterHost) {
-        let substeps = self.with_context(host, |context| context.begin_sweep());
+    fn sweep(&self, host: &impl MoveHost) {
+        let substeps = self.with_context(host.world(), |context| context.begin_sweep());
         for _ in 0..substeps {
-            self.with_context(host, |context| context.sweep_substep());
-            self.run_stage(host, &Hook::AfterMoveStep, None);
+            self.with_context(host.world(), |context| context.sweep_substep());
+            self.run_outer_stage(host, &Hook::AfterMoveStep);
             if self.is_interrupted() {
                 break;
             }
-            let has_motion_left = self.with_context(host, |context| context.finish_substep());
+            let has_motion_left =
+                self.with_context(host.world(), |context| context.finish_substep());
             if !has_motion_left {
                 break;
             }
+        }
+    }
+
+    fn run_outer_stage(&self, host: &impl MoveHost, stage: &Hook) {
+        let has_run = self.core_mut().run_planned_stage(host.world(), stage);
+        if !has_run {
+            host.run_unplanned(self, stage);
         }
     }
 
@@ -132,6 +188,7 @@ impl Character {
 
 impl CharacterCore {
     fn begin_move(&mut self, world: &dyn CharacterWorld, delta: f32) {
+        self.trace.begin_move();
         self.advance_clock(world.tick());
         self.query_cache.invalidate();
         self.scratch =

@@ -6,7 +6,7 @@
 //! - They follow the sudden rise or drop of a stair smoothly.
 //! - They follow a correction from the server smoothly.
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use ns_core::{Ease, remaining_fraction};
 
 use crate::orientation::wrap_angle;
@@ -64,6 +64,14 @@ impl CharacterCore {
     pub fn node_position(&self) -> Vec3 {
         let position = self.state.data.target_position;
         if self.drawn_offset() == Vec3::ZERO { position } else { position + self.drawn_offset() }
+    }
+
+    /// The global transform that the character's node should have.
+    pub fn node_pose(&self) -> Affine3A {
+        Affine3A::from_rotation_translation(
+            self.state.orientation.body_rotation(),
+            self.node_position(),
+        )
     }
 
     /// How far the node is from the real feet.

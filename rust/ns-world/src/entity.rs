@@ -10,8 +10,8 @@ use ns_net::{Audience, Controller, Frame, NetworkHandle, Replicated, Role, SyncM
 
 use crate::rollback::rollback_tick;
 use crate::{
-    GroupCandidate, Integration, PredictionCheck, Predictions, Replayed, ScheduleHandle, Simulated,
-    Stepped, World,
+    GroupCandidate, Integration, ParallelStep, PredictionCheck, Predictions, Replayed,
+    ScheduleHandle, Simulated, Stepped, World,
 };
 
 /// Ties a simulated thing to the tick and the network. The thing holds it as a field.
@@ -233,6 +233,10 @@ impl<T: Simulated> Driver<T> {
 impl<T: Simulated> Stepped for Driver<T> {
     fn step(self: Rc<Self>, delta: f32) {
         self.with(|thing| thing.entity().step(thing, delta));
+    }
+
+    fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
+        self.0.upgrade()?.as_parallel_step()
     }
 
     fn waits_for_tweens(&self) -> bool {

@@ -5,6 +5,7 @@
 //!   replicates it, predicts it and rolls it back.
 //! - [`character`], [`vehicle`] and [`script`] implement that trait. [`BodyFollower`] replicates any other body.
 //! - A client rolls back all that it predicts together: see [`group`].
+//! - Many characters or vehicles are stepped on several threads: see [`parallel`].
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
 
@@ -14,6 +15,7 @@ mod entity;
 mod follower;
 mod group;
 mod interaction;
+mod parallel;
 mod rollback;
 mod schedule;
 pub mod script;
@@ -27,6 +29,7 @@ pub use follower::{BodyFollower, FollowerCollider, FollowerNode};
 pub use group::{
     Footprint, FootprintKind, GroupBody, GroupCandidate, GroupMembership, Replayed, RigidReplay,
 };
+pub use parallel::{Job, ParallelStep, StepProgress, ThreadTask, Threads};
 pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};
 pub use simulated::{Integration, Simulated};

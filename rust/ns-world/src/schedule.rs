@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use crate::GroupCandidate;
+use ns_core::Tick;
+
+use crate::{GroupCandidate, ParallelStep};
 
 /// The parts of the step, in order. Within a phase, members are stepped in the order of joining.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +30,11 @@ pub enum Phase {
 pub trait Stepped {
     /// Advances by one physics tick of `delta` seconds.
     fn step(self: Rc<Self>, delta: f32);
+
+    /// The parts of its step, if one of those can run on another thread.
+    fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
+        None
+    }
 
     /// Whether it rides on a node that a physics tween may be about to move.
     fn waits_for_tweens(&self) -> bool {
@@ -57,14 +64,33 @@ pub trait Stepped {
 /// A member's place in the order: its phase, and then how many members have joined before it.
 type Position = (Phase, u64);
 
-struct ScheduleEntry {
+/// One member's entry in the schedule.
+pub(crate) struct ScheduleEntry {
+    pub phase: Phase,
     member: Weak<dyn Stepped>,
     is_running: Box<dyn Fn() -> bool>,
+    has_left: Cell<bool>,
+    /// Before this tick, the member's step is not tried on another thread.
+    pub next_job_tick: Cell<Tick>,
+}
+
+impl ScheduleEntry {
+    /// The member, unless it has left the schedule or is not running.
+    pub fn running_member(&self) -> Option<Rc<dyn Stepped>> {
+        self.member_if(|_| true)
+    }
+
+    fn member_if(&self, is_wanted: impl Fn(&dyn Stepped) -> bool) -> Option<Rc<dyn Stepped>> {
+        let member = self.member.upgrade()?;
+        (!self.has_left.get() && is_wanted(&*member) && (self.is_running)()).then_some(member)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Schedule {
-    entries: RefCell<BTreeMap<Position, ScheduleEntry>>,
+    entries: RefCell<BTreeMap<Position, Rc<ScheduleEntry>>>,
+    /// The same entries as a list. It is made when it is needed, and dropped when a member joins or leaves.
+    list: RefCell<Option<Rc<[Rc<ScheduleEntry>]>>>,
     join_count: Cell<u64>,
 }
 
@@ -76,7 +102,9 @@ pub struct ScheduleHandle {
 
 impl Drop for ScheduleHandle {
     fn drop(&mut self) {
-        self.schedule.entries.borrow_mut().remove(&self.position);
+        let entry = self.schedule.entries.borrow_mut().remove(&self.position);
+        entry.inspect(|entry| entry.has_left.set(true));
+        self.schedule.list.take();
     }
 }
 
@@ -89,31 +117,37 @@ impl Schedule {
     ) -> ScheduleHandle {
         let position = (phase, self.join_count.get());
         self.join_count.update(|count| count + 1);
-        self.entries.borrow_mut().insert(position, ScheduleEntry { member, is_running });
+        let entry = ScheduleEntry {
+            phase,
+            member,
+            is_running,
+            has_left: Cell::new(false),
+            next_job_tick: Cell::new(0),
+        };
+        self.entries.borrow_mut().insert(position, Rc::new(entry));
+        self.list.take();
         ScheduleHandle { schedule: self.clone(), position }
     }
 
-    /// Visits, in order, the members that are running and that `is_wanted` accepts.
+    /// The present entries, in order.
     ///
-    /// Members may join and leave during a visit. One that joins waits for the next call, so that a
-    /// script which makes its node rejoin cannot make the loop endless.
+    /// Members may join and leave while the list is in use. One that joins is not in it, so that a script
+    /// which makes its node rejoin cannot make a loop endless.
+    pub fn entries(&self) -> Rc<[Rc<ScheduleEntry>]> {
+        let make_list = || self.entries.borrow().values().cloned().collect();
+        self.list.borrow_mut().get_or_insert_with(make_list).clone()
+    }
+
+    /// Visits, in order, the members that are running and that `is_wanted` accepts.
     pub fn for_each_running(
         &self,
         is_wanted: impl Fn(&dyn Stepped) -> bool,
-        mut visit: impl FnMut(Phase, Rc<dyn Stepped>),
+        mut visit: impl FnMut(Rc<dyn Stepped>),
     ) {
-        let joined_before = self.join_count.get();
-        let find_next = |start: Position| {
-            self.entries.borrow().range(start..).find_map(|(&(phase, number), entry)| {
-                let member = entry.member.upgrade()?;
-                let is_due = number < joined_before && is_wanted(&*member) && (entry.is_running)();
-                is_due.then_some((phase, number, member))
-            })
-        };
-        let mut start = (Phase::Followers, 0);
-        while let Some((phase, number, member)) = find_next(start) {
-            start = (phase, number + 1);
-            visit(phase, member);
+        for entry in self.entries().iter() {
+            if let Some(member) = entry.member_if(&is_wanted) {
+                visit(member);
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use glam::Affine3A;
 use ns_core::{ObjectId, Tick};
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
-use crate::{Entity, GroupBody, Phase};
+use crate::{Entity, GroupBody, ParallelStep, Phase};
 
 /// Says when a step's result is known, and so when a client records it as its prediction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,6 +117,11 @@ pub trait Simulated: Sized + 'static {
     /// The thing's body, if it takes up room. The predicted group then holds what it may touch, and
     /// other clients predict it when they may touch it.
     fn as_group_body(self: Rc<Self>) -> Option<Rc<dyn GroupBody>> {
+        None
+    }
+
+    /// The parts of the thing's step, if one of those can run on another thread.
+    fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
         None
     }
 

@@ -2,7 +2,7 @@
 //! tests, which can do without the methods that have a default body.
 
 use glam::{Affine3A, BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::wheel::PhysicsSpace;
 
@@ -60,6 +60,12 @@ pub trait WorldSpace: PhysicsSpace {
     fn prepare_replay(&self, _query: Query) {}
     /// The box round the shapes of a body that is in the collision scene, in its own space.
     fn local_bounds(&self, body: BodyId) -> Option<Aabb>;
+
+    /// Takes the collision scene out of the space, for other threads to search. No other method may be
+    /// called until [`Self::restore_scene`].
+    fn take_scene(&self) -> Scene;
+    /// Puts the collision scene back.
+    fn restore_scene(&self, scene: Scene);
 
     /// The rigid bodies of the rollback that is under way. [`PhysicsSpace::rigid_body`] must look there
     /// first.

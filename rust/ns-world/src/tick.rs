@@ -7,7 +7,8 @@ use ns_core::ObjectId;
 use ns_net::{Caller, Network, Session};
 
 use crate::group::{GroupCandidate, PredictedGroup};
-use crate::schedule::{Phase, Schedule, ScheduleHandle, Stepped};
+use crate::parallel::{MIN_PARALLEL_MEMBERS, ParallelPhase, Threads};
+use crate::schedule::{Phase, Schedule, ScheduleEntry, ScheduleHandle, Stepped};
 
 /// The points in a tick at which the engine calls [`World::tick`], in the order of time.
 ///
@@ -27,7 +28,7 @@ pub enum TickStage {
 }
 
 /// What the tick needs from the engine. Each method acts on every physics space.
-pub trait Engine {
+pub trait Engine: Threads {
     /// Arranges for a call of [`World::tick`] with `stage`, later in this tick.
     fn request_stage(&self, stage: TickStage, delta: f32);
     /// Whether a physics tween may still move something in this tick.
@@ -53,6 +54,7 @@ pub struct World {
     engine: Box<dyn Engine>,
     network: Rc<Network>,
     schedule: Rc<Schedule>,
+    parallel: RefCell<ParallelPhase>,
     /// One for each session that is a client.
     groups: RefCell<Vec<PredictedGroup>>,
     /// The members that wait for this tick's tweens.
@@ -110,7 +112,7 @@ impl World {
     /// Makes each member update what is drawn. Call it once a frame, after the game's `_process`.
     pub fn draw(&self, delta: f32) {
         let is_drawn = |member: &dyn Stepped| member.is_drawn();
-        self.schedule.for_each_running(is_drawn, |_, member| member.draw(delta));
+        self.schedule.for_each_running(is_drawn, |member| member.draw(delta));
     }
 
     /// The nodes with a body that the client of `session` predicts.
@@ -140,7 +142,7 @@ impl World {
     fn group_candidates(&self, session: &Rc<Session>, is_choosing: bool) -> Vec<GroupCandidate> {
         let mut candidates = Vec::new();
         let is_wanted = |member: &dyn Stepped| member.is_group_candidate(is_choosing);
-        self.schedule.for_each_running(is_wanted, |_, member| {
+        self.schedule.for_each_running(is_wanted, |member| {
             let candidate = member.as_group_candidate();
             candidates.extend(candidate.filter(|it| Rc::ptr_eq(&it.session, session)));
         });
@@ -150,25 +152,37 @@ impl World {
     /// Steps each running member, in the order of the [`Phase`]s.
     fn step_members(&self, delta: f32) {
         self.postponed.borrow_mut().clear();
-        let mut last_phase = Phase::Followers;
         let mut has_running_tweens = None;
-        self.schedule.for_each_running(
-            |_| true,
-            |phase, member| {
-                // Followers and predicted scripts move bodies that the later phases must find.
-                if phase > last_phase && last_phase <= Phase::Scripts {
-                    self.engine.update_moved_bodies();
-                }
-                last_phase = phase;
-                if member.waits_for_tweens()
-                    && *has_running_tweens.get_or_insert_with(|| self.engine.has_running_tweens())
-                {
-                    self.postponed.borrow_mut().push(Rc::downgrade(&member));
-                } else {
-                    member.step(delta);
-                }
-            },
-        );
+        let mut step = |entry: &ScheduleEntry| {
+            let Some(member) = entry.running_member() else { return };
+            if member.waits_for_tweens()
+                && *has_running_tweens.get_or_insert_with(|| self.engine.has_running_tweens())
+            {
+                self.postponed.borrow_mut().push(Rc::downgrade(&member));
+            } else {
+                member.step(delta);
+            }
+        };
+
+        let mut last_phase = Phase::Followers;
+        for entries in self.schedule.entries().chunk_by(|a, b| a.phase == b.phase) {
+            let phase = entries[0].phase;
+            // Followers and predicted scripts move bodies that the later phases must find.
+            if phase > last_phase && last_phase <= Phase::Scripts {
+                self.engine.update_moved_bodies();
+            }
+            last_phase = phase;
+
+            let has_jobs = matches!(phase, Phase::Vehicles | Phase::Characters);
+            if has_jobs && entries.len() >= MIN_PARALLEL_MEMBERS {
+                // Scripts run meanwhile, so the lists must not stay borrowed.
+                let mut parallel = self.parallel.take();
+                parallel.step(entries, &*self.engine, (self.network.tree.tick(), delta), &mut step);
+                self.parallel.replace(parallel);
+            } else {
+                entries.iter().for_each(|entry| step(entry));
+            }
+        }
     }
 
     fn step_postponed(&self, delta: f32) {
@@ -184,6 +198,7 @@ impl World {
             engine,
             network,
             schedule: Rc::default(),
+            parallel: RefCell::default(),
             groups: RefCell::default(),
             postponed: RefCell::default(),
             publish,

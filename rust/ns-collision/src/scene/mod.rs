@@ -10,6 +10,7 @@
 mod free_space;
 mod gravity;
 mod history;
+mod overlay;
 mod search;
 mod trails;
 
@@ -24,6 +25,7 @@ use smallvec::SmallVec;
 pub use self::free_space::FreeSpace;
 pub use self::gravity::{AreaGravity, GravityArea, GravityField, GravityOverride};
 use self::history::MotionHistory;
+pub use self::overlay::SceneOverlay;
 pub(crate) use self::search::SelectedBody;
 use self::trails::Trail;
 use crate::collider::ColliderSet;
@@ -91,6 +93,11 @@ impl Scene {
     /// The present tick.
     pub fn tick(&self) -> u64 {
         self.tick
+    }
+
+    /// Whether any area changes gravity.
+    pub fn has_gravity_areas(&self) -> bool {
+        !self.gravity_areas.is_empty()
     }
 
     /// Starts `tick`, which lasts `delta` seconds. Motions that are set from now on belong to it.

@@ -132,9 +132,20 @@ impl CharacterBody for KccNode {
     fn pose(&self) -> Option<NodePose> {
         let node = self.body()?;
         let local = node.get_transform().to_core();
-        let global =
-            if node.is_inside_tree() { node.get_global_transform().to_core() } else { local };
+        let is_inside_tree = self.is_in_world() || node.is_inside_tree();
+        let global = if is_inside_tree { node.get_global_transform().to_core() } else { local };
         Some(NodePose { global, local })
+    }
+
+    fn global_pose_in_world(&self) -> Option<Affine3A> {
+        let is_in_same_world = self.is_in_world() && !self.has_entered_tree.get();
+        is_in_same_world.then(|| Some(self.body()?.get_global_transform().to_core()))?
+    }
+
+    fn write_local_pose(&self, pose: Affine3A) {
+        if let Some(node) = self.body() {
+            node.clone().set_transform(pose.to_engine());
+        }
     }
 
     fn write_pose(&self, pose: Affine3A) {

@@ -8,14 +8,14 @@ use glam::Affine3A;
 use godot::classes::{AnimatableBody3D, Engine, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::placement::RigidShape;
-use ns_collision::{BodyId, BodyKind};
+use ns_collision::{BodyId, BodyKind, Query};
 use ns_core::{ObjectId, SeatChange, Variable};
 use ns_kcc::stock::StockProcessor;
-use ns_kcc::{CharacterError, Hook};
+use ns_kcc::{CharacterError, CharacterHost, CharacterWorld, Hook};
 use ns_net::{Controller, NetworkHandle};
 use ns_world::WorldSpace;
 use ns_world::character::{
-    CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
+    BodyList, CharacterNode, CharacterProblem, IdentityPurpose, SeatSurroundings, SeatVehicle,
     SimulatedCharacter,
 };
 
@@ -202,6 +202,18 @@ impl CharacterNode for KccNode {
 
     fn world_space(&self) -> Option<Rc<dyn WorldSpace>> {
         Some(self.space()?)
+    }
+
+    fn list_plain_bodies(host: &KccHost, query: Query, margin: f32, bodies: &mut BodyList) -> bool {
+        let Some(space) = &host.space else { return false };
+        let are_all_in_scene = space.collision().prepare_for_job(query, margin, bodies);
+        let has_providers = !host.kcc.registry().providers.borrow().is_empty();
+        let is_plain = |body: &BodyId| match host.kind(*body) {
+            Some(BodyKind::Rigid) => false,
+            Some(BodyKind::Static) if host.is_replicated(*body) => false,
+            _ => !has_providers || host.providers_on(*body).is_empty(),
+        };
+        are_all_in_scene && bodies.iter().all(is_plain)
     }
 
     fn object_of(&self, body: BodyId) -> Option<ObjectId> {

@@ -15,7 +15,7 @@ use glam::Vec3;
 use godot::classes::physics_server_3d::{BodyMode, BodyParameter};
 use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
-use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion};
+use ns_collision::{BodyId, BodyKind, BodyProperties, MassProperties, Motion, Query};
 
 use super::exceptions::CollisionExceptions;
 use super::node::BodyNode;
@@ -174,6 +174,29 @@ impl MirroredBody {
     /// Whether this is a character that is still in the tree, and has not been read in this tick.
     pub fn was_skipped(&self, context: &UpdateContext) -> bool {
         self.is_character && self.filters_read_tick != context.scene.tick() && !self.node.is_gone()
+    }
+
+    /// Marks the body as being within a mover's reach. A character that was skipped is read now.
+    pub fn note_reached(&mut self, context: &mut UpdateContext) {
+        self.last_used_tick = context.scene.tick();
+        self.last_reached_tick = context.scene.tick();
+        if self.was_skipped(context) {
+            self.update_character(context);
+        }
+    }
+
+    /// Whether each of the body's shapes in the region of `query` is enabled, and of a known type.
+    pub fn has_only_known_shapes_in(&mut self, query: &Query, context: &mut UpdateContext) -> bool {
+        if self.shapes.are_all_trusted(context.time) && !self.shapes.has_unsupported_shape() {
+            return true;
+        }
+        let Some(indices) = context.scene.supported_shapes_in(self.id(), &query.region) else {
+            return false;
+        };
+        let is_enabled = |index| {
+            self.shapes.is_enabled(self.handle, self.poses.on_server, index, query, context)
+        };
+        indices.into_iter().all(is_enabled)
     }
 
     /// Reads only what a script can have changed of a character: its filters and its node's pose.

@@ -311,6 +311,11 @@ impl SpaceMirror {
         &self.context.scene
     }
 
+    /// Swaps the collision scene for another, while other threads search it.
+    pub fn replace_scene(&mut self, scene: Scene) -> Scene {
+        std::mem::replace(&mut self.context.scene, scene)
+    }
+
     /// A body's convex shapes, for a rigid-body solver.
     pub fn convex_shapes(&mut self, id: BodyId) -> Vec<Convex> {
         self.add_mover(id);

@@ -18,6 +18,7 @@
 
 use glam::Affine3A;
 use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
+use ns_world::character::BodyList;
 use smallvec::SmallVec;
 
 use super::{MAX_UNUSED_TICKS, SpaceMirror, body_id, body_rid};
@@ -50,6 +51,26 @@ impl SpaceMirror {
             }
             self.update_reached_bodies(&region, first.body);
         }
+    }
+
+    /// Readies the scene for a step on another thread, whose searches stay within `margin` of `query`, and
+    /// lists the other bodies there. Returns false if a search there needs the engine, as in step 4.
+    pub fn prepare_for_job(&mut self, query: Query, margin: f32, bodies: &mut BodyList) -> bool {
+        if !self.can_query_engine() {
+            return false;
+        }
+        self.discover_near(&query, margin);
+        let reach = query.grown(margin);
+        let context = &mut self.context;
+        bodies.extend(context.scene.bodies_in(&reach.region).filter(|id| *id != query.body));
+        let mut is_complete = true;
+        for id in bodies.iter() {
+            let Some(body) = self.bodies.get_mut(id) else { continue };
+            body.note_reached(context);
+            is_complete &= body.is_character || body.has_only_known_shapes_in(&reach, context);
+        }
+        bodies.retain(|id| context.scene.is_selected(*id, &reach));
+        is_complete
     }
 
     /// Readies the scene for all that one body searches within `query`, in every tick of a rollback.
@@ -156,11 +177,8 @@ impl SpaceMirror {
     fn update_reached_bodies(&mut self, region: &Aabb, mover: BodyId) {
         let context = &mut self.context;
         for id in context.scene.reach_bodies(region, mover) {
-            let Some(body) = self.bodies.get_mut(&id) else { continue };
-            body.last_used_tick = context.scene.tick();
-            body.last_reached_tick = context.scene.tick();
-            if body.was_skipped(context) {
-                body.update_character(context);
+            if let Some(body) = self.bodies.get_mut(&id) {
+                body.note_reached(context);
             }
         }
     }

@@ -103,6 +103,11 @@ impl ShapeList {
         self.copies.iter().all(|copy| time < copy.trusted_until)
     }
 
+    /// Whether any shape is of a type that the mirror does not know.
+    pub fn has_unsupported_shape(&self) -> bool {
+        self.copies.iter().any(|copy| matches!(*copy.shape, Shape::Unsupported))
+    }
+
     /// Whether the server has the shape `index` enabled. A disabled shape is looked for on every call.
     pub fn is_enabled(
         &mut self,

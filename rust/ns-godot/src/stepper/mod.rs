@@ -9,6 +9,7 @@ mod contacts;
 mod engine;
 mod node;
 mod space;
+mod threads;
 
 use std::rc::{Rc, Weak};
 
@@ -19,6 +20,7 @@ pub use self::contacts::{ContactPair, SolvedContacts, apply_impulse};
 pub use self::engine::GodotEngine;
 pub use self::node::ensure_running;
 pub use self::space::Space;
+pub use self::threads::{add_thread_setting, wait_for_threads};
 use crate::runtime;
 use crate::support::ids::object_id;
 use crate::support::tree::is_running;

@@ -3,7 +3,7 @@
 use glam::{Affine3A, BVec3, Vec3};
 use godot::classes::{PhysicsBody3D, PhysicsServer3D};
 use godot::prelude::*;
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
 use ns_vehicle::wheel::PhysicsSpace;
@@ -116,6 +116,14 @@ impl WorldSpace for Space {
 
     fn local_bounds(&self, body: BodyId) -> Option<Aabb> {
         self.collision().scene().local_bounds(body)
+    }
+
+    fn take_scene(&self) -> Scene {
+        self.collision().replace_scene(Scene::default())
+    }
+
+    fn restore_scene(&self, scene: Scene) {
+        self.collision().replace_scene(scene);
     }
 
     fn replay(&self) -> &RigidReplay {

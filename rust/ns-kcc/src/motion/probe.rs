@@ -95,16 +95,18 @@ impl CharacterCore {
     /// Tells `world` where the next move, of `delta` seconds, is going to search. A move is correct
     /// without this, and also if it goes farther, but its searches may then write to the scene.
     pub fn prepare_world(&self, world: &dyn CharacterWorld, delta: f32) {
-        if !self.state.is_solid() {
-            return;
+        if let Some((query, margin)) = self.reach(delta) {
+            world.prepare(query, margin);
         }
-        let feet = self.state.data.target_position;
-        let up = self.state.orientation.up;
-        let capsule = Capsule::standing(feet, up, self.settings.radius, self.height());
+    }
+
+    /// The first search of the next move, and how much farther its later ones may go. A seated or inactive
+    /// character makes none.
+    pub fn reach(&self, delta: f32) -> Option<(Query, f32)> {
         let motion = (self.state.data.real_velocity * delta).clamp_length_max(MAX_REACH_AHEAD);
-        let path = Query::along(capsule, motion, TOUCH_DISTANCE + GATHER_MARGIN);
+        let path = Query::along(self.capsule(), motion, TOUCH_DISTANCE + GATHER_MARGIN);
         let query = Query { body: self.body.id, mask: self.body.mask, triggers: true, ..path };
-        world.prepare(query, REACH_MARGIN);
+        self.state.is_solid().then_some((query, REACH_MARGIN))
     }
 
     /// A probe with the character's present size, up direction and collision filters.

@@ -25,17 +25,37 @@ pub(crate) struct ProcessorInfo {
     /// The priority in the processor's settings.
     pub priority: f32,
     pub family: Option<ProcessorFamily>,
+    suppresses_others: bool,
     pub script: ProcessorScriptInfo,
 }
 
 impl ProcessorInfo {
     /// Asks the host about a processor. No script runs.
     fn read(host: &impl CharacterHost, id: ObjectId) -> Self {
+        let native = host.with_native(id, |native| Self {
+            native_hooks: native.hooks(),
+            priority: native.priority(),
+            family: native.family(),
+            suppresses_others: native.suppresses_others(),
+            ..Self::default()
+        });
         let revision = Some(host.settings_revision());
-        let (native_hooks, priority, family) = host
-            .with_native(id, |native| (native.hooks(), native.priority(), native.family()))
-            .unwrap_or_default();
-        Self { revision, native_hooks, priority, family, script: host.script_info(id) }
+        Self { revision, script: host.script_info(id), ..native.unwrap_or_default() }
+    }
+
+    /// Whether the processor's script takes part in moves.
+    pub fn has_script(&self) -> bool {
+        self.script != ProcessorScriptInfo::default()
+    }
+
+    /// Whether this processor's native part keeps `other` from running after it in a stage.
+    pub fn suppresses(&self, other: &Self) -> bool {
+        self.suppresses_others || self.family.is_some() && self.family == other.family
+    }
+
+    /// Whether the six stages of the environment run after this processor's native part of `hook`.
+    pub fn nests_environment_stages_in(&self, hook: &Hook) -> bool {
+        self.family == Some(ProcessorFamily::Environment) && *hook == Hook::PrepareData
     }
 
     /// Whether the processor's native part or its script has a built-in hook.
@@ -99,7 +119,7 @@ impl Character {
     }
 
     /// Whether the list holds just the character's own processors, in their order.
-    pub(super) fn has_only_own_processors(&self, host: &impl CharacterHost) -> bool {
+    pub(crate) fn has_only_own_processors(&self, host: &impl CharacterHost) -> bool {
         let own = host.own_processors();
         self.has_exactly(own.iter().map(|&id| WantedProcessor { id, source: None }))
     }

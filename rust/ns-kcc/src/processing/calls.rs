@@ -9,7 +9,6 @@ use std::ops::Range;
 
 use ns_core::ObjectId;
 
-use crate::stock::ProcessorFamily;
 use crate::{ActiveProcessor, Character, CharacterHost, Hook, MoveContext};
 
 /// How far a queued call has got.
@@ -110,19 +109,14 @@ impl Character {
         let entry = self.core().state.processor(id).map(|it| (it.info, it.source));
         let Some((info, source)) = entry else { return };
         if info.native_hooks.contains(hook) {
-            let suppresses_others = host.with_native(id, |native| {
+            host.with_native(id, |native| {
                 let core = &mut *self.core_mut();
                 native.run(hook, &mut MoveContext { core, world: host, source });
-                native.suppresses_others()
             });
-            // Outside a stage there is nothing to suppress, so the errors are ignored.
-            if suppresses_others == Some(true) {
-                self.suppress(|_| true).ok();
-            } else if info.family.is_some() {
-                let family_of = |id| self.core().state.processor(id)?.info.family;
-                self.suppress(|other| family_of(other) == info.family).ok();
-            }
-            if info.family == Some(ProcessorFamily::Environment) && *hook == Hook::PrepareData {
+            let info_of = |id| self.core().state.processor(id).map(|other| other.info);
+            // Outside a stage there is nothing to suppress, so the error is ignored.
+            self.suppress(|other| info.suppresses(&info_of(other).unwrap_or_default())).ok();
+            if info.nests_environment_stages_in(hook) {
                 self.run_environment_stages(host);
             }
         }

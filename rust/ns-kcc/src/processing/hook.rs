@@ -5,7 +5,7 @@
 //! every processor that has it.
 
 use std::mem::discriminant;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::CharacterError;
 
@@ -58,7 +58,7 @@ pub enum Hook {
     SetKinematicSpeed,
     SetKinematicVelocity,
     /// A stage that the game has made up, and runs itself.
-    Named(Rc<str>),
+    Named(Arc<str>),
 }
 
 impl Hook {

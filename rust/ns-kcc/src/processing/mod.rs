@@ -5,12 +5,16 @@
 //! - [`hook`] names the points at which a processor can run.
 //! - [`calls`] orders the processors by priority, and calls one.
 //! - [`stages`] runs a stage, with suppression, nesting and post-processes.
+//! - [`plan`] works the stages out in advance, for a character with no scripts.
+//! - [`trace`] records what has run.
 
 mod active;
 mod calls;
 mod hook;
+mod plan;
 mod sources;
 mod stages;
+mod trace;
 
 use ns_core::{ObjectId, Variable};
 
@@ -18,26 +22,13 @@ pub(crate) use self::active::ProcessorInfo;
 pub use self::calls::CallStatus;
 use self::calls::ProcessorCall;
 pub use self::hook::{Hook, Hooks};
+pub(crate) use self::plan::StagePlan;
 use self::stages::RunningStage;
+pub(crate) use self::trace::Trace;
+pub use self::trace::TraceEntry;
 use crate::{Character, CharacterError};
 
-/// The trace stops growing at this length, since a game may run stages for ever without a move.
-const MAX_TRACE_LENGTH: usize = 4096;
-
-/// One line of the stage trace, which shows a game's author what ran in a move.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TraceEntry {
-    /// The stage that was running.
-    pub stage: Hook,
-    /// How many other stages that stage was nested in.
-    pub depth: usize,
-    /// The processor that ran, or was suppressed.
-    pub processor: ObjectId,
-    /// Whether the processor was suppressed at this point, and so did not run.
-    pub is_suppressed: bool,
-}
-
-/// The call stack of stages and processors. Between moves it is empty, apart from the trace.
+/// The call stack of stages and processors. Between moves it is empty.
 #[derive(Default)]
 pub(crate) struct StageRunner {
     /// The stages that are running, innermost last.
@@ -51,12 +42,6 @@ pub(crate) struct StageRunner {
     script_call_count: u64,
     /// Whether stages have been nested too deeply. It is cleared when the outermost stage ends.
     has_overflowed: bool,
-    trace: Vec<TraceEntry>,
-    /// The trace of the move before.
-    last_trace: Vec<TraceEntry>,
-    /// The length of the trace when the last move ended. Later entries are from stages that the game
-    /// ran between moves.
-    trace_length_of_move: usize,
 }
 
 impl StageRunner {
@@ -64,43 +49,26 @@ impl StageRunner {
     pub fn is_idle(&self) -> bool {
         self.stages.is_empty() && self.scripts.is_empty()
     }
-
-    /// Starts an empty trace for a new move.
-    pub fn begin_trace(&mut self) {
-        std::mem::swap(&mut self.trace, &mut self.last_trace);
-        self.trace.clear();
-    }
-
-    /// Brings back the last move's trace, for a resting character whose move would have been the same.
-    pub fn repeat_last_trace(&mut self) {
-        std::mem::swap(&mut self.trace, &mut self.last_trace);
-        self.trace.truncate(self.trace_length_of_move);
-    }
-
-    /// Marks the end of the move's part of the trace.
-    pub fn end_trace(&mut self) {
-        self.trace_length_of_move = self.trace.len();
-    }
-
-    /// Marks a pending call of the innermost stage as running or suppressed, and adds it to the trace.
-    fn set_status(&mut self, index: usize, status: CallStatus) {
-        self.calls[index].status = status;
-        if let Some(innermost) = self.stages.last()
-            && self.trace.len() < MAX_TRACE_LENGTH
-        {
-            let stage = innermost.stage.clone();
-            let depth = self.stages.len() - 1;
-            let processor = self.calls[index].processor;
-            let is_suppressed = status == CallStatus::Suppressed;
-            self.trace.push(TraceEntry { stage, depth, processor, is_suppressed });
-        }
-    }
 }
 
 impl Character {
+    /// Marks a pending call of the innermost stage as running or suppressed, and adds it to the trace.
+    fn set_status(&self, index: usize, status: CallStatus) {
+        let runner = &mut *self.runner.borrow_mut();
+        runner.calls[index].status = status;
+        if let Some(innermost) = runner.stages.last() {
+            self.core_mut_without_waking().trace.add_call(TraceEntry {
+                stage: innermost.stage.clone(),
+                depth: runner.stages.len() - 1,
+                processor: runner.calls[index].processor,
+                is_suppressed: status == CallStatus::Suppressed,
+            });
+        }
+    }
+
     /// Every call of a processor in a stage since the last move began.
     pub fn trace(&self) -> Vec<TraceEntry> {
-        self.runner.borrow().trace.clone()
+        self.core().trace.entries()
     }
 
     /// The processor whose script is running.

@@ -13,8 +13,7 @@ use ns_core::ObjectId;
 use smallvec::SmallVec;
 
 use crate::{
-    ActiveProcessor, Character, CharacterEvent, CharacterHost, HitKind, IdList, ProcessorSource,
-    SourceChange,
+    Character, CharacterEvent, CharacterHost, HitKind, IdList, ProcessorSource, SourceChange,
 };
 
 impl Character {
@@ -82,14 +81,11 @@ impl Character {
 
     /// Whether a move involves more than the character's own stock processors, or is about to.
     pub(crate) fn has_sources_or_scripts(&self, host: &impl CharacterHost) -> bool {
-        let is_scripted = |processor: &ActiveProcessor| processor.info.script != Default::default();
-        self.has_sources()
-            || self.core().state.processors.iter().any(is_scripted)
-            || !self.touched_providers(host).is_empty()
+        self.has_sources() || self.core().plan.is_none() || !self.touched_providers(host).is_empty()
     }
 
     /// Whether the character has any source that has started, or a modifier that waits to.
-    fn has_sources(&self) -> bool {
+    pub(crate) fn has_sources(&self) -> bool {
         let state = &self.core().state;
         !state.sources.is_empty() || !state.modifiers.is_empty()
     }

@@ -65,7 +65,7 @@ impl Character {
         for index in self.innermost_calls("suppressing a processor")? {
             let call = self.runner.borrow().calls[index];
             if call.status == CallStatus::Pending && is_selected(call.processor) {
-                self.runner.borrow_mut().set_status(index, CallStatus::Suppressed);
+                self.set_status(index, CallStatus::Suppressed);
             }
         }
         Ok(())
@@ -143,7 +143,7 @@ impl Character {
         for index in calls.clone() {
             let call = self.runner.borrow().calls[index];
             if call.status == CallStatus::Pending {
-                self.runner.borrow_mut().set_status(index, CallStatus::Running);
+                self.set_status(index, CallStatus::Running);
                 self.call_processor(host, call.processor, stage, stage_object);
                 self.runner.borrow_mut().calls[index].status = CallStatus::Executed;
             }

@@ -10,6 +10,18 @@ use super::{
 /// How many groups a processor in a file may have.
 const MAX_GROUPS: usize = 256;
 
+/// Copies a processor's settings.
+pub trait ToStock {
+    /// The copy, or `None` if the processor is not a stock one.
+    fn to_stock(&self) -> Option<StockProcessor>;
+}
+
+impl ToStock for super::Scripted {
+    fn to_stock(&self) -> Option<StockProcessor> {
+        None
+    }
+}
+
 /// Declares [`StockProcessor`], with a variant for each name.
 macro_rules! stock_processors {
     ($($name:ident)*) => {
@@ -19,6 +31,12 @@ macro_rules! stock_processors {
         pub enum StockProcessor {
             $($name($name),)*
         }
+
+        $(impl ToStock for $name {
+            fn to_stock(&self) -> Option<StockProcessor> {
+                Some(StockProcessor::$name(self.clone()))
+            }
+        })*
 
         impl StockProcessor {
             /// The processor as a trait object.

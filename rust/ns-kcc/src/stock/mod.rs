@@ -3,7 +3,7 @@
 //! A stock processor is only a struct of settings, so one can act on many characters. What it must
 //! remember, such as a cooldown, is a field of [`CharacterState`](crate::CharacterState). It must depend
 //! only on that state, its settings and the geometry nearby, because a resting character skips its move
-//! while those stay the same.
+//! while those stay the same. It cannot have the callbacks `on_stay` and `on_interpolate`, which only scripts get.
 //!
 //! To add one:
 //!
@@ -69,7 +69,7 @@ mod stutter;
 use glam::Affine3A;
 use ns_core::Variables;
 
-pub use self::any::StockProcessor;
+pub use self::any::{StockProcessor, ToStock};
 pub use self::crouch::Crouch;
 pub use self::environment::Environment;
 pub use self::gravity::{Gravity, GravityMode};
@@ -96,7 +96,7 @@ pub trait CommonSettings {
 }
 
 /// The part of a processor that is written in Rust. It runs before the processor's script, if any.
-pub trait NativeProcessor: CommonSettings {
+pub trait NativeProcessor: CommonSettings + ToStock {
     /// Does the processor's work for one of its hooks.
     fn run(&self, hook: &Hook, context: &mut MoveContext);
 

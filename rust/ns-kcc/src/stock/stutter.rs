@@ -16,7 +16,7 @@ const SCORE_DECAY: f32 = 0.98;
 const MAX_SCORE: f32 = 5.0;
 
 /// Watches the speed of the body that the character stands on.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct StutterDetector {
     body: BodyId,
     last_speed: f32,

@@ -10,9 +10,11 @@
 //! | [`seating`] | How the character gets into and out of seats |
 //! | [`replication`] | How the server, the controlling client and the other clients each step it |
 //! | [`reckoning`] | How a client predicts another player's character that is near its own |
+//! | [`job`] | How a move is made on another thread |
 //! | [`client_events`] | How a client emits each event once |
 
 mod client_events;
+mod job;
 mod node;
 mod node_sync;
 mod reckoning;
@@ -27,6 +29,8 @@ use ns_core::SeatChange;
 use ns_kcc::{Character, CharacterCore, CharacterError};
 use ns_net::Role;
 
+pub use self::job::BodyList;
+use self::job::CharacterJob;
 pub use self::node::{
     CapsuleSize, CharacterBody, CharacterNode, CharacterProblem, IdentityPurpose, NodePose,
     SeatSurroundings, SeatVehicle,
@@ -34,7 +38,7 @@ pub use self::node::{
 use self::reckoning::Reckoning;
 use self::replication::CharacterReplication;
 use self::seating::Seating;
-use crate::{Entity, GroupMembership};
+use crate::{Entity, GroupMembership, StepProgress};
 
 /// A character together with its node.
 ///
@@ -56,6 +60,8 @@ pub struct SimulatedCharacter<N: CharacterNode> {
     replication: CharacterReplication,
     membership: GroupMembership,
     reckoning: Reckoning,
+    /// The last move that was made as a job. It is kept for its memory.
+    job: Cell<Option<Box<CharacterJob>>>,
 }
 
 impl<N: CharacterNode> SimulatedCharacter<N> {
@@ -72,6 +78,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             replication: CharacterReplication::default(),
             membership: GroupMembership::default(),
             reckoning: Reckoning::default(),
+            job: Cell::default(),
         }
     }
 
@@ -163,8 +170,8 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         self.has_authority() || is_change && self.may_call(&format!("setting {property}"))
     }
 
-    /// Makes one move and shows it in the node, with no events. Returns whether the move was made.
-    fn simulate(&self, delta: f32) -> bool {
+    /// Takes in all that has changed outside the character since its last move. Returns whether it can move.
+    fn prepare_simulation(&self) -> bool {
         self.node.reset_unsupported_settings();
         if !self.read_node() {
             return false;
@@ -174,7 +181,28 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         if self.character.core().has_no_controller != has_no_controller {
             self.character.core_mut().has_no_controller = has_no_controller;
         }
+        true
+    }
 
+    /// If the character is asleep and can stay so, counts its move. Returns whether it did that.
+    fn sleep_on(&self, delta: f32) -> bool {
+        if !self.character.is_asleep() {
+            return false;
+        }
+        let host = self.host();
+        self.character.core().prepare_world(&host, delta);
+        let is_asleep = self.character.sleep_on(&host, delta);
+        if is_asleep {
+            self.node.write_look(&self.character);
+        }
+        is_asleep
+    }
+
+    /// Makes one move and shows it in the node, with no events. Returns whether the move was made.
+    fn simulate(&self, delta: f32) -> bool {
+        if !self.prepare_simulation() {
+            return false;
+        }
         let was_moving = self.is_moving.replace(true);
         let script_calls_before = self.character.script_call_count();
         let host = self.host();
@@ -214,12 +242,23 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
 
     /// Tells the other characters, the seat's listener and the game of the move that was just made.
     fn publish_move(&self) {
-        let host = self.host();
+        self.publish_pose();
+        self.announce_move();
+    }
+
+    /// Tells the other characters where this one has gone. The result says whether the move has events.
+    fn publish_pose(&self) -> StepProgress {
         // During a jump, the character still rides the body that it last stood on.
         if let Some(ground) = &self.character.core().state.data.ground {
             self.last_ground.set(Some(ground.body));
         }
-        N::after_move(&host, self.colliding_pose());
+        N::after_move(&self.host(), self.colliding_pose());
+        let has_news = !self.character.core().events.is_empty() || self.has_unannounced_seat();
+        if has_news { StepProgress::HasSignals } else { StepProgress::Finished }
+    }
+
+    fn announce_move(&self) {
+        let host = self.host();
         self.announce_seat(SeatChange::Played);
         N::emit_events(&host);
     }

@@ -4,13 +4,13 @@
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
-use ns_collision::BodyId;
 use ns_collision::placement::RigidShape;
+use ns_collision::{BodyId, Query};
 use ns_core::{ObjectId, SeatChange};
 use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost};
 use ns_net::{Controller, NetworkHandle};
 
-use super::SimulatedCharacter;
+use super::{BodyList, SimulatedCharacter};
 use crate::WorldSpace;
 
 /// The engine's side of a character. The rules of movement and replication are not here.
@@ -43,6 +43,17 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
         None
     }
 
+    /// Readies the collision scene for a [job](super::job) whose searches stay within `margin` of `query`,
+    /// and lists the bodies there. Returns whether all of them are plain.
+    fn list_plain_bodies(
+        _host: &Self::Host<'_>,
+        _query: Query,
+        _margin: f32,
+        _bodies: &mut BodyList,
+    ) -> bool {
+        false
+    }
+
     /// The node that a body belongs to.
     fn object_of(&self, body: BodyId) -> Option<ObjectId>;
 
@@ -71,6 +82,11 @@ pub trait CharacterBody {
     /// Where the node is.
     fn pose(&self) -> Option<NodePose>;
 
+    /// The node's global pose alone. It is `None` if the node is not in the world that it was last read in.
+    fn global_pose_in_world(&self) -> Option<Affine3A> {
+        self.pose().map(|pose| pose.global)
+    }
+
     /// Reads the node's layers and axis locks into `settings`.
     fn read_settings(&self, settings: &mut CharacterBodySettings);
 
@@ -88,6 +104,11 @@ pub trait CharacterBody {
 
     /// Sets the node's global pose. Scripts may run.
     fn write_pose(&self, pose: Affine3A);
+
+    /// The same for a node whose local pose is its global one.
+    fn write_local_pose(&self, pose: Affine3A) {
+        self.write_pose(pose);
+    }
 
     /// Gives the engine's body this capsule.
     fn write_capsule(&self, capsule: CapsuleSize);

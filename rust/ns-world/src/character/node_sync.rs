@@ -76,18 +76,27 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         true
     }
 
+    /// Whether the node is in its world still, and has not been moved since it was last read or written.
+    pub(super) fn is_node_where_it_was(&self) -> bool {
+        self.node.global_pose_in_world() == Some(self.shown_pose.get().global)
+    }
+
     /// Shows the character's state in the node.
     pub fn write_node(&self) {
         self.write_capsule();
         if !self.node.follows_state() {
             return;
         }
-        let rotation = self.character.core().state.orientation.body_rotation();
-        let position = self.character.core().node_position();
+        let pose = self.character.core().node_pose();
         let is_newly_placed = self.character.core().state.is_newly_placed();
-        let pose = Affine3A::from_rotation_translation(rotation, position);
         let shown = &self.shown_pose;
-        if pose != shown.get().global && self.node.has_invertible_parent() {
+        if pose == shown.get().global {
+            // The node is there already.
+        } else if shown.get().global == shown.get().local {
+            // No parent moves the node, so there is nothing to convert, and nothing to read back.
+            shown.set(NodePose { global: pose, local: pose });
+            self.node.write_local_pose(pose);
+        } else if self.node.has_invertible_parent() {
             // The pose is noted first, because a script can hear of the change and call back.
             shown.set(NodePose { global: pose, ..shown.get() });
             self.node.write_pose(pose);

@@ -13,14 +13,14 @@ use glam::Vec3;
 use ns_collision::BodyId;
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
-    BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, Hook,
-    MAX_MOVE_TIME, MIN_MOVE_TIME, MoveData,
+    BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, MAX_MOVE_TIME,
+    MIN_MOVE_TIME, MoveData,
 };
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
 use super::client_events::ClientEvents;
 use super::{CharacterNode, IdentityPurpose, SimulatedCharacter};
-use crate::{Entity, GroupBody, Phase, Simulated};
+use crate::{Entity, GroupBody, ParallelStep, Phase, Simulated};
 
 /// An observer looks its seat and its providers up again this often, in ticks, even if their names have
 /// not changed. One of those nodes may have been added late.
@@ -67,6 +67,19 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             // A client's new copy starts at zero, so the count must not be that.
             let forced_turns = turns.wrapping_add(1).max(1);
             self.character.core_mut().state.event_counts.forced_turns = forced_turns;
+        }
+    }
+
+    /// On the authority: takes a client's input for the next move, if a client controls the character.
+    pub(super) fn take_input(&self, input: Option<RemoteInput>) {
+        if let Some(input) = input
+            && self.read_node()
+        {
+            self.force_loaded_look();
+            self.character.core_mut().apply_input(&input.frame, input.is_repeat);
+        } else if self.entity.controller().is_player() && !self.is_controlled_here() {
+            // The controlling peer's connection has ended, and its input with it.
+            self.character.core_mut().state.input = CharacterInput::default();
         }
     }
 
@@ -135,15 +148,7 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     }
 
     fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
-        if let Some(input) = input
-            && self.read_node()
-        {
-            self.force_loaded_look();
-            self.character.core_mut().apply_input(&input.frame, input.is_repeat);
-        } else if self.entity.controller().is_player() && !self.is_controlled_here() {
-            // The controlling peer's connection has ended, and its input with it.
-            self.character.core_mut().state.input = CharacterInput::default();
-        }
+        self.take_input(input);
         self.settle_seat();
         self.simulate(delta)
     }
@@ -316,6 +321,10 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
         underfoot.into_iter().chain(state.seat).collect()
     }
 
+    fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
+        Some(self)
+    }
+
     fn waits_for_tweens(&self) -> bool {
         let state = &self.character.core().state;
         state.carrier.is_some()
@@ -324,8 +333,7 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn is_drawn(&self) -> bool {
         self.node.has_visual()
-            || !self.character.is_asleep()
-                && self.character.core().state.has_hook(&Hook::Interpolate)
+            || !self.character.is_asleep() && self.character.core().has_frame_callback()
     }
 
     fn draw(&self, _delta: f32) {

@@ -111,7 +111,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// During a move it does nothing, since the move announces the seat when it ends.
     pub fn announce_seat(&self, change: SeatChange) {
         let seat = self.seat();
-        let is_news = seat != self.seating.announced_seat.get() || change == SeatChange::Loaded;
+        let is_news = self.has_unannounced_seat() || change == SeatChange::Loaded;
         if !is_news || self.is_moving.get() || !self.has_authority() {
             return;
         }
@@ -122,6 +122,10 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         }
         self.seating.vehicle.set(seat.and_then(|seat| self.node.vehicle_of(seat)));
         self.node.seat_changed(change);
+    }
+
+    pub(super) fn has_unannounced_seat(&self) -> bool {
+        self.seat() != self.seating.announced_seat.get()
     }
 
     /// Runs `emit`, which signals that the character has left a seat. Meanwhile, a script's calls of

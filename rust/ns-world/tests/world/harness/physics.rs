@@ -42,6 +42,12 @@ impl Physics {
 /// There are no tweens here, and no engine that would solve a character's contacts a second time.
 pub(super) struct TestPhysicsEngine(pub Rc<Physics>);
 
+impl ns_world::Threads for TestPhysicsEngine {
+    fn start(&self, task: ns_world::ThreadTask, _max_count: usize) {
+        std::thread::spawn(move || task());
+    }
+}
+
 impl Engine for TestPhysicsEngine {
     fn request_stage(&self, stage: TickStage, _delta: f32) {
         unreachable!("{stage:?} is needed only with tweens or solved contacts");

@@ -372,6 +372,13 @@ impl PhysicsSpace for TestSpace {
 }
 
 impl WorldSpace for TestSpace {
+    fn take_scene(&self) -> ns_collision::Scene {
+        std::mem::take(&mut self.collision.get())
+    }
+
+    fn restore_scene(&self, scene: ns_collision::Scene) {
+        *self.collision.get() = scene;
+    }
     fn convex_shapes(&self, body: BodyId) -> Vec<Convex> {
         self.collision.get().convex_shapes(body)
     }
