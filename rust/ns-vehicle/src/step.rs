@@ -69,7 +69,7 @@ pub fn step(
         StepOutcome::Skip
     } else {
         // 2.
-        vehicle.borrow_mut().find_ground(surroundings, delta);
+        vehicle.borrow_mut().read_ground(surroundings, delta);
         simulate(vehicle, &run_script, delta)
     };
 
@@ -126,14 +126,10 @@ impl Vehicle {
     }
 
     /// Finds the ground under each wheel, and takes the readings that depend on it.
-    fn find_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
+    fn read_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
         let body = self.chassis.state;
         let is_first_step = self.state.previous_body.is_none();
-        let mut reach = self.wheels.iter().filter_map(|wheel| wheel.reach(&self.chassis, delta));
-        surroundings.space.prepare(&mut reach);
-        for wheel in &mut self.wheels {
-            wheel.find_ground(&self.chassis, self.state.previous_body, surroundings, delta);
-        }
+        self.find_ground(surroundings, delta);
         self.measure_flight();
         self.measure_velocity(&body);
         self.measure_acceleration(body, delta);

@@ -245,9 +245,7 @@ impl Vehicle {
         }
         self.chassis = chassis;
         self.update_layout();
-        for wheel in &mut self.wheels {
-            wheel.find_ground(&chassis, self.state.previous_body, surroundings, delta);
-        }
+        self.find_ground(surroundings, delta);
         self.apply_public_state(public, PublicDetail::Wheels);
         for wheel in &mut self.wheels {
             if wheel.state.detached {

@@ -13,8 +13,8 @@
 use glam::Vec3;
 
 use super::body::{ConstraintAxis, SolverBody};
-use super::clamp_magnitude;
 use super::wheel::WheelConstraint;
+use super::{at_least, at_most, clamp_magnitude};
 use crate::Vehicle;
 use crate::layout::mean;
 use crate::modules::drivetrain::ForcePoint;
@@ -49,6 +49,7 @@ struct Thrust {
 struct Flywheel {
     spin: f32,
     inertia: f32,
+    inverse_inertia: f32,
     /// The engine's angular impulse so far.
     impulse: f32,
     /// The impulse that the throttle asks for.
@@ -91,7 +92,7 @@ impl Driveline {
             driveline.clutch_impulse = clamp_magnitude(powertrain.clutch_torque * delta, capacity);
         }
         let mut flywheel = Flywheel::new(vehicle, delta);
-        flywheel.spin -= driveline.clutch_impulse / flywheel.inertia;
+        flywheel.spin -= driveline.clutch_impulse * flywheel.inverse_inertia;
         flywheel.govern();
         driveline.flywheel = Some(flywheel);
         let output = driveline.clutch_impulse * driveline.ratio * driveline.efficiency;
@@ -120,13 +121,13 @@ impl Driveline {
         };
         let torque_gain = self.ratio * self.efficiency;
         let inverse_inertia =
-            flywheel.inertia.recip() + self.ratio * torque_gain * output.inverse_inertia;
+            flywheel.inverse_inertia + self.ratio * torque_gain * output.inverse_inertia;
         let clutch_slip = flywheel.spin - self.ratio * output.spin;
         let to_stop_slip = self.clutch_impulse + clutch_slip / inverse_inertia;
         let change = clamp_magnitude(to_stop_slip, self.max_clutch_impulse) - self.clutch_impulse;
 
         self.clutch_impulse += change;
-        flywheel.spin -= change / flywheel.inertia;
+        flywheel.spin -= change * flywheel.inverse_inertia;
         flywheel.govern();
         self.apply_output(wheels, body, change * torque_gain);
     }
@@ -169,9 +170,11 @@ impl Flywheel {
         let requested_impulse = vehicle.state.powertrain.engine_torque * delta;
         let available_impulse =
             if vehicle.is_engine_running() { vehicle.peak_torque() * delta } else { 0.0 };
+        let inertia = vehicle.engine_inertia();
         Self {
             spin: vehicle.state.powertrain.rpm / RPM_PER_RADIAN,
-            inertia: vehicle.engine_inertia(),
+            inertia,
+            inverse_inertia: inertia.recip(),
             impulse: 0.0,
             requested_impulse,
             min_impulse: requested_impulse.min(0.0),
@@ -185,10 +188,10 @@ impl Flywheel {
     /// idle and its rev limit.
     fn govern(&mut self) {
         let to_reach = |spin: f32| self.impulse + (spin - self.spin) * self.inertia;
-        let governed =
-            self.requested_impulse.min(to_reach(self.max_spin)).max(to_reach(self.idle_spin));
-        let impulse = governed.min(self.max_impulse).max(self.min_impulse);
-        self.spin += (impulse - self.impulse) / self.inertia;
+        let below_limit = at_most(to_reach(self.max_spin), self.requested_impulse);
+        let governed = at_least(to_reach(self.idle_spin), below_limit);
+        let impulse = at_least(at_most(governed, self.max_impulse), self.min_impulse);
+        self.spin += (impulse - self.impulse) * self.inverse_inertia;
         self.impulse = impulse;
     }
 }
@@ -227,7 +230,7 @@ fn carrier(wheels: &[WheelConstraint]) -> Shaft {
     let mut carrier = Shaft::default();
     for WheelConstraint { tire, .. } in wheels {
         carrier.spin += tire.drive_share * tire.spin;
-        carrier.inverse_inertia += tire.drive_share * tire.drive_share / tire.inertia;
+        carrier.inverse_inertia += tire.drive_share * tire.drive_share * tire.inverse_inertia;
     }
     carrier
 }
@@ -235,7 +238,7 @@ fn carrier(wheels: &[WheelConstraint]) -> Shaft {
 /// Shares an angular impulse among the driven wheels.
 fn turn_carrier(wheels: &mut [WheelConstraint], impulse: f32) {
     for WheelConstraint { tire, .. } in wheels {
-        tire.spin += impulse * tire.drive_share / tire.inertia;
+        tire.spin += impulse * tire.drive_share * tire.inverse_inertia;
     }
 }
 
@@ -244,7 +247,7 @@ fn move_from_carrier(wheels: &mut [WheelConstraint], index: usize, impulse: f32)
     if impulse != 0.0 {
         turn_carrier(wheels, -impulse);
         let tire = &mut wheels[index].tire;
-        tire.spin += impulse / tire.inertia;
+        tire.spin += impulse * tire.inverse_inertia;
     }
 }
 
@@ -257,7 +260,8 @@ fn solve_differential(wheels: &mut [WheelConstraint], index: usize) {
     }
     let carrier = carrier(wheels);
     // The wheel is itself a part of the carrier, which accounts for the term with its share.
-    let inverse_inertia = carrier.inverse_inertia + (1.0 - 2.0 * tire.drive_share) / tire.inertia;
+    let inverse_inertia =
+        carrier.inverse_inertia + (1.0 - 2.0 * tire.drive_share) * tire.inverse_inertia;
     let to_match = tire.differential_impulse + (carrier.spin - tire.spin) / inverse_inertia;
     let change =
         clamp_magnitude(to_match, tire.max_differential_impulse) - tire.differential_impulse;

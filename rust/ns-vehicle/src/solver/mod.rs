@@ -15,10 +15,13 @@
 mod balance;
 mod barrier;
 mod body;
+mod contact;
 mod driveline;
+mod lanes;
 mod tire;
 mod wheel;
 
+use glam::Mat3;
 use ns_collision::Impulse;
 use smallvec::SmallVec;
 
@@ -52,7 +55,7 @@ impl Solver {
         let mut wheels = SmallVec::new();
         let mut barriers = SmallVec::new();
         for (index, wheel) in vehicle.wheels.iter().enumerate() {
-            wheels.push(WheelConstraint::new(wheel, chassis));
+            wheels.push(WheelConstraint::new(wheel, chassis, delta));
             barriers.extend(BarrierConstraint::new(index, wheel, chassis, &body, tick_delta));
         }
         Self { body, wheels, barriers, delta }
@@ -61,16 +64,25 @@ impl Solver {
     /// Runs one sub-step. The numbers are those of the steps at the top of this file.
     pub fn sub_step(&mut self, vehicle: &mut Vehicle) {
         let delta = self.delta;
-        let Self { body, wheels, barriers, .. } = self;
+        let body = &mut self.body;
+        let wheels = self.wheels.as_mut_slice();
+        let barriers = self.barriers.as_mut_slice();
 
         // 1. An anti-roll bar needs the compression of both its wheels, so all contacts come first.
+        let rotation = Mat3::from_quat(body.rotation);
         for (constraint, wheel) in wheels.iter_mut().zip(&vehicle.wheels) {
-            constraint.find_contact(wheel, body);
+            constraint.find_contact(wheel, body, &rotation);
         }
         for (index, wheel) in vehicle.wheels.iter().enumerate() {
             let opposite_compression =
                 wheel.role.opposite_wheel.map(|opposite| wheels[opposite].compression());
-            wheels[index].prepare(wheel, vehicle, opposite_compression, body, delta);
+            wheels[index].prepare(
+                wheel,
+                vehicle.state.powertrain.gear,
+                opposite_compression,
+                body,
+                delta,
+            );
         }
 
         // 2.
@@ -120,6 +132,19 @@ impl Solver {
 }
 
 /// `value`, kept between `-limit` and `limit`. Unlike `f32::clamp`, this never panics.
+#[inline]
 fn clamp_magnitude(value: f32, limit: f32) -> f32 {
-    value.min(limit).max(-limit)
+    at_least(at_most(value, limit), -limit)
+}
+
+/// As `f32::max`, for a `min` that is a number. It takes one instruction, where that takes several.
+#[inline]
+fn at_least(value: f32, min: f32) -> f32 {
+    if value > min { value } else { min }
+}
+
+/// As `f32::min`, for a `max` that is a number.
+#[inline]
+fn at_most(value: f32, max: f32) -> f32 {
+    if value < max { value } else { max }
 }

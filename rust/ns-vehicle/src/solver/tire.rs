@@ -8,14 +8,12 @@
 //!    have, and the wheel turns. A free wheel is one whose only brake is its rolling resistance.
 //! 3. If the wheel would then slip more than anti-lock or traction control allows, solve again, and
 //!    hold it at the allowed slip instead.
-//! 4. Apply the change in the tyre's impulse to the body.
 //!
 //! In every `Vec2` here, x points forwards along the wheel and y to its right.
 
-use glam::{Vec2, Vec3};
+use glam::Vec2;
 
-use super::body::{ConstraintAxis, SolverBody};
-use super::clamp_magnitude;
+use super::{at_least, at_most, clamp_magnitude};
 use crate::readings::CRAWL_SPEED;
 use crate::square;
 use crate::wheel::{Grip, PEAK_SLIP, Wheel};
@@ -31,8 +29,10 @@ pub struct TireConstraint {
     /// In rad/s, positive forwards.
     pub spin: f32,
     /// The wheel's inertia about its axle.
-    pub inertia: f32,
+    inertia: f32,
+    pub inverse_inertia: f32,
     radius: f32,
+    inverse_radius: f32,
 
     /// The wheel's fraction of the gearbox's torque.
     pub drive_share: f32,
@@ -56,9 +56,10 @@ pub struct TireConstraint {
     /// The tyre's impulse on the body so far.
     pub impulse: Vec2,
     pub grip: Grip,
-    /// Forwards and to the right, at the contact point.
-    axes: [ConstraintAxis; 2],
-    ground_velocity: Vec2,
+    /// The tyre's impulse for each m/s of sliding, and for each unit of the suspension's impulse.
+    sliding_stiffness: Vec2,
+    /// The body's inverse effective mass at the tyre.
+    inverse_mass: Vec2,
     /// The body's velocity over the ground at the start of the sub-step.
     start_velocity: Vec2,
     /// The speed by which a sliding velocity is divided to give slip.
@@ -81,11 +82,7 @@ struct FreeWheel<'a> {
     tire: &'a TireConstraint,
     velocity: Vec2,
     spin: f32,
-    /// The body's inverse effective mass along the tyre's axes.
-    inverse_mass: Vec2,
     normal_impulse: f32,
-    /// The tyre's impulse for each m/s of sliding.
-    sliding_stiffness: Vec2,
 }
 
 /// A spin, with the impulses of the tyre and of the brakes that produce it.
@@ -97,55 +94,59 @@ struct TireSolution {
 }
 
 impl TireConstraint {
-    /// A tyre that touches nothing. [`Self::touch`] puts it on the ground.
-    pub fn in_the_air(wheel: &Wheel, delta: f32) -> Self {
-        let Wheel { state, demand, .. } = wheel;
-        let max_differential_impulse = demand.max_coupling_torque * delta;
-        let parking_torque = demand.handbrake_torque + demand.idle_lock_torque + state.brake_torque;
+    /// The tyre during a tick in sub-steps of `delta` seconds, with the `impulse` of the last sub-step.
+    pub fn new(wheel: &Wheel, impulse: Vec2, delta: f32) -> Self {
         Self {
-            spin: state.spin,
             inertia: wheel.role.inertia,
+            inverse_inertia: wheel.role.inertia.recip(),
             radius: wheel.radius(),
-            drive_share: demand.drive_share,
-            differential_impulse: clamp_magnitude(
-                state.coupling_torque * delta,
-                max_differential_impulse,
-            ),
-            max_differential_impulse,
-            extra_drive_impulse: state.drive_torque * delta,
-            brake_impulse: state.friction_torque * delta,
-            max_pedal_impulse: demand.brake_torque * delta,
-            max_parking_impulse: parking_torque.max(0.0) * delta,
+            inverse_radius: wheel.radius().recip(),
+            extra_drive_impulse: wheel.state.drive_torque * delta,
             rolling_resistance_arm: wheel.setup.tire.rolling_resistance * wheel.radius(),
-            reference_speed: CRAWL_SPEED,
+            impulse,
             ..Self::default()
         }
     }
 
-    /// Puts the tyre on ground that moves at `ground_velocity`.
-    pub fn touch(
-        &mut self,
-        axes: [ConstraintAxis; 2],
-        ground_velocity: Vec2,
-        anchor_bias: Vec2,
-        body: &SolverBody,
-    ) {
-        self.axes = axes;
-        self.ground_velocity = ground_velocity;
+    /// Begins a sub-step with the wheel's state, and with what the modules ask of the wheel.
+    #[inline]
+    pub fn take_demand(&mut self, wheel: &Wheel, delta: f32) {
+        let Wheel { state, demand, .. } = wheel;
+        self.spin = state.spin;
+        self.drive_share = demand.drive_share;
+        self.max_differential_impulse = demand.max_coupling_torque * delta;
+        self.differential_impulse =
+            clamp_magnitude(state.coupling_torque * delta, self.max_differential_impulse);
+        self.brake_impulse = state.friction_torque * delta;
+        self.max_pedal_impulse = demand.brake_torque * delta;
+        let parking_torque = demand.handbrake_torque + demand.idle_lock_torque + state.brake_torque;
+        self.max_parking_impulse = at_least(parking_torque, 0.0) * delta;
+        self.anti_lock = None;
+        self.traction_control = None;
+    }
+
+    /// Makes the tyre touch nothing in this sub-step.
+    pub fn leave_ground(&mut self) {
+        self.touch(Vec2::ZERO, Vec2::ZERO, Vec2::ZERO);
+        self.set_grip(Grip::default());
+        self.impulse = Vec2::ZERO;
+    }
+
+    /// Puts the tyre on ground over which the body moves at `velocity`.
+    #[inline]
+    pub fn touch(&mut self, velocity: Vec2, inverse_mass: Vec2, anchor_bias: Vec2) {
+        self.start_velocity = velocity;
+        self.inverse_mass = inverse_mass;
         self.anchor_bias = anchor_bias;
-        self.start_velocity = self.velocity(body);
         let rolling_speed = (self.spin * self.radius).abs();
-        self.reference_speed = self.start_velocity.length().max(rolling_speed).max(CRAWL_SPEED);
+        self.reference_speed = at_least(velocity.length(), at_least(rolling_speed, CRAWL_SPEED));
     }
 
-    /// The body's velocity over the ground, at the tyre.
-    pub fn velocity(&self, body: &SolverBody) -> Vec2 {
-        Vec2::from(self.axes.map(|axis| body.speed_along(&axis))) - self.ground_velocity
-    }
-
-    /// Turns a vector along the tyre's axes into one in world space.
-    pub fn to_world(&self, vector: Vec2) -> Vec3 {
-        self.axes[0].linear * vector.x + self.axes[1].linear * vector.y
+    /// Takes the tyre model's answer for [`Self::slip`].
+    #[inline]
+    pub fn set_grip(&mut self, grip: Grip) {
+        self.grip = grip;
+        self.sliding_stiffness = grip.stiffness / self.reference_speed;
     }
 
     /// The slip at the start of the sub-step: the sliding velocity divided by the speed.
@@ -155,8 +156,7 @@ impl TireConstraint {
     }
 
     /// From -1 (locked) through 0 (rolling) to 1 (spinning on the spot).
-    pub fn slip_ratio(&self, body: &SolverBody) -> f32 {
-        let ground_speed = self.velocity(body).x;
+    pub fn slip_ratio(&self, ground_speed: f32) -> f32 {
         let rolling_speed = self.spin * self.radius;
         let reference_speed = ground_speed.abs().max(rolling_speed.abs()).max(CRAWL_SPEED);
         let ratio = (rolling_speed - ground_speed) / reference_speed;
@@ -193,25 +193,34 @@ impl TireConstraint {
     }
 
     /// Shortens `impulse` to the friction ellipse of a tyre that is pressed by `normal_impulse`.
+    #[inline]
     pub fn clamp_to_grip(&self, impulse: Vec2, normal_impulse: f32) -> Vec2 {
         let limit = self.grip.friction * normal_impulse;
+        // The ellipse's equation, multiplied out. Most impulses are inside, and need no division.
+        if square(impulse.x * limit.y) + square(impulse.y * limit.x) < square(limit.x * limit.y)
+            && limit.x > 0.0
+        {
+            return impulse;
+        }
         if limit.min_element() <= 0.0 {
             return impulse.min(limit).max(-limit);
         }
         impulse / (impulse / limit).length().max(1.0)
     }
 
-    /// Applies the first guess of the tyre's and the brakes' impulses, and the game's drive torque.
-    pub fn warm_start(&mut self, body: &mut SolverBody) {
-        self.apply_to_body(body, self.impulse);
+    /// Turns the wheel by the first guess of the tyre's and the brakes' impulses, and by the game's
+    /// drive torque.
+    #[inline]
+    pub fn warm_start(&mut self) {
         let on_wheel = self.extra_drive_impulse + self.brake_impulse - self.impulse.x * self.radius;
-        self.spin += on_wheel / self.inertia;
+        self.spin += on_wheel * self.inverse_inertia;
     }
 
-    /// One iteration. The numbers are those of the steps at the top of this file.
-    pub fn solve(&mut self, body: &mut SolverBody, normal_impulse: f32) {
+    /// One iteration, for a body that moves over the ground at `velocity`. The caller gives the body
+    /// the change in [`Self::impulse`]. The numbers are those of the steps at the top of this file.
+    #[inline]
+    pub fn solve(&mut self, velocity: Vec2, normal_impulse: f32) {
         // 1.
-        let velocity = self.velocity(body);
         let wheel = self.without_own_impulses(velocity, normal_impulse);
 
         // 2.
@@ -221,8 +230,8 @@ impl TireConstraint {
 
         // 3. A wheel of a vehicle that still rolls the other way may be stopped, but not reversed.
         let spin_at = |limit: SlipLimit| {
-            let tread_speed = (velocity.x * limit.direction + limit.sliding_speed).max(0.0);
-            tread_speed * limit.direction / self.radius
+            let tread_speed = at_least(velocity.x * limit.direction + limit.sliding_speed, 0.0);
+            tread_speed * limit.direction * self.inverse_radius
         };
         if let Some(limit) = self.anti_lock
             && (solution.spin - spin_at(limit)) * limit.direction < 0.0
@@ -239,35 +248,28 @@ impl TireConstraint {
             solution = wheel.brake_to(spin_at(limit), limit.direction, with_pedal, f32::MAX);
         }
 
-        // 4.
-        self.apply_to_body(body, solution.impulse - self.impulse);
         self.spin = solution.spin;
         self.impulse = solution.impulse;
         self.brake_impulse = solution.brake_impulse;
     }
 
+    #[inline]
     fn without_own_impulses(&self, velocity: Vec2, normal_impulse: f32) -> FreeWheel<'_> {
-        let inverse_mass = Vec2::from(self.axes.map(|axis| axis.inverse_mass));
+        let on_wheel = self.brake_impulse - self.impulse.x * self.radius;
         FreeWheel {
             tire: self,
-            velocity: velocity + self.anchor_bias - inverse_mass * self.impulse,
-            spin: self.spin + (self.impulse.x * self.radius - self.brake_impulse) / self.inertia,
-            inverse_mass,
+            velocity: velocity + (self.anchor_bias - self.inverse_mass * self.impulse),
+            spin: self.spin - on_wheel * self.inverse_inertia,
             normal_impulse,
-            sliding_stiffness: self.grip.stiffness * normal_impulse / self.reference_speed,
         }
-    }
-
-    fn apply_to_body(&self, body: &mut SolverBody, impulse: Vec2) {
-        body.apply_along(&self.axes[0], impulse.x);
-        body.apply_along(&self.axes[1], impulse.y);
     }
 }
 
 impl FreeWheel<'_> {
     /// Holds the wheel at `spin`, or as near to it as a brake impulse from `min` to `max` can.
+    #[inline(always)]
     fn hold_at(&self, spin: f32, min: f32, max: f32) -> TireSolution {
-        let TireConstraint { radius, inertia, grip, .. } = self.tire;
+        let TireConstraint { radius, inertia, inverse_inertia, grip, .. } = self.tire;
         let mut needed = (spin - self.spin) * inertia;
 
         // First suppose that the brakes hold. Most often the wheel rolls, and not even the tyre's
@@ -282,10 +284,11 @@ impl FreeWheel<'_> {
         }
 
         // The brakes slip at their limit, and the tyre turns the wheel as well as pushing the body.
-        let brake_impulse = needed.max(min).min(max);
-        let braked_spin = self.spin + brake_impulse / inertia;
-        let impulse = self.tire_impulse(braked_spin, radius * radius / inertia);
-        TireSolution { spin: braked_spin - impulse.x * radius / inertia, impulse, brake_impulse }
+        let brake_impulse = at_most(at_least(needed, min), max);
+        let braked_spin = self.spin + brake_impulse * inverse_inertia;
+        let spin_per_impulse = radius * inverse_inertia;
+        let impulse = self.tire_impulse(braked_spin, radius * spin_per_impulse);
+        TireSolution { spin: braked_spin - impulse.x * spin_per_impulse, impulse, brake_impulse }
     }
 
     /// As [`Self::hold_at`], with brakes that act against `direction` by from `min` to `max`.
@@ -295,11 +298,13 @@ impl FreeWheel<'_> {
 
     /// The tyre's impulse on a wheel that turns at `spin`. It is implicit: it matches the sliding
     /// that is left once it has acted. `wheel_inverse_mass` is 0 for a wheel that the brakes hold.
+    #[inline(always)]
     fn tire_impulse(&self, spin: f32, wheel_inverse_mass: f32) -> Vec2 {
-        let sliding = self.velocity - Vec2::X * spin * self.tire.radius;
-        let inverse_mass = self.inverse_mass + Vec2::X * wheel_inverse_mass;
-        let stiffness = self.sliding_stiffness;
+        let tire = self.tire;
+        let sliding = self.velocity.with_x(self.velocity.x - spin * tire.radius);
+        let inverse_mass = tire.inverse_mass.with_x(tire.inverse_mass.x + wheel_inverse_mass);
+        let stiffness = tire.sliding_stiffness * self.normal_impulse;
         let impulse = -stiffness * sliding / (1.0 + stiffness * inverse_mass);
-        self.tire.clamp_to_grip(impulse, self.normal_impulse)
+        tire.clamp_to_grip(impulse, self.normal_impulse)
     }
 }

@@ -8,7 +8,7 @@
 //! 3. The wheel rises along the slope that it sees ahead, plus a gentle slope.
 //! 4. The height that it then lacks is the tyre's *deflection*, which it makes up in the next ticks.
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use ns_collision::CastHit;
 use serde::{Deserialize, Serialize};
 
@@ -86,9 +86,10 @@ impl Wheel {
 
         // The last tick measured its height with the body turned as it was then, so this does too.
         let start = last_position + ground_travel;
-        let last_up = previous_body.rotation * self.mount.rotation * Vec3::Y;
-        let end = start + (search.rest_position - start).reject_from_normalized(last_up);
-        let rigid_wheel = self.contact_with(previous_body.rotation, end, hit.point, hit.normal);
+        let last_orientation = search.in_body.rotated(&Mat3::from_quat(previous_body.rotation));
+        let end =
+            start + (search.rest_position - start).reject_from_normalized(last_orientation.up);
+        let rigid_wheel = self.contact_with(last_orientation, end, hit.point, hit.normal);
         let measured = rigid_wheel.compression - climb.height;
 
         let was_predicted = (measured - climb.deflection).abs() < HEIGHT_TOLERANCE * self.radius();

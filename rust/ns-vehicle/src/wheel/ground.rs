@@ -10,13 +10,14 @@
 //! 6. Tilt the plane so that it passes through the wheel's positions at the start and the end of the
 //!    tick. The body then pays for every rise with its speed, so no obstacle gives it energy.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 use ns_collision::{BodyId, BodyKind, Capsule, CastHit, Motion, NearBody, Nearby, Query};
+use smallvec::SmallVec;
 
 use super::climb::{Ascent, Climb, WheelPath};
 use super::light_bodies::GroundBase;
 use super::{Surroundings, TireContact, Wheel};
-use crate::{BodyState, DynamicBody};
+use crate::{BodyState, DynamicBody, Vehicle};
 
 /// The least cosine between a wheel's up and the normal of an edge that it can roll onto.
 pub(super) const MIN_EDGE_COSINE: f32 = 0.4;
@@ -75,6 +76,22 @@ pub struct ContactGeometry {
     pub force_ratio: f32,
 }
 
+/// Which way a wheel points, in the body's space or in the world's.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WheelOrientation {
+    /// Along the suspension.
+    pub up: Vec3,
+    /// To the right, with the steering.
+    pub axle: Vec3,
+}
+
+impl WheelOrientation {
+    #[inline]
+    pub fn rotated(&self, rotation: &Mat3) -> Self {
+        Self { up: *rotation * self.up, axle: *rotation * self.axle }
+    }
+}
+
 /// A wheel's directions in world space.
 pub(super) struct WheelAxes {
     /// Along the suspension.
@@ -86,6 +103,10 @@ pub(super) struct WheelAxes {
 }
 
 impl WheelAxes {
+    fn orientation(&self) -> WheelOrientation {
+        WheelOrientation { up: self.up, axle: self.axle }
+    }
+
     /// Whether the wheel can roll on a face with this normal.
     pub fn rolls_on(&self, normal: Vec3) -> bool {
         let is_upright = normal.dot(self.world_up) < MIN_EDGE_COSINE;
@@ -100,6 +121,8 @@ pub(super) struct GroundSearch<'a> {
     /// The chassis at the start of the last tick, unless it is new or has just been teleported.
     pub previous_body: Option<BodyState>,
     pub axes: WheelAxes,
+    /// The wheel's orientation in the body's space.
+    pub in_body: WheelOrientation,
     /// The wheel's centre at zero compression.
     pub rest_position: Vec3,
     /// How far the rest position moves in the tick.
@@ -110,41 +133,55 @@ pub(super) struct GroundSearch<'a> {
     pub delta: f32,
 }
 
-impl Wheel {
-    /// The search with which [`Self::find_ground`] begins. A detached wheel makes none.
-    pub(crate) fn reach(&self, chassis: &DynamicBody, delta: f32) -> Option<Query> {
-        (!self.state.detached).then(|| self.ground_query(&self.ground_search(chassis, delta)))
-    }
-
-    /// Fills in the wheel's ground, barrier, compression and contact. `previous_body` is the chassis
-    /// at the start of the last tick.
-    pub(crate) fn find_ground(
-        &mut self,
-        chassis: &DynamicBody,
-        previous_body: Option<BodyState>,
-        surroundings: &mut Surroundings,
-        delta: f32,
-    ) {
-        self.ground = None;
-        if self.state.detached {
-            self.barrier = None;
-            self.state.climb = None;
-        } else {
-            let search = GroundSearch { previous_body, ..self.ground_search(chassis, delta) };
-            self.find_plane(&search, surroundings);
+impl Vehicle {
+    /// Fills in each wheel's ground, barrier, compression and contact.
+    pub(crate) fn find_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
+        let Self { wheels, chassis, state, .. } = self;
+        let mut searches = SmallVec::<[_; 8]>::new();
+        for wheel in wheels.iter().filter(|wheel| !wheel.state.detached) {
+            let search = wheel.ground_search(chassis, state.previous_body, delta);
+            let query = wheel.ground_query(&search);
+            searches.push((search, query));
         }
-        self.update_contact(chassis);
-    }
+        surroundings.space.prepare(&mut searches.iter().map(|(_, query)| *query));
 
+        let mut searches = searches.iter();
+        for wheel in wheels {
+            wheel.ground = None;
+            if wheel.state.detached {
+                wheel.barrier = None;
+                wheel.state.climb = None;
+                wheel.set_contact(None);
+            } else if let Some((search, query)) = searches.next() {
+                wheel.find_plane(search, query, surroundings);
+                let orientation = search.axes.orientation();
+                wheel.set_contact(wheel.ground.as_ref().map(|ground| {
+                    wheel.contact_with(
+                        orientation,
+                        search.rest_position,
+                        ground.point,
+                        ground.normal,
+                    )
+                }));
+            }
+        }
+    }
+}
+
+impl Wheel {
     /// Sets the ground, the barrier and the climb. The numbers are those of the steps at the top of
     /// this file.
-    fn find_plane(&mut self, search: &GroundSearch, surroundings: &mut Surroundings) {
+    fn find_plane(
+        &mut self,
+        search: &GroundSearch,
+        query: &Query,
+        surroundings: &mut Surroundings,
+    ) {
         let rest_position = search.rest_position;
         let up = search.axes.up;
 
         // 1.
-        let (nearby, light_bodies) =
-            self.gather_ground(&self.ground_query(search), search, surroundings);
+        let (nearby, light_bodies) = self.gather_ground(query, search, surroundings);
 
         // 2.
         let hit = self.cast_down(nearby, search, Vec3::ZERO);
@@ -198,38 +235,37 @@ impl Wheel {
         });
     }
 
-    /// Sets the compression and the contact from the ground that has been found. The contact keeps
-    /// the last tick's forces, which warm start the solver.
-    fn update_contact(&mut self, chassis: &DynamicBody) {
+    /// Sets the compression and the contact from the `geometry` of the ground that has been found. The
+    /// contact keeps the last tick's forces, which warm start the solver.
+    fn set_contact(&mut self, geometry: Option<ContactGeometry>) {
         let travel = self.setup.suspension.travel;
         let last_contact = self.state.contact.take().unwrap_or_default();
         let mut compression = -travel;
-        if let Some(GroundPlane { body, point, normal, friction, .. }) = self.ground {
-            let rest_position = chassis.to_world(self.mount.position);
-            let geometry = self.contact_with(chassis.state.rotation, rest_position, point, normal);
-            if geometry.compression >= -travel {
-                compression = geometry.compression.min(travel);
-                // A state from another machine names no body, since ids differ between machines.
-                let is_same_body = [body, BodyId::default()].contains(&last_contact.body);
-                let anchor = if is_same_body { last_contact.anchor } else { None };
-                let point = geometry.point;
-                self.state.contact =
-                    Some(TireContact { body, point, normal, friction, anchor, ..last_contact });
-            }
+        if let Some(GroundPlane { body, normal, friction, .. }) = self.ground
+            && let Some(geometry) = geometry
+            && geometry.compression >= -travel
+        {
+            compression = geometry.compression.min(travel);
+            // A state from another machine names no body, since ids differ between machines.
+            let is_same_body = [body, BodyId::default()].contains(&last_contact.body);
+            let anchor = if is_same_body { last_contact.anchor } else { None };
+            let point = geometry.point;
+            self.state.contact =
+                Some(TireContact { body, point, normal, friction, anchor, ..last_contact });
         }
         self.compression_change = compression - self.state.compression;
         self.state.compression = compression;
     }
 
-    /// How the wheel meets the plane through `on_plane`, when the body is turned by `body_rotation`.
+    /// How the wheel meets the plane through `on_plane`. All the arguments are in world space.
+    #[inline]
     pub(crate) fn contact_with(
         &self,
-        body_rotation: Quat,
+        WheelOrientation { up, axle }: WheelOrientation,
         rest_position: Vec3,
         on_plane: Vec3,
         normal: Vec3,
     ) -> ContactGeometry {
-        let WheelAxes { up, axle, .. } = self.axes(body_rotation, Vec3::ZERO);
         let forward = normal.cross(axle).normalize_or_zero();
         let tread_to_center = axle.cross(forward);
         let tread = rest_position - tread_to_center * self.radius();
@@ -246,16 +282,15 @@ impl Wheel {
 
     /// How far above `rest_position` a rigid wheel is when it stands on the surface at `hit`.
     fn height_on(&self, hit: &CastHit, search: &GroundSearch, rest_position: Vec3) -> f32 {
-        let rotation = search.chassis.state.rotation;
-        self.contact_with(rotation, rest_position, hit.point, hit.normal).compression
+        self.contact_with(search.axes.orientation(), rest_position, hit.point, hit.normal)
+            .compression
     }
 
-    fn axes(&self, body_rotation: Quat, gravity: Vec3) -> WheelAxes {
-        let rotation = body_rotation * self.mount.rotation;
+    /// Which way the wheel points, in the body's space.
+    pub(crate) fn orientation(&self) -> WheelOrientation {
         let (sin, cos) = libm::sincosf(self.state.steer_angle);
-        let up = rotation * Vec3::Y;
-        let axle = rotation * Vec3::new(cos, 0.0, sin);
-        WheelAxes { up, axle, world_up: (-gravity).normalize_or(up) }
+        let mount = Mat3::from_quat(self.mount.rotation);
+        WheelOrientation { up: mount.y_axis, axle: mount.x_axis * cos + mount.z_axis * sin }
     }
 
     /// A point and the normal of the plane on which the wheel's centre makes `ascent`. The plane
@@ -288,13 +323,21 @@ impl Wheel {
         (search.rest_position + up * travel, -up * (travel + search.depth))
     }
 
-    fn ground_search<'a>(&self, chassis: &'a DynamicBody, delta: f32) -> GroundSearch<'a> {
-        let axes = self.axes(chassis.state.rotation, chassis.gravity);
+    fn ground_search<'a>(
+        &self,
+        chassis: &'a DynamicBody,
+        previous_body: Option<BodyState>,
+        delta: f32,
+    ) -> GroundSearch<'a> {
+        let in_body = self.orientation();
+        let WheelOrientation { up, axle } =
+            in_body.rotated(&Mat3::from_quat(chassis.state.rotation));
+        let axes = WheelAxes { up, axle, world_up: (-chassis.gravity).normalize_or(up) };
         let rest_position = chassis.to_world(self.mount.position);
         let motion = chassis.velocity_at(rest_position) * delta;
         let fall = (-motion.dot(axes.up)).max(0.0);
         let depth = self.setup.suspension.travel + SEARCH_MARGIN + fall;
-        GroundSearch { chassis, previous_body: None, axes, rest_position, motion, depth, delta }
+        GroundSearch { chassis, previous_body, axes, in_body, rest_position, motion, depth, delta }
     }
 
     /// The query for all that the casts at the start and at the end of the tick can hit.

@@ -9,6 +9,8 @@ mod surroundings;
 mod suspension;
 mod tire;
 
+use std::f32::consts::TAU;
+
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use ns_collision::BodyId;
 use serde::{Deserialize, Serialize};
@@ -16,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::barrier::Barrier;
 pub use self::climb::Climb;
 pub use self::ground::GroundPlane;
-pub(crate) use self::ground::{ContactGeometry, surface_motion};
+pub(crate) use self::ground::{ContactGeometry, WheelOrientation, surface_motion};
 pub use self::light_bodies::GroundBase;
 pub use self::surroundings::{PhysicsSpace, Surroundings};
 pub use self::suspension::SuspensionSettings;
@@ -152,7 +154,11 @@ pub struct WheelState {
 impl WheelState {
     /// Rolls the wheel forwards by `angle`.
     pub(crate) fn turn(&mut self, angle: f32) {
-        self.angle = (self.angle + angle) % std::f32::consts::TAU;
+        self.angle += angle;
+        // The remainder is slow, and is needed only once in each turn.
+        if self.angle.abs() >= TAU {
+            self.angle %= TAU;
+        }
     }
 
     pub(crate) fn is_finite(&self) -> bool {

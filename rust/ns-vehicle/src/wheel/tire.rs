@@ -56,6 +56,7 @@ pub struct Grip {
 impl Wheel {
     /// The tyre's grip at `slip`, which is the sliding velocity divided by the speed, when it carries
     /// `load_ratio` times its resting load.
+    #[inline]
     pub(crate) fn grip(&self, slip: Vec2, surface_friction: f32, load_ratio: f32) -> Grip {
         let tire = &self.setup.tire;
         let overload = (load_ratio - 1.0).min(MAX_OVERLOAD);
