@@ -3,7 +3,7 @@
 //! The search walks the whole branch, so its result is kept until a node in the branch gains or loses
 //! a child or a script.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use godot::prelude::*;
@@ -45,6 +45,8 @@ pub struct AttachmentCache {
     found: RefCell<Rc<Attachments>>,
     /// Counts the changes in the branch.
     pub changes: EditTracker,
+    /// The count of changes at the last call of [`Self::may_have_new_script`].
+    changes_at_script_check: Cell<Option<u64>>,
     /// Notes a change. It is connected to every node that was searched.
     on_change: OnceCell<Callable>,
 }
@@ -53,6 +55,13 @@ impl AttachmentCache {
     /// The result of the last search.
     pub fn last_found(&self) -> Rc<Attachments> {
         self.found.borrow().clone()
+    }
+
+    /// Whether a node in the branch may have been given another script since the last call.
+    pub fn may_have_new_script(&self) -> bool {
+        // No change is counted before the first search.
+        let count = self.on_change.get().map(|_| self.changes.revision());
+        self.changes_at_script_check.replace(count) != count || count.is_none()
     }
 
     /// The attachments of the vehicle with this `body`. It searches again if the scene has changed.

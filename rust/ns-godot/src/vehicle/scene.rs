@@ -133,6 +133,9 @@ impl VehicleNode for VehicleScene {
                 self.body.vehicle.borrow_mut().state.module_variables[module as usize] = variables;
             }
         }
+        if !self.attachments.may_have_new_script() {
+            return;
+        }
         let script = self.body.engine.with_node(|node| Some(node.get_script()?.instance_id()));
         if self.script.replace(script) != script
             && let Some(node) = self.node()
@@ -144,13 +147,15 @@ impl VehicleNode for VehicleScene {
     }
 
     fn check_set_up(&self) {
-        let Some(node) = self.body.engine.node() else { return };
         let vehicle = self.body.vehicle.borrow();
         let is_first_check = !self.has_checked_wheels.replace(true);
         let no_wheels = (is_first_check && vehicle.wheels.is_empty()).then_some(set_up::NO_WHEELS);
-        let fault = set_up::fault_of_vehicle(&node, &vehicle.settings).or(no_wheels);
+        let fault =
+            self.body.engine.with_node(|node| set_up::fault_of_vehicle(node, &vehicle.settings));
         drop(vehicle);
-        if let Some(fault) = fault {
+        if let Some(fault) = fault.or(no_wheels)
+            && let Some(node) = self.body.engine.node()
+        {
             self.once().warning(fault, &node, fault);
         }
     }

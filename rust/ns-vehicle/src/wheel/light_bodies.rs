@@ -97,11 +97,12 @@ impl Wheel {
         surroundings: &'a mut Surroundings,
     ) -> (&'a Nearby, LightBodies) {
         let rigid_bodies = bodies_in(surroundings.gather(query), BodyKind::Rigid);
+        let round_wheel = surroundings.last_search();
         if rigid_bodies.is_empty() {
-            return (surroundings.last_gathered(), LightBodies::default());
+            return (surroundings.gathered(round_wheel), LightBodies::default());
         }
         let mut light = self.find_light_bodies(&rigid_bodies, search, surroundings);
-        let nearby = surroundings.gather(query);
+        let nearby = surroundings.gathered(round_wheel);
         light.remove_ignored_from(nearby);
         // Each body that is too high to roll onto may hide another one below it.
         while light.can_reach_base
@@ -174,7 +175,7 @@ impl Wheel {
         // 2. The base is what a ray hits once the light bodies are out of its way.
         let below = bodies_in(surroundings.gather(&ray_query(rest_position)), BodyKind::Rigid);
         let light_below = self.light_among(&below, surroundings.space);
-        let nearby = surroundings.last_gathered();
+        let nearby = surroundings.gathered(surroundings.last_search());
         for body in light_below.iter().filter(|body| Some(body.id) != deck) {
             nearby.retain_shapes(body.id, |_| false);
         }

@@ -52,9 +52,14 @@ impl<'a> Surroundings<'a> {
         nearby
     }
 
-    /// The geometry that the last call of [`Self::gather`] returned.
-    pub(super) fn last_gathered(&mut self) -> &mut Nearby {
-        &mut self.searches[self.search_count - 1]
+    /// The number of the search that [`Self::gather`] has made last.
+    pub(super) fn last_search(&self) -> usize {
+        self.search_count - 1
+    }
+
+    /// The geometry that an earlier `search` of this step has gathered.
+    pub(super) fn gathered(&mut self, search: usize) -> &mut Nearby {
+        &mut self.searches[search]
     }
 }
 

@@ -16,8 +16,10 @@ use ns_vehicle::{BodyState, Damping, DynamicBody, Hitch};
 use crate::WorldSpace;
 use crate::vehicle::AnyBody;
 
-/// A body's searches reach about this far beyond its straight path, as its wheels do, in metres.
+/// A body's searches reach about this far beyond its straight path, in metres.
 const REACH_MARGIN: f32 = 1.0;
+/// Those of its wheels reach this far, since a wheel looks for firm ground under a light body.
+const WHEEL_REACH_MARGIN: f32 = 2.0;
 /// They also look ahead, by about this many ticks.
 const LOOK_AHEAD_TICKS: f32 = 4.0;
 
@@ -127,7 +129,8 @@ impl RigidReplay {
         if !is_asleep {
             let seconds = (rollback.last_tick + 1 - rollback.tick) as f32 * rollback.delta;
             let path = shape.swept_bounds(&state, seconds);
-            let margin = REACH_MARGIN + state.linear.length() * LOOK_AHEAD_TICKS * rollback.delta;
+            let reach = if body.has_wheels() { WHEEL_REACH_MARGIN } else { REACH_MARGIN };
+            let margin = reach + state.linear.length() * LOOK_AHEAD_TICKS * rollback.delta;
             space.prepare_replay(read.query_region(read.center(), path).grown(margin));
         }
         let mut replayed = ReplayedBody::new(read, body.engine.layer(), shape);

@@ -85,7 +85,14 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         let around =
             far_region.add_half_extents(Vec3::splat(state.linear.length() * seconds_ahead));
         let is_approached = space.has_rigid_body_in(&around, &is_closing, chassis.id);
-        space.gather(&chassis.query_region(chassis.center(), far_region), nearby);
+        let far_query = chassis.query_region(chassis.center(), far_region);
+        // A search copies the level's triangles too, so it is made only if it can find a rigid body.
+        space.prepare(&mut std::iter::once(far_query));
+        if space.has_rigid_body_in(&far_region, &|_| true, chassis.id) {
+            space.gather(&far_query, nearby);
+        } else {
+            nearby.clear();
+        }
         let rigid_bodies = nearby.bodies().filter(|body| body.kind == BodyKind::Rigid);
         let others: SmallVec<[_; 4]> = rigid_bodies
             .filter_map(|body| as_obstacle(body.id, self.engine.layer(), space))

@@ -17,7 +17,9 @@ pub fn read_state(body: &mut Gd<RigidBody3D>) -> BodyState {
         return body_state(pose, body.get_linear_velocity(), body.get_angular_velocity());
     }
     body.force_update_transform();
-    let field = |field| PhysicsServer3D::singleton().body_get_state(body.get_rid(), field);
+    let server = PhysicsServer3D::singleton();
+    let rid = body.get_rid();
+    let field = |field| server.body_get_state(rid, field);
     body_state(
         field(Field::TRANSFORM).try_to().unwrap_or_default(),
         field(Field::LINEAR_VELOCITY).try_to().unwrap_or_default(),
