@@ -66,6 +66,8 @@ pub struct Footprint {
     pub is_owned: bool,
     /// Whether it was chosen the last time.
     pub was_chosen: bool,
+    /// For a member: how long it would take to slide back to the past, in seconds.
+    pub time_to_leave: f32,
     /// Whether the client can predict it.
     pub is_predictable: bool,
 }
@@ -108,6 +110,7 @@ impl Footprint {
             top_speed,
             is_owned: network.role() == ns_net::Role::Owner,
             was_chosen: body.membership().is_chosen(),
+            time_to_leave: body.membership().time_to_leave(network),
             is_predictable: true,
             ..Self::default()
         })

@@ -9,7 +9,7 @@ use std::cell::Cell;
 
 use ns_collision::{Aabb, BodyId};
 use ns_core::{History, Tick};
-use ns_net::NetworkHandle;
+use ns_net::{NetworkHandle, Role};
 
 use super::Footprint;
 use crate::WorldSpace;
@@ -20,6 +20,14 @@ pub(super) const SLIDE_RATE: f32 = 0.2;
 const MAX_HURRIED_RATE: f32 = 1.0;
 /// A change of speed that no one notices, in m/s. A member that hardly moves slides faster.
 const UNSEEN_SPEED: f32 = 0.05;
+/// A moving thing that the snapshots have left out for this long is not predicted, in seconds. The game
+/// has been paused, or the client's budget is short.
+const MAX_STATE_AGE: f32 = 0.25;
+/// A thing that is slower than this hardly moves, so the age of its state does not matter, in m/s.
+const MIN_MOVING_SPEED: f32 = 0.1;
+/// A rider and its carrier stay out of the group for this long after they last moved together, in
+/// seconds. So they do not join it for the moment in which a lift turns round.
+const RIDE_MEMORY: f32 = 1.0;
 /// A body that had no shapes is looked at again after this many ticks.
 const SHAPE_RETRY_TICKS: Tick = 30;
 
@@ -38,6 +46,10 @@ pub struct GroupMembership {
     tick_offset: Cell<i64>,
     /// What a change of that offset has added to the lag in this tick.
     lag_jump: Cell<i64>,
+    /// Its speed in the newest state, when the members were last chosen.
+    speed: Cell<f32>,
+    /// Before this tick it must stay out of the group, because it rides on a thing that does, or carries one.
+    riding_until: Cell<Tick>,
     /// The box round its shapes, and the tick on which the engine was last asked for that.
     bounds: Cell<(Option<Aabb>, Option<Tick>)>,
 }
@@ -72,6 +84,12 @@ impl GroupMembership {
         self.lag() - self.least_lag.get()
     }
 
+    /// How long a member would take to slide back to the past, in seconds. Outside the group it is zero.
+    pub(super) fn time_to_leave(&self, network: &NetworkHandle) -> f32 {
+        let lead = self.lag.get().map_or(0.0, |lag| (whole_lag(network) - lag).max(0.0));
+        lead / SLIDE_RATE * network.tick_duration()
+    }
+
     fn lag(&self) -> f32 {
         self.lag.get().unwrap_or_default()
     }
@@ -95,6 +113,29 @@ impl GroupMembership {
     /// How many ticks older than the end of the client's `tick` a state of the server's `server_tick` is.
     pub fn age_of(&self, server_tick: u64, tick: Tick) -> u32 {
         (i64::from(tick) + self.tick_offset.get() - server_tick.cast_signed()).max(0) as u32
+    }
+
+    /// Takes note of the thing's footprint, as the members are chosen. It `is_riding` if it must stay in
+    /// the past with another thing now.
+    pub(super) fn observe(&self, network: &NetworkHandle, footprint: &Footprint, is_riding: bool) {
+        self.speed.set(footprint.velocity.length());
+        if is_riding {
+            self.riding_until.set(network.now() + (RIDE_MEMORY / network.tick_duration()) as Tick);
+        }
+    }
+
+    /// Whether a prediction of the thing would be worse than showing it in the past. A member then leaves
+    /// at once, and is eased back.
+    pub(super) fn is_barred(&self, network: &NetworkHandle) -> bool {
+        let is_stale = || {
+            let newest_snapshot = network.session()?.newest_snapshot()?;
+            let (tick, _) = network.newest_public_state()?;
+            let age = u64::from(newest_snapshot.tick).saturating_sub(tick) as f32;
+            Some(age * network.tick_duration() > MAX_STATE_AGE)
+        };
+        network.role() != Role::Owner
+            && (network.now() < self.riding_until.get()
+                || self.speed.get() > MIN_MOVING_SPEED && is_stale().unwrap_or_default())
     }
 
     /// Takes the thing out of the group at once.

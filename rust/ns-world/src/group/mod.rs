@@ -163,7 +163,8 @@ impl PredictedGroup {
         // 2.
         for body in candidates.iter().filter_map(GroupCandidate::member) {
             let is_cut_off = self.silence > MAX_SILENCE && body.network().role() != Role::Owner;
-            if is_cut_off || !body.membership().advance(body.network()) || !body.begin_tick(delta) {
+            let must_leave = is_cut_off || body.membership().is_barred(body.network());
+            if must_leave || !body.membership().advance(body.network()) || !body.begin_tick(delta) {
                 body.membership().end(body.network());
                 body.leave();
             }
@@ -209,6 +210,12 @@ impl PredictedGroup {
         let Some(network) = bodies.first().map(|body| body.network()) else {
             return self.pass_through.update(&[], &[]);
         };
+
+        let are_riding = selection::find_riders(&footprints);
+        for ((body, footprint), is_riding) in bodies.iter().zip(&mut footprints).zip(are_riding) {
+            body.membership().observe(body.network(), footprint, is_riding);
+            footprint.is_predictable &= !body.membership().is_barred(body.network());
+        }
 
         let limit = network.settings().max_predicted_bodies as usize;
         let past_seconds = whole_lag(network) * network.tick_duration();

@@ -1,9 +1,17 @@
 //! Lets the group's rigid bodies pass through some of the frozen bodies that are shown in the past.
 //!
 //! A body is near a member and outside the group only if the group is full, or the body cannot be
-//! predicted. To the engine it then has infinite mass. A moving vehicle is also metres from where the
-//! server has it, and a light body would stop a car like a wall. So members pass through both.
+//! predicted. To the engine it then has infinite mass, which does harm in three cases:
+//!
+//! | The frozen body | Would |
+//! |---|---|
+//! | Moves | Hit members from where it was, and fling them however heavy they are |
+//! | Is light | Stop a car as a wall does |
+//! | Is in a pile of which only a part is predicted | Hold that part back, and with it whatever pushes the pile |
+//!
+//! So members pass through those, unless they stand on them.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ns_collision::BodyId;
@@ -11,32 +19,28 @@ use ns_collision::BodyId;
 use super::{Footprint, FootprintKind, GroupBody};
 use crate::vehicle::AnyBody;
 
-/// A body that is farther than this cannot be hit before the next few snapshots, in metres.
-const RANGE: f32 = 30.0;
-/// A vehicle that is shown this near to where it really is stands still, in metres.
+/// Two bodies that are farther apart than this, in metres, and than their speeds take them in
+/// [`LOOK_AHEAD`], cannot meet before the next few snapshots.
+const MIN_RANGE: f32 = 1.0;
+/// In seconds.
+const LOOK_AHEAD: f32 = 1.0;
+/// A body that is shown this near to where it really is stands still, in metres.
 const STANDING_DISTANCE: f32 = 0.1;
 /// A body with less than this fraction of a member's mass is light.
 const LIGHT_MASS_FRACTION: f32 = 0.25;
+/// A body is under a member if it lies within 60° of straight down from there. This is the cosine.
+const MIN_SUPPORT_COSINE: f32 = 0.5;
+
+/// For each pair of a member's body and a frozen one that it passes through: that member's body.
+type Exceptions = BTreeMap<[BodyId; 2], Rc<AnyBody>>;
 
 /// The collision exceptions that one client has made. Dropping it removes them.
 #[derive(Default)]
-pub(super) struct PassThrough(Vec<Exception>);
-
-/// Lets one of a member's bodies pass through another body.
-struct Exception {
-    own: Rc<AnyBody>,
-    other: BodyId,
-}
-
-impl PartialEq for Exception {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.own, &other.own) && self.other == other.other
-    }
-}
+pub(super) struct PassThrough(Exceptions);
 
 impl Drop for PassThrough {
     fn drop(&mut self) {
-        self.replace(Vec::new());
+        self.replace(Exceptions::new());
     }
 }
 
@@ -44,15 +48,16 @@ impl PassThrough {
     /// Finds the exceptions that the members among `bodies` need now. Returns whether any has changed.
     pub fn update(&mut self, bodies: &[&Rc<dyn GroupBody>], footprints: &[Footprint]) -> bool {
         let things = || bodies.iter().zip(footprints);
-        let mut wanted = Vec::new();
+        let mut wanted = Exceptions::new();
         for (member, own) in things().filter(|(body, _)| body.membership().is_member()) {
             for (outsider, other) in things().filter(|(body, _)| !body.membership().is_member()) {
+                let range = MIN_RANGE + (own.top_speed + other.top_speed) * LOOK_AHEAD;
                 if own.kind.is_rigid()
                     && other.kind != FootprintKind::Character
-                    && own.gap_to(other) < RANGE
+                    && own.gap_to(other) < range
                     && own.collides_with(other)
                 {
-                    self.add_exceptions(&***member, &***outsider, other, &mut wanted);
+                    self.add_exceptions((&***member, own), (&***outsider, other), &mut wanted);
                 }
             }
         }
@@ -61,44 +66,57 @@ impl PassThrough {
 
     fn add_exceptions(
         &self,
-        member: &dyn GroupBody,
-        outsider: &dyn GroupBody,
-        footprint: &Footprint,
-        wanted: &mut Vec<Exception>,
+        (member, own): (&dyn GroupBody, &Footprint),
+        (outsider, other): (&dyn GroupBody, &Footprint),
+        wanted: &mut Exceptions,
     ) {
         let own_bodies = member.rigid_bodies();
         let (Some(first), Some(space)) = (own_bodies.first(), member.space()) else { return };
         let Some(own_id) = first.engine.id() else { return };
-        let is_moving_vehicle = footprint.kind == FootprintKind::Vehicle
-            && footprint
-                .past_center
-                .is_none_or(|past| past.distance(footprint.center) > STANDING_DISTANCE);
+        let is_moving = other.kind.is_rigid()
+            && other.past_center.is_none_or(|past| past.distance(other.center) > STANDING_DISTANCE);
+        let is_in_same_pile = || {
+            let are_loose = [own.kind, other.kind] == [FootprintKind::RigidBody; 2];
+            are_loose && other.is_predictable && !is_under(other, own, first)
+        };
 
         for frozen in outsider.rigid_bodies().iter().filter(|body| body.engine.is_frozen()) {
-            let Some(other) = frozen.engine.id() else { continue };
+            let Some(other_id) = frozen.engine.id() else { continue };
             let is_light =
                 frozen.engine.loads().mass < LIGHT_MASS_FRACTION * first.engine.loads().mass;
-            let is_excepted_by_game = !self.0.contains(&Exception { own: first.clone(), other })
-                && space.are_excepted([own_id, other]);
-            let is_under_wheels = own_bodies.iter().any(|own| own.stands_on(other));
-            if (is_moving_vehicle || is_light) && !is_excepted_by_game && !is_under_wheels {
-                wanted.extend(own_bodies.iter().map(|own| Exception { own: own.clone(), other }));
+            let is_excepted_by_game =
+                !self.0.contains_key(&[own_id, other_id]) && space.are_excepted([own_id, other_id]);
+            let is_under_wheels = own_bodies.iter().any(|own| own.stands_on(other_id));
+            if (is_moving || is_light || is_in_same_pile())
+                && !is_excepted_by_game
+                && !is_under_wheels
+            {
+                let exception =
+                    |own: &Rc<AnyBody>| Some(([own.engine.id()?, other_id], own.clone()));
+                wanted.extend(own_bodies.iter().filter_map(exception));
             }
         }
     }
 
     /// Returns whether any exception has changed.
-    fn replace(&mut self, wanted: Vec<Exception>) -> bool {
-        if self.0 == wanted {
-            return false;
-        }
-        for exception in self.0.iter().filter(|exception| !wanted.contains(exception)) {
-            exception.own.engine.set_collision_exception(exception.other, false);
-        }
-        for exception in wanted.iter().filter(|exception| !self.0.contains(exception)) {
-            exception.own.engine.set_collision_exception(exception.other, true);
+    fn replace(&mut self, wanted: Exceptions) -> bool {
+        let mut has_changed = false;
+        for (present, other, is_excepted) in [(&self.0, &wanted, false), (&wanted, &self.0, true)] {
+            for (pair, own) in present.iter().filter(|(pair, _)| !other.contains_key(*pair)) {
+                own.engine.set_collision_exception(pair[1], is_excepted);
+                has_changed = true;
+            }
         }
         self.0 = wanted;
-        true
+        has_changed
     }
+}
+
+/// Whether `support` is where it could hold up `member`, whose body is `body`.
+fn is_under(support: &Footprint, member: &Footprint, body: &AnyBody) -> bool {
+    let down = body.engine.read().map(|read| read.gravity.normalize_or_zero()).unwrap_or_default();
+    let offset = support.center - member.center;
+    // A large body, such as a table, may hold a member far from its own centre.
+    let is_larger = support.radius > 2.0 * member.radius;
+    offset.dot(down) > if is_larger { 0.0 } else { MIN_SUPPORT_COSINE * offset.length() }
 }

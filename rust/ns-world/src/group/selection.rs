@@ -4,7 +4,9 @@
 //!
 //! 1. For each thing that is not chosen yet, find the earliest time at which it could touch one that is.
 //! 2. Choose the thing with the earliest time. Its own contacts count from that time on.
-//! 3. Stop when nothing else could be touched in time, or the group is full.
+//! 3. When nothing else could be touched in time, choose a member that would crash on its way out of the
+//!    group, and go on from there. What it hits must be predicted too, or would stop it as a wall does.
+//! 4. Stop when there is no such member either, or the group is full.
 //!
 //! So a van draws its cargo into the group, and a crate the rest of its stack.
 
@@ -22,6 +24,8 @@ const HYSTERESIS: f32 = 1.25;
 const TIME_PER_LINK: f32 = 0.05;
 /// The same for each metre between the two, so that the nearest of several goes first.
 const TIME_PER_METRE: f32 = 0.005;
+/// Two bodies that meet more slowly than this do not crash, in m/s.
+const MIN_CRASH_SPEED: f32 = 1.0;
 /// A body that is slower than this carries nothing away, in m/s.
 const MIN_CARRYING_SPEED: f32 = 0.05;
 
@@ -102,14 +106,33 @@ pub(super) fn choose(things: &[Footprint], limit: usize, past_seconds: f32) -> V
 
         // 2.
         let earliest = reached.iter().flatten().min_by(|a, b| a.time.total_cmp(&b.time));
-        let Some(&choice) = earliest else { break };
+        // 3.
+        let crashing = || {
+            let mut undecided = (0..things.len()).filter(|index| !is_decided[*index]);
+            let index = undecided.find(|index| crashes_while_leaving(&things[*index], things))?;
+            Some(Choice { index, time: look_ahead, contact: None })
+        };
+        let Some(choice) = earliest.copied().or_else(crashing) else { break };
         reached[choice.index] = None;
         is_decided[choice.index] = true;
-        if !things.iter().any(|other| must_stay_with(&things[choice.index], other)) {
-            chosen.push(choice);
-        }
+        chosen.push(choice);
     }
     chosen
+}
+
+/// Whether `member` would hit another rigid body before it had slid back to the past.
+fn crashes_while_leaving(member: &Footprint, things: &[Footprint]) -> bool {
+    let is_hit = |other: &Footprint| {
+        other.kind.is_rigid()
+            && other.is_predictable
+            && member.velocity.distance(other.velocity) > MIN_CRASH_SPEED
+            && member.collides_with(other)
+            && time_to_touch(member, other, other.center, Uncertainty::NONE)
+                .is_some_and(|time| time < member.time_to_leave)
+    };
+    let is_moving = member.velocity.length() > MIN_CRASH_SPEED;
+    let is_leaving = member.time_to_leave > 0.0 && member.is_predictable;
+    is_leaving && is_moving && member.kind.is_rigid() && things.iter().any(is_hit)
 }
 
 /// The time that it takes `member` to draw `other` into the group, if it does.
@@ -165,14 +188,22 @@ fn is_worth_predicting(member: &Footprint, other: &Footprint) -> bool {
     }
 }
 
-/// Whether `thing` must stay in the past with `other`.
+/// For each thing: whether it must stay in the past, as a rider or as a carrier.
 ///
 /// A rigid body and the body that it rides on must be at the same time, or one would sink into the other.
 /// A platform's own body slides through time, so a platform with such a rider stays in the past too.
-fn must_stay_with(thing: &Footprint, other: &Footprint) -> bool {
-    let is_platform = |it: &Footprint| it.kind == FootprintKind::Platform;
-    (is_platform(other) || !other.is_predictable) && rides_on(thing, other)
-        || is_platform(thing) && rides_on(other, thing)
+pub(super) fn find_riders(things: &[Footprint]) -> Vec<bool> {
+    let mut are_riding = vec![false; things.len()];
+    let may_stay_behind = |it: &Footprint| {
+        it.top_speed > 0.0 && (it.kind == FootprintKind::Platform || !it.is_predictable)
+    };
+    for (index, carrier) in things.iter().enumerate().filter(|(_, it)| may_stay_behind(it)) {
+        for rider in (0..things.len()).filter(|rider| rides_on(&things[*rider], carrier)) {
+            are_riding[rider] = true;
+            are_riding[index] = true;
+        }
+    }
+    are_riding
 }
 
 /// Whether `rider` is a rigid body at a moving `carrier` that is no smaller, and moves as that does.
@@ -233,6 +264,13 @@ mod tests {
         let mut things = vec![player(), body_at(-8.0, 30.0)];
         things.extend((1..40).map(|place| body_at(place as f32, 0.0)));
         assert!(chosen(&things, 16).contains(&1));
+    }
+
+    #[test]
+    fn a_member_stays_for_a_crash_that_comes_before_it_could_leave() {
+        let car = Footprint { time_to_leave: 1.0, ..body_at(30.0, 20.0) };
+        assert_eq!(chosen(&[player(), car, body_at(45.0, 0.0)], 8), [0, 1, 2]);
+        assert_eq!(chosen(&[player(), car, body_at(55.0, 0.0)], 8), [0]);
     }
 
     #[test]

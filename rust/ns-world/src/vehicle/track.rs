@@ -94,7 +94,13 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
             self.record_state(now - 1, state);
         }
         membership.follow_shift(&mut self.track.states.borrow_mut());
-        self.track.before_rollback.set(self.track.state_at(membership.shown_tick(now), delta));
+        // A body at rest joins the present at once, where this very tick's rollback may have it hit.
+        let copy = &self.client_copy;
+        let resting =
+            copy.drawn.get().filter(|it| !has_path && it.is_at_rest() && copy.ease.get().is_none());
+        self.track
+            .before_rollback
+            .set(self.track.state_at(membership.shown_tick(now), delta).or(resting));
         self.client_copy.ease.update(|ease| faded(ease, delta));
     }
 
