@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec3};
 use rapier3d::parry::bounding_volume::BoundingVolume;
-use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rapier3d::parry::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use crate::primitive::{Convex, Primitive};
 use crate::shape::{is_valid_in_tree, transformed_bounds};
@@ -72,6 +72,30 @@ impl ColliderSet {
             Primitive::from_convex(shape, &transform.as_daffine3())?.to_convex(Vec3::ZERO)
         };
         self.convex_shapes.get_or_init(|| self.colliders.iter().filter_map(to_convex).collect())
+    }
+
+    /// The indices of the shapes whose bounds overlap `region`, which is in the body's space. If there are
+    /// none, it is that of the shape whose bounds are nearest to the region's centre.
+    pub fn indices_near(&self, region: &Aabb) -> Vec<u32> {
+        let near: Vec<_> = self.overlapping(region, &mut Vec::new()).map(|it| it.index).collect();
+        if !near.is_empty() {
+            return near;
+        }
+        let center = region.center();
+        let distance = |bounds: &Aabb| center.clamp(bounds.mins, bounds.maxs).distance(center);
+        let distance_at = |position: usize| distance(&self.bounds[position]);
+        let nearest = match &self.tree {
+            Some(tree) => {
+                let node_cost = |node: &BvhNode, _| distance(&node.aabb());
+                let leaf_cost = |position: u32, _| Some(distance_at(position as usize));
+                tree.find_best(f32::MAX, node_cost, leaf_cost)
+                    .map(|(position, _)| position as usize)
+            }
+            None => {
+                (0..self.bounds.len()).min_by(|a, b| distance_at(*a).total_cmp(&distance_at(*b)))
+            }
+        };
+        nearest.map(|position| self.colliders[position].index).into_iter().collect()
     }
 
     /// The colliders whose bounds overlap `region`, which is in the body's space, in their own order.

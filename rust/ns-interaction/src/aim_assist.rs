@@ -142,7 +142,7 @@ impl<T: Tracer> ViewQuery<T> {
         let mut candidates = Vec::new();
         if let Some(up) = self.up.reject_from(line.direction).try_normalize() {
             let tolerance = AimTolerance { angle: 0.0, distance: self.sweep_reach() };
-            for collider in tracer.colliders_in_sweep(settings, line, up) {
+            for collider in tracer.colliders_in_sweep(settings, line, up, line.region(tolerance)) {
                 candidates.extend(self.candidate_of_collider(&collider, |_| tolerance));
             }
         }
@@ -153,7 +153,9 @@ impl<T: Tracer> ViewQuery<T> {
             };
             // The engine has no cone, so it is asked for a sphere that holds the cone.
             let radius = settings.trace_distance.max(line.far - line.near);
-            for collider in tracer.colliders_in_sphere(line.start(), radius) {
+            let widest = settings.assist_angle + settings.assist_stick;
+            let region = line.region(AimTolerance { angle: widest, distance: 0.0 });
+            for collider in tracer.colliders_in_sphere(line.start(), radius, region) {
                 candidates.extend(self.candidate_of_collider(&collider, cone_for));
             }
         }

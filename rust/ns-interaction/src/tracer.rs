@@ -48,8 +48,9 @@ pub trait Tracer {
         hits_areas: bool,
         stops: impl FnMut(&TraceHit<Self::Collider>) -> bool,
     ) -> Option<TraceHit<Self::Collider>>;
-    /// The colliders of the bodies and areas that overlap a sphere.
-    fn colliders_in_sphere(&self, centre: Vec3, radius: f32) -> Vec<Self::Collider>;
+    /// The colliders of the bodies and areas that overlap a sphere. Those that belong to no actor, or lie
+    /// outside `region`, may be left out.
+    fn colliders_in_sphere(&self, centre: Vec3, radius: f32, region: Aabb) -> Vec<Self::Collider>;
     /// The same for all that a view's `trace_shape` passes through as it moves along a line. A cube has
     /// one face towards `up`, which is at a right angle to the line.
     fn colliders_in_sweep(
@@ -57,6 +58,7 @@ pub trait Tracer {
         view: &ViewSettings,
         line: &ViewLine,
         up: Vec3,
+        region: Aabb,
     ) -> Vec<Self::Collider>;
     /// The actor that a collider belongs to.
     fn actor_of(&self, collider: &Self::Collider) -> Option<ActorId>;

@@ -107,6 +107,8 @@ pub struct User<R> {
     pub(crate) public_run: PublicRun,
     /// The seconds since the start of `public_run`.
     pub(crate) public_run_elapsed: f64,
+    /// The offers of the target that a sensor has last asked about in this tick.
+    pub(crate) sensed_offers: Vec<crate::Offer>,
     pub(crate) client: UserOnClient,
     pub(crate) server: UserOnServer,
     pub(crate) seen_points: SeenPoints,

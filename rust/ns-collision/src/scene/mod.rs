@@ -181,6 +181,11 @@ impl Scene {
         self.find(id)?.local_bounds
     }
 
+    /// The indices of a body's shapes that may reach into `local_region`, or else that of a nearest one.
+    pub fn shape_indices_near(&self, id: BodyId, local_region: &Aabb) -> Vec<u32> {
+        self.find(id).map(|body| body.colliders.indices_near(local_region)).unwrap_or_default()
+    }
+
     /// A body's convex shapes in its own space, as rapier's shapes. Meshes and heightmaps are left out.
     pub fn convex_shapes(&self, id: BodyId) -> Vec<Convex> {
         self.find(id).map(|body| body.colliders.convex_shapes().to_vec()).unwrap_or_default()

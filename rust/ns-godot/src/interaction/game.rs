@@ -15,8 +15,9 @@ use ns_interaction::{
 
 use super::classes::{NsInteractionCondition, NsInteractionOption};
 use super::nodes::{GodotUser, RunHandle};
+use super::scene::memo::{remembered, running_scripts};
 use super::scene::trace::GodotTracer;
-use super::scene::{branch, is_being_deleted, parts};
+use super::scene::{is_being_deleted, parts};
 use super::scripts::{self, ConditionScript, Requirement, ScriptCaller};
 use super::{registry, signals};
 use crate::support::ids::find_object;
@@ -45,7 +46,8 @@ impl InteractionGame for GodotGame {
     fn actions(&self, actor: ActorId) -> SmallList<ActionKey> {
         let Some(actor) = registry::actor(actor) else { return SmallList::new() };
         let stays = |key: &ActionKey| {
-            find_object::<Node>(key.0).is_some_and(|node| !node.is_queued_for_deletion())
+            let node = if key.0 == actor.id().0 { actor.node() } else { find_object(key.0) };
+            node.is_some_and(|node| !node.is_queued_for_deletion())
         };
         actor.actions().iter().map(|action| action.key()).filter(stays).collect()
     }
@@ -79,7 +81,8 @@ impl InteractionGame for GodotGame {
     fn role(&self, user: UserId) -> UserRole {
         let outside_tree =
             UserRole { is_server: true, is_controller: false, has_server_copy: false };
-        registry::user(user).map_or(outside_tree, |user| user.role())
+        let ask = || registry::user(user).map_or(outside_tree, |user| user.role());
+        remembered(|memo| &memo.role, user, ask)
     }
 
     fn ignores(&self, user: UserId, actor: ActorId) -> bool {
@@ -99,7 +102,7 @@ impl InteractionGame for GodotGame {
     }
 
     fn pose(&self, actor: ActorId) -> Affine3A {
-        self.tree().pose(actor.0).unwrap_or_default()
+        remembered(|memo| &memo.pose, actor, || self.tree().pose(actor.0).unwrap_or_default())
     }
 
     fn shapes(&self, user: UserId, target: Target, region: &Aabb) -> SmallList<PlacedShape> {
@@ -108,7 +111,7 @@ impl InteractionGame for GodotGame {
         let Some((reader, node)) = reader.zip(node) else { return SmallList::new() };
         let Some(actor) = registry::actor(target.actor) else {
             // This is the target of a free verb, which may be any node.
-            return reader.shapes_among(&branch(&node, |_| true), &node);
+            return reader.shapes_of_branch(&node);
         };
         let Some(host) = actor.host() else { return SmallList::new() };
         let root = match target.part {
@@ -116,7 +119,7 @@ impl InteractionGame for GodotGame {
             Some(_) if actor.has_part(&node) => &node,
             Some(_) => return SmallList::new(),
         };
-        reader.shapes_among(&parts::nodes_of_actor(root, actor.id()), &node)
+        reader.shapes_of_actor(root, actor.id(), &node)
     }
 
     fn obstacle(&self, user: UserId, target: Target, line: SightLine) -> Option<Obstacle> {
@@ -186,8 +189,8 @@ impl InteractionGame for GodotGame {
 
     fn score(&self, user: UserId, offer: &Offer) -> Option<f64> {
         const HOOK: &str = "_score_option";
-        let object = find_object::<Object>(user.0).filter(|node| node.has_method(HOOK))?;
         let user = registry::user(user)?;
+        let object = user.node().filter(|node| node.has_method(HOOK))?.upcast();
         let script = ScriptCaller { object, once: &user.once };
         let answer = script.call(HOOK, &[NsInteractionOption::of(offer).to_variant()])?;
         let number =
@@ -203,7 +206,8 @@ impl InteractionGame for GodotGame {
     fn state_hash(&self, object: ObjectId) -> u64 {
         let target = find_object(object).and_then(|node| parts::target_of(&node));
         let actor = target.and_then(|target| registry::actor(target.actor));
-        let properties = actor.map(|actor| actor.read_synced_properties()).unwrap_or_default();
+        let read = || actor.map(|actor| actor.read_synced_properties()).unwrap_or_default();
+        let properties = running_scripts(read);
         let mut hasher = DefaultHasher::new();
         properties.hash(&mut hasher);
         hasher.finish()
@@ -239,11 +243,12 @@ impl InteractionGame for GodotGame {
     }
 
     fn try_leave_seat(&self, user: UserId, key: ActionKey, origin: RunOrigin) -> LeaveSeatResult {
-        registry::user(user).map_or(LeaveSeatResult::Left, |user| user.try_leave_seat(key, origin))
+        let Some(user) = registry::user(user) else { return LeaveSeatResult::Left };
+        running_scripts(|| user.try_leave_seat(key, origin))
     }
 
     fn emit(&self, user: UserId, event: UserEvent<RunHandle>) {
-        dispatch_event(self, user, event);
+        running_scripts(|| dispatch_event(self, user, event));
     }
 }
 

@@ -58,7 +58,7 @@ impl InteractionScene for GodotGame {
     }
 
     fn is_in_play(&self, node: ObjectId) -> bool {
-        find_node(node).is_some_and(|node| scene::is_in_play(&node))
+        scene::is_id_in_play(node)
     }
 
     fn is_queued_for_deletion(&self, node: ObjectId) -> bool {

@@ -9,6 +9,7 @@ use ns_core::ObjectId;
 use ns_interaction::{ActionKey, ActorId, SceneState, SmallList, UserId};
 
 use super::nodes::{GodotAction, GodotActor, GodotSensor, GodotUser};
+use super::scene::memo::SceneMemo;
 use super::scene::shapes::CsgCache;
 use crate::runtime;
 use crate::support::ids::{find_object, object_id};
@@ -26,6 +27,11 @@ pub struct InteractionRegistry {
     pub users_by_pawn: ChildIndex,
     /// The actors that stand for their parent, by that parent.
     pub actors_by_host: ChildIndex,
+    /// The collision shapes that are hosts, by their bodies.
+    pub hosting_shapes: ChildIndex,
+    /// A number that rises whenever an actor enters the tree or gets another host.
+    pub host_revision: Cell<u64>,
+    pub memo: SceneMemo,
     /// False if a sensor or a component has come or gone since each sensor was given its component.
     pub are_sensors_assigned: Cell<bool>,
     pub csg_cache: CsgCache,
@@ -100,9 +106,33 @@ impl ChildIndex {
     }
 
     pub fn of(&self, parent: ObjectId) -> SmallList<ObjectId> {
+        self.first_of(parent, usize::MAX)
+    }
+
+    /// At most `count` of the children of `parent`.
+    pub fn first_of(&self, parent: ObjectId, count: usize) -> SmallList<ObjectId> {
         threads::note_main_thread_table();
         let all_children = (parent, ObjectId(0))..=(parent, ObjectId(u64::MAX));
-        self.0.borrow().range(all_children).map(|(_, child)| *child).collect()
+        self.0.borrow().range(all_children).map(|(_, child)| *child).take(count).collect()
+    }
+}
+
+/// Keeps the pointer to a node that is often looked up, since a look-up by id needs a slow cast.
+pub struct NodeCache<T: GodotClass>(Cell<Option<Gd<T>>>);
+
+impl<T: GodotClass> Default for NodeCache<T> {
+    fn default() -> Self {
+        Self(Cell::new(None))
+    }
+}
+
+impl<T: GodotClass> NodeCache<T> {
+    /// As [`find_object`].
+    pub fn find(&self, id: ObjectId) -> Option<Gd<T>> {
+        let kept = self.0.take().filter(|node| object_id(node) == id && node.is_instance_valid());
+        let node = kept.or_else(|| find_object(id));
+        self.0.set(node.clone());
+        node
     }
 }
 

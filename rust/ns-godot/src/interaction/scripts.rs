@@ -11,6 +11,7 @@ use godot::prelude::*;
 use ns_interaction::{ConditionSettings, SmallList};
 
 use super::classes::{NsInteractionCondition, NsInteractionRun};
+use super::scene::memo::running_scripts;
 use crate::support::report::{self, Once};
 
 /// The script that decides a condition of the kind `KIND_SCRIPT`.
@@ -70,7 +71,8 @@ pub fn call_with_run(callable: &Callable, run: &Gd<NsInteractionRun>) -> Option<
         let input_names = ["function", "run"].map(GString::from).into();
         expression.parse_ex(source).input_names(&input_names).done();
         let inputs = varray![callable, run];
-        let answer = expression.execute_ex().inputs(&inputs).show_error(false).done();
+        let answer =
+            running_scripts(|| expression.execute_ex().inputs(&inputs).show_error(false).done());
         (!expression.has_execute_failed()).then_some(answer)
     };
     if !callable.is_valid() {
@@ -100,7 +102,7 @@ pub struct ScriptCaller<'a> {
 impl ScriptCaller<'_> {
     /// Calls a method. One that is missing or has other parameters is reported.
     pub fn call(&self, method: &str, arguments: &[Variant]) -> Option<Variant> {
-        let answer = self.object.clone().try_call(method, arguments).ok();
+        let answer = running_scripts(|| self.object.clone().try_call(method, arguments).ok());
         if answer.is_none() {
             let count = arguments.len();
             let message = format!("it needs a method {method}() that takes {count} argument(s)");

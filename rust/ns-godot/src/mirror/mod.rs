@@ -32,6 +32,7 @@ mod server;
 mod shape_cache;
 mod shape_data;
 mod shape_list;
+mod shape_owners;
 
 use std::sync::{Arc, OnceLock};
 

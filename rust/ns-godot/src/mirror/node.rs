@@ -14,7 +14,7 @@ const CLASSES_THAT_MOVE_AT_ONCE: [&str; 3] = ["StaticBody3D", "RigidBody3D", "Ar
 /// Where a `CollisionObject3D` keeps one shape: its owner, and its number among that owner's shapes.
 #[derive(Clone, Copy)]
 pub struct ShapePlace {
-    owner: u32,
+    pub owner: u32,
     number: i32,
 }
 

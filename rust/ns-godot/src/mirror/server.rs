@@ -1,7 +1,7 @@
 //! One set of getters for bodies and areas, for which the physics server has two.
 
 use godot::classes::physics_server_3d::BodyState;
-use godot::classes::{PhysicsDirectBodyState3D, PhysicsServer3D};
+use godot::classes::{CollisionObject3D, PhysicsDirectBodyState3D, PhysicsServer3D};
 use godot::prelude::*;
 
 /// A body or an area on the physics server. Once that has been freed, the getters log errors.
@@ -37,6 +37,10 @@ getters! {
 }
 
 impl ServerHandle {
+    pub fn of(node: &Gd<CollisionObject3D>) -> Self {
+        Self { rid: node.get_rid(), is_area: node.is_class("Area3D") }
+    }
+
     /// A body's state. This is the one getter that logs nothing for a freed body, but returns `None`.
     pub fn direct_state(self) -> Option<Gd<PhysicsDirectBodyState3D>> {
         if self.is_area {

@@ -93,6 +93,11 @@ impl ShapeList {
             && indices.all(|index| self.is_current(handle, node, index, context))
     }
 
+    /// The owner of a shape that [`Self::are_current`] has just been asked about.
+    pub fn owner_of(&self, index: u32) -> Option<u32> {
+        Some(self.places.get(index as usize)?.as_ref()?.owner)
+    }
+
     /// Whether [`Self::is_enabled`] has said no for the shape `index`, when it was last asked.
     pub fn is_known_to_be_disabled(&self, index: u32) -> bool {
         self.copies.get(index as usize).is_some_and(|copy| copy.is_disabled_on_server)

@@ -56,14 +56,25 @@ impl<'a, G: InteractionGame> Interactor<'a, G> {
         let delta = f64::from(delta);
         self.user.borrow_mut().refresh_timer -= delta;
         self.record_viewpoint();
+        self.forget_offers_unless_idle();
         self.handle_queued_requests(delta);
         self.advance_predicted_runs(delta);
         if let Some(run) = self.run().filter(|run| !run.borrow().is_predicted) {
             self.advance_run(&run, delta);
         }
         self.refresh_if_due();
+        self.user.borrow_mut().sensed_offers.clear();
         self.send_updates_to_server(delta);
         self.user.borrow_mut().wake_delay.awaits_tick = false;
+    }
+
+    /// Requests and runs come between the sensors and the scan, and may change what is on offer.
+    fn forget_offers_unless_idle(&self) {
+        let mut user = self.user.borrow_mut();
+        if user.run.is_some() || !user.awaited_runs.is_empty() || user.server.has_queued_requests()
+        {
+            user.sensed_offers.clear();
+        }
     }
 
     /// What the user is doing.

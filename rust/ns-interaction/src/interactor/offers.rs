@@ -32,22 +32,43 @@ type OffersByAction = SmallList<(ActionKey, Result<Offer, Refusal>)>;
 impl<G: InteractionGame> Interactor<'_, G> {
     /// The best offer of a target, whether or not it is enabled. Nothing changes.
     pub fn query(&self, target: Target) -> Option<Offer> {
-        first_best(self.scored_offers(target), |offer| offer.score)
+        first_best(self.scored_offers(self.shown_offers(target)), |offer| offer.score)
     }
 
     /// Whether a sensor should settle on this target: it offers something, or the user is using it.
+    ///
+    /// Ask it just before the user's [tick](Self::tick), whose scan then reuses the offers.
     pub fn is_worth_sensing(&self, target: Target) -> bool {
         let is_being_used = self.run().is_some_and(|run| {
             run.borrow().offer.as_ref().is_some_and(|offer| self.is_offered_by(offer, target))
         });
-        let has_offer = |all: OffersByAction| all.iter().any(|(_, offer)| offer.is_ok());
-        is_being_used || self.build_offers(target).is_ok_and(has_offer)
+        if is_being_used {
+            return true;
+        }
+        let offers = self.shown_offers(target);
+        let sensed = &mut self.user.borrow_mut().sensed_offers;
+        sensed.clear();
+        sensed.extend(offers);
+        !sensed.is_empty()
     }
 
-    /// Every offer of a target, with its conditions applied and its score.
-    pub(super) fn scored_offers(&self, target: Target) -> SmallList<Offer> {
-        let all = self.build_offers(target).unwrap_or_default();
-        let mut offers: SmallList<_> = all.into_iter().filter_map(|(_, it)| it.ok()).collect();
+    /// The offers of a target that nothing hides, before their conditions.
+    pub(super) fn shown_offers(&self, target: Target) -> SmallList<Offer> {
+        let mut offers = SmallList::new();
+        if self.check_can_offer(target).is_ok() {
+            let mut measured = None;
+            for key in self.game.actions(target.actor) {
+                offers.extend(self.build_offer(target, key, PlacementChecks::ALL, &mut measured));
+            }
+        }
+        offers
+    }
+
+    /// Applies the conditions of one target's offers, and gives them their scores.
+    pub(super) fn scored_offers(
+        &self,
+        mut offers: SmallList<Offer>,
+    ) -> impl Iterator<Item = Offer> {
         // A client hides what the server withholds, unless that is everything. With no offer left
         // the focus would go, the server would stop judging the target, and the offers would come
         // back.
@@ -57,7 +78,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
         if !offers.iter().all(is_withheld) {
             offers.retain(|offer| !is_withheld(offer));
         }
-        offers.into_iter().map(|offer| self.scored(offer)).collect()
+        offers.into_iter().map(|offer| self.scored(offer))
     }
 
     /// The offer with this id, wherever the user stands.
@@ -100,13 +121,17 @@ impl<G: InteractionGame> Interactor<'_, G> {
     }
 
     pub(super) fn build_offers(&self, target: Target) -> Result<OffersByAction, Refusal> {
-        if !self.user.borrow().is_in_world {
-            return Err(Refusal::UserGone);
-        }
-        self.check_actor(target.actor)?;
+        self.check_can_offer(target)?;
         let mut measured = None;
         let build = |key| (key, self.build_offer(target, key, PlacementChecks::ALL, &mut measured));
         Ok(self.game.actions(target.actor).into_iter().map(build).collect())
+    }
+
+    fn check_can_offer(&self, target: Target) -> Result<(), Refusal> {
+        if !self.user.borrow().is_in_world {
+            return Err(Refusal::UserGone);
+        }
+        self.check_actor(target.actor)
     }
 
     /// What one action offers, before its conditions.

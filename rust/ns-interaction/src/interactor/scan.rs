@@ -55,6 +55,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
 
     /// Scans every target now, and tells the game what changed.
     pub fn refresh(&self) {
+        self.user.borrow_mut().sensed_offers.clear();
         self.scan();
         self.announce_changes();
     }
@@ -113,9 +114,17 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.user.borrow_mut().reentry.is_scanning = true;
         self.list_valid_targets(&mut buffers.targets);
         for target in &buffers.targets {
-            buffers.offers.extend(self.scored_offers(*target));
+            let offers =
+                self.take_sensed_offers(*target).unwrap_or_else(|| self.shown_offers(*target));
+            buffers.offers.extend(self.scored_offers(offers));
         }
         self.user.borrow_mut().reentry.is_scanning = false;
+    }
+
+    /// The offers that a sensor has just worked out, if they are those of `target`.
+    fn take_sensed_offers(&self, target: Target) -> Option<SmallList<Offer>> {
+        let sensed = &mut self.user.borrow_mut().sensed_offers;
+        (sensed.first()?.target == target).then(|| sensed.drain(..).collect())
     }
 
     /// Forgets the targets that are gone, and fills `valid` with those that the user senses now.

@@ -53,6 +53,12 @@ pub(crate) struct UserOnServer {
     verdict_buffer: Vec<TargetVerdict>,
 }
 
+impl UserOnServer {
+    pub(super) fn has_queued_requests(&self) -> bool {
+        !self.queue.is_empty()
+    }
+}
+
 impl<G: InteractionGame> Interactor<'_, G> {
     /// Keeps a client's request for the next tick. Returns false if too many are waiting.
     pub fn enqueue(&self, request: Request) -> bool {

@@ -36,11 +36,11 @@ impl Tracer for Balls {
         hits.into_iter().find(stops)
     }
 
-    fn colliders_in_sweep(&self, _: &ViewSettings, _: &ViewLine, _: Vec3) -> Vec<usize> {
+    fn colliders_in_sweep(&self, _: &ViewSettings, _: &ViewLine, _: Vec3, _: Aabb) -> Vec<usize> {
         Vec::new()
     }
 
-    fn colliders_in_sphere(&self, _: Vec3, _: f32) -> Vec<usize> {
+    fn colliders_in_sphere(&self, _: Vec3, _: f32, _: Aabb) -> Vec<usize> {
         (0..self.0.len()).collect()
     }
 

@@ -1,6 +1,6 @@
 //! The state behind an `NsInteractableActor`: its host, its actions and its highlight.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::{Rc, Weak};
 
@@ -15,12 +15,12 @@ use ns_world::{Phase, Stepped};
 use super::GodotAction;
 use crate::interaction::classes::NsInteractionAction;
 use crate::interaction::game::GodotGame;
-use crate::interaction::registry::{self, NodeRef};
+use crate::interaction::registry::{self, NodeCache, NodeRef};
 use crate::interaction::scene::highlight::Highlight;
-use crate::interaction::scene::{children, parts};
+use crate::interaction::scene::{children, is_shape, parts};
 use crate::interaction::scripts::ScriptCaller;
 use crate::stepper::Membership;
-use crate::support::ids::find_object;
+use crate::support::ids::{find_object, object_id};
 use crate::support::report::{self, Once};
 use crate::{network, runtime};
 
@@ -35,6 +35,10 @@ pub struct GodotActor {
     pub once: Once,
     /// The actor's parent, while the actor is in the tree and that parent is its host.
     hosting_parent: NodeRef,
+    /// The parent of that.
+    parent_of_host: Cell<ObjectId>,
+    node_cache: NodeCache<Node>,
+    host_cache: NodeCache<Node>,
     default_action: Rc<GodotAction>,
     /// The actions, or `None` if the children have changed since they were listed.
     actions: RefCell<Option<Rc<[Rc<GodotAction>]>>>,
@@ -52,7 +56,7 @@ impl Deref for GodotActor {
 
 impl GodotActor {
     pub fn node(&self) -> Option<Gd<Node>> {
-        find_object(self.id().0)
+        self.node_cache.find(self.id().0)
     }
 
     pub fn configure(&self, settings: ActorSettings) {
@@ -66,9 +70,11 @@ impl GodotActor {
 
     /// The object that the actor stands for: its parent, or itself if the colliders are below it.
     pub fn host(&self) -> Option<Gd<Node>> {
+        if let Some(parent) = self.host_cache.find(self.hosting_parent.id()) {
+            return Some(parent);
+        }
         let node = self.node()?;
-        let parent =
-            if node.is_inside_tree() { self.hosting_parent.get() } else { parent_as_host(&node) };
+        let parent = if node.is_inside_tree() { None } else { parent_as_host(&node) };
         parent.or(Some(node))
     }
 
@@ -118,14 +124,23 @@ impl GodotActor {
         self.set_ticking(true);
         let node = self.node().filter(|node| node.is_inside_tree());
         self.set_hosting_parent(node.as_ref().and_then(parent_as_host));
+        registry::get().host_revision.update(|revision| revision + 1);
     }
 
     fn set_hosting_parent(&self, parent: Option<Gd<Node>>) {
-        let actors_by_host = &registry::get().actors_by_host;
-        actors_by_host.remove(self.hosting_parent.id(), self.id().0);
+        let registry = registry::get();
+        let old_host = self.hosting_parent.id();
+        registry.actors_by_host.remove(old_host, self.id().0);
+        if registry.actors_by_host.of(old_host).is_empty() {
+            registry.hosting_shapes.remove(self.parent_of_host.get(), old_host);
+        }
         self.hosting_parent.set(parent.as_ref());
-        if parent.is_some() {
-            actors_by_host.insert(self.hosting_parent.id(), self.id().0);
+        if let Some(host) = parent {
+            self.parent_of_host.set(host.get_parent().as_ref().map(object_id).unwrap_or_default());
+            registry.actors_by_host.insert(object_id(&host), self.id().0);
+            if is_shape(&host) {
+                registry.hosting_shapes.insert(self.parent_of_host.get(), object_id(&host));
+            }
         }
     }
 
@@ -173,7 +188,8 @@ impl GodotActor {
 
     pub fn update_highlight(&self) {
         let Some((mut node, host)) = self.node().zip(self.host()) else { return };
-        self.highlight.borrow_mut().update(&mut node, || parts::nodes_of_actor(&host, self.id()));
+        let nodes = || parts::nodes_of_actor(&host, self.id(), |node| children(node).collect());
+        self.highlight.borrow_mut().update(&mut node, nodes);
     }
 
     /// Logs once why a synced property cannot be read.

@@ -10,13 +10,14 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
-use ns_interaction::{SensorId, Target, UserId};
+use ns_interaction::{SensorId, SmallList, Target, UserId};
 use ns_world::{Phase, Stepped};
 
 use super::GodotUser;
 use super::view::SensorView;
 use crate::interaction::classes::NsInteractionComponent;
-use crate::interaction::registry::{self, NodeRef};
+use crate::interaction::registry::{self, NodeCache, NodeRef};
+use crate::interaction::scene::shapes::ShapeReader;
 use crate::interaction::scene::{children, is_a, parts};
 use crate::stepper::Membership;
 use crate::support::ids::object_id;
@@ -47,6 +48,7 @@ pub(super) fn update_assignments() {
 #[derive(Default)]
 pub struct GodotSensor {
     pub node: NodeRef,
+    node_cache: NodeCache<Node3D>,
     /// The sensor's `component` property.
     pub component: NodeRef,
     /// False for an area sensor, which does not use `view`.
@@ -61,6 +63,10 @@ pub struct GodotSensor {
 impl GodotSensor {
     pub fn with_view() -> Self {
         Self { is_view: true, ..Default::default() }
+    }
+
+    pub(super) fn node_3d(&self) -> Option<Gd<Node3D>> {
+        self.node_cache.find(self.node.id())
     }
 
     /// The setter of the `component` property of the sensor's `node`.
@@ -110,7 +116,7 @@ impl GodotSensor {
 
     /// Gives the user this tick's targets. It gets none unless `is_sensing`.
     pub fn report_targets(&self, user: &GodotUser, is_sensing: bool, delta: f32) {
-        let Some(node) = self.node.get::<Node3D>().filter(|node| node.is_inside_tree()) else {
+        let Some(node) = self.node_3d().filter(|node| node.is_inside_tree()) else {
             return;
         };
         let last_target = user.state.borrow().targets.of(SensorId(self.node.id())).first().copied();
@@ -172,7 +178,7 @@ fn targets_in_area(area: &Gd<Area3D>, user: &GodotUser) -> Vec<Target> {
         let body_target = parts::target_of_collider(&node);
         targets.extend(body_target);
         // The engine names only the body, whose shapes may have actors of their own.
-        for shape in parts::shapes_with_own_actors(&node) {
+        for shape in shapes_with_own_actors(&node, area, user) {
             if touches(area, &shape, user)
                 && let Some(target) = parts::target_of_collider(&shape)
                 && body_target.is_none_or(|body_target| body_target.actor != target.actor)
@@ -182,6 +188,31 @@ fn targets_in_area(area: &Gd<Area3D>, user: &GodotUser) -> Vec<Target> {
         }
     }
     targets
+}
+
+/// The children of a body that may belong to another actor than the body does. Those are all that are
+/// near the area if the body has several actors, and otherwise the ones that are hosts themselves.
+fn shapes_with_own_actors(body: &Gd<Node>, area: &Gd<Area3D>, user: &GodotUser) -> Vec<Gd<Node>> {
+    let is_shared = parts::is_shared(body);
+    if !is_shared && !parts::has_hosting_shapes(body) {
+        return Vec::new();
+    }
+    match reader_around(&shapes_of_area(area, user), user) {
+        Some(reader) if is_shared => reader.children_near(body),
+        Some(reader) => reader.shapes_with_actors(body),
+        None => Vec::new(),
+    }
+}
+
+/// A reader of all that is near some shapes.
+fn reader_around(shapes: &[PlacedShape], user: &GodotUser) -> Option<ShapeReader> {
+    let merged = |all: Aabb, one: Aabb| Aabb::new(all.mins.min(one.mins), all.maxs.max(one.maxs));
+    user.shape_reader(shapes.iter().map(PlacedShape::bounds).reduce(merged)?)
+}
+
+fn shapes_of_area(area: &Gd<Area3D>, user: &GodotUser) -> SmallList<PlacedShape> {
+    let reader = user.shape_reader(Aabb::new_invalid());
+    reader.map(|reader| reader.shapes_of_body(&area.clone().upcast())).unwrap_or_default()
 }
 
 /// Sets an area's transform to what it is already. GodotPhysics compares an area with static bodies
@@ -196,9 +227,8 @@ fn keep_area_awake(area: &Gd<Area3D>) {
 
 /// Whether a collider reaches into one of the area's shapes.
 fn touches(area: &Gd<Area3D>, collider: &Gd<Node>, user: &GodotUser) -> bool {
-    let hand = user.hand();
-    let Some(reader) = user.shape_reader(Aabb::new(hand, hand)) else { return false };
-    let area_shapes = reader.shapes_of_body(&area.clone().upcast());
+    let area_shapes = shapes_of_area(area, user);
+    let Some(reader) = reader_around(&area_shapes, user) else { return false };
     let is_touched = |shape: &PlacedShape| area_shapes.iter().any(|own| own.touches(shape));
     reader.hittable_shapes_of(collider).iter().any(is_touched)
 }

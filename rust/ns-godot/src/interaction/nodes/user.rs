@@ -1,7 +1,7 @@
 //! The state behind an `NsInteractionComponent`: its sensors, what it ignores, and where it sees
 //! from.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::{Rc, Weak};
 
@@ -15,9 +15,11 @@ use ns_world::{Phase, Stepped};
 
 use super::{GodotSensor, sensor};
 use crate::interaction::game::GodotGame;
-use crate::interaction::registry;
+use crate::interaction::registry::{self, NodeCache};
+use crate::interaction::scene::large_bodies::OtherChildrenCache;
 use crate::interaction::scene::shapes::ShapeReader;
-use crate::interaction::scene::{is_in_play, is_within, parts};
+use crate::interaction::scene::trace::TraceCache;
+use crate::interaction::scene::{is_in_play, is_within, memo, parts};
 use crate::interaction::scripts::Requirements;
 use crate::kcc::{KCC, simulation_of};
 use crate::runtime;
@@ -34,6 +36,12 @@ pub struct GodotUser {
     pub ignored: RefCell<Array<Option<Gd<Node>>>>,
     pub requirements: Requirements,
     pub once: Once,
+    pub trace_cache: TraceCache,
+    other_children: Rc<OtherChildrenCache>,
+    node_cache: NodeCache<Node3D>,
+    pawn_cache: NodeCache<Node>,
+    /// Whether the pawn is a body or an area.
+    is_pawn_a_body: Cell<bool>,
     pub(super) sensors: RefCell<Vec<Weak<GodotSensor>>>,
     membership: RefCell<Option<Membership>>,
 }
@@ -48,11 +56,11 @@ impl Deref for GodotUser {
 
 impl GodotUser {
     pub fn node(&self) -> Option<Gd<Node3D>> {
-        find_object(self.id().0)
+        self.node_cache.find(self.id().0)
     }
 
-    pub fn pawn_node<T: GodotClass>(&self) -> Option<Gd<T>> {
-        find_object(self.pawn())
+    pub fn pawn_node(&self) -> Option<Gd<Node>> {
+        self.pawn_cache.find(self.pawn())
     }
 
     pub fn sensors(&self) -> SmallList<Rc<GodotSensor>> {
@@ -63,6 +71,7 @@ impl GodotUser {
     pub fn enter_tree(self: &Rc<Self>) {
         let Some((node, world)) = self.node().zip(runtime::world()) else { return };
         let pawn = node.get_parent().as_ref().map(object_id).unwrap_or_default();
+        self.is_pawn_a_body.set(find_object::<CollisionObject3D>(pawn).is_some());
         let registry = registry::get();
         registry.users.insert(self.id().0, self);
         registry.users_by_pawn.insert(pawn, self.id().0);
@@ -90,12 +99,18 @@ impl GodotUser {
     /// Whether an actor is the pawn's own, is in a branch on the ignore list, or is in another
     /// world.
     pub fn ignores(&self, actor: ActorId) -> bool {
+        memo::remembered(|memo| &memo.ignores, (self.id(), actor), || self.finds_ignored(actor))
+    }
+
+    fn finds_ignored(&self, actor: ActorId) -> bool {
         let Some(actor) = registry::actor(actor) else { return false };
         let Some(actor_node) = actor.node() else { return false };
-        let world_of = |node: &Node| node.get_viewport()?.find_world_3d();
         let is_in_another_world = || {
-            let worlds = world_of(&actor_node).zip(self.node().and_then(|node| world_of(&node)));
-            worlds.is_some_and(|(its_world, own_world)| its_world != own_world)
+            let own_viewport = self.node().and_then(|node| node.get_viewport());
+            let Some((its, own)) = actor_node.get_viewport().zip(own_viewport) else {
+                return false;
+            };
+            its != own && its.find_world_3d().zip(own.find_world_3d()).is_some_and(|(a, b)| a != b)
         };
         actor.host().is_some_and(|host| object_id(&host) == self.pawn())
             || self.is_in_ignored_branch(&actor_node)
@@ -106,14 +121,17 @@ impl GodotUser {
     pub fn sees_through(&self, collider: &Gd<Node>) -> bool {
         // A pawn that is no body may well be the whole level, so its colliders are not the user's
         // own.
-        let body = self.pawn_node::<CollisionObject3D>();
-        body.is_some_and(|body| is_within(collider, &body.upcast()))
+        let body = if self.is_pawn_a_body.get() { self.pawn_node() } else { None };
+        body.is_some_and(|body| is_within(collider, &body))
             || !is_in_play(collider)
             || self.is_in_ignored_branch(collider)
             || parts::actor_of(collider).is_some_and(|actor| self.ignores(actor))
     }
 
     fn is_in_ignored_branch(&self, node: &Gd<Node>) -> bool {
+        if self.ignored.borrow().is_empty() {
+            return false;
+        }
         // A typed read of a freed node would panic.
         let ignored = self.ignored.borrow().clone().upcast_any_array();
         ignored.iter_shared().any(|root| root.try_to().is_ok_and(|root| is_within(node, &root)))
@@ -121,7 +139,8 @@ impl GodotUser {
 
     /// The point at which reach starts. It is not a number while the component is outside the tree.
     pub fn hand(&self) -> Vec3 {
-        self.node().and_then(|node| position_of(&node)).unwrap_or(Vec3::NAN)
+        let ask = || self.node().and_then(|node| position_of(&node)).unwrap_or(Vec3::NAN);
+        memo::remembered(|memo| &memo.hand, self.id(), ask)
     }
 
     pub fn viewpoint(&self) -> Viewpoint {
@@ -131,8 +150,9 @@ impl GodotUser {
 
     /// `None` if the pawn has neither a head nor a camera to see from.
     fn viewpoint_of_pawn(&self, hand: Vec3) -> Option<Viewpoint> {
-        let pawn = self.pawn_node::<Node>()?;
-        let head_node = if pawn.is_class("KCC") { pawn.get("head").try_to().ok() } else { None };
+        let pawn = self.pawn_node()?;
+        let is_character = self.is_pawn_a_body.get() && pawn.is_class("KCC");
+        let head_node = if is_character { pawn.get("head").try_to().ok() } else { None };
         let head = head_node.as_ref().and_then(position_of);
         let camera = self.sensors().iter().find_map(|sensor| sensor.camera(self));
         if head.is_none() && camera.is_none() {
@@ -145,17 +165,21 @@ impl GodotUser {
 
     /// Reads shapes in the component's physics space. `None` while the component is in no world.
     pub fn shape_reader(&self, region: Aabb) -> Option<ShapeReader> {
-        Some(ShapeReader { space: self.membership.borrow().as_ref()?.space().clone(), region })
+        let space = self.membership.borrow().as_ref()?.space().clone();
+        Some(ShapeReader { space, region, other_children: self.other_children.clone() })
     }
 }
 
 impl Stepped for GodotUser {
     fn step(self: Rc<Self>, delta: f32) {
         self.tick(delta, |is_sensing| {
+            // From here to the end of the tick, scripts run only through `GodotGame`.
+            registry::get().memo.reset(true);
             for sensor in self.sensors() {
                 sensor.report_targets(&self, is_sensing, delta);
             }
         });
+        registry::get().memo.reset(false);
     }
 
     fn draw(self: Rc<Self>, _: f32) {

@@ -15,7 +15,7 @@ use super::{GodotSensor, GodotUser};
 use crate::interaction::game::GodotGame;
 use crate::interaction::registry::{self, NodeRef};
 use crate::interaction::scene::trace::GodotTracer;
-use crate::interaction::scene::{branch, is_a, parts};
+use crate::interaction::scene::{branch, is_a};
 use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, object_id};
 
@@ -82,8 +82,7 @@ impl GodotSensor {
                 && hit.part.is_some_and(|part| GodotGame.is_within(part.0, object_id(&root)))
         };
         let shapes_in = |region| {
-            let nodes = parts::nodes_of_actor(&root, target.actor);
-            let mut shapes = user.shape_reader(region)?.shapes_among(&nodes, &root);
+            let mut shapes = user.shape_reader(region)?.shapes_of_actor(&root, target.actor, &root);
             if let Some(tick) = tick {
                 let to_past = GodotGame.rewind(user.id(), target, tick);
                 for shape in &mut shapes {
@@ -111,7 +110,7 @@ impl GodotSensor {
         user: &'a GodotUser,
         tick: Option<f64>,
     ) -> Option<ViewQuery<GodotTracer<'a>>> {
-        let sensor = self.node.get()?;
+        let sensor = self.node_3d()?;
         let settings = self.view.settings.borrow().clone();
         let tracer = GodotTracer::new(user, &sensor, settings.collision_mask, tick)?;
         let user_pose = user.node().filter(|node| node.is_inside_tree())?.get_global_transform();
@@ -145,10 +144,9 @@ impl GodotSensor {
         if let Some(chosen) = self.view.source.get::<Node3D>().filter(|it| it.is_inside_tree()) {
             return Some(chosen);
         }
-        let pawn = user.pawn_node::<Node>()?;
+        let pawn = user.pawn_node()?;
         let is_on_pawn = |camera: &Gd<Node3D>| pawn.is_ancestor_of(camera);
-        let current =
-            self.node.get::<Node>()?.get_viewport().and_then(|viewport| viewport.get_camera_3d());
+        let current = self.node_3d()?.get_viewport().and_then(|viewport| viewport.get_camera_3d());
         let camera = (current.map(Gd::upcast).filter(is_on_pawn))
             .or_else(|| self.view.found_camera.get().filter(is_on_pawn))
             .or_else(|| self.view.search_for_camera(&pawn))?;

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_interaction::{ActorId, PartId, SmallList, Target};
 
-use super::{branch, children, is_a};
+use super::{children, is_a, memo, walk};
 use crate::interaction::classes::{NsInteractableActor, NsInteractionAreaSensor};
 use crate::interaction::registry;
 use crate::support::ids::{find_object, object_id};
@@ -17,10 +17,11 @@ use crate::support::tree::self_and_ancestors;
 
 /// The actor that a node belongs to.
 pub fn actor_of(node: &Gd<Node>) -> Option<ActorId> {
-    if !node.is_inside_tree() {
-        return None;
-    }
-    self_and_ancestors(Some(node.clone())).find_map(|ancestor| actor_at(&ancestor, node))
+    let ask = || {
+        let start = node.is_inside_tree().then(|| node.clone());
+        self_and_ancestors(start).find_map(|ancestor| actor_at(&ancestor, node))
+    };
+    memo::remembered(|memo| &memo.actor_of, object_id(node), ask)
 }
 
 /// The actor that `ancestor` is, or is the host of. Of several, it is the one nearest to `node`.
@@ -62,14 +63,19 @@ pub fn target_of(node: &Gd<Node>) -> Option<Target> {
     target_of_collider(node)
 }
 
-/// The nodes at or below `root` that belong to `actor`.
-pub fn nodes_of_actor(root: &Gd<Node>, actor: ActorId) -> Vec<Gd<Node>> {
+/// The nodes at or below `root` that belong to `actor`. Only the children that `children_of` gives count.
+pub fn nodes_of_actor(
+    root: &Gd<Node>,
+    actor: ActorId,
+    children_of: impl Fn(&Gd<Node>) -> Vec<Gd<Node>>,
+) -> Vec<Gd<Node>> {
     let is_not_anothers = |node: &Gd<Node>| {
         actor_at(node, node)
             .is_none_or(|other| other == actor || actors_hosted_by(node).contains(&actor.0))
     };
-    let mut nodes = branch(root, is_not_anothers);
-    if actors_hosted_by(root).len() > 1 {
+    let mut nodes =
+        walk(root, |node| children_of(node).into_iter().filter(is_not_anothers).collect());
+    if is_shared(root) {
         nodes.retain(|node| actor_of(node) == Some(actor));
     }
     nodes
@@ -77,21 +83,32 @@ pub fn nodes_of_actor(root: &Gd<Node>, actor: ActorId) -> Vec<Gd<Node>> {
 
 /// Whether a ray could hit anything at or below a node.
 pub fn has_colliders(node: &Gd<Node>) -> bool {
-    branch(node, |node| !is_sensor(node)).into_iter().any(|node| {
-        match_class! { node,
-            _ @ CollisionObject3D => true,
-            _ @ GridMap => true,
-            csg @ CsgShape3D => csg.is_using_collision(),
-            _ => false,
-        }
-    })
+    let is_collider = match_class! { node.clone(),
+        _ @ CollisionObject3D => true,
+        _ @ GridMap => true,
+        csg @ CsgShape3D => csg.is_using_collision(),
+        _ => false,
+    };
+    is_collider || children(node).any(|child| !is_sensor(&child) && has_colliders(&child))
 }
 
-/// The children of a body that may belong to another actor than the body does. Those are all of
-/// them if the body has several actors, and otherwise the ones that are hosts themselves.
-pub fn shapes_with_own_actors(body: &Gd<Node>) -> Vec<Gd<Node>> {
-    let is_shared = actors_hosted_by(body).len() > 1;
-    children(body).filter(|child| is_shared || !actors_hosted_by(child).is_empty()).collect()
+/// Whether any of a body's shapes is the host of an actor.
+pub fn has_hosting_shapes(body: &Gd<Node>) -> bool {
+    !registry::get().hosting_shapes.first_of(object_id(body), 1).is_empty()
+}
+
+/// Whether a body belongs to an actor, or has a shape that is the host of one.
+pub fn has_any_actor(body: &Gd<Node>) -> bool {
+    actor_of(body).is_some() || has_hosting_shapes(body)
+}
+
+pub fn is_host(node: &Gd<Node>) -> bool {
+    !actors_hosted_by(node).is_empty()
+}
+
+/// Whether a body has several actors, so that each of its shapes may belong to another.
+pub fn is_shared(body: &Gd<Node>) -> bool {
+    actors_hosted_by(body).len() > 1
 }
 
 /// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others

@@ -12,10 +12,11 @@ use godot::classes::{
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape, Shape};
 use ns_core::ObjectId;
-use ns_interaction::SmallList;
+use ns_interaction::{ActorId, SmallList};
 
-use super::is_shape;
-use super::parts::is_sensor;
+use super::large_bodies::{OtherChildrenCache, all_owners};
+use super::parts::{is_sensor, nodes_of_actor};
+use super::{is_shape, walk};
 use crate::interaction::registry;
 use crate::stepper::Space;
 use crate::support::convert::{ToCore, ToEngine};
@@ -31,13 +32,29 @@ pub type CsgCache = RefCell<BTreeMap<ObjectId, (Rid, Arc<Shape>)>>;
 /// Reads the shapes of nodes in one physics space.
 pub struct ShapeReader {
     pub space: Rc<Space>,
-    /// Of a `GridMap`, only the cells near this region are read, or else the nearest one.
+    /// Of a `GridMap` or a large body, only the shapes near this region are read, or else the nearest one.
     pub region: Aabb,
+    pub other_children: Rc<OtherChildrenCache>,
 }
 
 impl ShapeReader {
+    /// The shapes at or below `root` that belong to `actor`, or if there are none, the origin of `fallback`.
+    pub fn shapes_of_actor(
+        &self,
+        root: &Gd<Node>,
+        actor: ActorId,
+        fallback: &Gd<Node>,
+    ) -> SmallList<PlacedShape> {
+        self.shapes_among(&nodes_of_actor(root, actor, |node| self.children_near(node)), fallback)
+    }
+
+    /// The shapes at or below `root`, or if there are none, its origin.
+    pub fn shapes_of_branch(&self, root: &Gd<Node>) -> SmallList<PlacedShape> {
+        self.shapes_among(&walk(root, |node| self.children_near(node)), root)
+    }
+
     /// The shapes of the colliders among `nodes`, or if there are none, the origin of `fallback`.
-    pub fn shapes_among(&self, nodes: &[Gd<Node>], fallback: &Gd<Node>) -> SmallList<PlacedShape> {
+    fn shapes_among(&self, nodes: &[Gd<Node>], fallback: &Gd<Node>) -> SmallList<PlacedShape> {
         let mut all: SmallList<_> =
             nodes.iter().flat_map(|node| self.hittable_shapes_of(node)).collect();
         if all.is_empty()
@@ -58,7 +75,7 @@ impl ShapeReader {
     /// The shapes of a body or an area and of its children, whatever its layers.
     pub fn shapes_of_body(&self, body: &Gd<Node>) -> SmallList<PlacedShape> {
         match body.clone().try_cast::<CollisionObject3D>() {
-            Ok(body) => self.shapes_by_owner(&body, |_| true),
+            Ok(body) => self.shapes_by_owner(&body, all_owners(&body), |_| true),
             Err(_) => SmallList::new(),
         }
     }
@@ -78,26 +95,27 @@ impl ShapeReader {
             },
             // A polygon's convex shapes can only be read through its body.
             polygon @ CollisionPolygon3D => match polygon.get_parent().map(Gd::try_cast) {
-                Some(Ok(body)) => self.shapes_by_owner(&body, is_this_node),
+                Some(Ok(body)) => self.shapes_by_owner(&body, self.owners_near(&body), is_this_node),
                 _ => SmallList::new(),
             },
             // These are the shapes that have no node of their own, such as the capsule of a `KCC`.
-            body @ CollisionObject3D => self.shapes_by_owner(&body, is_this_node),
+            body @ CollisionObject3D => self.shapes_by_owner(&body, self.owners_near(&body), is_this_node),
             csg @ CsgShape3D => csg_shape(csg).into_iter().collect(),
             grid @ GridMap => self.shapes_of_grid(&grid),
             _ => SmallList::new(),
         }
     }
 
-    /// A body's shapes that are switched on, and whose owner `is_wanted` accepts by its id. A
+    /// The shapes of `owners` that are switched on, and whose owner `is_wanted` accepts by its id. A
     /// shape with no owner counts as the body's own.
     fn shapes_by_owner(
         &self,
         body: &Gd<CollisionObject3D>,
+        owners: Vec<u32>,
         is_wanted: impl Fn(ObjectId) -> bool,
     ) -> SmallList<PlacedShape> {
         let mut shapes = SmallList::new();
-        for owner in body.get_shape_owners().as_slice().iter().map(|owner| owner.cast_unsigned()) {
+        for owner in owners {
             let node =
                 body.shape_owner_get_owner(owner).map_or(object_id(body), |node| object_id(&node));
             if !is_wanted(node) || crate::mirror::is_shape_owner_disabled(body, owner) {

@@ -1,5 +1,7 @@
 //! Asks the physics space for rays and overlaps, on behalf of one user.
 
+use std::cell::{Cell, RefCell};
+
 use glam::Vec3;
 use godot::classes::{
     Area3D, BoxShape3D, CapsuleShape3D, CollisionObject3D, Engine, PhysicsDirectSpaceState3D,
@@ -14,7 +16,8 @@ use ns_interaction::{
 };
 use ns_net::Past;
 
-use super::{children, is_a, is_shape, is_within, parts};
+use super::scenery::Scenery;
+use super::{is_a, is_shape, is_within, parts};
 use crate::interaction::nodes::GodotUser;
 use crate::interaction::registry;
 use crate::network::intersect_ray_in_past;
@@ -22,8 +25,18 @@ use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::find_object;
 use crate::support::tree::self_and_ancestors;
 
-/// How many hits one overlap query asks for.
-const HITS_PER_QUERY: usize = 32;
+/// How many hits one overlap query asks for. Each is slow, and one mesh can fill a whole answer.
+const HITS_PER_QUERY: usize = 8;
+
+/// What a user keeps from one trace to the next, since the engine's objects are slow to make.
+#[derive(Default)]
+pub struct TraceCache {
+    ray_query: Cell<Option<Gd<PhysicsRayQueryParameters3D>>>,
+    /// It excludes `scenery`.
+    overlap_query: Cell<Option<Gd<PhysicsShapeQueryParameters3D>>>,
+    sphere: Cell<Option<Gd<SphereShape3D>>>,
+    scenery: RefCell<Scenery>,
+}
 
 /// The colliders on some layers of one world. A collider is the node of a collision shape, or the
 /// body where a shape has no node.
@@ -53,36 +66,86 @@ impl<'a> GodotTracer<'a> {
         Some(Self { user, world: node.get_world_3d()?, mask, past })
     }
 
-    /// The colliders of every body and area that overlaps a shape.
-    fn overlapping(&self, shape: &Gd<Shape3D>, pose: Transform3D) -> Vec<Gd<Node>> {
+    /// The colliders near `region` that may belong to an actor, of every body and area that overlaps a shape.
+    fn overlapping(&self, shape: Rid, pose: Transform3D, region: Aabb) -> Vec<Gd<Node>> {
+        let Some(reader) = self.user.shape_reader(region) else { return Vec::new() };
+        let mut colliders = Vec::new();
+        for body in self.bodies_with_actors(shape, pose) {
+            if self.user.sees_through(&body) {
+                continue;
+            }
+            if parts::actor_of(&body).is_some() {
+                colliders.push(body.clone());
+                colliders.extend(reader.children_near(&body));
+            } else {
+                colliders.extend(reader.shapes_with_actors(&body));
+            }
+        }
+        colliders
+    }
+
+    /// The bodies and areas that overlap a shape, apart from scenery.
+    fn bodies_with_actors(&self, shape: Rid, pose: Transform3D) -> Vec<Gd<Node>> {
         if is_physics_threaded() {
             // A new shape's size waits in the server's queue, which any getter empties.
-            PhysicsServer3D::singleton().shape_get_type(shape.get_rid());
+            PhysicsServer3D::singleton().shape_get_type(shape);
         }
-        let mut query = PhysicsShapeQueryParameters3D::new_gd();
-        query.set_shape(shape);
+        let cache = &self.user.trace_cache;
+        let mut scenery = cache.scenery.borrow_mut();
+        let is_scenery_outdated = scenery.forget_if_outdated();
+        let kept_query = cache.overlap_query.take().filter(|_| !is_scenery_outdated);
+        let mut query = kept_query.unwrap_or_default();
+        query.set_shape_rid(shape);
         query.set_transform(pose);
         query.set_collision_mask(self.mask);
         query.set_collide_with_areas(true);
+
         let mut bodies = Vec::new();
-        let mut found = Array::<Rid>::new();
-        // One mesh can fill a whole answer with its triangles, so a full answer is asked for again
-        // without the bodies found so far.
+        let mut found = Vec::new();
+        let mut must_reset_exclusions = false;
+        // A full answer is asked for again without the bodies found so far.
         while let Some(mut space) = self.space_for_query() {
             let hits = space.intersect_shape_ex(&query).max_results(HITS_PER_QUERY as i32).done();
             for hit in hits.iter_shared() {
-                if let Some(rid) = field::<Rid>(&hit, "rid").filter(|rid| !found.contains(*rid)) {
-                    found.push(rid);
-                    bodies.extend(field::<Gd<Node>>(&hit, "collider"));
+                let Some(rid) = field::<Rid>(&hit, "rid").filter(|rid| !found.contains(rid)) else {
+                    continue;
+                };
+                found.push(rid);
+                match field::<Gd<Node>>(&hit, "collider") {
+                    Some(body) if parts::has_any_actor(&body) || !body.is_inside_tree() => {
+                        bodies.push(body)
+                    }
+                    node => {
+                        scenery.add(rid, node.as_ref());
+                        must_reset_exclusions = true;
+                    }
                 }
             }
             if hits.len() < HITS_PER_QUERY {
                 break;
             }
-            query.set_exclude(&found);
+            query.set_exclude(&scenery.bodies().iter().chain(&found).copied().collect());
+            must_reset_exclusions = true;
         }
-        bodies.retain(|body| !self.user.sees_through(body));
-        bodies.iter().flat_map(|body| std::iter::once(body.clone()).chain(children(body))).collect()
+        if must_reset_exclusions {
+            query.set_exclude(&scenery.bodies().iter().copied().collect());
+        }
+        cache.overlap_query.set(Some(query));
+        bodies
+    }
+
+    /// What a ray's `result` tells of. It has no collider if the body has no node.
+    fn read_hit(&self, result: &AnyDictionary) -> Option<TraceHit<Gd<Node>>> {
+        let position = field::<Vector3>(result, "position")?.to_core();
+        let Some(node) = field::<Gd<Node>>(result, "collider") else {
+            return Some(TraceHit { position, is_area: false, collider: None });
+        };
+        let is_area = is_a::<Area3D>(&node);
+        let shape = node.clone().try_cast::<CollisionObject3D>().ok().and_then(|body| {
+            let reader = self.user.shape_reader(Aabb::new(position, position))?;
+            reader.shape_node(&body, field(result, "shape")?)
+        });
+        Some(TraceHit { position, is_area, collider: shape.or(Some(node)) })
     }
 
     /// The physics space. Each call counts as one query in the statistics.
@@ -105,37 +168,61 @@ impl Tracer for GodotTracer<'_> {
         if !from.is_finite() || !to.is_finite() || self.mask == 0 {
             return None;
         }
-        let mut query = PhysicsRayQueryParameters3D::create(from.to_engine(), to.to_engine())?;
+        // `stops` may trace another ray, which then makes a query of its own.
+        let mut query = self.user.trace_cache.ray_query.take().unwrap_or_default();
+        query.set_from(from.to_engine());
+        query.set_to(to.to_engine());
         query.set_collision_mask(self.mask);
         query.set_collide_with_areas(hits_areas);
-        let mut passed = Array::new();
-        loop {
+        let mut passed = Vec::new();
+        let mut trace = || loop {
             let mut space = self.space_for_query()?;
             let result = match &self.past {
                 Some(past) => intersect_ray_in_past(past, &mut space, &query),
                 None => space.intersect_ray(&query),
             };
-            passed.push(field::<Rid>(&result, "rid")?);
-            let hit = read_hit(&result)?;
-            let is_seen_through =
-                || hit.collider.as_ref().is_some_and(|it| self.user.sees_through(it));
-            if !is_body_freed(&result) && !is_seen_through() && stops(&hit) {
+            if result.is_empty() {
+                return None;
+            }
+            let hit = self.read_hit(&result)?;
+            let is_seen_through = match &hit.collider {
+                Some(collider) => self.user.sees_through(collider),
+                None => is_body_freed(&result),
+            };
+            if !is_seen_through && stops(&hit) {
                 return Some(hit);
             }
-            query.set_exclude(&passed);
+            passed.push(field::<Rid>(&result, "rid")?);
+            query.set_exclude(&passed.iter().copied().collect());
+        };
+        let hit = trace();
+        if !passed.is_empty() {
+            query.set_exclude(&Array::new());
         }
+        self.user.trace_cache.ray_query.set(Some(query));
+        hit
     }
 
-    fn colliders_in_sphere(&self, centre: Vec3, radius: f32) -> Vec<Gd<Node>> {
-        let mut sphere = SphereShape3D::new_gd();
-        sphere.set_radius(radius);
-        self.overlapping(&sphere.upcast(), Transform3D::new(Basis::IDENTITY, centre.to_engine()))
+    fn colliders_in_sphere(&self, centre: Vec3, radius: f32, region: Aabb) -> Vec<Gd<Node>> {
+        let mut sphere = self.user.trace_cache.sphere.take().unwrap_or_default();
+        if sphere.get_radius() != radius {
+            sphere.set_radius(radius);
+        }
+        let shape = sphere.get_rid();
+        self.user.trace_cache.sphere.set(Some(sphere));
+        self.overlapping(shape, Transform3D::new(Basis::IDENTITY, centre.to_engine()), region)
     }
 
-    fn colliders_in_sweep(&self, view: &ViewSettings, line: &ViewLine, up: Vec3) -> Vec<Gd<Node>> {
+    fn colliders_in_sweep(
+        &self,
+        view: &ViewSettings,
+        line: &ViewLine,
+        up: Vec3,
+        region: Aabb,
+    ) -> Vec<Gd<Node>> {
         let width = 2.0 * view.trace_radius;
         let height = line.far - line.near + width;
-        let shape = match view.trace_shape {
+        let shape: Gd<Shape3D> = match view.trace_shape {
             TraceShape::Ray => return Vec::new(),
             TraceShape::Sphere => {
                 let mut capsule = CapsuleShape3D::new_gd();
@@ -153,7 +240,11 @@ impl Tracer for GodotTracer<'_> {
         let facing = Basis::looking_at_ex(line.direction.to_engine()).up(up.to_engine()).done();
         let quarter_turn_about_x = Basis::from_cols(Vector3::RIGHT, Vector3::BACK, Vector3::DOWN);
         let middle = line.point_at(line.near.midpoint(line.far)).to_engine();
-        self.overlapping(&shape, Transform3D::new(facing * quarter_turn_about_x, middle))
+        self.overlapping(
+            shape.get_rid(),
+            Transform3D::new(facing * quarter_turn_about_x, middle),
+            region,
+        )
     }
 
     fn actor_of(&self, collider: &Gd<Node>) -> Option<ActorId> {
@@ -205,31 +296,8 @@ fn field<T: FromGodot>(result: &AnyDictionary, key: &str) -> Option<T> {
     result.get(key)?.try_to().ok()
 }
 
-fn read_hit(result: &AnyDictionary) -> Option<TraceHit<Gd<Node>>> {
-    let body = field::<Gd<Node>>(result, "collider");
-    let shape = body.as_ref().and_then(|body| shape_node(body, field(result, "shape")?));
-    Some(TraceHit {
-        position: field::<Vector3>(result, "position")?.to_core(),
-        is_area: body.as_ref().is_some_and(is_a::<Area3D>),
-        collider: shape.or(body),
-    })
-}
-
 /// While physics has its own thread, a body outlasts its node by a tick.
 fn is_body_freed(result: &AnyDictionary) -> bool {
     let id = field(result, "collider_id").and_then(InstanceId::try_from_i64);
     id.is_some_and(|id| !id.lookup_validity())
-}
-
-/// The node that gives a body its shape with this index.
-fn shape_node(body: &Gd<Node>, index: i32) -> Option<Gd<Node>> {
-    let body = body.clone().try_cast::<CollisionObject3D>().ok()?;
-    // The engine has a look-up for this, but logs an error for an index that is a tick out of date.
-    let has_index = |owner: &u32| {
-        let mut shapes = 0..body.shape_owner_get_shape_count(*owner);
-        shapes.any(|shape| body.shape_owner_get_shape_index(*owner, shape) == index)
-    };
-    let owners = body.get_shape_owners();
-    let owner = owners.as_slice().iter().map(|owner| owner.cast_unsigned()).find(has_index)?;
-    body.shape_owner_get_owner(owner)?.try_cast().ok()
 }
