@@ -23,7 +23,7 @@ use crate::interaction::scene::{is_in_play, is_within, memo, parts};
 use crate::interaction::scripts::Requirements;
 use crate::kcc::{KCC, simulation_of};
 use crate::runtime;
-use crate::stepper::Membership;
+use crate::stepper::{Membership, Space};
 use crate::support::convert::ToCore;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report::Once;
@@ -165,8 +165,16 @@ impl GodotUser {
 
     /// Reads shapes in the component's physics space. `None` while the component is in no world.
     pub fn shape_reader(&self, region: Aabb) -> Option<ShapeReader> {
-        let space = self.membership.borrow().as_ref()?.space().clone();
-        Some(ShapeReader { space, region, other_children: self.other_children.clone() })
+        Some(ShapeReader {
+            space: self.space()?,
+            region,
+            other_children: self.other_children.clone(),
+        })
+    }
+
+    /// The component's physics space. `None` while it is in no world.
+    pub fn space(&self) -> Option<Rc<Space>> {
+        Some(self.membership.borrow().as_ref()?.space().clone())
     }
 }
 

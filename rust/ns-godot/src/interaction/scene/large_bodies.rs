@@ -63,8 +63,13 @@ impl ShapeReader {
     }
 
     /// The node that gives a body its shape with this index.
-    pub fn shape_node(&self, body: &Gd<CollisionObject3D>, index: i32) -> Option<Gd<Node>> {
-        if is_large(body)
+    pub fn shape_node(
+        &self,
+        body: &Gd<CollisionObject3D>,
+        is_area: bool,
+        index: i32,
+    ) -> Option<Gd<Node>> {
+        if is_large(ServerHandle { rid: body.get_rid(), is_area })
             && let Some(owner) = self.space.collision().shape_owner(body, index.cast_unsigned())
         {
             return owner_node(body, owner);
@@ -83,15 +88,15 @@ impl ShapeReader {
     }
 
     fn owners_of_large_body(&self, body: &Gd<CollisionObject3D>) -> Option<Vec<u32>> {
-        if !is_large(body) || !body.is_inside_tree() {
+        if !is_large(ServerHandle::of(body)) || !body.is_inside_tree() {
             return None;
         }
         self.space.collision().shape_owners_near(body, self.region)
     }
 }
 
-fn is_large(body: &Gd<CollisionObject3D>) -> bool {
-    ServerHandle::of(body).shape_count() > MAX_SMALL_SHAPE_COUNT
+fn is_large(body: ServerHandle) -> bool {
+    body.shape_count() > MAX_SMALL_SHAPE_COUNT
 }
 
 /// The ids of all a body's shape owners.

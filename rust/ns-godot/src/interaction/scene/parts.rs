@@ -89,7 +89,8 @@ pub fn has_colliders(node: &Gd<Node>) -> bool {
         csg @ CsgShape3D => csg.is_using_collision(),
         _ => false,
     };
-    is_collider || children(node).any(|child| !is_sensor(&child) && has_colliders(&child))
+    let counts = |child: &Gd<Node>| !is_a::<NsInteractionAreaSensor>(child);
+    is_collider || children(node).filter(counts).any(|child| has_colliders(&child))
 }
 
 /// Whether any of a body's shapes is the host of an actor.
@@ -111,9 +112,12 @@ pub fn is_shared(body: &Gd<Node>) -> bool {
     actors_hosted_by(body).len() > 1
 }
 
-/// Whether a node is an area sensor, or a shape of one. A pawn may have an actor, by which others
+/// Whether a node in the tree is an area sensor, or a shape of one. A pawn may have an actor, by which others
 /// revive or search it, and its sensor is no part of that.
 pub(super) fn is_sensor(node: &Gd<Node>) -> bool {
-    is_a::<NsInteractionAreaSensor>(node)
-        || node.get_parent().is_some_and(|parent| is_a::<NsInteractionAreaSensor>(&parent))
+    is_area_sensor(node) || node.get_parent().is_some_and(|parent| is_area_sensor(&parent))
+}
+
+fn is_area_sensor(node: &Gd<Node>) -> bool {
+    registry::get().sensors.get(object_id(node)).is_some_and(|sensor| !sensor.is_view)
 }

@@ -209,10 +209,11 @@ impl ShapeReader {
 
 /// Whether a collider is on any layer, and is not part of an area sensor.
 fn is_hittable(node: &Gd<Node>) -> bool {
-    let body = if is_shape(node) { node.get_parent() } else { Some(node.clone()) };
+    let is_shape = is_shape(node);
+    let body = if is_shape { node.get_parent() } else { Some(node.clone()) };
     body.is_some_and(|body| match body.clone().try_cast::<CollisionObject3D>() {
         Ok(object) => object.get_collision_layer() != 0 && !is_sensor(&body),
-        Err(_) => !is_shape(node),
+        Err(_) => !is_shape,
     })
 }
 

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 
 use glam::Vec3;
 use godot::classes::{
-    Area3D, BoxShape3D, CapsuleShape3D, CollisionObject3D, Engine, PhysicsDirectSpaceState3D,
-    PhysicsRayQueryParameters3D, PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings,
-    Shape3D, SphereShape3D, World3D,
+    Area3D, BoxShape3D, CapsuleShape3D, CollisionObject3D, PhysicsDirectSpaceState3D,
+    PhysicsRayQueryParameters3D, PhysicsServer3D, PhysicsShapeQueryParameters3D, Shape3D,
+    SphereShape3D, World3D,
 };
 use godot::prelude::*;
 use ns_collision::{Aabb, PlacedShape};
@@ -58,8 +58,7 @@ impl<'a> GodotTracer<'a> {
         mask: u32,
         tick: Option<f64>,
     ) -> Option<Self> {
-        let is_space_locked = !Engine::singleton().is_in_physics_frame() && is_physics_threaded();
-        if is_space_locked || !node.is_inside_tree() {
+        if !user.space()?.collision().can_query_engine() || !node.is_inside_tree() {
             return None;
         }
         let past = tick.and_then(|tick| user.network.past(tick));
@@ -86,10 +85,9 @@ impl<'a> GodotTracer<'a> {
 
     /// The bodies and areas that overlap a shape, apart from scenery.
     fn bodies_with_actors(&self, shape: Rid, pose: Transform3D) -> Vec<Gd<Node>> {
-        if is_physics_threaded() {
-            // A new shape's size waits in the server's queue, which any getter empties.
-            PhysicsServer3D::singleton().shape_get_type(shape);
-        }
+        // With physics on its own thread, a new shape's size waits in the server's queue, which any
+        // getter empties.
+        PhysicsServer3D::singleton().shape_get_type(shape);
         let cache = &self.user.trace_cache;
         let mut scenery = cache.scenery.borrow_mut();
         let is_scenery_outdated = scenery.forget_if_outdated();
@@ -135,15 +133,15 @@ impl<'a> GodotTracer<'a> {
     }
 
     /// What a ray's `result` tells of. It has no collider if the body has no node.
-    fn read_hit(&self, result: &AnyDictionary) -> Option<TraceHit<Gd<Node>>> {
+    fn read_hit(&self, result: &AnyDictionary, may_be_area: bool) -> Option<TraceHit<Gd<Node>>> {
         let position = field::<Vector3>(result, "position")?.to_core();
         let Some(node) = field::<Gd<Node>>(result, "collider") else {
             return Some(TraceHit { position, is_area: false, collider: None });
         };
-        let is_area = is_a::<Area3D>(&node);
+        let is_area = may_be_area && is_a::<Area3D>(&node);
         let shape = node.clone().try_cast::<CollisionObject3D>().ok().and_then(|body| {
             let reader = self.user.shape_reader(Aabb::new(position, position))?;
-            reader.shape_node(&body, field(result, "shape")?)
+            reader.shape_node(&body, is_area, field(result, "shape")?)
         });
         Some(TraceHit { position, is_area, collider: shape.or(Some(node)) })
     }
@@ -184,7 +182,7 @@ impl Tracer for GodotTracer<'_> {
             if result.is_empty() {
                 return None;
             }
-            let hit = self.read_hit(&result)?;
+            let hit = self.read_hit(&result, hits_areas)?;
             let is_seen_through = match &hit.collider {
                 Some(collider) => self.user.sees_through(collider),
                 None => is_body_freed(&result),
@@ -284,11 +282,6 @@ impl Tracer for GodotTracer<'_> {
     fn viewpoint(&self) -> Viewpoint {
         self.user.viewpoint()
     }
-}
-
-fn is_physics_threaded() -> bool {
-    let setting = "physics/3d/run_on_separate_thread";
-    ProjectSettings::singleton().get_setting_with_override(setting).booleanize()
 }
 
 /// One entry of a query's result.
