@@ -251,13 +251,21 @@ impl DynamicBody {
         }
     }
 
-    /// The body's state one tick after `impulse`, if it touches nothing. This is damping followed by
-    /// semi-implicit Euler, as in Jolt and GodotPhysics.
-    pub fn integrated(&self, impulse: Impulse, delta: f32) -> BodyState {
+    /// The body's pose at the start of a tick, with the velocities that it has after `impulse`, damping
+    /// and gravity.
+    #[inline]
+    pub fn accelerated(&self, impulse: Impulse, delta: f32) -> BodyState {
         let start = self.damped(delta);
         let linear =
             self.free_linear(start.linear + impulse.linear / self.mass + self.gravity * delta);
         let angular = start.angular + self.world_inverse_inertia() * impulse.angular;
+        BodyState { linear, angular, ..start }
+    }
+
+    /// The body's state one tick after `impulse`, if it touches nothing. This is damping followed by
+    /// semi-implicit Euler, as in Jolt and GodotPhysics.
+    pub fn integrated(&self, impulse: Impulse, delta: f32) -> BodyState {
+        let start @ BodyState { linear, angular, .. } = self.accelerated(impulse, delta);
         let rotation = (Quat::from_scaled_axis(angular * delta) * start.rotation).normalize();
         // The body turns about its centre of mass, which swings its origin round.
         let swing = start.rotation * self.center_of_mass - rotation * self.center_of_mass;

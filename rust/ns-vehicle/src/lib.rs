@@ -40,7 +40,7 @@ pub use modules::{Module, VehicleSettings};
 pub use readings::Readings;
 pub use saving::{LoadError, SavedBody, SavedVehicle};
 pub use state::{CUSTOM_INPUTS, Controls, Powertrain, Switches, VehicleInput, VehicleState};
-pub use step::{StepOutcome, step};
+pub use step::{StepOutcome, complete_step, step};
 pub use sweep::ChassisShape;
 pub use towing::{Hitch, HitchEnd, teleport_assembly};
 pub use vehicle::{Vehicle, VehicleEvent};

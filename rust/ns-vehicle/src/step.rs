@@ -46,8 +46,7 @@ const FORCE_MODULES: [Module; 4] =
 const SUB_STEP_MODULES: [Module; 4] =
     [Module::Engine, Module::Transmission, Module::Drivetrain, Module::Brakes];
 
-/// Advances a vehicle whose rigid body is `chassis` by `delta` seconds, which must be above zero. The
-/// numbers are those of the steps at the top of this file.
+/// Advances a vehicle whose rigid body is `chassis` by `delta` seconds, which must be above zero.
 ///
 /// `run_script` runs the script that replaces a module, and returns whether there is one. The vehicle
 /// is not borrowed meanwhile, so the script may read and change it, but not its number of wheels.
@@ -58,9 +57,18 @@ pub fn step(
     run_script: impl Fn(Module) -> bool,
     delta: f32,
 ) -> StepOutcome {
-    // 1.
+    vehicle.borrow_mut().begin_step(chassis, surroundings, delta);
+    complete_step(vehicle, run_script, delta)
+}
+
+/// The rest of a [`step`] after [`Vehicle::begin_step`]. It needs nothing of the world.
+pub fn complete_step(
+    vehicle: &RefCell<Vehicle>,
+    run_script: impl Fn(Module) -> bool,
+    delta: f32,
+) -> StepOutcome {
     let gear_before = vehicle.borrow().state.powertrain.gear;
-    vehicle.borrow_mut().begin_step(chassis);
+    vehicle.borrow_mut().take_requested_gear();
 
     let is_animated = vehicle.borrow().state.switches.animation_mode;
     let outcome = if is_animated {
@@ -68,8 +76,7 @@ pub fn step(
         vehicle.borrow_mut().animate_wheels(is_scripted, delta);
         StepOutcome::Skip
     } else {
-        // 2.
-        vehicle.borrow_mut().read_ground(surroundings, delta);
+        vehicle.borrow_mut().take_readings(delta);
         simulate(vehicle, &run_script, delta)
     };
 
@@ -100,7 +107,13 @@ fn simulate(
 }
 
 impl Vehicle {
-    fn begin_step(&mut self, chassis: DynamicBody) {
+    /// Steps 1 and 2 of a [`step`]. Of all that is saved, they change only the wheels' states.
+    pub fn begin_step(
+        &mut self,
+        chassis: DynamicBody,
+        surroundings: &mut Surroundings,
+        delta: f32,
+    ) {
         self.chassis = chassis;
         self.update_layout();
         self.roll_motor = None;
@@ -108,7 +121,13 @@ impl Vehicle {
             wheel.demand = WheelDemand::default();
             wheel.ground_impulse = Vec3::ZERO;
         }
-        // This carries out the driver's gear change, and leaves a gear that no longer exists.
+        if !self.state.switches.animation_mode {
+            self.find_ground(surroundings, delta);
+        }
+    }
+
+    /// Carries out the driver's gear change, and leaves a gear that no longer exists.
+    fn take_requested_gear(&mut self) {
         let gear = self.state.requested_gear();
         self.state.input.gear = None;
         self.shift_to(gear);
@@ -125,11 +144,10 @@ impl Vehicle {
         self.state.previous_body = Some(self.chassis.state);
     }
 
-    /// Finds the ground under each wheel, and takes the readings that depend on it.
-    fn read_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
+    /// Takes the readings that depend on the ground which the wheels have found.
+    fn take_readings(&mut self, delta: f32) {
         let body = self.chassis.state;
         let is_first_step = self.state.previous_body.is_none();
-        self.find_ground(surroundings, delta);
         self.measure_flight();
         self.measure_velocity(&body);
         self.measure_acceleration(body, delta);

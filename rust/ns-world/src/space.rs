@@ -7,6 +7,7 @@ use ns_core::{ObjectId, Tick};
 use ns_vehicle::wheel::PhysicsSpace;
 
 use crate::RigidReplay;
+use crate::character::BodyList;
 
 /// What vehicles and the predicted group need from a physics space, beyond the searches of wheels. No
 /// method runs a script.
@@ -61,6 +62,11 @@ pub trait WorldSpace: PhysicsSpace {
     /// The box round the shapes of a body that is in the collision scene, in its own space.
     fn local_bounds(&self, body: BodyId) -> Option<Aabb>;
 
+    /// Readies the collision scene for one vehicle's `queries` on another thread, and lists the `bodies`
+    /// that its wheels may meet. Returns false if those searches need the engine.
+    fn prepare_wheels_for_job(&self, _queries: &[Query], _bodies: &mut BodyList) -> bool {
+        false
+    }
     /// Takes the collision scene out of the space, for other threads to search. No other method may be
     /// called until [`Self::restore_scene`].
     fn take_scene(&self) -> Scene;

@@ -206,7 +206,7 @@ impl CharacterNode for KccNode {
 
     fn list_plain_bodies(host: &KccHost, query: Query, margin: f32, bodies: &mut BodyList) -> bool {
         let Some(space) = &host.space else { return false };
-        let are_all_in_scene = space.collision().prepare_for_job(query, margin, bodies);
+        let are_all_in_scene = space.collision().prepare_for_job(&[query], margin, bodies);
         let has_providers = !host.kcc.registry().providers.borrow().is_empty();
         let is_plain = |body: &BodyId| match host.kind(*body) {
             Some(BodyKind::Rigid) => false,

@@ -41,28 +41,28 @@ impl SpaceMirror {
             self.reach.push(query.grown(margin));
         }
         // One search of the scene's tree serves all the wheels of a vehicle.
-        if let Some(first) = self.reach.first() {
-            let mut region = first.region;
-            for query in &self.reach {
-                region = Aabb::new(
-                    region.mins.min(query.region.mins),
-                    region.maxs.max(query.region.maxs),
-                );
-            }
-            self.update_reached_bodies(&region, first.body);
+        if let Some(reach) = merged(&self.reach) {
+            self.update_reached_bodies(&reach.region, reach.body);
         }
     }
 
-    /// Readies the scene for a step on another thread, whose searches stay within `margin` of `query`, and
-    /// lists the other bodies there. Returns false if a search there needs the engine, as in step 4.
-    pub fn prepare_for_job(&mut self, query: Query, margin: f32, bodies: &mut BodyList) -> bool {
+    /// As [`Self::prepare`], for a step on another thread, and lists the other bodies in its reach. Returns
+    /// false if a search there needs the engine, as in step 4.
+    pub fn prepare_for_job(
+        &mut self,
+        queries: &[Query],
+        margin: f32,
+        bodies: &mut BodyList,
+    ) -> bool {
         if !self.can_query_engine() {
             return false;
         }
-        self.discover_near(&query, margin);
-        let reach = query.grown(margin);
+        for query in queries {
+            self.discover_near(query, margin);
+        }
+        let Some(reach) = merged(queries).map(|query| query.grown(margin)) else { return true };
         let context = &mut self.context;
-        bodies.extend(context.scene.bodies_in(&reach.region).filter(|id| *id != query.body));
+        bodies.extend(context.scene.bodies_in(&reach.region).filter(|id| *id != reach.body));
         let mut is_complete = true;
         for id in bodies.iter() {
             let Some(body) = self.bodies.get_mut(id) else { continue };
@@ -210,4 +210,12 @@ impl SpaceMirror {
             }
         }
     }
+}
+
+/// The first of one mover's `queries`, with a region that holds them all.
+fn merged(queries: &[Query]) -> Option<Query> {
+    queries.iter().copied().reduce(|all, Query { region, .. }| {
+        let region = Aabb::new(all.region.mins.min(region.mins), all.region.maxs.max(region.maxs));
+        Query { region, ..all }
+    })
 }

@@ -7,6 +7,7 @@ use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
 use ns_vehicle::wheel::PhysicsSpace;
+use ns_world::character::BodyList;
 use ns_world::{RigidReplay, WorldSpace};
 
 use crate::kcc;
@@ -116,6 +117,10 @@ impl WorldSpace for Space {
 
     fn local_bounds(&self, body: BodyId) -> Option<Aabb> {
         self.collision().scene().local_bounds(body)
+    }
+
+    fn prepare_wheels_for_job(&self, queries: &[Query], bodies: &mut BodyList) -> bool {
+        self.collision().prepare_for_job(queries, 0.0, bodies)
     }
 
     fn take_scene(&self) -> Scene {

@@ -134,6 +134,12 @@ pub(super) struct GroundSearch<'a> {
 }
 
 impl Vehicle {
+    /// The search with which each attached wheel will begin, in a step of `chassis`.
+    pub fn ground_queries(&self, chassis: &DynamicBody, delta: f32) -> impl Iterator<Item = Query> {
+        self.attached_wheels()
+            .map(move |wheel| wheel.ground_query(&wheel.ground_search(chassis, None, delta)))
+    }
+
     /// Fills in each wheel's ground, barrier, compression and contact.
     pub(crate) fn find_ground(&mut self, surroundings: &mut Surroundings, delta: f32) {
         let Self { wheels, chassis, state, .. } = self;

@@ -87,7 +87,7 @@ pub struct WheeledBody<B: ?Sized> {
     pub(super) sweeper: RefCell<Sweeper>,
     pub(super) damping: RefCell<DampingTracker>,
     /// The geometry of each search of a step. Keeping it lets the next tick's searches reuse it.
-    searches: RefCell<Vec<Nearby>>,
+    pub(super) searches: RefCell<Vec<Nearby>>,
     /// The loads on the body in the last step, if it slept.
     loads_in_sleep: Cell<Option<BodyLoads>>,
     /// Whether the engine has been told not to put the body to sleep.
@@ -102,11 +102,13 @@ pub struct WheeledBody<B: ?Sized> {
 }
 
 impl<B: EngineBody + ?Sized> WheeledBody<B> {
-    /// Runs a live tick, whose impulse the engine then integrates. The numbers are those of the steps
-    /// at the top of this file.
+    /// Runs a live tick, whose impulse the engine then integrates.
     pub(super) fn step(&self, context: StepContext) {
-        // 1.
-        let outcome = self.plan_step(context);
+        self.carry_out(self.plan_step(context), context);
+    }
+
+    /// Ends a live tick whose first step has given `outcome`.
+    pub(super) fn carry_out(&self, outcome: StepOutcome, context: StepContext) {
         self.note_plan(outcome, context.space, context.delta);
         let Some(impulse) = self.settle_outcome(outcome) else { return };
         if self.vehicle.borrow().chassis.is_asleep {
@@ -164,25 +166,38 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
 
     /// Runs the vehicle's step, and returns what should be done with the body. It moves nothing.
     pub(super) fn plan_step(&self, context: StepContext) -> StepOutcome {
-        let StepContext { space, scripts, delta, past_tick } = context;
-        if delta <= 0.0 {
+        if context.delta <= 0.0 {
             return StepOutcome::Skip;
         }
+        let chassis = self.begin_plan(context);
+        self.end_plan(chassis.map_or(StepOutcome::Skip, |chassis| self.run_rules(chassis, context)))
+    }
+
+    /// The first part of [`Self::plan_step`]: runs the hooks, and reads the body if it can be stepped.
+    pub(super) fn begin_plan(&self, context: StepContext) -> Option<DynamicBody> {
         self.is_stepping.set(true);
-        if let Some(scripts) = scripts {
-            scripts.run_hooks(delta);
+        if let Some(scripts) = context.scripts {
+            scripts.run_hooks(context.delta);
         }
         self.is_step_cancelled.set(false);
-        let outcome = if let Some(chassis) = self.read_chassis(context) {
-            let searches = &mut self.searches.borrow_mut();
-            let surroundings = &mut Surroundings::new(space, past_tick, searches);
-            let run_script =
-                |module| scripts.is_some_and(|own| own.run_module_script(module, delta));
-            ns_vehicle::step(&self.vehicle, chassis, surroundings, run_script, delta)
-        } else {
+        let chassis = self.read_chassis(context);
+        if chassis.is_none() {
             self.vehicle.borrow_mut().state.clear_forces();
-            StepOutcome::Skip
-        };
+        }
+        chassis
+    }
+
+    /// The second part, which a [job](super::job) can do instead.
+    pub(super) fn run_rules(&self, chassis: DynamicBody, context: StepContext) -> StepOutcome {
+        let StepContext { space, scripts, delta, past_tick } = context;
+        let searches = &mut self.searches.borrow_mut();
+        let surroundings = &mut Surroundings::new(space, past_tick, searches);
+        let run_script = |module| scripts.is_some_and(|own| own.run_module_script(module, delta));
+        ns_vehicle::step(&self.vehicle, chassis, surroundings, run_script, delta)
+    }
+
+    /// The last part: returns `outcome`, unless a script has cancelled the step.
+    pub(super) fn end_plan(&self, outcome: StepOutcome) -> StepOutcome {
         self.is_stepping.set(false);
         self.update_wheel_list();
         if self.is_step_cancelled.get() { StepOutcome::Skip } else { outcome }

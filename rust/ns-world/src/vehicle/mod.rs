@@ -5,7 +5,7 @@
 //!
 //! | Role | File | What it does |
 //! |---|---|---|
-//! | Authority | [`server`] | Steps with the controller's input, and encodes the states |
+//! | Authority | [`server`] | Steps with the controller's input, and encodes the states. Among many vehicles, its step is a [`job`]. |
 //! | Owner, or an observer near the player | [`prediction`], [`replay`], [`track`] | Steps ahead of the server, and replays if that disagrees |
 //! | Any other observer | [`observer`] | Follows the server's states, in the past |
 
@@ -15,6 +15,7 @@ mod collisions;
 mod control;
 mod damping;
 mod engine;
+mod job;
 mod observer;
 mod prediction;
 mod replay;
@@ -40,11 +41,14 @@ use self::body::{StepContext, VehicleScripts};
 use self::collisions::VehicleCollisions;
 use self::control::InputControl;
 pub use self::engine::{BodyLoads, EngineBody, VehicleNode};
+use self::job::VehicleJob;
 use self::observer::VehicleObserver;
 use self::prediction::NearbyPrediction;
 pub use self::replay::VehicleRollback;
 pub use self::saving::TrailerLoading;
-use crate::{Entity, GroupBody, GroupMembership, Integration, Phase, Simulated};
+use crate::{
+    Entity, GroupBody, GroupMembership, Integration, ParallelStep, Phase, Simulated, WorldSpace,
+};
 
 /// All that runs behind one vehicle node.
 pub struct VehicleSimulation<N: VehicleNode> {
@@ -59,6 +63,8 @@ pub struct VehicleSimulation<N: VehicleNode> {
     nearby: NearbyPrediction,
     observer: VehicleObserver,
     collisions: VehicleCollisions,
+    /// It is made for the first step on another thread, and is kept for its memory.
+    job: Cell<Option<Box<VehicleJob>>>,
     /// Whether the step that is running repeats a past tick.
     pub is_replaying: Cell<bool>,
     /// On a client: the values that the game was last told of, once it has had a state.
@@ -93,6 +99,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             nearby: NearbyPrediction::default(),
             observer: VehicleObserver::default(),
             collisions: VehicleCollisions::default(),
+            job: Cell::default(),
             is_replaying: Cell::default(),
             announced: Cell::default(),
         })
@@ -140,13 +147,26 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// Brings the settings up to date, and runs one `step` of the vehicle's own body in the present.
     fn step_body(&self, step: fn(&WheeledBody<N::Body>, StepContext), delta: f32) {
         let Some(space) = self.node.space() else { return };
-        self.detect_collisions(&*space);
+        self.prepare_step(&*space);
+        step(self.body(), self.live_context(&*space, delta));
+    }
+
+    /// Finds the last tick's collisions, and brings the settings up to date. Scripts may run.
+    fn prepare_step(&self, space: &dyn WorldSpace) {
+        self.detect_collisions(space);
         self.node.refresh();
         self.node.check_set_up();
-        step(
-            self.body(),
-            StepContext { space: &*space, scripts: Some(self), delta, past_tick: None },
-        );
+    }
+
+    fn live_context<'a>(&'a self, space: &'a dyn WorldSpace, delta: f32) -> StepContext<'a> {
+        StepContext { space, scripts: Some(self), delta, past_tick: None }
+    }
+
+    /// For an authority: takes the input that counts, and undoes what a client had done to the bodies.
+    fn take_control(&self, input: Option<RemoteInput>) {
+        self.update_control(input);
+        self.enforce_input();
+        self.release_assembly();
     }
 
     fn replication_method(&self) -> ReplicationMethod {
@@ -243,9 +263,7 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn step_as_authority(&self, input: Option<RemoteInput>, delta: f32) -> bool {
-        self.update_control(input);
-        self.enforce_input();
-        self.release_assembly();
+        self.take_control(input);
         self.step_body(WheeledBody::step, delta);
         true
     }
@@ -351,6 +369,10 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
     }
 
     fn as_group_body(self: Rc<Self>) -> Option<Rc<dyn GroupBody>> {
+        Some(self)
+    }
+
+    fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
         Some(self)
     }
 

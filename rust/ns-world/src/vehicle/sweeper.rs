@@ -115,7 +115,11 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         // The impulses act at once, so that a vehicle which is stepped later in this tick does not
         // solve the same crash again.
         *shape = self.shape(space);
-        let moving = DynamicBody { state, ..*chassis };
+        let mut moving = DynamicBody { state, ..*chassis };
+        // Vehicles that are stepped on threads are all read before any of them is swept.
+        if let Some(present) = space.rigid_body(chassis.id) {
+            moving.state.linear += present.state.linear - chassis.state.linear;
+        }
         shape.hit_bodies(&moving, &others, nearby, delta, |other, impulse| {
             context.apply_at_once(chassis.id, -impulse);
             if other.mass.is_finite() {
@@ -127,7 +131,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
 
 /// The body at the start of the tick, with the linear velocity that `impulse` will give it.
 fn with_new_velocity(chassis: &DynamicBody, impulse: Impulse, delta: f32) -> BodyState {
-    BodyState { linear: chassis.integrated(impulse, delta).linear, ..chassis.state }
+    BodyState { linear: chassis.accelerated(impulse, delta).linear, ..chassis.state }
 }
 
 /// The rigid body `id`, as it reacts to a crash with a body on `layer`.

@@ -108,8 +108,10 @@ impl ReplayedBody {
 
     /// The body at the start of the tick, with the velocities that it will have if it touches nothing.
     fn with_new_velocities(&self, delta: f32) -> BodyState {
-        let BodyState { linear, angular, .. } = self.in_free_flight(delta);
-        BodyState { linear, angular, ..self.body.state }
+        if self.body.is_asleep {
+            return self.body.state.stopped();
+        }
+        self.body.accelerated(self.impulse, delta)
     }
 
     fn collides_with(&self, other: &Self) -> bool {
