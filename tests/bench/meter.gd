@@ -2,6 +2,7 @@ extends Node
 ## Times whole frames, each of one physics tick, in a world that holds nothing else.
 
 const THREADS := "/proc/self/task"
+const MAX_THREADS := "ns_gameplay/simulation/max_threads"
 const WARM_UP := 90
 const MEASURED := 120
 
@@ -63,15 +64,25 @@ func wait(ticks: int):
 		await get_tree().physics_frame
 
 
-## The mean frame of the worlds that are open, in microseconds.
+## The mean frame of the worlds that are open, in microseconds of processor time. The addon keeps to
+## one thread meanwhile.
 func frame_time(ticks := MEASURED) -> float:
+	ProjectSettings.set_setting(MAX_THREADS, 1)
 	await wait(WARM_UP)
 	var threads := _threads()
 	var start := now()
 	await wait(ticks)
 	var mean := (now() - start) / ticks
+	ProjectSettings.set_setting(MAX_THREADS, 0)
 	# A thread that ends takes its time out of the total.
 	return mean if threads == _threads() else await frame_time(ticks)
+
+
+## The mean of the next frames, in microseconds of the time of day, with default settings.
+func frame_time_by_clock(ticks := MEASURED) -> float:
+	var start := Time.get_ticks_usec()
+	await wait(ticks)
+	return float(Time.get_ticks_usec() - start) / ticks
 
 
 ## The longest of the next frames, in microseconds of the time of day.

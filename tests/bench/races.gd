@@ -19,32 +19,36 @@ const RACES := {
 
 
 func run(is_wanted: Callable):
-	print("| Work | Ours | Godot's | Bare | Times faster | Ten times as many |")
-	print("|---|---|---|---|---|---|")
+	print("| Work | Ours | Godot's | Bare | Times faster | By the clock | Ten times as many |")
+	print("|---|---|---|---|---|---|---|")
 	for race: String in RACES.keys().filter(is_wanted):
-		var costs := [INF, INF, INF]
-		var growth := INF
+		var costs := [Vector2.INF, Vector2.INF, Vector2.INF]
+		var large := INF
 		for turn in ROUNDS:
 			for make in Movers.Make.values():
-				costs[make] = minf(costs[make], await _cost(race, make, 1))
+				costs[make] = costs[make].min(await _cost(race, make, 1))
 		for turn in LARGE_ROUNDS:
-			growth = minf(growth, await _cost(race, Movers.Make.OURS, 10) / costs[0])
-		var row := [RACES[race][1], RACES[race][0]] + costs + [costs[1] / costs[0], growth]
-		print("| %d %s | %.1f | %.1f | %.1f | %.1f | %.2f |" % row)
+			large = minf(large, (await _cost(race, Movers.Make.OURS, 10)).x)
+		var speed_up: Vector2 = costs[Movers.Make.ENGINE] / costs[Movers.Make.OURS]
+		var row := [RACES[race][1], RACES[race][0]] + costs.map(func(cost): return cost.x)
+		row += [speed_up.x, speed_up.y, large / costs[Movers.Make.OURS].x]
+		print("| %d %s | %.1f | %.1f | %.1f | %.2f | %.2f | %.2f |" % row)
 
 
-## The whole frame, divided among the movers. The level grows with their number.
-func _cost(race: String, make: Movers.Make, multiple: int) -> float:
+## The whole frame, divided among the movers: x is in processor time, and y by the clock. The level
+## grows with the movers' number.
+func _cost(race: String, make: Movers.Make, multiple: int) -> Vector2:
 	var count: int = RACES[race][1] * multiple
 	var side := roundi(SIDE * sqrt(multiple))
 	var movers := _movers(race, make, count, side)
 	var world := open([_level(race, count, side)] + movers)
 	var ticks := MEASURED * (4 if race in ["cars", "idle"] and multiple == 1 else 1)
-	var cost: float = await frame_time(ticks) / count
+	var processor_time: float = await frame_time(ticks)
+	var clock_time: float = await frame_time_by_clock(ticks)
 	if make != Movers.Make.BARE:
 		_check_route(race, movers)
 	world.free()
-	return cost
+	return Vector2(processor_time, clock_time) / count
 
 
 func _level(race: String, count: int, side: int) -> Node3D:

@@ -144,7 +144,8 @@ impl PredictedGroup {
             candidate.owned.is_some() && candidate.body.is_some() && candidate.member().is_none()
         });
         let mut has_changed = false;
-        if self.is_choice_due() {
+        let is_choosing = self.is_choice_due();
+        if is_choosing {
             self.chosen_for = Some(snapshot.tick);
             self.silence = 0.0;
             has_changed = self.choose_members(candidates);
@@ -161,13 +162,19 @@ impl PredictedGroup {
         self.silence += delta;
 
         // 2.
+        let mut has_left = false;
         for body in candidates.iter().filter_map(GroupCandidate::member) {
             let is_cut_off = self.silence > MAX_SILENCE && body.network().role() != Role::Owner;
             let must_leave = is_cut_off || body.membership().is_barred(body.network());
             if must_leave || !body.membership().advance(body.network()) || !body.begin_tick(delta) {
                 body.membership().end(body.network());
                 body.leave();
+                has_left = true;
             }
+        }
+        // A body that has just left is frozen again, and members may have to pass through it at once.
+        if is_choosing || has_left {
+            has_changed |= self.pass_through.update();
         }
         let spaces = spaces_of(candidates);
         if has_changed {
@@ -195,7 +202,7 @@ impl PredictedGroup {
         }
     }
 
-    /// Step 1. Returns whether a body has joined, or a collision exception has changed.
+    /// Step 1. Returns whether a body has joined.
     fn choose_members(&mut self, candidates: &[GroupCandidate]) -> bool {
         let mut bodies = Vec::new();
         let mut footprints = Vec::new();
@@ -208,7 +215,8 @@ impl PredictedGroup {
             }
         }
         let Some(network) = bodies.first().map(|body| body.network()) else {
-            return self.pass_through.update(&[], &[]);
+            self.pass_through.observe(&[], footprints);
+            return false;
         };
 
         let are_riding = selection::find_riders(&footprints);
@@ -231,7 +239,8 @@ impl PredictedGroup {
         for index in (0..bodies.len()).filter(|index| !is_chosen[*index]) {
             bodies[index].membership().dismiss(Some(&footprints[index]));
         }
-        self.pass_through.update(&bodies, &footprints) || has_joined
+        self.pass_through.observe(&bodies, footprints);
+        has_joined
     }
 }
 

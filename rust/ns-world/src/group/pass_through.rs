@@ -12,7 +12,7 @@
 //! So members pass through those, unless they stand on them.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use ns_collision::BodyId;
 
@@ -36,7 +36,11 @@ type Exceptions = BTreeMap<[BodyId; 2], Rc<AnyBody>>;
 
 /// The collision exceptions that one client has made. Dropping it removes them.
 #[derive(Default)]
-pub(super) struct PassThrough(Exceptions);
+pub(super) struct PassThrough {
+    exceptions: Exceptions,
+    /// The members and the outsiders, as they were when the members were last chosen.
+    things: Vec<(Weak<dyn GroupBody>, Footprint)>,
+}
 
 impl Drop for PassThrough {
     fn drop(&mut self) {
@@ -45,19 +49,26 @@ impl Drop for PassThrough {
 }
 
 impl PassThrough {
-    /// Finds the exceptions that the members among `bodies` need now. Returns whether any has changed.
-    pub fn update(&mut self, bodies: &[&Rc<dyn GroupBody>], footprints: &[Footprint]) -> bool {
-        let things = || bodies.iter().zip(footprints);
+    /// Takes note of all that could be a member, and of where it is.
+    pub fn observe(&mut self, bodies: &[&Rc<dyn GroupBody>], footprints: Vec<Footprint>) {
+        self.things = bodies.iter().copied().map(Rc::downgrade).zip(footprints).collect();
+    }
+
+    /// Finds the exceptions that the members need now. Returns whether any has changed.
+    pub fn update(&mut self) -> bool {
+        let things = self.things.iter().filter_map(|(body, it)| Some((body.upgrade()?, it)));
+        let (members, outsiders): (Vec<_>, Vec<_>) =
+            things.partition(|(body, _)| body.membership().is_member());
         let mut wanted = Exceptions::new();
-        for (member, own) in things().filter(|(body, _)| body.membership().is_member()) {
-            for (outsider, other) in things().filter(|(body, _)| !body.membership().is_member()) {
+        for (member, own) in &members {
+            for (outsider, other) in &outsiders {
                 let range = MIN_RANGE + (own.top_speed + other.top_speed) * LOOK_AHEAD;
                 if own.kind.is_rigid()
                     && other.kind != FootprintKind::Character
                     && own.gap_to(other) < range
                     && own.collides_with(other)
                 {
-                    self.add_exceptions((&***member, own), (&***outsider, other), &mut wanted);
+                    self.add_exceptions((&**member, own), (&**outsider, other), &mut wanted);
                 }
             }
         }
@@ -84,8 +95,8 @@ impl PassThrough {
             let Some(other_id) = frozen.engine.id() else { continue };
             let is_light =
                 frozen.engine.loads().mass < LIGHT_MASS_FRACTION * first.engine.loads().mass;
-            let is_excepted_by_game =
-                !self.0.contains_key(&[own_id, other_id]) && space.are_excepted([own_id, other_id]);
+            let is_excepted_by_game = !self.exceptions.contains_key(&[own_id, other_id])
+                && space.are_excepted([own_id, other_id]);
             let is_under_wheels = own_bodies.iter().any(|own| own.stands_on(other_id));
             if (is_moving || is_light || is_in_same_pile())
                 && !is_excepted_by_game
@@ -101,13 +112,15 @@ impl PassThrough {
     /// Returns whether any exception has changed.
     fn replace(&mut self, wanted: Exceptions) -> bool {
         let mut has_changed = false;
-        for (present, other, is_excepted) in [(&self.0, &wanted, false), (&wanted, &self.0, true)] {
+        for (present, other, is_excepted) in
+            [(&self.exceptions, &wanted, false), (&wanted, &self.exceptions, true)]
+        {
             for (pair, own) in present.iter().filter(|(pair, _)| !other.contains_key(*pair)) {
                 own.engine.set_collision_exception(pair[1], is_excepted);
                 has_changed = true;
             }
         }
-        self.0 = wanted;
+        self.exceptions = wanted;
         has_changed
     }
 }
