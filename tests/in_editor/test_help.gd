@@ -45,6 +45,9 @@ func page_of(kind: String) -> String:
 	await frames(2)
 	for page in EditorInterface.get_script_editor().find_children("*", "EditorHelp", true, false):
 		if page.name == kind:
-			var text = page.find_children("*", "RichTextLabel", false, false)[0].get_parsed_text()
-			return text
+			var label: RichTextLabel = page.find_children("*", "RichTextLabel", false, false)[0]
+			# Another thread lays the page out, and must end before the next page is opened.
+			while not label.is_finished():
+				await frames(1)
+			return label.get_parsed_text()
 	return ""

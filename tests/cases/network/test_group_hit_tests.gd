@@ -24,7 +24,8 @@ func _shoot(shooters: Array, targets: Array, height: float, start: Vector3):
 			measure("error", _error_of(hit, aim, targets[0]))
 
 		# A ray that starts at the shooter needs no peer.
-		ray.from = shooters[0].global_position + Vector3.UP * height
+		ray.from = shooters[0].global_position
+		ray.from.y = aim.y
 		ray.exclude = [shooters[0].get_rid()]
 		check_eq(server.intersect_ray_at(view_tick, ray).get("collider"), targets[0])
 

@@ -250,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_body_that_comes_is_chosen_and_one_that_leaves_is_not() {
-        assert_eq!(chosen(&[player(), body_at(30.0, 30.0), body_at(30.0, -30.0)], 8), [0, 2]);
+        assert_eq!(chosen(&[player(), body_at(-30.0, -30.0), body_at(30.0, -30.0)], 8), [0, 2]);
     }
 
     #[test]
