@@ -56,7 +56,8 @@ func _level(race: String, count: int, side: int) -> Node3D:
 		"heightmap":
 			return Levels.heightmap(side)
 		"town":
-			return Levels.town(side)
+			# The walls turn some walkers aside, so the town has a margin.
+			return Levels.town(side + 32)
 		"crowd":
 			return Levels.pen(side, ceilf(sqrt(count)))
 	return Levels.terrain(side)
@@ -92,7 +93,7 @@ func _check_route(race: String, movers: Array):
 		var velocity = mover.linear_velocity if race == "cars" else mover.get_real_velocity()
 		speed += velocity.length() / movers.size()
 		if mover.position.y < -3.0:
-			push_error("%s: a %s has fallen" % [race, mover.get_class()])
+			push_error("%s: a %s has fallen at %s" % [race, mover.get_class(), mover.position])
 			return
 	var least: float = {idle = 0.0, crowd = 0.3, town = 2.0}.get(race, 4.0)
 	if speed < least or race == "idle" and speed > 0.1:

@@ -15,6 +15,9 @@ use crate::{BodyState, DynamicBody};
 
 /// The most impulses that one chassis gives in one tick.
 const MAX_IMPULSES: usize = 8;
+/// A body is swept at a closing speed this many times lower than a wall is. Each physics engine parts
+/// deep overlaps in a way of its own, which a client's replay of the crash could not match.
+const CRASH_SWEEP_FACTOR: f32 = 2.0;
 /// A piece that is less tall than this can get wedged under a chassis, in metres.
 const LOW_PIECE_HEIGHT: f32 = 0.5;
 /// Litter is smaller than this in every direction, in metres.
@@ -115,7 +118,8 @@ impl ChassisShape {
             let heading = relative.linear.reject_from_normalized(up).normalize_or_zero();
             pose.translation += (up - 2.0 * heading) * SKIN;
         }
-        let is_swept = is_litter || size.y < LOW_PIECE_HEIGHT || self.needs_sweep(&relative, delta);
+        let is_fast = self.needs_sweep(&relative, CRASH_SWEEP_FACTOR * delta);
+        let is_swept = is_litter || size.y < LOW_PIECE_HEIGHT || is_fast;
         let obstacle = SweptObstacle { piece: (pose, shape), velocity: other.state.linear };
         is_swept.then_some((ObstacleOwner { body: other, is_litter }, obstacle))
     }
