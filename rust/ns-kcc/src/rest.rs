@@ -10,7 +10,7 @@
 //!    because any edit of them goes through [`Character::core_mut`], which wakes it.
 
 use glam::Vec3;
-use ns_collision::{AreaGravity, BodyKind};
+use ns_collision::{Aabb, AreaGravity, BodyKind, Nearby};
 use ns_core::ObjectId;
 
 use crate::effects::PendingEffects;
@@ -31,6 +31,9 @@ pub(crate) struct RestDetector {
     conditions: Option<MoveConditions>,
     /// The host's [`crate::CharacterHost::list_revision`] when the character fell asleep.
     list_revision: u64,
+    /// Where its moves look besides round the capsule, measured from the feet. On an edge, for example,
+    /// they look for ground below.
+    watched_bounds: Option<Aabb>,
 }
 
 impl RestDetector {
@@ -119,6 +122,7 @@ impl Character {
         let conditions = if may_rest { self.core_mut().move_conditions(host) } else { None };
         let Some(conditions) = conditions else {
             self.core_mut().rest.is_resting = false;
+            self.core_mut().rest.watched_bounds = None;
             self.run_stages(host);
             return true;
         };
@@ -132,7 +136,11 @@ impl Character {
         self.run_stages(host);
         let core = &mut *self.core_mut();
         // A move that searched the world again has seen geometry that the conditions do not cover.
-        core.rest.is_resting = core.query_cache.search_count == searches_before
+        let has_searched_again = core.query_cache.search_count != searches_before;
+        if has_searched_again {
+            core.watch_last_search();
+        }
+        core.rest.is_resting = !has_searched_again
             && core.is_still()
             && core.scratch.stair_offset == 0.0
             && core.move_conditions(host).is_some_and(|after| core.repeats_last_move(&after));
@@ -183,8 +191,8 @@ impl CharacterCore {
     /// Returns `None` near a rigid body, where a character cannot rest. A move may push that body, and
     /// depends on its mass.
     fn move_conditions(&mut self, host: &impl MoveHost) -> Option<MoveConditions> {
-        let feet = self.state.data.target_position;
-        if self.probe(host.world()).nearby(feet).bodies().any(|body| body.kind == BodyKind::Rigid) {
+        let is_rigid = |nearby: &Nearby| nearby.bodies().any(|body| body.kind == BodyKind::Rigid);
+        if self.with_watched_geometry(host, is_rigid) {
             return None;
         }
         Some(MoveConditions {
@@ -199,13 +207,30 @@ impl CharacterCore {
     }
 
     fn outside_conditions(&mut self, host: &impl MoveHost) -> OutsideConditions {
-        let feet = self.state.data.target_position;
         OutsideConditions {
-            nearby_revision: self.probe(host.world()).nearby(feet).revision(),
+            nearby_revision: self.with_watched_geometry(host, Nearby::revision),
             settings_revision: host.revision_of_settings(),
             world_gravity: host.world().gravity(),
             area_gravity: self.area_gravity(host.world()),
         }
+    }
+
+    /// Visits all the geometry that a move from here depends on.
+    fn with_watched_geometry<R>(&mut self, host: &impl MoveHost, visit: fn(&Nearby) -> R) -> R {
+        let feet = self.state.data.target_position;
+        let bounds = self.rest.watched_bounds;
+        visit(self.probe(host.world()).nearby_with(feet, bounds))
+    }
+
+    /// Makes the conditions of the next moves cover the place that this one has searched last.
+    fn watch_last_search(&mut self) {
+        let Some(searched) = self.query_cache.searched_bounds() else { return };
+        let mut bounds = searched.translated(-self.state.data.target_position);
+        if let Some(watched) = self.rest.watched_bounds {
+            bounds.take_point(watched.mins);
+            bounds.take_point(watched.maxs);
+        }
+        self.rest.watched_bounds = Some(bounds);
     }
 
     /// Copies what this move begins with. The lists reuse their memory, so a steady tick allocates

@@ -75,7 +75,7 @@ func test_settings_that_mean_nothing_for_a_character_are_refused():
 	for property in values:
 		var default = kcc.get(property)
 		kcc.set(property, values[property])
-		await ticks(1)
+		await ticks(12)
 		check_eq(kcc.get(property), default, property)
 
 

@@ -35,6 +35,8 @@ use crate::{Aabb, BodyId, BodyKind, BodyProperties, Collider, Motion};
 
 /// Past poses are kept for at least this long, in seconds. No playable round trip is longer.
 const HISTORY_SECONDS: f32 = 2.0;
+/// A scene in which nothing is replayed keeps this many past poses, for velocities and collisions.
+const SHORT_HISTORY_LENGTH: usize = 2;
 /// How far a body may move before its place in the tree is worked out again, in metres.
 const TREE_MARGIN: f32 = 0.25;
 /// The highest speed at which a body counts as moving, in m/s. A faster one has been teleported.
@@ -83,13 +85,25 @@ pub struct Scene {
     tick: u64,
     /// The length of a tick, in seconds.
     delta: f32,
-    /// How many ticks make up [`HISTORY_SECONDS`].
+    /// How many past poses a body keeps.
     history_length: usize,
+    has_short_history: bool,
     /// The areas that change gravity.
     gravity_areas: FxHashMap<BodyId, GravityArea>,
 }
 
 impl Scene {
+    /// A scene that keeps only the last few poses of each body, until [`Self::keep_history`] is called.
+    /// That saves 16 kB for each moving body.
+    pub fn with_short_history() -> Self {
+        Self { has_short_history: true, ..Self::default() }
+    }
+
+    /// From the next tick on, keeps the poses of as many ticks as a replay can go back.
+    pub fn keep_history(&mut self) {
+        self.has_short_history = false;
+    }
+
     /// The present tick.
     pub fn tick(&self) -> u64 {
         self.tick
@@ -104,7 +118,11 @@ impl Scene {
     pub fn begin_tick(&mut self, tick: u64, delta: f32) {
         self.tick = tick;
         self.delta = delta;
-        self.history_length = (HISTORY_SECONDS / delta.max(f32::EPSILON)).ceil() as usize;
+        self.history_length = if self.has_short_history {
+            SHORT_HISTORY_LENGTH
+        } else {
+            (HISTORY_SECONDS / delta.max(f32::EPSILON)).ceil() as usize
+        };
     }
 
     /// Adds a body that has no shapes yet. It replaces any body with the same id.

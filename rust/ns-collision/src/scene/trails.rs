@@ -14,6 +14,8 @@ use crate::shape::is_valid_in_tree;
 const MIN_MARGIN: f32 = 2.0;
 /// A long trail belongs to a fast body. Its margin is this fraction of its length.
 const MARGIN_PER_LENGTH: f32 = 0.25;
+/// A trail is made anew after this many ticks in any case, so that it shrinks after a teleport.
+const MAX_AGE: u64 = 120;
 
 /// The trail of one body that has moved.
 #[derive(Clone, Copy)]
@@ -45,8 +47,7 @@ impl Scene {
         let body = &mut self.bodies[slot];
         if let Some((trail, present)) = body.trail.zip(present)
             && trail.bounds.contains(&present)
-            // An old trail is made anew too, so that it shrinks after a teleport.
-            && self.tick <= trail.tick + self.history_length as u64
+            && self.tick <= trail.tick + MAX_AGE
         {
             return;
         }

@@ -1,8 +1,8 @@
 //! The `KCC`'s body in the physics engine: a kinematic body with one capsule.
 //!
 //! An extension is not told when a script sets one of the properties that the node inherits, and cannot
-//! take one away. So they are read before each move. Those that mean nothing for a character are put
-//! back, with a message.
+//! take one away. So they are read before each move. Those that mean nothing for a character are
+//! read now and then, and are put back, with a message.
 
 use std::cell::Cell;
 

@@ -154,7 +154,7 @@ impl SpaceMirror {
             .get_setting_with_override("physics/3d/run_on_separate_thread")
             .booleanize();
         let context = UpdateContext {
-            scene: Scene::default(),
+            scene: Scene::with_short_history(),
             shapes: ShapeCache::default(),
             queries: EngineQueries::new(world.get_space()),
             time: 0.0,
@@ -242,6 +242,11 @@ impl SpaceMirror {
                 self.context.scene.mark_changed(*id);
             }
         }
+    }
+
+    /// Keeps each body's past poses from now on, because something may be replayed.
+    pub fn keep_history(&mut self) {
+        self.context.scene.keep_history();
     }
 
     /// The engine's present physics tick.

@@ -35,8 +35,12 @@ impl ns_world::Engine for GodotEngine {
 
     fn with_updated_scene(&self, steps: &mut dyn FnMut()) {
         let spaces = Space::all();
+        let is_online = runtime::world().is_some_and(|world| world.network().is_online());
         for space in &spaces {
             let mut mirror = space.collision();
+            if is_online {
+                mirror.keep_history();
+            }
             mirror.refresh(RefreshDepth::Quick);
             mirror.is_stepping = true;
         }

@@ -53,6 +53,12 @@ impl QueryCache {
         self.ignored_bodies.clear();
     }
 
+    /// The box that the last search was made for, without its margin.
+    pub fn searched_bounds(&self) -> Option<Aabb> {
+        self.region
+            .map(|region| Aabb::new(region.mins + GATHER_MARGIN, region.maxs - GATHER_MARGIN))
+    }
+
     /// The least cosine between the up direction and the normal of a walkable surface.
     fn floor_cosine(&mut self, floor_max_angle: f32) -> f32 {
         if let Some((angle, cosine)) = self.slope_limit
@@ -238,6 +244,14 @@ impl CapsuleProbe<'_> {
     pub fn nearby(&mut self, feet: Vec3) -> &Nearby {
         let capsule = self.capsule(feet);
         self.gather(capsule, capsule.grown(TOUCH_DISTANCE).swept_bounds(Vec3::ZERO))
+    }
+
+    /// The geometry that the capsule may touch, and all that is in `bounds`, which is measured from `feet`.
+    pub fn nearby_with(&mut self, feet: Vec3, bounds: Option<Aabb>) -> &Nearby {
+        match bounds {
+            Some(bounds) => self.gather(self.capsule(feet), bounds.translated(feet)),
+            None => self.nearby(feet),
+        }
     }
 
     /// The geometry that the capsule may touch along either of two motions.

@@ -79,6 +79,19 @@ fn a_resting_character_runs_no_processor() {
 }
 
 #[test]
+fn a_character_sleeps_on_a_ledge_until_ground_comes_below_it() {
+    let ledge = [Block::between([-5.0, -1.0, 0.0], [5.0, 0.0, 5.0])];
+    for mut rig in rigs(&ledge, Vec3::new(0.0, 0.0, -0.1)) {
+        rig.run(1.0);
+        rig.check(rig.character.is_asleep() && rig.data().is_on_ledge);
+        let tread = Block::between([-5.0, -1.0, -5.0], [5.0, -0.39, 0.0]);
+        rig.add_body(BodyKind::Static, tread);
+        rig.tick();
+        rig.check(!rig.data().is_on_ledge);
+    }
+}
+
+#[test]
 fn a_jump_that_could_not_be_made_is_forgotten_in_sleep_too() {
     for mut rig in rigs(&stairs(), Vec3::ZERO) {
         rig.set_environment(|it| it.jump_height = 0.0);

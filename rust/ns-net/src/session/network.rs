@@ -57,6 +57,11 @@ impl Network {
         self.sessions.borrow().clone()
     }
 
+    /// Whether any session has a connection.
+    pub fn is_online(&self) -> bool {
+        self.sessions.borrow().iter().any(|session| session.connection.get().is_some())
+    }
+
     /// The session of a node that is in the tree. It is made on first use. Scripts may run.
     pub fn session_of(self: &Rc<Self>, node: ObjectId) -> Option<Rc<Session>> {
         let api = self.tree.multiplayer_of(node)?;

@@ -40,6 +40,10 @@ use self::replication::CharacterReplication;
 use self::seating::Seating;
 use crate::{Entity, GroupMembership, StepProgress};
 
+/// The node's unsupported settings are looked at before one move in this many. That takes six calls of
+/// the engine, and no move depends on it.
+const SETTINGS_AUDIT_PERIOD: u64 = 12;
+
 /// A character together with its node.
 ///
 /// Most methods may run scripts, which may call back into the same character or free its node.
@@ -172,7 +176,9 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
 
     /// Takes in all that has changed outside the character since its last move. Returns whether it can move.
     fn prepare_simulation(&self) -> bool {
-        self.node.reset_unsupported_settings();
+        if self.character.core().state.move_count.is_multiple_of(SETTINGS_AUDIT_PERIOD) {
+            self.node.reset_unsupported_settings();
+        }
         if !self.read_node() {
             return false;
         }

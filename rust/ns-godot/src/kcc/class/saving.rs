@@ -35,7 +35,12 @@ impl KCC {
     /// The whole state: pose, velocities, inputs, ground, seat, interactions and the processors' variables. Settings are not in it. If a modifier has no identity, this logs an error and returns an empty array.
     #[func(gd_self)]
     fn save_state(this: Gd<Self>) -> PackedByteArray {
-        Self::simulation_of(&this).save().unwrap_or_default().into()
+        let simulation = Self::simulation_of(&this);
+        // A load of this state may be followed by a replay of the moves from here on.
+        if let Some(space) = simulation.node.space() {
+            space.collision().keep_history();
+        }
+        simulation.save().unwrap_or_default().into()
     }
 
     /// Restores what [method save_state] returned, with no signal of its own and no callback. The [NsInteractionAction] of a seat that it takes or leaves follows, and emits its signals. Providers and seats that are gone count as freed. Returns false, and changes nothing, if the state is damaged or names a resource that is missing.
