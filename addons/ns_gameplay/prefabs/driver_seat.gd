@@ -256,15 +256,17 @@ func _report_refused_recovery() -> void:
 
 
 func _is_offline() -> bool:
+	if NsPlayback.of(self):
+		return false
 	var peer := multiplayer.multiplayer_peer
 	if peer == null or peer is OfflineMultiplayerPeer:
 		return true
 	return peer.get_connection_status() == MultiplayerPeer.CONNECTION_DISCONNECTED
 
 
-# Whether this machine is the server, or is offline.
+# Whether this machine is the server, or is offline. In a playback it is neither.
 func _is_server_or_offline() -> bool:
-	return _is_offline() or multiplayer.is_server()
+	return _is_offline() or (multiplayer.is_server() and not NsPlayback.of(self))
 
 
 # Starts or stops driving with nobody in the seat. The engine makes a scene's first camera current

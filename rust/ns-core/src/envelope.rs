@@ -56,6 +56,11 @@ impl Envelope {
         if is_intact { Ok((version, payload)) } else { Err(EnvelopeError::Damaged) }
     }
 
+    /// Whether `bytes` begin with the tag, or with as much of it as they are long.
+    pub fn may_begin(self, bytes: &[u8]) -> bool {
+        !bytes.is_empty() && bytes.iter().zip(self.tag()).all(|(byte, own)| byte == own)
+    }
+
     fn tag(self) -> &'static [u8] {
         match self {
             Self::Tagged(tag) => tag,

@@ -10,6 +10,7 @@ mod network;
 mod predicted;
 mod preset_loader;
 mod runtime;
+mod saving;
 mod stepper;
 mod support;
 #[cfg(debug_assertions)]

@@ -208,7 +208,7 @@ impl Action {
     /// Applies a saved state.
     pub(crate) fn restore(&mut self, state: ActionState) {
         self.state = state;
-        // Runs are not saved, so progress that was saved during a run now has no users.
+        // Progress that was saved during a run has no users, unless a checkpoint then resumes that run.
         if state.keep_left == 0.0 {
             self.keep_abandoned_progress();
         }

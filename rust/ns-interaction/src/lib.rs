@@ -63,11 +63,11 @@ pub use report::{
 };
 pub use request::{Aim, DataError, Request, StartOptions, check_data};
 pub use run::{Run, RunOrigin, RunStatus};
-pub use saved::{SavedActor, SavedLevel, SavedStateError, SyncedProperty, stable_names};
+pub use saved::{SavedActor, SavedLevel, SavedStateError, SavedUser, SyncedProperty, stable_names};
 pub use scene::{
     InteractionScene, NodeKind, SceneActor, SceneState, SceneUser, SeatedCharacter,
-    action_progress, dispatch_event, follow_seat, load_level, record_exit, save_level,
-    vacate_action,
+    action_progress, dispatch_event, follow_seat, load_level, record_exit, removed_nodes,
+    save_level, vacate_action,
 };
 pub use settings::*;
 pub use sight::{Obstacle, SightSearch, nearest_shape};

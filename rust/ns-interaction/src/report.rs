@@ -107,6 +107,14 @@ impl PublicRun {
         }
     }
 
+    /// The same run, `seconds` later.
+    pub(crate) fn aged(self, seconds: f32) -> Self {
+        match &self {
+            Self::Visible(_, sample) => self.advanced_to((sample.elapsed + seconds).into()),
+            Self::Idle | Self::Busy => self,
+        }
+    }
+
     /// The same run, extrapolated to `elapsed` seconds after its start.
     pub(crate) fn advanced_to(&self, elapsed: f64) -> Self {
         let mut run = self.clone();
@@ -237,6 +245,14 @@ impl ActionReport {
             && self.slots == later.slots
             && counts_down(self.cooldown_left, later.cooldown_left)
             && counts_down(self.keep_left, later.keep_left)
+    }
+
+    /// The report as it would be after a client has counted its timers down for `seconds`.
+    pub(crate) fn aged(self, seconds: f32) -> Self {
+        let cooldown_left = (self.cooldown_left - seconds).max(0.0);
+        let keep_left = (self.keep_left - seconds).max(0.0);
+        let kept_progress = if keep_left > 0.0 { self.kept_progress } else { 0.0 };
+        Self { cooldown_left, keep_left, kept_progress, ..self }
     }
 
     /// Whether an honest server could have sent this report.

@@ -1,4 +1,4 @@
-//! The stored forms of an actor's state and of a level's.
+//! The stored forms of an actor's state, of a user's and of a level's.
 //!
 //! Each is its struct in the `postcard` format, inside an [`Envelope`] that adds a version and a
 //! checksum. That format depends on the order of the fields, so a change to them needs a new
@@ -10,9 +10,10 @@ use ns_core::{Envelope, EnvelopeError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::ActionState;
+use crate::{ActionState, Trigger, UserMode};
 
 const ACTOR_VERSION: u8 = 1;
+const USER_VERSION: u8 = 1;
 /// Version 1 had no list of removed nodes.
 const LEVEL_VERSION: u8 = 2;
 
@@ -28,6 +29,29 @@ pub struct SavedActor {
     pub actions: Vec<(String, ActionState)>,
     /// The synced properties of the actor's host.
     pub properties: Vec<SyncedProperty>,
+}
+
+/// The state of one user, in a checkpoint. It names nodes as that checkpoint does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedUser {
+    /// The mode that the game has set, if it has set one.
+    pub(crate) mode: Option<UserMode>,
+    /// The actor and the action's id of each slot that the user keeps.
+    pub(crate) slots: Vec<(String, String)>,
+    pub(crate) run: Option<SavedRun>,
+}
+
+/// A run that is under way. The fields are those of a [`Run`](crate::Run).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedRun {
+    pub verb: String,
+    /// A free verb has no actor.
+    pub actor: Option<String>,
+    pub part: Option<String>,
+    pub trigger: Trigger,
+    pub progress: f64,
+    pub elapsed: f64,
+    pub presses: u32,
 }
 
 /// The state of every actor in a level, each known by its path from the level's root.
@@ -71,6 +95,23 @@ impl SavedActor {
             (0.0..=1.0).contains(&state.progress)
                 && timers.iter().all(|left| (0.0..f64::MAX).contains(left))
         })
+    }
+}
+
+impl SavedUser {
+    const KIND: &str = "a user";
+
+    /// Encodes the state for storing.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(self, Self::KIND, USER_VERSION)
+    }
+
+    /// Decodes and checks a stored state.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SavedStateError> {
+        let is_valid = |run: &SavedRun| {
+            (0.0..=1.0).contains(&run.progress) && (0.0..f64::from(f32::MAX)).contains(&run.elapsed)
+        };
+        decode(bytes, Self::KIND, USER_VERSION, |it: &Self| it.run.as_ref().is_none_or(is_valid))
     }
 }
 

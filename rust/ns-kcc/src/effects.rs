@@ -110,6 +110,11 @@ impl CharacterCore {
         Ok(())
     }
 
+    /// Whether the character has been teleported since its last move.
+    pub fn has_just_teleported(&self) -> bool {
+        self.state.pending.has_teleported
+    }
+
     /// Switches moving and colliding on or off. A change stops the character.
     pub fn set_active(&mut self, is_active: bool) {
         if self.state.is_active != is_active {

@@ -63,7 +63,7 @@ pub use host::{
 };
 pub use input::CharacterInput;
 pub use input_range::{InputRange, InputRangeError};
-pub use network::{BeforeRollback, ReckonedCharacter};
+pub use network::{BeforeRollback, ReckonedCharacter, RecordedLists};
 pub use orientation::{LookAngles, Orientation, Turning};
 pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
 pub use processing::{CallStatus, Hook, Hooks, TraceEntry};

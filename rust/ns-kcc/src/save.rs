@@ -100,21 +100,19 @@ impl Character {
         Ok(ENVELOPE.wrap(VERSION, &state.encode(Vec::new(), resolver)?))
     }
 
+    /// Checks that `bytes` are a state that [`Self::load`] can read.
+    pub fn check_saved(bytes: &[u8]) -> Result<(), CharacterError> {
+        let (identities, mut state) = read_payload(&open(bytes)?)?;
+        let is_listed = |reference: StateReference| reference.number() < identities.len() as u64;
+        state.map_references(|it| if is_listed(it) { Ok(0) } else { Err(CharacterError::Damaged) })
+    }
+
     /// Replaces the whole state, with no callback and no event. After an error nothing has changed.
     pub fn load(&self, bytes: &[u8], host: &impl CharacterHost) -> Result<(), CharacterError> {
         if self.is_busy() {
             return Err(CharacterError::Busy("load_state"));
         }
-        let state = match ENVELOPE.open(bytes, 1..=VERSION) {
-            Ok((1, payload)) => self.decode(&migrate_from_version_1(payload)?, host)?,
-            Ok((_, payload)) => self.decode(payload, host)?,
-            Err(EnvelopeError::UnknownVersion { version, is_intact: true })
-                if version > VERSION =>
-            {
-                return Err(CharacterError::NewerFormat { found: version, known: VERSION });
-            }
-            Err(_) => return Err(CharacterError::Damaged),
-        };
+        let state = self.decode(&open(bytes)?, host)?;
         let core = &mut *self.core_mut();
 
         // Until this tick ends, each move up to the latest one that has been made is a replay.
@@ -149,13 +147,7 @@ impl Character {
         bytes: &[u8],
         host: &impl CharacterHost,
     ) -> Result<CharacterState, CharacterError> {
-        let decoded = postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(bytes);
-        let Ok(((identities, mut state), [])) = decoded else {
-            return Err(CharacterError::Damaged);
-        };
-        if !state.is_valid() {
-            return Err(CharacterError::Damaged);
-        }
+        let (identities, mut state) = read_payload(bytes)?;
         state.resolve_identities(&identities, host)?;
         state.remove_missing_objects();
         for processor in &mut state.processors {
@@ -180,6 +172,26 @@ impl Character {
         restored.variables.copy_values_from(&saved.variables);
         restored.source = saved.source;
         restored
+    }
+}
+
+/// The payload of a saved state, in the newest version of the format.
+fn open(bytes: &[u8]) -> Result<Vec<u8>, CharacterError> {
+    match ENVELOPE.open(bytes, 1..=VERSION) {
+        Ok((1, payload)) => migrate_from_version_1(payload),
+        Ok((_, payload)) => Ok(payload.to_vec()),
+        Err(EnvelopeError::UnknownVersion { version, is_intact: true }) if version > VERSION => {
+            Err(CharacterError::NewerFormat { found: version, known: VERSION })
+        }
+        Err(_) => Err(CharacterError::Damaged),
+    }
+}
+
+/// Reads what [`CharacterState::encode`] wrote. The state's ids are still indices into the identities.
+fn read_payload(payload: &[u8]) -> Result<(Vec<Identity>, CharacterState), CharacterError> {
+    match postcard::take_from_bytes::<(Vec<Identity>, CharacterState)>(payload) {
+        Ok(((identities, state), [])) if state.is_valid() => Ok((identities, state)),
+        _ => Err(CharacterError::Damaged),
     }
 }
 

@@ -104,6 +104,15 @@ impl<'a> BitReader<'a> {
         Self { bytes, position: 0 }
     }
 
+    /// A reader that goes on where another has stopped, after [`Self::bits_read`].
+    pub fn from_bit(bytes: &'a [u8], position: usize) -> Self {
+        Self { bytes, position }
+    }
+
+    pub fn bits_read(&self) -> usize {
+        self.position
+    }
+
     /// How many bytes have been read, wholly or in part.
     pub fn bytes_read(&self) -> usize {
         self.position.div_ceil(8)

@@ -9,7 +9,8 @@
 //!    ([`ServerClock`], [`History`](ns_core::History)). What it does control is predicted, by the crate `ns-world`.
 //! 4. All that must not be lost travels in reliable [`Message`]s ([`ReliableChannel`]).
 //!
-//! A [`Session`] joins these parts, and decides which client gets which node.
+//! A [`Session`] joins these parts, and decides which client gets which node. A [`Recorder`] stores what a
+//! spectator would get, and a [`Playback`] shows that in a copy of the [`level`].
 //!
 //! In a steady tick the parts allocate nothing. Messages do, but they are rare.
 
@@ -24,6 +25,7 @@ mod input_buffer;
 mod inputs;
 mod kinematic_state;
 mod layout;
+pub mod level;
 mod lossy_link;
 mod message;
 pub mod quantize;
@@ -50,8 +52,9 @@ pub use rates::RateMeter;
 pub use reliable::{MAX_BACKLOG, ReliableChannel, Segment, Stall};
 pub use session::{
     Audience, Caller, Channel, ConnectionId, Controller, ControllerError, Correction, Multiplayer,
-    Network, NetworkHandle, Past, PlaceInTree, RemoteInput, Replicated, Role, SceneTree, Session,
-    SessionEvent, Sharing, SpawnNotice, Statistics, SyncMode,
+    Network, NetworkHandle, Past, PlaceInTree, Playback, PlaybackScope, Recorder, RecordingError,
+    RecordingReader, RemoteInput, Replicated, RestoreNotice, Role, SceneTree, Session,
+    SessionEvent, Sharing, SpawnNotice, Statistics, SyncMode, Thing,
 };
 pub use settings::{BodyTiming, NetworkBodySettings, NetworkSettings};
 pub use snapshots::{

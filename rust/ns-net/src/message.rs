@@ -5,9 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Malformed, NetId, PathHash, ReplicaId, Segment, SpawnNotice};
+use crate::{Malformed, NetId, PathHash, ReplicaId, RestoreNotice, Segment, SpawnNotice};
 
 /// The version of all that goes over the wire, the systems' own frames and messages included.
+///
+/// Recordings hold public states and the nodes' messages too. A change of those needs a migration there.
 pub const PROTOCOL: u32 = 2;
 /// A batch is closed once it has this many bytes.
 const FULL_BATCH: usize = 16_000;
@@ -38,7 +40,7 @@ impl Greeting {
 }
 
 /// One message between a client and the server.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Message {
     /// The client's first message, and the server's answer to it. It must stay the first variant,
     /// for the same reason that a [`Greeting`] must not change.
@@ -72,6 +74,8 @@ pub enum Message {
     Restored(NetId),
     /// From the server: a script has spawned a node that the client has not subscribed to.
     Spawned(SpawnNotice),
+    /// From the server: a checkpoint has made a branch of the tree again, which the client lacks.
+    BranchRestored(RestoreNotice),
 }
 
 impl Message {

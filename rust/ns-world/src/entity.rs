@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
 use ns_core::{ObjectId, Tick};
+use ns_net::level::Saveable;
 use ns_net::{Audience, Controller, Frame, NetworkHandle, Replicated, Role, SyncMode};
 
 use crate::rollback::rollback_tick;
@@ -90,11 +91,13 @@ impl<T: Simulated> Entity<T> {
     /// The part that this machine's copy of the thing plays.
     pub fn role(thing: &T) -> Role {
         let role = thing.entity().network.role();
-        if role == Role::Authority || thing.is_replicated() { role } else { Role::Authority }
+        let follows =
+            role == Role::Authority || thing.entity().network.is_played() || thing.is_replicated();
+        if follows { role } else { Role::Authority }
     }
 
     fn step(&self, thing: &T, delta: f32) {
-        let Some(delta) = thing.begin_step(delta) else { return };
+        let Some(delta) = thing.begin_step(self.network.own_time(delta)) else { return };
         let role = Self::role(thing);
         let has_simulated = match role {
             Role::Authority => thing.step_as_authority(self.network.remote_input(), delta),
@@ -269,7 +272,7 @@ impl<T: Simulated> Stepped for Driver<T> {
     }
 
     fn draw(self: Rc<Self>, delta: f32) {
-        self.with(|thing| thing.draw(delta));
+        self.with(|thing| thing.draw(thing.entity().network.own_time(delta)));
     }
 }
 
@@ -302,6 +305,10 @@ impl<T: Simulated> Replicated for Driver<T> {
 
     fn set_controller(&self, controller: Controller) {
         self.with(|thing| Entity::set_controller(thing, controller));
+    }
+
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        self.0.upgrade()?.as_saveable()
     }
 
     fn removed(&self, _ancestors: u8) {

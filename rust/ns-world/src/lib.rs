@@ -6,10 +6,12 @@
 //! - [`character`], [`vehicle`] and [`script`] implement that trait. [`BodyFollower`] replicates any other body.
 //! - A client rolls back all that it predicts together: see [`group`].
 //! - Many characters or vehicles are stepped on several threads: see [`parallel`].
+//! - [`checkpoint`] saves and loads all of them in one call.
 //! - [`Engine`] is what the tick needs from a physics engine. Godot implements it in a game, and plain
 //!   Rust does in this crate's tests.
 
 pub mod character;
+pub mod checkpoint;
 mod easing;
 mod entity;
 mod follower;
@@ -34,4 +36,4 @@ pub use rollback::{PredictionCheck, Predictions};
 pub use schedule::{Phase, ScheduleHandle, Stepped};
 pub use simulated::{Integration, Simulated};
 pub use space::WorldSpace;
-pub use tick::{Engine, TickStage, World};
+pub use tick::{Engine, TickMoment, TickStage, World};

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use glam::Affine3A;
 use ns_core::{ObjectId, Tick};
+use ns_net::level::Saveable;
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
 use crate::{Entity, GroupBody, ParallelStep, Phase};
@@ -122,6 +123,11 @@ pub trait Simulated: Sized + 'static {
 
     /// The parts of the thing's step, if one of those can run on another thread.
     fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
+        None
+    }
+
+    /// The thing's part in checkpoints. A thing that has none is not recorded either.
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
         None
     }
 

@@ -27,6 +27,18 @@ pub enum TickStage {
     AfterPhysics,
 }
 
+/// When in a tick a listener is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TickMoment {
+    /// Before the game's scripts. A playback moves on then.
+    Start,
+    /// Once every node is where it is going to be drawn. A recorder notes them then.
+    End,
+}
+
+/// A function that is called in each tick, for as long as it lives.
+type Listener = (TickMoment, Weak<dyn Fn()>);
+
 /// What the tick needs from the engine. Each method acts on every physics space.
 pub trait Engine: Threads {
     /// Arranges for a call of [`World::tick`] with `stage`, later in this tick.
@@ -61,6 +73,7 @@ pub struct World {
     postponed: RefCell<Vec<Weak<dyn Stepped>>>,
     /// Queues the messages of the nodes that do not travel in snapshots. Scripts may run.
     publish: Box<dyn Fn()>,
+    listeners: RefCell<Vec<Listener>>,
 }
 
 impl World {
@@ -74,6 +87,7 @@ impl World {
 
                 // 2. A server records that state and sends it. Every peer reads what has arrived.
                 self.network.exchange_packets();
+                self.call_listeners(TickMoment::Start);
 
                 // 3. A client corrects all that it predicts, before scripts see it.
                 self.update_predicted_groups(delta);
@@ -86,7 +100,10 @@ impl World {
 
                 // 6. Step the entities.
                 self.engine.with_updated_scene(&mut || self.step_members(delta));
-                if !self.postponed.borrow().is_empty() {
+                let waits_for_tweens = !self.postponed.borrow().is_empty()
+                    || !self.listeners_at(TickMoment::End).is_empty()
+                        && self.engine.has_running_tweens();
+                if waits_for_tweens {
                     self.engine.request_stage(TickStage::AfterTweens, delta);
                 } else if self.engine.has_solved_contacts() {
                     self.engine.request_stage(TickStage::BeforePhysics, delta);
@@ -95,11 +112,17 @@ impl World {
                 // 7. Send what has changed in the nodes that do not travel in snapshots.
                 (self.publish)();
                 self.network.send_messages();
+                if !waits_for_tweens {
+                    self.call_listeners(TickMoment::End);
+                }
             }
 
             // 8. Tweens move their platforms, and then the characters on those are stepped.
             TickStage::AfterTweens => {
-                self.engine.with_updated_scene(&mut || self.step_postponed(delta));
+                if !self.postponed.borrow().is_empty() {
+                    self.engine.with_updated_scene(&mut || self.step_postponed(delta));
+                }
+                self.call_listeners(TickMoment::End);
                 self.engine.disable_solved_contacts();
             }
 
@@ -119,6 +142,26 @@ impl World {
     pub fn predicted_nodes(&self, session: &Rc<Session>) -> Vec<ObjectId> {
         let candidates = self.group_candidates(session, false);
         candidates.iter().filter_map(GroupCandidate::predicted_node).collect()
+    }
+
+    /// Has `listener` called in each tick, for as long as it lives. It may run scripts.
+    pub fn add_listener(&self, moment: TickMoment, listener: &Rc<dyn Fn()>) {
+        let mut listeners = self.listeners.borrow_mut();
+        listeners.retain(|(_, listener)| listener.strong_count() > 0);
+        listeners.push((moment, Rc::downgrade(listener)));
+    }
+
+    fn listeners_at(&self, moment: TickMoment) -> Vec<Rc<dyn Fn()>> {
+        let listeners = self.listeners.borrow();
+        listeners
+            .iter()
+            .filter(|(own, _)| *own == moment)
+            .filter_map(|(_, it)| it.upgrade())
+            .collect()
+    }
+
+    fn call_listeners(&self, moment: TickMoment) {
+        self.listeners_at(moment).iter().for_each(|listener| listener());
     }
 
     fn update_predicted_groups(&self, delta: f32) {
@@ -202,6 +245,7 @@ impl World {
             groups: RefCell::default(),
             postponed: RefCell::default(),
             publish,
+            listeners: RefCell::default(),
         }
     }
 

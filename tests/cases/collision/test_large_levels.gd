@@ -60,7 +60,9 @@ func test_a_far_block_that_arrives_under_a_character_lifts_it_by_the_next_tick()
 	var under := Vector3(0.5, -0.45, 0.5)
 	for is_a_chunk in [true, false]:
 		for way in ["moved", "enabled", "replaced"]:
-			var level: Node3D = add(Levels.chunk(COLUMNS, 1) if is_a_chunk else Levels.tiles(COLUMNS))
+			var level: Node3D = add(
+				Levels.chunk(COLUMNS, 1) if is_a_chunk else Levels.tiles(COLUMNS)
+			)
 			# This one is three metres away, so the mirror has it.
 			var block: Node3D = level.get_child(COLUMNS * 10 + 13)
 			var collider: CollisionShape3D = block if is_a_chunk else block.get_child(0)

@@ -39,8 +39,8 @@ func _add_crowd(level: Node) -> Array:
 	return crowd
 
 
-## Plays one game, and returns all that the characters did. With `is_manual`, the test steps them one
-## after the other.
+## Plays one game, and returns all that the characters did. With `is_manual`, the test steps them
+## one after the other.
 func _play(is_manual: bool, has_crates: bool) -> Array:
 	var level: Node = add(_build_level(has_crates))
 	var crowd := _add_crowd(level)
@@ -140,3 +140,13 @@ func test_a_character_under_another_is_carried_as_when_there_are_few():
 	walkers[0].add_child(child)
 	await seconds(1.0)
 	check_near(child.global_position.z, walkers[0].position.z, 1e-3)
+
+
+func test_a_character_that_another_one_removes_or_teleports_does_not_tell_of_its_landing():
+	add(Level.ground(800.0))
+	var crowd := range(30).map(func(index): return spawn(Vector3(5 * index, 1, 0)))
+	var landings := crowd.map(func(kcc): return record(kcc.landed))
+	crowd[0].landed.connect(func(_speed): crowd[1].free())
+	crowd[0].landed.connect(func(_speed): crowd[2].teleport(Vector3(0, 50, 9)))
+	await ticks(30)
+	check_eq(landings.slice(0, 4).map(func(heard): return heard.size()), [1, 0, 0, 1])

@@ -167,4 +167,6 @@ func test_a_predicted_neighbour_keeps_its_private_variables():
 	copies[0].data.set_state(&"secret", 7, copies[0].processors[-1])
 	await settle()
 	check_eq(_group(), ["Neighbour", "Player"])
-	check_eq(copies.map(func(kcc): return kcc.data.get_state(&"secret", kcc.processors[-1])), [7, 0, 7])
+	check_eq(
+		copies.map(func(kcc): return kcc.data.get_state(&"secret", kcc.processors[-1])), [7, 0, 7]
+	)

@@ -140,7 +140,8 @@ func _wait_for_budget():
 		body.linear_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 		return body
 	var crates := range(30).map(
-		func(index): return everywhere("Crate%d" % index, build.bind(Vector3(1, 1 + index * 0.5, 0)))
+		func(index):
+			return everywhere("Crate%d" % index, build.bind(Vector3(1, 1 + index * 0.5, 0)))
 	)
 	everywhere("Player", pedestrian.bind(1))
 	await settle()

@@ -26,9 +26,9 @@ const TRUCK_ROOM := Vector3(3.5, 4, 24)
 const MAX_TRIES := 20
 
 var _game: Node
-## The last saved game: the level's state, and the state of each thing.
-var _saved_level: PackedByteArray
-var _saved_things := {}
+## The last checkpoint, and the things that the town had then.
+var _checkpoint: PackedByteArray
+var _saved_things := []
 
 
 func _init(game: Node):
@@ -84,39 +84,23 @@ func _roll_vehicle():
 
 func _save():
 	_game.count("saves")
-	_saved_level = NsInteractableActor.save_level(_game.towns[0])
-	_saved_things.clear()
+	_checkpoint = NsWorld.save(_game.towns[0])
+	_saved_things = _game.things.duplicate()
 	for thing in _game.things:
-		var node: Node3D = thing.on(0)
 		thing.note(_game.tick, "is saved")
-		if node.has_method("save_state"):
-			_saved_things[thing] = node.save_state()
-		elif node is RigidBody3D:
-			_saved_things[thing] = [
-				node.global_transform, node.linear_velocity, node.angular_velocity
-			]
 
 
-## Loads the things in a random order. With no saved game, it saves one.
+## With no checkpoint, it saves one.
 func _load():
 	if _saved_things.is_empty():
 		_save()
 		return
 	_game.count("loads")
-	NsInteractableActor.load_level(_game.towns[0], _saved_level)
-	var waiting: Array = _game.things.duplicate()
-	while waiting:
-		var thing: Thing = waiting.pop_at(_game.random.randi() % waiting.size())
-		var node := thing.on(0)
-		var state = _saved_things.get(thing)
+	for thing in _game.things:
 		thing.note(_game.tick, "is loaded")
 		mark_placed(thing)
-		if state is PackedByteArray and not node.load_state(state):
-			_game.add_fault("loading", "a saved state was refused", [thing])
-		elif state is Array:
-			node.global_transform = state[0]
-			node.linear_velocity = state[1]
-			node.angular_velocity = state[2]
+	if not NsWorld.load(_game.towns[0], _checkpoint):
+		_game.add_fault("loading", "a checkpoint was refused", [])
 
 
 func _replace_player():
@@ -136,7 +120,7 @@ func _replace_vehicle():
 		_game.spawn_vehicle(model, pose)
 
 
-## The saved game is dropped, since it has no place for what is spawned instead.
+## The checkpoint is dropped, since the spawner's function makes scenes that no file holds.
 func _free(thing: Thing):
 	_announce(thing, "is freed")
 	for player in _game.of_kind(Thing.Kind.PLAYER):

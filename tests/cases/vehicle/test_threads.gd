@@ -38,7 +38,9 @@ func _drive(count: int, watched_count: int, has_planks: bool) -> Array:
 		if lane % FEW == 1:
 			level.add_child(Level.box(Vector3(10, 0.24, 1), ahead))
 		elif lane % FEW == 2:
-			cars[lane].set_script(script_from("extends NsVehicle\nfunc _vehicle_step(_delta): pass"))
+			cars[lane].set_script(
+				script_from("extends NsVehicle\nfunc _vehicle_step(_delta): pass")
+			)
 		elif lane % FEW == 3 and has_planks:
 			level.add_child(RigidBody3D.new())
 			level.get_child(-1).add_child(Level.collider(Vector3(4, 0.06, 1)))

@@ -25,3 +25,8 @@ mod signals;
 pub fn publish() {
     ns_interaction::publish_changes(&game::GodotGame);
 }
+
+/// The places from which the game has removed branches with actors.
+pub fn removed_nodes() -> Vec<ns_net::level::Place> {
+    ns_interaction::removed_nodes(&game::GodotGame)
+}

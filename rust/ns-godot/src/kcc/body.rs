@@ -7,7 +7,7 @@
 use std::cell::Cell;
 
 use glam::{Affine3A, BVec3};
-use godot::classes::physics_server_3d::{BodyMode, BodyState};
+use godot::classes::physics_server_3d::BodyMode;
 use godot::classes::{CapsuleShape3D, Engine, PhysicsServer3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
@@ -18,6 +18,7 @@ use ns_world::character::{CapsuleSize, CharacterBody, NodePose};
 use super::node::KccNode;
 use crate::mirror::body_id;
 use crate::support::convert::{ANGULAR_AXES, LINEAR_AXES, ToCore, ToEngine};
+use crate::support::teleport::teleport_if_kinematic;
 
 /// The index of the capsule among the body's shapes.
 const CAPSULE_INDEX: i32 = 0;
@@ -163,14 +164,9 @@ impl CharacterBody for KccNode {
         parent.is_none_or(|parent| parent.get_global_transform().to_core().inverse().is_finite())
     }
 
-    /// Puts the body at `pose` with no motion in between. It is static meanwhile, since a kinematic body
-    /// would get there by a velocity.
     fn teleport_body(&self, pose: Affine3A) {
         let Some(node) = self.body().filter(|node| node.is_inside_tree()) else { return };
-        let mut server = PhysicsServer3D::singleton();
-        server.body_set_mode(self.rid, BodyMode::STATIC);
-        server.body_set_state(self.rid, BodyState::TRANSFORM, &pose.to_engine().to_variant());
-        server.body_set_mode(self.rid, BodyMode::KINEMATIC);
+        teleport_if_kinematic(self.rid, pose.to_engine());
         node.clone().reset_physics_interpolation();
     }
 

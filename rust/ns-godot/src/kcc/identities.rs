@@ -1,7 +1,7 @@
 //! How a saved state or a snapshot names nodes, resources and bodies.
 //!
 //! In a saved state, a node's path starts at the character's viewport. So the state also fits another
-//! world that is built alike. In a snapshot, the session names the node.
+//! world that is built alike. A checkpoint and a snapshot each have their own names for nodes.
 //!
 //! A saved state is refused if it holds something that cannot be named. A snapshot leaves that thing out,
 //! and logs an error, because the rest of the state must still get through.
@@ -18,6 +18,7 @@ use super::host::KccHost;
 use super::processors::as_plain_stock;
 use super::provider::KCCProcessorProvider;
 use crate::mirror::{ServerHandle, body_id};
+use crate::network;
 use crate::support::ids::{find_object, id_in_variant, object_id, variant_of};
 use crate::support::report;
 
@@ -66,7 +67,16 @@ impl IdentityResolver for KccHost<'_> {
 
 impl KccHost<'_> {
     fn is_for_network(&self) -> bool {
-        self.purpose == IdentityPurpose::Network
+        matches!(self.purpose, IdentityPurpose::Network)
+    }
+
+    /// A checkpoint or a recording can use a resource that the game has loaded or has allowed, and no other.
+    fn may_load(&self, path: &str) -> bool {
+        let is_from_file = matches!(self.purpose, IdentityPurpose::Checkpoint(_))
+            || self.simulation.entity.network.is_played();
+        !is_from_file
+            || network::is_allowed_file(path)
+            || ResourceLoader::singleton().has_cached(path)
     }
 
     /// Whether the snapshot that is being encoded is for a client that must not know of this thing.
@@ -160,6 +170,9 @@ impl KccHost<'_> {
                 let list = self.processor_list(provider.as_deref()).unwrap_or_default();
                 Ok(of_kind(&list, kind).nth(*number as usize).and_then(hold))
             }
+            Identity::Resource(path) if !self.may_load(path) => Err(format!(
+                "its modifier \"{path}\" is a file that the game has not passed to NsWorld.allow()"
+            )),
             Identity::Resource(path) => {
                 match load_resource(path).and_then(|it| hold(it.to_variant())) {
                     Some(id) => Ok(Some(id)),
@@ -177,18 +190,22 @@ impl KccHost<'_> {
     }
 
     fn path_of(&self, node: &Gd<Node>) -> Option<String> {
-        if self.is_for_network() {
-            return self.simulation.entity.network.name_of(object_id(node));
+        match &self.purpose {
+            IdentityPurpose::Network => self.simulation.entity.network.name_of(object_id(node)),
+            IdentityPurpose::Checkpoint(names) => names.name_of(object_id(node)),
+            IdentityPurpose::Saving => {
+                let viewport = self.kcc.body()?.get_viewport()?;
+                node.is_inside_tree().then(|| viewport.get_path_to(node).to_string())
+            }
         }
-        let viewport = self.kcc.body()?.get_viewport()?;
-        node.is_inside_tree().then(|| viewport.get_path_to(node).to_string())
     }
 
     fn node_at(&self, path: &str) -> Option<Gd<Node>> {
-        if self.is_for_network() {
-            return find_object(self.simulation.entity.network.find(path)?);
+        match &self.purpose {
+            IdentityPurpose::Network => find_object(self.simulation.entity.network.find(path)?),
+            IdentityPurpose::Checkpoint(names) => find_object(names.find(path)?),
+            IdentityPurpose::Saving => self.kcc.body()?.get_viewport()?.get_node_or_null(path),
         }
-        self.kcc.body()?.get_viewport()?.get_node_or_null(path)
     }
 
     /// The processors of the provider at `path`. With no path, they are the character's own.

@@ -36,7 +36,7 @@ mod shape_owners;
 
 use std::sync::{Arc, OnceLock};
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D, ProjectSettings, Shape3D, World3D};
 use godot::prelude::*;
@@ -240,6 +240,20 @@ impl SpaceMirror {
         for (id, body) in &self.bodies {
             if body.object_id == Some(object) {
                 self.context.scene.mark_changed(*id);
+            }
+        }
+    }
+
+    /// Reads every body anew, and takes each that has another pose to have been put there, at rest.
+    pub fn note_jumps(&mut self) {
+        self.refresh(RefreshDepth::Quick);
+        let scene = &mut self.context.scene;
+        for id in self.bodies.keys() {
+            if scene.body(*id).is_some_and(|body| body.kind != BodyKind::Rigid)
+                && let Some(motion) = scene.motion(*id, None).copied()
+            {
+                let at_rest = Motion { linear: Vec3::ZERO, angular: Vec3::ZERO, ..motion };
+                scene.rewrite_motion(*id, scene.tick().saturating_sub(1), at_rest);
             }
         }
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use glam::Affine3A;
 use godot::classes::notify::NodeNotification;
 use godot::classes::rigid_body_3d::FreezeMode;
-use godot::classes::{PhysicsBody3D, PhysicsServer3D, RigidBody3D};
+use godot::classes::{AnimatableBody3D, PhysicsBody3D, PhysicsServer3D, RigidBody3D};
 use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_net::{BodyTiming, KinematicState, NetworkBodySettings, Role, SyncMode};
@@ -21,6 +21,7 @@ use crate::support::freeze::Freezer;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report;
 use crate::support::settings::{Configured, SharedSettings, settings_class};
+use crate::support::teleport::teleport_if_kinematic;
 use crate::support::tree::joints_on;
 
 const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
@@ -200,6 +201,35 @@ impl FollowerNode for ParentNode {
         }
         if let Some(membership) = &*self.membership.borrow() {
             membership.space().note_moved();
+        }
+    }
+
+    fn jump_to(&self, state: &KinematicState) {
+        self.without_sync_to_physics(&|| self.move_to(state, true));
+        let Some(node) = find_object::<Node>(self.id.get()) else { return };
+        let below = node.find_children_ex("*").type_("PhysicsBody3D").owned(false).done();
+        let bodies = below.iter_shared().chain([node]).filter_map(|node| node.try_cast().ok());
+        for body in bodies.filter(|body: &Gd<PhysicsBody3D>| body.is_inside_tree()) {
+            teleport_if_kinematic(body.get_rid(), body.get_global_transform());
+        }
+    }
+
+    fn without_sync_to_physics(&self, move_node: &dyn Fn()) {
+        let body = find_object::<AnimatableBody3D>(self.id.get());
+        let Some(mut body) = body.filter(|body| body.is_sync_to_physics_enabled()) else {
+            return move_node();
+        };
+        body.set_sync_to_physics(false);
+        move_node();
+        if body.is_instance_valid() {
+            body.force_update_transform();
+            body.set_sync_to_physics(true);
+        }
+    }
+
+    fn set_simulated(&self, is_simulated: bool) {
+        if let Some(mut body) = find_object::<RigidBody3D>(self.id.get()) {
+            body.set_freeze_enabled(!is_simulated);
         }
     }
 

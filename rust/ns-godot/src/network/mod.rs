@@ -1,10 +1,14 @@
 //! Joins the sessions of `ns-net` to Godot's scene tree and multiplayer API.
 //!
 //! - [`tree`] and [`multiplayer`] implement the two traits that a session needs.
+//! - [`level_editor`] implements the one that checkpoints and recordings need besides.
 //! - The classes are `NsNetwork`, `NsNetworkBody` and `NsLinkSimulator`.
 
+mod allowed_files;
+mod authored_branches;
 mod body;
 mod class;
+mod level_editor;
 mod monitors;
 mod multiplayer;
 mod rewind;
@@ -23,6 +27,7 @@ use godot::prelude::*;
 use ns_core::Tick;
 use ns_net::{Controller, NetworkHandle, SceneTree as _, Session};
 
+pub use self::allowed_files::{allow_files, is_allowed_file};
 pub use self::body::{
     TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body, set_rigid_body_source,
 };

@@ -40,14 +40,7 @@ pub fn spawn_scene(
         parent.remove_child(&earlier);
     }
     root.set_name(&name);
-    let parent_pose = match parent.clone().try_cast::<Node3D>() {
-        Ok(parent) if !root.is_set_as_top_level() => parent.get_global_transform().to_core(),
-        _ => Affine3A::IDENTITY,
-    };
-    let local_pose = parent_pose.inverse() * pose;
-    if local_pose.is_finite() {
-        root.set_transform(local_pose.to_engine());
-    }
+    set_pose_under(&mut root, &parent, pose);
 
     parent.add_child(&root);
     if !root.is_instance_valid() {
@@ -58,4 +51,16 @@ pub fn spawn_scene(
         return Err("the parent is busy with its children, as it is during their _ready()");
     }
     Ok(root)
+}
+
+/// Gives `node` the transform with which it will have the global `pose` once it has been added to `parent`.
+pub(super) fn set_pose_under(node: &mut Gd<Node3D>, parent: &Gd<Node>, pose: Affine3A) {
+    let parent_pose = match parent.clone().try_cast::<Node3D>() {
+        Ok(parent) if !node.is_set_as_top_level() => parent.get_global_transform().to_core(),
+        _ => Affine3A::IDENTITY,
+    };
+    let local_pose = parent_pose.inverse() * pose;
+    if local_pose.is_finite() {
+        node.set_transform(local_pose.to_engine());
+    }
 }

@@ -1,14 +1,16 @@
 //! Godot's scene tree, as the sessions see it.
 
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
 use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::{Engine, SceneMultiplayer, Viewport};
 use godot::prelude::*;
 use ns_core::{ObjectId, PeerId, SERVER, Tick};
+use ns_net::level::LevelEditor;
 use ns_net::{Multiplayer, PlaceInTree, Session};
 
+use super::level_editor::GodotLevelEditor;
 use super::multiplayer::GodotMultiplayer;
 use super::spawning::{is_spawnable_file, spawn_scene};
 use crate::runtime;
@@ -110,6 +112,10 @@ impl ns_net::SceneTree for GodotTree {
             runtime::registry::<Once>().error(&message, &parent, &message);
         };
         result.map_err(report).ok().map(|root| object_id(&root))
+    }
+
+    fn editor(&self) -> Option<Rc<dyn LevelEditor>> {
+        Some(Rc::new(GodotLevelEditor))
     }
 
     fn free(&self, node: ObjectId) {

@@ -302,6 +302,11 @@ impl ScriptNode for PredictedNode {
         }
     }
 
+    fn own_file(&self) -> Option<String> {
+        Some(self.host()?.get_scene_file_path().to_string())
+            .filter(|it| network::is_spawnable_file(it))
+    }
+
     fn file_of(&self, scene: &Gd<PackedScene>) -> Option<String> {
         let file = scene.get_path().to_string();
         if !network::is_spawnable_file(&file) {

@@ -3,8 +3,9 @@
 //! `FileAccess` is not used, because it empties the old file first, and reports no error that comes
 //! when its buffer is flushed.
 
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::PathBuf;
 
 use godot::classes::{ProjectSettings, ResourceUid};
 use godot::global::Error;
@@ -13,9 +14,18 @@ use ns_core::atomic_file;
 
 /// Replaces the file at `path`, or creates it. After an error the old file is as it was.
 pub fn write(path: &GString, bytes: &[u8]) -> io::Result<()> {
+    atomic_file::write(&system_path(path), bytes)
+}
+
+/// As [`write`], and returns the file, open to have more added.
+pub fn begin(path: &GString, bytes: &[u8]) -> io::Result<File> {
+    write(path, bytes)?;
+    File::options().append(true).open(system_path(path))
+}
+
+fn system_path(path: &GString) -> PathBuf {
     let path = ResourceUid::ensure_path(path).replace("\\", "/");
-    let path = ProjectSettings::singleton().globalize_path(&path);
-    atomic_file::write(Path::new(&path.to_string()), bytes)
+    ProjectSettings::singleton().globalize_path(&path).to_string().into()
 }
 
 /// The code that a script gets for a failure of [`write`].

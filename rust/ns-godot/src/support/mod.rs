@@ -13,6 +13,7 @@ pub mod setters;
 pub mod settings;
 pub mod synced_properties;
 pub mod tables;
+pub mod teleport;
 pub mod threads;
 pub mod tree;
 pub mod variables;

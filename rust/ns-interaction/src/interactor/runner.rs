@@ -8,6 +8,7 @@
 
 use super::Interactor;
 use crate::action::TIME_TOLERANCE;
+use crate::saved::SavedRun;
 use crate::{
     Action, Authority, InteractionGame, RcCell, Refusal, Run, RunId, RunOrigin, RunStatus,
     SmallList, StartOptions, Target, Trigger, UserEvent,
@@ -32,6 +33,35 @@ impl<G: InteractionGame> Interactor<'_, G> {
     pub fn start_verb(&self, run: &G::Run) {
         let is_server = self.game.role(self.id).is_server;
         self.start_or_refuse(run, if is_server { Ok(()) } else { Err(Refusal::NotAllowed) });
+    }
+
+    /// Starts a saved run anew, with the progress that it had.
+    ///
+    /// Nobody holds its key now, so it goes on as a script's run does. Only a mash still needs its player.
+    pub(crate) fn resume_run(&self, target: Target, saved: &SavedRun) -> Result<(), Refusal> {
+        self.check_may_start(RunOrigin::Script, false)?;
+        let mut run = Run::of_offer(self.id, self.resolve(target, &saved.verb)?, RunOrigin::Script);
+        self.prepare_run(&mut run, saved.trigger != Trigger::Mash)?;
+        if run.takes_no_time() {
+            // The action has been edited, and would now have its effect at once.
+            return Err(Refusal::TargetChanged);
+        }
+        if run.trigger == Trigger::Mash {
+            let is_here = self.game.role(self.id).is_controller;
+            run.origin = if is_here { RunOrigin::Input } else { RunOrigin::Client };
+        }
+        run.progress = saved.progress;
+        run.elapsed = saved.elapsed;
+        run.last_press_time = saved.elapsed;
+        run.presses = saved.presses;
+
+        let run = self.game.new_run(run);
+        self.check_start(&run)?;
+        if let Some(action) = self.action_with_shared_progress(&run) {
+            action.borrow_mut().state.progress = saved.progress;
+        }
+        self.begin_run(&run);
+        Ok(())
     }
 
     /// Marks the user's run as interrupted. It ends at once if its action or a condition forbids
@@ -121,7 +151,11 @@ impl<G: InteractionGame> Interactor<'_, G> {
         self.user.borrow_mut().reentry.start_depth += 1;
         match checked.and_then(|()| self.check_start(run)) {
             Ok(()) if run.borrow().is_predicted => self.begin_predicted_run(run),
-            Ok(()) => self.begin_run(run),
+            Ok(()) => {
+                self.begin_run(run);
+                // The press that starts a mash is its first.
+                self.count_mash_press(run);
+            }
             Err(refusal) => self.finish(run, RunStatus::Refused, Some(refusal)),
         }
         self.user.borrow_mut().reentry.start_depth -= 1;
@@ -168,8 +202,6 @@ impl<G: InteractionGame> Interactor<'_, G> {
             return self.complete(handle);
         }
         self.refresh();
-        // The press that starts a mash is its first.
-        self.count_mash_press(handle);
     }
 
     /// Advances a run that this machine decides by one tick.

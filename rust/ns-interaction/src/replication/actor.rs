@@ -4,8 +4,10 @@
 //! from that. A user that is not relevant to a client is left out of what that client gets.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId, SERVER};
+use ns_net::level::Saveable;
 use ns_net::{Replicated, Role};
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +20,7 @@ use crate::{
 };
 
 /// An actor's state as clients know it, or the part of that which has changed.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ActorReport {
     is_enabled: bool,
     actions: Vec<ActionReport>,
@@ -37,6 +39,15 @@ impl ActorReport {
             action.slots.retain(|slot| !hidden.contains(&slot.user));
         }
         report
+    }
+
+    /// Takes in a `later` report, which is `age` seconds old.
+    fn update(&mut self, later: Self, age: f32) {
+        self.is_enabled = later.is_enabled;
+        self.actions.retain(|own| later.actions.iter().all(|it| it.id != own.id));
+        self.actions.extend(later.actions.into_iter().map(|action| action.aged(age)));
+        self.properties.retain(|own| later.properties.iter().all(|it| it.0 != own.0));
+        self.properties.extend(later.properties);
     }
 
     /// What a client that has been sent `old` still needs. `None` if it needs nothing.
@@ -330,6 +341,22 @@ impl<G: InteractionScene> Replicated for SceneActor<G> {
 
     fn receive(&self, sender: PeerId, message: &[u8]) -> bool {
         sender == SERVER && self.apply_message(message).is_some()
+    }
+
+    fn catch_up(&self, messages: &[(f32, &[u8])]) {
+        let mut outcome = ActorReport::default();
+        for (age, message) in messages {
+            if let Ok(ActorMessage::Restore(report) | ActorMessage::Change(report)) =
+                postcard::from_bytes(message)
+            {
+                outcome.update(report, *age);
+            }
+        }
+        self.apply_report(outcome, true);
+    }
+
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        Some(self)
     }
 
     fn removed(&self, ancestors: u8) {

@@ -8,8 +8,10 @@
 //! | The server | Every client | The [`ReplicatedSettings`] and the ignore list |
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use ns_core::{ObjectId, PeerId, SERVER, Tick};
+use ns_net::level::Saveable;
 use ns_net::{Controller, Replicated, Role};
 use serde::{Deserialize, Serialize};
 
@@ -344,6 +346,33 @@ impl<G: InteractionScene> Replicated for SceneUser<G> {
         if peer == Self::requesting_peer(self) {
             self.rules().vacate_all();
         }
+    }
+
+    fn catch_up(&self, messages: &[(f32, &[u8])]) {
+        let mut settings = None;
+        let mut ignored_names = Vec::new();
+        let mut public_run = PublicRun::Idle;
+        for (age, message) in messages {
+            match postcard::from_bytes(message) {
+                Ok(UserMessage::Settings(newer)) => settings = Some(newer),
+                Ok(UserMessage::IgnoreList(newer)) => ignored_names = newer,
+                Ok(UserMessage::Report(report)) if report.is_valid() => {
+                    if let UserReport::PublicRun(newer) = report {
+                        public_run = newer.aged(*age);
+                    }
+                }
+                _ => {}
+            }
+        }
+        if let Some(settings) = settings {
+            self.apply_settings(&settings);
+        }
+        self.apply_ignore_list(ignored_names);
+        self.rules().receive_report(UserReport::PublicRun(public_run));
+    }
+
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        Some(self)
     }
 
     fn receive(&self, sender: PeerId, message: &[u8]) -> bool {

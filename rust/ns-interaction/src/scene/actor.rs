@@ -86,6 +86,7 @@ impl<G: InteractionScene> SceneActor<G> {
 
     /// Advances the timers of the actor's actions, and frees the seats of users that have gone.
     pub fn tick(&self, delta: f32) {
+        let delta = self.network.own_time(delta);
         self.apply_pending_reports();
         for (key, action) in self.actions() {
             let had_timer = action.borrow().has_running_timer();

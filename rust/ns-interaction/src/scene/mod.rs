@@ -8,10 +8,12 @@
 //! | [`seats`] | Keeps kept slots in line with where characters sit |
 //! | [`removals`] | Remembers what the game has removed |
 //! | [`levels`] | Saves and loads all actors of a level |
+//! | [`checkpoints`] | Saves and loads one actor or user as part of a checkpoint |
 //!
 //! The module `replication` adds their messages to each other on a network.
 
 mod actor;
+mod checkpoints;
 mod events;
 mod levels;
 pub(crate) mod removals;
@@ -28,7 +30,7 @@ pub use self::actor::{SceneActor, action_progress, vacate_action};
 pub use self::events::dispatch_event;
 pub use self::levels::{load_level, save_level};
 use self::removals::RemovalLog;
-pub use self::removals::record_exit;
+pub use self::removals::{record_exit, removed_nodes};
 pub use self::seats::{SeatedCharacter, follow_seat};
 pub use self::user::SceneUser;
 use crate::replication::PublishQueue;

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 
 use ns_core::ObjectId;
 use ns_net::Role;
+use ns_net::level::Place;
 
 use super::{InteractionScene, NodeKind, SceneActor, branch};
 use crate::ActorId;
@@ -55,6 +56,17 @@ pub fn record_exit(game: &impl InteractionScene, old_ancestry: &[ObjectId]) {
     {
         actor.taken_pickup.set(Some(TakenPickup { holder, height }));
     }
+}
+
+/// The places of the branches with actors that the game has removed from any level, apart from pawns.
+pub fn removed_nodes(game: &impl InteractionScene) -> Vec<Place> {
+    let mut places = Vec::new();
+    for (holder, lost) in game.scene_state().removals.borrow().iter() {
+        let is_gone = |it: &RemovedBranch| !it.has_pawn && !game.tree().is_in_tree(it.top);
+        let names = lost.iter().filter(|(_, branch)| is_gone(branch)).map(|(name, _)| name);
+        places.extend(names.map(|name| Place { parent: *holder, name: name.clone() }));
+    }
+    places
 }
 
 /// Removes an actor on the clients too, if it is a used pickup that a script has queued for

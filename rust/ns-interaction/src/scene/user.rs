@@ -126,7 +126,7 @@ impl<G: InteractionScene> SceneUser<G> {
             }
         }
         run_sensors(self.rules().state().senses() && self.announced_control.get().is_here);
-        self.rules().tick(delta);
+        self.rules().tick(self.network.own_time(delta));
     }
 
     /// Whether the user's node is in the tree and is not about to be freed. The state's `is_in_world`

@@ -17,4 +17,5 @@ mod public;
 mod reckoning;
 
 pub use self::owner::BeforeRollback;
+pub use self::public::RecordedLists;
 pub use self::reckoning::ReckonedCharacter;

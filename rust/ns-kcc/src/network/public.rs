@@ -63,12 +63,12 @@ pub(super) struct PublicCharacterState {
 ///
 /// With a carrier, the position and the two yaws are in the carrier's space. The last words then hold
 /// the position in the world and the carrier's yaw, for a peer that does not have that carrier.
-fn pack_words(state: &CharacterState) -> Vec<i32> {
+fn pack_words(state: &CharacterState, carrier: Option<CharacterCarrier>) -> Vec<i32> {
     let CharacterState { data, orientation, event_counts, .. } = state;
     let mut position = data.target_position;
     let mut fallback_position = Vec3::ZERO;
     let mut carrier_yaw = 0.0;
-    if let Some(carrier) = state.carrier {
+    if let Some(carrier) = carrier {
         fallback_position = position;
         position = carrier.pose.inverse().transform_point3(position);
         carrier_yaw = carrier.yaw(orientation.up);
@@ -87,7 +87,7 @@ fn pack_words(state: &CharacterState) -> Vec<i32> {
         | i32::from(data.is_crouching) << 1
         | i32::from(data.is_on_ledge) << 2
         | i32::from(data.is_crushed) << 3
-        | i32::from(state.carrier.is_some()) << 4
+        | i32::from(carrier.is_some()) << 4
         | i32::from(state.is_active) << 5
         | i32::from(state.is_input_enabled) << 6
         | i32::from(state.is_solid()) << SOLID_BIT;
@@ -174,21 +174,66 @@ impl Character {
         let state = &self.core().state;
         let carrier =
             state.carrier.and_then(|it| resolver.identify(StateReference::Body(it.body)).ok());
-        let carrier_bytes =
-            postcard::to_stdvec(&carrier.unwrap_or(Identity::Gone)).unwrap_or_default();
-        // The lists are sent as an otherwise empty state, which reuses the saved format.
-        let lists = CharacterState {
-            seat: state.seat,
-            modifiers: state.modifiers.clone(),
-            sources: state.sources.clone(),
-            processors: state.processors.iter().map(without_private_variables).collect(),
-            // The age would change the bytes on every tick.
-            impacts: ImpactLog { age: 0.0, ..state.impacts.clone() },
-            ..CharacterState::default()
-        };
-        let bytes = lists.encode(carrier_bytes, resolver)?;
-        Ok(Frame { words: pack_words(state), bytes, layout: Layout::Walker })
+        let bytes = pack_lists(state, carrier.unwrap_or(Identity::Gone), resolver)?;
+        Ok(Frame { words: pack_words(state, state.carrier), bytes, layout: Layout::Walker })
     }
+
+    /// As [`Self::pack_public`], for a recording. That has every tick of every body, so the position needs
+    /// no carrier.
+    pub fn pack_recorded(
+        &self,
+        resolver: &impl IdentityResolver,
+        lists: &mut RecordedLists,
+    ) -> Result<Frame, CharacterError> {
+        let state = &self.core().state;
+        let has_public_variables =
+            state.processors.iter().any(|processor| !processor.declared.public_names.is_empty());
+        if has_public_variables || !lists.summary.iter().copied().eq(summary_of_lists(state)) {
+            lists.bytes = pack_lists(state, Identity::Gone, resolver)?;
+            lists.summary = summary_of_lists(state).collect();
+        }
+        let bytes = lists.bytes.clone();
+        Ok(Frame { words: pack_words(state, None), bytes, layout: Layout::Walker })
+    }
+}
+
+/// The bytes of the last recorded frame. They take far longer to encode than its words, and seldom change.
+#[derive(Default)]
+pub struct RecordedLists {
+    summary: Vec<u64>,
+    bytes: Vec<u8>,
+}
+
+/// Numbers that change whenever [`pack_lists`] would give other bytes, unless only a variable has changed.
+fn summary_of_lists(state: &CharacterState) -> impl Iterator<Item = u64> {
+    let impacts = &state.impacts;
+    let impulses =
+        impacts.recent.iter().map(|impact| impact.impulse.length_squared().to_bits().into());
+    let counts = [state.modifiers.len(), state.sources.len(), impacts.count.into()];
+    let ids = (state.modifiers.iter().copied())
+        .chain(state.source_ids())
+        .chain(state.processor_ids())
+        .chain([state.seat.unwrap_or_default()]);
+    counts.into_iter().map(|count| count as u64).chain(ids.map(|id| id.0)).chain(impulses)
+}
+
+/// The bytes of a public frame.
+fn pack_lists(
+    state: &CharacterState,
+    carrier: Identity,
+    resolver: &impl IdentityResolver,
+) -> Result<Vec<u8>, CharacterError> {
+    // The lists are sent as an otherwise empty state, which reuses the saved format.
+    let lists = CharacterState {
+        seat: state.seat,
+        modifiers: state.modifiers.clone(),
+        sources: state.sources.clone(),
+        processors: state.processors.iter().map(without_private_variables).collect(),
+        // The age would change the bytes on every tick.
+        impacts: ImpactLog { age: 0.0, ..state.impacts.clone() },
+        ..CharacterState::default()
+    };
+    lists.encode(postcard::to_stdvec(&carrier).unwrap_or_default(), resolver)
 }
 
 /// Splits a public frame's bytes into the identity of the carrier and the encoded lists.

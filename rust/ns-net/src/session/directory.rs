@@ -55,11 +55,15 @@ impl Directory {
             Rc::make_mut(&mut self.bodies).insert(self.last_id, replica.clone());
         }
         if replica.spawn.borrow().is_some() {
-            Rc::make_mut(&mut self.spawned).insert(self.last_id, replica.clone());
+            self.add_spawned(replica);
         }
         if is_playable {
             Rc::make_mut(&mut self.playable).insert(self.last_id, replica.clone());
         }
+    }
+
+    pub fn add_spawned(&mut self, replica: &Rc<Replica>) {
+        Rc::make_mut(&mut self.spawned).insert(replica.id.get(), replica.clone());
     }
 
     /// Files a replica under its present path. It keeps its first path, unless another node has that.

@@ -4,6 +4,7 @@ use std::rc::{Rc, Weak};
 
 use ns_core::{ObjectId, PeerId, SERVER, Sample, Tick};
 
+use super::recording::{KEY_FRAME, RECORDER, SPECTATOR};
 use super::replica::Replica;
 use super::server::Tombstone;
 use super::{
@@ -46,11 +47,14 @@ impl NetworkHandle {
         replica.simulation.replace(Some(simulation));
         replica.sync_mode.set(sync_mode);
         replica.is_present.set(true);
-        if replica.session().is_none() && network.tree.local_peer(node) != SERVER {
-            replica.role.set(Role::Waiting);
+        if replica.session().is_none() {
+            replica.is_played.set(network.played_root_above(node).is_some());
+            if replica.is_played.get() || network.tree.local_peer(node) != SERVER {
+                replica.role.set(Role::Waiting);
+            }
         }
         network.changed.borrow_mut().push(replica.clone());
-        self.file_if_removed();
+        Self::file_if_removed(replica);
     }
 
     /// Call when the node leaves the tree.
@@ -69,7 +73,7 @@ impl NetworkHandle {
             replica.tombstone.set(Some(Tombstone { position, ..tombstone }));
             // A spawner is about to free the clients' copies, which must first read their last
             // messages. This is also the last moment at which the node's relevance can be judged.
-            let mut clients = self.subscribers();
+            let mut clients = replica.subscribed_peers();
             clients.retain(|client| session.may_send_message(replica, *client));
             session.flush_messages();
             // An empty packet of messages has a client read them without waiting for its tick.
@@ -79,7 +83,7 @@ impl NetworkHandle {
         }
     }
 
-    pub(super) fn replica(&self) -> &Replica {
+    pub(super) fn replica(&self) -> &Rc<Replica> {
         &self.0
     }
 
@@ -125,6 +129,20 @@ impl NetworkHandle {
         self.0.role.get()
     }
 
+    /// Whether the node is part of a copy in which a recording is played.
+    pub fn is_played(&self) -> bool {
+        self.0.is_played.get()
+    }
+
+    /// The time that passes for the node in `delta` seconds. In a playback that depends on the speed.
+    pub fn own_time(&self, delta: f32) -> f32 {
+        /// A playback that stands still must show a seek, so its nodes get steps this short, in seconds.
+        const MIN_STEP: f32 = 1e-5;
+        let session = if self.is_played() { self.session() } else { None };
+        let speed = session.and_then(|session| Some(session.playback_link()?.speed.get()));
+        speed.map_or(delta, |speed| (delta * speed).max(MIN_STEP))
+    }
+
     /// The node, while it is in the tree.
     pub fn node(&self) -> Option<ObjectId> {
         self.0.node_in_tree()
@@ -156,6 +174,9 @@ impl NetworkHandle {
     /// In a physics tick the session has just checked the id, so this costs nothing. At other times
     /// it calls `ask_engine`, which returns `None` if the engine cannot be asked.
     pub fn local_peer(&self, ask_engine: impl FnOnce() -> Option<PeerId>) -> PeerId {
+        if self.is_played() {
+            return SPECTATOR;
+        }
         let session = if self.0.is_present.get() { self.session() } else { None };
         let last_known = session.map(|session| session.local_peer());
         match last_known {
@@ -191,6 +212,11 @@ impl NetworkHandle {
     /// a client that the node is not relevant to. Scripts may run.
     pub fn send(&self, peer: PeerId, message: Vec<u8>) {
         let Some(session) = self.session() else { return };
+        match peer {
+            RECORDER => return session.recorder_tap.add_message(self.0.id.get(), &message),
+            KEY_FRAME => return session.recorder_tap.whole_state.borrow_mut().push(message),
+            _ => {}
+        }
         let net_id = if peer == SERVER {
             self.0.net_id.get().filter(|_| self.role().is_following())
         } else {
@@ -204,9 +230,11 @@ impl NetworkHandle {
 
 /// These methods are for the server.
 impl NetworkHandle {
-    /// The clients that have a copy of the node.
+    /// The clients that have a copy of the node. While it is recorded, one more id stands for the recorders.
     pub fn subscribers(&self) -> Vec<PeerId> {
-        self.0.subscribed_peers()
+        let mut peers = self.0.subscribed_peers();
+        peers.extend((self.0.recorder_count.get() > 0).then_some(RECORDER));
+        peers
     }
 
     /// The input of the client that controls the node, or `None` if no client does.
@@ -256,11 +284,14 @@ impl NetworkHandle {
     /// Every copy is then told to go, even one that a client loads later, for as long as `holder` is
     /// in the tree.
     pub fn remove_for_good(&self, holder: ObjectId, ancestors: u8) {
-        let replica = &self.0;
+        Self::remove(&self.0, holder, ancestors);
+    }
+
+    pub(super) fn remove(replica: &Rc<Replica>, holder: ObjectId, ancestors: u8) {
         let position = replica.position().or(replica.last_position.get());
         let tombstone = Tombstone { holder, ancestors, position };
         replica.tombstone.set(Some(tombstone));
-        self.file_if_removed();
+        Self::file_if_removed(replica);
 
         let has_left_already = !replica.is_present.get() && replica.session().is_none();
         let former_session = replica.former_session.borrow().upgrade();
@@ -271,12 +302,11 @@ impl NetworkHandle {
 
     /// Files a removed node without waiting for the step. A node that is removed while its level
     /// loads is freed before then, and its tombstone needs its path.
-    fn file_if_removed(&self) {
-        let replica = &self.0;
+    fn file_if_removed(replica: &Rc<Replica>) {
         if replica.tombstone.get().is_some()
             && replica.session().is_none()
             && let Some(node) = replica.node_in_tree()
-            && let Some(session) = self.0.network().and_then(|network| network.session_of(node))
+            && let Some(session) = replica.network().and_then(|network| network.session_for(node))
         {
             session.add_replica(replica);
         }

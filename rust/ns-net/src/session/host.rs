@@ -4,13 +4,14 @@
 //! may run" can call back into the session, so no borrow is held while it runs.
 
 use std::any::Any;
-use std::rc::Weak;
+use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
 use ns_core::{ObjectId, PeerId, Tick};
 
 use super::{Correction, Session};
 use crate::NetworkSettings;
+use crate::level::LevelEditor;
 
 /// The tree of nodes that all sessions in this process share.
 ///
@@ -57,6 +58,10 @@ pub trait SceneTree {
         _name: &str,
         _pose: Affine3A,
     ) -> Option<ObjectId> {
+        None
+    }
+    /// What checkpoints and recordings need besides. A tree that has none cannot be saved.
+    fn editor(&self) -> Option<Rc<dyn LevelEditor>> {
         None
     }
     /// Frees a node at once. Scripts may run.

@@ -18,10 +18,12 @@ mod messaging;
 mod names;
 mod network;
 mod node_frame;
+mod recording;
 mod replica;
 mod replicated;
 mod server;
 mod spawning;
+mod things;
 
 use std::cell::{Cell, Ref, RefCell};
 use std::collections::BTreeMap;
@@ -36,11 +38,15 @@ use self::directory::{Directory, Replicas};
 pub use self::handle::NetworkHandle;
 pub use self::host::{Channel, ConnectionId, Multiplayer, PlaceInTree, SceneTree, SessionEvent};
 pub use self::network::{Caller, Network};
+use self::recording::RecorderTap;
+pub use self::recording::{Playback, PlaybackScope, Recorder, RecordingError, RecordingReader};
 use self::replica::Replica;
 pub use self::replicated::{Audience, RemoteInput, Replicated, Role, Sharing, SyncMode};
 pub use self::server::Past;
 use self::server::Server;
 pub use self::spawning::SpawnNotice;
+use self::things::RestoredBranch;
+pub use self::things::{RestoreNotice, Thing};
 use crate::{Difference, Message, NetworkSettings, RateMeter, ReliableChannel};
 
 /// What has come of the other end's greeting.
@@ -110,15 +116,23 @@ pub struct Session {
     client: RefCell<ServerConnection>,
     /// On a client: its copies of nodes that the server has removed, and may yet bring back.
     set_aside: RefCell<Vec<Branch>>,
+    /// On the server: the branches that checkpoints have made again.
+    restored: RefCell<Vec<RestoredBranch>>,
+    recorder_tap: RecorderTap,
     statistics: RefCell<Statistics>,
 }
 
 impl Session {
-    fn new(network: &Rc<Network>, api: ObjectId, root: ObjectId) -> Rc<Self> {
+    fn new(
+        network: &Rc<Network>,
+        api: ObjectId,
+        root: ObjectId,
+        open_multiplayer: impl FnOnce(Weak<Self>) -> Box<dyn Multiplayer>,
+    ) -> Rc<Self> {
         Rc::new_cyclic(|session| Self {
             network: Rc::downgrade(network),
             tree: network.tree.clone(),
-            multiplayer: network.tree.open_multiplayer(api, session.clone()),
+            multiplayer: open_multiplayer(session.clone()),
             api,
             root: Cell::new(root),
             connection: Cell::default(),
@@ -129,6 +143,8 @@ impl Session {
             server: Server::default(),
             client: RefCell::default(),
             set_aside: RefCell::default(),
+            restored: RefCell::default(),
+            recorder_tap: RecorderTap::default(),
             statistics: RefCell::default(),
         })
     }
@@ -276,6 +292,12 @@ impl Session {
                 return self.notify(SessionEvent::ReplicatedTwice(node));
             }
             replica.session.replace(Rc::downgrade(self));
+            let is_first_time = replica.id.get() == 0;
+            if let (true, Some(network), Some(editor)) =
+                (is_first_time, self.network.upgrade(), self.tree.editor())
+            {
+                network.authored.borrow_mut().add(node, &*self.tree, &*editor);
+            }
             let is_playable = replica.is_body() || replica.player().is_some();
             self.directory.borrow_mut().add(replica, path, is_playable);
         }
@@ -283,7 +305,12 @@ impl Session {
         self.undo_removal_at(path, replica);
         self.subscribe_waiting_clients(replica);
         if is_new {
+            let is_played = self.playback_link().is_some();
+            let was_played = replica.is_played.replace(is_played);
             self.give_first_role(replica);
+            if was_played != is_played {
+                self.notify(SessionEvent::ControlChanged(node));
+            }
         }
     }
 

@@ -9,6 +9,7 @@
 use ns_core::{ObjectId, PeerId};
 
 use super::NetworkHandle;
+use super::recording::{KEY_FRAME, RECORDER};
 
 /// No path in a real game has more bytes than this.
 const MAX_PATH_LENGTH: usize = 1024;
@@ -28,7 +29,7 @@ impl NetworkHandle {
         for above in session.tree.ancestry(node) {
             let Some(replica) = directory.by_node.get(&above) else { continue };
             let server_id =
-                if session.is_server() { Some(replica.id.get()) } else { replica.server_id.get() };
+                if session.is_client() { replica.server_id.get() } else { Some(replica.id.get()) };
             if let Some(server_id) = server_id {
                 return Some(format!("@{server_id}/{}", session.tree.path(above, node)));
             }
@@ -39,14 +40,17 @@ impl NetworkHandle {
     /// The node that a peer has named. The name may hold anything, but can lead only downwards.
     pub fn find(&self, name: &str) -> Option<ObjectId> {
         let session = self.session()?;
-        let (server_id, path) = name.strip_prefix('@')?.split_once('/')?;
+        let (server_id, mut path) = name.strip_prefix('@')?.split_once('/')?;
         let is_downward = path.split('/').all(|part| !part.is_empty() && part != "..");
         if !is_downward || path.len() > MAX_PATH_LENGTH || path.contains([':', '%', '\0']) {
             return None;
         }
         let start = if server_id.is_empty() {
+            if let Some(link) = session.playback_link() {
+                path = path_below(link.root_path.as_ref()?, path)?;
+            }
             session.root()?
-        } else if session.is_server() {
+        } else if !session.is_client() {
             session.directory.borrow().all.get(&server_id.parse().ok()?)?.node_in_tree()?
         } else {
             session.client.borrow().by_server_id.get(&server_id.parse().ok()?)?.node_in_tree()?
@@ -65,7 +69,17 @@ impl NetworkHandle {
     /// On the server: whether a message to `peer` may hold this name. Scripts may run.
     pub fn may_name(&self, name: &str, peer: PeerId) -> bool {
         let Some(session) = self.session() else { return true };
-        !session.limits_relevance()
+        [RECORDER, KEY_FRAME].contains(&peer)
+            || !session.limits_relevance()
             || self.find(name).is_none_or(|node| session.may_name(node, peer))
+    }
+}
+
+/// The rest of `path` after the path `root`, if it leads through that.
+fn path_below<'a>(root: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(root) {
+        _ if root == "." => Some(path),
+        Some("") => Some("."),
+        rest => rest?.strip_prefix('/'),
     }
 }

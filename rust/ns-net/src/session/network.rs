@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use ns_core::ObjectId;
 
+use super::recording::PlaybackLink;
 use super::replica::Replica;
 use super::{SceneTree, Session, SessionEvent};
+use crate::level::AuthoredNodes;
 
 /// What has called the script that is running.
 ///
@@ -38,6 +40,7 @@ pub struct Network {
     pub caller: Cell<Caller>,
     /// Whether it is between [`Self::exchange_packets`] and [`Self::send_messages`].
     pub(super) is_in_tick: Cell<bool>,
+    pub(crate) authored: RefCell<AuthoredNodes>,
 }
 
 impl Network {
@@ -49,6 +52,7 @@ impl Network {
             changed: RefCell::default(),
             caller: Cell::default(),
             is_in_tick: Cell::default(),
+            authored: RefCell::default(),
         })
     }
 
@@ -72,10 +76,48 @@ impl Network {
             }
             return Some(session);
         }
-        let session = Session::new(self, api, self.tree.multiplayer_root(node));
+        let open_multiplayer = |session| self.tree.open_multiplayer(api, session);
+        let session = Session::new(self, api, self.tree.multiplayer_root(node), open_multiplayer);
         Rc::make_mut(&mut self.sessions.borrow_mut()).push(session.clone());
         session.update_connection();
         Some(session)
+    }
+
+    /// The session that lists a node: that of a playback above it, or else that of its multiplayer API.
+    pub(crate) fn session_for(self: &Rc<Self>, node: ObjectId) -> Option<Rc<Session>> {
+        self.playback_above(node).or_else(|| self.session_of(node))
+    }
+
+    /// The root of the copy that a node is part of, if a recording is played there.
+    pub fn played_root_above(&self, node: ObjectId) -> Option<ObjectId> {
+        self.playback_above(node)?.played_root()
+    }
+
+    fn playback_above(&self, node: ObjectId) -> Option<Rc<Session>> {
+        let is_above = |session: &&Rc<Session>| {
+            session.played_root().is_some_and(|root| self.tree.ancestry(node).any(|it| it == root))
+        };
+        self.sessions().iter().find(is_above).cloned()
+    }
+
+    /// Opens the session of a playback, and moves the nodes under `root` there. Scripts may run.
+    pub(super) fn add_playback(
+        self: &Rc<Self>,
+        root: ObjectId,
+        link: PlaybackLink,
+        live_session: &Session,
+    ) -> Rc<Session> {
+        // An earlier playback may have just been closed there, and still have those nodes.
+        for session in self.sessions().iter().filter(|session| session.playback_link().is_some()) {
+            self.changed.borrow_mut().extend(session.replicas().values().cloned());
+        }
+        self.changed.borrow_mut().extend(live_session.replicas().values().cloned());
+        // No multiplayer API has the id of a node.
+        let session = Session::new(self, root, root, |_| Box::new(link));
+        Rc::make_mut(&mut self.sessions.borrow_mut()).push(session.clone());
+        session.update_connection();
+        self.file_changed_nodes();
+        session
     }
 
     /// Runs `work`, and counts the scripts that it runs as called by `caller`.
@@ -91,7 +133,7 @@ impl Network {
         for session in self.sessions().iter() {
             let has_ended = !session.multiplayer.exists();
             if has_ended {
-                Rc::make_mut(&mut self.sessions.borrow_mut()).retain(|it| it.api != session.api);
+                Rc::make_mut(&mut self.sessions.borrow_mut()).retain(|it| !Rc::ptr_eq(it, session));
             }
             session.update_connection();
             if has_ended {
@@ -142,11 +184,11 @@ impl Network {
     }
 
     /// Moves each node that has entered or left the tree to its session. Scripts may run.
-    pub(super) fn file_changed_nodes(self: &Rc<Self>) {
+    pub(crate) fn file_changed_nodes(self: &Rc<Self>) {
         let changed = self.changed.take();
         let present_session = |replica: &Replica| {
             let node = replica.node_in_tree()?;
-            replica.is_present.get().then(|| self.session_of(node))?
+            replica.is_present.get().then(|| self.session_for(node))?
         };
         // The nodes that leave go first, because a level that is loaded again has the same paths.
         for replica in &changed {

@@ -12,6 +12,7 @@ use super::directory::PathHashes;
 use super::server::Tombstone;
 use super::spawning::SpawnRecord;
 use super::{Network, Replicated, Role, Session, SessionEvent, Sharing, SyncMode};
+use crate::level::Saveable;
 use crate::time_keys::OffsetTracker;
 use crate::{Frame, NetId, ReplicaId};
 
@@ -39,6 +40,11 @@ pub(crate) struct Replica {
     pub tombstone: Cell<Option<Tombstone>>,
     /// Where the node was when it last left the tree.
     pub last_position: Cell<Option<Vec3>>,
+
+    /// How many recorders have the node.
+    pub recorder_count: Cell<u32>,
+    /// Whether the node is part of a copy in which a recording is played.
+    pub is_played: Cell<bool>,
 
     // Only the server uses these.
     /// Each client that has a copy of the node, and that client's id for it.
@@ -86,6 +92,10 @@ impl Replica {
 
     pub fn simulation(&self) -> Option<Rc<dyn Replicated>> {
         self.simulation.borrow().as_ref()?.upgrade()
+    }
+
+    pub fn saveable(&self) -> Option<Rc<dyn Saveable>> {
+        self.simulation()?.as_saveable()
     }
 
     /// The node, while it is in the tree.

@@ -1,9 +1,12 @@
 //! The calls that a session makes to the simulation behind a replicated node.
 
+use std::rc::Rc;
+
 use ns_core::{ObjectId, PeerId};
 
 use super::Controller;
 use crate::Frame;
+use crate::level::Saveable;
 
 /// The part that this machine's copy of a node plays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +61,9 @@ pub enum Audience {
     Owner,
     /// Any other client.
     Public,
+    /// A recording. It is given a public state on every tick, even of a node that clients simulate by
+    /// themselves.
+    Recording,
 }
 
 /// A client's input for this tick, on the server. It may hold anything, so check each value.
@@ -145,6 +151,15 @@ pub trait Replicated {
     /// malformed, or is not that peer's to send.
     fn receive(&self, _sender: PeerId, _message: &[u8]) -> bool {
         false
+    }
+
+    /// In a playback: takes on the outcome of `messages`, with no signal for what happened in between. The
+    /// first ones hold the whole state. Each comes with its age, in seconds.
+    fn catch_up(&self, _messages: &[(f32, &[u8])]) {}
+
+    /// The node's part in checkpoints. A node that has none is not recorded either.
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        None
     }
 
     /// On a client: the server has removed the node for good. The copy must go too, with its nearest

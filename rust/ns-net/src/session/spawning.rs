@@ -63,6 +63,15 @@ impl NetworkHandle {
         if is_unconfirmed {
             replica.role.set(Role::Owner);
         }
+        // A node that a checkpoint has made again is in its session already.
+        if let Some(session) = self.session() {
+            session.directory.borrow_mut().add_spawned(replica);
+        }
+    }
+
+    /// The file of the scene from which a script has spawned the node.
+    pub fn spawned_scene(&self) -> Option<String> {
+        Some(self.replica().spawn.borrow().as_ref()?.scene.clone())
     }
 
     /// Whether a script has spawned the node, on this machine or on the server.

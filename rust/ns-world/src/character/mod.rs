@@ -10,6 +10,7 @@
 //! | [`seating`] | How the character gets into and out of seats |
 //! | [`replication`] | How the server, the controlling client and the other clients each step it |
 //! | [`reckoning`] | How a client predicts another player's character that is near its own |
+//! | [`saving`] | How it is saved and loaded |
 //! | [`job`] | How a move is made on another thread |
 //! | [`client_events`] | How a client emits each event once |
 
@@ -19,6 +20,7 @@ mod node;
 mod node_sync;
 mod reckoning;
 mod replication;
+mod saving;
 mod seating;
 
 use std::cell::Cell;
@@ -26,7 +28,7 @@ use std::cell::Cell;
 use glam::{Affine3A, Vec3};
 use ns_collision::BodyId;
 use ns_core::SeatChange;
-use ns_kcc::{Character, CharacterCore, CharacterError};
+use ns_kcc::{Character, CharacterCore, CharacterError, CharacterEvent};
 use ns_net::Role;
 
 pub use self::job::BodyList;
@@ -56,6 +58,8 @@ pub struct SimulatedCharacter<N: CharacterNode> {
     pub entity: Entity<Self>,
     /// Whether a move is under way. That includes reading what its processors wrote to the node.
     is_moving: Cell<bool>,
+    /// Whether a move has been made whose events have yet to be emitted.
+    is_announcement_due: Cell<bool>,
     /// The node's pose when it was last read or written.
     shown_pose: Cell<NodePose>,
     /// The body that the character last stood on.
@@ -76,6 +80,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             node,
             entity: Entity::default(),
             is_moving: Cell::default(),
+            is_announcement_due: Cell::default(),
             shown_pose: Cell::default(),
             last_ground: Cell::default(),
             seating: Seating::default(),
@@ -102,30 +107,13 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     /// Call after the character's node has left the world. The character leaves its zones, as a body
     /// leaves an area. `host` must be from before the node left, so that it still finds the world.
     pub fn leave_world(&self, host: &N::Host<'_>) {
+        self.forget_unannounced_move();
         if self.has_authority() {
             self.character.leave_zones(host);
         }
         if !self.character.is_busy() {
             N::emit_events(host);
         }
-    }
-
-    /// The whole state as bytes. After an error, which is reported, it is `None`.
-    pub fn save(&self) -> Option<Vec<u8>> {
-        self.read_node();
-        self.check(self.character.save(&self.host()))
-    }
-
-    /// Restores a saved state. Only the seat's change is announced: a load has no events.
-    pub fn load(&self, bytes: &[u8]) -> Result<(), CharacterError> {
-        self.read_node();
-        let counts_before = self.character.core().state.event_counts;
-        self.character.load(bytes, &self.host())?;
-        self.hide_load_from_clients(counts_before);
-        self.write_node();
-        self.node.teleport_body(self.shown_pose.get().global);
-        self.announce_seat(SeatChange::Loaded);
-        Ok(())
     }
 
     /// Changes the character between two moves. What scripts have written to the node is read first,
@@ -136,8 +124,23 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
     ) -> Option<R> {
         self.read_node();
         let result = edit(&mut self.character.core_mut(), &self.host());
+        if self.character.core().has_just_teleported() {
+            self.forget_unannounced_move();
+        }
         self.write_node();
         self.check(result)
+    }
+
+    /// Among many characters, another's signal may teleport or remove this one before it has told of its
+    /// own move. That move is then old news, and the tree may be locked. Only a zone's start and end are
+    /// still told, since they come in pairs.
+    fn forget_unannounced_move(&self) {
+        if self.is_announcement_due.take() {
+            let is_of_zone = |event: &CharacterEvent| {
+                matches!(event, CharacterEvent::SourceStarted(_) | CharacterEvent::SourceStopped(_))
+            };
+            self.character.core_mut().events.retain(is_of_zone);
+        }
     }
 
     /// Returns the value, or reports the error and returns `None`.
@@ -260,10 +263,12 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         }
         N::after_move(&self.host(), self.colliding_pose());
         let has_news = !self.character.core().events.is_empty() || self.has_unannounced_seat();
+        self.is_announcement_due.set(has_news);
         if has_news { StepProgress::HasSignals } else { StepProgress::Finished }
     }
 
     fn announce_move(&self) {
+        self.is_announcement_due.set(false);
         let host = self.host();
         self.announce_seat(SeatChange::Played);
         N::emit_events(&host);

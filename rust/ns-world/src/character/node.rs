@@ -8,6 +8,7 @@ use ns_collision::placement::RigidShape;
 use ns_collision::{BodyId, Query};
 use ns_core::{ObjectId, SeatChange};
 use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost};
+use ns_net::level::NodeNames;
 use ns_net::{Controller, NetworkHandle};
 
 use super::{BodyList, SimulatedCharacter};
@@ -145,11 +146,13 @@ pub trait SeatSurroundings {
 
 /// Who will read the identities that a host gives. An identity names a node or a resource outside this
 /// process, and a saved state needs other names than another peer does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum IdentityPurpose {
     /// For a saved state.
     Saving,
-    /// For another peer.
+    /// For a checkpoint, which has names of its own for nodes.
+    Checkpoint(Rc<dyn NodeNames>),
+    /// For another peer, or a recording.
     Network,
 }
 

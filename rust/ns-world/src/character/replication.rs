@@ -14,8 +14,9 @@ use ns_collision::BodyId;
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
     BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, MAX_MOVE_TIME,
-    MIN_MOVE_TIME, MoveData,
+    MIN_MOVE_TIME, MoveData, RecordedLists,
 };
+use ns_net::level::Saveable;
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 
 use super::client_events::ClientEvents;
@@ -37,6 +38,7 @@ pub(super) struct CharacterReplication {
     /// The copy has just gone from predicting to observing, which moves it back in time.
     was_owner: Cell<bool>,
     client_events: RefCell<ClientEvents>,
+    recorded_lists: RefCell<RecordedLists>,
 }
 
 impl<N: CharacterNode> SimulatedCharacter<N> {
@@ -218,13 +220,20 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     }
 
     fn encode_state(&self, audience: Audience) -> Option<Frame> {
-        self.read_node();
+        // A recording is made just after the step, which has read the node.
+        if audience != Audience::Recording {
+            self.read_node();
+        }
         self.check(match audience {
             Audience::Owner => {
                 self.force_loaded_look();
                 self.character.pack_for_owner(&self.network_host())
             }
             Audience::Public => self.character.pack_public(&self.network_host()),
+            Audience::Recording => {
+                let lists = &mut self.replication.recorded_lists.borrow_mut();
+                self.character.pack_recorded(&self.network_host(), lists)
+            }
         })
     }
 
@@ -322,6 +331,10 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
     }
 
     fn as_parallel_step(self: Rc<Self>) -> Option<Rc<dyn ParallelStep>> {
+        Some(self)
+    }
+
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
         Some(self)
     }
 

@@ -7,18 +7,21 @@
 mod course;
 mod prediction;
 mod pushes;
+mod saving;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
 use ns_collision::{BodyId, Motion};
-use ns_core::{Ease, SERVER, remaining_fraction};
+use ns_core::{Ease, SERVER, Tick, remaining_fraction};
+use ns_net::level::Saveable;
 use ns_net::{
     Audience, BodyTiming, Frame, KinematicState, Layout, NetworkHandle, Replicated, Role,
 };
 
 use self::prediction::FollowerPrediction;
+pub(crate) use self::saving::SavedFollower;
 use crate::easing::{eased, gap_between};
 use crate::vehicle::AnyBody;
 use crate::{GroupCandidate, GroupMembership, Stepped, WorldSpace};
@@ -58,6 +61,18 @@ pub trait FollowerNode: 'static {
     /// Moves the node to the pose of `state`. After a teleport, the way there must not be drawn.
     fn move_to(&self, state: &KinematicState, is_teleport: bool);
 
+    /// As [`Self::move_to`] after a teleport, but the node and its physics bodies are there at once, and
+    /// push nothing on the way.
+    fn jump_to(&self, state: &KinematicState) {
+        self.move_to(state, true);
+    }
+    /// Runs `move_node`, and keeps the node from waiting for the next physics step before it shows its move.
+    fn without_sync_to_physics(&self, move_node: &dyn Fn()) {
+        move_node();
+    }
+    /// Thaws or freezes a rigid body, as the game itself would.
+    fn set_simulated(&self, _is_simulated: bool) {}
+
     /// The physics space, while the node is in one.
     fn space(&self) -> Option<Rc<dyn WorldSpace>> {
         None
@@ -85,6 +100,8 @@ pub struct BodyFollower<N> {
     pub network: NetworkHandle,
     /// On the server: the node's motion over the last tick. On a client: what was last shown.
     state: Cell<Option<KinematicState>>,
+    /// The last state that has been recorded, and its tick.
+    recorded_state: Cell<Option<(Tick, KinematicState)>>,
     /// How many vehicles move the node on this client, as one of their trailers.
     take_over_count: Cell<u32>,
     /// On the server: whether physics moves the node.
@@ -104,6 +121,7 @@ impl<N: FollowerNode> BodyFollower<N> {
             node,
             network: NetworkHandle::default(),
             state: Cell::default(),
+            recorded_state: Cell::default(),
             take_over_count: Cell::default(),
             is_simulated: Cell::default(),
             membership: GroupMembership::default(),
@@ -152,7 +170,7 @@ impl<N: FollowerNode> BodyFollower<N> {
     fn shown_state(&self, delta: f32) -> Option<KinematicState> {
         if self.membership.is_member() {
             self.predicted_state_at(self.membership.shown_server_tick(self.network.now()))
-        } else if self.node.timing() == BodyTiming::Extrapolate {
+        } else if self.node.timing() == BodyTiming::Extrapolate && !self.network.is_played() {
             self.extrapolated(delta)
         } else {
             self.network.set_lead(0.0);
@@ -161,8 +179,8 @@ impl<N: FollowerNode> BodyFollower<N> {
     }
 
     /// The node's state at `pose`. If physics does not move the node, its velocities come from the
-    /// change of its pose since the last tick.
-    fn measure(&self, pose: Affine3A) -> KinematicState {
+    /// change of its pose since `last_tick`.
+    fn measure(&self, pose: Affine3A, last_tick: Option<KinematicState>) -> KinematicState {
         let position = Vec3::from(pose.translation);
         let rotation = Motion::at(pose).rotation();
         let motion = self.node.simulated_motion();
@@ -174,11 +192,25 @@ impl<N: FollowerNode> BodyFollower<N> {
         let pose_of = |state: KinematicState| {
             Affine3A::from_rotation_translation(state.rotation, state.position)
         };
-        let before = pose_of(self.state.get().unwrap_or(at_rest));
+        let before = pose_of(last_tick.unwrap_or(at_rest));
         let Motion { linear, angular, .. } =
             Motion::at(before).moved_to(pose_of(at_rest), self.network.tick_duration());
         let is_moving_steadily = linear.length() <= TELEPORT_SPEED;
         if is_moving_steadily { KinematicState { linear, angular, ..at_rest } } else { at_rest }
+    }
+
+    /// The node's state at the end of this tick, for a recording.
+    fn state_to_record(&self) -> Option<KinematicState> {
+        let now = self.network.now();
+        let state = match self.recorded_state.get() {
+            Some((tick, state)) if tick == now => state,
+            last => {
+                let last_tick = last.filter(|(tick, _)| tick + 1 == now).map(|(_, state)| state);
+                self.measure(self.node.pose()?, last_tick)
+            }
+        };
+        self.recorded_state.set(Some((now, state)));
+        Some(state)
     }
 
     /// Carries the newest state on to the time that owners predict, and eases over the gap from where
@@ -222,12 +254,18 @@ impl<N: FollowerNode> Replicated for BodyFollower<N> {
 
     fn before_snapshot(&self) {
         if let Some(pose) = self.node.pose() {
-            self.state.set(Some(self.measure(pose)));
+            self.state.set(Some(self.measure(pose, self.state.get())));
         }
     }
 
-    fn encode_state(&self, _audience: Audience) -> Option<Frame> {
-        let words = self.state.get()?.pack().chain([self.is_simulated.get().into()]).collect();
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        Some(self)
+    }
+
+    fn encode_state(&self, audience: Audience) -> Option<Frame> {
+        let is_recording = audience == Audience::Recording;
+        let state = if is_recording { self.state_to_record() } else { self.state.get() };
+        let words = state?.pack().chain([self.is_simulated.get().into()]).collect();
         Some(Frame { words, bytes: Vec::new(), layout: Layout::Body })
     }
 }
@@ -258,7 +296,11 @@ impl<N: FollowerNode> Stepped for BodyFollower<N> {
             let max_distance = TELEPORT_SPEED * delta;
             let is_teleport =
                 before.is_none_or(|before| before.position.distance(state.position) > max_distance);
-            self.node.move_to(&state, is_teleport);
+            if self.network.is_played() {
+                self.node.without_sync_to_physics(&|| self.node.move_to(&state, is_teleport));
+            } else {
+                self.node.move_to(&state, is_teleport);
+            }
         }
     }
 

@@ -16,6 +16,7 @@
 //! | [`declarations`], [`value`], [`state`], [`input`] | What the state and the inputs are, and how they travel |
 //! | [`events`] | How each peer emits each event once |
 //! | [`spawning`] | How nodes are spawned and despawned |
+//! | [`saving`] | What a checkpoint holds of a script |
 //! | [`queries`] | How a ray or a sphere finds the world of the tick that is being run |
 
 mod declarations;
@@ -25,6 +26,7 @@ mod node;
 mod observer;
 mod queries;
 mod replication;
+mod saving;
 mod spawning;
 mod state;
 mod value;
@@ -39,6 +41,7 @@ pub use self::declarations::{InputProperty, ScriptDeclarations, StateProperty, U
 use self::events::EmittedEvents;
 pub use self::node::{ScriptNode, ScriptProblem};
 pub use self::queries::{Cast, CastWorld};
+pub(crate) use self::saving::SavedScript;
 use self::spawning::Spawning;
 pub use self::state::ScriptState;
 use self::state::{BuiltInState, RandomSequence};

@@ -81,6 +81,10 @@ pub trait ScriptNode: Sized + 'static {
     /// Frees the node at the end of the frame.
     fn free(&self);
 
+    /// The scene file that the node is an instance of.
+    fn own_file(&self) -> Option<String> {
+        None
+    }
     /// The file of a scene. It is `None` if the scene has none, which has been reported.
     fn file_of(&self, scene: &Self::Scene) -> Option<String>;
     /// Adds an instance of `scene` to the tree, and returns its script. The instance's name must end in

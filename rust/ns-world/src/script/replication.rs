@@ -5,9 +5,12 @@
 //!   If nobody controls the script, every client is an owner.
 //! - An *observer* runs nothing. It [shows](super::observer) the public properties, a little in the past.
 
+use std::rc::Rc;
+
 use glam::{Affine3A, Vec3};
 use ns_collision::Motion;
 use ns_core::{Ease, SERVER, Tick, Variable};
+use ns_net::level::Saveable;
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 use serde::de::DeserializeOwned;
 
@@ -129,7 +132,7 @@ impl<N: ScriptNode> Simulated for PredictedScript<N> {
         let checksum = state.declarations.checksum();
         let bytes = match audience {
             Audience::Owner => encode(&(checksum, state)),
-            Audience::Public => {
+            Audience::Public | Audience::Recording => {
                 let public = state.declarations.public_state();
                 let values = public.filter_map(|(index, _)| state.values.get(index).cloned());
                 let public_state = PublicScriptState {
@@ -197,6 +200,10 @@ impl<N: ScriptNode> Simulated for PredictedScript<N> {
             self.set_active(false);
         }
         self.free_if_no_longer_sent();
+    }
+
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        Some(self)
     }
 
     fn controller_changed(&self) {

@@ -29,6 +29,7 @@ use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
 use ns_core::{ObjectId, Sample, Tick};
+use ns_net::level::Saveable;
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
 use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::sample_assembly;
@@ -308,6 +309,7 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         let state = match audience {
             Audience::Owner => self.encode_full_state(),
             Audience::Public => self.encode_public_state(),
+            Audience::Recording => self.encode_recorded_state(),
         };
         Some(self.with_collision_log(state?))
     }
@@ -376,6 +378,10 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
         Some(self)
     }
 
+    fn as_saveable(self: Rc<Self>) -> Option<Rc<dyn Saveable>> {
+        Some(self)
+    }
+
     fn is_replicated(&self) -> bool {
         self.replication_method() != ReplicationMethod::None
     }
@@ -391,6 +397,10 @@ impl<N: VehicleNode> Simulated for VehicleSimulation<N> {
             self.forget_collisions();
             for body in self.assembly().iter() {
                 body.client_copy.forget_drawing();
+                if self.entity.network.is_played() {
+                    // A seek is no acceleration.
+                    body.vehicle.borrow_mut().state.previous_body = None;
+                }
             }
         }
         self.schedule_placing();

@@ -51,7 +51,7 @@ impl<N: VehicleNode> Stepped for Placer<N> {
             && !simulation.membership.is_member()
             && let Some(space) = simulation.node.space()
         {
-            simulation.place_bodies(delta);
+            simulation.place_bodies(simulation.entity.network.own_time(delta));
             space.note_moved();
         }
     }
@@ -131,6 +131,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             ReplicationMethod::Predicted | ReplicationMethod::None => false,
         };
         wants_live_bodies
+            && !self.entity.network.is_played()
             && !state.discrete.is_frozen
             && self.observer.has_reached_first_state.get()
     }

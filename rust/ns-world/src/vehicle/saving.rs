@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use ns_collision::placement::{RecoverySearch, RecoveryWheel, RigidShape, VehiclePart};
+use ns_net::level::{NodeNames, Saveable, ThingKind};
 use ns_vehicle::{BodyState, Hitch, LoadError, SavedBody, SavedVehicle, teleport_assembly};
 
 use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
@@ -106,6 +107,8 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     fn towed(&self) -> Vec<Rc<WheeledBody<N::Body>>> {
         let mut towed = self.update_assembly().iter().skip(1).cloned().collect();
         self.node.add_carried_bodies(&mut towed);
+        // A trailer that has not been stepped yet must find its wheels' places before it is moved.
+        towed.iter().for_each(|trailer| trailer.read_wheels());
         towed
     }
 
@@ -120,6 +123,25 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         let moved = teleport_assembly(&states, has_wheels, &self.node.hitches(&objects), target);
         for (trailer, state) in towed.iter().zip(&moved[1..]) {
             trailer.teleport(state);
+        }
+    }
+}
+
+impl<N: VehicleNode> Saveable for VehicleSimulation<N> {
+    fn kind(&self) -> ThingKind {
+        ThingKind::Vehicle
+    }
+
+    fn save_part(&self, _names: &Rc<dyn NodeNames>) -> Result<Vec<u8>, String> {
+        self.refresh();
+        Ok(self.save().ok_or("it has been freed")?.to_bytes())
+    }
+
+    fn load_part(&self, bytes: &[u8], _names: &Rc<dyn NodeNames>) -> Result<(), String> {
+        self.refresh();
+        match self.load(bytes).map_err(|error| format!("stays as it is: {error}"))? {
+            TrailerLoading::Complete => Ok(()),
+            TrailerLoading::Skipped => Err("tows other bodies than were saved".to_owned()),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Encodes a vehicle's state on the server: all of it for its driver, and less for other players.
 
+use std::rc::Rc;
+
 use ns_collision::{BodyKind, Motion};
 use ns_net::Frame;
 use ns_vehicle::BodyState;
@@ -7,7 +9,7 @@ use ns_vehicle::modules::replication::ReplicationMethod;
 use ns_vehicle::network::{AssemblyState, PlatformState, PublicDetail, join_frames};
 use ns_vehicle::wheel::GroundPlane;
 
-use super::{EngineBody, VehicleNode, VehicleSimulation};
+use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
 
 impl<N: VehicleNode> VehicleSimulation<N> {
     /// The state for the driver. It is `None` if the driver cannot predict, and must only observe.
@@ -29,19 +31,39 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             ReplicationMethod::DataOnly if !is_frozen => PublicDetail::Driving,
             _ => PublicDetail::Wheels,
         };
-        let ground = self.common_ground();
+        let platform = self.common_ground().filter(|ground| ground.kind != BodyKind::Rigid);
+        let delta = self.entity.network.tick_duration();
+        Some(self.pack_assembly(&self.update_assembly(), detail, |state, _| match platform {
+            Some(platform) => back_with_platform(state, &platform.motion, delta),
+            None => state,
+        }))
+    }
 
+    /// The state for a recording, which is taken after the vehicle's step and before the engine's.
+    pub(super) fn encode_recorded_state(&self) -> Option<Frame> {
+        self.body().engine.id()?;
+        // The body's velocities have the step's impulse by now, but not yet gravity's.
+        let before_step = |state: BodyState, stepped: BodyState| {
+            if stepped.position == state.position { stepped } else { state }
+        };
+        Some(self.pack_assembly(&self.assembly(), PublicDetail::Wheels, before_step))
+    }
+
+    /// Packs the public state of each body. `adjust` is given the body as the engine has it, and as its
+    /// last step has read it.
+    fn pack_assembly(
+        &self,
+        assembly: &[Rc<WheeledBody<N::Body>>],
+        detail: PublicDetail,
+        adjust: impl Fn(BodyState, BodyState) -> BodyState,
+    ) -> Frame {
+        let is_frozen = self.body().engine.is_frozen();
         let mut frames = Vec::new();
-        for body in self.update_assembly().iter() {
-            let Some(mut state) = body.engine.state() else { continue };
-            if let Some(ground) = ground
-                && ground.kind != BodyKind::Rigid
-            {
-                state =
-                    back_with_platform(state, &ground.motion, self.entity.network.tick_duration());
-            }
+        for body in assembly {
+            let Some(state) = body.engine.state() else { continue };
             body.engine.record_detached_wheels();
             let mut vehicle = body.vehicle.borrow_mut();
+            let mut state = adjust(state, vehicle.chassis.state);
             // The engine knows no velocity for a body that the game moves.
             if vehicle.state.switches.animation_mode {
                 state.linear = state.rotation * vehicle.state.readings.local_velocity;
@@ -49,7 +71,7 @@ impl<N: VehicleNode> VehicleSimulation<N> {
             }
             frames.push(vehicle.pack_public(state, is_frozen, detail));
         }
-        Some(join_frames(frames))
+        join_frames(frames)
     }
 
     /// The ground of the last tick, if several wheels stood on it and none stood on any other body.

@@ -10,5 +10,6 @@ mod prediction;
 mod script;
 mod sessions;
 mod slider;
+mod stored_files;
 mod together;
 mod vehicle;

@@ -57,6 +57,14 @@ pub(super) struct ServerConnection {
     pub draws_between_ticks: bool,
 }
 
+impl ServerConnection {
+    /// In a playback: sets the tick at which observers are shown in the coming step.
+    pub fn set_view_tick(&mut self, tick: f64) {
+        self.previous_view_tick = self.clock.view_tick.replace(tick);
+        self.drawn_tick = Some(tick);
+    }
+}
+
 impl Session {
     /// On a client: the server's tick on which the present input will run.
     pub fn predicted_tick(&self) -> Option<i64> {
@@ -219,13 +227,19 @@ impl Session {
             }
             Message::Despawned(net_id) => self.give_first_role(&self.end_subscription(net_id)?),
             Message::Removed(net_id, ancestors) => {
-                self.end_subscription(net_id)?.simulation()?.removed(ancestors);
+                let replica = self.end_subscription(net_id)?;
+                replica.simulation()?.removed(ancestors);
+                let top = self.tree.ancestry(replica.node.get()).nth(ancestors.into())?;
+                if !self.tree.is_viewport(top) {
+                    self.tree.editor()?.queue_free(top);
+                }
             }
             Message::SetAside(net_id, ancestors) => {
                 self.set_branch_aside(net_id, &self.end_subscription(net_id)?, ancestors);
             }
             Message::Restored(net_id) => self.restore_branch(net_id),
             Message::Spawned(notice) => self.read_spawn_notice(notice)?,
+            Message::BranchRestored(notice) => self.read_restore_notice(notice)?,
             Message::Hidden(net_id) => self.subscribed_replica(net_id)?.set_role(Role::Hidden),
             Message::ToNode(net_id, bytes) => {
                 let replica = self.subscribed_replica(net_id)?;

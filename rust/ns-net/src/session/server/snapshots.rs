@@ -89,6 +89,7 @@ impl Session {
             last_input_received: self.with_client(peer, |client| client.inputs.last_received)?,
             tick_rate: self.tree.tick_rate(),
         };
+        self.send_restore_notices(peer);
         self.send_spawn_notices(peer);
         let replicas =
             self.with_client(peer, |client| client.subscriptions.in_snapshots.clone())?;

@@ -1,0 +1,26 @@
+//! The classes `NsWorld`, `NsRecorder` and `NsPlayback`. The rules of checkpoints are in
+//! `ns_world::checkpoint`, and those of recordings in `ns-net`.
+
+mod ghost;
+mod playback;
+mod recorder;
+mod world;
+
+use godot::prelude::*;
+use ns_core::ObjectId;
+use ns_net::level::Level;
+
+use crate::runtime;
+use crate::support::ids::{find_object, object_id};
+
+/// The level under `root`. The error says why there is none. Scripts may run.
+fn level_under(root: Option<Gd<Node>>) -> Result<Level, &'static str> {
+    let world = runtime::world().ok_or("nothing is simulated in the editor")?;
+    let level = root.and_then(|root| Level::under(world.network(), object_id(&root)));
+    level.ok_or("the root must be a node in the tree")
+}
+
+/// The node in the property `root` of `node`, or else its parent. It is `None` if the chosen one has been freed.
+fn root_or_parent(node: &Gd<Node>, root: Option<ObjectId>) -> Option<Gd<Node>> {
+    root.map_or_else(|| node.get_parent(), find_object)
+}
