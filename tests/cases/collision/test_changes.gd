@@ -64,7 +64,7 @@ func check_changes(make: Callable, changes: Array, delay := 0.0):
 					step.slice(1),
 					"%s, %s, gap %s" % [case, change[0], gap]
 				)
-			clear()
+			_clear()
 
 
 ## Runs before each change.
@@ -72,7 +72,7 @@ func settle():
 	pass
 
 
-func clear():
+func _clear():
 	for child in get_children():
 		child.free()
 	for rid in rids:
@@ -157,7 +157,7 @@ func test_a_body_that_was_never_near_arrives():
 		body.position = HERE
 		await ticks(1)
 		check(is_felt(HERE), kind)
-		clear()
+		_clear()
 
 
 func test_a_character_is_teleported_to_where_a_far_body_has_just_left():
@@ -177,10 +177,10 @@ func test_a_character_is_teleported_to_where_a_far_body_has_just_left():
 		await ticks(1)
 		check_eq(arriver.data.get_hits().size(), 0, kind)
 		check_near(arriver.position, spot, 1e-4, kind)
-		clear()
+		_clear()
 
 
-func on_server(kind: String, mode: int) -> RID:
+func _server_object(kind: String, mode: int) -> RID:
 	case = "%s %d" % [kind, mode]
 	var shape := PhysicsServer3D.box_shape_create()
 	PhysicsServer3D.shape_set_data(shape, Vector3.ONE * 0.5)
@@ -215,7 +215,7 @@ func test_a_body_or_an_area_with_no_node_changes():
 			[
 				"added",
 				[
-					func(_rid): place.call(on_server.callv(subject), Transform3D(Basis(), ABOVE)),
+					func(_rid): place.call(_server_object.callv(subject), Transform3D(Basis(), ABOVE)),
 					true,
 					true
 				]
@@ -250,7 +250,7 @@ func test_a_body_or_an_area_with_no_node_changes():
 			changes.append(
 				["scaled", [place.bind(Transform3D().scaled(Vector3.ONE * 5)), true, true]]
 			)
-		await check_changes(on_server.bindv(subject), changes)
+		await check_changes(_server_object.bindv(subject), changes)
 
 
 func test_a_node_is_moved_on_the_server_alone():
@@ -466,7 +466,7 @@ func test_an_unannounced_change_is_felt_in_half_a_second_or_after_a_refresh():
 			)
 		var off := func(rid): PhysicsServer3D.body_set_shape_disabled(rid, 0, true)
 		await check_changes(
-			on_server.bind("body", 0), [["disabled", [then_refresh.call(off), false, false]]], delay
+			_server_object.bind("body", 0), [["disabled", [then_refresh.call(off), false, false]]], delay
 		)
 		var data := {faces = _cube_faces(2.0).slice(24, 30), backface_collision = false}
 		var remesh := func(body):

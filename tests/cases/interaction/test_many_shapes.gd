@@ -98,7 +98,8 @@ func test_reach_is_measured_to_the_nearest_shape_of_a_large_body_and_of_bodies_b
 
 
 func test_a_target_in_view_is_asked_for_its_options_once_a_tick():
-	var source := "var count := 0\nfunc _get_interaction_option(_user, _option):\n\tcount += 1\n\treturn true"
+	var source := "var count := 0\nfunc _get_interaction_option(_user, _option):\n"
+	source += "\tcount += 1\n\treturn true"
 	var host := scripted_thing(source).get_parent()
 	player()
 	await settle()
