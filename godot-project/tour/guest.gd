@@ -53,7 +53,7 @@ func _opens_the_door() -> bool:
 	await walk_to(0, -3)
 	await approach(Vector3(0, 1.2, -7), "Open")
 	await tap(KEY_E)
-	await until(func() -> bool: return station.get_node("Door/Leaf").get("open"))
+	await until(func() -> bool: return station.get_node("Door/NsMechanism").call("is_open"))
 	await wait(0.5)
 	return await walk_to(0.1, -8.5)
 

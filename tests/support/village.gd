@@ -1,9 +1,9 @@
 class_name Village
-## Builds a small game from the examples' scenes, the same on every peer.
+## Builds a small game from scripted scenes, the same on every peer.
 
-const DOOR := preload("res://examples/interaction/door.tscn")
-const PICKUP := preload("res://examples/interaction/pickup.tscn")
-const CAR := preload("res://examples/interaction/vehicle_seat.tscn")
+const DOOR := preload("res://support/scenes/door.tscn")
+const PICKUP := preload("res://addons/ns_gameplay/examples/interaction/pickup.tscn")
+const CAR := preload("res://support/scenes/vehicle_seat.tscn")
 
 
 class Player:
@@ -60,7 +60,7 @@ static func player() -> Player:
 	return kcc
 
 
-## The example's car, without its keyboard.
+## A car with a scripted seat, without its keyboard.
 static func car() -> NsVehicle:
 	var vehicle: NsVehicle = CAR.instantiate()
 	vehicle.get_node("Keys").free()

@@ -1,9 +1,18 @@
 extends SpringArm3D
 ## The camera that follows behind a vehicle, even one that drives on walls and ceilings. It moves
-## nearer when something is in the way.
+## nearer when something is in the way. The player can turn it, and it centres itself again.
 
 ## How far the camera looks down, in radians.
 const PITCH := -0.22
+## The lowest and the highest pitch that the player can turn it to, in radians.
+const MIN_PITCH := -1.2
+const MAX_PITCH := 0.25
+## For how long the camera stays where the player has turned it, in seconds.
+const CENTERING_DELAY := 1.5
+## How quickly it then goes back, per second.
+const CENTERING_RATE := 3.0
+## A vehicle that is slower than this leaves the camera where it has been turned, in m/s.
+const MIN_CENTERING_SPEED := 1.0
 ## How quickly the camera swings in behind the vehicle, per second.
 const FOLLOW_RATE := 5.0
 ## The cosine of the steepest ground on which the horizon is kept level.
@@ -25,6 +34,10 @@ var vehicle: NsVehicle:
 		fit_to_vehicle()
 ## How far above the vehicle's origin the camera aims, in metres.
 var height := 0.0
+## If true, the camera is in front of the vehicle, and looks back.
+var looks_back := false
+## Whether a camera in another viewport shows this one's view.
+var is_copied := false
 
 # The vehicle and its trailers, which are never in the way.
 var _own_bodies: Array[RID] = []
@@ -32,6 +45,9 @@ var _own_bodies: Array[RID] = []
 var _heading := Quaternion.IDENTITY
 # How far above the vehicle's origin the arm can start without being in or above a ceiling.
 var _headroom := INF
+# The pitch and the yaw by which the player has turned the camera, and the seconds since then.
+var _turned := Vector2.ZERO
+var _time_since_turn := 0.0
 
 @onready var camera: Camera3D = $Camera
 
@@ -43,19 +59,31 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
-	if camera.current:
-		_follow(1.0 - exp(-FOLLOW_RATE * delta))
+	if not (camera.current or is_copied):
+		return
+	_time_since_turn += delta
+	if _time_since_turn > CENTERING_DELAY and absf(vehicle.speed) > MIN_CENTERING_SPEED:
+		_turned *= exp(-CENTERING_RATE * delta)
+	_follow(1.0 - exp(-FOLLOW_RATE * delta))
 
 
 func _physics_process(_delta: float) -> void:
-	if camera.current:
+	if camera.current or is_copied:
 		_measure_headroom()
 
 
-## Goes straight behind the vehicle, and becomes the current camera.
-func take_over() -> void:
+## Goes straight behind the vehicle.
+func go_behind() -> void:
+	_turned = Vector2.ZERO
 	_follow(1.0)
-	camera.make_current()
+
+
+## Turns the camera round the vehicle by a pitch and a yaw, in radians.
+func turn(angles: Vector2) -> void:
+	if angles:
+		_time_since_turn = 0.0
+		_turned.x = clampf(_turned.x + angles.x, MIN_PITCH - PITCH, MAX_PITCH - PITCH)
+		_turned.y = wrapf(_turned.y + angles.y, -PI, PI)
 
 
 ## Lets the arm pass through the vehicle and its trailers. Returns the distance, as x, and the
@@ -68,7 +96,7 @@ func fit_to_vehicle() -> Vector2:
 	for body in _vehicle_and_trailers():
 		add_excluded_object(body.get_rid())
 		_own_bodies.append(body.get_rid())
-		var bounds := _bounds_of(body)
+		var bounds := bounds_of(body)
 		# A trailer is measured as if it stood straight behind the vehicle.
 		var offset := Vector3.ZERO
 		if body != vehicle:
@@ -76,6 +104,16 @@ func fit_to_vehicle() -> Vector2:
 		tail = maxf(tail, Vector2(offset.x, offset.z).length() + bounds.end.z)
 		roof = maxf(roof, offset.y + bounds.end.y)
 	return Vector2(tail + TAIL_GAP, 2.0 * roof - CAR_HEIGHT)
+
+
+## The box round the collision shapes of a body, in its own space.
+static func bounds_of(body: RigidBody3D) -> AABB:
+	var bounds := AABB()
+	for child in body.get_children():
+		var collider := child as CollisionShape3D
+		if collider and collider.shape and not collider.disabled:
+			bounds = bounds.merge(collider.transform * collider.shape.get_debug_mesh().get_aabb())
+	return bounds
 
 
 func _vehicle_and_trailers() -> Array[RigidBody3D]:
@@ -93,16 +131,6 @@ func _vehicle_and_trailers() -> Array[RigidBody3D]:
 	return bodies
 
 
-# The box round the collision shapes of a body, in its own space.
-func _bounds_of(body: RigidBody3D) -> AABB:
-	var bounds := AABB()
-	for child in body.get_children():
-		var collider := child as CollisionShape3D
-		if collider and collider.shape and not collider.disabled:
-			bounds = bounds.merge(collider.transform * collider.shape.get_debug_mesh().get_aabb())
-	return bounds
-
-
 # Moves to the vehicle, and turns the fraction `weight` of the way to its heading.
 func _follow(weight: float) -> void:
 	var pose := vehicle.get_global_transform_interpolated()
@@ -112,8 +140,11 @@ func _follow(weight: float) -> void:
 		var wanted := Basis.looking_at(ahead, up).get_rotation_quaternion()
 		_heading = _heading.slerp(wanted, weight).normalized()
 	var heading_basis := Basis(_heading)
+	var angles := Vector3(PITCH, PI, 0.0)
+	if not looks_back:
+		angles = Vector3(PITCH + _turned.x, _turned.y, 0.0)
 	global_transform = Transform3D(
-		heading_basis * Basis(Vector3.RIGHT, PITCH),
+		heading_basis * Basis.from_euler(angles),
 		pose.origin + heading_basis.y * minf(height, _headroom)
 	)
 

@@ -6,6 +6,9 @@ extends Control
 ## Put an instance of [code]prompt.tscn[/code] under each pawn: it shows itself only to a player on
 ## this machine. To restyle it, give it a copy of [code]prompt_theme.tres[/code].
 
+## For [member pad]: this player has no pad.
+const NO_PAD := -2
+
 # gdlint: disable=load-constant-name
 const _Row := preload("prompt_row.gd")
 const _Binding := preload("binding.gd")
@@ -23,8 +26,8 @@ const _DEFAULT_PANEL_POSITION := Vector2(0.5, 0.75)
 @export var input_action := &"interact"
 ## Whether this player uses the keyboard and mouse. Turn it off for a second player on a pad.
 @export var uses_keyboard := true
-## The number of this player's pad, or -1 for any.
-@export_range(-1, 15) var pad := -1
+## The number of this player's pad, -1 for any, or [constant NO_PAD].
+@export_range(-2, 15) var pad := -1
 ## How long the reason stays up after a run was refused or cut short.
 @export_range(0.0, 10.0, 0.1, "suffix:s") var message_time := 1.5
 ## The offset from the marker to the middle of the panel's left edge.

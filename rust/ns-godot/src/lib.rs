@@ -1,10 +1,12 @@
 //! The Godot classes of NsGameplay. They translate; the rules are in the engine-free crates.
 
+mod carrying;
 mod editor;
 mod entry;
 mod help_warning;
 mod interaction;
 mod kcc;
+mod mechanism;
 mod mirror;
 mod network;
 mod predicted;

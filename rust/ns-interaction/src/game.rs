@@ -112,6 +112,11 @@ pub trait InteractionGame {
     /// Gets a user out of the seat of an action whose slot is to be released.
     fn try_leave_seat(&self, user: UserId, action: ActionKey, origin: RunOrigin)
     -> LeaveSeatResult;
+    /// On the user's client: asks to leave a seat through the character's input, so that it is
+    /// predicted. Returns false if the request must go as any other does.
+    fn request_exit(&self, _user: UserId, _action: ActionKey) -> bool {
+        false
+    }
     /// Tells the game of an event.
     fn emit(&self, user: UserId, event: UserEvent<Self::Run>);
 }

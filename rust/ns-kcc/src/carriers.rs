@@ -39,11 +39,22 @@ impl CharacterCore {
     /// The character's carrier at the end of a move.
     pub(crate) fn find_carrier(&self, world: &dyn CharacterWorld) -> Option<CharacterCarrier> {
         let last_carrier = self.state.carrier.map(|carrier| carrier.body);
-        let body = match self.state.data.ground {
-            Some(ground) => ground.body,
-            None if self.state.data.air_time < MAX_HOP_TIME => last_carrier?,
-            None => return None,
+        let body = match (self.state.data.ground, self.state.traversal.anchor) {
+            (Some(ground), _) => ground.body,
+            (None, Some(anchor)) => anchor,
+            (None, None) if self.state.data.air_time < MAX_HOP_TIME => last_carrier?,
+            (None, None) => return None,
         };
+        self.as_carrier(body, world)
+    }
+
+    /// `body` with its pose in this move, if it can move and so can be a carrier.
+    pub(crate) fn as_carrier(
+        &self,
+        body: BodyId,
+        world: &dyn CharacterWorld,
+    ) -> Option<CharacterCarrier> {
+        let last_carrier = self.state.carrier.map(|carrier| carrier.body);
         let motion = world.motion(body, self.replayed_tick)?;
         let can_move = match world.kind(body)? {
             BodyKind::Kinematic => true,

@@ -50,6 +50,14 @@ pub(crate) struct MoveScratch {
     /// How far the ground has turned the character about its up direction, in radians.
     pub ground_yaw: f32,
 
+    /// The character's own velocity when the move began, and the kinematic part of that.
+    pub start_velocity: Vec3,
+    pub start_walk_velocity: Vec3,
+    /// Whether a processor has claimed the movement mode for this move.
+    pub is_mode_claimed: bool,
+    /// Whether something holds the character up against gravity in this move.
+    pub is_held: bool,
+
     /// The kinematic velocity that the environment processor worked out.
     pub walk: WalkVelocity,
     /// The velocity that the sweep began with.
@@ -78,4 +86,11 @@ pub(crate) struct WalkVelocity {
     /// The mean velocity over the move. The capsule is swept with it, so that the distance covered
     /// does not depend on the tick rate.
     pub mean: Vec3,
+}
+
+impl WalkVelocity {
+    /// A velocity that stays the same throughout the move.
+    pub fn steady(velocity: Vec3) -> Self {
+        Self { end: velocity, mean: velocity }
+    }
 }

@@ -96,6 +96,7 @@ impl CharacterCore {
         data.is_on_ledge = false;
         data.hits.clear();
         self.state.carrier = None;
+        self.end_traversal();
         self.state.pending.needs_settling = true;
         self.render.snap_to(position);
         Ok(())
@@ -106,6 +107,7 @@ impl CharacterCore {
     pub fn teleport(&mut self, position: Vec3) -> Result<(), CharacterError> {
         self.place(position)?;
         self.clear_seat();
+        self.state.load = None;
         self.state.pending.has_teleported = true;
         Ok(())
     }
@@ -119,6 +121,7 @@ impl CharacterCore {
     pub fn set_active(&mut self, is_active: bool) {
         if self.state.is_active != is_active {
             self.state.is_active = is_active;
+            self.state.load = None;
             self.stop();
             self.place(self.state.data.target_position).ok();
         }

@@ -4,7 +4,9 @@ use glam::Vec3;
 use ns_core::{ObjectId, Variable, VariableError};
 use serde::{Deserialize, Serialize};
 
-use crate::{ActiveProcessor, Character, CharacterCore, CharacterError, check_vector};
+use crate::{
+    ActiveProcessor, Character, CharacterCore, CharacterError, MovementMode, check_vector,
+};
 
 /// The most named inputs that a character holds. It stops a script that makes up a name on every tick.
 const MAX_NAMED_INPUTS: usize = 64;
@@ -20,6 +22,21 @@ pub struct CharacterInput {
     pub jump: bool,
     /// The inputs that processors read, by name. One is held even while no processor declares it.
     pub named: Vec<(String, Variable)>,
+    /// What the controller has asked for once. It is taken before the next move, and is not saved.
+    #[serde(skip)]
+    pub requests: CharacterRequests,
+}
+
+/// Presses that concern more than the character. They travel with the input, so that the server acts on each in
+/// the tick in which its client did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CharacterRequests {
+    /// To get out of the seat.
+    pub leave_seat: bool,
+    /// To let go of what the character carries.
+    pub drop: bool,
+    /// To throw it.
+    pub throw: bool,
 }
 
 impl CharacterInput {
@@ -97,7 +114,7 @@ impl CharacterCore {
         let declarer =
             self.declarer_of(name, reader).ok_or(CharacterError::NoProcessor("get_input"))?;
         let default = declarer.declared.inputs.get(name)?;
-        let held = if self.takes_input() { self.state.input.find(name) } else { None };
+        let held = self.held_input(name);
         let Some(mut value) = held.and_then(|held| convert_to_type_of(default, held)) else {
             return Ok(default.clone());
         };
@@ -113,7 +130,8 @@ impl CharacterCore {
 
     /// Whether the controller's input counts.
     pub fn takes_input(&self) -> bool {
-        self.state.is_input_enabled && !self.has_no_controller
+        let is_down = self.state.traversal.mode == MovementMode::KnockedDown;
+        self.state.is_input_enabled && !self.has_no_controller && !is_down
     }
 
     /// The names of the inputs that the character's processors declare.
@@ -125,7 +143,12 @@ impl CharacterCore {
 
     /// Whether a named input is held at `true`, and counts.
     pub(crate) fn is_pressed(&self, name: &str) -> bool {
-        self.takes_input() && self.state.input.find(name) == Some(&Variable::Bool(true))
+        self.held_input(name) == Some(&Variable::Bool(true))
+    }
+
+    /// The value that a named input has been set to, if input counts.
+    pub(crate) fn held_input(&self, name: &str) -> Option<&Variable> {
+        if self.takes_input() { self.state.input.find(name) } else { None }
     }
 
     /// The default of a named input, from each processor that declares it.

@@ -13,6 +13,7 @@
 //! | The order of one move | `step`, then `sweep` |
 //! | Collide and slide, the ground probe and depenetration | `motion` |
 //! | Walking, jumping, stairs and platforms, and how to add a stock processor | [`stock`] |
+//! | Ladders, swimming, mantles and knock-downs | `traversal` |
 //! | Stages, zones and modifiers | `processing` |
 //! | A move on another thread | `detached` |
 //! | Collisions with rigid bodies | `contact` |
@@ -32,6 +33,7 @@ mod hits;
 mod host;
 mod input;
 mod input_range;
+mod load;
 mod motion;
 mod network;
 mod orientation;
@@ -45,6 +47,7 @@ mod state;
 mod step;
 pub mod stock;
 mod sweep;
+mod traversal;
 mod velocity;
 mod view;
 
@@ -61,8 +64,9 @@ pub use hits::{CharacterHit, HitKind};
 pub use host::{
     CharacterHost, CharacterWorld, Declarations, IdList, ProcessorScriptInfo, SourceChange,
 };
-pub use input::CharacterInput;
+pub use input::{CharacterInput, CharacterRequests};
 pub use input_range::{InputRange, InputRangeError};
+pub use load::CarriedLoad;
 pub use network::{BeforeRollback, ReckonedCharacter, RecordedLists};
 pub use orientation::{LookAngles, Orientation, Turning};
 pub use preset::{CharacterPreset, ExistingProcessor, LoadedProcessor};
@@ -71,3 +75,4 @@ pub use save::{Identity, IdentityResolver, StateReference};
 pub use settings::{CharacterBodySettings, CharacterSettings, FacingMode, RenderMode};
 pub use state::{ActiveProcessor, CharacterState, ProcessorSource};
 pub use step::{MAX_MOVE_TIME, MIN_MOVE_TIME};
+pub use traversal::{MAX_MOTION_KEYS, MotionKey, MovementMode, Traversal};

@@ -111,6 +111,22 @@ impl CharacterCore {
         Ok(())
     }
 
+    /// Turns the body about its up direction, as the controller may: together with the look, or alone if it is
+    /// turned by hand. A body that faces its movement does not turn.
+    pub fn turn_by_input(&mut self, angle: f32) -> Result<(), CharacterError> {
+        let Orientation { look, facing, .. } = self.state.orientation;
+        match self.settings.facing_mode {
+            _ if !self.takes_input() || self.state.seat.is_some() => {}
+            FacingMode::Look => self.set_look(LookAngles { yaw: look.yaw + angle, ..look })?,
+            FacingMode::Manual => {
+                self.state.orientation.facing =
+                    wrap_angle(facing + check_number("the turn", angle)?)
+            }
+            FacingMode::Movement => {}
+        }
+        Ok(())
+    }
+
     /// Turns the character to face along `direction`, unless that points straight up or down.
     pub fn face(&mut self, direction: Vec3, turning: Turning) {
         let orientation = &mut self.state.orientation;

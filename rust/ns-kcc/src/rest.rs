@@ -17,7 +17,7 @@ use crate::effects::PendingEffects;
 use crate::step::MoveHost;
 use crate::{
     Character, CharacterBodySettings, CharacterCore, CharacterHost, CharacterInput,
-    CharacterSettings, CharacterState, MoveData, Orientation,
+    CharacterSettings, CharacterState, MoveData, Orientation, Traversal,
 };
 
 /// Remembers what the last move began with, to tell whether the next one would repeat it.
@@ -160,6 +160,8 @@ impl CharacterCore {
             impacts,
             is_knocked_back,
             shift_before_hit,
+            traversal,
+            load,
             // These go on while the character rests.
             move_count: _,
             tick: _,
@@ -178,11 +180,14 @@ impl CharacterCore {
             // These change only when something that is compared does.
             carrier: _,
             event_counts: _,
+            throw_count: _,
             is_turned_by_area: _,
         } = &self.state;
         data.real_velocity == Vec3::ZERO
             && data.ground.is_some()
             && !is_knocked_back
+            && *traversal == Traversal::default()
+            && load.is_none()
             && impacts.recent.is_empty()
             && *shift_before_hit == Vec3::ZERO
             && *pending == PendingEffects::default()

@@ -201,9 +201,16 @@ fn have_same_names(a: &Variables, b: &Variables) -> bool {
 
 /// Version 2 has added fields to the end of the state. This appends their defaults.
 fn migrate_from_version_1(payload: &[u8]) -> Result<Vec<u8>, CharacterError> {
-    let CharacterState { impacts, is_knocked_back, shift_before_hit, is_turned_by_area, .. } =
-        CharacterState::default();
-    let added = (impacts, is_knocked_back, shift_before_hit, is_turned_by_area);
+    let new = CharacterState::default();
+    let added = (
+        new.impacts,
+        new.is_knocked_back,
+        new.shift_before_hit,
+        new.is_turned_by_area,
+        new.traversal,
+        new.load,
+        new.throw_count,
+    );
     postcard::to_extend(&added, payload.to_vec()).map_err(|_| CharacterError::Damaged)
 }
 
@@ -267,6 +274,7 @@ impl CharacterState {
             is_kept
         });
         self.sources.retain(|source| source.id != missing);
+        self.load.take_if(|load| load.node == missing);
     }
 
     /// Replaces the number in every id with the one that `map` returns for it.
@@ -275,7 +283,8 @@ impl CharacterState {
         mut map: impl FnMut(StateReference) -> Result<u64, CharacterError>,
     ) -> Result<(), CharacterError> {
         let sources = self.sources.iter_mut().map(|source| &mut source.id);
-        for id in self.modifiers.iter_mut().chain(sources).chain(&mut self.seat) {
+        let load = self.load.as_mut().map(|load| &mut load.node);
+        for id in self.modifiers.iter_mut().chain(sources).chain(&mut self.seat).chain(load) {
             id.0 = map(StateReference::Object(*id))?;
         }
         for processor in &mut self.processors {
@@ -290,7 +299,8 @@ impl CharacterState {
         let ground = self.data.ground.as_mut().map(|ground| &mut ground.body);
         let carrier = self.carrier.as_mut().map(|carrier| &mut carrier.body);
         let hits = self.data.hits.iter_mut().map(|hit| &mut hit.body);
-        for body in impacts.chain(ground).chain(carrier).chain(hits) {
+        let anchor = &mut self.traversal.anchor;
+        for body in impacts.chain(anchor).chain(ground).chain(carrier).chain(hits) {
             body.0 = map(StateReference::Body(*body))?;
         }
         Ok(())
@@ -309,6 +319,8 @@ impl CharacterState {
             && self.orientation.up.is_normalized()
             && self.orientation.frame.is_normalized()
             && is_valid_ground
+            && self.traversal.is_valid(MAX_NUMBER)
+            && self.load.is_none_or(|load| (0.0..=1.0).contains(&load.speed_factor))
             && self.carrier.is_none_or(|carrier| carrier.pose.is_finite())
             && self.input.named.iter().all(|(_, value)| value.is_finite())
     }

@@ -23,6 +23,7 @@ impl CharacterCore {
     /// Attaches the character to a seat, facing the seat's front.
     pub fn attach(&mut self, seat: ObjectId, world: &dyn CharacterWorld) {
         self.state.seat = Some(seat);
+        self.state.load = None;
         self.state.orientation.facing = 0.0;
         self.state.orientation.look.yaw = 0.0;
         self.state.event_counts.add_forced_turn();

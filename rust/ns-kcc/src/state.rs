@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::effects::PendingEffects;
 use crate::processing::ProcessorInfo;
 use crate::{
-    CharacterCarrier, CharacterInput, Declarations, EventCounts, Hook, ImpactLog, MoveData,
-    Orientation,
+    CarriedLoad, CharacterCarrier, CharacterInput, Declarations, EventCounts, Hook, ImpactLog,
+    MoveData, Orientation, Traversal,
 };
 
 /// A provider or a modifier that acts on the character, and so is a source of processors.
@@ -101,6 +101,12 @@ pub struct CharacterState {
     pub(crate) shift_before_hit: Vec3,
     /// Whether an area's point gravity has turned the character away from `home_up`.
     pub(crate) is_turned_by_area: bool,
+    /// Whether the character walks, climbs, swims or is down, and what that mode remembers.
+    pub traversal: Traversal,
+    /// What the character carries.
+    pub load: Option<CarriedLoad>,
+    /// How many bodies the character has thrown. The count wraps. It tells other peers a throw from a drop.
+    pub throw_count: u8,
 }
 
 impl Default for CharacterState {
@@ -126,6 +132,9 @@ impl Default for CharacterState {
             is_knocked_back: false,
             shift_before_hit: Vec3::ZERO,
             is_turned_by_area: false,
+            traversal: Traversal::default(),
+            load: None,
+            throw_count: 0,
         }
     }
 }

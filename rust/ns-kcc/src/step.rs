@@ -1,7 +1,8 @@
 //! One move of a character, from start to end.
 //!
 //! 1. The move takes its input. New modifiers and edits of the processor lists take effect.
-//! 2. The stages `begin_move` and `prepare_data` run, in which the processors choose a velocity.
+//! 2. The stages `begin_move` and `prepare_data` run, in which the processors choose a velocity. A path
+//!    ([`crate::traversal`]) has the last word on that.
 //! 3. The capsule is swept in substeps ([`crate::sweep`]). The stage `after_move_step` follows each.
 //! 4. The providers on what the capsule touched start to act on the character, and others stop.
 //! 5. The stage `end_move` runs.
@@ -135,9 +136,11 @@ impl Character {
         self.run_outer_stage(host, &Hook::BeginMove);
         self.run_outer_stage(host, &Hook::PrepareData);
         if !self.is_interrupted() {
+            self.with_context(host.world(), |context| context.follow_path());
             self.sweep(host);
         }
         if !self.is_interrupted() {
+            self.with_context(host.world(), |context| context.finish_traversal());
             self.with_context(host.world(), |context| context.record_touches());
             self.core_mut().measure_real_velocity();
             if host.has_sources_or_scripts(self) {
@@ -191,8 +194,13 @@ impl CharacterCore {
         self.trace.begin_move();
         self.advance_clock(world.tick());
         self.query_cache.invalidate();
-        self.scratch =
-            MoveScratch { was_crushed: self.state.data.is_crushed, ..MoveScratch::default() };
+        let data = &self.state.data;
+        self.scratch = MoveScratch {
+            was_crushed: data.is_crushed,
+            start_velocity: data.kinematic_velocity + data.dynamic_velocity,
+            start_walk_velocity: data.kinematic_velocity,
+            ..MoveScratch::default()
+        };
         self.state.impacts.advance(delta);
         self.reset_move_data(delta);
         if self.state.seat.is_some() {
@@ -218,7 +226,7 @@ impl CharacterCore {
 
     /// Copies the controller's input into the move, and clears the flags of the move before.
     fn reset_move_data(&mut self, delta: f32) {
-        let takes_input = self.takes_input();
+        let takes_input = self.takes_input() && !self.is_following_path();
         let input = &mut self.state.input;
         let data = &mut self.state.data;
         data.delta = delta;

@@ -26,6 +26,10 @@ impl<N: CharacterNode> SeatedCharacter for SimulatedCharacter<N> {
         Self::try_leave_seat(self, exits)
     }
 
+    fn request_exit(&self, exits: &[ObjectId]) -> bool {
+        Self::request_exit(self, exits)
+    }
+
     fn force_leave_seat(&self, exits: &[ObjectId]) {
         Self::force_leave_seat(self, exits);
     }

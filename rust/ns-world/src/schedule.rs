@@ -13,12 +13,14 @@ use crate::{GroupCandidate, ParallelStep};
 pub enum Phase {
     /// A client's bodies that only follow the server. Wheels and feet must find them in place.
     Followers,
-    /// Predicted scripts. They may move what wheels and feet meet, or push a character or a vehicle.
+    /// Predicted scripts and mechanisms. They may move what wheels and feet meet, or push a character or a vehicle.
     Scripts,
     /// Vehicles and trailers.
     Vehicles,
     /// Characters, which may ride on vehicles.
     Characters,
+    /// Carriers, which move bodies to the characters' hands.
+    Carrying,
     /// Sensors, users and actors, which need to know where everything has gone.
     Interactions,
 }

@@ -2,7 +2,7 @@
 //! tests, which can do without the methods that have a default body.
 
 use glam::{Affine3A, BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Query, Scene};
+use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::wheel::PhysicsSpace;
 
@@ -14,6 +14,10 @@ use crate::character::BodyList;
 pub trait WorldSpace: PhysicsSpace {
     /// A body's convex shapes, in its own space.
     fn convex_shapes(&self, body: BodyId) -> Vec<Convex>;
+    /// As [`Scene::gather_body_at`].
+    fn gather_body_at(&self, _body: BodyId, _pose: Affine3A, _query: &Query, nearby: &mut Nearby) {
+        nearby.clear();
+    }
     /// The world's axes along which a rigid body cannot move.
     fn linear_locks(&self, _body: BodyId) -> BVec3 {
         BVec3::FALSE

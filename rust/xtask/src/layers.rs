@@ -10,7 +10,7 @@ use crate::{files, workspace};
 const SOURCE: &str = "rust/ns-godot/src";
 
 /// The library's top-level modules. Each may import only those that come before it.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 18] = [
     "runtime",
     "help_warning",
     "support",
@@ -22,6 +22,8 @@ const LAYERS: [&str; 16] = [
     "vehicle",
     "interaction",
     "predicted",
+    "carrying",
+    "mechanism",
     "saving",
     "preset_loader",
     "test_hooks",

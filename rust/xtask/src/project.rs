@@ -16,45 +16,23 @@ use crate::manifest::GodotPlatform;
 use crate::workspace::{self, ADDON, DEMO, TESTS};
 use crate::{files, library, log, manifest};
 
-/// A folder that a project holds a copy of. A symbolic link would not work on every system.
-struct MirroredFolder {
-    source: &'static str,
-    project: &'static str,
-    /// Where the copy is in the project. `.gitignore` lists it.
-    folder: &'static str,
-}
-
-const MIRRORED_FOLDERS: [MirroredFolder; 3] = [
-    MirroredFolder { source: ADDON, project: DEMO, folder: ADDON },
-    MirroredFolder { source: ADDON, project: TESTS, folder: ADDON },
-    MirroredFolder { source: "godot-project/examples", project: TESTS, folder: "examples" },
-];
-
-/// Whether a path, given from the top of the checkout, is a copy rather than a source.
+/// Whether a path, given from the top of the checkout, is in a project's copy of the addon. A
+/// symbolic link would not work on every system. `.gitignore` lists the copies.
 pub fn is_mirrored(path: &Path) -> bool {
-    MIRRORED_FOLDERS
-        .iter()
-        .any(|mirror| path.starts_with(Path::new(mirror.project).join(mirror.folder)))
+    [DEMO, TESTS].iter().any(|project| path.starts_with(Path::new(project).join(ADDON)))
 }
 
 /// Brings one of the checkout's projects up to date, and returns its path.
 pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
     let project = workspace::path(name);
-    let mirrors: Vec<_> = MIRRORED_FOLDERS
-        .iter()
-        .filter(|mirror| mirror.project == name)
-        .map(|mirror| (workspace::path(mirror.source), project.join(mirror.folder)))
-        .collect();
-    for (source, copy) in &mirrors {
-        files::mirror(source, copy)?;
-    }
+    let addon = workspace::path(ADDON);
+    let copy = project.join(ADDON);
+    files::mirror(&addon, &copy)?;
     let hash_file = project.join(".godot/xtask_import");
     if fs::read_to_string(&hash_file).ok() != Some(import_hash(&project)?) {
         eprintln!("Importing {name}");
         let imported = import(godot, &project);
-        for (source, copy) in &mirrors {
-            keep_sidecars(copy, source)?;
-        }
+        keep_sidecars(&copy, &addon)?;
         imported?;
         files::write(&hash_file, import_hash(&project)?)?;
     }
@@ -66,9 +44,7 @@ pub fn prepare(godot: &Godot, name: &str) -> Result<PathBuf> {
 pub fn prepare_optimised(godot: &Godot, folder: &str) -> Result<PathBuf> {
     let project = workspace::target()?.join(folder);
     files::mirror(&workspace::path(TESTS), &project)?;
-    for mirror in MIRRORED_FOLDERS.iter().filter(|mirror| mirror.project == TESTS) {
-        files::mirror(&workspace::path(mirror.source), &project.join(mirror.folder))?;
-    }
+    files::mirror(&workspace::path(ADDON), &project.join(ADDON))?;
     let installed = project.join(ADDON).join(GodotPlatform::host().file()?);
     files::copy(&library::build_optimised()?, &installed)?;
     files::write(&project.join("first_project/.gdignore"), "")?;

@@ -30,7 +30,7 @@ func node(kind: String, shape: Shape3D = BoxShape3D.new()) -> CollisionObject3D:
 	return body
 
 
-func on_server(kind: String, mode: int) -> RID:
+func _server_object(kind: String, mode: int) -> RID:
 	var rid := super(kind, mode)
 	for index in FAR_SHAPES:
 		var pose := Transform3D(Basis(), FAR_AWAY + Vector3.RIGHT * index)

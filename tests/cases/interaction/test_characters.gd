@@ -1,8 +1,8 @@
 extends "rig.gd"
 ## With a [KCC], whose capsule has no node, and with an [NsVehicle].
 
-const CAR := "res://examples/interaction/vehicle_seat.tscn"
-const PLAYER := "res://examples/interaction/player.tscn"
+const CAR := "res://support/scenes/vehicle_seat.tscn"
+const PLAYER := "res://addons/ns_gameplay/examples/interaction/player.tscn"
 const RADIUS := 0.35
 
 

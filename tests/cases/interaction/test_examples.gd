@@ -1,5 +1,5 @@
 extends "rig.gd"
-## The example scenes, played as a user would.
+## The example scenes, and a door and a seat that are written in GDScript, played as a user would.
 
 
 func test_the_door_opens_and_closes():
@@ -92,11 +92,12 @@ func test_two_helpers_revive_the_friend_in_half_the_time():
 
 func test_the_npc_opens_the_door_and_walks_through():
 	add(Level.ground())
-	var leaf: Node3D = _example("door", Vector3(0, 0, -4)).get_node("Leaf")
+	var leaf: Node3D = add(load("res://addons/ns_gameplay/prefabs/door.tscn").instantiate())
+	leaf.position = Vector3(-0.5, 0, -4)
 	var uses := record(leaf.get_node("Use").interacted)
 	var npc := _example("npc", Vector3.ZERO)
 	await seconds(8.0)
-	check_eq([uses, leaf.open], [[[npc, &"use"]], true])
+	check_eq([uses, leaf.get_node("NsMechanism").is_open()], [[[npc, &"work"]], true])
 	check(npc.position.z < -6.0, str(npc.position))
 	check(not npc.get_node("Interaction").is_local_player())
 
@@ -145,6 +146,9 @@ func _press(key: Key, duration: float):
 
 
 func _example(title: String, position := Vector3(0, 0, -2)) -> Node3D:
-	var scene: Node3D = load("res://examples/interaction/%s.tscn" % title).instantiate()
+	var folder := "res://addons/ns_gameplay/examples/interaction"
+	if title in ["door", "vehicle_seat"]:
+		folder = "res://support/scenes"
+	var scene: Node3D = load("%s/%s.tscn" % [folder, title]).instantiate()
 	scene.position = position
 	return add(scene)

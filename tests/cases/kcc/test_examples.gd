@@ -1,5 +1,8 @@
 extends CharacterTest
 
+const DamageArea := preload("res://addons/ns_gameplay/examples/kcc/damage_area.gd")
+const DamageBoost := preload("res://addons/ns_gameplay/examples/kcc/damage_boost.gd")
+
 
 func test_the_jetpack_climbs_until_its_fuel_is_gone_and_refills_on_the_ground():
 	add(Level.ground())
@@ -25,36 +28,6 @@ func test_the_dash_covers_its_distance_once_in_each_cooldown():
 		await seconds(0.9)
 		check_near(kcc.position, Vector3.FORWARD * 8, 0.01, case)
 	await in_each_case([floor_block()], scenario)
-
-
-func test_the_ladder_is_climbed_held_jumped_from_and_topped():
-	add(Level.ground())
-	add(Level.box(Vector3(4, 4, 20), Vector3(0, 2, -11)))
-	zone(Vector3(1, 4, 0.2), Vector3(0, 2, -0.9), [Ladder.new()])
-	var kcc := walker(Vector3(0, 0, -0.6), 5.0, Vector3.FORWARD)
-	await seconds(1.0)
-	kcc.set_input_direction(Vector3.ZERO)
-	await seconds(1.0)
-	check_near(kcc.position.y, 2.5, 0.05)
-	kcc.jump()
-	await seconds(1.0)
-	check(kcc.is_on_floor() and kcc.position.z > 0.0)
-	kcc.set_input_direction(Vector3.FORWARD)
-	await seconds(3.5)
-	check(kcc.is_on_floor() and kcc.position.z < -2.0)
-	check_near(kcc.position.y, 4.0, 0.001)
-
-
-func test_a_swimmer_floats_and_dives_along_its_look():
-	var water := zone(Vector3(90, 20, 90), Vector3(0, -10, 0), [Swimming.new()])
-	water.position.y = 10.0
-	var kcc := spawn(Vector3.UP)
-	await seconds(10.0)
-	check_near(kcc.position.y, -1.3, 0.02)
-	kcc.set_look_rotation(Vector2(-1.0, 0.0))
-	kcc.set_input_direction(Vector3.FORWARD)
-	await seconds(2.0)
-	check(kcc.position.y < -3.0 and kcc.position.z < -4.0)
 
 
 func test_the_damage_area_hurts_by_the_second_and_not_in_a_replay():

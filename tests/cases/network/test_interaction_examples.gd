@@ -144,7 +144,7 @@ func test_a_client_that_loads_the_level_late_sees_all_that_the_host_did():
 
 ## The showroom with a player for each of these peers. The test steers them, and the car.
 func _showroom(root: Node, players := [1, 2]) -> Node:
-	var room: Node = load("res://examples/interaction/showroom.tscn").instantiate()
+	var room: Node = load("res://addons/ns_gameplay/examples/interaction/showroom.tscn").instantiate()
 	room.get_node("Player").free()
 	room.get_node("Car/Keys").free()
 	for index in players:
@@ -157,7 +157,7 @@ func _showroom(root: Node, players := [1, 2]) -> Node:
 
 
 func _player_scene() -> PackedScene:
-	return load("res://examples/interaction/player.tscn")
+	return load("res://addons/ns_gameplay/examples/interaction/player.tscn")
 
 
 func _copies(rooms: Array, path: String) -> Array:

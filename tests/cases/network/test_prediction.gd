@@ -1,7 +1,6 @@
 extends NetworkTest
 ## The character that a client controls.
 
-const Jetpack := preload("res://examples/kcc/jetpack.gd")
 const WATCHER := """
 var seen := []
 var enters := 0

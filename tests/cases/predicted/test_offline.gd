@@ -136,7 +136,7 @@ func test_what_cannot_be_spawned_or_sent_is_refused():
 	expect_error("it must be a file of its own")
 	check_eq(predicted.spawn(PackedScene.new(), Transform3D.IDENTITY), null)
 	expect_error("its root must be a Node3D with an NsPredicted child")
-	var sparks := load("res://examples/predicted/sparks.tscn")
+	var sparks := load("res://addons/ns_gameplay/examples/predicted/sparks.tscn")
 	check_eq(predicted.spawn(sparks, Transform3D.IDENTITY), null)
 	expect_error('the arguments of "hit" must be an array of plain data')
 	predicted.emit_once(&"hit", [self])

@@ -21,7 +21,7 @@ func _prepare_data(kcc, data):
 		var predicted := NsPredicted.of(kcc)
 		var ground := predicted.intersect_ray(kcc.position + Vector3.UP, kcc.position + Vector3.DOWN)
 		predicted.emit_once(&"shouted", [predicted.randi(), ground.position])
-		var scene := load("res://examples/predicted/grenade.tscn")
+		var scene := load("res://addons/ns_gameplay/examples/predicted/grenade.tscn")
 		predicted.spawn(scene, Transform3D(Basis(), Vector3.ONE * 50))
 """
 const BOOSTER := """

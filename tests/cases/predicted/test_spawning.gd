@@ -61,7 +61,7 @@ func test_a_spawn_that_the_server_does_not_make_is_taken_back():
 
 func test_a_spawn_that_the_client_has_not_predicted_arrives():
 	var throwers := await _throwers()
-	var scene := load("res://examples/predicted/grenade.tscn")
+	var scene := load("res://addons/ns_gameplay/examples/predicted/grenade.tscn")
 	NsPredicted.of(throwers[0]).spawn(scene, Transform3D(Basis(), Vector3(20, 0.1, 0)))
 	await seconds(1.0)
 	check_eq(_counts(), [1, 1, 1])

@@ -207,6 +207,7 @@ func test_a_client_is_told_that_there_is_no_room():
 	var exits := drivers.map(func(it): return record(it.interaction.release_refused))
 	var recoveries := cars.map(func(it): return record(it.get_node("DriverSeat").recovery_refused))
 	await hold(key, KEY_E)
+	await settle()
 	await hold(key, KEY_R)
 	await settle()
 	check_eq(exits.map(func(it): return it.size()), [1, 1, 0])

@@ -8,7 +8,16 @@ extends RefCounted
 const Thing := preload("thing.gd")
 const Town := preload("town.gd")
 ## The activities and how often each is chosen.
-const ON_FOOT := {&"_walk": 3, &"_stand": 1, &"_use_something": 3, &"_get_in": 6, &"_chase": 2}
+const ON_FOOT := {
+	&"_walk": 3,
+	&"_stand": 1,
+	&"_use_something": 4,
+	&"_get_in": 6,
+	&"_chase": 2,
+	&"_climb": 1,
+	&"_throw": 1,
+}
+const SEATED := {&"_stand": 1, &"_change_seat": 1, &"_get_out": 2}
 const AT_THE_WHEEL := {&"_drive": 5, &"_crash": 3, &"_reverse": 2, &"_recover": 1, &"_get_out": 3}
 ## No activity lasts longer, in seconds.
 const PATIENCE := 5.0
@@ -29,7 +38,7 @@ var _game: Node
 var _random: RandomNumberGenerator
 var _activity: Callable
 var _ends_on := 0
-var _was_seated := false
+var _activities := ON_FOOT
 var _is_holding_key := false
 
 
@@ -44,23 +53,24 @@ func pawn() -> NsPlayer:
 	return player.on(player.peer)
 
 
-## The copy of the vehicle that it sits in, on its own peer.
+## The copy of the vehicle that it drives, on its own peer.
 func vehicle() -> NsVehicle:
-	var seat := pawn().get_seat()
-	return seat.get_parent().get_parent() if seat else null
+	var seat := NsSeat.of(pawn())
+	return seat.get_parent() if seat is NsDriverSeat else null
 
 
 func act():
 	if not pawn():
 		return
-	var is_seated := vehicle() != null
-	if is_seated != _was_seated:
-		_was_seated = is_seated
+	var is_seated := pawn().get_seat() != null
+	var activities := AT_THE_WHEEL if vehicle() else SEATED if is_seated else ON_FOOT
+	if activities != _activities:
+		_activities = activities
 		_ends_on = 0
 		_game.count("sits down" if is_seated else "stands up")
 		_note("is now in a seat" if is_seated else "is now on foot")
 	if _game.is_playing and (_game.tick >= _ends_on or _activity.call()):
-		_begin(AT_THE_WHEEL if is_seated else ON_FOOT)
+		_begin(activities)
 	_give_inputs()
 
 
@@ -121,6 +131,28 @@ func _chase() -> Callable:
 	return func(): return not quarry.on(player.peer) or _head_for(quarry.centre) < 0.1
 
 
+## Walks to the foot of the ladder, and on into it.
+func _climb() -> Callable:
+	var ladder: Node3D = _game.towns[player.peer].get_node("Ladder")
+	_note("goes to climb the ladder")
+	is_sprinting = true
+	return func():
+		var is_at_ladder := absf(ladder.to_local(pawn().position).x) < 0.3
+		return _head_for(ladder.to_global(Vector3.FORWARD if is_at_ladder else Vector3.BACK)) < 0.1
+
+
+func _throw() -> Callable:
+	_note("presses the key to throw")
+	_send(pawn(), &"ns_throw", true)
+	return func(): return true
+
+
+func _change_seat() -> Callable:
+	_note("presses the key to change seats")
+	_send(pawn(), &"ns_next_action", true)
+	return func(): return _random.randf() < 0.02
+
+
 func _use_something() -> Callable:
 	var actors: Array = _game.towns[player.peer].find_children(
 		"Use", "NsInteractableActor", true, false
@@ -137,7 +169,8 @@ func _get_in() -> Callable:
 	)
 	if vehicles.is_empty():
 		return _stand()
-	return _go_and_use(_game.pick(_nearest(vehicles, 2)).seat_on(player.peer))
+	var seat: NsSeat = _game.pick(_nearest(vehicles, 2)).seat_on(player.peer)
+	return _go_and_use(_game.pick([seat] + seat.get_other_seats()))
 
 
 ## Presses the key in the first tick that the prompt shows, and holds it for a second.
@@ -207,8 +240,8 @@ func _get_out() -> Callable:
 		if _is_holding_key:
 			return false
 		handbrake = 1.0
-		brake = float(vehicle().linear_velocity.dot(-vehicle().global_basis.z) > 1.0)
-		if vehicle().linear_velocity.length() < safe_speed:
+		brake = float(vehicle() != null and vehicle().speed > 1.0)
+		if not vehicle() or vehicle().linear_velocity.length() < safe_speed:
 			_note("presses the key to get out")
 			_is_holding_key = true
 			asked_out_on = _game.tick

@@ -48,4 +48,8 @@ static func _make_vehicle(recipe: Dictionary) -> Node3D:
 	seat.position = VEHICLES[recipe.model]
 	seat.drives_alone = false
 	vehicle.add_child(seat)
+	if seat.position.x < 0.0:
+		var beside: NsPassengerSeat = load(PREFABS % "passenger_seat").instantiate()
+		beside.position = seat.position * Vector3(-1, 1, 1)
+		vehicle.add_child(beside)
 	return scene

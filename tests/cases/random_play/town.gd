@@ -4,8 +4,9 @@ extends RefCounted
 ## To add a part, write a function like those below and call it from [method build]. Keep the car
 ## park free. The rules find a part's crates, doors and actors by themselves.
 
-const DOOR := preload("res://examples/interaction/door.tscn")
-const SWIMMING := preload("res://examples/kcc/swimming.gd")
+const DOOR := preload("res://addons/ns_gameplay/prefabs/door.tscn")
+const LADDER := preload("res://addons/ns_gameplay/prefabs/ladder.tscn")
+const LIFT := preload("res://addons/ns_gameplay/prefabs/lift.tscn")
 ## The town is a square with a wall round it, this far from its middle.
 const HALF_SIZE := 45.0
 const KERB_HEIGHT := 0.15
@@ -28,6 +29,7 @@ static func build() -> Node3D:
 	_add_terrace(town)
 	_add_garage(town)
 	_add_house(town)
+	_add_tower(town)
 	_add_crates(town)
 	_add_litter(town)
 	return town
@@ -58,7 +60,7 @@ static func _add_pond(town: Node3D):
 	water.linear_damp_space_override = Area3D.SPACE_OVERRIDE_COMBINE
 	water.linear_damp = 2.0
 	var provider := KCCProcessorProvider.new()
-	provider.processors = [SWIMMING.new()]
+	provider.processors = [KCCSwimProcessor.new()]
 	provider.position.y = size.y / 2.0
 	_put(water, "Swimming", provider)
 	_put(town, "Water", water)
@@ -121,7 +123,7 @@ static func _add_house(town: Node3D):
 		_block(town, title + "Left", front + Vector3(-3, 0, -0.1), front + Vector3(-0.55, 2.5, 0.1))
 		_block(town, title + "Right", front + Vector3(0.55, 0, -0.1), front + Vector3(3, 2.5, 0.1))
 		var door: Node3D = DOOR.instantiate()
-		door.position = front
+		door.position = front + Vector3.LEFT / 2.0
 		_put(town, "Door%d" % (side + 1), door)
 	_block(town, "HouseRoof", MIDDLE + Vector3(-3.1, 2.5, -3.1), MIDDLE + Vector3(3.1, 2.7, 3.1))
 	_block(town, "Table", MIDDLE + Vector3(1.9, 0.7, -1), MIDDLE + Vector3(2.9, 0.75, 1))
@@ -133,13 +135,26 @@ static func _add_house(town: Node3D):
 	_put(town, "Safe", safe)
 
 
-## Crates from light to heavy, in the road. Each can be used, wherever it is knocked to.
+## A tower with a ladder and a lift, and a bench at its foot.
+static func _add_tower(town: Node3D):
+	_block(town, "Tower", Vector3(6, 0, 26), Vector3(12, 4, 30))
+	var ladder: Node3D = LADDER.instantiate()
+	ladder.height = 4.0
+	ladder.transform = Transform3D(Basis(Vector3.UP, PI), Vector3(8, 0, 26))
+	_put(town, "Ladder", ladder)
+	_put(town, "Lift", LIFT.instantiate()).position = Vector3(10.3, 0, 24.6)
+	var bench := Level.box(Vector3(1, 0.4, 0.6), Vector3(4, 0.2, 27))
+	_put(bench, "Use", NsSeat.new()).position.y = 0.2
+	_put(town, "Bench", bench)
+
+
+## Crates from light to heavy, in the road. Each offers to be carried, wherever it is knocked to.
 static func _add_crates(town: Node3D):
 	const MASSES := [5.0, 20.0, 20.0, 60.0, 300.0]
 	for index in MASSES.size():
 		var crate := Level.crate(MASSES[index], Vector3(6.0 * index - 12.0, 0.5, 2.0))
 		_put(crate, "Network", NsNetworkBody.new())
-		_put(crate, "Use", NsInteractableActor.new())
+		_put(crate, "Use", NsCarryable.new())
 		_put(town, "Crate%d" % index, crate)
 
 

@@ -23,6 +23,8 @@ static var scripts := {}
 ## By class.
 var cast := {}
 
+var _bag: RigidBody3D
+
 
 func _init():
 	add_child(Level.ground())
@@ -30,6 +32,8 @@ func _init():
 	_add_lever()
 	_add_car()
 	_add_drone()
+	_add_gate()
+	_add_bag()
 	for title in Barrage.classes():
 		if title not in cast and ClassDB.can_instantiate(title):
 			_add_extra(title)
@@ -63,6 +67,12 @@ func act(tick: int):
 		25: [["KCC", "jump"], ["NsVehicleSuspension", "detach_wheel"]],
 		27: [["NsVehicleSuspension", "reattach_wheel"], ["NsVehicle", "set", "gear", 2]],
 		30: [["NsVehicle", "set", "linear_velocity", Vector3.UP * 4]],
+		32: [["NsMechanism", "open"], ["NsCarrier", "pick_up", _bag]],
+		34: [["NsCarrier", "drop"], ["NsCarrier", "pick_up", _bag]],
+		36: [["NsCarrier", "throw"]],
+		60: [["NsMechanism", "close"]],
+		80: [["KCC", "knock_down"]],
+		82: [["KCC", "get_up"], ["NsPlayback", "emit_signal", &"finished"]],
 		90: [["KCC", "teleport", Vector3(-9, 0, 0)]],
 		95: [["KCC", "set", "height", 2.5]],
 		100:
@@ -152,6 +162,24 @@ func _add_drone():
 	var predicted: NsPredicted = _make(&"NsPredicted", drone)
 	predicted.state_properties = ["position"]
 	predicted.input_properties = ["thrust"]
+
+
+## A gate, and a heavy crate in its way.
+func _add_gate():
+	var gate := AnimatableBody3D.new()
+	gate.position = Vector3(-20, 0.5, 0)
+	gate.add_child(Level.collider(Vector3.ONE))
+	add_child(gate)
+	add_child(Level.crate(100.0, Vector3(-18.5, 0.5, 0)))
+	var mechanism: NsMechanism = _make(&"NsMechanism", gate)
+	mechanism.motion = NsMechanism.MOTION_SLIDE
+	mechanism.axis = Vector3.RIGHT
+
+
+func _add_bag():
+	_bag = Level.crate(5.0, Vector3(0, 0.5, 2))
+	add_child(_bag)
+	_make(&"NsCarrier", cast.KCC)
 
 
 func _add_extra(title: StringName):

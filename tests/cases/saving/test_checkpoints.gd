@@ -134,9 +134,9 @@ func test_spawned_scenes_come_back_and_newer_ones_go():
 
 
 func test_a_thrown_grenade_flies_on_after_a_load():
-	NsWorld.allow("res://examples/predicted/grenade.tscn")
+	NsWorld.allow("res://addons/ns_gameplay/examples/predicted/grenade.tscn")
 	var yard := stage()
-	var thrower: Node = load("res://examples/predicted/thrower.tscn").instantiate()
+	var thrower: Node = load("res://addons/ns_gameplay/examples/predicted/thrower.tscn").instantiate()
 	yard.get_node("Thief").add_child(thrower)
 	thrower.set_physics_process(false)
 	thrower.aim = Vector3.BACK
@@ -257,3 +257,28 @@ func _check_plays_out(yard: Yard, expected: Dictionary):
 	check_poses(yard, expected, 0.001, 0.05)
 	check_eq(yard.get_node("Rig/Truck/Seat").driver, yard.get_node("Driver"))
 	check(yard.has_node("Key") and not yard.has_node("Coin"))
+
+
+func test_a_level_that_is_leaving_the_tree_is_not_saved_over_the_old_file():
+	var yard := stage()
+	var path := scratch_path("exit.save")
+	NsWorld.save_file(yard, path)
+	var before := FileAccess.get_file_as_bytes(path)
+	expect_error("leaving the tree")
+	yard.tree_exiting.connect(func(): check(NsWorld.save_file(yard, path) != OK))
+	yard.queue_free()
+	await ticks(2)
+	check_eq(FileAccess.get_file_as_bytes(path), before)
+
+
+func test_a_node_gets_the_parent_that_it_had():
+	var yard := stage()
+	await ticks(5)
+	var lying := NsWorld.save(yard)
+	yard.get_node("Key").reparent(yard.get_node("Thief"))
+	var held := NsWorld.save(yard)
+	check(NsWorld.load(yard, lying))
+	check(yard.has_node("Key") and not yard.has_node("Thief/Key"))
+	var copy := stage()
+	check(NsWorld.load(copy, held))
+	check(copy.has_node("Thief/Key") and not copy.has_node("Key"))

@@ -80,3 +80,45 @@ func test_a_client_can_neither_save_nor_load():
 	expect_error("call this on the server", 2)
 	check(NsWorld.save(yards[1]).is_empty())
 	check(not NsWorld.load(yards[1], NsWorld.save(yards[0])))
+
+
+func test_a_spawner_s_node_comes_back_once_even_in_the_frame_in_which_it_was_freed():
+	await serve(1)
+	var yards := everywhere("Yard", _yard_with_spawner)
+	await settle()
+	var crate: Node = yards[0].drop_crate("Dropped", Vector3(-20, 1, 0))
+	await seconds(1.0)
+	var saved := NsWorld.save(yards[0])
+	crate.queue_free()
+	check(NsWorld.load(yards[0], saved))
+	await seconds(2.0)
+	check(yards[1].has_node("Dropped"))
+	yards[0].get_node("Dropped").queue_free()
+	await seconds(2.0)
+	check(not yards[1].has_node("Dropped"))
+
+
+func test_a_playback_on_the_server_sends_its_clients_nothing():
+	await serve(1)
+	var yards := everywhere("Yard", _yard_with_spawner)
+	var recorder := NsRecorder.new()
+	yards[0].add_child(recorder)
+	recorder.start()
+	yards[0].drop_crate("Dropped", Vector3(-20, 1, 0))
+	await settle()
+	var view := place(roots[0], "View", SubViewport.new)
+	view.own_world_3d = true
+	var playback: NsPlayback = place(view, "Playback", NsPlayback.new)
+	playback.root = place(view, "Copy", _yard_with_spawner)
+	check_eq(playback.open_bytes(recorder.get_last(1.0)), OK)
+	await seconds(1.0)
+	check(playback.root.has_node("Dropped"))
+
+
+func _yard_with_spawner() -> Node:
+	var yard := YARD.instantiate()
+	var spawner := MultiplayerSpawner.new()
+	spawner.spawn_path = ^".."
+	spawner.add_spawnable_scene(CRATE_FILE)
+	yard.add_child(spawner, true)
+	return yard

@@ -1,6 +1,6 @@
 extends "../prefabs/rig.gd"
 
-const REPLAYS := preload("res://examples/saving/replays.tscn")
+const REPLAYS := preload("res://addons/ns_gameplay/examples/saving/replays.tscn")
 
 
 func test_the_quick_save_puts_the_player_back():

@@ -180,6 +180,20 @@ func test_the_kept_sample_of_version_1_plays():
 	check_near(yard.get_node("Lift").position.y, 1.0 - cos(2.5), 0.02)
 
 
+func test_a_checkpoint_loads_in_the_frame_in_which_a_playback_is_closed():
+	var yard := stage()
+	var recorder := await _record_game(yard)
+	var saved := NsWorld.save(yard)
+	var expected: Dictionary = yard.poses()
+	var playback := NsPlayback.new()
+	yard.add_child(playback)
+	playback.open_bytes(recorder.get_last(2.0))
+	await ticks(10)
+	playback.close()
+	check(NsWorld.load(yard, saved))
+	check_poses(yard, expected, 0.001, 0.05)
+
+
 func _record_game(yard: Yard) -> NsRecorder:
 	var recorder := NsRecorder.new()
 	yard.add_child(recorder)

@@ -247,6 +247,10 @@ impl InteractionGame for GodotGame {
         running_scripts(|| user.try_leave_seat(key, origin))
     }
 
+    fn request_exit(&self, user: UserId, key: ActionKey) -> bool {
+        registry::user(user).is_some_and(|user| user.request_exit(key))
+    }
+
     fn emit(&self, user: UserId, event: UserEvent<RunHandle>) {
         running_scripts(|| dispatch_event(self, user, event));
     }

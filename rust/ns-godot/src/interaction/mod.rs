@@ -21,6 +21,8 @@ mod scene;
 mod scripts;
 mod signals;
 
+pub use self::classes::NsInteractionAction;
+
 /// Sends the clients what has changed in this tick.
 pub fn publish() {
     ns_interaction::publish_changes(&game::GodotGame);

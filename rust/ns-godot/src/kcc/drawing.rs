@@ -30,6 +30,13 @@ pub struct KccDrawing {
     saved_interpolation_mode: Cell<Option<PhysicsInterpolationMode>>,
 }
 
+impl KccDrawing {
+    /// The local basis that the game has given the visual.
+    pub fn authored_basis(&self, visual: &Gd<Node3D>) -> Basis {
+        self.visual_offset.authored_transform(visual.get_transform()).basis
+    }
+}
+
 impl KccNode {
     /// Takes another visual. The old one gets back the transform that the game gave it.
     pub fn set_visual(&self, visual: Option<Gd<Node3D>>) {
@@ -87,6 +94,28 @@ impl KccHost<'_> {
         let (drawn_pose, look) = self.drawn_pose(fraction);
         if drawing.visual_offset.apply_to(&mut visual, drawn_pose * node_pose.inverse()) {
             self.kcc.turn_head(look);
+        }
+    }
+
+    /// How far this frame is from the character's last tick but one to its last.
+    pub fn frame_fraction(&self) -> f32 {
+        let engine = Engine::singleton();
+        let has_just_moved =
+            self.simulation.character.core().state.tick == engine.get_physics_frames();
+        let fraction =
+            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
+        (fraction as f32).clamp(0.0, 1.0)
+    }
+
+    /// The body's pose and the look's rotation in this frame: those of the visual, or else of the node.
+    pub fn pose_in_frame(&self) -> (Affine3A, Quat) {
+        let has_visual = self.kcc.drawing.visual.get() != ObjectId::default();
+        match self.kcc.body().filter(|node| !has_visual && node.is_inside_tree()) {
+            Some(node) => {
+                let look = self.simulation.character.core().state.orientation.look_rotation();
+                (node.clone().get_global_transform_interpolated().to_core(), look)
+            }
+            None => self.drawn_pose(self.frame_fraction()),
         }
     }
 

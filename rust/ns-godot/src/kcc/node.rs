@@ -5,13 +5,13 @@ use std::fmt::Display;
 use std::rc::{Rc, Weak};
 
 use glam::Affine3A;
-use godot::classes::{AnimatableBody3D, Engine, RigidBody3D, StaticBody3D};
+use godot::classes::{AnimatableBody3D, RigidBody3D, StaticBody3D};
 use godot::prelude::*;
 use ns_collision::placement::RigidShape;
 use ns_collision::{BodyId, BodyKind, Query};
 use ns_core::{ObjectId, SeatChange, Variable};
 use ns_kcc::stock::StockProcessor;
-use ns_kcc::{CharacterError, CharacterHost, CharacterWorld, Hook};
+use ns_kcc::{CharacterError, CharacterHost, CharacterWorld, Hook, MovementMode};
 use ns_net::{Controller, NetworkHandle};
 use ns_world::WorldSpace;
 use ns_world::character::{
@@ -26,6 +26,8 @@ use super::handle::ProcessorHandles;
 use super::host::KccHost;
 use super::own_processors::OwnProcessors;
 use super::presence::KccRegistry;
+use super::ragdoll::Ragdoll;
+use super::root_motion::RootMotionSource;
 use super::stock_modifiers::StockModifiers;
 use super::{presence, processors};
 use crate::mirror::{RefreshDepth, body_id};
@@ -43,6 +45,8 @@ pub type CharacterSimulation = SimulatedCharacter<KccNode>;
 
 /// A function that is called with a character's node after its seat has changed. It may run scripts.
 pub type SeatListener = fn(&Gd<Node>, SeatChange);
+/// A function that is called with a character's node when its player asks to leave its seat. It may run scripts.
+pub type LeaveListener = fn(&Gd<Node>);
 
 /// The engine's objects that belong to one character.
 pub struct KccNode {
@@ -61,6 +65,11 @@ pub struct KccNode {
     /// Whether the node has entered the tree since it was last read.
     pub has_entered_tree: Cell<bool>,
     pub seat_listener: Cell<Option<SeatListener>>,
+    pub leave_listener: Cell<Option<LeaveListener>>,
+    pub root_motion: RootMotionSource,
+    pub ragdoll: Ragdoll,
+    /// It runs those two in each tick, once either has been set.
+    pub animation_listener: RefCell<Option<Rc<dyn Fn()>>>,
     once: Once,
     registry: OnceCell<Rc<KccRegistry>>,
 }
@@ -81,6 +90,10 @@ pub fn new_simulation(node: Gd<StaticBody3D>) -> Rc<CharacterSimulation> {
             membership: RefCell::default(),
             has_entered_tree: Cell::new(true),
             seat_listener: Cell::default(),
+            leave_listener: Cell::default(),
+            root_motion: RootMotionSource::default(),
+            ragdoll: Ragdoll::default(),
+            animation_listener: RefCell::default(),
             once: Once::default(),
             registry: OnceCell::new(),
         })
@@ -247,18 +260,20 @@ impl CharacterNode for KccNode {
         }
     }
 
+    fn mode_changed(&self, mode: MovementMode) {
+        if let Some(node) = self.body() {
+            node.clone().emit_signal("movement_mode_changed", &[(mode as i32).to_variant()]);
+        }
+    }
+
     fn has_visual(&self) -> bool {
         self.drawing.visual.get() != ObjectId::default()
     }
 
     /// Places the visual for this frame, and runs the processors' `_on_interpolate`.
     fn draw(host: &KccHost) {
-        let engine = Engine::singleton();
         let character = &host.simulation.character;
-        let has_just_moved = character.core().state.tick == engine.get_physics_frames();
-        let fraction =
-            if has_just_moved { engine.get_physics_interpolation_fraction() } else { 1.0 };
-        host.place_visual((fraction as f32).clamp(0.0, 1.0));
+        host.place_visual(host.frame_fraction());
         if character.core().state.is_active && !character.is_asleep() {
             character.call_all(host, &Hook::Interpolate);
         }
@@ -271,6 +286,14 @@ impl SeatSurroundings for KccNode {
             && let Some(node) = self.body()
         {
             listener(&node.clone().upcast(), change);
+        }
+    }
+
+    fn leave_requested(&self) {
+        if let Some(listener) = self.leave_listener.get()
+            && let Some(node) = self.body()
+        {
+            listener(&node.clone().upcast());
         }
     }
 

@@ -12,11 +12,13 @@ use ns_core::ObjectId;
 use ns_world::character::CharacterBody;
 use rustc_hash::FxHashMap;
 
-use super::KCC;
 use super::node::CharacterSimulation;
+use super::{KCC, ragdoll, root_motion};
 use crate::runtime;
 use crate::stepper::Membership;
 use crate::support::threads;
+use crate::support::tree::is_running;
+use ns_world::TickMoment;
 
 /// The characters and the providers that are in the tree. The runtime owns the one registry.
 #[derive(Default)]
@@ -97,7 +99,25 @@ fn enter_world(simulation: &Rc<CharacterSimulation>) {
     {
         kcc.membership.replace(Membership::join_as_entity(&node.clone().upcast(), simulation));
         kcc.has_entered_tree.set(true);
+        follow_animation(simulation);
     }
+}
+
+/// Has the character's root motion and its ragdoll updated in each tick, if it has either.
+pub fn follow_animation(simulation: &Rc<CharacterSimulation>) {
+    let kcc = &simulation.node;
+    let is_needed = kcc.is_in_world() && (kcc.root_motion.is_in_use() || kcc.ragdoll.is_in_use());
+    let Some(world) = runtime::world().filter(|_| is_needed) else { return };
+    let weak = Rc::downgrade(simulation);
+    let listener: Rc<dyn Fn()> = Rc::new(move || {
+        if let Some(simulation) = weak.upgrade().filter(|it| it.node.body().is_some_and(is_running))
+        {
+            root_motion::give_input(&simulation);
+            ragdoll::update(&simulation);
+        }
+    });
+    world.add_listener(TickMoment::Start, &listener);
+    kcc.animation_listener.replace(Some(listener));
 }
 
 fn exit_world(simulation: &CharacterSimulation) {

@@ -26,7 +26,7 @@ use crate::support::tree::joints_on;
 
 const NEEDS_PARENT: &str = "it replicates its parent, which must be a Node3D";
 
-type Follower = BodyFollower<ParentNode>;
+pub type Follower = BodyFollower<ParentNode>;
 
 settings_class! {
     ns_net::body_table => NetworkBodySettings;
@@ -113,7 +113,8 @@ pub fn has_network_body(body: &Node) -> bool {
     follower_of(body).is_some()
 }
 
-fn follower_of(body: &Node) -> Option<Rc<Follower>> {
+/// What replicates a body that has an `NsNetworkBody`.
+pub fn follower_of(body: &Node) -> Option<Rc<Follower>> {
     let children = body.get_children();
     let node = children.iter_shared().find_map(|child| child.try_cast::<NsNetworkBody>().ok())?;
     Some(node.bind().follower.clone())
@@ -150,7 +151,7 @@ pub fn set_rigid_body_source(source: RigidBodyGetter) {
 
 /// The parent of an `NsNetworkBody`.
 #[derive(Default)]
-struct ParentNode {
+pub struct ParentNode {
     id: Cell<ObjectId>,
     settings: RefCell<SharedSettings<NetworkBodySettings>>,
     membership: RefCell<Option<Membership>>,

@@ -8,6 +8,7 @@ use ns_net::level::{LevelEditor, Place, SpawnedScene};
 
 use super::allowed_files::is_allowed_file;
 use super::authored_branches;
+use super::paused_replication::PausedReplication;
 use super::spawning::set_pose_under;
 use crate::runtime;
 use crate::stepper::Space;
@@ -42,6 +43,23 @@ impl LevelEditor for GodotLevelEditor {
 
     fn is_queued_for_deletion(&self, node: ObjectId) -> bool {
         find_object::<Node>(node).is_some_and(|node| node.is_queued_for_deletion())
+    }
+
+    fn has_spawner(&self, node: ObjectId) -> bool {
+        find_object(node).is_some_and(|node| has_spawner(&node))
+    }
+
+    fn move_to(&self, node: ObjectId, place: &Place) {
+        if let (Some(mut node), Some(parent)) =
+            (find_object::<Node>(node), find_object::<Node>(place.parent))
+            && node != parent
+            && !node.is_ancestor_of(&parent)
+        {
+            node.reparent(&parent);
+            if node.is_instance_valid() {
+                node.set_name(&place.name);
+            }
+        }
     }
 
     fn is_allowed(&self, file: &str) -> bool {
@@ -87,6 +105,10 @@ impl LevelEditor for GodotLevelEditor {
         if let (Some(pose), Ok(mut top)) = (scene.pose, top.clone().try_cast()) {
             set_pose_under(&mut top, &parent, pose);
         }
+        let network = runtime::world().map(|world| world.network().clone());
+        if network.is_some_and(|it| it.played_root_above(object_id(&parent)).is_some()) {
+            PausedReplication::new(&top).keep();
+        }
         add_branch(top, parent, name.is_some())
     }
 
@@ -121,7 +143,12 @@ fn add_branch(top: Gd<Node>, mut parent: Gd<Node>, needs_name: bool) -> Option<O
     if parent.is_instance_valid() {
         if let Some(mut sibling) = parent.get_node_or_null(&name).filter(|_| needs_name) {
             let other_name = format!("{name}_replaced_{}", sibling.instance_id());
-            sibling.set_name(&other_name);
+            // A spawner tells its clients of a node as that enters or leaves the tree, so the order counts.
+            if sibling.is_queued_for_deletion() && has_spawner(&sibling) {
+                parent.remove_child(&sibling);
+            } else {
+                sibling.set_name(&other_name);
+            }
         }
         // Only a readable name can be the same on every peer.
         parent.add_child_ex(&top).force_readable_name(true).done();
@@ -134,4 +161,12 @@ fn add_branch(top: Gd<Node>, mut parent: Gd<Node>, needs_name: bool) -> Option<O
         return None;
     }
     Some(object_id(&top))
+}
+
+/// A `MultiplayerSpawner` listens for the exit of each node that it has spawned.
+fn has_spawner(node: &Gd<Node>) -> bool {
+    let listener_of =
+        |connection: VarDictionary| connection.get("callable")?.try_to::<Callable>().ok()?.object();
+    let connections = node.get_signal_connection_list("tree_exiting");
+    connections.iter_shared().filter_map(listener_of).any(|it| it.is_class("MultiplayerSpawner"))
 }

@@ -11,6 +11,7 @@ mod class;
 mod level_editor;
 mod monitors;
 mod multiplayer;
+mod paused_replication;
 mod rewind;
 mod server_only;
 mod simulator;
@@ -29,8 +30,10 @@ use ns_net::{Controller, NetworkHandle, SceneTree as _, Session};
 
 pub use self::allowed_files::{allow_files, is_allowed_file};
 pub use self::body::{
-    TakeOver, has_network_body, is_frozen_to_follow, is_hidden_body, set_rigid_body_source,
+    Follower, TakeOver, follower_of, has_network_body, is_frozen_to_follow, is_hidden_body,
+    set_rigid_body_source,
 };
+pub use self::paused_replication::PausedReplication;
 pub use self::rewind::intersect_ray_in_past;
 pub use self::server_only::{as_on_every_peer, warn_even_in_step, warn_of_server_call};
 pub use self::spawning::{is_spawnable_file, spawn_scene};

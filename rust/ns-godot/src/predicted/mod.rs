@@ -18,3 +18,6 @@ const TICK_METHOD: &str = "_predicted_tick";
 
 /// One `NsPredicted`'s script: its state, its rules and its node.
 type ScriptSimulation = ns_world::script::PredictedScript<node::PredictedNode>;
+
+pub use self::bodies::bodies_moved_with;
+pub use self::set_up::{is_replicated_otherwise, predicted_child};

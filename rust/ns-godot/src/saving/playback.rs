@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::ghost::Intangible;
 use super::{level_under, root_or_parent};
+use crate::network::PausedReplication;
 use crate::runtime;
 use crate::support::ids::{find_object, object_id};
 use crate::support::report::{self, Once};
@@ -66,6 +67,7 @@ pub struct NsPlayback {
 struct OpenPlayback {
     playback: Playback,
     _ghost: Option<Intangible>,
+    _replication: Option<PausedReplication>,
     _listener: Rc<dyn Fn()>,
 }
 
@@ -278,6 +280,7 @@ impl NsPlayback {
         nodes.0.borrow_mut().retain(|root, _| find_object::<Node>(*root).is_some());
         let scope =
             if only.is_some() { PlaybackScope::Ghost(&only_path) } else { PlaybackScope::Level };
+        let replication = root.as_ref().map(PausedReplication::new);
         let former_node = nodes.0.borrow_mut().insert(level.root, object_id(this));
         let playback = Playback::new(&level, reader, scope).map_err(|reason| {
             nodes.0.borrow_mut().extend(former_node.map(|node| (level.root, node)));
@@ -292,7 +295,12 @@ impl NsPlayback {
         runtime::world().inspect(|world| world.add_listener(TickMoment::Start, &listener));
         let ghost = root.filter(|root| only.is_some() && root.is_instance_valid());
         let ghost = ghost.as_ref().map(Intangible::new);
-        *open = Some(OpenPlayback { playback, _ghost: ghost, _listener: listener });
+        *open = Some(OpenPlayback {
+            playback,
+            _ghost: ghost,
+            _replication: replication,
+            _listener: listener,
+        });
         drop(open);
         state.update(this, |_| ());
         Ok(())

@@ -50,7 +50,7 @@ impl VisualOffset {
 
     /// Whatever part of the visual's `present` transform differs from the one that was last written
     /// here, a script has set since.
-    fn authored_transform(&self, present: Transform3D) -> Transform3D {
+    pub fn authored_transform(&self, present: Transform3D) -> Transform3D {
         let Some(VisualTransforms { authored, written }) = self.0.get() else { return present };
         Transform3D {
             basis: if present.basis == written.basis { authored.basis } else { present.basis },

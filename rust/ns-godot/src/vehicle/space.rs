@@ -39,6 +39,10 @@ impl WorldSpace for Space {
         self.collision().convex_shapes(body)
     }
 
+    fn gather_body_at(&self, body: BodyId, pose: Affine3A, query: &Query, nearby: &mut Nearby) {
+        self.collision().gather_body_at(body, pose, query, nearby);
+    }
+
     fn linear_locks(&self, body: BodyId) -> BVec3 {
         let server = PhysicsServer3D::singleton();
         LINEAR_AXES.map(|axis| server.body_is_axis_locked(body_rid(body), axis)).into()

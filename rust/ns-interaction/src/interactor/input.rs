@@ -118,7 +118,7 @@ impl<G: InteractionGame> Interactor<'_, G> {
             return self.release_slot(key, RunOrigin::Script);
         }
         let may_ask = role.is_controller && self.keeps_slot(key);
-        if may_ask {
+        if may_ask && !self.game.request_exit(self.id, key) {
             let action_id = action.borrow().id.clone();
             self.send_to_server(Request::Leave { target: actor.into(), action_id });
         }

@@ -37,6 +37,11 @@ pub trait SeatedCharacter {
     fn can_find_exit(&self) -> bool;
     /// Leaves the seat for a place with room, best one of `exits`. Returns false if there is none.
     fn try_leave_seat(&self, exits: &[ObjectId]) -> bool;
+    /// On the controlling client: asks to leave with the character's next input, and predicts that. Returns
+    /// false if the character is not predicted here.
+    fn request_exit(&self, _exits: &[ObjectId]) -> bool {
+        false
+    }
     /// Leaves the seat whether or not there is room.
     fn force_leave_seat(&self, exits: &[ObjectId]);
     /// Calls [`follow_seat`], if the seat has changed. Scripts may run.
@@ -125,6 +130,20 @@ impl<G: InteractionScene> SceneUser<G> {
         }
         self.game.signal(self.id(), &UserEvent::ReleaseRefused(action));
         LeaveSeatResult::Refused
+    }
+
+    /// On the user's client: asks to leave a named seat through the character's input. Returns false if the
+    /// request must go as any other does.
+    pub fn request_exit(&self, action: ActionKey) -> bool {
+        let character = self.character_in_named_seat(action);
+        character.is_some_and(|character| character.request_exit(&self.game.exits_of(action)))
+    }
+
+    /// On the server: answers such a request.
+    pub fn answer_exit_request(&self) {
+        if let Some(SeatedSlot { action, .. }) = self.seating.slot.get() {
+            self.rules().release_slot(action, RunOrigin::Client);
+        }
     }
 
     pub(super) fn retry_deferred_release(&self) {

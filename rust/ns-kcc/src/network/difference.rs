@@ -26,10 +26,13 @@ impl CharacterState {
             ("active", self.is_active == other.is_active),
             ("input_enabled", self.is_input_enabled == other.is_input_enabled),
             ("seat", self.seat == other.seat),
+            ("carried", self.load == other.load),
+            ("movement_mode", self.traversal.mode == other.traversal.mode),
             ("modifiers", self.modifiers == other.modifiers),
         ]);
         let counts = |state: &Self| (state.event_counts.counts, state.impacts.count);
         let in_events = first_unequal([
+            ("traversal", self.traversal.is_near(&other.traversal)),
             ("knock-back", self.is_knocked_back == other.is_knocked_back),
             ("events", counts(self) == counts(other)),
             ("look", self.event_counts.forced_turns == other.event_counts.forced_turns),

@@ -13,7 +13,7 @@ use ns_net::{Frame, Layout};
 use serde::{Deserialize, Serialize};
 
 use crate::orientation::wrap_angle;
-use crate::{CharacterCore, CharacterInput, FacingMode, LookAngles};
+use crate::{CharacterCore, CharacterInput, CharacterRequests, FacingMode, LookAngles};
 
 const DIRECTION: Scale = Scale(511.0);
 const ANGLE: Scale = Layout::STEERING_ANGLE;
@@ -30,7 +30,8 @@ type NameHash = [u8; 3];
 /// The bytes of an input frame. The frame has no bytes at all while nothing is pressed.
 #[derive(Default, Serialize, Deserialize)]
 struct DiscreteInputs {
-    jump: bool,
+    /// One bit for the jump, and then one for each of the [`CharacterRequests`].
+    presses: u8,
     /// The declared inputs that are not at their defaults.
     named: Vec<(NameHash, PackedInput)>,
 }
@@ -69,14 +70,17 @@ impl CharacterCore {
             self.state.event_counts.forced_turns.into(),
         ];
 
-        let mut discrete = DiscreteInputs { jump: input.jump, named: Vec::new() };
+        let CharacterRequests { leave_seat, drop, throw } = input.requests;
+        let bits = [input.jump, leave_seat, drop, throw].into_iter().enumerate();
+        let presses = bits.map(|(bit, is_pressed)| u8::from(is_pressed) << bit).sum();
+        let mut discrete = DiscreteInputs { presses, named: Vec::new() };
         for (name, value) in &input.named {
             if self.input_defaults(name).any(|default| default != value) {
                 discrete.named.push((hash_name(name), pack_value(value, &mut words)));
             }
         }
         let mut bytes = Vec::new();
-        if discrete.jump || !discrete.named.is_empty() {
+        if discrete.presses != 0 || !discrete.named.is_empty() {
             bytes = postcard::to_stdvec(&discrete).unwrap_or_default();
         }
         Frame { words, bytes, layout: Layout::Steering }
@@ -85,7 +89,7 @@ impl CharacterCore {
     /// Replaces the input with that of a frame. An empty frame is the neutral input.
     ///
     /// A client may send anything, so each value is brought into its range. If the frame `is_repeat`,
-    /// it has been applied before, and its jump does not count again.
+    /// it has been applied before, and its presses do not count again.
     pub fn apply_input(&mut self, frame: &Frame, is_repeat: bool) {
         self.state.input = CharacterInput::default();
         if frame.words.len() < FIXED_WORDS {
@@ -103,10 +107,13 @@ impl CharacterCore {
             _ => 0.0,
         };
         let turn = Quat::from_axis_angle(self.state.orientation.up, yaw_offset);
+        let [jump, leave_seat, drop, throw] =
+            std::array::from_fn(|bit| !is_repeat && (discrete.presses >> bit) & 1 == 1);
         self.state.input = CharacterInput {
             direction: (turn * DIRECTION.unpack_vector([x, y, z])).clamp_length_max(1.0),
             speed: (speed > 0).then(|| NUMBER.unpack(speed - 1)),
-            jump: discrete.jump && !is_repeat,
+            jump,
+            requests: CharacterRequests { leave_seat, drop, throw },
             named: Vec::new(),
         };
 

@@ -42,6 +42,8 @@ impl Character {
         let lists = self.decode(encoded_lists, host)?;
         let state = &mut self.core_mut().state;
         state.seat = lists.seat;
+        state.load = lists.load;
+        state.throw_count = lists.throw_count;
         state.modifiers = lists.modifiers;
         state.sources = lists.sources;
         state.processors = lists.processors;
@@ -103,6 +105,7 @@ impl CharacterCore {
         state.is_active = shown.is_active;
         state.is_input_enabled = shown.is_input_enabled;
         state.height = shown.height;
+        state.traversal.begin(shown.mode, None);
         state.pending = PendingEffects::default();
         state.orientation = shown.orientation();
 

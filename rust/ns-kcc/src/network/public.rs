@@ -23,7 +23,7 @@ use crate::orientation::wrap_angle;
 use crate::settings::MAX_HEIGHT;
 use crate::{
     ActiveProcessor, Character, CharacterCarrier, CharacterError, CharacterHost, CharacterState,
-    EventCounts, Identity, IdentityResolver, ImpactLog, LookAngles, StateReference,
+    EventCounts, Identity, IdentityResolver, ImpactLog, LookAngles, MovementMode, StateReference,
 };
 
 const POSITION: Scale = Layout::WALKER_POSITION;
@@ -34,6 +34,8 @@ const ROTATION: Scale = Scale(4096.0);
 const FLAGS_WORD: usize = 9;
 /// The flag that says whether the capsule collides.
 const SOLID_BIT: u32 = 7;
+/// The movement mode is in the flags from this bit on.
+const MODE_SHIFT: u32 = 8;
 
 /// The words of a public frame, unpacked into world space.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +53,7 @@ pub(super) struct PublicCharacterState {
     pub carrier: Option<CharacterCarrier>,
     pub event_counts: EventCounts,
     pub height: Option<f32>,
+    pub mode: MovementMode,
     pub is_grounded: bool,
     pub is_crouching: bool,
     pub is_on_ledge: bool,
@@ -90,7 +93,8 @@ fn pack_words(state: &CharacterState, carrier: Option<CharacterCarrier>) -> Vec<
         | i32::from(carrier.is_some()) << 4
         | i32::from(state.is_active) << 5
         | i32::from(state.is_input_enabled) << 6
-        | i32::from(state.is_solid()) << SOLID_BIT;
+        | i32::from(state.is_solid()) << SOLID_BIT
+        | (state.traversal.mode as i32) << MODE_SHIFT;
     [yaw, pitch, velocity_x, velocity_z, x, z, velocity_y, y, facing_offset]
         .into_iter()
         .chain([flags, VELOCITY.pack(event_counts.landing_speed)])
@@ -141,6 +145,10 @@ impl PublicCharacterState {
             carrier,
             event_counts: EventCounts { counts, landing_speed, forced_turns: 0 },
             height: (height > 0).then(|| POSITION.unpack(height).min(MAX_HEIGHT)),
+            mode: MovementMode::ALL
+                .get((flags >> MODE_SHIFT) as usize)
+                .copied()
+                .unwrap_or_default(),
             is_grounded: flag(0),
             is_crouching: flag(1),
             is_on_ledge: flag(2),
@@ -209,11 +217,16 @@ fn summary_of_lists(state: &CharacterState) -> impl Iterator<Item = u64> {
     let impacts = &state.impacts;
     let impulses =
         impacts.recent.iter().map(|impact| impact.impulse.length_squared().to_bits().into());
-    let counts = [state.modifiers.len(), state.sources.len(), impacts.count.into()];
+    let counts = [
+        state.modifiers.len(),
+        state.sources.len(),
+        impacts.count.into(),
+        state.throw_count.into(),
+    ];
     let ids = (state.modifiers.iter().copied())
         .chain(state.source_ids())
         .chain(state.processor_ids())
-        .chain([state.seat.unwrap_or_default()]);
+        .chain([state.seat, state.load.map(|load| load.node)].map(Option::unwrap_or_default));
     counts.into_iter().map(|count| count as u64).chain(ids.map(|id| id.0)).chain(impulses)
 }
 
@@ -226,6 +239,8 @@ fn pack_lists(
     // The lists are sent as an otherwise empty state, which reuses the saved format.
     let lists = CharacterState {
         seat: state.seat,
+        load: state.load,
+        throw_count: state.throw_count,
         modifiers: state.modifiers.clone(),
         sources: state.sources.clone(),
         processors: state.processors.iter().map(without_private_variables).collect(),

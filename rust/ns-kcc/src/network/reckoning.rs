@@ -36,6 +36,8 @@ pub struct ReckonedCharacter {
     velocity: Vec3,
     platform_velocity: Vec3,
     is_grounded: bool,
+    /// Whether a ladder, water or a path holds it up.
+    is_held: bool,
     up: Vec3,
     /// Its downward acceleration in the air, in m/s².
     gravity: f32,
@@ -52,9 +54,14 @@ impl ReckonedCharacter {
             velocity: public.own_velocity,
             platform_velocity: public.platform_velocity,
             is_grounded: public.is_grounded,
+            is_held: false,
             up: (public.frame * Vec3::Y).normalize(),
             gravity: GRAVITY_GUESS * host.gravity(),
         };
+        if public.mode.is_held() && !public.is_grounded {
+            state.velocity += std::mem::take(&mut state.platform_velocity);
+            state.is_held = true;
+        }
         state.position = state.position_on_carrier(tick, host);
         state.carrier = state.carrier_on(tick, host);
         state
@@ -74,7 +81,9 @@ impl ReckonedCharacter {
         world: &dyn CharacterWorld,
     ) {
         match (earlier, predicted) {
-            (Some((earlier, seconds)), _) if !earlier.is_grounded && !self.is_grounded => {
+            (Some((earlier, seconds)), _)
+                if !earlier.is_grounded && !self.is_grounded && !earlier.is_held =>
+            {
                 // A jump in the air or a push is no gravity.
                 let measured = (earlier.velocity - self.velocity).dot(self.up) / seconds;
                 self.gravity = measured.clamp(0.0, 2.0 * GRAVITY_GUESS * world.gravity().max(0.0));
@@ -149,7 +158,9 @@ impl ReckonedCharacter {
 
     /// Step 3. `ground_velocity` is that of the carrier that the character has jumped from.
     fn fly(&mut self, probe: &mut CapsuleProbe, ground_velocity: Vec3, delta: f32) {
-        self.velocity -= self.up * self.gravity * delta;
+        if !self.is_held {
+            self.velocity -= self.up * self.gravity * delta;
+        }
         let slide = probe.slide(self.position, self.velocity * delta, None);
         self.position = slide.end;
         let is_falling = (self.velocity - ground_velocity).dot(self.up) < 0.0;

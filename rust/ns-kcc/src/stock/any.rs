@@ -4,7 +4,8 @@ use ns_core::preset::BadValue;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Crouch, Environment, Gravity, GroundSnap, Launch, Platform, Push, Speed, Sprint, StepUp,
+    Crouch, Environment, Gravity, GroundSnap, KnockDown, Ladder, Launch, Mantle, Platform, Push,
+    RootMotion, Slide, Speed, Sprint, StepUp, Swim,
 };
 
 /// How many groups a processor in a file may have.
@@ -60,7 +61,10 @@ macro_rules! stock_processors {
     };
 }
 
-stock_processors!(Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch);
+stock_processors!(
+    Environment StepUp GroundSnap Platform Push Sprint Crouch Speed Gravity Launch
+    Mantle Ladder Swim Slide RootMotion KnockDown
+);
 
 impl StockProcessor {
     /// The processors of a new character.

@@ -12,12 +12,14 @@
 
 use glam::Vec3;
 use ns_collision::AreaGravity;
-use ns_core::{range, unlimited};
+use ns_core::{Variable, Variables, range, unlimited};
 
 use super::{NativeProcessor, ProcessorFamily};
 use crate::context::WalkVelocity;
 use crate::motion::{horizontal, project_onto_floor};
-use crate::{Hook, MoveContext, MoveData};
+use crate::{CharacterState, Hook, MoveContext, MoveData, MovementMode};
+
+const JUMP_HELD_INPUT: &str = "jump_held";
 
 /// If less than this fraction of the input is horizontal, the input points straight up or down. Its
 /// heading is then a rounding error.
@@ -55,6 +57,10 @@ processor_table! {
         ["Jump"]
         /// How high the feet rise in a jump. Zero forbids jumping.
         jump_height: f32 = 1.0, range(0.0, 1000.0, "m").slider(5.0);
+        /// How high the feet rise if the input [code]jump_held[/code] is false from the start of a jump. The longer it stays true, the higher the jump. With zero, every jump has the full height.
+        short_jump_height: f32 = 0.0, range(0.0, 1000.0, "m").slider(2.0);
+        /// How many more jumps the character can make before it lands. One is a double jump.
+        air_jumps: u32 = 0, range(0.0, 1000.0, "").slider(5.0);
         /// For how long after walking off an edge a jump still works.
         coyote_time: f32 = 0.1, range(0.0, 10.0, "s").slider(0.5);
         /// For how long before landing a jump is remembered.
@@ -70,9 +76,10 @@ impl NativeProcessor for Environment {
     fn run(&self, hook: &Hook, context: &mut MoveContext) {
         let up = context.up();
         let is_knocked_back = context.core.state.is_knocked_back;
+        let load_factor = context.core.state.load.map_or(1.0, |load| load.speed_factor);
         let data = context.data_mut();
         match hook {
-            Hook::PrepareData => data.kinematic_speed = self.speed,
+            Hook::PrepareData => data.kinematic_speed = self.speed * load_factor,
             Hook::SetGravity => self.set_gravity(context),
             Hook::SetDynamicVelocity => {
                 self.fall(data);
@@ -80,6 +87,8 @@ impl NativeProcessor for Environment {
                     self.brake_slide(data, up, is_knocked_back);
                 }
                 self.jump_if_possible(data, up);
+                self.jump_in_air(context);
+                self.cut_jump(context);
             }
             Hook::SetKinematicDirection => {
                 data.kinematic_direction = turn_to_horizontal(data.input_direction, up);
@@ -94,6 +103,10 @@ impl NativeProcessor for Environment {
             }
             _ => {}
         }
+    }
+
+    fn declare_inputs(&self, inputs: &mut Variables) {
+        inputs.declare(JUMP_HELD_INPUT, Variable::Bool(true));
     }
 
     fn family(&self) -> Option<ProcessorFamily> {
@@ -169,12 +182,50 @@ impl Environment {
         let can_jump =
             (data.ground.is_some() || is_in_coyote_time) && self.jump_height * gravity > 0.0;
         if data.buffered_jump_age.is_some() && can_jump {
-            // The move uses its mean speed, so that every tick lies on the true parabola.
-            let take_off_speed = (2.0 * gravity * self.jump_height).sqrt();
-            let mean_speed = take_off_speed - gravity * data.delta / 2.0;
-            data.dynamic_velocity += up * (mean_speed - data.dynamic_velocity.dot(up)).max(0.0);
-            data.has_jumped = true;
-            data.buffered_jump_age = None;
+            self.take_off(data, up);
+        }
+    }
+
+    /// Uses one of the jumps in the air, for a request that the ground could not answer.
+    fn jump_in_air(&self, context: &mut MoveContext) {
+        let up = context.up();
+        let CharacterState { data, traversal, .. } = &mut context.core.state;
+        let is_asked = data.jump_requested && !data.has_jumped;
+        let can_jump = traversal.air_jumps_made < self.air_jumps
+            && traversal.mode == MovementMode::Walking
+            && self.jump_height * data.gravity.dot(up) < 0.0;
+        if is_asked && can_jump {
+            traversal.air_jumps_made += 1;
+            self.take_off(data, up);
+        }
+    }
+
+    fn take_off(&self, data: &mut MoveData, up: Vec3) {
+        // The move uses its mean speed, so that every tick lies on the true parabola.
+        let gravity = -data.gravity.dot(up);
+        let take_off_speed = (2.0 * gravity * self.jump_height).sqrt();
+        let mean_speed = take_off_speed - gravity * data.delta / 2.0;
+        data.dynamic_velocity += up * (mean_speed - data.dynamic_velocity.dot(up)).max(0.0);
+        data.has_jumped = true;
+        data.buffered_jump_age = None;
+    }
+
+    /// Slows a rising jump once, when its button is let go. What is left of the rise shrinks by the ratio of
+    /// the short jump to the full one.
+    fn cut_jump(&self, context: &mut MoveContext) {
+        if !(self.short_jump_height > 0.0 && self.short_jump_height < self.jump_height) {
+            return;
+        }
+        let up = context.up();
+        let is_released = context.core.held_input(JUMP_HELD_INPUT) == Some(&Variable::Bool(false));
+        let CharacterState { data, traversal, .. } = &mut context.core.state;
+        let speed_at_start = (data.dynamic_velocity - data.gravity * data.delta / 2.0).dot(up);
+        traversal.can_cut_jump =
+            (traversal.can_cut_jump || data.has_jumped) && speed_at_start > 0.0;
+        if traversal.can_cut_jump && is_released {
+            traversal.can_cut_jump = false;
+            let factor = (self.short_jump_height / self.jump_height).sqrt();
+            data.dynamic_velocity -= up * speed_at_start * (1.0 - factor);
         }
     }
 

@@ -21,7 +21,7 @@ pub struct Place {
 
 impl Place {
     /// Whether the name, which may come from a file or a peer, is no path.
-    pub(crate) fn has_plain_name(&self) -> bool {
+    pub fn has_plain_name(&self) -> bool {
         super::is_plain_name(&self.name)
     }
 }

@@ -53,6 +53,11 @@ impl Matcher {
         self.nodes.get(&number).copied()
     }
 
+    /// Whether an authored node has had another parent or another name since the level began.
+    pub fn has_been_moved(&self, node: ObjectId) -> bool {
+        self.absences.moved.values().any(|moved| *moved == node)
+    }
+
     /// Whether a number stands for this node.
     pub fn is_matched(&self, node: ObjectId) -> bool {
         self.matched.contains(&node)
@@ -109,8 +114,8 @@ impl Matcher {
 
     /// The top of the spawned scene that `node` is part of, unless the outline has that scene too.
     pub fn unmatched_scene_of(&self, node: ObjectId) -> Option<ObjectId> {
-        let is_moved = |top: &ObjectId| self.absences.moved.values().any(|moved| moved == top);
-        self.level.spawned_scene_of(node).filter(|top| !self.is_matched(*top) && !is_moved(top))
+        let is_extra = |top: &ObjectId| !self.is_matched(*top) && !self.has_been_moved(*top);
+        self.level.spawned_scene_of(node).filter(is_extra)
     }
 
     fn add(&mut self, number: NodeNumber, node: ObjectId) {

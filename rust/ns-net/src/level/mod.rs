@@ -47,11 +47,15 @@ pub trait LevelEditor {
     fn scene_file(&self, node: ObjectId) -> Option<String>;
     /// Whether the node itself is queued for deletion.
     fn is_queued_for_deletion(&self, node: ObjectId) -> bool;
+    /// Whether the engine's own spawner gives the clients their copies of the node.
+    fn has_spawner(&self, node: ObjectId) -> bool;
     /// Whether the game lets a checkpoint or a recording load this file.
     fn is_allowed(&self, file: &str) -> bool;
 
     /// Frees a node at the end of the frame.
     fn queue_free(&self, node: ObjectId);
+    /// Gives a node another parent and another name, and keeps its global transform. Scripts may run.
+    fn move_to(&self, node: ObjectId, place: &Place);
     /// Gives a 3D node a global transform. Scripts may run.
     fn set_pose(&self, node: ObjectId, pose: Affine3A);
     /// Adds an instance of a scene. With no `name`, the engine chooses one. Scripts may run.
@@ -81,6 +85,8 @@ pub struct Level {
 impl Level {
     /// The level under `root`. It is `None` if that node is not in the tree. Scripts may run.
     pub fn under(network: &Rc<Network>, root: ObjectId) -> Option<Self> {
+        // A playback may have just been closed there.
+        network.update_connections();
         network.file_changed_nodes();
         let editor = network.tree.editor().filter(|_| network.tree.is_in_tree(root))?;
         Some(Self { network: network.clone(), editor, root })

@@ -226,6 +226,17 @@ impl Outliner {
         Some(number)
     }
 
+    /// For each authored node that has been moved: the parent and the name that it has now.
+    pub fn present_places(&mut self) -> BTreeMap<NodeNumber, (NodeNumber, String)> {
+        let mut moved: Vec<_> = self.first_places.keys().copied().collect();
+        moved.sort();
+        let place_of = |node| {
+            let parent = self.number_of(self.level.tree().parent(node)?)?;
+            Some((self.number_of(node)?, (parent, self.level.editor.name(node))))
+        };
+        moved.into_iter().filter_map(place_of).collect()
+    }
+
     /// The nodes that have been added since the last call, parents first.
     pub fn take_added(&mut self) -> Vec<NodeNumber> {
         std::mem::take(&mut self.added)

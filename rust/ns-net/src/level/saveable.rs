@@ -22,6 +22,8 @@ pub enum ThingKind {
     User,
     /// A zone or a surface that gives characters processors.
     Provider,
+    /// A door, a lift or the like.
+    Mechanism,
 }
 
 /// How the states in one checkpoint name other nodes.

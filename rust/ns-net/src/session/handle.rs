@@ -262,6 +262,30 @@ impl NetworkHandle {
         Past::seen_with_input(session, self.0.controlling_peer()?)
     }
 
+    /// Whether the node's controller is a client that is not connected.
+    pub fn has_lost_player(&self) -> bool {
+        let client = self.0.controlling_peer().filter(|peer| *peer != SERVER);
+        client
+            .zip(self.session())
+            .is_some_and(|(client, session)| !session.peers().contains(&client))
+    }
+
+    /// The seconds after which a change that is made now is part of the prediction of every client that controls
+    /// a body within `distance` of this node. It allows for one lost snapshot.
+    pub fn time_to_reach_players_within(&self, distance: f32) -> f32 {
+        let (Some(session), Some(position)) = (self.session(), self.0.position()) else {
+            return 0.0;
+        };
+        let bodies = session.bodies();
+        let near = bodies
+            .values()
+            .filter(|it| it.position().is_some_and(|it| it.distance(position) <= distance));
+        let clients = near.filter_map(|body| body.controlling_peer());
+        let leads = clients.filter_map(|client| session.lead_of(client));
+        let two_snapshots = 2.0 / session.settings().snapshot_rate;
+        leads.map(|lead| lead + two_snapshots).fold(0.0, f32::max)
+    }
+
     /// Whether anything may be kept from any client.
     pub fn limits_relevance(&self) -> bool {
         self.session().is_some_and(|session| session.is_server() && session.limits_relevance())

@@ -129,7 +129,7 @@ impl Network {
     }
 
     /// Notices connections that have begun or ended, and APIs that have been freed. Scripts may run.
-    fn update_connections(&self) {
+    pub(crate) fn update_connections(&self) {
         for session in self.sessions().iter() {
             let has_ended = !session.multiplayer.exists();
             if has_ended {

@@ -113,7 +113,8 @@ impl Level {
 
     /// Has the clients make the branch under `top` too. `thing` is one of the things in it.
     pub fn share_restored_branch(&self, top: ObjectId, scene: Option<SpawnedScene>, thing: &Thing) {
-        let Some(session) = thing.replica.session() else { return };
+        let session = thing.replica.session().filter(|_| !self.editor.has_spawner(top));
+        let Some(session) = session else { return };
         let thing = Rc::downgrade(&thing.replica);
         let mut restored = session.restored.borrow_mut();
         restored.retain(|branch| branch.thing.strong_count() > 0);

@@ -28,7 +28,7 @@ use std::cell::Cell;
 use glam::{Affine3A, Vec3};
 use ns_collision::BodyId;
 use ns_core::SeatChange;
-use ns_kcc::{Character, CharacterCore, CharacterError, CharacterEvent};
+use ns_kcc::{Character, CharacterCore, CharacterError, CharacterEvent, MovementMode};
 use ns_net::Role;
 
 pub use self::job::BodyList;
@@ -60,6 +60,8 @@ pub struct SimulatedCharacter<N: CharacterNode> {
     is_moving: Cell<bool>,
     /// Whether a move has been made whose events have yet to be emitted.
     is_announcement_due: Cell<bool>,
+    /// The movement mode that the game was last told of.
+    announced_mode: Cell<MovementMode>,
     /// The node's pose when it was last read or written.
     shown_pose: Cell<NodePose>,
     /// The body that the character last stood on.
@@ -81,6 +83,7 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             entity: Entity::default(),
             is_moving: Cell::default(),
             is_announcement_due: Cell::default(),
+            announced_mode: Cell::default(),
             shown_pose: Cell::default(),
             last_ground: Cell::default(),
             seating: Seating::default(),
@@ -262,7 +265,10 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             self.last_ground.set(Some(ground.body));
         }
         N::after_move(&self.host(), self.colliding_pose());
-        let has_news = !self.character.core().events.is_empty() || self.has_unannounced_seat();
+        let core = self.character.core();
+        let has_news = !core.events.is_empty()
+            || core.state.traversal.mode != self.announced_mode.get()
+            || self.has_unannounced_seat();
         self.is_announcement_due.set(has_news);
         if has_news { StepProgress::HasSignals } else { StepProgress::Finished }
     }
@@ -272,5 +278,9 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
         let host = self.host();
         self.announce_seat(SeatChange::Played);
         N::emit_events(&host);
+        let mode = self.character.core().state.traversal.mode;
+        if self.announced_mode.replace(mode) != mode {
+            self.node.mode_changed(mode);
+        }
     }
 }

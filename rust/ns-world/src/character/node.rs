@@ -7,7 +7,7 @@ use glam::{Affine3A, Vec3};
 use ns_collision::placement::RigidShape;
 use ns_collision::{BodyId, Query};
 use ns_core::{ObjectId, SeatChange};
-use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost};
+use ns_kcc::{Character, CharacterBodySettings, CharacterError, CharacterHost, MovementMode};
 use ns_net::level::NodeNames;
 use ns_net::{Controller, NetworkHandle};
 
@@ -67,6 +67,9 @@ pub trait CharacterNode: CharacterBody + SeatSurroundings + Sized + 'static {
 
     /// Takes the character's events, and tells the game of each. Scripts may run.
     fn emit_events(host: &Self::Host<'_>);
+
+    /// Tells the game that the character has another movement mode. Scripts may run.
+    fn mode_changed(&self, _mode: MovementMode) {}
 
     /// Whether the character has a node that is moved in each frame.
     fn has_visual(&self) -> bool;
@@ -129,6 +132,9 @@ pub trait CharacterBody {
 pub trait SeatSurroundings {
     /// Tells whoever keeps track of seats that the character's has changed. Scripts may run.
     fn seat_changed(&self, change: SeatChange);
+
+    /// Tells the same listener that the character's player has asked to get out. Scripts may run.
+    fn leave_requested(&self) {}
 
     /// Whether the character is in a world that can be searched now. With physics on its own thread,
     /// that is so only in the physics process.

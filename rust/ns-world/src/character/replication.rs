@@ -13,8 +13,8 @@ use glam::Vec3;
 use ns_collision::BodyId;
 use ns_core::{ObjectId, Tick};
 use ns_kcc::{
-    BeforeRollback, CharacterInput, CharacterState, CharacterWorld, EventCounts, MAX_MOVE_TIME,
-    MIN_MOVE_TIME, MoveData, RecordedLists,
+    BeforeRollback, CharacterInput, CharacterRequests, CharacterState, CharacterWorld, EventCounts,
+    MAX_MOVE_TIME, MIN_MOVE_TIME, MoveData, RecordedLists,
 };
 use ns_net::level::Saveable;
 use ns_net::{Audience, Difference, Frame, RemoteInput, Role};
@@ -39,6 +39,7 @@ pub(super) struct CharacterReplication {
     was_owner: Cell<bool>,
     client_events: RefCell<ClientEvents>,
     recorded_lists: RefCell<RecordedLists>,
+    hand_requests: Cell<CharacterRequests>,
 }
 
 impl<N: CharacterNode> SimulatedCharacter<N> {
@@ -83,6 +84,25 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             // The controlling peer's connection has ended, and its input with it.
             self.character.core_mut().state.input = CharacterInput::default();
         }
+        let requests = self.take_requests();
+        self.replication.hand_requests.set(requests);
+        if requests.leave_seat {
+            self.node.leave_requested();
+        }
+    }
+
+    /// On the authority: takes this tick's requests to drop or to throw what the character carries.
+    pub fn take_hand_requests(&self) -> CharacterRequests {
+        self.replication.hand_requests.take()
+    }
+
+    fn take_requests(&self) -> CharacterRequests {
+        let requests = self.character.core().state.input.requests;
+        // Writing only on a change lets a sleeping character sleep on.
+        if requests != CharacterRequests::default() {
+            self.character.core_mut().state.input.requests = CharacterRequests::default();
+        }
+        requests
     }
 
     pub(super) fn network_host(&self) -> N::Host<'_> {
@@ -157,11 +177,17 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn step_as_owner(&self, input: &Frame, delta: f32) -> bool {
         // The move uses the quantised input, as the server's will. The exact one is put back afterwards.
-        let held_input =
-            || CharacterInput { jump: false, ..self.character.core().state.input.clone() };
+        let held_input = || CharacterInput {
+            jump: false,
+            requests: CharacterRequests::default(),
+            ..self.character.core().state.input.clone()
+        };
         let exact_input = held_input();
         self.character.core_mut().apply_input(input, false);
         let quantised_input = held_input();
+        if self.take_requests().leave_seat {
+            self.predict_exit();
+        }
         self.predict_exit_from_lost_seat();
         let last_carrier = self.carrier();
         let last_offset = self.take_drawn_offset();
@@ -272,6 +298,9 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn replay(&self, _: &mut BeforeRollback, tick: Tick, input: &Frame, delta: f32) {
         self.character.core_mut().apply_input(input, false);
+        if self.take_requests().leave_seat {
+            self.replay_exit();
+        }
         self.predict_exit_from_lost_seat();
         self.simulate(delta.min(MAX_MOVE_TIME));
         let position = self.character.core().state.data.target_position;
@@ -321,7 +350,8 @@ impl<N: CharacterNode> Simulated for SimulatedCharacter<N> {
 
     fn dependencies(&self) -> Vec<ObjectId> {
         let state = &self.character.core().state;
-        state.source_ids().chain(state.modifiers.iter().copied()).chain(state.seat).collect()
+        let sources = state.source_ids().chain(state.modifiers.iter().copied());
+        sources.chain(state.seat).chain(state.load.map(|load| load.node)).collect()
     }
 
     fn carriers(&self) -> Vec<ObjectId> {

@@ -21,6 +21,7 @@ use ns_collision::Motion;
 use ns_collision::placement::ExitSearch;
 use ns_core::{ObjectId, SeatChange};
 use ns_kcc::CharacterWorld;
+use ns_net::Role;
 
 use super::{CharacterNode, SimulatedCharacter};
 
@@ -39,6 +40,10 @@ pub(super) struct Seating {
     entry_position: Cell<Option<Vec3>>,
     /// An exit that waits until the world can be searched.
     postponed_exit: RefCell<Option<Departure>>,
+    /// On the controlling client: the exits of the seat that its player has asked to leave.
+    requested_exits: RefCell<Vec<ObjectId>>,
+    /// The position and the velocity with which that client has predicted the character to get out.
+    predicted_exit: Cell<Option<(Vec3, Vec3)>>,
     ignores_detach: Cell<bool>,
     attach_interception: Cell<Option<AttachInterception>>,
 }
@@ -188,6 +193,39 @@ impl<N: CharacterNode> SimulatedCharacter<N> {
             && let Some(departure) = self.departure(&[])
         {
             self.move_to_exit(&departure);
+        }
+    }
+
+    /// On the controlling client: asks to get out with the next input, best at one of `exits`. Returns false if
+    /// this machine does not predict the character.
+    pub fn request_exit(&self, exits: &[ObjectId]) -> bool {
+        let is_owner = self.entity.network.role() == Role::Owner;
+        if is_owner {
+            self.seating.requested_exits.replace(exits.to_vec());
+            self.character.core_mut().state.input.requests.leave_seat = true;
+        }
+        is_owner
+    }
+
+    /// Gets out as the server is going to, in the tick of the request.
+    pub(super) fn predict_exit(&self) {
+        let exits = self.seating.requested_exits.take();
+        let has_left =
+            self.departure(&exits).is_some_and(|departure| self.move_to_exit(&departure));
+        let data = &self.character.core().state.data;
+        let exit = has_left.then_some((data.target_position, data.dynamic_velocity));
+        self.seating.predicted_exit.set(exit);
+    }
+
+    /// Repeats [`Self::predict_exit`] in a replay. The search for a place cannot look into the past.
+    pub(super) fn replay_exit(&self) {
+        if let Some((position, velocity)) =
+            self.seating.predicted_exit.get().filter(|_| self.seat().is_some())
+        {
+            self.edit(|core, _| {
+                core.state.data.real_velocity = velocity;
+                core.detach(position)
+            });
         }
     }
 

@@ -1,8 +1,10 @@
 //! The stored form of a checkpoint: an [`Envelope`] round a [`Checkpoint`] in the `postcard` format.
 //!
 //! That format depends on the order of the fields, so a change to them needs a new [`VERSION`] and a
-//! migration. So does a change to the part of a body, a script or a provider. The other parts have
+//! migration. So does a change to the part of a body, a mechanism, a script or a provider. The other parts have
 //! versions of their own.
+
+use std::collections::BTreeMap;
 
 use ns_core::{Envelope, EnvelopeError, ObjectId, PeerId, Variable};
 use ns_interaction::{SavedActor, SavedUser};
@@ -11,6 +13,7 @@ use ns_vehicle::SavedVehicle;
 use serde::{Deserialize, Serialize};
 
 use crate::follower::SavedFollower;
+use crate::mechanism::MechanismState;
 use crate::script::SavedScript;
 
 const ENVELOPE: Envelope = Envelope::Tagged(b"NSCP");
@@ -42,6 +45,9 @@ pub struct Checkpoint {
     /// The id of the level's root, which tells that very level from a copy of it.
     pub(super) root: ObjectId,
     pub(super) outline: Outline,
+    /// For each authored node that the game has moved in the tree: its parent and its name. The outline has it
+    /// in its first place.
+    pub(super) moved: BTreeMap<NodeNumber, (NodeNumber, String)>,
     pub(super) things: Vec<SavedThing>,
 }
 
@@ -115,6 +121,7 @@ impl SavedThing {
             ThingKind::Vehicle => checked(SavedVehicle::from_bytes(state)),
             ThingKind::Body => checked(SavedFollower::from_bytes(state)),
             ThingKind::Script => checked(SavedScript::from_bytes(state)),
+            ThingKind::Mechanism => checked(MechanismState::from_bytes(state)),
             ThingKind::Actor => checked(SavedActor::from_bytes(state)),
             ThingKind::User => checked(SavedUser::from_bytes(state)),
             ThingKind::Provider => checked(postcard::from_bytes::<Vec<(String, Variable)>>(state)),

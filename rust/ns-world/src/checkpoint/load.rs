@@ -1,7 +1,7 @@
 //! Loads a checkpoint into a level, which may be the one that was saved or a fresh copy of it.
 //!
 //! 1. Find the outline's nodes in the level.
-//! 2. Make those that are missing.
+//! 2. Make those that are missing, and give each authored node the parent that it had.
 //! 3. Remove what the saved level did not have: the nodes that it had lost, and scenes spawned since.
 //! 4. Load each thing's part.
 //!
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use ns_core::ObjectId;
-use ns_net::level::{Level, Matcher, NodeNames, NodeNumber, ROOT, ThingKind};
+use ns_net::level::{Level, Matcher, NodeNames, NodeNumber, Place, ROOT, ThingKind};
 use ns_net::{Controller, Thing};
 use rustc_hash::FxHashMap;
 
@@ -64,6 +64,7 @@ pub fn load(level: &Level, checkpoint: &Checkpoint) -> Vec<String> {
         load.matcher.find(*number, record);
     }
     load.make_missing_nodes();
+    load.restore_parents();
     load.remove_extra_nodes();
     load.load_things()
 }
@@ -121,6 +122,25 @@ impl Load<'_> {
                 match self.matcher.make(*number, record) {
                     Ok(_) => drop(self.made.insert(*number)),
                     Err(missing) => self.note_missing(*number, missing),
+                }
+            }
+        }
+    }
+
+    /// The second part of step 2.
+    fn restore_parents(&self) {
+        for (number, record) in &self.checkpoint.outline.nodes {
+            let Some(node) = self.matcher.node(*number) else { continue };
+            let saved_place = self.checkpoint.moved.get(number).cloned();
+            let first_place = || (record.parent, record.name.clone());
+            let place = saved_place.or_else(|| self.matcher.has_been_moved(node).then(first_place));
+            if let Some((parent, name)) = place
+                && let Some(parent) = self.matcher.node(parent)
+                && self.level.child(parent, &name).is_none()
+            {
+                let place = Place { parent, name };
+                if place.has_plain_name() {
+                    self.level.editor.move_to(node, &place);
                 }
             }
         }

@@ -63,7 +63,8 @@ pub fn save(level: &Level, removed: &[Place]) -> Result<Vec<u8>, String> {
         let client = thing.controlling_client();
         saved_things.push(SavedThing { node, kind: thing.state.kind(), controller, client, state });
     }
+    let moved = saving.outliner.borrow_mut().present_places();
     let outline = std::mem::take(&mut saving.outliner.borrow_mut().outline);
-    let checkpoint = Checkpoint { root: level.root, outline, things: saved_things };
+    let checkpoint = Checkpoint { root: level.root, outline, moved, things: saved_things };
     checkpoint.to_bytes().map_err(|error| error.to_string())
 }

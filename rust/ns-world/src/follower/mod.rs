@@ -4,6 +4,7 @@
 //! snapshots, in the past, or extrapolates the newest one to the present. While the node is in a
 //! client's predicted group, [`prediction`] takes over.
 
+mod carried;
 mod course;
 mod prediction;
 mod pushes;
@@ -102,7 +103,7 @@ pub struct BodyFollower<N> {
     state: Cell<Option<KinematicState>>,
     /// The last state that has been recorded, and its tick.
     recorded_state: Cell<Option<(Tick, KinematicState)>>,
-    /// How many vehicles move the node on this client, as one of their trailers.
+    /// How many vehicles or carriers move the node on this client.
     take_over_count: Cell<u32>,
     /// On the server: whether physics moves the node.
     is_simulated: Cell<bool>,
@@ -112,6 +113,8 @@ pub struct BodyFollower<N> {
     ease: Cell<Option<Ease>>,
     /// Whether the node was last drawn by its simulation here, and must be eased back from there.
     has_left_its_path: Cell<bool>,
+    /// For how many more ticks the node moves on by itself, after it has left the player's hands.
+    coasting_ticks: Cell<u8>,
 }
 
 impl<N: FollowerNode> BodyFollower<N> {
@@ -128,6 +131,7 @@ impl<N: FollowerNode> BodyFollower<N> {
             prediction: FollowerPrediction::default(),
             ease: Cell::default(),
             has_left_its_path: Cell::default(),
+            coasting_ticks: Cell::default(),
         }
     }
 
@@ -184,7 +188,7 @@ impl<N: FollowerNode> BodyFollower<N> {
         let position = Vec3::from(pose.translation);
         let rotation = Motion::at(pose).rotation();
         let motion = self.node.simulated_motion();
-        self.is_simulated.set(motion.is_some());
+        self.is_simulated.set(motion.is_some() && self.take_over_count.get() == 0);
         if let Some(motion) = motion {
             return KinematicState { position, rotation, ..motion };
         }
@@ -280,6 +284,9 @@ impl<N: FollowerNode> Stepped for BodyFollower<N> {
         self.node.set_frozen(true);
         // Snapshots are spaced in real time, whatever the engine's time scale is.
         let delta = self.network.tick_duration();
+        if self.coast(delta) {
+            return;
+        }
         let (Some(state), Some(pose)) = (self.shown_state(delta), self.node.pose()) else { return };
         if self.has_left_its_path.take()
             && let Some(drawn) = self.state.get()

@@ -29,7 +29,7 @@ pub(super) struct FollowerPrediction {
     /// Whether the body is thawed, and simulated here.
     pub is_simulated: Cell<bool>,
     pub course: Cell<Option<Course>>,
-    pushes: PushDetector,
+    pub pushes: PushDetector,
 }
 
 impl<N: FollowerNode> BodyFollower<N> {
@@ -163,7 +163,8 @@ impl<N: FollowerNode> GroupBody for BodyFollower<N> {
         self.look_up_rigid_body();
 
         let (frame, age) = network.newest_state()?;
-        let was_shown = self.state.get().is_some() || self.prediction.is_simulated.get();
+        let is_on_its_path = self.state.get().is_some() && self.coasting_ticks.get() == 0;
+        let was_shown = is_on_its_path || self.prediction.is_simulated.get();
         let past = network.sample().filter(|_| was_shown);
         let past = past.map(|sample| KinematicState::at(&sample, network.tick_duration()));
         let footprint = Footprint::new(self, bounds, (KinematicState::unpack(&frame), age), past)?;
@@ -191,6 +192,7 @@ impl<N: FollowerNode> GroupBody for BodyFollower<N> {
             Some(body) => {
                 if !self.prediction.is_simulated.replace(true) {
                     self.node.set_frozen(false);
+                    self.coasting_ticks.take();
                     body.set_drawn_state(self.state.take().map(BodyState::from), self.ease.take());
                     self.prediction.pushes.forget_replay();
                 }

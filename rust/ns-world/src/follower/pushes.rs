@@ -32,11 +32,20 @@ pub(super) struct PushDetector {
     /// The tick that the last rollback went back to, and the last in which the body was still near nothing.
     free_flight: Cell<Option<(Tick, Tick)>>,
     wrong_predictions: Cell<u8>,
+    /// The tick until which the body's last states may still show a carrier's pull.
+    excused_until: Cell<Tick>,
 }
 
 impl PushDetector {
     pub fn is_pushed(&self, now: Tick) -> bool {
         now < self.pushed_until.get()
+    }
+
+    /// Call when a carrier has let go of the body. That is all that has pushed it.
+    pub fn excuse(&self, network: &NetworkHandle) {
+        self.pushed_until.take();
+        self.wrong_predictions.take();
+        self.excused_until.set(network.now() + (RECHECK_TIME / network.tick_duration()) as Tick);
     }
 
     /// Looks at the server's last states, for a body that is still frozen.
@@ -57,6 +66,7 @@ impl PushDetector {
             read.gravity + loads.constant_force / loads.mass - state.linear * read.damping.linear;
         if state.is_at_rest()
             || body.has_wheels()
+            || network.now() < self.excused_until.get()
             || acceleration.distance(expected) <= MAX_UNKNOWN_ACCELERATION
         {
             return;

@@ -21,7 +21,7 @@ use crate::interaction::scene::shapes::ShapeReader;
 use crate::interaction::scene::trace::TraceCache;
 use crate::interaction::scene::{is_in_play, is_within, memo, parts};
 use crate::interaction::scripts::Requirements;
-use crate::kcc::{KCC, simulation_of};
+use crate::kcc::{CharacterSimulation, KCC, simulation_of};
 use crate::runtime;
 use crate::stepper::{Membership, Space};
 use crate::support::convert::ToCore;
@@ -42,6 +42,8 @@ pub struct GodotUser {
     pawn_cache: NodeCache<Node>,
     /// Whether the pawn is a body or an area.
     is_pawn_a_body: Cell<bool>,
+    /// The pawn, if it is a `KCC`.
+    character: RefCell<Weak<CharacterSimulation>>,
     pub(super) sensors: RefCell<Vec<Weak<GodotSensor>>>,
     membership: RefCell<Option<Membership>>,
 }
@@ -79,13 +81,17 @@ impl GodotUser {
         self.membership.replace(Membership::join(&node, Phase::Interactions, member));
         registry.are_sensors_assigned.set(false);
         if let Some(character) = find_object::<KCC>(pawn) {
-            simulation_of(&character).node.seat_listener.set(Some(follow_seat));
+            let simulation = simulation_of(&character);
+            simulation.node.seat_listener.set(Some(follow_seat));
+            simulation.node.leave_listener.set(Some(answer_exit_request));
+            self.character.replace(Rc::downgrade(&simulation));
         }
         self.scene_user.enter_tree(world.network());
     }
 
     pub fn exit_tree(&self) {
         self.membership.take();
+        self.character.take();
         registry::get().users_by_pawn.remove(self.pawn(), self.id().0);
         registry::get().are_sensors_assigned.set(false);
         self.scene_user.exit_tree();
@@ -114,6 +120,7 @@ impl GodotUser {
         };
         actor.host().is_some_and(|host| object_id(&host) == self.pawn())
             || self.is_in_ignored_branch(&actor_node)
+            || self.is_carried(&actor_node)
             || is_in_another_world()
     }
 
@@ -125,7 +132,15 @@ impl GodotUser {
         body.is_some_and(|body| is_within(collider, &body))
             || !is_in_play(collider)
             || self.is_in_ignored_branch(collider)
+            || self.is_carried(collider)
             || parts::actor_of(collider).is_some_and(|actor| self.ignores(actor))
+    }
+
+    /// Whether a node is part of the body that the pawn carries.
+    fn is_carried(&self, node: &Gd<Node>) -> bool {
+        let character = self.character.borrow().upgrade();
+        let load = character.and_then(|character| character.character.core().state.load);
+        load.and_then(|load| find_object(load.node)).is_some_and(|body| is_within(node, &body))
     }
 
     fn is_in_ignored_branch(&self, node: &Gd<Node>) -> bool {
@@ -200,6 +215,13 @@ fn follow_seat(pawn: &Gd<Node>, change: SeatChange) {
     let users = registry::users_of_pawn(object_id(pawn));
     let users: Vec<_> = users.iter().map(|user| user.scene_user.clone()).collect();
     ns_interaction::follow_seat(&users, change);
+}
+
+/// On the server, a `KCC` that has a component calls this when its player has asked to get out.
+fn answer_exit_request(pawn: &Gd<Node>) {
+    for user in registry::users_of_pawn(object_id(pawn)) {
+        user.answer_exit_request();
+    }
 }
 
 fn position_of(node: &Gd<Node3D>) -> Option<Vec3> {

@@ -60,7 +60,7 @@ impl KCC {
         self.add_effect("add_external_acceleration()", ExternalEffect::Acceleration, acceleration);
     }
 
-    /// Adds a displacement to one move, for root motion. It collides, and leaves no velocity behind. In multiplayer, call it from a [KCCProcessor], so that it is predicted.
+    /// Adds a displacement to one move, as for a dash. It collides, and leaves no velocity behind. In multiplayer, call it from a [KCCProcessor], so that it is predicted. For an animation, use [member root_motion_source].
     #[func]
     fn add_external_delta(&self, displacement: Vector3) {
         self.add_effect("add_external_delta()", ExternalEffect::Delta, displacement);

@@ -8,13 +8,14 @@ mod preset;
 mod processing;
 mod readings;
 mod saving;
+mod traversal;
 
 use std::rc::Rc;
 
-use godot::classes::IStaticBody3D;
+use godot::classes::{AnimationMixer, IStaticBody3D, PhysicalBoneSimulator3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
-use ns_kcc::{CharacterSettings, FacingMode, RenderMode, check_number};
+use ns_kcc::{CharacterSettings, FacingMode, MovementMode, RenderMode, check_number};
 use ns_net::Controller;
 use ns_world::Entity;
 use ns_world::character::{CharacterNode, CharacterProblem};
@@ -22,6 +23,7 @@ use ns_world::character::{CharacterNode, CharacterProblem};
 use super::body::UNSUPPORTED_PROPERTIES;
 use super::data::KCCData;
 use super::node::{CharacterSimulation, new_simulation};
+use super::presence::follow_animation;
 use super::processors::ProcessorList;
 use crate::support::convert::{ToCore, ToEngine};
 use crate::support::ids::{find_object, object_id};
@@ -47,6 +49,14 @@ settings_class! {
         #[export]
         #[var(get, set = head_setter)]
         head: PhantomVar<Option<Gd<Node3D>>>,
+        /// An [AnimationTree] or an [AnimationPlayer] whose root motion moves the character. That needs a [KCCRootMotionProcessor], and the mixer's [member AnimationMixer.root_motion_track]. Online, the mixer on the controlling machine counts.
+        #[export]
+        #[var(get, set = root_motion_source_setter)]
+        root_motion_source: PhantomVar<Option<Gd<AnimationMixer>>>,
+        /// The bones that are simulated while the character is knocked down. Each peer simulates its own, and the hips follow the character. The hips are the physical bone that is nearest to the skeleton's root.
+        #[export]
+        #[var(get, set = ragdoll_setter)]
+        ragdoll: PhantomVar<Option<Gd<PhysicalBoneSimulator3D>>>,
 
         /// The character's own processors: stock ones, or scripts that extend [KCCProcessor]. The array can be edited in place, and a change acts from the next move.
         #[export_group(name = "Behavior")]
@@ -80,6 +90,9 @@ settings_class! {
         #[var(get, set)]
         velocity: PhantomVar<Vector3>,
 
+        /// Whether the character walks, climbs, swims or does something else: one of the constants such as [constant MODE_WALKING]. Every peer has it, for animation.
+        #[var(get, no_set)]
+        movement_mode: PhantomVar<i32>,
         /// The move that is being made, or the last one.
         #[var(get, no_set)]
         data: PhantomVar<Option<Gd<KCCData>>>,
@@ -139,6 +152,27 @@ impl KCC {
     /// For [member render_mode]: ahead of the last tick.
     #[constant]
     const RENDER_PREDICT: i32 = RenderMode::Predict as i32;
+    /// For [member movement_mode]: it walks, jumps or falls.
+    #[constant]
+    const MODE_WALKING: i32 = MovementMode::Walking as i32;
+    /// For [member movement_mode]: it holds on to a ladder.
+    #[constant]
+    const MODE_CLIMBING: i32 = MovementMode::Climbing as i32;
+    /// For [member movement_mode]: it swims or dives.
+    #[constant]
+    const MODE_SWIMMING: i32 = MovementMode::Swimming as i32;
+    /// For [member movement_mode]: it slides along the ground.
+    #[constant]
+    const MODE_SLIDING: i32 = MovementMode::Sliding as i32;
+    /// For [member movement_mode]: it climbs on to a ledge or vaults.
+    #[constant]
+    const MODE_MANTLING: i32 = MovementMode::Mantling as i32;
+    /// For [member movement_mode]: [method follow_motion] moves it, or root motion lifts it.
+    #[constant]
+    const MODE_FOLLOWING_MOTION: i32 = MovementMode::FollowingMotion as i32;
+    /// For [member movement_mode]: it has been knocked down.
+    #[constant]
+    const MODE_KNOCKED_DOWN: i32 = MovementMode::KnockedDown as i32;
 
     /// The character has jumped. Like every signal here it comes after the move, and never in a replay.
     #[signal]
@@ -176,6 +210,10 @@ impl KCC {
     /// The character was put somewhere: by [method teleport], by [method detach], or by a write of its position.
     #[signal]
     fn teleported();
+
+    /// [member movement_mode] has become `mode`. It comes on every peer.
+    #[signal]
+    fn movement_mode_changed(mode: i32);
 
     /// [member controller_peer] has changed, or the start or the end of a connection has changed [method is_controlled_here].
     #[signal]
@@ -229,6 +267,45 @@ impl KCC {
     fn set_head(&self, head: Variant) {
         let Some(head) = node_or_null::<Node3D>(&self.to_gd(), "head", &head) else { return };
         self.simulation.node.drawing.head.set(head.as_ref().map(object_id).unwrap_or_default());
+    }
+
+    #[func]
+    fn get_root_motion_source(&self) -> Option<Gd<AnimationMixer>> {
+        self.simulation.node.root_motion.mixer()
+    }
+
+    #[func]
+    fn set_root_motion_source(&self, mixer: Variant) {
+        if let Some(mixer) =
+            node_or_null::<AnimationMixer>(&self.to_gd(), "root_motion_source", &mixer)
+        {
+            self.simulation.node.root_motion.set_mixer(mixer.as_ref());
+            follow_animation(&self.simulation);
+        }
+    }
+
+    #[func]
+    fn get_ragdoll(&self) -> Option<Gd<PhysicalBoneSimulator3D>> {
+        find_object(self.simulation.node.ragdoll.simulator.get())
+    }
+
+    #[func]
+    fn set_ragdoll(&self, simulator: Variant) {
+        if let Some(simulator) =
+            node_or_null::<PhysicalBoneSimulator3D>(&self.to_gd(), "ragdoll", &simulator)
+        {
+            self.simulation
+                .node
+                .ragdoll
+                .simulator
+                .set(simulator.as_ref().map(object_id).unwrap_or_default());
+            follow_animation(&self.simulation);
+        }
+    }
+
+    #[func]
+    fn get_movement_mode(&self) -> i32 {
+        self.simulation.character.core().state.traversal.mode as i32
     }
 
     // `get_processors` is the look-up by kind, so the property's getter has another name.
@@ -323,6 +400,8 @@ impl KCC {
 stand_in_setters!(KCC {
     visual_setter(Option<Gd<Node3D>>) => set_visual,
     head_setter(Option<Gd<Node3D>>) => set_head,
+    root_motion_source_setter(Option<Gd<AnimationMixer>>) => set_root_motion_source,
+    ragdoll_setter(Option<Gd<PhysicalBoneSimulator3D>>) => set_ragdoll,
     processors_setter(ProcessorList) => set_own_processors,
     active_setter(bool) => set_active,
     controller_peer_setter(i64) => set_controller_peer,

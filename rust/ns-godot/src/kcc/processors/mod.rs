@@ -157,6 +157,34 @@ stock_classes! {
 
     /// Throws a [KCC] once, as it begins to act on it: a jump pad.
     KCCLaunchProcessor(Launch, launch_table)
+
+    /// Lets a [KCC] climb on to a ledge, or vault over a low wall, that it jumps at.
+    ///
+    /// The character must be steered towards the wall. It climbs only where its capsule has room all the way, and it holds on to a ledge that moves.
+    KCCMantleProcessor(Mantle, mantle_table)
+
+    /// Makes its [KCCProcessorProvider] a ladder. The scene [code]prefabs/ladder.tscn[/code] has one.
+    ///
+    /// Put the provider at the ladder's foot, with its -Z towards the wall, under an area that reaches half a metre beyond the ladder on all sides. A [KCC] gets on from the bottom, the top, the side or a jump. Input towards the wall climbs, input away from it descends, and a jump lets go.
+    KCCLadderProcessor(Ladder, ladder_table)
+
+    /// Makes its [KCCProcessorProvider] water. The scene [code]prefabs/water.tscn[/code] has one.
+    ///
+    /// Put the provider at the surface, under an area that fills the water. A [KCC] floats, and climbs out at an edge that it swims against. It dives while its input [code]crouch[/code] is true, or along a look that is steeply down.
+    KCCSwimProcessor(Swim, swim_table)
+
+    /// Lets a sprinting [KCC] slide while its input [code]crouch[/code] is true. A slide is faster downhill.
+    ///
+    /// A [KCCCrouchProcessor] keeps the capsule low meanwhile.
+    KCCSlideProcessor(Slide, slide_table)
+
+    /// Moves a [KCC] by the root motion of its [member KCC.root_motion_source], in place of its walk. That is predicted, and vertical motion counts.
+    ///
+    /// The motion travels as the input [code]root_motion[/code], a velocity in the character's own space. A client can send any value, so keep the limits as low as your animations allow.
+    KCCRootMotionProcessor(RootMotion, root_motion_table)
+
+    /// Knocks a [KCC] down when a vehicle or a rigid body hits it hard, and has it get up again where there is room.
+    KCCKnockDownProcessor(KnockDown, knock_down_table)
 }
 
 /// The settings of `value`, if it is a stock processor or its script extends one.

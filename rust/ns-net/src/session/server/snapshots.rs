@@ -81,6 +81,14 @@ impl Session {
         }
     }
 
+    /// How far a client has predicted beyond a snapshot by the time that it gets it, in seconds.
+    pub(crate) fn lead_of(&self, peer: PeerId) -> Option<f32> {
+        let waiting_inputs = self.with_client(peer, |client| {
+            Some(client.inputs.last_received.saturating_sub(client.inputs.last_run?))
+        })??;
+        Some(self.round_trip(peer) + waiting_inputs as f32 * self.tick_duration())
+    }
+
     /// Sends one client its snapshot. It returns `None` early if none of the client's inputs has run.
     fn send_snapshot(&self, peer: PeerId, public_states: &mut PublicStates) -> Option<()> {
         let header = SnapshotHeader {

@@ -1,0 +1,5 @@
+//! The class `NsMechanism`. The rules are in `ns_world::mechanism`.
+
+mod action;
+mod class;
+mod node;

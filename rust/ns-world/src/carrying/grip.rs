@@ -1,0 +1,325 @@
+//! A grip: all that moves one carried body. On each tick, after the characters have moved:
+//!
+//! 1. Work out the body's *place*, from its carriers' hands.
+//! 2. Slide the body's shape from where it is towards that place. So it never goes through a wall.
+//! 3. On the authority, give the rigid body the velocity that takes it to the end of that slide. Whatever has
+//!    stopped the slide is pushed with a limited force. A client puts its frozen copy there.
+//!
+//! In each frame, the body is then drawn by the hands as they are drawn.
+//!
+//! A carried body passes through all characters. So it cannot push its carrier, nobody can fly by standing on
+//! one, and no client mispredicts a touch of it.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use glam::{Quat, Vec3};
+use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Convex, ConvexBody, Nearby, Query};
+use ns_vehicle::{BodyState, DynamicBody};
+
+use super::hands::Hands;
+use crate::WorldSpace;
+use crate::vehicle::AnyBody;
+
+/// A body that has been picked up comes to its place at this speed, in m/s.
+const APPROACH_SPEED: f32 = 4.0;
+/// The fastest that hands move a body, beyond their carrier's own speed, in m/s.
+const MAX_HAND_SPEED: f32 = 15.0;
+/// The fastest that they turn it, in rad/s.
+const MAX_TURN_SPEED: f32 = 15.0;
+/// A body that is farther than this from its place is stuck, in metres.
+const MAX_ERROR: f32 = 0.3;
+/// A body that has been stuck for this long is dropped, in seconds.
+const MAX_STUCK_TIME: f32 = 0.5;
+/// The push against an obstacle is no faster than this, in m/s, however light the body is.
+const MAX_PUSH_SPEED: f32 = 1.0;
+/// A body that is stopped less than this short of its place pushes nothing, in metres.
+const MIN_PUSH_DISTANCE: f32 = 0.01;
+/// A client's copy of a dragged body sinks to the ground at this speed, in m/s.
+const SINKING_SPEED: f32 = 3.0;
+/// A carried body passes through the characters within this distance, in metres.
+const CHARACTER_RANGE: f32 = 1.0;
+
+/// The engine's side of a body that is being carried.
+pub trait CarriedNode: 'static {
+    /// The rigid body.
+    fn body(&self) -> &Rc<AnyBody>;
+    /// The body is carried from now on, until [`Self::end_carrying`].
+    fn begin_carrying(&self);
+    /// On a client: puts the frozen body at `state`. Scripts may run.
+    fn show_carried(&self, state: &BodyState);
+    /// The body has been let go. It `was_in_present` if this client predicts its last carrier.
+    fn end_carrying(&self, was_in_present: bool);
+}
+
+/// One carrier, as its grip sees it.
+pub(super) struct Holder {
+    pub hands: Hands,
+    pub max_mass: f32,
+    pub max_force: f32,
+    /// The carrier's velocity, and that of the platform or the vehicle that it is on.
+    pub velocity: Vec3,
+    pub platform_velocity: Vec3,
+}
+
+/// What the last tick has worked out.
+#[derive(Clone, Copy)]
+struct HeldPose {
+    /// The place of the body's middle, with no approach.
+    place: Vec3,
+    /// Where the body is shown, and how it moves.
+    shown: BodyState,
+    /// The middle of its carriers' hands, and the first carrier's heading.
+    hands: (Vec3, Quat),
+}
+
+/// One carried body. All its carriers share it.
+pub struct Grip<B: CarriedNode> {
+    /// The engine's side.
+    pub node: B,
+    space: Rc<dyn WorldSpace>,
+    id: BodyId,
+    pieces: RefCell<Vec<Convex>>,
+    last_pose: Cell<Option<HeldPose>>,
+    /// What is left of the way from where the body was picked up to its place.
+    approach: Cell<Vec3>,
+    was_lifted: Cell<bool>,
+    stuck_time: Cell<f32>,
+    /// The characters that the body has been told to pass through.
+    excepted: RefCell<Vec<BodyId>>,
+    nearby: RefCell<Nearby>,
+}
+
+impl<B: CarriedNode> Drop for Grip<B> {
+    fn drop(&mut self) {
+        for character in self.excepted.take() {
+            self.node.body().engine.set_collision_exception(character, false);
+        }
+    }
+}
+
+impl<B: CarriedNode> Grip<B> {
+    /// A grip that nobody holds yet. It is `None` if the body has been freed.
+    pub fn new(node: B, space: Rc<dyn WorldSpace>) -> Option<Self> {
+        Some(Self {
+            id: node.body().engine.id()?,
+            node,
+            space,
+            pieces: RefCell::default(),
+            last_pose: Cell::default(),
+            approach: Cell::default(),
+            was_lifted: Cell::default(),
+            stuck_time: Cell::default(),
+            excepted: RefCell::default(),
+            nearby: RefCell::default(),
+        })
+    }
+
+    pub(super) fn mass(&self) -> f32 {
+        self.node.body().engine.loads().mass
+    }
+
+    /// Call when the first carrier takes hold.
+    pub(super) fn begin(&self) {
+        self.pieces.replace(self.space.convex_shapes(self.id));
+        self.last_pose.take();
+        self.stuck_time.take();
+        self.node.begin_carrying();
+    }
+
+    /// Runs the steps at the top of this file. Returns false if the body is stuck, and must be dropped.
+    pub(super) fn step(&self, holders: &[Holder], is_authority: bool, delta: f32) -> bool {
+        let (Some(body), Some(first)) = (self.node.body().engine.read(), holders.first()) else {
+            return false;
+        };
+        let pieces = self.pieces.borrow().clone();
+        let is_lifted = holders.iter().map(|holder| holder.max_mass).sum::<f32>() >= body.mass;
+        let was_lifted = self.was_lifted.replace(is_lifted);
+        let last = self.last_pose.get().filter(|_| was_lifted == is_lifted);
+        let carried_along = first.platform_velocity * delta;
+        let (position, rotation) = match self.last_pose.get() {
+            Some(last) if !is_authority => {
+                (last.shown.position + carried_along, last.shown.rotation)
+            }
+            _ => (body.state.position, body.state.rotation),
+        };
+        let start = ConvexBody { pieces: &pieces, position, rotation };
+        let local_bounds =
+            ConvexBody { position: Vec3::ZERO, rotation: Quat::IDENTITY, ..start }.bounds();
+        let middle_of = |body: &ConvexBody| body.position + body.rotation * local_bounds.center();
+        let nearby = &mut *self.nearby.borrow_mut();
+        self.gather(&start, holders, body.mask, nearby);
+
+        // 1.
+        let place = place_of(holders, middle_of(&start), local_bounds, is_lifted, nearby);
+        let approach = if last.is_some() { self.approach.get() } else { middle_of(&start) - place };
+        let approach = approach.move_towards(Vec3::ZERO, APPROACH_SPEED * delta);
+        self.approach.set(approach);
+        let error = place + approach - middle_of(&start);
+        let is_stuck = error.length() > MAX_ERROR;
+        self.stuck_time.update(|time| if is_stuck { time + delta } else { 0.0 });
+
+        // 2.
+        let heading = if is_lifted { first.hands.heading } else { rotation };
+        let rotation = rotation.rotate_towards(heading, MAX_TURN_SPEED * delta);
+        let position = middle_of(&start) - rotation * local_bounds.center();
+        let turned =
+            ConvexBody { position, rotation, ..start }.depenetrated(nearby).unwrap_or(start);
+        let motion =
+            (place + approach - middle_of(&turned)).clamp_length_max(self.max_step(first, delta));
+        let mut reached = turned.slid(motion, nearby);
+
+        // 3.
+        if is_authority {
+            // The engine moves the body after this tick's characters, so it heads for its next place.
+            let own_motion = first.velocity * delta - carried_along;
+            let place_motion = last.map_or(own_motion, |last| place - last.place - carried_along);
+            let lead =
+                own_motion + (place_motion - own_motion).clamp_length_max(MAX_HAND_SPEED * delta);
+            let blocked = turned.position + motion - reached.position;
+            let force = holders.iter().map(|holder| holder.max_force).sum::<f32>();
+            let push = (force * delta / body.mass).min(MAX_PUSH_SPEED)
+                * f32::from(blocked.length() > MIN_PUSH_DISTANCE);
+            let extra_velocity = first.platform_velocity + blocked.normalize_or_zero() * push;
+            self.drive(&body, &reached.slid(lead, nearby), extra_velocity, is_lifted, delta);
+        } else if self.stuck_time.get() > MAX_STUCK_TIME {
+            // The server still has the body in the hands, so it has got round what holds this copy.
+            let at_place = reached.moved(place - middle_of(&reached));
+            reached = at_place.depenetrated(nearby).unwrap_or(reached);
+        } else if !is_lifted {
+            reached =
+                reached.slid(first.hands.heading * Vec3::NEG_Y * SINKING_SPEED * delta, nearby);
+        }
+
+        let ConvexBody { position, rotation, .. } = reached;
+        let shown = BodyState { position, rotation, linear: first.velocity, angular: Vec3::ZERO };
+        let hands = frame_of(holders.iter().map(|holder| holder.hands));
+        self.last_pose.set(Some(HeldPose { place, shown, hands }));
+        if !is_authority {
+            self.node.show_carried(&shown);
+        }
+        self.stuck_time.get() <= MAX_STUCK_TIME
+    }
+
+    /// Draws the body by `hands`, which are as they are drawn in this frame.
+    pub(super) fn draw(&self, hands: &[Hands]) {
+        let (Some(last), Some(space_hands)) = (self.last_pose.get(), hands.first()) else { return };
+        let (middle, heading) = frame_of(hands.iter().copied());
+        let turn =
+            if self.was_lifted.get() { heading * last.hands.1.inverse() } else { Quat::IDENTITY };
+        let position = if self.was_lifted.get() {
+            middle + turn * (last.shown.position - last.hands.0)
+        } else {
+            last.shown.position + space_hands.chest - last.hands.0
+        };
+        let rotation = (turn * last.shown.rotation).normalize();
+        self.node.body().engine.draw_at(&BodyState { position, rotation, ..last.shown });
+    }
+
+    /// Lets the body pass through the characters near it. Once it `is_held` no longer, that lasts only for those
+    /// that it is still inside. Returns whether it passes through any.
+    pub(super) fn update_exceptions(&self, is_held: bool) -> bool {
+        let engine = &self.node.body().engine;
+        let Some(BodyState { position, rotation, .. }) = engine.state() else { return false };
+        let pieces = self.pieces.borrow();
+        let shape = ConvexBody { pieces: &pieces, position, rotation };
+        let range = if is_held { CHARACTER_RANGE } else { 0.0 };
+        let nearby = &mut *self.nearby.borrow_mut();
+        self.space.gather(&query_of(shape.bounds()).grown(range), nearby);
+        let others = shape.contacts(nearby, range).into_iter().map(|contact| contact.other);
+        let near: Vec<_> =
+            others.filter(|it| it.kind == BodyKind::Character).map(|it| it.id).collect();
+
+        let mut excepted = self.excepted.borrow_mut();
+        for far in excepted.extract_if(.., |character| !near.contains(character)) {
+            engine.set_collision_exception(far, false);
+        }
+        for character in near {
+            if is_held
+                && !excepted.contains(&character)
+                && !self.space.are_excepted([self.id, character])
+            {
+                engine.set_collision_exception(character, true);
+                excepted.push(character);
+            }
+        }
+        !excepted.is_empty()
+    }
+
+    /// Finds the solids between the body and the hands. Characters are none.
+    fn gather(&self, body: &ConvexBody, holders: &[Holder], mask: u32, nearby: &mut Nearby) {
+        let mut bounds = body.bounds();
+        let size = bounds.extents().length();
+        for Holder { hands, .. } in holders {
+            bounds.take_point(hands.chest);
+            bounds.take_point(hands.chest + hands.direction * hands.reach);
+        }
+        let query = Query { body: self.id, mask, ..query_of(body.bounds()) };
+        self.space.gather(&Query { region: bounds, ..query }.grown(size + MAX_ERROR), nearby);
+        let characters = nearby.bodies().filter(|it| it.kind == BodyKind::Character);
+        for character in characters.map(|it| it.id).collect::<Vec<_>>() {
+            nearby.retain_shapes(character, |_| false);
+        }
+    }
+
+    fn max_step(&self, holder: &Holder, delta: f32) -> f32 {
+        (MAX_HAND_SPEED + holder.velocity.distance(holder.platform_velocity)) * delta
+    }
+
+    /// Gives the rigid body the velocities that take it to `target` in this tick.
+    fn drive(
+        &self,
+        body: &DynamicBody,
+        target: &ConvexBody,
+        extra: Vec3,
+        is_lifted: bool,
+        delta: f32,
+    ) {
+        let center = target.position + target.rotation * body.center_of_mass;
+        let mut linear = (center - body.center()) / delta + extra;
+        if is_lifted {
+            linear -= body.gravity * delta;
+        } else {
+            // A dragged body falls and rests as any other does.
+            let down = body.gravity.normalize_or_zero();
+            linear += down * (body.state.linear - linear).dot(down);
+        }
+        let turn = target.rotation * body.state.rotation.inverse();
+        let shortest_turn = if turn.w < 0.0 { -turn } else { turn };
+        let engine = &self.node.body().engine;
+        engine.set_asleep(false);
+        engine.set_velocity(linear, Some(shortest_turn.to_scaled_axis() / delta));
+    }
+}
+
+/// Step 1: the place of the body's middle, which is now at `middle`.
+fn place_of(
+    holders: &[Holder],
+    middle: Vec3,
+    local_bounds: Aabb,
+    is_lifted: bool,
+    nearby: &Nearby,
+) -> Vec3 {
+    let half_extents = local_bounds.half_extents();
+    let in_hands = |Holder { hands, .. }: &Holder| {
+        if is_lifted {
+            return hands.chest
+                + hands.direction * hands.distance_to_middle(half_extents.z, nearby);
+        }
+        // A dragged body keeps its distance, on whichever side it is.
+        let offset = (middle - hands.chest).reject_from_normalized(hands.heading * Vec3::Y);
+        let distance = hands.reach + half_extents.x.max(half_extents.z);
+        middle + offset.clamp_length_max(distance) - offset
+    };
+    holders.iter().map(in_hands).sum::<Vec3>() / holders.len() as f32
+}
+
+/// The middle of some carriers' chests, and the first one's heading.
+fn frame_of(hands: impl ExactSizeIterator<Item = Hands> + Clone) -> (Vec3, Quat) {
+    let middle = hands.clone().map(|hands| hands.chest).sum::<Vec3>() / hands.len() as f32;
+    (middle, hands.into_iter().next().map_or(Quat::IDENTITY, |hands| hands.heading))
+}
+
+fn query_of(bounds: Aabb) -> Query {
+    Query { region: bounds, ..Query::along(Capsule::sphere(bounds.center(), 0.0), Vec3::ZERO, 0.0) }
+}
