@@ -2,8 +2,6 @@ class_name CharacterTest
 extends NsTest
 ## The base of tests that need a [KCC].
 
-const Dash := preload("res://addons/ns_gameplay/examples/kcc/dash.gd")
-const Jetpack := preload("res://addons/ns_gameplay/examples/kcc/jetpack.gd")
 const RADIUS := 0.35
 const GRAVITY := 20.0
 

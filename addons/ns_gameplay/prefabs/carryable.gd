@@ -16,7 +16,9 @@ const _DEFAULT_TEXT := "Pick up"
 
 
 func _init() -> void:
-	prompt_text = _DEFAULT_TEXT
+	# A scene may have set its own text by now.
+	if prompt_text == "Use":
+		prompt_text = _DEFAULT_TEXT
 
 
 func _ready() -> void:

@@ -1,4 +1,4 @@
-@icon("../icons/seat.svg")
+@icon("../icons/passenger_seat.svg")
 class_name NsPassengerSeat
 extends NsVehicleSeat
 ## The script of [code]passenger_seat.tscn[/code], which lets a [KCC] ride in its parent

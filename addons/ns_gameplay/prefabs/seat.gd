@@ -27,7 +27,9 @@ var _is_set_up := false
 
 
 func _init() -> void:
-	prompt_text = "Sit"
+	# A scene may have set its own text by now.
+	if prompt_text == "Use":
+		prompt_text = "Sit"
 
 
 func _ready() -> void:

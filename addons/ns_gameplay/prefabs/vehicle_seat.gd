@@ -1,3 +1,4 @@
+@icon("../icons/vehicle_seat.svg")
 @abstract class_name NsVehicleSeat
 extends NsSeat
 ## What [NsDriverSeat] and [NsPassengerSeat] share: the cameras, and the exits beside the vehicle.

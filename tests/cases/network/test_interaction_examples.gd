@@ -45,7 +45,7 @@ func test_the_showroom_is_played_online_and_a_late_joiner_finds_it_as_it_is():
 		var seen := [room.get_node("Friend").is_down, room.get_node("Workbench").wear]
 		check_eq(seen + [room.has_node("Pickup")], [false, 1, false], str(room.get_path()))
 		check_near(room.get_node("Chest/Lid").rotation.x, -1.2, 1e-4)
-		check_near(room.get_node("Door/Leaf").rotation.y, PI / 2, 1e-4, "the NPC opened it")
+		check_near(absf(room.get_node("Door").rotation.y), PI / 2, 1e-4, "the NPC opened it")
 
 
 func test_a_press_counts_as_a_client_runs_into_reach_but_not_with_its_back_turned():
@@ -64,10 +64,10 @@ func test_a_press_counts_as_a_client_runs_into_reach_but_not_with_its_back_turne
 	visitors[1].set_input_direction(Vector3.ZERO)
 	await exchange()
 	check_eq(reasons(endings), [NsInteractionRun.REASON_NONE])
-	check_eq(values(_copies(rooms, "Door/Leaf"), &"open"), [true, true, true])
+	check_eq(answers(_copies(rooms, "Door/NsMechanism"), &"is_open"), [true, true, true])
 
 	await _face(visitors, Vector3(-6, 0, -1.5), Vector3(-6, 1.6, 9))
-	hands.set_targets([rooms[1].get_node("Door/Leaf")])
+	hands.set_targets([rooms[1].get_node("Door")])
 	rig.tap(hands)
 	await seconds(1.5)
 	check_eq(reasons(endings)[1], NsInteractionRun.REASON_LOOKED_AWAY)
@@ -77,7 +77,7 @@ func test_one_player_drives_the_car_and_another_takes_over_and_disconnects():
 	await serve()
 	var rooms := roots.map(_showroom)
 	var cars := _copies(rooms, "Car")
-	var seats := _copies(rooms, "Car/Use/Drive")
+	var seats := _copies(rooms, "Car/DriverSeat/Drive")
 	await settle()
 	var jumps := [0.0, 0.0, 0.0]
 	var places := values(cars, &"global_position")
@@ -86,13 +86,13 @@ func test_one_player_drives_the_car_and_another_takes_over_and_disconnects():
 		var drivers := _copies(rooms, "Player%d" % index)
 		await _get_in(drivers, cars)
 		check_eq(answers(cars, &"is_controlled_here"), [false, index == 1, index == 2])
-		check_eq(answers(drivers, &"get_seat"), _copies(rooms, "Car/Seat"))
+		check_eq(answers(drivers, &"get_seat"), _copies(rooms, "Car/DriverSeat/Feet"))
 		var start: Vector3 = cars[0].position
 		cars[index].throttle = 0.5
 		await seconds(2.5)
 		check(cars[0].position.distance_to(start) > 3.0)
 		for peer in 3:
-			var seat: Vector3 = cars[peer].get_node("Seat").global_position
+			var seat: Vector3 = cars[peer].get_node("DriverSeat/Feet").global_position
 			check_near(drivers[peer].global_position, seat, 0.01 + cars[0].speed / 60.0)
 		if index == 1:
 			check(seats[1].release(drivers[1]))
@@ -117,7 +117,7 @@ func test_a_client_that_loads_the_level_late_sees_all_that_the_host_did():
 	var host: KCC = rooms[0].get_node("Player0")
 	var hands: NsInteractionComponent = host.get_node("Interaction")
 	rooms[0].get_node("Npc").free()
-	for title in ["Door/Leaf", "Pickup", "Car"]:
+	for title in ["Door", "Pickup", "Car"]:
 		var target: Node3D = rooms[0].get_node(title)
 		host.teleport(Vector3(target.global_position.x - 1.5, 0, target.global_position.z + 1.0))
 		await ticks(3)
@@ -128,25 +128,26 @@ func test_a_client_that_loads_the_level_late_sees_all_that_the_host_did():
 	rooms.append(_showroom(roots[1], [0]))
 	var actors: Array = rooms[1].find_children("Use", "", true, false)
 	var replays := records(actors, &"interacted")
-	var leaf: Node3D = rooms[1].get_node("Door/Leaf")
-	while not leaf.open:
+	var leaf: Node3D = rooms[1].get_node("Door")
+	while not leaf.get_node("NsMechanism").is_open():
 		await ticks(1)
 	await ticks(3)
-	check_near(leaf.rotation.y, PI / 2, 1e-4, "with no swing")
+	check_near(absf(leaf.rotation.y), PI / 2, 1e-4, "with no swing")
 	await settle()
 	var car: NsVehicle = rooms[1].get_node("Car")
 	check(not rooms[1].has_node("Pickup"))
-	check_eq(rooms[1].get_node("Player0").get_seat(), car.get_node("Seat"))
-	check_eq(car.get_node("Use/Drive").get_users(), [rooms[1].get_node("Player0")])
+	check_eq(rooms[1].get_node("Player0").get_seat(), car.get_node("DriverSeat/Feet"))
+	check_eq(car.get_node("DriverSeat/Drive").get_users(), [rooms[1].get_node("Player0")])
 	check_eq(values(car.get_wheels(), &"detached"), [true, false, false, false])
-	check_eq([actors.size(), counts(replays).max()], [6, 0])
+	check_eq([actors.size(), counts(replays).max()], [5, 0])
 
 
 ## The showroom with a player for each of these peers. The test steers them, and the car.
 func _showroom(root: Node, players := [1, 2]) -> Node:
 	var room: Node = load("res://addons/ns_gameplay/examples/interaction/showroom.tscn").instantiate()
 	room.get_node("Player").free()
-	room.get_node("Car/Keys").free()
+	var seat: Node = room.get_node("Car/DriverSeat")
+	seat.ready.connect(seat.set_physics_process.bind(false))
 	for index in players:
 		var visitor: KCC = place(room, "Player%d" % index, _player_scene().instantiate)
 		visitor.controller_peer = id(index)

@@ -32,7 +32,7 @@ func test_a_thing_in_a_wall_or_beyond_one_is_noticed():
 
 func test_a_record_of_a_seat_that_is_wrong_is_noticed():
 	await _start([self], [0])
-	_thing("Kart3").seat_on(0).driver = _player().on(0)
+	_thing("Kart3").seat_on(0).occupant = _player().on(0)
 	_thing("Hatchback2").on(0).controller_peer = 1
 	_player().on(0).visual.hide()
 	await seconds(0.2)
@@ -59,10 +59,10 @@ func test_a_client_that_differs_from_the_server_is_noticed():
 	await _start(roots, [1])
 	_thing("Crate0").on(1).get_node("Network").free()
 	_thing("Crate0").on(1).position.x += 0.2
-	_thing("Door0/Leaf").on(1).open = true
+	_thing("Door0").on(1).rotation.y = 1.0
 	_thing("Crate1").on(1).free()
 	await seconds(4.5)
-	_check_found("convergence", ["Crate0 is 0.20 m", "Leaf is turned", "Crate1 does not exist"])
+	_check_found("convergence", ["Crate0 is 0.20 m", "Door0 is turned", "Crate1 does not exist"])
 
 
 func test_a_warning_is_reported_with_the_seed_the_tick_and_the_last_actions():

@@ -48,6 +48,8 @@ func test_a_freed_node_in_a_list_becomes_null():
 
 
 func _try_setter(kind: String, property: String, setter: String, node_class: String):
+	if not ClassDB.can_instantiate(node_class):
+		node_class = ClassDB.get_inheriters_from_class(node_class)[0]
 	var names := {owner = kind, node = node_class, setter = setter, property = property}
 	var caller = script_from(TYPED_CALLER.format(names)).new()
 	var object = ClassDB.instantiate(kind)

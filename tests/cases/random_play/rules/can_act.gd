@@ -34,7 +34,7 @@ func check():
 		_check_view(bot)
 		if bot.vehicle():
 			_check_driver(bot)
-		else:
+		elif not bot.pawn().get_seat() and bot.pawn().movement_mode == KCC.MODE_WALKING:
 			_check_walker(bot)
 		_last_positions[bot] = bot.pawn().global_position
 
@@ -100,7 +100,8 @@ func _check_view(bot: Bot):
 	if game.bots.any(func(other): return other != bot and other.player.peer == bot.player.peer):
 		return
 	var camera := bot.pawn().get_viewport().get_camera_3d()
-	var holder: Node = bot.vehicle() if bot.vehicle() else bot.pawn()
+	var seat := NsSeat.of(bot.pawn())
+	var holder: Node = seat if seat is NsVehicleSeat else bot.pawn()
 	if not (camera and holder.is_ancestor_of(camera)):
 		_fail_waiting(bot, "does not look through its own camera")
 

@@ -29,17 +29,26 @@ const SPEED_SLACK := 2.0
 var _gravity: float = ProjectSettings.get_setting("physics/3d/default_gravity")
 ## For each thing, as of the last tick: `{energy, speed, top_speed, spare, surplus, pedal_tick}`.
 var _accounts := {}
+## For each body that has been carried: the last tick on which it was.
+var _carried_on := {}
 
 
 func check():
 	var accounts := {}
 	for thing in game.things:
+		# Hands move a body with no regard to energy.
+		if thing.kind == Thing.Kind.BODY and NsCarrier.get_carriers_of(thing.on(0)):
+			_carried_on[thing] = game.tick
 		accounts[thing] = _account_of(thing)
 	for thing in game.things:
 		if thing in _accounts and not was_placed(thing):
 			_check_speed(thing)
 			_check_surplus(thing, accounts)
 	_accounts = accounts
+
+
+func was_placed(thing: Thing, seconds := 0.0) -> bool:
+	return super(thing, seconds) or game.tick <= _carried_on.get(thing, -INF) + SETTLING_TICKS
 
 
 ## `spare` is the energy that the thing could have passed on in this tick. It is negative if the

@@ -39,10 +39,10 @@ func _check_vehicle(vehicle: Thing, players: Array, peer: int):
 func _check_player(player: Thing, peer: int):
 	var pawn: NsPlayer = player.on(peer)
 	var place := pawn.get_seat()
-	var actions: Array = [place.get_parent().drive] if place else []
+	var actions: Array = [NsSeat.of(pawn).action] if place else []
 	var records := {
 		"the component's seats": pawn.interaction.get_seats() == actions,
-		"whether the model is shown": pawn.visual.visible == (place == null),
+		"whether the model is shown": pawn.visual.visible != (NsSeat.of(pawn) is NsVehicleSeat),
 	}
 	if false in records.values():
 		_report(records, [player], peer)
