@@ -16,7 +16,7 @@ func get_steps() -> Array[Callable]:
 		_drives_up_to_the_top_of_the_loop,
 		_hangs_there,
 		_comes_out_of_the_loop,
-		_stops_the_traffic,
+		_is_avoided_by_the_traffic,
 		_sees_the_traffic_keep_to_the_track,
 	]
 
@@ -28,7 +28,7 @@ func _gets_into_a_car() -> bool:
 
 
 func _drives_off_with_a_rising_note() -> bool:
-	var engine: AudioStreamPlayer3D = _car.get_node("Sound/Engine")
+	var engine: AudioStreamPlayer3D = _car.get_node("Effects/Sounds/Engine")
 	var idle := engine.pitch_scale
 	var is_fast := await hold(KEY_W, func() -> bool: return _car.speed > 9.0)
 	var is_aboard := player.global_position.distance_to(_car.global_position) < 1.5
@@ -36,12 +36,11 @@ func _drives_off_with_a_rising_note() -> bool:
 
 
 func _steers_left_and_leaves_skid_marks() -> bool:
-	var marks := (_car.get_node("SkidMarks") as MultiMeshInstance3D).multimesh
-	var before := marks.visible_instance_count
 	send_key(KEY_SPACE, true)
 	var has_turned := await hold(KEY_A, func() -> bool: return _car.rotation.y > PI / 4)
 	send_key(KEY_SPACE, false)
-	return has_turned and marks.visible_instance_count > before + 10
+	var marks: MultiMeshInstance3D = _car.get_node("Effects/SkidMarks")
+	return has_turned and marks.multimesh.visible_instance_count > 10
 
 
 func _brakes_and_gets_out() -> bool:
@@ -111,17 +110,17 @@ func _comes_out_of_the_loop() -> bool:
 	return is_out and _car.basis.y.y > 0.99 and absf(_car.position.x - 8.0) < 3.5
 
 
-func _stops_the_traffic() -> bool:
+func _is_avoided_by_the_traffic() -> bool:
 	await visit("Track")
 	var is_clear := func(car: NsVehicle) -> bool: return car.position.distance_to(place) > 60.0
 	await until(func() -> bool: return _traffic().all(is_clear))
 	await walk_to(-17, 0)
-	var has_stopped := func(car: NsVehicle) -> bool:
-		return car.speed < 0.1 and car.position.distance_to(place) < 25.0
-	if not await until(func() -> bool: return _traffic().any(has_stopped)):
+	var start := place
+	var is_near := func(car: NsVehicle) -> bool: return car.position.distance_to(place) < 6.0
+	if not await until(func() -> bool: return _traffic().any(is_near)):
 		return false
-	var is_clear_of_it := func(car: NsVehicle) -> bool: return car.position.distance_to(place) > 3.0
-	return _traffic().all(is_clear_of_it) and await walk_to(-17, 11)
+	await wait(2.0)
+	return place.distance_to(start) < 0.01 and await walk_to(-17, 11)
 
 
 func _sees_the_traffic_keep_to_the_track() -> bool:

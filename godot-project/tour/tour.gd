@@ -10,11 +10,15 @@ const OFFLINE_LEGS := "Course,Workshop,Driving,Menu"
 
 
 func _ready() -> void:
+	var names := OS.get_environment("NS_TOUR")
+	# The first playground has its effects even with no window, so that the tour can check them.
+	var has_effects := NsVehicleEffects.is_wanted
+	NsVehicleEffects.is_wanted = has_effects or names.is_empty()
 	# Peers find nodes by their paths, so the game must be where it is without the tour.
 	var main: Leg.Main = MAIN.instantiate()
 	await get_tree().process_frame
 	get_tree().root.add_child(main)
-	var names := OS.get_environment("NS_TOUR")
+	NsVehicleEffects.is_wanted = has_effects
 	RenderingServer.render_loop_enabled = not OS.has_environment("NS_PICTURES")
 	for leg_name in (names if names else OFFLINE_LEGS).split(","):
 		var leg: Leg = get_node(leg_name)

@@ -84,7 +84,9 @@ func _the_players_take_turns_at_the_wheel():
 		await _check_agreed(["Car"], 0.02)
 		if part == "First":
 			await on(part, "_get_out", [part])
-			await until(func(): return car.controller_peer == NsVehicle.CONTROLLER_NONE, "it is parked")
+			await until(
+				func(): return car.controller_peer == NsVehicle.CONTROLLER_NONE, "it is parked"
+			)
 	multiplayer.multiplayer_peer.disconnect_peer(clients.Second)
 	await until(func(): return _node("Car/Use/Drive").get_users().is_empty(), "the seat is free")
 	check_eq(car.controller_peer, NsVehicle.CONTROLLER_NONE)

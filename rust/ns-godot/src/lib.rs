@@ -15,6 +15,7 @@ mod runtime;
 mod saving;
 mod stepper;
 mod support;
+mod surface;
 #[cfg(debug_assertions)]
 mod test_hooks;
 mod vehicle;

@@ -87,12 +87,15 @@ impl Vehicle {
         let any_steers = all_settings().any(|settings| settings.max_steer_angle != 0.0);
         let any_driven = all_settings().any(|settings| settings.driven);
         let any_handbrake = all_settings().any(|settings| settings.handbrake);
+        let has_tracks = self.has_tracks();
         for index in 0..self.wheels.len() {
             let opposite_wheel = opposite_wheel(&self.wheels, index);
             let wheel = &mut self.wheels[index];
             let settings = &wheel.setup.suspension;
             let is_front = wheel.mount.position.z < front.midpoint(rear) - ALIGNMENT_TOLERANCE;
-            let max_steer_angle = if is_front && !any_steers {
+            let max_steer_angle = if has_tracks {
+                0.0
+            } else if is_front && !any_steers {
                 self.settings.steering.default_steer_angle
             } else {
                 settings.max_steer_angle
@@ -102,7 +105,7 @@ impl Vehicle {
                 opposite_wheel,
                 max_steer_angle,
                 is_driven: settings.driven || !any_driven,
-                has_handbrake: settings.handbrake || (!any_handbrake && !is_front),
+                has_handbrake: settings.handbrake || (!any_handbrake && (has_tracks || !is_front)),
                 ..WheelRole::default()
             };
         }

@@ -1,7 +1,7 @@
 //! The order of one vehicle's tick.
 //!
 //! 1. Each wheel's load and duties are worked out.
-//! 2. Each wheel finds the ground.
+//! 2. Each wheel finds the ground, and its surface.
 //! 3. The driver's input becomes pedals and steering angles.
 //! 4. A vehicle that is at rest goes to sleep, which ends its tick.
 //! 5. The modules add their forces on the body.
@@ -16,7 +16,7 @@ use ns_collision::Impulse;
 
 use crate::modules::{ModuleStep, sleep, transmission, wheel_animation};
 use crate::solver::Solver;
-use crate::wheel::{Surroundings, WheelDemand};
+use crate::wheel::{Surroundings, WheelDemand, find_surfaces};
 use crate::{DynamicBody, Module, Vehicle, VehicleEvent};
 
 /// The sub-steps run at least this often, in hertz, whatever the tick rate.
@@ -58,10 +58,11 @@ pub fn step(
     delta: f32,
 ) -> StepOutcome {
     vehicle.borrow_mut().begin_step(chassis, surroundings, delta);
+    find_surfaces(vehicle, |body, point| surroundings.space.surface_at(body, point));
     complete_step(vehicle, run_script, delta)
 }
 
-/// The rest of a [`step`] after [`Vehicle::begin_step`]. It needs nothing of the world.
+/// The rest of a [`step`] after [`Vehicle::begin_step`] and [`find_surfaces`]. It needs nothing of the world.
 pub fn complete_step(
     vehicle: &RefCell<Vehicle>,
     run_script: impl Fn(Module) -> bool,

@@ -71,6 +71,15 @@ pub trait WorldSpace: PhysicsSpace {
     fn prepare_wheels_for_job(&self, _queries: &[Query], _bodies: &mut BodyList) -> bool {
         false
     }
+    /// Lists the surfaces of those `bodies`. Returns false if a surface there depends on the point.
+    fn list_surfaces(
+        &self,
+        _queries: &[Query],
+        _bodies: &[BodyId],
+        _surfaces: &mut Vec<(BodyId, ns_vehicle::wheel::Surface)>,
+    ) -> bool {
+        true
+    }
     /// Takes the collision scene out of the space, for other threads to search. No other method may be
     /// called until [`Self::restore_scene`].
     fn take_scene(&self) -> Scene;

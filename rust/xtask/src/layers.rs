@@ -10,13 +10,14 @@ use crate::{files, workspace};
 const SOURCE: &str = "rust/ns-godot/src";
 
 /// The library's top-level modules. Each may import only those that come before it.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "runtime",
     "help_warning",
     "support",
     "editor",
     "mirror",
     "stepper",
+    "surface",
     "network",
     "kcc",
     "vehicle",

@@ -215,7 +215,8 @@ func test_a_body_or_an_area_with_no_node_changes():
 			[
 				"added",
 				[
-					func(_rid): place.call(_server_object.callv(subject), Transform3D(Basis(), ABOVE)),
+					func(_rid):
+						place.call(_server_object.callv(subject), Transform3D(Basis(), ABOVE)),
 					true,
 					true
 				]
@@ -466,7 +467,9 @@ func test_an_unannounced_change_is_felt_in_half_a_second_or_after_a_refresh():
 			)
 		var off := func(rid): PhysicsServer3D.body_set_shape_disabled(rid, 0, true)
 		await check_changes(
-			_server_object.bind("body", 0), [["disabled", [then_refresh.call(off), false, false]]], delay
+			_server_object.bind("body", 0),
+			[["disabled", [then_refresh.call(off), false, false]]],
+			delay
 		)
 		var data := {faces = _cube_faces(2.0).slice(24, 30), backface_collision = false}
 		var remesh := func(body):

@@ -60,6 +60,52 @@ func test_a_body_that_is_left_behind_a_wall_is_dropped():
 	check(_own.carrier.carried == null and _bag.position.z < -0.6)
 
 
+func test_the_bottom_of_a_stack_is_lifted_and_throws_nothing_into_the_air():
+	await _stand_by_a_bag()
+	for mass in [1.0, 10.0]:
+		_bag.transform = Transform3D(Basis.IDENTITY, Vector3(0, 0.2, -1.5))
+		var top: RigidBody3D = add(bag(Vector3(0, 0.6, -1.5), mass))
+		await seconds(0.5)
+		check(_own.carrier.pick_up(_bag))
+		var highest := 0.0
+		for tick in 120:
+			await ticks(1)
+			highest = maxf(highest, top.position.y)
+		check(_own.carrier.carried == _bag and _bag.position.y > 0.8, str(mass))
+		check(highest < _bag.position.y + 0.6, str(highest))
+		_own.carrier.drop()
+		top.free()
+
+
+func test_a_dragged_body_comes_up_a_kerb_but_not_up_a_tower():
+	await _stand_by_a_bag()
+	add(Level.box(Vector3(9, 0.3, 20), Vector3(0, 0, 11)))
+	_bag.mass = 60.0
+	check(_own.carrier.pick_up(_bag))
+	_own.set_input_direction(Vector3.BACK)
+	await seconds(3.0)
+	check(_own.carrier.carried == _bag and _bag.position.z > 3.0, str(_bag.position))
+	_own.set_input_direction(Vector3.ZERO)
+	_own.add_external_velocity(Vector3.UP * 15.0)
+	await seconds(1.0)
+	check(not _own.carrier.carried)
+
+
+func test_a_small_body_is_not_thrown_through_a_door():
+	await _stand_by_a_bag()
+	_bag.get_child(0).shape.size = Vector3.ONE * 0.1
+	_bag.mass = 1.0
+	add(Level.box(Vector3(9, 9, 0.08), Vector3(0, 0, -3)))
+	_own.carrier.throw_speed = 13.0
+	for attempt in 6:
+		_own.teleport(Vector3(0, 0, attempt * 0.04))
+		check(_own.carrier.pick_up(_bag))
+		await seconds(1.0)
+		_own.carrier.throw()
+		await seconds(1.0)
+		check(_bag.position.z > -3.0, str(attempt))
+
+
 func test_weight_slows_and_a_heavy_body_is_dragged_or_lifted_by_two():
 	await _stand_by_a_bag()
 	var helper: NsPlayer = add(scripted_player(0, Vector3(0, 0, -2)))

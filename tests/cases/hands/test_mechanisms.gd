@@ -166,7 +166,9 @@ func _run_through_a_door():
 	await serve(1)
 	everywhere("Ground", Level.ground)
 	for side in [-1, 1]:
-		everywhere("Wall%d" % side, Level.box.bind(Vector3(4, 3, 0.2), Vector3(2.55 * side, 1.5, -6)))
+		everywhere(
+			"Wall%d" % side, Level.box.bind(Vector3(4, 3, 0.2), Vector3(2.55 * side, 1.5, -6))
+		)
 	var doors := everywhere("Door", prefab.bind("door", Vector3(-0.5, 0, -6)))
 	var copies := everywhere("Player", scripted_player.bind(1))
 	await settle()

@@ -144,7 +144,9 @@ func test_a_client_that_loads_the_level_late_sees_all_that_the_host_did():
 
 ## The showroom with a player for each of these peers. The test steers them, and the car.
 func _showroom(root: Node, players := [1, 2]) -> Node:
-	var room: Node = load("res://addons/ns_gameplay/examples/interaction/showroom.tscn").instantiate()
+	var room: Node = (
+		load("res://addons/ns_gameplay/examples/interaction/showroom.tscn").instantiate()
+	)
 	room.get_node("Player").free()
 	var seat: Node = room.get_node("Car/DriverSeat")
 	seat.ready.connect(seat.set_physics_process.bind(false))

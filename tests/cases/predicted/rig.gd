@@ -35,7 +35,9 @@ func drone(controller := NsPredicted.CONTROLLER_AUTHORITY) -> Node3D:
 
 ## An instance of an example. The test gives its input, in place of the keys.
 func example(scene_name: String) -> Node3D:
-	var instance: Node3D = load("res://addons/ns_gameplay/examples/predicted/%s.tscn" % scene_name).instantiate()
+	var instance: Node3D = (
+		load("res://addons/ns_gameplay/examples/predicted/%s.tscn" % scene_name).instantiate()
+	)
 	instance.ready.connect(instance.set_physics_process.bind(false))
 	return instance
 

@@ -20,7 +20,9 @@ func _bike() -> Node3D:
 
 func test_each_script_is_under_sixty_lines():
 	for script_name in ["rifle", "thrower", "grenade", "hover_bike"]:
-		var source: String = load("res://addons/ns_gameplay/examples/predicted/%s.gd" % script_name).source_code
+		var source: String = (
+			load("res://addons/ns_gameplay/examples/predicted/%s.gd" % script_name).source_code
+		)
 		check(source.count("\n") < 60, script_name)
 
 
@@ -136,7 +138,9 @@ func test_the_hover_bike_rides_a_slalom_over_a_bump_and_along_a_wall():
 
 
 func test_the_range_plays_offline():
-	var level: Node = add(load("res://addons/ns_gameplay/examples/predicted/range.tscn").instantiate())
+	var level: Node = add(
+		load("res://addons/ns_gameplay/examples/predicted/range.tscn").instantiate()
+	)
 	var press := InputEventMouseButton.new()
 	for is_pressed in [true, false]:
 		for button in [MOUSE_BUTTON_LEFT, MOUSE_BUTTON_RIGHT]:

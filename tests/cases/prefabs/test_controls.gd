@@ -63,7 +63,9 @@ func test_in_split_screen_each_device_moves_its_own_player_and_no_empty_car():
 	key(KEY_W, false)
 	await hold(func(code, is_down): axis(code, float(is_down)), JOY_AXIS_TRIGGER_RIGHT, 2.0)
 	check(car.speed > 3.0)
-	check_near(camera_of(players[1]).global_position, seat.get_node("Chase/Camera").global_position, 0.2)
+	check_near(
+		camera_of(players[1]).global_position, seat.get_node("Chase/Camera").global_position, 0.2
+	)
 	check_eq(camera_of(players[0]), players[0].camera)
 	await hold(button, JOY_BUTTON_X)
 	check_eq(camera_of(players[1]), players[1].camera)

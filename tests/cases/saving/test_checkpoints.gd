@@ -136,7 +136,9 @@ func test_spawned_scenes_come_back_and_newer_ones_go():
 func test_a_thrown_grenade_flies_on_after_a_load():
 	NsWorld.allow("res://addons/ns_gameplay/examples/predicted/grenade.tscn")
 	var yard := stage()
-	var thrower: Node = load("res://addons/ns_gameplay/examples/predicted/thrower.tscn").instantiate()
+	var thrower: Node = (
+		load("res://addons/ns_gameplay/examples/predicted/thrower.tscn").instantiate()
+	)
 	yard.get_node("Thief").add_child(thrower)
 	thrower.set_physics_process(false)
 	thrower.aim = Vector3.BACK

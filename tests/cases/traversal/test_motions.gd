@@ -73,20 +73,23 @@ func test_a_car_knocks_a_player_down_who_lies_as_a_ragdoll_and_gets_up():
 func test_a_character_gets_up_only_where_there_is_room():
 	add(Level.ground())
 	var kcc := spawn()
+	var other := spawn()
 	await ticks(2)
-	check(kcc.knock_down())
+	check(kcc.knock_down() and other.knock_down())
 	kcc.set_input_direction(Vector3.FORWARD)
 	await ticks(5)
 	var wide_roof: Node = add(Level.box(Vector3(20, 0.2, 20), Vector3.UP))
 	add(Level.box(Vector3(2, 0.2, 2), Vector3.UP))
 	await ticks(2)
-	check(not kcc.get_up())
 	check_near(kcc.position, Vector3.ZERO, 0.002)
+	check(kcc.get_up())
+	await watch(3.0, [kcc])
+	check(kcc.position.z < -10.0 and kcc.data.height == kcc.height, "it has crawled out")
 	wide_roof.free()
 	await ticks(2)
-	check(kcc.get_up())
-	check(kcc.can_fit_at(kcc.position))
-	check_between(kcc.position.length(), 1.0 + RADIUS, 1.9)
+	check(other.get_up())
+	check(other.can_fit_at(other.position))
+	check_between(other.position.length(), 1.0 + RADIUS, 1.9)
 
 
 func test_the_new_processors_and_a_move_in_progress_are_saved():

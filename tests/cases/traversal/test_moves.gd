@@ -206,7 +206,9 @@ func test_a_jump_is_lower_if_it_is_let_go_and_can_be_repeated_in_the_air():
 			await watch(0.3 if press == 0 else 0.1, jumpers, measure)
 		await watch(1.0, jumpers, measure)
 		var second_start := sqrt(2.0 * GRAVITY) * 0.3 - GRAVITY * 0.3 * 0.3 / 2.0
-		check_near(Vector3(tops[0], tops[1], tops[2]), Vector3(1, 0.4, second_start + 1), 0.008, case)
+		check_near(
+			Vector3(tops[0], tops[1], tops[2]), Vector3(1, 0.4, second_start + 1), 0.008, case
+		)
 	await in_each_case([floor_block()], scenario)
 
 

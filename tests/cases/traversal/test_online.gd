@@ -93,7 +93,10 @@ func _run_the_course():
 		own.set_input(&"sprint", distance < 4.0)
 		own.set_input(&"crouch", distance > 3.0 and distance < 9.0)
 		own.set_input(&"jump_held", tick % 9 > 0)
-		if (own.is_on_wall() and distance < 17.0) or (absf(distance - 30.0) < 1.0 and tick % 9 == 1):
+		if (
+			(own.is_on_wall() and distance < 17.0)
+			or (absf(distance - 30.0) < 1.0 and tick % 9 == 1)
+		):
 			own.jump()
 		await ticks(1)
 	own.set_input_direction(Vector3.ZERO)

@@ -16,7 +16,7 @@ func _exit_tree():
 
 
 func test_each_scene_has_the_settings_of_its_preset():
-	for vehicle_name in NAMES:
+	for vehicle_name in NAMES + ["tank"]:
 		var bare = add(NsVehicle.new())
 		check_eq(bare.load_preset(PRESET % vehicle_name), OK)
 		check_eq(_text_of(bare), _text_of(_shipped(vehicle_name)), vehicle_name)

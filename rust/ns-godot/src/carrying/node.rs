@@ -110,11 +110,13 @@ impl CarriedNode for CarriedBody {
     }
 
     fn begin_carrying(&self) {
-        let Some(mut node) = find_object::<Node>(self.id) else { return };
+        let Some(mut node) = find_object::<RigidBody3D>(self.id) else { return };
+        // A small body that is thrown would otherwise pass through a thin wall.
+        node.set_use_continuous_collision_detection(true);
         // The node is moved in each frame, and the engine's interpolation would come on top of that.
         self.interpolation_mode.set(Some(node.get_physics_interpolation_mode()));
         node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
-        let follower = network::follower_of(&node);
+        let follower = network::follower_of(&node.upcast::<Node>());
         follower.iter().for_each(|follower| follower.begin_carrying());
         self.follower.replace(follower);
     }

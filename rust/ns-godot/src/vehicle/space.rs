@@ -6,15 +6,15 @@ use godot::prelude::*;
 use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
-use ns_vehicle::wheel::PhysicsSpace;
+use ns_vehicle::wheel::{PhysicsSpace, Surface};
 use ns_world::character::BodyList;
 use ns_world::{RigidReplay, WorldSpace};
 
-use crate::kcc;
 use crate::mirror::{RefreshDepth, ServerHandle, body_id, body_rid};
 use crate::stepper::Space;
 use crate::support::convert::{LINEAR_AXES, ToEngine};
 use crate::support::ids::{find_object, object_id};
+use crate::{kcc, surface};
 
 impl PhysicsSpace for Space {
     fn prepare(&self, queries: &mut dyn Iterator<Item = Query>) {
@@ -31,6 +31,10 @@ impl PhysicsSpace for Space {
         }
         let (properties, motion) = self.collision().rigid_body(body)?;
         Some(DynamicBody::new(body, &properties, &motion))
+    }
+
+    fn surface_at(&self, body: BodyId, point: Vec3) -> Option<Surface> {
+        Some(surface::find(self, body, point)?.bind().values())
     }
 }
 
@@ -125,6 +129,20 @@ impl WorldSpace for Space {
 
     fn prepare_wheels_for_job(&self, queries: &[Query], bodies: &mut BodyList) -> bool {
         self.collision().prepare_for_job(queries, 0.0, bodies)
+    }
+
+    fn list_surfaces(
+        &self,
+        queries: &[Query],
+        bodies: &[BodyId],
+        surfaces: &mut Vec<(BodyId, Surface)>,
+    ) -> bool {
+        let regions = queries.iter().map(|query| query.region);
+        let merge = |a: Aabb, b: Aabb| Aabb::new(a.mins.min(b.mins), a.maxs.max(b.maxs));
+        !surface::is_any_provided()
+            || regions
+                .reduce(merge)
+                .is_none_or(|all| surface::list_uniform(self, bodies, all, surfaces))
     }
 
     fn take_scene(&self) -> Scene {

@@ -7,8 +7,6 @@ use crate::{Hook, MoveContext, MovementMode};
 
 /// A character that is slower than this on the ground lies still, in m/s.
 const MAX_RESTING_SPEED: f32 = 0.5;
-/// With no room to get up, a character looks again after this long, in seconds.
-const RETRY_TIME: f32 = 0.25;
 
 processor_table! {
     /// When a character is knocked down, and when it gets up.
@@ -40,9 +38,8 @@ impl NativeProcessor for KnockDown {
             let is_resting = state.data.ground.is_some()
                 && state.data.dynamic_velocity.length() < MAX_RESTING_SPEED;
             state.traversal.timer += if is_resting { state.data.delta } else { 0.0 };
-            if is_resting && state.traversal.timer >= self.lying_time && !core.get_up(context.world)
-            {
-                core.state.traversal.timer -= RETRY_TIME;
+            if is_resting && state.traversal.timer >= self.lying_time {
+                core.get_up(context.world);
             }
         }
     }

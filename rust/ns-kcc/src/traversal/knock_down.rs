@@ -36,17 +36,21 @@ impl CharacterCore {
         true
     }
 
-    /// Stands the character up at the nearest place that has room, and that it could crawl to. Returns false, and
-    /// changes nothing, if there is none or the character is not down.
+    /// Stands the character up at the nearest place that has room, and that it could crawl to. With none, it
+    /// stays low, can walk, and rises once there is room. Returns false if the character is not down.
     pub fn get_up(&mut self, world: &dyn CharacterWorld) -> bool {
         if self.state.traversal.mode != MovementMode::KnockedDown {
             return false;
         }
-        let Some(place) = self.find_room_to_stand(world) else { return false };
         self.state.traversal.begin(MovementMode::Walking, None);
-        self.state.height = None;
-        if place != self.state.data.target_position {
-            self.place(place).ok();
+        match self.find_room_to_stand(world) {
+            Some(place) => {
+                self.state.height = None;
+                if place != self.state.data.target_position {
+                    self.place(place).ok();
+                }
+            }
+            None => self.state.pending.wants_full_height = true,
         }
         true
     }

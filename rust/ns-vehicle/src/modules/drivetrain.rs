@@ -3,6 +3,7 @@
 use ns_core::{range, unlimited};
 
 use super::engine::EngineMode;
+use super::tracks::COUPLING_RESERVE;
 use crate::Vehicle;
 use crate::layout::mean;
 use crate::wheel::Wheel;
@@ -73,14 +74,20 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     };
     let torque = (powertrain.engine_torque * ratio).abs();
     let is_pulling = powertrain.gear != 0 && vehicle.state.applied.throttle > 0.0;
-    for Wheel { demand, .. } in &mut vehicle.wheels {
+    let has_tracks = vehicle.has_tracks();
+    let is_steering_tracks = vehicle.is_steering_tracks();
+    for wheel in &mut vehicle.wheels {
+        let track_torque = has_tracks.then(|| COUPLING_RESERVE * wheel.locking_torque());
+        let demand = &mut wheel.demand;
         let is_driven = demand.drive_share > 0.0;
         demand.max_coupling_torque = match settings.differential {
+            _ if is_driven && has_tracks => track_torque.unwrap_or_default(),
             Differential::Locked if is_driven => f32::MAX,
             Differential::LimitedSlip => settings.limited_slip_lock * torque * demand.drive_share,
             _ => 0.0,
         };
-        let limits_slip = settings.traction_control && is_pulling && is_driven;
+        let limits_slip =
+            settings.traction_control && is_pulling && is_driven && !is_steering_tracks;
         demand.traction_control_slip = limits_slip.then_some(settings.traction_slip);
     }
 }

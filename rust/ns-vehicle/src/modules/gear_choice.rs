@@ -41,7 +41,7 @@ impl Vehicle {
         for wheel in &self.wheels {
             let Some(contact) = wheel.state.contact else { continue };
             // The tyre's force is what its rolling resistance has left of the drive.
-            drive += contact.force.x + contact.load * wheel.setup.tire.rolling_resistance;
+            drive += contact.force.x + contact.load * wheel.rolling_resistance();
         }
         if self.settings.drivetrain.force_point == ForcePoint::CenterOfMass {
             let powertrain = &self.state.powertrain;

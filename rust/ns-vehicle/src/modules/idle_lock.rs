@@ -51,6 +51,7 @@ pub(super) fn is_driven(vehicle: &Vehicle) -> bool {
     let has_drive = vehicle.is_engine_running() && state.powertrain.gear != 0;
     (has_drive && state.applied.throttle > 0.0 && can_climb(vehicle))
         || vehicle.wheels.iter().any(|wheel| wheel.state.drive_torque != 0.0)
+        || vehicle.is_steering_tracks()
         || state.force != Vec3::ZERO
 }
 

@@ -17,6 +17,7 @@ pub mod idle_lock;
 pub mod replication;
 pub mod sleep;
 pub mod steering;
+mod tracks;
 pub mod transmission;
 pub mod wheel_animation;
 

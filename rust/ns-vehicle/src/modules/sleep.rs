@@ -76,7 +76,7 @@ fn is_wheel_at_rest(wheel: &Wheel, vehicle: &Vehicle) -> bool {
         return wheel.state.detached;
     };
     let slope = ground.normal.cross(vehicle.chassis.gravity.normalize_or_zero()).length();
-    let cannot_roll = vehicle.state.idle.is_locked || slope <= wheel.setup.tire.rolling_resistance;
+    let cannot_roll = vehicle.state.idle.is_locked || slope <= wheel.rolling_resistance();
     let has_ground_shifted =
         vehicle.chassis.is_asleep && wheel.compression_change.abs() > WAKING_GROUND_SHIFT;
     cannot_roll

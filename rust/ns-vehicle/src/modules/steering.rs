@@ -4,6 +4,8 @@
 //! 2. It is scaled by the angle that is available at the present speed, and counter-steer is added.
 //! 3. Ackermann geometry turns the inner wheel further than the outer one.
 //! 4. While the tail slides, a torque on the body lets the driver aim the drift.
+//!
+//! On a tracked vehicle, [`super::tracks`] replaces steps 2 to 4.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -25,6 +27,16 @@ const SPARE_ANGLE: f32 = 0.015;
 const REVERSE_GRIP: f32 = 0.4;
 
 ns_core::choice! {
+    /// What turns a vehicle.
+    pub enum SteeringMode {
+        /// Some of its wheels turn.
+        Wheels,
+        /// The wheels on its two sides run at different speeds.
+        Tracks,
+    }
+}
+
+ns_core::choice! {
     /// How the lock shrinks with speed.
     pub enum SpeedLimitMode {
         /// It does not.
@@ -43,6 +55,10 @@ ns_core::table! {
     pub struct SteeringSettings as steering_table {
         /// Off, the wheels keep the angles that a script gives them.
         enabled: bool = true, unlimited();
+        /// Whether the vehicle steers with wheels or with tracks: see the MODE constants.
+        mode: SteeringMode = SteeringMode::Wheels, unlimited();
+        /// How fast a tracked vehicle turns on the spot at full steering. At speed it turns more slowly.
+        track_turn_rate: f32 = 1.2, range(0.01, 20.0, "rad/s").slider(3.0);
         /// The front wheels' angle at full lock, while no wheel has a [member NsVehicleSuspension.max_steer_angle] of its own.
         default_steer_angle: f32 = 35_f32.to_radians(), angle(0.0, 80.0);
         /// How long the steering takes from straight ahead to full lock.
@@ -82,6 +98,25 @@ impl Vehicle {
                 None => self.grip_limited_angle(speed).min(max_angle),
             },
         }
+    }
+
+    /// The curvature of the tightest turn at a low speed, in 1/m.
+    pub(crate) fn max_curvature(&self) -> f32 {
+        const ON_TRACKS: f32 = 0.5;
+        let on_wheels = libm::tanf(self.layout.max_steer_angle) / self.layout.wheelbase;
+        if self.has_tracks() { ON_TRACKS } else { on_wheels.max(f32::EPSILON) }
+    }
+
+    /// The steering input that gives a turn of this curvature, positive to the right.
+    pub(crate) fn steer_for(&self, curvature: f32) -> f32 {
+        let steer = if self.has_tracks() {
+            let speed = self.state.readings.speed().abs().max(MIN_SLIDE_SPEED);
+            curvature * speed / self.available_turn_rate()
+        } else {
+            let angle = libm::atanf(curvature * self.layout.wheelbase);
+            angle / self.available_steer_angle().max(f32::EPSILON)
+        };
+        steer.clamp(-1.0, 1.0)
     }
 
     /// The steering angle of the tightest turn that the tyres can hold at `speed`.
@@ -129,7 +164,7 @@ impl Vehicle {
 pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     let settings = &vehicle.settings.steering;
     let layout = vehicle.layout;
-    if !settings.enabled || layout.max_steer_angle <= 0.0 {
+    if !settings.enabled || layout.max_steer_angle <= 0.0 && !vehicle.has_tracks() {
         return;
     }
 
@@ -140,6 +175,9 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     let time = if is_returning { settings.return_time } else { settings.response_time };
     let steer = ramp(last, target, time, delta);
     vehicle.state.applied.steer = steer;
+    if vehicle.has_tracks() {
+        return super::tracks::steer(vehicle);
+    }
 
     // 2.
     let angle = steer * vehicle.available_steer_angle() + vehicle.counter_steer_angle();

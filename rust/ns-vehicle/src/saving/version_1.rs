@@ -1,7 +1,8 @@
 //! Reads states of format version 1.
 //!
 //! The format has no field names, so these structs keep that version's fields in their order. It had
-//! no trailers, no road load and no tyre deflection. Serde reads each struct straight into the present
+//! no trailers, no road load, no tyre deflection and no maneuvers.
+//! Serde reads each struct straight into the present
 //! one, which `remote` names, and gives a skipped field its default value.
 
 use glam::Vec3;
@@ -10,7 +11,7 @@ use ns_core::Variables;
 use serde::Deserialize;
 
 use super::SavedBody;
-use crate::ai::AiDriver;
+use crate::ai::{AiDriver, Maneuver};
 use crate::modules::anti_gravity::Adhesion;
 use crate::modules::sleep::IdleState;
 use crate::wheel::{Climb, TireContact, WheelState};
@@ -38,6 +39,7 @@ struct OldVehicleState {
     previous_body: Option<BodyState>,
     readings: Readings,
     articulations: Vec<f32>,
+    #[serde(deserialize_with = "read_drivers")]
     ai_drivers: Vec<AiDriver>,
     module_variables: [Variables; Module::ALL.len()],
     variables: Variables,
@@ -59,6 +61,27 @@ struct OldWheelState {
     contact: Option<TireContact>,
     #[serde(skip)]
     climb: Option<Climb>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "AiDriver")]
+struct OldAiDriver {
+    has_driven: bool,
+    controls: Controls,
+    target_speed: f32,
+    lateral_error: f32,
+    progress: Option<f32>,
+    integral: f32,
+    last_error: Option<f32>,
+    #[serde(skip)]
+    maneuver: Maneuver,
+}
+
+#[derive(Deserialize)]
+struct OldDriver(#[serde(with = "OldAiDriver")] AiDriver);
+
+fn read_drivers<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Vec<AiDriver>, D::Error> {
+    Ok(Vec::<OldDriver>::deserialize(input)?.into_iter().map(|driver| driver.0).collect())
 }
 
 #[derive(Deserialize)]

@@ -262,7 +262,8 @@ fn solve_differential(wheels: &mut [WheelConstraint], index: usize) {
     // The wheel is itself a part of the carrier, which accounts for the term with its share.
     let inverse_inertia =
         carrier.inverse_inertia + (1.0 - 2.0 * tire.drive_share) * tire.inverse_inertia;
-    let to_match = tire.differential_impulse + (carrier.spin - tire.spin) / inverse_inertia;
+    let error = carrier.spin + tire.spin_offset - tire.spin;
+    let to_match = tire.differential_impulse + error / inverse_inertia;
     let change =
         clamp_magnitude(to_match, tire.max_differential_impulse) - tire.differential_impulse;
     wheels[index].tire.differential_impulse += change;

@@ -39,6 +39,8 @@ pub struct TireConstraint {
     /// The angular impulse that the differential has moved to this wheel so far.
     pub differential_impulse: f32,
     pub max_differential_impulse: f32,
+    /// How much faster than its carrier the differential turns this wheel.
+    pub spin_offset: f32,
     /// The angular impulse of the drive torque that the game adds.
     extra_drive_impulse: f32,
 
@@ -102,7 +104,7 @@ impl TireConstraint {
             radius: wheel.radius(),
             inverse_radius: wheel.radius().recip(),
             extra_drive_impulse: wheel.state.drive_torque * delta,
-            rolling_resistance_arm: wheel.setup.tire.rolling_resistance * wheel.radius(),
+            rolling_resistance_arm: wheel.rolling_resistance() * wheel.radius(),
             impulse,
             ..Self::default()
         }
@@ -114,6 +116,7 @@ impl TireConstraint {
         let Wheel { state, demand, .. } = wheel;
         self.spin = state.spin;
         self.drive_share = demand.drive_share;
+        self.spin_offset = demand.spin_offset;
         self.max_differential_impulse = demand.max_coupling_torque * delta;
         self.differential_impulse =
             clamp_magnitude(state.coupling_torque * delta, self.max_differential_impulse);

@@ -47,8 +47,10 @@ pub struct GroundPlane {
     pub body: BodyId,
     /// Whether that body is static, kinematic or rigid.
     pub kind: BodyKind,
-    /// That body's friction.
+    /// That body's friction, or the grip of its surface.
     pub friction: f32,
+    /// What its surface adds to the tyre's rolling resistance.
+    pub rolling_resistance: f32,
     /// That body's pose and velocities. A light body has the velocities of what it lies on.
     pub motion: Motion,
     /// A point on the plane, under the wheel.
@@ -233,6 +235,7 @@ impl Wheel {
             body: body.id,
             kind: body.kind,
             friction: body.friction.max(0.0),
+            rolling_resistance: 0.0,
             motion,
             point,
             normal,

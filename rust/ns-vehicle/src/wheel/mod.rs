@@ -5,6 +5,7 @@ mod climb;
 mod ground;
 mod light_bodies;
 mod look_ahead;
+mod surface;
 mod surroundings;
 mod suspension;
 mod tire;
@@ -20,6 +21,7 @@ pub use self::climb::Climb;
 pub use self::ground::GroundPlane;
 pub(crate) use self::ground::{ContactGeometry, WheelOrientation, surface_motion};
 pub use self::light_bodies::GroundBase;
+pub use self::surface::{Surface, find_surfaces};
 pub use self::surroundings::{PhysicsSpace, Surroundings};
 pub use self::suspension::SuspensionSettings;
 pub use self::tire::TireSettings;
@@ -78,6 +80,8 @@ pub struct WheelDemand {
     pub drive_share: f32,
     /// The most torque that the differential may use to keep the wheel in step with the others.
     pub max_coupling_torque: f32,
+    /// How much faster than the others the differential is to turn the wheel, in rad/s. It steers tracks.
+    pub spin_offset: f32,
     /// The fraction of the tyre's peak slip at which traction control holds the wheel.
     pub traction_control_slip: Option<f32>,
     /// The torque of the pedal's brake.

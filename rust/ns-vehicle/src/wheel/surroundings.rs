@@ -1,11 +1,13 @@
 //! The world round a vehicle, in which its wheels look for the ground.
 
+use glam::Vec3;
 use ns_collision::{BodyId, BodyKind, Nearby, Query};
 use smallvec::SmallVec;
 
+use super::Surface;
 use crate::DynamicBody;
 
-/// The physics space that a vehicle is in. No method runs a script.
+/// The physics space that a vehicle is in. Only [`Self::surface_at`] may run a script.
 pub trait PhysicsSpace {
     /// Readies the space for a step that makes these searches, so that they need only read it.
     fn prepare(&self, _queries: &mut dyn Iterator<Item = Query>) {}
@@ -14,6 +16,10 @@ pub trait PhysicsSpace {
     /// The mass and the motion of a rigid body that has been gathered, without its axis locks. With
     /// `None`, the body counts as too heavy to be moved.
     fn rigid_body(&self, body: BodyId) -> Option<DynamicBody>;
+    /// The surface at a `point` of `body`, if the game has given it one.
+    fn surface_at(&self, _body: BodyId, _point: Vec3) -> Option<Surface> {
+        None
+    }
 }
 
 /// The searches that the wheels make in one step.

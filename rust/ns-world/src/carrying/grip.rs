@@ -37,6 +37,16 @@ const MAX_PUSH_SPEED: f32 = 1.0;
 const MIN_PUSH_DISTANCE: f32 = 0.01;
 /// A client's copy of a dragged body sinks to the ground at this speed, in m/s.
 const SINKING_SPEED: f32 = 3.0;
+/// A loose body up to this mass does not stop a carried one, but is pushed aside, in kg.
+const MAX_PUSHED_MASS: f32 = 30.0;
+/// Within this distance of such a body, in metres, the hands move gently: at most this fast, in m/s and in rad/s.
+const GENTLE_RANGE: f32 = 0.15;
+const GENTLE_SPEED: f32 = 1.2;
+/// A dragged body is pulled up a step of this height, in metres, at this speed, in m/s.
+const MAX_STEP_HEIGHT: f32 = 0.25;
+const STEP_SPEED: f32 = 1.0;
+/// A dragged body that is farther above or below the chest than this is out of reach, in metres.
+const MAX_DRAG_HEIGHT: f32 = 2.0;
 /// A carried body passes through the characters within this distance, in metres.
 const CHARACTER_RANGE: f32 = 1.0;
 
@@ -149,44 +159,59 @@ impl<B: CarriedNode> Grip<B> {
         let middle_of = |body: &ConvexBody| body.position + body.rotation * local_bounds.center();
         let nearby = &mut *self.nearby.borrow_mut();
         self.gather(&start, holders, body.mask, nearby);
+        let is_gentle = self.leave_out_light_bodies(&start, nearby);
+        let limited = |speed: f32| if is_gentle { GENTLE_SPEED } else { speed };
 
         // 1.
         let place = place_of(holders, middle_of(&start), local_bounds, is_lifted, nearby);
         let approach = if last.is_some() { self.approach.get() } else { middle_of(&start) - place };
-        let approach = approach.move_towards(Vec3::ZERO, APPROACH_SPEED * delta);
+        let approach = approach.move_towards(Vec3::ZERO, limited(APPROACH_SPEED) * delta);
         self.approach.set(approach);
         let error = place + approach - middle_of(&start);
-        let is_stuck = error.length() > MAX_ERROR;
+        let up = first.hands.heading * Vec3::Y;
+        let is_out_of_reach = (place - first.hands.chest).dot(up).abs() > MAX_DRAG_HEIGHT;
+        let is_stuck = error.length() > MAX_ERROR || !is_lifted && is_out_of_reach;
         self.stuck_time.update(|time| if is_stuck { time + delta } else { 0.0 });
 
         // 2.
         let heading = if is_lifted { first.hands.heading } else { rotation };
-        let rotation = rotation.rotate_towards(heading, MAX_TURN_SPEED * delta);
+        let rotation = rotation.rotate_towards(heading, limited(MAX_TURN_SPEED) * delta);
         let position = middle_of(&start) - rotation * local_bounds.center();
         let turned =
             ConvexBody { position, rotation, ..start }.depenetrated(nearby).unwrap_or(start);
-        let motion =
-            (place + approach - middle_of(&turned)).clamp_length_max(self.max_step(first, delta));
+        let max_speed = limited(MAX_HAND_SPEED) + first.velocity.distance(first.platform_velocity);
+        let motion = (place + approach - middle_of(&turned)).clamp_length_max(max_speed * delta);
         let mut reached = turned.slid(motion, nearby);
+        let is_at_step =
+            !is_lifted && is_step_ahead(&reached, turned.position + motion, up, nearby);
+        if is_at_step {
+            reached = reached.slid(up * STEP_SPEED * delta, nearby);
+        }
 
         // 3.
         if is_authority {
             // The engine moves the body after this tick's characters, so it heads for its next place.
             let own_motion = first.velocity * delta - carried_along;
             let place_motion = last.map_or(own_motion, |last| place - last.place - carried_along);
-            let lead =
-                own_motion + (place_motion - own_motion).clamp_length_max(MAX_HAND_SPEED * delta);
+            let lead = own_motion
+                + (place_motion - own_motion).clamp_length_max(limited(MAX_HAND_SPEED) * delta);
             let blocked = turned.position + motion - reached.position;
             let force = holders.iter().map(|holder| holder.max_force).sum::<f32>();
             let push = (force * delta / body.mass).min(MAX_PUSH_SPEED)
                 * f32::from(blocked.length() > MIN_PUSH_DISTANCE);
             let extra_velocity = first.platform_velocity + blocked.normalize_or_zero() * push;
-            self.drive(&body, &reached.slid(lead, nearby), extra_velocity, is_lifted, delta);
+            self.drive(
+                &body,
+                &reached.slid(lead, nearby),
+                extra_velocity,
+                is_lifted || is_at_step,
+                delta,
+            );
         } else if self.stuck_time.get() > MAX_STUCK_TIME {
             // The server still has the body in the hands, so it has got round what holds this copy.
             let at_place = reached.moved(place - middle_of(&reached));
             reached = at_place.depenetrated(nearby).unwrap_or(reached);
-        } else if !is_lifted {
+        } else if !is_lifted && !is_at_step {
             reached =
                 reached.slid(first.hands.heading * Vec3::NEG_Y * SINKING_SPEED * delta, nearby);
         }
@@ -262,8 +287,21 @@ impl<B: CarriedNode> Grip<B> {
         }
     }
 
-    fn max_step(&self, holder: &Holder, delta: f32) -> f32 {
-        (MAX_HAND_SPEED + holder.velocity.distance(holder.platform_velocity)) * delta
+    /// Takes the bodies that are pushed aside out of `nearby`. Returns whether `body` is near any of them.
+    fn leave_out_light_bodies(&self, body: &ConvexBody, nearby: &mut Nearby) -> bool {
+        let rigid = nearby.bodies().filter(|it| it.kind == BodyKind::Rigid).map(|it| it.id);
+        let is_light =
+            |id: &BodyId| self.space.rigid_body(*id).is_some_and(|it| it.mass <= MAX_PUSHED_MASS);
+        let light: Vec<_> = rigid.filter(is_light).collect();
+        if light.is_empty() {
+            return false;
+        }
+        let is_near =
+            body.contacts(nearby, GENTLE_RANGE).iter().any(|it| light.contains(&it.other.id));
+        for id in light {
+            nearby.retain_shapes(id, |_| false);
+        }
+        is_near
     }
 
     /// Gives the rigid body the velocities that take it to `target` in this tick.
@@ -312,6 +350,16 @@ fn place_of(
         middle + offset.clamp_length_max(distance) - offset
     };
     holders.iter().map(in_hands).sum::<Vec3>() / holders.len() as f32
+}
+
+/// Whether a body that has been stopped short of `goal` would get past if it were raised by a step.
+fn is_step_ahead(body: &ConvexBody, goal: Vec3, up: Vec3, nearby: &Nearby) -> bool {
+    let left = (goal - body.position).reject_from_normalized(up);
+    if left.length() < MIN_PUSH_DISTANCE {
+        return false;
+    }
+    let raised = body.slid(up * MAX_STEP_HEIGHT, nearby);
+    (raised.slid(left, nearby).position - raised.position).dot(left) > 0.9 * left.length_squared()
 }
 
 /// The middle of some carriers' chests, and the first one's heading.

@@ -14,7 +14,7 @@ use super::{EngineBody, VehicleNode, VehicleSimulation, WheeledBody};
 use crate::easing::eased;
 
 /// The vehicle's own body, and then its trailers. A clone stays valid while scripts run.
-pub(super) type Assembly<B> = Rc<[Rc<WheeledBody<B>>]>;
+pub type Assembly<B> = Rc<[Rc<WheeledBody<B>>]>;
 
 /// What a client keeps for its copy of one body.
 #[derive(Default)]
@@ -111,7 +111,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
 
 impl<N: VehicleNode> VehicleSimulation<N> {
     /// The assembly as it was last found.
-    pub(super) fn assembly(&self) -> Assembly<N::Body> {
+    pub fn assembly(&self) -> Assembly<N::Body> {
         self.assembly.borrow().clone()
     }
 

@@ -15,7 +15,7 @@ use glam::Vec3;
 use ns_collision::{BodyId, Impulse, Nearby};
 use ns_core::Tick;
 use ns_vehicle::network::PublicBodyState;
-use ns_vehicle::wheel::Surroundings;
+use ns_vehicle::wheel::{Surroundings, find_surfaces};
 use ns_vehicle::{ChassisShape, Controls, DynamicBody, Module, StepOutcome, Vehicle};
 
 use super::assembly::ClientCopy;
@@ -245,6 +245,7 @@ impl<B: EngineBody + ?Sized> WheeledBody<B> {
         let searches = &mut self.searches.borrow_mut();
         let surroundings = &mut Surroundings::new(space, None, searches);
         self.vehicle.borrow_mut().show_public_state(public, chassis, surroundings, delta);
+        find_surfaces(&self.vehicle, |body, point| space.surface_at(body, point));
     }
 
     /// The body's collision shapes and material.

@@ -17,7 +17,7 @@ use std::rc::Rc;
 
 use ns_collision::{BodyId, Nearby, Query, SceneOverlay};
 use ns_net::Role;
-use ns_vehicle::wheel::{PhysicsSpace, Surroundings, WheelState};
+use ns_vehicle::wheel::{PhysicsSpace, Surface, Surroundings, WheelState, find_surfaces};
 use ns_vehicle::{DynamicBody, StepOutcome, Vehicle};
 
 use super::{EngineBody, VehicleNode, VehicleSimulation};
@@ -36,6 +36,8 @@ pub(super) struct VehicleJob {
     /// The searches that the scene has been prepared for, and the bodies that they may find.
     reach: Vec<Query>,
     candidates: BodyList,
+    /// The surfaces of those that have one.
+    surfaces: Vec<(BodyId, Surface)>,
     /// The wheels as they were before their search for the ground.
     wheels_before: Vec<WheelState>,
     /// `None` until the step has been made.
@@ -61,6 +63,9 @@ impl Job for VehicleJob {
                 wheel.state = *before;
             }
         } else {
+            find_surfaces(&self.vehicle, |body, _| {
+                self.surfaces.iter().find(|(id, _)| *id == body).map(|(_, surface)| surface.clone())
+            });
             self.outcome = Some(ns_vehicle::complete_step(&self.vehicle, |_| false, self.delta));
         }
         // The parts have been stepped, so an ordinary step cannot take over. `show_result` does instead.
@@ -114,7 +119,9 @@ impl<N: VehicleNode> VehicleSimulation<N> {
         job.reach.clear();
         job.reach.extend(self.body().vehicle.borrow().ground_queries(&chassis, delta));
         job.candidates.clear();
+        job.surfaces.clear();
         space.prepare_wheels_for_job(&job.reach, &mut job.candidates)
+            && space.list_surfaces(&job.reach, &job.candidates, &mut job.surfaces)
     }
 }
 

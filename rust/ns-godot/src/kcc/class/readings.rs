@@ -9,6 +9,7 @@ use ns_kcc::{CharacterWorld, HitKind, MoveData};
 use super::KCC;
 use crate::kcc::data::angle_between;
 use crate::support::convert::{ToCore, ToEngine};
+use crate::surface::{self, NsSurface};
 
 /// The hits that count as a wall, as they do for a `CharacterBody3D`.
 const WALLS: &[HitKind] = &[HitKind::Wall, HitKind::Slope];
@@ -22,6 +23,15 @@ impl KCC {
         let data = self.last_move();
         let velocity = (data.real_velocity - data.platform_velocity).to_engine();
         if self.simulation.seat().is_some() { Vector3::ZERO } else { velocity }
+    }
+
+    /// The [NsSurface] that the character stands on, or null.
+    #[func(gd_self)]
+    #[main_thread]
+    fn get_surface(this: Gd<Self>) -> Option<Gd<NsSurface>> {
+        let simulation = Self::simulation_of(&this);
+        let ground = simulation.character.core().state.data.ground?;
+        surface::find(&*simulation.node.space()?, ground.body, ground.point)
     }
 
     /// Whether the character stands on something.

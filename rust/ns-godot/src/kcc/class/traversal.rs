@@ -91,7 +91,7 @@ impl KCC {
             && simulation.edit(|core, _| Ok(core.knock_down())) == Some(true)
     }
 
-    /// Stands a character that is knocked down up again, at the nearest place within 2.4 m that has room. Returns false, and changes nothing, if there is none.
+    /// Stands a character that is knocked down up again, at the nearest place within 2.4 m that has room. With none, it crawls until there is room. Returns false if it is not down.
     #[func(gd_self)]
     fn get_up(this: Gd<Self>) -> bool {
         let simulation = Self::simulation_of(&this);

@@ -4,6 +4,7 @@
 //! vehicle then steps and draws the part without binding the node.
 
 mod ai;
+mod ai_route;
 mod articulated;
 mod interior;
 mod static_wheel;

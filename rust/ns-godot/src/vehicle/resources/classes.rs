@@ -135,6 +135,10 @@ module_classes! {
     /// A script's [method _step] sets each wheel's [member NsVehicleSuspension.steer_angle], and [member NsVehicle.applied_steer] for the parts that show it.
     NsVehicleSteering: steering, Steering;
     constants {
+        /// For [member mode]: some wheels turn.
+        MODE_WHEELS = SteeringMode::Wheels;
+        /// For [member mode]: the wheels on each side form a track, and the two run at different speeds. With no throttle the vehicle turns on the spot.
+        MODE_TRACKS = SteeringMode::Tracks;
         /// For [member speed_limit_mode]: the whole lock at any speed.
         SPEED_LIMIT_NONE = SpeedLimitMode::None;
         /// For [member speed_limit_mode]: it drops to [member limited_lock] at [member limit_speed].

@@ -24,6 +24,7 @@ use crate::stepper::Space;
 use crate::support::convert::ToEngine;
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, settings_class};
+use crate::surface::{self, NsSurface};
 
 /// The highest spin that a script can set, in rad/s.
 const MAX_SPIN: f32 = 1e6;
@@ -71,7 +72,7 @@ state_class! {
         contact_point: Vector3 = contact(wheel).point.to_engine();
         /// The direction out of the ground there. Read only.
         contact_normal: Vector3 = contact(wheel).normal.to_engine();
-        /// The friction of the ground's [PhysicsMaterial]; 1 for a body with none. Read only.
+        /// The grip of the ground's [NsSurface], or else the friction of its [PhysicsMaterial]; 1 for a body with neither. Read only.
         surface_friction: f32 = contact(wheel).friction;
         /// How hard the tyre presses on the ground, in newtons. Read only.
         load: f32 = contact(wheel).load;
@@ -143,6 +144,15 @@ impl NsVehicleSuspension {
     fn get_contact_body(&self) -> Option<Gd<Object>> {
         let body = self.with(|wheel| wheel.state.contact)?.body;
         Space::all().iter().find_map(|space| space.collision().object(body))
+    }
+
+    /// The [NsSurface] that the tyre stands on, or null.
+    #[func(gd_self)]
+    #[main_thread]
+    fn get_surface(this: Gd<Self>) -> Option<Gd<NsSurface>> {
+        let ground = this.bind().with(|wheel| wheel.state.contact.and(wheel.ground))?;
+        let space = surface::is_any_provided().then(|| Space::of(&this.upcast()))??;
+        surface::find(&space, ground.body, ground.hit_point)
     }
 
     #[func]

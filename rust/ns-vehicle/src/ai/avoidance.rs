@@ -1,0 +1,281 @@
+//! Finds a way round what is ahead.
+//!
+//! 1. The candidates are *lanes*: the route, moved to the left or to the right by a fixed offset.
+//! 2. For a lane, the vehicle's drive is predicted in steps, with the steering that it would use.
+//! 3. A bar as wide as the vehicle is cast along the paths of its nose, its rear axle and its trailer.
+//! 4. What the bar hits gives the highest speed from which the vehicle can still stop.
+//! 5. The fastest lane wins. A lane that is far from the route, or from the last choice, counts less.
+
+use glam::{Quat, Vec3};
+use ns_collision::{Aabb, BodyId, BodyKind, Capsule, CastHit, Nearby, Query};
+
+use super::{AiSettings, Route};
+use crate::wheel::PhysicsSpace;
+use crate::{Vehicle, square};
+
+/// The lanes' offsets to each side, in metres.
+const LANE_OFFSETS: [f32; 7] = [1.2, 2.4, 3.6, 5.0, 7.0, 10.0, 16.0];
+/// A lane loses this share of the full speed for each metre from the route, and from the last lane.
+const OFFSET_COST: f32 = 0.02;
+const CHANGE_COST: f32 = 0.012;
+/// A lane that ends at something which stands still, or at the side of another vehicle, loses this much more.
+const DEAD_END_COST: f32 = 0.4;
+/// The drive is predicted for the distance that it takes to stop, kept within this range, in metres.
+const HORIZON: std::ops::RangeInclusive<f32> = 14.0..=60.0;
+/// The length of a predicted step, in metres, or its duration in seconds if that is longer.
+const STEP_LENGTH: f32 = 1.5;
+const STEP_TIME: f32 = 0.15;
+/// The bar's radius, and its height above the ground. So it passes over a kerb. In metres.
+const BAR_RADIUS: f32 = 0.45;
+const BAR_CLEARANCE: f32 = 0.22;
+/// The bar is wider than the vehicle by this much on each side, in metres.
+const SIDE_GAP: f32 = 0.3;
+/// The vehicle stops this far before an obstacle, in metres.
+const STOPPING_GAP: f32 = 1.0;
+/// It follows a moving one by this many seconds more.
+const FOLLOWING_TIME: f32 = 0.5;
+/// A fixed surface within 40° of the vehicle's own ground is a slope to drive on. This is the cosine.
+const MIN_GROUND_COSINE: f32 = 0.766;
+/// A rigid body with less than this share of the vehicle's mass is pushed aside.
+const LITTER_MASS_SHARE: f32 = 0.04;
+/// A surface within 30° of the direction of travel is alongside. This is the cosine of its normal's angle.
+const MAX_ALONGSIDE_COSINE: f32 = 0.5;
+/// An obstacle that is slower than this stands still, in m/s.
+const MIN_MOVING_SPEED: f32 = 1.0;
+
+/// What a driver can find out about its vehicle's size and surroundings.
+pub struct Senses<'a> {
+    /// The space that the vehicle is in.
+    pub space: &'a dyn PhysicsSpace,
+    /// The box round the vehicle's shapes, in its own space.
+    pub bounds: Aabb,
+    /// The bodies that are no obstacles: the vehicle's trailers, and a target to ram.
+    pub ignored: &'a [BodyId],
+    /// The position of the last trailer.
+    pub trailer: Option<Vec3>,
+}
+
+/// The result of predicting the drive along one lane.
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    /// To the right of the route, in metres.
+    pub offset: f32,
+    /// The highest speed for the obstacles and the bends on it.
+    pub speed: f32,
+    is_dead_end: bool,
+}
+
+/// Looks ahead of one vehicle, on one route.
+pub(super) struct Lookout<'a> {
+    pub settings: &'a AiSettings,
+    pub senses: &'a Senses<'a>,
+    pub route: &'a Route<'a>,
+    pub vehicle: &'a Vehicle,
+    /// How far along the route the vehicle is.
+    pub progress: f32,
+    /// The speed that it would drive at with nothing in its way.
+    pub free_speed: f32,
+    pub nearby: Nearby,
+}
+
+/// A predicted pose: the point on the ground under the rear axle, with the vehicle's directions.
+#[derive(Clone, Copy)]
+struct Pose {
+    position: Vec3,
+    forward: Vec3,
+    up: Vec3,
+    /// The point on the ground under the trailer.
+    trailer: Option<Vec3>,
+}
+
+impl Lookout<'_> {
+    /// Runs the steps at the top of this file.
+    pub fn choose_lane(&mut self, last_offset: f32) -> Lane {
+        let cost_of =
+            |offset: f32| OFFSET_COST * offset.abs() + CHANGE_COST * (offset - last_offset).abs();
+        let mut offsets: Vec<_> = LANE_OFFSETS.iter().flat_map(|it| [-it, *it]).collect();
+        offsets.sort_by(|a, b| cost_of(*a).total_cmp(&cost_of(*b)));
+        let free_speed = self.free_speed.max(f32::EPSILON);
+        let score_of = |lane: &Lane| {
+            lane.speed / free_speed
+                - cost_of(lane.offset)
+                - DEAD_END_COST * f32::from(lane.is_dead_end)
+        };
+
+        let (mut best, is_clear) = self.predict(0.0);
+        if is_clear {
+            return best;
+        }
+        for offset in offsets {
+            // No later lane can do better than one with nothing on it.
+            if score_of(&best) >= 1.0 - cost_of(offset) {
+                break;
+            }
+            let (lane, _) = self.predict(offset);
+            if score_of(&lane) > score_of(&best) {
+                best = lane;
+            }
+        }
+        best
+    }
+
+    /// Whether the vehicle has room to reverse by `distance` metres.
+    pub fn has_room_behind(&mut self, distance: f32) -> bool {
+        let pose = self.present_pose();
+        let tail_length = self.senses.bounds.maxs.z - self.vehicle.layout.pivot_z - BAR_RADIUS;
+        let tail = pose.trailer.unwrap_or(pose.position - pose.forward * tail_length);
+        let bar = self.bar(tail, pose.forward, pose.up, 0.0);
+        let hit = self.cast(bar, -pose.forward * distance);
+        hit.is_none_or(|hit| is_ground(&hit, pose.up))
+    }
+
+    /// Steps 2 to 4. It also returns whether nothing is in the way.
+    fn predict(&mut self, offset: f32) -> (Lane, bool) {
+        let settings = self.settings;
+        let present_speed = self.vehicle.state.readings.speed().max(0.0);
+        let braking = 2.0 * settings.braking_deceleration;
+        let stopping_distance = square(present_speed) / braking + *HORIZON.start();
+        let horizon = stopping_distance.min(*HORIZON.end());
+        let step = STEP_LENGTH.max(STEP_TIME * present_speed);
+        let trailer_length =
+            |pose: &Pose| pose.trailer.map_or(0.0, |it| it.distance(pose.position));
+
+        let mut lane = Lane { offset, speed: self.free_speed, is_dead_end: false };
+        let mut pose = self.present_pose();
+        let mut progress = self.progress;
+        let mut distance = 0.0;
+        let mut mean_curvature = 0.0;
+        while distance < horizon && !self.route.is_past_end(progress) {
+            // 2.
+            let look_ahead = settings.look_ahead(present_speed);
+            let aim = self.route.position_at(progress + look_ahead, offset, pose.up);
+            let max_curvature = self.vehicle.max_curvature();
+            let curvature = pursuit_curvature(pose.position, pose.forward, pose.up, aim)
+                .clamp(-max_curvature, max_curvature);
+            let half_turn = Quat::from_axis_angle(pose.up, -curvature * step / 2.0);
+            let position = pose.position + half_turn * pose.forward * step;
+            let towed =
+                |it: Vec3| position + (it - position).clamp_length_max(trailer_length(&pose));
+            let forward = half_turn * half_turn * pose.forward;
+            let mut next = Pose { position, forward, trailer: pose.trailer.map(towed), ..pose };
+            // A short correction is no bend, so the curvature is averaged over a few steps. Nor are the last
+            // metres to a target.
+            mean_curvature += (curvature - mean_curvature) * (step / look_ahead).min(1.0);
+            let is_near_end = self.route.is_past_end(progress + look_ahead) && distance > 0.0;
+            if (offset != 0.0 || !self.route.is_smooth) && !is_near_end {
+                let bend_speed_squared = settings.cornering_acceleration / mean_curvature.abs();
+                let to_bend = (distance - look_ahead / 2.0).max(0.0);
+                lane.speed = lane.speed.min((bend_speed_squared + braking * to_bend).sqrt());
+            }
+
+            // 3.
+            if let Some(hit) = self.first_obstacle(&pose, &mut next) {
+                // 4.
+                let motion = self.nearby.body(hit.shape.body).map(|body| body.motion);
+                let its_speed = motion.map_or(0.0, |it| it.velocity_at(hit.point).dot(forward));
+                let its_speed = its_speed.max(0.0);
+                let gap = STOPPING_GAP + FOLLOWING_TIME * its_speed;
+                let room = distance + hit.fraction * step - gap;
+                let speed = (square(its_speed) + braking * room).max(0.0).sqrt();
+                lane.speed = lane.speed.min(speed);
+                let is_alongside = hit.normal.dot(forward).abs() < MAX_ALONGSIDE_COSINE;
+                lane.is_dead_end = its_speed < MIN_MOVING_SPEED || is_alongside;
+                return (lane, false);
+            }
+            pose = next;
+            progress = self.route.nearest_progress(pose.position, Some(progress));
+            distance += step;
+        }
+        (lane, true)
+    }
+
+    /// Casts the bars from one pose to the next. Where the ground rises, it tilts `to` with that.
+    fn first_obstacle(&mut self, from: &Pose, to: &mut Pose) -> Option<CastHit> {
+        let nose_length = self.vehicle.layout.pivot_z - self.senses.bounds.mins.z - BAR_RADIUS;
+        let places = |pose: &Pose| {
+            let trailer = pose.trailer.map(|it| (it, (pose.position - it).normalize_or_zero()));
+            let nose = pose.position + pose.forward * nose_length;
+            [Some((nose, pose.forward)), Some((pose.position, pose.forward)), trailer]
+        };
+        let paths = places(from).into_iter().zip(places(to));
+        for (index, (start, end)) in paths.enumerate() {
+            let (Some((start, forward)), Some((end, _))) = (start, end) else { continue };
+            let is_nose = index == 0;
+            let bar =
+                self.bar(start, forward, from.up, if is_nose { SIDE_GAP } else { SIDE_GAP / 2.0 });
+            match self.cast(bar, end - start) {
+                Some(hit) if !is_ground(&hit, from.up) => return Some(hit),
+                Some(hit) if is_nose => {
+                    let tilt = Quat::from_rotation_arc(from.up, hit.normal);
+                    to.forward = tilt * to.forward;
+                    to.up = hit.normal;
+                    // The rear axle is taken to be on that slope too, which keeps the nose just above it.
+                    to.position += hit.normal * (hit.point - to.position).dot(hit.normal);
+                    return None;
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    fn present_pose(&self) -> Pose {
+        let Vehicle { chassis, layout, .. } = self.vehicle;
+        // A motorbike leans, so the ground says which way is up.
+        let normals = self.vehicle.wheels.iter().filter_map(|it| Some(it.state.contact?.normal));
+        let up = normals.sum::<Vec3>().normalize_or(chassis.state.up());
+        let ground_y = chassis.center_of_mass.y - layout.center_height;
+        let position = chassis.to_world(Vec3::new(0.0, ground_y, layout.pivot_z));
+        let forward = chassis.state.forward().reject_from_normalized(up).normalize_or_zero();
+        let on_ground = |point: Vec3| position + (point - position).reject_from_normalized(up);
+        Pose { position, forward, up, trailer: self.senses.trailer.map(on_ground) }
+    }
+
+    /// The bar across the vehicle, above a point of the ground.
+    fn bar(&self, ground: Vec3, forward: Vec3, up: Vec3, gap: f32) -> Capsule {
+        let half_length = (self.senses.bounds.half_extents().x + gap - BAR_RADIUS).max(0.0);
+        let center = ground + up * (BAR_CLEARANCE + BAR_RADIUS);
+        let side = forward.cross(up) * half_length;
+        Capsule { a: center - side, b: center + side, radius: BAR_RADIUS }
+    }
+
+    fn cast(&mut self, bar: Capsule, motion: Vec3) -> Option<CastHit> {
+        let chassis = &self.vehicle.chassis;
+        let Senses { space, bounds, ignored, .. } = *self.senses;
+        space.gather(&chassis.filtered(Query::along(bar, motion, 0.0)), &mut self.nearby);
+        let to_vehicle = chassis.state.pose().inverse();
+        let movable = self.nearby.bodies().filter(|body| body.kind != BodyKind::Static);
+        let is_no_obstacle = |body: &&ns_collision::NearBody| {
+            let place = to_vehicle.transform_point3(body.motion.pose.translation.into());
+            let is_on_board = place.with_y(0.0).clamp(bounds.mins, bounds.maxs).with_y(place.y)
+                == place
+                && place.y > bounds.mins.y;
+            let is_litter = || {
+                let mass = space.rigid_body(body.id).map(|it| it.mass);
+                mass.is_some_and(|mass| mass < LITTER_MASS_SHARE * chassis.mass)
+            };
+            is_on_board || body.kind == BodyKind::Rigid && is_litter()
+        };
+        let passed: Vec<_> = movable.filter(is_no_obstacle).map(|body| body.id).collect();
+        for body in passed.iter().chain(ignored) {
+            self.nearby.retain_shapes(*body, |_| false);
+        }
+        self.nearby.cast(bar, motion)
+    }
+}
+
+fn is_ground(hit: &CastHit, up: Vec3) -> bool {
+    matches!(hit.kind, BodyKind::Static | BodyKind::Kinematic)
+        && hit.normal.dot(up) >= MIN_GROUND_COSINE
+}
+
+/// Pure pursuit: the curvature of the arc from `position` to `aim`, positive to the right. An aim that is
+/// behind counts as being beside the vehicle, so that it turns round.
+pub(super) fn pursuit_curvature(position: Vec3, forward: Vec3, up: Vec3, aim: Vec3) -> f32 {
+    let offset = (aim - position).reject_from_normalized(up);
+    let sideways = offset.dot(forward.cross(up));
+    if offset.dot(forward) < 0.0 {
+        return f32::MAX.sqrt().copysign(sideways);
+    }
+    2.0 * sideways / offset.length_squared().max(f32::EPSILON)
+}

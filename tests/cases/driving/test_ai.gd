@@ -1,0 +1,185 @@
+extends "rig.gd"
+
+## The distance from one street to the next, and their width.
+const BLOCK := 44.0
+const STREET := 14.0
+
+
+func test_every_vehicle_crosses_a_town_round_parked_cars():
+	await _build_town()
+	for model in VEHICLES:
+		var parked := []
+		for place in [Vector3(0, 0, -14), Vector3(3, 0, -34), Vector3(-3, 0, -66)]:
+			parked.append(vehicle("hatchback", place))
+		for place in [Vector3(20, 0, -42), Vector3(64, 0, -47), Vector3(62, 0, -90)]:
+			parked.append(vehicle("hatchback", place, PI / 2))
+		for car in parked:
+			car.controller_peer = NsVehicle.CONTROLLER_NONE
+		var made := vehicle(model, Vector3(0, 0, 10))
+		var goal := Vector3(2 * BLOCK, 0, -2 * BLOCK - 15)
+		var hits := record(made.collided)
+		var time := await _drive(made, goal, 70.0)
+		print("%s: %.0f s, %d collisions" % [model, time, hits.size()])
+		check(time < 70.0, "%s is at %.1v" % [model, made.global_position])
+		check_eq(hits.map(func(hit): return hit[1]), [], model)
+		check_near(made.global_position, goal, 8.0, model)
+		(parked + [made]).map(remove)
+
+
+func test_every_vehicle_frees_itself_from_a_wall():
+	add(Level.ground(1000.0))
+	for model in VEHICLES:
+		for goal in [Vector3(0, 0, -40), Vector3(30, 0, 40)]:
+			var wall: Node = add(Level.box(Vector3(12, 3, 1), Vector3(0, 1.5, -5.5)))
+			var made := vehicle(model)
+			made.throttle = 0.4
+			await seconds(4.0)
+			var start := made.global_position
+			var driver := _driver_of(made)
+			driver.drive_to(goal)
+			var farthest := 0.0
+			for tick in 300:
+				await ticks(1)
+				farthest = maxf(farthest, made.global_position.distance_to(start))
+			check(farthest > 2.0, "%s has moved %.1f m in 5 s" % [model, farthest])
+			var time := await _drive(made, goal, 60.0)
+			check(time < 60.0, "%s to %s is at %.1v" % [model, goal, made.global_position])
+			remove(made)
+			wall.free()
+
+
+func test_it_follows_and_then_rams_a_moving_target():
+	add(Level.ground(2000.0))
+	var quarry := vehicle("hatchback", Vector3(30, 0, -40))
+	var lapper := _driver_of(quarry)
+	lapper.path = _oval()
+	lapper.max_speed = 12.0
+	lapper.driving = true
+	var police := vehicle("sports_car", Vector3(-20, 0, 30), PI / 2)
+	var driver := _driver_of(police)
+	var hits := record(police.collided)
+	driver.target_mode = NsVehicleAI.TARGET_FOLLOW
+	driver.drive_to(quarry)
+	await seconds(30.0)
+	check_between(police.position.distance_to(quarry.position), 9.0, 16.0)
+	check_eq(hits, [])
+	driver.target_mode = NsVehicleAI.TARGET_RAM
+	await seconds(20.0)
+	check(hits.filter(func(hit): return hit[0] == quarry).size() >= 1)
+	quarry.free()
+	await seconds(1.0)
+	check_eq([police.throttle, driver.target], [0.0, null])
+
+
+func test_it_waits_for_a_pedestrian_in_a_lane_that_is_too_narrow_to_pass():
+	add(Level.ground())
+	for side in [-1, 1]:
+		add(Level.box(Vector3(1, 3, 160), Vector3(2.2 * side, 1.5, 0)))
+	var walker: KCC = add(pedestrian(0, Vector3(0, 0, -30)))
+	var car := vehicle("hatchback")
+	var hits := record(walker.hit_by)
+	check_eq(await _drive(car, Vector3(0, 0, -60), 15.0), INF)
+	check_eq(hits, [])
+	walker.free()
+	check(await _drive(car, Vector3(0, 0, -60), 15.0) < 15.0)
+
+
+func test_it_drives_up_a_hill_reaches_a_point_beside_it_and_gets_off_its_roof():
+	add(Level.ground(1000.0))
+	add(Level.ramp(0.25, 40.0, 200.0, Vector3(0, 0, -20)))
+	var car := vehicle("hatchback")
+	car.teleport(Transform3D(Basis(Vector3.BACK, PI), Vector3.UP * 1.6))
+	check(await _drive(car, Vector3(0, 7.6, -50), 20.0) < 20.0, str(car.position))
+	car.teleport(Transform3D(Basis.IDENTITY, Vector3(0, 0, 50)))
+	_driver_of(car).arrival_distance = 0.5
+	check(await _drive(car, Vector3(4.5, 0, 51), 25.0) < 25.0, str(car.position))
+	expect_error("the destination cannot be")
+	_driver_of(car).drive_to("home")
+
+
+## `NS_RUNS` gives the number of minutes.
+func test_eight_cars_lap_a_walled_track_together():
+	time_limit = INF
+	add(Level.ground(1000.0))
+	var path := _oval()
+	var length := path.curve.get_baked_length()
+	for index in 120:
+		var pose := path.curve.sample_baked_with_rotation(length * index / 120.0)
+		for side in [-1, 1]:
+			var wall := Level.box(Vector3(0.5, 2, 5.5))
+			wall.transform = pose.translated_local(Vector3.RIGHT * 6.5 * side)
+			add(wall)
+	var cars := []
+	for index in 8:
+		var model: String = ["hatchback", "sports_car", "drift_car", "off_roader"][index % 4]
+		var pose := path.curve.sample_baked_with_rotation(index * 7.0 + 5.0)
+		pose = pose.translated_local(Vector3.RIGHT * (index % 2 * 4 - 2))
+		cars.append(vehicle(model, pose.origin, pose.basis.get_euler().y))
+		var driver := _driver_of(cars[-1])
+		driver.path = path
+		driver.max_speed = 30.0 - 2.0 * index
+		driver.driving = true
+	var hits := cars.map(func(car): return record(car.collided))
+	var minutes := maxi(int(OS.get_environment("NS_RUNS")), 1)
+	var slowest := INF
+	for period in minutes * 6:
+		var distances := cars.map(func(_car): return 0.0)
+		for second in 10:
+			await seconds(1.0)
+			for index in 8:
+				distances[index] += cars[index].speed
+		slowest = minf(slowest, distances.min())
+	print("least distance in 10 s: %.0f m; collisions: %s" % [slowest, hits.map(len)])
+	check(slowest > 40.0)
+
+
+func _driver_of(made: NsVehicle) -> NsVehicleAI:
+	if not made.has_node("NsVehicleAI"):
+		made.add_child(NsVehicleAI.new(), true)
+	return made.get_node("NsVehicleAI")
+
+
+## Returns the seconds until the vehicle has arrived, or INF if that is more than `limit`.
+func _drive(made: NsVehicle, goal: Vector3, limit: float) -> float:
+	time_limit = INF
+	var arrivals := record(_driver_of(made).arrived)
+	_driver_of(made).drive_to(goal)
+	for tick in roundi(limit * 60.0):
+		await ticks(1)
+		if arrivals:
+			return tick / 60.0
+	return INF
+
+
+## Nine blocks of houses, with a navigation mesh that has default settings. A street runs along
+## each multiple of BLOCK.
+func _build_town():
+	var region: NavigationRegion3D = add(NavigationRegion3D.new())
+	region.add_child(Level.box(Vector3(160, 1, 160), Vector3(BLOCK, -0.5, -BLOCK)))
+	for x in range(-1, 3):
+		for z in range(-1, 3):
+			var size := Vector3(BLOCK - STREET, 8, BLOCK - STREET)
+			region.add_child(Level.box(size, Vector3((x + 0.5) * BLOCK, 0, -(z + 0.5) * BLOCK)))
+	region.navigation_mesh = NavigationMesh.new()
+	region.navigation_mesh.geometry_parsed_geometry_type = (
+		NavigationMesh.PARSED_GEOMETRY_STATIC_COLLIDERS
+	)
+	region.bake_navigation_mesh(false)
+	var map := region.get_navigation_map()
+	while (
+		NavigationServer3D.map_get_iteration_id(map) == 0
+		or not NavigationServer3D.map_get_closest_point_owner(map, Vector3.ZERO)
+	):
+		OS.delay_msec(1)
+		await ticks(1)
+
+
+func _oval() -> Path3D:
+	var path := Path3D.new()
+	path.curve = Curve3D.new()
+	for index in 97:
+		var angle := TAU * index / 96.0
+		path.curve.add_point(
+			Vector3(100.0 * cos(angle), 0, -55.0 * sin(angle) + 10.0 * sin(3.0 * angle))
+		)
+	return add(path)
