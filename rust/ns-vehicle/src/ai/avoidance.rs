@@ -1,6 +1,7 @@
 //! Finds a way round what is ahead.
 //!
-//! 1. The candidates are *lanes*: the route, moved to the left or to the right by a fixed offset.
+//! 1. The candidates are *lanes*: the route, moved to the left or to the right by a fixed offset. Traffic
+//!    that is alongside limits those offsets.
 //! 2. For a lane, the vehicle's drive is predicted in steps, with the steering that it would use.
 //! 3. A bar as wide as the vehicle is cast along the paths of its nose, its rear axle and its trailer.
 //! 4. What the bar hits gives the highest speed from which the vehicle can still stop.
@@ -18,7 +19,7 @@ const LANE_OFFSETS: [f32; 7] = [1.2, 2.4, 3.6, 5.0, 7.0, 10.0, 16.0];
 /// A lane loses this share of the full speed for each metre from the route, and from the last lane.
 const OFFSET_COST: f32 = 0.02;
 const CHANGE_COST: f32 = 0.012;
-/// A lane that ends at something which stands still, or at the side of another vehicle, loses this much more.
+/// A lane that ends at something which stands still loses this much more.
 const DEAD_END_COST: f32 = 0.4;
 /// The drive is predicted for the distance that it takes to stop, kept within this range, in metres.
 const HORIZON: std::ops::RangeInclusive<f32> = 14.0..=60.0;
@@ -38,8 +39,9 @@ const FOLLOWING_TIME: f32 = 0.5;
 const MIN_GROUND_COSINE: f32 = 0.766;
 /// A rigid body with less than this share of the vehicle's mass is pushed aside.
 const LITTER_MASS_SHARE: f32 = 0.04;
-/// A surface within 30° of the direction of travel is alongside. This is the cosine of its normal's angle.
-const MAX_ALONGSIDE_COSINE: f32 = 0.5;
+/// Traffic within this distance to the side is alongside, and is given the gap after it. In metres.
+const ALONGSIDE_RANGE: f32 = 3.0;
+const PASSING_GAP: f32 = 1.3;
 /// An obstacle that is slower than this stands still, in m/s.
 const MIN_MOVING_SPEED: f32 = 1.0;
 
@@ -90,11 +92,18 @@ struct Pose {
 
 impl Lookout<'_> {
     /// Runs the steps at the top of this file.
-    pub fn choose_lane(&mut self, last_offset: f32) -> Lane {
+    pub fn choose_lane(&mut self, present_offset: f32, last_offset: f32) -> Lane {
+        let left = present_offset - self.room_beside(-1.0);
+        let right = present_offset + self.room_beside(1.0);
+        let limited = |offset: f32| {
+            if left > right { left.midpoint(right) } else { offset.max(left).min(right) }
+        };
         let cost_of =
             |offset: f32| OFFSET_COST * offset.abs() + CHANGE_COST * (offset - last_offset).abs();
-        let mut offsets: Vec<_> = LANE_OFFSETS.iter().flat_map(|it| [-it, *it]).collect();
+        let mut offsets: Vec<_> =
+            LANE_OFFSETS.iter().flat_map(|it| [-it, *it]).map(limited).collect();
         offsets.sort_by(|a, b| cost_of(*a).total_cmp(&cost_of(*b)));
+        offsets.dedup();
         let free_speed = self.free_speed.max(f32::EPSILON);
         let score_of = |lane: &Lane| {
             lane.speed / free_speed
@@ -102,7 +111,7 @@ impl Lookout<'_> {
                 - DEAD_END_COST * f32::from(lane.is_dead_end)
         };
 
-        let (mut best, is_clear) = self.predict(0.0);
+        let (mut best, is_clear) = self.predict(limited(0.0));
         if is_clear {
             return best;
         }
@@ -127,6 +136,25 @@ impl Lookout<'_> {
         let bar = self.bar(tail, pose.forward, pose.up, 0.0);
         let hit = self.cast(bar, -pose.forward * distance);
         hit.is_none_or(|hit| is_ground(&hit, pose.up))
+    }
+
+    /// How far the vehicle may move to the right (1) or the left (-1), for traffic that is alongside.
+    fn room_beside(&mut self, side: f32) -> f32 {
+        let Pose { position, forward, up, .. } = self.present_pose();
+        let bounds = self.senses.bounds;
+        let outwards = forward.cross(up) * side;
+        let edge = position
+            + outwards * (bounds.half_extents().x - BAR_RADIUS)
+            + up * (BAR_CLEARANCE + BAR_RADIUS);
+        let [a, b] = [bounds.mins.z - PASSING_GAP, bounds.maxs.z + PASSING_GAP]
+            .map(|z| edge + forward * (self.vehicle.layout.pivot_z - z));
+        let hit = self.cast(Capsule { a, b, radius: BAR_RADIUS }, outwards * ALONGSIDE_RANGE);
+        let is_traffic = |hit: &CastHit| {
+            let body = self.nearby.body(hit.shape.body);
+            body.is_some_and(|body| body.motion.linear.dot(forward) > MIN_MOVING_SPEED)
+        };
+        hit.filter(is_traffic)
+            .map_or(f32::INFINITY, |hit| hit.fraction * ALONGSIDE_RANGE - PASSING_GAP)
     }
 
     /// Steps 2 to 4. It also returns whether nothing is in the way.
@@ -178,8 +206,7 @@ impl Lookout<'_> {
                 let room = distance + hit.fraction * step - gap;
                 let speed = (square(its_speed) + braking * room).max(0.0).sqrt();
                 lane.speed = lane.speed.min(speed);
-                let is_alongside = hit.normal.dot(forward).abs() < MAX_ALONGSIDE_COSINE;
-                lane.is_dead_end = its_speed < MIN_MOVING_SPEED || is_alongside;
+                lane.is_dead_end = its_speed < MIN_MOVING_SPEED;
                 return (lane, false);
             }
             pose = next;

@@ -112,7 +112,7 @@ impl AiDriver {
         let maneuver = &mut self.maneuver;
         maneuver.planning_wait -= delta;
         if maneuver.planning_wait <= 0.0 && maneuver.reversing.is_none() {
-            let lane = lookout.choose_lane(maneuver.offset);
+            let lane = lookout.choose_lane(self.lateral_error, maneuver.offset);
             maneuver.offset = lane.offset;
             maneuver.lane_speed = if lane.speed < free_speed { lane.speed } else { f32::MAX };
             maneuver.planning_wait = PLANNING_PERIOD;
