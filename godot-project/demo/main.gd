@@ -1,17 +1,25 @@
 extends Node
-## Starts what the command line asks for, and gives each new game a fresh playground.
+## Starts what the command line asks for, and gives each new game a fresh level: the playground or
+## the heist. Its MultiplayerSpawner copies the server's level to each client.
 
 const Arguments := preload("arguments.gd")
 const Session := preload("session.gd")
 const Playground := preload("playground.gd")
-const Player := preload("player.gd")
+const Heist := preload("../heist/heist.gd")
 const Hud := preload("interface/hud.gd")
 const Menu := preload("interface/menu.gd")
 const PLAYGROUND := preload("playground.tscn")
+const HEIST := preload("../heist/heist.tscn")
 ## How long a server with --until-empty waits for its first guest, in seconds.
 const FIRST_GUEST_TIMEOUT := 60.0
 
-var playground: Playground
+## The level that is being played. A client has none until the server has sent it.
+var level: Node3D:
+	get:
+		return $Levels.get_child(-1) if $Levels.get_child_count() > 0 else null
+var playground: Playground:
+	get:
+		return level as Playground
 
 var _arguments := Arguments.new()
 
@@ -33,11 +41,8 @@ func _ready() -> void:
 
 
 func _process(_delta: float) -> void:
-	var player := get_player()
-	_hud.player = player
+	_hud.player = get_player()
 	_hud.visible = not menu.visible
-	if player and player.reads_input == menu.visible:
-		player.reads_input = not menu.visible
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -46,16 +51,33 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 ## The character of whoever is at this machine, or null.
-func get_player() -> Player:
-	var is_cut_off := (
-		multiplayer.multiplayer_peer.get_connection_status()
-		== MultiplayerPeer.CONNECTION_DISCONNECTED
-	)
-	return (
-		playground.get_player(multiplayer.get_unique_id())
-		if playground and not is_cut_off
-		else null
-	)
+func get_player() -> NsPlayer:
+	var status := multiplayer.multiplayer_peer.get_connection_status()
+	if status == MultiplayerPeer.CONNECTION_DISCONNECTED or not level:
+		return null
+	return level.call(&"get_player", multiplayer.get_unique_id())
+
+
+## On the server: starts a fresh level for everyone. Any player may ask for that. Offline,
+## `local_count` players share the screen.
+@rpc("any_peer", "call_local", "reliable")
+func start_level(is_heist: bool, local_count := 1) -> void:
+	if not multiplayer.is_server():
+		return
+	_remove_level()
+	$Levels.add_child((HEIST if is_heist else PLAYGROUND).instantiate(), true)
+	if is_heist and session.mode == Session.Mode.OFFLINE and local_count > 1:
+		(level as Heist).add_local_players(local_count)
+	elif session.mode != Session.Mode.SERVER:
+		level.call(&"add_player", MultiplayerPeer.TARGET_PEER_SERVER)
+	for id in multiplayer.get_peers():
+		level.call(&"add_player", id)
+
+
+func _remove_level() -> void:
+	for old in $Levels.get_children():
+		$Levels.remove_child(old)
+		old.queue_free()
 
 
 func _start() -> bool:
@@ -77,26 +99,27 @@ func _quit_if_empty() -> void:
 
 
 func _on_session_started() -> void:
-	if playground:
-		remove_child(playground)
-		playground.queue_free()
-	playground = PLAYGROUND.instantiate()
-	add_child(playground)
-	if session.mode in [Session.Mode.OFFLINE, Session.Mode.HOST]:
-		playground.add_player(MultiplayerPeer.TARGET_PEER_SERVER)
-	menu.list_stations(playground.get_stations())
+	if session.mode == Session.Mode.CLIENT:
+		_remove_level()
+	else:
+		start_level(false)
 	menu.hide()
 	_on_menu_visibility_changed()
 
 
+func _on_level_entered(entered: Node) -> void:
+	var stations := (entered as Playground).get_stations() if entered is Playground else PackedStringArray()
+	menu.list_stations(stations)
+
+
 func _on_peer_connected(id: int) -> void:
 	if session.mode != Session.Mode.CLIENT:
-		playground.add_player(id)
+		level.call(&"add_player", id)
 		print("Player %d has joined" % id)
 
 
 func _on_peer_disconnected(id: int) -> void:
-	var player := playground.get_player(id)
+	var player: NsPlayer = level.call(&"get_player", id) if level else null
 	if player and session.mode != Session.Mode.CLIENT:
 		player.queue_free()
 		print("Player %d has left" % id)
@@ -107,10 +130,16 @@ func _on_peer_disconnected(id: int) -> void:
 func _on_menu_visibility_changed() -> void:
 	if is_node_ready():
 		get_tree().paused = menu.visible and session.mode == Session.Mode.OFFLINE
+		get_tree().set_group(NsPlayer.GROUP, &"reads_input", not menu.visible)
 		var is_playing := not menu.visible and session.mode != Session.Mode.SERVER
 		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED if is_playing else Input.MOUSE_MODE_VISIBLE
 
 
 func _on_menu_station_chosen(station: String) -> void:
-	if get_player():
-		get_player().travel_to.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER, station)
+	if playground and get_player():
+		get_player().rpc_id(MultiplayerPeer.TARGET_PEER_SERVER, &"travel_to", station)
+
+
+func _on_menu_level_chosen(is_heist: bool, local_count: int) -> void:
+	if get_player() or session.mode == Session.Mode.OFFLINE:
+		start_level.rpc_id(MultiplayerPeer.TARGET_PEER_SERVER, is_heist, local_count)

@@ -45,7 +45,7 @@ func _takes_a_coin() -> bool:
 	await visit("Workshop")
 	await walk_to(4, -1.8)
 	return await until(
-		func() -> bool: return player.has_item("coin") and not station.has_node("Coin1")
+		func() -> bool: return player.call("has_item", "coin") and not station.has_node("Coin1")
 	)
 
 

@@ -2,14 +2,13 @@ extends Node
 ## One part of the tour, and the hands that play it. A step returns whether it went right.
 
 const Main := preload("res://demo/main.gd")
-const Player := preload("res://demo/player.gd")
 ## No wait takes nearly this long, in seconds.
 const PATIENCE := 25.0
 
 var main: Main
 ## Where the player last travelled. Places are given in its space.
 var station: Node3D
-var player: Player:
+var player: NsPlayer:
 	get:
 		return main.get_player()
 ## Where the player is.

@@ -6,7 +6,7 @@ extends Node
 
 const Leg := preload("leg.gd")
 const MAIN := preload("res://demo/main.tscn")
-const OFFLINE_LEGS := "Course,Workshop,Driving,Menu"
+const OFFLINE_LEGS := "Course,Workshop,Driving,Menu,Heist"
 
 
 func _ready() -> void:

@@ -21,7 +21,7 @@ func get_steps() -> Array[Callable]:
 func _collects_coins() -> bool:
 	await visit("Workshop")
 	await walk_to(2.5, -1.8)
-	return await walk_to(8, -1.8) and player.items.count("coin") == 4
+	return await walk_to(8, -1.8) and player.get("items").count("coin") == 4
 
 
 func _sits_down_and_gets_up() -> bool:
@@ -66,7 +66,7 @@ func _takes_a_lockpick() -> bool:
 	await walk_to(-6.6, -4.2)
 	await approach(Vector3(-6.6, 1.0, -6.2), "Take")
 	await tap(KEY_E)
-	return player.has_item("lockpick") and not station.has_node("Pickup")
+	return player.call("has_item", "lockpick") and not station.has_node("Pickup")
 
 
 func _crafts_and_repairs() -> bool:
@@ -78,7 +78,7 @@ func _crafts_and_repairs() -> bool:
 	await tap(KEY_Q)
 	for press in 5:
 		await tap(KEY_E)
-	return bench.get("wear") == 0 and player.items.count("lockpick") == 2
+	return bench.get("wear") == 0 and player.get("items").count("lockpick") == 2
 
 
 func _is_stopped_by_the_door() -> bool:

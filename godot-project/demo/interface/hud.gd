@@ -3,13 +3,13 @@ extends Control
 
 const Session := preload("../session.gd")
 const Player := preload("../player.gd")
-const WALKING := "WASD  walk     Shift  sprint     Space  jump     C  crouch     E  use     V  view"
+const WALKING := "WASD  walk     Shift  sprint     Space  jump     C  crouch     E  use     F  throw"
 const DRIVING := "WASD  drive     Space  handbrake     R  recover     V  view     E  get out"
-const SITTING := "E  get up"
+const SITTING := "E  get up     Q  change seats"
 
 @export var session: Session
 
-var player: Player
+var player: NsPlayer
 
 @onready var _status: Label = %Status
 @onready var _keys: Label = %Keys
@@ -27,13 +27,13 @@ func _process(_delta: float) -> void:
 	var seat := player.get_seat() if is_instance_valid(player) else null
 	var driver_seat := seat.get_parent() as NsDriverSeat if seat else null
 	_dial.visible = driver_seat != null
-	_pockets.visible = is_instance_valid(player) and not seat
+	_pockets.visible = is_instance_valid(player) and player is Player and not seat
 	_keys.text = SITTING if seat else WALKING
 	if driver_seat:
 		_keys.text = driver_seat.get_meta(&"keys", DRIVING)
 		_show_vehicle(driver_seat.get_parent())
 	elif _pockets.visible:
-		_show_items(player.items)
+		_show_items((player as Player).items)
 	_keys.text += "     F3  debug     Esc  menu"
 
 

@@ -1,7 +1,8 @@
 extends Control
-## The pause menu: quick travel, hosting and joining, and a bad link to play on.
+## The pause menu: the heist, quick travel, hosting and joining, and a bad link to play on.
 
 signal station_chosen(station: String)
+signal level_chosen(is_heist: bool, local_count: int)
 
 const Session := preload("../session.gd")
 
@@ -22,6 +23,7 @@ func _process(_delta: float) -> void:
 	(%LossValue as Label).text = "%d %%" % _loss.value
 	var is_online := session.mode != Session.Mode.OFFLINE
 	(%Leave as Button).disabled = not is_online
+	(%Screens as OptionButton).disabled = is_online
 	for button: Button in [%Host, %Join, %Serve]:
 		button.disabled = is_online
 
@@ -37,6 +39,7 @@ func _input(event: InputEvent) -> void:
 
 
 func list_stations(stations: PackedStringArray) -> void:
+	(%Stations as Control).visible = not stations.is_empty()
 	if %Stations.get_child_count() > 0:
 		return
 	for station in stations:
@@ -69,6 +72,11 @@ func _read_fields() -> void:
 func _on_station_pressed(station: String) -> void:
 	hide()
 	station_chosen.emit(station)
+
+
+func _on_level_pressed(is_heist: bool) -> void:
+	hide()
+	level_chosen.emit(is_heist, (%Screens as OptionButton).selected + 1)
 
 
 func _on_host_pressed() -> void:

@@ -37,8 +37,9 @@ pub fn run(
 /// Plays the demo between processes on 127.0.0.1, in real time.
 ///
 /// 1. A client joins a dedicated server, and then a host, over a bad link.
-/// 2. The demo starts a server of its own and joins it.
-/// 3. The demo is given each of the [`BAD_COMMAND_LINES`].
+/// 2. A host and a client play the heist together, over a bad link.
+/// 3. The demo starts a server of its own and joins it.
+/// 4. The demo is given each of the [`BAD_COMMAND_LINES`].
 pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
     let game = |scene: &str, arguments: &[&str]| {
         let mut command = godot.command(demo);
@@ -51,8 +52,10 @@ pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
         command.env("NS_TOUR", legs);
         check_steps(log::run_clean(command)?).with_context(|| format!("playing the legs {legs}"))
     };
-    for (mode, legs) in [("--server", "Guest"), ("--host", "Visitor")] {
-        let command = game(MAIN, &[mode, "--port", "0", "--until-empty"]);
+    let games = [(MAIN, "--server", "Guest"), (MAIN, "--host", "Visitor"), (SCENE, "--host", "Heist")];
+    for (scene, mode, legs) in games {
+        let mut command = game(scene, &[mode, "--port", "0", "--until-empty"]);
+        command.env("NS_TOUR", legs);
         let mut server = RunningProcess::start(command, log::HANG_LIMIT)?;
         let first = server.next_line().unwrap_or_default();
         let port = first.strip_prefix(log::LISTENING);
