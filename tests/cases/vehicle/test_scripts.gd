@@ -222,7 +222,7 @@ func test_scripted_modules_make_a_whole_electric_car():
 func test_the_manuals_motor_drives_and_drains_its_battery():
 	add(Level.ground(1000.0))
 	var manual := FileAccess.get_file_as_string(
-		ProjectSettings.globalize_path("res://../docs/vehicle.md")
+		ProjectSettings.globalize_path("res://../docs/vehicle-modules.md")
 	)
 	var car = add(Garage.car())
 	car.engine = script_from(manual.get_slice("```gdscript\n", 2).get_slice("```", 0)).new()
