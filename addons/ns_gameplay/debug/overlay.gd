@@ -6,6 +6,17 @@ extends CanvasLayer
 ## Put an instance of [code]overlay.tscn[/code] anywhere in the scene. Unless it is told whom to
 ## watch, it takes the character and the vehicle that are controlled on this machine and nearest to
 ## the camera. While it is hidden it does no work.
+## [codeblock]
+## extends Node3D
+##
+## const OVERLAY := preload("res://addons/ns_gameplay/debug/overlay.tscn")
+##
+## func _ready() -> void:
+##     if OS.is_debug_build():
+##         var overlay: NsDebugOverlay = OVERLAY.instantiate()
+##         overlay.visible = false  # F3 shows it.
+##         add_child(overlay)
+## [/codeblock]
 
 # gdlint: disable=load-constant-name
 const _CharacterReport := preload("character_report.gd")

@@ -6,9 +6,12 @@ extends Node3D
 ## It only reads the vehicle, so it works on every peer and in a playback. On a dedicated server it
 ## makes nothing and does nothing. Every ready-made vehicle has one, named "Effects".
 ## [codeblock]
-## func use_own_sounds(car: NsVehicle) -> void:
-##     var effects: NsVehicleEffects = car.get_node("Effects")
-##     effects.plays_sounds = false
+## extends NsVehicle
+##
+## @onready var effects: NsVehicleEffects = $Effects
+##
+## func use_own_sounds() -> void:
+##     effects.plays_sounds = false  # The skid marks, the dust and the lights stay.
 ## [/codeblock]
 
 # gdlint: disable=load-constant-name

@@ -6,10 +6,12 @@ extends NsInteractableActor
 ## It offers "Pick up" by itself, or "Drag" and "Help to lift" for a heavy body. If the body has no
 ## [NsNetworkBody], it adds one, so that the body is the same for all players and is saved.
 ## [codeblock]
-## func _on_van_body_entered(body: Node3D) -> void:
+## extends Area3D  # A van's cargo space. Connect its body_entered signal.
+##
+## func _on_body_entered(body: Node3D) -> void:
 ##     var loot := body.get_node_or_null("NsCarryable") as NsCarryable
 ##     if loot and loot.get_carriers().is_empty():
-##         print("%s is on board" % loot.title)
+##         print("%s is on board" % body.name)
 ## [/codeblock]
 
 const _DEFAULT_TEXT := "Pick up"

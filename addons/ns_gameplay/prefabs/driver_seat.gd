@@ -7,9 +7,16 @@ extends NsVehicleSeat
 ## then takes that player's keyboard or pad. An [NsPlayer] gets out by itself; for any other
 ## character, call [method NsSeat.leave].
 ## [codeblock]
-## var seat: NsDriverSeat = $Car/DriverSeat
-## if seat.driver and not seat.leave():
-##     print("No room to get out")
+## extends Node3D
+##
+## @onready var seat: NsDriverSeat = $Car/DriverSeat
+##
+## func start_race(player: NsPlayer) -> void:
+##     seat.sit(player)
+##
+## func end_race() -> void:
+##     if seat.driver and not seat.leave():
+##         print("There is no room to get out")
 ## [/codeblock]
 
 ## The driver asked to be put back on the wheels, and that was refused. [param message] is for the

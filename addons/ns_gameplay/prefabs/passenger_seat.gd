@@ -7,8 +7,12 @@ extends NsVehicleSeat
 ## Put the scene where the passenger's eyes go. A player gets in by looking at the side of the
 ## vehicle next to the seat.
 ## [codeblock]
+## extends Node3D
+##
+## @onready var seat: NsPassengerSeat = $Van/RearLeftSeat
+##
 ## func take_prisoner(prisoner: KCC) -> void:
-##     if not $Van/RearLeftSeat.sit(prisoner):
+##     if not seat.sit(prisoner):
 ##         print("That seat is taken")
 ## [/codeblock]
 

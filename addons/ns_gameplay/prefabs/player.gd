@@ -8,9 +8,13 @@ extends KCC
 ## server. A script that extends it must call [code]super()[/code] from the virtual methods that it
 ## defines.
 ## [codeblock]
-## func start_cutscene(player: NsPlayer) -> void:
+## extends Node3D
+##
+## func walk_in_cutscene(player: NsPlayer, duration: float) -> void:
 ##     player.reads_input = false
 ##     player.set_input_direction(Vector3.FORWARD)
+##     await get_tree().create_timer(duration).timeout
+##     player.reads_input = true
 ## [/codeblock]
 
 ## The player has turned the look with the mouse or a stick. [param angles] are the pitch and the

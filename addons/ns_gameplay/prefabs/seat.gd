@@ -7,10 +7,14 @@ extends NsInteractableActor
 ## [Marker3D] child is a place to get out at. For a vehicle, use [code]driver_seat.tscn[/code] and
 ## [code]passenger_seat.tscn[/code], which add cameras.
 ## [codeblock]
-## func start_dinner(guest: KCC) -> void:
-##     $Chair/NsSeat.sit(guest)
-##     await get_tree().create_timer(5.0).timeout
-##     $Chair/NsSeat.leave()
+## extends StaticBody3D  # A chair.
+##
+## @onready var seat: NsSeat = $NsSeat
+##
+## func seat_guest(guest: KCC) -> void:
+##     if seat.sit(guest):
+##         await get_tree().create_timer(5.0).timeout
+##         seat.leave()
 ## [/codeblock]
 
 ## [member occupant] has changed. It comes on every peer, and for a late joiner.

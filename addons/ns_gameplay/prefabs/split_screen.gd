@@ -6,10 +6,16 @@ extends GridContainer
 ## [code]split_screen.tscn[/code] has two players, on the keyboard and on the first pad. The class
 ## alone starts with none.
 ## [codeblock]
+## extends Node3D
+##
+## const PLAYER := preload("res://addons/ns_gameplay/prefabs/third_person_player.tscn")
+##
+## @onready var screen: NsSplitScreen = $NsSplitScreen
+##
 ## func add_player_on_pad(pad: int) -> void:
-##     var player: NsPlayer = PLAYER_SCENE.instantiate()
+##     var player: NsPlayer = PLAYER.instantiate()
 ##     player.device = pad
-##     $NsSplitScreen.add_player(player)
+##     screen.add_player(player)
 ## [/codeblock]
 
 # The viewport that this node has stopped from drawing the world, which the panes would hide.

@@ -5,8 +5,11 @@ extends NsSeat
 ##
 ## The parent is an [NsVehicle], and the seat is where the occupant's eyes go.
 ## [codeblock]
-## for seat: NsVehicleSeat in $Van.find_children("*", "NsVehicleSeat"):
-##     seat.inside_view = true
+## extends NsVehicle
+##
+## func use_inside_views() -> void:
+##     for seat: NsVehicleSeat in find_children("*", "NsVehicleSeat"):
+##         seat.inside_view = true
 ## [/codeblock]
 
 # gdlint: disable=load-constant-name

@@ -5,6 +5,14 @@ extends Control
 ##
 ## Put an instance of [code]prompt.tscn[/code] under each pawn: it shows itself only to a player on
 ## this machine. To restyle it, give it a copy of [code]prompt_theme.tres[/code].
+## [codeblock]
+## extends Node3D
+##
+## @onready var prompt: NsInteractionPrompt = $Player/Prompt
+##
+## func _on_inventory_full() -> void:
+##     prompt.show_message("You cannot carry any more")
+## [/codeblock]
 
 ## For [member pad]: this player has no pad.
 const NO_PAD := -2

@@ -7,6 +7,18 @@ extends Node3D
 ## [codeblock lang=text]
 ## godot --headless --fixed-fps 60 addons/ns_gameplay/proving_ground/proving_ground.tscn -- car.tscn
 ## [/codeblock]
+## [codeblock]
+## extends Node
+##
+## const GROUND := preload("res://addons/ns_gameplay/proving_ground/proving_ground.tscn")
+##
+## func measure(vehicle_scene: PackedScene) -> void:
+##     var ground: NsProvingGround = GROUND.instantiate()
+##     ground.vehicle_scene = vehicle_scene
+##     add_child(ground)
+##     var results: Dictionary = await ground.finished
+##     print(results)
+## [/codeblock]
 
 ## The trials are over. [code]results[/code] is empty if there was no vehicle to try.
 ## [member write_error] says whether the reports were written.

@@ -3,6 +3,16 @@ class_name NsKeyboardDriver
 extends Node
 ## Drives its parent [NsVehicle] from the keyboard, with no input map: WASD or the arrows, Space for
 ## the handbrake, Q and E for the gears, and R to get back on the wheels.
+## [codeblock]
+## extends Node3D
+##
+## const CAR := preload("res://addons/ns_gameplay/vehicles/sports_car.tscn")
+##
+## func start_test_drive() -> void:
+##     var car: NsVehicle = CAR.instantiate()
+##     car.add_child(NsKeyboardDriver.new())
+##     add_child(car)
+## [/codeblock]
 
 @onready var _vehicle := get_parent() as NsVehicle
 

@@ -26,9 +26,15 @@ settings_class! {
     ///
     /// Give a body an [NsCarryable], and a player can pick it up with no script. A carried body stays a rigid body, so it cannot be pushed through a wall. It passes through characters. It is dropped when it has been stuck for half a second, and when its carrier sits down, is teleported, knocked down or freed, or disconnects.
     /// [codeblock]
-    /// func _unhandled_input(event: InputEvent) -> void:
-    ///     if event.is_action_pressed(&"throw"):
-    ///         $NsCarrier.throw()
+    /// extends Node3D
+    ///
+    /// @onready var carrier: NsCarrier = $Player/NsCarrier
+    ///
+    /// func pick_up_or_throw(body: RigidBody3D) -> void:
+    ///     if carrier.carried:
+    ///         carrier.throw()
+    ///     elif not carrier.pick_up(body):
+    ///         print(carrier.explain(body))  # Such as "Too heavy".
     /// [/codeblock]
     #[class(init, tool, base = Node)]
     pub struct NsCarrier {

@@ -23,11 +23,17 @@ settings_class! {
     ///
     /// Place the parent as it is when it is closed. For something solid, make it an [AnimatableBody3D]. It never passes through a character or a rigid body. Every client predicts it, so it needs no [NsNetworkBody]. Online, work it on the server.
     /// [codeblock]
+    /// extends Node3D  # A level, in which a lever opens a gate.
+    ///
+    /// @onready var lever: NsMechanism = $Lever/Handle/NsMechanism
+    /// @onready var gate: NsMechanism = $Gate/NsMechanism
+    ///
+    /// func _ready() -> void:
+    ///     lever.target_changed.connect(_on_lever_target_changed)
+    ///
     /// func _on_lever_target_changed() -> void:
-    ///     if $Lever/NsMechanism.is_open():
-    ///         $Gate/NsMechanism.open()
-    ///     else:
-    ///         $Gate/NsMechanism.close()
+    ///     if multiplayer.is_server():
+    ///         gate.target = gate.angle if lever.is_open() else 0.0
     /// [/codeblock]
     #[class(init, tool, base = Node)]
     pub struct NsMechanism {

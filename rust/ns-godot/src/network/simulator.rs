@@ -44,6 +44,17 @@ settings_class! {
     /// A peer that wraps another and makes its link worse, for testing.
     ///
     /// Set [member peer], then give the simulator to [member MultiplayerAPI.multiplayer_peer]. It acts on both directions, so wrap one end only. It counts time in physics ticks, so a run with [code]--fixed-fps[/code] and one [member seed] can be repeated. Connecting and disconnecting are not delayed.
+    /// [codeblock]
+    /// extends Node
+    ///
+    /// func use_bad_link(peer: ENetMultiplayerPeer) -> void:
+    ///     # Call this straight after the peer's create_client() or create_server().
+    ///     var link := NsLinkSimulator.new()
+    ///     link.peer = peer
+    ///     link.delay = 0.15  # In seconds, added to the round trip.
+    ///     link.loss = 0.05
+    ///     multiplayer.multiplayer_peer = link
+    /// [/codeblock]
     #[class(init, tool, base = MultiplayerPeerExtension)]
     pub struct NsLinkSimulator {
         /// The peer that carries the packets. Set it before it connects.

@@ -22,6 +22,8 @@ const ALL_LAYERS: i64 = u32::MAX as i64;
 /// Runs its parent's script offline, on the server and in a client's prediction, and interpolates it for everyone else.
 ///
 /// The script simulates one tick in [code]_predicted_tick(delta)[/code]. That method reads the variables in [member input_properties], and changes those in [member state_properties]. It runs after every [code]_physics_process[/code], and before vehicles and characters move. When the server disagrees with a client, the client restores the state and runs the ticks since then again.
+///
+/// Under a [KCC] or an [NsVehicle], it has that node's controller, and its tick can push that node with no correction. The processors of that character, or that vehicle's [code]_vehicle_step[/code], can call its methods too: see [method of].
 /// [codeblock]
 /// extends Node3D  # A drone, with an NsPredicted child.
 ///
@@ -36,7 +38,6 @@ const ALL_LAYERS: i64 = u32::MAX as i64;
 ///     velocity += thrust * 20.0 * delta
 ///     position += velocity * delta
 /// [/codeblock]
-/// Under a [KCC] or an [NsVehicle], it has that node's controller, and its tick can push that node with no correction. The processors of that character, or that vehicle's [code]_vehicle_step[/code], can call its methods too: see [method of].
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct NsPredicted {

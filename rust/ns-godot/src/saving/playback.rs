@@ -27,13 +27,16 @@ use crate::support::tree::is_running;
 ///
 /// The addon's nodes under [member root] then follow the recording, as a remote player's follow a server: they take no input, and their readings and signals work as on a client.
 /// [codeblock]
-/// func show_replay() -> void:
-///     var copy := preload("res://level.tscn").instantiate()
+/// extends Node
+///
+/// @onready var playback: NsPlayback = $NsPlayback
+///
+/// func show_replay(level_scene: PackedScene) -> void:
+///     var copy := level_scene.instantiate()
 ///     add_child(copy)
-///     $NsPlayback.root = copy
-///     if $NsPlayback.open("user://match.replay") == OK:
-///         $NsPlayback.seek(30.0)
-///         $NsPlayback.play()
+///     playback.root = copy
+///     if playback.open("user://match.replay") == OK:
+///         playback.play()
 /// [/codeblock]
 #[derive(GodotClass)]
 #[class(init, base = Node)]

@@ -26,11 +26,16 @@ const MAX_MEMORY_SECONDS: f32 = 3600.0;
 ///
 /// It records what a spectator would see of the addon's nodes under [member root], on every physics tick. It works offline and on a server. While this node is paused, nothing is recorded.
 /// [codeblock]
-/// func _ready() -> void:
-///     $NsRecorder.start("user://match.replay")
+/// extends Node3D  # The level's root. A recorder records its parent by default.
 ///
-/// func _on_player_died() -> void:
-///     $NsPlayback.open_bytes($NsRecorder.get_last(5.0))
+/// @onready var recorder: NsRecorder = $NsRecorder
+///
+/// func start_match() -> void:
+///     recorder.start("user://match.replay")
+///
+/// func end_match() -> void:
+///     if recorder.stop() != OK:
+///         print("The replay was not saved")
 /// [/codeblock]
 #[derive(GodotClass)]
 #[class(init, base = Node)]

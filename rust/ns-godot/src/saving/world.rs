@@ -19,17 +19,20 @@ const MAX_LOGGED_LINES: usize = 8;
 /// Saves and loads a whole game in one call.
 ///
 /// A checkpoint holds everything of the addon's under one node: characters, vehicles with their trailers, bodies that have an [NsNetworkBody], actors, seats, runs in progress, and the state of each [NsPredicted]. It loads into the running level or into a fresh copy. Nodes that have been freed come back, and scenes that have been spawned since are removed.
-/// [codeblock]
-/// func _ready() -> void:
-///     NsWorld.allow("res://enemies/*.tscn")  # Scenes that scripts spawn.
 ///
-/// func _unhandled_input(event: InputEvent) -> void:
-///     if event.is_action_pressed(&"quick_save"):
-///         NsWorld.save_file($Level, "user://quick.save")
-///     elif event.is_action_pressed(&"quick_load"):
-///         NsWorld.load_file($Level, "user://quick.save")
+/// Online, save and load on the server. A load reaches every client.
+/// [codeblock]
+/// extends Node3D  # The level's root.
+///
+/// func _ready() -> void:
+///     NsWorld.allow("res://enemies/*.tscn")  # The scenes that scripts spawn.
+///
+/// func quick_save() -> void:
+///     NsWorld.save_file(self, "user://quick.save")
+///
+/// func quick_load() -> void:
+///     NsWorld.load_file(self, "user://quick.save")
 /// [/codeblock]
-/// Online, call these on the server. A load reaches every client.
 #[derive(GodotClass)]
 #[class(no_init, base = Object)]
 pub struct NsWorld;

@@ -11,10 +11,12 @@ settings_class! {
     ///
     /// It changes how wheels grip and roll. Wheels and characters both report the one that they are on. The folder [code]surfaces[/code] has tarmac, gravel, grass, mud and ice.
     /// [codeblock]
-    /// func _on_footstep() -> void:
-    ///     var surface: NsSurface = $Player.get_surface()
-    ///     if surface and surface.tag == &"gravel":
-    ///         $Crunch.play()
+    /// extends KCC
+    ///
+    /// func play_footstep() -> void:
+    ///     var surface := get_surface()
+    ///     var tag := surface.tag if surface else &"tarmac"
+    ///     print("Play the footstep sound for %s" % tag)
     /// [/codeblock]
     #[class(init, tool, base = Resource)]
     pub struct NsSurface {

@@ -28,6 +28,18 @@ settings_class! {
     /// One thing that can be done with its parent, an `NsInteractableActor`.
     ///
     /// Add one for a hold, a cooldown, a seat or a condition, and several for a list of actions.
+    /// [codeblock]
+    /// extends NsInteractionAction  # The player holds the key for three seconds.
+    ///
+    /// func _ready() -> void:
+    ///     prompt_text = "Pick the lock"
+    ///     trigger = TRIGGER_HOLD
+    ///     duration = 3.0
+    ///     interacted.connect(_on_interacted)
+    ///
+    /// func _on_interacted(user: Node) -> void:
+    ///     print("%s has picked the lock" % user.name)
+    /// [/codeblock]
     #[class(init, tool, base = Node)]
     pub struct NsInteractionAction {
         /// The name by which signals and requests know the action. If left empty, it is the node's

@@ -16,6 +16,16 @@ settings_class! {
     ///
     /// Choose a `kind`, or extend the class and override `_holds()`. A condition keeps no state,
     /// so one can serve any number of actions and free verbs.
+    /// [codeblock]
+    /// extends NsInteractionCondition  # Add it to the conditions of an action.
+    ///
+    /// func _init() -> void:
+    ///     failure_text = "Stand on the ground first"
+    ///
+    /// func _holds(run: NsInteractionRun) -> bool:
+    ///     var character := run.user as KCC
+    ///     return character != null and character.is_on_floor()
+    /// [/codeblock]
     #[class(init, tool, base = Resource)]
     pub struct NsInteractionCondition {
         callable: Option<Callable>,

@@ -21,6 +21,17 @@ use crate::support::tables::{constants, getters};
 /// One attempt at an action or a free verb. It ends exactly once.
 ///
 /// To wait for that, write `await run.wait()`.
+/// [codeblock]
+/// extends Node3D
+///
+/// @onready var component: NsInteractionComponent = $Player/Interaction
+///
+/// func use(actor: NsInteractableActor) -> void:
+///     var run := component.interact(actor)
+///     await run.wait()
+///     if not run.succeeded:
+///         print(run.message)  # Why it was refused, or why it stopped.
+/// [/codeblock]
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NsInteractionRun {

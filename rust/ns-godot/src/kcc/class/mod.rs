@@ -38,6 +38,16 @@ settings_class! {
     /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
     ///
     /// It has the readings of a [CharacterBody3D] under the same names, such as [method is_on_floor] and [member velocity], but is not one. It extends [StaticBody3D] because that class has the fewest members that would not work; to the physics engine it is a kinematic body. It honours layers, masks, collision exceptions and the linear axis locks. Writing the position teleports, and so does [method PhysicsBody3D.move_and_collide].
+    /// [codeblock]
+    /// extends KCC
+    ///
+    /// func _physics_process(_delta: float) -> void:
+    ///     var stick := Input.get_vector(&"left", &"right", &"forward", &"back")
+    ///     set_input_direction(global_basis * Vector3(stick.x, 0.0, stick.y))
+    ///     set_input(&"sprint", Input.is_action_pressed(&"sprint"))
+    ///     if Input.is_action_just_pressed(&"jump"):
+    ///         jump()
+    /// [/codeblock]
     #[class(init, tool, base = StaticBody3D)]
     pub struct KCC {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.

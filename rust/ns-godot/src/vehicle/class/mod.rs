@@ -36,6 +36,15 @@ state_class! {
     /// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
     ///
     /// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's default damping is replaced by the drag of [member aerodynamics]. In an [Area3D] that sets a damping, the vehicle slows as any rigid body does. It does not pass through thin walls, with or without [member RigidBody3D.continuous_cd].
+    /// [codeblock]
+    /// extends NsVehicle
+    ///
+    /// func _physics_process(_delta: float) -> void:
+    ///     throttle = Input.get_action_strength(&"forward")
+    ///     brake = Input.get_action_strength(&"back")  # Held at a stop, it reverses.
+    ///     steer = Input.get_axis(&"left", &"right")
+    ///     handbrake = Input.get_action_strength(&"handbrake")
+    /// [/codeblock]
     #[derive(GodotClass)]
     #[class(init, tool, base = RigidBody3D)]
     pub struct NsVehicle {

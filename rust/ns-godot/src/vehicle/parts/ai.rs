@@ -33,8 +33,13 @@ state_class! {
     ///
     /// It laps a path that ends where it starts, and stops at the end of any other. It finds its way to a target on the navigation map, if there is one. While [member driving] is on, it keeps clear of what is ahead, reverses when it is stuck, and gets back on its wheels. With that off, read [member steer], [member throttle] and [member brake], and mix them with your own logic.
     /// [codeblock]
+    /// extends Node3D
+    ///
+    /// @onready var police_car: NsVehicle = $PoliceCar
+    /// @onready var driver: NsVehicleAI = $PoliceCar/NsVehicleAI
+    ///
     /// func start_chase(getaway_car: NsVehicle) -> void:
-    ///     var driver: NsVehicleAI = $PoliceCar/NsVehicleAI
+    ///     police_car.controller_peer = NsVehicle.CONTROLLER_AI
     ///     driver.target_mode = NsVehicleAI.TARGET_RAM
     ///     driver.drive_to(getaway_car)
     /// [/codeblock]
