@@ -5,6 +5,8 @@ extends "example.gd"
 ## A comment with an example, and then the name of the class that it describes.
 const RUST_HELP := r"(?m)((?:^ *///.*\n)+)(?: *#\[.*\n)* *(?:pub struct )?((?:KCC|Ns)\w*)\b[ :;({]"
 const SCRIPT_HELP := r"class_name \w+\nextends \w+\n((?:##.*\n)*)"
+## An example, between Godot's tags or in a Markdown fence.
+const EXAMPLE := r"(?s)(?:\[codeblock\]|```gdscript)\n(.*?)(?:\[/codeblock\]|```)"
 
 
 func test_each_node_and_scriptable_resource_has_an_example_that_runs():
@@ -14,7 +16,7 @@ func test_each_node_and_scriptable_resource_has_an_example_that_runs():
 	for kind in Api.classes() + Api.scripts().map(func(entry): return entry["class"]):
 		if only and only not in kind:
 			continue
-		var examples := find(r"(?s)\[codeblock\]\n(.*?)\[/codeblock\]", helps.get(str(kind), ""))
+		var examples := find(EXAMPLE, helps.get(str(kind), ""))
 		check(examples or not _needs_example(kind), "%s has no example" % kind)
 		for example in examples:
 			await run_example(kind, example[1])
@@ -41,6 +43,6 @@ func _read_helps() -> Dictionary:
 		folders.append_array(Array(DirAccess.get_directories_at(full_path)).map(folder.path_join))
 		for file in DirAccess.get_files_at(full_path):
 			for help in find(RUST_HELP, read(folder.path_join(file))):
-				if "[codeblock]" in help[1]:
+				if find(EXAMPLE, signs.sub(help[1], "", true)):
 					helps[help[2]] = signs.sub(help[1], "", true)
 	return helps
