@@ -229,10 +229,10 @@ func _go(places: Array) -> bool:
 
 
 func _look_at(thing: Node3D, text: String) -> bool:
-	var is_offered := func() -> bool:
-		_turn_to(thing.global_position - player.camera.global_position)
-		return prompt() == text
-	return await until(is_offered)
+	# The camera swings round the player, so each turn moves it.
+	for attempt in 8:
+		await _turn_to(thing.global_position - player.camera.global_position)
+	return await until(func() -> bool: return prompt() == text)
 
 
 func _use(thing: Node3D, text: String, duration := 0.1) -> void:

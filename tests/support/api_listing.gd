@@ -63,7 +63,10 @@ static func _native_members(kind: String) -> Array:
 static func _script_members(script: GDScript) -> Array:
 	var is_public := func(row): return not row.name.begins_with("_") and "@" not in row.name
 	var members := script.get_script_signal_list().filter(is_public).map(_signal)
-	members += script.get_script_method_list().filter(is_public).map(_method)
+	for method in script.get_script_method_list().filter(is_public).map(_method):
+		# A method that is overridden is listed twice.
+		if method not in members:
+			members.append(method)
 	for row in script.get_script_property_list().filter(_is_variable).filter(is_public):
 		members.append(_variable(row, null))
 	var constants := script.get_script_constant_map()

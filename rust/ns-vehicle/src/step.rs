@@ -17,7 +17,7 @@ use ns_collision::Impulse;
 use crate::modules::{ModuleStep, sleep, transmission, wheel_animation};
 use crate::solver::Solver;
 use crate::wheel::{Surroundings, WheelDemand, find_surfaces};
-use crate::{DynamicBody, Module, Vehicle, VehicleEvent};
+use crate::{Controls, DynamicBody, Module, Vehicle, VehicleEvent};
 
 /// The sub-steps run at least this often, in hertz, whatever the tick rate.
 const SUB_STEP_RATE: f32 = 240.0;
@@ -94,6 +94,8 @@ fn simulate(
     let run_module = |module: Module| {
         if !run_script(module) {
             module.built_in_step()(&mut vehicle.borrow_mut(), delta);
+        } else if module == Module::Controls {
+            vehicle.borrow_mut().release_ignored_pedals();
         }
     };
     INPUT_MODULES.into_iter().for_each(run_module);
@@ -104,6 +106,12 @@ fn simulate(
     // A module's script runs only once in a tick, and what it sets holds through the sub-steps.
     let built_in_modules =
         SUB_STEP_MODULES.map(|module| (!run_script(module)).then(|| module.built_in_step()));
+    let has_scripted_gearbox = (SUB_STEP_MODULES.iter().zip(&built_in_modules))
+        .any(|(module, built_in)| *module == Module::Transmission && built_in.is_none());
+    if has_scripted_gearbox {
+        // Such a gearbox changes gear at once. Nothing else would end the cut of the fuel.
+        vehicle.borrow_mut().state.powertrain.shift_time = 0.0;
+    }
     StepOutcome::Push(vehicle.borrow_mut().run_sub_steps(&built_in_modules, delta))
 }
 
@@ -134,8 +142,17 @@ impl Vehicle {
         self.shift_to(gear);
     }
 
+    /// A script that replaces the controls reads the driver's input even while that does not count.
+    fn release_ignored_pedals(&mut self) {
+        if self.state.effective_input() != self.state.input {
+            self.state.applied =
+                Controls { steer: self.state.applied.steer, ..Controls::default() };
+        }
+    }
+
     fn animate_wheels(&mut self, is_scripted: bool, delta: f32) {
         if is_scripted {
+            wheel_animation::take_readings(self, delta);
             for wheel in &mut self.wheels {
                 wheel.state.turn(wheel.state.spin * delta);
             }

@@ -52,7 +52,8 @@ pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
         command.env("NS_TOUR", legs);
         check_steps(log::run_clean(command)?).with_context(|| format!("playing the legs {legs}"))
     };
-    let games = [(MAIN, "--server", "Guest"), (MAIN, "--host", "Visitor"), (SCENE, "--host", "Heist")];
+    let games =
+        [(MAIN, "--server", "Guest"), (MAIN, "--host", "Visitor"), (SCENE, "--host", "Heist")];
     for (scene, mode, legs) in games {
         let mut command = game(scene, &[mode, "--port", "0", "--until-empty"]);
         command.env("NS_TOUR", legs);

@@ -97,8 +97,13 @@ func test_a_body_keeps_its_speed_as_it_joins_and_leaves_the_group():
 func _get_in_and_out():
 	await serve_road(1)
 	var cars := everywhere("Car", car.bind(0, Vector3(50, 0, 0)))
-	var seats := cars.map(func(vehicle): return place(vehicle, "Seat", Marker3D.new))
+	var seats := cars.map(func(vehicle): return place(vehicle, "Seat", NsSeat.new))
+	for seat in seats:
+		seat.action.exits = [place(seat, "Exit", Marker3D.new)]
+		seat.action.exits[0].position = DOOR
+	seats[0].action.vacated.connect(func(_user): cars[0].controller_peer = id(0))
 	var copies := everywhere("Player", pedestrian.bind(1))
+	copies.map(func(kcc): place(kcc, "Interaction", NsInteractionComponent.new))
 	await settle()
 	var speed := random.randf_range(15.0, 25.0)
 	Garage.launch(cars[0], speed)
@@ -110,8 +115,7 @@ func _get_in_and_out():
 	await watch_for(3.0 + random.randf(), meter)
 
 	measure_corrections(1)
-	copies[0].detach(cars[0].to_global(DOOR))
-	cars[0].controller_peer = id(0)
+	check(seats[1].leave())
 	await watch_for(4.0, meter)
 	check(cars[1].freeze and cars[0].speed > 10.0)
 
@@ -119,5 +123,4 @@ func _get_in_and_out():
 func test_a_driver_gets_in_and_out_at_speed():
 	await run_on_each_seed(_get_in_and_out)
 	check_always("change of speed", 0.25)
-	# The server decides on the exit, so its correction includes the step from the seat to the door.
-	check_always("correction", Vector2(DOOR.length(), 0.5).length())
+	check_always("correction", 0.5)

@@ -25,7 +25,7 @@ settings_class! {
     /// Lets its parent [KCC] carry, drag and throw rigid bodies.
     ///
     /// Give a body an [NsCarryable], and a player can pick it up with no script. A carried body stays a rigid body, so it cannot be pushed through a wall. It passes through characters. It is dropped when it has been stuck for half a second, and when its carrier sits down, is teleported, knocked down or freed, or disconnects.
-    /// [codeblock]
+    /// ```gdscript
     /// extends Node3D
     ///
     /// @onready var carrier: NsCarrier = $Player/NsCarrier
@@ -35,7 +35,7 @@ settings_class! {
     ///         carrier.throw()
     ///     elif not carrier.pick_up(body):
     ///         print(carrier.explain(body))  # Such as "Too heavy".
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node)]
     pub struct NsCarrier {
         /// The body that the character carries or drags, or null.

@@ -24,14 +24,14 @@ use crate::support::tree::self_and_ancestors;
 /// Put it anywhere under an [Area3D], a physics body, a [GridMap] or a CSG shape, on a layer in the character's mask. The contact comes from the character's own move, so it holds at any speed and in a replay; an area's mask and [member Area3D.monitoring] play no part. A provider can also be given to [method KCC.add_modifier].
 ///
 /// It may carry any script, for [method KCC.get_interactions] to find. Stock processors take their directions in its space.
-/// [codeblock]
+/// ```gdscript
 /// extends KCCProcessorProvider  # Under an Area3D, this makes a patch of mud.
 ///
 /// func _ready() -> void:
 ///     var mud := KCCSpeedProcessor.new()
 ///     mud.speed_multiplier = 0.4
 ///     processors.append(mud)
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
 pub struct KCCProcessorProvider {

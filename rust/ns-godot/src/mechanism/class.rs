@@ -22,7 +22,7 @@ settings_class! {
     /// Moves its parent along or about one axis, between limits: a door, a drawer, a lever, a valve, a gate or a lift.
     ///
     /// Place the parent as it is when it is closed. For something solid, make it an [AnimatableBody3D]. It never passes through a character or a rigid body. Every client predicts it, so it needs no [NsNetworkBody]. Online, work it on the server.
-    /// [codeblock]
+    /// ```gdscript
     /// extends Node3D  # A level, in which a lever opens a gate.
     ///
     /// @onready var lever: NsMechanism = $Lever/Handle/NsMechanism
@@ -34,7 +34,7 @@ settings_class! {
     /// func _on_lever_target_changed() -> void:
     ///     if multiplayer.is_server():
     ///         gate.target = gate.angle if lever.is_open() else 0.0
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node)]
     pub struct NsMechanism {
         /// The action that works the mechanism, as [member control] says. While the mechanism is [member locked], the action is refused with the text "Locked".

@@ -33,7 +33,7 @@ settings_class! {
     /// Makes its parent follow the server on every client: a lift, a crate, a trailer.
     ///
     /// Move the parent on the server only, in the physics process. A [RigidBody3D] is frozen on the clients while it follows. It is thawed while a client predicts it, and when the connection ends. A [KCC] and an [NsVehicle] need none.
-    /// [codeblock]
+    /// ```gdscript
     /// extends AnimatableBody3D  # A moving platform, with an NsNetworkBody child.
     ///
     /// var time := 0.0
@@ -42,7 +42,7 @@ settings_class! {
     ///     if multiplayer.is_server():  # Each client's copy follows by itself.
     ///         time += delta
     ///         position.y = 2.0 - 2.0 * cos(time)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node)]
     pub struct NsNetworkBody {
         follower: Rc<Follower>,

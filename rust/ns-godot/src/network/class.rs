@@ -20,14 +20,14 @@ settings_class! {
     /// The settings and the figures of the addon's multiplayer.
     ///
     /// There is one for each [MultiplayerAPI]: get it with [method of]. A game need not touch it. Characters, vehicles and interactions replicate as soon as the API has a peer, and peer 1 decides. Settings are local, and last through changes of scene and of connection.
-    /// [codeblock]
+    /// ```gdscript
     /// extends Label  # Shows a client's ping.
     ///
     /// @onready var network := NsNetwork.of(self)
     ///
     /// func _process(_delta: float) -> void:
     ///     text = "Ping: %d ms" % roundi(network.get_round_trip() * 1000.0)
-    /// [/codeblock]
+    /// ```
     #[class(init, base = RefCounted)]
     pub struct NsNetwork {
         /// On the server: a function of a peer's id and a node, which returns whether that peer is told of the node. Only [code]true[/code] passes. It is asked often, within [member relevance_distance], and never about what that peer controls.

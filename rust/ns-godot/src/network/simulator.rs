@@ -44,7 +44,7 @@ settings_class! {
     /// A peer that wraps another and makes its link worse, for testing.
     ///
     /// Set [member peer], then give the simulator to [member MultiplayerAPI.multiplayer_peer]. It acts on both directions, so wrap one end only. It counts time in physics ticks, so a run with [code]--fixed-fps[/code] and one [member seed] can be repeated. Connecting and disconnecting are not delayed.
-    /// [codeblock]
+    /// ```gdscript
     /// extends Node
     ///
     /// func use_bad_link(peer: ENetMultiplayerPeer) -> void:
@@ -54,7 +54,7 @@ settings_class! {
     ///     link.delay = 0.15  # In seconds, added to the round trip.
     ///     link.loss = 0.05
     ///     multiplayer.multiplayer_peer = link
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = MultiplayerPeerExtension)]
     pub struct NsLinkSimulator {
         /// The peer that carries the packets. Set it before it connects.

@@ -24,7 +24,7 @@ const ALL_LAYERS: i64 = u32::MAX as i64;
 /// The script simulates one tick in [code]_predicted_tick(delta)[/code]. That method reads the variables in [member input_properties], and changes those in [member state_properties]. It runs after every [code]_physics_process[/code], and before vehicles and characters move. When the server disagrees with a client, the client restores the state and runs the ticks since then again.
 ///
 /// Under a [KCC] or an [NsVehicle], it has that node's controller, and its tick can push that node with no correction. The processors of that character, or that vehicle's [code]_vehicle_step[/code], can call its methods too: see [method of].
-/// [codeblock]
+/// ```gdscript
 /// extends Node3D  # A drone, with an NsPredicted child.
 ///
 /// var velocity := Vector3.ZERO  # Listed in state_properties, with position.
@@ -37,7 +37,7 @@ const ALL_LAYERS: i64 = u32::MAX as i64;
 /// func _predicted_tick(delta: float) -> void:
 ///     velocity += thrust * 20.0 * delta
 ///     position += velocity * delta
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct NsPredicted {
@@ -129,11 +129,11 @@ impl NsPredicted {
     fn controller_changed();
 
     /// The [NsPredicted] child of `node`. If there is none, this logs an error and returns null. A [KCCProcessor] or a [code]_vehicle_step[/code] uses it to spawn, to emit events, to draw random numbers and to cast. That child needs no [code]_predicted_tick[/code].
-    /// [codeblock]
+    /// ```gdscript
     /// func _prepare_data(kcc: KCC, data: KCCData) -> void:
     ///     if data.get_input(&"shout"):
     ///         NsPredicted.of(kcc).emit_once(&"shouted")
-    /// [/codeblock]
+    /// ```
     #[func]
     fn of(node: Variant) -> Option<Gd<Self>> {
         let child = node.try_to::<Gd<Node>>().ok().as_ref().and_then(predicted_child);
@@ -160,10 +160,10 @@ impl NsPredicted {
     /// Adds an instance of `scene` at the global `transform`, and returns it. Set its state on the result. Its first tick is the next one, and it has this node's controller. The scene must be a file, and its root a [Node3D] with an [NsPredicted] child.
     ///
     /// A predicting client has the instance at once, and loses it again if the server spawns none. A replay gets the same instance, set back to how it began. Other clients get it from the server. It returns null on a client that does not predict this node.
-    /// [codeblock]
+    /// ```gdscript
     /// var grenade: Grenade = $NsPredicted.spawn(GRENADE, global_transform)
     /// grenade.velocity = aim * 15.0
-    /// [/codeblock]
+    /// ```
     #[func(gd_self)]
     fn spawn(this: Gd<Self>, scene: Variant, transform: Transform3D) -> Option<Gd<Node3D>> {
         let simulation = this.bind().simulation();
@@ -198,9 +198,9 @@ impl NsPredicted {
     }
 
     /// Makes every peer emit [signal event] once, however often this tick is replayed. `arguments` is an array of plain data. Each client that the node is relevant to gets it, so put no secret in it.
-    /// [codeblock]
+    /// ```gdscript
     /// $NsPredicted.emit_once(&"fired", [hit.position])
-    /// [/codeblock]
+    /// ```
     #[func(gd_self)]
     fn emit_once(
         this: Gd<Self>,

@@ -26,7 +26,7 @@ use crate::support::tree::is_running;
 /// Plays what an [NsRecorder] has recorded, in a copy of the level or as a ghost.
 ///
 /// The addon's nodes under [member root] then follow the recording, as a remote player's follow a server: they take no input, and their readings and signals work as on a client.
-/// [codeblock]
+/// ```gdscript
 /// extends Node
 ///
 /// @onready var playback: NsPlayback = $NsPlayback
@@ -37,7 +37,7 @@ use crate::support::tree::is_running;
 ///     playback.root = copy
 ///     if playback.open("user://match.replay") == OK:
 ///         playback.play()
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NsPlayback {

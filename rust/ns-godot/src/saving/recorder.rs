@@ -25,7 +25,7 @@ const MAX_MEMORY_SECONDS: f32 = 3600.0;
 /// Records a game, so that an [NsPlayback] can show it again.
 ///
 /// It records what a spectator would see of the addon's nodes under [member root], on every physics tick. It works offline and on a server. While this node is paused, nothing is recorded.
-/// [codeblock]
+/// ```gdscript
 /// extends Node3D  # The level's root. A recorder records its parent by default.
 ///
 /// @onready var recorder: NsRecorder = $NsRecorder
@@ -36,7 +36,7 @@ const MAX_MEMORY_SECONDS: f32 = 3600.0;
 /// func end_match() -> void:
 ///     if recorder.stop() != OK:
 ///         print("The replay was not saved")
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct NsRecorder {

@@ -21,7 +21,7 @@ const MAX_LOGGED_LINES: usize = 8;
 /// A checkpoint holds everything of the addon's under one node: characters, vehicles with their trailers, bodies that have an [NsNetworkBody], actors, seats, runs in progress, and the state of each [NsPredicted]. It loads into the running level or into a fresh copy. Nodes that have been freed come back, and scenes that have been spawned since are removed.
 ///
 /// Online, save and load on the server. A load reaches every client.
-/// [codeblock]
+/// ```gdscript
 /// extends Node3D  # The level's root.
 ///
 /// func _ready() -> void:
@@ -32,7 +32,7 @@ const MAX_LOGGED_LINES: usize = 8;
 ///
 /// func quick_load() -> void:
 ///     NsWorld.load_file(self, "user://quick.save")
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(no_init, base = Object)]
 pub struct NsWorld;

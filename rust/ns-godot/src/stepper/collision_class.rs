@@ -8,14 +8,14 @@ use crate::mirror::RefreshDepth;
 /// The addon's copy of the collision shapes that characters and wheels are near.
 ///
 /// The copy follows every change made through nodes by the next tick, with no help. It takes up to half a second to notice a shape that was edited or disabled through [PhysicsServer3D], or an edit of a [GridMap] that keeps the number of shapes. Call [method refresh] if that is too long.
-/// [codeblock]
+/// ```gdscript
 /// extends GridMap
 ///
 /// func dig(cell: Vector3i) -> void:
 ///     set_cell_item(cell, INVALID_CELL_ITEM)
 ///     # A GridMap applies its edits at the end of the frame, so refresh after that.
 ///     NsCollision.refresh.call_deferred()
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(no_init, base = Object)]
 pub struct NsCollision;

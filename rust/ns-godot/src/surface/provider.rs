@@ -80,14 +80,14 @@ impl Providers {
 /// Gives its parent an [NsSurface].
 ///
 /// Put it under a physics body, a [GridMap], a CSG shape or a terrain, or under one [CollisionShape3D] of a body. Under an [Area3D] that is on any layer, it makes a zone, which covers whatever ground is inside. A zone comes before a shape, and a shape before its body.
-/// [codeblock]
+/// ```gdscript
 /// extends NsSurfaceProvider
 ///
 /// @export var snow: NsSurface
 ///
 /// func _get_surface_at(point: Vector3) -> NsSurface:
 ///     return snow if point.y > 100.0 else null
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Node)]
 pub struct NsSurfaceProvider {

@@ -10,14 +10,14 @@ settings_class! {
     /// A kind of ground, such as gravel or ice. An [NsSurfaceProvider] puts it on a body, a shape or a zone.
     ///
     /// It changes how wheels grip and roll. Wheels and characters both report the one that they are on. The folder [code]surfaces[/code] has tarmac, gravel, grass, mud and ice.
-    /// [codeblock]
+    /// ```gdscript
     /// extends KCC
     ///
     /// func play_footstep() -> void:
     ///     var surface := get_surface()
     ///     var tag := surface.tag if surface else &"tarmac"
     ///     print("Play the footstep sound for %s" % tag)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Resource)]
     pub struct NsSurface {
         /// A name by which a game chooses its sounds.

@@ -22,7 +22,8 @@ ns_core::table! {
     }
 }
 
-pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
+/// Takes the readings from how the game has moved the body. Returns that motion in the body's space, and its yaw.
+pub(crate) fn take_readings(vehicle: &mut Vehicle, delta: f32) -> (Vec3, f32) {
     let settings = &vehicle.settings.wheel_animation;
     let body = vehicle.chassis.state;
     let previous = vehicle.state.previous_body.unwrap_or(body);
@@ -38,7 +39,13 @@ pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
     readings.acceleration = Vec3::ZERO;
     readings.yaw_acceleration = 0.0;
     readings.is_airborne = false;
+    (local_motion, yaw)
+}
 
+pub(crate) fn step(vehicle: &mut Vehicle, delta: f32) {
+    let (local_motion, yaw) = take_readings(vehicle, delta);
+    let settings = &vehicle.settings.wheel_animation;
+    let smoothing = smoothing_factor(settings.smoothing_time, delta);
     for wheel in &mut vehicle.wheels {
         wheel.leave_ground();
         wheel.state.compression = 0.0;

@@ -28,7 +28,7 @@ settings_class! {
     /// One thing that can be done with its parent, an `NsInteractableActor`.
     ///
     /// Add one for a hold, a cooldown, a seat or a condition, and several for a list of actions.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsInteractionAction  # The player holds the key for three seconds.
     ///
     /// func _ready() -> void:
@@ -39,7 +39,7 @@ settings_class! {
     ///
     /// func _on_interacted(user: Node) -> void:
     ///     print("%s has picked the lock" % user.name)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node)]
     pub struct NsInteractionAction {
         /// The name by which signals and requests know the action. If left empty, it is the node's

@@ -23,7 +23,7 @@ settings_class! {
     /// The object is the *host*: the actor's parent, or the actor itself if the colliders are below
     /// it. A collider belongs to the nearest actor. With no `NsInteractionAction` children, the
     /// actor offers one press action with the id `use`. An idle actor costs nothing per frame.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsInteractableActor  # A child of a coin's body.
     ///
     /// func _ready() -> void:
@@ -33,7 +33,7 @@ settings_class! {
     /// func _on_interacted(user: Node, _action_id: StringName) -> void:
     ///     print("%s takes the coin" % user.name)
     ///     enabled = false
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsInteractableActor {
         /// A disabled actor offers nothing, and runs on it are cancelled.

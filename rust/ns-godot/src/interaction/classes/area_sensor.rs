@@ -14,7 +14,7 @@ use crate::support::setters::stand_in_setters;
 ///
 /// It needs a collision shape, and a `collision_mask` that has the layers of the usable things. The
 /// component's reach and sight still apply.
-/// [codeblock]
+/// ```gdscript
 /// extends NsInteractionAreaSensor  # Beside the component, it finds things within 2 m.
 ///
 /// func _ready() -> void:
@@ -23,7 +23,7 @@ use crate::support::setters::stand_in_setters;
 ///     var collider := CollisionShape3D.new()
 ///     collider.shape = sphere
 ///     add_child(collider)
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(init, tool, base = Area3D)]
 pub struct NsInteractionAreaSensor {

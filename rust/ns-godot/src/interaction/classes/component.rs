@@ -26,7 +26,7 @@ settings_class! {
     ///
     /// Sensors give it targets. It focuses one actor, lists that actor's options, and runs one at a
     /// time. It reads no input: call `begin_interact()` and `end_interact()` from the game's own.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsInteractionComponent
     ///
     /// func _unhandled_input(event: InputEvent) -> void:
@@ -34,7 +34,7 @@ settings_class! {
     ///         begin_interact()
     ///     elif event.is_action_released(&"interact"):
     ///         end_interact()
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsInteractionComponent {
         /// What it is doing: a `STATE_` constant. A script may set any but `STATE_ACTIVE`. Presses

@@ -16,7 +16,7 @@ settings_class! {
     ///
     /// Choose a `kind`, or extend the class and override `_holds()`. A condition keeps no state,
     /// so one can serve any number of actions and free verbs.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsInteractionCondition  # Add it to the conditions of an action.
     ///
     /// func _init() -> void:
@@ -25,7 +25,7 @@ settings_class! {
     /// func _holds(run: NsInteractionRun) -> bool:
     ///     var character := run.user as KCC
     ///     return character != null and character.is_on_floor()
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Resource)]
     pub struct NsInteractionCondition {
         callable: Option<Callable>,

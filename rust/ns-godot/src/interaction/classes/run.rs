@@ -21,7 +21,7 @@ use crate::support::tables::{constants, getters};
 /// One attempt at an action or a free verb. It ends exactly once.
 ///
 /// To wait for that, write `await run.wait()`.
-/// [codeblock]
+/// ```gdscript
 /// extends Node3D
 ///
 /// @onready var component: NsInteractionComponent = $Player/Interaction
@@ -31,7 +31,7 @@ use crate::support::tables::{constants, getters};
 ///     await run.wait()
 ///     if not run.succeeded:
 ///         print(run.message)  # Why it was refused, or why it stopped.
-/// [/codeblock]
+/// ```
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct NsInteractionRun {

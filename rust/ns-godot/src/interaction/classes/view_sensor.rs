@@ -22,14 +22,14 @@ settings_class! {
     /// It traces in each physics tick, on the machine that controls the component. It passes
     /// through the pawn and through areas that offer nothing, and starts level with the pawn, so a
     /// camera behind the player needs no set-up.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsInteractionViewSensor
     ///
     /// func set_cursor_visible(is_shown: bool) -> void:
     ///     # While the cursor is shown, the player uses what is under it.
     ///     mode = MODE_CURSOR if is_shown else MODE_FORWARD
     ///     Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if is_shown else Input.MOUSE_MODE_CAPTURED
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsInteractionViewSensor {
         /// The node whose -Z is the view. If empty, it is the pawn's camera, or else the sensor

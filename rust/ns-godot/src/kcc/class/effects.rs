@@ -119,10 +119,10 @@ impl KCC {
     /// Leaves the seat for a place that has room and a free path to it. Firm ground is preferred to an edge, a roof or a fall. Among equally safe places, the [Node3D]s in `exits` come first, in their order, and then the nearest.
     ///
     /// Returns false, and changes nothing, if there is no such place or the character has no seat.
-    /// [codeblock]
+    /// ```gdscript
     /// if not player.try_detach([$LeftDoor, $RightDoor]):
     ///     print("No room to get out")
-    /// [/codeblock]
+    /// ```
     #[func(gd_self)]
     fn try_detach(this: Gd<Self>, exits: AnyArray) -> bool {
         let simulation = Self::simulation_of(&this);

@@ -38,7 +38,7 @@ settings_class! {
     /// A new one walks, sprints, jumps, climbs stairs and rides platforms. Give it input with [method set_input_direction], [method set_input] and [method jump]; it moves by itself, late in each physics tick. It makes its own capsule, with the origin at the feet. Forward is -Z.
     ///
     /// It has the readings of a [CharacterBody3D] under the same names, such as [method is_on_floor] and [member velocity], but is not one. It extends [StaticBody3D] because that class has the fewest members that would not work; to the physics engine it is a kinematic body. It honours layers, masks, collision exceptions and the linear axis locks. Writing the position teleports, and so does [method PhysicsBody3D.move_and_collide].
-    /// [codeblock]
+    /// ```gdscript
     /// extends KCC
     ///
     /// func _physics_process(_delta: float) -> void:
@@ -47,7 +47,7 @@ settings_class! {
     ///     set_input(&"sprint", Input.is_action_pressed(&"sprint"))
     ///     if Input.is_action_just_pressed(&"jump"):
     ///         jump()
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = StaticBody3D)]
     pub struct KCC {
         /// A node under the character that is moved smoothly between ticks and over steps. Put the mesh and the camera under it. While one is set, the engine's own physics interpolation is off for the character.
@@ -209,11 +209,11 @@ impl KCC {
     fn crushed();
 
     /// A rigid body or a vehicle has run into the character, at 1 m/s or more. It comes once for each collision. `impulse` is that of the first blow, in newton seconds: divided by [member mass], it is the change of velocity that a character with room to give way has. The character is knocked back by itself. `body` is null if it has no node on this machine.
-    /// [codeblock]
+    /// ```gdscript
     /// func _on_hit_by(_body: Node3D, impulse: Vector3) -> void:
     ///     if multiplayer.is_server():
     ///         health -= impulse.length() / mass * 5.0
-    /// [/codeblock]
+    /// ```
     #[signal]
     fn hit_by(body: Option<Gd<Node3D>>, impulse: Vector3);
 

@@ -18,11 +18,11 @@ impl KCC {
     /// It takes `duration` seconds, which may be 0 for an animation's own length. With a [Vector3] as `target`, it is bent to end there. A motion that rises or falls by over 0.1 m does so with no gravity; any other follows the ground. Returns false if the character is seated, inactive or knocked down.
     ///
     /// Online, call it from a [KCCProcessor] or an [NsPredicted], so that it is predicted.
-    /// [codeblock]
+    /// ```gdscript
     /// func _prepare_data(kcc: KCC, data: KCCData) -> void:
     ///     if data.get_input(&"roll") and kcc.movement_mode == KCC.MODE_WALKING:
     ///         kcc.follow_motion(roll_animation)
-    /// [/codeblock]
+    /// ```
     #[func(gd_self)]
     fn follow_motion(
         this: Gd<Self>,
@@ -62,10 +62,10 @@ impl KCC {
     }
 
     /// Climbs up, over and down to the ground at `target`, which is at most 5 m away. It goes by the settings of the character's [KCCMantleProcessor], or else by the default ones. Returns false, and does nothing, if there is no room on the way.
-    /// [codeblock]
+    /// ```gdscript
     /// func _on_agent_link_reached(link: Dictionary) -> void:
     ///     mantle_to(link.link_exit_position)
-    /// [/codeblock]
+    /// ```
     #[func(gd_self)]
     fn mantle_to(this: Gd<Self>, target: Vector3) -> bool {
         let simulation = Self::simulation_of(&this);

@@ -11,7 +11,7 @@ super::stock_class! {
     /// Define a method for each stage to take part in: the stage [code]x[/code] calls [code]_x(kcc, data)[/code], with the stage object as a third argument where there is one. A processor reaches a character through [member KCC.processors], [method KCC.add_modifier] or a [KCCProcessorProvider].
     ///
     /// One resource may act on many characters, and a move may be replayed. So keep nothing in the script's own variables but settings: declare state in [method _get_state_defaults].
-    /// [codeblock]
+    /// ```gdscript
     /// extends KCCProcessor  # Makes a character slower while it walks uphill.
     ///
     /// @export var uphill_multiplier := 0.6
@@ -19,7 +19,7 @@ super::stock_class! {
     /// func _set_kinematic_speed(_kcc: KCC, data: KCCData) -> void:
     ///     if data.is_grounded and data.input_direction.dot(data.ground_normal) < -0.1:
     ///         data.kinematic_speed *= uphill_multiplier
-    /// [/codeblock]
+    /// ```
     KCCProcessor {
         /// Return the priority for this character, in place of [member priority]. It is asked for at the start of each stage.
         #[func(virtual, gd_self, rename = _get_priority)]
@@ -46,10 +46,10 @@ super::stock_class! {
         }
 
         /// Return the limits of inputs that [method _get_input_defaults] declares: [code][least, greatest][/code] for an int or a float, and the greatest length for a vector. [method KCCData.get_input] never returns a value outside them, whatever a client sends.
-        /// [codeblock]
+        /// ```gdscript
         /// func _get_input_ranges() -> Dictionary:
         ///     return {boost = [0.0, 2.0], aim = 1.0}
-        /// [/codeblock]
+        /// ```
         #[func(virtual, gd_self)]
         fn get_input_ranges(_this: Gd<Self>) -> VarDictionary {
             VarDictionary::new()

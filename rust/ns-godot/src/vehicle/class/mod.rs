@@ -36,7 +36,7 @@ state_class! {
     /// Give it a collision shape and [NsVehicleSuspension] children, and set [member throttle], [member brake], [member steer] and [member handbrake] from a script. The default modules size themselves from [member RigidBody3D.mass]. Forward is -Z.
     ///
     /// The wheels roll on the layers of [member CollisionObject3D.collision_mask]. The project's default damping is replaced by the drag of [member aerodynamics]. In an [Area3D] that sets a damping, the vehicle slows as any rigid body does. It does not pass through thin walls, with or without [member RigidBody3D.continuous_cd].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicle
     ///
     /// func _physics_process(_delta: float) -> void:
@@ -44,7 +44,7 @@ state_class! {
     ///     brake = Input.get_action_strength(&"back")  # Held at a stop, it reverses.
     ///     steer = Input.get_axis(&"left", &"right")
     ///     handbrake = Input.get_action_strength(&"handbrake")
-    /// [/codeblock]
+    /// ```
     #[derive(GodotClass)]
     #[class(init, tool, base = RigidBody3D)]
     pub struct NsVehicle {
@@ -226,13 +226,13 @@ impl NsVehicle {
     /// The vehicle has hit `body`, or has been hit by it, at 1 m/s or more. It comes once for each collision, and not for resting or scraping. In multiplayer it comes on every peer, when that peer shows the contact. It needs no [member RigidBody3D.contact_monitor].
     ///
     /// `point` is where the two met, and `impulse` is the whole impulse on the vehicle, in newton seconds. Both are in world space. `body` is null if it has no node on this machine, or is hidden from this client.
-    /// [codeblock]
+    /// ```gdscript
     /// func _on_collided(_body: Node3D, point: Vector3, impulse: Vector3) -> void:
     ///     $Sparks.global_position = point
     ///     $Sparks.restart()
     ///     if multiplayer.is_server():
     ///         health -= impulse.length() / mass * 4.0
-    /// [/codeblock]
+    /// ```
     #[signal]
     pub fn collided(body: Option<Gd<Node3D>>, point: Vector3, impulse: Vector3);
 

@@ -32,7 +32,7 @@ state_class! {
     /// Drives the [NsVehicle] above it along a [Path3D], or to a node or a point.
     ///
     /// It laps a path that ends where it starts, and stops at the end of any other. It finds its way to a target on the navigation map, if there is one. While [member driving] is on, it keeps clear of what is ahead, reverses when it is stuck, and gets back on its wheels. With that off, read [member steer], [member throttle] and [member brake], and mix them with your own logic.
-    /// [codeblock]
+    /// ```gdscript
     /// extends Node3D
     ///
     /// @onready var police_car: NsVehicle = $PoliceCar
@@ -42,7 +42,7 @@ state_class! {
     ///     police_car.controller_peer = NsVehicle.CONTROLLER_AI
     ///     driver.target_mode = NsVehicleAI.TARGET_RAM
     ///     driver.drive_to(getaway_car)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node)]
     pub struct NsVehicleAI {
         /// The line to follow, from its first point to its last.

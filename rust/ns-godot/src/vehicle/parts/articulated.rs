@@ -16,7 +16,7 @@ settings_class! {
     /// A part that turns or slides on one axis by a custom input of the [NsVehicle] above it: a crane's arm, a fork, a turret.
     ///
     /// Place it at the pivot. It moves in the physics tick, so parts can be chained, and can carry an [AnimatableBody3D]. See [method NsVehicle.set_custom_input].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicle  # A forklift.
     ///
     /// @onready var fork: NsVehicleArticulated = $NsVehicleArticulated
@@ -27,7 +27,7 @@ settings_class! {
     ///
     /// func _physics_process(_delta: float) -> void:
     ///     set_custom_input(fork.input_index, Input.get_axis(&"lower_fork", &"raise_fork"))
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsVehicleArticulated {
         /// How far it has moved from where it was placed, in radians or metres. It is part of the vehicle's state. Read only.

@@ -18,7 +18,7 @@ settings_class! {
     /// A needle, a steering wheel, a pedal or a lever, which turns with one value of the [NsVehicle] above it.
     ///
     /// Place it at the pivot, in its resting pose, with the mesh as its child.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleInterior  # The needle of a gauge that shows the engine's torque.
     ///
     /// func _ready() -> void:
@@ -26,7 +26,7 @@ settings_class! {
     ///
     /// func _get_drive_value(vehicle: NsVehicle) -> float:
     ///     return maxf(vehicle.engine_torque, 0.0)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsVehicleInterior {
         state: Rc<PartState>,

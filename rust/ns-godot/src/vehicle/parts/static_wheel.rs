@@ -19,14 +19,14 @@ settings_class! {
     /// A wheel that rolls as far as it is moved, with no vehicle and no physics: for a cart on a path, or distant traffic.
     ///
     /// It spins about its parent's X axis, by its motion along the parent's -Z.
-    /// [codeblock]
+    /// ```gdscript
     /// extends PathFollow3D  # A cart. Its NsVehicleStaticWheel children roll as it moves.
     ///
     /// @export var speed := 3.0
     ///
     /// func _physics_process(delta: float) -> void:
     ///     progress += speed * delta
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleStaticWheel {
         state: Rc<PartState>,

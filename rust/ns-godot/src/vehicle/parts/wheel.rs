@@ -15,7 +15,7 @@ settings_class! {
     /// A wheel that carries nothing, and rolls at the speed of the [NsVehicle] above it: a track's road wheel, a lifted axle.
     ///
     /// It spins about its parent's X axis. As the visual child of an [NsVehicleSuspension] it leaves the turning to that.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicle
     ///
     /// func add_road_wheel(mesh: CylinderMesh, place: Vector3) -> void:
@@ -25,7 +25,7 @@ settings_class! {
     ///     wheel.position = place
     ///     wheel.rotation.z = PI / 2.0  # Lays the cylinder's axis along X.
     ///     add_child(wheel)
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = MeshInstance3D)]
     pub struct NsVehicleWheel {
         state: Rc<PartState>,

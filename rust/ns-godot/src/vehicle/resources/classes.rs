@@ -9,7 +9,7 @@ resource_class! {
     /// How the tyre of an [NsVehicleSuspension] grips. Wheels may share one.
     ///
     /// The force rises with the slip, peaks, and falls towards [member sliding_grip]. Driving, braking and cornering draw on the same grip.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicle
     ///
     /// func fit_drift_tires() -> void:
@@ -19,7 +19,7 @@ resource_class! {
     ///     for wheel in get_wheels():
     ///         if wheel.position.z > 0.0:  # A rear wheel.
     ///             wheel.tire = tire
-    /// [/codeblock]
+    /// ```
     NsVehicleTire: WheelSetup.tire, tire_table => ns_vehicle::wheel::TireSettings;
     curves {
         /// The share of the driving and braking grip that is left, from the peak (0) to a locked wheel (1). Unset, it falls to [member sliding_grip].
@@ -88,23 +88,23 @@ module_classes! {
     /// Smooths the pedals of an [NsVehicle], and turns the brake into reverse at a stop.
     ///
     /// A script's [method _step] sets [member NsVehicle.applied_throttle], [member NsVehicle.applied_brake] and [member NsVehicle.applied_handbrake].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleControls  # Pedals with no smoothing, and a speed limiter.
     ///
     /// @export var speed_limit := 20.0  # In m/s.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
-    ///     var may_accelerate := vehicle.input_enabled and vehicle.speed < speed_limit
+    ///     var may_accelerate := vehicle.speed < speed_limit
     ///     vehicle.applied_throttle = vehicle.throttle if may_accelerate else 0.0
     ///     vehicle.applied_brake = vehicle.brake
     ///     vehicle.applied_handbrake = vehicle.handbrake
-    /// [/codeblock]
+    /// ```
     NsVehicleControls: controls, Controls;
 
     /// The engine of an [NsVehicle].
     ///
     /// A script's [method _step] sets [member NsVehicle.engine_torque].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleEngine  # An electric motor, with a battery that lasts ten minutes.
     ///
     /// func _get_state_defaults() -> Dictionary:
@@ -114,7 +114,7 @@ module_classes! {
     ///     var charge: float = vehicle.get_state(&"charge")
     ///     vehicle.engine_torque = 250.0 * vehicle.applied_throttle if charge > 0.0 else 0.0
     ///     vehicle.set_state(&"charge", charge - vehicle.applied_throttle * delta / 600.0)
-    /// [/codeblock]
+    /// ```
     NsVehicleEngine: engine, Engine;
     constants {
         /// For [member mode]: it drives through a torque curve, a clutch and a gearbox.
@@ -131,11 +131,8 @@ module_classes! {
     /// The gearbox and the automatic clutch of an [NsVehicle].
     ///
     /// A script's [method _step] sets [member NsVehicle.gear] and [member NsVehicle.clutch].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleTransmission  # Two forward gears, and a centrifugal clutch.
-    ///
-    /// func _init() -> void:
-    ///     shift_time = 0.0  # This gearbox changes gear at once.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     if vehicle.gear == 1 and vehicle.speed > 14.0:
@@ -143,7 +140,7 @@ module_classes! {
     ///     elif vehicle.gear == 2 and vehicle.speed < 10.0:
     ///         vehicle.gear = 1
     ///     vehicle.clutch = smoothstep(1500.0, 3000.0, vehicle.rpm)
-    /// [/codeblock]
+    /// ```
     NsVehicleTransmission: transmission, Transmission;
     constants {
         /// For [member mode]: it changes gear by the revs.
@@ -157,7 +154,7 @@ module_classes! {
     /// Shares the torque of an [NsVehicle] among its driven wheels.
     ///
     /// A script's [method _step] sets each wheel's [member NsVehicleSuspension.drive_share].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleDrivetrain  # Gives more torque to the wheels that carry more weight.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
@@ -166,7 +163,7 @@ module_classes! {
     ///         total_load += wheel.load
     ///     for wheel in vehicle.get_wheels():
     ///         wheel.drive_share = wheel.load / maxf(total_load, 1.0)
-    /// [/codeblock]
+    /// ```
     NsVehicleDrivetrain: drivetrain, Drivetrain;
     constants {
         /// For [member differential]: one wheel can spin the power away.
@@ -184,7 +181,7 @@ module_classes! {
     /// The brakes and the handbrake of an [NsVehicle].
     ///
     /// A script's [method _step] sets each wheel's [member NsVehicleSuspension.brake_torque].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleBrakes  # The pedal and the handbrake both act on every wheel.
     ///
     /// @export var torque_per_wheel := 1200.0
@@ -193,13 +190,13 @@ module_classes! {
     ///     var strength := maxf(vehicle.applied_brake, vehicle.applied_handbrake)
     ///     for wheel in vehicle.get_wheels():
     ///         wheel.brake_torque = strength * torque_per_wheel
-    /// [/codeblock]
+    /// ```
     NsVehicleBrakes: brakes, Brakes;
 
     /// Turns the wheels of an [NsVehicle].
     ///
     /// A script's [method _step] sets each wheel's [member NsVehicleSuspension.steer_angle], and [member NsVehicle.applied_steer] for the parts that show it.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleSteering  # The rear wheels steer against the front ones.
     ///
     /// func _step(vehicle: NsVehicle, delta: float) -> void:
@@ -207,7 +204,7 @@ module_classes! {
     ///     for wheel in vehicle.get_wheels():
     ///         var full_angle := 0.5 if wheel.position.z < 0.0 else -0.2
     ///         wheel.steer_angle = vehicle.applied_steer * full_angle
-    /// [/codeblock]
+    /// ```
     NsVehicleSteering: steering, Steering;
     constants {
         /// For [member mode]: some wheels turn.
@@ -232,7 +229,7 @@ module_classes! {
     /// The roll, pitch and balance of an [NsVehicle].
     ///
     /// A script's [method _step] calls [method NsVehicle.add_torque].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleBodyDynamics  # Damps the body's roll.
     ///
     /// @export var roll_damping := 2.0
@@ -240,39 +237,39 @@ module_classes! {
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     var roll_velocity := vehicle.angular_velocity.project(vehicle.global_basis.z)
     ///     vehicle.add_torque(-roll_velocity * roll_damping * vehicle.mass)
-    /// [/codeblock]
+    /// ```
     NsVehicleBodyDynamics: body_dynamics, BodyDynamics;
 
     /// The drag and the downforce of an [NsVehicle].
     ///
     /// A script's [method _step] calls [method NsVehicle.add_force].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleAerodynamics  # Drag that doubles under braking, as with an air brake.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     var velocity := vehicle.linear_velocity
     ///     var drag := 0.4 * (1.0 + vehicle.applied_brake)
     ///     vehicle.add_force(-velocity * velocity.length() * drag)
-    /// [/codeblock]
+    /// ```
     NsVehicleAerodynamics: aerodynamics, Aerodynamics;
 
     /// Turns an [NsVehicle] in the air.
     ///
     /// A script's [method _step] calls [method NsVehicle.add_torque] while it is [member NsVehicle.airborne].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleAirControl  # Turns the vehicle upright during a jump.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     if vehicle.airborne:
     ///         var tilt := vehicle.global_basis.y.cross(Vector3.UP)
     ///         vehicle.add_torque((tilt * 8.0 - vehicle.angular_velocity * 2.0) * vehicle.mass)
-    /// [/codeblock]
+    /// ```
     NsVehicleAirControl: air_control, AirControl;
 
     /// Lets an [NsVehicle] drive on walls and ceilings.
     ///
     /// A script's [method _step] calls [method NsVehicle.add_force].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleAntiGravity  # Gravity pulls towards the road, wherever that is.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
@@ -280,26 +277,26 @@ module_classes! {
     ///         var gravity := vehicle.get_gravity()
     ///         var towards_road := -vehicle.global_basis.y * gravity.length()
     ///         vehicle.add_force((towards_road - gravity) * vehicle.mass)
-    /// [/codeblock]
+    /// ```
     NsVehicleAntiGravity: anti_gravity, AntiGravity;
 
     /// Holds an idle [NsVehicle] still, and lets it sleep.
     ///
     /// A script's [method _step] sets [member NsVehicle.applied_brake] or a wheel's [member NsVehicleSuspension.brake_torque].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleIdleLock  # Brakes a slow vehicle until the driver accelerates.
     ///
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     var is_slow := absf(vehicle.speed) < speed_threshold
     ///     if is_slow and vehicle.applied_throttle == 0.0:
     ///         vehicle.applied_brake = 1.0
-    /// [/codeblock]
+    /// ```
     NsVehicleIdleLock: idle_lock, IdleLock;
 
     /// How an [NsVehicle] is to be shown on other machines.
     ///
     /// A script's [method _step] runs last in each tick, on every copy.
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicle  # Distant traffic, which clients only need to see.
     ///
     /// func _ready() -> void:
@@ -307,7 +304,7 @@ module_classes! {
     ///     replication.method = NsVehicleReplication.METHOD_FULL
     ///     if multiplayer.is_server():
     ///         controller_peer = CONTROLLER_AI
-    /// [/codeblock]
+    /// ```
     NsVehicleReplication: replication, Replication;
     constants {
         /// For [member method]: the driver's machine simulates ahead and is corrected. The others follow the server.
@@ -323,7 +320,7 @@ module_classes! {
     /// Spins and steers the wheels of an [NsVehicle] in [member NsVehicle.animation_mode].
     ///
     /// A script's [method _step] sets each wheel's [member NsVehicleSuspension.spin] and [member NsVehicleSuspension.steer_angle].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleWheelAnimation  # A car on a test stand, whose wheels spin on the spot.
     ///
     /// @export var tread_speed := 10.0  # In m/s.
@@ -331,6 +328,6 @@ module_classes! {
     /// func _step(vehicle: NsVehicle, _delta: float) -> void:
     ///     for wheel in vehicle.get_wheels():
     ///         wheel.spin = tread_speed / wheel.wheel_radius
-    /// [/codeblock]
+    /// ```
     NsVehicleWheelAnimation: wheel_animation, WheelAnimation;
 }

@@ -34,7 +34,7 @@ state_class! {
     /// A sprung wheel with a tyre. Place it where the wheel's centre should rest.
     ///
     /// It carries the nearest [NsVehicle] or [RigidBody3D] above it in the scene, and moves, steers and spins its first [Node3D] child. On a plain body, drive it with [member drive_torque], [member brake_torque] and [member steer_angle].
-    /// [codeblock]
+    /// ```gdscript
     /// extends NsVehicleSuspension  # A wheel that smokes while it skids.
     ///
     /// @export var smoke: GPUParticles3D
@@ -43,7 +43,7 @@ state_class! {
     ///     smoke.emitting = skid > 0.5
     ///     if in_contact:
     ///         smoke.global_position = contact_point
-    /// [/codeblock]
+    /// ```
     #[class(init, tool, base = Node3D)]
     pub struct NsVehicleSuspension {
         /// How the wheel grips. It is never null: assigning null restores the defaults.
