@@ -13,7 +13,7 @@ const MIN_HAUL := 100
 ## The guard raises the alarm after seeing someone for this long, and forgets as fast. In seconds.
 const ALARM_TIME := 1.3
 ## Collisions that change the van's speed by this much in all wreck it, in m/s.
-const WRECKING_SPEED := 45.0
+const WRECKING_SPEED := 35.0
 
 var _checkpoint: PackedByteArray
 var _checkpoint_stage := -1
@@ -23,7 +23,6 @@ var _checkpoint_stage := -1
 @onready var guard: Guard = $Level/Bank/Guard
 @onready var _hud: Hud = $Hud
 @onready var _replay: Replay = $Replay
-@onready var _police: NsVehicleAI = $Level/Police/NsVehicleAI
 @onready var _vault_wheel: NsInteractionAction = $Level/Bank/VaultWheel/Wheel/Use/Work
 
 
@@ -48,7 +47,7 @@ func _ready() -> void:
 func _physics_process(delta: float) -> void:
 	var crew := get_crew()
 	_vault_wheel.min_users = clampi(crew.size(), 1, 2)
-	_police.driving = progress.stage == Progress.Stage.GETAWAY
+	get_tree().set_group(&"police", &"driving", _is_chase_on())
 	if progress.stage == Progress.Stage.ESCAPED:
 		return
 	var is_seen := crew.any(guard.can_see)
@@ -58,7 +57,7 @@ func _physics_process(delta: float) -> void:
 		_go_back("The guard saw you!")
 	elif progress.damage >= 1.0:
 		_go_back("Busted!")
-	elif _police.driving and ($Level/Hideout as Area3D).overlaps_body(van):
+	elif _is_chase_on() and ($Level/Hideout as Area3D).overlaps_body(van):
 		_reach(Progress.Stage.ESCAPED)
 		_replay.show_to_everyone()
 	elif progress.stage > _checkpoint_stage and progress.suspicion == 0.0 and crew:
@@ -103,6 +102,10 @@ func _may_drive() -> bool:
 	return progress.haul >= MIN_HAUL or progress.stage >= Progress.Stage.GETAWAY
 
 
+func _is_chase_on() -> bool:
+	return progress.stage == Progress.Stage.GETAWAY
+
+
 func _count_loot() -> int:
 	var haul := 0
 	for body in (van.get_node("Bed") as Area3D).get_overlapping_bodies():
@@ -145,5 +148,5 @@ func _on_vault_wheel_turned(_user: Node) -> void:
 
 
 func _on_van_collided(body: Node3D, _point: Vector3, impulse: Vector3) -> void:
-	if _police.driving and not (body and body.has_meta(&"value")):
+	if _is_chase_on() and not (body and body.has_meta(&"value")):
 		progress.damage += impulse.length() / van.mass / WRECKING_SPEED

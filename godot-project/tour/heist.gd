@@ -89,28 +89,27 @@ func _is_caught_alone_and_goes_back() -> bool:
 
 func _sneaks_to_the_vault() -> bool:
 	await _go([Vector2(-7, 2) if _is_helper else Vector2(-5.3, 2)])
-	await _wait_for_the_guard()
-	if _is_helper:
-		await wait(2.0)
-	else:
+	await _wait_for_a_chance()
+	if not _is_helper:
 		await _open_the_office()
 	await _go([Vector2(-2.9, 2), Vector2(-2.9, -2.6 if _is_helper else -4)])
 	if not _is_helper:
 		await _use(_bank("Gate/Use"), "Swipe the keycard", 0.8)
 	await until(func() -> bool: return (_bank("Gate/NsMechanism") as NsMechanism).travel > 1.0)
-	return await _go([CORRIDOR[0], Vector2(-5.2, -4.2), Vector2(-5.2 if _is_helper else -6.6, -4.7)])
+	return await _go([CORRIDOR[0], Vector2(-5.2, -4.2), Vector2(-9.6 if _is_helper else -10.9, -4.5)])
 
 
 func _opens_the_vault() -> bool:
-	await _look_at(_bank("VaultWheel"), "Turn")
+	if not await _look_at(_bank("VaultWheel"), "Turn"):
+		return false
 	await hold(KEY_E, func() -> bool: return _heist.progress.stage == Stage.LOOT)
 	var door := _bank("VaultDoor/NsMechanism") as NsMechanism
 	return await until(func() -> bool: return door.travel > 1.5)
 
 
 func _takes_a_bag() -> bool:
-	if _is_helper:
-		await wait(1.5)
+	if not _is_helper:
+		await wait(1.0)
 	return await _fetch("Bag4" if _is_helper else "Bag2")
 
 
@@ -119,7 +118,7 @@ func _loads_the_van() -> bool:
 		return false
 	if not _is_online():
 		await _go([Vector2(6, 7), Vector2(8.5, 7)])
-		await _wait_for_the_guard()
+		await _wait_for_a_chance()
 		await _go([Vector2(6, 7), Vector2(6, 4.2), CORRIDOR[1], CORRIDOR[0], ANTECHAMBER[2]])
 		if not (await _fetch("Bag3") and await _deliver()):
 			return false
@@ -172,12 +171,10 @@ func _fetch(bag: String) -> bool:
 
 func _deliver() -> bool:
 	if _is_helper:
-		await wait(2.0)
+		await wait(4.0)
 	await _go([Vector2(-7.8, -8.8), ANTECHAMBER[0], ANTECHAMBER[1]])
 	await _go([Vector2(-7 if _is_helper else -5.6, -3)])
-	await _wait_for_the_guard()
-	if _is_helper:
-		await wait(1.5)
+	await _wait_for_a_chance()
 	await _go([ANTECHAMBER[2]] + CORRIDOR.slice(0, 2) + [Vector2(1.5, 4) if _is_helper else CORRIDOR[2]])
 	var shutter := _bank("Shutter/NsMechanism") as NsMechanism
 	if not (shutter.is_open() or _is_helper):
@@ -206,10 +203,17 @@ func _open_the_office() -> void:
 	await _use(_bank("OfficeDoor/Use"), "Open", 0.8)
 
 
-## Waits until the guard has passed the security gate, and has his back turned for a while.
-func _wait_for_the_guard() -> void:
+## Waits until the guard has passed the security gate, and has his back turned for a while. The
+## helper follows the client into the hall instead.
+func _wait_for_a_chance() -> void:
 	var window := AABB(Vector3(-1, -1, -4), Vector3(3, 2, 1))
-	await until(func() -> bool: return window.has_point(_heist.guard.position))
+	var is_in_the_hall := func(burglar: Node3D) -> bool: return burglar.position.x > -3.5
+	var is_time := func() -> bool:
+		if _is_helper:
+			return _heist.get_crew().any(is_in_the_hall)
+		return window.has_point(_heist.guard.position)
+	if not await until(is_time):
+		await until(is_time)
 
 
 ## Walks through places, and corrects its heading on each tick.

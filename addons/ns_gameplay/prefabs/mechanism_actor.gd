@@ -7,6 +7,9 @@ extends NsInteractableActor
 
 func _get_interaction_option(_user: Node, option: NsInteractionOption) -> bool:
 	var mechanism := NsMechanism.of(option.action)
-	if mechanism and mechanism.is_open():
+	if not (mechanism and mechanism.is_open()):
+		return true
+	# While someone winds a mechanism open, a helper can only join in.
+	if mechanism.control != NsMechanism.CONTROL_HOLD or not mechanism.is_moving():
 		option.prompt_text = close_text
 	return true

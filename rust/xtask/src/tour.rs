@@ -55,8 +55,9 @@ pub fn run_online(godot: &Godot, demo: &Path) -> Result<()> {
     let games =
         [(MAIN, "--server", "Guest"), (MAIN, "--host", "Visitor"), (SCENE, "--host", "Heist")];
     for (scene, mode, legs) in games {
-        let mut command = game(scene, &[mode, "--port", "0", "--until-empty"]);
-        command.env("NS_TOUR", legs);
+        let mut command = game(scene, &[mode, "--port", "0"]);
+        // A host that plays the tour quits by itself, when that is over.
+        command.args((scene == MAIN).then_some("--until-empty")).env("NS_TOUR", legs);
         let mut server = RunningProcess::start(command, log::HANG_LIMIT)?;
         let first = server.next_line().unwrap_or_default();
         let port = first.strip_prefix(log::LISTENING);

@@ -56,6 +56,22 @@ func test_a_valve_that_is_let_go_falls_back():
 	check_eq(mechanism.travel, 0.0)
 
 
+func test_a_valve_for_two_turns_only_while_both_hold_it():
+	add(Level.ground())
+	var crew := [_add_player(Vector3.LEFT / 2), _add_player(Vector3.RIGHT / 2)]
+	var valve: Node3D = add(prefab("valve", Vector3(0, 1.65, -1)))
+	var mechanism := mechanism_of(valve)
+	mechanism.action.max_users = 2
+	mechanism.action.min_users = 2
+	for index in 2:
+		aim(crew[index], valve.position)
+		await ticks(5)
+		check_eq([mechanism.travel, crew[index].interaction.get_option().prompt_text], [0.0, "Open"])
+		crew[index].interaction.begin_interact()
+		await seconds(3.0)
+	check_eq(mechanism.travel, mechanism.angle)
+
+
 func test_a_drawer_is_dragged_with_the_mouse_and_takes_its_contents_along():
 	add(Level.ground())
 	var own := _add_player()

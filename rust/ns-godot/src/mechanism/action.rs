@@ -31,7 +31,11 @@ impl ActionLink {
     pub fn is_held(&self, node: &GodotMechanism) -> bool {
         let is_hold = || node.settings.borrow().with(|it| it.control == MechanismControl::Hold);
         let action = is_hold().then(|| find_object::<NsInteractionAction>(self.id.get())).flatten();
-        action.is_some_and(|mut action| action.call("get_users", &[]).booleanize())
+        action.is_some_and(|mut action| {
+            let users =
+                action.call("get_users", &[]).call("size", &[]).try_to::<i64>().unwrap_or(0);
+            users >= action.get("min_users").try_to().unwrap_or(1).max(1)
+        })
     }
 }
 
