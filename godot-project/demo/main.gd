@@ -108,7 +108,9 @@ func _on_session_started() -> void:
 
 
 func _on_level_entered(entered: Node) -> void:
-	var stations := (entered as Playground).get_stations() if entered is Playground else PackedStringArray()
+	var stations := (
+		(entered as Playground).get_stations() if entered is Playground else PackedStringArray()
+	)
 	menu.list_stations(stations)
 
 

@@ -28,7 +28,9 @@ var _checkpoint_stage := -1
 
 func _ready() -> void:
 	var gate: NsInteractionAction = $Level/Bank/Gate/Use/Work
-	gate.require(func() -> bool: return progress.stage > Progress.Stage.KEYCARD, "Needs the keycard")
+	gate.require(
+		func() -> bool: return progress.stage > Progress.Stage.KEYCARD, "Needs the keycard"
+	)
 	var wheel: NsDriverSeat = van.get_node("DriverSeat")
 	wheel.drive.require(_may_drive, "Load two bags first")
 	set_physics_process(multiplayer.is_server())

@@ -1,8 +1,8 @@
 extends "leg.gd"
 ## Plays the heist to its end. Online, the host and a client both play this leg, as one crew.
 
+const Progress := preload("res://heist/progress.gd")
 const Heist := preload("res://heist/heist.gd")
-const Stage := Heist.Progress.Stage
 const Replay := preload("res://heist/replay.gd")
 ## From the security gate, behind the counter, to the inside of the shutter.
 const CORRIDOR: Array[Vector2] = [Vector2(-2.9, -4), Vector2(-2.9, 4), Vector2(3.2, 4.2)]
@@ -38,11 +38,15 @@ func _starts_the_heist() -> bool:
 		await until(func() -> bool: return player != null)
 		await tap(KEY_ESCAPE)
 		await click("%Heist")
-	if not await until(func() -> bool: return main.level is Heist and player and player.is_on_floor()):
+	if not await until(
+		func() -> bool: return main.level is Heist and player and player.is_on_floor()
+	):
 		return false
 	_heist = main.level
 	station = _heist
-	return await until(func() -> bool: return _heist.get_crew().size() == (2 if _is_online() else 1))
+	return await until(
+		func() -> bool: return _heist.get_crew().size() == (2 if _is_online() else 1)
+	)
 
 
 func _climbs_to_the_roof() -> bool:
@@ -54,7 +58,7 @@ func _climbs_to_the_roof() -> bool:
 func _crawls_through_the_vent() -> bool:
 	await _go([Vector2(-10, -4.5), Vector2(-10 if _is_helper else -8, -4.6)])
 	if _is_helper:
-		await _reaches(Stage.KEYCARD)
+		await _reaches(Progress.Stage.KEYCARD)
 	else:
 		await _use(_bank("Vent/Grate/Use"), "Pry open", 2.2)
 	send_key(KEY_C, true)
@@ -62,7 +66,7 @@ func _crawls_through_the_vent() -> bool:
 	send_key(KEY_C, false)
 	await until(func() -> bool: return place.y < 2.0)
 	await _go([Vector2(-9.5, 4.5) if _is_helper else Vector2(-8, 1)])
-	return await _reaches(Stage.KEYCARD)
+	return await _reaches(Progress.Stage.KEYCARD)
 
 
 func _finds_the_keycard() -> bool:
@@ -73,7 +77,7 @@ func _finds_the_keycard() -> bool:
 		if (_bank("Keycard") as Node3D).global_position.distance_to(drawer.global_position) < 1.2:
 			await _use(_bank("Keycard"), "Take")
 			break
-	return await _reaches(Stage.VAULT)
+	return await _reaches(Progress.Stage.VAULT)
 
 
 func _is_caught_alone_and_goes_back() -> bool:
@@ -96,13 +100,15 @@ func _sneaks_to_the_vault() -> bool:
 	if not _is_helper:
 		await _use(_bank("Gate/Use"), "Swipe the keycard", 0.8)
 	await until(func() -> bool: return (_bank("Gate/NsMechanism") as NsMechanism).travel > 1.0)
-	return await _go([CORRIDOR[0], Vector2(-5.2, -4.2), Vector2(-9.6 if _is_helper else -10.9, -4.5)])
+	return await _go(
+		[CORRIDOR[0], Vector2(-5.2, -4.2), Vector2(-9.6 if _is_helper else -10.9, -4.5)]
+	)
 
 
 func _opens_the_vault() -> bool:
 	if not await _look_at(_bank("VaultWheel"), "Turn"):
 		return false
-	await hold(KEY_E, func() -> bool: return _heist.progress.stage == Stage.LOOT)
+	await hold(KEY_E, func() -> bool: return _heist.progress.stage == Progress.Stage.LOOT)
 	var door := _bank("VaultDoor/NsMechanism") as NsMechanism
 	return await until(func() -> bool: return door.travel > 1.5)
 
@@ -134,12 +140,14 @@ func _is_chased() -> bool:
 		await until(func() -> bool: return _heist.get_crew().all(_is_seated))
 		await _drive_to_the_hideout()
 	var police: Node3D = _heist.get_node("Level/Police")
-	return await until(func() -> bool: return police.position.distance_to(_heist.van.position) < 25.0)
+	return await until(
+		func() -> bool: return police.position.distance_to(_heist.van.position) < 25.0
+	)
 
 
 func _reaches_the_hideout() -> bool:
 	for attempt in 4:
-		if await _reaches(Stage.ESCAPED):
+		if await _reaches(Progress.Stage.ESCAPED):
 			return true
 	return false
 
@@ -175,7 +183,9 @@ func _deliver() -> bool:
 	await _go([Vector2(-7.8, -8.8), ANTECHAMBER[0], ANTECHAMBER[1]])
 	await _go([Vector2(-7 if _is_helper else -5.6, -3)])
 	await _wait_for_a_chance()
-	await _go([ANTECHAMBER[2]] + CORRIDOR.slice(0, 2) + [Vector2(1.5, 4) if _is_helper else CORRIDOR[2]])
+	await _go(
+		[ANTECHAMBER[2]] + CORRIDOR.slice(0, 2) + [Vector2(1.5, 4) if _is_helper else CORRIDOR[2]]
+	)
 	var shutter := _bank("Shutter/NsMechanism") as NsMechanism
 	if not (shutter.is_open() or _is_helper):
 		await _use(_bank("ShutterSwitch"), "Open", 0.3)

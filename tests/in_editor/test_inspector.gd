@@ -45,8 +45,14 @@ func test_lengths_times_speeds_and_angles_show_their_units():
 	var measured := RegEx.create_from_string(
 		"(^|_)(time|delay|distance|radius|height|width|speed|angle|mass|torque|interval|duration)$"
 	)
-	# A share of a speed; and a speed that is in metres or in radians, by the motion.
-	var plain := ["NsInteractionAction.helper_speed", "NsVehicleArticulated.speed"]
+	# Three are shares of something else. The last two are in metres or in radians, by the motion.
+	var plain := [
+		"NsInteractionAction.helper_speed",
+		"NsCarrier.hold_height",
+		"NsPlayback.speed",
+		"NsMechanism.speed",
+		"NsVehicleArticulated.speed",
+	]
 	for kind in Api.classes():
 		for row in Api.settings(kind):
 			var title := "%s.%s" % [kind, row.name]

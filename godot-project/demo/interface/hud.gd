@@ -3,9 +3,9 @@ extends Control
 
 const Session := preload("../session.gd")
 const Player := preload("../player.gd")
-const WALKING := "WASD  walk     Shift  sprint     Space  jump     C  crouch     E  use     F  throw"
-const DRIVING := "WASD  drive     Space  handbrake     R  recover     V  view     E  get out"
-const SITTING := "E  get up     Q  change seats"
+const WALKING := "WASD  walk    Shift  sprint    Space  jump    C  crouch    E  use    F  throw"
+const DRIVING := "WASD  drive    Space  handbrake    R  recover    V  view    E  get out"
+const SITTING := "E  get up    Q  change seats"
 
 @export var session: Session
 

@@ -3,6 +3,8 @@ extends "rig.gd"
 ## The distance from one street to the next, and their width.
 const BLOCK := 44.0
 const STREET := 14.0
+## From the middle of the hatchback to its nose.
+const NOSE_LENGTH := 2.0
 
 
 func test_every_vehicle_crosses_a_town_round_parked_cars():
@@ -69,6 +71,44 @@ func test_it_follows_and_then_rams_a_moving_target():
 	quarry.free()
 	await seconds(1.0)
 	check_eq([police.throttle, driver.target], [0.0, null])
+
+
+func test_it_stops_at_its_arrival_distance_and_at_its_following_distance():
+	add(Level.ground(1000.0))
+	var goal := Vector3(0, 0, -80)
+	for distance in [10.0, 30.0]:
+		var cars := [vehicle("hatchback"), vehicle("hatchback", Vector3.RIGHT * 20)]
+		_driver_of(cars[0]).arrival_distance = distance
+		_driver_of(cars[0]).drive_to(goal)
+		_driver_of(cars[1]).target_mode = NsVehicleAI.TARGET_FOLLOW
+		_driver_of(cars[1]).following_distance = distance
+		_driver_of(cars[1]).drive_to(goal + Vector3.RIGHT * 20)
+		await seconds(20.0)
+		var gaps := cars.map(func(car): return car.position.z - NOSE_LENGTH - goal.z)
+		check_between(gaps[0], 0.0, distance)
+		check(gaps[0] > distance / 2.0 - 3.0, str(gaps))
+		check_near(gaps[1], distance, 3.0)
+		cars.map(remove)
+
+
+func test_on_a_path_it_avoids_a_parked_car_unless_it_is_told_not_to():
+	add(Level.ground(1000.0))
+	var path: Path3D = add(Path3D.new())
+	path.curve = Curve3D.new()
+	path.curve.add_point(Vector3.ZERO)
+	path.curve.add_point(Vector3(0, 0, -150))
+	for avoids in [true, false]:
+		var parked := vehicle("hatchback", Vector3(0, 0, -40))
+		var car := vehicle("hatchback")
+		var hits := record(car.collided)
+		var driver := _driver_of(car)
+		driver.avoids_obstacles = avoids
+		driver.path = path
+		driver.driving = true
+		await seconds(10.0)
+		check_eq(hits.is_empty(), avoids)
+		check(car.position.z < parked.position.z or not avoids, "it has passed")
+		[parked, car].map(remove)
 
 
 func test_it_waits_for_a_pedestrian_in_a_lane_that_is_too_narrow_to_pass():

@@ -66,7 +66,9 @@ func test_a_valve_for_two_turns_only_while_both_hold_it():
 	for index in 2:
 		aim(crew[index], valve.position)
 		await ticks(5)
-		check_eq([mechanism.travel, crew[index].interaction.get_option().prompt_text], [0.0, "Open"])
+		check_eq(
+			[mechanism.travel, crew[index].interaction.get_option().prompt_text], [0.0, "Open"]
+		)
 		crew[index].interaction.begin_interact()
 		await seconds(3.0)
 	check_eq(mechanism.travel, mechanism.angle)

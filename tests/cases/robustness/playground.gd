@@ -31,6 +31,7 @@ func _init():
 	_add_player()
 	_add_lever()
 	_add_car()
+	_make(&"NsSurfaceProvider", get_child(0))
 	_add_drone()
 	_add_gate()
 	_add_bag()
@@ -74,6 +75,9 @@ func act(tick: int):
 		80: [["KCC", "knock_down"]],
 		82: [["KCC", "get_up"], ["NsPlayback", "emit_signal", &"finished"]],
 		90: [["KCC", "teleport", Vector3(-9, 0, 0)]],
+		92: [["NsVehicleAI", "set", "process_mode", PROCESS_MODE_INHERIT]],
+		93:
+		[["NsVehicleAI", "set", "arrival_distance", 50.0], ["NsVehicleAI", "drive_to", Vector3()]],
 		95: [["KCC", "set", "height", 2.5]],
 		100:
 		["KCC", "NsVehicle", "NsInteractionComponent", "NsPredicted"].map(

@@ -92,6 +92,9 @@ func _check_character(player: Thing, peer: int):
 	for solid in _overlaps(_capsule, Transform3D(Basis.IDENTITY, middle), kcc, peer):
 		if _is_level(solid):
 			_fail_inside(0.0, player, solid, peer)
+		elif solid is RigidBody3D and NsCarrier.get_carriers_of(solid):
+			# A carried body passes through characters.
+			continue
 		elif peer == 0 and solid in _overlaps(_capsule, _one_tick_back(solid, middle), kcc, peer):
 			_fail_inside(CHARACTER_TIME, player, solid, peer)
 

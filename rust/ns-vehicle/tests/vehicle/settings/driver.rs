@@ -54,6 +54,18 @@ fn the_steering_takes_its_times_to_its_angle_and_back() {
 }
 
 #[test]
+fn a_tracked_vehicle_turns_on_the_spot_at_its_turn_rate() {
+    for rate in [0.5, 1.0] {
+        let mut tank = Bench::shipped("tank", 0.0, 60.0);
+        tank.settings.steering.track_turn_rate = rate;
+        tank.run(1.0);
+        tank.input().steer = 1.0;
+        tank.run(4.0);
+        assert_within(-tank.state.readings.yaw_rate, rate, 0.1);
+    }
+}
+
+#[test]
 fn with_ackermann_the_front_axles_meet_on_the_line_of_the_rear_one() {
     let mut car = Bench::bare(60.0);
     car.settings.steering.ackermann = 1.0;

@@ -10,6 +10,19 @@ mod wheels;
 use std::fs;
 use std::path::Path;
 
+/// Engine tests cover these settings, because they need a network, a mesh, or a level to drive in.
+const IN_ENGINE_TESTS: [&str; 9] = [
+    "method",
+    "snap_interval",
+    "radius",
+    "avoids_obstacles",
+    "target_mode",
+    "arrival_distance",
+    "following_distance",
+    "grip",
+    "bumpiness",
+];
+
 /// Every row of every table must be assigned somewhere in this folder.
 #[test]
 fn every_setting_has_a_test() {
@@ -31,10 +44,7 @@ fn every_setting_has_a_test() {
     let names: Vec<_> =
         source.lines().filter(is_row).filter_map(|line| line.trim().split_once(": ")).collect();
     assert!(names.len() > 100, "the tables were found");
-    // Engine tests have these: two act only over a network, and the third needs a mesh.
-    for (name, _) in
-        names.into_iter().filter(|(name, _)| !["method", "snap_interval", "radius"].contains(name))
-    {
+    for (name, _) in names.into_iter().filter(|(name, _)| !IN_ENGINE_TESTS.contains(name)) {
         assert!(tests.contains(&format!(".{name} = ")), "no test sets {name}");
     }
 }
