@@ -13,7 +13,7 @@ const JOIN_TIMEOUT := 20.0
 
 var mode := Mode.OFFLINE
 ## What the connection is doing, or why it ended, in words.
-var status := "Playing alone"
+var status := "Playing offline"
 ## What a host listens on. Only this machine can reach the default; "*" lets any in.
 var bind_address := LOOPBACK
 ## The server to join.
@@ -99,7 +99,7 @@ func join_own_server() -> bool:
 	return join()
 
 
-func leave(reason := "Playing alone") -> void:
+func leave(reason := "Playing offline") -> void:
 	_start(Mode.OFFLINE, null, reason)
 
 

@@ -39,7 +39,6 @@ func _ready() -> void:
 	var hiding_place: Node3D = $Level/Bank/Drawers.get_children().pick_random()
 	var keycard: Node3D = $Level/Bank/Keycard
 	keycard.global_position = hiding_place.to_global(Vector3(0.0, 0.7, 0.1))
-	keycard.get_node("Use").connect(&"interacted", _reach.bind(Progress.Stage.VAULT).unbind(2))
 	($Level/Bank/Office as Area3D).body_entered.connect(_on_office_entered)
 	_vault_wheel.interacted.connect(_on_vault_wheel_turned)
 	wheel.occupant_changed.connect(_reach.bind(Progress.Stage.GETAWAY))
@@ -52,6 +51,8 @@ func _physics_process(delta: float) -> void:
 	get_tree().set_group(&"police", &"driving", _is_chase_on())
 	if progress.stage == Progress.Stage.ESCAPED:
 		return
+	if not has_node("Level/Bank/Keycard"):
+		_reach(Progress.Stage.VAULT)
 	var is_seen := crew.any(guard.can_see)
 	progress.suspicion = move_toward(progress.suspicion, float(is_seen), delta / ALARM_TIME)
 	progress.haul = _count_loot()
@@ -82,7 +83,10 @@ func add_local_players(count: int) -> void:
 		_dress(burglar)
 
 
+## In split screen, this is the burglar at the keyboard.
 func get_player(id: int) -> NsPlayer:
+	if $SplitScreen.get_child_count() > 0 and get_crew():
+		return get_crew()[0]
 	return $Players.get_node_or_null(str(id))
 
 

@@ -7,9 +7,9 @@ const OBJECTIVES: Array[String] = [
 	"Climb the ladder, and crawl in through the vent on the roof",
 	"Search the drawers for the keycard",
 	"Sneak past the guard, and open the vault. A crew turns the wheel together.",
-	"Open the shutter, and carry the loot to the van. F throws. Drive off when you dare.",
+	"Open the shutter, and carry the loot to the van. E drops, F throws. Drive off when you dare.",
 	"Get the van to the hideout. Mind the loot!",
-	"You got away with $%d,000 in %d:%02d",
+	"You got away with %s in %d:%02d",
 ]
 
 @export var progress: Progress
@@ -22,9 +22,10 @@ var _fade: Tween
 func _process(_delta: float) -> void:
 	var has_escaped := progress.stage == Progress.Stage.ESCAPED
 	var text := OBJECTIVES[progress.stage]
-	var result := [progress.haul, progress.seconds / 60.0, fmod(progress.seconds, 60.0)]
+	var haul := "$%d,000" % progress.haul if progress.haul > 0 else "an empty van"
+	var result := [haul, progress.seconds / 60.0, fmod(progress.seconds, 60.0)]
 	(%Objective as Label).text = text % result if has_escaped else text
-	(%Haul as Label).text = "In the van: $%d,000" % progress.haul
+	(%Haul as Label).text = "In the van: " + haul
 	(%Haul as Label).visible = progress.haul > 0 and not has_escaped
 	var danger := maxf(progress.suspicion, progress.damage)
 	(%Danger as ProgressBar).value = danger

@@ -25,7 +25,8 @@ signal recovery_refused(message: String)
 
 # This script adds two things to a vehicle's seat:
 #
-# 1. On the server, it gives the vehicle to the peer that controls the driver.
+# 1. On the server, it gives the vehicle to the peer that controls the driver. If a computer had it,
+#    that stops driving.
 # 2. On the driver's machine, it copies the keyboard and the pad to the vehicle in each tick.
 
 # A vehicle that is faster than this cannot be put back on its wheels, in m/s.
@@ -60,6 +61,7 @@ var _has_written_inputs := false
 # The seconds until the vehicle can be put back on its wheels again.
 var _recovery_cooldown := 0.0
 var _wants_recovery := false
+var _was_computer_driven := false
 # The peer that the vehicle was last given to.
 var _driver_peer := NsVehicle.CONTROLLER_NONE
 
@@ -71,6 +73,7 @@ func _physics_process(delta: float) -> void:
 		_wants_recovery = false
 		_recover()
 	_update_driving_alone()
+	_relieve_computer_driver()
 	# No signal tells of a new multiplayer authority.
 	if is_instance_valid(_rider) and _peer_of(_rider) != _driver_peer:
 		_follow_rider()
@@ -226,6 +229,14 @@ func _update_driving_alone() -> void:
 		_vehicle.controller_peer = (
 			NsVehicle.CONTROLLER_AUTHORITY if is_alone else NsVehicle.CONTROLLER_NONE
 		)
+
+
+# A player who takes the wheel from a computer would otherwise have no control.
+func _relieve_computer_driver() -> void:
+	if _was_computer_driven and _vehicle.controller_peer > 0:
+		for computer: NsVehicleAI in _vehicle.find_children("*", "NsVehicleAI", true, false):
+			computer.driving = false
+	_was_computer_driven = _vehicle.controller_peer == NsVehicle.CONTROLLER_AI
 
 
 # In split screen, the players are in other viewports.

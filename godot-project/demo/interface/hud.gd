@@ -26,7 +26,7 @@ func _process(_delta: float) -> void:
 		_status.text += ", %d ms" % roundi(NsNetwork.of(self).get_round_trip() * 1000.0)
 	var seat := player.get_seat() if is_instance_valid(player) else null
 	var driver_seat := seat.get_parent() as NsDriverSeat if seat else null
-	_dial.visible = driver_seat != null
+	_dial.visible = driver_seat != null and player.get_viewport() == get_viewport()
 	_pockets.visible = is_instance_valid(player) and player is Player and not seat
 	_keys.text = SITTING if seat else WALKING
 	if driver_seat:

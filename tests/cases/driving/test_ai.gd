@@ -68,9 +68,94 @@ func test_it_follows_and_then_rams_a_moving_target():
 	driver.target_mode = NsVehicleAI.TARGET_RAM
 	await seconds(20.0)
 	check(hits.filter(func(hit): return hit[0] == quarry).size() >= 1)
-	quarry.free()
-	await seconds(1.0)
-	check_eq([police.throttle, driver.target], [0.0, null])
+
+
+func test_it_stops_when_its_target_is_freed_and_lets_go_when_it_is_freed_itself():
+	add(Level.ground(2000.0))
+	var goal: Node3D = add(Node3D.new())
+	goal.position.z = -900.0
+	var cars := [vehicle("hatchback"), vehicle("hatchback", Vector3.RIGHT * 20)]
+	_driver_of(cars[0]).drive_to(goal)
+	_driver_of(cars[1]).drive_to(Vector3(20, 0, -900))
+	await seconds(5.0)
+	goal.free()
+	_driver_of(cars[1]).free()
+	await seconds(4.0)
+	check_near(cars[0].speed, 0.0, 0.01)
+	check_eq([_driver_of(cars[0]).target, cars[1].throttle], [null, 0.0])
+
+
+func test_a_player_who_takes_the_wheel_relieves_it():
+	add(Level.ground(1000.0))
+	var car: NsVehicle = add(load("res://addons/ns_gameplay/prefabs/car.tscn").instantiate())
+	var player = load("res://addons/ns_gameplay/prefabs/third_person_player.tscn").instantiate()
+	player.position.x = 5.0
+	add(player)
+	car.controller_peer = NsVehicle.CONTROLLER_AI
+	_driver_of(car).drive_to(Vector3(0, 0, -400))
+	await seconds(2.0)
+	check(car.get_node("DriverSeat").sit(player))
+	await ticks(5)
+	check_eq([_driver_of(car).driving, car.throttle], [false, 0.0])
+
+
+func test_it_reverses_out_of_a_dead_end():
+	add(Level.ground(1000.0))
+	for row in [["hatchback", 3.5], ["hatchback", 5.0], ["hatchback", 7.0], ["van", 4.5]]:
+		var walls := _add_walls(row[1], 40.0)
+		walls.append(add(Level.box(Vector3(10, 3, 1), Vector3(0, 1.5, -20))))
+		var car := vehicle(row[0], Vector3(0.2, 0, -12), 0.05)
+		var hits := record(car.collided)
+		check(await _drive(car, Vector3(0, 0, 50), 45.0) < 45.0, "%s %s" % [row, car.position])
+		check(hits.size() <= 1, "%s: %d collisions" % [row, hits.size()])
+		remove(car)
+		walls.map(func(wall): wall.free())
+
+
+func test_two_oncoming_cars_pass_each_other_in_a_street():
+	add(Level.ground(1000.0))
+	for width in [5.5, 6.0, 7.0, 8.0, 14.0]:
+		var walls := _add_walls(width, 300.0)
+		var cars := [vehicle("hatchback", Vector3.BACK * 80), vehicle("hatchback", Vector3.FORWARD * 80, PI)]
+		var hits := record(cars[0].collided)
+		_driver_of(cars[1]).drive_to(Vector3.BACK * 100)
+		check(await _drive(cars[0], Vector3.FORWARD * 100, 30.0) < 30.0, str(width))
+		check_eq(hits, [], str(width))
+		cars.map(remove)
+		walls.map(func(wall): wall.free())
+
+
+func test_it_gives_way_to_a_pedestrian_who_crosses_its_way():
+	add(Level.ground(1000.0))
+	for step in 8:
+		var walker: KCC = add(pedestrian(0, Vector3(6.5 + 0.5 * step, 0, -60)))
+		var car := vehicle("hatchback")
+		var hits := record(walker.hit_by)
+		walker.set_input_direction(Vector3.LEFT * 0.3)
+		check(await _drive(car, Vector3(0, 0, -100), 20.0) < 20.0)
+		check_eq(hits, [], str(step))
+		remove(car)
+		walker.free()
+
+
+func test_one_of_two_cars_at_a_crossroads_gives_way():
+	add(Level.ground(1000.0))
+	for lead in [-8.0, -4.0, -2.0, 0.0, 2.0, 4.0, 8.0]:
+		var from := Vector3(80 + lead, 0, 0)
+		var cars := [vehicle("hatchback", Vector3.BACK * 80), vehicle("hatchback", from, PI / 2)]
+		var hits := record(cars[0].collided)
+		_driver_of(cars[1]).drive_to(Vector3.LEFT * 80)
+		check(await _drive(cars[0], Vector3.FORWARD * 80, 22.0) < 22.0)
+		check(cars[1].position.x < -20.0)
+		check_eq(hits, [], str(lead))
+		cars.map(remove)
+
+
+func test_it_stops_at_its_target_on_ice():
+	add(paved(Level.ground(1000.0), "ice"))
+	var car := vehicle("hatchback")
+	check(await _drive(car, Vector3(0, 0, -100), 50.0) < 50.0)
+	check_between(car.position.z, -100.0, -94.0)
 
 
 func test_it_stops_at_its_arrival_distance_and_at_its_following_distance():
@@ -113,12 +198,14 @@ func test_on_a_path_it_avoids_a_parked_car_unless_it_is_told_not_to():
 
 func test_it_waits_for_a_pedestrian_in_a_lane_that_is_too_narrow_to_pass():
 	add(Level.ground())
-	for side in [-1, 1]:
-		add(Level.box(Vector3(1, 3, 160), Vector3(2.2 * side, 1.5, 0)))
+	_add_walls(3.4, 160.0)
 	var walker: KCC = add(pedestrian(0, Vector3(0, 0, -30)))
 	var car := vehicle("hatchback")
 	var hits := record(walker.hit_by)
 	check_eq(await _drive(car, Vector3(0, 0, -60), 15.0), INF)
+	var place := car.position
+	await seconds(3.0)
+	check_near(car.position, place, 0.01, "it stands still")
 	check_eq(hits, [])
 	walker.free()
 	check(await _drive(car, Vector3(0, 0, -60), 15.0) < 15.0)
@@ -177,6 +264,12 @@ func _driver_of(made: NsVehicle) -> NsVehicleAI:
 	if not made.has_node("NsVehicleAI"):
 		made.add_child(NsVehicleAI.new(), true)
 	return made.get_node("NsVehicleAI")
+
+
+## A street along the z axis.
+func _add_walls(width: float, length: float) -> Array:
+	var wall_at := func(side): return Level.box(Vector3(1, 3, length), Vector3(side * (width + 1) / 2, 1.5, 0))
+	return [-1, 1].map(wall_at).map(add)
 
 
 ## Returns the seconds until the vehicle has arrived, or INF if that is more than `limit`.

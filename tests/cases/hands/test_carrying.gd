@@ -36,6 +36,48 @@ func test_a_carried_body_never_goes_through_a_wall_nor_moves_its_carrier():
 	check_near(_own.position, Vector3(0, 0, RADIUS - 3), 0.005)
 
 
+func test_a_load_is_raised_over_each_side_of_a_van_and_put_into_its_bed():
+	add(Level.ground())
+	for start in [Vector3(0, 0, 6), Vector3(5, 0, 1.5), Vector3(-5, 0, 1.5)]:
+		var van: NsVehicle = add(prefab("van"))
+		var towards: Vector3 = start.direction_to(Vector3(0, 0, 1.5))
+		_own = prefab("third_person_player", start)
+		_own.reads_input = false
+		add(_own)
+		_bag = add(bag(start + towards + Vector3.UP * 0.2))
+		await ticks(5)
+		check(_own.carrier.pick_up(_bag))
+		_own.set_input_direction(towards)
+		await seconds(2.0)
+		check(_own.carrier.carried == _bag)
+		_own.carrier.drop()
+		await seconds(1.5)
+		check_near(van.to_local(_bag.position), BED + Vector3.UP * 0.2, 0.8, str(start))
+		for node in [_own, _bag, van]:
+			node.free()
+
+
+func test_a_throw_goes_where_the_camera_looks_even_backwards():
+	add(Level.ground())
+	_own = prefab("third_person_player")
+	_own.reads_input = false
+	add(_own)
+	for yaw in [0.0, 1.5, 2.6, PI]:
+		_bag = add(bag())
+		await ticks(5)
+		check(_own.carrier.pick_up(_bag))
+		_own.set_look_rotation(Vector2(0.2, yaw))
+		await seconds(1.0)
+		var start := _bag.position
+		_own.carrier.throw()
+		await seconds(0.6)
+		var way := (_bag.position - start).slide(Vector3.UP)
+		check_near(way, Vector3.FORWARD.rotated(Vector3.UP, yaw) * 2.65, 0.2, str(yaw))
+		await seconds(0.2)
+		check_eq(_bag.get_collision_exceptions(), [])
+		_bag.free()
+
+
 func test_nobody_flies_by_jumping_on_what_they_carry():
 	await _carry_a_bag()
 	_own.set_look_rotation(Vector2(-1.5, 0))

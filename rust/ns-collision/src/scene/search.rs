@@ -111,6 +111,18 @@ impl Scene {
         rigid_bodies.map(|body| (body.id, &body.motions.present))
     }
 
+    /// Every character and rigid body that `query` selects at present, with the box round it in its own space.
+    pub fn movers_in(&self, query: &Query) -> Vec<(NearBody, Aabb)> {
+        let describe = |id: BodyId| {
+            let BodyProperties { kind, friction, .. } = *self.body(id)?;
+            let is_mover = matches!(kind, BodyKind::Character | BodyKind::Rigid);
+            let motion =
+                *self.motion(id, None).filter(|_| is_mover && self.is_selected(id, query))?;
+            Some((NearBody { id, kind, friction, motion }, self.local_bounds(id)?))
+        };
+        self.bodies_in(&query.region).filter_map(describe).collect()
+    }
+
     /// Unselects every character but the [`MAX_CHARACTERS`] that are nearest to the mover.
     fn keep_nearest_characters(
         &self,

@@ -31,9 +31,13 @@ impl Attachments {
     pub fn register_parts(&self, body: &GodotBody) {
         let state = &mut body.vehicle.borrow_mut().state;
         state.articulations.clear();
-        state.ai_drivers.clear();
+        let was_driven = state.ai_drivers.drain(..).any(|driver| driver.has_driven);
         for part in &self.parts {
             part.register(state);
+        }
+        // A computer driver that has been removed takes its foot off the pedals.
+        if was_driven && state.ai_drivers.is_empty() {
+            state.input.controls = ns_vehicle::Controls::default();
         }
     }
 }

@@ -5,12 +5,13 @@
 //! 2. For a lane, the vehicle's drive is predicted in steps, with the steering that it would use.
 //! 3. A bar as wide as the vehicle is cast along the paths of its nose, its rear axle and its trailer.
 //! 4. What the bar hits gives the highest speed from which the vehicle can still stop.
-//! 5. The fastest lane wins. A lane that is far from the route, or from the last choice, counts less.
+//! 5. The fastest lane wins. A lane that is far from the route, or from the last choice, counts less. Before oncoming
+//!    traffic, the vehicle keeps to the right.
 
 use glam::{Quat, Vec3};
-use ns_collision::{Aabb, BodyId, BodyKind, Capsule, CastHit, Nearby, Query};
+use ns_collision::{Aabb, BodyId, BodyKind, Capsule, CastHit, NearBody, Nearby, Query};
 
-use super::{AiSettings, Route};
+use super::{AiSettings, RoadUser, Route};
 use crate::wheel::PhysicsSpace;
 use crate::{Vehicle, square};
 
@@ -55,6 +56,8 @@ pub struct Senses<'a> {
     pub ignored: &'a [BodyId],
     /// The position of the last trailer.
     pub trailer: Option<Vec3>,
+    /// Lists the characters and the rigid bodies that a query selects, with the box round each in its own space.
+    pub movers_in: &'a dyn Fn(&Query) -> Vec<(NearBody, Aabb)>,
 }
 
 /// The result of predicting the drive along one lane.
@@ -64,7 +67,10 @@ pub(super) struct Lane {
     pub offset: f32,
     /// The highest speed for the obstacles and the bends on it.
     pub speed: f32,
-    is_dead_end: bool,
+    /// Whether a character is in the way.
+    pub ends_at_character: bool,
+    /// The speed along the lane of what is in the way. It is negative for oncoming traffic.
+    obstacle_speed: Option<f32>,
 }
 
 /// Looks ahead of one vehicle, on one route.
@@ -105,16 +111,22 @@ impl Lookout<'_> {
         offsets.sort_by(|a, b| cost_of(*a).total_cmp(&cost_of(*b)));
         offsets.dedup();
         let free_speed = self.free_speed.max(f32::EPSILON);
-        let score_of = |lane: &Lane| {
-            lane.speed / free_speed
-                - cost_of(lane.offset)
-                - DEAD_END_COST * f32::from(lane.is_dead_end)
-        };
-
         let (mut best, is_clear) = self.predict(limited(0.0));
         if is_clear {
             return best;
         }
+        let is_oncoming =
+            |lane: &Lane| lane.obstacle_speed.is_some_and(|it| it < -MIN_MOVING_SPEED);
+        let must_keep_right = is_oncoming(&best);
+        let score_of = |lane: &Lane| {
+            let is_dead_end = if must_keep_right && lane.offset <= 0.0 {
+                true
+            } else {
+                // Oncoming traffic is expected to make room too.
+                lane.obstacle_speed.is_some_and(|it| it < MIN_MOVING_SPEED) && !is_oncoming(lane)
+            };
+            lane.speed / free_speed - cost_of(lane.offset) - DEAD_END_COST * f32::from(is_dead_end)
+        };
         for offset in offsets {
             // No later lane can do better than one with nothing on it.
             if score_of(&best) >= 1.0 - cost_of(offset) {
@@ -136,6 +148,39 @@ impl Lookout<'_> {
         let bar = self.bar(tail, pose.forward, pose.up, 0.0);
         let hit = self.cast(bar, -pose.forward * distance);
         hit.is_none_or(|hit| is_ground(&hit, pose.up))
+    }
+
+    /// The nearest wall within `range` of the vehicle's middle, to the right (1) or the left (-1).
+    pub fn wall_beside(&mut self, side: f32, range: f32) -> Option<CastHit> {
+        let Pose { position, forward, up, .. } = self.present_pose();
+        let to_middle = self.vehicle.layout.pivot_z - self.senses.bounds.center().z;
+        let middle = position + forward * to_middle + up * (BAR_CLEARANCE + BAR_RADIUS);
+        let hit = self.cast(Capsule::sphere(middle, BAR_RADIUS), forward.cross(up) * side * range);
+        hit.filter(|hit| hit.kind == BodyKind::Static && !is_ground(hit, up))
+    }
+
+    /// The highest speed at which the vehicle can give way to all that is about to cross its way.
+    pub fn crossing_speed(&self) -> f32 {
+        let range = RoadUser::range(self.vehicle.state.readings.speed());
+        let chassis = &self.vehicle.chassis;
+        let query = chassis.filtered(Query::along(
+            Capsule::sphere(chassis.center(), 0.0),
+            Vec3::ZERO,
+            range,
+        ));
+        let size = self.senses.bounds.extents();
+        let limit_for = |(body, bounds): (NearBody, Aabb)| {
+            let user = RoadUser {
+                position: body.motion.pose.translation.into(),
+                velocity: body.motion.linear,
+                half_width: bounds.half_extents().x,
+                half_length: bounds.half_extents().z,
+                is_character: body.kind == BodyKind::Character,
+            };
+            let limit = user.speed_limit(self.settings, self.vehicle, size)?;
+            (!self.senses.ignored.contains(&body.id) && self.is_obstacle(&body)).then_some(limit)
+        };
+        (self.senses.movers_in)(&query).into_iter().filter_map(limit_for).fold(f32::MAX, f32::min)
     }
 
     /// How far the vehicle may move to the right (1) or the left (-1), for traffic that is alongside.
@@ -168,7 +213,8 @@ impl Lookout<'_> {
         let trailer_length =
             |pose: &Pose| pose.trailer.map_or(0.0, |it| it.distance(pose.position));
 
-        let mut lane = Lane { offset, speed: self.free_speed, is_dead_end: false };
+        let mut lane =
+            Lane { offset, speed: self.free_speed, ends_at_character: false, obstacle_speed: None };
         let mut pose = self.present_pose();
         let mut progress = self.progress;
         let mut distance = 0.0;
@@ -201,12 +247,15 @@ impl Lookout<'_> {
                 // 4.
                 let motion = self.nearby.body(hit.shape.body).map(|body| body.motion);
                 let its_speed = motion.map_or(0.0, |it| it.velocity_at(hit.point).dot(forward));
-                let its_speed = its_speed.max(0.0);
-                let gap = STOPPING_GAP + FOLLOWING_TIME * its_speed;
+                lane.obstacle_speed = Some(its_speed);
+                lane.ends_at_character = hit.kind == BodyKind::Character;
+                let speed_ahead = its_speed.max(0.0);
+                let gap = STOPPING_GAP + FOLLOWING_TIME * speed_ahead;
+                // Oncoming traffic needs its own distance to stop in.
+                let its_room = square(its_speed.min(0.0)) / braking;
                 let room = distance + hit.fraction * step - gap;
-                let speed = (square(its_speed) + braking * room).max(0.0).sqrt();
-                lane.speed = lane.speed.min(speed);
-                lane.is_dead_end = its_speed < MIN_MOVING_SPEED;
+                let room = (room - its_room).max(room / 2.0).min(room);
+                lane.speed = lane.speed.min((square(speed_ahead) + braking * room).max(0.0).sqrt());
                 return (lane, false);
             }
             pose = next;
@@ -268,26 +317,33 @@ impl Lookout<'_> {
 
     fn cast(&mut self, bar: Capsule, motion: Vec3) -> Option<CastHit> {
         let chassis = &self.vehicle.chassis;
-        let Senses { space, bounds, ignored, .. } = *self.senses;
+        let Senses { space, ignored, .. } = *self.senses;
         space.gather(&chassis.filtered(Query::along(bar, motion, 0.0)), &mut self.nearby);
-        let to_vehicle = chassis.state.pose().inverse();
-        let movable = self.nearby.bodies().filter(|body| body.kind != BodyKind::Static);
-        let is_no_obstacle = |body: &&ns_collision::NearBody| {
-            let place = to_vehicle.transform_point3(body.motion.pose.translation.into());
-            let is_on_board = place.with_y(0.0).clamp(bounds.mins, bounds.maxs).with_y(place.y)
-                == place
-                && place.y > bounds.mins.y;
-            let is_litter = || {
-                let mass = space.rigid_body(body.id).map(|it| it.mass);
-                mass.is_some_and(|mass| mass < LITTER_MASS_SHARE * chassis.mass)
-            };
-            is_on_board || body.kind == BodyKind::Rigid && is_litter()
-        };
-        let passed: Vec<_> = movable.filter(is_no_obstacle).map(|body| body.id).collect();
+        let passed = self.nearby.bodies().filter(|body| !self.is_obstacle(body));
+        let passed: Vec<_> = passed.map(|body| body.id).collect();
         for body in passed.iter().chain(ignored) {
             self.nearby.retain_shapes(*body, |_| false);
         }
         self.nearby.cast(bar, motion)
+    }
+
+    /// What is on board is no obstacle, and nor is litter.
+    fn is_obstacle(&self, body: &NearBody) -> bool {
+        if body.kind == BodyKind::Static {
+            return true;
+        }
+        let chassis = &self.vehicle.chassis;
+        let Senses { space, bounds, .. } = *self.senses;
+        let to_vehicle = chassis.state.pose().inverse();
+        let place = to_vehicle.transform_point3(body.motion.pose.translation.into());
+        let is_on_board = place.with_y(0.0).clamp(bounds.mins, bounds.maxs).with_y(place.y)
+            == place
+            && place.y > bounds.mins.y;
+        let is_litter = || {
+            let mass = space.rigid_body(body.id).map(|it| it.mass);
+            mass.is_some_and(|mass| mass < LITTER_MASS_SHARE * chassis.mass)
+        };
+        !(is_on_board || body.kind == BodyKind::Rigid && is_litter())
     }
 }
 

@@ -1,19 +1,22 @@
 //! Drives along a route in a world that has obstacles.
 //!
-//! 1. A few times a second, [choose a lane](super::avoidance) and a speed for it.
+//! 1. A few times a second, [choose a lane](super::avoidance) and a speed for it, and
+//!    [give way](super::crossing) to what crosses it.
 //! 2. Steer for that lane, by pure pursuit. On a smooth line with nothing in the way, the line's own
 //!    controller steers instead, which is more exact.
-//! 3. If the vehicle should move and does not, it is stuck. Reverse for a moment, with the nose swinging
-//!    towards the way on.
+//! 3. If the vehicle should move and does not, it is stuck. [Reverse](super::reversing) for a moment, with the
+//!    nose swinging towards the way on. If the way on is behind it in an [alley](super::alley), reverse out.
 
 use glam::Vec3;
 use ns_collision::Nearby;
 use serde::{Deserialize, Serialize};
 
+use super::alley::Alley;
 use super::avoidance::{Lookout, pursuit_curvature};
+use super::reversing::Reversing;
 use super::{AiDriver, AiSettings, Route, Senses, Target, TargetMode, controls_for};
+use crate::Vehicle;
 use crate::readings::CRAWL_SPEED;
-use crate::{Controls, Vehicle};
 
 /// The time between two choices of a lane, in seconds.
 const PLANNING_PERIOD: f32 = 0.1;
@@ -23,14 +26,8 @@ const MIN_LANE_SPEED: f32 = 1.0;
 /// to pull away for longer than that, since a heavy one is slow to.
 const BLOCKED_TIME: f32 = 0.4;
 const STUCK_TIME: f32 = 1.5;
-/// It reverses by this far, in metres, or for this long, in seconds.
-const REVERSING_DISTANCE: f32 = 3.5;
-const MAX_REVERSING_TIME: f32 = 3.5;
-/// It reverses at this speed, in m/s.
-const REVERSING_SPEED: f32 = 3.5;
-/// It stops reversing this far before an obstacle, in metres, and by so many seconds of travel more.
-const REVERSING_GAP: f32 = 0.3;
-const REVERSING_GAP_TIME: f32 = 0.35;
+/// It begins to back out of an alley if it has this much room behind it, in metres.
+const MIN_BACKING_ROOM: f32 = 2.0;
 /// A trailer folds if it is pushed at full lock, so it gets this share of the steering.
 const TRAILER_STEER: f32 = 0.3;
 /// A vehicle that is tilted by more than 60° has overturned. This is the cosine of that angle.
@@ -58,18 +55,10 @@ pub struct Maneuver {
     pub needs_recovery: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Reversing {
-    steer: f32,
-    time: f32,
-    distance: f32,
-}
-
 impl Maneuver {
     pub(super) fn is_finite(&self) -> bool {
-        let reversing = self.reversing.iter().flat_map(|it| [it.steer, it.time, it.distance]);
         let own = [self.offset, self.lane_speed, self.planning_wait, self.standing_time];
-        reversing.chain(own).all(f32::is_finite)
+        own.into_iter().all(f32::is_finite) && self.reversing.iter().all(Reversing::is_finite)
     }
 }
 
@@ -84,6 +73,7 @@ impl AiDriver {
         vehicle: &Vehicle,
         delta: f32,
     ) {
+        let settings = &settings.for_ground_under(vehicle);
         self.step(settings, route.line, route.to_line, vehicle, delta);
         let body = &vehicle.chassis.state;
         let speed = vehicle.state.readings.speed();
@@ -114,7 +104,17 @@ impl AiDriver {
         if maneuver.planning_wait <= 0.0 && maneuver.reversing.is_none() {
             let lane = lookout.choose_lane(self.lateral_error, maneuver.offset);
             maneuver.offset = lane.offset;
-            maneuver.lane_speed = if lane.speed < free_speed { lane.speed } else { f32::MAX };
+            let crossing_speed = lookout.crossing_speed();
+            let lane_speed = lane.speed.min(crossing_speed);
+            maneuver.lane_speed = if lane_speed < free_speed { lane_speed } else { f32::MAX };
+            // Reversing is of no use to a vehicle that gives way, or that has no room to pass.
+            let is_waiting = crossing_speed < MIN_LANE_SPEED
+                || lane.speed < MIN_LANE_SPEED
+                    && lane.ends_at_character
+                    && Alley::find(&mut lookout).is_some();
+            if is_waiting {
+                maneuver.standing_time = 0.0;
+            }
             maneuver.planning_wait = PLANNING_PERIOD;
         }
 
@@ -140,42 +140,30 @@ impl AiDriver {
         let patience = if self.target_speed == 0.0 { BLOCKED_TIME } else { STUCK_TIME };
         let is_stuck = maneuver.standing_time > patience;
         let is_circling = target.is_some_and(|it| is_inside_turn(it.position - pivot, vehicle));
+        let is_facing_away = should_move && (aim - pivot).dot(body.forward()) < 0.0;
+        // A trailer would fold on the way out.
+        let may_back_out = is_facing_away && senses.trailer.is_none();
+        let alley = if may_back_out { Alley::find(&mut lookout) } else { None };
+        let must_back_out = alley.is_some() && lookout.has_room_behind(MIN_BACKING_ROOM);
         maneuver.needs_recovery = false;
-        if maneuver.reversing.is_none() && (is_stuck || should_move && is_circling) {
+        let must_reverse = is_stuck || must_back_out || should_move && is_circling;
+        if maneuver.reversing.is_none() && must_reverse {
             let has_overturned = body.up().dot(up) < MIN_UPRIGHT_COSINE;
             maneuver.attempts = maneuver.attempts % MAX_ATTEMPTS + 1;
             let is_wedged = maneuver.attempts == MAX_ATTEMPTS && self.target_speed > 0.0;
             maneuver.needs_recovery = is_stuck && (has_overturned || is_wedged);
             let lock = if senses.trailer.is_some() { TRAILER_STEER } else { 1.0 };
-            let steer = -lock.copysign(curvature);
-            maneuver.reversing = Some(Reversing { steer, time: 0.0, distance: 0.0 });
+            maneuver.reversing = Some(Reversing::new(-lock.copysign(curvature)));
         }
-        if let Some(controls) = maneuver.reverse(&mut lookout, speed, delta) {
+        let Some(reversing) = &mut maneuver.reversing else { return };
+        let alley_steer = alley.map(|alley| alley.reversing_steer(&lookout));
+        if let Some(controls) = reversing.step(&mut lookout, alley_steer, delta) {
             self.controls = controls;
+        } else {
+            maneuver.reversing = None;
+            maneuver.standing_time = 0.0;
+            maneuver.planning_wait = 0.0;
         }
-    }
-}
-
-impl Maneuver {
-    /// The controls, while the vehicle reverses.
-    fn reverse(&mut self, lookout: &mut Lookout, speed: f32, delta: f32) -> Option<Controls> {
-        let reversing = self.reversing.as_mut()?;
-        reversing.time += delta;
-        reversing.distance += (-speed).max(0.0) * delta;
-        let gap = REVERSING_GAP + REVERSING_GAP_TIME * (-speed).max(0.0);
-        let is_over = reversing.time > MAX_REVERSING_TIME
-            || reversing.distance > REVERSING_DISTANCE
-            || !lookout.has_room_behind(gap);
-        if is_over {
-            self.reversing = None;
-            self.standing_time = 0.0;
-            self.planning_wait = 0.0;
-            return None;
-        }
-        // The brake first stops the vehicle, and then drives it backwards.
-        let brake = f32::from(speed > -REVERSING_SPEED);
-        let steer = if speed > CRAWL_SPEED { -reversing.steer } else { reversing.steer };
-        Some(Controls { brake, steer, ..Controls::default() })
     }
 }
 

@@ -6,10 +6,13 @@
 //!    the line the vehicle is heading.
 //! 3. It picks the highest speed from which it can still brake for every bend ahead.
 
+mod alley;
 mod avoidance;
 mod chase;
+mod crossing;
 mod driving;
 mod line;
+mod reversing;
 
 use glam::{Affine3A, Vec3};
 use ns_core::{range, unlimited};
@@ -17,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::avoidance::Senses;
 pub use self::chase::{Target, TargetMode};
+pub use self::crossing::RoadUser;
 pub use self::driving::Maneuver;
 pub use self::line::{DrivingLine, Route};
 use crate::{Controls, Vehicle, square};
@@ -29,6 +33,8 @@ const FULL_PEDAL_ERROR: f32 = 1.5;
 const MAX_INTEGRAL: f32 = 3.0;
 /// The integral grows only this near to the line, in metres. The drive there would wind it up.
 const INTEGRAL_RANGE: f32 = 1.0;
+/// However slippery the ground is, the driver plans for this much grip.
+const MIN_PLANNED_GRIP: f32 = 0.05;
 
 ns_core::table! {
     /// How a computer driver drives.
@@ -63,6 +69,19 @@ ns_core::table! {
 }
 
 impl AiSettings {
+    /// These settings, with less cornering and braking if the ground under the wheels is slippery.
+    fn for_ground_under(&self, vehicle: &Vehicle) -> Self {
+        let frictions = vehicle.wheels.iter().filter_map(|it| Some(it.state.contact?.friction));
+        let count = frictions.clone().count();
+        let mean = if count == 0 { 1.0 } else { frictions.sum::<f32>() / count as f32 };
+        let grip = mean.clamp(MIN_PLANNED_GRIP, 1.0);
+        Self {
+            cornering_acceleration: self.cornering_acceleration * grip,
+            braking_deceleration: self.braking_deceleration * grip,
+            ..*self
+        }
+    }
+
     /// How far ahead the driver looks at `speed`, in metres.
     fn look_ahead(&self, speed: f32) -> f32 {
         self.look_ahead_distance + self.look_ahead_time * speed.abs()
@@ -115,6 +134,11 @@ impl AiDriver {
     #[must_use]
     pub fn reset(&self) -> Self {
         Self { has_driven: self.has_driven, ..Self::default() }
+    }
+
+    /// The controls that bring a vehicle at `speed` to a stop, and hold it there.
+    pub fn stopping_controls(speed: f32) -> Controls {
+        controls_for(0.0, speed, 0.0)
     }
 
     /// Decides the next input. `to_line` takes a point from the world to the line's space. The numbers

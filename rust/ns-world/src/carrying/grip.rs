@@ -1,6 +1,6 @@
 //! A grip: all that moves one carried body. On each tick, after the characters have moved:
 //!
-//! 1. Work out the body's *place*, from its carriers' hands.
+//! 1. Work out the body's *place*, from its carriers' hands. One carrier raises it over a low obstacle.
 //! 2. Slide the body's shape from where it is towards that place. So it never goes through a wall.
 //! 3. On the authority, give the rigid body the velocity that takes it to the end of that slide. Whatever has
 //!    stopped the slide is pushed with a limited force. A client puts its frozen copy there.
@@ -47,6 +47,10 @@ const MAX_STEP_HEIGHT: f32 = 0.25;
 const STEP_SPEED: f32 = 1.0;
 /// A dragged body that is farther above or below the chest than this is out of reach, in metres.
 const MAX_DRAG_HEIGHT: f32 = 2.0;
+/// The hands are raised and lowered at this speed, in m/s.
+const RAISING_SPEED: f32 = 2.5;
+/// A thrown body passes through its thrower for this long, in seconds. So it can be thrown backwards.
+const THROW_CLEARING_TIME: f32 = 0.6;
 /// A carried body passes through the characters within this distance, in metres.
 const CHARACTER_RANGE: f32 = 1.0;
 
@@ -93,6 +97,10 @@ pub struct Grip<B: CarriedNode> {
     last_pose: Cell<Option<HeldPose>>,
     /// What is left of the way from where the body was picked up to its place.
     approach: Cell<Vec3>,
+    /// How far the hands are raised.
+    raise: Cell<f32>,
+    /// The character that has thrown the body, and the seconds for which it is still passed through.
+    thrower: Cell<Option<(BodyId, f32)>>,
     was_lifted: Cell<bool>,
     stuck_time: Cell<f32>,
     /// The characters that the body has been told to pass through.
@@ -118,6 +126,8 @@ impl<B: CarriedNode> Grip<B> {
             pieces: RefCell::default(),
             last_pose: Cell::default(),
             approach: Cell::default(),
+            raise: Cell::default(),
+            thrower: Cell::default(),
             was_lifted: Cell::default(),
             stuck_time: Cell::default(),
             excepted: RefCell::default(),
@@ -134,7 +144,14 @@ impl<B: CarriedNode> Grip<B> {
         self.pieces.replace(self.space.convex_shapes(self.id));
         self.last_pose.take();
         self.stuck_time.take();
+        self.raise.take();
+        self.thrower.take();
         self.node.begin_carrying();
+    }
+
+    /// Call when `thrower` has thrown the body.
+    pub(super) fn note_throw(&self, thrower: BodyId) {
+        self.thrower.set(Some((thrower, THROW_CLEARING_TIME)));
     }
 
     /// Runs the steps at the top of this file. Returns false if the body is stuck, and must be dropped.
@@ -163,7 +180,16 @@ impl<B: CarriedNode> Grip<B> {
         let limited = |speed: f32| if is_gentle { GENTLE_SPEED } else { speed };
 
         // 1.
-        let place = place_of(holders, middle_of(&start), local_bounds, is_lifted, nearby);
+        let wanted_raise = if is_lifted && holders.len() == 1 {
+            let half_depth = local_bounds.half_extents().z;
+            first.hands.raise_to_clear(&start, middle_of(&start), half_depth, nearby)
+        } else {
+            0.0
+        };
+        let max_change = RAISING_SPEED * delta;
+        self.raise.update(|raise| raise + (wanted_raise - raise).clamp(-max_change, max_change));
+        let raised: Vec<_> = holders.iter().map(|it| it.hands.raised(self.raise.get())).collect();
+        let place = place_of(&raised, middle_of(&start), local_bounds, is_lifted, nearby);
         let approach = if last.is_some() { self.approach.get() } else { middle_of(&start) - place };
         let approach = approach.move_towards(Vec3::ZERO, limited(APPROACH_SPEED) * delta);
         self.approach.set(approach);
@@ -242,8 +268,8 @@ impl<B: CarriedNode> Grip<B> {
     }
 
     /// Lets the body pass through the characters near it. Once it `is_held` no longer, that lasts only for those
-    /// that it is still inside. Returns whether it passes through any.
-    pub(super) fn update_exceptions(&self, is_held: bool) -> bool {
+    /// that it is still inside, and for a moment for its thrower. Returns whether it passes through any.
+    pub(super) fn update_exceptions(&self, is_held: bool, delta: f32) -> bool {
         let engine = &self.node.body().engine;
         let Some(BodyState { position, rotation, .. }) = engine.state() else { return false };
         let pieces = self.pieces.borrow();
@@ -252,8 +278,10 @@ impl<B: CarriedNode> Grip<B> {
         let nearby = &mut *self.nearby.borrow_mut();
         self.space.gather(&query_of(shape.bounds()).grown(range), nearby);
         let others = shape.contacts(nearby, range).into_iter().map(|contact| contact.other);
-        let near: Vec<_> =
+        let mut near: Vec<_> =
             others.filter(|it| it.kind == BodyKind::Character).map(|it| it.id).collect();
+        self.thrower.update(|it| it.map(|(id, time)| (id, time - delta)).filter(|it| it.1 > 0.0));
+        near.extend(self.thrower.get().map(|(id, _)| id));
 
         let mut excepted = self.excepted.borrow_mut();
         for far in excepted.extract_if(.., |character| !near.contains(character)) {
@@ -277,6 +305,7 @@ impl<B: CarriedNode> Grip<B> {
         let size = bounds.extents().length();
         for Holder { hands, .. } in holders {
             bounds.take_point(hands.chest);
+            bounds.take_point(hands.raised(hands.max_raise).chest);
             bounds.take_point(hands.chest + hands.direction * hands.reach);
         }
         let query = Query { body: self.id, mask, ..query_of(body.bounds()) };
@@ -332,14 +361,14 @@ impl<B: CarriedNode> Grip<B> {
 
 /// Step 1: the place of the body's middle, which is now at `middle`.
 fn place_of(
-    holders: &[Holder],
+    all_hands: &[Hands],
     middle: Vec3,
     local_bounds: Aabb,
     is_lifted: bool,
     nearby: &Nearby,
 ) -> Vec3 {
     let half_extents = local_bounds.half_extents();
-    let in_hands = |Holder { hands, .. }: &Holder| {
+    let in_hands = |hands: &Hands| {
         if is_lifted {
             return hands.chest
                 + hands.direction * hands.distance_to_middle(half_extents.z, nearby);
@@ -349,7 +378,7 @@ fn place_of(
         let distance = hands.reach + half_extents.x.max(half_extents.z);
         middle + offset.clamp_length_max(distance) - offset
     };
-    holders.iter().map(in_hands).sum::<Vec3>() / holders.len() as f32
+    all_hands.iter().map(in_hands).sum::<Vec3>() / all_hands.len() as f32
 }
 
 /// Whether a body that has been stopped short of `goal` would get past if it were raised by a step.

@@ -1,12 +1,16 @@
 //! Where a character holds a body.
 
 use glam::{Quat, Vec3};
-use ns_collision::Nearby;
+use ns_collision::{ConvexBody, Nearby};
 use ns_core::range;
 use ns_kcc::{CharacterCore, FacingMode};
 
 /// The hands follow the look up and down by at most this angle, in radians.
 const MAX_PITCH: f32 = 0.6;
+/// The hands try this many heights above the usual one.
+const RAISE_STEPS: u8 = 4;
+/// A body that gets this near to a place has reached it, in metres.
+const REACHED_DISTANCE: f32 = 0.02;
 
 ns_core::table! {
     /// How a character carries things.
@@ -39,6 +43,8 @@ pub(super) struct Hands {
     pub direction: Vec3,
     /// The distance from the chest to that body's near side.
     pub reach: f32,
+    /// How far the hands can be raised above the chest, which is up to the top of the head.
+    pub max_raise: f32,
 }
 
 impl Hands {
@@ -59,7 +65,39 @@ impl Hands {
             heading,
             direction: heading * Quat::from_rotation_x(pitch) * Vec3::NEG_Z,
             reach: core.settings.radius + settings.hold_distance,
+            max_raise: core.height() * (1.0 - settings.hold_height).max(0.0),
         }
+    }
+
+    /// These hands, held higher by `height`.
+    pub fn raised(&self, height: f32) -> Self {
+        Self { chest: self.chest + self.heading * Vec3::Y * height, ..*self }
+    }
+
+    /// The least that the hands must be raised for `body` to get to arm's length, as over the side of a van. It is 0
+    /// if raising them does not help. The body's middle is at `middle`.
+    pub fn raise_to_clear(
+        &self,
+        body: &ConvexBody,
+        middle: Vec3,
+        half_depth: f32,
+        nearby: &Nearby,
+    ) -> f32 {
+        let up = self.heading * Vec3::Y;
+        let is_reachable = |height: &f32| {
+            let chest = self.raised(*height).chest;
+            if nearby.ray(chest, self.direction * (self.reach + 2.0 * half_depth)).is_some() {
+                return false;
+            }
+            // The body goes up or down first, and then across.
+            let way = chest + self.direction * (self.reach + half_depth) - middle;
+            let across = way.reject_from_normalized(up);
+            let reached = body.slid(way - across, nearby).slid(across, nearby);
+            reached.position.distance(body.position + way) < REACHED_DISTANCE
+        };
+        let mut heights =
+            (0..=RAISE_STEPS).map(|step| self.max_raise * step as f32 / RAISE_STEPS as f32);
+        heights.find(is_reachable).unwrap_or_default()
     }
 
     /// The distance from the chest to the middle of a body that is `half_depth` from there to its near side. In

@@ -223,6 +223,11 @@ impl<N: CarrierNode> Carrier<N> {
     fn release(self: &Rc<Self>) {
         let Some((body, shared)) = self.held.take() else { return };
         let character = self.node.character();
+        let throws = character.as_ref().map(|it| it.character.core().state.throw_count);
+        let was_thrown = throws == Some(self.throws_before.get().wrapping_add(1));
+        if let Some(thrower) = character.as_ref().filter(|_| was_thrown) {
+            shared.grip.note_throw(thrower.character.core().body.id);
+        }
         shared
             .holders
             .borrow_mut()
@@ -233,8 +238,6 @@ impl<N: CarrierNode> Carrier<N> {
             shared.grip.node.end_carrying(is_owner);
             self.released.borrow_mut().push(shared);
         }
-        let throws = character.map(|it| it.character.core().state.throw_count);
-        let was_thrown = throws == Some(self.throws_before.get().wrapping_add(1));
         self.node.emit(if was_thrown { CarrierEvent::Thrown } else { CarrierEvent::Dropped }, body);
     }
 
@@ -321,15 +324,16 @@ impl<N: CarrierNode> Stepped for Carrier<N> {
         self.follow_load();
 
         let mut released = self.released.take();
-        released
-            .retain(|shared| shared.holders().is_empty() && shared.grip.update_exceptions(false));
+        released.retain(|shared| {
+            shared.holders().is_empty() && shared.grip.update_exceptions(false, delta)
+        });
         self.released.borrow_mut().extend(released);
 
         let Some(shared) = self.leading_grip().filter(|_| delta > 0.0) else { return };
         let carriers = shared.holders();
         let holders: Vec<_> = carriers.iter().filter_map(|carrier| carrier.as_holder()).collect();
         let is_held = shared.grip.step(&holders, is_authority, delta);
-        shared.grip.update_exceptions(true);
+        shared.grip.update_exceptions(true, delta);
         if is_authority && !is_held {
             carriers.iter().for_each(|carrier| carrier.set_load(None));
         }

@@ -58,7 +58,7 @@ state_class! {
         #[export(flags_3d_navigation)]
         #[var(get, set)]
         navigation_layers: PhantomVar<u32>,
-        /// On, it sets the vehicle's pedals and steering in every step. Turned off, it leaves them neutral.
+        /// On, it sets the vehicle's pedals and steering in every step. Turned off, it leaves them neutral. If its target or its path is freed, it stops the vehicle.
         #[export]
         #[var(get, set)]
         driving: PhantomVar<bool>,
@@ -261,6 +261,7 @@ impl AiShared {
                 .unwrap_or(ns_collision::Aabb::new(Vec3::NEG_ONE, Vec3::ONE)),
             ignored: &ignored,
             trailer: trailers.last().and_then(|it| it.engine.state()).map(|state| state.position),
+            movers_in: &|query| space.collision().scene().movers_in(query),
         };
 
         let mut driver = self.driver.get();
@@ -352,8 +353,11 @@ impl AttachedPart for AiPart {
         }
 
         // A driver that stops driving leaves the controls neutral, once.
-        let controls = if shared.is_driving.get() { decision } else { None };
         let state = &mut body.vehicle.borrow_mut().state;
+        // One whose target or path has gone stops the vehicle.
+        let is_lost = is_running(node) && shared.has_destination();
+        let stopping = is_lost.then(|| AiDriver::stopping_controls(state.readings.speed()));
+        let controls = decision.or(stopping).filter(|_| shared.is_driving.get());
         if driver.has_driven || controls.is_some() {
             state.input.controls = controls.unwrap_or_default();
         }
