@@ -43,7 +43,9 @@ func _ready() -> void:
 
 
 func _get_interaction_option(user: Node, _option: NsInteractionOption) -> bool:
-	return user is KCC
+	# Whoever stands at a van with a load wants to put that down, and not to drive.
+	var carrier := NsCarrier.of(user) if user is KCC else null
+	return user is KCC and not (carrier and carrier.carried)
 
 
 ## The seat that [param character] sits in, or null.

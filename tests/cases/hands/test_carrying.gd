@@ -255,6 +255,32 @@ func test_thrown_into_a_moving_van_it_lands_there_for_everyone():
 		check_near(place, vans[0].to_local(bags[0].position), 0.1, "peer %d" % peer)
 
 
+func test_a_load_that_is_taken_out_of_a_parked_van_does_not_move_it_on_the_client():
+	await serve()
+	everywhere("Ground", Level.ground)
+	var vans := everywhere("Van", prefab.bind("van", Vector3(0, 0, -3.1)))
+	var bags := everywhere("Bag", bag.bind(Vector3(0, 1.1, -1.6)))
+	var copies := everywhere("Player", scripted_player.bind(1))
+	await settle()
+	for way in ["teleported", "teleported and picked up", "picked up"]:
+		copies[0].carrier.drop()
+		await settle()
+		bags[0].position = Vector3(0, 1.1, -1.6)
+		await seconds(1.5)
+		if "teleported" in way:
+			bags[0].position = Vector3(0.6, 1.1, -0.2)
+			await ticks(1)
+		if "picked up" in way:
+			check(copies[0].carrier.pick_up(bags[0]), way)
+		var farthest := 0.0
+		for tick in 120:
+			await ticks(1)
+			farthest = maxf(farthest, vans[1].position.distance_to(vans[0].position))
+		check_near(farthest, 0.0, 0.03, way)
+		check_eq(copies[0].carrier.carried != null, "picked up" in way, way)
+		check_near(bags[1].position, bags[0].position, 0.1, way)
+
+
 func _walk_turn_and_ride():
 	await serve()
 	everywhere("Ground", Level.ground)

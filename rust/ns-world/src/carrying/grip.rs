@@ -52,7 +52,7 @@ const RAISING_SPEED: f32 = 2.5;
 /// A thrown body passes through its thrower for this long, in seconds. So it can be thrown backwards.
 const THROW_CLEARING_TIME: f32 = 0.6;
 /// A carried body passes through the characters within this distance, in metres.
-const CHARACTER_RANGE: f32 = 1.0;
+const EXCEPTION_RANGE: f32 = 1.0;
 
 /// The engine's side of a body that is being carried.
 pub trait CarriedNode: 'static {
@@ -103,7 +103,7 @@ pub struct Grip<B: CarriedNode> {
     thrower: Cell<Option<(BodyId, f32)>>,
     was_lifted: Cell<bool>,
     stuck_time: Cell<f32>,
-    /// The characters that the body has been told to pass through.
+    /// The characters and the bodies that the body has been told to pass through.
     excepted: RefCell<Vec<BodyId>>,
     nearby: RefCell<Nearby>,
 }
@@ -269,37 +269,44 @@ impl<B: CarriedNode> Grip<B> {
 
     /// Lets the body pass through the characters near it. Once it `is_held` no longer, that lasts only for those
     /// that it is still inside, and for a moment for its thrower. Returns whether it passes through any.
+    ///
+    /// A client's copy is frozen, so the engine would let it push a van aside. While it is held, the engine is
+    /// therefore told to ignore heavy bodies too. The slide of step 2 still keeps it out of them.
     pub(super) fn update_exceptions(&self, is_held: bool, delta: f32) -> bool {
         let engine = &self.node.body().engine;
         let Some(BodyState { position, rotation, .. }) = engine.state() else { return false };
         let pieces = self.pieces.borrow();
         let shape = ConvexBody { pieces: &pieces, position, rotation };
-        let range = if is_held { CHARACTER_RANGE } else { 0.0 };
+        let range = if is_held { EXCEPTION_RANGE } else { 0.0 };
         let nearby = &mut *self.nearby.borrow_mut();
         self.space.gather(&query_of(shape.bounds()).grown(range), nearby);
+        let spares_heavy_bodies = is_held && engine.is_frozen();
         let others = shape.contacts(nearby, range).into_iter().map(|contact| contact.other);
-        let mut near: Vec<_> =
-            others.filter(|it| it.kind == BodyKind::Character).map(|it| it.id).collect();
+        let passed = others.filter(|other| match other.kind {
+            BodyKind::Character => true,
+            BodyKind::Rigid => {
+                spares_heavy_bodies && other.id != self.id && !self.is_light(other.id)
+            }
+            _ => false,
+        });
+        let mut near: Vec<_> = passed.map(|it| it.id).collect();
         self.thrower.update(|it| it.map(|(id, time)| (id, time - delta)).filter(|it| it.1 > 0.0));
         near.extend(self.thrower.get().map(|(id, _)| id));
 
         let mut excepted = self.excepted.borrow_mut();
-        for far in excepted.extract_if(.., |character| !near.contains(character)) {
+        for far in excepted.extract_if(.., |other| !near.contains(other)) {
             engine.set_collision_exception(far, false);
         }
-        for character in near {
-            if is_held
-                && !excepted.contains(&character)
-                && !self.space.are_excepted([self.id, character])
-            {
-                engine.set_collision_exception(character, true);
-                excepted.push(character);
+        for other in near {
+            if is_held && !excepted.contains(&other) && !self.space.are_excepted([self.id, other]) {
+                engine.set_collision_exception(other, true);
+                excepted.push(other);
             }
         }
         !excepted.is_empty()
     }
 
-    /// Finds the solids between the body and the hands. Characters are none.
+    /// Finds the solids between the body and the hands. Characters are none, nor is what the game has excepted.
     fn gather(&self, body: &ConvexBody, holders: &[Holder], mask: u32, nearby: &mut Nearby) {
         let mut bounds = body.bounds();
         let size = bounds.extents().length();
@@ -308,20 +315,29 @@ impl<B: CarriedNode> Grip<B> {
             bounds.take_point(hands.raised(hands.max_raise).chest);
             bounds.take_point(hands.chest + hands.direction * hands.reach);
         }
-        let query = Query { body: self.id, mask, ..query_of(body.bounds()) };
-        self.space.gather(&Query { region: bounds, ..query }.grown(size + MAX_ERROR), nearby);
-        let characters = nearby.bodies().filter(|it| it.kind == BodyKind::Character);
-        for character in characters.map(|it| it.id).collect::<Vec<_>>() {
-            nearby.retain_shapes(character, |_| false);
+        let query = Query { region: bounds, mask, ..query_of(body.bounds()) };
+        self.space.gather(&query.grown(size + MAX_ERROR), nearby);
+        let is_excepted_by_game = |other: BodyId| {
+            self.space.are_excepted([self.id, other]) && !self.excepted.borrow().contains(&other)
+        };
+        let passed = nearby.bodies().filter(|other| {
+            other.id == self.id
+                || other.kind == BodyKind::Character
+                || is_excepted_by_game(other.id)
+        });
+        for other in passed.map(|it| it.id).collect::<Vec<_>>() {
+            nearby.retain_shapes(other, |_| false);
         }
+    }
+
+    fn is_light(&self, body: BodyId) -> bool {
+        self.space.rigid_body(body).is_some_and(|it| it.mass <= MAX_PUSHED_MASS)
     }
 
     /// Takes the bodies that are pushed aside out of `nearby`. Returns whether `body` is near any of them.
     fn leave_out_light_bodies(&self, body: &ConvexBody, nearby: &mut Nearby) -> bool {
         let rigid = nearby.bodies().filter(|it| it.kind == BodyKind::Rigid).map(|it| it.id);
-        let is_light =
-            |id: &BodyId| self.space.rigid_body(*id).is_some_and(|it| it.mass <= MAX_PUSHED_MASS);
-        let light: Vec<_> = rigid.filter(is_light).collect();
+        let light: Vec<_> = rigid.filter(|id| *id != self.id && self.is_light(*id)).collect();
         if light.is_empty() {
             return false;
         }
