@@ -116,7 +116,9 @@ func test_two_oncoming_cars_pass_each_other_in_a_street():
 	add(Level.ground(1000.0))
 	for width in [5.5, 6.0, 7.0, 8.0, 14.0]:
 		var walls := _add_walls(width, 300.0)
-		var cars := [vehicle("hatchback", Vector3.BACK * 80), vehicle("hatchback", Vector3.FORWARD * 80, PI)]
+		var cars := [
+			vehicle("hatchback", Vector3.BACK * 80), vehicle("hatchback", Vector3.FORWARD * 80, PI)
+		]
 		var hits := record(cars[0].collided)
 		_driver_of(cars[1]).drive_to(Vector3.BACK * 100)
 		check(await _drive(cars[0], Vector3.FORWARD * 100, 30.0) < 30.0, str(width))
@@ -268,7 +270,8 @@ func _driver_of(made: NsVehicle) -> NsVehicleAI:
 
 ## A street along the z axis.
 func _add_walls(width: float, length: float) -> Array:
-	var wall_at := func(side): return Level.box(Vector3(1, 3, length), Vector3(side * (width + 1) / 2, 1.5, 0))
+	var wall_at := func(side):
+		return Level.box(Vector3(1, 3, length), Vector3(side * (width + 1) / 2, 1.5, 0))
 	return [-1, 1].map(wall_at).map(add)
 
 

@@ -36,7 +36,7 @@ func test_a_carried_body_never_goes_through_a_wall_nor_moves_its_carrier():
 	check_near(_own.position, Vector3(0, 0, RADIUS - 3), 0.005)
 
 
-func test_a_load_is_raised_over_each_side_of_a_van_and_put_into_its_bed():
+func test_a_load_is_raised_over_each_side_of_a_van_into_its_bed_and_out():
 	add(Level.ground())
 	for start in [Vector3(0, 0, 6), Vector3(5, 0, 1.5), Vector3(-5, 0, 1.5)]:
 		var van: NsVehicle = add(prefab("van"))
@@ -50,9 +50,17 @@ func test_a_load_is_raised_over_each_side_of_a_van_and_put_into_its_bed():
 		_own.set_input_direction(towards)
 		await seconds(2.0)
 		check(_own.carrier.carried == _bag)
-		_own.carrier.drop()
+		aim(_own, van.to_global(BED))
+		await ticks(5)
+		press(_own, &"ns_interact")
 		await seconds(1.5)
 		check_near(van.to_local(_bag.position), BED + Vector3.UP * 0.2, 0.8, str(start))
+		check_eq(_own.get_seat(), null, "the key has put the load down, and has taken no seat")
+		check(_own.carrier.pick_up(_bag))
+		await seconds(0.5)
+		_own.set_input_direction(-towards)
+		await seconds(1.0)
+		check(_own.carrier.carried == _bag, "it has come out again")
 		for node in [_own, _bag, van]:
 			node.free()
 
@@ -279,6 +287,7 @@ func test_a_load_that_is_taken_out_of_a_parked_van_does_not_move_it_on_the_clien
 		check_near(farthest, 0.0, 0.03, way)
 		check_eq(copies[0].carrier.carried != null, "picked up" in way, way)
 		check_near(bags[1].position, bags[0].position, 0.1, way)
+		check_eq(vans[1] in bags[1].get_collision_exceptions(), "picked up" in way, way)
 
 
 func _walk_turn_and_ride():
