@@ -11,7 +11,7 @@
 use glam::{Quat, Vec3};
 use ns_collision::{Aabb, BodyId, BodyKind, Capsule, CastHit, NearBody, Nearby, Query};
 
-use super::{AiSettings, RoadUser, Route};
+use super::{AiSettings, Route};
 use crate::wheel::PhysicsSpace;
 use crate::{Vehicle, square};
 
@@ -159,30 +159,6 @@ impl Lookout<'_> {
         hit.filter(|hit| hit.kind == BodyKind::Static && !is_ground(hit, up))
     }
 
-    /// The highest speed at which the vehicle can give way to all that is about to cross its way.
-    pub fn crossing_speed(&self) -> f32 {
-        let range = RoadUser::range(self.vehicle.state.readings.speed());
-        let chassis = &self.vehicle.chassis;
-        let query = chassis.filtered(Query::along(
-            Capsule::sphere(chassis.center(), 0.0),
-            Vec3::ZERO,
-            range,
-        ));
-        let size = self.senses.bounds.extents();
-        let limit_for = |(body, bounds): (NearBody, Aabb)| {
-            let user = RoadUser {
-                position: body.motion.pose.translation.into(),
-                velocity: body.motion.linear,
-                half_width: bounds.half_extents().x,
-                half_length: bounds.half_extents().z,
-                is_character: body.kind == BodyKind::Character,
-            };
-            let limit = user.speed_limit(self.settings, self.vehicle, size)?;
-            (!self.senses.ignored.contains(&body.id) && self.is_obstacle(&body)).then_some(limit)
-        };
-        (self.senses.movers_in)(&query).into_iter().filter_map(limit_for).fold(f32::MAX, f32::min)
-    }
-
     /// How far the vehicle may move to the right (1) or the left (-1), for traffic that is alongside.
     fn room_beside(&mut self, side: f32) -> f32 {
         let Pose { position, forward, up, .. } = self.present_pose();
@@ -328,7 +304,7 @@ impl Lookout<'_> {
     }
 
     /// What is on board is no obstacle, and nor is litter.
-    fn is_obstacle(&self, body: &NearBody) -> bool {
+    pub fn is_obstacle(&self, body: &NearBody) -> bool {
         if body.kind == BodyKind::Static {
             return true;
         }

@@ -6,8 +6,10 @@
 //!    vehicles, the one that would arrive later does.
 
 use glam::Vec3;
+use ns_collision::{Aabb, BodyKind, Capsule, NearBody, Query};
 
 use super::AiSettings;
+use super::avoidance::Lookout;
 use crate::Vehicle;
 
 /// Whatever crosses more slowly than this is an ordinary obstacle, in m/s.
@@ -28,32 +30,26 @@ const MAX_SLOPE: f32 = 0.05;
 
 /// A character or a heavy body near the vehicle.
 #[derive(Clone, Copy, Debug)]
-pub struct RoadUser {
+struct RoadUser {
     /// Its origin, in world space.
-    pub position: Vec3,
+    position: Vec3,
     /// Its velocity over the ground.
-    pub velocity: Vec3,
+    velocity: Vec3,
     /// Half of its width and of its length, in metres.
-    pub half_width: f32,
-    /// See [`Self::half_width`].
-    pub half_length: f32,
+    half_width: f32,
+    half_length: f32,
     /// Whether it is on foot.
-    pub is_character: bool,
+    is_character: bool,
 }
 
 impl RoadUser {
     /// How far round a vehicle at `speed` the road users matter, in metres.
-    pub fn range(speed: f32) -> f32 {
+    fn range(speed: f32) -> f32 {
         speed.abs().clamp(10.0, 25.0) * FORESIGHT
     }
 
     /// The highest speed at which a vehicle that is `size` large can still give way to this, if it must.
-    pub(super) fn speed_limit(
-        &self,
-        settings: &AiSettings,
-        vehicle: &Vehicle,
-        size: Vec3,
-    ) -> Option<f32> {
+    fn speed_limit(&self, settings: &AiSettings, vehicle: &Vehicle, size: Vec3) -> Option<f32> {
         // 1. In the vehicle's own space, x is to the right and -z is ahead.
         let body = &vehicle.chassis.state;
         let offset = body.rotation.inverse() * (self.position - body.position);
@@ -82,5 +78,31 @@ impl RoadUser {
         let room = (distance - reach - STOPPING_GAP).max(0.0);
         (do_overlap && (self.is_character || is_later))
             .then(|| (2.0 * settings.braking_deceleration * room).sqrt())
+    }
+}
+
+impl Lookout<'_> {
+    /// The highest speed at which the vehicle can give way to all that is about to cross its way.
+    pub fn crossing_speed(&self) -> f32 {
+        let range = RoadUser::range(self.vehicle.state.readings.speed());
+        let chassis = &self.vehicle.chassis;
+        let query = chassis.filtered(Query::along(
+            Capsule::sphere(chassis.center(), 0.0),
+            Vec3::ZERO,
+            range,
+        ));
+        let size = self.senses.bounds.extents();
+        let limit_for = |(body, bounds): (NearBody, Aabb)| {
+            let user = RoadUser {
+                position: body.motion.pose.translation.into(),
+                velocity: body.motion.linear,
+                half_width: bounds.half_extents().x,
+                half_length: bounds.half_extents().z,
+                is_character: body.kind == BodyKind::Character,
+            };
+            let limit = user.speed_limit(self.settings, self.vehicle, size)?;
+            (!self.senses.ignored.contains(&body.id) && self.is_obstacle(&body)).then_some(limit)
+        };
+        (self.senses.movers_in)(&query).into_iter().filter_map(limit_for).fold(f32::MAX, f32::min)
     }
 }

@@ -20,7 +20,6 @@ use serde::{Deserialize, Serialize};
 
 pub use self::avoidance::Senses;
 pub use self::chase::{Target, TargetMode};
-pub use self::crossing::RoadUser;
 pub use self::driving::Maneuver;
 pub use self::line::{DrivingLine, Route};
 use crate::{Controls, Vehicle, square};

@@ -10,6 +10,8 @@
 //! A carried body passes through all characters. So it cannot push its carrier, nobody can fly by standing on
 //! one, and no client mispredicts a touch of it.
 
+mod exceptions;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -49,10 +51,6 @@ const STEP_SPEED: f32 = 1.0;
 const MAX_DRAG_HEIGHT: f32 = 2.0;
 /// The hands are raised and lowered at this speed, in m/s.
 const RAISING_SPEED: f32 = 2.5;
-/// A thrown body passes through its thrower for this long, in seconds. So it can be thrown backwards.
-const THROW_CLEARING_TIME: f32 = 0.6;
-/// A carried body passes through the characters within this distance, in metres.
-const EXCEPTION_RANGE: f32 = 1.0;
 
 /// The engine's side of a body that is being carried.
 pub trait CarriedNode: 'static {
@@ -108,14 +106,6 @@ pub struct Grip<B: CarriedNode> {
     nearby: RefCell<Nearby>,
 }
 
-impl<B: CarriedNode> Drop for Grip<B> {
-    fn drop(&mut self) {
-        for character in self.excepted.take() {
-            self.node.body().engine.set_collision_exception(character, false);
-        }
-    }
-}
-
 impl<B: CarriedNode> Grip<B> {
     /// A grip that nobody holds yet. It is `None` if the body has been freed.
     pub fn new(node: B, space: Rc<dyn WorldSpace>) -> Option<Self> {
@@ -147,11 +137,6 @@ impl<B: CarriedNode> Grip<B> {
         self.raise.take();
         self.thrower.take();
         self.node.begin_carrying();
-    }
-
-    /// Call when `thrower` has thrown the body.
-    pub(super) fn note_throw(&self, thrower: BodyId) {
-        self.thrower.set(Some((thrower, THROW_CLEARING_TIME)));
     }
 
     /// Runs the steps at the top of this file. Returns false if the body is stuck, and must be dropped.
@@ -265,45 +250,6 @@ impl<B: CarriedNode> Grip<B> {
         };
         let rotation = (turn * last.shown.rotation).normalize();
         self.node.body().engine.draw_at(&BodyState { position, rotation, ..last.shown });
-    }
-
-    /// Lets the body pass through the characters near it. Once it `is_held` no longer, that lasts only for those
-    /// that it is still inside, and for a moment for its thrower. Returns whether it passes through any.
-    ///
-    /// A client's copy is frozen, so the engine would let it push a van aside. While it is held, the engine is
-    /// therefore told to ignore heavy bodies too. The slide of step 2 still keeps it out of them.
-    pub(super) fn update_exceptions(&self, is_held: bool, delta: f32) -> bool {
-        let engine = &self.node.body().engine;
-        let Some(BodyState { position, rotation, .. }) = engine.state() else { return false };
-        let pieces = self.pieces.borrow();
-        let shape = ConvexBody { pieces: &pieces, position, rotation };
-        let range = if is_held { EXCEPTION_RANGE } else { 0.0 };
-        let nearby = &mut *self.nearby.borrow_mut();
-        self.space.gather(&query_of(shape.bounds()).grown(range), nearby);
-        let spares_heavy_bodies = is_held && engine.is_frozen();
-        let others = shape.contacts(nearby, range).into_iter().map(|contact| contact.other);
-        let passed = others.filter(|other| match other.kind {
-            BodyKind::Character => true,
-            BodyKind::Rigid => {
-                spares_heavy_bodies && other.id != self.id && !self.is_light(other.id)
-            }
-            _ => false,
-        });
-        let mut near: Vec<_> = passed.map(|it| it.id).collect();
-        self.thrower.update(|it| it.map(|(id, time)| (id, time - delta)).filter(|it| it.1 > 0.0));
-        near.extend(self.thrower.get().map(|(id, _)| id));
-
-        let mut excepted = self.excepted.borrow_mut();
-        for far in excepted.extract_if(.., |other| !near.contains(other)) {
-            engine.set_collision_exception(far, false);
-        }
-        for other in near {
-            if is_held && !excepted.contains(&other) && !self.space.are_excepted([self.id, other]) {
-                engine.set_collision_exception(other, true);
-                excepted.push(other);
-            }
-        }
-        !excepted.is_empty()
     }
 
     /// Finds the solids between the body and the hands. Characters are none, nor is what the game has excepted.
