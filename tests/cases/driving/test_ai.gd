@@ -99,6 +99,34 @@ func test_a_player_who_takes_the_wheel_relieves_it():
 	check_eq([_driver_of(car).driving, car.throttle], [false, 0.0])
 
 
+func test_a_checkpoint_keeps_its_orders_in_the_running_level_and_in_a_fresh_one():
+	var level := _level_with_a_taxi()
+	var taxi: NsVehicle = level.get_node("Taxi")
+	var idle := NsWorld.save(level)
+	taxi.controller_peer = NsVehicle.CONTROLLER_AI
+	_driver_of(taxi).target_mode = NsVehicleAI.TARGET_FOLLOW
+	_driver_of(taxi).drive_to(level.get_node("Goal"))
+	await seconds(2.0)
+	var saved := NsWorld.save(level)
+	await seconds(5.0)
+	var expected := taxi.position
+	for is_fresh in [false, true]:
+		if is_fresh:
+			level.free()
+			level = _level_with_a_taxi()
+			taxi = level.get_node("Taxi")
+		else:
+			_driver_of(taxi).drive_to(Vector3.BACK * 50)
+			check(taxi.get_node("DriverSeat").sit(level.get_node("Player")))
+		await ticks(5)
+		check(NsWorld.load(level, saved))
+		await seconds(5.0)
+		check_near(taxi.position, expected, 0.05, str(is_fresh))
+		check_eq(_driver_of(taxi).target_mode, NsVehicleAI.TARGET_FOLLOW)
+	check(NsWorld.load(level, idle))
+	check_eq([_driver_of(taxi).driving, taxi.controller_peer], [false, NsVehicle.CONTROLLER_NONE])
+
+
 func test_it_reverses_out_of_a_dead_end():
 	add(Level.ground(1000.0))
 	for row in [["hatchback", 3.5], ["hatchback", 5.0], ["hatchback", 7.0], ["van", 4.5]]:
@@ -266,6 +294,23 @@ func _driver_of(made: NsVehicle) -> NsVehicleAI:
 	if not made.has_node("NsVehicleAI"):
 		made.add_child(NsVehicleAI.new(), true)
 	return made.get_node("NsVehicleAI")
+
+
+func _level_with_a_taxi() -> Node3D:
+	var level := Node3D.new()
+	var parts := {
+		Ground = Level.ground(1000.0),
+		Goal = Marker3D.new(),
+		Taxi = load("res://addons/ns_gameplay/prefabs/car.tscn").instantiate(),
+		Player = load("res://addons/ns_gameplay/prefabs/third_person_player.tscn").instantiate(),
+	}
+	for title in parts:
+		parts[title].name = title
+		level.add_child(parts[title])
+	parts.Goal.position = Vector3(60, 0, -200)
+	parts.Player.position.x = -20.0
+	_driver_of(parts.Taxi)
+	return add(level)
 
 
 ## A street along the z axis.

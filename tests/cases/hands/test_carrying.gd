@@ -318,6 +318,7 @@ func _walk_turn_and_ride():
 		await watch_for(4.0, watch, step)
 		copies[1].set_input_direction(Vector3.ZERO)
 		if step == walk:
+			await settle()
 			copies[0].teleport(vans[0].to_global(BED + Vector3(0, 0.05, -0.5)), Vector3.BACK)
 			bags[0].position = vans[0].to_global(BED + Vector3(0, 0.3, 0.5))
 			await settle()

@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 use godot::prelude::*;
 use ns_core::{ObjectId, Variables};
 use ns_net::{Controller, NetworkHandle};
+use ns_vehicle::ai::Orders;
 use ns_vehicle::collision::Collision;
 use ns_vehicle::{Hitch, Module, VehicleEvent};
 use ns_world::vehicle::{VehicleNode, VehicleSimulation};
@@ -162,6 +163,16 @@ impl VehicleNode for VehicleScene {
 
     fn find_parts(&self) {
         self.attachments.find(&self.body);
+    }
+
+    fn driver_orders(&self) -> Vec<Orders<ObjectId>> {
+        self.attachments.last_found().parts.iter().filter_map(|part| part.orders()).collect()
+    }
+
+    fn give_driver_orders(&self, orders: Vec<Orders<ObjectId>>) {
+        let attachments = self.attachments.last_found();
+        let drivers = attachments.parts.iter().filter(|part| part.orders().is_some());
+        drivers.zip(orders).for_each(|(driver, orders)| driver.give_orders(orders));
     }
 
     fn restore_parts(&self) {

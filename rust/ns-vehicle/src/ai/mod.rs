@@ -12,6 +12,7 @@ mod chase;
 mod crossing;
 mod driving;
 mod line;
+mod orders;
 mod reversing;
 
 use glam::{Affine3A, Vec3};
@@ -22,6 +23,7 @@ pub use self::avoidance::Senses;
 pub use self::chase::{Target, TargetMode};
 pub use self::driving::Maneuver;
 pub use self::line::{DrivingLine, Route};
+pub use self::orders::Orders;
 use crate::{Controls, Vehicle, square};
 
 /// How long the steering and the tyres take to react, in seconds.

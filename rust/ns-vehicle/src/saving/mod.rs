@@ -6,6 +6,7 @@ mod version_1;
 use ns_core::{Envelope, EnvelopeError};
 use serde::{Deserialize, Serialize};
 
+use crate::ai::Orders;
 use crate::wheel::WheelState;
 use crate::{BodyState, Vehicle, VehicleState};
 
@@ -48,6 +49,8 @@ pub struct SavedVehicle {
     pub vehicle: SavedBody,
     /// The bodies that it tows, in the order of the scene.
     pub trailers: Vec<SavedBody>,
+    /// The orders of its computer drivers. Only a checkpoint has any, because they name other nodes.
+    pub orders: Vec<Orders<String>>,
 }
 
 impl SavedVehicle {
@@ -60,9 +63,11 @@ impl SavedVehicle {
     /// Reads the present format or an earlier one.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let read = match ENVELOPE.open(bytes, 1..=VERSION) {
-            Ok((1, payload)) => {
-                version_1::read(payload).map(|vehicle| Self { vehicle, trailers: Vec::new() })
-            }
+            Ok((1, payload)) => version_1::read(payload).map(|vehicle| Self {
+                vehicle,
+                trailers: Vec::new(),
+                orders: Vec::new(),
+            }),
             Ok((_, payload)) => postcard::from_bytes(payload),
             Err(EnvelopeError::UnknownVersion { version, .. }) => {
                 return Err(LoadError::Version(version));
@@ -70,7 +75,9 @@ impl SavedVehicle {
             Err(EnvelopeError::Damaged) => return Err(LoadError::Damaged),
         };
         let saved: Self = read.map_err(|_| LoadError::Damaged)?;
-        let is_valid = saved.vehicle.is_valid() && saved.trailers.iter().all(SavedBody::is_valid);
+        let is_valid = saved.vehicle.is_valid()
+            && saved.trailers.iter().all(SavedBody::is_valid)
+            && saved.orders.iter().all(Orders::is_finite);
         if is_valid { Ok(saved) } else { Err(LoadError::Damaged) }
     }
 }

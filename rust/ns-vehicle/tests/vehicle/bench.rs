@@ -193,7 +193,8 @@ impl Bench {
 
     /// The vehicle's saved state, with its rigid body at `body`.
     pub fn to_bytes(&self, body: &BodyState) -> Vec<u8> {
-        SavedVehicle { vehicle: self.save(*body), trailers: Vec::new() }.to_bytes()
+        SavedVehicle { vehicle: self.save(*body), trailers: Vec::new(), orders: Vec::new() }
+            .to_bytes()
     }
 
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<BodyState, LoadError> {

@@ -4,6 +4,7 @@
 //! 2. Make those that are missing, and give each authored node the parent that it had.
 //! 3. Remove what the saved level did not have: the nodes that it had lost, and scenes spawned since.
 //! 4. Load each thing's part.
+//! 5. Give the computer control of what it had, and of nothing else.
 //!
 //! Whatever does not match is left as it is, and is reported.
 
@@ -183,6 +184,7 @@ impl Load<'_> {
         saved_things
             .sort_by_cached_key(|saved| (stage_of(saved.kind), outline.depth_of(saved.node)));
         let mut shared = BTreeSet::new();
+        let mut controllers = Vec::new();
         for stage in saved_things.chunk_by(|a, b| stage_of(a.kind) == stage_of(b.kind)) {
             for saved in stage {
                 let node = loading.matcher.node(saved.node);
@@ -214,6 +216,7 @@ impl Load<'_> {
                         level.share_restored_branch(top, record.scene.clone(), thing);
                     }
                 }
+                controllers.push((thing, saved));
             }
             level.editor.note_jumps();
         }
@@ -226,11 +229,19 @@ impl Load<'_> {
                 report.push(format!("\"{path}\" is not in the checkpoint, and stays as it is"));
             }
         }
+        // 5. This comes last, because a driver who is taken out of a seat leaves the vehicle to nobody.
+        for (thing, saved) in controllers {
+            let has_computer = saved.controller == Some(Controller::AI.peer())
+                || thing.controller() == Some(Controller::AI);
+            if has_computer && saved.client.is_none() {
+                restore_controller(thing, saved, level);
+            }
+        }
         report
     }
 }
 
-/// Gives a thing that has been made anew the controller that the game had given it.
+/// Gives a thing the controller that the game had given it.
 fn restore_controller(thing: &Thing, saved: &SavedThing, level: &Level) {
     let is_there = saved.client.is_none_or(|client| level.clients().contains(&client));
     let controller = saved.controller.and_then(|peer| Controller::new(peer.into()).ok());

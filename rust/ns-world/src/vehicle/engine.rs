@@ -7,6 +7,7 @@ use glam::Vec3;
 use ns_collision::{BodyId, Convex};
 use ns_core::ObjectId;
 use ns_net::{Controller, NetworkHandle};
+use ns_vehicle::ai::Orders;
 use ns_vehicle::{
     BodyState, ChassisShape, Damping, DynamicBody, Hitch, Module, Vehicle, VehicleEvent,
 };
@@ -50,6 +51,12 @@ pub trait VehicleNode: Sized + 'static {
     fn find_parts(&self) {}
     /// Lets the parts see a state that has just been replaced.
     fn restore_parts(&self) {}
+    /// The orders of each computer driver, in the order of the scene.
+    fn driver_orders(&self) -> Vec<Orders<ObjectId>> {
+        Vec::new()
+    }
+    /// Gives each computer driver its orders again, and leaves what it remembers.
+    fn give_driver_orders(&self, _orders: Vec<Orders<ObjectId>>) {}
     /// Advances the parts, after the hooks.
     fn step_parts(&self, _delta: f32) {}
     /// Whether some of the vehicle's wheels carry another body.

@@ -24,12 +24,16 @@ impl<N: VehicleNode> VehicleSimulation<N> {
     /// The whole state, unless the vehicle has been freed.
     pub fn save(&self) -> Option<SavedVehicle> {
         let trailers = self.towed().iter().filter_map(|trailer| trailer.save()).collect();
-        Some(SavedVehicle { vehicle: self.body().save()?, trailers })
+        Some(SavedVehicle { vehicle: self.body().save()?, trailers, orders: Vec::new() })
     }
 
     /// Restores the state that `bytes` hold. After an error nothing has changed.
     pub fn load(&self, bytes: &[u8]) -> Result<TrailerLoading, LoadError> {
-        let SavedVehicle { vehicle, trailers } = SavedVehicle::from_bytes(bytes)?;
+        self.load_saved(SavedVehicle::from_bytes(bytes)?)
+    }
+
+    fn load_saved(&self, saved: SavedVehicle) -> Result<TrailerLoading, LoadError> {
+        let SavedVehicle { vehicle, trailers, .. } = saved;
         let towed = self.towed();
         self.release_assembly();
         let state = self.body().vehicle.borrow_mut().load(vehicle)?;
@@ -132,14 +136,22 @@ impl<N: VehicleNode> Saveable for VehicleSimulation<N> {
         ThingKind::Vehicle
     }
 
-    fn save_part(&self, _names: &Rc<dyn NodeNames>) -> Result<Vec<u8>, String> {
+    fn save_part(&self, names: &Rc<dyn NodeNames>) -> Result<Vec<u8>, String> {
         self.refresh();
-        Ok(self.save().ok_or("it has been freed")?.to_bytes())
+        let mut saved = self.save().ok_or("it has been freed")?;
+        let orders = self.node.driver_orders().into_iter();
+        saved.orders = orders.map(|orders| orders.map(|node| names.name_of(node))).collect();
+        Ok(saved.to_bytes())
     }
 
-    fn load_part(&self, bytes: &[u8], _names: &Rc<dyn NodeNames>) -> Result<(), String> {
+    fn load_part(&self, bytes: &[u8], names: &Rc<dyn NodeNames>) -> Result<(), String> {
         self.refresh();
-        match self.load(bytes).map_err(|error| format!("stays as it is: {error}"))? {
+        let refusal = |error: LoadError| format!("stays as it is: {error}");
+        let mut saved = SavedVehicle::from_bytes(bytes).map_err(refusal)?;
+        let orders = std::mem::take(&mut saved.orders).into_iter();
+        let trailers = self.load_saved(saved).map_err(refusal)?;
+        self.node.give_driver_orders(orders.map(|it| it.map(|name| names.find(&name))).collect());
+        match trailers {
             TrailerLoading::Complete => Ok(()),
             TrailerLoading::Skipped => Err("tows other bodies than were saved".to_owned()),
         }

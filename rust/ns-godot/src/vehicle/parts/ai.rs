@@ -7,7 +7,8 @@ use glam::Vec3;
 use godot::classes::{Path3D, PhysicsBody3D};
 use godot::prelude::*;
 use ns_collision::BodyId;
-use ns_vehicle::ai::{AiDriver, AiSettings, Route, Senses, Target, TargetMode};
+use ns_core::ObjectId;
+use ns_vehicle::ai::{AiDriver, AiSettings, Orders, Route, Senses, Target, TargetMode};
 use ns_vehicle::{Controls, VehicleState};
 use ns_world::WorldSpace;
 use ns_world::vehicle::EngineBody;
@@ -17,6 +18,7 @@ use super::ai_route::{PathLine, TargetWay};
 use crate::mirror::body_id;
 use crate::stepper::Space;
 use crate::support::convert::ToCore;
+use crate::support::ids::{find_object, object_id};
 use crate::support::report::{self, describe_value};
 use crate::support::setters::{node_or_null, stand_in_setters};
 use crate::support::settings::{Configured, SharedSettings, settings_class};
@@ -323,6 +325,27 @@ impl AttachedPart for AiPart {
     fn restore(&self, body: &GodotBody) {
         let saved = body.vehicle.borrow().state.ai_drivers.get(self.index.get()).copied();
         self.shared.driver.set(saved.unwrap_or_default());
+    }
+
+    fn orders(&self) -> Option<Orders<ObjectId>> {
+        let shared = &self.shared;
+        Some(Orders {
+            is_driving: shared.is_driving.get(),
+            path: alive(&shared.path.borrow()).map(|path| object_id(&path)),
+            target: alive(&shared.target.borrow()).map(|target| object_id(&target)),
+            point: shared.point.get(),
+            target_mode: self.settings.get().target_mode,
+        })
+    }
+
+    fn give_orders(&self, orders: Orders<ObjectId>) {
+        let shared = &self.shared;
+        shared.is_driving.set(orders.is_driving);
+        shared.path.replace(orders.path.and_then(find_object));
+        shared.target.replace(orders.target.and_then(find_object));
+        shared.point.set(orders.point);
+        shared.way.borrow_mut().forget();
+        self.settings.edit(|settings| settings.target_mode = orders.target_mode);
     }
 
     fn step(&self, body: &GodotBody, delta: f32) {

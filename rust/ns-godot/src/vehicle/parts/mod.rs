@@ -17,7 +17,9 @@ use glam::Affine3A;
 use godot::classes::MeshInstance3D;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
+use ns_core::ObjectId;
 use ns_vehicle::VehicleState;
+use ns_vehicle::ai::Orders;
 
 use super::authored_pose;
 use super::body::GodotBody;
@@ -32,6 +34,14 @@ pub trait AttachedPart {
 
     /// Takes the part's state from the vehicle's, which has just been replaced.
     fn restore(&self, _body: &GodotBody) {}
+
+    /// The part's orders, if it is a computer driver.
+    fn orders(&self) -> Option<Orders<ObjectId>> {
+        None
+    }
+
+    /// Gives a computer driver the orders that a checkpoint holds.
+    fn give_orders(&self, _orders: Orders<ObjectId>) {}
 
     /// Runs at the start of each step, after the scripts' hooks.
     fn step(&self, _body: &GodotBody, _delta: f32) {}
