@@ -1,5 +1,7 @@
 extends "rig.gd"
 
+const CAR := preload("res://addons/ns_gameplay/prefabs/car.tscn")
+const PLAYER := preload("res://addons/ns_gameplay/prefabs/third_person_player.tscn")
 ## The distance from one street to the next, and their width.
 const BLOCK := 44.0
 const STREET := 14.0
@@ -87,8 +89,8 @@ func test_it_stops_when_its_target_is_freed_and_lets_go_when_it_is_freed_itself(
 
 func test_a_player_who_takes_the_wheel_relieves_it():
 	add(Level.ground(1000.0))
-	var car: NsVehicle = add(load("res://addons/ns_gameplay/prefabs/car.tscn").instantiate())
-	var player = load("res://addons/ns_gameplay/prefabs/third_person_player.tscn").instantiate()
+	var car: NsVehicle = add(CAR.instantiate())
+	var player = PLAYER.instantiate()
 	player.position.x = 5.0
 	add(player)
 	car.controller_peer = NsVehicle.CONTROLLER_AI
@@ -301,8 +303,8 @@ func _level_with_a_taxi() -> Node3D:
 	var parts := {
 		Ground = Level.ground(1000.0),
 		Goal = Marker3D.new(),
-		Taxi = load("res://addons/ns_gameplay/prefabs/car.tscn").instantiate(),
-		Player = load("res://addons/ns_gameplay/prefabs/third_person_player.tscn").instantiate(),
+		Taxi = CAR.instantiate(),
+		Player = PLAYER.instantiate(),
 	}
 	for title in parts:
 		parts[title].name = title
