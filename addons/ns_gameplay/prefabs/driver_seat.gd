@@ -73,7 +73,7 @@ func _physics_process(delta: float) -> void:
 		_wants_recovery = false
 		_recover()
 	_update_driving_alone()
-	_relieve_computer_driver()
+	_stop_computer_driver_for_player()
 	# No signal tells of a new multiplayer authority.
 	if is_instance_valid(_rider) and _peer_of(_rider) != _driver_peer:
 		_follow_rider()
@@ -232,7 +232,7 @@ func _update_driving_alone() -> void:
 
 
 # A player who takes the wheel from a computer would otherwise have no control.
-func _relieve_computer_driver() -> void:
+func _stop_computer_driver_for_player() -> void:
 	if _was_computer_driven and _vehicle.controller_peer > 0:
 		for computer: NsVehicleAI in _vehicle.find_children("*", "NsVehicleAI", true, false):
 			computer.driving = false

@@ -36,7 +36,7 @@ pub use nearby::{CastHit, Contact, NearSolid, Nearby, SolidKey};
 pub use placed::{ConvexPiece, Nearest, PlacedShape};
 pub use primitive::Convex;
 pub use query::Query;
-pub use rapier3d::parry::bounding_volume::Aabb;
+pub use rapier3d::parry::bounding_volume::{Aabb, BoundingVolume};
 pub use scene::{
     AreaGravity, FreeSpace, GravityArea, GravityField, GravityOverride, MAX_BODY_SPEED, Scene,
     SceneOverlay,

@@ -30,6 +30,11 @@ impl Query {
         Self { mover, region, body: BodyId(0), mask: u32::MAX, triggers: false, tick: None }
     }
 
+    /// The solids in `region`, as seen from its middle, on every layer, at present.
+    pub fn within(region: Aabb) -> Self {
+        Self { region, ..Self::along(Capsule::sphere(region.center(), 0.0), Vec3::ZERO, 0.0) }
+    }
+
     /// The same query, with its region larger by `margin` on every side.
     #[must_use]
     pub fn grown(&self, margin: f32) -> Self {

@@ -10,7 +10,7 @@ use crate::effects::PendingEffects;
 use crate::processing::ProcessorInfo;
 use crate::{
     CarriedLoad, CharacterCarrier, CharacterInput, Declarations, EventCounts, Hook, ImpactLog,
-    MoveData, Orientation, Traversal,
+    MoveData, MovementMode, Orientation, Traversal,
 };
 
 /// A provider or a modifier that acts on the character, and so is a source of processors.
@@ -143,6 +143,11 @@ impl CharacterState {
     /// Whether the capsule collides with the world, which it does while it is active and has no seat.
     pub fn is_solid(&self) -> bool {
         self.is_active && self.seat.is_none()
+    }
+
+    /// Whether the character is active, has no seat, and has not been knocked down.
+    pub fn is_on_its_feet(&self) -> bool {
+        self.is_solid() && self.traversal.mode != MovementMode::KnockedDown
     }
 
     /// Whether the character has been spawned, teleported or seated since its last move began.

@@ -9,7 +9,7 @@ use ns_core::ObjectId;
 use ns_world::mechanism::MechanismControl;
 use rustc_hash::FxHashMap;
 
-use super::node::{GodotMechanism, MechanismSimulation};
+use super::node::MechanismSimulation;
 use crate::interaction::NsInteractionAction;
 use crate::runtime;
 use crate::support::convert::ToCore;
@@ -28,14 +28,13 @@ pub struct ActionLink {
 }
 
 impl ActionLink {
-    pub fn is_held(&self, node: &GodotMechanism) -> bool {
-        let is_hold = || node.settings.borrow().with(|it| it.control == MechanismControl::Hold);
-        let action = is_hold().then(|| find_object::<NsInteractionAction>(self.id.get())).flatten();
-        action.is_some_and(|mut action| {
-            let users =
-                action.call("get_users", &[]).call("size", &[]).try_to::<i64>().unwrap_or(0);
-            users >= action.get("min_users").try_to().unwrap_or(1).max(1)
-        })
+    /// Whether as many users work the action as it needs.
+    pub fn has_enough_users(&self) -> bool {
+        let Some(mut action) = find_object::<NsInteractionAction>(self.id.get()) else {
+            return false;
+        };
+        let users = action.call("get_users", &[]).call("size", &[]).try_to::<i64>().unwrap_or(0);
+        users >= action.get("min_users").try_to().unwrap_or(1).max(1)
     }
 }
 
@@ -77,11 +76,7 @@ pub fn connect(mechanism: &Rc<MechanismSimulation>) {
                 if motion != Vector3::ZERO {
                     mechanism.drag(grip, motion.to_core());
                 } else if let Ok(mut run) = run.try_to::<Gd<Object>>()
-                    && mechanism
-                        .node
-                        .settings
-                        .borrow()
-                        .with(|it| it.control == MechanismControl::Drag)
+                    && mechanism.node.control() == MechanismControl::Drag
                 {
                     run.call("complete", &[]);
                 }

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use ns_core::ObjectId;
 use ns_net::{Sharing, SyncMode};
 use ns_world::mechanism::{
-    Mechanism, MechanismBody, MechanismEvent, MechanismNode, MechanismSettings,
+    Mechanism, MechanismBody, MechanismControl, MechanismEvent, MechanismNode, MechanismSettings,
 };
 use ns_world::{Phase, WorldSpace};
 
@@ -77,6 +77,10 @@ pub fn exit_world(mechanism: &MechanismSimulation) {
 }
 
 impl GodotMechanism {
+    pub fn control(&self) -> MechanismControl {
+        self.settings.borrow().with(|settings| settings.control)
+    }
+
     fn parent(&self) -> Option<Gd<Node3D>> {
         find_object::<Node3D>(self.parent.get())
             .filter(|it| it.is_inside_tree() && self.membership.borrow().is_some())
@@ -153,7 +157,7 @@ impl MechanismNode for GodotMechanism {
     }
 
     fn is_held(&self) -> bool {
-        self.action.is_held(self)
+        self.control() == MechanismControl::Hold && self.action.has_enough_users()
     }
 
     fn emit(&self, event: MechanismEvent) {

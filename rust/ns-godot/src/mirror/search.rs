@@ -17,7 +17,7 @@
 //! A search outside the reach, or outside any step, runs steps 1 and 2 for itself first.
 
 use glam::Affine3A;
-use ns_collision::{Aabb, BodyId, BodyKind, MAX_BODY_SPEED, Nearby, Query};
+use ns_collision::{Aabb, BodyId, BodyKind, BoundingVolume, MAX_BODY_SPEED, Nearby, Query};
 use ns_world::character::BodyList;
 use smallvec::SmallVec;
 
@@ -215,7 +215,7 @@ impl SpaceMirror {
 /// The first of one mover's `queries`, with a region that holds them all.
 fn merged(queries: &[Query]) -> Option<Query> {
     queries.iter().copied().reduce(|all, Query { region, .. }| {
-        let region = Aabb::new(all.region.mins.min(region.mins), all.region.maxs.max(region.maxs));
+        let region = all.region.merged(&region);
         Query { region, ..all }
     })
 }

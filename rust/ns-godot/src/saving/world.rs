@@ -75,7 +75,7 @@ impl NsWorld {
     #[func]
     fn save(root: Variant) -> PackedByteArray {
         let mut bytes = Vec::new();
-        conclude("save", || save(&root).map(|saved| bytes = saved).map(|()| Vec::new()));
+        run_and_report("save", || save(&root).map(|saved| bytes = saved).map(|()| Vec::new()));
         bytes.into()
     }
 
@@ -84,13 +84,13 @@ impl NsWorld {
     /// A checkpoint that is damaged, cut off, too large or from a newer version changes nothing. The reason is logged, and the result is false.
     #[func]
     fn load(root: Variant, bytes: PackedByteArray) -> bool {
-        conclude("load", || load(&root, bytes.as_slice())) == Error::OK
+        run_and_report("load", || load(&root, bytes.as_slice())) == Error::OK
     }
 
     /// Writes what [method save] returns to a file. If that fails, the old file is as it was.
     #[func]
     fn save_file(root: Variant, path: GString) -> Error {
-        conclude(&format!("save \"{path}\""), || {
+        run_and_report(&format!("save \"{path}\""), || {
             let written = files::write(&path, &save(&root)?);
             written.map_err(|error| Refusal::new(files::error_code(&error), error))?;
             Ok(Vec::new())
@@ -100,7 +100,7 @@ impl NsWorld {
     /// As [method load], from a file.
     #[func]
     fn load_file(root: Variant, path: GString) -> Error {
-        conclude(&format!("load \"{path}\""), || {
+        run_and_report(&format!("load \"{path}\""), || {
             let Some(mut file) = FileAccess::open(&path, ModeFlags::READ) else {
                 let code = FileAccess::get_open_error();
                 return Err(Refusal::new(code, godot::global::error_string(code.ord().into())));
@@ -147,7 +147,7 @@ fn own_level(root: &Variant) -> Result<Level, Refusal> {
 }
 
 /// Runs `work`, and keeps and logs its report. `verb` says what it does.
-fn conclude(verb: &str, work: impl FnOnce() -> Result<Vec<String>, Refusal>) -> Error {
+fn run_and_report(verb: &str, work: impl FnOnce() -> Result<Vec<String>, Refusal>) -> Error {
     let result = work();
     let report = match &result {
         Ok(lines) => lines.clone(),

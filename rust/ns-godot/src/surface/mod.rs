@@ -79,9 +79,6 @@ pub fn list_uniform(
     surfaces: &mut Vec<(BodyId, Surface)>,
 ) -> bool {
     let providers = runtime::registry::<Providers>();
-    if providers.is_empty() {
-        return true;
-    }
     let owner_of = |body| space.collision().object_id(body).map(from_instance_id);
     for (body, owner) in bodies.iter().filter_map(|body| Some((*body, owner_of(*body)?))) {
         let provider = providers.of(owner);
@@ -101,10 +98,7 @@ pub fn list_uniform(
 }
 
 fn gather(space: &Space, region: Aabb) -> Nearby {
-    let around = Query::along(Capsule::sphere(region.center(), 0.0), Vec3::ZERO, 0.0);
     let mut nearby = Nearby::default();
-    space
-        .collision()
-        .gather(&Query { region, mask: u32::MAX, triggers: true, ..around }, &mut nearby);
+    space.collision().gather(&Query { triggers: true, ..Query::within(region) }, &mut nearby);
     nearby
 }

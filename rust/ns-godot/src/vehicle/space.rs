@@ -3,7 +3,7 @@
 use glam::{Affine3A, BVec3, Vec3};
 use godot::classes::{PhysicsBody3D, PhysicsServer3D};
 use godot::prelude::*;
-use ns_collision::{Aabb, BodyId, Convex, Impulse, Motion, Nearby, Query, Scene};
+use ns_collision::{Aabb, BodyId, BoundingVolume, Convex, Impulse, Motion, Nearby, Query, Scene};
 use ns_core::{ObjectId, Tick};
 use ns_vehicle::DynamicBody;
 use ns_vehicle::wheel::{PhysicsSpace, Surface};
@@ -137,12 +137,11 @@ impl WorldSpace for Space {
         bodies: &[BodyId],
         surfaces: &mut Vec<(BodyId, Surface)>,
     ) -> bool {
-        let regions = queries.iter().map(|query| query.region);
-        let merge = |a: Aabb, b: Aabb| Aabb::new(a.mins.min(b.mins), a.maxs.max(b.maxs));
-        !surface::is_any_provided()
-            || regions
-                .reduce(merge)
-                .is_none_or(|all| surface::list_uniform(self, bodies, all, surfaces))
+        if !surface::is_any_provided() {
+            return true;
+        }
+        let region = queries.iter().map(|query| query.region).reduce(|all, one| all.merged(&one));
+        region.is_none_or(|region| surface::list_uniform(self, bodies, region, surfaces))
     }
 
     fn take_scene(&self) -> Scene {

@@ -5,7 +5,9 @@
 //! as long as they stay inside its region.
 
 use glam::{BVec3, Vec3};
-use ns_collision::{Aabb, BodyId, Capsule, CastHit, Contact, NearBody, Nearby, Query, ShapeId};
+use ns_collision::{
+    Aabb, BodyId, BoundingVolume, Capsule, CastHit, Contact, NearBody, Nearby, Query, ShapeId,
+};
 use smallvec::SmallVec;
 
 use super::touch_cache::{TouchCache, by_gap};
@@ -259,7 +261,7 @@ impl CapsuleProbe<'_> {
         let capsule = self.capsule(feet);
         let [first, second] =
             motions.map(|motion| capsule.grown(TOUCH_DISTANCE).swept_bounds(motion));
-        self.gather(capsule, Aabb::new(first.mins.min(second.mins), first.maxs.max(second.maxs)))
+        self.gather(capsule, first.merged(&second))
     }
 
     /// The trigger shapes that the capsule overlaps anywhere along `motion`.

@@ -110,9 +110,14 @@ impl Ladder {
         remember_pose(context, pose);
     }
 
-    /// It returns `None` early if the character lets go.
-    fn climb(&self, context: &mut MoveContext) -> Option<()> {
-        let pose = context.anchor_pose()? * context.core.state.traversal.ladder_pose?;
+    /// Moves the character on the ladder. It lets go if this returns without claiming the mode.
+    fn climb(&self, context: &mut MoveContext) {
+        let (Some(anchor_pose), Some(ladder_pose)) =
+            (context.anchor_pose(), context.core.state.traversal.ladder_pose)
+        else {
+            return;
+        };
+        let pose = anchor_pose * ladder_pose;
         let to_ladder = pose.inverse();
         let input = to_ladder.transform_vector3(context.data().input_direction).with_y(0.0);
         let radius = context.core.settings.radius;
@@ -133,14 +138,14 @@ impl Ladder {
         }
         let world_feet = pose.transform_point3(feet);
         if climb < 0.0 && context.probe().ground_at(world_feet).is_some() {
-            return None;
+            return;
         }
 
         if climb > 0.0 && feet.y >= self.height - RUNG_GAP {
             let ledge = pose.transform_point3(Vec3::new(feet.x, self.height, -radius));
             if let Some(way) = context.probe().find_way_to(world_feet, ledge, MAX_LEDGE_HEIGHT) {
                 context.begin_mantle(&way, self.speed);
-                return Some(());
+                return;
             }
         }
 
@@ -158,7 +163,6 @@ impl Ladder {
         context.hold(WalkVelocity::steady(pose.transform_vector3(step) / delta));
         // A character that faces its movement turns to the rungs.
         context.data_mut().kinematic_direction = pose.transform_vector3(Vec3::NEG_Z);
-        Some(())
     }
 }
 
@@ -167,7 +171,6 @@ fn remember_pose(context: &mut MoveContext, pose: Affine3A) {
     context.core.state.traversal.ladder_pose = in_anchor;
 }
 
-fn let_go(context: &mut MoveContext) -> Option<()> {
+fn let_go(context: &mut MoveContext) {
     context.core.state.traversal.regrab_wait = REGRAB_TIME;
-    None
 }

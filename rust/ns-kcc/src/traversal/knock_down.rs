@@ -23,7 +23,7 @@ impl CharacterCore {
     /// Makes the character fall over. Returns false if it is seated, inactive or down already.
     pub fn knock_down(&mut self) -> bool {
         let state = &mut self.state;
-        if !state.is_solid() || state.traversal.mode == MovementMode::KnockedDown {
+        if !state.is_on_its_feet() {
             return false;
         }
         state.traversal.begin(MovementMode::KnockedDown, None);

@@ -130,7 +130,11 @@ impl CapsuleProbe<'_> {
         let mut blocked = (free - HEIGHT_STEP).max(min_height);
         for _ in 0..HEIGHT_REFINEMENTS {
             let middle = (blocked + free) / 2.0;
-            *if is_free(middle) { &mut free } else { &mut blocked } = middle;
+            if is_free(middle) {
+                free = middle;
+            } else {
+                blocked = middle;
+            }
         }
         let raised = (free + CLEARANCE).min(max_height);
         Some(feet + up * if is_free(raised) { raised } else { free })

@@ -139,7 +139,7 @@ impl CharacterCore {
         if let Some(target) = target {
             warp(&mut keys, check_position("the target", target)?, up);
         }
-        if !state.is_solid() || state.traversal.mode == MovementMode::KnockedDown {
+        if !state.is_on_its_feet() {
             return Ok(false);
         }
 

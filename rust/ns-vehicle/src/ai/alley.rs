@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::avoidance::{Lookout, pursuit_curvature};
+use super::avoidance::{RoadScanner, pursuit_curvature};
 
 /// A vehicle can turn round between walls that are this many of its lengths apart.
 const TURNING_WIDTH: f32 = 1.45;
@@ -19,20 +19,20 @@ pub(super) struct Alley {
 
 impl Alley {
     /// The alley that the vehicle is in, if it is in one.
-    pub fn find(lookout: &mut Lookout) -> Option<Self> {
-        let max_width = TURNING_WIDTH * lookout.senses.bounds.extents().z;
-        let left = lookout.wall_beside(-1.0, max_width)?;
-        let right = lookout.wall_beside(1.0, max_width)?;
+    pub fn find(scanner: &mut RoadScanner) -> Option<Self> {
+        let max_width = TURNING_WIDTH * scanner.senses.bounds.extents().z;
+        let left = scanner.wall_beside(-1.0, max_width)?;
+        let right = scanner.wall_beside(1.0, max_width)?;
         let across = (left.normal - right.normal).try_normalize()?;
-        let forward = lookout.vehicle.chassis.state.forward();
+        let forward = scanner.vehicle.chassis.state.forward();
         let direction = forward.reject_from_normalized(across).try_normalize()?;
         let width = (right.point - left.point).dot(across);
         (width < max_width).then(|| Self { middle: left.point.midpoint(right.point), direction })
     }
 
     /// The steering that takes the vehicle backwards along the middle.
-    pub fn reversing_steer(&self, lookout: &Lookout) -> f32 {
-        let vehicle = lookout.vehicle;
+    pub fn reversing_steer(&self, scanner: &RoadScanner) -> f32 {
+        let vehicle = scanner.vehicle;
         let body = &vehicle.chassis.state;
         let pivot = vehicle.chassis.to_world(Vec3::Z * vehicle.layout.pivot_z);
         let along = (pivot - self.middle).dot(self.direction) - LOOK_BEHIND;

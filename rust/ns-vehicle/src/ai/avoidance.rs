@@ -74,7 +74,7 @@ pub(super) struct Lane {
 }
 
 /// Looks ahead of one vehicle, on one route.
-pub(super) struct Lookout<'a> {
+pub(super) struct RoadScanner<'a> {
     pub settings: &'a AiSettings,
     pub senses: &'a Senses<'a>,
     pub route: &'a Route<'a>,
@@ -96,7 +96,7 @@ struct Pose {
     trailer: Option<Vec3>,
 }
 
-impl Lookout<'_> {
+impl RoadScanner<'_> {
     /// Runs the steps at the top of this file.
     pub fn choose_lane(&mut self, present_offset: f32, last_offset: f32) -> Lane {
         let left = present_offset - self.room_beside(-1.0);

@@ -6,10 +6,10 @@
 //!    vehicles, the one that would arrive later does.
 
 use glam::Vec3;
-use ns_collision::{Aabb, BodyKind, Capsule, NearBody, Query};
+use ns_collision::{Aabb, BodyKind, NearBody};
 
 use super::AiSettings;
-use super::avoidance::Lookout;
+use super::avoidance::RoadScanner;
 use crate::Vehicle;
 
 /// Whatever crosses more slowly than this is an ordinary obstacle, in m/s.
@@ -81,16 +81,13 @@ impl RoadUser {
     }
 }
 
-impl Lookout<'_> {
+impl RoadScanner<'_> {
     /// The highest speed at which the vehicle can give way to all that is about to cross its way.
     pub fn crossing_speed(&self) -> f32 {
         let range = RoadUser::range(self.vehicle.state.readings.speed());
         let chassis = &self.vehicle.chassis;
-        let query = chassis.filtered(Query::along(
-            Capsule::sphere(chassis.center(), 0.0),
-            Vec3::ZERO,
-            range,
-        ));
+        let region = Aabb::from_half_extents(chassis.center(), Vec3::splat(range));
+        let query = chassis.query_region(chassis.center(), region);
         let size = self.senses.bounds.extents();
         let limit_for = |(body, bounds): (NearBody, Aabb)| {
             let user = RoadUser {

@@ -12,7 +12,7 @@ use ns_collision::Nearby;
 use serde::{Deserialize, Serialize};
 
 use super::alley::Alley;
-use super::avoidance::{Lookout, pursuit_curvature};
+use super::avoidance::{RoadScanner, pursuit_curvature};
 use super::reversing::Reversing;
 use super::{AiDriver, AiSettings, Route, Senses, Target, TargetMode, controls_for};
 use crate::Vehicle;
@@ -97,21 +97,21 @@ impl AiDriver {
 
         // 1.
         let nearby = Nearby::default();
-        let mut lookout =
-            Lookout { settings, senses, route, vehicle, progress, free_speed, nearby };
+        let mut scanner =
+            RoadScanner { settings, senses, route, vehicle, progress, free_speed, nearby };
         let maneuver = &mut self.maneuver;
         maneuver.planning_wait -= delta;
         if maneuver.planning_wait <= 0.0 && maneuver.reversing.is_none() {
-            let lane = lookout.choose_lane(self.lateral_error, maneuver.offset);
+            let lane = scanner.choose_lane(self.lateral_error, maneuver.offset);
             maneuver.offset = lane.offset;
-            let crossing_speed = lookout.crossing_speed();
+            let crossing_speed = scanner.crossing_speed();
             let lane_speed = lane.speed.min(crossing_speed);
             maneuver.lane_speed = if lane_speed < free_speed { lane_speed } else { f32::MAX };
             // Reversing is of no use to a vehicle that gives way, or that has no room to pass.
             let is_waiting = crossing_speed < MIN_LANE_SPEED
                 || lane.speed < MIN_LANE_SPEED
                     && lane.ends_at_character
-                    && Alley::find(&mut lookout).is_some();
+                    && Alley::find(&mut scanner).is_some();
             if is_waiting {
                 maneuver.standing_time = 0.0;
             }
@@ -143,8 +143,8 @@ impl AiDriver {
         let is_facing_away = should_move && (aim - pivot).dot(body.forward()) < 0.0;
         // A trailer would fold on the way out.
         let may_back_out = is_facing_away && senses.trailer.is_none();
-        let alley = if may_back_out { Alley::find(&mut lookout) } else { None };
-        let must_back_out = alley.is_some() && lookout.has_room_behind(MIN_BACKING_ROOM);
+        let alley = if may_back_out { Alley::find(&mut scanner) } else { None };
+        let must_back_out = alley.is_some() && scanner.has_room_behind(MIN_BACKING_ROOM);
         maneuver.needs_recovery = false;
         let must_reverse = is_stuck || must_back_out || should_move && is_circling;
         if maneuver.reversing.is_none() && must_reverse {
@@ -156,8 +156,8 @@ impl AiDriver {
             maneuver.reversing = Some(Reversing::new(-lock.copysign(curvature)));
         }
         let Some(reversing) = &mut maneuver.reversing else { return };
-        let alley_steer = alley.map(|alley| alley.reversing_steer(&lookout));
-        if let Some(controls) = reversing.step(&mut lookout, alley_steer, delta) {
+        let alley_steer = alley.map(|alley| alley.reversing_steer(&scanner));
+        if let Some(controls) = reversing.step(&mut scanner, alley_steer, delta) {
             self.controls = controls;
         } else {
             maneuver.reversing = None;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::avoidance::Lookout;
+use super::avoidance::RoadScanner;
 use crate::Controls;
 use crate::readings::CRAWL_SPEED;
 
@@ -36,18 +36,18 @@ impl Reversing {
     /// between the walls, and the spell lasts until it has left them behind.
     pub fn step(
         &mut self,
-        lookout: &mut Lookout,
+        scanner: &mut RoadScanner,
         alley_steer: Option<f32>,
         delta: f32,
     ) -> Option<Controls> {
-        let speed = lookout.vehicle.state.readings.speed();
+        let speed = scanner.vehicle.state.readings.speed();
         self.time += delta;
         self.distance += (-speed).max(0.0) * delta;
         if alley_steer.is_some() && speed < -CRAWL_SPEED {
             *self = Self::new(self.steer);
         }
         let gap = GAP + GAP_TIME * (-speed).max(0.0);
-        if self.time > MAX_TIME || self.distance > DISTANCE || !lookout.has_room_behind(gap) {
+        if self.time > MAX_TIME || self.distance > DISTANCE || !scanner.has_room_behind(gap) {
             return None;
         }
         // The brake first stops the vehicle, and then drives it backwards.

@@ -77,18 +77,17 @@ pub(crate) fn step(vehicle: &mut Vehicle, _delta: f32) {
     let has_tracks = vehicle.has_tracks();
     let is_steering_tracks = vehicle.is_steering_tracks();
     for wheel in &mut vehicle.wheels {
-        let track_torque = has_tracks.then(|| COUPLING_RESERVE * wheel.locking_torque());
-        let demand = &mut wheel.demand;
-        let is_driven = demand.drive_share > 0.0;
-        demand.max_coupling_torque = match settings.differential {
-            _ if is_driven && has_tracks => track_torque.unwrap_or_default(),
+        let drive_share = wheel.demand.drive_share;
+        let is_driven = drive_share > 0.0;
+        wheel.demand.max_coupling_torque = match settings.differential {
+            _ if is_driven && has_tracks => COUPLING_RESERVE * wheel.locking_torque(),
             Differential::Locked if is_driven => f32::MAX,
-            Differential::LimitedSlip => settings.limited_slip_lock * torque * demand.drive_share,
+            Differential::LimitedSlip => settings.limited_slip_lock * torque * drive_share,
             _ => 0.0,
         };
         let limits_slip =
             settings.traction_control && is_pulling && is_driven && !is_steering_tracks;
-        demand.traction_control_slip = limits_slip.then_some(settings.traction_slip);
+        wheel.demand.traction_control_slip = limits_slip.then_some(settings.traction_slip);
     }
 }
 

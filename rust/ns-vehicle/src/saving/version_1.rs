@@ -1,9 +1,8 @@
 //! Reads states of format version 1.
 //!
 //! The format has no field names, so these structs keep that version's fields in their order. It had
-//! no trailers, no road load, no tyre deflection and no maneuvers.
-//! Serde reads each struct straight into the present
-//! one, which `remote` names, and gives a skipped field its default value.
+//! no trailers, no road load, no tyre deflection and no maneuvers. Serde reads each struct straight into
+//! the present one, which `remote` names, and gives a skipped field its default value.
 
 use glam::Vec3;
 use ns_collision::Impulse;

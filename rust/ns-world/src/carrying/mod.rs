@@ -16,7 +16,7 @@ use std::rc::{Rc, Weak};
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::Motion;
 use ns_core::ObjectId;
-use ns_kcc::{CarriedLoad, CharacterRequests, CharacterWorld, MovementMode};
+use ns_kcc::{CarriedLoad, CharacterRequests, CharacterWorld};
 use ns_net::Role;
 
 use self::grip::Holder;
@@ -137,7 +137,7 @@ impl<N: CarrierNode> Carrier<N> {
         let mass = shared.grip.mass();
         let holder_count = shared.holders().len();
         let state = &character.character.core().state;
-        if !state.is_solid() || state.traversal.mode == MovementMode::KnockedDown {
+        if !state.is_on_its_feet() {
             Err(PickUpRefusal::Unavailable)
         } else if state.load.is_some() {
             Err(PickUpRefusal::HandsFull)

@@ -87,10 +87,9 @@ impl Load<'_> {
             it.state.kind() != ThingKind::Character || it.controlling_client().is_none()
         };
         let lost = self.checkpoint.outline.lost.iter();
-        let lost: BTreeSet<_> =
+        let mut tops: BTreeSet<_> =
             lost.filter_map(|(number, record)| self.matcher.find(*number, record)).collect();
         let things = self.level.things();
-        let mut tops = lost;
         tops.extend(things.iter().filter_map(|thing| self.matcher.unmatched_scene_of(thing.node)));
 
         let mut branches = BTreeMap::<ObjectId, Vec<Thing>>::new();
@@ -169,7 +168,7 @@ impl Load<'_> {
         self.report.push(format!("\"{}\" {reason}", self.checkpoint.outline.path_of(number)));
     }
 
-    /// Step 4.
+    /// Steps 4 and 5.
     fn load_things(self) -> Vec<String> {
         let Self { level, checkpoint, matcher, made, missing, mut report } = self;
         let outline = &checkpoint.outline;
@@ -184,7 +183,7 @@ impl Load<'_> {
         saved_things
             .sort_by_cached_key(|saved| (stage_of(saved.kind), outline.depth_of(saved.node)));
         let mut shared = BTreeSet::new();
-        let mut controllers = Vec::new();
+        let mut loaded = Vec::new();
         for stage in saved_things.chunk_by(|a, b| stage_of(a.kind) == stage_of(b.kind)) {
             for saved in stage {
                 let node = loading.matcher.node(saved.node);
@@ -216,7 +215,7 @@ impl Load<'_> {
                         level.share_restored_branch(top, record.scene.clone(), thing);
                     }
                 }
-                controllers.push((thing, saved));
+                loaded.push((thing, saved));
             }
             level.editor.note_jumps();
         }
@@ -229,15 +228,19 @@ impl Load<'_> {
                 report.push(format!("\"{path}\" is not in the checkpoint, and stays as it is"));
             }
         }
-        // 5. This comes last, because a driver who is taken out of a seat leaves the vehicle to nobody.
-        for (thing, saved) in controllers {
-            let has_computer = saved.controller == Some(Controller::AI.peer())
-                || thing.controller() == Some(Controller::AI);
-            if has_computer && saved.client.is_none() {
-                restore_controller(thing, saved, level);
-            }
+        for (thing, saved) in loaded {
+            restore_computer_control(thing, saved, level);
         }
         report
+    }
+}
+
+/// Step 5. It comes last, because a driver who is taken out of a seat leaves the vehicle to nobody.
+fn restore_computer_control(thing: &Thing, saved: &SavedThing, level: &Level) {
+    let had_computer = saved.controller == Some(Controller::AI.peer());
+    let has_computer = thing.controller() == Some(Controller::AI);
+    if (had_computer || has_computer) && saved.client.is_none() {
+        restore_controller(thing, saved, level);
     }
 }
 

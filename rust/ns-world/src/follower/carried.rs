@@ -27,7 +27,7 @@ impl<N: FollowerNode> BodyFollower<N> {
         self.end_take_over();
         if self.network.role() != Role::Authority {
             self.ease.take();
-            self.prediction.pushes.excuse(&self.network);
+            self.prediction.pushes.forget_carrier_pull(&self.network);
             self.has_left_its_path.set(true);
             self.coasting_ticks.set(if was_in_present { MAX_COASTING_TICKS } else { 0 });
         }

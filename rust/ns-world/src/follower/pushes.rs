@@ -33,7 +33,7 @@ pub(super) struct PushDetector {
     free_flight: Cell<Option<(Tick, Tick)>>,
     wrong_predictions: Cell<u8>,
     /// The tick until which the body's last states may still show a carrier's pull.
-    excused_until: Cell<Tick>,
+    unchecked_until: Cell<Tick>,
 }
 
 impl PushDetector {
@@ -42,10 +42,10 @@ impl PushDetector {
     }
 
     /// Call when a carrier has let go of the body. That is all that has pushed it.
-    pub fn excuse(&self, network: &NetworkHandle) {
+    pub fn forget_carrier_pull(&self, network: &NetworkHandle) {
         self.pushed_until.take();
         self.wrong_predictions.take();
-        self.excused_until.set(network.now() + (RECHECK_TIME / network.tick_duration()) as Tick);
+        self.unchecked_until.set(network.now() + (RECHECK_TIME / network.tick_duration()) as Tick);
     }
 
     /// Looks at the server's last states, for a body that is still frozen.
@@ -66,7 +66,7 @@ impl PushDetector {
             read.gravity + loads.constant_force / loads.mass - state.linear * read.damping.linear;
         if state.is_at_rest()
             || body.has_wheels()
-            || network.now() < self.excused_until.get()
+            || network.now() < self.unchecked_until.get()
             || acceleration.distance(expected) <= MAX_UNKNOWN_ACCELERATION
         {
             return;

@@ -20,6 +20,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
+use ns_collision::BoundingVolume;
 use ns_core::{History, Tick};
 use ns_net::NetworkHandle;
 
@@ -196,7 +197,7 @@ impl<N: MechanismNode> Mechanism<N> {
             Some(ns_collision::transformed_bounds(&space.local_bounds(body.id)?, &body.transform))
         };
         let boxes = self.node.bodies().into_iter().filter_map(bounds_of);
-        boxes.reduce(|a, b| ns_collision::Aabb::new(a.mins.min(b.mins), a.maxs.max(b.maxs)))
+        boxes.reduce(|all, one| all.merged(&one))
     }
 
     /// The ticks until every client whose player is near has heard of a change that is made now.

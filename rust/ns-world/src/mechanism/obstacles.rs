@@ -6,8 +6,7 @@
 
 use glam::{Affine3A, Quat, Vec3};
 use ns_collision::{
-    Aabb, BodyContact, BodyId, BodyKind, Capsule, Convex, ConvexBody, Nearby, Query,
-    transformed_bounds,
+    Aabb, BodyContact, BodyId, BodyKind, Convex, ConvexBody, Nearby, Query, transformed_bounds,
 };
 
 use crate::WorldSpace;
@@ -109,7 +108,6 @@ impl MechanismStep<'_> {
     }
 
     fn query(&self, bounds: Aabb) -> Query {
-        let around = Query::along(Capsule::sphere(bounds.center(), 0.0), Vec3::ZERO, 0.0);
-        Query { region: bounds, tick: Some(self.tick), ..around }.grown(RIDING_GAP)
+        Query { tick: Some(self.tick), ..Query::within(bounds) }.grown(RIDING_GAP)
     }
 }

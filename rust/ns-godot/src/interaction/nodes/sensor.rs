@@ -9,7 +9,7 @@ use std::rc::{Rc, Weak};
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
-use ns_collision::{Aabb, PlacedShape};
+use ns_collision::{Aabb, BoundingVolume, PlacedShape};
 use ns_interaction::{SensorId, SmallList, Target, UserId};
 use ns_world::{Phase, Stepped};
 
@@ -206,7 +206,7 @@ fn shapes_with_own_actors(body: &Gd<Node>, area: &Gd<Area3D>, user: &GodotUser) 
 
 /// A reader of all that is near some shapes.
 fn reader_around(shapes: &[PlacedShape], user: &GodotUser) -> Option<ShapeReader> {
-    let merged = |all: Aabb, one: Aabb| Aabb::new(all.mins.min(one.mins), all.maxs.max(one.maxs));
+    let merged = |all: Aabb, one: Aabb| all.merged(&one);
     user.shape_reader(shapes.iter().map(PlacedShape::bounds).reduce(merged)?)
 }
 

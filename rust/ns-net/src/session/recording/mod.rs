@@ -12,11 +12,11 @@
 //! | [`format`] | Says what a block holds, and how it is stored |
 //! | [`recorder`] | Turns a running level into blocks |
 //! | [`reader`] | Turns blocks into the recorded level at any tick |
-//! | [`cast`] | Finds the copy's node for each recorded one |
+//! | [`level_copy`] | Finds the copy's node for each recorded one |
 //! | [`playback`] | Keeps the time, and gives those nodes their states |
 
-mod cast;
 mod format;
+mod level_copy;
 mod playback;
 mod reader;
 mod recorder;

@@ -16,7 +16,7 @@ use std::rc::{Rc, Weak};
 
 use ns_core::{ObjectId, PeerId, SERVER};
 
-use super::cast::Cast;
+use super::level_copy::LevelCopy;
 use super::reader::RecordedTrack;
 use super::{RecordingReader, SPECTATOR};
 use crate::level::{Level, NodeNumber, ROOT, ThingKind};
@@ -59,9 +59,9 @@ pub struct Playback {
     level: Level,
     session: Rc<Session>,
     reader: RecordingReader,
-    cast: Cast,
+    copy: LevelCopy,
     /// The copy's node for each track that has one.
-    players: BTreeMap<ReplicaId, Rc<Replica>>,
+    replicas: BTreeMap<ReplicaId, Rc<Replica>>,
     /// The recorded tick that is shown, with a fraction.
     time: f64,
     /// Whether the nodes have been stepped since the last seek.
@@ -76,12 +76,10 @@ impl Playback {
         scope: PlaybackScope,
     ) -> Result<Self, String> {
         let network = &level.network;
-        let mut played_roots =
-            network.sessions().iter().filter_map(|it| it.played_root()).collect::<Vec<_>>();
-        played_roots.retain(|root| {
-            level.holds(*root) || level.tree().ancestry(level.root).any(|above| above == *root)
-        });
-        if !played_roots.is_empty() {
+        let overlaps_level = |root: ObjectId| {
+            level.holds(root) || level.tree().ancestry(level.root).any(|above| above == root)
+        };
+        if network.sessions().iter().filter_map(|it| it.played_root()).any(overlaps_level) {
             return Err("another playback has those nodes".to_owned());
         }
         let live_session = network.session_of(level.root).ok_or("its root is not in the tree")?;
@@ -103,8 +101,8 @@ impl Playback {
             session,
             time: 0.0,
             reader,
-            cast: Cast::new(level, top, is_ghost),
-            players: BTreeMap::new(),
+            copy: LevelCopy::new(level, top, is_ghost),
+            replicas: BTreeMap::new(),
             has_been_shown: false,
         };
         playback.seek(0.0);
@@ -131,9 +129,9 @@ impl Playback {
         if std::mem::take(&mut self.reader.is_damaged) {
             let problem =
                 format!("the recording is damaged after {:.1} s, and ends there", self.length());
-            self.cast.problems.push(problem);
+            self.copy.problems.push(problem);
         }
-        std::mem::take(&mut self.cast.problems)
+        std::mem::take(&mut self.copy.problems)
     }
 
     /// Goes to a time in seconds, which the nodes show from their next step on. Scripts may run.
@@ -161,13 +159,13 @@ impl Playback {
             self.as_on_every_peer(|playback| {
                 for (id, message) in &changes.messages {
                     if let Some(simulation) =
-                        playback.players.get(id).and_then(|it| it.simulation())
+                        playback.replicas.get(id).and_then(|it| it.simulation())
                     {
                         simulation.receive(SERVER, message);
                     }
                 }
-                if changes.has_new_cast {
-                    playback.update_cast();
+                if changes.have_nodes_changed {
+                    playback.update_nodes();
                 }
                 playback.give_changed_states();
             });
@@ -177,7 +175,7 @@ impl Playback {
 
     /// Gives the copy its own nodes back. It carries on as a level of its own. Scripts may run.
     pub fn close(mut self) {
-        self.cast.restore();
+        self.copy.restore();
     }
 
     fn tick_rate(&self) -> f64 {
@@ -201,10 +199,10 @@ impl Playback {
         }
         self.set_time(self.time);
         self.as_on_every_peer(|playback| {
-            let known = playback.players.clone();
-            playback.update_cast();
+            let known = playback.replicas.clone();
+            playback.update_nodes();
             for (id, replica) in &known {
-                if playback.players.contains_key(id) {
+                if playback.replicas.contains_key(id) {
                     playback.catch_up(*id, replica);
                 }
             }
@@ -220,30 +218,30 @@ impl Playback {
     }
 
     /// Brings the copy's nodes in line with the tracks. A node that is new to its track catches up.
-    fn update_cast(&mut self) {
-        self.cast.update(&self.reader.outline);
+    fn update_nodes(&mut self) {
+        self.copy.update(&self.reader.outline);
         self.level.network.file_changed_nodes();
 
-        let mut players = BTreeMap::new();
+        let mut replicas = BTreeMap::new();
         for (id, track) in &self.reader.tracks {
-            let node = self.cast.matcher.node(track.node);
+            let node = self.copy.matcher.node(track.node);
             let replica =
                 node.and_then(|node| self.session.directory.borrow().by_node.get(&node).cloned());
             let has_same_kind =
                 |it: &Rc<Replica>| it.saveable().is_some_and(|it| it.kind() == track.kind);
-            players.extend(replica.filter(has_same_kind).map(|replica| (*id, replica)));
+            replicas.extend(replica.filter(has_same_kind).map(|replica| (*id, replica)));
         }
-        let before = std::mem::replace(&mut self.players, players.clone());
-        self.session.client.borrow_mut().by_server_id = players.clone().into_iter().collect();
+        let before = std::mem::replace(&mut self.replicas, replicas.clone());
+        self.session.client.borrow_mut().by_server_id = replicas.clone().into_iter().collect();
         let is_in = |list: &BTreeMap<_, Rc<Replica>>, id, replica: &Rc<Replica>| {
             list.get(id).is_some_and(|listed| Rc::ptr_eq(listed, replica))
         };
         for (id, replica) in &before {
-            if !is_in(&players, id, replica) {
+            if !is_in(&replicas, id, replica) {
                 replica.set_role(Role::Waiting);
             }
         }
-        for (id, replica) in &players {
+        for (id, replica) in &replicas {
             if !is_in(&before, id, replica) || replica.role.get() != Role::Observer {
                 self.catch_up(*id, replica);
             }
@@ -251,7 +249,7 @@ impl Playback {
 
         for replica in self.session.replicas().values() {
             if replica.role.get() == Role::Waiting && replica.is_present.get() {
-                self.cast.remove_if_not_recorded(replica.node.get());
+                self.copy.remove_if_not_recorded(replica.node.get());
             }
         }
     }
@@ -273,7 +271,7 @@ impl Playback {
     }
 
     fn give_changed_states(&self) {
-        for (id, replica) in self.players.iter().filter(|(_, replica)| replica.is_in_snapshots()) {
+        for (id, replica) in self.replicas.iter().filter(|(_, replica)| replica.is_in_snapshots()) {
             if let Some(track) = self.reader.tracks.get(id)
                 && track.last_change.as_ref().is_some_and(|(tick, _)| *tick == self.reader.tick())
             {

@@ -45,7 +45,7 @@ impl RecordedTrack {
 #[derive(Default)]
 pub(super) struct TickChanges {
     /// Whether nodes or tracks have come or gone.
-    pub has_new_cast: bool,
+    pub have_nodes_changed: bool,
     pub messages: Vec<(ReplicaId, Vec<u8>)>,
 }
 
@@ -191,7 +191,8 @@ impl RecordingReader {
             let Some(length) =
                 read_at(&mut *self.source, offset, &mut start).and(length_in(&start))
             else {
-                return self.is_damaged = true;
+                self.is_damaged = true;
+                return;
             };
             let end = offset + (LENGTH_SIZE + length) as u64;
             if end > size {
@@ -199,7 +200,8 @@ impl RecordingReader {
             }
             let info = postcard::from_bytes::<BlockInfo>(&start[PAYLOAD_OFFSET..]).ok();
             let Some(info) = info.filter(|info| self.can_be_next(info)) else {
-                return self.is_damaged = true;
+                self.is_damaged = true;
+                return;
             };
             self.index.push((offset, info));
             offset = end;
@@ -249,7 +251,7 @@ impl RecordingReader {
         let mut changes = TickChanges::default();
         while let Some((_, event)) = self.block.events.pop_front_if(|(at, _)| *at <= tick_in_block)
         {
-            changes.has_new_cast |= !matches!(event, Event::Message(..));
+            changes.have_nodes_changed |= !matches!(event, Event::Message(..));
             match event {
                 Event::NodeAdded(number, record) => {
                     self.outline.fits(number, &record).then(|| self.outline.add(number, record))?;

@@ -1,9 +1,9 @@
 //! The collision exceptions that let a carried body pass through characters.
 
-use ns_collision::{BodyId, BodyKind, ConvexBody};
+use ns_collision::{BodyId, BodyKind, ConvexBody, Query};
 use ns_vehicle::BodyState;
 
-use super::{CarriedNode, Grip, query_of};
+use super::{CarriedNode, Grip};
 
 /// A thrown body passes through its thrower for this long, in seconds. So it can be thrown backwards.
 const THROW_CLEARING_TIME: f32 = 0.6;
@@ -36,7 +36,7 @@ impl<B: CarriedNode> Grip<B> {
         let shape = ConvexBody { pieces: &pieces, position, rotation };
         let range = if is_held { EXCEPTION_RANGE } else { 0.0 };
         let nearby = &mut *self.nearby.borrow_mut();
-        self.space.gather(&query_of(shape.bounds()).grown(range), nearby);
+        self.space.gather(&Query::within(shape.bounds()).grown(range), nearby);
         let spares_heavy_bodies = is_held && engine.is_frozen();
         let others = shape.contacts(nearby, range).into_iter().map(|contact| contact.other);
         let passed = others.filter(|other| match other.kind {

@@ -16,7 +16,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use glam::{Quat, Vec3};
-use ns_collision::{Aabb, BodyId, BodyKind, Capsule, Convex, ConvexBody, Nearby, Query};
+use ns_collision::{Aabb, BodyId, BodyKind, Convex, ConvexBody, Nearby, Query};
 use ns_vehicle::{BodyState, DynamicBody};
 
 use super::hands::Hands;
@@ -261,7 +261,7 @@ impl<B: CarriedNode> Grip<B> {
             bounds.take_point(hands.raised(hands.max_raise).chest);
             bounds.take_point(hands.chest + hands.direction * hands.reach);
         }
-        let query = Query { region: bounds, mask, ..query_of(body.bounds()) };
+        let query = Query { region: bounds, mask, ..Query::within(body.bounds()) };
         self.space.gather(&query.grown(size + MAX_ERROR), nearby);
         let is_excepted_by_game = |other: BodyId| {
             self.space.are_excepted([self.id, other]) && !self.excepted.borrow().contains(&other)
@@ -357,8 +357,4 @@ fn is_step_ahead(body: &ConvexBody, goal: Vec3, up: Vec3, nearby: &Nearby) -> bo
 fn frame_of(hands: impl ExactSizeIterator<Item = Hands> + Clone) -> (Vec3, Quat) {
     let middle = hands.clone().map(|hands| hands.chest).sum::<Vec3>() / hands.len() as f32;
     (middle, hands.into_iter().next().map_or(Quat::IDENTITY, |hands| hands.heading))
-}
-
-fn query_of(bounds: Aabb) -> Query {
-    Query { region: bounds, ..Query::along(Capsule::sphere(bounds.center(), 0.0), Vec3::ZERO, 0.0) }
 }

@@ -11,7 +11,7 @@ use crate::level::{Level, Matcher, MissingNode, NodeNumber, NodeRecord, Outline}
 use crate::session::PlaceInTree;
 
 /// The nodes that stand for the recorded ones.
-pub(super) struct Cast {
+pub(super) struct LevelCopy {
     level: Level,
     /// The recorded node that the copy's root stands for.
     top: NodeNumber,
@@ -29,7 +29,7 @@ pub(super) struct Cast {
     pub problems: Vec<String>,
 }
 
-impl Cast {
+impl LevelCopy {
     pub fn new(level: &Level, top: NodeNumber, is_ghost: bool) -> Self {
         Self {
             level: level.clone(),
@@ -148,7 +148,7 @@ impl Cast {
     }
 }
 
-impl Drop for Cast {
+impl Drop for LevelCopy {
     /// Nothing else would free the nodes that are outside the tree.
     fn drop(&mut self) {
         for node in self.set_aside.keys().filter(|node| self.level.tree().parent(**node).is_none())
