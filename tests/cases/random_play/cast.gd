@@ -4,7 +4,7 @@ extends RefCounted
 const PREFABS := "res://addons/ns_gameplay/prefabs/%s.tscn"
 const VEHICLE_SCENES := "res://addons/ns_gameplay/vehicles/%s.tscn"
 const PLAYERS := ["first_person_player", "third_person_player"]
-## Every vehicle that the addon ships, with the place of its driver's eyes.
+## Each wheeled vehicle in the addon's folder `vehicles`, with the place of its driver's eyes.
 const VEHICLES := {
 	"drift_car": Vector3(-0.35, 1.12, 0.1),
 	"hatchback": Vector3(-0.35, 1.25, 0.1),

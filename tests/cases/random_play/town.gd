@@ -26,6 +26,7 @@ static func build() -> Node3D:
 	_add_pond(town)
 	_add_walls(town)
 	_add_kerbs(town)
+	_add_surfaces(town)
 	_add_terrace(town)
 	_add_garage(town)
 	_add_house(town)
@@ -45,6 +46,17 @@ static func _add_ground(town: Node3D):
 	var south := POND.end.y
 	_block(town, "GroundWest", Vector3(low.x, low.y, north), Vector3(POND.position.x, 0, south))
 	_block(town, "GroundEast", Vector3(POND.end.x, low.y, north), Vector3(high.x, 0, south))
+
+
+## A zone of each of three surfaces, across the road in front of the car park.
+static func _add_surfaces(town: Node3D):
+	const TITLES := ["gravel", "ice", "mud"]
+	for index in TITLES.size():
+		var zone := Level.area(Vector3(12, 1, 10), Vector3(12.0 * index - 12.0, 0, 4))
+		var provider := NsSurfaceProvider.new()
+		provider.surface = load("res://addons/ns_gameplay/surfaces/%s.tres" % TITLES[index])
+		_put(zone, "Surface", provider)
+		_put(town, TITLES[index].capitalize(), zone)
 
 
 ## Water that slows bodies and lets characters swim, with a beach on its north side.
